@@ -1,0 +1,23 @@
+// Package service names what can be asked of searchd, so that a command works
+// the same on storage that it opened itself and through a running server.
+// Both report failures as *core.Error.
+package service
+
+import (
+	"context"
+
+	"searchd/core"
+)
+
+// Service is implemented over an engine and over HTTP.
+type Service interface {
+	Upsert(ctx context.Context, scope string, u core.Upsert) (core.UpsertResult, error)
+	Delete(ctx context.Context, scope string, d core.Delete) (core.DeleteResult, error)
+	Batch(ctx context.Context, scope string, b core.Batch) (core.BatchResult, error)
+	Known(ctx context.Context, scope string, hashes []string) ([]string, error)
+	Sources(ctx context.Context, scope string, q core.SourcesQuery) (core.SourcesPage, error)
+	Status(ctx context.Context, scope string) (core.Status, error)
+	Search(ctx context.Context, scope string, q core.Query) (core.Answer, error)
+	Drop(ctx context.Context, scope string) (dropped bool, err error)
+	End(ctx context.Context, scope string) (dropped bool, err error)
+}

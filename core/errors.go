@@ -1,0 +1,79 @@
+package core
+
+import "fmt"
+
+// A Code is the kind of an Error, and its "error" key over HTTP. Test for one
+// with errors.Is(err, core.ErrConflict).
+type Code string
+
+// The kinds of error.
+const (
+	// ErrInvalid is a broken limit or form.
+	ErrInvalid Code = "invalid"
+	// ErrNotFound is a source that does not exist.
+	ErrNotFound Code = "not_found"
+	// ErrConflict means that Replaces is not the current revision.
+	ErrConflict Code = "conflict"
+	// ErrSpaceChanged means that the scope has pinned another space.
+	ErrSpaceChanged Code = "space_changed"
+	// ErrMissingVectors lists chunks with no vector and no way to get one.
+	ErrMissingVectors Code = "missing_vectors"
+	// ErrHashConflict means that a stream's sequence was used for other content.
+	ErrHashConflict Code = "hash_conflict"
+	// ErrEnded is a write to a scope that was ended.
+	ErrEnded Code = "ended"
+	// ErrPluginFailed means that a plugin refused its input, or broke.
+	ErrPluginFailed Code = "plugin_failed"
+	// ErrBusy asks the caller to try again shortly. Nothing was written.
+	ErrBusy Code = "busy"
+	// ErrCorrupt means that the scope's stored bytes are damaged.
+	ErrCorrupt Code = "corrupt"
+	// ErrStorage is a failure of the store. Nothing was written.
+	ErrStorage Code = "storage"
+	// ErrFenced means that another writer holds the scope. Nothing was written.
+	ErrFenced Code = "fenced"
+	// ErrAmbiguous means that the write may have been committed: send it again.
+	ErrAmbiguous Code = "ambiguous"
+	// ErrEmbedderUnavailable means that the embedder's model cannot be had.
+	ErrEmbedderUnavailable Code = "embedder_unavailable"
+	// ErrUnavailable means that the scope cannot answer, for the Error's Reason.
+	ErrUnavailable Code = "unavailable"
+	// ErrFull means that there is no room. Nothing was written.
+	ErrFull Code = "full"
+)
+
+func (c Code) Error() string { return string(c) }
+
+// An Error is a failure that the caller can act on. Its Message may quote the
+// request, so it belongs in an answer and not in a log.
+type Error struct {
+	Code Code
+	// Message names the JSON path or the setting, the limit, and the fix.
+	Message string
+
+	// Revision is the source's current one, or nil, with ErrConflict.
+	Revision *string
+	// Space is the scope's, or nil, with ErrSpaceChanged.
+	Space *Space
+	// Hashes are sorted and distinct, with ErrMissingVectors.
+	Hashes []string
+	// Reason is one word for programs, with ErrUnavailable.
+	Reason string
+
+	// Cause is the failure beneath, if any. It holds no text of the user's.
+	Cause error
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Unwrap returns the Code and the Cause.
+func (e *Error) Unwrap() []error {
+	if e.Cause == nil {
+		return []error{e.Code}
+	}
+	return []error{e.Code, e.Cause}
+}
+
+func errorf(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,58 @@
+package core
+
+import (
+	"log/slog"
+	"time"
+)
+
+// Options configure an Engine. The zero value is a words-only engine that
+// takes ready-made sections.
+type Options struct {
+	// Settings gives each scope's settings. Nil means DefaultSettings for all.
+	Settings func(scope string) Settings
+	// Plugins supplies the chunkers and embedders that Settings and requests
+	// name. Nil means none, and an Upsert of Text is then refused.
+	Plugins Plugins
+	// CacheDir holds the mapped copies of a remote store's segments. A
+	// directory store needs none: its files are mapped where they lie.
+	CacheDir string
+	// Logger receives upkeep failures and warnings, never a user's text. Nil
+	// discards them.
+	Logger *slog.Logger
+}
+
+// Settings are what may differ from scope to scope. Start from
+// DefaultSettings.
+type Settings struct {
+	// Language and Embedder only seed a new scope, which pins them at its first
+	// write.
+	Language string
+	Embedder string
+	// Chunker cuts an Upsert's Text.
+	Chunker string
+	// EraseWithin is the time in which removed bytes leave storage.
+	EraseWithin time.Duration
+	// Weights, K1 and B are the parameters of BM25F.
+	Weights FieldWeights
+	K1, B   float64
+}
+
+// FieldWeights say how many body words one word in each field counts for.
+type FieldWeights struct {
+	Title, Heading, Context, Body float64
+}
+
+// DefaultSettings returns English analysis, no embedder, the chunker that fits
+// each media type, erasure within three minutes, and BM25F with weights 4, 3,
+// 2 and 1, k1 1.2 and b 0.75.
+func DefaultSettings() Settings {
+	return Settings{
+		Language:    "english",
+		Embedder:    NoEmbedder,
+		Chunker:     AutoChunker,
+		EraseWithin: 3 * time.Minute,
+		Weights:     FieldWeights{Title: 4, Heading: 3, Context: 2, Body: 1},
+		K1:          1.2,
+		B:           0.75,
+	}
+}

@@ -1,0 +1,80 @@
+package core
+
+import "context"
+
+// Names with a fixed meaning in Settings and requests.
+const (
+	// AutoChunker picks a chunker by the document's media type.
+	AutoChunker = "auto"
+	// NoEmbedder makes a scope words-only.
+	NoEmbedder = "none"
+)
+
+// Plugins finds chunkers and embedders by name. Both calls are cheap and safe
+// for concurrent use: loading waits for first use. An unknown name is an
+// ErrInvalid that lists the known ones.
+type Plugins interface {
+	// Chunker uses mediaType only to resolve AutoChunker.
+	Chunker(name, mediaType string) (Chunker, error)
+	Embedder(name string) (Embedder, error)
+}
+
+// A Chunker cuts documents into sections and chunks. The same document gives
+// the same result. It is safe for concurrent use.
+type Chunker interface {
+	// Identity changes whenever the chunker's code or options do.
+	Identity() string
+	Chunk(ctx context.Context, doc Document) (Chunked, error)
+}
+
+// A Document is a chunker's input.
+type Document struct {
+	Scope     string
+	Source    string
+	MediaType string
+	// Text is valid UTF-8.
+	Text string
+	// MaxTokens is the room for one chunk together with the title, context and
+	// heading that the chunker gives it, since they are embedded with it.
+	MaxTokens int
+	// CountTokens counts as the scope's embedder does, or estimates when the
+	// scope has none.
+	CountTokens func(text string) (int, error)
+}
+
+// Chunked is a chunker's output, which is checked as an Upsert is. The
+// request's own title, at and fields win over these.
+type Chunked struct {
+	Title    string
+	At       string
+	Fields   Fields
+	Sections []Section
+}
+
+// An Embedder turns text into vectors of one space. It is safe for concurrent
+// use. When its model cannot be had, every call fails with
+// ErrEmbedderUnavailable.
+type Embedder interface {
+	Describe(ctx context.Context) (Model, error)
+	// Embed returns one vector for each text, cutting a text that is longer
+	// than the window.
+	Embed(ctx context.Context, texts Texts) ([]Vector, error)
+	// CountTokens leaves out the markers and prefixes that Embed adds.
+	CountTokens(ctx context.Context, scope, text string) (int, error)
+}
+
+// A Model describes what an Embedder produces.
+type Model struct {
+	Space Space
+	// Window is the most tokens, as CountTokens counts them, that a document
+	// may have without being cut.
+	Window int
+}
+
+// Texts is an embedder's input.
+type Texts struct {
+	Scope string
+	// Queries is true for searches and false for chunks.
+	Queries bool
+	Items   []string
+}

@@ -1,0 +1,87 @@
+package core
+
+import "encoding/json"
+
+// A Mode picks the legs of a search.
+type Mode string
+
+// The modes of a search. Hybrid, the default, runs the legs that it can.
+const (
+	Hybrid   Mode = "hybrid"
+	Lexical  Mode = "lexical"
+	Semantic Mode = "semantic"
+)
+
+// An Include names an optional part of a Hit.
+type Include string
+
+// The optional parts of a Hit.
+const (
+	IncludeText       Include = "text"
+	IncludeFields     Include = "fields"
+	IncludeHighlights Include = "highlights"
+	IncludeScores     Include = "scores"
+)
+
+// A Query is one search of a scope.
+type Query struct {
+	Q    string `json:"q,omitzero"`
+	Mode Mode   `json:"mode,omitzero"`
+	// Vector and Space go together. Without them, the scope's embedder embeds Q.
+	Vector Vector `json:"vector,omitzero"`
+	Space  *Space `json:"space,omitzero"`
+	// Limit is 1 to 1,000; zero means 10.
+	Limit int `json:"limit,omitzero"`
+
+	// Each of Fields must equal the source's value.
+	Fields Fields `json:"fields,omitzero"`
+	// After <= at < Before, compared as bytes.
+	After  *string `json:"after,omitzero"`
+	Before *string `json:"before,omitzero"`
+
+	Include []Include `json:"include,omitzero"`
+}
+
+// A Hit is a section that a search found.
+type Hit struct {
+	Rank     int      `json:"rank"`
+	Source   string   `json:"source"`
+	Section  string   `json:"section"`
+	Revision string   `json:"revision"`
+	Title    string   `json:"title"`
+	Heading  *string  `json:"heading"`
+	Context  []string `json:"context"`
+	At       *string  `json:"at"`
+	// Location is nil, and null in JSON, for a section without one.
+	Location json.RawMessage `json:"location"`
+	Snippet  string          `json:"snippet"`
+	// Score is the sum over the legs of 1/(60 + rank).
+	Score float64 `json:"score"`
+	// Signals lists the legs that found the section: Lexical, then Semantic.
+	Signals []Mode `json:"signals"`
+
+	// The rest is nil unless Query.Include asks for it.
+
+	// Text is the whole chunk that the snippet comes from.
+	Text   *string `json:"text,omitzero"`
+	Fields Fields  `json:"fields,omitzero"`
+	// Highlights are the [from, to) byte ranges of the query's words in Snippet.
+	Highlights [][2]int `json:"highlights,omitzero"`
+	Scores     *Scores  `json:"scores,omitzero"`
+}
+
+// Scores holds the raw score of each leg that found a hit.
+type Scores struct {
+	// Lexical is BM25F.
+	Lexical *float64 `json:"lexical,omitzero"`
+	// Semantic is the cosine.
+	Semantic *float64 `json:"semantic,omitzero"`
+}
+
+// An Answer is the result of a Query.
+type Answer struct {
+	Results []Hit `json:"results"`
+	// Version is that of the snapshot searched.
+	Version uint64 `json:"version"`
+	TookUS  int64  `json:"took_us"`
+}
