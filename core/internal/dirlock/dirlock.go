@@ -1,0 +1,72 @@
+// Package dirlock gives one process at a time the use of a directory. The
+// system drops the lock when its holder dies, so none is ever left behind.
+package dirlock
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+const maxAddress = 4096
+
+// A HeldError says that another process has the directory.
+type HeldError struct {
+	Path string
+	// Address is where the holder serves, or "" if it has not said.
+	Address string
+}
+
+func (e *HeldError) Error() string {
+	if e.Address == "" {
+		return fmt.Sprintf("%s is in use by another process: wait for it, stop it, or use another directory", e.Path)
+	}
+	return fmt.Sprintf("%s is in use by the server at %s: go through it, stop it, or use another directory", e.Path, e.Address)
+}
+
+// A Lock is the hold on a directory. Its file holds the announced address.
+type Lock struct {
+	file *os.File
+}
+
+// Take locks an existing directory, or fails at once with a *HeldError.
+func Take(path string) (*Lock, error) {
+	file, err := os.OpenFile(filepath.Join(path, ".lock"), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		address, _ := io.ReadAll(io.LimitReader(file, maxAddress)) // The address is only a hint.
+		file.Close()
+		return nil, &HeldError{Path: path, Address: string(address)}
+	}
+	if err == nil {
+		err = file.Truncate(0) // A dead holder's address must not pass for ours.
+	}
+	if err != nil {
+		file.Close()
+		return nil, fmt.Errorf("lock %s: %w", path, err)
+	}
+	return &Lock{file}, nil
+}
+
+// Announce records the address that a HeldError will report.
+func (l *Lock) Announce(address string) error {
+	if err := l.file.Truncate(0); err != nil {
+		return err
+	}
+	_, err := l.file.WriteAt([]byte(address), 0)
+	return err
+}
+
+// Release gives the directory up. A second call does nothing.
+func (l *Lock) Release() error {
+	if err := l.file.Close(); !errors.Is(err, os.ErrClosed) {
+		return err
+	}
+	return nil
+}

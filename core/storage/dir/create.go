@@ -1,0 +1,124 @@
+package dir
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"searchd/core/storage"
+)
+
+// Create implements storage.Store. The writer is not buffered, and is a
+// storage.Syncer.
+func (s *Store) Create(ctx context.Context, key string, write func(io.Writer) error) error {
+	if err := s.admit(ctx, key); err != nil {
+		return withoutEffect(err)
+	}
+	path := s.Path(key)
+	if err := s.place(path, write); err != nil {
+		return withoutEffect(err)
+	}
+	if err := syncFolder(filepath.Dir(path)); err != nil {
+		// What is listed must be durable. A crash may still bring the file back,
+		// so the error does not claim that nothing happened.
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
+}
+
+// place writes a file aside and renames it to path.
+func (s *Store) place(path string, write func(io.Writer) error) error {
+	if err := s.makeFolder(filepath.Dir(path)); err != nil {
+		return err
+	}
+	aside := filepath.Join(s.top, unfinished, rand.Text())
+	s.writing.Store(aside, true)
+	defer s.writing.Delete(aside)
+
+	file, err := os.OpenFile(aside, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	w := &syncWriter{file: file}
+	if err = write(w); err == nil {
+		err = w.Sync()
+	}
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = s.publish(aside, path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(aside))
+	}
+	return nil
+}
+
+func (s *Store) publish(aside, path string) error {
+	s.publishing.Lock()
+	defer s.publishing.Unlock()
+	switch _, err := os.Lstat(path); {
+	case err == nil:
+		return fmt.Errorf("%s: %w", path, storage.ErrExists)
+	case !errors.Is(err, fs.ErrNotExist):
+		return err
+	}
+	return os.Rename(aside, path)
+}
+
+// withoutEffect marks the error of a Create that published nothing.
+func withoutEffect(err error) error {
+	switch {
+	case errors.Is(err, storage.ErrExists):
+		return err
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+		return fmt.Errorf("%w: %w", storage.ErrFull, err)
+	}
+	return fmt.Errorf("%w: %w", storage.ErrRefused, err)
+}
+
+// A syncWriter skips a sync when nothing was written since the last.
+type syncWriter struct {
+	file   *os.File
+	synced bool
+	// failed is kept because the system reports a lost write only once.
+	failed error
+}
+
+func (w *syncWriter) Write(p []byte) (int, error) {
+	w.synced = false
+	return w.file.Write(p)
+}
+
+func (w *syncWriter) Sync() error {
+	if !w.synced && w.failed == nil {
+		w.synced, w.failed = true, w.file.Sync()
+	}
+	return w.failed
+}
+
+// Sweep implements storage.Store.
+func (s *Store) Sweep(ctx context.Context) error {
+	if err := s.admit(ctx); err != nil {
+		return err
+	}
+	folder := filepath.Join(s.top, unfinished)
+	entries, err := os.ReadDir(folder)
+	if err != nil || len(entries) == 0 {
+		return err
+	}
+	for _, entry := range entries {
+		path := filepath.Join(folder, entry.Name())
+		if _, running := s.writing.Load(path); running {
+			continue
+		}
+		if err := os.RemoveAll(path); err != nil {
+			return err
+		}
+	}
+	return syncFolder(folder)
+}

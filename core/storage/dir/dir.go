@@ -1,0 +1,183 @@
+// Package dir is the storage.Store for a directory, which it holds under an
+// exclusive lock. A key is a file's relative path. An object is written aside,
+// synced, renamed into place, and its folder synced, before Create returns.
+//
+// Names that start with "." are never keys, so other files may lie there.
+package dir
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"searchd/core/internal/dirlock"
+	"searchd/core/storage"
+)
+
+// unfinished is the folder of the objects that are being written.
+const unfinished = ".unfinished"
+
+// A HeldError is Open's error when another process has the directory. Its
+// Address is what that process gave to Announce, or "".
+type HeldError = dirlock.HeldError
+
+// A Store is an open directory. It implements storage.Local.
+type Store struct {
+	top    string
+	lock   *dirlock.Lock
+	closed atomic.Bool
+
+	// publishing makes a check for a name and the rename to it one step. With
+	// the lock, that is create-only on file systems that have no hard links.
+	publishing sync.Mutex
+	writing    sync.Map // paths in the unfinished folder that Sweep must leave
+
+	// A predecessor may have been killed between a change and its sync, so each
+	// folder is synced once before this process relies on it.
+	linked sync.Map // folders that are durable in their parents
+	listed sync.Map // folders whose inherited entries are durable
+}
+
+var _ storage.Local = (*Store)(nil)
+
+// Open creates the directory if need be and locks it. If another process has
+// it, the error is a *HeldError.
+func Open(path string) (*Store, error) {
+	top, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{top: top}
+	if err := s.makeTop(); err != nil {
+		return nil, fmt.Errorf("open the storage directory: %w", err)
+	}
+	if s.lock, err = dirlock.Take(top); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Store) makeTop() error {
+	existing := s.top
+	for {
+		if _, err := os.Stat(existing); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+		existing = filepath.Dir(existing)
+	}
+	s.linked.Store(existing, true)
+	if err := s.makeFolder(s.top); err != nil {
+		return err
+	}
+	return os.MkdirAll(filepath.Join(s.top, unfinished), 0o700)
+}
+
+// Announce records the URL at which this process serves the directory, for
+// those who find it held.
+func (s *Store) Announce(address string) error { return s.lock.Announce(address) }
+
+// Close releases the lock. Close the engine first: later calls fail.
+func (s *Store) Close() error {
+	s.closed.Store(true)
+	return s.lock.Release()
+}
+
+// Path implements storage.Local.
+func (s *Store) Path(key string) string { return filepath.Join(s.top, key) }
+
+// admit checks all that a call needs before it touches a file.
+func (s *Store) admit(ctx context.Context, keys ...string) error {
+	if s.closed.Load() {
+		return fmt.Errorf("%s: %w", s.top, fs.ErrClosed)
+	}
+	for _, key := range keys {
+		if !validKey(key) {
+			return fmt.Errorf("%q is not a storage key", key)
+		}
+	}
+	return ctx.Err()
+}
+
+func validKey(key string) bool {
+	return fs.ValidPath(key) && key[0] != '.' && !strings.Contains(key, "/.")
+}
+
+// Get implements storage.Store.
+func (s *Store) Get(ctx context.Context, key string, offset, length int64) (io.ReadCloser, error) {
+	if err := s.admit(ctx, key); err != nil {
+		return nil, err
+	}
+	file, err := os.Open(s.Path(key))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s: %w", key, storage.ErrNotFound)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if length < 0 {
+		length = math.MaxInt64 - offset
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{io.NewSectionReader(file, offset, length), file}, nil
+}
+
+// Delete implements storage.Store. Folders stay, since Create relies on them.
+func (s *Store) Delete(ctx context.Context, keys ...string) error {
+	if err := s.admit(ctx, keys...); err != nil {
+		return err
+	}
+	var errs []error
+	note := func(err error) {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			errs = append(errs, err)
+		}
+	}
+	folders := map[string]bool{}
+	for _, key := range keys {
+		path := s.Path(key)
+		note(os.Remove(path))
+		folders[filepath.Dir(path)] = true
+	}
+	for folder := range folders {
+		note(syncFolder(folder))
+	}
+	return errors.Join(errs...)
+}
+
+// makeFolder makes a folder, and those above it, durably.
+func (s *Store) makeFolder(path string) error {
+	if _, ok := s.linked.Load(path); ok {
+		return nil
+	}
+	parent := filepath.Dir(path)
+	if err := s.makeFolder(parent); err != nil {
+		return err
+	}
+	if err := os.Mkdir(path, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	if err := syncFolder(parent); err != nil {
+		return err
+	}
+	s.linked.Store(path, true)
+	return nil
+}
+
+func syncFolder(path string) error {
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	return folder.Sync()
+}

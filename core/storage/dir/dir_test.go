@@ -1,0 +1,93 @@
+package dir
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"searchd/core/storage"
+	"searchd/core/storage/storagetest"
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func open(t testing.TB, path string) *Store {
+	s, err := Open(path)
+	must(t, err)
+	t.Cleanup(func() { must(t, s.Close()) })
+	return s
+}
+
+func empty(io.Writer) error { return nil }
+
+func TestConformance(t *testing.T) {
+	storagetest.Run(t, func(t *testing.T) storage.Store { return open(t, filepath.Join(t.TempDir(), "new", "data")) })
+}
+
+func TestSecondOpenLearnsOnlyThePresentHoldersAddress(t *testing.T) {
+	path := t.TempDir()
+	wantHeld := func(address string) {
+		t.Helper()
+		_, err := Open(path)
+		if held, ok := errors.AsType[*HeldError](err); !ok || held.Address != address {
+			t.Fatalf("got %v, want it held by %q", err, address)
+		}
+	}
+	first := open(t, path)
+	must(t, first.Announce("http://127.0.0.1:8080"))
+	wantHeld("http://127.0.0.1:8080")
+	must(t, first.Close())
+	if err := first.Create(t.Context(), "late", empty); !errors.Is(err, fs.ErrClosed) {
+		t.Fatalf("a write without the lock gave %v", err)
+	}
+	open(t, path)
+	wantHeld("")
+}
+
+func TestSweepRemovesADeadWritersFiles(t *testing.T) {
+	s := open(t, t.TempDir())
+	left := filepath.Join(s.top, unfinished, "left")
+	must(t, os.WriteFile(left, []byte("secret"), 0o600))
+	must(t, s.Sweep(t.Context()))
+	if _, err := os.Stat(left); !errors.Is(err, fs.ErrNotExist) {
+		t.Fatalf("the file is still there: %v", err)
+	}
+}
+
+func TestKeysStayInsideTheDirectoryAndOffDotFiles(t *testing.T) {
+	s := open(t, filepath.Join(t.TempDir(), "data"))
+	for _, key := range []string{"", ".lock", "../out", "a/../../out", "a//b", "a/", "a/.b"} {
+		if err := s.Create(t.Context(), key, empty); !errors.Is(err, storage.ErrRefused) {
+			t.Errorf("Create(%q) gave %v", key, err)
+		}
+	}
+	for _, prefix := range []string{"", ".", "../"} {
+		if found, err := s.List(t.Context(), prefix, "", 10); err != nil || len(found) > 0 {
+			t.Errorf("List(%q) = %v, %v", prefix, found, err)
+		}
+	}
+}
+
+func TestVanishedDirectoryDoesNotLookEmpty(t *testing.T) {
+	s := open(t, filepath.Join(t.TempDir(), "data"))
+	must(t, os.Rename(s.top, s.top+".moved"))
+	if _, err := s.List(t.Context(), "roots/", "", 10); err == nil {
+		t.Fatal("the listing succeeded")
+	}
+}
+
+func TestFullDiskIsErrFull(t *testing.T) {
+	err := open(t, t.TempDir()).Create(t.Context(), "key", func(io.Writer) error { return syscall.ENOSPC })
+	if !errors.Is(err, storage.ErrFull) {
+		t.Fatalf("got %v", err)
+	}
+}
