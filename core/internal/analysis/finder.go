@@ -1,0 +1,127 @@
+package analysis
+
+import "math/bits"
+
+// sieveBytes is how many bytes at the start of a word the sieve looks at.
+const sieveBytes = 4
+
+// A Match is a word whose term was sought.
+type Match struct {
+	Term     int // indexes the terms given to NewFinder
+	From, To int
+}
+
+// A Finder finds the words that have one of a few terms, and passes over most
+// other words without breaking, folding or stemming them.
+//
+// It can because a folded word begins with the lead of its term: all of the
+// term but the bytes that the stemmer may have rewritten. An ASCII word folds
+// to its lower case, so a sieve can look for the leads in the text itself.
+// Every character outside ASCII is looked at closely.
+type Finder struct {
+	analyser *Analyser
+	terms    []string
+	leads    []string
+	// Terms are dealt into eight groups. Bit g of byte i of sieve[b] is set if no
+	// lead in group g has b as its i-th byte. Byte 0 is the one before the word.
+	sieve [256]uint64
+}
+
+// NewFinder returns a finder for distinct terms.
+func (a *Analyser) NewFinder(terms []string) *Finder {
+	f := &Finder{analyser: a, terms: terms, leads: make([]string, len(terms))}
+	var anything uint64 // places past the end of a short lead
+	for t, lead := range terms {
+		if a.language != nil && lead != "" {
+			lead = lead[:max(1, len(lead)-a.language.rewritten)]
+		}
+		f.leads[t] = lead
+		for i := range sieveBytes {
+			bit := uint64(1) << (8*(i+1) + t%8)
+			if i >= len(lead) {
+				anything |= bit
+				continue
+			}
+			b := lead[i]
+			f.sieve[b] |= bit
+			f.sieve[b&^(classes[b]&letter*0x20)] |= bit
+		}
+	}
+	for b, allowed := range &f.sieve {
+		if classes[b]&inWord == 0 {
+			allowed |= 0xff
+		}
+		f.sieve[b] = ^(allowed | anything) & (1<<(8*(sieveBytes+1)) - 1)
+	}
+	return f
+}
+
+// Find appends the matches in text to dst, in order.
+func (f *Finder) Find(dst []Match, text string) []Match {
+	var buf [maxTermBytes]byte
+	for at := 0; at < len(text); {
+		suspect := f.sift(text, at)
+		if suspect >= len(text) {
+			break
+		}
+		// No word holds a space, so breaking can start after one.
+		start := suspect
+		for start > at && text[start-1] > ' ' {
+			start--
+		}
+		for at = start; at <= suspect; {
+			from, to := nextWord(text, at)
+			if from == to {
+				return dst
+			}
+			if t := f.termOf(fold(buf[:0], text[from:to])); t >= 0 {
+				dst = append(dst, Match{Term: t, From: from, To: to})
+			}
+			at = to
+		}
+	}
+	return dst
+}
+
+// termOf returns which of the terms a folded word has, or -1.
+func (f *Finder) termOf(folded []byte) int {
+	var term string
+	for t, lead := range f.leads {
+		if len(folded) < len(lead) || string(folded[:len(lead)]) != lead {
+			continue
+		}
+		if term == "" {
+			term, _ = f.analyser.term(folded)
+		}
+		if term == f.terms[t] {
+			return t
+		}
+	}
+	return -1
+}
+
+// sift returns the next place worth a close look: any match before it, from at
+// on, reaches it without a space between. It is a shift-or search that takes
+// four bytes at a step, and returns len(text) or more if no match is left.
+func (f *Finder) sift(text string, at int) int {
+	state := uint64(0xffffffff00) // as after a space, with no word begun
+	for i := at; i < len(text)+sieveBytes; i += 4 {
+		var b0, b1, b2, b3 byte
+		if i+4 <= len(text) {
+			s := text[i : i+4]
+			b0, b1, b2, b3 = s[0], s[1], s[2], s[3]
+		} else {
+			var padded [4]byte
+			copy(padded[:], text[min(i, len(text)):])
+			b0, b1, b2, b3 = padded[0], padded[1], padded[2], padded[3]
+		}
+		state = state<<32 | (f.sieve[b0]<<24 | f.sieve[b1]<<16 | f.sieve[b2]<<8 | f.sieve[b3])
+		if passed := ^uint32(state >> 32); passed != 0 {
+			return max(at, i+bits.LeadingZeros32(passed)/8-(sieveBytes-1))
+		}
+		if (b0|b1|b2|b3)&0x80 != 0 {
+			return max(at, i-(sieveBytes-1)) // a lead may have begun in the step before
+		}
+	}
+	return len(text)
+}

@@ -1,0 +1,113 @@
+// Package snippet cuts from a text the part that best shows why it matched.
+//
+// A snippet has at most 300 bytes. It is one unchanged run of the text, cut
+// between characters, with an ellipsis at each end where text was left out.
+package snippet
+
+import (
+	"math"
+	"slices"
+
+	"searchd/core/internal/analysis"
+)
+
+const (
+	maxBytes = 300
+	ellipsis = "…"
+	// The bytes of text that fit beside one ellipsis, and between two.
+	oneCut  = maxBytes - len(ellipsis)
+	twoCuts = maxBytes - 2*len(ellipsis)
+)
+
+// A Cutter cuts the snippets of one search. It is for one goroutine.
+type Cutter struct {
+	finder  *analysis.Finder
+	weights []int64 // by term; whole numbers, so that equal sums compare equal
+	counts  []int   // by term, in the window being weighed
+	matches []analysis.Match
+}
+
+// New returns a cutter for the query's terms, each with its weight.
+func New(a *analysis.Analyser, terms map[string]float64) *Cutter {
+	names := make([]string, 0, len(terms))
+	for name := range terms {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	weights := make([]int64, len(names))
+	for t, name := range names {
+		weights[t] = 1 // any match is better than none
+		if weight := terms[name]; weight > 0 {
+			weights[t] += int64(math.Min(weight, 1e6) * 1e6)
+		}
+	}
+	return &Cutter{
+		finder:  a.NewFinder(names),
+		weights: weights,
+		counts:  make([]int, len(names)),
+		matches: make([]analysis.Match, 0, 32),
+	}
+}
+
+// Cut returns the snippet of text, and the [from, to) byte ranges of the query's
+// words in it, which are in order and never nil. A text that fits is returned
+// as it is, and one with no match is shown from its start.
+func (c *Cutter) Cut(text string) (snippet string, highlights [][2]int) {
+	c.matches = c.finder.Find(c.matches[:0], text)
+	start, end := 0, len(text)
+	if len(text) > maxBytes {
+		from, to := c.heaviest(len(text))
+		start = startFor(text, from, to)
+		end = endFor(text, start, to)
+	}
+	var before, after string
+	if start > 0 {
+		before = ellipsis
+	}
+	if end < len(text) {
+		after = ellipsis
+	}
+	shown := slices.DeleteFunc(c.matches, func(m analysis.Match) bool { return m.To <= start || m.From >= end })
+	highlights = make([][2]int, len(shown))
+	shift := len(before) - start
+	for i, m := range shown {
+		highlights[i] = [2]int{max(m.From, start) + shift, min(m.To, end) + shift}
+	}
+	return before + text[start:end] + after, highlights
+}
+
+// heaviest returns the range of the run of matches that fits a snippet and has
+// the most weight of distinct terms. Of equal runs it takes the one whose
+// matches lie closest together, and then the first.
+func (c *Cutter) heaviest(textBytes int) (from, to int) {
+	clear(c.counts)
+	var weight, best int64
+	var first, bestGap int
+	for i, last := range c.matches {
+		if c.counts[last.Term]++; c.counts[last.Term] == 1 {
+			weight += c.weights[last.Term]
+		}
+		for ; first < i; first++ {
+			m := c.matches[first]
+			if c.counts[m.Term] == 1 && m.From >= earliestStart(textBytes, last.To) {
+				break
+			}
+			if c.counts[m.Term]--; c.counts[m.Term] == 0 {
+				weight -= c.weights[m.Term]
+			}
+		}
+		if gap := last.From - c.matches[first].From; weight > best || weight == best && gap < bestGap {
+			best, bestGap = weight, gap
+			from, to = c.matches[first].From, last.To
+		}
+	}
+	return from, to
+}
+
+// earliestStart returns the first byte at which a snippet that reaches to can start.
+func earliestStart(textBytes, to int) int {
+	if to <= oneCut {
+		return 0
+	}
+	return min(to-twoCuts, textBytes-oneCut)
+}
