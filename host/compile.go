@@ -1,0 +1,182 @@
+package host
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
+	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
+
+	"searchd/host/internal/codecache"
+)
+
+// Names that the ABI fixes.
+const (
+	abiModule        = "searchd_v1"
+	abiMarkerPrefix  = "searchd_abi_v"
+	abiMarker        = abiMarkerPrefix + "1"
+	memoryExport     = "memory"
+	initializeExport = "_initialize"
+	initExport       = "searchd_init"
+)
+
+// A program is a compiled module in a runtime that offers its imports.
+type program struct {
+	runtime wazero.Runtime
+	module  wazero.CompiledModule
+	cache   wazero.CompilationCache
+}
+
+func (p *plugin) compile() (*program, error) {
+	began := time.Now()
+	wasm, err := p.read()
+	if err != nil {
+		return nil, err
+	}
+	if !bytes.HasPrefix(wasm, []byte("\x00asm")) {
+		return nil, fmt.Errorf("%s is not a WebAssembly module", p.decl.Module)
+	}
+	prog, err := p.compileCached(wasm)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a valid WebAssembly module: %w", p.decl.Module, err)
+	}
+	if err := p.link(prog); err != nil {
+		return nil, errors.Join(err, prog.close())
+	}
+	p.host.opts.Logger.Debug("plugin loaded", "plugin", p.name, "took", time.Since(began))
+	return prog, nil
+}
+
+// compileCached treats any trouble with the cache as the lack of one.
+func (p *plugin) compileCached(wasm []byte) (*program, error) {
+	dir := p.host.opts.CacheDir
+	if dir == "" {
+		return newProgram(wasm, nil)
+	}
+	var prog *program
+	cacheErr := codecache.Use(dir, wasm, func(cache wazero.CompilationCache) (err error) {
+		prog, err = newProgram(wasm, cache)
+		return err
+	})
+	var err error
+	if prog == nil {
+		prog, err = newProgram(wasm, nil)
+	}
+	if err == nil && cacheErr != nil {
+		p.host.opts.Logger.Warn("cannot cache compiled plugin code", "plugin", p.name, "dir", dir, "error", cacheErr)
+	}
+	return prog, err
+}
+
+func newProgram(wasm []byte, cache wazero.CompilationCache) (*program, error) {
+	ctx := experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0))
+	config := wazero.NewRuntimeConfig().WithDebugInfoEnabled(false)
+	if cache != nil {
+		config = config.WithCompilationCache(cache)
+	}
+	prog := &program{runtime: wazero.NewRuntimeWithConfig(ctx, config), cache: cache}
+	var err error
+	if prog.module, err = prog.runtime.CompileModule(ctx, wasm); err != nil {
+		return nil, errors.Join(err, prog.close())
+	}
+	return prog, nil
+}
+
+func (prog *program) close() error {
+	ctx := context.Background()
+	err := prog.runtime.Close(ctx)
+	if prog.cache != nil {
+		err = errors.Join(err, prog.cache.Close(ctx))
+	}
+	return err
+}
+
+// link offers the imports of the plugin's kind, and checks the module against them.
+func (p *plugin) link(prog *program) error {
+	if err := p.checkExports(prog.module); err != nil {
+		return err
+	}
+	ctx := context.Background()
+	if _, err := wasi_snapshot_preview1.Instantiate(ctx, prog.runtime); err != nil {
+		return err
+	}
+	builder := prog.runtime.NewHostModuleBuilder(abiModule)
+	for _, f := range slices.Concat(commonImports, p.kind.imports) {
+		builder.NewFunctionBuilder().WithGoFunction(f, valueTypes(f.params), valueTypes(f.results)).Export(f.name)
+	}
+	if _, err := builder.Instantiate(ctx); err != nil {
+		return err
+	}
+	return p.checkImports(prog)
+}
+
+func (p *plugin) checkExports(module wazero.CompiledModule) error {
+	exports := module.ExportedFunctions()
+	if exports[abiMarker] == nil {
+		for name := range exports {
+			if version, ok := strings.CutPrefix(name, abiMarkerPrefix); ok {
+				return fmt.Errorf("it exports %q, so it needs ABI version %s, and this searchd has version 1", name, printable(version))
+			}
+		}
+		return fmt.Errorf("it does not export %s, which marks a searchd plugin", abiMarker)
+	}
+	for _, name := range p.kind.entries {
+		if exports[name] == nil {
+			return fmt.Errorf("it does not export %s, which every %s must", name, p.kind.name)
+		}
+	}
+	for _, name := range slices.Concat(p.kind.entries, []string{initExport, initializeExport}) {
+		want := "() -> (i32)"
+		if name == initializeExport {
+			want = "() -> ()"
+		}
+		if f := exports[name]; f != nil && signature(f) != want {
+			return fmt.Errorf("its export %s is %s, and must be %s", name, signature(f), want)
+		}
+	}
+	memory := module.ExportedMemories()[memoryExport]
+	if memory == nil {
+		return fmt.Errorf("it does not export its memory as %q", memoryExport)
+	}
+	if need := int64(memory.Min()) * pageSize; need > p.decl.Memory {
+		return fmt.Errorf("it starts with %s of memory, over its limit of %s: raise plugins.%s.memory",
+			formatSize(need), formatSize(p.decl.Memory), p.name)
+	}
+	return nil
+}
+
+func (p *plugin) checkImports(prog *program) error {
+	for _, f := range prog.module.ImportedFunctions() {
+		module, name, _ := f.Import()
+		var offered api.FunctionDefinition
+		if m := prog.runtime.Module(module); m != nil {
+			offered = m.ExportedFunctionDefinitions()[name]
+		}
+		if offered == nil {
+			return fmt.Errorf("it imports %q, which this searchd offers to no %s", module+"."+name, p.kind.name)
+		}
+		if signature(f) != signature(offered) {
+			return fmt.Errorf("it imports %s.%s as %s, which must be %s", module, name, signature(f), signature(offered))
+		}
+	}
+	return nil
+}
+
+func signature(f api.FunctionDefinition) string {
+	list := func(types []api.ValueType) string {
+		names := make([]string, len(types))
+		for i, t := range types {
+			names[i] = api.ValueTypeName(t)
+		}
+		return "(" + strings.Join(names, ", ") + ")"
+	}
+	return list(f.ParamTypes()) + " -> " + list(f.ResultTypes())
+}

@@ -1,0 +1,191 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"searchd/core"
+	"searchd/host/internal/builtin"
+)
+
+const maxModuleSize = 128 << 20
+
+// A kind is one part of the ABI: what such a plugin exports, and what it may
+// import besides the common functions.
+type kind struct {
+	// name is the word for it in messages.
+	name string
+	// entries are the exports that it must have, each () -> status.
+	entries []string
+	imports []hostFunc
+	// memory and timeout apply where the declaration is silent.
+	memory  int64
+	timeout time.Duration
+	// spare is the number of instances allowed beyond one a core.
+	spare int
+}
+
+// A plugin is one declared module, used as one kind.
+type plugin struct {
+	host *Host
+	name string
+	kind *kind
+	// decl has the kind's defaults filled in.
+	decl Plugin
+	// identity changes whenever the module or its options do.
+	identity string
+	read     func() ([]byte, error)
+
+	loadOnce sync.Once
+	loaded   chan struct{}
+	program  *program
+	loadErr  error
+
+	pool *pool
+
+	sharedOnce sync.Once
+	shared     any
+}
+
+func newPlugin(h *Host, name string, decl Plugin, k *kind) (*plugin, error) {
+	decl.Memory = cmp.Or(decl.Memory, k.memory)
+	decl.Timeout = cmp.Or(decl.Timeout, k.timeout)
+	p := &plugin{host: h, name: name, kind: k, decl: decl, loaded: make(chan struct{})}
+	p.pool = newPool(runtime.GOMAXPROCS(0) + k.spare)
+
+	var digest string
+	if module, ok := strings.CutPrefix(decl.Module, builtinPrefix); ok {
+		m, err := builtin.Find(module)
+		if err != nil {
+			return nil, p.failed("%v", err)
+		}
+		digest, p.read = m.Digest, m.Bytes
+	} else {
+		wasm, err := readModule(decl.Module)
+		if err != nil {
+			return nil, p.failed("cannot read its module: %v", err)
+		}
+		digest = fmt.Sprintf("%x", sha256.Sum256(wasm))
+		p.read = func() ([]byte, error) { return wasm, nil }
+	}
+
+	sum := sha256.New()
+	sum.Write([]byte(digest))
+	for _, key := range slices.Sorted(maps.Keys(decl.Options)) {
+		fmt.Fprintf(sum, "%q%q", key, decl.Options[key])
+	}
+	p.identity = name + "@" + hex.EncodeToString(sum.Sum(nil)[:8])
+	return p, nil
+}
+
+func readModule(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a file", path)
+	case info.Size() > maxModuleSize:
+		return nil, fmt.Errorf("%s is larger than %s", path, formatSize(maxModuleSize))
+	}
+	return os.ReadFile(path)
+}
+
+// share returns the one value that a kind keeps for all of a plugin's
+// instances, making it on first use. If it is an io.Closer, it is closed after
+// the last instance.
+func share[T any](p *plugin, create func() T) T {
+	p.sharedOnce.Do(func() { p.shared = create() })
+	value, _ := p.shared.(T)
+	return value
+}
+
+// run calls one entry point on a free instance, compiling the module and
+// making the instance if need be. A new instance's searchd_init sees the
+// options and c.state, but not c's input or arguments.
+func (p *plugin) run(ctx context.Context, entry string, c *call) error {
+	if err := p.load(ctx); err != nil {
+		return err
+	}
+	inst, err := p.pool.acquire(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { p.pool.release(inst) }()
+	if inst == nil {
+		if inst, err = p.instantiate(ctx, c.state); err != nil {
+			return err
+		}
+	}
+	return inst.invoke(ctx, entry, c)
+}
+
+// load compiles in the background, so that a caller who gives up neither
+// waits for the compiler nor spoils its work for the others.
+func (p *plugin) load(ctx context.Context) error {
+	p.loadOnce.Do(func() {
+		go func() {
+			defer close(p.loaded)
+			var err error
+			if p.program, err = p.compile(); err != nil {
+				p.loadErr = p.failed("%v", err)
+			}
+			p.read = nil
+		}()
+	})
+	select {
+	case <-p.loaded:
+		return p.loadErr
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (p *plugin) close() error {
+	p.loadOnce.Do(func() {
+		p.loadErr = errClosed
+		close(p.loaded)
+	})
+	<-p.loaded
+	p.pool.close()
+
+	var err error
+	if p.program != nil {
+		err = p.program.close()
+	}
+	p.sharedOnce.Do(func() {})
+	if shared, ok := p.shared.(io.Closer); ok {
+		err = errors.Join(err, shared.Close())
+	}
+	return err
+}
+
+// failed returns a core.ErrPluginFailed that names the plugin.
+func (p *plugin) failed(format string, args ...any) error {
+	return &core.Error{
+		Code:    core.ErrPluginFailed,
+		Message: fmt.Sprintf("%s %q: %s", p.kind.name, p.name, fmt.Sprintf(format, args...)),
+	}
+}
+
+func formatSize(n int64) string {
+	switch {
+	case n%(1<<20) == 0:
+		return fmt.Sprintf("%d MiB", n>>20)
+	case n%(1<<10) == 0:
+		return fmt.Sprintf("%d KiB", n>>10)
+	}
+	return fmt.Sprintf("%d bytes", n)
+}
