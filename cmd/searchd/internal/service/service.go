@@ -6,8 +6,15 @@ package service
 import (
 	"context"
 
+	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
+
+// Status is a scope's status, with the server's Indexing of it if any.
+type Status = wire.Status
+
+// Progress says how far the indexing of files has come.
+type Progress = wire.Progress
 
 // Service is implemented over an engine and over HTTP.
 type Service interface {
@@ -16,7 +23,7 @@ type Service interface {
 	Batch(ctx context.Context, scope string, b core.Batch) (core.BatchResult, error)
 	Known(ctx context.Context, scope string, hashes []string) ([]string, error)
 	Sources(ctx context.Context, scope string, q core.SourcesQuery) (core.SourcesPage, error)
-	Status(ctx context.Context, scope string) (core.Status, error)
+	Status(ctx context.Context, scope string) (Status, error)
 	Search(ctx context.Context, scope string, q core.Query) (core.Answer, error)
 	Drop(ctx context.Context, scope string) (dropped bool, err error)
 	End(ctx context.Context, scope string) (dropped bool, err error)

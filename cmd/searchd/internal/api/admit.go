@@ -1,0 +1,118 @@
+package api
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"crypto/subtle"
+	"net/url"
+	"strings"
+
+	"github.com/valyala/fasthttp"
+
+	"searchd/cmd/searchd/internal/wire"
+	"searchd/core"
+)
+
+// prefetched is how much of a body fasthttp waits for before it calls a
+// handler.
+const prefetched = 8 << 10
+
+// A target is what a request's header asks for.
+type target struct {
+	route *route
+	// scope is set only if it is a valid name, so it may be logged.
+	scope string
+	query string
+}
+
+// admit makes the checks that need no body, in their order.
+func (s *Server) admit(h *fasthttp.RequestHeader) (t target, err error) {
+	path, query := splitURI(string(h.RequestURI()))
+	var scope string
+	var onPath *route
+	for i := range routes {
+		if name, ok := match(routes[i].pattern, path); ok {
+			onPath, scope = &routes[i], name
+			if onPath.method == string(h.Method()) {
+				t.route, t.query = onPath, query
+				break
+			}
+		}
+	}
+
+	switch {
+	case (onPath == nil || !onPath.public) && !s.authorized(h.Peek(fasthttp.HeaderAuthorization)):
+		return t, wire.Errorf(wire.ErrUnauthorized, `the token is missing or wrong; send the server's token as "Authorization: Bearer <token>"`)
+	case onPath == nil:
+		return t, wire.Errorf(core.ErrNotFound, "no route has the path %s; routes look like /v1/{scope}/search", wire.Quote(path))
+	case t.route == nil:
+		return t, wire.Errorf(core.ErrNotFound, "%s does not take %s; use %s", onPath.pattern, wire.Quote(string(h.Method())), onPath.method)
+	}
+	if scope != "" {
+		if decoded, err := url.PathUnescape(scope); err == nil {
+			scope = decoded
+		}
+		if err := wire.CheckScope(scope); err != nil {
+			return t, err
+		}
+		t.scope = scope
+	}
+	if t.route.body && h.ContentLength() > wire.MaxBody {
+		return t, wire.TooLarge()
+	}
+	return t, nil
+}
+
+// authorized compares hashes, so that its time does not even tell the token's
+// length.
+func (s *Server) authorized(header []byte) bool {
+	scheme, token, _ := bytes.Cut(header, []byte(" "))
+	token = bytes.TrimLeft(token, " ")
+	hash := sha256.Sum256(token)
+	return subtle.ConstantTimeCompare(hash[:], s.tokenHash[:]) == 1 &&
+		len(token) >= wire.MinToken && bytes.EqualFold(scheme, []byte("Bearer"))
+}
+
+// splitURI leaves the path as it was sent. Cleaning it would let a name such
+// as "a/../b" reach another scope.
+func splitURI(uri string) (path, query string) {
+	path, query, _ = strings.Cut(uri, "?")
+	if !strings.HasPrefix(path, "/") { // the form that is sent to proxies
+		_, rest, _ := strings.Cut(path, "://")
+		_, rest, _ = strings.Cut(rest, "/")
+		path = "/" + rest
+	}
+	return path, query
+}
+
+// match reports whether path fits pattern, and gives its {scope}, which is
+// never empty.
+func match(pattern, path string) (scope string, ok bool) {
+	before, after, scoped := strings.Cut(pattern, "{scope}")
+	if !scoped {
+		return "", path == pattern
+	}
+	scope, hasBefore := strings.CutPrefix(path, before)
+	scope, hasAfter := strings.CutSuffix(scope, after)
+	return scope, hasBefore && hasAfter && scope != "" && !strings.Contains(scope, "/")
+}
+
+// headerReceived sends a large request that will be refused the way of
+// "Expect: 100-continue", where fasthttp waits for none of the body.
+func (s *Server) headerReceived(h *fasthttp.RequestHeader) fasthttp.RequestConfig {
+	if h.ContentLength() > prefetched {
+		if _, err := s.admit(h); err != nil {
+			h.Set(fasthttp.HeaderExpect, "100-continue")
+		}
+	}
+	return fasthttp.RequestConfig{}
+}
+
+// expect asks for a body only if it will be read, and otherwise answers now.
+func (s *Server) expect(ctx *fasthttp.RequestCtx) int {
+	if t, err := s.admit(&ctx.Request.Header); err == nil && t.route.body {
+		return fasthttp.StatusContinue
+	}
+	s.handle(ctx)
+	return ctx.Response.StatusCode()
+}

@@ -1,0 +1,165 @@
+package api
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"log/slog"
+	"maps"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"github.com/valyala/fasthttp"
+
+	"searchd/cmd/searchd/internal/wire"
+	"searchd/core"
+)
+
+// A request is what a route is given. It and its body are reused once the
+// route returns.
+type request struct {
+	target
+	http   *fasthttp.RequestCtx
+	params url.Values
+	body   []byte
+	// drained says that the body was read to its end.
+	drained bool
+}
+
+var requests = sync.Pool{New: func() any { return new(request) }}
+
+// maxPooledBody keeps a rare large body from staying in memory.
+const maxPooledBody = 1 << 20
+
+func (s *Server) handle(ctx *fasthttp.RequestCtx) {
+	start := time.Now()
+	r := requests.Get().(*request)
+	*r = request{http: ctx, body: r.body[:0]}
+
+	ctx.SetContentType(contentType)
+	if err := s.serve(r); err != nil {
+		s.refuse(r, err)
+	}
+	if length := ctx.Request.Header.ContentLength(); !r.drained && (length > 0 || length == chunked) {
+		setUnread(ctx.Conn(), true)
+		// fasthttp skips a short body and announces the close for a long one,
+		// but cannot tell which a chunked one is.
+		if length == chunked {
+			ctx.SetConnectionClose()
+		}
+	}
+	if log := s.opts.Logger; log.Enabled(s.work, slog.LevelDebug) {
+		log.Debug("request", append(r.logged(), "status", ctx.Response.StatusCode(), "took", time.Since(start))...)
+	}
+	if cap(r.body) <= maxPooledBody {
+		requests.Put(r)
+	}
+}
+
+func (s *Server) serve(r *request) (err error) {
+	defer func() {
+		if v := recover(); v != nil {
+			err = panicked(v)
+		}
+	}()
+	if r.target, err = s.admit(&r.http.Request.Header); err != nil {
+		return err
+	}
+	if r.route.body {
+		if err := r.readBody(); err != nil {
+			return err
+		}
+	}
+	if r.query != "" && !r.route.public {
+		if err := r.readParams(); err != nil {
+			return err
+		}
+	}
+	return r.route.serve(s, r)
+}
+
+// chunked is fasthttp's length for a body that declares none.
+const chunked = -1
+
+// readBody takes memory as bytes arrive, never on a header's word.
+func (r *request) readBody() error {
+	stream := r.http.RequestBodyStream()
+	declared := r.http.Request.Header.ContentLength()
+	most := wire.MaxBody + 1
+	if declared >= 0 {
+		most = declared + 1
+	}
+	for stream != nil && !r.drained {
+		if have := len(r.body); have == cap(r.body) {
+			r.body = append(make([]byte, 0, min(max(4*have, prefetched), most)), r.body...)
+		}
+		n, err := stream.Read(r.body[len(r.body):cap(r.body)])
+		r.body = r.body[:len(r.body)+n]
+		switch {
+		case len(r.body) > wire.MaxBody:
+			return wire.TooLarge()
+		case err == io.EOF && len(r.body) >= declared:
+			r.drained = true
+		case err != nil:
+			r.http.SetConnectionClose()
+			return unreadable(err)
+		}
+	}
+	if coding := r.http.Request.Header.ContentEncoding(); len(coding) > 0 && !bytes.EqualFold(coding, []byte("identity")) {
+		return wire.Errorf(core.ErrInvalid, "Content-Encoding: %s is not supported; send the body uncompressed", wire.Quote(string(coding)))
+	}
+	return nil
+}
+
+// unreadable explains a request that could not be received.
+func unreadable(err error) *core.Error {
+	if _, ok := errors.AsType[*fasthttp.ErrSmallBuffer](err); ok {
+		return wire.Errorf(core.ErrInvalid, "the request line and headers are over the limit of %d KiB; shorten them", maxHeader>>10)
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, fasthttp.ErrTimeout) {
+		return wire.Errorf(core.ErrInvalid, "the request did not arrive within server.read_timeout; send it faster or in parts, or raise the setting")
+	}
+	return wire.Errorf(core.ErrInvalid, "the request is cut short or is not valid HTTP/1.1; send it again whole")
+}
+
+func (r *request) readParams() (err error) {
+	if r.params, err = url.ParseQuery(r.query); err != nil {
+		return wire.Errorf(core.ErrInvalid, "the query string is malformed; percent-encode each value")
+	}
+	for _, key := range slices.Sorted(maps.Keys(r.params)) {
+		switch values := r.params[key]; {
+		case len(r.route.params) == 0:
+			return wire.Errorf(core.ErrInvalid, "unknown query parameter %s; this route takes none", wire.Quote(key))
+		case !slices.Contains(r.route.params, key):
+			return wire.Errorf(core.ErrInvalid, "unknown query parameter %s; this route takes %s", wire.Quote(key), strings.Join(r.route.params, " and "))
+		case len(values) > 1:
+			return wire.Errorf(core.ErrInvalid, "%s: appears twice in the query string; send it once", key)
+		case !utf8.ValidString(values[0]):
+			return wire.Errorf(core.ErrInvalid, "%s: is not valid UTF-8; percent-encode the UTF-8 bytes", key)
+		}
+	}
+	return nil
+}
+
+// answer takes a call's results, and makes them the response or the error.
+func (r *request) answer(v any, err error) error {
+	if err != nil {
+		return err
+	}
+	body, err := wire.Marshal(v)
+	r.http.Response.SetBodyRaw(body)
+	return err
+}
+
+// logged returns all that the log may say about a request.
+func (r *request) logged() []any {
+	if r.route == nil {
+		return []any{"route", "none"}
+	}
+	return []any{"route", r.route.method + " " + r.route.pattern, "scope", r.scope}
+}

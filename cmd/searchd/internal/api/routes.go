@@ -1,0 +1,110 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"strconv"
+
+	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/wire"
+	"searchd/core"
+)
+
+// A route is one method on one path.
+type route struct {
+	method string
+	// pattern is matched segment by segment; {scope} takes a scope's name.
+	pattern string
+	// public routes need no token and ignore the query string.
+	public bool
+	// body routes are given the request's body. The others never read it.
+	body bool
+	// params are the keys that the query string may have.
+	params []string
+	serve  func(*Server, *request) error
+}
+
+var routes = []route{
+	{method: "POST", pattern: "/v1/{scope}/search", body: true, serve: (*Server).search},
+	{method: "POST", pattern: "/v1/{scope}/upsert", body: true, serve: relay(wire.DecodeUpsert, service.Service.Upsert)},
+	{method: "POST", pattern: "/v1/{scope}/delete", body: true, serve: relay(wire.DecodeDelete, service.Service.Delete)},
+	{method: "POST", pattern: "/v1/{scope}/batch", body: true, serve: relay(wire.DecodeBatch, service.Service.Batch)},
+	{method: "POST", pattern: "/v1/{scope}/known", body: true, serve: relay(wire.DecodeHashes, known)},
+	{method: "GET", pattern: "/v1/{scope}/sources", params: []string{"after", "limit"}, serve: (*Server).sources},
+	{method: "GET", pattern: "/v1/{scope}/status", serve: (*Server).status},
+	{method: "POST", pattern: "/v1/{scope}/end", serve: (*Server).end},
+	{method: "DELETE", pattern: "/v1/{scope}", serve: (*Server).drop},
+	{method: "GET", pattern: "/healthz", public: true, serve: (*Server).health},
+}
+
+// relay serves a route that decodes its body and passes it to the service.
+func relay[In, Out any](decode func([]byte) (In, error), call func(service.Service, context.Context, string, In) (Out, error)) func(*Server, *request) error {
+	return func(s *Server, r *request) error {
+		in, err := decode(r.body)
+		if err != nil {
+			return err
+		}
+		return r.answer(call(s.opts.Service, s.work, r.scope, in))
+	}
+}
+
+func known(s service.Service, ctx context.Context, scope string, hashes []string) (wire.Known, error) {
+	found, err := s.Known(ctx, scope, hashes)
+	return wire.Known{Known: found}, err
+}
+
+func (s *Server) search(r *request) error {
+	q, err := wire.DecodeQuery(r.body)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(s.work, s.opts.SearchTimeout)
+	defer cancel()
+	answer, err := s.opts.Service.Search(ctx, r.scope, q)
+	if err != nil {
+		if errors.Is(ctx.Err(), context.DeadlineExceeded) && errors.Is(err, context.DeadlineExceeded) {
+			e := wire.Errorf(core.ErrUnavailable, "the search took longer than server.search_timeout, %v; narrow it, try again, or raise the setting", s.opts.SearchTimeout)
+			e.Reason = "timeout"
+			return e
+		}
+		return err
+	}
+	// The answer is written into the buffer that the connection keeps.
+	response := &r.http.Response
+	response.SwapBody(wire.AppendAnswer(response.SwapBody(nil)[:0], &answer))
+	return nil
+}
+
+func (s *Server) sources(r *request) error {
+	q := core.SourcesQuery{After: r.params.Get("after")}
+	if r.params.Has("limit") {
+		limit, err := strconv.ParseUint(r.params.Get("limit"), 10, 16)
+		if err != nil || limit < 1 || limit > wire.MaxLimit {
+			return wire.Errorf(core.ErrInvalid, "limit: must be a whole number from 1 to %d", wire.MaxLimit)
+		}
+		q.Limit = int(limit)
+	}
+	return r.answer(s.opts.Service.Sources(s.work, r.scope, q))
+}
+
+func (s *Server) status(r *request) error {
+	status, err := s.opts.Service.Status(s.work, r.scope)
+	if s.opts.Indexing != nil {
+		status.Indexing = s.opts.Indexing(r.scope)
+	}
+	return r.answer(status, err)
+}
+
+func (s *Server) drop(r *request) error {
+	dropped, err := s.opts.Service.Drop(s.work, r.scope)
+	return r.answer(wire.Dropped{Dropped: dropped}, err)
+}
+
+func (s *Server) end(r *request) error {
+	dropped, err := s.opts.Service.End(s.work, r.scope)
+	return r.answer(wire.Dropped{Ended: true, Dropped: dropped}, err)
+}
+
+func (s *Server) health(r *request) error {
+	return r.answer(wire.Health{OK: true, Busy: s.opts.Busy != nil && s.opts.Busy()}, nil)
+}

@@ -1,0 +1,173 @@
+package service
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"searchd/cmd/searchd/internal/wire"
+	"searchd/core"
+)
+
+// maxAnswer bounds what is read from a server. The largest search, with every
+// limit reached and every byte escaped, is smaller.
+const maxAnswer = 1 << 30
+
+// Remote returns the Service of the server at an http or https address. It
+// connects at its first call, and repeats no write of its own accord.
+func Remote(address, token string) (Service, error) {
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" || u.Fragment != "" {
+		// The address is not quoted: it may hold a password.
+		return nil, wire.Errorf(core.ErrInvalid, "the server's address must be an http or https URL with no user or query, such as http://127.0.0.1:8080")
+	}
+	if strings.ContainsFunc(token, unicode.IsControl) {
+		return nil, wire.Errorf(core.ErrInvalid, "the token holds a line break or another control character; remove it")
+	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = 16
+	return &remote{
+		base:  strings.TrimRight(u.String(), "/"),
+		token: token,
+		client: &http.Client{
+			Transport: transport,
+			// Following one would turn a write into a GET, or carry the token away.
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+	}, nil
+}
+
+type remote struct {
+	base, token string
+	client      *http.Client
+}
+
+// A call is one request to a scope.
+type call struct {
+	method, scope, path string
+	body                any
+	writes              bool
+}
+
+func (r *remote) Upsert(ctx context.Context, scope string, u core.Upsert) (core.UpsertResult, error) {
+	return ask[core.UpsertResult](ctx, r, call{"POST", scope, "/upsert", u, true})
+}
+
+func (r *remote) Delete(ctx context.Context, scope string, d core.Delete) (core.DeleteResult, error) {
+	return ask[core.DeleteResult](ctx, r, call{"POST", scope, "/delete", d, true})
+}
+
+func (r *remote) Batch(ctx context.Context, scope string, b core.Batch) (core.BatchResult, error) {
+	return ask[core.BatchResult](ctx, r, call{"POST", scope, "/batch", b, true})
+}
+
+func (r *remote) Known(ctx context.Context, scope string, hashes []string) ([]string, error) {
+	answer, err := ask[wire.Known](ctx, r, call{"POST", scope, "/known", wire.Hashes{Hashes: hashes}, false})
+	return answer.Known, err
+}
+
+func (r *remote) Sources(ctx context.Context, scope string, q core.SourcesQuery) (core.SourcesPage, error) {
+	path := "/sources?after=" + url.QueryEscape(q.After)
+	if q.Limit != 0 {
+		path += "&limit=" + strconv.Itoa(q.Limit)
+	}
+	return ask[core.SourcesPage](ctx, r, call{"GET", scope, path, nil, false})
+}
+
+func (r *remote) Status(ctx context.Context, scope string) (Status, error) {
+	return ask[Status](ctx, r, call{"GET", scope, "/status", nil, false})
+}
+
+func (r *remote) Search(ctx context.Context, scope string, q core.Query) (core.Answer, error) {
+	return ask[core.Answer](ctx, r, call{"POST", scope, "/search", q, false})
+}
+
+func (r *remote) Drop(ctx context.Context, scope string) (bool, error) {
+	answer, err := ask[wire.Dropped](ctx, r, call{"DELETE", scope, "", nil, true})
+	return answer.Dropped, err
+}
+
+func (r *remote) End(ctx context.Context, scope string) (bool, error) {
+	answer, err := ask[wire.Dropped](ctx, r, call{"POST", scope, "/end", nil, true})
+	return answer.Dropped, err
+}
+
+func ask[T any](ctx context.Context, r *remote, c call) (answer T, err error) {
+	req, err := r.request(ctx, c)
+	if err != nil {
+		return answer, err
+	}
+	status, body, err := r.send(req)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return answer, ctx.Err()
+	case err != nil:
+		if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
+			e := wire.Errorf(core.ErrUnavailable, "cannot reach the server at %s: %v; check the address and that it is running", r.base, op.Err)
+			e.Reason, e.Cause = "unreachable", op
+			return answer, e
+		}
+		if e, ok := errors.AsType[*url.Error](err); ok {
+			err = e.Err // the URL may hold a source's id
+		}
+		return answer, r.unanswered(c.writes, err)
+	case status == http.StatusOK && wire.Unmarshal(body, &answer) == nil:
+		return answer, nil
+	}
+	if e := wire.DecodeError(body); e != nil {
+		return answer, e
+	}
+	// A gateway that failed may still have passed the request on.
+	refused := status >= 300 && status < 500
+	return answer, r.unanswered(c.writes && !refused, errors.New("status "+strconv.Itoa(status)+" with a body that is not searchd's"))
+}
+
+func (r *remote) request(ctx context.Context, c call) (*http.Request, error) {
+	if err := wire.CheckScope(c.scope); err != nil {
+		return nil, err
+	}
+	var body []byte
+	if c.body != nil {
+		var err error
+		if body, err = wire.MarshalRequest(c.body); err != nil {
+			return nil, err
+		}
+	}
+	if len(body) > wire.MaxBody {
+		return nil, wire.TooLarge()
+	}
+	req, err := http.NewRequestWithContext(ctx, c.method, r.base+"/v1/"+c.scope+c.path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Authorization", "Bearer "+r.token)
+	req.Header.Set("Content-Type", "application/json")
+	return req, nil
+}
+
+func (r *remote) send(req *http.Request) (status int, body []byte, err error) {
+	resp, err := r.client.Do(req)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer resp.Body.Close()
+	body, err = io.ReadAll(io.LimitReader(resp.Body, maxAnswer))
+	return resp.StatusCode, body, err
+}
+
+func (r *remote) unanswered(mayHaveWritten bool, cause error) *core.Error {
+	e := wire.Errorf(core.ErrUnavailable, "no answer from searchd at %s: %v; check the address, or try again", r.base, cause)
+	e.Reason = "unreachable"
+	if mayHaveWritten {
+		e = wire.Errorf(core.ErrAmbiguous, "no answer from searchd at %s: %v; the write may have been committed, so send it again", r.base, cause)
+	}
+	e.Cause = cause
+	return e
+}

@@ -1,0 +1,222 @@
+package wire
+
+import "searchd/core"
+
+// MaxLimit is the largest "limit" of a search or of a page of sources.
+const MaxLimit = 1000
+
+const maxDimensions = 4096
+
+// DecodeUpsert reads the body of an upsert.
+func DecodeUpsert(body []byte) (core.Upsert, error) { return decode(body, (*reader).upsert) }
+
+// DecodeDelete reads the body of a delete.
+func DecodeDelete(body []byte) (core.Delete, error) { return decode(body, (*reader).delete) }
+
+// DecodeBatch reads the body of a batch.
+func DecodeBatch(body []byte) (core.Batch, error) { return decode(body, (*reader).batch) }
+
+// DecodeHashes reads the body of a request for known hashes.
+func DecodeHashes(body []byte) ([]string, error) { return decode(body, (*reader).hashes) }
+
+// DecodeQuery reads the body of a search. It allocates only what the Query
+// points to.
+func DecodeQuery(body []byte) (core.Query, error) { return decode(body, (*reader).query) }
+
+func (r *reader) upsert() (u core.Upsert) {
+	var hasSource bool
+	for key := range r.members() {
+		switch string(key) {
+		case "source":
+			u.Source, hasSource = r.string(), true
+		case "revision":
+			u.Revision = r.nonEmpty()
+		case "replaces":
+			u.Replaces = r.nullable()
+		case "title":
+			u.Title = r.optional()
+		case "at":
+			u.At = r.optional()
+		case "fields":
+			u.Fields = r.fields()
+		case "space":
+			u.Space = r.space()
+			u.WordsOnly = u.Space == nil
+		case "embedder":
+			u.Embedder = r.nonEmpty()
+		case "sections":
+			u.Sections = list(r, (*reader).section)
+		case "text":
+			u.Text = r.nullable()
+		case "media_type":
+			u.MediaType = r.nonEmpty()
+		case "chunker":
+			u.Chunker = r.nonEmpty()
+		default:
+			r.unknown("source, revision, replaces, title, at, fields, space, embedder, sections, text, media_type and chunker")
+		}
+	}
+	r.require(hasSource, "source")
+	return u
+}
+
+func (r *reader) section() (s core.Section) {
+	var hasID bool
+	for key := range r.members() {
+		switch string(key) {
+		case "id":
+			s.ID, hasID = r.string(), true
+		case "heading":
+			s.Heading = r.optional()
+		case "context":
+			s.Context = list(r, (*reader).string)
+		case "at":
+			s.At = r.optional()
+		case "location":
+			s.Location = r.location()
+		case "chunks":
+			s.Chunks = list(r, (*reader).chunk)
+		default:
+			r.unknown("id, heading, context, at, location and chunks")
+		}
+	}
+	r.require(hasID, "id")
+	r.require(s.Chunks != nil, "chunks")
+	return s
+}
+
+func (r *reader) chunk() (c core.Chunk) {
+	var hasText bool
+	for key := range r.members() {
+		switch string(key) {
+		case "text":
+			c.Text, hasText = r.string(), true
+		case "hash":
+			c.Hash = r.nonEmpty()
+		case "vector":
+			c.Vector = r.vector()
+		default:
+			r.unknown("text, hash and vector")
+		}
+	}
+	r.require(hasText, "text")
+	return c
+}
+
+func (r *reader) space() *core.Space {
+	if r.null() {
+		return nil
+	}
+	var s core.Space
+	var hasModel bool
+	for key := range r.members() {
+		switch string(key) {
+		case "model":
+			s.Model, hasModel = r.string(), true
+		case "dimensions":
+			s.Dimensions = int(r.whole(1, maxDimensions))
+		case "version":
+			s.Version = r.nullable()
+		default:
+			r.unknown("model, dimensions and version")
+		}
+	}
+	r.require(hasModel, "model")
+	r.require(s.Dimensions != 0, "dimensions")
+	return &s
+}
+
+func (r *reader) delete() (d core.Delete) {
+	var hasSource bool
+	for key := range r.members() {
+		switch string(key) {
+		case "source":
+			d.Source, hasSource = r.string(), true
+		case "replaces":
+			d.Replaces = r.nullable()
+		default:
+			r.unknown("source and replaces")
+		}
+	}
+	r.require(hasSource, "source")
+	return d
+}
+
+func (r *reader) batch() (b core.Batch) {
+	for key := range r.members() {
+		switch string(key) {
+		case "ops":
+			b.Ops = list(r, (*reader).op)
+		case "stream":
+			b.Stream = r.nonEmpty()
+		case "sequence":
+			if !r.null() {
+				b.Sequence = new(r.whole(0, 1<<64-1))
+			}
+		default:
+			r.unknown("ops, stream and sequence")
+		}
+	}
+	r.require(b.Ops != nil, "ops")
+	return b
+}
+
+func (r *reader) op() (op core.Op) {
+	for key := range r.members() {
+		switch string(key) {
+		case "upsert":
+			if !r.null() {
+				op.Upsert = new(r.upsert())
+			}
+		case "delete":
+			if !r.null() {
+				op.Delete = new(r.delete())
+			}
+		default:
+			r.unknown("upsert and delete")
+		}
+	}
+	return op
+}
+
+func (r *reader) hashes() (hashes []string) {
+	for key := range r.members() {
+		if string(key) == "hashes" {
+			hashes = list(r, (*reader).string)
+		} else {
+			r.fail("unknown key; the only key here is hashes")
+		}
+	}
+	r.require(hashes != nil, "hashes")
+	return hashes
+}
+
+func (r *reader) query() (q core.Query) {
+	for key := range r.members() {
+		switch string(key) {
+		case "q":
+			q.Q = r.optional()
+		case "mode":
+			q.Mode = core.Mode(r.nonEmpty())
+		case "vector":
+			q.Vector = r.vector()
+		case "space":
+			q.Space = r.space()
+		case "limit":
+			if !r.null() {
+				q.Limit = int(r.whole(1, MaxLimit))
+			}
+		case "fields":
+			q.Fields = r.fields()
+		case "after":
+			q.After = r.nullable()
+		case "before":
+			q.Before = r.nullable()
+		case "include":
+			q.Include = list(r, func(r *reader) core.Include { return core.Include(r.string()) })
+		default:
+			r.unknown("q, mode, vector, space, limit, fields, after, before and include")
+		}
+	}
+	return q
+}

@@ -1,0 +1,93 @@
+// Package wire owns the JSON form of core's types, for the server and for its
+// clients.
+//
+// Requests are read strictly: a body is one object of valid UTF-8, with known,
+// case-sensitive keys that appear once, and every refusal is a core.ErrInvalid
+// that names the JSON path. This package checks only what decoding alone can
+// see, and leaves the limits on values to core. Answers are read leniently, so
+// that a client works with a newer server. Nothing decoded shares memory with
+// its input.
+package wire
+
+import (
+	"fmt"
+
+	"searchd/core"
+)
+
+// Limits on a request as a whole.
+const (
+	// MaxBody is the size of the largest request body, in bytes.
+	MaxBody = 64 << 20
+	// MinToken is the length of the shortest bearer token, in bytes.
+	MinToken = 32
+
+	maxNesting = 32
+	// maxItems is the largest of core's limits on a list. Stopping there keeps
+	// a body of tiny items from swelling in memory before core sees it.
+	maxItems = 100_000
+)
+
+// Health answers /healthz.
+type Health struct {
+	OK   bool `json:"ok"`
+	Busy bool `json:"busy"`
+}
+
+// Hashes asks which hashes have a vector.
+type Hashes struct {
+	Hashes []string `json:"hashes"`
+}
+
+// Known answers Hashes.
+type Known struct {
+	Known []string `json:"known"`
+}
+
+// Dropped answers a drop, and with Ended an end.
+type Dropped struct {
+	Ended   bool `json:"ended,omitzero"`
+	Dropped bool `json:"dropped"`
+}
+
+// Status is a scope's status with what only the server knows about it.
+type Status struct {
+	core.Status
+	// Indexing is set while the server indexes files into the scope.
+	Indexing *Progress `json:"indexing,omitzero"`
+}
+
+// Progress says how far the indexing of files has come.
+type Progress struct {
+	Files     int   `json:"files"`
+	FilesDone int   `json:"files_done"`
+	Bytes     int64 `json:"bytes"`
+	BytesDone int64 `json:"bytes_done"`
+}
+
+// Errorf returns an error of the given kind.
+func Errorf(code core.Code, format string, args ...any) *core.Error {
+	return &core.Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// CheckScope refuses a name that cannot stand for a scope in a URL's path.
+func CheckScope(name string) error {
+	ok := name != "" && len(name) <= 128 && name[0] != '_' && name[0] != '-'
+	for i := 0; ok && i < len(name); i++ {
+		c := name[i]
+		ok = 'a' <= c && c <= 'z' || '0' <= c && c <= '9' || c == '_' || c == '-'
+	}
+	if ok {
+		return nil
+	}
+	return Errorf(core.ErrInvalid, "scope: %s is not a valid name; use 1 to 128 of a-z, 0-9, _ and -, starting with a letter or a digit", Quote(name))
+}
+
+// Quote makes a short, printable excerpt of a user's text for a message.
+func Quote(text string) string {
+	const most = 64
+	if len(text) > most {
+		return fmt.Sprintf("%.*q…", most, text)
+	}
+	return fmt.Sprintf("%q", text)
+}
