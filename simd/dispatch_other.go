@@ -1,3 +1,5 @@
+//go:build !amd64
+
 package simd
 
 func dot(a, b []float32) float32      { return dotPortable(a, b) }
