@@ -1,0 +1,153 @@
+// Package config gathers searchd's settings. Flags beat the environment, which
+// beats the file, which beats the defaults.
+//
+// A Config that Load returns has been checked whole. An error names the flag,
+// the variable, or the file with its line and key, and never quotes a token.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"log/slog"
+	"maps"
+	"os"
+	"path"
+	"strings"
+	"time"
+
+	"searchd/cmd/searchd/internal/api"
+	"searchd/core"
+	"searchd/host"
+)
+
+// DefaultFile is read from the working directory, if it is there.
+const DefaultFile = "searchd.toml"
+
+// maxFile bounds the configuration file, and the file of a _FILE variable.
+const maxFile = 1 << 20
+
+// Flags are the command line's settings. An empty one is not set.
+type Flags struct {
+	File, Storage, Listen string
+}
+
+// Config holds the settings in effect.
+type Config struct {
+	// File is the file that was read, or "".
+	File    string
+	Server  Server
+	Storage Storage
+	Log     Log
+	// Token is "" if none is set.
+	Token string
+	// CacheDir is "" if none is set.
+	CacheDir string
+
+	defaults core.Settings
+	scopes   []scopeRule
+	plugins  map[string]host.Plugin
+}
+
+// Server is the [server] table.
+type Server struct {
+	Listen                                                string
+	ReadTimeout, WriteTimeout, IdleTimeout, SearchTimeout time.Duration
+}
+
+// Storage is the [storage] table.
+type Storage struct {
+	// URL is the path of a directory, absolute or from the working directory.
+	URL string
+}
+
+// Log is the [log] table.
+type Log struct {
+	Level slog.Level
+}
+
+// A scopeRule is one [[scopes]] entry.
+type scopeRule struct {
+	match    string
+	settings core.Settings
+}
+
+func defaults() *Config {
+	settings := core.DefaultSettings()
+	settings.Embedder = "minilm"
+	return &Config{
+		Server: Server{
+			Listen:        "127.0.0.1:8080",
+			ReadTimeout:   api.DefaultReadTimeout,
+			WriteTimeout:  api.DefaultWriteTimeout,
+			IdleTimeout:   api.DefaultIdleTimeout,
+			SearchTimeout: api.DefaultSearchTimeout,
+		},
+		Storage:  Storage{URL: "data"},
+		Log:      Log{Level: slog.LevelInfo},
+		defaults: settings,
+		plugins:  map[string]host.Plugin{},
+	}
+}
+
+// Load reads the file, the environment through lookupEnv, and the flags.
+func Load(flags Flags, lookupEnv func(string) (string, bool)) (*Config, error) {
+	c := defaults()
+	file := flags.File
+	if file == "" {
+		file = DefaultFile
+	}
+	switch text, err := readSmall(file); {
+	case err == nil:
+		c.File = file
+		if err := c.readFile(file, text); err != nil {
+			return nil, err
+		}
+	case flags.File != "" || !errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("cannot read the configuration: %w", err)
+	}
+	if err := c.override(flags, lookupEnv); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Settings returns a scope's settings: those of the entry that names it, else
+// of the first whose pattern matches, else the defaults.
+func (c *Config) Settings(scope string) core.Settings {
+	found := &c.defaults
+	for i := range c.scopes {
+		rule := &c.scopes[i]
+		if rule.match == scope {
+			return rule.settings
+		}
+		if ok, _ := path.Match(rule.match, scope); ok && found == &c.defaults {
+			found = &rule.settings
+		}
+	}
+	return *found
+}
+
+// HostPlugins returns the plugins that the file declares.
+func (c *Config) HostPlugins() map[string]host.Plugin { return maps.Clone(c.plugins) }
+
+// readSmall returns a file's text without its byte order mark.
+func readSmall(name string) (string, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, maxFile+1))
+	text := string(data)
+	switch {
+	case err != nil:
+		return "", err
+	case len(text) > maxFile:
+		return "", fmt.Errorf("%s is over the limit of %d MiB; check that it is the right file", name, maxFile>>20)
+	case strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff"):
+		return "", fmt.Errorf("%s is saved as UTF-16; save it as UTF-8", name)
+	}
+	return strings.TrimPrefix(text, "\uFEFF"), nil
+}

@@ -1,0 +1,56 @@
+package config
+
+import (
+	"fmt"
+	"strings"
+)
+
+// override applies the settings that have a variable, and perhaps a flag.
+func (c *Config) override(flags Flags, lookupEnv func(string) (string, bool)) error {
+	for _, s := range []struct {
+		variable, flag, flagValue string
+		set                       func(string) error
+	}{
+		{"SEARCH_STORAGE", "--storage", flags.Storage, into(&c.Storage.URL, storageFrom("."))},
+		{"SEARCH_LISTEN", "--listen", flags.Listen, into(&c.Server.Listen, parseListen)},
+		{variable: "SEARCH_TOKEN", set: into(&c.Token, parseToken)},
+		{variable: "SEARCH_CACHE_DIR", set: into(&c.CacheDir, pathFrom("."))},
+		{variable: "SEARCH_LOG_LEVEL", set: into(&c.Log.Level, parseLevel)},
+	} {
+		name, text, err := variable(s.variable, lookupEnv)
+		if err != nil {
+			return err
+		}
+		if s.flagValue != "" {
+			name, text = s.flag, s.flagValue
+		}
+		if text == "" {
+			continue
+		}
+		if err := s.set(text); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// variable returns a variable's value and the form, plain or _FILE, that gave
+// it. An empty variable is not set, as container files often leave them.
+func variable(name string, lookupEnv func(string) (string, bool)) (form, value string, err error) {
+	fileForm := name + "_FILE"
+	value, _ = lookupEnv(name)
+	file, _ := lookupEnv(fileForm)
+	if file == "" {
+		return name, value, nil
+	}
+	if value != "" {
+		return "", "", fmt.Errorf("%s and %s are both set; unset one", name, fileForm)
+	}
+	if value, err = readSmall(file); err != nil {
+		return "", "", fmt.Errorf("%s: %w", fileForm, err)
+	}
+	if value = strings.TrimRight(value, "\r\n"); value == "" {
+		return "", "", fmt.Errorf("%s: %s is empty; put the value in it", fileForm, file)
+	}
+	return fileForm, value, nil
+}

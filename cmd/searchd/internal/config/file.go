@@ -1,0 +1,176 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"searchd/cmd/searchd/internal/wire"
+	"searchd/core"
+	"searchd/host"
+)
+
+// The names that need no [plugins] entry.
+var (
+	builtinChunkers  = []string{core.AutoChunker, "markdown", "plain"}
+	builtinEmbedders = []string{core.NoEmbedder, "minilm"}
+)
+
+var (
+	patternForm = regexp.MustCompile(`^[a-z0-9*?][a-z0-9_*?-]{0,127}$`)
+	pluginName  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
+)
+
+func (c *Config) readFile(name, content string) error {
+	root, err := parseDocument(name, content)
+	if err != nil {
+		return err
+	}
+	dir := filepath.Dir(name)
+	timeout := durationIn("1ms", "24h")
+	// Settings name plugins, and [[scopes]] start from [defaults], wherever
+	// each stands in the file.
+	later := func(value) error { return nil }
+	err = keys{
+		"server": keys{
+			"listen":         text(&c.Server.Listen, parseListen),
+			"read_timeout":   text(&c.Server.ReadTimeout, timeout),
+			"write_timeout":  text(&c.Server.WriteTimeout, timeout),
+			"idle_timeout":   text(&c.Server.IdleTimeout, timeout),
+			"search_timeout": text(&c.Server.SearchTimeout, timeout),
+		}.read,
+		"storage": keys{"url": text(&c.Storage.URL, storageFrom(dir))}.read,
+		"log":     keys{"level": text(&c.Log.Level, parseLevel)}.read,
+		"plugins": func(v value) error {
+			return v.members(func(name string, v value) error { return c.readPlugin(name, v, dir) })
+		},
+		"defaults": later,
+		"scopes":   later,
+	}.read(root)
+	if v := root.child("defaults"); err == nil && v.v != nil {
+		err = v.place(c.settingKeys(&c.defaults).read(v))
+	}
+	if v := root.child("scopes"); err == nil && v.v != nil {
+		err = v.place(c.readScopes(v))
+	}
+	return err
+}
+
+// settingKeys are the keys of [defaults], which [[scopes]] has too.
+func (c *Config) settingKeys(s *core.Settings) keys {
+	const maxWeight = 100
+	weights := keys{
+		"title":   number(&s.Weights.Title, 0, maxWeight),
+		"heading": number(&s.Weights.Heading, 0, maxWeight),
+		"context": number(&s.Weights.Context, 0, maxWeight),
+		"body":    number(&s.Weights.Body, 0, maxWeight),
+	}
+	return keys{
+		"language":     text(&s.Language, oneOf("english", "none")),
+		"chunker":      text(&s.Chunker, c.pluginAmong(builtinChunkers)),
+		"embedder":     text(&s.Embedder, c.pluginAmong(builtinEmbedders)),
+		"erase_within": text(&s.EraseWithin, durationIn("1s", "720h")),
+		"k1":           number(&s.K1, 0, 10),
+		"b":            number(&s.B, 0, 1),
+		"weights": func(v value) error {
+			err := weights.read(v)
+			if err == nil && s.Weights == (core.FieldWeights{}) {
+				return errors.New("every weight is 0, so no word could match; raise one")
+			}
+			return err
+		},
+	}
+}
+
+func (c *Config) pluginAmong(builtin []string) func(string) (string, error) {
+	names := slices.Concat(builtin, slices.Collect(maps.Keys(c.plugins)))
+	slices.Sort(names)
+	known := oneOf(slices.Compact(names)...)
+	return func(name string) (string, error) {
+		if _, err := known(name); err != nil {
+			return "", fmt.Errorf("%w, or declare it under [plugins]", err)
+		}
+		return name, nil
+	}
+}
+
+func (c *Config) readScopes(list value) error {
+	entries, ok := list.v.([]any)
+	if !ok {
+		return errors.New("must be a list of tables; start each with [[scopes]]")
+	}
+	for i, entry := range entries {
+		v := value{list.doc, itemPath(list.path, i), entry}
+		rule := scopeRule{settings: c.defaults}
+		k := c.settingKeys(&rule.settings)
+		k["match"] = text(&rule.match, c.parsePattern)
+		err := k.read(v)
+		if err == nil && rule.match == "" {
+			err = errors.New(`has no match; add a scope's name or a pattern, such as match = "legal-*"`)
+		}
+		if err != nil {
+			return v.place(err)
+		}
+		c.scopes = append(c.scopes, rule)
+	}
+	return nil
+}
+
+func (c *Config) parsePattern(pattern string) (string, error) {
+	if !patternForm.MatchString(pattern) {
+		return "", fmt.Errorf("%s can match no scope; use up to 128 of a-z, 0-9, _ and -, with * and ? as wildcards", wire.Quote(pattern))
+	}
+	if slices.ContainsFunc(c.scopes, func(r scopeRule) bool { return r.match == pattern }) {
+		return "", fmt.Errorf("an earlier entry also matches %q; join the two", pattern)
+	}
+	return pattern, nil
+}
+
+func (c *Config) readPlugin(name string, v value, dir string) error {
+	if !pluginName.MatchString(name) || name == core.AutoChunker || name == core.NoEmbedder {
+		return errors.New(`a plugin's name is up to 64 letters, digits, _, . and -, and is not "auto" or "none"; rename it`)
+	}
+	var p host.Plugin
+	err := keys{
+		"module": text(&p.Module, func(module string) (string, error) {
+			if strings.HasPrefix(module, "builtin:") {
+				return module, nil
+			}
+			return pathFrom(dir)(module)
+		}),
+		"options": into(&p.Options, func(v value) (map[string]string, error) { return readOptions(v, dir) }),
+		"memory":  text(&p.Memory, sizeIn("64KiB", "4GiB")),
+		"timeout": text(&p.Timeout, durationIn("1ms", "24h")),
+	}.read(v)
+	if err == nil && p.Module == "" {
+		return errors.New(`has no module; add module = "builtin:NAME" or the path of a .wasm file`)
+	}
+	c.plugins[name] = p
+	return err
+}
+
+// readOptions gives every value as text, which is how a plugin receives it.
+func readOptions(table value, dir string) (map[string]string, error) {
+	options := map[string]string{}
+	return options, table.members(func(key string, v value) (err error) {
+		switch v.v.(type) {
+		case string, int64, float64, bool:
+		default:
+			return errors.New("must be a string, a number or a boolean")
+		}
+		option := fmt.Sprint(v.v)
+		isFolder := slices.ContainsFunc([]string{"./", "../", "~/"}, func(start string) bool { return strings.HasPrefix(option+"/", start) })
+		if key == "model" && isFolder {
+			// Absolute, since "models/mine" would read as a name on the hub.
+			if option, err = pathFrom(dir)(option); err == nil {
+				option, err = filepath.Abs(option)
+			}
+		}
+		options[key] = option
+		return err
+	})
+}

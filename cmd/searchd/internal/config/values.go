@@ -1,0 +1,141 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"searchd/cmd/searchd/internal/wire"
+)
+
+// into makes a setter from a parser.
+func into[In, Out any](dst *Out, parse func(In) (Out, error)) func(In) error {
+	return func(in In) (err error) {
+		*dst, err = parse(in)
+		return err
+	}
+}
+
+func parseListen(text string) (string, error) {
+	_, port, err := net.SplitHostPort(text)
+	if err == nil {
+		_, err = strconv.ParseUint(port, 10, 16)
+	}
+	if err != nil {
+		return "", fmt.Errorf(`%s is not an address; write a host and a port up to 65535, such as "127.0.0.1:8080"`, wire.Quote(text))
+	}
+	return text, nil
+}
+
+func parseToken(text string) (string, error) {
+	switch {
+	case len(text) < wire.MinToken || len(text) > 4096:
+		return "", fmt.Errorf("the token has %d bytes and needs %d to 4096; make one with `openssl rand -hex 32`", len(text), wire.MinToken)
+	case strings.ContainsFunc(text, unicode.IsControl) || strings.TrimSpace(text) != text:
+		return "", errors.New("the token has a control character, or a space at one end, which a header cannot carry; remove it")
+	}
+	return text, nil
+}
+
+func parseLevel(text string) (level slog.Level, err error) {
+	if _, err := oneOf("debug", "info", "warn", "error")(strings.ToLower(text)); err != nil {
+		return 0, err
+	}
+	err = level.UnmarshalText([]byte(text))
+	return level, err
+}
+
+func oneOf(choices ...string) func(string) (string, error) {
+	return func(text string) (string, error) {
+		if !slices.Contains(choices, text) {
+			return "", fmt.Errorf("%s is not known; use one of %s", wire.Quote(text), strings.Join(choices, ", "))
+		}
+		return text, nil
+	}
+}
+
+// pathFrom takes relative paths from dir.
+func pathFrom(dir string) func(string) (string, error) {
+	return func(text string) (string, error) {
+		if text == "" {
+			return "", errors.New("is empty; give a path")
+		}
+		if rest, ok := strings.CutPrefix(text, "~/"); ok {
+			home, err := os.UserHomeDir()
+			return filepath.Join(home, rest), err
+		}
+		if filepath.IsAbs(text) {
+			return filepath.Clean(text), nil
+		}
+		return filepath.Join(dir, text), nil
+	}
+}
+
+func storageFrom(dir string) func(string) (string, error) {
+	return func(text string) (string, error) {
+		switch scheme, _, isURL := strings.Cut(text, "://"); {
+		case !isURL:
+			return pathFrom(dir)(text)
+		case scheme != "file":
+			// The rest is not quoted: it may hold a password.
+			return "", fmt.Errorf("storage of the kind %s is not supported; give the path of a directory", wire.Quote(scheme))
+		}
+		u, err := url.Parse(text)
+		if err != nil || u.Host != "" && u.Host != "localhost" || u.RawQuery != "" || u.Fragment != "" {
+			return "", errors.New("a file URL looks like file:///var/lib/searchd; or give a plain path")
+		}
+		return pathFrom(dir)(u.Path)
+	}
+}
+
+// durationIn takes its bounds as a user would write them.
+func durationIn(least, most string) func(string) (time.Duration, error) {
+	return between(time.ParseDuration, least, most, `a duration with a unit, such as "30s" or "1h30m"`)
+}
+
+func sizeIn(least, most string) func(string) (int64, error) {
+	return between(parseSize, least, most, `a size with a unit, such as "256MiB" or "300MB"`)
+}
+
+func between[T ~int64](parse func(string) (T, error), least, most, wanted string) func(string) (T, error) {
+	return func(text string) (T, error) {
+		v, err := parse(text)
+		if err != nil {
+			return 0, fmt.Errorf("%s is not %s", wire.Quote(text), wanted)
+		}
+		low, lowErr := parse(least)
+		high, highErr := parse(most)
+		if v < low || v > high {
+			return 0, fmt.Errorf("%s is out of range; use %s to %s", wire.Quote(text), least, most)
+		}
+		return v, errors.Join(lowErr, highErr)
+	}
+}
+
+var (
+	sizeForm  = regexp.MustCompile(`^([0-9]+(?:\.[0-9]+)?) ?([a-z]+)$`)
+	sizeUnits = map[string]float64{
+		"b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12,
+		"kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "tib": 1 << 40,
+	}
+)
+
+func parseSize(text string) (int64, error) {
+	parts := sizeForm.FindStringSubmatch(strings.ToLower(text))
+	if parts == nil || sizeUnits[parts[2]] == 0 {
+		return 0, strconv.ErrSyntax
+	}
+	n, err := strconv.ParseFloat(parts[1], 64)
+	return int64(min(math.Round(n*sizeUnits[parts[2]]), 1<<62)), err
+}
