@@ -15,7 +15,7 @@ const reach = 40
 func startFor(text string, from, to int) int {
 	earliest := earliestStart(len(text), to)
 	if earliest > from {
-		return from // one word, longer than a snippet
+		return graphemeStart(text, from) // one word, longer than a snippet
 	}
 	// Starting any later than this would leave room unused.
 	latest := min(from, len(text)-oneCut)
@@ -39,6 +39,17 @@ func startFor(text string, from, to int) int {
 	}
 	if at, ok := edgeBetween(text, ideal, limit); ok {
 		return at
+	}
+	return graphemeStart(text, from)
+}
+
+// graphemeStart returns the start of the grapheme in which a word starts. A
+// few, such as the Thai vowel am, start inside one.
+func graphemeStart(text string, from int) int {
+	for at := from; at >= max(from-reach, 0); at-- {
+		if _, ok := edgeBetween(text, at, at); ok {
+			return at
+		}
 	}
 	return from
 }
