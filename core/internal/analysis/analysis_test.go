@@ -50,6 +50,7 @@ func TestTextsGiveTheirTerms(t *testing.T) {
 		{"none", "كَتَبَ كتـــب שָׁלוֹם", "كتب كتب שלום"},
 		{"none", "数据库 か が か\u3099 한국어", "数 据 库 か が が 한국어"},
 		{"none", "ข่ ข้ कुल कल", "ข่ ข้ कुल कल"},
+		{"none", "ab\xf0c d\xf0e ", "ab c d e"},
 		{"none", "Acme™ go🚀 👍🏽 ❤️", "acme go 🚀 👍 ❤"},
 	} {
 		if got := termsOf(analyser(t, c.language), c.text); got != c.want {

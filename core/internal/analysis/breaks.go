@@ -114,6 +114,9 @@ func load64(s string, at int) uint64 {
 // between the two. That is empty for spaces and punctuation.
 func segment(text string, at int) (from, to, end int) {
 	piece := words.FromString(text[at:]).First()
+	if at+len(piece) == len(text) {
+		piece = beforeBrokenTail(piece)
+	}
 	end = at + len(piece)
 	// The rules keep a narrow no-break space, which French puts beside
 	// punctuation, with the word, and a stray mark with whatever precedes it.
@@ -129,4 +132,16 @@ func segment(text string, at int) (from, to, end int) {
 		}
 	}
 	return end, end, end
+}
+
+// beforeBrokenTail ends the last piece of a text at invalid UTF-8, as any other
+// piece ends. The library takes such bytes for an unfinished character there,
+// and adds them and all that follows to the piece.
+func beforeBrokenTail(piece string) string {
+	for i, r := range piece {
+		if r == utf8.RuneError && !strings.HasPrefix(piece[i:], "\ufffd") {
+			return piece[:max(i, 1)]
+		}
+	}
+	return piece
 }

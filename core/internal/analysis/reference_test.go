@@ -132,7 +132,7 @@ func FuzzFastPathsEqualTheReference(f *testing.F) {
 	for range 20 {
 		f.Add(testtext.Mixed(r, 12))
 	}
-	for _, text := range []string{"a\xe2", "b\xf0 a", ".\xf0a", "\xffrun\x80", strings.Repeat("a'", 300), strings.Repeat("ŉ", 300)} {
+	for _, text := range []string{"a\xe2", "b\xf0 a", ".\xf0a", "\xf5Y ", "\xffrun\x80", strings.Repeat("a'", 300), strings.Repeat("ŉ", 300)} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -8,7 +8,7 @@ import (
 
 const (
 	keyBytes   = 16
-	firstSlots = 64
+	firstSlots = 256 // enough for a paragraph
 )
 
 // A table maps non-empty strings to numbers. One of up to keyBytes, as nearly

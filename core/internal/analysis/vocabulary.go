@@ -21,14 +21,24 @@ func (a *Analyser) NewVocabulary() *Vocabulary {
 
 // Append appends the words of text to dst. Positions start at 0 in each call.
 func (v *Vocabulary) Append(dst []Occurrence, text string) []Occurrence {
+	// Words are broken a batch ahead of being looked up, so that the look-ups
+	// run close together and wait for memory at the same time.
+	var batch [64]struct{ from, to int }
 	var position uint32
-	for from, to := nextWord(text, 0); from < to; from, to = nextWord(text, to) {
-		id, ok := v.bySpelling.get(text, from, to)
-		if !ok {
-			id = v.learn(text[from:to])
+	for from, to := nextWord(text, 0); from < to; {
+		n := 0
+		for ; n < len(batch) && from < to; from, to = nextWord(text, to) {
+			batch[n].from, batch[n].to = from, to
+			n++
 		}
-		dst = append(dst, Occurrence{Term: id, Position: position})
-		position++
+		for _, word := range batch[:n] {
+			id, ok := v.bySpelling.get(text, word.from, word.to)
+			if !ok {
+				id = v.learn(text[word.from:word.to])
+			}
+			dst = append(dst, Occurrence{Term: id, Position: position})
+			position++
+		}
 	}
 	return dst
 }
