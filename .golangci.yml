@@ -2,6 +2,9 @@ version: "2"
 linters:
   default: standard
   enable: [misspell, unconvert]
+  settings:
+    misspell:
+      ignore-rules: [searchd]
   exclusions:
     presets: [std-error-handling]
 formatters:
