@@ -44,7 +44,7 @@ func (f fence) atEnd(v []float32) []float32   { return f[len(f)-len(v):].atStart
 // kernelCalls runs each kernel at size n, on slices that it gets from place.
 var kernelCalls = map[string]func(n int, place func(n int) []float32){
 	"Dot":       func(n int, p func(int) []float32) { Dot(p(n), p(n)) },
-	"Dots":      func(n int, p func(int) []float32) { Dots(p(n%9+1), p(n), p((n%9+1)*n)) },
+	"Dots":      func(n int, p func(int) []float32) { Dots(p(n%27+1), p(n), p((n%27+1)*n)) },
 	"Add":       func(n int, p func(int) []float32) { Add(p(n), p(n)) },
 	"Normalize": func(n int, p func(int) []float32) { Normalize(p(n)) },
 	"LayerNorm": func(n int, p func(int) []float32) { LayerNorm(p(2*n), p(n), p(n), 1e-5) },

@@ -16,8 +16,17 @@ type streamKernel struct {
 	aheads []int
 }
 
+// readAll reads data but for under two pages a stream. A run is whole pages and
+// 384 bytes: a length that the kernel takes, and that starts the streams in
+// different cache sets.
+func (k streamKernel) readAll(data []float32, streams, ahead int) {
+	const page, skew = 1024, 96
+	require(holds(len(data), streams, page+skew), "too little data to stream")
+	k.read(&data[0], streams, (len(data)/streams-skew)/page*page+skew, ahead)
+}
+
 func streamKernels() []streamKernel {
-	none, some := []int{0}, []int{1024, 4096}
+	none, some := []int{0}, []int{1024, 3072}
 	return slices.DeleteFunc([]streamKernel{
 		{"no prefetch", AVX2, streamPlainAVX2, none},
 		{"L1 prefetch", AVX2, streamNearAVX2, some},
@@ -50,8 +59,7 @@ func BenchmarkScan(b *testing.B) {
 	if highest == Portable {
 		b.Skip("measuring bandwidth needs AVX2")
 	}
-	// The count is no power of two, or the streams would share cache sets.
-	const dims, count = 384, 400_016
+	const dims, count = 384, 400_000
 	rows, out, query := make([]float32, count*dims), make([]float32, count), random(seeded(), dims)
 	for part, values := rows, random(seeded(), 1<<16); len(part) > 0; {
 		part = part[copy(part, values):]
@@ -61,8 +69,8 @@ func BenchmarkScan(b *testing.B) {
 	fastest := math.Inf(1)
 	for _, k := range streamKernels() {
 		for _, ahead := range k.aheads {
-			for _, streams := range []int{1, 4, 8, 16} {
-				f := func() { k.read(&rows[0], streams, len(rows)/streams, ahead) }
+			for _, streams := range []int{1, 4, 8, 12, 16, 24} {
+				f := func() { k.readAll(rows, streams, ahead) }
 				if s := min(cpuSeconds(b, f), cpuSeconds(b, f)); s < fastest {
 					fastest, read = s, f
 					how = fmt.Sprintf("%v, %d streams, %s, %d bytes ahead", k.level, streams, k.name, ahead)

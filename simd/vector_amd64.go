@@ -21,11 +21,11 @@ func dot(a, b []float32) (sum float32) {
 }
 
 const (
-	scanStreams = 4
+	scanStreams = 12
 
 	// scanBatch bounds the values that one stream reads in a call, since the
 	// garbage collector cannot preempt assembly.
-	scanBatch = 128 << 10
+	scanBatch = 64 << 10
 )
 
 func dots(out, query, rows []float32) {
@@ -37,9 +37,9 @@ func dots(out, query, rows []float32) {
 	for len(out) >= scanStreams {
 		run := min(len(out)/scanStreams, scanBatch/dims+1)
 		if level == AVX512 {
-			dots4AVX512(&out[0], &query[0], &rows[0], dims, run)
+			dots12AVX512(&out[0], &query[0], &rows[0], dims, run)
 		} else {
-			dots4AVX2(&out[0], &query[0], &rows[0], dims, run)
+			dots12AVX2(&out[0], &query[0], &rows[0], dims, run)
 		}
 		out, rows = out[run*scanStreams:], rows[run*scanStreams*dims:]
 	}

@@ -14,10 +14,10 @@ func addAVX2(dst []float32, x []float32)
 //go:noescape
 func dots1AVX2(out *float32, query *float32, rows *float32, dims int, run int)
 
-// dots4AVX2 scores 4 × run rows. dims and run are positive.
+// dots12AVX2 scores 12 × run rows. dims and run are positive.
 //
 //go:noescape
-func dots4AVX2(out *float32, query *float32, rows *float32, dims int, run int)
+func dots12AVX2(out *float32, query *float32, rows *float32, dims int, run int)
 
 // sumSquaresAVX2 works in float64.
 //
@@ -44,10 +44,10 @@ func addAVX512(dst []float32, x []float32)
 //go:noescape
 func dots1AVX512(out *float32, query *float32, rows *float32, dims int, run int)
 
-// dots4AVX512 scores 4 × run rows. dims and run are positive.
+// dots12AVX512 scores 12 × run rows. dims and run are positive.
 //
 //go:noescape
-func dots4AVX512(out *float32, query *float32, rows *float32, dims int, run int)
+func dots12AVX512(out *float32, query *float32, rows *float32, dims int, run int)
 
 // sumSquaresAVX512 works in float64.
 //

@@ -51,8 +51,8 @@ func TestDotsGivesARowTheSameBitsWhereverItLies(t *testing.T) {
 				}
 			}
 		}
-		everyLengthAndOffset(0, func(dims, offset int) { check(dims, (dims+offset)%16, offset) })
-		check(384, 3003, 1) // several calls of the kernel
+		everyLengthAndOffset(0, func(dims, offset int) { check(dims, (dims+offset)%27, offset) })
+		check(384, 5003, 1) // several calls of the kernel
 	})
 }
 

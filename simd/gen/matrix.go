@@ -138,7 +138,7 @@ func (t tiler) steps(rows, panels, n int) {
 		for c := range across {
 			line := nth(t.weights, t.panelStride, c/perPanel).Offset(k * cacheLine)
 			VMOVUPS(line.Offset(4*(c%perPanel)*t.lanes), t.reg(weights+c))
-			if c%perPanel == 0 && weightsAhead > 0 {
+			if c%perPanel == 0 {
 				PREFETCHT0(line.Offset(weightsAhead))
 			}
 		}

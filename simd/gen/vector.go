@@ -15,7 +15,7 @@ func init() {
 		}
 		v.add()
 		v.dots(1)
-		v.dots(4)
+		v.dots(12)
 		v.sumSquares()
 		v.scale()
 	}
@@ -47,7 +47,7 @@ func (v *isa) add() {
 }
 
 // scanAhead is how many bytes ahead each stream of the scan prefetches.
-const scanAhead = 1024
+const scanAhead = 3072
 
 // dots cuts the rows into equal runs and reads them side by side, because the
 // hardware keeps more lines in flight for several streams than for one. A row
@@ -56,34 +56,32 @@ func (v *isa) dots(streams int) {
 	v.kernel(fmt.Sprint("dots", streams), "func(out, query, rows *float32, dims, run int)",
 		fmt.Sprintf("scores %d × run rows. dims and run are positive.", streams))
 	out, query, dims, run := arg("out"), arg("query"), arg("dims"), arg("run")
-	rows, left := []reg.Register{arg("rows")}, GP64()
-	MOVQ(run, left)
-	IMULQ(dims, left)
-	for i := 1; i < streams; i++ {
-		rows = append(rows, GP64())
-		LEAQ(Mem{Base: rows[i-1], Index: left, Scale: 4}, rows[i])
-	}
-	MOVQ(run, left)
-	const sums, q, temp = 2, 13, 14
+	rows, left, stride, p := arg("rows"), arg("run"), arg("run"), GP64()
+	IMULQ(dims, stride)
+	const q, temp = 13, 14
 	row := v.sweep(dims)
 	Label("row")
-	v.zero(0, streams*sums)
-	row.each(sums, func(s step) {
+	v.zero(0, streams)
+	row.each(2, func(s step) {
 		s.load(query, v.reg(q))
-		for i, r := range rows {
-			if streams > 1 && 4*s.slot*v.lanes%cacheLine == 0 {
-				PREFETCHT0(s.at(r).Offset(scanAhead))
+		MOVQ(rows, p)
+		for i := range streams {
+			if i > 0 {
+				LEAQ(Mem{Base: p, Index: stride, Scale: 4}, p)
 			}
-			VFMADD231PS(s.operand(r, v.reg(temp)), v.reg(q), v.reg(i*sums+s.slot))
+			if streams > 1 && 4*s.slot*v.lanes%cacheLine == 0 {
+				PREFETCHT0(s.at(p).Offset(scanAhead))
+			}
+			VFMADD231PS(s.operand(p, v.reg(temp)), v.reg(q), v.reg(i))
 		}
 	})
-	MOVQ(out, row.index)
-	for i, r := range rows {
-		v.fold(VADDPS, i*sums, sums, temp)
-		VMOVSS(xmm(i*sums), Mem{Base: row.index})
-		LEAQ(Mem{Base: row.index, Index: run, Scale: 4}, row.index)
-		LEAQ(Mem{Base: r, Index: dims, Scale: 4}, r)
+	MOVQ(out, p)
+	for i := range streams {
+		v.fold(VADDPS, i, 1, temp)
+		VMOVSS(xmm(i), Mem{Base: p})
+		LEAQ(Mem{Base: p, Index: run, Scale: 4}, p)
 	}
+	LEAQ(Mem{Base: rows, Index: dims, Scale: 4}, rows)
 	ADDQ(U8(4), out)
 	DECQ(left)
 	JNE(LabelRef("row"))
