@@ -1,0 +1,239 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	maxFileBytes = 16 << 30
+	maxRedirects = 10
+)
+
+// A digest is Git's SHA-1 for a small file, and SHA-256 for a large one.
+var digestPattern = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
+
+var transport = &http.Transport{
+	Proxy:              http.ProxyFromEnvironment,
+	DialContext:        (&net.Dialer{Timeout: 8 * time.Second}).DialContext,
+	IdleConnTimeout:    10 * time.Second,
+	DisableCompression: true,
+}
+
+// Fetch asks the hub for a file, so that Path has an answer for it. An error is
+// one line that names the cause and the fix.
+func (r *Repo) Fetch(ctx context.Context, file string) error {
+	if _, err := r.Path(file); !errors.Is(err, ErrNotCached) {
+		return nil
+	}
+	if r.settings.Offline {
+		return fmt.Errorf("%s is not in the cache and HF_HUB_OFFLINE is set; unset it, or set the option model to a folder", file)
+	}
+	r.sweep()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	stall := time.AfterFunc(r.settings.Stall, func() { cancel(fmt.Errorf("nothing came for %s", r.settings.Stall)) })
+	defer stall.Stop()
+
+	pinned := r.pinned()
+	a, err := r.ask(ctx, http.MethodGet, cmp.Or(pinned, r.revision), file)
+	if err != nil {
+		return err
+	}
+	defer a.Body.Close()
+	if pinned != "" && a.commit != "" && a.commit != pinned {
+		return fmt.Errorf("%s sent %s from another commit than %s; check HF_ENDPOINT", r.host(), file, pinned)
+	}
+	commit := cmp.Or(pinned, a.commit)
+	switch {
+	case a.StatusCode == http.StatusNotFound && commit != "" && r.lacksOnlyTheFile(ctx, a, commit):
+		err = r.publishText(filepath.Join(r.dir, ".no_exist", commit, file), "")
+	case a.StatusCode != http.StatusOK:
+		return r.refusal(a.StatusCode, file)
+	case commit == "" || !digestPattern.MatchString(a.digest):
+		return fmt.Errorf("%s sent %s without a commit and a digest, so it is not a model hub; check HF_ENDPOINT and any proxy", r.host(), file)
+	default:
+		err = r.store(ctx, a, commit, file, stall)
+	}
+	if err != nil {
+		return err
+	}
+	return r.pin(commit)
+}
+
+// An answer is the last response of a chain of redirects, with what the hub
+// said about the file on the way.
+type answer struct {
+	*http.Response
+	commit, digest string
+	size           int64 // -1 if unknown
+}
+
+func (a *answer) note(h http.Header) {
+	if commit := h.Get("X-Repo-Commit"); a.commit == "" && commitPattern.MatchString(commit) {
+		a.commit = commit
+	}
+	a.digest = cmp.Or(a.digest, h.Get("X-Linked-Etag"))
+	if size, err := strconv.ParseInt(h.Get("X-Linked-Size"), 10, 64); a.size < 0 && err == nil {
+		a.size = size
+	}
+}
+
+func (r *Repo) ask(ctx context.Context, method, revision, file string) (*answer, error) {
+	path := "/" + r.name + "/resolve/" + url.PathEscape(revision) + "/" + (&url.URL{Path: file}).EscapedPath()
+	req, err := http.NewRequestWithContext(ctx, method, r.settings.Endpoint+path, nil)
+	if err != nil || req.URL.Host == "" {
+		return nil, errors.New("HF_ENDPOINT is not a URL; write it as https://host")
+	}
+	req.Header.Set("User-Agent", "searchd")
+	req.Header.Set("Accept-Encoding", "identity")
+	if r.settings.Token != "" {
+		req.Header.Set("Authorization", "Bearer "+r.settings.Token)
+	}
+	a := &answer{size: -1}
+	client := http.Client{Transport: transport, CheckRedirect: func(next *http.Request, via []*http.Request) error {
+		if len(via) > maxRedirects {
+			return errors.New("too many redirects")
+		}
+		a.note(next.Response.Header)
+		// By itself net/http would pass the token to subdomains and other ports.
+		if next.URL.Scheme != req.URL.Scheme || next.URL.Host != req.URL.Host {
+			next.Header.Del("Authorization")
+		}
+		return nil
+	}}
+	if a.Response, err = client.Do(req); err != nil {
+		return nil, r.networkError(ctx, file, err)
+	}
+	a.note(a.Header)
+	a.digest = strings.Trim(strings.TrimPrefix(cmp.Or(a.digest, a.Header.Get("Etag")), "W/"), `"`)
+	if a.size < 0 {
+		a.size = a.ContentLength
+	}
+	return a, nil
+}
+
+// lacksOnlyTheFile tells a missing file from a missing model or commit. The
+// difference is cached for good, and mirrors answer both with a bare 404.
+func (r *Repo) lacksOnlyTheFile(ctx context.Context, a *answer, commit string) bool {
+	if code := a.Header.Get("X-Error-Code"); code != "" || a.digest != "" && a.Request.Response != nil {
+		return code == "EntryNotFound"
+	}
+	entries, _ := os.ReadDir(filepath.Join(r.dir, "snapshots", commit))
+	for _, entry := range entries {
+		if entry.IsDir() {
+			continue
+		}
+		known, err := r.ask(ctx, http.MethodHead, commit, entry.Name())
+		if err != nil {
+			return false
+		}
+		defer known.Body.Close()
+		return known.StatusCode == http.StatusOK
+	}
+	return false
+}
+
+func (r *Repo) store(ctx context.Context, a *answer, commit, file string, stall *time.Timer) error {
+	blob := filepath.Join(r.dir, "blobs", a.digest)
+	if _, err := os.Stat(blob); err != nil {
+		err := r.publish(blob, func(f *os.File) error {
+			size, err := r.download(ctx, f, a, file, stall)
+			if err != nil {
+				return err
+			}
+			return r.verify(f, size, a.digest, file)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return r.link(filepath.Join(r.dir, "snapshots", commit, file), blob)
+}
+
+func (r *Repo) download(ctx context.Context, f *os.File, a *answer, file string, stall *time.Timer) (int64, error) {
+	progress := r.settings.Progress
+	if progress == nil {
+		progress = func(string, int64, int64) {}
+	}
+	buf := make([]byte, 256<<10)
+	for done := int64(0); ; {
+		if max(a.size, done) > maxFileBytes {
+			return 0, fmt.Errorf("%s is larger than the limit of %d GiB; choose a smaller model", file, maxFileBytes>>30)
+		}
+		n, readErr := a.Body.Read(buf)
+		stall.Reset(r.settings.Stall)
+		if _, err := f.Write(buf[:n]); err != nil {
+			return 0, cacheError(err)
+		}
+		done += int64(n)
+		switch {
+		case readErr == io.EOF:
+			progress(file, done, done)
+			return done, nil
+		case readErr != nil:
+			return 0, r.networkError(ctx, file, readErr)
+		case done != a.size:
+			progress(file, done, a.size)
+		}
+	}
+}
+
+// verify reads the file back, since Git's digest starts with the size.
+func (r *Repo) verify(f *os.File, size int64, digest, file string) error {
+	h := sha256.New()
+	if len(digest) == 2*sha1.Size {
+		h = sha1.New()
+		h.Write(fmt.Appendf(nil, "blob %d\x00", size))
+	}
+	if _, err := io.Copy(h, io.NewSectionReader(f, 0, size)); err != nil {
+		return cacheError(err)
+	}
+	if hex.EncodeToString(h.Sum(nil)) != digest {
+		return fmt.Errorf("%s from %s does not match its digest; try again, and check any proxy", file, r.host())
+	}
+	return nil
+}
+
+// host names the endpoint without any password in it.
+func (r *Repo) host() string {
+	if u, err := url.Parse(r.settings.Endpoint); err == nil {
+		return u.Host
+	}
+	return "the hub"
+}
+
+func (r *Repo) networkError(ctx context.Context, file string, err error) error {
+	// The URL of a redirect is long, and signed.
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err
+	}
+	return fmt.Errorf("cannot fetch %s from %s (%w); check the network, set HF_ENDPOINT to a mirror, or set the option model to a folder",
+		file, r.host(), cmp.Or(context.Cause(ctx), err))
+}
+
+func (r *Repo) refusal(status int, file string) error {
+	fix := "try again later"
+	switch status {
+	case http.StatusUnauthorized, http.StatusForbidden:
+		fix = "check the model's name, and set HF_TOKEN to a token that may read it"
+	case http.StatusNotFound:
+		fix = "check the model's name and revision"
+	}
+	return fmt.Errorf("%s answered %d %s for %s; %s", r.host(), status, http.StatusText(status), file, fix)
+}
