@@ -1,0 +1,192 @@
+// Package kernels does an embedder's arithmetic: it holds a model's weights
+// behind handles, and applies them to activations in a guest's memory.
+//
+// Nothing that a guest passes is trusted. Every handle, address and size is
+// checked before package simd sees it, and a bad one is an error, not a panic.
+package kernels
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+
+	"searchd/host/internal/safetensors"
+	"searchd/simd"
+)
+
+const (
+	maxHandles = 8192
+	maxStacked = 16
+
+	// A guest can stack the same tensors in many orders, so copies are limited
+	// to a multiple of the files' size. Widening 16-bit values takes two.
+	copiesPerFileByte = 4
+	copiesAllowance   = 16 << 20
+)
+
+// Weights are the tensors of one model, shared by all instances of its plugin.
+// They are safe for concurrent use.
+type Weights struct {
+	open func(file string) (*os.File, int64, error)
+
+	mu       sync.RWMutex
+	files    map[string]*safetensors.File
+	mappings [][]byte
+	handles  map[tensorKey]uint32
+	tensors  []*tensor // by handle - 1
+
+	room atomic.Int64 // bytes left for copies
+}
+
+type tensorKey struct {
+	file, name string
+	stacked    [maxStacked]uint32
+}
+
+// A tensor is the rows of its parts, one part after another. Each form that a
+// kernel needs is made on first use.
+type tensor struct {
+	parts         []safetensors.Tensor
+	rows, columns int
+	values        func() ([]float32, error)
+	packed        func() (*simd.Matrix, error)
+}
+
+// NewWeights gets a model's files from open, whose errors it passes on.
+func NewWeights(open func(file string) (f *os.File, size int64, err error)) *Weights {
+	w := &Weights{open: open, files: map[string]*safetensors.File{}, handles: map[tensorKey]uint32{}}
+	w.room.Store(copiesAllowance)
+	return w
+}
+
+// Close unmaps the files. No other call may be running, or follow.
+func (w *Weights) Close() (err error) {
+	for _, mapping := range w.mappings {
+		err = errors.Join(err, unix.Munmap(mapping))
+	}
+	w.mappings = nil
+	return err
+}
+
+// Tensor returns the handle of a tensor in a safetensors file, which is the
+// same each time and never 0. The error is fs.ErrNotExist if either is missing.
+func (w *Weights) Tensor(file, name string) (handle uint32, rows, columns int, err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	f, err := w.file(file)
+	if err != nil {
+		return 0, 0, 0, err
+	}
+	t, err := f.Tensor(name)
+	if err != nil {
+		return 0, 0, 0, fmt.Errorf("cannot use %s: %w", file, err)
+	}
+	handle, err = w.add(tensorKey{file: file, name: name}, []safetensors.Tensor{t})
+	return handle, t.Rows, t.Columns, err
+}
+
+func (w *Weights) file(name string) (*safetensors.File, error) {
+	if parsed := w.files[name]; parsed != nil {
+		return parsed, nil
+	}
+	f, size, err := w.open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if size == 0 {
+		return nil, fmt.Errorf("cannot use %s: it is empty", name)
+	}
+	mapping, err := unix.Mmap(int(f.Fd()), 0, int(size), unix.PROT_READ, unix.MAP_SHARED)
+	if err != nil {
+		return nil, fmt.Errorf("cannot map %s: %w", name, err)
+	}
+	parsed, err := safetensors.Parse(mapping)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot use %s: %w", name, err), unix.Munmap(mapping))
+	}
+	w.files[name], w.mappings = parsed, append(w.mappings, mapping)
+	w.room.Add(copiesPerFileByte * size)
+	return parsed, nil
+}
+
+// Stack returns the handle of a tensor made of the rows of count others, whose
+// handles lie at list.
+func (w *Weights) Stack(m Memory, list, count uint32) (uint32, error) {
+	if count < 1 || count > maxStacked {
+		return 0, fmt.Errorf("it takes 1 to %d tensors, not %d", maxStacked, count)
+	}
+	var c checker
+	var key tensorKey
+	var parts []safetensors.Tensor
+	for i, handle := range view[uint32](&c, m, "handles", list, 1, int(count)) {
+		t := c.tensor(w, "a part", handle)
+		if c.err == nil && (len(t.parts) > 1 || i > 0 && t.columns != parts[0].Columns) {
+			c.fail("the parts must have equally many columns, and not be stacks")
+		}
+		if c.err != nil {
+			break
+		}
+		key.stacked[i], parts = handle, append(parts, t.parts[0])
+	}
+	if c.err != nil {
+		return 0, c.err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.add(key, parts)
+}
+
+func (w *Weights) add(key tensorKey, parts []safetensors.Tensor) (uint32, error) {
+	if handle, ok := w.handles[key]; ok {
+		return handle, nil
+	}
+	if len(w.tensors) == maxHandles {
+		return 0, fmt.Errorf("a model may have at most %d tensors open", maxHandles)
+	}
+	t := &tensor{parts: parts, columns: parts[0].Columns}
+	for _, part := range parts {
+		t.rows += part.Rows
+	}
+	t.values = sync.OnceValues(func() ([]float32, error) { return w.copyOf(t, t.rows) })
+	t.packed = sync.OnceValues(func() (*simd.Matrix, error) {
+		values, err := w.copyOf(t, t.rows+15) // packing pads the rows to a cache line
+		if err != nil {
+			return nil, err
+		}
+		return simd.Pack(values, t.rows, t.columns), nil
+	})
+	w.tensors = append(w.tensors, t)
+	w.handles[key] = uint32(len(w.tensors))
+	return uint32(len(w.tensors)), nil
+}
+
+// copyOf reads all of t, and charges for keeping so many rows.
+func (w *Weights) copyOf(t *tensor, keptRows int) ([]float32, error) {
+	if w.room.Add(-4*int64(keptRows)*int64(t.columns)) < 0 {
+		return nil, fmt.Errorf("the tensors in use take more than %d times the size of their files", copiesPerFileByte)
+	}
+	values := make([]float32, t.rows*t.columns)
+	rest := values
+	for _, part := range t.parts {
+		size := part.Rows * part.Columns
+		part.Read(rest[:size], 0)
+		rest = rest[size:]
+	}
+	return values, nil
+}
+
+// readRow needs no copy of t, which suits a large table of which little is used.
+func (t *tensor) readRow(dst []float32, row int) {
+	for _, part := range t.parts {
+		if row < part.Rows {
+			part.Read(dst, row)
+			return
+		}
+		row -= part.Rows
+	}
+}

@@ -1,0 +1,72 @@
+// Package modelfiles finds the files of the one model that an embedder is
+// granted: those below a folder, or those of a repository on the hub.
+package modelfiles
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"searchd/host/internal/hub"
+)
+
+// A Model is safe for concurrent use.
+type Model struct {
+	// Name is the name on the hub, or the last part of the folder's path.
+	Name string
+
+	folder string
+	repo   *hub.Repo
+}
+
+// Find takes location as a folder if there is one, and else as a name on the
+// hub. It sends no request.
+func Find(location, revision string, settings hub.Settings) (*Model, error) {
+	if location == "" {
+		return nil, errors.New("no model is named; set the option model to a name on the hub, or to a folder")
+	}
+	info, err := os.Stat(location)
+	switch {
+	case err == nil && info.IsDir():
+		folder, err := filepath.Abs(location)
+		return &Model{Name: filepath.Base(folder), folder: folder}, err
+	case hub.IsName(location):
+		repo, err := hub.Open(settings, location, revision)
+		return &Model{Name: location, repo: repo}, err
+	case err == nil:
+		err = errors.New("it is a file")
+	default:
+		err = errors.Unwrap(err)
+	}
+	return nil, fmt.Errorf("cannot open it as a folder (%w); set the option model to the folder that holds config.json, or to owner/name on the hub", err)
+}
+
+// Open opens a regular file. The error is fs.ErrNotExist if the model has none
+// of that name, and hub.ErrNotCached if Fetch must be called first.
+func (m *Model) Open(file string) (f *os.File, size int64, err error) {
+	if !hub.IsFile(file) {
+		return nil, 0, fs.ErrNotExist
+	}
+	path := filepath.Join(m.folder, file)
+	if m.repo != nil {
+		if path, err = m.repo.Path(file); err != nil {
+			return nil, 0, err
+		}
+	}
+	// Opening a named pipe would otherwise wait for a writer.
+	if f, err = os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0); err != nil {
+		return nil, 0, err
+	}
+	info, err := f.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return nil, 0, errors.Join(fs.ErrNotExist, f.Close())
+	}
+	return f, info.Size(), nil
+}
+
+// Fetch downloads a file for which Open returned hub.ErrNotCached.
+func (m *Model) Fetch(ctx context.Context, file string) error { return m.repo.Fetch(ctx, file) }
