@@ -8,6 +8,7 @@ package kernels
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -34,7 +35,7 @@ type Weights struct {
 	open func(file string) (*os.File, int64, error)
 
 	mu       sync.RWMutex
-	files    map[string]*safetensors.File
+	files    map[string]*file
 	mappings [][]byte
 	handles  map[tensorKey]uint32
 	tensors  []*tensor // by handle - 1
@@ -42,9 +43,17 @@ type Weights struct {
 	room atomic.Int64 // bytes left for copies
 }
 
+type file struct {
+	*safetensors.File
+	info fs.FileInfo
+	// faulty is set by a bad tensor, after which the user may replace the file.
+	faulty bool
+}
+
 type tensorKey struct {
-	file, name string
-	stacked    [maxStacked]uint32
+	file    *file
+	name    string
+	stacked [maxStacked]uint32
 }
 
 // A tensor is the rows of its parts, one part after another. Each form that a
@@ -58,7 +67,7 @@ type tensor struct {
 
 // NewWeights gets a model's files from open, whose errors it passes on.
 func NewWeights(open func(file string) (f *os.File, size int64, err error)) *Weights {
-	w := &Weights{open: open, files: map[string]*safetensors.File{}, handles: map[tensorKey]uint32{}}
+	w := &Weights{open: open, files: map[string]*file{}, handles: map[tensorKey]uint32{}}
 	w.room.Store(copiesAllowance)
 	return w
 }
@@ -83,21 +92,30 @@ func (w *Weights) Tensor(file, name string) (handle uint32, rows, columns int, e
 	}
 	t, err := f.Tensor(name)
 	if err != nil {
+		f.faulty = f.faulty || !errors.Is(err, fs.ErrNotExist)
 		return 0, 0, 0, fmt.Errorf("cannot use %s: %w", file, err)
 	}
-	handle, err = w.add(tensorKey{file: file, name: name}, []safetensors.Tensor{t})
+	handle, err = w.add(tensorKey{file: f, name: name}, []safetensors.Tensor{t})
 	return handle, t.Rows, t.Columns, err
 }
 
-func (w *Weights) file(name string) (*safetensors.File, error) {
-	if parsed := w.files[name]; parsed != nil {
-		return parsed, nil
+func (w *Weights) file(name string) (*file, error) {
+	old := w.files[name]
+	if old != nil && !old.faulty {
+		return old, nil
 	}
 	f, size, err := w.open(name)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if old != nil && old.info.Size() == size && old.info.ModTime().Equal(info.ModTime()) {
+		return old, nil
+	}
 	if size == 0 {
 		return nil, fmt.Errorf("cannot use %s: it is empty", name)
 	}
@@ -109,9 +127,9 @@ func (w *Weights) file(name string) (*safetensors.File, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot use %s: %w", name, err), unix.Munmap(mapping))
 	}
-	w.files[name], w.mappings = parsed, append(w.mappings, mapping)
+	w.files[name], w.mappings = &file{File: parsed, info: info}, append(w.mappings, mapping)
 	w.room.Add(copiesPerFileByte * size)
-	return parsed, nil
+	return w.files[name], nil
 }
 
 // Stack returns the handle of a tensor made of the rows of count others, whose

@@ -1,0 +1,120 @@
+package sdk
+
+import (
+	"strconv"
+	"unsafe"
+)
+
+// A Description says what an embedder produces.
+type Description struct {
+	// Model, Version and Dimensions name the space. Version may be empty.
+	Model, Version string
+	Dimensions     int
+	// Window is the most tokens that a document may have without being cut,
+	// leaving out the markers and prefixes that the embedder adds.
+	Window int
+	// BatchBytes is how much text one call should get. Zero means 1 KiB, which
+	// suits a model that runs on this machine.
+	BatchBytes int
+}
+
+// RunDescribe makes the entry point searchd_describe of f. It is called before
+// the other two, though perhaps in another instance, and should open every
+// file that they need.
+func RunDescribe(f func(Call) (Description, error)) int32 {
+	return runEmbedder(func(c Call) error {
+		d, err := f(c)
+		if err != nil {
+			return err
+		}
+		describe("model", d.Model)
+		describe("dimensions", strconv.Itoa(d.Dimensions))
+		describe("window", strconv.Itoa(d.Window))
+		if d.Version != "" {
+			describe("version", d.Version)
+		}
+		if d.BatchBytes != 0 {
+			describe("batch_bytes", strconv.Itoa(d.BatchBytes))
+		}
+		return nil
+	})
+}
+
+func describe(key, value string) {
+	keyPtr, keySize := pass(key)
+	ptr, size := pass(value)
+	hostDescribe(keyPtr, keySize, ptr, size)
+}
+
+// A Batch is the texts of one call of searchd_embed.
+type Batch struct {
+	Call
+	Texts []string
+	// Queries is true for searches, and false for documents.
+	Queries bool
+}
+
+// Vector hands over a copy of the next text's vector.
+func (Batch) Vector(v []float32) { hostVector(address(v), int32(len(v))) }
+
+// RunEmbed makes the entry point searchd_embed of f, which must call Vector
+// once for each text, in order.
+func RunEmbed(f func(Batch) error) int32 {
+	return runEmbedder(func(c Call) error {
+		role, _ := c.Arg("role")
+		return f(Batch{c, splitTexts(c.Input()), role == "query"})
+	})
+}
+
+// RunCountTokens makes the entry point searchd_count_tokens of f.
+func RunCountTokens(f func(c Call, text string) (int, error)) int32 {
+	return runEmbedder(func(c Call) error {
+		for _, text := range splitTexts(c.Input()) {
+			count, err := f(c, text)
+			if err != nil {
+				return err
+			}
+			hostTokenCount(int32(count))
+		}
+		return nil
+	})
+}
+
+// Unavailable is the error that an embedder returns, unwrapped, when its model
+// cannot be had for now. It should name the cause and the fix.
+type Unavailable string
+
+func (u Unavailable) Error() string { return string(u) }
+
+func runEmbedder(f func(Call) error) int32 {
+	return Run(func(c Call) error {
+		err := f(c)
+		if why, ok := err.(Unavailable); ok {
+			hostUnavailable(pass(string(why)))
+		}
+		return err
+	})
+}
+
+func splitTexts(input string) (texts []string) {
+	for len(input) >= 4 {
+		end := 4 + (int(input[0]) | int(input[1])<<8 | int(input[2])<<16 | int(input[3])<<24)
+		texts, input = append(texts, input[4:end]), input[end:]
+	}
+	return texts
+}
+
+// ModelFile returns a file of the model that the option "model" names, and
+// whether there is one. Weights are not read but opened, with OpenTensor.
+func ModelFile(name string) (string, bool) {
+	namePtr, nameSize := pass(name)
+	size := hostModelRead(namePtr, nameSize, 0, nil, 0)
+	if size < 0 {
+		return "", false
+	}
+	buf := make([]byte, size)
+	hostModelRead(namePtr, nameSize, 0, address(buf), size)
+	return unsafe.String(unsafe.SliceData(buf), size), true
+}
+
+func address[T any](s []T) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(s)) }

@@ -1,0 +1,18 @@
+//go:build !wasm
+
+package sdk
+
+import "unsafe"
+
+func hostDescribe(unsafe.Pointer, int32, unsafe.Pointer, int32)                     { panic(noHost) }
+func hostVector(unsafe.Pointer, int32)                                              { panic(noHost) }
+func hostTokenCount(int32)                                                          { panic(noHost) }
+func hostUnavailable(unsafe.Pointer, int32)                                         { panic(noHost) }
+func hostModelRead(unsafe.Pointer, int32, int32, unsafe.Pointer, int32) int32       { panic(noHost) }
+func hostTensor(unsafe.Pointer, int32, unsafe.Pointer, int32, unsafe.Pointer) int32 { panic(noHost) }
+func hostTensorStack(unsafe.Pointer, int32) int32                                   { panic(noHost) }
+func hostGather(unsafe.Pointer, unsafe.Pointer, int32, int32, int32)                { panic(noHost) }
+func hostMatMul(unsafe.Pointer, unsafe.Pointer, int32, int32, int32, int32)         { panic(noHost) }
+func hostLayerNorm(unsafe.Pointer, int32, int32, int32, float32)                    { panic(noHost) }
+func hostAttention(unsafe.Pointer, unsafe.Pointer, int32, int32, int32)             { panic(noHost) }
+func hostMean(unsafe.Pointer, unsafe.Pointer, int32, int32)                         { panic(noHost) }
