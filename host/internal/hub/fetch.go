@@ -15,7 +15,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -51,24 +50,23 @@ func (r *Repo) Fetch(ctx context.Context, file string) error {
 	defer stall.Stop()
 
 	pinned := r.pinned()
-	a, err := r.ask(ctx, http.MethodGet, cmp.Or(pinned, r.revision), file)
+	a, err := r.head(ctx, cmp.Or(pinned, r.revision), file)
 	if err != nil {
 		return err
 	}
-	defer a.Body.Close()
 	if pinned != "" && a.commit != "" && a.commit != pinned {
 		return fmt.Errorf("%s sent %s from another commit than %s; check HF_ENDPOINT", r.host(), file, pinned)
 	}
 	commit := cmp.Or(pinned, a.commit)
 	switch {
-	case a.StatusCode == http.StatusNotFound && commit != "" && r.lacksOnlyTheFile(ctx, a, commit):
+	case a.status == http.StatusNotFound && commit != "" && r.lacksOnlyTheFile(ctx, a, commit):
 		err = r.publishText(filepath.Join(r.dir, ".no_exist", commit, file), "")
-	case a.StatusCode != http.StatusOK:
-		return r.refusal(a.StatusCode, file)
+	case a.status >= http.StatusBadRequest:
+		return r.refusal(a.status, file)
 	case commit == "" || !digestPattern.MatchString(a.digest):
 		return fmt.Errorf("%s sent %s without a commit and a digest, so it is not a model hub; check HF_ENDPOINT and any proxy", r.host(), file)
 	default:
-		err = r.store(ctx, a, commit, file, stall)
+		err = r.store(ctx, a.digest, commit, file, stall)
 	}
 	if err != nil {
 		return err
@@ -76,25 +74,29 @@ func (r *Repo) Fetch(ctx context.Context, file string) error {
 	return r.pin(commit)
 }
 
-// An answer is the last response of a chain of redirects, with what the hub
-// said about the file on the way.
+// An answer is what the hub says about a file.
 type answer struct {
-	*http.Response
-	commit, digest string
-	size           int64 // -1 if unknown
+	status               int
+	commit, digest, code string
 }
 
-func (a *answer) note(h http.Header) {
-	if commit := h.Get("X-Repo-Commit"); a.commit == "" && commitPattern.MatchString(commit) {
-		a.commit = commit
+// head asks apart from the download, since some mirrors describe a file only
+// in answer to HEAD. The hub itself describes it in a redirect to its store.
+func (r *Repo) head(ctx context.Context, revision, file string) (answer, error) {
+	res, err := r.ask(ctx, http.MethodHead, revision, file)
+	if err != nil {
+		return answer{}, err
 	}
-	a.digest = cmp.Or(a.digest, h.Get("X-Linked-Etag"))
-	if size, err := strconv.ParseInt(h.Get("X-Linked-Size"), 10, 64); a.size < 0 && err == nil {
-		a.size = size
+	defer res.Body.Close()
+	digest := cmp.Or(res.Header.Get("X-Linked-Etag"), res.Header.Get("Etag"))
+	a := answer{status: res.StatusCode, code: res.Header.Get("X-Error-Code"), digest: strings.Trim(strings.TrimPrefix(digest, "W/"), `"`)}
+	for hop := res; hop != nil && a.commit == ""; hop = hop.Request.Response {
+		a.commit = commitPattern.FindString(hop.Header.Get("X-Repo-Commit"))
 	}
+	return a, nil
 }
 
-func (r *Repo) ask(ctx context.Context, method, revision, file string) (*answer, error) {
+func (r *Repo) ask(ctx context.Context, method, revision, file string) (*http.Response, error) {
 	path := "/" + r.name + "/resolve/" + url.PathEscape(revision) + "/" + (&url.URL{Path: file}).EscapedPath()
 	req, err := http.NewRequestWithContext(ctx, method, r.settings.Endpoint+path, nil)
 	if err != nil || req.URL.Host == "" {
@@ -105,59 +107,51 @@ func (r *Repo) ask(ctx context.Context, method, revision, file string) (*answer,
 	if r.settings.Token != "" {
 		req.Header.Set("Authorization", "Bearer "+r.settings.Token)
 	}
-	a := &answer{size: -1}
 	client := http.Client{Transport: transport, CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		if len(via) > maxRedirects {
 			return errors.New("too many redirects")
 		}
-		a.note(next.Response.Header)
+		if method == http.MethodHead && next.Response.Header.Get("X-Linked-Etag") != "" {
+			return http.ErrUseLastResponse
+		}
 		// By itself net/http would pass the token to subdomains and other ports.
 		if next.URL.Scheme != req.URL.Scheme || next.URL.Host != req.URL.Host {
 			next.Header.Del("Authorization")
 		}
 		return nil
 	}}
-	if a.Response, err = client.Do(req); err != nil {
+	res, err := client.Do(req)
+	if err != nil {
 		return nil, r.networkError(ctx, file, err)
 	}
-	a.note(a.Header)
-	a.digest = strings.Trim(strings.TrimPrefix(cmp.Or(a.digest, a.Header.Get("Etag")), "W/"), `"`)
-	if a.size < 0 {
-		a.size = a.ContentLength
-	}
-	return a, nil
+	return res, nil
 }
 
 // lacksOnlyTheFile tells a missing file from a missing model or commit. The
 // difference is cached for good, and mirrors answer both with a bare 404.
-func (r *Repo) lacksOnlyTheFile(ctx context.Context, a *answer, commit string) bool {
-	if code := a.Header.Get("X-Error-Code"); code != "" || a.digest != "" && a.Request.Response != nil {
-		return code == "EntryNotFound"
+func (r *Repo) lacksOnlyTheFile(ctx context.Context, a answer, commit string) bool {
+	if a.code != "" {
+		return a.code == "EntryNotFound"
 	}
 	entries, _ := os.ReadDir(filepath.Join(r.dir, "snapshots", commit))
 	for _, entry := range entries {
-		if entry.IsDir() {
-			continue
+		if !entry.IsDir() {
+			known, err := r.head(ctx, commit, entry.Name())
+			return err == nil && known.status < http.StatusBadRequest
 		}
-		known, err := r.ask(ctx, http.MethodHead, commit, entry.Name())
-		if err != nil {
-			return false
-		}
-		defer known.Body.Close()
-		return known.StatusCode == http.StatusOK
 	}
 	return false
 }
 
-func (r *Repo) store(ctx context.Context, a *answer, commit, file string, stall *time.Timer) error {
-	blob := filepath.Join(r.dir, "blobs", a.digest)
+func (r *Repo) store(ctx context.Context, digest, commit, file string, stall *time.Timer) error {
+	blob := filepath.Join(r.dir, "blobs", digest)
 	if _, err := os.Stat(blob); err != nil {
 		err := r.publish(blob, func(f *os.File) error {
-			size, err := r.download(ctx, f, a, file, stall)
+			size, err := r.download(ctx, f, commit, file, stall)
 			if err != nil {
 				return err
 			}
-			return r.verify(f, size, a.digest, file)
+			return r.verify(f, size, digest, file)
 		})
 		if err != nil {
 			return err
@@ -166,17 +160,26 @@ func (r *Repo) store(ctx context.Context, a *answer, commit, file string, stall 
 	return r.link(filepath.Join(r.dir, "snapshots", commit, file), blob)
 }
 
-func (r *Repo) download(ctx context.Context, f *os.File, a *answer, file string, stall *time.Timer) (int64, error) {
+func (r *Repo) download(ctx context.Context, f *os.File, commit, file string, stall *time.Timer) (int64, error) {
+	stall.Reset(r.settings.Stall)
+	res, err := r.ask(ctx, http.MethodGet, commit, file)
+	if err != nil {
+		return 0, err
+	}
+	defer res.Body.Close()
+	if res.StatusCode != http.StatusOK {
+		return 0, r.refusal(res.StatusCode, file)
+	}
 	progress := r.settings.Progress
 	if progress == nil {
 		progress = func(string, int64, int64) {}
 	}
 	buf := make([]byte, 256<<10)
 	for done := int64(0); ; {
-		if max(a.size, done) > maxFileBytes {
+		if max(res.ContentLength, done) > maxFileBytes {
 			return 0, fmt.Errorf("%s is larger than the limit of %d GiB; choose a smaller model", file, maxFileBytes>>30)
 		}
-		n, readErr := a.Body.Read(buf)
+		n, readErr := res.Body.Read(buf)
 		stall.Reset(r.settings.Stall)
 		if _, err := f.Write(buf[:n]); err != nil {
 			return 0, cacheError(err)
@@ -188,8 +191,8 @@ func (r *Repo) download(ctx context.Context, f *os.File, a *answer, file string,
 			return done, nil
 		case readErr != nil:
 			return 0, r.networkError(ctx, file, readErr)
-		case done != a.size:
-			progress(file, done, a.size)
+		case done != res.ContentLength:
+			progress(file, done, res.ContentLength)
 		}
 	}
 }
