@@ -33,6 +33,9 @@ type Upsert struct {
 	Text      *string `json:"text,omitzero"`
 	MediaType string  `json:"media_type,omitzero"`
 	Chunker   string  `json:"chunker,omitzero"`
+	// DefaultTitle, such as a file's name, is the title of a Text that gets none
+	// from Title or from its chunker.
+	DefaultTitle string `json:"default_title,omitzero"`
 }
 
 // An UpsertResult says what an Upsert did.

@@ -48,12 +48,14 @@ func (r *reader) upsert() (u core.Upsert) {
 			u.Sections = list(r, (*reader).section)
 		case "text":
 			u.Text = r.nullable()
+		case "default_title":
+			u.DefaultTitle = r.string()
 		case "media_type":
 			u.MediaType = r.nonEmpty()
 		case "chunker":
 			u.Chunker = r.nonEmpty()
 		default:
-			r.unknown("source, revision, replaces, title, at, fields, space, embedder, sections, text, media_type and chunker")
+			r.unknown("source, revision, replaces, title, at, fields, space, embedder, sections, text, default_title, media_type and chunker")
 		}
 	}
 	r.require(hasSource, "source")
