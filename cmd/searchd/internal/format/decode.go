@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -81,18 +82,25 @@ func narrow(r io.Reader) (io.Reader, error) {
 	}
 	controls := 0
 	for _, b := range head {
-		if b == 0 {
-			return nil, errBinary
-		}
 		// Backspace to carriage return, and escape, are usual in logs and manuals.
 		if b < ' ' && (b < '\b' || b > '\r') && b != 0x1b {
 			controls++
 		}
 	}
-	if controls > 2 && controls*20 > len(head) {
+	if controls > 2 && controls*20 > len(head) || hasInnerNUL(head) {
 		return nil, errBinary
 	}
 	return text, nil
+}
+
+// hasInnerNUL overlooks the NULs with which fixed-width exports pad a line.
+func hasInnerNUL(data []byte) bool {
+	for i := bytes.IndexByte(data, 0); i >= 0; i = bytes.IndexByte(data, 0) {
+		if data = bytes.TrimLeft(data[i:], "\x00"); len(data) > 0 && data[0] != '\n' && data[0] != '\r' {
+			return true
+		}
+	}
+	return false
 }
 
 func wideEncoding(head []byte) encoding.Encoding {
@@ -114,6 +122,7 @@ func wideEncoding(head []byte) encoding.Encoding {
 		}
 	}
 	switch units := len(head) / 2; {
+	case len(head)%2 != 0:
 	case little*3 > units*2:
 		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
 	case big*3 > units*2:
@@ -153,7 +162,22 @@ func toUTF8(raw []byte) (string, error) {
 	return out.String(), nil
 }
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+var (
+	lineEnds    = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	colourCodes = regexp.MustCompile(`\x1b\[[0-9;]*[mK]`)
+)
+
+// tidy evens out line ends, blanks padding, and drops the colour codes of a saved
+// log, whose last letter would otherwise join the next word.
+func tidy(text string) string {
+	if strings.Contains(text, "\r") {
+		text = lineEnds.Replace(text)
+	}
+	if strings.Contains(text, "\x1b") {
+		text = colourCodes.ReplaceAllLiteralString(text, "")
+	}
+	return strings.ReplaceAll(text, "\x00", " ")
+}
 
 // wholeText decodes a file that is one document.
 func wholeText(r io.Reader) (string, error) {
@@ -167,14 +191,11 @@ func wholeText(r io.Reader) (string, error) {
 		return "", err
 	case len(raw) > MaxDocument:
 		return "", errTooLarge
-	case bytes.IndexByte(raw, 0) >= 0:
+	case hasInnerNUL(raw):
 		return "", errBinary
 	}
 	text, err := toUTF8(raw)
-	if strings.Contains(text, "\r") {
-		text = lineEnds.Replace(text)
-	}
-	return strings.TrimLeft(text, byteOrderMark), err
+	return strings.TrimLeft(tidy(text), byteOrderMark), err
 }
 
 // A Line is a line of text that is not blank, without the space around it.

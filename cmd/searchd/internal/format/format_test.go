@@ -88,10 +88,22 @@ func TestAStrayByteDoesNotGarbleTheRestOfUTF8(t *testing.T) {
 	}
 }
 
+func TestPaddingAndColourCodesDoNotSpoilWords(t *testing.T) {
+	for name, content := range map[string]string{
+		"a.log":   "\x1b[1;32mgreen\x1b[0m tea\x00\n",
+		"a.jsonl": `{"text": "\u001b[32mgreen\u001b[m tea\u0000\n"}`,
+	} {
+		content += strings.Repeat("\n", 100)
+		if docs, errs := read(name, content); len(docs) != 1 || strings.TrimSpace(docs[0].Text) != "green tea" {
+			t.Errorf("%s: got %+v, %v", name, docs, errs)
+		}
+	}
+}
+
 func TestWhatIsNotReadableTextIsRefusedWithItsCause(t *testing.T) {
 	packed := gzipped(strings.Repeat("words and more words ", 100))
 	for want, contents := range map[string][]string{
-		"binary":      {"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "\x01\x02\x03\x04 abc", strings.Repeat("a", 2*sniffBytes) + "\x00"},
+		"binary":      {"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "\x01\x02\x03\x04 abc", strings.Repeat("a", 2*sniffBytes) + "\x00b", "a\x00b", "\x00\x00\x00"},
 		"PDF":         {"%PDF-1.4\n1 0 obj"},
 		"gzip":        {packed[:len(packed)-12], packed[:3]},
 		"as UTF-8":    {encoded(t, charmap.Windows1251, "Привет, как дела"), encoded(t, japanese.EUCJP, "これは日本語の文章です")},

@@ -48,13 +48,10 @@ func recordOf(line int, columns []column) (Document, error) {
 	if !hasTitle && !hasText {
 		return Document{}, fmt.Errorf("it has no text; give it a string under one of the keys %s", strings.Join(textNames, ", "))
 	}
-	doc.Title, doc.Text = cut(strings.TrimSpace(title), maxTitle), body
-	if strings.Contains(body, "\r") {
-		doc.Text = lineEnds.Replace(body)
-	}
+	doc.Title, doc.Text = cut(strings.TrimSpace(tidy(title)), maxTitle), tidy(body)
 	// A source without a chunk cannot be found, even by its title.
 	if strings.TrimSpace(body) == "" {
-		doc.Text = title
+		doc.Text = tidy(title)
 	}
 	doc.addFields("", columns)
 	return doc, nil

@@ -49,7 +49,7 @@ func (r *reader) upsert() (u core.Upsert) {
 		case "text":
 			u.Text = r.nullable()
 		case "default_title":
-			u.DefaultTitle = r.string()
+			u.DefaultTitle = r.optional()
 		case "media_type":
 			u.MediaType = r.nonEmpty()
 		case "chunker":

@@ -1,0 +1,170 @@
+// Package eval measures search quality on a judged collection in BEIR layout.
+// It searches through the same service as any user, ranks a document by its
+// best section, and defines its measures as trec_eval does. Every judged query
+// counts, including one that finds nothing.
+package eval
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"searchd/cmd/searchd/internal/ingest"
+	"searchd/core"
+)
+
+const (
+	// depth is how many documents are ranked for each query.
+	depth = 100
+	// maxLimit is the most sections that one search returns.
+	maxLimit = 1000
+)
+
+// A Report is the outcome of one evaluation.
+type Report struct {
+	Collection string `json:"collection"`
+	Documents  int    `json:"documents"`
+	Chunks     int    `json:"chunks"`
+	Queries    int    `json:"queries"`
+	// Embedder is core.NoEmbedder for a words-only scope.
+	Embedder string   `json:"embedder"`
+	Results  []Result `json:"results"`
+}
+
+// A Result holds one mode's means over the queries.
+type Result struct {
+	Mode   core.Mode `json:"mode"`
+	NDCG   float64   `json:"ndcg_at_10"`
+	Recall float64   `json:"recall_at_100"`
+	MRR    float64   `json:"mrr"`
+	// P50 and P95 time a search for 100 sections, as the caller sees it.
+	P50 float64 `json:"latency_p50_ms"`
+	P95 float64 `json:"latency_p95_ms"`
+
+	run []ranking
+}
+
+type ranking struct {
+	query     string
+	documents []string
+}
+
+// Index makes the scope hold the corpus. It refuses a scope that holds anything
+// else, which would change the figures.
+func (c *Collection) Index(ctx context.Context, opts ingest.Options) (ingest.Summary, error) {
+	for id, err := range ingest.Sources(ctx, opts.Service, opts.Scope, "") {
+		if err != nil {
+			return ingest.Summary{}, err
+		}
+		if !c.documents[id] {
+			return ingest.Summary{}, fmt.Errorf("scope %q holds %q, which is not in %s; give the collection a --scope of its own", opts.Scope, id, c.corpus)
+		}
+	}
+	summary, err := ingest.Records(ctx, opts, c.corpus)
+	if err == nil && summary.Skipped > 0 {
+		err = fmt.Errorf("%d of the documents could not be indexed, so the figures would be wrong", summary.Skipped)
+	}
+	return summary, err
+}
+
+// Measure runs the queries on the indexed scope in one mode or, if that is
+// empty, in each that the scope allows, ending with the default one.
+func (c *Collection) Measure(ctx context.Context, opts ingest.Options, mode core.Mode) (Report, error) {
+	status, err := opts.Service.Status(ctx, opts.Scope)
+	if err != nil {
+		return Report{}, err
+	}
+	report := Report{Collection: c.name, Documents: status.Sources, Chunks: status.Chunks, Queries: len(c.queries), Embedder: core.NoEmbedder}
+	modes := []core.Mode{core.Lexical}
+	if status.Embedder != nil {
+		report.Embedder = *status.Embedder
+		modes = append(modes, core.Semantic, core.Hybrid)
+	}
+	if mode != "" {
+		if !slices.Contains(modes, mode) {
+			return Report{}, fmt.Errorf("a words-only scope has no %s search to measure; use --mode lexical, or an embedder", mode)
+		}
+		modes = []core.Mode{mode}
+	}
+	for _, mode := range modes {
+		result, err := c.measure(mode, func(q string, limit int) (core.Answer, error) {
+			if err := context.Cause(ctx); err != nil {
+				return core.Answer{}, err
+			}
+			return opts.Service.Search(ctx, opts.Scope, core.Query{Q: q, Mode: mode, Limit: limit})
+		})
+		if err != nil {
+			return Report{}, err
+		}
+		report.Results = append(report.Results, result)
+	}
+	return report, nil
+}
+
+type searchFunc func(q string, limit int) (core.Answer, error)
+
+func (c *Collection) measure(mode core.Mode, search searchFunc) (Result, error) {
+	result := Result{Mode: mode}
+	var times []time.Duration
+	for _, q := range c.queries {
+		if strings.TrimSpace(q.text) == "" {
+			continue
+		}
+		documents, took, err := rank(q.text, search)
+		if err != nil {
+			return Result{}, fmt.Errorf("query %q: %w", q.id, err)
+		}
+		times = append(times, took)
+		result.run = append(result.run, ranking{q.id, documents})
+		result.NDCG += q.grades.ndcg(documents, 10)
+		result.Recall += q.grades.recall(documents)
+		result.MRR += q.grades.reciprocalRank(documents)
+	}
+	n := float64(len(c.queries))
+	result.NDCG, result.Recall, result.MRR = result.NDCG/n, result.Recall/n, result.MRR/n
+	result.P50, result.P95 = percentile(times, 50), percentile(times, 95)
+	return result, nil
+}
+
+// rank searches deeper while several sections of one document leave the ranking
+// short. Deeper searches only add to its end, and only the first is timed.
+func rank(q string, search searchFunc) (documents []string, took time.Duration, err error) {
+	start := time.Now()
+	for limit := depth; ; limit = min(3*limit, maxLimit) {
+		answer, err := search(q, limit)
+		if err != nil {
+			return nil, 0, err
+		}
+		if limit == depth {
+			took = time.Since(start)
+		}
+		for _, hit := range answer.Results {
+			if len(documents) < depth && !slices.Contains(documents, hit.Source) {
+				documents = append(documents, hit.Source)
+			}
+		}
+		if len(documents) == depth || len(answer.Results) < limit || limit == maxLimit {
+			return documents, took, nil
+		}
+	}
+}
+
+// WriteRun writes the rankings as a TREC run. Its scores only count down, since
+// trec_eval sorts by score and would reorder ties.
+func (r Result) WriteRun(w io.Writer) error {
+	out := bufio.NewWriter(w)
+	for _, ranked := range r.run {
+		for i, id := range ranked.documents {
+			if strings.ContainsFunc(ranked.query+id, unicode.IsSpace) {
+				return fmt.Errorf("a TREC run cannot hold an id with a space, as in query %q, document %q", ranked.query, id)
+			}
+			fmt.Fprintf(out, "%s Q0 %s %d %d searchd-%s\n", ranked.query, id, i+1, depth-i, r.Mode)
+		}
+	}
+	return out.Flush()
+}

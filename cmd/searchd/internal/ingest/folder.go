@@ -1,0 +1,116 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// A Folder is one whose files become the sources under a label.
+type Folder struct {
+	label string
+	// path is absolute and free of links; name is as the user gave it.
+	path, name string
+	// only lists the files that were named one by one. Nil means all of them.
+	only []string
+}
+
+// Folders resolves the paths of a command line. A file stands for its folder,
+// narrowed to that file. An empty label means each folder's own name.
+func Folders(paths []string, label string) ([]*Folder, error) {
+	var folders []*Folder
+	for _, path := range paths {
+		f, err := folderOf(path, label)
+		if err != nil {
+			return nil, err
+		}
+		i := slices.IndexFunc(folders, func(other *Folder) bool { return other.label == f.label })
+		switch {
+		case i < 0:
+			folders = append(folders, f)
+		case folders[i].path != f.path:
+			return nil, fmt.Errorf("the folders %s and %s would both have the label %q; index them one at a time, each with its own --label",
+				folders[i].name, f.name, f.label)
+		case folders[i].only == nil || f.only == nil:
+			folders[i].only = nil
+		case !slices.Contains(folders[i].only, f.only[0]):
+			folders[i].only = append(folders[i].only, f.only[0])
+		}
+	}
+	return folders, nil
+}
+
+func folderOf(path, label string) (*Folder, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot index %s: %w", path, withoutPath(err))
+	}
+	f := &Folder{name: path}
+	if !info.IsDir() {
+		if !info.Mode().IsRegular() {
+			return nil, fmt.Errorf("cannot index %s: it is neither a file nor a folder; save its content in a file", path)
+		}
+		f.name, f.only = filepath.Dir(path), []string{filepath.Base(path)}
+	}
+	absolute, err := filepath.Abs(f.name)
+	if err != nil {
+		return nil, err
+	}
+	if f.path, err = filepath.EvalSymlinks(absolute); err != nil {
+		return nil, err
+	}
+	f.label = norm.NFC.String(cmp.Or(label, filepath.Base(absolute)))
+	if strings.Contains(f.label, "/") || !isName(f.label) {
+		return nil, fmt.Errorf("%q cannot be the label of %s; give a --label with no slash or control character", f.label, f.name)
+	}
+	return f, nil
+}
+
+// id names the source of the file at a path relative to the folder.
+func (f *Folder) id(relative string) string {
+	return f.label + "/" + norm.NFC.String(filepath.ToSlash(relative))
+}
+
+// A LabelError means that another folder's sources are under a folder's label.
+type LabelError struct {
+	Label, Folder, Other string
+}
+
+func (e *LabelError) Error() string {
+	return fmt.Sprintf("the label %q already stands for %s in this scope; give %s another with --label, or add --force to let it replace those sources",
+		e.Label, e.Other, e.Folder)
+}
+
+// claim records that the label stands for this folder. An earlier claim lapses
+// when its folder has moved away or its sources are gone.
+func (f *Folder) claim(ctx context.Context, opts Options) error {
+	if opts.Claims == "" {
+		return nil
+	}
+	record := filepath.Join(opts.Claims, fmt.Sprintf("%x", digest(opts.Scope+"/"+f.label)))
+	other, _ := os.ReadFile(record) // What cannot be read claims nothing.
+	if string(other) == f.path {
+		return nil
+	}
+	if info, err := os.Stat(string(other)); err == nil && !opts.Force {
+		if mine, err := os.Stat(f.path); err != nil || !os.SameFile(info, mine) {
+			for _, err := range Sources(ctx, opts.Service, opts.Scope, f.id("")) {
+				return cmp.Or[error](err, &LabelError{Label: f.label, Folder: f.name, Other: string(other)})
+			}
+		}
+	}
+	err := os.MkdirAll(opts.Claims, 0o700)
+	if err == nil {
+		err = os.WriteFile(record, []byte(f.path), 0o600)
+	}
+	if err != nil {
+		opts.Observer.Note(fmt.Sprintf("Cannot record which folder has the label %q: %v", f.label, err))
+	}
+	return nil
+}

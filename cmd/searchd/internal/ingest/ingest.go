@@ -1,0 +1,52 @@
+// Package ingest brings a scope up to date with files and folders. It owns
+// source ids, walking, batching and watching.
+//
+// What always holds: a folder's sources are those under its label, and no
+// others are touched; a source is deleted only when its file or record was seen
+// to be gone, never because something could not be read; and deletions come
+// after the writes, so that a renamed file keeps its vectors.
+package ingest
+
+import (
+	"io/fs"
+
+	"searchd/cmd/searchd/internal/service"
+)
+
+// Options say where documents go, and who hears of it.
+type Options struct {
+	Service service.Service
+	Scope   string
+	// Embedder and Chunker are empty for the scope's own.
+	Embedder, Chunker string
+
+	// Own lists searchd's own files and folders, which are never indexed.
+	Own []fs.FileInfo
+	// Claims, if set, is a folder that remembers which folder has each label.
+	Claims string
+	// Force lets a folder take over another's label, and an empty folder delete
+	// its sources.
+	Force bool
+
+	Observer Observer
+}
+
+// An Observer hears how a run goes. It is called by one goroutine at a time.
+type Observer interface {
+	// Progress counts the files of one pass, and their bytes as they lie on
+	// disk. They are done once they are committed or skipped.
+	Progress(service.Progress)
+	// Skipped names a file, a folder or a record that was left out, and why.
+	Skipped(name string, why error)
+	// Note is one line about something that is not a failure.
+	Note(line string)
+}
+
+// A Summary counts the sources of one pass.
+type Summary struct {
+	Written, Unchanged, Deleted int
+	// Chunks counts those of the written sources.
+	Chunks int
+	// Skipped counts the files, folders and records that were left out.
+	Skipped int
+}

@@ -1,0 +1,137 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A listing is what one walk of a folder found.
+type listing struct {
+	*Folder
+	files []file
+	// unreadable holds what could not be looked at. Its sources must stay.
+	unreadable []fault
+	// links names the symbolic links that were not followed.
+	links []string
+}
+
+type fault struct {
+	name, id string
+	err      error
+}
+
+// A walker lists folders, leaving out what is hidden or searchd's own.
+type walker struct {
+	own []fs.FileInfo
+	// entering is called before a directory is read, so that a watch set there
+	// misses nothing that the listing misses.
+	entering func(path string)
+}
+
+func (w walker) list(ctx context.Context, f *Folder) *listing {
+	l := &listing{Folder: f}
+	if f.only == nil {
+		w.directory(ctx, l, "")
+		return l
+	}
+	if _, err := os.Stat(f.path); err != nil {
+		l.fail("", err)
+		return l
+	}
+	w.entering(f.path)
+	for _, name := range f.only {
+		// A file that was asked for by name is read even if it is hidden or a link.
+		if info, err := os.Stat(filepath.Join(f.path, name)); err != nil {
+			l.fail(name, err)
+		} else if info.Mode().IsRegular() {
+			l.add(name, info)
+		}
+	}
+	return l
+}
+
+func (w walker) directory(ctx context.Context, l *listing, relative string) {
+	path := filepath.Join(l.path, relative)
+	if info, err := os.Stat(path); err == nil && w.owns(info) {
+		return
+	}
+	w.entering(path)
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		l.fail(relative, err)
+	}
+	for _, entry := range entries {
+		name := filepath.Join(relative, entry.Name())
+		switch {
+		case ctx.Err() != nil:
+			return
+		case hidden(entry.Name()):
+		case entry.IsDir():
+			w.directory(ctx, l, name)
+		default:
+			w.entry(l, name, entry)
+		}
+	}
+}
+
+func (w walker) entry(l *listing, name string, entry fs.DirEntry) {
+	info, err := entry.Info()
+	if err != nil {
+		l.fail(name, err)
+		return
+	}
+	if info.Mode()&fs.ModeSymlink != 0 {
+		if info = l.linkedFile(name); info == nil {
+			l.links = append(l.links, filepath.Join(l.name, name))
+			return
+		}
+	}
+	if info.Mode().IsRegular() && !w.owns(info) {
+		l.add(name, info)
+	}
+}
+
+// linkedFile follows a link only to a file that is in plain sight in the same
+// folder, so that a link in a downloaded tree cannot publish a private file.
+func (l *listing) linkedFile(name string) fs.FileInfo {
+	target, err := filepath.EvalSymlinks(filepath.Join(l.path, name))
+	if err != nil {
+		return nil
+	}
+	relative, err := filepath.Rel(l.path, target)
+	if err != nil || slices.ContainsFunc(strings.Split(relative, string(filepath.Separator)), hidden) {
+		return nil
+	}
+	if info, err := os.Stat(target); err == nil && !info.IsDir() {
+		return info
+	}
+	return nil
+}
+
+func (w walker) owns(info fs.FileInfo) bool {
+	return slices.ContainsFunc(w.own, func(own fs.FileInfo) bool { return os.SameFile(own, info) })
+}
+
+// hidden covers dot files, "..", and the backups and locks that editors leave.
+func hidden(name string) bool {
+	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, "~") || strings.HasPrefix(name, "~$") ||
+		strings.HasPrefix(name, "#") && strings.HasSuffix(name, "#")
+}
+
+func (l *listing) add(relative string, info fs.FileInfo) {
+	l.files = append(l.files, file{
+		path: filepath.Join(l.path, relative), name: filepath.Join(l.name, relative), id: l.id(relative), info: info,
+	})
+}
+
+func (l *listing) fail(relative string, err error) {
+	// What vanished during the walk is simply gone, unless it is the folder.
+	if relative == "" || !errors.Is(err, fs.ErrNotExist) {
+		l.unreadable = append(l.unreadable, fault{filepath.Join(l.name, relative), l.id(relative), withoutPath(err)})
+	}
+}

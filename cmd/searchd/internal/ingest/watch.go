@@ -1,0 +1,93 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+)
+
+const (
+	// A pass waits until the folders have been quiet for settle, so that it does
+	// not meet a save half done, but no longer than maxSettle.
+	settle    = 150 * time.Millisecond
+	maxSettle = 2 * time.Second
+	// rescan catches what gives no event: network file systems, a folder that
+	// was replaced, and directories beyond the system's limit on watches.
+	rescan = 30 * time.Second
+	// retry is the pause after a pass that failed.
+	retry = 5 * time.Second
+)
+
+// Watch syncs the folders, and again whenever they change, until ctx ends. It
+// hands the outcome of each pass to passed. A failure of the first pass is
+// returned instead; a later one is tried again.
+//
+// Events only say when to look. What changed is found by walking, so a lost or
+// merged event cannot leave the scope wrong.
+func Watch(ctx context.Context, opts Options, folders []*Folder, passed func(Summary, error)) error {
+	s, err := newSyncer(ctx, opts, folders)
+	if err != nil {
+		return err
+	}
+	watcher, err := fsnotify.NewBufferedWatcher(1024)
+	if err != nil {
+		return fmt.Errorf("cannot watch for changes: %w", err)
+	}
+	defer watcher.Close()
+	warned := false
+	s.walker.entering = func(path string) {
+		err := watcher.Add(path)
+		if err != nil && !warned && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+			warned = true
+			opts.Observer.Note(fmt.Sprintf("Cannot watch %s (%v), so changes may take %v to show", path, err, rescan))
+		}
+	}
+	for {
+		summary, err := s.pass(ctx)
+		if ctx.Err() != nil {
+			return nil
+		}
+		if err != nil && s.synced == nil {
+			return err
+		}
+		passed(summary, err)
+		patience := rescan
+		if err != nil {
+			patience = retry
+		}
+		s.awaitChange(ctx, watcher, patience)
+	}
+}
+
+func (s *syncer) awaitChange(ctx context.Context, watcher *fsnotify.Watcher, patience time.Duration) {
+	timer := time.NewTimer(patience)
+	defer timer.Stop()
+	var latest time.Time
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-timer.C:
+			return
+		case <-watcher.Errors:
+			// Events were lost, which the walk makes up for.
+		case event := <-watcher.Events:
+			name := filepath.Base(event.Name)
+			if hidden(name) && !slices.ContainsFunc(s.folders, func(f *Folder) bool { return slices.Contains(f.only, name) }) {
+				continue
+			}
+			// Two writes within one tick of the file system's clock look alike.
+			s.touched[event.Name] = true
+		}
+		if latest.IsZero() {
+			latest = time.Now().Add(maxSettle)
+		}
+		timer.Reset(min(settle, time.Until(latest)))
+	}
+}
