@@ -1,0 +1,39 @@
+// Package corrupt carries the news of damaged bytes out of the code that reads
+// mapped files.
+//
+// Any load from a mapping can fault, because the file can be truncated under
+// it, so readers cannot return an error at each step. They call Fail, which
+// unwinds like a fault does, and Guard turns both into an ordinary error.
+package corrupt
+
+import (
+	"errors"
+	"fmt"
+	"runtime/debug"
+)
+
+// Err marks every error that comes from damaged bytes.
+var Err = errors.New("damaged data")
+
+type failure struct{ what string }
+
+// Fail unwinds to the nearest Guard. What names the structure, never its content.
+func Fail(what string) { panic(failure{what}) }
+
+// Guard runs f and returns Err if f calls Fail or touches a page that its file
+// no longer has. Any other panic is a bug, and goes on.
+func Guard(f func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		switch p := recover().(type) {
+		case nil:
+		case failure:
+			err = fmt.Errorf("%w: %s", Err, p.what)
+		case interface{ Addr() uintptr }:
+			err = fmt.Errorf("%w: a mapped file is truncated or unreadable", Err)
+		default:
+			panic(p)
+		}
+	}()
+	return f()
+}

@@ -1,0 +1,187 @@
+package postings
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"searchd/core/internal/corrupt"
+	"searchd/core/internal/packed"
+	"searchd/simd"
+)
+
+// A List reads one term's postings in place.
+type List struct {
+	// Count is the number of postings, those of deleted rows included.
+	Count int
+	// Last holds each block's last row. It is nil for a list of one block.
+	Last []uint32
+
+	data                 []byte // goes on for simd.Slack past the list
+	rows                 uint32
+	blockAt, positionsAt []uint32
+	floors               [3][]float32
+}
+
+// Open reads a list of count postings in a segment of the given rows. Data is
+// the list and simd.Slack bytes more.
+func Open(data []byte, count, rows int) List {
+	if count < 1 || count > rows || rows > MaxRows || len(data) < simd.Slack {
+		corrupt.Fail("a term's count of postings is out of range")
+	}
+	l := List{Count: count, data: data, rows: uint32(rows)}
+	if blocks := l.Blocks(); blocks > 1 {
+		r := l.from(0)
+		l.Last = packed.As[uint32](r.Take(4 * blocks))
+		l.blockAt = packed.As[uint32](r.Take(4 * blocks))
+		l.positionsAt = packed.As[uint32](r.Take(4 * blocks))
+		for i := range l.floors {
+			l.floors[i] = packed.As[float32](r.Take(4 * blocks))
+		}
+	}
+	return l
+}
+
+// Blocks returns the number of blocks.
+func (l *List) Blocks() int { return (l.Count + BlockSize - 1) / BlockSize }
+
+// Seek returns the first block from i on that may hold row or a later one, or
+// Blocks if there is none.
+func (l *List) Seek(i int, row uint32) int {
+	last := l.Last
+	if i >= len(last) || last[i] >= row {
+		return i
+	}
+	// Gallop, since the block is usually near.
+	step := 1
+	for i+step < len(last) && last[i+step] < row {
+		i += step
+		step *= 2
+	}
+	for step /= 2; step > 0; step /= 2 {
+		if i+step < len(last) && last[i+step] < row {
+			i += step
+		}
+	}
+	return i + 1
+}
+
+func (l *List) from(offset uint32) packed.Reader {
+	r := packed.Reader(l.data[:len(l.data)-simd.Slack])
+	r.Take(int(offset))
+	return r
+}
+
+// A Block is one block of a list, whose parts are decoded on demand.
+type Block struct {
+	// N is the number of postings, and First the first one's row.
+	N     int
+	First uint32
+	// Data holds the packed frequencies, which Fields locates.
+	Data   []byte
+	Fields [Fields]simd.Field
+
+	list          *List
+	index         int
+	rowsAt, size  int // of the gaps or the bitset
+	rowWidth      uint
+	positionWidth uint
+	end           uint32
+}
+
+// Load reads the header of block i.
+func (b *Block) Load(l *List, i int) {
+	b.list, b.index, b.Data = l, i, l.data
+	b.N = min(BlockSize, l.Count-i*BlockSize)
+	var at, next uint32
+	if l.Last != nil {
+		at = l.blockAt[i]
+		if i > 0 {
+			next = l.Last[i-1] + 1
+		}
+	}
+	r := l.from(at)
+	header := uint(binary.LittleEndian.Uint32(r.Take(4)))
+	b.First = next + uint32(r.Count(MaxRows))
+	const mask = 1<<widthBits - 1
+	b.rowWidth, b.positionWidth = header&mask, header>>(widthBits*(Fields+1))&mask
+	widest := b.positionWidth
+	if b.rowWidth == bitsetWidth {
+		b.size = r.Count(BlockSize * 4)
+	} else {
+		b.size, widest = packed.Size(b.N, b.rowWidth), max(widest, b.rowWidth)
+	}
+	limit := len(l.data) - simd.Slack
+	b.rowsAt = limit - len(r)
+	end := b.rowsAt + b.size
+	for f := range b.Fields {
+		header >>= widthBits
+		b.Fields[f] = simd.Field{Offset: uint32(end), Width: uint32(header & mask)}
+		end += packed.Size(b.N, header&mask)
+		widest = max(widest, header&mask)
+	}
+	if end > limit || widest > simd.MaxWidth || b.First >= l.rows || b.rowWidth == bitsetWidth && b.size == 0 {
+		corrupt.Fail("a block of postings is malformed")
+	}
+	b.end = uint32(end)
+}
+
+// Rows decodes the block's rows.
+func (b *Block) Rows(dst *simd.Rows) {
+	n := b.N
+	if b.IsBitset() {
+		n = simd.BitsetRows(dst, b.Data[b.rowsAt:], b.size, b.First)
+	} else {
+		simd.GapRows(dst, b.Data[b.rowsAt:], n, b.rowWidth, b.First)
+	}
+	if l := b.list; n != b.N || dst[n-1] >= l.rows || l.Last != nil && dst[n-1] != l.Last[b.index] {
+		corrupt.Fail("a block of postings has rows out of range")
+	}
+}
+
+// IsBitset reports whether Find may be used in place of Rows.
+func (b *Block) IsBitset() bool { return b.rowWidth == bitsetWidth }
+
+// Find returns the index of row in a bitset block, or -1.
+func (b *Block) Find(row uint32) int {
+	bit := row - b.First
+	set := b.Data[b.rowsAt:]
+	if bit/8 >= uint32(b.size) || set[bit/8]>>(bit%8)&1 == 0 {
+		return -1
+	}
+	index := 0
+	for ; bit >= 64; bit, set = bit-64, set[8:] {
+		index += bits.OnesCount64(binary.LittleEndian.Uint64(set))
+	}
+	index += bits.OnesCount64(binary.LittleEndian.Uint64(set) & (1<<bit - 1))
+	if index >= b.N {
+		corrupt.Fail("a block of postings has too many rows")
+	}
+	return index
+}
+
+// Freqs returns each field's frequency in posting i.
+func (b *Block) Freqs(i int) (freqs [Fields]uint32) {
+	for f, field := range &b.Fields {
+		if field.Width != 0 {
+			freqs[f] = uint32(packed.Bits(b.Data[field.Offset:], i, uint(field.Width)))
+		}
+	}
+	return freqs
+}
+
+// Positions appends n of the block's positions, after skipping those of earlier
+// postings and fields.
+func (b *Block) Positions(dst []uint32, skip, n int) []uint32 {
+	at := b.end
+	if b.list.Last != nil {
+		at = b.list.positionsAt[b.index]
+	}
+	if n > MaxRows || int(at)+packed.Size(skip+n, b.positionWidth) > len(b.Data)-simd.Slack {
+		corrupt.Fail("positions run past their list")
+	}
+	src := b.Data[at:]
+	for i := skip; i < skip+n; i++ {
+		dst = append(dst, uint32(packed.Bits(src, i, b.positionWidth)))
+	}
+	return dst
+}

@@ -1,0 +1,88 @@
+package segment
+
+import (
+	"searchd/core/internal/analysis"
+	"searchd/core/internal/postings"
+)
+
+// Analysed is a source with its words found, ready for Write.
+type Analysed struct {
+	// Source may still be given its version, revision and vectors.
+	Source *Source
+
+	words  *words
+	chunks [][postings.Fields]span
+}
+
+// words is shared by the sources that were analysed together.
+type words struct {
+	terms       []string
+	occurrences []analysis.Occurrence
+}
+
+// A span is a range of occurrences. Chunks share those of titles and headings.
+type span struct{ from, to uint32 }
+
+// Analyse finds the words of sources. It is much faster for many at once.
+func Analyse(a *analysis.Analyser, sources []*Source) []*Analysed {
+	size, chunks := 0, 0
+	for _, source := range sources {
+		size += len(source.Title)
+		for i := range source.Sections {
+			section := &source.Sections[i]
+			size += len(section.Heading)
+			chunks += len(section.Chunks)
+			for j := range section.Chunks {
+				size += len(section.Chunks[j].Text)
+			}
+		}
+	}
+	const bytesPerWord = 6
+	w := &words{occurrences: make([]analysis.Occurrence, 0, size/bytesPerWord)}
+	vocabulary := a.NewVocabulary()
+	// The texts of one field are a position apart, so no phrase spans two.
+	field := func(texts ...string) span {
+		from, next := len(w.occurrences), uint32(0)
+		for _, text := range texts {
+			start := len(w.occurrences)
+			w.occurrences = vocabulary.Append(w.occurrences, text)
+			added := w.occurrences[start:]
+			for i := 0; next > 0 && i < len(added); i++ {
+				added[i].Position += next
+			}
+			if len(added) > 0 {
+				next = added[len(added)-1].Position + 2
+			}
+		}
+		return span{uint32(from), uint32(len(w.occurrences))}
+	}
+
+	all, out := make([]Analysed, len(sources)), make([]*Analysed, len(sources))
+	spans := make([][postings.Fields]span, 0, chunks)
+	for i, source := range sources {
+		first, title := len(spans), field(source.Title)
+		for j := range source.Sections {
+			section := &source.Sections[j]
+			heading, context := field(section.Heading), field(section.Context...)
+			for k := range section.Chunks {
+				spans = append(spans, [...]span{title, heading, context, field(section.Chunks[k].Text)})
+			}
+		}
+		all[i] = Analysed{Source: source, words: w, chunks: spans[first:]}
+		out[i] = &all[i]
+	}
+	w.terms = vocabulary.Terms()
+	return out
+}
+
+// Words returns how many words Write will index for the source, with titles and
+// headings counted for each chunk. Write needs eight bytes for each.
+func (a *Analysed) Words() int {
+	total := 0
+	for _, chunk := range a.chunks {
+		for _, s := range chunk {
+			total += int(s.to - s.from)
+		}
+	}
+	return total
+}

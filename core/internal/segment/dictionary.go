@@ -1,0 +1,167 @@
+package segment
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"searchd/core/internal/corrupt"
+	"searchd/core/internal/packed"
+	"searchd/core/internal/postings"
+	"searchd/simd"
+)
+
+// The dictionary is the sorted terms in blocks of 16:
+//
+//	uvarint  offset of the first term's postings
+//	16 ×     u8 bytes shared with the term before | u8 n | n more bytes |
+//	         uvarint count of postings | uvarint their size
+//
+// Its index holds each block's first eight bytes as a big-endian number, so
+// that a look-up is a binary search over integers and a scan of one block.
+const termsPerBlock = 16
+
+type termIndex struct {
+	prefixes []uint64
+	offsets  packed.Column
+}
+
+func prefixOf[T string | []byte](term T) uint64 {
+	var first [8]byte
+	copy(first[:], term)
+	return binary.BigEndian.Uint64(first[:])
+}
+
+func (s *Segment) termIndex() *termIndex {
+	return s.lazyTerms.get(s, tagTermIndex, func(r *packed.Reader) termIndex {
+		return termIndex{packed.As[uint64](r.Bytes()), r.Column()}
+	})
+}
+
+// Terms walks a segment's dictionary in order.
+type Terms struct {
+	segment   *Segment
+	nextBlock int
+	rest      packed.Reader
+
+	term                [255]byte
+	length              int
+	count, offset, size int
+}
+
+// Reset places t before the first term of s.
+func (t *Terms) Reset(s *Segment) { t.segment, t.nextBlock, t.rest = s, 0, nil }
+
+// Next moves to the next term, and reports whether there is one.
+func (t *Terms) Next() bool {
+	if len(t.rest) == 0 {
+		s := t.segment
+		index := s.termIndex()
+		if t.nextBlock >= len(index.prefixes) {
+			return false
+		}
+		from, to := index.offsets.Span(t.nextBlock, s.regions[tagTerms].size)
+		t.rest = s.part(tagTerms, from, to)
+		t.nextBlock++
+		t.offset, t.size, t.length = t.rest.Count(packed.MaxValue), 0, 0
+	}
+	lengths := t.rest.Take(2)
+	shared, more := int(lengths[0]), int(lengths[1])
+	if shared > t.length || shared+more > len(t.term) {
+		corrupt.Fail("a term is malformed")
+	}
+	t.length = shared + copy(t.term[shared:], t.rest.Take(more))
+	t.offset += t.size
+	t.count, t.size = t.rest.Count(MaxChunks), t.rest.Count(packed.MaxValue)
+	return true
+}
+
+// Seek moves to the first term that is at least key, and reports whether there is one.
+func (t *Terms) Seek(key string) bool {
+	prefixes, prefix := t.segment.termIndex().prefixes, prefixOf(key)
+	low, shared := slices.BinarySearch(prefixes, prefix)
+	if shared {
+		// Blocks that start with the same eight bytes are told apart by their first terms.
+		high := low
+		for step := 1; high < len(prefixes) && prefixes[high] == prefix; step *= 2 {
+			high = min(high+step, len(prefixes))
+		}
+		for low < high {
+			middle := (low + high) / 2
+			if t.nextBlock, t.rest = middle, nil; t.Next() && string(t.Term()) <= key {
+				low = middle + 1
+			} else {
+				high = middle
+			}
+		}
+	}
+	t.nextBlock, t.rest = max(low-1, 0), nil
+	for t.Next() {
+		if string(t.Term()) >= key {
+			return true
+		}
+	}
+	return false
+}
+
+// Term returns the current term, valid until t moves.
+func (t *Terms) Term() []byte { return t.term[:t.length] }
+
+// Count returns the current term's number of postings, deleted ones included.
+func (t *Terms) Count() int { return t.count }
+
+// List returns the current term's postings.
+func (t *Terms) List() postings.List {
+	data := t.segment.part(tagPostings, t.offset, t.offset+t.size)
+	return postings.Open(data[:len(data)+simd.Slack], t.count, t.segment.Rows())
+}
+
+// Postings returns a term's list, whose Count is zero if the segment lacks it.
+func (s *Segment) Postings(term string) postings.List {
+	var t Terms
+	if t.Reset(s); !t.Seek(term) || string(t.Term()) != term {
+		return postings.List{}
+	}
+	return t.List()
+}
+
+// A termsWriter streams the lists, and keeps the dictionary to write after them.
+type termsWriter struct {
+	*postings.Writer
+	w                 *fileWriter
+	terms             int
+	last, blocks      []byte
+	prefixes, offsets []uint64
+}
+
+func newTermsWriter(w *fileWriter, lengths []float32) *termsWriter {
+	w.begin(tagPostings)
+	return &termsWriter{Writer: postings.NewWriter(w.bounds, lengths), w: w}
+}
+
+// endTerm gives the postings added since the last call to term. A term with
+// none leaves no trace.
+func endTerm[T string | []byte](t *termsWriter, term T) {
+	list, count := t.Finish()
+	if count == 0 {
+		return
+	}
+	if t.terms%termsPerBlock == 0 {
+		t.prefixes, t.offsets = append(t.prefixes, prefixOf(term)), append(t.offsets, uint64(len(t.blocks)))
+		t.blocks, t.last = binary.AppendUvarint(t.blocks, t.w.size()), t.last[:0]
+	}
+	shared := 0
+	for shared < min(len(term), len(t.last)) && term[shared] == t.last[shared] {
+		shared++
+	}
+	t.blocks = append(append(t.blocks, byte(shared), byte(len(term)-shared)), term[shared:]...)
+	t.blocks = binary.AppendUvarint(binary.AppendUvarint(t.blocks, uint64(count)), uint64(len(list)))
+	t.last = append(t.last[:0], term...)
+	t.terms++
+	t.w.write(list)
+}
+
+func (t *termsWriter) finish() {
+	t.w.region(tagTerms, t.blocks)
+	index := packed.AppendString(nil, packed.Bytes(t.prefixes))
+	t.w.region(tagTermIndex, packed.AppendColumn(index, append(t.offsets, uint64(len(t.blocks)))))
+}

@@ -1,0 +1,197 @@
+package segment
+
+import (
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+	"math"
+	"os"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+
+	"searchd/core/internal/corrupt"
+	"searchd/core/internal/packed"
+	"searchd/simd"
+)
+
+// A Segment is an open segment file. It is safe for concurrent use.
+type Segment struct {
+	footer
+	data   []byte
+	mapped bool
+	refs   atomic.Int64
+
+	checked  []byte // the part of data that sums covers
+	sums     []uint32
+	verified []atomic.Bool // for each checked block
+
+	columns
+}
+
+// Open maps a segment file and returns it with one reference. It keeps no
+// descriptor, and reads only the end of the file.
+func Open(path string) (*Segment, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() == 0 {
+		return FromBytes(nil)
+	}
+	data, err := unix.Mmap(int(f.Fd()), 0, int(info.Size()), unix.PROT_READ, unix.MAP_SHARED)
+	if err != nil {
+		return nil, &os.PathError{Op: "mmap", Path: path, Err: err}
+	}
+	s, err := FromBytes(data)
+	if err != nil {
+		unmap(data)
+		return nil, err
+	}
+	s.mapped = true
+	return s, nil
+}
+
+// FromBytes opens a segment that is in memory.
+func FromBytes(data []byte) (*Segment, error) {
+	s := &Segment{data: data}
+	s.refs.Store(1)
+	if err := Guard(s.readTail); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Segment) readTail() error {
+	end := len(s.data) - trailerSize
+	if end < 0 || string(s.data[len(s.data)-len(magic):]) != magic {
+		corrupt.Fail("the file does not end as a segment does")
+	}
+	trailer := s.data[end:]
+	start := binary.LittleEndian.Uint64(trailer)
+	if start < simd.Slack || start > uint64(end) ||
+		crc32.Checksum(s.data[start:end+12], castagnoli) != binary.LittleEndian.Uint32(trailer[12:]) {
+		corrupt.Fail("the segment's footer fails its checksum")
+	}
+	if version := binary.LittleEndian.Uint32(trailer[8:]); version > formatVersion {
+		return fmt.Errorf("%w: it has format %d and this searchd reads up to %d, so upgrade searchd", ErrTooNew, version, formatVersion)
+	}
+	s.checked = s.data[:start]
+	s.verified = make([]atomic.Bool, (len(s.checked)+checkedBlock-1)/checkedBlock)
+	r := packed.Reader(s.data[start:end])
+	s.sums = packed.As[uint32](r.Take(4 * len(s.verified)))
+	s.footer.read(&r, len(s.checked)-simd.Slack)
+	return nil
+}
+
+func (f *footer) read(r *packed.Reader, limit int) {
+	f.counts.Sources = int64(r.Count(MaxChunks))
+	f.sections = r.Count(MaxChunks)
+	f.counts.Chunks = int64(r.Count(MaxChunks))
+	for i := range f.counts.Words {
+		f.counts.Words[i] = int64(r.Count(packed.MaxValue))
+	}
+	f.mostChunks = r.Count(MaxChunks)
+	f.dimensions = r.Count(1 << 16)
+	positive := func() float32 {
+		v := math.Float32frombits(uint32(r.Uvarint()))
+		if !(v > 0) {
+			corrupt.Fail("the segment's score bounds are malformed")
+		}
+		return v
+	}
+	for i := range f.bounds.Weights {
+		f.bounds.Weights[i] = positive()
+	}
+	f.bounds.Ratio = positive()
+	for range r.Count(len(*r)) {
+		t, offset := r.Uvarint(), r.Count(limit)
+		if size := r.Count(limit - offset); t < uint64(tagCount) {
+			f.regions[t] = extent{offset, size}
+		}
+	}
+}
+
+// Retain adds a reference. The caller must hold one already.
+func (s *Segment) Retain() { s.refs.Add(1) }
+
+// Release drops a reference; the last one unmaps the file.
+func (s *Segment) Release() {
+	switch refs := s.refs.Add(-1); {
+	case refs < 0:
+		panic("segment: released more often than retained")
+	case refs == 0 && s.mapped:
+		unmap(s.data)
+	}
+}
+
+func unmap(data []byte) {
+	if err := unix.Munmap(data); err != nil {
+		panic("segment: unmapping what was not mapped: " + err.Error())
+	}
+}
+
+// Size returns the file's length.
+func (s *Segment) Size() int64 { return int64(len(s.data)) }
+
+// Counts returns the totals of everything written, deleted or not.
+func (s *Segment) Counts() Counts { return s.counts }
+
+// Rows returns the number of chunks.
+func (s *Segment) Rows() int { return int(s.counts.Chunks) }
+
+// Verify checks every checksum now, whatever was verified before.
+func (s *Segment) Verify() error {
+	return Guard(func() error {
+		if _, err := FromBytes(s.data); err != nil {
+			return err
+		}
+		for i := range s.verified {
+			s.verify(i)
+		}
+		return nil
+	})
+}
+
+func (s *Segment) verify(block int) {
+	from := block * checkedBlock
+	ok := crc32.Checksum(s.checked[from:min(from+checkedBlock, len(s.checked))], castagnoli) == s.sums[block]
+	s.verified[block].Store(ok)
+	if !ok {
+		corrupt.Fail(fmt.Sprintf("the segment's bytes from %d fail their checksum", from))
+	}
+}
+
+// part returns verified bytes of a region. Its capacity leaves simd.Slack more.
+func (s *Segment) part(t tag, from, to int) []byte {
+	e := s.regions[t]
+	if from < 0 || from > to || to > e.size {
+		corrupt.Fail("an offset lies outside its region")
+	}
+	from, to = from+e.offset, to+e.offset
+	for block := from / checkedBlock; block*checkedBlock < to; block++ {
+		if !s.verified[block].Load() {
+			s.verify(block)
+		}
+	}
+	return s.checked[from:to]
+}
+
+// lazy is a region's decoded header. The region is verified whole on first use,
+// which keeps checks out of the random accesses that follow.
+type lazy[T any] struct{ value atomic.Pointer[T] }
+
+func (l *lazy[T]) get(s *Segment, t tag, read func(*packed.Reader) T) *T {
+	if v := l.value.Load(); v != nil {
+		return v
+	}
+	r := packed.Reader(s.part(t, 0, s.regions[t].size))
+	v := read(&r)
+	l.value.Store(&v)
+	return &v
+}

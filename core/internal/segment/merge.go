@@ -1,0 +1,187 @@
+package segment
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"searchd/core/internal/packed"
+	"searchd/core/internal/postings"
+	"searchd/simd"
+)
+
+// Merge writes one segment of the live sources of views, in order, so that a
+// source's new ordinal is the number of live sources before it. Nothing of a
+// dead source is carried over. Text, vectors and postings stream through, and
+// text is not analysed again.
+func Merge(ctx context.Context, out io.Writer, views []*View, p Params) error {
+	for _, v := range views {
+		if v.dimensions != p.Dimensions {
+			return fmt.Errorf("a segment of %d dimensions cannot be merged into one of %d", v.dimensions, p.Dimensions)
+		}
+	}
+	return Guard(func() error {
+		m := merger{ctx: ctx, w: newFileWriter(out), views: views}
+		m.text()
+		m.vectors()
+		lengths, err := m.columns().write(m.w, p)
+		if err != nil {
+			return err
+		}
+		m.postings(newTermsWriter(m.w, lengths))
+		return m.w.finish()
+	})
+}
+
+type merger struct {
+	ctx   context.Context
+	w     *fileWriter
+	views []*View
+}
+
+func (m *merger) stopped() bool {
+	if m.w.err == nil {
+		m.w.err = m.ctx.Err()
+	}
+	return m.w.err != nil
+}
+
+// eachRun calls f with each unbroken range of live sources, first to last.
+func (m *merger) eachRun(f func(v *View, first, last uint32)) {
+	for _, v := range m.views {
+		first := uint32(0)
+		for _, end := range append(v.dead.ToArray(), uint32(v.counts.Sources)) {
+			if m.stopped() {
+				return
+			}
+			if first < end {
+				f(v, first, end-1)
+			}
+			first = end + 1
+		}
+	}
+}
+
+func (v *View) runRows(first, last uint32) (from, to int) {
+	from, _ = v.SourceRows(first)
+	_, to = v.SourceRows(last)
+	return from, to
+}
+
+func (m *merger) text() {
+	t := newTextWriter(m.w)
+	var reader TextReader
+	m.eachRun(func(v *View, first, last uint32) {
+		_, sections := v.SourceSections(last)
+		_, rows := v.SourceRows(last)
+		t.copy(&reader, v.Segment, v.sourceRecord(first), int(last)+1+sections+rows)
+	})
+	t.finish()
+}
+
+func (m *merger) vectors() {
+	m.w.begin(tagVectors)
+	m.eachRun(func(v *View, first, last uint32) {
+		const step = 4096
+		for from, to := v.runRows(first, last); from < to && !m.stopped(); from += step {
+			m.w.write(packed.Bytes(v.Vectors(from, min(from+step, to))))
+		}
+	})
+}
+
+func (m *merger) columns() *columnsWriter {
+	c := new(columnsWriter)
+	var keys []uint32
+	m.eachRun(func(v *View, first, last uint32) {
+		fields := v.FieldIndex()
+		for source := first; source <= last; source++ {
+			c.addSource(v.Info(source))
+			keys = fields.KeysOf(keys[:0], source)
+			for _, key := range keys {
+				c.fields.codes = append(c.fields.codes, code(&c.fields.keys, fields.Keys.At(int(key))))
+			}
+			for section, end := v.SourceSections(source); section < end; section++ {
+				addSection(c, v.SectionID(uint32(section)), v.SectionAt(uint32(section)))
+				for row, end := v.SectionRows(uint32(section)); row < end; row++ {
+					c.addChunk(v.rowLengths(row), v.hash(row))
+				}
+			}
+		}
+	})
+	return c
+}
+
+// A mergeInput is one view's dictionary, and where its rows go.
+type mergeInput struct {
+	Terms
+	index int
+	moved []uint32 // simd.NoRow for a dead row
+}
+
+func (m *merger) postings(t *termsWriter) {
+	var inputs []*mergeInput // by current term, then index, with the least last
+	insert := func(in *mergeInput) {
+		at, _ := slices.BinarySearchFunc(inputs, in, func(a, b *mergeInput) int {
+			return cmp.Or(bytes.Compare(b.Term(), a.Term()), b.index-a.index)
+		})
+		inputs = slices.Insert(inputs, at, in)
+	}
+	next := uint32(0)
+	for i, v := range m.views {
+		in := &mergeInput{index: i, moved: make([]uint32, v.Rows())}
+		for row := range in.moved {
+			in.moved[row] = simd.NoRow
+			if v.IsLive(uint32(row)) {
+				in.moved[row] = next
+				next++
+			}
+		}
+		if in.Reset(v.Segment); in.Next() {
+			insert(in)
+		}
+	}
+
+	var term []byte
+	var copier postingsCopier
+	for len(inputs) > 0 && !m.stopped() {
+		term = append(term[:0], inputs[len(inputs)-1].Term()...)
+		for len(inputs) > 0 && bytes.Equal(inputs[len(inputs)-1].Term(), term) {
+			in := inputs[len(inputs)-1]
+			inputs = inputs[:len(inputs)-1]
+			copier.list = in.List()
+			copier.copy(t.Writer, in.moved)
+			if in.Next() {
+				insert(in)
+			}
+		}
+		endTerm(t, term)
+	}
+	t.finish()
+}
+
+type postingsCopier struct {
+	list      postings.List
+	block     postings.Block
+	rows      simd.Rows
+	positions []uint32
+}
+
+func (c *postingsCopier) copy(w *postings.Writer, moved []uint32) {
+	for i := range c.list.Blocks() {
+		c.block.Load(&c.list, i)
+		c.block.Rows(&c.rows)
+		skip := 0
+		for j, row := range c.rows[:c.block.N] {
+			freqs := c.block.Freqs(j)
+			n := int(freqs[0] + freqs[1] + freqs[2] + freqs[3])
+			if moved[row] != simd.NoRow {
+				c.positions = c.block.Positions(c.positions[:0], skip, n)
+				w.Add(moved[row], freqs, c.positions)
+			}
+			skip += n
+		}
+	}
+}

@@ -1,0 +1,168 @@
+package segment
+
+import (
+	"encoding/binary"
+	"maps"
+	"math"
+	"slices"
+
+	"searchd/core/internal/corrupt"
+	"searchd/core/internal/packed"
+)
+
+// Text is stored as records, in the order of a walk: a source's, then its first
+// section's, then that section's chunks', and so on. A record's number thus
+// follows from the shape columns, and a record holds no number that a merge
+// would change.
+//
+//	source   title | count | count × (name | value)
+//	section  heading | 1 if its at is its own | location | count | count × context
+//	chunk    the text
+//
+// Strings have their length before them. A value is its kind, then a byte, a
+// varint, float64 bits, a string, or a count and that many values.
+
+func (s *Segment) sourceRecord(source uint32) int {
+	section, _ := s.SourceSections(source)
+	row, _ := s.SourceRows(source)
+	return int(source) + section + row
+}
+
+func (s *Segment) sectionRecord(section uint32) int {
+	row, _ := s.SectionRows(section)
+	return int(s.SourceOf(section)) + 1 + int(section) + row
+}
+
+func (s *Segment) chunkRecord(row uint32) int {
+	section := s.SectionOf(row)
+	return int(s.SourceOf(section)) + 1 + int(section) + 1 + int(row)
+}
+
+func appendSourceRecord(dst []byte, source *Source) []byte {
+	dst = packed.AppendString(dst, source.Title)
+	dst = binary.AppendUvarint(dst, uint64(len(source.Fields)))
+	if len(source.Fields) == 0 {
+		return dst
+	}
+	for _, name := range slices.Sorted(maps.Keys(source.Fields)) {
+		dst = appendValue(packed.AppendString(dst, name), source.Fields[name])
+	}
+	return dst
+}
+
+func appendValue(dst []byte, value any) []byte {
+	switch v := value.(type) {
+	case bool:
+		return append(dst, kindBool, boolByte(v))
+	case int64:
+		return binary.AppendVarint(append(dst, kindInteger), v)
+	case float64:
+		return binary.LittleEndian.AppendUint64(append(dst, kindNumber), math.Float64bits(v))
+	case string:
+		return packed.AppendString(append(dst, kindString), v)
+	}
+	items := value.([]any)
+	dst = binary.AppendUvarint(append(dst, kindArray), uint64(len(items)))
+	for _, item := range items {
+		dst = appendValue(dst, item)
+	}
+	return dst
+}
+
+func appendSectionRecord(dst []byte, section *Section) []byte {
+	dst = append(packed.AppendString(dst, section.Heading), boolByte(section.At != ""))
+	dst = binary.AppendUvarint(packed.AppendString(dst, section.Location), uint64(len(section.Context)))
+	for _, context := range section.Context {
+		dst = packed.AppendString(dst, context)
+	}
+	return dst
+}
+
+func readValue(r *packed.Reader, inArray bool) any {
+	switch kind := r.Byte(); {
+	case kind == kindBool:
+		return r.Byte() != 0
+	case kind == kindInteger:
+		return r.Varint()
+	case kind == kindNumber:
+		return math.Float64frombits(r.Uint64())
+	case kind == kindString:
+		return r.Text()
+	case kind != kindArray || inArray:
+		corrupt.Fail("a field's value is of no known kind")
+	}
+	items := make([]any, r.Count(len(*r)))
+	for i := range items {
+		items[i] = readValue(r, true)
+	}
+	return items
+}
+
+// Title returns a source's title.
+func (t *TextReader) Title(s *Segment, source uint32) string {
+	r := t.record(s, s.sourceRecord(source))
+	return r.Text()
+}
+
+// Fields returns a source's fields, or nil if it has none.
+func (t *TextReader) Fields(s *Segment, source uint32) map[string]any {
+	r := t.record(s, s.sourceRecord(source))
+	r.Bytes()
+	n := r.Count(len(r))
+	if n == 0 {
+		return nil
+	}
+	fields := make(map[string]any, n)
+	for range n {
+		name := r.Text()
+		fields[name] = readValue(&r, false)
+	}
+	return fields
+}
+
+// Section returns a section without its chunks.
+func (t *TextReader) Section(s *Segment, section uint32) Section {
+	r := t.record(s, s.sectionRecord(section))
+	out := Section{ID: string(s.SectionID(section)), Heading: r.Text()}
+	if r.Byte() != 0 {
+		out.At = string(s.SectionAt(section))
+	}
+	out.Location = append(out.Location, r.Bytes()...)
+	if n := r.Count(len(r)); n > 0 {
+		out.Context = make([]string, n)
+	}
+	for i := range out.Context {
+		out.Context[i] = r.Text()
+	}
+	return out
+}
+
+// Chunk returns a row's text.
+func (t *TextReader) Chunk(s *Segment, row uint32) string {
+	return string(t.record(s, s.chunkRecord(row)))
+}
+
+// Source returns a copy of a whole source.
+func (t *TextReader) Source(s *Segment, source uint32) *Source {
+	info := s.Info(source)
+	out := &Source{
+		ID: info.ID, Revision: info.Revision, At: info.At, Chunker: info.Chunker, Version: info.Version,
+		Title: t.Title(s, source), Fields: t.Fields(s, source),
+	}
+	for i, end := s.SourceSections(source); i < end; i++ {
+		section := t.Section(s, uint32(i))
+		for row, end := s.SectionRows(uint32(i)); row < end; row++ {
+			section.Chunks = append(section.Chunks, Chunk{
+				Text: t.Chunk(s, uint32(row)), Hash: s.hash(row), Vector: slices.Clone(s.Vectors(row, row+1)),
+			})
+		}
+		out.Sections = append(out.Sections, section)
+	}
+	return out
+}
+
+// Source returns a copy of a whole source. To read many, keep a TextReader.
+func (s *Segment) Source(source uint32) *Source {
+	var t TextReader
+	return t.Source(s, source)
+}

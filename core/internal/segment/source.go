@@ -1,0 +1,95 @@
+package segment
+
+import "searchd/core/internal/postings"
+
+// A Source is a document as it is stored. It is valid before it gets here.
+type Source struct {
+	ID, Revision, Title, At, Chunker string
+	// Version is that of the commit that wrote it.
+	Version uint64
+	// A value is a string, an int64, a float64, a bool, or a []any of those.
+	Fields   map[string]any
+	Sections []Section
+}
+
+// A Section with no At has its source's.
+type Section struct {
+	ID, Heading, At string
+	Context         []string
+	Location        []byte
+	Chunks          []Chunk
+}
+
+// A Chunk has a Vector exactly when its segment has dimensions.
+type Chunk struct {
+	Text   string
+	Hash   Hash
+	Vector []float32
+}
+
+// A Hash is the key under which a chunk's vector is reused. A segment with no
+// vectors and only zero hashes stores none.
+type Hash [32]byte
+
+// Info is what the columns say of a source, without its text.
+type Info struct {
+	ID, Revision, At, Chunker string
+	Version                   uint64
+	Chunks                    int
+}
+
+// Counts are the totals that ranking and planning need.
+type Counts struct {
+	Sources, Chunks int64
+	// Words sums the chunks' lengths in title, heading, context and body.
+	Words [postings.Fields]int64
+}
+
+// Plus returns the sum of two counts.
+func (c Counts) Plus(o Counts) Counts {
+	c.Sources += o.Sources
+	c.Chunks += o.Chunks
+	for f, words := range o.Words {
+		c.Words[f] += words
+	}
+	return c
+}
+
+// AverageLength returns the chunks' mean weighted length, or 1 if they have no words.
+func (c Counts) AverageLength(weights [postings.Fields]float64) float64 {
+	var total float64
+	for f, words := range c.Words {
+		total += float64(weights[f] * float64(words))
+	}
+	if total == 0 {
+		return 1
+	}
+	return total / float64(c.Chunks)
+}
+
+// Params are what a segment is built for.
+type Params struct {
+	// Dimensions is zero for words only.
+	Dimensions int
+	// Weights, B and Scope, the live counts of the whole ref, are hints: score
+	// bounds hold for any values, and are tightest for these.
+	Weights [postings.Fields]float64
+	B       float64
+	Scope   Counts
+}
+
+func (p Params) bounds(own Counts) postings.Bounds {
+	var bounds postings.Bounds
+	for f, w := range p.Weights {
+		if w <= 0 {
+			p.Weights[f] = 1
+		}
+		bounds.Weights[f] = float32(p.Weights[f])
+	}
+	if p.Scope.Chunks > own.Chunks {
+		own = p.Scope
+	}
+	b := min(max(p.B, 0.05), 0.95)
+	bounds.Ratio = float32(b / (1 - b) / own.AverageLength(p.Weights))
+	return bounds
+}

@@ -1,0 +1,149 @@
+package segment
+
+import (
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+
+	"searchd/core/internal/corrupt"
+	"searchd/core/internal/packed"
+)
+
+const (
+	// textBlock is the size at which a block of records is closed. A hit costs
+	// one or two blocks to decode, and smaller ones compress worse.
+	textBlock = 6 << 10
+	// maxTextBlock is above the largest record: a source with all its fields full.
+	maxTextBlock = 64 << 20
+)
+
+// Blocks share no dictionary, so a merge can copy one as it is, and erasing a
+// source leaves none of its words in the others.
+var (
+	encoder = sync.OnceValue(func() *zstd.Encoder {
+		return must(zstd.NewWriter(nil, zstd.WithEncoderCRC(false), zstd.WithWindowSize(64<<10), zstd.WithLowerEncoderMem(true)))
+	})
+	decoder = sync.OnceValue(func() *zstd.Decoder {
+		return must(zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(maxTextBlock)))
+	})
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// A textIndex has an entry for each block, and one for the end.
+type textIndex struct{ firstRecord, offset packed.Column }
+
+func (s *Segment) textIndex() *textIndex {
+	return s.lazyText.get(s, tagTextIndex, func(r *packed.Reader) textIndex { return textIndex{r.Column(), r.Column()} })
+}
+
+// textBlock returns a block's compressed bytes and the range of its records.
+func (s *Segment) textBlock(block int) (compressed []byte, first, end int) {
+	index := s.textIndex()
+	from, to := index.offset.Span(block, s.regions[tagText].size)
+	first, end = index.firstRecord.Span(block, 3*MaxChunks)
+	return s.part(tagText, from, to), first, end
+}
+
+// A TextReader decodes stored text, and keeps the block it last decoded. The
+// zero value is ready for use by one goroutine.
+type TextReader struct {
+	segment    *Segment
+	first, end int
+	block      []byte
+	next       int // the record that rest starts with
+	rest       packed.Reader
+}
+
+// Reset forgets the segment last read, and keeps a buffer of ordinary size.
+func (t *TextReader) Reset() {
+	t.segment = nil
+	if cap(t.block) > 16*textBlock {
+		*t = TextReader{}
+	}
+}
+
+// record returns bytes that are valid until the next call.
+func (t *TextReader) record(s *Segment, record int) packed.Reader {
+	if s != t.segment || record < t.first || record >= t.end {
+		t.segment = nil
+		compressed, first, end := s.textBlock(s.textIndex().firstRecord.Floor(uint64(record)))
+		block, err := decoder().DecodeAll(compressed, t.block[:0])
+		if err != nil {
+			corrupt.Fail("a block of text does not decode")
+		}
+		*t = TextReader{segment: s, first: first, end: end, block: block, next: first, rest: block}
+	}
+	if record < t.next {
+		t.next, t.rest = t.first, t.block
+	}
+	for ; t.next < record; t.next++ {
+		t.rest.Bytes()
+	}
+	t.next++
+	return t.rest.Bytes()
+}
+
+type textWriter struct {
+	w                   *fileWriter
+	block, compressed   []byte
+	records, flushed    uint64
+	firstRecord, offset []uint64
+}
+
+func newTextWriter(w *fileWriter) *textWriter {
+	w.begin(tagText)
+	return &textWriter{w: w}
+}
+
+func addRecord[T string | []byte](t *textWriter, record T) {
+	if len(t.block)+len(record) > textBlock {
+		t.flush()
+	}
+	t.block = packed.AppendString(t.block, record)
+	t.records++
+}
+
+func (t *textWriter) flush() {
+	if t.records == t.flushed {
+		return
+	}
+	t.compressed = encoder().EncodeAll(t.block, t.compressed[:0])
+	t.block = t.block[:0]
+	t.writeBlock(t.compressed)
+}
+
+// writeBlock writes the block that holds the records not yet flushed.
+func (t *textWriter) writeBlock(compressed []byte) {
+	t.firstRecord, t.offset = append(t.firstRecord, t.flushed), append(t.offset, t.w.size())
+	t.w.write(compressed)
+	t.flushed = t.records
+}
+
+// copy adds a range of another segment's records. It decodes only the blocks
+// that the range cuts, or that are too small to stay on their own.
+func (t *textWriter) copy(reader *TextReader, s *Segment, from, to int) {
+	for block := s.textIndex().firstRecord.Floor(uint64(from)); from < to; block++ {
+		compressed, first, end := s.textBlock(block)
+		if first == from && end <= to && len(compressed) > textBlock/8 {
+			t.flush()
+			t.records += uint64(end - first)
+			t.writeBlock(compressed)
+			from = end
+		}
+		for ; from < min(end, to); from++ {
+			addRecord(t, []byte(reader.record(s, from)))
+		}
+	}
+}
+
+func (t *textWriter) finish() {
+	t.flush()
+	index := packed.AppendColumn(nil, append(t.firstRecord, t.records))
+	t.w.region(tagTextIndex, packed.AppendColumn(index, append(t.offset, t.w.size())))
+}

@@ -1,0 +1,183 @@
+package segment
+
+import (
+	"iter"
+	"sort"
+	"strings"
+	"sync"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"searchd/core/internal/postings"
+	"searchd/simd"
+)
+
+// A View is a segment as one ref sees it: without its dead sources. It is
+// immutable, and holds no reference of its own to the segment.
+type View struct {
+	*Segment
+	dead     *roaring.Bitmap
+	deadRows *roaring.Bitmap
+	anyDead  bool // among the rows
+	live     Counts
+
+	mu           sync.RWMutex
+	livePostings map[string]int
+}
+
+// keptTerms bounds the terms whose live counts a view remembers.
+const keptTerms = 4096
+
+// NewView takes the ordinals of the dead sources, or nil. With none, it reads nothing.
+func NewView(s *Segment, dead *roaring.Bitmap) *View {
+	v := &View{Segment: s, dead: roaring.New(), deadRows: roaring.New(), live: s.counts}
+	if dead == nil || dead.IsEmpty() {
+		return v
+	}
+	return v.Without(dead.ToArray())
+}
+
+// Without returns a view in which these sources are dead too.
+func (v *View) Without(sources []uint32) *View {
+	next := &View{Segment: v.Segment, dead: v.dead.Clone(), deadRows: v.deadRows.Clone(), live: v.live}
+	for _, source := range sources {
+		from, to := v.SourceRows(source)
+		if !next.dead.CheckedAdd(source) {
+			continue
+		}
+		next.live.Sources--
+		next.live.Chunks -= int64(to - from)
+		next.deadRows.AddRange(uint64(from), uint64(to))
+		for row := from; row < to; row++ {
+			for f, words := range v.rowLengths(row) {
+				next.live.Words[f] -= int64(words)
+			}
+		}
+	}
+	next.anyDead = !next.deadRows.IsEmpty()
+	return next
+}
+
+// Dead returns the ordinals of the dead sources. The caller must not change it.
+func (v *View) Dead() *roaring.Bitmap { return v.dead }
+
+// DeadRows returns the dead sources' rows. The caller must not change it.
+func (v *View) DeadRows() *roaring.Bitmap { return v.deadRows }
+
+// Live returns the totals of the live sources.
+func (v *View) Live() Counts { return v.live }
+
+// IsLive reports whether a row's source is live.
+func (v *View) IsLive(row uint32) bool { return !v.anyDead || !v.deadRows.Contains(row) }
+
+// firstID returns the first place in the order by id that is not below id.
+func (v *View) firstID(id string) int {
+	c := v.ids()
+	return sort.Search(c.sorted.Len(), func(i int) bool { return string(c.ids.At(int(c.sorted.At(i)))) >= id })
+}
+
+// Find returns the ordinal of the live source with this id.
+func (v *View) Find(id string) (source uint32, ok bool) {
+	c := v.ids()
+	n := c.sorted.Len()
+	// Bulk loads often come in order, and then miss every earlier segment at once.
+	if n == 0 || string(c.ids.At(int(c.sorted.At(n-1)))) < id {
+		return 0, false
+	}
+	source = uint32(c.sorted.At(v.firstID(id)))
+	return source, string(v.IDBytes(source)) == id && !v.dead.Contains(source)
+}
+
+// ByID yields the live sources whose ids are above after, in bytewise order.
+func (v *View) ByID(after string) iter.Seq[uint32] {
+	return func(yield func(uint32) bool) {
+		sorted := &v.ids().sorted
+		for i := v.firstID(after + "\x00"); i < sorted.Len(); i++ {
+			if source := uint32(sorted.At(i)); !v.dead.Contains(source) && !yield(source) {
+				return
+			}
+		}
+	}
+}
+
+// ByVersion yields the live sources written at version from or later, by
+// version and then id.
+func (v *View) ByVersion(from uint64) iter.Seq[uint32] { return v.ByVersionAfter(from, "") }
+
+// ByVersionAfter is ByVersion from just after the given version and id.
+func (v *View) ByVersionAfter(version uint64, id string) iter.Seq[uint32] {
+	return func(yield func(uint32) bool) {
+		sorted := &v.versions().sorted
+		i := sort.Search(sorted.Len(), func(i int) bool {
+			source := uint32(sorted.At(i))
+			own := v.Version(source)
+			return own > version || own == version && string(v.IDBytes(source)) > id
+		})
+		for ; i < sorted.Len(); i++ {
+			if source := uint32(sorted.At(i)); !v.dead.Contains(source) && !yield(source) {
+				return
+			}
+		}
+	}
+}
+
+// VectorOf returns, in place, the vector of a live chunk with this hash.
+func (v *View) VectorOf(h Hash) ([]float32, bool) {
+	sorted := &v.hashes().sorted
+	for i := v.firstWithHash(h); i < sorted.Len(); i++ {
+		row := int(sorted.At(i))
+		if v.hash(row) != h {
+			break
+		}
+		if v.IsLive(uint32(row)) {
+			return v.Vectors(row, row+1), true
+		}
+	}
+	return nil, false
+}
+
+// LivePostings returns how many postings of a term's list are in live rows.
+func (v *View) LivePostings(term string, list *postings.List) int {
+	if !v.anyDead || list.Count == 0 {
+		return list.Count
+	}
+	v.mu.RLock()
+	n, ok := v.livePostings[term]
+	v.mu.RUnlock()
+	if ok {
+		return n
+	}
+	n = list.Count - v.deadPostings(list)
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.livePostings == nil || len(v.livePostings) >= keptTerms {
+		v.livePostings = map[string]int{}
+	}
+	v.livePostings[strings.Clone(term)] = n
+	return n
+}
+
+// deadPostings decodes only the blocks that a dead row falls in.
+func (v *View) deadPostings(list *postings.List) int {
+	var block postings.Block
+	var rows simd.Rows
+	dead, n := v.deadRows.Iterator(), 0
+	for i := 0; dead.HasNext(); i++ {
+		if i = list.Seek(i, dead.PeekNext()); i >= list.Blocks() {
+			break
+		}
+		block.Load(list, i)
+		block.Rows(&rows)
+		dead.AdvanceIfNeeded(rows[0])
+		for at, last := 0, rows[block.N-1]; dead.HasNext() && dead.PeekNext() <= last; {
+			row := dead.Next()
+			for rows[at] < row {
+				at++
+			}
+			if rows[at] == row {
+				n++
+			}
+		}
+	}
+	return n
+}
