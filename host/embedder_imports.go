@@ -205,6 +205,7 @@ func kernel(name, params, results string, fn func(*kernels.Worker, kernels.Memor
 		for i := range len(params) {
 			a[i] = uint32(stack[i])
 		}
+		defer catchFault(c)
 		k := embeddingOf(c)
 		result, err := fn(k.worker, c.memory.live, a)
 		if err != nil {
@@ -217,4 +218,15 @@ func kernel(name, params, results string, fn func(*kernels.Worker, kernels.Memor
 			runtime.Gosched()
 		}
 	}}
+}
+
+// catchFault turns a fault in a mapped weights file into the call's error.
+func catchFault(c *call) {
+	switch r := recover(); r.(type) {
+	case nil:
+	case interface{ Addr() uintptr }:
+		c.abort(embeddingOf(c).embedder.unavailable(errors.New("its weights were changed while in use; restart searchd")))
+	default:
+		panic(r)
+	}
 }

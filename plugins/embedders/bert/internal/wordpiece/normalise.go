@@ -9,8 +9,9 @@ import (
 	"golang.org/x/text/unicode/rangetable"
 )
 
-// The reference takes its categories from Unicode 8, its decompositions from
-// Unicode 9, and its lower case from Unicode 17.
+// The reference, at version 1.0, takes accents and controls from Unicode 8,
+// decompositions from Unicode 9, punctuation from Unicode 16 and lower case
+// from Unicode 17. A test compares every character with it.
 var (
 	unicode8 = rangetable.Assigned("8.0.0")
 	unicode9 = rangetable.Assigned("9.0.0")
@@ -139,8 +140,11 @@ func isPunctuation(r rune) bool {
 	if r < utf8.RuneSelf {
 		return unicode.IsPunct(r) || unicode.IsSymbol(r)
 	}
-	// The first two have changed category since Unicode 8.
-	return r == 0x166d || r == 0x111c9 || unicode.IsPunct(r) && unicode.Is(unicode8, r)
+	switch r { // these are newer than Go's tables
+	case 0x1b4e, 0x1b4f, 0x1b7f, 0x10d6e, 0x113d4, 0x113d5, 0x113d7, 0x113d8, 0x11be1, 0x16d6d, 0x16d6e, 0x16d6f, 0x1e5ff:
+		return true
+	}
+	return unicode.IsPunct(r)
 }
 
 // isHan has the reference's ranges, which leave out U+2B820 to U+2B91F.
