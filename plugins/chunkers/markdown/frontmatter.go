@@ -1,0 +1,111 @@
+package main
+
+import "strings"
+
+const maxDate = 40
+
+// frontMatter is what is used of a block of YAML or TOML at the top of a page.
+type frontMatter struct {
+	title, date string
+	// end is where the page proper starts.
+	end int
+}
+
+// readFrontMatter returns the zero value unless the block is closed and opens
+// with a key, since "---" is also a rule.
+func readFrontMatter(text string) frontMatter {
+	first, at := lineAt(text, 0)
+	fence, separator := trimBlanks(first), ":"
+	if fence == "+++" {
+		separator = "="
+	} else if fence != "---" {
+		return frontMatter{}
+	}
+	var front frontMatter
+	keyed, inTable := false, false
+	for at < len(text) {
+		var line string
+		line, at = lineAt(text, at)
+		if line = strings.TrimRight(line, " \t"); line == fence || (fence == "---" && line == "...") {
+			if !keyed {
+				break
+			}
+			front.end = at
+			return front
+		}
+		if line == "" || line[0] == '#' {
+			continue
+		}
+		inTable = inTable || (fence == "+++" && line[0] == '[')
+		key, value, found := strings.Cut(line, separator)
+		key = strings.ToLower(strings.TrimRight(key, " \t"))
+		if !keyed && !inTable && (!found || strings.Contains(key, " ")) {
+			break
+		}
+		keyed = true
+		switch {
+		case inTable:
+		case key == "title":
+			front.title = scalar(value + continuation(text, at))
+		case key == "date":
+			front.date = date(scalar(value))
+		}
+	}
+	return frontMatter{}
+}
+
+// continuation returns the indented lines at text[at:], which carry on a value.
+func continuation(text string, at int) string {
+	end := at
+	for end < len(text) && text[end] == ' ' {
+		_, end = lineAt(text, end)
+	}
+	return " " + text[at:end]
+}
+
+// scalar reads a quoted, folded or bare value as one line.
+func scalar(value string) string {
+	value = strings.Join(strings.Fields(value), " ")
+	if value == "" {
+		return ""
+	}
+	quote := value[0]
+	if quote == '>' || quote == '|' {
+		_, value, _ = strings.Cut(value, " ")
+		return value
+	}
+	if quote != '"' && quote != '\'' {
+		value, _, _ = strings.Cut(" "+value, " #")
+		return strings.TrimSpace(value)
+	}
+	var b strings.Builder
+	for i := 1; i < len(value); i++ {
+		rest := value[i:]
+		if quote == '"' && (strings.HasPrefix(rest, `\"`) || strings.HasPrefix(rest, `\\`)) || quote == '\'' && strings.HasPrefix(rest, "''") {
+			i++
+		} else if value[i] == quote {
+			break
+		}
+		b.WriteByte(value[i])
+	}
+	return b.String()
+}
+
+// date keeps only a value that starts as 2026-03-01, since times are compared
+// as bytes, and joins its time of day as RFC 3339 does.
+func date(value string) string {
+	const form = "0000-00-00"
+	if len(value) < len(form) {
+		return ""
+	}
+	for i := range len(form) {
+		if c := value[i]; (form[i] == '-' && c != '-') || (form[i] == '0' && !isDigit(c)) {
+			return ""
+		}
+	}
+	day, clock := value[:len(form)], strings.ReplaceAll(strings.TrimLeft(value[len(form):], "Tt"), " ", "")
+	if clock == "" || len(day)+1+len(clock) > maxDate || strings.Trim(clock, "0123456789:.+-Z") != "" {
+		return day
+	}
+	return day + "T" + clock
+}

@@ -1,0 +1,108 @@
+// Plain is the chunker for text of any kind. A short text is one section. A
+// long one is cut into runs of paragraphs, and at underlined headings, which
+// plain-text manuals and reStructuredText share.
+package main
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"searchd/plugins/sdk"
+)
+
+const (
+	// shortText is the size up to which a text is taken whole, as a record.
+	shortText = 2 << 10
+	// runBytes is about a printed page.
+	runBytes = 4 << 10
+	// maxHeadingLine keeps a paragraph above a rule from passing for a heading.
+	maxHeadingLine = 256
+)
+
+//go:wasmexport searchd_chunk
+func searchdChunk() int32 { return sdk.RunChunker(chunk) }
+
+// main never runs. It names the export so that native builds see it used.
+func main() { _ = searchdChunk }
+
+func chunk(d *sdk.Document) error {
+	var headings []sdk.Heading
+	if len(d.Text) > shortText {
+		headings = findHeadings(d.Text)
+	}
+	// A first heading in a style of its own names the whole text.
+	if len(headings) > 0 && !slices.ContainsFunc(headings[1:], func(h sdk.Heading) bool { return h.Level == 1 }) {
+		d.SetTitle(headings[0].Text)
+	}
+	d.Outline(0, headings, runBytes)
+	return nil
+}
+
+// A style is how a heading is adorned. Styles rank in order of first use.
+type style struct {
+	mark      byte
+	overlined bool
+}
+
+// findHeadings finds each paragraph that opens with a line of words, underlined
+// for at least its length and perhaps overlined too.
+func findHeadings(text string) []sdk.Heading {
+	var headings []sdk.Heading
+	var styles []style
+	for at, opens := 0, true; at < len(text); {
+		line, next := lineAt(text, at)
+		if opens && line != "" {
+			if h, s, ok := headingAt(text, at, line, next); ok {
+				if !slices.Contains(styles, s) {
+					styles = append(styles, s)
+				}
+				h.Level = slices.Index(styles, s) + 1
+				headings, at = append(headings, h), h.To
+				continue
+			}
+		}
+		at, opens = next, line == ""
+	}
+	return headings
+}
+
+func headingAt(text string, at int, line string, next int) (h sdk.Heading, s style, ok bool) {
+	overline := ""
+	if isRule(line) {
+		overline = line
+		line, next = lineAt(text, next)
+	}
+	if line == "" || len(line) > maxHeadingLine || next == len(text) || !isMark(text[next]) {
+		return h, s, false
+	}
+	underline, end := lineAt(text, next)
+	words := strings.TrimSpace(line)
+	if !isRule(underline) || (overline != "" && overline != underline) ||
+		len(underline) < utf8.RuneCountInString(words) || !strings.ContainsFunc(words, unicode.IsLetter) {
+		return h, s, false
+	}
+	return sdk.Heading{Text: words, From: at, To: end}, style{underline[0], overline != ""}, true
+}
+
+// lineAt returns a line without its trailing blanks, and the start of the next.
+func lineAt(text string, at int) (line string, next int) {
+	end := len(text)
+	next = end
+	if i := strings.IndexByte(text[at:], '\n'); i >= 0 {
+		end, next = at+i, at+i+1
+	}
+	for end > at && text[end-1] <= ' ' {
+		end--
+	}
+	return text[at:end], next
+}
+
+func isMark(c byte) bool {
+	return c == '=' || c == '-' || c == '~' || c == '^' || c == '*' || c == '#' || c == '+' || c == '"'
+}
+
+func isRule(line string) bool {
+	return len(line) >= 3 && isMark(line[0]) && strings.TrimLeft(line, line[:1]) == ""
+}
