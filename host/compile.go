@@ -1,7 +1,6 @@
 package host
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +15,7 @@ import (
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
 
 	"searchd/host/internal/codecache"
+	"searchd/host/internal/fuel"
 )
 
 // Names that the ABI fixes.
@@ -41,8 +41,8 @@ func (p *plugin) compile() (*program, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !bytes.HasPrefix(wasm, []byte("\x00asm")) {
-		return nil, fmt.Errorf("%s is not a WebAssembly module", p.decl.Module)
+	if wasm, err = fuel.Rewrite(wasm); err != nil {
+		return nil, fmt.Errorf("cannot load %s: %w", p.decl.Module, err)
 	}
 	prog, err := p.compileCached(wasm)
 	if err != nil {
@@ -133,9 +133,9 @@ func (p *plugin) checkExports(module wazero.CompiledModule) error {
 			return fmt.Errorf("it does not export %s, which every %s must", name, p.kind.name)
 		}
 	}
-	for _, name := range slices.Concat(p.kind.entries, []string{initExport, initializeExport}) {
+	for _, name := range slices.Concat(p.kind.entries, []string{initExport, initializeExport, fuel.Start}) {
 		want := "() -> (i32)"
-		if name == initializeExport {
+		if name == initializeExport || name == fuel.Start {
 			want = "() -> ()"
 		}
 		if f := exports[name]; f != nil && signature(f) != want {

@@ -10,6 +10,8 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
+
+	"searchd/host/internal/fuel"
 )
 
 var errStopped = errors.New("the guest was stopped")
@@ -35,9 +37,12 @@ type instance struct {
 	timeout  *time.Timer
 	stopOnce sync.Once
 	stopped  chan struct{}
+	// These are the guard's globals: see package fuel.
+	stopFlag, fuel api.MutableGlobal
 }
 
-// instantiate makes an instance and runs its initialisers.
+// instantiate makes an instance and runs its initialisers. If one of those
+// fails, it returns the broken instance too, for the pool to discard.
 func (p *plugin) instantiate(ctx context.Context, state any) (*instance, error) {
 	memory, err := reserveMemory(p.decl.Memory)
 	if err != nil {
@@ -53,11 +58,13 @@ func (p *plugin) instantiate(ctx context.Context, state any) (*instance, error) 
 		memory.unmap()
 		return nil, p.failed("it cannot start: %s", firstLine(err.Error()))
 	}
+	inst.stopFlag = inst.module.ExportedGlobal(fuel.Stop).(api.MutableGlobal)
+	inst.fuel = inst.module.ExportedGlobal(fuel.Fuel).(api.MutableGlobal)
 	inst.timeout = time.AfterFunc(p.decl.Timeout, inst.stop)
 	inst.timeout.Stop()
 	p.pool.add(inst)
 
-	for _, name := range []string{initializeExport, initExport} {
+	for _, name := range []string{fuel.Start, initializeExport, initExport} {
 		if inst.function(name) == nil {
 			continue
 		}
@@ -134,6 +141,10 @@ func (inst *instance) invoke(ctx context.Context, entry string, c *call) error {
 func (inst *instance) stop() {
 	inst.stopOnce.Do(func() {
 		close(inst.stopped)
+		inst.stopFlag.Set(1)
+		// The guest may overwrite this, unless it is inside a slow import, which
+		// is when a full tank would last too long.
+		inst.fuel.Set(0)
 	})
 }
 

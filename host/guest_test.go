@@ -1,0 +1,105 @@
+package host
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"searchd/core"
+	w "searchd/host/internal/wasmtest"
+)
+
+// The functions of a testGuest, by number.
+const (
+	fnInputLen = iota
+	fnInputRead
+	fnArg
+	fnFail
+	fnLog
+	fnSection
+	fnSet
+	fnChunk
+	fnCountTokens
+	fnRandom
+	fnPoll
+	fnExit
+	fnMarker
+	fnEntry
+	fnExtra
+)
+
+// testGuest returns a chunker with data at address 0 that runs body and succeeds.
+func testGuest(data string, body ...w.Code) w.Module {
+	const wasi = "wasi_snapshot_preview1"
+	m := w.Module{Data: data, Funcs: []w.Func{
+		{Name: abiMarker},
+		{Name: chunkEntry, Results: 1, Body: w.Do(w.Do(body...), w.Const(0))},
+	}}
+	add := func(module, name string, params, results int) {
+		m.Imports = append(m.Imports, w.Func{Module: module, Name: name, Params: params, Results: results})
+	}
+	add("searchd_v1", "input_len", 0, 1)
+	add("searchd_v1", "input_read", 3, 1)
+	add("searchd_v1", "arg", 4, 1)
+	add("searchd_v1", "fail", 2, 0)
+	add("searchd_v1", "log", 3, 0)
+	add("searchd_v1", "section", 2, 0)
+	add("searchd_v1", "set", 4, 0)
+	add("searchd_v1", "chunk", 4, 0)
+	add("searchd_v1", "count_tokens", 2, 1)
+	add(wasi, "random_get", 2, 1)
+	add(wasi, "poll_oneoff", 4, 1)
+	add(wasi, "proc_exit", 1, 0)
+	return m
+}
+
+// returning ends the entry point with a status.
+func returning(status int32) w.Code { return w.Do(w.Const(status), w.Code{0x0f}) }
+
+// setting returns a guest that sets each key to the value after it.
+func setting(pairs ...string) w.Module {
+	var data string
+	var body []w.Code
+	for i := 0; i < len(pairs); i += 2 {
+		at, key, value := int32(len(data)), int32(len(pairs[i])), int32(len(pairs[i+1]))
+		body = append(body, w.Call(fnSet, at, key, at+key, value))
+		data += pairs[i] + pairs[i+1]
+	}
+	return testGuest(data, body...)
+}
+
+func writeModule(t testing.TB, wasm []byte) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "guest.wasm")
+	if err := os.WriteFile(path, wasm, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// loadGuest declares m as the chunker "guest", in a host of its own.
+func loadGuest(t testing.TB, m w.Module, decl Plugin, opts Options) core.Chunker {
+	t.Helper()
+	decl.Module = writeModule(t, m.Bytes())
+	opts.Plugins = map[string]Plugin{"guest": decl}
+	return findChunker(t, openHost(t, opts), "guest", "")
+}
+
+func runGuest(t testing.TB, m w.Module, input string) (core.Chunked, error) {
+	t.Helper()
+	return loadGuest(t, m, Plugin{}, Options{}).Chunk(t.Context(), documentOf(input))
+}
+
+func wantFailure(t testing.TB, err error, phrases ...string) {
+	t.Helper()
+	if !errors.Is(err, core.ErrPluginFailed) {
+		t.Fatalf("got %v, want plugin_failed with %q", err, phrases)
+	}
+	for _, phrase := range phrases {
+		if !strings.Contains(err.Error(), phrase) {
+			t.Errorf("%q lacks %q", err, phrase)
+		}
+	}
+}

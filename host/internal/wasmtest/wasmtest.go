@@ -1,0 +1,111 @@
+// Package wasmtest assembles tiny modules for tests, so that they need no
+// compiler and no binary files. Every value in them is an i32.
+package wasmtest
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+)
+
+// Code is a sequence of instructions.
+type Code []byte
+
+// Instructions without operands.
+var (
+	Unreachable = Code{0x00}
+	Drop        = Code{0x1a}
+	Load        = Code{0x28, 2, 0}
+	Store       = Code{0x36, 2, 0}
+	MemoryGrow  = Code{0x40, 0}
+	MemoryFill  = Code{0xfc, 11, 0}
+	Add         = Code{0x6a}
+	Sub         = Code{0x6b}
+)
+
+// Do joins instructions.
+func Do(parts ...Code) Code { return slices.Concat(parts...) }
+
+// Const pushes each value.
+func Const(values ...int32) Code {
+	var code Code
+	for _, v := range values {
+		code = append(code, 0x41)
+		for ; v < -64 || v > 63; v >>= 7 {
+			code = append(code, byte(v)|0x80)
+		}
+		code = append(code, byte(v)&0x7f)
+	}
+	return code
+}
+
+// Call pushes args and calls a function. The imports are numbered first.
+func Call(function int, args ...int32) Code {
+	return Do(Const(args...), Code{0x10}, number(function))
+}
+
+// Forever repeats body without end.
+func Forever(body ...Code) Code { return Do(Code{0x03, 0x40}, Do(body...), Code{0x0c, 0, 0x0b}) }
+
+// If pops a value and runs body unless it is zero.
+func If(body ...Code) Code { return Do(Code{0x04, 0x40}, Do(body...), Code{0x0b}) }
+
+// A Func is a function that is defined, and exported if it has a name, or imported.
+type Func struct {
+	// Module is for imports.
+	Module, Name    string
+	Params, Results int
+	Body            Code
+}
+
+// A Module has one exported memory, with Data at its start.
+type Module struct {
+	Imports, Funcs []Func
+	Pages          int
+	Data           string
+	// Globals is the number of mutable ones.
+	Globals int
+	// Start, unless zero, is the number of the start function.
+	Start int
+}
+
+// Bytes encodes the module.
+func (m Module) Bytes() []byte {
+	var types, imports, functions, bodies, globals []Code
+	exports := []Code{Do(sized(Code("memory")), Code{2, 0})}
+	for i, f := range slices.Concat(m.Imports, m.Funcs) {
+		i32s := func(n int) Code { return sized(bytes.Repeat([]byte{0x7f}, n)) }
+		types = append(types, Do(Code{0x60}, i32s(f.Params), i32s(f.Results)))
+		entry := Do(sized(Code(f.Name)), Code{0}, number(i))
+		if i < len(m.Imports) {
+			imports = append(imports, Do(sized(Code(f.Module)), entry))
+			continue
+		}
+		functions = append(functions, number(i))
+		bodies = append(bodies, sized(Do(Code{0}, f.Body, Code{0x0b})))
+		if f.Name != "" {
+			exports = append(exports, entry)
+		}
+	}
+	for range m.Globals {
+		globals = append(globals, Do(Code{0x7f, 1}, Const(0), Code{0x0b}))
+	}
+	var start Code
+	if m.Start != 0 {
+		start = Do(Code{8}, sized(number(m.Start)))
+	}
+	return Do(Code("\x00asm\x01\x00\x00\x00"),
+		section(1, types...), section(2, imports...), section(3, functions...),
+		section(5, Do(Code{0}, number(max(1, m.Pages)))), section(6, globals...), section(7, exports...), start,
+		section(10, bodies...), section(11, Do(Code{0}, Const(0), Code{0x0b}, sized(Code(m.Data)))))
+}
+
+func section(id byte, items ...Code) Code {
+	if len(items) == 0 {
+		return nil
+	}
+	return Do(Code{id}, sized(Do(number(len(items)), Do(items...))))
+}
+
+func number(n int) Code       { return binary.AppendUvarint(nil, uint64(n)) }
+func sized(content Code) Code { return Do(number(len(content)), content) }
