@@ -1,0 +1,131 @@
+package wire
+
+import (
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"searchd/core"
+)
+
+// A generator makes random values with every optional part on or off.
+type generator struct{ *rand.Rand }
+
+func newGenerator(seed uint64) generator { return generator{rand.New(rand.NewPCG(seed, 0))} }
+
+func pick[T any](g generator, choices ...T) T { return choices[g.IntN(len(choices))] }
+
+func maybe[T any](g generator, v T) (none T) { return pick(g, v, none) }
+
+func some[T any](g generator, item func() T) []T {
+	all := make([]T, g.IntN(4))
+	for i := range all {
+		all[i] = item()
+	}
+	return all
+}
+
+func (g generator) text() string {
+	return strings.Join(some(g, func() string {
+		return pick(g, "word", " ", `"`, `\`, "\n", "\x00", "\x7f", "é", "語", "🙂", "\u2028", "<&>", "/")
+	}), "")
+}
+
+func (g generator) float() float64 {
+	f := pick(g, 0, 2, -1e21, 1e20, 1e-6, 1e-7, 1e-10, g.Float64(), math.Float64frombits(g.Uint64()))
+	if math.IsNaN(f) || math.IsInf(f, 0) {
+		return 1
+	}
+	return f
+}
+
+func (g generator) fields() core.Fields {
+	scalar := func() any { return pick[any](g, g.text(), int64(g.Uint64()), g.float(), true, false) }
+	fields := core.Fields{}
+	for _, name := range some(g, g.text) {
+		fields[name] = pick[any](g, scalar(), some(g, scalar))
+	}
+	return maybe(g, fields)
+}
+
+func (g generator) vector() core.Vector {
+	v := make(core.Vector, pick(g, 1, 2, 3, 384, 1024, 1025))
+	for i := range v {
+		v[i] = float32(g.NormFloat64())
+	}
+	return maybe(g, v)
+}
+
+func (g generator) space() *core.Space {
+	return maybe(g, &core.Space{Model: g.text(), Dimensions: 1 + g.IntN(4096), Version: maybe(g, new(g.text()))})
+}
+
+func (g generator) location() []byte {
+	return pick(g, nil, []byte(`{}`), []byte(`{"b":[1.0,"\u00e9"],"a":null}`))
+}
+
+func (g generator) upsert() core.Upsert {
+	chunk := func() core.Chunk { return core.Chunk{Text: g.text(), Hash: g.text(), Vector: g.vector()} }
+	u := core.Upsert{
+		Source: g.text(), Revision: g.text(), Replaces: maybe(g, new(g.text())), Title: g.text(), At: g.text(), Fields: g.fields(),
+		Space: g.space(), Embedder: g.text(), Text: maybe(g, new(g.text())), MediaType: g.text(), Chunker: g.text(),
+		Sections: maybe(g, some(g, func() core.Section {
+			return core.Section{ID: g.text(), Heading: g.text(), Context: maybe(g, some(g, g.text)), At: g.text(), Location: g.location(), Chunks: some(g, chunk)}
+		})),
+	}
+	u.WordsOnly = maybe(g, u.Space == nil)
+	return u
+}
+
+func (g generator) batch() core.Batch {
+	return core.Batch{Stream: g.text(), Sequence: maybe(g, new(maybe(g, g.Uint64()))), Ops: some(g, func() core.Op {
+		return pick(g, core.Op{Upsert: new(g.upsert())}, core.Op{Delete: &core.Delete{Source: g.text(), Replaces: maybe(g, new(g.text()))}})
+	})}
+}
+
+func (g generator) query() core.Query {
+	return core.Query{
+		Q: g.text(), Mode: core.Mode(g.text()), Vector: g.vector(), Space: g.space(), Limit: maybe(g, g.IntN(1001)), Fields: g.fields(),
+		After: maybe(g, new(g.text())), Before: maybe(g, new(g.text())),
+		Include: maybe(g, some(g, func() core.Include { return core.Include(g.text()) })),
+	}
+}
+
+func (g generator) answer() core.Answer {
+	return core.Answer{Version: g.Uint64(), TookUS: g.Int64(), Results: some(g, func() core.Hit {
+		return core.Hit{
+			Rank: g.Int(), Source: g.text(), Section: g.text(), Revision: g.text(), Title: g.text(), Heading: maybe(g, new(g.text())),
+			Context: some(g, g.text), At: maybe(g, new(g.text())), Location: g.location(), Snippet: g.text(), Score: g.float(),
+			Signals: some(g, func() core.Mode { return core.Lexical }), Text: maybe(g, new(g.text())), Fields: g.fields(),
+			Highlights: maybe(g, some(g, func() [2]int { return [2]int{g.Int(), g.Int()} })),
+			Scores:     maybe(g, &core.Scores{Lexical: maybe(g, new(g.float())), Semantic: maybe(g, new(g.float()))}),
+		}
+	})}
+}
+
+func TestDecodersReadWhatTheLibraryWrites(t *testing.T) {
+	g := newGenerator(2)
+	for range 1000 {
+		q, b := g.query(), g.batch()
+		qBody, bBody := must(MarshalRequest(q)), must(MarshalRequest(b))
+		gotQ, gotB := must(DecodeQuery(qBody)), must(DecodeBatch(bBody))
+		clear(qBody) // the server reuses its buffers
+		clear(bBody)
+		equal(t, gotQ, q)
+		equal(t, gotB, b)
+	}
+}
+
+func TestAppendAnswerEqualsTheLibrary(t *testing.T) {
+	g := newGenerator(3)
+	for range 3000 {
+		a := g.answer()
+		var back core.Answer
+		equal(t, Unmarshal(AppendAnswer(nil, &a), &back), nil)
+		equal(t, back, a)
+
+		a.Results = append(a.Results, core.Hit{Snippet: "stray \xff byte"})
+		equal(t, string(AppendAnswer([]byte("x"), &a)), "x"+string(must(Marshal(a))))
+	}
+}
