@@ -5,6 +5,7 @@ import (
 	"math"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -191,4 +192,28 @@ func FuzzRequests(f *testing.F) {
 			equal(t, string(must(MarshalRequest(must(decode(sent))))), string(sent))
 		}
 	})
+}
+
+// A key added to one of core's requests has to be added to its decoder too.
+func TestEveryKeyOfARequestIsDecoded(t *testing.T) {
+	for kind, read := range map[reflect.Type]func(*reader) any{
+		reflect.TypeFor[core.Upsert]():  func(r *reader) any { return r.upsert() },
+		reflect.TypeFor[core.Section](): func(r *reader) any { return r.section() },
+		reflect.TypeFor[core.Chunk]():   func(r *reader) any { return r.chunk() },
+		reflect.TypeFor[core.Space]():   func(r *reader) any { return r.space() },
+		reflect.TypeFor[core.Delete]():  func(r *reader) any { return r.delete() },
+		reflect.TypeFor[core.Batch]():   func(r *reader) any { return r.batch() },
+		reflect.TypeFor[core.Op]():      func(r *reader) any { return r.op() },
+		reflect.TypeFor[core.Query]():   func(r *reader) any { return r.query() },
+	} {
+		_, listing := decode([]byte(`{"?":null}`), read)
+		listed := strings.Fields(strings.ReplaceAll(listing.Error(), ",", ""))
+		for field := range kind.Fields() {
+			key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			_, err := decode([]byte(`{"`+key+`":null}`), read)
+			if key != "-" && (err != nil && strings.Contains(err.Error(), "unknown key") || !slices.Contains(listed, key)) {
+				t.Errorf("%v: %q is not decoded, or not in %q", kind, key, listing)
+			}
+		}
+	}
 }
