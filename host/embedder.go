@@ -40,6 +40,8 @@ var embedderKind = &kind{
 	// Documents take at most one instance a core, so these are always left for
 	// queries and counting.
 	spare: 4,
+	// A new instance must read its vocabulary, which takes ten times a query.
+	keepWarm: 128 << 20,
 }
 
 // Embedder implements core.Plugins.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"searchd/core"
 	w "searchd/host/internal/wasmtest"
@@ -167,6 +168,20 @@ func TestDocumentsUseEveryCoreAndAQueryWaitsForNoneOfThem(t *testing.T) {
 	}
 	cancel()
 	bulk.Wait()
+}
+
+func TestAnIdleEmbedderKeepsItsLastInstanceUnlessItIsLarge(t *testing.T) {
+	for grown, want := range map[int]int{embedderKind.keepWarm/pageSize - 1: 1, embedderKind.keepWarm / pageSize: 0} {
+		e := embedderGuest{describe: w.Do(goodDescription, w.Const(int32(grown)), w.MemoryGrow, w.Drop)}.load(t, Options{})
+		if _, err := e.Describe(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		pool := e.(*embedder).plugin.pool
+		pool.idle[0].idleSince = time.Now().Add(-idleLimit)
+		if pool.reap(); len(pool.idle) != want {
+			t.Errorf("after growing by %d pages, %d instances are left", grown, len(pool.idle))
+		}
+	}
 }
 
 func TestABatchIsBoundedInBytesAndTexts(t *testing.T) {

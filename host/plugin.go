@@ -35,6 +35,8 @@ type kind struct {
 	timeout time.Duration
 	// spare is the number of instances allowed beyond one a core.
 	spare int
+	// keepWarm is the most memory with which the last idle instance is kept.
+	keepWarm int
 }
 
 // A plugin is one declared module, used as one kind.

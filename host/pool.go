@@ -95,6 +95,9 @@ func (p *pool) reap() {
 	defer p.mu.Unlock()
 	p.reaper = nil
 	for len(p.idle) > 0 {
+		if inst := p.idle[0]; len(p.idle) == 1 && len(inst.memory.live) <= inst.plugin.kind.keepWarm {
+			return
+		}
 		if left := idleLimit - time.Since(p.idle[0].idleSince); left > 0 {
 			p.reaper = time.AfterFunc(left, p.reap)
 			return
