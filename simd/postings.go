@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 )
 
 const (
@@ -54,6 +55,14 @@ func (r *Rows) fill(from int) {
 	for i := from; i < BlockSize; i++ {
 		r[i] = NoRow
 	}
+}
+
+// Rank returns how many of the block's rows are below row.
+func (r *Rows) Rank(row uint32) int { return rank(r, min(row, NoRow)) }
+
+func rankPortable(r *Rows, row uint32) int {
+	n, _ := slices.BinarySearch(r[:BlockSize], row)
+	return n
 }
 
 // GapRows decodes n packed gaps: each row is the one before, plus its gap,
@@ -113,15 +122,54 @@ func Frequency(src []byte, fields []Field, i int) float32 {
 	return tf
 }
 
-// ScoreBlock scores the first n rows into dst, which has room for BlockSize.
-// A row past the end of lengths takes the last length.
-func ScoreBlock(dst []int32, rows *Rows, n int, src []byte, fields []Field, lengths []float32, p BM25) {
-	if len(dst) < BlockSize || len(lengths) == 0 || len(lengths) > NoRow || len(fields) == 0 {
-		panic("simd: ScoreBlock lacks room, lengths or fields")
+// SumFrequencies writes the running total of n postings' frequencies over all
+// fields, without their weights.
+func SumFrequencies(dst *Rows, n int, src []byte, fields []Field) {
+	checkFields(src, n, fields)
+	sumFrequencies(dst, n, src, fields)
+}
+
+func sumFrequenciesPortable(dst *Rows, n int, src []byte, fields []Field) {
+	var sum uint32
+	for i := range n {
+		for _, f := range fields {
+			sum += packedValue(src[f.Offset:], i, uint(f.Width))
+		}
+		dst[i] = sum
 	}
+}
+
+func checkFields(src []byte, n int, fields []Field) {
+	require(len(fields) > 0, "a block has no fields")
 	for _, f := range fields {
 		checkPacked(src[f.Offset:], n, uint(f.Width))
 	}
+}
+
+// LeastMix returns the least mix[0]·x[i] + mix[1]·y[i] + mix[2]·z[i], or
+// infinity. Levels may round it differently.
+func LeastMix(x, y, z []float32, mix *[3]float32) float32 {
+	require(len(x) == len(y) && len(x) == len(z), "LeastMix is given unequal lengths")
+	return leastMix(x, y, z, mix)
+}
+
+func leastMixPortable(x, y, z []float32, mix *[3]float32) float32 {
+	least := float32(math.Inf(1))
+	for i := range x {
+		if v := mix[0]*x[i] + mix[1]*y[i] + mix[2]*z[i]; v < least {
+			least = v
+		}
+	}
+	return least
+}
+
+// ScoreBlock scores the first n rows into dst, which has room for BlockSize.
+// A row past the end of lengths takes the last length.
+func ScoreBlock(dst []int32, rows *Rows, n int, src []byte, fields []Field, lengths []float32, p BM25) {
+	if len(dst) < BlockSize || len(lengths) == 0 || len(lengths) > NoRow {
+		panic("simd: ScoreBlock lacks room or lengths")
+	}
+	checkFields(src, n, fields)
 	scoreBlock(dst, rows, n, src, fields, lengths, p)
 }
 

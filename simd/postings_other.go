@@ -23,3 +23,11 @@ func drain(rows []uint32, scores, sums []int32, first uint32, least int32) int {
 func match(pairs, rows *Rows, wanted []uint32, last uint32) (seen, found int) {
 	return matchPortable(pairs, rows, wanted, last)
 }
+
+func rank(r *Rows, row uint32) int { return rankPortable(r, row) }
+
+func sumFrequencies(dst *Rows, n int, src []byte, fields []Field) {
+	sumFrequenciesPortable(dst, n, src, fields)
+}
+
+func leastMix(x, y, z []float32, mix *[3]float32) float32 { return leastMixPortable(x, y, z, mix) }

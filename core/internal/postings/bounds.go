@@ -56,5 +56,12 @@ func (b Bounds) Ceiling(p simd.BM25, weights Weights, used [Fields]bool) Ceiling
 
 // Of returns the bound of block i of a list with more than one block.
 func (c *Ceiling) Of(l *List, i int) int32 {
-	return int32(c.weight/(1+c.mix[0]*l.floors[0][i]+c.mix[1]*l.floors[1][i]+c.mix[2]*l.floors[2][i])) + 1
+	return c.score(c.mix[0]*l.floors[0][i] + c.mix[1]*l.floors[1][i] + c.mix[2]*l.floors[2][i])
 }
+
+// Over returns the highest bound of the blocks in [from, to).
+func (c *Ceiling) Over(l *List, from, to int) int32 {
+	return c.score(simd.LeastMix(l.floors[0][from:to], l.floors[1][from:to], l.floors[2][from:to], &c.mix))
+}
+
+func (c *Ceiling) score(mix float32) int32 { return int32(c.weight/(1+mix)) + 1 }

@@ -45,7 +45,7 @@ func Open(data []byte, count, rows int) List {
 func (l *List) Blocks() int { return (l.Count + BlockSize - 1) / BlockSize }
 
 // Seek returns the first block from i on that may hold row or a later one, or
-// Blocks if there is none.
+// Blocks if there is none. The only block of a list may hold any row.
 func (l *List) Seek(i int, row uint32) int {
 	last := l.Last
 	if i >= len(last) || last[i] >= row {
@@ -113,13 +113,14 @@ func (b *Block) Load(l *List, i int) {
 	limit := len(l.data) - simd.Slack
 	b.rowsAt = limit - len(r)
 	end := b.rowsAt + b.size
+	frequencies := header >> widthBits & (1<<(widthBits*Fields) - 1)
 	for f := range b.Fields {
 		header >>= widthBits
 		b.Fields[f] = simd.Field{Offset: uint32(end), Width: uint32(header & mask)}
 		end += packed.Size(b.N, header&mask)
 		widest = max(widest, header&mask)
 	}
-	if end > limit || widest > simd.MaxWidth || b.First >= l.rows || b.rowWidth == bitsetWidth && b.size == 0 {
+	if end > limit || frequencies == 0 || widest > simd.MaxWidth || b.First >= l.rows || b.rowWidth == bitsetWidth && b.size == 0 {
 		corrupt.Fail("a block of postings is malformed")
 	}
 	b.end = uint32(end)
@@ -153,21 +154,29 @@ func (b *Block) Find(row uint32) int {
 		index += bits.OnesCount64(binary.LittleEndian.Uint64(set))
 	}
 	index += bits.OnesCount64(binary.LittleEndian.Uint64(set) & (1<<bit - 1))
-	if index >= b.N {
+	if index >= b.N || row >= b.list.rows {
 		corrupt.Fail("a block of postings has too many rows")
 	}
 	return index
 }
 
-// Freqs returns each field's frequency in posting i.
-func (b *Block) Freqs(i int) (freqs [Fields]uint32) {
-	for f, field := range &b.Fields {
-		if field.Width != 0 {
-			freqs[f] = uint32(packed.Bits(b.Data[field.Offset:], i, uint(field.Width)))
-		}
+// Freq returns a field's frequency in posting i.
+func (b *Block) Freq(i, field int) uint32 {
+	f := &b.Fields[field]
+	if f.Width == 0 {
+		return 0
 	}
-	return freqs
+	return uint32(packed.Bits(b.Data[f.Offset:], i, uint(f.Width)))
 }
+
+// Freqs returns each field's frequency in posting i.
+func (b *Block) Freqs(i int) [Fields]uint32 {
+	return [Fields]uint32{b.Freq(i, 0), b.Freq(i, 1), b.Freq(i, 2), b.Freq(i, 3)}
+}
+
+// PositionEnds writes, for each posting, the number of the block's positions
+// up to the end of its own.
+func (b *Block) PositionEnds(dst *simd.Rows) { simd.SumFrequencies(dst, b.N, b.Data, b.Fields[:]) }
 
 // Positions appends n of the block's positions, after skipping those of earlier
 // postings and fields.

@@ -1,0 +1,106 @@
+// Package filter turns conditions on sources and sections into the rows of a
+// segment that pass them. It reads columns and no text, under segment.Guard.
+package filter
+
+import (
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"searchd/core/internal/segment"
+)
+
+// A Filter passes the sections that meet all its conditions.
+type Filter struct {
+	// Fields must each equal the source's value, or an element of it. An array
+	// here asks for all its elements.
+	Fields map[string]any
+	// After <= at < Before.
+	After, Before *string
+}
+
+// Rows returns the live rows that pass, or nil if there is no condition.
+func (f *Filter) Rows(v *segment.View) *roaring.Bitmap {
+	var rows *roaring.Bitmap
+	if len(f.Fields) > 0 {
+		rows = rowsOf(f.sources(v), v.SourceRows)
+	}
+	if f.After != nil || f.Before != nil {
+		rows = both(rows, rowsOf(f.sections(v), v.SectionRows))
+	}
+	if rows != nil {
+		rows.AndNot(v.DeadRows())
+	}
+	return rows
+}
+
+// both intersects two sets, where nil is everything.
+func both(a, b *roaring.Bitmap) *roaring.Bitmap {
+	if a != nil {
+		b.And(a)
+	}
+	return b
+}
+
+func (f *Filter) sources(v *segment.View) (sources *roaring.Bitmap) {
+	index := v.FieldIndex()
+	require := func(key string) {
+		having := roaring.New()
+		if i := index.Keys.Search(key); i < index.Keys.Len() && string(index.Keys.At(i)) == key {
+			having.AddMany(index.Sources(nil, i, i+1))
+		}
+		sources = both(sources, having)
+	}
+	for name, value := range f.Fields {
+		require(segment.FieldKey(name, value))
+		items, _ := value.([]any)
+		for _, item := range items {
+			require(segment.FieldKey(name, item))
+		}
+	}
+	return sources
+}
+
+func (f *Filter) sections(v *segment.View) *roaring.Bitmap {
+	values, bySection := v.Times()
+	from, to := 0, values.Len()
+	if f.After != nil {
+		from = values.Search(*f.After)
+	}
+	if f.Before != nil {
+		to = values.Search(*f.Before)
+	}
+	sections := roaring.New()
+	if from == 0 && to == values.Len() {
+		sections.AddRange(0, uint64(v.Sections()))
+	} else if from < to {
+		for i := range v.Sections() {
+			if at := int(bySection.At(i)); from <= at && at < to {
+				sections.Add(uint32(i))
+			}
+		}
+	}
+	return sections
+}
+
+// rowsOf returns the rows of some sources or sections.
+func rowsOf(owners *roaring.Bitmap, span func(uint32) (from, to int)) *roaring.Bitmap {
+	rows := roaring.New()
+	start, end := 0, 0
+	flush := func() {
+		if end == start+1 {
+			rows.Add(uint32(start))
+		} else {
+			rows.AddRange(uint64(start), uint64(end))
+		}
+	}
+	owners.Iterate(func(owner uint32) bool {
+		from, to := span(owner)
+		if from != end {
+			flush()
+			start = from
+		}
+		end = to
+		return true
+	})
+	flush()
+	return rows
+}

@@ -1,0 +1,168 @@
+// Package lexical ranks chunks by BM25F:
+//
+//	score = Σ over the query's words  idf · (k1+1) · tf / (tf + k1·(1 − b + b·len/avg))
+//	idf   = ln(1 + (N − n + 0.5)/(n + 0.5))
+//
+// tf and len are weighted sums over the fields; n, N and avg count live chunks.
+//
+// Scores depend on the live content alone. Each word's share is rounded up to
+// an integer, on a scale set by the query's idfs, so the order of summing cannot
+// matter; and pruning drops only rows that are proved to fall below the k-th
+// section. It reads segments, and so runs under segment.Guard.
+package lexical
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"searchd/core/internal/postings"
+	"searchd/core/internal/rank"
+	"searchd/core/internal/segment"
+	"searchd/simd"
+)
+
+// Params are the constants of BM25F.
+type Params struct {
+	Weights [postings.Fields]float64
+	K1, B   float64
+}
+
+// A Word is one distinct term of a query.
+type Word struct {
+	Term string
+	// Times is how often the query has it.
+	Times float64
+	// Required drops the chunks that lack it.
+	Required bool
+}
+
+// A Query is words, any of which make a match unless some are required.
+type Query struct {
+	Words []Word
+	// Phrases must all occur. Their terms are among the required Words.
+	Phrases []Phrase
+	// Excluded must not occur.
+	Excluded []Phrase
+}
+
+// A Searcher keeps its memory from one search to the next. Its zero value is
+// ready for use by one goroutine.
+type Searcher struct {
+	query   *Query
+	parts   []rank.Part
+	weights postings.Weights
+	lists   []postings.List // by part, then word
+	idf     []float64
+	scoring []simd.BM25
+	unit    float64
+
+	cursors []cursor
+	phrases []phraseMatcher
+	walk
+}
+
+// totalScore is the integer that a chunk would reach with every word at its
+// limit. It leaves room for rounding up, and for adding two bounds.
+const totalScore = 1 << 29
+
+// Prepare looks the query's words up and works out their weights.
+func (s *Searcher) Prepare(parts []rank.Part, q *Query, p Params) {
+	s.query, s.parts = q, parts
+	for f, w := range p.Weights {
+		s.weights[f] = float32(w)
+	}
+	var live segment.Counts
+	s.lists, s.idf = s.lists[:0], slices.Grow(s.idf[:0], len(q.Words))[:len(q.Words)]
+	clear(s.idf)
+	for _, part := range parts {
+		live = live.Plus(part.Live())
+		for i, word := range q.Words {
+			s.lists = append(s.lists, part.Postings(word.Term))
+			s.idf[i] += float64(part.LivePostings(word.Term, &s.lists[len(s.lists)-1]))
+		}
+	}
+
+	var total float64
+	for i, n := range s.idf {
+		if n > 0 {
+			s.idf[i] = math.Log1p((float64(live.Chunks) - n + 0.5) / (n + 0.5))
+			total += float64(q.Words[i].Times * s.idf[i])
+		}
+	}
+	s.unit = total * (p.K1 + 1) / totalScore
+	s.scoring = s.scoring[:0]
+	for i, word := range q.Words {
+		s.scoring = append(s.scoring, simd.BM25{
+			Weight: float32(word.Times * s.idf[i] / total * totalScore),
+			Base:   float32(max(p.K1*(1-p.B), 1e-20)), // so that tf = 0 is never 0/0
+			Slope:  float32(p.K1 * p.B / live.AverageLength(p.Weights)),
+		})
+	}
+}
+
+// IDF returns word i's idf, which is zero if no live chunk has it.
+func (s *Searcher) IDF(i int) float64 { return s.idf[i] }
+
+// Score converts a rank.Entry's score to BM25F.
+func (s *Searcher) Score(score int32) float64 { return float64(score) * s.unit }
+
+// Search offers top every row that may belong in it. Top's least score must be
+// at least 1. One threshold is carried from part to part.
+func (s *Searcher) Search(ctx context.Context, top *rank.Top) error {
+	for i := range s.parts {
+		if !s.open(i) {
+			continue
+		}
+		if err := s.run(ctx, top); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// open points the walk at a part, and reports whether anything in it can match.
+func (s *Searcher) open(index int) bool {
+	part, words := &s.parts[index], s.query.Words
+	lists := s.lists[index*len(words):][:len(words)]
+	any := false
+	for i, word := range words {
+		present := lists[i].Count > 0 && s.idf[i] > 0
+		if word.Required && !present {
+			return false
+		}
+		any = any || present
+	}
+	if !any || part.Allowed != nil && part.Allowed.IsEmpty() || !s.openPhrases(part, lists) {
+		return false
+	}
+
+	var used [postings.Fields]bool
+	for f, n := range part.Counts().Words {
+		used[f] = n > 0
+	}
+	lengths := part.Lengths(s.weights)
+	if len(s.cursors) < len(words) {
+		s.cursors = make([]cursor, len(words))
+	}
+	s.part, s.index, s.words, s.required = part, int32(index), s.words[:0], false
+	for i, word := range words {
+		if lists[i].Count > 0 && s.idf[i] > 0 {
+			c := &s.cursors[i]
+			c.open(&lists[i], s.scoring[i], s.weights, lengths)
+			c.ceiling = part.Bounds().Ceiling(s.scoring[i], s.weights, used)
+			c.required = word.Required
+			s.words, s.required = append(s.words, c), s.required || word.Required
+		}
+	}
+	return true
+}
+
+// Release drops the Searcher's hold on segments.
+func (s *Searcher) Release() {
+	clear(s.lists)
+	for i := range s.cursors[:min(len(s.cursors), len(s.idf))] {
+		s.cursors[i].list, s.cursors[i].lengths, s.cursors[i].block = nil, nil, postings.Block{}
+	}
+	s.query, s.parts, s.part = nil, nil, nil
+}

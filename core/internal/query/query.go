@@ -1,0 +1,96 @@
+// Package query runs one search over a snapshot's segments: it filters, runs
+// the legs, fuses them, and fetches the text of the hits. It takes no lock.
+package query
+
+import (
+	"context"
+	"sync"
+
+	"searchd/core/internal/analysis"
+	"searchd/core/internal/filter"
+	"searchd/core/internal/lexical"
+	"searchd/core/internal/rank"
+	"searchd/core/internal/segment"
+	"searchd/core/internal/snippet"
+	"searchd/core/internal/vector"
+)
+
+// A Request is a valid search.
+type Request struct {
+	Views    []*segment.View
+	Analyser *analysis.Analyser
+	Params   lexical.Params
+
+	// Text is for the lexical leg if Lexical is set, and for snippets anyway.
+	Text    string
+	Lexical bool
+	// Vector is nil when the semantic leg does not run.
+	Vector []float32
+	Filter filter.Filter
+	// Each leg brings Depth sections, and Limit of them are returned.
+	Depth, Limit int
+}
+
+type search struct {
+	Request
+	parts  []rank.Part
+	tokens []analysis.Word
+	words  lexical.Query
+
+	lexical lexical.Searcher
+	vector  vector.Searcher
+	tops    [rank.Legs]rank.Top
+	fuser   rank.Fuser
+
+	text   segment.TextReader
+	cutter *snippet.Cutter
+}
+
+var searches = sync.Pool{New: func() any { return new(search) }}
+
+// Run searches, and calls use with the hits, which are valid only until it returns.
+func Run(ctx context.Context, r *Request, use func(Hits)) error {
+	s := searches.Get().(*search)
+	s.Request = *r
+	err := segment.Guard(func() error { return s.run(ctx, use) })
+	if err == nil { // a search that broke off may have left its arrays dirty
+		s.release()
+		searches.Put(s)
+	}
+	return err
+}
+
+func (s *search) run(ctx context.Context, use func(Hits)) error {
+	for _, v := range s.Views {
+		s.parts = append(s.parts, rank.Part{View: v, Allowed: s.Filter.Rows(v)})
+	}
+	s.parse()
+	s.lexical.Prepare(s.parts, &s.words, s.Params)
+
+	var legs [rank.Legs][]rank.Entry
+	if top := &s.tops[rank.Lexical]; s.Lexical {
+		top.Reset(s.parts, s.Depth, 1)
+		if err := s.lexical.Search(ctx, top); err != nil {
+			return err
+		}
+		legs[rank.Lexical] = top.Sorted()
+	}
+	if top := &s.tops[rank.Semantic]; s.Vector != nil {
+		top.Reset(s.parts, s.Depth, vector.Least)
+		if err := s.vector.Search(ctx, s.parts, s.Vector, top); err != nil {
+			return err
+		}
+		legs[rank.Semantic] = top.Sorted()
+	}
+
+	fused := s.fuser.Fuse(s.parts, legs, [rank.Legs]float64{1, 1})
+	use(Hits{s, fused[:min(len(fused), s.Limit)]})
+	return nil
+}
+
+func (s *search) release() {
+	s.lexical.Release()
+	s.text.Reset()
+	clear(s.parts)
+	s.Request, s.parts, s.cutter = Request{}, s.parts[:0], nil
+}
