@@ -4,6 +4,9 @@ package sdk
 
 import "unsafe"
 
+// noKernel is a variable, or linters would take all after a kernel for dead code.
+var noKernel = func() { panic(noHost) }
+
 func hostDescribe(unsafe.Pointer, int32, unsafe.Pointer, int32)                     { panic(noHost) }
 func hostVector(unsafe.Pointer, int32)                                              { panic(noHost) }
 func hostTokenCount(int32)                                                          { panic(noHost) }
@@ -11,8 +14,8 @@ func hostUnavailable(unsafe.Pointer, int32)                                     
 func hostModelRead(unsafe.Pointer, int32, int32, unsafe.Pointer, int32) int32       { panic(noHost) }
 func hostTensor(unsafe.Pointer, int32, unsafe.Pointer, int32, unsafe.Pointer) int32 { panic(noHost) }
 func hostTensorStack(unsafe.Pointer, int32) int32                                   { panic(noHost) }
-func hostGather(unsafe.Pointer, unsafe.Pointer, int32, int32, int32)                { panic(noHost) }
-func hostMatMul(unsafe.Pointer, unsafe.Pointer, int32, int32, int32, int32)         { panic(noHost) }
-func hostLayerNorm(unsafe.Pointer, int32, int32, int32, float32)                    { panic(noHost) }
-func hostAttention(unsafe.Pointer, unsafe.Pointer, int32, int32, int32)             { panic(noHost) }
-func hostMean(unsafe.Pointer, unsafe.Pointer, int32, int32)                         { panic(noHost) }
+func hostGather(unsafe.Pointer, unsafe.Pointer, int32, int32, int32)                { noKernel() }
+func hostMatMul(unsafe.Pointer, unsafe.Pointer, int32, int32, int32, int32)         { noKernel() }
+func hostLayerNorm(unsafe.Pointer, int32, int32, int32, float32)                    { noKernel() }
+func hostAttention(unsafe.Pointer, unsafe.Pointer, int32, int32, int32)             { noKernel() }
+func hostMean(unsafe.Pointer, unsafe.Pointer, int32, int32)                         { noKernel() }

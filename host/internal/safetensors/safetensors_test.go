@@ -42,10 +42,10 @@ func TestEveryHalfHasItsDefinedValue(t *testing.T) {
 	for h := range 1 << 16 {
 		exponent, fraction := h>>10&31, float64(h&1023)
 		want := math.Ldexp(1024+fraction, exponent-25)
-		switch {
-		case exponent == 0:
+		switch exponent {
+		case 0:
 			want = math.Ldexp(fraction, -24)
-		case exponent == 31:
+		case 31:
 			want = math.Inf(1)
 		}
 		got := float64(fromHalf(uint16(h)))

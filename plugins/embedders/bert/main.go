@@ -28,6 +28,9 @@ func searchdEmbed() int32 { return sdk.RunEmbed(instance.embed) }
 //go:wasmexport searchd_count_tokens
 func searchdCountTokens() int32 { return sdk.RunCountTokens(instance.countTokens) }
 
+// Linters do not know that the host calls these.
+var _ = []func() int32{searchdDescribe, searchdEmbed, searchdCountTokens}
+
 func main() {}
 
 var instance model
