@@ -1,0 +1,209 @@
+// Package cache turns stored segments into mapped ones. A local store's files
+// are mapped where they lie. A remote store's are copied to a directory, whose
+// loss loses nothing: a copy is written aside, mapped, and only then given its
+// name, and one that is found there is verified before it is used.
+//
+// Since a mapping outlives its file, removing a named copy is always harmless.
+package cache
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"searchd/core/internal/catalog"
+	"searchd/core/internal/dirlock"
+	"searchd/core/internal/segment"
+	"searchd/core/storage"
+)
+
+// The folders of a cache directory, which may hold other things as well.
+const (
+	copiesFolder     = "segments"
+	unfinishedFolder = ".unfinished"
+)
+
+// A Cache is safe for concurrent use.
+type Cache struct {
+	store storage.Store
+	// local is the store again, if it needs no copies. The rest is then unset.
+	local storage.Local
+
+	dir       string
+	lock      *dirlock.Lock
+	temporary bool
+}
+
+// Open takes dir for the copies of a remote store's segments. If dir is "", they
+// go to a temporary directory that Close removes.
+func Open(store storage.Store, dir string) (*Cache, error) {
+	if local, ok := store.(storage.Local); ok {
+		return &Cache{store: store, local: local}, nil
+	}
+	c := &Cache{store: store, dir: dir, temporary: dir == ""}
+	var err error
+	if c.temporary {
+		c.dir, err = os.MkdirTemp("", "searchd-cache-")
+	} else {
+		err = os.MkdirAll(dir, 0o700)
+	}
+	if err == nil {
+		c.lock, err = dirlock.Take(c.dir)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open the cache: %w", err)
+	}
+	if err := os.RemoveAll(filepath.Join(c.dir, unfinishedFolder)); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
+}
+
+// Close gives up the directory.
+func (c *Cache) Close() error {
+	if c.local != nil {
+		return nil
+	}
+	if c.temporary {
+		return errors.Join(c.lock.Release(), os.RemoveAll(c.dir))
+	}
+	return c.lock.Release()
+}
+
+func (c *Cache) folder(scope string) string { return filepath.Join(c.dir, copiesFolder, scope) }
+
+func (c *Cache) path(scope string, id catalog.ID) string {
+	return filepath.Join(c.folder(scope), id.String())
+}
+
+// Upload stores the segment that write produces, and maps it without reading
+// it back. The caller releases it.
+func (c *Cache) Upload(ctx context.Context, scope string, id catalog.ID, write func(io.Writer) error) (*segment.Segment, error) {
+	key := id.Key(scope)
+	if c.local != nil {
+		if err := c.store.Create(ctx, key, write); err != nil {
+			return nil, err
+		}
+		return segment.Open(c.local.Path(key))
+	}
+	return c.fill(scope, id, func(file io.Writer) error {
+		return c.store.Create(ctx, key, func(w io.Writer) error { return write(io.MultiWriter(file, w)) })
+	})
+}
+
+// Map maps a stored segment, downloading it if need be. The caller releases it.
+// A segment that is not in the store is storage.ErrNotFound.
+func (c *Cache) Map(ctx context.Context, scope string, id catalog.ID) (*segment.Segment, error) {
+	key := id.Key(scope)
+	if c.local != nil {
+		s, err := segment.Open(c.local.Path(key))
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("%s: %w", key, storage.ErrNotFound)
+		}
+		return s, err
+	}
+	if s, err := verified(segment.Open(c.path(scope, id))); err == nil {
+		return s, nil
+	}
+	return verified(c.fill(scope, id, func(file io.Writer) error {
+		body, err := c.store.Get(ctx, key, 0, storage.ToEnd)
+		if err != nil {
+			return err
+		}
+		defer body.Close()
+		_, err = io.Copy(file, body)
+		return err
+	}))
+}
+
+func verified(s *segment.Segment, err error) (*segment.Segment, error) {
+	if err != nil {
+		return nil, err
+	}
+	if err := s.Verify(); err != nil {
+		s.Release()
+		return nil, err
+	}
+	return s, nil
+}
+
+// fill makes a copy from what write produces, and maps it.
+func (c *Cache) fill(scope string, id catalog.ID, write func(io.Writer) error) (_ *segment.Segment, err error) {
+	defer func() {
+		if errors.Is(err, syscall.ENOSPC) {
+			err = fmt.Errorf("%w: the cache: %w", storage.ErrFull, err)
+		}
+	}()
+	aside := filepath.Join(c.dir, unfinishedFolder)
+	if err := errors.Join(os.MkdirAll(aside, 0o700), os.MkdirAll(c.folder(scope), 0o700)); err != nil {
+		return nil, err
+	}
+	file, err := os.CreateTemp(aside, "")
+	if err != nil {
+		return nil, err
+	}
+	defer os.Remove(file.Name()) // It has another name by then, if all went well.
+	if err := errors.Join(write(file), file.Close()); err != nil {
+		return nil, err
+	}
+	s, err := segment.Open(file.Name())
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Rename(file.Name(), c.path(scope, id)); err != nil {
+		s.Release()
+		return nil, err
+	}
+	return s, nil
+}
+
+// copies lists the segments of a scope that have a copy.
+func (c *Cache) copies(scope string) ([]catalog.ID, error) {
+	if c.local != nil {
+		return nil, nil
+	}
+	names, err := list(c.folder(scope))
+	var ids []catalog.ID
+	for _, name := range names {
+		if id, ok := catalog.ParseID(name); ok {
+			ids = append(ids, id)
+		}
+	}
+	return ids, err
+}
+
+// Scopes lists the scopes that may have copies.
+func (c *Cache) Scopes() ([]string, error) {
+	if c.local != nil {
+		return nil, nil
+	}
+	return list(filepath.Join(c.dir, copiesFolder))
+}
+
+// Prune removes the copies of a scope's segments that keep does not want.
+func (c *Cache) Prune(scope string, keep func(catalog.ID) bool) error {
+	ids, err := c.copies(scope)
+	for _, id := range ids {
+		if !keep(id) {
+			err = errors.Join(err, os.RemoveAll(c.path(scope, id)))
+		}
+	}
+	return err
+}
+
+func list(folder string) ([]string, error) {
+	entries, err := os.ReadDir(folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = entry.Name()
+	}
+	return names, err
+}

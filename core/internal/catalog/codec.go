@@ -1,0 +1,252 @@
+package catalog
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"time"
+)
+
+// Roots and blobs share one envelope, which every later format will keep:
+//
+//	magic (4) | format (4) | body | CRC-32C of all before (4)
+//
+// Fixed-width numbers are little-endian. A root's body is its fields in the
+// order of (*coder).root: numbers as varints, random ids in 8 bytes, times in
+// Unix milliseconds, and strings and lists after their length.
+const (
+	rootMagic = "SDRT"
+	blobMagic = "SDBL"
+	format    = 1
+	headSize  = 8
+	sumSize   = 4
+)
+
+var (
+	// ErrCorrupt marks stored bytes that are damaged or missing.
+	ErrCorrupt = errors.New("stored data is damaged")
+	// ErrTooNew marks what a later release wrote.
+	ErrTooNew = errors.New("written by a newer searchd")
+)
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+func head(magic string, room int) []byte {
+	return binary.LittleEndian.AppendUint32(append(make([]byte, 0, room), magic...), format)
+}
+
+func seal(data []byte) []byte {
+	return binary.LittleEndian.AppendUint32(data, crc32.Checksum(data, castagnoli))
+}
+
+func unseal(magic string, data []byte) ([]byte, error) {
+	end := len(data) - sumSize
+	if end < headSize || string(data[:len(magic)]) != magic ||
+		crc32.Checksum(data[:end], castagnoli) != binary.LittleEndian.Uint32(data[end:]) {
+		return nil, fmt.Errorf("%w: wrong checksum", ErrCorrupt)
+	}
+	switch found := binary.LittleEndian.Uint32(data[len(magic):]); {
+	case found > format:
+		return nil, fmt.Errorf("%w: root format %d, and this one reads up to %d", ErrTooNew, found, format)
+	case found < format:
+		return nil, fmt.Errorf("%w: no root format %d exists", ErrCorrupt, found)
+	}
+	return data[headSize:end], nil
+}
+
+func (r *Root) encode() []byte {
+	c := coder{data: head(rootMagic, 256+24*len(r.Commits)+48*len(r.Segments))}
+	c.root(r)
+	return seal(c.data)
+}
+
+func decode(data []byte) (*Root, error) {
+	body, err := unseal(rootMagic, data)
+	if err != nil {
+		return nil, err
+	}
+	r, c := new(Root), coder{data: body, reading: true}
+	if c.root(r); c.failed || len(c.data) > 0 || !r.sound() {
+		return nil, fmt.Errorf("%w: malformed root", ErrCorrupt)
+	}
+	return r, nil
+}
+
+// sound checks what the rest of the engine takes for granted.
+func (r *Root) sound() bool {
+	if r.State > Ended || (r.State == Live) != (r.Ref(Main) != nil) {
+		return false
+	}
+	used := make(map[ID]bool, len(r.Segments))
+	for _, s := range r.Segments {
+		used[s.ID] = false
+	}
+	for _, ref := range r.Refs {
+		for _, use := range ref.Uses {
+			if again, listed := used[use.Segment]; !listed || again {
+				return false
+			}
+			used[use.Segment] = true
+		}
+		for id := range used {
+			used[id] = false
+		}
+	}
+	return len(used) == len(r.Segments)
+}
+
+// A coder writes values or reads them, so that the layout is stated once. It
+// stores into them only when reading: a committed root is shared.
+type coder struct {
+	data            []byte
+	reading, failed bool
+}
+
+func (c *coder) root(r *Root) {
+	numbers(c, &r.Number, &r.Epoch, &r.Incarnation, &r.Version, &r.Generation)
+	numbers(c, &r.State)
+	list(c, &r.Segments, func(s *Segment) {
+		c.id(&s.ID)
+		numbers(c, &s.Size, &s.Sources, &s.Chunks)
+		c.time(&s.EraseBy)
+	})
+	list(c, &r.Refs, c.ref)
+	list(c, &r.Commits, func(commit *Commit) {
+		c.random(&commit.ID)
+		c.time(&commit.Time)
+		numbers(c, &commit.Version)
+		numbers(c, &commit.Upserts, &commit.Deletes)
+	})
+	list(c, &r.Duties, func(duty *Duty) {
+		numbers(c, &duty.Root)
+		c.time(&duty.Due)
+	})
+}
+
+func (c *coder) ref(r *Ref) {
+	text(c, &r.Name)
+	numbers(c, &r.Generation, &r.Version, &r.Pins.Analysis)
+	text(c, &r.Pins.Language)
+	text(c, &r.Pins.Embedder)
+	optional(c, &r.Pins.Space, func(s *Space) {
+		text(c, &s.Model)
+		numbers(c, &s.Dimensions)
+		optional(c, &s.Version, func(v *string) { text(c, v) })
+	})
+	list(c, &r.Uses, func(use *Use) {
+		c.id(&use.Segment)
+		c.blob(&use.Dead)
+	})
+	list(c, &r.Streams, func(s *Stream) {
+		c.fixed(s.Name[:])
+		numbers(c, &s.Floor)
+		list(c, &s.Receipts, func(receipt *Receipt) {
+			numbers(c, &receipt.Sequence, &receipt.Version)
+			c.fixed(receipt.Content[:])
+			c.blob(&receipt.Outcomes)
+		})
+	})
+}
+
+func (c *coder) id(id *ID) {
+	if numbers(c, &id.Epoch); !id.IsZero() {
+		c.random(&id.Nonce)
+	}
+}
+
+func (c *coder) blob(b *Blob) {
+	if c.id(&b.Object); b.Object.IsZero() {
+		text(c, &b.Inline)
+	}
+}
+
+func (c *coder) time(t *time.Time) {
+	var ms int64
+	if !t.IsZero() {
+		ms = max(t.UnixMilli(), 1)
+	}
+	if numbers(c, &ms); c.reading && ms != 0 {
+		*t = time.UnixMilli(ms)
+	}
+}
+
+func (c *coder) random(n *uint64) {
+	var b [8]byte
+	binary.LittleEndian.PutUint64(b[:], *n)
+	if c.fixed(b[:]); c.reading {
+		*n = binary.LittleEndian.Uint64(b[:])
+	}
+}
+
+func (c *coder) fixed(b []byte) {
+	switch {
+	case !c.reading:
+		c.data = append(c.data, b...)
+	case len(c.data) < len(b):
+		c.fail()
+	default:
+		c.data = c.data[copy(b, c.data):]
+	}
+}
+
+// length codes a count of things that each take at least a byte.
+func (c *coder) length(n int) int {
+	if numbers(c, &n); c.reading && n > len(c.data) {
+		c.fail()
+		return 0
+	}
+	return n
+}
+
+func (c *coder) fail() { c.data, c.failed = nil, true }
+
+func numbers[T ~uint8 | ~uint64 | ~int | ~int64](c *coder, values ...*T) {
+	for _, v := range values {
+		if !c.reading {
+			c.data = binary.AppendUvarint(c.data, uint64(*v))
+			continue
+		}
+		n, size := binary.Uvarint(c.data)
+		if size <= 0 || T(n) < 0 || uint64(T(n)) != n {
+			c.fail()
+			return
+		}
+		*v, c.data = T(n), c.data[size:]
+	}
+}
+
+func text[T string | []byte](c *coder, v *T) {
+	switch n := c.length(len(*v)); {
+	case !c.reading:
+		c.data = append(c.data, *v...)
+	case n > 0:
+		*v, c.data = T(c.data[:n:n]), c.data[n:]
+	}
+}
+
+func list[T any](c *coder, items *[]T, item func(*T)) {
+	for i := range c.length(len(*items)) {
+		if c.failed {
+			return
+		}
+		if c.reading {
+			*items = append(*items, *new(T))
+		}
+		item(&(*items)[i])
+	}
+}
+
+func optional[T any](c *coder, v **T, item func(*T)) {
+	var present uint8
+	if *v != nil {
+		present = 1
+	}
+	if numbers(c, &present); present == 0 {
+		return
+	}
+	if c.reading {
+		*v = new(T)
+	}
+	item(*v)
+}

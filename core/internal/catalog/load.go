@@ -1,0 +1,125 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"searchd/core/storage"
+)
+
+// A call that may fail in passing is made this often before its failure counts.
+const (
+	attempts   = 4
+	firstPause = 10 * time.Millisecond
+)
+
+var errListingBehind = errors.New("the listing lacks a root that is known to exist")
+
+// Load returns a scope's newest root, in one list and one get. A scope that
+// has none gets the zero Root.
+func Load(ctx context.Context, store storage.Store, scope string) (*Root, error) {
+	return newest(ctx, store, scope, nil, 0)
+}
+
+// newest is Load for a caller who knows that root floor has existed, and who
+// may hold a committed root, which is returned unread if it is still the
+// newest.
+func newest(ctx context.Context, store storage.Store, scope string, held *Root, floor uint64) (*Root, error) {
+	for attempt := 1; ; attempt++ {
+		number, err := newestNumber(ctx, store, scope)
+		switch {
+		case err != nil:
+			return nil, err
+		case number < floor:
+			err = errListingBehind
+		case held != nil && number == held.Number:
+			return held, nil
+		case number == 0:
+			return &Root{}, nil
+		default:
+			var root *Root
+			if root, err = readRoot(ctx, store, scope, number); !errors.Is(err, storage.ErrNotFound) {
+				return root, err
+			}
+			floor = number // It was pruned since the listing, so a newer one exists.
+		}
+		if attempt == attempts || !pause(ctx, attempt) {
+			return nil, err
+		}
+	}
+}
+
+func newestNumber(ctx context.Context, store storage.Store, scope string) (uint64, error) {
+	for after := ""; ; {
+		page, err := store.List(ctx, rootPrefix(scope), after, 1)
+		if err != nil || len(page) == 0 {
+			return 0, err
+		}
+		if number, ok := parseRootKey(scope, page[0].Key); ok {
+			return number, nil
+		}
+		after = page[0].Key // Some other program's file.
+	}
+}
+
+func readRoot(ctx context.Context, store storage.Store, scope string, number uint64) (*Root, error) {
+	key := rootKey(scope, number)
+	data, err := readAll(ctx, store, key)
+	if err != nil {
+		return nil, err
+	}
+	root, err := decode(data)
+	if err == nil && root.Number != number {
+		err = fmt.Errorf("%w: it holds root %d", ErrCorrupt, root.Number)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", key, err)
+	}
+	return root, nil
+}
+
+func readAll(ctx context.Context, store storage.Store, key string) ([]byte, error) {
+	body, err := store.Get(ctx, key, 0, storage.ToEnd)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	return io.ReadAll(body)
+}
+
+// Read returns a blob's bytes.
+func (b Blob) Read(ctx context.Context, store storage.Store, scope string) ([]byte, error) {
+	if b.Object.IsZero() {
+		return b.Inline, nil
+	}
+	key := b.Object.Key(scope)
+	data, err := readAll(ctx, store, key)
+	if err != nil {
+		return nil, err
+	}
+	if data, err = unseal(blobMagic, data); err != nil {
+		return nil, fmt.Errorf("%s: %w", key, err)
+	}
+	return data, nil
+}
+
+// WriteBlob stores the bytes of a Blob whose Object is id.
+func WriteBlob(ctx context.Context, store storage.Store, scope string, id ID, data []byte) error {
+	return store.Create(ctx, id.Key(scope), func(w io.Writer) error {
+		_, err := w.Write(seal(append(head(blobMagic, headSize+len(data)+sumSize), data...)))
+		return err
+	})
+}
+
+// pause waits longer after each attempt, and reports whether to go on.
+func pause(ctx context.Context, attempt int) bool {
+	select {
+	case <-time.After(firstPause << (attempt - 1)):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

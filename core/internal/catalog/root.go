@@ -1,0 +1,241 @@
+// Package catalog owns a scope's roots and the protocol that commits them. It
+// knows objects only by name and size, and never looks inside a segment.
+//
+// A scope's whole state is its newest root, which holds no source id and no
+// text. What always holds, with any number of writers:
+//
+//  1. Nothing is overwritten. An object's name holds its writer's epoch and is
+//     never used again.
+//  2. Root n+1 is made from root n, under a higher epoch unless the same writer
+//     made both. The newest root is never deleted.
+//  3. A commit counts once its root is seen to be the newest, or the newest
+//     root lists its id.
+//  4. A root reaches only what its parent did, and uploads that its writer began
+//     since it last saw another writer's root.
+//
+// By 2 and 4, an object that a committed root does not reach, whose epoch is
+// no higher than that root's, and which the root's writer does not have in
+// flight, can never be reached again. Only such objects are collected.
+package catalog
+
+import (
+	"iter"
+	"slices"
+	"time"
+)
+
+// Main is the name of the ref that every live scope has.
+const Main = "main"
+
+// Bounds that keep a root small.
+const (
+	commitsKept = 64
+	dutiesKept  = 16
+)
+
+// A State says whether a scope has content and may be written.
+type State uint8
+
+// The states of a scope. One that never had a root counts as Dropped.
+const (
+	Dropped State = iota
+	Live
+	Ended
+)
+
+// A Root is one state of a scope. Once committed it is never changed: edit a
+// Clone.
+type Root struct {
+	// Number is 0 for a scope that has no root.
+	Number uint64
+	Epoch  uint64
+	State  State
+	// Incarnation rises each time the scope is made anew.
+	Incarnation uint64
+	// Version rises with each commit that changes content.
+	Version uint64
+	// Generation is the last one given to a ref.
+	Generation uint64
+
+	// Segments is the one table that all refs draw on.
+	Segments []Segment
+	Refs     []Ref
+	// Commits ends with this root's own, and has one entry for each number.
+	Commits []Commit
+	// Duties are in the order of their roots.
+	Duties []Duty
+}
+
+// A Segment is a row of the table of segments. Its counts include dead rows.
+type Segment struct {
+	ID                    ID
+	Size, Sources, Chunks int64
+	// EraseBy is when its earliest removal must have left storage, or zero.
+	EraseBy time.Time
+}
+
+// A Ref is one named line of content.
+type Ref struct {
+	Name string
+	// Generation tells this ref from every other that had or will have its name.
+	Generation uint64
+	// Version is the scope's at this ref's last change.
+	Version uint64
+	Pins    Pins
+	Uses    []Use
+	Streams []Stream
+}
+
+// Pins are the settings that a ref's first write fixes.
+type Pins struct {
+	// Space is nil for words only.
+	Space *Space
+	// Embedder is "" for none.
+	Embedder string
+	Language string
+	// Analysis is the version of the rules that cut text into terms.
+	Analysis uint64
+}
+
+// A Space says which vectors can be compared.
+type Space struct {
+	Model      string
+	Dimensions int
+	Version    *string
+}
+
+// A Use is a ref's share of a segment.
+type Use struct {
+	Segment ID
+	// Dead is a roaring bitmap of the source ordinals that the ref has removed.
+	Dead Blob
+}
+
+// A Blob is bytes that lie in the root while they are few, and otherwise in an
+// object of their own. The zero Blob is empty.
+type Blob struct {
+	Inline []byte
+	Object ID
+}
+
+// A Commit records the making of one root.
+type Commit struct {
+	ID      uint64
+	Time    time.Time
+	Version uint64
+	// Upserts and Deletes count sources.
+	Upserts, Deletes int64
+}
+
+// A Duty says that objects with removed bytes left the table at or before a
+// root, and may still be in storage.
+type Duty struct {
+	Root uint64
+	Due  time.Time
+}
+
+// Clone returns a copy whose tables may be edited. A ref's streams are still
+// shared; Ref.Record copies what it changes.
+func (r *Root) Clone() *Root {
+	c := *r
+	c.Segments, c.Refs, c.Duties = slices.Clone(r.Segments), slices.Clone(r.Refs), slices.Clone(r.Duties)
+	for i := range c.Refs {
+		c.Refs[i].Uses = slices.Clone(c.Refs[i].Uses)
+	}
+	return &c
+}
+
+// Ref returns the ref of that name, or nil. Only a Live scope has any.
+func (r *Root) Ref(name string) *Ref {
+	for i := range r.Refs {
+		if r.Refs[i].Name == name {
+			return &r.Refs[i]
+		}
+	}
+	return nil
+}
+
+// Segment returns a row of the table, or nil.
+func (r *Root) Segment(id ID) *Segment {
+	for i := range r.Segments {
+		if r.Segments[i].ID == id {
+			return &r.Segments[i]
+		}
+	}
+	return nil
+}
+
+// Objects yields every object that the root reaches, some more than once.
+func (r *Root) Objects() iter.Seq[ID] {
+	return func(yield func(ID) bool) {
+		blob := func(b Blob) bool { return b.Object.IsZero() || yield(b.Object) }
+		for _, s := range r.Segments {
+			if !yield(s.ID) {
+				return
+			}
+		}
+		for _, ref := range r.Refs {
+			for _, use := range ref.Uses {
+				if !blob(use.Dead) {
+					return
+				}
+			}
+			for _, stream := range ref.Streams {
+				for _, receipt := range stream.Receipts {
+					if !blob(receipt.Outcomes) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+func (r *Root) reached() map[ID]bool {
+	set := make(map[ID]bool, len(r.Segments))
+	for id := range r.Objects() {
+		set[id] = true
+	}
+	return set
+}
+
+// EraseBy returns the earliest time by which some removed bytes must have left
+// storage, or zero when there are none.
+func (r *Root) EraseBy() time.Time {
+	var due time.Time
+	for _, s := range r.Segments {
+		due = Earlier(due, s.EraseBy)
+	}
+	for _, duty := range r.Duties {
+		due = Earlier(due, duty.Due)
+	}
+	return due
+}
+
+// Retire takes a segment out of the table of a root that is being edited. If
+// it held removed bytes, the duty to erase them stays behind.
+func (r *Root) Retire(id ID) {
+	if due := r.Segment(id).EraseBy; !due.IsZero() {
+		r.Owe(due)
+	}
+	r.Segments = slices.DeleteFunc(r.Segments, func(s Segment) bool { return s.ID == id })
+}
+
+// Owe records, in a root that is being edited, that whatever it does not reach
+// must have left storage by due.
+func (r *Root) Owe(due time.Time) {
+	duty := Duty{Root: r.Number + 1, Due: due}
+	if n := len(r.Duties); n == dutiesKept || n > 0 && r.Duties[n-1].Root == duty.Root {
+		duty.Due = Earlier(due, r.Duties[n-1].Due)
+		r.Duties = r.Duties[:n-1]
+	}
+	r.Duties = append(r.Duties, duty)
+}
+
+// Earlier returns the earlier of two times, where zero means never.
+func Earlier(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
