@@ -1,0 +1,60 @@
+package core
+
+import (
+	"context"
+	"log/slog"
+
+	"searchd/core/internal/registry"
+	"searchd/core/internal/writer"
+	"searchd/core/storage"
+)
+
+// An Engine serves the scopes of one store.
+type Engine struct {
+	options Options
+	scopes  *registry.Registry
+}
+
+// Open returns at once. Scopes load on first use, and a sweep in the background
+// takes up the erasures and merges that an earlier engine left.
+func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if opts.Settings == nil {
+		opts.Settings = func(string) Settings { return DefaultSettings() }
+	}
+	if opts.Logger == nil {
+		opts.Logger = slog.New(slog.DiscardHandler)
+	}
+	scopes, err := registry.Open(registry.Config{
+		Store: store, CacheDir: opts.CacheDir, Logger: opts.Logger,
+		Tuning: func(scope string) writer.Tuning {
+			s := opts.Settings(scope)
+			w := s.Weights
+			return writer.Tuning{Weights: [4]float64{w.Title, w.Heading, w.Context, w.Body}, B: s.B, EraseWithin: s.EraseWithin}
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Engine{options: opts, scopes: scopes}, nil
+}
+
+// Close finishes the writes that are under way, and refuses later calls. It does
+// not wait for merges or erasures, which the next engine resumes: to have them
+// done, call Compact or wait for Busy to be false. The store stays open.
+func (e *Engine) Close() error { return e.scopes.Close() }
+
+// Busy reports whether the start-up sweep, an erasure or a drop is unfinished.
+func (e *Engine) Busy() bool { return e.scopes.Busy() }
+
+// Scope returns a handle, having checked only the name: 1 to 128 of a-z, 0-9,
+// "_" and "-", starting with a letter or a digit. A scope exists from its first
+// write.
+func (e *Engine) Scope(name string) (*Scope, error) {
+	if !validScopeName(name) {
+		return nil, invalid("scope", `must be 1 to %d of a-z, 0-9, "_" and "-", starting with a letter or a digit`, maxScopeName)
+	}
+	return &Scope{engine: e, name: name}, nil
+}

@@ -1,0 +1,164 @@
+// Package registry owns the scopes that an engine has open: one writer and one
+// keeper for each, made on first use. A name that has no root is forgotten as
+// soon as nobody uses it, so asking for missing scopes costs no memory.
+package registry
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"searchd/core/internal/cache"
+	"searchd/core/internal/upkeep"
+	"searchd/core/internal/writer"
+	"searchd/core/storage"
+)
+
+// ErrClosed is the error of every call after Close.
+var ErrClosed = errors.New("the engine is closed")
+
+// Config is what a Registry works with.
+type Config struct {
+	Store    storage.Store
+	CacheDir string
+	Logger   *slog.Logger
+	Tuning   func(scope string) writer.Tuning
+}
+
+// A Scope is an open scope.
+type Scope struct {
+	*writer.Writer
+	*upkeep.Keeper
+	users int // under Registry.mu
+}
+
+// A Registry is safe for concurrent use.
+type Registry struct {
+	Config
+	cache    *cache.Cache
+	crew     *upkeep.Crew
+	sweeping atomic.Bool
+
+	// ctx is that of the writers, which outlive upkeep and every caller.
+	ctx    context.Context
+	cancel context.CancelFunc
+
+	// scopes is read without mu, and changed under it.
+	scopes sync.Map
+	mu     sync.Mutex
+	closed chan struct{} // nil while open, and closed once Close is done
+	calls  sync.WaitGroup
+}
+
+// Open returns at once, with the start-up sweep running.
+func Open(config Config) (*Registry, error) {
+	files, err := cache.Open(config.Store, config.CacheDir)
+	if err != nil {
+		return nil, err
+	}
+	r := &Registry{Config: config, cache: files, crew: upkeep.NewCrew(config.Logger)}
+	r.ctx, r.cancel = context.WithCancel(context.Background())
+	r.sweeping.Store(true)
+	r.crew.Go(r.sweep)
+	return r, nil
+}
+
+// Busy reports whether the start-up sweep or an erasure is unfinished.
+func (r *Registry) Busy() bool { return r.sweeping.Load() || r.crew.Owing() }
+
+// Use runs f with a scope, which stays open meanwhile. Close waits for it.
+func (r *Registry) Use(name string, f func(*Scope) error) error {
+	s := r.enter(name)
+	if s == nil {
+		return ErrClosed
+	}
+	defer r.leave(name, s)
+	return f(s)
+}
+
+func (r *Registry) enter(name string) *Scope {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.closed != nil {
+		return nil
+	}
+	s := r.find(name)
+	if s == nil {
+		s = new(Scope)
+		s.Writer, s.Keeper = r.crew.Keep(r.ctx, writer.Config{
+			Store: r.Store, Cache: r.cache, Scope: name,
+			Tuning: func() writer.Tuning { return r.Tuning(name) },
+		})
+		r.scopes.Store(name, s)
+	}
+	s.users++
+	r.calls.Add(1)
+	return s
+}
+
+func (r *Registry) leave(name string, s *Scope) {
+	defer r.calls.Done()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	// A load that its caller gave up on may yet find a root and start upkeep, and
+	// a scope must never have two writers, so only an idle one is forgotten.
+	if s.users--; s.users == 0 && s.Idle() && s.Blank() {
+		r.scopes.Delete(name)
+	}
+}
+
+func (r *Registry) find(name string) *Scope {
+	found, _ := r.scopes.Load(name)
+	s, _ := found.(*Scope)
+	return s
+}
+
+// Snapshot returns a scope's state, which the caller releases. It takes no lock
+// if the scope is loaded.
+func (r *Registry) Snapshot(ctx context.Context, name string) (snapshot *writer.Snapshot, err error) {
+	if s := r.find(name); s != nil && !s.Blank() {
+		if snapshot = s.Loaded(); snapshot != nil {
+			return snapshot, nil
+		}
+	}
+	err = r.Use(name, func(s *Scope) (err error) {
+		snapshot, err = s.Snapshot(ctx)
+		return err
+	})
+	return snapshot, err
+}
+
+// Close waits for the calls of Use, and abandons upkeep. Snapshots that are
+// held stay usable.
+func (r *Registry) Close() error {
+	r.mu.Lock()
+	earlier := r.closed
+	if earlier == nil {
+		r.closed = make(chan struct{})
+	}
+	r.mu.Unlock()
+	if earlier != nil {
+		<-earlier
+		return nil
+	}
+	defer close(r.closed)
+
+	r.crew.Stop()
+	r.calls.Wait()
+	if _, local := r.Store.(storage.Local); local {
+		r.crew.Wait()
+		r.each(func(s *Scope) { s.Tidy(r.ctx) })
+	}
+	r.cancel()
+	r.crew.Wait()
+	r.each((*Scope).Unload)
+	return r.cache.Close()
+}
+
+func (r *Registry) each(f func(*Scope)) {
+	for _, s := range r.scopes.Range {
+		f(s.(*Scope))
+	}
+}

@@ -1,0 +1,103 @@
+package registry
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"searchd/core/internal/catalog"
+	"searchd/core/internal/upkeep"
+	"searchd/core/internal/writer"
+)
+
+// The number of roots that the sweep reads at once.
+const parallelVisits = 8
+
+// sweep finds the work that an earlier process left. It reads only roots, and
+// opens only the scopes that need something.
+func (r *Registry) sweep(ctx context.Context) {
+	var (
+		left          []string
+		listed, swept bool
+	)
+	for failures := 1; ; failures++ {
+		if !listed {
+			var err error
+			left, err = r.names(ctx)
+			listed = r.succeeded(ctx, "", err)
+		}
+		swept = swept || r.succeeded(ctx, "", r.Store.Sweep(ctx))
+		var hopeful bool
+		left, hopeful = r.visitAll(ctx, left)
+		// A root that cannot be read is tried again, but nobody should wait on it.
+		r.sweeping.Store(!listed || !swept || hopeful)
+		if listed && swept && len(left) == 0 || upkeep.Sleep(ctx, upkeep.Backoff(failures)) != nil {
+			return
+		}
+	}
+}
+
+func (r *Registry) succeeded(ctx context.Context, scope string, err error) bool {
+	if err != nil && ctx.Err() == nil {
+		r.Logger.Warn("the start-up sweep failed, and will try again", "scope", scope, "error", err)
+	}
+	return err == nil
+}
+
+// names lists the scopes that have anything in the store or in the cache.
+func (r *Registry) names(ctx context.Context) ([]string, error) {
+	names, err := r.cache.Scopes()
+	if err != nil {
+		return nil, err
+	}
+	for name, err := range catalog.Scopes(ctx, r.Store, "") {
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}
+
+// visitAll returns the scopes that it failed on, and whether any of them may
+// recover unaided.
+func (r *Registry) visitAll(ctx context.Context, names []string) (failed []string, hopeful bool) {
+	errs := make([]error, len(names))
+	slots := make(chan struct{}, parallelVisits)
+	var visits sync.WaitGroup
+	for i, name := range names {
+		slots <- struct{}{}
+		visits.Go(func() {
+			errs[i] = r.visit(ctx, name)
+			<-slots
+		})
+	}
+	visits.Wait()
+	for i, err := range errs {
+		if !r.succeeded(ctx, names[i], err) {
+			failed = append(failed, names[i])
+			hopeful = hopeful || !errors.Is(err, catalog.ErrCorrupt) && !errors.Is(err, catalog.ErrTooNew)
+		}
+	}
+	return failed, hopeful
+}
+
+func (r *Registry) visit(ctx context.Context, name string) error {
+	root, err := catalog.Load(ctx, r.Store, name)
+	if err != nil {
+		return err
+	}
+	if r.find(name) == nil { // An open scope prunes its own copies, and may have newer ones.
+		if err := r.cache.Prune(name, func(id catalog.ID) bool { return root.Segment(id) != nil }); err != nil {
+			return err
+		}
+	}
+	if !upkeep.Pending(root) {
+		return nil
+	}
+	return r.Use(name, func(s *Scope) error { // Its keeper takes over once the writer has the root.
+		return s.Do(ctx, writer.Edit{RootOnly: true, Unconfirmed: true})
+	})
+}

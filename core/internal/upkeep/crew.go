@@ -1,0 +1,105 @@
+// Package upkeep owns the work that no request waits for: merging segments,
+// rewriting those that hold removed rows, and deleting what no root reaches.
+//
+// What is to be done is always derived from a scope's root, after each commit or
+// failure, so a restart forgets nothing. Work that fails is tried again for
+// ever, after a pause that doubles. A scope with nothing to do now holds at
+// most a timer.
+package upkeep
+
+import (
+	"context"
+	"log/slog"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	firstBackoff = time.Second
+	maxBackoff   = 15 * time.Minute
+)
+
+// Backoff returns the pause after a number of failures in a row.
+func Backoff(failures int) time.Duration {
+	return min(firstBackoff<<min(failures-1, 20), maxBackoff)
+}
+
+// A Crew is what the Keepers of one engine share.
+type Crew struct {
+	logger *slog.Logger
+	// slots bound each lane's jobs across scopes.
+	slots [lanes]chan struct{}
+	// owing counts the scopes with an unfinished erasure.
+	owing atomic.Int64
+
+	ctx    context.Context
+	cancel context.CancelFunc
+	// mu orders the start of a job with Stop.
+	mu   sync.Mutex
+	jobs sync.WaitGroup
+}
+
+// NewCrew returns a Crew that works until Stop.
+func NewCrew(logger *slog.Logger) *Crew {
+	c := &Crew{logger: logger}
+	c.ctx, c.cancel = context.WithCancel(context.Background())
+	cores := runtime.GOMAXPROCS(0)
+	for l, n := range [lanes]int{
+		smallMerges:  2 * cores,
+		mediumMerges: cores,
+		largeMerges:  max(1, cores/2),
+		erasures:     2 * cores,
+		collections:  16,
+	} {
+		c.slots[l] = make(chan struct{}, n)
+	}
+	return c
+}
+
+// Owing reports whether any scope has an unfinished erasure.
+func (c *Crew) Owing() bool { return c.owing.Load() > 0 }
+
+// Go runs a job in the background and reports whether it does, as it will until
+// Stop.
+func (c *Crew) Go(job func(context.Context)) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.ctx.Err() != nil {
+		return false
+	}
+	c.jobs.Go(func() { job(c.ctx) })
+	return true
+}
+
+// Stop cancels all jobs, and starts no more.
+func (c *Crew) Stop() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.cancel()
+}
+
+// Wait returns when the jobs have ended.
+func (c *Crew) Wait() { c.jobs.Wait() }
+
+// inSlot runs work once the lane has room for it.
+func (c *Crew) inSlot(ctx context.Context, l lane, work func() error) error {
+	select {
+	case c.slots[l] <- struct{}{}:
+		defer func() { <-c.slots[l] }()
+		return work()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Sleep waits for a time, or until ctx ends.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -1,0 +1,148 @@
+package upkeep
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"searchd/core/internal/catalog"
+)
+
+// Segments fall into tiers by size. Those below smallSize are tier 0, and each
+// later tier is tierRatio times as large.
+const (
+	smallSize = 128 << 10
+	tierRatio = 8
+	// maxSize caps a merge, because erasing one row rewrites its whole segment.
+	maxSize = 512 << 20
+
+	// A tier is merged on measures that the merge resets.
+	smallsPerMerge = 16
+	othersPerMerge = 8
+	unmergedChunks = 500_000
+
+	// Writers slow down from this many small segments.
+	smallsBeforePacing = 64
+	pacePerSegment     = 5 * time.Millisecond
+	maxPace            = 500 * time.Millisecond
+
+	// Small segments that await erasure are rewritten together, up to this size.
+	erasureGroupSize = 8 << 20
+)
+
+// A lane is a kind of work. Each runs one job at a time for a scope, so that no
+// kind waits for another.
+type lane int
+
+const (
+	smallMerges lane = iota
+	mediumMerges
+	largeMerges
+	erasures
+	collections
+	lanes
+)
+
+func (l lane) String() string {
+	return [...]string{"small merge", "medium merge", "large merge", "erasure", "collection"}[l]
+}
+
+// laneOfTier has an entry for each tier whose segments are below maxSize.
+var laneOfTier = [...]lane{smallMerges, mediumMerges, mediumMerges, largeMerges, largeMerges}
+
+func tierOf(size int64) int {
+	tier := 0
+	for limit := int64(smallSize); size >= limit; limit *= tierRatio {
+		tier++
+	}
+	return tier
+}
+
+// A job lists the segments that one rewrite replaces.
+type job []catalog.ID
+
+// planMerge picks the lowest full tier of a lane, or nothing.
+func planMerge(segments []catalog.Segment, l lane) job {
+	for tier, owner := range laneOfTier {
+		if owner != l {
+			continue
+		}
+		var members []catalog.Segment
+		var size, chunks int64
+		for _, s := range segments {
+			if tierOf(s.Size) == tier && s.Size <= maxSize/2 {
+				members, size, chunks = append(members, s), size+s.Size, chunks+s.Chunks
+			}
+		}
+		enough := othersPerMerge
+		switch {
+		case tier == 0:
+			enough = smallsPerMerge
+		case chunks >= unmergedChunks:
+			enough /= 2
+		}
+		if len(members) >= enough || size > maxSize {
+			return pack(members, maxSize)[0]
+		}
+	}
+	return nil
+}
+
+// pack cuts a run of segments into jobs of at most limit bytes, or one segment.
+func pack(segments []catalog.Segment, limit int64) []job {
+	var jobs []job
+	var size int64
+	for _, s := range segments {
+		if size += s.Size; len(jobs) == 0 || size > limit {
+			jobs, size = append(jobs, nil), s.Size
+		}
+		jobs[len(jobs)-1] = append(jobs[len(jobs)-1], s.ID)
+	}
+	return jobs
+}
+
+// planErasure picks the next rewrite for the sake of erasure, and its time.
+func planErasure(segments []catalog.Segment, within time.Duration) (job, time.Time) {
+	owing := slices.DeleteFunc(slices.Clone(segments), func(s catalog.Segment) bool { return s.EraseBy.IsZero() })
+	if len(owing) == 0 {
+		return nil, time.Time{}
+	}
+	slices.SortStableFunc(owing, func(a, b catalog.Segment) int { return eraseAt(a, within).Compare(eraseAt(b, within)) })
+	return pack(owing, erasureGroupSize)[0], eraseAt(owing[0], within)
+}
+
+// eraseAt lets removals gather for longer the more their rewrite costs, but for
+// no more than a third of the time allowed. The rest is for the rewrite, the
+// grace of readers elsewhere, and retries.
+func eraseAt(s catalog.Segment, within time.Duration) time.Time {
+	gather := 2*time.Second + time.Duration(s.Size)*10*time.Microsecond
+	return s.EraseBy.Add(min(gather, within/3) - within)
+}
+
+// planCompaction packs all segments into as few as the cap allows.
+func planCompaction(root *catalog.Root) []job {
+	bySize := slices.SortedStableFunc(slices.Values(root.Segments), func(a, b catalog.Segment) int { return cmp.Compare(a.Size, b.Size) })
+	return slices.DeleteFunc(pack(bySize, maxSize), func(j job) bool { return len(j) == 1 && root.Segment(j[0]).EraseBy.IsZero() })
+}
+
+// Pace says how long a writer should wait before it adds another segment to a
+// root, so that merging can keep up.
+func Pace(root *catalog.Root) time.Duration {
+	excess := 1 - smallsBeforePacing
+	for _, s := range root.Segments {
+		if tierOf(s.Size) <= 1 {
+			excess++
+		}
+	}
+	return min(time.Duration(max(excess, 0))*pacePerSegment, maxPace)
+}
+
+// Pending reports whether a root calls for any upkeep.
+func Pending(root *catalog.Root) bool {
+	for l := smallMerges; l <= largeMerges; l++ {
+		if planMerge(root.Segments, l) != nil {
+			return true
+		}
+	}
+	return !root.EraseBy().IsZero()
+}

@@ -1,0 +1,146 @@
+package upkeep
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"searchd/core/internal/catalog"
+	"searchd/core/internal/segment"
+	"searchd/core/internal/writer"
+)
+
+// rewriteNext plans a lane's rewrite from the present root, and does it.
+func (k *Keeper) rewriteNext(ctx context.Context, l lane) error {
+	var inputs job
+	k.writer.Between(func(log *catalog.Log) {
+		if planned, at := k.plan(log.Root(), l); !at.After(time.Now()) {
+			inputs = planned
+			k.claim(inputs)
+		}
+	})
+	if inputs == nil {
+		return nil
+	}
+	defer k.unclaim(inputs)
+	return k.rewrite(ctx, inputs)
+}
+
+func (k *Keeper) claim(inputs job) {
+	for _, id := range inputs {
+		k.claimed[id] = true
+	}
+}
+
+func (k *Keeper) unclaim(inputs job) {
+	k.writer.Between(func(*catalog.Log) {
+		for _, id := range inputs {
+			delete(k.claimed, id)
+		}
+		close(k.unclaimed)
+		k.unclaimed = make(chan struct{})
+	})
+}
+
+// rewrite replaces claimed segments by one that has only their live rows. That
+// is both a merge and an erasure.
+func (k *Keeper) rewrite(ctx context.Context, inputs job) error {
+	w := k.writer
+	err := w.Do(ctx, writer.Edit{Unconfirmed: true}) // Maps the segments, if no search has.
+	if err != nil {
+		return err
+	}
+
+	// The upload begins under the very root that its rows are read from.
+	var r writer.Rewrite
+	w.Between(func(log *catalog.Log) {
+		if r.From, r.Began = w.Loaded(), time.Now(); r.From != nil && r.From.Root == log.Root() {
+			r.ID = log.Begin()
+		}
+	})
+	if r.From != nil {
+		defer r.From.Release()
+	}
+	if r.ID.IsZero() {
+		return catalog.ErrFenced
+	}
+	defer w.Between(func(log *catalog.Log) { log.End(r.ID) })
+
+	var views []*segment.View
+	for _, id := range inputs {
+		if view := r.From.View(id); view != nil {
+			r.Inputs, views = append(r.Inputs, id), append(views, view)
+		}
+	}
+	if len(views) == 0 {
+		return nil
+	}
+	r.Segment, err = w.Cache.Upload(ctx, w.Scope, r.ID, func(out io.Writer) error {
+		return segment.Guard(func() error { return segment.Merge(ctx, out, views, w.Params(&r.From.Content)) })
+	})
+	if err != nil {
+		return err
+	}
+	defer r.Segment.Release()
+	return w.Do(ctx, writer.Edit{Unconfirmed: true, Apply: func(_ context.Context, d *writer.Draft) error {
+		if !d.Log.InFlight(r.ID) {
+			return catalog.ErrFenced
+		}
+		// A ref that has gone since has left the duty to erase this upload too.
+		if main := d.Main(); main != nil && main.Generation == r.From.Main().Generation {
+			d.Replace(r)
+		}
+		return nil
+	}})
+}
+
+// Compact merges the scope into as few segments as the cap allows, and returns
+// when all that was removed before the call has left storage.
+func (k *Keeper) Compact(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(k.crew.ctx, cancel)()
+
+	// An empty edit loads the root, or confirms that it is the newest.
+	if err := k.writer.Do(ctx, writer.Edit{RootOnly: true}); err != nil {
+		return err
+	}
+	jobs, err := k.claimAll(ctx)
+	for _, inputs := range jobs {
+		if err == nil {
+			err = k.rewrite(ctx, inputs)
+		}
+		k.unclaim(inputs)
+	}
+	if err != nil {
+		return err
+	}
+	return k.settle(ctx)
+}
+
+// claimAll waits for the running rewrites, and claims those of a compaction.
+func (k *Keeper) claimAll(ctx context.Context) (jobs []job, err error) {
+	k.writer.Between(func(*catalog.Log) { k.compactions++ })
+	defer k.writer.Between(func(*catalog.Log) { k.compactions-- })
+	for {
+		var wait chan struct{}
+		k.writer.Between(func(log *catalog.Log) {
+			if len(k.claimed) > 0 {
+				wait = k.unclaimed
+				return
+			}
+			jobs = planCompaction(log.Root())
+			for _, inputs := range jobs {
+				k.claim(inputs)
+			}
+		})
+		if wait == nil {
+			return jobs, nil
+		}
+		select {
+		case <-wait:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}

@@ -1,0 +1,151 @@
+package writer
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"searchd/core/internal/catalog"
+	"searchd/core/internal/segment"
+)
+
+// Above these sizes, bytes go into an object of their own and not into every
+// later root.
+const (
+	maxInlineDead     = 2048
+	maxInlineOutcomes = 64
+)
+
+// An upload is an object that a draft's root will reach.
+type upload struct {
+	id   catalog.ID
+	send func(context.Context) error
+}
+
+// Record adds a batch's receipt to the main ref.
+func (d *Draft) Record(stream catalog.Digest, sequence uint64, content catalog.Digest, outcomes []byte) {
+	d.Touch()
+	d.Main().Record(stream, catalog.Receipt{Sequence: sequence, Content: content, Version: d.Root.Version, Outcomes: d.blob(outcomes, maxInlineOutcomes)})
+}
+
+// Outcomes returns what was recorded with a receipt.
+func (d *Draft) Outcomes(ctx context.Context, receipt *catalog.Receipt) ([]byte, error) {
+	if data, ok := d.blobs[receipt.Outcomes.Object]; ok {
+		return data, nil
+	}
+	return receipt.Outcomes.Read(ctx, d.w.Store, d.w.Scope)
+}
+
+func (d *Draft) blob(data []byte, maxInline int) catalog.Blob {
+	if len(data) <= maxInline {
+		return catalog.Blob{Inline: data}
+	}
+	id := d.Log.Begin()
+	d.blobs[id] = data
+	d.uploads = append(d.uploads, upload{id, func(ctx context.Context) error {
+		return catalog.WriteBlob(ctx, d.w.Store, d.w.Scope, id, data)
+	}})
+	return catalog.Blob{Object: id}
+}
+
+// commit stores the draft and publishes it. All that can fail comes before the
+// root appears.
+func (d *Draft) commit(ctx context.Context) error {
+	analyser, err := analyserOf(d.Main())
+	if err != nil {
+		return err
+	}
+	if err := d.encodeDeaths(); err != nil {
+		return err
+	}
+	if err := d.buildSegment(); err != nil {
+		return err
+	}
+	var uploads errgroup.Group
+	for _, u := range d.uploads {
+		uploads.Go(func() error { return u.send(ctx) })
+	}
+	uploaded := sync.OnceValue(uploads.Wait)
+	defer uploaded() //nolint:errcheck // Commit has reported it, or failed first.
+	if err := d.Log.Commit(ctx, d.Root, d.entry, uploaded); err != nil {
+		return err
+	}
+	if d.mapped {
+		d.w.publish(newSnapshot(d.Content, analyser))
+	}
+	return nil
+}
+
+// encodeDeaths brings the root's bitmaps up to date with the views.
+func (d *Draft) encodeDeaths() error {
+	for i, view := range d.Views {
+		use := &d.Main().Uses[i]
+		if !d.thinned[use.Segment] {
+			continue
+		}
+		dead := view.Dead().Clone()
+		dead.RunOptimize()
+		data, err := dead.ToBytes()
+		if err != nil {
+			return err
+		}
+		use.Dead = d.blob(data, maxInlineDead)
+	}
+	return nil
+}
+
+// buildSegment makes one segment of the added sources. It is built in memory so
+// that the root, which states its size, can be written beside it.
+func (d *Draft) buildSegment() error {
+	sources := slices.DeleteFunc(d.added, func(a *segment.Analysed) bool { return a == nil })
+	if len(sources) == 0 {
+		return nil
+	}
+	var data bytes.Buffer
+	if err := segment.Write(&data, sources, d.w.Params(&d.Content)); err != nil {
+		return err
+	}
+	row := catalog.Segment{ID: d.Log.Begin(), Size: int64(data.Len()), Sources: int64(len(sources))}
+	for _, a := range sources {
+		for _, section := range a.Source.Sections {
+			row.Chunks += int64(len(section.Chunks))
+		}
+	}
+	d.use(row, nil)
+	view := &d.Views[len(d.Views)-1]
+	d.uploads = append(d.uploads, upload{row.ID, func(ctx context.Context) (err error) {
+		d.built, err = d.w.Cache.Upload(ctx, d.w.Scope, row.ID, func(w io.Writer) error {
+			_, err := w.Write(data.Bytes())
+			return err
+		})
+		if err == nil {
+			*view = segment.NewView(d.built, nil)
+		}
+		return err
+	}})
+	return nil
+}
+
+// finish lets go of what the draft made, committed or not.
+func (d *Draft) finish() {
+	for _, u := range d.uploads {
+		d.Log.End(u.id)
+	}
+	if d.built != nil {
+		d.built.Release()
+	}
+}
+
+// Params returns what a new segment of a live scope's content is built with.
+func (w *Writer) Params(c *Content) segment.Params {
+	tuning := w.Tuning()
+	p := segment.Params{Weights: tuning.Weights, B: tuning.B, Scope: c.Live()}
+	if space := c.Main().Pins.Space; space != nil {
+		p.Dimensions = space.Dimensions
+	}
+	return p
+}

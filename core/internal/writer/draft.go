@@ -1,0 +1,224 @@
+package writer
+
+import (
+	"slices"
+	"time"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"searchd/core/internal/catalog"
+	"searchd/core/internal/segment"
+)
+
+// A Draft is the next state of a scope, as the edits so far have left it. Its
+// Content has no Views unless an edit of the group reads segments.
+//
+// Each method reads all that it needs from segments before it changes anything,
+// so that damage leaves the draft as it was.
+type Draft struct {
+	Content
+	Log *catalog.Log
+
+	w *Writer
+	// mapped says that Views is complete.
+	mapped bool
+	edits  int
+	entry  catalog.Commit
+
+	// added holds the sources of the segment to be, with nil where one has gone
+	// again, and addedAt their places.
+	added   []*segment.Analysed
+	addedAt map[string]int
+	// thinned marks the segments that have new dead rows.
+	thinned map[catalog.ID]bool
+
+	uploads []upload
+	blobs   map[catalog.ID][]byte
+	built   *segment.Segment
+}
+
+func (w *Writer) draft() *Draft {
+	root := w.log.Root()
+	d := &Draft{
+		Content: Content{Root: root.Clone()}, Log: w.log, w: w,
+		addedAt: map[string]int{}, thinned: map[catalog.ID]bool{}, blobs: map[catalog.ID][]byte{},
+	}
+	if s := w.current.Load(); s != nil && s.Root == root {
+		d.Views, d.mapped = slices.Clone(s.Views), true
+	}
+	return d
+}
+
+// Touch has the draft committed even if its content is unchanged.
+func (d *Draft) Touch() { d.edits++ }
+
+// change notes a change of content. A commit has one version for all of them.
+func (d *Draft) change() {
+	d.Touch()
+	d.Root.Version = d.Log.Root().Version + 1
+	if main := d.Main(); main != nil {
+		main.Version = d.Root.Version
+	}
+}
+
+func (d *Draft) due() time.Time { return time.Now().Add(d.w.Tuning().EraseWithin) }
+
+// Revision is Content.Revision, with the draft's own sources.
+func (d *Draft) Revision(source string) string {
+	if i, ok := d.addedAt[source]; ok {
+		return d.added[i].Source.Revision
+	}
+	return d.Content.Revision(source)
+}
+
+// Vectors returns Content.Vector, with the draft's own sources as they are now.
+func (d *Draft) Vectors() func(segment.Hash) []float32 {
+	own := map[segment.Hash][]float32{}
+	for _, i := range d.addedAt {
+		for _, section := range d.added[i].Source.Sections {
+			for _, chunk := range section.Chunks {
+				own[chunk.Hash] = chunk.Vector
+			}
+		}
+	}
+	return func(hash segment.Hash) []float32 {
+		if vector := own[hash]; vector != nil {
+			return vector
+		}
+		return d.Vector(hash)
+	}
+}
+
+// Write removes sources and adds others, each in place of any with its id. No
+// id may occur twice. A scope that is not live is made anew, with pins.
+func (d *Draft) Write(pins catalog.Pins, put []*segment.Analysed, remove []string) {
+	gone := slices.Clone(remove)
+	for _, a := range put {
+		gone = append(gone, a.Source.ID)
+	}
+	dead := map[int][]uint32{}
+	for _, source := range gone {
+		if i, ordinal := d.find(source); i >= 0 {
+			dead[i] = append(dead[i], ordinal)
+		}
+	}
+	thinner := make(map[catalog.ID]*segment.View, len(dead))
+	for i, ordinals := range dead {
+		thinner[d.Main().Uses[i].Segment] = d.Views[i].Without(ordinals)
+	}
+
+	if d.Root.State != catalog.Live {
+		d.Root.State = catalog.Live
+		d.Root.Incarnation++
+		d.Root.Generation++
+		d.Root.Refs = []catalog.Ref{{Name: catalog.Main, Generation: d.Root.Generation, Pins: pins}}
+	}
+	d.change()
+	d.entry.Upserts += int64(len(put))
+	d.entry.Deletes += int64(len(remove))
+	for _, use := range slices.Clone(d.Main().Uses) {
+		if view := thinner[use.Segment]; view != nil {
+			d.thin(use.Segment, view, d.due())
+		}
+	}
+	for _, source := range gone {
+		if i, ok := d.addedAt[source]; ok {
+			d.added[i] = nil
+			delete(d.addedAt, source)
+		}
+	}
+	for _, a := range put {
+		a.Source.Version = d.Root.Version
+		d.addedAt[a.Source.ID] = len(d.added)
+		d.added = append(d.added, a)
+	}
+}
+
+// thin gives a segment a view with more dead rows, and the duty to erase them.
+func (d *Draft) thin(id catalog.ID, view *segment.View, due time.Time) {
+	row := d.Root.Segment(id)
+	row.EraseBy = catalog.Earlier(row.EraseBy, due)
+	d.Views[d.index(id)], d.thinned[id] = view, true
+	if int64(view.Dead().GetCardinality()) == row.Sources {
+		d.retire(id)
+	}
+}
+
+func (d *Draft) retire(id catalog.ID) {
+	i, main := d.index(id), d.Main()
+	d.Views, main.Uses = slices.Delete(d.Views, i, i+1), slices.Delete(main.Uses, i, i+1)
+	d.Root.Retire(id)
+}
+
+// use adds a segment to the table and to the main ref.
+func (d *Draft) use(row catalog.Segment, view *segment.View) {
+	main := d.Main()
+	d.Root.Segments = append(d.Root.Segments, row)
+	d.Views, main.Uses = append(d.Views, view), append(main.Uses, catalog.Use{Segment: row.ID})
+}
+
+// Clear takes all content away, with the duty to erase it, and leaves the scope
+// Dropped or Ended.
+func (d *Draft) Clear(state catalog.State) {
+	if d.Root.State == catalog.Live {
+		d.change()
+	}
+	d.Touch()
+	d.Root.Owe(catalog.Earlier(d.Root.EraseBy(), d.due()))
+	d.Root.State, d.Root.Segments, d.Root.Refs = state, nil, nil
+	d.Views, d.mapped, d.added = nil, true, nil
+	clear(d.addedAt)
+}
+
+// A Rewrite is a segment that was made from the live rows of others.
+type Rewrite struct {
+	ID      catalog.ID
+	Segment *segment.Segment
+	// Inputs are in the order of their rows in Segment.
+	Inputs []catalog.ID
+	// From is the snapshot that the rows were read from, and Began a time before
+	// it was taken.
+	From  *Snapshot
+	Began time.Time
+}
+
+// Replace puts a rewrite in the place of its inputs. Rows that have died since
+// it read them are dead in it too.
+func (d *Draft) Replace(r Rewrite) {
+	var dead []uint32
+	var next uint32
+	for _, id := range r.Inputs {
+		then, now := r.From.View(id), d.View(id)
+		before := next
+		next += uint32(then.Live().Sources)
+		if now == nil { // All its rows have died.
+			for ordinal := before; ordinal < next; ordinal++ {
+				dead = append(dead, ordinal)
+			}
+			continue
+		}
+		dead = appendDeaths(dead, before, then, now)
+	}
+	view := segment.NewView(r.Segment, nil).Without(dead)
+
+	d.Touch()
+	for _, id := range r.Inputs {
+		if d.View(id) != nil {
+			d.retire(id)
+		}
+	}
+	counts := r.Segment.Counts()
+	d.use(catalog.Segment{ID: r.ID, Size: r.Segment.Size(), Sources: counts.Sources, Chunks: counts.Chunks}, view)
+	if len(dead) > 0 {
+		d.thin(r.ID, view, r.Began.Add(d.w.Tuning().EraseWithin))
+	}
+}
+
+// appendDeaths appends the rows that were live then and are dead now, numbered
+// from first among those that were live then.
+func appendDeaths(dead []uint32, first uint32, then, now *segment.View) []uint32 {
+	for _, ordinal := range roaring.AndNot(now.Dead(), then.Dead()).ToArray() {
+		dead = append(dead, first+ordinal-uint32(then.Dead().Rank(ordinal)))
+	}
+	return dead
+}

@@ -1,0 +1,111 @@
+package writer
+
+import (
+	"errors"
+	"slices"
+
+	"searchd/core/internal/catalog"
+	"searchd/core/internal/segment"
+	"searchd/core/storage"
+)
+
+// A group is decided afresh this often when other writers keep getting in first.
+const maxFences = 4
+
+// round gives each edit of a group its outcome.
+func (w *Writer) round(edits []*request) {
+	for fences := 0; len(edits) > 0; {
+		fresh := w.log.Root() == nil
+		err := w.log.Open(w.ctx)
+		if err == nil {
+			edits, err = w.attempt(edits, fresh)
+		}
+		switch {
+		case err == nil:
+			return
+		case errors.Is(err, catalog.ErrFenced) && fences < maxFences:
+			fences++
+		default:
+			edits = fail(edits, err)
+		}
+	}
+}
+
+// fail gives err to the edits that made changes, or to all if none did. It
+// returns the others, whose answers may rest on those changes.
+func fail(edits []*request, err error) (undecided []*request) {
+	some := slices.ContainsFunc(edits, func(r *request) bool { return r.changed })
+	for _, r := range edits {
+		if r.err = err; some && !r.changed {
+			undecided = append(undecided, r)
+		}
+	}
+	return undecided
+}
+
+// attempt applies the edits to one draft and commits it. With an error, it
+// returns those that still lack an outcome. Fresh says that the root was listed
+// after the edits arrived.
+func (w *Writer) attempt(edits []*request, fresh bool) ([]*request, error) {
+	for _, r := range edits {
+		r.changed = false
+	}
+	// Searches must not stay on a snapshot that is known to be old.
+	if w.current.Load() != nil || slices.ContainsFunc(edits, readsSegments) {
+		if err := w.hydrate(); errors.Is(err, catalog.ErrFenced) {
+			return edits, err
+		} else if err != nil {
+			edits = slices.DeleteFunc(edits, func(r *request) bool {
+				r.err = err
+				return readsSegments(r)
+			})
+		}
+	}
+
+	d := w.draft()
+	defer d.finish()
+	for _, r := range edits {
+		if r.err = nil; r.Apply == nil {
+			continue
+		}
+		before := d.edits
+		r.err = segment.Guard(func() error { return r.Apply(w.ctx, d) })
+		r.changed = d.edits != before
+	}
+	switch {
+	case d.edits > 0:
+		return edits, d.commit(w.ctx)
+	case !fresh && slices.ContainsFunc(edits, func(r *request) bool { return !r.Unconfirmed }):
+		return edits, w.log.Confirm(w.ctx)
+	}
+	return nil, nil
+}
+
+func readsSegments(r *request) bool { return !r.RootOnly }
+
+// hydrate publishes a snapshot of the Log's root, unless that is done.
+func (w *Writer) hydrate() error {
+	root, old := w.log.Root(), w.current.Load()
+	if old != nil && old.Root == root {
+		return nil
+	}
+	s, err := w.load(root, old)
+	if errors.Is(err, storage.ErrNotFound) {
+		// Either the root is old and its objects were collected, or they are lost.
+		if stale := w.log.Confirm(w.ctx); stale != nil {
+			return stale
+		}
+		return errors.Join(catalog.ErrCorrupt, err)
+	}
+	if err != nil {
+		return err
+	}
+	w.publish(s)
+	return w.PruneCache(w.log)
+}
+
+// PruneCache removes the scope's copies of segments that are no longer needed.
+// It must run on the writer's goroutine.
+func (w *Writer) PruneCache(log *catalog.Log) error {
+	return w.Cache.Prune(w.Scope, func(id catalog.ID) bool { return log.Root().Segment(id) != nil || log.InFlight(id) })
+}

@@ -1,0 +1,232 @@
+package writer
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/RoaringBitmap/roaring/v2"
+	"golang.org/x/sync/errgroup"
+
+	"searchd/core/internal/analysis"
+	"searchd/core/internal/catalog"
+	"searchd/core/internal/segment"
+)
+
+// The number of a scope's segments that are fetched at once.
+const parallelLoads = 8
+
+// Content is the main ref of one root, with its segments mapped. Its methods
+// must run inside segment.Guard.
+type Content struct {
+	Root *catalog.Root
+	// Views has an entry for each of the main ref's Uses, in their order.
+	Views []*segment.View
+}
+
+// Main returns the main ref, or nil if the scope is not live.
+func (c *Content) Main() *catalog.Ref { return c.Root.Ref(catalog.Main) }
+
+// View returns the view of a segment, or nil if the ref does not use it.
+func (c *Content) View(id catalog.ID) *segment.View {
+	if i := c.index(id); i >= 0 {
+		return c.Views[i]
+	}
+	return nil
+}
+
+func (c *Content) index(id catalog.ID) int {
+	if len(c.Views) == 0 {
+		return -1
+	}
+	return slices.IndexFunc(c.Main().Uses, func(u catalog.Use) bool { return u.Segment == id })
+}
+
+// find returns the index of the view that has a live source, or -1.
+func (c *Content) find(source string) (view int, ordinal uint32) {
+	for i, v := range slices.Backward(c.Views) {
+		if ordinal, ok := v.Find(source); ok {
+			return i, ordinal
+		}
+	}
+	return -1, 0
+}
+
+// Revision returns a source's revision, or "" if there is no such source.
+func (c *Content) Revision(source string) string {
+	if i, ordinal := c.find(source); i >= 0 {
+		return c.Views[i].Info(ordinal).Revision
+	}
+	return ""
+}
+
+// Vector returns the vector of a live chunk with that hash, or nil. It lies in
+// a mapping, so copy it to keep it.
+func (c *Content) Vector(hash segment.Hash) []float32 {
+	for _, v := range c.Views {
+		if vector, ok := v.VectorOf(hash); ok {
+			return vector
+		}
+	}
+	return nil
+}
+
+// Sources describes the first limit sources whose ids are greater than after,
+// and reports whether there are more.
+func (c *Content) Sources(after string, limit int) (infos []segment.Info, more bool) {
+	type row struct {
+		id      string
+		view    *segment.View
+		ordinal uint32
+	}
+	var best []row
+	for _, v := range c.Views {
+		full, taken := len(best) > limit, 0
+		for ordinal := range v.ByID(after) {
+			id := v.ID(ordinal)
+			if taken > limit || full && id > best[limit].id {
+				break
+			}
+			best = append(best, row{id, v, ordinal})
+			taken++
+		}
+		slices.SortFunc(best, func(a, b row) int { return strings.Compare(a.id, b.id) })
+		best = best[:min(len(best), limit+1)]
+	}
+	for _, r := range best[:min(len(best), limit)] {
+		infos = append(infos, r.view.Info(r.ordinal))
+	}
+	return infos, len(best) > limit
+}
+
+// Live sums the counts of the live rows.
+func (c *Content) Live() (sum segment.Counts) {
+	for _, v := range c.Views {
+		sum = sum.Plus(v.Live())
+	}
+	return sum
+}
+
+// A Snapshot is committed Content. It never changes, and keeps its segments
+// mapped until its last holder releases it.
+type Snapshot struct {
+	Content
+	// Analyser is nil if the scope is not live.
+	Analyser *analysis.Analyser
+
+	holders atomic.Int64
+}
+
+func newSnapshot(content Content, analyser *analysis.Analyser) *Snapshot {
+	for _, v := range content.Views {
+		v.Retain()
+	}
+	s := &Snapshot{Content: content, Analyser: analyser}
+	s.holders.Store(1)
+	return s
+}
+
+// retain fails once the last holder has gone.
+func (s *Snapshot) retain() bool {
+	for {
+		if n := s.holders.Load(); n == 0 || s.holders.CompareAndSwap(n, n+1) {
+			return n > 0
+		}
+	}
+}
+
+// Release ends the caller's use of the snapshot.
+func (s *Snapshot) Release() {
+	if s.holders.Add(-1) == 0 {
+		for _, v := range s.Views {
+			v.Release()
+		}
+	}
+}
+
+func analyserOf(main *catalog.Ref) (*analysis.Analyser, error) {
+	if main == nil {
+		return nil, nil
+	}
+	if v := main.Pins.Analysis; v > analysis.Version {
+		return nil, fmt.Errorf("%w: analysis version %d, and this one has up to %d", catalog.ErrTooNew, v, analysis.Version)
+	}
+	a, err := analysis.New(main.Pins.Language)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", catalog.ErrTooNew, err)
+	}
+	return a, nil
+}
+
+// load maps a root's segments, sharing those that old has.
+func (w *Writer) load(root *catalog.Root, old *Snapshot) (*Snapshot, error) {
+	main := root.Ref(catalog.Main)
+	analyser, err := analyserOf(main)
+	if err != nil {
+		return nil, err
+	}
+	if main == nil {
+		return newSnapshot(Content{Root: root}, nil), nil
+	}
+	views := make([]*segment.View, len(main.Uses))
+	group, ctx := errgroup.WithContext(w.ctx)
+	group.SetLimit(parallelLoads)
+	for i, use := range main.Uses {
+		group.Go(func() (err error) {
+			views[i], err = w.loadView(ctx, root.Segment(use.Segment), use.Dead, old)
+			return err
+		})
+	}
+	defer func() {
+		for _, v := range views {
+			if v != nil {
+				v.Release()
+			}
+		}
+	}()
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return newSnapshot(Content{root, views}, analyser), nil
+}
+
+// loadView returns a view with a reference to its segment.
+func (w *Writer) loadView(ctx context.Context, row *catalog.Segment, blob catalog.Blob, old *Snapshot) (*segment.View, error) {
+	dead, err := w.readDead(ctx, row, blob)
+	if err != nil {
+		return nil, err
+	}
+	var s *segment.Segment
+	if old != nil && old.View(row.ID) != nil {
+		s = old.View(row.ID).Segment
+		s.Retain()
+	} else if s, err = w.Cache.Map(ctx, w.Scope, row.ID); err != nil {
+		return nil, fmt.Errorf("segment %s: %w", row.ID, err)
+	}
+	var view *segment.View
+	err = segment.Guard(func() error {
+		if counts := s.Counts(); s.Size() != row.Size || counts.Sources != row.Sources || counts.Chunks != row.Chunks {
+			return fmt.Errorf("%w: segment %s is not the one that the root describes", catalog.ErrCorrupt, row.ID)
+		}
+		view = segment.NewView(s, dead)
+		return nil
+	})
+	if err != nil {
+		s.Release()
+	}
+	return view, err
+}
+
+func (w *Writer) readDead(ctx context.Context, row *catalog.Segment, blob catalog.Blob) (*roaring.Bitmap, error) {
+	data, err := blob.Read(ctx, w.Store, w.Scope)
+	if err != nil || len(data) == 0 {
+		return nil, err
+	}
+	dead := roaring.New()
+	if dead.UnmarshalBinary(data) != nil || dead.Validate() != nil || dead.IsEmpty() || int64(dead.Maximum()) >= row.Sources {
+		return nil, fmt.Errorf("%w: the deletes of segment %s", catalog.ErrCorrupt, row.ID)
+	}
+	return dead, nil
+}

@@ -1,0 +1,219 @@
+// Package writer owns the changing of one scope: it queues edits, runs each on
+// a draft of the next state, commits the draft, and publishes it as a snapshot.
+//
+//  1. One goroutine does all that, and exists only while there is work.
+//  2. Edits that arrive during a commit share the next, each with its own outcome.
+//  3. A snapshot is published after its commit is confirmed, and before any edit
+//     in it is answered. Taking one needs no lock.
+//  4. An edit is answered only from a state that was committed.
+package writer
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"searchd/core/internal/cache"
+	"searchd/core/internal/catalog"
+	"searchd/core/storage"
+)
+
+// A group stops growing at this weight, which bounds the segment that it makes.
+const maxGroupWeight = 64 << 20
+
+// Config is what a Writer works with.
+type Config struct {
+	Store storage.Store
+	Cache *cache.Cache
+	Scope string
+	// Tuning returns the scope's present settings.
+	Tuning func() Tuning
+	// Pace says how long to hold back edits that add to a root.
+	Pace func(*catalog.Root) time.Duration
+	// After runs on the writer's goroutine after each round, whatever became of
+	// it, and before its edits are answered.
+	After func(*catalog.Log)
+}
+
+// Tuning holds the settings that a scope does not pin.
+type Tuning struct {
+	Weights     [4]float64
+	B           float64
+	EraseWithin time.Duration
+}
+
+// An Edit is one request to the writer.
+type Edit struct {
+	// Apply decides on a draft, and then changes it. If it returns an error it
+	// must have changed nothing. It runs again on a new draft whenever the one
+	// it saw is thrown away. Left nil, the edit only brings the writer up to date.
+	Apply func(context.Context, *Draft) error
+	// RootOnly says that Apply reads no segment, so that it works on a scope whose
+	// segments are damaged or far away.
+	RootOnly bool
+	// Unconfirmed says that nobody relies on Apply's answer being fresh.
+	Unconfirmed bool
+	// Weight is about the number of bytes that the edit adds.
+	Weight int
+}
+
+type request struct {
+	Edit
+	// task, if set, stands in place of the Edit.
+	task func(*catalog.Log)
+
+	changed bool
+	err     error
+	done    chan struct{}
+}
+
+// A Writer is safe for concurrent use.
+type Writer struct {
+	Config
+	// ctx is the engine's. No caller's may cut short a commit that others share.
+	ctx context.Context
+	log *catalog.Log
+
+	current atomic.Pointer[Snapshot]
+
+	mu      sync.Mutex
+	queue   []*request
+	running bool
+	// unanswered counts the requests that are queued or under way.
+	unanswered atomic.Int64
+}
+
+// New returns a Writer that has not yet looked at the store.
+func New(ctx context.Context, config Config) *Writer {
+	return &Writer{Config: config, ctx: ctx, log: catalog.NewLog(config.Store, config.Scope)}
+}
+
+// Do runs an edit and returns once what it saw and did is committed. Until the
+// edit's turn comes, ctx can withdraw it.
+func (w *Writer) Do(ctx context.Context, edit Edit) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	r := w.enqueue(&request{Edit: edit})
+	select {
+	case <-r.done:
+	case <-ctx.Done():
+		if w.withdraw(r) {
+			return ctx.Err()
+		}
+		<-r.done
+	}
+	return r.err
+}
+
+// Between runs a quick task on the writer's goroutine, between two commits. The
+// Log need not be open.
+func (w *Writer) Between(task func(*catalog.Log)) { <-w.enqueue(&request{task: task}).done }
+
+// Snapshot returns the scope's state, which the caller releases. It loads the
+// scope on first use, once however many callers wait.
+func (w *Writer) Snapshot(ctx context.Context) (*Snapshot, error) {
+	for {
+		if s := w.Loaded(); s != nil {
+			return s, nil
+		}
+		r := w.enqueue(&request{Edit: Edit{Unconfirmed: true}})
+		select {
+		case <-r.done:
+			if r.err != nil {
+				return nil, r.err
+			}
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// Loaded is Snapshot for a scope that is loaded, and otherwise nil.
+func (w *Writer) Loaded() *Snapshot {
+	for {
+		if s := w.current.Load(); s == nil || s.retain() {
+			return s
+		}
+	}
+}
+
+// Idle reports whether every request has its answer.
+func (w *Writer) Idle() bool { return w.unanswered.Load() == 0 }
+
+// Unload lets go of the snapshot, after all that is queued.
+func (w *Writer) Unload() {
+	w.Between(func(*catalog.Log) {}) // Tasks run ahead of the edits of their round.
+	w.Between(func(*catalog.Log) { w.publish(nil) })
+}
+
+func (w *Writer) publish(s *Snapshot) {
+	if old := w.current.Swap(s); old != nil {
+		old.Release()
+	}
+}
+
+func (w *Writer) enqueue(r *request) *request {
+	r.done = make(chan struct{})
+	w.unanswered.Add(1)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.queue = append(w.queue, r)
+	if !w.running {
+		w.running = true
+		go w.run()
+	}
+	return r
+}
+
+func (w *Writer) withdraw(r *request) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	i := slices.Index(w.queue, r)
+	if i >= 0 {
+		w.queue = slices.Delete(w.queue, i, i+1)
+		w.unanswered.Add(-1)
+	}
+	return i >= 0
+}
+
+// take removes the next group from the queue. An empty one ends the goroutine.
+func (w *Writer) take() (group []*request, weight int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	n := 0
+	for ; n < len(w.queue) && (weight == 0 || weight+w.queue[n].Weight <= maxGroupWeight); n++ {
+		weight += w.queue[n].Weight
+	}
+	group, w.queue = w.queue[:n:n], slices.Clone(w.queue[n:])
+	w.running = n > 0
+	return group, weight
+}
+
+func (w *Writer) run() {
+	for {
+		group, weight := w.take()
+		if len(group) == 0 {
+			return
+		}
+		var edits []*request
+		for _, r := range group {
+			if r.task != nil {
+				r.task(w.log)
+			} else {
+				edits = append(edits, r)
+			}
+		}
+		w.round(edits)
+		w.After(w.log)
+		w.unanswered.Add(-int64(len(group)))
+		for _, r := range group {
+			close(r.done)
+		}
+		if root := w.log.Root(); weight > 0 && root != nil {
+			time.Sleep(w.Pace(root)) // The next group grows meanwhile.
+		}
+	}
+}

@@ -1,0 +1,256 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"maps"
+
+	"searchd/core/internal/analysis"
+	"searchd/core/internal/catalog"
+	"searchd/core/internal/prepare"
+	"searchd/core/internal/registry"
+	"searchd/core/internal/segment"
+)
+
+// foresee sets the batch's basis, and marks the upserts that the scope's present
+// state would have it write. Whether to refuse it is left to the writer.
+func (b *batch) foresee(ctx context.Context, open *registry.Scope) error {
+	first := b.firstUpsert()
+	if first == nil {
+		return nil
+	}
+	snap, err := open.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	defer snap.Release()
+
+	next := basis{}
+	switch main := snap.Main(); {
+	case snap.Root.State == catalog.Ended:
+		return b.checkPins(first, nil) // That is for good, so no snapshot is too old to say it.
+	case main != nil:
+		next = basis{main.Pins, main.Generation}
+	default:
+		if next.pins, err = b.scope.seed(ctx, first); err != nil {
+			return err
+		}
+	}
+	if !b.basis.fits(&next.pins, next.generation) {
+		for _, o := range b.ops {
+			o.written, o.stored, o.prepared = false, false, prepared{}
+		}
+	}
+	b.basis = next
+	if receipt, err := b.receipt(snap.Main()); receipt != nil || err != nil {
+		return nil
+	}
+	return segment.Guard(func() error {
+		_, _ = b.decide(&b.basis.pins, snap.Revision)
+		return nil
+	})
+}
+
+// seed returns the pins of a scope that an upsert makes.
+func (s *Scope) seed(ctx context.Context, first *op) (catalog.Pins, error) {
+	u, settings := first.upsert, s.settings()
+	pins := catalog.Pins{Space: (*catalog.Space)(u.Space.clone()), Language: settings.Language, Analysis: analysis.Version}
+	if _, err := analysis.New(pins.Language); err != nil || pins.Language == "" {
+		return pins, invalid("settings.language", "%q is not supported: start from DefaultSettings (%v)", pins.Language, err)
+	}
+	name := u.Embedder
+	if name == "" && u.Space == nil && !u.WordsOnly {
+		name = settings.Embedder
+	}
+	if name == "" || name == NoEmbedder {
+		return pins, nil
+	}
+	_, model, err := s.describe(ctx, name)
+	if err != nil {
+		return pins, err
+	}
+	if u.Space != nil && !u.Space.Equal(&model.Space) {
+		return pins, first.locate(invalid("space", "differs from that of embedder %q, which makes %s: leave one out", name, describeSpace(&model.Space)))
+	}
+	pins.Embedder, pins.Space = name, (*catalog.Space)(model.Space.clone())
+	return pins, nil
+}
+
+// chunk gives each upsert that will be written its sections and hashes.
+func (b *batch) chunk(ctx context.Context) error {
+	var todo []*op
+	anyText := false
+	for _, o := range b.ops {
+		if o.written && o.cut == nil {
+			todo, anyText = append(todo, o), anyText || o.chunker != nil
+		}
+	}
+	window, count := prepare.DefaultWindow, func(text string) (int, error) { return prepare.EstimateTokens(text), nil }
+	if anyText && b.basis.pins.Embedder != "" {
+		embedder, model, err := b.scope.pinnedEmbedder(ctx, b.basis.pins)
+		if err != nil {
+			return err
+		}
+		window = cmp.Or(max(model.Window, 0), window)
+		count = func(text string) (int, error) { return embedder.CountTokens(ctx, b.scope.name, text) }
+	}
+	return prepare.Parallel(ctx, len(todo), func(i int) (err error) {
+		o := todo[i]
+		content := Chunked{Title: o.upsert.Title, At: o.upsert.At, Fields: o.fields, Sections: o.upsert.Sections}
+		if o.chunker != nil {
+			if content, err = b.cutText(ctx, o, window, count); err != nil {
+				return o.locate(within("text: ", err))
+			}
+		}
+		o.adopt(content, b.basis.pins.Space != nil)
+		return nil
+	})
+}
+
+// cutText runs an upsert's chunker, and checks its output as an upsert's.
+func (b *batch) cutText(ctx context.Context, o *op, window int, count func(string) (int, error)) (Chunked, error) {
+	u := o.upsert
+	doc := Document{Scope: b.scope.name, Source: u.Source, MediaType: u.MediaType, Text: *u.Text, MaxTokens: window, CountTokens: count}
+	if u.Title != "" {
+		taken, err := count(u.Title)
+		if err != nil {
+			return Chunked{}, pluginFailure(ctx, "embedder", b.basis.pins.Embedder, err)
+		}
+		doc.MaxTokens = max(window-taken, (window+1)/2)
+	}
+	name := cmp.Or(u.Chunker, b.scope.settings().Chunker)
+	out, err := o.chunker.Chunk(ctx, doc)
+	if err != nil {
+		return Chunked{}, pluginFailure(ctx, "chunker", name, err)
+	}
+	out.Title, out.At = cmp.Or(u.Title, out.Title), cmp.Or(u.At, out.At)
+	fields := Fields{}
+	maps.Copy(fields, out.Fields)
+	maps.Copy(fields, o.fields)
+	out.Fields, err = cleanFields("fields", fields)
+	return out, badOutput("chunker", name, cmp.Or(err, checkHead(out.Title, out.At), checkSections(out.Sections, nil)))
+}
+
+// adopt puts an upsert's content into the form that segments take.
+func (o *op) adopt(content Chunked, hasSpace bool) {
+	o.cut = &segment.Source{
+		ID: o.source, Revision: o.revision, Title: content.Title, At: content.At, Fields: content.Fields,
+		Sections: make([]segment.Section, len(content.Sections)),
+	}
+	if o.chunker != nil {
+		o.cut.Chunker = o.chunker.Identity()
+	}
+	for i, s := range content.Sections {
+		chunks := make([]segment.Chunk, len(s.Chunks))
+		for j, c := range s.Chunks {
+			chunks[j] = segment.Chunk{Text: c.Text, Hash: parseHash(c.Hash), Vector: c.Vector}
+		}
+		o.chunks += len(chunks)
+		o.cut.Sections[i] = segment.Section{ID: s.ID, Heading: s.Heading, At: s.At, Context: s.Context, Location: storedLocation(s.Location), Chunks: chunks}
+	}
+	if hasSpace {
+		o.gaps = prepare.Gaps(o.cut, func(i, j int) bool { return content.Sections[i].Chunks[j].Hash != "" })
+	}
+}
+
+// embed gives vectors to the chunks that will be stored, if the scope has an
+// embedder. It runs only on hashes that neither request nor scope has one for.
+func (b *batch) embed(ctx context.Context, open *registry.Scope) error {
+	if b.basis.pins.Embedder == "" {
+		return nil
+	}
+	var gaps []prepare.Gap
+	for _, o := range b.ops {
+		if o.stored {
+			gaps, o.gaps = append(gaps, o.gaps...), nil
+		}
+	}
+	if len(gaps) == 0 {
+		return nil
+	}
+	snap, err := open.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	err = segment.Guard(func() error {
+		live := snap.Vector
+		if main := snap.Main(); main == nil || !b.basis.fits(&main.Pins, main.Generation) {
+			live = func(segment.Hash) []float32 { return nil }
+		}
+		gaps = b.fill(gaps, live)
+		return nil
+	})
+	snap.Release()
+	if err != nil || len(gaps) == 0 {
+		return err
+	}
+
+	embedder, model, err := b.scope.pinnedEmbedder(ctx, b.basis.pins)
+	if err != nil {
+		return err
+	}
+	name := b.basis.pins.Embedder
+	return prepare.Embed(gaps, func(texts []string) ([][]float32, error) {
+		made, err := embedder.Embed(ctx, Texts{Scope: b.scope.name, Items: texts})
+		if err != nil {
+			return nil, pluginFailure(ctx, "embedder", name, err)
+		}
+		if len(made) != len(texts) {
+			return nil, badOutput("embedder", name, invalid("vectors", "has %d for %d texts", len(made), len(texts)))
+		}
+		vectors := make([][]float32, len(made))
+		for i, vector := range made {
+			if err := checkVector("vector", vector, model.Space.Dimensions); err != nil {
+				return nil, badOutput("embedder", name, err)
+			}
+			vectors[i] = vector
+		}
+		return vectors, nil
+	})
+}
+
+// fill gives gaps the vectors that the request has for their hashes, or else
+// live chunks do, and returns the rest.
+func (b *batch) fill(gaps []prepare.Gap, live func(segment.Hash) []float32) []prepare.Gap {
+	sent := map[segment.Hash][]float32{}
+	for _, o := range b.ops {
+		if o.cut == nil {
+			continue
+		}
+		for i, section := range o.upsert.Sections {
+			for j, chunk := range section.Chunks {
+				if chunk.Vector != nil {
+					sent[o.cut.Sections[i].Chunks[j].Hash] = chunk.Vector
+				}
+			}
+		}
+	}
+	return prepare.Borrow(gaps, func(hash segment.Hash) []float32 {
+		if vector, ok := sent[hash]; ok {
+			return vector
+		}
+		return live(hash)
+	})
+}
+
+// analyse cuts the text that will be stored into terms.
+func (b *batch) analyse() error {
+	var todo []*op
+	var sources []*segment.Source
+	for _, o := range b.ops {
+		if o.stored && o.analysed == nil {
+			todo, sources = append(todo, o), append(sources, o.cut)
+		}
+	}
+	if len(todo) == 0 {
+		return nil
+	}
+	analyser, err := analysis.New(b.basis.pins.Language)
+	if err != nil {
+		return err
+	}
+	for i, analysed := range prepare.Analyse(analyser, sources) {
+		todo[i].analysed = analysed
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"time"
+
+	"searchd/core/internal/segment"
+)
+
+// read runs f on a snapshot, unless the scope does not exist.
+func (s *Scope) read(ctx context.Context, f func(*snapshot)) error {
+	snap, err := s.snapshot(ctx)
+	if snap == nil {
+		return err
+	}
+	defer snap.release()
+	return s.failure(segment.Guard(func() error {
+		f(snap)
+		return nil
+	}))
+}
+
+// Known returns those of the hashes that have a vector on a live chunk, sorted
+// and once each. An upsert need not send vectors for them.
+func (s *Scope) Known(ctx context.Context, hashes []string) ([]string, error) {
+	if err := checkCount("hashes", len(hashes), maxHashes); err != nil {
+		return nil, err
+	}
+	for i, hash := range hashes {
+		if err := checkHash("", hash); err != nil {
+			return nil, within(fmt.Sprintf("hashes[%d]", i), err)
+		}
+	}
+	known := []string{}
+	err := s.read(ctx, func(snap *snapshot) {
+		if snap.space == nil {
+			return
+		}
+		for _, hash := range slices.Compact(slices.Sorted(slices.Values(hashes))) {
+			if snap.held.Vector(parseHash(hash)) != nil {
+				known = append(known, hash)
+			}
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return known, nil
+}
+
+// parseHash gives the zero Hash for "".
+func parseHash(checked string) (hash segment.Hash) {
+	_, _ = hex.Decode(hash[:], []byte(checked))
+	return hash
+}
+
+// Sources returns one page of the scope's sources. It reads no text.
+func (s *Scope) Sources(ctx context.Context, q SourcesQuery) (SourcesPage, error) {
+	limit := cmp.Or(q.Limit, maxPage)
+	if limit < 1 || limit > maxPage {
+		return SourcesPage{}, invalid("limit", "is %d; it must be 1 to %d", limit, maxPage)
+	}
+	page := SourcesPage{Sources: []SourceInfo{}}
+	err := s.read(ctx, func(snap *snapshot) {
+		infos, more := snap.held.Sources(q.After, limit)
+		for _, info := range infos {
+			source := SourceInfo{Source: info.ID, Revision: info.Revision, Chunks: int(info.Chunks)}
+			if info.At != "" {
+				source.At = &info.At
+			}
+			page.Sources = append(page.Sources, source)
+		}
+		if more {
+			page.Next = new(infos[limit-1].ID)
+		}
+	})
+	if err != nil {
+		return SourcesPage{}, err
+	}
+	return page, nil
+}
+
+// Status describes the scope.
+func (s *Scope) Status(ctx context.Context) (Status, error) {
+	var status Status
+	err := s.read(ctx, func(snap *snapshot) {
+		root, live := snap.held.Root, snap.held.Live()
+		status = Status{
+			Exists: true, Sources: int(live.Sources), Chunks: int(live.Chunks),
+			Space: snap.space.clone(), Semantic: "off", Version: snap.version,
+			Segments: len(snap.views), Erasure: Erasure{HeldBy: []string{}},
+		}
+		for _, row := range root.Segments {
+			status.Bytes += row.Size
+		}
+		if snap.space != nil {
+			status.Semantic = "on"
+		}
+		if snap.embedder != "" {
+			status.Embedder = new(snap.embedder)
+		}
+		if due := root.EraseBy(); !due.IsZero() {
+			status.Erasure.Pending, status.Erasure.DueAt = true, new(due.UTC().Truncate(time.Millisecond))
+		}
+	})
+	return status, err
+}

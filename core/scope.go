@@ -1,0 +1,219 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"searchd/core/internal/analysis"
+	"searchd/core/internal/catalog"
+	"searchd/core/internal/registry"
+	"searchd/core/internal/segment"
+	"searchd/core/internal/writer"
+	"searchd/core/storage"
+)
+
+// A Scope is a handle on one index. It is cheap, and holds nothing open.
+type Scope struct {
+	engine *Engine
+	name   string
+}
+
+// Drop removes the scope's content, and reports whether it existed. The next
+// write starts afresh, in any space. An ended scope stays ended.
+func (s *Scope) Drop(ctx context.Context) (bool, error) { return s.clear(ctx, catalog.Dropped) }
+
+// End is a Drop after which every upsert fails with ErrEnded, for good. It may
+// be repeated, and also ends a scope that does not exist.
+func (s *Scope) End(ctx context.Context) (bool, error) { return s.clear(ctx, catalog.Ended) }
+
+func (s *Scope) clear(ctx context.Context, to catalog.State) (existed bool, err error) {
+	apply := func(ctx context.Context, d *writer.Draft) (err error) {
+		existed = d.Root.State == catalog.Live
+		needed := existed || d.Root.State == catalog.Dropped && to == catalog.Ended
+		if !needed && d.Root.State == catalog.Dropped && d.Root.Number == 0 { // A first write may have been interrupted.
+			needed, err = catalog.HasObjects(ctx, s.engine.scopes.Store, s.name)
+		}
+		if needed {
+			d.Clear(to)
+		}
+		return err
+	}
+	err = s.use(func(open *registry.Scope) error { return open.Do(ctx, writer.Edit{Apply: apply, RootOnly: true}) })
+	return existed && err == nil, err
+}
+
+// Compact merges the scope into as few segments as their size allows, and
+// returns once all that was removed before the call has left storage. Searches
+// and writes go on meanwhile.
+func (s *Scope) Compact(ctx context.Context) error {
+	return s.use(func(open *registry.Scope) error {
+		err := open.Compact(ctx)
+		if errors.Is(err, context.Canceled) && ctx.Err() == nil {
+			return registry.ErrClosed
+		}
+		return err
+	})
+}
+
+func (s *Scope) use(f func(*registry.Scope) error) error {
+	return s.failure(s.engine.scopes.Use(s.name, f))
+}
+
+func (s *Scope) settings() Settings { return s.engine.options.Settings(s.name) }
+
+// A snapshot is one committed state of a live scope, mapped until release.
+type snapshot struct {
+	views   []*segment.View
+	version uint64
+	// space is shared: clone it before handing it out.
+	space *Space
+	// embedder is "" for none.
+	embedder string
+	analyser *analysis.Analyser
+
+	held *writer.Snapshot
+}
+
+// snapshot returns nil for a scope that is missing, dropped or ended.
+func (s *Scope) snapshot(ctx context.Context) (*snapshot, error) {
+	held, err := s.engine.scopes.Snapshot(ctx, s.name)
+	if err != nil {
+		return nil, s.failure(err)
+	}
+	main := held.Main()
+	if main == nil {
+		held.Release()
+		return nil, nil
+	}
+	return &snapshot{
+		views: held.Views, version: held.Root.Version, analyser: held.Analyser,
+		space: (*Space)(main.Pins.Space), embedder: main.Pins.Embedder, held: held,
+	}, nil
+}
+
+func (snap *snapshot) release() { snap.held.Release() }
+
+// embedder returns the scope's embedder, or nil if it has none.
+func (s *Scope) embedder(ctx context.Context, snap *snapshot) (Embedder, error) {
+	embedder, _, err := s.pinnedEmbedder(ctx, snap.held.Main().Pins)
+	return embedder, err
+}
+
+func (s *Scope) pinnedEmbedder(ctx context.Context, pins catalog.Pins) (Embedder, Model, error) {
+	if pins.Embedder == "" {
+		return nil, Model{}, nil
+	}
+	embedder, model, err := s.describe(ctx, pins.Embedder)
+	if errors.Is(err, ErrInvalid) { // The name is the scope's, not the request's.
+		err = errorf(ErrEmbedderUnavailable, "the scope's embedder %q is not configured as it was: %v", pins.Embedder, err)
+	}
+	if err != nil {
+		return nil, Model{}, err
+	}
+	if pinned := (*Space)(pins.Space); !pinned.Equal(&model.Space) {
+		return nil, Model{}, spaceChanged(pins, "embedder %q now makes %s, but the scope has %s: restore the embedder's settings, or drop the scope and index again",
+			pins.Embedder, describeSpace(&model.Space), describeSpace(pinned))
+	}
+	return embedder, model, nil
+}
+
+func (s *Scope) describe(ctx context.Context, name string) (Embedder, Model, error) {
+	plugins := s.engine.options.Plugins
+	if plugins == nil {
+		return nil, Model{}, invalid("embedder", "%q is unknown, as the engine was opened without plugins", name)
+	}
+	embedder, err := plugins.Embedder(name)
+	if err != nil {
+		return nil, Model{}, pluginFailure(ctx, "embedder", name, err)
+	}
+	model, err := embedder.Describe(ctx)
+	if err != nil {
+		return nil, Model{}, pluginFailure(ctx, "embedder", name, err)
+	}
+	return embedder, model, badOutput("embedder", name, checkSpace("space", &model.Space))
+}
+
+// pluginFailure gives a Code to a plugin's error that has none.
+func pluginFailure(ctx context.Context, kind, name string, err error) error {
+	if _, ok := errors.AsType[*Error](err); ok {
+		return err
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	code, ok := errors.AsType[Code](err)
+	if !ok {
+		code = ErrPluginFailed
+	}
+	return errorf(code, "%s %q failed: %v", kind, name, err)
+}
+
+// badOutput blames a plugin for what a check found in its output, if anything.
+func badOutput(kind, name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return errorf(ErrPluginFailed, "%s %q gave invalid output: %v", kind, name, err)
+}
+
+func spaceChanged(pins catalog.Pins, format string, args ...any) error {
+	e := errorf(ErrSpaceChanged, format, args...)
+	e.Space = (*Space)(pins.Space).clone()
+	return e
+}
+
+func (s *Space) clone() *Space {
+	if s == nil {
+		return nil
+	}
+	c := *s
+	if s.Version != nil {
+		c.Version = new(*s.Version)
+	}
+	return &c
+}
+
+func describeSpace(s *Space) string {
+	switch {
+	case s == nil:
+		return "words only"
+	case s.Version == nil:
+		return fmt.Sprintf("vectors of %q with %d dimensions", s.Model, s.Dimensions)
+	}
+	return fmt.Sprintf("vectors of %q, version %q, with %d dimensions", s.Model, *s.Version, s.Dimensions)
+}
+
+// failure turns an error from below into an *Error. One of the caller's context
+// stays as it is.
+func (s *Scope) failure(err error) error {
+	if err == nil {
+		return nil
+	}
+	if known, ok := errors.AsType[*Error](err); ok {
+		return known
+	}
+	var e *Error
+	switch {
+	case err == context.Canceled, err == context.DeadlineExceeded: // Wrapped, it is a store's own deadline.
+		return err
+	case errors.Is(err, catalog.ErrAmbiguous):
+		e = errorf(ErrAmbiguous, "storage did not confirm the write to scope %q, which may have been committed: send the same request again", s.name)
+	case errors.Is(err, catalog.ErrFenced):
+		e = errorf(ErrFenced, "another process is writing scope %q, and nothing was written: try again, and give each scope one writer", s.name)
+	case errors.Is(err, catalog.ErrTooNew), errors.Is(err, segment.ErrTooNew):
+		e = errorf(ErrUnavailable, "scope %q needs a newer searchd, and was left untouched: %v", s.name, err)
+		e.Reason = "too_new"
+	case errors.Is(err, catalog.ErrCorrupt), errors.Is(err, segment.ErrCorrupt):
+		e = errorf(ErrCorrupt, "the stored data of scope %q is damaged: restore it from a backup, or drop the scope and index again", s.name)
+	case errors.Is(err, storage.ErrFull):
+		e = errorf(ErrFull, "storage is full, and nothing was written: make room and try again")
+	case errors.Is(err, registry.ErrClosed):
+		e = errorf(ErrUnavailable, "the engine is closed")
+		e.Reason = "closed"
+	default:
+		e = errorf(ErrStorage, "storage failed for scope %q, and nothing was written: %v", s.name, err)
+	}
+	e.Cause = err
+	return e
+}

@@ -1,0 +1,162 @@
+package core
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// check finds every broken limit and form, without a look at stored state.
+func (b *batch) check() error {
+	if b.stream != "" != (b.sequence != nil) {
+		return invalid("stream", "goes together with sequence: give both or neither")
+	}
+	if err := checkName("stream", b.stream, maxLabel); err != nil {
+		return err
+	}
+	for _, o := range b.ops {
+		if err := o.check(); err != nil {
+			return o.locate(err)
+		}
+	}
+	return nil
+}
+
+func (o *op) check() (err error) {
+	err = cmp.Or(checkRequiredName("source", o.source, maxSourceID), checkOptionalName("replaces", o.replaces, maxRevision))
+	if err != nil || o.upsert == nil {
+		return err
+	}
+	u := o.upsert
+	err = cmp.Or(checkName("revision", u.Revision, maxRevision), checkHead(u.Title, u.At), u.checkSpace(), u.checkBody())
+	if err != nil {
+		return err
+	}
+	o.fields, err = cleanFields("fields", u.Fields)
+	return err
+}
+
+func checkHead(title, at string) error {
+	return cmp.Or(checkText("title", title, maxHeading), checkName("at", at, maxAt))
+}
+
+func (u *Upsert) checkSpace() error {
+	switch {
+	case u.Space != nil && u.wordsOnly():
+		return invalid("space", "is given, but the request also asks for words only: leave one out")
+	case u.WordsOnly && u.Embedder != "" && u.Embedder != NoEmbedder:
+		return invalid("embedder", "is given, but space is null, which means words only: leave one out")
+	}
+	return cmp.Or(checkSpace("space", u.Space), checkName("embedder", u.Embedder, maxLabel))
+}
+
+func (u *Upsert) wordsOnly() bool { return u.WordsOnly || u.Embedder == NoEmbedder }
+
+func (u *Upsert) checkBody() error {
+	switch {
+	case u.Text != nil && u.Sections != nil:
+		return invalid("text", "stands in place of sections: give only one of them")
+	case u.Text != nil:
+		return cmp.Or(checkText("text", *u.Text, maxDocument), checkName("media_type", u.MediaType, maxLabel), checkName("chunker", u.Chunker, maxLabel))
+	case u.Sections == nil:
+		return invalid("sections", "is required, unless text is given; an empty list keeps the source with no chunks")
+	case u.MediaType != "":
+		return invalid("media_type", "goes only with text: leave it out")
+	case u.Chunker != "":
+		return invalid("chunker", "goes only with text: leave it out")
+	}
+	return checkSections(u.Sections, u.Space)
+}
+
+func checkSections(sections []Section, space *Space) error {
+	if err := checkCount("sections", len(sections), maxSections); err != nil {
+		return err
+	}
+	chunks, ids := 0, make(map[string]int, len(sections))
+	for i := range sections {
+		section := &sections[i]
+		if chunks += len(section.Chunks); chunks > maxChunks {
+			return invalid("sections", "have more than %d chunks in all: split the source", maxChunks)
+		}
+		err := checkSection(section, space)
+		if first, taken := ids[section.ID]; taken {
+			err = invalid("id", "is the same as that of sections[%d]: make it unique in the source", first)
+		}
+		if err != nil {
+			return within(fmt.Sprintf("sections[%d].", i), err)
+		}
+		ids[section.ID] = i
+	}
+	return nil
+}
+
+func checkSection(s *Section, space *Space) error {
+	err := cmp.Or(
+		checkRequiredName("id", s.ID, maxSectionID),
+		checkText("heading", s.Heading, maxHeading),
+		checkCount("context", len(s.Context), maxContextItems),
+		checkName("at", s.At, maxAt),
+		checkLocation(s.Location),
+	)
+	if err != nil {
+		return err
+	}
+	for i, item := range s.Context {
+		if err := checkText("", item, maxContextItem); err != nil {
+			return within(fmt.Sprintf("context[%d]", i), err)
+		}
+	}
+	for i := range s.Chunks {
+		if err := checkChunk(&s.Chunks[i], space); err != nil {
+			return within(fmt.Sprintf("chunks[%d].", i), err)
+		}
+	}
+	return nil
+}
+
+func checkChunk(c *Chunk, space *Space) error {
+	if c.Hash != "" {
+		if err := checkHash("hash", c.Hash); err != nil {
+			return err
+		}
+	}
+	if c.Vector != nil {
+		if space == nil {
+			return invalid("vector", "needs the request's space: give one, or leave the vectors out")
+		}
+		if err := checkVector("vector", c.Vector, space.Dimensions); err != nil {
+			return err
+		}
+	}
+	return checkText("text", c.Text, maxChunkText)
+}
+
+func checkLocation(given []byte) error {
+	location := jsontext.Value(storedLocation(given))
+	switch {
+	case location == nil:
+		return nil
+	case len(location) > maxLocation:
+		return invalid("location", "has %d bytes, over the limit of %d: shorten it", len(location), maxLocation)
+	case location.Kind() != '{' || !location.IsValid():
+		return invalid("location", "must be a JSON object with no repeated key")
+	}
+	return nil
+}
+
+// storedLocation is a location as given, less its white space if that is what
+// takes it over the limit, and nil if it is absent.
+func storedLocation(given []byte) []byte {
+	given = bytes.TrimSpace(given)
+	if len(given) == 0 || string(given) == "null" {
+		return nil
+	}
+	if len(given) > maxLocation {
+		if compact := jsontext.Value(given).Clone(); compact.Compact() == nil {
+			return compact
+		}
+	}
+	return given
+}

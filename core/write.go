@@ -1,0 +1,171 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"searchd/core/internal/catalog"
+	"searchd/core/internal/prepare"
+	"searchd/core/internal/registry"
+	"searchd/core/internal/segment"
+	"searchd/core/internal/writer"
+)
+
+// Upsert replaces one whole source, and makes the scope if need be.
+func (s *Scope) Upsert(ctx context.Context, u Upsert) (UpsertResult, error) {
+	result, err := s.write(ctx, &batch{ops: []*op{upsertOp(alone, &u)}})
+	if err != nil {
+		return UpsertResult{}, err
+	}
+	return *result.Results[0].Upsert, nil
+}
+
+// Delete removes one source. That there is none is no error.
+func (s *Scope) Delete(ctx context.Context, d Delete) (DeleteResult, error) {
+	result, err := s.write(ctx, &batch{ops: []*op{deleteOp(alone, &d)}})
+	if err != nil {
+		return DeleteResult{}, err
+	}
+	return *result.Results[0].Delete, nil
+}
+
+// Batch applies its operations in order, in one commit or not at all. Of several
+// writes to one source, each gets its result and only the last is stored.
+func (s *Scope) Batch(ctx context.Context, request Batch) (BatchResult, error) {
+	if err := checkCount("ops", len(request.Ops), maxOps); err != nil {
+		return BatchResult{}, err
+	}
+	b := &batch{stream: request.Stream, sequence: request.Sequence, ops: make([]*op, len(request.Ops))}
+	for i, o := range request.Ops {
+		switch {
+		case (o.Upsert == nil) == (o.Delete == nil):
+			return BatchResult{}, invalid(fmt.Sprintf("ops[%d]", i), "must have exactly one of upsert and delete")
+		case o.Upsert != nil:
+			b.ops[i] = upsertOp(i, o.Upsert)
+		default:
+			b.ops[i] = deleteOp(i, o.Delete)
+		}
+	}
+	return s.write(ctx, b)
+}
+
+// write is the path of every write. The costly steps run on the caller's
+// goroutine, for what a snapshot says will be needed. The scope's one writer
+// then decides, and sends the batch round again in the rare case that the scope
+// has moved on and needs more.
+func (s *Scope) write(ctx context.Context, b *batch) (BatchResult, error) {
+	b.scope = s
+	if err := b.check(); err != nil {
+		return BatchResult{}, err
+	}
+	if err := b.identify(ctx); err != nil {
+		return BatchResult{}, err
+	}
+	err := s.use(func(open *registry.Scope) error {
+		for {
+			if err := b.foresee(ctx, open); err != nil {
+				return err
+			}
+			if err := b.chunk(ctx); err != nil {
+				return err
+			}
+			if err := b.embed(ctx, open); err != nil {
+				return err
+			}
+			if err := b.analyse(); err != nil {
+				return err
+			}
+			if err := open.Do(ctx, writer.Edit{Apply: b.apply, Weight: b.weight()}); !errors.Is(err, errUnprepared) {
+				return err
+			}
+		}
+	})
+	if err != nil {
+		return BatchResult{}, err
+	}
+	return b.result, nil
+}
+
+// errUnprepared is the writer's answer to a batch that it cannot yet apply.
+var errUnprepared = errors.New("the batch was prepared for another state of the scope")
+
+// A batch is a write on its way. A lone upsert or delete is a batch of one.
+type batch struct {
+	scope    *Scope
+	ops      []*op
+	stream   string
+	sequence *uint64
+	// content identifies the ops, if there is a stream.
+	content catalog.Digest
+
+	// basis is what the ops are being prepared for.
+	basis  basis
+	result BatchResult
+}
+
+// A basis is the pins of one generation of the main ref. Generation 0 is a scope
+// that the batch would make, and the zero basis is none at all.
+type basis struct {
+	pins       catalog.Pins
+	generation uint64
+}
+
+// alone is the index of an op that is a request by itself.
+const alone = -1
+
+// An op is an upsert, or else a delete.
+type op struct {
+	index    int
+	source   string
+	replaces *string
+	upsert   *Upsert
+
+	// An upsert has these once it is checked and identified.
+	fields   Fields
+	chunker  Chunker
+	revision string
+
+	// written says that the op was at some point found to write, and stored that
+	// it was found to be its source's last word.
+	written, stored bool
+	prepared
+}
+
+// prepared is the work done on an upsert, which is good for one basis.
+type prepared struct {
+	cut    *segment.Source
+	chunks int
+	// gaps are the chunks that still need a vector. Without an embedder they stay,
+	// for the writer to fill from the chunks that are live at that moment.
+	gaps     []prepare.Gap
+	analysed *segment.Analysed
+}
+
+func upsertOp(index int, u *Upsert) *op {
+	return &op{index: index, source: u.Source, replaces: u.Replaces, upsert: u}
+}
+
+func deleteOp(index int, d *Delete) *op {
+	return &op{index: index, source: d.Source, replaces: d.Replaces}
+}
+
+// locate starts an error's path at the top of the request.
+func (o *op) locate(err error) error {
+	switch {
+	case o.index == alone:
+		return err
+	case o.upsert == nil:
+		return within(fmt.Sprintf("ops[%d].delete.", o.index), err)
+	}
+	return within(fmt.Sprintf("ops[%d].upsert.", o.index), err)
+}
+
+func (b *batch) weight() (sum int) {
+	for _, o := range b.ops {
+		if o.analysed != nil {
+			sum += prepare.Weight(o.cut)
+		}
+	}
+	return sum
+}
