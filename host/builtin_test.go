@@ -117,13 +117,13 @@ func TestConcurrentCallsAgreeAndStayWithinThePool(t *testing.T) {
 }
 
 func TestAGoGuestOutOfMemoryFailsOnlyThatCall(t *testing.T) {
-	h := openHost(t, Options{CacheDir: sharedCache, Plugins: map[string]Plugin{"plain": {Module: "builtin:plain", Memory: 16 << 20}}})
+	h := openHost(t, Options{CacheDir: sharedCache, Plugins: map[string]Plugin{"plain": {Module: "builtin:plain", Memory: 12 << 20}}})
 	c := findChunker(t, h, "plain", "")
 	_, err := c.Chunk(t.Context(), documentOf(strings.Repeat("word ", 4<<20)))
-	wantFailure(t, err, "limit of 16 MiB", "plugins.plain.memory")
+	wantFailure(t, err, "limit of 12 MiB", "plugins.plain.memory")
 	// Together these are far more than the limit, so garbage must be collected.
 	doc := documentOf(strings.Repeat("word ", 20<<10))
-	for range 400 {
+	for range 300 {
 		if _, err := c.Chunk(t.Context(), doc); err != nil {
 			t.Fatal(err)
 		}

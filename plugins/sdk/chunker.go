@@ -78,10 +78,11 @@ func normalise(input string) (text string, dropped []int32) {
 	if marked {
 		dropped = []int32{0, 0, 0}
 	}
-	if strings.IndexByte(text, '\r') < 0 {
+	returns := countByte(text, '\r')
+	if returns == 0 {
 		return text, dropped
 	}
-	dropped = slices.Grow(dropped, strings.Count(text, "\r"))
+	dropped = slices.Grow(dropped, returns)
 	var b strings.Builder
 	b.Grow(len(text))
 	for {

@@ -41,7 +41,7 @@ func (d *Document) Outline(from int, headings []Heading, runBytes int) {
 		return
 	}
 	headings = headings[:min(len(headings), maxSections-maxRuns-1)]
-	o := outliner{d: d, runBytes: runBytes, ids: map[string]int{}, line: 1}
+	o := outliner{d: d, runBytes: runBytes, ids: make(map[string]int, len(headings)), line: 1}
 	end := func(i int) int {
 		if i < len(headings) {
 			return headings[i].From
@@ -107,7 +107,7 @@ func (o *outliner) write(s Section, start, from, to int) {
 }
 
 func (o *outliner) location(from, to int) string {
-	o.line += strings.Count(o.d.Text[o.counted:from], "\n")
+	o.line += countByte(o.d.Text[o.counted:from], '\n')
 	o.counted = from
 	return `{"from":` + strconv.Itoa(o.d.InputOffset(from)) + `,"to":` + strconv.Itoa(o.d.InputOffset(to)) +
 		`,"line":` + strconv.Itoa(o.line) + `}`
@@ -130,6 +130,8 @@ func slug(heading string) string {
 		switch {
 		case r == ' ' || r == '-':
 			return '-'
+		case 'a' <= r && r <= 'z' || '0' <= r && r <= '9':
+			return r
 		case r == '_' || unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r):
 			return unicode.ToLower(r)
 		}

@@ -2,7 +2,6 @@ package sdk
 
 import (
 	"strings"
-	"unicode"
 	"unicode/utf8"
 )
 
@@ -23,6 +22,10 @@ const usualTokenBytes = 4
 func (d *Document) Pack(from, to int) {
 	from, to = trim(d.Text, from, to)
 	room := d.room(to - from)
+	if from < to && to-from <= min(room, maxChunk) {
+		d.Chunk(d.Text[from:to], from, to)
+		return
+	}
 	// capacity is the estimate of the bytes that fill the room.
 	capacity := min(room*usualTokenBytes, maxChunk)
 	for from < to {
@@ -44,6 +47,9 @@ func (d *Document) Pack(from, to int) {
 // whatever the headings count, it returns a lower bound and counts nothing.
 func (d *Document) room(size int) int {
 	half := max(1, (d.MaxTokens+1)/2)
+	if d.title == "" && d.section.Heading == "" && len(d.section.Context) == 0 {
+		return max(half, d.MaxTokens)
+	}
 	if size <= half {
 		return half
 	}
@@ -58,7 +64,7 @@ func (d *Document) room(size int) int {
 	// Whatever joins each part to the next may be a token too.
 	left := d.MaxTokens - len(parts)
 	header := strings.Join(parts, "\n")
-	if header == "" || size <= left-len(header) {
+	if size <= left-len(header) {
 		return max(half, left-len(header))
 	}
 	return max(half, left-d.CountTokens(header))
@@ -110,115 +116,4 @@ func nextChunk(text string, capacity int) int {
 		best = len(text) / pieces
 	}
 	return cut(text, capacity/4, best, min(capacity, len(text)-capacity/4))
-}
-
-// The kinds of place to cut, worst first.
-const (
-	noBreak = iota
-	wordBreak
-	lineBreak
-	sentenceBreak
-	paragraphBreak
-)
-
-// cut returns the offset from least to most of the best kind of break, and of
-// those the nearest to best. Only a paragraph break is worth going below half
-// of best. The first character is never cut off or cut through.
-func cut(text string, least, best, most int) int {
-	at, kind := 0, noBreak
-	window := text[:min(most+1, len(text))]
-	for i := max(least, 1); i < len(window); i++ {
-		var found int
-		switch c := window[i]; {
-		case c > ' ' && c < 0xe3:
-			continue
-		case c == ' ' && kind == paragraphBreak && i+1 < len(window) && window[i+1] > ' ':
-			continue
-		case c <= ' ':
-			found = breakAtSpace(text, i)
-		case i >= 3 && (window[i-3:i] == "。" || window[i-3:i] == "！" || window[i-3:i] == "？"):
-			found = sentenceBreak
-		}
-		if found == noBreak || (found < paragraphBreak && i < best/2) {
-			continue
-		}
-		if found > kind || (found == kind && i-best < best-at) {
-			at, kind = i, found
-		}
-		if kind == paragraphBreak && i >= best {
-			break
-		}
-	}
-	if kind == noBreak {
-		return characterBreak(text, best)
-	}
-	return at
-}
-
-// breakAtSpace judges the run of white space that starts at text[i].
-func breakAtSpace(text string, i int) int {
-	if !isSpace(text[i]) || isSpace(text[i-1]) {
-		return noBreak
-	}
-	lines, next := 0, i
-	for ; next < len(text) && isSpace(text[next]); next++ {
-		switch text[next] {
-		case '\n':
-			lines++
-		case '\f':
-			lines += 2
-		}
-		if lines > 1 {
-			return paragraphBreak
-		}
-	}
-	if next == len(text) {
-		return paragraphBreak
-	}
-	last, first := text[i-1], text[next]
-	if i > 1 && (last == '"' || last == '\'' || last == ')') {
-		last = text[i-2]
-	}
-	stop := last == '.' || last == '!' || last == '?'
-	switch {
-	case stop && (first < 'a' || first > 'z'):
-		return sentenceBreak
-	case lines > 0 && (first == '-' || first == '*' || first == '|'):
-		// An item of a list or a row of a table is as whole as a sentence.
-		return sentenceBreak
-	case stop || lines > 0:
-		// A stop before a small letter may only end an abbreviation.
-		return lineBreak
-	}
-	return wordBreak
-}
-
-// characterBreak returns a break at or just before at that keeps accents and
-// joined emoji with their base, if there is one near.
-func characterBreak(text string, at int) int {
-	const joiner, reach = '\u200d', 32
-	at = len(shorten(text, at))
-	for i := at; i > at/2 && i > at-reach; {
-		after, _ := utf8.DecodeRuneInString(text[i:])
-		before, size := utf8.DecodeLastRuneInString(text[:i])
-		if after != joiner && before != joiner && !unicode.IsMark(after) {
-			return i
-		}
-		i -= size
-	}
-	_, first := utf8.DecodeRuneInString(text)
-	return max(at, first)
-}
-
-func isSpace(c byte) bool { return c == ' ' || c-'\t' <= '\r'-'\t' }
-
-// trim narrows a range of text to leave out the white space at its ends.
-func trim(text string, from, to int) (int, int) {
-	for from < to && isSpace(text[from]) {
-		from++
-	}
-	for from < to && isSpace(text[to-1]) {
-		to--
-	}
-	return from, to
 }

@@ -1,5 +1,5 @@
 // Package wasmtest assembles tiny modules for tests, so that they need no
-// compiler and no binary files. Every value in them is an i32.
+// compiler and no binary files.
 package wasmtest
 
 import (
@@ -53,9 +53,12 @@ func If(body ...Code) Code { return Do(Code{0x04, 0x40}, Do(body...), Code{0x0b}
 // A Func is a function that is defined, and exported if it has a name, or imported.
 type Func struct {
 	// Module is for imports.
-	Module, Name    string
+	Module, Name string
+	// Params and Results count i32 values.
 	Params, Results int
-	Body            Code
+	// Wide, unless zero, is the number from 1 of a parameter that is an i64.
+	Wide int
+	Body Code
 }
 
 // A Module has one exported memory, with Data at its start.
@@ -75,7 +78,11 @@ func (m Module) Bytes() []byte {
 	exports := []Code{Do(sized(Code("memory")), Code{2, 0})}
 	for i, f := range slices.Concat(m.Imports, m.Funcs) {
 		i32s := func(n int) Code { return sized(bytes.Repeat([]byte{0x7f}, n)) }
-		types = append(types, Do(Code{0x60}, i32s(f.Params), i32s(f.Results)))
+		params := i32s(f.Params)
+		if f.Wide > 0 {
+			params[f.Wide] = 0x7e
+		}
+		types = append(types, Do(Code{0x60}, params, i32s(f.Results)))
 		entry := Do(sized(Code(f.Name)), Code{0}, number(i))
 		if i < len(m.Imports) {
 			imports = append(imports, Do(sized(Code(f.Module)), entry))

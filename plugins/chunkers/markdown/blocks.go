@@ -52,8 +52,11 @@ type scanner struct {
 func findHeadings(text string, from int) []sdk.Heading {
 	s := scanner{text: text}
 	for from < len(text) && len(s.headings) < maxHeadings {
-		line, next := lineAt(text, from)
-		s.scan(cursor{rest: line}, from, next)
+		line, next := sdk.Line(text, from)
+		// Most lines only carry on a paragraph.
+		if s.leaf != paragraph || line == "" || !isLetter(line[0]) {
+			s.scan(cursor{rest: line}, from, next)
+		}
 		from = next
 	}
 	for i := range s.headings {

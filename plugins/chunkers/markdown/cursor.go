@@ -74,14 +74,6 @@ func (c *cursor) openContainer(interrupts bool) (container int, ok bool) {
 	return before + marker + padding, true
 }
 
-// lineAt returns a line without its end, and the start of the next.
-func lineAt(text string, at int) (line string, next int) {
-	if i := strings.IndexByte(text[at:], '\n'); i >= 0 {
-		return text[at : at+i], at + i + 1
-	}
-	return text[at:], len(text)
-}
-
 // runLength counts the repeats of the first byte of s.
 func runLength(s string) int {
 	n := 1

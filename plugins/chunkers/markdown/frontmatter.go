@@ -1,6 +1,10 @@
 package main
 
-import "strings"
+import (
+	"strings"
+
+	"searchd/plugins/sdk"
+)
 
 const maxDate = 40
 
@@ -14,7 +18,7 @@ type frontMatter struct {
 // readFrontMatter returns the zero value unless the block is closed and opens
 // with a key, since "---" is also a rule.
 func readFrontMatter(text string) frontMatter {
-	first, at := lineAt(text, 0)
+	first, at := sdk.Line(text, 0)
 	fence, separator := trimBlanks(first), ":"
 	if fence == "+++" {
 		separator = "="
@@ -25,7 +29,7 @@ func readFrontMatter(text string) frontMatter {
 	keyed, inTable := false, false
 	for at < len(text) {
 		var line string
-		line, at = lineAt(text, at)
+		line, at = sdk.Line(text, at)
 		if line = strings.TrimRight(line, " \t"); line == fence || (fence == "---" && line == "...") {
 			if !keyed {
 				break
@@ -58,7 +62,7 @@ func readFrontMatter(text string) frontMatter {
 func continuation(text string, at int) string {
 	end := at
 	for end < len(text) && text[end] == ' ' {
-		_, end = lineAt(text, end)
+		_, end = sdk.Line(text, end)
 	}
 	return " " + text[at:end]
 }

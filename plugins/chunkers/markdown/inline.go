@@ -27,7 +27,7 @@ func stripInline(s string, labels map[string]bool) string {
 		return s
 	}
 	s = withoutAnchor(strings.TrimSpace(s))
-	if strings.ContainsAny(s, inlineMarks) {
+	if plainLength(s) < len(s) {
 		var b strings.Builder
 		for _, span := range readSpans(s, labels) {
 			b.WriteString(span.text)
@@ -45,10 +45,19 @@ func withoutAnchor(s string) string {
 	return s
 }
 
-const inlineMarks = "\\`*_~[]!<&"
+var startsMarkup = [256]bool{'\\': true, '`': true, '*': true, '_': true, '~': true, '[': true, ']': true, '!': true, '<': true, '&': true}
+
+// plainLength measures the start of s that can hold no markup.
+func plainLength(s string) int {
+	n := 0
+	for n < len(s) && !startsMarkup[s[n]] {
+		n++
+	}
+	return n
+}
 
 func readSpans(s string, labels map[string]bool) []span {
-	var spans []span
+	spans := make([]span, 0, 8)
 	for i := 0; i < len(s); {
 		rest := s[i:]
 		var next span
@@ -75,9 +84,7 @@ func readSpans(s string, labels map[string]bool) []span {
 			size = closeLink(spans, s, i, labels)
 		}
 		if size == 0 {
-			if size = 1 + strings.IndexAny(rest[1:], inlineMarks); size == 0 {
-				size = len(rest)
-			}
+			size = 1 + plainLength(rest[1:])
 			next.text = rest[:size]
 		}
 		spans, i = append(spans, next), i+size

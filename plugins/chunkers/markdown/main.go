@@ -13,8 +13,7 @@ const runBytes = 16 << 10
 //go:wasmexport searchd_chunk
 func searchdChunk() int32 { return sdk.RunChunker(chunk) }
 
-// main never runs. It names the export so that native builds see it used.
-func main() { _ = searchdChunk }
+func main() {}
 
 func chunk(d *sdk.Document) error {
 	front := readFrontMatter(d.Text)

@@ -24,8 +24,7 @@ const (
 //go:wasmexport searchd_chunk
 func searchdChunk() int32 { return sdk.RunChunker(chunk) }
 
-// main never runs. It names the export so that native builds see it used.
-func main() { _ = searchdChunk }
+func main() {}
 
 func chunk(d *sdk.Document) error {
 	var headings []sdk.Heading
@@ -88,15 +87,11 @@ func headingAt(text string, at int, line string, next int) (h sdk.Heading, s sty
 
 // lineAt returns a line without its trailing blanks, and the start of the next.
 func lineAt(text string, at int) (line string, next int) {
-	end := len(text)
-	next = end
-	if i := strings.IndexByte(text[at:], '\n'); i >= 0 {
-		end, next = at+i, at+i+1
+	line, next = sdk.Line(text, at)
+	for line != "" && line[len(line)-1] <= ' ' {
+		line = line[:len(line)-1]
 	}
-	for end > at && text[end-1] <= ' ' {
-		end--
-	}
-	return text[at:end], next
+	return line, next
 }
 
 func isMark(c byte) bool {

@@ -1,0 +1,195 @@
+package fuel
+
+import (
+	"bytes"
+	"context"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
+
+	w "searchd/host/internal/wasmtest"
+)
+
+// decoy has the opcodes of loop and global.set, to stand among immediates.
+var decoy = bytes.Repeat([]byte{opLoop, opGlobalSet}, 8)
+
+// statement returns random code that ends, leaves the stack alone, and shows
+// its work in memory. It may call the functions numbered below callable.
+func statement(r *rand.Rand, depth, callable int) w.Code {
+	n := func() int32 { return r.Int32N(200) }
+	if depth == 0 {
+		return w.Do(w.Const(n(), n()), w.Load, w.Const(r.Int32()), w.Add, w.Store)
+	}
+	inner := func() w.Code { return statement(r, depth-1, callable) }
+	vector := w.Do(w.Code{opVector, 12}, decoy)
+	switch r.IntN(12) {
+	case 0: // a counted loop, long enough at times to empty the tank
+		at, turns := 1000+8*int32(depth+10*callable), 1+r.Int32N(4)
+		if depth == 1 && callable == 0 && r.IntN(8) == 0 {
+			turns = tank + 5
+		}
+		return w.Do(w.Const(at, turns), w.Store, w.Code{opLoop, emptyBlock}, inner(),
+			w.Const(at, at), w.Load, w.Const(1), w.Sub, w.Store, w.Const(at), w.Load, w.Code{0x0d, 0, opEnd})
+	case 1: // a loop with a result, under a waiting operand
+		return w.Do(w.Const(n()), w.Code{opLoop, i32}, inner(), w.Const(n()), w.Code{opEnd}, w.Store)
+	case 2: // br_table out of two blocks
+		return w.Do(w.Code{0x02, emptyBlock, 0x02, emptyBlock}, w.Const(n()%4), w.Code{0x0e, 3, 0, 1, 0, 1, opEnd}, inner(), w.Code{opEnd})
+	case 3:
+		return w.Do(w.Const(n(), n(), n()), w.MemoryFill)
+	case 4:
+		return w.Do(w.Const(n(), n(), n()), w.Code{opMisc, memoryCopy, 0, 0})
+	case 5: // i32x4.add has a two-byte opcode; then a lane is stored
+		return w.Do(w.Const(n()), vector, vector, w.Code{opVector, 0xae, 0x01, opVector, 90, 0, opGlobalSet, opLoop})
+	case 6: // i8x16.shuffle and extract_lane
+		return w.Do(w.Const(n()), vector, vector, w.Code{opVector, 13}, bytes.Repeat([]byte{opLoop}, 16), w.Code{opVector, 22, opLoop}, w.Store)
+	case 7: // constants of f64 and f32, and a typed select
+		return w.Do(w.Const(n()), w.Code{0x44}, decoy[:8], w.Code{opMisc, 2, 0x43}, decoy[:4], w.Code{0xbc}, w.Const(n()%2), w.Code{0x1c, 1, i32}, w.Store)
+	case 8:
+		return w.Do(w.Const(n()), w.Code{opGlobalGet, 1}, w.Const(n()), w.Add, w.Code{opGlobalSet, 1, opGlobalGet, 1}, w.Store)
+	case 9:
+		if callable > 0 {
+			return w.Call(r.IntN(callable))
+		}
+	}
+	return w.Do(inner(), inner())
+}
+
+func randomModule(seed uint64) []byte {
+	r := rand.New(rand.NewPCG(seed, 0))
+	m := w.Module{Globals: 2, Data: "some data"}
+	for i := range 3 {
+		m.Funcs = append(m.Funcs, w.Func{Body: w.Do(statement(r, 3, i), statement(r, 3, i), statement(r, 1, i))})
+	}
+	m.Funcs[2].Name, m.Start = "run", r.IntN(2)
+	return m.Bytes()
+}
+
+func newRuntime(t testing.TB, config wazero.RuntimeConfig) wazero.Runtime {
+	runtime := wazero.NewRuntimeWithConfig(context.Background(), config)
+	t.Cleanup(func() { _ = runtime.Close(context.Background()) })
+	return runtime
+}
+
+func instantiate(t *testing.T, runtime wazero.Runtime, wasm []byte) api.Module {
+	t.Helper()
+	m, err := runtime.InstantiateWithConfig(t.Context(), wasm, wazero.NewModuleConfig().WithName("").WithStartFunctions(Start))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+func rewrite(t *testing.T, wasm []byte) []byte {
+	t.Helper()
+	guarded, err := Rewrite(wasm)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return guarded
+}
+
+func FuzzARewrittenModuleComputesWhatItsOriginalDoes(f *testing.F) {
+	for seed := range uint64(150) {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, seed uint64) {
+		memoryAfter := func(config wazero.RuntimeConfig, wasm []byte) []byte {
+			m := instantiate(t, newRuntime(t, config), wasm)
+			if _, err := m.ExportedFunction("run").Call(t.Context()); err != nil {
+				t.Fatal(err)
+			}
+			memory, _ := m.Memory().Read(0, m.Memory().Size())
+			return memory
+		}
+		original := randomModule(seed)
+		if !bytes.Equal(memoryAfter(wazero.NewRuntimeConfigInterpreter(), original), memoryAfter(wazero.NewRuntimeConfig(), rewrite(t, original))) {
+			t.Error("the memories differ")
+		}
+	})
+}
+
+// FuzzRewriteKeepsAModuleValid also shows that no bytes make Rewrite panic.
+func FuzzRewriteKeepsAModuleValid(f *testing.F) {
+	for seed := range uint64(10) {
+		f.Add(randomModule(seed))
+	}
+	f.Add([]byte(header + "\x05\x03\x01\x00\x01"))
+	f.Fuzz(func(t *testing.T, wasm []byte) {
+		guarded, err := Rewrite(wasm)
+		if err != nil || !isModest(wasm) {
+			return
+		}
+		runtime := newRuntime(t, wazero.NewRuntimeConfigInterpreter())
+		if _, err := runtime.CompileModule(t.Context(), wasm); err != nil {
+			return
+		}
+		if _, err := runtime.CompileModule(t.Context(), guarded); err != nil {
+			t.Errorf("a valid module became invalid: %v", err)
+		}
+	})
+}
+
+// isModest leaves out modules with a number of three bytes or more where a
+// count may stand, since wazero allocates whatever a count asks for.
+func isModest(wasm []byte) bool {
+	for r := (reader{wasm[len(header):]}); len(r.rest) > 0; {
+		id, content := r.byte(), r.sized()
+		for i := 1; i < len(content) && id != codeSection; i++ {
+			if content[i-1] >= 0x80 && content[i] >= 0x80 {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func TestAStoppedGuestTrapsWithinOneTank(t *testing.T) {
+	count := w.Do(w.Const(0, 0), w.Load, w.Const(1), w.Add, w.Store)
+	for name, c := range map[string]struct {
+		body w.Code
+		most uint32
+	}{
+		"loop":      {w.Forever(count), tank + 1},
+		"recursion": {w.Do(count, w.Call(1)), tank + 1},
+		"bulk":      {w.Forever(count, w.Const(8, 0, 1<<15), w.MemoryFill), tank>>(15-bulkShift) + 1},
+	} {
+		wasm := w.Module{Funcs: []w.Func{{Name: "fill"}, {Name: "run", Body: c.body}}}.Bytes()
+		m := instantiate(t, newRuntime(t, wazero.NewRuntimeConfig()), rewrite(t, wasm))
+		if _, err := m.ExportedFunction("fill").Call(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		m.ExportedGlobal(Stop).(api.MutableGlobal).Set(1)
+		_, err := m.ExportedFunction("run").Call(t.Context())
+		turns, _ := m.Memory().ReadUint32Le(0)
+		if err == nil || !strings.Contains(err.Error(), "unreachable") || turns > c.most || turns < c.most/2 {
+			t.Errorf("%s: %d turns, want about %d; error %v", name, turns, c.most, err)
+		}
+	}
+}
+
+func TestWhatCouldEscapeTheMeterIsRefused(t *testing.T) {
+	with := func(code ...byte) []byte { return w.Module{Globals: 1, Funcs: []w.Func{{Body: code}}}.Bytes() }
+	const memory = header + "\x05\x03\x01\x00\x01"
+	for want, wasm := range map[string][]byte{
+		"global 1, and has only 1": with(opI32Const, 0, opGlobalSet, 1),
+		"global 0, and has only 0": []byte(memory + "\x07\x05\x01\x01g\x03\x00"),
+		"instruction 0x12":         with(0x12, 0), // return_call
+		"instruction 0xfe":         with(0xfe, 1, 2, 0),
+		"vector instruction":       with(opVector, 0xae, opLoop),
+		"type 0x63":                with(opLoop, 0x63, 0, opEnd),
+		"reserved name":            w.Module{Funcs: []w.Func{{Name: Stop}}}.Bytes(),
+		`imports "env.g"`:          []byte(header + "\x02\x0a\x01\x03env\x01g\x03\x7f\x00"),
+		"no memory":                []byte(header),
+		"section 5 is repeated":    []byte(memory + memory[len(header):]),
+		"cut short":                []byte(memory + "\x06\x01\x01"),
+		"not a core WebAssembly":   []byte("\x00asm\x0d\x00\x01\x00"),
+		"longer than its content":  []byte(memory + "\x07\x02\x00\x00"),
+	} {
+		if _, err := Rewrite(wasm); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
