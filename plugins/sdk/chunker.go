@@ -60,17 +60,25 @@ type Section struct {
 	Location string
 }
 
-// RunChunker is the body of the export searchd_chunk.
+// inFlight spares each call an allocation. An instance serves one call at a time.
+var inFlight Document
+
+// RunChunker is the body of the export searchd_chunk. The Document is valid
+// until chunk returns.
 func RunChunker(chunk func(*Document) error) int32 {
-	return Run(func(c Call) error { return chunk(newDocument(c, host{})) })
+	return Run(func(c Call) error {
+		inFlight.open(c, host{})
+		err := chunk(&inFlight)
+		inFlight = Document{}
+		return err
+	})
 }
 
-func newDocument(c Call, out output) *Document {
-	d := &Document{Call: c, out: out}
+func (d *Document) open(c Call, out output) {
+	d.Call, d.out = c, out
 	d.Text, d.dropped = normalise(c.Input())
 	maxTokens, _ := c.Arg("max_tokens")
 	d.MaxTokens, _ = strconv.Atoi(maxTokens)
-	return d
 }
 
 func normalise(input string) (text string, dropped []int32) {

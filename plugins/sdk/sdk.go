@@ -2,7 +2,7 @@
 // that exports the entry points of its kind and hands each to this package:
 //
 //	//go:wasmexport searchd_chunk
-//	func searchdChunk() int32 { return sdk.RunChunker(chunk) }
+//	func SearchdChunk() int32 { return sdk.RunChunker(chunk) }
 //
 //	func main() {}
 //

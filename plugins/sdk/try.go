@@ -48,7 +48,9 @@ func TryChunker(chunk func(*Document) error, t Trial) (Result, error) {
 		"max_tokens": strconv.Itoa(cmp.Or(t.MaxTokens, 256)),
 	}}
 	out := &recorder{count: t.CountTokens}
-	err := chunk(newDocument(Call{env}, out))
+	var d Document
+	d.open(Call{env}, out)
+	err := chunk(&d)
 	out.result.Log = env.lines
 	return out.result, err
 }

@@ -11,7 +11,7 @@ import "searchd/plugins/sdk"
 const runBytes = 16 << 10
 
 //go:wasmexport searchd_chunk
-func searchdChunk() int32 { return sdk.RunChunker(chunk) }
+func SearchdChunk() int32 { return sdk.RunChunker(chunk) }
 
 func main() {}
 

@@ -22,7 +22,7 @@ const (
 )
 
 //go:wasmexport searchd_chunk
-func searchdChunk() int32 { return sdk.RunChunker(chunk) }
+func SearchdChunk() int32 { return sdk.RunChunker(chunk) }
 
 func main() {}
 
