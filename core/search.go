@@ -1,0 +1,179 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"searchd/core/internal/filter"
+	"searchd/core/internal/lexical"
+	"searchd/core/internal/query"
+	"searchd/core/internal/rank"
+)
+
+const (
+	maxQuery     = 8 << 10
+	maxLimit     = 1000
+	defaultLimit = 10
+	hybridDepth  = 100
+)
+
+// Search returns the scope's best sections. It sees one committed state, and
+// waits for no write. A scope that does not exist has no hits.
+func (s *Scope) Search(ctx context.Context, q Query) (Answer, error) {
+	start := time.Now()
+	if err := q.check(); err != nil {
+		return Answer{}, err
+	}
+	snap, err := s.snapshot(ctx)
+	if snap == nil {
+		return Answer{Results: []Hit{}}, err
+	}
+	defer snap.release()
+
+	request := q.plan(snap, s.settings())
+	if request.Vector, err = s.queryVector(ctx, snap, &q); err != nil {
+		return Answer{}, err
+	}
+	if request.Lexical && request.Vector != nil {
+		request.Depth = max(request.Depth, hybridDepth)
+	}
+	answer := Answer{Version: snap.version}
+	if err := query.Run(ctx, &request, func(hits query.Hits) { answer.Results = q.fetch(hits) }); err != nil {
+		return Answer{}, s.failure(err)
+	}
+	answer.TookUS = time.Since(start).Microseconds()
+	return answer, nil
+}
+
+func (q *Query) blank() bool { return strings.TrimSpace(q.Q) == "" }
+
+// check finds every broken limit and form, and fills in the defaults.
+func (q *Query) check() (err error) {
+	q.Mode, q.Limit = cmp.Or(q.Mode, Hybrid), cmp.Or(q.Limit, defaultLimit)
+	switch {
+	case q.Mode != Hybrid && q.Mode != Lexical && q.Mode != Semantic:
+		return invalid("mode", `must be "hybrid", "lexical" or "semantic"`)
+	case q.Limit < 1 || q.Limit > maxLimit:
+		return invalid("limit", "is %d; it must be 1 to %d", q.Limit, maxLimit)
+	case q.Vector != nil && q.Space == nil:
+		return invalid("space", "is required with a vector: name the space that the vector is in")
+	case q.blank() && q.Mode == Lexical:
+		return invalid("q", "is blank, and a lexical search needs words")
+	case q.blank() && q.Vector == nil:
+		return invalid("q", "is blank and there is no vector: give one of them")
+	}
+	err = cmp.Or(checkText("q", q.Q, maxQuery), checkSpace("space", q.Space),
+		checkOptionalName("after", q.After, maxAt), checkOptionalName("before", q.Before, maxAt))
+	if err == nil && q.Vector != nil {
+		err = checkVector("vector", q.Vector, q.Space.Dimensions)
+	}
+	if err != nil {
+		return err
+	}
+	for i, include := range q.Include {
+		if !slices.Contains(includes, include) {
+			return invalid(fmt.Sprintf("include[%d]", i), "must be one of %q", includes)
+		}
+	}
+	q.Fields, err = cleanFields("fields", q.Fields)
+	return err
+}
+
+var includes = []Include{IncludeText, IncludeFields, IncludeHighlights, IncludeScores}
+
+func (q *Query) plan(snap *snapshot, settings Settings) query.Request {
+	w := settings.Weights
+	return query.Request{
+		Views:    snap.views,
+		Analyser: snap.analyser,
+		Params:   lexical.Params{Weights: [4]float64{w.Title, w.Heading, w.Context, w.Body}, K1: settings.K1, B: settings.B},
+		Text:     q.Q,
+		Lexical:  q.Mode != Semantic && !q.blank(),
+		Filter:   filter.Filter{Fields: q.Fields, After: q.After, Before: q.Before},
+		Depth:    q.Limit,
+		Limit:    q.Limit,
+	}
+}
+
+// queryVector returns the semantic leg's vector, or nil if that leg does not run.
+func (s *Scope) queryVector(ctx context.Context, snap *snapshot, q *Query) (Vector, error) {
+	switch {
+	case q.Mode == Lexical, q.Mode == Hybrid && q.Vector == nil && snap.embedder == "":
+		return nil, nil
+	case q.Vector == nil && snap.embedder == "":
+		return nil, invalid("vector", "is required for a semantic search, as the scope has no embedder: give one, or search by words")
+	case q.Space != nil && !q.Space.Equal(snap.space):
+		return nil, spaceChanged(snap.held.Main().Pins, "space: the search is in %s, but the scope has %s",
+			describeSpace(q.Space), describeSpace(snap.space))
+	case q.Vector != nil:
+		return q.Vector, nil
+	}
+	embedder, err := s.embedder(ctx, snap)
+	if err != nil {
+		return nil, err
+	}
+	vectors, err := embedder.Embed(ctx, Texts{Scope: s.name, Queries: true, Items: []string{q.Q}})
+	if err != nil {
+		return nil, pluginFailure(ctx, "embedder", snap.embedder, err)
+	}
+	if len(vectors) != 1 {
+		return nil, badOutput("embedder", snap.embedder, fmt.Errorf("%d vectors for one text", len(vectors)))
+	}
+	return vectors[0], badOutput("embedder", snap.embedder, checkVector("vector", vectors[0], snap.space.Dimensions))
+}
+
+func (q *Query) fetch(hits query.Hits) []Hit {
+	results := make([]Hit, hits.Len())
+	signals := make([]Mode, 0, rank.Legs*len(results))
+	for i := range results {
+		from, hit := hits.At(i), &results[i]
+		hit.Rank, hit.Score = i+1, from.Score
+		hit.Source, hit.Section, hit.Revision = from.Names()
+		first := len(signals)
+		for leg, mode := range [rank.Legs]Mode{Lexical, Semantic} {
+			if from.Rank[leg] > 0 {
+				signals = append(signals, mode)
+			}
+		}
+		hit.Signals = slices.Clip(signals[first:])
+		if slices.Contains(q.Include, IncludeScores) {
+			hit.Scores = &Scores{Lexical: from.BM25F(), Semantic: from.Cosine()}
+		}
+		q.fetchText(hit, &from)
+	}
+	return results
+}
+
+func (q *Query) fetchText(hit *Hit, from *query.Hit) {
+	hit.Title, hit.At = from.Title(), orNil(from.At())
+	if slices.Contains(q.Include, IncludeFields) {
+		if hit.Fields = from.Fields(); hit.Fields == nil {
+			hit.Fields = Fields{}
+		}
+	}
+	section := from.Section()
+	hit.Heading, hit.Location, hit.Context = orNil(section.Heading), section.Location, section.Context
+	if hit.Context == nil {
+		hit.Context = []string{}
+	}
+	text := from.Text()
+	snippet, highlights := from.Snippet(text)
+	hit.Snippet = snippet
+	if slices.Contains(q.Include, IncludeHighlights) {
+		hit.Highlights = highlights
+	}
+	if slices.Contains(q.Include, IncludeText) {
+		hit.Text = new(text)
+	}
+}
+
+func orNil(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return new(s)
+}
