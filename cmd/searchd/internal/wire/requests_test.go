@@ -2,6 +2,7 @@ package wire
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"reflect"
 	"regexp"
@@ -209,10 +210,13 @@ func TestEveryKeyOfARequestIsDecoded(t *testing.T) {
 		_, listing := decode([]byte(`{"?":null}`), read)
 		listed := strings.Fields(strings.ReplaceAll(listing.Error(), ",", ""))
 		for field := range kind.Fields() {
-			key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			key, option, _ := strings.Cut(field.Tag.Get("json"), ",")
 			_, err := decode([]byte(`{"`+key+`":null}`), read)
-			if key != "-" && (err != nil && strings.Contains(err.Error(), "unknown key") || !slices.Contains(listed, key)) {
-				t.Errorf("%v: %q is not decoded, or not in %q", kind, key, listing)
+			if key != "-" && !slices.Contains(listed, key) {
+				t.Errorf("%v: %q is not in %q", kind, key, listing)
+			}
+			if said := fmt.Sprint(err); option == "omitzero" && strings.HasPrefix(said, key+": ") || key != "-" && strings.Contains(said, "unknown key") {
+				t.Errorf("%v: %s", kind, said)
 			}
 		}
 	}
