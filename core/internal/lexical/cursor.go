@@ -117,7 +117,7 @@ func (c *cursor) boundWithin(from, to uint32) int32 {
 	if c.state >= blockHasRows && c.earliest(from) >= to {
 		return 0
 	}
-	if c.last[c.index] >= to-1 {
+	if c.last[c.index] >= to-1 || c.index == len(c.last)-1 {
 		return c.blockCeiling(c.index)
 	}
 	return c.ceiling.Over(c.list, c.index, min(c.list.Seek(c.index, to-1)+1, len(c.last)))

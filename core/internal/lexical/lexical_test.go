@@ -1,0 +1,213 @@
+package lexical
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"searchd/core/internal/analysis"
+	"searchd/core/internal/postings"
+	"searchd/core/internal/rank"
+	"searchd/core/internal/segment"
+	"searchd/simd"
+)
+
+// A row is a chunk as the exhaustive scorer sees it.
+type row struct {
+	entry           rank.Entry
+	source, section string
+	fields          [postings.Fields][]string
+}
+
+// randomWord follows a power law, with runs of rows that favour some words.
+func randomWord(r *rand.Rand, topic int) string {
+	if r.IntN(5) == 0 {
+		return fmt.Sprint("w", topic%40)
+	}
+	return fmt.Sprint("w", int(math.Exp(r.Float64()*r.Float64()*9))-1)
+}
+
+func randomParts(t *testing.T, r *rand.Rand) (parts []rank.Part, rows []row) {
+	analyser, _ := analysis.New("none")
+	for index := range 1 + r.IntN(3) {
+		var sources []*segment.Source
+		var own []row
+		dead, longest, mostChunks := roaring.New(), 2+r.IntN(14), 1+2*r.IntN(2)
+		for i := range []int{30, 800, 16000}[r.IntN(3)] {
+			words := func(most int) []string {
+				out := make([]string, r.IntN(most+1))
+				for j := range out {
+					out[j] = randomWord(r, i/300)
+				}
+				return out
+			}
+			title := words(2)
+			source := &segment.Source{ID: fmt.Sprint(r.IntN(1000), "/", index, "/", i), Title: strings.Join(title, " ")}
+			for _, id := range r.Perm(1 + r.IntN(2)) {
+				heading, context := words(1), words(1)
+				section := segment.Section{ID: fmt.Sprint(id), Heading: strings.Join(heading, " "), Context: context}
+				for range 1 + r.IntN(mostChunks) {
+					body := words(longest)
+					section.Chunks = append(section.Chunks, segment.Chunk{Text: strings.Join(body, " ")})
+					own = append(own, row{rank.Entry{Part: int32(index), Row: uint32(len(own))}, source.ID, section.ID, [...][]string{title, heading, context, body}})
+				}
+				source.Sections = append(source.Sections, section)
+			}
+			if sources = append(sources, source); index == 1 && r.IntN(4) == 0 {
+				dead.AddInt(i)
+			}
+		}
+		var file bytes.Buffer
+		if err := segment.Write(&file, segment.Analyse(analyser, sources), segment.Params{Weights: [4]float64{4, 3, 2, 1}, B: 0.75}); err != nil {
+			t.Fatal(err)
+		}
+		s, err := segment.FromBytes(file.Bytes())
+		if err != nil {
+			t.Fatal(err)
+		}
+		view := segment.NewView(s, dead)
+		parts = append(parts, rank.Part{View: view})
+		rows = append(rows, slices.DeleteFunc(own, func(x row) bool { return !view.IsLive(x.entry.Row) })...)
+	}
+	return parts, rows
+}
+
+func randomQuery(r *rand.Rand) *Query {
+	q := new(Query)
+	add := func(required bool) string {
+		term := randomWord(r, r.Int())
+		i := slices.IndexFunc(q.Words, func(w Word) bool { return w.Term == term })
+		if i < 0 {
+			i, q.Words = len(q.Words), append(q.Words, Word{Term: term})
+		}
+		q.Words[i].Times++
+		q.Words[i].Required = q.Words[i].Required || required
+		return term
+	}
+	kind := r.IntN(8)
+	for range 1 + r.IntN([]int{2, 4, 12, 60}[r.IntN(4)]) {
+		add(kind == 0 && len(q.Words) < 3 || kind == 1 && len(q.Words) == 0)
+	}
+	switch kind {
+	case 2:
+		q.Phrases = []Phrase{{{add(true), 0}, {add(true), 1}}}
+	case 3:
+		q.Phrases = []Phrase{{{add(true), 0}, {add(true), 1}, {add(true), 2}}}
+	case 4:
+		q.Excluded = []Phrase{{{randomWord(r, 1), 0}}, {{"w0", 0}, {"w1", 1}}}
+	}
+	return q
+}
+
+func (x *row) has(phrase Phrase, weights postings.Weights) bool {
+	for f, words := range x.fields {
+		for start := 0; weights[f] > 0 && start+len(phrase) <= len(words); start++ {
+			if !slices.ContainsFunc(phrase, func(t PhraseTerm) bool { return words[start+int(t.Offset)] != t.Term }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// exhaustive scores every row from its text, with the searcher's constants.
+func exhaustive(s *Searcher, rows []row, k int) []rank.Entry {
+	var matches []row
+	words := map[string]int{}
+	for i, word := range s.query.Words {
+		words[word.Term] = i
+	}
+	counts := make([][postings.Fields]uint32, len(words))
+	for _, x := range rows {
+		var length [postings.Fields]uint32
+		clear(counts)
+		for f, field := range x.fields {
+			length[f] = uint32(len(field))
+			for _, word := range field {
+				if i, ok := words[word]; ok {
+					counts[i][f]++
+				}
+			}
+		}
+		has := func(p Phrase) bool { return x.has(p, s.weights) }
+		ok := s.parts[x.entry.Part].Admits(x.entry.Row) && !slices.ContainsFunc(s.query.Excluded, has) &&
+			!slices.ContainsFunc(s.query.Phrases, func(p Phrase) bool { return !has(p) })
+		for i, word := range s.query.Words {
+			if tf := s.weights.Sum(counts[i]); tf > 0 {
+				x.entry.Score += s.scoring[i].Score(tf, s.weights.Sum(length))
+			} else if word.Required {
+				ok = false
+			}
+		}
+		if ok && x.entry.Score > 0 {
+			matches = append(matches, x)
+		}
+	}
+	slices.SortFunc(matches, func(a, b row) int {
+		if a.entry.Score != b.entry.Score {
+			return cmp.Compare(b.entry.Score, a.entry.Score)
+		}
+		return cmp.Or(cmp.Compare(a.source, b.source), cmp.Compare(a.section, b.section), cmp.Compare(a.entry.Row, b.entry.Row))
+	})
+	var best []rank.Entry
+	seen := map[[2]string]bool{}
+	for _, x := range matches {
+		if key := [2]string{x.source, x.section}; !seen[key] && len(best) < k {
+			seen[key], best = true, append(best, x.entry)
+		}
+	}
+	return best
+}
+
+func TestPrunedSearchEqualsExhaustiveScoringAtEveryLevel(t *testing.T) {
+	defer simd.Use(simd.Active())
+	var s Searcher
+	var top rank.Top
+	hits := 0
+	for seed := range uint64(6) {
+		r := rand.New(rand.NewPCG(seed, 9))
+		parts, rows := randomParts(t, r)
+		for round := range 60 {
+			p := Params{Weights: [4]float64{4, 3, 2, 1}, K1: 1.2, B: 0.75}
+			if r.IntN(3) == 0 {
+				p = Params{[4]float64{float64(r.IntN(9)), r.Float64(), float64(r.IntN(2)), float64(r.IntN(3))}, float64(r.IntN(4)), float64(r.IntN(3)) / 2}
+			}
+			share := []int{0, 0, 0, 2, 500}[r.IntN(5)]
+			for i := range parts {
+				if parts[i].Allowed = nil; share > 0 {
+					parts[i].Allowed = roaring.New()
+				}
+			}
+			for _, x := range rows {
+				if share > 0 && r.IntN(share) == 0 {
+					parts[x.entry.Part].Allowed.Add(x.entry.Row)
+				}
+			}
+			q, k := randomQuery(r), []int{1, 10, 100, 3000}[r.IntN(4)]
+			s.Prepare(parts, q, p)
+			want := exhaustive(&s, rows, k)
+			hits += len(want)
+			for _, level := range simd.Supported() {
+				simd.Use(level)
+				top.Reset(parts, k, 1)
+				if err := s.Search(t.Context(), &top); err != nil {
+					t.Fatal(err)
+				}
+				if got := top.Sorted(); !slices.Equal(got, want) {
+					t.Fatalf("seed %d, round %d, %v, %+v, %+v: got %d hits, want %d\n%v\n%v",
+						seed, round, level, q, p, len(got), len(want), got[:min(len(got), 10)], want[:min(len(want), 10)])
+				}
+			}
+		}
+	}
+	if hits < 10000 {
+		t.Errorf("the queries found only %d hits, which tests little", hits)
+	}
+}
