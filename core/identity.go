@@ -70,7 +70,7 @@ func (s *Scope) chunker(ctx context.Context, u *Upsert) (Chunker, error) {
 // changing it makes every source look new.
 func (o *op) hashContent(h *digest.Hasher) catalog.Digest {
 	u := o.upsert
-	h.Strings(u.Title, u.At, u.MediaType)
+	h.Strings(u.Title, u.DefaultTitle, u.At, u.MediaType)
 	h.Fields(o.fields)
 	h.Optional(u.Text)
 	for _, s := range u.Sections {

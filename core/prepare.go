@@ -111,8 +111,8 @@ func (b *batch) chunk(ctx context.Context) error {
 func (b *batch) cutText(ctx context.Context, o *op, window int, count func(string) (int, error)) (Chunked, error) {
 	u := o.upsert
 	doc := Document{Scope: b.scope.name, Source: u.Source, MediaType: u.MediaType, Text: *u.Text, MaxTokens: window, CountTokens: count}
-	if u.Title != "" {
-		taken, err := count(u.Title)
+	if title := cmp.Or(u.Title, u.DefaultTitle); title != "" {
+		taken, err := count(title)
 		if err != nil {
 			return Chunked{}, pluginFailure(ctx, "embedder", b.basis.pins.Embedder, err)
 		}
@@ -123,7 +123,7 @@ func (b *batch) cutText(ctx context.Context, o *op, window int, count func(strin
 	if err != nil {
 		return Chunked{}, pluginFailure(ctx, "chunker", name, err)
 	}
-	out.Title, out.At = cmp.Or(u.Title, out.Title), cmp.Or(u.At, out.At)
+	out.Title, out.At = cmp.Or(u.Title, out.Title, u.DefaultTitle), cmp.Or(u.At, out.At)
 	fields := Fields{}
 	maps.Copy(fields, out.Fields)
 	maps.Copy(fields, o.fields)

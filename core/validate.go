@@ -59,11 +59,14 @@ func (u *Upsert) checkBody() error {
 	case u.Text != nil && u.Sections != nil:
 		return invalid("text", "stands in place of sections: give only one of them")
 	case u.Text != nil:
-		return cmp.Or(checkText("text", *u.Text, maxDocument), checkName("media_type", u.MediaType, maxLabel), checkName("chunker", u.Chunker, maxLabel))
+		return cmp.Or(checkText("text", *u.Text, maxDocument), checkText("default_title", u.DefaultTitle, maxHeading),
+			checkName("media_type", u.MediaType, maxLabel), checkName("chunker", u.Chunker, maxLabel))
 	case u.Sections == nil:
 		return invalid("sections", "is required, unless text is given; an empty list keeps the source with no chunks")
 	case u.MediaType != "":
 		return invalid("media_type", "goes only with text: leave it out")
+	case u.DefaultTitle != "":
+		return invalid("default_title", "goes only with text: give title instead")
 	case u.Chunker != "":
 		return invalid("chunker", "goes only with text: leave it out")
 	}
