@@ -1,0 +1,73 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"searchd/cmd/searchd/internal/backend"
+	"searchd/cmd/searchd/internal/eval"
+	"searchd/cmd/searchd/internal/terminal"
+	"searchd/core"
+)
+
+type evalCommand struct {
+	Dir  string    `arg:"" help:"A folder with corpus.jsonl, queries.jsonl and qrels.tsv or qrels/test.tsv, plain or gzipped."`
+	Mode core.Mode `enum:",hybrid,lexical,semantic" default:"" placeholder:"MODE" help:"Measure only hybrid, lexical or semantic (default: all that the scope allows)."`
+	pluginFlags
+	RunFile string `name:"run" placeholder:"FILE" help:"Write the rankings of the last mode as a TREC run."`
+	JSON    bool   `help:"Print the figures as JSON."`
+}
+
+// Validate finds before the indexing what would otherwise fail after it.
+func (c *evalCommand) Validate() error {
+	if c.Embedder == core.NoEmbedder && c.Mode != "" && c.Mode != core.Lexical {
+		return fmt.Errorf("--mode %s needs an embedder, so it cannot go with --embedder none", c.Mode)
+	}
+	if info, err := os.Stat(filepath.Dir(c.RunFile)); err != nil || !info.IsDir() {
+		return fmt.Errorf("--run: there is no folder %s", filepath.Dir(c.RunFile))
+	}
+	return nil
+}
+
+func (c *evalCommand) Run(s *session) error {
+	if s.URL != "" && s.Scope == "" {
+		return usageError{errors.New("eval leaves the collection on the server, so --url needs a --scope for it")}
+	}
+	collection, err := eval.Open(c.Dir)
+	if err != nil {
+		return usageError{err}
+	}
+	open := backend.OpenTemporary
+	if s.Storage != "" || s.Scope != "" {
+		open = backend.Open
+	}
+	return s.with(open, func(b *backend.Backend) error {
+		opts := c.options(s, b)
+		summary, err := collection.Index(s.ctx, opts)
+		s.console.Done()
+		if err != nil {
+			return err
+		}
+		s.console.Note(terminal.Summary(s.scope(), summary))
+		report, err := collection.Measure(s.ctx, opts, c.Mode)
+		if err != nil {
+			return err
+		}
+		if c.JSON {
+			err = printJSON(report)
+		} else {
+			err = terminal.Report(os.Stdout, report)
+		}
+		if err != nil || c.RunFile == "" {
+			return err
+		}
+		var run bytes.Buffer
+		if err := report.Results[len(report.Results)-1].WriteRun(&run); err != nil {
+			return err
+		}
+		return os.WriteFile(c.RunFile, run.Bytes(), 0o666)
+	})
+}

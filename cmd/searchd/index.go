@@ -1,0 +1,119 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"searchd/cmd/searchd/internal/backend"
+	"searchd/cmd/searchd/internal/ingest"
+	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/terminal"
+)
+
+// pluginFlags belong to every command that writes documents.
+type pluginFlags struct {
+	Embedder string `placeholder:"NAME|none" help:"The embedder of a new scope; none makes it words-only."`
+	Chunker  string `placeholder:"NAME" help:"The chunker to use in place of the scope's."`
+}
+
+// folderFlags belong to the commands that take files and folders.
+type folderFlags struct {
+	pluginFlags
+	Label string `placeholder:"NAME" help:"What the source ids begin with (default: the folder's name)."`
+	Force bool   `help:"Let a folder take over another's label, and an empty folder delete its sources."`
+}
+
+type indexCommand struct {
+	Paths []string `arg:"" name:"path" help:"Files and folders."`
+	folderFlags
+	Watch bool `help:"Keep running, and follow changes."`
+}
+
+func (c *indexCommand) Run(s *session) error {
+	folders, err := ingest.Folders(c.Paths, c.Label)
+	if err != nil {
+		return usageError{err}
+	}
+	return s.with(backend.Open, func(b *backend.Backend) error {
+		// Indexing can hold the storage for hours, so it lets other commands in.
+		if b.Holds() {
+			if _, err := b.Listen("127.0.0.1:0"); err != nil {
+				return err
+			}
+		}
+		if c.Watch {
+			return c.watch(s.ctx, s, b, folders, func(line string) { fmt.Println(line) })
+		}
+		summary, err := ingest.Sync(s.ctx, c.options(s, b), folders)
+		s.console.Done()
+		if err != nil {
+			return err
+		}
+		fmt.Println(terminal.Summary(s.scope(), summary))
+		if summary.Skipped > 0 {
+			return fmt.Errorf("%d skipped, as named above; the rest is indexed", summary.Skipped)
+		}
+		return nil
+	})
+}
+
+func (f pluginFlags) options(s *session, b *backend.Backend) ingest.Options {
+	return ingest.Options{Service: b, Scope: s.scope(), Embedder: f.Embedder, Chunker: f.Chunker, Observer: s.console}
+}
+
+func (f folderFlags) options(s *session, b *backend.Backend) ingest.Options {
+	opts := f.pluginFlags.options(s, b)
+	opts.Own, opts.Claims, opts.Force = ownFiles(s), b.Labels, f.Force
+	opts.Observer = statusObserver{s.console, b, opts.Scope}
+	return opts
+}
+
+// A statusObserver also shows progress in the scope's status.
+type statusObserver struct {
+	*terminal.Console
+	backend *backend.Backend
+	scope   string
+}
+
+func (o statusObserver) Progress(p service.Progress) {
+	o.backend.SetIndexing(o.scope, &p)
+	o.Console.Progress(p)
+}
+
+// ownFiles lists what searchd reads its settings and secrets from, and what it
+// writes: a watched log would otherwise feed itself.
+func ownFiles(s *session) (own []fs.FileInfo) {
+	program, _ := os.Executable() // An unknown path matches nothing.
+	for _, path := range []string{s.config.Storage.URL, s.config.CacheDir, s.config.File, os.Getenv("SEARCH_TOKEN_FILE"), program} {
+		if info, err := os.Stat(path); err == nil {
+			own = append(own, info)
+		}
+	}
+	for _, stream := range []*os.File{os.Stdout, os.Stderr} {
+		if info, err := stream.Stat(); err == nil {
+			own = append(own, info)
+		}
+	}
+	return own
+}
+
+// watch follows the folders until ctx ends, and reports each pass that did
+// something.
+func (f folderFlags) watch(ctx context.Context, s *session, b *backend.Backend, folders []*ingest.Folder, report func(string)) error {
+	opts, first := f.options(s, b), true
+	return ingest.Watch(ctx, opts, folders, func(summary ingest.Summary, err error) {
+		s.console.Done()
+		b.SetIndexing(opts.Scope, nil)
+		switch {
+		case err != nil:
+			s.console.Note("Indexing failed, and will be tried again: " + explain(err))
+		case first:
+			report(terminal.Summary(opts.Scope, summary) + "; watching for changes")
+		case summary.Written+summary.Deleted > 0:
+			report(terminal.Summary(opts.Scope, summary))
+		}
+		first = false
+	})
+}

@@ -1,0 +1,215 @@
+// Package backend gives a command the service for its storage: an engine of its
+// own when the storage is free, or else the process that holds it. It also owns
+// the other side of that meeting, which is the listener, the announced address
+// and the token kept in the storage directory.
+package backend
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"searchd/cmd/searchd/internal/config"
+	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/wire"
+	"searchd/core"
+	"searchd/core/storage/dir"
+	"searchd/host"
+)
+
+// A holder with no address is a short command, or a server about to start or
+// stop. It is worth waiting for.
+const (
+	patience = 10 * time.Second
+	pause    = 25 * time.Millisecond
+)
+
+// Options say what to open.
+type Options struct {
+	Config *config.Config
+	// URL names a server to use in place of the storage.
+	URL    string
+	Logger *slog.Logger
+	// Download follows the download of a model.
+	Download func(file string, done, total int64)
+}
+
+// A Backend is a service and what must be closed after it.
+type Backend struct {
+	service.Service
+	// Labels is where to remember which folder has each label, or "".
+	Labels string
+
+	opts Options
+	// store and engine are nil when another process does the work.
+	store    *dir.Store
+	engine   *core.Engine
+	closers  []func() error
+	indexing atomic.Pointer[indexing]
+}
+
+// Open goes through the server at opts.URL or the one that holds the storage,
+// if there is one, and else opens the storage, creating it if need be.
+func Open(ctx context.Context, opts Options) (*Backend, error) {
+	if opts.URL != "" {
+		return dial(opts)
+	}
+	return patiently(ctx, func() (*Backend, error) {
+		b, err := open(ctx, opts, opts.Config.Storage.URL)
+		held, ok := errors.AsType[*dir.HeldError](err)
+		if !ok || held.Address == "" {
+			return b, err
+		}
+		return join(ctx, opts, held.Address)
+	})
+}
+
+// OpenToRead is Open, except that storage that does not exist reads as empty and
+// is not created.
+func OpenToRead(ctx context.Context, opts Options) (*Backend, error) {
+	if _, err := os.Stat(opts.Config.Storage.URL); opts.URL == "" && errors.Is(err, fs.ErrNotExist) {
+		return OpenTemporary(ctx, opts)
+	}
+	return Open(ctx, opts)
+}
+
+// Hold opens the storage itself, and fails if a server has it.
+func Hold(ctx context.Context, opts Options) (*Backend, error) {
+	return patiently(ctx, func() (*Backend, error) {
+		b, err := open(ctx, opts, opts.Config.Storage.URL)
+		if held, ok := errors.AsType[*dir.HeldError](err); ok && held.Address != "" {
+			return nil, fmt.Errorf("another searchd, at %s, already holds the storage %s; stop it, or give this one another --storage", held.Address, held.Path)
+		}
+		return b, err
+	})
+}
+
+// OpenTemporary opens empty storage that Close removes.
+func OpenTemporary(ctx context.Context, opts Options) (*Backend, error) {
+	path, err := os.MkdirTemp("", "searchd-")
+	if err != nil {
+		return nil, err
+	}
+	remove := func() error { return os.RemoveAll(path) }
+	b, err := open(ctx, opts, path)
+	if err != nil {
+		return nil, errors.Join(err, remove())
+	}
+	b.closers = slices.Insert(b.closers, 0, remove)
+	return b, nil
+}
+
+// Close finishes the work in hand and releases the storage.
+func (b *Backend) Close() error {
+	var errs []error
+	for _, closer := range slices.Backward(b.closers) {
+		errs = append(errs, closer())
+	}
+	b.closers = nil
+	return errors.Join(errs...)
+}
+
+func patiently(ctx context.Context, try func() (*Backend, error)) (*Backend, error) {
+	for deadline := time.Now().Add(patience); ; {
+		b, err := try()
+		_, held := errors.AsType[*dir.HeldError](err)
+		if !held && !errors.Is(err, core.ErrUnavailable) || time.Now().After(deadline) {
+			return b, err
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+func open(ctx context.Context, opts Options, path string) (_ *Backend, err error) {
+	b := &Backend{opts: opts, Labels: filepath.Join(path, labelsFolder)}
+	defer func() {
+		if err != nil {
+			b.Close()
+		}
+	}()
+	plugins, err := host.New(host.Options{
+		Plugins: opts.Config.HostPlugins(), CacheDir: userCache("compiled"), Logger: opts.Logger, Progress: opts.Download,
+	})
+	if err != nil {
+		return nil, err
+	}
+	b.closers = append(b.closers, plugins.Close)
+	if b.store, err = dir.Open(path); err != nil {
+		return nil, err
+	}
+	b.closers = append(b.closers, b.store.Close)
+	// The engine outlives a signal, to finish the requests in flight.
+	b.engine, err = core.Open(context.WithoutCancel(ctx), b.store, core.Options{
+		Settings: opts.Config.Settings, Plugins: plugins, CacheDir: opts.Config.CacheDir, Logger: opts.Logger,
+	})
+	if err != nil {
+		return nil, err
+	}
+	b.closers = append(b.closers, b.engine.Close)
+	b.Service = service.Local(b.engine)
+	return b, nil
+}
+
+const labelsFolder = ".labels"
+
+// userCache returns a folder of the user's cache, or "" if there is none.
+func userCache(names ...string) string {
+	top, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(append([]string{top, "searchd"}, names...)...)
+}
+
+// join goes through the holder of the storage, once it has answered.
+func join(ctx context.Context, opts Options, address string) (*Backend, error) {
+	storage := opts.Config.Storage.URL
+	var err error
+	// The holder may have been started without the token that is set here.
+	for _, token := range []string{opts.Config.Token, keptToken(storage)} {
+		b := &Backend{Labels: filepath.Join(storage, labelsFolder)}
+		if b.Service, err = service.Remote(address, token); err != nil {
+			return nil, err
+		}
+		if token == "" {
+			continue
+		}
+		if _, err = b.Known(ctx, "default", []string{}); !errors.Is(err, wire.ErrUnauthorized) {
+			if errors.Is(err, core.ErrUnavailable) {
+				return nil, err
+			}
+			return b, nil
+		}
+	}
+	return nil, fmt.Errorf("the server at %s holds the storage %s and needs its token; set SEARCH_TOKEN to the one it was started with", address, storage)
+}
+
+// dial goes through the server at opts.URL.
+func dial(opts Options) (*Backend, error) {
+	token := opts.Config.Token
+	// A token that was made for this machine is never sent to another.
+	if u, err := url.Parse(opts.URL); err == nil && isLoopback(u.Hostname()) {
+		token = cmp.Or(token, keptToken(opts.Config.Storage.URL))
+	}
+	remote, err := service.Remote(opts.URL, token)
+	if err != nil {
+		return nil, err
+	}
+	if token == "" {
+		return nil, wire.Errorf(core.ErrInvalid, "--url needs the server's token; set SEARCH_TOKEN or SEARCH_TOKEN_FILE")
+	}
+	return &Backend{Service: remote, Labels: userCache("labels", url.QueryEscape(opts.URL))}, nil
+}

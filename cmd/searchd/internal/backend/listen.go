@@ -1,0 +1,114 @@
+package backend
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/netip"
+	"strconv"
+	"strings"
+	"time"
+
+	"searchd/cmd/searchd/internal/api"
+	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/wire"
+	"searchd/core"
+)
+
+// grace is how long Close waits for the requests in flight.
+const grace = 30 * time.Second
+
+// A Server is a Backend's HTTP side. It stops when the Backend is closed.
+type Server struct {
+	// URL reaches the server from this machine.
+	URL string
+	// MadeToken is the token, and TokenFile its place, unless one was set.
+	MadeToken, TokenFile string
+	// Failed receives the error that stops the server early.
+	Failed <-chan error
+}
+
+type indexing struct {
+	scope string
+	service.Progress
+}
+
+// SetIndexing shows progress in a scope's status, or stops showing it if nil.
+func (b *Backend) SetIndexing(scope string, p *service.Progress) {
+	if p == nil {
+		b.indexing.Store(nil)
+		return
+	}
+	b.indexing.Store(&indexing{scope, *p})
+}
+
+func (b *Backend) indexingOf(scope string) *service.Progress {
+	if now := b.indexing.Load(); now != nil && now.scope == scope {
+		return &now.Progress
+	}
+	return nil
+}
+
+// CheckAddress refuses to serve beyond this machine with no token set.
+func CheckAddress(address, token string) error {
+	if name, _, _ := net.SplitHostPort(address); token == "" && !isLoopback(name) {
+		return wire.Errorf(core.ErrInvalid,
+			"listening on %s, which other machines can reach, needs a token; set SEARCH_TOKEN to %d or more random bytes, or listen on 127.0.0.1", address, wire.MinToken)
+	}
+	return nil
+}
+
+func isLoopback(name string) bool {
+	ip, err := netip.ParseAddr(name)
+	return err == nil && ip.IsLoopback() || strings.EqualFold(name, "localhost")
+}
+
+// Holds reports whether this process has the storage, and so can Listen.
+func (b *Backend) Holds() bool { return b.engine != nil }
+
+// Listen serves the API at an address that has passed CheckAddress, and tells
+// other commands where.
+func (b *Backend) Listen(address string) (_ *Server, err error) {
+	cfg, failed := b.opts.Config, make(chan error, 1)
+	s, token := &Server{Failed: failed}, cfg.Token
+	if token == "" {
+		if token, err = keepToken(cfg.Storage.URL); err != nil {
+			return nil, err
+		}
+		s.MadeToken, s.TokenFile = token, tokenFile(cfg.Storage.URL)
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	s.URL = localURL(listener.Addr().(*net.TCPAddr))
+	server := api.New(api.Options{
+		Service: b.Service, Token: token, Busy: b.engine.Busy, Indexing: b.indexingOf, Logger: b.opts.Logger,
+		ReadTimeout: cfg.Server.ReadTimeout, WriteTimeout: cfg.Server.WriteTimeout,
+		IdleTimeout: cfg.Server.IdleTimeout, SearchTimeout: cfg.Server.SearchTimeout,
+	})
+	go func() {
+		if err := server.Serve(listener); err != nil {
+			failed <- err
+		}
+	}()
+	b.closers = append(b.closers, func() error {
+		// Commands that come from now on wait for the lock instead.
+		withdrawn := b.store.Announce("")
+		ctx, cancel := context.WithTimeout(context.Background(), grace)
+		defer cancel()
+		if err := server.Shutdown(ctx); err != nil {
+			return fmt.Errorf("finish the requests in flight: %w", err)
+		}
+		return withdrawn
+	})
+	return s, b.store.Announce(s.URL)
+}
+
+func localURL(bound *net.TCPAddr) string {
+	ip := bound.IP
+	if ip.IsUnspecified() {
+		ip = net.IPv4(127, 0, 0, 1)
+	}
+	return "http://" + net.JoinHostPort(ip.String(), strconv.Itoa(bound.Port))
+}

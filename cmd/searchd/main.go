@@ -1,0 +1,113 @@
+// Command searchd is a hybrid search engine: a server, and the commands that
+// fill and search it. This package holds the commands and their wiring only.
+//
+// Results go to standard output, and all else to standard error. The exit
+// status is 0, 1 for a failure, or 2 for bad usage or configuration.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"searchd/cmd/searchd/internal/ingest"
+	"searchd/cmd/searchd/internal/terminal"
+	"searchd/cmd/searchd/internal/wire"
+	"searchd/core"
+	"searchd/simd"
+)
+
+type commandLine struct {
+	globals
+
+	Serve   serveCommand   `cmd:"" help:"Answer over HTTP, and index and watch any paths given. This is the default."`
+	Index   indexCommand   `cmd:"" help:"Bring a scope up to date with files and folders."`
+	Search  searchCommand  `cmd:"" help:"Search a scope."`
+	Status  statusCommand  `cmd:"" help:"Show what a scope holds."`
+	Eval    evalCommand    `cmd:"" help:"Measure search quality on a judged collection in BEIR layout."`
+	Version versionCommand `cmd:"" help:"Show the build and the kernel level."`
+}
+
+// A usageError is bad usage or configuration.
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+func main() {
+	console := terminal.NewConsole(os.Stderr, terminal.StyleOf(os.Stderr))
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+
+	err := run(ctx, console, os.Args[1:])
+	console.Done()
+	if err == nil {
+		return
+	}
+	if ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx))) {
+		err = errors.New("interrupted; what was committed is kept, and the same command resumes from there")
+	}
+	for line := range strings.SplitSeq(explain(err), "\n") {
+		console.Note("searchd: " + line)
+	}
+	os.Exit(exitStatus(err))
+}
+
+func run(ctx context.Context, console *terminal.Console, args []string) error {
+	var line commandLine
+	parser := kong.Must(&line, kong.Name("searchd"),
+		kong.Description("Hybrid search, by words and by meaning, over your files."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+	command, err := parser.Parse(withCommand(parser.Model, args))
+	if err != nil {
+		return usageError{fmt.Errorf("%w\nsee searchd --help", err)}
+	}
+	if err := simd.Err(); err != nil {
+		return usageError{err}
+	}
+	return command.Run(&session{globals: line.globals, ctx: ctx, console: console})
+}
+
+// withCommand makes serve the default. Kong's own default would take a misspelt
+// command for a path to serve.
+func withCommand(app *kong.Application, args []string) []string {
+	switch {
+	case len(args) == 0:
+		return []string{"serve"}
+	case args[0] == "help":
+		return append(args[1:], "--help")
+	case args[0] == "--version":
+		return []string{"version"}
+	case !strings.HasPrefix(args[0], "-"), slices.Contains(args, "--help"), slices.Contains(args, "-h"),
+		slices.ContainsFunc(app.Children, func(command *kong.Node) bool { return slices.Contains(args, command.Name) }):
+		return args
+	}
+	return append([]string{"serve"}, args...)
+}
+
+// explain adds the fix where the command line has its own.
+func explain(err error) string {
+	switch {
+	case errors.Is(err, wire.ErrUnauthorized):
+		return "the server refused the token; set SEARCH_TOKEN to the one it was started with"
+	case errors.Is(err, core.ErrSpaceChanged):
+		return err.Error() + "\na scope keeps its first embedder; leave out --embedder, or use another --scope"
+	}
+	return err.Error()
+}
+
+func exitStatus(err error) int {
+	_, usage := errors.AsType[usageError](err)
+	_, label := errors.AsType[*ingest.LabelError](err)
+	if usage || label || errors.Is(err, core.ErrInvalid) {
+		return 2
+	}
+	return 1
+}

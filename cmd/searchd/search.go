@@ -1,0 +1,68 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"searchd/cmd/searchd/internal/backend"
+	"searchd/cmd/searchd/internal/terminal"
+	"searchd/core"
+)
+
+type searchCommand struct {
+	Query []string  `arg:"" help:"The words to search for."`
+	Mode  core.Mode `enum:"hybrid,lexical,semantic" default:"hybrid" help:"Search by words (lexical), by meaning (semantic) or by both (hybrid)."`
+	Limit int       `default:"10" help:"How many sections to show, up to 1,000."`
+	JSON  bool      `help:"Print the answer of the HTTP API."`
+}
+
+func (c *searchCommand) Run(s *session) error {
+	query := core.Query{Q: strings.Join(c.Query, " "), Mode: c.Mode, Limit: c.Limit}
+	if strings.TrimSpace(query.Q) == "" {
+		return usageError{errors.New("the query is blank; give some words to search for")}
+	}
+	// To the engine, zero means the default.
+	if c.Limit < 1 {
+		return usageError{errors.New("--limit must be 1 or more")}
+	}
+	if !c.JSON {
+		query.Include = []core.Include{core.IncludeHighlights}
+	}
+	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
+		answer, err := b.Search(s.ctx, s.scope(), query)
+		if errors.Is(err, core.ErrEmbedderUnavailable) {
+			return fmt.Errorf("%w\n--mode lexical searches without the model", err)
+		}
+		if err != nil {
+			return err
+		}
+		if len(answer.Results) == 0 {
+			if err := c.explainNothing(s, b); err != nil {
+				return err
+			}
+		}
+		if c.JSON {
+			return printJSON(answer)
+		}
+		return terminal.Hits(os.Stdout, terminal.StyleOf(os.Stdout), answer.Results)
+	})
+}
+
+func (c *searchCommand) explainNothing(s *session, b *backend.Backend) error {
+	status, err := b.Status(s.ctx, s.scope())
+	switch {
+	case err != nil:
+		return err
+	case status.Indexing != nil:
+		s.console.Note(fmt.Sprintf("Nothing matches yet: %d of %s indexed so far.", status.Indexing.FilesDone, terminal.Count(status.Indexing.Files, "file")))
+	case !status.Exists:
+		s.noteMissingScope()
+	case status.Embedder != nil && c.Mode == core.Lexical:
+		s.console.Note("Nothing matches these words. Without --mode lexical, the search also goes by meaning.")
+	default:
+		s.console.Note(fmt.Sprintf("Nothing matches in the %s of scope %q. Check the spelling, or try other words.", terminal.Count(status.Sources, "source"), s.scope()))
+	}
+	return nil
+}

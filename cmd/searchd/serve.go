@@ -1,0 +1,84 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+
+	"searchd/cmd/searchd/internal/backend"
+	"searchd/cmd/searchd/internal/ingest"
+	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/terminal"
+	"searchd/simd"
+)
+
+type serveCommand struct {
+	Paths  []string `arg:"" name:"path" optional:"" help:"Files and folders to index and watch."`
+	Listen string   `placeholder:"HOST:PORT" help:"Where to listen (default: 127.0.0.1:8080)."`
+	folderFlags
+}
+
+func (c *serveCommand) Run(s *session) error {
+	if s.URL != "" {
+		return usageError{errors.New("serve takes --listen, not --url")}
+	}
+	if len(c.Paths) == 0 && c.folderFlags != (folderFlags{}) {
+		return usageError{errors.New("--embedder, --chunker, --label and --force apply to the paths given to serve; give a path, or set [defaults] in searchd.toml")}
+	}
+	folders, err := ingest.Folders(c.Paths, c.Label)
+	if err != nil {
+		return usageError{err}
+	}
+	if err := s.configure(c.Listen); err != nil {
+		return err
+	}
+	if err := backend.CheckAddress(s.config.Server.Listen, s.config.Token); err != nil {
+		return err
+	}
+	return s.with(backend.Hold, func(b *backend.Backend) error {
+		if len(folders) > 0 {
+			// Whoever waits for indexing to end must not find it not yet begun.
+			b.SetIndexing(s.scope(), &service.Progress{})
+		}
+		server, err := b.Listen(s.config.Server.Listen)
+		if err != nil {
+			return err
+		}
+		s.log.Info("listening", "url", server.URL, "kernels", simd.Active())
+		greet(s, server)
+		work, ctx := errgroup.WithContext(s.ctx)
+		if len(folders) > 0 {
+			work.Go(func() error { return c.watch(ctx, s, b, folders, s.console.Note) })
+		}
+		work.Go(func() error { return awaitEnd(ctx, s, server) })
+		return work.Wait()
+	})
+}
+
+func awaitEnd(ctx context.Context, s *session, server *backend.Server) error {
+	select {
+	case err := <-server.Failed:
+		return err
+	case <-ctx.Done():
+		s.log.Info("stopping")
+		return nil
+	}
+}
+
+// greet says how to search. It is the only place that shows the token, and it
+// writes to standard output, apart from the log.
+func greet(s *session, server *backend.Server) {
+	greeting, token := "Listening on "+server.URL+"\n", "$SEARCH_TOKEN"
+	if server.MadeToken != "" {
+		greeting += fmt.Sprintf("Token: %s (kept in %s)\n", server.MadeToken, terminal.Clean(server.TokenFile))
+		token = "$(cat " + terminal.Quote(server.TokenFile) + ")"
+	}
+	fmt.Printf(`%s
+Search from another terminal in this folder:
+  searchd search%s "your words"
+  curl %s/v1/%s/search -H "Authorization: Bearer %s" -d '{"q": "your words"}'
+
+`, greeting, s.flags(), server.URL, s.scope(), token)
+}

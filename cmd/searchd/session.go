@@ -1,0 +1,93 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+
+	"searchd/cmd/searchd/internal/backend"
+	"searchd/cmd/searchd/internal/config"
+	"searchd/cmd/searchd/internal/terminal"
+	"searchd/cmd/searchd/internal/wire"
+)
+
+const defaultScope = "default"
+
+// globals are the flags of every command.
+type globals struct {
+	Config  string `placeholder:"FILE" help:"Configuration file (default: ./searchd.toml, if present)."`
+	Storage string `placeholder:"DIR" help:"Where the scopes are kept (default: ./data)."`
+	Scope   string `placeholder:"NAME" help:"The scope to work on (default: default)."`
+	URL     string `placeholder:"URL" help:"Go through the server at this address, with the token in SEARCH_TOKEN."`
+}
+
+// A session is what every command runs with.
+type session struct {
+	globals
+	// ctx ends at SIGINT or SIGTERM.
+	ctx     context.Context
+	console *terminal.Console
+
+	// configure sets these.
+	config *config.Config
+	log    *slog.Logger
+}
+
+func (s *session) scope() string { return cmp.Or(s.Scope, defaultScope) }
+
+// configure reads the configuration. Only serve has an address to listen on.
+func (s *session) configure(listen string) (err error) {
+	if err := wire.CheckScope(s.scope()); err != nil {
+		return err
+	}
+	if s.config, err = config.Load(config.Flags{File: s.Config, Storage: s.Storage, Listen: listen}, os.LookupEnv); err != nil {
+		return usageError{err}
+	}
+	s.log = slog.New(slog.NewTextHandler(s.console, &slog.HandlerOptions{Level: s.config.Log.Level}))
+	return nil
+}
+
+// An opener is one of backend's ways to reach the storage.
+type opener func(context.Context, backend.Options) (*backend.Backend, error)
+
+// with runs work on a backend, and closes it.
+func (s *session) with(open opener, work func(*backend.Backend) error) error {
+	if s.config == nil {
+		if err := s.configure(""); err != nil {
+			return err
+		}
+	}
+	b, err := open(s.ctx, backend.Options{Config: s.config, URL: s.URL, Logger: s.log, Download: s.console.Download})
+	if err != nil {
+		return err
+	}
+	err = work(b)
+	return errors.Join(err, b.Close())
+}
+
+// flags repeats the flags that another command needs to reach the same scope.
+func (s *session) flags() (flags string) {
+	for _, flag := range [][2]string{{"config", s.Config}, {"storage", s.Storage}, {"url", s.URL}, {"scope", s.Scope}} {
+		if flag[1] != "" {
+			flags += fmt.Sprintf(" --%s %s", flag[0], terminal.Quote(flag[1]))
+		}
+	}
+	return flags
+}
+
+func (s *session) noteMissingScope() {
+	s.console.Note(fmt.Sprintf("There is no scope %q in %s yet. To fill it: searchd index%s PATH",
+		s.scope(), cmp.Or(s.URL, s.config.Storage.URL), s.flags()))
+}
+
+// printJSON prints an answer as the server would send it.
+func printJSON(answer any) error {
+	body, err := wire.Marshal(answer)
+	if err != nil {
+		return err
+	}
+	return terminal.JSON(os.Stdout, body)
+}

@@ -1,0 +1,27 @@
+package main
+
+import (
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"strings"
+
+	"searchd/simd"
+)
+
+type versionCommand struct{}
+
+func (versionCommand) Run() error {
+	// The go command derives the version from the commit, and the tag if any.
+	version := "(devel)"
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		version = build.Main.Version
+	}
+	var levels []string
+	for _, level := range simd.Supported() {
+		levels = append(levels, level.String())
+	}
+	_, err := fmt.Printf("searchd %s, built with %s for %s/%s\nkernels: %s (this machine can run: %s)\n",
+		version, runtime.Version(), runtime.GOOS, runtime.GOARCH, simd.Active(), strings.Join(levels, ", "))
+	return err
+}
