@@ -87,7 +87,7 @@ func narrow(r io.Reader) (io.Reader, error) {
 			controls++
 		}
 	}
-	if controls > 2 && controls*20 > len(head) || hasInnerNUL(head) {
+	if (controls > 2 || bytes.IndexByte(head, 0) >= 0) && controls*20 > len(head) || hasInnerNUL(head) {
 		return nil, errBinary
 	}
 	return text, nil
