@@ -205,7 +205,7 @@ func (s *Scope) failure(err error) error {
 		e = errorf(ErrUnavailable, "scope %q needs a newer searchd, and was left untouched: %v", s.name, err)
 		e.Reason = "too_new"
 	case errors.Is(err, catalog.ErrCorrupt), errors.Is(err, segment.ErrCorrupt):
-		e = errorf(ErrCorrupt, "the stored data of scope %q is damaged: restore it from a backup, or drop the scope and index again", s.name)
+		e = errorf(ErrCorrupt, "the stored data of scope %q is damaged: restore it from a backup or, if its root is whole, drop the scope and index again", s.name)
 	case errors.Is(err, storage.ErrFull):
 		e = errorf(ErrFull, "storage is full, and nothing was written: make room and try again")
 	case errors.Is(err, registry.ErrClosed):

@@ -2,12 +2,14 @@ package core
 
 import (
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/fakestore"
@@ -352,11 +354,25 @@ func TestMalformedUpsertIsRefusedByPath(t *testing.T) {
 }
 
 // BenchmarkUpsert measures a durable write of one small source to a directory,
-// upkeep included.
+// with upkeep running. Its floor is the bare creation of two small objects, one
+// after the other, timed in turns with it so that both meet the same disk.
 func BenchmarkUpsert(b *testing.B) {
-	r := newRig(b, tempStore(b), Options{})
-	b.ReportAllocs()
+	r, bare := newRig(b, tempStore(b), Options{}), tempStore(b)
+	write := func(w io.Writer) error {
+		_, err := w.Write(make([]byte, 2048))
+		return err
+	}
+	var upserts, floors []time.Duration
 	for i := 0; b.Loop(); i++ {
+		start := time.Now()
 		r.put(note(fmt.Sprint(i), "r1"))
+		between := time.Now()
+		r.must(bare.Create(r.ctx, fmt.Sprint("data/", i), write))
+		r.must(bare.Create(r.ctx, fmt.Sprint("roots/", i), write))
+		upserts, floors = append(upserts, between.Sub(start)), append(floors, time.Since(between))
+	}
+	for unit, times := range map[string][]time.Duration{"median-ns/upsert": upserts, "median-ns/floor": floors} {
+		slices.Sort(times)
+		b.ReportMetric(float64(times[len(times)/2]), unit)
 	}
 }

@@ -98,12 +98,15 @@ func (k *Keeper) settle(ctx context.Context) error {
 // Tidy collects a directory's garbage now, for a process that is about to end
 // and whose timers will not fire.
 func (k *Keeper) Tidy(ctx context.Context) {
-	var littered bool
-	k.writer.Between(func(log *catalog.Log) { littered = log.Littered() })
-	if !k.local || !littered {
-		return
-	}
-	if err := k.collect(ctx); err != nil {
-		k.crew.logger.Warn("upkeep failed", "scope", k.writer.Scope, "work", collections.String(), "error", err)
+	for range 2 { // Clearing a duty leaves one more root to prune.
+		var littered bool
+		k.writer.Between(func(log *catalog.Log) { littered = log.Littered() })
+		if !littered {
+			return
+		}
+		if err := k.collect(ctx); err != nil {
+			k.crew.logger.Warn("upkeep failed", "scope", k.writer.Scope, "work", collections.String(), "error", err)
+			return
+		}
 	}
 }

@@ -1,0 +1,55 @@
+package prepare
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"searchd/core/internal/analysis"
+	"searchd/core/internal/segment"
+)
+
+func TestEstimateFitsWordsScriptsWithoutSpacesAndLongRuns(t *testing.T) {
+	for text, want := range map[string]int{
+		"":                                   0,
+		" \n\t\u00a0":                        0,
+		strings.Repeat("three words, ", 192): 512,
+		"le café naïf":                       4,
+		strings.Repeat("東京の", 100):           300,
+		strings.Repeat("x", 4800):            400,
+	} {
+		if got := EstimateTokens(text); got != want {
+			t.Errorf("%.20q: %d tokens, want %d", text, got, want)
+		}
+	}
+}
+
+func TestParallelReportsTheFirstFailureInOrder(t *testing.T) {
+	for range 50 {
+		err := Parallel(t.Context(), 100, func(i int) error {
+			if i >= 40 {
+				return fmt.Errorf("%d", i)
+			}
+			return nil
+		})
+		if err == nil || err.Error() != "40" {
+			t.Fatalf("got %v", err)
+		}
+	}
+}
+
+func TestSharedAnalysisKeepsTheOrderOfSources(t *testing.T) {
+	a, err := analysis.New("english")
+	if err != nil {
+		t.Fatal(err)
+	}
+	sources := make([]*segment.Source, 100)
+	for i := range sources {
+		sources[i] = &segment.Source{Sections: []segment.Section{{Chunks: []segment.Chunk{{Text: strings.Repeat("word ", 20*i)}}}}}
+	}
+	for i, analysed := range Analyse(a, sources) {
+		if analysed.Source != sources[i] {
+			t.Fatalf("source %d is out of place", i)
+		}
+	}
+}

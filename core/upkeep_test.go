@@ -1,0 +1,393 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"searchd/core/internal/fakestore"
+	"searchd/core/storage"
+	"searchd/core/storage/dir"
+)
+
+var errOutage = errors.New("the store is down")
+
+// withClock runs a test on both stores, with a clock that only waiting advances.
+func withClock(t *testing.T, test func(*rig)) {
+	t.Run("directory", func(t *testing.T) {
+		synctest.Test(t, func(t *testing.T) { test(newRig(t, tempStore(t), Options{})) })
+	})
+	t.Run("remote", func(t *testing.T) { remotely(t, func(r *rig, _ *fakestore.Store) { test(r) }) })
+}
+
+func remotely(t *testing.T, test func(*rig, *fakestore.Store)) {
+	synctest.Test(t, func(t *testing.T) {
+		store := fakestore.New()
+		r := newRig(t, store, Options{})
+		synctest.Wait()
+		test(r, store)
+	})
+}
+
+func pass(d time.Duration) {
+	time.Sleep(d)
+	synctest.Wait()
+}
+
+// holds reports whether a source's id is in any stored or cached object.
+func (r *rig) holds(id string) (found bool) {
+	r.t.Helper()
+	for _, data := range r.objects("") {
+		found = found || strings.Contains(data, id)
+	}
+	r.must(filepath.WalkDir(r.options.CacheDir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		found = found || strings.Contains(string(data), id)
+		return err
+	}))
+	return found
+}
+
+func isUpload(call fakestore.Call) bool {
+	return call.Op == "create" && strings.HasPrefix(call.Key, "data/")
+}
+
+// stallNextUpload holds the next upload until the function returned is called.
+func stallNextUpload(store *fakestore.Store) (resume func()) {
+	gate := make(chan struct{})
+	store.Intercept(func(call fakestore.Call, effect func() error) error {
+		if isUpload(call) {
+			store.Intercept(nil)
+			<-gate
+		}
+		return effect()
+	})
+	return func() { close(gate) }
+}
+
+func TestRemovedBytesLeaveStorageInTimeWithNoFurtherRequest(t *testing.T) {
+	for name, remove := range map[string]func(*rig){
+		"delete":  func(r *rig) { r.remove("n0500") },
+		"restart": func(r *rig) { r.remove("n0500"); r.restart() },
+		"drop":    func(r *rig) { _, err := r.Drop(r.ctx); r.must(err) },
+		"end":     func(r *rig) { _, err := r.End(r.ctx); r.must(err); r.restart() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			withClock(t, func(r *rig) {
+				r.commit(Batch{Ops: notes(1000)})
+				pass(time.Hour)
+				r.equal([]any{r.holds("n0500"), r.engine.Busy()}, []any{true, false})
+				remove(r)
+				pass(3 * time.Minute)
+				r.equal([]any{r.holds("n0500"), r.engine.Busy()}, []any{false, false})
+				r.equal(len(r.objects("roots/")), 2)
+			})
+		})
+	}
+}
+
+func TestStatusShowsAnErasureWhichLeavesTheVersionAlone(t *testing.T) {
+	withClock(t, func(r *rig) {
+		r.commit(Batch{Ops: notes(3)})
+		r.put(note("n0001", "r2"))
+		r.equal(r.status().Erasure, Erasure{Pending: true, DueAt: new(time.Now().Add(3 * time.Minute).UTC()), HeldBy: []string{}})
+		r.equal(r.engine.Busy(), true)
+		pass(3 * time.Minute)
+		status := r.status()
+		r.equal([]any{status.Erasure.Pending, status.Version, status.Sources}, []any{false, uint64(2), 3})
+	})
+}
+
+func TestCompactAnswersOnceMergedAndErased(t *testing.T) {
+	withClock(t, func(r *rig) {
+		r.commit(Batch{Ops: notes(10)})
+		r.put(note("late", "r1"))
+		r.remove("n0004")
+		r.must(r.Compact(r.ctx))
+		status := r.status()
+		r.equal([]any{status.Segments, status.Sources, status.Erasure.Pending, r.holds("n0004")}, []any{1, 10, false, false})
+		for _, data := range r.objects("data/") {
+			r.equal(int64(len(data)), status.Bytes)
+		}
+	})
+}
+
+func TestDeletesThatLandDuringAMergeCarryOver(t *testing.T) {
+	remotely(t, func(r *rig, store *fakestore.Store) {
+		r.commit(Batch{Ops: notes(10)})
+		r.put(note("whole segment", "r1"))
+		r.commit(Batch{Ops: puts(note("x", "r1"), note("y", "r1"))})
+		r.remove("n0002")
+		resume := stallNextUpload(store)
+		var compaction sync.WaitGroup
+		compaction.Go(func() { _ = r.Compact(r.ctx) })
+		synctest.Wait()
+		r.remove("n0005")
+		r.remove("whole segment")
+		r.put(note("y", "r2"))
+		want := r.revisions()
+		resume()
+		synctest.Wait()
+		r.equal([]any{r.revisions(), r.status().Segments}, []any{want, 2})
+
+		compaction.Wait()
+		r.restart()
+		pass(3 * time.Minute)
+		r.equal([]any{r.revisions(), r.holds("n0005"), r.holds("whole segment")}, []any{want, false, false})
+	})
+}
+
+func TestMergeThatOutlivesADropIsErasedToo(t *testing.T) {
+	remotely(t, func(r *rig, store *fakestore.Store) {
+		r.commit(Batch{Ops: notes(3)})
+		r.remove("n0000")
+		resume := stallNextUpload(store)
+		pass(time.Minute)
+		_, err := r.Drop(r.ctx)
+		r.must(err)
+		r.put(note("afresh", "r1"))
+		pass(time.Hour)
+		r.equal(r.engine.Busy(), true)
+		resume()
+		pass(3 * time.Minute)
+		r.equal([]any{r.revisions(), r.holds("n0001"), r.engine.Busy()}, []any{map[string]string{"afresh": "r1"}, false, false})
+	})
+}
+
+func TestFailedErasureIsRetriedAfterDoublingPauses(t *testing.T) {
+	remotely(t, func(r *rig, store *fakestore.Store) {
+		r.commit(Batch{Ops: notes(3)})
+		r.remove("n0001")
+		tries := make(chan time.Time, 100)
+		store.Intercept(func(call fakestore.Call, effect func() error) error {
+			if isUpload(call) {
+				tries <- time.Now()
+				return errOutage
+			}
+			return effect()
+		})
+		last := <-tries
+		for want := time.Second; want < time.Hour; want *= 2 {
+			next := <-tries
+			r.equal(next.Sub(last), min(want, 15*time.Minute))
+			last = next
+		}
+		store.Intercept(nil)
+		pass(18 * time.Minute)
+		r.equal([]any{r.holds("n0001"), r.engine.Busy()}, []any{false, false})
+	})
+}
+
+func TestSweepGoesOnPastAScopeThatWillNotOpen(t *testing.T) {
+	remotely(t, func(r *rig, store *fakestore.Store) {
+		other, err := r.engine.Scope("broken")
+		r.must(err)
+		_, err = other.Batch(r.ctx, Batch{Ops: puts(note("stuck", "r1"), note("stays", "r1"))})
+		r.must(err)
+		_, err = other.Delete(r.ctx, Delete{Source: "stuck"})
+		r.must(err)
+		r.commit(Batch{Ops: notes(3)})
+		r.remove("n0001")
+		store.Intercept(func(call fakestore.Call, effect func() error) error {
+			if strings.HasPrefix(call.Key, "roots/broken") {
+				return errOutage
+			}
+			return effect()
+		})
+		r.restart()
+		pass(time.Hour)
+		r.equal(r.engine.Busy(), true)
+		store.Intercept(nil)
+		r.equal([]any{r.holds("n0001"), r.holds("stuck")}, []any{false, true})
+		pass(18 * time.Minute)
+		r.equal([]any{r.holds("stuck"), r.engine.Busy()}, []any{false, false})
+	})
+}
+
+func TestWritesThatArriveDuringACommitShareTheNext(t *testing.T) {
+	remotely(t, func(r *rig, store *fakestore.Store) {
+		r.put(note("first", "r1"))
+		resume := stallNextUpload(store)
+		cancelled, cancel := context.WithCancel(r.ctx)
+		results, errs := make([]UpsertResult, 5), make([]error, 5)
+		var writers sync.WaitGroup
+		for i, u := range []Upsert{note("stalls", "r1"), note("a", "r1"), replacing(note("a", "r2"), ""), note("b", "r1"), note("withdrawn", "r1")} {
+			ctx := r.ctx
+			if u.Source == "withdrawn" {
+				ctx = cancelled
+			}
+			writers.Go(func() { results[i], errs[i] = r.Upsert(ctx, u) })
+			synctest.Wait()
+		}
+		r.equal(len(r.revisions()), 1) // Reads wait for no write.
+		cancel()
+		synctest.Wait()
+		resume()
+		writers.Wait()
+		r.refused(errs[2], ErrConflict)
+		r.equal([]any{results[0].Version, results[1].Version, results[3].Version, errs[4]}, []any{uint64(2), uint64(3), uint64(3), context.Canceled})
+		r.equal(r.revisions(), map[string]string{"first": "r1", "stalls": "r1", "a": "r1", "b": "r1"})
+	})
+}
+
+func TestRequestsToRemoteStorageAreFew(t *testing.T) {
+	remotely(t, func(r *rig, store *fakestore.Store) {
+		var mu sync.Mutex
+		var ops []string
+		store.Intercept(func(call fakestore.Call, effect func() error) error {
+			mu.Lock()
+			ops = append(ops, call.Op)
+			mu.Unlock()
+			return effect()
+		})
+		count := func(f func()) []string {
+			synctest.Wait()
+			ops = nil
+			f()
+			return ops
+		}
+		r.put(note("a", "r1"))
+		r.equal(count(func() { r.put(note("b", "r1")) }), []string{"create", "create", "list"})
+		r.equal(count(func() { r.put(note("b", "r1")) }), []string{"list"})
+		r.equal(count(func() { r.status() }), []string(nil))
+		r.restart()
+		r.equal(count(func() { r.status() }), []string{"list", "get"})
+		r.options.CacheDir = r.t.TempDir()
+		r.restart()
+		r.equal(count(func() { r.status() }), []string{"list", "get", "get", "get"})
+	})
+}
+
+func TestErrorsSayWhetherTheWriteMayHaveHappened(t *testing.T) {
+	remotely(t, func(r *rig, store *fakestore.Store) {
+		r.put(note("a", "r1"))
+		failing := func(prefix string, err error) {
+			store.Intercept(func(call fakestore.Call, effect func() error) error {
+				if call.Op == "create" && strings.HasPrefix(call.Key, prefix) {
+					return err
+				}
+				return effect()
+			})
+		}
+		failing("data/", errOutage)
+		r.refuse(note("refused", "r1"), ErrStorage)
+		failing("roots/", storage.ErrFull)
+		r.refuse(note("refused", "r1"), ErrFull)
+		failing("roots/", errOutage)
+		r.refuse(note("doubtful", "r1"), ErrAmbiguous)
+		r.refuse(note("refused", "r1"), ErrStorage)
+		r.equal(r.revisions(), map[string]string{"a": "r1"})
+
+		store.Intercept(nil)
+		r.equal(r.put(note("doubtful", "r1")).Written, false)
+		pass(3 * time.Minute)
+		r.equal([]any{r.revisions(), r.holds("refused")}, []any{map[string]string{"a": "r1", "doubtful": "r1"}, false})
+	})
+}
+
+func TestSecondWriterDecidesAfreshOnTheFirstsCommits(t *testing.T) {
+	remotely(t, func(r *rig, store *fakestore.Store) {
+		rival := newRig(r.t, store.Client(), Options{})
+		r.put(note("a", "r1"))
+		rival.put(note("a", "r2"))
+		r.equal(r.refuse(replacing(note("a", "r3"), "r1"), ErrConflict).Revision, new("r2"))
+		rival.put(note("a", "r4"))
+		r.equal(r.put(note("a", "r2")).Written, true) // By its own snapshot, this was a replay.
+		_, err := rival.Drop(r.ctx)
+		r.must(err)
+		r.put(vectored("b", "r1", 'b', Vector{1, 0, 0}))
+		r.equal(r.revisions(), map[string]string{"b": "r1"})
+	})
+}
+
+func TestDamagedSegmentFailsOnlyItsScopeWhichCanBeDropped(t *testing.T) {
+	for _, damage := range []func(path string) error{os.Remove, func(path string) error { return os.Truncate(path, 100) }} {
+		r := newRig(t, tempStore(t), Options{})
+		r.put(note("a", "r1"))
+		r.restart()
+		for key := range r.objects("data/") {
+			r.must(damage(r.store.(*dir.Store).Path(key)))
+		}
+		_, err := r.Status(r.ctx)
+		r.refused(err, ErrCorrupt)
+		r.refuse(note("b", "r1"), ErrCorrupt)
+		other, err := r.engine.Scope("other")
+		r.must(err)
+		_, err = other.Upsert(r.ctx, note("b", "r1"))
+		r.must(err)
+		_, err = r.Drop(r.ctx)
+		r.must(err)
+		r.put(note("b", "r1"))
+	}
+}
+
+func TestDamagedCopyIsFetchedAnew(t *testing.T) {
+	r := newRig(t, fakestore.New(), Options{})
+	r.put(note("a", "r1"))
+	r.restart()
+	copies, err := filepath.Glob(filepath.Join(r.options.CacheDir, "segments", "notes", "*"))
+	r.equal([]any{len(copies), err}, []any{1, nil})
+	data, err := os.ReadFile(copies[0])
+	r.must(err)
+	data[len(data)/4] ^= 1
+	r.must(os.WriteFile(copies[0], data, 0o600))
+	r.equal(r.stored("a").Sections[0].Chunks[0].Text, "about a")
+}
+
+func TestRandomHistoryAgreesWithAMap(t *testing.T) {
+	withClock(t, func(r *rig) {
+		random, want := rand.New(rand.NewPCG(1, 2)), map[string]string{}
+		for step := range 400 {
+			var ops []Op
+			for range 1 + random.IntN(5) {
+				source := fmt.Sprint("s", random.IntN(300))
+				if random.IntN(4) == 0 {
+					ops = append(ops, Op{Delete: &Delete{Source: source}})
+					delete(want, source)
+				} else {
+					want[source] = fmt.Sprint("r", random.IntN(3))
+					ops = slices.Concat(ops, puts(note(source, want[source])))
+				}
+			}
+			r.commit(Batch{Ops: ops})
+			switch random.IntN(60) {
+			case 0:
+				r.restart()
+			case 1:
+				time.Sleep(time.Duration(random.IntN(100)) * time.Second)
+			}
+			if step%10 == 0 {
+				r.equal(r.revisions(), want)
+			}
+		}
+		pass(4 * time.Minute)
+		status := r.status()
+		r.equal([]any{r.revisions(), len(r.objects("data/")), status.Segments < 16, r.engine.Busy()}, []any{want, status.Segments, true, false})
+	})
+}
+
+func TestLargeSetOfDeletesSurvivesRestartOutsideTheRoot(t *testing.T) {
+	withClock(t, func(r *rig) {
+		r.commit(Batch{Ops: notes(5000)})
+		var ops []Op
+		for i := 0; i < 5000; i += 2 {
+			ops = append(ops, Op{Delete: &Delete{Source: fmt.Sprintf("n%04d", i)}})
+		}
+		r.commit(Batch{Ops: ops})
+		r.restart()
+		r.equal([]any{r.status().Sources, len(r.objects("data/"))}, []any{2500, 2})
+	})
+}
