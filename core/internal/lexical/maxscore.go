@@ -44,7 +44,7 @@ func (s *Searcher) run(ctx context.Context, top *rank.Top) error {
 		s.orderRequired()
 	}
 	for from, windows := uint32(0), 1; ; windows++ {
-		if windows%64 == 0 && ctx.Err() != nil {
+		if windows%64 == 1 && ctx.Err() != nil {
 			return ctx.Err()
 		}
 		if from = s.advance(from); from == simd.NoRow {
