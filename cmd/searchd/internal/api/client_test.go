@@ -61,10 +61,15 @@ func check(t testing.TB, err error) {
 	}
 }
 
-func listen(t *testing.T, opts Options) *client {
+func loopback(t testing.TB) net.Listener {
 	ln, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
-	c := &client{t: t, address: ln.Addr().String(), http: &http.Client{Transport: &http.Transport{}, Timeout: patience}, log: new(lockedBuffer)}
+	return ln
+}
+
+func listen(t *testing.T, opts Options) *client {
+	ln := loopback(t)
+	c := &client{t: t, address: ln.Addr().String(), http: &http.Client{Transport: &http.Transport{}}, log: new(lockedBuffer)}
 	opts.Token = token
 	opts.Logger = slog.New(slog.NewTextHandler(c.log, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	c.server = New(opts)
@@ -75,7 +80,11 @@ func listen(t *testing.T, opts Options) *client {
 		check(t, c.server.Shutdown(context.Background()))
 		check(t, <-served)
 	})
-	t.Cleanup(c.stop)
+	t.Cleanup(func() {
+		if c.stop(); t.Failed() {
+			t.Logf("the server's log:\n%s", c.log)
+		}
+	})
 	return c
 }
 

@@ -320,8 +320,7 @@ func TestShutdownCancelsRequestsWhenItsTimeIsUp(t *testing.T) {
 func TestServeAfterShutdownReturns(t *testing.T) {
 	s := New(Options{})
 	check(t, s.Shutdown(t.Context()))
-	ln, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
+	ln := loopback(t)
 	check(t, s.Serve(ln))
 	if _, err := ln.Accept(); !errors.Is(err, net.ErrClosed) {
 		t.Errorf("got %v, want the listener closed", err)
