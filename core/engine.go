@@ -53,8 +53,16 @@ func (e *Engine) Busy() bool { return e.scopes.Busy() }
 // "_" and "-", starting with a letter or a digit. A scope exists from its first
 // write.
 func (e *Engine) Scope(name string) (*Scope, error) {
-	if !validScopeName(name) {
-		return nil, invalid("scope", `must be 1 to %d of a-z, 0-9, "_" and "-", starting with a letter or a digit`, maxScopeName)
+	if err := CheckScopeName(name); err != nil {
+		return nil, err
 	}
 	return &Scope{engine: e, name: name}, nil
+}
+
+// CheckScopeName makes the check of Engine.Scope, for a caller with no Engine.
+func CheckScopeName(name string) error {
+	if !validScopeName(name) {
+		return invalid("scope", `must be 1 to %d of a-z, 0-9, "_" and "-", starting with a letter or a digit`, maxScopeName)
+	}
+	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"searchd/cmd/searchd/internal/config"
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/cmd/searchd/internal/wire"
+	"searchd/core"
 )
 
 const defaultScope = "default"
@@ -40,7 +41,7 @@ func (s *session) scope() string { return cmp.Or(s.Scope, defaultScope) }
 
 // configure reads the configuration. Only serve has an address to listen on.
 func (s *session) configure(listen string) (err error) {
-	if err := wire.CheckScope(s.scope()); err != nil {
+	if err := core.CheckScopeName(s.scope()); err != nil {
 		return err
 	}
 	if s.config, err = config.Load(config.Flags{File: s.Config, Storage: s.Storage, Listen: listen}, os.LookupEnv); err != nil {

@@ -52,7 +52,7 @@ func (s *Server) admit(h *fasthttp.RequestHeader) (t target, err error) {
 		if decoded, err := url.PathUnescape(scope); err == nil {
 			scope = decoded
 		}
-		if err := wire.CheckScope(scope); err != nil {
+		if err := core.CheckScopeName(scope); err != nil {
 			return t, err
 		}
 		t.scope = scope

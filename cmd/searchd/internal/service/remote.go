@@ -130,7 +130,7 @@ func ask[T any](ctx context.Context, r *remote, c call) (answer T, err error) {
 }
 
 func (r *remote) request(ctx context.Context, c call) (*http.Request, error) {
-	if err := wire.CheckScope(c.scope); err != nil {
+	if err := core.CheckScopeName(c.scope); err != nil {
 		return nil, err
 	}
 	var body []byte

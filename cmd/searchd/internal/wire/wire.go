@@ -70,19 +70,6 @@ func Errorf(code core.Code, format string, args ...any) *core.Error {
 	return &core.Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
-// CheckScope refuses a name that cannot stand for a scope in a URL's path.
-func CheckScope(name string) error {
-	ok := name != "" && len(name) <= 128 && name[0] != '_' && name[0] != '-'
-	for i := 0; ok && i < len(name); i++ {
-		c := name[i]
-		ok = 'a' <= c && c <= 'z' || '0' <= c && c <= '9' || c == '_' || c == '-'
-	}
-	if ok {
-		return nil
-	}
-	return Errorf(core.ErrInvalid, "scope: %s is not a valid name; use 1 to 128 of a-z, 0-9, _ and -, starting with a letter or a digit", Quote(name))
-}
-
 // Quote makes a short, printable excerpt of a user's text for a message.
 func Quote(text string) string {
 	const most = 64
