@@ -30,7 +30,8 @@ type instance struct {
 	// call is the one in flight, or nil.
 	call *call
 	// broken is set for good once a call ends other than by returning, since a
-	// crashed guest may go on answering from a half-changed state.
+	// crashed guest may go on answering from a half-changed state, and once a
+	// call has bloated its memory.
 	broken    bool
 	idleSince time.Time
 

@@ -77,6 +77,16 @@ func TestAnInstanceThatReportsAFailureIsKept(t *testing.T) {
 	}
 }
 
+func TestAnInstanceThatOneCallBloatsIsReplaced(t *testing.T) {
+	for pages, want := range map[int32]string{4: "2", 5: "1"} {
+		c := loadGuest(t, testGuest("0", counter, w.Const(pages), w.MemoryGrow, w.Drop), Plugin{Memory: 16 * pageSize}, Options{})
+		callNumber(t, c)
+		if n := callNumber(t, c); n != want {
+			t.Errorf("after growing by %d pages of 16, the next call was number %s of its instance", pages, n)
+		}
+	}
+}
+
 func TestAStartFunctionRunsUnderTheTimeout(t *testing.T) {
 	guest := testGuest("")
 	guest.Funcs, guest.Start = append(guest.Funcs, w.Func{Body: w.Forever()}), fnExtra

@@ -131,7 +131,14 @@ func (p *plugin) run(ctx context.Context, entry string, c *call) error {
 			return err
 		}
 	}
-	return inst.invoke(ctx, entry, c)
+	before := len(inst.memory.live)
+	err = inst.invoke(ctx, entry, c)
+	// Linear memory never shrinks. What one huge input left behind would stay
+	// resident, and could fail a later call that fits a fresh instance.
+	if int64(len(inst.memory.live)-before) > p.decl.Memory/4 {
+		inst.broken = true
+	}
+	return err
 }
 
 // load compiles in the background, so that a caller who gives up neither

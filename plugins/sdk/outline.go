@@ -2,9 +2,12 @@ package sdk
 
 import (
 	"strconv"
-	"strings"
 	"unicode"
+	"unicode/utf8"
 )
+
+// MaxHeadings is the most that Outline uses, so a chunker need look for no more.
+const MaxHeadings = maxSections - maxRuns - 1
 
 const (
 	// maxSlug leaves room in an id for the numbers that make it unique.
@@ -40,7 +43,7 @@ func (d *Document) Outline(from int, headings []Heading, runBytes int) {
 		d.Pack(from, len(d.Text))
 		return
 	}
-	headings = headings[:min(len(headings), maxSections-maxRuns-1)]
+	headings = headings[:min(len(headings), MaxHeadings)]
 	o := outliner{d: d, runBytes: runBytes, ids: make(map[string]int, len(headings)), line: 1}
 	end := func(i int) int {
 		if i < len(headings) {
@@ -109,8 +112,11 @@ func (o *outliner) write(s Section, start, from, to int) {
 func (o *outliner) location(from, to int) string {
 	o.line += countByte(o.d.Text[o.counted:from], '\n')
 	o.counted = from
-	return `{"from":` + strconv.Itoa(o.d.InputOffset(from)) + `,"to":` + strconv.Itoa(o.d.InputOffset(to)) +
-		`,"line":` + strconv.Itoa(o.line) + `}`
+	b := make([]byte, 0, 64)
+	b = strconv.AppendInt(append(b, `{"from":`...), int64(o.d.InputOffset(from)), 10)
+	b = strconv.AppendInt(append(b, `,"to":`...), int64(o.d.InputOffset(to)), 10)
+	b = strconv.AppendInt(append(b, `,"line":`...), int64(o.line), 10)
+	return string(append(b, '}'))
 }
 
 func (o *outliner) unique(base string) string {
@@ -126,19 +132,19 @@ func (o *outliner) unique(base string) string {
 // slug follows the custom for anchors in rendered Markdown, so that an id
 // usually works as the fragment of a link.
 func slug(heading string) string {
-	id := strings.Map(func(r rune) rune {
+	id := make([]byte, 0, maxSlug)
+	for _, r := range shorten(heading, maxSlug) {
 		switch {
+		case 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r == '_':
+			id = append(id, byte(r))
 		case r == ' ' || r == '-':
-			return '-'
-		case 'a' <= r && r <= 'z' || '0' <= r && r <= '9':
-			return r
-		case r == '_' || unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r):
-			return unicode.ToLower(r)
+			id = append(id, '-')
+		case unicode.IsLetter(r) || r >= utf8.RuneSelf && (unicode.IsNumber(r) || unicode.IsMark(r)):
+			id = utf8.AppendRune(id, unicode.ToLower(r))
 		}
-		return -1
-	}, shorten(heading, maxSlug))
-	if id == "" {
+	}
+	if len(id) == 0 {
 		return "section"
 	}
-	return shorten(id, maxSlug)
+	return shorten(string(id), maxSlug)
 }

@@ -11,8 +11,8 @@ const (
 	codeIndent = 4
 	// maxDepth bounds the nesting that is followed, and so the work a line takes.
 	maxDepth = 64
-	// maxHeadings is more than can become sections, and bounds memory.
-	maxHeadings = 50_000
+	// maxLabels bounds the memory for link definitions.
+	maxLabels = 50_000
 	// quotation stands for one among the containers.
 	quotation = 0
 )
@@ -51,7 +51,7 @@ type scanner struct {
 // findHeadings returns the top-level headings of text[from:].
 func findHeadings(text string, from int) []sdk.Heading {
 	s := scanner{text: text}
-	for from < len(text) && len(s.headings) < maxHeadings {
+	for from < len(text) && len(s.headings) < sdk.MaxHeadings {
 		line, next := sdk.Line(text, from)
 		// Most lines only carry on a paragraph.
 		if s.leaf != paragraph || line == "" || !isLetter(line[0]) {
@@ -177,7 +177,9 @@ func (s *scanner) define(line string) bool {
 	if s.labels == nil {
 		s.labels = map[string]bool{}
 	}
-	s.labels[foldLabel(label)] = true
+	if len(s.labels) < maxLabels {
+		s.labels[foldLabel(label)] = true
+	}
 	return true
 }
 

@@ -69,7 +69,7 @@ func continuation(text string, at int) string {
 
 // scalar reads a quoted, folded or bare value as one line.
 func scalar(value string) string {
-	value = strings.Join(strings.Fields(value), " ")
+	value = oneLine(value)
 	if value == "" {
 		return ""
 	}

@@ -34,11 +34,24 @@ func stripInline(s string, labels map[string]bool) string {
 		}
 		s = b.String()
 	}
-	return strings.Join(strings.Fields(s), " ")
+	return oneLine(s)
+}
+
+// oneLine makes each run of white space one space, and drops those at the ends.
+func oneLine(s string) string {
+	for i := range len(s) {
+		if c := s[i]; c < ' ' || c >= utf8.RuneSelf || c == ' ' && (i == 0 || i == len(s)-1 || s[i-1] == ' ') {
+			return strings.Join(strings.Fields(s), " ")
+		}
+	}
+	return s
 }
 
 // withoutAnchor drops a trailing "{#name}", which site generators read.
 func withoutAnchor(s string) string {
+	if !strings.HasSuffix(s, "}") {
+		return s
+	}
 	if i := strings.LastIndex(s, " {#"); i >= 0 && strings.IndexByte(s[i:], '}') == len(s)-i-1 {
 		return s[:i]
 	}
@@ -190,7 +203,7 @@ func linkTail(s string) int {
 }
 
 func foldLabel(label string) string {
-	return strings.ToLower(strings.Join(strings.Fields(label), " "))
+	return strings.ToLower(oneLine(label))
 }
 
 // delimiterRun judges the run at s[i] by what flanks it.

@@ -81,6 +81,18 @@ func TestHeadingsBeyondTheLimitOnSectionsStayAsText(t *testing.T) {
 	}
 }
 
+func TestJumbledMarkupStaysWithinTheLimits(t *testing.T) {
+	pieces := append(strings.Split("\n\n\n  \t\f#-=*_~`<>![]()&;:\\\"'/{}?1.aé\x00", ""), "\n# ", "\n# ", "<a ", "<!--", "&#x", "]: ", "](", " {#", "\n---\n")
+	r := rand.New(rand.NewPCG(3, 3))
+	for range 20_000 {
+		page := []string{"", "# ", "---\ntitle:", "+++\ndate=2026-01-01"}[r.IntN(4)]
+		for range r.IntN(24) {
+			page += pieces[r.IntN(len(pieces))]
+		}
+		chunktest.Check(t, chunk, page, 1+r.IntN(20))
+	}
+}
+
 func FuzzOnlyHeadingsAndFrontMatterLieBetweenChunks(f *testing.F) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for _, text := range chunktest.Awkward() {

@@ -50,7 +50,7 @@ type style struct {
 func findHeadings(text string) []sdk.Heading {
 	var headings []sdk.Heading
 	var styles []style
-	for at, opens := 0, true; at < len(text); {
+	for at, opens := 0, true; at < len(text) && len(headings) < sdk.MaxHeadings; {
 		line, next := lineAt(text, at)
 		if opens && line != "" {
 			if h, s, ok := headingAt(text, at, line, next); ok {
