@@ -75,8 +75,11 @@ func (s *syncer) awaitChange(ctx context.Context, watcher *fsnotify.Watcher, pat
 			return
 		case <-timer.C:
 			return
-		case <-watcher.Errors:
-			// Events were lost, which the walk makes up for.
+		case err := <-watcher.Errors:
+			// The walk makes up for lost events.
+			if !errors.Is(err, fsnotify.ErrEventOverflow) {
+				s.Observer.Note(fmt.Sprintf("Trouble watching for changes: %v", err))
+			}
 		case event := <-watcher.Events:
 			name := filepath.Base(event.Name)
 			if hidden(name) && !slices.ContainsFunc(s.folders, func(f *Folder) bool { return slices.Contains(f.only, name) }) {
