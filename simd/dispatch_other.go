@@ -13,3 +13,5 @@ func (t *tile) multiply() { t.multiplyPortable() }
 func layerNorm(x, gain, bias []float32, eps float32) { layerNormPortable(x, gain, bias, eps) }
 func softmax(x []float32, factor float32)            { softmaxPortable(x, factor) }
 func gelu(x []float32)                               { geluPortable(x) }
+
+func readers([]float32) []reader { return nil }

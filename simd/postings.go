@@ -51,9 +51,11 @@ func packedValue(src []byte, i int, width uint) uint32 {
 	return binary.LittleEndian.Uint32(src[bit/8:]) >> (bit % 8) & (1<<width - 1)
 }
 
+var noRows = slices.Repeat([]uint32{NoRow}, BlockSize)
+
 func (r *Rows) fill(from int) {
-	for i := from; i < BlockSize; i++ {
-		r[i] = NoRow
+	if from < BlockSize {
+		copy(r[from:BlockSize], noRows)
 	}
 }
 
@@ -70,6 +72,7 @@ func rankPortable(r *Rows, row uint32) int {
 func GapRows(dst *Rows, src []byte, n int, width uint, first uint32) {
 	checkPacked(src, n, width)
 	gapRows(dst, src, n, width, first)
+	dst.fill(n)
 }
 
 func gapRowsPortable(dst *Rows, src []byte, n int, width uint, first uint32) {
@@ -78,7 +81,6 @@ func gapRowsPortable(dst *Rows, src []byte, n int, width uint, first uint32) {
 		dst[i] = first
 		first++
 	}
-	dst.fill(n)
 }
 
 // BitsetRows writes first+i for each bit i set in the first size bytes of src.

@@ -1,3 +1,5 @@
+//go:build !amd64
+
 package simd
 
 func gapRows(dst *Rows, src []byte, n int, width uint, first uint32) {
