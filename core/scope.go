@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"searchd/core/internal/analysis"
 	"searchd/core/internal/catalog"
@@ -12,6 +13,10 @@ import (
 	"searchd/core/internal/writer"
 	"searchd/core/storage"
 )
+
+// A read looks this often at whether its files were written to. Doing so each
+// time would cost a search a system call for every segment.
+const inspectEvery = 100 * time.Millisecond
 
 // A Scope is a handle on one index. It is cheap, and holds nothing open.
 type Scope struct {
@@ -39,8 +44,27 @@ func (s *Scope) clear(ctx context.Context, to catalog.State) (existed bool, err 
 		}
 		return err
 	}
-	err = s.use(func(open *registry.Scope) error { return open.Do(ctx, writer.Edit{Apply: apply, RootOnly: true}) })
-	return existed && err == nil, err
+	var buried bool
+	err = s.use(func(open *registry.Scope) error {
+		edit := writer.Edit{Apply: apply, RootOnly: true}
+		err := open.Do(ctx, edit)
+		if !errors.Is(err, catalog.ErrCorrupt) {
+			return err
+		}
+		whole := context.WithoutCancel(ctx)
+		open.Between(func(*catalog.Log) {
+			buried, err = catalog.Bury(whole, open.Store, s.name, to, time.Now().Add(s.settings().EraseWithin))
+		})
+		if err != nil {
+			return err
+		}
+		// This hands the new root to upkeep, as the sweep would later.
+		if err := open.Do(whole, edit); !buried {
+			return err
+		}
+		return nil
+	})
+	return (existed || buried) && err == nil, err
 }
 
 // Compact merges the scope into as few segments as their size allows, and
@@ -85,6 +109,10 @@ func (s *Scope) snapshot(ctx context.Context) (*snapshot, error) {
 	if main == nil {
 		held.Release()
 		return nil, nil
+	}
+	if err := segment.Inspect(held.Views, inspectEvery); err != nil {
+		held.Release()
+		return nil, s.failure(err)
 	}
 	return &snapshot{
 		views: held.Views, version: held.Root.Version, analyser: held.Analyser,
@@ -205,7 +233,7 @@ func (s *Scope) failure(err error) error {
 		e = errorf(ErrUnavailable, "scope %q needs a newer searchd, and was left untouched: %v", s.name, err)
 		e.Reason = "too_new"
 	case errors.Is(err, catalog.ErrCorrupt), errors.Is(err, segment.ErrCorrupt):
-		e = errorf(ErrCorrupt, "the stored data of scope %q is damaged: restore it from a backup or, if its root is whole, drop the scope and index again", s.name)
+		e = errorf(ErrCorrupt, "the stored data of scope %q is damaged: restore it from a backup, or drop the scope and index again", s.name)
 	case errors.Is(err, storage.ErrFull):
 		e = errorf(ErrFull, "storage is full, and nothing was written: make room and try again")
 	case errors.Is(err, registry.ErrClosed):

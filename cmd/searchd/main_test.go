@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -86,6 +87,7 @@ func await(ts *testscript.TestScript, neg bool, args []string) {
 func holder(ts *testscript.TestScript, _ bool, args []string) {
 	eventually(ts, "an address", func() bool {
 		address, _ := os.ReadFile(ts.MkAbs(args[0] + "/.lock"))
+		address = bytes.TrimSpace(address)
 		ts.Setenv("URL", string(address))
 		return len(address) > 0
 	})

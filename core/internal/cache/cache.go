@@ -159,6 +159,7 @@ func (c *Cache) fill(scope string, id catalog.ID, write func(io.Writer) error) (
 		s.Release()
 		return nil, err
 	}
+	s.Moved(c.path(scope, id))
 	return s, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 )
 
@@ -42,25 +43,30 @@ func Take(path string) (*Lock, error) {
 	if errors.Is(err, syscall.EWOULDBLOCK) {
 		address, _ := io.ReadAll(io.LimitReader(file, maxAddress)) // The address is only a hint.
 		file.Close()
-		return nil, &HeldError{Path: path, Address: string(address)}
+		line, _, _ := strings.Cut(string(address), "\n")
+		return nil, &HeldError{Path: path, Address: line}
 	}
+	lock := &Lock{file}
 	if err == nil {
-		err = file.Truncate(0) // A dead holder's address must not pass for ours.
+		err = lock.Announce("") // A dead holder's address must not pass for ours.
 	}
 	if err != nil {
 		file.Close()
 		return nil, fmt.Errorf("lock %s: %w", path, err)
 	}
-	return &Lock{file}, nil
+	return lock, nil
 }
 
-// Announce records the address that a HeldError will report.
+// Announce records the address that a HeldError will report. It writes in place,
+// so that the file keeps its block for a time when the disk is full.
 func (l *Lock) Announce(address string) error {
-	if err := l.file.Truncate(0); err != nil {
+	if _, err := l.file.WriteAt([]byte(address+"\n"), 0); err != nil {
+		if cleared := l.file.Truncate(0); cleared != nil || address == "" {
+			return cleared
+		}
 		return err
 	}
-	_, err := l.file.WriteAt([]byte(address), 0)
-	return err
+	return l.file.Truncate(int64(len(address)) + 1)
 }
 
 // Release gives the directory up. A second call does nothing.

@@ -6,6 +6,7 @@ import (
 	"hash/crc32"
 	"math"
 	"os"
+	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
@@ -21,6 +22,7 @@ type Segment struct {
 	data   []byte
 	mapped bool
 	refs   atomic.Int64
+	origin origin
 
 	checked  []byte // the part of data that sums covers
 	sums     []uint32
@@ -53,7 +55,7 @@ func Open(path string) (*Segment, error) {
 		unmap(data)
 		return nil, err
 	}
-	s.mapped = true
+	s.mapped, s.origin.path, s.origin.info = true, path, info
 	return s, nil
 }
 
@@ -84,7 +86,7 @@ func (s *Segment) readTail() error {
 	s.checked = s.data[:start]
 	s.verified = make([]atomic.Bool, (len(s.checked)+checkedBlock-1)/checkedBlock)
 	r := packed.Reader(s.data[start:end])
-	s.sums = packed.As[uint32](r.Take(4 * len(s.verified)))
+	s.sums = slices.Clone(packed.As[uint32](r.Take(4 * len(s.verified))))
 	s.footer.read(&r, len(s.checked)-simd.Slack)
 	return nil
 }

@@ -23,6 +23,9 @@ func Merge(ctx context.Context, out io.Writer, views []*View, p Params) error {
 			return fmt.Errorf("a segment of %d dimensions cannot be merged into one of %d", v.dimensions, p.Dimensions)
 		}
 	}
+	if err := verifyAll(views); err != nil {
+		return err
+	}
 	return Guard(func() error {
 		m := merger{ctx: ctx, w: newFileWriter(out), views: views}
 		m.text()
@@ -32,6 +35,9 @@ func Merge(ctx context.Context, out io.Writer, views []*View, p Params) error {
 			return err
 		}
 		m.postings(newTermsWriter(m.w, lengths))
+		if err := cmp.Or(m.w.err, verifyAll(views)); err != nil {
+			return err
+		}
 		return m.w.finish()
 	})
 }

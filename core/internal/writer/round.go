@@ -87,7 +87,7 @@ func readsSegments(r *request) bool { return !r.RootOnly }
 func (w *Writer) hydrate() error {
 	root, old := w.log.Root(), w.current.Load()
 	if old != nil && old.Root == root {
-		return nil
+		return segment.Inspect(old.Views, 0)
 	}
 	s, err := w.load(root, old)
 	if errors.Is(err, storage.ErrNotFound) {

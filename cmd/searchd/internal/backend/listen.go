@@ -102,7 +102,10 @@ func (b *Backend) Listen(address string) (_ *Server, err error) {
 		}
 		return withdrawn
 	})
-	return s, b.store.Announce(s.URL)
+	if err := b.store.Announce(s.URL); err != nil { // A full disk must not stop reads.
+		b.opts.Logger.Warn("other commands will need --url to find this server", "error", err)
+	}
+	return s, nil
 }
 
 func localURL(bound *net.TCPAddr) string {

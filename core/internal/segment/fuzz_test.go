@@ -1,0 +1,62 @@
+package segment_test
+
+import (
+	"bytes"
+	"errors"
+	"testing"
+
+	"searchd/core/internal/analysis"
+	"searchd/core/internal/filter"
+	"searchd/core/internal/lexical"
+	"searchd/core/internal/query"
+	"searchd/core/internal/segment"
+)
+
+// FuzzSearchAndMerge damages a segment in two places and mends its checksums.
+func FuzzSearchAndMerge(f *testing.F) {
+	whole, text, params := segment.Sample(f)
+	analyser, err := analysis.New("english")
+	if err != nil {
+		f.Fatal(err)
+	}
+	for at := 0; at < len(whole); at += 97 {
+		f.Add(uint16(at), []byte{byte(at)}, uint16(len(whole)-at%100), byte(0))
+	}
+	f.Fuzz(func(t *testing.T, at uint16, patch []byte, also uint16, flip byte) {
+		data := bytes.Clone(whole)
+		copy(data[int(at)%len(data):], patch)
+		data[int(also)%len(data)] ^= flip
+		segment.Reseal(data)
+		s, err := segment.FromBytes(data)
+		if err != nil || max(s.Counts().Sources, s.Counts().Chunks) > 1<<12 || s.Dimensions() != params.Dimensions {
+			return // The root's counts and space are compared with the segment's.
+		}
+		check := func(err error) {
+			if err != nil && !errors.Is(err, segment.ErrCorrupt) {
+				t.Fatal(err)
+			}
+		}
+		views := []*segment.View{segment.NewView(s, nil)}
+		check(segment.Guard(func() error {
+			views = append(views, views[0].Without([]uint32{1}))
+			return nil
+		}))
+		for _, only := range []filter.Filter{{}, {After: new("1")}} {
+			for _, q := range []string{text, `"` + text + `"`} {
+				check(query.Run(t.Context(), &query.Request{
+					Views: views, Analyser: analyser, Params: lexical.Params{Weights: params.Weights, K1: 1.2, B: params.B},
+					Text: q, Lexical: true, Vector: []float32{1, 2}, Filter: only, Depth: 3, Limit: 3,
+				}, func(hits query.Hits) {
+					for i := range hits.Len() {
+						hit := hits.At(i)
+						hit.Names()
+						hit.Fields()
+						hit.Section()
+						hit.Snippet(hit.Text())
+					}
+				}))
+			}
+		}
+		check(segment.Merge(t.Context(), new(bytes.Buffer), views[len(views)-1:], params))
+	})
+}
