@@ -1,0 +1,110 @@
+package endtoend
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"searchd/core"
+	"searchd/internal/testenv"
+)
+
+const diskSize = 1 << 20
+
+// onSmallDisk returns a started server whose storage is on a tmpfs of its own.
+func onSmallDisk(t *testing.T) *Server {
+	disk := t.TempDir()
+	if err := syscall.Mount("tmpfs", disk, "tmpfs", 0, fmt.Sprintf("size=%d,nr_inodes=256", diskSize)); err != nil {
+		testenv.Missing(t, "needs the right to mount a tmpfs: "+err.Error())
+	}
+	t.Cleanup(func() {
+		if err := syscall.Unmount(disk, 0); err != nil {
+			t.Error(err)
+		}
+	})
+	s := New(t, Options{Storage: filepath.Join(disk, "data"), Config: hurried})
+	s.must(os.Mkdir(s.ballast(), 0o700))
+	s.Start()
+	return s
+}
+
+func (s *Server) ballast() string { return filepath.Join(s.Storage, "..", "ballast") }
+
+// fill adds files of a size until the disk takes no more.
+func (s *Server) fill(size int) {
+	s.t.Helper()
+	for {
+		file, err := os.CreateTemp(s.ballast(), "")
+		if err == nil {
+			_, err = file.Write(make([]byte, size))
+			s.must(file.Close())
+		}
+		if errors.Is(err, syscall.ENOSPC) {
+			return
+		}
+		s.must(err)
+	}
+}
+
+func TestAFullDiskRefusesWritesServesReadsAndRecovers(t *testing.T) {
+	for name, size := range map[string]int{"no blocks": diskSize, "no inodes": 0} {
+		t.Run(name, func(t *testing.T) {
+			s := onSmallDisk(t)
+			s.put(scope, "a")
+			for _, end := range []func(){s.Stop, s.Kill, nil} {
+				s.fill(size)
+				for _, name := range []string{scope, "fresh"} {
+					if status := s.upsertStatus(name); status != http.StatusInsufficientStorage {
+						t.Fatalf("a write to %s gave %d", name, status)
+					}
+				}
+				if _, err := s.Delete(t.Context(), scope, core.Delete{Source: "a"}); !errors.Is(err, core.ErrFull) {
+					t.Fatalf("a delete gave %v", err)
+				}
+				s.holds(scope, "a")
+				if end != nil {
+					end()
+					s.fill(size) // Takes what the server gave back.
+					s.Start()
+				}
+			}
+			if out, err := s.Command("--scope", scope, "search", "tea").CombinedOutput(); err != nil || !strings.Contains(string(out), "tea") {
+				t.Errorf("a command gave %v: %s", err, out)
+			}
+
+			s.must(os.RemoveAll(s.ballast()))
+			s.put(scope, "b")
+			s.put("fresh", "c")
+			s.Kill()
+			s.Start()
+			s.holds(scope, "a", "b")
+			s.holds("fresh", "c")
+		})
+	}
+}
+
+func TestWritesThatFindOnlySomeRoomLeaveNoLitter(t *testing.T) {
+	s := onSmallDisk(t)
+	s.put(scope, "a")
+	page := filepath.Join(s.ballast(), "page")
+	s.must(os.WriteFile(page, []byte{0}, 0o600))
+	s.fill(diskSize)
+	s.must(os.Remove(page)) // Room for a segment or a root, but not for both.
+	for range 20 {
+		if status := s.upsertStatus(scope); status != http.StatusInsufficientStorage {
+			t.Fatalf("a write gave %d", status)
+		}
+	}
+	s.holds(scope, "a")
+	s.Stop()
+	for folder, want := range map[string]int{"data/" + scope: 1, ".unfinished": 0} {
+		if files, err := os.ReadDir(filepath.Join(s.Storage, folder)); len(files) != want || err != nil {
+			t.Errorf("%s holds %v, %v", folder, files, err)
+		}
+	}
+}

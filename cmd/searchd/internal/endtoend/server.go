@@ -1,0 +1,200 @@
+// Package endtoend tests the built binary from outside, and offers the means to
+// other tests. Its servers listen on loopback, read nothing of the user's
+// configuration, and never outlive their test.
+package endtoend
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"searchd/cmd/searchd/internal/service"
+	"searchd/internal/testenv"
+)
+
+// Token is what every Server is started with.
+const Token = "0123456789-0123456789-0123456789"
+
+// patience only turns a hang into a failure.
+const patience = time.Minute
+
+var build struct {
+	once   sync.Once
+	folder string
+	err    error
+}
+
+// Main is the body of a TestMain. It removes the binary after the tests.
+func Main(m *testing.M) {
+	var err error
+	if build.folder, err = os.MkdirTemp("", "searchd-endtoend-"); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(build.folder)
+	m.Run()
+}
+
+func binary(t testing.TB) string {
+	t.Helper()
+	if build.folder == "" {
+		t.Fatal("call endtoend.Main from TestMain")
+	}
+	path, goTool, root := filepath.Join(build.folder, "searchd"), testenv.Program(t, "go"), testenv.Root(t)
+	build.once.Do(func() {
+		cmd := exec.Command(goTool, "build", "-buildvcs=false", "-o", path, "./cmd/searchd")
+		cmd.Dir = root
+		if out, err := cmd.CombinedOutput(); err != nil {
+			build.err = fmt.Errorf("build searchd: %w\n%s", err, out)
+		}
+	})
+	if build.err != nil {
+		t.Fatal(build.err)
+	}
+	return path
+}
+
+// Options say how a Server is run.
+type Options struct {
+	// Storage is --storage. By default it is a new directory.
+	Storage string
+	// Config is the text of searchd.toml.
+	Config string
+	// Env holds NAME=value pairs. Nothing else is inherited.
+	Env []string
+}
+
+// A Server is one installation of searchd, which may be run many times. Start,
+// Kill and Stop belong to the test's goroutine.
+type Server struct {
+	Options
+	// Service and URL reach the latest process. Each Start replaces them.
+	service.Service
+	URL string
+
+	t       testing.TB
+	home    string
+	process *exec.Cmd
+}
+
+// New returns a Server that has yet to be started.
+func New(t testing.TB, opts Options) *Server {
+	t.Helper()
+	s := &Server{Options: opts, t: t, home: t.TempDir()}
+	if s.Storage == "" {
+		s.Storage = filepath.Join(s.home, "data")
+	}
+	t.Cleanup(func() {
+		s.Kill()
+		if log := s.Log(); t.Failed() {
+			t.Logf("the end of the server's log:\n%s", log[max(0, len(log)-1024):])
+		}
+	})
+	return s
+}
+
+// Command returns a run of the binary with the Server's storage and settings.
+func (s *Server) Command(args ...string) *exec.Cmd {
+	s.t.Helper()
+	s.must(os.WriteFile(filepath.Join(s.home, "searchd.toml"), []byte(s.Config), 0o600))
+	cmd := exec.Command(binary(s.t), append([]string{"--storage", s.Storage}, args...)...)
+	cmd.Dir, cmd.Env = s.home, append([]string{"HOME=" + s.home, "SEARCH_TOKEN=" + Token}, s.Env...)
+	return cmd
+}
+
+// Start runs serve on a free port, and returns once it listens.
+func (s *Server) Start() {
+	s.t.Helper()
+	if s.process != nil {
+		s.t.Fatal("the server is running already")
+	}
+	log, err := os.OpenFile(filepath.Join(s.home, "log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	s.must(err)
+	defer log.Close()
+	cmd := s.Command("serve", "--listen", "127.0.0.1:0")
+	cmd.Stderr = log
+	stdout, err := cmd.StdoutPipe()
+	s.must(err)
+	s.must(cmd.Start())
+	s.process = cmd
+	defer s.killIfHung().Stop()
+	for lines := bufio.NewScanner(stdout); lines.Scan(); {
+		if url, ok := strings.CutPrefix(lines.Text(), "Listening on "); ok {
+			s.URL = url
+			s.Service, err = service.Remote(url, Token)
+			s.must(err)
+			return
+		}
+	}
+	s.t.Fatalf("the server ended before it listened: %v", s.end(os.Kill))
+}
+
+// Kill is kill -9, and returns once the process is gone. It fails the test if
+// the process had ended by itself.
+func (s *Server) Kill() {
+	s.t.Helper()
+	if s.process == nil {
+		return
+	}
+	err := s.end(os.Kill)
+	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.String() != "signal: killed" {
+		s.t.Errorf("the server had ended by itself: %v", err)
+	}
+}
+
+// Stop asks the process to end, and fails the test unless it does so cleanly.
+func (s *Server) Stop() {
+	s.t.Helper()
+	s.must(s.end(os.Interrupt))
+}
+
+func (s *Server) end(signal os.Signal) error {
+	defer s.killIfHung().Stop()
+	cmd := s.process
+	s.process = nil
+	return errors.Join(cmd.Process.Signal(signal), cmd.Wait())
+}
+
+func (s *Server) killIfHung() *time.Timer {
+	process := s.process.Process
+	return time.AfterFunc(patience, func() { _ = process.Kill() })
+}
+
+// Log returns what all of the Server's processes wrote to standard error.
+func (s *Server) Log() string {
+	log, _ := os.ReadFile(filepath.Join(s.home, "log")) // There is none before the first Start.
+	return string(log)
+}
+
+// AwaitIdle returns once /healthz says that the server is not busy.
+func (s *Server) AwaitIdle() {
+	s.t.Helper()
+	client, deadline := http.Client{Timeout: patience}, time.Now().Add(patience)
+	for now := range time.Tick(10 * time.Millisecond) {
+		answer, err := client.Get(s.URL + "/healthz")
+		s.must(err)
+		var health struct{ OK, Busy bool }
+		s.must(errors.Join(json.NewDecoder(answer.Body).Decode(&health), answer.Body.Close()))
+		if health.OK && !health.Busy {
+			return
+		}
+		if now.After(deadline) {
+			s.t.Fatal("the server stays busy")
+		}
+	}
+}
+
+func (s *Server) must(err error) {
+	s.t.Helper()
+	if err != nil {
+		s.t.Fatal(err)
+	}
+}
