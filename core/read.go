@@ -60,19 +60,15 @@ func parseHash(checked string) (hash segment.Hash) {
 
 // Sources returns one page of the scope's sources. It reads no text.
 func (s *Scope) Sources(ctx context.Context, q SourcesQuery) (SourcesPage, error) {
-	limit := cmp.Or(q.Limit, maxPage)
-	if limit < 1 || limit > maxPage {
-		return SourcesPage{}, invalid("limit", "is %d; it must be 1 to %d", limit, maxPage)
+	limit, err := pageLimit(q.Limit)
+	if err != nil {
+		return SourcesPage{}, err
 	}
 	page := SourcesPage{Sources: []SourceInfo{}}
-	err := s.read(ctx, func(snap *snapshot) {
+	err = s.read(ctx, func(snap *snapshot) {
 		infos, more := snap.held.Sources(q.After, limit)
 		for _, info := range infos {
-			source := SourceInfo{Source: info.ID, Revision: info.Revision, Chunks: int(info.Chunks)}
-			if info.At != "" {
-				source.At = &info.At
-			}
-			page.Sources = append(page.Sources, source)
+			page.Sources = append(page.Sources, sourceInfo(info))
 		}
 		if more {
 			page.Next = new(infos[limit-1].ID)
@@ -82,6 +78,21 @@ func (s *Scope) Sources(ctx context.Context, q SourcesQuery) (SourcesPage, error
 		return SourcesPage{}, err
 	}
 	return page, nil
+}
+
+func pageLimit(given int) (int, error) {
+	if given < 0 || given > maxPage {
+		return 0, invalid("limit", "is %d; it must be 1 to %d", given, maxPage)
+	}
+	return cmp.Or(given, maxPage), nil
+}
+
+func sourceInfo(info segment.Info) SourceInfo {
+	source := SourceInfo{Source: info.ID, Revision: info.Revision, Chunks: info.Chunks}
+	if info.At != "" {
+		source.At = &info.At
+	}
+	return source
 }
 
 // Status describes the scope.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 
@@ -85,10 +86,12 @@ func (s *session) noteMissingScope() {
 }
 
 // printJSON prints an answer as the server would send it.
-func printJSON(answer any) error {
+func printJSON(answer any) error { return writeJSON(os.Stdout, answer) }
+
+func writeJSON(w io.Writer, answer any) error {
 	body, err := wire.Marshal(answer)
 	if err != nil {
 		return err
 	}
-	return terminal.JSON(os.Stdout, body)
+	return terminal.JSON(w, body)
 }

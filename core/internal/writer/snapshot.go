@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/RoaringBitmap/roaring/v2"
@@ -71,34 +70,6 @@ func (c *Content) Vector(hash segment.Hash) []float32 {
 		}
 	}
 	return nil
-}
-
-// Sources describes the first limit sources whose ids are greater than after,
-// and reports whether there are more.
-func (c *Content) Sources(after string, limit int) (infos []segment.Info, more bool) {
-	type row struct {
-		id      string
-		view    *segment.View
-		ordinal uint32
-	}
-	var best []row
-	for _, v := range c.Views {
-		full, taken := len(best) > limit, 0
-		for ordinal := range v.ByID(after) {
-			id := v.ID(ordinal)
-			if taken > limit || full && id > best[limit].id {
-				break
-			}
-			best = append(best, row{id, v, ordinal})
-			taken++
-		}
-		slices.SortFunc(best, func(a, b row) int { return strings.Compare(a.id, b.id) })
-		best = best[:min(len(best), limit+1)]
-	}
-	for _, r := range best[:min(len(best), limit)] {
-		infos = append(infos, r.view.Info(r.ordinal))
-	}
-	return infos, len(best) > limit
 }
 
 // Live sums the counts of the live rows.

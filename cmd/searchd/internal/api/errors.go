@@ -39,8 +39,9 @@ var statuses = map[core.Code]int{
 	core.ErrFull:                507,
 }
 
-// refuse answers with err, and logs it if the fault is the server's.
-func (s *Server) refuse(r *request, err error) {
+// report returns what the client is told of err, and logs it if the fault is the
+// server's.
+func (s *Server) report(err error, logged []any) *core.Error {
 	e, ok := errors.AsType[*core.Error](err)
 	switch {
 	case ok && statuses[e.Code] != 0:
@@ -52,10 +53,16 @@ func (s *Server) refuse(r *request, err error) {
 		e = fault(err)
 	}
 
-	status := statuses[e.Code]
-	if status >= 500 {
-		s.opts.Logger.Error("request failed", append(r.logged(), "error", string(e.Code), "cause", e.Cause)...)
+	if statuses[e.Code] >= 500 {
+		s.opts.Logger.Error("request failed", append(logged, "error", string(e.Code), "cause", e.Cause)...)
 	}
+	return e
+}
+
+// refuse answers with err.
+func (s *Server) refuse(r *request, err error) {
+	e := s.report(err, r.logged())
+	status := statuses[e.Code]
 	body, _ := wire.Marshal(e) // an error holds only strings and integers
 	response := &r.http.Response
 	response.SetStatusCode(status)

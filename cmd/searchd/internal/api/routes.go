@@ -31,6 +31,11 @@ var routes = []route{
 	{method: "POST", pattern: "/v1/{scope}/batch", body: true, serve: relay(wire.DecodeBatch, service.Service.Batch)},
 	{method: "POST", pattern: "/v1/{scope}/known", body: true, serve: relay(wire.DecodeHashes, known)},
 	{method: "GET", pattern: "/v1/{scope}/sources", params: []string{"after", "limit"}, serve: (*Server).sources},
+	{method: "GET", pattern: "/v1/{scope}/source", params: []string{"id"}, serve: (*Server).source},
+	{method: "GET", pattern: "/v1/{scope}/export", serve: (*Server).export},
+	{method: "GET", pattern: "/v1/{scope}/changes", params: []string{"after", "cursor", "limit"}, serve: (*Server).changes},
+	{method: "GET", pattern: "/v1/{scope}/timeline", serve: (*Server).timeline},
+	{method: "POST", pattern: "/v1/{scope}/compact", serve: (*Server).compact},
 	{method: "GET", pattern: "/v1/{scope}/status", serve: (*Server).status},
 	{method: "POST", pattern: "/v1/{scope}/end", serve: (*Server).end},
 	{method: "DELETE", pattern: "/v1/{scope}", serve: (*Server).drop},
@@ -75,16 +80,50 @@ func (s *Server) search(r *request) error {
 	return nil
 }
 
-func (s *Server) sources(r *request) error {
+// limit returns the size of the page asked for, or zero for the default.
+func (r *request) limit() (int, error) {
+	if !r.params.Has("limit") {
+		return 0, nil
+	}
+	limit, err := strconv.ParseUint(r.params.Get("limit"), 10, 16)
+	if err != nil || limit < 1 || limit > wire.MaxLimit {
+		return 0, wire.Errorf(core.ErrInvalid, "limit: must be a whole number from 1 to %d", wire.MaxLimit)
+	}
+	return int(limit), nil
+}
+
+func (s *Server) sources(r *request) (err error) {
 	q := core.SourcesQuery{After: r.params.Get("after")}
-	if r.params.Has("limit") {
-		limit, err := strconv.ParseUint(r.params.Get("limit"), 10, 16)
-		if err != nil || limit < 1 || limit > wire.MaxLimit {
-			return wire.Errorf(core.ErrInvalid, "limit: must be a whole number from 1 to %d", wire.MaxLimit)
-		}
-		q.Limit = int(limit)
+	if q.Limit, err = r.limit(); err != nil {
+		return err
 	}
 	return r.answer(s.opts.Service.Sources(s.work, r.scope, q))
+}
+
+func (s *Server) source(r *request) error {
+	return r.answer(s.opts.Service.Source(s.work, r.scope, r.params.Get("id")))
+}
+
+func (s *Server) changes(r *request) (err error) {
+	q := core.ChangesQuery{Cursor: r.params.Get("cursor")}
+	if q.Limit, err = r.limit(); err != nil {
+		return err
+	}
+	if after := r.params.Get("after"); after != "" {
+		if q.After, err = strconv.ParseUint(after, 10, 64); err != nil {
+			return wire.Errorf(core.ErrInvalid, "after: must be a version, which is a whole number from 0")
+		}
+	}
+	return r.answer(s.opts.Service.Changes(s.work, r.scope, q))
+}
+
+func (s *Server) timeline(r *request) error {
+	commits, err := s.opts.Service.Timeline(s.work, r.scope)
+	return r.answer(wire.Timeline{Commits: commits}, err)
+}
+
+func (s *Server) compact(r *request) error {
+	return r.answer(s.opts.Service.Compact(s.work, r.scope))
 }
 
 func (s *Server) status(r *request) error {

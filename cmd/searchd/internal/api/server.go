@@ -3,8 +3,8 @@
 // Every request is checked in one order: token, route, scope name, body size,
 // query string and JSON, and then by the service. The first three, and a
 // declared size, are judged on the header alone, before a body is buffered.
-// Every answer is JSON. The log holds routes, scope names and codes, and never
-// a token, a path, a body or an error's message.
+// Every answer is JSON, or lines of it. The log holds routes, scope names and
+// codes, and never a token, a path, a body or an error's message.
 package api
 
 import (

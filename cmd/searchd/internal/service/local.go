@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"iter"
 
 	"searchd/core"
 )
@@ -30,6 +31,37 @@ func (l local) Known(ctx context.Context, scope string, hashes []string) ([]stri
 
 func (l local) Sources(ctx context.Context, scope string, q core.SourcesQuery) (core.SourcesPage, error) {
 	return with(ctx, l, scope, (*core.Scope).Sources, q)
+}
+
+func (l local) Source(ctx context.Context, scope, id string) (core.Upsert, error) {
+	return with(ctx, l, scope, (*core.Scope).Source, id)
+}
+
+func (l local) Export(ctx context.Context, name string) iter.Seq2[core.Upsert, error] {
+	scope, err := l.engine.Scope(name)
+	if err != nil {
+		return func(yield func(core.Upsert, error) bool) { yield(core.Upsert{}, err) }
+	}
+	return scope.Export(ctx)
+}
+
+func (l local) Changes(ctx context.Context, scope string, q core.ChangesQuery) (core.ChangesPage, error) {
+	return with(ctx, l, scope, (*core.Scope).Changes, q)
+}
+
+func (l local) Timeline(ctx context.Context, scope string) ([]core.Commit, error) {
+	return on(ctx, l, scope, (*core.Scope).Timeline)
+}
+
+func (l local) Compact(ctx context.Context, name string) (Status, error) {
+	scope, err := l.engine.Scope(name)
+	if err == nil {
+		err = scope.Compact(ctx)
+	}
+	if err != nil {
+		return Status{}, err
+	}
+	return l.Status(ctx, name)
 }
 
 func (l local) Search(ctx context.Context, scope string, q core.Query) (core.Answer, error) {

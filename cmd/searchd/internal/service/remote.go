@@ -74,11 +74,33 @@ func (r *remote) Known(ctx context.Context, scope string, hashes []string) ([]st
 }
 
 func (r *remote) Sources(ctx context.Context, scope string, q core.SourcesQuery) (core.SourcesPage, error) {
-	path := "/sources?after=" + url.QueryEscape(q.After)
-	if q.Limit != 0 {
-		path += "&limit=" + strconv.Itoa(q.Limit)
-	}
+	path := "/sources?after=" + url.QueryEscape(q.After) + limitParam(q.Limit)
 	return ask[core.SourcesPage](ctx, r, call{"GET", scope, path, nil, false})
+}
+
+func (r *remote) Changes(ctx context.Context, scope string, q core.ChangesQuery) (core.ChangesPage, error) {
+	path := "/changes?after=" + strconv.FormatUint(q.After, 10) + "&cursor=" + url.QueryEscape(q.Cursor) + limitParam(q.Limit)
+	return ask[core.ChangesPage](ctx, r, call{"GET", scope, path, nil, false})
+}
+
+func limitParam(limit int) string {
+	if limit == 0 {
+		return ""
+	}
+	return "&limit=" + strconv.Itoa(limit)
+}
+
+func (r *remote) Source(ctx context.Context, scope, id string) (core.Upsert, error) {
+	return ask[core.Upsert](ctx, r, call{"GET", scope, "/source?id=" + url.QueryEscape(id), nil, false})
+}
+
+func (r *remote) Timeline(ctx context.Context, scope string) ([]core.Commit, error) {
+	answer, err := ask[wire.Timeline](ctx, r, call{"GET", scope, "/timeline", nil, false})
+	return answer.Commits, err
+}
+
+func (r *remote) Compact(ctx context.Context, scope string) (Status, error) {
+	return ask[Status](ctx, r, call{"POST", scope, "/compact", nil, false})
 }
 
 func (r *remote) Status(ctx context.Context, scope string) (Status, error) {
@@ -100,33 +122,48 @@ func (r *remote) End(ctx context.Context, scope string) (bool, error) {
 }
 
 func ask[T any](ctx context.Context, r *remote, c call) (answer T, err error) {
-	req, err := r.request(ctx, c)
+	resp, err := r.send(ctx, c)
 	if err != nil {
 		return answer, err
 	}
-	status, body, err := r.send(req)
+	defer resp.Body.Close()
+	err = r.receive(ctx, c, resp, &answer)
+	return answer, err
+}
+
+// receive reads a success into answer, or returns the refusal. With a nil answer
+// no response is a success.
+func (r *remote) receive(ctx context.Context, c call, resp *http.Response, answer any) error {
+	body, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswer))
+	status := resp.StatusCode
 	switch {
-	case err != nil && ctx.Err() != nil:
-		return answer, ctx.Err()
 	case err != nil:
-		if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
-			e := wire.Errorf(core.ErrUnavailable, "cannot reach the server at %s: %v; check the address and that it is running", r.base, op.Err)
-			e.Reason, e.Cause = "unreachable", op
-			return answer, e
-		}
-		if e, ok := errors.AsType[*url.Error](err); ok {
-			err = e.Err // the URL may hold a source's id
-		}
-		return answer, r.unanswered(c.writes, err)
-	case status == http.StatusOK && wire.Unmarshal(body, &answer) == nil:
-		return answer, nil
+		return r.lost(ctx, c, err)
+	case status == http.StatusOK && answer != nil && wire.Unmarshal(body, answer) == nil:
+		return nil
 	}
 	if e := wire.DecodeError(body); e != nil {
-		return answer, e
+		return e
 	}
 	// A gateway that failed may still have passed the request on.
 	refused := status >= 300 && status < 500
-	return answer, r.unanswered(c.writes && !refused, errors.New("status "+strconv.Itoa(status)+" with a body that is not searchd's"))
+	return r.unanswered(c.writes && !refused, errors.New("status "+strconv.Itoa(status)+" with a body that is not searchd's"))
+}
+
+// lost explains a failure of the connection.
+func (r *remote) lost(ctx context.Context, c call, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
+		e := wire.Errorf(core.ErrUnavailable, "cannot reach the server at %s: %v; check the address and that it is running", r.base, op.Err)
+		e.Reason, e.Cause = "unreachable", op
+		return e
+	}
+	if e, ok := errors.AsType[*url.Error](err); ok {
+		err = e.Err // the URL may hold a source's id
+	}
+	return r.unanswered(c.writes, err)
 }
 
 func (r *remote) request(ctx context.Context, c call) (*http.Request, error) {
@@ -152,14 +189,16 @@ func (r *remote) request(ctx context.Context, c call) (*http.Request, error) {
 	return req, nil
 }
 
-func (r *remote) send(req *http.Request) (status int, body []byte, err error) {
+func (r *remote) send(ctx context.Context, c call) (*http.Response, error) {
+	req, err := r.request(ctx, c)
+	if err != nil {
+		return nil, err
+	}
 	resp, err := r.client.Do(req)
 	if err != nil {
-		return 0, nil, err
+		return nil, r.lost(ctx, c, err)
 	}
-	defer resp.Body.Close()
-	body, err = io.ReadAll(io.LimitReader(resp.Body, maxAnswer))
-	return resp.StatusCode, body, err
+	return resp, nil
 }
 
 func (r *remote) unanswered(mayHaveWritten bool, cause error) *core.Error {

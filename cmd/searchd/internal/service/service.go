@@ -5,6 +5,7 @@ package service
 
 import (
 	"context"
+	"iter"
 
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
@@ -23,6 +24,12 @@ type Service interface {
 	Batch(ctx context.Context, scope string, b core.Batch) (core.BatchResult, error)
 	Known(ctx context.Context, scope string, hashes []string) ([]string, error)
 	Sources(ctx context.Context, scope string, q core.SourcesQuery) (core.SourcesPage, error)
+	Source(ctx context.Context, scope, id string) (core.Upsert, error)
+	Export(ctx context.Context, scope string) iter.Seq2[core.Upsert, error]
+	Changes(ctx context.Context, scope string, q core.ChangesQuery) (core.ChangesPage, error)
+	Timeline(ctx context.Context, scope string) ([]core.Commit, error)
+	// Compact returns the status that it leaves.
+	Compact(ctx context.Context, scope string) (Status, error)
 	Status(ctx context.Context, scope string) (Status, error)
 	Search(ctx context.Context, scope string, q core.Query) (core.Answer, error)
 	Drop(ctx context.Context, scope string) (dropped bool, err error)

@@ -30,6 +30,11 @@ var (
 
 	clientForm = json.WithUnmarshalers(json.JoinUnmarshalers(
 		json.UnmarshalFunc(unmarshalOpResult),
+		// A source is read strictly: to skip a key would be to lose part of it.
+		json.UnmarshalFunc(func(b []byte, u *core.Upsert) (err error) {
+			*u, err = DecodeUpsert(b)
+			return err
+		}),
 		json.UnmarshalFunc(func(b []byte, f *core.Fields) (err error) {
 			*f, err = decode(b, (*reader).fields)
 			return err

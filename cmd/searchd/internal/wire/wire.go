@@ -28,6 +28,14 @@ const (
 	maxItems = 100_000
 )
 
+// LinesType is the content type of an export: one JSON object to a line.
+const LinesType = "application/x-ndjson"
+
+// Timeline holds a scope's recent commits.
+type Timeline struct {
+	Commits []core.Commit `json:"commits"`
+}
+
 // Health answers /healthz.
 type Health struct {
 	OK   bool `json:"ok"`

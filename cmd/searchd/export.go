@@ -1,0 +1,47 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"searchd/cmd/searchd/internal/backend"
+	"searchd/cmd/searchd/internal/wire"
+	"searchd/core"
+)
+
+type exportCommand struct{}
+
+func (exportCommand) Run(s *session) error {
+	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
+		out := bufio.NewWriterSize(os.Stdout, 64<<10)
+		return errors.Join(export(s, b, out), out.Flush())
+	})
+}
+
+func export(s *session, b *backend.Backend, out io.Writer) error {
+	empty := true
+	for source, err := range b.Export(s.ctx, s.scope()) {
+		if err != nil && !empty {
+			// The file outlives the exit status, so it too must say that it is not whole.
+			_ = writeJSON(out, wire.Errorf(core.ErrUnavailable, "this export is incomplete: %v", err))
+		}
+		if err == nil {
+			err = writeJSON(out, source)
+		}
+		if err != nil {
+			return err
+		}
+		empty = false
+	}
+	if !empty {
+		return nil
+	}
+	status, err := b.Status(s.ctx, s.scope())
+	if err == nil && !status.Exists {
+		return fmt.Errorf("there is no scope %q to export; check --scope and --storage", s.scope())
+	}
+	return err
+}

@@ -1,0 +1,146 @@
+package core
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+)
+
+func (r *rig) export() map[string]Upsert {
+	r.t.Helper()
+	all := map[string]Upsert{}
+	for u, err := range r.Export(r.ctx) {
+		r.must(err)
+		all[u.Source] = u
+	}
+	return all
+}
+
+func TestExportRebuildsAScopeWithoutEmbeddingAgain(t *testing.T) {
+	plugins, options := newLinePlugins()
+	for _, embedder := range []string{"length", NoEmbedder} {
+		from, to := newRig(t, tempStore(t), options), newRig(t, tempStore(t), options)
+		from.put(Upsert{Source: "text", Text: new("one\nthree"), Embedder: embedder})
+		from.commit(Batch{Ops: puts(note("gone", "r1"), Upsert{Source: "empty", Sections: []Section{}}, Upsert{
+			Source: "full", Title: "T", At: "2026", Fields: Fields{"n": 1, "f": 2.0, "l": []any{"a", true}, "none": []any{}},
+			Sections: []Section{{ID: "bare"}, {
+				ID: "s", Heading: "H", Context: []string{"C", ""}, At: "2027", Location: []byte(`{"z":1.0}`),
+				Chunks: []Chunk{{Text: "zero", Hash: hashOf('0')}, {Hash: hashOf('a')}},
+			}},
+		})})
+		from.remove("gone")
+		exported, calls := from.export(), len(plugins.calls)
+		from.equal(slices.Sorted(maps.Keys(exported)), []string{"empty", "full", "text"})
+		for id, u := range exported {
+			one, err := from.Source(from.ctx, id)
+			from.equal([]any{one, err, from.put(u).Written, to.put(u).Written}, []any{u, nil, false, true})
+			want, got := from.stored(id), to.stored(id)
+			want.Version, want.Chunker = got.Version, ""
+			to.equal(got, want)
+		}
+		to.equal([]any{to.status().Embedder, len(plugins.calls)}, []any{from.status().Embedder, calls})
+		_, err := from.Source(from.ctx, "gone")
+		from.refused(err, ErrNotFound)
+	}
+}
+
+func TestExportKeepsToOneSnapshotAndStopsWhenCancelled(t *testing.T) {
+	withClock(t, func(r *rig) {
+		r.commit(Batch{Ops: notes(3)})
+		r.put(note("last", "r1"))
+		want, got := r.revisions(), map[string]string{}
+		for u, err := range r.Export(r.ctx) {
+			r.must(err)
+			got[u.Source] = u.Revision
+			r.commit(Batch{Ops: puts(note("last", "after "+u.Source), note("new", "r1"))})
+			r.remove("n0002")
+			r.must(r.Compact(r.ctx))
+		}
+		r.equal(got, want)
+
+		ctx, cancel := context.WithCancel(r.ctx)
+		defer cancel()
+		var errs []error
+		for _, err := range r.Export(ctx) {
+			errs = append(errs, err)
+			cancel()
+		}
+		r.equal(errs, []error{nil, context.Canceled})
+	})
+}
+
+func TestFollowingChangesMissesNoWrite(t *testing.T) {
+	withClock(t, func(r *rig) {
+		random := rand.New(rand.NewPCG(1, 2))
+		written, seen := map[string]uint64{}, map[string]uint64{}
+		var q ChangesQuery
+		var last Change
+		for step := 0; step < 40 || q.Cursor != ""; step++ {
+			if step < 39 {
+				var ops []Op
+				for range 1 + random.IntN(4) {
+					ops = append(ops, puts(note(fmt.Sprint(random.IntN(30)), fmt.Sprint(step)))...)
+				}
+				version := r.commit(Batch{Ops: ops}).Version
+				for _, op := range ops {
+					written[op.Upsert.Source] = version
+				}
+			}
+			if step%13 == 12 {
+				r.must(r.Compact(r.ctx))
+				r.restart()
+			}
+			q.Limit = 1 + random.IntN(3)
+			page, err := r.Changes(r.ctx, q)
+			r.must(err)
+			for _, c := range page.Sources {
+				ordered := c.Version > last.Version || c.Version == last.Version && c.Source > last.Source
+				r.equal([]any{ordered, c.Version}, []any{true, written[c.Source]})
+				seen[c.Source], last = c.Version, c
+			}
+			if page.Next == nil {
+				q = ChangesQuery{After: page.Version}
+			} else {
+				q.Cursor = *page.Next
+				r.equal(len(page.Sources), q.Limit)
+			}
+		}
+		r.equal(seen, written)
+
+		r.remove(last.Source)
+		page, err := r.Changes(r.ctx, ChangesQuery{})
+		r.equal([]any{len(page.Sources), err}, []any{len(written) - 1, nil})
+		page, err = r.Changes(r.ctx, ChangesQuery{After: 1<<64 - 1})
+		r.equal([]any{len(page.Sources), err}, []any{0, nil})
+		for _, bad := range []ChangesQuery{{Limit: 1001}, {Cursor: "docs-readme-file"}, {Cursor: "AAAA"}, {Cursor: formatCursor(1, "")}} {
+			_, err := r.Changes(r.ctx, bad)
+			r.refused(err, ErrInvalid)
+		}
+	})
+}
+
+func TestTimelineIsBoundedAndHasOnlyChangesSinceTheLastDrop(t *testing.T) {
+	withClock(t, func(r *rig) {
+		r.put(note("before", "r1"))
+		_, err := r.Drop(r.ctx)
+		r.must(err)
+		start := time.Now().UTC()
+		r.commit(Batch{Ops: notes(3)})
+		pass(time.Minute)
+		r.remove("n0001")
+		r.must(r.Compact(r.ctx))
+		r.restart()
+		commits, err := r.Timeline(r.ctx)
+		r.equal([]any{commits, err}, []any{[]Commit{{4, start.Add(time.Minute), 0, 1}, {3, start, 3, 0}}, nil})
+
+		for i := range 70 {
+			r.put(note("a", fmt.Sprint(i)))
+		}
+		commits, err = r.Timeline(r.ctx)
+		r.equal([]any{len(commits) > 32 && len(commits) <= 64, commits[0].Version, err}, []any{true, uint64(74), nil})
+	})
+}
