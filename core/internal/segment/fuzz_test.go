@@ -14,11 +14,8 @@ import (
 
 // FuzzSearchAndMerge damages a segment in two places and mends its checksums.
 func FuzzSearchAndMerge(f *testing.F) {
-	whole, text, params := segment.Sample(f)
-	analyser, err := analysis.New("english")
-	if err != nil {
-		f.Fatal(err)
-	}
+	whole, _, params := segment.Sample(f)
+	exercise := exerciser(f)
 	for at := 0; at < len(whole); at += 97 {
 		f.Add(uint16(at), []byte{byte(at)}, uint16(len(whole)-at%100), byte(0))
 	}
@@ -31,6 +28,37 @@ func FuzzSearchAndMerge(f *testing.F) {
 		if err != nil || max(s.Counts().Sources, s.Counts().Chunks) > 1<<12 || s.Dimensions() != params.Dimensions {
 			return // The root's counts and space are compared with the segment's.
 		}
+		exercise(t, s)
+	})
+}
+
+// A read can run between a change to the file and the Inspect that notices it.
+func TestBytesThatChangeAfterTheirVerificationCauseNoPanic(t *testing.T) {
+	whole, _, _ := segment.Sample(t)
+	exercise, step := exerciser(t), 3
+	if testing.Short() {
+		step = 41
+	}
+	for at := 0; at < len(whole); at += step {
+		data := bytes.Clone(whole)
+		s, err := segment.FromBytes(data)
+		if err != nil {
+			t.Fatal(err)
+		}
+		exercise(t, s)
+		data[at] ^= 0xff
+		exercise(t, s)
+	}
+}
+
+// exerciser returns a function that searches and merges a form of the Sample.
+func exerciser(t testing.TB) func(*testing.T, *segment.Segment) {
+	_, text, params := segment.Sample(t)
+	analyser, err := analysis.New("english")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return func(t *testing.T, s *segment.Segment) {
 		check := func(err error) {
 			if err != nil && !errors.Is(err, segment.ErrCorrupt) {
 				t.Fatal(err)
@@ -58,5 +86,5 @@ func FuzzSearchAndMerge(f *testing.F) {
 			}
 		}
 		check(segment.Merge(t.Context(), new(bytes.Buffer), views[len(views)-1:], params))
-	})
+	}
 }

@@ -50,6 +50,10 @@ func binary(t testing.TB) string {
 	}
 	path, goTool, root := filepath.Join(build.folder, "searchd"), testenv.Program(t, "go"), testenv.Root(t)
 	build.once.Do(func() {
+		// go test keeps a result until a folder that the test has read changes.
+		for _, folder := range []string{"cmd", "core", "host"} {
+			_ = filepath.WalkDir(filepath.Join(root, folder), func(string, os.DirEntry, error) error { return nil })
+		}
 		cmd := exec.Command(goTool, "build", "-buildvcs=false", "-o", path, "./cmd/searchd")
 		cmd.Dir = root
 		if out, err := cmd.CombinedOutput(); err != nil {
