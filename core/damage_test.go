@@ -149,9 +149,9 @@ func TestDamageAfterUseIsNeitherWrittenOnNorMergedAway(t *testing.T) {
 			r.must(os.Chtimes(store.Path(key), time.Time{}, stamp))
 		}
 		if silent {
-			r.refused(r.Compact(r.ctx), ErrCorrupt)
+			_ = r.refused(r.Compact(r.ctx), ErrCorrupt)
 		}
-		r.refuse(replacing(note("a", "r2"), "worst"), ErrCorrupt)
+		_ = r.refuse(replacing(note("a", "r2"), "worst"), ErrCorrupt)
 		dropped, err := r.Drop(r.ctx)
 		r.equal([]any{dropped, err}, []any{true, nil})
 	}
@@ -170,12 +170,12 @@ func TestDroppingADamagedRootKeepsTheVersionRisingAndTheEndForGood(t *testing.T)
 		r.must(r.engine.Close())
 		r.must(os.Truncate(store.Path(slices.Min(slices.Collect(maps.Keys(r.objects("roots/"))))), 9))
 		r.start()
-		r.refuse(note("b", "r1"), ErrCorrupt)
+		_ = r.refuse(note("b", "r1"), ErrCorrupt)
 		_, err := r.Drop(r.ctx)
 		r.must(errors.Join(err, r.Compact(r.ctx)))
 		r.equal(len(r.objects("data/")), 0)
 		if ended {
-			r.refuse(note("b", "r1"), ErrEnded)
+			_ = r.refuse(note("b", "r1"), ErrEnded)
 		} else {
 			r.equal(r.put(note("b", "r1")).Version > version, true)
 		}
