@@ -7,12 +7,14 @@ import (
 	"searchd/core/internal/registry"
 	"searchd/core/internal/writer"
 	"searchd/core/storage"
+	"searchd/internal/budget"
 )
 
 // An Engine serves the scopes of one store.
 type Engine struct {
 	options Options
 	scopes  *registry.Registry
+	memory  *budget.Pool
 }
 
 // Open returns at once. Scopes load on first use, and a sweep in the background
@@ -23,6 +25,9 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 	}
 	if opts.Settings == nil {
 		opts.Settings = func(string) Settings { return DefaultSettings() }
+	}
+	if opts.WriteMemory <= 0 {
+		opts.WriteMemory = DefaultWriteMemory
 	}
 	if opts.Logger == nil {
 		opts.Logger = slog.New(slog.DiscardHandler)
@@ -38,7 +43,7 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{options: opts, scopes: scopes}, nil
+	return &Engine{options: opts, scopes: scopes, memory: budget.New(opts.WriteMemory, memoryPatience)}, nil
 }
 
 // Close finishes the writes that are under way, and refuses later calls. It does

@@ -16,6 +16,11 @@ type Options struct {
 	// CacheDir holds the mapped copies of a remote store's segments. A
 	// directory store needs none: its files are mapped where they lie.
 	CacheDir string
+	// WriteMemory bounds the bytes, by estimate, that all writes take between them
+	// to be cut, embedded, analysed and built into segments. Past it a write waits
+	// for up to 30 seconds and is then ErrBusy; one that could never fit is
+	// ErrInvalid. Zero means DefaultWriteMemory.
+	WriteMemory int64
 	// Logger receives upkeep failures and warnings, never a user's text. Nil
 	// discards them.
 	Logger *slog.Logger

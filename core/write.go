@@ -10,6 +10,7 @@ import (
 	"searchd/core/internal/registry"
 	"searchd/core/internal/segment"
 	"searchd/core/internal/writer"
+	"searchd/internal/budget"
 )
 
 // Upsert replaces one whole source, and makes the scope if need be.
@@ -55,7 +56,8 @@ func (s *Scope) Batch(ctx context.Context, request Batch) (BatchResult, error) {
 // then decides, and sends the batch round again in the rare case that the scope
 // has moved on and needs more.
 func (s *Scope) write(ctx context.Context, b *batch) (BatchResult, error) {
-	b.scope = s
+	b.scope, b.lease = s, s.engine.memory.Lease()
+	defer b.lease.Release()
 	if err := b.check(); err != nil {
 		return BatchResult{}, err
 	}
@@ -67,13 +69,7 @@ func (s *Scope) write(ctx context.Context, b *batch) (BatchResult, error) {
 			if err := b.foresee(ctx, open); err != nil {
 				return err
 			}
-			if err := b.chunk(ctx); err != nil {
-				return err
-			}
-			if err := b.embed(ctx, open); err != nil {
-				return err
-			}
-			if err := b.analyse(); err != nil {
+			if err := b.prepare(ctx, open); err != nil {
 				return err
 			}
 			if err := open.Do(ctx, writer.Edit{Apply: b.apply, Weight: b.weight()}); !errors.Is(err, errUnprepared) {
@@ -102,6 +98,10 @@ type batch struct {
 	// basis is what the ops are being prepared for.
 	basis  basis
 	result BatchResult
+
+	// lease is the batch's memory, and needs what it was last found to take.
+	lease budget.Lease
+	needs int64
 }
 
 // A basis is the pins of one generation of the main ref. Generation 0 is a scope

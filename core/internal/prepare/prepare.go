@@ -60,6 +60,21 @@ func Weight(source *segment.Source) int {
 	return weight
 }
 
+// TextSize returns the bytes of a source's text, each part counted once.
+func TextSize(source *segment.Source) int {
+	size := len(source.ID) + len(source.Title)
+	for _, section := range source.Sections {
+		size += len(section.ID) + len(section.Heading) + len(section.Location)
+		for _, line := range section.Context {
+			size += len(line)
+		}
+		for _, chunk := range section.Chunks {
+			size += len(chunk.Text)
+		}
+	}
+	return size
+}
+
 // Analyse is segment.Analyse, shared among the cores when there is much text.
 func Analyse(a *analysis.Analyser, sources []*segment.Source) []*segment.Analysed {
 	total := 0

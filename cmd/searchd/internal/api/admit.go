@@ -57,8 +57,8 @@ func (s *Server) admit(h *fasthttp.RequestHeader) (t target, err error) {
 		}
 		t.scope = scope
 	}
-	if t.route.body && h.ContentLength() > wire.MaxBody {
-		return t, wire.TooLarge()
+	if t.route.body {
+		return t, s.checkSize(h.ContentLength())
 	}
 	return t, nil
 }

@@ -18,6 +18,7 @@ import (
 
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/internal/budget"
 )
 
 // A request is what a route is given. It and its body are reused once the
@@ -27,6 +28,8 @@ type request struct {
 	http   *fasthttp.RequestCtx
 	params url.Values
 	body   []byte
+	// lease is the memory for the body and what is decoded from it.
+	lease budget.Lease
 	// drained says that the body was read to its end.
 	drained bool
 }
@@ -62,6 +65,7 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 }
 
 func (s *Server) serve(r *request) (err error) {
+	defer r.lease.Release()
 	defer func() {
 		if v := recover(); v != nil {
 			err = panicked(v)
@@ -71,7 +75,7 @@ func (s *Server) serve(r *request) (err error) {
 		return err
 	}
 	if r.route.body {
-		if err := r.readBody(); err != nil {
+		if err := s.readBody(r); err != nil {
 			return err
 		}
 	}
@@ -87,9 +91,12 @@ func (s *Server) serve(r *request) (err error) {
 const chunked = -1
 
 // readBody takes memory as bytes arrive, never on a header's word.
-func (r *request) readBody() error {
+func (s *Server) readBody(r *request) error {
 	stream := r.http.RequestBodyStream()
 	declared := r.http.Request.Header.ContentLength()
+	if err := s.reserve(r, declared); err != nil {
+		return err
+	}
 	most := wire.MaxBody + 1
 	if declared >= 0 {
 		most = declared + 1
@@ -100,9 +107,10 @@ func (r *request) readBody() error {
 		}
 		n, err := stream.Read(r.body[len(r.body):cap(r.body)])
 		r.body = r.body[:len(r.body)+n]
+		if err := s.extend(r); err != nil {
+			return err
+		}
 		switch {
-		case len(r.body) > wire.MaxBody:
-			return wire.TooLarge()
 		case err == io.EOF && len(r.body) >= declared:
 			r.drained = true
 		case err != nil:

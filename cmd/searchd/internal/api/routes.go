@@ -19,6 +19,8 @@ type route struct {
 	public bool
 	// body routes are given the request's body. The others never read it.
 	body bool
+	// writes routes wait for memory before they read even a small body.
+	writes bool
 	// params are the keys that the query string may have.
 	params []string
 	serve  func(*Server, *request) error
@@ -26,9 +28,9 @@ type route struct {
 
 var routes = []route{
 	{method: "POST", pattern: "/v1/{scope}/search", body: true, serve: (*Server).search},
-	{method: "POST", pattern: "/v1/{scope}/upsert", body: true, serve: relay(wire.DecodeUpsert, service.Service.Upsert)},
-	{method: "POST", pattern: "/v1/{scope}/delete", body: true, serve: relay(wire.DecodeDelete, service.Service.Delete)},
-	{method: "POST", pattern: "/v1/{scope}/batch", body: true, serve: relay(wire.DecodeBatch, service.Service.Batch)},
+	{method: "POST", pattern: "/v1/{scope}/upsert", body: true, writes: true, serve: relay(wire.DecodeUpsert, service.Service.Upsert)},
+	{method: "POST", pattern: "/v1/{scope}/delete", body: true, writes: true, serve: relay(wire.DecodeDelete, service.Service.Delete)},
+	{method: "POST", pattern: "/v1/{scope}/batch", body: true, writes: true, serve: relay(wire.DecodeBatch, service.Service.Batch)},
 	{method: "POST", pattern: "/v1/{scope}/known", body: true, serve: relay(wire.DecodeHashes, known)},
 	{method: "GET", pattern: "/v1/{scope}/sources", params: []string{"after", "limit"}, serve: (*Server).sources},
 	{method: "GET", pattern: "/v1/{scope}/source", params: []string{"id"}, serve: (*Server).source},

@@ -20,6 +20,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"searchd/cmd/searchd/internal/service"
+	"searchd/internal/budget"
 )
 
 // The timeouts that a zero in Options stands for.
@@ -50,6 +51,9 @@ type Options struct {
 	ReadTimeout, WriteTimeout, IdleTimeout time.Duration
 	// SearchTimeout is the deadline of a search.
 	SearchTimeout time.Duration
+	// BodyMemory bounds the bytes that request bodies take between them. Zero
+	// means DefaultBodyMemory.
+	BodyMemory int64
 }
 
 // A Server answers the HTTP API.
@@ -57,6 +61,7 @@ type Server struct {
 	opts      Options
 	tokenHash [sha256.Size]byte
 	http      fasthttp.Server
+	bodies    *budget.Pool
 
 	// work is the context of every call to the service. A RequestCtx will not
 	// do: it is cancelled as soon as a shutdown begins.
@@ -95,6 +100,8 @@ func New(opts Options) *Server {
 		NoDefaultServerHeader:        true,
 		CloseOnShutdown:              true,
 	}
+	// The wait is part of the time that a request has to arrive in.
+	s.bodies = budget.New(cmp.Or(opts.BodyMemory, DefaultBodyMemory), min(bodyPatience, s.http.ReadTimeout/2))
 	return s
 }
 

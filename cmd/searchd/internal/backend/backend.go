@@ -154,6 +154,7 @@ func open(ctx context.Context, opts Options, path string) (_ *Backend, err error
 	// The engine outlives a signal, to finish the requests in flight.
 	b.engine, err = core.Open(context.WithoutCancel(ctx), b.store, core.Options{
 		Settings: opts.Config.Settings, Plugins: plugins, CacheDir: opts.Config.CacheDir, Logger: opts.Logger,
+		WriteMemory: opts.Config.Limits.Engine(),
 	})
 	if err != nil {
 		return nil, err

@@ -85,7 +85,7 @@ func (b *Backend) Listen(address string) (_ *Server, err error) {
 	server := api.New(api.Options{
 		Service: b.Service, Token: token, Busy: b.engine.Busy, Indexing: b.indexingOf, Logger: b.opts.Logger,
 		ReadTimeout: cfg.Server.ReadTimeout, WriteTimeout: cfg.Server.WriteTimeout,
-		IdleTimeout: cfg.Server.IdleTimeout, SearchTimeout: cfg.Server.SearchTimeout,
+		IdleTimeout: cfg.Server.IdleTimeout, SearchTimeout: cfg.Server.SearchTimeout, BodyMemory: cfg.Limits.Bodies(),
 	})
 	go func() {
 		if err := server.Serve(listener); err != nil {

@@ -39,6 +39,7 @@ type Config struct {
 	File    string
 	Server  Server
 	Storage Storage
+	Limits  Limits
 	Log     Log
 	// Token is "" if none is set.
 	Token string
@@ -61,6 +62,18 @@ type Storage struct {
 	// URL is the path of a directory, absolute or from the working directory.
 	URL string
 }
+
+// Limits is the [limits] table.
+type Limits struct {
+	WriteMemory int64
+}
+
+// Bodies is the share of WriteMemory for request bodies. They have their own, so
+// that requests which wait for the engine can never keep it from finishing one.
+func (l Limits) Bodies() int64 { return l.WriteMemory / 4 }
+
+// Engine is the rest of WriteMemory.
+func (l Limits) Engine() int64 { return l.WriteMemory - l.Bodies() }
 
 // Log is the [log] table.
 type Log struct {
@@ -85,6 +98,7 @@ func defaults() *Config {
 			SearchTimeout: api.DefaultSearchTimeout,
 		},
 		Storage:  Storage{URL: "data"},
+		Limits:   Limits{WriteMemory: core.DefaultWriteMemory + api.DefaultBodyMemory},
 		Log:      Log{Level: slog.LevelInfo},
 		defaults: settings,
 		plugins:  map[string]host.Plugin{},

@@ -1,0 +1,72 @@
+// Package budget shares a number of bytes among requests, first come first
+// served. Nobody waits while holding any, so its users cannot deadlock.
+package budget
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+)
+
+// ErrBusy means that no room was made in time.
+var ErrBusy = errors.New("no memory is free")
+
+// A Pool is safe for concurrent use.
+type Pool struct {
+	size     int64
+	patience time.Duration
+	free     *semaphore.Weighted
+}
+
+// New returns a Pool whose users wait for no longer than patience.
+func New(size int64, patience time.Duration) *Pool {
+	return &Pool{size, patience, semaphore.NewWeighted(size)}
+}
+
+// Size returns the most that one Lease can hold.
+func (p *Pool) Size() int64 { return p.size }
+
+// Lease returns one that holds nothing yet.
+func (p *Pool) Lease() Lease { return Lease{pool: p} }
+
+// A Lease is one request's share of a Pool.
+type Lease struct {
+	pool *Pool
+	held int64
+}
+
+// Grow reports whether the lease now holds at least total. It never waits, and
+// never passes those who do.
+func (l *Lease) Grow(total int64) bool {
+	if total > l.held && l.pool.free.TryAcquire(total-l.held) {
+		l.held = total
+	}
+	return total <= l.held
+}
+
+// Wait gives back what the lease holds, and then waits for total.
+func (l *Lease) Wait(ctx context.Context, total int64) error {
+	if l.Release(); l.Grow(total) {
+		return nil
+	}
+	limited, cancel := context.WithTimeout(ctx, l.pool.patience)
+	defer cancel()
+	switch {
+	case l.pool.free.Acquire(limited, total) == nil:
+		l.held = total
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	}
+	return ErrBusy
+}
+
+// Release gives everything back. The zero Lease has nothing to give.
+func (l *Lease) Release() {
+	if l.held > 0 {
+		l.pool.free.Release(l.held)
+		l.held = 0
+	}
+}
