@@ -2,12 +2,17 @@ package core
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
+
+	"searchd/core/internal/fakestore"
 )
 
 func (r *rig) export() map[string]Upsert {
@@ -143,4 +148,39 @@ func TestTimelineIsBoundedAndHasOnlyChangesSinceTheLastDrop(t *testing.T) {
 		commits, err = r.Timeline(r.ctx)
 		r.equal([]any{len(commits) > 32 && len(commits) <= 64, commits[0].Version, err}, []any{true, uint64(74), nil})
 	})
+}
+
+func TestDamagedTextFailsAnExportButNotChangesOrTimeline(t *testing.T) {
+	store := fakestore.New()
+	r := newRig(t, store, Options{})
+	// Text with no word in it is nearly all of its segment.
+	random, ops := rand.New(rand.NewPCG(3, 4)), notes(100)
+	for _, op := range ops {
+		text := make([]byte, 20_000)
+		for i := range text {
+			text[i] = "!#%&()*+-/<=>?[]"[random.IntN(16)]
+		}
+		op.Upsert.Sections[0].Chunks[0].Text = string(text)
+	}
+	r.commit(Batch{Ops: ops})
+	r.must(r.engine.Close())
+	r.store = tempStore(t)
+	for key, data := range store.Objects() {
+		if strings.HasPrefix(key, "data/") {
+			data[len(data)/2] ^= 1
+		}
+		r.must(r.store.Create(r.ctx, key, func(w io.Writer) error { _, err := w.Write(data); return err }))
+	}
+	r.start()
+	defer r.engine.Close()
+
+	page, err := r.Changes(r.ctx, ChangesQuery{})
+	r.equal([]any{len(page.Sources), err}, []any{100, nil})
+	commits, err := r.Timeline(r.ctx)
+	r.equal([]any{len(commits), err}, []any{1, nil})
+	var errs []error
+	for _, err := range r.Export(r.ctx) {
+		errs = append(errs, err)
+	}
+	r.equal([]any{errs[0], errors.Is(errs[len(errs)-1], ErrCorrupt)}, []any{nil, true})
 }
