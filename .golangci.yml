@@ -3,6 +3,9 @@ linters:
   default: standard
   enable: [misspell, unconvert]
   settings:
+    errcheck:
+      # These assert an error, and return it only for a closer look.
+      exclude-functions: ["(*searchd/core.rig).refuse", "(*searchd/core.rig).refused"]
     misspell:
       ignore-rules: [searchd]
   exclusions:
