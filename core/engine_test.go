@@ -76,13 +76,16 @@ func (r *rig) equal(got, want any) {
 	}
 }
 
-func (r *rig) refused(err error, code Code) *Error {
+// A refusal is an Error that a test expected, and so is no error to the test.
+type refusal Error
+
+func (r *rig) refused(err error, code Code) *refusal {
 	r.t.Helper()
 	e, ok := errors.AsType[*Error](err)
 	if !ok || e.Code != code {
 		r.t.Fatalf("got %v, want the error %s", err, code)
 	}
-	return e
+	return (*refusal)(e)
 }
 
 func (r *rig) put(u Upsert) UpsertResult {
@@ -92,7 +95,7 @@ func (r *rig) put(u Upsert) UpsertResult {
 	return result
 }
 
-func (r *rig) refuse(u Upsert, code Code) *Error {
+func (r *rig) refuse(u Upsert, code Code) *refusal {
 	r.t.Helper()
 	_, err := r.Upsert(r.ctx, u)
 	return r.refused(err, code)

@@ -238,6 +238,6 @@ func TestAnEmbedderThatIsDownFailsAHybridSearch(t *testing.T) {
 	r.equal(r.search(Query{Q: "fox"})[0].Signals, []Mode{Lexical, Semantic})
 	plugins.down = ErrEmbedderUnavailable
 	_, err := r.Search(r.ctx, Query{Q: "fox"})
-	r.equal(r.refused(err, ErrEmbedderUnavailable) != nil, true)
+	r.refused(err, ErrEmbedderUnavailable)
 	r.equal(r.found(Query{Q: "fox", Mode: Lexical}), "a#0")
 }

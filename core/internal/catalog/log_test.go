@@ -184,7 +184,7 @@ func TestCollectionSparesWhatIsReachedInFlightNewerOrInGrace(t *testing.T) {
 		_, err = a.collect(time.Minute)
 		a.want(err, nil)
 		a.wantStored(old, true)
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		pass, err := a.collect(time.Minute)
 		a.want(err, nil)
 		for id, want := range map[ID]bool{old: false, kept: true, flying: true, newer: true} {

@@ -87,11 +87,11 @@ func (s *Segment) readTail() error {
 	s.verified = make([]atomic.Bool, (len(s.checked)+checkedBlock-1)/checkedBlock)
 	r := packed.Reader(s.data[start:end])
 	s.sums = slices.Clone(packed.As[uint32](r.Take(4 * len(s.verified))))
-	s.footer.read(&r, len(s.checked)-simd.Slack)
+	s.readFooter(&r, len(s.checked)-simd.Slack)
 	return nil
 }
 
-func (f *footer) read(r *packed.Reader, limit int) {
+func (f *footer) readFooter(r *packed.Reader, limit int) {
 	f.counts.Sources = int64(r.Count(MaxChunks))
 	f.sections = r.Count(MaxChunks)
 	f.counts.Chunks = int64(r.Count(MaxChunks))

@@ -72,7 +72,7 @@ func (w *fileWriter) finish() error {
 	if w.offset%checkedBlock != 0 {
 		tail = binary.LittleEndian.AppendUint32(tail, w.sum)
 	}
-	tail = w.footer.append(tail)
+	tail = w.appendFooter(tail)
 	tail = binary.LittleEndian.AppendUint64(tail, uint64(w.offset))
 	tail = binary.LittleEndian.AppendUint32(tail, formatVersion)
 	tail = binary.LittleEndian.AppendUint32(tail, crc32.Checksum(tail, castagnoli))
@@ -87,7 +87,7 @@ func (w *fileWriter) finish() error {
 	return w.err
 }
 
-func (f *footer) append(dst []byte) []byte {
+func (f *footer) appendFooter(dst []byte) []byte {
 	put := func(values ...int64) {
 		for _, v := range values {
 			dst = binary.AppendUvarint(dst, uint64(v))
