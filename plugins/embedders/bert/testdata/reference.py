@@ -8,7 +8,7 @@ import json
 import sys
 
 import numpy as np
-import onnxruntime  # type: ignore[import-untyped]
+import onnxruntime
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
