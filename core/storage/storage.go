@@ -63,6 +63,13 @@ type Local interface {
 	Path(key string) string
 }
 
+// A Stager is a Store that keeps the bytes of a Create in a file until it is
+// done. A check of what is stored reads those files too.
+type Stager interface {
+	// Unfinished returns the files of running and interrupted calls of Create.
+	Unfinished(ctx context.Context) (paths []string, err error)
+}
+
 // A Syncer is what the writer that Create hands out may also be. Sync makes
 // the bytes so far durable without publishing them, so that a caller who must
 // wait before it lets the object appear can spend the wait on that.

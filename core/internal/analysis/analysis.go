@@ -22,6 +22,9 @@ type Analyser struct {
 	language *language // nil leaves words unstemmed and flags none
 }
 
+// Languages lists what New takes.
+var Languages = []string{"english", "none"}
+
 // New returns the analyser for "english" or "none".
 func New(language string) (*Analyser, error) {
 	switch language {

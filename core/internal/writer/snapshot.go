@@ -12,6 +12,7 @@ import (
 	"searchd/core/internal/analysis"
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/segment"
+	"searchd/core/storage"
 )
 
 // The number of a scope's segments that are fetched at once.
@@ -165,7 +166,7 @@ func (w *Writer) load(root *catalog.Root, old *Snapshot) (*Snapshot, error) {
 
 // loadView returns a view with a reference to its segment.
 func (w *Writer) loadView(ctx context.Context, row *catalog.Segment, blob catalog.Blob, old *Snapshot) (*segment.View, error) {
-	dead, err := w.readDead(ctx, row, blob)
+	dead, err := ReadDead(ctx, w.Store, w.Scope, row, blob)
 	if err != nil {
 		return nil, err
 	}
@@ -178,8 +179,8 @@ func (w *Writer) loadView(ctx context.Context, row *catalog.Segment, blob catalo
 	}
 	var view *segment.View
 	err = segment.Guard(func() error {
-		if counts := s.Counts(); s.Size() != row.Size || counts.Sources != row.Sources || counts.Chunks != row.Chunks {
-			return fmt.Errorf("%w: segment %s is not the one that the root describes", catalog.ErrCorrupt, row.ID)
+		if err := Matches(s, row); err != nil {
+			return err
 		}
 		view = segment.NewView(s, dead)
 		return nil
@@ -190,8 +191,17 @@ func (w *Writer) loadView(ctx context.Context, row *catalog.Segment, blob catalo
 	return view, err
 }
 
-func (w *Writer) readDead(ctx context.Context, row *catalog.Segment, blob catalog.Blob) (*roaring.Bitmap, error) {
-	data, err := blob.Read(ctx, w.Store, w.Scope)
+// Matches checks a segment against the root's row for it.
+func Matches(s *segment.Segment, row *catalog.Segment) error {
+	if counts := s.Counts(); s.Size() != row.Size || counts.Sources != row.Sources || counts.Chunks != row.Chunks {
+		return fmt.Errorf("%w: segment %s is not the one that the root describes", catalog.ErrCorrupt, row.ID)
+	}
+	return nil
+}
+
+// ReadDead returns a segment's dead sources, or nil if it has none.
+func ReadDead(ctx context.Context, store storage.Store, scope string, row *catalog.Segment, blob catalog.Blob) (*roaring.Bitmap, error) {
+	data, err := blob.Read(ctx, store, scope)
 	if err != nil || len(data) == 0 {
 		return nil, err
 	}

@@ -39,6 +39,7 @@ var routes = []route{
 	{method: "GET", pattern: "/v1/{scope}/timeline", serve: (*Server).timeline},
 	{method: "POST", pattern: "/v1/{scope}/compact", serve: (*Server).compact},
 	{method: "GET", pattern: "/v1/{scope}/status", serve: (*Server).status},
+	{method: "POST", pattern: "/v1/{scope}/check", body: true, serve: relay(wire.DecodeCheck, service.Service.Check)},
 	{method: "POST", pattern: "/v1/{scope}/end", serve: (*Server).end},
 	{method: "DELETE", pattern: "/v1/{scope}", serve: (*Server).drop},
 	{method: "GET", pattern: "/healthz", public: true, serve: (*Server).health},

@@ -68,6 +68,10 @@ func (l local) Search(ctx context.Context, scope string, q core.Query) (core.Ans
 	return with(ctx, l, scope, (*core.Scope).Search, q)
 }
 
+func (l local) Check(ctx context.Context, scope string, c core.Check) (core.CheckReport, error) {
+	return with(ctx, l, scope, (*core.Scope).Check, c)
+}
+
 func (l local) Status(ctx context.Context, scope string) (Status, error) {
 	status, err := on(ctx, l, scope, (*core.Scope).Status)
 	return Status{Status: status}, err

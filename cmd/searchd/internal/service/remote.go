@@ -103,6 +103,10 @@ func (r *remote) Compact(ctx context.Context, scope string) (Status, error) {
 	return ask[Status](ctx, r, call{"POST", scope, "/compact", nil, false})
 }
 
+func (r *remote) Check(ctx context.Context, scope string, c core.Check) (core.CheckReport, error) {
+	return ask[core.CheckReport](ctx, r, call{"POST", scope, "/check", c, false})
+}
+
 func (r *remote) Status(ctx context.Context, scope string) (Status, error) {
 	return ask[Status](ctx, r, call{"GET", scope, "/status", nil, false})
 }

@@ -32,6 +32,7 @@ type Service interface {
 	Compact(ctx context.Context, scope string) (Status, error)
 	Status(ctx context.Context, scope string) (Status, error)
 	Search(ctx context.Context, scope string, q core.Query) (core.Answer, error)
+	Check(ctx context.Context, scope string, c core.Check) (core.CheckReport, error)
 	Drop(ctx context.Context, scope string) (dropped bool, err error)
 	End(ctx context.Context, scope string) (dropped bool, err error)
 }

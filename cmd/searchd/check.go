@@ -1,0 +1,44 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"searchd/cmd/searchd/internal/backend"
+	"searchd/cmd/searchd/internal/terminal"
+	"searchd/core"
+)
+
+type checkCommand struct {
+	Find *string `placeholder:"WORD" help:"Also decode every object, and say where this word, id or hash still is."`
+	JSON bool    `help:"Print the answer of the HTTP API."`
+}
+
+func (c *checkCommand) Run(s *session) error {
+	var check core.Check
+	if c.Find != nil {
+		// An unset variable in a script must not read as "nothing was found".
+		if check.Find = *c.Find; check.Find == "" {
+			return usageError{errors.New("--find is empty; give it a word")}
+		}
+	}
+	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
+		report, err := b.Check(s.ctx, s.scope(), check)
+		switch {
+		case err != nil:
+			return err
+		case c.JSON:
+			err = printJSON(report)
+		case report.Objects == 0:
+			s.noteMissingScope()
+		default:
+			err = terminal.Check(os.Stdout, s.scope(), check, report)
+		}
+		if err == nil && !report.OK {
+			err = fmt.Errorf("scope %q has %s; restore from a backup, or drop the scope and index again (a copy in the cache can just be deleted)",
+				s.scope(), terminal.Count(len(report.Damage), "damaged object"))
+		}
+		return err
+	})
+}

@@ -1,0 +1,213 @@
+// Package audit owns the inspection of one scope's files: it verifies them,
+// tells which are needed, and looks for a word in them.
+//
+// It reads the store and the cache afresh, relies on nothing that the engine has
+// loaded, and changes nothing. Writes and upkeep go on meanwhile, and an object
+// that they remove is never taken for a lost one.
+package audit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"searchd/core/internal/cache"
+	"searchd/core/internal/catalog"
+	"searchd/core/storage"
+)
+
+// An audit follows a scope that keeps changing for this many roots. Each round
+// reads only what the last did not.
+const maxRounds = 32
+
+// ErrRestless means that merges kept replacing objects before they were read.
+var ErrRestless = errors.New("the scope changes faster than it can be checked")
+
+// A State says what an object is to its scope.
+type State string
+
+// The states of an object.
+const (
+	Current    State = "current"    // the newest root, or reached by it
+	OldRoot    State = "old_root"   // an earlier root
+	Orphan     State = "orphan"     // not reached by the newest root
+	Unfinished State = "unfinished" // a file, of any scope, that has no name yet
+	Foreign    State = "foreign"    // under a name that searchd does not give
+	Unknown    State = "unknown"    // the newest root is damaged
+)
+
+// An Object is what was learnt about one file.
+type Object struct {
+	// Name is a key, or starts with "cache/".
+	Name  string
+	State State
+	Size  int64
+	// Damage is "" for a sound object.
+	Damage string
+	// Sighting is nil unless the word is in it.
+	Sighting *Sighting
+}
+
+// A Request says what to audit. Find may be "".
+type Request struct {
+	Store       storage.Store
+	Cache       *cache.Cache
+	Scope, Find string
+}
+
+// A target is an object to be read: from the file at path or, with none, from
+// the store.
+type target struct {
+	name, path string
+	state      State
+	number     uint64
+	id         catalog.ID
+}
+
+// required reports whether the scope is damaged without the target.
+func (t target) required() bool { return t.state == Current && t.path == "" && !t.id.IsZero() }
+
+type audit struct {
+	Request
+	word *word
+	// root is nil if the newest is damaged.
+	root *catalog.Root
+	read map[target]Object
+}
+
+// Run returns the scope's objects in the order of their names. Damage is part
+// of the answer; an error means that there is no answer.
+func Run(ctx context.Context, r Request) ([]Object, error) {
+	a := audit{Request: r, word: newWord(r.Find), read: map[target]Object{}}
+	for range maxRounds {
+		if objects, err := a.round(ctx); !errors.Is(err, ErrRestless) {
+			return objects, err
+		}
+	}
+	return nil, ErrRestless
+}
+
+func (a *audit) round(ctx context.Context) ([]Object, error) {
+	targets, err := a.targets(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var objects []Object
+	for _, t := range targets {
+		object, ok := a.read[t]
+		if !ok {
+			object, err = a.examine(ctx, t)
+			if errors.Is(err, storage.ErrNotFound) {
+				if err = a.confirmLoss(ctx, t); err == nil && !t.required() {
+					continue
+				}
+				object.Damage = "the newest root needs it, and it is missing"
+			}
+			if err != nil {
+				return nil, err
+			}
+			a.read[t] = object
+		}
+		objects = append(objects, object)
+	}
+	if a.root == nil && !slices.ContainsFunc(objects, func(o Object) bool { return o.Damage != "" }) {
+		return nil, ErrRestless // The root that did not load has been replaced.
+	}
+	slices.SortFunc(objects, func(x, y Object) int { return cmp.Compare(x.Name, y.Name) })
+	return objects, nil
+}
+
+// confirmLoss returns ErrRestless if a required target is missing only because
+// the scope has moved on.
+func (a *audit) confirmLoss(ctx context.Context, t target) error {
+	if !t.required() {
+		return nil
+	}
+	newest, err := catalog.Load(ctx, a.Store, a.Scope)
+	if err == nil && !slices.Contains(slices.Collect(newest.Objects()), t.id) {
+		return ErrRestless
+	}
+	return err
+}
+
+// targets lists before it loads the root, so that what is committed in between
+// is not taken for an orphan.
+func (a *audit) targets(ctx context.Context) ([]target, error) {
+	listed, err := catalog.Inventory(ctx, a.Store, a.Scope)
+	if err != nil {
+		return nil, err
+	}
+	copies, err := a.Cache.Copies(a.Scope)
+	if err != nil {
+		return nil, err
+	}
+	targets, err := a.unfinished(ctx)
+	if err != nil {
+		return nil, err
+	}
+	reached, unreached := map[catalog.ID]State{}, Orphan
+	switch a.root, err = catalog.Load(ctx, a.Store, a.Scope); {
+	case errors.Is(err, catalog.ErrCorrupt):
+		unreached = Unknown
+	case err != nil:
+		return nil, err
+	default:
+		for id := range a.root.Objects() {
+			reached[id] = Current
+		}
+	}
+
+	for _, id := range slices.SortedFunc(maps.Keys(reached), a.smallestFirst) {
+		targets = append(targets, target{name: id.Key(a.Scope), state: Current, id: id})
+	}
+	rootState := Current
+	for _, l := range listed {
+		switch {
+		case l.Number > 0:
+			targets, rootState = append(targets, target{name: l.Key, state: rootState, number: l.Number}), OldRoot
+		case l.ID.IsZero():
+			targets = append(targets, target{name: l.Key, state: Foreign})
+		case reached[l.ID] == "":
+			targets = append(targets, target{name: l.Key, state: unreached, id: l.ID})
+		}
+	}
+	for id, file := range copies {
+		name := fmt.Sprintf("cache/segments/%s/%s", a.Scope, id)
+		targets = append(targets, target{name: name, path: file, state: cmp.Or(reached[id], unreached), id: id})
+	}
+	return targets, nil
+}
+
+// smallestFirst puts first the objects that are merged away soonest.
+func (a *audit) smallestFirst(x, y catalog.ID) int {
+	size := func(id catalog.ID) int64 {
+		if row := a.root.Segment(id); row != nil {
+			return row.Size
+		}
+		return 0
+	}
+	return cmp.Compare(size(x), size(y))
+}
+
+func (a *audit) unfinished(ctx context.Context) (targets []target, err error) {
+	add := func(folder string, files []string) {
+		for _, file := range files {
+			targets = append(targets, target{name: path.Join(folder, filepath.Base(file)), path: file, state: Unfinished})
+		}
+	}
+	if stager, ok := a.Store.(storage.Stager); ok {
+		files, err := stager.Unfinished(ctx)
+		if err != nil {
+			return nil, err
+		}
+		add(".unfinished", files)
+	}
+	files, err := a.Cache.Unfinished()
+	add("cache/.unfinished", files)
+	return targets, err
+}

@@ -1,0 +1,135 @@
+package audit
+
+import (
+	"bytes"
+	"encoding/hex"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"searchd/core/internal/analysis"
+	"searchd/core/internal/segment"
+)
+
+const (
+	// sourcesNamed bounds the ids in a Sighting.
+	sourcesNamed = 10
+	// minHashBytes keeps a short word of hex digits from matching hashes by chance.
+	minHashBytes = 8
+	// window is how much of a large file is folded at a time.
+	window = 1 << 20
+)
+
+// A Sighting says where in one object the word is.
+type Sighting struct {
+	// Parts are those of segment.Value, "terms", and "bytes" for an object that is
+	// not a sound segment.
+	Parts []string
+	// Live and Removed count sources, and Sources names some, the removed first.
+	Live, Removed int
+	Sources       []string
+}
+
+// A word is what is looked for. It errs towards finding: in any case, and as
+// part of a longer word.
+type word struct {
+	lower, hash []byte
+	// terms has the word's analysed form in each language.
+	terms     map[string][]string
+	analysers []*analysis.Analyser
+}
+
+func newWord(text string) *word {
+	if text == "" {
+		return nil
+	}
+	w := &word{lower: bytes.ToLower([]byte(text)), terms: map[string][]string{}}
+	if hash, err := hex.DecodeString(text); err == nil && len(hash) >= minHashBytes {
+		w.hash = hash
+	}
+	for _, language := range analysis.Languages {
+		a, _ := analysis.New(language) // It knows its own languages.
+		w.analysers = append(w.analysers, a)
+		w.terms[language] = termsOf(a, text)
+	}
+	return w
+}
+
+func termsOf(a *analysis.Analyser, text string) (terms []string) {
+	for _, found := range a.Words(nil, text) {
+		terms = append(terms, found.Term)
+	}
+	return terms
+}
+
+func (w *word) inText(text []byte) bool { return bytes.Contains(bytes.ToLower(text), w.lower) }
+func (w *word) inHash(data []byte) bool { return w.hash != nil && bytes.Contains(data, w.hash) }
+
+// inSegment looks in a sound segment, whose language is "" if it is not known.
+func (w *word) inSegment(s *segment.Segment, language string, live *roaring.Bitmap) *Sighting {
+	parts, sources := map[string]bool{}, roaring.New()
+	s.Values(func(v segment.Value) {
+		if v.Part == "hash" && w.inHash(v.Bytes) || v.Part != "hash" && w.inText(v.Bytes) {
+			if parts[v.Part] = true; v.Source != segment.NoSource {
+				sources.AddInt(v.Source)
+			}
+		}
+	})
+	for own, terms := range w.terms {
+		if language != "" && language != own {
+			continue
+		}
+		var rows []*roaring.Bitmap
+		for _, term := range terms {
+			rows = append(rows, roaring.BitmapOf(s.RowsWith(term)...))
+		}
+		for row := range roaring.Values(roaring.FastAnd(rows...)) {
+			parts["terms"] = true
+			sources.Add(s.SourceOf(s.SectionOf(row)))
+		}
+	}
+	if len(parts) == 0 {
+		return nil
+	}
+	removed, kept := roaring.AndNot(sources, live).ToArray(), roaring.And(sources, live).ToArray()
+	found := &Sighting{Parts: slices.Sorted(maps.Keys(parts)), Live: len(kept), Removed: len(removed)}
+	for _, source := range append(removed, kept...)[:min(len(removed)+len(kept), sourcesNamed)] {
+		found.Sources = append(found.Sources, s.ID(source))
+	}
+	return found
+}
+
+// inBytes looks in any other object, and in the text that can be salvaged from it.
+func (w *word) inBytes(data []byte) *Sighting {
+	var parts []string
+	for from := 0; from < len(data) && parts == nil; from += window {
+		// Windows overlap by more than any spelling of the word.
+		if part := data[from:min(from+window+4*len(w.lower), len(data))]; w.inText(part) || w.inHash(part) {
+			parts = append(parts, "bytes")
+		}
+	}
+	for block := range segment.Salvage(data) {
+		if w.inText(block) || w.inAnotherForm(string(block)) {
+			parts = append(parts, "text")
+			break
+		}
+	}
+	if parts == nil {
+		return nil
+	}
+	return &Sighting{Parts: parts}
+}
+
+// inAnotherForm stands in for the dictionary of a segment that has none.
+func (w *word) inAnotherForm(records string) bool {
+	records = strings.ToValidUTF8(records, " ")
+	for i, a := range w.analysers {
+		wanted, had := w.terms[analysis.Languages[i]], termsOf(a, records)
+		if len(wanted) > 0 && !slices.ContainsFunc(wanted, func(term string) bool { return !slices.Contains(had, term) }) {
+			return true
+		}
+	}
+	return false
+}
