@@ -1,0 +1,211 @@
+package core
+
+import (
+	"context"
+	"io"
+	"os"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"searchd/core/internal/fakestore"
+	"searchd/core/internal/packed"
+	"searchd/core/storage"
+)
+
+// A hookedStore asks its hook before each create, and before each delete with
+// the key "delete".
+type hookedStore struct {
+	storage.Store
+	hook atomic.Pointer[func(ctx context.Context, key string) error]
+}
+
+type hookedDirectory struct{ *hookedStore }
+
+func (s hookedDirectory) Path(key string) string { return s.Store.(storage.Local).Path(key) }
+
+func (s *hookedStore) ask(ctx context.Context, key string) error {
+	if hook := s.hook.Load(); hook != nil {
+		return (*hook)(ctx, key)
+	}
+	return nil
+}
+
+func (s *hookedStore) Create(ctx context.Context, key string, write func(io.Writer) error) error {
+	if err := s.ask(ctx, key); err != nil {
+		return err
+	}
+	return s.Store.Create(ctx, key, write)
+}
+
+func (s *hookedStore) Delete(ctx context.Context, keys ...string) error {
+	if err := s.ask(ctx, "delete"); err != nil {
+		return err
+	}
+	return s.Store.Delete(ctx, keys...)
+}
+
+// hold stalls the next call under a prefix until resume, or the engine's end.
+func (s *hookedStore) hold(prefix string) (resume func()) {
+	gate := make(chan struct{})
+	s.hook.Store(new(func(ctx context.Context, key string) error {
+		if !strings.HasPrefix(key, prefix) {
+			return nil
+		}
+		s.hook.Store(nil)
+		select {
+		case <-gate:
+		case <-ctx.Done():
+		}
+		return ctx.Err()
+	}))
+	return func() { close(gate) }
+}
+
+// during fails the calls under a prefix while f runs.
+func (s *hookedStore) during(prefix string, f func()) {
+	s.hook.Store(new(func(_ context.Context, key string) error {
+		if strings.HasPrefix(key, prefix) {
+			return storage.ErrRefused
+		}
+		return nil
+	}))
+	f()
+	s.hook.Store(nil)
+}
+
+// traces reports each kind of trace of the secret source that is still stored.
+func (r *rig) traces() (left []string) {
+	for _, word := range []string{"secretid", "secretrevision", "secretvalue", "zebras", hashOf('e')} {
+		report, err := r.Check(r.ctx, Check{Find: word})
+		r.equal([]any{report.OK, err}, []any{true, nil})
+		if len(report.Found) > 0 {
+			left = append(left, word)
+		}
+	}
+	for _, raw := range []string{strings.Repeat("\xee", 32), string(packed.Bytes([]float32{0, -1, 0}))} {
+		if r.holds(raw) {
+			left = append(left, raw)
+		}
+	}
+	return left
+}
+
+func TestEveryTraceOfARemovedSourceLeavesStorage(t *testing.T) {
+	for name, remove := range map[string]func(*rig, *hookedStore){
+		"one of a thousand": func(r *rig, _ *hookedStore) { r.remove("secretid") },
+		"replaced by an empty revision, then deleted": func(r *rig, _ *hookedStore) {
+			r.put(Upsert{Source: "secretid", Revision: "r2", Space: r.status().Space, Sections: []Section{}})
+			pass(3 * time.Minute)
+			r.equal(r.traces(), []string{"secretid"})
+			r.remove("secretid")
+		},
+		"delete during a pass": func(r *rig, s *hookedStore) {
+			r.remove("n0001")
+			resume := s.hold("data/")
+			pass(time.Minute)
+			r.remove("secretid")
+			resume()
+		},
+		"restart in mid-pass": func(r *rig, s *hookedStore) {
+			r.remove("secretid")
+			s.hold("data/")
+			pass(time.Minute)
+			r.restart()
+		},
+		"failed pass": func(r *rig, s *hookedStore) {
+			r.remove("secretid")
+			s.during("data/", func() { pass(time.Minute) })
+			r.equal([]bool{r.status().Erasure.Pending, r.engine.Busy()}, []bool{true, true})
+		},
+		"failed collection, then a replay": func(r *rig, s *hookedStore) {
+			batch := Batch{Stream: "s", Sequence: new(uint64(1)), Ops: []Op{{Delete: &Delete{Source: "secretid"}}}}
+			s.during("delete", func() {
+				r.commit(batch)
+				pass(2 * time.Minute)
+				r.restart()
+				r.equal([]any{r.commit(batch).Results[0].Delete.Deleted, r.status().Erasure.Pending, len(r.traces())}, []any{true, true, 7})
+			})
+		},
+		"end, after which nothing can be stored": func(r *rig, s *hookedStore) {
+			_, err := r.End(r.ctx)
+			r.must(err)
+			s.during("", func() {
+				r.restart()
+				r.refuse(note("late", "r1"), ErrEnded)
+			})
+		},
+	} {
+		run := func(t *testing.T, store storage.Store, hooked *hookedStore) {
+			r := newRig(t, store, Options{})
+			ops := notes(1000)
+			for _, op := range ops {
+				*op.Upsert = vectored(op.Upsert.Source, "r1", 'a', Vector{1, 0, 0})
+			}
+			secret := ops[500].Upsert
+			*secret = vectored("secretid", "secretrevision", 'e', Vector{0, -1, 0})
+			secret.Fields, secret.Sections[0].Chunks[0].Text = Fields{"owner": "secretvalue"}, "a zebra"
+			r.commit(Batch{Ops: ops})
+			synctest.Wait()
+			r.equal(len(r.traces()), 7)
+			remove(r, hooked)
+			pass(3 * time.Minute)
+			r.equal([]any{r.traces(), r.engine.Busy()}, []any{[]string(nil), false})
+		}
+		t.Run(name+"/directory", func(t *testing.T) {
+			hooked := &hookedStore{Store: tempStore(t)}
+			synctest.Test(t, func(t *testing.T) { run(t, hookedDirectory{hooked}, hooked) })
+		})
+		t.Run(name+"/remote", func(t *testing.T) {
+			hooked := &hookedStore{Store: fakestore.New()}
+			synctest.Test(t, func(t *testing.T) { run(t, hooked, hooked) })
+		})
+	}
+}
+
+func TestCheckFindsAWordInAnUnfinishedUpload(t *testing.T) {
+	r := newRig(t, tempStore(t), Options{})
+	r.commit(Batch{Ops: notes(1000)})
+	for _, data := range r.objects("data/") {
+		r.must(r.store.Create(r.ctx, "data/notes/upload", func(w io.Writer) error {
+			_, err := io.WriteString(w, data[:len(data)/2])
+			r.must(err)
+			report, err := r.Check(r.ctx, Check{Find: "about n0007"})
+			r.equal([]any{report.OK, len(report.Found), report.Found[0].State}, []any{true, 2, "unfinished"})
+			return err
+		}))
+	}
+}
+
+func TestInterruptedFirstWriteLeavesAUsableScope(t *testing.T) {
+	store := &hookedStore{Store: fakestore.New()}
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, store, Options{})
+		store.during("roots/", func() {
+			r.refuse(note("lost", "r1"), ErrStorage)
+			r.restart()
+		})
+		report, err := r.Check(r.ctx, Check{Find: "lost"})
+		r.equal([]any{r.status().Exists, report.Found[0].State, err}, []any{false, "orphan", nil})
+		r.put(note("a", "r1"))
+		pass(3 * time.Minute)
+		r.equal([]any{r.revisions(), r.holds("lost")}, []any{map[string]string{"a": "r1"}, false})
+	})
+}
+
+func TestCheckNamesEachDamagedObjectAndStillFinds(t *testing.T) {
+	r := newRig(t, tempStore(t), Options{})
+	r.put(note("a", "r1"))
+	r.put(note("b", "r1"))
+	r.restart()
+	for key, data := range r.objects("") {
+		path := r.store.(storage.Local).Path(key)
+		r.must(os.WriteFile(path, []byte(data[:len(data)-1]), 0o600))
+		report, err := r.Check(r.ctx, Check{Find: "about"})
+		r.equal([]any{report.OK, len(report.Damage), len(report.Found), err}, []any{false, 1, 2, nil})
+		r.equal(report.Damage[0].Object, key)
+		r.must(os.WriteFile(path, []byte(data), 0o600))
+	}
+}
