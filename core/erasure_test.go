@@ -15,8 +15,8 @@ import (
 	"searchd/core/storage"
 )
 
-// A hookedStore asks its hook before each create, and before each delete with
-// the key "delete".
+// A hookedStore asks its hook before each create with its key, each get with
+// "get " and its key, and each delete with "delete".
 type hookedStore struct {
 	storage.Store
 	hook atomic.Pointer[func(ctx context.Context, key string) error]
@@ -38,6 +38,13 @@ func (s *hookedStore) Create(ctx context.Context, key string, write func(io.Writ
 		return err
 	}
 	return s.Store.Create(ctx, key, write)
+}
+
+func (s *hookedStore) Get(ctx context.Context, key string, offset, length int64) (io.ReadCloser, error) {
+	if err := s.ask(ctx, "get "+key); err != nil {
+		return nil, err
+	}
+	return s.Store.Get(ctx, key, offset, length)
 }
 
 func (s *hookedStore) Delete(ctx context.Context, keys ...string) error {
@@ -129,13 +136,33 @@ func TestEveryTraceOfARemovedSourceLeavesStorage(t *testing.T) {
 				r.equal([]any{r.commit(batch).Results[0].Delete.Deleted, r.status().Erasure.Pending, len(r.traces())}, []any{true, true, 7})
 			})
 		},
-		"end, after which nothing can be stored": func(r *rig, s *hookedStore) {
+		"end, then a failing drop and a restart": func(r *rig, s *hookedStore) {
 			_, err := r.End(r.ctx)
 			r.must(err)
-			s.during("", func() {
+			s.during("delete", func() {
 				r.restart()
 				r.refuse(note("late", "r1"), ErrEnded)
+				r.equal(len(r.traces()), 7)
+				r.restart()
 			})
+		},
+		"scope that will not open for an hour": func(r *rig, s *hookedStore) {
+			other, err := r.engine.Scope("other")
+			r.must(err)
+			_, err = other.Batch(r.ctx, Batch{Ops: notes(2)})
+			r.must(err)
+			_, err = other.Delete(r.ctx, Delete{Source: "n0001"})
+			r.must(err)
+			r.remove("secretid")
+			s.during("get roots/notes", func() {
+				r.restart()
+				pass(time.Hour)
+				other, err = r.engine.Scope("other")
+				r.must(err)
+				report, err := other.Check(r.ctx, Check{Find: "n0001"})
+				r.equal([]any{report.Found, err, r.engine.Busy()}, []any{[]Sighting{}, nil, true})
+			})
+			pass(15 * time.Minute)
 		},
 	} {
 		run := func(t *testing.T, store storage.Store, hooked *hookedStore) {
