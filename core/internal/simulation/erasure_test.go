@@ -1,0 +1,197 @@
+package simulation
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"searchd/core/internal/catalog"
+	"searchd/core/internal/segment"
+	"searchd/core/storage"
+)
+
+// A watch follows the store itself, to catch damage at the moment it is done.
+type watch struct {
+	root *catalog.Root
+	// author made the newest root.
+	author  *process
+	rootKey string
+	dropped bool
+	// reached has each object that a newest root has reached, with the time at
+	// which that ended, or zero.
+	reached map[string]time.Time
+	// nextRoot, if set, is closed when a root appears.
+	nextRoot chan struct{}
+}
+
+func (w *world) created(p *process, key string) {
+	if isData(key) {
+		return
+	}
+	root, err := catalog.Load(context.Background(), w.store, scopeName)
+	if w.must(err); err != nil || w.root != nil && root.Number == w.root.Number {
+		return
+	}
+	if w.root != nil {
+		if root.Version < w.root.Version {
+			w.failf("root %d lowers the version", root.Number)
+		}
+		for id := range w.root.Objects() {
+			w.reached[id.Key(scopeName)] = time.Now()
+		}
+	}
+	for id := range root.Objects() {
+		key := id.Key(scopeName)
+		if _, known := w.reached[key]; !known {
+			if _, err := w.read(key, 0, 1); err != nil {
+				w.failf("lost or invented: root %d reaches %s, which is gone", root.Number, w.alias(key))
+			}
+		}
+		w.reached[key] = time.Time{}
+	}
+	w.root, w.author, w.rootKey, w.dropped = root, p, key, w.dropped || root.State != catalog.Live
+	if w.nextRoot != nil {
+		close(w.nextRoot)
+		w.nextRoot = nil
+	}
+}
+
+func (w *world) deleting(p *process, key string) {
+	switch left, ok := w.reached[key]; {
+	case key == w.rootKey, ok && left.IsZero():
+		w.failf("lost or invented: %s deletes %s, which is in use", p.name, w.alias(key))
+	case ok && !w.local && time.Since(left) < w.eraseWithin/3:
+		w.failf("%s deletes %s with no grace for readers", p.name, w.alias(key))
+	}
+}
+
+// settle checks what must follow once the faults have ended.
+func (w *world) settle() {
+	// With no further request, and after the longest pause between two retries.
+	time.Sleep(15*time.Minute + 3*w.eraseWithin)
+	w.locked(w.checkUnaided)
+
+	// One more commit must bring in every orphan, within the deadline. The others
+	// then learn of it, as they do from any write.
+	last := w.running[int(w.seed)%w.writers]
+	w.insist(last, batch{ops: []change{{source: "last", revision: "first"}}})
+	ended := w.insist(last, batch{ops: []change{{source: "last", revision: "second"}}}).text == "ended"
+	time.Sleep(w.eraseWithin)
+	live := w.insist(last, search{}).text
+	w.locked(func() {
+		for _, key := range w.objects() {
+			if left, ok := w.reached[key]; (!ok || !left.IsZero()) && !ended {
+				w.failf("not erased: no root reaches %s", w.alias(key))
+			} else if ok {
+				w.checkErased(w.alias(key), w.rowsOf(key), live)
+			}
+		}
+	})
+	for _, p := range w.running {
+		w.insist(p, batch{ops: []change{{source: "absent"}}})
+		if seen := w.insist(p, search{}).text; seen != live {
+			w.locked(func() { w.failf("lost or invented: %s has %q, and %s has %q", p.name, seen, last.name, live) })
+		}
+	}
+	time.Sleep(w.eraseWithin)
+	w.locked(func() {
+		for _, p := range w.running {
+			for _, file := range p.copies() {
+				w.checkErased("the cache of "+p.name, rowsIn(file), live)
+			}
+		}
+	})
+
+	// The store alone must hold it all.
+	reader := w.start(w.writers)
+	w.insist(reader, search{})
+	w.must(reader.engine.Close())
+}
+
+// checkUnaided checks that erasure has completed by itself.
+func (w *world) checkUnaided() {
+	for _, p := range w.running {
+		if p.engine.Busy() {
+			w.failf("not erased: %s is still busy", p.name)
+		}
+	}
+	if w.unfinished > 0 {
+		w.failf("not erased: unfinished uploads were never swept")
+	}
+	// Nobody can know of a root that lands after its process has gone.
+	if w.root == nil || w.late[w.rootKey] && !slices.Contains(w.running, w.author) {
+		return
+	}
+	if !w.root.EraseBy().IsZero() {
+		w.failf("not erased: root %d still owes an erasure", w.root.Number)
+	}
+	for _, key := range w.objects() {
+		left, ok := w.reached[key]
+		if ok && !left.IsZero() && slices.Contains(w.running, w.author) {
+			w.failf("not erased: %s has left the root, but not the store", w.alias(key))
+		}
+	}
+	for _, file := range w.author.copies() {
+		if id, _ := catalog.ParseID(filepath.Base(file)); w.root.Segment(id) == nil {
+			w.failf("not erased: the cache of %s has a segment that the root has not", w.author.name)
+		}
+	}
+}
+
+// insist sends a request that must succeed, as nothing fails any more.
+func (w *world) insist(p *process, op operation) answer {
+	time.Sleep(time.Millisecond)
+	a, settled := w.ask(p, op)
+	if !settled {
+		w.locked(func() { w.failf("%s has not recovered: %v gives %s", p.name, op, a.text) })
+	}
+	return a
+}
+
+func (w *world) objects() (keys []string) {
+	page, err := w.store.List(context.Background(), "data/", "", 10_000)
+	w.must(err)
+	for _, object := range page {
+		keys = append(keys, object.Key)
+	}
+	return keys
+}
+
+func (w *world) checkErased(place string, rows []string, live string) {
+	for _, row := range rows {
+		if !slices.Contains(strings.Fields(live), row) {
+			w.failf("not erased: %s holds %s", place, row)
+		}
+	}
+}
+
+func (w *world) rowsOf(key string) []string {
+	if id, _ := catalog.ParseID(filepath.Base(key)); !w.reached[key].IsZero() {
+		return []string{"rows that have left the root"}
+	} else if w.root.Segment(id) == nil {
+		return nil // A blob names no source.
+	}
+	file := filepath.Join(w.folder, "inspected")
+	data, err := w.read(key, 0, storage.ToEnd)
+	w.must(err)
+	w.must(os.WriteFile(file, data, 0o600))
+	return rowsIn(file)
+}
+
+// rowsIn lists a segment's sources as a search does, the dead ones too.
+func rowsIn(file string) (rows []string) {
+	s, err := segment.Open(file)
+	if err != nil {
+		return []string{"bytes that cannot be read"}
+	}
+	defer s.Release()
+	view := segment.NewView(s, nil)
+	for ordinal := range view.ByID("") {
+		info := view.Info(ordinal)
+		rows = append(rows, info.ID+"="+info.Revision)
+	}
+	return rows
+}

@@ -1,0 +1,249 @@
+package simulation
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/anishathalye/porcupine"
+
+	"searchd/core"
+)
+
+// A state is all that the model knows of the scope.
+type state struct {
+	live, ended bool
+	// revisions is by source, and receipts by stream and sequence.
+	revisions map[string]string
+	receipts  map[string]receipt
+}
+
+type receipt struct{ content, effects string }
+
+func (s state) clone() state {
+	c := state{s.live, s.ended, map[string]string{}, map[string]receipt{}}
+	maps.Copy(c.revisions, s.revisions)
+	maps.Copy(c.receipts, s.receipts)
+	return c
+}
+
+func (s state) equal(o state) bool {
+	return s.live == o.live && s.ended == o.ended && maps.Equal(s.revisions, o.revisions) && maps.Equal(s.receipts, o.receipts)
+}
+
+// An operation is a request, both as the engine takes it and as the model does.
+type operation interface {
+	fmt.Stringer
+	send(context.Context, *core.Scope) (answer, error)
+	// step returns the next state, leaving s as it is, and the answer's text.
+	step(s state) (next state, text string)
+}
+
+type answer struct {
+	// text is unknown for a request that may or may not have been applied.
+	text string
+	// version is the scope's, or 0 if the answer does not say.
+	version   uint64
+	committed bool
+}
+
+const unknown = "?"
+
+// A batch of one op and no stream is sent as an upsert or a delete.
+type batch struct {
+	ops      []change
+	stream   string
+	sequence uint64
+}
+
+// A change with no revision is a delete.
+type change struct {
+	source, revision string
+	conditional      bool
+	replaces         string
+}
+
+func (b batch) String() string { return fmt.Sprint("batch ", b.stream, "#", b.sequence, b.ops) }
+
+func (c change) op() core.Op {
+	var replaces *string
+	if c.conditional {
+		replaces = &c.replaces
+	}
+	if c.revision == "" {
+		return core.Op{Delete: &core.Delete{Source: c.source, Replaces: replaces}}
+	}
+	sections := []core.Section{{ID: "s", Chunks: []core.Chunk{{Text: "common " + c.revision}}}}
+	return core.Op{Upsert: &core.Upsert{Source: c.source, Revision: c.revision, Replaces: replaces, Sections: sections}}
+}
+
+func (b batch) send(ctx context.Context, scope *core.Scope) (answer, error) {
+	var request core.Batch
+	for _, c := range b.ops {
+		request.Ops = append(request.Ops, c.op())
+	}
+	switch first := request.Ops[0]; {
+	case b.stream != "":
+		request.Stream, request.Sequence = b.stream, &b.sequence
+	case len(b.ops) == 1 && first.Upsert != nil:
+		r, err := scope.Upsert(ctx, *first.Upsert)
+		return alone(r.Written, r.Version), err
+	case len(b.ops) == 1:
+		r, err := scope.Delete(ctx, *first.Delete)
+		return alone(r.Deleted, 0), err
+	}
+	r, err := scope.Batch(ctx, request)
+	a := answer{text: string(r.Outcome) + " ", version: r.Version, committed: r.Outcome == core.Committed}
+	for _, result := range r.Results {
+		a.text += mark(result.Upsert != nil && result.Upsert.Written || result.Delete != nil && result.Delete.Deleted)
+	}
+	if r.Outcome == core.Reconciled {
+		a.version = 0 // It is the receipt's.
+	}
+	return a, err
+}
+
+func alone(effective bool, version uint64) answer {
+	if effective {
+		return answer{"committed +", version, true}
+	}
+	return answer{"no_change -", version, false}
+}
+
+func mark(effective bool) string {
+	if effective {
+		return "+"
+	}
+	return "-"
+}
+
+func (b batch) step(s state) (state, string) {
+	key, content := fmt.Sprint(b.stream, "#", b.sequence), ""
+	if b.stream != "" {
+		content = fmt.Sprint(b.ops)
+	}
+	if r, ok := s.receipts[key]; ok && r.content == content {
+		return s, "reconciled " + r.effects
+	} else if ok {
+		return s, string(core.ErrHashConflict)
+	}
+	next, effects, changed := s.clone(), "", false
+	for _, c := range b.ops {
+		current := next.revisions[c.source]
+		switch replay := c.revision != "" && c.revision == current; {
+		case s.ended && c.revision != "":
+			return s, string(core.ErrEnded)
+		case c.conditional && c.replaces != current && !replay:
+			return s, string(core.ErrConflict)
+		}
+		effects += mark(c.revision != current)
+		if next.revisions[c.source] = c.revision; c.revision == "" {
+			delete(next.revisions, c.source)
+		}
+	}
+	for i, c := range b.ops { // A source that comes and goes within the batch is no change.
+		changed = changed || effects[i] == '+' && s.revisions[c.source]+next.revisions[c.source] != ""
+	}
+	if !changed {
+		return s, "no_change " + effects
+	}
+	if next.live = true; b.stream != "" {
+		next.receipts[key] = receipt{content, effects}
+	}
+	return next, "committed " + effects
+}
+
+// A drop may also end the scope.
+type drop struct{ end bool }
+
+func (d drop) String() string { return fmt.Sprint("drop, end: ", d.end) }
+
+func (d drop) send(ctx context.Context, scope *core.Scope) (answer, error) {
+	call := scope.Drop
+	if d.end {
+		call = scope.End
+	}
+	existed, err := call(ctx)
+	return answer{text: mark(existed), committed: existed}, err
+}
+
+func (d drop) step(s state) (state, string) { return state{ended: s.ended || d.end}, mark(s.live) }
+
+type compact struct{}
+
+func (compact) String() string { return "compact" }
+
+func (compact) send(ctx context.Context, scope *core.Scope) (answer, error) {
+	return answer{}, scope.Compact(ctx)
+}
+
+func (compact) step(s state) (state, string) { return s, "" }
+
+// A search finds every source, with the text that is stored for it.
+type search struct{}
+
+func (search) String() string { return "search" }
+
+func (search) send(ctx context.Context, scope *core.Scope) (answer, error) {
+	found, err := scope.Search(ctx, core.Query{Q: "common", Mode: core.Lexical, Limit: 1000})
+	var rows []string
+	for _, hit := range found.Results {
+		if rows = append(rows, hit.Source+"="+hit.Revision); hit.Snippet != "common "+hit.Revision {
+			rows = append(rows, "with the wrong text")
+		}
+	}
+	slices.Sort(rows)
+	return answer{text: strings.Join(rows, " "), version: found.Version}, err
+}
+
+func (search) step(s state) (state, string) {
+	var rows []string
+	for source, revision := range s.revisions {
+		rows = append(rows, source+"="+revision)
+	}
+	slices.Sort(rows)
+	return s, strings.Join(rows, " ")
+}
+
+var model = porcupine.NondeterministicModel{
+	Init:  func() []any { return []any{state{}} },
+	Equal: func(a, b any) bool { return a.(state).equal(b.(state)) },
+	Step: func(s, in, out any) []any {
+		switch next, text := in.(operation).step(s.(state)); out.(answer).text {
+		case unknown:
+			return []any{s, next}
+		case text:
+			return []any{next}
+		}
+		return nil
+	},
+}
+
+// checkHistory looks for an order of the requests in which the model gives the
+// same answers. Refused requests are not in the history, so any trace of one
+// leaves no such order. It runs outside the bubble, in real time.
+func (w *world) checkHistory() {
+	history := slices.Clone(w.history)
+	for i, open := range w.history {
+		if open.Output.(answer).text != unknown {
+			continue
+		}
+		// It may count until a request that was sent after it commits.
+		history[i].Return = math.MaxInt64
+		for _, later := range w.history {
+			if later.Call > open.Return && later.Output.(answer).committed {
+				history[i].Return = min(history[i].Return, later.Return)
+			}
+		}
+	}
+	switch porcupine.CheckOperationsTimeout(model.ToModel(), history, 20*time.Second) {
+	case porcupine.Illegal:
+		w.failures = append(w.failures, "lost or invented: no order of the requests explains their answers")
+	case porcupine.Unknown:
+		w.failures = append(w.failures, "no order of the requests that explains their answers was found in time")
+	}
+}

@@ -1,0 +1,94 @@
+package simulation
+
+import (
+	"flag"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"searchd/core"
+)
+
+var (
+	firstSeed = flag.Uint64("seed", 1, "the first seed to simulate")
+	seeds     = flag.Uint64("seeds", 200, "how many seeds to simulate; with 1, the trace is printed")
+	sought    = flag.String("until", "", "pass over other violations, and stop at the first with this text")
+)
+
+func TestMain(m *testing.M) {
+	// On one thread, goroutines that wake at the same instant keep their order.
+	runtime.GOMAXPROCS(1)
+	debug.SetGCPercent(800)
+	m.Run()
+}
+
+func run(t *testing.T, seed uint64) (w *world) {
+	folder, err := os.MkdirTemp("/dev/shm", "searchd-simulation-")
+	if err != nil {
+		folder = t.TempDir()
+	}
+	defer os.RemoveAll(folder)
+	synctest.Test(t, func(*testing.T) { w = simulate(seed, folder) })
+	if len(w.failures) == 0 {
+		w.checkHistory()
+	}
+	return w
+}
+
+func TestPromisesHoldUnderFaults(t *testing.T) {
+	count, failed, tally := *seeds, 0, map[string]int{}
+	if testing.Short() {
+		count = min(count, 20)
+	}
+	for seed := *firstSeed; seed < *firstSeed+count; seed++ {
+		w := run(t, seed)
+		for event, n := range w.tally {
+			tally[event] += n
+		}
+		if count == 1 {
+			t.Logf("%+v\n%s", w.setup, strings.Join(w.trace, "\n"))
+		}
+		if i := slices.IndexFunc(w.failures, func(f string) bool { return strings.Contains(f, *sought) }); i >= 0 {
+			t.Errorf("-seed %d -seeds 1: %s", seed, w.failures[i])
+			if failed++; failed == 20 || *sought != "" {
+				return
+			}
+		}
+	}
+	delete(tally, "")
+	t.Logf("%d seeds: %v", count, tally)
+	if count < 200 {
+		return
+	}
+	events := []string{"crash", string(failBefore), string(failAfter), string(refuse), string(landLate), string(stallBefore), string(stallAfter), string(notFound)}
+	for _, code := range []core.Code{core.ErrAmbiguous, core.ErrStorage, core.ErrFull, core.ErrConflict, core.ErrHashConflict, core.ErrEnded} {
+		events = append(events, string(code))
+	}
+	for _, event := range events {
+		if tally[event] == 0 {
+			t.Errorf("no seed met %q", event)
+		}
+	}
+}
+
+// The seed does not decide the order of goroutines within one instant, so a few
+// runs may differ.
+func TestSeedsReplay(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the race detector shuffles goroutines")
+	}
+	const tried = 40
+	same := 0
+	for seed := range uint64(tried) {
+		if slices.Equal(slices.Sorted(slices.Values(run(t, seed).trace)), slices.Sorted(slices.Values(run(t, seed).trace))) {
+			same++
+		}
+	}
+	if t.Logf("%d of %d seeds gave the same trace twice", same, tried); same < tried/2 {
+		t.Fail()
+	}
+}

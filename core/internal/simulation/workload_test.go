@@ -1,0 +1,176 @@
+package simulation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/anishathalye/porcupine"
+
+	"searchd/core"
+)
+
+const (
+	clients        = 3
+	requestsEach   = 12
+	triesOfRequest = 3
+)
+
+// mix is what clients send, and how often.
+var mix = []struct {
+	weight int
+	make   func(*client) operation
+}{
+	{90, func(c *client) operation { return c.remember(batch{ops: c.changes(1)}) }},
+	{15, func(c *client) operation { return c.remember(batch{ops: c.changes(4)}) }},
+	{35, func(c *client) operation { return c.remember(c.withReceipt()) }},
+	{15, (*client).replay},
+	{30, func(*client) operation { return search{} }},
+	{10, func(*client) operation { return compact{} }},
+	{4, func(c *client) operation { return drop{end: c.dice.IntN(4) == 0} }},
+}
+
+// A client sends one request at a time.
+type client struct {
+	w    *world
+	id   int
+	dice *rand.Rand
+	// serial makes each of its revisions and sequences unique.
+	serial   int
+	sequence uint64
+}
+
+func newClient(w *world, id int) *client {
+	return &client{w: w, id: id, dice: rand.New(rand.NewPCG(w.seed, uint64(2+id)))}
+}
+
+func (c *client) work() {
+	w, slot := c.w, c.id%c.w.writers
+	for range requestsEach {
+		time.Sleep(upTo(c.dice, pick(c.dice, time.Millisecond, 50*time.Millisecond, w.pause)))
+		var op operation
+		w.locked(func() { op = c.next() })
+		for range triesOfRequest {
+			if c.dice.IntN(4) == 0 {
+				slot = c.dice.IntN(w.writers)
+			}
+			var p *process
+			w.locked(func() { p = w.running[slot] })
+			// Some failures are left alone, as a retry would cover their traces.
+			if _, settled := w.ask(p, op); settled || c.dice.IntN(3) == 0 {
+				break
+			}
+			time.Sleep(upTo(c.dice, w.pause))
+		}
+	}
+}
+
+func (c *client) next() operation {
+	total := 0
+	for _, row := range mix {
+		total += row.weight
+	}
+	i := 0
+	for n := c.dice.IntN(total); n >= mix[i].weight; i++ {
+		n -= mix[i].weight
+	}
+	return mix[i].make(c)
+}
+
+func (c *client) changes(n int) (ops []change) {
+	for range n {
+		c.serial++
+		op := change{source: fmt.Sprint("s", c.dice.IntN(c.w.sources)), conditional: c.dice.IntN(5*n) == 0}
+		if c.dice.IntN(4) > 0 {
+			op.revision = fmt.Sprintf("c%dr%d", c.id, c.serial)
+		}
+		for _, b := range c.w.sent { // The last one sent is a fair guess at the current one.
+			if i := slices.IndexFunc(b.ops, func(o change) bool { return o.source == op.source }); i >= 0 && op.conditional {
+				op.replaces = b.ops[i].revision
+			}
+		}
+		ops = append(ops, op)
+	}
+	return ops
+}
+
+func (c *client) withReceipt() batch {
+	c.sequence++
+	b := batch{ops: c.changes(3), stream: fmt.Sprint("c", c.id), sequence: c.sequence}
+	if c.dice.IntN(4) == 0 { // So many outcomes need an object of their own.
+		b.ops = append(b.ops, slices.Repeat([]change{{source: "absent"}}, 64)...)
+	}
+	return b
+}
+
+func (c *client) remember(b batch) operation {
+	c.w.sent = append(c.w.sent, b)
+	return b
+}
+
+// replay sends an earlier request again, at times with other content.
+func (c *client) replay() operation {
+	if len(c.w.sent) == 0 {
+		return search{}
+	}
+	b := pick(c.dice, c.w.sent...)
+	if c.dice.IntN(4) == 0 {
+		c.serial++
+		b.ops = []change{{source: "s0", revision: fmt.Sprintf("c%dr%d", c.id, c.serial)}}
+	}
+	return b
+}
+
+// ask sends a request, records its answer, and reports whether that was final.
+func (w *world) ask(p *process, op operation) (a answer, settled bool) {
+	_, reads := op.(search)
+	call, since := w.now(), w.now()
+	var floor uint64
+	w.locked(func() {
+		// A process sees the commits of others only when it next writes.
+		if floor = w.version; reads && !w.local {
+			since, floor = p.fresh, p.version
+		}
+	})
+	a, err := op.send(context.Background(), p.scope)
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	var code core.Code
+	if e, ok := errors.AsType[*core.Error](err); ok {
+		code = e.Code
+	}
+	switch {
+	case p.dead(), code == core.ErrAmbiguous:
+		a = answer{text: unknown}
+	case err == nil:
+		settled = true
+	case code == core.ErrConflict, code == core.ErrHashConflict, code == core.ErrEnded:
+		a, settled = answer{text: string(code)}, true
+	case code == core.ErrStorage, code == core.ErrFenced, code == core.ErrFull, code == core.ErrUnavailable:
+		a = answer{text: string(code)}
+	default:
+		w.failf("%s answered %v with %v (%v)", p.name, op, err, errors.Unwrap(err))
+	}
+	w.logf("%s answers %v, sent at %.9f: %+v", p.name, op, time.Duration(call).Seconds(), a)
+	w.tally[string(code)]++
+	if _, upkeep := op.(compact); upkeep || !settled && (reads || a.text != unknown) {
+		return a, settled
+	}
+	w.history = append(w.history, porcupine.Operation{Input: op, Call: since, Output: a, Return: w.now()})
+
+	if a.version > 0 && (a.version < floor || a.committed && a.version == floor) {
+		w.failf("%s answered %v with version %d, after version %d", p.name, op, a.version, floor)
+	}
+	if reads && a.version == 0 && a.text == "" && p.version > 0 && !w.dropped {
+		w.failf("lost or invented: the scope looks empty to %s", p.name)
+	}
+	w.version, p.version = max(w.version, a.version), max(p.version, a.version)
+	if a.committed {
+		p.fresh = max(p.fresh, call)
+	}
+	return a, settled
+}

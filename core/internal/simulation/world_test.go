@@ -1,0 +1,238 @@
+package simulation
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/anishathalye/porcupine"
+
+	"searchd/core"
+	"searchd/core/internal/fakestore"
+	"searchd/core/storage"
+	"searchd/core/storage/dir"
+)
+
+const scopeName = "notes"
+
+// A setup is what a seed fixes for a whole run. Each seed has only some kinds of
+// fault, since one kind can hide what another would find.
+type setup struct {
+	seed        uint64
+	local       bool
+	writers     int
+	sources     int
+	crashes     int
+	faults      []fault
+	faultRate   float64
+	eraseWithin time.Duration
+	// pause is the longest that a client rests between two bursts.
+	pause time.Duration
+}
+
+func pick[T any](dice *rand.Rand, from ...T) T { return from[dice.IntN(len(from))] }
+
+func newSetup(seed uint64) setup {
+	dice := rand.New(rand.NewPCG(seed, 0))
+	s := setup{
+		seed: seed, local: dice.IntN(4) == 0, writers: pick(dice, 1, 2, 3, 3), sources: pick(dice, 3, 8, 200),
+		crashes: pick(dice, 0, 1, 4), faults: []fault{pick(dice, faults...)}, faultRate: pick(dice, 0.02, 0.1, 0.25),
+		eraseWithin: pick(dice, 6*time.Second, 30*time.Second, 3*time.Minute), pause: pick(dice, time.Second, 10*time.Second, time.Minute),
+	}
+	for _, f := range faults {
+		if dice.IntN(2) == 0 {
+			s.faults = append(s.faults, f)
+		}
+	}
+	if s.local {
+		s.writers = 1
+	}
+	return s
+}
+
+// A world is one run: a store, the processes that use it, and what they did.
+type world struct {
+	setup
+	folder     string
+	began      time.Time
+	store      storage.Store
+	background sync.WaitGroup
+
+	// mu guards the rest, and is never held while time passes.
+	mu      sync.Mutex
+	running []*process
+	calm    bool
+	aliases map[string]string
+	// late marks the objects that landed after their Create had failed.
+	late map[string]bool
+	// unsynced holds the removed files that a loss of power may bring back.
+	unsynced map[string][]byte
+	// unfinished counts the uploads that dead processes left for Sweep.
+	unfinished int
+	watch
+
+	sent    []batch
+	history []porcupine.Operation
+	// version is the highest that any answer has shown.
+	version uint64
+
+	tally    map[string]int
+	trace    []string
+	failures []string
+}
+
+// A process is one life of an engine.
+type process struct {
+	w      *world
+	name   string
+	cache  string
+	engine *core.Engine
+	scope  *core.Scope
+	killed chan struct{}
+
+	outageEnds  time.Time
+	outageFault fault
+	missed      map[string]bool
+	// Its reads are no older than the time fresh, nor than version.
+	fresh   int64
+	version uint64
+}
+
+// simulate runs a seed, in a bubble of synctest and an empty folder.
+func simulate(seed uint64, folder string) *world {
+	w := &world{
+		setup: newSetup(seed), folder: folder, began: time.Now(), store: fakestore.New(),
+		aliases: map[string]string{}, late: map[string]bool{}, unsynced: map[string][]byte{}, tally: map[string]int{},
+	}
+	w.reached = map[string]time.Time{}
+	if w.local {
+		store, err := dir.Open(filepath.Join(folder, "store"))
+		if err != nil {
+			w.must(err)
+			return w
+		}
+		defer func() { w.must(store.Close()) }()
+		w.store = store
+	}
+	for slot := range w.writers {
+		w.running = append(w.running, w.start(slot))
+	}
+	var actors sync.WaitGroup
+	for id := range clients {
+		actors.Go(newClient(w, id).work)
+	}
+	actors.Go(w.disrupt)
+	actors.Wait()
+	w.locked(func() { w.calm = true })
+	w.settle()
+	for _, p := range w.running {
+		w.must(p.engine.Close())
+	}
+	w.background.Wait()
+	return w
+}
+
+func (w *world) start(slot int) *process {
+	p := &process{
+		w: w, name: fmt.Sprint("p", slot), cache: filepath.Join(w.folder, fmt.Sprint("cache", slot)),
+		killed: make(chan struct{}), missed: map[string]bool{}, fresh: w.now(),
+	}
+	var store storage.Store = link{p}
+	if w.local {
+		store = localLink{link{p}}
+	}
+	settings := core.DefaultSettings()
+	settings.EraseWithin = w.eraseWithin
+	var err error
+	p.engine, err = core.Open(context.Background(), store, core.Options{CacheDir: p.cache, Settings: func(string) core.Settings { return settings }})
+	if err == nil {
+		p.scope, err = p.engine.Scope(scopeName)
+	}
+	if err != nil {
+		panic(err)
+	}
+	return p
+}
+
+// disrupt restarts processes, mostly by a crash, and just after a root appears.
+func (w *world) disrupt() {
+	dice := rand.New(rand.NewPCG(w.seed, 1))
+	for range w.crashes {
+		time.Sleep(upTo(dice, w.pause))
+		next := make(chan struct{})
+		w.locked(func() { w.nextRoot = next })
+		select {
+		case <-next:
+		case <-time.After(w.pause):
+		}
+		time.Sleep(upTo(dice, 80*time.Millisecond))
+		slot, crash := dice.IntN(w.writers), dice.IntN(4) > 0
+		p := w.running[slot]
+		if crash {
+			close(p.killed)
+		}
+		w.locked(func() { w.logf("%s stops (crash: %t)", p.name, crash) })
+		err := p.engine.Close() // All that a dead one can still do is free its memory.
+		time.Sleep(upTo(dice, time.Second))
+		w.locked(func() {
+			if w.must(err); crash {
+				w.tally["crash"]++
+				w.losePower(p)
+			}
+			w.running[slot] = w.start(slot)
+		})
+	}
+}
+
+func (p *process) dead() bool {
+	select {
+	case <-p.killed:
+		return true
+	default:
+		return false
+	}
+}
+
+// wait reports whether the time passed with the caller still there.
+func (p *process) wait(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-p.killed:
+	case <-ctx.Done():
+	}
+	return false
+}
+
+// copies lists the files of the process's cache.
+func (p *process) copies() []string {
+	files, err := filepath.Glob(filepath.Join(p.cache, "segments", scopeName, "*"))
+	p.w.must(err)
+	return files
+}
+
+func (w *world) now() int64 { return int64(time.Since(w.began)) }
+
+func (w *world) locked(f func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	f()
+}
+
+func (w *world) logf(format string, args ...any) {
+	w.trace = append(w.trace, fmt.Sprintf("%15.9f ", time.Since(w.began).Seconds())+fmt.Sprintf(format, args...))
+}
+
+func (w *world) failf(format string, args ...any) {
+	w.logf("VIOLATION: "+format, args...)
+	w.failures = append(w.failures, fmt.Sprintf(format, args...))
+}
+
+func (w *world) must(err error) {
+	if err != nil {
+		w.failf("unexpected error: %v", err)
+	}
+}
