@@ -111,7 +111,7 @@ func (c *Cache) Map(ctx context.Context, scope string, id catalog.ID) (*segment.
 		return s, nil
 	}
 	return verified(c.fill(scope, id, func(file io.Writer) error {
-		body, err := c.store.Get(ctx, key, 0, storage.ToEnd)
+		body, err := catalog.Fetch(ctx, c.store, key)
 		if err != nil {
 			return err
 		}

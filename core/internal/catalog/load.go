@@ -67,7 +67,7 @@ func newestNumber(ctx context.Context, store storage.Store, scope string) (uint6
 
 func readRoot(ctx context.Context, store storage.Store, scope string, number uint64) (*Root, error) {
 	key := rootKey(scope, number)
-	data, err := readAll(ctx, store, key)
+	data, err := drain(store.Get(ctx, key, 0, storage.ToEnd))
 	if err != nil {
 		return nil, err
 	}
@@ -81,8 +81,21 @@ func readRoot(ctx context.Context, store storage.Store, scope string, number uin
 	return root, nil
 }
 
-func readAll(ctx context.Context, store storage.Store, key string) ([]byte, error) {
-	body, err := store.Get(ctx, key, 0, storage.ToEnd)
+// Fetch reads an object that a root reaches. Its absence would be damage, so a
+// "not found" counts only if it lasts.
+func Fetch(ctx context.Context, store storage.Store, key string) (io.ReadCloser, error) {
+	for attempt := 1; ; attempt++ {
+		body, err := store.Get(ctx, key, 0, storage.ToEnd)
+		if !errors.Is(err, storage.ErrNotFound) || attempt == attempts {
+			return body, err
+		}
+		if !pause(ctx, attempt) {
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func drain(body io.ReadCloser, err error) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +109,7 @@ func (b Blob) Read(ctx context.Context, store storage.Store, scope string) ([]by
 		return b.Inline, nil
 	}
 	key := b.Object.Key(scope)
-	data, err := readAll(ctx, store, key)
+	data, err := drain(Fetch(ctx, store, key))
 	if err != nil {
 		return nil, err
 	}

@@ -86,6 +86,8 @@ func (c *client) changes(n int) (ops []change) {
 		op := change{source: fmt.Sprint("s", c.dice.IntN(c.w.sources)), conditional: c.dice.IntN(5*n) == 0}
 		if c.dice.IntN(4) > 0 {
 			op.revision = fmt.Sprintf("c%dr%d", c.id, c.serial)
+		} else if n > 1 {
+			op.conditional = false // In an ended scope, either of two errors would be right.
 		}
 		for _, b := range c.w.sent { // The last one sent is a fair guess at the current one.
 			if i := slices.IndexFunc(b.ops, func(o change) bool { return o.source == op.source }); i >= 0 && op.conditional {
