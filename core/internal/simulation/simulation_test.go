@@ -75,6 +75,14 @@ func TestPromisesHoldUnderFaults(t *testing.T) {
 	}
 }
 
+func TestAFencedRewriteLeavesNoCopyInTheCache(t *testing.T) {
+	for _, seed := range []uint64{729, 6298} { // In these, a rewrite's upload stalls while another writer erases.
+		if w := run(t, seed); len(w.failures) > 0 {
+			t.Errorf("-seed %d -seeds 1: %s", seed, w.failures[0])
+		}
+	}
+}
+
 // The seed does not decide the order of goroutines within one instant, so a few
 // runs may differ.
 func TestSeedsReplay(t *testing.T) {

@@ -44,9 +44,9 @@ func (k *Keeper) unclaim(inputs job) {
 
 // rewrite replaces claimed segments by one that has only their live rows. That
 // is both a merge and an erasure.
-func (k *Keeper) rewrite(ctx context.Context, inputs job) error {
+func (k *Keeper) rewrite(ctx context.Context, inputs job) (err error) {
 	w := k.writer
-	err := w.Do(ctx, writer.Edit{Unconfirmed: true}) // Maps the segments, if no search has.
+	err = w.Do(ctx, writer.Edit{Unconfirmed: true}) // Maps the segments, if no search has.
 	if err != nil {
 		return err
 	}
@@ -64,7 +64,13 @@ func (k *Keeper) rewrite(ctx context.Context, inputs job) error {
 	if r.ID.IsZero() {
 		return catalog.ErrFenced
 	}
-	defer w.Between(func(log *catalog.Log) { log.End(r.ID) })
+	defer w.Between(func(log *catalog.Log) {
+		log.End(r.ID)
+		// A fenced writer does not collect, so nothing else would remove its copy.
+		if failed := w.PruneCache(log); err == nil {
+			err = failed
+		}
+	})
 
 	var views []*segment.View
 	for _, id := range inputs {
