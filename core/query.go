@@ -12,6 +12,33 @@ const (
 	Semantic Mode = "semantic"
 )
 
+// A Syntax says how the text of a Query is read.
+type Syntax string
+
+// The syntaxes of a Query. Neither has any error.
+const (
+	// Plain, the default, looks for any of the words.
+	Plain Syntax = "plain"
+	// Web also reads "a phrase" and +word as required, and -word and -"a phrase"
+	// as excluded, in both legs.
+	Web Syntax = "web"
+)
+
+// Weights change the balance of one Query. Each is 0 to 100, or nil for the
+// usual one.
+type Weights struct {
+	// A leg's weight, usually 1, multiplies its share of a hit's score. At 0 the
+	// leg is left out of a hybrid search.
+	Lexical  *float64 `json:"lexical,omitzero"`
+	Semantic *float64 `json:"semantic,omitzero"`
+	// A field's weight is usually that of the scope's Settings. At 0 its words
+	// do not match.
+	Title   *float64 `json:"title,omitzero"`
+	Heading *float64 `json:"heading,omitzero"`
+	Context *float64 `json:"context,omitzero"`
+	Body    *float64 `json:"body,omitzero"`
+}
+
 // An Include names an optional part of a Hit.
 type Include string
 
@@ -25,8 +52,9 @@ const (
 
 // A Query is one search of a scope.
 type Query struct {
-	Q    string `json:"q,omitzero"`
-	Mode Mode   `json:"mode,omitzero"`
+	Q      string `json:"q,omitzero"`
+	Mode   Mode   `json:"mode,omitzero"`
+	Syntax Syntax `json:"syntax,omitzero"`
 	// Vector and Space go together. Without them, the scope's embedder embeds Q.
 	Vector Vector `json:"vector,omitzero"`
 	Space  *Space `json:"space,omitzero"`
@@ -39,7 +67,12 @@ type Query struct {
 	After  *string `json:"after,omitzero"`
 	Before *string `json:"before,omitzero"`
 
+	Weights Weights `json:"weights,omitzero"`
+
 	Include []Include `json:"include,omitzero"`
+	// Bare reads no stored text: hits have only their rank, source, section,
+	// revision, score and signals, and Scores if asked for.
+	Bare bool `json:"bare,omitzero"`
 }
 
 // A Hit is a section that a search found.

@@ -17,6 +17,7 @@ import (
 const (
 	maxQuery     = 8 << 10
 	maxLimit     = 1000
+	maxWeight    = 100
 	defaultLimit = 10
 	hybridDepth  = 100
 )
@@ -57,6 +58,8 @@ func (q *Query) check() (err error) {
 	switch {
 	case q.Mode != Hybrid && q.Mode != Lexical && q.Mode != Semantic:
 		return invalid("mode", `must be "hybrid", "lexical" or "semantic"`)
+	case q.Syntax != "" && q.Syntax != Plain && q.Syntax != Web:
+		return invalid("syntax", `must be "plain" or "web"`)
 	case q.Limit < 1 || q.Limit > maxLimit:
 		return invalid("limit", "is %d; it must be 1 to %d", q.Limit, maxLimit)
 	case q.Vector != nil && q.Space == nil:
@@ -66,7 +69,7 @@ func (q *Query) check() (err error) {
 	case q.blank() && q.Vector == nil:
 		return invalid("q", "is blank and there is no vector: give one of them")
 	}
-	err = cmp.Or(checkText("q", q.Q, maxQuery), checkSpace("space", q.Space),
+	err = cmp.Or(checkText("q", q.Q, maxQuery), checkSpace("space", q.Space), q.Weights.check(),
 		checkOptionalName("after", q.After, maxAt), checkOptionalName("before", q.Before, maxAt))
 	if err == nil && q.Vector != nil {
 		err = checkVector("vector", q.Vector, q.Space.Dimensions)
@@ -78,21 +81,51 @@ func (q *Query) check() (err error) {
 		if !slices.Contains(includes, include) {
 			return invalid(fmt.Sprintf("include[%d]", i), "must be one of %q", includes)
 		}
+		if q.Bare && include != IncludeScores {
+			return invalid(fmt.Sprintf("include[%d]", i), "needs stored text, which bare leaves unread: leave one out")
+		}
 	}
 	q.Fields, err = cleanFields("fields", q.Fields)
 	return err
 }
 
+func (w *Weights) check() error {
+	names := [...]string{"lexical", "semantic", "title", "heading", "context", "body"}
+	for i, weight := range [...]*float64{w.Lexical, w.Semantic, w.Title, w.Heading, w.Context, w.Body} {
+		if weight != nil && !(*weight >= 0 && *weight <= maxWeight) {
+			return invalid("weights."+names[i], "is %v; it must be 0 to %d", *weight, maxWeight)
+		}
+	}
+	if w.legs() == [rank.Legs]float64{} {
+		return invalid("weights", "are 0 for both legs, so nothing could match: raise one")
+	}
+	return nil
+}
+
+func (w *Weights) legs() [rank.Legs]float64 { return [...]float64{or(w.Lexical, 1), or(w.Semantic, 1)} }
+
+func (w *Weights) fields(usual FieldWeights) [4]float64 {
+	return [...]float64{or(w.Title, usual.Title), or(w.Heading, usual.Heading), or(w.Context, usual.Context), or(w.Body, usual.Body)}
+}
+
+func or(given *float64, usual float64) float64 {
+	if given == nil {
+		return usual
+	}
+	return *given
+}
+
 var includes = []Include{IncludeText, IncludeFields, IncludeHighlights, IncludeScores}
 
 func (q *Query) plan(snap *snapshot, settings Settings) query.Request {
-	w := settings.Weights
 	return query.Request{
 		Views:    snap.views,
 		Analyser: snap.analyser,
-		Params:   lexical.Params{Weights: [4]float64{w.Title, w.Heading, w.Context, w.Body}, K1: settings.K1, B: settings.B},
+		Params:   lexical.Params{Weights: q.Weights.fields(settings.Weights), K1: settings.K1, B: settings.B},
 		Text:     q.Q,
-		Lexical:  q.Mode != Semantic && !q.blank(),
+		Lexical:  q.Mode != Semantic && !q.blank() && or(q.Weights.Lexical, 1) > 0,
+		Web:      q.Syntax == Web,
+		Weights:  q.Weights.legs(),
 		Filter:   filter.Filter{Fields: q.Fields, After: q.After, Before: q.Before},
 		Depth:    q.Limit,
 		Limit:    q.Limit,
@@ -102,7 +135,7 @@ func (q *Query) plan(snap *snapshot, settings Settings) query.Request {
 // queryVector returns the semantic leg's vector, or nil if that leg does not run.
 func (s *Scope) queryVector(ctx context.Context, snap *snapshot, q *Query) (Vector, error) {
 	switch {
-	case q.Mode == Lexical, q.Mode == Hybrid && q.Vector == nil && snap.embedder == "":
+	case q.Mode == Lexical, or(q.Weights.Semantic, 1) == 0, q.Mode == Hybrid && q.Vector == nil && snap.embedder == "":
 		return nil, nil
 	case q.Vector == nil && snap.embedder == "":
 		return nil, invalid("vector", "is required for a semantic search, as the scope has no embedder: give one, or search by words")
@@ -112,11 +145,17 @@ func (s *Scope) queryVector(ctx context.Context, snap *snapshot, q *Query) (Vect
 	case q.Vector != nil:
 		return q.Vector, nil
 	}
+	text := q.Q
+	if q.Syntax == Web {
+		if text = query.Meaning(text); text == "" {
+			return nil, nil
+		}
+	}
 	embedder, err := s.embedder(ctx, snap)
 	if err != nil {
 		return nil, err
 	}
-	vectors, err := embedder.Embed(ctx, Texts{Scope: s.name, Queries: true, Items: []string{q.Q}})
+	vectors, err := embedder.Embed(ctx, Texts{Scope: s.name, Queries: true, Items: []string{text}})
 	if err != nil {
 		return nil, pluginFailure(ctx, "embedder", snap.embedder, err)
 	}
@@ -143,7 +182,9 @@ func (q *Query) fetch(hits query.Hits) []Hit {
 		if slices.Contains(q.Include, IncludeScores) {
 			hit.Scores = &Scores{Lexical: from.BM25F(), Semantic: from.Cosine()}
 		}
-		q.fetchText(hit, &from)
+		if !q.Bare {
+			q.fetchText(hit, &from)
+		}
 	}
 	return results
 }

@@ -36,7 +36,13 @@ type walk struct {
 	pairs        simd.Rows
 }
 
-func (s *Searcher) run(ctx context.Context, top *rank.Top) error {
+// A collector takes the rows that score at least Least, which never falls.
+type collector interface {
+	Least() int32
+	Offer(rank.Entry)
+}
+
+func (s *Searcher) run(ctx context.Context, top collector) error {
 	if s.found == nil {
 		s.found, s.spare, s.sums = new(candidates), new(candidates), new([window]int32)
 	}
@@ -242,11 +248,12 @@ func (w *walk) complete(others int, least int32) {
 	}
 }
 
-func (s *Searcher) offer(top *rank.Top) {
-	f := s.found
+func (s *Searcher) offer(top collector) {
+	f, least := s.found, top.Least()
 	for i, score := range f.scores[:f.n] {
-		if score >= top.Least() && s.passesPhrases(f.rows[i]) {
+		if score >= least && s.passesPhrases(f.rows[i]) {
 			top.Offer(rank.Entry{Score: score, Part: s.index, Row: f.rows[i]})
+			least = top.Least()
 		}
 	}
 }

@@ -7,16 +7,49 @@ import (
 	"searchd/core/internal/lexical"
 )
 
-// parse turns the text of a search into s.words: any of its words, less the
-// stop words unless they are all it has. A repeated word counts again.
+// parse turns the text of a search into s.words. Stop words are dropped unless
+// they are required or all there is, and a repeated word counts again.
 func (s *search) parse() {
-	s.tokens = s.Analyser.Words(s.tokens[:0], s.Text)
-	onlyStop := !slices.ContainsFunc(s.tokens, func(w analysis.Word) bool { return !w.Stop })
-	s.words = lexical.Query{Words: s.words.Words[:0]}
+	s.words, s.tokens = lexical.Query{Words: s.words.Words[:0]}, s.tokens[:0]
+	if s.Web {
+		for c := range clauses(s.Text) {
+			s.addClause(c)
+		}
+	} else {
+		s.addClause(clause{text: s.Text})
+	}
+	onlyStop := len(s.words.Words) == 0 && !slices.ContainsFunc(s.tokens, func(w analysis.Word) bool { return !w.Stop })
 	for _, token := range s.tokens {
 		if onlyStop || !token.Stop {
 			s.addWord(token.Term)
 		}
+	}
+}
+
+// addClause leaves optional words in s.tokens.
+func (s *search) addClause(c clause) {
+	start := len(s.tokens)
+	if s.tokens = s.Analyser.Words(s.tokens, c.text); c.role == optional || len(s.tokens) == start {
+		return
+	}
+	tokens := s.tokens[start:]
+	s.tokens = s.tokens[:start]
+	if c.role == required {
+		for _, token := range tokens {
+			s.addWord(token.Term).Required = true
+		}
+		if len(tokens) == 1 {
+			return
+		}
+	}
+	phrase := make(lexical.Phrase, len(tokens))
+	for i, token := range tokens {
+		phrase[i] = lexical.PhraseTerm{Term: token.Term, Offset: token.Position - tokens[0].Position}
+	}
+	if c.role == required {
+		s.words.Phrases = append(s.words.Phrases, phrase)
+	} else {
+		s.words.Excluded = append(s.words.Excluded, phrase)
 	}
 }
 

@@ -23,10 +23,13 @@ type Request struct {
 
 	// Text is for the lexical leg if Lexical is set, and for snippets anyway.
 	Text    string
+	Web     bool // Text is in web syntax
 	Lexical bool
 	// Vector is nil when the semantic leg does not run.
 	Vector []float32
 	Filter filter.Filter
+	// Weights multiply each leg's share of a hit's score.
+	Weights [rank.Legs]float64
 	// Each leg brings Depth sections, and Limit of them are returned.
 	Depth, Limit int
 }
@@ -65,6 +68,11 @@ func (s *search) run(ctx context.Context, use func(Hits)) error {
 		s.parts = append(s.parts, rank.Part{View: v, Allowed: s.Filter.Rows(v)})
 	}
 	s.parse()
+	if s.Vector != nil {
+		if err := s.lexical.Restrict(ctx, s.parts, &s.words, s.Params); err != nil {
+			return err
+		}
+	}
 	s.lexical.Prepare(s.parts, &s.words, s.Params)
 
 	var legs [rank.Legs][]rank.Entry
@@ -83,7 +91,7 @@ func (s *search) run(ctx context.Context, use func(Hits)) error {
 		legs[rank.Semantic] = top.Sorted()
 	}
 
-	fused := s.fuser.Fuse(s.parts, legs, [rank.Legs]float64{1, 1})
+	fused := s.fuser.Fuse(s.parts, legs, s.Weights)
 	use(Hits{s, fused[:min(len(fused), s.Limit)]})
 	return nil
 }

@@ -30,6 +30,17 @@ func (p *Part) Admits(row uint32) bool {
 	return p.IsLive(row)
 }
 
+// Forbid stops admitting some rows.
+func (p *Part) Forbid(rows *roaring.Bitmap) {
+	if rows.IsEmpty() {
+		return
+	}
+	if p.Allowed == nil {
+		p.Allowed = roaring.Flip(p.DeadRows(), 0, uint64(p.Rows()))
+	}
+	p.Allowed.AndNot(rows)
+}
+
 // An Entry is a section, found by its best row.
 type Entry struct {
 	// Score is in the leg's own integer scale.

@@ -200,6 +200,12 @@ func (r *reader) query() (q core.Query) {
 			q.Q = r.optional()
 		case "mode":
 			q.Mode = core.Mode(r.nonEmpty())
+		case "syntax":
+			q.Syntax = core.Syntax(r.nonEmpty())
+		case "weights":
+			q.Weights = r.weights()
+		case "bare":
+			q.Bare = r.boolean()
 		case "vector":
 			q.Vector = r.vector()
 		case "space":
@@ -217,8 +223,33 @@ func (r *reader) query() (q core.Query) {
 		case "include":
 			q.Include = list(r, func(r *reader) core.Include { return core.Include(r.string()) })
 		default:
-			r.unknown("q, mode, vector, space, limit, fields, after, before and include")
+			r.unknown("q, mode, syntax, weights, bare, vector, space, limit, fields, after, before and include")
 		}
 	}
 	return q
+}
+
+func (r *reader) weights() (w core.Weights) {
+	if r.null() {
+		return w
+	}
+	for key := range r.members() {
+		switch string(key) {
+		case "lexical":
+			w.Lexical = r.weight()
+		case "semantic":
+			w.Semantic = r.weight()
+		case "title":
+			w.Title = r.weight()
+		case "heading":
+			w.Heading = r.weight()
+		case "context":
+			w.Context = r.weight()
+		case "body":
+			w.Body = r.weight()
+		default:
+			r.unknown("lexical, semantic, title, heading, context and body")
+		}
+	}
+	return w
 }

@@ -167,3 +167,24 @@ func (r *reader) number() any {
 	}
 	return n
 }
+
+func (r *reader) weight() *float64 {
+	if r.null() || !r.expect('0', "a number") {
+		return nil
+	}
+	f, _ := strconv.ParseFloat(string(r.raw()), 64) // out of range is infinite, which the engine refuses
+	return &f
+}
+
+func (r *reader) boolean() bool {
+	if r.null() {
+		return false
+	}
+	kind := r.peek()
+	if kind != 't' && kind != 'f' {
+		r.wrongKind("true or false")
+		return false
+	}
+	r.token()
+	return kind == 't'
+}

@@ -1,0 +1,78 @@
+package query
+
+import (
+	"iter"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A clause is a stretch of a query's text, and what is asked of it.
+type clause struct {
+	text string
+	role role
+}
+
+type role int
+
+const (
+	optional role = iota // any of its words
+	required             // its words, in a row
+	excluded             // not its words in a row
+)
+
+const quotes = `"“”„`
+
+// clauses reads web syntax, in which nothing is an error: a sign counts only at
+// the start of a word, and a quote only there and if another closes it.
+func clauses(text string) iter.Seq[clause] {
+	return func(yield func(clause) bool) {
+		for rest := text; ; {
+			if rest = strings.TrimLeftFunc(rest, unicode.IsSpace); rest == "" {
+				return
+			}
+			var c clause
+			if c, rest = cutClause(rest); !yield(c) {
+				return
+			}
+		}
+	}
+}
+
+func cutClause(text string) (c clause, rest string) {
+	// "--force" is a word that someone is looking for.
+	if len(text) > 1 && text[1] != '-' && text[1] != '+' {
+		switch text[0] {
+		case '+':
+			c.role, text = required, text[1:]
+		case '-':
+			c.role, text = excluded, text[1:]
+		}
+	}
+	if first, size := utf8.DecodeRuneInString(text); strings.ContainsRune(quotes, first) {
+		if end := strings.IndexAny(text[size:], quotes); end >= 0 {
+			c.text, rest = text[size:][:end], text[size+end:]
+			_, size = utf8.DecodeRuneInString(rest)
+			c.role = max(c.role, required)
+			return c, rest[size:]
+		}
+	}
+	end := strings.IndexFunc(text, unicode.IsSpace)
+	if end < 0 {
+		end = len(text)
+	}
+	c.text = text[:end]
+	return c, text[end:]
+}
+
+// Meaning returns what to embed of a query in web syntax: its text without
+// signs, quotes and what it excludes.
+func Meaning(text string) string {
+	var kept []string
+	for c := range clauses(text) {
+		if c.role != excluded && c.text != "" {
+			kept = append(kept, c.text)
+		}
+	}
+	return strings.Join(kept, " ")
+}
