@@ -210,6 +210,11 @@ func (l *Log) decide(ctx context.Context, next *Root, sent error) error {
 	for attempt := 1; err != nil && attempt < attempts && pause(ctx, attempt); attempt++ {
 		top, err = newest(ctx, l.store, l.scope, held, floor)
 	}
+	if err == nil && top != held && top.Number == next.Number {
+		// Between the list and the get, that root may have been pruned and a late
+		// request may have taken its key. One that is still the newest was not.
+		top, err = newest(ctx, l.store, l.scope, top, top.Number)
+	}
 	if err != nil || top.Number < next.Number {
 		return fmt.Errorf("%w: %w", ErrAmbiguous, errors.Join(sent, err))
 	}
