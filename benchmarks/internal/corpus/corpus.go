@@ -70,7 +70,14 @@ func (c *Corpus) build(debs string) error {
 	sum := sha256.New()
 	out := bufio.NewWriterSize(io.MultiWriter(file, sum), 1<<20)
 	var failed error
+	seen := map[[sha256.Size]byte]bool{}
 	emit := func(p Paragraph) {
+		// Generated manuals repeat a sentence hundreds of times, which would fill a top 10 with ties.
+		key := sha256.Sum256([]byte(p.Text))
+		if seen[key] {
+			return
+		}
+		seen[key] = true
 		p.ID = strconv.Itoa(c.Count)
 		line, err := json.Marshal(p)
 		if err == nil {
