@@ -23,16 +23,27 @@ type Matrix struct {
 
 // Pack copies weights stored as [out][in], which is PyTorch's order.
 func Pack(w []float32, out, in int) *Matrix {
+	return PackInto(nil, w, out, in)
+}
+
+// PackInto is Pack into the caller's memory, which holds PackedSize values, must
+// outlast the Matrix, and is fastest if it starts on a cache line. Given nil, it
+// allocates.
+func PackInto(room, w []float32, out, in int) *Matrix {
 	require(out > 0 && holds(len(w), out, in) && len(w) == out*in, "Pack: w is not out × in")
-	m := new(Matrix)
+	require(room == nil || len(room) == PackedSize(out, in), "PackInto: room is not PackedSize long")
+	m := &Matrix{data: room}
 	m.pack(w, out, in, in)
 	return m
 }
 
+// PackedSize is how many values a Matrix holds.
+func PackedSize(out, in int) int { return wholePanels(out) * in }
+
 // reshape makes room in m, keeping its memory if that is enough.
 func (m *Matrix) reshape(out, in int) {
 	m.out, m.in = out, in
-	m.data = resize(m.data, wholePanels(out)*in)
+	m.data = resize(m.data, PackedSize(out, in))
 	clear(m.data[out/panelWidth*panelWidth*in:])
 }
 

@@ -40,7 +40,8 @@ type Weights struct {
 	handles  map[tensorKey]uint32
 	tensors  []*tensor // by handle - 1
 
-	room atomic.Int64 // bytes left for copies
+	room   atomic.Int64 // bytes left for copies
+	copies arena
 }
 
 type file struct {
@@ -72,13 +73,13 @@ func NewWeights(open func(file string) (f *os.File, size int64, err error)) *Wei
 	return w
 }
 
-// Close unmaps the files. No other call may be running, or follow.
+// Close unmaps the files and the copies. No other call may be running, or follow.
 func (w *Weights) Close() (err error) {
 	for _, mapping := range w.mappings {
 		err = errors.Join(err, unix.Munmap(mapping))
 	}
 	w.mappings = nil
-	return err
+	return errors.Join(err, w.copies.release())
 }
 
 // Tensor returns the handle of a tensor in a safetensors file, which is the
@@ -170,32 +171,42 @@ func (w *Weights) add(key tensorKey, parts []safetensors.Tensor) (uint32, error)
 	for _, part := range parts {
 		t.rows += part.Rows
 	}
-	t.values = sync.OnceValues(func() ([]float32, error) { return w.copyOf(t, t.rows) })
-	t.packed = sync.OnceValues(func() (*simd.Matrix, error) {
-		values, err := w.copyOf(t, t.rows+15) // packing pads the rows to a cache line
+	t.values = sync.OnceValues(func() ([]float32, error) {
+		room, err := w.reserve(t.rows * t.columns)
 		if err != nil {
 			return nil, err
 		}
-		return simd.Pack(values, t.rows, t.columns), nil
+		return t.read(room), nil
+	})
+	t.packed = sync.OnceValues(func() (*simd.Matrix, error) {
+		room, err := w.reserve(simd.PackedSize(t.rows, t.columns))
+		if err != nil {
+			return nil, err
+		}
+		return simd.PackInto(room, t.read(make([]float32, t.rows*t.columns)), t.rows, t.columns), nil
 	})
 	w.tensors = append(w.tensors, t)
 	w.handles[key] = uint32(len(w.tensors))
 	return uint32(len(w.tensors)), nil
 }
 
-// copyOf reads all of t, and charges for keeping so many rows.
-func (w *Weights) copyOf(t *tensor, keptRows int) ([]float32, error) {
-	if w.room.Add(-4*int64(keptRows)*int64(t.columns)) < 0 {
+// reserve returns room for n values, which lasts until Close.
+func (w *Weights) reserve(n int) ([]float32, error) {
+	if w.room.Add(-4*int64(n)) < 0 {
 		return nil, fmt.Errorf("the tensors in use take more than %d times the size of their files", copiesPerFileByte)
 	}
-	values := make([]float32, t.rows*t.columns)
+	return w.copies.floats(n)
+}
+
+// read fills values with all of t, and returns them.
+func (t *tensor) read(values []float32) []float32 {
 	rest := values
 	for _, part := range t.parts {
 		size := part.Rows * part.Columns
 		part.Read(rest[:size], 0)
 		rest = rest[size:]
 	}
-	return values, nil
+	return values
 }
 
 // readRow needs no copy of t, which suits a large table of which little is used.
