@@ -40,7 +40,15 @@ type Settings struct {
 	// Weights, K1 and B are the parameters of BM25F.
 	Weights FieldWeights
 	K1, B   float64
+	// Effort trades the semantic leg's time for recall, from MinEffort to MaxEffort.
+	Effort float64
 }
+
+// The range of an effort. At 1, the default, recall is at least 0.95.
+const (
+	MinEffort = 0.1
+	MaxEffort = 100
+)
 
 // FieldWeights say how many body words one word in each field counts for.
 type FieldWeights struct {
@@ -59,5 +67,6 @@ func DefaultSettings() Settings {
 		Weights:     FieldWeights{Title: 4, Heading: 3, Context: 2, Body: 1},
 		K1:          1.2,
 		B:           0.75,
+		Effort:      1,
 	}
 }

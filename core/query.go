@@ -61,6 +61,11 @@ type Query struct {
 	// Limit is 1 to 1,000; zero means 10.
 	Limit int `json:"limit,omitzero"`
 
+	// Exact makes the semantic leg score every vector instead of using the index.
+	Exact bool `json:"exact,omitzero"`
+	// Effort overrides the scope's Settings.Effort, unless it is zero.
+	Effort float64 `json:"effort,omitzero"`
+
 	// Each of Fields must equal the source's value.
 	Fields Fields `json:"fields,omitzero"`
 	// After <= at < Before, compared as bytes.

@@ -62,6 +62,8 @@ func (q *Query) check() (err error) {
 		return invalid("syntax", `must be "plain" or "web"`)
 	case q.Limit < 1 || q.Limit > maxLimit:
 		return invalid("limit", "is %d; it must be 1 to %d", q.Limit, maxLimit)
+	case q.Effort != 0 && !(q.Effort >= MinEffort && q.Effort <= MaxEffort):
+		return invalid("effort", "is %v; it must be %v to %v", q.Effort, MinEffort, MaxEffort)
 	case q.Vector != nil && q.Space == nil:
 		return invalid("space", "is required with a vector: name the space that the vector is in")
 	case q.blank() && q.Mode == Lexical:

@@ -76,6 +76,7 @@ func (c *Config) settingKeys(s *core.Settings) keys {
 		"embedder":     text(&s.Embedder, c.pluginAmong(builtinEmbedders)),
 		"erase_within": text(&s.EraseWithin, durationIn("1s", "720h")),
 		"k1":           number(&s.K1, 0, 10),
+		"effort":       number(&s.Effort, core.MinEffort, core.MaxEffort),
 		"b":            number(&s.B, 0, 1),
 		"weights": func(v value) error {
 			err := weights.read(v)

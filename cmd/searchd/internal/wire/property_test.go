@@ -87,6 +87,7 @@ func (g generator) batch() core.Batch {
 func (g generator) query() core.Query {
 	return core.Query{
 		Q: g.text(), Mode: core.Mode(g.text()), Vector: g.vector(), Space: g.space(), Limit: maybe(g, g.IntN(1001)), Fields: g.fields(),
+		Exact: maybe(g, true), Effort: maybe(g, 1+g.Float64()),
 		After: maybe(g, new(g.text())), Before: maybe(g, new(g.text())),
 		Include: maybe(g, some(g, func() core.Include { return core.Include(g.text()) })),
 	}

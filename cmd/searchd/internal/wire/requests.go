@@ -1,6 +1,10 @@
 package wire
 
-import "searchd/core"
+import (
+	"strconv"
+
+	"searchd/core"
+)
 
 // MaxLimit is the largest "limit" of a search or of a page of sources.
 const MaxLimit = 1000
@@ -216,6 +220,10 @@ func (r *reader) query() (q core.Query) {
 			}
 		case "fields":
 			q.Fields = r.fields()
+		case "exact":
+			q.Exact = r.boolean()
+		case "effort":
+			q.Effort = r.effort()
 		case "after":
 			q.After = r.nullable()
 		case "before":
@@ -223,7 +231,7 @@ func (r *reader) query() (q core.Query) {
 		case "include":
 			q.Include = list(r, func(r *reader) core.Include { return core.Include(r.string()) })
 		default:
-			r.unknown("q, mode, syntax, weights, bare, vector, space, limit, fields, after, before and include")
+			r.unknown("q, mode, syntax, weights, bare, vector, space, limit, exact, effort, fields, after, before and include")
 		}
 	}
 	return q
@@ -252,4 +260,16 @@ func (r *reader) weights() (w core.Weights) {
 		}
 	}
 	return w
+}
+
+// effort refuses zero, which to the engine means the default.
+func (r *reader) effort() float64 {
+	if r.null() || !r.expect('0', "a number") {
+		return 0
+	}
+	effort, err := strconv.ParseFloat(string(r.raw()), 64)
+	if err != nil || effort < core.MinEffort || effort > core.MaxEffort {
+		r.fail("must be %v to %v", core.MinEffort, core.MaxEffort)
+	}
+	return effort
 }
