@@ -76,7 +76,7 @@ type Query struct {
 
 	Include []Include `json:"include,omitzero"`
 	// Bare reads no stored text: hits have only their rank, source, section,
-	// revision, score and signals, and Scores if asked for.
+	// score and signals, and Scores if asked for.
 	Bare bool `json:"bare,omitzero"`
 }
 

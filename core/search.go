@@ -169,19 +169,21 @@ func (s *Scope) queryVector(ctx context.Context, snap *snapshot, q *Query) (Vect
 
 func (q *Query) fetch(hits query.Hits) []Hit {
 	results := make([]Hit, hits.Len())
-	signals := make([]Mode, 0, rank.Legs*len(results))
-	for i := range results {
-		from, hit := hits.At(i), &results[i]
-		hit.Rank, hit.Score = i+1, from.Score
-		hit.Source, hit.Section, hit.Revision = from.Names()
-		first := len(signals)
-		for leg, mode := range [rank.Legs]Mode{Lexical, Semantic} {
-			if from.Rank[leg] > 0 {
-				signals = append(signals, mode)
-			}
+	signals := make([]Mode, 0, len(results))
+	hits.IDs(func(i int, source, section string) {
+		hit, fused, first := &results[i], hits.Fused(i), len(signals)
+		if fused.Rank[rank.Lexical] > 0 {
+			signals = append(signals, Lexical)
 		}
-		hit.Signals = slices.Clip(signals[first:])
-		if slices.Contains(q.Include, IncludeScores) {
+		if fused.Rank[rank.Semantic] > 0 {
+			signals = append(signals, Semantic)
+		}
+		hit.Rank, hit.Score, hit.Source, hit.Section, hit.Signals = i+1, fused.Score, source, section, slices.Clip(signals[first:])
+	})
+	scores := slices.Contains(q.Include, IncludeScores)
+	for i := 0; i < len(results) && (scores || !q.Bare); i++ {
+		from, hit := hits.At(i), &results[i]
+		if scores {
 			hit.Scores = &Scores{Lexical: from.BM25F(), Semantic: from.Cosine()}
 		}
 		if !q.Bare {
@@ -192,7 +194,7 @@ func (q *Query) fetch(hits query.Hits) []Hit {
 }
 
 func (q *Query) fetchText(hit *Hit, from *query.Hit) {
-	hit.Title, hit.At = from.Title(), orNil(from.At())
+	hit.Revision, hit.Title, hit.At = from.Revision(), from.Title(), orNil(from.At())
 	if slices.Contains(q.Include, IncludeFields) {
 		if hit.Fields = from.Fields(); hit.Fields == nil {
 			hit.Fields = Fields{}

@@ -58,5 +58,5 @@ func TestWeightsShiftFieldsAndLegs(t *testing.T) {
 func TestBareHitsHaveIDsAndNoText(t *testing.T) {
 	r := newRig(t, fakestore.New(), Options{})
 	r.put(note("fox", "r1"))
-	r.equal(r.search(Query{Q: "fox", Bare: true}), []Hit{{Rank: 1, Source: "fox", Section: "s", Revision: "r1", Score: 1.0 / 61, Signals: []Mode{Lexical}}})
+	r.equal(r.search(Query{Q: "fox", Bare: true}), []Hit{{Rank: 1, Source: "fox", Section: "s", Score: 1.0 / 61, Signals: []Mode{Lexical}}})
 }

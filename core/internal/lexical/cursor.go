@@ -54,6 +54,8 @@ func (c *cursor) open(list *postings.List, scoring simd.BM25, weights postings.W
 	}
 }
 
+func (c *cursor) close() { c.list, c.lengths, c.block = nil, nil, postings.Block{} }
+
 func (c *cursor) done() bool { return c.index >= len(c.last) }
 
 func (c *cursor) moveTo(index int) { c.index, c.state, c.at = index, blockUnread, 0 }

@@ -59,6 +59,7 @@ type Searcher struct {
 
 	cursors []cursor
 	phrases []phraseMatcher
+	primer  primer
 	walk
 }
 
@@ -114,6 +115,7 @@ func (s *Searcher) Search(ctx context.Context, top *rank.Top) error {
 		if !s.open(i) {
 			continue
 		}
+		s.prime(top)
 		if err := s.run(ctx, top); err != nil {
 			return err
 		}
@@ -162,7 +164,7 @@ func (s *Searcher) open(index int) bool {
 func (s *Searcher) Release() {
 	clear(s.lists)
 	for i := range s.cursors[:min(len(s.cursors), len(s.idf))] {
-		s.cursors[i].list, s.cursors[i].lengths, s.cursors[i].block = nil, nil, postings.Block{}
+		s.cursors[i].close()
 	}
 	s.query, s.parts, s.part = nil, nil, nil
 }

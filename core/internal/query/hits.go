@@ -23,6 +23,30 @@ func (h Hits) At(i int) Hit {
 	return Hit{Fused: h.fused[i], search: h.search, segment: s, source: s.SourceOf(section), section: section, row: best.Row}
 }
 
+// IDs calls f with each hit's source and section ids, which share one allocation.
+func (h Hits) IDs(f func(i int, source, section string)) {
+	s := h.search
+	s.ids, s.idBytes = s.ids[:0], s.idBytes[:0]
+	// Finding all before copying any lets their cache misses overlap.
+	for i := range h.fused {
+		hit := h.At(i)
+		s.ids = append(s.ids, hit.segment.IDBytes(hit.source), hit.segment.SectionID(hit.section))
+	}
+	for _, id := range s.ids {
+		s.idBytes = append(s.idBytes, id...)
+	}
+	rest := string(s.idBytes)
+	for i := range h.fused {
+		source := len(s.ids[2*i])
+		both := source + len(s.ids[2*i+1])
+		f(i, rest[:source], rest[source:both])
+		rest = rest[both:]
+	}
+}
+
+// Fused returns how the legs found hit i.
+func (h Hits) Fused(i int) *rank.Fused { return h.fused[i] }
+
 // A Hit reads only what it is asked for, and returns copies. Asking for the
 // title, the section and the text in that order decodes the least.
 type Hit struct {
@@ -32,12 +56,8 @@ type Hit struct {
 	source, section, row uint32
 }
 
-// Names returns the source's id, the section's id and the revision.
-func (h *Hit) Names() (source, section, revision string) {
-	a, b := h.segment.IDBytes(h.source), h.segment.SectionID(h.section)
-	all := string(a) + string(b) + string(h.segment.Revision(h.source))
-	return all[:len(a)], all[len(a):][:len(b)], all[len(a)+len(b):]
-}
+// Revision returns the source's revision.
+func (h *Hit) Revision() string { return string(h.segment.Revision(h.source)) }
 
 // At returns the section's at, or else the source's.
 func (h *Hit) At() string { return string(h.segment.SectionAt(h.section)) }

@@ -45,8 +45,10 @@ type search struct {
 	tops    [rank.Legs]rank.Top
 	fuser   rank.Fuser
 
-	text   segment.TextReader
-	cutter *snippet.Cutter
+	ids     [][]byte
+	idBytes []byte
+	text    segment.TextReader
+	cutter  *snippet.Cutter
 }
 
 var searches = sync.Pool{New: func() any { return new(search) }}

@@ -74,7 +74,7 @@ func (f *Fuser) Fuse(parts []Part, legs [Legs][]Entry, weights [Legs]float64) []
 			case a.Score < b.Score:
 				return 1
 			}
-			return compareIDs(parts, a.Best(), b.Best())
+			return compareIDs(parts, name(parts, a.Best()), name(parts, b.Best()))
 		})
 	}
 	return f.sorted

@@ -1,45 +1,10 @@
-// Package rank keeps the best sections that a leg has seen, and fuses legs.
-//
-// The order is total: by score, then source id, then section id. So a result
-// does not depend on the order of offers, or on how rows are spread over
-// segments. It reads segments, and so runs under segment.Guard.
 package rank
 
 import (
 	"bytes"
 	"math"
 	"slices"
-
-	"github.com/RoaringBitmap/roaring/v2"
-
-	"searchd/core/internal/segment"
 )
-
-// A Part is one segment's share of a search.
-type Part struct {
-	*segment.View
-	// Allowed holds the live rows that pass the filter. Nil means no filter.
-	Allowed *roaring.Bitmap
-}
-
-// Admits reports whether a row may be returned.
-func (p *Part) Admits(row uint32) bool {
-	if p.Allowed != nil {
-		return p.Allowed.Contains(row)
-	}
-	return p.IsLive(row)
-}
-
-// Forbid stops admitting some rows.
-func (p *Part) Forbid(rows *roaring.Bitmap) {
-	if rows.IsEmpty() {
-		return
-	}
-	if p.Allowed == nil {
-		p.Allowed = roaring.Flip(p.DeadRows(), 0, uint64(p.Rows()))
-	}
-	p.Allowed.AndNot(rows)
-}
 
 // An Entry is a section, found by its best row.
 type Entry struct {
@@ -55,19 +20,28 @@ type sectionKey struct {
 }
 
 // Top holds the best k sections. Its zero value is ready for Reset.
+//
+// Ties are common and ids are slow to read, so the threshold comes from a heap
+// of bare scores, and the entries that reach it wait, unordered, for the end.
 type Top struct {
-	parts []Part
-	k     int
-	heap  []Entry // once full, the worst comes first
-	least int32
-	// held has the score of each entry whose section has other rows.
-	held map[sectionKey]int32
+	parts   []Part
+	k       int
+	least   int32
+	scores  []int32 // of the best k sections; a heap with the least first, once full
+	entries []Entry
+	// best has the best row so far of each section that has several. The others
+	// of its rows in entries are out of date.
+	best map[sectionKey]Entry
+
+	keys  []uint64
+	spare []Entry
+	tied  []named
 }
 
 // Reset starts a ranking in which nothing below least counts.
 func (t *Top) Reset(parts []Part, k int, least int32) {
-	t.parts, t.k, t.heap, t.least = parts, k, t.heap[:0], least
-	clear(t.held)
+	t.parts, t.k, t.least, t.scores, t.entries = parts, k, least, t.scores[:0], t.entries[:0]
+	clear(t.best)
 }
 
 // K returns the number of sections wanted.
@@ -82,44 +56,27 @@ func (t *Top) Raise(least int32) { t.least = max(t.least, least) }
 
 // Offer considers a row, which is offered at most once.
 func (t *Top) Offer(e Entry) {
-	part := &t.parts[e.Part]
-	if e.Score < t.least || !part.Admits(e.Row) {
+	if e.Score < t.least || !t.parts[e.Part].Admits(e.Row) {
 		return
 	}
-	key, shared := t.key(e)
-	if shared {
-		if score, ok := t.held[key]; ok {
-			if e.Score >= score {
-				t.improve(key, e)
+	slot := -1
+	if key, shared := t.key(e); shared {
+		if old, ok := t.best[key]; ok {
+			// Of two rows with one score, the earlier stands for the section.
+			if e.Score < old.Score || e.Score == old.Score && e.Row > old.Row {
+				return
 			}
-			return
+			slot = slices.Index(t.scores, old.Score)
+		} else if t.best == nil {
+			t.best = map[sectionKey]Entry{}
 		}
+		t.best[key] = e
 	}
-	if len(t.heap) < t.k {
-		if t.heap = append(t.heap, e); len(t.heap) == t.k {
-			for i := t.k/2 - 1; i >= 0; i-- {
-				t.sink(i)
-			}
+	t.count(slot, e.Score)
+	if t.entries = append(t.entries, e); len(t.entries) >= 4*t.k+256 {
+		if t.prune(); len(t.entries) >= 2*t.k+128 {
+			t.settle()
 		}
-	} else {
-		if !t.worse(t.heap[0], e) {
-			return
-		}
-		if len(t.held) > 0 {
-			out, _ := t.key(t.heap[0])
-			delete(t.held, out)
-		}
-		t.heap[0] = e
-		t.sink(0)
-	}
-	if shared {
-		if t.held == nil {
-			t.held = map[sectionKey]int32{}
-		}
-		t.held[key] = e.Score
-	}
-	if len(t.heap) == t.k {
-		t.Raise(t.heap[0].Score)
 	}
 }
 
@@ -127,77 +84,126 @@ func (t *Top) Offer(e Entry) {
 func (t *Top) key(e Entry) (key sectionKey, shared bool) {
 	part := &t.parts[e.Part]
 	if !part.RowsShareSections() {
-		return sectionKey{part: -1}, false
+		return key, false
 	}
 	section := part.SectionOf(e.Row)
 	from, to := part.SectionRows(section)
 	return sectionKey{e.Part, section}, to-from > 1
 }
 
-// improve replaces the row of a section that is held already. Of two rows with
-// one score, the earlier stands for the section.
-func (t *Top) improve(key sectionKey, e Entry) {
-	from, to := t.parts[e.Part].SectionRows(key.section)
-	for i := len(t.heap) - 1; i >= 0; i-- {
-		old := t.heap[i]
-		if old.Part != e.Part || int(old.Row) < from || int(old.Row) >= to {
-			continue
+// count puts a section's score among the best k, in place of its earlier one if
+// slot is not -1.
+func (t *Top) count(slot int, score int32) {
+	switch {
+	case len(t.scores) == t.k:
+		if slot = max(slot, 0); score <= t.scores[slot] {
+			return
 		}
-		if e.Score > old.Score || e.Row < old.Row {
-			t.heap[i], t.held[key] = e, e.Score
-			if len(t.heap) == t.k {
-				t.sink(i)
-				t.Raise(t.heap[0].Score)
-			}
-		}
+		sink(t.scores, slot, score)
+	case slot >= 0:
+		t.scores[slot] = score
 		return
+	default:
+		if t.scores = append(t.scores, score); len(t.scores) < t.k {
+			return
+		}
+		for i := t.k/2 - 1; i >= 0; i-- {
+			sink(t.scores, i, t.scores[i])
+		}
 	}
+	t.Raise(t.scores[0])
 }
 
-func (t *Top) sink(i int) {
-	heap, e := t.heap, t.heap[i]
-	for {
-		child := 2*i + 1
-		if child >= len(heap) {
-			break
-		}
-		if child+1 < len(heap) && t.worse(heap[child+1], heap[child]) {
-			child++
-		}
-		if !t.worse(heap[child], e) {
+func sink(heap []int32, i int, score int32) {
+	for child := 2*i + 1; child < len(heap); child = 2*i + 1 {
+		// The sign of the difference picks the lesser child without a branch.
+		child += int(uint64(int64(heap[min(child+1, len(heap)-1)])-int64(heap[child])) >> 63)
+		if heap[child] >= score {
 			break
 		}
 		heap[i], i = heap[child], child
 	}
-	heap[i] = e
+	heap[i] = score
 }
 
-func (t *Top) worse(a, b Entry) bool {
-	return a.Score < b.Score || a.Score == b.Score && compareIDs(t.parts, a, b) > 0
+// prune drops the entries that are below the threshold or out of date.
+func (t *Top) prune() {
+	kept := 0
+	for _, e := range t.entries {
+		t.entries[kept] = e
+		if len(t.best) > 0 && !t.current(e) {
+			continue
+		}
+		if e.Score >= t.least {
+			kept++
+		}
+	}
+	t.entries = t.entries[:kept]
+}
+
+func (t *Top) current(e Entry) bool {
+	key, shared := t.key(e)
+	return !shared || t.best[key] == e
+}
+
+// settle orders the entries and keeps k.
+func (t *Top) settle() {
+	t.keys = t.keys[:0]
+	for i, e := range t.entries {
+		t.keys = append(t.keys, uint64(math.MaxInt32-int64(e.Score))<<32|uint64(i))
+	}
+	slices.Sort(t.keys)
+	sorted := t.spare[:0]
+	for _, key := range t.keys {
+		sorted = append(sorted, t.entries[uint32(key)])
+	}
+	for from, to := 0, 0; from < min(len(sorted), t.k); from = to {
+		for to < len(sorted) && sorted[to].Score == sorted[from].Score {
+			to++
+		}
+		if to-from > 1 {
+			t.sortByID(sorted[from:to])
+		}
+	}
+	t.entries, t.spare = sorted[:min(len(sorted), t.k)], t.entries
+}
+
+// A named entry has had its source's id looked up.
+type named struct {
+	Entry
+	source []byte
+}
+
+func name(parts []Part, e Entry) named {
+	s := parts[e.Part].Segment
+	return named{e, s.IDBytes(s.SourceOf(s.SectionOf(e.Row)))}
+}
+
+func compareIDs(parts []Part, a, b named) int {
+	if c := bytes.Compare(a.source, b.source); c != 0 {
+		return c
+	}
+	x, y := parts[a.Part].Segment, parts[b.Part].Segment
+	return bytes.Compare(x.SectionID(x.SectionOf(a.Row)), y.SectionID(y.SectionOf(b.Row)))
+}
+
+func (t *Top) sortByID(entries []Entry) {
+	t.tied = t.tied[:0]
+	for _, e := range entries {
+		t.tied = append(t.tied, name(t.parts, e))
+	}
+	slices.SortFunc(t.tied, func(a, b named) int { return compareIDs(t.parts, a, b) })
+	for i := range entries {
+		entries[i] = t.tied[i].Entry
+	}
 }
 
 // Sorted ends the ranking and returns it, best first, valid until Reset.
 func (t *Top) Sorted() []Entry {
-	slices.SortFunc(t.heap, func(a, b Entry) int {
-		switch {
-		case a.Score > b.Score:
-			return -1
-		case a.Score < b.Score:
-			return 1
-		}
-		return compareIDs(t.parts, a, b)
-	})
+	t.prune()
+	t.settle()
 	t.parts = nil
-	return t.heap
-}
-
-func compareIDs(parts []Part, a, b Entry) int {
-	x, y := parts[a.Part].Segment, parts[b.Part].Segment
-	sectionA, sectionB := x.SectionOf(a.Row), y.SectionOf(b.Row)
-	if c := bytes.Compare(x.IDBytes(x.SourceOf(sectionA)), y.IDBytes(y.SourceOf(sectionB))); c != 0 {
-		return c
-	}
-	return bytes.Compare(x.SectionID(sectionA), y.SectionID(sectionB))
+	return t.entries
 }
 
 // FromFloat returns a score that orders as f does.

@@ -1,0 +1,69 @@
+package lexical
+
+import (
+	"slices"
+
+	"searchd/core/internal/rank"
+	"searchd/simd"
+)
+
+// A primer gives the threshold a head start. A walk that starts from nothing
+// scores every posting of the common words until it has met k good rows, and
+// those may all lie at the end of the segment.
+type primer struct {
+	top    rank.Top
+	cursor cursor
+	blocks []uint64 // ceiling above index
+}
+
+// prime scores the best blocks of one rare word. A row's score from that word
+// alone is at most its whole score, so the k-th of those is a safe threshold.
+func (s *Searcher) prime(top *rank.Top) {
+	if s.required || len(s.phrases) > 0 || s.part.Allowed != nil {
+		return
+	}
+	var word *cursor
+	postings := 0
+	for _, c := range s.words {
+		postings += c.list.Count
+		if c.list.Count >= top.K() && (word == nil || c.scoring.Weight > word.scoring.Weight) {
+			word = c
+		}
+	}
+	if word == nil {
+		return
+	}
+	budget := min(2+top.K()/8, len(word.last))
+	if postings < 8*budget*simd.BlockSize || int32(word.scoring.Weight) <= top.Least() {
+		return
+	}
+
+	p := &s.primer
+	p.blocks = p.blocks[:0]
+	for i := range word.last {
+		block := uint64(word.blockCeiling(i))<<32 | uint64(i)
+		if len(p.blocks) == budget {
+			if block < p.blocks[0] {
+				continue
+			}
+			p.blocks = slices.Delete(p.blocks, 0, 1)
+		}
+		at, _ := slices.BinarySearch(p.blocks, block)
+		p.blocks = slices.Insert(p.blocks, at, block)
+	}
+	c := &p.cursor
+	c.open(word.list, word.scoring, word.weights, word.lengths)
+	p.top.Reset(s.parts, top.K(), top.Least())
+	for _, block := range slices.Backward(p.blocks) {
+		c.moveTo(int(uint32(block)))
+		c.decode(blockHasScores)
+		for i, score := range c.scores[:c.block.N] {
+			if score > p.top.Least() {
+				p.top.Offer(rank.Entry{Score: score, Part: s.index, Row: c.rows[i]})
+			}
+		}
+	}
+	top.Raise(p.top.Least())
+	p.top.Reset(nil, 0, 0)
+	c.close()
+}
