@@ -29,13 +29,13 @@ func (b *batch) decide(pins *catalog.Pins, stored func(source string) string) (p
 		last     *op
 	}
 	p := plan{effective: make([]bool, len(b.ops))}
-	states := make(map[string]state, len(b.ops))
+	states := make([]state, len(b.ops)) // by each source's first op
 	for i, o := range b.ops {
 		if err := b.checkPins(o, pins); err != nil {
 			return plan{}, err
 		}
-		s, seen := states[o.source]
-		if !seen {
+		s := &states[o.first]
+		if o.first == i {
 			s.revision = stored(o.source)
 			s.existed = s.revision != ""
 		}
@@ -46,11 +46,10 @@ func (b *batch) decide(pins *catalog.Pins, stored func(source string) string) (p
 		if p.effective[i] = o.revision != s.revision; p.effective[i] {
 			s.revision, s.last = o.revision, o
 		}
-		states[o.source] = s
 	}
 	for i, o := range b.ops {
 		o.written = o.written || p.effective[i] && o.upsert != nil
-		switch s := states[o.source]; {
+		switch s := states[o.first]; {
 		case s.last != o:
 		case o.upsert != nil:
 			o.stored, p.put = true, append(p.put, o)

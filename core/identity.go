@@ -19,7 +19,12 @@ import (
 func (b *batch) identify(ctx context.Context) error {
 	contents := make([]catalog.Digest, len(b.ops))
 	h := digest.New()
+	firsts := make(map[string]int, len(b.ops))
 	for i, o := range b.ops {
+		var seen bool
+		if o.first, seen = firsts[o.source]; !seen {
+			o.first, firsts[o.source] = i, i
+		}
 		u := o.upsert
 		if u == nil {
 			continue

@@ -124,10 +124,13 @@ func (b *batch) cutText(ctx context.Context, o *op, window int, count func(strin
 		return Chunked{}, pluginFailure(ctx, "chunker", name, err)
 	}
 	out.Title, out.At = cmp.Or(u.Title, out.Title, u.DefaultTitle), cmp.Or(u.At, out.At)
-	fields := Fields{}
-	maps.Copy(fields, out.Fields)
-	maps.Copy(fields, o.fields)
-	out.Fields, err = cleanFields("fields", fields)
+	if len(out.Fields) == 0 {
+		out.Fields = o.fields
+	} else {
+		fields := maps.Clone(out.Fields)
+		maps.Copy(fields, o.fields)
+		out.Fields, err = cleanFields("fields", fields)
+	}
 	return out, badOutput("chunker", name, cmp.Or(err, checkHead(out.Title, out.At), checkSections(out.Sections, nil)))
 }
 

@@ -34,6 +34,7 @@ func (s *Scope) Search(ctx context.Context, q Query) (Answer, error) {
 		return Answer{Results: []Hit{}}, err
 	}
 	defer snap.release()
+	s.engine.scopes.Searched()
 
 	request := q.plan(snap, s.settings())
 	if request.Vector, err = s.queryVector(ctx, snap, &q); err != nil {

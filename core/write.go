@@ -38,14 +38,16 @@ func (s *Scope) Batch(ctx context.Context, request Batch) (BatchResult, error) {
 		return BatchResult{}, err
 	}
 	b := &batch{stream: request.Stream, sequence: request.Sequence, ops: make([]*op, len(request.Ops))}
+	ops := make([]op, len(request.Ops))
 	for i, o := range request.Ops {
+		b.ops[i] = &ops[i]
 		switch {
 		case (o.Upsert == nil) == (o.Delete == nil):
 			return BatchResult{}, invalid(fmt.Sprintf("ops[%d]", i), "must have exactly one of upsert and delete")
 		case o.Upsert != nil:
-			b.ops[i] = upsertOp(i, o.Upsert)
+			ops[i] = *upsertOp(i, o.Upsert)
 		default:
-			b.ops[i] = deleteOp(i, o.Delete)
+			ops[i] = *deleteOp(i, o.Delete)
 		}
 	}
 	return s.write(ctx, b)
@@ -116,8 +118,10 @@ const alone = -1
 
 // An op is an upsert, or else a delete.
 type op struct {
-	index    int
-	source   string
+	index  int
+	source string
+	// first is the place in the batch of the first op on the same source.
+	first    int
 	replaces *string
 	upsert   *Upsert
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime/debug"
 
 	"searchd/cmd/searchd/internal/backend"
 	"searchd/cmd/searchd/internal/ingest"
@@ -45,6 +46,10 @@ func (c *indexCommand) Run(s *session) error {
 		}
 		if c.Watch {
 			return c.watch(s.ctx, s, b, folders, func(line string) { fmt.Println(line) })
+		}
+		// Nearly all that a pass allocates dies with its batch, and little lives on.
+		if os.Getenv("GOGC") == "" {
+			debug.SetGCPercent(250)
 		}
 		summary, err := ingest.Sync(s.ctx, c.options(s, b), folders)
 		s.console.Done()

@@ -9,7 +9,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"hash"
-	"maps"
 	"math"
 	"slices"
 
@@ -20,19 +19,20 @@ import (
 type Hasher struct {
 	hash hash.Hash
 	w    *bufio.Writer
+	sum  [sha256.Size]byte
 }
 
 // New returns an empty Hasher.
 func New() *Hasher {
 	h := sha256.New()
-	return &Hasher{h, bufio.NewWriterSize(h, 1024)}
+	return &Hasher{hash: h, w: bufio.NewWriterSize(h, 1024)}
 }
 
 // Sum returns the first 128 bits of the SHA-256, and empties the Hasher.
 func (h *Hasher) Sum() [16]byte {
 	_ = h.w.Flush()
 	defer h.hash.Reset()
-	return [16]byte(h.hash.Sum(nil))
+	return [16]byte(h.hash.Sum(h.sum[:0]))
 }
 
 // Number adds a number.
@@ -72,8 +72,9 @@ func (h *Hasher) Vector(v []float32) {
 
 // JSON adds a valid JSON value, or nil.
 func (h *Hasher) JSON(given []byte) {
-	value := jsontext.Value(given).Clone()
-	if len(value) > 0 {
+	var value jsontext.Value
+	if len(given) > 0 {
+		value = jsontext.Value(given).Clone()
 		_ = value.Canonicalize(jsontext.CanonicalizeRawInts(false)) // Large integers stay distinct.
 	}
 	h.Bytes(value)
@@ -82,7 +83,12 @@ func (h *Hasher) JSON(given []byte) {
 // Fields adds a map of what Value takes.
 func (h *Hasher) Fields(fields map[string]any) {
 	h.Number(uint64(len(fields)))
-	for _, key := range slices.Sorted(maps.Keys(fields)) {
+	keys := make([]string, 0, 8)
+	for key := range fields {
+		keys = append(keys, key)
+	}
+	slices.Sort(keys)
+	for _, key := range keys {
 		h.Strings(key)
 		h.Value(fields[key])
 	}

@@ -38,6 +38,17 @@ func Bits(src []byte, i int, width uint) uint64 {
 	return binary.LittleEndian.Uint64(src[bit/8:]) >> (bit % 8) & (1<<(width&63) - 1)
 }
 
+// Unpack fills dst with the first values of a run, and reads past it as Bits does.
+func Unpack(dst []uint32, src []byte, width uint) {
+	if width == 0 {
+		clear(dst)
+		return
+	}
+	for i := range dst {
+		dst[i] = uint32(Bits(src, i, width))
+	}
+}
+
 // As views bytes as numbers, in place. Every platform that searchd builds for
 // is little-endian and allows unaligned loads.
 func As[T uint32 | uint64 | float32](b []byte) []T {

@@ -1,6 +1,9 @@
 package packed
 
-import "sort"
+import (
+	"slices"
+	"sort"
+)
 
 // Strings is an array of byte strings: a Column of n+1 offsets, then the bytes
 // with their length before them.
@@ -13,6 +16,11 @@ type Strings struct {
 type StringsBuilder struct {
 	offsets []uint64
 	data    []byte
+}
+
+// Grow makes room for n more values, of size bytes in all.
+func (b *StringsBuilder) Grow(n, size int) {
+	b.offsets, b.data = slices.Grow(b.offsets, n+1), slices.Grow(b.data, size)
 }
 
 // Add appends a copy of one value.

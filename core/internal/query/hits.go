@@ -57,7 +57,7 @@ type Hit struct {
 }
 
 // Revision returns the source's revision.
-func (h *Hit) Revision() string { return string(h.segment.Revision(h.source)) }
+func (h *Hit) Revision() string { return h.segment.Revision(h.source) }
 
 // At returns the section's at, or else the source's.
 func (h *Hit) At() string { return string(h.segment.SectionAt(h.section)) }

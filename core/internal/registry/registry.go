@@ -68,6 +68,9 @@ func Open(config Config) (*Registry, error) {
 // Busy reports whether the start-up sweep or an erasure is unfinished.
 func (r *Registry) Busy() bool { return r.sweeping.Load() || r.crew.Owing() }
 
+// Searched notes that a search has begun, so that upkeep makes way.
+func (r *Registry) Searched() { r.crew.Searched() }
+
 // Use runs f with a scope, which stays open meanwhile. Close waits for it.
 func (r *Registry) Use(name string, f func(*Scope) error) error {
 	s := r.enter(name)

@@ -52,6 +52,7 @@ type columns struct {
 	lazyText       lazy[textIndex]
 	lazyTerms      lazy[termIndex]
 
+	sieve    idSieve
 	weighted atomic.Pointer[[]weightedLengths]
 }
 
@@ -133,9 +134,6 @@ func (s *Segment) SectionID(section uint32) []byte {
 	return s.lazySectionIDs.get(s, tagSectionIDs, (*packed.Reader).Strings).At(int(section))
 }
 
-// Revision returns a source's revision in place.
-func (s *Segment) Revision(source uint32) []byte { return s.revisions().revisions.At(int(source)) }
-
 // Version returns the version of the commit that wrote a source.
 func (s *Segment) Version(source uint32) uint64 { return s.versions().versions.At(int(source)) }
 
@@ -145,7 +143,7 @@ func (s *Segment) Info(source uint32) Info {
 	revisions, times := s.revisions(), s.times()
 	return Info{
 		ID:       s.ID(source),
-		Revision: string(s.Revision(source)),
+		Revision: s.Revision(source),
 		At:       string(times.values.At(int(times.source.At(int(source))))),
 		Chunker:  string(revisions.chunkers.At(int(revisions.chunker.At(int(source))))),
 		Version:  s.Version(source),

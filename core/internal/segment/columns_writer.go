@@ -1,11 +1,8 @@
 package segment
 
 import (
-	"bytes"
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"searchd/core/internal/packed"
 	"searchd/core/internal/postings"
@@ -39,7 +36,7 @@ func code[T string | []byte](t *valueTable, value T) uint32 {
 func (t *valueTable) append(dst []byte, columns ...[]uint32) []byte {
 	var sorted packed.StringsBuilder
 	place := make([]uint32, len(t.values))
-	for i, c := range order(len(t.values), func(a, b uint32) int { return strings.Compare(t.values[a], t.values[b]) }) {
+	for i, c := range order(len(t.values), func(c uint32) string { return t.values[c] }) {
 		packed.Add(&sorted, t.values[c])
 		place[c] = uint32(i)
 	}
@@ -49,16 +46,6 @@ func (t *valueTable) append(dst []byte, columns ...[]uint32) []byte {
 		}
 	}
 	return sorted.Append(dst)
-}
-
-// order returns the numbers below n, sorted by compare.
-func order(n int, compare func(a, b uint32) int) []uint32 {
-	sorted := make([]uint32, n)
-	for i := range sorted {
-		sorted[i] = uint32(i)
-	}
-	slices.SortFunc(sorted, compare)
-	return sorted
 }
 
 // A columnsWriter collects all that is stored by source, section or chunk,
@@ -80,12 +67,29 @@ type columnsWriter struct {
 	counts  Counts
 }
 
-func (c *columnsWriter) addSource(info Info) {
-	packed.Add(&c.ids, info.ID)
-	packed.Add(&c.revisions, info.Revision)
-	c.versions = append(c.versions, info.Version)
-	c.chunker = append(c.chunker, code(&c.chunkers, info.Chunker))
-	c.sourceAt = append(c.sourceAt, code(&c.times, info.At))
+// newColumnsWriter makes room at once, since growing would double a merge's memory.
+func newColumnsWriter(sources, sections, rows, idBytes int) *columnsWriter {
+	c := &columnsWriter{versions: make([]uint64, 0, sources)}
+	c.ids.Grow(sources, idBytes)
+	c.revisions.Grow(sources, sources*packedRevision)
+	c.sectionIDs.Grow(sections, sections)
+	grow := func(n int, columns ...*[]uint32) {
+		for _, column := range columns {
+			*column = slices.Grow(*column, n+1)
+		}
+	}
+	grow(sources, &c.chunker, &c.sourceAt, &c.sourceSection, &c.sourceRow, &c.fields.sourceStart)
+	grow(sections, &c.sectionAt, &c.sectionRow, &c.sectionSource)
+	grow(rows, &c.rowSection, &c.lengths[0], &c.lengths[1], &c.lengths[2], &c.lengths[3])
+	return c
+}
+
+// addSource starts a source, whose revision the caller adds.
+func addSource[T string | []byte](c *columnsWriter, id, chunker, at T, version uint64) {
+	packed.Add(&c.ids, id)
+	c.versions = append(c.versions, version)
+	c.chunker = append(c.chunker, code(&c.chunkers, chunker))
+	c.sourceAt = append(c.sourceAt, code(&c.times, at))
 	c.sourceSection = append(c.sourceSection, uint32(len(c.sectionRow)))
 	c.sourceRow = append(c.sourceRow, uint32(len(c.rowSection)))
 	c.fields.addSource()
@@ -139,7 +143,7 @@ func (c *columnsWriter) write(w *fileWriter, p Params) ([]float32, error) {
 	}
 	region(tagShape, buf, append(c.sourceSection, uint32(sections)), append(c.sourceRow, uint32(rows)),
 		c.sectionRow, c.sectionSource, c.rowSection)
-	byID := order(sources, func(a, b uint32) int { return bytes.Compare(c.ids.At(a), c.ids.At(b)) })
+	byID := order(sources, c.ids.At)
 	region(tagIDs, c.ids.Append(buf), byID)
 	region(tagSectionIDs, c.sectionIDs.Append(buf))
 	region(tagRevisions, c.chunkers.append(c.revisions.Append(buf), c.chunker), c.chunker)
@@ -153,9 +157,7 @@ func (c *columnsWriter) write(w *fileWriter, p Params) ([]float32, error) {
 	}
 	if p.Dimensions > 0 {
 		const size = len(Hash{})
-		byHash = order(rows, func(a, b uint32) int {
-			return bytes.Compare(c.hashes[int(a)*size:][:size], c.hashes[int(b)*size:][:size])
-		})
+		byHash = order(rows, func(row uint32) []byte { return c.hashes[int(row)*size:][:size] })
 	}
 	region(tagHashes, packed.AppendString(buf, c.hashes), byHash)
 
@@ -169,11 +171,10 @@ func (c *columnsWriter) write(w *fileWriter, p Params) ([]float32, error) {
 
 // byVersion orders the sources by version, then id.
 func (c *columnsWriter) byVersion(byID []uint32) []uint32 {
-	place := make([]uint32, len(byID))
+	items := make([]keyed, len(byID))
 	for i, source := range byID {
-		place[source] = uint32(i)
+		items[i] = keyedBy(c.versions[source], source)
 	}
-	return order(len(byID), func(a, b uint32) int {
-		return cmp.Or(cmp.Compare(c.versions[a], c.versions[b]), cmp.Compare(place[a], place[b]))
-	})
+	sortKeyed(items)
+	return indexes(items)
 }

@@ -27,7 +27,7 @@ func Merge(ctx context.Context, out io.Writer, views []*View, p Params) error {
 		return err
 	}
 	return Guard(func() error {
-		m := merger{ctx: ctx, w: newFileWriter(out), views: views}
+		m := merger{ctx: ctx, w: newFileWriter(out), views: views, yield: p.Yield}
 		m.text()
 		m.vectors()
 		lengths, err := m.columns().write(m.w, p)
@@ -46,9 +46,21 @@ type merger struct {
 	ctx   context.Context
 	w     *fileWriter
 	views []*View
+	yield func()
+	steps int
+}
+
+// step counts a few microseconds of work, and now and then looks up from it.
+func (m *merger) step() {
+	if m.steps++; m.steps%64 == 0 {
+		m.stopped()
+	}
 }
 
 func (m *merger) stopped() bool {
+	if m.yield != nil {
+		m.yield()
+	}
 	if m.w.err == nil {
 		m.w.err = m.ctx.Err()
 	}
@@ -83,7 +95,7 @@ func (m *merger) text() {
 	m.eachRun(func(v *View, first, last uint32) {
 		_, sections := v.SourceSections(last)
 		_, rows := v.SourceRows(last)
-		t.copy(&reader, v.Segment, v.sourceRecord(first), int(last)+1+sections+rows)
+		t.copy(&reader, v.Segment, v.sourceRecord(first), int(last)+1+sections+rows, m.step)
 	})
 	t.finish()
 }
@@ -99,12 +111,20 @@ func (m *merger) vectors() {
 }
 
 func (m *merger) columns() *columnsWriter {
-	c := new(columnsWriter)
+	var live Counts
+	sections, idBytes := 0, 0
+	for _, v := range m.views {
+		live, sections, idBytes = live.Plus(v.Live()), sections+v.sections, idBytes+v.regions[tagIDs].size
+	}
+	c := newColumnsWriter(int(live.Sources), sections, int(live.Chunks), idBytes)
 	var keys []uint32
 	m.eachRun(func(v *View, first, last uint32) {
-		fields := v.FieldIndex()
+		fields, revisions, times := v.FieldIndex(), v.revisions(), v.times()
 		for source := first; source <= last; source++ {
-			c.addSource(v.Info(source))
+			m.step()
+			i := int(source)
+			addSource(c, v.IDBytes(source), revisions.chunkers.At(int(revisions.chunker.At(i))), times.values.At(int(times.source.At(i))), v.Version(source))
+			packed.Add(&c.revisions, revisions.revisions.At(i))
 			keys = fields.KeysOf(keys[:0], source)
 			for _, key := range keys {
 				c.fields.codes = append(c.fields.codes, code(&c.fields.keys, fields.Keys.At(int(key))))
@@ -123,14 +143,19 @@ func (m *merger) columns() *columnsWriter {
 // A mergeInput is one view's dictionary, and where its rows go.
 type mergeInput struct {
 	Terms
-	index int
-	moved []uint32 // simd.NoRow for a dead row
+	index  int
+	prefix uint64   // of the current term
+	moved  []uint32 // simd.NoRow for a dead row
 }
 
 func (m *merger) postings(t *termsWriter) {
 	var inputs []*mergeInput // by current term, then index, with the least last
 	insert := func(in *mergeInput) {
+		in.prefix = prefixOf(in.Term())
 		at, _ := slices.BinarySearchFunc(inputs, in, func(a, b *mergeInput) int {
+			if a.prefix != b.prefix {
+				return cmp.Compare(b.prefix, a.prefix)
+			}
 			return cmp.Or(bytes.Compare(b.Term(), a.Term()), b.index-a.index)
 		})
 		inputs = slices.Insert(inputs, at, in)
@@ -151,14 +176,18 @@ func (m *merger) postings(t *termsWriter) {
 	}
 
 	var term []byte
-	var copier postingsCopier
-	for len(inputs) > 0 && !m.stopped() {
+	var list postings.List
+	var copier postings.Copier
+	for len(inputs) > 0 && m.w.err == nil {
 		term = append(term[:0], inputs[len(inputs)-1].Term()...)
 		for len(inputs) > 0 && bytes.Equal(inputs[len(inputs)-1].Term(), term) {
 			in := inputs[len(inputs)-1]
 			inputs = inputs[:len(inputs)-1]
-			copier.list = in.List()
-			copier.copy(t.Writer, in.moved)
+			list = in.List()
+			for i := range list.Blocks() {
+				m.step()
+				copier.Copy(t.Writer, &list, i, in.moved)
+			}
 			if in.Next() {
 				insert(in)
 			}
@@ -166,28 +195,4 @@ func (m *merger) postings(t *termsWriter) {
 		endTerm(t, term)
 	}
 	t.finish()
-}
-
-type postingsCopier struct {
-	list      postings.List
-	block     postings.Block
-	rows      simd.Rows
-	positions []uint32
-}
-
-func (c *postingsCopier) copy(w *postings.Writer, moved []uint32) {
-	for i := range c.list.Blocks() {
-		c.block.Load(&c.list, i)
-		c.block.Rows(&c.rows)
-		skip := 0
-		for j, row := range c.rows[:c.block.N] {
-			freqs := c.block.Freqs(j)
-			n := int(freqs[0] + freqs[1] + freqs[2] + freqs[3])
-			if moved[row] != simd.NoRow {
-				c.positions = c.block.Positions(c.positions[:0], skip, n)
-				w.Add(moved[row], freqs, c.positions)
-			}
-			skip += n
-		}
-	}
 }

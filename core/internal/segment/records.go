@@ -2,7 +2,6 @@ package segment
 
 import (
 	"encoding/binary"
-	"maps"
 	"math"
 	"slices"
 
@@ -44,7 +43,12 @@ func appendSourceRecord(dst []byte, source *Source) []byte {
 	if len(source.Fields) == 0 {
 		return dst
 	}
-	for _, name := range slices.Sorted(maps.Keys(source.Fields)) {
+	names := make([]string, 0, 8)
+	for name := range source.Fields {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	for _, name := range names {
 		dst = appendValue(packed.AppendString(dst, name), source.Fields[name])
 	}
 	return dst

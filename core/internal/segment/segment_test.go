@@ -152,7 +152,12 @@ func TestASegmentGivesBackWhatWasWritten(t *testing.T) {
 		}
 		byID := func(a, b uint32) int { return strings.Compare(sources[a].ID, sources[b].ID) }
 		byVersion := func(a, b uint32) int { return cmp.Or(cmp.Compare(sources[a].Version, sources[b].Version), byID(a, b)) }
-		if !slices.Equal(got.ByID, order(len(sources), byID)) || !slices.Equal(got.ByVersion, order(len(sources), byVersion)) {
+		ordinals := make([]uint32, len(sources))
+		for i := range ordinals {
+			ordinals[i] = uint32(i)
+		}
+		all := slices.Values(ordinals)
+		if !slices.Equal(got.ByID, slices.SortedFunc(all, byID)) || !slices.Equal(got.ByVersion, slices.SortedFunc(all, byVersion)) {
 			t.Fatalf("seed %d: the sorted look-ups are out of order", seed)
 		}
 	}

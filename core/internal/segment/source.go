@@ -76,6 +76,8 @@ type Params struct {
 	Weights [postings.Fields]float64
 	B       float64
 	Scope   Counts
+	// Yield, if set, is called often during a merge, and may hold it up.
+	Yield func()
 }
 
 func (p Params) bounds(own Counts) postings.Bounds {

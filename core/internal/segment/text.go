@@ -127,10 +127,11 @@ func (t *textWriter) writeBlock(compressed []byte) {
 
 // copy adds a range of another segment's records. It decodes only the blocks
 // that the range cuts, or that are too small to stay on their own.
-func (t *textWriter) copy(reader *TextReader, s *Segment, from, to int) {
+func (t *textWriter) copy(reader *TextReader, s *Segment, from, to int, step func()) {
 	for block := s.textIndex().firstRecord.Floor(uint64(from)); from < to; block++ {
+		step()
 		compressed, first, end := s.textBlock(block)
-		if first == from && end <= to && len(compressed) > textBlock/8 {
+		if first == from && end <= to && standsAlone(compressed) {
 			t.flush()
 			t.records += uint64(end - first)
 			t.writeBlock(compressed)
@@ -140,6 +141,12 @@ func (t *textWriter) copy(reader *TextReader, s *Segment, from, to int) {
 			addRecord(t, []byte(reader.record(s, from)))
 		}
 	}
+}
+
+// standsAlone reports whether a block holds enough text to be copied as it is.
+func standsAlone(compressed []byte) bool {
+	var header zstd.Header
+	return header.Decode(compressed) == nil && header.FrameContentSize > textBlock/2
 }
 
 func (t *textWriter) finish() {

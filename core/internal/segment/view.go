@@ -78,6 +78,9 @@ func (v *View) firstID(id string) int {
 
 // Find returns the ordinal of the live source with this id.
 func (v *View) Find(id string) (source uint32, ok bool) {
+	if !v.mayHave(id) {
+		return 0, false
+	}
 	c := v.ids()
 	n := c.sorted.Len()
 	// Bulk loads often come in order, and then miss every earlier segment at once.

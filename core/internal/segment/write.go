@@ -4,27 +4,37 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"slices"
-	"strings"
+	"sync"
 
 	"searchd/core/internal/packed"
 	"searchd/core/internal/postings"
 	"searchd/simd"
 )
 
+// Fewer sources than this are not worth a second goroutine.
+const minParallel = 64
+
 // Write builds a segment of sources with distinct ids. A source's ordinal is
 // its index. Words analysed for other sources leave no trace.
 func Write(out io.Writer, sources []*Analysed, p Params) error {
 	w := newFileWriter(out)
-	writeText(w, sources)
+	// Text is compressed while the words are inverted, unless there are few.
+	var text sync.WaitGroup
+	if len(sources) < minParallel {
+		writeText(w, sources)
+	} else {
+		text.Go(func() { writeText(w, sources) })
+	}
+	columns, inverted := collectColumns(sources), invert(sources)
+	text.Wait()
 	if err := writeVectors(w, sources, p.Dimensions); err != nil {
 		return err
 	}
-	lengths, err := collectColumns(sources).write(w, p)
+	lengths, err := columns.write(w, p)
 	if err != nil {
 		return err
 	}
-	writePostings(newTermsWriter(w, lengths), sources)
+	inverted.write(newTermsWriter(w, lengths))
 	return w.finish()
 }
 
@@ -67,10 +77,15 @@ func writeVectors(w *fileWriter, sources []*Analysed, dimensions int) error {
 }
 
 func collectColumns(sources []*Analysed) *columnsWriter {
-	c := new(columnsWriter)
+	rows, idBytes := 0, 0
+	for _, a := range sources {
+		rows, idBytes = rows+len(a.chunks), idBytes+len(a.Source.ID)
+	}
+	c := newColumnsWriter(len(sources), rows, rows, idBytes)
 	for _, a := range sources {
 		source, spans := a.Source, a.chunks
-		c.addSource(Info{ID: source.ID, Revision: source.Revision, At: source.At, Chunker: source.Chunker, Version: source.Version})
+		addSource(c, source.ID, source.Chunker, source.At, source.Version)
+		addRevision(&c.revisions, source.Revision)
 		c.fields.addFields(source.Fields)
 		for i := range source.Sections {
 			section := &source.Sections[i]
@@ -96,8 +111,15 @@ type place struct {
 
 const fieldShift = simd.MaxWidth
 
-// writePostings inverts the sources by a counting sort of all their words.
-func writePostings(t *termsWriter, sources []*Analysed) {
+// An inversion holds the places of each term in turn.
+type inversion struct {
+	terms  []string
+	ends   []int
+	places []place
+}
+
+// invert does a counting sort of all the sources' words.
+func invert(sources []*Analysed) inversion {
 	terms, numbers := sortTerms(sources)
 	next := make([]int, len(terms)+1)
 	for _, a := range sources {
@@ -127,13 +149,17 @@ func writePostings(t *termsWriter, sources []*Analysed) {
 			row++
 		}
 	}
+	return inversion{terms, next, places}
+}
 
+func (v inversion) write(t *termsWriter) {
 	var positions []uint32
-	at := 0
-	for i, term := range terms {
-		for end := next[i]; at < end; {
+	places, at := v.places, 0
+	for i, term := range v.terms {
+		for end := v.ends[i]; at < end; {
 			var freqs [postings.Fields]uint32
-			row, positions = places[at].row, positions[:0]
+			row := places[at].row
+			positions = positions[:0]
 			for ; at < end && places[at].row == row; at++ {
 				freqs[places[at].where>>fieldShift]++
 				positions = append(positions, places[at].where&(1<<fieldShift-1))
@@ -148,35 +174,24 @@ func writePostings(t *termsWriter, sources []*Analysed) {
 // sortTerms returns the sources' distinct terms in order, and for each
 // vocabulary the index of each of its own terms among them.
 func sortTerms(sources []*Analysed) (terms []string, numbers map[*words][]uint32) {
-	type entry struct {
-		prefix uint64
-		term   *string
-		number *uint32
-	}
-	var entries []entry
-	numbers = map[*words][]uint32{}
+	var all []string
+	starts := map[*words]int{}
 	for _, a := range sources {
-		if _, seen := numbers[a.words]; seen {
-			continue
-		}
-		number := make([]uint32, len(a.words.terms))
-		numbers[a.words] = number
-		entries = slices.Grow(entries, len(number))
-		for i, term := range a.words.terms {
-			entries = append(entries, entry{prefixOf(term), &a.words.terms[i], &number[i]})
+		if _, seen := starts[a.words]; !seen {
+			starts[a.words], all = len(all), append(all, a.words.terms...)
 		}
 	}
-	slices.SortFunc(entries, func(a, b entry) int {
-		if a.prefix != b.prefix {
-			return cmp.Compare(a.prefix, b.prefix)
+	number := make([]uint32, len(all))
+	terms = make([]string, 0, len(all))
+	for _, i := range order(len(all), func(i uint32) string { return all[i] }) {
+		if len(terms) == 0 || terms[len(terms)-1] != all[i] {
+			terms = append(terms, all[i])
 		}
-		return strings.Compare(*a.term, *b.term)
-	})
-	for _, e := range entries {
-		if len(terms) == 0 || terms[len(terms)-1] != *e.term {
-			terms = append(terms, *e.term)
-		}
-		*e.number = uint32(len(terms) - 1)
+		number[i] = uint32(len(terms) - 1)
+	}
+	numbers = make(map[*words][]uint32, len(starts))
+	for w, start := range starts {
+		numbers[w] = number[start:]
 	}
 	return terms, numbers
 }

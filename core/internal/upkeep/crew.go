@@ -33,6 +33,8 @@ type Crew struct {
 	slots [lanes]chan struct{}
 	// owing counts the scopes with an unfinished erasure.
 	owing atomic.Int64
+	// searches is odd while there is a search that no rewrite has noticed.
+	searches atomic.Uint64
 
 	ctx    context.Context
 	cancel context.CancelFunc

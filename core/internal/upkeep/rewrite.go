@@ -81,8 +81,10 @@ func (k *Keeper) rewrite(ctx context.Context, inputs job) (err error) {
 	if len(views) == 0 {
 		return nil
 	}
+	params := w.Params(&r.From.Content)
+	params.Yield = k.crew.yielder()
 	r.Segment, err = w.Cache.Upload(ctx, w.Scope, r.ID, func(out io.Writer) error {
-		return segment.Guard(func() error { return segment.Merge(ctx, out, views, w.Params(&r.From.Content)) })
+		return segment.Guard(func() error { return segment.Merge(ctx, out, views, params) })
 	})
 	if err != nil {
 		return err

@@ -105,7 +105,12 @@ func (d *Draft) buildSegment() error {
 	if len(sources) == 0 {
 		return nil
 	}
+	words := 0
+	for _, a := range sources {
+		words += a.Words()
+	}
 	var data bytes.Buffer
+	data.Grow(6 * words) // About what prose takes.
 	if err := segment.Write(&data, sources, d.w.Params(&d.Content)); err != nil {
 		return err
 	}

@@ -127,6 +127,9 @@ func (d *Draft) Write(pins catalog.Pins, put []*segment.Analysed, remove []strin
 			delete(d.addedAt, source)
 		}
 	}
+	if len(d.addedAt) == 0 {
+		d.addedAt = make(map[string]int, len(put))
+	}
 	for _, a := range put {
 		a.Source.Version = d.Root.Version
 		d.addedAt[a.Source.ID] = len(d.added)

@@ -57,7 +57,7 @@ func (c *Content) find(source string) (view int, ordinal uint32) {
 // Revision returns a source's revision, or "" if there is no such source.
 func (c *Content) Revision(source string) string {
 	if i, ordinal := c.find(source); i >= 0 {
-		return c.Views[i].Info(ordinal).Revision
+		return c.Views[i].Revision(ordinal)
 	}
 	return ""
 }

@@ -102,7 +102,7 @@ func (w *writer) read(f file, seen idSet) (whole bool, err error) {
 		for _, key := range doc.LeftOut {
 			if !leftOut[key] && len(leftOut) < maxBadRecords {
 				leftOut[key] = true
-				w.note("%s: the key %q is left out wherever it does not fit in a field", it.name, key)
+				w.note("%s: the key %q is left out wherever it does not fit in a field", it.name(), key)
 			}
 		}
 		if err := w.add(it, size); err != nil {
@@ -116,7 +116,7 @@ func (w *writer) read(f file, seen idSet) (whole bool, err error) {
 // itemOf also returns about how many bytes the item has.
 func itemOf(f file, doc format.Document) (item, int) {
 	u := &core.Upsert{Source: f.id, Title: doc.Title, Text: &doc.Text, MediaType: doc.MediaType}
-	it := item{op: core.Op{Upsert: u}, name: f.name}
+	it := item{op: core.Op{Upsert: u}, file: f.name, line: doc.Line}
 	switch {
 	case doc.Line > 0 && f.id == "":
 		u.Source = doc.ID
@@ -124,9 +124,6 @@ func itemOf(f file, doc format.Document) (item, int) {
 		u.Source += recordMark + norm.NFC.String(doc.ID)
 	default:
 		u.DefaultTitle = format.TitleFromPath(f.id)
-	}
-	if doc.Line > 0 {
-		it.name = fmt.Sprintf("%s: line %d", f.name, doc.Line)
 	}
 	size := len(u.Source) + len(u.Title) + len(doc.Text)
 	if len(doc.Fields) > 0 {

@@ -76,6 +76,7 @@ func (s *syncer) pass(ctx context.Context) (Summary, error) {
 
 	alive := survivors{ids: idSet{}, recordFiles: idSet{}}
 	w, err := newWriter(ctx, s.Options, total)
+	existed := w.exists
 	for _, l := range listings {
 		if err == nil {
 			err = s.write(w, l, &alive)
@@ -84,7 +85,7 @@ func (s *syncer) pass(ctx context.Context) (Summary, error) {
 	summary, err := w.finish(err)
 	mayHaveLost := s.synced == nil || stayed < len(s.synced) || alive.recordsRead || len(s.told) > 0
 	for _, l := range listings {
-		if err == nil && mayHaveLost {
+		if err == nil && existed && mayHaveLost {
 			err = s.prune(ctx, l, &alive, &summary)
 		}
 	}
@@ -199,7 +200,7 @@ func (s *syncer) prune(ctx context.Context, l *listing, alive *survivors, summar
 			}
 			break
 		}
-		if err = w.add(item{op: core.Op{Delete: &core.Delete{Source: id}}, name: id}, 0); err != nil {
+		if err = w.add(item{op: core.Op{Delete: &core.Delete{Source: id}}, file: id}, 0); err != nil {
 			break
 		}
 	}

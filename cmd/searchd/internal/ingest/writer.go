@@ -20,7 +20,7 @@ const (
 	// interruption loses.
 	wordsBatchBytes = 4 << 20
 	modelBatchBytes = 32 << 10
-	maxBatchOps     = 5000
+	maxBatchOps     = 10_000
 	// inFlight lets one batch be chunked while another is committed.
 	inFlight = 2
 )
@@ -28,7 +28,15 @@ const (
 // An item is one operation, with what to call it if it is refused.
 type item struct {
 	op   core.Op
-	name string
+	file string
+	line int
+}
+
+func (it item) name() string {
+	if it.line == 0 {
+		return it.file
+	}
+	return fmt.Sprintf("%s: line %d", it.file, it.line)
 }
 
 type batch struct {
@@ -162,7 +170,7 @@ func (w *writer) commit(items []item) error {
 		return err
 	}
 	if len(items) == 1 {
-		w.skip(items[0].name, err)
+		w.skip(items[0].name(), err)
 		return nil
 	}
 	if err := w.commit(items[:len(items)/2]); err != nil {

@@ -1,0 +1,42 @@
+package upkeep
+
+import "time"
+
+// While searches keep coming, a rewrite works and rests by turns. It is never
+// stopped, since erasure has a deadline.
+const (
+	workTurn = 500 * time.Microsecond
+	restTurn = time.Millisecond
+)
+
+// Searched tells the Crew that a search has begun, so that rewrites make way.
+func (c *Crew) Searched() {
+	// Searches write to the shared word only once a turn.
+	if c.searches.Load()%2 == 0 {
+		c.searches.Or(1)
+	}
+}
+
+// yielder returns a function for one rewrite to call often.
+func (c *Crew) yielder() func() {
+	seen, since := c.searchMark(), time.Now()
+	return func() {
+		if time.Since(since) < workTurn {
+			return
+		}
+		if mark := c.searchMark(); mark != seen {
+			seen = mark
+			time.Sleep(restTurn)
+		}
+		since = time.Now()
+	}
+}
+
+// searchMark returns a number that differs from an earlier one if a search has
+// begun between the two.
+func (c *Crew) searchMark() uint64 {
+	if n := c.searches.Load(); n%2 == 1 {
+		c.searches.CompareAndSwap(n, n+1)
+	}
+	return c.searches.Load() / 2
+}

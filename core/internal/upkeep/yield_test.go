@@ -1,0 +1,28 @@
+package upkeep
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestEachRewriteRestsOnlyAfterATurnWithSearches(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var crew Crew
+		yields := []func(){crew.yielder(), crew.yielder()}
+		for turn, searched := range []bool{false, true, true, false, true} {
+			var want time.Duration
+			if searched {
+				crew.Searched()
+				want = restTurn
+			}
+			time.Sleep(workTurn)
+			for _, yield := range yields {
+				start := time.Now()
+				if yield(); time.Since(start) != want {
+					t.Errorf("turn %d: rested for %v, want %v", turn, time.Since(start), want)
+				}
+			}
+		}
+	})
+}
