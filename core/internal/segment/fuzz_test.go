@@ -77,7 +77,7 @@ func exerciser(t testing.TB) func(*testing.T, *segment.Segment) {
 				}, func(hits query.Hits) {
 					for i := range hits.Len() {
 						hit := hits.At(i)
-						hit.Names()
+						hit.Revision()
 						hit.Fields()
 						hit.Section()
 						hit.Snippet(hit.Text())
