@@ -59,6 +59,7 @@ type Searcher struct {
 
 	cursors []cursor
 	phrases []phraseMatcher
+	starts  []uint64 // for each candidate, where a phrase may start
 	primer  primer
 	walk
 }

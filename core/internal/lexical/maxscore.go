@@ -62,6 +62,7 @@ func (s *Searcher) run(ctx context.Context, top collector) error {
 		if others < len(s.words) {
 			to = min(to, s.windowEnd(from))
 			s.collect(from, to, others, least)
+			s.sift()
 			s.complete(others, least)
 			s.offer(top)
 		}

@@ -1,6 +1,8 @@
 package lexical
 
 import (
+	"math"
+	"math/bits"
 	"slices"
 
 	"searchd/core/internal/postings"
@@ -20,8 +22,10 @@ type PhraseTerm struct {
 
 // A phraseMatcher tests ascending rows for one phrase.
 type phraseMatcher struct {
-	excluded      bool
-	terms         []positionCursor
+	excluded bool
+	terms    []positionCursor
+	// sifters go ahead of terms, a window at a time.
+	sifters       []positionCursor
 	starts, other []uint32
 }
 
@@ -33,8 +37,8 @@ type positionCursor struct {
 	block  postings.Block
 	rows   simd.Rows
 
-	summed bool
-	ends   simd.Rows // where each posting's positions end
+	sketching bool // sketcher has the block
+	sketcher  postings.Sketcher
 }
 
 // openPhrases reports whether the part has every term of the required phrases.
@@ -56,6 +60,10 @@ func (s *Searcher) openPhrases(part *rank.Part, lists []postings.List) bool {
 				return false
 			}
 		}
+		m.sifters = m.sifters[:0]
+		if !excluded {
+			m.openSifters()
+		}
 		return true
 	}
 	for _, phrase := range s.query.Phrases {
@@ -67,6 +75,59 @@ func (s *Searcher) openPhrases(part *rank.Part, lists []postings.List) bool {
 		open(phrase, true)
 	}
 	return true
+}
+
+// openSifters orders the terms from rare to common, but for the first two: the
+// candidates mostly come from the rarest, which drops none by being absent.
+func (m *phraseMatcher) openSifters() {
+	m.sifters = slices.Grow(m.sifters, len(m.terms))[:len(m.terms)]
+	order := slices.Grow(make([]int, 0, 8), len(m.terms))[:len(m.terms)]
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return m.terms[a].list.Count - m.terms[b].list.Count })
+	order[0], order[min(1, len(order)-1)] = order[min(1, len(order)-1)], order[0]
+	for i, term := range order {
+		c := &m.sifters[i]
+		c.list, c.offset, c.index = m.terms[term].list, m.terms[term].offset, -1
+	}
+}
+
+// sift drops most of the candidates that lack a required phrase, before they
+// are scored. Where the phrase starts at p, every term's sketch has bit p mod 64
+// once it is turned back by the term's offset.
+func (s *Searcher) sift() {
+	f := s.found
+	for i := range s.phrases {
+		m := &s.phrases[i]
+		s.starts = slices.Grow(s.starts[:0], f.n)[:f.n]
+		for j := range s.starts {
+			s.starts[j] = math.MaxUint64
+		}
+		for j := 0; j < len(m.sifters) && f.n > 0; j++ {
+			m.sifters[j].sift(f, s.starts, &s.pairs)
+		}
+	}
+}
+
+func (c *positionCursor) sift(f *candidates, starts []uint64, pairs *simd.Rows) {
+	kept := 0
+	for i := 0; i < f.n && c.seek(f.rows[i]); {
+		seen, found := simd.Match(pairs, &c.rows, f.rows[i:f.n], c.rows[c.block.N-1])
+		if found > 0 {
+			c.loadPositions()
+		}
+		for _, pair := range pairs[:found] {
+			from := i + int(pair/simd.BlockSize)
+			possible := starts[from] & bits.RotateLeft64(c.sketcher.Sketch(int(pair%simd.BlockSize)), -int(c.offset))
+			f.rows[kept], f.scores[kept], starts[kept] = f.rows[from], f.scores[from], possible
+			if possible != 0 {
+				kept++
+			}
+		}
+		i += seen
+	}
+	f.n = kept
 }
 
 func (s *Searcher) passesPhrases(row uint32) bool {
@@ -124,29 +185,38 @@ func (m *phraseMatcher) occursIn(field int) bool {
 	return true
 }
 
-// find moves to a row, and reports whether the term is in it.
-func (c *positionCursor) find(row uint32) bool {
+// seek decodes the block that would hold row, and reports whether there is one.
+func (c *positionCursor) seek(row uint32) bool {
 	if index := c.list.Seek(max(c.index, 0), row); index != c.index {
 		if index >= c.list.Blocks() {
 			return false
 		}
-		c.index, c.summed = index, false
+		c.index, c.sketching = index, false
 		c.block.Load(&c.list, index)
 		c.block.Rows(&c.rows)
 	}
+	return row <= c.rows[c.block.N-1]
+}
+
+// find moves to a row, and reports whether the term is in it.
+func (c *positionCursor) find(row uint32) bool {
+	if !c.seek(row) {
+		return false
+	}
 	c.at = c.rows.Rank(row)
-	return c.at < c.block.N && c.rows[c.at] == row
+	return c.rows[c.at] == row
+}
+
+func (c *positionCursor) loadPositions() {
+	if !c.sketching {
+		c.sketcher.Load(&c.block)
+		c.sketching = true
+	}
 }
 
 func (c *positionCursor) positions(dst []uint32, field int) []uint32 {
-	if !c.summed {
-		c.block.PositionEnds(&c.ends)
-		c.summed = true
-	}
-	skip := 0
-	if c.at > 0 {
-		skip = int(c.ends[c.at-1])
-	}
+	c.loadPositions()
+	skip := c.sketcher.Before(c.at)
 	for f := range field {
 		skip += int(c.block.Freq(c.at, f))
 	}

@@ -173,24 +173,3 @@ func (b *Block) Freq(i, field int) uint32 {
 func (b *Block) Freqs(i int) [Fields]uint32 {
 	return [Fields]uint32{b.Freq(i, 0), b.Freq(i, 1), b.Freq(i, 2), b.Freq(i, 3)}
 }
-
-// PositionEnds writes, for each posting, the number of the block's positions
-// up to the end of its own.
-func (b *Block) PositionEnds(dst *simd.Rows) { simd.SumFrequencies(dst, b.N, b.Data, b.Fields[:]) }
-
-// Positions appends n of the block's positions, after skipping those of earlier
-// postings and fields.
-func (b *Block) Positions(dst []uint32, skip, n int) []uint32 {
-	at := b.end
-	if b.list.Last != nil {
-		at = b.list.positionsAt[b.index]
-	}
-	if n > MaxRows || int(at)+packed.Size(skip+n, b.positionWidth) > len(b.Data)-simd.Slack {
-		corrupt.Fail("positions run past their list")
-	}
-	src := b.Data[at:]
-	for i := skip; i < skip+n; i++ {
-		dst = append(dst, uint32(packed.Bits(src, i, b.positionWidth)))
-	}
-	return dst
-}
