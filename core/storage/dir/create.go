@@ -41,7 +41,7 @@ func (s *Store) place(path string, write func(io.Writer) error) error {
 	s.writing.Store(aside, true)
 	defer s.writing.Delete(aside)
 
-	file, err := os.OpenFile(aside, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := openFile(aside, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
 	if err != nil {
 		return err
 	}
@@ -58,9 +58,13 @@ func (s *Store) place(path string, write func(io.Writer) error) error {
 	return nil
 }
 
+// publish renames aside to path, unless that exists.
 func (s *Store) publish(aside, path string) error {
 	s.publishing.Lock()
 	defer s.publishing.Unlock()
+	if renameIfAbsent(aside, path) {
+		return nil
+	}
 	switch _, err := os.Lstat(path); {
 	case err == nil:
 		return fmt.Errorf("%s: %w", path, storage.ErrExists)

@@ -17,6 +17,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"searchd/core/internal/dirlock"
 	"searchd/core/storage"
@@ -174,10 +175,24 @@ func (s *Store) makeFolder(path string) error {
 }
 
 func syncFolder(path string) error {
-	folder, err := os.Open(path)
+	folder, err := openFile(path, os.O_RDONLY)
 	if err != nil {
 		return err
 	}
 	defer folder.Close()
 	return folder.Sync()
+}
+
+// openFile is os.OpenFile without its four calls to find that a file cannot be
+// polled. A commit opens four files.
+func openFile(path string, flags int) (*os.File, error) {
+	for {
+		fd, err := syscall.Open(path, flags|syscall.O_CLOEXEC, 0o600)
+		if err == nil {
+			return os.NewFile(uintptr(fd), path), nil
+		}
+		if err != syscall.EINTR {
+			return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+		}
+	}
 }

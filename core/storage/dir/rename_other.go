@@ -1,0 +1,5 @@
+//go:build !linux
+
+package dir
+
+func renameIfAbsent(_, _ string) bool { return false }
