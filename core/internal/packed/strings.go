@@ -1,9 +1,6 @@
 package packed
 
-import (
-	"slices"
-	"sort"
-)
+import "sort"
 
 // Strings is an array of byte strings: a Column of n+1 offsets, then the bytes
 // with their length before them.
@@ -18,23 +15,10 @@ type StringsBuilder struct {
 	data    []byte
 }
 
-// Grow makes room for n more values, of size bytes in all.
-func (b *StringsBuilder) Grow(n, size int) {
-	b.offsets, b.data = slices.Grow(b.offsets, n+1), slices.Grow(b.data, size)
-}
-
 // Add appends a copy of one value.
 func Add[T string | []byte](b *StringsBuilder, value T) {
 	b.offsets = append(b.offsets, uint64(len(b.data)))
 	b.data = append(b.data, value...)
-}
-
-// At returns a value added earlier.
-func (b *StringsBuilder) At(i uint32) []byte {
-	if int(i)+1 == len(b.offsets) {
-		return b.data[b.offsets[i]:]
-	}
-	return b.data[b.offsets[i]:b.offsets[i+1]]
 }
 
 // Append appends the encoding of the values.

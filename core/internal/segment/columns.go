@@ -164,15 +164,17 @@ func (s *Segment) SectionAt(section uint32) []byte {
 	return t.values.At(int(t.section.At(int(section))))
 }
 
-func (s *Segment) hash(row int) Hash {
+func (s *Segment) hash(row int) Hash { return Hash(s.hashBytes(row)) }
+
+func (s *Segment) hashBytes(row int) []byte {
 	hashes := s.hashes().hashes
 	if len(hashes) == 0 {
-		return Hash{}
+		return zeroHash[:]
 	}
 	if uint(row) >= uint(len(hashes)/len(Hash{})) {
 		corrupt.Fail("a chunk has no hash")
 	}
-	return Hash(hashes[row*len(Hash{}):])
+	return hashes[row*len(Hash{}):][:len(Hash{})]
 }
 
 // firstWithHash returns the first place in the rows' order by hash that is not below h.
@@ -192,8 +194,9 @@ func (s *Segment) Vectors(from, to int) []float32 {
 	return packed.As[float32](s.part(tagVectors, 4*s.dimensions*from, 4*s.dimensions*to))
 }
 
-func (s *Segment) rowLengths(row int) (words [postings.Fields]uint32) {
-	lengths := s.lengths()
+func (s *Segment) rowLengths(row int) [postings.Fields]uint32 { return s.lengths().at(row) }
+
+func (lengths *lengthColumns) at(row int) (words [postings.Fields]uint32) {
 	for f := range lengths {
 		words[f] = uint32(lengths[f].At(row))
 	}

@@ -1,11 +1,12 @@
 package segment
 
 import (
+	"bytes"
+	"encoding/binary"
 	"fmt"
-	"slices"
 
+	"searchd/core/internal/corrupt"
 	"searchd/core/internal/packed"
-	"searchd/core/internal/postings"
 )
 
 // A valueTable numbers distinct strings as they come, and sorts them at the end.
@@ -32,6 +33,15 @@ func code[T string | []byte](t *valueTable, value T) uint32 {
 	return c
 }
 
+// encode returns the codes of n values.
+func (t *valueTable) encode(n int, value func(uint32) []byte) []uint32 {
+	codes := make([]uint32, n)
+	for i := range codes {
+		codes[i] = code(t, value(uint32(i)))
+	}
+	return codes
+}
+
 // append appends the sorted values, and renumbers the columns that use them.
 func (t *valueTable) append(dst []byte, columns ...[]uint32) []byte {
 	var sorted packed.StringsBuilder
@@ -48,133 +58,184 @@ func (t *valueTable) append(dst []byte, columns ...[]uint32) []byte {
 	return sorted.Append(dst)
 }
 
-// A columnsWriter collects all that is stored by source, section or chunk,
-// except text and vectors. Each source is followed by its sections, and each
-// section by its chunks.
+// A columnsWriter writes all that is stored by source, section or chunk, except
+// text and vectors. It holds one column at a time, so that a merge takes about
+// 40 bytes a source.
 type columnsWriter struct {
-	ids, sectionIDs, revisions packed.StringsBuilder
-	versions                   []uint64
-	chunkers, times            valueTable
-	chunker                    []uint32
-	sourceAt, sectionAt        []uint32
-	fields                     fieldsWriter
-
-	sourceSection, sourceRow, sectionRow []uint32
-	sectionSource, rowSection            []uint32
-
-	lengths [postings.Fields][]uint32
-	hashes  []byte // leaves out the zero hashes at its end
-	counts  Counts
+	roster
+	w      *fileWriter
+	values []uint64
+	buf    []byte
 }
 
-// newColumnsWriter makes room at once, since growing would double a merge's memory.
-func newColumnsWriter(sources, sections, rows, idBytes int) *columnsWriter {
-	c := &columnsWriter{versions: make([]uint64, 0, sources)}
-	c.ids.Grow(sources, idBytes)
-	c.revisions.Grow(sources, sources*packedRevision)
-	c.sectionIDs.Grow(sections, sections)
-	grow := func(n int, columns ...*[]uint32) {
-		for _, column := range columns {
-			*column = slices.Grow(*column, n+1)
-		}
-	}
-	grow(sources, &c.chunker, &c.sourceAt, &c.sourceSection, &c.sourceRow, &c.fields.sourceStart)
-	grow(sections, &c.sectionAt, &c.sectionRow, &c.sectionSource)
-	grow(rows, &c.rowSection, &c.lengths[0], &c.lengths[1], &c.lengths[2], &c.lengths[3])
-	return c
-}
-
-// addSource starts a source, whose revision the caller adds.
-func addSource[T string | []byte](c *columnsWriter, id, chunker, at T, version uint64) {
-	packed.Add(&c.ids, id)
-	c.versions = append(c.versions, version)
-	c.chunker = append(c.chunker, code(&c.chunkers, chunker))
-	c.sourceAt = append(c.sourceAt, code(&c.times, at))
-	c.sourceSection = append(c.sourceSection, uint32(len(c.sectionRow)))
-	c.sourceRow = append(c.sourceRow, uint32(len(c.rowSection)))
-	c.fields.addSource()
-	c.counts.Sources++
-}
-
-func addSection[T string | []byte](c *columnsWriter, id, at T) {
-	packed.Add(&c.sectionIDs, id)
-	c.sectionAt = append(c.sectionAt, code(&c.times, at))
-	c.sectionSource = append(c.sectionSource, uint32(c.counts.Sources-1))
-	c.sectionRow = append(c.sectionRow, uint32(len(c.rowSection)))
-}
-
-func (c *columnsWriter) addChunk(words [postings.Fields]uint32, hash Hash) {
-	if hash != (Hash{}) {
-		c.padHashes()
-		c.hashes = append(c.hashes, hash[:]...)
-	}
-	c.rowSection = append(c.rowSection, uint32(len(c.sectionRow)-1))
-	for f, n := range words {
-		c.lengths[f] = append(c.lengths[f], n)
-		c.counts.Words[f] += int64(n)
-	}
-	c.counts.Chunks++
-}
-
-func (c *columnsWriter) padHashes() {
-	c.hashes = append(c.hashes, make([]byte, len(c.rowSection)*len(Hash{})-len(c.hashes))...)
-}
-
-// write writes the regions and fills in the footer. It returns the rows'
+// writeColumns writes the regions and fills in the footer. It returns the rows'
 // lengths under the weights of the footer's bounds.
-func (c *columnsWriter) write(w *fileWriter, p Params) ([]float32, error) {
-	sources, sections, rows := int(c.counts.Sources), len(c.sectionRow), len(c.rowSection)
-	if most := max(sources, sections, rows); most > MaxChunks {
+func writeColumns(w *fileWriter, r roster, p Params) ([]float32, error) {
+	sources, sections, rows := r.size()
+	most := max(sources, sections, rows)
+	if most > MaxChunks {
 		return nil, fmt.Errorf("a segment holds at most %d sources, sections or chunks, not %d", MaxChunks, most)
 	}
-	w.counts, w.sections, w.dimensions, w.bounds = c.counts, sections, p.Dimensions, p.bounds(c.counts)
-	c.sectionRow = append(c.sectionRow, uint32(rows))
-	for i := range sections {
-		w.mostChunks = max(w.mostChunks, int(c.sectionRow[i+1]-c.sectionRow[i]))
-	}
+	w.counts, w.sections, w.dimensions = Counts{Sources: int64(sources), Chunks: int64(rows)}, sections, p.Dimensions
+	c := columnsWriter{roster: r, w: w, values: make([]uint64, most+1)}
+	c.shape(sources, sections, rows)
 
-	var buf []byte
-	region := func(t tag, start []byte, columns ...[]uint32) {
-		for _, column := range columns {
-			start = packed.AppendColumn(start, column)
-		}
-		w.region(t, start)
-		buf = start[:0]
-	}
-	region(tagShape, buf, append(c.sourceSection, uint32(sections)), append(c.sourceRow, uint32(rows)),
-		c.sectionRow, c.sectionSource, c.rowSection)
-	byID := order(sources, c.ids.At)
-	region(tagIDs, c.ids.Append(buf), byID)
-	region(tagSectionIDs, c.sectionIDs.Append(buf))
-	region(tagRevisions, c.chunkers.append(c.revisions.Append(buf), c.chunker), c.chunker)
-	region(tagVersions, packed.AppendColumn(buf, c.versions), c.byVersion(byID))
-	region(tagTimes, c.times.append(buf, c.sourceAt, c.sectionAt), c.sourceAt, c.sectionAt)
-	region(tagFields, c.fields.append(buf))
-	region(tagLengths, buf, c.lengths[:]...)
-	var byHash []uint32
-	if p.Dimensions > 0 || len(c.hashes) > 0 {
-		c.padHashes()
-	}
-	if p.Dimensions > 0 {
-		const size = len(Hash{})
-		byHash = order(rows, func(row uint32) []byte { return c.hashes[int(row)*size:][:size] })
-	}
-	region(tagHashes, packed.AppendString(buf, c.hashes), byHash)
+	w.begin(tagIDs)
+	c.strings(sources, r.id)
+	byID := order(sources, r.id)
+	writeColumn(&c, byID)
 
-	lengths := make([]float32, rows)
-	for row := range lengths {
-		l := &c.lengths
-		lengths[row] = w.bounds.Weights.Sum([postings.Fields]uint32{l[0][row], l[1][row], l[2][row], l[3][row]})
+	w.begin(tagSectionIDs)
+	c.strings(sections, r.sectionID)
+
+	w.begin(tagRevisions)
+	c.strings(sources, r.storedRevision)
+	var chunkers valueTable
+	c.table(&chunkers, chunkers.encode(sources, r.chunker))
+
+	c.versions(byID)
+
+	w.begin(tagTimes)
+	var times valueTable
+	c.table(&times, times.encode(sources, r.sourceAt), times.encode(sections, r.sectionAt))
+
+	fields := fieldsWriter{sourceStart: make([]uint32, 0, sources+1)}
+	for i := range uint32(sources) {
+		fields.addSource()
+		r.addFields(&fields, i)
 	}
+	w.region(tagFields, fields.append(c.buf[:0]))
+
+	lengths := c.lengths(rows, p)
+	c.hashes(rows, p.Dimensions > 0)
 	return lengths, w.err
 }
 
-// byVersion orders the sources by version, then id.
-func (c *columnsWriter) byVersion(byID []uint32) []uint32 {
+func writeColumn[T uint32 | uint64](c *columnsWriter, values []T) {
+	c.buf = packed.AppendColumn(c.buf[:0], values)
+	c.w.write(c.buf)
+}
+
+// starts returns where each of n spans starts, and where the last ends.
+func (c *columnsWriter) starts(n int, length func(uint32) int) []uint64 {
+	c.values[0] = 0
+	for i := range uint32(n) {
+		c.values[i+1] = c.values[i] + uint64(length(i))
+	}
+	return c.values[:n+1]
+}
+
+// strings writes a packed.Strings.
+func (c *columnsWriter) strings(n int, value func(uint32) []byte) {
+	offsets := c.starts(n, func(i uint32) int { return len(value(i)) })
+	writeColumn(c, offsets)
+	c.joined(n, offsets[n], value)
+}
+
+// joined writes values as one string of the given size.
+func (c *columnsWriter) joined(n int, size uint64, value func(uint32) []byte) {
+	c.buf = binary.AppendUvarint(c.buf[:0], size)
+	for i := range uint32(n) {
+		if c.buf = append(c.buf, value(i)...); len(c.buf) >= checkedBlock {
+			c.w.write(c.buf)
+			c.buf = c.buf[:0]
+		}
+	}
+	c.w.write(c.buf)
+}
+
+func (c *columnsWriter) table(t *valueTable, columns ...[]uint32) {
+	c.w.write(t.append(c.buf[:0], columns...))
+	for _, column := range columns {
+		writeColumn(c, column)
+	}
+}
+
+func (c *columnsWriter) shape(sources, sections, rows int) {
+	// owners gives each of n things the span that it falls in.
+	owners := func(starts []uint64, n int) []uint32 {
+		if starts[len(starts)-1] != uint64(n) {
+			corrupt.Fail("the segment's shape does not add up")
+		}
+		owner := make([]uint32, n)
+		for i := range len(starts) - 1 {
+			for j := starts[i]; j < starts[i+1]; j++ {
+				owner[j] = uint32(i)
+			}
+		}
+		return owner
+	}
+	c.w.begin(tagShape)
+	sourceSection := c.starts(sources, c.sectionsOf)
+	sectionSource := owners(sourceSection, sections)
+	writeColumn(c, sourceSection)
+
+	sectionRow, sourceRow := c.starts(sections, c.rowsOf), make([]uint32, sources+1)
+	for i, source := range sectionSource {
+		chunks := sectionRow[i+1] - sectionRow[i]
+		sourceRow[source+1] += uint32(chunks)
+		c.w.mostChunks = max(c.w.mostChunks, int(chunks))
+	}
+	for i := range sources {
+		sourceRow[i+1] += sourceRow[i]
+	}
+	writeColumn(c, sourceRow)
+	writeColumn(c, sectionRow)
+	writeColumn(c, sectionSource)
+	writeColumn(c, owners(sectionRow, rows))
+}
+
+// versions also orders the sources by version, then id.
+func (c *columnsWriter) versions(byID []uint32) {
+	versions := c.values[:len(byID)]
+	for i := range versions {
+		versions[i] = c.version(uint32(i))
+	}
+	c.w.begin(tagVersions)
+	writeColumn(c, versions)
 	items := make([]keyed, len(byID))
 	for i, source := range byID {
-		items[i] = keyedBy(c.versions[source], source)
+		items[i] = keyedBy(versions[source], source)
 	}
 	sortKeyed(items)
-	return indexes(items)
+	for i, item := range items {
+		byID[i] = item.index
+	}
+	writeColumn(c, byID)
+}
+
+func (c *columnsWriter) lengths(rows int, p Params) []float32 {
+	c.w.begin(tagLengths)
+	var columns lengthColumns
+	for f := range columns {
+		for row := range uint32(rows) {
+			c.values[row] = uint64(c.words(row, f))
+			c.w.counts.Words[f] += int64(c.values[row])
+		}
+		writeColumn(c, c.values[:rows])
+		written := packed.Reader(bytes.Clone(c.buf))
+		columns[f] = written.Column()
+	}
+	c.w.bounds = p.bounds(c.w.counts)
+	lengths := make([]float32, rows)
+	for row := range lengths {
+		lengths[row] = c.w.bounds.Weights.Sum(columns.at(row))
+	}
+	return lengths
+}
+
+func (c *columnsWriter) hashes(rows int, hasVectors bool) {
+	stored := 0
+	for row := 0; row < rows && stored == 0; row++ {
+		if hasVectors || Hash(c.hash(uint32(row))) != zeroHash {
+			stored = rows
+		}
+	}
+	c.w.begin(tagHashes)
+	c.joined(stored, uint64(stored*len(zeroHash)), c.hash)
+	var byHash []uint32
+	if hasVectors {
+		byHash = order(rows, c.hash)
+	}
+	writeColumn(c, byHash)
 }

@@ -30,7 +30,7 @@ func Merge(ctx context.Context, out io.Writer, views []*View, p Params) error {
 		m := merger{ctx: ctx, w: newFileWriter(out), views: views, yield: p.Yield}
 		m.text()
 		m.vectors()
-		lengths, err := m.columns().write(m.w, p)
+		lengths, err := writeColumns(m.w, m.roster(), p)
 		if err != nil {
 			return err
 		}
@@ -108,36 +108,6 @@ func (m *merger) vectors() {
 			m.w.write(packed.Bytes(v.Vectors(from, min(from+step, to))))
 		}
 	})
-}
-
-func (m *merger) columns() *columnsWriter {
-	var live Counts
-	sections, idBytes := 0, 0
-	for _, v := range m.views {
-		live, sections, idBytes = live.Plus(v.Live()), sections+v.sections, idBytes+v.regions[tagIDs].size
-	}
-	c := newColumnsWriter(int(live.Sources), sections, int(live.Chunks), idBytes)
-	var keys []uint32
-	m.eachRun(func(v *View, first, last uint32) {
-		fields, revisions, times := v.FieldIndex(), v.revisions(), v.times()
-		for source := first; source <= last; source++ {
-			m.step()
-			i := int(source)
-			addSource(c, v.IDBytes(source), revisions.chunkers.At(int(revisions.chunker.At(i))), times.values.At(int(times.source.At(i))), v.Version(source))
-			packed.Add(&c.revisions, revisions.revisions.At(i))
-			keys = fields.KeysOf(keys[:0], source)
-			for _, key := range keys {
-				c.fields.codes = append(c.fields.codes, code(&c.fields.keys, fields.Keys.At(int(key))))
-			}
-			for section, end := v.SourceSections(source); section < end; section++ {
-				addSection(c, v.SectionID(uint32(section)), v.SectionAt(uint32(section)))
-				for row, end := v.SectionRows(uint32(section)); row < end; row++ {
-					c.addChunk(v.rowLengths(row), v.hash(row))
-				}
-			}
-		}
-	})
-	return c
 }
 
 // A mergeInput is one view's dictionary, and where its rows go.

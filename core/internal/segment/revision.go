@@ -1,33 +1,24 @@
 package segment
 
-import (
-	"encoding/hex"
-
-	"searchd/core/internal/packed"
-)
+import "encoding/hex"
 
 // A revision of 32 lower-case hexadecimal digits, as every derived one is, is
 // stored as its 16 bytes. Any other of 16 bytes or more gains a zero byte, so
 // that the length tells the two apart.
 const packedRevision = 16
 
-func addRevision(b *packed.StringsBuilder, revision string) {
-	var buf [4 * packedRevision]byte
-	switch {
-	case len(revision) < packedRevision:
-		packed.Add(b, revision)
-	case len(revision) == 2*packedRevision && unhex(buf[:packedRevision], revision):
-		packed.Add(b, buf[:packedRevision])
-	default:
-		packed.Add(b, append(append(buf[:0], revision...), 0))
+func appendStoredRevision(dst []byte, revision string) []byte {
+	if len(revision) == 2*packedRevision {
+		var again [2 * packedRevision]byte
+		out, err := hex.AppendDecode(dst, bytesOf(revision))
+		if err == nil && string(hex.AppendEncode(again[:0], out[len(dst):])) == revision {
+			return out
+		}
 	}
-}
-
-// unhex fills dst, and reports whether s is what hex.Encode would make of it.
-func unhex(dst []byte, s string) bool {
-	var again [2 * packedRevision]byte
-	_, err := hex.Decode(dst, []byte(s))
-	return err == nil && string(hex.AppendEncode(again[:0], dst)) == s
+	if dst = append(dst, revision...); len(revision) >= packedRevision {
+		return append(dst, 0)
+	}
+	return dst
 }
 
 // AppendRevision appends a source's revision.

@@ -1,7 +1,6 @@
 package segment
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"sync"
@@ -25,12 +24,12 @@ func Write(out io.Writer, sources []*Analysed, p Params) error {
 	} else {
 		text.Go(func() { writeText(w, sources) })
 	}
-	columns, inverted := collectColumns(sources), invert(sources)
+	inverted := invert(sources)
 	text.Wait()
 	if err := writeVectors(w, sources, p.Dimensions); err != nil {
 		return err
 	}
-	lengths, err := columns.write(w, p)
+	lengths, err := writeColumns(w, newFreshRoster(sources), p)
 	if err != nil {
 		return err
 	}
@@ -74,33 +73,6 @@ func writeVectors(w *fileWriter, sources []*Analysed, dimensions int) error {
 		}
 	}
 	return nil
-}
-
-func collectColumns(sources []*Analysed) *columnsWriter {
-	rows, idBytes := 0, 0
-	for _, a := range sources {
-		rows, idBytes = rows+len(a.chunks), idBytes+len(a.Source.ID)
-	}
-	c := newColumnsWriter(len(sources), rows, rows, idBytes)
-	for _, a := range sources {
-		source, spans := a.Source, a.chunks
-		addSource(c, source.ID, source.Chunker, source.At, source.Version)
-		addRevision(&c.revisions, source.Revision)
-		c.fields.addFields(source.Fields)
-		for i := range source.Sections {
-			section := &source.Sections[i]
-			addSection(c, section.ID, cmp.Or(section.At, source.At))
-			for j := range section.Chunks {
-				var words [postings.Fields]uint32
-				for f, s := range spans[j] {
-					words[f] = s.to - s.from
-				}
-				c.addChunk(words, section.Chunks[j].Hash)
-			}
-			spans = spans[len(section.Chunks):]
-		}
-	}
-	return c
 }
 
 // A place is one occurrence of a known term.
