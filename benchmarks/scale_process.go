@@ -1,0 +1,117 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/valyala/fasthttp"
+)
+
+const scaleToken = "benchmark-benchmark-benchmark-token"
+
+// A watched is a run of the binary whose memory is sampled.
+type watched struct {
+	cmd    *exec.Cmd
+	stderr bytes.Buffer
+	peakKB atomic.Int64
+	ended  chan struct{}
+}
+
+// watch prepares a run in home, which holds its searchd.toml and its storage.
+// Homes in one folder share a cache of compiled plugins.
+func watch(binary, home string, threads int, args ...string) *watched {
+	w := &watched{cmd: exec.Command(binary, args...), ended: make(chan struct{})}
+	w.cmd.Dir, w.cmd.Stderr = home, &w.stderr
+	w.cmd.Env = []string{"HOME=" + filepath.Dir(home), "SEARCH_TOKEN=" + scaleToken, fmt.Sprint("GOMAXPROCS=", threads)}
+	return w
+}
+
+func (w *watched) start() error {
+	if err := w.cmd.Start(); err != nil {
+		return err
+	}
+	go func() {
+		for tick := time.Tick(50 * time.Millisecond); ; {
+			// Anonymous memory is the heap with all its slack, and no mapped segment.
+			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", w.cmd.Process.Pid))
+			_, rest, _ := strings.Cut(string(status), "RssAnon:")
+			var kB int64
+			if _, err := fmt.Sscan(rest, &kB); err == nil && kB > w.peakKB.Load() {
+				w.peakKB.Store(kB)
+			}
+			select {
+			case <-tick:
+			case <-w.ended:
+				return
+			}
+		}
+	}()
+	return nil
+}
+
+func (w *watched) wait() error {
+	defer close(w.ended)
+	if err := w.cmd.Wait(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", w.cmd, err, &w.stderr)
+	}
+	return nil
+}
+
+// peakMB returns the most memory seen since the last call, or zero without /proc.
+func (w *watched) peakMB() float64 { return float64(w.peakKB.Swap(0)) * 1024 / 1e6 }
+
+// A served is a server on loopback, with a client for its default scope.
+type served struct {
+	*watched
+	client fasthttp.HostClient
+}
+
+func startServed(binary, home string, threads int) (*served, error) {
+	s := &served{watched: watch(binary, home, threads, "serve", "--listen", "127.0.0.1:0")}
+	stdout, err := s.cmd.StdoutPipe()
+	if err == nil {
+		err = s.start()
+	}
+	if err != nil {
+		return nil, err
+	}
+	greeting, _ := bufio.NewReader(stdout).ReadString('\n')
+	address, ok := strings.CutPrefix(strings.TrimSpace(greeting), "Listening on http://")
+	if !ok {
+		return nil, errors.Join(fmt.Errorf("the server began with %q", greeting), s.stop())
+	}
+	s.client.Addr, s.client.ReadTimeout = address, time.Minute
+	return s, nil
+}
+
+func (s *served) stop() error {
+	return errors.Join(s.cmd.Process.Signal(syscall.SIGTERM), s.wait())
+}
+
+// post returns how long a request took. It fails unless the answer holds want.
+func (s *served) post(route string, body []byte, want string) (time.Duration, error) {
+	request, response := fasthttp.AcquireRequest(), fasthttp.AcquireResponse()
+	defer fasthttp.ReleaseRequest(request)
+	defer fasthttp.ReleaseResponse(response)
+	request.SetRequestURI("http://" + s.client.Addr + "/v1/default/" + route)
+	request.Header.SetMethod(fasthttp.MethodPost)
+	request.Header.SetContentType("application/json")
+	request.Header.Set(fasthttp.HeaderAuthorization, "Bearer "+scaleToken)
+	request.SetBodyRaw(body)
+	start := time.Now()
+	err := s.client.Do(request, response)
+	took := time.Since(start)
+	if err == nil && (response.StatusCode() != fasthttp.StatusOK || !bytes.Contains(response.Body(), []byte(want))) {
+		err = fmt.Errorf("%s %s: status %d: %.300s", route, body, response.StatusCode(), response.Body())
+	}
+	return took, err
+}
