@@ -34,6 +34,7 @@ type commandLine struct {
 	Export  exportCommand  `cmd:"" help:"Print every source of a scope as JSON Lines, in the form that upsert takes."`
 	Check   checkCommand   `cmd:"" help:"Verify a scope's files, list orphans, and look for a word in them."`
 	Eval    evalCommand    `cmd:"" help:"Measure search quality on a judged collection in BEIR layout."`
+	Tune    tuneCommand    `cmd:"" help:"Measure this machine and a scope, and print the TOML for a chosen recall."`
 	Version versionCommand `cmd:"" help:"Show the build and the kernel level."`
 }
 

@@ -84,6 +84,8 @@ type Log struct {
 type scopeRule struct {
 	match    string
 	settings core.Settings
+	// written is the entry as the file has it.
+	written map[string]any
 }
 
 func defaults() *Config {
@@ -127,20 +129,26 @@ func Load(flags Flags, lookupEnv func(string) (string, bool)) (*Config, error) {
 	return c, nil
 }
 
-// Settings returns a scope's settings: those of the entry that names it, else
-// of the first whose pattern matches, else the defaults.
+// Settings returns a scope's settings: those of its entry, else the defaults.
 func (c *Config) Settings(scope string) core.Settings {
-	found := &c.defaults
+	if rule := c.rule(scope); rule != nil {
+		return rule.settings
+	}
+	return c.defaults
+}
+
+// rule finds the entry that names a scope, else the first whose pattern matches.
+func (c *Config) rule(scope string) (found *scopeRule) {
 	for i := range c.scopes {
 		rule := &c.scopes[i]
 		if rule.match == scope {
-			return rule.settings
+			return rule
 		}
-		if ok, _ := path.Match(rule.match, scope); ok && found == &c.defaults {
-			found = &rule.settings
+		if ok, _ := path.Match(rule.match, scope); ok && found == nil {
+			found = rule
 		}
 	}
-	return *found
+	return found
 }
 
 // HostPlugins returns the plugins that the file declares.

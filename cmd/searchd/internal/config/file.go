@@ -108,6 +108,7 @@ func (c *Config) readScopes(list value) error {
 	for i, entry := range entries {
 		v := value{list.doc, itemPath(list.path, i), entry}
 		rule := scopeRule{settings: c.defaults}
+		rule.written, _ = entry.(map[string]any)
 		k := c.settingKeys(&rule.settings)
 		k["match"] = text(&rule.match, c.parsePattern)
 		err := k.read(v)
