@@ -1,0 +1,92 @@
+package text
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"searchd/benchmarks/internal/work"
+	"searchd/core"
+)
+
+// A program is an installed peer. Its commands are:
+//
+//	build CORPUS INDEX LAYOUT    make an index of one segment
+//	time CORPUS INDEX THREADS    index the corpus, and print nanoseconds and documents
+//	serve INDEX TITLE HEADING    answer requests, with those weights for BM25F
+//
+// A request is a line of tab-separated values: a match, k, "ids" or "times", and the
+// queries. Each query is answered by a line: its nanoseconds, then its hits' ids if asked for.
+type program struct {
+	name, version string
+	// code is the program's source, on which its indexes depend.
+	code    string
+	command []string
+}
+
+func runIn(dir string, command []string, args ...string) ([]byte, error) {
+	return work.Run(dir, command[0], slices.Concat(command[1:], args)...)
+}
+
+// A peer is a program that serves an index.
+type peer struct {
+	program
+	cmd    *exec.Cmd
+	in     io.WriteCloser
+	out    *bufio.Reader
+	stderr bytes.Buffer
+}
+
+func (p program) serve(index string) (_ *peer, err error) {
+	weights := core.DefaultSettings().Weights
+	args := []string{"serve", index, fmt.Sprint(weights.Title / weights.Body), fmt.Sprint(weights.Heading / weights.Body)}
+	s := &peer{program: p, cmd: exec.Command(p.command[0], slices.Concat(p.command[1:], args)...)}
+	s.cmd.Stderr = &s.stderr
+	if s.in, err = s.cmd.StdinPipe(); err != nil {
+		return nil, err
+	}
+	out, err := s.cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	s.out = bufio.NewReader(out)
+	return s, s.cmd.Start()
+}
+
+func (p *peer) Close() error {
+	if err := errors.Join(p.in.Close(), p.cmd.Wait()); err != nil {
+		return fmt.Errorf("%s: %w\n%s", p.name, err, &p.stderr)
+	}
+	return nil
+}
+
+func (p *peer) search(b batch, withIDs bool) ([]answer, error) {
+	want := "times"
+	if withIDs {
+		want = "ids"
+	}
+	if _, err := fmt.Fprintf(p.in, "%s\t%d\t%s\t%s\n", b.match, b.k, want, strings.Join(b.queries, "\t")); err != nil {
+		return nil, fmt.Errorf("%s: %w", p.name, err)
+	}
+	answers := make([]answer, len(b.queries))
+	for i := range answers {
+		line, err := p.out.ReadString('\n')
+		if err != nil {
+			return nil, fmt.Errorf("%s stopped answering: %w", p.name, err)
+		}
+		took, ids, _ := strings.Cut(strings.TrimSpace(line), " ")
+		nanoseconds, err := strconv.ParseInt(took, 10, 64)
+		if err != nil {
+			return nil, fmt.Errorf("%s answered %.100q", p.name, line)
+		}
+		answers[i] = answer{took: time.Duration(nanoseconds), ids: strings.Fields(ids)}
+	}
+	return answers, nil
+}

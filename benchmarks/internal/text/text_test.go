@@ -1,0 +1,40 @@
+package text
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestAgreementAllowsTiesAndNothingElse(t *testing.T) {
+	ours := []answer{{ids: strings.Fields("a b c d"), scores: []float64{3, 2, 2, 1}}, {}}
+	for theirs, agrees := range map[string]bool{"a b": true, "c a": true, "a d": false, "a": false, "": false} {
+		_, err := agreement(anyWord, 2, ours, []answer{{ids: strings.Fields(theirs)}, {}})
+		if (err == nil) != agrees {
+			t.Errorf("%q: got %v", theirs, err)
+		}
+	}
+	if _, err := agreement(phrase, deepest, ours, []answer{{ids: strings.Fields("a b c d e")}, {}}); err == nil {
+		t.Error("a phrase with a match of its own agreed")
+	}
+	if _, err := agreement(anyWord, 2, []answer{{}}, []answer{{}}); err == nil {
+		t.Error("sides that found nothing agreed")
+	}
+}
+
+func TestTheRatioIsOfTheMeansOfEachQuerysBestTime(t *testing.T) {
+	row := compare([]*trial{{
+		batch:  batch{queries: []string{"a", "b"}},
+		micros: [][][]float64{{{1, 9}, {5, 3}}, {{20, 10}, {2, 30}}},
+	}}, 1)
+	if row.Ours != 2 || row.Peer != 6 || row.Ratio != 3 {
+		t.Errorf("got %+v", row)
+	}
+}
+
+func TestStopWordsAreDroppedUnlessTheyAreAllThereIs(t *testing.T) {
+	got, err := dropStopWords([]string{"the doe does run", "the who", "the who"})
+	if want := []string{"doe run", "the who", "the who"}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
