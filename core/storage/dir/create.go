@@ -24,9 +24,10 @@ func (s *Store) Create(ctx context.Context, key string, write func(io.Writer) er
 	if err := s.place(path, write); err != nil {
 		return withoutEffect(err)
 	}
-	if err := syncFolder(filepath.Dir(path)); err != nil {
+	if err := s.sync(filepath.Dir(path)); err != nil {
 		// What is listed must be durable. A crash may still bring the file back,
 		// so the error does not claim that nothing happened.
+		defer s.doubts.Add(1)
 		return errors.Join(err, os.Remove(path))
 	}
 	return nil
@@ -112,8 +113,11 @@ func (s *Store) Sweep(ctx context.Context) error {
 	}
 	folder := filepath.Join(s.top, unfinished)
 	entries, err := os.ReadDir(folder)
-	if err != nil || len(entries) == 0 {
+	if err != nil {
 		return err
+	}
+	if len(entries) == 0 {
+		return s.rely(folder)
 	}
 	for _, entry := range entries {
 		path := filepath.Join(folder, entry.Name())
@@ -124,5 +128,5 @@ func (s *Store) Sweep(ctx context.Context) error {
 			return err
 		}
 	}
-	return syncFolder(folder)
+	return s.syncChange(folder)
 }

@@ -44,7 +44,11 @@ type Store struct {
 	// A predecessor may have been killed between a change and its sync, so each
 	// folder is synced once before this process relies on it.
 	linked sync.Map // folders that are durable in their parents
-	listed sync.Map // folders whose inherited entries are durable
+	listed sync.Map // folders whose entries are durable, each with the doubts of that time
+	// doubts counts the changes that were not synced. Each one voids listed.
+	doubts atomic.Uint64
+	// sync is syncFolder, except in tests.
+	sync func(path string) error
 }
 
 var _ storage.Local = (*Store)(nil)
@@ -56,7 +60,7 @@ func Open(path string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{top: top}
+	s := &Store{top: top, sync: syncFolder}
 	if err := s.makeTop(); err != nil {
 		return nil, fmt.Errorf("open the storage directory: %w", err)
 	}
@@ -150,7 +154,7 @@ func (s *Store) Delete(ctx context.Context, keys ...string) error {
 		folders[filepath.Dir(path)] = true
 	}
 	for folder := range folders {
-		note(syncFolder(folder))
+		note(s.syncChange(folder))
 	}
 	return errors.Join(errs...)
 }
@@ -167,10 +171,33 @@ func (s *Store) makeFolder(path string) error {
 	if err := os.Mkdir(path, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	if err := syncFolder(parent); err != nil {
+	if err := s.syncChange(parent); err != nil {
 		return err
 	}
 	s.linked.Store(path, true)
+	return nil
+}
+
+// syncChange syncs a folder that was just changed.
+func (s *Store) syncChange(path string) error {
+	err := s.sync(path)
+	if err != nil {
+		s.doubts.Add(1)
+	}
+	return err
+}
+
+// rely makes durable what was just read from a folder, unless it is known to be.
+// Otherwise a file that looks erased could come back after a loss of power.
+func (s *Store) rely(path string) error {
+	doubts := s.doubts.Load()
+	if then, ok := s.listed.Load(path); ok && then == doubts {
+		return nil
+	}
+	if err := s.sync(path); err != nil {
+		return err
+	}
+	s.listed.Store(path, doubts)
 	return nil
 }
 

@@ -91,3 +91,30 @@ func TestFullDiskIsErrFull(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 }
+
+func TestNothingLooksGoneUntilAFailedSyncIsMadeGood(t *testing.T) {
+	list := func(s *Store) error {
+		_, err := s.List(t.Context(), "data/", "", 10)
+		return err
+	}
+	sweep := func(s *Store) error { return s.Sweep(t.Context()) }
+	for name, c := range map[string]struct{ change, look func(*Store) error }{
+		"delete": {func(s *Store) error { return s.Delete(t.Context(), "data/old") }, list},
+		"create": {func(s *Store) error { return s.Create(t.Context(), "data/new", empty) }, list},
+		"sweep": {func(s *Store) error {
+			must(t, os.WriteFile(filepath.Join(s.top, unfinished, "left"), nil, 0o600))
+			return sweep(s)
+		}, sweep},
+	} {
+		s := open(t, t.TempDir())
+		must(t, s.Create(t.Context(), "data/old", empty))
+		must(t, c.look(s))
+		s.sync = func(string) error { return syscall.EIO }
+		must(t, c.look(s)) // It has nothing to sync.
+		if changed, looked := c.change(s), c.look(s); !errors.Is(changed, syscall.EIO) || !errors.Is(looked, syscall.EIO) {
+			t.Errorf("%s gave %v, and the next look %v", name, changed, looked)
+		}
+		s.sync = syncFolder
+		must(t, c.look(s))
+	}
+}

@@ -89,11 +89,8 @@ func (s *Store) children(folder string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, ok := s.listed.Load(folder); !ok {
-		if err := file.Sync(); err != nil {
-			return nil, err
-		}
-		s.listed.Store(folder, true)
+	if err := s.rely(file.Name()); err != nil {
+		return nil, err
 	}
 	keys := make([]string, 0, len(entries))
 	for _, entry := range entries {
