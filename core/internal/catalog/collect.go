@@ -21,6 +21,17 @@ func (l *Log) Owner() bool { return l.Ready() && !l.ownedSince.IsZero() }
 // Littered reports whether this writer may have garbage to collect.
 func (l *Log) Littered() bool { return l.littered && !l.ownedSince.IsZero() }
 
+// PruneAt returns when old roots that are still in their grace call for another
+// pass, or zero.
+func (l *Log) PruneAt() time.Time { return l.pruneAt }
+
+// age brings young and aged up to date.
+func (l *Log) age() {
+	for len(l.young) > 0 && (l.local || time.Since(l.young[0].at) >= rootGrace) {
+		l.aged, l.young = l.young[0].root, l.young[1:]
+	}
+}
+
 // A Collection is one pass over a scope's garbage: Log.Collect, List,
 // Log.Choose, Delete. List and Delete do not touch the Log, so commits go on
 // meanwhile.
@@ -44,7 +55,7 @@ func (l *Log) Collect() *Collection {
 	for _, began := range l.inFlight {
 		c.Settled = min(c.Settled, began) // It may copy rows that were removed since.
 	}
-	l.littered = false
+	l.littered, l.pruneAt = false, time.Time{}
 	return c
 }
 
@@ -66,9 +77,14 @@ func (l *Log) Choose(c *Collection, grace time.Duration) error {
 	if !l.Owner() {
 		return errNotOwner
 	}
+	l.age()
 	for _, key := range slices.Backward(c.roots) {
-		if number, ok := parseRootKey(l.scope, key); ok && number < l.root.Number && l.root.Number-number >= rootsKept {
+		switch number, ok := parseRootKey(l.scope, key); {
+		case !ok || number >= l.root.Number || l.root.Number-number < rootsKept:
+		case number < l.aged:
 			c.victims = append(c.victims, key)
+		default:
+			l.pruneAt = time.Now().Add(rootGrace)
 		}
 	}
 	reached := l.root.reached()
@@ -109,4 +125,17 @@ func (c *Collection) Delete(ctx context.Context) error {
 func HasObjects(ctx context.Context, store storage.Store, scope string) (bool, error) {
 	page, err := store.List(ctx, dataPrefix(scope), "", 1)
 	return len(page) > 0, err
+}
+
+// Unreached lists the scope's stored objects that a root does not reach.
+func Unreached(ctx context.Context, store storage.Store, scope string, root *Root) ([]ID, error) {
+	keys, err := listAll(ctx, store, dataPrefix(scope))
+	var ids []ID
+	reached := root.reached()
+	for _, key := range keys {
+		if id, ok := ParseID(strings.TrimPrefix(key, dataPrefix(scope))); ok && !reached[id] {
+			ids = append(ids, id)
+		}
+	}
+	return ids, err
 }

@@ -16,7 +16,16 @@ const (
 	firstPause = 10 * time.Millisecond
 )
 
-var errListingBehind = errors.New("the listing lacks a root that is known to exist")
+// Once a root is pruned, a stalled writer's late create can put one that was
+// never committed under its key. So a remote root stays for rootGrace after it
+// is superseded, and a reader trusts what it gets within half of that from
+// asking for the newest. No setting changes it, since all processes must agree.
+const rootGrace = 10 * time.Second
+
+var (
+	errListingBehind = errors.New("the listing lacks a root that is known to exist")
+	errOutrun        = errors.New("the store answers too slowly to keep up with another writer")
+)
 
 // Load returns a scope's newest root, in one list and one get. A scope that
 // has none gets the zero Root.
@@ -28,7 +37,9 @@ func Load(ctx context.Context, store storage.Store, scope string) (*Root, error)
 // may hold a committed root, which is returned unread if it is still the
 // newest.
 func newest(ctx context.Context, store storage.Store, scope string, held *Root, floor uint64) (*Root, error) {
+	_, local := store.(storage.Local)
 	for attempt := 1; ; attempt++ {
+		began := time.Now()
 		number, err := newestNumber(ctx, store, scope)
 		switch {
 		case err != nil:
@@ -41,15 +52,23 @@ func newest(ctx context.Context, store storage.Store, scope string, held *Root, 
 			return &Root{}, nil
 		default:
 			var root *Root
-			if root, err = readRoot(ctx, store, scope, number); !errors.Is(err, storage.ErrNotFound) {
+			switch root, err = readRoot(ctx, store, scope, number); {
+			case err == nil && !local && elapsed(began) >= rootGrace/2:
+				held, err = root, errOutrun // If it is still the newest, it was never pruned.
+			case !errors.Is(err, storage.ErrNotFound):
 				return root, err
 			}
-			floor = number // It was pruned since the listing, so a newer one exists.
+			floor = number // If it was pruned since the listing, a newer one exists.
 		}
 		if attempt == attempts || !pause(ctx, attempt) {
 			return nil, err
 		}
 	}
+}
+
+// elapsed also reads the wall clock, as the other stops while a machine sleeps.
+func elapsed(since time.Time) time.Duration {
+	return max(time.Since(since), time.Since(since.Round(0)))
 }
 
 func newestNumber(ctx context.Context, store storage.Store, scope string) (uint64, error) {

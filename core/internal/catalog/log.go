@@ -46,6 +46,13 @@ type Log struct {
 	// retired says when that run let go of each object.
 	retired  map[ID]retirement
 	littered bool
+
+	// young holds the own commits of the last rootGrace, and aged the number of
+	// the one before them. Roots below it may be pruned.
+	young []retirement
+	aged  uint64
+	// pruneAt is when the roots that the last pass spared may go, or zero.
+	pruneAt time.Time
 }
 
 type retirement struct {
@@ -120,6 +127,7 @@ func (l *Log) follow(root *Root) {
 	l.ownedSince = time.Time{}
 	clear(l.inFlight)
 	clear(l.retired)
+	l.pruneAt = time.Time{}
 }
 
 // Begin names a new upload, which is safe from collection until End.
@@ -210,11 +218,6 @@ func (l *Log) decide(ctx context.Context, next *Root, sent error) error {
 	for attempt := 1; err != nil && attempt < attempts && pause(ctx, attempt); attempt++ {
 		top, err = newest(ctx, l.store, l.scope, held, floor)
 	}
-	if err == nil && top != held && top.Number == next.Number {
-		// Between the list and the get, that root may have been pruned and a late
-		// request may have taken its key. One that is still the newest was not.
-		top, err = newest(ctx, l.store, l.scope, top, top.Number)
-	}
 	if err != nil || top.Number < next.Number {
 		return fmt.Errorf("%w: %w", ErrAmbiguous, errors.Join(sent, err))
 	}
@@ -246,4 +249,6 @@ func (l *Log) advance(next *Root) {
 		l.ownedSince = now
 	}
 	l.root, l.undecided, l.littered = next, nil, true
+	l.young = append(l.young, retirement{next.Number, now})
+	l.age()
 }

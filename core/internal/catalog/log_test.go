@@ -92,6 +92,7 @@ func TestStalledWriterThatCreatesAPrunedNumberIsFenced(t *testing.T) {
 		for range 4 {
 			b.want(b.commit(), nil)
 		}
+		time.Sleep(rootGrace)
 		_, err := b.collect(0)
 		b.want(err, nil)
 		a.onCreate(func(effect func() error) error {
