@@ -3,11 +3,11 @@ package simulation
 import (
 	"context"
 	"fmt"
+	"hash/maphash"
 	"maps"
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/anishathalye/porcupine"
 
@@ -33,6 +33,20 @@ func (s state) clone() state {
 
 func (s state) equal(o state) bool {
 	return s.live == o.live && s.ended == o.ended && maps.Equal(s.revisions, o.revisions) && maps.Equal(s.receipts, o.receipts)
+}
+
+var hashSeed = maphash.MakeSeed()
+
+// hash spares the checker from comparing each state with all that it has seen.
+func (s state) hash() uint64 {
+	sum := maphash.Comparable(hashSeed, [2]bool{s.live, s.ended})
+	for source, revision := range s.revisions {
+		sum += maphash.Comparable(hashSeed, [2]string{source, revision})
+	}
+	for key, r := range s.receipts {
+		sum += maphash.Comparable(hashSeed, [3]string{key, r.content, r.effects})
+	}
+	return sum
 }
 
 // An operation is a request, both as the engine takes it and as the model does.
@@ -212,6 +226,7 @@ func (search) step(s state) (state, string) {
 var model = porcupine.NondeterministicModel{
 	Init:  func() []any { return []any{state{}} },
 	Equal: func(a, b any) bool { return a.(state).equal(b.(state)) },
+	Hash:  func(s any) uint64 { return s.(state).hash() },
 	Step: func(s, in, out any) []any {
 		switch next, text := in.(operation).step(s.(state)); out.(answer).text {
 		case unknown:
@@ -225,7 +240,7 @@ var model = porcupine.NondeterministicModel{
 
 // checkHistory looks for an order of the requests in which the model gives the
 // same answers. Refused requests are not in the history, so any trace of one
-// leaves no such order. It runs outside the bubble, in real time.
+// leaves no such order. It has no time limit, so no seed is left undecided.
 func (w *world) checkHistory() {
 	history := slices.Clone(w.history)
 	for i, open := range w.history {
@@ -240,10 +255,7 @@ func (w *world) checkHistory() {
 			}
 		}
 	}
-	switch porcupine.CheckOperationsTimeout(model.ToModel(), history, 20*time.Second) {
-	case porcupine.Illegal:
+	if !porcupine.CheckOperations(model.ToModel(), history) {
 		w.failures = append(w.failures, "lost or invented: no order of the requests explains their answers")
-	case porcupine.Unknown:
-		w.failures = append(w.failures, "no order of the requests that explains their answers was found in time")
 	}
 }

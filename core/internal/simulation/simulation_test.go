@@ -83,6 +83,18 @@ func TestAFencedRewriteLeavesNoCopyInTheCache(t *testing.T) {
 	}
 }
 
+func TestRequestsToADeadProcessDoNotSwellTheHistory(t *testing.T) {
+	w, open := run(t, 4374), 0 // Its clients keep sending while their only process is down.
+	for _, op := range w.history {
+		if op.Output.(answer).text == unknown {
+			open++
+		}
+	}
+	if len(w.failures) > 0 || open > clients*w.crashes+w.tally[string(core.ErrAmbiguous)] {
+		t.Errorf("%d requests have no known outcome; failures: %v", open, w.failures)
+	}
+}
+
 // The seed does not decide the order of goroutines within one instant, so a few
 // runs may differ.
 func TestSeedsReplay(t *testing.T) {

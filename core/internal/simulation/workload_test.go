@@ -137,6 +137,7 @@ func (w *world) ask(p *process, op operation) (a answer, settled bool) {
 			since, floor = p.fresh, p.version
 		}
 	})
+	unreachable := p.dead()
 	a, err := op.send(context.Background(), p.scope)
 
 	w.mu.Lock()
@@ -146,6 +147,8 @@ func (w *world) ask(p *process, op operation) (a answer, settled bool) {
 		code = e.Code
 	}
 	switch {
+	case unreachable: // Each needless unknown would double the orders to search.
+		a = answer{text: "no connection"}
 	case p.dead(), code == core.ErrAmbiguous:
 		a = answer{text: unknown}
 	case err == nil:
