@@ -2,6 +2,7 @@ package core
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 
 	"searchd/core/internal/registry"
@@ -48,8 +49,20 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 
 // Close finishes the writes that are under way, and refuses later calls. It does
 // not wait for merges or erasures, which the next engine resumes: to have them
-// done, call Compact or wait for Busy to be false. The store stays open.
+// done, call Erase or Compact first. The store stays open.
 func (e *Engine) Close() error { return e.scopes.Close() }
+
+// Erase does every scope's owed erasures now, for a process that is about to
+// end. Unlike Compact, it rewrites only the segments that hold removed sources.
+// A scope that fails does not stop the others. If nothing is known to be owed,
+// it returns nil even after ctx has ended.
+func (e *Engine) Erase(ctx context.Context) error {
+	var errs []error
+	for _, name := range e.scopes.Owing(ctx) {
+		errs = append(errs, (&Scope{engine: e, name: name}).maintain(ctx, (*registry.Scope).Erase))
+	}
+	return errors.Join(errs...)
+}
 
 // Busy reports whether the start-up sweep, an erasure or a drop is unfinished.
 func (e *Engine) Busy() bool { return e.scopes.Busy() }

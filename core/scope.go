@@ -71,8 +71,13 @@ func (s *Scope) clear(ctx context.Context, to catalog.State) (existed bool, err 
 // returns once all that was removed before the call has left storage. Searches
 // and writes go on meanwhile.
 func (s *Scope) Compact(ctx context.Context) error {
+	return s.maintain(ctx, (*registry.Scope).Compact)
+}
+
+// maintain runs upkeep that a caller waits for, and that Close cuts short.
+func (s *Scope) maintain(ctx context.Context, work func(*registry.Scope, context.Context) error) error {
 	return s.use(func(open *registry.Scope) error {
-		err := open.Compact(ctx)
+		err := work(open, ctx)
 		if errors.Is(err, context.Canceled) && ctx.Err() == nil {
 			return registry.ErrClosed
 		}
@@ -232,7 +237,7 @@ func (s *Scope) failure(err error) error {
 	case errors.Is(err, catalog.ErrTooNew), errors.Is(err, segment.ErrTooNew):
 		e = errorf(ErrUnavailable, "scope %q needs a newer searchd, and was left untouched: %v", s.name, err)
 		e.Reason = "too_new"
-	case errors.Is(err, catalog.ErrCorrupt), errors.Is(err, segment.ErrCorrupt):
+	case writer.IsDamage(err):
 		e = errorf(ErrCorrupt, "the stored data of scope %q is damaged: restore it from a backup, or drop the scope and index again", s.name)
 	case errors.Is(err, storage.ErrFull):
 		e = errorf(ErrFull, "storage is full, and nothing was written: make room and try again")

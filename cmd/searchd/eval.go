@@ -45,6 +45,7 @@ func (c *evalCommand) Run(s *session) error {
 		open = backend.Open
 	}
 	return s.with(open, func(b *backend.Backend) error {
+		defer s.erase(b)
 		opts := c.options(s, b)
 		summary, err := collection.Index(s.ctx, opts)
 		s.console.Done()

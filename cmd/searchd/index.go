@@ -38,6 +38,7 @@ func (c *indexCommand) Run(s *session) error {
 		return usageError{err}
 	}
 	return s.with(backend.Open, func(b *backend.Backend) error {
+		defer s.erase(b)
 		// Indexing can hold the storage for hours, so it lets other commands in.
 		if b.Holds() {
 			if _, err := b.Listen("127.0.0.1:0"); err != nil {

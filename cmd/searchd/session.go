@@ -8,6 +8,8 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"strings"
+	"time"
 
 	"searchd/cmd/searchd/internal/backend"
 	"searchd/cmd/searchd/internal/config"
@@ -68,6 +70,25 @@ func (s *session) with(open opener, work func(*backend.Backend) error) error {
 	}
 	err = work(b)
 	return errors.Join(err, b.Close())
+}
+
+// erase ends a command that writes, since no process may be left to keep the
+// deadline. What was committed stands, so a failure is only noted.
+func (s *session) erase(b *backend.Backend) {
+	s.console.Done()
+	slow := time.AfterFunc(time.Second, func() {
+		s.console.Note("Erasing deleted and replaced text from storage; Ctrl-C leaves that for later.")
+	})
+	err := b.Erase(s.ctx)
+	if slow.Stop(); err == nil {
+		return
+	}
+	s.console.Note("Deleted or replaced text is still in storage, until searchd index or searchd serve next runs on it.")
+	if s.ctx.Err() == nil {
+		for line := range strings.SplitSeq(explain(err), "\n") {
+			s.console.Note(line)
+		}
+	}
 }
 
 // flags repeats the flags that another command needs to reach the same scope.

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -40,6 +41,8 @@ type Registry struct {
 	cache    *cache.Cache
 	crew     *upkeep.Crew
 	sweeping atomic.Bool
+	// visited is closed once the sweep has tried every scope.
+	visited chan struct{}
 
 	// ctx is that of the writers, which outlive upkeep and every caller.
 	ctx    context.Context
@@ -58,7 +61,7 @@ func Open(config Config) (*Registry, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Registry{Config: config, cache: files, crew: upkeep.NewCrew(config.Logger)}
+	r := &Registry{Config: config, cache: files, crew: upkeep.NewCrew(config.Logger), visited: make(chan struct{})}
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	r.sweeping.Store(true)
 	r.crew.Go(r.sweep)
@@ -70,6 +73,24 @@ func (r *Registry) Busy() bool { return r.sweeping.Load() || r.crew.Owing() }
 
 // Searched notes that a search has begun, so that upkeep makes way.
 func (r *Registry) Searched() { r.crew.Searched() }
+
+// Owing returns the open scopes, in order, if any has an unfinished erasure. It
+// first waits for the sweep to open those that an earlier process left, unless
+// ctx ends.
+func (r *Registry) Owing(ctx context.Context) (names []string) {
+	select {
+	case <-r.visited:
+	case <-ctx.Done():
+	}
+	if !r.crew.Owing() {
+		return nil
+	}
+	for name := range r.scopes.Range {
+		names = append(names, name.(string))
+	}
+	slices.Sort(names)
+	return names
+}
 
 // Use runs f with a scope, which stays open meanwhile. Close waits for it.
 func (r *Registry) Use(name string, f func(*Scope) error) error {

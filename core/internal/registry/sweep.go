@@ -5,16 +5,18 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/upkeep"
 	"searchd/core/internal/writer"
+	"searchd/core/storage"
 )
 
 // The number of roots that the sweep reads at once.
 const parallelVisits = 8
 
-// sweep finds the work that an earlier process left. It reads only roots, and
+// sweep finds the work that an earlier process left. It reads no segment, and
 // opens only the scopes that need something.
 func (r *Registry) sweep(ctx context.Context) {
 	var (
@@ -32,6 +34,9 @@ func (r *Registry) sweep(ctx context.Context) {
 		left, hopeful = r.visitAll(ctx, left)
 		// A root that cannot be read is tried again, but nobody should wait on it.
 		r.sweeping.Store(!listed || !swept || hopeful)
+		if failures == 1 {
+			close(r.visited)
+		}
 		if listed && swept && len(left) == 0 || upkeep.Sleep(ctx, upkeep.Backoff(failures)) != nil {
 			return
 		}
@@ -94,10 +99,29 @@ func (r *Registry) visit(ctx context.Context, name string) error {
 			return err
 		}
 	}
-	if !upkeep.Pending(root) {
-		return nil
+	orphans, err := r.orphans(ctx, name, root)
+	if err != nil || len(orphans) == 0 && !upkeep.Pending(root) {
+		return err
 	}
 	return r.Use(name, func(s *Scope) error { // Its keeper takes over once the writer has the root.
-		return s.Do(ctx, writer.Edit{RootOnly: true, Unconfirmed: true})
+		return s.Do(ctx, writer.Edit{RootOnly: true, Unconfirmed: true, Apply: func(_ context.Context, d *writer.Draft) error {
+			// A writer that has committed since collects them anyway, as does a duty.
+			if len(orphans) > 0 && !d.Log.Owner() && len(d.Root.Duties) == 0 {
+				d.Root.Owe(time.Now().Add(r.Tuning(name).EraseWithin))
+				d.Touch()
+			}
+			return nil
+		}})
 	})
+}
+
+// orphans lists what unacknowledged writes left, where no other process can be
+// writing. Elsewhere they look like a live writer's uploads, and collecting
+// them would fence it. With no root at all they may be a scope whose roots were
+// lost, which a mere start must not destroy.
+func (r *Registry) orphans(ctx context.Context, name string, root *catalog.Root) ([]catalog.ID, error) {
+	if _, local := r.Store.(storage.Local); root.Number == 0 || !local && root.State != catalog.Ended {
+		return nil, nil
+	}
+	return catalog.Unreached(ctx, r.Store, name, root)
 }

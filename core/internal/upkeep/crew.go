@@ -75,6 +75,16 @@ func (c *Crew) Go(job func(context.Context)) bool {
 	return true
 }
 
+// Bind returns a context that also ends at Stop.
+func (c *Crew) Bind(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	unbind := context.AfterFunc(c.ctx, cancel)
+	return ctx, func() {
+		unbind()
+		cancel()
+	}
+}
+
 // Stop cancels all jobs, and starts no more.
 func (c *Crew) Stop() {
 	c.mu.Lock()

@@ -33,6 +33,8 @@ type Keeper struct {
 	}
 	// claimed holds the inputs of the rewrites that are running.
 	claimed map[catalog.ID]bool
+	// damaged holds the segments that could not be erased for damage.
+	damaged map[catalog.ID]setback
 	// compactions counts those that wait for the claims to end. None is made
 	// meanwhile, and unclaimed is closed whenever one ends.
 	compactions int
@@ -46,6 +48,7 @@ type Keeper struct {
 // Keep returns the writer of a scope, with a Keeper that follows it.
 func (c *Crew) Keep(ctx context.Context, config writer.Config) (*writer.Writer, *Keeper) {
 	k := &Keeper{crew: c, collecting: make(chan struct{}, 1), claimed: map[catalog.ID]bool{}, unclaimed: make(chan struct{})}
+	k.damaged = map[catalog.ID]setback{}
 	_, k.local = config.Store.(storage.Local)
 	k.blank.Store(true)
 	config.Pace, config.After = Pace, k.review
@@ -110,6 +113,10 @@ func (k *Keeper) wanted(log *catalog.Log, l lane, now time.Time) (time.Time, boo
 		if state.at.IsZero() {
 			state.at = now.Add(k.collectionDelay())
 		}
+		if at := log.PruneAt(); !at.IsZero() && !needsCollection(log) {
+			state.at = time.Time{} // New garbage gathers for the usual time.
+			return at, true
+		}
 		return state.at, needsCollection(log)
 	}
 	inputs, at := k.plan(log.Root(), l)
@@ -129,11 +136,12 @@ func (k *Keeper) plan(root *catalog.Root, l lane) (job, time.Time) {
 		return nil, time.Time{}
 	}
 	free := root.Segments
-	if len(k.claimed) > 0 {
-		free = slices.DeleteFunc(slices.Clone(free), func(s catalog.Segment) bool { return k.claimed[s.ID] })
+	if len(k.claimed)+len(k.damaged) > 0 {
+		free = slices.DeleteFunc(slices.Clone(free), func(s catalog.Segment) bool { return k.claimed[s.ID] || k.damaged[s.ID].failures > 0 })
 	}
 	if l == erasures {
-		return planErasure(free, k.writer.Tuning().EraseWithin)
+		inputs, at := planErasure(free, k.writer.Tuning().EraseWithin)
+		return k.orRetry(root, inputs, at)
 	}
 	return planMerge(free, l), time.Time{}
 }

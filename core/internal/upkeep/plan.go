@@ -103,12 +103,16 @@ func pack(segments []catalog.Segment, limit int64) []job {
 
 // planErasure picks the next rewrite for the sake of erasure, and its time.
 func planErasure(segments []catalog.Segment, within time.Duration) (job, time.Time) {
-	owing := slices.DeleteFunc(slices.Clone(segments), func(s catalog.Segment) bool { return s.EraseBy.IsZero() })
+	owing := withRemovals(segments)
 	if len(owing) == 0 {
 		return nil, time.Time{}
 	}
 	slices.SortStableFunc(owing, func(a, b catalog.Segment) int { return eraseAt(a, within).Compare(eraseAt(b, within)) })
 	return pack(owing, erasureGroupSize)[0], eraseAt(owing[0], within)
+}
+
+func withRemovals(segments []catalog.Segment) []catalog.Segment {
+	return slices.DeleteFunc(slices.Clone(segments), func(s catalog.Segment) bool { return s.EraseBy.IsZero() })
 }
 
 // eraseAt lets removals gather for longer the more their rewrite costs, but for

@@ -23,6 +23,10 @@ func (k *Keeper) rewriteNext(ctx context.Context, l lane) error {
 		return nil
 	}
 	defer k.unclaim(inputs)
+	if l == erasures {
+		_, err := k.erase(ctx, inputs) // Damage has its own pauses, which spare the lane.
+		return err
+	}
 	return k.rewrite(ctx, inputs)
 }
 
@@ -47,17 +51,26 @@ func (k *Keeper) unclaim(inputs job) {
 func (k *Keeper) rewrite(ctx context.Context, inputs job) (err error) {
 	w := k.writer
 	err = w.Do(ctx, writer.Edit{Unconfirmed: true}) // Maps the segments, if no search has.
-	if err != nil {
+	damaged := writer.IsDamage(err)
+	if err != nil && !damaged {
 		return err
 	}
 
 	// The upload begins under the very root that its rows are read from.
 	var r writer.Rewrite
 	w.Between(func(log *catalog.Log) {
-		if r.From, r.Began = w.Loaded(), time.Now(); r.From != nil && r.From.Root == log.Root() {
+		if r.Began = time.Now(); damaged {
+			r.From, err = w.LoadOnly(log.Root(), inputs)
+		} else {
+			r.From = w.Loaded()
+		}
+		if r.From != nil && r.From.Root == log.Root() {
 			r.ID = log.Begin()
 		}
 	})
+	if err != nil {
+		return err
+	}
 	if r.From != nil {
 		defer r.From.Release()
 	}
@@ -90,12 +103,15 @@ func (k *Keeper) rewrite(ctx context.Context, inputs job) (err error) {
 		return err
 	}
 	defer r.Segment.Release()
-	return w.Do(ctx, writer.Edit{Unconfirmed: true, Apply: func(_ context.Context, d *writer.Draft) error {
+	return w.Do(ctx, writer.Edit{RootOnly: damaged, Unconfirmed: true, Apply: func(_ context.Context, d *writer.Draft) error {
 		if !d.Log.InFlight(r.ID) {
 			return catalog.ErrFenced
 		}
 		// A ref that has gone since has left the duty to erase this upload too.
 		if main := d.Main(); main != nil && main.Generation == r.From.Main().Generation {
+			if err := d.MapOnly(r.Inputs); err != nil {
+				return err
+			}
 			d.Replace(r)
 		}
 		return nil
@@ -105,15 +121,14 @@ func (k *Keeper) rewrite(ctx context.Context, inputs job) (err error) {
 // Compact merges the scope into as few segments as the cap allows, and returns
 // when all that was removed before the call has left storage.
 func (k *Keeper) Compact(ctx context.Context) error {
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := k.crew.Bind(ctx)
 	defer cancel()
-	defer context.AfterFunc(k.crew.ctx, cancel)()
 
 	// An empty edit loads the root, or confirms that it is the newest.
 	if err := k.writer.Do(ctx, writer.Edit{RootOnly: true}); err != nil {
 		return err
 	}
-	jobs, err := k.claimAll(ctx)
+	jobs, err := k.claimAll(ctx, planCompaction)
 	for _, inputs := range jobs {
 		if err == nil {
 			err = k.rewrite(ctx, inputs)
@@ -126,8 +141,8 @@ func (k *Keeper) Compact(ctx context.Context) error {
 	return k.settle(ctx)
 }
 
-// claimAll waits for the running rewrites, and claims those of a compaction.
-func (k *Keeper) claimAll(ctx context.Context) (jobs []job, err error) {
+// claimAll waits for the running rewrites, and claims those that plan picks.
+func (k *Keeper) claimAll(ctx context.Context, plan func(*catalog.Root) []job) (jobs []job, err error) {
 	k.writer.Between(func(*catalog.Log) { k.compactions++ })
 	defer k.writer.Between(func(*catalog.Log) { k.compactions-- })
 	for {
@@ -137,7 +152,7 @@ func (k *Keeper) claimAll(ctx context.Context) (jobs []job, err error) {
 				wait = k.unclaimed
 				return
 			}
-			jobs = planCompaction(log.Root())
+			jobs = plan(log.Root())
 			for _, inputs := range jobs {
 				k.claim(inputs)
 			}

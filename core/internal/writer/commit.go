@@ -143,6 +143,9 @@ func (d *Draft) finish() {
 	if d.built != nil {
 		d.built.Release()
 	}
+	for _, s := range d.borrowed {
+		s.Release()
+	}
 }
 
 // Params returns what a new segment of a live scope's content is built with.

@@ -35,6 +35,8 @@ type Draft struct {
 	uploads []upload
 	blobs   map[catalog.ID][]byte
 	built   *segment.Segment
+	// borrowed holds the views that MapOnly added.
+	borrowed []*Snapshot
 }
 
 func (w *Writer) draft() *Draft {

@@ -89,7 +89,7 @@ func (w *Writer) hydrate() error {
 	if old != nil && old.Root == root {
 		return segment.Inspect(old.Views, 0)
 	}
-	s, err := w.load(root, old)
+	s, err := w.load(root, old, func(catalog.ID) bool { return true })
 	if errors.Is(err, storage.ErrNotFound) {
 		// Either the root is old and its objects were collected, or they are lost.
 		if stale := w.log.Confirm(w.ctx); stale != nil {

@@ -22,7 +22,8 @@ const parallelLoads = 8
 // must run inside segment.Guard.
 type Content struct {
 	Root *catalog.Root
-	// Views has an entry for each of the main ref's Uses, in their order.
+	// Views has an entry for each of the main ref's Uses, in their order. An entry
+	// is nil only where upkeep works around damage: see LoadOnly.
 	Views []*segment.View
 }
 
@@ -76,7 +77,9 @@ func (c *Content) Vector(hash segment.Hash) []float32 {
 // Live sums the counts of the live rows.
 func (c *Content) Live() (sum segment.Counts) {
 	for _, v := range c.Views {
-		sum = sum.Plus(v.Live())
+		if v != nil {
+			sum = sum.Plus(v.Live())
+		}
 	}
 	return sum
 }
@@ -93,7 +96,9 @@ type Snapshot struct {
 
 func newSnapshot(content Content, analyser *analysis.Analyser) *Snapshot {
 	for _, v := range content.Views {
-		v.Retain()
+		if v != nil {
+			v.Retain()
+		}
 	}
 	s := &Snapshot{Content: content, Analyser: analyser}
 	s.holders.Store(1)
@@ -112,7 +117,13 @@ func (s *Snapshot) retain() bool {
 // Release ends the caller's use of the snapshot.
 func (s *Snapshot) Release() {
 	if s.holders.Add(-1) == 0 {
-		for _, v := range s.Views {
+		release(s.Views)
+	}
+}
+
+func release(views []*segment.View) {
+	for _, v := range views {
+		if v != nil {
 			v.Release()
 		}
 	}
@@ -132,8 +143,8 @@ func analyserOf(main *catalog.Ref) (*analysis.Analyser, error) {
 	return a, nil
 }
 
-// load maps a root's segments, sharing those that old has.
-func (w *Writer) load(root *catalog.Root, old *Snapshot) (*Snapshot, error) {
+// load maps the wanted segments of a root, sharing those that old has.
+func (w *Writer) load(root *catalog.Root, old *Snapshot, wanted func(catalog.ID) bool) (*Snapshot, error) {
 	main := root.Ref(catalog.Main)
 	analyser, err := analyserOf(main)
 	if err != nil {
@@ -146,18 +157,15 @@ func (w *Writer) load(root *catalog.Root, old *Snapshot) (*Snapshot, error) {
 	group, ctx := errgroup.WithContext(w.ctx)
 	group.SetLimit(parallelLoads)
 	for i, use := range main.Uses {
+		if !wanted(use.Segment) {
+			continue
+		}
 		group.Go(func() (err error) {
 			views[i], err = w.loadView(ctx, root.Segment(use.Segment), use.Dead, old)
 			return err
 		})
 	}
-	defer func() {
-		for _, v := range views {
-			if v != nil {
-				v.Release()
-			}
-		}
-	}()
+	defer release(views)
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}

@@ -108,6 +108,15 @@ func OpenTemporary(ctx context.Context, opts Options) (*Backend, error) {
 	return b, nil
 }
 
+// Erase finishes the erasures that this process owes. One that it goes through
+// does its own.
+func (b *Backend) Erase(ctx context.Context) error {
+	if !b.Holds() {
+		return nil
+	}
+	return b.engine.Erase(ctx)
+}
+
 // Close finishes the work in hand and releases the storage.
 func (b *Backend) Close() error {
 	var errs []error

@@ -1,0 +1,92 @@
+package upkeep
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"searchd/core/internal/catalog"
+	"searchd/core/internal/writer"
+)
+
+// A setback keeps a damaged segment apart from the others. It is tried again,
+// alone, since its file may be restored.
+type setback struct {
+	failures int
+	retryAt  time.Time
+}
+
+// erase rewrites claimed segments, one by one if any is damaged. It returns
+// damage apart from other failures.
+func (k *Keeper) erase(ctx context.Context, inputs job) (damage, err error) {
+	if err = k.rewrite(ctx, inputs); !writer.IsDamage(err) {
+		return nil, err
+	}
+	if len(inputs) == 1 {
+		k.setBack(inputs[0], err)
+		return err, nil
+	}
+	for _, id := range inputs {
+		found, err := k.erase(ctx, job{id})
+		if damage = cmp.Or(damage, found); err != nil {
+			return damage, err
+		}
+	}
+	return damage, nil
+}
+
+func (k *Keeper) setBack(id catalog.ID, damage error) {
+	k.writer.Between(func(*catalog.Log) {
+		failures := k.damaged[id].failures + 1
+		pause := Backoff(failures)
+		k.damaged[id] = setback{failures, time.Now().Add(pause)}
+		k.crew.logger.Warn("a damaged segment cannot be erased: restore it, or drop the scope",
+			"scope", k.writer.Scope, "segment", id.String(), "retry_in", pause, "error", damage)
+	})
+}
+
+// orRetry returns the planned erasure, or that of a damaged segment if it is due
+// sooner.
+func (k *Keeper) orRetry(root *catalog.Root, inputs job, at time.Time) (job, time.Time) {
+	for id, s := range k.damaged {
+		switch {
+		case root.Segment(id) == nil:
+			delete(k.damaged, id)
+		case !k.claimed[id] && (inputs == nil || s.retryAt.Before(at)):
+			inputs, at = job{id}, s.retryAt
+		}
+	}
+	return inputs, at
+}
+
+// Erase returns when all that was removed before the call has left storage. It
+// rewrites only the segments with removed rows, and no merge starts meanwhile.
+func (k *Keeper) Erase(ctx context.Context) error {
+	var owing bool
+	k.writer.Between(func(*catalog.Log) {
+		if owing = k.owing; owing {
+			k.compactions++
+		}
+	})
+	if !owing {
+		return nil
+	}
+	defer k.writer.Between(func(*catalog.Log) { k.compactions-- })
+	ctx, cancel := k.crew.Bind(ctx)
+	defer cancel()
+
+	jobs, err := k.claimAll(ctx, func(root *catalog.Root) []job { return pack(withRemovals(root.Segments), erasureGroupSize) })
+	var damage error
+	for _, inputs := range jobs {
+		if err == nil {
+			var found error
+			found, err = k.erase(ctx, inputs)
+			damage = cmp.Or(damage, found)
+		}
+		k.unclaim(inputs)
+	}
+	if err != nil {
+		return err
+	}
+	return cmp.Or(k.settle(ctx), damage)
+}

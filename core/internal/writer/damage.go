@@ -1,0 +1,48 @@
+package writer
+
+import (
+	"errors"
+	"slices"
+
+	"searchd/core/internal/catalog"
+	"searchd/core/internal/segment"
+	"searchd/core/storage"
+)
+
+// IsDamage reports whether an error comes from stored bytes that are wrong or lost.
+func IsDamage(err error) bool {
+	return errors.Is(err, catalog.ErrCorrupt) || errors.Is(err, segment.ErrCorrupt)
+}
+
+// LoadOnly maps just some of a root's segments, so that they can be rewritten
+// while another is damaged. The caller releases the snapshot, which is not for
+// searches.
+func (w *Writer) LoadOnly(root *catalog.Root, ids []catalog.ID) (*Snapshot, error) {
+	s, err := w.load(root, nil, func(id catalog.ID) bool { return slices.Contains(ids, id) })
+	if errors.Is(err, storage.ErrNotFound) {
+		err = errors.Join(catalog.ErrCorrupt, err)
+	}
+	return s, err
+}
+
+// MapOnly gives a live scope's draft the views of some segments, if it lacks
+// them, so that a RootOnly edit can Replace those.
+func (d *Draft) MapOnly(ids []catalog.ID) error {
+	if d.mapped {
+		return nil
+	}
+	s, err := d.w.LoadOnly(d.Log.Root(), ids)
+	if err != nil {
+		return err
+	}
+	d.borrowed = append(d.borrowed, s)
+	if len(d.Views) == 0 {
+		d.Views = make([]*segment.View, len(d.Main().Uses))
+	}
+	for _, id := range ids {
+		if i := d.index(id); i >= 0 {
+			d.Views[i] = s.View(id)
+		}
+	}
+	return nil
+}
