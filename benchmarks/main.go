@@ -51,5 +51,9 @@ func runCommand() (err error) {
 	if *markdown {
 		return bench.Markdown(&env, os.Stdout)
 	}
+	// Taken now, so that an edit during a long set-up is not credited to this build's indexes.
+	if _, err := env.CodeHash(); err != nil {
+		return err
+	}
 	return bench.Run(&env, opts, os.Stdout)
 }
