@@ -63,7 +63,8 @@ type embedder struct {
 	weights *kernels.Weights
 	workers sync.Pool // of *kernels.Worker
 	// bulk holds a token for each batch of documents in flight.
-	bulk chan struct{}
+	bulk   chan struct{}
+	poller poller
 
 	// life outlasts any caller, so that one who gives up ends no download.
 	life context.Context
@@ -104,7 +105,18 @@ func (e *embedder) Close() error {
 	if a != nil {
 		<-a.done
 	}
+	e.poller.close()
 	return e.weights.Close()
+}
+
+// makeWay lets searches in between two kernels of a document, since Go seldom
+// manages to preempt assembly. While a core is idle, that one watches the network.
+func (e *embedder) makeWay() {
+	if len(e.bulk) == cap(e.bulk) {
+		e.poller.yield()
+	} else {
+		runtime.Gosched()
+	}
 }
 
 func (e *embedder) Describe(ctx context.Context) (core.Model, error) {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"math"
-	"runtime"
 	"slices"
 	"strconv"
 
@@ -213,9 +212,7 @@ func kernel(name, params, results string, fn func(*kernels.Worker, kernels.Memor
 		}
 		stack[0] = uint64(result)
 		if !k.queries {
-			// Documents keep every core busy, and Go seldom manages to preempt
-			// assembly. This lets searches in between two kernels.
-			runtime.Gosched()
+			k.embedder.makeWay()
 		}
 	}}
 }
