@@ -39,7 +39,7 @@ func installPeer(env *bench.Env) error {
 		return err
 	}
 	return work.Step(fused, string(versions), func() error {
-		_, err := work.Run(env.Dir, cached(env, "venv/bin/python"), source(env, "peer.py"), "fuse", fused)
+		_, err := work.Run(env.Dir, cached(env, "venv/bin/python"), source(env, "onnx_peer.py"), "fuse", fused)
 		return err
 	})
 }
@@ -66,7 +66,7 @@ func startPeer(env *bench.Env, texts []string) (*peer, error) {
 	if err = errors.Join(err, os.WriteFile(input, data, 0o644)); err != nil {
 		return nil, err
 	}
-	p := &peer{process: exec.Command(cached(env, "venv/bin/python"), source(env, "peer.py"),
+	p := &peer{process: exec.Command(cached(env, "venv/bin/python"), source(env, "onnx_peer.py"),
 		"serve", cached(env, "fused.onnx"), strconv.Itoa(env.Threads), input, output)}
 	// NumPy's own threads would compete with the runtime's.
 	p.process.Env, p.process.Stderr = append(os.Environ(), "OPENBLAS_NUM_THREADS=1"), os.Stderr

@@ -1,7 +1,7 @@
 """Embed texts with MiniLM in ONNX Runtime, in the fastest way that it finds on this machine.
 
-Usage: peer.py fuse FUSED.onnx
-       peer.py serve FUSED.onnx THREADS TEXTS.json VECTORS.f32
+Usage: onnx_peer.py fuse FUSED.onnx
+       onnx_peer.py serve FUSED.onnx THREADS TEXTS.json VECTORS.f32
 
 serve writes the vectors and prints its settings. Then, for each line of input, it embeds
 all the texts again and prints the seconds that took, tokenising and pooling included.
