@@ -141,10 +141,12 @@ func newTermsWriter(w *fileWriter, lengths []float32) *termsWriter {
 // endTerm gives the postings added since the last call to term. A term with
 // none leaves no trace.
 func endTerm[T string | []byte](t *termsWriter, term T) {
-	list, count := t.Finish()
-	if count == 0 {
-		return
+	if list, count := t.Finish(); count > 0 {
+		addTerm(t, term, list, count)
 	}
+}
+
+func addTerm[T string | []byte](t *termsWriter, term T, list []byte, count int) {
 	if t.terms%termsPerBlock == 0 {
 		t.prefixes, t.offsets = append(t.prefixes, prefixOf(term)), append(t.offsets, uint64(len(t.blocks)))
 		t.blocks, t.last = binary.AppendUvarint(t.blocks, t.w.size()), t.last[:0]

@@ -1,16 +1,12 @@
 package segment
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"slices"
 
 	"searchd/core/internal/packed"
-	"searchd/core/internal/postings"
-	"searchd/simd"
 )
 
 // Merge writes one segment of the live sources of views, in order, so that a
@@ -34,7 +30,7 @@ func Merge(ctx context.Context, out io.Writer, views []*View, p Params) error {
 		if err != nil {
 			return err
 		}
-		m.postings(newTermsWriter(m.w, lengths))
+		m.postings(lengths, p.Workers)
 		if err := cmp.Or(m.w.err, verifyAll(views)); err != nil {
 			return err
 		}
@@ -108,61 +104,4 @@ func (m *merger) vectors() {
 			m.w.write(packed.Bytes(v.Vectors(from, min(from+step, to))))
 		}
 	})
-}
-
-// A mergeInput is one view's dictionary, and where its rows go.
-type mergeInput struct {
-	Terms
-	index  int
-	prefix uint64   // of the current term
-	moved  []uint32 // simd.NoRow for a dead row
-}
-
-func (m *merger) postings(t *termsWriter) {
-	var inputs []*mergeInput // by current term, then index, with the least last
-	insert := func(in *mergeInput) {
-		in.prefix = prefixOf(in.Term())
-		at, _ := slices.BinarySearchFunc(inputs, in, func(a, b *mergeInput) int {
-			if a.prefix != b.prefix {
-				return cmp.Compare(b.prefix, a.prefix)
-			}
-			return cmp.Or(bytes.Compare(b.Term(), a.Term()), b.index-a.index)
-		})
-		inputs = slices.Insert(inputs, at, in)
-	}
-	next := uint32(0)
-	for i, v := range m.views {
-		in := &mergeInput{index: i, moved: make([]uint32, v.Rows())}
-		for row := range in.moved {
-			in.moved[row] = simd.NoRow
-			if v.IsLive(uint32(row)) {
-				in.moved[row] = next
-				next++
-			}
-		}
-		if in.Reset(v.Segment); in.Next() {
-			insert(in)
-		}
-	}
-
-	var term []byte
-	var list postings.List
-	var copier postings.Copier
-	for len(inputs) > 0 && m.w.err == nil {
-		term = append(term[:0], inputs[len(inputs)-1].Term()...)
-		for len(inputs) > 0 && bytes.Equal(inputs[len(inputs)-1].Term(), term) {
-			in := inputs[len(inputs)-1]
-			inputs = inputs[:len(inputs)-1]
-			list = in.List()
-			for i := range list.Blocks() {
-				m.step()
-				copier.Copy(t.Writer, &list, i, in.moved)
-			}
-			if in.Next() {
-				insert(in)
-			}
-		}
-		endTerm(t, term)
-	}
-	t.finish()
 }

@@ -190,6 +190,12 @@ func TestAMergeEqualsWritingTheLiveSources(t *testing.T) {
 		if !reflect.DeepEqual(got, want) || counts != want.Counts {
 			t.Fatalf("seed %d: the merged segment differs", seed)
 		}
+		var shared bytes.Buffer
+		p := params(dimensions)
+		p.Workers = 3
+		if err := Merge(t.Context(), &shared, views, p); err != nil || !bytes.Equal(shared.Bytes(), out.Bytes()) {
+			t.Fatalf("seed %d: several workers merge other bytes than one: %v", seed, err)
+		}
 	}
 }
 

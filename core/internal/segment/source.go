@@ -78,6 +78,8 @@ type Params struct {
 	Scope   Counts
 	// Yield, if set, is called often during a merge, and may hold it up.
 	Yield func()
+	// Workers above 1 share the merging of postings, for a caller who waits.
+	Workers int
 }
 
 func (p Params) bounds(own Counts) postings.Bounds {

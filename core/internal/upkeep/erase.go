@@ -19,7 +19,7 @@ type setback struct {
 // erase rewrites claimed segments, one by one if any is damaged. It returns
 // damage apart from other failures.
 func (k *Keeper) erase(ctx context.Context, inputs job) (damage, err error) {
-	if err = k.rewrite(ctx, inputs); !writer.IsDamage(err) {
+	if err = k.rewrite(ctx, inputs, 1); !writer.IsDamage(err) {
 		return nil, err
 	}
 	if len(inputs) == 1 {

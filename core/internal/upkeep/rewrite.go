@@ -3,6 +3,7 @@ package upkeep
 import (
 	"context"
 	"io"
+	"runtime"
 	"time"
 
 	"searchd/core/internal/catalog"
@@ -27,7 +28,7 @@ func (k *Keeper) rewriteNext(ctx context.Context, l lane) error {
 		_, err := k.erase(ctx, inputs) // Damage has its own pauses, which spare the lane.
 		return err
 	}
-	return k.rewrite(ctx, inputs)
+	return k.rewrite(ctx, inputs, 1)
 }
 
 func (k *Keeper) claim(inputs job) {
@@ -48,7 +49,7 @@ func (k *Keeper) unclaim(inputs job) {
 
 // rewrite replaces claimed segments by one that has only their live rows. That
 // is both a merge and an erasure.
-func (k *Keeper) rewrite(ctx context.Context, inputs job) (err error) {
+func (k *Keeper) rewrite(ctx context.Context, inputs job, workers int) (err error) {
 	w := k.writer
 	err = w.Do(ctx, writer.Edit{Unconfirmed: true}) // Maps the segments, if no search has.
 	damaged := writer.IsDamage(err)
@@ -95,7 +96,7 @@ func (k *Keeper) rewrite(ctx context.Context, inputs job) (err error) {
 		return nil
 	}
 	params := w.Params(&r.From.Content)
-	params.Yield = k.crew.yielder()
+	params.Yield, params.Workers = k.crew.yielder(), workers
 	r.Segment, err = w.Cache.Upload(ctx, w.Scope, r.ID, func(out io.Writer) error {
 		return segment.Guard(func() error { return segment.Merge(ctx, out, views, params) })
 	})
@@ -131,7 +132,7 @@ func (k *Keeper) Compact(ctx context.Context) error {
 	jobs, err := k.claimAll(ctx, planCompaction)
 	for _, inputs := range jobs {
 		if err == nil {
-			err = k.rewrite(ctx, inputs)
+			err = k.rewrite(ctx, inputs, runtime.GOMAXPROCS(0))
 		}
 		k.unclaim(inputs)
 	}
