@@ -1,0 +1,142 @@
+// Package vectors holds what the vector and hybrid suites share: the vector sets, the peers'
+// processes, and the sweep. Recall is judged here, in the same way for every side.
+package vectors
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+
+	"searchd/benchmarks/internal/bench"
+	"searchd/benchmarks/internal/work"
+)
+
+// Top is the number of neighbours that a query asks for.
+const Top = 10
+
+// recipe must change whenever make_sets.py would give other vectors.
+const recipe = "vectors 1"
+
+// A Set is base vectors, held-out queries, and each query's exact neighbours.
+type Set struct {
+	Name       string `json:"-"`
+	Count      int    `json:"count"`
+	Dimensions int    `json:"dimensions"`
+	Queries    int    `json:"queries"`
+
+	env           *bench.Env
+	dir, inputs   string
+	base, queries []float32
+	truth         []uint32
+}
+
+// Ensure returns the set "static" or "minilm", and makes it first if need be.
+func Ensure(env *bench.Env, name string) (*Set, error) {
+	text, err := env.Corpus()
+	if err != nil {
+		return nil, err
+	}
+	if err := install(env); err != nil {
+		return nil, err
+	}
+	s := &Set{Name: name, env: env, dir: filepath.Join(env.Dir, "vectors", name), inputs: recipe + text.SHA256}
+	if env.Scale != 1 {
+		s.dir += fmt.Sprint("-scale-", env.Scale)
+	}
+	err = s.step("meta.json", "", func(string) error {
+		// An interrupted run resumes from its checkpoints, unless they are of another corpus.
+		if err := s.step("checkpoints", "", func(path string) error { return os.Mkdir(path, 0o755) }); err != nil {
+			return err
+		}
+		return script(env, "make_sets.py", name, text.Path, s.dir, fmt.Sprint(env.Scale)).Run()
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s, readJSON(s.Path("meta.json"), s)
+}
+
+// Path returns the path of a file that belongs to the set.
+func (s *Set) Path(name string) string { return filepath.Join(s.dir, name) }
+
+// step makes a file of the set, unless it was made from the same vectors and inputs.
+func (s *Set) step(name, inputs string, build func(path string) error) error {
+	return work.Step(s.Path(name), s.inputs+inputs, func() error { return build(s.Path(name)) })
+}
+
+// Load reads the vectors, which Base, Query and Recall need.
+func (s *Set) Load() error {
+	if s.base != nil {
+		return nil
+	}
+	s.base, s.queries = make([]float32, s.Count*s.Dimensions), make([]float32, s.Queries*s.Dimensions)
+	s.truth = make([]uint32, s.Queries*Top)
+	return errors.Join(readRaw(s.Path("base.f32"), s.base), readRaw(s.Path("queries.f32"), s.queries), readRaw(s.Path("truth.u32"), s.truth))
+}
+
+// Base returns one base vector.
+func (s *Set) Base(row int) []float32 { return s.base[row*s.Dimensions:][:s.Dimensions] }
+
+// Query returns one query's vector.
+func (s *Set) Query(q int) []float32 { return s.queries[q*s.Dimensions:][:s.Dimensions] }
+
+// Recall returns the share of rows, Top for each of the first queries, that score as well as
+// their query's true last neighbour. So ties count, but a repeated or missing row does not.
+func (s *Set) Recall(rows []int) float64 {
+	const rounding = 1e-6
+	found := 0
+	for q := range len(rows) / Top {
+		least := s.score(q, int(s.truth[q*Top+Top-1])) - rounding
+		good := map[int]bool{}
+		for _, row := range rows[q*Top:][:Top] {
+			if row >= 0 && row < s.Count && s.score(q, row) >= least {
+				good[row] = true
+			}
+		}
+		found += len(good)
+	}
+	return float64(found) / float64(len(rows))
+}
+
+func (s *Set) score(q, row int) (sum float64) {
+	base := s.Base(row)
+	for i, x := range s.Query(q) {
+		sum += float64(x) * float64(base[i])
+	}
+	return sum
+}
+
+func readRaw[T float32 | uint32](path string, into []T) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	for part := range slices.Chunk(into, 1<<18) {
+		if err := binary.Read(file, binary.LittleEndian, part); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	return nil
+}
+
+func readJSON(path string, into any) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, into)
+}
+
+func writeJSON(path string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, data, 0o644)
+}
