@@ -99,6 +99,16 @@ func (s *served) stop() error {
 
 // post returns how long a request took. It fails unless the answer holds want.
 func (s *served) post(route string, body []byte, want string) (time.Duration, error) {
+	return s.exchange(route, body, func(answer []byte) error {
+		if !bytes.Contains(answer, []byte(want)) {
+			return fmt.Errorf("%s %s: no %s in %.300s", route, body, want, answer)
+		}
+		return nil
+	})
+}
+
+// exchange returns how long a request took, and lends a successful answer to read.
+func (s *served) exchange(route string, body []byte, read func(answer []byte) error) (time.Duration, error) {
 	request, response := fasthttp.AcquireRequest(), fasthttp.AcquireResponse()
 	defer fasthttp.ReleaseRequest(request)
 	defer fasthttp.ReleaseResponse(response)
@@ -110,8 +120,11 @@ func (s *served) post(route string, body []byte, want string) (time.Duration, er
 	start := time.Now()
 	err := s.client.Do(request, response)
 	took := time.Since(start)
-	if err == nil && (response.StatusCode() != fasthttp.StatusOK || !bytes.Contains(response.Body(), []byte(want))) {
+	if err == nil && response.StatusCode() != fasthttp.StatusOK {
 		err = fmt.Errorf("%s %s: status %d: %.300s", route, body, response.StatusCode(), response.Body())
+	}
+	if err == nil {
+		err = read(response.Body())
 	}
 	return took, err
 }

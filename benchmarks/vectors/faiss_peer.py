@@ -70,8 +70,8 @@ def ivf_variants(folder: Path, out: Path) -> list[Variant]:
 
     variants = []
     for file, family, factors in [
-        ("pq", "FAISS IVF PQ FastScan", (3, 5, 10)),
-        ("rabitq", "FAISS IVF RaBitQ FastScan", (5, 10, 20)),
+        ("pq", "FAISS IVF PQ FastScan", (5, 10, 20)),
+        ("rabitq", "FAISS IVF RaBitQ FastScan", (10, 20, 40)),
     ]:
         ivf = faiss.read_index(str(out / file))
         run = refined(ivf)

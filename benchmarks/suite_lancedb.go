@@ -1,0 +1,198 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"searchd/benchmarks/internal/bench"
+	"searchd/benchmarks/internal/vectors"
+	"searchd/core"
+)
+
+const (
+	hybridQueries = 200
+	// LanceDB slows as its fragments pile up, so the rounds are short.
+	upsertsARound = 20
+)
+
+func init() {
+	bench.Register(bench.Suite{Name: "lancedb", Order: 40, Setup: onSet("minilm", setUpLance), Run: onSet("minilm", runLance)})
+}
+
+func setUpLance(_ *bench.Env, set *vectors.Set) error {
+	texts, err := set.Texts()
+	if err != nil {
+		return err
+	}
+	if _, err := set.Searchd(texts.Base); err != nil {
+		return err
+	}
+	return set.LanceDB().Tune()
+}
+
+// A lanceRun is a server on a copy of searchd's index, which the upserts change.
+type lanceRun struct {
+	env    *bench.Env
+	set    *vectors.Set
+	texts  vectors.Texts
+	home   string
+	server *served
+}
+
+func runLance(env *bench.Env, set *vectors.Set) (err error) {
+	r := &lanceRun{env: env, set: set, home: set.Path("served")}
+	if r.texts, err = set.Texts(); err != nil {
+		return err
+	}
+	index, indexErr := set.Searchd(r.texts.Base)
+	binary, err := env.Binary()
+	if err := errors.Join(err, indexErr, set.Load(), os.RemoveAll(r.home)); err != nil {
+		return err
+	}
+	defer os.RemoveAll(r.home)
+	if err := os.CopyFS(filepath.Join(r.home, "data"), os.DirFS(index)); err != nil {
+		return err
+	}
+	if r.server, err = startServed(binary, r.home, env.Threads); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, r.server.stop()) }()
+	if err := r.hybrid(); err != nil {
+		return err
+	}
+	return r.upserts()
+}
+
+// call counts the client's encoding and decoding too, as LanceDB's times count Python.
+func (r *lanceRun) call(route string, request, answer any) error {
+	body, err := json.Marshal(request)
+	if err != nil {
+		return err
+	}
+	_, err = r.server.exchange(route, body, func(got []byte) error { return json.Unmarshal(got, answer) })
+	return err
+}
+
+func (r *lanceRun) searches(mode core.Mode) vectors.Variant {
+	return vectors.Searches("over HTTP", func(q int, effort float64) (answer core.Answer, err error) {
+		query := core.Query{Mode: mode, Q: r.texts.Asked[q], Vector: r.set.Query(q), Space: r.set.Space(), Effort: effort}
+		if err = r.call("search", query, &answer); err == nil && (len(answer.Results) < vectors.Top || answer.Results[0].Snippet == "") {
+			err = fmt.Errorf("too few hits, or no snippet, for %q", query.Q)
+		}
+		return answer, err
+	})
+}
+
+func (r *lanceRun) hybrid() error {
+	peer, err := r.set.LanceDB().Open()
+	if err != nil {
+		return err
+	}
+	defer peer.Close()
+	hybrids := slices.DeleteFunc(peer.Variants, func(v vectors.Variant) bool { return v.Family != vectors.HybridFamily })
+	if len(hybrids) == 0 {
+		return fmt.Errorf("no index of LanceDB's reaches recall %g", vectors.Wanted)
+	}
+	fastest, err := fastestOfEach(hybrids, hybridQueries/4)
+	if err != nil {
+		return err
+	}
+	leg, err := r.set.Tuned(r.searches(core.Semantic))
+	if err != nil {
+		return err
+	}
+	ours := r.searches(core.Hybrid)
+	ours.Setting = leg.Setting
+	timings, err := vectors.Race([]vectors.Variant{ours, fastest[0]}, vectorRounds(r.env), hybridQueries)
+	if err != nil {
+		return err
+	}
+	// The sides fuse legs of different depths and weigh fields differently, so they only overlap.
+	shared := overlap(timings[0].Rows, timings[1].Rows)
+	if shared < 0.4 {
+		return fmt.Errorf("the sides share only %.0f%% of their hybrid hits", 100*shared)
+	}
+	note := fmt.Sprintf("%d chunks; effort %g against %s, %s %d, Python included; %.0f%% of hits shared", r.set.Count,
+		float64(ours.Setting)/vectors.DefaultEffort, fastest[0].Name, fastest[0].Knob, fastest[0].Setting, 100*shared)
+	r.env.Report(timeRow("hybrid top 10 with snippets over HTTP, against LanceDB in process", "µs", 20,
+		timings[0].Microseconds, timings[1].Microseconds, note))
+	return nil
+}
+
+func overlap(ours, theirs []int) float64 {
+	shared := 0
+	for i, row := range ours {
+		if slices.Contains(theirs[i-i%vectors.Top:][:vectors.Top], row) {
+			shared++
+		}
+	}
+	return float64(shared) / float64(len(ours))
+}
+
+func (r *lanceRun) upserts() error {
+	peer, err := r.set.LanceDBWriter(filepath.Join(r.home, "lancedb"))
+	if err != nil {
+		return err
+	}
+	defer peer.Close()
+	// Otherwise the first syncs would also write out the two copies.
+	syscall.Sync()
+	var ours, theirs, syncs []float64
+	for round := range vectorRounds(r.env) + 1 {
+		first, start := round*upsertsARound, time.Now()
+		for w := first; w < first+upsertsARound; w++ {
+			var result core.UpsertResult
+			if err := r.call("upsert", r.set.Upsert(r.texts.Writes[w], r.set.Query(w)), &result); err != nil {
+				return err
+			}
+			if !result.Written {
+				return fmt.Errorf("searchd did not write %s", result.Source)
+			}
+		}
+		took := time.Since(start)
+		pass, err := peer.Variants[0].Run(first, upsertsARound)
+		if err != nil {
+			return err
+		}
+		if want := r.set.Count + (first+upsertsARound)/2; pass.Rows[0] != want {
+			return fmt.Errorf("LanceDB has %d rows, not %d", pass.Rows[0], want)
+		}
+		sync, err := syncTime(r.home)
+		if err != nil {
+			return err
+		}
+		if round > 0 {
+			ours, theirs = append(ours, took.Seconds()*1e3/upsertsARound), append(theirs, pass.Seconds*1e3/upsertsARound)
+			syncs = append(syncs, sync)
+		}
+	}
+	note := fmt.Sprintf("searchd over HTTP, and synced; LanceDB does not sync; the disk writes and syncs a new 4 KiB file in %.2f ms", bench.Median(syncs))
+	r.env.Report(timeRow("one-source durable upserts, one client, against LanceDB merge_insert", "ms", 10, ours, theirs, note))
+	return nil
+}
+
+// syncTime returns the mean milliseconds to write and sync a small new file in dir.
+func syncTime(dir string) (float64, error) {
+	var total time.Duration
+	for range upsertsARound {
+		file, err := os.CreateTemp(dir, "sync")
+		if err != nil {
+			return 0, err
+		}
+		start := time.Now()
+		_, err = file.Write(make([]byte, 4096))
+		err = errors.Join(err, file.Sync())
+		total += time.Since(start)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return 0, err
+		}
+	}
+	return total.Seconds() * 1e3 / upsertsARound, nil
+}
