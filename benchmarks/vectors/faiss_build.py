@@ -11,7 +11,7 @@ from pathlib import Path
 
 import faiss
 import numpy as np
-from peer import Floats, read
+from protocol import Floats, read
 
 INNER = faiss.METRIC_INNER_PRODUCT
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import faiss
 import numpy as np
-from peer import TOP, Floats, Pass, Variant, read, serve
+from protocol import TOP, Floats, Pass, Variant, read, serve
 
 
 def calls(index: faiss.Index, queries: Floats) -> Pass:

@@ -1,7 +1,7 @@
 // Drives hnswlib with no interpreter in the way.
 //
 //   hnswlib_peer build FOLDER DIMENSIONS THREADS [INDEX]   prints the seconds that adding took
-//   hnswlib_peer serve FOLDER DIMENSIONS INDEX             speaks the protocol of peer.py
+//   hnswlib_peer serve FOLDER DIMENSIONS INDEX             answers as protocol.py describes
 #include <atomic>
 #include <chrono>
 #include <fstream>

@@ -17,7 +17,7 @@ import lancedb
 import pyarrow as pa
 from lancedb.index import FTS, BTree, HnswSq, IvfRq
 from lancedb.query import MatchQuery
-from peer import TOP, Floats, Pass, Variant, read, serve
+from protocol import TOP, Floats, Pass, Variant, read, serve
 
 Document = dict[str, str]
 RRF_K = 60

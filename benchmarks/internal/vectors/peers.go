@@ -13,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// A Peer is a running process that speaks the protocol of vectors/peer.py.
+// A Peer is a running process that answers as vectors/protocol.py describes.
 type Peer struct {
 	Variants []Variant
 
