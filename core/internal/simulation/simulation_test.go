@@ -75,8 +75,10 @@ func TestPromisesHoldUnderFaults(t *testing.T) {
 	}
 }
 
-func TestAFencedRewriteLeavesNoCopyInTheCache(t *testing.T) {
-	for _, seed := range []uint64{729, 6298} { // In these, a rewrite's upload stalls while another writer erases.
+func TestAnUncommittedUploadLeavesNoCopyInTheCache(t *testing.T) {
+	// In the first two, a rewrite's upload stalls while another writer erases. In
+	// the last, a process's first write is refused after its upload.
+	for _, seed := range []uint64{729, 6298, 3880} {
 		if w := run(t, seed); len(w.failures) > 0 {
 			t.Errorf("-seed %d -seeds 1: %s", seed, w.failures[0])
 		}

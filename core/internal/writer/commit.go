@@ -142,6 +142,11 @@ func (d *Draft) finish() {
 	}
 	if d.built != nil {
 		d.built.Release()
+		// A writer with no commit of its own does not collect, so nothing else would
+		// remove the copy. If this fails, the next load or collection tries again.
+		if d.Log.Root() != d.Root {
+			_ = d.w.PruneCache(d.Log)
+		}
 	}
 	for _, s := range d.borrowed {
 		s.Release()
