@@ -12,6 +12,7 @@ import (
 	"searchd/core/internal/lexical"
 	"searchd/core/internal/query"
 	"searchd/core/internal/rank"
+	"searchd/core/internal/vector"
 )
 
 const (
@@ -130,9 +131,17 @@ func (q *Query) plan(snap *snapshot, settings Settings) query.Request {
 		Web:      q.Syntax == Web,
 		Weights:  q.Weights.legs(),
 		Filter:   filter.Filter{Fields: q.Fields, After: q.After, Before: q.Before},
+		Effort:   q.effort(settings),
 		Depth:    q.Limit,
 		Limit:    q.Limit,
 	}
+}
+
+func (q *Query) effort(settings Settings) float64 {
+	if q.Exact {
+		return vector.Exact
+	}
+	return min(max(cmp.Or(q.Effort, settings.Effort, 1), MinEffort), MaxEffort)
 }
 
 // queryVector returns the semantic leg's vector, or nil if that leg does not run.

@@ -110,6 +110,7 @@ func (c *coder) root(r *Root) {
 		c.id(&s.ID)
 		numbers(c, &s.Size, &s.Sources, &s.Chunks)
 		c.time(&s.EraseBy)
+		c.time(&s.IndexAt)
 	})
 	list(c, &r.Refs, c.ref)
 	list(c, &r.Commits, func(commit *Commit) {

@@ -72,6 +72,8 @@ type Segment struct {
 	Size, Sources, Chunks int64
 	// EraseBy is when its earliest removal must have left storage, or zero.
 	EraseBy time.Time
+	// IndexAt is when it should get the vector index that it lacks, or zero.
+	IndexAt time.Time
 }
 
 // A Ref is one named line of content.

@@ -27,6 +27,8 @@ type Request struct {
 	Lexical bool
 	// Vector is nil when the semantic leg does not run.
 	Vector []float32
+	// Effort is that of the semantic leg, or vector.Exact.
+	Effort float64
 	Filter filter.Filter
 	// Weights multiply each leg's share of a hit's score.
 	Weights [rank.Legs]float64
@@ -87,7 +89,7 @@ func (s *search) run(ctx context.Context, use func(Hits)) error {
 	}
 	if top := &s.tops[rank.Semantic]; s.Vector != nil {
 		top.Reset(s.parts, s.Depth, vector.Least)
-		if err := s.vector.Search(ctx, s.parts, s.Vector, top); err != nil {
+		if err := s.vector.Search(ctx, s.parts, s.Vector, s.Effort, top); err != nil {
 			return err
 		}
 		legs[rank.Semantic] = top.Sorted()

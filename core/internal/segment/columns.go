@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"searchd/core/internal/corrupt"
+	"searchd/core/internal/ivf"
 	"searchd/core/internal/packed"
 	"searchd/core/internal/postings"
 )
@@ -50,6 +51,7 @@ type columns struct {
 	lazyLengths    lazy[lengthColumns]
 	lazyFields     lazy[FieldIndex]
 	lazyText       lazy[textIndex]
+	lazyIndex      lazy[ivf.Index]
 	lazyTerms      lazy[termIndex]
 
 	sieve    idSieve

@@ -57,6 +57,7 @@ const (
 	tagFields                // field values to sources, and back (fields.go)
 	tagLengths               // each field's words in each chunk
 	tagHashes                // chunk hashes, and the rows in their order
+	tagIndex                 // the index of the vectors (package ivf), or nothing
 	tagCount
 )
 

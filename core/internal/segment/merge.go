@@ -26,6 +26,7 @@ func Merge(ctx context.Context, out io.Writer, views []*View, p Params) error {
 		m := merger{ctx: ctx, w: newFileWriter(out), views: views, yield: p.Yield}
 		m.text()
 		m.vectors()
+		m.index(p)
 		lengths, err := writeColumns(m.w, m.roster(), p)
 		if err != nil {
 			return err

@@ -52,6 +52,7 @@ func NewCrew(logger *slog.Logger) *Crew {
 		smallMerges:  2 * cores,
 		mediumMerges: cores,
 		largeMerges:  max(1, cores/2),
+		indexing:     max(1, cores/2),
 		erasures:     2 * cores,
 		collections:  16,
 	} {

@@ -143,6 +143,9 @@ func (k *Keeper) plan(root *catalog.Root, l lane) (job, time.Time) {
 		inputs, at := planErasure(free, k.writer.Tuning().EraseWithin)
 		return k.orRetry(root, inputs, at)
 	}
+	if l == indexing {
+		return planIndexing(free)
+	}
 	return planMerge(free, l), time.Time{}
 }
 

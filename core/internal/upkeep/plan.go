@@ -38,13 +38,14 @@ const (
 	smallMerges lane = iota
 	mediumMerges
 	largeMerges
+	indexing
 	erasures
 	collections
 	lanes
 )
 
 func (l lane) String() string {
-	return [...]string{"small merge", "medium merge", "large merge", "erasure", "collection"}[l]
+	return [...]string{"small merge", "medium merge", "large merge", "indexing", "erasure", "collection"}[l]
 }
 
 // laneOfTier has an entry for each tier whose segments are below maxSize.
@@ -101,6 +102,21 @@ func pack(segments []catalog.Segment, limit int64) []job {
 	return jobs
 }
 
+// planIndexing merges the segments that lack a vector index, once one is due.
+func planIndexing(segments []catalog.Segment) (job, time.Time) {
+	var lacking []catalog.Segment
+	var at time.Time
+	for _, s := range segments {
+		if !s.IndexAt.IsZero() {
+			lacking, at = append(lacking, s), catalog.Earlier(at, s.IndexAt)
+		}
+	}
+	if lacking == nil {
+		return nil, at
+	}
+	return pack(lacking, maxSize)[0], at
+}
+
 // planErasure picks the next rewrite for the sake of erasure, and its time.
 func planErasure(segments []catalog.Segment, within time.Duration) (job, time.Time) {
 	owing := withRemovals(segments)
@@ -126,7 +142,10 @@ func eraseAt(s catalog.Segment, within time.Duration) time.Time {
 // planCompaction packs all segments into as few as the cap allows.
 func planCompaction(root *catalog.Root) []job {
 	bySize := slices.SortedStableFunc(slices.Values(root.Segments), func(a, b catalog.Segment) int { return cmp.Compare(a.Size, b.Size) })
-	return slices.DeleteFunc(pack(bySize, maxSize), func(j job) bool { return len(j) == 1 && root.Segment(j[0]).EraseBy.IsZero() })
+	return slices.DeleteFunc(pack(bySize, maxSize), func(j job) bool {
+		first := root.Segment(j[0])
+		return len(j) == 1 && first.EraseBy.IsZero() && first.IndexAt.IsZero()
+	})
 }
 
 // Pace says how long a writer should wait before it adds another segment to a
@@ -148,5 +167,6 @@ func Pending(root *catalog.Root) bool {
 			return true
 		}
 	}
-	return !root.EraseBy().IsZero()
+	unindexed, _ := planIndexing(root.Segments)
+	return unindexed != nil || !root.EraseBy().IsZero()
 }

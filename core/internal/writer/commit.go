@@ -6,12 +6,18 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/ivf"
 	"searchd/core/internal/segment"
 )
+
+// indexDelay gives a fresh segment the time to be merged with the next ones,
+// which indexes them all at once.
+const indexDelay = 2 * time.Second
 
 // Above these sizes, bytes go into an object of their own and not into every
 // later root.
@@ -111,7 +117,8 @@ func (d *Draft) buildSegment() error {
 	}
 	var data bytes.Buffer
 	data.Grow(6 * words) // About what prose takes.
-	if err := segment.Write(&data, sources, d.w.Params(&d.Content)); err != nil {
+	params := d.w.Params(&d.Content)
+	if err := segment.Write(&data, sources, params); err != nil {
 		return err
 	}
 	row := catalog.Segment{ID: d.Log.Begin(), Size: int64(data.Len()), Sources: int64(len(sources))}
@@ -119,6 +126,9 @@ func (d *Draft) buildSegment() error {
 		for _, section := range a.Source.Sections {
 			row.Chunks += int64(len(section.Chunks))
 		}
+	}
+	if ivf.Wanted(int(row.Chunks), params.Dimensions) {
+		row.IndexAt = time.UnixMilli(time.Now().Add(indexDelay).UnixMilli())
 	}
 	d.use(row, nil)
 	view := &d.Views[len(d.Views)-1]

@@ -1,0 +1,142 @@
+package vector
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"searchd/core/internal/ivf"
+	"searchd/simd"
+)
+
+var (
+	leastProbes  = 48.0
+	patience     = 3.0
+	lookahead    = 0.5
+	lookaheadMin = 16
+)
+
+// lists yields the lists of all parts, nearest first. Codes give a rough order,
+// and the lists at its front are measured to give the true one.
+type lists struct {
+	// estimates has a slot for each list, or -Inf once it is measured. A part's
+	// begin at its entry in firsts.
+	estimates []float32
+	firsts    []int
+	// rough has the batches of estimates, by their highest.
+	rough    queue
+	measured queue
+}
+
+var never = float32(math.Inf(-1))
+
+// probe scans lists until those that it scanned last show that more would find
+// too little.
+func (s *Searcher) probe(ctx context.Context, effort float64) {
+	total, share := s.estimateLists()
+	if total == 0 {
+		return
+	}
+	floor := effort * leastProbes * math.Sqrt(float64(s.top.K())/10/share)
+	for probed, goal := 0, int(floor)+1; ctx.Err() == nil; {
+		s.measureAhead(lookaheadMin + int(lookahead*float64(probed)))
+		if len(s.measured) == 0 {
+			return
+		}
+		list := s.measured.pop()
+		var next []byte
+		if len(s.measured) > 0 {
+			next = s.parts[s.measured[0].part].index.List(int(s.measured[0].at))
+		}
+		probed++
+		s.scanList(list, next, int32(probed))
+		if probed < goal || s.top.Least() == Least {
+			continue
+		}
+		enough := func() bool {
+			goal = int(floor + effort*patience*float64(s.lastFind()))
+			return probed >= goal
+		}
+		if enough() {
+			if s.rescore(possible); enough() {
+				return
+			}
+		}
+	}
+}
+
+// lastFind returns how many lists it took to find all but a twentieth of the hits.
+func (s *Searcher) lastFind() int32 {
+	least := s.least()
+	s.finds = slices.DeleteFunc(s.finds, func(it item) bool { return it.key < least })
+	slices.SortFunc(s.finds, func(a, b item) int { return int(a.found - b.found) })
+	if at := len(s.finds) - 1 - s.top.K()/20; at >= 0 {
+		return s.finds[at].found
+	}
+	return 0
+}
+
+// estimateLists returns the number of lists, and the share of their rows that
+// may be returned.
+func (s *Searcher) estimateLists() (total int, share float64) {
+	s.estimates, s.firsts, s.rough, s.measured = s.estimates[:0], s.firsts[:0], s.rough[:0], s.measured[:0]
+	rows, admitted := 1, 1
+	for i, p := range s.parts {
+		s.firsts = append(s.firsts, len(s.estimates))
+		if p.index == nil || p.index.Lists() < 2 {
+			continue
+		}
+		total, rows, admitted = total+p.index.Lists(), rows+p.Rows(), admitted+p.admitted
+		mean, size, first := s.measure(int32(i), p.index.Lists()), p.index.BatchSize(), int32(0)
+		for directory := p.index.Directory(); len(directory) > 0; {
+			peaks, from := s.values[:min(len(s.values), len(directory)/size)], len(s.estimates)
+			s.estimates = slices.Grow(s.estimates, len(peaks)*simd.BatchSlots)[:from+len(peaks)*simd.BatchSlots]
+			simd.ScanCodes(s.estimates[from:], peaks, directory[:len(peaks)*size], nil, &s.table, ivf.Deviation(&s.table, mean.key), mean.dot)
+			for _, peak := range peaks {
+				s.rough.push(item{key: peak, part: int32(i), at: first})
+				first += simd.BatchSlots
+			}
+			directory = directory[len(peaks)*size:]
+		}
+	}
+	return total, float64(admitted) / float64(rows)
+}
+
+// measureAhead measures lists until n of them wait, or none is left.
+func (s *Searcher) measureAhead(n int) {
+	for len(s.measured) < n && len(s.rough) > 0 {
+		var taken [fetchRows]item
+		count := 0
+		for count < len(taken) && len(s.rough) > 0 {
+			batch := s.rough[0]
+			index := s.parts[batch.part].index
+			slots := s.estimates[s.firsts[batch.part]+int(batch.at):][:min(simd.BatchSlots, index.Lists()-int(batch.at))]
+			at, best, second := 0, never, never
+			for i, estimate := range slots {
+				if estimate > second {
+					if second = estimate; estimate > best {
+						at, best, second = i, estimate, best
+					}
+				}
+			}
+			if slots[at], batch.key = never, second; second == never {
+				s.rough.pop()
+			} else {
+				s.rough.replaceFirst(batch)
+			}
+			taken[count] = item{part: batch.part, at: batch.at + int32(at)}
+			simd.Prefetch(index.Centroid(int(taken[count].at)))
+			count++
+		}
+		for _, list := range taken[:count] {
+			s.measured.push(s.measure(list.part, int(list.at)))
+		}
+	}
+}
+
+// measure returns a list with its closeness as the key.
+func (s *Searcher) measure(part int32, list int) item {
+	index := s.parts[part].index
+	dot := s.dot(index.Centroid(list))
+	return item{key: index.Closeness(list, dot), part: part, at: int32(list), dot: dot}
+}

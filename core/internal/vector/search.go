@@ -1,0 +1,131 @@
+// Package vector ranks chunks by cosine. Stored vectors have unit length, so a
+// cosine is a dot product; one that is all zeros never matches.
+//
+// An index only chooses the rows to score, so a hit's score is the same with
+// and without one, and a search that has too few hits has seen every row. It
+// reads segments, and so runs under segment.Guard.
+package vector
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"searchd/core/internal/ivf"
+	"searchd/core/internal/rank"
+	"searchd/simd"
+)
+
+// Least is below every cosine, as a score for rank.Top.
+var Least = rank.FromFloat(-math.MaxFloat32)
+
+// Exact is the effort at which every row is scored.
+const Exact = 0
+
+// codesPerVector is about how many codes are scanned in the time that one
+// vector is scored.
+const codesPerVector = 64
+
+// A Searcher keeps its memory from one search to the next. Its zero value is
+// ready for use by one goroutine.
+type Searcher struct {
+	query  []float32
+	top    *rank.Top
+	parts  []part
+	bitset []uint64
+	values []float32
+
+	rotator ivf.Rotator
+	table   simd.CodeTable
+	shortlist
+	lists
+}
+
+type part struct {
+	*rank.Part
+	// index is nil if the part is scanned exactly.
+	index *ivf.Index
+	// allowed is Allowed as a plain bitset, which may end early.
+	allowed  []uint64
+	admitted int
+}
+
+func (p *part) admits(row uint32) bool {
+	if p.Allowed == nil {
+		return p.IsLive(row)
+	}
+	return int(row/64) < len(p.allowed) && p.allowed[row/64]>>(row%64)&1 != 0
+}
+
+// Search offers top the rows that are likely to belong in it, and with a higher
+// effort more of them.
+func (s *Searcher) Search(ctx context.Context, parts []rank.Part, query []float32, effort float64, top *rank.Top) error {
+	s.query = append(s.query[:0], query...)
+	if !simd.Normalize(s.query) {
+		return nil
+	}
+	s.top = top
+	defer s.release()
+	if s.plan(parts, effort) {
+		s.table.Set(s.rotator.Rotate(s.query))
+	}
+	s.startShortlist(effort)
+	// What is scanned whole comes first, so that probing knows the score to beat.
+	for i := range s.parts {
+		if s.parts[i].index == nil {
+			s.scanExactly(ctx, int32(i))
+		}
+	}
+	for i, p := range s.parts {
+		if p.index != nil && p.index.Lists() == 1 && ctx.Err() == nil {
+			s.scanList(s.measure(int32(i), 0), nil, 0)
+		}
+	}
+	s.probe(ctx, effort)
+	s.rescore(possible)
+	return ctx.Err()
+}
+
+// plan decides how each part is searched, and reports whether any uses codes.
+func (s *Searcher) plan(parts []rank.Part, effort float64) (coded bool) {
+	if s.values == nil {
+		s.values = make([]float32, scanRows)
+	}
+	words := 0
+	for i := range parts {
+		if parts[i].Allowed != nil {
+			words += int(parts[i].Allowed.DenseSize())
+		}
+	}
+	s.bitset = slices.Grow(s.bitset[:0], words)[:words]
+	clear(s.bitset)
+	free := s.bitset
+	for i := range parts {
+		p := part{Part: &parts[i], admitted: int(parts[i].Live().Chunks)}
+		if p.Allowed != nil {
+			p.allowed, free = free[:p.Allowed.DenseSize()], free[p.Allowed.DenseSize():]
+			p.Allowed.WriteDenseTo(p.allowed)
+			p.admitted = int(p.Allowed.GetCardinality())
+		}
+		if few := p.Allowed != nil && p.admitted <= p.Rows()/codesPerVector+s.top.K(); effort != Exact && !few {
+			p.index = p.Index()
+		}
+		s.parts, coded = append(s.parts, p), coded || p.index != nil
+	}
+	return coded
+}
+
+func (s *Searcher) release() {
+	clear(s.parts)
+	s.top, s.parts = nil, s.parts[:0]
+}
+
+// least returns the lowest cosine that can still enter.
+func (s *Searcher) least() float32 { return rank.ToFloat(s.top.Least()) }
+
+// dot has the same bits as the exact scan's cosine.
+func (s *Searcher) dot(v []float32) float32 {
+	var cosine [1]float32
+	simd.Dots(cosine[:], s.query, v)
+	return cosine[0]
+}
