@@ -163,6 +163,9 @@ func (r *rig) objects(prefix string) map[string]string {
 	all := map[string]string{}
 	for _, object := range listed {
 		body, err := r.store.Get(r.ctx, object.Key, 0, storage.ToEnd)
+		if errors.Is(err, storage.ErrNotFound) {
+			continue // It was collected after the listing.
+		}
 		r.must(err)
 		data, err := io.ReadAll(body)
 		r.must(errors.Join(err, body.Close()))

@@ -14,6 +14,10 @@ import (
 	"searchd/core/internal/writer"
 )
 
+// derivedRevision is the bytes of hash in a derived revision, which every source
+// stores. It is only ever compared with another of the same source.
+const derivedRevision = 12
+
 // identify finds each upsert's chunker and revision, and the batch's content
 // hash. It is all that a rerun of unchanged text costs.
 func (b *batch) identify(ctx context.Context) error {
@@ -44,7 +48,7 @@ func (b *batch) identify(ctx context.Context) error {
 			h.Bytes(contents[i][:])
 			h.Strings(identity)
 			sum := h.Sum()
-			o.revision = hex.EncodeToString(sum[:])
+			o.revision = hex.EncodeToString(sum[:derivedRevision])
 		}
 	}
 	if b.stream == "" {

@@ -184,7 +184,7 @@ func TestUnchangedTextNeedsNoPluginUntilTheChunkerChanges(t *testing.T) {
 	r := newRig(t, tempStore(t), options)
 	u := Upsert{Source: "a", Text: new("one"), Fields: Fields{"by": "request"}}
 	first := r.put(u)
-	r.equal(len(first.Revision), 32)
+	r.equal(len(first.Revision), 24)
 	stored := r.stored("a")
 	r.equal([]any{stored.Title, stored.Chunker, stored.Fields}, []any{"Found", "lines/1", map[string]any{"by": "request", "kind": "lines"}})
 

@@ -26,9 +26,6 @@ type (
 		revisions, chunkers packed.Strings
 		chunker             packed.Column // indexes chunkers
 	}
-	versionColumns struct {
-		versions, sorted packed.Column
-	}
 	timeColumns struct {
 		values          packed.Strings // sorted and distinct
 		source, section packed.Column  // index values; a section's is the one in effect
@@ -45,7 +42,8 @@ type columns struct {
 	lazyIDs        lazy[idColumns]
 	lazySectionIDs lazy[packed.Strings]
 	lazyRevisions  lazy[revisionColumns]
-	lazyVersions   lazy[versionColumns]
+	lazyVersions   lazy[packed.Column]
+	lazyByVersion  lazy[[]uint32]
 	lazyTimes      lazy[timeColumns]
 	lazyHashes     lazy[hashColumns]
 	lazyLengths    lazy[lengthColumns]
@@ -74,9 +72,21 @@ func (s *Segment) revisions() *revisionColumns {
 	})
 }
 
-func (s *Segment) versions() *versionColumns {
-	return s.lazyVersions.get(s, tagVersions, func(r *packed.Reader) versionColumns {
-		return versionColumns{r.Column(), r.Column()}
+func (s *Segment) versions() *packed.Column {
+	return s.lazyVersions.get(s, tagVersions, (*packed.Reader).Column)
+}
+
+// byVersion returns the sources by version, then id. Few scopes are asked for
+// their changes, so it is sorted on first use and not stored.
+func (s *Segment) byVersion() []uint32 {
+	return *s.lazyByVersion.get(s, tagVersions, func(*packed.Reader) []uint32 {
+		byID, items := &s.ids().sorted, make([]keyed, s.counts.Sources)
+		for i := range items {
+			source := uint32(byID.At(i))
+			items[i] = keyedBy(s.Version(source), source)
+		}
+		sortKeyed(items)
+		return indexes(items)
 	})
 }
 
@@ -137,7 +147,7 @@ func (s *Segment) SectionID(section uint32) []byte {
 }
 
 // Version returns the version of the commit that wrote a source.
-func (s *Segment) Version(source uint32) uint64 { return s.versions().versions.At(int(source)) }
+func (s *Segment) Version(source uint32) uint64 { return s.versions().At(int(source)) }
 
 // Info describes a source.
 func (s *Segment) Info(source uint32) Info {

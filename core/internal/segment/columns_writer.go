@@ -82,8 +82,7 @@ func writeColumns(w *fileWriter, r roster, p Params) ([]float32, error) {
 
 	w.begin(tagIDs)
 	c.strings(sources, r.id)
-	byID := order(sources, r.id)
-	writeColumn(&c, byID)
+	writeColumn(&c, order(sources, r.id))
 
 	w.begin(tagSectionIDs)
 	c.strings(sections, r.sectionID)
@@ -93,7 +92,11 @@ func writeColumns(w *fileWriter, r roster, p Params) ([]float32, error) {
 	var chunkers valueTable
 	c.table(&chunkers, chunkers.encode(sources, r.chunker))
 
-	c.versions(byID)
+	w.begin(tagVersions)
+	for i := range uint32(sources) {
+		c.values[i] = r.version(i)
+	}
+	writeColumn(&c, c.values[:sources])
 
 	w.begin(tagTimes)
 	var times valueTable
@@ -183,25 +186,6 @@ func (c *columnsWriter) shape(sources, sections, rows int) {
 	writeColumn(c, sectionRow)
 	writeColumn(c, sectionSource)
 	writeColumn(c, owners(sectionRow, rows))
-}
-
-// versions also orders the sources by version, then id.
-func (c *columnsWriter) versions(byID []uint32) {
-	versions := c.values[:len(byID)]
-	for i := range versions {
-		versions[i] = c.version(uint32(i))
-	}
-	c.w.begin(tagVersions)
-	writeColumn(c, versions)
-	items := make([]keyed, len(byID))
-	for i, source := range byID {
-		items[i] = keyedBy(versions[source], source)
-	}
-	sortKeyed(items)
-	for i, item := range items {
-		byID[i] = item.index
-	}
-	writeColumn(c, byID)
 }
 
 func (c *columnsWriter) lengths(rows int, p Params) []float32 {

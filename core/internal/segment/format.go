@@ -52,7 +52,7 @@ const (
 	tagIDs                   // source ids, and the sources in their order
 	tagSectionIDs            // section ids
 	tagRevisions             // revisions and chunkers
-	tagVersions              // versions, and the sources in their order
+	tagVersions              // versions
 	tagTimes                 // at, of sources and of sections
 	tagFields                // field values to sources, and back (fields.go)
 	tagLengths               // each field's words in each chunk

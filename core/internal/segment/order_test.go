@@ -34,7 +34,7 @@ func TestOrderEqualsAPlainSort(t *testing.T) {
 }
 
 func TestEveryIDIsFoundWithItsRevisionAsGiven(t *testing.T) {
-	const digits = "0123456789abcdef"
+	const digits = "456789abcdef"
 	revisions := []string{"r", digits[1:], digits, digits + "0", digits + digits, strings.ToUpper(digits + digits), digits + digits[1:] + "g", strings.Repeat(digits, 8)}
 	sources := make([]*Source, 1000)
 	for i := range sources {

@@ -2,10 +2,10 @@ package segment
 
 import "encoding/hex"
 
-// A revision of 32 lower-case hexadecimal digits, as every derived one is, is
-// stored as its 16 bytes. Any other of 16 bytes or more gains a zero byte, so
+// A revision of 24 lower-case hexadecimal digits, as every derived one is, is
+// stored as its 12 bytes. Any other of 12 bytes or more gains a zero byte, so
 // that the length tells the two apart.
-const packedRevision = 16
+const packedRevision = 12
 
 func appendStoredRevision(dst []byte, revision string) []byte {
 	if len(revision) == 2*packedRevision {

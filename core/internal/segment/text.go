@@ -12,7 +12,7 @@ import (
 const (
 	// textBlock is the size at which a block of records is closed. A hit costs
 	// one or two blocks to decode, and smaller ones compress worse.
-	textBlock = 6 << 10
+	textBlock = 8 << 10
 	// maxTextBlock is above the largest record: a source with all its fields full.
 	maxTextBlock = 64 << 20
 )

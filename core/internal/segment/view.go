@@ -110,14 +110,14 @@ func (v *View) ByVersion(from uint64) iter.Seq[uint32] { return v.ByVersionAfter
 // ByVersionAfter is ByVersion from just after the given version and id.
 func (v *View) ByVersionAfter(version uint64, id string) iter.Seq[uint32] {
 	return func(yield func(uint32) bool) {
-		sorted := &v.versions().sorted
-		i := sort.Search(sorted.Len(), func(i int) bool {
-			source := uint32(sorted.At(i))
+		sorted := v.byVersion()
+		i := sort.Search(len(sorted), func(i int) bool {
+			source := sorted[i]
 			own := v.Version(source)
 			return own > version || own == version && string(v.IDBytes(source)) > id
 		})
-		for ; i < sorted.Len(); i++ {
-			if source := uint32(sorted.At(i)); !v.dead.Contains(source) && !yield(source) {
+		for _, source := range sorted[i:] {
+			if !v.dead.Contains(source) && !yield(source) {
 				return
 			}
 		}
