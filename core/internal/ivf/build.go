@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -13,10 +14,10 @@ import (
 	"searchd/simd"
 )
 
-var (
+const (
 	// Up to flatRows vectors make one list.
-	flatRows = 4096
-	// listRows is the mean length of a list among several.
+	flatRows = 16384
+	// listRows is the mean number of rows at home in a list among several.
 	listRows = 128
 	// rowsPerWorker keeps a small build on one core.
 	rowsPerWorker = 16384
@@ -27,9 +28,9 @@ type Vectors struct {
 	Rows, Dimensions int
 	// At returns a row's vector. Several goroutines call it, under corrupt.Guard.
 	At func(row uint32) []float32
-	// Lists, unless nil, has each row's list in an earlier index. Keeping those
+	// Places, unless nil, has each row's place in an earlier index. Keeping those
 	// saves the clustering.
-	Lists []uint32
+	Places []Place
 }
 
 type builder struct {
@@ -56,35 +57,37 @@ func Build(ctx context.Context, v Vectors, workers int, yield func()) ([]byte, e
 			rows = append(rows, row)
 		}
 	}
-	lists := slices.DeleteFunc(b.split(rows), func(list []uint32) bool { return len(list) == 0 })
-	data := b.write(lists)
+	data := b.write(slices.DeleteFunc(b.split(rows), func(l list) bool { return len(l.home) == 0 }))
 	return data, b.err
 }
 
 // IsZero reports whether a vector has no direction, and so matches nothing.
 func IsZero(v []float32) bool { return !slices.ContainsFunc(v, func(x float32) bool { return x != 0 }) }
 
-func (b *builder) split(rows []uint32) [][]uint32 {
+// A list's centroid is the mean of the rows at home in it.
+type list struct{ home, guests []uint32 }
+
+func (b *builder) split(rows []uint32) []list {
 	if len(rows) <= flatRows {
-		return [][]uint32{rows}
+		return []list{{home: rows}}
 	}
 	wanted := len(rows) / listRows
-	if b.Lists != nil {
-		owners := make([]uint32, len(rows))
+	if b.Places != nil {
+		places, had := make([]Place, len(rows)), 0
 		for i, row := range rows {
-			owners[i] = b.Lists[row]
+			places[i], had = b.Places[row], max(had, int(b.Places[row].Home)+1)
 		}
-		if had := int(slices.Max(owners)) + 1; had > 1 && had <= 2*wanted {
-			return gather(rows, owners, had)
+		if had > 1 && had <= 2*wanted {
+			return gather(rows, places, had)
 		}
 	}
 	return b.cluster(rows, wanted)
 }
 
-func (b *builder) write(lists [][]uint32) []byte {
-	starts, numbers := make([]uint32, len(lists)+1), make([]uint32, len(lists))
-	for i, list := range lists {
-		starts[i+1], numbers[i] = starts[i]+uint32(batchesFor(len(list))), uint32(i)
+func (b *builder) write(lists []list) []byte {
+	starts, directory := make([]uint32, len(lists)+1), list{home: make([]uint32, len(lists))}
+	for i, l := range lists {
+		starts[i+1], directory.home[i] = starts[i]+uint32(batchesFor(len(l.home)+len(l.guests))), uint32(i)
 	}
 	batches := int(starts[len(lists)])
 	data := make([]byte, size(b.Dimensions, len(lists), batches))
@@ -93,16 +96,15 @@ func (b *builder) write(lists [][]uint32) []byte {
 	x := Read(&r, b.Dimensions)
 	copy(x.starts, starts)
 
-	fill := func(w *worker, list int, batches []byte, rows []uint32, vector func(uint32) []float32, extra func(uint32) float32) {
-		centroid := x.Centroid(list)
-		average(centroid, rows, vector)
-		x.squares[list] = simd.Dot(centroid, centroid)
-		w.encode(batches, centroid, rows, vector, extra)
+	fill := func(w *worker, i int, l list, batches []byte, vector func(uint32) []float32) {
+		centroid := x.Direction(i)
+		average(centroid, l.home, vector)
+		w.encode(batches, centroid, slices.Concat(l.home, l.guests), vector)
+		x.lengths[i] = float32(math.Sqrt(float64(simd.Dot(centroid, centroid))))
+		simd.Normalize(centroid)
 	}
-	b.each(len(lists), func(w *worker, i int) { fill(w, i, x.List(i), lists[i], b.At, func(uint32) float32 { return 0 }) })
-	fill(&b.workers[0], len(lists), x.directory, numbers,
-		func(list uint32) []float32 { return x.Centroid(int(list)) },
-		func(list uint32) float32 { return x.Closeness(int(list), 0) })
+	b.each(len(lists), func(w *worker, i int) { fill(w, i, lists[i], x.List(i), b.At) })
+	fill(&b.workers[0], len(lists), directory, x.directory, func(i uint32) []float32 { return x.Direction(int(i)) })
 	return data
 }
 
@@ -123,17 +125,14 @@ func average(mean []float32, rows []uint32, vector func(uint32) []float32) {
 	}
 }
 
-// gather sorts rows into n lists by their owners.
-func gather(rows, owners []uint32, n int) [][]uint32 {
-	counts, lists, room := make([]int, n), make([][]uint32, n), make([]uint32, len(rows))
-	for _, owner := range owners {
-		counts[owner]++
-	}
-	for i, count := range counts {
-		lists[i], room = room[:0:count], room[count:]
-	}
-	for i, owner := range owners {
-		lists[owner] = append(lists[owner], rows[i])
+// gather sorts rows into n lists by their places.
+func gather(rows []uint32, places []Place, n int) []list {
+	lists := make([]list, n)
+	for i, p := range places {
+		lists[p.Home].home = append(lists[p.Home].home, rows[i])
+		if int(p.Second) < n {
+			lists[p.Second].guests = append(lists[p.Second].guests, rows[i]|guestBit)
+		}
 	}
 	return lists
 }

@@ -13,11 +13,11 @@ import (
 // where scale is r·r / r·s. All that does not depend on q is the offset.
 
 // Deviation returns the standard deviation of an estimate, for each unit of its
-// slot's scale. closeness is that of the list to the query, of unit length.
-func Deviation(query *simd.CodeTable, closeness float32) float32 {
+// slot's scale. The centroid has this length, and this cosine with the query.
+func Deviation(query *simd.CodeTable, cosine, length float32) float32 {
 	// The share of a random direction's square that its signs do not explain.
 	const unexplained = 1 - 2/math.Pi
-	return float32(math.Sqrt(float64(unexplained*max(0, 1-2*closeness) + query.Variance())))
+	return float32(math.Sqrt(float64(unexplained*max(0, 1-length*(2*cosine-length)) + query.Variance())))
 }
 
 // An encoder fills the batches of one list at a time.
@@ -27,8 +27,8 @@ type encoder struct {
 	code                             []byte
 }
 
-// encode stores rows, each with extra added to its estimates.
-func (e *encoder) encode(batches []byte, centroid []float32, rows []uint32, vector func(uint32) []float32, extra func(uint32) float32) {
+// encode stores rows, which may have guestBit.
+func (e *encoder) encode(batches []byte, centroid []float32, rows []uint32, vector func(uint32) []float32) {
 	e.centre, e.negated = append(e.centre[:0], e.Rotate(centroid)...), e.negated[:0]
 	for _, x := range centroid {
 		e.negated = append(e.negated, -x)
@@ -43,7 +43,10 @@ func (e *encoder) encode(batches []byte, centroid []float32, rows []uint32, vect
 			batch.Set(slot, nil, 0, float32(math.Inf(-1)), simd.NoRow)
 			continue
 		}
-		e.residual = append(e.residual[:0], vector(rows[i])...)
+		if i+1 < len(rows) {
+			simd.Prefetch(vector(rows[i+1] &^ guestBit))
+		}
+		e.residual = append(e.residual[:0], vector(rows[i]&^guestBit)...)
 		simd.Add(e.residual, e.negated)
 		r := e.Rotate(e.residual)
 		e.takeSigns(r)
@@ -51,7 +54,7 @@ func (e *encoder) encode(batches []byte, centroid []float32, rows []uint32, vect
 		if along := simd.Dot(r, e.signs); along > 0 {
 			scale = simd.Dot(r, r) / along
 		}
-		batch.Set(slot, e.code, scale, simd.Dot(e.centre, r)-scale*simd.Dot(e.centre, e.signs)+extra(rows[i]), rows[i])
+		batch.Set(slot, e.code, scale, simd.Dot(e.centre, r)-scale*simd.Dot(e.centre, e.signs), rows[i])
 	}
 }
 

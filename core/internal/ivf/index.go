@@ -4,13 +4,17 @@
 // is the signs of its rotated difference from that centroid, as in RaBitQ (Gao
 // and Long, 2024), and gives an estimate of any dot product with a known error.
 // The centroids have codes too, around their own mean. An index of one list is
-// flat. Vectors of all zeros are in no list.
+// flat. In any other a vector is also a guest in a second list, chosen as in
+// SOAR (Sun et al., 2023) to be near the queries for which its home is not.
+// Vectors of all zeros are in no list.
 //
 // Every number in an index is computed from the vectors that it lists, so a
 // rebuilt index keeps nothing of a removed one. Readers run under corrupt.Guard.
 package ivf
 
 import (
+	"slices"
+
 	"searchd/core/internal/corrupt"
 	"searchd/core/internal/packed"
 	"searchd/simd"
@@ -23,6 +27,8 @@ const (
 	MaxDimensions = 4096
 
 	headerSize = 64
+	// guestBit marks a slot's row in its second list.
+	guestBit = 1 << 31
 )
 
 // Wanted reports whether a segment of this size should have an index.
@@ -35,11 +41,11 @@ func Wanted(rows, dimensions int) bool {
 type Index struct {
 	dimensions, batchSize int
 
-	// directory has a slot for each list, which estimates its Closeness.
+	// directory has a slot for each list, which estimates its direction's cosine.
 	directory []byte
 	batches   []byte
-	// centroids and their squares, the squared lengths, end with the centroids' mean.
-	centroids, squares []float32
+	// A centroid is a direction and a length. The last is the directions' mean.
+	directions, lengths []float32
 	// starts has each list's first batch, and then the number of batches.
 	starts []uint32
 }
@@ -56,8 +62,8 @@ func Read(r *packed.Reader, dimensions int) Index {
 	x := Index{dimensions: dimensions, batchSize: simd.BatchSize(widthOf(dimensions))}
 	x.directory = r.Take(batchesFor(lists) * x.batchSize)
 	x.batches = r.Take(batches * x.batchSize)
-	x.centroids = packed.As[float32](r.Take(4 * (lists + 1) * dimensions))
-	x.squares = packed.As[float32](r.Take(4 * (lists + 1)))
+	x.directions = packed.As[float32](r.Take(4 * (lists + 1) * dimensions))
+	x.lengths = packed.As[float32](r.Take(4 * (lists + 1)))
 	x.starts = packed.As[uint32](r.Take(4 * (lists + 1)))
 	return x
 }
@@ -73,7 +79,7 @@ func (x *Index) Lists() int { return len(x.starts) - 1 }
 // BatchSize returns the bytes of each simd.Batch.
 func (x *Index) BatchSize() int { return x.batchSize }
 
-// Directory returns the centroids' codes. They are around Centroid(Lists()).
+// Directory returns the centroids' codes. Their centroid is number Lists().
 func (x *Index) Directory() []byte { return x.directory }
 
 // List returns a list's batches. A slot that is not used has the value -Inf.
@@ -85,27 +91,36 @@ func (x *Index) List(list int) []byte {
 	return x.batches[from:to]
 }
 
-// Centroid returns a list's centroid.
-func (x *Index) Centroid(list int) []float32 { return x.centroids[list*x.dimensions:][:x.dimensions] }
+// Direction returns a list's centroid, scaled to unit length unless it is zero.
+func (x *Index) Direction(list int) []float32 { return x.directions[list*x.dimensions:][:x.dimensions] }
 
-// Closeness orders lists as their centroids' distances from a query do, given
-// the query's dot product with the centroid.
-func (x *Index) Closeness(list int, dot float32) float32 { return dot - x.squares[list]/2 }
+// Length returns the length of a list's centroid.
+func (x *Index) Length(list int) float32 { return x.lengths[list] }
 
-// ListsOf returns the list of each of a segment's rows, or simd.NoRow.
-func (x *Index) ListsOf(rows int) []uint32 {
-	lists := make([]uint32, rows)
-	for row := range lists {
-		lists[row] = simd.NoRow
-	}
+// Row returns the row in a slot of a list's batch.
+func Row(b simd.Batch, slot int) uint32 { return b.Row(slot) &^ guestBit }
+
+// A Place is a row's two lists. Either may be NoList.
+type Place struct{ Home, Second uint32 }
+
+// NoList is above every list's number.
+const NoList = 1<<32 - 1
+
+// Places returns the place of each of a segment's rows.
+func (x *Index) Places(rows int) []Place {
+	places := slices.Repeat([]Place{{NoList, NoList}}, rows)
 	for list := range x.Lists() {
-		for b := x.List(list); len(b) > 0; b = b[x.batchSize:] {
+		for data := range slices.Chunk(x.List(list), x.batchSize) {
 			for slot := range simd.BatchSlots {
-				if row := simd.Batch(b[:x.batchSize]).Row(slot); int(row) < rows {
-					lists[row] = uint32(list)
+				switch row := Row(data, slot); {
+				case int(row) >= rows:
+				case row == simd.Batch(data).Row(slot):
+					places[row].Home = uint32(list)
+				default:
+					places[row].Second = uint32(list)
 				}
 			}
 		}
 	}
-	return lists
+	return places
 }

@@ -22,25 +22,25 @@ func (m *merger) index(p Params) {
 	if !ivf.Wanted(rows, p.Dimensions) {
 		return
 	}
-	type place struct{ view, row uint32 }
-	places := make([]place, 0, rows)
+	type input struct{ view, row uint32 }
+	inputs := make([]input, 0, rows)
 	for i, v := range m.views {
 		for row := range uint32(v.Rows()) {
 			if v.IsLive(row) {
-				places = append(places, place{uint32(i), row})
+				inputs = append(inputs, input{uint32(i), row})
 			}
 		}
 	}
-	vectors := ivf.Vectors{Rows: len(places), Dimensions: p.Dimensions, At: func(row uint32) []float32 {
-		from := places[row]
+	vectors := ivf.Vectors{Rows: len(inputs), Dimensions: p.Dimensions, At: func(row uint32) []float32 {
+		from := inputs[row]
 		return m.views[from.view].Vectors(int(from.row), int(from.row)+1)
 	}}
 	if old := m.views[0].Index(); old != nil && len(m.views) == 1 {
-		lists := old.ListsOf(m.views[0].Rows())
-		for row, from := range places {
-			lists[row] = lists[from.row]
+		kept := old.Places(m.views[0].Rows())
+		for row, from := range inputs {
+			kept[row] = kept[from.row]
 		}
-		vectors.Lists = lists[:len(places)]
+		vectors.Places = kept[:len(inputs)]
 	}
 	data, err := ivf.Build(m.ctx, vectors, p.Workers, p.Yield)
 	if m.w.err == nil {

@@ -9,12 +9,18 @@ import (
 	"searchd/simd"
 )
 
-var (
-	leastProbes  = 48.0
-	patience     = 3.0
-	lookahead    = 0.5
-	lookaheadMin = 16
+const (
+	// Probing goes on for this many times the lists that it took to find the hits.
+	patience = 2
+	// The lists that wait measured are these, and half as many as were probed.
+	lookahead = 12
 )
+
+// leastProbes is how many lists are probed beyond what patience asks. A hit lies
+// further down the order among more lists, and when it is to be among more rows.
+func leastProbes(lists int, rows float64) float64 {
+	return max(5, math.Pow(float64(lists), 0.75)/22) * math.Sqrt(max(rows/10, 1))
+}
 
 // lists yields the lists of all parts, nearest first. Codes give a rough order,
 // and the lists at its front are measured to give the true one.
@@ -37,9 +43,9 @@ func (s *Searcher) probe(ctx context.Context, effort float64) {
 	if total == 0 {
 		return
 	}
-	floor := effort * leastProbes * math.Sqrt(float64(s.top.K())/10/share)
+	floor := effort * leastProbes(total, float64(s.top.K())/share)
 	for probed, goal := 0, int(floor)+1; ctx.Err() == nil; {
-		s.measureAhead(lookaheadMin + int(lookahead*float64(probed)))
+		s.measureAhead(lookahead + probed/2)
 		if len(s.measured) == 0 {
 			return
 		}
@@ -91,7 +97,7 @@ func (s *Searcher) estimateLists() (total int, share float64) {
 		for directory := p.index.Directory(); len(directory) > 0; {
 			peaks, from := s.values[:min(len(s.values), len(directory)/size)], len(s.estimates)
 			s.estimates = slices.Grow(s.estimates, len(peaks)*simd.BatchSlots)[:from+len(peaks)*simd.BatchSlots]
-			simd.ScanCodes(s.estimates[from:], peaks, directory[:len(peaks)*size], nil, &s.table, ivf.Deviation(&s.table, mean.key), mean.dot)
+			simd.ScanCodes(s.estimates[from:], peaks, directory[:len(peaks)*size], nil, &s.table, s.deviation(mean), mean.dot)
 			for _, peak := range peaks {
 				s.rough.push(item{key: peak, part: int32(i), at: first})
 				first += simd.BatchSlots
@@ -125,7 +131,7 @@ func (s *Searcher) measureAhead(n int) {
 				s.rough.replaceFirst(batch)
 			}
 			taken[count] = item{part: batch.part, at: batch.at + int32(at)}
-			simd.Prefetch(index.Centroid(int(taken[count].at)))
+			simd.Prefetch(index.Direction(int(taken[count].at)))
 			count++
 		}
 		for _, list := range taken[:count] {
@@ -134,9 +140,13 @@ func (s *Searcher) measureAhead(n int) {
 	}
 }
 
-// measure returns a list with its closeness as the key.
+// measure returns a list with the cosine of its centroid as the key.
 func (s *Searcher) measure(part int32, list int) item {
 	index := s.parts[part].index
-	dot := s.dot(index.Centroid(list))
-	return item{key: index.Closeness(list, dot), part: part, at: int32(list), dot: dot}
+	cosine := s.dot(index.Direction(list))
+	return item{key: cosine, part: part, at: int32(list), dot: cosine * index.Length(list)}
+}
+
+func (s *Searcher) deviation(list item) float32 {
+	return ivf.Deviation(&s.table, list.key, s.parts[list.part].index.Length(int(list.at)))
 }

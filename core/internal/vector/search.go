@@ -48,6 +48,8 @@ type part struct {
 	// allowed is Allowed as a plain bitset, which may end early.
 	allowed  []uint64
 	admitted int
+	// firstWord is where its rows begin in the shortlist's seen.
+	firstWord int
 }
 
 func (p *part) admits(row uint32) bool {

@@ -2,6 +2,7 @@ package vector
 
 import (
 	"math"
+	"slices"
 
 	"searchd/core/internal/corrupt"
 	"searchd/core/internal/ivf"
@@ -9,12 +10,9 @@ import (
 	"searchd/simd"
 )
 
-var (
+const (
 	// A row's bound is this many deviations above its estimate, at effort 1.
 	baseDeviations = 1.9
-)
-
-const (
 	// rounding covers float32's error in an estimate, so that ties are scored.
 	rounding = 1e-5
 	// runBatches are scanned under one threshold.
@@ -30,17 +28,32 @@ type shortlist struct {
 	candidates queue
 	// finds are the scored rows that reached the threshold of their time.
 	finds []item
+	// seen has a bit for each row of each part. seenWords are those to clear.
+	seen      []uint64
+	seenWords []int
 }
 
 func (s *Searcher) startShortlist(effort float64) {
 	s.deviations = float32(max(0.5, baseDeviations+0.5*math.Log2(effort)))
-	s.candidates, s.finds = s.candidates[:0], s.finds[:0]
+	for _, word := range s.seenWords {
+		s.seen[word] = 0
+	}
+	s.candidates, s.finds, s.seenWords = s.candidates[:0], s.finds[:0], s.seenWords[:0]
+	words := 0
+	for i := range s.parts {
+		if p := &s.parts[i]; p.index != nil {
+			p.firstWord, words = words, words+p.Rows()/64+1
+		}
+	}
+	if len(s.seen) < words {
+		s.seen = make([]uint64, words+words/8)
+	}
 }
 
 // scanList shortlists the rows of a list. next is the one to prefetch.
 func (s *Searcher) scanList(list item, next []byte, found int32) {
 	p := &s.parts[list.part]
-	size, margin := p.index.BatchSize(), s.deviations*ivf.Deviation(&s.table, list.key)
+	size, margin := p.index.BatchSize(), s.deviations*s.deviation(list)
 	var room [runBatches]float32
 	for batches := p.index.List(int(list.at)); len(batches) > 0; {
 		peaks := room[:min(runBatches, len(batches)/size)]
@@ -49,20 +62,44 @@ func (s *Searcher) scanList(list item, next []byte, found int32) {
 			ahead = batches
 		}
 		simd.ScanCodes(s.values, peaks, run, ahead, &s.table, margin, list.dot+rounding)
-		least := s.least()
-		for i, peak := range peaks {
-			if peak < least {
-				continue
-			}
-			batch := simd.Batch(run[i*size:][:size])
-			for slot, bound := range s.values[i*simd.BatchSlots:][:simd.BatchSlots] {
-				if bound >= least && p.admits(batch.Row(slot)) {
-					s.candidates.push(item{bound, list.part, int32(batch.Row(slot)), bound - margin*batch.Scale(slot), found})
+		if s.top.Least() == Least && len(peaks) > 1 {
+			// The best of each batch set a first threshold, which spares the queue the rest.
+			s.shortlistRun(list.part, run, peaks, slices.Min(peaks[:len(peaks)-1]), margin, found)
+		}
+		s.shortlistRun(list.part, run, peaks, s.least(), margin, found)
+	}
+}
+
+// shortlistRun takes the rows just scanned whose bounds reach least.
+func (s *Searcher) shortlistRun(part int32, run []byte, peaks []float32, least, margin float32, found int32) {
+	p, size := &s.parts[part], len(run)/len(peaks)
+	for i, peak := range peaks {
+		if peak < least {
+			continue
+		}
+		batch := simd.Batch(run[i*size:][:size])
+		for slot, bound := range s.values[i*simd.BatchSlots:][:simd.BatchSlots] {
+			if bound >= least {
+				if row := ivf.Row(batch, slot); p.admits(row) && s.firstSight(p, row) {
+					s.candidates.push(item{bound, part, int32(row), bound - margin*batch.Scale(slot), found})
 				}
 			}
 		}
-		s.rescore(likely)
 	}
+	s.rescore(likely)
+}
+
+// firstSight reports whether a row has not been a candidate yet, and marks it.
+func (s *Searcher) firstSight(p *part, row uint32) bool {
+	if int(row) >= p.Rows() {
+		corrupt.Fail("the vector index names a row that the segment lacks")
+	}
+	word, bit := p.firstWord+int(row/64), uint64(1)<<(row%64)
+	was := s.seen[word]
+	if s.seen[word] |= bit; was == 0 {
+		s.seenWords = append(s.seenWords, word)
+	}
+	return was&bit == 0
 }
 
 // A chance says which candidates to score.
@@ -84,9 +121,6 @@ func (s *Searcher) rescore(c chance) {
 			}
 			rows[n] = s.candidates.pop()
 			p, row := &s.parts[rows[n].part], int(rows[n].at)
-			if row < 0 || row >= p.Rows() {
-				corrupt.Fail("the vector index names a row that the segment lacks")
-			}
 			vectors[n] = p.Vectors(row, row+1)
 			simd.Prefetch(vectors[n])
 		}

@@ -1,0 +1,59 @@
+package core
+
+import (
+	"fmt"
+	"math"
+	"testing"
+	"time"
+)
+
+func (r *rig) putCircle(n int) {
+	var upserts []Upsert
+	for i := range n {
+		y, x := math.Sincos(2 * math.Pi * float64(i) / float64(n))
+		upserts = append(upserts, point(fmt.Sprint("p", i), "", float32(x), float32(y)))
+	}
+	r.commit(Batch{Ops: puts(upserts...)})
+}
+
+func (r *rig) indexed() (indexed []bool) {
+	snap, err := r.snapshot(r.ctx)
+	r.must(err)
+	defer snap.release()
+	for _, v := range snap.views {
+		indexed = append(indexed, v.Index() != nil)
+	}
+	return indexed
+}
+
+func TestLoneSegmentGetsItsVectorIndexWithNoFurtherRequest(t *testing.T) {
+	withClock(t, func(r *rig) {
+		r.putCircle(300)
+		q := Query{Vector: Vector{1, 0.001}, Space: plane, Limit: 3}
+		r.equal([]any{r.indexed(), r.found(q)}, []any{[]bool{false}, "p0 p1 p299"})
+		version := r.status().Version
+		pass(3 * time.Second)
+		r.equal([]any{r.indexed(), r.found(q), r.status().Version}, []any{[]bool{true}, "p0 p1 p299", version})
+		r.remove("p1")
+		pass(time.Minute)
+		r.equal([]any{r.indexed(), r.found(q)}, []any{[]bool{true}, "p0 p299 p2"})
+	})
+}
+
+func TestCompactIndexesALoneSegmentThatIsLargeEnough(t *testing.T) {
+	for n, want := range map[int]bool{255: false, 256: true} {
+		withClock(t, func(r *rig) {
+			r.putCircle(n)
+			r.must(r.Compact(r.ctx))
+			r.equal(r.indexed(), []bool{want})
+		})
+	}
+}
+
+func TestEffortOutOfRangeIsRefused(t *testing.T) {
+	r := newRig(t, tempStore(t), Options{})
+	for _, effort := range []float64{-1, 0.09, 101, math.NaN()} {
+		_, err := r.Search(r.ctx, Query{Q: "fox", Effort: effort})
+		r.refused(err, CodeInvalid)
+	}
+}

@@ -1,0 +1,45 @@
+package vector
+
+import (
+	"bytes"
+	"errors"
+	"testing"
+
+	"searchd/core/internal/ivf"
+	"searchd/core/internal/packed"
+	"searchd/core/internal/rank"
+	"searchd/core/internal/segment"
+)
+
+// FuzzDamagedIndex searches an index whose bytes changed after their
+// verification, and rebuilds from it. Each may fail only as damage.
+func FuzzDamagedIndex(f *testing.F) {
+	const dimensions = 4
+	c := newCloud(dimensions, 50, 0.5)
+	view, query := merged(f, fresh(f, "a", c.draw(listed), 1)), c.draw(1)[0]
+	vectors := ivf.Vectors{Rows: listed, Dimensions: dimensions, At: func(row uint32) []float32 { return view.Vectors(int(row), int(row)+1) }}
+	whole, err := ivf.Build(f.Context(), vectors, 1, nil)
+	check(f, err)
+	for i := range uint32(40) {
+		patch := bytes.Repeat([]byte{0xff, 0x7f, 0, 0x80}[i%4:][:1], int(1+i*i))
+		f.Add(i*i*i/8, patch)
+		f.Add(uint32(len(whole))-1-100*i, patch)
+	}
+	f.Fuzz(func(t *testing.T, at uint32, patch []byte) {
+		data := packed.Reader(bytes.Clone(whole))
+		copy(data[int(at)%len(data):], patch)
+		err := segment.Guard(func() (err error) {
+			*view.Index() = ivf.Read(&data, dimensions)
+			var top rank.Top
+			parts := []rank.Part{{View: view}}
+			top.Reset(parts, 10, Least)
+			check(t, new(Searcher).Search(t.Context(), parts, query, 100, &top))
+			vectors.Places = view.Index().Places(listed)
+			_, err = ivf.Build(t.Context(), vectors, 1, nil)
+			return err
+		})
+		if err != nil && !errors.Is(err, segment.ErrCorrupt) {
+			t.Fatal(err)
+		}
+	})
+}

@@ -1,0 +1,307 @@
+package vector
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"searchd/core/internal/analysis"
+	"searchd/core/internal/rank"
+	"searchd/core/internal/segment"
+	"searchd/simd"
+)
+
+// listed is enough rows for an index of several lists.
+const listed = 18_000
+
+// A cloud draws vectors that mix two of its topics, with noise.
+type cloud struct {
+	*rand.Rand
+	topics [][]float32
+	noise  float32
+}
+
+func newCloud(dimensions, topics int, noise float32) cloud {
+	c := cloud{Rand: rand.New(rand.NewPCG(uint64(dimensions), 1)), noise: noise}
+	for range topics {
+		c.topics = append(c.topics, c.jitter(make([]float32, dimensions), 1))
+	}
+	return c
+}
+
+func (c cloud) jitter(v []float32, by float32) []float32 {
+	v = slices.Clone(v)
+	for i := range v {
+		v[i] += by * float32(c.NormFloat64())
+	}
+	return v
+}
+
+func (c cloud) draw(n int) [][]float32 {
+	vectors := make([][]float32, n)
+	for i := range vectors {
+		vectors[i] = c.jitter(c.topics[c.IntN(len(c.topics))], c.noise)
+		for d, x := range c.topics[c.IntN(len(c.topics))] {
+			vectors[i][d] += x / 2
+		}
+	}
+	return vectors
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func open(t testing.TB, data *bytes.Buffer) *segment.View {
+	s, err := segment.FromBytes(data.Bytes())
+	check(t, err)
+	return segment.NewView(s, nil)
+}
+
+// fresh returns a segment without an index, in which each source is one section.
+func fresh(t testing.TB, name string, vectors [][]float32, chunks int) *segment.View {
+	var sources []*segment.Source
+	for group := range slices.Chunk(vectors, chunks) {
+		var section segment.Section
+		for _, v := range group {
+			section.Chunks = append(section.Chunks, segment.Chunk{Vector: v})
+		}
+		sources = append(sources, &segment.Source{ID: fmt.Sprint(name, len(sources)), Sections: []segment.Section{section}})
+	}
+	analyser, err := analysis.New("none")
+	check(t, err)
+	var data bytes.Buffer
+	check(t, segment.Write(&data, segment.Analyse(analyser, sources), segment.Params{Dimensions: len(vectors[0])}))
+	return open(t, &data)
+}
+
+func merged(t testing.TB, v *segment.View) *segment.View {
+	var data bytes.Buffer
+	check(t, segment.Merge(t.Context(), &data, []*segment.View{v}, segment.Params{Dimensions: v.Dimensions(), Workers: 2}))
+	if v = open(t, &data); v.Index() == nil {
+		t.Fatal("the merge built no index")
+	}
+	return v
+}
+
+var searcher Searcher
+
+func search(t testing.TB, parts []rank.Part, query []float32, k int, effort float64) []rank.Entry {
+	var top rank.Top
+	top.Reset(parts, k, Least)
+	check(t, searcher.Search(t.Context(), parts, query, effort, &top))
+	return top.Sorted()
+}
+
+// recall compares with the exact scan. Both must have as many hits, each of
+// another section, and a row has one score.
+func recall(t *testing.T, parts []rank.Part, queries [][]float32, k int, effort float64) float64 {
+	t.Helper()
+	found, wanted := 0, 0
+	for _, query := range queries {
+		got, want := search(t, parts, query, k, effort), search(t, parts, query, k, Exact)
+		sections := map[[2]uint32]bool{}
+		for _, e := range got {
+			sections[[2]uint32{uint32(e.Part), parts[e.Part].SectionOf(e.Row)}] = true
+			if slices.Contains(want, e) {
+				found++
+			}
+		}
+		if wanted += len(want); len(got) != len(want) || len(sections) != len(want) {
+			t.Fatalf("%d hits in %d sections, want %d", len(got), len(sections), len(want))
+		}
+	}
+	return float64(found) / float64(wanted)
+}
+
+func wantRecall(t *testing.T, what any, parts []rank.Part, queries [][]float32, k int) {
+	t.Helper()
+	if got := recall(t, parts, queries, k, 1); !(got >= 0.95) {
+		t.Errorf("%v: recall@%d is %.3f", what, k, got)
+	}
+}
+
+func TestRecallHoldsAcrossSegmentsWithDeadRowsAndSharedSections(t *testing.T) {
+	c := newCloud(96, 300, 0.8)
+	parts := []rank.Part{
+		{View: merged(t, fresh(t, "a", c.draw(listed), 3))},
+		{View: merged(t, fresh(t, "b", c.draw(listed), 1))},
+		{View: merged(t, fresh(t, "flat", c.draw(3000), 2))},
+		{View: fresh(t, "fresh", c.draw(500), 1)},
+	}
+	queries := c.draw(40)
+	for _, deadShare := range []float64{0, 0.3, 0.9} {
+		for i := range parts {
+			var dead []uint32
+			for source := range uint32(parts[i].Counts().Sources) {
+				if c.Float64() < deadShare {
+					dead = append(dead, source)
+				}
+			}
+			parts[i].View = parts[i].Without(dead)
+		}
+		for _, k := range []int{1, 10, 100} {
+			wantRecall(t, deadShare, parts, queries, k)
+		}
+	}
+}
+
+func TestRecallHoldsWhateverTheShapeOfTheData(t *testing.T) {
+	for name, c := range map[string]cloud{
+		"no clusters":    newCloud(64, 1, 100),
+		"a narrow cone":  newCloud(64, 1, 0.2),
+		"tight clusters": newCloud(64, 12, 0.01),
+	} {
+		parts := []rank.Part{{View: merged(t, fresh(t, "a", c.draw(listed), 1))}}
+		wantRecall(t, name, parts, c.draw(40), 10)
+	}
+}
+
+func TestEffortTradesForRecall(t *testing.T) {
+	c := newCloud(64, 1, 100)
+	parts, queries := []rank.Part{{View: merged(t, fresh(t, "a", c.draw(listed), 1))}}, c.draw(30)
+	low, usual, high := recall(t, parts, queries, 10, 0.1), recall(t, parts, queries, 10, 1), recall(t, parts, queries, 10, 100)
+	if low >= usual || high != 1 {
+		t.Errorf("recall is %v, %v and %v", low, usual, high)
+	}
+}
+
+func TestRecallHoldsInAnyDimensionAtEachLevel(t *testing.T) {
+	defer simd.Use(simd.Active())
+	for dimensions, rows := range map[int]int{1: listed, 2: listed, 7: 500, 65: 500, 1000: 300, 4096: 300} {
+		c := newCloud(dimensions, 20, 0.8)
+		parts, queries := []rank.Part{{View: merged(t, fresh(t, "a", c.draw(rows), 1))}}, c.draw(10)
+		for _, level := range simd.Supported() {
+			simd.Use(level)
+			wantRecall(t, []any{dimensions, level}, parts, queries, 10)
+		}
+	}
+}
+
+func TestFilteredSearchFindsAllThatPassAtEverySelectivity(t *testing.T) {
+	c := newCloud(64, 200, 0.8)
+	vectors, queries := c.draw(2*listed), c.draw(30)
+	view := merged(t, fresh(t, "a", vectors, 1))
+	for _, share := range []float64{0.0002, 0.01, 0.02, 0.1, 0.5} {
+		random, aside := roaring.New(), roaring.New()
+		// The rows furthest along one axis lie together, away from most queries.
+		order := make([]uint32, len(vectors))
+		for row := range order {
+			if order[row] = uint32(row); c.Float64() < share {
+				random.Add(uint32(row))
+			}
+		}
+		slices.SortFunc(order, func(a, b uint32) int { return int(math.Copysign(1, float64(vectors[a][0]-vectors[b][0]))) })
+		aside.AddMany(order[:int(share*float64(len(order)))])
+		for _, k := range []int{10, 100} {
+			wantRecall(t, []any{"random", share}, []rank.Part{{View: view, Allowed: random}}, queries, k)
+			wantRecall(t, []any{"aside", share}, []rank.Part{{View: view, Allowed: aside}}, queries, k)
+		}
+	}
+}
+
+func TestTaggedRowsFarFromTheQueryAreFound(t *testing.T) {
+	c := newCloud(32, 2, 0)
+	vectors := make([][]float32, 100_000)
+	if testing.Short() {
+		vectors = vectors[:listed]
+	}
+	for row := range vectors {
+		vectors[row] = c.jitter(c.topics[min(row/5000, 1)], 0.3)
+	}
+	view := merged(t, fresh(t, "a", vectors, 1))
+	for _, want := range []struct{ tagged, limit, hits int }{{12, 10, 10}, {12, 50, 12}, {5000, 10, 10}, {5000, 1000, 1000}} {
+		parts := []rank.Part{{View: view, Allowed: roaring.Flip(roaring.New(), 0, uint64(want.tagged))}}
+		if got := search(t, parts, c.topics[1], want.limit, 1); len(got) != want.hits {
+			t.Errorf("%+v: %d hits", want, len(got))
+		}
+		wantRecall(t, want, parts, c.topics[1:], want.limit)
+	}
+}
+
+func TestZeroVectorsNeverMatchAndCopiesTieByID(t *testing.T) {
+	zero, query := make([]float32, 3), []float32{-1, 0, 0}
+	vectors := slices.Repeat([][]float32{zero}, 300)
+	if got := search(t, []rank.Part{{View: merged(t, fresh(t, "a", vectors, 1))}}, query, 10, 1); len(got) != 0 {
+		t.Errorf("zero vectors gave %v", got)
+	}
+	for _, copies := range []int{5, 300, listed} {
+		parts := []rank.Part{{View: merged(t, fresh(t, "a", append(vectors, slices.Repeat([][]float32{{1, 2, 3}}, copies)...), 1))}}
+		if got := recall(t, parts, [][]float32{query}, 10, 1); got != 1 {
+			t.Errorf("%d copies: recall is %v", copies, got)
+		}
+	}
+}
+
+func TestErasureLeavesNothingOfAVectorInTheIndex(t *testing.T) {
+	c := newCloud(64, 100, 0.8)
+	for _, rows := range []int{1000, listed} {
+		// Only the vectors to be erased reach into the last dimension.
+		vectors, erased := c.draw(rows), []uint32{0, 1, 500}
+		for _, v := range vectors {
+			v[63] = 0
+		}
+		for _, row := range erased {
+			vectors[row][63] = 100
+		}
+		before := merged(t, fresh(t, "a", vectors, 1))
+		after := merged(t, before.Without(erased))
+		traces := func(v *segment.View) (n int) {
+			for list := range v.Index().Lists() + 1 {
+				if v.Index().Direction(list)[63] != 0 {
+					n++
+				}
+			}
+			return n
+		}
+		if traces(before) == 0 || traces(after) > 0 {
+			t.Errorf("%d rows: %d centroids had a trace, and %d have", rows, traces(before), traces(after))
+		}
+		was, is := before.Index().Places(rows), after.Index().Places(rows)
+		together := func(a, b int) bool { return is[a].Home == is[b].Home }
+		for row := 501; row < rows-1; row++ {
+			if (was[row].Home == was[row+1].Home) != together(row-3, row-2) {
+				t.Fatalf("%d rows: row %d changed its list", rows, row)
+			}
+		}
+		if last := is[rows-3]; int(last.Home) < after.Index().Lists() {
+			t.Errorf("%d rows: an erased row has a code in %v", rows, last)
+		}
+		wantRecall(t, rows, []rank.Part{{View: after}}, c.draw(20), 10)
+	}
+}
+
+func TestSearchDoesNotAllocate(t *testing.T) {
+	c := newCloud(64, 100, 0.8)
+	view, query := merged(t, fresh(t, "a", c.draw(listed), 1)), c.draw(1)[0]
+	var top rank.Top
+	for _, allowed := range []*roaring.Bitmap{nil, roaring.BitmapOf(1, 5), roaring.Flip(roaring.New(), 0, listed/2)} {
+		parts := []rank.Part{{View: view, Allowed: allowed}}
+		if n := testing.AllocsPerRun(5, func() {
+			top.Reset(parts, 10, Least)
+			check(t, searcher.Search(t.Context(), parts, query, 1, &top))
+		}); n != 0 {
+			t.Errorf("%v allocations", n)
+		}
+	}
+}
+
+func BenchmarkSearch(b *testing.B) {
+	c := newCloud(384, 1000, 0.8)
+	parts, queries := []rank.Part{{View: merged(b, fresh(b, "a", c.draw(100_000), 1))}}, c.draw(500)
+	for name, effort := range map[string]float64{"exact": Exact, "index": 1} {
+		b.Run(name, func(b *testing.B) {
+			for i := 0; b.Loop(); i++ {
+				search(b, parts, queries[i%len(queries)], 10, effort)
+			}
+		})
+	}
+}
