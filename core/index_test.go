@@ -30,13 +30,13 @@ func TestLoneSegmentGetsItsVectorIndexWithNoFurtherRequest(t *testing.T) {
 	withClock(t, func(r *rig) {
 		r.putCircle(300)
 		q := Query{Vector: Vector{1, 0.001}, Space: plane, Limit: 3}
-		r.equal([]any{r.indexed(), r.found(q)}, []any{[]bool{false}, "p0 p1 p299"})
+		r.equal([]any{r.indexed(), r.found(q)}, []any{[]bool{false}, "p0#s p1#s p299#s"})
 		version := r.status().Version
 		pass(3 * time.Second)
-		r.equal([]any{r.indexed(), r.found(q), r.status().Version}, []any{[]bool{true}, "p0 p1 p299", version})
+		r.equal([]any{r.indexed(), r.found(q), r.status().Version}, []any{[]bool{true}, "p0#s p1#s p299#s", version})
 		r.remove("p1")
 		pass(time.Minute)
-		r.equal([]any{r.indexed(), r.found(q)}, []any{[]bool{true}, "p0 p299 p2"})
+		r.equal([]any{r.indexed(), r.found(q)}, []any{[]bool{true}, "p0#s p299#s p2#s"})
 	})
 }
 
@@ -54,6 +54,6 @@ func TestEffortOutOfRangeIsRefused(t *testing.T) {
 	r := newRig(t, tempStore(t), Options{})
 	for _, effort := range []float64{-1, 0.09, 101, math.NaN()} {
 		_, err := r.Search(r.ctx, Query{Q: "fox", Effort: effort})
-		r.refused(err, CodeInvalid)
+		r.refused(err, ErrInvalid)
 	}
 }

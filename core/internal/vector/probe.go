@@ -17,9 +17,10 @@ const (
 )
 
 // leastProbes is how many lists are probed beyond what patience asks. A hit lies
-// further down the order among more lists, and when it is to be among more rows.
-func leastProbes(lists int, rows float64) float64 {
-	return max(5, math.Pow(float64(lists), 0.75)/22) * math.Sqrt(max(rows/10, 1))
+// further down the order among more lists, when more are wanted, and when a
+// smaller share of the rows passes. Under ten hits are weak evidence to stop on.
+func leastProbes(lists, k int, share float64) float64 {
+	return max(5, math.Pow(float64(lists), 0.75)/22) * math.Sqrt(max(float64(k)/10, 10/float64(k))/share)
 }
 
 // lists yields the lists of all parts, nearest first. Codes give a rough order,
@@ -43,7 +44,8 @@ func (s *Searcher) probe(ctx context.Context, effort float64) {
 	if total == 0 {
 		return
 	}
-	floor := effort * leastProbes(total, float64(s.top.K())/share)
+	scale := math.Pow(effort, 0.75)
+	floor := scale * leastProbes(total, s.top.K(), share)
 	for probed, goal := 0, int(floor)+1; ctx.Err() == nil; {
 		s.measureAhead(lookahead + probed/2)
 		if len(s.measured) == 0 {
@@ -60,7 +62,7 @@ func (s *Searcher) probe(ctx context.Context, effort float64) {
 			continue
 		}
 		enough := func() bool {
-			goal = int(floor + effort*patience*float64(s.lastFind()))
+			goal = int(floor + scale*patience*float64(s.lastFind()))
 			return probed >= goal
 		}
 		if enough() {
