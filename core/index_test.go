@@ -3,8 +3,12 @@ package core
 import (
 	"fmt"
 	"math"
+	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
+
+	"searchd/core/internal/fakestore"
 )
 
 func (r *rig) putCircle(n int) {
@@ -56,4 +60,19 @@ func TestEffortOutOfRangeIsRefused(t *testing.T) {
 		_, err := r.Search(r.ctx, Query{Q: "fox", Effort: effort})
 		r.refused(err, ErrInvalid)
 	}
+}
+
+func TestCompactDuringAMergeLeavesOneIndexedSegmentAndNoLitter(t *testing.T) {
+	remotely(t, func(r *rig, store *fakestore.Store) {
+		r.putCircle(300)
+		resume := stallNextUpload(store)
+		pass(3 * time.Second)
+		var compaction sync.WaitGroup
+		compaction.Go(func() { r.must(r.Compact(r.ctx)) })
+		synctest.Wait()
+		resume()
+		compaction.Wait()
+		pass(5 * time.Minute)
+		r.equal([]any{r.indexed(), r.status().Sources, len(r.objects("data/"))}, []any{[]bool{true}, 300, 1})
+	})
 }

@@ -30,6 +30,8 @@ type Keeper struct {
 		failures int
 		// at is the earliest time of the next job.
 		at time.Time
+		// abandon ends the last merge, if it still runs. It never ends an erasure.
+		abandon context.CancelFunc
 	}
 	// claimed holds the inputs of the rewrites that are running.
 	claimed map[catalog.ID]bool

@@ -14,9 +14,11 @@ import (
 // rewriteNext plans a lane's rewrite from the present root, and does it.
 func (k *Keeper) rewriteNext(ctx context.Context, l lane) error {
 	var inputs job
+	merging, abandon := context.WithCancel(ctx)
+	defer abandon()
 	k.writer.Between(func(log *catalog.Log) {
 		if planned, at := k.plan(log.Root(), l); !at.After(time.Now()) {
-			inputs = planned
+			inputs, k.lanes[l].abandon = planned, abandon
 			k.claim(inputs)
 		}
 	})
@@ -28,7 +30,10 @@ func (k *Keeper) rewriteNext(ctx context.Context, l lane) error {
 		_, err := k.erase(ctx, inputs) // Damage has its own pauses, which spare the lane.
 		return err
 	}
-	return k.rewrite(ctx, inputs, 1)
+	if err := k.rewrite(merging, inputs, 1); merging.Err() == nil {
+		return err
+	}
+	return ctx.Err()
 }
 
 func (k *Keeper) claim(inputs job) {
@@ -129,7 +134,17 @@ func (k *Keeper) Compact(ctx context.Context) error {
 	if err := k.writer.Do(ctx, writer.Edit{RootOnly: true}); err != nil {
 		return err
 	}
+	// The compaction would do the running merges over again, so it ends them.
+	k.writer.Between(func(*catalog.Log) {
+		k.compactions++
+		for l := range lanes {
+			if abandon := k.lanes[l].abandon; abandon != nil {
+				abandon()
+			}
+		}
+	})
 	jobs, err := k.claimAll(ctx, planCompaction)
+	k.writer.Between(func(*catalog.Log) { k.compactions-- })
 	for _, inputs := range jobs {
 		if err == nil {
 			err = k.rewrite(ctx, inputs, runtime.GOMAXPROCS(0))
