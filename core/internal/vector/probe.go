@@ -19,8 +19,9 @@ const (
 // leastProbes is how many lists are probed beyond what patience asks. A hit lies
 // further down the order among more lists, when more are wanted, and when a
 // smaller share of the rows passes. Under ten hits are weak evidence to stop on.
+// The factor suits short queries, which lie further from any list than chunks do.
 func leastProbes(lists, k int, share float64) float64 {
-	return max(5, math.Pow(float64(lists), 0.75)/22) * math.Sqrt(max(float64(k)/10, 10/float64(k))/share)
+	return 0.75 * math.Sqrt(float64(lists)) * math.Sqrt(max(float64(k)/10, 10/float64(k))/share)
 }
 
 // lists yields the lists of all parts, nearest first. Codes give a rough order,
