@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+	"unsafe"
 )
 
 // BatchSlots is the number of vectors in a Batch.
@@ -114,6 +115,11 @@ func ScanCodes(values, peaks []float32, batches, next []byte, query *CodeTable, 
 
 // Prefetch starts to bring v into the cache.
 func Prefetch(v []float32) { prefetch(v) }
+
+// PrefetchBytes starts to bring b into the cache, but for its last three bytes at most.
+func PrefetchBytes(b []byte) {
+	prefetch(unsafe.Slice((*float32)(unsafe.Pointer(unsafe.SliceData(b))), len(b)/4))
+}
 
 func scanCodesPortable(values, peaks []float32, batches []byte, t *CodeTable, bias, shift float32) {
 	size := BatchSize(t.width)

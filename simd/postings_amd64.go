@@ -85,8 +85,11 @@ func rank(r *Rows, row uint32) int {
 }
 
 func match(pairs, rows *Rows, wanted []uint32, last uint32) (seen, found int) {
-	if Active() == Portable || len(wanted) == 0 {
+	switch level := Active(); {
+	case level == Portable || len(wanted) == 0:
 		return matchPortable(pairs, rows, wanted, last)
+	case level == AVX512 && len(wanted) > 3 && wanted[3] <= last:
+		return matchAVX512(&pairs[0], &rows[0], &wanted[0], len(wanted), last)
 	}
 	return matchAVX2(&pairs[0], &rows[0], &wanted[0], len(wanted), last)
 }

@@ -1297,3 +1297,145 @@ next3:
 	MOVQ    SI, ret+40(FP)
 	VZEROUPPER
 	RET
+
+// func matchAVX512(pairs *uint32, rows *uint32, wanted *uint32, n int, last uint32) (seen int, found int)
+// Requires: AVX, AVX512F, BMI2, CMOV, POPCNT
+TEXT ·matchAVX512(SB), NOSPLIT, $0-56
+	MOVQ         pairs+0(FP), AX
+	MOVQ         rows+8(FP), CX
+	MOVQ         wanted+16(FP), DX
+	MOVQ         n+24(FP), BX
+	MOVL         last+32(FP), SI
+	VMOVD        SI, X5
+	VPBROADCASTD X5, Z5
+	MOVQ         $+1, SI
+	VMOVD        SI, X8
+	VPBROADCASTD X8, Z8
+	VMOVUPS      iota<>+0(SB), Z6
+	VPSLLD       $0x07, Z6, Z9
+	VPADDD       Z6, Z6, Z6
+	VPADDD       Z8, Z6, Z7
+	VMOVUPS      (CX), Z16
+	VMOVUPS      Z16, Z20
+	VPERMT2D     64(CX), Z6, Z16
+	VPERMT2D     64(CX), Z7, Z20
+	VMOVUPS      128(CX), Z17
+	VMOVUPS      Z17, Z21
+	VPERMT2D     192(CX), Z6, Z17
+	VPERMT2D     192(CX), Z7, Z21
+	VMOVUPS      256(CX), Z18
+	VMOVUPS      Z18, Z22
+	VPERMT2D     320(CX), Z6, Z18
+	VPERMT2D     320(CX), Z7, Z22
+	VMOVUPS      384(CX), Z19
+	VMOVUPS      Z19, Z23
+	VPERMT2D     448(CX), Z6, Z19
+	VPERMT2D     448(CX), Z7, Z23
+	VMOVUPS      Z20, Z24
+	VMOVUPS      Z24, Z26
+	VPERMT2D     Z21, Z6, Z24
+	VPERMT2D     Z21, Z7, Z26
+	VMOVUPS      Z22, Z25
+	VMOVUPS      Z25, Z27
+	VPERMT2D     Z23, Z6, Z25
+	VPERMT2D     Z23, Z7, Z27
+	VMOVUPS      Z26, Z28
+	VMOVUPS      Z28, Z29
+	VPERMT2D     Z27, Z6, Z28
+	VPERMT2D     Z27, Z7, Z29
+	MOVQ         $+0, CX
+	MOVQ         $+0, SI
+	MOVQ         $+16, R9
+
+loop1:
+	MOVQ          BX, R8
+	SUBQ          SI, R8
+	CMPQ          R8, R9
+	CMOVQGT       R9, R8
+	MOVQ          $-1, DI
+	BZHIQ         R8, DI, DI
+	KMOVW         DI, K3
+	VMOVDQU32.Z   (DX)(SI*4), K3, Z1
+	VPCMPUD       $0x02, Z5, Z1, K3, K3
+	VXORPS        X2, X2, X2
+	VPSLLD        $0x04, Z2, Z3
+	VPORD.BCST    middles<>+12(SB), Z3, Z3
+	VPERMD        Z29, Z3, Z3
+	VPCMPGTD      Z3, Z1, K1
+	VPADDD        Z2, Z2, Z2
+	VPADDD        Z8, Z2, K1, Z2
+	VPSLLD        $0x03, Z2, Z3
+	VPORD.BCST    middles<>+8(SB), Z3, Z3
+	VPERMD        Z29, Z3, Z3
+	VPCMPGTD      Z3, Z1, K1
+	VPADDD        Z2, Z2, Z2
+	VPADDD        Z8, Z2, K1, Z2
+	VPSLLD        $0x02, Z2, Z3
+	VPORD.BCST    middles<>+4(SB), Z3, Z3
+	VPERMD        Z29, Z3, Z3
+	VPCMPGTD      Z3, Z1, K1
+	VPADDD        Z2, Z2, Z2
+	VPADDD        Z8, Z2, K1, Z2
+	VPSLLD        $0x01, Z2, Z3
+	VPORD.BCST    middles<>+0(SB), Z3, Z3
+	VPERMD        Z29, Z3, Z3
+	VPCMPGTD      Z3, Z1, K1
+	VPADDD        Z2, Z2, Z2
+	VPADDD        Z8, Z2, K1, Z2
+	VPERMD        Z28, Z2, Z3
+	VPCMPGTD      Z3, Z1, K1
+	VPADDD        Z2, Z2, Z2
+	VPADDD        Z8, Z2, K1, Z2
+	VMOVUPS       Z2, Z3
+	VPERMI2D      Z25, Z24, Z3
+	VPCMPGTD      Z3, Z1, K1
+	VPADDD        Z2, Z2, Z2
+	VPADDD        Z8, Z2, K1, Z2
+	VPTESTMD.BCST upperHalf<>+0(SB), Z2, K4
+	VMOVUPS       Z2, Z3
+	VPERMI2D      Z17, Z16, Z3
+	VMOVUPS       Z2, Z4
+	VPERMI2D      Z19, Z18, Z4
+	VMOVDQA32     Z4, K4, Z3
+	VPCMPEQD      Z3, Z1, K3, K5
+	VMOVUPS       Z2, Z3
+	VPERMI2D      Z21, Z20, Z3
+	VMOVUPS       Z2, Z4
+	VPERMI2D      Z23, Z22, Z4
+	VMOVDQA32     Z4, K4, Z3
+	VPCMPEQD      Z3, Z1, K3, K6
+	VPADDD        Z2, Z2, Z2
+	VPADDD        Z8, Z2, K6, Z2
+	MOVQ          SI, DI
+	SHLQ          $0x07, DI
+	VMOVD         DI, X0
+	VPBROADCASTD  X0, Z0
+	VPADDD        Z9, Z0, Z0
+	VPADDD        Z2, Z0, Z0
+	KORW          K5, K6, K5
+	KMOVW         K5, DI
+	KMOVW         DI, K2
+	VPCOMPRESSD.Z Z0, K2, Z15
+	VMOVUPS       Z15, (AX)(CX*4)
+	POPCNTQ       DI, DI
+	ADDQ          DI, CX
+	KMOVW         K3, DI
+	POPCNTQ       DI, DI
+	ADDQ          DI, SI
+	CMPQ          DI, R9
+	JLT           done2
+	CMPQ          CX, $0x00000080
+	JLT           loop1
+
+done2:
+	MOVQ SI, seen+40(FP)
+	MOVQ CX, found+48(FP)
+	VZEROUPPER
+	RET
+
+DATA middles<>+0(SB)/8, $0x0000000100000000
+DATA middles<>+8(SB)/8, $0x0000000700000003
+GLOBL middles<>(SB), RODATA|NOPTR, $16
+
+DATA upperHalf<>+0(SB)/8, $0x0000002000000020
+GLOBL upperHalf<>(SB), RODATA|NOPTR, $8

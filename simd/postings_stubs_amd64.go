@@ -83,3 +83,8 @@ func keepAVX512(rows *uint32, scores *int32, n int, below int32) int
 //
 //go:noescape
 func drainAVX512(rows *uint32, scores *int32, sums *int32, n int, first uint32, below int32) int
+
+// matchAVX512 is Match.
+//
+//go:noescape
+func matchAVX512(pairs *uint32, rows *uint32, wanted *uint32, n int, last uint32) (seen int, found int)

@@ -17,8 +17,10 @@ func init() {
 		v.leastMix()
 		v.keep()
 		v.drain()
-		if !v.wide() { // wider registers gain these nothing
-			v.rank()
+		if v.wide() {
+			v.matchWide()
+		} else {
+			v.rank() // wider registers gain it nothing
 			v.match()
 		}
 	}
@@ -418,81 +420,5 @@ func (v *isa) drain() {
 	SUBQ(U8(v.lanes*unroll), left)
 	JNZ(loop)
 	Store(out.n, ReturnIndex(0))
-	ret()
-}
-
-// A block's rows are searched in two steps: among the last rows of its groups
-// of 16, then within one group.
-const groupSize = 16
-
-// groupEnds loads the groups' last rows into register 1. The last group stands
-// for all that is higher.
-func groupEnds(rows reg.Register) {
-	end := func(group int) Mem { return Mem{Base: rows, Disp: 4 * (groupSize*group + groupSize - 1)} }
-	for half := range 2 {
-		VMOVD(end(4*half), xmm(1+half))
-		for i := 1; i < 4; i++ {
-			VPINSRD(U8(i), end(4*half+i), xmm(1+half), xmm(1+half))
-		}
-	}
-	VINSERTI128(U8(1), xmm(2), ymm(1), ymm(1))
-}
-
-// inGroup compares register 0 with the group that it would be in, and returns
-// the group's first index and a bit for each row of it.
-func (v *isa) inGroup(rows reg.Register, compare func(...Op)) (first, mask reg.GPVirtual) {
-	first, mask, upper := v.above(0, 1), GP64(), GP64()
-	ANDQ(U8(0x7f), first)
-	POPCNTQ(first, first)
-	SHLQ(U8(4), first)
-	compare(at(rows, first), ymm(0), ymm(2))
-	compare(at(rows, first).Offset(32), ymm(0), ymm(3))
-	VMOVMSKPS(ymm(2), mask.As32())
-	VMOVMSKPS(ymm(3), upper.As32())
-	SHLQ(U8(8), upper)
-	ORQ(upper, mask)
-	return first, mask
-}
-
-func (v *isa) rank() {
-	v.kernel("rank", "func(rows *uint32, row uint32) int", "is Rows.Rank.")
-	rows := arg("rows")
-	groupEnds(rows)
-	v.spread(arg32("row"), 0)
-	first, mask := v.inGroup(rows, VPCMPGTD)
-	POPCNTQ(mask, mask)
-	ADDQ(mask, first)
-	Store(first, ReturnIndex(0))
-	ret()
-}
-
-func (v *isa) match() {
-	v.kernel("match", "func(pairs, rows, wanted *uint32, n int, last uint32) (seen, found int)", "is Match.")
-	pairs, rows, wanted, n, last := arg("pairs"), arg("rows"), arg("wanted"), arg("n"), arg32("last")
-	groupEnds(rows)
-	seen, found, pair := number(0), number(0), GP64()
-	loop, done := v.label("loop"), v.label("done")
-	place(loop)
-	CMPQ(seen, n)
-	JGE(done)
-	CMPL(at(wanted, seen), last.As32())
-	JHI(done)
-	CMPQ(found, U32(blockSize))
-	JGE(done)
-	VPBROADCASTD(at(wanted, seen), ymm(0))
-	first, mask := v.inGroup(rows, VPCMPEQD)
-	MOVQ(seen, pair)
-	SHLQ(U8(7), pair)
-	ADDQ(first, pair)
-	TZCNTQ(mask, first)
-	ADDQ(first, pair)
-	MOVL(pair.As32(), at(pairs, found))
-	NEGQ(mask) // carries if the row is there
-	ADCQ(U8(0), found)
-	INCQ(seen)
-	JMP(loop)
-	place(done)
-	Store(seen, ReturnIndex(0))
-	Store(found, ReturnIndex(1))
 	ret()
 }

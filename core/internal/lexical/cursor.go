@@ -126,8 +126,9 @@ func (c *cursor) boundWithin(from, to uint32) int32 {
 }
 
 // next returns the word's next postings in [from, to), from one block whose
-// ceiling is at least least. It returns none when the window has no more.
-func (c *cursor) next(from, to uint32, least int32) (rows []uint32, scores []int32) {
+// ceiling is at least least. It returns none when the window has no more. The
+// scores mean something only if state is blockHasScores.
+func (c *cursor) next(from, to uint32, least int32, state int) (rows []uint32, scores []int32) {
 	for !c.done() {
 		if c.state >= blockHasRows && c.at == c.block.N {
 			c.moveTo(c.index + 1)
@@ -146,7 +147,7 @@ func (c *cursor) next(from, to uint32, least int32) (rows []uint32, scores []int
 		if c.earliest(from) >= to {
 			break
 		}
-		c.decode(blockHasScores)
+		c.decode(state)
 		start, end := c.firstFrom(from), c.block.N
 		if last >= to {
 			end = c.rows.Rank(to)
@@ -167,8 +168,9 @@ const (
 )
 
 // add adds the word's score to each of the ascending rows that has it. If the
-// word is required, the other rows get the score lacking.
-func (c *cursor) add(rows []uint32, scores []int32, pairs *simd.Rows) {
+// word is required, the other rows get the score lacking. A block is passed over
+// if it cannot lift any of its rows to least.
+func (c *cursor) add(rows []uint32, scores []int32, least int32, pairs *simd.Rows) {
 	var offset int32
 	if c.required {
 		offset = lacking
@@ -181,8 +183,18 @@ func (c *cursor) add(rows []uint32, scores []int32, pairs *simd.Rows) {
 			scores[i] += score - offset
 		}
 	}
+	c.list.Prefetch(c.index, rows)
 	for i := 0; i < len(rows) && c.seek(rows[i]); {
 		last := c.last[c.index]
+		if c.state == blockUnread && least > 1 {
+			need := least - c.blockCeiling(c.index) + offset
+			for i < len(rows) && rows[i] <= last && scores[i] < need {
+				i++
+			}
+			if i == len(rows) || rows[i] > last {
+				continue
+			}
+		}
 		c.decode(blockLoaded)
 		if c.state == blockLoaded && c.block.IsBitset() && (i+fewWanted >= len(rows) || rows[i+fewWanted] > last) {
 			for ; i < len(rows) && rows[i] <= last; i++ {

@@ -164,6 +164,7 @@ func (s *Searcher) open(index int) bool {
 // Release drops the Searcher's hold on segments.
 func (s *Searcher) Release() {
 	clear(s.lists)
+	s.late.close()
 	for i := range s.cursors[:min(len(s.cursors), len(s.idf))] {
 		s.cursors[i].close()
 	}

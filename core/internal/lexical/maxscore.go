@@ -30,6 +30,10 @@ type walk struct {
 	index    int32
 	words    []*cursor // those that are not essential come first
 	required bool
+	// late is a second cursor on the rarest of several required words. Where that
+	// word's score would rule out little, it is added only after the intersection.
+	late    cursor
+	hasLate bool
 
 	found, spare *candidates
 	sums         *[window]int32
@@ -46,7 +50,7 @@ func (s *Searcher) run(ctx context.Context, top collector) error {
 	if s.found == nil {
 		s.found, s.spare, s.sums = new(candidates), new(candidates), new([window]int32)
 	}
-	if s.required {
+	if s.hasLate = false; s.required {
 		s.orderRequired()
 	}
 	for from, windows := uint32(0), 1; ; windows++ {
@@ -61,9 +65,14 @@ func (s *Searcher) run(ctx context.Context, top collector) error {
 		others := s.partition(from, to, least)
 		if others < len(s.words) {
 			to = min(to, s.windowEnd(from))
-			s.collect(from, to, others, least)
-			s.sift()
-			s.complete(others, least)
+			lead := s.words[len(s.words)-1]
+			if s.hasLate && least-(lead.rest-lead.bound) < lead.bound/4 {
+				s.intersect(from, to, least)
+			} else {
+				s.collect(from, to, others, least)
+				s.sift()
+				s.complete(others, least)
+			}
 			s.offer(top)
 		}
 		from = to
@@ -135,6 +144,29 @@ func (w *walk) orderRequired() {
 	for _, c := range w.words {
 		c.essential = false
 	}
+	if n := len(w.words); n > 1 && w.words[n-2].required && w.words[n-1].list.Last != nil {
+		lead := w.words[n-1]
+		w.late.open(lead.list, lead.scoring, lead.weights, lead.lengths)
+		w.late.ceiling, w.late.required, w.hasLate = lead.ceiling, true, true
+	}
+}
+
+// intersect takes all the rarest word's rows in a window as candidates, and
+// scores that word last.
+func (s *Searcher) intersect(from, to uint32, least int32) {
+	f, others := s.found, len(s.words)-1
+	lead := s.words[others]
+	for f.n = 0; ; {
+		rows, _ := lead.next(from, to, least-(lead.rest-lead.bound), blockHasRows)
+		if rows == nil {
+			break
+		}
+		f.n += copy(f.rows[f.n:], rows)
+	}
+	clear(f.scores[:f.n])
+	s.sift()
+	s.complete(others, least-lead.bound)
+	s.add(&s.late, least)
 }
 
 // sort is by insertion, since the order changes little from window to window.
@@ -188,7 +220,7 @@ func (w *walk) collect(from, to uint32, others int, least int32) {
 	summed := len(essential) > 1 && to-from <= window
 	for _, c := range essential {
 		for {
-			rows, scores := c.next(from, to, least-(total-c.bound))
+			rows, scores := c.next(from, to, least-(total-c.bound), blockHasScores)
 			if rows == nil {
 				break
 			}
@@ -244,8 +276,16 @@ func (w *walk) complete(others int, least int32) {
 		if c.bound == 0 && !c.required {
 			continue
 		}
-		c.add(f.rows[:f.n], f.scores[:f.n], &w.pairs)
-		f.n = simd.Keep(f.rows[:], f.scores[:], f.n, max(least-(c.rest-c.bound), 1))
+		w.add(c, least-(c.rest-c.bound))
+	}
+}
+
+// add adds one word's scores, and keeps the candidates that then reach least.
+func (w *walk) add(c *cursor, least int32) {
+	if f := w.found; f.n > 0 {
+		least = max(least, 1)
+		c.add(f.rows[:f.n], f.scores[:f.n], least, &w.pairs)
+		f.n = simd.Keep(f.rows[:], f.scores[:], f.n, least)
 	}
 }
 

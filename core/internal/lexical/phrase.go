@@ -111,6 +111,7 @@ func (s *Searcher) sift() {
 }
 
 func (c *positionCursor) sift(f *candidates, starts []uint64, pairs *simd.Rows) {
+	c.list.Prefetch(max(c.index, 0), f.rows[:f.n])
 	kept := 0
 	for i := 0; i < f.n && c.seek(f.rows[i]); {
 		seen, found := simd.Match(pairs, &c.rows, f.rows[i:f.n], c.rows[c.block.N-1])

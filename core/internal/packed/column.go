@@ -80,6 +80,9 @@ func (c *Column) At(i int) uint64 {
 	if uint(i) >= uint(c.n) {
 		corrupt.Fail("an index lies outside its column")
 	}
+	if c.width == 0 {
+		return c.base + uint64(i)*c.step
+	}
 	return c.base + uint64(i)*c.step + Bits(c.bits, i, c.width)
 }
 

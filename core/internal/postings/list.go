@@ -65,6 +65,27 @@ func (l *List) Seek(i int, row uint32) int {
 	return i + 1
 }
 
+// Prefetch starts to bring into the cache the blocks from i on that some
+// ascending rows fall in, if the rows are too sparse for the processor to guess.
+func (l *List) Prefetch(i int, rows []uint32) {
+	if len(rows) < 2 || len(rows) > BlockSize || i >= len(l.Last) {
+		return
+	}
+	for _, row := range rows {
+		if row <= l.Last[i] {
+			continue
+		}
+		if i = l.Seek(i+1, row); i == len(l.Last) {
+			return
+		}
+		block := l.data[min(int(l.blockAt[i]), len(l.data)):]
+		simd.PrefetchBytes(block[:min(len(block), usualBlock)])
+	}
+}
+
+// usualBlock is about the bytes of a block's header and rows.
+const usualBlock = 192
+
 func (l *List) from(offset uint32) packed.Reader {
 	r := packed.Reader(l.data[:len(l.data)-simd.Slack])
 	r.Take(int(offset))

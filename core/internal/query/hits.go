@@ -26,19 +26,18 @@ func (h Hits) At(i int) Hit {
 // IDs calls f with each hit's source and section ids, which share one allocation.
 func (h Hits) IDs(f func(i int, source, section string)) {
 	s := h.search
-	s.ids, s.idBytes = s.ids[:0], s.idBytes[:0]
-	// Finding all before copying any lets their cache misses overlap.
-	for i := range h.fused {
-		hit := h.At(i)
-		s.ids = append(s.ids, hit.segment.IDBytes(hit.source), hit.segment.SectionID(hit.section))
+	s.best, s.idBytes = s.best[:0], s.idBytes[:0]
+	for _, fused := range h.fused {
+		s.best = append(s.best, fused.Best())
 	}
-	for _, id := range s.ids {
-		s.idBytes = append(s.idBytes, id...)
+	s.ids.Find(s.parts, s.best)
+	for i, source := range s.ids.Sources {
+		s.idBytes = append(append(s.idBytes, source...), s.ids.Sections[i]...)
 	}
 	rest := string(s.idBytes)
 	for i := range h.fused {
-		source := len(s.ids[2*i])
-		both := source + len(s.ids[2*i+1])
+		source := len(s.ids.Sources[i])
+		both := source + len(s.ids.Sections[i])
 		f(i, rest[:source], rest[source:both])
 		rest = rest[both:]
 	}

@@ -47,7 +47,8 @@ type search struct {
 	tops    [rank.Legs]rank.Top
 	fuser   rank.Fuser
 
-	ids     [][]byte
+	best    []rank.Entry
+	ids     rank.IDs
 	idBytes []byte
 	text    segment.TextReader
 	cutter  *snippet.Cutter

@@ -33,6 +33,7 @@ type Fuser struct {
 	fused  []Fused
 	index  map[sectionKey]int
 	sorted []*Fused
+	ids    IDs
 }
 
 // Fuse orders the legs' sections by reciprocal rank: the sum over the legs of
@@ -74,7 +75,8 @@ func (f *Fuser) Fuse(parts []Part, legs [Legs][]Entry, weights [Legs]float64) []
 			case a.Score < b.Score:
 				return 1
 			}
-			return compareIDs(parts, name(parts, a.Best()), name(parts, b.Best()))
+			f.ids.Find(parts, []Entry{a.Best(), b.Best()})
+			return f.ids.compare(0, 1)
 		})
 	}
 	return f.sorted

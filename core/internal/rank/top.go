@@ -1,7 +1,6 @@
 package rank
 
 import (
-	"bytes"
 	"math"
 	"slices"
 )
@@ -33,9 +32,11 @@ type Top struct {
 	// of its rows in entries are out of date.
 	best map[sectionKey]Entry
 
-	keys  []uint64
-	spare []Entry
-	tied  []named
+	keys          []uint64
+	spare         []Entry
+	tied          []Entry
+	places, order []int
+	ids           IDs
 }
 
 // Reset starts a ranking in which nothing below least counts.
@@ -157,44 +158,37 @@ func (t *Top) settle() {
 	for _, key := range t.keys {
 		sorted = append(sorted, t.entries[uint32(key)])
 	}
-	for from, to := 0, 0; from < min(len(sorted), t.k); from = to {
-		for to < len(sorted) && sorted[to].Score == sorted[from].Score {
-			to++
-		}
-		if to-from > 1 {
-			t.sortByID(sorted[from:to])
-		}
-	}
+	t.sortTies(sorted)
 	t.entries, t.spare = sorted[:min(len(sorted), t.k)], t.entries
 }
 
-// A named entry has had its source's id looked up.
-type named struct {
-	Entry
-	source []byte
-}
-
-func name(parts []Part, e Entry) named {
-	s := parts[e.Part].Segment
-	return named{e, s.IDBytes(s.SourceOf(s.SectionOf(e.Row)))}
-}
-
-func compareIDs(parts []Part, a, b named) int {
-	if c := bytes.Compare(a.source, b.source); c != 0 {
-		return c
+// sortTies orders by id each run of equal scores that starts among the first k.
+func (t *Top) sortTies(sorted []Entry) {
+	t.tied, t.places = t.tied[:0], t.places[:0]
+	for i, e := range sorted {
+		if i >= t.k && e.Score != sorted[t.k-1].Score {
+			break
+		}
+		if i > 0 && sorted[i-1].Score == e.Score || i+1 < len(sorted) && sorted[i+1].Score == e.Score {
+			t.tied, t.places = append(t.tied, e), append(t.places, i)
+		}
 	}
-	x, y := parts[a.Part].Segment, parts[b.Part].Segment
-	return bytes.Compare(x.SectionID(x.SectionOf(a.Row)), y.SectionID(y.SectionOf(b.Row)))
-}
-
-func (t *Top) sortByID(entries []Entry) {
-	t.tied = t.tied[:0]
-	for _, e := range entries {
-		t.tied = append(t.tied, name(t.parts, e))
+	if len(t.tied) == 0 {
+		return
 	}
-	slices.SortFunc(t.tied, func(a, b named) int { return compareIDs(t.parts, a, b) })
-	for i := range entries {
-		entries[i] = t.tied[i].Entry
+	t.ids.Find(t.parts, t.tied)
+	t.order = t.order[:0]
+	for i := range t.tied {
+		t.order = append(t.order, i)
+	}
+	for from, to := 0, 0; from < len(t.tied); from = to {
+		for to < len(t.tied) && t.tied[to].Score == t.tied[from].Score {
+			to++
+		}
+		slices.SortFunc(t.order[from:to], t.ids.compare)
+	}
+	for i, from := range t.order {
+		sorted[t.places[i]] = t.tied[from]
 	}
 }
 

@@ -142,8 +142,10 @@ func (s *Segment) ID(source uint32) string { return string(s.IDBytes(source)) }
 func (s *Segment) IDBytes(source uint32) []byte { return s.ids().ids.At(int(source)) }
 
 // SectionID returns a section's id in place.
-func (s *Segment) SectionID(section uint32) []byte {
-	return s.lazySectionIDs.get(s, tagSectionIDs, (*packed.Reader).Strings).At(int(section))
+func (s *Segment) SectionID(section uint32) []byte { return s.sectionIDs().At(int(section)) }
+
+func (s *Segment) sectionIDs() *packed.Strings {
+	return s.lazySectionIDs.get(s, tagSectionIDs, (*packed.Reader).Strings)
 }
 
 // Version returns the version of the commit that wrote a source.

@@ -121,6 +121,7 @@ func (s *Segment) Postings(term string) postings.List {
 	if t.Reset(s); !t.Seek(term) || string(t.Term()) != term {
 		return postings.List{}
 	}
+	simd.PrefetchBytes(s.part(tagPostings, t.offset, t.offset+min(t.size, 256))) // while the next word is looked up
 	return t.List()
 }
 
