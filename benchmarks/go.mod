@@ -3,43 +3,31 @@ module searchd/benchmarks
 go 1.26.0
 
 require (
-	github.com/RoaringBitmap/roaring/v2 v2.33.3
-	github.com/alecthomas/kong v1.17.0
-	github.com/anishathalye/porcupine v1.3.1
-	github.com/blevesearch/snowballstem v0.9.0
-	github.com/clipperhouse/uax29/v2 v2.7.0
-	github.com/fsnotify/fsnotify v1.10.1
 	github.com/go-json-experiment/json v1.27.2
-	github.com/klauspost/compress v1.21.0
-	github.com/pelletier/go-toml/v2 v2.4.3
-	github.com/rivo/uniseg v0.4.7
-	github.com/rogpeppe/go-internal v1.16.0
-	github.com/schollz/progressbar/v3 v3.19.1
-	github.com/tetratelabs/wazero v1.12.0
-	github.com/tidwall/gjson v1.21.3
 	github.com/valyala/fasthttp v1.81.0
-	github.com/viterin/vek v0.4.3
-	github.com/yuin/goldmark v1.8.8
 	golang.org/x/sync v0.25.0
-	golang.org/x/sys v0.51.0
-	golang.org/x/term v0.49.0
-	golang.org/x/text v0.45.0
 )
 
-require golang.org/x/net v0.65.0 // indirect
+require (
+	github.com/RoaringBitmap/roaring/v2 v2.33.3 // indirect
+	github.com/blevesearch/snowballstem v0.9.0 // indirect
+	github.com/clipperhouse/uax29/v2 v2.7.0 // indirect
+	github.com/klauspost/compress v1.21.0 // indirect
+	github.com/tetratelabs/wazero v1.12.0 // indirect
+	github.com/viterin/vek v0.4.3 // indirect
+	golang.org/x/net v0.65.0
+	golang.org/x/sys v0.51.0 // indirect
+	golang.org/x/text v0.45.0 // indirect
+)
 
 require (
 	github.com/bits-and-blooms/bitset v1.24.4 // indirect
 	github.com/chewxy/math32 v1.10.1 // indirect
-	github.com/mitchellh/colorstring v0.0.0-20190213212951-d06e56a500db // indirect
 	github.com/molecule-man/go-brrr v1.3.1 // indirect
 	github.com/mschoch/smat v0.2.0 // indirect
-	github.com/tidwall/match v1.2.0 // indirect
-	github.com/tidwall/pretty v1.3.1 // indirect
 	github.com/valyala/bytebufferpool v1.0.0 // indirect
 	github.com/viterin/partial v1.1.0 // indirect
 	golang.org/x/exp v0.0.0-20230817173708-d852ddb80c63 // indirect
-	golang.org/x/tools v0.53.0 // indirect
 	searchd v0.0.0
 )
 
