@@ -80,9 +80,9 @@ func (r *lanceRun) call(route string, request, answer any) error {
 	return err
 }
 
-func (r *lanceRun) searches(mode core.Mode) vectors.Variant {
+func (r *lanceRun) searches(mode core.Mode, depth int) vectors.Variant {
 	return vectors.Searches("over HTTP", func(q int, effort float64) (answer core.Answer, err error) {
-		query := core.Query{Mode: mode, Q: r.texts.Asked[q], Vector: r.set.Query(q), Space: r.set.Space(), Effort: effort}
+		query := core.Query{Mode: mode, Q: r.texts.Asked[q], Vector: r.set.Query(q), Space: r.set.Space(), Effort: effort, Depth: depth}
 		if err = r.call("search", query, &answer); err == nil && (len(answer.Results) < vectors.Top || answer.Results[0].Snippet == "") {
 			err = fmt.Errorf("too few hits, or no snippet, for %q", query.Q)
 		}
@@ -104,17 +104,18 @@ func (r *lanceRun) hybrid() error {
 	if err != nil {
 		return err
 	}
-	leg, err := r.set.Tuned(r.searches(core.Semantic))
+	leg, err := r.set.Tuned(r.searches(core.Semantic, 0))
 	if err != nil {
 		return err
 	}
-	ours := r.searches(core.Hybrid)
-	ours.Setting = leg.Setting
-	timings, err := vectors.Race([]vectors.Variant{ours, fastest[0]}, vectorRounds(r.env), hybridQueries)
+	// LanceDB fuses as many hits a leg as it returns.
+	ours, deep := r.searches(core.Hybrid, vectors.Top), r.searches(core.Hybrid, 0)
+	ours.Setting, deep.Setting = leg.Setting, leg.Setting
+	timings, err := vectors.Race([]vectors.Variant{ours, fastest[0], deep}, vectorRounds(r.env), hybridQueries)
 	if err != nil {
 		return err
 	}
-	// The sides fuse legs of different depths and weigh fields differently, so they only overlap.
+	// The sides analyse and weigh fields differently, so they only overlap.
 	shared := overlap(timings[0].Rows, timings[1].Rows)
 	if shared < 0.4 {
 		return fmt.Errorf("the sides share only %.0f%% of their hybrid hits", 100*shared)
@@ -123,6 +124,8 @@ func (r *lanceRun) hybrid() error {
 		float64(ours.Setting)/vectors.DefaultEffort, fastest[0].Name, fastest[0].Knob, fastest[0].Setting, 100*shared)
 	r.env.Report(timeRow("hybrid top 10 with snippets over HTTP, against LanceDB in process", "µs", 20,
 		timings[0].Microseconds, timings[1].Microseconds, note))
+	r.env.Report(timeRow("the same, with searchd's default depth of 100 against LanceDB's 10", "µs", 20,
+		timings[2].Microseconds, timings[1].Microseconds, ""))
 	return nil
 }
 

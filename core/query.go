@@ -60,6 +60,9 @@ type Query struct {
 	Space  *Space `json:"space,omitzero"`
 	// Limit is 1 to 1,000; zero means 10.
 	Limit int `json:"limit,omitzero"`
+	// Depth is how many sections each leg of a hybrid search brings, up to
+	// 10,000. Zero means 100, or Limit if that is more.
+	Depth int `json:"depth,omitzero"`
 
 	// Exact makes the semantic leg score every vector instead of using the index.
 	Exact bool `json:"exact,omitzero"`

@@ -20,6 +20,7 @@ const (
 	maxLimit     = 1000
 	maxWeight    = 100
 	defaultLimit = 10
+	maxDepth     = 10_000
 	hybridDepth  = 100
 )
 
@@ -42,7 +43,7 @@ func (s *Scope) Search(ctx context.Context, q Query) (Answer, error) {
 		return Answer{}, err
 	}
 	if request.Lexical && request.Vector != nil {
-		request.Depth = max(request.Depth, hybridDepth)
+		request.Depth = cmp.Or(q.Depth, max(q.Limit, hybridDepth))
 	}
 	answer := Answer{Version: snap.version}
 	if err := query.Run(ctx, &request, func(hits query.Hits) { answer.Results = q.fetch(hits) }); err != nil {
@@ -66,6 +67,8 @@ func (q *Query) check() (err error) {
 		return invalid("limit", "is %d; it must be 1 to %d", q.Limit, maxLimit)
 	case q.Effort != 0 && !(q.Effort >= MinEffort && q.Effort <= MaxEffort):
 		return invalid("effort", "is %v; it must be %v to %v", q.Effort, MinEffort, MaxEffort)
+	case q.Depth < 0 || q.Depth > maxDepth:
+		return invalid("depth", "is %d; it must be 1 to %d", q.Depth, maxDepth)
 	case q.Vector != nil && q.Space == nil:
 		return invalid("space", "is required with a vector: name the space that the vector is in")
 	case q.blank() && q.Mode == Lexical:

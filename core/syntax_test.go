@@ -60,3 +60,17 @@ func TestBareHitsHaveIDsAndNoText(t *testing.T) {
 	r.put(note("fox", "r1"))
 	r.equal(r.search(Query{Q: "fox", Bare: true}), []Hit{{Rank: 1, Source: "fox", Section: "s", Score: 1.0 / 61, Signals: []Mode{Lexical}}})
 }
+
+func TestDepthBoundsWhatEachLegBrings(t *testing.T) {
+	r := newRig(t, fakestore.New(), Options{})
+	r.commit(Batch{Ops: puts(point("words", "fox fox", 0, 1), point("both", "fox hen", 1, 1), point("meaning", "hen", 1, 0))})
+	q := Query{Q: "fox", Vector: Vector{1, 0}, Space: plane, Depth: 1}
+	r.equal(r.found(q), "meaning#s words#s")
+	q.Depth = 2
+	r.equal(r.found(q), "both#s meaning#s words#s")
+	q.Depth = maxDepth
+	r.equal(len(r.search(q)), 3)
+	q.Depth++
+	_, err := r.Search(r.ctx, q)
+	r.refused(err, ErrInvalid)
+}

@@ -197,6 +197,8 @@ func (r *reader) hashes() (hashes []string) {
 	return hashes
 }
 
+const maxDepth = 10_000
+
 func (r *reader) query() (q core.Query) {
 	for key := range r.members() {
 		switch string(key) {
@@ -204,6 +206,10 @@ func (r *reader) query() (q core.Query) {
 			q.Q = r.optional()
 		case "mode":
 			q.Mode = core.Mode(r.nonEmpty())
+		case "depth":
+			if !r.null() {
+				q.Depth = int(r.whole(1, maxDepth))
+			}
 		case "syntax":
 			q.Syntax = core.Syntax(r.nonEmpty())
 		case "weights":
@@ -231,7 +237,7 @@ func (r *reader) query() (q core.Query) {
 		case "include":
 			q.Include = list(r, func(r *reader) core.Include { return core.Include(r.string()) })
 		default:
-			r.unknown("q, mode, syntax, weights, bare, vector, space, limit, exact, effort, fields, after, before and include")
+			r.unknown("q, mode, syntax, weights, bare, vector, space, limit, depth, exact, effort, fields, after, before and include")
 		}
 	}
 	return q
