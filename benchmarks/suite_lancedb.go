@@ -1,6 +1,8 @@
 package main
 
 import (
+	"encoding/base64"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
@@ -52,7 +54,7 @@ func runLance(env *bench.Env, set *vectors.Set) (err error) {
 		return err
 	}
 	index, indexErr := set.Searchd(r.texts.Base)
-	binary, err := env.Binary()
+	program, err := env.Binary()
 	if err := errors.Join(err, indexErr, set.Load(), os.RemoveAll(r.home)); err != nil {
 		return err
 	}
@@ -60,7 +62,7 @@ func runLance(env *bench.Env, set *vectors.Set) (err error) {
 	if err := os.CopyFS(filepath.Join(r.home, "data"), os.DirFS(index)); err != nil {
 		return err
 	}
-	if r.server, err = startServed(binary, r.home, env.Threads); err != nil {
+	if r.server, err = startServed(program, r.home, env.Threads); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, r.server.stop()) }()
@@ -70,9 +72,15 @@ func runLance(env *bench.Env, set *vectors.Set) (err error) {
 	return r.upserts()
 }
 
+// packedVectors sends vectors as base64, which is what the API offers for speed.
+var packedVectors = json.WithMarshalers(json.MarshalFunc(func(v core.Vector) ([]byte, error) {
+	raw, err := binary.Append(nil, binary.LittleEndian, []float32(v))
+	return append(base64.StdEncoding.AppendEncode([]byte{'"'}, raw), '"'), err
+}))
+
 // call counts the client's encoding and decoding too, as LanceDB's times count Python.
 func (r *lanceRun) call(route string, request, answer any) error {
-	body, err := json.Marshal(request)
+	body, err := json.Marshal(request, packedVectors)
 	if err != nil {
 		return err
 	}
