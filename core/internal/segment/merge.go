@@ -24,7 +24,7 @@ func Merge(ctx context.Context, out io.Writer, views []*View, p Params) error {
 	}
 	return Guard(func() error {
 		m := merger{ctx: ctx, w: newFileWriter(out), views: views, yield: p.Yield}
-		m.text()
+		m.text(p.Dimensions)
 		m.vectors()
 		m.index(p)
 		lengths, err := writeColumns(m.w, m.roster(), p)
@@ -86,8 +86,8 @@ func (v *View) runRows(first, last uint32) (from, to int) {
 	return from, to
 }
 
-func (m *merger) text() {
-	t := newTextWriter(m.w)
+func (m *merger) text(dimensions int) {
+	t := newTextWriter(m.w, dimensions)
 	var reader TextReader
 	m.eachRun(func(v *View, first, last uint32) {
 		_, sections := v.SourceSections(last)

@@ -13,6 +13,8 @@ const (
 	// textBlock is the size at which a block of records is closed. A hit costs
 	// one or two blocks to decode, and smaller ones compress worse.
 	textBlock = 8 << 10
+	// Beside vectors text is a small share of a segment, so speed comes first.
+	textBlockBesideVectors = 1 << 10
 	// maxTextBlock is above the largest record: a source with all its fields full.
 	maxTextBlock = 64 << 20
 )
@@ -20,13 +22,18 @@ const (
 // Blocks share no dictionary, so a merge can copy one as it is, and erasing a
 // source leaves none of its words in the others.
 var (
-	encoder = sync.OnceValue(func() *zstd.Encoder {
-		return must(zstd.NewWriter(nil, zstd.WithEncoderCRC(false), zstd.WithWindowSize(64<<10), zstd.WithLowerEncoderMem(true)))
-	})
-	decoder = sync.OnceValue(func() *zstd.Decoder {
+	encoder = lazyEncoder()
+	// Reading a small block's Huffman table would take longer than its text.
+	smallEncoder = lazyEncoder(zstd.WithNoEntropyCompression(true))
+	decoder      = sync.OnceValue(func() *zstd.Decoder {
 		return must(zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(maxTextBlock)))
 	})
 )
+
+func lazyEncoder(options ...zstd.EOption) func() *zstd.Encoder {
+	options = append(options, zstd.WithEncoderCRC(false), zstd.WithWindowSize(64<<10), zstd.WithLowerEncoderMem(true))
+	return sync.OnceValue(func() *zstd.Encoder { return must(zstd.NewWriter(nil, options...)) })
+}
 
 func must[T any](v T, err error) T {
 	if err != nil {
@@ -91,18 +98,23 @@ func (t *TextReader) record(s *Segment, record int) packed.Reader {
 
 type textWriter struct {
 	w                   *fileWriter
+	size                int // of a block
+	encoder             *zstd.Encoder
 	block, compressed   []byte
 	records, flushed    uint64
 	firstRecord, offset []uint64
 }
 
-func newTextWriter(w *fileWriter) *textWriter {
+func newTextWriter(w *fileWriter, dimensions int) *textWriter {
 	w.begin(tagText)
-	return &textWriter{w: w}
+	if dimensions > 0 {
+		return &textWriter{w: w, size: textBlockBesideVectors, encoder: smallEncoder()}
+	}
+	return &textWriter{w: w, size: textBlock, encoder: encoder()}
 }
 
 func addRecord[T string | []byte](t *textWriter, record T) {
-	if len(t.block)+len(record) > textBlock {
+	if len(t.block)+len(record) > t.size {
 		t.flush()
 	}
 	t.block = packed.AppendString(t.block, record)
@@ -113,7 +125,7 @@ func (t *textWriter) flush() {
 	if t.records == t.flushed {
 		return
 	}
-	t.compressed = encoder().EncodeAll(t.block, t.compressed[:0])
+	t.compressed = t.encoder.EncodeAll(t.block, t.compressed[:0])
 	t.block = t.block[:0]
 	t.writeBlock(t.compressed)
 }
@@ -131,7 +143,7 @@ func (t *textWriter) copy(reader *TextReader, s *Segment, from, to int, step fun
 	for block := s.textIndex().firstRecord.Floor(uint64(from)); from < to; block++ {
 		step()
 		compressed, first, end := s.textBlock(block)
-		if first == from && end <= to && standsAlone(compressed) {
+		if first == from && end <= to && t.standsAlone(compressed) {
 			t.flush()
 			t.records += uint64(end - first)
 			t.writeBlock(compressed)
@@ -144,9 +156,9 @@ func (t *textWriter) copy(reader *TextReader, s *Segment, from, to int, step fun
 }
 
 // standsAlone reports whether a block holds enough text to be copied as it is.
-func standsAlone(compressed []byte) bool {
+func (t *textWriter) standsAlone(compressed []byte) bool {
 	var header zstd.Header
-	return header.Decode(compressed) == nil && header.FrameContentSize > textBlock/2
+	return header.Decode(compressed) == nil && header.FrameContentSize > uint64(t.size/2)
 }
 
 func (t *textWriter) finish() {

@@ -20,9 +20,9 @@ func Write(out io.Writer, sources []*Analysed, p Params) error {
 	// Text is compressed while the words are inverted, unless there are few.
 	var text sync.WaitGroup
 	if len(sources) < minParallel {
-		writeText(w, sources)
+		writeText(w, sources, p.Dimensions)
 	} else {
-		text.Go(func() { writeText(w, sources) })
+		text.Go(func() { writeText(w, sources, p.Dimensions) })
 	}
 	inverted := invert(sources)
 	text.Wait()
@@ -37,8 +37,8 @@ func Write(out io.Writer, sources []*Analysed, p Params) error {
 	return w.finish()
 }
 
-func writeText(w *fileWriter, sources []*Analysed) {
-	t := newTextWriter(w)
+func writeText(w *fileWriter, sources []*Analysed, dimensions int) {
+	t := newTextWriter(w, dimensions)
 	var record []byte
 	for _, a := range sources {
 		record = appendSourceRecord(record[:0], a.Source)
