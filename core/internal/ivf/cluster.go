@@ -10,9 +10,9 @@ import (
 const (
 	groupLists = 64
 	// The rows sampled for each centroid.
-	groupSample, listSample = 128, 48
+	groupSample, listSample = 128, 64
 	// finalReach is the groups that a vector is compared with in the end.
-	finalReach = 4
+	finalReach = 8
 	// blockValues bounds the vectors that one task assigns, to fit the L2 cache.
 	blockValues = 160 << 10
 )
@@ -20,7 +20,7 @@ const (
 // The reach of each round of training.
 var (
 	groupRounds = []int{1, 1, 1, 1, 1, 1}
-	listRounds  = []int{1, 1, 2, 2, 3}
+	listRounds  = []int{1, 1, 2, 2, 3, 3, 4}
 )
 
 // A tree is centroids in groups. Group g has those from starts[g] to starts[g+1].

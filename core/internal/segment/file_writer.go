@@ -11,7 +11,11 @@ import (
 	"searchd/simd"
 )
 
-var bufferPool = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 256<<10) }}
+// hugePage is the size of every write but the last. Linux can cache such a write
+// as one page and map it with one TLB entry, which speeds up scattered reads.
+const hugePage = 2 << 20
+
+var bufferPool = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, hugePage) }}
 
 // A fileWriter streams regions and sums them. It keeps the first error, so its
 // callers need to ask only now and then.
@@ -53,11 +57,12 @@ func (w *fileWriter) region(t tag, b []byte) {
 }
 
 func (w *fileWriter) raw(b []byte) {
-	if w.err == nil {
-		_, w.err = w.out.Write(b)
-	}
 	for len(b) > 0 {
 		n := min(len(b), checkedBlock-w.offset%checkedBlock)
+		// A longer write would bypass the buffer, and end inside a huge page.
+		if w.err == nil {
+			_, w.err = w.out.Write(b[:n])
+		}
 		w.sum = crc32.Update(w.sum, castagnoli, b[:n])
 		w.offset, b = w.offset+n, b[n:]
 		if w.offset%checkedBlock == 0 {

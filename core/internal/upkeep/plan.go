@@ -15,6 +15,8 @@ const (
 	tierRatio = 8
 	// maxSize caps a merge, because erasing one row rewrites its whole segment.
 	maxSize = 512 << 20
+	// A compaction is asked for, and trades slower erasure for faster searches.
+	maxCompacted = 3 * maxSize
 
 	// A tier is merged on measures that the merge resets.
 	smallsPerMerge = 16
@@ -142,7 +144,7 @@ func eraseAt(s catalog.Segment, within time.Duration) time.Time {
 // planCompaction packs all segments into as few as the cap allows.
 func planCompaction(root *catalog.Root) []job {
 	bySize := slices.SortedStableFunc(slices.Values(root.Segments), func(a, b catalog.Segment) int { return cmp.Compare(a.Size, b.Size) })
-	return slices.DeleteFunc(pack(bySize, maxSize), func(j job) bool {
+	return slices.DeleteFunc(pack(bySize, maxCompacted), func(j job) bool {
 		first := root.Segment(j[0])
 		return len(j) == 1 && first.EraseBy.IsZero() && first.IndexAt.IsZero()
 	})
