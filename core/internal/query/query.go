@@ -1,9 +1,10 @@
 // Package query runs one search over a snapshot's segments: it filters, runs
-// the legs, fuses them, and fetches the text of the hits. It takes no lock.
+// the legs, fuses them, and fetches the text of the hits. It waits for no write.
 package query
 
 import (
 	"context"
+	"runtime"
 	"sync"
 
 	"searchd/core/internal/analysis"
@@ -56,8 +57,22 @@ type search struct {
 
 var searches = sync.Pool{New: func() any { return new(search) }}
 
+// running bounds the searches under way, since each holds some hundred kilobytes.
+// It is several for each core, so that a few slow ones hold up no others.
+var running = make(chan struct{}, 8*runtime.GOMAXPROCS(0))
+
 // Run searches, and calls use with the hits, which are valid only until it returns.
 func Run(ctx context.Context, r *Request, use func(Hits)) error {
+	select {
+	case running <- struct{}{}:
+	default: // only a search that must wait pays for watching its context
+		select {
+		case running <- struct{}{}:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	defer func() { <-running }()
 	s := searches.Get().(*search)
 	s.Request = *r
 	err := segment.Guard(func() error { return s.run(ctx, use) })
