@@ -32,7 +32,7 @@ func BenchmarkExactSearch(b *testing.B) {
 	}
 	r.must(r.Compact(r.ctx))
 	read, _ := simd.FastestRead(values)
-	search := func() { r.search(Query{Mode: Semantic, Vector: values[:dimensions], Space: space}) }
+	search := func() { r.search(Query{Mode: Semantic, Exact: true, Vector: values[:dimensions], Space: space}) }
 	seconds := func(f func()) float64 {
 		start := time.Now()
 		f()
