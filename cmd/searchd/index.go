@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"runtime/debug"
 
 	"searchd/cmd/searchd/internal/backend"
 	"searchd/cmd/searchd/internal/ingest"
@@ -49,9 +48,7 @@ func (c *indexCommand) Run(s *session) error {
 			return c.watch(s.ctx, s, b, folders, func(line string) { fmt.Println(line) })
 		}
 		// Nearly all that a pass allocates dies with its batch, and little lives on.
-		if os.Getenv("GOGC") == "" {
-			debug.SetGCPercent(250)
-		}
+		preferGCPercent(250)
 		summary, err := ingest.Sync(s.ctx, c.options(s, b), folders)
 		s.console.Done()
 		if err != nil {

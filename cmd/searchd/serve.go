@@ -37,6 +37,8 @@ func (c *serveCommand) Run(s *session) error {
 	if err := backend.CheckAddress(s.config.Server.Listen, s.config.Token); err != nil {
 		return err
 	}
+	// The heap peaks in a large rewrite, whose arrays cost the collector little to mark.
+	preferGCPercent(60)
 	return s.with(backend.Hold, func(b *backend.Backend) error {
 		if len(folders) > 0 {
 			// Whoever waits for indexing to end must not find it not yet begun.
