@@ -63,6 +63,21 @@ type Local interface {
 	Path(key string) string
 }
 
+// A Named store says which place it is, so that copies of one store's objects
+// are never taken for another's.
+type Named interface {
+	// Name is the same for every Store that is open on that place, such as an
+	// endpoint, a bucket and a prefix. It holds no secret.
+	Name() string
+}
+
+// A Versioned store can be set up to keep the objects that Delete removes,
+// which defeats erasure.
+type Versioned interface {
+	// KeepsVersions reports whether deleted objects may still be stored.
+	KeepsVersions(ctx context.Context) (bool, error)
+}
+
 // A Stager is a Store that keeps the bytes of a Create in a file until it is
 // done. A check of what is stored reads those files too.
 type Stager interface {
