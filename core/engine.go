@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -24,6 +25,9 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	if opts.CacheBudget < 0 || opts.CacheIdle < 0 || opts.OpenScopes < 0 {
+		return nil, invalid("options", "must have no negative CacheBudget, CacheIdle or OpenScopes")
+	}
 	if opts.Settings == nil {
 		opts.Settings = func(string) Settings { return DefaultSettings() }
 	}
@@ -35,6 +39,8 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 	}
 	scopes, err := registry.Open(registry.Config{
 		Store: store, CacheDir: opts.CacheDir, Logger: opts.Logger,
+		OpenScopes: cmp.Or(opts.OpenScopes, DefaultOpenScopes), Evict: opts.Evict,
+		CacheBudget: cmp.Or(opts.CacheBudget, DefaultCacheBudget), CacheIdle: cmp.Or(opts.CacheIdle, DefaultCacheIdle),
 		Tuning: func(scope string) writer.Tuning {
 			s := opts.Settings(scope)
 			w := s.Weights
@@ -66,6 +72,61 @@ func (e *Engine) Erase(ctx context.Context) error {
 
 // Busy reports whether the start-up sweep, an erasure or a drop is unfinished.
 func (e *Engine) Busy() bool { return e.scopes.Busy() }
+
+// A ScopesPage is one page of the scopes that exist, in bytewise order.
+type ScopesPage struct {
+	Scopes []string `json:"scopes"`
+	// Next is the page's last scope when more remain.
+	Next *string `json:"next"`
+}
+
+// Scopes lists up to limit scopes whose names are greater than after, without
+// the dropped and ended ones. The limit is 1 to 1,000, and 0 means 1,000. It reads
+// roots only, and opens no scope.
+func (e *Engine) Scopes(ctx context.Context, after string, limit int) (ScopesPage, error) {
+	limit, err := pageLimit(limit)
+	if err != nil {
+		return ScopesPage{}, err
+	}
+	if after != "" && !validScopeName(after) {
+		return ScopesPage{}, invalid("after", "must be a scope's name, such as the last page's next")
+	}
+	names, more, err := e.scopes.Live(ctx, after, limit)
+	switch {
+	case err == nil:
+	case ctx.Err() != nil:
+		return ScopesPage{}, ctx.Err()
+	case errors.Is(err, registry.ErrClosed):
+		return ScopesPage{}, (&Scope{engine: e}).failure(err)
+	default:
+		failure := errorf(ErrStorage, "storage failed to list the scopes: %v", err)
+		failure.Cause = err
+		return ScopesPage{}, failure
+	}
+	page := ScopesPage{Scopes: append([]string{}, names...)}
+	if more {
+		page.Next = new(names[limit-1])
+	}
+	return page, nil
+}
+
+// Stats describe an Engine's use of memory and disk. Counts start at Open.
+type Stats struct {
+	OpenScopes int
+	// CacheBytes is the size of the copies of a remote store's segments.
+	CacheBytes int64
+	// Hydrations counts the openings of a scope that led to a download, and
+	// Evictions the scopes whose copies were evicted. Rehydrations counts the
+	// hydrations that followed the scope's eviction within Options.CacheIdle: above
+	// zero, the cache is too small or lets go too soon.
+	Hydrations, Evictions, Rehydrations uint64
+	// EvictionStopped says why the last sweep of the cache stopped: "within_budget",
+	// "none_idle", "in_use" or "failed". It is "" before the first.
+	EvictionStopped string
+}
+
+// Stats makes no request to storage, but looks at every file in the cache.
+func (e *Engine) Stats() Stats { return Stats(e.scopes.Stats()) }
 
 // Scope returns a handle, having checked only the name: 1 to 128 of a-z, 0-9,
 // "_" and "-", starting with a letter or a digit. A scope exists from its first

@@ -16,6 +16,17 @@ type Options struct {
 	// CacheDir holds the mapped copies of a remote store's segments. A
 	// directory store needs none: its files are mapped where they lie.
 	CacheDir string
+	// Evict removes a scope's copies from CacheDir when the cache holds more than
+	// CacheBudget bytes and the scope has not been used for CacheIdle, stalest
+	// first. The budget is soft: it never fails a request. Zero means
+	// DefaultCacheBudget and DefaultCacheIdle.
+	Evict       bool
+	CacheBudget int64
+	CacheIdle   time.Duration
+	// OpenScopes is how many of the most recently used scopes stay open. The others
+	// are closed once their requests and upkeep are done, and open again on their
+	// next use. Zero means DefaultOpenScopes.
+	OpenScopes int
 	// WriteMemory bounds the bytes, by estimate, that all writes take between them
 	// to be cut, embedded, analysed and built into segments. Past it a write waits
 	// for up to 30 seconds and is then ErrBusy; one that could never fit is
@@ -25,6 +36,13 @@ type Options struct {
 	// discards them.
 	Logger *slog.Logger
 }
+
+// The defaults of Options.
+const (
+	DefaultCacheBudget = 300_000_000
+	DefaultCacheIdle   = 72 * time.Hour
+	DefaultOpenScopes  = 1000
+)
 
 // Settings are what may differ from scope to scope. Start from
 // DefaultSettings.

@@ -30,6 +30,9 @@ const (
 
 // A Cache is safe for concurrent use.
 type Cache struct {
+	// Downloaded, if set before the first use, is told of each segment fetched.
+	Downloaded func(scope string)
+
 	store storage.Store
 	// local is the store again, if it needs no copies. The rest is then unset.
 	local storage.Local
@@ -116,6 +119,9 @@ func (c *Cache) Map(ctx context.Context, scope string, id catalog.ID) (*segment.
 			return err
 		}
 		defer body.Close()
+		if c.Downloaded != nil {
+			c.Downloaded(scope)
+		}
 		_, err = io.Copy(file, body)
 		return err
 	}))

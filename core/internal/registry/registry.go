@@ -1,6 +1,8 @@
 // Package registry owns the scopes that an engine has open: one writer and one
 // keeper for each, made on first use. A name that has no root is forgotten as
-// soon as nobody uses it, so asking for missing scopes costs no memory.
+// soon as nobody uses it, so asking for missing scopes costs no memory. Any
+// other is closed when it is idle or crowded out, but never while it is in use or
+// has upkeep to do, and only a closed scope's copies are evicted.
 package registry
 
 import (
@@ -10,6 +12,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"searchd/core/internal/cache"
 	"searchd/core/internal/upkeep"
@@ -26,6 +29,14 @@ type Config struct {
 	CacheDir string
 	Logger   *slog.Logger
 	Tuning   func(scope string) writer.Tuning
+
+	// OpenScopes is how many scopes stay open when they have nothing to do.
+	OpenScopes int
+	// Evict lets the copies of scopes that have been idle for CacheIdle go, while
+	// the cache is over CacheBudget.
+	Evict       bool
+	CacheBudget int64
+	CacheIdle   time.Duration
 }
 
 // A Scope is an open scope.
@@ -33,11 +44,21 @@ type Scope struct {
 	*writer.Writer
 	*upkeep.Keeper
 	users int // under Registry.mu
+	// used is the time of the last use, in nanoseconds since Registry.began.
+	used     atomic.Int64
+	hydrated atomic.Bool
 }
 
 // A Registry is safe for concurrent use.
 type Registry struct {
 	Config
+	local bool
+	began time.Time
+	// mappings bounds the segments that open scopes keep mapped.
+	mappings int
+	// opened wakes tend.
+	opened chan struct{}
+
 	cache    *cache.Cache
 	crew     *upkeep.Crew
 	sweeping atomic.Bool
@@ -53,6 +74,9 @@ type Registry struct {
 	mu     sync.Mutex
 	closed chan struct{} // nil while open, and closed once Close is done
 	calls  sync.WaitGroup
+	stats  Stats
+	// evicted says when each scope was, for those of the last CacheIdle.
+	evicted map[string]time.Time
 }
 
 // Open returns at once, with the start-up sweep running.
@@ -62,9 +86,13 @@ func Open(config Config) (*Registry, error) {
 		return nil, err
 	}
 	r := &Registry{Config: config, cache: files, crew: upkeep.NewCrew(config.Logger), visited: make(chan struct{})}
+	_, r.local = config.Store.(storage.Local)
+	r.began, r.mappings, r.opened, r.evicted = time.Now(), maxMappings, make(chan struct{}, 1), map[string]time.Time{}
+	files.Downloaded = r.downloaded
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	r.sweeping.Store(true)
 	r.crew.Go(r.sweep)
+	r.crew.Go(r.tend)
 	return r, nil
 }
 
@@ -98,7 +126,7 @@ func (r *Registry) Use(name string, f func(*Scope) error) error {
 	if s == nil {
 		return ErrClosed
 	}
-	defer r.leave(name, s)
+	defer r.leave(s)
 	return f(s)
 }
 
@@ -115,21 +143,26 @@ func (r *Registry) enter(name string) *Scope {
 			Store: r.Store, Cache: r.cache, Scope: name,
 			Tuning: func() writer.Tuning { return r.Tuning(name) },
 		})
+		s.used.Store(int64(time.Since(r.began)))
 		r.scopes.Store(name, s)
+		r.stats.OpenScopes++
+		r.nudge()
 	}
+	r.touch(s)
 	s.users++
 	r.calls.Add(1)
 	return s
 }
 
-func (r *Registry) leave(name string, s *Scope) {
+func (r *Registry) leave(s *Scope) {
 	defer r.calls.Done()
+	r.touch(s)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	// A load that its caller gave up on may yet find a root and start upkeep, and
 	// a scope must never have two writers, so only an idle one is forgotten.
 	if s.users--; s.users == 0 && s.Idle() && s.Blank() {
-		r.scopes.Delete(name)
+		r.forget(s)
 	}
 }
 
@@ -144,6 +177,7 @@ func (r *Registry) find(name string) *Scope {
 func (r *Registry) Snapshot(ctx context.Context, name string) (snapshot *writer.Snapshot, err error) {
 	if s := r.find(name); s != nil && !s.Blank() {
 		if snapshot = s.Loaded(); snapshot != nil {
+			r.touch(s)
 			return snapshot, nil
 		}
 	}
@@ -171,13 +205,14 @@ func (r *Registry) Close() error {
 
 	r.crew.Stop()
 	r.calls.Wait()
-	if _, local := r.Store.(storage.Local); local {
+	if r.local {
 		r.crew.Wait()
 		r.each(func(s *Scope) { s.Tidy(r.ctx) })
 	}
 	r.cancel()
 	r.crew.Wait()
 	r.each((*Scope).Unload)
+	r.each(r.stamp)
 	return r.cache.Close()
 }
 

@@ -18,7 +18,7 @@ func TestMissingScopesAreForgottenAndIdleOnesHoldNoGoroutine(t *testing.T) {
 	const scopes = 100
 	synctest.Test(t, func(t *testing.T) {
 		r, err := Open(Config{
-			Store: fakestore.New(), CacheDir: t.TempDir(), Logger: slog.New(slog.DiscardHandler),
+			OpenScopes: scopes, Store: fakestore.New(), CacheDir: t.TempDir(), Logger: slog.New(slog.DiscardHandler),
 			Tuning: func(string) writer.Tuning { return writer.Tuning{EraseWithin: time.Minute} },
 		})
 		if err != nil {

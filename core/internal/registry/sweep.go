@@ -10,7 +10,6 @@ import (
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/upkeep"
 	"searchd/core/internal/writer"
-	"searchd/core/storage"
 )
 
 // The number of roots that the sweep reads at once.
@@ -29,7 +28,7 @@ func (r *Registry) sweep(ctx context.Context) {
 			left, err = r.names(ctx)
 			listed = r.succeeded(ctx, "", err)
 		}
-		swept = swept || r.succeeded(ctx, "", r.Store.Sweep(ctx))
+		swept = swept || r.succeeded(ctx, "", errors.Join(r.cache.Purge(), r.Store.Sweep(ctx)))
 		var hopeful bool
 		left, hopeful = r.visitAll(ctx, left)
 		// A root that cannot be read is tried again, but nobody should wait on it.
@@ -83,7 +82,7 @@ func (r *Registry) visitAll(ctx context.Context, names []string) (failed []strin
 	for i, err := range errs {
 		if !r.succeeded(ctx, names[i], err) {
 			failed = append(failed, names[i])
-			hopeful = hopeful || !errors.Is(err, catalog.ErrCorrupt) && !errors.Is(err, catalog.ErrTooNew)
+			hopeful = hopeful || !unreadable(err)
 		}
 	}
 	return failed, hopeful
@@ -120,7 +119,7 @@ func (r *Registry) visit(ctx context.Context, name string) error {
 // them would fence it. With no root at all they may be a scope whose roots were
 // lost, which a mere start must not destroy.
 func (r *Registry) orphans(ctx context.Context, name string, root *catalog.Root) ([]catalog.ID, error) {
-	if _, local := r.Store.(storage.Local); root.Number == 0 || !local && root.State != catalog.Ended {
+	if root.Number == 0 || !r.local && root.State != catalog.Ended {
 		return nil, nil
 	}
 	return catalog.Unreached(ctx, r.Store, name, root)

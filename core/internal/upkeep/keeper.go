@@ -22,6 +22,7 @@ type Keeper struct {
 	// collecting lets one pass run at a time.
 	collecting chan struct{}
 	blank      atomic.Bool
+	restless   atomic.Bool
 
 	// The rest belongs to the writer's goroutine.
 
@@ -42,9 +43,10 @@ type Keeper struct {
 	compactions int
 	unclaimed   chan struct{}
 
-	owing  bool
-	timer  *time.Timer
-	wakeAt time.Time
+	dismissed bool
+	owing     bool
+	timer     *time.Timer
+	wakeAt    time.Time
 }
 
 // Keep returns the writer of a scope, with a Keeper that follows it.
@@ -82,7 +84,7 @@ func (k *Keeper) collectionDelay() time.Duration {
 // review starts the work that is due, and sets the timer for the rest.
 func (k *Keeper) review(log *catalog.Log) {
 	root := log.Root()
-	if root == nil {
+	if root == nil || k.dismissed {
 		return
 	}
 	k.blank.Store(root.Number == 0 && log.Ready())
@@ -106,6 +108,7 @@ func (k *Keeper) review(log *catalog.Log) {
 		}
 	}
 	k.setTimer(next)
+	k.restless.Store(k.owing || k.Working() || !next.IsZero() || needsCollection(log))
 }
 
 // wanted reports whether a lane has work, and from when.
