@@ -6,6 +6,8 @@ import (
 	"errors"
 	"log/slog"
 
+	"searchd/core/internal/probe"
+	"searchd/core/internal/redact"
 	"searchd/core/internal/registry"
 	"searchd/core/internal/writer"
 	"searchd/core/storage"
@@ -16,11 +18,13 @@ import (
 type Engine struct {
 	options Options
 	scopes  *registry.Registry
+	gate    *probe.Gate
 	memory  *budget.Pool
 }
 
 // Open returns at once. Scopes load on first use, and a sweep in the background
-// takes up the erasures and merges that an earlier engine left.
+// takes up the erasures and merges that an earlier engine left. A remote store is
+// probed meanwhile: writes wait for that, and are ErrStorage if it fails.
 func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -37,8 +41,9 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 	if opts.Logger == nil {
 		opts.Logger = slog.New(slog.DiscardHandler)
 	}
+	gate := probe.New(probe.Config{Store: store, Logger: opts.Logger, Deferred: opts.DeferProbe, Dir: opts.CacheDir})
 	scopes, err := registry.Open(registry.Config{
-		Store: store, CacheDir: opts.CacheDir, Logger: opts.Logger,
+		Store: gate.Guarded(), CacheDir: opts.CacheDir, Logger: opts.Logger,
 		OpenScopes: cmp.Or(opts.OpenScopes, DefaultOpenScopes), Evict: opts.Evict,
 		CacheBudget: cmp.Or(opts.CacheBudget, DefaultCacheBudget), CacheIdle: cmp.Or(opts.CacheIdle, DefaultCacheIdle),
 		Tuning: func(scope string) writer.Tuning {
@@ -50,13 +55,17 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{options: opts, scopes: scopes, memory: budget.New(opts.WriteMemory, memoryPatience)}, nil
+	gate.Start()
+	return &Engine{options: opts, scopes: scopes, gate: gate, memory: budget.New(opts.WriteMemory, memoryPatience)}, nil
 }
 
 // Close finishes the writes that are under way, and refuses later calls. It does
 // not wait for merges or erasures, which the next engine resumes: to have them
 // done, call Erase or Compact first. The store stays open.
-func (e *Engine) Close() error { return e.scopes.Close() }
+func (e *Engine) Close() error {
+	defer e.gate.Close()
+	return e.scopes.Close()
+}
 
 // Erase does every scope's owed erasures now, for a process that is about to
 // end. Unlike Compact, it rewrites only the segments that hold removed sources.
@@ -99,7 +108,7 @@ func (e *Engine) Scopes(ctx context.Context, after string, limit int) (ScopesPag
 	case errors.Is(err, registry.ErrClosed):
 		return ScopesPage{}, (&Scope{engine: e}).failure(err)
 	default:
-		failure := errorf(ErrStorage, "storage failed to list the scopes: %v", err)
+		failure := errorf(ErrStorage, "storage failed to list the scopes: %s", redact.Error(err))
 		failure.Cause = err
 		return ScopesPage{}, failure
 	}

@@ -27,6 +27,10 @@ type Options struct {
 	// are closed once their requests and upkeep are done, and open again on their
 	// next use. Zero means DefaultOpenScopes.
 	OpenScopes int
+	// DeferProbe is for a process that may end soon. It probes a remote store at
+	// the first write and not at Open, and not at all if the store passed within
+	// the last hour with this CacheDir.
+	DeferProbe bool
 	// WriteMemory bounds the bytes, by estimate, that all writes take between them
 	// to be cut, embedded, analysed and built into segments. Past it a write waits
 	// for up to 30 seconds and is then ErrBusy; one that could never fit is

@@ -8,6 +8,7 @@ import (
 
 	"searchd/core/internal/analysis"
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/redact"
 	"searchd/core/internal/registry"
 	"searchd/core/internal/segment"
 	"searchd/core/internal/writer"
@@ -231,21 +232,21 @@ func (s *Scope) failure(err error) error {
 	case err == context.Canceled, err == context.DeadlineExceeded: // Wrapped, it is a store's own deadline.
 		return err
 	case errors.Is(err, catalog.ErrAmbiguous):
-		e = errorf(ErrAmbiguous, "storage did not confirm the write to scope %q, which may have been committed: send the same request again", s.name)
+		e = errorf(ErrAmbiguous, "storage did not confirm the write to scope %q, which may have been committed: send the same request again (%s)", s.name, redact.Error(err))
 	case errors.Is(err, catalog.ErrFenced):
 		e = errorf(ErrFenced, "another process is writing scope %q, and nothing was written: try again, and give each scope one writer", s.name)
 	case errors.Is(err, catalog.ErrTooNew), errors.Is(err, segment.ErrTooNew):
-		e = errorf(ErrUnavailable, "scope %q needs a newer searchd, and was left untouched: %v", s.name, err)
+		e = errorf(ErrUnavailable, "scope %q needs a newer searchd, and was left untouched: %s", s.name, redact.Error(err))
 		e.Reason = "too_new"
 	case writer.IsDamage(err):
 		e = errorf(ErrCorrupt, "the stored data of scope %q is damaged: restore it from a backup, or drop the scope and index again", s.name)
 	case errors.Is(err, storage.ErrFull):
-		e = errorf(ErrFull, "storage is full, and nothing was written: make room and try again")
+		e = errorf(ErrFull, "storage is full, and nothing was written: make room and try again (%s)", redact.Error(err))
 	case errors.Is(err, registry.ErrClosed):
 		e = errorf(ErrUnavailable, "the engine is closed")
 		e.Reason = "closed"
 	default:
-		e = errorf(ErrStorage, "storage failed for scope %q, and nothing was written: %v", s.name, err)
+		e = errorf(ErrStorage, "storage failed for scope %q, and nothing was written: %s", s.name, redact.Error(err))
 	}
 	e.Cause = err
 	return e

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/redact"
 	"searchd/core/internal/segment"
 	"searchd/core/internal/writer"
 	"searchd/core/storage"
@@ -45,7 +46,7 @@ func (a *audit) examine(ctx context.Context, t target) (Object, error) {
 		return err
 	})
 	if errors.Is(err, catalog.ErrCorrupt) || errors.Is(err, segment.ErrCorrupt) {
-		object.Damage, err = err.Error(), nil
+		object.Damage, err = redact.Error(err), nil
 	}
 	return object, err
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"searchd/core/internal/redact"
 	"searchd/core/storage"
 )
 
@@ -79,7 +80,7 @@ func (l *Log) Open(ctx context.Context) error {
 		// Only taking the number, by this root or another, can stop a request that
 		// is still on its way from taking it later.
 		if err := l.decide(ctx, next, l.create(ctx, next, nil)); l.undecided != nil {
-			return fmt.Errorf("an earlier commit is still undecided: %v", err) // Not %w: this caller wrote nothing.
+			return fmt.Errorf("an earlier commit is still undecided: %s", redact.Error(err)) // Not %w: this caller wrote nothing.
 		}
 	}
 	if !l.stale {

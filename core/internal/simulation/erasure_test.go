@@ -28,7 +28,7 @@ type watch struct {
 }
 
 func (w *world) created(p *process, key string) {
-	if isData(key) {
+	if isData(key) || isScratch(key) {
 		return
 	}
 	root, err := catalog.Load(context.Background(), w.store, scopeName)

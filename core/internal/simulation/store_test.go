@@ -61,6 +61,9 @@ func (w *world) alias(key string) string {
 	if alias, ok := w.aliases[key]; ok {
 		return alias
 	}
+	if isScratch(key) {
+		return "probe/" + key[strings.LastIndexAny(key, "/-")+1:]
+	}
 	return key
 }
 
@@ -76,6 +79,8 @@ func (l link) choose(dice *rand.Rand, op, key string) fault {
 	switch {
 	case time.Now().Before(l.outageEnds):
 		return l.outageFault
+	case op == "create" && isScratch(key): // A probe makes so many that it would seldom end.
+		return none
 	case f == outage:
 		l.outageEnds = time.Now().Add(upTo(dice, []time.Duration{time.Second, 30 * time.Second}[dice.IntN(2)]))
 		l.outageFault = []fault{failBefore, failAfter, landLate}[dice.IntN(3)]
@@ -218,6 +223,8 @@ func (l link) Sweep(ctx context.Context) error {
 		return nil
 	})
 }
+
+func isScratch(key string) bool { return strings.HasPrefix(key, "probe/") }
 
 func isData(key string) bool { return strings.HasPrefix(key, "data/") }
 

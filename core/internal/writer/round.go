@@ -73,6 +73,8 @@ func (w *Writer) attempt(edits []*request, fresh bool) ([]*request, error) {
 		r.changed = d.edits != before
 	}
 	switch {
+	case d.edits > 0 && w.held():
+		return edits, errHeld
 	case d.edits > 0:
 		return edits, d.commit(w.ctx)
 	case !fresh && slices.ContainsFunc(edits, func(r *request) bool { return !r.Unconfirmed }):

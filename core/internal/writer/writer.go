@@ -90,9 +90,8 @@ func New(ctx context.Context, config Config) *Writer {
 	return &Writer{Config: config, ctx: ctx, log: catalog.NewLog(config.Store, config.Scope)}
 }
 
-// Do runs an edit and returns once what it saw and did is committed. Until the
-// edit's turn comes, ctx can withdraw it.
-func (w *Writer) Do(ctx context.Context, edit Edit) error {
+// submit queues an edit and waits for its outcome.
+func (w *Writer) submit(ctx context.Context, edit Edit) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}

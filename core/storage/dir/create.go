@@ -68,7 +68,7 @@ func (s *Store) publish(aside, path string) error {
 	}
 	switch _, err := os.Lstat(path); {
 	case err == nil:
-		return fmt.Errorf("%s: %w", path, storage.ErrExists)
+		return &fs.PathError{Op: "create", Path: path, Err: storage.ErrExists}
 	case !errors.Is(err, fs.ErrNotExist):
 		return err
 	}

@@ -101,7 +101,7 @@ func (s *Store) Path(key string) string { return filepath.Join(s.top, key) }
 // admit checks all that a call needs before it touches a file.
 func (s *Store) admit(ctx context.Context, keys ...string) error {
 	if s.closed.Load() {
-		return fmt.Errorf("%s: %w", s.top, fs.ErrClosed)
+		return &fs.PathError{Op: "use", Path: s.top, Err: fs.ErrClosed}
 	}
 	for _, key := range keys {
 		if !validKey(key) {
