@@ -1,0 +1,75 @@
+package s3
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/minio/minio-go/v7/pkg/credentials"
+)
+
+// roleTimeout bounds a request for a role's credentials. Outside AWS, nothing
+// answers it.
+const roleTimeout = 3 * time.Second
+
+func (o Options) credentials() (*credentials.Credentials, error) {
+	switch {
+	case o.AccessKeyID != "" && o.SecretAccessKey != "":
+		return credentials.NewStaticV4(o.AccessKeyID, o.SecretAccessKey, o.SessionToken), nil
+	case o.AccessKeyID != "" || o.SecretAccessKey != "" || o.SessionToken != "":
+		return nil, fmt.Errorf("%w: set both the access key id and the secret access key, or neither", ErrNoCredentials)
+	}
+	c := &chain{links: []link{{"the environment", &credentials.EnvAWS{}}, {"the AWS profile", &credentials.FileAWSCredentials{}}}}
+	role := &credentials.IAM{Client: &http.Client{Timeout: roleTimeout, Transport: &http.Transport{DisableKeepAlives: true}}}
+	switch {
+	case os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE") != "":
+		role.Client = &http.Client{Timeout: defaultTimeout} // This one crosses the internet, perhaps by a proxy.
+		c.links = append(c.links, link{"the web identity", role})
+	case cmp.Or(os.Getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"), os.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI")) != "":
+		c.links = append(c.links, link{"the container's role", role})
+	case !strings.EqualFold(os.Getenv("AWS_EC2_METADATA_DISABLED"), "true"):
+		role.Endpoint = os.Getenv("AWS_EC2_METADATA_SERVICE_ENDPOINT")
+		c.links = append(c.links, link{"the instance's role", role})
+	}
+	return credentials.New(c), nil
+}
+
+// A chain takes credentials from the first link that has any. The library's
+// own would go on unsigned, and so report missing credentials as refused ones.
+type chain struct {
+	links   []link
+	current credentials.Provider
+}
+
+type link struct {
+	name string
+	credentials.Provider
+}
+
+func (c *chain) RetrieveWithCredContext(cc *credentials.CredContext) (credentials.Value, error) {
+	c.current = nil
+	var tried []string
+	for _, l := range c.links {
+		value, err := l.RetrieveWithCredContext(cc)
+		switch {
+		case err == nil && value.AccessKeyID != "" && value.SecretAccessKey != "":
+			c.current = l.Provider
+			return value, nil
+		case err == nil || errors.Is(err, fs.ErrNotExist):
+			tried = append(tried, l.name)
+		default:
+			tried = append(tried, fmt.Sprintf("%s (%v)", l.name, err))
+		}
+	}
+	return credentials.Value{}, fmt.Errorf("%w in %s: set SEARCH_STORAGE_AWS_ACCESS_KEY_ID and SEARCH_STORAGE_AWS_SECRET_ACCESS_KEY",
+		ErrNoCredentials, strings.Join(tried, " or "))
+}
+
+func (c *chain) Retrieve() (credentials.Value, error) { return c.RetrieveWithCredContext(nil) }
+
+func (c *chain) IsExpired() bool { return c.current == nil || c.current.IsExpired() }

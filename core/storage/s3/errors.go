@@ -1,0 +1,104 @@
+package s3
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/minio/minio-go/v7"
+
+	"searchd/core/storage"
+)
+
+// The causes that errors of this package tell apart. Test for them with errors.Is.
+var (
+	ErrScheme        = errors.New("unknown scheme")
+	ErrPlainHTTP     = errors.New("plain HTTP is not allowed")
+	ErrNoCredentials = errors.New("missing credentials")
+	ErrDenied        = errors.New("the store refused the credentials")
+	ErrNoBucket      = errors.New("no such bucket")
+	ErrUnreachable   = errors.New("cannot reach the endpoint")
+)
+
+var errSilent = errors.New("no answer in time")
+
+// reply returns the store's own error in err, or the zero value.
+func reply(err error) (r minio.ErrorResponse) {
+	errors.As(err, &r)
+	return r
+}
+
+// unsent reports whether a request failed before any of it left this machine.
+func unsent(err error) bool {
+	var op *net.OpError
+	return errors.Is(err, ErrNoCredentials) || untrusted(err) || errors.As(err, &op) && op.Op == "dial"
+}
+
+func untrusted(err error) bool {
+	return errors.As(err, new(*tls.CertificateVerificationError)) || errors.As(err, new(tls.RecordHeaderError)) ||
+		errors.Is(err, http.ErrSchemeMismatch)
+}
+
+// noEffect reports whether a failed request is certain to have changed nothing.
+func noEffect(err error) bool {
+	r := reply(err)
+	return unsent(err) || full(err) || r.Code == "SlowDown" || r.StatusCode == http.StatusNotImplemented ||
+		r.StatusCode >= 300 && r.StatusCode < 499 && r.StatusCode != http.StatusRequestTimeout
+}
+
+func full(err error) bool {
+	r := reply(err)
+	return r.StatusCode == http.StatusInsufficientStorage || r.Code == "QuotaExceeded" || r.Code == "XMinioAdminBucketQuotaExceeded"
+}
+
+// transient reports whether the same request may succeed if it is sent again.
+func transient(err error) bool {
+	r := reply(err)
+	switch {
+	case errors.Is(err, ErrNoCredentials), errors.Is(err, errRange), untrusted(err), full(err), r.StatusCode == http.StatusNotImplemented:
+		return false
+	case r.StatusCode >= 300 && r.StatusCode < 499:
+		return r.Code == "RequestTimeout" || r.Code == "BadDigest" ||
+			slices.Contains([]int{http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests}, r.StatusCode)
+	}
+	return true // No reply, a fault of the server, or an error in the body of a 200.
+}
+
+// explain words the failure of a request for the one who must fix it.
+func (s *Store) explain(verb, key string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s s3://%s/%s%s: %w", verb, s.bucket, s.prefix, key, s.cause(err))
+}
+
+func (s *Store) cause(err error) error {
+	r := reply(err)
+	var transport *url.Error
+	switch {
+	case errors.Is(err, ErrNoCredentials):
+		return err
+	case r.Code == "NoSuchKey":
+		return storage.ErrNotFound
+	case r.Code == "NoSuchBucket":
+		return fmt.Errorf("%w at %s: create %q, or correct its name", ErrNoBucket, s.endpoint, s.bucket)
+	case r.Region != "" && r.Region != s.region && (r.StatusCode == http.StatusMovedPermanently || r.StatusCode == http.StatusBadRequest):
+		return fmt.Errorf("the bucket is in the region %q: set SEARCH_STORAGE_AWS_REGION to that", r.Region)
+	case r.Code == "RequestTimeTooSkewed":
+		return fmt.Errorf("this machine's clock is too far from that of %s: set it right", s.endpoint)
+	case !full(err) && (r.StatusCode == http.StatusUnauthorized || r.StatusCode == http.StatusForbidden || r.Code == "ExpiredToken" || r.Code == "InvalidToken"):
+		return fmt.Errorf("%w (%q): check the access key, its secret and its permissions", ErrDenied, r.Code)
+	case r.StatusCode != 0:
+		return fmt.Errorf("the store answered %d, %.60q: %.200q", r.StatusCode, r.Code, r.Message)
+	case errors.Is(err, errSilent):
+		return fmt.Errorf("%w %s: no answer for %v", ErrUnreachable, s.endpoint, s.timeout)
+	case errors.As(err, &transport) && !errors.Is(err, context.Canceled):
+		return fmt.Errorf("%w %s: %w", ErrUnreachable, s.endpoint, transport.Err)
+	}
+	return err
+}

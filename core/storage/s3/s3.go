@@ -1,0 +1,110 @@
+// Package s3 is the storage.Store for a bucket on AWS S3, Cloudflare R2, MinIO,
+// SeaweedFS or any other store that honours If-None-Match on writes.
+//
+// The client library signs and sends requests, and never repeats one. Every
+// retry is made here, where it is known whether an earlier attempt may have
+// taken effect.
+package s3
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/minio/minio-go/v7"
+)
+
+// A Store keeps objects under one prefix of a bucket.
+type Store struct {
+	place
+	client  *minio.Core
+	wire    *wire
+	timeout time.Duration
+
+	uploads     sync.Map    // id of an unfinished upload of this store's → running or abandoned
+	bulkRefused atomic.Bool // the store has no bulk delete
+}
+
+// Open checks the options and returns a store. It makes no request, so faults
+// of the endpoint, the credentials or the bucket show at the first call.
+func Open(_ context.Context, o Options) (*Store, error) {
+	p, err := o.place()
+	if err != nil {
+		return nil, err
+	}
+	keys, err := o.credentials()
+	if err != nil {
+		return nil, err
+	}
+	transport, err := minio.DefaultTransport(p.endpoint.Scheme == "https")
+	if err != nil {
+		return nil, err
+	}
+	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = idleConnections, idleConnections
+	transport.ResponseHeaderTimeout = 0 // Each attempt has a deadline of its own.
+	s := &Store{place: p, wire: &wire{Transport: transport}, timeout: cmp.Or(o.Timeout, defaultTimeout)}
+	s.client, err = minio.NewCore(p.endpoint.Host, &minio.Options{
+		Creds:      keys,
+		Secure:     p.endpoint.Scheme == "https",
+		Region:     p.region,
+		Transport:  s.wire,
+		MaxRetries: 1, // The count includes the first attempt.
+	})
+	if err != nil {
+		return nil, fmt.Errorf("the storage endpoint %s: %w", p.endpoint, err)
+	}
+	return s, nil
+}
+
+// idleConnections keeps a burst of parallel calls from dialling anew, and
+// leaves most of a limit of 256 descriptors to others.
+const idleConnections = 64
+
+// Close closes idle connections.
+func (s *Store) Close() error {
+	s.wire.CloseIdleConnections()
+	return nil
+}
+
+// Name implements storage.Named.
+func (s *Store) Name() string { return s.endpoint.String() + "/" + s.bucket + "/" + s.prefix }
+
+// KeepsVersions implements storage.Versioned. A bucket whose versioning is
+// suspended counts, since it still holds the versions made before.
+func (s *Store) KeepsVersions(ctx context.Context) (bool, error) {
+	var versioning minio.BucketVersioningConfiguration
+	err := s.retry(ctx, func(a *attempt) (err error) {
+		versioning, err = s.client.GetBucketVersioning(a.ctx, s.bucket)
+		return err
+	})
+	if reply(err).StatusCode == http.StatusNotImplemented {
+		return false, nil
+	}
+	return versioning.Enabled() || versioning.Suspended(), s.explain("read the versioning of", "", err)
+}
+
+// A wire sends requests and notes the store's clock, so that the age of an
+// upload does not depend on this machine's.
+type wire struct {
+	*http.Transport
+	date atomic.Int64 // of the last reply, in Unix seconds
+}
+
+func (w *wire) RoundTrip(r *http.Request) (*http.Response, error) {
+	response, err := w.Transport.RoundTrip(r)
+	if err != nil {
+		return nil, err
+	}
+	date, err := http.ParseTime(response.Header.Get("Date"))
+	if err != nil {
+		date = time.Now()
+	}
+	w.date.Store(date.Unix())
+	return response, nil
+}
+
+func (w *wire) now() time.Time { return time.Unix(w.date.Load(), 0) }

@@ -1,0 +1,96 @@
+package s3
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/minio/minio-go/v7"
+)
+
+// abandonAfter is how long another process's upload must go without a new
+// part, by the store's clock, before that process is taken to be dead.
+const abandonAfter = 15 * time.Minute
+
+type uploadState int
+
+const (
+	running uploadState = iota
+	abandoned
+)
+
+// Sweep implements storage.Store. It aborts the uploads under the prefix that
+// this store gave up, and those of others that have long been still.
+func (s *Store) Sweep(ctx context.Context) error {
+	var page minio.ListMultipartUploadsResult
+	var failures []error
+	for more := true; more; more = page.IsTruncated && page.NextKeyMarker+page.NextUploadIDMarker != "" {
+		key, id := page.NextKeyMarker, page.NextUploadIDMarker
+		err := s.retry(ctx, func(a *attempt) (err error) {
+			page, err = s.client.ListMultipartUploads(a.ctx, s.bucket, s.prefix, key, id, "", maxKeys)
+			return err
+		})
+		if err != nil {
+			return s.explain("list the uploads in", "", err)
+		}
+		for _, u := range page.Uploads {
+			if key, ours := strings.CutPrefix(u.Key, s.prefix); ours {
+				failures = append(failures, s.explain("clear an upload of", key, s.sweep(ctx, u)))
+			}
+		}
+	}
+	return errors.Join(failures...)
+}
+
+func (s *Store) sweep(ctx context.Context, u minio.ObjectMultipartInfo) error {
+	state, own := s.uploads.Load(u.UploadID)
+	if state == running {
+		return nil
+	}
+	if !own {
+		last, err := s.lastActive(ctx, u)
+		if reply(err).Code == "NoSuchUpload" {
+			return nil
+		}
+		// An upload with no date has no part either, and so holds no data.
+		if err != nil || last.IsZero() || s.wire.now().Sub(last) < abandonAfter {
+			return err
+		}
+	}
+	err := s.abort(ctx, u.Key, u.UploadID)
+	if err == nil {
+		s.uploads.Delete(u.UploadID)
+	}
+	return err
+}
+
+func (s *Store) lastActive(ctx context.Context, u minio.ObjectMultipartInfo) (time.Time, error) {
+	last := u.Initiated
+	var page minio.ListObjectPartsResult
+	for more := true; more; more = page.IsTruncated && page.NextPartNumberMarker > 0 {
+		marker := page.NextPartNumberMarker
+		err := s.retry(ctx, func(a *attempt) (err error) {
+			page, err = s.client.ListObjectParts(a.ctx, s.bucket, u.Key, u.UploadID, marker, maxKeys)
+			return err
+		})
+		if err != nil {
+			return last, err
+		}
+		for _, part := range page.ObjectParts {
+			if part.LastModified.After(last) {
+				last = part.LastModified
+			}
+		}
+	}
+	return last, nil
+}
+
+func (s *Store) abort(ctx context.Context, name, id string) error {
+	return s.retry(ctx, func(a *attempt) error {
+		if err := s.client.AbortMultipartUpload(a.ctx, s.bucket, name, id); reply(err).Code != "NoSuchUpload" {
+			return err
+		}
+		return nil
+	})
+}
