@@ -35,7 +35,7 @@ func (s *Scope) Source(ctx context.Context, id string) (Upsert, error) {
 // error is the last thing yielded, and means that the export is not whole.
 func (s *Scope) Export(ctx context.Context) iter.Seq2[Upsert, error] {
 	return func(yield func(Upsert, error) bool) {
-		snap, err := s.snapshot(ctx)
+		snap, err := mending(ctx, s, func() (*snapshot, error) { return s.snapshot(ctx) })
 		if err != nil {
 			yield(Upsert{}, err)
 		}
@@ -43,24 +43,51 @@ func (s *Scope) Export(ctx context.Context) iter.Seq2[Upsert, error] {
 			return
 		}
 		defer snap.release()
-		// In the order of storage, each block of text is decoded once.
-		var text segment.TextReader
-		for _, v := range snap.views {
-			for ordinal := range uint32(v.Counts().Sources) {
-				if v.Dead().Contains(ordinal) {
-					continue
-				}
-				var u Upsert
-				err := s.failure(segment.Guard(func() error {
-					u = snap.asUpsert(text.Source(v.Segment, ordinal))
-					return ctx.Err()
-				}))
-				if !yield(u, err) || err != nil {
-					return
-				}
+		for i := range snap.views {
+			if !s.exportView(ctx, snap, i, yield) {
+				return
 			}
 		}
 	}
+}
+
+// exportView yields the live sources of one view, and reports whether to go on.
+func (s *Scope) exportView(ctx context.Context, snap *snapshot, i int, yield func(Upsert, error) bool) bool {
+	view, id := snap.views[i], snap.held.Main().Uses[i].Segment
+	from := view.Segment
+	from.Retain()
+	defer func() { from.Release() }()
+	// In the order of storage, each block of text is decoded once.
+	var text segment.TextReader
+	for ordinal := range uint32(view.Counts().Sources) {
+		if view.Dead().Contains(ordinal) {
+			continue
+		}
+		again := false
+		u, err := mending(ctx, s, func() (u Upsert, err error) {
+			if again { // A new copy of the segment has the same ordinals.
+				text.Reset()
+				err = s.read(ctx, func(mended *snapshot) {
+					if v := mended.held.View(id); v != nil {
+						v.Retain()
+						from.Release()
+						from = v.Segment
+					}
+				})
+			}
+			if again = true; err == nil {
+				err = segment.Guard(func() error {
+					u = snap.asUpsert(text.Source(from, ordinal))
+					return ctx.Err()
+				})
+			}
+			return u, s.failure(err)
+		})
+		if !yield(u, err) || err != nil {
+			return false
+		}
+	}
+	return true
 }
 
 // asUpsert names the scope's space and embedder too, so that a scope which is

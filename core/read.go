@@ -8,20 +8,37 @@ import (
 	"slices"
 	"time"
 
+	"searchd/core/internal/registry"
 	"searchd/core/internal/segment"
 )
 
-// read runs f on a snapshot, unless the scope does not exist.
+// read runs f on a snapshot, unless the scope does not exist. If f is cut short
+// by a damaged copy, it runs again.
 func (s *Scope) read(ctx context.Context, f func(*snapshot)) error {
-	snap, err := s.snapshot(ctx)
-	if snap == nil {
-		return err
+	_, err := mending(ctx, s, func() (none struct{}, err error) {
+		snap, err := s.snapshot(ctx)
+		if snap == nil {
+			return none, err
+		}
+		defer snap.release()
+		return none, s.failure(segment.Guard(func() error {
+			f(snap)
+			return nil
+		}))
+	})
+	return err
+}
+
+// mending is Writer.Mending for a read, which takes no lock while all is well.
+func mending[T any](ctx context.Context, s *Scope, read func() (T, error)) (T, error) {
+	result, err := read()
+	if !s.engine.scopes.Spoilt(err) {
+		return result, err
 	}
-	defer snap.release()
-	return s.failure(segment.Guard(func() error {
-		f(snap)
-		return nil
-	}))
+	if err := s.use(func(open *registry.Scope) error { return open.Mend(ctx) }); err != nil {
+		return result, err
+	}
+	return read()
 }
 
 // Known returns those of the hashes that have a vector on a live chunk, sorted
@@ -37,7 +54,7 @@ func (s *Scope) Known(ctx context.Context, hashes []string) ([]string, error) {
 	}
 	known := []string{}
 	err := s.read(ctx, func(snap *snapshot) {
-		if snap.space == nil {
+		if known = known[:0]; snap.space == nil {
 			return
 		}
 		for _, hash := range slices.Compact(slices.Sorted(slices.Values(hashes))) {

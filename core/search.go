@@ -31,6 +31,14 @@ func (s *Scope) Search(ctx context.Context, q Query) (Answer, error) {
 	if err := q.check(); err != nil {
 		return Answer{}, err
 	}
+	answer, err := mending(ctx, s, func() (Answer, error) { return s.search(ctx, q) })
+	if err == nil && answer.Version > 0 {
+		answer.TookUS = time.Since(start).Microseconds()
+	}
+	return answer, err
+}
+
+func (s *Scope) search(ctx context.Context, q Query) (Answer, error) {
 	snap, err := s.snapshot(ctx)
 	if snap == nil {
 		return Answer{Results: []Hit{}}, err
@@ -49,7 +57,6 @@ func (s *Scope) Search(ctx context.Context, q Query) (Answer, error) {
 	if err := query.Run(ctx, &request, func(hits query.Hits) { answer.Results = q.fetch(hits) }); err != nil {
 		return Answer{}, s.failure(err)
 	}
-	answer.TookUS = time.Since(start).Microseconds()
 	return answer, nil
 }
 

@@ -67,22 +67,28 @@ func (s *Scope) write(ctx context.Context, b *batch) (BatchResult, error) {
 		return BatchResult{}, err
 	}
 	err := s.use(func(open *registry.Scope) error {
-		for {
-			if err := b.foresee(ctx, open); err != nil {
-				return err
-			}
-			if err := b.prepare(ctx, open); err != nil {
-				return err
-			}
-			if err := open.Do(ctx, writer.Edit{Apply: b.apply, Weight: b.weight()}); !errors.Is(err, errUnprepared) {
-				return err
-			}
-		}
+		return open.Mending(ctx, func() error { return b.send(ctx, open) })
 	})
 	if err != nil {
 		return BatchResult{}, err
 	}
 	return b.result, nil
+}
+
+// send prepares the batch from the start, and has the writer apply it.
+func (b *batch) send(ctx context.Context, open *registry.Scope) error {
+	b.basis = basis{}
+	for {
+		if err := b.foresee(ctx, open); err != nil {
+			return err
+		}
+		if err := b.prepare(ctx, open); err != nil {
+			return err
+		}
+		if err := open.Do(ctx, writer.Edit{Apply: b.apply, Weight: b.weight()}); !errors.Is(err, errUnprepared) {
+			return err
+		}
+	}
 }
 
 // errUnprepared is the writer's answer to a batch that it cannot yet apply.

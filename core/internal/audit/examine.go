@@ -11,6 +11,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 	"golang.org/x/sys/unix"
 
+	"searchd/core/internal/cache"
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/redact"
 	"searchd/core/internal/segment"
@@ -69,7 +70,7 @@ func (a *audit) examineSegment(ctx context.Context, t target, data []byte) (*Sig
 	}
 	live, language := roaring.New(), ""
 	if row := a.row(t); row != nil {
-		if err := writer.Matches(s, row); err != nil {
+		if err := cache.Matches(s, row); err != nil {
 			return nil, err
 		}
 		if live, language, err = a.liveSources(ctx, row); err != nil {

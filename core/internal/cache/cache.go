@@ -16,6 +16,8 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"golang.org/x/sync/semaphore"
+
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/dirlock"
 	"searchd/core/internal/segment"
@@ -40,6 +42,8 @@ type Cache struct {
 	dir       string
 	lock      *dirlock.Lock
 	temporary bool
+	// files and requests bound the downloads of all scopes.
+	files, requests *semaphore.Weighted
 }
 
 // Open takes dir for the copies of a remote store's segments. If dir is "", they
@@ -49,6 +53,7 @@ func Open(store storage.Store, dir string) (*Cache, error) {
 		return &Cache{store: store, local: local}, nil
 	}
 	c := &Cache{store: store, dir: dir, temporary: dir == ""}
+	c.files, c.requests = semaphore.NewWeighted(maxDownloads), semaphore.NewWeighted(maxDownloads)
 	var err error
 	if c.temporary {
 		c.dir, err = os.MkdirTemp("", "searchd-cache-")
@@ -61,8 +66,8 @@ func Open(store storage.Store, dir string) (*Cache, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the cache: %w", err)
 	}
-	if err := os.RemoveAll(filepath.Join(c.dir, unfinishedFolder)); err != nil {
-		return nil, errors.Join(err, c.Close())
+	if err := errors.Join(os.RemoveAll(filepath.Join(c.dir, unfinishedFolder)), c.claim()); err != nil {
+		return nil, fmt.Errorf("open the cache: %w", errors.Join(err, c.Close()))
 	}
 	return c, nil
 }
@@ -94,52 +99,54 @@ func (c *Cache) Upload(ctx context.Context, scope string, id catalog.ID, write f
 		}
 		return segment.Open(c.local.Path(key))
 	}
-	return c.fill(scope, id, func(file io.Writer) error {
+	return c.fill(scope, id, segment.Open, func(file *os.File) error {
 		return c.store.Create(ctx, key, func(w io.Writer) error { return write(io.MultiWriter(file, w)) })
 	})
 }
 
-// Map maps a stored segment, downloading it if need be. The caller releases it.
-// A segment that is not in the store is storage.ErrNotFound.
-func (c *Cache) Map(ctx context.Context, scope string, id catalog.ID) (*segment.Segment, error) {
-	key := id.Key(scope)
+// Map maps a stored segment, downloading it unless it has a sound copy. The
+// caller releases it. A segment that is not in the store is storage.ErrNotFound.
+func (c *Cache) Map(ctx context.Context, scope string, row *catalog.Segment) (*segment.Segment, error) {
 	if c.local != nil {
+		key := row.ID.Key(scope)
 		s, err := segment.Open(c.local.Path(key))
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("%s: %w", key, storage.ErrNotFound)
 		}
 		return s, err
 	}
-	if s, err := verified(segment.Open(c.path(scope, id))); err == nil {
+	if s, err := openCopy(c.path(scope, row.ID), row); err == nil {
 		return s, nil
 	}
-	return verified(c.fill(scope, id, func(file io.Writer) error {
-		body, err := catalog.Fetch(ctx, c.store, key)
-		if err != nil {
-			return err
-		}
-		defer body.Close()
-		if c.Downloaded != nil {
-			c.Downloaded(scope)
-		}
-		_, err = io.Copy(file, body)
-		return err
-	}))
+	return c.download(ctx, scope, row)
 }
 
-func verified(s *segment.Segment, err error) (*segment.Segment, error) {
+// openCopy maps a file if it is whole, and the segment that row describes.
+func openCopy(path string, row *catalog.Segment) (*segment.Segment, error) {
+	s, err := segment.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.Verify(); err != nil {
+	if err = Matches(s, row); err == nil {
+		err = s.Verify()
+	}
+	if err != nil {
 		s.Release()
 		return nil, err
 	}
 	return s, nil
 }
 
-// fill makes a copy from what write produces, and maps it.
-func (c *Cache) fill(scope string, id catalog.ID, write func(io.Writer) error) (_ *segment.Segment, err error) {
+// Matches checks a segment against the root's row for it.
+func Matches(s *segment.Segment, row *catalog.Segment) error {
+	if counts := s.Counts(); s.Size() != row.Size || counts.Sources != row.Sources || counts.Chunks != row.Chunks {
+		return fmt.Errorf("%w: segment %s is not the one that the root describes", catalog.ErrCorrupt, row.ID)
+	}
+	return nil
+}
+
+// fill makes a copy from what write produces, and names it once open has mapped it.
+func (c *Cache) fill(scope string, id catalog.ID, open func(path string) (*segment.Segment, error), write func(*os.File) error) (_ *segment.Segment, err error) {
 	defer func() {
 		if errors.Is(err, syscall.ENOSPC) {
 			err = fmt.Errorf("%w: the cache: %w", storage.ErrFull, err)
@@ -157,7 +164,7 @@ func (c *Cache) fill(scope string, id catalog.ID, write func(io.Writer) error) (
 	if err := errors.Join(write(file), file.Close()); err != nil {
 		return nil, err
 	}
-	s, err := segment.Open(file.Name())
+	s, err := open(file.Name())
 	if err != nil {
 		return nil, err
 	}

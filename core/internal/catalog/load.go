@@ -100,11 +100,11 @@ func readRoot(ctx context.Context, store storage.Store, scope string, number uin
 	return root, nil
 }
 
-// Fetch reads an object that a root reaches. Its absence would be damage, so a
-// "not found" counts only if it lasts.
-func Fetch(ctx context.Context, store storage.Store, key string) (io.ReadCloser, error) {
+// Fetch is Get for an object that a root reaches. Its absence would be damage, so
+// a "not found" counts only if it lasts.
+func Fetch(ctx context.Context, store storage.Store, key string, offset, length int64) (io.ReadCloser, error) {
 	for attempt := 1; ; attempt++ {
-		body, err := store.Get(ctx, key, 0, storage.ToEnd)
+		body, err := store.Get(ctx, key, offset, length)
 		if !errors.Is(err, storage.ErrNotFound) || attempt == attempts {
 			return body, err
 		}
@@ -128,7 +128,7 @@ func (b Blob) Read(ctx context.Context, store storage.Store, scope string) ([]by
 		return b.Inline, nil
 	}
 	key := b.Object.Key(scope)
-	data, err := drain(Fetch(ctx, store, key))
+	data, err := drain(Fetch(ctx, store, key, 0, storage.ToEnd))
 	if err != nil {
 		return nil, err
 	}

@@ -61,6 +61,14 @@ func (s *Segment) look() {
 	}
 }
 
+// Recheck verifies the views in full, so that Inspect reports each damaged one
+// even if its file shows no sign of a write.
+func Recheck(views []*View) {
+	for i := range views {
+		_ = verifyAll(views[i : i+1])
+	}
+}
+
 // verifyAll keeps a merge from sealing, under new checksums, bytes that went bad
 // after their first use.
 func verifyAll(views []*View) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/writer"
@@ -22,7 +23,7 @@ func (k *Keeper) collect(ctx context.Context) (err error) {
 
 	// Only the last writer may collect, so a duty is worth an empty commit.
 	err = k.editRoot(ctx, func(d *writer.Draft) {
-		if len(d.Root.Duties) > 0 && !d.Log.Owner() {
+		if len(d.Root.Duties) > 0 && !d.Log.Owner() && !time.Now().Before(k.standbyEnds()) {
 			d.Touch()
 		}
 	})

@@ -81,6 +81,17 @@ func (k *Keeper) collectionDelay() time.Duration {
 	return max(min(delay, k.writer.Tuning().EraseWithin/12), time.Millisecond)
 }
 
+// standbyEnds returns when this process may take over the upkeep of another that
+// has gone quiet. Any sooner, the two would fence each other in turn, and neither
+// would be the writer for long enough to collect.
+func (k *Keeper) standbyEnds() time.Time {
+	seen := k.writer.RivalSeen()
+	if seen.IsZero() {
+		return seen
+	}
+	return seen.Add(k.writer.Tuning().EraseWithin + writer.RefreshEvery)
+}
+
 // review starts the work that is due, and sets the timer for the rest.
 func (k *Keeper) review(log *catalog.Log) {
 	root := log.Root()
@@ -98,6 +109,9 @@ func (k *Keeper) review(log *catalog.Log) {
 			continue
 		}
 		at, wanted := k.wanted(log, l, now)
+		if standby := k.standbyEnds(); at.Before(standby) {
+			at = standby
+		}
 		switch {
 		case !wanted:
 			state.failures, state.at = 0, time.Time{}

@@ -54,7 +54,11 @@ func (k *Keeper) unclaim(inputs job) {
 
 // rewrite replaces claimed segments by one that has only their live rows. That
 // is both a merge and an erasure.
-func (k *Keeper) rewrite(ctx context.Context, inputs job, workers int) (err error) {
+func (k *Keeper) rewrite(ctx context.Context, inputs job, workers int) error {
+	return k.writer.Mending(ctx, func() error { return k.tryRewrite(ctx, inputs, workers) })
+}
+
+func (k *Keeper) tryRewrite(ctx context.Context, inputs job, workers int) (err error) {
 	w := k.writer
 	err = w.Do(ctx, writer.Edit{Unconfirmed: true}) // Maps the segments, if no search has.
 	damaged := writer.IsDamage(err)

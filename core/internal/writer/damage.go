@@ -1,6 +1,7 @@
 package writer
 
 import (
+	"context"
 	"errors"
 	"slices"
 
@@ -12,6 +13,31 @@ import (
 // IsDamage reports whether an error comes from stored bytes that are wrong or lost.
 func IsDamage(err error) bool {
 	return errors.Is(err, catalog.ErrCorrupt) || errors.Is(err, segment.ErrCorrupt)
+}
+
+// Mending runs work that reads the scope's segments. If that meets a damaged
+// copy, the copy is fetched anew and work runs once more.
+func (w *Writer) Mending(ctx context.Context, work func() error) error {
+	err := work()
+	if !w.Cache.Spoilt(err) {
+		return err
+	}
+	if err := w.Mend(ctx); err != nil {
+		return err
+	}
+	return work()
+}
+
+// Mend verifies the scope's mapped copies, and fetches anew those that fail.
+func (w *Writer) Mend(ctx context.Context) error {
+	return w.Do(ctx, Edit{Unconfirmed: true, recheck: true})
+}
+
+// recheck marks the damaged copies, which hydrate then replaces.
+func (w *Writer) recheck(edits []*request) {
+	if s := w.current.Load(); s != nil && slices.ContainsFunc(edits, func(r *request) bool { return r.recheck }) {
+		segment.Recheck(s.Views)
+	}
 }
 
 // LoadOnly maps just some of a root's segments, so that they can be rewritten

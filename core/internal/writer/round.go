@@ -3,6 +3,7 @@ package writer
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/segment"
@@ -14,14 +15,24 @@ const maxFences = 4
 
 // round gives each edit of a group its outcome.
 func (w *Writer) round(edits []*request) {
+	if len(edits) == 0 {
+		return
+	}
+	w.recheck(edits)
+	defer w.track(w.log.Root(), slices.ContainsFunc(edits, refreshes))
+	began := time.Now()
 	for fences := 0; len(edits) > 0; {
-		fresh := w.log.Root() == nil
+		held := w.log.Root()
+		fresh := held == nil
 		err := w.log.Open(w.ctx)
 		if err == nil {
 			edits, err = w.attempt(edits, fresh)
 		}
 		switch {
 		case err == nil:
+			if fresh || w.log.Root() != held || slices.ContainsFunc(edits, confirms) {
+				w.confirm(began)
+			}
 			return
 		case errors.Is(err, catalog.ErrFenced) && fences < maxFences:
 			fences++
@@ -55,9 +66,9 @@ func (w *Writer) attempt(edits []*request, fresh bool) ([]*request, error) {
 		if err := w.hydrate(); errors.Is(err, catalog.ErrFenced) {
 			return edits, err
 		} else if err != nil {
-			edits = slices.DeleteFunc(edits, func(r *request) bool {
+			edits = slices.DeleteFunc(slices.Clone(edits), func(r *request) bool {
 				r.err = err
-				return readsSegments(r)
+				return readsSegments(r) || refreshes(r)
 			})
 		}
 	}
@@ -77,7 +88,7 @@ func (w *Writer) attempt(edits []*request, fresh bool) ([]*request, error) {
 		return edits, errHeld
 	case d.edits > 0:
 		return edits, d.commit(w.ctx)
-	case !fresh && slices.ContainsFunc(edits, func(r *request) bool { return !r.Unconfirmed }):
+	case !fresh && slices.ContainsFunc(edits, confirms):
 		return edits, w.log.Confirm(w.ctx)
 	}
 	return nil, nil
@@ -85,11 +96,18 @@ func (w *Writer) attempt(edits []*request, fresh bool) ([]*request, error) {
 
 func readsSegments(r *request) bool { return !r.RootOnly }
 
-// hydrate publishes a snapshot of the Log's root, unless that is done.
+func confirms(r *request) bool { return !r.Unconfirmed }
+
+func refreshes(r *request) bool { return r.refresh }
+
+// hydrate publishes a snapshot of the Log's root, unless that is done and its
+// copies are sound.
 func (w *Writer) hydrate() error {
 	root, old := w.log.Root(), w.current.Load()
 	if old != nil && old.Root == root {
-		return segment.Inspect(old.Views, 0)
+		if err := segment.Inspect(old.Views, 0); err == nil || w.local {
+			return err
+		}
 	}
 	s, err := w.load(root, old, func(catalog.ID) bool { return true })
 	if errors.Is(err, storage.ErrNotFound) {

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"searchd/core/internal/analysis"
+	"searchd/core/internal/cache"
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/segment"
 	"searchd/core/storage"
@@ -172,22 +173,28 @@ func (w *Writer) load(root *catalog.Root, old *Snapshot, wanted func(catalog.ID)
 	return newSnapshot(Content{root, views}, analyser), nil
 }
 
-// loadView returns a view with a reference to its segment.
-func (w *Writer) loadView(ctx context.Context, row *catalog.Segment, blob catalog.Blob, old *Snapshot) (*segment.View, error) {
-	dead, err := ReadDead(ctx, w.Store, w.Scope, row, blob)
-	if err != nil {
+// loadView returns a view with a reference to its segment. It takes from old
+// whatever has not changed.
+func (w *Writer) loadView(ctx context.Context, row *catalog.Segment, blob catalog.Blob, old *Snapshot) (view *segment.View, err error) {
+	var held *segment.View
+	var dead *roaring.Bitmap
+	if old != nil {
+		held = old.View(row.ID)
+	}
+	if held != nil && !blob.Object.IsZero() && blob.Object == old.Main().Uses[old.index(row.ID)].Dead.Object {
+		dead = held.Dead()
+	} else if dead, err = ReadDead(ctx, w.Store, w.Scope, row, blob); err != nil {
 		return nil, err
 	}
 	var s *segment.Segment
-	if old != nil && old.View(row.ID) != nil {
-		s = old.View(row.ID).Segment
+	if held != nil && (w.local || segment.Inspect([]*segment.View{held}, 0) == nil) {
+		s = held.Segment
 		s.Retain()
-	} else if s, err = w.Cache.Map(ctx, w.Scope, row.ID); err != nil {
+	} else if s, err = w.Cache.Map(ctx, w.Scope, row); err != nil {
 		return nil, fmt.Errorf("segment %s: %w", row.ID, err)
 	}
-	var view *segment.View
 	err = segment.Guard(func() error {
-		if err := Matches(s, row); err != nil {
+		if err := cache.Matches(s, row); err != nil {
 			return err
 		}
 		view = segment.NewView(s, dead)
@@ -197,14 +204,6 @@ func (w *Writer) loadView(ctx context.Context, row *catalog.Segment, blob catalo
 		s.Release()
 	}
 	return view, err
-}
-
-// Matches checks a segment against the root's row for it.
-func Matches(s *segment.Segment, row *catalog.Segment) error {
-	if counts := s.Counts(); s.Size() != row.Size || counts.Sources != row.Sources || counts.Chunks != row.Chunks {
-		return fmt.Errorf("%w: segment %s is not the one that the root describes", catalog.ErrCorrupt, row.ID)
-	}
-	return nil
 }
 
 // ReadDead returns a segment's dead sources, or nil if it has none.

@@ -57,6 +57,9 @@ type Edit struct {
 	Unconfirmed bool
 	// Weight is about the number of bytes that the edit adds.
 	Weight int
+
+	// refresh marks the edit of Refresh, and recheck that of Mend.
+	refresh, recheck bool
 }
 
 type request struct {
@@ -75,8 +78,13 @@ type Writer struct {
 	// ctx is the engine's. No caller's may cut short a commit that others share.
 	ctx context.Context
 	log *catalog.Log
+	// local means that segments have no copies, and the scope no other writer.
+	local bool
 
-	current atomic.Pointer[Snapshot]
+	current   atomic.Pointer[Snapshot]
+	confirmed atomic.Pointer[Confirmation]
+	// rivalSeen belongs to the writer's goroutine.
+	rivalSeen time.Time
 
 	mu      sync.Mutex
 	queue   []*request
@@ -87,7 +95,8 @@ type Writer struct {
 
 // New returns a Writer that has not yet looked at the store.
 func New(ctx context.Context, config Config) *Writer {
-	return &Writer{Config: config, ctx: ctx, log: catalog.NewLog(config.Store, config.Scope)}
+	_, local := config.Store.(storage.Local)
+	return &Writer{Config: config, ctx: ctx, local: local, log: catalog.NewLog(config.Store, config.Scope)}
 }
 
 // submit queues an edit and waits for its outcome.
