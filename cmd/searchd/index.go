@@ -89,7 +89,7 @@ func (o statusObserver) Progress(p service.Progress) {
 // writes: a watched log would otherwise feed itself.
 func ownFiles(s *session) (own []fs.FileInfo) {
 	program, _ := os.Executable() // An unknown path matches nothing.
-	for _, path := range []string{s.config.Storage.URL, s.config.CacheDir, s.config.File, os.Getenv("SEARCH_TOKEN_FILE"), program} {
+	for _, path := range append([]string{s.config.Home(), s.config.File, program}, s.config.SecretFiles...) {
 		if info, err := os.Stat(path); err == nil {
 			own = append(own, info)
 		}

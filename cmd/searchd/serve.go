@@ -77,10 +77,14 @@ func greet(s *session, server *backend.Server) {
 		greeting += fmt.Sprintf("Token: %s (kept in %s)\n", server.MadeToken, terminal.Clean(server.TokenFile))
 		token = "$(cat " + terminal.Quote(server.TokenFile) + ")"
 	}
+	where := "in this folder"
+	if s.config.Storage.Remote() {
+		where += ", with the same SEARCH_ variables"
+	}
 	fmt.Printf(`%s
-Search from another terminal in this folder:
+Search from another terminal %s:
   searchd search%s "your words"
   curl %s/v1/%s/search -H "Authorization: Bearer %s" -d '{"q": "your words"}'
 
-`, greeting, s.flags(), server.URL, s.scope(), token)
+`, greeting, where, s.flags(), server.URL, s.scope(), token)
 }

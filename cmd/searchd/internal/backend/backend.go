@@ -1,7 +1,7 @@
 // Package backend gives a command the service for its storage: an engine of its
 // own when the storage is free, or else the process that holds it. It also owns
 // the other side of that meeting, which is the listener, the announced address
-// and the token kept in the storage directory.
+// and the token kept in the storage directory, or in a bucket's cache.
 package backend
 
 import (
@@ -19,9 +19,11 @@ import (
 	"time"
 
 	"searchd/cmd/searchd/internal/config"
+	"searchd/cmd/searchd/internal/ingest"
 	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/core/storage"
 	"searchd/core/storage/dir"
 	"searchd/host"
 )
@@ -41,53 +43,70 @@ type Options struct {
 	Logger *slog.Logger
 	// Download follows the download of a model.
 	Download func(file string, done, total int64)
+
+	serving bool
 }
 
 // A Backend is a service and what must be closed after it.
 type Backend struct {
 	service.Service
-	// Labels is where to remember which folder has each label, or "".
-	Labels string
+	// Labels remembers which folder has each label. It may be nil.
+	Labels ingest.Claims
 
 	opts Options
-	// store and engine are nil when another process does the work.
-	store    *dir.Store
+	// home and engine are nil when another process does the work.
+	home     *dir.Store
 	engine   *core.Engine
 	closers  []func() error
 	indexing atomic.Pointer[indexing]
 }
 
 // Open goes through the server at opts.URL or the one that holds the storage,
-// if there is one, and else opens the storage, creating it if need be.
+// if there is one, and else opens the storage, creating a directory if need be.
 func Open(ctx context.Context, opts Options) (*Backend, error) {
 	if opts.URL != "" {
 		return dial(opts)
 	}
+	p, err := locate(ctx, opts.Config)
+	if err != nil {
+		return nil, err
+	}
 	return patiently(ctx, func() (*Backend, error) {
-		b, err := open(ctx, opts, opts.Config.Storage.URL)
+		b, err := open(ctx, opts, p)
 		held, ok := errors.AsType[*dir.HeldError](err)
-		if !ok || held.Address == "" {
+		switch {
+		case !ok || held.Address == "":
 			return b, err
+		case !p.matches():
+			return nil, p.taken(held)
 		}
-		return join(ctx, opts, held.Address)
+		return join(ctx, opts, p, held.Address)
 	})
 }
 
-// OpenToRead is Open, except that storage that does not exist reads as empty and
-// is not created.
+// OpenToRead is Open, except that a directory that does not exist reads as empty
+// and is not created.
 func OpenToRead(ctx context.Context, opts Options) (*Backend, error) {
-	if _, err := os.Stat(opts.Config.Storage.URL); opts.URL == "" && errors.Is(err, fs.ErrNotExist) {
-		return OpenTemporary(ctx, opts)
+	if s := opts.Config.Storage; opts.URL == "" && !s.Remote() {
+		if _, err := os.Stat(s.URL); errors.Is(err, fs.ErrNotExist) {
+			return OpenTemporary(ctx, opts)
+		}
 	}
 	return Open(ctx, opts)
 }
 
-// Hold opens the storage itself, and fails if a server has it.
+// Hold opens the storage for a server. It fails if another server has it, but not
+// if a remote store is out of reach, which may pass.
 func Hold(ctx context.Context, opts Options) (*Backend, error) {
+	p, err := locate(ctx, opts.Config)
+	if err != nil {
+		return nil, err
+	}
+	opts.serving = true
 	return patiently(ctx, func() (*Backend, error) {
-		b, err := open(ctx, opts, opts.Config.Storage.URL)
+		b, err := open(ctx, opts, p)
 		if held, ok := errors.AsType[*dir.HeldError](err); ok && held.Address != "" {
-			return nil, fmt.Errorf("another searchd, at %s, already holds the storage %s; stop it, or give this one another --storage", held.Address, held.Path)
+			return nil, p.taken(held)
 		}
 		return b, err
 	})
@@ -100,7 +119,7 @@ func OpenTemporary(ctx context.Context, opts Options) (*Backend, error) {
 		return nil, err
 	}
 	remove := func() error { return os.RemoveAll(path) }
-	b, err := open(ctx, opts, path)
+	b, err := open(ctx, opts, place{home: path})
 	if err != nil {
 		return nil, errors.Join(err, remove())
 	}
@@ -142,8 +161,8 @@ func patiently(ctx context.Context, try func() (*Backend, error)) (*Backend, err
 	}
 }
 
-func open(ctx context.Context, opts Options, path string) (_ *Backend, err error) {
-	b := &Backend{opts: opts, Labels: filepath.Join(path, labelsFolder)}
+func open(ctx context.Context, opts Options, p place) (_ *Backend, err error) {
+	b := &Backend{opts: opts, Labels: labelsOf(p.remote, p.home)}
 	defer func() {
 		if err != nil {
 			b.Close()
@@ -156,15 +175,22 @@ func open(ctx context.Context, opts Options, path string) (_ *Backend, err error
 		return nil, err
 	}
 	b.closers = append(b.closers, plugins.Close)
-	if b.store, err = dir.Open(path); err != nil {
+	if b.home, err = p.hold(); err != nil {
 		return nil, err
 	}
-	b.closers = append(b.closers, b.store.Close)
+	b.closers = append(b.closers, b.home.Close)
+	var store storage.Store = b.home
+	cfg := opts.Config
+	engine := core.Options{Settings: cfg.Settings, Plugins: plugins, Logger: opts.Logger, WriteMemory: cfg.Limits.Engine()}
+	if p.remote != nil {
+		if err := reach(ctx, opts, p.remote); err != nil {
+			return nil, err
+		}
+		store, engine.CacheDir = p.remote, filepath.Join(p.home, engineFolder)
+		engine.Evict, engine.CacheBudget, engine.CacheIdle = cfg.Cache.Evict, cfg.Cache.Budget, cfg.Cache.Idle
+	}
 	// The engine outlives a signal, to finish the requests in flight.
-	b.engine, err = core.Open(context.WithoutCancel(ctx), b.store, core.Options{
-		Settings: opts.Config.Settings, Plugins: plugins, CacheDir: opts.Config.CacheDir, Logger: opts.Logger,
-		WriteMemory: opts.Config.Limits.Engine(),
-	})
+	b.engine, err = core.Open(context.WithoutCancel(ctx), store, engine)
 	if err != nil {
 		return nil, err
 	}
@@ -172,8 +198,6 @@ func open(ctx context.Context, opts Options, path string) (_ *Backend, err error
 	b.Service = service.Local(b.engine)
 	return b, nil
 }
-
-const labelsFolder = ".labels"
 
 // userCache returns a folder of the user's cache, or "" if there is none.
 func userCache(names ...string) string {
@@ -185,12 +209,11 @@ func userCache(names ...string) string {
 }
 
 // join goes through the holder of the storage, once it has answered.
-func join(ctx context.Context, opts Options, address string) (*Backend, error) {
-	storage := opts.Config.Storage.URL
+func join(ctx context.Context, opts Options, p place, address string) (*Backend, error) {
 	var err error
 	// The holder may have been started without the token that is set here.
-	for _, token := range []string{opts.Config.Token, keptToken(storage)} {
-		b := &Backend{Labels: filepath.Join(storage, labelsFolder)}
+	for _, token := range []string{opts.Config.Token, keptToken(p.home)} {
+		b := &Backend{Labels: labelsOf(p.remote, p.home)}
 		if b.Service, err = service.Remote(address, token); err != nil {
 			return nil, err
 		}
@@ -204,7 +227,7 @@ func join(ctx context.Context, opts Options, address string) (*Backend, error) {
 			return b, nil
 		}
 	}
-	return nil, fmt.Errorf("the server at %s holds the storage %s and needs its token; set SEARCH_TOKEN to the one it was started with", address, storage)
+	return nil, fmt.Errorf("the server at %s holds the storage %s and needs its token; set SEARCH_TOKEN to the one it was started with", address, opts.Config.Storage.URL)
 }
 
 // dial goes through the server at opts.URL.
@@ -212,7 +235,7 @@ func dial(opts Options) (*Backend, error) {
 	token := opts.Config.Token
 	// A token that was made for this machine is never sent to another.
 	if u, err := url.Parse(opts.URL); err == nil && isLoopback(u.Hostname()) {
-		token = cmp.Or(token, keptToken(opts.Config.Storage.URL))
+		token = cmp.Or(token, keptToken(opts.Config.Home()))
 	}
 	remote, err := service.Remote(opts.URL, token)
 	if err != nil {
@@ -221,5 +244,9 @@ func dial(opts Options) (*Backend, error) {
 	if token == "" {
 		return nil, wire.Errorf(core.ErrInvalid, "--url needs the server's token; set SEARCH_TOKEN or SEARCH_TOKEN_FILE")
 	}
-	return &Backend{Service: remote, Labels: userCache("labels", url.QueryEscape(opts.URL))}, nil
+	b := &Backend{Service: remote}
+	if folder := userCache("labels", url.QueryEscape(opts.URL)); folder != "" {
+		b.Labels = ingest.ClaimsIn(folder)
+	}
+	return b, nil
 }

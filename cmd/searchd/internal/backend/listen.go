@@ -72,10 +72,10 @@ func (b *Backend) Listen(address string) (_ *Server, err error) {
 	cfg, failed := b.opts.Config, make(chan error, 1)
 	s, token := &Server{Failed: failed}, cfg.Token
 	if token == "" {
-		if token, err = keepToken(cfg.Storage.URL); err != nil {
+		if token, err = keepToken(cfg.Home()); err != nil {
 			return nil, err
 		}
-		s.MadeToken, s.TokenFile = token, tokenFile(cfg.Storage.URL)
+		s.MadeToken, s.TokenFile = token, tokenFile(cfg.Home())
 	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
@@ -94,7 +94,7 @@ func (b *Backend) Listen(address string) (_ *Server, err error) {
 	}()
 	b.closers = append(b.closers, func() error {
 		// Commands that come from now on wait for the lock instead.
-		withdrawn := b.store.Announce("")
+		withdrawn := b.home.Announce("")
 		ctx, cancel := context.WithTimeout(context.Background(), grace)
 		defer cancel()
 		if err := server.Shutdown(ctx); err != nil {
@@ -102,7 +102,7 @@ func (b *Backend) Listen(address string) (_ *Server, err error) {
 		}
 		return withdrawn
 	})
-	if err := b.store.Announce(s.URL); err != nil { // A full disk must not stop reads.
+	if err := b.home.Announce(s.URL); err != nil { // A full disk must not stop reads.
 		b.opts.Logger.Warn("other commands will need --url to find this server", "error", err)
 	}
 	return s, nil

@@ -13,20 +13,20 @@ import (
 	"searchd/cmd/searchd/internal/wire"
 )
 
-func tokenFile(storage string) string { return filepath.Join(storage, ".token") }
+func tokenFile(home string) string { return filepath.Join(home, ".token") }
 
-// keptToken returns the token that a server made for the storage, or "".
-func keptToken(storage string) string {
-	content, _ := os.ReadFile(tokenFile(storage)) // What cannot be read is no token.
+// keptToken returns the token that a server made in a home, or "".
+func keptToken(home string) string {
+	content, _ := os.ReadFile(tokenFile(home)) // What cannot be read is no token.
 	return strings.TrimSpace(string(content))
 }
 
-// keepToken returns the storage's token, making one unless a whole and private
-// one is there. The caller holds the storage.
-func keepToken(storage string) (string, error) {
-	path := tokenFile(storage)
+// keepToken returns a home's token, making one unless a whole and private
+// one is there. The caller holds the home.
+func keepToken(home string) (string, error) {
+	path := tokenFile(home)
 	if info, err := os.Lstat(path); err == nil && info.Mode() == 0o600 {
-		if token := keptToken(storage); len(token) >= wire.MinToken {
+		if token := keptToken(home); len(token) >= wire.MinToken {
 			return token, nil
 		}
 	}

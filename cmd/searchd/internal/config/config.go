@@ -2,7 +2,7 @@
 // beats the file, which beats the defaults.
 //
 // A Config that Load returns has been checked whole. An error names the flag,
-// the variable, or the file with its line and key, and never quotes a token.
+// the variable, or the file with its line and key, and never quotes a secret.
 package config
 
 import (
@@ -39,12 +39,13 @@ type Config struct {
 	File    string
 	Server  Server
 	Storage Storage
+	Cache   Cache
 	Limits  Limits
 	Log     Log
 	// Token is "" if none is set.
 	Token string
-	// CacheDir is "" if none is set.
-	CacheDir string
+	// SecretFiles are the files that _FILE variables name.
+	SecretFiles []string
 
 	defaults core.Settings
 	scopes   []scopeRule
@@ -55,12 +56,6 @@ type Config struct {
 type Server struct {
 	Listen                                                string
 	ReadTimeout, WriteTimeout, IdleTimeout, SearchTimeout time.Duration
-}
-
-// Storage is the [storage] table.
-type Storage struct {
-	// URL is the path of a directory, absolute or from the working directory.
-	URL string
 }
 
 // Limits is the [limits] table.
@@ -100,6 +95,7 @@ func defaults() *Config {
 			SearchTimeout: api.DefaultSearchTimeout,
 		},
 		Storage:  Storage{URL: "data"},
+		Cache:    Cache{Dir: "cache", Budget: 300e6, Idle: 72 * time.Hour},
 		Limits:   Limits{WriteMemory: core.DefaultWriteMemory + api.DefaultBodyMemory},
 		Log:      Log{Level: slog.LevelInfo},
 		defaults: settings,
@@ -124,6 +120,9 @@ func Load(flags Flags, lookupEnv func(string) (string, bool)) (*Config, error) {
 		return nil, fmt.Errorf("cannot read the configuration: %w", err)
 	}
 	if err := c.override(flags, lookupEnv); err != nil {
+		return nil, err
+	}
+	if err := c.checkStorage(flags); err != nil {
 		return nil, err
 	}
 	return c, nil

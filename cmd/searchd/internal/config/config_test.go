@@ -95,10 +95,10 @@ func TestShippedExamplesWorkOnceUncommented(t *testing.T) {
 
 func TestFlagsBeatEnvironmentBeatsFile(t *testing.T) {
 	inFolder(t, "server.listen = ':1'\nstorage.url = 'file'\nlog.level = 'warn'")
-	see := func(c *Config) []any { return []any{c.Server.Listen, c.Storage.URL, c.Log.Level, c.CacheDir} }
+	see := func(c *Config) []any { return []any{c.Server.Listen, c.Storage.URL, c.Log.Level, c.Cache.Dir} }
 	e := env{"SEARCH_LISTEN": ":2", "SEARCH_STORAGE": "env", "SEARCH_LOG_LEVEL": "DEBUG", "SEARCH_CACHE_DIR": "/c"}
 
-	equal(t, see(mustLoad(t, Flags{}, env{"SEARCH_LISTEN": ""})), []any{":1", "file", slog.LevelWarn, ""})
+	equal(t, see(mustLoad(t, Flags{}, env{"SEARCH_LISTEN": ""})), []any{":1", "file", slog.LevelWarn, "cache"})
 	equal(t, see(mustLoad(t, Flags{}, e)), []any{":2", "env", slog.LevelDebug, "/c"})
 	equal(t, see(mustLoad(t, Flags{Listen: ":3", Storage: "file:///a%20b"}, e)), []any{":3", "/a b", slog.LevelDebug, "/c"})
 }
@@ -110,6 +110,8 @@ func TestEveryVariableHasAFileForm(t *testing.T) {
 	}) {
 		file := write(t, "value", "\uFEFF"+v+"\r\n\n")
 		got := mustLoad(t, Flags{}, env{name + "_FILE": file})
+		equal(t, got.SecretFiles, []string{file})
+		got.SecretFiles = nil
 		equal(t, got, mustLoad(t, Flags{}, env{name: v}))
 		equal(t, reflect.DeepEqual(got, defaults()), false)
 

@@ -197,3 +197,14 @@ func number(dst *float64, least, most float64) func(value) error {
 		return 0, fmt.Errorf("must be a number from %v to %v, without quotes", least, most)
 	})
 }
+
+// boolean reads true or false.
+func boolean(dst *bool) func(value) error {
+	return into(dst, func(v value) (bool, error) {
+		on, ok := v.v.(bool)
+		if !ok {
+			return false, errors.New("must be true or false, without quotes")
+		}
+		return on, nil
+	})
+}

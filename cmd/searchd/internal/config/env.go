@@ -12,14 +12,23 @@ func (c *Config) override(flags Flags, lookupEnv func(string) (string, bool)) er
 		set                       func(string) error
 	}{
 		{"SEARCH_STORAGE", "--storage", flags.Storage, into(&c.Storage.URL, storageFrom("."))},
+		{variable: "SEARCH_STORAGE_AWS_ENDPOINT", set: into(&c.Storage.Endpoint, parseEndpoint)},
+		{variable: "SEARCH_STORAGE_AWS_REGION", set: into(&c.Storage.Region, parseWord)},
+		{variable: "SEARCH_STORAGE_AWS_ACCESS_KEY_ID", set: into(&c.Storage.AccessKeyID, parseWord)},
+		{variable: "SEARCH_STORAGE_AWS_SECRET_ACCESS_KEY", set: into(&c.Storage.SecretAccessKey, parseWord)},
+		{variable: "SEARCH_STORAGE_ALLOW_HTTP", set: into(&c.Storage.AllowHTTP, parseSwitch)},
 		{"SEARCH_LISTEN", "--listen", flags.Listen, into(&c.Server.Listen, parseListen)},
 		{variable: "SEARCH_TOKEN", set: into(&c.Token, parseToken)},
-		{variable: "SEARCH_CACHE_DIR", set: into(&c.CacheDir, pathFrom("."))},
+		{variable: "SEARCH_CACHE_DIR", set: into(&c.Cache.Dir, pathFrom("."))},
 		{variable: "SEARCH_LOG_LEVEL", set: into(&c.Log.Level, parseLevel)},
 	} {
 		name, text, err := variable(s.variable, lookupEnv)
 		if err != nil {
 			return err
+		}
+		if name != s.variable {
+			file, _ := lookupEnv(name)
+			c.SecretFiles = append(c.SecretFiles, file)
 		}
 		if s.flagValue != "" {
 			name, text = s.flag, s.flagValue

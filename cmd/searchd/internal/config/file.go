@@ -44,8 +44,14 @@ func (c *Config) readFile(name, content string) error {
 			"search_timeout": text(&c.Server.SearchTimeout, timeout),
 		}.read,
 		"storage": keys{"url": text(&c.Storage.URL, storageFrom(dir))}.read,
-		"limits":  keys{"write_memory": text(&c.Limits.WriteMemory, sizeIn("64MiB", "1024GiB"))}.read,
-		"log":     keys{"level": text(&c.Log.Level, parseLevel)}.read,
+		"cache": keys{
+			"dir":    text(&c.Cache.Dir, pathFrom(dir)),
+			"evict":  boolean(&c.Cache.Evict),
+			"budget": text(&c.Cache.Budget, sizeIn("1B", "1024TiB")),
+			"idle":   text(&c.Cache.Idle, durationIn("1s", "8760h")),
+		}.read,
+		"limits": keys{"write_memory": text(&c.Limits.WriteMemory, sizeIn("64MiB", "1024GiB"))}.read,
+		"log":    keys{"level": text(&c.Log.Level, parseLevel)}.read,
 		"plugins": func(v value) error {
 			return v.members(func(name string, v value) error { return c.readPlugin(name, v, dir) })
 		},

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"math"
 	"net"
-	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -79,23 +78,6 @@ func pathFrom(dir string) func(string) (string, error) {
 			return filepath.Clean(text), nil
 		}
 		return filepath.Join(dir, text), nil
-	}
-}
-
-func storageFrom(dir string) func(string) (string, error) {
-	return func(text string) (string, error) {
-		switch scheme, _, isURL := strings.Cut(text, "://"); {
-		case !isURL:
-			return pathFrom(dir)(text)
-		case scheme != "file":
-			// The rest is not quoted: it may hold a password.
-			return "", fmt.Errorf("storage of the kind %s is not supported; give the path of a directory", wire.Quote(scheme))
-		}
-		u, err := url.Parse(text)
-		if err != nil || u.Host != "" && u.Host != "localhost" || u.RawQuery != "" || u.Fragment != "" {
-			return "", errors.New("a file URL looks like file:///var/lib/searchd; or give a plain path")
-		}
-		return pathFrom(dir)(u.Path)
 	}
 }
 

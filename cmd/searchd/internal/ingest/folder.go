@@ -90,26 +90,25 @@ func (e *LabelError) Error() string {
 // claim records that the label stands for this folder. An earlier claim lapses
 // when its folder has moved away or its sources are gone.
 func (f *Folder) claim(ctx context.Context, opts Options) error {
-	if opts.Claims == "" {
+	if opts.Claims == nil {
 		return nil
 	}
-	record := filepath.Join(opts.Claims, fmt.Sprintf("%x", digest(opts.Scope+"/"+f.label)))
-	other, _ := os.ReadFile(record) // What cannot be read claims nothing.
-	if string(other) == f.path {
+	name := fmt.Sprintf("%x", digest(opts.Scope+"/"+f.label))
+	other, err := opts.Claims.Claimant(ctx, name)
+	if err != nil {
+		return fmt.Errorf("find which folder has the label %q: %w", f.label, err)
+	}
+	if other == f.path {
 		return nil
 	}
-	if info, err := os.Stat(string(other)); err == nil && !opts.Force {
+	if info, err := os.Stat(other); err == nil && !opts.Force {
 		if mine, err := os.Stat(f.path); err != nil || !os.SameFile(info, mine) {
 			for _, err := range Sources(ctx, opts.Service, opts.Scope, f.id("")) {
-				return cmp.Or[error](err, &LabelError{Label: f.label, Folder: f.name, Other: string(other)})
+				return cmp.Or[error](err, &LabelError{Label: f.label, Folder: f.name, Other: other})
 			}
 		}
 	}
-	err := os.MkdirAll(opts.Claims, 0o700)
-	if err == nil {
-		err = os.WriteFile(record, []byte(f.path), 0o600)
-	}
-	if err != nil {
+	if err := opts.Claims.Claim(ctx, name, f.path); err != nil {
 		opts.Observer.Note(fmt.Sprintf("Cannot record which folder has the label %q: %v", f.label, err))
 	}
 	return nil

@@ -22,8 +22,8 @@ type Options struct {
 
 	// Own lists searchd's own files and folders, which are never indexed.
 	Own []fs.FileInfo
-	// Claims, if set, is a folder that remembers which folder has each label.
-	Claims string
+	// Claims, if set, keeps two folders from sharing a label.
+	Claims Claims
 	// Force lets a folder take over another's label, and an empty folder delete
 	// its sources.
 	Force bool

@@ -92,7 +92,7 @@ func newFixture(t *testing.T, files ...string) *fixture {
 	engine, err := core.Open(context.Background(), store, core.Options{Plugins: &f.plugins})
 	f.must(err)
 	t.Cleanup(func() { f.must(errors.Join(engine.Close(), store.Close())) })
-	f.Options = Options{Service: service.Local(engine), Scope: "s", Claims: t.TempDir(), Observer: f}
+	f.Options = Options{Service: service.Local(engine), Scope: "s", Claims: ClaimsIn(t.TempDir()), Observer: f}
 	f.write(files...)
 	return f
 }

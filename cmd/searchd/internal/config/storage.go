@@ -1,0 +1,111 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"searchd/cmd/searchd/internal/wire"
+)
+
+// Storage is the [storage] table, with the SEARCH_STORAGE_ variables.
+type Storage struct {
+	// URL is s3://bucket/prefix, or the path of a directory, absolute or from the
+	// working directory.
+	URL string
+
+	// The rest is for a bucket. What is empty is left to the AWS defaults.
+	Endpoint, Region, AccessKeyID, SecretAccessKey string
+	AllowHTTP                                      bool
+}
+
+// Remote reports whether the storage is not a directory, and so needs a cache.
+// A path has been cleaned, so it never holds two slashes in a row.
+func (s Storage) Remote() bool { return strings.Contains(s.URL, "://") }
+
+// Cache is the [cache] table.
+type Cache struct {
+	Dir    string
+	Evict  bool
+	Budget int64
+	Idle   time.Duration
+}
+
+// Home is the directory that one process holds while it uses the storage: the
+// storage itself, or the cache of a remote one.
+func (c *Config) Home() string {
+	if c.Storage.Remote() {
+		return c.Cache.Dir
+	}
+	return c.Storage.URL
+}
+
+func storageFrom(dir string) func(string) (string, error) {
+	return func(text string) (string, error) {
+		// No message quotes more than the scheme: the rest may hold a password.
+		scheme, rest, isURL := strings.Cut(text, "://")
+		switch lower := strings.ToLower(scheme); {
+		case !isURL && strings.HasPrefix(lower, "s3:"):
+			return "", errors.New(`a bucket is written s3://bucket/prefix; start a directory of this name with "./"`)
+		case !isURL:
+			return pathFrom(dir)(text)
+		case lower == "s3" && strings.ContainsAny(rest, "@?#"):
+			return "", errors.New("a bucket is written s3://bucket/prefix, with no user or query; set the SEARCH_STORAGE_AWS_ variables for those")
+		case lower == "s3":
+			return "s3://" + strings.TrimRight(rest, "/"), nil
+		case lower != "file":
+			return "", fmt.Errorf("storage of the kind %s is not supported; give s3://bucket/prefix, with any address in SEARCH_STORAGE_AWS_ENDPOINT, or the path of a directory", wire.Quote(scheme))
+		}
+		u, err := url.Parse(text)
+		if err != nil || u.Host != "" && u.Host != "localhost" || u.RawQuery != "" || u.Fragment != "" {
+			return "", errors.New("a file URL looks like file:///var/lib/searchd; or give a plain path")
+		}
+		return pathFrom(dir)(u.Path)
+	}
+}
+
+func parseEndpoint(text string) (string, error) {
+	u, err := url.Parse(text)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" || u.Fragment != "" {
+		return "", errors.New("must be an http or https URL with no user or query, such as https://s3.example.com")
+	}
+	return strings.TrimRight(u.String(), "/"), nil
+}
+
+// parseWord takes a region or a credential, which it never quotes.
+func parseWord(text string) (string, error) {
+	if strings.TrimSpace(text) != text || strings.ContainsAny(text, "\r\n") {
+		return "", errors.New("has a line break, or a space at one end; remove it")
+	}
+	return text, nil
+}
+
+func parseSwitch(text string) (bool, error) {
+	on, err := strconv.ParseBool(text)
+	if err != nil {
+		return false, fmt.Errorf("%s is neither true nor false", wire.Quote(text))
+	}
+	return on, nil
+}
+
+// checkStorage refuses settings that contradict each other. Those of a bucket,
+// beside a directory, most likely mean that the bucket was left out, and that
+// writes would go to a disk that nobody keeps. Only a flag says otherwise.
+func (c *Config) checkStorage(flags Flags) error {
+	const noBucket = "%s, but the storage is the directory %s; set SEARCH_STORAGE to s3://bucket/prefix, or remove that setting"
+	switch s := c.Storage; {
+	case !s.Remote() && flags.Storage != "":
+	case !s.Remote() && s != Storage{URL: s.URL}:
+		return fmt.Errorf(noBucket, "a SEARCH_STORAGE_ variable describes a bucket", s.URL)
+	case !s.Remote() && c.Cache.Evict:
+		return fmt.Errorf(noBucket, "cache.evict needs a bucket to fetch scopes from", s.URL)
+	case (s.AccessKeyID == "") != (s.SecretAccessKey == ""):
+		return errors.New("only one of SEARCH_STORAGE_AWS_ACCESS_KEY_ID and SEARCH_STORAGE_AWS_SECRET_ACCESS_KEY is set; set both, or neither to use the AWS credential chain")
+	case strings.HasPrefix(s.Endpoint, "http:") && !s.AllowHTTP:
+		return errors.New("SEARCH_STORAGE_AWS_ENDPOINT is plain HTTP, which is not allowed; use https, or set SEARCH_STORAGE_ALLOW_HTTP=true")
+	}
+	return nil
+}

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"fmt"
+
+	"searchd/cmd/searchd/internal/backend"
+	"searchd/cmd/searchd/internal/terminal"
+	"searchd/cmd/searchd/internal/wire"
+)
+
+type scopesCommand struct {
+	JSON bool `help:"Print the answer of the HTTP API, with every page in one."`
+}
+
+func (c *scopesCommand) Run(s *session) error {
+	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
+		var all wire.Scopes
+		for after := new(""); after != nil; {
+			page, err := b.Scopes(s.ctx, *after, 0)
+			if err != nil {
+				return err
+			}
+			all.Scopes, after = append(all.Scopes, page.Scopes...), page.Next
+		}
+		if c.JSON {
+			return printJSON(all)
+		}
+		if len(all.Scopes) == 0 {
+			s.console.Note("There are no scopes yet.")
+		}
+		for _, name := range all.Scopes {
+			if _, err := fmt.Println(terminal.Clean(name)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
