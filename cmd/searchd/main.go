@@ -31,6 +31,7 @@ type commandLine struct {
 	Index   indexCommand   `cmd:"" help:"Bring a scope up to date with files and folders."`
 	Search  searchCommand  `cmd:"" help:"Search a scope."`
 	Status  statusCommand  `cmd:"" help:"Show what a scope holds."`
+	Scopes  scopesCommand  `cmd:"" help:"List the scopes."`
 	Export  exportCommand  `cmd:"" help:"Print every source of a scope as JSON Lines, in the form that upsert takes."`
 	Check   checkCommand   `cmd:"" help:"Verify a scope's files, list orphans, and look for a word in them."`
 	Eval    evalCommand    `cmd:"" help:"Measure search quality on a judged collection in BEIR layout."`

@@ -5,7 +5,7 @@ import (
 
 	"searchd/cmd/searchd/internal/backend"
 	"searchd/cmd/searchd/internal/terminal"
-	"searchd/cmd/searchd/internal/wire"
+	"searchd/core"
 )
 
 type scopesCommand struct {
@@ -14,7 +14,7 @@ type scopesCommand struct {
 
 func (c *scopesCommand) Run(s *session) error {
 	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
-		var all wire.Scopes
+		all := core.ScopesPage{Scopes: []string{}}
 		for after := new(""); after != nil; {
 			page, err := b.Scopes(s.ctx, *after, 0)
 			if err != nil {

@@ -42,6 +42,7 @@ var routes = []route{
 	{method: "POST", pattern: "/v1/{scope}/check", body: true, serve: relay(wire.DecodeCheck, service.Service.Check)},
 	{method: "POST", pattern: "/v1/{scope}/end", serve: (*Server).end},
 	{method: "DELETE", pattern: "/v1/{scope}", serve: (*Server).drop},
+	{method: "GET", pattern: "/v1", params: []string{"after", "limit"}, serve: (*Server).scopes},
 	{method: "GET", pattern: "/healthz", public: true, serve: (*Server).health},
 }
 
@@ -93,6 +94,14 @@ func (r *request) limit() (int, error) {
 		return 0, wire.Errorf(core.ErrInvalid, "limit: must be a whole number from 1 to %d", wire.MaxLimit)
 	}
 	return int(limit), nil
+}
+
+func (s *Server) scopes(r *request) error {
+	limit, err := r.limit()
+	if err != nil {
+		return err
+	}
+	return r.answer(s.opts.Service.Scopes(s.work, r.params.Get("after"), limit))
 }
 
 func (s *Server) sources(r *request) (err error) {

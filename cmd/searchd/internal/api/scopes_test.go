@@ -59,6 +59,25 @@ func TestEndIsPermanentAndRepeatable(t *testing.T) {
 	})
 }
 
+func TestLiveScopesArePagedInByteOrder(t *testing.T) {
+	onEachStore(t, func(s *site) {
+		s.do("GET", "/v1", nil).is(`{"scopes":[],"next":null}`)
+		for _, name := range []string{"b", "a_", "a-b", "a", "a0", "s"} {
+			s.do("POST", "/v1/"+name+"/upsert", apple).ok()
+		}
+		s.do("DELETE", "/v1/a0", nil).ok()
+		s.post("end", nil).ok()
+		for range 2 {
+			s.do("GET", "/v1", nil).is(`{"scopes":["a","a-b","a_","b"],"next":null}`)
+			s.do("GET", "/v1?limit=2", nil).is(`{"scopes":["a","a-b"],"next":"a-b"}`)
+			s.do("GET", "/v1?limit=2&after=a-b", nil).is(`{"scopes":["a_","b"],"next":null}`)
+			s.restart()
+		}
+		s.do("GET", "/v1?limit=1001", nil).invalid("limit")
+		s.do("GET", "/v1?after=A/b", nil).invalid("after")
+	})
+}
+
 func TestStatusCountsWhatIsLive(t *testing.T) {
 	onEachStore(t, func(s *site) {
 		s.put(apple, source("b", "r1", section("s", chunk("x", 1), chunk("y", 1)), section("t", chunk("z", 1))), source("c", "r1"))

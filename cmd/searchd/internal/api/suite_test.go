@@ -13,6 +13,7 @@ import (
 	"searchd/core/storage"
 	"searchd/core/storage/dir"
 	"searchd/host"
+	"searchd/internal/testbucket"
 )
 
 // stores lists what the tests on a real engine run on. An entry makes an empty
@@ -26,6 +27,10 @@ var stores = map[string]func(*testing.T) (open func() storage.Store){
 			return store
 		}
 	},
+	"s3": func(t *testing.T) func() storage.Store {
+		bucket := testbucket.New(t)
+		return func() storage.Store { return bucket.Open(t) }
+	},
 }
 
 // A site is a server over a real engine.
@@ -33,6 +38,7 @@ type site struct {
 	*client
 	open  func() storage.Store
 	close func()
+	cache string
 	// embedder is the one in the settings, from the next start on.
 	embedder string
 }
@@ -41,7 +47,7 @@ func onEachStore(t *testing.T, test func(*site)) {
 	t.Parallel()
 	for name, create := range stores {
 		t.Run(name, func(t *testing.T) {
-			s := &site{open: create(t), embedder: core.NoEmbedder}
+			s := &site{open: create(t), cache: t.TempDir(), embedder: core.NoEmbedder}
 			s.start(t)
 			test(s)
 		})
@@ -56,6 +62,7 @@ func (s *site) start(t *testing.T) {
 	store := s.open()
 	engine, err := core.Open(context.Background(), store, core.Options{
 		Plugins:  plugins{chunkers},
+		CacheDir: s.cache,
 		Settings: func(string) core.Settings { return settings },
 	})
 	check(t, err)

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"log/slog"
 	"net/url"
@@ -59,6 +60,8 @@ type Backend struct {
 	engine   *core.Engine
 	closers  []func() error
 	indexing atomic.Pointer[indexing]
+	// failed has room for an error from the listener and one from the store.
+	failed chan error
 }
 
 // Open goes through the server at opts.URL or the one that holds the storage,
@@ -162,7 +165,7 @@ func patiently(ctx context.Context, try func() (*Backend, error)) (*Backend, err
 }
 
 func open(ctx context.Context, opts Options, p place) (_ *Backend, err error) {
-	b := &Backend{opts: opts, Labels: labelsOf(p.remote, p.home)}
+	b := &Backend{opts: opts, Labels: labelsOf(p.remote, p.home), failed: make(chan error, 2)}
 	defer func() {
 		if err != nil {
 			b.Close()
@@ -183,7 +186,10 @@ func open(ctx context.Context, opts Options, p place) (_ *Backend, err error) {
 	cfg := opts.Config
 	engine := core.Options{Settings: cfg.Settings, Plugins: plugins, Logger: opts.Logger, WriteMemory: cfg.Limits.Engine()}
 	if p.remote != nil {
-		if err := reach(ctx, opts, p.remote); err != nil {
+		if closer, ok := p.remote.(io.Closer); ok {
+			b.closers = append(b.closers, closer.Close)
+		}
+		if err := b.reach(ctx, p.remote); err != nil {
 			return nil, err
 		}
 		store, engine.CacheDir = p.remote, filepath.Join(p.home, engineFolder)

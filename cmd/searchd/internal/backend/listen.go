@@ -69,7 +69,7 @@ func (b *Backend) Holds() bool { return b.engine != nil }
 // Listen serves the API at an address that has passed CheckAddress, and tells
 // other commands where.
 func (b *Backend) Listen(address string) (_ *Server, err error) {
-	cfg, failed := b.opts.Config, make(chan error, 1)
+	cfg, failed := b.opts.Config, b.failed
 	s, token := &Server{Failed: failed}, cfg.Token
 	if token == "" {
 		if token, err = keepToken(cfg.Home()); err != nil {

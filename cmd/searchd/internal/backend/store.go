@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"searchd/cmd/searchd/internal/config"
@@ -36,38 +37,54 @@ func OpenStore(ctx context.Context, s config.Storage) (storage.Store, error) {
 
 // How long a start waits for a remote store's first answer.
 const (
-	serverWait  = 700 * time.Millisecond
+	serverWait  = 500 * time.Millisecond
 	commandWait = 20 * time.Second
 )
 
-// fixes has the failures that waiting will not cure.
-var fixes = map[error]string{
-	s3.ErrNoCredentials: "set SEARCH_STORAGE_AWS_ACCESS_KEY_ID and SEARCH_STORAGE_AWS_SECRET_ACCESS_KEY, or an AWS profile or role",
-	s3.ErrDenied:        "check the SEARCH_STORAGE_AWS_ variables, and the bucket's policy",
-	s3.ErrNoBucket:      "check SEARCH_STORAGE and SEARCH_STORAGE_AWS_ENDPOINT",
-}
+// incurable has the failures that waiting will not cure. Their texts name the fix.
+var incurable = []error{s3.ErrNoCredentials, s3.ErrDenied, s3.ErrNoBucket}
 
-// reach asks a remote store one question. A fault of the configuration is
-// core.ErrInvalid. Any other stops a command, but not a server.
-func reach(ctx context.Context, opts Options, store storage.Store) error {
-	url, wait := opts.Config.Storage.URL, commandWait
-	if opts.serving {
-		wait = serverWait
-	}
-	limited, cancel := context.WithTimeout(ctx, wait)
+// ask sends a remote store one request. A fault of the configuration is
+// core.ErrInvalid.
+func ask(ctx context.Context, store storage.Store, url string) error {
+	limited, cancel := context.WithTimeout(ctx, commandWait)
 	defer cancel()
 	_, err := store.List(limited, labelsPrefix, "", 1)
-	if err == nil || ctx.Err() != nil {
+	switch {
+	case err == nil || ctx.Err() != nil:
 		return context.Cause(ctx)
-	}
-	for cause, fix := range fixes {
-		if errors.Is(err, cause) {
-			return wire.Errorf(core.ErrInvalid, "cannot use %s: %v\n%s", url, err, fix)
-		}
-	}
-	if opts.serving {
-		opts.Logger.Warn("cannot reach the storage yet; requests that need it fail until it answers", "storage", url, "error", err)
-		return nil
+	case slices.ContainsFunc(incurable, func(cause error) bool { return errors.Is(err, cause) }):
+		return wire.Errorf(core.ErrInvalid, "cannot use the storage: %v", err)
 	}
 	return fmt.Errorf("cannot reach %s: %w\ncheck SEARCH_STORAGE_AWS_ENDPOINT and the network, or try again", url, err)
+}
+
+// reach fails a command unless the remote store answers. A server fails only for
+// a fault of the configuration, and through Server.Failed if that shows late.
+func (b *Backend) reach(ctx context.Context, store storage.Store) error {
+	url := b.opts.Config.Storage.URL
+	if !b.opts.serving {
+		return ask(ctx, store, url)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	done := make(chan struct{})
+	b.closers = append(b.closers, func() error { cancel(); <-done; return nil })
+	go func() {
+		defer close(done)
+		if err := ask(ctx, store, url); errors.Is(err, core.ErrInvalid) {
+			b.failed <- err
+		} else if err != nil && ctx.Err() == nil {
+			b.opts.Logger.Warn("requests that need the storage fail until it answers", "error", err)
+		}
+	}()
+	select {
+	case <-done:
+	case <-time.After(serverWait):
+	}
+	select {
+	case err := <-b.failed:
+		return err
+	default:
+		return nil
+	}
 }

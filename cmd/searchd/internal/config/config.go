@@ -95,7 +95,7 @@ func defaults() *Config {
 			SearchTimeout: api.DefaultSearchTimeout,
 		},
 		Storage:  Storage{URL: "data"},
-		Cache:    Cache{Dir: "cache", Budget: 300e6, Idle: 72 * time.Hour},
+		Cache:    Cache{Dir: "cache", Budget: core.DefaultCacheBudget, Idle: core.DefaultCacheIdle},
 		Limits:   Limits{WriteMemory: core.DefaultWriteMemory + api.DefaultBodyMemory},
 		Log:      Log{Level: slog.LevelInfo},
 		defaults: settings,

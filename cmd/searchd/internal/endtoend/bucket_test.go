@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,8 +15,6 @@ import (
 	"time"
 
 	"searchd/core"
-	"searchd/core/storage"
-	"searchd/core/storage/s3"
 	"searchd/internal/testbucket"
 )
 
@@ -176,7 +172,7 @@ func TestTwoServersOnOneScopeLoseNoAcknowledgedWrite(t *testing.T) {
 func TestAnOutageStopsWritesButNotSearchesAndEndsUnaided(t *testing.T) {
 	t.Parallel()
 	proxy := testbucket.New(t).Proxy(t)
-	s := onBucket(t, proxy.Bucket)
+	s := onBucket(t, &proxy.Bucket)
 	s.Start()
 	s.put(scope, "a")
 	s.AwaitIdle()
@@ -200,7 +196,7 @@ func TestAnOutageStopsWritesButNotSearchesAndEndsUnaided(t *testing.T) {
 func TestAServerStartsDuringAnOutageAndNeverCallsAScopeEmpty(t *testing.T) {
 	t.Parallel()
 	proxy := testbucket.New(t).Proxy(t)
-	s := onBucket(t, proxy.Bucket)
+	s := onBucket(t, &proxy.Bucket)
 	s.Start()
 	s.put(scope, "a")
 	s.Kill()
@@ -224,9 +220,9 @@ func TestEachFaultOfConfigurationIsToldApartAtStart(t *testing.T) {
 	t.Parallel()
 	bucket := testbucket.New(t)
 	for want, env := range map[string][]string{
-		"plain HTTP":          {"SEARCH_STORAGE_ALLOW_HTTP=false"},
-		"an AWS profile":      {"SEARCH_STORAGE_AWS_ACCESS_KEY_ID=", "SEARCH_STORAGE_AWS_SECRET_ACCESS_KEY="},
-		"the bucket's policy": {"SEARCH_STORAGE_AWS_SECRET_ACCESS_KEY=wrong"},
+		"plain HTTP":              {"SEARCH_STORAGE_ALLOW_HTTP=false"},
+		"missing credentials":     {"SEARCH_STORAGE_AWS_ACCESS_KEY_ID=", "SEARCH_STORAGE_AWS_SECRET_ACCESS_KEY="},
+		"refused the credentials": {"SEARCH_STORAGE_AWS_SECRET_ACCESS_KEY=wrong"},
 	} {
 		s := onBucket(t, bucket)
 		s.Env = append(s.Env, env...)
@@ -234,11 +230,20 @@ func TestEachFaultOfConfigurationIsToldApartAtStart(t *testing.T) {
 		s.run(2, "serve --listen 127.0.0.1:0", want)
 	}
 	s := onBucket(t, bucket)
-	for url, want := range map[string]string{"gs://bucket": "not supported", "s3://never-made": "check SEARCH_STORAGE and"} {
+	for url, want := range map[string]string{"gs://bucket": "not supported", "s3://never-made": "no such bucket"} {
 		s.Storage = url
 		s.run(2, "status", want)
 		s.run(2, "serve --listen 127.0.0.1:0", want)
 	}
+}
+
+func TestAServerThatListensBeforeASlowBucketRefusesItStops(t *testing.T) {
+	t.Parallel()
+	proxy := testbucket.New(t).Proxy(t)
+	proxy.SetLatency(2 * time.Second)
+	s := onBucket(t, &proxy.Bucket)
+	s.Storage = "s3://never-made"
+	s.run(2, "serve --listen 127.0.0.1:0", "no such bucket")
 }
 
 func TestCommandsGoThroughTheHolderOfTheCacheOnlyForItsBucket(t *testing.T) {
@@ -272,68 +277,4 @@ func TestCommandsAndLabelsOutliveTheCache(t *testing.T) {
 	s.run(0, "index notes")
 	s.run(0, "index other/notes --force")
 	s.run(2, "index notes", "already stands for")
-}
-
-// traces lists the objects and the files that hold a text.
-func (s *Server) traces(bucket storage.Store, text string) (objects, files []string) {
-	s.t.Helper()
-	listed, err := bucket.List(s.t.Context(), "", "", 1000)
-	s.must(err)
-	for _, object := range listed {
-		body, err := bucket.Get(s.t.Context(), object.Key, 0, storage.ToEnd)
-		if errors.Is(err, storage.ErrNotFound) {
-			continue
-		}
-		s.must(err)
-		content, err := io.ReadAll(body)
-		s.must(errors.Join(err, body.Close()))
-		if bytes.Contains(content, []byte(text)) {
-			objects = append(objects, object.Key)
-		}
-	}
-	s.must(filepath.WalkDir(s.cache(), func(path string, _ fs.DirEntry, _ error) error {
-		if content, _ := os.ReadFile(path); bytes.Contains(content, []byte(text)) { // Folders have none.
-			files = append(files, path)
-		}
-		return nil
-	}))
-	return objects, files
-}
-
-func TestErasureClearsBucketAndCacheAlsoAcrossAKill(t *testing.T) {
-	t.Parallel()
-	const secret = "zqxj7731kvw"
-	for _, removal := range []string{"delete", "replace", "drop"} {
-		t.Run(removal, func(t *testing.T) {
-			t.Parallel()
-			bucket := testbucket.New(t)
-			s := onBucket(t, bucket)
-			store, err := s3.Open(t.Context(), bucket.Options())
-			s.must(err)
-			s.Start()
-			_, err = s.Batch(t.Context(), scope, core.Batch{Ops: []core.Op{{Upsert: new(note("a", "r1", "tea"))}, {Upsert: new(note("b", "r1", secret))}}})
-			s.must(err)
-			if objects, files := s.traces(store, secret); len(objects) == 0 || len(files) == 0 {
-				t.Fatalf("the text was found only in %q and %q", objects, files)
-			}
-			want := []string{"a"}
-			switch removal {
-			case "delete":
-				_, err = s.Delete(t.Context(), scope, core.Delete{Source: "b"})
-			case "replace":
-				_, err = s.Upsert(t.Context(), scope, note("b", "r2", "coffee"))
-			case "drop":
-				_, err = s.Drop(t.Context(), scope)
-				want = nil
-			}
-			s.must(err)
-			s.Kill()
-			s.Start()
-			s.AwaitIdle()
-			if objects, files := s.traces(store, secret); len(objects)+len(files) > 0 {
-				t.Errorf("the text is still in %q and %q", objects, files)
-			}
-			s.holds(scope, want...)
-		})
-	}
 }

@@ -110,7 +110,8 @@ func (s *Server) Command(args ...string) *exec.Cmd {
 	s.t.Helper()
 	s.must(os.WriteFile(filepath.Join(s.home, "searchd.toml"), []byte(s.Config), 0o600))
 	cmd := exec.Command(binary(s.t), append([]string{"--storage", s.Storage}, args...)...)
-	cmd.Dir, cmd.Env = s.home, append([]string{"HOME=" + s.home, "SEARCH_TOKEN=" + Token}, s.Env...)
+	// With no credentials, the AWS chain would ask the host for its role.
+	cmd.Dir, cmd.Env = s.home, append([]string{"HOME=" + s.home, "SEARCH_TOKEN=" + Token, "AWS_EC2_METADATA_DISABLED=true"}, s.Env...)
 	return cmd
 }
 

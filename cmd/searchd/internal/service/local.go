@@ -13,6 +13,10 @@ func Local(engine *core.Engine) Service { return local{engine} }
 
 type local struct{ engine *core.Engine }
 
+func (l local) Scopes(ctx context.Context, after string, limit int) (core.ScopesPage, error) {
+	return l.engine.Scopes(ctx, after, limit)
+}
+
 func (l local) Upsert(ctx context.Context, scope string, u core.Upsert) (core.UpsertResult, error) {
 	return with(ctx, l, scope, (*core.Scope).Upsert, u)
 }

@@ -49,11 +49,15 @@ type remote struct {
 	client      *http.Client
 }
 
-// A call is one request to a scope.
+// A call is one request to a scope, or to /v1 itself if its path is only a query.
 type call struct {
 	method, scope, path string
 	body                any
 	writes              bool
+}
+
+func (r *remote) Scopes(ctx context.Context, after string, limit int) (core.ScopesPage, error) {
+	return ask[core.ScopesPage](ctx, r, call{"GET", "", "?after=" + url.QueryEscape(after) + limitParam(limit), nil, false})
 }
 
 func (r *remote) Upsert(ctx context.Context, scope string, u core.Upsert) (core.UpsertResult, error) {
@@ -171,8 +175,12 @@ func (r *remote) lost(ctx context.Context, c call, err error) error {
 }
 
 func (r *remote) request(ctx context.Context, c call) (*http.Request, error) {
-	if err := core.CheckScopeName(c.scope); err != nil {
-		return nil, err
+	target := r.base + "/v1"
+	if !strings.HasPrefix(c.path, "?") {
+		if err := core.CheckScopeName(c.scope); err != nil {
+			return nil, err
+		}
+		target += "/" + c.scope
 	}
 	var body []byte
 	if c.body != nil {
@@ -184,7 +192,7 @@ func (r *remote) request(ctx context.Context, c call) (*http.Request, error) {
 	if len(body) > wire.MaxBody {
 		return nil, wire.TooLarge()
 	}
-	req, err := http.NewRequestWithContext(ctx, c.method, r.base+"/v1/"+c.scope+c.path, bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, c.method, target+c.path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}

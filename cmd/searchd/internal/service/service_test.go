@@ -96,6 +96,15 @@ func TestWhatIsWrittenIsFoundWhole(t *testing.T) {
 	})
 }
 
+func TestScopesComeInPages(t *testing.T) {
+	onBoth(t, func(t *testing.T, ctx context.Context, s service.Service) {
+		must(s.Upsert(ctx, "b", upsert("a")))
+		must(s.Upsert(ctx, "a", upsert("a")))
+		equal(t, must(s.Scopes(ctx, "", 1)), core.ScopesPage{Scopes: []string{"a"}, Next: new("a")})
+		equal(t, must(s.Scopes(ctx, "a", 0)), core.ScopesPage{Scopes: []string{"b"}})
+	})
+}
+
 func TestBatchPagesDeleteDropAndEnd(t *testing.T) {
 	onBoth(t, func(t *testing.T, ctx context.Context, s service.Service) {
 		const odd = "a b&c+%/é"

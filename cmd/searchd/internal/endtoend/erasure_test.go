@@ -1,0 +1,106 @@
+package endtoend
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"searchd/core"
+	"searchd/core/storage"
+	"searchd/internal/testbucket"
+)
+
+// traces lists the objects and the files that hold a text.
+func (s *Server) traces(bucket storage.Store, text string) (objects, files []string) {
+	s.t.Helper()
+	listed, err := bucket.List(s.t.Context(), "", "", 1000)
+	s.must(err)
+	for _, object := range listed {
+		body, err := bucket.Get(s.t.Context(), object.Key, 0, storage.ToEnd)
+		if errors.Is(err, storage.ErrNotFound) {
+			continue
+		}
+		s.must(err)
+		content, err := io.ReadAll(body)
+		s.must(errors.Join(err, body.Close()))
+		if bytes.Contains(content, []byte(text)) {
+			objects = append(objects, object.Key)
+		}
+	}
+	return objects, s.filesWith(s.cache(), text)
+}
+
+func (s *Server) filesWith(folder, text string) (files []string) {
+	s.t.Helper()
+	s.must(filepath.WalkDir(folder, func(path string, _ fs.DirEntry, _ error) error {
+		if content, _ := os.ReadFile(path); bytes.Contains(content, []byte(text)) { // Folders have none.
+			files = append(files, path)
+		}
+		return nil
+	}))
+	return files
+}
+
+const secret = "zqxj7731kvw"
+
+// erases removes a secret in each way, and kills the server before it can erase.
+// A site gives a server, and a list for each place where it keeps the secret.
+func erases(t *testing.T, site func(*testing.T) (s *Server, traces func() [][]string)) {
+	t.Parallel()
+	for _, removal := range []string{"delete", "replace", "drop"} {
+		t.Run(removal, func(t *testing.T) {
+			t.Parallel()
+			s, traces := site(t)
+			wantSecret := func(present bool) {
+				t.Helper()
+				for place, found := range traces() {
+					if len(found) > 0 != present {
+						t.Fatalf("place %d has the text in %q", place, found)
+					}
+				}
+			}
+			s.Start()
+			_, err := s.Batch(t.Context(), scope, core.Batch{Ops: []core.Op{{Upsert: new(note("a", "r1", "tea"))}, {Upsert: new(note("b", "r1", secret))}}})
+			s.must(err)
+			wantSecret(true)
+			want := []string{"a"}
+			switch removal {
+			case "delete":
+				_, err = s.Delete(t.Context(), scope, core.Delete{Source: "b"})
+			case "replace":
+				_, err = s.Upsert(t.Context(), scope, note("b", "r2", "coffee"))
+			case "drop":
+				_, err = s.Drop(t.Context(), scope)
+				want = nil
+			}
+			s.must(err)
+			s.Kill()
+			s.Start()
+			s.AwaitIdle()
+			wantSecret(false)
+			s.holds(scope, want...)
+		})
+	}
+}
+
+func TestErasureClearsADirectoryAcrossAKill(t *testing.T) {
+	erases(t, func(t *testing.T) (*Server, func() [][]string) {
+		s := New(t, Options{Config: hurried})
+		return s, func() [][]string { return [][]string{s.filesWith(s.Storage, secret)} }
+	})
+}
+
+func TestErasureClearsBucketAndCacheAcrossAKill(t *testing.T) {
+	erases(t, func(t *testing.T) (*Server, func() [][]string) {
+		bucket := testbucket.New(t)
+		s, store := onBucket(t, bucket), bucket.Open(t)
+		return s, func() [][]string {
+			objects, files := s.traces(store, secret)
+			return [][]string{objects, files}
+		}
+	})
+}
