@@ -134,7 +134,7 @@ func (s *Server) loadVectors(sources int) {
 // all ranges at once, with net/http alone and no check of what arrives.
 func (s *Server) downloadPlainly(proxy *testbucket.Proxy) (size int64, took time.Duration) {
 	const part = 16 << 20
-	copies, err := os.ReadDir(filepath.Join(s.cache(), "segments", scope))
+	copies, err := os.ReadDir(filepath.Join(s.cache(), "copies", "segments", scope))
 	s.must(err)
 	folder := s.t.TempDir()
 	defer os.RemoveAll(folder)

@@ -49,7 +49,7 @@ func manyScopes(b *testing.B, opts Options) {
 		s.Start()
 		s.must(search(tenant(*scopeCount - 1)))
 		b.ReportMetric(1000*time.Since(began).Seconds(), "first-answer-ms")
-		s.AwaitIdle()
+		s.awaitIdleWithin(10 * patience)
 		b.ReportMetric(time.Since(began).Seconds(), "sweep-s")
 		b.ReportMetric(s.idleMegabytes()-empty, "more-MB-swept")
 		began = time.Now()

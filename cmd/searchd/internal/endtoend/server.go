@@ -187,7 +187,12 @@ func (s *Server) Log() string {
 // AwaitIdle returns once /healthz says that the server is not busy.
 func (s *Server) AwaitIdle() {
 	s.t.Helper()
-	client, deadline := http.Client{Timeout: patience}, time.Now().Add(patience)
+	s.awaitIdleWithin(patience)
+}
+
+func (s *Server) awaitIdleWithin(limit time.Duration) {
+	s.t.Helper()
+	client, deadline := http.Client{Timeout: patience}, time.Now().Add(limit)
 	for now := range time.Tick(10 * time.Millisecond) {
 		answer, err := client.Get(s.URL + "/healthz")
 		s.must(err)
