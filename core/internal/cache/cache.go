@@ -196,7 +196,17 @@ func (c *Cache) Scopes() ([]string, error) {
 	if c.local != nil {
 		return nil, nil
 	}
-	return list(filepath.Join(c.dir, copiesFolder))
+	entries, err := os.ReadDir(filepath.Join(c.dir, copiesFolder))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var scopes []string
+	for _, entry := range entries {
+		if entry.IsDir() { // A file browser may leave files of its own.
+			scopes = append(scopes, entry.Name())
+		}
+	}
+	return scopes, err
 }
 
 // Prune removes the copies of a scope's segments that keep does not want.

@@ -29,6 +29,7 @@ func (c *Cache) claim() error {
 		if err := c.Prune(scope, func(catalog.ID) bool { return false }); err != nil {
 			return err
 		}
+		_ = os.Remove(c.folder(scope)) // It stays if it holds anything but copies.
 	}
 	return os.WriteFile(path, []byte(owner), 0o600)
 }

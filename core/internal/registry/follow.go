@@ -2,34 +2,41 @@ package registry
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
-	"time"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/upkeep"
 	"searchd/core/internal/writer"
 )
 
+// The number of open scopes that are brought up to date at once.
+const parallelRefreshes = 32
+
 // A follower brings in what other processes commit to a remote store: to the
-// scopes that are open, and to the copies of those that are not.
+// scopes that are open, and to the copies of those that are not. That is no use of
+// a scope, so it neither opens one nor keeps it open.
 type follower struct {
-	*Registry
-	slots chan struct{}
+	// pruning is set while the copies of closed scopes are being pruned.
+	pruning atomic.Bool
 
 	mu sync.Mutex
-	// behind holds the scopes that are being brought up to date.
-	behind map[string]bool
-	// pruned has, for a scope that is not open, the root that its copies match.
+	// behind holds the open scopes that are being brought up to date.
+	behind map[*Scope]bool
+	// pruned has, for a scope with copies, the root that they were last held to.
 	pruned map[string]uint64
 }
 
 // follow runs until ctx ends. A failure changes nothing, and the next turn
 // makes up for it.
 func (r *Registry) follow(ctx context.Context) {
-	f := &follower{Registry: r, slots: make(chan struct{}, parallelVisits), behind: map[string]bool{}, pruned: map[string]uint64{}}
+	slots := make(chan struct{}, parallelRefreshes)
 	for failing := false; upkeep.Sleep(ctx, writer.RefreshEvery) == nil; {
-		err := f.turn(ctx)
+		err := r.turn(ctx, slots)
 		if err != nil && !failing && ctx.Err() == nil {
 			r.Logger.Warn("storage cannot be listed, so commits of other processes are not seen until it can", "error", err)
 		}
@@ -37,72 +44,102 @@ func (r *Registry) follow(ctx context.Context) {
 	}
 }
 
-func (f *follower) turn(ctx context.Context) error {
-	names, err := f.cache.Scopes()
-	if err != nil {
-		return err
-	}
-	for name := range f.scopes.Range {
-		names = append(names, name.(string))
-	}
+// turn lists the roots, and starts the work that they call for. It waits for none
+// of that, so that one scope's long download holds up no other.
+func (r *Registry) turn(ctx context.Context, slots chan struct{}) error {
+	names, err := r.cache.Scopes()
+	r.warnBehind(ctx, "", err) // The open scopes are followed all the same.
+	r.each(func(s *Scope) { names = append(names, s.Scope) })
 	slices.Sort(names)
 	names = slices.Compact(names)
-	began := time.Now()
-	numbers, err := catalog.Survey(ctx, f.Store, names)
+	numbers, err := catalog.Survey(ctx, r.Store, names)
 	if err != nil {
 		return err
 	}
 
+	f := &r.follower
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	earlier := f.pruned
-	f.pruned = make(map[string]uint64, len(earlier))
+	maps.DeleteFunc(f.pruned, func(name string, _ uint64) bool {
+		_, found := slices.BinarySearch(names, name)
+		return !found
+	})
+	var closed []string
 	for i, name := range names {
-		if s := f.find(name); s != nil {
-			if s.Vouch(writer.Confirmation{Root: numbers[i], At: began}) {
-				continue
+		switch s := r.find(name); {
+		case s == nil:
+			if number, ok := f.pruned[name]; !ok || number != numbers[i] {
+				closed = append(closed, name)
 			}
-		} else if number, ok := earlier[name]; ok && number == numbers[i] {
-			f.pruned[name] = number
-			continue
+		case s.Reached(numbers[i]):
+			f.pruned[name] = numbers[i]
+		case !f.behind[s]:
+			f.behind[s] = r.crew.Go(func(ctx context.Context) {
+				slots <- struct{}{}
+				r.warnBehind(ctx, name, r.refresh(ctx, s))
+				<-slots
+				f.mu.Lock()
+				defer f.mu.Unlock()
+				delete(f.behind, s)
+			})
 		}
-		if !f.behind[name] { // One scope's long download must not hold up the turns.
-			f.behind[name] = f.crew.Go(func(ctx context.Context) { f.catchUp(ctx, name) })
+	}
+	select {
+	case <-r.visited: // Until then, the start-up sweep is doing the same.
+		if len(closed) > 0 && !f.pruning.Swap(true) {
+			r.crew.Go(func(ctx context.Context) { r.pruneAll(ctx, closed) })
 		}
+	default:
 	}
 	return nil
 }
 
-func (f *follower) catchUp(ctx context.Context, name string) {
-	var root *catalog.Root
-	var err error
-	f.slots <- struct{}{}
-	if f.find(name) != nil {
-		err = f.Use(name, func(s *Scope) error { return s.Refresh(ctx) })
-	} else {
-		root, err = f.pruneClosed(ctx, name)
-	}
-	<-f.slots
+func (r *Registry) warnBehind(ctx context.Context, scope string, err error) {
 	if err != nil && ctx.Err() == nil {
-		f.Logger.Warn("a scope could not be brought up to date, and will be tried again", "scope", name, "error", err)
+		r.Logger.Warn("a scope could not be brought up to date, and will be tried again", "scope", scope, "error", err)
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if delete(f.behind, name); root != nil {
-		f.pruned[name] = root.Number
+}
+
+// refresh brings a scope up to date, unless it has been closed.
+func (r *Registry) refresh(ctx context.Context, s *Scope) error {
+	r.mu.Lock()
+	if r.find(s.Scope) != s {
+		r.mu.Unlock()
+		return nil
 	}
+	s.users++
+	r.mu.Unlock()
+	defer r.release(s)
+	return s.Refresh(ctx)
+}
+
+func (r *Registry) pruneAll(ctx context.Context, names []string) {
+	defer r.follower.pruning.Store(false)
+	var group errgroup.Group
+	group.SetLimit(parallelVisits)
+	for _, name := range names {
+		group.Go(func() error {
+			_, err := r.pruneClosed(ctx, name)
+			r.warnBehind(ctx, name, err)
+			return nil
+		})
+	}
+	_ = group.Wait()
 }
 
 // pruneClosed returns a scope's newest root, having removed the copies that it
 // does not reach. An open scope prunes its own, and may have newer ones.
 func (r *Registry) pruneClosed(ctx context.Context, name string) (*catalog.Root, error) {
 	root, err := catalog.Load(ctx, r.Store, name)
-	if err == nil && r.find(name) == nil {
-		err = r.cache.Prune(name, func(id catalog.ID) bool { return root.Segment(id) != nil })
+	if err != nil || r.local || r.find(name) != nil {
+		return root, err
 	}
-	if err != nil {
+	if err := r.cache.Prune(name, func(id catalog.ID) bool { return root.Segment(id) != nil }); err != nil {
 		return nil, err
 	}
+	r.follower.mu.Lock()
+	defer r.follower.mu.Unlock()
+	r.follower.pruned[name] = root.Number
 	return root, nil
 }
 

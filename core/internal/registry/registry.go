@@ -61,6 +61,7 @@ type Registry struct {
 
 	cache    *cache.Cache
 	crew     *upkeep.Crew
+	follower follower
 	sweeping atomic.Bool
 	// visited is closed once the sweep has tried every scope.
 	visited chan struct{}
@@ -91,6 +92,10 @@ func Open(config Config) (*Registry, error) {
 	files.Downloaded = r.downloaded
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	r.sweeping.Store(true)
+	r.follower.behind, r.follower.pruned = map[*Scope]bool{}, map[string]uint64{}
+	if !r.local {
+		r.crew.Go(r.follow)
+	}
 	r.crew.Go(r.sweep)
 	r.crew.Go(r.tend)
 	return r, nil
@@ -157,6 +162,10 @@ func (r *Registry) enter(name string) *Scope {
 func (r *Registry) leave(s *Scope) {
 	defer r.calls.Done()
 	r.touch(s)
+	r.release(s)
+}
+
+func (r *Registry) release(s *Scope) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	// A load that its caller gave up on may yet find a root and start upkeep, and

@@ -89,14 +89,9 @@ func (r *Registry) visitAll(ctx context.Context, names []string) (failed []strin
 }
 
 func (r *Registry) visit(ctx context.Context, name string) error {
-	root, err := catalog.Load(ctx, r.Store, name)
+	root, err := r.pruneClosed(ctx, name)
 	if err != nil {
 		return err
-	}
-	if r.find(name) == nil { // An open scope prunes its own copies, and may have newer ones.
-		if err := r.cache.Prune(name, func(id catalog.ID) bool { return root.Segment(id) != nil }); err != nil {
-			return err
-		}
 	}
 	orphans, err := r.orphans(ctx, name, root)
 	if err != nil || len(orphans) == 0 && !upkeep.Pending(root) {

@@ -10,6 +10,7 @@ import (
 
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/segment"
+	"searchd/core/internal/writer"
 	"searchd/core/storage"
 )
 
@@ -75,7 +76,7 @@ func (w *world) settle() {
 	w.locked(w.checkUnaided)
 
 	// One more commit must bring in every orphan, within the deadline. The others
-	// then learn of it, as they do from any write.
+	// then learn of it unaided.
 	last := w.running[int(w.seed)%w.writers]
 	w.insist(last, batch{ops: []change{{source: "last", revision: "first"}}})
 	ended := w.insist(last, batch{ops: []change{{source: "last", revision: "second"}}}).text == "ended"
@@ -90,25 +91,28 @@ func (w *world) settle() {
 			}
 		}
 	})
+	time.Sleep(writer.RefreshEvery + time.Second)
+	w.locked(func() { w.checkCaches(live) })
 	for _, p := range w.running {
-		w.insist(p, batch{ops: []change{{source: "absent"}}})
 		if seen := w.insist(p, search{}).text; seen != live {
 			w.locked(func() { w.failf("lost or invented: %s has %q, and %s has %q", p.name, seen, last.name, live) })
 		}
 	}
 	time.Sleep(w.eraseWithin)
-	w.locked(func() {
-		for _, p := range w.running {
-			for _, file := range p.copies() {
-				w.checkErased("the cache of "+p.name, rowsIn(file), live)
-			}
-		}
-	})
+	w.locked(func() { w.checkCaches(live) })
 
 	// The store alone must hold it all.
 	reader := w.start(w.writers)
 	w.insist(reader, search{})
 	w.must(reader.engine.Close())
+}
+
+func (w *world) checkCaches(live string) {
+	for _, p := range w.running {
+		for _, file := range p.copies() {
+			w.checkErased("the cache of "+p.name, rowsIn(file), live)
+		}
+	}
 }
 
 // checkUnaided checks that erasure has completed by itself.
@@ -134,9 +138,11 @@ func (w *world) checkUnaided() {
 			w.failf("not erased: %s has left the root, but not the store", w.alias(key))
 		}
 	}
-	for _, file := range w.author.copies() {
-		if id, _ := catalog.ParseID(filepath.Base(file)); w.root.Segment(id) == nil {
-			w.failf("not erased: the cache of %s has a segment that the root has not", w.author.name)
+	for _, p := range w.running {
+		for _, file := range p.copies() {
+			if id, _ := catalog.ParseID(filepath.Base(file)); w.root.Segment(id) == nil {
+				w.failf("not erased: the cache of %s has a segment that the root has not", p.name)
+			}
 		}
 	}
 }

@@ -64,7 +64,7 @@ func TestPromisesHoldUnderFaults(t *testing.T) {
 	if count < 200 {
 		return
 	}
-	events := []string{"crash", string(failBefore), string(failAfter), string(refuse), string(landLate), string(stallBefore), string(stallAfter), string(notFound)}
+	events := []string{"crash", spoilt, string(failBefore), string(failAfter), string(refuse), string(landLate), string(stallBefore), string(stallAfter), string(notFound)}
 	for _, code := range []core.Code{core.ErrAmbiguous, core.ErrStorage, core.ErrFull, core.ErrConflict, core.ErrHashConflict, core.ErrEnded} {
 		events = append(events, string(code))
 	}

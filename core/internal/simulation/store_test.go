@@ -10,7 +10,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -265,7 +264,7 @@ func (w *world) losePower(p *process) {
 	for _, file := range p.copies() {
 		data, err := os.ReadFile(file)
 		w.must(errors.Join(err, os.Remove(file)))
-		dice := w.dice(w.alias(path.Join("data", scopeName, filepath.Base(file))))
+		dice := w.dice(w.aliasOfCopy(file))
 		switch cut := dice.IntN(len(data) + 1); dice.IntN(4) {
 		case 0:
 			continue

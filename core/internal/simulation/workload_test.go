@@ -132,7 +132,7 @@ func (w *world) ask(p *process, op operation) (a answer, settled bool) {
 	call, since := w.now(), w.now()
 	var floor uint64
 	w.locked(func() {
-		// A process sees the commits of others only when it next writes.
+		// Under faults, a process is sure to see the commits of others only once it writes.
 		if floor = w.version; reads && !w.local {
 			since, floor = p.fresh, p.version
 		}

@@ -4,7 +4,11 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -16,7 +20,10 @@ import (
 	"searchd/core/storage/dir"
 )
 
-const scopeName = "notes"
+const (
+	scopeName = "notes"
+	spoilt    = "a mapped copy is damaged"
+)
 
 // A setup is what a seed fixes for a whole run. Each seed has only some kinds of
 // fault, since one kind can hide what another would find.
@@ -125,6 +132,7 @@ func simulate(seed uint64, folder string) *world {
 		actors.Go(newClient(w, id).work)
 	}
 	actors.Go(w.disrupt)
+	actors.Go(w.spoil)
 	actors.Wait()
 	w.locked(func() { w.calm = true })
 	w.settle()
@@ -185,6 +193,25 @@ func (w *world) disrupt() {
 			w.running[slot] = w.start(slot)
 		})
 	}
+}
+
+// spoil damages copies while their processes have them mapped.
+func (w *world) spoil() {
+	dice := rand.New(rand.NewPCG(w.seed, 100))
+	for range pick(dice, 0, 0, 3) {
+		time.Sleep(upTo(dice, w.pause))
+		w.locked(func() {
+			files := pick(dice, w.running...).copies()
+			slices.SortFunc(files, func(a, b string) int { return strings.Compare(w.aliasOfCopy(a), w.aliasOfCopy(b)) })
+			if len(files) > 0 && os.Truncate(pick(dice, files...), 0) == nil {
+				w.tally[spoilt]++
+			}
+		})
+	}
+}
+
+func (w *world) aliasOfCopy(file string) string {
+	return w.alias(path.Join("data", scopeName, filepath.Base(file)))
 }
 
 func (p *process) dead() bool {

@@ -3,7 +3,6 @@ package writer
 import (
 	"errors"
 	"slices"
-	"time"
 
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/segment"
@@ -20,7 +19,6 @@ func (w *Writer) round(edits []*request) {
 	}
 	w.recheck(edits)
 	defer w.track(w.log.Root(), slices.ContainsFunc(edits, refreshes))
-	began := time.Now()
 	for fences := 0; len(edits) > 0; {
 		held := w.log.Root()
 		fresh := held == nil
@@ -30,12 +28,13 @@ func (w *Writer) round(edits []*request) {
 		}
 		switch {
 		case err == nil:
-			if fresh || w.log.Root() != held || slices.ContainsFunc(edits, confirms) {
-				w.confirm(began)
-			}
 			return
 		case errors.Is(err, catalog.ErrFenced) && fences < maxFences:
 			fences++
+			// A refresh has had its listing. Beside a busy writer, no later one would agree.
+			for _, r := range edits {
+				r.Unconfirmed = r.Unconfirmed || r.refresh && w.log.Root() != held
+			}
 		default:
 			edits = fail(edits, err)
 		}

@@ -81,8 +81,9 @@ type Writer struct {
 	// local means that segments have no copies, and the scope no other writer.
 	local bool
 
-	current   atomic.Pointer[Snapshot]
-	confirmed atomic.Pointer[Confirmation]
+	current atomic.Pointer[Snapshot]
+	// reached is one more than the number of the last root that was Reached.
+	reached atomic.Uint64
 	// rivalSeen belongs to the writer's goroutine.
 	rivalSeen time.Time
 
