@@ -92,27 +92,25 @@ func (w *world) settle() {
 		}
 	})
 	time.Sleep(writer.RefreshEvery + time.Second)
-	w.locked(func() { w.checkCaches(live) })
+	w.locked(w.checkPruned)
 	for _, p := range w.running {
 		if seen := w.insist(p, search{}).text; seen != live {
 			w.locked(func() { w.failf("lost or invented: %s has %q, and %s has %q", p.name, seen, last.name, live) })
 		}
 	}
 	time.Sleep(w.eraseWithin)
-	w.locked(func() { w.checkCaches(live) })
+	w.locked(func() {
+		for _, p := range w.running {
+			for _, file := range p.copies() {
+				w.checkErased("the cache of "+p.name, rowsIn(file), live)
+			}
+		}
+	})
 
 	// The store alone must hold it all.
 	reader := w.start(w.writers)
 	w.insist(reader, search{})
 	w.must(reader.engine.Close())
-}
-
-func (w *world) checkCaches(live string) {
-	for _, p := range w.running {
-		for _, file := range p.copies() {
-			w.checkErased("the cache of "+p.name, rowsIn(file), live)
-		}
-	}
 }
 
 // checkUnaided checks that erasure has completed by itself.
@@ -138,6 +136,11 @@ func (w *world) checkUnaided() {
 			w.failf("not erased: %s has left the root, but not the store", w.alias(key))
 		}
 	}
+	w.checkPruned()
+}
+
+// checkPruned goes by name, since a torn copy stays so until its scope is used.
+func (w *world) checkPruned() {
 	for _, p := range w.running {
 		for _, file := range p.copies() {
 			if id, _ := catalog.ParseID(filepath.Base(file)); w.root.Segment(id) == nil {
