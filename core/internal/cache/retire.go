@@ -17,8 +17,7 @@ const retiredFolder = ".retired"
 type Holding struct {
 	Scope string
 	Bytes int64
-	// Used is the time of the last Stamp or change to the copies.
-	Used time.Time
+	Used  time.Time
 }
 
 // Holdings measures the copies of every scope that has any. It reads the disk,
@@ -34,8 +33,8 @@ func (c *Cache) Holdings() (holdings []Holding, total int64, err error) {
 				h.Bytes += info.Size()
 			}
 		}
-		if info, err := os.Stat(c.folder(scope)); err == nil && h.Bytes > 0 {
-			h.Used = info.ModTime()
+		if h.Bytes > 0 {
+			h.Used = c.Used(scope)
 			holdings, total = append(holdings, h), total+h.Bytes
 		}
 	}
@@ -48,6 +47,17 @@ func (c *Cache) Stamp(scope string, used time.Time) {
 	if c.local == nil {
 		_ = os.Chtimes(c.folder(scope), used, used)
 	}
+}
+
+// Used returns the time of a scope's last Stamp or change to its copies, or zero
+// if there was none.
+func (c *Cache) Used(scope string) time.Time {
+	if c.local == nil {
+		if info, err := os.Stat(c.folder(scope)); err == nil {
+			return info.ModTime()
+		}
+	}
+	return time.Time{}
 }
 
 // Retire takes all of a scope's copies away in one step, for Purge to delete.

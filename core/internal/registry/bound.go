@@ -18,8 +18,8 @@ const (
 	closeLocalAfter  = time.Minute
 	closeRemoteAfter = time.Hour
 
-	// Open scopes are looked over once a tendEvery, and while they are over a
-	// bound, once a trimEvery.
+	// Open scopes are looked over once a tendEvery, and while they grow or are
+	// over a bound, once a trimEvery.
 	tendEvery = 30 * time.Second
 	trimEvery = 100 * time.Millisecond
 
@@ -37,22 +37,17 @@ func (r *Registry) touch(s *Scope) {
 
 func (r *Registry) lastUse(s *Scope) time.Time { return r.began.Add(time.Duration(s.used.Load())) }
 
-// tend keeps the open scopes and the cache within their bounds.
+// tend keeps the open scopes and their mappings within bounds.
 func (r *Registry) tend(ctx context.Context) {
-	evicted := time.Now()
 	for {
 		select {
-		case <-r.opened:
+		case <-r.grown:
 		case <-time.After(tendEvery):
 		case <-ctx.Done():
 			return
 		}
 		if r.trim() {
 			r.nudge()
-		}
-		if r.Evict && !r.local && time.Since(evicted) >= tendEvery {
-			r.report(r.evict())
-			evicted = time.Now()
 		}
 		if upkeep.Sleep(ctx, trimEvery) != nil {
 			return
@@ -63,7 +58,7 @@ func (r *Registry) tend(ctx context.Context) {
 // nudge has tend look at the open scopes soon.
 func (r *Registry) nudge() {
 	select {
-	case r.opened <- struct{}{}:
+	case r.grown <- struct{}{}:
 	default:
 	}
 }
@@ -118,6 +113,7 @@ func (r *Registry) close(s *Scope, used int64) (closed bool) {
 	if !s.Idle() || !s.Resting() { // Spares the wait for a writer that is at work.
 		return false
 	}
+	r.stamp(s) // First, since eviction goes by the stamp from the moment it is closed.
 	s.UnloadIf(func(alone bool) bool {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -127,9 +123,6 @@ func (r *Registry) close(s *Scope, used int64) (closed bool) {
 		}
 		return closed
 	})
-	if closed {
-		r.cache.Stamp(s.Scope, r.lastUse(s))
-	}
 	return closed
 }
 

@@ -1,12 +1,14 @@
 package registry
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"slices"
 	"time"
 
 	"searchd/core/internal/cache"
+	"searchd/core/internal/upkeep"
 )
 
 // Why a sweep of the cache stopped.
@@ -41,6 +43,14 @@ type eviction struct {
 	left    int64
 	stopped string
 	err     error
+}
+
+// keepToBudget sweeps the cache until ctx ends. It runs apart from tend, which must
+// not wait for a slow disk to delete.
+func (r *Registry) keepToBudget(ctx context.Context) {
+	for upkeep.Sleep(ctx, min(tendEvery, max(r.CacheIdle, time.Second))) == nil {
+		r.report(r.evict())
+	}
 }
 
 // evict removes the copies of idle scopes, stalest first, while the cache is over
@@ -85,7 +95,7 @@ func (r *Registry) retire(name string) (bool, error) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.find(name) != nil {
+	if r.find(name) != nil || time.Since(r.cache.Used(name)) < r.CacheIdle { // It was used since the sweep began.
 		return false, nil
 	}
 	if err := r.cache.Retire(name); err != nil {

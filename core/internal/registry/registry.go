@@ -56,8 +56,8 @@ type Registry struct {
 	began time.Time
 	// mappings bounds the segments that open scopes keep mapped.
 	mappings int
-	// opened wakes tend.
-	opened chan struct{}
+	// grown wakes tend.
+	grown chan struct{}
 
 	cache    *cache.Cache
 	crew     *upkeep.Crew
@@ -88,7 +88,7 @@ func Open(config Config) (*Registry, error) {
 	}
 	r := &Registry{Config: config, cache: files, crew: upkeep.NewCrew(config.Logger), visited: make(chan struct{})}
 	_, r.local = config.Store.(storage.Local)
-	r.began, r.mappings, r.opened, r.evicted = time.Now(), maxMappings, make(chan struct{}, 1), map[string]time.Time{}
+	r.began, r.mappings, r.grown, r.evicted = time.Now(), maxMappings, make(chan struct{}, 1), map[string]time.Time{}
 	files.Downloaded = r.downloaded
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	r.sweeping.Store(true)
@@ -98,6 +98,9 @@ func Open(config Config) (*Registry, error) {
 	}
 	r.crew.Go(r.sweep)
 	r.crew.Go(r.tend)
+	if r.Evict && !r.local {
+		r.crew.Go(r.keepToBudget)
+	}
 	return r, nil
 }
 
@@ -127,6 +130,15 @@ func (r *Registry) Owing(ctx context.Context) (names []string) {
 
 // Use runs f with a scope, which stays open meanwhile. Close waits for it.
 func (r *Registry) Use(name string, f func(*Scope) error) error {
+	return r.attend(name, func(s *Scope) error {
+		r.touch(s)
+		defer r.touch(s)
+		return f(s)
+	})
+}
+
+// attend is Use for the registry's own work, which leaves a scope as idle as it was.
+func (r *Registry) attend(name string, f func(*Scope) error) error {
 	s := r.enter(name)
 	if s == nil {
 		return ErrClosed
@@ -148,12 +160,12 @@ func (r *Registry) enter(name string) *Scope {
 			Store: r.Store, Cache: r.cache, Scope: name,
 			Tuning: func() writer.Tuning { return r.Tuning(name) },
 		})
-		s.used.Store(int64(time.Since(r.began)))
+		if used := r.cache.Used(name); !used.IsZero() {
+			s.used.Store(int64(min(used.Sub(r.began), time.Since(r.began))))
+		}
 		r.scopes.Store(name, s)
 		r.stats.OpenScopes++
-		r.nudge()
 	}
-	r.touch(s)
 	s.users++
 	r.calls.Add(1)
 	return s
@@ -161,11 +173,11 @@ func (r *Registry) enter(name string) *Scope {
 
 func (r *Registry) leave(s *Scope) {
 	defer r.calls.Done()
-	r.touch(s)
 	r.release(s)
 }
 
 func (r *Registry) release(s *Scope) {
+	defer r.nudge() // The scope may be newly open, or have mapped more segments.
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	// A load that its caller gave up on may yet find a root and start upkeep, and

@@ -97,7 +97,7 @@ func (r *Registry) visit(ctx context.Context, name string) error {
 	if err != nil || len(orphans) == 0 && !upkeep.Pending(root) {
 		return err
 	}
-	return r.Use(name, func(s *Scope) error { // Its keeper takes over once the writer has the root.
+	return r.attend(name, func(s *Scope) error { // Its keeper takes over once the writer has the root.
 		return s.Do(ctx, writer.Edit{RootOnly: true, Unconfirmed: true, Apply: func(_ context.Context, d *writer.Draft) error {
 			// A writer that has committed since collects them anyway, as does a duty.
 			if len(orphans) > 0 && !d.Log.Owner() && len(d.Root.Duties) == 0 {
