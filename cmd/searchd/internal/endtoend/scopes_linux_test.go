@@ -16,6 +16,17 @@ import (
 
 var scopeCount = flag.Int("scopes", 10_000, "how many scopes BenchmarkManyScopes makes")
 
+func TestOpenScopesHoldNoDescriptors(t *testing.T) {
+	t.Parallel()
+	const scopes = 300
+	s := New(t, Options{Config: wordsOnly, Descriptors: 256})
+	s.Start()
+	s.inScopes(scopes, s.putName)
+	s.Kill()
+	s.Start()
+	s.inScopes(scopes, s.findName)
+}
+
 func BenchmarkManyScopes(b *testing.B) {
 	b.Run("directory", func(b *testing.B) { manyScopes(b, Options{}) })
 	b.Run("bucket", func(b *testing.B) {
@@ -31,29 +42,19 @@ func manyScopes(b *testing.B, opts Options) {
 	s := New(b, opts)
 	s.Start()
 	empty := s.idleMegabytes()
-	s.inEveryScope(func(name string) error {
-		_, err := s.Upsert(b.Context(), name, note(name, "r1", "tea"))
-		return err
-	})
-	search := func(name string) error {
-		answer, err := s.Search(b.Context(), name, core.Query{Q: "tea"})
-		if err == nil && (len(answer.Results) != 1 || answer.Results[0].Source != name) {
-			err = fmt.Errorf("scope %s gave %+v", name, answer.Results)
-		}
-		return err
-	}
+	s.inScopes(*scopeCount, s.putName)
 	for b.Loop() {
 		s.Kill()
 		s.must(os.RemoveAll(s.cache()))
 		began := time.Now()
 		s.Start()
-		s.must(search(tenant(*scopeCount - 1)))
+		s.must(s.findName(tenant(*scopeCount - 1)))
 		b.ReportMetric(1000*time.Since(began).Seconds(), "first-answer-ms")
 		s.awaitIdleWithin(10 * patience)
 		b.ReportMetric(time.Since(began).Seconds(), "sweep-s")
 		b.ReportMetric(s.idleMegabytes()-empty, "more-MB-swept")
 		began = time.Now()
-		s.inEveryScope(search)
+		s.inScopes(*scopeCount, s.findName)
 		b.ReportMetric(time.Since(began).Seconds(), "search-all-s")
 		b.ReportMetric(s.idleMegabytes()-empty, "more-MB-searched")
 	}
@@ -65,11 +66,25 @@ func manyScopes(b *testing.B, opts Options) {
 
 func tenant(i int) string { return fmt.Sprintf("tenant-%06d", i) }
 
-func (s *Server) inEveryScope(f func(name string) error) {
+// putName gives a scope one source, named after it.
+func (s *Server) putName(scope string) error {
+	_, err := s.Upsert(s.t.Context(), scope, note(scope, "r1", "tea"))
+	return err
+}
+
+func (s *Server) findName(scope string) error {
+	answer, err := s.Search(s.t.Context(), scope, core.Query{Q: "tea"})
+	if err == nil && (len(answer.Results) != 1 || answer.Results[0].Source != scope) {
+		err = fmt.Errorf("scope %s gave %+v", scope, answer.Results)
+	}
+	return err
+}
+
+func (s *Server) inScopes(count int, f func(name string) error) {
 	s.t.Helper()
 	group, ctx := errgroup.WithContext(s.t.Context())
 	group.SetLimit(16)
-	for i := 0; i < *scopeCount && ctx.Err() == nil; i++ {
+	for i := 0; i < count && ctx.Err() == nil; i++ {
 		group.Go(func() error { return f(tenant(i)) })
 	}
 	s.must(group.Wait())
