@@ -34,6 +34,10 @@ type Store interface {
 	// List returns, in bytewise order, the first limit objects whose keys start
 	// with prefix and are greater than after. It returns fewer only when there
 	// are no more. Every object listed is durable.
+	//
+	// One order is left open, since SeaweedFS walks folders by name: that of a
+	// folder "a/" and a neighbour such as "a-b", which goes on from the folder's
+	// name with a byte below "/". No listing of an engine's spans such a pair.
 	List(ctx context.Context, prefix, after string, limit int) ([]Object, error)
 
 	// Delete removes the keys durably. A missing key is no error. After an

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/minio/minio-go/v7/pkg/signer"
 )
 
 // A Proxy stands before a bucket. Its Options, Env and Open lead through it.
@@ -109,4 +111,14 @@ func Answer(status int, code string) Fault {
 func LoseReply(_ http.ResponseWriter, r *http.Request, store http.Handler) {
 	store.ServeHTTP(httptest.NewRecorder(), r)
 	HangUp()
+}
+
+// Without returns a Fault that drops a header, as a store does that ignores it.
+// The header was signed, so the request is signed again.
+func (p *Proxy) Without(header string) Fault {
+	return func(w http.ResponseWriter, r *http.Request, store http.Handler) {
+		r = r.Clone(r.Context())
+		r.Header.Del(header)
+		store.ServeHTTP(w, signer.SignV4(*r, accessKey, secretKey, "", region))
+	}
 }

@@ -24,7 +24,13 @@ func (o Options) credentials() (*credentials.Credentials, error) {
 	case o.AccessKeyID != "" || o.SecretAccessKey != "" || o.SessionToken != "":
 		return nil, fmt.Errorf("%w: set both the access key id and the secret access key, or neither", ErrNoCredentials)
 	}
-	c := &chain{links: []link{{"the environment", &credentials.EnvAWS{}}, {"the AWS profile", &credentials.FileAWSCredentials{}}}}
+	c := &chain{timeout: cmp.Or(o.Timeout, defaultTimeout), links: []link{{"the environment", &credentials.EnvAWS{}}}}
+	if profile := os.Getenv("AWS_PROFILE"); profile != "" {
+		// To go on to a role would be to act as another than the one who was named.
+		c.links = append(c.links, link{fmt.Sprintf("the AWS profile %q", profile), &credentials.FileAWSCredentials{}})
+		return credentials.New(c), nil
+	}
+	c.links = append(c.links, link{"the default AWS profile", &credentials.FileAWSCredentials{}})
 	role := &credentials.IAM{Client: &http.Client{Timeout: roleTimeout, Transport: &http.Transport{DisableKeepAlives: true}}}
 	switch {
 	case os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE") != "":
@@ -43,7 +49,18 @@ func (o Options) credentials() (*credentials.Credentials, error) {
 // own would go on unsigned, and so report missing credentials as refused ones.
 type chain struct {
 	links   []link
+	timeout time.Duration
 	current credentials.Provider
+	// pending has the outcome of a search that may have outlasted its caller.
+	pending chan found
+	// due ends the wait of every caller, so that those in a queue do not each wait in turn.
+	due time.Time
+}
+
+type found struct {
+	value credentials.Value
+	from  credentials.Provider
+	err   error
 }
 
 type link struct {
@@ -51,23 +68,39 @@ type link struct {
 	credentials.Provider
 }
 
+// RetrieveWithCredContext waits only so long, as the library gives a profile's
+// credential_process no deadline.
 func (c *chain) RetrieveWithCredContext(cc *credentials.CredContext) (credentials.Value, error) {
 	c.current = nil
+	if c.pending == nil {
+		pending := make(chan found, 1)
+		c.pending, c.due = pending, time.Now().Add(c.timeout)
+		go func() { pending <- c.search(cc) }()
+	}
+	select {
+	case f := <-c.pending:
+		c.current, c.pending = f.from, nil
+		return f.value, f.err
+	case <-time.After(max(time.Until(c.due), time.Millisecond)):
+		return credentials.Value{}, fmt.Errorf("%w: the AWS profile or role gave no answer for %v", ErrNoCredentials, c.timeout)
+	}
+}
+
+func (c *chain) search(cc *credentials.CredContext) found {
 	var tried []string
 	for _, l := range c.links {
 		value, err := l.RetrieveWithCredContext(cc)
 		switch {
 		case err == nil && value.AccessKeyID != "" && value.SecretAccessKey != "":
-			c.current = l.Provider
-			return value, nil
+			return found{value: value, from: l.Provider}
 		case err == nil || errors.Is(err, fs.ErrNotExist):
 			tried = append(tried, l.name)
 		default:
 			tried = append(tried, fmt.Sprintf("%s (%v)", l.name, err))
 		}
 	}
-	return credentials.Value{}, fmt.Errorf("%w in %s: set SEARCH_STORAGE_AWS_ACCESS_KEY_ID and SEARCH_STORAGE_AWS_SECRET_ACCESS_KEY",
-		ErrNoCredentials, strings.Join(tried, " or "))
+	return found{err: fmt.Errorf("%w in %s: set SEARCH_STORAGE_AWS_ACCESS_KEY_ID and SEARCH_STORAGE_AWS_SECRET_ACCESS_KEY",
+		ErrNoCredentials, strings.Join(tried, " or "))}
 }
 
 func (c *chain) Retrieve() (credentials.Value, error) { return c.RetrieveWithCredContext(nil) }

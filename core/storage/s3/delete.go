@@ -1,6 +1,7 @@
 package s3
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -14,15 +15,17 @@ const parallelDeletes = 8
 // Delete implements storage.Store. It deletes in bulk, and then one by one each
 // key that the store did not report as deleted.
 func (s *Store) Delete(ctx context.Context, keys ...string) error {
+	var first error
 	for batch := range slices.Chunk(keys, maxKeys) {
 		if len(batch) > 1 && !s.bulkRefused.Load() {
 			batch = s.deleteInBulk(ctx, batch)
 		}
-		if err := s.deleteEach(ctx, batch); err != nil {
-			return err
+		failing, err := s.deleteEach(ctx, batch)
+		if first = cmp.Or(first, err); failing {
+			break
 		}
 	}
-	return nil
+	return first
 }
 
 // deleteInBulk returns the keys that may remain.
@@ -56,7 +59,7 @@ func (s *Store) deleteInBulk(ctx context.Context, keys []string) []string {
 
 // deleteEach goes on past a key that the store will not delete, but not past a
 // store that is failing.
-func (s *Store) deleteEach(ctx context.Context, keys []string) error {
+func (s *Store) deleteEach(ctx context.Context, keys []string) (failing bool, err error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	var group errgroup.Group
@@ -75,5 +78,6 @@ func (s *Store) deleteEach(ctx context.Context, keys []string) error {
 			return s.explain("delete", key, err)
 		})
 	}
-	return group.Wait()
+	err = group.Wait()
+	return ctx.Err() != nil, err
 }

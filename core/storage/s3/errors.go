@@ -56,6 +56,11 @@ func full(err error) bool {
 	return r.StatusCode == http.StatusInsufficientStorage || r.Code == "QuotaExceeded" || r.Code == "XMinioAdminBucketQuotaExceeded"
 }
 
+func throttled(err error) bool {
+	r := reply(err)
+	return r.StatusCode == http.StatusTooManyRequests || r.Code == "SlowDown"
+}
+
 // transient reports whether the same request may succeed if it is sent again.
 func transient(err error) bool {
 	r := reply(err)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"net/http"
+	"strconv"
 	"strings"
 
 	"github.com/minio/minio-go/v7"
@@ -54,7 +55,7 @@ func (d *download) open() error {
 			d.attempt.timer.Stop() // Only time spent in Read counts against the store.
 			return nil
 		}
-		if err = d.release(err); !d.store.again(d.ctx, &d.backoff, err) {
+		if err = d.store.again(d.ctx, &d.backoff, d.release(err)); err != nil {
 			return err
 		}
 	}
@@ -65,7 +66,8 @@ func (d *download) request() error {
 	if d.end != math.MaxInt64 {
 		// HTTP has no empty range, and the key must still be looked for.
 		options.Set("Range", fmt.Sprintf("bytes=%d-%d", d.offset, max(d.offset, d.end-1)))
-	} else if d.offset > 0 {
+	} else {
+		// Even from 0, so that the reply states the size however its body is framed.
 		options.Set("Range", fmt.Sprintf("bytes=%d-", d.offset))
 	}
 	if d.etag != "" {
@@ -83,7 +85,10 @@ func (d *download) request() error {
 	if d.offset > 0 && !strings.HasPrefix(header.Get("Content-Range"), fmt.Sprintf("bytes %d-", d.offset)) {
 		return errRange
 	}
-	if d.etag == "" && info.Size >= 0 {
+	_, total, _ := strings.Cut(header.Get("Content-Range"), "/")
+	if size, err := strconv.ParseInt(total, 10, 64); err == nil {
+		d.end = max(d.offset, min(d.end, size))
+	} else if d.etag == "" && info.Size >= 0 {
 		d.end = min(d.end, d.offset+info.Size)
 	}
 	d.etag = info.ETag
@@ -108,7 +113,7 @@ func (d *download) Read(p []byte) (int, error) {
 		case err == io.EOF:
 			err = io.ErrUnexpectedEOF
 		}
-		if err = d.release(err); d.store.again(d.ctx, &d.backoff, err) {
+		if err = d.store.again(d.ctx, &d.backoff, d.release(err)); err == nil {
 			err = d.open()
 		}
 		d.err = d.store.explain("get", d.key, err)

@@ -26,7 +26,12 @@ func (s *Store) List(ctx context.Context, prefix, after string, limit int) ([]st
 		}
 		// Stores disagree on a start that lies outside the prefix, so none is sent.
 		if after != "" && strings.HasPrefix(after, prefix) {
-			options.StartAfter = s.prefix + after
+			start := justBefore(after)
+			options.StartAfter, options.MaxKeys = s.prefix+start, min(options.MaxKeys+1, maxKeys)
+			if strings.Contains(strings.TrimPrefix(start, prefix), "/") {
+				// Unless the prefix is a whole folder, SeaweedFS never leaves the start's.
+				options.Prefix = options.Prefix[:strings.LastIndex(options.Prefix, "/")+1]
+			}
 		} else if after > prefix {
 			return nil
 		}
@@ -39,6 +44,9 @@ func (s *Store) List(ctx context.Context, prefix, after string, limit int) ([]st
 			if key <= after || strings.HasSuffix(key, "/") { // Consoles make such a key to show a folder.
 				continue
 			}
+			if !strings.HasPrefix(key, prefix) {
+				return nil
+			}
 			if found = append(found, storage.Object{Key: key, Size: object.Size}); len(found) == limit {
 				return nil
 			}
@@ -49,4 +57,19 @@ func (s *Store) List(ctx context.Context, prefix, after string, limit int) ([]st
 		return nil, s.explain("list", prefix, err)
 	}
 	return found, nil
+}
+
+// justBefore returns where to start a listing of the keys after key. Given a
+// folder's name as the start, SeaweedFS would skip all that is in the folder.
+func justBefore(key string) string {
+	head, last := key[:len(key)-1], key[len(key)-1]
+	switch {
+	case last == '/':
+		return key
+	case last <= ' ':
+		return head
+	case last == '0': // The byte before is "/", which would name a folder.
+		return head + ".~"
+	}
+	return head + string([]byte{last - 1, '~'})
 }

@@ -3,6 +3,8 @@ package s3
 import (
 	"bytes"
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"time"
@@ -10,7 +12,10 @@ import (
 
 const (
 	maxAttempts = 6
-	firstPause  = 50 * time.Millisecond // doubles, so five pauses take 0.8 to 1.6 s
+	// maxThrottled spreads the attempts over 6 to 13 s. R2 takes one write a
+	// second to a key, and each of several racing creates must get its turn.
+	maxThrottled = 9
+	firstPause   = 50 * time.Millisecond // doubles, so five pauses take 0.8 to 1.6 s
 )
 
 // An attempt is the deadline of one request: its context ends once the request
@@ -56,20 +61,27 @@ type backoff struct {
 	since    time.Time // of the first failure
 }
 
-// again waits, and reports whether to make another attempt after err.
-func (s *Store) again(ctx context.Context, b *backoff, err error) bool {
+// again waits for the next attempt after err, or returns why there is none.
+func (s *Store) again(ctx context.Context, b *backoff, err error) error {
 	if b.failures++; b.failures == 1 {
 		b.since = time.Now()
 	}
-	if !transient(err) || b.failures == maxAttempts || time.Since(b.since) >= s.timeout {
-		return false
+	limit := maxAttempts
+	if throttled(err) {
+		limit = maxThrottled
+	}
+	if !transient(err) || b.failures >= limit || time.Since(b.since) >= s.timeout {
+		return err
 	}
 	pause := firstPause << (b.failures - 1)
 	select {
 	case <-ctx.Done():
-		return false
+		if errors.Is(err, context.Cause(ctx)) {
+			return err
+		}
+		return fmt.Errorf("%w, after %s", context.Cause(ctx), s.cause(err).Error())
 	case <-time.After(pause/2 + rand.N(pause/2)):
-		return true
+		return nil
 	}
 }
 
@@ -77,7 +89,11 @@ func (s *Store) again(ctx context.Context, b *backoff, err error) bool {
 func (s *Store) retry(ctx context.Context, send func(*attempt) error) error {
 	for b := new(backoff); ; {
 		a := s.begin(ctx)
-		if err := a.end(send(a)); err == nil || !s.again(ctx, b, err) {
+		err := a.end(send(a))
+		if err == nil {
+			return nil
+		}
+		if err = s.again(ctx, b, err); err != nil {
 			return err
 		}
 	}

@@ -27,6 +27,13 @@ type Store struct {
 
 	uploads     sync.Map    // id of an unfinished upload of this store's → running or abandoned
 	bulkRefused atomic.Bool // the store has no bulk delete
+
+	later struct { // the Sweep that comes back for uploads that were too young
+		sync.Mutex
+		cancel context.CancelFunc
+		due    time.Time
+		closed bool
+	}
 }
 
 // Open checks the options and returns a store. It makes no request, so faults
@@ -64,8 +71,13 @@ func Open(_ context.Context, o Options) (*Store, error) {
 // leaves most of a limit of 256 descriptors to others.
 const idleConnections = 64
 
-// Close closes idle connections.
+// Close closes idle connections, and calls off a sweep that was put off.
 func (s *Store) Close() error {
+	s.later.Lock()
+	defer s.later.Unlock()
+	if s.later.closed = true; s.later.cancel != nil {
+		s.later.cancel()
+	}
 	s.wire.CloseIdleConnections()
 	return nil
 }

@@ -21,7 +21,9 @@ const (
 )
 
 // Sweep implements storage.Store. It aborts the uploads under the prefix that
-// this store gave up, and those of others that have long been still.
+// this store gave up, and those of others that have long been still. It comes
+// back by itself for the rest, as a process that has just replaced a dead one
+// finds that one's uploads still young.
 func (s *Store) Sweep(ctx context.Context) error {
 	var page minio.ListMultipartUploadsResult
 	var failures []error
@@ -54,8 +56,12 @@ func (s *Store) sweep(ctx context.Context, u minio.ObjectMultipartInfo) error {
 			return nil
 		}
 		// An upload with no date has no part either, and so holds no data.
-		if err != nil || last.IsZero() || s.wire.now().Sub(last) < abandonAfter {
+		if err != nil || last.IsZero() {
 			return err
+		}
+		if wait := abandonAfter - s.wire.now().Sub(last); wait > 0 {
+			s.sweepIn(wait + time.Second) // The store's clock is read in whole seconds.
+			return nil
 		}
 	}
 	err := s.abort(ctx, u.Key, u.UploadID)
@@ -63,6 +69,31 @@ func (s *Store) sweep(ctx context.Context, u minio.ObjectMultipartInfo) error {
 		s.uploads.Delete(u.UploadID)
 	}
 	return err
+}
+
+// sweepIn sweeps after a wait, unless a sweep is due sooner.
+func (s *Store) sweepIn(wait time.Duration) {
+	s.later.Lock()
+	defer s.later.Unlock()
+	now := time.Now()
+	if s.later.closed || s.later.due.After(now) && s.later.due.Before(now.Add(wait)) {
+		return
+	}
+	if s.later.due.After(now) {
+		s.later.cancel()
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	s.later.cancel, s.later.due = cancel, now.Add(wait)
+	go func() {
+		defer cancel()
+		select {
+		case <-ctx.Done():
+		case <-time.After(wait):
+			if s.Sweep(ctx) != nil && ctx.Err() == nil {
+				s.sweepIn(abandonAfter)
+			}
+		}
+	}()
 }
 
 func (s *Store) lastActive(ctx context.Context, u minio.ObjectMultipartInfo) (time.Time, error) {

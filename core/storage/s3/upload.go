@@ -156,5 +156,6 @@ func (u *upload) release() {
 		u.store.uploads.Delete(u.id)
 	} else {
 		u.store.uploads.Store(u.id, abandoned)
+		u.store.sweepIn(time.Minute)
 	}
 }

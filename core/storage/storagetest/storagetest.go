@@ -163,14 +163,18 @@ func (s subject) largeObjectStreams() {
 }
 
 func (s subject) listIsSortedAndBounded() {
-	// "!" and "-" sort before the slash, so a walk of folders by name is wrong.
-	keys := []string{"r/a/2", "r/a-b/1", "r/a!/1", "r/a/10", "r/a0", "r/b/c/d", "q", "r-1", "s/1"}
+	// The folders of "r/" are named as those of roots are.
+	keys := []string{"r/a!/2", "r/a-b!/1", "r/a!/1", "r/a!/10", "r/a.b!/1", "r/a0", "r/b/c/d", "q", "r1", "s/1"}
+	if _, local := s.store.(storage.Local); local {
+		// "!" and "-" sort before the slash, so here a walk of folders by name is wrong.
+		keys = append(keys, "r/a/2", "r/a/10", "r-1")
+	}
 	for _, key := range keys {
 		s.must(s.create(key, key))
 	}
 	slices.Sort(keys)
-	for _, prefix := range []string{"", "r", "r/", "r/a", "r/a/", "r/a/1", "r/b/c/d", "none/"} {
-		for _, after := range []string{"", "r/a", "r/a!/1", "r/a/", "r/a/10", "r/b/c", "z"} {
+	for _, prefix := range []string{"", "r", "r/", "r/a", "r/a/", "r/a!/", "r/a!/1", "r/b/c/d", "none/"} {
+		for _, after := range []string{"", "r/a", "r/a!", "r/a!/", "r/a!/1", "r/a!/~", "r/a!0", "r/a-a!", "r/a/", "r/a/10", "r/b/c", "z"} {
 			for _, limit := range []int{1, 3, 1000} {
 				var want []storage.Object
 				for _, key := range keys {
@@ -181,7 +185,7 @@ func (s subject) listIsSortedAndBounded() {
 				got, err := s.store.List(s.Context(), prefix, after, limit)
 				s.must(err)
 				if !slices.Equal(got, want) {
-					s.Fatalf("List(%q, %q, %d) = %v, want %v", prefix, after, limit, got, want)
+					s.Errorf("List(%q, %q, %d) = %v, want %v", prefix, after, limit, got, want)
 				}
 			}
 		}

@@ -1,0 +1,83 @@
+package s3_test
+
+import (
+	"errors"
+	"net/http"
+	"testing"
+
+	"searchd/core/storage"
+	"searchd/internal/testbucket"
+)
+
+// unknown checks that an error does not claim that a Create had no effect.
+func unknown(t *testing.T, err error) {
+	t.Helper()
+	says(t, err, "may exist")
+	equal(t, errors.Is(err, storage.ErrExists) || errors.Is(err, storage.ErrRefused) || errors.Is(err, storage.ErrFull), false)
+}
+
+func TestCreateKnowsItsOwnObjectAfterALostReply(t *testing.T) {
+	r := newRig(t)
+	for key, size := range map[string]int{"empty": 0, "small": 100, "parts": partSize + 1} {
+		sent := r.inject(1, publishes, testbucket.LoseReply)
+		want(t, r.put(r.store, key, noise(size)), nil)
+		equal(t, sent.Load(), 2)
+		r.holds(key, noise(size))
+	}
+}
+
+func TestCreateDoesNotClaimAnothersEqualObjectAfterALostReply(t *testing.T) {
+	r := newRig(t)
+	r.fill("k")
+	r.inject(1, publishes, testbucket.LoseReply)
+	unknown(t, r.put(r.store, "k", []byte("k")))
+}
+
+func TestRefusalAfterALostReplyLeavesTheOutcomeUnknown(t *testing.T) {
+	r := newRig(t)
+	r.inject(1, publishes, func(w http.ResponseWriter, request *http.Request, store http.Handler) {
+		r.SetFault(testbucket.Answer(403, "AccessDenied"))
+		testbucket.LoseReply(w, request, store)
+	})
+	unknown(t, r.put(r.store, "k", []byte("mine")))
+	r.holds("k", []byte("mine"))
+}
+
+func TestConflictIsSentAgainUntilTheRaceIsDecided(t *testing.T) {
+	r := newRig(t)
+	r.fill("lost")
+	for key, outcome := range map[string]error{"won": nil, "lost": storage.ErrExists} {
+		sent := r.inject(2, publishes, testbucket.Answer(409, "ConditionalRequestConflict"))
+		want(t, r.put(r.store, key, []byte("mine")), outcome)
+		equal(t, sent.Load(), 3)
+	}
+	r.holds("won", []byte("mine"))
+	r.holds("lost", []byte("lost"))
+}
+
+func TestCertainRefusalIsNotSentAgain(t *testing.T) {
+	r := newRig(t)
+	for _, c := range []struct {
+		status int
+		code   string
+		kind   error
+	}{
+		{400, "InvalidRequest", storage.ErrRefused},
+		{403, "AccessDenied", storage.ErrRefused},
+		{501, "NotImplemented", storage.ErrRefused},
+		{403, "QuotaExceeded", storage.ErrFull},
+		{507, "XMinioStorageFull", storage.ErrFull},
+	} {
+		sent := r.inject(always, anything, testbucket.Answer(c.status, c.code))
+		want(t, r.put(r.store, "k", []byte("k")), c.kind)
+		equal(t, sent.Load(), 1)
+	}
+}
+
+func TestErrorInTheBodyOfA200IsNoSuccess(t *testing.T) {
+	r := newRig(t)
+	sent := r.inject(1, publishes, testbucket.Answer(200, "InternalError"))
+	want(t, r.put(r.store, "k", noise(partSize+1)), nil)
+	equal(t, sent.Load(), 2)
+	r.holds("k", noise(partSize+1))
+}
