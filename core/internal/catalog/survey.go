@@ -17,8 +17,8 @@ func Survey(ctx context.Context, store storage.Store, scopes []string) ([]uint64
 	numbers := make([]uint64, len(scopes))
 	for i, after := 0, ""; i < len(scopes); {
 		limit := min(keysPerScope*(len(scopes)-i), pageSize)
-		// The prefix without its slash sorts just before the scope's first key.
-		page, err := store.List(ctx, rootsTop, max(after, strings.TrimSuffix(rootPrefix(scopes[i]), "/")), limit)
+		// The bare name sorts just before the scope's first key.
+		page, err := store.List(ctx, rootsTop, max(after, rootsTop+scopes[i]), limit)
 		if err != nil {
 			return nil, err
 		}

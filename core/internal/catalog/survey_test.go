@@ -8,11 +8,18 @@ import (
 	"testing"
 
 	"searchd/core/internal/fakestore"
+	"searchd/core/storage"
+	"searchd/internal/testbucket"
 )
 
 func TestSurveyFindsEachScopesNewestRoot(t *testing.T) {
-	for seed := range uint64(200) {
-		random, store := rand.New(rand.NewPCG(seed, 0)), fakestore.New()
+	t.Run("fake", func(t *testing.T) { surveyAtRandom(t, 200, func() storage.Store { return fakestore.New() }) })
+	t.Run("bucket", func(t *testing.T) { surveyAtRandom(t, 3, func() storage.Store { return testbucket.New(t).Open(t) }) })
+}
+
+func surveyAtRandom(t *testing.T, seeds uint64, open func() storage.Store) {
+	for seed := range seeds {
+		random, store := rand.New(rand.NewPCG(seed, 0)), open()
 		newest := map[string]uint64{}
 		for range 20 {
 			name := "a"
