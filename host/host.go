@@ -40,6 +40,19 @@ type Plugin struct {
 	Memory int64
 	// Timeout bounds one call. Zero means the default of the plugin's kind.
 	Timeout time.Duration
+
+	// SHA256, if set, is the hex digest that the module must have.
+	SHA256 string
+	// Trusted lets one instance handle the text of several scopes. Built-in
+	// modules always are.
+	Trusted bool
+	// AllowHosts lists the hosts that the guest may reach by HTTP.
+	AllowHosts []string
+	// Folder is the one folder whose files the guest may use. Empty means none.
+	Folder string
+	// Secrets reach the guest as Options do, but are never shown, and are no
+	// part of a plugin's identity.
+	Secrets map[string]string
 }
 
 // Options configure a Host. The zero value offers the built-in plugins.
