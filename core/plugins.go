@@ -69,6 +69,22 @@ type Model struct {
 	// Window is the most tokens, as CountTokens counts them, that a document
 	// may have without being cut.
 	Window int
+	Recipe
+	// Remote says that the model runs elsewhere, and so can change at any time.
+	Remote bool
+	// Identity must change whenever an embedder that is not Remote may give other
+	// vectors than before under the same description, as after a reload.
+	Identity string
+}
+
+// A Recipe says how an embedder makes its vectors, as far as it knows. Each part
+// has at most 256 bytes, and may be empty.
+type Recipe struct {
+	// Digest is that of the model's weights.
+	Digest         string `json:"digest"`
+	Pooling        string `json:"pooling"`
+	QueryPrefix    string `json:"query_prefix"`
+	DocumentPrefix string `json:"document_prefix"`
 }
 
 // Texts is an embedder's input.

@@ -102,7 +102,7 @@ func (k *embedding) argument(key string) (string, bool) {
 
 func (k *embedding) describe(stack []uint64) {
 	key := k.text("a key", maxModelName, stack[0], stack[1])
-	value := k.text("a value", maxModelName, stack[2], stack[3])
+	value := k.text("the value of "+strconv.Quote(key), maxModelName, stack[2], stack[3])
 	number := func(limit int) int {
 		n, err := strconv.Atoi(value)
 		if err != nil || n < 1 || n > limit {
@@ -110,7 +110,7 @@ func (k *embedding) describe(stack []uint64) {
 		}
 		return n
 	}
-	if value != printable(value) {
+	if value != printable(value) && key != "query_prefix" && key != "document_prefix" {
 		k.refuse("the value of %q holds a control character, or starts or ends with a space", key)
 	}
 	switch d := &k.described; key {
@@ -124,6 +124,18 @@ func (k *embedding) describe(stack []uint64) {
 		d.Window = number(maxWindow)
 	case "batch_bytes":
 		d.batchBytes = number(maxBatchBytes)
+	case "digest":
+		d.Digest = value
+	case "pooling":
+		d.Pooling = value
+	case "query_prefix":
+		d.QueryPrefix = value
+	case "document_prefix":
+		d.DocumentPrefix = value
+	case "remote":
+		if d.Remote = value == "true"; !d.Remote && value != "false" {
+			k.refuse("remote is %q, and must be true or false", value)
+		}
 	default:
 		k.refuse("it described the unknown key %q", key)
 	}

@@ -16,6 +16,11 @@ type Description struct {
 	// BatchBytes is how much text one call should get. Zero means 1 KiB, which
 	// suits a model that runs on this machine.
 	BatchBytes int
+	// These go into a scope's record, and may be empty. Without a Digest, the host
+	// takes that of the files whose tensors were opened.
+	Digest, Pooling, QueryPrefix, DocumentPrefix string
+	// Remote says that the model runs elsewhere, and so can change at any time.
+	Remote bool
 }
 
 // RunDescribe makes the entry point searchd_describe of f. It is called before
@@ -30,8 +35,16 @@ func RunDescribe(f func(Call) (Description, error)) int32 {
 		describe("model", d.Model)
 		describe("dimensions", strconv.Itoa(d.Dimensions))
 		describe("window", strconv.Itoa(d.Window))
-		if d.Version != "" {
-			describe("version", d.Version)
+		for _, optional := range [][2]string{
+			{"version", d.Version}, {"digest", d.Digest}, {"pooling", d.Pooling},
+			{"query_prefix", d.QueryPrefix}, {"document_prefix", d.DocumentPrefix},
+		} {
+			if optional[1] != "" {
+				describe(optional[0], optional[1])
+			}
+		}
+		if d.Remote {
+			describe("remote", "true")
 		}
 		if d.BatchBytes != 0 {
 			describe("batch_bytes", strconv.Itoa(d.BatchBytes))
