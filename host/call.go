@@ -36,6 +36,9 @@ type call struct {
 	logLines int
 	// aborted is why an import ended the call.
 	aborted error
+	// stopped is closed when the guest must stop, so that an import can give up waiting.
+	stopped   <-chan struct{}
+	exchanges [maxExchanges]*exchange
 }
 
 // A hostFunc is an import of the module searchd_v1.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -34,7 +35,7 @@ const (
 var embedderKind = &kind{
 	name:    "embedder",
 	entries: []string{describeEntry, embedEntry, countEntry},
-	imports: embedderImports,
+	imports: slices.Concat(embedderImports, httpImports),
 	memory:  512 << 20,
 	timeout: 2 * time.Minute,
 	// Documents take at most one instance a core, so these are always left for

@@ -97,6 +97,8 @@ func (inst *instance) invoke(ctx context.Context, entry string, c *call) error {
 	c.ctx, c.plugin, c.memory = ctx, p, inst.memory
 	inst.call, inst.result[0], inst.memory.refused = c, 0, false
 	inst.system.rewind()
+	c.stopped = inst.stopped
+	defer c.closeExchanges()
 
 	inst.timeout.Reset(p.decl.Timeout)
 	unwatch := func() bool { return true }
