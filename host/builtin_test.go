@@ -101,7 +101,7 @@ func TestConcurrentCallsAgreeAndStayWithinThePool(t *testing.T) {
 	}
 	pool := c.(chunker).plugin.pool
 	var wg sync.WaitGroup
-	for range 3 * cap(pool.turns) {
+	for range 3 * pool.turns.shared {
 		wg.Go(func() {
 			for range 3 {
 				if got, err := c.Chunk(t.Context(), doc); err != nil || !reflect.DeepEqual(got, want) {
@@ -111,8 +111,8 @@ func TestConcurrentCallsAgreeAndStayWithinThePool(t *testing.T) {
 		})
 	}
 	wg.Wait()
-	if len(pool.all) > cap(pool.turns) {
-		t.Errorf("%d instances, over the bound of %d", len(pool.all), cap(pool.turns))
+	if len(pool.all) > pool.turns.shared {
+		t.Errorf("%d instances, over the bound of %d", len(pool.all), pool.turns.shared)
 	}
 }
 

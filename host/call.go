@@ -19,8 +19,11 @@ const (
 	maxLogLines = 100
 )
 
-// A call is one use of an entry point. Its kind fills the first three fields.
+// A call is one use of an entry point. Its kind fills the first four fields.
 type call struct {
+	// scope is the one whose text the call handles, or empty for none. Unless the
+	// plugin is trusted, all the calls of an instance have the same.
+	scope string
 	input string
 	// arg, which may be nil, finds the named arguments other than options.
 	arg func(key string) (string, bool)

@@ -70,7 +70,7 @@ func (ch chunker) Identity() string { return ch.plugin.identity }
 
 func (ch chunker) Chunk(ctx context.Context, doc core.Document) (core.Chunked, error) {
 	k := &chunking{doc: doc}
-	k.call = call{input: doc.Text, arg: k.argument, state: k}
+	k.call = call{scope: doc.Scope, input: doc.Text, arg: k.argument, state: k}
 	if err := ch.plugin.run(ctx, chunkEntry, &k.call); err != nil {
 		return core.Chunked{}, err
 	}

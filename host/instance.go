@@ -34,6 +34,8 @@ type instance struct {
 	// call has bloated its memory.
 	broken    bool
 	idleSince time.Time
+	// scope is that of its last call.
+	scope string
 
 	timeout  *time.Timer
 	stopOnce sync.Once

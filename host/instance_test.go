@@ -155,7 +155,7 @@ func TestCloseStopsTheCallsInFlight(t *testing.T) {
 func TestCallsBeyondThePoolWaitTheirTurn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := loadGuest(t, testGuest("", w.Call(fnCountTokens, 0, 0), w.Drop), Plugin{}, Options{})
-		size := cap(c.(chunker).plugin.pool.turns)
+		size := c.(chunker).plugin.pool.turns.shared
 		entered, gate, results := make(chan bool, size+1), make(chan bool), make(chan error)
 		doc := documentOf("")
 		doc.CountTokens = func(string) (int, error) { entered <- true; <-gate; return 0, nil }

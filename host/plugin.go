@@ -65,7 +65,7 @@ func newPlugin(h *Host, name string, decl Plugin, k *kind) (*plugin, error) {
 	decl.Memory = cmp.Or(decl.Memory, k.memory)
 	decl.Timeout = cmp.Or(decl.Timeout, k.timeout)
 	p := &plugin{host: h, name: name, kind: k, decl: decl, loaded: make(chan struct{})}
-	p.pool = newPool(runtime.GOMAXPROCS(0) + k.spare)
+	p.pool = newPool(runtime.GOMAXPROCS(0)+k.spare, decl.Trusted || strings.HasPrefix(decl.Module, builtinPrefix))
 
 	var digest string
 	if module, ok := strings.CutPrefix(decl.Module, builtinPrefix); ok {
@@ -121,11 +121,11 @@ func (p *plugin) run(ctx context.Context, entry string, c *call) error {
 	if err := p.load(ctx); err != nil {
 		return err
 	}
-	inst, err := p.pool.acquire(ctx)
+	inst, err := p.pool.acquire(ctx, c.scope)
 	if err != nil {
 		return err
 	}
-	defer func() { p.pool.release(inst) }()
+	defer func() { p.pool.release(inst, c.scope) }()
 	if inst == nil {
 		if inst, err = p.instantiate(ctx, c.state); err != nil {
 			return err

@@ -7,17 +7,26 @@ import (
 	"time"
 )
 
-// idleLimit is how long an unused instance keeps its memory.
-const idleLimit = time.Minute
+const (
+	// idleLimit is how long an unused instance keeps its memory.
+	idleLimit = time.Minute
+	// reserveTurns is how many other scopes are served at once while slow calls
+	// fill a pool.
+	reserveTurns = 8
+)
 
 // A pool bounds and reuses the instances of one plugin.
 type pool struct {
-	// turns holds a token for each call in flight.
-	turns   chan struct{}
-	closing chan struct{}
+	turns *gate
+	// trusted lets an instance serve any scope, and not only its first.
+	trusted bool
+	// calls counts those between acquire and release.
+	calls sync.WaitGroup
 
 	mu  sync.Mutex
 	all map[*instance]struct{}
+	// busy is the number of instances in use or being made.
+	busy int
 	// idle is oldest first. Taking the newest lets the surplus of a burst age.
 	idle []*instance
 	// reaper is set while a reap is due.
@@ -25,36 +34,34 @@ type pool struct {
 	closed bool
 }
 
-func newPool(size int) *pool {
-	return &pool{turns: make(chan struct{}, size), closing: make(chan struct{}), all: map[*instance]struct{}{}}
+func newPool(size int, trusted bool) *pool {
+	return &pool{turns: newGate(size, reserveTurns), trusted: trusted, all: map[*instance]struct{}{}}
 }
 
 // acquire waits for a turn, which the caller must release. It returns an idle
-// instance, or nil if the caller is to make one and add it.
-func (p *pool) acquire(ctx context.Context) (*instance, error) {
-	if err := ctx.Err(); err != nil {
+// instance that may serve scope, or nil if the caller is to make one and add it.
+func (p *pool) acquire(ctx context.Context, scope string) (*instance, error) {
+	if err := p.turns.enter(ctx, scope); err != nil {
 		return nil, err
-	}
-	select {
-	case p.turns <- struct{}{}:
-	case <-p.closing:
-		return nil, errClosed
-	case <-ctx.Done():
-		return nil, ctx.Err()
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
-		<-p.turns
+		p.turns.leave(scope)
 		return nil, errClosed
 	}
-	last := len(p.idle) - 1
-	if last < 0 {
-		return nil, nil
+	p.calls.Add(1)
+	p.busy++
+	for i, inst := range slices.Backward(p.idle) {
+		if p.trusted || inst.scope == scope {
+			p.idle = slices.Delete(p.idle, i, i+1)
+			return inst, nil
+		}
 	}
-	inst := p.idle[last]
-	p.idle = slices.Delete(p.idle, last, last+1)
-	return inst, nil
+	if p.busy+len(p.idle) > p.turns.shared+p.turns.reserve {
+		p.discardOldest()
+	}
+	return nil, nil
 }
 
 // add makes a new instance known, so that close can stop it.
@@ -68,16 +75,18 @@ func (p *pool) add(inst *instance) {
 }
 
 // release ends a turn. inst is nil if none could be made.
-func (p *pool) release(inst *instance) {
+func (p *pool) release(inst *instance, scope string) {
+	defer p.calls.Done()
+	defer p.turns.leave(scope)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	<-p.turns
+	p.busy--
 	switch {
 	case inst == nil:
 	case inst.broken:
 		p.discard(inst)
 	default:
-		inst.idleSince = time.Now()
+		inst.scope, inst.idleSince = scope, time.Now()
 		p.idle = append(p.idle, inst)
 		if p.reaper == nil {
 			p.reaper = time.AfterFunc(idleLimit, p.reap)
@@ -88,6 +97,11 @@ func (p *pool) release(inst *instance) {
 func (p *pool) discard(inst *instance) {
 	delete(p.all, inst)
 	inst.close()
+}
+
+func (p *pool) discardOldest() {
+	p.discard(p.idle[0])
+	p.idle = slices.Delete(p.idle, 0, 1)
 }
 
 func (p *pool) reap() {
@@ -102,8 +116,7 @@ func (p *pool) reap() {
 			p.reaper = time.AfterFunc(left, p.reap)
 			return
 		}
-		p.discard(p.idle[0])
-		p.idle = slices.Delete(p.idle, 0, 1)
+		p.discardOldest()
 	}
 }
 
@@ -111,15 +124,12 @@ func (p *pool) reap() {
 func (p *pool) close() {
 	p.mu.Lock()
 	p.closed = true
-	close(p.closing)
 	for inst := range p.all {
 		inst.stop()
 	}
 	p.mu.Unlock()
 
-	for range cap(p.turns) {
-		p.turns <- struct{}{}
-	}
+	p.calls.Wait()
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
