@@ -139,6 +139,9 @@ var commonImports = []hostFunc{
 
 func (c *call) lookUp(key string) (string, bool) {
 	if name, ok := strings.CutPrefix(key, "option."); ok {
+		if secret, ok := c.plugin.decl.Secrets[name]; ok {
+			return secret, true
+		}
 		value, ok := c.plugin.decl.Options[name]
 		return value, ok
 	}

@@ -57,7 +57,7 @@ type Plugin struct {
 
 // Options configure a Host. The zero value offers the built-in plugins.
 type Options struct {
-	// Plugins adds to "markdown", "plain" and "minilm", or replaces them.
+	// Plugins adds to the Builtins, or replaces them.
 	Plugins map[string]Plugin
 	// CacheDir keeps compiled code between runs. Empty means no cache.
 	CacheDir string
@@ -71,93 +71,48 @@ type Options struct {
 type Host struct {
 	opts Options
 
-	mu      sync.Mutex
-	closed  bool
-	plugins map[pluginKey]*plugin
+	mu       sync.Mutex
+	closed   bool
+	declared map[string]*declared
 }
-
-// A pluginKey includes the kind, since a declaration does not state one.
-type pluginKey struct {
-	name string
-	kind *kind
-}
-
-const (
-	builtinPrefix = "builtin:"
-	maxMemory     = 1 << 32
-)
 
 var errClosed = errors.New("the plugin host is closed")
 
 // New checks the declarations. It reads and compiles nothing.
 func New(opts Options) (*Host, error) {
-	declared := map[string]Plugin{
-		"markdown": {Module: builtinPrefix + "markdown"},
-		"plain":    {Module: builtinPrefix + "plain"},
-		"minilm": {
-			Module:  builtinPrefix + "bert",
-			Options: map[string]string{"model": "sentence-transformers/all-MiniLM-L6-v2"},
-		},
+	all, err := declare(opts.Plugins)
+	if err != nil {
+		return nil, err
 	}
-	for _, name := range slices.Sorted(maps.Keys(opts.Plugins)) {
-		decl := opts.Plugins[name]
-		if err := checkDeclaration(name, decl); err != nil {
-			return nil, err
-		}
-		decl.Options = maps.Clone(decl.Options)
-		declared[name] = decl
-	}
-	opts.Plugins = declared
 	if opts.Logger == nil {
 		opts.Logger = slog.New(slog.DiscardHandler)
 	}
-	return &Host{opts: opts, plugins: map[pluginKey]*plugin{}}, nil
+	return &Host{opts: opts, declared: all}, nil
 }
 
-func checkDeclaration(name string, decl Plugin) error {
-	switch {
-	case name == "" || name == core.AutoChunker || name == core.NoEmbedder:
-		return invalid("a plugin cannot be named %q: choose another name", name)
-	case decl.Module == "":
-		return invalid("plugins.%s.module is empty: give the path of a .wasm file, or builtin:NAME", name)
-	case decl.Memory != 0 && (decl.Memory < pageSize || decl.Memory > maxMemory):
-		return invalid("plugins.%s.memory must be from 64KiB to 4GiB", name)
-	case decl.Timeout < 0:
-		return invalid("plugins.%s.timeout must be positive", name)
-	}
-	return nil
-}
-
-// plugin returns the declared plugin name as one of kind k. The first call
-// that succeeds fixes the module's bytes for the life of the Host.
+// plugin returns the declared plugin name as one of kind k.
 func (h *Host) plugin(name string, k *kind) (*plugin, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.closed {
 		return nil, errClosed
 	}
-	key := pluginKey{name, k}
-	if p := h.plugins[key]; p != nil {
-		return p, nil
-	}
-	decl, ok := h.opts.Plugins[name]
+	d, ok := h.declared[name]
 	if !ok {
-		known := slices.Sorted(maps.Keys(h.opts.Plugins))
+		known := slices.Sorted(maps.Keys(h.declared))
 		return nil, invalid("no %s is named %q: the declared plugins are %s", k.name, name, strings.Join(known, ", "))
 	}
-	p, err := newPlugin(h, name, decl, k)
-	if err != nil {
-		return nil, err
-	}
-	h.plugins[key] = p
-	return p, nil
+	return d.as(h, k)
 }
 
 // Close stops the calls in flight, waits for them, and frees every instance.
 func (h *Host) Close() error {
 	h.mu.Lock()
-	plugins := h.plugins
-	h.closed, h.plugins = true, nil
+	var plugins []*plugin
+	for _, d := range h.declared {
+		plugins = slices.AppendSeq(plugins, maps.Values(d.plugins))
+	}
+	h.closed, h.declared = true, nil
 	h.mu.Unlock()
 
 	var errs []error

@@ -9,18 +9,11 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"time"
-
-	"searchd/core"
-	"searchd/host/internal/builtin"
 )
-
-const maxModuleSize = 128 << 20
 
 // A kind is one part of the ABI: what such a plugin exports, and what it may
 // import besides the common functions.
@@ -61,48 +54,21 @@ type plugin struct {
 	shared     any
 }
 
-func newPlugin(h *Host, name string, decl Plugin, k *kind) (*plugin, error) {
+// newPlugin takes a declared whose module has been read.
+func newPlugin(h *Host, d *declared, k *kind) *plugin {
+	name, decl := d.name, d.Plugin
 	decl.Memory = cmp.Or(decl.Memory, k.memory)
 	decl.Timeout = cmp.Or(decl.Timeout, k.timeout)
-	p := &plugin{host: h, name: name, kind: k, decl: decl, loaded: make(chan struct{})}
-	p.pool = newPool(runtime.GOMAXPROCS(0)+k.spare, decl.Trusted || strings.HasPrefix(decl.Module, builtinPrefix))
-
-	var digest string
-	if module, ok := strings.CutPrefix(decl.Module, builtinPrefix); ok {
-		m, err := builtin.Find(module)
-		if err != nil {
-			return nil, p.failed("%v", err)
-		}
-		digest, p.read = m.Digest, m.Bytes
-	} else {
-		wasm, err := readModule(decl.Module)
-		if err != nil {
-			return nil, p.failed("cannot read its module: %v", err)
-		}
-		digest = fmt.Sprintf("%x", sha256.Sum256(wasm))
-		p.read = func() ([]byte, error) { return wasm, nil }
-	}
+	p := &plugin{host: h, name: name, kind: k, decl: decl, read: d.module.read, loaded: make(chan struct{})}
+	p.pool = newPool(runtime.GOMAXPROCS(0)+k.spare, decl.Trusted)
 
 	sum := sha256.New()
-	sum.Write([]byte(digest))
+	sum.Write([]byte(d.module.digest))
 	for _, key := range slices.Sorted(maps.Keys(decl.Options)) {
 		fmt.Fprintf(sum, "%q%q", key, decl.Options[key])
 	}
 	p.identity = name + "@" + hex.EncodeToString(sum.Sum(nil)[:8])
-	return p, nil
-}
-
-func readModule(path string) ([]byte, error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s is not a file", path)
-	case info.Size() > maxModuleSize:
-		return nil, fmt.Errorf("%s is larger than %s", path, formatSize(maxModuleSize))
-	}
-	return os.ReadFile(path)
+	return p
 }
 
 // share returns the one value that a kind keeps for all of a plugin's
@@ -183,10 +149,7 @@ func (p *plugin) close() error {
 
 // failed returns a core.ErrPluginFailed that names the plugin.
 func (p *plugin) failed(format string, args ...any) error {
-	return &core.Error{
-		Code:    core.ErrPluginFailed,
-		Message: fmt.Sprintf("%s %q: %s", p.kind.name, p.name, fmt.Sprintf(format, args...)),
-	}
+	return failure(p.kind.name, p.name, fmt.Sprintf(format, args...))
 }
 
 func formatSize(n int64) string {

@@ -44,7 +44,7 @@ type Config struct {
 	Log     Log
 	// Token is "" if none is set.
 	Token string
-	// SecretFiles are the files that _FILE variables name.
+	// SecretFiles are the files that _FILE variables and plugins' secrets name.
 	SecretFiles []string
 
 	defaults core.Settings
@@ -113,7 +113,7 @@ func Load(flags Flags, lookupEnv func(string) (string, bool)) (*Config, error) {
 	switch text, err := readSmall(file); {
 	case err == nil:
 		c.File = file
-		if err := c.readFile(file, text); err != nil {
+		if err := c.readFile(file, text, lookupEnv); err != nil {
 			return nil, err
 		}
 	case flags.File != "" || !errors.Is(err, fs.ErrNotExist):

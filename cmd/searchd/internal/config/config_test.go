@@ -77,7 +77,7 @@ func TestShippedFileEqualsTheDefaults(t *testing.T) {
 
 	// Starting from nothing shows that the file also leaves no setting out.
 	got := &Config{Log: Log{Level: 99}, plugins: map[string]host.Plugin{}}
-	if err := got.readFile(DefaultFile, content); err != nil {
+	if err := got.readFile(DefaultFile, content, env(nil).lookup); err != nil {
 		t.Fatal(err)
 	}
 	equal(t, got, want)
@@ -237,7 +237,7 @@ func TestRangesHoldOnBothSides(t *testing.T) {
 		"plugins.a.timeout":     {"'-1s'", "'1ms'", "'24h'", "'25h'"},
 	} {
 		for i, v := range row {
-			err := defaults().readFile(DefaultFile, "plugins.a.module = 'm'\n"+key+" = "+v)
+			err := defaults().readFile(DefaultFile, "plugins.a.module = 'm'\n"+key+" = "+v, env(nil).lookup)
 			if inRange := i == 1 || i == 2; (err == nil) != inRange || !inRange && !strings.Contains(err.Error(), ":2: "+key+": ") {
 				t.Errorf("%s = %s: got %v", key, v, err)
 			}
@@ -249,7 +249,7 @@ func FuzzFile(f *testing.F) {
 	f.Add(shipped(f))
 	f.Add("scopes = [{match='a', weights={b=[[1],{c=2}]}}]\n[[x.y]]\n[x.y.z]")
 	f.Fuzz(func(t *testing.T, content string) {
-		if err := defaults().readFile("f", content); err != nil && (!strings.HasPrefix(err.Error(), "f:") || strings.HasPrefix(err.Error(), "f:0:")) {
+		if err := defaults().readFile("f", content, env(nil).lookup); err != nil && (!strings.HasPrefix(err.Error(), "f:") || strings.HasPrefix(err.Error(), "f:0:")) {
 			t.Errorf("the error has no place: %v", err)
 		}
 	})

@@ -9,7 +9,7 @@ func TestAnEntryChangesOneKeyOfOneScope(t *testing.T) {
 	read := func(text string) *Config {
 		t.Helper()
 		c := defaults()
-		if err := c.readFile("searchd.toml", text); err != nil {
+		if err := c.readFile("searchd.toml", text, env(nil).lookup); err != nil {
 			t.Fatalf("%v in\n%s", err, text)
 		}
 		return c

@@ -55,11 +55,17 @@ func variable(name string, lookupEnv func(string) (string, bool)) (form, value s
 	if value != "" {
 		return "", "", fmt.Errorf("%s and %s are both set; unset one", name, fileForm)
 	}
-	if value, err = readSmall(file); err != nil {
+	if value, err = readSecretFile(file); err != nil {
 		return "", "", fmt.Errorf("%s: %w", fileForm, err)
 	}
-	if value = strings.TrimRight(value, "\r\n"); value == "" {
-		return "", "", fmt.Errorf("%s: %s is empty; put the value in it", fileForm, file)
-	}
 	return fileForm, value, nil
+}
+
+// readSecretFile returns the one value that a file holds.
+func readSecretFile(file string) (string, error) {
+	value, err := readSmall(file)
+	if value = strings.TrimRight(value, "\r\n"); err == nil && value == "" {
+		err = fmt.Errorf("%s is empty; put the value in it", file)
+	}
+	return value, err
 }

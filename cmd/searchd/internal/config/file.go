@@ -3,29 +3,17 @@ package config
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
-	"searchd/host"
 )
 
-// The names that need no [plugins] entry.
-var (
-	builtinChunkers  = []string{core.AutoChunker, "markdown", "plain"}
-	builtinEmbedders = []string{core.NoEmbedder, "minilm"}
-)
+var patternForm = regexp.MustCompile(`^[a-z0-9*?][a-z0-9_*?-]{0,127}$`)
 
-var (
-	patternForm = regexp.MustCompile(`^[a-z0-9*?][a-z0-9_*?-]{0,127}$`)
-	pluginName  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
-)
-
-func (c *Config) readFile(name, content string) error {
+func (c *Config) readFile(name, content string, lookupEnv func(string) (string, bool)) error {
 	root, err := parseDocument(name, content)
 	if err != nil {
 		return err
@@ -53,7 +41,7 @@ func (c *Config) readFile(name, content string) error {
 		"limits": keys{"write_memory": text(&c.Limits.WriteMemory, sizeIn("64MiB", "1024GiB"))}.read,
 		"log":    keys{"level": text(&c.Log.Level, parseLevel)}.read,
 		"plugins": func(v value) error {
-			return v.members(func(name string, v value) error { return c.readPlugin(name, v, dir) })
+			return v.members(func(name string, v value) error { return c.readPlugin(name, v, dir, lookupEnv) })
 		},
 		"defaults": later,
 		"scopes":   later,
@@ -78,8 +66,8 @@ func (c *Config) settingKeys(s *core.Settings) keys {
 	}
 	return keys{
 		"language":     text(&s.Language, oneOf("english", "none")),
-		"chunker":      text(&s.Chunker, c.pluginAmong(builtinChunkers)),
-		"embedder":     text(&s.Embedder, c.pluginAmong(builtinEmbedders)),
+		"chunker":      text(&s.Chunker, c.pluginAmong(core.AutoChunker, "chunker")),
+		"embedder":     text(&s.Embedder, c.pluginAmong(core.NoEmbedder, "embedder")),
 		"erase_within": text(&s.EraseWithin, durationIn("1s", "720h")),
 		"k1":           number(&s.K1, 0, 10),
 		"effort":       number(&s.Effort, core.MinEffort, core.MaxEffort),
@@ -91,18 +79,6 @@ func (c *Config) settingKeys(s *core.Settings) keys {
 			}
 			return err
 		},
-	}
-}
-
-func (c *Config) pluginAmong(builtin []string) func(string) (string, error) {
-	names := slices.Concat(builtin, slices.Collect(maps.Keys(c.plugins)))
-	slices.Sort(names)
-	known := oneOf(slices.Compact(names)...)
-	return func(name string) (string, error) {
-		if _, err := known(name); err != nil {
-			return "", fmt.Errorf("%w, or declare it under [plugins]", err)
-		}
-		return name, nil
 	}
 }
 
@@ -137,49 +113,4 @@ func (c *Config) parsePattern(pattern string) (string, error) {
 		return "", fmt.Errorf("an earlier entry also matches %q; join the two", pattern)
 	}
 	return pattern, nil
-}
-
-func (c *Config) readPlugin(name string, v value, dir string) error {
-	if !pluginName.MatchString(name) || name == core.AutoChunker || name == core.NoEmbedder {
-		return errors.New(`a plugin's name is up to 64 letters, digits, _, . and -, and is not "auto" or "none"; rename it`)
-	}
-	var p host.Plugin
-	err := keys{
-		"module": text(&p.Module, func(module string) (string, error) {
-			if strings.HasPrefix(module, "builtin:") {
-				return module, nil
-			}
-			return pathFrom(dir)(module)
-		}),
-		"options": into(&p.Options, func(v value) (map[string]string, error) { return readOptions(v, dir) }),
-		"memory":  text(&p.Memory, sizeIn("64KiB", "4GiB")),
-		"timeout": text(&p.Timeout, durationIn("1ms", "24h")),
-	}.read(v)
-	if err == nil && p.Module == "" {
-		return errors.New(`has no module; add module = "builtin:NAME" or the path of a .wasm file`)
-	}
-	c.plugins[name] = p
-	return err
-}
-
-// readOptions gives every value as text, which is how a plugin receives it.
-func readOptions(table value, dir string) (map[string]string, error) {
-	options := map[string]string{}
-	return options, table.members(func(key string, v value) (err error) {
-		switch v.v.(type) {
-		case string, int64, float64, bool:
-		default:
-			return errors.New("must be a string, a number or a boolean")
-		}
-		option := fmt.Sprint(v.v)
-		isFolder := slices.ContainsFunc([]string{"./", "../", "~/"}, func(start string) bool { return strings.HasPrefix(option+"/", start) })
-		if key == "model" && isFolder {
-			// Absolute, since "models/mine" would read as a name on the hub.
-			if option, err = pathFrom(dir)(option); err == nil {
-				option, err = filepath.Abs(option)
-			}
-		}
-		options[key] = option
-		return err
-	})
 }
