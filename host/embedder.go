@@ -30,6 +30,8 @@ const (
 	maxBatchTexts = 256
 	// maxFetches bounds the files that one call may have downloaded.
 	maxFetches = 64
+	// bulkReserve is how many other scopes may embed documents while every core does.
+	bulkReserve = 2
 )
 
 var embedderKind = &kind{
@@ -38,7 +40,7 @@ var embedderKind = &kind{
 	imports: slices.Concat(embedderImports, httpImports),
 	memory:  512 << 20,
 	timeout: 2 * time.Minute,
-	// Documents take at most one instance a core, so these are always left for
+	// Documents take one instance a core and bulkReserve more, which leaves some for
 	// queries and counting.
 	spare: 4,
 	// A new instance must read its vocabulary, which takes ten times a query.
@@ -63,8 +65,8 @@ type embedder struct {
 	plugin  *plugin
 	weights *kernels.Weights
 	workers sync.Pool // of *kernels.Worker
-	// bulk holds a token for each batch of documents in flight.
-	bulk   chan struct{}
+	// bulk has a turn for each batch of documents in flight.
+	bulk   *gate
 	poller poller
 
 	// life outlasts any caller, so that one who gives up ends no download.
@@ -90,7 +92,7 @@ type description struct {
 }
 
 func newEmbedder(p *plugin) *embedder {
-	e := &embedder{plugin: p, bulk: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	e := &embedder{plugin: p, bulk: newGate(runtime.GOMAXPROCS(0), bulkReserve)}
 	e.life, e.end = context.WithCancel(context.Background())
 	e.weights = kernels.NewWeights(e.open)
 	e.workers.New = func() any { return &kernels.Worker{Weights: e.weights} }
@@ -113,7 +115,7 @@ func (e *embedder) Close() error {
 // makeWay lets searches in between two kernels of a document, since Go seldom
 // manages to preempt assembly. While a core is idle, that one watches the network.
 func (e *embedder) makeWay() {
-	if len(e.bulk) == cap(e.bulk) {
+	if e.bulk.full() {
 		e.poller.yield()
 	} else {
 		runtime.Gosched()
@@ -173,10 +175,10 @@ func (e *embedder) Embed(ctx context.Context, texts core.Texts) ([]core.Vector, 
 	}
 	vectors := make([]core.Vector, len(texts.Items))
 	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(cap(e.bulk))
+	group.SetLimit(e.bulk.shared)
 	for from := 0; from < len(vectors) && groupCtx.Err() == nil; {
 		to := from + batchSize(texts.Items[from:], d.batchBytes)
-		batch := embedding{entry: embedEntry, texts: texts.Items[from:to], queries: texts.Queries, described: d}
+		batch := embedding{call: call{scope: texts.Scope}, entry: embedEntry, texts: texts.Items[from:to], queries: texts.Queries, described: d}
 		out := vectors[from:to]
 		group.Go(func() error { return e.embedBatch(groupCtx, batch, out) })
 		from = to
@@ -203,12 +205,10 @@ func batchSize(texts []string, limit int) int {
 
 func (e *embedder) embedBatch(ctx context.Context, batch embedding, out []core.Vector) error {
 	if !batch.queries {
-		select {
-		case e.bulk <- struct{}{}:
-			defer func() { <-e.bulk }()
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := e.bulk.enter(ctx, batch.scope); err != nil {
+			return err
 		}
+		defer e.bulk.leave(batch.scope)
 	}
 	k, err := e.run(ctx, batch)
 	if err != nil {
@@ -221,14 +221,14 @@ func (e *embedder) embedBatch(ctx context.Context, batch embedding, out []core.V
 	return nil
 }
 
-func (e *embedder) CountTokens(ctx context.Context, _, text string) (int, error) {
+func (e *embedder) CountTokens(ctx context.Context, scope, text string) (int, error) {
 	if err := checkTexts(text); err != nil {
 		return 0, err
 	}
 	if _, err := e.describe(ctx); err != nil {
 		return 0, err
 	}
-	k, err := e.run(ctx, embedding{entry: countEntry, texts: []string{text}})
+	k, err := e.run(ctx, embedding{call: call{scope: scope}, entry: countEntry, texts: []string{text}})
 	if err != nil {
 		return 0, err
 	}
@@ -258,7 +258,7 @@ func (e *embedder) run(ctx context.Context, request embedding) (*embedding, erro
 	input := frame(request.texts)
 	for fetches := 0; ; fetches++ {
 		k := request
-		k.call = call{input: input, arg: k.argument, state: &k}
+		k.call = call{scope: request.scope, input: input, arg: k.argument, state: &k}
 		err := e.plugin.run(ctx, k.entry, &k.call)
 		if !errors.Is(err, hub.ErrNotCached) {
 			return &k, err
