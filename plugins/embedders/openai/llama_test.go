@@ -1,0 +1,96 @@
+package main
+
+import (
+	"errors"
+	"math"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"searchd/core"
+	"searchd/host"
+	"searchd/internal/testenv"
+)
+
+const miniLM = "sentence-transformers/all-MiniLM-L6-v2"
+
+// startLlama serves MiniLM on loopback, and returns the address.
+func startLlama(t *testing.T) string {
+	program, python := testenv.Program(t, "llama-server"), os.Getenv("SEARCHD_TEST_PYTHON")
+	if python == "" {
+		testenv.Missing(t, "downloads a model, and needs SEARCHD_TEST_PYTHON: a Python with gguf, safetensors and huggingface_hub")
+	}
+	dir := t.TempDir()
+	model, logPath := filepath.Join(dir, "model.gguf"), filepath.Join(dir, "log")
+	if out, err := exec.Command(python, "testdata/to_gguf.py", miniLM, model).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	log, err := os.Create(logPath)
+	must(t, err)
+	defer log.Close()
+	server := exec.CommandContext(t.Context(), program, "--model", model, "--embeddings", "--threads", "1",
+		"--host", "127.0.0.1", "--port", "0", "--api-key", testKey)
+	server.Stdout, server.Stderr = log, log
+	must(t, server.Start())
+	t.Cleanup(func() { _ = server.Wait() })
+
+	listening := regexp.MustCompile(`listening on (http://127\.0\.0\.1:\d+)`)
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
+		said, err := os.ReadFile(logPath)
+		must(t, err)
+		if found := listening.FindSubmatch(said); found != nil {
+			if reply, err := http.Get(string(found[1]) + "/health"); err == nil && reply.Body.Close() == nil && reply.StatusCode == http.StatusOK {
+				return string(found[1])
+			}
+		}
+		if time.Now().After(deadline) {
+			t.Fatalf("llama-server did not start:\n%s", said)
+		}
+	}
+}
+
+func TestLlamaServerAgreesWithBERT(t *testing.T) {
+	if testing.Short() {
+		t.Skip("converts a model and starts a server")
+	}
+	address := startLlama(t)
+	stranger := declare(address, map[string]string{"model": miniLM})
+	stranger.Secrets["api_key"] = "wrong"
+	find := embedders(t, host.Options{CacheDir: t.TempDir(), Plugins: map[string]host.Plugin{
+		// The window is set too wide, so that the server is left to refuse a long text.
+		"llama":    declare(address, map[string]string{"model": miniLM, "window": "2000", "batch_size": "4"}),
+		"stranger": stranger,
+	}})
+
+	texts := core.Texts{Items: []string{
+		"The cat sat on the mat.", "Interest rates rose by 0.25% in March.", "", "Crème brûlée in 北京", "a \"quoted\"\nline",
+		strings.Repeat("Segments are merged in the background. ", 20),
+	}}
+	want, err := find("minilm").Embed(t.Context(), texts)
+	must(t, err)
+	texts.Items = append(texts.Items, strings.Repeat("word ", 600))
+	got, err := find("llama").Embed(t.Context(), texts)
+	must(t, err)
+	for i := range want {
+		if c := cosine(got[i], want[i]); !(c > 0.999) {
+			t.Errorf("the cosine for %q is %v", texts.Items[i], c)
+		}
+	}
+
+	if _, err := find("stranger").Describe(t.Context()); !errors.Is(err, core.ErrEmbedderUnavailable) || !strings.Contains(err.Error(), "api_key") {
+		t.Errorf("a wrong key gave %v", err)
+	}
+}
+
+func cosine(a, b core.Vector) float64 {
+	var ab, aa, bb float64
+	for i := range b {
+		ab, aa, bb = ab+float64(a[i]*b[i]), aa+float64(a[i]*a[i]), bb+float64(b[i]*b[i])
+	}
+	return ab / math.Sqrt(aa*bb)
+}
