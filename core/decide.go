@@ -111,7 +111,7 @@ func (basis basis) fits(pins *catalog.Pins, generation uint64) bool {
 	}
 	own := basis.pins
 	return own.Language != "" && own.Language == pins.Language && own.Analysis == pins.Analysis &&
-		own.Embedder == pins.Embedder && (*Space)(own.Space).Equal((*Space)(pins.Space))
+		sameRecord(&own, pins) && (*Space)(own.Space).Equal((*Space)(pins.Space))
 }
 
 // apply runs on the scope's writer, and has the last word on the batch.

@@ -20,6 +20,7 @@ type Engine struct {
 	scopes  *registry.Registry
 	gate    *probe.Gate
 	memory  *budget.Pool
+	probes  prober
 }
 
 // Open returns at once. Scopes load on first use, and a sweep in the background

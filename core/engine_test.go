@@ -237,7 +237,9 @@ func (p *linePlugins) Chunk(_ context.Context, doc Document) (Chunked, error) {
 func (p *linePlugins) Embed(_ context.Context, texts Texts) (vectors []Vector, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.calls = append(p.calls, texts.Items)
+	if texts.Scope != "" {
+		p.calls = append(p.calls, texts.Items)
+	}
 	for _, text := range texts.Items {
 		vectors = append(vectors, Vector{float32(len(text)), 1})
 	}

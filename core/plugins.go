@@ -72,8 +72,8 @@ type Model struct {
 	Recipe
 	// Remote says that the model runs elsewhere, and so can change at any time.
 	Remote bool
-	// Identity must change whenever an embedder that is not Remote may give other
-	// vectors than before under the same description, as after a reload.
+	// Identity must change whenever the embedder is loaded anew, so that its
+	// vectors are compared with the scopes' records again.
 	Identity string
 }
 
@@ -89,6 +89,7 @@ type Recipe struct {
 
 // Texts is an embedder's input.
 type Texts struct {
+	// Scope is "" for the fixed texts by which a change of model is noticed.
 	Scope string
 	// Queries is true for searches and false for chunks.
 	Queries bool

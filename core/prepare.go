@@ -65,7 +65,7 @@ func (s *Scope) seed(ctx context.Context, first *op) (catalog.Pins, error) {
 	if name == "" || name == NoEmbedder {
 		return pins, nil
 	}
-	_, model, err := s.describe(ctx, name)
+	embedder, model, err := s.describe(ctx, name)
 	if err != nil {
 		return pins, err
 	}
@@ -73,7 +73,9 @@ func (s *Scope) seed(ctx context.Context, first *op) (catalog.Pins, error) {
 		return pins, first.locate(invalid("space", "differs from that of embedder %q, which makes %s: leave one out", name, describeSpace(&model.Space)))
 	}
 	pins.Embedder, pins.Space = name, (*catalog.Space)(model.Space.clone())
-	return pins, nil
+	pins.Recipe = catalog.Recipe(model.Recipe)
+	pins.Probes, err = s.engine.probes.get(ctx, name, embedder, model, probeSoon)
+	return pins, err
 }
 
 // chunk gives each upsert that will be written its sections and hashes.
@@ -192,23 +194,8 @@ func (b *batch) embed(ctx context.Context, open *registry.Scope) error {
 	if err != nil {
 		return err
 	}
-	name := b.basis.pins.Embedder
 	return prepare.Embed(gaps, func(texts []string) ([][]float32, error) {
-		made, err := embedder.Embed(ctx, Texts{Scope: b.scope.name, Items: texts})
-		if err != nil {
-			return nil, pluginFailure(ctx, "embedder", name, err)
-		}
-		if len(made) != len(texts) {
-			return nil, badOutput("embedder", name, invalid("vectors", "has %d for %d texts", len(made), len(texts)))
-		}
-		vectors := make([][]float32, len(made))
-		for i, vector := range made {
-			if err := checkVector("vector", vector, model.Space.Dimensions); err != nil {
-				return nil, badOutput("embedder", name, err)
-			}
-			vectors[i] = vector
-		}
-		return vectors, nil
+		return embedChecked(ctx, b.basis.pins.Embedder, embedder, model.Space.Dimensions, Texts{Scope: b.scope.name, Items: texts})
 	})
 }
 

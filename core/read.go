@@ -128,9 +128,7 @@ func (s *Scope) Status(ctx context.Context) (Status, error) {
 		if snap.space != nil {
 			status.Semantic = "on"
 		}
-		if snap.embedder != "" {
-			status.Embedder = new(snap.embedder)
-		}
+		status.Embedder = recordOf(snap.held.Main().Pins)
 		if due := root.EraseBy(); !due.IsZero() {
 			status.Erasure.Pending, status.Erasure.DueAt = true, new(due.UTC().Truncate(time.Millisecond))
 		}

@@ -134,9 +134,9 @@ type Status struct {
 	Semantic string `json:"semantic"`
 	Version  uint64 `json:"version"`
 	Segments int    `json:"segments"`
-	// Embedder is the name of the embedder that the scope pinned, if any.
-	Embedder *string `json:"embedder"`
-	Erasure  Erasure `json:"erasure"`
+	// Embedder is nil for a scope that has none.
+	Embedder *EmbedderRecord `json:"embedder"`
+	Erasure  Erasure         `json:"erasure"`
 }
 
 // Erasure tells whether removed bytes are still in storage.

@@ -128,46 +128,6 @@ func (s *Scope) snapshot(ctx context.Context) (*snapshot, error) {
 
 func (snap *snapshot) release() { snap.held.Release() }
 
-// embedder returns the scope's embedder, or nil if it has none.
-func (s *Scope) embedder(ctx context.Context, snap *snapshot) (Embedder, error) {
-	embedder, _, err := s.pinnedEmbedder(ctx, snap.held.Main().Pins)
-	return embedder, err
-}
-
-func (s *Scope) pinnedEmbedder(ctx context.Context, pins catalog.Pins) (Embedder, Model, error) {
-	if pins.Embedder == "" {
-		return nil, Model{}, nil
-	}
-	embedder, model, err := s.describe(ctx, pins.Embedder)
-	if errors.Is(err, ErrInvalid) { // The name is the scope's, not the request's.
-		err = errorf(ErrEmbedderUnavailable, "the scope's embedder %q is not configured as it was: %v", pins.Embedder, err)
-	}
-	if err != nil {
-		return nil, Model{}, err
-	}
-	if pinned := (*Space)(pins.Space); !pinned.Equal(&model.Space) {
-		return nil, Model{}, spaceChanged(pins, "embedder %q now makes %s, but the scope has %s: restore the embedder's settings, or drop the scope and index again",
-			pins.Embedder, describeSpace(&model.Space), describeSpace(pinned))
-	}
-	return embedder, model, nil
-}
-
-func (s *Scope) describe(ctx context.Context, name string) (Embedder, Model, error) {
-	plugins := s.engine.options.Plugins
-	if plugins == nil {
-		return nil, Model{}, invalid("embedder", "%q is unknown, as the engine was opened without plugins", name)
-	}
-	embedder, err := plugins.Embedder(name)
-	if err != nil {
-		return nil, Model{}, pluginFailure(ctx, "embedder", name, err)
-	}
-	model, err := embedder.Describe(ctx)
-	if err != nil {
-		return nil, Model{}, pluginFailure(ctx, "embedder", name, err)
-	}
-	return embedder, model, badOutput("embedder", name, checkSpace("space", &model.Space))
-}
-
 // pluginFailure gives a Code to a plugin's error that has none.
 func pluginFailure(ctx context.Context, kind, name string, err error) error {
 	if _, ok := errors.AsType[*Error](err); ok {

@@ -176,7 +176,7 @@ func TestOnlyNewHashesAreEmbeddedOnceEachInOneCall(t *testing.T) {
 	r.put(Upsert{Source: "a", Text: new("three\none")})
 	r.equal(plugins.calls, [][]string{{"Found\none", "Found\ntwo", "T\nC\nH\nbody", "T\nbody"}, {"Found\nthree"}})
 	status := r.status()
-	r.equal([]any{status.Space, status.Embedder, status.Semantic, status.Chunks}, []any{&plugins.model.Space, new("length"), "on", 5})
+	r.equal([]any{status.Space, status.Embedder.Name, status.Semantic, status.Chunks}, []any{&plugins.model.Space, "length", "on", 5})
 }
 
 func TestUnchangedTextNeedsNoPluginUntilTheChunkerChanges(t *testing.T) {

@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -161,7 +162,13 @@ func (e *embedder) askDescription() (description, error) {
 	case k.described.Space.Model == "" || k.described.Space.Dimensions == 0 || k.described.Window == 0:
 		return description{}, e.plugin.failed("%s must give model, dimensions and window", describeEntry)
 	}
-	return k.described, nil
+	d := k.described
+	if d.Identity = rand.Text(); d.Digest == "" {
+		if d.Digest, err = e.weights.Digest(e.sum); err != nil {
+			return description{}, e.unavailable(err)
+		}
+	}
+	return d, nil
 }
 
 // Embed spreads small batches over the cores.
@@ -317,6 +324,14 @@ func (e *embedder) open(file string) (*os.File, int64, error) {
 		return nil, 0, errors.New(err.Error())
 	}
 	return files.Open(file)
+}
+
+func (e *embedder) sum(file string) (string, error) {
+	files, err := e.model()
+	if err != nil {
+		return "", err
+	}
+	return files.SHA256(file)
 }
 
 func (e *embedder) unavailable(cause error) error {

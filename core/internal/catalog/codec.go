@@ -129,7 +129,13 @@ func (c *coder) ref(r *Ref) {
 	text(c, &r.Name)
 	numbers(c, &r.Generation, &r.Version, &r.Pins.Analysis)
 	text(c, &r.Pins.Language)
-	text(c, &r.Pins.Embedder)
+	if text(c, &r.Pins.Embedder); r.Pins.Embedder != "" {
+		recipe := &r.Pins.Recipe
+		for _, part := range []*string{&recipe.Digest, &recipe.Pooling, &recipe.QueryPrefix, &recipe.DocumentPrefix} {
+			text(c, part)
+		}
+		text(c, &r.Pins.Probes)
+	}
 	optional(c, &r.Pins.Space, func(s *Space) {
 		text(c, &s.Model)
 		numbers(c, &s.Dimensions)

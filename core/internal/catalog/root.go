@@ -94,9 +94,17 @@ type Pins struct {
 	Space *Space
 	// Embedder is "" for none.
 	Embedder string
+	// Recipe and Probes, a fingerprint, are the embedder's, and stored only with one.
+	Recipe   Recipe
+	Probes   []byte
 	Language string
 	// Analysis is the version of the rules that cut text into terms.
 	Analysis uint64
+}
+
+// A Recipe says how an embedder makes its vectors.
+type Recipe struct {
+	Digest, Pooling, QueryPrefix, DocumentPrefix string
 }
 
 // A Space says which vectors can be compared.

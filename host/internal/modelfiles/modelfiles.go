@@ -4,12 +4,15 @@ package modelfiles
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
+	"regexp"
+	"strings"
 
 	"searchd/host/internal/hub"
 )
@@ -51,14 +54,15 @@ func (m *Model) Open(file string) (f *os.File, size int64, err error) {
 	if !hub.IsFile(file) {
 		return nil, 0, fs.ErrNotExist
 	}
-	path := filepath.Join(m.folder, file)
+	folder := m.folder
 	if m.repo != nil {
-		if path, err = m.repo.Path(file); err != nil {
+		path, err := m.repo.Path(file)
+		if err != nil {
 			return nil, 0, err
 		}
+		folder = strings.TrimSuffix(path, file)
 	}
-	// Opening a named pipe would otherwise wait for a writer.
-	if f, err = os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0); err != nil {
+	if f, err = openWithin(folder, file); err != nil {
 		return nil, 0, err
 	}
 	info, err := f.Stat()
@@ -66,6 +70,29 @@ func (m *Model) Open(file string) (f *os.File, size int64, err error) {
 		return nil, 0, errors.Join(fs.ErrNotExist, f.Close())
 	}
 	return f, info.Size(), nil
+}
+
+// blobLink matches a link to a large file in the hub's cache, which is named by
+// the digest that it was checked against.
+var blobLink = regexp.MustCompile(`/blobs/([0-9a-f]{64})$`)
+
+// SHA256 returns a file's digest in hexadecimal.
+func (m *Model) SHA256(file string) (string, error) {
+	f, _, err := m.Open(file)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	if m.repo != nil {
+		path, _ := m.repo.Path(file) // Without a link, the file is read.
+		target, _ := os.Readlink(path)
+		if match := blobLink.FindStringSubmatch(target); match != nil {
+			return match[1], nil
+		}
+	}
+	hash := sha256.New()
+	_, err = io.Copy(hash, f)
+	return fmt.Sprintf("%x", hash.Sum(nil)), err
 }
 
 // Fetch downloads a file for which Open returned hub.ErrNotCached.

@@ -146,7 +146,9 @@ func TestAVectorDoesNotDependOnItsBatch(t *testing.T) {
 func TestPrefixesAreEmbeddedButNotCounted(t *testing.T) {
 	e := open(t, map[string]string{"model": tinybert.Write(t, tiny.Files()), "query_prefix": "q ", "document_prefix": "doc "})
 	model, err := e.Describe(t.Context())
-	if want := (core.Model{Space: core.Space{Model: "tiny", Dimensions: tinybert.Width}, Window: tinybert.Window - 5}); err != nil || model != want {
+	want := core.Model{Space: core.Space{Model: "tiny", Dimensions: tinybert.Width}, Window: tinybert.Window - 5, Identity: model.Identity}
+	want.Digest = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(tiny.Files()["model.safetensors"])))
+	if err != nil || model != want {
 		t.Fatalf("got %v, %v; want %v", model, err, want)
 	}
 	wantClose(t, "query", embed(t, e, true, "ÁB")[0], tiny.Embed("q ab", true))

@@ -109,7 +109,7 @@ func TestTextIsCutAndEmbeddedByTheScopesPlugins(t *testing.T) {
 		u := object{"source": "a.md", "media_type": "text/markdown", "text": "# Guide\n\n## Install\n\nxxx\n\n## Remove\n\nyyy\n"}
 		revision := s.upsert(u).ok().has("written", "true").string("revision")
 		s.upsert(u).ok().has("written", "false").has("revision", spell(revision))
-		s.get("status").has("embedder", `"letters"`).has("space.model", `"letters"`)
+		s.get("status").has("embedder.name", `"letters"`).has("embedder.model", `"letters"`).has("space.model", `"letters"`)
 		s.search("q", "y", "mode", "semantic").has("results.0.heading", `"Remove"`)
 		s.search("q", "xxx").has("results.0.heading", `"Install"`).has("results.0.signals", `["lexical","semantic"]`)
 		s.upsert(with(u, "chunker", "unheard-of")).invalid("unheard-of")

@@ -82,7 +82,7 @@ func (c *Collection) Measure(ctx context.Context, opts ingest.Options, mode core
 	report := Report{Collection: c.name, Documents: status.Sources, Chunks: status.Chunks, Queries: len(c.queries), Embedder: core.NoEmbedder}
 	modes := []core.Mode{core.Lexical}
 	if status.Embedder != nil {
-		report.Embedder = *status.Embedder
+		report.Embedder = status.Embedder.Name
 		modes = append(modes, core.Semantic, core.Hybrid)
 	}
 	if mode != "" {

@@ -57,7 +57,11 @@ func (p *plugins) Describe(context.Context) (core.Model, error) {
 }
 
 func (p *plugins) Embed(_ context.Context, texts core.Texts) ([]core.Vector, error) {
-	return slices.Repeat([]core.Vector{{1}}, len(texts.Items)), p.spend(len(texts.Items))
+	vectors := slices.Repeat([]core.Vector{{1}}, len(texts.Items))
+	if texts.Scope == "" { // The probes.
+		return vectors, nil
+	}
+	return vectors, p.spend(len(texts.Items))
 }
 
 func (*plugins) CountTokens(_ context.Context, _, text string) (int, error) { return len(text), nil }

@@ -96,8 +96,17 @@ func Status(w io.Writer, scope string, status service.Status) error {
 		} else {
 			row("semantic", "on (%s, %d dimensions)", status.Space.Model, status.Space.Dimensions)
 		}
-		if status.Embedder != nil {
-			row("embedder", "%s", *status.Embedder)
+		if e := status.Embedder; e != nil {
+			row("embedder", "%s", e.Name)
+			if e.Digest != "" {
+				row("weights", "%s", e.Digest)
+			}
+			if e.Pooling != "" {
+				row("pooling", "%s", e.Pooling)
+			}
+			if e.QueryPrefix+e.DocumentPrefix != "" {
+				row("prefixes", "%q for queries, %q for documents", e.QueryPrefix, e.DocumentPrefix)
+			}
 		}
 		if status.Erasure.Pending {
 			row("erasure", "pending")
