@@ -111,7 +111,7 @@ func Write(t testing.TB, files map[string]string) string {
 	return dir
 }
 
-// Safetensors encodes tensors as F32, F16 or BF16. A 16-bit type must hold
+// Safetensors encodes tensors as F64, F32, F16 or BF16. A 16-bit type must hold
 // every value exactly, and not as a subnormal.
 func Safetensors(tensors map[string]Tensor, dtype string) string {
 	header := map[string]any{"__metadata__": map[string]string{"format": "pt"}}
@@ -120,6 +120,8 @@ func Safetensors(tensors map[string]Tensor, dtype string) string {
 		from := len(data)
 		for _, v := range tensors[name].Values {
 			switch bits := math.Float32bits(v); {
+			case dtype == "F64":
+				data = binary.LittleEndian.AppendUint64(data, math.Float64bits(float64(v)))
 			case dtype == "F32":
 				data = binary.LittleEndian.AppendUint32(data, bits)
 			case dtype == "BF16" || v == 0:

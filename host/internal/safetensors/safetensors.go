@@ -72,7 +72,7 @@ func (f *File) Tensor(name string) (Tensor, error) {
 	}
 	t := Tensor{Rows: int(e.Shape[0]), Columns: int(e.Shape[1]), dtype: e.Dtype}
 	if t.width() == 0 {
-		return Tensor{}, fmt.Errorf("tensor %q has the type %q, and only F32, F16 and BF16 are supported", name, e.Dtype)
+		return Tensor{}, fmt.Errorf("tensor %q has the type %q, and only F64, F32, F16 and BF16 are supported", name, e.Dtype)
 	}
 	from, to := e.Offsets[0], e.Offsets[1]
 	if from > to || to > uint64(len(f.data)) {
@@ -87,6 +87,8 @@ func (f *File) Tensor(name string) (Tensor, error) {
 
 func (t Tensor) width() int {
 	switch t.dtype {
+	case "F64":
+		return 8
 	case "F32":
 		return 4
 	case "F16", "BF16":
@@ -99,6 +101,10 @@ func (t Tensor) width() int {
 func (t Tensor) Read(dst []float32, row int) {
 	src := t.data[row*t.Columns*t.width():][:len(dst)*t.width()]
 	switch t.dtype {
+	case "F64":
+		for i := range dst {
+			dst[i] = float32(math.Float64frombits(binary.LittleEndian.Uint64(src[8*i:])))
+		}
 	case "F32":
 		// Every supported machine is little-endian, but src may be unaligned.
 		copy(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(dst))), len(src)), src)

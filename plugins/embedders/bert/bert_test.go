@@ -147,6 +147,7 @@ func TestPrefixesAreEmbeddedButNotCounted(t *testing.T) {
 	e := open(t, map[string]string{"model": tinybert.Write(t, tiny.Files()), "query_prefix": "q ", "document_prefix": "doc "})
 	model, err := e.Describe(t.Context())
 	want := core.Model{Space: core.Space{Model: "tiny", Dimensions: tinybert.Width}, Window: tinybert.Window - 5, Identity: model.Identity}
+	want.Pooling, want.QueryPrefix, want.DocumentPrefix = "mean", "q ", "doc "
 	want.Digest = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(tiny.Files()["model.safetensors"])))
 	if err != nil || model != want {
 		t.Fatalf("got %v, %v; want %v", model, err, want)

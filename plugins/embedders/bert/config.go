@@ -9,7 +9,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"searchd/plugins/embedders/bert/internal/wordpiece"
+	"searchd/plugins/embedders/internal/modelfile"
+	"searchd/plugins/embedders/internal/wordpiece"
 	"searchd/plugins/sdk"
 )
 
@@ -30,7 +31,7 @@ type config struct {
 }
 
 func readConfig() (*config, error) {
-	bert, err := readJSON("config.json")
+	bert, err := modelfile.JSON("config.json")
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +40,7 @@ func readConfig() (*config, error) {
 		return nil, err
 	}
 	if c.folder != "" {
-		if bert, err = readJSON(c.path("config.json")); err != nil {
+		if bert, err = modelfile.JSON(c.path("config.json")); err != nil {
 			return nil, err
 		}
 	}
@@ -86,7 +87,7 @@ func (c *config) readArchitecture(bert gjson.Result) error {
 // readModules follows the list of steps. Without one a model is a transformer
 // and then pooling, as in sentence-transformers.
 func (c *config) readModules() error {
-	modules, err := readJSON("modules.json")
+	modules, err := modelfile.JSON("modules.json")
 	if err != nil {
 		return err
 	}
@@ -99,12 +100,14 @@ func (c *config) readModules() error {
 		case "Pooling":
 			pooling = module.Get("path").Str
 		case "Normalize":
+		case "StaticEmbedding":
+			return errors.New("the model is a static one; set module to builtin:static")
 		default:
 			return fmt.Errorf("the model has the module %q, and only Transformer, Pooling and Normalize are supported", kind)
 		}
 	}
 	pooling = path.Join(pooling, "config.json")
-	settings, err := readJSON(pooling)
+	settings, err := modelfile.JSON(pooling)
 	switch {
 	case err != nil:
 		return err
@@ -140,14 +143,14 @@ func (c *config) readPooling(settings gjson.Result) error {
 }
 
 func (c *config) readWindow() error {
-	sentence, err := readJSON(c.path("sentence_bert_config.json"))
+	sentence, err := modelfile.JSON(c.path("sentence_bert_config.json"))
 	if err != nil {
 		return err
 	}
 	c.lowercase = sentence.Get("do_lower_case").Bool()
 	limit := sentence.Get("max_seq_length").Num
 	if limit <= 0 {
-		tokeniser, err := readJSON(c.path("tokenizer_config.json"))
+		tokeniser, err := modelfile.JSON(c.path("tokenizer_config.json"))
 		if err != nil {
 			return err
 		}
@@ -161,15 +164,15 @@ func (c *config) readWindow() error {
 
 func (c *config) readTokeniser() (t *wordpiece.Tokeniser, err error) {
 	file := c.path("tokenizer.json")
-	if text, ok := readText(file); ok {
+	if text, ok := modelfile.Text(file); ok {
 		t, err = wordpiece.FromJSON(text)
 	} else {
 		file = c.path("vocab.txt")
-		if text, ok = readText(file); !ok {
+		if text, ok = modelfile.Text(file); !ok {
 			return nil, sdk.Unavailable("it has neither tokenizer.json nor vocab.txt; copy the whole model")
 		}
 		var settings gjson.Result
-		if settings, err = readJSON(c.path("tokenizer_config.json")); err != nil {
+		if settings, err = modelfile.JSON(c.path("tokenizer_config.json")); err != nil {
 			return nil, err
 		}
 		t, err = wordpiece.FromLines(text, settings.Raw)
@@ -178,18 +181,4 @@ func (c *config) readTokeniser() (t *wordpiece.Tokeniser, err error) {
 		return nil, fmt.Errorf("cannot use %s: %w", file, err)
 	}
 	return t, nil
-}
-
-func readText(file string) (string, bool) {
-	text, ok := sdk.ModelFile(file)
-	return strings.TrimPrefix(text, "\ufeff"), ok
-}
-
-// readJSON returns a result that does not exist if the file does not.
-func readJSON(file string) (gjson.Result, error) {
-	text, ok := readText(file)
-	if ok && !gjson.Valid(text) {
-		return gjson.Result{}, fmt.Errorf("%s is not valid JSON", file)
-	}
-	return gjson.Parse(text), nil
 }

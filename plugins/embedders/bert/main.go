@@ -11,7 +11,7 @@ import (
 	"math"
 	"strings"
 
-	"searchd/plugins/embedders/bert/internal/wordpiece"
+	"searchd/plugins/embedders/internal/wordpiece"
 	"searchd/plugins/sdk"
 )
 
@@ -92,7 +92,14 @@ func (m *model) describe(c sdk.Call) (sdk.Description, error) {
 	}
 	chosen, _ := c.Option("name")
 	name, _ := c.Arg("model")
-	return sdk.Description{Model: cmp.Or(chosen, name), Dimensions: m.width, Window: m.room(m.documentPrefix)}, nil
+	d := sdk.Description{
+		Model: cmp.Or(chosen, name), Dimensions: m.width, Window: m.room(m.documentPrefix),
+		Pooling: "mean", QueryPrefix: m.queryPrefix, DocumentPrefix: m.documentPrefix,
+	}
+	if m.poolFirst {
+		d.Pooling = "cls"
+	}
+	return d, nil
 }
 
 func (m *model) countTokens(c sdk.Call, text string) (int, error) {

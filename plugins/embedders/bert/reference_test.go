@@ -16,7 +16,7 @@ import (
 
 	"searchd/core"
 	"searchd/internal/testenv"
-	"searchd/plugins/embedders/bert/internal/wordpiece"
+	"searchd/plugins/embedders/internal/wordpiece"
 )
 
 const miniLM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -70,10 +70,10 @@ type reference struct {
 	Vectors   [][]float64
 }
 
-func askReference(t *testing.T, mode, model string, texts []string) (answer reference) {
+func askScript(t *testing.T, script, mode, model string, texts []string) (answer reference) {
 	input, err := json.Marshal(texts)
 	must(t, err)
-	cmd := exec.CommandContext(t.Context(), python(t), "testdata/reference.py", mode, model)
+	cmd := exec.CommandContext(t.Context(), python(t), "testdata/"+script, mode, model)
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), t.Output()
 	output, err := cmd.Output()
 	must(t, err)
@@ -114,7 +114,7 @@ func TestTokenIDsEqualTheReferenceTokenisers(t *testing.T) {
 	for _, model := range []string{miniLM, "google-bert/bert-base-multilingual-cased"} {
 		t.Run(model, func(t *testing.T) {
 			t.Parallel()
-			want := askReference(t, "ids", model, texts)
+			want := askScript(t, "reference.py", "ids", model, texts)
 			file, err := os.ReadFile(want.Tokeniser)
 			must(t, err)
 			tokeniser, err := wordpiece.FromJSON(string(file))
@@ -136,7 +136,7 @@ func TestTokenIDsEqualTheReferenceTokenisers(t *testing.T) {
 func TestVectorsAgreeWithONNXRuntime(t *testing.T) {
 	python(t)
 	texts := variedTexts(t, 12)
-	want := askReference(t, "vectors", miniLM, texts)
+	want := askScript(t, "reference.py", "vectors", miniLM, texts)
 	e := open(t, map[string]string{"model": miniLM})
 	least := 1.0
 	for i, vector := range embed(t, e, false, texts...) {

@@ -17,7 +17,14 @@ const (
 
 // FromJSON reads a tokenizer.json. Its truncation and padding are ignored, as
 // sentence-transformers ignores them.
-func FromJSON(file string) (*Tokeniser, error) {
+func FromJSON(file string) (*Tokeniser, error) { return fromJSON(file, true) }
+
+// Unmarked is FromJSON for a model that puts no markers around a text, and so
+// has no Start and End. Such files may ask for special tokens like "[PAD]" to be
+// matched after normalising, but they are matched only as written.
+func Unmarked(file string) (*Tokeniser, error) { return fromJSON(file, false) }
+
+func fromJSON(file string, marked bool) (*Tokeniser, error) {
 	// Each look-up would walk over the vocabulary again.
 	top := gjson.Parse(file).Map()
 	model, normal := top["model"].Map(), top["normalizer"]
@@ -53,10 +60,13 @@ func FromJSON(file string) (*Tokeniser, error) {
 			return nil, fmt.Errorf("the added token %q is empty, or has a bad id", text)
 		}
 		// Stripping the spaces around a token changes no id, so that is allowed.
-		if token.Get("normalized").Bool() || token.Get("single_word").Bool() {
+		if (marked || !token.Get("special").Bool()) && (token.Get("normalized").Bool() || token.Get("single_word").Bool()) {
 			return nil, fmt.Errorf("the added token %q is normalized or single_word, which is not supported", text)
 		}
 		t.added = append(t.added, addedToken{text, int32(id)})
+	}
+	if !marked {
+		return t.finish(model["unk_token"].Str)
 	}
 	start, end, err := markers(top["post_processor"])
 	if err != nil {
@@ -120,9 +130,10 @@ func FromLines(file, config string) (*Tokeniser, error) {
 	return t.finish(special("unk"), special("cls"), special("sep"))
 }
 
-func (t *Tokeniser) finish(unknown, start, end string) (*Tokeniser, error) {
+// finish takes the unknown token, and then any start and end.
+func (t *Tokeniser) finish(tokens ...string) (*Tokeniser, error) {
 	ids := []*int32{&t.unknown, &t.Start, &t.End}
-	for i, token := range []string{unknown, start, end} {
+	for i, token := range tokens {
 		var ok bool
 		if *ids[i], ok = t.vocabulary.find(token); !ok {
 			return nil, fmt.Errorf("its vocabulary lacks the token %q", token)

@@ -37,6 +37,9 @@ type addedToken struct {
 // Size is one more than the highest id.
 func (t *Tokeniser) Size() int { return int(t.vocabulary.size) }
 
+// IsUnknown reports whether id stands for a word that the vocabulary cannot spell.
+func (t *Tokeniser) IsUnknown(id int32) bool { return id == t.unknown }
+
 // Append adds the ids of text to ids, without Start and End. It adds at most
 // limit of them.
 func (t *Tokeniser) Append(ids []int32, text string, limit int) []int32 {
