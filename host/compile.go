@@ -41,7 +41,7 @@ func (p *plugin) compile() (*program, error) {
 	if err != nil {
 		return nil, err
 	}
-	if wasm, err = fuel.Rewrite(wasm); err != nil {
+	if wasm, err = p.guard(wasm); err != nil {
 		return nil, fmt.Errorf("cannot load %s: %w", p.decl.Module, err)
 	}
 	prog, err := p.compileCached(wasm)
@@ -53,6 +53,20 @@ func (p *plugin) compile() (*program, error) {
 	}
 	p.host.opts.Logger.Debug("plugin loaded", "plugin", p.name, "took", time.Since(began))
 	return prog, nil
+}
+
+// guard validates a module, unless it was built with searchd, and rewrites it.
+func (p *plugin) guard(wasm []byte) ([]byte, error) {
+	if !strings.HasPrefix(p.decl.Module, builtinPrefix) {
+		if err := fuel.Validate(wasm); err != nil {
+			return nil, err
+		}
+	}
+	wasm, err := fuel.Rewrite(wasm, uint32(p.sideMemory()/tableEntrySize))
+	if errors.Is(err, fuel.ErrTables) {
+		err = fmt.Errorf("%w: raise plugins.%s.memory", err, p.name)
+	}
+	return wasm, err
 }
 
 // compileCached treats any trouble with the cache as the lack of one.

@@ -41,7 +41,7 @@ type instance struct {
 	stopOnce sync.Once
 	stopped  chan struct{}
 	// These are the guard's globals: see package fuel.
-	stopFlag, fuel api.MutableGlobal
+	stopFlag, fuel, stack api.MutableGlobal
 }
 
 // instantiate makes an instance and runs its initialisers. If one of those
@@ -63,6 +63,7 @@ func (p *plugin) instantiate(ctx context.Context, state any) (*instance, error) 
 	}
 	inst.stopFlag = inst.module.ExportedGlobal(fuel.Stop).(api.MutableGlobal)
 	inst.fuel = inst.module.ExportedGlobal(fuel.Fuel).(api.MutableGlobal)
+	inst.stack = inst.module.ExportedGlobal(fuel.Stack).(api.MutableGlobal)
 	inst.timeout = time.AfterFunc(p.decl.Timeout, inst.stop)
 	inst.timeout.Stop()
 	p.pool.add(inst)
@@ -99,6 +100,7 @@ func (inst *instance) invoke(ctx context.Context, entry string, c *call) error {
 	c.ctx, c.plugin, c.memory = ctx, p, inst.memory
 	inst.call, inst.result[0], inst.memory.refused = c, 0, false
 	inst.system.rewind()
+	inst.stack.Set(uint64(p.sideMemory()))
 	c.stopped = inst.stopped
 	defer c.closeExchanges()
 
@@ -129,6 +131,8 @@ func (inst *instance) invoke(ctx context.Context, entry string, c *call) error {
 		return p.failed("it ran for more than its limit of %v: raise plugins.%s.timeout, or send less at once", p.decl.Timeout, p.name)
 	case inst.isStopped():
 		return errClosed
+	case int32(inst.stack.Get()) < 0:
+		return p.failed("stack overflow: its calls nest deeper than its limit of %s allows: raise plugins.%s.memory", formatSize(p.sideMemory()), p.name)
 	case inst.memory.refused:
 		return p.failed("it needs more than its limit of %s of memory: raise plugins.%s.memory, or send less at once", formatSize(p.decl.Memory), p.name)
 	case c.message != "":

@@ -5,7 +5,14 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const pageSize = 64 << 10
+const (
+	pageSize       = 64 << 10
+	tableEntrySize = 8
+)
+
+// sideMemory is the bytes that an instance may use for its call stack, and again
+// for its tables, since both lie outside its linear memory.
+func (p *plugin) sideMemory() int64 { return p.decl.Memory / 16 }
 
 // A memory is a guest's linear memory. Its whole limit is reserved as address
 // space at the start, so that growing copies nothing, only touched pages cost

@@ -1,6 +1,9 @@
 package fuel
 
-import "slices"
+import (
+	"os"
+	"slices"
+)
 
 const (
 	// tank is the fuel between two yields: well under a millisecond of most code.
@@ -16,21 +19,37 @@ const (
 const (
 	fuelGlobal = iota
 	stopGlobal
+	stackGlobal
 	// lengthGlobal holds a bulk operation's length while it is charged.
 	lengthGlobal
 	addedGlobals
 )
 
+// The added locals, counted from the end of a function's own.
+const (
+	roomLocal = iota
+	// fuelLocal copies the fuel, so that a tight loop does not wait to read
+	// back what it has just stored. It is refreshed after whatever else spends.
+	fuelLocal
+	addedLocals
+)
+
 // A meter inserts the charges into one module's code.
 type meter struct {
-	// globals is the number of the module's own.
-	globals uint32
+	*module
+	// refuel runs when the fuel is spent.
+	refuel []byte
 	// bulk goes before a bulk operation, whose length is on top of the stack.
 	bulk []byte
 }
 
-func newMeter(globals uint32) *meter {
-	m := &meter{globals: globals}
+func newMeter(of *module) *meter {
+	m := &meter{module: of}
+	m.refuel = slices.Concat(
+		constant(0), []byte{opMemoryGrow, 0, opDrop},
+		m.global(opGlobalGet, stopGlobal), []byte{opIf, emptyBlock, opUnreachable, opEnd},
+		constant(tank), m.global(opGlobalSet, fuelGlobal),
+	)
 	length := m.global(opGlobalGet, lengthGlobal)
 	cost := slices.Concat(length, constant(bulkShift), []byte{opI32ShrU})
 	m.bulk = slices.Concat(m.global(opGlobalSet, lengthGlobal), m.charge(cost), length)
@@ -40,20 +59,25 @@ func newMeter(globals uint32) *meter {
 // charge returns code that spends what cost computes, and leaves the stack and
 // the depth of labels as they were.
 func (m *meter) charge(cost []byte) []byte {
-	get, set := m.global(opGlobalGet, fuelGlobal), m.global(opGlobalSet, fuelGlobal)
-	return slices.Concat(
-		get, cost, []byte{opI32Sub}, set,
-		get, constant(0), []byte{opI32LtS, opIf, emptyBlock},
-		constant(0), []byte{opMemoryGrow, 0, opDrop},
-		m.global(opGlobalGet, stopGlobal), []byte{opIf, emptyBlock, opUnreachable, opEnd},
-		constant(tank), set,
-		[]byte{opEnd},
-	)
+	get := m.global(opGlobalGet, fuelGlobal)
+	return slices.Concat(get, cost, []byte{opI32Sub}, m.global(opGlobalSet, fuelGlobal), ifNegative(get, m.refuel))
+}
+
+func ifNegative(value []byte, then ...[]byte) []byte {
+	return slices.Concat(value, constant(0), []byte{opI32LtS, opIf, emptyBlock}, slices.Concat(then...), []byte{opEnd})
 }
 
 func (m *meter) global(op byte, added uint32) []byte {
 	return appendU32([]byte{op}, m.globals+added)
 }
+
+func (f function) local(op byte, added uint32) []byte {
+	return appendU32([]byte{op}, f.variables+added)
+}
+
+// frame estimates the bytes of stack that the compiled function takes: its
+// variables, and more for the values that longer code has in hand.
+func (f function) frame() uint32 { return 64 + 8*f.variables + uint32(len(f.code)/4) }
 
 // constant encodes i32.const n, whose signed form needs a clear top bit.
 func constant(n uint32) []byte {
@@ -65,53 +89,59 @@ func constant(n uint32) []byte {
 	return code
 }
 
-func (m *meter) checkGlobal(index uint32) {
-	if index >= m.globals {
-		refuse("it uses global %d, and has only %d", index, m.globals)
+func (m *meter) code() []byte {
+	out := appendU32(make([]byte, 0, len(m.sections[codeSection])*3/2), uint32(len(m.functions)))
+	var code []byte
+	for _, f := range m.functions {
+		var head []byte
+		head, code = m.function(f, code[:0])
+		out = append(append(appendU32(out, uint32(len(head)+len(code))), head...), code...)
 	}
-}
-
-func (m *meter) code(r *reader) []byte {
-	count := r.u32()
-	out := appendU32(make([]byte, 0, len(r.rest)*5/4), count)
-	var body []byte
-	for range count {
-		body = m.function(body[:0], r.sized())
-		out = appendSized(out, body)
-	}
-	r.end()
 	return out
 }
 
-func (m *meter) function(out, body []byte) []byte {
-	r := reader{body}
-	step := m.charge(constant(uint32(1 + len(body)/bodyBytesPerUnit)))
-	// insert copies the code up to where rest starts, and then extra.
-	copied := 0
-	insert := func(rest, extra []byte) {
-		at := len(body) - len(rest)
-		out, copied = append(append(out, body[copied:at]...), extra...), at
-	}
+// function returns a guarded body in two parts: its locals and prologue, and
+// then its code, which is appended to out.
+func (m *meter) function(f function, out []byte) (head, code []byte) {
+	cost := constant(uint32(1 + len(f.code)/bodyBytesPerUnit))
+	refresh := slices.Concat(m.global(opGlobalGet, fuelGlobal), f.local(opLocalSet, fuelLocal))
+	fuel := f.local(opLocalGet, fuelLocal)
+	step := slices.Concat(fuel, cost, []byte{opI32Sub}, f.local(opLocalTee, fuelLocal),
+		m.global(opGlobalSet, fuelGlobal), ifNegative(fuel, m.refuel, refresh))
+	if os.Getenv("XGLOBAL") != "" { step, refresh = m.charge(cost), nil } //XX
+	passRoom := slices.Concat(f.local(opLocalGet, roomLocal), m.global(opGlobalSet, stackGlobal))
 
-	for range r.u32() {
-		r.u32()
-		r.valueType()
-	}
-	insert(r.rest, step)
-	for len(r.rest) > 0 {
-		before := r.rest
+	calls := false
+	for r := (reader{f.code}); len(r.rest) > 0; {
+		var before, after []byte
+		from := r.rest
 		switch op := r.byte(); op {
 		case opGlobalGet, opGlobalSet:
-			m.checkGlobal(r.u32())
+			checkIndex("global", r.u32(), m.globals)
+		case opLocalGet, opLocalSet, opLocalTee:
+			checkIndex("local", r.u32(), f.variables)
 		case opLoop:
 			r.immediates(op)
-			insert(r.rest, step)
+			after = step
+		case opCall:
+			if after = refresh; r.u32() >= m.imports {
+				before, calls = passRoom, true
+			}
+		case opCallIndirect:
+			r.immediates(op)
+			before, after, calls = passRoom, refresh, true
 		default:
-			if r.immediates(op); op == opMisc && isBulk(before[1]) {
-				insert(before, m.bulk)
+			if r.immediates(op); op == opMisc && isBulk(from[1]) {
+				before, after = m.bulk, refresh
 			}
 		}
+		out = append(append(append(out, before...), from[:len(from)-len(r.rest)]...), after...)
 	}
-	insert(nil, nil)
-	return out
+
+	head = slices.Concat(appendU32(nil, f.groups+1), f.declarations, []byte{addedLocals, i32}, m.charge(cost), refresh)
+	if calls {
+		room := slices.Concat(m.global(opGlobalGet, stackGlobal), constant(f.frame()), []byte{opI32Sub}, f.local(opLocalTee, roomLocal))
+		head = append(head, ifNegative(room, passRoom, []byte{opUnreachable})...)
+	}
+	return head, out
 }

@@ -7,20 +7,25 @@ import (
 )
 
 const (
-	opUnreachable = 0x00
-	opLoop        = 0x03
-	opIf          = 0x04
-	opEnd         = 0x0b
-	opDrop        = 0x1a
-	opGlobalGet   = 0x23
-	opGlobalSet   = 0x24
-	opMemoryGrow  = 0x40
-	opI32Const    = 0x41
-	opI32LtS      = 0x48
-	opI32Sub      = 0x6b
-	opI32ShrU     = 0x76
-	opMisc        = 0xfc
-	opVector      = 0xfd
+	opUnreachable  = 0x00
+	opLoop         = 0x03
+	opIf           = 0x04
+	opEnd          = 0x0b
+	opCall         = 0x10
+	opCallIndirect = 0x11
+	opDrop         = 0x1a
+	opLocalGet     = 0x20
+	opLocalSet     = 0x21
+	opLocalTee     = 0x22
+	opGlobalGet    = 0x23
+	opGlobalSet    = 0x24
+	opMemoryGrow   = 0x40
+	opI32Const     = 0x41
+	opI32LtS       = 0x48
+	opI32Sub       = 0x6b
+	opI32ShrU      = 0x76
+	opMisc         = 0xfc
+	opVector       = 0xfd
 
 	emptyBlock = 0x40
 	i32        = 0x7f
@@ -28,6 +33,8 @@ const (
 
 // A refusal is panicked by whatever finds the module wrong, and Rewrite returns it.
 type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
 
 func refuse(format string, args ...any) { panic(refusal{fmt.Errorf(format, args...)}) }
 
@@ -72,11 +79,13 @@ func (r *reader) end() {
 	}
 }
 
-func (r *reader) valueType() {
+func (r *reader) valueType() byte {
 	const v128, funcRef, externRef = 0x7b, 0x70, 0x6f
-	if t := r.byte(); (t < v128 || t > i32) && t != funcRef && t != externRef {
+	t := r.byte()
+	if (t < v128 || t > i32) && t != funcRef && t != externRef {
 		refuse("it uses the type %#x, which is not part of WebAssembly 2.0", t)
 	}
+	return t
 }
 
 // blockType skips the empty type, a value type, or the index of a function
@@ -116,12 +125,12 @@ func (r *reader) otherImmediates(op byte) {
 	case opUnreachable, 0x01, 0x05, opEnd, 0x0f, opDrop, 0x1b, 0xd1: // and nop, else, return, select, ref.is_null
 	case 0x02, opLoop, opIf: // and block
 		r.blockType()
-	case 0x0c, 0x0d, 0x10, 0x3f, opMemoryGrow, 0xd2: // br, br_if, call, memory.size, ref.func
+	case 0x0c, 0x0d, opCall, 0x3f, opMemoryGrow, 0xd2: // br, br_if, memory.size, ref.func
 		r.u32()
 	case 0x0e: // br_table
 		r.skipIndexes(r.u32())
 		r.u32()
-	case 0x11: // call_indirect
+	case opCallIndirect:
 		r.skipIndexes(2)
 	case 0x1c: // select with a type
 		if r.byte() != 1 {
