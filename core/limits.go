@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"searchd/internal/limits"
 )
 
 // The limits of writes and of what they share with searches. Lengths are bytes.
@@ -13,26 +15,26 @@ const (
 	maxScopeName = 128
 	maxSourceID  = 1024
 	maxRevision  = 128
-	maxSectionID = 256
-	maxAt        = 40
+	maxSectionID = limits.SectionID
+	maxAt        = limits.At
 	maxModel     = 128
 	// maxLabel is for streams, plugins' names and media types.
 	maxLabel = 256
 
-	maxHeading      = 2048
-	maxContextItems = 16
-	maxContextItem  = 512
-	maxLocation     = 1024
+	maxHeading      = limits.Heading
+	maxContextItems = limits.ContextItems
+	maxContextItem  = limits.ContextItem
+	maxLocation     = limits.Location
 
-	maxSections   = 50_000
-	maxChunks     = 100_000
-	maxChunkText  = 32 << 10
+	maxSections   = limits.Sections
+	maxChunks     = limits.Chunks
+	maxChunkText  = limits.ChunkText
 	maxDocument   = 64 << 20
 	maxDimensions = 4096
 
-	maxFields      = 64
+	maxFields      = limits.Fields
 	maxFieldKey    = 64
-	maxFieldString = 1024
+	maxFieldString = limits.FieldString
 	maxFieldItems  = 256
 
 	maxHashes = 100_000

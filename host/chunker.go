@@ -10,25 +10,16 @@ import (
 	"time"
 
 	"searchd/core"
+	"searchd/internal/limits"
 )
 
-// What a chunker may produce from one document. core checks the result again
-// as an upsert; these stop a runaway guest early, and under its own name.
+// What a chunker may produce from one document, besides package limits. core
+// checks the result again as an upsert; the checks here stop a runaway guest
+// early, and under its own name.
 const (
-	maxSections   = 50_000
-	maxChunks     = 100_000
-	maxChunkText  = 32 << 10
-	maxSectionID  = 256
-	maxHeading    = 2048
-	maxContexts   = 16
-	maxContext    = 512
-	maxAt         = 40
-	maxLocation   = 1024
-	maxFields     = 64
-	maxSetKey     = 128
-	maxFieldValue = 1024
-	maxFieldJSON  = 2 << 20
-	maxOutput     = 256 << 20
+	maxSetKey    = 128
+	maxFieldJSON = 2 << 20
+	maxOutput    = 256 << 20
 )
 
 const chunkEntry = "searchd_chunk"
@@ -124,14 +115,14 @@ func (k *chunking) take(what string, limit int, ptr, size uint64) []byte {
 }
 
 func (k *chunking) section(stack []uint64) {
-	k.startSection(string(k.take("a section's id", maxSectionID, stack[0], stack[1])))
+	k.startSection(string(k.take("a section's id", limits.SectionID, stack[0], stack[1])))
 }
 
 func (k *chunking) startSection(id string) {
 	k.endSection()
 	n := len(k.out.Sections) + 1
-	if n > maxSections {
-		k.refuse("it made more than %d sections", maxSections)
+	if n > limits.Sections {
+		k.refuse("it made more than %d sections", limits.Sections)
 	}
 	if id == "" {
 		id = strconv.Itoa(n)
@@ -161,13 +152,13 @@ func (k *chunking) endSection() {
 }
 
 func (k *chunking) chunk(stack []uint64) {
-	b := k.take("a chunk", maxChunkText, stack[0], stack[1])
+	b := k.take("a chunk", limits.ChunkText, stack[0], stack[1])
 	from, to := uint32(stack[2]), uint32(stack[3])
 	if from > to || int(to) > len(k.input) {
 		k.refuse("it placed a chunk at bytes %d to %d of an input of %d", from, to, len(k.input))
 	}
-	if k.chunks++; k.chunks > maxChunks {
-		k.refuse("it made more than %d chunks", maxChunks)
+	if k.chunks++; k.chunks > limits.Chunks {
+		k.refuse("it made more than %d chunks", limits.Chunks)
 	}
 	// Most chunks are a piece of the input, and need no copy.
 	text := k.input[from:to]
@@ -184,21 +175,21 @@ func (k *chunking) set(stack []uint64) {
 	value := func(limit int) string { return string(k.take(key, limit, stack[2], stack[3])) }
 	switch key {
 	case "title":
-		k.out.Title = value(maxHeading)
+		k.out.Title = value(limits.Heading)
 	case "at":
-		k.out.At = value(maxAt)
+		k.out.At = value(limits.At)
 	case "heading":
-		k.current().Heading = value(maxHeading)
+		k.current().Heading = value(limits.Heading)
 	case "section.at":
-		k.current().At = value(maxAt)
+		k.current().At = value(limits.At)
 	case "context":
 		s := k.current()
-		if len(s.Context) == maxContexts {
-			k.refuse("it gave a section more than %d context items", maxContexts)
+		if len(s.Context) == limits.ContextItems {
+			k.refuse("it gave a section more than %d context items", limits.ContextItems)
 		}
-		s.Context = append(s.Context, value(maxContext))
+		s.Context = append(s.Context, value(limits.ContextItem))
 	case "location":
-		location := bytes.TrimSpace([]byte(value(maxLocation)))
+		location := bytes.TrimSpace([]byte(value(limits.Location)))
 		if !json.Valid(location) || location[0] != '{' {
 			k.refuse("location is not a JSON object")
 		}
@@ -208,7 +199,7 @@ func (k *chunking) set(stack []uint64) {
 			k.refuse("it set the key %q, which holds a control character or ends in a space", key)
 		}
 		if name, ok := strings.CutPrefix(key, "field."); ok {
-			k.setField(name, value(maxFieldValue))
+			k.setField(name, value(limits.FieldString))
 		} else if name, ok := strings.CutPrefix(key, "field_json."); ok {
 			field, ok := decodeField(value(maxFieldJSON))
 			if !ok {
@@ -229,8 +220,8 @@ func (k *chunking) setField(name string, value any) {
 	if k.out.Fields == nil {
 		k.out.Fields = core.Fields{}
 	}
-	if k.out.Fields[name] = value; len(k.out.Fields) > maxFields {
-		k.refuse("it set more than %d fields", maxFields)
+	if k.out.Fields[name] = value; len(k.out.Fields) > limits.Fields {
+		k.refuse("it set more than %d fields", limits.Fields)
 	}
 }
 

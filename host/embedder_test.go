@@ -47,7 +47,7 @@ var (
 	goodVector      = w.Call(embedderVector, 0, 2)
 )
 
-func (g embedderGuest) load(t *testing.T, opts Options) core.Embedder {
+func (g embedderGuest) module() w.Module {
 	if g.describe == nil {
 		g.describe = goodDescription
 	}
@@ -67,7 +67,11 @@ func (g embedderGuest) load(t *testing.T, opts Options) core.Embedder {
 	for i := range m.Imports {
 		m.Imports[i].Module = "searchd_v1"
 	}
-	opts.Plugins = map[string]Plugin{"guest": {Module: writeModule(t, m.Bytes())}}
+	return m
+}
+
+func (g embedderGuest) load(t *testing.T, opts Options) core.Embedder {
+	opts.Plugins = map[string]Plugin{"guest": {Module: writeModule(t, g.module().Bytes())}}
 	e, err := openHost(t, opts).Embedder("guest")
 	if err != nil {
 		t.Fatal(err)

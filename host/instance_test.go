@@ -123,8 +123,6 @@ func spinner() w.Module {
 	return testGuest("0", counter, unlessEmpty(w.Call(fnCountTokens, 0, 0), w.Drop, w.Forever()))
 }
 
-// This pins two behaviours of wazero that the guard rests on: memory.grow runs
-// in Go, and running code sees a global that another goroutine sets.
 func TestALoopingGuestStallsNeitherTheCollectorNorOtherCalls(t *testing.T) {
 	c := loadGuest(t, spinner(), Plugin{Timeout: time.Hour}, Options{})
 	ctx, cancel := context.WithCancel(t.Context())

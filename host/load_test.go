@@ -26,7 +26,7 @@ func TestAModuleThatBreaksTheABIIsRefusedByName(t *testing.T) {
 		"searchd_v1.log as (i32) -> ()":   func(m *w.Module) { m.Imports[fnLog].Params = 1 },
 		"not a valid WebAssembly module":  func(m *w.Module) { m.Funcs[0].Body = w.Drop },
 		"starts with 513 MiB of memory":   func(m *w.Module) { m.Pages = 513 * 16 },
-		"uses global 0, and has only 0":   func(m *w.Module) { m.Funcs[0].Body = w.Do(w.Const(0), w.Code{0x24, 0}) },
+		"invalid global index":            func(m *w.Module) { m.Funcs[0].Body = w.Do(w.Const(0), w.Code{0x24, 0}) },
 		"searchd_init returned status 3":  func(m *w.Module) { m.Funcs = append(m.Funcs, w.Func{Name: initExport, Results: 1, Body: w.Const(3)}) },
 		"import outside searchd_chunk": func(m *w.Module) {
 			m.Funcs = append(m.Funcs, w.Func{Name: initializeExport, Body: w.Call(fnSection, 0, 0)})

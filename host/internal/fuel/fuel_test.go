@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,7 +26,7 @@ func statement(r *rand.Rand, depth, callable int) w.Code {
 	}
 	inner := func() w.Code { return statement(r, depth-1, callable) }
 	vector := w.Do(w.Code{opVector, 12}, decoy)
-	switch r.IntN(12) {
+	switch r.IntN(15) {
 	case 0: // a counted loop, long enough at times to empty the tank
 		at, turns := 1000+8*int32(depth+10*callable), 1+r.Int32N(4)
 		if depth == 1 && callable == 0 && r.IntN(8) == 0 {
@@ -49,6 +50,12 @@ func statement(r *rand.Rand, depth, callable int) w.Code {
 		return w.Do(w.Const(n()), w.Code{0x44}, decoy[:8], w.Code{opMisc, 2, 0x43}, decoy[:4], w.Code{0xbc}, w.Const(n()%2), w.Code{0x1c, 1, i32}, w.Store)
 	case 8:
 		return w.Do(w.Const(n()), w.Code{opGlobalGet, 1}, w.Const(n()), w.Add, w.Code{opGlobalSet, 1, opGlobalGet, 1}, w.Store)
+	case 10: // the function's own last local, next to those that are added
+		return w.Do(w.Const(n()), w.Code{opLocalGet, 1}, w.Const(n()), w.Add, w.Code{opLocalTee, 1}, w.Store)
+	case 11: // an early return, or a branch out of a block
+		return w.Do(w.Code{0x02, emptyBlock}, w.Const(n()%2), w.Code{0x0d, 0}, w.Const(n()/190), w.If(w.Code{0x0f}), inner(), w.Code{opEnd})
+	case 12:
+		return w.Do(w.Const(n()), w.GrowTable(0, 0), w.Store)
 	case 9:
 		if callable > 0 {
 			return w.Call(r.IntN(callable))
@@ -59,9 +66,9 @@ func statement(r *rand.Rand, depth, callable int) w.Code {
 
 func randomModule(seed uint64) []byte {
 	r := rand.New(rand.NewPCG(seed, 0))
-	m := w.Module{Globals: 2, Data: "some data"}
+	m := w.Module{Globals: 2, Tables: []int{3}, Data: "some data"}
 	for i := range 3 {
-		m.Funcs = append(m.Funcs, w.Func{Body: w.Do(statement(r, 3, i), statement(r, 3, i), statement(r, 1, i))})
+		m.Funcs = append(m.Funcs, w.Func{Locals: 2, Body: w.Do(statement(r, 3, i), statement(r, 3, i), statement(r, 1, i))})
 	}
 	m.Funcs[2].Name, m.Start = "run", r.IntN(2)
 	return m.Bytes()
@@ -75,16 +82,24 @@ func newRuntime(t testing.TB, config wazero.RuntimeConfig) wazero.Runtime {
 
 func instantiate(t *testing.T, runtime wazero.Runtime, wasm []byte) api.Module {
 	t.Helper()
-	m, err := runtime.InstantiateWithConfig(t.Context(), wasm, wazero.NewModuleConfig().WithName("").WithStartFunctions(Start))
+	m, err := runtime.InstantiateWithConfig(t.Context(), wasm, wazero.NewModuleConfig().WithName("").WithStartFunctions())
 	if err != nil {
 		t.Fatal(err)
+	}
+	if stack, ok := m.ExportedGlobal(Stack).(api.MutableGlobal); ok {
+		stack.Set(1 << 30)
+	}
+	if start := m.ExportedFunction(Start); start != nil {
+		if _, err := start.Call(t.Context()); err != nil {
+			t.Fatal(err)
+		}
 	}
 	return m
 }
 
 func rewrite(t *testing.T, wasm []byte) []byte {
 	t.Helper()
-	guarded, err := Rewrite(wasm)
+	guarded, err := Rewrite(wasm, 100)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -111,39 +126,52 @@ func FuzzARewrittenModuleComputesWhatItsOriginalDoes(f *testing.F) {
 	})
 }
 
-// FuzzRewriteKeepsAModuleValid also shows that no bytes make Rewrite panic.
+// FuzzRewriteKeepsAModuleValid also shows that no bytes make Validate or Rewrite
+// panic, or run out of memory.
 func FuzzRewriteKeepsAModuleValid(f *testing.F) {
 	for seed := range uint64(10) {
 		f.Add(randomModule(seed))
 	}
-	f.Add([]byte(header + "\x05\x03\x01\x00\x01"))
+	// A table, and segments of elements and of data in several forms.
+	f.Add([]byte(header + "\x04\x04\x01\x70\x00\x01\x05\x03\x01\x00\x01" +
+		"\x09\x0f\x03\x00\x41\x00\x0b\x00\x01\x00\x00\x05\x70\x01\xd0\x70\x0b\x0b\x04\x01\x01\x01a"))
 	f.Fuzz(func(t *testing.T, wasm []byte) {
-		guarded, err := Rewrite(wasm)
-		if err != nil || !isModest(wasm) {
+		guarded, err := Rewrite(wasm, 100)
+		if Validate(wasm) != nil || err != nil {
 			return
 		}
-		runtime := newRuntime(t, wazero.NewRuntimeConfigInterpreter())
-		if _, err := runtime.CompileModule(t.Context(), wasm); err != nil {
-			return
-		}
-		if _, err := runtime.CompileModule(t.Context(), guarded); err != nil {
+		if _, err := newRuntime(t, wazero.NewRuntimeConfigInterpreter()).CompileModule(t.Context(), guarded); err != nil {
 			t.Errorf("a valid module became invalid: %v", err)
 		}
 	})
 }
 
-// isModest leaves out modules with a number of three bytes or more where a
-// count may stand, since wazero allocates whatever a count asks for.
-func isModest(wasm []byte) bool {
-	for r := (reader{wasm[len(header):]}); len(r.rest) > 0; {
-		id, content := r.byte(), r.sized()
-		for i := 1; i < len(content) && id != codeSection; i++ {
-			if content[i-1] >= 0x80 && content[i] >= 0x80 {
-				return false
-			}
+func TestACountThatWouldExhaustMemoryIsRefused(t *testing.T) {
+	const memory, huge = "\x05\x03\x01\x00\x01", "\xff\xff\xff\xff\x0f"
+	locals := func(functions, each int) string {
+		return string(w.Module{Funcs: slices.Repeat([]w.Func{{Locals: each}}, functions)}.Bytes()[len(header):])
+	}
+	for want, sections := range map[string]string{
+		"4294967295 types":             "\x01\x05" + huge + memory,
+		"4294967295 parameters":        "\x01\x07\x01\x60" + huge + memory,
+		"4294967295 functions":         "\x03\x05" + huge + memory,
+		"4294967295 tables":            "\x04\x05" + huge + memory,
+		"4294967295 elements":          memory + "\x09\x08\x01\x01\x00" + huge,
+		"4294967295 data segments":     memory + "\x0b\x05" + huge,
+		"cut short":                    memory + "\x0b\x07\x01\x01" + huge,
+		"50001 locals in one function": locals(1, maxLocals+1),
+		"10050000 locals":              locals(maxAllLocals/maxLocals+1, maxLocals),
+	} {
+		if err := Validate([]byte(header + sections)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	return true
+	// The names of functions are in a custom section, which is never decoded.
+	for _, sections := range []string{locals(1, maxLocals), memory + "\x00\x0c\x04name\x01\x05" + huge} {
+		if err := Validate([]byte(header + sections)); err != nil {
+			t.Error(err)
+		}
+	}
 }
 
 func TestAStoppedGuestTrapsWithinOneTank(t *testing.T) {
@@ -152,9 +180,10 @@ func TestAStoppedGuestTrapsWithinOneTank(t *testing.T) {
 		body w.Code
 		most uint32
 	}{
-		"loop":      {w.Forever(count), tank + 1},
-		"recursion": {w.Do(count, w.Call(1)), tank + 1},
-		"bulk":      {w.Forever(count, w.Const(8, 0, 1<<15), w.MemoryFill), tank>>(15-bulkShift) + 1},
+		"loop":            {w.Forever(count), tank + 1},
+		"calls in a loop": {w.Forever(count, w.Call(0)), tank/2 + 1},
+		"recursion":       {w.Do(count, w.Call(1)), tank + 1},
+		"bulk":            {w.Forever(count, w.Const(8, 0, 1<<15), w.MemoryFill), tank>>(15-bulkShift) + 1},
 	} {
 		wasm := w.Module{Funcs: []w.Func{{Name: "fill"}, {Name: "run", Body: c.body}}}.Bytes()
 		m := instantiate(t, newRuntime(t, wazero.NewRuntimeConfig()), rewrite(t, wasm))
@@ -176,6 +205,7 @@ func TestWhatCouldEscapeTheMeterIsRefused(t *testing.T) {
 	for want, wasm := range map[string][]byte{
 		"global 1, and has only 1": with(opI32Const, 0, opGlobalSet, 1),
 		"global 0, and has only 0": []byte(memory + "\x07\x05\x01\x01g\x03\x00"),
+		"local 0, and has only 0":  with(opI32Const, 0, opLocalSet, 0),
 		"instruction 0x12":         with(0x12, 0), // return_call
 		"instruction 0xfe":         with(0xfe, 1, 2, 0),
 		"vector instruction":       with(opVector, 0xae, opLoop),
@@ -188,7 +218,7 @@ func TestWhatCouldEscapeTheMeterIsRefused(t *testing.T) {
 		"not a core WebAssembly":   []byte("\x00asm\x0d\x00\x01\x00"),
 		"longer than its content":  []byte(memory + "\x07\x02\x00\x00"),
 	} {
-		if _, err := Rewrite(wasm); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Rewrite(wasm, 100); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

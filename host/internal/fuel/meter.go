@@ -1,9 +1,6 @@
 package fuel
 
-import (
-	"os"
-	"slices"
-)
+import "slices"
 
 const (
 	// tank is the fuel between two yields: well under a millisecond of most code.
@@ -23,15 +20,6 @@ const (
 	// lengthGlobal holds a bulk operation's length while it is charged.
 	lengthGlobal
 	addedGlobals
-)
-
-// The added locals, counted from the end of a function's own.
-const (
-	roomLocal = iota
-	// fuelLocal copies the fuel, so that a tight loop does not wait to read
-	// back what it has just stored. It is refreshed after whatever else spends.
-	fuelLocal
-	addedLocals
 )
 
 // A meter inserts the charges into one module's code.
@@ -71,9 +59,8 @@ func (m *meter) global(op byte, added uint32) []byte {
 	return appendU32([]byte{op}, m.globals+added)
 }
 
-func (f function) local(op byte, added uint32) []byte {
-	return appendU32([]byte{op}, f.variables+added)
-}
+// room accesses the added local, which holds the stack left for the function's callees.
+func (f function) room(op byte) []byte { return appendU32([]byte{op}, f.variables) }
 
 // frame estimates the bytes of stack that the compiled function takes: its
 // variables, and more for the values that longer code has in hand.
@@ -103,13 +90,8 @@ func (m *meter) code() []byte {
 // function returns a guarded body in two parts: its locals and prologue, and
 // then its code, which is appended to out.
 func (m *meter) function(f function, out []byte) (head, code []byte) {
-	cost := constant(uint32(1 + len(f.code)/bodyBytesPerUnit))
-	refresh := slices.Concat(m.global(opGlobalGet, fuelGlobal), f.local(opLocalSet, fuelLocal))
-	fuel := f.local(opLocalGet, fuelLocal)
-	step := slices.Concat(fuel, cost, []byte{opI32Sub}, f.local(opLocalTee, fuelLocal),
-		m.global(opGlobalSet, fuelGlobal), ifNegative(fuel, m.refuel, refresh))
-	if os.Getenv("XGLOBAL") != "" { step, refresh = m.charge(cost), nil } //XX
-	passRoom := slices.Concat(f.local(opLocalGet, roomLocal), m.global(opGlobalSet, stackGlobal))
+	step := m.charge(constant(uint32(1 + len(f.code)/bodyBytesPerUnit)))
+	passRoom := append(f.room(opLocalGet), m.global(opGlobalSet, stackGlobal)...)
 
 	calls := false
 	for r := (reader{f.code}); len(r.rest) > 0; {
@@ -124,23 +106,23 @@ func (m *meter) function(f function, out []byte) (head, code []byte) {
 			r.immediates(op)
 			after = step
 		case opCall:
-			if after = refresh; r.u32() >= m.imports {
+			if r.u32() >= m.imports {
 				before, calls = passRoom, true
 			}
 		case opCallIndirect:
 			r.immediates(op)
-			before, after, calls = passRoom, refresh, true
+			before, calls = passRoom, true
 		default:
 			if r.immediates(op); op == opMisc && isBulk(from[1]) {
-				before, after = m.bulk, refresh
+				before = m.bulk
 			}
 		}
 		out = append(append(append(out, before...), from[:len(from)-len(r.rest)]...), after...)
 	}
 
-	head = slices.Concat(appendU32(nil, f.groups+1), f.declarations, []byte{addedLocals, i32}, m.charge(cost), refresh)
+	head = slices.Concat(appendU32(nil, f.groups+1), f.declarations, []byte{1, i32}, step)
 	if calls {
-		room := slices.Concat(m.global(opGlobalGet, stackGlobal), constant(f.frame()), []byte{opI32Sub}, f.local(opLocalTee, roomLocal))
+		room := slices.Concat(m.global(opGlobalGet, stackGlobal), constant(f.frame()), []byte{opI32Sub}, f.room(opLocalTee))
 		head = append(head, ifNegative(room, passRoom, []byte{opUnreachable})...)
 	}
 	return head, out

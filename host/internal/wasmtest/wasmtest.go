@@ -47,6 +47,11 @@ func Call(function int, args ...int32) Code {
 // Forever repeats body without end.
 func Forever(body ...Code) Code { return Do(Code{0x03, 0x40}, Do(body...), Code{0x0c, 0, 0x0b}) }
 
+// GrowTable adds empty entries to a table, and pushes its old size or -1.
+func GrowTable(table int, by int32) Code {
+	return Do(Code{0xd0, 0x70}, Const(by), Code{0xfc, 15}, number(table))
+}
+
 // If pops a value and runs body unless it is zero.
 func If(body ...Code) Code { return Do(Code{0x04, 0x40}, Do(body...), Code{0x0b}) }
 
@@ -58,7 +63,9 @@ type Func struct {
 	Params, Results int
 	// Wide, unless zero, is the number from 1 of a parameter that is an i64.
 	Wide int
-	Body Code
+	// Locals counts further i32 variables.
+	Locals int
+	Body   Code
 }
 
 // A Module has one exported memory, with Data at its start.
@@ -68,13 +75,15 @@ type Module struct {
 	Data           string
 	// Globals is the number of mutable ones.
 	Globals int
+	// Tables has the starting size of each table of functions.
+	Tables []int
 	// Start, unless zero, is the number of the start function.
 	Start int
 }
 
 // Bytes encodes the module.
 func (m Module) Bytes() []byte {
-	var types, imports, functions, bodies, globals []Code
+	var types, imports, functions, bodies, globals, tables []Code
 	exports := []Code{Do(sized(Code("memory")), Code{2, 0})}
 	for i, f := range slices.Concat(m.Imports, m.Funcs) {
 		i32s := func(n int) Code { return sized(bytes.Repeat([]byte{0x7f}, n)) }
@@ -89,7 +98,7 @@ func (m Module) Bytes() []byte {
 			continue
 		}
 		functions = append(functions, number(i))
-		bodies = append(bodies, sized(Do(Code{0}, f.Body, Code{0x0b})))
+		bodies = append(bodies, sized(Do(Code{1}, number(f.Locals), Code{0x7f}, f.Body, Code{0x0b})))
 		if f.Name != "" {
 			exports = append(exports, entry)
 		}
@@ -97,12 +106,15 @@ func (m Module) Bytes() []byte {
 	for range m.Globals {
 		globals = append(globals, Do(Code{0x7f, 1}, Const(0), Code{0x0b}))
 	}
+	for _, size := range m.Tables {
+		tables = append(tables, Do(Code{0x70, 0}, number(size)))
+	}
 	var start Code
 	if m.Start != 0 {
 		start = Do(Code{8}, sized(number(m.Start)))
 	}
 	return Do(Code("\x00asm\x01\x00\x00\x00"),
-		section(1, types...), section(2, imports...), section(3, functions...),
+		section(1, types...), section(2, imports...), section(3, functions...), section(4, tables...),
 		section(5, Do(Code{0}, number(max(1, m.Pages)))), section(6, globals...), section(7, exports...), start,
 		section(10, bodies...), section(11, Do(Code{0}, Const(0), Code{0x0b}, sized(Code(m.Data)))))
 }
