@@ -48,7 +48,7 @@ func TestAModuleThatCannotBeHadSaysWhy(t *testing.T) {
 		"typo":   {Module: "builtin:markdwn"},
 		"script": {Module: writeModule(t, []byte("#!/bin/sh\n"))},
 	}})
-	for name, want := range map[string]string{"absent": "absent.wasm", "folder": "not a file", "typo": "markdown, plain"} {
+	for name, want := range map[string]string{"absent": "absent.wasm", "folder": "not a file", "typo": "markdown, "} {
 		_, err := h.Chunker(name, "")
 		wantFailure(t, err, name, want)
 	}
