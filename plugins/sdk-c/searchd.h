@@ -84,6 +84,12 @@ static inline bool sd_is_space(char c) { return c == ' ' || (c >= '\t' && c <= '
 // sd_slice returns bytes from to to of s.
 static inline sd_str sd_slice(sd_str s, int from, int to) { return (sd_str){s.ptr + from, to - from}; }
 
+static inline bool sd_has_prefix(sd_str s, sd_str prefix) {
+    int i = 0;
+    while (i < s.len && i < prefix.len && s.ptr[i] == prefix.ptr[i]) i++;
+    return i == prefix.len;
+}
+
 // sd_trim leaves out the white space at both ends.
 static inline sd_str sd_trim(sd_str s) {
     while (s.len > 0 && sd_is_space(s.ptr[0])) s.ptr++, s.len--;
