@@ -25,6 +25,7 @@ var builtins = []struct {
 	name, kind string
 	Plugin
 }{
+	{"code", "chunker", Plugin{Module: builtinPrefix + "code"}},
 	{"markdown", "chunker", Plugin{Module: builtinPrefix + "markdown"}},
 	{"plain", "chunker", Plugin{Module: builtinPrefix + "plain"}},
 	{"minilm", "embedder", Plugin{
