@@ -45,6 +45,17 @@ func Builtins(kind string) (names []string) {
 	return names
 }
 
+// Builtin returns the declaration of one of the Builtins.
+func Builtin(name string) (Plugin, bool) {
+	for _, b := range builtins {
+		if b.name == name {
+			b.Options = maps.Clone(b.Options)
+			return b.Plugin, true
+		}
+	}
+	return Plugin{}, false
+}
+
 // A declared is one name's declaration, and what has been loaded for it.
 type declared struct {
 	name string

@@ -48,7 +48,8 @@ type plugin struct {
 	program  *program
 	loadErr  error
 
-	pool *pool
+	pool  *pool
+	tally tally
 
 	sharedOnce sync.Once
 	shared     any
@@ -99,6 +100,7 @@ func (p *plugin) run(ctx context.Context, entry string, c *call) error {
 	}
 	before := len(inst.memory.live)
 	err = inst.invoke(ctx, entry, c)
+	p.tally.add(inst, err)
 	// Linear memory never shrinks. What one huge input left behind would stay
 	// resident, and could fail a later call that fits a fresh instance.
 	if int64(len(inst.memory.live)-before) > p.decl.Memory/4 {

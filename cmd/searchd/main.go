@@ -36,6 +36,7 @@ type commandLine struct {
 	Check   checkCommand   `cmd:"" help:"Verify a scope's files, list orphans, and look for a word in them."`
 	Eval    evalCommand    `cmd:"" help:"Measure search quality on a judged collection in BEIR layout."`
 	Tune    tuneCommand    `cmd:"" help:"Measure this machine and a scope, and print the TOML for a chosen recall."`
+	Plugin  pluginCommand  `cmd:"" help:"Start, try, check and list plugins."`
 	Version versionCommand `cmd:"" help:"Show the build and the kernel level."`
 }
 

@@ -172,7 +172,7 @@ func open(ctx context.Context, opts Options, p place) (_ *Backend, err error) {
 		}
 	}()
 	plugins, err := host.New(host.Options{
-		Plugins: opts.Config.HostPlugins(), CacheDir: userCache("compiled"), Logger: opts.Logger, Progress: opts.Download,
+		Plugins: opts.Config.HostPlugins(), CacheDir: CodeCache(), Logger: opts.Logger, Progress: opts.Download,
 	})
 	if err != nil {
 		return nil, err
@@ -256,3 +256,6 @@ func dial(opts Options) (*Backend, error) {
 	}
 	return b, nil
 }
+
+// CodeCache returns the folder that keeps compiled plugins, or "" if there is none.
+func CodeCache() string { return userCache("compiled") }
