@@ -102,7 +102,8 @@ func explain(err error) string {
 	switch {
 	case errors.Is(err, wire.ErrUnauthorized):
 		return "the server refused the token; set SEARCH_TOKEN to the one it was started with"
-	case errors.Is(err, core.ErrSpaceChanged):
+	// When it is the model that has changed, the message names a command already.
+	case errors.Is(err, core.ErrSpaceChanged) && !strings.Contains(err.Error(), "searchd reindex"):
 		return err.Error() + "\na scope keeps its first embedder; leave out --embedder, or use another --scope"
 	}
 	return err.Error()
