@@ -88,15 +88,23 @@ static int chunk(sd_document *d) {
     number last = {0}, n;
     int start = 0, sections = 0, schedules = 0;
     bool after_blank = true;
+    // item is the last number of a list within the clause, which a blank line ends, or 0.
+    int item = 0;
     for (int at = 0; at < d->text.len && sections < SD_MAX_SECTIONS;) {
         int from = at;
         sd_str line = sd_trim(sd_line(d->text, &at));
         bool schedule = sections && after_blank && starts_schedule(line);
         after_blank = line.len == 0;
+        if (after_blank) item = 0;
+        bool numbered = read_number(line, &n);
+        if (numbered && last.depth && n.depth == 1 && is_digit(line.ptr[0]) && n.parts[0] == item + 1 && (item || last.parts[0])) {
+            item++;
+            continue;
+        }
         if (schedule) {
             schedules++;
             n = (number){0};
-        } else if (!read_number(line, &n) || n.depth > depth || !follows(&n, &last)) {
+        } else if (!numbered || n.depth > depth || !follows(&n, &last)) {
             if (sections == 0 && line.len > 0) {
                 if (line.len <= MAX_TITLE) sd_title(d, line);
                 sd_section(d, SD("preamble"), SD(""));
@@ -113,7 +121,7 @@ static int chunk(sd_document *d) {
         char id[64];
         sd_section(d, make_id(id, schedules, &n), above[n.depth]);
         for (int i = 0; i < n.depth; i++) sd_context(d, above[i]);
-        start = from, last = n, sections++;
+        start = from, last = n, item = 0, sections++;
     }
     sd_pack(d, start, d->text.len);
     return 0;

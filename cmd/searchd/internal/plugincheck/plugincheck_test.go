@@ -1,0 +1,52 @@
+package plugincheck
+
+import (
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"searchd/host"
+	"searchd/internal/testenv"
+)
+
+// check returns the tests that did not pass, once each, and every detail.
+func check(t *testing.T, kind string, decl host.Plugin) (faults, details string) {
+	t.Helper()
+	open := func() (*host.Host, error) { return host.New(host.Options{Plugins: map[string]host.Plugin{"it": decl}}) }
+	var found []string
+	err := Run(t.Context(), Subject{Name: "it", Kind: kind, Open: open}, func(f Finding) {
+		if details += f.Test + ": " + f.Detail + "\n"; f.Verdict == Fail || f.Verdict == Warn {
+			found = append(found, string(f.Verdict)+" "+f.Test)
+		}
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.Join(slices.Compact(found), ", "), details
+}
+
+func TestEachFaultOfAChunkerFailsItsOwnTest(t *testing.T) {
+	module := filepath.Join(t.TempDir(), "faulty.wasm")
+	out, err := exec.CommandContext(t.Context(), testenv.Program(t, "clang"), "--target=wasm32", "-O2", "-mbulk-memory", "-ffreestanding", "-nostdlib",
+		"-Wl,--no-entry", "-I", filepath.Join(testenv.Root(t), "plugins", "sdk-c"), "-o", module, "testdata/faulty.c").CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	for fault, want := range map[string][2]string{
+		"":            {"", "MiB in the largest instance"},
+		"declines":    {"", "1 declined"},
+		"traps":       {"FAIL odd input", "an empty text"},
+		"repeated id": {"FAIL odd input", "one letter"},
+		"state":       {"FAIL determinism", "a second call"},
+		"invalid id":  {"FAIL conformance", "sections[0].id"},
+		"long chunks": {"warn chunk size", "max_tokens"},
+		"nothing":     {"warn conformance", "no chunk"},
+	} {
+		faults, details := check(t, "chunker", host.Plugin{Module: module, Options: map[string]string{"fault": fault}})
+		if faults != want[0] || !strings.Contains(details, want[1]) {
+			t.Errorf("%q: got %q, want %q\n%s", fault, faults, want, details)
+		}
+	}
+}
