@@ -22,6 +22,8 @@
 //	...
 //	stack = room; call f
 //
+// Jumps that go round a loop only to come out further on are made direct: see jumps.go.
+//
 // These always hold:
 //
 //  1. Nothing is renumbered: the new globals, locals and exports come last.

@@ -51,11 +51,13 @@ func statement(r *rand.Rand, depth, callable int) w.Code {
 	case 8:
 		return w.Do(w.Const(n()), w.Code{opGlobalGet, 1}, w.Const(n()), w.Add, w.Code{opGlobalSet, 1, opGlobalGet, 1}, w.Store)
 	case 10: // the function's own last local, next to those that are added
-		return w.Do(w.Const(n()), w.Code{opLocalGet, 1}, w.Const(n()), w.Add, w.Code{opLocalTee, 1}, w.Store)
+		return w.Do(w.Const(n()), w.Code{opLocalGet, 2}, w.Const(n()), w.Add, w.Code{opLocalTee, 2}, w.Store)
 	case 11: // an early return, or a branch out of a block
 		return w.Do(w.Code{0x02, emptyBlock}, w.Const(n()%2), w.Code{0x0d, 0}, w.Const(n()/190), w.If(w.Code{0x0f}), inner(), w.Code{opEnd})
 	case 12:
 		return w.Do(w.Const(n()), w.GrowTable(0, 0), w.Store)
+	case 13:
+		return dispatching(r, int32(2000+8*(depth+10*callable)), inner)
 	case 9:
 		if callable > 0 {
 			return w.Call(r.IntN(callable))
@@ -64,11 +66,41 @@ func statement(r *rand.Rand, depth, callable int) w.Code {
 	return w.Do(inner(), inner())
 }
 
+// dispatching returns a loop around a switch, as Go compiles a function, whose
+// cases jump back and forth until the count at an address runs out.
+func dispatching(r *rand.Rand, at int32, inner func() w.Code) w.Code {
+	cases := 1 + r.IntN(4)
+	code := w.Do(w.Const(at, 6), w.Store, w.Code{opBlock, emptyBlock, opLoop, emptyBlock},
+		bytes.Repeat([]byte{opBlock, emptyBlock}, cases), w.Code{opLocalGet, 0, opBrTable, 5})
+	for range 5 + 1 {
+		// One label in so many leaves the loop.
+		label := r.IntN(cases + 1)
+		code = append(code, byte(label+label/cases))
+	}
+	for open := byte(cases - 1); open != 0xff; open-- {
+		spend := w.Do(w.Const(at, at), w.Load, w.Const(1), w.Sub, w.Store, w.Const(at), w.Load, w.Const(0), w.Code{opI32LtS, 0x0d, open + 1})
+		// The value may lie outside the table, and the local may not be the switch's.
+		jump := w.Do(w.Const(r.Int32N(7)-1), w.Code{opLocalSet, byte(r.IntN(8) / 7), opBr, open + 1})
+		code = w.Do(code, w.Code{opEnd}, spend, inner(), w.Const(min(1, r.Int32N(4))), w.If(jump))
+	}
+	return w.Do(code, w.Code{opEnd, opEnd})
+}
+
+func TestOnlyAForwardJumpSkipsItsDispatch(t *testing.T) {
+	jump := func(to int32, depth byte) w.Code { return w.Do(w.Const(to), w.Code{opLocalSet, 0, opBr, depth}) }
+	body := w.Do(w.Code{opLoop, emptyBlock}, bytes.Repeat([]byte{opBlock, emptyBlock}, 3), w.Code{opLocalGet, 0, opBrTable, 3, 0, 1, 2, 2, opEnd},
+		jump(2, 2), jump(0, 2), w.Code{opEnd, opEnd, opEnd})
+	guarded := rewrite(t, w.Module{Funcs: []w.Func{{Locals: 1, Body: body}}}.Bytes())
+	if !bytes.Contains(guarded, w.Do(jump(2, 1), jump(0, 2))) {
+		t.Errorf("got % x", guarded)
+	}
+}
+
 func randomModule(seed uint64) []byte {
 	r := rand.New(rand.NewPCG(seed, 0))
 	m := w.Module{Globals: 2, Tables: []int{3}, Data: "some data"}
 	for i := range 3 {
-		m.Funcs = append(m.Funcs, w.Func{Locals: 2, Body: w.Do(statement(r, 3, i), statement(r, 3, i), statement(r, 1, i))})
+		m.Funcs = append(m.Funcs, w.Func{Locals: 3, Body: w.Do(statement(r, 3, i), statement(r, 3, i), statement(r, 1, i))})
 	}
 	m.Funcs[2].Name, m.Start = "run", r.IntN(2)
 	return m.Bytes()

@@ -94,6 +94,7 @@ func (m *meter) function(f function, out []byte) (head, code []byte) {
 	passRoom := append(f.room(opLocalGet), m.global(opGlobalSet, stackGlobal)...)
 
 	calls := false
+	var jumps jumps
 	for r := (reader{f.code}); len(r.rest) > 0; {
 		var before, after []byte
 		from := r.rest
@@ -117,7 +118,8 @@ func (m *meter) function(f function, out []byte) (head, code []byte) {
 				before = m.bulk
 			}
 		}
-		out = append(append(append(out, before...), from[:len(from)-len(r.rest)]...), after...)
+		instruction := jumps.shorten(from[:len(from)-len(r.rest)], r.rest)
+		out = append(append(append(out, before...), instruction...), after...)
 	}
 
 	head = slices.Concat(appendU32(nil, f.groups+1), f.declarations, []byte{1, i32}, step)

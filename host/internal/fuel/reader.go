@@ -8,9 +8,12 @@ import (
 
 const (
 	opUnreachable  = 0x00
+	opBlock        = 0x02
 	opLoop         = 0x03
 	opIf           = 0x04
 	opEnd          = 0x0b
+	opBr           = 0x0c
+	opBrTable      = 0x0e
 	opCall         = 0x10
 	opCallIndirect = 0x11
 	opDrop         = 0x1a
@@ -123,11 +126,11 @@ func (r *reader) immediates(op byte) {
 func (r *reader) otherImmediates(op byte) {
 	switch op {
 	case opUnreachable, 0x01, 0x05, opEnd, 0x0f, opDrop, 0x1b, 0xd1: // and nop, else, return, select, ref.is_null
-	case 0x02, opLoop, opIf: // and block
+	case opBlock, opLoop, opIf:
 		r.blockType()
-	case 0x0c, 0x0d, opCall, 0x3f, opMemoryGrow, 0xd2: // br, br_if, memory.size, ref.func
+	case opBr, 0x0d, opCall, 0x3f, opMemoryGrow, 0xd2: // and br_if, memory.size, ref.func
 		r.u32()
-	case 0x0e: // br_table
+	case opBrTable:
 		r.skipIndexes(r.u32())
 		r.u32()
 	case opCallIndirect:
