@@ -16,11 +16,14 @@ import "encoding/binary"
 //
 // Each such jump would pay for the counter and for the switch. But if the block
 // that the switch would leave is still open, a branch can leave it directly. That
-// goes forward, so it needs no charge.
+// goes forward, so it needs no charge. For the calls and backward jumps that still
+// reach the switch, it becomes comparisons, which processors predict better than
+// a jump through a table.
 
 // A dispatch is a loop that starts with a switch on a local.
 type dispatch struct {
-	local  uint32
+	local uint32
+	// labels ends with the default.
 	labels []uint32
 	// blocks counts those between the loop and the switch, and open those of
 	// them that have not ended.
@@ -63,8 +66,11 @@ func (j *jumps) shorten(instruction, rest []byte) []byte {
 		if depth, ok := j.direct(recent[0], recent[1], operand(instruction)); ok {
 			return appendU32([]byte{opBr}, depth)
 		}
-	default:
-		j.opening = nil
+	case opBrTable:
+		if d := j.opening; d != nil {
+			j.opening = nil
+			return d.comparisons()
+		}
 	}
 	return instruction
 }
@@ -102,10 +108,34 @@ func readDispatch(r reader) *dispatch {
 		return nil
 	}
 	d := &dispatch{local: local, blocks: blocks, open: blocks}
-	for range r.u32() {
+	for range atMost(r.u32(), maxItems, "cases in one switch") + 1 {
 		d.labels = append(d.labels, r.u32())
 	}
 	return d
+}
+
+// comparisons stands in for the br_table, whose operand is on the stack. A call
+// starts at case 0, so that is tried first.
+func (d *dispatch) comparisons() []byte {
+	// starts has the first value of each run that shares a label.
+	var starts []uint32
+	for i, label := range d.labels {
+		if i == 0 || label != d.labels[i-1] {
+			starts = append(starts, uint32(i))
+		}
+	}
+	return d.search(appendU32([]byte{opI32Eqz, opBrIf}, d.labels[0]), starts, 0)
+}
+
+// search appends a binary search among runs, for use inside depth more blocks.
+func (d *dispatch) search(code []byte, starts []uint32, depth uint32) []byte {
+	if len(starts) == 1 {
+		return appendU32(append(code, opBr), d.labels[starts[0]]+depth)
+	}
+	half := len(starts) / 2
+	code = append(appendU32(append(code, opLocalGet), d.local), constant(starts[half])...)
+	code = d.search(append(code, opI32LtU, opIf, emptyBlock), starts[:half], depth+1)
+	return d.search(append(code, opEnd), starts[half:], depth)
 }
 
 func operand(instruction []byte) uint32 { return (&reader{instruction[1:]}).u32() }

@@ -13,6 +13,7 @@ const (
 	opIf           = 0x04
 	opEnd          = 0x0b
 	opBr           = 0x0c
+	opBrIf         = 0x0d
 	opBrTable      = 0x0e
 	opCall         = 0x10
 	opCallIndirect = 0x11
@@ -24,7 +25,9 @@ const (
 	opGlobalSet    = 0x24
 	opMemoryGrow   = 0x40
 	opI32Const     = 0x41
+	opI32Eqz       = 0x45
 	opI32LtS       = 0x48
+	opI32LtU       = 0x49
 	opI32Sub       = 0x6b
 	opI32ShrU      = 0x76
 	opMisc         = 0xfc
@@ -128,7 +131,7 @@ func (r *reader) otherImmediates(op byte) {
 	case opUnreachable, 0x01, 0x05, opEnd, 0x0f, opDrop, 0x1b, 0xd1: // and nop, else, return, select, ref.is_null
 	case opBlock, opLoop, opIf:
 		r.blockType()
-	case opBr, 0x0d, opCall, 0x3f, opMemoryGrow, 0xd2: // and br_if, memory.size, ref.func
+	case opBr, opBrIf, opCall, 0x3f, opMemoryGrow, 0xd2: // and memory.size, ref.func
 		r.u32()
 	case opBrTable:
 		r.skipIndexes(r.u32())
