@@ -62,6 +62,16 @@ func countByte(s string, c byte) int {
 // quicker than package strings.
 func Line(text string, from int) (line string, next int) {
 	end := from
+	for ; end+32 <= len(text); end += 32 {
+		a, b := matches(word(text, end), '\n'), matches(word(text, end+8), '\n')
+		c, d := matches(word(text, end+16), '\n'), matches(word(text, end+24), '\n')
+		if a|b|c|d != 0 {
+			// A word with no match counts 64, which lets in the count of the next.
+			ta, tb, tc := bits.TrailingZeros64(a), bits.TrailingZeros64(b), bits.TrailingZeros64(c)
+			end += (ta + ta>>6*(tb+tb>>6*(tc+tc>>6*bits.TrailingZeros64(d)))) >> 3
+			return text[from:end], end + 1
+		}
+	}
 	for ; end+8 <= len(text); end += 8 {
 		if m := matches(word(text, end), '\n'); m != 0 {
 			end += bits.TrailingZeros64(m) >> 3

@@ -53,8 +53,16 @@ func findHeadings(text string, from int) []sdk.Heading {
 	s := scanner{text: text}
 	for from < len(text) && len(s.headings) < sdk.MaxHeadings {
 		line, next := sdk.Line(text, from)
-		// Most lines only carry on a paragraph.
-		if s.leaf != paragraph || line == "" || !isLetter(line[0]) {
+		// A call is dear in WebAssembly, and most lines are prose, blank or code.
+		prose, outermost := line != "" && isLetter(line[0]), len(s.containers) == 0
+		switch {
+		case prose && s.leaf == paragraph:
+		case prose && s.leaf == noLeaf:
+			s.containers, s.emptyItem, s.leaf, s.opened = s.containers[:0], false, paragraph, from
+		case outermost && s.leaf == fencedCode && (line == "" || line[0] > ' ' && line[0] != s.closer[0]):
+		case outermost && line == "" && s.leaf != htmlBlock:
+			s.leaf = noLeaf
+		default:
 			s.scan(cursor{rest: line}, from, next)
 		}
 		from = next
