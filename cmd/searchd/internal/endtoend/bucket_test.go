@@ -254,7 +254,7 @@ func TestCommandsGoThroughTheHolderOfTheCacheOnlyForItsBucket(t *testing.T) {
 	s.run(0, "index notes")
 	s.holds("default", "notes/a.md")
 	s.run(1, "serve --listen 127.0.0.1:0", s.URL, "SEARCH_CACHE_DIR")
-	s.Storage += "/other"
+	s.Storage += "other"
 	s.run(1, "index notes", "for other storage")
 	s.Storage = s.cache()
 	s.run(2, "index notes", "is the cache of a bucket")
