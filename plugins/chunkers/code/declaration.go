@@ -32,7 +32,9 @@ func (l *language) declaration(code string, member bool) (heading string, holds 
 	if code[len(code)-1] == ';' && !strings.Contains(code, "}") {
 		return "", false
 	}
-	code = code[:min(len(code), maxHead)]
+	if len(code) > maxHead {
+		code = strings.ToValidUTF8(code[:maxHead], "")
+	}
 	for word, rest := cutWord(code); word != ""; word, rest = cutWord(rest) {
 		if holds = has(l.holders, word); holds || has(l.leaves, word) {
 			if l.bare == anywhere && word != "function" && (strings.Contains(rest, "(") || strings.HasSuffix(rest, "*")) {
@@ -62,7 +64,7 @@ func (l *language) nameAfter(keyword, rest string) string {
 	switch {
 	case keyword == "impl":
 		name, _, _ := strings.Cut(skipGroup(rest, '<', '>'), "{")
-		return strings.ToValidUTF8(strings.Join(strings.Fields(name), " "), "")
+		return strings.Join(strings.Fields(name), " ")
 	case l.name == "go" && rest == "(":
 		return " "
 	case l.name == "go" && strings.HasPrefix(rest, "("):
@@ -109,7 +111,7 @@ func cutWord(s string) (word, rest string) {
 	for i < len(s) && isWordByte(s[i]) {
 		i++
 	}
-	return strings.ToValidUTF8(s[:i], ""), trimIndent(s[i:])
+	return s[:i], trimIndent(s[i:])
 }
 
 func isWordByte(c byte) bool {
