@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"searchd/host"
@@ -89,15 +90,17 @@ func (c *checker) judge(test, passed string, err error) bool {
 	return true
 }
 
-// measure repeats work for a moment, and reports the mean time as show words it.
+// measure repeats work for a moment, and reports its best time, which other programs disturb least.
 func (c *checker) measure(work func() error, show func(seconds float64) string) {
 	const long = 300 * time.Millisecond
-	start, runs := time.Now(), 0.0
-	for ; runs == 0 || time.Since(start) < long; runs++ {
+	best := math.Inf(1)
+	for start := time.Now(); math.IsInf(best, 1) || time.Since(start) < long; {
+		began := time.Now()
 		if err := work(); err != nil {
 			c.judge("speed", "", err)
 			return
 		}
+		best = min(best, time.Since(began).Seconds())
 	}
-	c.report(Finding{"speed", Measure, show(time.Since(start).Seconds() / runs)})
+	c.report(Finding{"speed", Measure, show(best)})
 }

@@ -9,6 +9,7 @@ import (
 
 	"searchd/host"
 	"searchd/internal/testenv"
+	"searchd/internal/tinybert"
 )
 
 // check returns the tests that did not pass, once each, and every detail.
@@ -47,6 +48,23 @@ func TestEachFaultOfAChunkerFailsItsOwnTest(t *testing.T) {
 		faults, details := check(t, "chunker", host.Plugin{Module: module, Options: map[string]string{"fault": fault}})
 		if faults != want[0] || !strings.Contains(details, want[1]) {
 			t.Errorf("%q: got %q, want %q\n%s", fault, faults, want, details)
+		}
+	}
+}
+
+func TestAnEmbedderPassesOnlyWithItsWeights(t *testing.T) {
+	table := tinybert.Tensor{Shape: []int{4, 4}}
+	for i := range 16 {
+		table.Values = append(table.Values, float32(i*i%7))
+	}
+	weights := tinybert.Safetensors(map[string]tinybert.Tensor{"table": table, "gain": {Shape: []int{4}, Values: []float32{1, 2, 3, 4}}}, "F32")
+	for file, want := range map[string][2]string{"model.safetensors": {"", "4 dimensions"}, "other": {"FAIL conformance", "no weights"}} {
+		faults, details := check(t, "embedder", host.Plugin{
+			Module:  filepath.Join(testenv.Root(t), "testdata", "abi1", "embedder.wasm"),
+			Options: map[string]string{"model": tinybert.Write(t, map[string]string{"version": "1", file: weights})},
+		})
+		if faults != want[0] || !strings.Contains(details, want[1]) {
+			t.Errorf("%s: got %q, want %q\n%s", file, faults, want, details)
 		}
 	}
 }
