@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -39,6 +40,10 @@ type call struct {
 	logLines int
 	// aborted is why an import ended the call.
 	aborted error
+	// status is what the entry point returned, or 0 if it did not return.
+	status int32
+	// timeout stops the guest. An import may pause it.
+	timeout *time.Timer
 	// stopped is closed when the guest must stop, so that an import can give up waiting.
 	stopped   <-chan struct{}
 	exchanges [maxExchanges]*exchange

@@ -101,7 +101,7 @@ func (inst *instance) invoke(ctx context.Context, entry string, c *call) error {
 	inst.call, inst.result[0], inst.memory.refused = c, 0, false
 	inst.system.rewind()
 	inst.stack.Set(uint64(p.sideMemory()))
-	c.stopped = inst.stopped
+	c.stopped, c.timeout = inst.stopped, inst.timeout
 	defer c.closeExchanges()
 
 	inst.timeout.Reset(p.decl.Timeout)
@@ -120,6 +120,9 @@ func (inst *instance) invoke(ctx context.Context, entry string, c *call) error {
 	}
 
 	status := int32(inst.result[0])
+	if trap == nil {
+		c.status = status
+	}
 	switch {
 	case trap == nil && status == 0:
 		return nil

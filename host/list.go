@@ -9,7 +9,7 @@ import (
 )
 
 // kinds lists every kind of plugin.
-func kinds() []*kind { return []*kind{chunkerKind, embedderKind} }
+func kinds() []*kind { return []*kind{chunkerKind, embedderKind, storeKind} }
 
 // Info describes a plugin. It holds the value of no option and no secret.
 type Info struct {

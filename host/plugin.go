@@ -30,6 +30,8 @@ type kind struct {
 	spare int
 	// keepWarm is the most memory with which the last idle instance is kept.
 	keepWarm int
+	// realWorld gives it the real clocks and unpredictable random bytes.
+	realWorld bool
 }
 
 // A plugin is one declared module, used as one kind.

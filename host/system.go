@@ -1,6 +1,7 @@
 package host
 
 import (
+	cryptorand "crypto/rand"
 	"math/rand/v2"
 	"time"
 
@@ -11,7 +12,8 @@ import (
 const fixedTime = 946684800
 
 // A system is all that WASI shows a guest: no files, sockets or environment, a
-// clock that stands still, and the same random bytes in every call.
+// clock that stands still, and the same random bytes in every call. A kind with
+// realWorld has the real clocks and random bytes instead.
 type system struct {
 	inst   *instance
 	random rand.PCG
@@ -20,6 +22,9 @@ type system struct {
 }
 
 func (s *system) configure(config wazero.ModuleConfig) wazero.ModuleConfig {
+	if s.inst.plugin.kind.realWorld {
+		return config.WithStdout(s).WithStderr(s).WithRandSource(s).WithSysWalltime().WithSysNanotime().WithNanosleep(s.sleep)
+	}
 	return config.
 		WithStdout(s).WithStderr(s).WithRandSource(s).
 		WithWalltime(func() (int64, int32) { return fixedTime, 0 }, 1).
@@ -34,6 +39,9 @@ func (s *system) rewind() { s.random.Seed(1, 1) }
 // Read supplies the random bytes.
 func (s *system) Read(p []byte) (int, error) {
 	s.inst.unwindIfStopped()
+	if s.inst.plugin.kind.realWorld {
+		return cryptorand.Read(p)
+	}
 	for i := range p {
 		p[i] = byte(s.random.Uint64())
 	}

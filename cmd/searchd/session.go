@@ -23,7 +23,7 @@ const defaultScope = "default"
 // globals are the flags of every command.
 type globals struct {
 	Config  string `placeholder:"FILE" help:"Configuration file (default: ./searchd.toml, if present)."`
-	Storage string `placeholder:"DIR|URL" help:"Where the scopes are kept: a directory or s3://bucket/prefix (default: ./data)."`
+	Storage string `placeholder:"DIR|URL" help:"Where the scopes are kept: a directory, s3://bucket/prefix or plugin://name/prefix (default: ./data)."`
 	Scope   string `placeholder:"NAME" help:"The scope to work on (default: default)."`
 	URL     string `placeholder:"URL" help:"Go through the server at this address, with the token in SEARCH_TOKEN."`
 }

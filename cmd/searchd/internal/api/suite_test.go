@@ -31,6 +31,7 @@ var stores = map[string]func(*testing.T) (open func() storage.Store){
 		bucket := testbucket.New(t)
 		return func() storage.Store { return bucket.Open(t) }
 	},
+	"vault": newVault,
 }
 
 // A site is a server over a real engine.

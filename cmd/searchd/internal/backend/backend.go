@@ -70,7 +70,7 @@ func Open(ctx context.Context, opts Options) (*Backend, error) {
 	if opts.URL != "" {
 		return dial(opts)
 	}
-	p, err := locate(ctx, opts.Config)
+	p, err := locate(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +101,7 @@ func OpenToRead(ctx context.Context, opts Options) (*Backend, error) {
 // Hold opens the storage for a server. It fails if another server has it, but not
 // if a remote store is out of reach, which may pass.
 func Hold(ctx context.Context, opts Options) (*Backend, error) {
-	p, err := locate(ctx, opts.Config)
+	p, err := locate(ctx, opts)
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"searchd/cmd/searchd/internal/config"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 	"searchd/core/storage"
@@ -30,8 +29,12 @@ type place struct {
 	remote storage.Store
 }
 
-func locate(ctx context.Context, cfg *config.Config) (p place, err error) {
-	if p.home = cfg.Home(); cfg.Storage.Remote() {
+func locate(ctx context.Context, opts Options) (p place, err error) {
+	cfg := opts.Config
+	p.home = cfg.Home()
+	if name, prefix, ok := cfg.Storage.Plugin(); ok {
+		p.remote, err = openPluginStore(opts, name, prefix)
+	} else if cfg.Storage.Remote() {
 		p.remote, err = OpenStore(ctx, cfg.Storage)
 	}
 	return p, err

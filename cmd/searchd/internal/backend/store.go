@@ -13,6 +13,7 @@ import (
 	"searchd/core/storage"
 	"searchd/core/storage/dir"
 	"searchd/core/storage/s3"
+	"searchd/host"
 )
 
 // OpenStore opens the store at a URL. A directory is created and locked, and the
@@ -42,7 +43,7 @@ const (
 )
 
 // incurable has the failures that waiting will not cure. Their texts name the fix.
-var incurable = []error{s3.ErrNoCredentials, s3.ErrDenied, s3.ErrNoBucket}
+var incurable = []error{s3.ErrNoCredentials, s3.ErrDenied, s3.ErrNoBucket, host.ErrStoreMisconfigured}
 
 // ask sends a remote store one request. A fault of the configuration is
 // core.ErrInvalid.
@@ -56,7 +57,11 @@ func ask(ctx context.Context, store storage.Store, url string) error {
 	case slices.ContainsFunc(incurable, func(cause error) bool { return errors.Is(err, cause) }):
 		return wire.Errorf(core.ErrInvalid, "cannot use the storage: %v", err)
 	}
-	return fmt.Errorf("cannot reach %s: %w\ncheck SEARCH_STORAGE_AWS_ENDPOINT and the network, or try again", url, err)
+	settings := "SEARCH_STORAGE_AWS_ENDPOINT"
+	if _, ok := store.(pluginStore); ok {
+		settings = "the plugin's settings"
+	}
+	return fmt.Errorf("cannot reach %s: %w\ncheck %s and the network, or try again", url, err, settings)
 }
 
 // reach fails a command unless the remote store answers. A server fails only for

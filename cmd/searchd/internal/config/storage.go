@@ -13,8 +13,8 @@ import (
 
 // Storage is the [storage] table, with the SEARCH_STORAGE_ variables.
 type Storage struct {
-	// URL is s3://bucket/prefix, or the path of a directory, absolute or from the
-	// working directory.
+	// URL is s3://bucket/prefix, plugin://name/prefix, or the path of a directory,
+	// absolute or from the working directory.
 	URL string
 
 	// The rest is for a bucket. What is empty is left to the AWS defaults.
@@ -25,6 +25,13 @@ type Storage struct {
 // Remote reports whether the storage is not a directory, and so needs a cache.
 // A path has been cleaned, so it never holds two slashes in a row.
 func (s Storage) Remote() bool { return strings.Contains(s.URL, "://") }
+
+// Plugin returns the parts of a plugin:// URL, and whether the storage is one.
+func (s Storage) Plugin() (name, prefix string, ok bool) {
+	rest, ok := strings.CutPrefix(s.URL, "plugin://")
+	name, prefix, _ = strings.Cut(rest, "/")
+	return name, prefix, ok
+}
 
 // Cache is the [cache] table.
 type Cache struct {
@@ -50,14 +57,17 @@ func storageFrom(dir string) func(string) (string, error) {
 		switch lower := strings.ToLower(scheme); {
 		case !isURL && strings.HasPrefix(lower, "s3:"):
 			return "", errors.New(`a bucket is written s3://bucket/prefix; start a directory of this name with "./"`)
+		case !isURL && strings.HasPrefix(lower, "plugin:"),
+			isURL && lower == "plugin" && (rest == "" || rest[0] == '/' || strings.ContainsAny(rest, "@?#")):
+			return "", errors.New("a storage plugin is written plugin://name/prefix, with no user or query; its settings go in [plugins.name]")
 		case !isURL:
 			return pathFrom(dir)(text)
 		case lower == "s3" && strings.ContainsAny(rest, "@?#"):
 			return "", errors.New("a bucket is written s3://bucket/prefix, with no user or query; set the SEARCH_STORAGE_AWS_ variables for those")
-		case lower == "s3":
-			return "s3://" + strings.TrimRight(rest, "/"), nil
+		case lower == "s3" || lower == "plugin":
+			return lower + "://" + strings.TrimRight(rest, "/"), nil
 		case lower != "file":
-			return "", fmt.Errorf("storage of the kind %s is not supported; give s3://bucket/prefix, with any address in SEARCH_STORAGE_AWS_ENDPOINT, or the path of a directory", wire.Quote(scheme))
+			return "", fmt.Errorf("storage of the kind %s is not supported; give s3://bucket/prefix, with any address in SEARCH_STORAGE_AWS_ENDPOINT, plugin://name/prefix, or the path of a directory", wire.Quote(scheme))
 		}
 		u, err := url.Parse(text)
 		if err != nil || u.Host != "" && u.Host != "localhost" || u.RawQuery != "" || u.Fragment != "" {
@@ -96,7 +106,11 @@ func parseSwitch(text string) (bool, error) {
 // writes would go to a disk that nobody keeps. Only a flag says otherwise.
 func (c *Config) checkStorage(flags Flags) error {
 	const noBucket = "%s, but the storage is the directory %s; set SEARCH_STORAGE to s3://bucket/prefix, or remove that setting"
+	name, _, isPlugin := c.Storage.Plugin()
 	switch s := c.Storage; {
+	case isPlugin && flags.Storage == "" && s != Storage{URL: s.URL}:
+		return fmt.Errorf("a SEARCH_STORAGE_ variable describes a bucket, but the storage is the plugin %s; remove that setting", wire.Quote(name))
+	case isPlugin:
 	case !s.Remote() && flags.Storage != "":
 	case !s.Remote() && s != Storage{URL: s.URL}:
 		return fmt.Errorf(noBucket, "a SEARCH_STORAGE_ variable describes a bucket", s.URL)

@@ -1,4 +1,4 @@
-// Build compiles the guests under plugins/chunkers and plugins/embedders and
+// Build compiles the guests under plugins/{chunkers,embedders,storage} and
 // stores them for package builtin to embed. One version of Go gives the same
 // bytes on every machine.
 //
@@ -83,7 +83,7 @@ func findGuests(root string) (map[string]string, error) {
 	guests := map[string]string{}
 	for _, pkg := range strings.Fields(list) {
 		parts := strings.Split(pkg, "/")
-		if len(parts) != 4 || (parts[2] != "chunkers" && parts[2] != "embedders") {
+		if len(parts) != 4 || (parts[2] != "chunkers" && parts[2] != "embedders" && parts[2] != "storage") {
 			continue
 		}
 		if other := guests[parts[3]]; other != "" {
