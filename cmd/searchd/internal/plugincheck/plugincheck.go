@@ -70,6 +70,8 @@ func Run(ctx context.Context, subject Subject, report func(Finding)) (err error)
 	switch subject.Kind {
 	case "embedder":
 		c.embedder()
+	case "storage":
+		c.store()
 	default:
 		// Loading a module of no kind as a chunker names what it lacks.
 		c.chunker()

@@ -1,0 +1,52 @@
+package plugincheck
+
+import (
+	"context"
+	"io"
+	"strings"
+	"testing"
+
+	"searchd/core/storage"
+	"searchd/core/storage/dir"
+	"searchd/host"
+)
+
+func TestTheVaultPassesOnlyWithAKey(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiles a large module")
+	}
+	for key, want := range map[string]string{strings.Repeat("5a", 32): "", "short": "FAIL conformance"} {
+		faults, details := check(t, "storage", host.Plugin{Module: "builtin:vault", Folder: t.TempDir(), Secrets: map[string]string{"key": key}})
+		if faults != want || strings.Contains(details, "deletion: nothing is left") != (want == "") {
+			t.Errorf("got %q, want %q\n%s", faults, want, details)
+		}
+	}
+}
+
+// A careless store ignores ranges, taken keys and deletions.
+type careless struct{ storage.Store }
+
+func (s careless) Get(ctx context.Context, key string, _, _ int64) (io.ReadCloser, error) {
+	return s.Store.Get(ctx, key, 0, storage.ToEnd)
+}
+
+func (s careless) Create(ctx context.Context, key string, write func(io.Writer) error) error {
+	_ = s.Store.Create(ctx, key, write)
+	return nil
+}
+
+func (careless) Delete(context.Context, ...string) error { return nil }
+
+func TestEachFaultOfAStoreFailsItsOwnTest(t *testing.T) {
+	store, err := dir.Open(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer store.Close()
+	trial := &storeTrial{ctx: t.Context(), store: careless{store}}
+	for want, err := range map[string]error{"from byte 2": trial.basics(), "racing creates": trial.createOnly(), "not found": trial.clear()} {
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
