@@ -155,14 +155,14 @@ func (r *rig) stored(id string) (source *segment.Source) {
 	return source
 }
 
-// objects returns what the store has under a prefix, less the probe's passing keys.
+// objects returns what the store has under a prefix. The probe's passing keys must be asked for.
 func (r *rig) objects(prefix string) map[string]string {
 	r.t.Helper()
 	listed, err := r.store.List(r.ctx, prefix, "", 1<<20)
 	r.must(err)
 	all := map[string]string{}
 	for _, object := range listed {
-		if strings.HasPrefix(object.Key, "probe/") {
+		if prefix == "" && strings.HasPrefix(object.Key, "probe/") {
 			continue
 		}
 		body, err := r.store.Get(r.ctx, object.Key, 0, storage.ToEnd)
