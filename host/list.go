@@ -57,7 +57,7 @@ func (h *Host) List() []Info {
 		}
 		infos[i].SHA256, infos[i].ABI = m.digest, m.abi()
 		if k := m.kind(); k != nil {
-			infos[i].Kind = k.name
+			infos[i].Kind = strings.TrimSuffix(k.name, " plugin")
 		}
 	}
 	return infos

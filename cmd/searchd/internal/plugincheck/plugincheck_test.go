@@ -13,11 +13,18 @@ import (
 )
 
 // check returns the tests that did not pass, once each, and every detail.
-func check(t *testing.T, kind string, decl host.Plugin) (faults, details string) {
+func check(t *testing.T, decl host.Plugin) (faults, details string) {
 	t.Helper()
 	open := func() (*host.Host, error) { return host.New(host.Options{Plugins: map[string]host.Plugin{"it": decl}}) }
+	h, err := open()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer h.Close()
+	list := h.List()
+	kind := list[slices.IndexFunc(list, func(p host.Info) bool { return p.Name == "it" })].Kind
 	var found []string
-	err := Run(t.Context(), Subject{Name: "it", Kind: kind, Open: open}, func(f Finding) {
+	err = Run(t.Context(), Subject{Name: "it", Kind: kind, Open: open}, func(f Finding) {
 		if details += f.Test + ": " + f.Detail + "\n"; f.Verdict == Fail || f.Verdict == Warn {
 			found = append(found, string(f.Verdict)+" "+f.Test)
 		}
@@ -45,7 +52,7 @@ func TestEachFaultOfAChunkerFailsItsOwnTest(t *testing.T) {
 		"long chunks": {"warn chunk size", "max_tokens"},
 		"nothing":     {"warn conformance", "no chunk"},
 	} {
-		faults, details := check(t, "chunker", host.Plugin{Module: module, Options: map[string]string{"fault": fault}})
+		faults, details := check(t, host.Plugin{Module: module, Options: map[string]string{"fault": fault}})
 		if faults != want[0] || !strings.Contains(details, want[1]) {
 			t.Errorf("%q: got %q, want %q\n%s", fault, faults, want, details)
 		}
@@ -59,7 +66,7 @@ func TestAnEmbedderPassesOnlyWithItsWeights(t *testing.T) {
 	}
 	weights := tinybert.Safetensors(map[string]tinybert.Tensor{"table": table, "gain": {Shape: []int{4}, Values: []float32{1, 2, 3, 4}}}, "F32")
 	for file, want := range map[string][2]string{"model.safetensors": {"", "4 dimensions"}, "other": {"FAIL conformance", "no weights"}} {
-		faults, details := check(t, "embedder", host.Plugin{
+		faults, details := check(t, host.Plugin{
 			Module:  filepath.Join(testenv.Root(t), "testdata", "abi1", "embedder.wasm"),
 			Options: map[string]string{"model": tinybert.Write(t, map[string]string{"version": "1", file: weights})},
 		})

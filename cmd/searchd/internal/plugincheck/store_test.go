@@ -3,20 +3,20 @@ package plugincheck
 import (
 	"context"
 	"io"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"searchd/core/storage"
 	"searchd/core/storage/dir"
 	"searchd/host"
+	"searchd/internal/testenv"
 )
 
-func TestTheVaultPassesOnlyWithAKey(t *testing.T) {
-	if testing.Short() {
-		t.Skip("compiles a large module")
-	}
-	for key, want := range map[string]string{strings.Repeat("5a", 32): "", "short": "FAIL conformance"} {
-		faults, details := check(t, "storage", host.Plugin{Module: "builtin:vault", Folder: t.TempDir(), Secrets: map[string]string{"key": key}})
+func TestAStorePassesOnlyWithItsGrant(t *testing.T) {
+	module := filepath.Join(testenv.Root(t), "testdata", "abi1", "store.wasm")
+	for folder, want := range map[string]string{t.TempDir(): "", "": "FAIL conformance"} {
+		faults, details := check(t, host.Plugin{Module: module, Folder: folder})
 		if faults != want || strings.Contains(details, "deletion: nothing is left") != (want == "") {
 			t.Errorf("got %q, want %q\n%s", faults, want, details)
 		}
