@@ -19,10 +19,16 @@ type plan struct {
 	remove    []string
 }
 
+// sources tells what one state of a scope has stored, with "" for nothing.
+type sources interface {
+	Revision(source string) string
+	Chunker(source string) string
+}
+
 // decide plays the ops in order over the sources' revisions, where "" is no
 // source, and marks the upserts that need preparing. Pins are nil for an ended
 // scope.
-func (b *batch) decide(pins *catalog.Pins, stored func(source string) string) (plan, error) {
+func (b *batch) decide(pins *catalog.Pins, stored sources) (plan, error) {
 	type state struct {
 		existed  bool
 		revision string
@@ -36,14 +42,25 @@ func (b *batch) decide(pins *catalog.Pins, stored func(source string) string) (p
 		}
 		s := &states[o.first]
 		if o.first == i {
-			s.revision = stored(o.source)
+			s.revision = stored.Revision(o.source)
 			s.existed = s.revision != ""
 		}
 		replay := o.upsert != nil && o.revision == s.revision
+		// A caller's own revision does not cover the chunker, as a derived one does.
+		recut := false
+		if replay && o.chunker != nil && o.upsert.Revision != "" {
+			var was string
+			if s.last != nil {
+				was = s.last.cutBy
+			} else {
+				was = stored.Chunker(o.source)
+			}
+			recut = was != "" && parseCutBy(was).Chunker != o.chunker.Identity()
+		}
 		if !replay && o.replaces != nil && *o.replaces != s.revision {
 			return plan{}, o.locate(conflict(s.revision))
 		}
-		if p.effective[i] = o.revision != s.revision; p.effective[i] {
+		if p.effective[i] = o.revision != s.revision || recut; p.effective[i] {
 			s.revision, s.last = o.revision, o
 		}
 	}
@@ -126,7 +143,7 @@ func (b *batch) apply(ctx context.Context, d *writer.Draft) error {
 	if pins != nil && b.firstUpsert() != nil && !b.basis.fits(pins, generation) {
 		return errUnprepared
 	}
-	p, err := b.decide(pins, d.Revision)
+	p, err := b.decide(pins, d)
 	if err != nil {
 		return err
 	}

@@ -96,7 +96,7 @@ func (snap *snapshot) asUpsert(source *segment.Source) Upsert {
 	u := Upsert{
 		Source: source.ID, Revision: source.Revision, Title: source.Title, At: source.At, Fields: source.Fields,
 		Space: snap.space.clone(), WordsOnly: snap.space == nil, Embedder: snap.embedder,
-		Sections: make([]Section, len(source.Sections)),
+		Sections: make([]Section, len(source.Sections)), CutBy: parseCutBy(source.Chunker),
 	}
 	for i, s := range source.Sections {
 		chunks := make([]Chunk, len(s.Chunks))

@@ -36,10 +36,13 @@ func (b *batch) identify(ctx context.Context) error {
 		identity := ""
 		if u.Text != nil {
 			var err error
-			if o.chunker, err = b.scope.chunker(ctx, u); err != nil {
+			if o.chunker, o.chunkerName, err = b.scope.chunker(ctx, u); err != nil {
 				return o.locate(within("chunker: ", err))
 			}
 			identity = o.chunker.Identity()
+			o.cutBy = (&CutBy{identity, u.MediaType}).stored()
+		} else {
+			o.cutBy = u.CutBy.stored()
 		}
 		if o.revision = u.Revision; o.revision == "" || b.stream != "" {
 			contents[i] = o.hashContent(h)
@@ -62,19 +65,6 @@ func (b *batch) identify(ctx context.Context) error {
 	return nil
 }
 
-func (s *Scope) chunker(ctx context.Context, u *Upsert) (Chunker, error) {
-	plugins := s.engine.options.Plugins
-	if plugins == nil {
-		return nil, errorf(ErrInvalid, "the engine was opened without plugins: send sections in place of text")
-	}
-	name := cmp.Or(u.Chunker, s.settings().Chunker, AutoChunker)
-	chunker, err := plugins.Chunker(name, u.MediaType)
-	if err != nil {
-		return nil, pluginFailure(ctx, "chunker", name, err)
-	}
-	return chunker, nil
-}
-
 // hashContent covers what an upsert stores. Revisions are derived from it, so
 // changing it makes every source look new.
 func (o *op) hashContent(h *digest.Hasher) catalog.Digest {
@@ -82,6 +72,9 @@ func (o *op) hashContent(h *digest.Hasher) catalog.Digest {
 	h.Strings(u.Title, u.DefaultTitle, u.At, u.MediaType)
 	h.Fields(o.fields)
 	h.Optional(u.Text)
+	if u.CutBy != nil {
+		h.Strings(u.CutBy.Chunker, u.CutBy.MediaType)
+	}
 	for _, s := range u.Sections {
 		h.Strings(s.ID, s.Heading, s.At)
 		h.Strings(s.Context...)

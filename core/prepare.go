@@ -46,7 +46,7 @@ func (b *batch) foresee(ctx context.Context, open *registry.Scope) error {
 		return nil
 	}
 	return segment.Guard(func() error {
-		_, _ = b.decide(&b.basis.pins, snap.Revision)
+		_, _ = b.decide(&b.basis.pins, snap)
 		return nil
 	})
 }
@@ -120,7 +120,7 @@ func (b *batch) cutText(ctx context.Context, o *op, window int, count func(strin
 		}
 		doc.MaxTokens = max(window-taken, (window+1)/2)
 	}
-	name := cmp.Or(u.Chunker, b.scope.settings().Chunker)
+	name := o.chunkerName
 	out, err := o.chunker.Chunk(ctx, doc)
 	if err != nil {
 		return Chunked{}, pluginFailure(ctx, "chunker", name, err)
@@ -139,11 +139,8 @@ func (b *batch) cutText(ctx context.Context, o *op, window int, count func(strin
 // adopt puts an upsert's content into the form that segments take.
 func (o *op) adopt(content Chunked, hasSpace bool) {
 	o.cut = &segment.Source{
-		ID: o.source, Revision: o.revision, Title: content.Title, At: content.At, Fields: content.Fields,
+		ID: o.source, Revision: o.revision, Title: content.Title, At: content.At, Fields: content.Fields, Chunker: o.cutBy,
 		Sections: make([]segment.Section, len(content.Sections)),
-	}
-	if o.chunker != nil {
-		o.cut.Chunker = o.chunker.Identity()
 	}
 	for i, s := range content.Sections {
 		chunks := make([]segment.Chunk, len(s.Chunks))

@@ -82,8 +82,15 @@ func (s *Scope) Sources(ctx context.Context, q SourcesQuery) (SourcesPage, error
 		return SourcesPage{}, err
 	}
 	page := SourcesPage{Sources: []SourceInfo{}}
+	st := staleness{scope: s, known: map[string]bool{}}
 	err = s.read(ctx, func(snap *snapshot) {
-		infos, more := snap.held.Sources(q.After, limit)
+		var infos []segment.Info
+		var more bool
+		if q.Stale {
+			infos, more = snap.held.SourcesCutBy(func(stored []byte) bool { return st.stale(ctx, stored) }, q.After, limit)
+		} else {
+			infos, more = snap.held.Sources(q.After, limit)
+		}
 		for _, info := range infos {
 			page.Sources = append(page.Sources, sourceInfo(info))
 		}
@@ -91,7 +98,7 @@ func (s *Scope) Sources(ctx context.Context, q SourcesQuery) (SourcesPage, error
 			page.Next = new(infos[limit-1].ID)
 		}
 	})
-	if err != nil {
+	if err = cmp.Or(err, st.err); err != nil {
 		return SourcesPage{}, err
 	}
 	return page, nil

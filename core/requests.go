@@ -6,7 +6,8 @@ import "time"
 type Upsert struct {
 	Source string `json:"source"`
 	// Revision names this content: sending the current one again writes
-	// nothing. Left empty, it is derived from the content and the chunker.
+	// nothing, unless it is Text for another chunker than the one that cut it.
+	// Left empty, it is derived from the content and the chunker.
 	Revision string `json:"revision,omitzero"`
 	// Replaces, if set, must be the current revision; "" means that the source
 	// must not exist.
@@ -28,6 +29,8 @@ type Upsert struct {
 
 	// Sections that are empty but not nil keep the source with no chunks.
 	Sections []Section `json:"sections,omitzero"`
+	// CutBy, which Export sets, keeps for Sections the chunker that made them.
+	CutBy *CutBy `json:"cut_by,omitzero"`
 
 	// Text is cut into sections by Chunker, which defaults to the scope's.
 	Text      *string `json:"text,omitzero"`
@@ -106,6 +109,9 @@ type SourcesQuery struct {
 	After string
 	// Limit is 1 to 1,000; zero means 1,000.
 	Limit int
+	// Stale keeps only the sources whose text was cut by another chunker than the
+	// scope would use now, or by the same with other code or options.
+	Stale bool
 }
 
 // A SourceInfo describes a source without its text.

@@ -58,6 +58,8 @@ func (u *Upsert) checkBody() error {
 	switch {
 	case u.Text != nil && u.Sections != nil:
 		return invalid("text", "stands in place of sections: give only one of them")
+	case u.Text != nil && u.CutBy != nil:
+		return invalid("cut_by", "goes only with sections: leave it out")
 	case u.Text != nil:
 		return cmp.Or(checkText("text", *u.Text, maxDocument), checkText("default_title", u.DefaultTitle, maxHeading),
 			checkName("media_type", u.MediaType, maxLabel), checkName("chunker", u.Chunker, maxLabel))
@@ -70,7 +72,7 @@ func (u *Upsert) checkBody() error {
 	case u.Chunker != "":
 		return invalid("chunker", "goes only with text: leave it out")
 	}
-	return checkSections(u.Sections, u.Space)
+	return cmp.Or(u.CutBy.check(), checkSections(u.Sections, u.Space))
 }
 
 func checkSections(sections []Section, space *Space) error {

@@ -132,9 +132,11 @@ type op struct {
 	upsert   *Upsert
 
 	// An upsert has these once it is checked and identified.
-	fields   Fields
-	chunker  Chunker
-	revision string
+	fields  Fields
+	chunker Chunker
+	// chunkerName is for messages, and cutBy is a CutBy as it is stored.
+	chunkerName, cutBy string
+	revision           string
 
 	// written says that the op was at some point found to write, and stored that
 	// it was found to be its source's last word.

@@ -65,6 +65,10 @@ type declared struct {
 	module *module
 	// plugins has one entry for each kind that the module was asked to be.
 	plugins map[*kind]*plugin
+	// used lists the kinds as which it has been handed out, and is guarded likewise.
+	used []*kind
+	// started, which Host.reloading guards, says that it has started as a chunker.
+	started bool
 }
 
 // A module is the code of a declaration.

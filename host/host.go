@@ -3,7 +3,7 @@
 //
 // These always hold:
 //
-//  1. A module is compiled at its first call, not before.
+//  1. A module is compiled at its first call, or by Check or Reload, not before.
 //  2. An instance serves one call at a time, and none after a call that trapped
 //     or was stopped.
 //  3. A call is bounded in memory, time, output and log volume. Breaking a bound
@@ -71,9 +71,15 @@ type Options struct {
 type Host struct {
 	opts Options
 
-	mu       sync.Mutex
-	closed   bool
+	// reloading lets one Check or Reload run at a time.
+	reloading sync.Mutex
+
+	mu     sync.Mutex
+	closed bool
+	// declared is replaced whole, and never changed.
 	declared map[string]*declared
+	// retired holds the replaced plugins, each with the timer that will close it.
+	retired map[*plugin]*time.Timer
 }
 
 var errClosed = errors.New("the plugin host is closed")
@@ -87,7 +93,7 @@ func New(opts Options) (*Host, error) {
 	if opts.Logger == nil {
 		opts.Logger = slog.New(slog.DiscardHandler)
 	}
-	return &Host{opts: opts, declared: all}, nil
+	return &Host{opts: opts, declared: all, retired: map[*plugin]*time.Timer{}}, nil
 }
 
 // plugin returns the declared plugin name as one of kind k.
@@ -102,7 +108,11 @@ func (h *Host) plugin(name string, k *kind) (*plugin, error) {
 		known := slices.Sorted(maps.Keys(h.declared))
 		return nil, invalid("no %s is named %q: the declared plugins are %s", k.name, name, strings.Join(known, ", "))
 	}
-	return d.as(h, k)
+	p, err := d.as(h, k)
+	if err == nil && !slices.Contains(d.used, k) {
+		d.used = append(d.used, k)
+	}
+	return p, err
 }
 
 // Close stops the calls in flight, waits for them, and frees every instance.
@@ -112,7 +122,11 @@ func (h *Host) Close() error {
 	for _, d := range h.declared {
 		plugins = slices.AppendSeq(plugins, maps.Values(d.plugins))
 	}
-	h.closed, h.declared = true, nil
+	for p, timer := range h.retired {
+		timer.Stop()
+		plugins = append(plugins, p)
+	}
+	h.closed, h.declared, h.retired = true, nil, nil
 	h.mu.Unlock()
 
 	var errs []error

@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -53,6 +54,9 @@ type plugin struct {
 	pool  *pool
 	tally tally
 
+	// begun and ended count its calls.
+	begun, ended atomic.Uint64
+
 	sharedOnce sync.Once
 	shared     any
 }
@@ -83,10 +87,15 @@ func share[T any](p *plugin, create func() T) T {
 	return value
 }
 
+// noEntry has run make sure of an instance, and call nothing.
+const noEntry = ""
+
 // run calls one entry point on a free instance, compiling the module and
 // making the instance if need be. A new instance's searchd_init sees the
 // options and c.state, but not c's input or arguments.
 func (p *plugin) run(ctx context.Context, entry string, c *call) error {
+	p.begun.Add(1)
+	defer p.ended.Add(1)
 	if err := p.load(ctx); err != nil {
 		return err
 	}
@@ -99,6 +108,9 @@ func (p *plugin) run(ctx context.Context, entry string, c *call) error {
 		if inst, err = p.instantiate(ctx, c.state); err != nil {
 			return err
 		}
+	}
+	if entry == noEntry {
+		return nil
 	}
 	before := len(inst.memory.live)
 	err = inst.invoke(ctx, entry, c)

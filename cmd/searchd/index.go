@@ -69,6 +69,7 @@ func (f pluginFlags) options(s *session, b *backend.Backend) ingest.Options {
 func (f folderFlags) options(s *session, b *backend.Backend) ingest.Options {
 	opts := f.pluginFlags.options(s, b)
 	opts.Own, opts.Claims, opts.Force = ownFiles(s), b.Labels, f.Force
+	opts.Reloaded = b.Reloaded()
 	opts.Observer = statusObserver{s.console, b, opts.Scope}
 	return opts
 }

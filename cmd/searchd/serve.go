@@ -39,6 +39,7 @@ func (c *serveCommand) Run(s *session) error {
 	}
 	// The heap peaks in a large rewrite, whose arrays cost the collector little to mark.
 	preferGCPercent(60)
+	hangups := catchHangups()
 	return s.with(backend.Hold, func(b *backend.Backend) error {
 		if len(folders) > 0 {
 			// Whoever waits for indexing to end must not find it not yet begun.
@@ -54,6 +55,7 @@ func (c *serveCommand) Run(s *session) error {
 		if len(folders) > 0 {
 			work.Go(func() error { return c.watch(ctx, s, b, folders, s.console.Note) })
 		}
+		work.Go(func() error { return reloadAt(ctx, hangups, b) })
 		work.Go(func() error { return awaitEnd(ctx, s, server) })
 		return work.Wait()
 	})

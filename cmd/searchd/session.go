@@ -37,6 +37,7 @@ type session struct {
 
 	// configure sets these.
 	config *config.Config
+	reread func() (*config.Config, error)
 	log    *slog.Logger
 }
 
@@ -47,9 +48,13 @@ func (s *session) configure(listen string) (err error) {
 	if err := core.CheckScopeName(s.scope()); err != nil {
 		return err
 	}
-	if s.config, err = config.Load(config.Flags{File: s.Config, Storage: s.Storage, Listen: listen}, os.LookupEnv); err != nil {
+	flags := config.Flags{File: s.Config, Storage: s.Storage, Listen: listen}
+	s.reread = func() (*config.Config, error) { return config.Load(flags, os.LookupEnv) }
+	if s.config, err = s.reread(); err != nil {
 		return usageError{err}
 	}
+	// A file that has gone must fail a reload, and not read as the defaults.
+	flags.File = s.config.File
 	s.log = slog.New(slog.NewTextHandler(s.console, &slog.HandlerOptions{Level: s.config.Log.Level}))
 	return nil
 }
@@ -64,7 +69,7 @@ func (s *session) with(open opener, work func(*backend.Backend) error) error {
 			return err
 		}
 	}
-	b, err := open(s.ctx, backend.Options{Config: s.config, URL: s.URL, Logger: s.log, Download: s.console.Download})
+	b, err := open(s.ctx, backend.Options{Config: s.config, Reread: s.reread, URL: s.URL, Logger: s.log, Download: s.console.Download})
 	if err != nil {
 		return err
 	}

@@ -151,15 +151,21 @@ func (s *Segment) sectionIDs() *packed.Strings {
 // Version returns the version of the commit that wrote a source.
 func (s *Segment) Version(source uint32) uint64 { return s.versions().At(int(source)) }
 
+// Chunker returns what cut a source, which may be nothing.
+func (s *Segment) Chunker(source uint32) []byte {
+	revisions := s.revisions()
+	return revisions.chunkers.At(int(revisions.chunker.At(int(source))))
+}
+
 // Info describes a source.
 func (s *Segment) Info(source uint32) Info {
 	from, to := s.SourceRows(source)
-	revisions, times := s.revisions(), s.times()
+	times := s.times()
 	return Info{
 		ID:       s.ID(source),
 		Revision: s.Revision(source),
 		At:       string(times.values.At(int(times.source.At(int(source))))),
-		Chunker:  string(revisions.chunkers.At(int(revisions.chunker.At(int(source))))),
+		Chunker:  string(s.Chunker(source)),
 		Version:  s.Version(source),
 		Chunks:   to - from,
 	}

@@ -73,6 +73,14 @@ func (d *Draft) Revision(source string) string {
 	return d.Content.Revision(source)
 }
 
+// Chunker is Content.Chunker, with the draft's own sources.
+func (d *Draft) Chunker(source string) string {
+	if i, ok := d.addedAt[source]; ok {
+		return d.added[i].Source.Chunker
+	}
+	return d.Content.Chunker(source)
+}
+
 // Vectors returns Content.Vector, with the draft's own sources as they are now.
 func (d *Draft) Vectors() func(segment.Hash) []float32 {
 	own := map[segment.Hash][]float32{}

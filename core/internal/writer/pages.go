@@ -15,6 +15,19 @@ func (c *Content) Sources(after string, limit int) (infos []segment.Info, more b
 	return c.page(limit, byID, func(v *segment.View) iter.Seq[uint32] { return v.ByID(after) })
 }
 
+// SourcesCutBy is Sources, of those whose chunker is wanted.
+func (c *Content) SourcesCutBy(wanted func(chunker []byte) bool, after string, limit int) (infos []segment.Info, more bool) {
+	return c.page(limit, byID, func(v *segment.View) iter.Seq[uint32] {
+		return func(yield func(uint32) bool) {
+			for ordinal := range v.ByID(after) {
+				if wanted(v.Chunker(ordinal)) && !yield(ordinal) {
+					return
+				}
+			}
+		}
+	})
+}
+
 // Changes is Sources in the order of version and then id, from just after the
 // pair given.
 func (c *Content) Changes(version uint64, id string, limit int) (infos []segment.Info, more bool) {

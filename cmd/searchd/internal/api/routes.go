@@ -32,7 +32,7 @@ var routes = []route{
 	{method: "POST", pattern: "/v1/{scope}/delete", body: true, writes: true, serve: relay(wire.DecodeDelete, service.Service.Delete)},
 	{method: "POST", pattern: "/v1/{scope}/batch", body: true, writes: true, serve: relay(wire.DecodeBatch, service.Service.Batch)},
 	{method: "POST", pattern: "/v1/{scope}/known", body: true, serve: relay(wire.DecodeHashes, known)},
-	{method: "GET", pattern: "/v1/{scope}/sources", params: []string{"after", "limit"}, serve: (*Server).sources},
+	{method: "GET", pattern: "/v1/{scope}/sources", params: []string{"after", "limit", "stale"}, serve: (*Server).sources},
 	{method: "GET", pattern: "/v1/{scope}/source", params: []string{"id"}, serve: (*Server).source},
 	{method: "GET", pattern: "/v1/{scope}/export", serve: (*Server).export},
 	{method: "GET", pattern: "/v1/{scope}/changes", params: []string{"after", "cursor", "limit"}, serve: (*Server).changes},
@@ -41,6 +41,8 @@ var routes = []route{
 	{method: "GET", pattern: "/v1/{scope}/status", serve: (*Server).status},
 	{method: "POST", pattern: "/v1/{scope}/check", body: true, serve: relay(wire.DecodeCheck, service.Service.Check)},
 	{method: "POST", pattern: "/v1/{scope}/end", serve: (*Server).end},
+	{method: "GET", pattern: "/v1/_plugins", serve: (*Server).plugins},
+	{method: "POST", pattern: "/v1/_plugins/reload", serve: (*Server).reload},
 	{method: "DELETE", pattern: "/v1/{scope}", serve: (*Server).drop},
 	{method: "GET", pattern: "/v1", params: []string{"after", "limit"}, serve: (*Server).scopes},
 	{method: "GET", pattern: "/healthz", public: true, serve: (*Server).health},
@@ -109,6 +111,10 @@ func (s *Server) sources(r *request) (err error) {
 	if q.Limit, err = r.limit(); err != nil {
 		return err
 	}
+	stale := r.params.Get("stale")
+	if q.Stale = stale == "true"; r.params.Has("stale") && !q.Stale && stale != "false" {
+		return wire.Errorf(core.ErrInvalid, "stale: must be true or false")
+	}
 	return r.answer(s.opts.Service.Sources(s.work, r.scope, q))
 }
 
@@ -155,6 +161,10 @@ func (s *Server) end(r *request) error {
 	dropped, err := s.opts.Service.End(s.work, r.scope)
 	return r.answer(wire.Dropped{Ended: true, Dropped: dropped}, err)
 }
+
+func (s *Server) plugins(r *request) error { return r.answer(s.opts.Service.Plugins(s.work)) }
+
+func (s *Server) reload(r *request) error { return r.answer(s.opts.Service.Reload(s.work)) }
 
 func (s *Server) health(r *request) error {
 	return r.answer(wire.Health{OK: true, Busy: s.opts.Busy != nil && s.opts.Busy()}, nil)

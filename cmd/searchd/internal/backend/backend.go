@@ -39,6 +39,8 @@ const (
 // Options say what to open.
 type Options struct {
 	Config *config.Config
+	// Reread gives the configuration as it is now, for a reload.
+	Reread func() (*config.Config, error)
 	// URL names a server to use in place of the storage.
 	URL    string
 	Logger *slog.Logger
@@ -55,9 +57,10 @@ type Backend struct {
 	Labels ingest.Claims
 
 	opts Options
-	// home and engine are nil when another process does the work.
+	// home, engine and loader are nil when another process does the work.
 	home     *dir.Store
 	engine   *core.Engine
+	loader   *loader
 	closers  []func() error
 	indexing atomic.Pointer[indexing]
 	// failed has room for an error from the listener and one from the store.
@@ -182,9 +185,13 @@ func open(ctx context.Context, opts Options, p place) (_ *Backend, err error) {
 		return nil, err
 	}
 	b.closers = append(b.closers, b.home.Close)
+	// Only the holder checks the modules, so that a bad one stops no client of a server.
+	if b.loader, err = newLoader(ctx, opts, plugins); err != nil {
+		return nil, err
+	}
 	var store storage.Store = b.home
 	cfg := opts.Config
-	engine := core.Options{Settings: cfg.Settings, Plugins: plugins, Logger: opts.Logger, WriteMemory: cfg.Limits.Engine()}
+	engine := core.Options{Settings: b.loader.settings, Plugins: plugins, Logger: opts.Logger, WriteMemory: cfg.Limits.Engine()}
 	if p.remote != nil {
 		if closer, ok := p.remote.(io.Closer); ok {
 			b.closers = append(b.closers, closer.Close)
@@ -201,7 +208,7 @@ func open(ctx context.Context, opts Options, p place) (_ *Backend, err error) {
 		return nil, err
 	}
 	b.closers = append(b.closers, b.engine.Close)
-	b.Service = service.Local(b.engine)
+	b.Service = service.Configured(b.engine, b.loader)
 	return b, nil
 }
 

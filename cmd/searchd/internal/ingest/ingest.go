@@ -27,6 +27,8 @@ type Options struct {
 	// Force lets a folder take over another's label, and an empty folder delete
 	// its sources.
 	Force bool
+	// Reloaded, if set, wakes a watch, which else learns of a reload at its next pass.
+	Reloaded <-chan struct{}
 
 	Observer Observer
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"searchd/cmd/searchd/internal/format"
 	"searchd/cmd/searchd/internal/service"
@@ -37,6 +38,8 @@ type syncer struct {
 	touched map[string]bool
 	// told holds what has been said of paths that are met in every pass.
 	told map[string]bool
+	// loadedAt is that of the plugins, as a watch last saw it.
+	loadedAt time.Time
 }
 
 func newSyncer(ctx context.Context, opts Options, folders []*Folder) (*syncer, error) {

@@ -49,6 +49,7 @@ func Watch(ctx context.Context, opts Options, folders []*Folder, passed func(Sum
 		}
 	}
 	for {
+		s.followReload(ctx)
 		summary, err := s.pass(ctx)
 		if ctx.Err() != nil {
 			return nil
@@ -65,6 +66,19 @@ func Watch(ctx context.Context, opts Options, folders []*Folder, passed func(Sum
 	}
 }
 
+// followReload has every file read again after a reload, since the chunker may
+// have changed. A file that would be cut as before costs only its hash.
+func (s *syncer) followReload(ctx context.Context) {
+	plugins, err := s.Service.Plugins(ctx)
+	if err != nil || plugins.LoadedAt.Equal(s.loadedAt) {
+		return // The pass reports a server that is away.
+	}
+	s.loadedAt = plugins.LoadedAt
+	for path := range s.synced {
+		s.touched[path] = true
+	}
+}
+
 func (s *syncer) awaitChange(ctx context.Context, watcher *fsnotify.Watcher, patience time.Duration) {
 	timer := time.NewTimer(patience)
 	defer timer.Stop()
@@ -72,6 +86,8 @@ func (s *syncer) awaitChange(ctx context.Context, watcher *fsnotify.Watcher, pat
 	for {
 		select {
 		case <-ctx.Done():
+			return
+		case <-s.Reloaded:
 			return
 		case <-timer.C:
 			return

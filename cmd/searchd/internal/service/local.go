@@ -9,9 +9,15 @@ import (
 
 // Local returns the Service of an engine in this process. The caller closes
 // the engine.
-func Local(engine *core.Engine) Service { return local{engine} }
+func Local(engine *core.Engine) Service { return Configured(engine, noLoader{}) }
 
-type local struct{ engine *core.Engine }
+// Configured is Local for an engine whose plugins and settings come from loader.
+func Configured(engine *core.Engine, loader Loader) Service { return local{loader, engine} }
+
+type local struct {
+	Loader
+	engine *core.Engine
+}
 
 func (l local) Scopes(ctx context.Context, after string, limit int) (core.ScopesPage, error) {
 	return l.engine.Scopes(ctx, after, limit)

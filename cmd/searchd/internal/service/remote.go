@@ -49,7 +49,8 @@ type remote struct {
 	client      *http.Client
 }
 
-// A call is one request to a scope, or to /v1 itself if its path is only a query.
+// A call is one request to a scope, or to /v1 itself if its path is only a query or
+// begins with an underscore.
 type call struct {
 	method, scope, path string
 	body                any
@@ -79,6 +80,9 @@ func (r *remote) Known(ctx context.Context, scope string, hashes []string) ([]st
 
 func (r *remote) Sources(ctx context.Context, scope string, q core.SourcesQuery) (core.SourcesPage, error) {
 	path := "/sources?after=" + url.QueryEscape(q.After) + limitParam(q.Limit)
+	if q.Stale {
+		path += "&stale=true"
+	}
 	return ask[core.SourcesPage](ctx, r, call{"GET", scope, path, nil, false})
 }
 
@@ -176,7 +180,7 @@ func (r *remote) lost(ctx context.Context, c call, err error) error {
 
 func (r *remote) request(ctx context.Context, c call) (*http.Request, error) {
 	target := r.base + "/v1"
-	if !strings.HasPrefix(c.path, "?") {
+	if !strings.HasPrefix(c.path, "?") && !strings.HasPrefix(c.path, "/_") {
 		if err := core.CheckScopeName(c.scope); err != nil {
 			return nil, err
 		}

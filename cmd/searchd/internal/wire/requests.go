@@ -50,6 +50,8 @@ func (r *reader) upsert() (u core.Upsert) {
 			u.Embedder = r.nonEmpty()
 		case "sections":
 			u.Sections = list(r, (*reader).section)
+		case "cut_by":
+			u.CutBy = r.cutBy()
 		case "text":
 			u.Text = r.nullable()
 		case "default_title":
@@ -59,7 +61,7 @@ func (r *reader) upsert() (u core.Upsert) {
 		case "chunker":
 			u.Chunker = r.nonEmpty()
 		default:
-			r.unknown("source, revision, replaces, title, at, fields, space, embedder, sections, text, default_title, media_type and chunker")
+			r.unknown("source, revision, replaces, title, at, fields, space, embedder, sections, cut_by, text, default_title, media_type and chunker")
 		}
 	}
 	r.require(hasSource, "source")

@@ -1,0 +1,107 @@
+package backend
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"searchd/cmd/searchd/internal/config"
+	"searchd/cmd/searchd/internal/wire"
+	"searchd/core"
+	"searchd/host"
+)
+
+// A loader holds all that a reload can change.
+type loader struct {
+	opts Options
+	host *host.Host
+	// one lets one reload run at a time, so that the last file read is the one in effect.
+	one sync.Mutex
+	now atomic.Pointer[loaded]
+	// reloaded has room for one signal that a reload has succeeded.
+	reloaded chan struct{}
+}
+
+type loaded struct {
+	config *config.Config
+	at     time.Time
+}
+
+// newLoader checks the modules that plugins declares.
+func newLoader(ctx context.Context, opts Options, plugins *host.Host) (*loader, error) {
+	if err := plugins.Check(ctx, opts.Config.Uses()); err != nil {
+		return nil, err
+	}
+	l := &loader{opts: opts, host: plugins, reloaded: make(chan struct{}, 1)}
+	l.apply(opts.Config)
+	return l, nil
+}
+
+// apply puts a configuration into effect, at the instant when its plugins are.
+// Whatever else is to follow the file joins here. It cannot fail: what may be
+// wrong is for config.Load to refuse.
+func (l *loader) apply(cfg *config.Config) {
+	l.now.Store(&loaded{cfg, time.Now().UTC()})
+}
+
+func (l *loader) settings(scope string) core.Settings { return l.now.Load().config.Settings(scope) }
+
+// Reload implements service.Loader, and logs the outcome.
+func (l *loader) Reload(ctx context.Context) (wire.Reloaded, error) {
+	l.one.Lock()
+	defer l.one.Unlock()
+	var answer wire.Reloaded
+	cfg, err := l.opts.Reread()
+	if err == nil {
+		answer.Changed, err = l.host.Reload(ctx, cfg.HostPlugins(), cfg.Uses(), func() { l.apply(cfg) })
+	}
+	if err != nil {
+		// A plugin's message can hold no document here, since it has seen none.
+		l.opts.Logger.Error("cannot reload, so nothing has changed", "error", err)
+		return wire.Reloaded{}, refusal(err)
+	}
+	l.opts.Logger.Info("reloaded", "changed", answer.Changed)
+	if answer.NeedsRestart = l.opts.Config.Unreloaded(cfg); len(answer.NeedsRestart) > 0 {
+		l.opts.Logger.Warn("some changes need a restart", "tables", answer.NeedsRestart)
+	}
+	select {
+	case l.reloaded <- struct{}{}:
+	default:
+	}
+	return answer, nil
+}
+
+// refusal makes one error of every fault that a reload found, with the first one's code.
+func refusal(err error) error {
+	e := wire.Errorf(core.ErrInvalid, "nothing was reloaded: %s", strings.ReplaceAll(err.Error(), "\n", "; "))
+	if first, ok := errors.AsType[*core.Error](err); ok {
+		e.Code = first.Code
+	}
+	return e
+}
+
+// Plugins implements service.Loader.
+func (l *loader) Plugins(context.Context) (wire.Plugins, error) {
+	answer := wire.Plugins{LoadedAt: l.now.Load().at}
+	for _, p := range l.host.List() {
+		if p.Err != nil {
+			return wire.Plugins{}, p.Err
+		}
+		answer.Plugins = append(answer.Plugins, wire.Plugin{
+			Name: p.Name, Kind: p.Kind, Module: p.Module, ABI: p.ABI, SHA256: p.SHA256, Pinned: p.Pinned,
+			Trusted: p.Trusted, AllowHosts: p.AllowHosts, Folder: p.Folder, Secrets: p.Secrets,
+		})
+	}
+	return answer, nil
+}
+
+// Reloaded tells one receiver that a reload has succeeded in this process.
+func (b *Backend) Reloaded() <-chan struct{} {
+	if b.loader == nil {
+		return nil
+	}
+	return b.loader.reloaded
+}

@@ -1,0 +1,33 @@
+package config
+
+import "searchd/host"
+
+// Uses lists the plugins that any scope's settings name.
+func (c *Config) Uses() host.Uses {
+	uses := host.Uses{Chunkers: []string{c.defaults.Chunker}, Embedders: []string{c.defaults.Embedder}}
+	for _, rule := range c.scopes {
+		uses.Chunkers = append(uses.Chunkers, rule.settings.Chunker)
+		uses.Embedders = append(uses.Embedders, rule.settings.Embedder)
+	}
+	return uses
+}
+
+// Unreloaded names what differs in next, and is read only at a start.
+func (c *Config) Unreloaded(next *Config) (names []string) {
+	for _, part := range []struct {
+		name string
+		same bool
+	}{
+		{"server", c.Server == next.Server},
+		{"storage", c.Storage == next.Storage},
+		{"cache", c.Cache == next.Cache},
+		{"limits", c.Limits == next.Limits},
+		{"log", c.Log == next.Log},
+		{"token", c.Token == next.Token},
+	} {
+		if !part.same {
+			names = append(names, part.name)
+		}
+	}
+	return names
+}

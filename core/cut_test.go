@@ -1,0 +1,96 @@
+package core_test
+
+import (
+	"context"
+	"slices"
+	"testing"
+
+	"searchd/core"
+	"searchd/core/storage/dir"
+)
+
+// editions has a chunker for each media type, whose identity the test sets.
+type editions struct {
+	core.Plugins
+	of map[string]string
+}
+
+func (e editions) Chunker(_, mediaType string) (core.Chunker, error) {
+	return edition(e.of[mediaType]), nil
+}
+
+type edition string
+
+func (e edition) Identity() string { return string(e) }
+
+func (edition) Chunk(_ context.Context, doc core.Document) (core.Chunked, error) {
+	return core.Chunked{Sections: []core.Section{{ID: "1", Chunks: []core.Chunk{{Text: doc.Text}}}}}, nil
+}
+
+func TestASourceIsStaleUntilItIsCutAgainEvenAfterAnExport(t *testing.T) {
+	ctx, plugins := t.Context(), editions{of: map[string]string{"text/a": "a@1", "text/b": "b@1"}}
+	ok := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	store, err := dir.Open(t.TempDir())
+	ok(err)
+	defer store.Close()
+	engine, err := core.Open(ctx, store, core.Options{Plugins: plugins})
+	ok(err)
+	defer engine.Close()
+	first, _ := engine.Scope("first")
+	copied, _ := engine.Scope("copied")
+	upserts := []core.Upsert{
+		{Source: "derived", Text: new("x"), MediaType: "text/a"},
+		{Source: "other", Text: new("x"), MediaType: "text/b"},
+		{Source: "own", Revision: "r", Text: new("x"), MediaType: "text/a"},
+		{Source: "sections", Sections: []core.Section{}},
+	}
+	send := func(s *core.Scope, want ...string) {
+		t.Helper()
+		var written []string
+		for _, u := range upserts {
+			result, err := s.Upsert(ctx, u)
+			if ok(err); result.Written {
+				written = append(written, u.Source)
+			}
+		}
+		if !slices.Equal(written, want) {
+			t.Errorf("wrote %v, want %v", written, want)
+		}
+	}
+	stale := func(s *core.Scope, want ...string) {
+		t.Helper()
+		var got []string
+		for after := new(""); after != nil; {
+			page, err := s.Sources(ctx, core.SourcesQuery{Stale: true, After: *after, Limit: 1})
+			ok(err)
+			for _, info := range page.Sources {
+				got = append(got, info.Source)
+			}
+			after = page.Next
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%v are stale, want %v", got, want)
+		}
+	}
+	send(first, "derived", "other", "own", "sections")
+	for u, err := range first.Export(ctx) {
+		ok(err)
+		_, err = copied.Upsert(ctx, u)
+		ok(err)
+	}
+	for _, s := range []*core.Scope{first, copied} {
+		plugins.of["text/a"] = "a@1"
+		stale(s)
+		send(s)
+		plugins.of["text/a"] = "a@2"
+		stale(s, "derived", "own")
+		send(s, "derived", "own")
+		stale(s)
+		send(s)
+	}
+}
