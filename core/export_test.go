@@ -44,7 +44,7 @@ func TestExportRebuildsAScopeWithoutEmbeddingAgain(t *testing.T) {
 			one, err := from.Source(from.ctx, id)
 			from.equal([]any{one, err, from.put(u).Written, to.put(u).Written}, []any{u, nil, false, true})
 			want, got := from.stored(id), to.stored(id)
-			want.Version, want.Chunker = got.Version, ""
+			want.Version = got.Version
 			to.equal(got, want)
 		}
 		to.equal([]any{to.status().Embedder, len(plugins.calls)}, []any{from.status().Embedder, calls})
