@@ -27,8 +27,11 @@ func (c *CutBy) check() error {
 // stored is the form that a segment keeps, once for all the sources that share
 // it. No media type has a line break.
 func (c *CutBy) stored() string {
-	if c == nil {
+	switch {
+	case c == nil:
 		return ""
+	case c.MediaType == "" && !strings.Contains(c.Chunker, "\n"):
+		return c.Chunker
 	}
 	return c.MediaType + "\n" + c.Chunker
 }

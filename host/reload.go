@@ -20,6 +20,9 @@ const retireAfter = 10 * time.Minute
 // kind that it must be. Names that no plugin has are passed over.
 type Uses struct {
 	Chunkers, Embedders []string
+	// Storage is the plugin that holds the data, if any, even through another Host.
+	// A reload may not change it.
+	Storage string
 }
 
 // Check loads every declared module that is not built in, so that a wrong digest,
@@ -66,7 +69,7 @@ func (h *Host) Reload(ctx context.Context, plugins map[string]Plugin, uses Uses,
 		errs = append(errs, err)
 	}
 	if err = errors.Join(errs...); err == nil {
-		changed, err = h.install(next, swap)
+		changed, err = h.install(next, uses.Storage, swap)
 	}
 	if err != nil {
 		for name, d := range next {
@@ -170,7 +173,7 @@ func (h *Host) try(ctx context.Context, d *declared, uses Uses) error {
 }
 
 // install makes the change that Reload has checked.
-func (h *Host) install(next map[string]*declared, swap func()) (changed []string, _ error) {
+func (h *Host) install(next map[string]*declared, storage string, swap func()) (changed []string, _ error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.closed {
@@ -178,7 +181,8 @@ func (h *Host) install(next map[string]*declared, swap func()) (changed []string
 	}
 	for name, d := range h.declared {
 		// Other code, options or keys could hide the objects that the engine has written.
-		if next[name] != d && slices.ContainsFunc(d.used, func(k *kind) bool { return k != chunkerKind && k != embedderKind }) {
+		stores := name == storage || slices.ContainsFunc(d.used, func(k *kind) bool { return k.name == "storage" })
+		if stores && next[name] != d {
 			return nil, invalid("plugin %q has changed, but it is the storage in use: restart to change it, or undo the change", name)
 		}
 	}

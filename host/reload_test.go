@@ -94,3 +94,12 @@ func FuzzExportNames(f *testing.F) {
 		}
 	})
 }
+
+func TestAReloadCannotChangeTheStorageInUse(t *testing.T) {
+	module := writeModule(t, sayer("a").Bytes())
+	h := openHost(t, Options{Plugins: map[string]Plugin{"a": {Module: module}}})
+	_, err := h.Reload(t.Context(), map[string]Plugin{"a": {Module: module, Secrets: map[string]string{"key": "k"}}}, Uses{Storage: "a"}, nil)
+	if !errors.Is(err, core.ErrInvalid) || !strings.Contains(err.Error(), "restart") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -56,7 +56,9 @@ func (l *loader) Reload(ctx context.Context) (wire.Reloaded, error) {
 	var answer wire.Reloaded
 	cfg, err := l.opts.Reread()
 	if err == nil {
-		answer.Changed, err = l.host.Reload(ctx, cfg.HostPlugins(), cfg.Uses(), func() { l.apply(cfg) })
+		uses := cfg.Uses()
+		uses.Storage = l.opts.Config.Uses().Storage
+		answer.Changed, err = l.host.Reload(ctx, cfg.HostPlugins(), uses, func() { l.apply(cfg) })
 	}
 	if err != nil {
 		// A plugin's message can hold no document here, since it has seen none.

@@ -1,13 +1,20 @@
 package config
 
-import "searchd/host"
+import (
+	"strings"
 
-// Uses lists the plugins that any scope's settings name.
+	"searchd/host"
+)
+
+// Uses lists the plugins that the storage and any scope's settings name.
 func (c *Config) Uses() host.Uses {
 	uses := host.Uses{Chunkers: []string{c.defaults.Chunker}, Embedders: []string{c.defaults.Embedder}}
 	for _, rule := range c.scopes {
 		uses.Chunkers = append(uses.Chunkers, rule.settings.Chunker)
 		uses.Embedders = append(uses.Embedders, rule.settings.Embedder)
+	}
+	if rest, ok := strings.CutPrefix(c.Storage.URL, "plugin://"); ok {
+		uses.Storage, _, _ = strings.Cut(rest, "/")
 	}
 	return uses
 }
