@@ -181,7 +181,7 @@ func (h *Host) install(next map[string]*declared, storage string, swap func()) (
 	}
 	for name, d := range h.declared {
 		// Other code, options or keys could hide the objects that the engine has written.
-		stores := name == storage || slices.ContainsFunc(d.used, func(k *kind) bool { return k.name == "storage" })
+		stores := name == storage || slices.Contains(d.used, storeKind)
 		if stores && next[name] != d {
 			return nil, invalid("plugin %q has changed, but it is the storage in use: restart to change it, or undo the change", name)
 		}

@@ -23,6 +23,8 @@ import (
 type plugins struct {
 	mu              sync.Mutex
 	embedded, quota int
+	// lowers makes it another chunker, which gives text in lower case.
+	lowers bool
 }
 
 func (p *plugins) Chunker(name, _ string) (core.Chunker, error) {
@@ -33,9 +35,12 @@ func (p *plugins) Chunker(name, _ string) (core.Chunker, error) {
 }
 
 func (p *plugins) Embedder(string) (core.Embedder, error) { return p, nil }
-func (*plugins) Identity() string                         { return "whole" }
+func (p *plugins) Identity() string                       { return fmt.Sprint("whole", p.lowers) }
 
-func (*plugins) Chunk(_ context.Context, doc core.Document) (core.Chunked, error) {
+func (p *plugins) Chunk(_ context.Context, doc core.Document) (core.Chunked, error) {
+	if p.lowers {
+		doc.Text = strings.ToLower(doc.Text)
+	}
 	if doc.Text == "refuse" {
 		return core.Chunked{}, &core.Error{Code: core.ErrPluginFailed, Message: "refused"}
 	}

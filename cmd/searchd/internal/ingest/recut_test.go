@@ -1,0 +1,26 @@
+package ingest
+
+import (
+	"testing"
+
+	"searchd/core"
+)
+
+func TestASyncCutsStaleSourcesAgainAndEmbedsOnlyWhatChanged(t *testing.T) {
+	f := newFixture(t, "a.txt", "lower", "b.txt", "UPPER")
+	f.Embedder, f.plugins.quota = "m", 100
+	stale := func() int {
+		page, err := f.Service.Sources(t.Context(), f.Scope, core.SourcesQuery{Stale: true})
+		f.must(err)
+		return len(page.Sources)
+	}
+	_, err := f.try("")
+	f.must(err)
+	f.plugins.embedded, f.plugins.lowers = 0, true
+	before := stale()
+	summary, err := f.try("")
+	f.must(err)
+	if before != 2 || summary.Written != 2 || f.plugins.embedded != 1 || stale() != 0 {
+		t.Errorf("%d were stale and %d are, after %+v with %d embedded", before, stale(), summary, f.plugins.embedded)
+	}
+}
