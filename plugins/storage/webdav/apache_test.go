@@ -1,0 +1,109 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"searchd/core/storage"
+	"searchd/core/storage/storagetest"
+	"searchd/host"
+	"searchd/internal/testenv"
+)
+
+const apacheConfig = `ServerRoot %[1]s
+ServerName localhost
+Listen %[2]s
+PidFile %[1]s/pid
+ErrorLog %[1]s/log
+LogLevel crit
+User nobody
+Group nogroup
+LoadModule mpm_event_module %[3]s/mod_mpm_event.so
+LoadModule authz_core_module %[3]s/mod_authz_core.so
+LoadModule dav_module %[3]s/mod_dav.so
+LoadModule dav_fs_module %[3]s/mod_dav_fs.so
+DavLockDB %[1]s/locks
+DocumentRoot %[1]s
+<Directory %[1]s>
+Dav On
+</Directory>
+`
+
+// startApache runs Debian's Apache on loopback until the test ends.
+func startApache(t *testing.T) (address string) {
+	program := testenv.Program(t, "apache2")
+	installed, err := filepath.EvalSymlinks(program)
+	must(t, err)
+	// Started by root, it serves as nobody, who cannot enter t.TempDir.
+	dir, err := os.MkdirTemp("", "apache")
+	must(t, err)
+	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
+	must(t, os.Chmod(dir, 0o777))
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	address = listener.Addr().String()
+	must(t, listener.Close())
+
+	config := filepath.Join(dir, "config")
+	must(t, os.WriteFile(config, fmt.Appendf(nil, apacheConfig, dir, address, filepath.Join(installed, "../../lib/apache2/modules")), 0o600))
+	server := exec.CommandContext(t.Context(), program, "-X", "-f", config)
+	// At its end it signals its whole process group.
+	server.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	log, err := os.Create(filepath.Join(dir, "log"))
+	must(t, err)
+	defer log.Close()
+	server.Stderr = log
+	must(t, server.Start())
+	t.Cleanup(func() { _ = server.Wait() })
+	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		if conn, err := net.Dial("tcp", address); err == nil {
+			must(t, conn.Close())
+			return address
+		}
+	}
+	said, _ := os.ReadFile(log.Name())
+	t.Fatalf("Apache did not start:\n%s", said)
+	return ""
+}
+
+func TestOnApacheWhoseMoveAloneIsNotAtomic(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiles the plugin a second time")
+	}
+	address := startApache(t)
+	h, err := host.New(host.Options{Plugins: map[string]host.Plugin{"dav": {
+		Module: "builtin:webdav", AllowHosts: []string{address}, Options: map[string]string{"url": "http://" + address + "/dav"},
+	}}})
+	must(t, err)
+	defer h.Close()
+	opened := 0
+	open := func(t *testing.T) storage.Store {
+		opened++
+		s, err := h.Store("dav", fmt.Sprint("store", opened))
+		must(t, err)
+		return s
+	}
+	storagetest.Run(t, open)
+
+	s := open(t)
+	for round := range 20 {
+		errs := make([]error, 8)
+		var racers sync.WaitGroup
+		for i := range errs {
+			racers.Go(func() { errs[i] = create(t, s, fmt.Sprint(round), "x") })
+		}
+		racers.Wait()
+		if others := slices.DeleteFunc(errs, func(err error) bool { return errors.Is(err, storage.ErrExists) }); len(others) != 1 || others[0] != nil {
+			t.Fatalf("besides ErrExists, the racers got %v", others)
+		}
+	}
+}
