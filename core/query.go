@@ -48,6 +48,7 @@ const (
 	IncludeFields     Include = "fields"
 	IncludeHighlights Include = "highlights"
 	IncludeScores     Include = "scores"
+	IncludeExplain    Include = "explain"
 )
 
 // A Query is one search of a scope.
@@ -60,8 +61,10 @@ type Query struct {
 	Space  *Space `json:"space,omitzero"`
 	// Limit is 1 to 1,000; zero means 10.
 	Limit int `json:"limit,omitzero"`
+	// Offset is how many hits to pass over. With Limit, it is at most 10,000.
+	Offset int `json:"offset,omitzero"`
 	// Depth is how many sections each leg of a hybrid search brings, up to
-	// 10,000. Zero means 100, or Limit if that is more.
+	// 10,000. Zero means 100, or Limit if that is more, whatever the Offset.
 	Depth int `json:"depth,omitzero"`
 
 	// Exact makes the semantic leg score every vector instead of using the index.
@@ -76,10 +79,12 @@ type Query struct {
 	Before *string `json:"before,omitzero"`
 
 	Weights Weights `json:"weights,omitzero"`
+	Fusion  Fusion  `json:"fusion,omitzero"`
+	Group   Group   `json:"group,omitzero"`
 
 	Include []Include `json:"include,omitzero"`
 	// Bare reads no stored text: hits have only their rank, source, section,
-	// score and signals, and Scores if asked for.
+	// score and signals, and Scores and Explain if asked for.
 	Bare bool `json:"bare,omitzero"`
 }
 
@@ -96,7 +101,7 @@ type Hit struct {
 	// Location is nil, and null in JSON, for a section without one.
 	Location json.RawMessage `json:"location"`
 	Snippet  string          `json:"snippet"`
-	// Score is the sum over the legs of 1/(60 + rank).
+	// Score is the sum of the legs' shares: by default, of 1/(60 + rank).
 	Score float64 `json:"score"`
 	// Signals lists the legs that found the section: Lexical, then Semantic.
 	Signals []Mode `json:"signals"`
@@ -107,8 +112,9 @@ type Hit struct {
 	Text   *string `json:"text,omitzero"`
 	Fields Fields  `json:"fields,omitzero"`
 	// Highlights are the [from, to) byte ranges of the query's words in Snippet.
-	Highlights [][2]int `json:"highlights,omitzero"`
-	Scores     *Scores  `json:"scores,omitzero"`
+	Highlights [][2]int     `json:"highlights,omitzero"`
+	Scores     *Scores      `json:"scores,omitzero"`
+	Explain    *Explanation `json:"explain,omitzero"`
 }
 
 // Scores holds the raw score of each leg that found a hit.

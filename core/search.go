@@ -50,9 +50,7 @@ func (s *Scope) search(ctx context.Context, q Query) (Answer, error) {
 	if request.Vector, err = s.queryVector(ctx, snap, &q); err != nil {
 		return Answer{}, err
 	}
-	if request.Lexical && request.Vector != nil {
-		request.Depth = cmp.Or(q.Depth, max(q.Limit, hybridDepth))
-	}
+	request.Depth = q.depth(&request)
 	answer := Answer{Version: snap.version}
 	if err := query.Run(ctx, &request, func(hits query.Hits) { answer.Results = q.fetch(hits) }); err != nil {
 		return Answer{}, s.failure(err)
@@ -83,7 +81,7 @@ func (q *Query) check() (err error) {
 	case q.blank() && q.Vector == nil:
 		return invalid("q", "is blank and there is no vector: give one of them")
 	}
-	err = cmp.Or(checkText("q", q.Q, maxQuery), checkSpace("space", q.Space), q.Weights.check(),
+	err = cmp.Or(checkText("q", q.Q, maxQuery), checkSpace("space", q.Space), q.Weights.check(), q.checkRanking(),
 		checkOptionalName("after", q.After, maxAt), checkOptionalName("before", q.Before, maxAt))
 	if err == nil && q.Vector != nil {
 		err = checkVector("vector", q.Vector, q.Space.Dimensions)
@@ -95,7 +93,7 @@ func (q *Query) check() (err error) {
 		if !slices.Contains(includes, include) {
 			return invalid(fmt.Sprintf("include[%d]", i), "must be one of %q", includes)
 		}
-		if q.Bare && include != IncludeScores {
+		if q.Bare && include != IncludeScores && include != IncludeExplain {
 			return invalid(fmt.Sprintf("include[%d]", i), "needs stored text, which bare leaves unread: leave one out")
 		}
 	}
@@ -129,7 +127,7 @@ func or(given *float64, usual float64) float64 {
 	return *given
 }
 
-var includes = []Include{IncludeText, IncludeFields, IncludeHighlights, IncludeScores}
+var includes = []Include{IncludeText, IncludeFields, IncludeHighlights, IncludeScores, IncludeExplain}
 
 func (q *Query) plan(snap *snapshot, settings Settings) query.Request {
 	return query.Request{
@@ -139,10 +137,10 @@ func (q *Query) plan(snap *snapshot, settings Settings) query.Request {
 		Text:     q.Q,
 		Lexical:  q.Mode != Semantic && !q.blank() && or(q.Weights.Lexical, 1) > 0,
 		Web:      q.Syntax == Web,
-		Weights:  q.Weights.legs(),
+		Fusion:   q.fusion(),
 		Filter:   filter.Filter{Fields: q.Fields, After: q.After, Before: q.Before},
 		Effort:   q.effort(settings),
-		Depth:    q.Limit,
+		Offset:   q.Offset,
 		Limit:    q.Limit,
 	}
 }
@@ -198,7 +196,7 @@ func (q *Query) fetch(hits query.Hits) []Hit {
 		if fused.Rank[rank.Semantic] > 0 {
 			signals = append(signals, Semantic)
 		}
-		hit.Rank, hit.Score, hit.Source, hit.Section, hit.Signals = i+1, fused.Score, source, section, slices.Clip(signals[first:])
+		hit.Rank, hit.Score, hit.Source, hit.Section, hit.Signals = q.Offset+i+1, fused.Score, source, section, slices.Clip(signals[first:])
 	})
 	scores := slices.Contains(q.Include, IncludeScores)
 	for i := 0; i < len(results) && (scores || !q.Bare); i++ {
@@ -209,6 +207,9 @@ func (q *Query) fetch(hits query.Hits) []Hit {
 		if !q.Bare {
 			q.fetchText(hit, &from)
 		}
+	}
+	if slices.Contains(q.Include, IncludeExplain) {
+		q.explain(results, hits)
 	}
 	return results
 }

@@ -16,6 +16,8 @@ type searchCommand struct {
 	Mode  core.Mode `enum:"hybrid,lexical,semantic" default:"hybrid" help:"Search by words (lexical), by meaning (semantic) or by both (hybrid)."`
 	Limit int       `default:"10" help:"How many sections to show, up to 1,000."`
 	JSON  bool      `help:"Print the answer of the HTTP API."`
+
+	Ranking rankingFlags `embed:""`
 }
 
 func (c *searchCommand) Run(s *session) error {
@@ -29,6 +31,9 @@ func (c *searchCommand) Run(s *session) error {
 	}
 	if !c.JSON {
 		query.Include = []core.Include{core.IncludeHighlights}
+	}
+	if err := c.Ranking.apply(&query); err != nil {
+		return err
 	}
 	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
 		answer, err := b.Search(s.ctx, s.scope(), query)
@@ -59,6 +64,8 @@ func (c *searchCommand) explainNothing(s *session, b *backend.Backend) error {
 		s.console.Note(fmt.Sprintf("Nothing matches yet: %d of %s indexed so far.", status.Indexing.FilesDone, terminal.Count(status.Indexing.Files, "file")))
 	case !status.Exists:
 		s.noteMissingScope()
+	case c.Ranking.Offset > 0:
+		s.console.Note(fmt.Sprintf("There is no hit after the first %d. Lower --offset, or for a hybrid search raise --depth.", c.Ranking.Offset))
 	case status.Embedder != nil && c.Mode == core.Lexical:
 		s.console.Note("Nothing matches these words. Without --mode lexical, the search also goes by meaning.")
 	default:

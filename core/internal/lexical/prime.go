@@ -53,6 +53,7 @@ func (s *Searcher) prime(top *rank.Top) {
 	}
 	c := &p.cursor
 	c.open(word.list, word.scoring, word.weights, word.lengths)
+	p.top.Group = top.Group
 	p.top.Reset(s.parts, top.K(), top.Least())
 	for _, block := range slices.Backward(p.blocks) {
 		c.moveTo(int(uint32(block)))

@@ -31,10 +31,10 @@ type Request struct {
 	// Effort is that of the semantic leg, or vector.Exact.
 	Effort float64
 	Filter filter.Filter
-	// Weights multiply each leg's share of a hit's score.
-	Weights [rank.Legs]float64
-	// Each leg brings Depth sections, and Limit of them are returned.
-	Depth, Limit int
+	Fusion rank.Fusion
+	// Each leg brings Depth sections. Of the fused ones, Offset are passed over
+	// and Limit are returned.
+	Depth, Offset, Limit int
 }
 
 type search struct {
@@ -96,6 +96,7 @@ func (s *search) run(ctx context.Context, use func(Hits)) error {
 	s.lexical.Prepare(s.parts, &s.words, s.Params)
 
 	var legs [rank.Legs][]rank.Entry
+	s.tops[rank.Lexical].Group, s.tops[rank.Semantic].Group = s.Fusion.Group, s.Fusion.Group
 	if top := &s.tops[rank.Lexical]; s.Lexical {
 		top.Reset(s.parts, s.Depth, 1)
 		if err := s.lexical.Search(ctx, top); err != nil {
@@ -111,8 +112,7 @@ func (s *search) run(ctx context.Context, use func(Hits)) error {
 		legs[rank.Semantic] = top.Sorted()
 	}
 
-	fused := s.fuser.Fuse(s.parts, legs, s.Weights)
-	use(Hits{s, fused[:min(len(fused), s.Limit)]})
+	use(s.page(s.fuse(legs)))
 	return nil
 }
 

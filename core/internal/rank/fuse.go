@@ -12,9 +12,43 @@ const (
 // rrfOffset damps the lead of a leg's first few ranks.
 const rrfOffset = 60
 
-// Fused is a section that one leg or both found.
+// A Fusion says how the legs' rankings become one.
+type Fusion struct {
+	Group Group
+	// Weights multiply each leg's share of a score.
+	Weights [Legs]float64
+	// ByScore takes a leg's share from its score, scaled so that the leg's best
+	// is 1 and its entry in Floors is 0. Otherwise it is 1/(60 + rank).
+	ByScore bool
+	Floors  [Legs]int32
+}
+
+// share returns what entry i of a leg adds to its section's score.
+func (f *Fusion) share(leg int, entries []Entry, i int) float64 {
+	if !f.ByScore {
+		return f.Weights[leg] / float64(rrfOffset+i+1)
+	}
+	best, floor := linear(leg, entries[0].Score), linear(leg, f.Floors[leg])
+	if best <= floor {
+		return f.Weights[leg]
+	}
+	return f.Weights[leg] * max((linear(leg, entries[i].Score)-floor)/(best-floor), 0)
+}
+
+// linear returns a number that is proportional to the leg's own score.
+func linear(leg int, score int32) float64 {
+	if leg == Semantic {
+		return float64(ToFloat(score))
+	}
+	return float64(score)
+}
+
+// Fused is a section that one leg or both found. With BySource it is a source,
+// and each leg may have found it by another section.
 type Fused struct {
+	// Score is the sum of Share.
 	Score float64
+	Share [Legs]float64
 	// Rank counts from 1 in each leg, and is 0 where the leg did not find it.
 	Rank  [Legs]int
 	Entry [Legs]Entry
@@ -31,17 +65,17 @@ func (f *Fused) Best() Entry {
 // A Fuser keeps its memory from one search to the next.
 type Fuser struct {
 	fused  []Fused
-	index  map[sectionKey]int
+	index  map[groupKey]int
 	sorted []*Fused
 	ids    IDs
 }
 
-// Fuse orders the legs' sections by reciprocal rank: the sum over the legs of
-// weight/(60 + rank). The result is valid until the next call.
-func (f *Fuser) Fuse(parts []Part, legs [Legs][]Entry, weights [Legs]float64) []*Fused {
+// Fuse orders the legs' sections by the sum of their shares. The result is valid
+// until the next call.
+func (f *Fuser) Fuse(parts []Part, legs [Legs][]Entry, how *Fusion) []*Fused {
 	both := len(legs[Lexical]) > 0 && len(legs[Semantic]) > 0
 	if f.index == nil {
-		f.index = map[sectionKey]int{}
+		f.index = map[groupKey]int{}
 	}
 	clear(f.index)
 	f.fused, f.sorted = f.fused[:0], f.sorted[:0]
@@ -49,7 +83,7 @@ func (f *Fuser) Fuse(parts []Part, legs [Legs][]Entry, weights [Legs]float64) []
 		for i, e := range entries {
 			at := len(f.fused)
 			if both {
-				key := sectionKey{e.Part, parts[e.Part].SectionOf(e.Row)}
+				key := how.Group.key(parts, e)
 				if leg == Lexical {
 					f.index[key] = at
 				} else if seen, ok := f.index[key]; ok {
@@ -60,7 +94,8 @@ func (f *Fuser) Fuse(parts []Part, legs [Legs][]Entry, weights [Legs]float64) []
 				f.fused = append(f.fused, Fused{})
 			}
 			hit := &f.fused[at]
-			hit.Score += weights[leg] / float64(rrfOffset+i+1)
+			hit.Share[leg] = how.share(leg, entries, i)
+			hit.Score += hit.Share[leg]
 			hit.Rank[leg], hit.Entry[leg] = i+1, e
 		}
 	}

@@ -13,16 +13,15 @@ type Entry struct {
 	Row   uint32
 }
 
-type sectionKey struct {
-	part    int32
-	section uint32
-}
-
-// Top holds the best k sections. Its zero value is ready for Reset.
+// Top holds the best k sections, or with BySource the best section of each of
+// the best k sources, for which read "source" in place of "section" below. Its zero value is ready for Reset.
 //
 // Ties are common and ids are slow to read, so the threshold comes from a heap
 // of bare scores, and the entries that reach it wait, unordered, for the end.
 type Top struct {
+	// Group outlasts Reset.
+	Group Group
+
 	parts   []Part
 	k       int
 	least   int32
@@ -30,7 +29,7 @@ type Top struct {
 	entries []Entry
 	// best has the best row so far of each section that has several. The others
 	// of its rows in entries are out of date.
-	best map[sectionKey]Entry
+	best map[groupKey]Entry
 
 	keys          []uint64
 	spare         []Entry
@@ -63,13 +62,12 @@ func (t *Top) Offer(e Entry) {
 	slot := -1
 	if key, shared := t.key(e); shared {
 		if old, ok := t.best[key]; ok {
-			// Of two rows with one score, the earlier stands for the section.
-			if e.Score < old.Score || e.Score == old.Score && e.Row > old.Row {
+			if e.Score < old.Score || e.Score == old.Score && t.parts[e.Part].precedes(old.Row, e.Row) {
 				return
 			}
 			slot = slices.Index(t.scores, old.Score)
 		} else if t.best == nil {
-			t.best = map[sectionKey]Entry{}
+			t.best = map[groupKey]Entry{}
 		}
 		t.best[key] = e
 	}
@@ -82,14 +80,19 @@ func (t *Top) Offer(e Entry) {
 }
 
 // key returns an entry's section if that has other rows.
-func (t *Top) key(e Entry) (key sectionKey, shared bool) {
+func (t *Top) key(e Entry) (key groupKey, shared bool) {
 	part := &t.parts[e.Part]
+	if t.Group == BySource {
+		key = BySource.key(t.parts, e)
+		from, to := part.SourceRows(key.index)
+		return key, to-from > 1
+	}
 	if !part.RowsShareSections() {
 		return key, false
 	}
 	section := part.SectionOf(e.Row)
 	from, to := part.SectionRows(section)
-	return sectionKey{e.Part, section}, to-from > 1
+	return groupKey{e.Part, section}, to-from > 1
 }
 
 // count puts a section's score among the best k, in place of its earlier one if

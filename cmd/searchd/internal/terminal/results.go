@@ -38,6 +38,9 @@ func Hits(w io.Writer, style Style, hits []core.Hit) error {
 		for _, line := range style.snippet(hit, len(indent)) {
 			fmt.Fprintln(out, indent+line)
 		}
+		for _, line := range explanation(hit) {
+			fmt.Fprintln(out, indent+style.paint(faint, line))
+		}
 	}
 	return out.Flush()
 }

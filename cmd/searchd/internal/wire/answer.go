@@ -58,6 +58,9 @@ func appendHit(b []byte, h *core.Hit) []byte {
 	if h.Scores != nil {
 		b = appendScores(append(b, `,"scores":`...), h.Scores)
 	}
+	if h.Explain != nil {
+		b = appendExplanation(append(b, `,"explain":`...), h.Explain)
+	}
 	return append(b, '}')
 }
 
@@ -72,6 +75,15 @@ func appendScores(b []byte, s *core.Scores) []byte {
 		b = appendFloat(append(comma(b, written), `"semantic":`...), *s.Semantic)
 	}
 	return append(b, '}')
+}
+
+// appendExplanation is the one part that uses reflection, as few searches have it.
+func appendExplanation(b []byte, e *core.Explanation) []byte {
+	form, err := Marshal(e)
+	if err != nil { // a number that is not finite
+		return append(b, "null"...)
+	}
+	return append(b, form...)
 }
 
 func appendFields(b []byte, fields core.Fields) []byte {

@@ -86,6 +86,7 @@ func (g generator) batch() core.Batch {
 
 func (g generator) query() core.Query {
 	return core.Query{
+		Offset: g.IntN(9000), Fusion: maybe(g, core.FuseScores), Group: maybe(g, core.GroupSource),
 		Q: g.text(), Mode: core.Mode(g.text()), Vector: g.vector(), Space: g.space(), Limit: maybe(g, g.IntN(1001)), Fields: g.fields(),
 		Exact: maybe(g, true), Effort: maybe(g, 1+g.Float64()),
 		After: maybe(g, new(g.text())), Before: maybe(g, new(g.text())),
@@ -101,6 +102,9 @@ func (g generator) answer() core.Answer {
 			Signals: some(g, func() core.Mode { return core.Lexical }), Text: maybe(g, new(g.text())), Fields: g.fields(),
 			Highlights: maybe(g, some(g, func() [2]int { return [2]int{g.Int(), g.Int()} })),
 			Scores:     maybe(g, &core.Scores{Lexical: maybe(g, new(g.float())), Semantic: maybe(g, new(g.float()))}),
+			Explain: maybe(g, &core.Explanation{Fusion: core.FuseRanks, Lexical: maybe(g, &core.LegShare{
+				Rank: g.Int(), Section: g.text(), Share: g.float(), Words: some(g, func() core.WordShare { return core.WordShare{Word: g.text()} }),
+			})}),
 		}
 	})}
 }

@@ -208,6 +208,14 @@ func (r *reader) query() (q core.Query) {
 			q.Q = r.optional()
 		case "mode":
 			q.Mode = core.Mode(r.nonEmpty())
+		case "offset":
+			if !r.null() {
+				q.Offset = int(r.whole(0, maxDepth-1))
+			}
+		case "fusion":
+			q.Fusion = core.Fusion(r.nonEmpty())
+		case "group":
+			q.Group = core.Group(r.nonEmpty())
 		case "depth":
 			if !r.null() {
 				q.Depth = int(r.whole(1, maxDepth))
@@ -239,7 +247,7 @@ func (r *reader) query() (q core.Query) {
 		case "include":
 			q.Include = list(r, func(r *reader) core.Include { return core.Include(r.string()) })
 		default:
-			r.unknown("q, mode, syntax, weights, bare, vector, space, limit, depth, exact, effort, fields, after, before and include")
+			r.unknown("q, mode, syntax, weights, bare, vector, space, limit, offset, depth, fusion, group, exact, effort, fields, after, before and include")
 		}
 	}
 	return q

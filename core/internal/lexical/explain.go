@@ -1,0 +1,50 @@
+package lexical
+
+import (
+	"searchd/core/internal/postings"
+	"searchd/core/internal/rank"
+	"searchd/simd"
+)
+
+// A Share is what one word of a query adds to a row's score.
+type Share struct {
+	Term       string
+	IDF, Score float64
+	// Counts is how often each field has the term, before weights.
+	Counts [postings.Fields]int
+}
+
+// Explain returns the share of each of the prepared query's words in an entry's
+// score. It is for after Search, whose own arithmetic it uses.
+func (s *Searcher) Explain(e rank.Entry) []Share {
+	words, c := s.query.Words, &s.primer.cursor
+	defer c.close()
+	shares := make([]Share, len(words))
+	for i, word := range words {
+		shares[i] = Share{Term: word.Term, IDF: s.idf[i]}
+		if list := &s.lists[int(e.Part)*len(words)+i]; list.Count > 0 && s.idf[i] > 0 {
+			c.open(list, s.scoring[i], s.weights, s.parts[e.Part].Lengths(s.weights))
+			score, counts := c.lookUp(e.Row)
+			shares[i].Score, shares[i].Counts = s.Score(score), counts
+		}
+	}
+	return shares
+}
+
+// lookUp returns a row's score and its count in each field, or zeros.
+func (c *cursor) lookUp(row uint32) (score int32, counts [postings.Fields]int) {
+	if !c.seek(row) {
+		return 0, counts
+	}
+	c.decode(blockHasRows)
+	at := c.firstFrom(row)
+	if c.rows[at] != row {
+		return 0, counts
+	}
+	for f, field := range &c.block.Fields {
+		if field.Weight = 1; field.Width != 0 {
+			counts[f] = int(simd.Frequency(c.block.Data, []simd.Field{field}, at))
+		}
+	}
+	return c.scoreOne(at, row), counts
+}
