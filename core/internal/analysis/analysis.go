@@ -1,20 +1,29 @@
 // Package analysis turns text into terms. It breaks text into words by Unicode
 // Standard Annex 29, folds each word (compatibility forms, case, accents and
-// apostrophes), and stems it if the language has a stemmer.
+// apostrophes), and stems it if the language has a stemmer. An identifier also
+// gives its parts. Scripts that have no spaces give characters and their pairs.
 //
 // What always holds:
-//   - A word's term depends on its spelling and the language alone, so a
+//   - A word's terms depend on its spelling and the language alone, so a
 //     spelling can be looked up in place of being analysed again.
 //   - A term is valid UTF-8 of 1 to 128 bytes, whatever the text holds.
 //   - No word is dropped: stop words are only flagged.
-//   - Positions never decrease. Callers must allow for several terms at one.
+//   - Positions and starts never decrease. Several terms may share a position,
+//     and their ranges may overlap.
+//   - Case and accents move no position, so they cannot part a phrase.
 //   - Words, Vocabulary and Finder agree on every text.
 package analysis
 
-import "fmt"
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
 
 // Version names the mapping from text to terms. Segments hold terms, so it must
 // rise with any change, here or in a library, that gives a text other terms.
+// TestThisVersionGivesThePinnedTerms notices such a change.
 const Version = 1
 
 // An Analyser analyses text in one language. It is safe for concurrent use.
@@ -23,17 +32,17 @@ type Analyser struct {
 }
 
 // Languages lists what New takes.
-var Languages = []string{"english", "none"}
+var Languages = append(slices.Sorted(maps.Keys(languages)), "none")
 
-// New returns the analyser for "english" or "none".
+// New returns the analyser for one of Languages.
 func New(language string) (*Analyser, error) {
-	switch language {
-	case "english":
-		return &Analyser{language: english()}, nil
-	case "none":
+	if language == "none" {
 		return &Analyser{}, nil
 	}
-	return nil, fmt.Errorf(`unknown language %q: use "english" or "none"`, language)
+	if load, ok := languages[language]; ok {
+		return &Analyser{language: load()}, nil
+	}
+	return nil, fmt.Errorf("unknown language %q: use one of %s", language, strings.Join(Languages, ", "))
 }
 
 // A Word is a term and the place in a text that it came from.
@@ -42,26 +51,66 @@ type Word struct {
 	From, To int // text[From:To] is the word as it was written
 	Position uint32
 	Stop     bool // judged before stemming: "does" is a stop word, "doe" is not
+	Kind     Kind
 }
+
+// A Kind says how a word was cut from its text.
+type Kind uint8
+
+const (
+	// Whole is a word from one break to the next.
+	Whole Kind = iota
+	// Part is another way to find the Whole before it: a part of an identifier, or
+	// the stem that it has without its accents. A query may score it, but must not
+	// require it, since another spelling of the same word has other parts.
+	Part
+	// Gram is a character of a script that has no spaces, or a pair of them.
+	Gram
+)
 
 // Words appends the words of text to dst.
 func (a *Analyser) Words(dst []Word, text string) []Word {
-	var buf [maxTermBytes]byte
 	var position uint32
 	for from, to := nextWord(text, 0); from < to; from, to = nextWord(text, to) {
-		term, stop := a.term(fold(buf[:0], text[from:to]))
-		dst = append(dst, Word{Term: term, From: from, To: to, Position: position, Stop: stop})
-		position++
+		dst, position = a.appendWord(dst, text, from, to, position)
 	}
 	return dst
 }
 
-// term returns the term of a folded word, and whether it is a stop word.
-func (a *Analyser) term(folded []byte) (term string, stop bool) {
-	// Numbers have no endings, and there are enough of them to flush the cache.
-	if a.language == nil || classes[folded[len(folded)-1]]&digit != 0 {
-		return string(folded), false
+// appendWord appends all that text[from:to] gives, and returns the next position.
+func (a *Analyser) appendWord(dst []Word, text string, from, to int, position uint32) ([]Word, uint32) {
+	var buf [maxTermBytes]byte
+	taken := split(text, from, to, func(w Word) {
+		w.Position += position
+		spelling := text[w.From:w.To]
+		s := a.stemOf(spelling, fold(buf[:0], spelling), w.Kind)
+		w.Term, w.Stop = s.term, w.Stop || s.stop
+		if dst = append(dst, w); s.bare != "" {
+			w.Term, w.Kind = s.bare, Part
+			dst = append(dst, w)
+		}
+	})
+	return dst, position + taken
+}
+
+// split cuts what nextWord found into words, which have no terms yet and whose
+// positions start at 0. It returns how many positions they take.
+func split(text string, from, to int, emit func(Word)) uint32 {
+	if startsRun(text[from:to]) {
+		return splitRun(text, from, to, emit)
 	}
-	s := a.language.lookUp(folded)
-	return s.term, s.stop
+	emit(Word{From: from, To: to})
+	return splitIdentifier(text, from, to, emit)
+}
+
+// stemOf returns the terms of a word, given also in its folded form.
+func (a *Analyser) stemOf(spelling string, folded []byte, kind Kind) stem {
+	// Numbers have no endings, and there are enough of them to flush the cache.
+	if a.language == nil || kind == Gram || classes[folded[len(folded)-1]]&digit != 0 {
+		return stem{term: string(folded)}
+	}
+	if a.language.readsAccents && !isASCII(spelling) {
+		return *a.language.lookUp([]byte(truncate(spelling, maxWordBytes)))
+	}
+	return *a.language.lookUp(folded)
 }

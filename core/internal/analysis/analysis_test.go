@@ -27,7 +27,7 @@ func termsOf(a *Analyser, text string) string {
 
 func TestUnknownLanguageIsNamedWithTheChoices(t *testing.T) {
 	_, err := New("klingon")
-	if err == nil || !strings.Contains(err.Error(), `"klingon"`) || !strings.Contains(err.Error(), `"english"`) {
+	if err == nil || !strings.Contains(err.Error(), `"klingon"`) || !strings.Contains(err.Error(), "english, finnish") {
 		t.Fatalf("got %v", err)
 	}
 }
@@ -41,14 +41,14 @@ func TestTextsGiveTheirTerms(t *testing.T) {
 		{"english", "baker's baker’s bakerʼs bakers' ‘bakers’", "baker baker baker baker baker"},
 		{"english", "résumés re\u0301sume\u0301s resumes", "resum resum resum"},
 		{"none", "The runners don’t", "the runners don't"},
-		{"none", `27" well-known 3.10.2 1,000 U.S.A. max_retry_count`, "27 well known 3.10.2 1,000 u.s.a max_retry_count"},
+		{"none", `27" well-known 3.10.2 1,000 U.S.A. max_retry_count`, "27 well known 3.10.2 3.10 1,000 u.s.a max_retry_count max retry count"},
 		{"none", "ÞORP þorp ΟΔΟΣ οδός STRASSE straße ẞ", "thorp thorp οδοσ οδοσ strasse strasse ss"},
 		{"none", "İSTANBUL ışık Łódź Œuvre Søren Việt", "istanbul isik lodz oeuvre soren viet"},
-		{"none", "ﬁn ＡＢＣ１ 𝐁𝐨𝐥𝐝 ㎏ Ⅷ ｶﾞｽ", "fin abc1 bold kg viii ガス"},
+		{"none", "ﬁn ＡＢＣ１ 𝐁𝐨𝐥𝐝 ㎏ Ⅷ ｶﾞｽ", "fin abc1 bold kg viii ガ ガス ス"},
 		{"none", "co\u00adoperate \ufeffmark oui\u202f! «\u202fnon", "cooperate mark oui non"},
 		{"none", "ёж мой мои мои\u0306 ЇЖА", "еж мой мои мой їжа"},
 		{"none", "كَتَبَ كتـــب שָׁלוֹם", "كتب كتب שלום"},
-		{"none", "数据库 か が か\u3099 한국어", "数 据 库 か が が 한국어"},
+		{"none", "数据库 か が か\u3099 한국어", "数 数据 据 据库 库 か が が 한 한국 국 국어 어"},
 		{"none", "ข่ ข้ कुल कल", "ข่ ข้ कुल कल"},
 		{"none", "ab\xf0c d\xf0e ", "ab c d e"},
 		{"none", "Acme™ go🚀 👍🏽 ❤️", "acme go 🚀 👍 ❤"},
@@ -63,8 +63,8 @@ func TestWordsCarryExactRangesAndStopFlagsFromBeforeStemming(t *testing.T) {
 	got := analyser(t, "english").Words([]Word{{Term: "kept"}}, "🚀 Été ﬁn: Does will wills")
 	want := []Word{
 		{Term: "kept"},
-		{"🚀", 0, 4, 0, false}, {"ete", 5, 10, 1, false}, {"fin", 11, 15, 2, false},
-		{"doe", 17, 21, 3, true}, {"will", 22, 26, 4, true}, {"will", 27, 32, 5, false},
+		{"🚀", 0, 4, 0, false, Whole}, {"ete", 5, 10, 1, false, Whole}, {"fin", 11, 15, 2, false, Whole},
+		{"doe", 17, 21, 3, true, Whole}, {"will", 22, 26, 4, true, Whole}, {"will", 27, 32, 5, false, Whole},
 	}
 	if !slices.Equal(got, want) {
 		t.Fatalf("got %v, want %v", got, want)
@@ -85,7 +85,7 @@ func TestOverlongWordsAreCutBetweenCharactersAndKeepTheirRange(t *testing.T) {
 	for _, c := range []struct {
 		unit       string
 		given, cut int
-	}{{"x", 127, 127}, {"x", 128, 128}, {"x", 129, 128}, {"x", 1 << 20, 128}, {"한", 42, 42}, {"한", 43, 42}, {"한", 9999, 42}} {
+	}{{"x", 127, 127}, {"x", 128, 128}, {"x", 129, 128}, {"x", 1 << 20, 128}, {"ა", 42, 42}, {"ა", 43, 42}, {"ა", 9999, 42}} {
 		text := strings.Repeat(c.unit, c.given)
 		want := []Word{{Term: strings.Repeat(c.unit, c.cut), To: len(text)}}
 		if got := analyser(t, "english").Words(nil, text); !slices.Equal(got, want) {
@@ -95,7 +95,7 @@ func TestOverlongWordsAreCutBetweenCharactersAndKeepTheirRange(t *testing.T) {
 }
 
 func TestStemsStayRightWhileGoroutinesEvictEachOther(t *testing.T) {
-	l := newLanguage(english().stemmer, 2, "")
+	l := newLanguage(languages["english"]().rules)
 	var group sync.WaitGroup
 	for range 4 {
 		group.Go(func() {

@@ -39,7 +39,8 @@ var classes = func() (c [256]uint8) {
 }()
 
 // nextWord returns the first word at or after at, which must not lie inside a
-// word. The range is empty if there is none. It applies the rules for ASCII
+// word. A run of a script without spaces counts as one, and the range is empty
+// if there is none. It applies the rules for ASCII
 // itself, and asks the library wherever another character could have a say.
 func nextWord(text string, at int) (from, to int) {
 	for at < len(text) {
@@ -50,7 +51,7 @@ func nextWord(text string, at int) (from, to int) {
 		}
 		end, certain := asciiWordEnd(text, at)
 		if !certain {
-			from, to, end = segment(text, at)
+			from, to, end = runOrSegment(text, at)
 			if from < to {
 				return from, to
 			}

@@ -1,6 +1,9 @@
 package analysis
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // sieveBytes is how many bytes at the start of a word the sieve looks at.
 const sieveBytes = 4
@@ -22,8 +25,10 @@ type Finder struct {
 	analyser *Analyser
 	terms    []string
 	leads    []string
-	// Terms are dealt into eight groups. Bit g of byte i of sieve[b] is set if no
+	// Terms are dealt into four groups. Bit g of byte i of sieve[b] is set if no
 	// lead in group g has b as its i-th byte. Byte 0 is the one before the word.
+	// Bit 4+g is the same for a part that follows a letter or a digit, and so
+	// begins with a capital or a digit.
 	sieve [256]uint64
 }
 
@@ -32,31 +37,36 @@ func (a *Analyser) NewFinder(terms []string) *Finder {
 	f := &Finder{analyser: a, terms: terms, leads: make([]string, len(terms))}
 	var anything uint64 // places past the end of a short lead
 	for t, lead := range terms {
-		if a.language != nil && lead != "" {
-			lead = lead[:max(1, len(lead)-a.language.rewritten)]
+		if l := a.language; l != nil && l.rewritten == 0 {
+			lead = ""
+		} else if l != nil && lead != "" {
+			lead = lead[:max(1, len(lead)-l.rewritten)]
 		}
 		f.leads[t] = lead
 		for i := range sieveBytes {
-			bit := uint64(1) << (8*(i+1) + t%8)
+			bit := uint64(0x11) << (8*(i+1) + t%4)
 			if i >= len(lead) {
 				anything |= bit
 				continue
 			}
 			b := lead[i]
-			f.sieve[b] |= bit
 			f.sieve[b&^(classes[b]&letter*0x20)] |= bit
+			if i == 0 {
+				bit &= 0x0f00
+			}
+			f.sieve[b] |= bit
 		}
 	}
 	for b, allowed := range &f.sieve {
-		if classes[b]&inWord == 0 {
-			allowed |= 0xff
+		if allowed |= 0xf0; classes[b]&(letter|digit) == 0 {
+			allowed |= 0x0f
 		}
 		f.sieve[b] = ^(allowed | anything) & (1<<(8*(sieveBytes+1)) - 1)
 	}
 	return f
 }
 
-// Find appends the matches in text to dst, in order.
+// Find appends the matches in text to dst, in the order of Words.
 func (f *Finder) Find(dst []Match, text string) []Match {
 	var buf [maxTermBytes]byte
 	for at := 0; at < len(text); {
@@ -74,30 +84,31 @@ func (f *Finder) Find(dst []Match, text string) []Match {
 			if from == to {
 				return dst
 			}
-			if t := f.termOf(fold(buf[:0], text[from:to])); t >= 0 {
-				dst = append(dst, Match{Term: t, From: from, To: to})
-			}
+			split(text, from, to, func(w Word) {
+				spelling := text[w.From:w.To]
+				dst = f.match(dst, w, spelling, fold(buf[:0], spelling))
+			})
 			at = to
 		}
 	}
 	return dst
 }
 
-// termOf returns which of the terms a folded word has, or -1.
-func (f *Finder) termOf(folded []byte) int {
-	var term string
-	for t, lead := range f.leads {
+// match appends a match for each of a word's terms that is sought.
+func (f *Finder) match(dst []Match, w Word, spelling string, folded []byte) []Match {
+	for _, lead := range f.leads {
 		if len(folded) < len(lead) || string(folded[:len(lead)]) != lead {
 			continue
 		}
-		if term == "" {
-			term, _ = f.analyser.term(folded)
+		s := f.analyser.stemOf(spelling, folded, w.Kind)
+		for _, term := range [...]string{s.term, s.bare} {
+			if t := slices.Index(f.terms, term); t >= 0 && term != "" {
+				dst = append(dst, Match{Term: t, From: w.From, To: w.To})
+			}
 		}
-		if term == f.terms[t] {
-			return t
-		}
+		break
 	}
-	return -1
+	return dst
 }
 
 // sift returns the next place worth a close look: any match before it, from at

@@ -127,6 +127,9 @@ type character struct {
 	folded    string
 	combines  bool // its folded form depends on the character before it
 	makesWord bool // a piece of text that holds it is a word
+	script    script
+	trails    bool // in a run, it belongs to the character before it
+	leads     bool // in a run, it belongs to the character after it
 }
 
 const pageCharacters = 64
@@ -157,5 +160,10 @@ func describe(r rune) character {
 	case unicode.In(r, unicode.L, unicode.N, unicode.So):
 		c.makesWord = strings.ContainsFunc(folded, func(r rune) bool { return unicode.In(r, unicode.L, unicode.N) })
 	}
+	c.describeInRun(r)
 	return c
+}
+
+func isASCII(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf })
 }

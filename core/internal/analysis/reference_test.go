@@ -13,19 +13,31 @@ import (
 // plainWords is the reference for every fast path. It takes each break from the
 // library, folds whole words, and stems each one afresh.
 func plainWords(a *Analyser, text string) (words []Word) {
+	var position uint32
 	for at := 0; at < len(text); {
-		from, to, end := segment(text, at)
+		from, to, end := runOrSegment(text, at)
 		at = end
 		if from == to {
 			continue
 		}
-		term := strings.TrimLeft(foldText(truncate(text[from:to], maxWordBytes)), "'")
-		w := Word{Term: strings.TrimRight(truncate(term, maxTermBytes), "'"), From: from, To: to, Position: uint32(len(words))}
-		if a.language != nil {
-			s := a.language.stem(w.Term)
+		position += split(text, from, to, func(w Word) {
+			spelling := truncate(text[w.From:w.To], maxWordBytes)
+			w.Term = strings.TrimRight(truncate(strings.TrimLeft(foldText(spelling), "'"), maxTermBytes), "'")
+			w.Position += position
+			if a.language == nil || w.Kind == Gram || strings.ContainsAny(w.Term[len(w.Term)-1:], "0123456789") {
+				words = append(words, w)
+				return
+			}
+			if !a.language.readsAccents || isASCII(spelling) {
+				spelling = w.Term
+			}
+			s := a.language.stem(spelling)
 			w.Term, w.Stop = s.term, s.stop
-		}
-		words = append(words, w)
+			if words = append(words, w); s.bare != "" {
+				w.Term, w.Kind = s.bare, Part
+				words = append(words, w)
+			}
+		})
 	}
 	return words
 }
@@ -78,12 +90,24 @@ func findsExactly(t *testing.T, a *Analyser, text string, words []Word, sought [
 	}
 }
 
+// identifiers joins the pieces that parts, pairs and elisions are made of.
+func identifiers(r *rand.Rand) (text string) {
+	pieces := strings.Split("max|Retry|HTTP|s|X|_|.|:|3|10|v| | |l'|’|été|É|ité|İ|ı|한|ｶ|ﾞ|เ|ข|้|า|库|ال|ـ|ன்|\u200b", "|")
+	for range r.IntN(16) {
+		text += pieces[r.IntN(len(pieces))]
+	}
+	return text
+}
+
 func TestFastPathsEqualTheReferenceOnMixedText(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	for _, language := range []string{"english", "none"} {
-		texts := make([]string, 3000)
+	for _, language := range Languages {
+		texts := make([]string, 100)
+		if language == "english" || language == "none" {
+			texts = make([]string, 2000)
+		}
 		for i := range texts {
-			texts[i] = testtext.Mixed(r, r.IntN(40))
+			texts[i] = testtext.Mixed(r, r.IntN(40)) + identifiers(r)
 		}
 		agree(t, analyser(t, language), texts...)
 	}
@@ -136,7 +160,8 @@ func FuzzFastPathsEqualTheReference(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		agree(t, analyser(t, "english"), text)
-		agree(t, analyser(t, "none"), text)
+		for _, language := range Languages {
+			agree(t, analyser(t, language), text)
+		}
 	})
 }

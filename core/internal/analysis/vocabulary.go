@@ -10,9 +10,19 @@ type Occurrence struct {
 type Vocabulary struct {
 	analyser   *Analyser
 	terms      []string
-	bySpelling table
+	bySpelling table // a term's number, or isCompound and an index of compounds
+	byGram     table // made when the first run is met
 	byTerm     table
+	compounds  []compound
+	parts      []Occurrence
+	words      []Word
 }
+
+const isCompound = 1 << 31
+
+// A compound is a spelling that has several terms: parts[from:to], whose
+// positions start at 0.
+type compound struct{ from, to, positions uint32 }
 
 // NewVocabulary returns an empty vocabulary.
 func (a *Analyser) NewVocabulary() *Vocabulary {
@@ -33,11 +43,14 @@ func (v *Vocabulary) Append(dst []Occurrence, text string) []Occurrence {
 		}
 		for _, word := range batch[:n] {
 			id, ok := v.bySpelling.get(text, word.from, word.to)
-			if !ok {
-				id = v.learn(text[word.from:word.to])
+			if ok && id < isCompound {
+				dst = append(dst, Occurrence{Term: id, Position: position})
+				position++
+			} else if ok {
+				dst, position = v.appendCompound(dst, v.compounds[id-isCompound], position)
+			} else {
+				dst, position = v.appendNew(dst, text, word.from, word.to, position)
 			}
-			dst = append(dst, Occurrence{Term: id, Position: position})
-			position++
 		}
 	}
 	return dst
@@ -49,18 +62,62 @@ func (v *Vocabulary) Terms() []string {
 	return v.terms
 }
 
-// learn returns the number of a new spelling's term.
-func (v *Vocabulary) learn(spelling string) uint32 {
-	var buf [maxTermBytes]byte
-	term, _ := v.analyser.term(fold(buf[:0], spelling))
+func (v *Vocabulary) appendCompound(dst []Occurrence, c compound, position uint32) ([]Occurrence, uint32) {
+	for _, part := range v.parts[c.from:c.to] {
+		dst = append(dst, Occurrence{Term: part.Term, Position: position + part.Position})
+	}
+	return dst, position + c.positions
+}
+
+// appendNew analyses a spelling that is not known, and remembers it.
+func (v *Vocabulary) appendNew(dst []Occurrence, text string, from, to int, position uint32) ([]Occurrence, uint32) {
+	if startsRun(text[from:to]) {
+		return v.appendRun(dst, text, from, to, position)
+	}
+	var c compound
+	var value uint32
+	v.words, c.positions = v.analyser.appendWord(v.words[:0], text, from, to, 0)
+	if len(v.words) == 1 && c.positions == 1 {
+		value = v.number(v.words[0].Term)
+		dst = append(dst, Occurrence{Term: value, Position: position})
+	} else {
+		c.from = uint32(len(v.parts))
+		for _, w := range v.words {
+			v.parts = append(v.parts, Occurrence{Term: v.number(w.Term), Position: w.Position})
+		}
+		c.to, value = uint32(len(v.parts)), isCompound+uint32(len(v.compounds))
+		v.compounds = append(v.compounds, c)
+		dst, _ = v.appendCompound(dst, c, position)
+	}
+	if to-from <= maxWordBytes {
+		v.bySpelling.put(text[from:to], value)
+	}
+	return dst, position + c.positions
+}
+
+// appendRun remembers characters and pairs, since whole runs seldom come again.
+func (v *Vocabulary) appendRun(dst []Occurrence, text string, from, to int, position uint32) ([]Occurrence, uint32) {
+	if v.byGram.slots == nil {
+		v.byGram = newTable()
+	}
+	taken := splitRun(text, from, to, func(w Word) {
+		id, ok := v.byGram.get(text, w.From, w.To)
+		if !ok {
+			var buf [maxTermBytes]byte
+			id = v.number(string(fold(buf[:0], text[w.From:w.To])))
+			v.byGram.put(text[w.From:w.To], id)
+		}
+		dst = append(dst, Occurrence{Term: id, Position: position + w.Position})
+	})
+	return dst, position + taken
+}
+
+func (v *Vocabulary) number(term string) uint32 {
 	id, ok := v.byTerm.get(term, 0, len(term))
 	if !ok {
 		id = uint32(len(v.terms))
 		v.terms = append(v.terms, term)
 		v.byTerm.put(term, id)
-	}
-	if len(spelling) <= maxWordBytes {
-		v.bySpelling.put(spelling, id)
 	}
 	return id
 }

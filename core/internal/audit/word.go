@@ -59,7 +59,9 @@ func newWord(text string) *word {
 
 func termsOf(a *analysis.Analyser, text string) (terms []string) {
 	for _, found := range a.Words(nil, text) {
-		terms = append(terms, found.Term)
+		if found.Kind != analysis.Part {
+			terms = append(terms, found.Term)
+		}
 	}
 	return terms
 }

@@ -50,10 +50,16 @@ func New(a *analysis.Analyser, terms map[string]float64) *Cutter {
 }
 
 // Cut returns the snippet of text, and the [from, to) byte ranges of the query's
-// words in it, which are in order and never nil. A text that fits is returned
+// words in it, which are in order, never overlap and are never nil. A text that fits is returned
 // as it is, and one with no match is shown from its start.
 func (c *Cutter) Cut(text string) (snippet string, highlights [][2]int) {
 	c.matches = c.finder.Find(c.matches[:0], text)
+	// A match within another takes its range, so that ends never decrease either.
+	for i := 1; i < len(c.matches); i++ {
+		if outer, m := c.matches[i-1], &c.matches[i]; m.To <= outer.To {
+			m.From, m.To = outer.From, outer.To
+		}
+	}
 	start, end := 0, len(text)
 	if len(text) > maxBytes {
 		from, to := c.heaviest(len(text))
@@ -68,10 +74,15 @@ func (c *Cutter) Cut(text string) (snippet string, highlights [][2]int) {
 		after = ellipsis
 	}
 	shown := slices.DeleteFunc(c.matches, func(m analysis.Match) bool { return m.To <= start || m.From >= end })
-	highlights = make([][2]int, len(shown))
+	highlights = make([][2]int, 0, len(shown))
 	shift := len(before) - start
-	for i, m := range shown {
-		highlights[i] = [2]int{max(m.From, start) + shift, min(m.To, end) + shift}
+	for _, m := range shown {
+		from, to := max(m.From, start)+shift, min(m.To, end)+shift
+		if last := len(highlights) - 1; last >= 0 && from < highlights[last][1] {
+			highlights[last][1] = to
+		} else {
+			highlights = append(highlights, [2]int{from, to})
+		}
 	}
 	return before + text[start:end] + after, highlights
 }

@@ -37,6 +37,10 @@ func TestSnippetsShowTheRightPart(t *testing.T) {
 	for _, c := range []struct{ name, text, query, starts, ends, marked string }{
 		{"empty text", "", "fox", "", "", ""},
 		{"folded words", "🚀 un Été ﬁn", "ete fin", "🚀", "ﬁn", "Été ﬁn"},
+		{"pairs join", "数据库管理系统", "库管理", "数", "统", "库管理"},
+		{"Thai", "ฉันชอบกาแฟร้อน", "กาแฟ", "ฉัน", "ร้อน", "กาแฟ"},
+		{"parts", "max_retry_count maxRetry", "retry", "max", "Retry", "retry Retry"},
+		{"a whole covers its parts", "max_retry_count, retry", "max_retry_count", "max", "retry", "max_retry_count retry"},
 		{"whole words only", "Running runner runs rerun", "run", "Running", "rerun", "Running runs"},
 		{"300 bytes are whole", " " + times("ab ", 99) + "c\n", "c", " ab", "c\n", "c"},
 		{"301 bytes are cut", times("ab ", 100) + "c", "", "ab", " ab…", ""},
@@ -101,8 +105,11 @@ func place(text, snippet string, highlights [][2]int, words []analysis.Word) (st
 		}
 		var want [][2]int
 		for _, w := range words {
-			if w.To > start && w.From < end {
-				want = append(want, [2]int{max(w.From, start) - start + shift, min(w.To, end) - start + shift})
+			from, to := max(w.From, start)-start+shift, min(w.To, end)-start+shift
+			if last := len(want) - 1; from < to && last >= 0 && from < want[last][1] {
+				want[last][1] = max(want[last][1], to)
+			} else if from < to {
+				want = append(want, [2]int{from, to})
 			}
 		}
 		if slices.Equal(highlights, want) {
@@ -113,7 +120,15 @@ func place(text, snippet string, highlights [][2]int, words []analysis.Word) (st
 }
 
 func matching(a *analysis.Analyser, text string, terms map[string]float64) []analysis.Word {
-	return slices.DeleteFunc(a.Words(nil, text), func(w analysis.Word) bool { return terms[w.Term] == 0 })
+	words := slices.DeleteFunc(a.Words(nil, text), func(w analysis.Word) bool { return terms[w.Term] == 0 })
+	for i := range words {
+		for _, outer := range words[:i] {
+			if words[i].To <= outer.To {
+				words[i].From, words[i].To = outer.From, outer.To
+			}
+		}
+	}
+	return words
 }
 
 func TestSnippetsCoverTheMostWeightAndPartNoGrapheme(t *testing.T) {
