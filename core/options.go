@@ -2,7 +2,10 @@ package core
 
 import (
 	"log/slog"
+	"slices"
 	"time"
+
+	"searchd/core/internal/analysis"
 )
 
 // Options configure an Engine. The zero value is a words-only engine that
@@ -65,6 +68,9 @@ type Settings struct {
 	// Effort trades the semantic leg's time for recall, from MinEffort to MaxEffort.
 	Effort float64
 }
+
+// Languages returns the values that Settings.Language can have.
+func Languages() []string { return slices.Clone(analysis.Languages) }
 
 // The range of an effort. At 1, the default, recall is at least 0.95.
 const (

@@ -32,7 +32,8 @@ func (s *search) addClause(c clause) {
 	if s.tokens = s.Analyser.Words(s.tokens, c.text); c.role == optional || len(s.tokens) == start {
 		return
 	}
-	tokens := s.tokens[start:]
+	// Another spelling of the same word has other parts, so none is insisted on.
+	tokens := slices.DeleteFunc(s.tokens[start:], func(w analysis.Word) bool { return w.Kind == analysis.Part })
 	s.tokens = s.tokens[:start]
 	if c.role == required {
 		for _, token := range tokens {

@@ -207,7 +207,7 @@ func TestFaultInTheFileIsNamedByLineAndKey(t *testing.T) {
 		"server.idle_timeout = '30'":       "not a duration with a unit",
 		"storage.url = ''":                 "storage.url: is empty",
 		"log.level = 'loud'":               "use one of debug, info, warn, error",
-		"defaults.language = 'klingon'":    "use one of english, none",
+		"defaults.language = 'klingon'":    "use one of arabic, danish",
 		"defaults.chunker = 'minilm'":      "use one of auto, code, markdown, plain, or declare it",
 		"defaults.embedder = 'bge'":        "use one of minilm, none, or declare it",
 		"defaults.k1 = nan":                "must be a number from 0 to 10",

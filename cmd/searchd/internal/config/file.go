@@ -65,7 +65,7 @@ func (c *Config) settingKeys(s *core.Settings) keys {
 		"body":    number(&s.Weights.Body, 0, maxWeight),
 	}
 	return keys{
-		"language":     text(&s.Language, oneOf("english", "none")),
+		"language":     text(&s.Language, oneOf(core.Languages()...)),
 		"chunker":      text(&s.Chunker, c.pluginAmong(core.AutoChunker, "chunker")),
 		"embedder":     text(&s.Embedder, c.pluginAmong(core.NoEmbedder, "embedder")),
 		"erase_within": text(&s.EraseWithin, durationIn("1s", "720h")),
