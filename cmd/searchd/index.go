@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"searchd/cmd/searchd/internal/backend"
+	"searchd/cmd/searchd/internal/format"
 	"searchd/cmd/searchd/internal/ingest"
 	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/terminal"
@@ -23,7 +24,15 @@ type folderFlags struct {
 	pluginFlags
 	Label string `placeholder:"NAME" help:"What the source ids begin with (default: the folder's name)."`
 	Force bool   `help:"Let a folder take over another's label, and an empty folder delete its sources."`
+
+	Exclude     []string `placeholder:"PATTERN" sep:"none" help:"Leave out what matches, as a line of .gitignore would. May be repeated."`
+	IDColumn    string   `placeholder:"NAME" help:"The column or key that holds a record's id."`
+	TitleColumn string   `placeholder:"NAME" help:"The column or key that holds a record's title."`
+	TextColumn  []string `placeholder:"NAME" sep:"none" help:"The column or key that holds a record's text. May be repeated."`
 }
+
+// Validate is called by the parser of the command line.
+func (f folderFlags) Validate() error { return ingest.CheckPatterns(f.Exclude) }
 
 type indexCommand struct {
 	Paths []string `arg:"" name:"path" help:"Files and folders."`
@@ -69,6 +78,7 @@ func (f pluginFlags) options(s *session, b *backend.Backend) ingest.Options {
 func (f folderFlags) options(s *session, b *backend.Backend) ingest.Options {
 	opts := f.pluginFlags.options(s, b)
 	opts.Own, opts.Claims, opts.Force = ownFiles(s), b.Labels, f.Force
+	opts.Exclude, opts.Columns = f.Exclude, format.Mapping{ID: f.IDColumn, Title: f.TitleColumn, Text: f.TextColumn}
 	opts.Reloaded = b.Reloaded()
 	opts.Observer = statusObserver{s.console, b, opts.Scope}
 	return opts

@@ -82,7 +82,11 @@ func (s *session) with(open opener, work func(*backend.Backend) error) error {
 func (s *session) erase(b *backend.Backend) {
 	s.console.Done()
 	slow := time.AfterFunc(time.Second, func() {
-		s.console.Note("Erasing deleted and replaced text from storage; Ctrl-C leaves that for later.")
+		s.console.Note("All changes are saved. Erasing deleted and replaced text from storage.")
+		if s.config.Storage.Remote() {
+			s.console.Note("That waits up to a minute, so that readers on other machines can finish with the old files.")
+		}
+		s.console.Note("Ctrl-C is safe: the next searchd index or searchd serve finishes the erasure.")
 	})
 	err := b.Erase(s.ctx)
 	if slow.Stop(); err == nil {

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"searchd/cmd/searchd/internal/api"
+	"searchd/cmd/searchd/internal/format"
 	"searchd/core"
 	"searchd/host"
 )
@@ -110,7 +111,7 @@ func Load(flags Flags, lookupEnv func(string) (string, bool)) (*Config, error) {
 	if file == "" {
 		file = DefaultFile
 	}
-	switch text, err := readSmall(file); {
+	switch text, err := readSettings(file); {
 	case err == nil:
 		c.File = file
 		if err := c.readFile(file, text, lookupEnv); err != nil {
@@ -153,7 +154,29 @@ func (c *Config) rule(scope string) (found *scopeRule) {
 // HostPlugins returns the plugins that the file declares.
 func (c *Config) HostPlugins() map[string]host.Plugin { return maps.Clone(c.plugins) }
 
-// readSmall returns a file's text without its byte order mark.
+// readSettings returns the configuration file's text, however it was saved.
+func readSettings(name string) (string, error) {
+	data, err := readSmall(name)
+	if err != nil {
+		return "", err
+	}
+	text, err := format.Text([]byte(data))
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", name, err)
+	}
+	return text, nil
+}
+
+// readSecret returns a file's bytes without their byte order mark. Nothing is
+// decoded, since a guess would change the secret.
+func readSecret(name string) (string, error) {
+	text, err := readSmall(name)
+	if strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") {
+		return "", fmt.Errorf("%s is saved as UTF-16; save it as UTF-8", name)
+	}
+	return strings.TrimPrefix(text, "\uFEFF"), err
+}
+
 func readSmall(name string) (string, error) {
 	f, err := os.Open(name)
 	if err != nil {
@@ -167,8 +190,6 @@ func readSmall(name string) (string, error) {
 		return "", err
 	case len(text) > maxFile:
 		return "", fmt.Errorf("%s is over the limit of %d MiB; check that it is the right file", name, maxFile>>20)
-	case strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff"):
-		return "", fmt.Errorf("%s is saved as UTF-16; save it as UTF-8", name)
 	}
-	return strings.TrimPrefix(text, "\uFEFF"), nil
+	return text, nil
 }

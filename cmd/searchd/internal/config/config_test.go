@@ -198,7 +198,6 @@ func TestFaultInTheFileIsNamedByLineAndKey(t *testing.T) {
 
 		"\n\nlisten = ":                    ":3: not valid TOML",
 		"[log]\nlevel='info'\nlevel='x'":   ":3: not valid TOML",
-		"\xff\xfe[\x00":                    "save it as UTF-8",
 		"#" + strings.Repeat(" ", 1<<20):   "over the limit of 1 MiB",
 		"server = 1":                       ":1: server: must be a table",
 		"[scopes]":                         "start each with [[scopes]]",

@@ -63,7 +63,7 @@ func variable(name string, lookupEnv func(string) (string, bool)) (form, value s
 
 // readSecretFile returns the one value that a file holds.
 func readSecretFile(file string) (string, error) {
-	value, err := readSmall(file)
+	value, err := readSecret(file)
 	if value = strings.TrimRight(value, "\r\n"); err == nil && value == "" {
 		err = fmt.Errorf("%s is empty; put the value in it", file)
 	}

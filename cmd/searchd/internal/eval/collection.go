@@ -93,7 +93,7 @@ func readRecords(path string, visit func(format.Document)) (map[string]bool, err
 	}
 	defer file.Close()
 	ids := map[string]bool{}
-	for doc, err := range format.Of(path).Read(file) {
+	for doc, err := range format.Of(path).OnlyRecords().Read(file) {
 		if err != nil {
 			return nil, err
 		}

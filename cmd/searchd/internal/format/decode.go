@@ -198,6 +198,9 @@ func wholeText(r io.Reader) (string, error) {
 	return strings.TrimLeft(tidy(text), byteOrderMark), err
 }
 
+// Text decodes a small file of settings as documents are decoded.
+func Text(raw []byte) (string, error) { return wholeText(bytes.NewReader(raw)) }
+
 // A Line is a line of text that is not blank, without the space around it.
 type Line struct {
 	Number int

@@ -32,6 +32,10 @@ type Document struct {
 	Fields    core.Fields
 	// LeftOut names the keys of a record whose values do not fit in a field.
 	LeftOut []string
+	// Notes say how the file was read. Each comes once in a file.
+	Notes []string
+	// NotRecords says why a file of a format for records is given as one text.
+	NotRecords error
 }
 
 // A RecordError spoils one record. Reading goes on after it; any other error
@@ -46,8 +50,11 @@ func (e *RecordError) Unwrap() error { return e.Err }
 
 // A Format is one kind of file.
 type Format struct {
-	// Records is true when a file holds many documents, each with an ID.
-	Records bool
+	// Records is true when a file may hold many documents, each with an ID.
+	Records     bool
+	layout      layout
+	mapping     Mapping
+	onlyRecords bool
 	// read gets the unpacked bytes, not yet decoded.
 	read func(r io.Reader, yield func(Document, error) bool)
 }
@@ -55,12 +62,14 @@ type Format struct {
 var (
 	plain     = Format{read: textReader("text/plain")}
 	markdown  = Format{read: textReader("text/markdown")}
-	jsonLines = Format{read: readJSONLines, Records: true}
+	jsonLines = Format{layout: linesLayout, Records: true}
+	jsonFile  = Format{layout: jsonLayout, Records: true}
+	delimited = Format{layout: tableLayout, Records: true}
 )
 
 var byExtension = map[string]Format{
 	".md": markdown, ".markdown": markdown, ".mdown": markdown, ".mkd": markdown, ".mdx": markdown,
-	".jsonl": jsonLines, ".ndjson": jsonLines,
+	".jsonl": jsonLines, ".ndjson": jsonLines, ".json": jsonFile, ".csv": delimited, ".tsv": delimited,
 }
 
 // Of picks a file's format by its name. What is not known is plain text.
@@ -71,12 +80,29 @@ func Of(name string) Format {
 	return plain
 }
 
+// With returns the format that takes a record's parts from the columns named.
+func (f Format) With(m Mapping) Format {
+	f.mapping = m
+	return f
+}
+
+// OnlyRecords returns the format for which a file that could hold records, but
+// does not, is an error and not a text.
+func (f Format) OnlyRecords() Format {
+	f.onlyRecords = true
+	return f
+}
+
 // Read yields the documents of one file, gzipped or not.
 func (f Format) Read(r io.Reader) iter.Seq2[Document, error] {
 	return func(yield func(Document, error) bool) {
 		r, err := unpack(r)
 		if err != nil {
 			yield(Document{}, err)
+			return
+		}
+		if f.Records {
+			f.layout.read(r, f, yield)
 			return
 		}
 		f.read(r, yield)

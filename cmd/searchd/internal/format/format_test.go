@@ -25,6 +25,7 @@ func read(name, content string) (docs []Document, errs []error) {
 		if err != nil {
 			errs = append(errs, err)
 		} else {
+			doc.Notes = nil
 			docs = append(docs, doc)
 		}
 	}
@@ -51,6 +52,8 @@ func gzipped(text string) string {
 func TestFilesAsPeopleSaveThemReadLikeCleanOnes(t *testing.T) {
 	for name, clean := range map[string]string{
 		"a.md":    "# Café\n\nA “naïve” résumé — 5 €.\n",
+		"a.json":  "[\n{\"id\": \"é\", \"text\": \"A “naïve” résumé\"}\n]\n",
+		"a.csv":   "id,text\né,\"A “naïve”\nrésumé\"\n2,Größe\n",
 		"a.txt":   "Größe\nand weight\n",
 		"a.jsonl": `{"id": "é", "text": "A “naïve” résumé"}` + "\n" + `{"id": 2, "text": "Größe"}` + "\n",
 	} {
@@ -126,8 +129,9 @@ func TestRecordPartsAreFoundByTheirUsualNames(t *testing.T) {
 		`{"_id": "007", "title": "T", "text": "a\r\nb"}`:        {ID: "007", Title: "T", Text: "a\nb"},
 		`{"ID": 9007199254740993, "Name": "T", "Body": "b"}`:    {ID: "9007199254740993", Title: "T", Text: "b"},
 		`{"_id": {"$oid": "5f"}, "content": ["a", "b"]}`:        {ID: "5f", Text: "a\n\nb"},
-		`{"title": "Only a title", "text": null}`:               {ID: "line-1", Title: "Only a title", Text: "Only a title"},
-		`{"id": "a", "text": "", "body": "half \ud83d"}`:        {ID: "a", Text: "half \ufffd"},
+		`{"title": "Only a title", "text": null}`:               {ID: "record-1", Title: "Only a title", Text: "Only a title"},
+		`{"id": "a", "text": 0e0, "x": null}`:                   {ID: "a", Text: "0e0"},
+		`{"id": "a", "text": "", "body": "half \ud83d"}`:        {ID: "a", Text: "half \ufffd", Fields: core.Fields{"text": ""}},
 		`{"id": "a", "text": "t", "description": "d", "x": []}`: {ID: "a", Text: "t", Fields: core.Fields{"description": "d", "x": []any{}}},
 		`{"id": "a", "text": "t", "n": 9007199254740993, "f": 2.0, "big": 99999999999999999999, "m": {"ok": true, "tags": ["x", null, 1]}}`: {
 			ID: "a", Text: "t",
@@ -181,11 +185,13 @@ func TestTitleFromPathKeepsTheWordsOfTheName(t *testing.T) {
 }
 
 func FuzzReadYieldsOnlyValidText(f *testing.F) {
-	for _, seed := range []string{"caf\xe9\r\n", "\xff\xfea\x00", `{"id": 1, "text": "a", "m": {"k": [1.5, "\ud800"]}}`, gzipped("a")} {
+	for _, seed := range []string{"caf\xe9\r\n", "\xff\xfea\x00", `{"id": 1, "text": "a", "m": {"k": [1.5, "\ud800"]}}`, gzipped("a"),
+		"T\nid;text\n1;\"a\nb\"\n2;7\" c\n", ` {"n": 1, "rows": [{"text": "a"},
+{"text": "b"}]}`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
-		for _, name := range []string{"a.txt", "a.jsonl"} {
+		for _, name := range []string{"a.txt", "a.jsonl", "a.json", "a.csv"} {
 			docs, _ := read(name, content)
 			for _, doc := range docs {
 				if !utf8.ValidString(doc.ID) || !utf8.ValidString(doc.Title) || !utf8.ValidString(doc.Text) || len(doc.Fields) > maxFields {

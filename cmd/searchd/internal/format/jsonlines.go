@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -13,27 +14,36 @@ import (
 // maxNesting bounds the recursion of jsonValue.
 const maxNesting = 32
 
-func readJSONLines(r io.Reader, yield func(Document, error) bool) {
+var linesLayout = layout{lineRows, parts.any}
+
+func lineRows(s *stream, m Mapping, yield func(row) bool) error {
 	decoder := new(jsontext.Decoder)
-	readLines(r, func(line Line, err error) bool {
-		if err != nil {
-			return yield(Document{}, err)
+	for first := true; ; {
+		s.begin(s.offset())
+		line := s.nextLine()
+		if len(line) == 0 || s.failure() != nil {
+			return nil
 		}
-		// Half an emoji, as a cut tweet has, becomes U+FFFD.
-		decoder.Reset(strings.NewReader(line.Text), jsontext.AllowInvalidUTF8(true))
-		var doc Document
-		columns, err := jsonColumns(decoder)
-		if err == nil {
-			doc, err = recordOf(line.Number, columns)
+		if line = bytes.TrimSpace(line); len(line) == 0 {
+			continue
 		}
-		if err != nil {
-			err = &RecordError{line.Number, err}
+		// JSON that is indented, or in an array, often has this name too.
+		if first && (string(line) == "{" || string(line) == "[" || bytes.HasPrefix(line, []byte("[{"))) {
+			s.rewind()
+			return jsonRows(s, m, yield)
 		}
-		return yield(doc, err)
-	})
+		first = false
+		columns, err := jsonColumns(decoder, line)
+		if !yield(row{line: s.line, columns: columns, err: err}) {
+			return nil
+		}
+	}
 }
 
-func jsonColumns(d *jsontext.Decoder) ([]column, error) {
+// jsonColumns reads one object, with a decoder that is only kept for its buffers.
+func jsonColumns(d *jsontext.Decoder, text []byte) ([]column, error) {
+	// Half an emoji, as a cut tweet has, becomes U+FFFD.
+	d.Reset(bytes.NewReader(text), jsontext.AllowInvalidUTF8(true))
 	if d.PeekKind() != '{' {
 		return nil, errors.New("it is not a JSON object; JSON Lines has one whole object on each line")
 	}

@@ -11,13 +11,6 @@ import (
 	"searchd/core"
 )
 
-// The usual names of a record's parts, best first, in any case.
-var (
-	idNames    = []string{"id", "_id", "doc_id", "docid", "uuid"}
-	titleNames = []string{"title", "headline", "subject", "name"}
-	textNames  = []string{"text", "content", "contents", "body", "page_content", "abstract", "description"}
-)
-
 // The engine's limits on a title and on fields. A value beyond them costs a
 // record that value, where the engine would refuse the record.
 const (
@@ -28,57 +21,66 @@ const (
 	maxFieldItems = 256
 )
 
-// A column is one named value of a record: nil, a string, a number, a bool,
-// a []any of values, or a []column.
+// A column is one named value of a record: nil, a string, a number, a bool, a
+// cell, a []any of values, or a []column.
 type column struct {
 	name  string
 	value any
 }
 
-// recordOf finds the id, title and text among the columns; the rest become
-// fields.
-func recordOf(line int, columns []column) (Document, error) {
-	doc := Document{Line: line, MediaType: "text/plain", Fields: core.Fields{}}
-	doc.ID, _ = take(columns, idNames)
+// document makes the file's nth record. Columns that are not parts become fields.
+func (p parts) document(columns []column, n int) (Document, error) {
+	doc := Document{ID: strings.TrimSpace(p.id.value), MediaType: "text/plain", Fields: core.Fields{}}
 	if doc.ID == "" {
-		doc.ID = "line-" + strconv.Itoa(line)
+		doc.ID = "record-" + strconv.Itoa(n)
 	}
-	title, hasTitle := take(columns, titleNames)
-	body, hasText := take(columns, textNames)
-	if !hasTitle && !hasText {
-		return Document{}, fmt.Errorf("it has no text; give it a string under one of the keys %s", strings.Join(textNames, ", "))
+	if !p.any() {
+		return Document{}, Mapping{}.mismatch(columns)
 	}
-	doc.Title, doc.Text = cut(strings.TrimSpace(tidy(title)), maxTitle), tidy(body)
+	rest := slices.DeleteFunc(slices.Clone(columns), func(c column) bool { return p.uses(c.name) })
+	var texts []string
+	for _, t := range p.text {
+		if t.value != "" {
+			texts = append(texts, t.value)
+		}
+	}
 	// A source without a chunk cannot be found, even by its title.
-	if strings.TrimSpace(body) == "" {
-		doc.Text = tidy(title)
+	if len(texts) == 0 && p.title.value != "" {
+		texts = append(texts, p.title.value)
 	}
-	doc.addFields("", columns)
-	return doc, nil
-}
-
-// take blanks the best-named column that holds text, and returns that text.
-func take(columns []column, names []string) (text string, found bool) {
-	for _, name := range names {
-		for i, c := range columns {
-			if !strings.EqualFold(strings.TrimSpace(c.name), name) {
-				continue
-			}
-			if text, ok := textOf(c.value); ok {
-				columns[i].value, found = nil, true
-				if text != "" {
-					return text, true
-				}
+	if len(p.text) == 0 {
+		for _, c := range rest {
+			if text, _ := textOf(c.value); text != "" {
+				texts = append(texts, text)
 			}
 		}
 	}
-	return "", found
+	doc.Title, doc.Text = cut(strings.TrimSpace(tidy(p.title.value)), maxTitle), tidy(strings.Join(texts, "\n\n"))
+	doc.addFields("", rest)
+	return doc, nil
+}
+
+// doubts names the cells that are fields, and could be either of two numbers.
+func (p parts) doubts(r row) []doubt {
+	doubts := r.doubts
+	for _, c := range r.columns {
+		if v, ok := c.value.(cell); ok && strings.ContainsAny(v.text, ".,") && !p.uses(c.name) {
+			if text, doubtful := v.value(); doubtful {
+				doubts = append(doubts, doubt{"column " + c.name, fmt.Sprintf(
+					"line %d: %q in the column %q could be read in two ways, so such values stay text; write numbers as 1234.5, between commas",
+					r.line, text, c.name)})
+			}
+		}
+	}
+	return doubts
 }
 
 func textOf(value any) (string, bool) {
 	switch v := value.(type) {
 	case string:
 		return v, true
+	case cell:
+		return v.text, true
 	case number:
 		return string(v), true
 	case []any:
@@ -141,6 +143,9 @@ func scalarOf(value any) (field any, fits bool) {
 		return v, len(v) <= maxFieldValue
 	case number:
 		return v.field(), len(v) <= maxFieldValue
+	case cell:
+		typed, _ := v.value()
+		return scalarOf(typed)
 	case bool:
 		return v, true
 	}

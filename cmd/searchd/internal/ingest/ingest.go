@@ -10,6 +10,7 @@ package ingest
 import (
 	"io/fs"
 
+	"searchd/cmd/searchd/internal/format"
 	"searchd/cmd/searchd/internal/service"
 )
 
@@ -20,6 +21,10 @@ type Options struct {
 	// Embedder and Chunker are empty for the scope's own.
 	Embedder, Chunker string
 
+	// Columns names the parts of records.
+	Columns format.Mapping
+	// Exclude holds patterns, as in .gitignore, of what to leave out of a folder.
+	Exclude []string
 	// Own lists searchd's own files and folders, which are never indexed.
 	Own []fs.FileInfo
 	// Claims, if set, keeps two folders from sharing a label.

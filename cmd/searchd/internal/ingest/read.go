@@ -84,7 +84,21 @@ func (w *writer) read(f file, seen idSet) (whole bool, err error) {
 
 	whole = true
 	bad, leftOut := 0, map[string]bool{}
-	for doc, err := range format.Of(f.name).Read(meter) {
+	reader := format.Of(f.name).With(w.Columns)
+	if f.id == "" {
+		reader = reader.OnlyRecords()
+	}
+	for doc, err := range reader.Read(meter) {
+		if err == nil && doc.NotRecords != nil && !w.Force {
+			// A damaged export, or a forgotten flag, must not cost a file its records.
+			for _, failed := range Sources(w.ctx, w.Service, w.Scope, f.id+recordMark) {
+				if failed != nil {
+					return false, failed
+				}
+				err = fmt.Errorf("%w; its earlier records were kept, and --force replaces them with its text", doc.NotRecords)
+				break
+			}
+		}
 		it, size := itemOf(f, doc)
 		if err == nil {
 			err = claimID(it.op.Upsert.Source, doc.Line, seen)
@@ -99,6 +113,12 @@ func (w *writer) read(f file, seen idSet) (whole bool, err error) {
 			continue
 		}
 		bad = 0
+		for _, note := range doc.Notes {
+			// Records that keep their own ids are a collection's, whose layout is known.
+			if f.id != "" {
+				w.note("%s: %s", f.name, note)
+			}
+		}
 		for _, key := range doc.LeftOut {
 			if !leftOut[key] && len(leftOut) < maxBadRecords {
 				leftOut[key] = true

@@ -49,7 +49,7 @@ func newSyncer(ctx context.Context, opts Options, folders []*Folder) (*syncer, e
 		}
 	}
 	return &syncer{
-		Options: opts, folders: folders, walker: walker{own: opts.Own, entering: func(string) {}},
+		Options: opts, folders: folders, walker: walker{own: opts.Own, exclude: patterns(opts.Exclude), entering: func(string) {}},
 		touched: map[string]bool{}, told: map[string]bool{},
 	}, nil
 }
@@ -144,9 +144,8 @@ func (s *syncer) write(w *writer, l *listing, alive *survivors) error {
 		}
 		if records {
 			alive.recordFiles.add(f.id)
-		} else {
-			alive.ids.add(f.id)
 		}
+		alive.ids.add(f.id)
 	}
 	return nil
 }

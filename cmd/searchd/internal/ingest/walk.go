@@ -8,6 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/git-pkgs/gitignore"
+	"golang.org/x/text/unicode/norm"
 )
 
 // A listing is what one walk of a folder found.
@@ -17,7 +20,8 @@ type listing struct {
 	// unreadable holds what could not be looked at. Its sources must stay.
 	unreadable []fault
 	// links names the symbolic links that were not followed.
-	links []string
+	links   []string
+	ignores ignores
 }
 
 type fault struct {
@@ -25,9 +29,10 @@ type fault struct {
 	err      error
 }
 
-// A walker lists folders, leaving out what is hidden or searchd's own.
+// A walker lists folders, leaving out what is hidden, ignored, excluded or searchd's own.
 type walker struct {
-	own []fs.FileInfo
+	own     []fs.FileInfo
+	exclude *gitignore.Matcher
 	// entering is called before a directory is read, so that a watch set there
 	// misses nothing that the listing misses.
 	entering func(path string)
@@ -36,6 +41,11 @@ type walker struct {
 func (w walker) list(ctx context.Context, f *Folder) *listing {
 	l := &listing{Folder: f}
 	if f.only == nil {
+		var err error
+		if l.ignores, err = ignoresAbove(f.path); err != nil {
+			l.fail("", err)
+			return l
+		}
 		w.directory(ctx, l, "")
 		return l
 	}
@@ -45,7 +55,10 @@ func (w walker) list(ctx context.Context, f *Folder) *listing {
 	}
 	w.entering(f.path)
 	for _, name := range f.only {
-		// A file that was asked for by name is read even if it is hidden or a link.
+		// A file that was asked for by name is read even if it is hidden, ignored or a link.
+		if w.exclude.MatchPath(name, false) {
+			continue
+		}
 		if info, err := os.Stat(filepath.Join(f.path, name)); err != nil {
 			l.fail(name, err)
 		} else if info.Mode().IsRegular() {
@@ -65,12 +78,19 @@ func (w walker) directory(ctx context.Context, l *listing, relative string) {
 	if err != nil {
 		l.fail(relative, err)
 	}
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ignoreFile }) {
+		// Without its rules, files that were meant to stay out would be indexed.
+		if err := l.ignores.add(path, l.ignores.within(relative)); err != nil {
+			l.fail(relative, err)
+			return
+		}
+	}
 	for _, entry := range entries {
 		name := filepath.Join(relative, entry.Name())
 		switch {
 		case ctx.Err() != nil:
 			return
-		case hidden(entry.Name()):
+		case hidden(entry.Name()), l.ignores.match(name, entry.IsDir()), w.exclude.MatchPath(norm.NFC.String(filepath.ToSlash(name)), entry.IsDir()):
 		case entry.IsDir():
 			w.directory(ctx, l, name)
 		default:

@@ -98,7 +98,7 @@ func (s *syncer) awaitChange(ctx context.Context, watcher *fsnotify.Watcher, pat
 			}
 		case event := <-watcher.Events:
 			name := filepath.Base(event.Name)
-			if hidden(name) && !slices.ContainsFunc(s.folders, func(f *Folder) bool { return slices.Contains(f.only, name) }) {
+			if hidden(name) && name != ignoreFile && !slices.ContainsFunc(s.folders, func(f *Folder) bool { return slices.Contains(f.only, name) }) {
 				continue
 			}
 			// Two writes within one tick of the file system's clock look alike.

@@ -62,7 +62,7 @@ func ReadQueries(path string) ([]Query, error) {
 
 func eachLine(r io.Reader, f format.Format, use func(line int, text string) error) error {
 	if f.Records {
-		for record, err := range f.Read(r) {
+		for record, err := range f.OnlyRecords().Read(r) {
 			if err == nil {
 				err = use(record.Line, record.Text)
 			}

@@ -1,0 +1,134 @@
+package format
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+)
+
+const (
+	// maxProbed is how many of a file's first rows may show that it holds records.
+	maxProbed = 20
+	// maxNotes is how many notes one file may give.
+	maxNotes = 8
+)
+
+// A row is one record as a file has it, or why it cannot be had.
+type row struct {
+	line    int
+	columns []column
+	// doubts say what in it could be read in two ways.
+	doubts []doubt
+	err    error
+}
+
+// A doubt is told once for each topic in a file.
+type doubt struct{ topic, note string }
+
+// A layout is one way of keeping records in a file.
+type layout struct {
+	// rows returns what ends the file early.
+	rows func(s *stream, m Mapping, yield func(row) bool) error
+	// proves reports whether a row with these parts is surely a record.
+	proves func(p parts) bool
+}
+
+// errNoRecords is for a file that nobody would take for records.
+var errNoRecords = errors.New("it holds no list of records")
+
+// read yields a file's records. If its first rows show none, as in much of the
+// JSON of a source tree, the file is one plain text.
+func (l layout) read(r io.Reader, f Format, yield func(Document, error) bool) {
+	s, err := newStream(r)
+	if err != nil {
+		yield(Document{}, err)
+		return
+	}
+	out := recordWriter{mapping: f.mapping, yield: yield}
+	var waiting []row
+	err = l.rows(s, f.mapping, func(r row) bool {
+		waiting = append(waiting, r)
+		if s.rewindable {
+			if p := f.mapping.partsOf(r.columns); r.err != nil || f.mapping.lacks(p) != "" || !l.proves(p) && !f.mapping.given() {
+				return len(waiting) < maxProbed
+			}
+			s.rewindable = false
+		}
+		for _, r := range waiting {
+			if !out.write(r) {
+				return false
+			}
+		}
+		waiting = waiting[:0]
+		return true
+	})
+	switch {
+	case out.stopped:
+	case s.failure() != nil:
+		yield(Document{}, s.failure())
+	case len(waiting) > 0:
+		yield(f.asText(s, f.whyNot(waiting[0])))
+	case err != nil && s.rewindable:
+		yield(f.asText(s, err))
+	case err != nil:
+		yield(Document{}, err)
+	}
+}
+
+func (f Format) whyNot(first row) error {
+	if first.err != nil {
+		return &RecordError{first.line, first.err}
+	}
+	return &RecordError{first.line, f.mapping.mismatch(first.columns)}
+}
+
+// asText gives a file that is not records as one document, unless records were
+// asked for.
+func (f Format) asText(s *stream, why error) (Document, error) {
+	obvious := errors.Is(why, errNoRecords)
+	if _, repeated := errors.AsType[repeatedError](why); repeated || f.onlyRecords || f.mapping.given() && !obvious {
+		return Document{}, why
+	}
+	text, err := s.whole()
+	doc := Document{Text: text, MediaType: "text/plain", NotRecords: why}
+	if !obvious {
+		doc.Notes = []string{fmt.Sprintf("read as plain text, not as records: %v", why)}
+	}
+	return doc, err
+}
+
+// A recordWriter turns one file's rows into documents.
+type recordWriter struct {
+	mapping Mapping
+	yield   func(Document, error) bool
+	count   int
+	told    []string
+	stopped bool
+}
+
+func (w *recordWriter) write(r row) bool {
+	w.count++
+	doc, err := Document{}, r.err
+	if err == nil {
+		p := w.mapping.partsOf(r.columns)
+		chosen := "records, with " + p.String()
+		if doc, err = p.document(r.columns, w.count); err == nil {
+			doc.Line, doc.Notes = r.line, w.untold(append([]doubt{{chosen, chosen}}, p.doubts(r)...))
+		}
+	}
+	if err != nil {
+		err = &RecordError{r.line, err}
+	}
+	w.stopped = !w.yield(doc, err)
+	return !w.stopped
+}
+
+func (w *recordWriter) untold(doubts []doubt) (notes []string) {
+	for _, d := range doubts {
+		if len(w.told) < maxNotes && !slices.Contains(w.told, d.topic) {
+			w.told, notes = append(w.told, d.topic), append(notes, d.note)
+		}
+	}
+	return notes
+}
