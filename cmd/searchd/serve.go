@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 
 	"golang.org/x/sync/errgroup"
 
@@ -24,7 +25,7 @@ func (c *serveCommand) Run(s *session) error {
 	if s.URL != "" {
 		return usageError{errors.New("serve takes --listen, not --url")}
 	}
-	if len(c.Paths) == 0 && c.folderFlags != (folderFlags{}) {
+	if len(c.Paths) == 0 && !reflect.ValueOf(c.folderFlags).IsZero() {
 		return usageError{errors.New("--embedder, --chunker, --label and --force apply to the paths given to serve; give a path, or set [defaults] in searchd.toml")}
 	}
 	folders, err := ingest.Folders(c.Paths, c.Label)
