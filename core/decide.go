@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/filter"
 	"searchd/core/internal/prepare"
 	"searchd/core/internal/segment"
 	"searchd/core/internal/writer"
@@ -17,34 +18,51 @@ type plan struct {
 	effective []bool
 	put       []*op
 	remove    []string
+	// swept holds the sources that only filters remove, and counts says for each
+	// op how many sources its filter does. Both are nil without a filter.
+	swept  map[string]bool
+	counts []int
 }
 
 // sources tells what one state of a scope has stored, with "" for nothing.
 type sources interface {
 	Revision(source string) string
 	Chunker(source string) string
+	Covered(where *filter.Condition) []string
+}
+
+// A sourceState is a source as the ops so far have left it.
+type sourceState struct {
+	existed  bool
+	revision string
+	// last is the last op that changed it.
+	last *op
 }
 
 // decide plays the ops in order over the sources' revisions, where "" is no
 // source, and marks the upserts that need preparing. Pins are nil for an ended
 // scope.
 func (b *batch) decide(pins *catalog.Pins, stored sources) (plan, error) {
-	type state struct {
-		existed  bool
-		revision string
-		last     *op
-	}
 	p := plan{effective: make([]bool, len(b.ops))}
-	states := make([]state, len(b.ops)) // by each source's first op
+	if b.filtered {
+		p.swept, p.counts = map[string]bool{}, make([]int, len(b.ops))
+	}
+	states := make([]sourceState, len(b.ops)) // by each source's first op
+	for i, o := range b.ops {
+		if o.first == i && o.where == nil {
+			revision := stored.Revision(o.source)
+			states[i] = sourceState{existed: revision != "", revision: revision}
+		}
+	}
 	for i, o := range b.ops {
 		if err := b.checkPins(o, pins); err != nil {
 			return plan{}, err
 		}
-		s := &states[o.first]
-		if o.first == i {
-			s.revision = stored.Revision(o.source)
-			s.existed = s.revision != ""
+		if o.where != nil {
+			p.counts[i] = b.sweep(o, stored, states, &p)
+			continue
 		}
+		s := &states[o.first]
 		replay := o.upsert != nil && o.revision == s.revision
 		// A caller's own revision does not cover the chunker, as a derived one does.
 		recut := false
@@ -67,10 +85,9 @@ func (b *batch) decide(pins *catalog.Pins, stored sources) (plan, error) {
 	for i, o := range b.ops {
 		o.written = o.written || p.effective[i] && o.upsert != nil
 		switch s := states[o.first]; {
-		case s.last != o:
-		case o.upsert != nil:
+		case s.last == o && o.upsert != nil:
 			o.stored, p.put = true, append(p.put, o)
-		case s.existed:
+		case o.first == i && s.existed && s.revision == "":
 			p.remove = append(p.remove, o.source)
 		}
 	}
@@ -140,7 +157,7 @@ func (b *batch) apply(ctx context.Context, d *writer.Draft) error {
 	}
 
 	pins, generation := b.pinsAt(d.Root)
-	if pins != nil && b.firstUpsert() != nil && !b.basis.fits(pins, generation) {
+	if pins != nil && b.firstUpsert() != nil && (!b.basis.fits(pins, generation) || b.wantCuts()) {
 		return errUnprepared
 	}
 	p, err := b.decide(pins, d)
@@ -195,10 +212,13 @@ func (b *batch) borrow(d *writer.Draft, put []*op) error {
 }
 
 // outcomes has for each op 0 if it had no effect, and else 1 plus its chunks.
+// For a filter it has the number of sources removed.
 func (b *batch) outcomes(p plan) []uint64 {
 	outcomes := make([]uint64, len(b.ops))
 	for i, o := range b.ops {
-		if p.effective[i] {
+		if o.where != nil {
+			outcomes[i] = uint64(p.counts[i])
+		} else if p.effective[i] {
 			outcomes[i] = 1 + uint64(o.chunks)
 		}
 	}
@@ -211,6 +231,9 @@ func (b *batch) answer(outcome Outcome, version uint64, outcomes []uint64) {
 		effective := outcomes[i] > 0
 		if o.upsert == nil {
 			b.result.Results[i].Delete = &DeleteResult{Source: o.source, Deleted: effective}
+			if o.where != nil {
+				b.result.Results[i].Delete.Count = new(int(outcomes[i]))
+			}
 			continue
 		}
 		chunks := int(max(outcomes[i], 1) - 1)

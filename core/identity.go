@@ -23,11 +23,11 @@ const derivedRevision = 12
 func (b *batch) identify(ctx context.Context) error {
 	contents := make([]catalog.Digest, len(b.ops))
 	h := digest.New()
-	firsts := make(map[string]int, len(b.ops))
+	b.firsts = make(map[string]int, len(b.ops))
 	for i, o := range b.ops {
 		var seen bool
-		if o.first, seen = firsts[o.source]; !seen {
-			o.first, firsts[o.source] = i, i
+		if o.first, seen = b.firsts[o.source]; !seen {
+			o.first, b.firsts[o.source] = i, i
 		}
 		u := o.upsert
 		if u == nil {
@@ -92,6 +92,9 @@ func (o *op) hashContent(h *digest.Hasher) catalog.Digest {
 func (o *op) hashRequest(h *digest.Hasher) {
 	h.Strings(o.source)
 	h.Optional(o.replaces)
+	if o.where != nil {
+		o.where.Hash(h)
+	}
 	u := o.upsert
 	if u == nil {
 		h.Strings()
@@ -106,11 +109,14 @@ func (o *op) hashRequest(h *digest.Hasher) {
 }
 
 // canonicalOrder lists the ops by source. The order among those of one source is
-// part of the content, and any other is not.
+// part of the content, and any other is not, unless a filter makes all of it count.
 func (b *batch) canonicalOrder() []int {
 	order := make([]int, len(b.ops))
 	for i := range order {
 		order[i] = i
+	}
+	if b.filtered {
+		return order
 	}
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(b.ops[i].source, b.ops[j].source) })
 	return order

@@ -45,6 +45,7 @@ func (b *batch) foresee(ctx context.Context, open *registry.Scope) error {
 	if receipt, err := b.receipt(snap.Main()); receipt != nil || err != nil {
 		return nil
 	}
+	b.wantCuts()
 	return segment.Guard(func() error {
 		_, _ = b.decide(&b.basis.pins, snap)
 		return nil

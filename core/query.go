@@ -72,6 +72,16 @@ type Query struct {
 	// Effort overrides the scope's Settings.Effort, unless it is zero.
 	Effort float64 `json:"effort,omitzero"`
 
+	// Filter applies before ranking. With one, be it empty, or with Sort, Q may be
+	// blank: then all that passes is listed, by source and section unless sorted.
+	Filter Filter `json:"filter,omitzero"`
+	// Sort orders all that the words match. If only the semantic leg can run, it
+	// orders the Depth nearest sections. Hits then have a Score of 0.
+	Sort *Sort `json:"sort,omitzero"`
+	// Count asks for Answer.Total, and Facets names the fields of Answer.Facets.
+	Count  bool     `json:"count,omitzero"`
+	Facets []string `json:"facets,omitzero"`
+
 	// Each of Fields must equal the source's value.
 	Fields Fields `json:"fields,omitzero"`
 	// After <= at < Before, compared as bytes.
@@ -128,6 +138,12 @@ type Scores struct {
 // An Answer is the result of a Query.
 type Answer struct {
 	Results []Hit `json:"results"`
+	// Total, with Query.Count, is the number of sections that the words and the
+	// filters match. Without a lexical leg it is that of all that pass.
+	Total *int `json:"total,omitzero"`
+	// Facets has the 1,000 commonest values of each field that was asked for, among
+	// the sources of those sections: by count, and then by value.
+	Facets map[string][]Facet `json:"facets,omitzero"`
 	// Version is that of the snapshot searched.
 	Version uint64 `json:"version"`
 	TookUS  int64  `json:"took_us"`

@@ -53,6 +53,8 @@ func (q *Query) depth(r *query.Request) int {
 	switch {
 	case r.Vector == nil:
 		return q.Offset + q.Limit
+	case q.Sort != nil:
+		return q.sortDepth()
 	case !r.Lexical:
 		return max(q.Depth, q.Offset+q.Limit)
 	}

@@ -51,17 +51,22 @@ type UpsertResult struct {
 	Version uint64 `json:"version"`
 }
 
-// A Delete removes one source.
+// A Delete removes one source, or all that pass a filter.
 type Delete struct {
 	Source string `json:"source"`
+	// Filter stands in place of Source, and needs a condition. It sees every write
+	// before it. With "$at", a source goes only if all of its sections pass.
+	Filter Filter `json:"filter,omitzero"`
 	// Replaces, if set, must be the current revision, as in an Upsert.
 	Replaces *string `json:"replaces,omitzero"`
 }
 
 // A DeleteResult says whether there was a source to remove.
 type DeleteResult struct {
-	Source  string `json:"source"`
+	Source  string `json:"source,omitzero"`
 	Deleted bool   `json:"deleted"`
+	// Count is the number of sources that a Filter removed, and nil without one.
+	Count *int `json:"count,omitzero"`
 }
 
 // A Batch is applied whole or not at all, in one commit.

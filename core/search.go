@@ -31,28 +31,40 @@ func (s *Scope) Search(ctx context.Context, q Query) (Answer, error) {
 	if err := q.check(); err != nil {
 		return Answer{}, err
 	}
-	answer, err := mending(ctx, s, func() (Answer, error) { return s.search(ctx, q) })
+	where, err := q.checkSelection()
+	if err != nil {
+		return Answer{}, err
+	}
+	answer, err := mending(ctx, s, func() (Answer, error) { return s.search(ctx, q, where) })
 	if err == nil && answer.Version > 0 {
 		answer.TookUS = time.Since(start).Microseconds()
 	}
 	return answer, err
 }
 
-func (s *Scope) search(ctx context.Context, q Query) (Answer, error) {
+func (s *Scope) search(ctx context.Context, q Query, where *filter.Condition) (Answer, error) {
 	snap, err := s.snapshot(ctx)
 	if snap == nil {
-		return Answer{Results: []Hit{}}, err
+		answer := Answer{Results: []Hit{}}
+		q.tally(&answer, query.Tally{})
+		return answer, err
 	}
 	defer snap.release()
 	s.engine.scopes.Searched()
 
 	request := q.plan(snap, s.settings())
-	if request.Vector, err = s.queryVector(ctx, snap, &q); err != nil {
-		return Answer{}, err
+	if semantic := q.planSelection(&request, where); semantic {
+		if request.Vector, err = s.queryVector(ctx, snap, &q); err != nil {
+			return Answer{}, err
+		}
 	}
 	request.Depth = q.depth(&request)
 	answer := Answer{Version: snap.version}
-	if err := query.Run(ctx, &request, func(hits query.Hits) { answer.Results = q.fetch(hits) }); err != nil {
+	err = query.Run(ctx, &request, func(hits query.Hits) {
+		answer.Results = q.fetch(hits)
+		q.tally(&answer, hits.Tally())
+	})
+	if err != nil {
 		return Answer{}, s.failure(err)
 	}
 	return answer, nil
@@ -76,10 +88,11 @@ func (q *Query) check() (err error) {
 		return invalid("depth", "is %d; it must be 1 to %d", q.Depth, maxDepth)
 	case q.Vector != nil && q.Space == nil:
 		return invalid("space", "is required with a vector: name the space that the vector is in")
+	case q.mayList():
 	case q.blank() && q.Mode == Lexical:
-		return invalid("q", "is blank, and a lexical search needs words")
+		return invalid("q", "is blank, and a lexical search needs words, a filter or a sort")
 	case q.blank() && q.Vector == nil:
-		return invalid("q", "is blank and there is no vector: give one of them")
+		return invalid("q", "is blank and there is no vector: give one of them, or a filter or a sort")
 	}
 	err = cmp.Or(checkText("q", q.Q, maxQuery), checkSpace("space", q.Space), q.Weights.check(), q.checkRanking(),
 		checkOptionalName("after", q.After, maxAt), checkOptionalName("before", q.Before, maxAt))

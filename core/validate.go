@@ -21,10 +21,13 @@ func (b *batch) check() error {
 			return o.locate(err)
 		}
 	}
-	return nil
+	return b.checkFilters()
 }
 
 func (o *op) check() (err error) {
+	if o.filter != nil {
+		return nil
+	}
 	err = cmp.Or(checkRequiredName("source", o.source, maxSourceID), checkOptionalName("replaces", o.replaces, maxRevision))
 	if err != nil || o.upsert == nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/filter"
 	"searchd/core/internal/prepare"
 	"searchd/core/internal/registry"
 	"searchd/core/internal/segment"
@@ -22,7 +23,8 @@ func (s *Scope) Upsert(ctx context.Context, u Upsert) (UpsertResult, error) {
 	return *result.Results[0].Upsert, nil
 }
 
-// Delete removes one source. That there is none is no error.
+// Delete removes one source, or in one commit all that pass a filter. That there
+// is none is no error.
 func (s *Scope) Delete(ctx context.Context, d Delete) (DeleteResult, error) {
 	result, err := s.write(ctx, &batch{ops: []*op{deleteOp(alone, &d)}})
 	if err != nil {
@@ -102,6 +104,10 @@ type batch struct {
 	sequence *uint64
 	// content identifies the ops, if there is a stream.
 	content catalog.Digest
+	// firsts has the place of the first op on each source.
+	firsts map[string]int
+	// filtered says that an op deletes by filter.
+	filtered bool
 
 	// basis is what the ops are being prepared for.
 	basis  basis
@@ -130,6 +136,9 @@ type op struct {
 	first    int
 	replaces *string
 	upsert   *Upsert
+	// A delete by filter has no source, and has where once it is checked.
+	filter Filter
+	where  *filter.Condition
 
 	// An upsert has these once it is checked and identified.
 	fields  Fields
@@ -159,7 +168,7 @@ func upsertOp(index int, u *Upsert) *op {
 }
 
 func deleteOp(index int, d *Delete) *op {
-	return &op{index: index, source: d.Source, replaces: d.Replaces}
+	return &op{index: index, source: d.Source, replaces: d.Replaces, filter: d.Filter}
 }
 
 // locate starts an error's path at the top of the request.

@@ -103,7 +103,7 @@ func TestBatchIsAllOrNothingAndStoresOnlyTheLastWrite(t *testing.T) {
 
 	r.equal(r.commit(Batch{Ops: ops}), BatchResult{Committed, 2, []OpResult{
 		{Upsert: &UpsertResult{"a", "superseded", true, 1, 2}}, {Upsert: &UpsertResult{"a", "r2", true, 1, 2}},
-		{Upsert: &UpsertResult{"brief", "r1", true, 1, 2}}, {Delete: &DeleteResult{"brief", true}},
+		{Upsert: &UpsertResult{"brief", "r1", true, 1, 2}}, {Delete: &DeleteResult{Source: "brief", Deleted: true}},
 	}})
 	r.equal(r.revisions(), map[string]string{"kept": "r1", "a": "r2"})
 	r.equal(r.status().Erasure.Pending, false)

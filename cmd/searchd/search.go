@@ -12,18 +12,22 @@ import (
 )
 
 type searchCommand struct {
-	Query []string  `arg:"" help:"The words to search for."`
+	Query []string  `arg:"" optional:"" help:"The words to search for."`
 	Mode  core.Mode `enum:"hybrid,lexical,semantic" default:"hybrid" help:"Search by words (lexical), by meaning (semantic) or by both (hybrid)."`
 	Limit int       `default:"10" help:"How many sections to show, up to 1,000."`
 	JSON  bool      `help:"Print the answer of the HTTP API."`
 
-	Ranking rankingFlags `embed:""`
+	Ranking   rankingFlags   `embed:""`
+	Selection selectionFlags `embed:""`
 }
 
 func (c *searchCommand) Run(s *session) error {
 	query := core.Query{Q: strings.Join(c.Query, " "), Mode: c.Mode, Limit: c.Limit}
-	if strings.TrimSpace(query.Q) == "" {
-		return usageError{errors.New("the query is blank; give some words to search for")}
+	if err := c.Selection.apply(&query); err != nil {
+		return err
+	}
+	if strings.TrimSpace(query.Q) == "" && query.Filter == nil && query.Sort == nil {
+		return usageError{errors.New("the query is blank; give some words to search for, or --where or --sort")}
 	}
 	// To the engine, zero means the default.
 	if c.Limit < 1 {
@@ -51,7 +55,10 @@ func (c *searchCommand) Run(s *session) error {
 		if c.JSON {
 			return printJSON(answer)
 		}
-		return terminal.Hits(os.Stdout, terminal.StyleOf(os.Stdout), answer.Results)
+		if err := terminal.Hits(os.Stdout, terminal.StyleOf(os.Stdout), answer.Results); err != nil {
+			return err
+		}
+		return terminal.Counts(os.Stdout, terminal.StyleOf(os.Stdout), answer, query.Facets)
 	})
 }
 
@@ -66,6 +73,8 @@ func (c *searchCommand) explainNothing(s *session, b *backend.Backend) error {
 		s.noteMissingScope()
 	case c.Ranking.Offset > 0:
 		s.console.Note(fmt.Sprintf("There is no hit after the first %d. Lower --offset, or for a hybrid search raise --depth.", c.Ranking.Offset))
+	case c.Selection.Filters.given():
+		s.console.Note("Nothing matches with these filters. --facet FIELD, without them, shows the values that a field has.")
 	case status.Embedder != nil && c.Mode == core.Lexical:
 		s.console.Note("Nothing matches these words. Without --mode lexical, the search also goes by meaning.")
 	default:

@@ -3,6 +3,8 @@
 package filter
 
 import (
+	"context"
+
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"searchd/core/internal/segment"
@@ -15,13 +17,19 @@ type Filter struct {
 	Fields map[string]any
 	// After <= at < Before.
 	After, Before *string
+	// Where may be nil.
+	Where *Condition
 }
 
 // Rows returns the live rows that pass, or nil if there is no condition.
-func (f *Filter) Rows(v *segment.View) *roaring.Bitmap {
-	var rows *roaring.Bitmap
+func (f *Filter) Rows(ctx context.Context, v *segment.View) (rows *roaring.Bitmap, err error) {
+	if f.Where != nil {
+		if rows, err = f.Where.rows(ctx, v); err != nil {
+			return nil, err
+		}
+	}
 	if len(f.Fields) > 0 {
-		rows = rowsOf(f.sources(v), v.SourceRows)
+		rows = both(rows, rowsOf(f.sources(v), v.SourceRows))
 	}
 	if f.After != nil || f.Before != nil {
 		rows = both(rows, rowsOf(f.sections(v), v.SectionRows))
@@ -29,7 +37,7 @@ func (f *Filter) Rows(v *segment.View) *roaring.Bitmap {
 	if rows != nil {
 		rows.AndNot(v.DeadRows())
 	}
-	return rows
+	return rows, nil
 }
 
 // both intersects two sets, where nil is everything.
@@ -81,7 +89,7 @@ func (f *Filter) sections(v *segment.View) *roaring.Bitmap {
 	return sections
 }
 
-// rowsOf returns the rows of some sources or sections.
+// rowsOf returns the rows of some sources or sections, or the sections of sources.
 func rowsOf(owners *roaring.Bitmap, span func(uint32) (from, to int)) *roaring.Bitmap {
 	rows := roaring.New()
 	start, end := 0, 0

@@ -35,6 +35,15 @@ type Request struct {
 	// Each leg brings Depth sections. Of the fused ones, Offset are passed over
 	// and Limit are returned.
 	Depth, Offset, Limit int
+
+	// MayList lets a request with no words and no vector list what passes.
+	MayList bool
+	// Sort is zero for the order of relevance. It takes at most one leg.
+	Sort Sort
+	// Count and Facets ask for a Tally, with up to FacetLimit values of a field.
+	Count      bool
+	Facets     []string
+	FacetLimit int
 }
 
 type search struct {
@@ -47,6 +56,9 @@ type search struct {
 	vector  vector.Searcher
 	tops    [rank.Legs]rank.Top
 	fuser   rank.Fuser
+	// listing says that no leg runs, and all that passes is a hit.
+	listing bool
+	tally   Tally
 
 	best    []rank.Entry
 	ids     rank.IDs
@@ -85,10 +97,14 @@ func Run(ctx context.Context, r *Request, use func(Hits)) error {
 
 func (s *search) run(ctx context.Context, use func(Hits)) error {
 	for _, v := range s.Views {
-		s.parts = append(s.parts, rank.Part{View: v, Allowed: s.Filter.Rows(v)})
+		allowed, err := s.Filter.Rows(ctx, v)
+		if err != nil {
+			return err
+		}
+		s.parts = append(s.parts, rank.Part{View: v, Allowed: allowed})
 	}
 	s.parse()
-	if s.Vector != nil {
+	if s.listing = s.browse(); s.listing || s.Vector != nil {
 		if err := s.lexical.Restrict(ctx, s.parts, &s.words, s.Params); err != nil {
 			return err
 		}
@@ -97,7 +113,7 @@ func (s *search) run(ctx context.Context, use func(Hits)) error {
 
 	var legs [rank.Legs][]rank.Entry
 	s.tops[rank.Lexical].Group, s.tops[rank.Semantic].Group = s.Fusion.Group, s.Fusion.Group
-	if top := &s.tops[rank.Lexical]; s.Lexical {
+	if top := &s.tops[rank.Lexical]; s.Lexical && s.Sort.By == "" {
 		top.Reset(s.parts, s.Depth, 1)
 		if err := s.lexical.Search(ctx, top); err != nil {
 			return err
@@ -112,7 +128,18 @@ func (s *search) run(ctx context.Context, use func(Hits)) error {
 		legs[rank.Semantic] = top.Sorted()
 	}
 
-	use(s.page(s.fuse(legs)))
+	if err := s.count(ctx); err != nil {
+		return err
+	}
+	if s.Sort.By == "" {
+		use(s.page(s.fuse(legs)))
+		return nil
+	}
+	sorted, err := s.sorted(ctx, legs[rank.Semantic])
+	if err != nil {
+		return err
+	}
+	use(s.page(sorted))
 	return nil
 }
 
@@ -120,5 +147,6 @@ func (s *search) release() {
 	s.lexical.Release()
 	s.text.Reset()
 	clear(s.parts)
+	s.tally = Tally{}
 	s.Request, s.parts, s.cutter = Request{}, s.parts[:0], nil
 }

@@ -178,6 +178,9 @@ func (s *Segment) Times() (values *packed.Strings, bySection *packed.Column) {
 	return &t.values, &t.section
 }
 
+// SourceTimes returns for each source the index of its own at among Times.
+func (s *Segment) SourceTimes() *packed.Column { return &s.times().source }
+
 // SectionAt returns a section's own at, or else its source's, in place.
 func (s *Segment) SectionAt(section uint32) []byte {
 	t := s.times()

@@ -69,11 +69,11 @@ func exerciser(t testing.TB) func(*testing.T, *segment.Segment) {
 			views = append(views, views[0].Without([]uint32{1}))
 			return nil
 		}))
-		for _, only := range []filter.Filter{{}, {After: new("1")}} {
+		for _, only := range []filter.Filter{{}, {After: new("1"), Where: filter.Any(filter.Exists("kind"), filter.Not(filter.Prefix(filter.At, "2")), filter.Exists(filter.Source))}} {
 			for _, q := range []string{text, `"` + text + `"`} {
 				check(query.Run(t.Context(), &query.Request{
 					Views: views, Analyser: analyser, Params: lexical.Params{Weights: params.Weights, K1: 1.2, B: params.B},
-					Text: q, Lexical: true, Vector: []float32{1, 2}, Filter: only, Depth: 3, Limit: 3,
+					Text: q, Lexical: true, Vector: []float32{1, 2}, Filter: only, Count: true, Facets: []string{"kind"}, FacetLimit: 3, Depth: 3, Limit: 3,
 				}, func(hits query.Hits) {
 					for i := range hits.Len() {
 						hit := hits.At(i)

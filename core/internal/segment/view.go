@@ -91,6 +91,15 @@ func (v *View) Find(id string) (source uint32, ok bool) {
 	return source, string(v.IDBytes(source)) == id && !v.dead.Contains(source)
 }
 
+// SourcesBetween appends the sources, dead or not, whose ids are in [from, to).
+func (v *View) SourcesBetween(dst []uint32, from, to string) []uint32 {
+	sorted := &v.ids().sorted
+	for i, end := v.firstID(from), v.firstID(to); i < end; i++ {
+		dst = append(dst, uint32(sorted.At(i)))
+	}
+	return dst
+}
+
 // ByID yields the live sources whose ids are above after, in bytewise order.
 func (v *View) ByID(after string) iter.Seq[uint32] {
 	return func(yield func(uint32) bool) {

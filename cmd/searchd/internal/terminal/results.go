@@ -34,7 +34,11 @@ func Hits(w io.Writer, style Style, hits []core.Hit) error {
 			signals[i] = string(signal)
 		}
 		fmt.Fprintln(out, rank+style.paint(bold, cmp.Or(trail(hit), hit.Source)))
-		fmt.Fprintln(out, indent+style.paint(faint, hit.Source+"  ("+strings.Join(signals, ", ")+")"))
+		origin := hit.Source
+		if len(signals) > 0 {
+			origin += "  (" + strings.Join(signals, ", ") + ")"
+		}
+		fmt.Fprintln(out, indent+style.paint(faint, origin))
 		for _, line := range style.snippet(hit, len(indent)) {
 			fmt.Fprintln(out, indent+line)
 		}

@@ -18,7 +18,8 @@ func AppendAnswer(b []byte, a *core.Answer) []byte {
 	for i := range a.Results {
 		b = appendHit(comma(b, i), &a.Results[i])
 	}
-	b = strconv.AppendUint(append(b, `],"version":`...), a.Version, 10)
+	b = appendCounts(append(b, ']'), a)
+	b = strconv.AppendUint(append(b, `,"version":`...), a.Version, 10)
 	b = strconv.AppendInt(append(b, `,"took_us":`...), a.TookUS, 10)
 	return append(b, '}')
 }

@@ -20,6 +20,10 @@ var (
 		json.WithMarshalers(json.JoinMarshalers(
 			json.MarshalToFunc(marshalUpsert),
 			json.MarshalToFunc(marshalFields),
+			json.MarshalToFunc(func(enc *jsontext.Encoder, f core.Filter) error { return marshalFields(enc, core.Fields(f)) }),
+			json.MarshalToFunc(func(enc *jsontext.Encoder, f core.Facet) error {
+				return enc.WriteValue(appendFacet(enc.AvailableBuffer(), f))
+			}),
 			json.MarshalToFunc(marshalOpResult),
 			json.MarshalToFunc(func(enc *jsontext.Encoder, v core.Vector) error {
 				return enc.WriteValue(appendVector(enc.AvailableBuffer(), v))
@@ -30,6 +34,7 @@ var (
 
 	clientForm = json.WithUnmarshalers(json.JoinUnmarshalers(
 		json.UnmarshalFunc(unmarshalOpResult),
+		json.UnmarshalFunc(unmarshalFacet),
 		// A source is read strictly: to skip a key would be to lose part of it.
 		json.UnmarshalFunc(func(b []byte, u *core.Upsert) (err error) {
 			*u, err = DecodeUpsert(b)
@@ -127,6 +132,8 @@ func keepFloats(v any) any {
 		if !math.IsInf(v, 0) && !math.IsNaN(v) {
 			return jsontext.Value(appendFieldFloat(nil, v))
 		}
+	case map[string]any:
+		return core.Filter(v)
 	case []any:
 		items := make([]any, len(v))
 		for i, item := range v {
@@ -148,12 +155,13 @@ func unmarshalOpResult(b []byte, r *core.OpResult) error {
 	var either struct {
 		core.UpsertResult
 		Deleted *bool `json:"deleted"`
+		Count   *int  `json:"count"`
 	}
 	if err := json.Unmarshal(b, &either); err != nil {
 		return err
 	}
 	if either.Deleted != nil {
-		r.Delete = &core.DeleteResult{Source: either.Source, Deleted: *either.Deleted}
+		r.Delete = &core.DeleteResult{Source: either.Source, Deleted: *either.Deleted, Count: either.Count}
 	} else {
 		r.Upsert = &either.UpsertResult
 	}

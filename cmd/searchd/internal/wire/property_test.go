@@ -80,7 +80,7 @@ func (g generator) upsert() core.Upsert {
 
 func (g generator) batch() core.Batch {
 	return core.Batch{Stream: g.text(), Sequence: maybe(g, new(maybe(g, g.Uint64()))), Ops: some(g, func() core.Op {
-		return pick(g, core.Op{Upsert: new(g.upsert())}, core.Op{Delete: &core.Delete{Source: g.text(), Replaces: maybe(g, new(g.text()))}})
+		return pick(g, core.Op{Upsert: new(g.upsert())}, core.Op{Delete: &core.Delete{Source: g.text(), Replaces: maybe(g, new(g.text())), Filter: maybe(g, g.filter(1))}})
 	})}
 }
 
@@ -88,6 +88,8 @@ func (g generator) query() core.Query {
 	return core.Query{
 		Offset: g.IntN(9000), Fusion: maybe(g, core.FuseScores), Group: maybe(g, core.GroupSource),
 		Q: g.text(), Mode: core.Mode(g.text()), Vector: g.vector(), Space: g.space(), Limit: maybe(g, g.IntN(1001)), Fields: g.fields(),
+		Filter: maybe(g, g.filter(2)), Sort: maybe(g, &core.Sort{Field: "x" + g.text(), Order: core.Order(g.text())}),
+		Facets: maybe(g, some(g, g.text)), Count: maybe(g, true),
 		Exact: maybe(g, true), Effort: maybe(g, 1+g.Float64()),
 		After: maybe(g, new(g.text())), Before: maybe(g, new(g.text())),
 		Include: maybe(g, some(g, func() core.Include { return core.Include(g.text()) })),
@@ -95,7 +97,7 @@ func (g generator) query() core.Query {
 }
 
 func (g generator) answer() core.Answer {
-	return core.Answer{Version: g.Uint64(), TookUS: g.Int64(), Results: some(g, func() core.Hit {
+	return core.Answer{Version: g.Uint64(), TookUS: g.Int64(), Total: maybe(g, new(g.IntN(3))), Facets: g.facets(), Results: some(g, func() core.Hit {
 		return core.Hit{
 			Rank: g.Int(), Source: g.text(), Section: g.text(), Revision: g.text(), Title: g.text(), Heading: maybe(g, new(g.text())),
 			Context: some(g, g.text), At: maybe(g, new(g.text())), Location: g.location(), Snippet: g.text(), Score: g.float(),

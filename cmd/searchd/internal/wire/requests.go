@@ -139,14 +139,18 @@ func (r *reader) delete() (d core.Delete) {
 	for key := range r.members() {
 		switch string(key) {
 		case "source":
-			d.Source, hasSource = r.string(), true
+			if !r.null() {
+				d.Source, hasSource = r.string(), true
+			}
 		case "replaces":
 			d.Replaces = r.nullable()
+		case "filter":
+			d.Filter = r.filter()
 		default:
-			r.unknown("source and replaces")
+			r.unknown("source, replaces and filter")
 		}
 	}
-	r.require(hasSource, "source")
+	r.require(hasSource || d.Filter != nil, "source")
 	return d
 }
 
@@ -236,6 +240,14 @@ func (r *reader) query() (q core.Query) {
 			}
 		case "fields":
 			q.Fields = r.fields()
+		case "filter":
+			q.Filter = r.filter()
+		case "sort":
+			q.Sort = r.sort()
+		case "facets":
+			q.Facets = list(r, (*reader).string)
+		case "count":
+			q.Count = r.boolean()
 		case "exact":
 			q.Exact = r.boolean()
 		case "effort":
@@ -247,7 +259,7 @@ func (r *reader) query() (q core.Query) {
 		case "include":
 			q.Include = list(r, func(r *reader) core.Include { return core.Include(r.string()) })
 		default:
-			r.unknown("q, mode, syntax, weights, bare, vector, space, limit, offset, depth, fusion, group, exact, effort, fields, after, before and include")
+			r.unknown("q, mode, syntax, weights, bare, vector, space, limit, offset, depth, fusion, group, exact, effort, filter, sort, facets, count, fields, after, before and include")
 		}
 	}
 	return q

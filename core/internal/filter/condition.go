@@ -1,0 +1,174 @@
+package filter
+
+import (
+	"slices"
+
+	"searchd/core/internal/digest"
+	"searchd/core/internal/segment"
+)
+
+// The subjects that are not fields.
+const (
+	Source = "$source"
+	At     = "$at"
+)
+
+type kind uint8
+
+const (
+	within kind = iota
+	all
+	some
+	not
+)
+
+// A Condition is an immutable tree. Every comparison is the same kind of leaf:
+// spans of keys whose bytes sort as the values do, which a segment's sorted
+// tables answer by binary search.
+type Condition struct {
+	kind  kind
+	parts []*Condition
+	// subject is a field's name, Source or At.
+	subject string
+	spans   []span
+	// timed says that At occurs, so that a source's sections may differ.
+	timed bool
+}
+
+// A span holds the keys in [from, to).
+type span struct{ from, to string }
+
+// afterText is above every string of UTF-8.
+const afterText = "\xff"
+
+// All holds where each of the parts does.
+func All(parts ...*Condition) *Condition { return join(all, parts) }
+
+// Any holds where one of the parts does.
+func Any(parts ...*Condition) *Condition { return join(some, parts) }
+
+// Not holds where c does not.
+func Not(c *Condition) *Condition { return join(not, []*Condition{c}) }
+
+func join(k kind, parts []*Condition) *Condition {
+	if k != not && len(parts) == 1 {
+		return parts[0]
+	}
+	return &Condition{kind: k, parts: parts, timed: slices.ContainsFunc(parts, func(c *Condition) bool { return c.timed })}
+}
+
+// In holds where the subject has one of the values. Here and below, a value is
+// a field's scalar, and a string for Source and At.
+func In(subject string, values ...any) *Condition {
+	spans := make([]span, len(values))
+	for i, value := range values {
+		key, _ := keyOf(subject, value)
+		spans[i] = span{key, key + "\x00"}
+	}
+	return leaf(subject, spans...)
+}
+
+// Above holds where the subject has a greater value of the same kind.
+func Above(subject string, value any, orEqual bool) *Condition {
+	key, kin := keyOf(subject, value)
+	if !orEqual {
+		key += "\x00"
+	}
+	return leaf(subject, span{key, kin.to})
+}
+
+// Below holds where the subject has a lesser value of the same kind.
+func Below(subject string, value any, orEqual bool) *Condition {
+	key, kin := keyOf(subject, value)
+	if orEqual {
+		key += "\x00"
+	}
+	return leaf(subject, span{kin.from, key})
+}
+
+// Prefix holds where the subject has a string that starts so.
+func Prefix(subject, prefix string) *Condition {
+	key, _ := keyOf(subject, prefix)
+	return leaf(subject, span{key, key + afterText})
+}
+
+// Exists holds where the subject has a value, be it an empty array.
+func Exists(subject string) *Condition {
+	if subject == Source || subject == At {
+		return Prefix(subject, "")
+	}
+	from, _, to := segment.FieldSpan(subject)
+	return leaf(subject, span{from, to})
+}
+
+func leaf(subject string, spans ...span) *Condition {
+	if subject == At { // An empty at is none.
+		for i := range spans {
+			spans[i].from = max(spans[i].from, "\x00")
+		}
+	}
+	return &Condition{subject: subject, spans: spans, timed: subject == At}
+}
+
+// keyOf returns a value's key, and the span of all the values of its kind.
+func keyOf(subject string, value any) (key string, kin span) {
+	if subject == Source || subject == At {
+		return value.(string), span{"", afterText}
+	}
+	kin.from, kin.to = segment.KindSpan(subject, value)
+	return segment.FieldKey(subject, value), kin
+}
+
+// Hash adds all that the condition means.
+func (c *Condition) Hash(h *digest.Hasher) {
+	h.Number(uint64(c.kind))
+	h.Strings(c.subject)
+	h.Number(uint64(len(c.spans)))
+	for _, s := range c.spans {
+		h.Strings(s.from, s.to)
+	}
+	h.Number(uint64(len(c.parts)))
+	for _, part := range c.parts {
+		part.Hash(h)
+	}
+}
+
+// Covers is Covered for a source that is in no segment yet.
+func (c *Condition) Covers(source *segment.Source) bool {
+	if !c.timed || len(source.Sections) == 0 {
+		return c.holds(source, source.At)
+	}
+	for i := range source.Sections {
+		at := source.Sections[i].At
+		if at == "" {
+			at = source.At
+		}
+		if !c.holds(source, at) {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *Condition) holds(source *segment.Source, at string) bool {
+	switch {
+	case c.kind == all:
+		return !slices.ContainsFunc(c.parts, func(p *Condition) bool { return !p.holds(source, at) })
+	case c.kind == some:
+		return slices.ContainsFunc(c.parts, func(p *Condition) bool { return p.holds(source, at) })
+	case c.kind == not:
+		return !c.parts[0].holds(source, at)
+	case c.subject == Source:
+		return c.spansHave(source.ID)
+	case c.subject == At:
+		return c.spansHave(at)
+	}
+	has := func(value any) bool { return c.spansHave(segment.FieldKey(c.subject, value)) }
+	value, ok := source.Fields[c.subject]
+	items, _ := value.([]any)
+	return ok && (has(value) || slices.ContainsFunc(items, has))
+}
+
+func (c *Condition) spansHave(key string) bool {
+	return slices.ContainsFunc(c.spans, func(s span) bool { return s.from <= key && key < s.to })
+}

@@ -1,0 +1,131 @@
+package filter
+
+import (
+	"context"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"searchd/core/internal/corrupt"
+	"searchd/core/internal/segment"
+)
+
+// Covered returns the live sources that pass whole: in every section, or by
+// their own at if they have no section.
+func (c *Condition) Covered(v *segment.View) *roaring.Bitmap {
+	e := evaluation{View: v}
+	sources := e.members(c, false)
+	if c.timed {
+		sections := e.members(c, true)
+		for source := range uint32(v.Counts().Sources) {
+			switch from, to := v.SourceSections(source); {
+			case from == to:
+			case sections.CardinalityInRange(uint64(from), uint64(to)) == uint64(to-from):
+				sources.Add(source)
+			default:
+				sources.Remove(source)
+			}
+		}
+	}
+	sources.AndNot(v.Dead())
+	return sources
+}
+
+// rows returns the rows that pass, dead or not.
+func (c *Condition) rows(ctx context.Context, v *segment.View) (*roaring.Bitmap, error) {
+	e := evaluation{View: v, stopped: ctx.Err}
+	span := v.SourceRows
+	if c.timed {
+		span = v.SectionRows
+	}
+	return rowsOf(e.members(c, c.timed), span), ctx.Err()
+}
+
+type evaluation struct {
+	*segment.View
+	// stopped, if set, ends the work early, with a result to be thrown away.
+	stopped func() error
+	found   []uint32
+}
+
+// members returns the sources that pass, or the sections. Whatever does not
+// depend on At is worked out for sources, which are fewer.
+func (e *evaluation) members(c *Condition, bySection bool) *roaring.Bitmap {
+	size := int(e.Counts().Sources)
+	if bySection {
+		size = e.Sections()
+	}
+	switch {
+	case e.stopped != nil && e.stopped() != nil:
+		return roaring.New()
+	case bySection && !c.timed:
+		return rowsOf(e.members(c, false), e.SourceSections)
+	case c.kind == within:
+		e.find(c, bySection)
+		return setOf(e.found, size)
+	case c.kind == not:
+		return roaring.Flip(e.members(c.parts[0], bySection), 0, uint64(size))
+	}
+	set := roaring.New()
+	if c.kind == all {
+		set.AddRange(0, uint64(size))
+	}
+	for _, part := range c.parts {
+		if c.kind == some {
+			set.Or(e.members(part, bySection))
+		} else if !set.IsEmpty() {
+			set.And(e.members(part, bySection))
+		}
+	}
+	return set
+}
+
+// find lists a leaf's members in e.found, in any order and maybe repeated.
+func (e *evaluation) find(c *Condition, bySection bool) {
+	e.found = e.found[:0]
+	switch c.subject {
+	case Source:
+		for _, s := range c.spans {
+			e.found = e.SourcesBetween(e.found, s.from, s.to)
+		}
+	case At:
+		values, column := e.Times()
+		if !bySection {
+			column = e.SourceTimes()
+		}
+		wanted := make([]bool, values.Len())
+		for _, s := range c.spans {
+			for i, to := values.Search(s.from), values.Search(s.to); i < to; i++ {
+				wanted[i] = true
+			}
+		}
+		for i := range column.Len() {
+			if at := column.At(i); at < uint64(len(wanted)) && wanted[at] {
+				e.found = append(e.found, uint32(i))
+			}
+		}
+	default:
+		index, seen := e.FieldIndex(), map[int]bool{}
+		for _, s := range c.spans {
+			// A value that a list repeats is read once.
+			if from, to := index.Keys.Search(s.from), index.Keys.Search(s.to); from < to && !seen[from] {
+				e.found, seen[from] = index.Sources(e.found, from, to), true
+			}
+		}
+	}
+}
+
+// setOf goes through plain bits when there are many members, since a roaring
+// bitmap is slow to take them out of order.
+func setOf(members []uint32, size int) *roaring.Bitmap {
+	if len(members) <= size/1024 {
+		return roaring.BitmapOf(members...)
+	}
+	words := make([]uint64, (size+63)/64)
+	for _, m := range members {
+		if int(m) >= size {
+			corrupt.Fail("an index names a source that is not there")
+		}
+		words[m/64] |= 1 << (m % 64)
+	}
+	return roaring.FromDense(words, true)
+}

@@ -1,0 +1,57 @@
+package query
+
+import (
+	"context"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"searchd/core/internal/rank"
+)
+
+// eachMatch visits every section that the words and the filters match, by part
+// and then in order, with its best row. Without a lexical leg, that is every
+// section that has an admitted row.
+func (s *search) eachMatch(ctx context.Context, visit func(best rank.Entry, section uint32)) error {
+	best, section := rank.Entry{Part: -1}, uint32(0)
+	flush := func() {
+		if best.Part >= 0 {
+			visit(best, section)
+		}
+	}
+	offer := func(e rank.Entry) {
+		if own := s.parts[e.Part].SectionOf(e.Row); e.Part != best.Part || own != section {
+			flush()
+			best, section = e, own
+		} else if e.Score > best.Score {
+			best = e
+		}
+	}
+	each := s.eachAdmitted
+	if s.Lexical {
+		each = s.lexical.Each
+	} else if !s.listing && s.Vector == nil {
+		return nil
+	}
+	if err := each(ctx, offer); err != nil {
+		return err
+	}
+	flush()
+	return nil
+}
+
+func (s *search) eachAdmitted(ctx context.Context, offer func(rank.Entry)) error {
+	for i, part := range s.parts {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		rows := part.Allowed
+		if rows == nil {
+			rows = roaring.Flip(part.DeadRows(), 0, uint64(part.Rows()))
+		}
+		rows.Iterate(func(row uint32) bool {
+			offer(rank.Entry{Part: int32(i), Row: row})
+			return true
+		})
+	}
+	return nil
+}
