@@ -7,58 +7,15 @@ import (
 	"strings"
 	"testing"
 
-	"searchd/core/internal/analysis"
 	"searchd/core/internal/fakestore"
 )
 
 // naiveBM25F scores each section of sources by its best chunk, straight from the formula.
 func naiveBM25F(sources map[string]Upsert, q string) map[[2]string]float64 {
-	english, _ := analysis.New("english")
-	type chunk struct {
-		section [2]string
-		tf      map[string]float64
-		length  float64
-	}
-	var chunks []chunk
-	var total float64
-	holding := map[string]float64{}
-	for _, u := range sources {
-		for _, section := range u.Sections {
-			for _, body := range section.Chunks {
-				c := chunk{section: [2]string{u.Source, section.ID}, tf: map[string]float64{}}
-				for i, text := range []string{body.Text, strings.Join(section.Context, " "), section.Heading, u.Title} {
-					for _, word := range english.Words(nil, text) {
-						c.tf[word.Term] += float64(i + 1)
-						c.length += float64(i + 1)
-					}
-				}
-				for term := range c.tf {
-					holding[term]++
-				}
-				chunks, total = append(chunks, c), total+c.length
-			}
-		}
-	}
-	var all, content []string
-	for _, word := range english.Words(nil, q) {
-		if all = append(all, word.Term); !word.Stop {
-			content = append(content, word.Term)
-		}
-	}
-	if len(content) == 0 {
-		content = all
-	}
-	best, count := map[[2]string]float64{}, float64(len(chunks))
-	for _, c := range chunks {
-		var score float64
-		for _, term := range content {
-			if n, tf := holding[term], c.tf[term]; tf > 0 {
-				score += math.Log(1+(count-n+0.5)/(n+0.5)) * 2.2 * tf / (tf + 1.2*(0.25+0.75*c.length/(total/count)))
-			}
-		}
-		if score > best[c.section] {
-			best[c.section] = score
-		}
+	best := map[[2]string]float64{}
+	for _, c := range naiveLexical(sources, q, Weights{}) {
+		key := [2]string{c.source, c.section}
+		best[key] = max(best[key], c.score)
 	}
 	return best
 }
