@@ -98,7 +98,7 @@ func (r *rig) sameRanking(q Query, got []Hit, want []naiveHit) {
 
 func TestRankingKeysEqualANaiveRanker(t *testing.T) {
 	english, _ := analysis.New("english")
-	random, r, live := rand.New(rand.NewPCG(7, 1)), newRig(t, fakestore.New(), Options{}), map[string]Upsert{}
+	random, r, live := rand.New(rand.NewPCG(7, 1)), newRig(t, tempStore(t), Options{}), map[string]Upsert{}
 	compared := 0
 	for step := range 600 {
 		if step%60 == 0 {
@@ -185,7 +185,7 @@ func TestSixPagesOfTenEqualOnePageOfSixty(t *testing.T) {
 }
 
 func TestASourceWithThousandsOfBetterSectionsHidesNoOther(t *testing.T) {
-	r := newRig(t, fakestore.New(), Options{})
+	r := newRig(t, tempStore(t), Options{})
 	long := Upsert{Source: "long", Space: plane}
 	for i := range 3000 {
 		long.Sections = append(long.Sections, Section{ID: fmt.Sprint(5000 - i), Chunks: []Chunk{{Text: "fox", Vector: Vector{1, 0}}}})

@@ -15,7 +15,7 @@ type Share struct {
 }
 
 // Explain returns the share of each of the prepared query's words in an entry's
-// score. It is for after Search, whose own arithmetic it uses.
+// score. It uses the arithmetic of Search, so the shares add up.
 func (s *Searcher) Explain(e rank.Entry) []Share {
 	words, c := s.query.Words, &s.primer.cursor
 	defer c.close()

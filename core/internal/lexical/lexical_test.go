@@ -118,7 +118,7 @@ func (x *row) has(phrase Phrase, weights postings.Weights) bool {
 }
 
 // exhaustive scores every row from its text, with the searcher's constants.
-func exhaustive(s *Searcher, rows []row, k int) []rank.Entry {
+func exhaustive(s *Searcher, rows []row, k int, group rank.Group) []rank.Entry {
 	var matches []row
 	words := map[string]int{}
 	for i, word := range s.query.Words {
@@ -159,6 +159,9 @@ func exhaustive(s *Searcher, rows []row, k int) []rank.Entry {
 	var best []rank.Entry
 	seen := map[[2]string]bool{}
 	for _, x := range matches {
+		if group == rank.BySource {
+			x.section = ""
+		}
 		if key := [2]string{x.source, x.section}; !seen[key] && len(best) < k {
 			seen[key], best = true, append(best, x.entry)
 		}
@@ -195,7 +198,17 @@ func TestPrunedSearchEqualsExhaustiveScoringAtEveryLevel(t *testing.T) {
 			}
 			q, k := randomQuery(r), []int{1, 10, 100, 3000}[r.IntN(4)]
 			s.Prepare(parts, q, p)
-			want := exhaustive(&s, rows, k)
+			top.Group = round%3 == 2
+			want := exhaustive(&s, rows, k, top.Group)
+			for _, e := range want[:min(len(want), 5)] {
+				var sum float64
+				for _, share := range s.Explain(e) {
+					sum += share.Score
+				}
+				if math.Abs(sum-s.Score(e.Score)) > 1e-9 {
+					t.Fatalf("seed %d, round %d: the words of %+v add up to %v, want %v", seed, round, e, sum, s.Score(e.Score))
+				}
+			}
 			hits += len(want)
 			for _, level := range simd.Supported() {
 				simd.Use(level)
