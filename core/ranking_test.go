@@ -12,8 +12,6 @@ import (
 	"searchd/core/internal/fakestore"
 )
 
-func oneOf[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
-
 func atAngle(angle float64) Vector { return Vector{float32(math.Cos(angle)), float32(math.Sin(angle))} }
 
 // churn replaces and deletes some sources. Their vectors have few directions,
