@@ -26,7 +26,7 @@ func (c *serveCommand) Run(s *session) error {
 		return usageError{errors.New("serve takes --listen, not --url")}
 	}
 	if len(c.Paths) == 0 && !reflect.ValueOf(c.folderFlags).IsZero() {
-		return usageError{errors.New("--embedder, --chunker, --label and --force apply to the paths given to serve; give a path, or set [defaults] in searchd.toml")}
+		return usageError{errors.New("flags of indexing, such as --embedder, --chunker and --label, apply to the paths given to serve; give a path, or set [defaults] in searchd.toml")}
 	}
 	folders, err := ingest.Folders(c.Paths, c.Label)
 	if err != nil {

@@ -37,6 +37,9 @@ func parseDocument(file, text string) (value, error) {
 		if e, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ := e.Position()
 			file += ":" + strconv.Itoa(line)
+			if lines := strings.Split(text, "\n"); line >= 1 && line <= len(lines) && strings.ContainsAny(lines[line-1], "\u00a0“”‘’") {
+				err = errors.New("the line has a no-break space or a curly quote, as pasted text often does; type plain ones")
+			}
 		}
 		return value{}, fmt.Errorf("%s: not valid TOML: %s", file, strings.TrimPrefix(err.Error(), "toml: "))
 	}

@@ -47,7 +47,7 @@ type jsonReader struct {
 
 func newJSONReader(s *stream) jsonReader {
 	// A repeated key spoils only its record, so it is looked for there.
-	d := jsontext.NewDecoder(s, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	d := jsontext.NewDecoder(newLenient(s), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	return jsonReader{d, s, s.offset(), new(jsontext.Decoder)}
 }
 
@@ -120,7 +120,7 @@ func (j jsonReader) object(m Mapping, yield func(row) bool) error {
 		yield(r)
 		return nil
 	}
-	at, ok := wrappedList(j.s.held)
+	at, ok := wrappedList(leniently(j.s.held))
 	if !ok {
 		return errNoRecords
 	}

@@ -32,8 +32,14 @@ func lineRows(s *stream, m Mapping, yield func(row) bool) error {
 			s.rewind()
 			return jsonRows(s, m, yield)
 		}
-		first = false
 		columns, err := jsonColumns(decoder, line)
+		if err != nil {
+			if line = bytes.TrimSpace(leniently(line)); len(line) == 0 {
+				continue
+			}
+			columns, err = jsonColumns(decoder, line)
+		}
+		first = false
 		if !yield(row{line: s.line, columns: columns, err: err}) {
 			return nil
 		}

@@ -60,14 +60,14 @@ func (p parts) document(columns []column, n int) (Document, error) {
 	return doc, nil
 }
 
-// doubts names the cells that are fields, and could be either of two numbers.
+// doubts names the cells that are fields, and may be meant as numbers.
 func (p parts) doubts(r row) []doubt {
 	doubts := r.doubts
 	for _, c := range r.columns {
-		if v, ok := c.value.(cell); ok && strings.ContainsAny(v.text, ".,") && !p.uses(c.name) {
+		if v, ok := c.value.(cell); ok && !p.uses(c.name) {
 			if text, doubtful := v.value(); doubtful {
 				doubts = append(doubts, doubt{"column " + c.name, fmt.Sprintf(
-					"line %d: %q in the column %q could be read in two ways, so such values stay text; write numbers as 1234.5, between commas",
+					"line %d: %q in the column %q is not surely one number, so such values stay text; write numbers as -1234.5, between commas",
 					r.line, text, c.name)})
 			}
 		}

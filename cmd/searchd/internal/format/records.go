@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 )
 
 const (
@@ -114,7 +115,11 @@ func (w *recordWriter) write(r row) bool {
 		p := w.mapping.partsOf(r.columns)
 		chosen := "records, with " + p.String()
 		if doc, err = p.document(r.columns, w.count); err == nil {
-			doc.Line, doc.Notes = r.line, w.untold(append([]doubt{{chosen, chosen}}, p.doubts(r)...))
+			doubts := append([]doubt{{chosen, chosen}}, p.doubts(r)...)
+			if strings.TrimSpace(doc.Text) == "" {
+				doubts = append(doubts, doubt{"empty", fmt.Sprintf("line %d: a record with no title or text cannot be found by a search", r.line)})
+			}
+			doc.Line, doc.Notes = r.line, w.untold(doubts)
 		}
 	}
 	if err != nil {

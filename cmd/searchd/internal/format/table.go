@@ -43,6 +43,9 @@ func tableRows(s *stream, m Mapping, yield func(row) bool) error {
 		}
 		seen[name] = true
 	}
+	if columns := h.row(h.line, h.names).columns; m.lacks(m.partsOf(columns)) != "" {
+		return &RecordError{h.line, m.mismatch(columns)}
+	}
 	for t := newTable(s, h.delimiter); ; {
 		cells, err := t.next()
 		switch {
@@ -53,6 +56,8 @@ func tableRows(s *stream, m Mapping, yield func(row) bool) error {
 			return &RecordError{s.line, fmt.Errorf("%w; the rest was not read", err)}
 		case s.line <= h.line, err == nil && slices.Equal(trimmed(cells), h.names):
 			// Files joined by cat repeat their header.
+		case len(cells) == 1 && cells[0] == "```":
+			// It closes a Markdown fence.
 		case err != nil:
 			if !yield(row{line: s.line, err: err}) {
 				return nil

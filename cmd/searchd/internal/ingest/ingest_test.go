@@ -327,4 +327,6 @@ func TestWatchFollowsEveryKindOfChange(t *testing.T) {
 	await("docs/a docs/keep docs/old/deep/b", "red")
 	f.must(os.Remove(f.path("a")))
 	await("docs/keep docs/old/deep/b", "red")
+	f.write(".gitignore", "old/")
+	await("docs/keep", "keep")
 }

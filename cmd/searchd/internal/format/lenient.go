@@ -1,0 +1,91 @@
+package format
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+)
+
+// A lenient reader blanks what people and programs add to JSON: comments, a
+// Markdown fence, a comma before a closing bracket, and Python's NaN and
+// Infinity. Every other byte keeps its offset.
+type lenient struct {
+	in                *bufio.Reader
+	inString, escaped bool
+	// blankTo ends the comment in hand.
+	blankTo string
+	// instead replaces the next bytes.
+	instead string
+}
+
+func newLenient(r io.Reader) *lenient { return &lenient{in: bufio.NewReader(r)} }
+
+func leniently(text []byte) []byte {
+	out, _ := io.ReadAll(newLenient(bytes.NewReader(text))) // Memory cannot fail.
+	return out
+}
+
+func (l *lenient) Read(p []byte) (n int, err error) {
+	for ; n < len(p) && (n == 0 || l.in.Buffered() > 0); n++ {
+		b, err := l.in.ReadByte()
+		if err != nil {
+			return n, err
+		}
+		p[n] = l.mend(b)
+	}
+	return n, nil
+}
+
+func (l *lenient) mend(b byte) byte {
+	switch {
+	case l.inString:
+		l.inString, l.escaped = b != '"' || l.escaped, b == '\\' && !l.escaped
+	case l.instead != "":
+		b, l.instead = l.instead[0], l.instead[1:]
+	case l.blankTo != "":
+		if l.at(b, l.blankTo) {
+			l.blankTo, l.instead = "", "  "[:len(l.blankTo)-1]
+		}
+		return ' '
+	case b == '"':
+		l.inString = true
+	case l.at(b, "//"), l.at(b, "```"):
+		l.blankTo = "\n"
+		return ' '
+	case l.at(b, "/*"):
+		l.blankTo, l.instead = "*/", " "
+		return ' '
+	case b == ',' && l.closesNext():
+		return ' '
+	case b == 'N' || b == 'I' || b == '-':
+		for _, word := range []string{"NaN", "Infinity", "-Infinity"} {
+			if l.at(b, word) {
+				// An empty object gives no field, as null would, and fits in three bytes.
+				l.instead = "}       "[:len(word)-1]
+				return '{'
+			}
+		}
+	}
+	return b
+}
+
+// at reports whether word starts at b, the byte that was read last.
+func (l *lenient) at(b byte, word string) bool {
+	if b != word[0] {
+		return false
+	}
+	rest, _ := l.in.Peek(len(word) - 1) // The next read meets the same error.
+	return string(rest) == word[1:]
+}
+
+func (l *lenient) closesNext() bool {
+	for n := 1; ; n++ {
+		ahead, err := l.in.Peek(n)
+		if err != nil {
+			return false
+		}
+		if b := ahead[n-1]; b != ' ' && b != '\t' && b != '\n' {
+			return b == ']' || b == '}'
+		}
+	}
+}
