@@ -9,4 +9,5 @@ func init() {
 	bench.Register(text.BM25F)
 	bench.Register(text.BM25)
 	bench.Register(text.Indexing)
+	bench.Register(text.Typing)
 }

@@ -65,7 +65,7 @@ func (q *Query) explain(results []Hit, hits query.Hits) {
 		if e.Lexical != nil {
 			for _, s := range from.Shares() {
 				e.Lexical.Words = append(e.Lexical.Words, WordShare{
-					Word: cmp.Or(typed[s.Term], s.Term), Term: s.Term, Score: s.Score, IDF: s.IDF,
+					Word: cmp.Or(s.Typed, typed[s.Term], s.Term), Term: s.Term, Score: s.Score, IDF: s.IDF,
 					Counts: FieldCounts{s.Counts[0], s.Counts[1], s.Counts[2], s.Counts[3]},
 				})
 			}

@@ -20,7 +20,8 @@ const (
 	// Plain, the default, looks for any of the words.
 	Plain Syntax = "plain"
 	// Web also reads "a phrase" and +word as required, and -word and -"a phrase"
-	// as excluded, in both legs.
+	// as excluded, in both legs. It reads word* as any word that begins so, and
+	// title:word as required in that field.
 	Web Syntax = "web"
 )
 
@@ -56,6 +57,10 @@ type Query struct {
 	Q      string `json:"q,omitzero"`
 	Mode   Mode   `json:"mode,omitzero"`
 	Syntax Syntax `json:"syntax,omitzero"`
+	// Typos lets the words of Q match near spellings too, and Prefix treats the
+	// last one as unfinished. The word as it was typed outranks either.
+	Typos  bool `json:"typos,omitzero"`
+	Prefix bool `json:"prefix,omitzero"`
 	// Vector and Space go together. Without them, the scope's embedder embeds Q.
 	Vector Vector `json:"vector,omitzero"`
 	Space  *Space `json:"space,omitzero"`

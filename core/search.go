@@ -150,6 +150,8 @@ func (q *Query) plan(snap *snapshot, settings Settings) query.Request {
 		Text:     q.Q,
 		Lexical:  q.Mode != Semantic && !q.blank() && or(q.Weights.Lexical, 1) > 0,
 		Web:      q.Syntax == Web,
+		Typos:    q.Typos,
+		Prefix:   q.Prefix,
 		Fusion:   q.fusion(),
 		Filter:   filter.Filter{Fields: q.Fields, After: q.After, Before: q.Before},
 		Effort:   q.effort(settings),

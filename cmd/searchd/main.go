@@ -71,7 +71,7 @@ func run(ctx context.Context, console *terminal.Console, args []string) error {
 	parser := kong.Must(&line, kong.Name("searchd"),
 		kong.Description("Hybrid search, by words and by meaning, over your files."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
-	command, err := parser.Parse(withCommand(parser.Model, args))
+	command, err := parser.Parse(withCommand(parser.Model, withExcludedWords(args)))
 	if err != nil {
 		return usageError{fmt.Errorf("%w\nsee searchd --help", err)}
 	}

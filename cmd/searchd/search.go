@@ -17,6 +17,7 @@ type searchCommand struct {
 	Limit int       `default:"10" help:"How many sections to show, up to 1,000."`
 	JSON  bool      `help:"Print the answer of the HTTP API."`
 
+	Words     wordFlags      `embed:""`
 	Ranking   rankingFlags   `embed:""`
 	Selection selectionFlags `embed:""`
 }
@@ -36,6 +37,7 @@ func (c *searchCommand) Run(s *session) error {
 	if !c.JSON {
 		query.Include = []core.Include{core.IncludeHighlights}
 	}
+	c.Words.apply(&query)
 	if err := c.Ranking.apply(&query); err != nil {
 		return err
 	}

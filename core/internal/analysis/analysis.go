@@ -29,6 +29,7 @@ const Version = 1
 // An Analyser analyses text in one language. It is safe for concurrent use.
 type Analyser struct {
 	language *language // nil leaves words unstemmed and flags none
+	endings  []string
 }
 
 // Languages lists what New takes.
@@ -40,7 +41,7 @@ func New(language string) (*Analyser, error) {
 		return &Analyser{}, nil
 	}
 	if load, ok := languages[language]; ok {
-		return &Analyser{language: load()}, nil
+		return &Analyser{language: load(), endings: endings[language]}, nil
 	}
 	return nil, fmt.Errorf("unknown language %q: use one of %s", language, strings.Join(Languages, ", "))
 }

@@ -31,6 +31,12 @@ type cursor struct {
 	bound, rest int32
 	essential   bool
 
+	// For a nearWalk: the term's group, what is added to each of its scores, and a
+	// row that its next posting is not below.
+	head  int
+	floor int32
+	ahead uint32
+
 	index, state int
 	at           int // the postings before it are behind the walk
 	block        postings.Block

@@ -1,6 +1,8 @@
 package lexical
 
 import (
+	"slices"
+
 	"searchd/core/internal/postings"
 	"searchd/core/internal/rank"
 	"searchd/simd"
@@ -8,7 +10,9 @@ import (
 
 // A Share is what one word of a query adds to a row's score.
 type Share struct {
-	Term       string
+	Term string
+	// Typed is the word that a near term stands in for.
+	Typed      string
 	IDF, Score float64
 	// Counts is how often each field has the term, before weights.
 	Counts [postings.Fields]int
@@ -21,14 +25,33 @@ func (s *Searcher) Explain(e rank.Entry) []Share {
 	defer c.close()
 	shares := make([]Share, len(words))
 	for i, word := range words {
-		shares[i] = Share{Term: word.Term, IDF: s.idf[i]}
+		shares[i] = Share{Term: word.Term, Typed: word.Typed, IDF: s.idf[i]}
 		if list := &s.lists[int(e.Part)*len(words)+i]; list.Count > 0 && s.idf[i] > 0 {
 			c.open(list, s.scoring[i], s.weights, s.parts[e.Part].Lengths(s.weights))
 			score, counts := c.lookUp(e.Row)
+			if s.near && score > 0 {
+				score += s.shares[i].floor
+			}
 			shares[i].Score, shares[i].Counts = s.Score(score), counts
 		}
 	}
+	if s.near {
+		return s.bestOfGroups(shares)
+	}
 	return shares
+}
+
+// bestOfGroups keeps, of each word and its near terms, the one that scored.
+func (s *Searcher) bestOfGroups(shares []Share) []Share {
+	best := shares[:0]
+	for i, share := range shares {
+		if s.shares[i].head == i {
+			best = append(best, share)
+		} else if last := &best[len(best)-1]; share.Score > last.Score {
+			*last = share
+		}
+	}
+	return slices.DeleteFunc(best, func(share Share) bool { return share.Term == "" })
 }
 
 // lookUp returns a row's score and its count in each field, or zeros.

@@ -35,6 +35,10 @@ type Word struct {
 	Times float64
 	// Required drops the chunks that lack it.
 	Required bool
+	// Distance is above zero for a near term: one that stands in for the last Word
+	// before it that is not near. Typed is then the word that led to it.
+	Distance int
+	Typed    string
 }
 
 // A Query is words, any of which make a match unless some are required.
@@ -62,6 +66,7 @@ type Searcher struct {
 	starts  []uint64 // for each candidate, where a phrase may start
 	primer  primer
 	walk
+	nearWalk
 }
 
 // totalScore is the integer that a chunk would reach with every word at its
@@ -101,10 +106,16 @@ func (s *Searcher) Prepare(parts []rank.Part, q *Query, p Params) {
 			Slope:  float32(p.K1 * p.B / live.AverageLength(p.Weights)),
 		})
 	}
+	if s.near = slices.ContainsFunc(q.Words, func(w Word) bool { return w.Distance > 0 }); s.near {
+		s.prepareNear(p.K1)
+	}
 }
 
-// IDF returns word i's idf, which is zero if no live chunk has it.
-func (s *Searcher) IDF(i int) float64 { return s.idf[i] }
+// Importance returns word i's idf, which is zero if no live chunk has it, and
+// less for a near term than for its word.
+func (s *Searcher) Importance(i int) float64 {
+	return math.Ldexp(s.idf[i], -s.query.Words[i].Distance)
+}
 
 // Score converts a rank.Entry's score to BM25F.
 func (s *Searcher) Score(score int32) float64 { return float64(score) * s.unit }
@@ -154,7 +165,9 @@ func (s *Searcher) open(index int) bool {
 			c := &s.cursors[i]
 			c.open(&lists[i], s.scoring[i], s.weights, lengths)
 			c.ceiling = part.Bounds().Ceiling(s.scoring[i], s.weights, used)
-			c.required = word.Required
+			if c.required, c.floor = word.Required, 0; s.near {
+				c.head, c.floor = s.shares[i].head, s.shares[i].floor
+			}
 			s.words, s.required = append(s.words, c), s.required || word.Required
 		}
 	}

@@ -97,11 +97,11 @@ func randomQuery(r *rand.Rand) *Query {
 	}
 	switch kind {
 	case 2:
-		q.Phrases = []Phrase{{{add(true), 0}, {add(true), 1}}}
+		q.Phrases = []Phrase{{{Term: add(true), Offset: 0}, {Term: add(true), Offset: 1}}}
 	case 3:
-		q.Phrases = []Phrase{{{add(true), 0}, {add(true), 1}, {add(true), 2}}}
+		q.Phrases = []Phrase{{{Term: add(true), Offset: 0}, {Term: add(true), Offset: 1}, {Term: add(true), Offset: 2}}}
 	case 4:
-		q.Excluded = []Phrase{{{randomWord(r, 1), 0}}, {{"w0", 0}, {"w1", 1}}}
+		q.Excluded = []Phrase{{{Term: randomWord(r, 1), Offset: 0}}, {{Term: "w0", Offset: 0}, {Term: "w1", Offset: 1}}}
 	}
 	return q
 }

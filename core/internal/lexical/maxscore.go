@@ -50,6 +50,9 @@ func (s *Searcher) run(ctx context.Context, top collector) error {
 	if s.found == nil {
 		s.found, s.spare, s.sums = new(candidates), new(candidates), new([window]int32)
 	}
+	if s.near {
+		return s.runNear(ctx, top)
+	}
 	if s.hasLate = false; s.required {
 		s.orderRequired()
 	}

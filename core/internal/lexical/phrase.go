@@ -18,11 +18,14 @@ type Phrase []PhraseTerm
 type PhraseTerm struct {
 	Term   string
 	Offset uint32
+	// In is the same for all the terms of a phrase.
+	In FieldSet
 }
 
 // A phraseMatcher tests ascending rows for one phrase.
 type phraseMatcher struct {
 	excluded bool
+	weights  postings.Weights // zero for the fields that it may not be in
 	terms    []positionCursor
 	// sifters go ahead of terms, a window at a time.
 	sifters       []positionCursor
@@ -48,6 +51,7 @@ func (s *Searcher) openPhrases(part *rank.Part, lists []postings.List) bool {
 		s.phrases = slices.Grow(s.phrases, 1)[:len(s.phrases)+1]
 		m := &s.phrases[len(s.phrases)-1]
 		m.excluded, m.terms = excluded, slices.Grow(m.terms[:0], len(phrase))[:len(phrase)]
+		m.weights = phrase[0].In.of(s.weights)
 		for i, term := range phrase {
 			c := &m.terms[i]
 			if word := slices.IndexFunc(s.query.Words, func(w Word) bool { return w.Term == term.Term }); word >= 0 {
@@ -68,6 +72,11 @@ func (s *Searcher) openPhrases(part *rank.Part, lists []postings.List) bool {
 	}
 	for _, phrase := range s.query.Phrases {
 		if !open(phrase, false) {
+			return false
+		}
+	}
+	for _, word := range s.query.Words {
+		if s.near && word.Required && !open(Phrase{{Term: word.Term}}, false) {
 			return false
 		}
 	}
@@ -133,7 +142,7 @@ func (c *positionCursor) sift(f *candidates, starts []uint64, pairs *simd.Rows) 
 
 func (s *Searcher) passesPhrases(row uint32) bool {
 	for i := range s.phrases {
-		if m := &s.phrases[i]; m.occurs(row, s.weights) == m.excluded {
+		if m := &s.phrases[i]; m.occurs(row) == m.excluded {
 			return false
 		}
 	}
@@ -141,13 +150,13 @@ func (s *Searcher) passesPhrases(row uint32) bool {
 }
 
 // occurs looks in the fields that have any weight.
-func (m *phraseMatcher) occurs(row uint32, weights postings.Weights) bool {
+func (m *phraseMatcher) occurs(row uint32) bool {
 	for i := range m.terms {
 		if !m.terms[i].find(row) {
 			return false
 		}
 	}
-	for f, weight := range weights {
+	for f, weight := range m.weights {
 		if weight > 0 && m.occursIn(f) {
 			return true
 		}

@@ -34,7 +34,7 @@ func (s *Searcher) prime(top *rank.Top) {
 		return
 	}
 	budget := min(2+top.K()/8, len(word.last))
-	if postings < 8*budget*simd.BlockSize || int32(word.scoring.Weight) <= top.Least() {
+	if postings < 8*budget*simd.BlockSize || int32(word.scoring.Weight)+word.floor <= top.Least() {
 		return
 	}
 
@@ -59,8 +59,8 @@ func (s *Searcher) prime(top *rank.Top) {
 		c.moveTo(int(uint32(block)))
 		c.decode(blockHasScores)
 		for i, score := range c.scores[:c.block.N] {
-			if score > p.top.Least() {
-				p.top.Offer(rank.Entry{Score: score, Part: s.index, Row: c.rows[i]})
+			if score > 0 && score+word.floor > p.top.Least() {
+				p.top.Offer(rank.Entry{Score: score + word.floor, Part: s.index, Row: c.rows[i]})
 			}
 		}
 	}

@@ -79,7 +79,9 @@ func (h *Hit) Snippet(text string) (string, [][2]int) {
 	if s.cutter == nil {
 		weights := make(map[string]float64, len(s.words.Words))
 		for i, word := range s.words.Words {
-			weights[word.Term] = s.lexical.IDF(i)
+			if word.Term != "" {
+				weights[word.Term] = max(weights[word.Term], s.lexical.Importance(i))
+			}
 		}
 		s.cutter = snippet.New(s.Analyser, weights)
 	}

@@ -11,12 +11,13 @@ import (
 // they are required or all there is, and a repeated word counts again.
 func (s *search) parse() {
 	s.words, s.tokens = lexical.Query{Words: s.words.Words[:0]}, s.tokens[:0]
+	s.loose, s.beginnings = s.loose[:0], nil
 	if s.Web {
 		for c := range clauses(s.Text) {
 			s.addClause(c)
 		}
 	} else {
-		s.addClause(clause{text: s.Text})
+		s.addClause(clause{text: s.Text, last: true})
 	}
 	onlyStop := len(s.words.Words) == 0 && !slices.ContainsFunc(s.tokens, func(w analysis.Word) bool { return !w.Stop })
 	for _, token := range s.tokens {
@@ -29,23 +30,33 @@ func (s *search) parse() {
 // addClause leaves optional words in s.tokens.
 func (s *search) addClause(c clause) {
 	start := len(s.tokens)
-	if s.tokens = s.Analyser.Words(s.tokens, c.text); c.role == optional || len(s.tokens) == start {
+	if s.tokens = s.Analyser.Words(s.tokens, c.text); len(s.tokens) == start {
+		return
+	}
+	unfinished := s.unfinished(c, s.tokens[len(s.tokens)-1])
+	if c.role == optional {
+		if s.Typos || unfinished {
+			s.loosen(c, s.tokens[start:], unfinished)
+		}
 		return
 	}
 	// Another spelling of the same word has other parts, so none is insisted on.
 	tokens := slices.DeleteFunc(s.tokens[start:], func(w analysis.Word) bool { return w.Kind == analysis.Part })
-	s.tokens = s.tokens[:start]
+	if s.tokens = s.tokens[:start]; unfinished {
+		s.addBeginning(c, tokens)
+		return
+	}
 	if c.role == required {
 		for _, token := range tokens {
 			s.addWord(token.Term).Required = true
 		}
-		if len(tokens) == 1 {
+		if len(tokens) == 1 && c.in == 0 {
 			return
 		}
 	}
 	phrase := make(lexical.Phrase, len(tokens))
 	for i, token := range tokens {
-		phrase[i] = lexical.PhraseTerm{Term: token.Term, Offset: token.Position - tokens[0].Position}
+		phrase[i] = lexical.PhraseTerm{Term: token.Term, Offset: token.Position - tokens[0].Position, In: c.in}
 	}
 	if c.role == required {
 		s.words.Phrases = append(s.words.Phrases, phrase)

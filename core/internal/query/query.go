@@ -13,6 +13,7 @@ import (
 	"searchd/core/internal/rank"
 	"searchd/core/internal/segment"
 	"searchd/core/internal/snippet"
+	"searchd/core/internal/spelling"
 	"searchd/core/internal/vector"
 )
 
@@ -26,6 +27,8 @@ type Request struct {
 	Text    string
 	Web     bool // Text is in web syntax
 	Lexical bool
+	// Typos lets words match near spellings, and Prefix the last one its completions.
+	Typos, Prefix bool
 	// Vector is nil when the semantic leg does not run.
 	Vector []float32
 	// Effort is that of the semantic leg, or vector.Exact.
@@ -51,6 +54,10 @@ type search struct {
 	parts  []rank.Part
 	tokens []analysis.Word
 	words  lexical.Query
+
+	loose      []looseWord
+	beginnings []lexical.Beginning
+	spelling   spelling.Finder
 
 	lexical lexical.Searcher
 	vector  vector.Searcher
@@ -104,6 +111,9 @@ func (s *search) run(ctx context.Context, use func(Hits)) error {
 		s.parts = append(s.parts, rank.Part{View: v, Allowed: allowed})
 	}
 	s.parse()
+	if err := s.widen(ctx); err != nil {
+		return err
+	}
 	if s.listing = s.browse(); s.listing || s.Vector != nil {
 		if err := s.lexical.Restrict(ctx, s.parts, &s.words, s.Params); err != nil {
 			return err

@@ -5,13 +5,21 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"searchd/core/internal/lexical"
 )
 
 // A clause is a stretch of a query's text, and what is asked of it.
 type clause struct {
 	text string
 	role role
+	in   lexical.FieldSet
+	// starred is set if a star followed the text, and last if the query ends with it.
+	starred, last bool
 }
+
+// fieldNames are in the order of the fields.
+var fieldNames = [...]string{"title:", "heading:", "context:", "body:"}
 
 type role int
 
@@ -49,6 +57,15 @@ func cutClause(text string) (c clause, rest string) {
 			c.role, text = excluded, text[1:]
 		}
 	}
+	for f, name := range fieldNames {
+		if len(text) > len(name) && text[len(name)-1] == ':' && strings.EqualFold(text[:len(name)], name) {
+			// "title: x" and "body::before" are words.
+			if next, _ := utf8.DecodeRuneInString(text[len(name):]); next != ':' && !unicode.IsSpace(next) {
+				c.role, c.in, text = max(c.role, required), 1<<f, text[len(name):]
+				break
+			}
+		}
+	}
 	if first, size := utf8.DecodeRuneInString(text); strings.ContainsRune(quotes, first) {
 		if end := strings.IndexAny(text[size:], quotes); end >= 0 {
 			c.text, rest = text[size:][:end], text[size+end:]
@@ -61,12 +78,14 @@ func cutClause(text string) (c clause, rest string) {
 	if end < 0 {
 		end = len(text)
 	}
-	c.text = text[:end]
+	c.text = strings.TrimRight(text[:end], "*")
+	// Stars on both sides are emphasis or a pattern, and one alone is a sign.
+	c.starred, c.last = len(c.text) < end && !strings.HasPrefix(text, "*"), end == len(text)
 	return c, text[end:]
 }
 
 // Meaning returns what to embed of a query in web syntax: its text without
-// signs, quotes and what it excludes.
+// signs, quotes, stars, field names and what it excludes.
 func Meaning(text string) string {
 	var kept []string
 	for c := range clauses(text) {

@@ -53,6 +53,7 @@ type columns struct {
 	lazyTerms      lazy[termIndex]
 
 	sieve    idSieve
+	outline  outline
 	weighted atomic.Pointer[[]weightedLengths]
 }
 

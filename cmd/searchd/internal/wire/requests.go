@@ -228,6 +228,10 @@ func (r *reader) query() (q core.Query) {
 			q.Syntax = core.Syntax(r.nonEmpty())
 		case "weights":
 			q.Weights = r.weights()
+		case "typos":
+			q.Typos = r.boolean()
+		case "prefix":
+			q.Prefix = r.boolean()
 		case "bare":
 			q.Bare = r.boolean()
 		case "vector":

@@ -1,0 +1,246 @@
+package lexical
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"searchd/simd"
+)
+
+// nearShare is the most that a near term scores, as a share of what its word can.
+const nearShare = 0.25
+
+// weighNear sets the weights of a query that has near terms.
+// A word and its near terms make a group, of which a row scores the best.
+//
+//   - Near terms share the lowest idf in the group, so that a rare misspelling
+//     in the text does not win. Each further step of distance halves the weight.
+//   - If any live chunk has the word itself, near terms get only nearShare, and
+//     the word gets their limit on top of its score. So it outranks them in any
+//     chunk, however long.
+func (s *Searcher) weighNear() {
+	words := s.query.Words
+	s.shares = slices.Grow(s.shares[:0], len(words))[:len(words)]
+	for head, end := 0, 0; head < len(words); head = end {
+		lowest, nearest := math.Inf(1), math.MaxInt
+		for end = head; end == head || end < len(words) && words[end].Distance > 0; end++ {
+			if s.idf[end] > 0 {
+				lowest = min(lowest, s.idf[end])
+			}
+			if s.idf[end] > 0 && end > head {
+				nearest = min(nearest, words[end].Distance)
+			}
+		}
+		own := share{head: head, weight: words[head].Times * s.idf[head]}
+		limit := 0.0
+		if nearest < math.MaxInt {
+			if limit = words[head].Times * lowest; own.weight > 0 {
+				limit *= nearShare
+			}
+			own.bonus = limit
+		}
+		s.shares[head] = own
+		for i := head + 1; i < end; i++ {
+			if s.shares[i] = (share{head: head}); s.idf[i] > 0 {
+				s.idf[i], s.shares[i].weight = lowest, math.Ldexp(limit, nearest-words[i].Distance)
+			}
+		}
+	}
+}
+
+// A share is what a term can add to a score, before scaling.
+type share struct {
+	head          int // the word whose group it is in
+	weight, bonus float64
+	floor         int32 // the bonus, scaled
+}
+
+// prepareNear replaces the scale and weights that Prepare gave.
+func (s *Searcher) prepareNear(k1 float64) {
+	s.weighNear()
+	var total float64
+	for i, share := range s.shares {
+		if share.head == i {
+			total += share.weight + share.bonus
+		}
+	}
+	s.unit = total * (k1 + 1) / totalScore
+	for i := range s.shares {
+		share := &s.shares[i]
+		s.scoring[i].Weight = float32(share.weight / total * totalScore)
+		if share.bonus > 0 {
+			const rounding = 1 + 1e-5
+			share.floor = int32(share.bonus/total*totalScore*rounding) + 1
+		}
+	}
+}
+
+// A group is the cursors of one word and its near terms.
+type group struct {
+	terms       []*cursor
+	postings    int64
+	bound, rest int32 // as a cursor's
+}
+
+// A nearWalk is the walk for a query with near terms. It is MAXSCORE as in walk,
+// over groups in place of words. Required words are checked as phrases are.
+type nearWalk struct {
+	near   bool
+	shares []share // by word
+	groups []group
+	// best has a group's score so far: by row while collecting, and otherwise by
+	// candidate. It is all zero between uses.
+	best    *[window]int32
+	touched []uint32
+}
+
+func (s *Searcher) runNear(ctx context.Context, top collector) error {
+	if s.best == nil {
+		s.best = new([window]int32)
+	}
+	s.groups = s.groups[:0]
+	for i, c := range s.words {
+		if i == 0 || c.head != s.words[i-1].head {
+			s.groups = append(s.groups, group{terms: s.words[i:i]})
+		}
+		g := &s.groups[len(s.groups)-1]
+		g.terms, g.postings = g.terms[:len(g.terms)+1], g.postings+int64(c.list.Count)
+		c.required, c.ahead = false, 0
+	}
+	for from, windows := uint32(0), 1; ; windows++ {
+		if windows%64 == 1 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if allowed := s.part.Allowed; allowed != nil {
+			next := allowed.NextValue(from)
+			if next < 0 {
+				return nil
+			}
+			from = uint32(next)
+		}
+		to, least := from+window, top.Least()
+		others, next := s.partitionGroups(from, to, least)
+		if others < len(s.groups) {
+			s.collectGroups(from, to, others, least)
+			s.sift()
+			for i := others - 1; i >= 0 && s.found.n > 0; i-- {
+				s.addGroup(&s.groups[i], least)
+			}
+			s.offer(top)
+		}
+		if from = max(to, next); from == simd.NoRow {
+			return nil
+		}
+	}
+}
+
+// partitionGroups is partition for groups. It also returns a row that no
+// posting from the window on is below, which is simd.NoRow if there is none.
+func (s *Searcher) partitionGroups(from, to uint32, least int32) (others int, next uint32) {
+	next = simd.NoRow
+	for i := range s.groups {
+		g := &s.groups[i]
+		g.bound = 0
+		for _, c := range g.terms {
+			if c.bound = 0; c.ahead < to {
+				c.look(from, to)
+				g.bound = max(g.bound, c.bound)
+			}
+			next = min(next, c.ahead)
+		}
+		for j := i; j > 0 && int64(s.groups[j].bound)*s.groups[j-1].postings < int64(s.groups[j-1].bound)*s.groups[j].postings; j-- {
+			s.groups[j], s.groups[j-1] = s.groups[j-1], s.groups[j]
+		}
+	}
+	var sum int32
+	for i := range s.groups {
+		sum += s.groups[i].bound
+		if s.groups[i].rest = sum; sum < least {
+			others++
+		}
+	}
+	return others, next
+}
+
+// look moves to a window, and sets ahead and bound.
+func (c *cursor) look(from, to uint32) {
+	if !c.seek(from) {
+		c.ahead = simd.NoRow
+		return
+	}
+	if c.ahead = from; c.state >= blockHasRows {
+		c.ahead = c.earliest(from)
+	}
+	if c.ahead < to {
+		c.bound = c.boundWithin(from, to) + c.floor
+	}
+}
+
+// collectGroups finds the candidates among the essential groups' postings. A
+// block is passed over if no row can win with its term as the group's best.
+func (s *Searcher) collectGroups(from, to uint32, others int, least int32) {
+	total, need := s.groups[len(s.groups)-1].rest, least
+	if others > 0 {
+		need -= s.groups[others-1].rest
+	}
+	sums, best, any := s.sums, s.best, false
+	for i := others; i < len(s.groups); i++ {
+		g := &s.groups[i]
+		wanted, touched := least-(total-g.bound), s.touched[:0]
+		for _, c := range g.terms {
+			for c.bound >= max(wanted, 1) {
+				rows, scores := c.next(from, to, wanted-c.floor, blockHasScores)
+				if rows == nil {
+					break
+				}
+				if any = true; len(g.terms) == 1 && c.floor == 0 {
+					addSums(sums, from, rows, scores)
+					continue
+				}
+				touched = append(touched, rows...)
+				scores, floor := scores[:len(rows)], c.floor
+				for j, row := range rows {
+					at, score := (row-from)%window, scores[j]
+					score = max(score+floor&(-score>>31), best[at]) // no floor under a score of 0
+					sums[at] += score - best[at]
+					best[at] = score
+				}
+			}
+		}
+		for _, row := range touched {
+			best[(row-from)%window] = 0
+		}
+		s.touched = touched
+	}
+	if f := s.found; any {
+		f.n = simd.Drain(f.rows[:], f.scores[:], sums[:], from, max(need, 1))
+	} else {
+		f.n = 0
+	}
+}
+
+// addGroup adds a group's scores, and keeps the candidates that can still win.
+func (s *Searcher) addGroup(g *group, least int32) {
+	f := s.found
+	least = max(least-(g.rest-g.bound), 1)
+	rows, scores, with, best := f.rows[:f.n], f.scores[:f.n], s.spare.scores[:f.n], s.best[:f.n]
+	highest := slices.Max(scores)
+	for _, c := range g.terms {
+		if c.bound == 0 || highest+c.bound < least {
+			continue
+		}
+		copy(with, scores)
+		c.add(rows, with, least-c.floor, &s.pairs)
+		for i, score := range scores {
+			if with[i] > score {
+				best[i] = max(best[i], with[i]-score+c.floor)
+			}
+		}
+	}
+	for i := range scores {
+		scores[i] += best[i]
+	}
+	clear(best)
+	f.n = simd.Keep(f.rows[:], f.scores[:], f.n, least)
+}

@@ -1,0 +1,184 @@
+package segment
+
+import (
+	"math/bits"
+	"slices"
+	"sync"
+)
+
+// A shape sums a term up, so that most terms are known to be far from a word
+// without being read. From the lowest bit, it is the set of the term's letters,
+// the set of its first headLetters, and its length. Letters may share a bit.
+type shape uint64
+
+const (
+	headLetters = 5
+	letterBits  = 28
+)
+
+func shapeOf[T string | []byte](term T) shape {
+	var all, head, length shape
+	for _, r := range string(term) {
+		all |= 1 << (uint32(r) % letterBits)
+		if length++; length <= headLetters {
+			head = all
+		}
+	}
+	return all | head<<letterBits | length<<(2*letterBits)
+}
+
+func (s shape) letters() shape { return s & (1<<letterBits - 1) }
+
+func (s shape) length() int { return int(s >> (2 * letterBits)) }
+
+// An outline is what searches for near and unfinished words keep in memory of a
+// dictionary, at about eight bytes a term. The first of them builds it.
+type outline struct {
+	mu     sync.Mutex
+	built  bool
+	shapes []shape  // by term
+	most   []uint32 // by block, the highest count of postings
+}
+
+func (s *Segment) outlined() *outline {
+	o := &s.outline
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if !o.built {
+		blocks := len(s.termIndex().prefixes)
+		o.shapes, o.most = make([]shape, blocks*termsPerBlock), make([]uint32, blocks)
+		var t Terms
+		t.Reset(s)
+		for i := 0; i < len(o.shapes) && t.Next(); i++ {
+			o.shapes[i] = shapeOf(t.Term())
+			o.most[i/termsPerBlock] = max(o.most[i/termsPerBlock], uint32(t.count))
+		}
+		o.built = true
+	}
+	return o
+}
+
+// blocksWith returns a range of blocks that holds every term with a prefix.
+func (s *Segment) blocksWith(prefix string) (from, to int) {
+	prefixes, low := s.termIndex().prefixes, prefixOf(prefix)
+	high := low | ^uint64(0)>>(8*len(prefix))
+	from, _ = slices.BinarySearch(prefixes, low)
+	to, _ = slices.BinarySearchFunc(prefixes[from:], high, func(p, high uint64) int {
+		if p <= high {
+			return -1
+		}
+		return 1
+	})
+	return max(from-1, 0), from + to
+}
+
+func (t *Terms) hasPrefix(prefix string) bool {
+	return t.length >= len(prefix) && string(t.term[:len(prefix)]) == prefix
+}
+
+// EachFrequent puts t on each term that has a prefix and at least least
+// postings, and calls visit.
+func (t *Terms) EachFrequent(prefix string, least int, visit func()) {
+	most := t.segment.outlined().most
+	for block, to := t.segment.blocksWith(prefix); block < to; block++ {
+		if int(most[block]) < least {
+			continue
+		}
+		t.nextBlock, t.rest = block, nil
+		for i := 0; i < termsPerBlock && t.Next(); i++ {
+			if t.count >= least && t.hasPrefix(prefix) {
+				visit()
+			}
+		}
+	}
+}
+
+// GuessCount returns a count of postings that about n terms with a prefix reach.
+func (s *Segment) GuessCount(prefix string, n int) int {
+	var byBits [33]int
+	from, to := s.blocksWith(prefix)
+	for _, most := range s.outlined().most[from:to] {
+		byBits[bits.Len32(most)]++
+	}
+	for b := len(byBits) - 1; b > 1; b-- {
+		if n -= byBits[b]; n <= 0 {
+			return 1 << (b - 1)
+		}
+	}
+	return 1
+}
+
+// A Sieve picks terms by their shapes.
+type Sieve struct {
+	// A term lacks at most edits, which is 1 or 2, of the bits of needed.
+	needed shape
+	// It has at most extra of the bits of foreign.
+	foreign           shape
+	edits, extra      int
+	shortest, longest int
+}
+
+// SieveNear returns a sieve that passes every term within edits of a word.
+func SieveNear(word string, edits int) Sieve {
+	s := shapeOf(word)
+	return Sieve{s.letters(), (^s).letters(), edits, edits, s.length() - edits, s.length() + edits}
+}
+
+// SieveBegun returns a sieve that passes every term whose start is within one
+// edit of a word.
+func SieveBegun(word string) Sieve {
+	s := shapeOf(word)
+	extra := max(1, headLetters+1-s.length())
+	return Sieve{s.letters(), (^s).letters() << letterBits, 1, extra, s.length() - 1, 255}
+}
+
+// SieveStems returns a sieve that passes every term of three letters or more that,
+// but for a last e or i, is within one edit of a start of a word.
+func SieveStems(word string) Sieve {
+	letters := []rune(word)
+	start := func(n int) shape { return shapeOf(string(letters[:min(n, len(letters))])).letters() }
+	foreign := (^start(len(letters)) &^ shapeOf("ei")).letters()
+	foreignHead := (^start(headLetters+1) &^ shapeOf("ei")).letters()
+	// The one foreign letter may count twice: in the head, and in the whole.
+	return Sieve{start(3) << letterBits, foreignHead<<letterBits | foreign, 1, 2, 3, len(letters) + 1}
+}
+
+// next returns the index of the first shape that passes, or len(shapes).
+func (v *Sieve) next(shapes []shape) int {
+	needed, second := v.needed, shape(v.edits-1)
+	for i, s := range shapes {
+		lacking := needed &^ s
+		lacking &= lacking - 1
+		if lacking&(lacking-second) != 0 {
+			continue
+		}
+		if n := s.length(); n >= v.shortest && n <= v.longest && bits.OnesCount64(uint64(s&v.foreign)) <= v.extra {
+			return i
+		}
+	}
+	return len(shapes)
+}
+
+// EachShaped puts t on each term that has a prefix and passes a sieve, and
+// calls visit.
+func (t *Terms) EachShaped(prefix string, sieve Sieve, visit func()) {
+	from, to := t.segment.blocksWith(prefix)
+	shapes := t.segment.outlined().shapes[:to*termsPerBlock]
+	at := -1 // the term that t is on
+	for i := from * termsPerBlock; ; i++ {
+		if i += sieve.next(shapes[i:]); i == len(shapes) {
+			return
+		}
+		if block := i / termsPerBlock; at < block*termsPerBlock {
+			t.nextBlock, t.rest, at = block, nil, block*termsPerBlock-1
+		}
+		for ; at < i; at++ {
+			if !t.Next() {
+				return
+			}
+		}
+		if t.hasPrefix(prefix) {
+			visit()
+		}
+	}
+}

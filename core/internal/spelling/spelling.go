@@ -1,0 +1,223 @@
+// Package spelling finds the terms that a misspelt or unfinished word may stand for.
+//
+// What it finds depends on the live content alone: terms are chosen by their
+// distance, then their live chunks in all the parts, then their bytes. It reads
+// segments, and so runs under segment.Guard.
+package spelling
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"searchd/core/internal/analysis"
+	"searchd/core/internal/rank"
+	"searchd/core/internal/segment"
+)
+
+const (
+	// A word may have one typo from oneTypo letters, and two from twoTypos.
+	oneTypo, twoTypos = 4, 8
+	// wellKnown is the number of chunks from which a word is taken to be spelt
+	// right. Their hits alone fill the longest page.
+	wellKnown = 1000
+	// mostNear is the number of near spellings that a word gets.
+	mostNear = 10
+)
+
+// A Word is a word of a query, and what is asked for it.
+type Word struct {
+	// Folded is the word before stemming, and Term after.
+	Folded, Term string
+	Typos        bool
+	// Completions is how many to find. It is zero for a finished word.
+	Completions int
+}
+
+// A Term is another term that a word may stand for.
+type Term struct {
+	Text string
+	// Distance is 1 for a completion. Otherwise it is the number of typos, and
+	// one more if the word is unfinished.
+	Distance int
+	chunks   int
+}
+
+// A Finder keeps its memory from one search to the next. Its zero value is ready
+// for Reset.
+type Finder struct {
+	parts    []rank.Part
+	analyser *analysis.Analyser
+	terms    segment.Terms
+	ruler    ruler
+	found    []Term
+	stems    []string
+}
+
+// Reset points f at the parts of a search. With nil it drops its hold on them.
+func (f *Finder) Reset(parts []rank.Part, a *analysis.Analyser) {
+	f.parts, f.analyser = parts, a
+	f.terms.Reset(nil)
+}
+
+// Find returns the live terms, other than its own, that a word may stand for.
+// They are valid until the next call.
+func (f *Finder) Find(w Word) []Term {
+	f.found = f.found[:0]
+	if w.Completions > 0 {
+		f.complete(w)
+	}
+	if edits := allowance(w.Folded); w.Typos && edits > 0 {
+		if chunks := f.chunks(w.Term); chunks < wellKnown {
+			f.correct(w, edits, chunks > 0)
+		}
+	}
+	return f.found
+}
+
+// allowance returns how many typos a word may have. A number one digit off is
+// another number.
+func allowance(word string) int {
+	switch n := utf8.RuneCountInString(word); {
+	case n < oneTypo || strings.ContainsFunc(word, unicode.IsDigit):
+		return 0
+	case n < twoTypos:
+		return 1
+	}
+	return 2
+}
+
+// complete finds the commonest terms that begin with the word, and the stems
+// that are shorter than what has been typed of their words.
+//
+// A term in n chunks has n/len(parts) postings in some part. So once enough
+// terms are known to be in n chunks, rarer postings need no look.
+func (f *Finder) complete(w Word) {
+	least := 1
+	for _, part := range f.parts {
+		least = max(least, part.GuessCount(w.Folded, w.Completions))
+	}
+	for ; ; least = max(least/4, 1) {
+		f.found = f.found[:0]
+		for _, part := range f.parts {
+			f.terms.Reset(part.Segment)
+			f.terms.EachFrequent(w.Folded, (least+len(f.parts)-1)/len(f.parts), func() { f.addCurrent(part, 1) })
+		}
+		f.settle(0, w.Term, w.Completions)
+		if n := len(f.found); least == 1 || n == w.Completions && f.found[n-1].chunks >= least {
+			break
+		}
+	}
+	from := len(f.found)
+	f.addStems(f.analyser.Finished(f.stems[:0], w.Folded), 1)
+	f.settle(from, w.Term, mostNear)
+}
+
+// correct finds near spellings. It tries harder for a word that is otherwise
+// lost: one that no chunk has, and that begins no term.
+func (f *Finder) correct(w Word, edits int, known bool) {
+	from, unfinished := len(f.found), min(w.Completions, 1)
+	_, size := utf8.DecodeRuneInString(w.Folded)
+	lead := w.Folded[:size]
+	f.scan(w.Folded, lead, edits, false, unfinished)
+	// A short stem is within two edits of too much.
+	if n := utf8.RuneCountInString(w.Term); w.Term != w.Folded && n >= 3 {
+		f.scan(w.Term, lead, min(edits, n/3), false, unfinished)
+	}
+	f.addStems(f.analyser.Mended(f.stems[:0], w.Folded), 1+unfinished)
+	if !known && from == 0 {
+		f.scanStems(w.Folded, lead, 1+unfinished)
+		f.addStems(f.analyser.Reopened(f.analyser.Reordered(f.stems[:0], w.Folded), w.Folded), 1+unfinished)
+		if unfinished > 0 {
+			f.scan(w.Folded, lead, 1, true, unfinished)
+		}
+	}
+	f.settle(from, w.Term, mostNear)
+}
+
+// scanStems adds the terms that start with lead and that a word misspells.
+func (f *Finder) scanStems(word, lead string, distance int) {
+	sieve := segment.SieveStems(word)
+	for _, part := range f.parts {
+		f.terms.Reset(part.Segment)
+		f.terms.EachShaped(lead, sieve, func() {
+			if f.analyser.Misspells(word, string(f.terms.Term())) {
+				f.addCurrent(part, distance)
+			}
+		})
+	}
+}
+
+// scan adds the terms that start with lead and are within edits of a word, or
+// with begun whose start is.
+func (f *Finder) scan(word, lead string, edits int, begun bool, penalty int) {
+	sieve := segment.SieveNear(word, edits)
+	if begun {
+		sieve = segment.SieveBegun(word)
+	}
+	f.ruler.word = appendRunes(f.ruler.word[:0], word)
+	for _, part := range f.parts {
+		f.terms.Reset(part.Segment)
+		f.terms.EachShaped(lead, sieve, func() {
+			if d := f.ruler.distance(f.terms.Term(), edits, begun); d <= edits {
+				f.addCurrent(part, max(d, 1)+penalty)
+			}
+		})
+	}
+}
+
+// uncounted marks a Term whose chunks settle must count.
+const uncounted = -1
+
+func (f *Finder) addCurrent(part rank.Part, distance int) {
+	term := Term{string(f.terms.Term()), distance, uncounted}
+	if len(f.parts) == 1 && part.DeadRows().IsEmpty() {
+		term.chunks = f.terms.Count()
+	}
+	f.found = append(f.found, term)
+}
+
+func (f *Finder) addStems(stems []string, distance int) {
+	f.stems = stems
+	for _, stem := range stems {
+		f.found = append(f.found, Term{stem, distance, uncounted})
+	}
+}
+
+// settle keeps the best most of f.found[from:] that are live, and are neither
+// the word's own term nor among the earlier ones.
+func (f *Finder) settle(from int, own string, most int) {
+	earlier, found := f.found[:from], f.found[from:]
+	slices.SortFunc(found, func(a, b Term) int { return cmp.Or(strings.Compare(a.Text, b.Text), a.Distance-b.Distance) })
+	found = slices.CompactFunc(found, func(a, b Term) bool { return a.Text == b.Text })
+	kept := found[:0]
+	for _, term := range found {
+		if term.Text == own || slices.ContainsFunc(earlier, func(t Term) bool { return t.Text == term.Text }) {
+			continue
+		}
+		if term.chunks == uncounted {
+			term.chunks = f.chunks(term.Text)
+		}
+		if term.chunks > 0 {
+			kept = append(kept, term)
+		}
+	}
+	slices.SortFunc(kept, func(a, b Term) int {
+		if d := cmp.Or(a.Distance-b.Distance, b.chunks-a.chunks); d != 0 {
+			return d
+		}
+		return strings.Compare(a.Text, b.Text)
+	})
+	f.found = f.found[:from+min(len(kept), most)]
+}
+
+// chunks returns the number of live chunks that have a term.
+func (f *Finder) chunks(term string) (n int) {
+	for _, part := range f.parts {
+		list := part.Postings(term)
+		n += part.LivePostings(term, &list)
+	}
+	return n
+}
