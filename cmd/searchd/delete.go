@@ -32,6 +32,7 @@ func (c *deleteCommand) Run(s *session) error {
 		batch.Ops = append(batch.Ops, core.Op{Delete: &core.Delete{Source: source}})
 	}
 	return s.with(backend.Open, func(b *backend.Backend) error {
+		defer s.erase(b)
 		result, err := b.Batch(s.ctx, s.scope(), batch)
 		if e, ok := errors.AsType[*core.Error](err); ok {
 			e.Message = strings.TrimPrefix(e.Message, "ops[0].delete.")
@@ -51,6 +52,11 @@ func (c *deleteCommand) Run(s *session) error {
 				deleted++
 			default:
 				s.console.Note(fmt.Sprintf("There is no source %q.", d.Source))
+			}
+		}
+		if deleted == 0 {
+			if status, err := b.Status(s.ctx, s.scope()); err == nil && !status.Exists {
+				s.noteMissingScope()
 			}
 		}
 		_, err = fmt.Printf("Deleted %s from scope %q.\n", terminal.Count(deleted, "source"), s.scope())
