@@ -9,7 +9,9 @@ import (
 
 // An Explanation says why a Hit has its score.
 type Explanation struct {
-	Fusion Fusion `json:"fusion"`
+	// Fusion is empty for a hit that was sorted or listed. Its legs have no Rank
+	// and no Share, as they did not give it its place.
+	Fusion Fusion `json:"fusion,omitzero"`
 	// A leg is nil if it did not find the hit.
 	Lexical  *LegShare `json:"lexical,omitzero"`
 	Semantic *LegShare `json:"semantic,omitzero"`
@@ -18,7 +20,7 @@ type Explanation struct {
 // A LegShare is one leg's part in a Hit.
 type LegShare struct {
 	// Rank is the hit's place in this leg, from 1.
-	Rank int `json:"rank"`
+	Rank int `json:"rank,omitzero"`
 	// Section is the one that the leg found. It is the hit's own, unless the
 	// query groups by source and the legs prefer different ones.
 	Section string `json:"section"`
@@ -53,15 +55,23 @@ type FieldCounts struct {
 
 func (q *Query) explain(results []Hit, hits query.Hits) {
 	typed, weights := hits.Spellings(), q.Weights.legs()
+	var fusion Fusion
+	if !hits.Sorted() {
+		fusion = cmp.Or(q.Fusion, FuseRanks)
+	}
 	for i := range results {
 		from := hits.At(i)
 		leg := func(leg int, score *float64) *LegShare {
 			if score == nil {
 				return nil
 			}
-			return &LegShare{Rank: from.Rank[leg], Section: from.SectionIn(leg), Score: *score, Weight: weights[leg], Share: from.Share[leg]}
+			share := &LegShare{Section: from.SectionIn(leg), Score: *score, Weight: weights[leg]}
+			if fusion != "" {
+				share.Rank, share.Share = from.Rank[leg], from.Share[leg]
+			}
+			return share
 		}
-		e := &Explanation{Fusion: cmp.Or(q.Fusion, FuseRanks), Lexical: leg(rank.Lexical, from.BM25F()), Semantic: leg(rank.Semantic, from.Cosine())}
+		e := &Explanation{Fusion: fusion, Lexical: leg(rank.Lexical, from.BM25F()), Semantic: leg(rank.Semantic, from.Cosine())}
 		if e.Lexical != nil {
 			for _, s := range from.Shares() {
 				e.Lexical.Words = append(e.Lexical.Words, WordShare{

@@ -5,6 +5,9 @@ import (
 	"searchd/core/internal/rank"
 )
 
+// Sorted reports whether a value ordered the hits, in place of the legs.
+func (h Hits) Sorted() bool { return h.search.Sort.By != "" }
+
 // SectionIn returns the id of the section by which a leg found the hit.
 func (h *Hit) SectionIn(leg int) string {
 	e := h.Entry[leg]

@@ -14,13 +14,18 @@ func explanation(hit core.Hit) (lines []string) {
 	if e == nil {
 		return nil
 	}
-	lines = append(lines, fmt.Sprintf("score %.5f, fused by %s", hit.Score, e.Fusion))
+	lines = []string{fmt.Sprintf("score %.5f, fused by %s", hit.Score, e.Fusion)}
+	if e.Fusion == "" {
+		lines[0] = "placed by sorting, not by score"
+	}
 	add := func(name, measure string, leg *core.LegShare) {
 		if leg == nil {
 			return
 		}
 		line := fmt.Sprintf("  %.5f  %s rank %d, %s %.3f", leg.Share, name, leg.Rank, measure, leg.Score)
-		if leg.Weight != 1 {
+		if e.Fusion == "" {
+			line = fmt.Sprintf("  %s, %s %.3f", name, measure, leg.Score)
+		} else if leg.Weight != 1 {
 			line += fmt.Sprintf(", weight %g", leg.Weight)
 		}
 		if leg.Section != hit.Section {
