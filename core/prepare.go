@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"strings"
 
 	"searchd/core/internal/analysis"
 	"searchd/core/internal/catalog"
@@ -125,6 +126,10 @@ func (b *batch) cutText(ctx context.Context, o *op, window int, count func(strin
 	out, err := o.chunker.Chunk(ctx, doc)
 	if err != nil {
 		return Chunked{}, pluginFailure(ctx, "chunker", name, err)
+	}
+	// Only chunks are found, so a title with no text gets an empty one.
+	if len(out.Sections) == 0 && strings.TrimSpace(cmp.Or(u.Title, out.Title)) != "" {
+		out.Sections = []Section{{ID: "title", Chunks: []Chunk{{}}}}
 	}
 	out.Title, out.At = cmp.Or(u.Title, out.Title, u.DefaultTitle), cmp.Or(u.At, out.At)
 	if len(out.Fields) == 0 {

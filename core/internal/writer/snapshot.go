@@ -142,8 +142,8 @@ func analyserOf(main *catalog.Ref) (*analysis.Analyser, error) {
 	if main == nil {
 		return nil, nil
 	}
-	if v := main.Pins.Analysis; v > analysis.Version {
-		return nil, fmt.Errorf("%w: analysis version %d, and this one has up to %d", catalog.ErrTooNew, v, analysis.Version)
+	if v := main.Pins.Analysis; v != analysis.Version {
+		return nil, fmt.Errorf("%w: its terms are of analysis version %d, and this program has only version %d", catalog.ErrTooNew, v, analysis.Version)
 	}
 	a, err := analysis.New(main.Pins.Language)
 	if err != nil {
