@@ -20,9 +20,9 @@ func (s *search) parse() {
 		s.addClause(clause{text: s.Text, last: true})
 	}
 	onlyStop := len(s.words.Words) == 0 && !slices.ContainsFunc(s.tokens, func(w analysis.Word) bool { return !w.Stop })
-	for _, token := range s.tokens {
+	for i, token := range s.tokens {
 		if onlyStop || !token.Stop {
-			s.addWord(token.Term)
+			s.addWord(token.Term).Times += share(s.tokens, i) - 1
 		}
 	}
 }
