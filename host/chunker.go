@@ -42,11 +42,7 @@ var chunkerKind = &kind{
 // Chunker implements core.Plugins.
 func (h *Host) Chunker(name, mediaType string) (core.Chunker, error) {
 	if name == core.AutoChunker {
-		name = "plain"
-		essence, _, _ := strings.Cut(mediaType, ";")
-		if essence = strings.TrimSpace(essence); strings.EqualFold(essence, "text/markdown") || strings.EqualFold(essence, "text/x-markdown") {
-			name = "markdown"
-		}
+		name = autoChunker(mediaType)
 	}
 	p, err := h.plugin(name, chunkerKind)
 	if err != nil {

@@ -26,6 +26,7 @@ var builtins = []struct {
 	Plugin
 }{
 	{"code", "chunker", Plugin{Module: builtinPrefix + "code"}},
+	{"html", "chunker", Plugin{Module: builtinPrefix + "html"}},
 	{"markdown", "chunker", Plugin{Module: builtinPrefix + "markdown"}},
 	{"plain", "chunker", Plugin{Module: builtinPrefix + "plain"}},
 	{"minilm", "embedder", Plugin{

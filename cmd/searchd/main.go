@@ -17,10 +17,12 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"searchd/cmd/searchd/internal/backend"
 	"searchd/cmd/searchd/internal/ingest"
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/host/pdf"
 	"searchd/simd"
 )
 
@@ -78,6 +80,7 @@ func run(ctx context.Context, console *terminal.Console, args []string) error {
 	if err := simd.Err(); err != nil {
 		return usageError{err}
 	}
+	pdf.CacheIn(backend.CodeCache())
 	return command.Run(&session{globals: line.globals, ctx: ctx, console: console})
 }
 

@@ -30,6 +30,9 @@ type Document struct {
 	// dropped holds, for each byte of the input that Text lacks, the offset in
 	// Text of the byte that followed it.
 	dropped []int32
+	// sent is Text as it was before Render, and origin leads back to it.
+	sent    string
+	origin  func(offset int) int
 	title   string
 	section Section
 	chunks  int
@@ -77,6 +80,7 @@ func RunChunker(chunk func(*Document) error) int32 {
 func (d *Document) open(c Call, out output) {
 	d.Call, d.out = c, out
 	d.Text, d.dropped = normalise(c.Input())
+	d.sent = d.Text
 	maxTokens, _ := c.Arg("max_tokens")
 	d.MaxTokens, _ = strconv.Atoi(maxTokens)
 }
@@ -86,11 +90,10 @@ func normalise(input string) (text string, dropped []int32) {
 	if marked {
 		dropped = []int32{0, 0, 0}
 	}
-	returns := countByte(text, '\r')
-	if returns == 0 {
+	if !hasByte(text, '\r') {
 		return text, dropped
 	}
-	dropped = slices.Grow(dropped, returns)
+	dropped = slices.Grow(dropped, countByte(text, '\r'))
 	var b strings.Builder
 	b.Grow(len(text))
 	for {
@@ -108,9 +111,19 @@ func normalise(input string) (text string, dropped []int32) {
 	}
 }
 
+// Render replaces Text, once, with what a reader sees of it, such as a page
+// without its tags. Origin translates an offset in the new Text into one in the
+// old, and must never decrease.
+func (d *Document) Render(text string, origin func(offset int) int) {
+	d.Text, d.origin = text, origin
+}
+
 // InputOffset translates an offset in Text into one in the document as it was
 // sent, for use in a Location.
 func (d *Document) InputOffset(offset int) int {
+	if d.origin != nil {
+		offset = d.origin(offset)
+	}
 	if len(d.dropped) == 0 {
 		return offset
 	}

@@ -2,6 +2,7 @@ package sdk
 
 import (
 	"strconv"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -14,6 +15,8 @@ const (
 	maxSlug = 200
 	// maxRuns is the share of maxSections that long bodies may add.
 	maxRuns = 10_000
+	// maxPages is how many pages may each start a section.
+	maxPages = 20_000
 )
 
 // A Heading is one that a chunker found in Text.
@@ -22,6 +25,8 @@ type Heading struct {
 	Level int
 	// Text is free of markup.
 	Text string
+	// ID, if set, names the section in place of its words, as an anchor does.
+	ID string
 	// From and To bound the heading, with its markup, in the document's Text.
 	From, To int
 }
@@ -34,17 +39,23 @@ type Heading struct {
 // A body of more than twice runBytes is split into runs of paragraphs of about
 // runBytes, each a section: "install", "install.2", or without a heading "1", "2".
 //
+// In a PDF a run also ends with its page, and its location is {"page": n}.
+//
 // No words are lost. A heading with nothing under it, or too long for the
 // limits, also becomes text, as do headings beyond the limit on sections.
 func (d *Document) Outline(from int, headings []Heading, runBytes int) {
 	runBytes = max(runBytes, 2*len(d.Text)/maxRuns+16)
-	if len(headings) == 0 && len(d.Text)-from <= 2*runBytes {
+	pages := 0
+	if d.MediaType() == "application/pdf" {
+		pages = min(countByte(d.Text, '\f')+1, maxPages)
+	}
+	if pages == 0 && len(headings) == 0 && len(d.Text)-from <= 2*runBytes {
 		// The host's defaults describe a lone section, and records are many.
 		d.Pack(from, len(d.Text))
 		return
 	}
-	headings = headings[:min(len(headings), MaxHeadings)]
-	o := outliner{d: d, runBytes: runBytes, ids: make(map[string]int, len(headings)), line: 1}
+	headings = headings[:min(len(headings), MaxHeadings-pages)]
+	o := outliner{d: d, runBytes: runBytes, ids: make(map[string]int, len(headings)), line: 1, pages: pages, page: 1}
 	end := func(i int) int {
 		if i < len(headings) {
 			return headings[i].From
@@ -52,7 +63,7 @@ func (d *Document) Outline(from int, headings []Heading, runBytes int) {
 		return len(d.Text)
 	}
 
-	d.promised = len(headings) + 2*len(d.Text)/runBytes + 1
+	d.promised = len(headings) + pages + 2*len(d.Text)/runBytes + 1
 	from, to := trim(d.Text, from, end(0))
 	o.write(Section{}, from, from, to)
 
@@ -62,7 +73,11 @@ func (d *Document) Outline(from int, headings []Heading, runBytes int) {
 		for len(levels) > 0 && levels[len(levels)-1] >= h.Level {
 			levels, context = levels[:len(levels)-1], context[:len(context)-1]
 		}
-		s := Section{ID: o.unique(slug(h.Text)), Heading: h.Text, Context: context}
+		id := h.ID
+		if id == "" || len(id) > maxSlug {
+			id = slug(h.Text)
+		}
+		s := Section{ID: o.unique(id), Heading: h.Text, Context: context}
 		from, to := trim(d.Text, h.To, end(i+1))
 		inContext := i+1 < len(headings) && headings[i+1].Level > h.Level && len(h.Text) <= maxContext
 		if len(h.Text) > maxHeading || (from == to && !inContext) {
@@ -82,8 +97,10 @@ type outliner struct {
 	runBytes int
 	// ids holds the ids in use, each with the number of its repeats.
 	ids map[string]int
-	// line is the number of the line that holds Text[counted].
-	line, counted int
+	// pages is 0 unless the document has them.
+	pages int
+	// line or page is the number of the one that holds the offset counted.
+	line, page, counted int
 }
 
 // write makes the sections of the body Text[from:to], whose heading is at start.
@@ -91,14 +108,17 @@ func (o *outliner) write(s Section, start, from, to int) {
 	d, id := o.d, s.ID
 	for run := 1; from < to; run++ {
 		end := to
-		if rest := d.Text[from:to]; len(rest) > 2*o.runBytes {
+		if o.pages > 0 {
+			end = o.turnTo(from, to)
+		}
+		if rest := d.Text[from:end]; len(rest) > 2*o.runBytes {
 			size := cut(rest, o.runBytes/2, o.runBytes, min(2*o.runBytes, len(rest)-o.runBytes/2))
 			_, end = trim(d.Text, from, from+size)
 		}
 		if id == "" {
 			s.ID = o.unique(strconv.Itoa(run))
 		} else if run > 1 {
-			s.ID = id + "." + strconv.Itoa(run)
+			s.ID = o.unique(id + "." + strconv.Itoa(run))
 		}
 		s.Location = o.location(start, end)
 		d.promised--
@@ -109,9 +129,27 @@ func (o *outliner) write(s Section, start, from, to int) {
 	}
 }
 
-func (o *outliner) location(from, to int) string {
-	o.line += countByte(o.d.Text[o.counted:from], '\n')
+// turnTo counts the pages up to from, and returns where Text[from:to] leaves that page.
+func (o *outliner) turnTo(from, to int) int {
+	text := o.d.Text
+	o.page += countByte(text[o.counted:from], '\f')
 	o.counted = from
+	if size := strings.IndexByte(text[from:to], '\f'); size > 0 && o.page < maxPages {
+		_, to = trim(text, from, from+size)
+	}
+	return to
+}
+
+func (o *outliner) location(from, to int) string {
+	if o.pages > 0 {
+		return `{"page":` + strconv.Itoa(o.page) + "}"
+	}
+	start := from
+	if o.d.origin != nil {
+		start = o.d.origin(from)
+	}
+	o.line += countByte(o.d.sent[o.counted:start], '\n')
+	o.counted = start
 	b := make([]byte, 0, 64)
 	b = strconv.AppendInt(append(b, `{"from":`...), int64(o.d.InputOffset(from)), 10)
 	b = strconv.AppendInt(append(b, `,"to":`...), int64(o.d.InputOffset(to)), 10)

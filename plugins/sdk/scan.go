@@ -40,6 +40,21 @@ func indexLineEnd(s string, from int) int {
 	return from
 }
 
+// hasByte is quicker than countByte, as it need not know which bytes match.
+func hasByte(s string, c byte) bool {
+	all, i := uint64(c)*everyByte, 0
+	for ; i+64 <= len(s); i += 64 {
+		w := (*[8]uint64)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i))
+		a, b, c, d, e, f, g, h := w[0]^all, w[1]^all, w[2]^all, w[3]^all, w[4]^all, w[5]^all, w[6]^all, w[7]^all
+		// Only a word with a zero byte borrows into a top bit that was clear.
+		if ((a-everyByte)&^a|(b-everyByte)&^b|(c-everyByte)&^c|(d-everyByte)&^d|
+			(e-everyByte)&^e|(f-everyByte)&^f|(g-everyByte)&^g|(h-everyByte)&^h)&^lowBits != 0 {
+			return true
+		}
+	}
+	return countByte(s[i:], c) > 0
+}
+
 func countByte(s string, c byte) int {
 	n, i := 0, 0
 	for ; i+32 <= len(s); i += 32 {

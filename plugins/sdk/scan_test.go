@@ -23,6 +23,9 @@ func TestWordWideScansAgreeWithPackageStrings(t *testing.T) {
 		if got := indexLineEnd(text, from); got != from+strings.IndexAny(rest+"\n", "\n\f") {
 			t.Fatalf("indexLineEnd(%q) = %d", rest, got-from)
 		}
+		if c := alphabet[r.IntN(len(alphabet))] + byte(r.IntN(2)); hasByte(rest, c) != (strings.IndexByte(rest, c) >= 0) {
+			t.Fatalf("hasByte(%q, %q) is wrong", rest, c)
+		}
 		if got := countByte(rest, '\n'); got != strings.Count(rest, "\n") {
 			t.Fatalf("countByte(%q) = %d", rest, got)
 		}

@@ -1,11 +1,16 @@
 package main
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+
+	"searchd/plugins/mediatype"
+)
 
 // A language says how declarations look. Its lists are words with a space on
 // either side.
 type language struct {
-	name, extensions string
+	name string
 	// leaves and holders are the keywords that declare. A holder's members are sections too.
 	leaves, holders string
 	// bare is where a function needs no keyword.
@@ -30,21 +35,21 @@ var (
 )
 
 var languages = []language{
-	{"c", " c h ", " struct enum union ", "", anywhere, "//", nil},
-	{"cpp", " cc cpp cxx hh hpp hxx ", " enum union ", " class struct namespace ", anywhere, "//", nil},
-	{"csharp", " cs ", " enum ", " class struct interface record namespace ", inHolders, "//", triple},
-	{"go", " go ", " func type var const ", "", nowhere, "//", backtick},
-	{"java", " java ", "", " class interface enum record ", inHolders, "//", triple},
-	{"javascript", " js jsx mjs cjs ", " function const let var ", " class ", inHolders, "//", backtick},
-	{"kotlin", " kt kts ", " fun typealias ", " class interface object ", nowhere, "//", triple},
-	{"php", " php ", " function ", " class interface trait enum ", nowhere, "//", nil},
-	{"python", " py pyi ", " def ", " class ", nowhere, "#", []string{`"""`, "'''"}},
-	{"ruby", " rb rake ", " def ", " class module ", nowhere, "#", nil},
-	{"rust", " rs ", " fn struct enum union type macro_rules ", " impl trait mod ", nowhere, "//", []string{`"`}},
-	{"scala", " scala ", " def ", " class trait object enum ", nowhere, "//", triple},
-	{"shell", " sh bash zsh ", " function ", "", anywhere, "#", nil},
-	{"swift", " swift ", " func ", " class struct enum protocol extension actor ", nowhere, "//", triple},
-	{"typescript", " ts tsx mts cts ", " function const let var interface type enum ", " class namespace ", inHolders, "//", backtick},
+	{"c", " struct enum union ", "", anywhere, "//", nil},
+	{"cpp", " enum union ", " class struct namespace ", anywhere, "//", nil},
+	{"csharp", " enum ", " class struct interface record namespace ", inHolders, "//", triple},
+	{"go", " func type var const ", "", nowhere, "//", backtick},
+	{"java", "", " class interface enum record ", inHolders, "//", triple},
+	{"javascript", " function const let var ", " class ", inHolders, "//", backtick},
+	{"kotlin", " fun typealias ", " class interface object ", nowhere, "//", triple},
+	{"php", " function ", " class interface trait enum ", nowhere, "//", nil},
+	{"python", " def ", " class ", nowhere, "#", []string{`"""`, "'''"}},
+	{"ruby", " def ", " class module ", nowhere, "#", nil},
+	{"rust", " fn struct enum union type macro_rules ", " impl trait mod ", nowhere, "//", []string{`"`}},
+	{"scala", " def ", " class trait object enum ", nowhere, "//", triple},
+	{"shell", " function ", "", anywhere, "#", nil},
+	{"swift", " func ", " class struct enum protocol extension actor ", nowhere, "//", triple},
+	{"typescript", " function const let var interface type enum ", " class namespace ", inHolders, "//", backtick},
 }
 
 func has(list, word string) bool {
@@ -56,16 +61,9 @@ func has(list, word string) bool {
 	return false
 }
 
-func languageOf(source string) *language {
-	source = strings.TrimSuffix(source, ".gz")
-	if dot := strings.LastIndexByte(source, '.'); dot >= 0 {
-		for i := range languages {
-			if has(languages[i].extensions, strings.ToLower(source[dot+1:])) {
-				return &languages[i]
-			}
-		}
-	}
-	return nil
+// languageOf goes by the source's extension, and else by the media type.
+func languageOf(source, mediaType string) *language {
+	return languageNamed(mediatype.Language(cmp.Or(mediatype.OfCode(source), mediaType)))
 }
 
 func languageNamed(name string) *language {

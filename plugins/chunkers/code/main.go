@@ -1,7 +1,8 @@
 // Code is the chunker for source code. Each function, type or class starts a
 // section, together with the comments and attributes above it, and a method has
 // its class as context. The language comes from the option "language" or else
-// the source's extension; a file in any other is cut between paragraphs.
+// the source's extension or media type; a file in any other is cut between
+// paragraphs.
 //
 // It parses nothing. It skips comments and strings, and takes nesting from
 // indentation, so code that does not compile is cut too.
@@ -23,7 +24,7 @@ func SearchdChunk() int32 { return sdk.RunChunker(chunk) }
 func main() {}
 
 func chunk(d *sdk.Document) error {
-	lang := languageOf(d.Source())
+	lang := languageOf(d.Source(), d.MediaType())
 	if name, ok := d.Option("language"); ok {
 		if lang = languageNamed(name); lang == nil {
 			return errors.New("the option language must be one of " + languageNames())
@@ -32,10 +33,20 @@ func chunk(d *sdk.Document) error {
 	var headings []sdk.Heading
 	if lang != nil {
 		d.SetField("language", lang.name)
+		if lang.name == "javascript" && isMinified(d.Text) {
+			d.Log(sdk.Warning, "minified JavaScript is left out: "+d.Source())
+			return nil
+		}
 		headings = findDeclarations(d.Text, lang)
 	}
 	d.Outline(0, headings, runBytes)
 	return nil
+}
+
+// isMinified reports whether lines are far longer than people write them.
+func isMinified(text string) bool {
+	const leastSize, leastLine = 16 << 10, 2 << 10
+	return len(text) >= leastSize && len(text)/(strings.Count(text, "\n")+1) >= leastLine
 }
 
 // A block is a declaration whose body has not ended.

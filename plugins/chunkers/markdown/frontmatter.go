@@ -11,6 +11,7 @@ const maxDate = 40
 // frontMatter is what is used of a block of YAML or TOML at the top of a page.
 type frontMatter struct {
 	title, date string
+	fields      []field
 	// end is where the page proper starts.
 	end int
 }
@@ -27,14 +28,15 @@ func readFrontMatter(text string) frontMatter {
 	}
 	var front frontMatter
 	keyed, inTable := false, false
-	for at < len(text) {
+	for start := at; at < len(text); {
+		end := at
 		var line string
 		line, at = sdk.Line(text, at)
 		if line = strings.TrimRight(line, " \t"); line == fence || (fence == "---" && line == "...") {
 			if !keyed {
 				break
 			}
-			front.end = at
+			front.end, front.fields = at, readFields(text[start:end], fence == "+++", front.date != "")
 			return front
 		}
 		if line == "" || line[0] == '#' {

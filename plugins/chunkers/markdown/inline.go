@@ -29,7 +29,8 @@ func stripInline(s string, labels map[string]bool) string {
 	s = withoutAnchor(strings.TrimSpace(s))
 	if plainLength(s) < len(s) {
 		var b strings.Builder
-		for _, span := range readSpans(s, labels) {
+		b.Grow(len(s))
+		for _, span := range readSpans(make([]span, 0, 8), s, labels) {
 			b.WriteString(span.text)
 		}
 		s = b.String()
@@ -69,8 +70,8 @@ func plainLength(s string) int {
 	return n
 }
 
-func readSpans(s string, labels map[string]bool) []span {
-	spans := make([]span, 0, 8)
+// readSpans appends to the caller's slice, which can then stay on the stack.
+func readSpans(spans []span, s string, labels map[string]bool) []span {
 	for i := 0; i < len(s); {
 		rest := s[i:]
 		var next span

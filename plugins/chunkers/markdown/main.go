@@ -5,7 +5,10 @@
 // since a full parser runs ten times too slowly as WebAssembly.
 package main
 
-import "searchd/plugins/sdk"
+import (
+	"searchd/plugins/mediatype"
+	"searchd/plugins/sdk"
+)
 
 // runBytes is large, because an author's own sections are the useful ones.
 const runBytes = 16 << 10
@@ -16,6 +19,10 @@ func SearchdChunk() int32 { return sdk.RunChunker(chunk) }
 func main() {}
 
 func chunk(d *sdk.Document) error {
+	if t := d.MediaType(); t == mediatype.PDF || t == mediatype.Docx {
+		d.Outline(0, extractedHeadings(d.Text), extractedRunBytes)
+		return nil
+	}
 	front := readFrontMatter(d.Text)
 	headings := findHeadings(d.Text, front.end)
 
@@ -30,6 +37,9 @@ func chunk(d *sdk.Document) error {
 	}
 	if front.date != "" {
 		d.SetAt(front.date)
+	}
+	for _, f := range front.fields {
+		d.SetFieldJSON(f.name, f.json)
 	}
 	if title != "" && isBlank(d.Text[front.end:]) {
 		// Only chunks are found, so a page with nothing else needs one.

@@ -1,6 +1,7 @@
 // Plain is the chunker for text of any kind. A short text is one section. A
 // long one is cut into runs of paragraphs, and at underlined headings, which
-// plain-text manuals and reStructuredText share.
+// plain-text manuals and reStructuredText share. A text that is said to be
+// reStructuredText is also cut at the objects that it describes.
 package main
 
 import (
@@ -9,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"searchd/plugins/mediatype"
 	"searchd/plugins/sdk"
 )
 
@@ -28,11 +30,13 @@ func main() {}
 
 func chunk(d *sdk.Document) error {
 	var headings []sdk.Heading
-	if len(d.Text) > shortText {
+	if mediatype.Essence(d.MediaType()) == mediatype.RST {
+		headings = rstHeadings(d.Text)
+	} else if len(d.Text) > shortText {
 		headings = findHeadings(d.Text)
 	}
 	// A first heading in a style of its own names the whole text.
-	if len(headings) > 0 && !slices.ContainsFunc(headings[1:], func(h sdk.Heading) bool { return h.Level == 1 }) {
+	if len(headings) > 0 && headings[0].Level == 1 && !slices.ContainsFunc(headings[1:], func(h sdk.Heading) bool { return h.Level == 1 }) {
 		d.SetTitle(headings[0].Text)
 	}
 	d.Outline(0, headings, runBytes)
@@ -95,7 +99,11 @@ func lineAt(text string, at int) (line string, next int) {
 }
 
 func isMark(c byte) bool {
-	return c == '=' || c == '-' || c == '~' || c == '^' || c == '*' || c == '#' || c == '+' || c == '"'
+	switch c {
+	case '=', '-', '~', '^', '*', '#', '+', '"', '\'', '`', ':', '.', '_', '<', '>':
+		return true
+	}
+	return false
 }
 
 func isRule(line string) bool {

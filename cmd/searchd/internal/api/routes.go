@@ -31,6 +31,7 @@ var routes = []route{
 	{method: "POST", pattern: "/v1/{scope}/upsert", body: true, writes: true, serve: relay(wire.DecodeUpsert, service.Service.Upsert)},
 	{method: "POST", pattern: "/v1/{scope}/delete", body: true, writes: true, serve: relay(wire.DecodeDelete, service.Service.Delete)},
 	{method: "POST", pattern: "/v1/{scope}/batch", body: true, writes: true, serve: relay(wire.DecodeBatch, service.Service.Batch)},
+	{method: "PUT", pattern: "/v1/{scope}/file", body: true, writes: true, params: []string{"source", "id_column", "title_column", "text_column"}, serve: (*Server).putFile},
 	{method: "POST", pattern: "/v1/{scope}/known", body: true, serve: relay(wire.DecodeHashes, known)},
 	{method: "GET", pattern: "/v1/{scope}/sources", params: []string{"after", "limit", "stale"}, serve: (*Server).sources},
 	{method: "GET", pattern: "/v1/{scope}/source", params: []string{"id"}, serve: (*Server).source},

@@ -210,7 +210,7 @@ func TestFaultInTheFileIsNamedByLineAndKey(t *testing.T) {
 		"storage.url = ''":                 "storage.url: is empty",
 		"log.level = 'loud'":               "use one of debug, info, warn, error",
 		"defaults.language = 'klingon'":    "use one of arabic, danish",
-		"defaults.chunker = 'minilm'":      "use one of auto, code, markdown, plain, or declare it",
+		"defaults.chunker = 'minilm'":      "use one of auto, code, html, markdown, plain, or declare it",
 		"defaults.embedder = 'bge'":        "use one of minilm, none, or declare it",
 		"defaults.k1 = nan":                "must be a number from 0 to 10",
 		"defaults.k1 = '1'":                "without quotes",

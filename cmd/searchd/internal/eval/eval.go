@@ -15,6 +15,7 @@ import (
 	"unicode"
 
 	"searchd/cmd/searchd/internal/ingest"
+	"searchd/cmd/searchd/internal/service"
 	"searchd/core"
 )
 
@@ -57,7 +58,7 @@ type ranking struct {
 // Index makes the scope hold the corpus. It refuses a scope that holds anything
 // else, which would change the figures.
 func (c *Collection) Index(ctx context.Context, opts ingest.Options) (ingest.Summary, error) {
-	for id, err := range ingest.Sources(ctx, opts.Service, opts.Scope, "") {
+	for id, err := range service.Sources(ctx, opts.Service, opts.Scope, "") {
 		if err != nil {
 			return ingest.Summary{}, err
 		}

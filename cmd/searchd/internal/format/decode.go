@@ -25,7 +25,7 @@ const byteOrderMark = "\ufeff"
 
 var (
 	errBinary   = errors.New("it is binary, not text")
-	errPDF      = errors.New("it is a PDF, which searchd cannot read; convert it to text")
+	errPDF      = errors.New("it is a PDF; give its name the extension .pdf")
 	errEncoding = errors.New("it is binary, or text that is not UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
 )
 

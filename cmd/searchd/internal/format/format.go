@@ -77,7 +77,7 @@ func Of(name string) Format {
 	if f, ok := byExtension[strings.ToLower(path.Ext(withoutGz(name)))]; ok {
 		return f
 	}
-	return plain
+	return documentFormat(name)
 }
 
 // With returns the format that takes a record's parts from the columns named.

@@ -107,7 +107,6 @@ func TestWhatIsNotReadableTextIsRefusedWithItsCause(t *testing.T) {
 	packed := gzipped(strings.Repeat("words and more words ", 100))
 	for want, contents := range map[string][]string{
 		"binary":      {"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "\x01\x02\x03\x04 abc", strings.Repeat("a", 2*sniffBytes) + "\x00b", "a\x00b", "\x00\x00\x00"},
-		"PDF":         {"%PDF-1.4\n1 0 obj"},
 		"gzip":        {packed[:len(packed)-12], packed[:3]},
 		"as UTF-8":    {encoded(t, charmap.Windows1251, "Привет, как дела"), encoded(t, japanese.EUCJP, "これは日本語の文章です")},
 		"than 32 MiB": {gzipped(strings.Repeat("a", MaxDocument+1))},

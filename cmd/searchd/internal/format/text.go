@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bytes"
 	"io"
 	"path"
 	"slices"
@@ -11,6 +12,16 @@ import (
 // chunker.
 func textReader(mediaType string) func(io.Reader, func(Document, error) bool) {
 	return func(r io.Reader, yield func(Document, error) bool) {
+		r, head, err := peek(r)
+		if err != nil {
+			yield(Document{}, err)
+			return
+		}
+		// A download often lacks its extension.
+		if bytes.HasPrefix(head, []byte("%PDF-")) {
+			yield(readPDF(r))
+			return
+		}
 		body, err := wholeText(r)
 		yield(Document{Text: body, MediaType: mediaType}, err)
 	}
@@ -21,8 +32,7 @@ func textReader(mediaType string) func(io.Reader, func(Document, error) bool) {
 // as README, comes after its folder's.
 func TitleFromPath(name string) string {
 	title := withoutGz(path.Base(name))
-	for slices.Contains([]string{".txt", ".text", ".rst"}, strings.ToLower(path.Ext(title))) ||
-		byExtension[strings.ToLower(path.Ext(title))].read != nil {
+	for namesFormat(extensionOf(title)) {
 		title = strings.TrimSuffix(title, path.Ext(title))
 	}
 	if folder := path.Dir(name); folder != "." && slices.Contains([]string{"readme", "index", "_index", ""}, strings.ToLower(title)) {

@@ -12,15 +12,10 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/unicode/norm"
-
 	"searchd/cmd/searchd/internal/format"
 	"searchd/cmd/searchd/internal/service"
 	"searchd/core"
 )
-
-// recordMark stands between a file's id and a record's in a source id.
-const recordMark = "#"
 
 // maxBadRecords is how many bad records in a row show that the file is not of
 // its format at all.
@@ -91,7 +86,7 @@ func (w *writer) read(f file, seen idSet) (whole bool, err error) {
 	for doc, err := range reader.Read(meter) {
 		if err == nil && doc.NotRecords != nil && !w.Force {
 			// A damaged export, or a forgotten flag, must not cost a file its records.
-			for _, failed := range Sources(w.ctx, w.Service, w.Scope, f.id+recordMark) {
+			for _, failed := range service.Sources(w.ctx, w.Service, w.Scope, f.id+format.RecordMark) {
 				if failed != nil {
 					return false, failed
 				}
@@ -135,37 +130,7 @@ func (w *writer) read(f file, seen idSet) (whole bool, err error) {
 
 // itemOf also returns about how many bytes the item has.
 func itemOf(f file, doc format.Document) (item, int) {
-	u := &core.Upsert{Source: f.id, Title: doc.Title, Text: &doc.Text, MediaType: doc.MediaType}
-	it := item{op: core.Op{Upsert: u}, file: f.name, line: doc.Line}
-	switch {
-	case doc.Line > 0 && f.id == "":
-		u.Source = doc.ID
-	case doc.Line > 0:
-		u.Source += recordMark + norm.NFC.String(doc.ID)
-	default:
-		u.DefaultTitle = format.TitleFromPath(f.id)
-	}
-	size := len(u.Source) + len(u.Title) + len(doc.Text)
-	if len(doc.Fields) > 0 {
-		u.Fields = doc.Fields
-		for key, value := range doc.Fields {
-			size += len(key) + fieldSize(value)
-		}
-	}
-	return it, size
-}
-
-func fieldSize(value any) int {
-	size := 8
-	switch v := value.(type) {
-	case string:
-		size += len(v)
-	case []any:
-		for _, item := range v {
-			size += fieldSize(item)
-		}
-	}
-	return size
+	return item{op: core.Op{Upsert: doc.Upsert(f.id)}, file: f.name, line: doc.Line}, len(f.id) + doc.Size()
 }
 
 // claimID refuses an id that cannot be sent, or that is taken in this pass.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"iter"
 	"os"
 	"slices"
 	"strings"
@@ -167,7 +166,7 @@ func (s *survivors) has(id string) bool {
 		return true
 	}
 	for i := range len(id) {
-		if id[i] == recordMark[0] && s.recordFiles.has(id[:i]) {
+		if id[i] == format.RecordMark[0] && s.recordFiles.has(id[:i]) {
 			return true
 		}
 	}
@@ -178,7 +177,7 @@ func (s *survivors) has(id string) bool {
 
 // comesFrom reports whether a source is the file's own or one of its records.
 func comesFrom(id, fileID string) bool {
-	return id == fileID || format.Of(fileID).Records && strings.HasPrefix(id, fileID+recordMark)
+	return id == fileID || format.Of(fileID).Records && strings.HasPrefix(id, fileID+format.RecordMark)
 }
 
 // prune deletes the folder's sources that are gone.
@@ -187,7 +186,7 @@ func (s *syncer) prune(ctx context.Context, l *listing, alive *survivors, summar
 	if err != nil {
 		return err
 	}
-	for id, listErr := range Sources(ctx, s.Service, s.Scope, l.id("")) {
+	for id, listErr := range service.Sources(ctx, s.Service, s.Scope, l.id("")) {
 		if err = listErr; err != nil {
 			break
 		}
@@ -210,24 +209,4 @@ func (s *syncer) prune(ctx context.Context, l *listing, alive *survivors, summar
 	summary.Deleted += pruned.Deleted
 	summary.Skipped += pruned.Skipped
 	return err
-}
-
-// Sources yields the ids in a scope that are longer than prefix and begin with
-// it, in order.
-func Sources(ctx context.Context, svc service.Service, scope, prefix string) iter.Seq2[string, error] {
-	return func(yield func(string, error) bool) {
-		for after := &prefix; after != nil; {
-			page, err := svc.Sources(ctx, scope, core.SourcesQuery{After: *after})
-			if err != nil {
-				yield("", err)
-				return
-			}
-			for _, source := range page.Sources {
-				if !strings.HasPrefix(source.Source, prefix) || !yield(source.Source, nil) {
-					return
-				}
-			}
-			after = page.Next
-		}
-	}
 }

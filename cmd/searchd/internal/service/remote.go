@@ -186,8 +186,8 @@ func (r *remote) request(ctx context.Context, c call) (*http.Request, error) {
 		}
 		target += "/" + c.scope
 	}
-	var body []byte
-	if c.body != nil {
+	body, raw := c.body.([]byte)
+	if c.body != nil && !raw {
 		var err error
 		if body, err = wire.MarshalRequest(c.body); err != nil {
 			return nil, err
@@ -201,7 +201,9 @@ func (r *remote) request(ctx context.Context, c call) (*http.Request, error) {
 		return nil, err
 	}
 	req.Header.Set("Authorization", "Bearer "+r.token)
-	req.Header.Set("Content-Type", "application/json")
+	if !raw {
+		req.Header.Set("Content-Type", "application/json")
+	}
 	return req, nil
 }
 

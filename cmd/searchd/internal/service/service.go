@@ -25,6 +25,8 @@ type Service interface {
 	Upsert(ctx context.Context, scope string, u core.Upsert) (core.UpsertResult, error)
 	Delete(ctx context.Context, scope string, d core.Delete) (core.DeleteResult, error)
 	Batch(ctx context.Context, scope string, b core.Batch) (core.BatchResult, error)
+	// PutFile writes a file of any format, and all of its records, in one commit.
+	PutFile(ctx context.Context, scope string, f wire.File) (wire.FileResult, error)
 	Known(ctx context.Context, scope string, hashes []string) ([]string, error)
 	Sources(ctx context.Context, scope string, q core.SourcesQuery) (core.SourcesPage, error)
 	Source(ctx context.Context, scope, id string) (core.Upsert, error)

@@ -1,0 +1,249 @@
+package format
+
+import (
+	"archive/zip"
+	"bytes"
+	"cmp"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"strconv"
+	"strings"
+
+	"searchd/plugins/mediatype"
+)
+
+const (
+	// maxPart is the most bytes that one of a docx's XML files may expand to.
+	maxPart = 256 << 20
+	// maxXMLDepth bounds the XML decoder's stack.
+	maxXMLDepth = 1000
+	// compoundFile starts the container of an encrypted docx, and of an old .doc.
+	compoundFile = "\xd0\xcf\x11\xe0"
+	// titleLevel marks the style of the document's title. Headings are 1 to 9.
+	titleLevel = -1
+)
+
+var (
+	errDocxEncrypted = errors.New("it is an encrypted Word file, or an old .doc; save it as .docx without a password")
+	errDocxDamaged   = errors.New("it is damaged, or is not a docx; save it again from Word")
+	errDocxExpands   = fmt.Errorf("it expands past %d MiB, the limit for a docx; split it", maxPart>>20)
+	errDocxNoText    = errors.New("it is a docx with no text; if it holds scans, run them through OCR first")
+)
+
+// A docx is one that is being read.
+type docx struct {
+	archive *zip.Reader
+	// levels holds the heading level of styles, by id.
+	levels map[string]int
+	title  string
+	out    extracted
+}
+
+func readDocx(r io.Reader) (Document, error) {
+	data, err := wholePackage(r)
+	if err != nil {
+		return Document{}, err
+	}
+	if bytes.HasPrefix(data, []byte(compoundFile)) {
+		return Document{}, errDocxEncrypted
+	}
+	d := docx{levels: map[string]int{}}
+	if d.archive, err = zip.NewReader(bytes.NewReader(data), int64(len(data))); err != nil {
+		return Document{}, errDocxDamaged
+	}
+	body, stated := "word/document.xml", ""
+	err = d.scan("_rels/.rels", func(token xml.Token) bool {
+		if e, ok := token.(xml.StartElement); ok && strings.HasSuffix(attribute(e, "Type"), "/officeDocument") {
+			body = strings.TrimPrefix(attribute(e, "Target"), "/")
+		}
+		return false
+	})
+	if _, missing := fs.Stat(d.archive, body); err != nil || missing != nil {
+		return Document{}, cmp.Or(err, errDocxDamaged)
+	}
+	beside := func(name string) string { return path.Join(path.Dir(body), name) }
+	for _, step := range []struct {
+		part  string
+		visit visitor
+	}{
+		{"docProps/core.xml", textOfElement("title", &stated)},
+		{beside("styles.xml"), d.styles()},
+		{body, d.paragraphs()},
+		{beside("footnotes.xml"), d.paragraphs()},
+		{beside("endnotes.xml"), d.paragraphs()},
+	} {
+		if err := d.scan(step.part, step.visit); err != nil {
+			return Document{}, err
+		}
+	}
+	if strings.TrimSpace(d.out.String()) == "" {
+		return Document{}, errDocxNoText
+	}
+	return d.out.document(cmp.Or(d.title, statedTitle(stated)), mediatype.Docx)
+}
+
+// A visitor takes each token, and may ask to skip the element that one starts.
+type visitor func(xml.Token) (skip bool)
+
+// scan visits a part, if there is one. Package zip fails a part that outgrows
+// its stated size.
+func (d *docx) scan(part string, visit visitor) error {
+	f, err := d.archive.Open(part)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return errDocxDamaged
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err != nil || info.Size() < 0 || info.Size() > maxPart {
+		return errDocxExpands
+	}
+	decoder := xml.NewDecoder(f)
+	// skipTo is the depth of the element being skipped, or 0.
+	for depth, skipTo := 0, 0; d.out.Len() <= MaxDocument; {
+		token, err := decoder.Token()
+		if err == io.EOF {
+			return nil
+		} else if err != nil || depth > maxXMLDepth {
+			return errDocxDamaged
+		}
+		if _, ok := token.(xml.StartElement); ok {
+			depth++
+		}
+		if skipTo == 0 && visit(token) {
+			skipTo = depth
+		}
+		if _, ok := token.(xml.EndElement); ok {
+			if depth--; depth < skipTo {
+				skipTo = 0
+			}
+		}
+	}
+	return errTooLarge
+}
+
+func attribute(e xml.StartElement, name string) string {
+	for _, a := range e.Attr {
+		if a.Name.Local == name {
+			return a.Value
+		}
+	}
+	return ""
+}
+
+func textOfElement(name string, text *string) visitor {
+	inside := false
+	return func(token xml.Token) bool {
+		if data, ok := token.(xml.CharData); ok && inside {
+			*text = string(data)
+		}
+		e, ok := token.(xml.StartElement)
+		inside = ok && e.Name.Local == name
+		return false
+	}
+}
+
+// outlineLevel counts from 1, where the file counts from 0 and has 9 for none.
+func outlineLevel(e xml.StartElement) int {
+	if n, err := strconv.Atoi(attribute(e, "val")); err == nil && n >= 0 && n < 9 {
+		return n + 1
+	}
+	return 0
+}
+
+// styles goes by names, which stay English where Word translates the ids.
+func (d *docx) styles() visitor {
+	id := ""
+	return func(token xml.Token) bool {
+		switch e, _ := token.(xml.StartElement); e.Name.Local {
+		case "style":
+			id = attribute(e, "styleId")
+		case "name":
+			name := strings.ToLower(attribute(e, "val"))
+			if n, ok := strings.CutPrefix(name, "heading "); ok && len(n) == 1 && n >= "1" && n <= "9" {
+				d.levels[id] = int(n[0] - '0')
+			} else if name == "title" {
+				d.levels[id] = titleLevel
+			}
+		case "basedOn":
+			if level := d.levels[attribute(e, "val")]; level > 0 && d.levels[id] == 0 {
+				d.levels[id] = level
+			}
+		case "outlineLvl":
+			if d.levels[id] != titleLevel {
+				d.levels[id] = outlineLevel(e)
+			}
+		}
+		return false
+	}
+}
+
+// paragraphs writes the text as it stands with all tracked changes accepted. A
+// table's row is a line.
+func (d *docx) paragraphs() visitor {
+	var text []byte
+	// A text box nests paragraphs, which join the one that holds it.
+	var level, nested, rows int
+	inText := false
+	return func(token xml.Token) bool {
+		switch e := token.(type) {
+		case xml.CharData:
+			if inText && len(text) <= MaxDocument {
+				text = append(text, e...)
+			}
+		case xml.StartElement:
+			switch e.Name.Local {
+			case "del", "moveFrom", "Fallback", "tabs", "pPrChange", "rPr", "rt":
+				return true
+			case "t":
+				inText = true
+			case "p":
+				if nested++; nested > 1 {
+					text = append(text, '\n')
+				}
+			case "tr":
+				rows++
+			case "pStyle":
+				level = d.levels[attribute(e, "val")]
+			case "outlineLvl":
+				level = outlineLevel(e)
+			case "tab", "ptab":
+				text = append(text, '\t')
+			case "br", "cr":
+				text = append(text, '\n')
+			case "noBreakHyphen":
+				text = append(text, '-')
+			}
+		case xml.EndElement:
+			inText = false
+			switch e.Name.Local {
+			case "p":
+				nested, text = nested-1, append(text, ' ')
+			case "tc":
+				text = append(text, "| "...)
+			case "tr":
+				rows, level, text = rows-1, 0, bytes.TrimSuffix(text, []byte("| "))
+			}
+			if nested == 0 && rows == 0 && len(text) > 0 {
+				d.paragraph(level, strings.TrimSpace(string(text)))
+				text, level = text[:0], 0
+			}
+		}
+		return false
+	}
+}
+
+func (d *docx) paragraph(level int, text string) {
+	if level == titleLevel && d.title == "" {
+		d.title = text
+	}
+	if level > 0 {
+		d.out.heading(level, text)
+	} else if text != "" {
+		d.out.lines(text + "\n\n")
+	}
+}

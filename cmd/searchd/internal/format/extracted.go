@@ -1,0 +1,55 @@
+package format
+
+import (
+	"fmt"
+	"io"
+	"strings"
+)
+
+// maxPackage is the most bytes of a PDF or docx, which are mostly pictures.
+const maxPackage = 128 << 20
+
+// single reads a format that holds one document.
+func single(read func(io.Reader) (Document, error)) Format {
+	return Format{read: func(r io.Reader, yield func(Document, error) bool) { yield(read(r)) }}
+}
+
+func wholePackage(r io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, maxPackage+1))
+	if err == nil && len(data) > maxPackage {
+		err = fmt.Errorf("it is larger than %d MiB, the limit for a PDF or docx; split it", maxPackage>>20)
+	}
+	return data, err
+}
+
+// extracted is the text of a PDF or docx as a chunker gets it: Markdown whose
+// only markup is "# " at the very start of a line.
+type extracted struct{ strings.Builder }
+
+func (e *extracted) heading(level int, text string) {
+	if text = singleLine(text); text != "" {
+		e.WriteString("\n" + strings.Repeat("#", min(level, 6)) + " " + text + "\n\n")
+	}
+}
+
+// lines indents a line that would pass for a heading.
+func (e *extracted) lines(text string) {
+	for line := range strings.Lines(tidy(text)) {
+		if line[0] == '#' {
+			e.WriteByte(' ')
+		}
+		e.WriteString(strings.TrimSuffix(line, "\n"))
+		e.WriteByte('\n')
+	}
+}
+
+func (e *extracted) document(title, mediaType string) (Document, error) {
+	if e.Len() > MaxDocument {
+		return Document{}, errTooLarge
+	}
+	return Document{Title: cut(singleLine(title), maxTitle), Text: strings.ToValidUTF8(e.String(), "\ufffd"), MediaType: mediaType}, nil
+}
+
+func singleLine(text string) string {
+	return strings.Join(strings.Fields(strings.ToValidUTF8(tidy(text), "\ufffd")), " ")
+}

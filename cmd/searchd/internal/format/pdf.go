@@ -1,0 +1,155 @@
+package format
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"searchd/host/pdf"
+	"searchd/plugins/mediatype"
+)
+
+var errScanned = errors.New("it is a PDF with no text, such as a scan; run it through OCR first")
+
+func readPDF(r io.Reader) (Document, error) {
+	data, err := wholePackage(r)
+	if err != nil {
+		return Document{}, err
+	}
+	doc, err := pdf.Read(context.Background(), data, MaxDocument)
+	if errors.Is(err, pdf.ErrTooLong) {
+		return Document{}, errTooLarge
+	} else if err != nil {
+		return Document{}, err
+	}
+	if !slices.ContainsFunc(doc.Pages, func(p pdf.Page) bool { return strings.ContainsFunc(p.Text, isWordRune) }) {
+		return Document{}, errScanned
+	}
+	addNumberedHeadings(doc.Pages)
+	var out extracted
+	for i, lines := range withoutRunningLines(doc.Pages) {
+		if i > 0 {
+			out.WriteString("\f\n")
+		}
+		writePage(&out, lines, doc.Pages[i].Bookmarks)
+	}
+	return out.document(statedTitle(doc.Title), mediatype.PDF)
+}
+
+func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
+
+// statedTitle drops what programs write where the author gave no title.
+func statedTitle(title string) string {
+	lower := strings.ToLower(strings.TrimSpace(title))
+	if strings.HasPrefix(lower, "microsoft word - ") ||
+		slices.Contains([]string{"untitled", "untitled document", "(anonymous)", "word document", "powerpoint presentation"}, lower) ||
+		slices.Contains([]string{".doc", ".docx", ".dvi", ".pdf", ".tex", ".indd", ".odt"}, extensionOf(lower)) {
+		return ""
+	}
+	return title
+}
+
+// withoutRunningLines returns each page's lines, less the repeats of a header or
+// footer: an outermost line that three pages share, or two but for the page's number.
+func withoutRunningLines(pages []pdf.Page) [][]string {
+	all, repeats := make([][]string, len(pages)), map[string]int{}
+	for i, page := range pages {
+		all[i] = strings.Split(strings.TrimSpace(page.Text), "\n")
+		if lines := all[i]; len(lines) > 1 {
+			repeats[runningKey(lines[0], i)]++
+			repeats[runningKey(lines[len(lines)-1], i)]++
+		}
+	}
+	kept := map[string]bool{}
+	isRepeat := func(line string, page int) bool {
+		key := runningKey(line, page)
+		repeat := (repeats[key] > 2 || repeats[key] == 2 && strings.Contains(key, pageMark)) && (kept[key] || !strings.ContainsFunc(line, unicode.IsLetter))
+		kept[key] = true
+		// A brace ends code, on however many pages.
+		return repeat && strings.ContainsFunc(line, isWordRune)
+	}
+	for i := range all {
+		if len(all[i]) > 1 && isRepeat(all[i][0], i) {
+			all[i] = all[i][1:]
+		}
+		if last := len(all[i]) - 1; last > 0 && isRepeat(all[i][last], i) {
+			all[i] = all[i][:last]
+		}
+	}
+	return all
+}
+
+// pageMark stands for a page's number, and is in no page's text.
+const pageMark = "\x00"
+
+// runningKey replaces a number at either end of a line by its distance from the
+// page's index. One beyond the page's own, such as an invoice's, is left alone.
+func runningKey(line string, page int) string {
+	words := strings.Fields(line)
+	for i, word := range slices.Backward(words) {
+		n, err := strconv.Atoi(word)
+		isTotal := i > 0 && (words[i-1] == "of" || words[i-1] == "/")
+		if err == nil && n <= page+1 && !isTotal && (i == 0 || i >= len(words)-3) {
+			words[i] = pageMark + strconv.Itoa(n-page)
+			break
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// writePage makes each bookmark a heading, in place of the line that has its
+// words. One that matches no line goes as early as the order allows.
+func writePage(out *extracted, lines []string, bookmarks []pdf.Bookmark) {
+	// Each bookmark scans the page, so a freak with thousands must not.
+	const maxPageBookmarks = 100
+	var keys []string
+	for _, mark := range bookmarks[:min(len(bookmarks), maxPageBookmarks)] {
+		for _, line := range lines[len(keys):] {
+			keys = append(keys, headingKey(line))
+		}
+		from, to := findHeading(keys, headingKey(mark.Title))
+		out.lines(strings.Join(lines[:from], "\n"))
+		out.heading(mark.Level, mark.Title)
+		lines, keys = lines[to:], keys[to:]
+	}
+	out.lines(strings.Join(lines, "\n"))
+}
+
+// findHeading returns the one or two lines that spell key.
+func findHeading(keys []string, key string) (from, to int) {
+	for i, k := range keys {
+		rest, starts := strings.CutPrefix(key, k)
+		switch {
+		case !starts || k == "":
+		case rest == "":
+			return i, i + 1
+		case i+1 < len(keys) && keys[i+1] == rest:
+			return i, i + 2
+		}
+	}
+	return 0, 0
+}
+
+// headingKey keeps the letters of a line after its numbering, which a bookmark
+// often lacks or spells otherwise.
+func headingKey(line string) string {
+	if strings.Contains(line, ". . . .") || strings.Contains(line, ".....") {
+		return "" // It is in a table of contents.
+	}
+	words := strings.Fields(strings.ToLower(line))
+	if len(words) > 2 && slices.Contains([]string{"chapter", "appendix", "part", "section"}, words[0]) {
+		words = words[2:]
+	} else if len(words) > 1 && (len(words[0]) == 1 || words[0][1] == '.') {
+		words = words[1:]
+	}
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) {
+			return r
+		}
+		return -1
+	}, strings.Join(words, ""))
+}

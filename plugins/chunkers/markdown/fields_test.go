@@ -1,0 +1,61 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"searchd/plugins/internal/chunktest"
+	"searchd/plugins/mediatype"
+	"searchd/plugins/sdk"
+)
+
+func TestFrontMatterGivesTypedFields(t *testing.T) {
+	want := map[string]string{
+		"draft": "true", "n": "9007199254740993", "price": "2.5", "zip": `"007"`, "version": `"3.10"`, "quoted": `"7"`,
+		"tags": `["a, b","it's",3]`, "about": `"Two \"lines\""`, "author.name": `"Ann"`, "author.roles": `["x","y"]`,
+	}
+	for _, front := range []string{
+		"---\ntitle: T\ndate: 2026-03-01\ndraft: True # so far\nn: 9007199254740993\nprice: 2.5\nzip: 007\nversion: 3.10\nquoted: '7'\n" +
+			"tags: [\"a, b\", it's,\n  3]\nabout: >\n  Two\n  \"lines\"\nauthor:\n  name: Ann\n  roles:\n  - x\n  # no\n  - y\n" +
+			"none: ~\nempty:\n$bad: 1\nlinks:\n  - url: x\nlong: " + strings.Repeat("a", maxFieldString+1) + "\n---\n",
+		"+++\ntitle = 'T'\ndraft = true\nn = 9007199254740993\nprice = 2.5\nzip = '007'\nversion = \"3.10\"\nquoted = '7'\n" +
+			"tags = [\n\"a, b\", # no\n\"it's\", 3,\n]\nabout = '''\nTwo\n\"lines\"'''\n[author]\nname = 'Ann'\nroles = ['x', 'y']\n[[links]]\nurl = 'x'\n+++\n",
+	} {
+		if got := chunktest.Try(t, chunk, front+"Body.", 254).Fields; !maps.Equal(got, want) {
+			t.Errorf("%.20q\ngot  %v\nwant %v", front, got, want)
+		}
+	}
+}
+
+func FuzzFieldsAreJSONWithinTheLimits(f *testing.F) {
+	many := ""
+	for i := range 2 * maxFields {
+		many += fmt.Sprintf("k%d: [1]\n", i)
+	}
+	f.Add(many, false)
+	f.Add("a = '''x\nb = [\"\\", true)
+	f.Fuzz(func(t *testing.T, block string, toml bool) {
+		for i, field := range readFields(block, toml, false) {
+			if i >= maxFields || len(field.name) > maxFieldName || !json.Valid([]byte(field.json)) {
+				t.Fatalf("field %d is %q", i, field)
+			}
+		}
+	})
+}
+
+func TestAPDFsSectionsKeepToOnePage(t *testing.T) {
+	const text = "Cover ```\n\f\n# One\n\na\n # code\n\f\nb\n## Two\n\f\n\f\nc\n"
+	result, err := sdk.TryChunker(chunk, sdk.Trial{Text: text, MediaType: mediatype.PDF})
+	got := describe(result)
+	for i, s := range result.Sections {
+		got[i] += " " + s.Location
+	}
+	want := []string{"1 |  | Cover ``` {\"page\":1}", "one | One | a\n # code {\"page\":2}", `one.2 | One | b {"page":3}`, `two | One > Two | c {"page":5}`}
+	if err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
