@@ -77,7 +77,7 @@ func (g *Gate) tidy(again bool) {
 func (g *Gate) tidyOnce(watched map[string]bool) (map[string]bool, error) {
 	ctx, cancel := lingering(g.ctx)
 	defer cancel()
-	page, err := g.Store.List(ctx, top, "", tidyPage)
+	page, err := g.List(ctx, top, "", tidyPage)
 	if err != nil {
 		return watched, err
 	}

@@ -122,9 +122,10 @@ func isWordByte(c byte) bool {
 func skipGroup(s string, open, shut byte) string {
 	depth := 0
 	for i := 0; i < len(s) && s[0] == open; i++ {
-		if s[i] == open {
+		switch s[i] {
+		case open:
 			depth++
-		} else if s[i] == shut {
+		case shut:
 			if depth--; depth == 0 {
 				return trimIndent(s[i+1:])
 			}

@@ -28,16 +28,16 @@ type endpoint struct {
 var remote endpoint
 
 //go:wasmexport searchd_init
-func searchdInit() int32 { return sdk.Run(remote.configure) }
+func SearchdInit() int32 { return sdk.Run(remote.configure) }
 
 //go:wasmexport searchd_describe
-func searchdDescribe() int32 { return sdk.RunDescribe(remote.describe) }
+func SearchdDescribe() int32 { return sdk.RunDescribe(remote.describe) }
 
 //go:wasmexport searchd_embed
-func searchdEmbed() int32 { return sdk.RunEmbed(remote.embedBatch) }
+func SearchdEmbed() int32 { return sdk.RunEmbed(remote.embedBatch) }
 
 //go:wasmexport searchd_count_tokens
-func searchdCountTokens() int32 {
+func SearchdCountTokens() int32 {
 	return sdk.RunCountTokens(func(_ sdk.Call, text string) (int, error) { return countTokens(text), nil })
 }
 

@@ -16,13 +16,13 @@ import (
 const batchBytes = 16 << 10
 
 //go:wasmexport searchd_describe
-func searchdDescribe() int32 { return sdk.RunDescribe(instance.describe) }
+func SearchdDescribe() int32 { return sdk.RunDescribe(instance.describe) }
 
 //go:wasmexport searchd_embed
-func searchdEmbed() int32 { return sdk.RunEmbed(instance.embed) }
+func SearchdEmbed() int32 { return sdk.RunEmbed(instance.embed) }
 
 //go:wasmexport searchd_count_tokens
-func searchdCountTokens() int32 { return sdk.RunCountTokens(instance.countTokens) }
+func SearchdCountTokens() int32 { return sdk.RunCountTokens(instance.countTokens) }
 
 // Linters do not know that the host calls these.
 var _ = []func() int32{searchdDescribe, searchdEmbed, searchdCountTokens}

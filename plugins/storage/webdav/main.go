@@ -28,22 +28,22 @@ type server struct {
 var dav server
 
 //go:wasmexport searchd_init
-func searchdInit() int32 { return sdk.Run(dav.configure) }
+func SearchdInit() int32 { return sdk.Run(dav.configure) }
 
 //go:wasmexport searchd_get
-func searchdGet() int32 { return sdk.RunGet(&dav) }
+func SearchdGet() int32 { return sdk.RunGet(&dav) }
 
 //go:wasmexport searchd_create
-func searchdCreate() int32 { return sdk.RunCreate(&dav) }
+func SearchdCreate() int32 { return sdk.RunCreate(&dav) }
 
 //go:wasmexport searchd_list
-func searchdList() int32 { return sdk.RunList(&dav) }
+func SearchdList() int32 { return sdk.RunList(&dav) }
 
 //go:wasmexport searchd_delete
-func searchdDelete() int32 { return sdk.RunDelete(&dav) }
+func SearchdDelete() int32 { return sdk.RunDelete(&dav) }
 
 //go:wasmexport searchd_sweep
-func searchdSweep() int32 { return sdk.RunSweep(&dav) }
+func SearchdSweep() int32 { return sdk.RunSweep(&dav) }
 
 func main() {}
 
