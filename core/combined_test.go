@@ -12,6 +12,7 @@ import (
 func randomCombination(r *rand.Rand) Query {
 	q := randomRanking(r)
 	q.Q += oneOf(r, "", "", " kernal", " memorie pag", " qua")
+	q.Typos, q.Prefix = r.IntN(3) == 0, r.IntN(3) == 0
 	if r.IntN(2) == 0 {
 		q.Syntax, q.Q = Web, oneOf(r, "", "+running ", "-cafe ", `"the of" `, `-"of the" `, "mem* ", "title:the ", "+ker* ")+q.Q
 	}
@@ -41,7 +42,7 @@ func (r *rig) wholeLeg(q Query, mode Mode) (all []scoredChunk) {
 	}
 	q.Weights.Lexical, q.Weights.Semantic = nil, nil
 	for _, hit := range r.search(Query{
-		Q: q.Q, Syntax: q.Syntax, Vector: q.Vector, Space: q.Space, Weights: q.Weights,
+		Q: q.Q, Syntax: q.Syntax, Typos: q.Typos, Prefix: q.Prefix, Vector: q.Vector, Space: q.Space, Weights: q.Weights,
 		Mode: mode, Exact: true, Limit: maxLimit, Bare: true, Include: []Include{IncludeScores},
 	}) {
 		all = append(all, scoredChunk{source: hit.Source, section: hit.Section, score: *cmp.Or(hit.Scores.Lexical, hit.Scores.Semantic)})
