@@ -182,7 +182,7 @@ func TestFilterFindsTheFewTaggedVectorsFarFromTheQuery(t *testing.T) {
 	if testing.Short() {
 		near = 5000
 	}
-	withClock(t, func(r *rig) {
+	remotely(t, func(r *rig, _ *fakestore.Store) {
 		random := rand.New(rand.NewPCG(1, 2))
 		var upserts []Upsert
 		for i := range near + 12 {
@@ -248,5 +248,17 @@ func TestBadFiltersAreRefusedByPathAndDeleteNothing(t *testing.T) {
 			r.refused(err, ErrInvalid)
 		}
 		r.equal(r.status().Sources, 1)
+	})
+}
+
+func TestCountsAndSortsFollowExpandedWords(t *testing.T) {
+	withClock(t, func(r *rig) {
+		r.commit(Batch{Ops: puts(point("a", "kernel", 1, 0), point("b", "kermit kernel", 1, 0), point("c", "colonel", 1, 0))})
+		for _, q := range []Query{{Q: "ker", Prefix: true}, {Q: "kernal", Typos: true}, {Q: "ker*", Syntax: Web}} {
+			q.Count, q.Sort = true, &Sort{"$source", Descending}
+			answer, err := r.Search(r.ctx, q)
+			r.must(err)
+			r.equal([]any{*answer.Total, r.found(q)}, []any{2, "b#s a#s"})
+		}
 	})
 }
