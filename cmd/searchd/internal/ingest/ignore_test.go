@@ -9,6 +9,7 @@ import (
 func TestIgnoredAndExcludedFilesStayOutAndLeaveTheScope(t *testing.T) {
 	f := newFixture(t, ".gitignore", "\ufeff*.log\r\n/build/\r\n!keep.log\r\n", "sub/.gitignore", "/b\n!sub.log\n",
 		"a.log", "x", "keep.log", "x", "b", "x", "build/a", "x", "sub/b", "x", "sub/build/a", "x", "sub/sub.log", "x")
+	f.must(os.Symlink("sub/b", f.path("link")))
 	f.sync("", Summary{Written: 4}, "docs/b docs/keep.log docs/sub/build/a docs/sub/sub.log")
 	f.Exclude = []string{"./b", "build/"}
 	f.sync("", Summary{Unchanged: 2, Deleted: 2}, "docs/keep.log docs/sub/sub.log")

@@ -114,7 +114,7 @@ func (s *syncer) firstTime(message string) bool {
 func (s *syncer) write(w *writer, l *listing, alive *survivors) error {
 	for _, link := range l.links {
 		if s.synced == nil {
-			w.note("%s: a link is followed only to a file in the same folder; name it on the command line to index it", link)
+			w.note("%s: a link is followed only to a file that is indexed from the same folder; name it on the command line to index it", link)
 		}
 	}
 	for _, f := range l.unreadable {

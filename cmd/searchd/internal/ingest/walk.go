@@ -47,6 +47,7 @@ func (w walker) list(ctx context.Context, f *Folder) *listing {
 			return l
 		}
 		w.directory(ctx, l, "")
+		l.followLinks()
 		return l
 	}
 	if _, err := os.Stat(f.path); err != nil {
@@ -106,31 +107,31 @@ func (w walker) entry(l *listing, name string, entry fs.DirEntry) {
 		return
 	}
 	if info.Mode()&fs.ModeSymlink != 0 {
-		if info = l.linkedFile(name); info == nil {
-			l.links = append(l.links, filepath.Join(l.name, name))
-			return
-		}
-	}
-	if info.Mode().IsRegular() && !w.owns(info) {
+		l.links = append(l.links, name)
+	} else if info.Mode().IsRegular() && !w.owns(info) {
 		l.add(name, info)
 	}
 }
 
-// linkedFile follows a link only to a file that is in plain sight in the same
-// folder, so that a link in a downloaded tree cannot publish a private file.
-func (l *listing) linkedFile(name string) fs.FileInfo {
-	target, err := filepath.EvalSymlinks(filepath.Join(l.path, name))
-	if err != nil {
-		return nil
+// followLinks follows a link only to a file that the walk found too, so that a
+// link in a downloaded tree cannot publish a private or an ignored file.
+func (l *listing) followLinks() {
+	if len(l.links) == 0 {
+		return
 	}
-	relative, err := filepath.Rel(l.path, target)
-	if err != nil || slices.ContainsFunc(strings.Split(relative, string(filepath.Separator)), hidden) {
-		return nil
+	found := make(map[string]fs.FileInfo, len(l.files))
+	for _, f := range l.files {
+		found[f.path] = f.info
 	}
-	if info, err := os.Stat(target); err == nil && !info.IsDir() {
-		return info
+	var left []string
+	for _, name := range l.links {
+		if target, err := filepath.EvalSymlinks(filepath.Join(l.path, name)); err == nil && found[target] != nil {
+			l.add(name, found[target])
+		} else {
+			left = append(left, filepath.Join(l.name, name))
+		}
 	}
-	return nil
+	l.links = left
 }
 
 func (w walker) owns(info fs.FileInfo) bool {
