@@ -134,7 +134,7 @@ func (f *fixture) sync(name string, want Summary, sources string) {
 
 func (f *fixture) sources() string {
 	var ids []string
-	for id, err := range Sources(f.Context(), f.Service, f.Scope, "") {
+	for id, err := range service.Sources(f.Context(), f.Service, f.Scope, "") {
 		f.must(err)
 		ids = append(ids, id)
 	}
