@@ -33,7 +33,11 @@ func explanation(hit core.Hit) (lines []string) {
 		}
 		lines = append(lines, line)
 		for _, word := range leg.Words {
-			lines = append(lines, fmt.Sprintf("    %7.3f  %s: %s", word.Score, word.Word, whereFound(word)))
+			label := word.Word
+			if !strings.EqualFold(word.Word, word.Term) {
+				label += " (" + word.Term + ")"
+			}
+			lines = append(lines, fmt.Sprintf("    %7.3f  %s: %s", word.Score, label, whereFound(word)))
 		}
 	}
 	add("lexical", "BM25F", e.Lexical)
