@@ -57,7 +57,12 @@ func statedTitle(title string) string {
 // footer: an outermost line that three pages share, or two but for the page's number.
 func withoutRunningLines(pages []pdf.Page) [][]string {
 	all, repeats := make([][]string, len(pages)), map[string]int{}
+	// A line's first copy is kept, unless it has no letters or a heading has the same.
+	said := map[string]bool{"": true}
 	for i, page := range pages {
+		for _, mark := range page.Bookmarks {
+			said[headingKey(mark.Title)] = true
+		}
 		all[i] = strings.Split(strings.TrimSpace(page.Text), "\n")
 		if lines := all[i]; len(lines) > 1 {
 			repeats[runningKey(lines[0], i)]++
@@ -67,7 +72,7 @@ func withoutRunningLines(pages []pdf.Page) [][]string {
 	kept := map[string]bool{}
 	isRepeat := func(line string, page int) bool {
 		key := runningKey(line, page)
-		repeat := (repeats[key] > 2 || repeats[key] == 2 && strings.Contains(key, pageMark)) && (kept[key] || !strings.ContainsFunc(line, unicode.IsLetter))
+		repeat := (repeats[key] > 2 || repeats[key] == 2 && strings.Contains(key, pageMark)) && (kept[key] || said[headingKey(line)])
 		kept[key] = true
 		// A brace ends code, on however many pages.
 		return repeat && strings.ContainsFunc(line, isWordRune)
