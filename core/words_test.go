@@ -38,6 +38,9 @@ func TestStarsAndFieldNamesHoldInBothLegs(t *testing.T) {
 			}
 		}
 	}
+	answer, err := r.Search(r.ctx, Query{Q: "ketle runw", Mode: Lexical, Typos: true, Prefix: true, Limit: 1, Count: true})
+	r.must(err)
+	r.equal(*answer.Total, 3)
 	r.equal(r.found(Query{Q: "runw*", Mode: Lexical}), "")
 	r.equal(r.found(Query{Q: "runw ", Mode: Lexical, Prefix: true}), "")
 	r.equal(r.found(Query{Q: "runw wat", Mode: Lexical, Prefix: true}), "a#s")

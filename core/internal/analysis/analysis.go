@@ -41,7 +41,7 @@ func New(language string) (*Analyser, error) {
 		return &Analyser{}, nil
 	}
 	if load, ok := languages[language]; ok {
-		return &Analyser{language: load(), endings: endings[language]}, nil
+		return &Analyser{language: load(), endings: endingsOf(language)}, nil
 	}
 	return nil, fmt.Errorf("unknown language %q: use one of %s", language, strings.Join(Languages, ", "))
 }

@@ -31,6 +31,13 @@ var endings = map[string][]string{
 	"turkish":    strings.Fields(`lar ler lari leri larin lerin larda lerde lardan lerden dan den nin nun dir dur miz niz`),
 }
 
+func endingsOf(language string) []string {
+	if language == "porter" {
+		language = "english"
+	}
+	return endings[language]
+}
+
 // Fold returns a word that Words found as it is before stemming.
 func (a *Analyser) Fold(word string) string {
 	if l := a.language; l != nil && l.readsAccents && !isASCII(word) {

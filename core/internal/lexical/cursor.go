@@ -36,6 +36,9 @@ type cursor struct {
 	head  int
 	floor int32
 	ahead uint32
+	// reach is the last row of the block that blockBound is for, or 0.
+	reach      uint32
+	blockBound int32
 
 	index, state int
 	at           int // the postings before it are behind the walk

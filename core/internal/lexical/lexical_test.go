@@ -108,7 +108,7 @@ func randomQuery(r *rand.Rand) *Query {
 
 func (x *row) has(phrase Phrase, weights postings.Weights) bool {
 	for f, words := range x.fields {
-		for start := 0; weights[f] > 0 && start+len(phrase) <= len(words); start++ {
+		for start := 0; weights[f] > 0 && (phrase[0].In == 0 || phrase[0].In == 1<<f) && start+len(phrase) <= len(words); start++ {
 			if !slices.ContainsFunc(phrase, func(t PhraseTerm) bool { return words[start+int(t.Offset)] != t.Term }) {
 				return true
 			}
@@ -121,8 +121,10 @@ func (x *row) has(phrase Phrase, weights postings.Weights) bool {
 func exhaustive(s *Searcher, rows []row, k int, group rank.Group) []rank.Entry {
 	var matches []row
 	words := map[string]int{}
-	for i, word := range s.query.Words {
-		words[word.Term] = i
+	for _, word := range s.query.Words {
+		if _, ok := words[word.Term]; !ok {
+			words[word.Term] = len(words)
+		}
 	}
 	counts := make([][postings.Fields]uint32, len(words))
 	for _, x := range rows {
@@ -139,9 +141,17 @@ func exhaustive(s *Searcher, rows []row, k int, group rank.Group) []rank.Entry {
 		has := func(p Phrase) bool { return x.has(p, s.weights) }
 		ok := s.parts[x.entry.Part].Admits(x.entry.Row) && !slices.ContainsFunc(s.query.Excluded, has) &&
 			!slices.ContainsFunc(s.query.Phrases, func(p Phrase) bool { return !has(p) })
+		var best int32 // of a word and its near terms
 		for i, word := range s.query.Words {
-			if tf := s.weights.Sum(counts[i]); tf > 0 {
-				x.entry.Score += s.scoring[i].Score(tf, s.weights.Sum(length))
+			if word.Distance == 0 {
+				best = 0
+			}
+			if tf := s.weights.Sum(counts[words[word.Term]]); tf > 0 {
+				score := s.scoring[i].Score(tf, s.weights.Sum(length))
+				if s.near {
+					score += s.shares[i].floor
+				}
+				x.entry.Score, best = x.entry.Score+max(score-best, 0), max(best, score)
 			} else if word.Required {
 				ok = false
 			}

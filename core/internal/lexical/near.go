@@ -106,7 +106,7 @@ func (s *Searcher) runNear(ctx context.Context, top collector) error {
 		}
 		g := &s.groups[len(s.groups)-1]
 		g.terms, g.postings = g.terms[:len(g.terms)+1], g.postings+int64(c.list.Count)
-		c.required, c.ahead = false, 0
+		c.required, c.ahead, c.reach = false, 0, 0
 	}
 	for from, windows := uint32(0), 1; ; windows++ {
 		if windows%64 == 1 && ctx.Err() != nil {
@@ -144,7 +144,11 @@ func (s *Searcher) partitionGroups(from, to uint32, least int32) (others int, ne
 		g.bound = 0
 		for _, c := range g.terms {
 			if c.bound = 0; c.ahead < to {
-				c.look(from, to)
+				if c.reach >= to && c.state < blockHasRows {
+					c.bound = c.blockBound
+				} else {
+					c.look(from, to)
+				}
 				g.bound = max(g.bound, c.bound)
 			}
 			next = min(next, c.ahead)
@@ -172,8 +176,13 @@ func (c *cursor) look(from, to uint32) {
 	if c.ahead = from; c.state >= blockHasRows {
 		c.ahead = c.earliest(from)
 	}
-	if c.ahead < to {
+	if last := c.last[c.index]; c.ahead < to && last < to {
 		c.bound = c.boundWithin(from, to) + c.floor
+	} else if c.ahead < to {
+		if c.reach != last {
+			c.reach, c.blockBound = last, c.blockCeiling(c.index)+c.floor
+		}
+		c.bound = c.blockBound
 	}
 }
 
@@ -184,21 +193,21 @@ func (s *Searcher) collectGroups(from, to uint32, others int, least int32) {
 	if others > 0 {
 		need -= s.groups[others-1].rest
 	}
-	sums, best, any := s.sums, s.best, false
+	sums, best, touched := s.sums, s.best, s.touched[:0]
 	for i := others; i < len(s.groups); i++ {
 		g := &s.groups[i]
-		wanted, touched := least-(total-g.bound), s.touched[:0]
+		wanted, first := least-(total-g.bound), len(touched)
+		alone := len(g.terms) == 1 && g.terms[0].floor == 0
 		for _, c := range g.terms {
 			for c.bound >= max(wanted, 1) {
 				rows, scores := c.next(from, to, wanted-c.floor, blockHasScores)
 				if rows == nil {
 					break
 				}
-				if any = true; len(g.terms) == 1 && c.floor == 0 {
+				if touched = append(touched, rows...); alone {
 					addSums(sums, from, rows, scores)
 					continue
 				}
-				touched = append(touched, rows...)
 				scores, floor := scores[:len(rows)], c.floor
 				for j, row := range rows {
 					at, score := (row-from)%window, scores[j]
@@ -208,16 +217,39 @@ func (s *Searcher) collectGroups(from, to uint32, others int, least int32) {
 				}
 			}
 		}
-		for _, row := range touched {
-			best[(row-from)%window] = 0
+		for j := first; j < len(touched) && !alone; j++ {
+			best[(touched[j]-from)%window] = 0
 		}
-		s.touched = touched
 	}
-	if f := s.found; any {
-		f.n = simd.Drain(f.rows[:], f.scores[:], sums[:], from, max(need, 1))
-	} else {
-		f.n = 0
+	s.touched = touched
+	s.drainTouched(from, max(need, 1))
+}
+
+// fewTouched is the number of postings up to which sorting their rows is faster
+// than sweeping the window.
+const fewTouched = 48
+
+// drainTouched makes candidates of the rows whose sums reach need, and zeroes the sums.
+func (s *Searcher) drainTouched(from uint32, need int32) {
+	f := s.found
+	if len(s.touched) > fewTouched {
+		f.n = simd.Drain(f.rows[:], f.scores[:], s.sums[:], from, need)
+		return
 	}
+	rows := f.rows[:0]
+	for _, row := range s.touched {
+		if sum := &s.sums[(row-from)%window]; *sum >= need {
+			rows, *sum = append(rows, row), -*sum // so that it is taken once
+		} else {
+			*sum = min(*sum, 0)
+		}
+	}
+	slices.Sort(rows)
+	for i, row := range rows {
+		sum := &s.sums[(row-from)%window]
+		f.scores[i], *sum = -*sum, 0
+	}
+	f.n = len(rows)
 }
 
 // addGroup adds a group's scores, and keeps the candidates that can still win.

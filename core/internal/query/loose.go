@@ -17,7 +17,7 @@ const (
 	// The words with a star share starCompletions, and the last word of a search
 	// while typing has typedCompletions.
 	starCompletions  = 1024
-	typedCompletions = 32
+	typedCompletions = 16
 )
 
 // A looseWord may stand for terms other than its own.

@@ -25,7 +25,7 @@ func (s *search) browse() bool {
 	if !s.MayList || s.Vector != nil {
 		return false
 	}
-	if strings.TrimSpace(s.Text) != "" && (len(s.words.Words) > 0 || len(s.words.Excluded) == 0) {
+	if strings.TrimSpace(s.Text) != "" && (len(s.words.Words) > 0 || len(s.words.Excluded)+len(s.beginnings) == 0) {
 		return false
 	}
 	s.Lexical, s.Sort.By = false, cmp.Or(s.Sort.By, filter.Source)

@@ -71,6 +71,10 @@ func (t *Terms) Next() bool {
 	}
 	t.length = shared + copy(t.term[shared:], t.rest.Take(more))
 	t.offset += t.size
+	if r := t.rest; len(r) >= 2 && r[0]|r[1] < 0x80 { // as most terms are rare
+		t.count, t.size, t.rest = int(r[0]), int(r[1]), r[2:]
+		return true
+	}
 	t.count, t.size = t.rest.Count(MaxChunks), t.rest.Count(packed.MaxValue)
 	return true
 }

@@ -116,12 +116,14 @@ type Sieve struct {
 	foreign           shape
 	edits, extra      int
 	shortest, longest int
+	// starts, if set, has the letters of each start of a word, in place of foreign.
+	starts []shape
 }
 
 // SieveNear returns a sieve that passes every term within edits of a word.
 func SieveNear(word string, edits int) Sieve {
 	s := shapeOf(word)
-	return Sieve{s.letters(), (^s).letters(), edits, edits, s.length() - edits, s.length() + edits}
+	return Sieve{s.letters(), (^s).letters(), edits, edits, s.length() - edits, s.length() + edits, nil}
 }
 
 // SieveBegun returns a sieve that passes every term whose start is within one
@@ -129,18 +131,32 @@ func SieveNear(word string, edits int) Sieve {
 func SieveBegun(word string) Sieve {
 	s := shapeOf(word)
 	extra := max(1, headLetters+1-s.length())
-	return Sieve{s.letters(), (^s).letters() << letterBits, 1, extra, s.length() - 1, 255}
+	return Sieve{s.letters(), (^s).letters() << letterBits, 1, extra, s.length() - 1, 255, nil}
 }
 
 // SieveStems returns a sieve that passes every term of three letters or more that,
 // but for a last e or i, is within one edit of a start of a word.
 func SieveStems(word string) Sieve {
-	letters := []rune(word)
-	start := func(n int) shape { return shapeOf(string(letters[:min(n, len(letters))])).letters() }
-	foreign := (^start(len(letters)) &^ shapeOf("ei")).letters()
-	foreignHead := (^start(headLetters+1) &^ shapeOf("ei")).letters()
-	// The one foreign letter may count twice: in the head, and in the whole.
-	return Sieve{start(3) << letterBits, foreignHead<<letterBits | foreign, 1, 2, 3, len(letters) + 1}
+	starts := []shape{0}
+	for _, r := range word {
+		starts = append(starts, starts[len(starts)-1]|shapeOf(string(r)).letters())
+	}
+	return Sieve{needed: starts[min(3, len(starts)-1)] << letterBits, edits: 1, shortest: 3, longest: len(starts), starts: starts}
+}
+
+var rewritten = shapeOf("ei")
+
+// passes makes the checks that few shapes get as far as.
+func (v *Sieve) passes(s shape) bool {
+	n := s.length()
+	if n < v.shortest || n > v.longest {
+		return false
+	}
+	if v.starts == nil {
+		return bits.OnesCount64(uint64(s&v.foreign)) <= v.extra
+	}
+	lacking, foreign := v.starts[n-2]&^s, s.letters()&^rewritten&^v.starts[min(n+1, len(v.starts)-1)]
+	return lacking&(lacking-1)|foreign&(foreign-1) == 0
 }
 
 // next returns the index of the first shape that passes, or len(shapes).
@@ -152,7 +168,7 @@ func (v *Sieve) next(shapes []shape) int {
 		if lacking&(lacking-second) != 0 {
 			continue
 		}
-		if n := s.length(); n >= v.shortest && n <= v.longest && bits.OnesCount64(uint64(s&v.foreign)) <= v.extra {
+		if v.passes(s) {
 			return i
 		}
 	}

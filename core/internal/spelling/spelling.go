@@ -21,10 +21,10 @@ const (
 	// A word may have one typo from oneTypo letters, and two from twoTypos.
 	oneTypo, twoTypos = 4, 8
 	// wellKnown is the number of chunks from which a word is taken to be spelt
-	// right. Their hits alone fill the longest page.
-	wellKnown = 1000
+	// right.
+	wellKnown = 100
 	// mostNear is the number of near spellings that a word gets.
-	mostNear = 10
+	mostNear = 6
 )
 
 // A Word is a word of a query, and what is asked for it.
@@ -120,14 +120,21 @@ func (f *Finder) complete(w Word) {
 func (f *Finder) correct(w Word, edits int, known bool) {
 	from, unfinished := len(f.found), min(w.Completions, 1)
 	_, size := utf8.DecodeRuneInString(w.Folded)
-	lead := w.Folded[:size]
-	f.scan(w.Folded, lead, edits, false, unfinished)
+	lead, lost := w.Folded[:size], !known && from == 0
+	if !lost {
+		edits = 1
+	}
 	// A short stem is within two edits of too much.
-	if n := utf8.RuneCountInString(w.Term); w.Term != w.Folded && n >= 3 {
+	n := utf8.RuneCountInString(w.Term)
+	byStem := w.Term != w.Folded && n >= 3
+	if byStem {
 		f.scan(w.Term, lead, min(edits, n/3), false, unfinished)
 	}
+	if !byStem || !known {
+		f.scan(w.Folded, lead, edits, false, unfinished)
+	}
 	f.addStems(f.analyser.Mended(f.stems[:0], w.Folded), 1+unfinished)
-	if !known && from == 0 {
+	if lost {
 		f.scanStems(w.Folded, lead, 1+unfinished)
 		f.addStems(f.analyser.Reopened(f.analyser.Reordered(f.stems[:0], w.Folded), w.Folded), 1+unfinished)
 		if unfinished > 0 {

@@ -1,0 +1,124 @@
+package spelling
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"searchd/core/internal/analysis"
+	"searchd/core/internal/rank"
+	"searchd/core/internal/segment"
+)
+
+// plainDistance fills the whole table, and returns the distance from a to each start of b.
+func plainDistance(a, b []rune) []int {
+	d := make([][]int, len(a)+1)
+	for i := range d {
+		d[i] = make([]int, len(b)+1)
+		for j := range d[i] {
+			if d[i][j] = i + j; i == 0 || j == 0 {
+				continue
+			}
+			d[i][j] = min(d[i-1][j], d[i][j-1], d[i-1][j-1]) + 1
+			if a[i-1] == b[j-1] {
+				d[i][j] = min(d[i][j], d[i-1][j-1])
+			}
+			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
+				d[i][j] = min(d[i][j], d[i-2][j-2]+1)
+			}
+		}
+	}
+	return d[len(a)]
+}
+
+func best(terms []Term, most int) []Term {
+	slices.SortFunc(terms, func(a, b Term) int {
+		return cmp.Or(a.Distance-b.Distance, b.chunks-a.chunks, strings.Compare(a.Text, b.Text))
+	})
+	return terms[:min(len(terms), most)]
+}
+
+// plainFind looks at every live term.
+func plainFind(chunks map[string]int, w Word) []Term {
+	var begun, near []Term
+	for term, n := range chunks {
+		if w.Completions > 0 && term != w.Term && strings.HasPrefix(term, w.Folded) {
+			begun = append(begun, Term{term, 1, n})
+		}
+	}
+	begun = best(begun, w.Completions)
+	word, edits, lost := []rune(w.Folded), allowance(w.Folded), chunks[w.Term] == 0 && len(begun) == 0
+	for term, n := range chunks {
+		if !w.Typos || edits == 0 || chunks[w.Term] >= wellKnown || term == w.Term || slices.Contains(begun, Term{term, 1, n}) {
+			continue
+		}
+		letters := []rune(term)
+		starts, sameLead := plainDistance(word, letters), letters[0] == word[0]
+		d := starts[len(letters)]
+		if lost && sameLead && w.Completions > 0 && slices.Min(starts) <= 1 {
+			d = 1
+		}
+		if d == 1 && (sameLead || lost) || d <= edits && sameLead && lost {
+			near = append(near, Term{term, d + min(w.Completions, 1), n})
+		}
+	}
+	return append(begun, best(near, mostNear)...)
+}
+
+func TestFindingEqualsALookAtEveryLiveTerm(t *testing.T) {
+	analyser, _ := analysis.New("none")
+	for seed, alphabet := range [][]rune{[]rune("abe"), []rune("abcdefz"), []rune("абвгя"), []rune("kl")} {
+		r := rand.New(rand.NewPCG(uint64(seed), 1))
+		word := func() string {
+			letters := make([]rune, 1+r.IntN(11))
+			for i := range letters {
+				letters[i] = alphabet[r.IntN(1+r.IntN(len(alphabet)))]
+			}
+			return string(letters)
+		}
+		var parts []rank.Part
+		chunks := map[string]int{}
+		for part := range 1 + seed {
+			var sources []*segment.Source
+			dead := roaring.New()
+			for i := range 1 + r.IntN(2000) {
+				text := word()
+				sources = append(sources, &segment.Source{ID: fmt.Sprint(i), Sections: []segment.Section{{Chunks: []segment.Chunk{{Text: text}}}}})
+				if part%2 == 1 && r.IntN(3) > 0 {
+					dead.AddInt(i)
+				} else {
+					chunks[text]++
+				}
+			}
+			var file bytes.Buffer
+			if err := segment.Write(&file, segment.Analyse(analyser, sources), segment.Params{Weights: [4]float64{4, 3, 2, 1}, B: 0.75}); err != nil {
+				t.Fatal(err)
+			}
+			s, err := segment.FromBytes(file.Bytes())
+			if err != nil {
+				t.Fatal(err)
+			}
+			parts = append(parts, rank.Part{View: segment.NewView(s, dead)})
+		}
+		var f Finder
+		f.Reset(parts, analyser)
+		found := 0
+		for range 60 {
+			text := word()
+			w := Word{Folded: text, Term: text, Typos: r.IntN(4) > 0, Completions: []int{0, 3, 32}[r.IntN(3)]}
+			got, want := f.Find(w), plainFind(chunks, w)
+			if found += len(got); !slices.Equal(got, want) {
+				t.Fatalf("%+v finds\n%v, want\n%v", w, got, want)
+			}
+		}
+		if found < 100 {
+			t.Errorf("only %d terms were found, which tests little", found)
+		}
+	}
+}
