@@ -24,9 +24,6 @@ func SearchdEmbed() int32 { return sdk.RunEmbed(instance.embed) }
 //go:wasmexport searchd_count_tokens
 func SearchdCountTokens() int32 { return sdk.RunCountTokens(instance.countTokens) }
 
-// Linters do not know that the host calls these.
-var _ = []func() int32{searchdDescribe, searchdEmbed, searchdCountTokens}
-
 func main() {}
 
 var instance embedder
