@@ -59,6 +59,10 @@ type Delete struct {
 	Filter Filter `json:"filter,omitzero"`
 	// Replaces, if set, must be the current revision, as in an Upsert.
 	Replaces *string `json:"replaces,omitzero"`
+	// Everywhere removes the source from every branch and tag in one commit,
+	// whichever revision each has. A Filter names the sources that pass it in any
+	// ref. It cannot be an Op of a Batch.
+	Everywhere bool `json:"everywhere,omitzero"`
 }
 
 // A DeleteResult says whether there was a source to remove.
