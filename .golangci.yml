@@ -10,6 +10,10 @@ linters:
       ignore-rules: [searchd]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # These hold words of other languages, and typos on purpose.
+      - linters: [misspell]
+        path: core/(internal/analysis/|combined_test\.go)
 formatters:
   enable: [gofmt]
 issues:

@@ -46,7 +46,7 @@ func (c cell) value() (value any, doubtful bool) {
 	}
 	point, comma := pointNumber.MatchString(text), commaNumber.MatchString(text)
 	switch {
-	case point && !strings.Contains(text, ",") && !(comma && c.decimalComma && strings.Contains(text, ".")):
+	case point && !strings.Contains(text, ",") && (!comma || !c.decimalComma || !strings.Contains(text, ".")):
 		return number(text), false
 	case scientific.MatchString(text):
 		return number(text), false
