@@ -113,6 +113,7 @@ func (c *coder) root(r *Root) {
 		c.time(&s.IndexAt)
 	})
 	list(c, &r.Refs, c.ref)
+	c.reindex(&r.Reindex)
 	list(c, &r.Commits, func(commit *Commit) {
 		c.random(&commit.ID)
 		c.time(&commit.Time)

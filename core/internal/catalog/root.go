@@ -64,6 +64,8 @@ type Root struct {
 	Commits []Commit
 	// Duties are in the order of their roots.
 	Duties []Duty
+	// Reindex is zero if the incarnation has had none.
+	Reindex Reindex
 }
 
 // A Segment is a row of the table of segments. Its counts include dead rows.

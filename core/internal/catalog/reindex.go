@@ -1,0 +1,55 @@
+package catalog
+
+// ReindexRef is the name of the branch that a reindex fills.
+const ReindexRef = "reindex"
+
+// A Stage says how far a reindex has come.
+type Stage uint8
+
+// The stages of a reindex.
+const (
+	// NoReindex is also that of one whose branch was deleted.
+	NoReindex Stage = iota
+	Copying
+	// Ready means that the branch caught up with main, and was to stay a branch.
+	Ready
+	Promoted
+)
+
+// A Reindex is a scope's latest. What it has done is the content of its branch,
+// and what it builds is that branch's Pins.
+type Reindex struct {
+	Stage Stage
+	// Generation is that of its branch.
+	Generation uint64
+	// Stay says that the branch is not to be promoted.
+	Stay bool
+}
+
+// ReindexBranch returns the branch of a reindex that is Copying or Ready, or nil.
+func (r *Root) ReindexBranch() *Ref {
+	if stage := r.Reindex.Stage; stage == Copying || stage == Ready {
+		if ref := r.Ref(ReindexRef); ref != nil && ref.Generation == r.Reindex.Generation {
+			return ref
+		}
+	}
+	return nil
+}
+
+// Reindexing reports whether a reindex has work to do.
+func (r *Root) Reindexing() bool { return r.Reindex.Stage == Copying && r.ReindexBranch() != nil }
+
+func (c *coder) reindex(r *Reindex) {
+	var stay uint8
+	if r.Stay {
+		stay = 1
+	}
+	numbers(c, &r.Stage)
+	numbers(c, &r.Generation)
+	if numbers(c, &stay); c.reading {
+		r.Stay = stay != 0
+	}
+	if r.Stage > Promoted || stay > 1 {
+		c.fail()
+	}
+}
