@@ -131,8 +131,8 @@ func (b *batch) pinsAt(root *catalog.Root) (*catalog.Pins, uint64) {
 	case catalog.Ended:
 		return nil, 0
 	case catalog.Live:
-		main := root.Ref(catalog.Main)
-		return &main.Pins, main.Generation
+		ref := root.Ref(b.scope.refName())
+		return &ref.Pins, ref.Generation
 	}
 	return &b.basis.pins, 0
 }
@@ -150,7 +150,11 @@ func (basis basis) fits(pins *catalog.Pins, generation uint64) bool {
 
 // apply runs on the scope's writer, and has the last word on the batch.
 func (b *batch) apply(ctx context.Context, d *writer.Draft) error {
-	if receipt, err := b.receipt(d.Main()); err != nil {
+	d = d.At(b.scope.ref)
+	if err := b.admit(d.Ref()); err != nil {
+		return err
+	}
+	if receipt, err := b.receipt(d.Ref()); err != nil {
 		return err
 	} else if receipt != nil {
 		return b.reconcile(ctx, d, receipt)
@@ -173,7 +177,11 @@ func (b *batch) apply(ctx context.Context, d *writer.Draft) error {
 
 	outcomes := b.outcomes(p)
 	if len(p.put)+len(p.remove) == 0 {
-		b.answer(NoChange, d.Root.Version, outcomes)
+		version := d.Root.Version
+		if ref := d.Ref(); ref != nil {
+			version = ref.Version
+		}
+		b.answer(NoChange, version, outcomes)
 		return nil
 	}
 	put := make([]*segment.Analysed, len(p.put))

@@ -10,9 +10,10 @@ type Code string
 const (
 	// ErrInvalid is a broken limit or form.
 	ErrInvalid Code = "invalid"
-	// ErrNotFound is a source that does not exist.
+	// ErrNotFound is a source or a ref that does not exist.
 	ErrNotFound Code = "not_found"
-	// ErrConflict means that Replaces is not the current revision.
+	// ErrConflict means that Replaces is not the current revision, or that a
+	// promotion would discard a write.
 	ErrConflict Code = "conflict"
 	// ErrSpaceChanged means that the scope has pinned another space.
 	ErrSpaceChanged Code = "space_changed"
@@ -20,6 +21,12 @@ const (
 	ErrMissingVectors Code = "missing_vectors"
 	// ErrHashConflict means that a stream's sequence was used for other content.
 	ErrHashConflict Code = "hash_conflict"
+	// ErrRefExists means that a ref has that name already.
+	ErrRefExists Code = "ref_exists"
+	// ErrRefInUse refuses to delete a branch that tags were made from.
+	ErrRefInUse Code = "ref_in_use"
+	// ErrReadOnly is a write to a tag.
+	ErrReadOnly Code = "read_only"
 	// ErrEnded is a write to a scope that was ended.
 	ErrEnded Code = "ended"
 	// ErrPluginFailed means that a plugin refused its input, or broke.

@@ -53,7 +53,7 @@ func (s *Scope) Export(ctx context.Context) iter.Seq2[Upsert, error] {
 
 // exportView yields the live sources of one view, and reports whether to go on.
 func (s *Scope) exportView(ctx context.Context, snap *snapshot, i int, yield func(Upsert, error) bool) bool {
-	view, id := snap.views[i], snap.held.Main().Uses[i].Segment
+	view, id := snap.views[i], snap.held.Ref().Uses[i].Segment
 	from := view.Segment
 	from.Retain()
 	defer func() { from.Release() }()

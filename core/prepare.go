@@ -26,12 +26,14 @@ func (b *batch) foresee(ctx context.Context, open *registry.Scope) error {
 	}
 	defer snap.Release()
 
-	next := basis{}
-	switch main := snap.Main(); {
+	next, at := basis{}, snap.At(b.scope.ref)
+	switch ref := at.Ref(); {
 	case snap.Root.State == catalog.Ended:
 		return b.checkPins(first, nil) // That is for good, so no snapshot is too old to say it.
-	case main != nil:
-		next = basis{main.Pins, main.Generation}
+	case b.admit(ref) != nil:
+		return nil
+	case ref != nil:
+		next = basis{ref.Pins, ref.Generation}
 	default:
 		if next.pins, err = b.scope.seed(ctx, first); err != nil {
 			return err
@@ -43,12 +45,12 @@ func (b *batch) foresee(ctx context.Context, open *registry.Scope) error {
 		}
 	}
 	b.basis = next
-	if receipt, err := b.receipt(snap.Main()); receipt != nil || err != nil {
+	if receipt, err := b.receipt(at.Ref()); receipt != nil || err != nil {
 		return nil
 	}
 	b.wantCuts()
 	return segment.Guard(func() error {
-		_, _ = b.decide(&b.basis.pins, snap)
+		_, _ = b.decide(&b.basis.pins, at)
 		return nil
 	})
 }
@@ -181,8 +183,9 @@ func (b *batch) embed(ctx context.Context, open *registry.Scope) error {
 		return err
 	}
 	err = segment.Guard(func() error {
-		live := snap.Vector
-		if main := snap.Main(); main == nil || !b.basis.fits(&main.Pins, main.Generation) {
+		at := snap.At(b.scope.ref)
+		live := at.Vector
+		if ref := at.Ref(); ref == nil || !b.basis.fits(&ref.Pins, ref.Generation) {
 			live = func(segment.Hash) []float32 { return nil }
 		}
 		gaps = b.fill(gaps, live)

@@ -129,13 +129,13 @@ func (s *Scope) Status(ctx context.Context) (Status, error) {
 			Space: snap.space.clone(), Semantic: "off", Version: snap.version,
 			Segments: len(snap.views), Erasure: Erasure{HeldBy: []string{}},
 		}
-		for _, row := range root.Segments {
-			status.Bytes += row.Size
+		for _, v := range snap.views {
+			status.Bytes += v.Size()
 		}
 		if snap.space != nil {
 			status.Semantic = "on"
 		}
-		status.Embedder = recordOf(snap.held.Main().Pins)
+		status.Embedder = recordOf(snap.held.Ref().Pins)
 		if due := root.EraseBy(); !due.IsZero() {
 			status.Erasure.Pending, status.Erasure.DueAt = true, new(due.UTC().Truncate(time.Millisecond))
 		}

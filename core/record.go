@@ -41,7 +41,7 @@ func recordOf(pins catalog.Pins) *EmbedderRecord {
 
 // embedder returns the scope's embedder, or nil if it has none.
 func (s *Scope) embedder(ctx context.Context, snap *snapshot) (Embedder, error) {
-	embedder, _, err := s.pinnedEmbedder(ctx, snap.held.Main().Pins)
+	embedder, _, err := s.pinnedEmbedder(ctx, snap.held.Ref().Pins)
 	return embedder, err
 }
 

@@ -23,6 +23,8 @@ const inspectEvery = 100 * time.Millisecond
 type Scope struct {
 	engine *Engine
 	name   string
+	// ref is "" for main.
+	ref string
 }
 
 // Drop removes the scope's content, and reports whether it existed. The next
@@ -102,31 +104,40 @@ type snapshot struct {
 	embedder string
 	analyser *analysis.Analyser
 
-	held *writer.Snapshot
+	// held is the content of the scope's ref, which is a part of whole.
+	held  *writer.Content
+	whole *writer.Snapshot
 }
 
-// snapshot returns nil for a scope that is missing, dropped or ended.
+// snapshot returns nil for a scope that is missing, dropped or ended. At a ref
+// other than main, that is an error.
 func (s *Scope) snapshot(ctx context.Context) (*snapshot, error) {
-	held, err := s.engine.scopes.Snapshot(ctx, s.name)
+	if err := s.checkRef(); err != nil {
+		return nil, err
+	}
+	whole, err := s.engine.scopes.Snapshot(ctx, s.name)
 	if err != nil {
 		return nil, s.failure(err)
 	}
-	main := held.Main()
-	if main == nil {
-		held.Release()
+	held := whole.At(s.ref)
+	ref := held.Ref()
+	if ref == nil {
+		if whole.Release(); s.ref != "" {
+			return nil, s.noRef("ref", s.ref)
+		}
 		return nil, nil
 	}
 	if err := segment.Inspect(held.Views, inspectEvery); err != nil {
-		held.Release()
+		whole.Release()
 		return nil, s.failure(err)
 	}
 	return &snapshot{
-		views: held.Views, version: held.Root.Version, analyser: held.Analyser,
-		space: (*Space)(main.Pins.Space), embedder: main.Pins.Embedder, held: held,
+		views: held.Views, version: ref.Version, analyser: held.Analyser,
+		space: (*Space)(ref.Pins.Space), embedder: ref.Pins.Embedder, held: held, whole: whole,
 	}, nil
 }
 
-func (snap *snapshot) release() { snap.held.Release() }
+func (snap *snapshot) release() { snap.whole.Release() }
 
 // pluginFailure gives a Code to a plugin's error that has none.
 func pluginFailure(ctx context.Context, kind, name string, err error) error {

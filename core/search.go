@@ -175,7 +175,7 @@ func (s *Scope) queryVector(ctx context.Context, snap *snapshot, q *Query) (Vect
 	case q.Vector == nil && snap.embedder == "":
 		return nil, invalid("vector", "is required for a semantic search, as the scope has no embedder: give one, or search by words")
 	case q.Space != nil && !q.Space.Equal(snap.space):
-		return nil, spaceChanged(snap.held.Main().Pins, "space: the search is in %s, but the scope has %s",
+		return nil, spaceChanged(snap.held.Ref().Pins, "space: the search is in %s, but the scope has %s",
 			describeSpace(q.Space), describeSpace(snap.space))
 	case q.Vector != nil:
 		return q.Vector, nil

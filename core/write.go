@@ -65,6 +65,9 @@ func (s *Scope) write(ctx context.Context, b *batch) (BatchResult, error) {
 	if err := b.check(); err != nil {
 		return BatchResult{}, err
 	}
+	if err := b.aim(ctx); err != nil {
+		return BatchResult{}, err
+	}
 	if err := b.identify(ctx); err != nil {
 		return BatchResult{}, err
 	}
@@ -109,6 +112,8 @@ type batch struct {
 	// filtered says that an op deletes by filter.
 	filtered bool
 
+	// branch is the generation that the batch set out for, if not for main.
+	branch uint64
 	// basis is what the ops are being prepared for.
 	basis  basis
 	result BatchResult
@@ -118,7 +123,7 @@ type batch struct {
 	needs int64
 }
 
-// A basis is the pins of one generation of the main ref. Generation 0 is a scope
+// A basis is the pins of one generation of a ref. Generation 0 is a scope
 // that the batch would make, and the zero basis is none at all.
 type basis struct {
 	pins       catalog.Pins

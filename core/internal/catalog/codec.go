@@ -129,6 +129,10 @@ func (c *coder) root(r *Root) {
 func (c *coder) ref(r *Ref) {
 	text(c, &r.Name)
 	numbers(c, &r.Generation, &r.Version, &r.Pins.Analysis)
+	numbers(c, &r.Floor, &r.Parent)
+	numbers(c, &r.Standing)
+	c.flag(&r.Tag)
+	text(c, &r.From)
 	text(c, &r.Pins.Language)
 	if text(c, &r.Pins.Embedder); r.Pins.Embedder != "" {
 		recipe := &r.Pins.Recipe
@@ -176,6 +180,16 @@ func (c *coder) time(t *time.Time) {
 	}
 	if numbers(c, &ms); c.reading && ms != 0 {
 		*t = time.UnixMilli(ms)
+	}
+}
+
+func (c *coder) flag(b *bool) {
+	var n uint8
+	if *b {
+		n = 1
+	}
+	if numbers(c, &n); c.reading {
+		*b = n != 0
 	}
 }
 

@@ -85,6 +85,16 @@ type Ref struct {
 	Generation uint64
 	// Version is the scope's at this ref's last change.
 	Version uint64
+	// Floor is the version of the last promotion that may have brought older
+	// sources. Those count as written then.
+	Floor uint64
+	// Tag says that the ref takes no writes.
+	Tag bool
+	// From and Parent are the name and generation of the ref it was made from.
+	From     string
+	Parent   uint64
+	Standing Standing
+
 	Pins    Pins
 	Uses    []Use
 	Streams []Stream

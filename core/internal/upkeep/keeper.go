@@ -154,7 +154,7 @@ func (k *Keeper) plan(root *catalog.Root, l lane) (job, time.Time) {
 	if k.compactions > 0 {
 		return nil, time.Time{}
 	}
-	free := root.Segments
+	free := mainOnly(root).Segments
 	if len(k.claimed)+len(k.damaged) > 0 {
 		free = slices.DeleteFunc(slices.Clone(free), func(s catalog.Segment) bool { return k.claimed[s.ID] || k.damaged[s.ID].failures > 0 })
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"runtime"
+	"slices"
 	"time"
 
 	"searchd/core/internal/catalog"
@@ -34,6 +35,18 @@ func (k *Keeper) rewriteNext(ctx context.Context, l lane) error {
 		return err
 	}
 	return ctx.Err()
+}
+
+// mainOnly leaves out of a root the segments that a ref other than main uses.
+func mainOnly(root *catalog.Root) *catalog.Root {
+	if len(root.Refs) < 2 {
+		return root
+	}
+	own := root.Clone()
+	for _, ref := range root.Refs[1:] {
+		own.Segments = slices.DeleteFunc(own.Segments, func(s catalog.Segment) bool { return ref.Use(s.ID) >= 0 })
+	}
+	return own
 }
 
 func (k *Keeper) claim(inputs job) {
@@ -119,6 +132,9 @@ func (k *Keeper) tryRewrite(ctx context.Context, inputs job, workers int) (err e
 		}
 		// A ref that has gone since has left the duty to erase this upload too.
 		if main := d.Main(); main != nil && main.Generation == r.From.Main().Generation {
+			if own := mainOnly(d.Root); slices.ContainsFunc(r.Inputs, func(id catalog.ID) bool { return own.Segment(id) == nil && d.Root.Used(id) }) {
+				return nil
+			}
 			if err := d.MapOnly(r.Inputs); err != nil {
 				return err
 			}
@@ -172,7 +188,7 @@ func (k *Keeper) claimAll(ctx context.Context, plan func(*catalog.Root) []job) (
 				wait = k.unclaimed
 				return
 			}
-			jobs = plan(log.Root())
+			jobs = plan(mainOnly(log.Root()))
 			for _, inputs := range jobs {
 				k.claim(inputs)
 			}

@@ -32,10 +32,10 @@ type upload struct {
 	send func(context.Context) error
 }
 
-// Record adds a batch's receipt to the main ref.
+// Record adds a batch's receipt to the ref.
 func (d *Draft) Record(stream catalog.Digest, sequence uint64, content catalog.Digest, outcomes []byte) {
 	d.Touch()
-	d.Main().Record(stream, catalog.Receipt{Sequence: sequence, Content: content, Version: d.Root.Version, Outcomes: d.blob(outcomes, maxInlineOutcomes)})
+	d.Ref().Record(stream, catalog.Receipt{Sequence: sequence, Content: content, Version: d.Root.Version, Outcomes: d.blob(outcomes, maxInlineOutcomes)})
 }
 
 // Outcomes returns what was recorded with a receipt.
@@ -61,15 +61,13 @@ func (d *Draft) blob(data []byte, maxInline int) catalog.Blob {
 // commit stores the draft and publishes it. All that can fail comes before the
 // root appears.
 func (d *Draft) commit(ctx context.Context) error {
-	analyser, err := analyserOf(d.Main())
-	if err != nil {
-		return err
-	}
-	if err := d.encodeDeaths(); err != nil {
-		return err
-	}
-	if err := d.buildSegment(); err != nil {
-		return err
+	refs := make([]*Content, len(d.Root.Refs))
+	for i, ref := range d.Root.Refs {
+		at := d.At(ref.Name)
+		if err := at.seal(); err != nil {
+			return err
+		}
+		refs[i] = new(at.Content)
 	}
 	var uploads errgroup.Group
 	for _, u := range d.uploads {
@@ -81,15 +79,26 @@ func (d *Draft) commit(ctx context.Context) error {
 		return err
 	}
 	if d.mapped {
-		d.w.publish(newSnapshot(d.Content, analyser))
+		d.w.publish(newSnapshot(d.Root, refs))
 	}
 	return nil
+}
+
+// seal ends the editing of one ref.
+func (d *Draft) seal() (err error) {
+	if d.Analyser, err = analyserOf(d.Ref()); err != nil {
+		return err
+	}
+	if err := d.encodeDeaths(); err != nil {
+		return err
+	}
+	return d.buildSegment()
 }
 
 // encodeDeaths brings the root's bitmaps up to date with the views.
 func (d *Draft) encodeDeaths() error {
 	for i, view := range d.Views {
-		use := &d.Main().Uses[i]
+		use := &d.Ref().Uses[i]
 		if !d.thinned[use.Segment] {
 			continue
 		}
@@ -104,12 +113,33 @@ func (d *Draft) encodeDeaths() error {
 	return nil
 }
 
+// built is a segment that a draft makes.
+type built struct {
+	sources []*segment.Analysed
+	row     catalog.Segment
+	// views await the segment, which the upload maps.
+	views   []**segment.View
+	segment *segment.Segment
+}
+
+// adopt adds a segment that is yet to be mapped to the ref.
+func (d *Draft) adopt(b *built) {
+	d.use(b.row, nil)
+	b.views = append(b.views, &d.Views[len(d.Views)-1])
+}
+
 // buildSegment makes one segment of the added sources. It is built in memory so
 // that the root, which states its size, can be written beside it.
 func (d *Draft) buildSegment() error {
 	sources := slices.DeleteFunc(d.added, func(a *segment.Analysed) bool { return a == nil })
 	if len(sources) == 0 {
 		return nil
+	}
+	for _, b := range d.built {
+		if slices.Equal(b.sources, sources) { // One ref was made from the other in this commit.
+			d.adopt(b)
+			return nil
+		}
 	}
 	words := 0
 	for _, a := range sources {
@@ -130,17 +160,22 @@ func (d *Draft) buildSegment() error {
 	if ivf.Wanted(int(row.Chunks), params.Dimensions) {
 		row.IndexAt = time.UnixMilli(time.Now().Add(indexDelay).UnixMilli())
 	}
-	d.use(row, nil)
-	view := &d.Views[len(d.Views)-1]
+	b := &built{sources: sources, row: row}
+	d.built = append(d.built, b)
+	d.adopt(b)
 	d.uploads = append(d.uploads, upload{row.ID, func(ctx context.Context) (err error) {
-		d.built, err = d.w.Cache.Upload(ctx, d.w.Scope, row.ID, func(w io.Writer) error {
+		b.segment, err = d.w.Cache.Upload(ctx, d.w.Scope, row.ID, func(w io.Writer) error {
 			_, err := w.Write(data.Bytes())
 			return err
 		})
-		if err == nil {
-			*view = segment.NewView(d.built, nil)
+		if err != nil {
+			return err
 		}
-		return err
+		mapped := segment.NewView(b.segment, nil)
+		for _, view := range b.views {
+			*view = mapped
+		}
+		return nil
 	}})
 	return nil
 }
@@ -150,8 +185,11 @@ func (d *Draft) finish() {
 	for _, u := range d.uploads {
 		d.Log.End(u.id)
 	}
-	if d.built != nil {
-		d.built.Release()
+	for _, b := range d.built {
+		if b.segment == nil {
+			continue
+		}
+		b.segment.Release()
 		// A writer with no commit of its own does not collect, so nothing else would
 		// remove the copy. If this fails, the next load or collection tries again.
 		if d.Log.Root() != d.Root {
@@ -167,7 +205,7 @@ func (d *Draft) finish() {
 func (w *Writer) Params(c *Content) segment.Params {
 	tuning := w.Tuning()
 	p := segment.Params{Weights: tuning.Weights, B: tuning.B, Scope: c.Live()}
-	if space := c.Main().Pins.Space; space != nil {
+	if space := c.Ref().Pins.Space; space != nil {
 		p.Dimensions = space.Dimensions
 	}
 	return p

@@ -36,7 +36,7 @@ func (w *Writer) Mend(ctx context.Context) error {
 // recheck marks the damaged copies, which hydrate then replaces.
 func (w *Writer) recheck(edits []*request) {
 	if s := w.current.Load(); s != nil && slices.ContainsFunc(edits, func(r *request) bool { return r.recheck }) {
-		segment.Recheck(s.Views)
+		segment.Recheck(s.views)
 	}
 }
 
@@ -62,12 +62,15 @@ func (d *Draft) MapOnly(ids []catalog.ID) error {
 		return err
 	}
 	d.borrowed = append(d.borrowed, s)
-	if len(d.Views) == 0 {
-		d.Views = make([]*segment.View, len(d.Main().Uses))
-	}
-	for _, id := range ids {
-		if i := d.index(id); i >= 0 {
-			d.Views[i] = s.View(id)
+	for _, ref := range d.Root.Refs {
+		at := d.At(ref.Name)
+		if len(at.Views) == 0 {
+			at.Views = make([]*segment.View, len(ref.Uses))
+		}
+		for _, id := range ids {
+			if i := at.index(id); i >= 0 {
+				at.Views[i] = s.At(ref.Name).View(id)
+			}
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package writer
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -10,20 +11,15 @@ import (
 	"searchd/core/internal/segment"
 )
 
-// A Draft is the next state of a scope, as the edits so far have left it. Its
+// A Draft is the next state of a scope, as the edits so far have left it, seen
+// at one ref. An edit is given main's, and reaches the others through At. Its
 // Content has no Views unless an edit of the group reads segments.
 //
 // Each method reads all that it needs from segments before it changes anything,
 // so that damage leaves the draft as it was.
 type Draft struct {
 	Content
-	Log *catalog.Log
-
-	w *Writer
-	// mapped says that Views is complete.
-	mapped bool
-	edits  int
-	entry  catalog.Commit
+	*shared
 
 	// added holds the sources of the segment to be, with nil where one has gone
 	// again, and addedAt their places.
@@ -31,24 +27,54 @@ type Draft struct {
 	addedAt map[string]int
 	// thinned marks the segments that have new dead rows.
 	thinned map[catalog.ID]bool
+}
+
+// shared is what the drafts of all refs have in common.
+type shared struct {
+	Log *catalog.Log
+
+	w    *Writer
+	refs map[string]*Draft
+	// base is the snapshot that the draft began as, if there is one of its root.
+	base *Snapshot
+	// mapped says that the Views are complete.
+	mapped bool
+	edits  int
+	entry  catalog.Commit
 
 	uploads []upload
 	blobs   map[catalog.ID][]byte
-	built   *segment.Segment
+	built   []*built
 	// borrowed holds the views that MapOnly added.
 	borrowed []*Snapshot
 }
 
 func (w *Writer) draft() *Draft {
 	root := w.log.Root()
-	d := &Draft{
-		Content: Content{Root: root.Clone()}, Log: w.log, w: w,
-		addedAt: map[string]int{}, thinned: map[catalog.ID]bool{}, blobs: map[catalog.ID][]byte{},
-	}
+	all := &shared{Log: w.log, w: w, refs: map[string]*Draft{}, blobs: map[catalog.ID][]byte{}}
 	if s := w.current.Load(); s != nil && s.Root == root {
-		d.Views, d.mapped = slices.Clone(s.Views), true
+		all.base, all.mapped = s, true
 	}
+	return all.open(root.Clone(), catalog.Main)
+}
+
+func (all *shared) open(root *catalog.Root, ref string) *Draft {
+	d := &Draft{Content: Content{Root: root, Name: ref}, shared: all, addedAt: map[string]int{}, thinned: map[catalog.ID]bool{}}
+	if all.base != nil {
+		d.Views = slices.Clone(all.base.At(ref).Views)
+	}
+	all.refs[ref] = d
 	return d
+}
+
+// At returns the same draft at a ref, where "" is main. Its Ref is nil if there
+// is no such ref, and then only main may be written.
+func (d *Draft) At(ref string) *Draft {
+	ref = cmp.Or(ref, catalog.Main)
+	if at := d.refs[ref]; at != nil {
+		return at
+	}
+	return d.open(d.Root, ref)
 }
 
 // Touch has the draft committed even if its content is unchanged.
@@ -58,8 +84,8 @@ func (d *Draft) Touch() { d.edits++ }
 func (d *Draft) change() {
 	d.Touch()
 	d.Root.Version = d.Log.Root().Version + 1
-	if main := d.Main(); main != nil {
-		main.Version = d.Root.Version
+	if ref := d.Ref(); ref != nil {
+		d.Root.Changed(ref)
 	}
 }
 
@@ -114,7 +140,7 @@ func (d *Draft) Write(pins catalog.Pins, put []*segment.Analysed, remove []strin
 	}
 	thinner := make(map[catalog.ID]*segment.View, len(dead))
 	for i, ordinals := range dead {
-		thinner[d.Main().Uses[i].Segment] = d.Views[i].Without(ordinals)
+		thinner[d.Ref().Uses[i].Segment] = d.Views[i].Without(ordinals)
 	}
 
 	if d.Root.State != catalog.Live {
@@ -126,7 +152,7 @@ func (d *Draft) Write(pins catalog.Pins, put []*segment.Analysed, remove []strin
 	d.change()
 	d.entry.Upserts += int64(len(put))
 	d.entry.Deletes += int64(len(remove))
-	for _, use := range slices.Clone(d.Main().Uses) {
+	for _, use := range slices.Clone(d.Ref().Uses) {
 		if view := thinner[use.Segment]; view != nil {
 			d.thin(use.Segment, view, d.due())
 		}
@@ -158,19 +184,23 @@ func (d *Draft) thin(id catalog.ID, view *segment.View, due time.Time) {
 }
 
 func (d *Draft) retire(id catalog.ID) {
-	i, main := d.index(id), d.Main()
-	d.Views, main.Uses = slices.Delete(d.Views, i, i+1), slices.Delete(main.Uses, i, i+1)
-	d.Root.Retire(id)
+	i, ref := d.index(id), d.Ref()
+	d.Views, ref.Uses = slices.Delete(d.Views, i, i+1), slices.Delete(ref.Uses, i, i+1)
+	if !d.Root.Used(id) {
+		d.Root.Retire(id)
+	}
 }
 
-// use adds a segment to the table and to the main ref.
+// use adds a segment to the ref, and to the table if it is new.
 func (d *Draft) use(row catalog.Segment, view *segment.View) {
-	main := d.Main()
-	d.Root.Segments = append(d.Root.Segments, row)
-	d.Views, main.Uses = append(d.Views, view), append(main.Uses, catalog.Use{Segment: row.ID})
+	if d.Root.Segment(row.ID) == nil {
+		d.Root.Segments = append(d.Root.Segments, row)
+	}
+	ref := d.Ref()
+	d.Views, ref.Uses = append(d.Views, view), append(ref.Uses, catalog.Use{Segment: row.ID})
 }
 
-// Clear takes all content away, with the duty to erase it, and leaves the scope
+// Clear takes all refs away, with the duty to erase it, and leaves the scope
 // Dropped or Ended.
 func (d *Draft) Clear(state catalog.State) {
 	if d.Root.State == catalog.Live {
@@ -179,8 +209,10 @@ func (d *Draft) Clear(state catalog.State) {
 	d.Touch()
 	d.Root.Owe(catalog.Earlier(d.Root.EraseBy(), d.due()))
 	d.Root.State, d.Root.Segments, d.Root.Refs = state, nil, nil
-	d.Views, d.mapped, d.added = nil, true, nil
-	clear(d.addedAt)
+	d.base, d.mapped = nil, true
+	for _, at := range d.refs {
+		at.empty()
+	}
 }
 
 // A Rewrite is a segment that was made from the live rows of others.

@@ -5,7 +5,7 @@ import "searchd/core/internal/catalog"
 // Mappings returns the number of segments that the scope keeps mapped.
 func (w *Writer) Mappings() int {
 	if s := w.current.Load(); s != nil {
-		return len(s.Views)
+		return len(s.views)
 	}
 	return 0
 }

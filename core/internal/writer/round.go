@@ -104,7 +104,7 @@ func refreshes(r *request) bool { return r.refresh }
 func (w *Writer) hydrate() error {
 	root, old := w.log.Root(), w.current.Load()
 	if old != nil && old.Root == root {
-		if err := segment.Inspect(old.Views, 0); err == nil || w.local {
+		if err := segment.Inspect(old.views, 0); err == nil || w.local {
 			return err
 		}
 	}

@@ -1,34 +1,33 @@
 package writer
 
 import (
-	"context"
+	"cmp"
 	"fmt"
 	"slices"
 	"sync/atomic"
 
-	"github.com/RoaringBitmap/roaring/v2"
-	"golang.org/x/sync/errgroup"
-
 	"searchd/core/internal/analysis"
-	"searchd/core/internal/cache"
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/segment"
-	"searchd/core/storage"
 )
 
-// The number of a scope's segments that are fetched at once.
-const parallelLoads = 8
-
-// Content is the main ref of one root, with its segments mapped. Its methods
-// must run inside segment.Guard.
+// Content is one ref of one root, with its segments mapped. Its methods must
+// run inside segment.Guard.
 type Content struct {
 	Root *catalog.Root
-	// Views has an entry for each of the main ref's Uses, in their order. An entry
-	// is nil only where upkeep works around damage: see LoadOnly.
+	// Name is the ref's.
+	Name string
+	// Views has an entry for each of the ref's Uses, in their order. An entry is
+	// nil only where upkeep works around damage: see LoadOnly.
 	Views []*segment.View
+	// Analyser is nil in a draft, and if there is no such ref.
+	Analyser *analysis.Analyser
 }
 
-// Main returns the main ref, or nil if the scope is not live.
+// Ref returns the content's ref, or nil if the root has none of that name.
+func (c *Content) Ref() *catalog.Ref { return c.Root.Ref(c.Name) }
+
+// Main returns the root's main ref, or nil if the scope is not live.
 func (c *Content) Main() *catalog.Ref { return c.Root.Ref(catalog.Main) }
 
 // View returns the view of a segment, or nil if the ref does not use it.
@@ -43,7 +42,7 @@ func (c *Content) index(id catalog.ID) int {
 	if len(c.Views) == 0 {
 		return -1
 	}
-	return slices.IndexFunc(c.Main().Uses, func(u catalog.Use) bool { return u.Segment == id })
+	return c.Ref().Use(id)
 }
 
 // find returns the index of the view that has a live source, or -1.
@@ -93,25 +92,46 @@ func (c *Content) Live() (sum segment.Counts) {
 	return sum
 }
 
-// A Snapshot is committed Content. It never changes, and keeps its segments
-// mapped until its last holder releases it.
+// A Snapshot is the committed Content of every ref. It never changes, and keeps
+// its segments mapped until its last holder releases it.
 type Snapshot struct {
+	// Content is main's.
 	Content
-	// Analyser is nil if the scope is not live.
-	Analyser *analysis.Analyser
 
+	refs []*Content
+	// views has one view of each mapped segment.
+	views   []*segment.View
 	holders atomic.Int64
 }
 
-func newSnapshot(content Content, analyser *analysis.Analyser) *Snapshot {
-	for _, v := range content.Views {
-		if v != nil {
-			v.Retain()
+func newSnapshot(root *catalog.Root, refs []*Content) *Snapshot {
+	s := &Snapshot{Content: Content{Root: root, Name: catalog.Main}, refs: refs}
+	seen := make(map[*segment.Segment]bool, len(root.Segments))
+	for _, c := range refs {
+		if c.Name == catalog.Main {
+			s.Content = *c
+		}
+		for _, v := range c.Views {
+			if v != nil && !seen[v.Segment] {
+				v.Retain()
+				seen[v.Segment], s.views = true, append(s.views, v)
+			}
 		}
 	}
-	s := &Snapshot{Content: content, Analyser: analyser}
 	s.holders.Store(1)
 	return s
+}
+
+// At returns a ref's content, where "" is main. It is empty, with a nil Ref, if
+// there is no such ref.
+func (s *Snapshot) At(ref string) *Content {
+	ref = cmp.Or(ref, catalog.Main)
+	for _, c := range s.refs {
+		if c.Name == ref {
+			return c
+		}
+	}
+	return &Content{Root: s.Root, Name: ref}
 }
 
 // retain fails once the last holder has gone.
@@ -126,7 +146,7 @@ func (s *Snapshot) retain() bool {
 // Release ends the caller's use of the snapshot.
 func (s *Snapshot) Release() {
 	if s.holders.Add(-1) == 0 {
-		release(s.Views)
+		release(s.views)
 	}
 }
 
@@ -138,91 +158,16 @@ func release(views []*segment.View) {
 	}
 }
 
-func analyserOf(main *catalog.Ref) (*analysis.Analyser, error) {
-	if main == nil {
+func analyserOf(ref *catalog.Ref) (*analysis.Analyser, error) {
+	if ref == nil {
 		return nil, nil
 	}
-	if v := main.Pins.Analysis; v != analysis.Version {
+	if v := ref.Pins.Analysis; v != analysis.Version {
 		return nil, fmt.Errorf("%w: its terms are of analysis version %d, and this program has only version %d", catalog.ErrTooNew, v, analysis.Version)
 	}
-	a, err := analysis.New(main.Pins.Language)
+	a, err := analysis.New(ref.Pins.Language)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", catalog.ErrTooNew, err)
 	}
 	return a, nil
-}
-
-// load maps the wanted segments of a root, sharing those that old has.
-func (w *Writer) load(root *catalog.Root, old *Snapshot, wanted func(catalog.ID) bool) (*Snapshot, error) {
-	main := root.Ref(catalog.Main)
-	analyser, err := analyserOf(main)
-	if err != nil {
-		return nil, err
-	}
-	if main == nil {
-		return newSnapshot(Content{Root: root}, nil), nil
-	}
-	views := make([]*segment.View, len(main.Uses))
-	group, ctx := errgroup.WithContext(w.ctx)
-	group.SetLimit(parallelLoads)
-	for i, use := range main.Uses {
-		if !wanted(use.Segment) {
-			continue
-		}
-		group.Go(func() (err error) {
-			views[i], err = w.loadView(ctx, root.Segment(use.Segment), use.Dead, old)
-			return err
-		})
-	}
-	defer release(views)
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	return newSnapshot(Content{root, views}, analyser), nil
-}
-
-// loadView returns a view with a reference to its segment. It takes from old
-// whatever has not changed.
-func (w *Writer) loadView(ctx context.Context, row *catalog.Segment, blob catalog.Blob, old *Snapshot) (view *segment.View, err error) {
-	var held *segment.View
-	var dead *roaring.Bitmap
-	if old != nil {
-		held = old.View(row.ID)
-	}
-	if held != nil && !blob.Object.IsZero() && blob.Object == old.Main().Uses[old.index(row.ID)].Dead.Object {
-		dead = held.Dead()
-	} else if dead, err = ReadDead(ctx, w.Store, w.Scope, row, blob); err != nil {
-		return nil, err
-	}
-	var s *segment.Segment
-	if held != nil && (w.local || segment.Inspect([]*segment.View{held}, 0) == nil) {
-		s = held.Segment
-		s.Retain()
-	} else if s, err = w.Cache.Map(ctx, w.Scope, row); err != nil {
-		return nil, fmt.Errorf("segment %s: %w", row.ID, err)
-	}
-	err = segment.Guard(func() error {
-		if err := cache.Matches(s, row); err != nil {
-			return err
-		}
-		view = segment.NewView(s, dead)
-		return nil
-	})
-	if err != nil {
-		s.Release()
-	}
-	return view, err
-}
-
-// ReadDead returns a segment's dead sources, or nil if it has none.
-func ReadDead(ctx context.Context, store storage.Store, scope string, row *catalog.Segment, blob catalog.Blob) (*roaring.Bitmap, error) {
-	data, err := blob.Read(ctx, store, scope)
-	if err != nil || len(data) == 0 {
-		return nil, err
-	}
-	dead := roaring.New()
-	if dead.UnmarshalBinary(data) != nil || dead.Validate() != nil || dead.IsEmpty() || int64(dead.Maximum()) >= row.Sources {
-		return nil, fmt.Errorf("%w: the deletes of segment %s", catalog.ErrCorrupt, row.ID)
-	}
-	return dead, nil
 }

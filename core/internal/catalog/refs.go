@@ -1,0 +1,50 @@
+package catalog
+
+import "slices"
+
+// MaxRefs bounds a scope's refs, main among them.
+const MaxRefs = 64
+
+// A Standing says how a ref's content relates to main's.
+type Standing uint8
+
+// Only the promotion of a ref that is Behind can lose a write.
+const (
+	// Level has main's very content.
+	Level Standing = iota
+	// Ahead is main's content with changes of later versions than main's.
+	Ahead
+	// CaughtUp has taken in all of main's changes, under versions of its own.
+	CaughtUp
+	// Behind lacks some change of main's.
+	Behind
+)
+
+// Use returns the index of a segment among the ref's Uses, or -1.
+func (r *Ref) Use(id ID) int {
+	return slices.IndexFunc(r.Uses, func(u Use) bool { return u.Segment == id })
+}
+
+// Used reports whether any ref uses a segment.
+func (r *Root) Used(id ID) bool {
+	return slices.ContainsFunc(r.Refs, func(ref Ref) bool { return ref.Use(id) >= 0 })
+}
+
+// Changed notes, in a root that is being edited, that a ref's content has
+// changed at the root's Version.
+func (r *Root) Changed(ref *Ref) {
+	ref.Version = r.Version
+	switch {
+	case ref.Name == Main:
+		for i := range r.Refs {
+			if other := &r.Refs[i]; other != ref {
+				other.Standing = Behind
+			}
+		}
+	case ref.Standing != Level:
+	case r.Ref(Main).Version == r.Version: // One commit changes both.
+		ref.Standing = CaughtUp
+	default:
+		ref.Standing = Ahead
+	}
+}

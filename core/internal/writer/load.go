@@ -1,0 +1,122 @@
+package writer
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2"
+	"golang.org/x/sync/errgroup"
+
+	"searchd/core/internal/cache"
+	"searchd/core/internal/catalog"
+	"searchd/core/internal/segment"
+	"searchd/core/storage"
+)
+
+// The number of a scope's segments that are fetched at once.
+const parallelLoads = 8
+
+// load maps the wanted segments of a root, sharing those that old has.
+func (w *Writer) load(root *catalog.Root, old *Snapshot, wanted func(catalog.ID) bool) (*Snapshot, error) {
+	refs := make([]*Content, len(root.Refs))
+	defer func() {
+		for _, c := range refs {
+			if c != nil {
+				release(c.Views)
+			}
+		}
+	}()
+	// Each ref takes what it can from those before it.
+	var known []*Content
+	if old != nil {
+		known = slices.Clone(old.refs)
+	}
+	for i := range root.Refs {
+		c, err := w.loadRef(root, &root.Refs[i], known, wanted)
+		if err != nil {
+			return nil, err
+		}
+		refs[i], known = c, append(known, c)
+	}
+	return newSnapshot(root, refs), nil
+}
+
+// loadRef returns content whose views each have a reference to their segment.
+func (w *Writer) loadRef(root *catalog.Root, ref *catalog.Ref, known []*Content, wanted func(catalog.ID) bool) (*Content, error) {
+	analyser, err := analyserOf(ref)
+	if err != nil {
+		return nil, err
+	}
+	views := make([]*segment.View, len(ref.Uses))
+	group, ctx := errgroup.WithContext(w.ctx)
+	group.SetLimit(parallelLoads)
+	for i, use := range ref.Uses {
+		if !wanted(use.Segment) {
+			continue
+		}
+		group.Go(func() (err error) {
+			views[i], err = w.loadView(ctx, root.Segment(use.Segment), use.Dead, known)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		release(views)
+		return nil, err
+	}
+	return &Content{Root: root, Name: ref.Name, Views: views, Analyser: analyser}, nil
+}
+
+// loadView returns a view with a reference to its segment. It takes from known
+// content whatever is the same.
+func (w *Writer) loadView(ctx context.Context, row *catalog.Segment, blob catalog.Blob, known []*Content) (view *segment.View, err error) {
+	var held, alike *segment.View
+	for _, c := range known {
+		if i := c.index(row.ID); i >= 0 && c.Views[i] != nil {
+			held = c.Views[i]
+			if other := c.Ref().Uses[i].Dead; other.Object == blob.Object && bytes.Equal(other.Inline, blob.Inline) {
+				alike = held
+			}
+		}
+	}
+	var dead *roaring.Bitmap
+	if alike != nil {
+		dead = alike.Dead()
+	} else if dead, err = ReadDead(ctx, w.Store, w.Scope, row, blob); err != nil {
+		return nil, err
+	}
+	var s *segment.Segment
+	if held != nil && (w.local || segment.Inspect([]*segment.View{held}, 0) == nil) {
+		s = held.Segment
+		if s.Retain(); alike != nil && alike.Segment == s {
+			return alike, nil
+		}
+	} else if s, err = w.Cache.Map(ctx, w.Scope, row); err != nil {
+		return nil, fmt.Errorf("segment %s: %w", row.ID, err)
+	}
+	err = segment.Guard(func() error {
+		if err := cache.Matches(s, row); err != nil {
+			return err
+		}
+		view = segment.NewView(s, dead)
+		return nil
+	})
+	if err != nil {
+		s.Release()
+	}
+	return view, err
+}
+
+// ReadDead returns a segment's dead sources, or nil if it has none.
+func ReadDead(ctx context.Context, store storage.Store, scope string, row *catalog.Segment, blob catalog.Blob) (*roaring.Bitmap, error) {
+	data, err := blob.Read(ctx, store, scope)
+	if err != nil || len(data) == 0 {
+		return nil, err
+	}
+	dead := roaring.New()
+	if dead.UnmarshalBinary(data) != nil || dead.Validate() != nil || dead.IsEmpty() || int64(dead.Maximum()) >= row.Sources {
+		return nil, fmt.Errorf("%w: the deletes of segment %s", catalog.ErrCorrupt, row.ID)
+	}
+	return dead, nil
+}

@@ -1,0 +1,90 @@
+package writer
+
+import (
+	"maps"
+	"slices"
+
+	"searchd/core/internal/catalog"
+)
+
+// Fork makes a branch or a tag, under a free name, with the content that the
+// draft's ref has now, and returns the draft at it. It needs no Views.
+func (d *Draft) Fork(name string, tag bool) *Draft {
+	from := d.Ref()
+	d.Touch()
+	d.Root.Generation++
+	d.Root.Refs = append(d.Root.Refs, catalog.Ref{
+		Name: name, Generation: d.Root.Generation, Version: from.Version, Floor: from.Floor,
+		Tag: tag, From: from.Name, Parent: from.Generation, Standing: from.Standing,
+	})
+	child := d.At(name)
+	child.copy(d)
+	return child
+}
+
+// ForkEmpty is Fork for a branch with no sources, and with pins of its own.
+func (d *Draft) ForkEmpty(name string, pins catalog.Pins) *Draft {
+	child := d.Fork(name, false)
+	child.empty()
+	ref := child.Ref()
+	ref.Pins, ref.Uses, ref.Standing = pins, nil, catalog.Behind
+	return child
+}
+
+// CatchUp notes that the draft's ref has taken in all of main's changes.
+func (d *Draft) CatchUp() {
+	if ref := d.Ref(); ref.Standing == catalog.Behind {
+		d.Touch()
+		ref.Standing = catalog.CaughtUp
+	}
+}
+
+// Remove deletes the draft's ref, which is not main. It needs no Views.
+func (d *Draft) Remove() {
+	uses := d.Ref().Uses
+	d.Touch()
+	d.Root.Refs = slices.DeleteFunc(d.Root.Refs, func(r catalog.Ref) bool { return r.Name == d.Name })
+	d.empty()
+	d.letGo(uses)
+}
+
+// Promote gives main the content and the pins of the draft's ref, which stays.
+// It needs no Views. Main gets a new generation, so that no work done for its
+// old pins is committed.
+func (d *Draft) Promote() {
+	main := d.At(catalog.Main)
+	from, to := d.Ref(), main.Ref()
+	uses, ahead := to.Uses, from.Standing == catalog.Ahead
+	main.change()
+	main.copy(d)
+	d.Root.Generation++
+	to.Generation, from.Standing = d.Root.Generation, catalog.Level
+	if !ahead {
+		to.Floor = to.Version
+	}
+	d.letGo(uses)
+}
+
+// copy gives the draft's ref the content of another, committed or not.
+func (d *Draft) copy(from *Draft) {
+	ref := d.Ref()
+	ref.Pins, ref.Uses = from.Ref().Pins, slices.Clone(from.Ref().Uses)
+	d.Views, d.added = slices.Clone(from.Views), slices.Clone(from.added)
+	d.addedAt, d.thinned = maps.Clone(from.addedAt), maps.Clone(from.thinned)
+}
+
+func (d *Draft) empty() {
+	d.Views, d.added = nil, nil
+	clear(d.addedAt)
+	clear(d.thinned)
+}
+
+// letGo follows the end of a ref's uses: what no other ref has is due for erasure.
+func (d *Draft) letGo(uses []catalog.Use) {
+	for _, use := range uses {
+		if !d.Root.Used(use.Segment) {
+			d.Root.Retire(use.Segment)
+			d.Root.Owe(d.due())
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package core
+
+import (
+	"context"
+
+	"searchd/core/internal/catalog"
+	"searchd/core/internal/writer"
+)
+
+// A Promote asks that main take the content of another ref.
+type Promote struct {
+	From string `json:"from"`
+	// IfVersion, if given, must be main's present version. It allows the promotion
+	// to discard the changes that main has and the ref lacks.
+	IfVersion *uint64 `json:"if_version,omitzero"`
+}
+
+// A PromoteResult answers a Promote.
+type PromoteResult struct {
+	// Promoted is false if main had that content already.
+	Promoted bool `json:"promoted"`
+	// Version is main's.
+	Version uint64 `json:"version"`
+}
+
+// Promote gives main the content, space and settings of a branch or a tag, in
+// one commit. That ref stays, and main keeps its receipts. It fails with
+// ErrConflict if main has changed since the ref left it or last caught up,
+// unless IfVersion says that the caller knows.
+func (s *Scope) Promote(ctx context.Context, p Promote) (PromoteResult, error) {
+	if err := checkRequiredName("from", p.From, maxRefName); err != nil {
+		return PromoteResult{}, err
+	}
+	if p.From == MainRef {
+		return PromoteResult{}, invalid("from", "is main itself: name the branch or tag whose content main should take")
+	}
+	var result PromoteResult
+	err := s.editRefs(ctx, writer.Edit{Apply: func(_ context.Context, d *writer.Draft) error {
+		from, main := d.Root.Ref(p.From), d.Main()
+		switch {
+		case from == nil:
+			return s.noOrigin(d.Root, p.From)
+		case from.Standing == catalog.Level: // So the same request may be sent again.
+			result = PromoteResult{Version: main.Version}
+			return nil
+		case p.IfVersion != nil && *p.IfVersion != main.Version:
+			return errorf(ErrConflict, "if_version: main is at version %d, not %d: look at what has changed, and try again", main.Version, *p.IfVersion)
+		case p.IfVersion == nil && from.Standing == catalog.Behind:
+			return errorf(ErrConflict, "from: main has changes that %q lacks: give if_version %d, main's present version, to discard them", p.From, main.Version)
+		}
+		d.At(p.From).Promote()
+		result = PromoteResult{Promoted: true, Version: main.Version}
+		return nil
+	}})
+	if err != nil {
+		return PromoteResult{}, err
+	}
+	return result, nil
+}
