@@ -139,6 +139,9 @@ func (s *Scope) Status(ctx context.Context) (Status, error) {
 		if due := root.EraseBy(); !due.IsZero() {
 			status.Erasure.Pending, status.Erasure.DueAt = true, new(due.UTC().Truncate(time.Millisecond))
 		}
+		if len(root.Holds) > 0 {
+			status.Erasure.HeldBy = append(status.Erasure.HeldBy, HeldByBackup)
+		}
 	})
 	return status, err
 }

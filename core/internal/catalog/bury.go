@@ -23,7 +23,7 @@ func Bury(ctx context.Context, store storage.Store, scope string, state State, d
 	lost := &Root{Number: number, Epoch: number, Incarnation: number, Version: number, Generation: number}
 	switch parent, err := readRoot(ctx, store, scope, number-1); {
 	case err == nil:
-		lost.Epoch = max(lost.Epoch, parent.Epoch)
+		lost.Epoch, lost.Lineage, lost.Origin = max(lost.Epoch, parent.Epoch), parent.Lineage, parent.Origin
 		if parent.State == Ended {
 			state = Ended
 		}

@@ -124,6 +124,13 @@ func (c *coder) root(r *Root) {
 		numbers(c, &duty.Root)
 		c.time(&duty.Due)
 	})
+	list(c, &r.Holds, c.hold)
+	c.random(&r.Lineage)
+	optional(c, &r.Origin, func(o *Origin) {
+		c.random(&o.Lineage)
+		numbers(c, &o.Version)
+		c.random(&o.Stamp)
+	})
 }
 
 func (c *coder) ref(r *Ref) {

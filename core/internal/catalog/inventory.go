@@ -15,17 +15,23 @@ type Listed struct {
 	Key    string
 	Number uint64
 	ID     ID
+	Size   int64
 }
 
 // Inventory lists all that a scope has in the store, newest root first.
 func Inventory(ctx context.Context, store storage.Store, scope string) ([]Listed, error) {
-	c := Collection{store: store, scope: scope}
-	if err := c.List(ctx); err != nil {
+	roots, err := listObjects(ctx, store, rootPrefix(scope))
+	if err != nil {
+		return nil, err
+	}
+	data, err := listObjects(ctx, store, dataPrefix(scope))
+	if err != nil {
 		return nil, err
 	}
 	var all []Listed
-	for _, key := range append(c.roots, c.data...) {
-		listed := Listed{Key: key}
+	for _, object := range append(roots, data...) {
+		key := object.Key
+		listed := Listed{Key: key, Size: object.Size}
 		if number, ok := parseRootKey(scope, key); ok {
 			listed.Number = number
 		} else if id, ok := ParseID(strings.TrimPrefix(key, dataPrefix(scope))); ok {

@@ -91,18 +91,23 @@ func Scopes(ctx context.Context, store storage.Store, after string) iter.Seq2[st
 	}
 }
 
-func listAll(ctx context.Context, store storage.Store, prefix string) ([]string, error) {
-	var keys []string
-	for after := ""; ; after = keys[len(keys)-1] {
+func listAll(ctx context.Context, store storage.Store, prefix string) (keys []string, err error) {
+	objects, err := listObjects(ctx, store, prefix)
+	for _, object := range objects {
+		keys = append(keys, object.Key)
+	}
+	return keys, err
+}
+
+func listObjects(ctx context.Context, store storage.Store, prefix string) ([]storage.Object, error) {
+	var all []storage.Object
+	for after := ""; ; after = all[len(all)-1].Key {
 		page, err := store.List(ctx, prefix, after, pageSize)
 		if err != nil {
 			return nil, err
 		}
-		for _, object := range page {
-			keys = append(keys, object.Key)
-		}
-		if len(page) < pageSize {
-			return keys, nil
+		if all = append(all, page...); len(page) < pageSize {
+			return all, nil
 		}
 	}
 }

@@ -164,6 +164,9 @@ func (l *Log) Commit(ctx context.Context, next *Root, entry Commit, uploaded fun
 		}
 	}
 	next.Number, next.Epoch = l.root.Number+1, l.epoch
+	if next.Lineage == 0 {
+		next.Lineage = rand.Uint64()
+	}
 	entry.ID, entry.Time, entry.Version = rand.Uint64(), time.Now(), next.Version
 	earlier := l.root.Commits
 	next.Commits = slices.Concat(earlier[max(0, len(earlier)+1-commitsKept):], []Commit{entry})

@@ -64,6 +64,12 @@ type Root struct {
 	Commits []Commit
 	// Duties are in the order of their roots.
 	Duties []Duty
+	Holds  []Hold
+
+	// Lineage is random, and tells this scope from every other of its name.
+	Lineage uint64
+	// Origin is nil unless a backup made the scope.
+	Origin *Origin
 	// Reindex is zero if the incarnation has had none.
 	Reindex Reindex
 }
@@ -160,6 +166,7 @@ type Duty struct {
 // shared; Ref.Record copies what it changes.
 func (r *Root) Clone() *Root {
 	c := *r
+	c.Holds = slices.Clone(r.Holds)
 	c.Segments, c.Refs, c.Duties = slices.Clone(r.Segments), slices.Clone(r.Refs), slices.Clone(r.Duties)
 	for i := range c.Refs {
 		c.Refs[i].Uses = slices.Clone(c.Refs[i].Uses)
@@ -194,6 +201,13 @@ func (r *Root) Objects() iter.Seq[ID] {
 		for _, s := range r.Segments {
 			if !yield(s.ID) {
 				return
+			}
+		}
+		for _, hold := range r.Holds {
+			for _, id := range hold.Objects {
+				if !yield(id) {
+					return
+				}
 			}
 		}
 		for _, ref := range r.Refs {

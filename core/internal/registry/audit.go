@@ -26,3 +26,8 @@ func (r *Registry) Audit(ctx context.Context, name, find string) ([]audit.Object
 	}
 	return objects, err
 }
+
+// UntilClose returns a context that also ends when Close begins.
+func (r *Registry) UntilClose(ctx context.Context) (context.Context, context.CancelFunc) {
+	return r.crew.Bind(ctx)
+}

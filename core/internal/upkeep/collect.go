@@ -23,6 +23,10 @@ func (k *Keeper) collect(ctx context.Context) (err error) {
 
 	// Only the last writer may collect, so a duty is worth an empty commit.
 	err = k.editRoot(ctx, func(d *writer.Draft) {
+		now := time.Now()
+		if d.Root.Release(func(h catalog.Hold) bool { return !now.Before(h.Until) }, now.Add(w.Tuning().EraseWithin)) {
+			d.Touch()
+		}
 		if len(d.Root.Duties) > 0 && !d.Log.Owner() && !time.Now().Before(k.standbyEnds()) {
 			d.Touch()
 		}

@@ -132,7 +132,7 @@ func (k *Keeper) wanted(log *catalog.Log, l lane, now time.Time) (time.Time, boo
 		if state.at.IsZero() {
 			state.at = now.Add(k.collectionDelay())
 		}
-		if at := log.PruneAt(); !at.IsZero() && !needsCollection(log) {
+		if at := catalog.Earlier(log.PruneAt(), log.Root().LapseAt()); !at.IsZero() && !needsCollection(log) {
 			state.at = time.Time{} // New garbage gathers for the usual time.
 			return at, true
 		}

@@ -170,5 +170,5 @@ func Pending(root *catalog.Root) bool {
 		}
 	}
 	unindexed, _ := planIndexing(root.Segments)
-	return unindexed != nil || !root.EraseBy().IsZero()
+	return unindexed != nil || len(root.Holds) > 0 || !root.EraseBy().IsZero()
 }

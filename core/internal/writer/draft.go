@@ -208,7 +208,7 @@ func (d *Draft) Clear(state catalog.State) {
 	}
 	d.Touch()
 	d.Root.Owe(catalog.Earlier(d.Root.EraseBy(), d.due()))
-	d.Root.State, d.Root.Segments, d.Root.Refs = state, nil, nil
+	d.Root.State, d.Root.Segments, d.Root.Refs, d.Root.Holds = state, nil, nil, nil
 	d.base, d.mapped = nil, true
 	for _, at := range d.refs {
 		at.empty()

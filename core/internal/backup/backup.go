@@ -1,0 +1,204 @@
+// Package backup owns the copying of one scope to another store.
+//
+//  1. The destination's root is written last, and nothing is pruned before it, so
+//     the earlier copy can be served until the new one can.
+//  2. Only a copy that holds nothing of its own is replaced.
+//  3. An object is verified before it is sent, and read back after.
+//  4. Only what was listed before the run's own root is pruned, so a later run
+//     keeps its uploads.
+package backup
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"searchd/core/internal/catalog"
+	"searchd/core/internal/writer"
+	"searchd/core/storage"
+)
+
+// The reasons not to start, or not to finish.
+var (
+	ErrNoScope     = errors.New("the scope does not exist")
+	ErrSameStore   = errors.New("the destination is the storage itself")
+	ErrForeign     = errors.New("the destination holds another scope of this name")
+	ErrWritten     = errors.New("the copy at the destination has been written to since")
+	ErrNewer       = errors.New("the copy at the destination has changes that this scope lacks")
+	ErrUnreadable  = errors.New("the root at the destination cannot be read")
+	ErrRival       = errors.New("another process is changing the destination")
+	ErrPinLost     = errors.New("the scope was dropped meanwhile, or the snapshot's pin lapsed")
+	ErrTooManyPins = fmt.Errorf("%d backups of it are running already", maxHolds)
+)
+
+// A DestinationError is a failure of the store that is copied to.
+type DestinationError struct{ Err error }
+
+func (e DestinationError) Error() string { return e.Err.Error() }
+
+func (e DestinationError) Unwrap() error { return e.Err }
+
+func atDestination(err error) error {
+	if err == nil {
+		return nil
+	}
+	return DestinationError{err}
+}
+
+// A Request says what to copy, and where.
+type Request struct {
+	From *writer.Writer
+
+	To storage.Store
+	// Verify also compares the objects that an earlier run has vouched for.
+	Verify bool
+}
+
+// A Result describes a finished run.
+type Result struct {
+	// Root is the state that was copied.
+	Root             *catalog.Root
+	Sent, Pruned     int
+	Bytes, SentBytes int64
+}
+
+// A run is one Request under way.
+type run struct {
+	Request
+	Result
+	scope string
+	// old is the destination's root, and found what else it had at the start.
+	old   *catalog.Root
+	found []catalog.Listed
+}
+
+// Run brings the destination's copy of a scope up to date.
+func Run(ctx context.Context, request Request) (Result, error) {
+	r := &run{Request: request, scope: request.From.Scope}
+	if err := r.survey(ctx); err != nil {
+		return Result{}, err
+	}
+	if r.Root.State == catalog.Dropped && len(r.found) == 0 {
+		return r.Result, nil
+	}
+	if len(r.wanted()) > 0 {
+		pin, err := hold(ctx, r.From)
+		if err != nil {
+			return Result{}, err
+		}
+		r.Root = pin.root
+		err = r.sendAll(ctx)
+		// A pin that cannot be released lapses.
+		if held, failed := pin.release(ctx); err != nil && failed == nil && !held {
+			return Result{}, ErrPinLost
+		}
+		if err != nil {
+			return Result{}, err
+		}
+	}
+	err := r.finish(ctx)
+	if errors.Is(err, catalog.ErrFenced) {
+		return Result{}, ErrRival
+	}
+	return r.Result, atDestination(err)
+}
+
+// survey reads both sides, and refuses a destination that must not be replaced.
+func (r *run) survey(ctx context.Context) (err error) {
+	// The destination comes first, so that another run cannot make it the newer.
+	r.old, err = catalog.Load(ctx, r.To, r.scope)
+	if errors.Is(err, catalog.ErrCorrupt) || errors.Is(err, catalog.ErrTooNew) {
+		return fmt.Errorf("%w (%v)", ErrUnreadable, err)
+	}
+	if err == nil {
+		r.found, err = catalog.Inventory(ctx, r.To, r.scope)
+	}
+	if err != nil {
+		return atDestination(err)
+	}
+	err = edit(ctx, r.From, func(d *writer.Draft) error {
+		r.Root = d.Log.Root()
+		return nil
+	})
+	switch {
+	case err != nil:
+		return err
+	case r.Root.Number == 0:
+		return ErrNoScope
+	case r.old.Number == 0:
+		return nil
+	}
+	related, descends := r.Root.Kin(r.old)
+	// Only a root of the same lineage can be this very one, under another URL.
+	if r.old.Lineage == r.Root.Lineage {
+		if err := r.checkApart(ctx); err != nil {
+			return err
+		}
+	}
+	switch {
+	case r.old.State == catalog.Dropped: // There is nothing to lose.
+	case !related:
+		return ErrForeign
+	case r.old.Written():
+		return ErrWritten
+	case !descends:
+		return ErrNewer
+	}
+	return nil
+}
+
+// checkApart leaves a mark in the destination, and looks for it in the source.
+func (r *run) checkApart(ctx context.Context) error {
+	key := "probe/backup-" + rand.Text()
+	if err := r.To.Create(ctx, key, func(io.Writer) error { return nil }); err != nil {
+		return atDestination(err)
+	}
+	seen, err := r.From.Store.List(ctx, key, "", 1)
+	if len(seen) > 0 {
+		err = ErrSameStore
+	}
+	return errors.Join(err, atDestination(r.To.Delete(context.WithoutCancel(ctx), key)))
+}
+
+// finish writes the root and prunes, unless the destination is as it should be.
+func (r *run) finish(ctx context.Context) error {
+	needed := map[catalog.ID]bool{}
+	for _, id := range r.Root.Content() {
+		needed[id] = true
+	}
+	listed, err := catalog.Inventory(ctx, r.To, r.scope)
+	if err != nil {
+		return err
+	}
+	var roots, objects []string
+	var present int
+	for _, object := range listed {
+		switch {
+		case needed[object.ID]:
+			present, r.Bytes = present+1, r.Bytes+object.Size
+		case object.Number > 0:
+			roots = append(roots, object.Key)
+		case !object.ID.IsZero():
+			objects = append(objects, object.Key)
+		}
+	}
+	if present < len(needed) {
+		return catalog.ErrFenced
+	}
+	if len(objects) > 0 || len(roots) > 1 || !r.Root.CopiedIn(r.old) {
+		if err := catalog.CommitCopy(ctx, r.To, r.scope, r.Root, r.old); err != nil {
+			return err
+		}
+		// Roots go first, so that none outlives its objects.
+		for _, keys := range slices.DeleteFunc([][]string{roots, objects}, func(keys []string) bool { return keys == nil }) {
+			if err := r.To.Delete(ctx, keys...); err != nil {
+				return err
+			}
+		}
+		r.Pruned = len(objects)
+	}
+	return nil
+}

@@ -1,0 +1,94 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"math/rand/v2"
+	"slices"
+
+	"searchd/core/storage"
+)
+
+// An Origin says what a backup copied a scope from. Later commits keep it.
+type Origin struct {
+	Lineage, Version uint64
+	// Stamp is the root's when it was copied.
+	Stamp uint64
+}
+
+// stamp changes with whatever a user does to a scope, and not with upkeep.
+func (r *Root) stamp() uint64 {
+	h := fnv.New64a()
+	fmt.Fprintln(h, r.State, r.Incarnation, r.Version, r.Generation)
+	for _, ref := range r.Refs {
+		fmt.Fprintln(h, ref.Name, ref.Generation, ref.Version)
+	}
+	return h.Sum64()
+}
+
+// Written reports whether the root is anything but a backup that no user has
+// changed since.
+func (r *Root) Written() bool { return r.Origin == nil || r.Origin.Stamp != r.stamp() }
+
+// Kin reports whether r and a backup have a history in common, and whether r has
+// all of the backup's.
+func (r *Root) Kin(backup *Root) (related, descends bool) {
+	from := backup.Origin
+	switch {
+	case from == nil:
+		return false, false
+	case from.Lineage == r.Lineage:
+		return true, from.Version <= r.Version
+	case r.Origin != nil && (r.Origin.Lineage == backup.Lineage || r.Origin.Lineage == from.Lineage):
+		// r was restored from the backup, or copied from the same scope.
+		return true, from.Version <= r.Origin.Version
+	}
+	return false, false
+}
+
+// CopiedIn reports whether a backup has r's content, in the same objects.
+func (r *Root) CopiedIn(backup *Root) bool {
+	return !backup.Written() && *backup.Origin == Origin{r.Lineage, r.Version, r.stamp()} &&
+		slices.Equal((&Root{Refs: r.Refs}).encode(), (&Root{Refs: backup.Refs}).encode())
+}
+
+// CommitCopy makes source's content the state of a scope in another store, whose
+// newest root is old. The objects must be there. The error is
+// ErrFenced if old was not the newest.
+func CommitCopy(ctx context.Context, store storage.Store, scope string, source, old *Root) error {
+	next := source.Clone()
+	next.Holds, next.Duties = nil, nil
+	next.Origin = &Origin{source.Lineage, source.Version, source.stamp()}
+	if next.Lineage = rand.Uint64(); old.Origin != nil && old.Origin.Lineage == source.Lineage {
+		next.Lineage = old.Lineage
+	}
+	// Bury relies on no counter being above the number.
+	next.Number, next.Epoch = max(source.Number, old.Number+1), max(source.Epoch, old.Epoch+1)
+	id := rand.Uint64()
+	next.Commits = slices.Clone(source.Commits)
+	if len(next.Commits) == 0 {
+		next.Commits = []Commit{{}}
+	}
+	next.Commits[len(next.Commits)-1].ID = id
+
+	// The number may leap, so taking it does not show that no other root came between.
+	switch number, err := newestNumber(ctx, store, scope); {
+	case err != nil:
+		return err
+	case number != old.Number:
+		return ErrFenced
+	}
+	sent := NewLog(store, scope).create(ctx, next, nil)
+	top, err := newest(ctx, store, scope, nil, old.Number)
+	switch {
+	case err == nil && len(top.Commits) > 0 && top.Commits[len(top.Commits)-1].ID == id:
+		return nil
+	case err == nil && top.Number > old.Number:
+		return ErrFenced
+	case err == nil && sent == nil:
+		err = errListingBehind
+	}
+	return errors.Join(sent, err)
+}
