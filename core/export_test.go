@@ -140,7 +140,7 @@ func TestTimelineIsBoundedAndHasOnlyChangesSinceTheLastDrop(t *testing.T) {
 		r.must(r.Compact(r.ctx))
 		r.restart()
 		commits, err := r.Timeline(r.ctx)
-		r.equal([]any{commits, err}, []any{[]Commit{{4, start.Add(time.Minute), 0, 1}, {3, start, 3, 0}}, nil})
+		r.equal([]any{commits, err}, []any{[]Commit{{4, start.Add(time.Minute), 0, 1, false}, {3, start, 3, 0, false}}, nil})
 
 		for i := range 70 {
 			r.put(note("a", fmt.Sprint(i)))

@@ -31,7 +31,7 @@ type ChangesPage struct {
 	Sources []Change `json:"sources"`
 	// Next is the next page's Cursor when more remain.
 	Next *string `json:"next"`
-	// Version is the scope's. That of the last page is the After of the next poll.
+	// Version is the ref's. That of the last page is the After of the next poll.
 	Version uint64 `json:"version"`
 }
 
@@ -41,11 +41,14 @@ type Commit struct {
 	Time    time.Time `json:"time"`
 	Upserts int       `json:"upserts"`
 	Deletes int       `json:"deletes"`
+	// Promoted says that main took another ref's content, which the counts leave out.
+	Promoted bool `json:"promoted,omitzero"`
 }
 
 // Changes lists sources by version and then id. It reads no text, and a deleted
 // source leaves no trace. One that is written again between two pages moves to
-// the end, so following the cursor misses nothing.
+// the end, so following the cursor misses nothing. A promotion that does more
+// than add later changes to main's counts as writing every source.
 func (s *Scope) Changes(ctx context.Context, q ChangesQuery) (ChangesPage, error) {
 	limit, err := pageLimit(q.Limit)
 	if err != nil {
@@ -91,16 +94,18 @@ func parseCursor(cursor string) (version uint64, id string, err error) {
 	return binary.BigEndian.Uint64(data), string(data[8:]), nil
 }
 
-// Timeline returns those of the scope's last 64 commits that wrote or deleted a
-// source, newest first, back to its last drop. It reads only the root.
+// Timeline returns those of the scope's last 64 commits that changed the ref's
+// content, newest first, back to its last drop. It reads only the root.
 func (s *Scope) Timeline(ctx context.Context) ([]Commit, error) {
 	commits := []Commit{}
 	err := s.read(ctx, func(snap *snapshot) {
 		log := snap.held.Root.Commits
 		for i, c := range slices.Backward(log) {
-			switch {
-			case c.Upserts+c.Deletes > 0:
-				commits = append(commits, Commit{c.Version, c.Time.UTC().Truncate(time.Millisecond), int(c.Upserts), int(c.Deletes)})
+			upserts, deletes := c.Counts(snap.held.Ref())
+			switch promoted := c.Promoted && s.ref == ""; {
+			case upserts+deletes > 0 || promoted:
+				commits = append(commits, Commit{c.Version, c.Time.UTC().Truncate(time.Millisecond), int(upserts), int(deletes), promoted})
+			case c.Upserts+c.Deletes > 0 || c.Promoted || len(c.Others) > 0: // It changed another ref.
 			case i > 0 && c.Version != log[i-1].Version: // Upkeep leaves the version alone, so this is a drop.
 				return
 			}

@@ -56,7 +56,7 @@ func unseal(magic string, data []byte) ([]byte, error) {
 }
 
 func (r *Root) encode() []byte {
-	c := coder{data: head(rootMagic, 256+24*len(r.Commits)+48*len(r.Segments))}
+	c := coder{data: head(rootMagic, 256+28*len(r.Commits)+48*len(r.Segments))}
 	c.root(r)
 	return seal(c.data)
 }
@@ -119,6 +119,11 @@ func (c *coder) root(r *Root) {
 		c.time(&commit.Time)
 		numbers(c, &commit.Version)
 		numbers(c, &commit.Upserts, &commit.Deletes)
+		c.flag(&commit.Promoted)
+		list(c, &commit.Others, func(t *Tally) {
+			numbers(c, &t.Generation)
+			numbers(c, &t.Upserts, &t.Deletes)
+		})
 	})
 	list(c, &r.Duties, func(duty *Duty) {
 		numbers(c, &duty.Root)

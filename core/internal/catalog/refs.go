@@ -48,3 +48,32 @@ func (r *Root) Changed(ref *Ref) {
 		ref.Standing = Ahead
 	}
 }
+
+// Count adds to what a commit wrote and deleted in a ref.
+func (c *Commit) Count(ref *Ref, upserts, deletes int) {
+	puts, removals := &c.Upserts, &c.Deletes
+	if ref.Name != Main {
+		i := c.tally(ref)
+		if i < 0 {
+			i, c.Others = len(c.Others), append(c.Others, Tally{Generation: ref.Generation})
+		}
+		puts, removals = &c.Others[i].Upserts, &c.Others[i].Deletes
+	}
+	*puts += int64(upserts)
+	*removals += int64(deletes)
+}
+
+// Counts returns what a commit wrote and deleted in a ref.
+func (c *Commit) Counts(ref *Ref) (upserts, deletes int64) {
+	if ref.Name == Main {
+		return c.Upserts, c.Deletes
+	}
+	if i := c.tally(ref); i >= 0 {
+		return c.Others[i].Upserts, c.Others[i].Deletes
+	}
+	return 0, 0
+}
+
+func (c *Commit) tally(ref *Ref) int {
+	return slices.IndexFunc(c.Others, func(t Tally) bool { return t.Generation == ref.Generation })
+}

@@ -151,7 +151,16 @@ type Commit struct {
 	ID      uint64
 	Time    time.Time
 	Version uint64
-	// Upserts and Deletes count sources.
+	// Upserts and Deletes count main's sources.
+	Upserts, Deletes int64
+	// Promoted says that main took another ref's content.
+	Promoted bool
+	Others   []Tally
+}
+
+// A Tally counts the sources that one commit changed in a ref other than main.
+type Tally struct {
+	Generation       uint64
 	Upserts, Deletes int64
 }
 

@@ -150,8 +150,7 @@ func (d *Draft) Write(pins catalog.Pins, put []*segment.Analysed, remove []strin
 		d.Root.Refs = []catalog.Ref{{Name: catalog.Main, Generation: d.Root.Generation, Pins: pins}}
 	}
 	d.change()
-	d.entry.Upserts += int64(len(put))
-	d.entry.Deletes += int64(len(remove))
+	d.entry.Count(d.Ref(), len(put), len(remove))
 	for _, use := range slices.Clone(d.Ref().Uses) {
 		if view := thinner[use.Segment]; view != nil {
 			d.thin(use.Segment, view, d.due())

@@ -29,9 +29,29 @@ func (c *Content) SourcesCutBy(wanted func(chunker []byte) bool, after string, l
 }
 
 // Changes is Sources in the order of version and then id, from just after the
-// pair given.
+// pair given. No source's version is below the ref's Floor.
 func (c *Content) Changes(version uint64, id string, limit int) (infos []segment.Info, more bool) {
-	return c.page(limit, byVersion, func(v *segment.View) iter.Seq[uint32] { return v.ByVersionAfter(version, id) })
+	floor := c.Ref().Floor
+	if version < floor {
+		version, id = floor, ""
+	}
+	infos, more = c.page(limit, byVersion(floor), func(v *segment.View) iter.Seq[uint32] {
+		if floor == 0 || version > floor {
+			return v.ByVersionAfter(version, id)
+		}
+		return func(yield func(uint32) bool) {
+			for ordinal := range v.ByID(id) {
+				if v.Version(ordinal) <= floor && !yield(ordinal) {
+					return
+				}
+			}
+			v.ByVersion(floor + 1)(yield)
+		}
+	})
+	for i := range infos {
+		infos[i].Version = max(infos[i].Version, floor)
+	}
+	return infos, more
 }
 
 // A place is where a source lies.
@@ -42,8 +62,10 @@ type place struct {
 
 func byID(a, b place) int { return bytes.Compare(a.view.IDBytes(a.ordinal), b.view.IDBytes(b.ordinal)) }
 
-func byVersion(a, b place) int {
-	return cmp.Or(cmp.Compare(a.view.Version(a.ordinal), b.view.Version(b.ordinal)), byID(a, b))
+func byVersion(floor uint64) func(a, b place) int {
+	return func(a, b place) int {
+		return cmp.Or(cmp.Compare(max(a.view.Version(a.ordinal), floor), max(b.view.Version(b.ordinal), floor)), byID(a, b))
+	}
 }
 
 // page merges the views' walks, which are in the given order. It takes no more

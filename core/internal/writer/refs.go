@@ -56,6 +56,7 @@ func (d *Draft) Promote() {
 	from, to := d.Ref(), main.Ref()
 	uses, ahead := to.Uses, from.Standing == catalog.Ahead
 	main.change()
+	d.entry.Promoted = true
 	main.copy(d)
 	d.Root.Generation++
 	to.Generation, from.Standing = d.Root.Generation, catalog.Level
