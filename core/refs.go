@@ -73,7 +73,12 @@ func (s *Scope) checkRef() error {
 }
 
 // CheckRefName refuses what cannot be a ref's name.
-func CheckRefName(name string) error { return checkRequiredName("ref", name, maxRefName) }
+func CheckRefName(name string) error {
+	if name == "." || name == ".." { // Clients would take it out of a URL's path.
+		return invalid("ref", "must not be %q: choose another name", name)
+	}
+	return checkRequiredName("ref", name, maxRefName)
+}
 
 func (s *Scope) noRef(path, name string) error {
 	return errorf(ErrNotFound, "%s: scope %q has no ref %q: list its refs to see their names", path, s.name, name)
@@ -140,6 +145,8 @@ func (s *Scope) CreateRef(ctx context.Context, name string, r NewRef) (Ref, erro
 		}
 		child := d.At(from).Fork(name, r.Kind == Tag)
 		made = describeRef(&child.Content)
+		sources, chunks := child.Added()
+		made.Sources, made.Chunks = made.Sources+sources, made.Chunks+chunks
 		return nil
 	}})
 	if err != nil {

@@ -131,7 +131,7 @@ func (d *Draft) adopt(b *built) {
 // buildSegment makes one segment of the added sources. It is built in memory so
 // that the root, which states its size, can be written beside it.
 func (d *Draft) buildSegment() error {
-	sources := slices.DeleteFunc(d.added, func(a *segment.Analysed) bool { return a == nil })
+	sources := slices.DeleteFunc(slices.Clone(d.added), func(a *segment.Analysed) bool { return a == nil })
 	if len(sources) == 0 {
 		return nil
 	}
@@ -151,12 +151,8 @@ func (d *Draft) buildSegment() error {
 	if err := segment.Write(&data, sources, params); err != nil {
 		return err
 	}
-	row := catalog.Segment{ID: d.Log.Begin(), Size: int64(data.Len()), Sources: int64(len(sources))}
-	for _, a := range sources {
-		for _, section := range a.Source.Sections {
-			row.Chunks += int64(len(section.Chunks))
-		}
-	}
+	row := catalog.Segment{ID: d.Log.Begin(), Size: int64(data.Len())}
+	row.Sources, row.Chunks = d.Added()
 	if ivf.Wanted(int(row.Chunks), params.Dimensions) {
 		row.IndexAt = time.UnixMilli(time.Now().Add(indexDelay).UnixMilli())
 	}

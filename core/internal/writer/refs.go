@@ -31,6 +31,16 @@ func (d *Draft) ForkEmpty(name string, pins catalog.Pins) *Draft {
 	return child
 }
 
+// Added counts what the ref has gained in this draft, which Live leaves out.
+func (d *Draft) Added() (sources, chunks int64) {
+	for _, i := range d.addedAt {
+		for _, section := range d.added[i].Source.Sections {
+			chunks += int64(len(section.Chunks))
+		}
+	}
+	return int64(len(d.addedAt)), chunks
+}
+
 // CatchUp notes that the draft's ref has taken in all of main's changes.
 func (d *Draft) CatchUp() {
 	if ref := d.Ref(); ref.Standing == catalog.Behind {
