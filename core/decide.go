@@ -107,6 +107,8 @@ func (b *batch) checkPins(o *op, pins *catalog.Pins) error {
 	switch {
 	case (u.Space != nil || u.wordsOnly()) && !pinned.Equal(u.Space):
 		return o.locate(spaceChanged(*pins, "space: the request has %s, but the scope has %s: %s", describeSpace(u.Space), describeSpace(pinned), fix))
+	case u.foreignTo(pins):
+		return o.locate(spaceChanged(*pins, "origin.record: embedder %q made other vectors there than it did for this scope: %s", u.Embedder, fix))
 	case u.Embedder == "" || u.Embedder == NoEmbedder || u.Embedder == pins.Embedder:
 		return nil
 	case pins.Embedder == "":

@@ -30,8 +30,8 @@ func (s *Scope) Source(ctx context.Context, id string) (Upsert, error) {
 	return found, err
 }
 
-// Export yields every source as Source gives it, in no set order, from the state
-// that the scope has when the loop begins. It holds one source at a time. An
+// Export yields every source as Source gives it, with its Origin, in no set order,
+// from the state that the scope has when the loop begins. It holds one source at a time. An
 // error is the last thing yielded, and means that the export is not whole.
 func (s *Scope) Export(ctx context.Context) iter.Seq2[Upsert, error] {
 	return func(yield func(Upsert, error) bool) {
@@ -78,6 +78,7 @@ func (s *Scope) exportView(ctx context.Context, snap *snapshot, i int, yield fun
 			if again = true; err == nil {
 				err = segment.Guard(func() error {
 					u = snap.asUpsert(text.Source(from, ordinal))
+					u.Origin = snap.origin()
 					return ctx.Err()
 				})
 			}

@@ -62,6 +62,9 @@ func (s *Scope) seed(ctx context.Context, first *op) (catalog.Pins, error) {
 	if _, err := analysis.New(pins.Language); err != nil || pins.Language == "" {
 		return pins, invalid("settings.language", "%q is not supported: start from DefaultSettings (%v)", pins.Language, err)
 	}
+	if u.inherit(&pins) {
+		return pins, nil
+	}
 	name := u.Embedder
 	if name == "" && u.Space == nil && !u.WordsOnly {
 		name = settings.Embedder

@@ -26,6 +26,8 @@ type Upsert struct {
 	// its Settings; NoEmbedder means words only. A scope that has pinned
 	// another one answers ErrSpaceChanged.
 	Embedder string `json:"embedder,omitzero"`
+	// Origin, which Export sets, gives a new scope the pins of the exported one.
+	Origin *Origin `json:"origin,omitzero"`
 
 	// Sections that are empty but not nil keep the source with no chunks.
 	Sections []Section `json:"sections,omitzero"`

@@ -52,7 +52,7 @@ func (u *Upsert) checkSpace() error {
 	case u.WordsOnly && u.Embedder != "" && u.Embedder != NoEmbedder:
 		return invalid("embedder", "is given, but space is null, which means words only: leave one out")
 	}
-	return cmp.Or(checkSpace("space", u.Space), checkName("embedder", u.Embedder, maxLabel))
+	return cmp.Or(checkSpace("space", u.Space), checkName("embedder", u.Embedder, maxLabel), u.Origin.check())
 }
 
 func (u *Upsert) wordsOnly() bool { return u.WordsOnly || u.Embedder == NoEmbedder }

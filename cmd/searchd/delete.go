@@ -31,7 +31,7 @@ func (c *deleteCommand) Run(s *session) error {
 	for _, source := range c.Sources {
 		batch.Ops = append(batch.Ops, core.Op{Delete: &core.Delete{Source: source}})
 	}
-	return s.with(backend.Open, func(b *backend.Backend) error {
+	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
 		defer s.erase(b)
 		result, err := b.Batch(s.ctx, s.scope(), batch)
 		if e, ok := errors.AsType[*core.Error](err); ok {

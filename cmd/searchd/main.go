@@ -36,6 +36,7 @@ type commandLine struct {
 	Status  statusCommand  `cmd:"" help:"Show what a scope holds."`
 	Scopes  scopesCommand  `cmd:"" help:"List the scopes."`
 	Export  exportCommand  `cmd:"" help:"Print every source of a scope as JSON Lines, in the form that upsert takes."`
+	Import  importCommand  `cmd:"" help:"Write the sources of an export into a scope, with their vectors and revisions."`
 	Check   checkCommand   `cmd:"" help:"Verify a scope's files, list orphans, and look for a word in them."`
 	Eval    evalCommand    `cmd:"" help:"Measure search quality on a judged collection in BEIR layout."`
 	Tune    tuneCommand    `cmd:"" help:"Measure this machine and a scope, and print the TOML for a chosen recall."`

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -217,7 +218,7 @@ func (w *writer) request(items []item) ([]core.OpResult, error) {
 	ops := make([]core.Op, len(items))
 	for i, it := range items {
 		if ops[i] = it.op; it.op.Upsert != nil {
-			it.op.Upsert.Embedder, it.op.Upsert.Chunker = w.Embedder, w.Chunker
+			it.op.Upsert.Embedder, it.op.Upsert.Chunker = cmp.Or(w.Embedder, it.op.Upsert.Embedder), cmp.Or(w.Chunker, it.op.Upsert.Chunker)
 		}
 	}
 	// Sent alone, its refusal does not speak of a batch that the user never saw.

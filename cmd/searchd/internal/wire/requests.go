@@ -48,6 +48,8 @@ func (r *reader) upsert() (u core.Upsert) {
 			u.WordsOnly = u.Space == nil
 		case "embedder":
 			u.Embedder = r.nonEmpty()
+		case "origin":
+			u.Origin = r.origin()
 		case "sections":
 			u.Sections = list(r, (*reader).section)
 		case "cut_by":
@@ -61,7 +63,7 @@ func (r *reader) upsert() (u core.Upsert) {
 		case "chunker":
 			u.Chunker = r.nonEmpty()
 		default:
-			r.unknown("source, revision, replaces, title, at, fields, space, embedder, sections, cut_by, text, default_title, media_type and chunker")
+			r.unknown("source, revision, replaces, title, at, fields, space, embedder, origin, sections, cut_by, text, default_title, media_type and chunker")
 		}
 	}
 	r.require(hasSource, "source")

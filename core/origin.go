@@ -1,0 +1,75 @@
+package core
+
+import (
+	"cmp"
+	"slices"
+
+	"searchd/core/internal/analysis"
+	"searchd/core/internal/catalog"
+	"searchd/core/internal/fingerprint"
+)
+
+// maxProbes is far above the size of any fingerprint.
+const maxProbes = 4096
+
+// An Origin describes the scope that a source was exported from. A scope that the
+// Upsert makes pins the same language and record, without running the embedder.
+type Origin struct {
+	Language string `json:"language"`
+	// Record counts only while the Upsert names an embedder, whose name it takes.
+	Record *EmbedderRecord `json:"record,omitzero"`
+	// Sources is how many the export has, by which a reader knows that it has them
+	// all. A write ignores it.
+	Sources int `json:"sources,omitzero"`
+}
+
+func (snap *snapshot) origin() *Origin {
+	pins := snap.held.Main().Pins
+	return &Origin{Language: pins.Language, Record: recordOf(pins), Sources: int(snap.held.Live().Sources)}
+}
+
+// record returns the record that vouches for the upsert's vectors, or nil.
+func (u *Upsert) record() *EmbedderRecord {
+	if u.Origin == nil || u.Space == nil || u.Embedder == "" {
+		return nil
+	}
+	return u.Origin.Record
+}
+
+func (o *Origin) check() error {
+	if o == nil {
+		return nil
+	}
+	if _, err := analysis.New(o.Language); err != nil || o.Language == "" {
+		return invalid("origin.language", "%.64q is not supported: name another, or leave origin out", o.Language)
+	}
+	if o.Record == nil {
+		return nil
+	}
+	var size error
+	if n := len(o.Record.Probes); n == 0 || n > maxProbes {
+		size = invalid("probes", "has %d bytes, and must have 1 to %d: keep it as it was exported", n, maxProbes)
+	}
+	return within("origin.record.", cmp.Or(size, o.Record.check()))
+}
+
+// inherit gives a new scope's pins what the upsert says of its origin, and reports
+// whether that settles the embedder.
+func (u *Upsert) inherit(pins *catalog.Pins) bool {
+	if u.Origin != nil {
+		pins.Language = u.Origin.Language
+	}
+	record := u.record()
+	if record != nil {
+		pins.Embedder, pins.Recipe, pins.Probes = u.Embedder, catalog.Recipe(record.Recipe), slices.Clone(record.Probes)
+	}
+	return record != nil
+}
+
+// foreignTo reports whether the upsert's vectors are on record as another model's
+// than the pinned one, though the two have one name and space.
+func (u *Upsert) foreignTo(pins *catalog.Pins) bool {
+	record := u.record()
+	return record != nil && u.Embedder == pins.Embedder &&
+		!(fingerprint.Distance(pins.Probes, record.Probes) <= allowedDrift(record.Recipe == Recipe(pins.Recipe)))
+}
