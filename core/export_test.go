@@ -42,6 +42,7 @@ func TestExportRebuildsAScopeWithoutEmbeddingAgain(t *testing.T) {
 		from.equal(slices.Sorted(maps.Keys(exported)), []string{"empty", "full", "text"})
 		for id, u := range exported {
 			one, err := from.Source(from.ctx, id)
+			one.Origin = u.Origin
 			from.equal([]any{one, err, from.put(u).Written, to.put(u).Written}, []any{u, nil, false, true})
 			want, got := from.stored(id), to.stored(id)
 			want.Version = got.Version
@@ -183,4 +184,21 @@ func TestDamagedTextFailsAnExportButNotChangesOrTimeline(t *testing.T) {
 		errs = append(errs, err)
 	}
 	r.equal([]any{errs[0], errors.Is(errs[len(errs)-1], ErrCorrupt)}, []any{nil, true})
+}
+
+func TestAnOriginPinsItsRecordWithoutTheModelAndRefusesAnothersVectors(t *testing.T) {
+	_, options := newLinePlugins()
+	from, bare := newRig(t, tempStore(t), options), newRig(t, tempStore(t), Options{})
+	from.put(Upsert{Source: "text", Text: new("one"), Embedder: "length"})
+	u := from.export()["text"]
+	u.Origin.Language = "german"
+	bare.put(u)
+	bare.equal(bare.export()["text"], u)
+
+	u.Origin.Record.Probes[1] ^= 0x40
+	_, err := from.Upsert(from.ctx, u)
+	from.refused(err, ErrSpaceChanged)
+	u.Origin.Record.Probes = nil
+	_, err = from.Upsert(from.ctx, u)
+	from.refused(err, ErrInvalid)
 }

@@ -24,7 +24,7 @@ type Origin struct {
 }
 
 func (snap *snapshot) origin() *Origin {
-	pins := snap.held.Main().Pins
+	pins := snap.held.Ref().Pins
 	return &Origin{Language: pins.Language, Record: recordOf(pins), Sources: int(snap.held.Live().Sources)}
 }
 

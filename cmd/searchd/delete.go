@@ -11,9 +11,10 @@ import (
 )
 
 type deleteCommand struct {
-	Sources []string    `arg:"" optional:"" help:"The ids of the sources to delete."`
-	Filters filterFlags `embed:""`
-	JSON    bool        `help:"Print the HTTP API's answer to the batch."`
+	Sources    []string    `arg:"" optional:"" help:"The ids of the sources to delete."`
+	Filters    filterFlags `embed:""`
+	Everywhere bool        `help:"Delete from every branch and tag, each source in a commit of its own."`
+	JSON       bool        `help:"Print the HTTP API's answer to the batch."`
 }
 
 func (c *deleteCommand) Run(s *session) error {
@@ -26,14 +27,14 @@ func (c *deleteCommand) Run(s *session) error {
 	}
 	var batch core.Batch
 	if filter != nil {
-		batch.Ops = []core.Op{{Delete: &core.Delete{Filter: filter}}}
+		batch.Ops = []core.Op{{Delete: &core.Delete{Filter: filter, Everywhere: c.Everywhere}}}
 	}
 	for _, source := range c.Sources {
-		batch.Ops = append(batch.Ops, core.Op{Delete: &core.Delete{Source: source}})
+		batch.Ops = append(batch.Ops, core.Op{Delete: &core.Delete{Source: source, Everywhere: c.Everywhere}})
 	}
 	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
 		defer s.erase(b)
-		result, err := b.Batch(s.ctx, s.scope(), batch)
+		result, err := c.send(s, b, batch)
 		if e, ok := errors.AsType[*core.Error](err); ok {
 			e.Message = strings.TrimPrefix(e.Message, "ops[0].delete.")
 		}
@@ -59,7 +60,33 @@ func (c *deleteCommand) Run(s *session) error {
 				s.noteMissingScope()
 			}
 		}
-		_, err = fmt.Printf("Deleted %s from scope %q.\n", terminal.Count(deleted, "source"), s.scope())
+		where := ""
+		if c.Everywhere {
+			where = "every ref of "
+		} else if s.Ref != "" {
+			where = fmt.Sprintf("ref %q of ", s.Ref)
+		}
+		_, err = fmt.Printf("Deleted %s from %sscope %q.\n", terminal.Count(deleted, "source"), where, s.scope())
 		return err
 	})
+}
+
+// send answers as a batch does, though a delete from every ref cannot be in one.
+func (c *deleteCommand) send(s *session, b *backend.Backend, batch core.Batch) (core.BatchResult, error) {
+	if !c.Everywhere {
+		return b.Batch(s.ctx, s.scope(), batch)
+	}
+	result := core.BatchResult{Outcome: core.NoChange}
+	for _, op := range batch.Ops {
+		one, err := b.Delete(s.ctx, s.scope(), *op.Delete)
+		if err != nil {
+			return result, err
+		}
+		if result.Results = append(result.Results, core.OpResult{Delete: &one}); one.Deleted {
+			result.Outcome = core.Committed
+		}
+	}
+	status, err := b.Status(s.ctx, s.scope())
+	result.Version = status.Version
+	return result, err
 }

@@ -14,9 +14,10 @@ import (
 )
 
 type evalCommand struct {
-	Dir  string    `arg:"" help:"A folder with corpus.jsonl, queries.jsonl and qrels.tsv or qrels/test.tsv, plain or gzipped."`
+	Dir  string    `arg:"" optional:"" help:"A folder with corpus.jsonl, queries.jsonl and qrels.tsv or qrels/test.tsv, plain or gzipped. With --ref or --against it needs no corpus, and defaults to this folder."`
 	Mode core.Mode `enum:",hybrid,lexical,semantic" default:"" placeholder:"MODE" help:"Measure only hybrid, lexical or semantic (default: all that the scope allows)."`
 	pluginFlags
+	Against string `placeholder:"REF" help:"Index nothing, and compare --ref with this ref of the scope."`
 	RunFile string `name:"run" placeholder:"FILE" help:"Write the rankings of the last mode as a TREC run."`
 	JSON    bool   `help:"Print the figures as JSON."`
 }
@@ -33,6 +34,12 @@ func (c *evalCommand) Validate() error {
 }
 
 func (c *evalCommand) Run(s *session) error {
+	if s.Ref != "" || c.Against != "" {
+		return c.runOnRefs(s)
+	}
+	if c.Dir == "" {
+		return usageError{errors.New("eval needs a folder in BEIR layout, or --against to compare two refs")}
+	}
 	if s.URL != "" && s.Scope == "" {
 		return usageError{errors.New("eval leaves the collection on the server, so --url needs a --scope for it")}
 	}
@@ -53,22 +60,30 @@ func (c *evalCommand) Run(s *session) error {
 			return err
 		}
 		s.console.Note(terminal.Summary(s.scope(), summary))
-		report, err := collection.Measure(s.ctx, opts, c.Mode)
+		report, err := collection.Measure(s.ctx, b, s.scope(), c.Mode)
 		if err != nil {
 			return err
 		}
-		if c.JSON {
-			err = printJSON(report)
-		} else {
-			err = terminal.Report(os.Stdout, report)
-		}
-		if err != nil || c.RunFile == "" {
-			return err
-		}
-		var run bytes.Buffer
-		if err := report.Results[len(report.Results)-1].WriteRun(&run); err != nil {
-			return err
-		}
-		return os.WriteFile(c.RunFile, run.Bytes(), 0o666)
+		return c.print(report)
 	})
+}
+
+func (c *evalCommand) print(report eval.Report) (err error) {
+	if c.JSON {
+		err = printJSON(report)
+	} else {
+		err = terminal.Report(os.Stdout, report)
+	}
+	return errors.Join(err, c.writeRun(report))
+}
+
+func (c *evalCommand) writeRun(report eval.Report) error {
+	if c.RunFile == "" {
+		return nil
+	}
+	var run bytes.Buffer
+	if err := report.Results[len(report.Results)-1].WriteRun(&run); err != nil {
+		return err
+	}
+	return os.WriteFile(c.RunFile, run.Bytes(), 0o666)
 }

@@ -49,7 +49,7 @@ func (c *importCommand) Run(s *session) error {
 	if _, err := in.Seek(start, io.SeekStart); err != nil {
 		return err
 	}
-	return s.with(backend.Open, func(b *backend.Backend) error {
+	return s.with(s.toWrite(), func(b *backend.Backend) error {
 		defer s.erase(b)
 		if b.Holds() {
 			if _, err := b.Listen("127.0.0.1:0"); err != nil {

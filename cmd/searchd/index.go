@@ -45,7 +45,7 @@ func (c *indexCommand) Run(s *session) error {
 	if err != nil {
 		return usageError{err}
 	}
-	return s.with(backend.Open, func(b *backend.Backend) error {
+	return s.with(s.toWrite(), func(b *backend.Backend) error {
 		defer s.erase(b)
 		// Indexing can hold the storage for hours, so it lets other commands in.
 		if b.Holds() {

@@ -6,6 +6,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,6 +36,7 @@ type commandLine struct {
 	Delete  deleteCommand  `cmd:"" help:"Delete sources by id, or all that pass a filter."`
 	Status  statusCommand  `cmd:"" help:"Show what a scope holds."`
 	Scopes  scopesCommand  `cmd:"" help:"List the scopes."`
+	Refs    refCommand     `cmd:"" name:"ref" help:"List, make, delete and promote branches and tags."`
 	Export  exportCommand  `cmd:"" help:"Print every source of a scope as JSON Lines, in the form that upsert takes."`
 	Import  importCommand  `cmd:"" help:"Write the sources of an export into a scope, with their vectors and revisions."`
 	Check   checkCommand   `cmd:"" help:"Verify a scope's files, list orphans, and look for a word in them."`
@@ -78,7 +80,7 @@ func run(ctx context.Context, console *terminal.Console, args []string) error {
 	if err != nil {
 		return usageError{fmt.Errorf("%w\nsee searchd --help", err)}
 	}
-	if err := simd.Err(); err != nil {
+	if err := cmp.Or(checkRefFlags(command), simd.Err()); err != nil {
 		return usageError{err}
 	}
 	pdf.CacheIn(backend.CodeCache())

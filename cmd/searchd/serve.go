@@ -12,6 +12,7 @@ import (
 	"searchd/cmd/searchd/internal/ingest"
 	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/terminal"
+	"searchd/core"
 	"searchd/simd"
 )
 
@@ -28,6 +29,9 @@ func (c *serveCommand) Run(s *session) error {
 	if len(c.Paths) == 0 && !reflect.ValueOf(c.folderFlags).IsZero() {
 		return usageError{errors.New("flags of indexing, such as --embedder, --chunker and --label, apply to the paths given to serve; give a path, or set [defaults] in searchd.toml")}
 	}
+	if len(c.Paths) == 0 && s.Ref != "" {
+		return usageError{errors.New("--ref says where the paths given to serve are indexed; a request names its own ref, with ?ref=")}
+	}
 	folders, err := ingest.Folders(c.Paths, c.Label)
 	if err != nil {
 		return usageError{err}
@@ -43,6 +47,11 @@ func (c *serveCommand) Run(s *session) error {
 	hangups := catchHangups()
 	return s.with(backend.Hold, func(b *backend.Backend) error {
 		if len(folders) > 0 {
+			if s.Ref != "" { // A watch would try a missing ref for ever.
+				if _, err := b.Status(s.ctx, s.scope()); errors.Is(err, core.ErrNotFound) {
+					return err
+				}
+			}
 			// Whoever waits for indexing to end must not find it not yet begun.
 			b.SetIndexing(s.scope(), &service.Progress{})
 		}

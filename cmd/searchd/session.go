@@ -25,6 +25,7 @@ type globals struct {
 	Config  string `placeholder:"FILE" help:"Configuration file (default: ./searchd.toml, if present)."`
 	Storage string `placeholder:"DIR|URL" help:"Where the scopes are kept: a directory, s3://bucket/prefix or plugin://name/prefix (default: ./data)."`
 	Scope   string `placeholder:"NAME" help:"The scope to work on (default: default)."`
+	Ref     string `placeholder:"NAME" help:"The branch or tag to read or write (default: main)."`
 	URL     string `placeholder:"URL" help:"Go through the server at this address, with the token in SEARCH_TOKEN."`
 }
 
@@ -62,7 +63,16 @@ func (s *session) configure(listen string) (err error) {
 // An opener is one of backend's ways to reach the storage.
 type opener func(context.Context, backend.Options) (*backend.Backend, error)
 
-// with runs work on a backend, and closes it.
+// toWrite creates the storage only for a write to main, since no other ref can be
+// in new storage.
+func (s *session) toWrite() opener {
+	if s.Ref != "" && s.Ref != core.MainRef {
+		return backend.OpenToRead
+	}
+	return backend.Open
+}
+
+// with runs work on a backend at the session's ref, and closes it.
 func (s *session) with(open opener, work func(*backend.Backend) error) error {
 	if s.config == nil {
 		if err := s.configure(""); err != nil {
@@ -72,6 +82,9 @@ func (s *session) with(open opener, work func(*backend.Backend) error) error {
 	b, err := open(s.ctx, backend.Options{Config: s.config, Reread: s.reread, URL: s.URL, Logger: s.log, Download: s.console.Download})
 	if err != nil {
 		return err
+	}
+	if s.Ref != "" {
+		b.Service = b.At(s.Ref)
 	}
 	err = work(b)
 	return errors.Join(err, b.Close())
@@ -102,7 +115,7 @@ func (s *session) erase(b *backend.Backend) {
 
 // flags repeats the flags that another command needs to reach the same scope.
 func (s *session) flags() (flags string) {
-	for _, flag := range [][2]string{{"config", s.Config}, {"storage", s.Storage}, {"url", s.URL}, {"scope", s.Scope}} {
+	for _, flag := range [][2]string{{"config", s.Config}, {"storage", s.Storage}, {"url", s.URL}, {"scope", s.Scope}, {"ref", s.Ref}} {
 		if flag[1] != "" {
 			flags += fmt.Sprintf(" --%s %s", flag[0], terminal.Quote(flag[1]))
 		}

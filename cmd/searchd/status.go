@@ -23,6 +23,6 @@ func (c *statusCommand) Run(s *session) error {
 			s.noteMissingScope()
 			return nil
 		}
-		return terminal.Status(os.Stdout, s.scope(), status)
+		return terminal.Status(os.Stdout, s.scope(), s.Ref, status)
 	})
 }

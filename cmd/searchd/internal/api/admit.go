@@ -22,21 +22,25 @@ type target struct {
 	route *route
 	// scope is set only if it is a valid name, so it may be logged.
 	scope string
+	// name is the decoded {name}, which is the user's text.
+	name  string
 	query string
 }
 
 // admit makes the checks that need no body, in their order.
 func (s *Server) admit(h *fasthttp.RequestHeader) (t target, err error) {
 	path, query := splitURI(string(h.RequestURI()))
-	var scope string
+	var scope, name string
+	var methods []string
 	var onPath *route
 	for i := range routes {
-		if name, ok := match(routes[i].pattern, path); ok {
-			onPath, scope = &routes[i], name
+		if inScope, named, ok := match(routes[i].pattern, path); ok {
+			onPath, scope, name = &routes[i], inScope, named
 			if onPath.method == string(h.Method()) {
 				t.route, t.query = onPath, query
 				break
 			}
+			methods = append(methods, onPath.method)
 		}
 	}
 
@@ -46,7 +50,7 @@ func (s *Server) admit(h *fasthttp.RequestHeader) (t target, err error) {
 	case onPath == nil:
 		return t, wire.Errorf(core.ErrNotFound, "no route has the path %s; routes look like /v1/{scope}/search", wire.Quote(path))
 	case t.route == nil:
-		return t, wire.Errorf(core.ErrNotFound, "%s does not take %s; use %s", onPath.pattern, wire.Quote(string(h.Method())), onPath.method)
+		return t, wire.Errorf(core.ErrNotFound, "%s does not take %s; use %s", onPath.pattern, wire.Quote(string(h.Method())), strings.Join(methods, " or "))
 	}
 	if scope != "" {
 		if decoded, err := url.PathUnescape(scope); err == nil {
@@ -56,6 +60,9 @@ func (s *Server) admit(h *fasthttp.RequestHeader) (t target, err error) {
 			return t, err
 		}
 		t.scope = scope
+	}
+	if t.name, err = url.PathUnescape(name); err != nil {
+		return t, wire.Errorf(core.ErrInvalid, "ref: the name in the path is malformed; percent-encode it")
 	}
 	if t.route.body {
 		return t, s.checkSize(h.ContentLength())
@@ -85,16 +92,18 @@ func splitURI(uri string) (path, query string) {
 	return path, query
 }
 
-// match reports whether path fits pattern, and gives its {scope}, which is
-// never empty.
-func match(pattern, path string) (scope string, ok bool) {
+// match reports whether path fits pattern, and gives its {scope} and {name},
+// which are never empty.
+func match(pattern, path string) (scope, name string, ok bool) {
 	before, after, scoped := strings.Cut(pattern, "{scope}")
 	if !scoped {
-		return "", path == pattern
+		return "", "", path == pattern
 	}
-	scope, hasBefore := strings.CutPrefix(path, before)
-	scope, hasAfter := strings.CutSuffix(scope, after)
-	return scope, hasBefore && hasAfter && scope != "" && !strings.Contains(scope, "/")
+	rest, hasBefore := strings.CutPrefix(path, before)
+	scope, _, _ = strings.Cut(rest, "/")
+	after, named := strings.CutSuffix(after, "{name}")
+	name, hasAfter := strings.CutPrefix(rest[len(scope):], after)
+	return scope, name, hasBefore && hasAfter && scope != "" && named == (name != "")
 }
 
 // headerReceived sends a large request that will be refused the way of

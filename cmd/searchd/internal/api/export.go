@@ -14,7 +14,7 @@ import (
 // export reads the first source before it answers, so that a scope that cannot
 // be opened gets its proper status.
 func (s *Server) export(r *request) error {
-	next, stop := iter.Pull2(s.opts.Service.Export(s.work, r.scope))
+	next, stop := iter.Pull2(r.service.Export(s.work, r.scope))
 	first, err, more := next()
 	if err != nil {
 		stop()

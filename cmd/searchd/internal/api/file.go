@@ -3,7 +3,7 @@ package api
 import "searchd/cmd/searchd/internal/wire"
 
 func (s *Server) putFile(r *request) error {
-	return r.answer(s.opts.Service.PutFile(s.work, r.scope, wire.File{
+	return r.answer(r.service.PutFile(s.work, r.scope, wire.File{
 		Source: r.params.Get("source"), Body: r.body,
 		IDColumn: r.params.Get("id_column"), TitleColumn: r.params.Get("title_column"), TextColumn: r.params.Get("text_column"),
 	}))

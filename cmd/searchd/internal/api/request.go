@@ -16,6 +16,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 	"searchd/internal/budget"
@@ -27,7 +28,9 @@ type request struct {
 	target
 	http   *fasthttp.RequestCtx
 	params url.Values
-	body   []byte
+	// service works at the ref that the request names.
+	service service.Service
+	body    []byte
 	// lease is the memory for the body and what is decoded from it.
 	lease budget.Lease
 	// drained says that the body was read to its end.
@@ -42,7 +45,7 @@ const maxPooledBody = 1 << 20
 func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	start := time.Now()
 	r := requests.Get().(*request)
-	*r = request{http: ctx, body: r.body[:0]}
+	*r = request{http: ctx, service: s.opts.Service, body: r.body[:0]}
 
 	ctx.SetContentType(contentType)
 	if err := s.serve(r); err != nil {
@@ -139,19 +142,28 @@ func (r *request) readParams() (err error) {
 	if r.params, err = url.ParseQuery(r.query); err != nil {
 		return wire.Errorf(core.ErrInvalid, "the query string is malformed; percent-encode each value")
 	}
+	known := r.route.params
+	if r.scope != "" {
+		known = append(slices.Clip(known), "ref")
+	}
 	for _, key := range slices.Sorted(maps.Keys(r.params)) {
 		switch values := r.params[key]; {
-		case len(r.route.params) == 0:
+		case len(known) == 0:
 			return wire.Errorf(core.ErrInvalid, "unknown query parameter %s; this route takes none", wire.Quote(key))
-		case !slices.Contains(r.route.params, key):
-			return wire.Errorf(core.ErrInvalid, "unknown query parameter %s; this route takes %s", wire.Quote(key), strings.Join(r.route.params, " and "))
+		case !slices.Contains(known, key):
+			return wire.Errorf(core.ErrInvalid, "unknown query parameter %s; this route takes %s", wire.Quote(key), strings.Join(known, " and "))
 		case len(values) > 1:
 			return wire.Errorf(core.ErrInvalid, "%s: appears twice in the query string; send it once", key)
 		case !utf8.ValidString(values[0]):
 			return wire.Errorf(core.ErrInvalid, "%s: is not valid UTF-8; percent-encode the UTF-8 bytes", key)
 		}
 	}
-	return nil
+	if !r.params.Has("ref") {
+		return nil
+	}
+	// An empty name is refused, or a client's unset variable would write to main.
+	r.service = r.service.At(r.params.Get("ref"))
+	return core.CheckRefName(r.params.Get("ref"))
 }
 
 // answer takes a call's results, and makes them the response or the error.

@@ -13,7 +13,8 @@ import (
 // A route is one method on one path.
 type route struct {
 	method string
-	// pattern is matched segment by segment; {scope} takes a scope's name.
+	// pattern is matched segment by segment; {scope} takes a scope's name, and a
+	// last {name} the rest of the path, as a ref's.
 	pattern string
 	// public routes need no token and ignore the query string.
 	public bool
@@ -21,7 +22,8 @@ type route struct {
 	body bool
 	// writes routes wait for memory before they read even a small body.
 	writes bool
-	// params are the keys that the query string may have.
+	// params are the keys that the query string may have, besides the "ref" of
+	// every route to a scope.
 	params []string
 	serve  func(*Server, *request) error
 }
@@ -41,6 +43,11 @@ var routes = []route{
 	{method: "POST", pattern: "/v1/{scope}/compact", serve: (*Server).compact},
 	{method: "GET", pattern: "/v1/{scope}/status", serve: (*Server).status},
 	{method: "POST", pattern: "/v1/{scope}/check", body: true, serve: relay(wire.DecodeCheck, service.Service.Check)},
+	{method: "GET", pattern: "/v1/{scope}/refs", serve: (*Server).refs},
+	{method: "GET", pattern: "/v1/{scope}/refs/{name}", serve: (*Server).ref},
+	{method: "PUT", pattern: "/v1/{scope}/refs/{name}", body: true, serve: (*Server).createRef},
+	{method: "DELETE", pattern: "/v1/{scope}/refs/{name}", serve: (*Server).deleteRef},
+	{method: "POST", pattern: "/v1/{scope}/promote", body: true, serve: relay(wire.DecodePromote, service.Service.Promote)},
 	{method: "POST", pattern: "/v1/{scope}/end", serve: (*Server).end},
 	{method: "GET", pattern: "/v1/_plugins", serve: (*Server).plugins},
 	{method: "POST", pattern: "/v1/_plugins/reload", serve: (*Server).reload},
@@ -56,7 +63,7 @@ func relay[In, Out any](decode func([]byte) (In, error), call func(service.Servi
 		if err != nil {
 			return err
 		}
-		return r.answer(call(s.opts.Service, s.work, r.scope, in))
+		return r.answer(call(r.service, s.work, r.scope, in))
 	}
 }
 
@@ -72,7 +79,7 @@ func (s *Server) search(r *request) error {
 	}
 	ctx, cancel := context.WithTimeout(s.work, s.opts.SearchTimeout)
 	defer cancel()
-	answer, err := s.opts.Service.Search(ctx, r.scope, q)
+	answer, err := r.service.Search(ctx, r.scope, q)
 	if err != nil {
 		if errors.Is(ctx.Err(), context.DeadlineExceeded) && errors.Is(err, context.DeadlineExceeded) {
 			e := wire.Errorf(core.ErrUnavailable, "the search took longer than server.search_timeout, %v; narrow it, try again, or raise the setting", s.opts.SearchTimeout)
@@ -104,7 +111,7 @@ func (s *Server) scopes(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.answer(s.opts.Service.Scopes(s.work, r.params.Get("after"), limit))
+	return r.answer(r.service.Scopes(s.work, r.params.Get("after"), limit))
 }
 
 func (s *Server) sources(r *request) (err error) {
@@ -116,11 +123,11 @@ func (s *Server) sources(r *request) (err error) {
 	if q.Stale = stale == "true"; r.params.Has("stale") && !q.Stale && stale != "false" {
 		return wire.Errorf(core.ErrInvalid, "stale: must be true or false")
 	}
-	return r.answer(s.opts.Service.Sources(s.work, r.scope, q))
+	return r.answer(r.service.Sources(s.work, r.scope, q))
 }
 
 func (s *Server) source(r *request) error {
-	return r.answer(s.opts.Service.Source(s.work, r.scope, r.params.Get("id")))
+	return r.answer(r.service.Source(s.work, r.scope, r.params.Get("id")))
 }
 
 func (s *Server) changes(r *request) (err error) {
@@ -133,20 +140,20 @@ func (s *Server) changes(r *request) (err error) {
 			return wire.Errorf(core.ErrInvalid, "after: must be a version, which is a whole number from 0")
 		}
 	}
-	return r.answer(s.opts.Service.Changes(s.work, r.scope, q))
+	return r.answer(r.service.Changes(s.work, r.scope, q))
 }
 
 func (s *Server) timeline(r *request) error {
-	commits, err := s.opts.Service.Timeline(s.work, r.scope)
+	commits, err := r.service.Timeline(s.work, r.scope)
 	return r.answer(wire.Timeline{Commits: commits}, err)
 }
 
 func (s *Server) compact(r *request) error {
-	return r.answer(s.opts.Service.Compact(s.work, r.scope))
+	return r.answer(r.service.Compact(s.work, r.scope))
 }
 
 func (s *Server) status(r *request) error {
-	status, err := s.opts.Service.Status(s.work, r.scope)
+	status, err := r.service.Status(s.work, r.scope)
 	if s.opts.Indexing != nil {
 		status.Indexing = s.opts.Indexing(r.scope)
 	}
@@ -154,18 +161,18 @@ func (s *Server) status(r *request) error {
 }
 
 func (s *Server) drop(r *request) error {
-	dropped, err := s.opts.Service.Drop(s.work, r.scope)
+	dropped, err := r.service.Drop(s.work, r.scope)
 	return r.answer(wire.Dropped{Dropped: dropped}, err)
 }
 
 func (s *Server) end(r *request) error {
-	dropped, err := s.opts.Service.End(s.work, r.scope)
+	dropped, err := r.service.End(s.work, r.scope)
 	return r.answer(wire.Dropped{Ended: true, Dropped: dropped}, err)
 }
 
-func (s *Server) plugins(r *request) error { return r.answer(s.opts.Service.Plugins(s.work)) }
+func (s *Server) plugins(r *request) error { return r.answer(r.service.Plugins(s.work)) }
 
-func (s *Server) reload(r *request) error { return r.answer(s.opts.Service.Reload(s.work)) }
+func (s *Server) reload(r *request) error { return r.answer(r.service.Reload(s.work)) }
 
 func (s *Server) health(r *request) error {
 	return r.answer(wire.Health{OK: true, Busy: s.opts.Busy != nil && s.opts.Busy()}, nil)

@@ -111,7 +111,7 @@ func TestQueryStringIsStrict(t *testing.T) {
 	} {
 		c.get("sources?" + query).invalid(why)
 	}
-	c.do("DELETE", "/v1/s?source=a", nil).invalid("takes none")
+	c.do("DELETE", "/v1/s?source=a", nil).invalid("takes ref")
 	c.do("GET", "/healthz?probe=1", nil).ok()
 }
 

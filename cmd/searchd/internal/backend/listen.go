@@ -83,7 +83,7 @@ func (b *Backend) Listen(address string) (_ *Server, err error) {
 	}
 	s.URL = localURL(listener.Addr().(*net.TCPAddr))
 	server := api.New(api.Options{
-		Service: b.Service, Token: token, Busy: b.engine.Busy, Indexing: b.indexingOf, Logger: b.opts.Logger,
+		Service: b.At(""), Token: token, Busy: b.engine.Busy, Indexing: b.indexingOf, Logger: b.opts.Logger,
 		ReadTimeout: cfg.Server.ReadTimeout, WriteTimeout: cfg.Server.WriteTimeout,
 		IdleTimeout: cfg.Server.IdleTimeout, SearchTimeout: cfg.Server.SearchTimeout, BodyMemory: cfg.Limits.Bodies(),
 	})

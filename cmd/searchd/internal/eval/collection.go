@@ -13,8 +13,9 @@ import (
 
 // A Collection is a corpus with queries and their judgements.
 type Collection struct {
-	name   string
-	corpus string
+	name string
+	// corpus and qrels are paths.
+	corpus, qrels string
 	// documents holds the ids of the corpus.
 	documents map[string]bool
 	// queries holds the judged ones, in the order of their file.
@@ -33,10 +34,29 @@ type grades map[string]int
 // shows before the indexing starts.
 func Open(dir string) (*Collection, error) {
 	corpus, corpusErr := find(dir, "corpus.jsonl")
+	c, err := OpenQueries(dir)
+	if err := errors.Join(corpusErr, err); err != nil {
+		return nil, err
+	}
+	c.corpus = corpus
+	if c.documents, err = readRecords(corpus, func(format.Document) {}); err != nil {
+		return nil, fmt.Errorf("%s: %w", corpus, err)
+	}
+	for id := range c.judged() {
+		if c.documents[id] {
+			return c, nil
+		}
+	}
+	return nil, fmt.Errorf("%s judges no document that %s has; its columns must be query-id, corpus-id and score", c.qrels, corpus)
+}
+
+// OpenQueries is Open for judgements of a scope's own sources. It reads no corpus,
+// so the Collection cannot be indexed.
+func OpenQueries(dir string) (*Collection, error) {
 	queries, queriesErr := find(dir, "queries.jsonl")
 	qrels, qrelsErr := find(dir, "qrels.tsv", "qrels/test.tsv")
-	if corpusErr != nil || queriesErr != nil || qrelsErr != nil {
-		return nil, errors.Join(corpusErr, queriesErr, qrelsErr)
+	if queriesErr != nil || qrelsErr != nil {
+		return nil, errors.Join(queriesErr, qrelsErr)
 	}
 	judged, err := readJudgements(qrels)
 	if err != nil {
@@ -46,7 +66,7 @@ func Open(dir string) (*Collection, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Collection{name: filepath.Base(absolute), corpus: corpus}
+	c := &Collection{name: filepath.Base(absolute), qrels: qrels}
 	asked, err := readRecords(queries, func(doc format.Document) {
 		if g, ok := judged[doc.ID]; ok {
 			c.queries = append(c.queries, query{doc.ID, doc.Text, g})
@@ -60,17 +80,18 @@ func Open(dir string) (*Collection, error) {
 			return nil, fmt.Errorf("%s judges the query %q, which %s does not have", qrels, id, queries)
 		}
 	}
-	if c.documents, err = readRecords(corpus, func(format.Document) {}); err != nil {
-		return nil, fmt.Errorf("%s: %w", corpus, err)
-	}
-	for _, g := range judged {
-		for id := range g {
-			if c.documents[id] {
-				return c, nil
-			}
+	return c, nil
+}
+
+// judged returns the ids of the documents that have a grade for some query.
+func (c *Collection) judged() map[string]bool {
+	ids := map[string]bool{}
+	for _, q := range c.queries {
+		for id := range q.grades {
+			ids[id] = true
 		}
 	}
-	return nil, fmt.Errorf("%s judges no document that %s has; its columns must be query-id, corpus-id and score", qrels, corpus)
+	return ids
 }
 
 func find(dir string, names ...string) (string, error) {

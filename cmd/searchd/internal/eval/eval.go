@@ -29,6 +29,7 @@ const (
 // A Report is the outcome of one evaluation.
 type Report struct {
 	Collection string `json:"collection"`
+	Ref        string `json:"ref,omitzero"`
 	Documents  int    `json:"documents"`
 	Chunks     int    `json:"chunks"`
 	Queries    int    `json:"queries"`
@@ -51,7 +52,7 @@ type Result struct {
 }
 
 type ranking struct {
-	query     string
+	query     query
 	documents []string
 }
 
@@ -75,15 +76,14 @@ func (c *Collection) Index(ctx context.Context, opts ingest.Options) (ingest.Sum
 
 // Measure runs the queries on the indexed scope in one mode or, if that is
 // empty, in each that the scope allows, ending with the default one.
-func (c *Collection) Measure(ctx context.Context, opts ingest.Options, mode core.Mode) (Report, error) {
-	status, err := opts.Service.Status(ctx, opts.Scope)
+func (c *Collection) Measure(ctx context.Context, svc service.Service, scope string, mode core.Mode) (Report, error) {
+	status, err := svc.Status(ctx, scope)
 	if err != nil {
 		return Report{}, err
 	}
-	report := Report{Collection: c.name, Documents: status.Sources, Chunks: status.Chunks, Queries: len(c.queries), Embedder: core.NoEmbedder}
+	report := c.report(status)
 	modes := []core.Mode{core.Lexical}
 	if status.Embedder != nil {
-		report.Embedder = status.Embedder.Name
 		modes = append(modes, core.Semantic, core.Hybrid)
 	}
 	if mode != "" {
@@ -92,19 +92,34 @@ func (c *Collection) Measure(ctx context.Context, opts ingest.Options, mode core
 		}
 		modes = []core.Mode{mode}
 	}
+	err = c.run(ctx, svc, scope, modes, &report)
+	return report, err
+}
+
+// report returns a Report with no Results yet.
+func (c *Collection) report(status service.Status) Report {
+	report := Report{Collection: c.name, Documents: status.Sources, Chunks: status.Chunks, Queries: len(c.queries), Embedder: core.NoEmbedder}
+	if status.Embedder != nil {
+		report.Embedder = status.Embedder.Name
+	}
+	return report
+}
+
+// run adds a Result for each mode to the report.
+func (c *Collection) run(ctx context.Context, svc service.Service, scope string, modes []core.Mode, report *Report) error {
 	for _, mode := range modes {
 		result, err := c.measure(mode, func(q string, limit int) (core.Answer, error) {
 			if err := context.Cause(ctx); err != nil {
 				return core.Answer{}, err
 			}
-			return opts.Service.Search(ctx, opts.Scope, core.Query{Q: q, Mode: mode, Limit: limit})
+			return svc.Search(ctx, scope, core.Query{Q: q, Mode: mode, Limit: limit})
 		})
 		if err != nil {
-			return Report{}, err
+			return err
 		}
 		report.Results = append(report.Results, result)
 	}
-	return report, nil
+	return nil
 }
 
 type searchFunc func(q string, limit int) (core.Answer, error)
@@ -121,7 +136,7 @@ func (c *Collection) measure(mode core.Mode, search searchFunc) (Result, error) 
 			return Result{}, fmt.Errorf("query %q: %w", q.id, err)
 		}
 		times = append(times, took)
-		result.run = append(result.run, ranking{q.id, documents})
+		result.run = append(result.run, ranking{q, documents})
 		result.NDCG += q.grades.ndcg(documents, 10)
 		result.Recall += q.grades.recall(documents)
 		result.MRR += q.grades.reciprocalRank(documents)
@@ -161,10 +176,10 @@ func (r Result) WriteRun(w io.Writer) error {
 	out := bufio.NewWriter(w)
 	for _, ranked := range r.run {
 		for i, id := range ranked.documents {
-			if strings.ContainsFunc(ranked.query+id, unicode.IsSpace) {
-				return fmt.Errorf("a TREC run cannot hold an id with a space, as in query %q, document %q", ranked.query, id)
+			if strings.ContainsFunc(ranked.query.id+id, unicode.IsSpace) {
+				return fmt.Errorf("a TREC run cannot hold an id with a space, as in query %q, document %q", ranked.query.id, id)
 			}
-			fmt.Fprintf(out, "%s Q0 %s %d %d searchd-%s\n", ranked.query, id, i+1, depth-i, r.Mode)
+			fmt.Fprintf(out, "%s Q0 %s %d %d searchd-%s\n", ranked.query.id, id, i+1, depth-i, r.Mode)
 		}
 	}
 	return out.Flush()

@@ -49,7 +49,7 @@ func TestADocumentRanksOnceByItsBestSection(t *testing.T) {
 }
 
 func TestARunRefusesAnIDThatWouldShiftItsColumns(t *testing.T) {
-	if err := (Result{run: []ranking{{"q", []string{"a b"}}}}).WriteRun(new(strings.Builder)); err == nil {
+	if err := (Result{run: []ranking{{query{id: "q"}, []string{"a b"}}}}).WriteRun(new(strings.Builder)); err == nil {
 		t.Error("no error")
 	}
 }

@@ -12,11 +12,15 @@ import (
 func Local(engine *core.Engine) Service { return Configured(engine, noLoader{}) }
 
 // Configured is Local for an engine whose plugins and settings come from loader.
-func Configured(engine *core.Engine, loader Loader) Service { return local{loader, engine} }
+func Configured(engine *core.Engine, loader Loader) Service {
+	return local{Loader: loader, engine: engine}
+}
 
 type local struct {
 	Loader
 	engine *core.Engine
+	// ref is "" for main.
+	ref string
 }
 
 func (l local) Scopes(ctx context.Context, after string, limit int) (core.ScopesPage, error) {
@@ -48,7 +52,7 @@ func (l local) Source(ctx context.Context, scope, id string) (core.Upsert, error
 }
 
 func (l local) Export(ctx context.Context, name string) iter.Seq2[core.Upsert, error] {
-	scope, err := l.engine.Scope(name)
+	scope, err := l.scope(name)
 	if err != nil {
 		return func(yield func(core.Upsert, error) bool) { yield(core.Upsert{}, err) }
 	}
@@ -64,7 +68,7 @@ func (l local) Timeline(ctx context.Context, scope string) ([]core.Commit, error
 }
 
 func (l local) Compact(ctx context.Context, name string) (Status, error) {
-	scope, err := l.engine.Scope(name)
+	scope, err := l.scope(name)
 	if err == nil {
 		err = scope.Compact(ctx)
 	}
@@ -88,16 +92,22 @@ func (l local) Status(ctx context.Context, scope string) (Status, error) {
 }
 
 func (l local) Drop(ctx context.Context, scope string) (bool, error) {
+	if err := l.onlyAtMain("a drop takes every ref of the scope, and one ref is deleted at refs/{name}"); err != nil {
+		return false, err
+	}
 	return on(ctx, l, scope, (*core.Scope).Drop)
 }
 
 func (l local) End(ctx context.Context, scope string) (bool, error) {
+	if err := l.onlyAtMain("an end takes every ref of the scope, and one ref is deleted at refs/{name}"); err != nil {
+		return false, err
+	}
 	return on(ctx, l, scope, (*core.Scope).End)
 }
 
 // on calls a method of the named scope.
 func on[Out any](ctx context.Context, l local, name string, method func(*core.Scope, context.Context) (Out, error)) (out Out, err error) {
-	scope, err := l.engine.Scope(name)
+	scope, err := l.scope(name)
 	if err != nil {
 		return out, err
 	}

@@ -47,6 +47,8 @@ func Remote(address, token string) (Service, error) {
 type remote struct {
 	base, token string
 	client      *http.Client
+	// ref is "" for main.
+	ref string
 }
 
 // A call is one request to a scope, or to /v1 itself if its path is only a query or
@@ -184,7 +186,7 @@ func (r *remote) request(ctx context.Context, c call) (*http.Request, error) {
 		if err := core.CheckScopeName(c.scope); err != nil {
 			return nil, err
 		}
-		target += "/" + c.scope
+		target, c.path = target+"/"+c.scope, r.withRef(c.path)
 	}
 	body, raw := c.body.([]byte)
 	if c.body != nil && !raw {

@@ -20,6 +20,7 @@ type Progress = wire.Progress
 // Service is implemented over an engine and over HTTP.
 type Service interface {
 	Loader
+	Referrer
 	// Scopes takes 0 for the default limit.
 	Scopes(ctx context.Context, after string, limit int) (core.ScopesPage, error)
 	Upsert(ctx context.Context, scope string, u core.Upsert) (core.UpsertResult, error)

@@ -87,12 +87,15 @@ func (s Style) snippet(hit core.Hit, indent int) (lines []string) {
 }
 
 // Status writes a scope's status as a table.
-func Status(w io.Writer, scope string, status service.Status) error {
+func Status(w io.Writer, scope, ref string, status service.Status) error {
 	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	row := func(name, format string, args ...any) {
 		fmt.Fprintf(out, "%s\t%s\n", name, Clean(fmt.Sprintf(format, args...)))
 	}
 	row("scope", "%s", scope)
+	if ref != "" {
+		row("ref", "%s", ref)
+	}
 	if status.Exists {
 		row("sources", "%s", grouped(status.Sources))
 		row("chunks", "%s", grouped(status.Chunks))
@@ -117,6 +120,9 @@ func Status(w io.Writer, scope string, status service.Status) error {
 		}
 		if status.Erasure.Pending {
 			row("erasure", "pending")
+		}
+		for _, holder := range status.Erasure.HeldBy {
+			row("erasure", "removed text is held by %s", holder)
 		}
 	}
 	if p := status.Indexing; p != nil {

@@ -148,8 +148,10 @@ func (r *reader) delete() (d core.Delete) {
 			d.Replaces = r.nullable()
 		case "filter":
 			d.Filter = r.filter()
+		case "everywhere":
+			d.Everywhere = r.boolean()
 		default:
-			r.unknown("source, replaces and filter")
+			r.unknown("source, replaces, filter and everywhere")
 		}
 	}
 	r.require(hasSource || d.Filter != nil, "source")

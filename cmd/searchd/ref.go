@@ -1,0 +1,146 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"searchd/cmd/searchd/internal/backend"
+	"searchd/cmd/searchd/internal/terminal"
+	"searchd/cmd/searchd/internal/wire"
+	"searchd/core"
+)
+
+type refCommand struct {
+	List    refListCommand    `cmd:"" default:"1" help:"List a scope's branches and tags."`
+	Branch  refBranchCommand  `cmd:"" help:"Make a writable copy, which costs no storage until it differs."`
+	Tag     refTagCommand     `cmd:"" help:"Freeze the present content under a name."`
+	Delete  refDeleteCommand  `cmd:"" help:"Delete a branch or a tag."`
+	Promote refPromoteCommand `cmd:"" help:"Give main the content of a branch or a tag, atomically."`
+
+	JSON bool `help:"Print the answer of the HTTP API."`
+}
+
+// refless lists the commands that do not work at one ref.
+var refless = []string{"scopes", "check", "backup", "reindex", "plugin", "version", "ref list", "ref delete", "ref promote"}
+
+// checkRefFlags refuses a --ref that would be ignored, and an empty name of a ref,
+// which an unset variable in a script would otherwise turn into main.
+func checkRefFlags(command *kong.Context) error {
+	for _, step := range command.Path {
+		if step.Flag == nil || !slices.Contains([]string{"ref", "from", "against"}, step.Flag.Name) {
+			continue
+		}
+		if name, ok := command.FlagValue(step.Flag).(string); ok {
+			if err := core.CheckRefName(name); err != nil {
+				return fmt.Errorf("--%s%s", step.Flag.Name, strings.TrimPrefix(err.Error(), "ref"))
+			}
+		}
+		for _, name := range refless {
+			if step.Flag.Name == "ref" && strings.HasPrefix(command.Command(), name) {
+				return fmt.Errorf("%s does not work at one ref; leave out --ref", name)
+			}
+		}
+	}
+	return nil
+}
+
+// print writes an answer as JSON, or else a line about it.
+func (c *refCommand) print(answer any, format string, args ...any) error {
+	if c.JSON {
+		return printJSON(answer)
+	}
+	_, err := fmt.Printf(format+"\n", args...)
+	return err
+}
+
+type refListCommand struct{}
+
+func (refListCommand) Run(s *session, parent *refCommand) error {
+	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
+		refs, err := b.Refs(s.ctx, s.scope())
+		switch {
+		case err != nil:
+			return err
+		case parent.JSON:
+			return printJSON(wire.Refs{Refs: refs})
+		case len(refs) == 0:
+			s.noteMissingScope()
+			return nil
+		}
+		return terminal.Refs(os.Stdout, refs)
+	})
+}
+
+type newRefFlags struct {
+	Name string `arg:"" help:"The new ref's name."`
+	From string `placeholder:"REF" help:"The ref to start from (default: --ref, or main)."`
+}
+
+type (
+	refBranchCommand struct{ newRefFlags }
+	refTagCommand    struct{ newRefFlags }
+)
+
+func (c *refBranchCommand) Run(s *session, parent *refCommand) error {
+	return c.create(s, parent, core.Branch)
+}
+
+func (c *refTagCommand) Run(s *session, parent *refCommand) error {
+	return c.create(s, parent, core.Tag)
+}
+
+func (f newRefFlags) create(s *session, parent *refCommand, kind core.RefKind) error {
+	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
+		ref, err := b.CreateRef(s.ctx, s.scope(), f.Name, core.NewRef{Kind: kind, From: f.From})
+		if err != nil {
+			return err
+		}
+		return parent.print(ref, "Made %s %q from %q, with %s at version %d.", kind, ref.Name, ref.From, terminal.Count(int(ref.Sources), "source"), ref.Version)
+	})
+}
+
+type refDeleteCommand struct {
+	Name string `arg:"" help:"The branch or tag."`
+}
+
+func (c *refDeleteCommand) Run(s *session, parent *refCommand) error {
+	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
+		defer s.erase(b)
+		deleted, err := b.DeleteRef(s.ctx, s.scope(), c.Name)
+		switch {
+		case err != nil:
+			return err
+		case !deleted && !parent.JSON:
+			s.console.Note(fmt.Sprintf("There is no ref %q in scope %q.", c.Name, s.scope()))
+			return nil
+		}
+		return parent.print(wire.RefDeleted{Name: c.Name, Deleted: deleted}, "Deleted ref %q from scope %q.", c.Name, s.scope())
+	})
+}
+
+type refPromoteCommand struct {
+	Name      string  `arg:"" help:"The branch or tag whose content main takes."`
+	IfVersion *uint64 `placeholder:"N" help:"Main's present version: allows discarding the changes that only main has."`
+}
+
+func (c *refPromoteCommand) Run(s *session, parent *refCommand) error {
+	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
+		defer s.erase(b)
+		result, err := b.Promote(s.ctx, s.scope(), core.Promote{From: c.Name, IfVersion: c.IfVersion})
+		if e, ok := errors.AsType[*core.Error](err); ok {
+			e.Message = strings.Replace(strings.TrimPrefix(e.Message, "from: "), "if_version", "--if-version", 1)
+		}
+		switch {
+		case err != nil:
+			return err
+		case !result.Promoted:
+			return parent.print(result, "main already has the content of %q, at version %d.", c.Name, result.Version)
+		}
+		return parent.print(result, "Promoted %q: main is at version %d.", c.Name, result.Version)
+	})
+}
