@@ -37,8 +37,9 @@ func TestReadRoutesHaveTheirForms(t *testing.T) {
 		s.put(words("a", "r1", "tea"))
 		const line = `{"source":"a","revision":"r1","space":null,"sections":[{"id":"s","chunks":[{"text":"tea"}]}]}`
 		s.get("source?id=a").is(line)
-		read(s.t, asJSON(s.startExport())).is(line)
-		s.do("POST", "/v1/other/upsert", line).ok().has("written", "true")
+		exported := `{"origin":{"language":"english","sources":1},` + line[1:]
+		read(s.t, asJSON(s.startExport())).is(exported)
+		s.do("POST", "/v1/other/upsert", exported).ok().has("written", "true")
 		s.get("changes?after=0").is(`{"sources":[{"source":"a","revision":"r1","at":null,"chunks":1,"version":1}],"next":null,"version":1}`)
 		s.get("timeline").ok().has("commits.*.upserts", "[1]")
 	})
