@@ -156,6 +156,9 @@ func (b *batch) apply(ctx context.Context, d *writer.Draft) error {
 	if err := b.admit(d.Ref()); err != nil {
 		return err
 	}
+	if ref := d.Root.ReindexBranch(); ref != nil && ref == d.Ref() {
+		return errorf(ErrReadOnly, "ref: %q belongs to a reindex, which copies main: write to main", ref.Name)
+	}
 	if receipt, err := b.receipt(d.Ref()); err != nil {
 		return err
 	} else if receipt != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 
 	"searchd/core/internal/probe"
 	"searchd/core/internal/redact"
@@ -21,10 +22,12 @@ type Engine struct {
 	gate    *probe.Gate
 	memory  *budget.Pool
 	probes  prober
+	// reindexFailures has a reindexFailure for each scope whose reindex is held up.
+	reindexFailures sync.Map
 }
 
 // Open returns at once. Scopes load on first use, and a sweep in the background
-// takes up the erasures and merges that an earlier engine left. A remote store is
+// takes up the erasures, merges and reindexes that an earlier engine left. A remote store is
 // probed meanwhile: writes wait for that, and are ErrStorage if it fails.
 func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, error) {
 	if err := ctx.Err(); err != nil {
@@ -43,8 +46,9 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 		opts.Logger = slog.New(slog.DiscardHandler)
 	}
 	gate := probe.New(probe.Config{Store: store, Logger: opts.Logger, Deferred: opts.DeferProbe, Dir: opts.CacheDir})
+	e := &Engine{options: opts, gate: gate, memory: budget.New(opts.WriteMemory, memoryPatience)}
 	scopes, err := registry.Open(registry.Config{
-		Store: gate.Guarded(), CacheDir: opts.CacheDir, Logger: opts.Logger,
+		Store: gate.Guarded(), CacheDir: opts.CacheDir, Logger: opts.Logger, Reindex: e.reindex,
 		OpenScopes: cmp.Or(opts.OpenScopes, DefaultOpenScopes), Evict: opts.Evict,
 		CacheBudget: cmp.Or(opts.CacheBudget, DefaultCacheBudget), CacheIdle: cmp.Or(opts.CacheIdle, DefaultCacheIdle),
 		Tuning: func(scope string) writer.Tuning {
@@ -56,8 +60,9 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 	if err != nil {
 		return nil, err
 	}
+	e.scopes = scopes
 	gate.Start()
-	return &Engine{options: opts, scopes: scopes, gate: gate, memory: budget.New(opts.WriteMemory, memoryPatience)}, nil
+	return e, nil
 }
 
 // Close finishes the writes that are under way, and refuses later calls. It does

@@ -24,7 +24,8 @@ type PromoteResult struct {
 }
 
 // Promote gives main the content, space and settings of a branch or a tag, in
-// one commit. That ref stays, and main keeps its receipts. It fails with
+// one commit. That ref stays, unless it is a reindex's, and
+// main keeps its receipts. It fails with
 // ErrConflict if main has changed since the ref left it or last caught up,
 // unless IfVersion says that the caller knows.
 func (s *Scope) Promote(ctx context.Context, p Promote) (PromoteResult, error) {
@@ -38,8 +39,13 @@ func (s *Scope) Promote(ctx context.Context, p Promote) (PromoteResult, error) {
 	err := s.editRefs(ctx, writer.Edit{Apply: func(_ context.Context, d *writer.Draft) error {
 		from, main := d.Root.Ref(p.From), d.Main()
 		switch {
+		case from == nil && p.From == catalog.ReindexRef && d.Root.Reindex.Stage == catalog.Promoted:
+			result = PromoteResult{Version: main.Version}
+			return nil
 		case from == nil:
 			return s.noOrigin(d.Root, p.From)
+		case from == d.Root.ReindexBranch() && d.Root.Reindexing():
+			return errorf(ErrConflict, "from: %q is still being filled by a reindex: wait until that is ready", p.From)
 		case from.Standing == catalog.Level: // So the same request may be sent again.
 			result = PromoteResult{Version: main.Version}
 			return nil
@@ -48,7 +54,11 @@ func (s *Scope) Promote(ctx context.Context, p Promote) (PromoteResult, error) {
 		case p.IfVersion == nil && from.Standing == catalog.Behind:
 			return errorf(ErrConflict, "from: main has changes that %q lacks: give if_version %d, main's present version, to discard them", p.From, main.Version)
 		}
-		d.At(p.From).Promote()
+		if from == d.Root.ReindexBranch() {
+			d.PromoteReindex()
+		} else {
+			d.At(p.From).Promote()
+		}
 		result = PromoteResult{Promoted: true, Version: main.Version}
 		return nil
 	}})

@@ -136,6 +136,10 @@ func (s *Scope) Status(ctx context.Context) (Status, error) {
 			status.Semantic = "on"
 		}
 		status.Embedder = recordOf(snap.held.Ref().Pins)
+		status.StaleAnalysis = snap.staleAnalysis()
+		if root.ReindexBranch() != nil {
+			status.Reindex = new(s.describeReindex(snap.whole))
+		}
 		if due := root.EraseBy(); !due.IsZero() {
 			status.Erasure.Pending, status.Erasure.DueAt = true, new(due.UTC().Truncate(time.Millisecond))
 		}

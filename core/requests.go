@@ -154,6 +154,11 @@ type Status struct {
 	// Embedder is nil for a scope that has none.
 	Embedder *EmbedderRecord `json:"embedder"`
 	Erasure  Erasure         `json:"erasure"`
+	// Reindex is set while one is running or ready.
+	Reindex *ReindexStatus `json:"reindex,omitzero"`
+	// StaleAnalysis means that an earlier release cut the text into terms, so that
+	// searches by words are refused until a Reindex.
+	StaleAnalysis bool `json:"stale_analysis,omitzero"`
 }
 
 // Erasure tells whether removed bytes are still in storage.

@@ -50,6 +50,9 @@ func (s *Scope) search(ctx context.Context, q Query, where *filter.Condition) (A
 		return answer, err
 	}
 	defer snap.release()
+	if snap.staleAnalysis() && q.readsTerms() {
+		return Answer{}, s.needsReindex()
+	}
 	s.engine.scopes.Searched()
 
 	request := q.plan(snap, s.settings())

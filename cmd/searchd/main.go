@@ -40,6 +40,7 @@ type commandLine struct {
 	Export  exportCommand  `cmd:"" help:"Print every source of a scope as JSON Lines, in the form that upsert takes."`
 	Import  importCommand  `cmd:"" help:"Write the sources of an export into a scope, with their vectors and revisions."`
 	Check   checkCommand   `cmd:"" help:"Verify a scope's files, list orphans, and look for a word in them."`
+	Reindex reindexCommand `cmd:"" help:"Rebuild a scope with another embedder or language, while it stays in use."`
 	Eval    evalCommand    `cmd:"" help:"Measure search quality on a judged collection in BEIR layout."`
 	Tune    tuneCommand    `cmd:"" help:"Measure this machine and a scope, and print the TOML for a chosen recall."`
 	Plugin  pluginCommand  `cmd:"" help:"Start, try, check and list plugins."`
@@ -111,7 +112,7 @@ func explain(err error) string {
 		return "the server refused the token; set SEARCH_TOKEN to the one it was started with"
 	// When it is the model that has changed, the message names a command already.
 	case errors.Is(err, core.ErrSpaceChanged) && !strings.Contains(err.Error(), "searchd reindex"):
-		return err.Error() + "\na scope keeps its first embedder; leave out --embedder, or use another --scope"
+		return err.Error() + "\na scope keeps its first embedder; leave out --embedder, use another --scope, or change it with searchd reindex --embedder NAME"
 	}
 	return err.Error()
 }

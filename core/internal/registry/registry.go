@@ -29,6 +29,8 @@ type Config struct {
 	CacheDir string
 	Logger   *slog.Logger
 	Tuning   func(scope string) writer.Tuning
+	// Reindex is that of upkeep.Crew.
+	Reindex func(ctx context.Context, w *writer.Writer, generation uint64) error
 
 	// OpenScopes is how many scopes stay open when they have nothing to do.
 	OpenScopes int
@@ -89,7 +91,7 @@ func Open(config Config) (*Registry, error) {
 	r := &Registry{Config: config, cache: files, crew: upkeep.NewCrew(config.Logger), visited: make(chan struct{})}
 	_, r.local = config.Store.(storage.Local)
 	r.began, r.mappings, r.grown, r.evicted = time.Now(), maxMappings, make(chan struct{}, 1), map[string]time.Time{}
-	files.Downloaded = r.downloaded
+	files.Downloaded, r.crew.Reindex = r.downloaded, config.Reindex
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	r.sweeping.Store(true)
 	r.follower.behind, r.follower.pruned = map[*Scope]bool{}, map[string]uint64{}

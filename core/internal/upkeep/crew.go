@@ -14,6 +14,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"searchd/core/internal/writer"
 )
 
 const (
@@ -28,6 +30,9 @@ func Backoff(failures int) time.Duration {
 
 // A Crew is what the Keepers of one engine share.
 type Crew struct {
+	// Reindex makes one attempt at the reindex whose branch has a generation.
+	Reindex func(ctx context.Context, w *writer.Writer, generation uint64) error
+
 	logger *slog.Logger
 	// slots bound each lane's jobs across scopes.
 	slots [lanes]chan struct{}
@@ -55,6 +60,7 @@ func NewCrew(logger *slog.Logger) *Crew {
 		indexing:     max(1, cores/2),
 		erasures:     2 * cores,
 		collections:  16,
+		reindexes:    2,
 	} {
 		c.slots[l] = make(chan struct{}, n)
 	}

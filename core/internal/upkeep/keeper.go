@@ -43,6 +43,8 @@ type Keeper struct {
 	compactions int
 	unclaimed   chan struct{}
 
+	reindexRun reindexRun
+
 	dismissed bool
 	owing     bool
 	timer     *time.Timer
@@ -101,6 +103,8 @@ func (k *Keeper) review(log *catalog.Log) {
 	k.blank.Store(root.Number == 0 && log.Ready())
 	k.setOwing(!root.EraseBy().IsZero())
 
+	k.reviewReindex(root)
+
 	var next time.Time
 	now := time.Now()
 	for l := range lanes {
@@ -128,6 +132,9 @@ func (k *Keeper) review(log *catalog.Log) {
 // wanted reports whether a lane has work, and from when.
 func (k *Keeper) wanted(log *catalog.Log, l lane, now time.Time) (time.Time, bool) {
 	state := &k.lanes[l]
+	if l == reindexes {
+		return state.at, log.Root().Reindexing()
+	}
 	if l == collections {
 		if state.at.IsZero() {
 			state.at = now.Add(k.collectionDelay())
@@ -171,7 +178,10 @@ func (k *Keeper) plan(root *catalog.Root, l lane) (job, time.Time) {
 // work does one job of a lane. Its end brings the next review.
 func (k *Keeper) work(ctx context.Context, l lane) {
 	err := k.crew.inSlot(ctx, l, func() error {
-		if l == collections {
+		switch l {
+		case reindexes:
+			return k.reindex(ctx)
+		case collections:
 			return k.collect(ctx)
 		}
 		return k.rewriteNext(ctx, l)

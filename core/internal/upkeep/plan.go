@@ -43,11 +43,12 @@ const (
 	indexing
 	erasures
 	collections
+	reindexes
 	lanes
 )
 
 func (l lane) String() string {
-	return [...]string{"small merge", "medium merge", "large merge", "indexing", "erasure", "collection"}[l]
+	return [...]string{"small merge", "medium merge", "large merge", "indexing", "erasure", "collection", "reindex"}[l]
 }
 
 // laneOfTier has an entry for each tier whose segments are below maxSize.
@@ -170,5 +171,5 @@ func Pending(root *catalog.Root) bool {
 		}
 	}
 	unindexed, _ := planIndexing(root.Segments)
-	return unindexed != nil || len(root.Holds) > 0 || !root.EraseBy().IsZero()
+	return unindexed != nil || root.Reindexing() || len(root.Holds) > 0 || !root.EraseBy().IsZero()
 }

@@ -143,6 +143,8 @@ func (d *Draft) Write(pins catalog.Pins, put []*segment.Analysed, remove []strin
 		thinner[d.Ref().Uses[i].Segment] = d.Views[i].Without(ordinals)
 	}
 
+	carryOver := d.carryOver(put, remove)
+
 	if d.Root.State != catalog.Live {
 		d.Root.State = catalog.Live
 		d.Root.Incarnation++
@@ -170,6 +172,7 @@ func (d *Draft) Write(pins catalog.Pins, put []*segment.Analysed, remove []strin
 		d.addedAt[a.Source.ID] = len(d.added)
 		d.added = append(d.added, a)
 	}
+	carryOver()
 }
 
 // thin gives a segment a view with more dead rows, and the duty to erase them.
@@ -208,6 +211,7 @@ func (d *Draft) Clear(state catalog.State) {
 	d.Touch()
 	d.Root.Owe(catalog.Earlier(d.Root.EraseBy(), d.due()))
 	d.Root.State, d.Root.Segments, d.Root.Refs, d.Root.Holds = state, nil, nil, nil
+	d.Root.Reindex = catalog.Reindex{}
 	d.base, d.mapped = nil, true
 	for _, at := range d.refs {
 		at.empty()

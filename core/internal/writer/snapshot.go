@@ -162,8 +162,8 @@ func analyserOf(ref *catalog.Ref) (*analysis.Analyser, error) {
 	if ref == nil {
 		return nil, nil
 	}
-	if v := ref.Pins.Analysis; v != analysis.Version {
-		return nil, fmt.Errorf("%w: its terms are of analysis version %d, and this program has only version %d", catalog.ErrTooNew, v, analysis.Version)
+	if v := ref.Pins.Analysis; v > analysis.Version {
+		return nil, fmt.Errorf("%w: its terms are of analysis version %d, and this program has only up to version %d", catalog.ErrTooNew, v, analysis.Version)
 	}
 	a, err := analysis.New(ref.Pins.Language)
 	if err != nil {

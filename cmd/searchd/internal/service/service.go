@@ -21,6 +21,7 @@ type Progress = wire.Progress
 type Service interface {
 	Loader
 	Referrer
+	Reindexer
 	// Scopes takes 0 for the default limit.
 	Scopes(ctx context.Context, after string, limit int) (core.ScopesPage, error)
 	Upsert(ctx context.Context, scope string, u core.Upsert) (core.UpsertResult, error)

@@ -100,7 +100,7 @@ func (c *Console) show(t *task, what string, done, total int64, finished bool) {
 	if t.bar == nil {
 		// The bar only composes the line, which draw can then take back and repeat.
 		t.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(io.Discard), progressbar.OptionSetTheme(theme),
-			progressbar.OptionSetWidth(barWidth), progressbar.OptionShowBytes(true))
+			progressbar.OptionSetWidth(barWidth), progressbar.OptionShowBytes(!t.counted))
 		t.bar.StartWithoutRender()
 		t.shown = time.Now()
 	}
@@ -133,6 +133,8 @@ type task struct {
 	name  string
 	bar   *progressbar.ProgressBar
 	shown time.Time
+	// counted says that its units are not bytes.
+	counted bool
 }
 
 // Summary says in one line what a pass of indexing did.

@@ -118,6 +118,14 @@ func Status(w io.Writer, scope, ref string, status service.Status) error {
 				row("prefixes", "%q for queries, %q for documents", e.QueryPrefix, e.DocumentPrefix)
 			}
 		}
+		if r := status.Reindex; r != nil {
+			row("reindex", "%s: %s", r.State, Reindex(*r))
+			if r.Error != "" {
+				row("held up by", "%s", r.Error)
+			}
+		} else if status.StaleAnalysis {
+			row("analysis", "of an earlier release: run searchd reindex")
+		}
 		if status.Erasure.Pending {
 			row("erasure", "pending")
 		}

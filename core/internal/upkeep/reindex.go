@@ -1,0 +1,48 @@
+package upkeep
+
+import (
+	"context"
+	"time"
+
+	"searchd/core/internal/catalog"
+)
+
+// A reindexRun is the job of the lane of reindexes.
+type reindexRun struct {
+	generation uint64
+	stop       context.CancelFunc
+}
+
+// reindex runs the root's reindex until it is done, or no longer this process's to do.
+func (k *Keeper) reindex(ctx context.Context) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var generation uint64
+	k.writer.Between(func(log *catalog.Log) {
+		if root := log.Root(); root != nil && root.Reindexing() {
+			generation = root.Reindex.Generation
+			k.reindexRun = reindexRun{generation, stop}
+		}
+	})
+	if generation == 0 {
+		return nil
+	}
+	if err := k.crew.Reindex(ctx, k.writer, generation); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+// reviewReindex stops the work on a reindex that has ended, or that a rival has.
+func (k *Keeper) reviewReindex(root *catalog.Root) {
+	run := k.reindexRun
+	if run.stop != nil && (!root.Reindexing() || root.Reindex.Generation != run.generation || k.standbyEnds().After(time.Now())) {
+		run.stop()
+		k.reindexRun = reindexRun{}
+	}
+}
+
+// HurryReindex ends the pause after a reindex's failure.
+func (k *Keeper) HurryReindex() {
+	k.writer.Between(func(*catalog.Log) { k.lanes[reindexes].failures, k.lanes[reindexes].at = 0, time.Time{} })
+}
