@@ -131,6 +131,11 @@ func (c *Collection) measure(mode core.Mode, search searchFunc) (Result, error) 
 		if strings.TrimSpace(q.text) == "" {
 			continue
 		}
+		if times == nil {
+			// The first search loads the model, which would count against one ref of two.
+			// If it fails, so does the next.
+			_, _ = search(q.text, depth)
+		}
 		documents, took, err := rank(q.text, search)
 		if err != nil {
 			return Result{}, fmt.Errorf("query %q: %w", q.id, err)
