@@ -20,7 +20,7 @@ func (b *batch) foresee(ctx context.Context, open *registry.Scope) error {
 	if first == nil {
 		return nil
 	}
-	snap, err := open.Snapshot(ctx)
+	snap, err := open.SnapshotFor(ctx, b.scope.refName())
 	if err != nil {
 		return err
 	}
@@ -181,7 +181,7 @@ func (b *batch) embed(ctx context.Context, open *registry.Scope) error {
 	if len(gaps) == 0 {
 		return nil
 	}
-	snap, err := open.Snapshot(ctx)
+	snap, err := open.SnapshotFor(ctx, b.scope.refName())
 	if err != nil {
 		return err
 	}

@@ -36,7 +36,7 @@ func (s *Scope) Promote(ctx context.Context, p Promote) (PromoteResult, error) {
 		return PromoteResult{}, invalid("from", "is main itself: name the branch or tag whose content main should take")
 	}
 	var result PromoteResult
-	err := s.editRefs(ctx, writer.Edit{Apply: func(_ context.Context, d *writer.Draft) error {
+	err := s.editRefs(ctx, writer.Edit{Only: p.From, Apply: func(_ context.Context, d *writer.Draft) error {
 		from, main := d.Root.Ref(p.From), d.Main()
 		switch {
 		case from == nil && p.From == catalog.ReindexRef && d.Root.Reindex.Stage == catalog.Promoted:

@@ -42,6 +42,8 @@ type Ref struct {
 	Language string `json:"language"`
 	// Behind means that main has changed since the ref left it or last caught up.
 	Behind bool `json:"behind"`
+	// Damaged means that its segments cannot be opened, and so are not counted.
+	Damaged bool `json:"damaged,omitzero"`
 }
 
 // A NewRef asks for a ref.
@@ -86,7 +88,7 @@ func (s *Scope) noRef(path, name string) error {
 
 // Refs lists the scope's refs: main, then the others in bytewise order.
 func (s *Scope) Refs(ctx context.Context) ([]Ref, error) {
-	snap, err := s.engine.scopes.Snapshot(ctx, s.name)
+	snap, err := s.engine.scopes.SnapshotFor(ctx, s.name, writer.NoRef)
 	if err != nil {
 		return nil, s.failure(err)
 	}
@@ -104,12 +106,15 @@ func (s *Scope) Ref(ctx context.Context, name string) (Ref, error) {
 	if err := CheckRefName(name); err != nil {
 		return Ref{}, err
 	}
-	var found Ref
-	err := s.At(name).read(ctx, func(snap *snapshot) { found = describeRef(snap.held) })
-	if err == nil && found.Name == "" {
-		err = s.noRef("ref", name)
+	refs, err := s.Refs(ctx)
+	if err != nil {
+		return Ref{}, err
 	}
-	return found, err
+	i := slices.IndexFunc(refs, func(r Ref) bool { return r.Name == name })
+	if i < 0 {
+		return Ref{}, s.noRef("ref", name)
+	}
+	return refs[i], nil
 }
 
 func describeRef(c *writer.Content) Ref {
@@ -117,7 +122,7 @@ func describeRef(c *writer.Content) Ref {
 	ref := Ref{
 		Name: r.Name, Kind: Branch, From: r.From, Version: r.Version, Sources: live.Sources, Chunks: live.Chunks,
 		Space: (*Space)(r.Pins.Space).clone(), Embedder: r.Pins.Embedder, Language: r.Pins.Language,
-		Behind: r.Standing == catalog.Behind,
+		Behind: r.Standing == catalog.Behind, Damaged: c.Damage != nil,
 	}
 	if r.Tag {
 		ref.Kind = Tag
@@ -136,7 +141,7 @@ func (s *Scope) CreateRef(ctx context.Context, name string, r NewRef) (Ref, erro
 		return Ref{}, invalid("kind", "must be %q or %q", Branch, Tag)
 	}
 	var made Ref
-	err := s.editRefs(ctx, writer.Edit{Apply: func(_ context.Context, d *writer.Draft) error {
+	err := s.editRefs(ctx, writer.Edit{Only: from, Apply: func(_ context.Context, d *writer.Draft) error {
 		if d.Root.Ref(from) == nil {
 			return s.noOrigin(d.Root, from)
 		}
@@ -223,7 +228,7 @@ func (b *batch) aim(ctx context.Context) error {
 	if err := s.checkRef(); s.ref == "" || err != nil {
 		return err
 	}
-	snap, err := s.engine.scopes.Snapshot(ctx, s.name)
+	snap, err := s.engine.scopes.SnapshotFor(ctx, s.name, writer.NoRef)
 	if err != nil {
 		return s.failure(err)
 	}

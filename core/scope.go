@@ -115,7 +115,7 @@ func (s *Scope) snapshot(ctx context.Context) (*snapshot, error) {
 	if err := s.checkRef(); err != nil {
 		return nil, err
 	}
-	whole, err := s.engine.scopes.Snapshot(ctx, s.name)
+	whole, err := s.engine.scopes.SnapshotFor(ctx, s.name, s.refName())
 	if err != nil {
 		return nil, s.failure(err)
 	}

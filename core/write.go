@@ -90,7 +90,7 @@ func (b *batch) send(ctx context.Context, open *registry.Scope) error {
 		if err := b.prepare(ctx, open); err != nil {
 			return err
 		}
-		if err := open.Do(ctx, writer.Edit{Apply: b.apply, Weight: b.weight()}); !errors.Is(err, errUnprepared) {
+		if err := open.Do(ctx, writer.Edit{Apply: b.apply, Only: b.scope.refName(), Weight: b.weight()}); !errors.Is(err, errUnprepared) {
 			return err
 		}
 	}

@@ -197,15 +197,20 @@ func (r *Registry) find(name string) *Scope {
 
 // Snapshot returns a scope's state, which the caller releases. It takes no lock
 // if the scope is loaded.
-func (r *Registry) Snapshot(ctx context.Context, name string) (snapshot *writer.Snapshot, err error) {
+func (r *Registry) Snapshot(ctx context.Context, name string) (*writer.Snapshot, error) {
+	return r.SnapshotFor(ctx, name, "")
+}
+
+// SnapshotFor is Snapshot for a reader of one ref, as in writer.Edit.Only.
+func (r *Registry) SnapshotFor(ctx context.Context, name, only string) (snapshot *writer.Snapshot, err error) {
 	if s := r.find(name); s != nil && !s.Blank() {
-		if snapshot = s.Loaded(); snapshot != nil {
+		if snapshot = s.LoadedFor(only); snapshot != nil {
 			r.touch(s)
 			return snapshot, nil
 		}
 	}
 	err = r.Use(name, func(s *Scope) (err error) {
-		snapshot, err = s.Snapshot(ctx)
+		snapshot, err = s.SnapshotFor(ctx, only)
 		return err
 	})
 	return snapshot, err

@@ -67,7 +67,9 @@ func (d *Draft) commit(ctx context.Context) error {
 		if err := at.seal(); err != nil {
 			return err
 		}
-		refs[i] = new(at.Content)
+		if refs[i] = new(at.Content); at.Damage != nil {
+			refs[i].Views = nil // Those of MapOnly are not all.
+		}
 	}
 	var uploads errgroup.Group
 	for _, u := range d.uploads {

@@ -3,16 +3,46 @@ package writer
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/segment"
-	"searchd/core/storage"
 )
 
 // IsDamage reports whether an error comes from stored bytes that are wrong or lost.
 func IsDamage(err error) bool {
 	return errors.Is(err, catalog.ErrCorrupt) || errors.Is(err, segment.ErrCorrupt)
+}
+
+// NoRef is a name that no ref has, for work that needs none to be sound.
+const NoRef = "\x00"
+
+// DamageAt returns what kept a ref from being mapped, or any ref if only is "".
+func (s *Snapshot) DamageAt(only string) error {
+	for _, c := range s.refs {
+		if c.Damage != nil && (only == "" || only == c.Name) {
+			return c.Damage
+		}
+	}
+	return nil
+}
+
+// damageAt is Snapshot.DamageAt, with what has been found in mapped segments.
+func (d *Draft) damageAt(only string) error {
+	for _, ref := range d.Root.Refs {
+		if only != "" && only != ref.Name {
+			continue
+		}
+		at := d.At(ref.Name)
+		if at.Damage != nil {
+			return at.Damage
+		}
+		if err := segment.Inspect(at.Views, math.MaxInt64); err != nil { // hydrate has just looked.
+			return err
+		}
+	}
+	return nil
 }
 
 // Mending runs work that reads the scope's segments. If that meets a damaged
@@ -30,7 +60,7 @@ func (w *Writer) Mending(ctx context.Context, work func() error) error {
 
 // Mend verifies the scope's mapped copies, and fetches anew those that fail.
 func (w *Writer) Mend(ctx context.Context) error {
-	return w.Do(ctx, Edit{Unconfirmed: true, recheck: true})
+	return w.Do(ctx, Edit{Only: NoRef, Unconfirmed: true, recheck: true})
 }
 
 // recheck marks the damaged copies, which hydrate then replaces.
@@ -45,16 +75,20 @@ func (w *Writer) recheck(edits []*request) {
 // searches.
 func (w *Writer) LoadOnly(root *catalog.Root, ids []catalog.ID) (*Snapshot, error) {
 	s, err := w.load(root, nil, func(id catalog.ID) bool { return slices.Contains(ids, id) })
-	if errors.Is(err, storage.ErrNotFound) {
-		err = errors.Join(catalog.ErrCorrupt, err)
+	if err != nil {
+		return nil, err
 	}
-	return s, err
+	if err := s.DamageAt(""); err != nil {
+		s.Release()
+		return nil, err
+	}
+	return s, nil
 }
 
 // MapOnly gives a live scope's draft the views of some segments, if it lacks
 // them, so that a RootOnly edit can Replace those.
 func (d *Draft) MapOnly(ids []catalog.ID) error {
-	if d.mapped {
+	if d.mapped && d.damageAt("") == nil {
 		return nil
 	}
 	s, err := d.w.LoadOnly(d.Log.Root(), ids)
@@ -64,6 +98,9 @@ func (d *Draft) MapOnly(ids []catalog.ID) error {
 	d.borrowed = append(d.borrowed, s)
 	for _, ref := range d.Root.Refs {
 		at := d.At(ref.Name)
+		if d.mapped && at.Damage == nil {
+			continue
+		}
 		if len(at.Views) == 0 {
 			at.Views = make([]*segment.View, len(ref.Uses))
 		}

@@ -61,7 +61,8 @@ func (w *Writer) draft() *Draft {
 func (all *shared) open(root *catalog.Root, ref string) *Draft {
 	d := &Draft{Content: Content{Root: root, Name: ref}, shared: all, addedAt: map[string]int{}, thinned: map[catalog.ID]bool{}}
 	if all.base != nil {
-		d.Views = slices.Clone(all.base.At(ref).Views)
+		was := all.base.At(ref)
+		d.Views, d.Damage = slices.Clone(was.Views), was.Damage
 	}
 	all.refs[ref] = d
 	return d

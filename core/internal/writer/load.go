@@ -3,6 +3,7 @@ package writer
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -18,7 +19,8 @@ import (
 // The number of a scope's segments that are fetched at once.
 const parallelLoads = 8
 
-// load maps the wanted segments of a root, sharing those that old has.
+// load maps the wanted segments of a root, sharing those that old has. A damaged
+// ref is no error.
 func (w *Writer) load(root *catalog.Root, old *Snapshot, wanted func(catalog.ID) bool) (*Snapshot, error) {
 	refs := make([]*Content, len(root.Refs))
 	defer func() {
@@ -35,7 +37,12 @@ func (w *Writer) load(root *catalog.Root, old *Snapshot, wanted func(catalog.ID)
 	}
 	for i := range root.Refs {
 		c, err := w.loadRef(root, &root.Refs[i], known, wanted)
-		if err != nil {
+		if errors.Is(err, storage.ErrNotFound) {
+			err = errors.Join(catalog.ErrCorrupt, err)
+		}
+		if IsDamage(err) {
+			c = &Content{Root: root, Name: root.Refs[i].Name, Damage: err}
+		} else if err != nil {
 			return nil, err
 		}
 		refs[i], known = c, append(known, c)

@@ -80,12 +80,12 @@ func (d *Draft) Promote() {
 func (d *Draft) copy(from *Draft) {
 	ref := d.Ref()
 	ref.Pins, ref.Uses = from.Ref().Pins, slices.Clone(from.Ref().Uses)
-	d.Views, d.added = slices.Clone(from.Views), slices.Clone(from.added)
+	d.Views, d.Damage, d.added = slices.Clone(from.Views), from.Damage, slices.Clone(from.added)
 	d.addedAt, d.thinned = maps.Clone(from.addedAt), maps.Clone(from.thinned)
 }
 
 func (d *Draft) empty() {
-	d.Views, d.added = nil, nil
+	d.Views, d.Damage, d.added = nil, nil, nil
 	clear(d.addedAt)
 	clear(d.thinned)
 }

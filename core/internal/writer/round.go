@@ -62,7 +62,7 @@ func (w *Writer) attempt(edits []*request, fresh bool) ([]*request, error) {
 	}
 	// Searches must not stay on a snapshot that is known to be old.
 	if w.current.Load() != nil || slices.ContainsFunc(edits, readsSegments) {
-		if err := w.hydrate(); errors.Is(err, catalog.ErrFenced) {
+		if err := w.hydrate(edits); errors.Is(err, catalog.ErrFenced) {
 			return edits, err
 		} else if err != nil {
 			edits = slices.DeleteFunc(slices.Clone(edits), func(r *request) bool {
@@ -75,7 +75,10 @@ func (w *Writer) attempt(edits []*request, fresh bool) ([]*request, error) {
 	d := w.draft()
 	defer d.finish()
 	for _, r := range edits {
-		if r.err = nil; r.Apply == nil {
+		if r.err = nil; readsSegments(r) {
+			r.err = d.damageAt(r.Only)
+		}
+		if r.err != nil || r.Apply == nil {
 			continue
 		}
 		before := d.edits
@@ -99,24 +102,30 @@ func confirms(r *request) bool { return !r.Unconfirmed }
 
 func refreshes(r *request) bool { return r.refresh }
 
-// hydrate publishes a snapshot of the Log's root, unless that is done and its
-// copies are sound.
-func (w *Writer) hydrate() error {
+// hydrate publishes a snapshot of the Log's root, unless that is done, its copies
+// are sound, and it has the refs that the edits need. Damage is an error only if
+// it leaves no ref to serve.
+func (w *Writer) hydrate(edits []*request) error {
 	root, old := w.log.Root(), w.current.Load()
 	if old != nil && old.Root == root {
-		if err := segment.Inspect(old.views, 0); err == nil || w.local {
-			return err
+		lacking := slices.ContainsFunc(edits, func(r *request) bool { return readsSegments(r) && old.DamageAt(r.Only) != nil })
+		if err := segment.Inspect(old.views, 0); !lacking && (err == nil || w.local) {
+			return nil
 		}
 	}
 	s, err := w.load(root, old, func(catalog.ID) bool { return true })
-	if errors.Is(err, storage.ErrNotFound) {
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(s.refs, func(c *Content) bool { return errors.Is(c.Damage, storage.ErrNotFound) }) {
 		// Either the root is old and its objects were collected, or they are lost.
-		if stale := w.log.Confirm(w.ctx); stale != nil {
-			return stale
-		}
-		return errors.Join(catalog.ErrCorrupt, err)
+		err = w.log.Confirm(w.ctx)
+	}
+	if err == nil && !slices.ContainsFunc(s.refs, func(c *Content) bool { return c.Damage == nil }) {
+		err = s.DamageAt("")
 	}
 	if err != nil {
+		s.Release()
 		return err
 	}
 	w.publish(s)

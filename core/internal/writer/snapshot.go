@@ -22,6 +22,9 @@ type Content struct {
 	Views []*segment.View
 	// Analyser is nil in a draft, and if there is no such ref.
 	Analyser *analysis.Analyser
+	// Damage, if any, kept the ref from being mapped, so that it has no Views. It
+	// is met only in a ref that the edit or the snapshot was not asked for.
+	Damage error
 }
 
 // Ref returns the content's ref, or nil if the root has none of that name.

@@ -53,6 +53,9 @@ type Edit struct {
 	// RootOnly says that Apply reads no segment, so that it works on a scope whose
 	// segments are damaged or far away.
 	RootOnly bool
+	// Only names the one ref that must be sound for Apply, so that damage in
+	// another does not fail it. Left "", all must be.
+	Only string
 	// Unconfirmed says that nobody relies on Apply's answer being fresh.
 	Unconfirmed bool
 	// Weight is about the number of bytes that the edit adds.
@@ -123,12 +126,15 @@ func (w *Writer) Between(task func(*catalog.Log)) { <-w.enqueue(&request{task: t
 
 // Snapshot returns the scope's state, which the caller releases. It loads the
 // scope on first use, once however many callers wait.
-func (w *Writer) Snapshot(ctx context.Context) (*Snapshot, error) {
+func (w *Writer) Snapshot(ctx context.Context) (*Snapshot, error) { return w.SnapshotFor(ctx, "") }
+
+// SnapshotFor is Snapshot for a reader of one ref, as in Edit.Only.
+func (w *Writer) SnapshotFor(ctx context.Context, only string) (*Snapshot, error) {
 	for {
-		if s := w.Loaded(); s != nil {
+		if s := w.LoadedFor(only); s != nil {
 			return s, nil
 		}
-		r := w.enqueue(&request{Edit: Edit{Unconfirmed: true}})
+		r := w.enqueue(&request{Edit: Edit{Only: only, Unconfirmed: true}})
 		select {
 		case <-r.done:
 			if r.err != nil {
@@ -140,10 +146,17 @@ func (w *Writer) Snapshot(ctx context.Context) (*Snapshot, error) {
 	}
 }
 
-// Loaded is Snapshot for a scope that is loaded, and otherwise nil.
-func (w *Writer) Loaded() *Snapshot {
+// Loaded is Snapshot for a scope that is loaded whole, and otherwise nil.
+func (w *Writer) Loaded() *Snapshot { return w.LoadedFor("") }
+
+// LoadedFor is Loaded for a reader of one ref, as in Edit.Only.
+func (w *Writer) LoadedFor(only string) *Snapshot {
 	for {
-		if s := w.current.Load(); s == nil || s.retain() {
+		s := w.current.Load()
+		if s == nil || s.DamageAt(only) != nil {
+			return nil
+		}
+		if s.retain() {
 			return s
 		}
 	}
