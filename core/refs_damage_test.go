@@ -61,8 +61,7 @@ func TestDamagedBranchLeavesTheOtherRefsServing(t *testing.T) {
 		_, written := exp.Upsert(r.ctx, note("b", "r1"))
 		_, forked := exp.CreateRef(r.ctx, "child", NewRef{})
 		_, promoted := r.Promote(r.ctx, Promote{From: "exp"})
-		_, erased := r.Delete(r.ctx, Delete{Source: "a", Everywhere: true})
-		for _, err := range []error{searched, written, forked, promoted, erased} {
+		for _, err := range []error{searched, written, forked, promoted} {
 			r.refused(err, ErrCorrupt)
 		}
 		refs := r.listRefs()

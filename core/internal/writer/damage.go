@@ -20,8 +20,8 @@ const NoRef = "\x00"
 
 // DamageAt returns what kept a ref from being mapped, or any ref if only is "".
 func (s *Snapshot) DamageAt(only string) error {
-	for _, c := range s.refs {
-		if c.Damage != nil && (only == "" || only == c.Name) {
+	for _, c := range s.damaged {
+		if only == "" || only == c.Name {
 			return c.Damage
 		}
 	}

@@ -117,11 +117,11 @@ func (w *Writer) hydrate(edits []*request) error {
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(s.refs, func(c *Content) bool { return errors.Is(c.Damage, storage.ErrNotFound) }) {
+	if slices.ContainsFunc(s.damaged, func(c *Content) bool { return errors.Is(c.Damage, storage.ErrNotFound) }) {
 		// Either the root is old and its objects were collected, or they are lost.
 		err = w.log.Confirm(w.ctx)
 	}
-	if err == nil && !slices.ContainsFunc(s.refs, func(c *Content) bool { return c.Damage == nil }) {
+	if err == nil && len(s.refs) == 0 {
 		err = s.DamageAt("")
 	}
 	if err != nil {

@@ -101,19 +101,25 @@ type Snapshot struct {
 	// Content is main's.
 	Content
 
-	refs []*Content
+	// refs are mapped, and damaged are the others.
+	refs, damaged []*Content
 	// views has one view of each mapped segment.
 	views   []*segment.View
 	holders atomic.Int64
 }
 
 func newSnapshot(root *catalog.Root, refs []*Content) *Snapshot {
-	s := &Snapshot{Content: Content{Root: root, Name: catalog.Main}, refs: refs}
+	s := &Snapshot{Content: Content{Root: root, Name: catalog.Main}}
 	seen := make(map[*segment.Segment]bool, len(root.Segments))
 	for _, c := range refs {
 		if c.Name == catalog.Main {
 			s.Content = *c
 		}
+		if c.Damage != nil {
+			s.damaged = append(s.damaged, c)
+			continue
+		}
+		s.refs = append(s.refs, c)
 		for _, v := range c.Views {
 			if v != nil && !seen[v.Segment] {
 				v.Retain()
@@ -129,9 +135,11 @@ func newSnapshot(root *catalog.Root, refs []*Content) *Snapshot {
 // there is no such ref.
 func (s *Snapshot) At(ref string) *Content {
 	ref = cmp.Or(ref, catalog.Main)
-	for _, c := range s.refs {
-		if c.Name == ref {
-			return c
+	for _, refs := range [][]*Content{s.refs, s.damaged} {
+		for _, c := range refs {
+			if c.Name == ref {
+				return c
+			}
 		}
 	}
 	return &Content{Root: s.Root, Name: ref}
