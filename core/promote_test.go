@@ -115,11 +115,13 @@ func TestWritePreparedForMainsOldPinsIsNotCommittedUnderTheNew(t *testing.T) {
 			return nil
 		}}))
 		r.on("vectors").put(vectored("v", "r1", 'a', Vector{1, 0, 0}))
-		r.on("vectors").refuse(note("w", "r1"), ErrSpaceChanged)
+		words := note("late", "r1")
+		words.WordsOnly = true
+		r.on("vectors").refuse(words, ErrSpaceChanged)
 		var late error
 		r.inOneCommit(store,
 			func() { r.promoted(Promote{From: "vectors", IfVersion: new(uint64(3))}) },
-			func() { _, late = r.Upsert(r.ctx, note("late", "r1")) })
+			func() { _, late = r.Upsert(r.ctx, words) })
 		r.refused(late, ErrSpaceChanged)
 		r.equal([]any{r.revisions(), r.status().Space.Model}, []any{map[string]string{"v": "r1"}, "m"})
 	})
