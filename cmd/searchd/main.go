@@ -41,6 +41,7 @@ type commandLine struct {
 	Import  importCommand  `cmd:"" help:"Write the sources of an export into a scope, with their vectors and revisions."`
 	Check   checkCommand   `cmd:"" help:"Verify a scope's files, list orphans, and look for a word in them."`
 	Reindex reindexCommand `cmd:"" help:"Rebuild a scope with another embedder or language, while it stays in use."`
+	Backup  backupCommand  `cmd:"" help:"Copy scopes to a directory, a bucket or a storage plugin, sending only what is missing."`
 	Eval    evalCommand    `cmd:"" help:"Measure search quality on a judged collection in BEIR layout."`
 	Tune    tuneCommand    `cmd:"" help:"Measure this machine and a scope, and print the TOML for a chosen recall."`
 	Plugin  pluginCommand  `cmd:"" help:"Start, try, check and list plugins."`

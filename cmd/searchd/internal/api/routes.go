@@ -51,6 +51,8 @@ var routes = []route{
 	{method: "POST", pattern: "/v1/{scope}/reindex", body: true, serve: relay(wire.DecodeReindex, service.Service.Reindex)},
 	{method: "GET", pattern: "/v1/{scope}/reindex", serve: (*Server).reindexStatus},
 	{method: "DELETE", pattern: "/v1/{scope}/reindex", serve: (*Server).cancelReindex},
+	{method: "POST", pattern: "/v1/{scope}/backup", body: true, serve: (*Server).backup},
+	{method: "POST", pattern: "/v1/_backup", body: true, serve: (*Server).backupScopes},
 	{method: "POST", pattern: "/v1/{scope}/end", serve: (*Server).end},
 	{method: "GET", pattern: "/v1/_plugins", serve: (*Server).plugins},
 	{method: "POST", pattern: "/v1/_plugins/reload", serve: (*Server).reload},

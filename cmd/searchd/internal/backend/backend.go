@@ -189,6 +189,7 @@ func open(ctx context.Context, opts Options, p place) (_ *Backend, err error) {
 	if b.loader, err = newLoader(ctx, opts, plugins); err != nil {
 		return nil, err
 	}
+	b.loader.storage = p
 	var store storage.Store = b.home
 	cfg := opts.Config
 	engine := core.Options{Settings: b.loader.settings, Plugins: plugins, Logger: opts.Logger, WriteMemory: cfg.Limits.Engine()}

@@ -4,7 +4,11 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
+	"os"
+	"path"
 	"path/filepath"
+	"strings"
 
 	"searchd/cmd/searchd/internal/ingest"
 	"searchd/core/storage"
@@ -14,7 +18,7 @@ import (
 // lost with it, and one folder could then delete another's sources.
 func labelsOf(store storage.Store, home string) ingest.Claims {
 	if store == nil {
-		return ingest.ClaimsIn(filepath.Join(home, ".labels"))
+		return ingest.ClaimsIn(filepath.Join(home, labelsFolder))
 	}
 	return storedClaims{store}
 }
@@ -23,6 +27,7 @@ type storedClaims struct{ store storage.Store }
 
 const (
 	labelsPrefix = "labels/"
+	labelsFolder = ".labels"
 	maxPath      = 4096
 )
 
@@ -46,4 +51,52 @@ func (c storedClaims) Claim(ctx context.Context, name, folder string) error {
 		_, err := io.WriteString(w, folder)
 		return err
 	})
+}
+
+// labelNames lists the claims of a place.
+func (p place) labelNames(ctx context.Context) (names []string, err error) {
+	if p.remote == nil {
+		entries, err := os.ReadDir(filepath.Join(p.home, labelsFolder))
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, nil
+		}
+		for _, entry := range entries {
+			if !strings.HasPrefix(entry.Name(), ".") { // A file browser may leave files of its own.
+				names = append(names, entry.Name())
+			}
+		}
+		return names, err
+	}
+	const pageSize = 1000
+	for after := ""; ; {
+		page, err := p.remote.List(ctx, labelsPrefix, after, pageSize)
+		for _, object := range page {
+			after, names = object.Key, append(names, path.Base(object.Key))
+		}
+		if err != nil || len(page) < pageSize {
+			return names, err
+		}
+	}
+}
+
+// copyLabels gives a backup the claims that it lacks, and with replace those that differ.
+func copyLabels(ctx context.Context, from place, to ingest.Claims, replace bool) error {
+	names, err := from.labelNames(ctx)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		folder, err := labelsOf(from.remote, from.home).Claimant(ctx, name)
+		if err != nil {
+			return err
+		}
+		had, err := to.Claimant(ctx, name)
+		if err == nil && folder != "" && had != folder && (had == "" || replace) {
+			err = to.Claim(ctx, name, folder)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

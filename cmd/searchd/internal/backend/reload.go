@@ -23,6 +23,10 @@ type loader struct {
 	now atomic.Pointer[loaded]
 	// reloaded has room for one signal that a reload has succeeded.
 	reloaded chan struct{}
+
+	// storage is what a backup copies, and copying has the URL of each that is running.
+	storage place
+	copying sync.Map
 }
 
 type loaded struct {

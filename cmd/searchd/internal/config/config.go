@@ -19,6 +19,7 @@ import (
 
 	"searchd/cmd/searchd/internal/api"
 	"searchd/cmd/searchd/internal/format"
+	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 	"searchd/host"
 )
@@ -43,6 +44,8 @@ type Config struct {
 	Cache   Cache
 	Limits  Limits
 	Log     Log
+	// Backup has the SEARCH_BACKUP_ variables.
+	Backup wire.Bucket
 	// Token is "" if none is set.
 	Token string
 	// SecretFiles are the files that _FILE variables and plugins' secrets name.

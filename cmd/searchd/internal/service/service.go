@@ -40,6 +40,7 @@ type Service interface {
 	Status(ctx context.Context, scope string) (Status, error)
 	Search(ctx context.Context, scope string, q core.Query) (core.Answer, error)
 	Check(ctx context.Context, scope string, c core.Check) (core.CheckReport, error)
+	Backup(ctx context.Context, b wire.Backup) (core.BackupReport, error)
 	Drop(ctx context.Context, scope string) (dropped bool, err error)
 	End(ctx context.Context, scope string) (dropped bool, err error)
 }
