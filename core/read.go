@@ -127,7 +127,7 @@ func (s *Scope) Status(ctx context.Context) (Status, error) {
 		status = Status{
 			Exists: true, Sources: int(live.Sources), Chunks: int(live.Chunks),
 			Space: snap.space.clone(), Semantic: "off", Version: snap.version,
-			Segments: len(snap.views), Erasure: Erasure{HeldBy: []string{}},
+			Segments: len(snap.views), Erasure: Erasure{HeldBy: snap.whole.HeldBy(s.ref)},
 		}
 		for _, v := range snap.views {
 			status.Bytes += v.Size()

@@ -26,6 +26,9 @@ func (s *Scope) Upsert(ctx context.Context, u Upsert) (UpsertResult, error) {
 // Delete removes one source, or in one commit all that pass a filter. That there
 // is none is no error.
 func (s *Scope) Delete(ctx context.Context, d Delete) (DeleteResult, error) {
+	if d.Everywhere {
+		return s.deleteEverywhere(ctx, deleteOp(alone, &d))
+	}
 	result, err := s.write(ctx, &batch{ops: []*op{deleteOp(alone, &d)}})
 	if err != nil {
 		return DeleteResult{}, err
@@ -48,6 +51,8 @@ func (s *Scope) Batch(ctx context.Context, request Batch) (BatchResult, error) {
 			return BatchResult{}, invalid(fmt.Sprintf("ops[%d]", i), "must have exactly one of upsert and delete")
 		case o.Upsert != nil:
 			ops[i] = *upsertOp(i, o.Upsert)
+		case o.Delete.Everywhere:
+			return BatchResult{}, invalid(fmt.Sprintf("ops[%d].delete.everywhere", i), "cannot be part of a batch, which writes one ref: send that delete alone")
 		default:
 			ops[i] = *deleteOp(i, o.Delete)
 		}

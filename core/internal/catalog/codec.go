@@ -162,6 +162,7 @@ func (c *coder) ref(r *Ref) {
 		c.id(&use.Segment)
 		c.blob(&use.Dead)
 	})
+	list(c, &r.Left, c.id)
 	list(c, &r.Streams, func(s *Stream) {
 		c.fixed(s.Name[:])
 		numbers(c, &s.Floor)

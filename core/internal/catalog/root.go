@@ -101,8 +101,11 @@ type Ref struct {
 	Parent   uint64
 	Standing Standing
 
-	Pins    Pins
-	Uses    []Use
+	Pins Pins
+	Uses []Use
+	// Left lists segments that it does not use, in which other refs keep what it
+	// has removed.
+	Left    []ID
 	Streams []Stream
 }
 
@@ -264,6 +267,7 @@ func (r *Root) Retire(id ID) {
 		r.Owe(due)
 	}
 	r.Segments = slices.DeleteFunc(r.Segments, func(s Segment) bool { return s.ID == id })
+	r.forget(id)
 }
 
 // Owe records, in a root that is being edited, that whatever it does not reach

@@ -81,7 +81,7 @@ func (w *world) settle() {
 	w.insist(last, batch{ops: []change{{source: "last", revision: "first"}}})
 	ended := w.insist(last, batch{ops: []change{{source: "last", revision: "second"}}}).text == "ended"
 	time.Sleep(w.eraseWithin)
-	live := w.insist(last, search{}).text
+	live := w.liveInAnyRef(last)
 	w.locked(func() {
 		for _, key := range w.objects() {
 			if left, ok := w.reached[key]; (!ok || !left.IsZero()) && !ended {
@@ -94,7 +94,7 @@ func (w *world) settle() {
 	time.Sleep(writer.RefreshEvery + time.Second)
 	w.locked(w.checkPruned)
 	for _, p := range w.running {
-		if seen := w.insist(p, search{}).text; seen != live {
+		if seen := w.liveInAnyRef(p); seen != live {
 			w.locked(func() { w.failf("lost or invented: %s has %q, and %s has %q", p.name, seen, last.name, live) })
 		}
 	}
@@ -109,7 +109,7 @@ func (w *world) settle() {
 
 	// The store alone must hold it all.
 	reader := w.start(w.writers)
-	w.insist(reader, search{})
+	w.liveInAnyRef(reader)
 	w.must(reader.engine.Close())
 }
 

@@ -20,19 +20,22 @@ type state struct {
 	// revisions is by source, and receipts by stream and sequence.
 	revisions map[string]string
 	receipts  map[string]receipt
+	forks     map[string]fork
 }
 
 type receipt struct{ content, effects string }
 
 func (s state) clone() state {
-	c := state{s.live, s.ended, map[string]string{}, map[string]receipt{}}
+	c := state{s.live, s.ended, map[string]string{}, map[string]receipt{}, map[string]fork{}}
+	maps.Copy(c.forks, s.forks)
 	maps.Copy(c.revisions, s.revisions)
 	maps.Copy(c.receipts, s.receipts)
 	return c
 }
 
 func (s state) equal(o state) bool {
-	return s.live == o.live && s.ended == o.ended && maps.Equal(s.revisions, o.revisions) && maps.Equal(s.receipts, o.receipts)
+	return s.live == o.live && s.ended == o.ended && maps.Equal(s.revisions, o.revisions) && maps.Equal(s.receipts, o.receipts) &&
+		maps.EqualFunc(s.forks, o.forks, fork.equal)
 }
 
 var hashSeed = maphash.MakeSeed()
@@ -45,6 +48,9 @@ func (s state) hash() uint64 {
 	}
 	for key, r := range s.receipts {
 		sum += maphash.Comparable(hashSeed, [3]string{key, r.content, r.effects})
+	}
+	for name, f := range s.forks {
+		sum += maphash.Comparable(hashSeed, name) * f.content.hash()
 	}
 	return sum
 }
@@ -165,6 +171,7 @@ func (b batch) step(s state) (state, string) {
 	if !changed {
 		return s, "no_change " + effects
 	}
+	next.leaveBehind()
 	if next.live = true; b.stream != "" {
 		next.receipts[key] = receipt{content, effects}
 	}

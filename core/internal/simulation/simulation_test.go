@@ -65,7 +65,7 @@ func TestPromisesHoldUnderFaults(t *testing.T) {
 		return
 	}
 	events := []string{"crash", spoilt, string(failBefore), string(failAfter), string(refuse), string(landLate), string(stallBefore), string(stallAfter), string(notFound)}
-	for _, code := range []core.Code{core.ErrAmbiguous, core.ErrStorage, core.ErrFull, core.ErrConflict, core.ErrHashConflict, core.ErrEnded} {
+	for _, code := range []core.Code{core.ErrAmbiguous, core.ErrStorage, core.ErrFull, core.ErrConflict, core.ErrHashConflict, core.ErrEnded, core.ErrNotFound, core.ErrReadOnly, core.ErrRefInUse} {
 		events = append(events, string(code))
 	}
 	for _, event := range events {

@@ -19,11 +19,13 @@ const (
 	triesOfRequest = 3
 )
 
-// mix is what clients send, and how often.
-var mix = []struct {
+type choice struct {
 	weight int
 	make   func(*client) operation
-}{
+}
+
+// mix is what clients send, and how often.
+var mix = []choice{
 	{90, func(c *client) operation { return c.remember(batch{ops: c.changes(1)}) }},
 	{15, func(c *client) operation { return c.remember(batch{ops: c.changes(4)}) }},
 	{35, func(c *client) operation { return c.remember(c.withReceipt()) }},
@@ -69,7 +71,10 @@ func (c *client) work() {
 }
 
 func (c *client) next() operation {
-	total := 0
+	mix, total := mix, 0
+	if c.w.refs {
+		mix = slices.Concat(mix, refMix)
+	}
 	for _, row := range mix {
 		total += row.weight
 	}
@@ -128,7 +133,7 @@ func (c *client) replay() operation {
 
 // ask sends a request, records its answer, and reports whether that was final.
 func (w *world) ask(p *process, op operation) (a answer, settled bool) {
-	_, reads := op.(search)
+	reads := isSearch(op)
 	call, since := w.now(), w.now()
 	var floor uint64
 	w.locked(func() {
@@ -153,7 +158,8 @@ func (w *world) ask(p *process, op operation) (a answer, settled bool) {
 		a = answer{text: unknown}
 	case err == nil:
 		settled = true
-	case code == core.ErrConflict, code == core.ErrHashConflict, code == core.ErrEnded:
+	case code == core.ErrConflict, code == core.ErrHashConflict, code == core.ErrEnded,
+		code == core.ErrNotFound, code == core.ErrReadOnly, code == core.ErrRefInUse, code == core.ErrRefExists:
 		a, settled = answer{text: string(code)}, true
 	case code == core.ErrStorage, code == core.ErrFenced, code == core.ErrFull, code == core.ErrUnavailable:
 		a = answer{text: string(code)}
@@ -167,10 +173,11 @@ func (w *world) ask(p *process, op operation) (a answer, settled bool) {
 	}
 	w.history = append(w.history, porcupine.Operation{Input: op, Call: since, Output: a, Return: w.now()})
 
-	if a.version > 0 && (a.version < floor || a.committed && a.version == floor) {
+	// A ref that is not written reports the version of its own last change.
+	if a.version > 0 && (a.committed || !w.refs) && (a.version < floor || a.committed && a.version == floor) {
 		w.failf("%s answered %v with version %d, after version %d", p.name, op, a.version, floor)
 	}
-	if reads && a.version == 0 && a.text == "" && p.version > 0 && !w.dropped {
+	if op == operation(search{}) && a.version == 0 && a.text == "" && p.version > 0 && !w.dropped {
 		w.failf("lost or invented: the scope looks empty to %s", p.name)
 	}
 	w.version, p.version = max(w.version, a.version), max(p.version, a.version)

@@ -29,7 +29,7 @@ const (
 // fault, since one kind can hide what another would find.
 type setup struct {
 	seed        uint64
-	local       bool
+	local, refs bool
 	writers     int
 	sources     int
 	crashes     int
@@ -49,6 +49,7 @@ func newSetup(seed uint64) setup {
 		crashes: pick(dice, 0, 1, 4), faults: []fault{pick(dice, faults...)}, faultRate: pick(dice, 0.02, 0.1, 0.25),
 		eraseWithin: pick(dice, 6*time.Second, 30*time.Second, 3*time.Minute), pause: pick(dice, time.Second, 10*time.Second, time.Minute),
 	}
+	s.refs = seed%5 == 1 || seed%5 == 2
 	for _, f := range faults {
 		if dice.IntN(2) == 0 {
 			s.faults = append(s.faults, f)

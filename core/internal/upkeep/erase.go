@@ -75,7 +75,7 @@ func (k *Keeper) Erase(ctx context.Context) error {
 	ctx, cancel := k.crew.Bind(ctx)
 	defer cancel()
 
-	jobs, err := k.claimAll(ctx, func(root *catalog.Root) []job { return pack(withRemovals(root.Segments), erasureGroupSize) })
+	jobs, err := k.claimAll(ctx, func(group []catalog.Segment) []job { return pack(withRemovals(group), erasureGroupSize) })
 	var damage error
 	for _, inputs := range jobs {
 		if err == nil {

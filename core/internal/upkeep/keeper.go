@@ -2,7 +2,6 @@ package upkeep
 
 import (
 	"context"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -34,6 +33,9 @@ type Keeper struct {
 		// abandon ends the last merge, if it still runs. It never ends an erasure.
 		abandon context.CancelFunc
 	}
+	// groups are those of the root grouped.
+	groups  groups
+	grouped *catalog.Root
 	// claimed holds the inputs of the rewrites that are running.
 	claimed map[catalog.ID]bool
 	// damaged holds the segments that could not be erased for damage.
@@ -161,18 +163,18 @@ func (k *Keeper) plan(root *catalog.Root, l lane) (job, time.Time) {
 	if k.compactions > 0 {
 		return nil, time.Time{}
 	}
-	free := mainOnly(root).Segments
-	if len(k.claimed)+len(k.damaged) > 0 {
-		free = slices.DeleteFunc(slices.Clone(free), func(s catalog.Segment) bool { return k.claimed[s.ID] || k.damaged[s.ID].failures > 0 })
+	if k.grouped != root {
+		k.grouped, k.groups = root, groupsOf(root)
 	}
+	free := k.groups
+	if len(k.claimed)+len(k.damaged) > 0 {
+		free = free.without(func(s catalog.Segment) bool { return k.claimed[s.ID] || k.damaged[s.ID].failures > 0 })
+	}
+	inputs, at := free.next(l, k.writer.Tuning().EraseWithin)
 	if l == erasures {
-		inputs, at := planErasure(free, k.writer.Tuning().EraseWithin)
 		return k.orRetry(root, inputs, at)
 	}
-	if l == indexing {
-		return planIndexing(free)
-	}
-	return planMerge(free, l), time.Time{}
+	return inputs, at
 }
 
 // work does one job of a lane. Its end brings the next review.

@@ -142,34 +142,42 @@ func eraseAt(s catalog.Segment, within time.Duration) time.Time {
 	return s.EraseBy.Add(min(gather, within/3) - within)
 }
 
-// planCompaction packs all segments into as few as the cap allows.
-func planCompaction(root *catalog.Root) []job {
-	bySize := slices.SortedStableFunc(slices.Values(root.Segments), func(a, b catalog.Segment) int { return cmp.Compare(a.Size, b.Size) })
+// planCompaction packs a group into as few segments as the cap allows.
+func planCompaction(segments []catalog.Segment) []job {
+	bySize := slices.SortedStableFunc(slices.Values(segments), func(a, b catalog.Segment) int { return cmp.Compare(a.Size, b.Size) })
 	return slices.DeleteFunc(pack(bySize, maxCompacted), func(j job) bool {
-		first := root.Segment(j[0])
+		first := segments[slices.IndexFunc(segments, func(s catalog.Segment) bool { return s.ID == j[0] })]
 		return len(j) == 1 && first.EraseBy.IsZero() && first.IndexAt.IsZero()
 	})
 }
 
 // Pace says how long a writer should wait before it adds another segment to a
-// root, so that merging can keep up.
+// root, so that merging can keep up. It goes by the fullest group, since no wait
+// would bring together the segments that refs keep apart.
 func Pace(root *catalog.Root) time.Duration {
-	excess := 1 - smallsBeforePacing
-	for _, s := range root.Segments {
-		if tierOf(s.Size) <= 1 {
-			excess++
-		}
+	if len(root.Segments) < smallsBeforePacing {
+		return 0
 	}
-	return min(time.Duration(max(excess, 0))*pacePerSegment, maxPace)
+	most := 0
+	for _, g := range groupsOf(root) {
+		smalls := 0
+		for _, s := range g {
+			if tierOf(s.Size) <= 1 {
+				smalls++
+			}
+		}
+		most = max(most, smalls)
+	}
+	return min(time.Duration(max(most+1-smallsBeforePacing, 0))*pacePerSegment, maxPace)
 }
 
 // Pending reports whether a root calls for any upkeep.
 func Pending(root *catalog.Root) bool {
-	for l := smallMerges; l <= largeMerges; l++ {
-		if planMerge(root.Segments, l) != nil {
+	all := groupsOf(root)
+	for l := smallMerges; l <= indexing; l++ {
+		if inputs, _ := all.next(l, 0); inputs != nil {
 			return true
 		}
 	}
-	unindexed, _ := planIndexing(root.Segments)
-	return unindexed != nil || root.Reindexing() || len(root.Holds) > 0 || !root.EraseBy().IsZero()
+	return root.Reindexing() || len(root.Holds) > 0 || !root.EraseBy().IsZero()
 }

@@ -89,7 +89,7 @@ func TestBackoffDoublesUpToAQuarterOfAnHour(t *testing.T) {
 }
 
 func TestCompactionJoinsFullSegmentsUpToItsOwnCap(t *testing.T) {
-	jobs := planCompaction(&catalog.Root{Segments: segments(5, maxSize, 1)})
+	jobs := planCompaction(segments(5, maxSize, 1))
 	if len(jobs) != 2 || len(jobs[0]) != 3 || len(jobs[1]) != 2 {
 		t.Fatalf("jobs %v", jobs)
 	}

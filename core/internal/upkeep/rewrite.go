@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"runtime"
-	"slices"
 	"time"
 
 	"searchd/core/internal/catalog"
@@ -37,18 +36,6 @@ func (k *Keeper) rewriteNext(ctx context.Context, l lane) error {
 	return ctx.Err()
 }
 
-// mainOnly leaves out of a root the segments that a ref other than main uses.
-func mainOnly(root *catalog.Root) *catalog.Root {
-	if len(root.Refs) < 2 {
-		return root
-	}
-	own := root.Clone()
-	for _, ref := range root.Refs[1:] {
-		own.Segments = slices.DeleteFunc(own.Segments, func(s catalog.Segment) bool { return ref.Use(s.ID) >= 0 })
-	}
-	return own
-}
-
 func (k *Keeper) claim(inputs job) {
 	for _, id := range inputs {
 		k.claimed[id] = true
@@ -65,8 +52,8 @@ func (k *Keeper) unclaim(inputs job) {
 	})
 }
 
-// rewrite replaces claimed segments by one that has only their live rows. That
-// is both a merge and an erasure.
+// rewrite replaces claimed segments by one that has only the rows that some ref
+// has live. That is both a merge and an erasure.
 func (k *Keeper) rewrite(ctx context.Context, inputs job, workers int) error {
 	return k.writer.Mending(ctx, func() error { return k.tryRewrite(ctx, inputs, workers) })
 }
@@ -81,21 +68,22 @@ func (k *Keeper) tryRewrite(ctx context.Context, inputs job, workers int) (err e
 
 	// The upload begins under the very root that its rows are read from.
 	var r writer.Rewrite
+	var from *writer.Snapshot
 	w.Between(func(log *catalog.Log) {
 		if r.Began = time.Now(); damaged {
-			r.From, err = w.LoadOnly(log.Root(), inputs)
+			from, err = w.LoadOnly(log.Root(), inputs)
 		} else {
-			r.From = w.Loaded()
+			from = w.Loaded()
 		}
-		if r.From != nil && r.From.Root == log.Root() {
+		if from != nil && from.Root == log.Root() {
 			r.ID = log.Begin()
 		}
 	})
 	if err != nil {
 		return err
 	}
-	if r.From != nil {
-		defer r.From.Release()
+	if from != nil {
+		defer from.Release()
 	}
 	if r.ID.IsZero() {
 		return catalog.ErrFenced
@@ -108,19 +96,21 @@ func (k *Keeper) tryRewrite(ctx context.Context, inputs job, workers int) (err e
 		}
 	})
 
-	var views []*segment.View
-	for _, id := range inputs {
-		if view := r.From.View(id); view != nil {
-			r.Inputs, views = append(r.Inputs, id), append(views, view)
+	var params segment.Params
+	err = segment.Guard(func() error {
+		for _, id := range inputs {
+			if view, user := from.Kept(id); view != nil {
+				r.Inputs, r.Views, params = append(r.Inputs, id), append(r.Views, view), w.Params(user)
+			}
 		}
-	}
-	if len(views) == 0 {
 		return nil
+	})
+	if err != nil || len(r.Inputs) == 0 {
+		return err
 	}
-	params := w.Params(&r.From.Content)
 	params.Yield, params.Workers = k.crew.yielder(), workers
 	r.Segment, err = w.Cache.Upload(ctx, w.Scope, r.ID, func(out io.Writer) error {
-		return segment.Guard(func() error { return segment.Merge(ctx, out, views, params) })
+		return segment.Guard(func() error { return segment.Merge(ctx, out, r.Views, params) })
 	})
 	if err != nil {
 		return err
@@ -130,16 +120,10 @@ func (k *Keeper) tryRewrite(ctx context.Context, inputs job, workers int) (err e
 		if !d.Log.InFlight(r.ID) {
 			return catalog.ErrFenced
 		}
-		// A ref that has gone since has left the duty to erase this upload too.
-		if main := d.Main(); main != nil && main.Generation == r.From.Main().Generation {
-			if own := mainOnly(d.Root); slices.ContainsFunc(r.Inputs, func(id catalog.ID) bool { return own.Segment(id) == nil && d.Root.Used(id) }) {
-				return nil
-			}
-			if err := d.MapOnly(r.Inputs); err != nil {
-				return err
-			}
-			d.Replace(r)
+		if err := d.MapOnly(r.Inputs); err != nil {
+			return err
 		}
+		d.Replace(r)
 		return nil
 	}})
 }
@@ -177,8 +161,9 @@ func (k *Keeper) Compact(ctx context.Context) error {
 	return k.settle(ctx)
 }
 
-// claimAll waits for the running rewrites, and claims those that plan picks.
-func (k *Keeper) claimAll(ctx context.Context, plan func(*catalog.Root) []job) (jobs []job, err error) {
+// claimAll waits for the running rewrites, and claims those that plan picks in
+// each group.
+func (k *Keeper) claimAll(ctx context.Context, plan func([]catalog.Segment) []job) (jobs []job, err error) {
 	k.writer.Between(func(*catalog.Log) { k.compactions++ })
 	defer k.writer.Between(func(*catalog.Log) { k.compactions-- })
 	for {
@@ -188,7 +173,9 @@ func (k *Keeper) claimAll(ctx context.Context, plan func(*catalog.Root) []job) (
 				wait = k.unclaimed
 				return
 			}
-			jobs = plan(mainOnly(log.Root()))
+			for _, group := range groupsOf(log.Root()) {
+				jobs = append(jobs, plan(group)...)
+			}
 			for _, inputs := range jobs {
 				k.claim(inputs)
 			}

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/RoaringBitmap/roaring/v2"
-
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/segment"
 )
@@ -133,16 +131,7 @@ func (d *Draft) Write(pins catalog.Pins, put []*segment.Analysed, remove []strin
 	for _, a := range put {
 		gone = append(gone, a.Source.ID)
 	}
-	dead := map[int][]uint32{}
-	for _, source := range gone {
-		if i, ordinal := d.find(source); i >= 0 {
-			dead[i] = append(dead[i], ordinal)
-		}
-	}
-	thinner := make(map[catalog.ID]*segment.View, len(dead))
-	for i, ordinals := range dead {
-		thinner[d.Ref().Uses[i].Segment] = d.Views[i].Without(ordinals)
-	}
+	thinner, copies := d.thinner(gone), d.copiesOf(remove)
 
 	carryOver := d.carryOver(put, remove)
 
@@ -154,16 +143,9 @@ func (d *Draft) Write(pins catalog.Pins, put []*segment.Analysed, remove []strin
 	}
 	d.change()
 	d.entry.Count(d.Ref(), len(put), len(remove))
-	for _, use := range slices.Clone(d.Ref().Uses) {
-		if view := thinner[use.Segment]; view != nil {
-			d.thin(use.Segment, view, d.due())
-		}
-	}
-	for _, source := range gone {
-		if i, ok := d.addedAt[source]; ok {
-			d.added[i] = nil
-			delete(d.addedAt, source)
-		}
+	d.takeOut(gone, thinner)
+	for _, id := range copies {
+		d.Ref().Leave(id)
 	}
 	if len(d.addedAt) == 0 {
 		d.addedAt = make(map[string]int, len(put))
@@ -174,16 +156,6 @@ func (d *Draft) Write(pins catalog.Pins, put []*segment.Analysed, remove []strin
 		d.added = append(d.added, a)
 	}
 	carryOver()
-}
-
-// thin gives a segment a view with more dead rows, and the duty to erase them.
-func (d *Draft) thin(id catalog.ID, view *segment.View, due time.Time) {
-	row := d.Root.Segment(id)
-	row.EraseBy = catalog.Earlier(row.EraseBy, due)
-	d.Views[d.index(id)], d.thinned[id] = view, true
-	if int64(view.Dead().GetCardinality()) == row.Sources {
-		d.retire(id)
-	}
 }
 
 func (d *Draft) retire(id catalog.ID) {
@@ -217,57 +189,4 @@ func (d *Draft) Clear(state catalog.State) {
 	for _, at := range d.refs {
 		at.empty()
 	}
-}
-
-// A Rewrite is a segment that was made from the live rows of others.
-type Rewrite struct {
-	ID      catalog.ID
-	Segment *segment.Segment
-	// Inputs are in the order of their rows in Segment.
-	Inputs []catalog.ID
-	// From is the snapshot that the rows were read from, and Began a time before
-	// it was taken.
-	From  *Snapshot
-	Began time.Time
-}
-
-// Replace puts a rewrite in the place of its inputs. Rows that have died since
-// it read them are dead in it too.
-func (d *Draft) Replace(r Rewrite) {
-	var dead []uint32
-	var next uint32
-	for _, id := range r.Inputs {
-		then, now := r.From.View(id), d.View(id)
-		before := next
-		next += uint32(then.Live().Sources)
-		if now == nil { // All its rows have died.
-			for ordinal := before; ordinal < next; ordinal++ {
-				dead = append(dead, ordinal)
-			}
-			continue
-		}
-		dead = appendDeaths(dead, before, then, now)
-	}
-	view := segment.NewView(r.Segment, nil).Without(dead)
-
-	d.Touch()
-	for _, id := range r.Inputs {
-		if d.View(id) != nil {
-			d.retire(id)
-		}
-	}
-	counts := r.Segment.Counts()
-	d.use(catalog.Segment{ID: r.ID, Size: r.Segment.Size(), Sources: counts.Sources, Chunks: counts.Chunks}, view)
-	if len(dead) > 0 {
-		d.thin(r.ID, view, r.Began.Add(d.w.Tuning().EraseWithin))
-	}
-}
-
-// appendDeaths appends the rows that were live then and are dead now, numbered
-// from first among those that were live then.
-func appendDeaths(dead []uint32, first uint32, then, now *segment.View) []uint32 {
-	for _, ordinal := range roaring.AndNot(now.Dead(), then.Dead()).ToArray() {
-		dead = append(dead, first+ordinal-uint32(then.Dead().Rank(ordinal)))
-	}
-	return dead
 }

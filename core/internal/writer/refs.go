@@ -67,7 +67,14 @@ func (d *Draft) Promote() {
 	uses, ahead := to.Uses, from.Standing == catalog.Ahead
 	main.change()
 	d.entry.Promoted = true
+	left := slices.Clone(to.Left)
 	main.copy(d)
+	for _, use := range uses {
+		left = append(left, use.Segment)
+	}
+	for _, id := range left {
+		to.Leave(id)
+	}
 	d.Root.Generation++
 	to.Generation, from.Standing = d.Root.Generation, catalog.Level
 	if !ahead {
@@ -79,7 +86,7 @@ func (d *Draft) Promote() {
 // copy gives the draft's ref the content of another, committed or not.
 func (d *Draft) copy(from *Draft) {
 	ref := d.Ref()
-	ref.Pins, ref.Uses = from.Ref().Pins, slices.Clone(from.Ref().Uses)
+	ref.Pins, ref.Uses, ref.Left = from.Ref().Pins, slices.Clone(from.Ref().Uses), from.Ref().Left
 	d.Views, d.Damage, d.added = slices.Clone(from.Views), from.Damage, slices.Clone(from.added)
 	d.addedAt, d.thinned = maps.Clone(from.addedAt), maps.Clone(from.thinned)
 }
@@ -96,6 +103,8 @@ func (d *Draft) letGo(uses []catalog.Use) {
 		if !d.Root.Used(use.Segment) {
 			d.Root.Retire(use.Segment)
 			d.Root.Owe(d.due())
+		} else {
+			d.reckon(use.Segment, d.due())
 		}
 	}
 }

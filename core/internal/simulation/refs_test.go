@@ -1,0 +1,220 @@
+package simulation
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"searchd/core"
+)
+
+const mainRef = "main"
+
+// So few names are often deleted and made again, as either kind.
+var refNames = []string{"a", "a/b", "main2"}
+
+// A fork is a ref other than main. Its content has no forks of its own.
+type fork struct {
+	content state
+	tag     bool
+	// parent is the branch that a tag keeps from being deleted.
+	parent string
+	// behind says that main has changed since the fork's line left it, and level
+	// that neither has.
+	behind, level bool
+}
+
+func (f fork) equal(o fork) bool {
+	return f.tag == o.tag && f.parent == o.parent && f.behind == o.behind && f.level == o.level && f.content.equal(o.content)
+}
+
+// ref returns any ref as a fork.
+func (s state) ref(name string) (fork, bool) {
+	if name == mainRef {
+		return fork{content: state{live: true, revisions: s.revisions, receipts: s.receipts}, level: true}, s.live
+	}
+	f, ok := s.forks[name]
+	return f, ok
+}
+
+func (s state) noOrigin() string {
+	if s.ended {
+		return string(core.ErrEnded)
+	}
+	return string(core.ErrNotFound)
+}
+
+// leaveBehind notes a change of main, in a clone.
+func (s state) leaveBehind() {
+	for name, f := range s.forks {
+		f.behind, f.level = true, false
+		s.forks[name] = f
+	}
+}
+
+// refMix joins mix in the worlds that have refs.
+var refMix = []choice{
+	{45, func(c *client) operation {
+		return createRef{c.refName(), pick(c.dice, mainRef, mainRef, c.refName()), c.dice.IntN(3) == 0}
+	}},
+	{15, func(c *client) operation { return deleteRef{c.refName()} }},
+	{50, func(c *client) operation { return at{c.refName(), batch{ops: c.changes(pick(c.dice, 1, 4))}} }},
+	{10, func(c *client) operation { return at{c.refName(), c.replay()} }},
+	{20, func(c *client) operation { return at{c.refName(), search{}} }},
+	{15, func(c *client) operation { return promote{c.refName()} }},
+	{20, func(c *client) operation { return everywhere{fmt.Sprint("s", c.dice.IntN(min(c.w.sources, 8)))} }},
+}
+
+func (c *client) refName() string { return pick(c.dice, refNames...) }
+
+// An at is a batch or a search at a fork.
+type at struct {
+	name string
+	op   operation
+}
+
+func (a at) String() string { return fmt.Sprint(a.op, " at ", a.name) }
+
+func (a at) send(ctx context.Context, scope *core.Scope) (answer, error) {
+	return a.op.send(ctx, scope.At(a.name))
+}
+
+func (a at) step(s state) (state, string) {
+	f, ok := s.forks[a.name]
+	switch {
+	case !ok:
+		return s, string(core.ErrNotFound)
+	case f.tag && !isSearch(a):
+		return s, string(core.ErrReadOnly)
+	}
+	next, text := s.clone(), ""
+	f.content, text = a.op.step(f.content)
+	f.level = f.level && !strings.HasPrefix(text, string(core.Committed))
+	next.forks[a.name] = f
+	return next, text
+}
+
+func isSearch(op operation) bool {
+	if a, ok := op.(at); ok {
+		op = a.op
+	}
+	return op == operation(search{})
+}
+
+type createRef struct {
+	name, from string
+	tag        bool
+}
+
+func (c createRef) String() string {
+	return fmt.Sprint("make ", c.name, " from ", c.from, ", tag: ", c.tag)
+}
+
+func (c createRef) send(ctx context.Context, scope *core.Scope) (answer, error) {
+	kind := core.Branch
+	if c.tag {
+		kind = core.Tag
+	}
+	_, err := scope.CreateRef(ctx, c.name, core.NewRef{Kind: kind, From: c.from})
+	return answer{text: "made", committed: err == nil}, err
+}
+
+func (c createRef) step(s state) (state, string) {
+	from, ok := s.ref(c.from)
+	if !ok {
+		return s, s.noOrigin()
+	} else if _, taken := s.forks[c.name]; taken {
+		return s, string(core.ErrRefExists)
+	}
+	next, f := s.clone(), fork{content: state{live: true, revisions: from.content.revisions}, tag: c.tag, behind: from.behind, level: from.level}
+	if c.tag && !from.tag {
+		f.parent = c.from
+	}
+	next.forks[c.name] = f
+	return next, "made"
+}
+
+type deleteRef struct{ name string }
+
+func (d deleteRef) String() string { return "delete the ref " + d.name }
+
+func (d deleteRef) send(ctx context.Context, scope *core.Scope) (answer, error) {
+	deleted, err := scope.DeleteRef(ctx, d.name)
+	return answer{text: mark(deleted), committed: deleted}, err
+}
+
+func (d deleteRef) step(s state) (state, string) {
+	for _, f := range s.forks {
+		if f.parent == d.name {
+			return s, string(core.ErrRefInUse)
+		}
+	}
+	next := s.clone()
+	delete(next.forks, d.name)
+	return next, mark(len(next.forks) < len(s.forks))
+}
+
+type promote struct{ from string }
+
+func (p promote) String() string { return "promote " + p.from }
+
+func (p promote) send(ctx context.Context, scope *core.Scope) (answer, error) {
+	r, err := scope.Promote(ctx, core.Promote{From: p.from})
+	return answer{mark(r.Promoted), r.Version, r.Promoted}, err
+}
+
+func (p promote) step(s state) (state, string) {
+	f, ok := s.forks[p.from]
+	switch {
+	case !ok:
+		return s, s.noOrigin()
+	case f.level:
+		return s, mark(false)
+	case f.behind:
+		return s, string(core.ErrConflict)
+	}
+	next := s.clone()
+	next.leaveBehind()
+	f.level = true
+	next.revisions, next.forks[p.from] = f.content.revisions, f
+	return next, mark(true)
+}
+
+// An everywhere deletes a source from all refs, and so leaves none behind.
+type everywhere struct{ source string }
+
+func (e everywhere) String() string { return "delete " + e.source + " everywhere" }
+
+func (e everywhere) send(ctx context.Context, scope *core.Scope) (answer, error) {
+	r, err := scope.Delete(ctx, core.Delete{Source: e.source, Everywhere: true})
+	return answer{text: mark(r.Deleted), committed: r.Deleted}, err
+}
+
+func (e everywhere) step(s state) (state, string) {
+	next := s.clone()
+	delete(next.revisions, e.source)
+	for name, f := range s.forks {
+		f.content = f.content.clone()
+		delete(f.content.revisions, e.source)
+		next.forks[name] = f
+	}
+	return next, mark(!next.equal(s))
+}
+
+// liveInAnyRef lists the rows that storage may still hold.
+func (w *world) liveInAnyRef(p *process) string {
+	rows := map[string]bool{}
+	add := func(op operation) {
+		for row := range strings.FieldsSeq(w.insist(p, op).text) {
+			rows[row] = true
+		}
+	}
+	if add(search{}); w.refs {
+		for _, name := range refNames {
+			add(at{name, search{}})
+		}
+	}
+	return strings.Join(slices.Sorted(maps.Keys(rows)), " ")
+}

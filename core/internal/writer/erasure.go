@@ -1,0 +1,163 @@
+package writer
+
+import (
+	"slices"
+	"time"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"searchd/core/internal/catalog"
+	"searchd/core/internal/segment"
+)
+
+// reckon starts a segment's deadline if it has a row that is dead in every ref
+// that uses it. Where a ref's dead rows are not mapped, it errs towards erasing.
+func (d *Draft) reckon(id catalog.ID, due time.Time) {
+	var common *roaring.Bitmap
+	for _, ref := range d.Root.Refs {
+		i := ref.Use(id)
+		if i < 0 {
+			continue
+		}
+		switch view := d.At(ref.Name).View(id); {
+		case view == nil:
+			if dead := ref.Uses[i].Dead; len(dead.Inline) == 0 && dead.Object.IsZero() {
+				return
+			}
+		case common == nil:
+			common = view.Dead()
+		default:
+			common = roaring.And(common, view.Dead())
+		}
+	}
+	if common == nil || !common.IsEmpty() {
+		row := d.Root.Segment(id)
+		row.EraseBy = catalog.Earlier(row.EraseBy, due)
+	}
+}
+
+// thinner returns, by segment, the views that the ref would have without some
+// sources. It changes nothing.
+func (d *Draft) thinner(sources []string) map[catalog.ID]*segment.View {
+	dead := map[int][]uint32{}
+	for _, source := range sources {
+		if i, ordinal := d.find(source); i >= 0 {
+			dead[i] = append(dead[i], ordinal)
+		}
+	}
+	views := make(map[catalog.ID]*segment.View, len(dead))
+	for i, ordinals := range dead {
+		views[d.Ref().Uses[i].Segment] = d.Views[i].Without(ordinals)
+	}
+	return views
+}
+
+// takeOut removes sources from the ref, given what thinner made of them.
+func (d *Draft) takeOut(sources []string, thinner map[catalog.ID]*segment.View) {
+	for _, use := range slices.Clone(d.Ref().Uses) {
+		if view := thinner[use.Segment]; view != nil {
+			d.thin(use.Segment, view)
+		}
+	}
+	for _, source := range sources {
+		if i, ok := d.addedAt[source]; ok {
+			d.added[i] = nil
+			delete(d.addedAt, source)
+		}
+	}
+}
+
+// thin gives a segment a view with more dead rows. They are due for erasure
+// unless another ref has them.
+func (d *Draft) thin(id catalog.ID, view *segment.View) {
+	d.Views[d.index(id)], d.thinned[id] = view, true
+	if d.reckon(id, d.due()); view.Live().Sources > 0 {
+		return
+	}
+	if d.retire(id); d.Root.Segment(id) != nil {
+		d.Ref().Leave(id)
+	}
+}
+
+// copiesOf returns the segments in which other refs have their own copies of the
+// ref's sources, as a reindex makes them.
+func (d *Draft) copiesOf(sources []string) (ids []catalog.ID) {
+	if len(sources) == 0 || len(d.Root.Refs) < 2 {
+		return nil
+	}
+	own := d.Ref()
+	for _, ref := range d.Root.Refs {
+		for i, view := range d.At(ref.Name).Views {
+			id := ref.Uses[i].Segment
+			if own.Use(id) < 0 && !own.HasLeft(id) && slices.ContainsFunc(sources, func(source string) bool {
+				ordinal, ok := view.Find(source)
+				return ok && view.Revision(ordinal) == d.Revision(source)
+			}) {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
+}
+
+// RemoveEverywhere removes sources from every branch and tag that has them, and
+// returns how many any had. No id may occur twice. It leaves no ref behind main,
+// since none lacks the change.
+func (d *Draft) RemoveEverywhere(sources []string) int {
+	had, thinner := map[string]bool{}, map[*Draft]map[catalog.ID]*segment.View{}
+	for _, ref := range d.Root.Refs {
+		at := d.At(ref.Name)
+		own := slices.DeleteFunc(slices.Clone(sources), func(source string) bool { return at.Revision(source) == "" })
+		for _, source := range own {
+			had[source] = true
+		}
+		if len(own) > 0 {
+			thinner[at] = at.thinner(own)
+		}
+	}
+	if len(had) == 0 {
+		return 0
+	}
+
+	d.Touch()
+	d.Root.Version = d.Log.Root().Version + 1
+	d.entry.Deletes += int64(len(had))
+	_, mainChanges := thinner[d.At(catalog.Main)]
+	for i := range d.Root.Refs {
+		ref := &d.Root.Refs[i]
+		if mainChanges && ref.Standing == catalog.Ahead { // Its own changes are now older than main's.
+			ref.Standing = catalog.CaughtUp
+		}
+		if at := d.At(ref.Name); thinner[at] != nil {
+			ref.Version = d.Root.Version
+			at.takeOut(sources, thinner[at])
+		}
+	}
+	return len(had)
+}
+
+// HeldBy returns, in order, the other refs that still have rows which one has
+// removed.
+func (s *Snapshot) HeldBy(ref string) []string {
+	own, names := s.At(ref), []string{}
+	for _, c := range s.refs {
+		if c != own && c.keepsFrom(own) {
+			names = append(names, c.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func (c *Content) keepsFrom(remover *Content) bool {
+	from := remover.Ref()
+	for i, use := range c.Ref().Uses {
+		if from.HasLeft(use.Segment) {
+			return true
+		}
+		if view := remover.View(use.Segment); view != nil && view.Dead().AndCardinality(c.Views[i].Dead()) < view.Dead().GetCardinality() {
+			return true
+		}
+	}
+	return false
+}
