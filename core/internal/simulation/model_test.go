@@ -50,7 +50,7 @@ func (s state) hash() uint64 {
 		sum += maphash.Comparable(hashSeed, [3]string{key, r.content, r.effects})
 	}
 	for name, f := range s.forks {
-		sum += maphash.Comparable(hashSeed, name) * f.content.hash()
+		sum += maphash.Comparable(hashSeed, [5]any{name, f.tag, f.behind, f.level, f.content.hash()})
 	}
 	return sum
 }

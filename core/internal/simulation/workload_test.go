@@ -138,7 +138,8 @@ func (w *world) ask(p *process, op operation) (a answer, settled bool) {
 	var floor uint64
 	w.locked(func() {
 		// Under faults, a process is sure to see the commits of others only once it writes.
-		if floor = w.version; reads && !w.local {
+		// Once they end it has caught up, which also keeps the last searches of each ref in order.
+		if floor = w.version; reads && !w.local && (!w.calm || !w.refs) {
 			since, floor = p.fresh, p.version
 		}
 	})

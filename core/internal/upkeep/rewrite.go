@@ -70,10 +70,14 @@ func (k *Keeper) tryRewrite(ctx context.Context, inputs job, workers int) (err e
 	var r writer.Rewrite
 	var from *writer.Snapshot
 	w.Between(func(log *catalog.Log) {
-		if r.Began = time.Now(); damaged {
+		r.Began = time.Now()
+		// The rows of a ref that is not mapped would count as dead.
+		if from = w.Loaded(); from != nil && (damaged || from.DamageAt("") != nil) {
+			from.Release()
+			damaged = true
+		}
+		if damaged {
 			from, err = w.LoadOnly(log.Root(), inputs)
-		} else {
-			from = w.Loaded()
 		}
 		if from != nil && from.Root == log.Root() {
 			r.ID = log.Begin()

@@ -80,16 +80,19 @@ func (d *Draft) thin(id catalog.ID, view *segment.View) {
 }
 
 // copiesOf returns the segments in which other refs have their own copies of the
-// ref's sources, as a reindex makes them.
+// ref's sources, such as a tag of a reindex's branch.
 func (d *Draft) copiesOf(sources []string) (ids []catalog.ID) {
 	if len(sources) == 0 || len(d.Root.Refs) < 2 {
 		return nil
 	}
 	own := d.Ref()
 	for _, ref := range d.Root.Refs {
+		if branch := d.Root.ReindexBranch(); branch != nil && branch.Name == ref.Name && d.Name == catalog.Main {
+			continue // It loses them in this same commit.
+		}
 		for i, view := range d.At(ref.Name).Views {
 			id := ref.Uses[i].Segment
-			if own.Use(id) < 0 && !own.HasLeft(id) && slices.ContainsFunc(sources, func(source string) bool {
+			if view != nil && own.Use(id) < 0 && !own.HasLeft(id) && slices.ContainsFunc(sources, func(source string) bool {
 				ordinal, ok := view.Find(source)
 				return ok && view.Revision(ordinal) == d.Revision(source)
 			}) {
@@ -104,7 +107,7 @@ func (d *Draft) copiesOf(sources []string) (ids []catalog.ID) {
 // returns how many any had. No id may occur twice. It leaves no ref behind main,
 // since none lacks the change.
 func (d *Draft) RemoveEverywhere(sources []string) int {
-	had, thinner := map[string]bool{}, map[*Draft]map[catalog.ID]*segment.View{}
+	had, counts, thinner := map[string]bool{}, map[*Draft]int{}, map[*Draft]map[catalog.ID]*segment.View{}
 	for _, ref := range d.Root.Refs {
 		at := d.At(ref.Name)
 		own := slices.DeleteFunc(slices.Clone(sources), func(source string) bool { return at.Revision(source) == "" })
@@ -112,7 +115,7 @@ func (d *Draft) RemoveEverywhere(sources []string) int {
 			had[source] = true
 		}
 		if len(own) > 0 {
-			thinner[at] = at.thinner(own)
+			counts[at], thinner[at] = len(own), at.thinner(own)
 		}
 	}
 	if len(had) == 0 {
@@ -121,7 +124,6 @@ func (d *Draft) RemoveEverywhere(sources []string) int {
 
 	d.Touch()
 	d.Root.Version = d.Log.Root().Version + 1
-	d.entry.Deletes += int64(len(had))
 	_, mainChanges := thinner[d.At(catalog.Main)]
 	for i := range d.Root.Refs {
 		ref := &d.Root.Refs[i]
@@ -130,6 +132,7 @@ func (d *Draft) RemoveEverywhere(sources []string) int {
 		}
 		if at := d.At(ref.Name); thinner[at] != nil {
 			ref.Version = d.Root.Version
+			d.entry.Count(ref, 0, counts[at])
 			at.takeOut(sources, thinner[at])
 		}
 	}
