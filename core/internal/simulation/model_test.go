@@ -240,6 +240,10 @@ var model = porcupine.NondeterministicModel{
 			return []any{s, next}
 		case text:
 			return []any{next}
+		case string(core.ErrEnded): // Of a write at a ref that ended with its scope, both errors are true.
+			if _, forked := in.(at); forked && s.(state).ended {
+				return []any{s}
+			}
 		}
 		return nil
 	},
