@@ -102,3 +102,16 @@ func TestPromoteDiscardsAWriteOnlyWhenToldMainsVersion(t *testing.T) {
 		s.search("q", "tea").finds("a", "b")
 	})
 }
+
+func TestEverywhereRemovesASourceThatOnlyATagStillHas(t *testing.T) {
+	onEachStore(t, func(s *site) {
+		s.put(words("kept", "r", "tea"), words("gone", "r", "zebra"))
+		s.ref("PUT", "v1", object{"kind": "tag"}).ok()
+		s.post("delete", object{"source": "gone"}).has("deleted", "true")
+		s.post("search?ref=v1", object{"q": "zebra"}).finds("gone")
+		s.post("delete", object{"source": "gone", "everywhere": true}).has("deleted", "true")
+		s.post("search?ref=v1", object{"q": "zebra"}).finds()
+		s.post("compact", nil).has("erasure.held_by", "[]")
+		s.post("check", object{"find": "zebra"}).has("found", "[]")
+	})
+}
