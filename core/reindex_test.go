@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -144,6 +145,31 @@ func TestReindexResumesUnaskedAndKeepsWhatWasDone(t *testing.T) {
 		r.equal(s.three.texts.Load(), int64(1000))
 		r.equal(r.reindexed().State, ReindexPromoted)
 		r.equal(r.status().Semantic, "on")
+	})
+}
+
+func TestADeleteIsErasedFromAReindexWhoseEmbedderIsDown(t *testing.T) {
+	inStudio(t, "two", func(r *rig, s *studio) {
+		r.reindex(Reindex{Embedder: "three"})
+		pass(2500 * time.Millisecond)
+		s.three.down.Store(true)
+		pass(time.Hour)
+		before := r.reindexed()
+		r.equal(strings.Contains(before.Error, "no answer"), true)
+		r.remove("m0")
+		r.put(memo(1, "second"))
+		r.equal(r.reindexed().SourcesDone, before.SourcesDone-2)
+		pass(DefaultSettings().EraseWithin)
+		r.equal(r.status().Erasure, Erasure{HeldBy: []string{}})
+		report, err := r.Check(r.ctx, Check{Find: "memo0"})
+		r.must(err)
+		r.equal(len(report.Found), 0)
+
+		s.three.down.Store(false)
+		r.reindex(Reindex{})
+		pass(20 * time.Second)
+		r.equal(r.reindexed().State, ReindexPromoted)
+		r.equal(r.status().Sources, 999)
 	})
 }
 
