@@ -77,7 +77,7 @@ func (d *Draft) Mirror(copies []*segment.Analysed, remove []string) {
 // A branch that is ready keeps replaced sources, as nothing would renew them.
 func (d *Draft) carryOver(put []*segment.Analysed, remove []string) func() {
 	ref := d.Root.ReindexBranch()
-	if ref == nil || d.Name != catalog.Main {
+	if ref == nil || d.Name != catalog.Main || d.At(ref.Name).Damage != nil {
 		return func() {}
 	}
 	branch, gone := d.At(ref.Name), slices.Clone(remove)
