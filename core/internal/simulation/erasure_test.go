@@ -20,7 +20,9 @@ type watch struct {
 	// author made the newest root.
 	author  *process
 	rootKey string
-	dropped bool
+	// reindexer began the latest reindex.
+	reindexer *process
+	dropped   bool
 	// reached has each object that a newest root has reached, with the time at
 	// which that ended, or zero.
 	reached map[string]time.Time
@@ -53,6 +55,7 @@ func (w *world) created(p *process, key string) {
 		}
 		w.reached[key] = time.Time{}
 	}
+	w.watchReindex(p, root)
 	w.root, w.author, w.rootKey, w.dropped = root, p, key, w.dropped || root.State != catalog.Live
 	if w.nextRoot != nil {
 		close(w.nextRoot)
@@ -78,6 +81,9 @@ func (w *world) settle() {
 	// One more commit must bring in every orphan, within the deadline. The others
 	// then learn of it unaided.
 	last := w.running[int(w.seed)%w.writers]
+	if w.reindexes {
+		w.settleReindex(last)
+	}
 	w.insist(last, batch{ops: []change{{source: "last", revision: "first"}}})
 	ended := w.insist(last, batch{ops: []change{{source: "last", revision: "second"}}}).text == "ended"
 	time.Sleep(w.eraseWithin)

@@ -63,7 +63,12 @@ var refMix = []choice{
 	{50, func(c *client) operation { return at{c.refName(), batch{ops: c.changes(pick(c.dice, 1, 4))}} }},
 	{10, func(c *client) operation { return at{c.refName(), c.replay()} }},
 	{20, func(c *client) operation { return at{c.refName(), search{}} }},
-	{15, func(c *client) operation { return promote{c.refName()} }},
+	{15, func(c *client) operation {
+		if c.w.reindexes {
+			return force{c.refName()}
+		}
+		return promote{c.refName()}
+	}},
 	{20, func(c *client) operation { return everywhere{fmt.Sprint("s", c.dice.IntN(min(c.w.sources, 8)))} }},
 }
 

@@ -65,6 +65,7 @@ func TestPromisesHoldUnderFaults(t *testing.T) {
 		return
 	}
 	events := []string{"crash", spoilt, string(failBefore), string(failAfter), string(refuse), string(landLate), string(stallBefore), string(stallAfter), string(notFound)}
+	events = append(events, reindexPromoted, reindexReady, reindexCancelled, reindexResumed)
 	for _, code := range []core.Code{core.ErrAmbiguous, core.ErrStorage, core.ErrFull, core.ErrConflict, core.ErrHashConflict, core.ErrEnded, core.ErrNotFound, core.ErrReadOnly, core.ErrRefInUse} {
 		events = append(events, string(code))
 	}

@@ -30,6 +30,7 @@ const (
 type setup struct {
 	seed        uint64
 	local, refs bool
+	reindexes   bool
 	writers     int
 	sources     int
 	crashes     int
@@ -50,6 +51,7 @@ func newSetup(seed uint64) setup {
 		eraseWithin: pick(dice, 6*time.Second, 30*time.Second, 3*time.Minute), pause: pick(dice, time.Second, 10*time.Second, time.Minute),
 	}
 	s.refs = seed%5 == 1 || seed%5 == 2
+	s.reindexes = seed%10 == 1 || seed%10 == 3 || seed%10 == 5
 	for _, f := range faults {
 		if dice.IntN(2) == 0 {
 			s.faults = append(s.faults, f)
@@ -134,6 +136,9 @@ func simulate(seed uint64, folder string) *world {
 	}
 	actors.Go(w.disrupt)
 	actors.Go(w.spoil)
+	if w.reindexes {
+		actors.Go(w.reindexAtTimes)
+	}
 	actors.Wait()
 	w.locked(func() { w.calm = true })
 	w.settle()
@@ -156,7 +161,7 @@ func (w *world) start(slot int) *process {
 	settings := core.DefaultSettings()
 	settings.EraseWithin = w.eraseWithin
 	var err error
-	p.engine, err = core.Open(context.Background(), store, core.Options{CacheDir: p.cache, Settings: func(string) core.Settings { return settings }})
+	p.engine, err = core.Open(context.Background(), store, core.Options{CacheDir: p.cache, Plugins: embedder{p: p}, Settings: func(string) core.Settings { return settings }})
 	if err == nil {
 		p.scope, err = p.engine.Scope(scopeName)
 	}
