@@ -28,7 +28,7 @@ import (
 const (
 	// A step's chunks follow the embedder's speed, so that a crash loses little.
 	firstStep, maxStep = 32, 8192
-	stepTime           = time.Second
+	stepTime           = 2 * time.Second
 
 	// The chunks that the last commit may copy while writes wait. The bound doubles
 	// each time that the walk gets to where main was, and finds more.
