@@ -60,6 +60,10 @@ var refMix = []choice{
 		return createRef{c.refName(), pick(c.dice, mainRef, mainRef, c.refName()), c.dice.IntN(3) == 0}
 	}},
 	{15, func(c *client) operation { return deleteRef{c.refName()} }},
+	// These often try to delete a branch that has a tag.
+	{45, func(c *client) operation {
+		return pick[operation](c.dice, createRef{"a", mainRef, false}, createRef{"a/b", "a", true}, deleteRef{"a"})
+	}},
 	{50, func(c *client) operation { return at{c.refName(), batch{ops: c.changes(pick(c.dice, 1, 4))}} }},
 	{10, func(c *client) operation { return at{c.refName(), c.replay()} }},
 	{20, func(c *client) operation { return at{c.refName(), search{}} }},
