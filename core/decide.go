@@ -166,7 +166,10 @@ func (b *batch) apply(ctx context.Context, d *writer.Draft) error {
 	}
 
 	pins, generation := b.pinsAt(d.Root)
-	if pins != nil && b.firstUpsert() != nil && (!b.basis.fits(pins, generation) || b.wantCuts()) {
+	if err := b.checkMark(d.Ref(), pins); err != nil {
+		return err
+	}
+	if pins != nil && b.founder() != nil && (!b.basis.fits(pins, generation) || b.wantCuts()) {
 		return errUnprepared
 	}
 	p, err := b.decide(pins, d)
@@ -186,7 +189,11 @@ func (b *batch) apply(ctx context.Context, d *writer.Draft) error {
 		if ref := d.Ref(); ref != nil {
 			version = ref.Version
 		}
-		b.answer(NoChange, version, outcomes)
+		outcome := NoChange
+		if b.moveMark(d, pins) {
+			outcome = Committed
+		}
+		b.answer(outcome, version, outcomes)
 		return nil
 	}
 	put := make([]*segment.Analysed, len(p.put))
@@ -194,6 +201,7 @@ func (b *batch) apply(ctx context.Context, d *writer.Draft) error {
 		put[i] = o.analysed
 	}
 	d.Write(*pins, put, p.remove)
+	b.moveMark(d, pins)
 	b.record(d, outcomes)
 	b.answer(Committed, d.Root.Version, outcomes)
 	return nil

@@ -16,7 +16,7 @@ import (
 // foresee sets the batch's basis, and marks the upserts that the scope's present
 // state would have it write. Whether to refuse it is left to the writer.
 func (b *batch) foresee(ctx context.Context, open *registry.Scope) error {
-	first := b.firstUpsert()
+	first := b.founder()
 	if first == nil {
 		return nil
 	}

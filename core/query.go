@@ -151,5 +151,9 @@ type Answer struct {
 	Facets map[string][]Facet `json:"facets,omitzero"`
 	// Version is that of the snapshot searched.
 	Version uint64 `json:"version"`
-	TookUS  int64  `json:"took_us"`
+	// IndexedThrough is the Position of Mark, and nil for a ref that has none.
+	IndexedThrough *uint64 `json:"indexed_through,omitzero"`
+	// Mark is that of the snapshot searched.
+	Mark   Mark  `json:"-"`
+	TookUS int64 `json:"took_us"`
 }

@@ -82,6 +82,9 @@ type Batch struct {
 	// under the same pair is answered from its receipt and not applied again.
 	Stream   string  `json:"stream,omitzero"`
 	Sequence *uint64 `json:"sequence,omitzero"`
+	// Mark moves the ref's mark in the same commit. With it, Ops may be empty: that
+	// leaves the version alone, and makes an empty scope if there is none.
+	Mark *MarkMove `json:"-"`
 }
 
 // An Op has exactly one of its fields set.

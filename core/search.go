@@ -63,6 +63,7 @@ func (s *Scope) search(ctx context.Context, q Query, where *filter.Condition) (A
 	}
 	request.Depth = q.depth(&request)
 	answer := Answer{Version: snap.version}
+	answer.Mark, answer.IndexedThrough = snap.mark()
 	err = query.Run(ctx, &request, func(hits query.Hits) {
 		answer.Results = q.fetch(hits)
 		q.tally(&answer, hits.Tally())

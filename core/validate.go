@@ -16,6 +16,9 @@ func (b *batch) check() error {
 	if err := checkName("stream", b.stream, maxLabel); err != nil {
 		return err
 	}
+	if err := b.mark.check(); err != nil {
+		return err
+	}
 	for _, o := range b.ops {
 		if err := o.check(); err != nil {
 			return o.locate(err)

@@ -42,7 +42,7 @@ func (s *Scope) Batch(ctx context.Context, request Batch) (BatchResult, error) {
 	if err := checkCount("ops", len(request.Ops), maxOps); err != nil {
 		return BatchResult{}, err
 	}
-	b := &batch{stream: request.Stream, sequence: request.Sequence, ops: make([]*op, len(request.Ops))}
+	b := &batch{stream: request.Stream, sequence: request.Sequence, mark: request.Mark, ops: make([]*op, len(request.Ops))}
 	ops := make([]op, len(request.Ops))
 	for i, o := range request.Ops {
 		b.ops[i] = &ops[i]
@@ -110,6 +110,7 @@ type batch struct {
 	ops      []*op
 	stream   string
 	sequence *uint64
+	mark     *MarkMove
 	// content identifies the ops, if there is a stream.
 	content catalog.Digest
 	// firsts has the place of the first op on each source.

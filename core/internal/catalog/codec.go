@@ -163,6 +163,8 @@ func (c *coder) ref(r *Ref) {
 		c.blob(&use.Dead)
 	})
 	list(c, &r.Left, c.id)
+	numbers(c, &r.Mark.Position)
+	text(c, &r.Mark.State)
 	list(c, &r.Streams, func(s *Stream) {
 		c.fixed(s.Name[:])
 		numbers(c, &s.Floor)

@@ -107,6 +107,14 @@ type Ref struct {
 	// has removed.
 	Left    []ID
 	Streams []Stream
+	// Mark stays with the ref: neither a fork nor a promotion copies it.
+	Mark Mark
+}
+
+// A Mark says how much of an outside log a ref's content reflects.
+type Mark struct {
+	Position uint64
+	State    string
 }
 
 // Pins are the settings that a ref's first write fixes.

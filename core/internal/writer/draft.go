@@ -135,12 +135,7 @@ func (d *Draft) Write(pins catalog.Pins, put []*segment.Analysed, remove []strin
 
 	carryOver := d.carryOver(put, remove)
 
-	if d.Root.State != catalog.Live {
-		d.Root.State = catalog.Live
-		d.Root.Incarnation++
-		d.Root.Generation++
-		d.Root.Refs = []catalog.Ref{{Name: catalog.Main, Generation: d.Root.Generation, Pins: pins}}
-	}
+	d.enliven(pins)
 	d.change()
 	d.entry.Count(d.Ref(), len(put), len(remove))
 	d.takeOut(gone, thinner)
@@ -156,6 +151,23 @@ func (d *Draft) Write(pins catalog.Pins, put []*segment.Analysed, remove []strin
 		d.added = append(d.added, a)
 	}
 	carryOver()
+}
+
+// SetMark gives the ref a mark, which is no change of content. A scope that is
+// not live is made anew, with pins.
+func (d *Draft) SetMark(pins catalog.Pins, mark catalog.Mark) {
+	d.Touch()
+	d.enliven(pins)
+	d.Ref().Mark = mark
+}
+
+func (d *Draft) enliven(pins catalog.Pins) {
+	if d.Root.State != catalog.Live {
+		d.Root.State = catalog.Live
+		d.Root.Incarnation++
+		d.Root.Generation++
+		d.Root.Refs = []catalog.Ref{{Name: catalog.Main, Generation: d.Root.Generation, Version: d.Root.Version, Pins: pins}}
+	}
 }
 
 func (d *Draft) retire(id catalog.ID) {

@@ -20,6 +20,9 @@ func AppendAnswer(b []byte, a *core.Answer) []byte {
 	}
 	b = appendCounts(append(b, ']'), a)
 	b = strconv.AppendUint(append(b, `,"version":`...), a.Version, 10)
+	if a.IndexedThrough != nil {
+		b = strconv.AppendUint(append(b, `,"indexed_through":`...), *a.IndexedThrough, 10)
+	}
 	b = strconv.AppendInt(append(b, `,"took_us":`...), a.TookUS, 10)
 	return append(b, '}')
 }

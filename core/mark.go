@@ -1,0 +1,115 @@
+package core
+
+import (
+	"context"
+
+	"searchd/core/internal/catalog"
+	"searchd/core/internal/writer"
+)
+
+// MaxMarkState bounds a Mark's State, which every later root repeats.
+const MaxMarkState = 4 << 10
+
+// A Mark is a watermark: it says how much of an outside log a ref's content
+// reflects, and is committed with that content. The zero Mark is none. A new ref
+// starts without one, and main keeps its own through a Promote or a Reindex.
+type Mark struct {
+	Position uint64
+	// State is opaque bytes. Old roots are not erased on a deadline, so it must hold
+	// none of the user's text.
+	State string
+}
+
+// A MarkMove is a compare-and-set: unless the ref's mark is From, the request
+// fails with ErrConflict. A scope that does not exist has the zero Mark.
+type MarkMove struct{ From, To Mark }
+
+// Marks is what a scope's root says about following a log.
+type Marks struct {
+	// Exists and Ended are both false for a scope that is missing or dropped.
+	Exists, Ended bool
+	Main          Mark
+	// Rebuild is the mark of an unfinished rebuild, and nil if there is none.
+	Rebuild *Mark
+}
+
+// Marks reads the scope's newest root from storage. It opens no scope and no
+// segment, so it is cheap enough for a sweep and works when segments are damaged.
+func (s *Scope) Marks(ctx context.Context) (Marks, error) {
+	root, err := catalog.Load(ctx, s.engine.scopes.Store, s.name)
+	if err != nil {
+		return Marks{}, s.failure(err)
+	}
+	marks := Marks{Exists: root.State == catalog.Live, Ended: root.State == catalog.Ended, Main: markOf(root.Ref(catalog.Main))}
+	if ref := root.Ref(RebuildRef); ref != nil {
+		marks.Rebuild = new(markOf(ref))
+	}
+	return marks, nil
+}
+
+// Mark returns the mark that a search would see now. It opens the scope, and
+// then makes no request to storage.
+func (s *Scope) Mark(ctx context.Context) (mark Mark, err error) {
+	err = s.read(ctx, func(snap *snapshot) { mark, _ = snap.mark() })
+	return mark, err
+}
+
+func markOf(ref *catalog.Ref) Mark {
+	if ref == nil {
+		return Mark{}
+	}
+	return Mark(ref.Mark)
+}
+
+// mark also returns the position, unless there is no mark.
+func (snap *snapshot) mark() (Mark, *uint64) {
+	mark := markOf(snap.held.Ref())
+	if mark == (Mark{}) {
+		return mark, nil
+	}
+	return mark, new(mark.Position)
+}
+
+func (m *MarkMove) check() error {
+	if m != nil && len(m.To.State) > MaxMarkState {
+		return invalid("mark.state", "is %d bytes; the limit is %d", len(m.To.State), MaxMarkState)
+	}
+	return nil
+}
+
+func (s *Scope) expectMark(ref *catalog.Ref, want Mark) error {
+	if has := markOf(ref); has != want {
+		return errorf(ErrConflict, "mark: that of scope %q has changed, and is at position %d: read it again", s.name, has.Position)
+	}
+	return nil
+}
+
+// founder returns the op whose pins a new scope would take, or nil if the batch
+// can make no scope. A mark alone takes those of the settings.
+func (b *batch) founder() *op {
+	first := b.firstUpsert()
+	if first == nil && b.mark != nil {
+		return upsertOp(alone, &Upsert{})
+	}
+	return first
+}
+
+// checkMark takes nil pins for an ended scope.
+func (b *batch) checkMark(ref *catalog.Ref, pins *catalog.Pins) error {
+	switch {
+	case b.mark == nil:
+		return nil
+	case pins == nil:
+		return b.checkPins(b.founder(), nil)
+	}
+	return b.scope.expectMark(ref, b.mark.From)
+}
+
+// moveMark reports whether the mark has changed.
+func (b *batch) moveMark(d *writer.Draft, pins *catalog.Pins) bool {
+	if b.mark == nil || b.mark.From == b.mark.To {
+		return false
+	}
+	d.SetMark(*pins, catalog.Mark(b.mark.To))
+	return true
+}
