@@ -58,6 +58,10 @@ type Settings struct {
 	// write.
 	Language string
 	Embedder string
+	// Key, if set, gives a new scope keyed terms and no embedder. The scope pins the
+	// key's id, and under any other key, or none, fails with ReasonOtherKey. So does
+	// a scope that was made without a key and now has one.
+	Key *Key
 	// Chunker cuts an Upsert's Text.
 	Chunker string
 	// EraseWithin is the time in which removed bytes leave storage.

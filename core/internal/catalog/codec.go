@@ -146,6 +146,7 @@ func (c *coder) ref(r *Ref) {
 	c.flag(&r.Tag)
 	text(c, &r.From)
 	text(c, &r.Pins.Language)
+	text(c, &r.Pins.Key)
 	if text(c, &r.Pins.Embedder); r.Pins.Embedder != "" {
 		recipe := &r.Pins.Recipe
 		for _, part := range []*string{&recipe.Digest, &recipe.Pooling, &recipe.QueryPrefix, &recipe.DocumentPrefix} {

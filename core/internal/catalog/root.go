@@ -129,6 +129,8 @@ type Pins struct {
 	Language string
 	// Analysis is the version of the rules that cut text into terms.
 	Analysis uint64
+	// Key is the id of the key that the terms are hashed under, or "" for plain ones.
+	Key string
 }
 
 // A Recipe says how an embedder makes its vectors.
