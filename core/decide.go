@@ -152,6 +152,9 @@ func (basis basis) fits(pins *catalog.Pins, generation uint64) bool {
 
 // apply runs on the scope's writer, and has the last word on the batch.
 func (b *batch) apply(ctx context.Context, d *writer.Draft) error {
+	if b.scope.shuns(d.Root) {
+		return b.scope.feedsAlone()
+	}
 	d = d.At(b.scope.ref)
 	if err := b.admit(d.Ref()); err != nil {
 		return err

@@ -19,6 +19,9 @@ func (s *Scope) deleteEverywhere(ctx context.Context, o *op) (DeleteResult, erro
 	}
 	var count int
 	edit := writer.Edit{Apply: func(_ context.Context, d *writer.Draft) error {
+		if s.shuns(d.Root) {
+			return s.feedsAlone()
+		}
 		own := d.At(s.ref)
 		if s.ref != "" && own.Ref() == nil {
 			return s.noRef("ref", s.ref)

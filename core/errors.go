@@ -25,7 +25,7 @@ const (
 	ErrRefExists Code = "ref_exists"
 	// ErrRefInUse refuses to delete a branch that tags were made from.
 	ErrRefInUse Code = "ref_in_use"
-	// ErrReadOnly is a write to a tag.
+	// ErrReadOnly is a write to a tag, or to a scope that only its feed writes.
 	ErrReadOnly Code = "read_only"
 	// ErrEnded is a write to a scope that was ended.
 	ErrEnded Code = "ended"

@@ -54,6 +54,32 @@ func (s *Scope) Mark(ctx context.Context) (mark Mark, err error) {
 	return mark, err
 }
 
+// NoFeed is the Reason with which an Unmarked handle refuses a read.
+const NoFeed = "no_feed"
+
+// Unmarked returns the same scope for a caller that follows no log. While main has
+// a mark, its reads fail with ErrUnavailable, as the content may be out of date,
+// and its writes with ErrReadOnly. It can still Drop and End the scope.
+func (s *Scope) Unmarked() *Scope {
+	unmarked := *s
+	unmarked.unmarked = true
+	return &unmarked
+}
+
+func (s *Scope) shuns(root *catalog.Root) bool {
+	return s.unmarked && markOf(root.Ref(catalog.Main)) != Mark{}
+}
+
+func (s *Scope) noFeed() error {
+	e := errorf(ErrUnavailable, "scope %q follows a journal that this configuration does not name, so it may be out of date: add its [[feeds]] entry, or drop the scope", s.name)
+	e.Reason = NoFeed
+	return e
+}
+
+func (s *Scope) feedsAlone() error {
+	return errorf(ErrReadOnly, "scope %q follows a journal, and only its feed writes it: use another scope, or drop this one", s.name)
+}
+
 func markOf(ref *catalog.Ref) Mark {
 	if ref == nil {
 		return Mark{}
@@ -82,6 +108,12 @@ func (s *Scope) expectMark(ref *catalog.Ref, want Mark) error {
 		return errorf(ErrConflict, "mark: that of scope %q has changed, and is at position %d: read it again", s.name, has.Position)
 	}
 	return nil
+}
+
+func (s *Scope) behind(mark Mark, want uint64) error {
+	e := errorf(ErrUnavailable, "min_position: scope %q is indexed through %d, not yet %d: try again", s.name, mark.Position, want)
+	e.Reason = "behind"
+	return e
 }
 
 // founder returns the op whose pins a new scope would take, or nil if the batch

@@ -39,6 +39,8 @@ func (s *Scope) Promote(ctx context.Context, p Promote) (PromoteResult, error) {
 	err := s.editRefs(ctx, writer.Edit{Only: p.From, Apply: func(_ context.Context, d *writer.Draft) error {
 		from, main := d.Root.Ref(p.From), d.Main()
 		switch {
+		case s.shuns(d.Root):
+			return s.feedsAlone()
 		case from == nil && p.From == catalog.ReindexRef && d.Root.Reindex.Stage == catalog.Promoted:
 			result = PromoteResult{Version: main.Version}
 			return nil

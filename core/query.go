@@ -97,6 +97,10 @@ type Query struct {
 	Fusion  Fusion  `json:"fusion,omitzero"`
 	Group   Group   `json:"group,omitzero"`
 
+	// MinPosition refuses, with ErrUnavailable, to answer from a snapshot whose Mark
+	// is at a lower position.
+	MinPosition uint64 `json:"min_position,omitzero"`
+
 	Include []Include `json:"include,omitzero"`
 	// Bare reads no stored text: hits have only their rank, source, section,
 	// score and signals, and Scores and Explain if asked for.

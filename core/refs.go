@@ -142,6 +142,9 @@ func (s *Scope) CreateRef(ctx context.Context, name string, r NewRef) (Ref, erro
 	}
 	var made Ref
 	err := s.editRefs(ctx, writer.Edit{Only: from, Apply: func(_ context.Context, d *writer.Draft) error {
+		if s.shuns(d.Root) {
+			return s.feedsAlone()
+		}
 		if d.Root.Ref(from) == nil {
 			return s.noOrigin(d.Root, from)
 		}

@@ -25,6 +25,8 @@ type Scope struct {
 	name   string
 	// ref is "" for main.
 	ref string
+	// unmarked is set by Unmarked.
+	unmarked bool
 }
 
 // Drop removes the scope's content, and reports whether it existed. The next
@@ -118,6 +120,10 @@ func (s *Scope) snapshot(ctx context.Context) (*snapshot, error) {
 	whole, err := s.engine.scopes.SnapshotFor(ctx, s.name, s.refName())
 	if err != nil {
 		return nil, s.failure(err)
+	}
+	if s.shuns(whole.Root) {
+		whole.Release()
+		return nil, s.noFeed()
 	}
 	held := whole.At(s.ref)
 	ref := held.Ref()

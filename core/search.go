@@ -36,6 +36,9 @@ func (s *Scope) Search(ctx context.Context, q Query) (Answer, error) {
 		return Answer{}, err
 	}
 	answer, err := mending(ctx, s, func() (Answer, error) { return s.search(ctx, q, where) })
+	if err == nil && answer.Mark.Position < q.MinPosition {
+		return Answer{}, s.behind(answer.Mark, q.MinPosition)
+	}
 	if err == nil && answer.Version > 0 {
 		answer.TookUS = time.Since(start).Microseconds()
 	}

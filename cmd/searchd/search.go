@@ -17,13 +17,15 @@ type searchCommand struct {
 	Limit int       `default:"10" help:"How many sections to show, up to 1,000."`
 	JSON  bool      `help:"Print the answer of the HTTP API."`
 
+	MinPosition uint64 `placeholder:"N" help:"In a followed scope, wait briefly for the journal's first N events to be indexed, or fail."`
+
 	Words     wordFlags      `embed:""`
 	Ranking   rankingFlags   `embed:""`
 	Selection selectionFlags `embed:""`
 }
 
 func (c *searchCommand) Run(s *session) error {
-	query := core.Query{Q: strings.Join(c.Query, " "), Mode: c.Mode, Limit: c.Limit}
+	query := core.Query{Q: strings.Join(c.Query, " "), Mode: c.Mode, Limit: c.Limit, MinPosition: c.MinPosition}
 	if err := c.Selection.apply(&query); err != nil {
 		return err
 	}

@@ -44,6 +44,7 @@ type Config struct {
 	Cache   Cache
 	Limits  Limits
 	Log     Log
+	Feeds   []Feed
 	// Backup has the SEARCH_BACKUP_ variables.
 	Backup wire.Bucket
 	// Token is "" if none is set.

@@ -43,6 +43,7 @@ func (c *Config) readFile(name, content string, lookupEnv func(string) (string, 
 		"plugins": func(v value) error {
 			return v.members(func(name string, v value) error { return c.readPlugin(name, v, dir, lookupEnv) })
 		},
+		"feeds":    func(v value) error { return c.readFeeds(v, dir) },
 		"defaults": later,
 		"scopes":   later,
 	}.read(root)

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"slices"
 	"strings"
 
 	"searchd/host"
@@ -30,6 +31,7 @@ func (c *Config) Unreloaded(next *Config) (names []string) {
 		{"cache", c.Cache == next.Cache},
 		{"limits", c.Limits == next.Limits},
 		{"log", c.Log == next.Log},
+		{"feeds", slices.Equal(c.Feeds, next.Feeds)},
 		{"token", c.Token == next.Token},
 	} {
 		if !part.same {

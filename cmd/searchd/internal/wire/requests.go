@@ -220,6 +220,10 @@ func (r *reader) query() (q core.Query) {
 			if !r.null() {
 				q.Offset = int(r.whole(0, maxDepth-1))
 			}
+		case "min_position":
+			if !r.null() {
+				q.MinPosition = r.whole(0, 1<<64-1)
+			}
 		case "fusion":
 			q.Fusion = core.Fusion(r.nonEmpty())
 		case "group":
@@ -267,7 +271,7 @@ func (r *reader) query() (q core.Query) {
 		case "include":
 			q.Include = list(r, func(r *reader) core.Include { return core.Include(r.string()) })
 		default:
-			r.unknown("q, mode, syntax, weights, bare, vector, space, limit, offset, depth, fusion, group, exact, effort, filter, sort, facets, count, fields, after, before and include")
+			r.unknown("q, mode, syntax, typos, prefix, weights, bare, vector, space, limit, offset, depth, fusion, group, exact, effort, filter, sort, facets, count, fields, after, before, min_position and include")
 		}
 	}
 	return q
