@@ -154,9 +154,11 @@ func (e *Engine) Scope(name string) (*Scope, error) {
 }
 
 // CheckScopeName makes the check of Engine.Scope, for a caller with no Engine.
-func CheckScopeName(name string) error {
+func CheckScopeName(name string) error { return checkScopeName("scope", name) }
+
+func checkScopeName(path, name string) error {
 	if !validScopeName(name) {
-		return invalid("scope", `must be 1 to %d of a-z, 0-9, "_" and "-", starting with a letter or a digit`, maxScopeName)
+		return invalid(path, `must be 1 to %d of a-z, 0-9, "_" and "-", starting with a letter or a digit`, maxScopeName)
 	}
 	return nil
 }

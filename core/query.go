@@ -109,7 +109,9 @@ type Query struct {
 
 // A Hit is a section that a search found.
 type Hit struct {
-	Rank     int      `json:"rank"`
+	Rank int `json:"rank"`
+	// Scope is set only by Engine.Search.
+	Scope    string   `json:"scope,omitzero"`
 	Source   string   `json:"source"`
 	Section  string   `json:"section"`
 	Revision string   `json:"revision"`

@@ -53,10 +53,9 @@ func (s *Scope) search(ctx context.Context, q Query, where *filter.Condition) (A
 		return answer, err
 	}
 	defer snap.release()
-	if snap.staleAnalysis() && q.readsTerms() {
-		return Answer{}, s.needsReindex()
+	if err := s.admit(snap, &q); err != nil {
+		return Answer{}, err
 	}
-	s.engine.scopes.Searched()
 
 	request := q.plan(snap, s.settings())
 	if semantic := q.planSelection(&request, where); semantic {
@@ -75,6 +74,19 @@ func (s *Scope) search(ctx context.Context, q Query, where *filter.Condition) (A
 		return Answer{}, s.failure(err)
 	}
 	return answer, nil
+}
+
+// admit refuses a search that the snapshot cannot answer, and notes any other.
+func (s *Scope) admit(snap *snapshot, q *Query) error {
+	if snap.staleAnalysis() && q.readsTerms() {
+		return s.needsReindex()
+	}
+	s.engine.scopes.Searched()
+	return nil
+}
+
+func (q *Query) byWords() bool {
+	return q.Mode != Semantic && !q.blank() && or(q.Weights.Lexical, 1) > 0
 }
 
 func (q *Query) blank() bool { return strings.TrimSpace(q.Q) == "" }
@@ -155,7 +167,7 @@ func (q *Query) plan(snap *snapshot, settings Settings) query.Request {
 		Analyser: snap.analyser,
 		Params:   lexical.Params{Weights: q.Weights.fields(settings.Weights), K1: settings.K1, B: settings.B},
 		Text:     q.Q,
-		Lexical:  q.Mode != Semantic && !q.blank() && or(q.Weights.Lexical, 1) > 0,
+		Lexical:  q.byWords(),
 		Web:      q.Syntax == Web,
 		Typos:    q.Typos,
 		Prefix:   q.Prefix,

@@ -74,7 +74,18 @@ type Searcher struct {
 const totalScore = 1 << 29
 
 // Prepare looks the query's words up and works out their weights.
-func (s *Searcher) Prepare(parts []rank.Part, q *Query, p Params) {
+func (s *Searcher) Prepare(parts []rank.Part, q *Query, p Params) { s.PrepareAmong(parts, q, p, nil) }
+
+// Totals are all that a score needs to know of the chunks besides its own.
+type Totals struct {
+	Live segment.Counts
+	// Chunks is the number of live chunks that have each term.
+	Chunks map[string]int
+}
+
+// PrepareAmong is Prepare for parts of a larger whole, unless that is nil. Scores
+// under the same Totals are on the same scale.
+func (s *Searcher) PrepareAmong(parts []rank.Part, q *Query, p Params, whole *Totals) {
 	s.query, s.parts = q, parts
 	for f, w := range p.Weights {
 		s.weights[f] = float32(w)
@@ -87,6 +98,12 @@ func (s *Searcher) Prepare(parts []rank.Part, q *Query, p Params) {
 		for i, word := range q.Words {
 			s.lists = append(s.lists, part.Postings(word.Term))
 			s.idf[i] += float64(part.LivePostings(word.Term, &s.lists[len(s.lists)-1]))
+		}
+	}
+	if whole != nil {
+		live = whole.Live
+		for i, word := range q.Words {
+			s.idf[i] = float64(whole.Chunks[word.Term])
 		}
 	}
 

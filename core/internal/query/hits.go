@@ -101,5 +101,8 @@ func (h *Hit) Cosine() *float64 {
 	if h.Rank[rank.Semantic] == 0 {
 		return nil
 	}
-	return new(min(max(float64(rank.ToFloat(h.Entry[rank.Semantic].Score)), -1), 1))
+	return new(Cosine(h.Entry[rank.Semantic]))
 }
+
+// Cosine returns the score of an entry of the semantic leg.
+func Cosine(e rank.Entry) float64 { return min(max(float64(rank.ToFloat(e.Score)), -1), 1) }

@@ -79,7 +79,17 @@ func (s *search) widen(ctx context.Context) error {
 			}
 		}
 	}
+	return s.addStandIns(ctx)
+}
+
+func (s *search) addStandIns(ctx context.Context) error {
 	if len(s.loose) == 0 {
+		return nil
+	}
+	if s.Joint != nil {
+		for i, word := range s.chooseLoose() {
+			s.addNear(word, s.Joint.StandIns[i])
+		}
 		return nil
 	}
 	s.spelling.Reset(s.parts, s.Analyser)

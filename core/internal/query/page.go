@@ -3,21 +3,26 @@ package query
 import "searchd/core/internal/rank"
 
 // fuse joins the legs' rankings.
+func (s *search) fuse(legs [rank.Legs][]rank.Entry) []*rank.Fused {
+	s.setFloors(legs)
+	return s.fuser.Fuse(s.parts, legs, &s.Fusion)
+}
+
+// setFloors completes the Fusion.
 //
 // For fusion by score, a leg's floor is its last score, so that a section which
 // it just missed loses little. The floor is the least possible score where the
 // lexical leg missed no match, and where one leg runs: its depth follows the
 // offset, and a score must be the same on any page.
-func (s *search) fuse(legs [rank.Legs][]rank.Entry) []*rank.Fused {
-	s.Fusion.Floors = [rank.Legs]int32{rank.Semantic: rank.FromFloat(-1)}
-	if s.Lexical && s.Vector != nil {
+func (r *Request) setFloors(legs [rank.Legs][]rank.Entry) {
+	r.Fusion.Floors = [rank.Legs]int32{rank.Semantic: rank.FromFloat(-1)}
+	if r.Lexical && r.Vector != nil {
 		for leg, entries := range legs {
-			if n := len(entries); n == s.Depth || n > 0 && leg == rank.Semantic {
-				s.Fusion.Floors[leg] = entries[n-1].Score
+			if n := len(entries); n == r.Depth || n > 0 && leg == rank.Semantic {
+				r.Fusion.Floors[leg] = entries[n-1].Score
 			}
 		}
 	}
-	return s.fuser.Fuse(s.parts, legs, &s.Fusion)
 }
 
 // page returns the part of a whole ranking that was asked for.

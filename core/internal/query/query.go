@@ -47,6 +47,9 @@ type Request struct {
 	Count      bool
 	Facets     []string
 	FacetLimit int
+
+	// Joint, if set, stands in for the statistics of Views.
+	Joint *Statistics
 }
 
 type search struct {
@@ -66,6 +69,8 @@ type search struct {
 	// listing says that no leg runs, and all that passes is a hit.
 	listing bool
 	tally   Tally
+	// byField has, for each of Facets, the number of sources with each key.
+	byField []map[string]int
 
 	best    []rank.Entry
 	ids     rank.IDs
@@ -82,6 +87,11 @@ var running = make(chan struct{}, 8*runtime.GOMAXPROCS(0))
 
 // Run searches, and calls use with the hits, which are valid only until it returns.
 func Run(ctx context.Context, r *Request, use func(Hits)) error {
+	return with(ctx, r, func(s *search) error { return s.run(ctx, use) })
+}
+
+// with gives a step its turn, its memory and its guard.
+func with(ctx context.Context, r *Request, step func(*search) error) error {
 	select {
 	case running <- struct{}{}:
 	default: // only a search that must wait pays for watching its context
@@ -94,7 +104,7 @@ func Run(ctx context.Context, r *Request, use func(Hits)) error {
 	defer func() { <-running }()
 	s := searches.Get().(*search)
 	s.Request = *r
-	err := segment.Guard(func() error { return s.run(ctx, use) })
+	err := segment.Guard(func() error { return step(s) })
 	if err == nil { // a search that broke off may have left its arrays dirty
 		s.release()
 		searches.Put(s)
@@ -103,42 +113,8 @@ func Run(ctx context.Context, r *Request, use func(Hits)) error {
 }
 
 func (s *search) run(ctx context.Context, use func(Hits)) error {
-	for _, v := range s.Views {
-		allowed, err := s.Filter.Rows(ctx, v)
-		if err != nil {
-			return err
-		}
-		s.parts = append(s.parts, rank.Part{View: v, Allowed: allowed})
-	}
-	s.parse()
-	if err := s.widen(ctx); err != nil {
-		return err
-	}
-	if s.listing = s.browse(); s.listing || s.Vector != nil {
-		if err := s.lexical.Restrict(ctx, s.parts, &s.words, s.Params); err != nil {
-			return err
-		}
-	}
-	s.lexical.Prepare(s.parts, &s.words, s.Params)
-
-	var legs [rank.Legs][]rank.Entry
-	s.tops[rank.Lexical].Group, s.tops[rank.Semantic].Group = s.Fusion.Group, s.Fusion.Group
-	if top := &s.tops[rank.Lexical]; s.Lexical && s.Sort.By == "" {
-		top.Reset(s.parts, s.Depth, 1)
-		if err := s.lexical.Search(ctx, top); err != nil {
-			return err
-		}
-		legs[rank.Lexical] = top.Sorted()
-	}
-	if top := &s.tops[rank.Semantic]; s.Vector != nil {
-		top.Reset(s.parts, s.Depth, vector.Least)
-		if err := s.vector.Search(ctx, s.parts, s.Vector, s.Effort, top); err != nil {
-			return err
-		}
-		legs[rank.Semantic] = top.Sorted()
-	}
-
-	if err := s.count(ctx); err != nil {
+	legs, err := s.runLegs(ctx)
+	if err != nil {
 		return err
 	}
 	if s.Sort.By == "" {
@@ -153,10 +129,57 @@ func (s *search) run(ctx context.Context, use func(Hits)) error {
 	return nil
 }
 
+// runLegs filters, ranks in each leg, and counts.
+func (s *search) runLegs(ctx context.Context) (legs [rank.Legs][]rank.Entry, err error) {
+	for _, v := range s.Views {
+		allowed, err := s.Filter.Rows(ctx, v)
+		if err != nil {
+			return legs, err
+		}
+		s.parts = append(s.parts, rank.Part{View: v, Allowed: allowed})
+	}
+	s.parse()
+	if err := s.widen(ctx); err != nil {
+		return legs, err
+	}
+	if s.listing = s.browse(); s.listing || s.Vector != nil {
+		if err := s.lexical.Restrict(ctx, s.parts, &s.words, s.Params); err != nil {
+			return legs, err
+		}
+	}
+	s.prepare()
+
+	s.tops[rank.Lexical].Group, s.tops[rank.Semantic].Group = s.Fusion.Group, s.Fusion.Group
+	if top := &s.tops[rank.Lexical]; s.Lexical && s.Sort.By == "" {
+		top.Reset(s.parts, s.Depth, 1)
+		if err := s.lexical.Search(ctx, top); err != nil {
+			return legs, err
+		}
+		legs[rank.Lexical] = top.Sorted()
+	}
+	if top := &s.tops[rank.Semantic]; s.Vector != nil {
+		top.Reset(s.parts, s.Depth, vector.Least)
+		if err := s.vector.Search(ctx, s.parts, s.Vector, s.Effort, top); err != nil {
+			return legs, err
+		}
+		legs[rank.Semantic] = top.Sorted()
+	}
+
+	return legs, s.count(ctx)
+}
+
+func (s *search) prepare() {
+	var whole *lexical.Totals
+	if s.Joint != nil {
+		whole = &s.Joint.Totals
+	}
+	s.lexical.PrepareAmong(s.parts, &s.words, s.Params, whole)
+}
+
 func (s *search) release() {
 	s.lexical.Release()
 	s.text.Reset()
 	clear(s.parts)
-	s.tally = Tally{}
+	s.tally, s.byField = Tally{}, nil
 	s.Request, s.parts, s.cutter = Request{}, s.parts[:0], nil
 }

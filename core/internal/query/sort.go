@@ -86,7 +86,7 @@ func (o *sorter) offer(e rank.Entry, section uint32) {
 	c := candidate{Entry: e, source: o.parts[e.Part].SourceOf(section), section: section}
 	c.key = o.keyOf(&c)
 	if p := &o.pending; o.held && o.Fusion.Group == rank.BySource && p.Part == c.Part && p.source == c.source {
-		if cmp.Or(o.compareKeys(c.key, p.key), cmp.Compare(p.Score, c.Score), o.compare(c, *p)) < 0 {
+		if cmp.Or(o.Sort.compareKeys(c.key, p.key), cmp.Compare(p.Score, c.Score), o.compare(c, *p)) < 0 {
 			*p = c
 		}
 		return
@@ -135,15 +135,15 @@ func (o *sorter) keyOf(c *candidate) []byte {
 	return index.Keys.At(int(o.keys[first]))
 }
 
-func (o *sorter) compareKeys(a, b []byte) int {
-	if o.Sort.Descending || len(a) == 0 || len(b) == 0 {
+func (s Sort) compareKeys(a, b []byte) int {
+	if s.Descending || len(a) == 0 || len(b) == 0 {
 		return bytes.Compare(b, a)
 	}
 	return bytes.Compare(a, b)
 }
 
 func (o *sorter) compare(a, b candidate) int {
-	if c := o.compareKeys(a.key, b.key); c != 0 {
+	if c := o.Sort.compareKeys(a.key, b.key); c != 0 {
 		return c
 	}
 	x, y := &o.parts[a.Part], &o.parts[b.Part]

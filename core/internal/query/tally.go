@@ -23,7 +23,14 @@ type Facet struct {
 }
 
 // Tally returns the counts, if the Request asked for any.
-func (h Hits) Tally() Tally { return h.search.tally }
+func (h Hits) Tally() Tally { return h.search.tally.with(h.search.byField, h.search.FacetLimit) }
+
+func (t Tally) with(byField []map[string]int, limit int) Tally {
+	for _, counts := range byField {
+		t.Facets = append(t.Facets, commonest(counts, limit))
+	}
+	return t
+}
 
 func (s *search) count(ctx context.Context) error {
 	if !s.Count && len(s.Facets) == 0 {
@@ -54,9 +61,7 @@ func (s *search) count(ctx context.Context) error {
 			s.countKeys(byField, part.FieldIndex(), sources[i])
 		}
 	}
-	for _, counts := range byField {
-		s.tally.Facets = append(s.tally.Facets, commonest(counts, s.FacetLimit))
-	}
+	s.byField = byField
 	return nil
 }
 

@@ -23,8 +23,8 @@ type Fusion struct {
 	Floors  [Legs]int32
 }
 
-// share returns what entry i of a leg adds to its section's score.
-func (f *Fusion) share(leg int, entries []Entry, i int) float64 {
+// Share returns what entry i of a leg adds to its section's score.
+func (f *Fusion) Share(leg int, entries []Entry, i int) float64 {
 	if !f.ByScore {
 		return f.Weights[leg] / float64(rrfOffset+i+1)
 	}
@@ -94,7 +94,7 @@ func (f *Fuser) Fuse(parts []Part, legs [Legs][]Entry, how *Fusion) []*Fused {
 				f.fused = append(f.fused, Fused{})
 			}
 			hit := &f.fused[at]
-			hit.Share[leg] = how.share(leg, entries, i)
+			hit.Share[leg] = how.Share(leg, entries, i)
 			hit.Score += hit.Share[leg]
 			hit.Rank[leg], hit.Entry[leg] = i+1, e
 		}

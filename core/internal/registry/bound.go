@@ -55,6 +55,21 @@ func (r *Registry) tend(ctx context.Context) {
 	}
 }
 
+// MakeRoom closes at once what it can of the scopes that are over the bound, for a
+// caller that opens them faster than tend looks.
+func (r *Registry) MakeRoom() {
+	r.mu.Lock()
+	over := r.closed == nil && r.stats.OpenScopes > r.OpenScopes
+	if over {
+		r.calls.Add(1)
+	}
+	r.mu.Unlock()
+	if over {
+		defer r.calls.Done()
+		r.trim()
+	}
+}
+
 // nudge has tend look at the open scopes soon.
 func (r *Registry) nudge() {
 	select {

@@ -71,7 +71,9 @@ func (f *Finder) Find(w Word) []Term {
 	}
 	if edits := allowance(w.Folded); w.Typos && edits > 0 {
 		if chunks := f.chunks(w.Term); chunks < wellKnown {
-			f.correct(w, edits, chunks > 0)
+			from := len(f.found)
+			f.correct(w, edits, standingOf(chunks, from))
+			f.settle(from, w.Term, mostNear)
 		}
 	}
 	return f.found
@@ -115,12 +117,31 @@ func (f *Finder) complete(w Word) {
 	f.settle(from, w.Term, mostNear)
 }
 
-// correct finds near spellings. It tries harder for a word that is otherwise
-// lost: one that no chunk has, and that begins no term.
-func (f *Finder) correct(w Word, edits int, known bool) {
-	from, unfinished := len(f.found), min(w.Completions, 1)
+// A standing says how well a word does as it was typed.
+type standing int
+
+const (
+	inUse     standing = iota // some chunk has it
+	onlyBegun                 // it only begins other terms
+	nowhere
+	standings
+)
+
+func standingOf(chunks, completions int) standing {
+	switch {
+	case chunks > 0:
+		return inUse
+	case completions > 0:
+		return onlyBegun
+	}
+	return nowhere
+}
+
+// correct adds near spellings. It tries harder for a word that is otherwise lost.
+func (f *Finder) correct(w Word, edits int, as standing) {
+	unfinished := min(w.Completions, 1)
 	_, size := utf8.DecodeRuneInString(w.Folded)
-	lead, lost := w.Folded[:size], !known && from == 0
+	lead, known, lost := w.Folded[:size], as == inUse, as == nowhere
 	if !lost {
 		edits = 1
 	}
@@ -141,7 +162,6 @@ func (f *Finder) correct(w Word, edits int, known bool) {
 			f.scan(w.Folded, lead, 1, true, unfinished)
 		}
 	}
-	f.settle(from, w.Term, mostNear)
 }
 
 // scanStems adds the terms that start with lead and that a word misspells.

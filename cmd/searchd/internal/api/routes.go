@@ -52,6 +52,7 @@ var routes = []route{
 	{method: "GET", pattern: "/v1/{scope}/reindex", serve: (*Server).reindexStatus},
 	{method: "DELETE", pattern: "/v1/{scope}/reindex", serve: (*Server).cancelReindex},
 	{method: "POST", pattern: "/v1/{scope}/backup", body: true, serve: (*Server).backup},
+	{method: "POST", pattern: "/v1/_search", body: true, serve: (*Server).searchScopes},
 	{method: "POST", pattern: "/v1/_backup", body: true, serve: (*Server).backupScopes},
 	{method: "POST", pattern: "/v1/{scope}/end", serve: (*Server).end},
 	{method: "GET", pattern: "/v1/_plugins", serve: (*Server).plugins},
@@ -86,17 +87,33 @@ func (s *Server) search(r *request) error {
 	defer cancel()
 	answer, err := r.service.Search(ctx, r.scope, q)
 	if err != nil {
-		if errors.Is(ctx.Err(), context.DeadlineExceeded) && errors.Is(err, context.DeadlineExceeded) {
-			e := wire.Errorf(core.ErrUnavailable, "the search took longer than server.search_timeout, %v; narrow it, try again, or raise the setting", s.opts.SearchTimeout)
-			e.Reason = "timeout"
-			return e
-		}
-		return err
+		return s.searchFailure(ctx, err)
 	}
 	// The answer is written into the buffer that the connection keeps.
 	response := &r.http.Response
 	response.SwapBody(wire.AppendAnswer(response.SwapBody(nil)[:0], &answer))
 	return nil
+}
+
+func (s *Server) searchScopes(r *request) error {
+	q, err := wire.DecodeJointQuery(r.body)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(s.work, s.opts.SearchTimeout)
+	defer cancel()
+	answer, err := r.service.SearchScopes(ctx, q)
+	return r.answer(answer, s.searchFailure(ctx, err))
+}
+
+// searchFailure explains an error that came of the search's deadline.
+func (s *Server) searchFailure(ctx context.Context, err error) error {
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) && errors.Is(err, context.DeadlineExceeded) {
+		e := wire.Errorf(core.ErrUnavailable, "the search took longer than server.search_timeout, %v; narrow it, try again, or raise the setting", s.opts.SearchTimeout)
+		e.Reason = "timeout"
+		return e
+	}
+	return err
 }
 
 // limit returns the size of the page asked for, or zero for the default.

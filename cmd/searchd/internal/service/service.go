@@ -39,6 +39,8 @@ type Service interface {
 	Compact(ctx context.Context, scope string) (Status, error)
 	Status(ctx context.Context, scope string) (Status, error)
 	Search(ctx context.Context, scope string, q core.Query) (core.Answer, error)
+	// SearchScopes searches main of several scopes as if they were one.
+	SearchScopes(ctx context.Context, q core.JointQuery) (core.JointAnswer, error)
 	Check(ctx context.Context, scope string, c core.Check) (core.CheckReport, error)
 	Backup(ctx context.Context, b wire.Backup) (core.BackupReport, error)
 	Drop(ctx context.Context, scope string) (dropped bool, err error)

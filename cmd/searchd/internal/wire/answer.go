@@ -29,6 +29,9 @@ func AppendAnswer(b []byte, a *core.Answer) []byte {
 
 func appendHit(b []byte, h *core.Hit) []byte {
 	b = appendInt(append(b, `{"rank":`...), h.Rank)
+	if h.Scope != "" {
+		b = appendString(append(b, `,"scope":`...), h.Scope)
+	}
 	b = appendString(append(b, `,"source":`...), h.Source)
 	b = appendString(append(b, `,"section":`...), h.Section)
 	b = appendString(append(b, `,"revision":`...), h.Revision)

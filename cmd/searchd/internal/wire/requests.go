@@ -209,7 +209,21 @@ func (r *reader) hashes() (hashes []string) {
 
 const maxDepth = 10_000
 
-func (r *reader) query() (q core.Query) {
+// DecodeJointQuery reads the body of a search of several scopes.
+func DecodeJointQuery(body []byte) (core.JointQuery, error) {
+	return decode(body, (*reader).jointQuery)
+}
+
+func (r *reader) jointQuery() (q core.JointQuery) {
+	q.Query = r.queryWith(&q.Scopes)
+	r.require(q.Scopes != nil, "scopes")
+	return q
+}
+
+func (r *reader) query() core.Query { return r.queryWith(nil) }
+
+// queryWith also takes the key "scopes", if it has somewhere to put them.
+func (r *reader) queryWith(scopes *[]string) (q core.Query) {
 	for key := range r.members() {
 		switch string(key) {
 		case "q":
@@ -270,8 +284,19 @@ func (r *reader) query() (q core.Query) {
 			q.Before = r.nullable()
 		case "include":
 			q.Include = list(r, func(r *reader) core.Include { return core.Include(r.string()) })
+		case "scopes":
+			if scopes == nil {
+				r.fail("the path names the scope; for several, use POST /v1/_search")
+			} else {
+				*scopes = list(r, (*reader).string)
+			}
 		default:
-			r.unknown("q, mode, syntax, typos, prefix, weights, bare, vector, space, limit, offset, depth, fusion, group, exact, effort, filter, sort, facets, count, fields, after, before, min_position and include")
+			const keys = "q, mode, syntax, typos, prefix, weights, bare, vector, space, limit, offset, depth, fusion, group, exact, effort, filter, sort, facets, count, fields, after, before, min_position and include"
+			if scopes == nil {
+				r.unknown(keys)
+			} else {
+				r.unknown("scopes, " + keys)
+			}
 		}
 	}
 	return q

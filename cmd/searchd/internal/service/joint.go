@@ -1,0 +1,29 @@
+package service
+
+import (
+	"context"
+
+	"searchd/cmd/searchd/internal/wire"
+	"searchd/core"
+)
+
+func (l local) SearchScopes(ctx context.Context, q core.JointQuery) (core.JointAnswer, error) {
+	if err := checkJointRef(l.ref); err != nil {
+		return core.JointAnswer{}, err
+	}
+	return l.engine.Search(ctx, q)
+}
+
+func (r *remote) SearchScopes(ctx context.Context, q core.JointQuery) (core.JointAnswer, error) {
+	if err := checkJointRef(r.ref); err != nil {
+		return core.JointAnswer{}, err
+	}
+	return ask[core.JointAnswer](ctx, r, call{"POST", "", "/_search", q, false})
+}
+
+func checkJointRef(ref string) error {
+	if ref != "" && ref != core.MainRef {
+		return wire.Errorf(core.ErrInvalid, "ref: a search of several scopes reads main of each; leave it out, or search one scope")
+	}
+	return nil
+}

@@ -1,0 +1,198 @@
+package query
+
+// A search of several scopes goes in steps, and all that passes between them is a
+// plain value that JSON can carry:
+//
+//	each scope            one place
+//	Survey → Census  →    Census.Add, Census.Statistics
+//	Rank   → Ranking →    Merger.Add, Merger.Page
+//	Fetch  → Hits
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"maps"
+
+	"searchd/core/internal/lexical"
+	"searchd/core/internal/rank"
+	"searchd/core/internal/spelling"
+)
+
+// A Census is what some scopes add to the Statistics of one query.
+type Census struct {
+	lexical.Totals
+	// Loose has an entry for each word that may stand for others.
+	Loose []spelling.Candidates
+}
+
+// Statistics make every scope score a query as one that held them all would.
+type Statistics struct {
+	lexical.Totals
+	// StandIns has the terms that each loose word stands for.
+	StandIns [][]spelling.Term
+}
+
+// Survey counts the query's words in the request's views.
+func Survey(ctx context.Context, r *Request) (c Census, err error) {
+	err = with(ctx, r, func(s *search) error {
+		s.parseUnfiltered()
+		for _, part := range s.parts {
+			c.Live = c.Live.Plus(part.Live())
+		}
+		c.Chunks = make(map[string]int, len(s.words.Words))
+		for _, word := range s.words.Words {
+			c.Chunks[word.Term] = s.chunksWith(word.Term)
+		}
+		s.spelling.Reset(s.parts, s.Analyser)
+		defer s.spelling.Reset(nil, nil)
+		for _, word := range s.chooseLoose() {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			c.Loose = append(c.Loose, s.spelling.Gather(word.Word))
+		}
+		return nil
+	})
+	return c, err
+}
+
+func (s *search) parseUnfiltered() {
+	for _, v := range s.Views {
+		s.parts = append(s.parts, rank.Part{View: v})
+	}
+	s.parse()
+}
+
+func (s *search) chunksWith(term string) (n int) {
+	for _, part := range s.parts {
+		list := part.Postings(term)
+		n += part.LivePostings(term, &list)
+	}
+	return n
+}
+
+// Add takes in the census of other scopes, which analyse text in the same way.
+func (c *Census) Add(other Census) {
+	if c.Chunks == nil {
+		c.Chunks, c.Loose = map[string]int{}, make([]spelling.Candidates, len(other.Loose))
+	}
+	c.Live = c.Live.Plus(other.Live)
+	for term, n := range other.Chunks {
+		c.Chunks[term] += n
+	}
+	for i := range c.Loose {
+		c.Loose[i].Add(other.Loose[i])
+	}
+}
+
+// Statistics chooses the words' stand-ins.
+func (c *Census) Statistics() *Statistics {
+	joint := &Statistics{Totals: lexical.Totals{Live: c.Live, Chunks: maps.Clone(c.Chunks)}}
+	for i := range c.Loose {
+		joint.StandIns = append(joint.StandIns, c.Loose[i].Choose(joint.Chunks))
+	}
+	return joint
+}
+
+// ErrOutdated says that the views have a word which the Statistics know of no
+// chunk with, so that a search by them would miss it.
+var ErrOutdated = errors.New("the statistics are out of date")
+
+// A Ranking is one scope's best sections, before fusion.
+type Ranking struct {
+	// Legs are in their own order. What is sorted or listed without a vector is in
+	// the lexical leg's place.
+	Legs [rank.Legs][]Candidate
+	// Sort is the order of the hits, which a listing has without asking for it.
+	Sort Sort
+	// Sections and Facets are a Tally with every value, each as its field's key.
+	Sections int
+	Facets   [][]KeyCount
+}
+
+// A Candidate is a section in one leg.
+type Candidate struct {
+	// Entry's part and row have a meaning only in the views that were ranked.
+	rank.Entry
+	Source, Section string
+	// Key sorts as the value of the request's Sort does.
+	Key []byte
+}
+
+// A KeyCount is the number of sources that have a field's key.
+type KeyCount struct {
+	Key   []byte
+	Count int
+}
+
+// Rank runs the legs of a search, and leaves them unfused.
+func Rank(ctx context.Context, r *Request) (out Ranking, err error) {
+	err = with(ctx, r, func(s *search) error {
+		legs, err := s.runLegs(ctx)
+		if err != nil {
+			return err
+		}
+		for _, word := range s.words.Words {
+			if s.Joint != nil && s.Joint.Chunks[word.Term] == 0 && s.chunksWith(word.Term) > 0 {
+				return ErrOutdated
+			}
+		}
+		out.Sort, out.Sections = s.Sort, s.tally.Sections
+		if s.Sort.By != "" && s.Vector == nil {
+			first, err := s.sorted(ctx, nil)
+			if err != nil {
+				return err
+			}
+			for _, hit := range first {
+				legs[rank.Lexical] = append(legs[rank.Lexical], hit.Best())
+			}
+		}
+		for leg, entries := range legs {
+			out.Legs[leg] = s.candidates(entries)
+		}
+		for _, counts := range s.byField {
+			keys := make([]KeyCount, 0, len(counts))
+			for key, n := range counts {
+				keys = append(keys, KeyCount{[]byte(key), n})
+			}
+			out.Facets = append(out.Facets, keys)
+		}
+		return nil
+	})
+	return out, err
+}
+
+func (s *search) candidates(entries []rank.Entry) []Candidate {
+	found, keys := make([]Candidate, len(entries)), sorter{search: s, part: -1}
+	s.ids.Find(s.parts, entries)
+	for i, e := range entries {
+		found[i] = Candidate{Entry: e, Source: string(s.ids.Sources[i]), Section: string(s.ids.Sections[i])}
+		if s.Sort.By != "" {
+			section := s.parts[e.Part].SectionOf(e.Row)
+			found[i].Key = bytes.Clone(keys.keyOf(&candidate{Entry: e, source: s.parts[e.Part].SourceOf(section), section: section}))
+		}
+	}
+	return found
+}
+
+// Fetch calls use with a hit for each of some picks from the Ranking of the same
+// request. Each is as its own leg found it, with no rank or share.
+func Fetch(ctx context.Context, r *Request, picks []*Pick, use func(Hits)) error {
+	return with(ctx, r, func(s *search) error {
+		s.parseUnfiltered()
+		if err := s.addStandIns(ctx); err != nil {
+			return err
+		}
+		listing := s.browse()
+		s.prepare()
+		hits := make([]*rank.Fused, len(picks))
+		for i, pick := range picks {
+			if hits[i] = (&rank.Fused{Entry: [rank.Legs]rank.Entry{pick.Entry, pick.Entry}}); !listing {
+				hits[i].Rank[pick.Leg] = 1
+			}
+		}
+		use(Hits{search: s, fused: hits})
+		return nil
+	})
+}

@@ -1,0 +1,98 @@
+package spelling
+
+import "math"
+
+// Candidates are all that a word might stand for in some parts. Those of several
+// sets of parts add up, and Choose then gives what Find would in all of them.
+type Candidates struct {
+	Word Word
+	// Chunks is the number of live chunks that have the word's own term.
+	Chunks             int
+	Completions, Stems termSet
+	// Near has the near spellings for each standing that the word may turn out to
+	// have. Other parts can only better the one that it has here.
+	Near [standings]termSet
+}
+
+type termSet map[string]struct{ Distance, Chunks int }
+
+// Gather returns a word's candidates. It leaves out none for being rare, since a
+// term that is rare everywhere can be the commonest in sum.
+func (f *Finder) Gather(w Word) Candidates {
+	c := Candidates{Word: w, Chunks: f.chunks(w.Term)}
+	f.found = f.found[:0]
+	if w.Completions > 0 {
+		for _, part := range f.parts {
+			f.terms.Reset(part.Segment)
+			f.terms.EachFrequent(w.Folded, 1, func() { f.addCurrent(part, 1) })
+		}
+		c.Completions = f.take(w)
+		f.addStems(f.analyser.Finished(f.stems[:0], w.Folded), 1)
+		c.Stems = f.take(w)
+	}
+	if edits := allowance(w.Folded); w.Typos && edits > 0 && c.Chunks < wellKnown {
+		for as := range c.standing() + 1 {
+			f.correct(w, edits, as)
+			c.Near[as] = f.take(w)
+		}
+	}
+	return c
+}
+
+func (c *Candidates) standing() standing {
+	return standingOf(c.Chunks, len(c.Completions)+len(c.Stems))
+}
+
+// take empties f.found into a set of its live terms.
+func (f *Finder) take(w Word) termSet {
+	f.settle(0, w.Term, math.MaxInt)
+	set := make(termSet, len(f.found))
+	for _, term := range f.found {
+		set[term.Text] = struct{ Distance, Chunks int }{term.Distance, term.chunks}
+	}
+	f.found = f.found[:0]
+	return set
+}
+
+// Add takes in the candidates of the same word in other parts.
+func (c *Candidates) Add(other Candidates) {
+	c.Word = other.Word
+	c.Chunks += other.Chunks
+	c.Completions.add(other.Completions)
+	c.Stems.add(other.Stems)
+	for as := range c.Near {
+		c.Near[as].add(other.Near[as])
+	}
+}
+
+func (set *termSet) add(other termSet) {
+	if *set == nil {
+		*set = make(termSet, len(other))
+	}
+	for text, term := range other {
+		term.Chunks += (*set)[text].Chunks
+		(*set)[text] = term
+	}
+}
+
+// Choose returns the terms that the word stands for, and notes in chunks how many
+// have each.
+func (c *Candidates) Choose(chunks map[string]int) []Term {
+	var f Finder
+	keep := func(set termSet, most int) {
+		from := len(f.found)
+		for text, term := range set {
+			f.found = append(f.found, Term{text, term.Distance, term.Chunks})
+		}
+		f.settle(from, c.Word.Term, most)
+	}
+	keep(c.Completions, c.Word.Completions)
+	keep(c.Stems, mostNear)
+	if c.Chunks < wellKnown {
+		keep(c.Near[c.standing()], mostNear)
+	}
+	for _, term := range f.found {
+		chunks[term.Text] = term.chunks
+	}
+	return f.found
+}

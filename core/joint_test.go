@@ -1,0 +1,288 @@
+package core
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"searchd/core/internal/fakestore"
+	"searchd/core/internal/query"
+)
+
+// beside returns a rig on another scope of the same engine.
+func (r *rig) beside(name string) *rig {
+	other := *r
+	other.Scope = &Scope{engine: r.engine, name: name}
+	return &other
+}
+
+func (r *rig) jointly(q Query, scopes ...string) JointAnswer {
+	r.t.Helper()
+	answer, err := r.engine.Search(r.ctx, JointQuery{Scopes: scopes, Query: q})
+	r.must(err)
+	return answer
+}
+
+func (r *rig) refusedJointly(q Query, code Code, words string, scopes ...string) {
+	r.t.Helper()
+	_, err := r.engine.Search(r.ctx, JointQuery{Scopes: scopes, Query: q})
+	if !errors.Is(err, code) || !strings.Contains(err.Error(), words) {
+		r.t.Errorf("got %v, want %s with %q", err, code, words)
+	}
+}
+
+// neighbours returns words that begin alike and lie a typo or two apart, so that
+// there are more stand-ins than a word may have.
+func neighbours(r *rand.Rand, most int) (text string) {
+	for range r.IntN(most + 1) {
+		text += " " + oneOf(r, "bal", "bal", "balustr")
+		for range 1 + r.IntN(2) {
+			text += string("bcdfgkmp"[r.IntN(1+r.IntN(8))])
+		}
+	}
+	return text
+}
+
+// spread writes the same sources to the rig's scope, and shared out among others.
+func (r *rig) spread(random *rand.Rand, scopes []string) (home map[string]string) {
+	home = map[string]string{}
+	for range 3 {
+		ops := map[string][]Op{}
+		for _, n := range random.Perm(90)[:50] {
+			u := taggedUpsert(random)
+			u.Source, u.Space = fmt.Sprint("s", n), plane
+			for _, section := range u.Sections {
+				for i := range section.Chunks {
+					section.Chunks[i].Text += neighbours(random, 4)
+					section.Chunks[i].Vector = atAngle(0.1 * float64(random.IntN(60)))
+				}
+			}
+			if home[u.Source] == "" {
+				home[u.Source] = scopes[random.IntN(1+random.IntN(len(scopes)))]
+			}
+			u.Revision = fmt.Sprint(random.Int())
+			op := Op{Upsert: &u}
+			if random.IntN(8) == 0 {
+				op = Op{Delete: &Delete{Source: u.Source}}
+			}
+			ops[r.name], ops[home[u.Source]] = append(ops[r.name], op), append(ops[home[u.Source]], op)
+		}
+		for name, batch := range ops {
+			r.beside(name).commit(Batch{Ops: batch})
+		}
+	}
+	return home
+}
+
+func TestJointSearchEqualsOneScopeThatHoldsEverything(t *testing.T) {
+	seeds := uint64(6)
+	if testing.Short() {
+		seeds = 2
+	}
+	for seed := range seeds {
+		random := rand.New(rand.NewPCG(seed, 9))
+		// With room for 8 scopes, the snapshots of only two are kept between steps.
+		r := newRig(t, tempStore(t), Options{OpenScopes: []int{0, 8}[seed%2]})
+		scopes := []string{"d", "a", "e", "b", "c"}
+		home, hits := r.spread(random, scopes), 0
+		for range 200 {
+			q := randomCombination(random)
+			if q.Q != "" && random.IntN(2) == 0 {
+				q.Q += neighbours(random, 2) + oneOf(random, "", " bal", " balu", " bal*", " balz", " blaustrb", " balustrzz", " the")
+				q.Typos, q.Prefix = random.IntN(3) > 0, random.IntN(2) == 0
+			}
+			if random.IntN(2) == 0 { // Together, these leave most searches with no hit.
+				q.Fields, q.After, q.Before, q.Offset = nil, nil, nil, min(q.Offset, 1)
+			}
+			if !q.Bare {
+				q.Include = append(q.Include, IncludeFields)
+			}
+			want, wantErr := r.Search(r.ctx, q)
+			got, err := r.engine.Search(r.ctx, JointQuery{Scopes: append(scopes, "missing"), Query: q})
+			if (err == nil) != (wantErr == nil) {
+				t.Fatalf("seed %d: got %v, want %v", seed, err, wantErr)
+			}
+			for i := range want.Results {
+				want.Results[i].Scope = home[want.Results[i].Source]
+			}
+			hits += len(want.Results)
+			if a, b := []any{got.Results, got.Total, got.Facets}, []any{want.Results, want.Total, want.Facets}; !reflect.DeepEqual(a, b) {
+				t.Fatalf("seed %d: %s\n got %.1500s\nwant %.1500s", seed, r.asJSON(q), r.asJSON(a), r.asJSON(b))
+			}
+		}
+		if hits < 500 {
+			t.Errorf("seed %d compared only %d hits", seed, hits)
+		}
+	}
+}
+
+func (r *rig) asJSON(v any) []byte {
+	form, err := json.Marshal(v)
+	r.must(err)
+	return form
+}
+
+func throughJSON[T any](r *rig, v T) (back T) {
+	r.must(json.Unmarshal(r.asJSON(v), &back))
+	return back
+}
+
+func TestStepsOfAJointSearchSurviveJSON(t *testing.T) {
+	r := newRig(t, tempStore(t), Options{})
+	r.spread(rand.New(rand.NewPCG(1, 1)), []string{"a"})
+	snap, err := r.snapshot(r.ctx)
+	r.must(err)
+	defer snap.release()
+	q := Query{Q: "kernal balz balu", Typos: true, Prefix: true, Sort: &Sort{Field: "n"}, Facets: []string{"n"}}
+	r.must(q.check())
+	j := r.engine.newJoint(JointQuery{Scopes: []string{r.name}, Query: q}, nil)
+	request := j.request(j.members[0], snap)
+	census, err := query.Survey(r.ctx, request)
+	r.must(err)
+	r.equal(throughJSON(r, census), census)
+	request.Joint = census.Statistics()
+	want, err := query.Rank(r.ctx, request)
+	r.must(err)
+	request.Joint = throughJSON(r, request.Joint)
+	got, err := query.Rank(r.ctx, request)
+	r.must(err)
+	r.equal(len(got.Legs[0]), 10)
+	r.equal(got.Legs, want.Legs)
+	r.equal(throughJSON(r, got), got)
+}
+
+func TestJointTiesGoBySourceSectionAndScope(t *testing.T) {
+	r := newRig(t, tempStore(t), Options{})
+	for _, name := range []string{"a", "b"} {
+		r.beside(name).commit(Batch{Ops: puts(point("x", "tea", 1, 0), point("y", "tea", 1, 0))})
+	}
+	for _, q := range []Query{{Q: "tea"}, {Q: "tea", Vector: Vector{1, 0}, Space: plane, Group: GroupSource}, {Sort: &Sort{Field: "n"}}} {
+		answer, order := r.jointly(q, "b", "none", "a"), ""
+		for _, hit := range answer.Results {
+			order += hit.Scope + "/" + hit.Source + " "
+		}
+		r.equal(order, "a/x b/x a/y b/y ")
+		r.equal(r.asJSON(answer.Scopes), []byte(`[{"scope":"b","version":1},{"scope":"none","version":0},{"scope":"a","version":1}]`))
+	}
+	r.equal(r.jointly(Query{Q: "tea", Count: true}, "none").Total, new(0))
+}
+
+func TestJointSearchChecksItsScopes(t *testing.T) {
+	r, q := newRig(t, tempStore(t), Options{}), Query{Q: "tea"}
+	r.refusedJointly(q, ErrInvalid, "scopes: has 0")
+	r.refusedJointly(q, ErrInvalid, "scopes: has 1001", make([]string, 1001)...)
+	r.refusedJointly(q, ErrInvalid, "scopes[1]", "a", "B")
+	r.refusedJointly(q, ErrInvalid, `scopes[2]: names "a" again`, "a", "b", "a")
+	r.refusedJointly(Query{}, ErrInvalid, "q: is blank", "a")
+}
+
+func TestScopesThatDifferAreSearchedOnlyByWhatTheyShare(t *testing.T) {
+	r := newRig(t, tempStore(t), Options{Settings: func(scope string) Settings {
+		s := DefaultSettings()
+		if scope == "german" {
+			s.Language = "german"
+		}
+		return s
+	}})
+	r.beside("english").put(point("x", "about tea", 1, 0))
+	r.beside("german").put(point("y", "Tee", 1, 1))
+	r.beside("words").put(note("tea", "1"))
+	q := Query{Q: "the tea", Typos: true, Vector: Vector{1, 0}, Space: plane}
+	r.refusedJointly(q, ErrInvalid, `differ in language: "english" has "english" and "german" has "german"`, "english", "german")
+	r.refusedJointly(q, ErrInvalid, `"words" has words only`, "english", "words")
+	q.Mode = Semantic
+	r.equal(len(r.jointly(q, "english", "german").Results), 2)
+	q.Mode = Lexical
+	r.equal(len(r.jointly(q, "english", "words").Results), 2)
+}
+
+func TestJointQueryIsEmbeddedOnce(t *testing.T) {
+	plugins, options := newLinePlugins()
+	r := newRig(t, tempStore(t), options)
+	for _, name := range []string{"a", "b", "c"} {
+		r.beside(name).put(note(name, "1"))
+	}
+	r.beside("own").put(point("x", "tea", 1, 0))
+	plugins.calls = nil
+	r.equal(len(r.jointly(Query{Q: "tea"}, "a", "b", "c").Results), 3)
+	r.refusedJointly(Query{Q: "tea"}, ErrInvalid, "differ in space", "a", "own")
+	r.equal(plugins.calls, [][]string{{"tea"}})
+}
+
+func TestAFailedScopeFailsTheJointSearch(t *testing.T) {
+	store := fakestore.New()
+	r := newRig(t, store, Options{})
+	r.put(note("tea", "1"))
+	r.flipSegment(store)
+	r.beside("sound").put(note("tea", "1"))
+	r.options.CacheDir = t.TempDir()
+	r.restart()
+	r.refusedJointly(Query{Q: "tea"}, ErrCorrupt, fmt.Sprintf("scope %q", r.name), "sound", r.name)
+}
+
+// meddler is an embedder that acts between the steps of a joint search.
+type meddler struct {
+	*linePlugins
+	meddle func()
+}
+
+func (m *meddler) Embedder(string) (Embedder, error) { return m, nil }
+
+func (m *meddler) Embed(ctx context.Context, texts Texts) ([]Vector, error) {
+	if meddle := m.meddle; texts.Queries && texts.Scope != "" && meddle != nil {
+		m.meddle = nil
+		meddle()
+	}
+	return m.linePlugins.Embed(ctx, texts)
+}
+
+func TestAWriteBetweenStepsIsFoundIfTheAnswerHasItsVersion(t *testing.T) {
+	for room, want := range map[int]int{3: 1, 100: 0} { // only the latter keeps snapshots
+		plugins, options := newLinePlugins()
+		m := &meddler{linePlugins: plugins}
+		options.Plugins, options.OpenScopes = m, room
+		r := newRig(t, tempStore(t), options)
+		r.put(note("coffee", "1"))
+		m.meddle = func() { r.put(note("tea", "1")) }
+		answer := r.jointly(Query{Q: "tea", Count: true}, r.name)
+		r.equal(*answer.Total, want)
+		r.equal(answer.Scopes[0].Version, uint64(1+want))
+	}
+}
+
+func TestAThousandScopesAreSearchedWithinTheBoundOnOpenScopes(t *testing.T) {
+	const bound = 32
+	scopes := make([]string, maxJointScopes)
+	if testing.Short() {
+		scopes = scopes[:150]
+	}
+	var engine atomic.Pointer[Engine]
+	var most atomic.Int64
+	r := newRig(t, tempStore(t), Options{OpenScopes: bound, Settings: func(string) Settings {
+		if e := engine.Load(); e != nil {
+			if open := int64(e.Stats().OpenScopes); open > most.Load() {
+				most.Store(open)
+			}
+		}
+		return DefaultSettings()
+	}})
+	for i := range scopes {
+		scopes[i] = fmt.Sprintf("s%04d", i)
+		r.beside(scopes[i]).put(note("tea", "1"))
+	}
+	r.restart()
+	r.jointly(Query{Q: "tea"}, scopes...)
+	engine.Store(r.engine)
+	answer := r.jointly(Query{Q: "tea", Count: true, Offset: 100}, scopes...)
+	r.equal(*answer.Total, len(scopes))
+	r.equal(answer.Results[0].Scope, "s0100")
+	if n := most.Load(); n < bound/2 || n > bound+2*jointWorkers {
+		t.Errorf("%d scopes were open at once, with a bound of %d", n, bound)
+	}
+}
