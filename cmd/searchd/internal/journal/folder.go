@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -57,7 +58,7 @@ func (f *folder) List(ctx context.Context, after string, limit int) ([]string, e
 // regular follows links, and refuses what could block an open, such as a pipe.
 func (f *folder) regular(file string) error {
 	info, err := os.Stat(filepath.Join(f.dir, file))
-	if errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENAMETOOLONG) || err == nil && !info.Mode().IsRegular() {
 		return ErrAbsent
 	}
 	return err

@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"syscall"
 )
 
 const (
@@ -30,7 +31,7 @@ type stamp struct {
 }
 
 func stampOf(info fs.FileInfo) stamp {
-	return stamp{Inode: inode(info), Size: info.Size(), Modified: info.ModTime().UnixNano()}
+	return stamp{Inode: info.Sys().(*syscall.Stat_t).Ino, Size: info.Size(), Modified: info.ModTime().UnixNano()}
 }
 
 // verification spares a file that was only touched or copied a second full read.

@@ -69,6 +69,11 @@ func (s *stream) span(ctx context.Context, partition string, from Cursor) (span,
 // check is called after the messages that follow the cursor were read or counted.
 // Retention takes a subject's oldest message first, so what holds now held then.
 func (s *stream) check(ctx context.Context, p span, unread, first uint64) error {
+	// In this order, retention between the calls cannot pass for a rewrite.
+	own, err := s.next(ctx, p.subject, max(1, p.from.Position))
+	if err != nil {
+		return err
+	}
 	info, err := s.info(ctx, p.subject, 0)
 	if err != nil {
 		return err
@@ -88,10 +93,7 @@ func (s *stream) check(ctx context.Context, p span, unread, first uint64) error 
 		}
 		p.at.First = first
 	} else {
-		own, err := s.next(ctx, p.subject, p.from.Position)
 		switch {
-		case err != nil:
-			return err
 		case own.Sequence == p.from.Position && own.Stored.UnixNano() == p.at.Stored:
 		case own.Sequence == p.from.Position, oldest.Sequence < p.from.Position, info.State.FirstSeq <= p.from.Position && intact:
 			return ErrRewritten
