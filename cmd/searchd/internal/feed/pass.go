@@ -1,0 +1,214 @@
+package feed
+
+import (
+	"context"
+	"errors"
+	"maps"
+
+	"searchd/cmd/searchd/internal/journal"
+	"searchd/core"
+)
+
+// The outcomes of a pass. After those of the second group another is due.
+const (
+	unchanged = "unchanged"
+	indexed   = "indexed"
+	rebuilt   = "rebuilt"
+	removed   = "removed"
+	destroyed = "destroyed"
+	stuck     = "unavailable"
+
+	stepped = "stepped"
+	halted  = "halted"
+)
+
+const (
+	// pluginAttempts is how often in a row a plugin may fail before that is taken to last.
+	pluginAttempts = 5
+	// maxAborted keeps a mark small.
+	maxAborted = 32
+)
+
+// A pass is one read of a partition and the commits that follow from it. It
+// holds the partition's lock.
+type pass struct {
+	*Feed
+	*partition
+	target
+	whole *core.Scope
+	// main is main's mark, whichever ref the target is.
+	main core.Mark
+}
+
+func (p *pass) run(ctx context.Context) (outcome string, err error) {
+	marks, err := p.whole.Marks(ctx)
+	if err != nil || marks.Ended {
+		return unchanged, err
+	}
+	p.main = marks.Main
+	if _, ours := stateOf(p.main); marks.Exists && !ours {
+		p.state.Halt = Foreign
+		return stuck, nil
+	}
+	p.target = target{scope: p.whole, mark: p.main}
+	if marks.Rebuild != nil {
+		p.target = target{scope: p.whole.At(core.RebuildRef), mark: *marks.Rebuild, rebuild: true}
+	}
+	p.state, _ = stateOf(p.mark)
+
+	var reported string
+	p.locked(func() { reported, p.damaged = p.damaged, "" })
+	if reported != "" && marks.Exists && !p.rebuild {
+		return p.startOver(ctx, reported, origin{})
+	}
+	outcome, err = p.advance(ctx)
+	switch {
+	case errors.Is(err, journal.ErrRewritten):
+		return p.startOver(ctx, "rewritten", origin{})
+	case errors.Is(err, journal.ErrGap):
+		return p.bridge(ctx)
+	case damage(err) != "" && marks.Exists:
+		// The failure stands, so that a store which damages every write meets backoff.
+		_, failed := p.startOver(ctx, damage(err), origin{})
+		return "", errors.Join(failed, err)
+	}
+	return outcome, err
+}
+
+func (p *pass) advance(ctx context.Context) (string, error) {
+	if p.rebuild {
+		if err := p.haltMain(ctx); err != nil {
+			return "", err
+		}
+	}
+	if p.fresh() {
+		return p.begin(ctx)
+	}
+	var retry bool
+	p.locked(func() { retry, p.retry = p.retry, false })
+	waiting := lasting(p.state.Halt) && !retry
+	from := p.state.Resume
+	if waiting {
+		from = p.state.Scanned
+	}
+	w, err := p.read(ctx, p.name, from, p.options.PassBytes)
+	if err != nil {
+		return "", err
+	}
+	switch fate := w.fate(p.state.Incarnation); {
+	case fate.destroyed:
+		return p.destroy(ctx)
+	case fate.void > 0:
+		return p.reincarnate(ctx, w, fate)
+	case waiting:
+		return p.scan(ctx, w)
+	}
+	return p.index(ctx, w)
+}
+
+// index publishes the committed turns of a window that starts at Resume.
+func (p *pass) index(ctx context.Context, w window) (string, error) {
+	if e := w.undecodable(); e != nil {
+		return p.halt(ctx, state{Halt: Undecodable, At: e.cursor.Position}, e.err.Error())
+	}
+	before, was := p.mark, p.state
+	steps, barrier := w.plan(was)
+	last := &steps[len(steps)-1].to
+	if w.more && last.Through.Position == was.Through.Position {
+		if barrier == nil {
+			return p.halt(ctx, state{Halt: TurnTooLarge, At: w.end().Position + 1}, "")
+		}
+		return p.halt(ctx, state{Halt: TurnTooLarge, At: w.events[barrier.start].cursor.Position, Blocker: digest(barrier.name)}, "")
+	}
+	deletes, err := p.excise(ctx, w.excised(was.Scanned.Position))
+	if err != nil {
+		return "", err
+	}
+	steps[0].ops = append(deletes, steps[0].ops...)
+	for i, s := range steps {
+		if w.more || was.Halt != "" && i < len(steps)-1 {
+			s.to.Halt = CatchingUp
+		}
+		if err := p.commit(ctx, s.ops, s.to); p.repeats(err) {
+			return p.halt(ctx, state{Halt: Rejected, At: p.state.Through.Position + 1}, reasonOf(err))
+		} else if err != nil {
+			return "", err
+		}
+	}
+	p.warnOfBarrier(w, barrier)
+	switch {
+	case w.more:
+		return stepped, nil
+	case p.rebuild:
+		return rebuilt, p.finishRebuild(ctx)
+	case p.mark == before:
+		return unchanged, nil
+	}
+	return indexed, nil
+}
+
+// repeats reports whether the same commit would fail in the same way.
+func (p *pass) repeats(err error) bool {
+	return errors.Is(err, core.ErrInvalid) || errors.Is(err, core.ErrSpaceChanged) || errors.Is(err, core.ErrMissingVectors) ||
+		errors.Is(err, core.ErrPluginFailed) && p.failures+1 >= pluginAttempts
+}
+
+// warnOfBarrier logs once for each barrier.
+func (p *pass) warnOfBarrier(w window, barrier *turn) {
+	var at uint64
+	if barrier != nil && len(w.events)-barrier.start > barrierWarning {
+		at = w.events[barrier.start].cursor.Position
+	}
+	if at != 0 && at != p.warned {
+		p.options.Logger.Warn("an open turn holds back a followed scope: commit or abort it",
+			"scope", p.scopeName, "position", at, "events", len(w.events)-barrier.start-1)
+	}
+	p.warned = at
+}
+
+// halt makes the ref unavailable, with the Halt, At and Blocker given.
+func (p *pass) halt(ctx context.Context, why state, detail string) (string, error) {
+	before, to := p.mark, p.state
+	to.Halt, to.At, to.Blocker = why.Halt, why.At, why.Blocker
+	if err := p.commit(ctx, nil, to); err != nil {
+		return "", err
+	}
+	if p.mark != before {
+		p.options.Logger.Error("a followed scope is unavailable", "scope", p.scopeName, "reason", why.Halt, "position", why.At, "detail", detail)
+	} else if why.Halt == Gap { // The scan that would follow has no more to read than this pass had.
+		return stuck, nil
+	}
+	return halted, nil
+}
+
+// scan goes on past a lasting halt without indexing, since excisions are still
+// owed and a later event may end the halt.
+func (p *pass) scan(ctx context.Context, w window) (string, error) {
+	deletes, err := p.excise(ctx, w.excised(0))
+	if err != nil {
+		return "", err
+	}
+	to := p.state
+	to.Scanned, to.Held = w.end(), false
+	for _, e := range w.events {
+		switch ends := e.Type == journal.TurnAbort || e.Type == journal.TurnCommit; {
+		case e.Type == journal.Excise && to.Halt == Rejected:
+			to.Halt, to.At = CatchingUp, 0
+		case !ends || digest(e.Turn) != to.Blocker:
+		case e.Type == journal.TurnAbort && len(to.Aborted) < maxAborted:
+			to.Aborted = map[string]uint64{}
+			maps.Copy(to.Aborted, p.state.Aborted)
+			to.Aborted[to.Blocker] = e.cursor.Position
+			to.Halt, to.At, to.Blocker = CatchingUp, 0, ""
+		default: // A later turn may have the same name.
+			to.Blocker = ""
+		}
+	}
+	if err := p.commit(ctx, deletes, to); err != nil {
+		return "", err
+	}
+	if to.Halt == CatchingUp || w.more && len(w.events) > 0 {
+		return stepped, nil
+	}
+	return stuck, nil
+}

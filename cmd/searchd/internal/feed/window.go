@@ -1,0 +1,102 @@
+package feed
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"searchd/cmd/searchd/internal/journal"
+)
+
+// A window is one read of a partition, decoded.
+type window struct {
+	from   cursor
+	events []event
+	// more says that the budget ended the read.
+	more bool
+}
+
+type event struct {
+	journal.Event
+	cursor cursor
+	// err is why it cannot be decoded.
+	err error
+}
+
+func (f *Feed) read(ctx context.Context, partition string, from cursor, budget int) (window, error) {
+	ctx, cancel := context.WithTimeout(ctx, journalTimeout)
+	defer cancel()
+	page, err := f.journal.Read(ctx, partition, journal.Cursor{Position: from.Position, State: string(from.State)}, budget)
+	if err != nil {
+		return window{}, journalError{err}
+	}
+	w := window{from: from, more: page.More, events: make([]event, len(page.Records))}
+	for i, r := range page.Records {
+		e := &w.events[i]
+		e.cursor = cursorOf(r.Cursor)
+		e.Event, e.err = journal.Decode(r.Data)
+	}
+	return w, nil
+}
+
+// before returns the cursor just before an event, or at the end for len(events).
+func (w window) before(i int) cursor {
+	if i == 0 {
+		return w.from
+	}
+	return w.events[i-1].cursor
+}
+
+func (w window) end() cursor { return w.before(len(w.events)) }
+
+// skip leaves out the first n events.
+func (w window) skip(n int) window {
+	return window{from: w.before(n), events: w.events[n:], more: w.more}
+}
+
+// undecodable returns the first such event, or nil.
+func (w window) undecodable() *event {
+	for i := range w.events {
+		if w.events[i].err != nil {
+			return &w.events[i]
+		}
+	}
+	return nil
+}
+
+// excised returns the ids that are excised after a position.
+func (w window) excised(after uint64) []string {
+	ids := map[string]bool{}
+	for _, e := range w.events {
+		if e.Type == journal.Excise && e.cursor.Position > after {
+			ids[e.ID] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(ids))
+}
+
+// A fate is what a window does to its partition as a whole.
+type fate struct {
+	destroyed, removed bool
+	// void is the number of events up to the last removal or new incarnation.
+	void int
+	// gone says that the last of those is a removal.
+	gone        bool
+	incarnation string
+}
+
+// fate takes the incarnation at the window's start.
+func (w window) fate(incarnation string) fate {
+	f := fate{incarnation: incarnation}
+	for i, e := range w.events {
+		switch {
+		case e.Type == journal.Destroy:
+			f.destroyed = true
+		case e.Type == journal.Remove:
+			f.removed, f.gone, f.void, f.incarnation = true, true, i+1, ""
+		case e.Type == journal.Begin && digest(e.Incarnation) != f.incarnation:
+			f.gone, f.void, f.incarnation = false, i+1, digest(e.Incarnation)
+		}
+	}
+	return f
+}
