@@ -47,7 +47,7 @@ func TestABranchTakesItsOwnWritesAndATagTakesNone(t *testing.T) {
 func TestAnyNameOfARefIsOrdinary(t *testing.T) {
 	onEachStore(t, func(s *site) {
 		s.put(words("a", "r", "tea"))
-		for _, name := range []string{"a/b", "a", "a%2Fb", "main2", "0000000000000002", "..", "../t/end", "search", "ü +?&#", strings.Repeat("n", 128)} {
+		for _, name := range []string{"a/b", "a", "a%2Fb", "main2", "0000000000000002", "...", "../t/end", "search", "ü +?&#", strings.Repeat("n", 128)} {
 			s.ref("PUT", name, nil).ok().has("name", spell(name))
 			s.post("upsert?ref="+url.QueryEscape(name), words("own", "r", "tea")).has("written", "true")
 			s.ref("GET", name, nil).has("sources", "2")
@@ -55,6 +55,7 @@ func TestAnyNameOfARefIsOrdinary(t *testing.T) {
 		s.get("refs/a/b").has("name", `"a/b"`)
 		s.get("status").has("sources", "1")
 		s.ref("PUT", strings.Repeat("n", 129), nil).invalid("128")
+		s.ref("PUT", "..", nil).invalid("another name")
 		s.ref("PUT", "a\nb", nil).invalid("ref")
 		s.ref("PUT", "\xff", nil).invalid("ref")
 		s.ref("PUT", "x", object{"kind": "twig"}).invalid("kind")

@@ -48,6 +48,7 @@ func onEachStore(t *testing.T, test func(*site)) {
 	t.Parallel()
 	for name, create := range stores {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			s := &site{open: create(t), cache: t.TempDir(), embedder: core.NoEmbedder}
 			s.start(t)
 			test(s)

@@ -39,6 +39,8 @@ func TestWhatIsWrittenIsReadBackWhole(t *testing.T) {
 		must(s.Upsert(ctx, "s", a))
 		must(s.Upsert(ctx, "s", b))
 		equal(t, must(s.Source(ctx, "s", a.Source)), a)
+		origin := &core.Origin{Language: "english", Sources: 2}
+		a.Origin, b.Origin = origin, origin
 		equal(t, must(drain(s.Export(ctx, "s"))), []core.Upsert{a, b})
 
 		first := must(s.Changes(ctx, "s", core.ChangesQuery{Limit: 1}))
