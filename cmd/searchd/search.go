@@ -73,6 +73,8 @@ func (c *searchCommand) explainNothing(s *session, b *backend.Backend) error {
 		return err
 	case status.Indexing != nil:
 		s.console.Note(fmt.Sprintf("Nothing matches yet: %d of %s indexed so far.", status.Indexing.FilesDone, terminal.Count(status.Indexing.Files, "file")))
+	case status.Coverage != nil && !status.Exists:
+		s.console.Note(fmt.Sprintf("Scope %q follows a journal, which has no messages for it.", s.scope()))
 	case !status.Exists:
 		s.noteMissingScope()
 	case c.Ranking.Offset > 0:

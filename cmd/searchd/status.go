@@ -19,7 +19,7 @@ func (c *statusCommand) Run(s *session) error {
 			return err
 		case c.JSON:
 			return printJSON(status)
-		case !status.Exists && status.Indexing == nil:
+		case !status.Exists && status.Indexing == nil && status.Coverage == nil:
 			s.noteMissingScope()
 			return nil
 		}

@@ -15,7 +15,7 @@ var prefixForm = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,63}$`)
 
 // A Feed is one [[feeds]] entry.
 type Feed struct {
-	// URL is a folder's path or a nats:// URL, which may hold a password.
+	// URL is a folder's path or a stream's URL, which may hold a password.
 	URL         string
 	ScopePrefix string
 }
@@ -63,7 +63,7 @@ func journalFrom(dir string) func(string) (string, error) {
 		switch {
 		case !isURL && !strings.HasPrefix(text, "nats:"):
 			return pathFrom(dir)(text)
-		case isURL && scheme != "nats":
+		case isURL && scheme != "nats" && scheme != "tls":
 			return "", fmt.Errorf("a journal of the kind %s is not supported; give the path of a folder, or nats://host:4222/STREAM", wire.Quote(scheme))
 		}
 		if u, err := url.Parse(text); err != nil || u.Host == "" || strings.Trim(u.Path, "/") == "" {

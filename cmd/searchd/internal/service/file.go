@@ -33,7 +33,7 @@ func (r *remote) PutFile(ctx context.Context, scope string, f wire.File) (wire.F
 }
 
 func (l local) PutFile(ctx context.Context, scope string, f wire.File) (wire.FileResult, error) {
-	if err := core.CheckScopeName(scope); err != nil {
+	if _, err := l.scope(scope); err != nil {
 		return wire.FileResult{}, err
 	}
 	if f.Source == "" {

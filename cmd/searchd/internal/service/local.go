@@ -21,6 +21,9 @@ type local struct {
 	engine *core.Engine
 	// ref is "" for main.
 	ref string
+	// feeds may be nil, and trusted lets a call past their guard.
+	feeds   Feeds
+	trusted bool
 }
 
 func (l local) Scopes(ctx context.Context, after string, limit int) (core.ScopesPage, error) {
@@ -40,19 +43,23 @@ func (l local) Batch(ctx context.Context, scope string, b core.Batch) (core.Batc
 }
 
 func (l local) Known(ctx context.Context, scope string, hashes []string) ([]string, error) {
-	return with(ctx, l, scope, (*core.Scope).Known, hashes)
+	return covered(ctx, l, scope, (*core.Scope).Known, hashes)
 }
 
 func (l local) Sources(ctx context.Context, scope string, q core.SourcesQuery) (core.SourcesPage, error) {
-	return with(ctx, l, scope, (*core.Scope).Sources, q)
+	return covered(ctx, l, scope, (*core.Scope).Sources, q)
 }
 
 func (l local) Source(ctx context.Context, scope, id string) (core.Upsert, error) {
-	return with(ctx, l, scope, (*core.Scope).Source, id)
+	return covered(ctx, l, scope, (*core.Scope).Source, id)
 }
 
 func (l local) Export(ctx context.Context, name string) iter.Seq2[core.Upsert, error] {
-	scope, err := l.scope(name)
+	var scope *core.Scope
+	l, err := l.cover(ctx, name, 0)
+	if err == nil {
+		scope, err = l.scope(name)
+	}
 	if err != nil {
 		return func(yield func(core.Upsert, error) bool) { yield(core.Upsert{}, err) }
 	}
@@ -60,15 +67,15 @@ func (l local) Export(ctx context.Context, name string) iter.Seq2[core.Upsert, e
 }
 
 func (l local) Changes(ctx context.Context, scope string, q core.ChangesQuery) (core.ChangesPage, error) {
-	return with(ctx, l, scope, (*core.Scope).Changes, q)
+	return covered(ctx, l, scope, (*core.Scope).Changes, q)
 }
 
 func (l local) Timeline(ctx context.Context, scope string) ([]core.Commit, error) {
-	return on(ctx, l, scope, (*core.Scope).Timeline)
+	return on(ctx, l.unguarded(), scope, (*core.Scope).Timeline)
 }
 
 func (l local) Compact(ctx context.Context, name string) (Status, error) {
-	scope, err := l.scope(name)
+	scope, err := l.unguarded().scope(name)
 	if err == nil {
 		err = scope.Compact(ctx)
 	}
@@ -79,15 +86,25 @@ func (l local) Compact(ctx context.Context, name string) (Status, error) {
 }
 
 func (l local) Search(ctx context.Context, scope string, q core.Query) (core.Answer, error) {
+	l, err := l.cover(ctx, scope, q.MinPosition)
+	if err != nil {
+		return core.Answer{}, err
+	}
 	return with(ctx, l, scope, (*core.Scope).Search, q)
 }
 
 func (l local) Check(ctx context.Context, scope string, c core.Check) (core.CheckReport, error) {
-	return with(ctx, l, scope, (*core.Scope).Check, c)
+	return with(ctx, l.unguarded(), scope, (*core.Scope).Check, c)
 }
 
 func (l local) Status(ctx context.Context, scope string) (Status, error) {
+	if l.follows(scope) {
+		return l.coveredStatus(ctx, scope)
+	}
 	status, err := on(ctx, l, scope, (*core.Scope).Status)
+	if lacksFeed(err) {
+		return l.feedlessStatus(ctx, scope)
+	}
 	return Status{Status: status}, err
 }
 

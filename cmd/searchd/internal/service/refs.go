@@ -29,6 +29,9 @@ func (l local) At(ref string) Service {
 // scope returns the named scope at the service's ref.
 func (l local) scope(name string) (*core.Scope, error) {
 	scope, err := l.engine.Scope(name)
+	if err == nil {
+		scope, err = l.guard(name, scope)
+	}
 	if err == nil && l.ref != "" {
 		return scope.At(l.ref), core.CheckRefName(l.ref)
 	}
@@ -44,11 +47,11 @@ func (l local) onlyAtMain(why string) error {
 }
 
 func (l local) Refs(ctx context.Context, scope string) ([]core.Ref, error) {
-	return on(ctx, l, scope, (*core.Scope).Refs)
+	return on(ctx, l.unguarded(), scope, (*core.Scope).Refs)
 }
 
 func (l local) Ref(ctx context.Context, scope, name string) (core.Ref, error) {
-	return with(ctx, l, scope, (*core.Scope).Ref, name)
+	return with(ctx, l.unguarded(), scope, (*core.Scope).Ref, name)
 }
 
 func (l local) CreateRef(ctx context.Context, scope, name string, r core.NewRef) (core.Ref, error) {
@@ -56,6 +59,9 @@ func (l local) CreateRef(ctx context.Context, scope, name string, r core.NewRef)
 }
 
 func (l local) DeleteRef(ctx context.Context, scope, name string) (bool, error) {
+	if name != core.RebuildRef { // A ref from before the feed would hold up erasure.
+		l = l.unguarded()
+	}
 	return with(ctx, l, scope, (*core.Scope).DeleteRef, name)
 }
 

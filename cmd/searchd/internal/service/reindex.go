@@ -15,15 +15,18 @@ type Reindexer interface {
 }
 
 func (l local) Reindex(ctx context.Context, scope string, r core.Reindex) (core.ReindexStatus, error) {
-	return with(ctx, l, scope, (*core.Scope).Reindex, r)
+	if l.follows(scope) && r.Promote != nil && !*r.Promote {
+		return core.ReindexStatus{}, wire.Errorf(core.ErrReadOnly, "promote: scope %q follows a journal, and keeps no branches; leave it out", scope)
+	}
+	return with(ctx, l.unguarded(), scope, (*core.Scope).Reindex, r)
 }
 
 func (l local) ReindexStatus(ctx context.Context, scope string) (core.ReindexStatus, error) {
-	return on(ctx, l, scope, (*core.Scope).ReindexStatus)
+	return on(ctx, l.unguarded(), scope, (*core.Scope).ReindexStatus)
 }
 
 func (l local) CancelReindex(ctx context.Context, scope string) (bool, error) {
-	return on(ctx, l, scope, (*core.Scope).CancelReindex)
+	return on(ctx, l.unguarded(), scope, (*core.Scope).CancelReindex)
 }
 
 func (r *remote) Reindex(ctx context.Context, scope string, x core.Reindex) (core.ReindexStatus, error) {

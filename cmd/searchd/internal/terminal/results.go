@@ -133,6 +133,12 @@ func Status(w io.Writer, scope, ref string, status service.Status) error {
 			row("erasure", "removed text is held by %s", holder)
 		}
 	}
+	if c := status.Coverage; c != nil {
+		row("coverage", "%s: indexed through %d, with %s after that", c.State, c.IndexedThrough, Count(int(c.Lag), "event"))
+		if c.Reason != nil {
+			row("reason", "%s", *c.Reason)
+		}
+	}
 	if p := status.Indexing; p != nil {
 		row("indexing", "%s of %s, %s of %s", grouped(p.FilesDone), Count(p.Files, "file"), size(p.BytesDone), size(p.Bytes))
 	}

@@ -62,8 +62,9 @@ func Marshal(v any) ([]byte, error) {
 		if !a.Exists {
 			v = struct {
 				Exists   bool      `json:"exists"`
+				Coverage *Coverage `json:"coverage,omitzero"`
 				Indexing *Progress `json:"indexing,omitzero"`
-			}{false, a.Indexing}
+			}{false, a.Coverage, a.Indexing}
 		}
 	case *core.Error:
 		v = errorForm(a)

@@ -61,8 +61,20 @@ type Dropped struct {
 // Status is a scope's status with what only the server knows about it.
 type Status struct {
 	core.Status
+	// Coverage is set for a followed scope, even before it exists.
+	Coverage *Coverage `json:"coverage,omitzero"`
 	// Indexing is set while the server indexes files into the scope.
 	Indexing *Progress `json:"indexing,omitzero"`
+}
+
+// Coverage says how much of its journal a followed scope reflects.
+type Coverage struct {
+	// State is "current", "behind", "barrier_held" or "unavailable".
+	State          string `json:"state"`
+	IndexedThrough uint64 `json:"indexed_through"`
+	// Lag counts the events after IndexedThrough.
+	Lag    uint64  `json:"lag"`
+	Reason *string `json:"reason"`
 }
 
 // Progress says how far the indexing of files has come.
