@@ -44,6 +44,9 @@ type Searched struct {
 	Scope string `json:"scope"`
 	// Version is 0 for a scope that does not exist.
 	Version uint64 `json:"version"`
+	// IndexedThrough and Mark are as in an Answer.
+	IndexedThrough *uint64 `json:"indexed_through,omitzero"`
+	Mark           Mark    `json:"-"`
 }
 
 // Search returns the best sections of several scopes, ranked as one scope would
@@ -56,6 +59,9 @@ func (e *Engine) Search(ctx context.Context, q JointQuery) (JointAnswer, error) 
 	start := time.Now()
 	if err := q.CheckScopes(); err != nil {
 		return JointAnswer{}, err
+	}
+	if q.MinPosition > 0 {
+		return JointAnswer{}, invalid("min_position", "is a place in one scope's journal: leave it out, or search that scope alone")
 	}
 	if err := q.check(); err != nil {
 		return JointAnswer{}, err
@@ -199,6 +205,7 @@ func (j *joint) rank(ctx context.Context, m *member, snap *snapshot) error {
 		return err
 	}
 	m.searched = Searched{Scope: m.name, Version: snap.version}
+	m.searched.Mark, m.searched.IndexedThrough = snap.mark()
 	j.mu.Lock()
 	if j.merger == nil {
 		j.merger = query.NewMerger(*request)
