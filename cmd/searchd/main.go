@@ -32,7 +32,7 @@ type commandLine struct {
 
 	Serve   serveCommand   `cmd:"" help:"Answer over HTTP, and index and watch any paths given. This is the default."`
 	Index   indexCommand   `cmd:"" help:"Bring a scope up to date with files and folders."`
-	Search  searchCommand  `cmd:"" help:"Search a scope."`
+	Search  searchCommand  `cmd:"" help:"Search a scope, or several."`
 	Delete  deleteCommand  `cmd:"" help:"Delete sources by id, or all that pass a filter."`
 	Status  statusCommand  `cmd:"" help:"Show what a scope holds."`
 	Scopes  scopesCommand  `cmd:"" help:"List the scopes."`
@@ -75,7 +75,7 @@ func main() {
 
 func run(ctx context.Context, console *terminal.Console, args []string) error {
 	var line commandLine
-	parser := kong.Must(&line, kong.Name("searchd"),
+	parser := kong.Must(&line, kong.Name("searchd"), kong.NamedMapper("scopes", kong.MapperFunc(joinScopes)),
 		kong.Description("Hybrid search, by words and by meaning, over your files."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
 	command, err := parser.Parse(withCommand(parser.Model, withExcludedWords(args)))

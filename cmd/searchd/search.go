@@ -43,13 +43,13 @@ func (c *searchCommand) Run(s *session) error {
 	if err := c.Ranking.apply(&query); err != nil {
 		return err
 	}
+	if scopes := strings.Split(s.Scope, ","); len(scopes) > 1 {
+		return c.searchScopes(s, core.JointQuery{Scopes: scopes, Query: query})
+	}
 	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
 		answer, err := b.Search(s.ctx, s.scope(), query)
-		if errors.Is(err, core.ErrEmbedderUnavailable) {
-			return fmt.Errorf("%w\n--mode lexical searches without the model", err)
-		}
 		if err != nil {
-			return err
+			return adviseLexical(err)
 		}
 		if len(answer.Results) == 0 {
 			if err := c.explainNothing(s, b); err != nil {
@@ -59,11 +59,22 @@ func (c *searchCommand) Run(s *session) error {
 		if c.JSON {
 			return printJSON(answer)
 		}
-		if err := terminal.Hits(os.Stdout, terminal.StyleOf(os.Stdout), answer.Results); err != nil {
-			return err
-		}
-		return terminal.Counts(os.Stdout, terminal.StyleOf(os.Stdout), answer, query.Facets)
+		return printAnswer(answer, query.Facets)
 	})
+}
+
+func adviseLexical(err error) error {
+	if errors.Is(err, core.ErrEmbedderUnavailable) {
+		return fmt.Errorf("%w\n--mode lexical searches without the model", err)
+	}
+	return err
+}
+
+func printAnswer(answer core.Answer, facets []string) error {
+	if err := terminal.Hits(os.Stdout, terminal.StyleOf(os.Stdout), answer.Results); err != nil {
+		return err
+	}
+	return terminal.Counts(os.Stdout, terminal.StyleOf(os.Stdout), answer, facets)
 }
 
 func (c *searchCommand) explainNothing(s *session, b *backend.Backend) error {

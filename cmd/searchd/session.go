@@ -24,7 +24,7 @@ const defaultScope = "default"
 type globals struct {
 	Config  string `placeholder:"FILE" help:"Configuration file (default: ./searchd.toml, if present)."`
 	Storage string `placeholder:"DIR|URL" help:"Where the scopes are kept: a directory, s3://bucket/prefix or plugin://name/prefix (default: ./data)."`
-	Scope   string `placeholder:"NAME" help:"The scope to work on (default: default)."`
+	Scope   string `placeholder:"NAME" type:"scopes" help:"The scope to work on (default: default). search takes several, as a,b."`
 	Ref     string `placeholder:"NAME" help:"The branch or tag to read or write (default: main)."`
 	URL     string `placeholder:"URL" help:"Go through the server at this address, with the token in SEARCH_TOKEN."`
 }
@@ -46,6 +46,9 @@ func (s *session) scope() string { return cmp.Or(s.Scope, defaultScope) }
 
 // configure reads the configuration. Only serve has an address to listen on.
 func (s *session) configure(listen string) (err error) {
+	if strings.Contains(s.Scope, ",") {
+		return usageError{errors.New("--scope must name one scope; only search takes several")}
+	}
 	if err := core.CheckScopeName(s.scope()); err != nil {
 		return err
 	}

@@ -35,6 +35,9 @@ func Hits(w io.Writer, style Style, hits []core.Hit) error {
 		}
 		fmt.Fprintln(out, rank+style.paint(bold, cmp.Or(trail(hit), hit.Source)))
 		origin := hit.Source
+		if hit.Scope != "" {
+			origin = hit.Scope + ": " + origin
+		}
 		if len(signals) > 0 {
 			origin += "  (" + strings.Join(signals, ", ") + ")"
 		}
