@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -93,17 +95,30 @@ func (m *member) changed() error {
 // A jointStep is one scope's part in a step of a joint search.
 type jointStep func(context.Context, *member, *snapshot) error
 
-// visitAll stops at the first failure, and returns it.
+// visitAll stops at the first failure, and returns it. A panic is raised on the
+// caller's goroutine, where a server can recover from it.
 func visitAll(ctx context.Context, members []*member, step jointStep) error {
 	if len(members) == 0 {
 		return nil
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(max(min(jointWorkers, members[0].engine.scopes.OpenScopes/4), 1))
+	var bug atomic.Value
 	for _, m := range members {
-		group.Go(func() error { return m.visit(ctx, step) })
+		group.Go(func() error {
+			defer func() {
+				if v := recover(); v != nil {
+					bug.Store(fmt.Sprintf("%v\n%s", v, debug.Stack()))
+				}
+			}()
+			return m.visit(ctx, step)
+		})
 	}
-	return group.Wait()
+	err := group.Wait()
+	if v := bug.Load(); v != nil {
+		panic(v)
+	}
+	return err
 }
 
 // visit runs a step on the scope, if that exists.

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"searchd/core/internal/fakestore"
 	"searchd/core/internal/query"
@@ -179,6 +180,7 @@ func TestJointSearchChecksItsScopes(t *testing.T) {
 	r.refusedJointly(q, ErrInvalid, "scopes: has 1001", make([]string, 1001)...)
 	r.refusedJointly(q, ErrInvalid, "scopes[1]", "a", "B")
 	r.refusedJointly(q, ErrInvalid, `scopes[2]: names "a" again`, "a", "b", "a")
+	r.refusedJointly(Query{Q: "tea", MinPosition: 1}, ErrInvalid, "min_position", "a")
 	r.refusedJointly(Query{}, ErrInvalid, "q: is blank", "a")
 }
 
@@ -277,12 +279,53 @@ func TestAThousandScopesAreSearchedWithinTheBoundOnOpenScopes(t *testing.T) {
 		r.beside(scopes[i]).put(note("tea", "1"))
 	}
 	r.restart()
-	r.jointly(Query{Q: "tea"}, scopes...)
+	r.jointly(Query{Q: "tea"}, scopes...) // The sweep at start-up opens scopes too.
 	engine.Store(r.engine)
 	answer := r.jointly(Query{Q: "tea", Count: true, Offset: 100}, scopes...)
 	r.equal(*answer.Total, len(scopes))
 	r.equal(answer.Results[0].Scope, "s0100")
 	if n := most.Load(); n < bound/2 || n > bound+2*jointWorkers {
 		t.Errorf("%d scopes were open at once, with a bound of %d", n, bound)
+	}
+}
+
+func TestAJointAnswerHasEachScopesMark(t *testing.T) {
+	r, mark := newRig(t, tempStore(t), Options{}), Mark{Position: 7, State: "at"}
+	r.commit(Batch{Ops: puts(note("tea", "1")), Mark: &MarkMove{To: mark}})
+	r.beside("plain").put(note("tea", "1"))
+	r.equal(r.jointly(Query{Q: "tea"}, r.name, "plain").Scopes, []Searched{
+		{Scope: r.name, Version: 1, IndexedThrough: new(mark.Position), Mark: mark}, {Scope: "plain", Version: 1},
+	})
+}
+
+// BenchmarkJointSearch sets a search of several scopes beside that of one scope
+// with all their sources.
+func BenchmarkJointSearch(b *testing.B) {
+	for _, n := range []int{4, 100} {
+		r, random := newRig(b, tempStore(b), Options{}), rand.New(rand.NewPCG(1, 1))
+		var scopes []string
+		for i := range n {
+			upserts := make([]Upsert, 10_000/n)
+			for j := range upserts {
+				upserts[j] = point(fmt.Sprint(i, "-", j), someWords(random, 40)+neighbours(random, 9), random.Float32(), random.Float32())
+			}
+			scopes = append(scopes, fmt.Sprint("part", i))
+			r.beside(scopes[i]).commit(Batch{Ops: puts(upserts...)})
+			r.commit(Batch{Ops: puts(upserts...)})
+		}
+		r.must(r.Compact(r.ctx))
+		b.Run(fmt.Sprint(n, " scopes"), func(b *testing.B) {
+			q := Query{Q: "kernel memory", Vector: Vector{1, 2}, Space: plane}
+			var one, joint time.Duration
+			for b.Loop() {
+				start := time.Now()
+				r.search(q)
+				between := time.Now()
+				r.jointly(q, scopes...)
+				one, joint = one+between.Sub(start), joint+time.Since(between)
+			}
+			b.ReportMetric(float64(one.Microseconds())/float64(b.N), "µs/one")
+			b.ReportMetric(float64(joint)/float64(one), "joint/one")
+		})
 	}
 }
