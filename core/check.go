@@ -5,6 +5,8 @@ import (
 	"errors"
 
 	"searchd/core/internal/audit"
+	"searchd/core/internal/catalog"
+	"searchd/core/internal/keyed"
 )
 
 // maxFind bounds Check.Find, which may be a whole source id.
@@ -71,7 +73,13 @@ func (s *Scope) Check(ctx context.Context, c Check) (CheckReport, error) {
 	if err := checkText("find", c.Find, maxFind); err != nil {
 		return CheckReport{}, err
 	}
-	objects, err := s.engine.scopes.Audit(ctx, s.name, c.Find)
+	key := s.key()
+	if c.Find != "" {
+		if err := s.checkFindable(ctx, key); err != nil {
+			return CheckReport{}, err
+		}
+	}
+	objects, err := s.engine.scopes.Audit(ctx, s.name, c.Find, key)
 	if errors.Is(err, audit.ErrRestless) {
 		err = errorf(ErrBusy, "scope %q changes faster than it can be checked: try again when it has fewer writes", s.name)
 	}
@@ -93,4 +101,21 @@ func (s *Scope) Check(ctx context.Context, c Check) (CheckReport, error) {
 	}
 	report.OK = len(report.Damage) == 0
 	return report, nil
+}
+
+// checkFindable refuses to look for a word among terms that it could not recognise.
+// A root that cannot be read is for the audit to report.
+func (s *Scope) checkFindable(ctx context.Context, key *keyed.Key) error {
+	root, err := catalog.Load(ctx, s.engine.scopes.Store, s.name)
+	if errors.Is(err, catalog.ErrCorrupt) {
+		return nil
+	} else if err != nil {
+		return s.failure(err)
+	}
+	for _, ref := range root.Refs {
+		if ref.Pins.Key != "" && ref.Pins.Key != key.ID() {
+			return s.checkKey(&ref.Pins, key)
+		}
+	}
+	return nil
 }

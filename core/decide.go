@@ -51,6 +51,9 @@ func (b *batch) decide(pins *catalog.Pins, stored sources) (plan, error) {
 	for i, o := range b.ops {
 		if o.first == i && o.where == nil {
 			revision := stored.Revision(o.source)
+			if pins != nil && pins.Key == b.key.ID() { // Else the batch only asks whether the source exists.
+				revision = openRevision(b.key, revision)
+			}
 			states[i] = sourceState{existed: revision != "", revision: revision}
 		}
 	}
@@ -146,7 +149,7 @@ func (basis basis) fits(pins *catalog.Pins, generation uint64) bool {
 		return basis.generation == generation
 	}
 	own := basis.pins
-	return own.Language != "" && own.Language == pins.Language && own.Analysis == pins.Analysis &&
+	return own.Language != "" && own.Language == pins.Language && own.Analysis == pins.Analysis && own.Key == pins.Key &&
 		sameRecord(&own, pins) && (*Space)(own.Space).Equal((*Space)(pins.Space))
 }
 
@@ -161,6 +164,9 @@ func (b *batch) apply(ctx context.Context, d *writer.Draft) error {
 	}
 	if ref := d.Root.ReindexBranch(); ref != nil && ref == d.Ref() {
 		return errorf(ErrReadOnly, "ref: %q belongs to a reindex, which copies main: write to main", ref.Name)
+	}
+	if err := b.checkKey(d.Ref()); err != nil {
+		return err
 	}
 	if receipt, err := b.receipt(d.Ref()); err != nil {
 		return err

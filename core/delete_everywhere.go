@@ -14,7 +14,8 @@ func (s *Scope) deleteEverywhere(ctx context.Context, o *op) (DeleteResult, erro
 	if err := s.checkRef(); err != nil {
 		return DeleteResult{}, err
 	}
-	if err := (&batch{scope: s, ops: []*op{o}}).check(); err != nil {
+	b := &batch{scope: s, key: s.key(), ops: []*op{o}}
+	if err := b.check(); err != nil {
 		return DeleteResult{}, err
 	}
 	var count int
@@ -26,8 +27,11 @@ func (s *Scope) deleteEverywhere(ctx context.Context, o *op) (DeleteResult, erro
 		if s.ref != "" && own.Ref() == nil {
 			return s.noRef("ref", s.ref)
 		}
+		if err := b.checkKey(own.Ref()); err != nil {
+			return err
+		}
 		if o.replaces != nil {
-			if revision := own.Revision(o.source); revision != *o.replaces {
+			if revision := openRevision(b.key, own.Revision(o.source)); revision != *o.replaces {
 				return conflict(revision)
 			}
 		}

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"iter"
@@ -16,7 +17,11 @@ func (s *Scope) Source(ctx context.Context, id string) (Upsert, error) {
 		return Upsert{}, err
 	}
 	var found Upsert
+	var refusal error
 	err := s.read(ctx, func(snap *snapshot) {
+		if refusal = s.needText(&snap.held.Ref().Pins, "give back"); refusal != nil {
+			return
+		}
 		for _, v := range snap.views {
 			if ordinal, ok := v.Find(id); ok {
 				found = snap.asUpsert(v.Source(ordinal))
@@ -24,7 +29,7 @@ func (s *Scope) Source(ctx context.Context, id string) (Upsert, error) {
 			}
 		}
 	})
-	if err == nil && found.Source == "" {
+	if err = cmp.Or(err, refusal); err == nil && found.Source == "" {
 		err = errorf(ErrNotFound, "id: scope %q has no such source: list its sources to see their ids", s.name)
 	}
 	return found, err
@@ -43,6 +48,10 @@ func (s *Scope) Export(ctx context.Context) iter.Seq2[Upsert, error] {
 			return
 		}
 		defer snap.release()
+		if err := s.needText(&snap.held.Ref().Pins, "export"); err != nil {
+			yield(Upsert{}, err)
+			return
+		}
 		for i := range snap.views {
 			if !s.exportView(ctx, snap, i, yield) {
 				return

@@ -61,7 +61,9 @@ func (b *batch) identify(ctx context.Context) error {
 		b.ops[i].hashRequest(h)
 		h.Bytes(contents[i][:])
 	}
-	b.content = h.Sum()
+	if b.content = h.Sum(); b.key != nil && b.firstUpsert() != nil {
+		b.content = b.key.Digest(b.content)
+	}
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"searchd/core/internal/analysis"
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/keyed"
 	"searchd/core/internal/prepare"
 	"searchd/core/internal/registry"
 	"searchd/core/internal/segment"
@@ -33,9 +34,12 @@ func (b *batch) foresee(ctx context.Context, open *registry.Scope) error {
 	case b.admit(ref) != nil:
 		return nil
 	case ref != nil:
+		if err := b.checkKey(ref); err != nil {
+			return err
+		}
 		next = basis{ref.Pins, ref.Generation}
 	default:
-		if next.pins, err = b.scope.seed(ctx, first); err != nil {
+		if next.pins, err = b.scope.seed(ctx, first, b.key); err != nil {
 			return err
 		}
 	}
@@ -56,13 +60,13 @@ func (b *batch) foresee(ctx context.Context, open *registry.Scope) error {
 }
 
 // seed returns the pins of a scope that an upsert makes.
-func (s *Scope) seed(ctx context.Context, first *op) (catalog.Pins, error) {
+func (s *Scope) seed(ctx context.Context, first *op, key *keyed.Key) (catalog.Pins, error) {
 	u, settings := first.upsert, s.settings()
-	pins := catalog.Pins{Space: (*catalog.Space)(u.Space.clone()), Language: settings.Language, Analysis: analysis.Version}
+	pins := catalog.Pins{Space: (*catalog.Space)(u.Space.clone()), Language: settings.Language, Analysis: analysis.Version, Key: key.ID()}
 	if _, err := analysis.New(pins.Language); err != nil || pins.Language == "" {
 		return pins, invalid("settings.language", "%q is not supported: start from DefaultSettings (%v)", pins.Language, err)
 	}
-	if u.inherit(&pins) {
+	if u.inherit(&pins) || key != nil {
 		return pins, nil
 	}
 	name := u.Embedder
@@ -248,8 +252,10 @@ func (b *batch) analyse() error {
 	if err != nil {
 		return err
 	}
-	for i, analysed := range prepare.Analyse(analyser, sources) {
-		todo[i].analysed = analysed
+	analysed := prepare.Analyse(analyser, sources)
+	conceal(b.key, todo, analysed)
+	for i, o := range todo {
+		o.analysed = analysed[i]
 	}
 	return nil
 }

@@ -83,7 +83,13 @@ func (s *Scope) Sources(ctx context.Context, q SourcesQuery) (SourcesPage, error
 	}
 	page := SourcesPage{Sources: []SourceInfo{}}
 	st := staleness{scope: s, known: map[string]bool{}}
+	var locked error
 	err = s.read(ctx, func(snap *snapshot) {
+		if snap.held.Ref().Pins.Key != "" {
+			if locked = s.unlock(snap); locked != nil {
+				return
+			}
+		}
 		var infos []segment.Info
 		var more bool
 		if q.Stale {
@@ -92,13 +98,14 @@ func (s *Scope) Sources(ctx context.Context, q SourcesQuery) (SourcesPage, error
 			infos, more = snap.held.Sources(q.After, limit)
 		}
 		for _, info := range infos {
+			info.Revision = openRevision(snap.key, info.Revision)
 			page.Sources = append(page.Sources, sourceInfo(info))
 		}
 		if more {
 			page.Next = new(infos[limit-1].ID)
 		}
 	})
-	if err = cmp.Or(err, st.err); err != nil {
+	if err = cmp.Or(err, locked, st.err); err != nil {
 		return SourcesPage{}, err
 	}
 	return page, nil
@@ -136,6 +143,7 @@ func (s *Scope) Status(ctx context.Context) (Status, error) {
 			status.Semantic = "on"
 		}
 		status.Embedder = recordOf(snap.held.Ref().Pins)
+		status.KeyID, status.OtherKey = snap.held.Ref().Pins.Key, s.unlock(snap) != nil
 		status.StaleAnalysis = snap.staleAnalysis()
 		if root.ReindexBranch() != nil {
 			status.Reindex = new(s.describeReindex(snap.whole))

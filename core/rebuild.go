@@ -14,8 +14,9 @@ const RebuildRef = "rebuild"
 
 // StartRebuild makes the empty branch RebuildRef, with no mark, in place of any
 // earlier one. Fill it through At, and then call FinishRebuild. It has main's
-// embedder and language as they work today. Neither call reads main's segments,
-// which may be damaged. A scope that does not exist is ErrNotFound.
+// embedder and language as they work today, or under another key is as a new scope
+// would be. Neither call reads main's segments, which may be damaged. A scope that
+// does not exist is ErrNotFound.
 func (s *Scope) StartRebuild(ctx context.Context) error {
 	return s.use(func(open *registry.Scope) error {
 		err := errUnprepared
@@ -38,7 +39,7 @@ func (s *Scope) startRebuild(ctx context.Context, open *registry.Scope) error {
 	if err != nil {
 		return err
 	}
-	pins, err := s.reindexPins(ctx, main.Pins, Reindex{})
+	pins, err := s.rebuildPins(ctx, main.Pins)
 	if err != nil {
 		return err
 	}
@@ -54,6 +55,17 @@ func (s *Scope) startRebuild(ctx context.Context, open *registry.Scope) error {
 		d.ForkEmpty(RebuildRef, pins)
 		return nil
 	}})
+}
+
+// rebuildPins starts from the settings if they have another key than main.
+func (s *Scope) rebuildPins(ctx context.Context, main catalog.Pins) (catalog.Pins, error) {
+	key := s.key()
+	if main.Key != key.ID() {
+		return s.seed(ctx, upsertOp(alone, &Upsert{}), key)
+	}
+	pins, err := s.reindexPins(ctx, main, Reindex{})
+	pins.Key = main.Key
+	return pins, err
 }
 
 // FinishRebuild gives main the content and the mark of RebuildRef and deletes that

@@ -106,6 +106,9 @@ func (s *Scope) startReindex(ctx context.Context, open *registry.Scope, r Reinde
 	if err != nil {
 		return err
 	}
+	if err := cmp.Or(s.needText(&basis.Pins, "reindex"), s.checkKey(&basis.Pins, s.key())); err != nil {
+		return err
+	}
 	unfinished, embedder := basis.Name != catalog.Main, cmp.Or(basis.Pins.Embedder, NoEmbedder)
 	if unfinished && (cmp.Or(r.Embedder, embedder) != embedder || cmp.Or(r.Language, basis.Pins.Language) != basis.Pins.Language ||
 		r.Embedder == NoEmbedder && basis.Pins.Space != nil) {

@@ -162,6 +162,10 @@ type Status struct {
 	// StaleAnalysis means that an earlier release cut the text into terms, so that
 	// searches by words are refused until a Reindex.
 	StaleAnalysis bool `json:"stale_analysis,omitzero"`
+	// KeyID is set for keyed terms. OtherKey means that the scope's settings have
+	// another key, so that searches and upserts fail with ReasonOtherKey.
+	KeyID    string `json:"key_id,omitzero"`
+	OtherKey bool   `json:"other_key,omitzero"`
 }
 
 // Erasure tells whether removed bytes are still in storage.

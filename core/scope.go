@@ -8,6 +8,7 @@ import (
 
 	"searchd/core/internal/analysis"
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/keyed"
 	"searchd/core/internal/redact"
 	"searchd/core/internal/registry"
 	"searchd/core/internal/segment"
@@ -105,6 +106,8 @@ type snapshot struct {
 	// embedder is "" for none.
 	embedder string
 	analyser *analysis.Analyser
+	// key is set by unlock, for keyed terms.
+	key *keyed.Key
 
 	// held is the content of the scope's ref, which is a part of whole.
 	held  *writer.Content

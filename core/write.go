@@ -7,6 +7,7 @@ import (
 
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/filter"
+	"searchd/core/internal/keyed"
 	"searchd/core/internal/prepare"
 	"searchd/core/internal/registry"
 	"searchd/core/internal/segment"
@@ -65,9 +66,12 @@ func (s *Scope) Batch(ctx context.Context, request Batch) (BatchResult, error) {
 // then decides, and sends the batch round again in the rare case that the scope
 // has moved on and needs more.
 func (s *Scope) write(ctx context.Context, b *batch) (BatchResult, error) {
-	b.scope, b.lease = s, s.engine.memory.Lease()
+	b.scope, b.key, b.lease = s, s.key(), s.engine.memory.Lease()
 	defer b.lease.Release()
 	if err := b.check(); err != nil {
+		return BatchResult{}, err
+	}
+	if err := b.checkKeyed(); err != nil {
 		return BatchResult{}, err
 	}
 	if err := b.aim(ctx); err != nil {
@@ -111,6 +115,8 @@ type batch struct {
 	stream   string
 	sequence *uint64
 	mark     *MarkMove
+	// key is that of the settings when the write began, or nil.
+	key *keyed.Key
 	// content identifies the ops, if there is a stream.
 	content catalog.Digest
 	// firsts has the place of the first op on each source.

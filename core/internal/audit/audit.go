@@ -18,6 +18,7 @@ import (
 
 	"searchd/core/internal/cache"
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/keyed"
 	"searchd/core/storage"
 )
 
@@ -58,6 +59,8 @@ type Request struct {
 	Store       storage.Store
 	Cache       *cache.Cache
 	Scope, Find string
+	// Key, if set, has Find looked for among keyed terms too.
+	Key *keyed.Key
 }
 
 // A target is an object to be read: from the file at path or, with none, from
@@ -83,7 +86,7 @@ type audit struct {
 // Run returns the scope's objects in the order of their names. Damage is part
 // of the answer; an error means that there is no answer.
 func Run(ctx context.Context, r Request) ([]Object, error) {
-	a := audit{Request: r, word: newWord(r.Find), read: map[target]Object{}}
+	a := audit{Request: r, word: newWord(r.Find, r.Key.Terms()), read: map[target]Object{}}
 	for range maxRounds {
 		if objects, err := a.round(ctx); !errors.Is(err, ErrRestless) {
 			return objects, err

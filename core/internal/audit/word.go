@@ -39,13 +39,15 @@ type word struct {
 	// terms has the word's analysed form in each language.
 	terms     map[string][]string
 	analysers []*analysis.Analyser
+	// stored gives a term's keyed form, and is nil without a key.
+	stored func(string) string
 }
 
-func newWord(text string) *word {
+func newWord(text string, stored func(string) string) *word {
 	if text == "" {
 		return nil
 	}
-	w := &word{lower: bytes.ToLower([]byte(text)), terms: map[string][]string{}}
+	w := &word{lower: bytes.ToLower([]byte(text)), terms: map[string][]string{}, stored: stored}
 	if hash, err := hex.DecodeString(text); err == nil && len(hash) >= minHashBytes {
 		w.hash = hash
 	}
@@ -85,7 +87,11 @@ func (w *word) inSegment(s *segment.Segment, language string, live *roaring.Bitm
 		}
 		var rows []*roaring.Bitmap
 		for _, term := range terms {
-			rows = append(rows, roaring.BitmapOf(s.RowsWith(term)...))
+			with := roaring.BitmapOf(s.RowsWith(term)...)
+			if w.stored != nil {
+				with.AddMany(s.RowsWith(w.stored(term)))
+			}
+			rows = append(rows, with)
 		}
 		for row := range roaring.Values(roaring.FastAnd(rows...)) {
 			parts["terms"] = true

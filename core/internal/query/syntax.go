@@ -95,3 +95,13 @@ func Meaning(text string) string {
 	}
 	return strings.Join(kept, " ")
 }
+
+// HasStar reports whether a query in web syntax asks for words by their beginning.
+func HasStar(text string) bool {
+	for c := range clauses(text) {
+		if c.starred {
+			return true
+		}
+	}
+	return false
+}

@@ -86,3 +86,18 @@ func (a *Analysed) Words() int {
 	}
 	return total
 }
+
+// MapTerms replaces each term of sources that Analyse has just returned.
+func MapTerms(sources []*Analysed, to func(string) string) {
+	done := map[*words]bool{}
+	for _, a := range sources {
+		if done[a.words] {
+			continue
+		}
+		mapped := make([]string, len(a.words.terms))
+		for i, term := range a.words.terms {
+			mapped[i] = to(term)
+		}
+		a.words.terms, done[a.words] = mapped, true
+	}
+}

@@ -47,11 +47,12 @@ func (c *Config) readFile(name, content string, lookupEnv func(string) (string, 
 		"defaults": later,
 		"scopes":   later,
 	}.read(root)
+	var terms termSettings
 	if v := root.child("defaults"); err == nil && v.v != nil {
-		err = v.place(c.settingKeys(&c.defaults).read(v))
+		err = v.place(c.readSettings(v, c.settingKeys(&c.defaults), &c.defaults, &terms, dir))
 	}
 	if v := root.child("scopes"); err == nil && v.v != nil {
-		err = v.place(c.readScopes(v))
+		err = v.place(c.readScopes(v, terms, dir))
 	}
 	return err
 }
@@ -83,7 +84,7 @@ func (c *Config) settingKeys(s *core.Settings) keys {
 	}
 }
 
-func (c *Config) readScopes(list value) error {
+func (c *Config) readScopes(list value, usual termSettings, dir string) error {
 	entries, ok := list.v.([]any)
 	if !ok {
 		return errors.New("must be a list of tables; start each with [[scopes]]")
@@ -94,7 +95,7 @@ func (c *Config) readScopes(list value) error {
 		rule.written, _ = entry.(map[string]any)
 		k := c.settingKeys(&rule.settings)
 		k["match"] = text(&rule.match, c.parsePattern)
-		err := k.read(v)
+		err := c.readSettings(v, k, &rule.settings, new(usual), dir)
 		if err == nil && rule.match == "" {
 			err = errors.New(`has no match; add a scope's name or a pattern, such as match = "legal-*"`)
 		}

@@ -109,6 +109,12 @@ func Status(w io.Writer, scope, ref string, status service.Status) error {
 		} else {
 			row("semantic", "on (%s, %d dimensions)", status.Space.Model, status.Space.Dimensions)
 		}
+		if status.KeyID != "" {
+			row("terms", "keyed, under the key with id %s", status.KeyID)
+		}
+		if status.OtherKey {
+			row("refusing", "terms or key_file is not as it was when the scope was made")
+		}
 		if e := status.Embedder; e != nil {
 			row("embedder", "%s", e.Name)
 			if e.Digest != "" {
