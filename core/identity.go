@@ -61,7 +61,7 @@ func (b *batch) identify(ctx context.Context) error {
 		b.ops[i].hashRequest(h)
 		h.Bytes(contents[i][:])
 	}
-	if b.content = h.Sum(); b.key != nil && b.firstUpsert() != nil {
+	if b.content = h.Sum(); b.key != nil && b.needsKey() {
 		b.content = b.key.Digest(b.content)
 	}
 	return nil

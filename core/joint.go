@@ -220,7 +220,9 @@ func (j *joint) rank(ctx context.Context, m *member, snap *snapshot) error {
 
 func (j *joint) fetch(ctx context.Context, m *member, snap *snapshot, picks []*query.Pick) error {
 	return query.Fetch(ctx, j.request(m, snap), picks, func(hits query.Hits) {
-		for i, hit := range j.q.fetch(hits) {
+		fetched := j.q.fetch(hits)
+		openHits(snap.key, fetched)
+		for i, hit := range fetched {
 			picks[i].Fetched = &hit
 		}
 	})

@@ -40,6 +40,7 @@ type jointPins struct {
 	wording  wording
 	space    *Space
 	embedder string
+	key      string
 }
 
 // A wording decides which terms a text has.
@@ -49,7 +50,7 @@ type wording struct {
 
 func pinsOf(snap *snapshot) *jointPins {
 	pins := snap.held.Ref().Pins
-	return &jointPins{wording: wording{language: pins.Language}, space: snap.space.clone(), embedder: snap.embedder}
+	return &jointPins{wording: wording{language: pins.Language}, space: snap.space.clone(), embedder: snap.embedder, key: pins.Key}
 }
 
 func (p *jointPins) sameSpace(o *jointPins) bool {
@@ -159,9 +160,12 @@ func (m *member) runStep(ctx context.Context, step jointStep) (err error) {
 	} else {
 		defer snap.release()
 	}
+	if err := m.unlock(snap); err != nil {
+		return err
+	}
 	if pins := pinsOf(snap); m.pins == nil {
 		m.pins = pins
-	} else if pins.wording != m.pins.wording || !pins.sameSpace(m.pins) {
+	} else if pins.wording != m.pins.wording || pins.key != m.pins.key || !pins.sameSpace(m.pins) {
 		return m.changed()
 	}
 	return step(ctx, m, snap)

@@ -12,13 +12,13 @@ import (
 	"searchd/core/internal/segment"
 )
 
-// This file has all that a scope with keyed terms does differently. A key here
-// is nil for a scope with plain terms, and has passed checkKey.
+// needsKey is false for plain deletes, so that erasure never needs the key.
+func (b *batch) needsKey() bool {
+	return b.founder() != nil || slices.ContainsFunc(b.ops, func(o *op) bool { return o.replaces != nil })
+}
 
-// checkKey lets a plain delete through, so that erasure never needs the key.
 func (b *batch) checkKey(ref *catalog.Ref) error {
-	needed := b.founder() != nil || slices.ContainsFunc(b.ops, func(o *op) bool { return o.replaces != nil })
-	if ref == nil || !needed {
+	if ref == nil || !b.needsKey() {
 		return nil
 	}
 	return b.scope.checkKey(&ref.Pins, b.key)
@@ -35,7 +35,7 @@ func (b *batch) checkKeyed() error {
 }
 
 // conceal leaves analysed sources with hashes for terms, and nothing else that
-// came from their text.
+// came from their text. Here and below, a nil key stands for plain terms.
 func conceal(key *keyed.Key, ops []*op, analysed []*segment.Analysed) {
 	if key == nil {
 		return
@@ -43,8 +43,7 @@ func conceal(key *keyed.Key, ops []*op, analysed []*segment.Analysed) {
 	segment.MapTerms(analysed, key.Terms())
 	for i, o := range ops {
 		bare := &segment.Source{
-			ID: o.cut.ID, Revision: string(key.Seal([]byte(o.cut.Revision))), At: o.cut.At, Chunker: o.cut.Chunker,
-			Fields:   o.fields, // A chunker's fields are the text's front matter.
+			ID: o.cut.ID, Revision: string(key.Seal([]byte(o.cut.Revision))), At: o.cut.At, Fields: o.cut.Fields, Chunker: o.cut.Chunker,
 			Sections: make([]segment.Section, len(o.cut.Sections)),
 		}
 		for j, s := range o.cut.Sections {
@@ -89,14 +88,39 @@ func openRevision(key *keyed.Key, stored string) string {
 	return string(revision)
 }
 
+// openHits is openRevision for hits.
+func openHits(key *keyed.Key, hits []Hit) {
+	for i := 0; key != nil && i < len(hits); i++ {
+		hits[i].Revision = openRevision(key, hits[i].Revision)
+	}
+}
+
+// sealMark hides a mark's state, which may have a checksum of text.
+func sealMark(key *keyed.Key, mark Mark) catalog.Mark {
+	if key != nil && mark.State != "" {
+		mark.State = string(key.Seal([]byte(mark.State)))
+	}
+	return catalog.Mark(mark)
+}
+
+// openMark leaves a state that another key sealed as it is: good only to compare.
+func openMark(key *keyed.Key, stored catalog.Mark) Mark {
+	if key != nil {
+		if state, ok := key.Open([]byte(stored.State)); ok {
+			stored.State = string(state)
+		}
+	}
+	return Mark(stored)
+}
+
 // unlock gives a snapshot its key, without which its terms and revisions say nothing.
 func (s *Scope) unlock(snap *snapshot) error {
 	snap.key = s.key()
 	return s.checkKey(&snap.held.Ref().Pins, snap.key)
 }
 
-// admitSearch unlocks a snapshot, and refuses what keyed terms cannot answer.
-func (s *Scope) admitSearch(snap *snapshot, q *Query) error {
+// admitKeyed unlocks a snapshot, and refuses what keyed terms cannot answer.
+func (s *Scope) admitKeyed(snap *snapshot, q *Query) error {
 	if err := s.unlock(snap); err != nil || snap.key == nil {
 		return err
 	}

@@ -1,9 +1,11 @@
 package core
 
 import (
+	"cmp"
 	"context"
 
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/keyed"
 	"searchd/core/internal/writer"
 )
 
@@ -29,8 +31,12 @@ type Marks struct {
 	// Exists and Ended are both false for a scope that is missing or dropped.
 	Exists, Ended bool
 	Main          Mark
-	// Rebuild is the mark of an unfinished rebuild, and nil if there is none.
+	// Rebuild is the mark of an unfinished rebuild, and nil if there is none or it
+	// was begun under another key.
 	Rebuild *Mark
+	// OtherKey means that main or a rebuild was made under another key, and a rebuild
+	// is needed. Main's State may then be good only as the From of FinishRebuild.
+	OtherKey bool
 }
 
 // Marks reads the scope's newest root from storage. It opens no scope and no
@@ -40,9 +46,13 @@ func (s *Scope) Marks(ctx context.Context) (Marks, error) {
 	if err != nil {
 		return Marks{}, s.failure(err)
 	}
-	marks := Marks{Exists: root.State == catalog.Live, Ended: root.State == catalog.Ended, Main: markOf(root.Ref(catalog.Main))}
-	if ref := root.Ref(RebuildRef); ref != nil {
-		marks.Rebuild = new(markOf(ref))
+	key := s.key()
+	marks := Marks{Exists: root.State == catalog.Live, Ended: root.State == catalog.Ended, Main: markOf(root.Ref(catalog.Main), key)}
+	marks.OtherKey = marks.Exists && root.Ref(catalog.Main).Pins.Key != key.ID()
+	if ref := root.Ref(RebuildRef); ref != nil && ref.Pins.Key != key.ID() {
+		marks.OtherKey = true
+	} else if ref != nil {
+		marks.Rebuild = new(markOf(ref, key))
 	}
 	return marks, nil
 }
@@ -50,8 +60,13 @@ func (s *Scope) Marks(ctx context.Context) (Marks, error) {
 // Mark returns the mark that a search would see now. It opens the scope, and
 // then makes no request to storage.
 func (s *Scope) Mark(ctx context.Context) (mark Mark, err error) {
-	err = s.read(ctx, func(snap *snapshot) { mark, _ = snap.mark() })
-	return mark, err
+	var locked error
+	err = s.read(ctx, func(snap *snapshot) {
+		if locked = s.unlock(snap); locked == nil {
+			mark, _ = snap.mark()
+		}
+	})
+	return mark, cmp.Or(err, locked)
 }
 
 // NoFeed is the Reason with which an Unmarked handle refuses a read.
@@ -67,7 +82,7 @@ func (s *Scope) Unmarked() *Scope {
 }
 
 func (s *Scope) shuns(root *catalog.Root) bool {
-	return s.unmarked && markOf(root.Ref(catalog.Main)) != Mark{}
+	return s.unmarked && markOf(root.Ref(catalog.Main), nil) != Mark{}
 }
 
 func (s *Scope) noFeed() error {
@@ -80,16 +95,16 @@ func (s *Scope) feedsAlone() error {
 	return errorf(ErrReadOnly, "scope %q follows a journal, and only its feed writes it: use another scope, or drop this one", s.name)
 }
 
-func markOf(ref *catalog.Ref) Mark {
+func markOf(ref *catalog.Ref, key *keyed.Key) Mark {
 	if ref == nil {
 		return Mark{}
 	}
-	return Mark(ref.Mark)
+	return openMark(key, ref.Mark)
 }
 
 // mark also returns the position, unless there is no mark.
 func (snap *snapshot) mark() (Mark, *uint64) {
-	mark := markOf(snap.held.Ref())
+	mark := markOf(snap.held.Ref(), snap.key)
 	if mark == (Mark{}) {
 		return mark, nil
 	}
@@ -104,7 +119,7 @@ func (m *MarkMove) check() error {
 }
 
 func (s *Scope) expectMark(ref *catalog.Ref, want Mark) error {
-	if has := markOf(ref); has != want {
+	if has := markOf(ref, s.key()); has != want {
 		return errorf(ErrConflict, "mark: that of scope %q has changed, and is at position %d: read it again", s.name, has.Position)
 	}
 	return nil
@@ -142,6 +157,6 @@ func (b *batch) moveMark(d *writer.Draft, pins *catalog.Pins) bool {
 	if b.mark == nil || b.mark.From == b.mark.To {
 		return false
 	}
-	d.SetMark(*pins, catalog.Mark(b.mark.To))
+	d.SetMark(*pins, sealMark(b.key, b.mark.To))
 	return true
 }

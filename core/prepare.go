@@ -115,6 +115,9 @@ func (b *batch) chunk(ctx context.Context) error {
 				return o.locate(within("text: ", err))
 			}
 		}
+		if b.key != nil { // A chunker's fields are the text's front matter.
+			content.Fields = o.fields
+		}
 		o.adopt(content, b.basis.pins.Space != nil)
 		return nil
 	})

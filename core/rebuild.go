@@ -87,9 +87,10 @@ func (s *Scope) FinishRebuild(ctx context.Context, move MarkMove) error {
 		if ref := d.Root.ReindexBranch(); ref != nil {
 			d.At(ref.Name).Remove()
 		}
+		mark := branch.Ref().Mark
 		branch.Promote()
 		branch.Remove()
-		d.Main().Mark = catalog.Mark(move.To)
+		d.Main().Mark = mark
 		return nil
 	}})
 }

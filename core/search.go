@@ -68,6 +68,7 @@ func (s *Scope) search(ctx context.Context, q Query, where *filter.Condition) (A
 	answer.Mark, answer.IndexedThrough = snap.mark()
 	err = query.Run(ctx, &request, func(hits query.Hits) {
 		answer.Results = q.fetch(hits)
+		openHits(snap.key, answer.Results)
 		q.tally(&answer, hits.Tally())
 	})
 	if err != nil {
@@ -78,6 +79,9 @@ func (s *Scope) search(ctx context.Context, q Query, where *filter.Condition) (A
 
 // admit refuses a search that the snapshot cannot answer, and notes any other.
 func (s *Scope) admit(snap *snapshot, q *Query) error {
+	if err := s.admitKeyed(snap, q); err != nil {
+		return err
+	}
 	if snap.staleAnalysis() && q.readsTerms() {
 		return s.needsReindex()
 	}
@@ -165,6 +169,7 @@ func (q *Query) plan(snap *snapshot, settings Settings) query.Request {
 	return query.Request{
 		Views:    snap.views,
 		Analyser: snap.analyser,
+		Stored:   snap.key.Terms(),
 		Params:   lexical.Params{Weights: q.Weights.fields(settings.Weights), K1: settings.K1, B: settings.B},
 		Text:     q.Q,
 		Lexical:  q.byWords(),

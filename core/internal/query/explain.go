@@ -21,7 +21,7 @@ func (h *Hit) Shares() []lexical.Share { return h.search.lexical.Explain(h.Entry
 // Spellings maps each term of the query to the first word that was typed for it.
 func (h Hits) Spellings() map[string]string {
 	s, typed := h.search, map[string]string{}
-	for _, word := range s.Analyser.Words(nil, s.Text) {
+	for _, word := range s.appendWords(nil, s.Text) {
 		if _, seen := typed[word.Term]; !seen {
 			typed[word.Term] = s.Text[word.From:word.To]
 		}

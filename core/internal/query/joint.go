@@ -42,7 +42,7 @@ func Survey(ctx context.Context, r *Request) (c Census, err error) {
 		}
 		c.Chunks = make(map[string]int, len(s.words.Words))
 		for _, word := range s.words.Words {
-			c.Chunks[word.Term] = s.chunksWith(word.Term)
+			c.Chunks[s.plainTerm(word.Term)] = s.chunksWith(word.Term)
 		}
 		s.spelling.Reset(s.parts, s.Analyser)
 		defer s.spelling.Reset(nil, nil)
@@ -62,6 +62,30 @@ func (s *search) parseUnfiltered() {
 		s.parts = append(s.parts, rank.Part{View: v})
 	}
 	s.parse()
+}
+
+// plainTerm undoes Stored. Scopes share statistics by plain terms, as each has its
+// own stored forms.
+func (s *search) plainTerm(stored string) string {
+	if s.Stored == nil {
+		return stored
+	}
+	return s.plain[stored]
+}
+
+// jointTotals returns the joint statistics, if any, by the terms as they are stored.
+func (s *search) jointTotals() *lexical.Totals {
+	switch {
+	case s.Joint == nil:
+		return nil
+	case s.Stored == nil:
+		return &s.Joint.Totals
+	}
+	own := &lexical.Totals{Live: s.Joint.Live, Chunks: make(map[string]int, len(s.plain))}
+	for stored, plain := range s.plain {
+		own.Chunks[stored] = s.Joint.Chunks[plain]
+	}
+	return own
 }
 
 func (s *search) chunksWith(term string) (n int) {
@@ -134,7 +158,7 @@ func Rank(ctx context.Context, r *Request) (out Ranking, err error) {
 			return err
 		}
 		for _, word := range s.words.Words {
-			if s.Joint != nil && s.Joint.Chunks[word.Term] == 0 && s.chunksWith(word.Term) > 0 {
+			if s.Joint != nil && s.Joint.Chunks[s.plainTerm(word.Term)] == 0 && s.chunksWith(word.Term) > 0 {
 				return ErrOutdated
 			}
 		}

@@ -30,7 +30,7 @@ func (s *search) parse() {
 // addClause leaves optional words in s.tokens.
 func (s *search) addClause(c clause) {
 	start := len(s.tokens)
-	if s.tokens = s.Analyser.Words(s.tokens, c.text); len(s.tokens) == start {
+	if s.tokens = s.appendWords(s.tokens, c.text); len(s.tokens) == start {
 		return
 	}
 	unfinished := s.unfinished(c, s.tokens[len(s.tokens)-1])
@@ -63,6 +63,20 @@ func (s *search) addClause(c clause) {
 	} else {
 		s.words.Excluded = append(s.words.Excluded, phrase)
 	}
+}
+
+// appendWords appends the words of text, with their terms as they are stored.
+func (s *search) appendWords(dst []analysis.Word, text string) []analysis.Word {
+	start := len(dst)
+	dst = s.Analyser.Words(dst, text)
+	for i := start; s.Stored != nil && i < len(dst); i++ {
+		if s.plain == nil {
+			s.plain = map[string]string{}
+		}
+		stored := s.Stored(dst[i].Term)
+		s.plain[stored], dst[i].Term = dst[i].Term, stored
+	}
+	return dst
 }
 
 func (s *search) addWord(term string) *lexical.Word {

@@ -22,6 +22,9 @@ type Request struct {
 	Views    []*segment.View
 	Analyser *analysis.Analyser
 	Params   lexical.Params
+	// Stored, if set, gives the form that the segments have of a term. Nothing may
+	// then be misspelt or unfinished.
+	Stored func(term string) string
 
 	// Text is for the lexical leg if Lexical is set, and for snippets anyway.
 	Text    string
@@ -57,6 +60,8 @@ type search struct {
 	parts  []rank.Part
 	tokens []analysis.Word
 	words  lexical.Query
+	// plain maps what Stored has returned to what it was given.
+	plain map[string]string
 
 	loose      []looseWord
 	beginnings []lexical.Beginning
@@ -169,17 +174,13 @@ func (s *search) runLegs(ctx context.Context) (legs [rank.Legs][]rank.Entry, err
 }
 
 func (s *search) prepare() {
-	var whole *lexical.Totals
-	if s.Joint != nil {
-		whole = &s.Joint.Totals
-	}
-	s.lexical.PrepareAmong(s.parts, &s.words, s.Params, whole)
+	s.lexical.PrepareAmong(s.parts, &s.words, s.Params, s.jointTotals())
 }
 
 func (s *search) release() {
 	s.lexical.Release()
 	s.text.Reset()
 	clear(s.parts)
-	s.tally, s.byField = Tally{}, nil
+	s.tally, s.byField, s.plain = Tally{}, nil, nil
 	s.Request, s.parts, s.cutter = Request{}, s.parts[:0], nil
 }
