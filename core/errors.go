@@ -66,6 +66,8 @@ type Error struct {
 	Hashes []string
 	// Reason is one word for programs, with ErrUnavailable.
 	Reason string
+	// Scopes are those of a JointQuery that are unavailable.
+	Scopes []string
 
 	// Cause is the failure beneath, if any. It holds no text of the user's.
 	Cause error

@@ -42,7 +42,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "await": await, "holder": holder, "unquote-file": unquoteFile, "mode": mode, "terminate-during": terminateDuring,
-			"hangup": hangup, "http": httpCall,
+			"hangup": hangup, "http": httpCall, "append": appendFile,
 		},
 	})
 }

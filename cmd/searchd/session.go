@@ -89,7 +89,9 @@ func (s *session) with(open opener, work func(*backend.Backend) error) error {
 	if s.Ref != "" {
 		b.Service = b.At(s.Ref)
 	}
-	err = work(b)
+	if err = work(b); b.Fed() {
+		s.erase(b)
+	}
 	return errors.Join(err, b.Close())
 }
 

@@ -47,7 +47,7 @@ type Options struct {
 	// Download follows the download of a model.
 	Download func(file string, done, total int64)
 
-	serving bool
+	serving, temporary bool
 }
 
 // A Backend is a service and what must be closed after it.
@@ -61,6 +61,7 @@ type Backend struct {
 	home     *dir.Store
 	engine   *core.Engine
 	loader   *loader
+	feeds    *feeds
 	closers  []func() error
 	indexing atomic.Pointer[indexing]
 	// failed has room for an error from the listener and one from the store.
@@ -91,9 +92,9 @@ func Open(ctx context.Context, opts Options) (*Backend, error) {
 }
 
 // OpenToRead is Open, except that a directory that does not exist reads as empty
-// and is not created.
+// and is not created, unless there are feeds to fill it.
 func OpenToRead(ctx context.Context, opts Options) (*Backend, error) {
-	if s := opts.Config.Storage; opts.URL == "" && !s.Remote() {
+	if s := opts.Config.Storage; opts.URL == "" && !s.Remote() && len(opts.Config.Feeds) == 0 {
 		if _, err := os.Stat(s.URL); errors.Is(err, fs.ErrNotExist) {
 			return OpenTemporary(ctx, opts)
 		}
@@ -125,6 +126,7 @@ func OpenTemporary(ctx context.Context, opts Options) (*Backend, error) {
 		return nil, err
 	}
 	remove := func() error { return os.RemoveAll(path) }
+	opts.temporary = true
 	b, err := open(ctx, opts, place{home: path})
 	if err != nil {
 		return nil, errors.Join(err, remove())
@@ -209,7 +211,10 @@ func open(ctx context.Context, opts Options, p place) (_ *Backend, err error) {
 		return nil, err
 	}
 	b.closers = append(b.closers, b.engine.Close)
-	b.Service = service.Configured(b.engine, b.loader)
+	if err := b.openFeeds(); err != nil {
+		return nil, err
+	}
+	b.Service = service.Following(b.engine, b.loader, b.feeds)
 	return b, nil
 }
 

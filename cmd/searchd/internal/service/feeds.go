@@ -13,9 +13,11 @@ type Feeds interface {
 	// Follows reports whether a scope's name is a feed's, whether or not it exists.
 	Follows(scope string) bool
 	Coverage(ctx context.Context, scope string) (wire.Coverage, error)
-	// Cover refuses a followed scope unless it may be read now, and is indexed
-	// through minPosition.
-	Cover(ctx context.Context, scope string, minPosition uint64) error
+	// Search runs a search of a followed scope, or refuses it.
+	Search(ctx context.Context, scope string, minPosition uint64, search func() (core.Answer, error)) (core.Answer, error)
+	// Admit comes before any other read of its content. Confirm takes the read's
+	// error, and returns the one for the caller.
+	Admit(ctx context.Context, scope string) (confirm func(error) error, err error)
 }
 
 // Following is Configured for an engine that feeds write to.
@@ -45,25 +47,75 @@ func (l local) unguarded() local {
 	return l
 }
 
-// cover returns the service through which a scope's content may be read now.
-func (l local) cover(ctx context.Context, scope string, minPosition uint64) (local, error) {
-	switch {
-	case !l.follows(scope) && minPosition > 0:
-		return l, wire.Errorf(core.ErrInvalid, "min_position: no feed follows scope %q; leave it out", scope)
-	case !l.follows(scope):
-		return l, nil
-	case l.ref != "" && l.ref != core.MainRef:
-		return l, wire.Errorf(core.ErrInvalid, "ref: scope %q follows a journal, which only main is kept true to; leave ref out", scope)
+func (l local) checkFollowedRef(scope string) error {
+	if l.ref == "" || l.ref == core.MainRef {
+		return nil
 	}
-	return l.unguarded(), l.feeds.Cover(ctx, scope, minPosition)
+	return wire.Errorf(core.ErrInvalid, "ref: scope %q follows a journal, which only main is kept true to; leave ref out", scope)
+}
+
+// cover returns the service through which a scope's content may be read now, and
+// the confirm of Feeds.Admit.
+func (l local) cover(ctx context.Context, scope string) (_ local, confirm func(error) error, err error) {
+	if !l.follows(scope) {
+		return l, func(err error) error { return err }, nil
+	}
+	if err = l.checkFollowedRef(scope); err == nil {
+		confirm, err = l.feeds.Admit(ctx, scope)
+	}
+	return l.unguarded(), confirm, err
 }
 
 // covered is with, for a method that reads content.
-func covered[In, Out any](ctx context.Context, l local, name string, method func(*core.Scope, context.Context, In) (Out, error), in In) (out Out, err error) {
-	if l, err = l.cover(ctx, name, 0); err != nil {
-		return out, err
+func covered[In, Out any](ctx context.Context, l local, name string, method func(*core.Scope, context.Context, In) (Out, error), in In) (none Out, err error) {
+	l, confirm, err := l.cover(ctx, name)
+	if err != nil {
+		return none, err
 	}
-	return with(ctx, l, name, method, in)
+	out, err := with(ctx, l, name, method, in)
+	if err := confirm(err); err != nil {
+		return none, err
+	}
+	return out, nil
+}
+
+func (l local) coveredSearch(ctx context.Context, scope string, q core.Query) (core.Answer, error) {
+	if err := l.checkFollowedRef(scope); err != nil {
+		return core.Answer{}, err
+	}
+	// The feed also knows the position of a scope that was removed.
+	minPosition := q.MinPosition
+	q.MinPosition = 0
+	return l.feeds.Search(ctx, scope, minPosition, func() (core.Answer, error) {
+		return with(ctx, l.unguarded(), scope, (*core.Scope).Search, q)
+	})
+}
+
+// coveredExport confirms once the export has its snapshot, before anything is shown.
+func (l local) coveredExport(ctx context.Context, name string, yield func(core.Upsert, error) bool) error {
+	l, confirm, err := l.cover(ctx, name)
+	if err != nil {
+		return err
+	}
+	scope, err := l.scope(name)
+	if err != nil {
+		return err
+	}
+	begun := false
+	for source, err := range scope.Export(ctx) {
+		if !begun || err != nil {
+			if err := confirm(err); err != nil {
+				return err
+			}
+		}
+		if begun = true; !yield(source, nil) {
+			break
+		}
+	}
+	if begun {
+		return nil
+	}
+	return confirm(nil)
 }
 
 // coveredStatus adds a followed scope's coverage, which says why if the scope is

@@ -11,7 +11,7 @@ func (l local) SearchScopes(ctx context.Context, q core.JointQuery) (core.JointA
 	if err := checkJointRef(l.ref); err != nil {
 		return core.JointAnswer{}, err
 	}
-	return l.engine.Search(ctx, q)
+	return l.searchCovered(ctx, q)
 }
 
 func (r *remote) SearchScopes(ctx context.Context, q core.JointQuery) (core.JointAnswer, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 
+	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
 
@@ -55,15 +56,11 @@ func (l local) Source(ctx context.Context, scope, id string) (core.Upsert, error
 }
 
 func (l local) Export(ctx context.Context, name string) iter.Seq2[core.Upsert, error] {
-	var scope *core.Scope
-	l, err := l.cover(ctx, name, 0)
-	if err == nil {
-		scope, err = l.scope(name)
+	return func(yield func(core.Upsert, error) bool) {
+		if err := l.coveredExport(ctx, name, yield); err != nil {
+			yield(core.Upsert{}, err)
+		}
 	}
-	if err != nil {
-		return func(yield func(core.Upsert, error) bool) { yield(core.Upsert{}, err) }
-	}
-	return scope.Export(ctx)
 }
 
 func (l local) Changes(ctx context.Context, scope string, q core.ChangesQuery) (core.ChangesPage, error) {
@@ -86,9 +83,11 @@ func (l local) Compact(ctx context.Context, name string) (Status, error) {
 }
 
 func (l local) Search(ctx context.Context, scope string, q core.Query) (core.Answer, error) {
-	l, err := l.cover(ctx, scope, q.MinPosition)
-	if err != nil {
-		return core.Answer{}, err
+	if l.follows(scope) {
+		return l.coveredSearch(ctx, scope, q)
+	}
+	if q.MinPosition > 0 {
+		return core.Answer{}, wire.Errorf(core.ErrInvalid, "min_position: no feed follows scope %s; leave it out", wire.Quote(scope))
 	}
 	return with(ctx, l, scope, (*core.Scope).Search, q)
 }

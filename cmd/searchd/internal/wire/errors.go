@@ -24,10 +24,11 @@ type errorBody[Current any] struct {
 	Current Current   `json:"current,omitzero"`
 	Hashes  []string  `json:"hashes,omitzero"`
 	Reason  string    `json:"reason,omitzero"`
+	Scopes  []string  `json:"scopes,omitzero"`
 }
 
 func errorForm(e *core.Error) errorBody[any] {
-	body := errorBody[any]{Code: e.Code, Message: e.Message, Hashes: e.Hashes, Reason: e.Reason}
+	body := errorBody[any]{Code: e.Code, Message: e.Message, Hashes: e.Hashes, Reason: e.Reason, Scopes: e.Scopes}
 	switch e.Code {
 	case core.ErrConflict:
 		body.Current = &e.Revision
@@ -44,7 +45,7 @@ func DecodeError(body []byte) *core.Error {
 	if json.Unmarshal(body, &form) != nil || form.Code == "" || form.Message == "" {
 		return nil
 	}
-	e := &core.Error{Code: form.Code, Message: form.Message, Hashes: form.Hashes, Reason: form.Reason}
+	e := &core.Error{Code: form.Code, Message: form.Message, Hashes: form.Hashes, Reason: form.Reason, Scopes: form.Scopes}
 	var err error
 	switch e.Code {
 	case core.ErrConflict:

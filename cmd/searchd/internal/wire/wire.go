@@ -75,6 +75,8 @@ type Coverage struct {
 	// Lag counts the events after IndexedThrough.
 	Lag    uint64  `json:"lag"`
 	Reason *string `json:"reason"`
+	// Degraded says that the feed may have lost notifications since its last sweep.
+	Degraded bool `json:"degraded,omitzero"`
 }
 
 // Progress says how far the indexing of files has come.
