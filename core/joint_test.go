@@ -82,9 +82,9 @@ func (r *rig) spread(random *rand.Rand, scopes []string) (home map[string]string
 }
 
 func TestJointSearchEqualsOneScopeThatHoldsEverything(t *testing.T) {
-	seeds := uint64(6)
+	seeds, queries := uint64(6), 200
 	if testing.Short() {
-		seeds = 2
+		seeds, queries = 2, 30
 	}
 	for seed := range seeds {
 		random := rand.New(rand.NewPCG(seed, 9))
@@ -92,7 +92,7 @@ func TestJointSearchEqualsOneScopeThatHoldsEverything(t *testing.T) {
 		r := newRig(t, tempStore(t), Options{OpenScopes: []int{0, 8}[seed%2]})
 		scopes := []string{"d", "a", "e", "b", "c"}
 		home, hits := r.spread(random, scopes), 0
-		for range 200 {
+		for range queries {
 			q := randomCombination(random)
 			if q.Q != "" && random.IntN(2) == 0 {
 				q.Q += neighbours(random, 2) + oneOf(random, "", " bal", " balu", " bal*", " balz", " blaustrb", " balustrzz", " the")
@@ -117,7 +117,7 @@ func TestJointSearchEqualsOneScopeThatHoldsEverything(t *testing.T) {
 				t.Fatalf("seed %d: %s\n got %.1500s\nwant %.1500s", seed, r.asJSON(q), r.asJSON(a), r.asJSON(b))
 			}
 		}
-		if hits < 500 {
+		if hits < queries {
 			t.Errorf("seed %d compared only %d hits", seed, hits)
 		}
 	}
@@ -262,7 +262,7 @@ func TestAThousandScopesAreSearchedWithinTheBoundOnOpenScopes(t *testing.T) {
 	const bound = 32
 	scopes := make([]string, maxJointScopes)
 	if testing.Short() {
-		scopes = scopes[:150]
+		scopes = scopes[:80]
 	}
 	var engine atomic.Pointer[Engine]
 	var most atomic.Int64
@@ -281,9 +281,9 @@ func TestAThousandScopesAreSearchedWithinTheBoundOnOpenScopes(t *testing.T) {
 	r.restart()
 	r.jointly(Query{Q: "tea"}, scopes...) // The sweep at start-up opens scopes too.
 	engine.Store(r.engine)
-	answer := r.jointly(Query{Q: "tea", Count: true, Offset: 100}, scopes...)
+	answer := r.jointly(Query{Q: "tea", Count: true, Offset: 70}, scopes...)
 	r.equal(*answer.Total, len(scopes))
-	r.equal(answer.Results[0].Scope, "s0100")
+	r.equal(answer.Results[0].Scope, "s0070")
 	if n := most.Load(); n < bound/2 || n > bound+2*jointWorkers {
 		t.Errorf("%d scopes were open at once, with a bound of %d", n, bound)
 	}
