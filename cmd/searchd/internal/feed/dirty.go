@@ -170,7 +170,7 @@ func (f *Feed) attempt(ctx context.Context, p *partition) (more bool, wait time.
 	switch {
 	case err == nil:
 		more = outcome == stepped || outcome == halted
-		if !more {
+		if !more || !pass.rebuild {
 			p.failures = 0
 		}
 		f.count("pass", outcome, pass.state.Halt)

@@ -1,7 +1,9 @@
 package feed
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"searchd/core"
@@ -67,12 +69,11 @@ func (t Ticket) Confirm(ctx context.Context, readErr error) error {
 		return err
 	}
 	defer s.close()
-	if reason := damage(readErr); reason != "" {
+	mark, err := s.scope.Mark(ctx)
+	if reason := cmp.Or(damage(readErr), damage(err)); reason != "" {
 		s.report(reason)
 		return t.feed.refuse(t.scope, reason, 0)
-	}
-	mark, err := s.scope.Mark(ctx)
-	if err != nil {
+	} else if err != nil {
 		return err
 	}
 	if now, marked := stateOf(mark); marked != t.marked || now.Halt != "" || now.Epoch != t.epoch {
@@ -95,6 +96,7 @@ func (s subject) await(ctx context.Context, minPosition uint64) (view, error) {
 	defer cancel()
 	// due is the partition's end at the first look, if the feed is degraded.
 	var due uint64
+	var lastReason string
 	for first := true; ; first = false {
 		var passed <-chan struct{}
 		if s.partition != nil {
@@ -105,19 +107,23 @@ func (s subject) await(ctx context.Context, minPosition uint64) (view, error) {
 			return v, err
 		}
 		if v.reason == "" && len(v.tail.excised(0)) > 0 {
-			if v, err = s.applyTail(ctx, brief); err != nil {
-				return v, err
+			if v, err = s.applyTail(ctx, brief); errors.Is(err, core.ErrConflict) && brief.Err() == nil {
+				continue // A commit whose outcome was unknown has landed.
+			} else if err != nil {
+				s.hurry()
+				return view{reason: Excising}, ctx.Err()
 			}
 		}
 		end := v.tail.end().Position
 		if first && s.isDegraded() {
 			due = end
 		}
-		if v.reason == "" && !v.state.covers(end) || v.reason != "" && !lasting(v.state.Halt) && first {
+		if v.reason == "" && !v.state.covers(end) || v.reason != "" && v.reason != lastReason && !lasting(v.state.Halt) {
 			s.hurry()
 		}
+		lastReason = v.reason
 		switch {
-		case v.reason != "" && (minPosition == 0 || v.reason != NotIndexed && lasting(v.reason)):
+		case v.reason != "" && (minPosition == 0 || lasting(v.state.Halt)):
 			return v, nil
 		case v.reason != "":
 		case v.state.Through.Position < minPosition:
@@ -159,10 +165,8 @@ func (s subject) applyTail(ctx, brief context.Context) (view, error) {
 	if err == nil {
 		err = v.commit(ctx, deletes, to)
 	}
-	if err != nil {
-		v.reason = Excising
-		return v, ctx.Err()
+	if err == nil {
+		s.count("search", "excised", "")
 	}
-	s.count("search", "excised", "")
-	return v, nil
+	return v, err
 }

@@ -46,7 +46,7 @@ func (p *pass) run(ctx context.Context) (outcome string, err error) {
 		return unchanged, err
 	}
 	p.main = marks.Main
-	if _, ours := stateOf(p.main); marks.Exists && !ours {
+	if _, ours := stateOf(p.main); marks.Exists && !ours && (!marks.OtherKey || p.main == core.Mark{}) {
 		p.state.Halt = Foreign
 		return stuck, nil
 	}
@@ -58,6 +58,9 @@ func (p *pass) run(ctx context.Context) (outcome string, err error) {
 
 	var reported string
 	p.locked(func() { reported, p.damaged = p.damaged, "" })
+	if marks.OtherKey {
+		reported = core.ReasonOtherKey
+	}
 	if reported != "" && marks.Exists && !p.rebuild {
 		return p.startOver(ctx, reported, origin{})
 	}
@@ -68,9 +71,10 @@ func (p *pass) run(ctx context.Context) (outcome string, err error) {
 	case errors.Is(err, journal.ErrGap):
 		return p.bridge(ctx)
 	case damage(err) != "" && marks.Exists:
-		// The failure stands, so that a store which damages every write meets backoff.
-		_, failed := p.startOver(ctx, damage(err), origin{})
-		return "", errors.Join(failed, err)
+		if outcome, failed := p.startOver(ctx, damage(err), origin{}); failed != nil || !p.rebuild {
+			return outcome, failed
+		}
+		return "", err // A store that damages the rebuild too must meet backoff.
 	}
 	return outcome, err
 }
@@ -90,6 +94,11 @@ func (p *pass) advance(ctx context.Context) (string, error) {
 	from := p.state.Resume
 	if waiting {
 		from = p.state.Scanned
+	}
+	if from.Position != p.state.Scanned.Position { // What lies between may have been cut off.
+		if _, err := p.read(ctx, p.name, p.state.Scanned, 1); err != nil {
+			return "", err
+		}
 	}
 	w, err := p.read(ctx, p.name, from, p.options.PassBytes)
 	if err != nil {
@@ -118,7 +127,13 @@ func (p *pass) index(ctx context.Context, w window) (string, error) {
 		if barrier == nil {
 			return p.halt(ctx, state{Halt: TurnTooLarge, At: w.end().Position + 1}, "")
 		}
-		return p.halt(ctx, state{Halt: TurnTooLarge, At: w.events[barrier.start].cursor.Position, Blocker: digest(barrier.name)}, "")
+		why := state{Halt: TurnTooLarge, At: w.events[barrier.start].cursor.Position, Blocker: digest(barrier.name)}
+		if was.Halt == why.Halt && was.At == why.At {
+			why.Blocker = was.Blocker
+		} else if was.Scanned.Position > w.end().Position { // The scan must not miss the turn's end.
+			p.state.Scanned = w.end()
+		}
+		return p.halt(ctx, why, "")
 	}
 	deletes, err := p.excise(ctx, w.excised(was.Scanned.Position))
 	if err != nil {

@@ -31,22 +31,23 @@ const (
 const startAgain = `, or append a "begin" with a new incarnation`
 
 var explanations = map[string]string{
-	NotIndexed:   "its partition has not been indexed yet: try again shortly",
-	CatchingUp:   "it is catching up with its partition: try again shortly",
-	Rebuilding:   "it is being rebuilt from its partition: try again shortly",
-	Corrupt:      "its stored bytes are damaged, and it is rebuilt unless its root is too: try again shortly, or run searchd check",
-	TurnTooLarge: "a turn, with all that lies between its start and its end, is more than a pass may read: abort the turn if it is open" + startAgain,
-	Undecodable:  "an event cannot be decoded: correct the partition" + startAgain,
-	Rejected:     "the engine or a plugin refuses a message: excise it, correct the settings and restart" + startAgain,
-	Gap:          "the journal's retention removed events before they were indexed: write the partition again from a \"begin\" with a new incarnation",
-	Absent:       `the journal does not have its partition just now: put that back, if only with a "remove" event`,
-	Removing:     "its partition was removed or destroyed, and the scope is about to follow: try again shortly",
-	Foreign:      "it was not written by this feed, which leaves it alone: change scope_prefix, or drop the scope while the feed is not configured",
-	Unreachable:  "its journal cannot be read, so excisions cannot be ruled out: see the log, and try again",
-	TailTooLong:  "too much of its partition is unread to check for excisions: try again shortly",
-	Excising:     "an excision could not be applied yet: try again shortly",
-	Degraded:     "notifications may have been lost, and it is behind its partition: try again shortly",
-	NotReached:   "its watermark has not reached min_position: try again shortly, or end the turn that holds it back",
+	NotIndexed:          "its partition has not been indexed yet: try again shortly",
+	CatchingUp:          "it is catching up with its partition: try again shortly",
+	Rebuilding:          "it is being rebuilt from its partition: try again shortly",
+	Corrupt:             "its stored bytes are damaged, and it is rebuilt unless its root is too: try again shortly, or run searchd check",
+	TurnTooLarge:        "a turn, with all that lies between its start and its end, is more than a pass may read: abort the turn if it is open" + startAgain,
+	Undecodable:         "an event cannot be decoded: correct the partition" + startAgain,
+	Rejected:            "the engine or a plugin refuses a message: excise it, correct the settings and restart" + startAgain,
+	Gap:                 "the journal's retention removed events before they were indexed: write the partition again from a \"begin\" with a new incarnation",
+	Absent:              `the journal does not have its partition just now: put that back, if only with a "remove" event`,
+	Removing:            "its partition was removed or destroyed, and the scope is about to follow: try again shortly",
+	Foreign:             "it was not written by this feed, which leaves it alone: change scope_prefix, or drop the scope while the feed is not configured",
+	Unreachable:         "its journal cannot be read, so excisions cannot be ruled out: see the log, and try again",
+	TailTooLong:         "too much of its partition is unread to check for excisions: try again shortly",
+	Excising:            "an excision could not be applied yet: try again shortly",
+	Degraded:            "notifications may have been lost, and it is behind its partition: try again shortly",
+	core.ReasonOtherKey: "it was indexed under another key, and is being rebuilt: try again shortly",
+	NotReached:          "its watermark has not reached min_position: try again shortly, or end the turn that holds it back",
 }
 
 // refusal takes the position at which the trouble starts, or 0.
@@ -90,8 +91,11 @@ func reasonOf(err error) string {
 
 // damage returns the reason if only a rebuild cures the failure, and else "".
 func damage(err error) string {
-	if errors.Is(err, core.ErrCorrupt) {
+	switch {
+	case errors.Is(err, core.ErrCorrupt):
 		return Corrupt
+	case core.IsOtherKey(err):
+		return core.ReasonOtherKey
 	}
 	return ""
 }

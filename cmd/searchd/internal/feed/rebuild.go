@@ -43,7 +43,7 @@ func (p *pass) begin(ctx context.Context) (string, error) {
 	if fate.destroyed {
 		return p.destroy(ctx)
 	}
-	if fate.gone && p.rebuild {
+	if p.rebuild && w.endsGone(fate) {
 		return p.reincarnate(ctx, w, fate)
 	}
 	if fate.void > 0 {
@@ -92,7 +92,7 @@ func (p *pass) reincarnate(ctx context.Context, w window, f fate) (string, error
 		return "", err
 	}
 	p.setOrigin(originAfter(w, f))
-	if f.gone && f.void == len(w.events) && !w.more {
+	if w.endsGone(f) {
 		return removed, nil
 	}
 	return stepped, nil
@@ -128,7 +128,9 @@ func (p *pass) haltMain(ctx context.Context) error {
 	if err := main.commit(ctx, nil, to); err != nil && damage(err) == "" {
 		return err
 	}
-	p.main = main.mark
+	if p.main = main.mark; !p.rebuild {
+		p.target = main
+	}
 	return nil
 }
 
@@ -148,6 +150,14 @@ func (p *pass) bridge(ctx context.Context) (string, error) {
 	}
 	if fate := w.fate(p.state.Incarnation); err == nil && (fate.void > 0 || fate.destroyed) {
 		return p.startOver(ctx, Gap, origin{})
+	}
+	// A rebuild that cannot start can still scan from where main stopped.
+	if main, ours := stateOf(p.main); ours && p.fresh() {
+		if _, err := p.read(ctx, p.name, main.Scanned, 1); err == nil {
+			p.state.Scanned, p.state.Incarnation = main.Scanned, main.Incarnation
+		} else if reasonOf(err) == Unreachable {
+			return "", err
+		}
 	}
 	return p.halt(ctx, state{Halt: Gap}, "")
 }

@@ -72,6 +72,11 @@ func (t *target) exciseEverywhere(ctx context.Context, ids []string) error {
 	if err != nil || len(refs) < 2 {
 		return err
 	}
+	// These deletes have no compare-and-set. If a commit whose outcome was unknown
+	// has landed, they could take a later message with the same id.
+	if _, err := t.scope.Batch(ctx, core.Batch{Mark: &core.MarkMove{From: t.mark, To: t.mark}}); err != nil {
+		return err
+	}
 	for some := range slices.Chunk(ids, 1000) {
 		values := make([]any, len(some))
 		for i, id := range some {

@@ -100,3 +100,6 @@ func (w window) fate(incarnation string) fate {
 	}
 	return f
 }
+
+// endsGone reports whether a removal is the partition's last event.
+func (w window) endsGone(f fate) bool { return f.gone && f.void == len(w.events) && !w.more }
