@@ -54,7 +54,7 @@ func (f *Feed) Coverage(ctx context.Context, scope string) (Coverage, error) {
 	switch {
 	case c.Reason != "":
 		c.State = Unavailable
-	case v.state.Held && len(v.tail.events) == 0:
+	case v.state.Held != nil && len(v.tail.events) == 0:
 		c.State = BarrierHeld
 	case c.Lag > 0:
 		c.State = Behind

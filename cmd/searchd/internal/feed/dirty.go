@@ -13,11 +13,9 @@ import (
 // A partition is what the feed remembers of one. None of it is needed after a restart.
 type partition struct {
 	name, scopeName string
-	// lock is held by whoever writes the scope. It guards failures and warned.
+	// lock is held by whoever writes the scope. It guards failures.
 	lock     chan struct{}
 	failures int
-	// warned is the position of the barrier that was last logged.
-	warned uint64
 
 	// The feed's mutex guards the rest. Changing origin takes the lock too.
 	origin origin
@@ -50,7 +48,7 @@ func (f *Feed) hold(name string) *partition {
 
 // release needs the feed's mutex. With no users, nobody holds the partition's lock.
 func (f *Feed) release(p *partition) {
-	if p.users--; p.users == 0 && !p.queued && p.backoff == nil && p.warned == 0 && p.damaged == "" &&
+	if p.users--; p.users == 0 && !p.queued && p.backoff == nil && p.damaged == "" &&
 		p.origin.start.Position == 0 && !p.origin.surveying && !p.origin.set {
 		delete(f.partitions, p.name)
 	}

@@ -29,8 +29,6 @@ const (
 	patience = 2 * time.Second
 	// journalTimeout keeps a journal that hangs from holding a worker or a search.
 	journalTimeout = 30 * time.Second
-	// barrierWarning is the number of events behind an open turn that is logged.
-	barrierWarning = 10_000
 )
 
 // Options configure a Feed. A limit that is zero has its default.

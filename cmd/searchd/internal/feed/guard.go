@@ -160,7 +160,7 @@ func (s subject) applyTail(ctx, brief context.Context) (view, error) {
 		return v, err
 	}
 	to := v.state
-	to.Scanned, to.Held = v.tail.end(), false
+	to.Scanned, to.Held = v.tail.end(), nil
 	deletes, err := v.excise(ctx, ids)
 	if err == nil {
 		err = v.commit(ctx, deletes, to)

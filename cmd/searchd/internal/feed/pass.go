@@ -13,6 +13,7 @@ import (
 const (
 	unchanged = "unchanged"
 	indexed   = "indexed"
+	held      = "held"
 	rebuilt   = "rebuilt"
 	removed   = "removed"
 	destroyed = "destroyed"
@@ -95,9 +96,9 @@ func (p *pass) advance(ctx context.Context) (string, error) {
 	if waiting {
 		from = p.state.Scanned
 	}
-	if from.Position != p.state.Scanned.Position { // What lies between may have been cut off.
-		if _, err := p.read(ctx, p.name, p.state.Scanned, 1); err != nil {
-			return "", err
+	if from.Position != p.state.Scanned.Position {
+		if outcome, err := p.stayHeld(ctx); outcome != "" || err != nil {
+			return outcome, err
 		}
 	}
 	w, err := p.read(ctx, p.name, from, p.options.PassBytes)
@@ -121,13 +122,13 @@ func (p *pass) index(ctx context.Context, w window) (string, error) {
 		return p.halt(ctx, state{Halt: Undecodable, At: e.cursor.Position}, e.err.Error())
 	}
 	before, was := p.mark, p.state
-	steps, barrier := w.plan(was)
+	steps := w.plan(was)
 	last := &steps[len(steps)-1].to
 	if w.more && last.Through.Position == was.Through.Position {
-		if barrier == nil {
+		if last.Held == nil {
 			return p.halt(ctx, state{Halt: TurnTooLarge, At: w.end().Position + 1}, "")
 		}
-		why := state{Halt: TurnTooLarge, At: w.events[barrier.start].cursor.Position, Blocker: digest(barrier.name)}
+		why := state{Halt: TurnTooLarge, At: last.Held.At, Blocker: last.Held.Turn}
 		if was.Halt == why.Halt && was.At == why.At {
 			why.Blocker = was.Blocker
 		} else if was.Scanned.Position > w.end().Position { // The scan must not miss the turn's end.
@@ -150,7 +151,7 @@ func (p *pass) index(ctx context.Context, w window) (string, error) {
 			return "", err
 		}
 	}
-	p.warnOfBarrier(w, barrier)
+	p.warnOfBarrier(was.Held)
 	switch {
 	case w.more:
 		return stepped, nil
@@ -166,19 +167,6 @@ func (p *pass) index(ctx context.Context, w window) (string, error) {
 func (p *pass) repeats(err error) bool {
 	return errors.Is(err, core.ErrInvalid) || errors.Is(err, core.ErrSpaceChanged) || errors.Is(err, core.ErrMissingVectors) ||
 		errors.Is(err, core.ErrPluginFailed) && p.failures+1 >= pluginAttempts
-}
-
-// warnOfBarrier logs once for each barrier.
-func (p *pass) warnOfBarrier(w window, barrier *turn) {
-	var at uint64
-	if barrier != nil && len(w.events)-barrier.start > barrierWarning {
-		at = w.events[barrier.start].cursor.Position
-	}
-	if at != 0 && at != p.warned {
-		p.options.Logger.Warn("an open turn holds back a followed scope: commit or abort it",
-			"scope", p.scopeName, "position", at, "events", len(w.events)-barrier.start-1)
-	}
-	p.warned = at
 }
 
 // halt makes the ref unavailable, with the Halt, At and Blocker given.
@@ -204,7 +192,7 @@ func (p *pass) scan(ctx context.Context, w window) (string, error) {
 		return "", err
 	}
 	to := p.state
-	to.Scanned, to.Held = w.end(), false
+	to.Scanned, to.Held = w.end(), nil
 	for _, e := range w.events {
 		switch ends := e.Type == journal.TurnAbort || e.Type == journal.TurnCommit; {
 		case e.Type == journal.Excise && to.Halt == Rejected:

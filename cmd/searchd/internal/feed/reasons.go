@@ -28,6 +28,9 @@ const (
 	NotReached   = "min_position"
 )
 
+// staleAnalysis is the engine's reason for terms that an earlier release made.
+const staleAnalysis = "stale_analysis"
+
 const startAgain = `, or append a "begin" with a new incarnation`
 
 var explanations = map[string]string{
@@ -46,6 +49,7 @@ var explanations = map[string]string{
 	TailTooLong:         "too much of its partition is unread to check for excisions: try again shortly",
 	Excising:            "an excision could not be applied yet: try again shortly",
 	Degraded:            "notifications may have been lost, and it is behind its partition: try again shortly",
+	staleAnalysis:       "an earlier release cut its text into terms, and it is being rebuilt: try again shortly",
 	core.ReasonOtherKey: "it was indexed under another key, and is being rebuilt: try again shortly",
 	NotReached:          "its watermark has not reached min_position: try again shortly, or end the turn that holds it back",
 }
@@ -96,6 +100,8 @@ func damage(err error) string {
 		return Corrupt
 	case core.IsOtherKey(err):
 		return core.ReasonOtherKey
+	case reasonOf(err) == staleAnalysis:
+		return staleAnalysis
 	}
 	return ""
 }

@@ -168,3 +168,16 @@ func TestUnderAnotherKeyAScopeIsRefusedAndRebuilt(t *testing.T) {
 		}
 	})
 }
+
+func TestTermsOfAnEarlierReleaseAreRebuilt(t *testing.T) {
+	bubble(t, Options{}, func(r *rig) {
+		r.start()
+		r.add(say("", "a"))
+		ticket, err := r.feed.Admit(r.Context(), "c-p", 0)
+		r.must(err)
+		r.equal("reason", reasonOf(ticket.Confirm(r.Context(), &core.Error{Code: core.ErrUnavailable, Reason: staleAnalysis})), staleAnalysis)
+		r.wait(0)
+		r.equal("rebuilds", r.counted("pass", rebuilt, ""), 1)
+		r.expect("a @1")
+	})
+}

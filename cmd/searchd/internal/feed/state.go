@@ -21,8 +21,8 @@ type state struct {
 	Resume cursor `json:"resume"`
 	// Scanned is how far excisions have been applied.
 	Scanned cursor `json:"scanned"`
-	// Held says that a pass got as far as Scanned, and an open turn stops the watermark.
-	Held bool `json:"held,omitzero"`
+	// Held is set if a pass got as far as Scanned, and an open turn stops the watermark.
+	Held *hold `json:"held,omitzero"`
 	// Incarnation is a digest, and is the same from Resume to Scanned.
 	Incarnation string `json:"incarnation,omitzero"`
 
@@ -36,6 +36,17 @@ type state struct {
 	// Epoch changes when a halt ends, so two sound marks of one epoch have only
 	// sound ones between them.
 	Epoch uint32 `json:"epoch"`
+}
+
+// A hold describes a barrier, so that what is behind it need not be read again
+// until its turn ends.
+type hold struct {
+	// Turn is a digest, and At the position of its start.
+	Turn string `json:"turn"`
+	At   uint64 `json:"at"`
+	// Events counts those after At, and Bytes those of all after Resume.
+	Events int `json:"events"`
+	Bytes  int `json:"bytes"`
 }
 
 // A cursor is a journal.Cursor in a form that JSON keeps.
@@ -67,7 +78,7 @@ func (s *state) after(before state) (core.Mark, error) {
 
 // covers reports whether all that can be indexed up to a position has been.
 func (s state) covers(position uint64) bool {
-	return s.Through.Position >= position || s.Held && s.Scanned.Position >= position
+	return s.Through.Position >= position || s.Held != nil && s.Scanned.Position >= position
 }
 
 func digest(name string) string {

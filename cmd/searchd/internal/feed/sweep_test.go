@@ -198,3 +198,10 @@ func TestAFeedWritesOnlyTheScopesThatItOwns(t *testing.T) {
 		r.equal("owned", r.marks("q").Main.Position, uint64(1))
 	})
 }
+
+func TestTheLimitsAreThoseOfTheManual(t *testing.T) {
+	o := New(nil, nil, Options{}).options
+	if got := fmt.Sprint(o.PassBytes>>20, o.TailBytes>>20, o.SweepPartitions, sweepEvery, barrierWarning); got != "32 4 65536 30m0s 10000" {
+		t.Fatal(got)
+	}
+}

@@ -58,8 +58,9 @@ type step struct {
 
 // plan turns a window that starts at the state's Resume into one or more steps.
 // They write no message that the window excises, and the caller deletes those
-// which are stored already. The barrier is the first turn left open, or nil.
-func (w window) plan(from state) (steps []step, barrier *turn) {
+// which are stored already.
+func (w window) plan(from state) (steps []step) {
+	var barrier *turn // The first that is left open.
 	turns := w.turns(from.Aborted)
 	limit := len(w.events)
 	commits := map[int]*turn{}
@@ -111,6 +112,11 @@ func (w window) plan(from state) (steps []step, barrier *turn) {
 		}
 	}
 	cut(limit)
-	steps[len(steps)-1].to.Held = barrier != nil
-	return steps, barrier
+	if last := &steps[len(steps)-1].to; barrier != nil {
+		last.Held = &hold{
+			Turn: digest(barrier.name), At: w.events[limit].cursor.Position,
+			Events: len(w.events) - limit - 1, Bytes: w.bytesAfter(last.Resume.Position),
+		}
+	}
+	return steps
 }

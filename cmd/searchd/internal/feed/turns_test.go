@@ -66,7 +66,7 @@ func TestStepsEqualAPlainReplayUpToTheirWatermark(t *testing.T) {
 			for _, id := range w.excised(at.Scanned.Position) {
 				delete(rows, id)
 			}
-			steps, _ := w.plan(at)
+			steps := w.plan(at)
 			for _, op := range steps[0].ops {
 				rows[op.Upsert.Source] = *op.Upsert.Text
 			}
@@ -114,6 +114,7 @@ func TestALongBarrierWarnsOnceAndForcesNothing(t *testing.T) {
 		r.equal("warnings", r.logged("an open turn"), 1)
 		r.index(say("", "c"))
 		r.equal("warnings", r.logged("an open turn"), 1)
+		r.equal("passes that read only what was new", r.counted("pass", held, ""), 2)
 		r.wait(time.Hour)
 		r.expect("a @1")
 		r.covered(BarrierHeld, 1, barrierWarning+2, "")
@@ -172,6 +173,9 @@ func TestABacklogGoesInStepsAndIsUnavailableUntilTheLast(t *testing.T) {
 }
 
 func TestATurnOfMoreMessagesThanABatchIsNeverHalfPublished(t *testing.T) {
+	if testing.Short() {
+		t.Skip("writes 20,000 messages")
+	}
 	bubble(t, Options{}, func(r *rig) {
 		r.index(say("", "a"))
 		r.onChunk.set(func(id string) error {
@@ -245,7 +249,9 @@ func TestEventsAfterAHaltCanEndIt(t *testing.T) {
 	bubble(t, Options{PassBytes: 500}, func(r *rig) {
 		r.start()
 		r.add(say("", "a"), start("t"), say("t", "x"))
-		r.add(append(chatter("", "m", 20), say("t", "y"))...)
+		for _, event := range append(chatter("", "m", 20), say("t", "y")) {
+			r.add(event)
+		}
 		r.expect("!turn_too_large")
 		r.add(abort("t"), say("t", "again"), commit("t"))
 		r.expect("22 hits @27")

@@ -19,6 +19,7 @@ type window struct {
 type event struct {
 	journal.Event
 	cursor cursor
+	size   int
 	// err is why it cannot be decoded.
 	err error
 }
@@ -33,7 +34,7 @@ func (f *Feed) read(ctx context.Context, partition string, from cursor, budget i
 	w := window{from: from, more: page.More, events: make([]event, len(page.Records))}
 	for i, r := range page.Records {
 		e := &w.events[i]
-		e.cursor = cursorOf(r.Cursor)
+		e.cursor, e.size = cursorOf(r.Cursor), r.Size()
 		e.Event, e.err = journal.Decode(r.Data)
 	}
 	return w, nil
@@ -48,6 +49,16 @@ func (w window) before(i int) cursor {
 }
 
 func (w window) end() cursor { return w.before(len(w.events)) }
+
+// bytesAfter is the size of the events after a position.
+func (w window) bytesAfter(position uint64) (bytes int) {
+	for _, e := range w.events {
+		if e.cursor.Position > position {
+			bytes += e.size
+		}
+	}
+	return bytes
+}
 
 // skip leaves out the first n events.
 func (w window) skip(n int) window {
