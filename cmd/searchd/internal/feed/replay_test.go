@@ -161,7 +161,7 @@ func (r *replayRun) crash() {
 	r.tally["crashes"]++
 	var segments []string
 	r.check(filepath.WalkDir(r.data, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() && strings.HasPrefix(filepath.Base(filepath.Dir(path)), "seg") {
+		if err == nil && entry.Type().IsRegular() && strings.HasPrefix(path, filepath.Join(r.data, "data")) {
 			segments = append(segments, path)
 		}
 		return err
