@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"maps"
 	"math/rand/v2"
 	"os"
@@ -139,11 +140,12 @@ func (r *replayRun) check(err error) {
 
 func (r *replayRun) start() {
 	var err error
+	logger := slog.New(slog.NewTextHandler(r.t.Output(), nil))
 	r.store, err = dir.Open(r.data)
 	r.check(err)
-	r.engine, err = core.Open(r.t.Context(), weatheredStore{r.store, r.weather}, core.Options{Plugins: oneChunk{}})
+	r.engine, err = core.Open(r.t.Context(), weatheredStore{r.store, r.weather}, core.Options{Plugins: oneChunk{}, Logger: logger})
 	r.check(err)
-	r.feed = feed.New(r.engine, r.journal, feed.Options{Prefix: "chat-", PassBytes: 4000, TailBytes: 1500, MaxDirty: 2, SweepPartitions: 2})
+	r.feed = feed.New(r.engine, r.journal, feed.Options{Prefix: "chat-", Logger: logger, PassBytes: 4000, TailBytes: 1500, MaxDirty: 2, SweepPartitions: 2})
 	r.feed.Start()
 }
 
