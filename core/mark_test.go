@@ -1,11 +1,13 @@
 package core
 
 import (
+	"os"
 	"strings"
 	"testing"
 	"time"
 
 	"searchd/core/internal/fakestore"
+	"searchd/core/storage"
 )
 
 func markAt(position uint64) Mark {
@@ -137,6 +139,22 @@ func TestRebuildReplacesADamagedMain(t *testing.T) {
 		r.must(r.FinishRebuild(r.ctx, MarkMove{To: markAt(2)}))
 		r.equal(r.revisions(), map[string]string{"a": "r2", "b": "r2"})
 	})
+}
+
+func TestRebuildTakesDeletesBesideDamageThatShowsOnlyWhenRead(t *testing.T) {
+	r := newRig(t, tempStore(t), Options{})
+	r.commit(moving(0, 1, puts(note("a", "r1"))...))
+	r.restart()
+	for key, data := range r.objects("data/") {
+		damaged := []byte(data)
+		damaged[len(damaged)/4] ^= 0xff
+		r.must(os.WriteFile(r.store.(storage.Local).Path(key), damaged, 0o600))
+	}
+	r.must(r.StartRebuild(r.ctx))
+	r.on(RebuildRef).commit(moving(0, 1, puts(note("a", "r2"), note("b", "r2"))...))
+	r.on(RebuildRef).commit(moving(1, 2, Op{Delete: &Delete{Source: "a"}}))
+	r.must(r.FinishRebuild(r.ctx, MarkMove{From: markAt(1), To: markAt(2)}))
+	r.equal(r.revisions(), map[string]string{"b": "r2"})
 }
 
 func TestUnmarkedHandleNeitherReadsNorWritesAMarkedScope(t *testing.T) {

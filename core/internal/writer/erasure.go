@@ -92,15 +92,25 @@ func (d *Draft) copiesOf(sources []string) (ids []catalog.ID) {
 		}
 		for i, view := range d.At(ref.Name).Views {
 			id := ref.Uses[i].Segment
-			if view != nil && own.Use(id) < 0 && !own.HasLeft(id) && slices.ContainsFunc(sources, func(source string) bool {
-				ordinal, ok := view.Find(source)
-				return ok && view.Revision(ordinal) == d.Revision(source)
-			}) {
+			if view != nil && own.Use(id) < 0 && !own.HasLeft(id) && d.mayCopy(view, sources) {
 				ids = append(ids, id)
 			}
 		}
 	}
 	return ids
+}
+
+// mayCopy takes a damaged segment to have a copy, since another ref's damage must
+// not stop a delete.
+func (d *Draft) mayCopy(view *segment.View, sources []string) (found bool) {
+	err := segment.Guard(func() error {
+		found = slices.ContainsFunc(sources, func(source string) bool {
+			ordinal, ok := view.Find(source)
+			return ok && view.Revision(ordinal) == d.Revision(source)
+		})
+		return nil
+	})
+	return found || err != nil
 }
 
 // RemoveEverywhere removes sources from every branch and tag that has them, and
