@@ -61,6 +61,8 @@ func (p *pass) run(ctx context.Context) (outcome string, err error) {
 	p.locked(func() { reported, p.damaged = p.damaged, "" })
 	if marks.OtherKey {
 		reported = core.ReasonOtherKey
+	} else if reported == core.ReasonOtherKey { // A rebuild has ended since, or the key is back.
+		reported = ""
 	}
 	if reported != "" && marks.Exists && !p.rebuild {
 		return p.startOver(ctx, reported, origin{})
