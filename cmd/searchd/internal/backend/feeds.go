@@ -38,6 +38,7 @@ func (b *Backend) openFeeds() error {
 		})
 		if b.opts.serving {
 			b.opts.Logger.Info("following", "journal", journal.Redact(entry.URL), "scope_prefix", entry.ScopePrefix)
+			b.loader.feeds = append(b.loader.feeds, f)
 			f.Start()
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"searchd/cmd/searchd/internal/config"
+	"searchd/cmd/searchd/internal/feed"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 	"searchd/host"
@@ -23,6 +24,8 @@ type loader struct {
 	now atomic.Pointer[loaded]
 	// reloaded has room for one signal that a reload has succeeded.
 	reloaded chan struct{}
+	// feeds are swept after a reload that may have changed a key.
+	feeds []*feed.Feed
 
 	// storage is what a backup copies, and copying has the URL of each that is running.
 	storage place
@@ -58,6 +61,7 @@ func (l *loader) Reload(ctx context.Context) (wire.Reloaded, error) {
 	l.one.Lock()
 	defer l.one.Unlock()
 	var answer wire.Reloaded
+	before := l.now.Load().config
 	cfg, err := l.opts.Reread()
 	if err == nil {
 		uses := cfg.Uses()
@@ -68,6 +72,11 @@ func (l *loader) Reload(ctx context.Context) (wire.Reloaded, error) {
 		// A plugin's message can hold no document here, since it has seen none.
 		l.opts.Logger.Error("cannot reload, so nothing has changed", "error", err)
 		return wire.Reloaded{}, refusal(err)
+	}
+	if before.HasKey() || cfg.HasKey() {
+		for _, f := range l.feeds {
+			f.Sweep()
+		}
 	}
 	l.opts.Logger.Info("reloaded", "changed", answer.Changed)
 	if answer.NeedsRestart = l.opts.Config.Unreloaded(cfg); len(answer.NeedsRestart) > 0 {

@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"slices"
 
 	"searchd/core"
 )
@@ -43,4 +44,9 @@ func (c *Config) readSettings(table value, k keys, s *core.Settings, t *termSett
 		s.Key = t.key
 	}
 	return nil
+}
+
+// HasKey reports whether any scope has keyed terms.
+func (c *Config) HasKey() bool {
+	return c.defaults.Key != nil || slices.ContainsFunc(c.scopes, func(r scopeRule) bool { return r.settings.Key != nil })
 }
