@@ -110,6 +110,10 @@ func (f *folder) scan(ctx context.Context, partition string, from Cursor, read f
 		return ErrAbsent
 	}
 	if err := f.regular(partition + extension); err != nil {
+		// A folder that is mistyped or not mounted says nothing about its partitions.
+		if _, lost := os.Stat(f.dir); lost != nil {
+			return lost
+		}
 		return err
 	}
 	file, err := os.Open(filepath.Join(f.dir, partition+extension))
