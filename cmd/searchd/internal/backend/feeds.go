@@ -3,6 +3,7 @@ package backend
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync/atomic"
 
 	"searchd/cmd/searchd/internal/feed"
@@ -100,13 +101,17 @@ func (fs *feeds) caughtUp(ctx context.Context, scope string, read func(*feed.Fee
 	fs.used.Store(true)
 	for attempt := 1; ; attempt++ {
 		// A failure of the journal, or damage, is left to the read to explain.
-		if e, ok := errors.AsType[*core.Error](f.CatchUp(ctx, scope)); ok && e.Code != core.ErrCorrupt {
+		if e, ok := errors.AsType[*core.Error](f.CatchUp(ctx, scope)); ok && !needsRebuild(e) {
 			return e
 		}
 		err := read(f)
 		e, ok := errors.AsType[*core.Error](err)
-		if !ok || e.Reason != feed.Corrupt && e.Reason != feed.Rebuilding || attempt == attempts {
+		if !ok || !needsRebuild(e) || attempt == attempts {
 			return err
 		}
 	}
+}
+
+func needsRebuild(e *core.Error) bool {
+	return e.Code == core.ErrCorrupt || slices.Contains([]string{feed.Corrupt, feed.Rebuilding, core.ReasonOtherKey, "stale_analysis"}, e.Reason)
 }
