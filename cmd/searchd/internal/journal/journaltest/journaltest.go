@@ -128,13 +128,17 @@ func NewStream(t testing.TB, server string) *Stream {
 	return s
 }
 
+// recreate repeats until the stream is empty: a server that is still clearing up
+// after one deletion can keep the files through the next.
 func (s *Stream) recreate() {
-	err := s.JS.DeleteStream(context.Background(), "CHAT")
-	if !errors.Is(err, jetstream.ErrStreamNotFound) {
+	for empty := false; !empty; empty = s.Stream.CachedInfo().State.LastSeq == 0 {
+		err := s.JS.DeleteStream(context.Background(), "CHAT")
+		if !errors.Is(err, jetstream.ErrStreamNotFound) {
+			check(s.t, err)
+		}
+		s.Stream, err = s.JS.CreateStream(context.Background(), jetstream.StreamConfig{Name: "CHAT", Subjects: []string{"chat.>"}})
 		check(s.t, err)
 	}
-	s.Stream, err = s.JS.CreateStream(context.Background(), jetstream.StreamConfig{Name: "CHAT", Subjects: []string{"chat.>"}})
-	check(s.t, err)
 }
 
 // Append implements Writable.
