@@ -1,7 +1,6 @@
 package feed_test
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,16 +13,6 @@ import (
 	"searchd/core"
 	"searchd/core/storage/dir"
 )
-
-// oneChunk leaves a text whole.
-type oneChunk struct{ core.Plugins }
-
-func (c oneChunk) Chunker(string, string) (core.Chunker, error) { return c, nil }
-func (oneChunk) Identity() string                               { return "one" }
-
-func (oneChunk) Chunk(_ context.Context, doc core.Document) (core.Chunked, error) {
-	return core.Chunked{Sections: []core.Section{{ID: "s", Chunks: []core.Chunk{{Text: doc.Text}}}}}, nil
-}
 
 func TestAFollowedScopeIsRefusedAndThenRebuiltUnderAnotherKey(t *testing.T) {
 	must := func(err error) {
