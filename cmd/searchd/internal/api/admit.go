@@ -9,6 +9,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"searchd/cmd/searchd/internal/access"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
@@ -20,6 +21,8 @@ const prefetched = 8 << 10
 // A target is what a request's header asks for.
 type target struct {
 	route *route
+	// grant is nil on a public route.
+	grant *access.Grant
 	// scope is set only if it is a valid name, so it may be logged.
 	scope string
 	// name is the decoded {name}, which is the user's text.
@@ -44,9 +47,12 @@ func (s *Server) admit(h *fasthttp.RequestHeader) (t target, err error) {
 		}
 	}
 
+	if onPath == nil || onPath.need != access.Public {
+		if t.grant, err = s.identify(h.Peek(fasthttp.HeaderAuthorization)); err != nil {
+			return t, err
+		}
+	}
 	switch {
-	case (onPath == nil || !onPath.public) && !s.authorized(h.Peek(fasthttp.HeaderAuthorization)):
-		return t, wire.Errorf(wire.ErrUnauthorized, `the token is missing or wrong; send the server's token as "Authorization: Bearer <token>"`)
 	case onPath == nil:
 		return t, wire.Errorf(core.ErrNotFound, "no route has the path %s; routes look like /v1/{scope}/search", wire.Quote(path))
 	case t.route == nil:
@@ -61,6 +67,11 @@ func (s *Server) admit(h *fasthttp.RequestHeader) (t target, err error) {
 		}
 		t.scope = scope
 	}
+	if t.grant != nil {
+		if err := t.grant.Allow(t.route.need, t.scope); err != nil {
+			return t, err
+		}
+	}
 	if t.name, err = url.PathUnescape(name); err != nil {
 		return t, wire.Errorf(core.ErrInvalid, "ref: the name in the path is malformed; percent-encode it")
 	}
@@ -68,6 +79,14 @@ func (s *Server) admit(h *fasthttp.RequestHeader) (t target, err error) {
 		return t, s.checkSize(h.ContentLength())
 	}
 	return t, nil
+}
+
+// identify returns the grant of an Authorization header.
+func (s *Server) identify(header []byte) (*access.Grant, error) {
+	if !s.authorized(header) {
+		return nil, wire.Errorf(wire.ErrUnauthorized, `the token is missing or wrong; send the server's token as "Authorization: Bearer <token>"`)
+	}
+	return access.Owner(), nil
 }
 
 // authorized compares hashes, so that its time does not even tell the token's

@@ -10,7 +10,7 @@ func (s *Server) backupScopes(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.answer(s.opts.Service.Backup(s.work, b))
+	return r.answer(r.service.Backup(s.work, b))
 }
 
 // backup makes its one scope's failure the answer.
@@ -23,7 +23,7 @@ func (s *Server) backup(r *request) error {
 		return wire.Errorf(core.ErrInvalid, "scopes: the path names the scope; for several, use POST /v1/_backup")
 	}
 	b.Scopes = []string{r.scope}
-	report, err := s.opts.Service.Backup(s.work, b)
+	report, err := r.service.Backup(s.work, b)
 	switch {
 	case err != nil:
 		return err

@@ -20,6 +20,7 @@ const retryAfter = "1"
 var statuses = map[core.Code]int{
 	core.ErrInvalid:             400,
 	wire.ErrUnauthorized:        401,
+	wire.ErrForbidden:           403,
 	core.ErrNotFound:            404,
 	core.ErrConflict:            409,
 	core.ErrSpaceChanged:        409,

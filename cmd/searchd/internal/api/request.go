@@ -16,6 +16,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"searchd/cmd/searchd/internal/access"
 	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
@@ -28,7 +29,8 @@ type request struct {
 	target
 	http   *fasthttp.RequestCtx
 	params url.Values
-	// service works at the ref that the request names.
+	// service is limited to the grant, and works at the ref that the request names.
+	// It is nil on a public route.
 	service service.Service
 	body    []byte
 	// lease is the memory for the body and what is decoded from it.
@@ -45,7 +47,7 @@ const maxPooledBody = 1 << 20
 func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	start := time.Now()
 	r := requests.Get().(*request)
-	*r = request{http: ctx, service: s.opts.Service, body: r.body[:0]}
+	*r = request{http: ctx, body: r.body[:0]}
 
 	ctx.SetContentType(contentType)
 	if err := s.serve(r); err != nil {
@@ -77,12 +79,15 @@ func (s *Server) serve(r *request) (err error) {
 	if r.target, err = s.admit(&r.http.Request.Header); err != nil {
 		return err
 	}
+	if r.grant != nil {
+		r.service = access.Limit(s.opts.Service, r.grant)
+	}
 	if r.route.body {
 		if err := s.readBody(r); err != nil {
 			return err
 		}
 	}
-	if r.query != "" && !r.route.public {
+	if r.query != "" && r.route.need != access.Public {
 		if err := r.readParams(); err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strconv"
 
+	"searchd/cmd/searchd/internal/access"
 	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
@@ -16,8 +17,9 @@ type route struct {
 	// pattern is matched segment by segment; {scope} takes a scope's name, and a
 	// last {name} the rest of the path, as a ref's.
 	pattern string
-	// public routes need no token and ignore the query string.
-	public bool
+	// need is what the caller's grant must meet, on the {scope} if there is one.
+	// Public routes ignore the query string.
+	need access.Need
 	// body routes are given the request's body. The others never read it.
 	body bool
 	// writes routes wait for memory before they read even a small body.
@@ -29,37 +31,37 @@ type route struct {
 }
 
 var routes = []route{
-	{method: "POST", pattern: "/v1/{scope}/search", body: true, serve: (*Server).search},
-	{method: "POST", pattern: "/v1/{scope}/upsert", body: true, writes: true, serve: relay(wire.DecodeUpsert, service.Service.Upsert)},
-	{method: "POST", pattern: "/v1/{scope}/delete", body: true, writes: true, serve: relay(wire.DecodeDelete, service.Service.Delete)},
-	{method: "POST", pattern: "/v1/{scope}/batch", body: true, writes: true, serve: relay(wire.DecodeBatch, service.Service.Batch)},
-	{method: "PUT", pattern: "/v1/{scope}/file", body: true, writes: true, params: []string{"source", "id_column", "title_column", "text_column"}, serve: (*Server).putFile},
-	{method: "POST", pattern: "/v1/{scope}/known", body: true, serve: relay(wire.DecodeHashes, known)},
-	{method: "GET", pattern: "/v1/{scope}/sources", params: []string{"after", "limit", "stale"}, serve: (*Server).sources},
-	{method: "GET", pattern: "/v1/{scope}/source", params: []string{"id"}, serve: (*Server).source},
-	{method: "GET", pattern: "/v1/{scope}/export", serve: (*Server).export},
-	{method: "GET", pattern: "/v1/{scope}/changes", params: []string{"after", "cursor", "limit"}, serve: (*Server).changes},
-	{method: "GET", pattern: "/v1/{scope}/timeline", serve: (*Server).timeline},
-	{method: "POST", pattern: "/v1/{scope}/compact", serve: (*Server).compact},
-	{method: "GET", pattern: "/v1/{scope}/status", serve: (*Server).status},
-	{method: "POST", pattern: "/v1/{scope}/check", body: true, serve: relay(wire.DecodeCheck, service.Service.Check)},
-	{method: "GET", pattern: "/v1/{scope}/refs", serve: (*Server).refs},
-	{method: "GET", pattern: "/v1/{scope}/refs/{name}", serve: (*Server).ref},
-	{method: "PUT", pattern: "/v1/{scope}/refs/{name}", body: true, serve: (*Server).createRef},
-	{method: "DELETE", pattern: "/v1/{scope}/refs/{name}", serve: (*Server).deleteRef},
-	{method: "POST", pattern: "/v1/{scope}/promote", body: true, serve: relay(wire.DecodePromote, service.Service.Promote)},
-	{method: "POST", pattern: "/v1/{scope}/reindex", body: true, serve: relay(wire.DecodeReindex, service.Service.Reindex)},
-	{method: "GET", pattern: "/v1/{scope}/reindex", serve: (*Server).reindexStatus},
-	{method: "DELETE", pattern: "/v1/{scope}/reindex", serve: (*Server).cancelReindex},
-	{method: "POST", pattern: "/v1/{scope}/backup", body: true, serve: (*Server).backup},
-	{method: "POST", pattern: "/v1/_search", body: true, serve: (*Server).searchScopes},
-	{method: "POST", pattern: "/v1/_backup", body: true, serve: (*Server).backupScopes},
-	{method: "POST", pattern: "/v1/{scope}/end", serve: (*Server).end},
-	{method: "GET", pattern: "/v1/_plugins", serve: (*Server).plugins},
-	{method: "POST", pattern: "/v1/_plugins/reload", serve: (*Server).reload},
-	{method: "DELETE", pattern: "/v1/{scope}", serve: (*Server).drop},
-	{method: "GET", pattern: "/v1", params: []string{"after", "limit"}, serve: (*Server).scopes},
-	{method: "GET", pattern: "/healthz", public: true, serve: (*Server).health},
+	{method: "POST", pattern: "/v1/{scope}/search", need: access.ToSearch, body: true, serve: (*Server).search},
+	{method: "POST", pattern: "/v1/{scope}/upsert", need: access.ToWrite, body: true, writes: true, serve: relay(wire.DecodeUpsert, service.Service.Upsert)},
+	{method: "POST", pattern: "/v1/{scope}/delete", need: access.ToWrite, body: true, writes: true, serve: relay(wire.DecodeDelete, service.Service.Delete)},
+	{method: "POST", pattern: "/v1/{scope}/batch", need: access.ToWrite, body: true, writes: true, serve: relay(wire.DecodeBatch, service.Service.Batch)},
+	{method: "PUT", pattern: "/v1/{scope}/file", need: access.ToWrite, body: true, writes: true, params: []string{"source", "id_column", "title_column", "text_column"}, serve: (*Server).putFile},
+	{method: "POST", pattern: "/v1/{scope}/known", need: access.ToRead, body: true, serve: relay(wire.DecodeHashes, known)},
+	{method: "GET", pattern: "/v1/{scope}/sources", need: access.ToRead, params: []string{"after", "limit", "stale"}, serve: (*Server).sources},
+	{method: "GET", pattern: "/v1/{scope}/source", need: access.ToRead, params: []string{"id"}, serve: (*Server).source},
+	{method: "GET", pattern: "/v1/{scope}/export", need: access.ToRead, serve: (*Server).export},
+	{method: "GET", pattern: "/v1/{scope}/changes", need: access.ToRead, params: []string{"after", "cursor", "limit"}, serve: (*Server).changes},
+	{method: "GET", pattern: "/v1/{scope}/timeline", need: access.ToRead, serve: (*Server).timeline},
+	{method: "POST", pattern: "/v1/{scope}/compact", need: access.ToManage, serve: (*Server).compact},
+	{method: "GET", pattern: "/v1/{scope}/status", need: access.ToRead, serve: (*Server).status},
+	{method: "POST", pattern: "/v1/{scope}/check", need: access.ToManage, body: true, serve: relay(wire.DecodeCheck, service.Service.Check)},
+	{method: "GET", pattern: "/v1/{scope}/refs", need: access.ToRead, serve: (*Server).refs},
+	{method: "GET", pattern: "/v1/{scope}/refs/{name}", need: access.ToRead, serve: (*Server).ref},
+	{method: "PUT", pattern: "/v1/{scope}/refs/{name}", need: access.ToWrite, body: true, serve: (*Server).createRef},
+	{method: "DELETE", pattern: "/v1/{scope}/refs/{name}", need: access.ToWrite, serve: (*Server).deleteRef},
+	{method: "POST", pattern: "/v1/{scope}/promote", need: access.ToWrite, body: true, serve: relay(wire.DecodePromote, service.Service.Promote)},
+	{method: "POST", pattern: "/v1/{scope}/reindex", need: access.ToManage, body: true, serve: relay(wire.DecodeReindex, service.Service.Reindex)},
+	{method: "GET", pattern: "/v1/{scope}/reindex", need: access.ToRead, serve: (*Server).reindexStatus},
+	{method: "DELETE", pattern: "/v1/{scope}/reindex", need: access.ToManage, serve: (*Server).cancelReindex},
+	{method: "POST", pattern: "/v1/{scope}/backup", need: access.ToOperate, body: true, serve: (*Server).backup},
+	{method: "POST", pattern: "/v1/_search", need: access.ToSearch, body: true, serve: (*Server).searchScopes},
+	{method: "POST", pattern: "/v1/_backup", need: access.ToOperate, body: true, serve: (*Server).backupScopes},
+	{method: "POST", pattern: "/v1/{scope}/end", need: access.ToManage, serve: (*Server).end},
+	{method: "GET", pattern: "/v1/_plugins", need: access.ToOperate, serve: (*Server).plugins},
+	{method: "POST", pattern: "/v1/_plugins/reload", need: access.ToOperate, serve: (*Server).reload},
+	{method: "DELETE", pattern: "/v1/{scope}", need: access.ToManage, serve: (*Server).drop},
+	{method: "GET", pattern: "/v1", need: access.ToSearch, params: []string{"after", "limit"}, serve: (*Server).scopes},
+	{method: "GET", pattern: "/healthz", need: access.Public, serve: (*Server).health},
 }
 
 // relay serves a route that decodes its body and passes it to the service.

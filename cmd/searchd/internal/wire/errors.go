@@ -10,6 +10,8 @@ import (
 const (
 	// ErrUnauthorized is a missing or wrong token.
 	ErrUnauthorized core.Code = "unauthorized"
+	// ErrForbidden is a valid key or token that may not do what it asks.
+	ErrForbidden core.Code = "forbidden"
 	// ErrTooLarge is a body of more than MaxBody bytes.
 	ErrTooLarge core.Code = "too_large"
 	// ErrEngine is a fault in the server, whose detail is in its log alone.

@@ -1,0 +1,132 @@
+// Package access decides what a caller may do.
+//
+// A key or a token stands for a Grant, and Limit gives the service that a Grant
+// may use. Whatever serves a caller goes through that service, so that each rule
+// is written once. A refusal never depends on what the storage holds.
+package access
+
+import (
+	"path"
+	"slices"
+
+	"searchd/cmd/searchd/internal/wire"
+	"searchd/core"
+)
+
+// A Right is what a key gives on its scopes. Each includes those before it.
+type Right string
+
+// The rights, from least to most.
+const (
+	Read  Right = "read"
+	Write Right = "write"
+	Admin Right = "admin"
+)
+
+// A Need is what a route or a call asks of a Grant. The zero Need admits nobody.
+type Need uint8
+
+const (
+	// Public needs no credential.
+	Public Need = iota + 1
+	// ToSearch is met by any grant. It is for what obeys a token's filter, or shows
+	// nothing of a scope's content.
+	ToSearch
+	// ToRead is for what shows a whole scope, so a token with a filter fails it.
+	ToRead
+	// ToWrite is for changes to sources and refs.
+	ToWrite
+	// ToManage is for an admin of the scope.
+	ToManage
+	// ToMint is met by any key, and by no token.
+	ToMint
+	// ToObserve is for figures that sum over all scopes: it takes a key to them all.
+	ToObserve
+	// ToOperate is for what reaches beyond scopes: it takes an admin of them all.
+	ToOperate
+)
+
+// A Grant says what one caller may do. It is plain data, and is never changed.
+type Grant struct {
+	// Key names the key that was sent, or that signed the token.
+	Key   string `json:"key"`
+	Right Right  `json:"right"`
+	// Scopes are the key's patterns.
+	Scopes []string `json:"scopes"`
+	// Token is nil for the key itself.
+	Token *Bounds `json:"token,omitzero"`
+}
+
+// Bounds are what a token adds to its key's limits.
+type Bounds struct {
+	// Scopes are patterns. A scope must match one of these and one of the key's.
+	Scopes []string    `json:"scopes"`
+	Filter core.Filter `json:"filter,omitzero"`
+}
+
+// OwnerKey is the name under which the server's own token counts as a key.
+const OwnerKey = "server"
+
+// Owner returns the grant of the server's own token, which may do everything.
+func Owner() *Grant { return &Grant{Key: OwnerKey, Right: Admin, Scopes: []string{"*"}} }
+
+// Sees reports whether a scope is among the grant's.
+func (g *Grant) Sees(scope string) bool {
+	return matches(g.Scopes, scope) && (g.Token == nil || matches(g.Token.Scopes, scope))
+}
+
+func matches(patterns []string, scope string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		ok, _ := path.Match(pattern, scope) // A malformed pattern matches nothing.
+		return ok || pattern == "*"
+	})
+}
+
+// everywhere reports whether the grant is a key to all scopes, present and future.
+func (g *Grant) everywhere() bool { return g.Token == nil && slices.Contains(g.Scopes, "*") }
+
+func (g *Grant) filter() core.Filter {
+	if g.Token == nil {
+		return nil
+	}
+	return g.Token.Filter
+}
+
+// Allow refuses with wire.ErrForbidden unless the grant meets a need. The scope is
+// "" where there is none.
+func (g *Grant) Allow(need Need, scope string) error {
+	if scope != "" && !g.Sees(scope) {
+		return g.refuse("does not cover scope " + wire.Quote(scope) + "; use one that does")
+	}
+	var ok bool
+	var wanted string
+	switch need {
+	case Public, ToSearch:
+		return nil
+	case ToRead:
+		ok, wanted = g.filter() == nil, "a key, or a token with no filter"
+	case ToWrite:
+		ok, wanted = g.Right == Write || g.Right == Admin, `a key with right = "write"`
+	case ToManage:
+		ok, wanted = g.Right == Admin, `a key with right = "admin"`
+	case ToMint:
+		ok, wanted = g.Token == nil, "a key"
+	case ToObserve:
+		ok, wanted = g.everywhere(), `a key with scopes = ["*"]`
+	case ToOperate:
+		ok, wanted = g.Right == Admin && g.everywhere(), `a key with right = "admin" and scopes = ["*"]`
+	default:
+		wanted = "a right that nobody has"
+	}
+	if ok {
+		return nil
+	}
+	return g.refuse("may not do this, which needs " + wanted)
+}
+
+func (g *Grant) refuse(why string) error {
+	if g.Token != nil {
+		return wire.Errorf(wire.ErrForbidden, "this token %s", why)
+	}
+	return wire.Errorf(wire.ErrForbidden, "key %q %s", g.Key, why)
+}
