@@ -1,14 +1,13 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
 
+	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/core"
-	"searchd/host"
 )
 
 type pluginRunCommand struct {
@@ -20,7 +19,7 @@ type pluginRunCommand struct {
 }
 
 func (c *pluginRunCommand) Run(s *session) (err error) {
-	if c.MaxTokens < 0 || c.MaxTokens > 1<<20 {
+	if c.MaxTokens < 0 || c.MaxTokens > service.MaxCutTokens {
 		return usageError{errors.New("--max-tokens must be from 1 to 1048576")}
 	}
 	declared, info, err := c.resolve(s)
@@ -43,7 +42,7 @@ func (c *pluginRunCommand) Run(s *session) (err error) {
 	if err != nil {
 		return err
 	}
-	doc, err := c.counting(s, h)
+	doc, err := service.Room(s.ctx, h, c.Embedder, c.MaxTokens)
 	if err != nil {
 		return err
 	}
@@ -61,20 +60,6 @@ func (c *pluginRunCommand) Run(s *session) (err error) {
 		}
 	}
 	return nil
-}
-
-// counting returns a Document that has only its room, and the way to count it.
-func (c *pluginRunCommand) counting(s *session, h *host.Host) (core.Document, error) {
-	if c.Embedder == "" || c.Embedder == core.NoEmbedder {
-		return core.Document{MaxTokens: cmp.Or(c.MaxTokens, core.DefaultMaxTokens), CountTokens: core.EstimateTokens}, nil
-	}
-	embedder, err := h.Embedder(c.Embedder)
-	if err != nil {
-		return core.Document{}, err
-	}
-	model, err := embedder.Describe(s.ctx)
-	count := func(text string) (int, error) { return embedder.CountTokens(s.ctx, "", text) }
-	return core.Document{MaxTokens: cmp.Or(c.MaxTokens, model.Window), CountTokens: count}, err
 }
 
 func (c *pluginRunCommand) show(s *session, doc core.Document, out core.Chunked) error {

@@ -168,3 +168,10 @@ func (l limited) Reload(ctx context.Context) (wire.Reloaded, error) {
 	}
 	return l.inner.Reload(ctx)
 }
+
+func (l limited) Cut(ctx context.Context, c wire.Cut) (wire.CutResult, error) {
+	if err := l.grant.Allow(ToOperate, ""); err != nil {
+		return wire.CutResult{}, err
+	}
+	return l.inner.Cut(ctx, c)
+}

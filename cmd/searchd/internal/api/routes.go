@@ -59,6 +59,7 @@ var routes = []route{
 	{method: "POST", pattern: "/v1/{scope}/end", need: access.ToManage, serve: (*Server).end},
 	{method: "GET", pattern: "/v1/_plugins", need: access.ToOperate, serve: (*Server).plugins},
 	{method: "POST", pattern: "/v1/_plugins/reload", need: access.ToOperate, serve: (*Server).reload},
+	{method: "POST", pattern: "/v1/_plugins/cut", need: access.ToOperate, body: true, writes: true, params: []string{"source", "chunker", "embedder", "max_tokens"}, serve: (*Server).cut},
 	{method: "DELETE", pattern: "/v1/{scope}", need: access.ToManage, serve: (*Server).drop},
 	{method: "GET", pattern: "/v1", need: access.ToSearch, params: []string{"after", "limit"}, serve: (*Server).scopes},
 	{method: "GET", pattern: "/healthz", need: access.Public, serve: (*Server).health},

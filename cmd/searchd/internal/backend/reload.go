@@ -10,6 +10,7 @@ import (
 
 	"searchd/cmd/searchd/internal/config"
 	"searchd/cmd/searchd/internal/feed"
+	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 	"searchd/host"
@@ -111,6 +112,11 @@ func (l *loader) Plugins(context.Context) (wire.Plugins, error) {
 		})
 	}
 	return answer, nil
+}
+
+// Cut implements service.Loader.
+func (l *loader) Cut(ctx context.Context, c wire.Cut) (wire.CutResult, error) {
+	return service.Cut(ctx, l.host, c)
 }
 
 // Reloaded tells one receiver that a reload has succeeded in this process.

@@ -11,6 +11,8 @@ import (
 // the file that declares them.
 type Loader interface {
 	Plugins(ctx context.Context) (wire.Plugins, error)
+	// Cut shows how a chunker cuts a file, and stores nothing.
+	Cut(ctx context.Context, c wire.Cut) (wire.CutResult, error)
 	// Reload reads the configuration again. If it fails, nothing has changed.
 	Reload(ctx context.Context) (wire.Reloaded, error)
 }
