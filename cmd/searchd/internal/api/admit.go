@@ -116,6 +116,10 @@ func splitURI(uri string) (path, query string) {
 func match(pattern, path string) (scope, name string, ok bool) {
 	before, after, scoped := strings.Cut(pattern, "{scope}")
 	if !scoped {
+		if folder, named := strings.CutSuffix(pattern, "{name}"); named {
+			name, ok = strings.CutPrefix(path, folder)
+			return "", name, ok && name != ""
+		}
 		return "", "", path == pattern
 	}
 	rest, hasBefore := strings.CutPrefix(path, before)

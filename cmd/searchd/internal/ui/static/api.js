@@ -1,0 +1,137 @@
+// Calling the HTTP API, and keeping the token.
+
+import { parse, stringify } from "./json.js";
+
+const tokenKey = "searchd.token";
+
+export function token() {
+  return sessionStorage.getItem(tokenKey) ?? localStorage.getItem(tokenKey) ?? "";
+}
+
+/**
+ * @param {string} value empty to sign out
+ * @param {boolean} [remember] keep it after this tab closes
+ */
+export function setToken(value, remember) {
+  sessionStorage.removeItem(tokenKey);
+  if (remember || !value) localStorage.removeItem(tokenKey);
+  if (value) (remember ? localStorage : sessionStorage).setItem(tokenKey, value);
+}
+
+/** @type {Record<number, string>} */
+const titles = {
+  0: "The server cannot be reached",
+  400: "That request cannot be answered",
+  401: "That token was not accepted",
+  403: "Your key does not allow this",
+  404: "Not found",
+  429: "The server is busy",
+  503: "Not available right now",
+};
+
+export class ApiError extends Error {
+  /**
+   * @param {number} status 0 if no answer came
+   * @param {string} body
+   */
+  constructor(status, body) {
+    let message = status ? `The answer had status ${status}.` : "Check that searchd is running and that you are online.";
+    try {
+      message = JSON.parse(body).message ?? message;
+    } catch {
+      // A proxy's page is not JSON, and the status says enough.
+    }
+    super(message);
+    this.status = status;
+    this.title = titles[status] ?? "The request failed";
+  }
+}
+
+/**
+ * Returns an answer's text, or throws its error. A 401 ends the sign-in.
+ * @param {number} status
+ * @param {string} body
+ */
+function checked(status, body) {
+  if (status === 200) return body;
+  if (status === 401) dispatchEvent(new Event("unauthorized"));
+  throw new ApiError(status, body);
+}
+
+/** @typedef {Record<string, string | number | undefined>} Query empty values are left out */
+
+/**
+ * @param {Query} query
+ */
+export function queryString(query) {
+  const text = String(new URLSearchParams(Object.entries(query).flatMap(([k, v]) => (v ? [[k, String(v)]] : []))));
+  return text && `?${text}`;
+}
+
+/**
+ * @typedef {object} Call
+ * @property {string} [method] POST if there is a body, else GET
+ * @property {Query} [query]
+ * @property {unknown} [body] a Blob is sent as it is, and anything else as JSON
+ * @property {AbortSignal} [signal]
+ */
+
+/**
+ * Calls a route, such as "/metrics", and returns the answer's text.
+ * @param {string} path
+ * @param {Call} [call]
+ */
+export async function apiText(path, { method, query = {}, body, signal } = {}) {
+  let response, text;
+  try {
+    response = await fetch(`..${path}${queryString(query)}`, {
+      method: method ?? (body === undefined ? "GET" : "POST"),
+      headers: { Authorization: `Bearer ${token()}` },
+      body: body === undefined || body instanceof Blob ? body : stringify(body),
+      cache: "no-store",
+      signal,
+    });
+    text = await response.text();
+  } catch (error) {
+    throw signal?.aborted ? error : new ApiError(0, "");
+  }
+  return checked(response.status, text);
+}
+
+/**
+ * Calls a route that answers in JSON.
+ * @param {string} path
+ * @param {Call} [call]
+ * @returns {Promise<any>}
+ */
+export async function api(path, call) {
+  return parse(await apiText(path, call));
+}
+
+/**
+ * @param {string} scope
+ * @param {string} route
+ */
+export function scoped(scope, route) {
+  return `/v1/${encodeURIComponent(scope)}/${route}`;
+}
+
+/**
+ * Puts a file. Only XMLHttpRequest tells how much of a body has left.
+ * @param {string} path
+ * @param {Query} query
+ * @param {Blob} file
+ * @param {(bytes: number) => void} sent
+ * @returns {Promise<any>}
+ */
+export async function upload(path, query, file, sent) {
+  const request = new XMLHttpRequest();
+  request.open("PUT", `..${path}${queryString(query)}`);
+  request.setRequestHeader("Authorization", `Bearer ${token()}`);
+  request.upload.onprogress = (event) => sent(event.loaded);
+  await new Promise((resolve) => {
+    request.onloadend = resolve;
+    request.send(file);
+  });
+  return parse(checked(request.status, request.responseText));
+}
