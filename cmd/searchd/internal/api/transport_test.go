@@ -37,9 +37,12 @@ func plain(t *testing.T) *client {
 	return listen(t, Options{Service: scripted{}})
 }
 
-func TestEveryRouteButHealthNeedsTheToken(t *testing.T) {
+func TestEveryRouteButHealthAndThePageNeedsTheToken(t *testing.T) {
 	c := plain(t)
 	for _, route := range routes {
+		if strings.HasPrefix(route.pattern, "/ui") {
+			continue
+		}
 		path := strings.Replace(route.pattern, "{scope}", "s", 1)
 		for _, header := range []string{"", "Bearer", token, "Basic " + token, "Bearer " + token[1:], "Bearer " + token + "0", "Bearer " + strings.ToUpper(token)} {
 			r := c.do(route.method, path, "{}", "Authorization", header)
