@@ -188,6 +188,9 @@ func (b *batch) apply(ctx context.Context, d *writer.Draft) error {
 	if slices.ContainsFunc(b.ops, func(o *op) bool { return o.written && o.cut == nil || o.stored && o.analysed == nil }) {
 		return errUnprepared
 	}
+	if err := b.checkQuotas(d, p); err != nil {
+		return err
+	}
 	if err := b.borrow(d, p.put); err != nil {
 		return err
 	}

@@ -71,6 +71,9 @@ type Settings struct {
 	K1, B   float64
 	// Effort trades the semantic leg's time for recall, from MinEffort to MaxEffort.
 	Effort float64
+	// MaxSources is a quota on each ref's sources, and MaxBytes one on the segments of all
+	// refs together. Zero is none. A write that one stops fails with ErrFull.
+	MaxSources, MaxBytes int64
 }
 
 // Languages returns the values that Settings.Language can have.

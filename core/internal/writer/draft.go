@@ -106,6 +106,23 @@ func (d *Draft) Chunker(source string) string {
 	return d.Content.Chunker(source)
 }
 
+// Sources counts the ref's live sources, with the draft's own.
+func (d *Draft) Sources() int64 { return d.Live().Sources + int64(len(d.addedAt)) }
+
+// Bytes is the size of all refs' segments, plus the text and vectors that the draft has
+// yet to build into one.
+func (d *Draft) Bytes() (n int64) {
+	for _, row := range d.Root.Segments {
+		n += row.Size
+	}
+	for _, at := range d.refs {
+		for _, i := range at.addedAt {
+			n += at.added[i].Source.RawSize()
+		}
+	}
+	return n
+}
+
 // Vectors returns Content.Vector, with the draft's own sources as they are now.
 func (d *Draft) Vectors() func(segment.Hash) []float32 {
 	own := map[segment.Hash][]float32{}
