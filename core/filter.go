@@ -217,3 +217,9 @@ func pathStep(key string) string {
 	}
 	return fmt.Sprintf("[%.80q]", key)
 }
+
+// Check refuses a Filter that a search would.
+func (f Filter) Check() error {
+	_, err := new(filterParser).parse(f)
+	return err
+}

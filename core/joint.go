@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"searchd/core/internal/filter"
 	"searchd/core/internal/query"
 	"searchd/core/internal/rank"
 )
@@ -107,7 +106,7 @@ func (q *JointQuery) CheckScopes() error {
 // A joint is one attempt at a JointQuery.
 type joint struct {
 	q        Query
-	where    *filter.Condition
+	where    conditions
 	settings Settings
 	members  []*member
 
@@ -177,7 +176,7 @@ func (j *joint) survey(ctx context.Context) error {
 // embed finds the semantic leg's vector, once for all the scopes.
 func (j *joint) embed(ctx context.Context) error {
 	members, q := j.existing(), &j.q
-	if len(members) == 0 || q.Mode == Lexical || or(q.Weights.Semantic, 1) == 0 || !q.planSelection(&query.Request{Lexical: q.byWords()}, nil) {
+	if len(members) == 0 || q.Mode == Lexical || or(q.Weights.Semantic, 1) == 0 || !q.planSelection(&query.Request{Lexical: q.byWords()}, conditions{}) {
 		return nil
 	}
 	if err := differInSpace(members, q); err != nil {

@@ -12,7 +12,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"searchd/core/internal/filter"
 	"searchd/core/internal/registry"
 )
 
@@ -64,7 +63,7 @@ func (p *jointPins) describeSpace() string {
 	return fmt.Sprintf("%s from embedder %q", describeSpace(p.space), p.embedder)
 }
 
-func (e *Engine) newJoint(q JointQuery, where *filter.Condition) *joint {
+func (e *Engine) newJoint(q JointQuery, where conditions) *joint {
 	j := &joint{q: q.Query, where: where, settings: e.options.Settings(q.Scopes[0])}
 	for i, name := range q.Scopes {
 		j.members = append(j.members, &member{

@@ -80,6 +80,9 @@ type Query struct {
 	// Filter applies before ranking. With one, be it empty, or with Sort, Q may be
 	// blank: then all that passes is listed, by source and section unless sorted.
 	Filter Filter `json:"filter,omitzero"`
+	// Within is a filter that hides more: what fails it counts for nothing in scores,
+	// explanations and near spellings either, as if the scope did not hold it.
+	Within Filter `json:"-"`
 	// Sort orders all that the words match. If only the semantic leg can run, it
 	// orders the Depth nearest sections. Hits then have a Score of 0.
 	Sort *Sort `json:"sort,omitzero"`

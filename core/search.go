@@ -45,7 +45,7 @@ func (s *Scope) Search(ctx context.Context, q Query) (Answer, error) {
 	return answer, err
 }
 
-func (s *Scope) search(ctx context.Context, q Query, where *filter.Condition) (Answer, error) {
+func (s *Scope) search(ctx context.Context, q Query, where conditions) (Answer, error) {
 	snap, err := s.snapshot(ctx)
 	if snap == nil {
 		answer := Answer{Results: []Hit{}}

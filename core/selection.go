@@ -39,31 +39,38 @@ type Facet struct {
 // mayList says that the query needs nothing to search by.
 func (q *Query) mayList() bool { return q.Filter != nil || q.Sort != nil }
 
-// checkSelection checks the sort, the facets and the filter, which it parses.
-func (q *Query) checkSelection() (*filter.Condition, error) {
+// conditions are a query's Filter and Within, parsed. Either may be nil.
+type conditions struct{ where, within *filter.Condition }
+
+// checkSelection checks the sort, the facets and the filters, which it parses.
+func (q *Query) checkSelection() (c conditions, err error) {
 	switch s := q.Sort; {
 	case s == nil:
 	case s.Field != filter.At && s.Field != filter.Source && !validFieldName(s.Field):
-		return nil, invalid("sort.field", "must be $at, $source or %s", fieldNameRule)
+		return c, invalid("sort.field", "must be $at, $source or %s", fieldNameRule)
 	case s.Order != "" && s.Order != Ascending && s.Order != Descending:
-		return nil, invalid("sort.order", `must be "asc" or "desc"`)
+		return c, invalid("sort.order", `must be "asc" or "desc"`)
 	}
 	if err := checkCount("facets", len(q.Facets), maxFields); err != nil {
-		return nil, err
+		return c, err
 	}
 	if i := slices.IndexFunc(q.Facets, func(name string) bool { return !validFieldName(name) }); i >= 0 {
-		return nil, invalid(fmt.Sprintf("facets[%d]", i), "must be %s", fieldNameRule)
+		return c, invalid(fmt.Sprintf("facets[%d]", i), "must be %s", fieldNameRule)
 	}
-	if len(q.Filter) == 0 {
-		return nil, nil
+	if len(q.Filter)+len(q.Within) == 0 {
+		return c, nil
 	}
-	return new(filterParser).parse(q.Filter)
+	if c.within, err = new(filterParser).parse(q.Within); err != nil {
+		return c, err
+	}
+	c.where, err = new(filterParser).parse(q.Filter)
+	return c, err
 }
 
 // planSelection completes a request. A sort takes the words' matches where
 // there are words, so it spares a hybrid search its semantic leg.
-func (q *Query) planSelection(r *query.Request, where *filter.Condition) (semantic bool) {
-	r.Filter.Where, r.MayList = where, q.mayList()
+func (q *Query) planSelection(r *query.Request, c conditions) (semantic bool) {
+	r.Filter.Where, r.Within, r.MayList = c.where, c.within, q.mayList()
 	r.Count, r.Facets, r.FacetLimit = q.Count, q.Facets, maxFacetValues
 	if q.Sort != nil {
 		r.Sort = query.Sort{By: q.Sort.Field, Descending: q.Sort.Order == Descending}

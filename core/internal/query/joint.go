@@ -14,6 +14,7 @@ import (
 	"errors"
 	"maps"
 
+	"searchd/core/internal/filter"
 	"searchd/core/internal/lexical"
 	"searchd/core/internal/rank"
 	"searchd/core/internal/spelling"
@@ -36,7 +37,9 @@ type Statistics struct {
 // Survey counts the query's words in the request's views.
 func Survey(ctx context.Context, r *Request) (c Census, err error) {
 	err = with(ctx, r, func(s *search) error {
-		s.parseUnfiltered()
+		if err := s.parseUnfiltered(ctx); err != nil {
+			return err
+		}
 		for _, part := range s.parts {
 			c.Live = c.Live.Plus(part.Live())
 		}
@@ -57,11 +60,12 @@ func Survey(ctx context.Context, r *Request) (c Census, err error) {
 	return c, err
 }
 
-func (s *search) parseUnfiltered() {
-	for _, v := range s.Views {
-		s.parts = append(s.parts, rank.Part{View: v})
+func (s *search) parseUnfiltered(ctx context.Context) error {
+	if err := s.addParts(ctx, new(filter.Filter)); err != nil {
+		return err
 	}
 	s.parse()
+	return nil
 }
 
 // plainTerm undoes Stored. Scopes share statistics by plain terms, as each has its
@@ -204,7 +208,9 @@ func (s *search) candidates(entries []rank.Entry) []Candidate {
 // request. Each is as its own leg found it, with no rank or share.
 func Fetch(ctx context.Context, r *Request, picks []*Pick, use func(Hits)) error {
 	return with(ctx, r, func(s *search) error {
-		s.parseUnfiltered()
+		if err := s.parseUnfiltered(ctx); err != nil {
+			return err
+		}
 		if err := s.addStandIns(ctx); err != nil {
 			return err
 		}

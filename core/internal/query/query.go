@@ -3,6 +3,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"sync"
@@ -37,6 +38,8 @@ type Request struct {
 	// Effort is that of the semantic leg, or vector.Exact.
 	Effort float64
 	Filter filter.Filter
+	// Within, if set, makes the rows that fail it count as dead.
+	Within *filter.Condition
 	Fusion rank.Fusion
 	// Each leg brings Depth sections. Of the fused ones, Offset are passed over
 	// and Limit are returned.
@@ -136,12 +139,8 @@ func (s *search) run(ctx context.Context, use func(Hits)) error {
 
 // runLegs filters, ranks in each leg, and counts.
 func (s *search) runLegs(ctx context.Context) (legs [rank.Legs][]rank.Entry, err error) {
-	for _, v := range s.Views {
-		allowed, err := s.Filter.Rows(ctx, v)
-		if err != nil {
-			return legs, err
-		}
-		s.parts = append(s.parts, rank.Part{View: v, Allowed: allowed})
+	if err := s.addParts(ctx, &s.Filter); err != nil {
+		return legs, err
 	}
 	s.parse()
 	if err := s.widen(ctx); err != nil {
@@ -171,6 +170,26 @@ func (s *search) runLegs(ctx context.Context) (legs [rank.Legs][]rank.Entry, err
 	}
 
 	return legs, s.count(ctx)
+}
+
+// addParts makes a part of each view, which allows the rows that pass f and Within.
+func (s *search) addParts(ctx context.Context, f *filter.Filter) error {
+	for _, v := range s.Views {
+		within := filter.Filter{Where: s.Within}
+		visible, err := within.Rows(ctx, v)
+		if err != nil {
+			return err
+		}
+		if visible != nil {
+			v = v.Only(visible)
+		}
+		allowed, err := f.Rows(ctx, v)
+		if err != nil {
+			return err
+		}
+		s.parts = append(s.parts, rank.Part{View: v, Allowed: cmp.Or(allowed, visible)})
+	}
+	return nil
 }
 
 func (s *search) prepare() {

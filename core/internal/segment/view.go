@@ -58,6 +58,28 @@ func (v *View) Without(sources []uint32) *View {
 	return next
 }
 
+// Only returns a view for one search, in which no rows are live but these, which must
+// be live in v. It still counts and finds v's sources.
+func (v *View) Only(rows *roaring.Bitmap) *View {
+	next := &View{Segment: v.Segment, dead: v.dead, deadRows: roaring.Flip(rows, 0, uint64(v.counts.Chunks)), live: v.live}
+	next.anyDead = !next.deadRows.IsEmpty()
+	next.live.Chunks = int64(rows.GetCardinality())
+	// It adds up the shorter list.
+	sign := int64(1)
+	if 2*next.live.Chunks > v.live.Chunks {
+		sign, rows = -1, roaring.AndNot(next.deadRows, v.deadRows)
+	} else {
+		clear(next.live.Words[:])
+	}
+	rows.Iterate(func(row uint32) bool {
+		for f, words := range v.rowLengths(int(row)) {
+			next.live.Words[f] += sign * int64(words)
+		}
+		return true
+	})
+	return next
+}
+
 // Dead returns the ordinals of the dead sources. The caller must not change it.
 func (v *View) Dead() *roaring.Bitmap { return v.dead }
 
@@ -180,13 +202,11 @@ func (v *View) deadPostings(list *postings.List) int {
 		}
 		block.Load(list, i)
 		block.Rows(&rows)
-		dead.AdvanceIfNeeded(rows[0])
-		for at, last := 0, rows[block.N-1]; dead.HasNext() && dead.PeekNext() <= last; {
-			row := dead.Next()
-			for rows[at] < row {
-				at++
+		for _, row := range rows[:block.N] {
+			if dead.HasNext() && dead.PeekNext() < row {
+				dead.AdvanceIfNeeded(row)
 			}
-			if rows[at] == row {
+			if dead.HasNext() && dead.PeekNext() == row {
 				n++
 			}
 		}
