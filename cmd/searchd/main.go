@@ -42,6 +42,7 @@ type commandLine struct {
 	Check   checkCommand   `cmd:"" help:"Verify a scope's files, list orphans, and look for a word in them."`
 	Reindex reindexCommand `cmd:"" help:"Rebuild a scope with another embedder or language, while it stays in use."`
 	Backup  backupCommand  `cmd:"" help:"Copy scopes to a directory, a bucket or a storage plugin, sending only what is missing."`
+	Token   tokenCommand   `cmd:"" help:"Sign a short-lived token that reads some scopes, perhaps through a filter."`
 	Eval    evalCommand    `cmd:"" help:"Measure search quality on a judged collection in BEIR layout."`
 	Tune    tuneCommand    `cmd:"" help:"Measure this machine and a scope, and print the TOML for a chosen recall."`
 	Plugin  pluginCommand  `cmd:"" help:"Start, try, check and list plugins."`
@@ -110,7 +111,7 @@ func withCommand(app *kong.Application, args []string) []string {
 func explain(err error) string {
 	switch {
 	case errors.Is(err, wire.ErrUnauthorized):
-		return "the server refused the token; set SEARCH_TOKEN to the one it was started with"
+		return "the server refused the token; set SEARCH_TOKEN to the one it was started with, a key, or a signed token that has not expired"
 	// When it is the model that has changed, the message names a command already.
 	case errors.Is(err, core.ErrSpaceChanged) && !strings.Contains(err.Error(), "searchd reindex"):
 		return err.Error() + "\na scope keeps its first embedder; leave out --embedder, use another --scope, or change it with searchd reindex --embedder NAME"

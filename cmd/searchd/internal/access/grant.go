@@ -9,6 +9,8 @@ import (
 	"path"
 	"slices"
 
+	"golang.org/x/time/rate"
+
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
@@ -46,7 +48,8 @@ const (
 	ToOperate
 )
 
-// A Grant says what one caller may do. It is plain data, and is never changed.
+// A Grant says what one caller may do. Its exported fields are all that Limit
+// needs, and are never changed.
 type Grant struct {
 	// Key names the key that was sent, or that signed the token.
 	Key   string `json:"key"`
@@ -55,6 +58,10 @@ type Grant struct {
 	Scopes []string `json:"scopes"`
 	// Token is nil for the key itself.
 	Token *Bounds `json:"token,omitzero"`
+
+	// These stay with the process that identified the caller. A token has no secret.
+	secret    []byte
+	allowance *rate.Limiter
 }
 
 // Bounds are what a token adds to its key's limits.
@@ -68,7 +75,7 @@ type Bounds struct {
 const OwnerKey = "server"
 
 // Owner returns the grant of the server's own token, which may do everything.
-func Owner() *Grant { return &Grant{Key: OwnerKey, Right: Admin, Scopes: []string{"*"}} }
+func Owner() *Grant { return OwnerOf("").Grant() }
 
 // Sees reports whether a scope is among the grant's.
 func (g *Grant) Sees(scope string) bool {
@@ -106,15 +113,15 @@ func (g *Grant) Allow(need Need, scope string) error {
 	case ToRead:
 		ok, wanted = g.filter() == nil, "a key, or a token with no filter"
 	case ToWrite:
-		ok, wanted = g.Right == Write || g.Right == Admin, `a key with right = "write"`
+		ok, wanted = g.Right == Write || g.Right == Admin, `a key with access = "write"`
 	case ToManage:
-		ok, wanted = g.Right == Admin, `a key with right = "admin"`
+		ok, wanted = g.Right == Admin, `a key with access = "admin"`
 	case ToMint:
 		ok, wanted = g.Token == nil, "a key"
 	case ToObserve:
 		ok, wanted = g.everywhere(), `a key with scopes = ["*"]`
 	case ToOperate:
-		ok, wanted = g.Right == Admin && g.everywhere(), `a key with right = "admin" and scopes = ["*"]`
+		ok, wanted = g.Right == Admin && g.everywhere(), `a key with access = "admin" and scopes = ["*"]`
 	default:
 		wanted = "a right that nobody has"
 	}

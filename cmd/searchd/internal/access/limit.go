@@ -155,11 +155,17 @@ func (l limited) Backup(ctx context.Context, b wire.Backup) (core.BackupReport, 
 	return l.inner.Backup(ctx, b)
 }
 
+// Plugins shows a writer the names that it may use, and nothing of the machine.
 func (l limited) Plugins(ctx context.Context) (wire.Plugins, error) {
-	if err := l.grant.Allow(ToOperate, ""); err != nil {
+	if err := l.grant.Allow(ToWrite, ""); err != nil {
 		return wire.Plugins{}, err
 	}
-	return l.inner.Plugins(ctx)
+	all, err := l.inner.Plugins(ctx)
+	shown := wire.Plugins{LoadedAt: all.LoadedAt}
+	for _, p := range all.Plugins {
+		shown.Plugins = append(shown.Plugins, wire.Plugin{Name: p.Name, Kind: p.Kind, ABI: p.ABI, SHA256: p.SHA256})
+	}
+	return shown, err
 }
 
 func (l limited) Reload(ctx context.Context) (wire.Reloaded, error) {

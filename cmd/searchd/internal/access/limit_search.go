@@ -2,7 +2,6 @@ package access
 
 import (
 	"context"
-	"slices"
 
 	"searchd/core"
 )
@@ -38,10 +37,8 @@ func (l limited) confine(q *core.Query) error {
 	case l.ref != "" && l.ref != core.MainRef:
 		// An older ref may hold a source with the fields that it had before it was hidden.
 		return l.grant.refuse("has a filter, and so searches only main; leave ref out")
-	case slices.Contains(q.Include, core.IncludeExplain):
-		return l.grant.refuse(`has a filter, and an explanation tells of the whole scope's words; leave "explain" out`)
 	}
-	q.Filter = forced.And(q.Filter)
+	q.Within = forced.And(q.Within)
 	return nil
 }
 

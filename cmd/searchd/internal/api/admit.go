@@ -1,9 +1,6 @@
 package api
 
 import (
-	"bytes"
-	"crypto/sha256"
-	"crypto/subtle"
 	"net/url"
 	"strings"
 
@@ -48,7 +45,7 @@ func (s *Server) admit(h *fasthttp.RequestHeader) (t target, err error) {
 	}
 
 	if onPath == nil || onPath.need != access.Public {
-		if t.grant, err = s.identify(h.Peek(fasthttp.HeaderAuthorization)); err != nil {
+		if t.grant, err = s.gate.Identify(h.Peek(fasthttp.HeaderAuthorization)); err != nil {
 			return t, err
 		}
 	}
@@ -79,24 +76,6 @@ func (s *Server) admit(h *fasthttp.RequestHeader) (t target, err error) {
 		return t, s.checkSize(h.ContentLength())
 	}
 	return t, nil
-}
-
-// identify returns the grant of an Authorization header.
-func (s *Server) identify(header []byte) (*access.Grant, error) {
-	if !s.authorized(header) {
-		return nil, wire.Errorf(wire.ErrUnauthorized, `the token is missing or wrong; send the server's token as "Authorization: Bearer <token>"`)
-	}
-	return access.Owner(), nil
-}
-
-// authorized compares hashes, so that its time does not even tell the token's
-// length.
-func (s *Server) authorized(header []byte) bool {
-	scheme, token, _ := bytes.Cut(header, []byte(" "))
-	token = bytes.TrimLeft(token, " ")
-	hash := sha256.Sum256(token)
-	return subtle.ConstantTimeCompare(hash[:], s.tokenHash[:]) == 1 &&
-		len(token) >= wire.MinToken && bytes.EqualFold(scheme, []byte("Bearer"))
 }
 
 // splitURI leaves the path as it was sent. Cleaning it would let a name such

@@ -76,10 +76,16 @@ func (s *Server) serve(r *request) (err error) {
 			err = panicked(v)
 		}
 	}()
+	if preflight, err := s.crossOrigin(r.http); preflight {
+		return err
+	}
 	if r.target, err = s.admit(&r.http.Request.Header); err != nil {
 		return err
 	}
 	if r.grant != nil {
+		if err := r.grant.Spend(); err != nil {
+			return err
+		}
 		r.service = access.Limit(s.opts.Service, r.grant)
 	}
 	if r.route.body {

@@ -1,7 +1,7 @@
 // Package api serves a service.Service over HTTP.
 //
-// Every request is checked in one order: token, route, scope name, body size,
-// query string and JSON, and then by the service. The first three, and a
+// Every request is checked in one order: token, route, scope name, right, body size,
+// rate, query string and JSON, and then by the service. The first four, and a
 // declared size, are judged on the header alone, before a body is buffered.
 // Every answer is JSON, or lines of it. The log holds routes, scope names and
 // codes, and never a token, a path, a body or an error's message.
@@ -10,7 +10,6 @@ package api
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"log/slog"
 	"net"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"searchd/cmd/searchd/internal/access"
 	"searchd/cmd/searchd/internal/service"
 	"searchd/internal/budget"
 )
@@ -39,6 +39,10 @@ type Options struct {
 	Service service.Service
 	// Token opens every route. One shorter than wire.MinToken opens none.
 	Token string
+	// Keys open what each one's grant allows.
+	Keys *access.Keyring
+	// Origins gives those whose pages may call the server, or "*" for all.
+	Origins func() []string
 	// Busy is the "busy" of /healthz.
 	Busy func() bool
 	// Indexing gives the "indexing" of a scope's status, or nil.
@@ -58,10 +62,10 @@ type Options struct {
 
 // A Server answers the HTTP API.
 type Server struct {
-	opts      Options
-	tokenHash [sha256.Size]byte
-	http      fasthttp.Server
-	bodies    *budget.Pool
+	opts   Options
+	gate   *access.Gate
+	http   fasthttp.Server
+	bodies *budget.Pool
 
 	// work is the context of every call to the service. A RequestCtx will not
 	// do: it is cancelled as soon as a shutdown begins.
@@ -77,7 +81,7 @@ type Server struct {
 func New(opts Options) *Server {
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	opts.SearchTimeout = cmp.Or(opts.SearchTimeout, DefaultSearchTimeout)
-	s := &Server{opts: opts, tokenHash: sha256.Sum256([]byte(opts.Token))}
+	s := &Server{opts: opts, gate: access.NewGate(opts.Token, opts.Keys)}
 	s.work, s.abandon = context.WithCancel(context.Background())
 	s.http = fasthttp.Server{
 		Handler:        s.handle,

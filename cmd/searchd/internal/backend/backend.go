@@ -64,7 +64,7 @@ type Backend struct {
 	feeds    *feeds
 	closers  []func() error
 	indexing atomic.Pointer[indexing]
-	// failed has room for an error from the listener and one from the store.
+	// failed has room for an error from each listener and one from the store.
 	failed chan error
 }
 
@@ -170,7 +170,7 @@ func patiently(ctx context.Context, try func() (*Backend, error)) (*Backend, err
 }
 
 func open(ctx context.Context, opts Options, p place) (_ *Backend, err error) {
-	b := &Backend{opts: opts, Labels: labelsOf(p.remote, p.home), failed: make(chan error, 2)}
+	b := &Backend{opts: opts, Labels: labelsOf(p.remote, p.home), failed: make(chan error, 3)}
 	defer func() {
 		if err != nil {
 			b.Close()
@@ -256,7 +256,7 @@ func dial(opts Options) (*Backend, error) {
 	if u, err := url.Parse(opts.URL); err == nil && isLoopback(u.Hostname()) {
 		token = cmp.Or(token, keptToken(opts.Config.Home()))
 	}
-	remote, err := service.Remote(opts.URL, token)
+	remote, err := service.RemoteTrusting(opts.URL, token, opts.Config.Authorities)
 	if err != nil {
 		return nil, err
 	}

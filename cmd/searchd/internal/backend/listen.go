@@ -2,6 +2,7 @@ package backend
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -82,16 +83,29 @@ func (b *Backend) Listen(address string) (_ *Server, err error) {
 		return nil, fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	s.URL = localURL(listener.Addr().(*net.TCPAddr))
+	listeners, announced := []net.Listener{listener}, s.URL
+	if b.loader.now.Load().certificate != nil {
+		// Commands on this machine get a loopback port, which needs no trust in the certificate.
+		local, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return nil, errors.Join(err, listener.Close())
+		}
+		listener, s.URL = b.loader.secure(listener, s.URL)
+		listeners, announced = []net.Listener{listener, local}, localURL(local.Addr().(*net.TCPAddr))
+	}
 	server := api.New(api.Options{
+		Keys: &b.loader.keys, Origins: b.loader.origins,
 		Service: b.At(""), Token: token, Busy: b.engine.Busy, Indexing: b.indexingOf, Logger: b.opts.Logger,
 		ReadTimeout: cfg.Server.ReadTimeout, WriteTimeout: cfg.Server.WriteTimeout,
 		IdleTimeout: cfg.Server.IdleTimeout, SearchTimeout: cfg.Server.SearchTimeout, BodyMemory: cfg.Limits.Bodies(),
 	})
-	go func() {
-		if err := server.Serve(listener); err != nil {
-			failed <- err
-		}
-	}()
+	for _, listener := range listeners {
+		go func() {
+			if err := server.Serve(listener); err != nil {
+				failed <- err
+			}
+		}()
+	}
 	b.closers = append(b.closers, func() error {
 		// Commands that come from now on wait for the lock instead.
 		withdrawn := b.home.Announce("")
@@ -102,7 +116,7 @@ func (b *Backend) Listen(address string) (_ *Server, err error) {
 		}
 		return withdrawn
 	})
-	if err := b.home.Announce(s.URL); err != nil { // A full disk must not stop reads.
+	if err := b.home.Announce(announced); err != nil { // A full disk must not stop reads.
 		b.opts.Logger.Warn("other commands will need --url to find this server", "error", err)
 	}
 	return s, nil

@@ -2,12 +2,14 @@ package backend
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"searchd/cmd/searchd/internal/access"
 	"searchd/cmd/searchd/internal/config"
 	"searchd/cmd/searchd/internal/feed"
 	"searchd/cmd/searchd/internal/service"
@@ -21,8 +23,9 @@ type loader struct {
 	opts Options
 	host *host.Host
 	// one lets one reload run at a time, so that the last file read is the one in effect.
-	one sync.Mutex
-	now atomic.Pointer[loaded]
+	one  sync.Mutex
+	now  atomic.Pointer[loaded]
+	keys access.Keyring
 	// reloaded has room for one signal that a reload has succeeded.
 	reloaded chan struct{}
 	// feeds are swept after a reload that may have changed a key.
@@ -35,7 +38,9 @@ type loader struct {
 
 type loaded struct {
 	config *config.Config
-	at     time.Time
+	// certificate is nil without TLS.
+	certificate *tls.Certificate
+	at          time.Time
 }
 
 // newLoader checks the modules that plugins declares.
@@ -44,18 +49,25 @@ func newLoader(ctx context.Context, opts Options, plugins *host.Host) (*loader, 
 		return nil, err
 	}
 	l := &loader{opts: opts, host: plugins, reloaded: make(chan struct{}, 1)}
-	l.apply(opts.Config)
+	certificate, err := l.nextCertificate(opts.Config)
+	if err != nil {
+		return nil, err
+	}
+	l.apply(opts.Config, certificate)
 	return l, nil
 }
 
 // apply puts a configuration into effect, at the instant when its plugins are.
 // Whatever else is to follow the file joins here. It cannot fail: what may be
 // wrong is for config.Load to refuse.
-func (l *loader) apply(cfg *config.Config) {
-	l.now.Store(&loaded{cfg, time.Now().UTC()})
+func (l *loader) apply(cfg *config.Config, certificate *tls.Certificate) {
+	l.keys.Set(cfg.Keys)
+	l.now.Store(&loaded{cfg, certificate, time.Now().UTC()})
 }
 
 func (l *loader) settings(scope string) core.Settings { return l.now.Load().config.Settings(scope) }
+
+func (l *loader) origins() []string { return l.now.Load().config.Origins }
 
 // Reload implements service.Loader, and logs the outcome.
 func (l *loader) Reload(ctx context.Context) (wire.Reloaded, error) {
@@ -63,11 +75,15 @@ func (l *loader) Reload(ctx context.Context) (wire.Reloaded, error) {
 	defer l.one.Unlock()
 	var answer wire.Reloaded
 	before := l.now.Load().config
+	var certificate *tls.Certificate
 	cfg, err := l.opts.Reread()
+	if err == nil {
+		certificate, err = l.nextCertificate(cfg)
+	}
 	if err == nil {
 		uses := cfg.Uses()
 		uses.Storage = l.opts.Config.Uses().Storage
-		answer.Changed, err = l.host.Reload(ctx, cfg.HostPlugins(), uses, func() { l.apply(cfg) })
+		answer.Changed, err = l.host.Reload(ctx, cfg.HostPlugins(), uses, func() { l.apply(cfg, certificate) })
 	}
 	if err != nil {
 		// A plugin's message can hold no document here, since it has seen none.

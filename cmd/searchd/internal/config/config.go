@@ -6,6 +6,7 @@
 package config
 
 import (
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +18,7 @@ import (
 	"strings"
 	"time"
 
+	"searchd/cmd/searchd/internal/access"
 	"searchd/cmd/searchd/internal/api"
 	"searchd/cmd/searchd/internal/format"
 	"searchd/cmd/searchd/internal/wire"
@@ -45,6 +47,11 @@ type Config struct {
 	Limits  Limits
 	Log     Log
 	Feeds   []Feed
+	Keys    []access.Key
+	// Origins is server.allow_origins.
+	Origins []string
+	// Authorities vouch for a server that a command calls. Nil means the system's.
+	Authorities *x509.CertPool
 	// Backup has the SEARCH_BACKUP_ variables.
 	Backup wire.Bucket
 	// Token is "" if none is set.
@@ -61,6 +68,8 @@ type Config struct {
 type Server struct {
 	Listen                                                string
 	ReadTimeout, WriteTimeout, IdleTimeout, SearchTimeout time.Duration
+	// TLSCert and TLSKey are paths, or both "".
+	TLSCert, TLSKey string
 }
 
 // Limits is the [limits] table.
@@ -125,6 +134,9 @@ func Load(flags Flags, lookupEnv func(string) (string, bool)) (*Config, error) {
 		return nil, fmt.Errorf("cannot read the configuration: %w", err)
 	}
 	if err := c.override(flags, lookupEnv); err != nil {
+		return nil, err
+	}
+	if err := c.checkAccess(); err != nil {
 		return nil, err
 	}
 	if err := c.checkStorage(flags); err != nil {

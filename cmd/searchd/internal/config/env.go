@@ -24,6 +24,9 @@ func (c *Config) override(flags Flags, lookupEnv func(string) (string, bool)) er
 		{variable: "SEARCH_BACKUP_ALLOW_HTTP", set: into(&c.Backup.AllowHTTP, parseSwitch)},
 		{"SEARCH_LISTEN", "--listen", flags.Listen, into(&c.Server.Listen, parseListen)},
 		{variable: "SEARCH_TOKEN", set: into(&c.Token, parseToken)},
+		{variable: "SEARCH_TLS_CERT_PATH", set: into(&c.Server.TLSCert, pathFrom("."))},
+		{variable: "SEARCH_TLS_KEY_PATH", set: into(&c.Server.TLSKey, pathFrom("."))},
+		{variable: "SEARCH_CA", set: into(&c.Authorities, parseAuthorities)},
 		{variable: "SEARCH_CACHE_DIR", set: into(&c.Cache.Dir, pathFrom("."))},
 		{variable: "SEARCH_LOG_LEVEL", set: into(&c.Log.Level, parseLevel)},
 	} {

@@ -4,14 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 
-	"searchd/cmd/searchd/internal/wire"
+	"searchd/cmd/searchd/internal/access"
 	"searchd/core"
 )
-
-var patternForm = regexp.MustCompile(`^[a-z0-9*?][a-z0-9_*?-]{0,127}$`)
 
 func (c *Config) readFile(name, content string, lookupEnv func(string) (string, bool)) error {
 	root, err := parseDocument(name, content)
@@ -26,6 +23,9 @@ func (c *Config) readFile(name, content string, lookupEnv func(string) (string, 
 	err = keys{
 		"server": keys{
 			"listen":         text(&c.Server.Listen, parseListen),
+			"tls_cert":       text(&c.Server.TLSCert, pathFrom(dir)),
+			"tls_key":        text(&c.Server.TLSKey, pathFrom(dir)),
+			"allow_origins":  texts(&c.Origins, parseOrigin),
 			"read_timeout":   text(&c.Server.ReadTimeout, timeout),
 			"write_timeout":  text(&c.Server.WriteTimeout, timeout),
 			"idle_timeout":   text(&c.Server.IdleTimeout, timeout),
@@ -44,6 +44,7 @@ func (c *Config) readFile(name, content string, lookupEnv func(string) (string, 
 			return v.members(func(name string, v value) error { return c.readPlugin(name, v, dir, lookupEnv) })
 		},
 		"feeds":    func(v value) error { return c.readFeeds(v, dir) },
+		"keys":     func(v value) error { return c.readKeys(v, dir, lookupEnv) },
 		"defaults": later,
 		"scopes":   later,
 	}.read(root)
@@ -71,6 +72,8 @@ func (c *Config) settingKeys(s *core.Settings) keys {
 		"chunker":      text(&s.Chunker, c.pluginAmong(core.AutoChunker, "chunker")),
 		"embedder":     text(&s.Embedder, c.pluginAmong(core.NoEmbedder, "embedder")),
 		"erase_within": text(&s.EraseWithin, durationIn("1s", "720h")),
+		"max_sources":  whole(&s.MaxSources, 0, 1<<40),
+		"max_bytes":    text(&s.MaxBytes, sizeIn("0B", "1024TiB")),
 		"k1":           number(&s.K1, 0, 10),
 		"effort":       number(&s.Effort, core.MinEffort, core.MaxEffort),
 		"b":            number(&s.B, 0, 1),
@@ -108,8 +111,8 @@ func (c *Config) readScopes(list value, usual termSettings, dir string) error {
 }
 
 func (c *Config) parsePattern(pattern string) (string, error) {
-	if !patternForm.MatchString(pattern) {
-		return "", fmt.Errorf("%s can match no scope; use up to 128 of a-z, 0-9, _ and -, with * and ? as wildcards", wire.Quote(pattern))
+	if err := access.CheckPattern(pattern); err != nil {
+		return "", err
 	}
 	if slices.ContainsFunc(c.scopes, func(r scopeRule) bool { return r.match == pattern }) {
 		return "", fmt.Errorf("an earlier entry also matches %q; join the two", pattern)

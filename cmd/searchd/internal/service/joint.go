@@ -18,6 +18,9 @@ func (r *remote) SearchScopes(ctx context.Context, q core.JointQuery) (core.Join
 	if err := checkJointRef(r.ref); err != nil {
 		return core.JointAnswer{}, err
 	}
+	if q.Within != nil {
+		return core.JointAnswer{}, errWithin()
+	}
 	return ask[core.JointAnswer](ctx, r, call{"POST", "", "/_search", q, false})
 }
 

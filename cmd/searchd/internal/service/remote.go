@@ -3,6 +3,8 @@ package service
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"io"
 	"net"
@@ -22,7 +24,10 @@ const maxAnswer = 1 << 30
 
 // Remote returns the Service of the server at an http or https address. It
 // connects at its first call, and repeats no write of its own accord.
-func Remote(address, token string) (Service, error) {
+func Remote(address, token string) (Service, error) { return RemoteTrusting(address, token, nil) }
+
+// RemoteTrusting is Remote with authorities that, unless nil, replace the system's.
+func RemoteTrusting(address, token string, authorities *x509.CertPool) (Service, error) {
 	u, err := url.Parse(address)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" || u.Fragment != "" {
 		// The address is not quoted: it may hold a password.
@@ -33,6 +38,7 @@ func Remote(address, token string) (Service, error) {
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = 16
+	transport.TLSClientConfig = &tls.Config{RootCAs: authorities, MinVersion: tls.VersionTLS12}
 	return &remote{
 		base:  strings.TrimRight(u.String(), "/"),
 		token: token,
@@ -122,6 +128,9 @@ func (r *remote) Status(ctx context.Context, scope string) (Status, error) {
 }
 
 func (r *remote) Search(ctx context.Context, scope string, q core.Query) (core.Answer, error) {
+	if q.Within != nil {
+		return core.Answer{}, errWithin()
+	}
 	return ask[core.Answer](ctx, r, call{"POST", scope, "/search", q, false})
 }
 
@@ -173,6 +182,9 @@ func (r *remote) lost(ctx context.Context, c call, err error) error {
 		e := wire.Errorf(core.ErrUnavailable, "cannot reach the server at %s: %v; check the address and that it is running", r.base, op.Err)
 		e.Reason, e.Cause = "unreachable", op
 		return e
+	}
+	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return wire.Errorf(core.ErrInvalid, "the server at %s is not trusted: %v; use a name that its certificate has, and set SEARCH_CA_FILE if no public authority signed it", r.base, untrusted.Err)
 	}
 	if e, ok := errors.AsType[*url.Error](err); ok {
 		err = e.Err // the URL may hold a source's id

@@ -1,0 +1,136 @@
+package access
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"sync/atomic"
+
+	"golang.org/x/time/rate"
+
+	"searchd/cmd/searchd/internal/wire"
+	"searchd/core"
+)
+
+// A Key is one [[keys]] entry.
+type Key struct {
+	// Name is what messages and signed tokens call the key.
+	Name string
+	// Secret is sent as the bearer token, and signs the key's tokens.
+	Secret string
+	Right  Right
+	// Scopes are patterns.
+	Scopes []string
+	// Rate is in requests a second, and 0 for no limit. Burst may come at once.
+	Rate  float64
+	Burst int
+}
+
+// OwnerOf returns the server's own token as a key.
+func OwnerOf(token string) Key {
+	return Key{Name: OwnerKey, Secret: token, Right: Admin, Scopes: []string{"*"}}
+}
+
+// Grant returns what the key gives, with an allowance of requests that is new.
+func (k Key) Grant() *Grant {
+	g := &Grant{Key: k.Name, Right: k.Right, Scopes: k.Scopes, secret: []byte(k.Secret)}
+	if k.Rate > 0 {
+		g.allowance = rate.NewLimiter(rate.Limit(k.Rate), k.Burst)
+	}
+	return g
+}
+
+// Spend counts one request against the rate that a key shares with its tokens, or
+// refuses it with core.ErrBusy.
+func (g *Grant) Spend() error {
+	if g.allowance == nil || g.allowance.Allow() {
+		return nil
+	}
+	return wire.Errorf(core.ErrBusy, "key %q is over its rate of %v requests a second; try again shortly, or raise its rate", g.Key, float64(g.allowance.Limit()))
+}
+
+var patternForm = regexp.MustCompile(`^[a-z0-9*?][a-z0-9_*?-]{0,127}$`)
+
+// CheckPattern refuses a pattern of scopes that no name could match.
+func CheckPattern(pattern string) error {
+	if !patternForm.MatchString(pattern) {
+		return fmt.Errorf("%s can match no scope; use up to 128 of a-z, 0-9, _ and -, with * and ? as wildcards", wire.Quote(pattern))
+	}
+	return nil
+}
+
+// A Keyring holds the keys in effect. The zero Keyring has none.
+type Keyring struct{ now atomic.Pointer[keySet] }
+
+type keySet struct {
+	byName map[string]*Grant
+	// byHash has secrets' hashes, so that the time of a look-up tells nothing of them.
+	byHash map[[sha256.Size]byte]*Grant
+}
+
+func (r *Keyring) load() keySet {
+	if set := r.now.Load(); set != nil {
+		return *set
+	}
+	return keySet{}
+}
+
+// Set replaces all keys at one instant. A key that keeps its name and its rate
+// keeps what it has spent.
+func (r *Keyring) Set(keys []Key) {
+	before := r.load()
+	set := keySet{map[string]*Grant{}, map[[sha256.Size]byte]*Grant{}}
+	for _, k := range keys {
+		g := k.Grant()
+		if old := before.byName[k.Name]; old != nil && old.allowance != nil && old.allowance.Limit() == rate.Limit(k.Rate) && old.allowance.Burst() == k.Burst {
+			g.allowance = old.allowance
+		}
+		set.byName[k.Name], set.byHash[sha256.Sum256(g.secret)] = g, g
+	}
+	r.now.Store(&set)
+}
+
+// A Gate tells who a caller is.
+type Gate struct {
+	keys      *Keyring
+	owner     *Grant
+	ownerHash [sha256.Size]byte
+}
+
+// NewGate admits the server's own token, the keys of a ring that may be nil, and the
+// tokens that either has signed.
+func NewGate(token string, keys *Keyring) *Gate {
+	if keys == nil {
+		keys = new(Keyring)
+	}
+	return &Gate{keys, OwnerOf(token).Grant(), sha256.Sum256([]byte(token))}
+}
+
+// Identify returns the grant of an Authorization header, or wire.ErrUnauthorized.
+func (g *Gate) Identify(header []byte) (*Grant, error) {
+	scheme, sent, _ := bytes.Cut(header, []byte(" "))
+	sent = bytes.TrimLeft(sent, " ")
+	if len(sent) < wire.MinToken || !bytes.EqualFold(scheme, []byte("Bearer")) {
+		return nil, errUnknown()
+	}
+	keys, hash := g.keys.load(), sha256.Sum256(sent)
+	switch {
+	case keys.byHash[hash] != nil: // First, so that a key is never more than its entry says.
+		return keys.byHash[hash], nil
+	case hash == g.ownerHash:
+		return g.owner, nil
+	case bytes.Count(sent, []byte(".")) != 2:
+		return nil, errUnknown()
+	}
+	return verify(string(sent), func(name string) *Grant {
+		if name == OwnerKey {
+			return g.owner
+		}
+		return keys.byName[name]
+	})
+}
+
+func errUnknown() error {
+	return wire.Errorf(wire.ErrUnauthorized, `the token is missing or wrong; send the server's token, a key or a signed token as "Authorization: Bearer <token>"`)
+}
