@@ -15,10 +15,12 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"searchd/cmd/searchd/internal/openapi/openapitest"
 )
 
 // The tests speak to the server as a stranger would: with net/http and
-// encoding/json, and none of wire's code.
+// encoding/json, and none of wire's code. Every answer is held to openapi.yaml.
 
 const token = "0123456789abcdef0123456789abcdef"
 
@@ -181,9 +183,11 @@ func read(t *testing.T, resp *http.Response) reply {
 	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)
 	check(t, err)
+	check(t, openapitest.Check(resp, body))
 	r := reply{t: t, Response: resp, text: string(body)}
 	if resp.StatusCode != http.StatusContinue {
-		if kind := resp.Header.Get("Content-Type"); kind != "application/json" {
+		// An export of one line is read as any other answer.
+		if kind := resp.Header.Get("Content-Type"); kind != "application/json" && kind != "application/x-ndjson" {
 			t.Fatalf("status %d has the content type %q", resp.StatusCode, kind)
 		}
 		r.value = parse(t, r.text)

@@ -38,17 +38,11 @@ func TestReadRoutesHaveTheirForms(t *testing.T) {
 		const line = `{"source":"a","revision":"r1","space":null,"sections":[{"id":"s","chunks":[{"text":"tea"}]}]}`
 		s.get("source?id=a").is(line)
 		exported := `{"origin":{"language":"english","sources":1},` + line[1:]
-		read(s.t, asJSON(s.startExport())).is(exported)
+		s.get("export").is(exported)
 		s.do("POST", "/v1/other/upsert", exported).ok().has("written", "true")
 		s.get("changes?after=0").is(`{"sources":[{"source":"a","revision":"r1","at":null,"chunks":1,"version":1}],"next":null,"version":1}`)
 		s.get("timeline").ok().has("commits.*.upserts", "[1]")
 	})
-}
-
-// asJSON lets an export of one line be read as any other answer.
-func asJSON(resp *http.Response) *http.Response {
-	resp.Header.Set("Content-Type", contentType)
-	return resp
 }
 
 // breaking exports some sources, or endlessly many, and then fails.

@@ -63,6 +63,7 @@ var routes = []route{
 	{method: "POST", pattern: "/v1/_plugins/cut", need: access.ToOperate, body: true, writes: true, params: []string{"source", "chunker", "embedder", "max_tokens"}, serve: (*Server).cut},
 	{method: "DELETE", pattern: "/v1/{scope}", need: access.ToManage, serve: (*Server).drop},
 	{method: "GET", pattern: "/v1", need: access.ToSearch, params: []string{"after", "limit"}, serve: (*Server).scopes},
+	{method: "GET", pattern: "/openapi.json", need: access.ToSearch, serve: (*Server).describe},
 	{method: "GET", pattern: "/ui", need: access.Public, serve: (*Server).toPage},
 	{method: "GET", pattern: "/ui/", need: access.Public, serve: (*Server).page},
 	{method: "GET", pattern: "/ui/{name}", need: access.Public, serve: (*Server).page},
