@@ -557,6 +557,32 @@ paths:
               example: {ended: true, dropped: true}
         <<: *failures
 
+  /v1/_tokens:
+    post:
+      operationId: mintToken
+      tags: [Server]
+      summary: Sign a short-lived token for a browser
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [scopes]
+              properties:
+                scopes: {<<: *strings, minItems: 1, description: The names or patterns that it may search.}
+                filter: {allOf: [{$ref: "#/components/schemas/Filter"}, {type: object}], description: It sees only what passes.}
+                expires_in: {type: [integer, "null"], minimum: 1, maximum: 86400, description: Seconds.}
+            example: {scopes: [notes], filter: {lang: en}, expires_in: 600}
+      responses:
+        "200":
+          description: A JSON Web Token.
+          content:
+            application/json:
+              schema: {type: object, required: [token, expires_at], properties: {token: *string, expires_at: {type: string, format: date-time}}}
+              example: {token: HEADER.CLAIMS.SIGNATURE, expires_at: "2026-03-01T09:10:00Z"}
+        <<: *failures
   /v1/_plugins:
     get:
       operationId: listPlugins
