@@ -1,0 +1,51 @@
+package endtoend
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"sync/atomic"
+	"testing"
+
+	"searchd/cmd/searchd/internal/openapi/openapitest"
+)
+
+// withoutModels starts a Server that can download nothing. They all share their
+// compiled chunkers.
+func withoutModels(t *testing.T) *Server {
+	s := New(t, Options{Config: "[defaults]\nembedder = \"none\"\n", Env: []string{"HF_HUB_OFFLINE=1", "XDG_CACHE_HOME=" + build.folder + "/cache"}})
+	s.Start()
+	return s
+}
+
+// A witness stands before a Server, and fails the test on an answer that is
+// an error or differs from the API's description.
+type witness struct {
+	*httptest.Server
+	requests atomic.Int64
+}
+
+func newWitness(t *testing.T, s *Server) *witness {
+	target, err := url.Parse(s.URL)
+	s.must(err)
+	w, proxy := new(witness), httputil.NewSingleHostReverseProxy(target)
+	proxy.ModifyResponse = func(resp *http.Response) error {
+		w.requests.Add(1)
+		body, err := io.ReadAll(resp.Body)
+		_ = resp.Body.Close()
+		resp.Body = io.NopCloser(bytes.NewReader(body))
+		if err == nil {
+			err = openapitest.Check(resp, body)
+		}
+		if err != nil || resp.StatusCode >= http.StatusBadRequest {
+			t.Errorf("%s %s: %d %.300s: %v", resp.Request.Method, resp.Request.URL.Path, resp.StatusCode, body, err)
+		}
+		return nil
+	}
+	w.Server = httptest.NewServer(proxy)
+	t.Cleanup(w.Close)
+	return w
+}
