@@ -142,7 +142,7 @@ func TestStepsOfAJointSearchSurviveJSON(t *testing.T) {
 	defer snap.release()
 	q := Query{Q: "kernal balz balu", Typos: true, Prefix: true, Sort: &Sort{Field: "n"}, Facets: []string{"n"}}
 	r.must(q.check())
-	j := r.engine.newJoint(JointQuery{Scopes: []string{r.name}, Query: q}, nil)
+	j := r.engine.newJoint(JointQuery{Scopes: []string{r.name}, Query: q}, conditions{})
 	request := j.request(j.members[0], snap)
 	census, err := query.Survey(r.ctx, request)
 	r.must(err)

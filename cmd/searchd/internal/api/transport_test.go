@@ -58,8 +58,8 @@ func TestEveryRouteButHealthAndThePageNeedsTheToken(t *testing.T) {
 
 func TestTokenUnder32BytesOpensNothing(t *testing.T) {
 	for _, size := range []int{0, 31, 32} {
-		if got := New(Options{Token: token[:size]}).authorized([]byte("Bearer " + token[:size])); got != (size == 32) {
-			t.Errorf("a token of %d bytes: authorized is %v", size, got)
+		if _, err := New(Options{Token: token[:size]}).gate.Identify([]byte("Bearer " + token[:size])); (err == nil) != (size == 32) {
+			t.Errorf("a token of %d bytes: got %v", size, err)
 		}
 	}
 }
