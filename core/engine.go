@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"time"
 
 	"searchd/core/internal/probe"
 	"searchd/core/internal/redact"
@@ -48,7 +49,7 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 	gate := probe.New(probe.Config{Store: store, Logger: opts.Logger, Deferred: opts.DeferProbe, Dir: opts.CacheDir})
 	e := &Engine{options: opts, gate: gate, memory: budget.New(opts.WriteMemory, memoryPatience)}
 	scopes, err := registry.Open(registry.Config{
-		Store: gate.Guarded(), CacheDir: opts.CacheDir, Logger: opts.Logger, Reindex: e.reindex,
+		Store: gate.Guarded(), CacheDir: opts.CacheDir, Logger: opts.Logger, Reindex: e.reindex, Observer: opts.Observe,
 		OpenScopes: cmp.Or(opts.OpenScopes, DefaultOpenScopes), Evict: opts.Evict,
 		CacheBudget: cmp.Or(opts.CacheBudget, DefaultCacheBudget), CacheIdle: cmp.Or(opts.CacheIdle, DefaultCacheIdle),
 		Tuning: func(scope string) writer.Tuning {
@@ -138,6 +139,10 @@ type Stats struct {
 	// EvictionStopped says why the last sweep of the cache stopped: "within_budget",
 	// "none_idle", "in_use" or "failed". It is "" before the first.
 	EvictionStopped string
+	// ErasuresPending counts the scopes that hold removed bytes, and ErasureDue is
+	// the earliest of their deadlines, or zero.
+	ErasuresPending int
+	ErasureDue      time.Time
 }
 
 // Stats makes no request to storage, but looks at every file in the cache.

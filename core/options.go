@@ -42,6 +42,9 @@ type Options struct {
 	// Logger receives upkeep failures and warnings, never a user's text. Nil
 	// discards them.
 	Logger *slog.Logger
+	// Observe, if set, hears of each piece of work as it ends, on the goroutine that
+	// did it, so it must be quick. Work that was called off has its context's error.
+	Observe func(work Work, took time.Duration, err error)
 }
 
 // The defaults of Options.

@@ -58,6 +58,7 @@ func (s *Scope) search(ctx context.Context, q Query, where conditions) (Answer, 
 	}
 
 	request := q.plan(snap, s.settings())
+	request.Observer = s.engine.options.Observe
 	if semantic := q.planSelection(&request, where); semantic {
 		if request.Vector, err = s.queryVector(ctx, snap, &q); err != nil {
 			return Answer{}, err

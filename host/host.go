@@ -63,6 +63,9 @@ type Options struct {
 	CacheDir string
 	// Logger defaults to one that discards.
 	Logger *slog.Logger
+	// Observe, if set, hears of each call of a plugin as it ends. The time includes
+	// the wait for an instance.
+	Observe func(plugin string, took time.Duration, err error)
 	// Progress, if set, follows the download of a model's file.
 	Progress func(file string, done, total int64)
 }

@@ -93,7 +93,10 @@ const noEntry = ""
 // run calls one entry point on a free instance, compiling the module and
 // making the instance if need be. A new instance's searchd_init sees the
 // options and c.state, but not c's input or arguments.
-func (p *plugin) run(ctx context.Context, entry string, c *call) error {
+func (p *plugin) run(ctx context.Context, entry string, c *call) (err error) {
+	if observe := p.host.opts.Observe; observe != nil && entry != noEntry {
+		defer func(began time.Time) { observe(p.name, time.Since(began), err) }(time.Now())
+	}
 	p.begun.Add(1)
 	defer p.ended.Add(1)
 	if err := p.load(ctx); err != nil {

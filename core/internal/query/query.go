@@ -15,6 +15,7 @@ import (
 	"searchd/core/internal/segment"
 	"searchd/core/internal/snippet"
 	"searchd/core/internal/spelling"
+	"searchd/core/internal/timing"
 	"searchd/core/internal/vector"
 )
 
@@ -56,6 +57,9 @@ type Request struct {
 
 	// Joint, if set, stands in for the statistics of Views.
 	Joint *Statistics
+
+	// Observer hears of each leg.
+	Observer timing.Observer
 }
 
 type search struct {
@@ -156,14 +160,15 @@ func (s *search) runLegs(ctx context.Context) (legs [rank.Legs][]rank.Entry, err
 	s.tops[rank.Lexical].Group, s.tops[rank.Semantic].Group = s.Fusion.Group, s.Fusion.Group
 	if top := &s.tops[rank.Lexical]; s.Lexical && s.Sort.By == "" {
 		top.Reset(s.parts, s.Depth, 1)
-		if err := s.lexical.Search(ctx, top); err != nil {
+		if err := s.Observer.Time(timing.LexicalLeg, func() error { return s.lexical.Search(ctx, top) }); err != nil {
 			return legs, err
 		}
 		legs[rank.Lexical] = top.Sorted()
 	}
 	if top := &s.tops[rank.Semantic]; s.Vector != nil {
 		top.Reset(s.parts, s.Depth, vector.Least)
-		if err := s.vector.Search(ctx, s.parts, s.Vector, s.Effort, top); err != nil {
+		leg := func() error { return s.vector.Search(ctx, s.parts, s.Vector, s.Effort, top) }
+		if err := s.Observer.Time(timing.SemanticLeg, leg); err != nil {
 			return legs, err
 		}
 		legs[rank.Semantic] = top.Sorted()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"searchd/core/internal/cache"
+	"searchd/core/internal/catalog"
 	"searchd/core/internal/upkeep"
 )
 
@@ -25,6 +26,8 @@ type Stats struct {
 	CacheBytes                          int64
 	Hydrations, Evictions, Rehydrations uint64
 	EvictionStopped                     string
+	ErasuresPending                     int
+	ErasureDue                          time.Time
 }
 
 // Stats measures the cache, as far as it can be read.
@@ -34,6 +37,12 @@ func (r *Registry) Stats() Stats {
 	defer r.mu.Unlock()
 	stats := r.stats
 	stats.CacheBytes = total
+	r.each(func(s *Scope) {
+		if due := s.ErasureDue(); !due.IsZero() {
+			stats.ErasuresPending++
+			stats.ErasureDue = catalog.Earlier(stats.ErasureDue, due)
+		}
+	})
 	return stats
 }
 

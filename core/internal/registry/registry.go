@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"searchd/core/internal/cache"
+	"searchd/core/internal/timing"
 	"searchd/core/internal/upkeep"
 	"searchd/core/internal/writer"
 	"searchd/core/storage"
@@ -28,6 +29,7 @@ type Config struct {
 	Store    storage.Store
 	CacheDir string
 	Logger   *slog.Logger
+	Observer timing.Observer
 	Tuning   func(scope string) writer.Tuning
 	// Reindex is that of upkeep.Crew.
 	Reindex func(ctx context.Context, w *writer.Writer, generation uint64) error
@@ -159,7 +161,7 @@ func (r *Registry) enter(name string) *Scope {
 	if s == nil {
 		s = new(Scope)
 		s.Writer, s.Keeper = r.crew.Keep(r.ctx, writer.Config{
-			Store: r.Store, Cache: r.cache, Scope: name,
+			Store: r.Store, Cache: r.cache, Scope: name, Observer: r.Observer,
 			Tuning: func() writer.Tuning { return r.Tuning(name) },
 		})
 		if used := r.cache.Used(name); !used.IsZero() {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/timing"
 	"searchd/core/internal/writer"
 )
 
@@ -19,7 +20,7 @@ type setback struct {
 // erase rewrites claimed segments, one by one if any is damaged. It returns
 // damage apart from other failures.
 func (k *Keeper) erase(ctx context.Context, inputs job) (damage, err error) {
-	if err = k.rewrite(ctx, inputs, 1); !writer.IsDamage(err) {
+	if err = k.rewrite(ctx, timing.Erasure, inputs, 1); !writer.IsDamage(err) {
 		return nil, err
 	}
 	if len(inputs) == 1 {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/timing"
 	"searchd/core/internal/writer"
 	"searchd/core/storage"
 )
@@ -22,6 +23,7 @@ type Keeper struct {
 	collecting chan struct{}
 	blank      atomic.Bool
 	restless   atomic.Bool
+	erasureDue atomic.Pointer[time.Time]
 
 	// The rest belongs to the writer's goroutine.
 
@@ -68,6 +70,15 @@ func (c *Crew) Keep(ctx context.Context, config writer.Config) (*writer.Writer, 
 // is nothing to remember about it.
 func (k *Keeper) Blank() bool { return k.blank.Load() }
 
+// ErasureDue returns when the scope's removed bytes must be gone, or zero if it
+// holds none.
+func (k *Keeper) ErasureDue() time.Time {
+	if due := k.erasureDue.Load(); due != nil {
+		return *due
+	}
+	return time.Time{}
+}
+
 // grace shrinks with a short deadline for erasure, which is the firmer promise.
 func (k *Keeper) grace() time.Duration {
 	if k.local {
@@ -103,7 +114,9 @@ func (k *Keeper) review(log *catalog.Log) {
 		return
 	}
 	k.blank.Store(root.Number == 0 && log.Ready())
-	k.setOwing(!root.EraseBy().IsZero())
+	due := root.EraseBy()
+	k.erasureDue.Store(&due)
+	k.setOwing(!due.IsZero())
 
 	k.reviewReindex(root)
 
@@ -184,7 +197,7 @@ func (k *Keeper) work(ctx context.Context, l lane) {
 		case reindexes:
 			return k.reindex(ctx)
 		case collections:
-			return k.collect(ctx)
+			return k.writer.Observer.Time(timing.Collection, func() error { return k.collect(ctx) })
 		}
 		return k.rewriteNext(ctx, l)
 	})

@@ -8,6 +8,7 @@ import (
 
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/segment"
+	"searchd/core/internal/timing"
 	"searchd/core/internal/writer"
 )
 
@@ -30,7 +31,7 @@ func (k *Keeper) rewriteNext(ctx context.Context, l lane) error {
 		_, err := k.erase(ctx, inputs) // Damage has its own pauses, which spare the lane.
 		return err
 	}
-	if err := k.rewrite(merging, inputs, 1); merging.Err() == nil {
+	if err := k.rewrite(merging, timing.Merge, inputs, 1); merging.Err() == nil {
 		return err
 	}
 	return ctx.Err()
@@ -54,8 +55,10 @@ func (k *Keeper) unclaim(inputs job) {
 
 // rewrite replaces claimed segments by one that has only the rows that some ref
 // has live. That is both a merge and an erasure.
-func (k *Keeper) rewrite(ctx context.Context, inputs job, workers int) error {
-	return k.writer.Mending(ctx, func() error { return k.tryRewrite(ctx, inputs, workers) })
+func (k *Keeper) rewrite(ctx context.Context, work timing.Work, inputs job, workers int) error {
+	return k.writer.Observer.Time(work, func() error {
+		return k.writer.Mending(ctx, func() error { return k.tryRewrite(ctx, inputs, workers) })
+	})
 }
 
 func (k *Keeper) tryRewrite(ctx context.Context, inputs job, workers int) (err error) {
@@ -155,7 +158,7 @@ func (k *Keeper) Compact(ctx context.Context) error {
 	k.writer.Between(func(*catalog.Log) { k.compactions-- })
 	for _, inputs := range jobs {
 		if err == nil {
-			err = k.rewrite(ctx, inputs, runtime.GOMAXPROCS(0))
+			err = k.rewrite(ctx, timing.Merge, inputs, runtime.GOMAXPROCS(0))
 		}
 		k.unclaim(inputs)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/segment"
+	"searchd/core/internal/timing"
 	"searchd/core/storage"
 )
 
@@ -89,7 +90,7 @@ func (w *Writer) attempt(edits []*request, fresh bool) ([]*request, error) {
 	case d.edits > 0 && w.held():
 		return edits, errHeld
 	case d.edits > 0:
-		return edits, d.commit(w.ctx)
+		return edits, w.Observer.Time(timing.Commit, func() error { return d.commit(w.ctx) })
 	case !fresh && slices.ContainsFunc(edits, confirms):
 		return edits, w.log.Confirm(w.ctx)
 	}

@@ -17,6 +17,7 @@ import (
 
 	"searchd/core/internal/cache"
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/timing"
 	"searchd/core/storage"
 )
 
@@ -35,6 +36,8 @@ type Config struct {
 	// After runs on the writer's goroutine after each round, whatever became of
 	// it, and before its edits are answered.
 	After func(*catalog.Log)
+	// Observer hears of each commit, and of the scope's upkeep.
+	Observer timing.Observer
 }
 
 // Tuning holds the settings that a scope does not pin.

@@ -98,4 +98,5 @@ func (s *Server) malformed(ctx *fasthttp.RequestCtx, err error) {
 	setUnread(ctx.Conn(), true)
 	ctx.SetContentType(contentType)
 	s.refuse(&request{http: ctx}, unreadable(err))
+	s.counters[nil](ctx.Response.StatusCode(), 0)
 }

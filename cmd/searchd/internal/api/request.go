@@ -1,9 +1,7 @@
 package api
 
 import (
-	"bytes"
 	"errors"
-	"io"
 	"log/slog"
 	"maps"
 	"net/url"
@@ -35,14 +33,13 @@ type request struct {
 	body    []byte
 	// lease is the memory for the body and what is decoded from it.
 	lease budget.Lease
+	// readLease stands in for it while a body that writes nothing is small.
+	readLease budget.Lease
 	// drained says that the body was read to its end.
 	drained bool
 }
 
 var requests = sync.Pool{New: func() any { return new(request) }}
-
-// maxPooledBody keeps a rare large body from staying in memory.
-const maxPooledBody = 1 << 20
 
 func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	start := time.Now()
@@ -61,16 +58,20 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 			ctx.SetConnectionClose()
 		}
 	}
+	advanced(ctx.Conn())
+	took := time.Since(start)
+	s.counters[r.route](ctx.Response.StatusCode(), took)
 	if log := s.opts.Logger; log.Enabled(s.work, slog.LevelDebug) {
-		log.Debug("request", append(r.logged(), "status", ctx.Response.StatusCode(), "took", time.Since(start))...)
+		log.Debug("request", append(r.logged(), "status", ctx.Response.StatusCode(), "took", took)...)
 	}
-	if cap(r.body) <= maxPooledBody {
+	if cap(r.body) <= uncounted {
 		requests.Put(r)
 	}
 }
 
 func (s *Server) serve(r *request) (err error) {
 	defer r.lease.Release()
+	defer r.readLease.Release()
 	defer func() {
 		if v := recover(); v != nil {
 			err = panicked(v)
@@ -98,44 +99,7 @@ func (s *Server) serve(r *request) (err error) {
 			return err
 		}
 	}
-	return r.route.serve(s, r)
-}
-
-// chunked is fasthttp's length for a body that declares none.
-const chunked = -1
-
-// readBody takes memory as bytes arrive, never on a header's word.
-func (s *Server) readBody(r *request) error {
-	stream := r.http.RequestBodyStream()
-	declared := r.http.Request.Header.ContentLength()
-	if err := s.reserve(r, declared); err != nil {
-		return err
-	}
-	most := wire.MaxBody + 1
-	if declared >= 0 {
-		most = declared + 1
-	}
-	for stream != nil && !r.drained {
-		if have := len(r.body); have == cap(r.body) {
-			r.body = append(make([]byte, 0, min(max(4*have, prefetched), most)), r.body...)
-		}
-		n, err := stream.Read(r.body[len(r.body):cap(r.body)])
-		r.body = r.body[:len(r.body)+n]
-		if err := s.extend(r); err != nil {
-			return err
-		}
-		switch {
-		case err == io.EOF && len(r.body) >= declared:
-			r.drained = true
-		case err != nil:
-			r.http.SetConnectionClose()
-			return unreadable(err)
-		}
-	}
-	if coding := r.http.Request.Header.ContentEncoding(); len(coding) > 0 && !bytes.EqualFold(coding, []byte("identity")) {
-		return wire.Errorf(core.ErrInvalid, "Content-Encoding: %s is not supported; send the body uncompressed", wire.Quote(string(coding)))
-	}
-	return nil
+	return s.run(r)
 }
 
 // unreadable explains a request that could not be received.
@@ -144,7 +108,7 @@ func unreadable(err error) *core.Error {
 		return wire.Errorf(core.ErrInvalid, "the request line and headers are over the limit of %d KiB; shorten them", maxHeader>>10)
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, fasthttp.ErrTimeout) {
-		return wire.Errorf(core.ErrInvalid, "the request did not arrive within server.read_timeout; send it faster or in parts, or raise the setting")
+		return wire.Errorf(core.ErrInvalid, "the request did not arrive within server.read_timeout, or paused for %v; send it faster or in parts, or raise the setting", DefaultStallTimeout)
 	}
 	return wire.Errorf(core.ErrInvalid, "the request is cut short or is not valid HTTP/1.1; send it again whole")
 }

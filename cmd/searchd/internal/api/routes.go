@@ -24,10 +24,21 @@ type route struct {
 	body bool
 	// writes routes wait for memory before they read even a small body.
 	writes bool
+	// vital routes show the server's state, so overload never sheds them.
+	vital bool
 	// params are the keys that the query string may have, besides the "ref" of
 	// every route to a scope.
 	params []string
 	serve  func(*Server, *request) error
+}
+
+// spared reports whether overload leaves a route alone. The public ones do no work.
+func (r *route) spared() bool { return r.vital || r.need == access.Public }
+
+// reads reports whether a route changes nothing, so that it may be refused even
+// after its work is done.
+func (r *route) reads() bool {
+	return r.method == "GET" || r.need == access.ToSearch || r.need == access.ToRead
 }
 
 var routes = []route{
@@ -67,6 +78,8 @@ var routes = []route{
 	{method: "GET", pattern: "/ui", need: access.Public, serve: (*Server).toPage},
 	{method: "GET", pattern: "/ui/", need: access.Public, serve: (*Server).page},
 	{method: "GET", pattern: "/ui/{name}", need: access.Public, serve: (*Server).page},
+	{method: "GET", pattern: "/metrics", need: access.ToObserve, vital: true, serve: (*Server).metrics},
+	{method: "GET", pattern: "/debug/pprof/{name}", need: access.ToOperate, params: []string{"seconds"}, vital: true, serve: (*Server).profile},
 	{method: "GET", pattern: "/healthz", need: access.Public, serve: (*Server).health},
 }
 

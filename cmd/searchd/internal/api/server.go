@@ -14,11 +14,13 @@ import (
 	"log/slog"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/valyala/fasthttp"
 
 	"searchd/cmd/searchd/internal/access"
+	"searchd/cmd/searchd/internal/metrics"
 	"searchd/cmd/searchd/internal/service"
 	"searchd/internal/budget"
 )
@@ -29,6 +31,7 @@ const (
 	DefaultWriteTimeout  = time.Minute
 	DefaultIdleTimeout   = 2 * time.Minute
 	DefaultSearchTimeout = 30 * time.Second
+	DefaultStallTimeout  = 20 * time.Second
 )
 
 // maxHeader bounds the request line and the headers together.
@@ -49,6 +52,8 @@ type Options struct {
 	Indexing func(scope string) *service.Progress
 	// Logger gets failures, and at debug level every request.
 	Logger *slog.Logger
+	// Metrics count the requests, and are what /metrics shows. Nil means new ones.
+	Metrics *metrics.Metrics
 
 	// ReadTimeout is the time to receive a whole request, WriteTimeout to send
 	// a finished answer, and IdleTimeout between two requests on a connection.
@@ -57,7 +62,13 @@ type Options struct {
 	SearchTimeout time.Duration
 	// BodyMemory bounds the bytes that request bodies take between them. Zero
 	// means DefaultBodyMemory.
+	// Large reads, with their answers, have as much again.
 	BodyMemory int64
+	// StallTimeout is the longest pause within a body.
+	StallTimeout time.Duration
+	// Requests bounds the reads in hand, and apart from them the writes. Connections
+	// bounds those that are open. Zero means DefaultRequests or DefaultConnections.
+	Requests, Connections int
 }
 
 // A Server answers the HTTP API.
@@ -66,6 +77,11 @@ type Server struct {
 	gate   *access.Gate
 	http   fasthttp.Server
 	bodies *budget.Pool
+	reads  *budget.Pool
+	crowd  *crowd
+	// reading and writing count the requests in hand.
+	reading, writing atomic.Int64
+	counters         map[*route]func(status int, took time.Duration)
 
 	// work is the context of every call to the service. A RequestCtx will not
 	// do: it is cancelled as soon as a shutdown begins.
@@ -81,6 +97,8 @@ type Server struct {
 func New(opts Options) *Server {
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	opts.SearchTimeout = cmp.Or(opts.SearchTimeout, DefaultSearchTimeout)
+	opts.StallTimeout = cmp.Or(opts.StallTimeout, DefaultStallTimeout)
+	opts.Requests = cmp.Or(opts.Requests, DefaultRequests)
 	s := &Server{opts: opts, gate: access.NewGate(opts.Token, opts.Keys)}
 	s.work, s.abandon = context.WithCancel(context.Background())
 	s.http = fasthttp.Server{
@@ -104,15 +122,24 @@ func New(opts Options) *Server {
 		NoDefaultServerHeader:        true,
 		CloseOnShutdown:              true,
 	}
+	if opts.Metrics == nil {
+		s.opts.Metrics = metrics.New()
+	}
+	s.counters = routeCounters(s.opts.Metrics)
 	// The wait is part of the time that a request has to arrive in.
 	s.bodies = budget.New(cmp.Or(opts.BodyMemory, DefaultBodyMemory), min(bodyPatience, s.http.ReadTimeout/2))
+	s.reads = budget.New(s.bodies.Size(), 0)
+	s.crowd = newCrowd(cmp.Or(opts.Connections, DefaultConnections))
+	s.opts.Metrics.WatchLoad(func() metrics.Load {
+		return metrics.Load{Connections: s.crowd.size(), Requests: int(s.reading.Load() + s.writing.Load())}
+	})
 	return s
 }
 
 // Serve answers on ln, and closes it. After Shutdown it returns nil, without
 // waiting for the requests in flight.
 func (s *Server) Serve(ln net.Listener) error {
-	ln = &listener{Listener: ln, close: sync.OnceValue(ln.Close)}
+	ln = &listener{Listener: ln, server: s, close: sync.OnceValue(ln.Close)}
 	defer ln.Close()
 	s.mu.Lock()
 	stopped := s.stopped

@@ -103,7 +103,7 @@ func TestContentTypeIsIgnored(t *testing.T) {
 	for _, kind := range []string{"text/plain", "application/x-www-form-urlencoded", "multipart/form-data; boundary=x"} {
 		c.do("POST", "/v1/s/search", "{}", "Content-Type", kind).ok()
 	}
-	c.do("POST", "/v1/s/search", "{}", "Content-Encoding", "gzip").invalid("uncompressed")
+	c.do("POST", "/v1/s/search", "{}", "Content-Encoding", "br").invalid("uncompressed")
 }
 
 func TestQueryStringIsStrict(t *testing.T) {

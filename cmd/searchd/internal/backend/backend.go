@@ -21,6 +21,7 @@ import (
 
 	"searchd/cmd/searchd/internal/config"
 	"searchd/cmd/searchd/internal/ingest"
+	"searchd/cmd/searchd/internal/metrics"
 	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
@@ -62,6 +63,7 @@ type Backend struct {
 	engine   *core.Engine
 	loader   *loader
 	feeds    *feeds
+	metrics  *metrics.Metrics
 	closers  []func() error
 	indexing atomic.Pointer[indexing]
 	// failed has room for an error from each listener and one from the store.
@@ -176,8 +178,10 @@ func open(ctx context.Context, opts Options, p place) (_ *Backend, err error) {
 			b.Close()
 		}
 	}()
+	b.metrics = metrics.New()
 	plugins, err := host.New(host.Options{
 		Plugins: opts.Config.HostPlugins(), CacheDir: CodeCache(), Logger: opts.Logger, Progress: opts.Download,
+		Observe: b.metrics.PluginCall,
 	})
 	if err != nil {
 		return nil, err
@@ -195,6 +199,7 @@ func open(ctx context.Context, opts Options, p place) (_ *Backend, err error) {
 	var store storage.Store = b.home
 	cfg := opts.Config
 	engine := core.Options{Settings: b.loader.settings, Plugins: plugins, Logger: opts.Logger, WriteMemory: cfg.Limits.Engine()}
+	engine.Observe = b.metrics.Work
 	if p.remote != nil {
 		if closer, ok := p.remote.(io.Closer); ok {
 			b.closers = append(b.closers, closer.Close)
@@ -211,6 +216,7 @@ func open(ctx context.Context, opts Options, p place) (_ *Backend, err error) {
 		return nil, err
 	}
 	b.closers = append(b.closers, b.engine.Close)
+	b.metrics.WatchEngine(b.engine.Stats)
 	if err := b.openFeeds(); err != nil {
 		return nil, err
 	}

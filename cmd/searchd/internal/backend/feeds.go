@@ -40,6 +40,7 @@ func (b *Backend) openFeeds() error {
 		if b.opts.serving {
 			b.opts.Logger.Info("following", "journal", journal.Redact(entry.URL), "scope_prefix", entry.ScopePrefix)
 			b.loader.feeds = append(b.loader.feeds, f)
+			b.metrics.WatchFeed(entry.ScopePrefix, f.Stats)
 			f.Start()
 		}
 	}

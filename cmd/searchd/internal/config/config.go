@@ -74,7 +74,8 @@ type Server struct {
 
 // Limits is the [limits] table.
 type Limits struct {
-	WriteMemory int64
+	WriteMemory           int64
+	Requests, Connections int
 }
 
 // Bodies is the share of WriteMemory for request bodies. They have their own, so
@@ -110,7 +111,7 @@ func defaults() *Config {
 		},
 		Storage:  Storage{URL: "data"},
 		Cache:    Cache{Dir: "cache", Budget: core.DefaultCacheBudget, Idle: core.DefaultCacheIdle},
-		Limits:   Limits{WriteMemory: core.DefaultWriteMemory + api.DefaultBodyMemory},
+		Limits:   Limits{WriteMemory: core.DefaultWriteMemory + api.DefaultBodyMemory, Requests: api.DefaultRequests, Connections: api.DefaultConnections},
 		Log:      Log{Level: slog.LevelInfo},
 		defaults: settings,
 		plugins:  map[string]host.Plugin{},

@@ -38,8 +38,12 @@ func (c *Config) readFile(name, content string, lookupEnv func(string) (string, 
 			"budget": text(&c.Cache.Budget, sizeIn("1B", "1024TiB")),
 			"idle":   text(&c.Cache.Idle, durationIn("1s", "8760h")),
 		}.read,
-		"limits": keys{"write_memory": text(&c.Limits.WriteMemory, sizeIn("64MiB", "1024GiB"))}.read,
-		"log":    keys{"level": text(&c.Log.Level, parseLevel)}.read,
+		"limits": keys{
+			"write_memory": text(&c.Limits.WriteMemory, sizeIn("64MiB", "1024GiB")),
+			"requests":     howMany(&c.Limits.Requests, 1, 1_000_000),
+			"connections":  howMany(&c.Limits.Connections, 16, 250_000),
+		}.read,
+		"log": keys{"level": text(&c.Log.Level, parseLevel)}.read,
 		"plugins": func(v value) error {
 			return v.members(func(name string, v value) error { return c.readPlugin(name, v, dir, lookupEnv) })
 		},

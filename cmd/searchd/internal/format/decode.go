@@ -42,7 +42,7 @@ func peek(r io.Reader) (*bufio.Reader, []byte, error) {
 // unpack goes by content, since downloads often lose or keep ".gz" wrongly.
 func unpack(r io.Reader) (io.Reader, error) {
 	buffered, head, err := peek(r)
-	if err != nil || !bytes.HasPrefix(head, []byte{0x1f, 0x8b}) {
+	if err != nil || !bytes.HasPrefix(head, gzipMagic) {
 		return buffered, err
 	}
 	unpacked, err := gzip.NewReader(buffered)
@@ -51,6 +51,8 @@ func unpack(r io.Reader) (io.Reader, error) {
 	}
 	return gzipReader{unpacked}, nil
 }
+
+var gzipMagic = []byte{0x1f, 0x8b}
 
 type gzipReader struct{ io.Reader }
 

@@ -102,11 +102,16 @@ func (d *docx) scan(part string, visit visitor) error {
 	if info, err := f.Stat(); err != nil || info.Size() < 0 || info.Size() > maxPart {
 		return errDocxExpands
 	}
-	decoder := xml.NewDecoder(f)
+	// The decoder holds a token whole, however long.
+	oneToken := &io.LimitedReader{R: f}
+	decoder := xml.NewDecoder(oneToken)
 	// skipTo is the depth of the element being skipped, or 0.
 	for depth, skipTo := 0, 0; d.out.Len() <= MaxDocument; {
+		oneToken.N = MaxDocument + 1
 		token, err := decoder.Token()
-		if err == io.EOF {
+		if oneToken.N == 0 {
+			break
+		} else if err == io.EOF {
 			return nil
 		} else if err != nil || depth > maxXMLDepth {
 			return errDocxDamaged

@@ -5,6 +5,7 @@
 package format
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"iter"
@@ -107,6 +108,12 @@ func (f Format) Read(r io.Reader) iter.Seq2[Document, error] {
 		}
 		f.read(r, yield)
 	}
+}
+
+// Packed reports whether a file is gzipped or a docx, and so may take far more memory
+// to read than its size. A PDF may too, but its readers are few by themselves.
+func Packed(name string, content []byte) bool {
+	return bytes.HasPrefix(content, gzipMagic) || extensionOf(withoutGz(name)) == ".docx"
 }
 
 func withoutGz(name string) string {

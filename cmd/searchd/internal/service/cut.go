@@ -44,6 +44,11 @@ func Cut(ctx context.Context, plugins core.Plugins, c wire.Cut) (wire.CutResult,
 	if err != nil {
 		return wire.CutResult{}, err
 	}
+	done, err := awaitUnpacking(ctx, c.Source, c.Body)
+	if err != nil {
+		return wire.CutResult{}, err
+	}
+	defer done()
 	result, size := wire.CutResult{MaxTokens: doc.MaxTokens}, 0
 	for read, err := range format.Of(c.Source).Read(bytes.NewReader(c.Body)) {
 		if err != nil {

@@ -40,7 +40,7 @@ func (l local) PutFile(ctx context.Context, scope string, f wire.File) (wire.Fil
 		return wire.FileResult{}, wire.Errorf(core.ErrInvalid, "source: is required; give the file's name, whose extension says its format")
 	}
 	reader := format.Of(f.Source)
-	file, err := readFile(reader, f)
+	file, err := readFile(ctx, reader, f)
 	if err != nil {
 		return wire.FileResult{}, err
 	}
@@ -81,7 +81,12 @@ func (w *fileWrite) tooLarge() error {
 	return w.refuse(wire.ErrTooLarge, fmt.Errorf("one commit takes %d records, deleted ones included, and %d MiB of text; split the file, or use searchd index", maxFileOps, wire.MaxBody>>20))
 }
 
-func readFile(reader format.Format, f wire.File) (*fileWrite, error) {
+func readFile(ctx context.Context, reader format.Format, f wire.File) (*fileWrite, error) {
+	done, err := awaitUnpacking(ctx, f.Source, f.Body)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	columns := format.Mapping{ID: f.IDColumn, Title: f.TitleColumn}
 	if f.TextColumn != "" {
 		columns.Text = []string{f.TextColumn}
@@ -98,6 +103,11 @@ func readFile(reader format.Format, f wire.File) (*fileWrite, error) {
 		}
 		if size += doc.Size(); size > wire.MaxBody || len(w.ops) == maxFileOps {
 			return nil, w.tooLarge()
+		}
+		if f.Room != nil {
+			if err := f.Room(size); err != nil {
+				return nil, err
+			}
 		}
 		w.ids[u.Source], w.ops, w.notRecords = true, append(w.ops, core.Op{Upsert: u}), doc.NotRecords
 		w.notes = append(w.notes, doc.Notes...)

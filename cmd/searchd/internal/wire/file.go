@@ -8,6 +8,8 @@ type File struct {
 	Body   []byte
 	// These name the parts of a record. Left empty, each is found by its usual names.
 	IDColumn, TitleColumn, TextColumn string
+	// Room, if set, is told how much text has been read so far, and may refuse it.
+	Room func(text int) error
 }
 
 // FileResult answers a File. For a file of records it sums theirs: Written says

@@ -1,0 +1,121 @@
+// Package metrics owns what /metrics shows. Every label takes its values from the
+// program or from the configuration, so none grows with scopes or requests, and
+// none holds a scope's name or a user's text.
+package metrics
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"searchd/core"
+)
+
+// The bounds of histograms, in seconds.
+var (
+	quick = []float64{.0001, .00025, .0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 10, 30}
+	slow  = []float64{.001, .005, .025, .1, .5, 2.5, 10, 60, 300, 1800}
+)
+
+// Metrics are those of one server. They are safe for concurrent use.
+type Metrics struct {
+	registry *prometheus.Registry
+
+	requests, pluginFailures *prometheus.CounterVec
+	requestTime, pluginTime  *prometheus.HistogramVec
+	work                     map[core.Work]timed
+}
+
+type timed struct {
+	time prometheus.Observer
+	// failures is nil where they show as failed requests.
+	failures prometheus.Counter
+}
+
+// New returns Metrics that have counted nothing, beside those of Go and the process.
+func New() *Metrics {
+	m := &Metrics{registry: prometheus.NewRegistry()}
+	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.requests = m.counter("searchd_requests_total", "Requests answered.", "route", "status")
+	m.requestTime = m.histogram("searchd_request_seconds", "Time from a request's header to its answer.", quick, "route")
+	m.pluginTime = m.histogram("searchd_plugin_call_seconds", "Time of a plugin's call, with its wait for an instance.", quick, "plugin")
+	m.pluginFailures = m.counter("searchd_plugin_failures_total", "Calls of a plugin that failed.", "plugin")
+
+	legs := m.histogram("searchd_leg_seconds", "Time of one leg of a search in one scope.", quick, "leg")
+	upkeep := m.histogram("searchd_upkeep_seconds", "Time of a merge, an erasure or a collection.", slow, "work")
+	upkeepFailures := m.counter("searchd_upkeep_failures_total", "Merges, erasures and collections that failed.", "work")
+	m.work = map[core.Work]timed{core.WorkCommit: {
+		m.histogram("searchd_commit_seconds", "Time to build and store a commit.", quick).WithLabelValues(),
+		m.counter("searchd_commit_failures_total", "Attempts to commit that failed.").WithLabelValues(),
+	}}
+	for _, leg := range []core.Work{core.WorkLexicalLeg, core.WorkSemanticLeg} {
+		m.work[leg] = timed{time: legs.WithLabelValues(string(leg))}
+	}
+	for _, work := range []core.Work{core.WorkMerge, core.WorkErasure, core.WorkCollection} {
+		m.work[work] = timed{upkeep.WithLabelValues(string(work)), upkeepFailures.WithLabelValues(string(work))}
+	}
+	return m
+}
+
+func (m *Metrics) counter(name, help string, labels ...string) *prometheus.CounterVec {
+	c := prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+	m.registry.MustRegister(c)
+	return c
+}
+
+func (m *Metrics) histogram(name, help string, bounds []float64, labels ...string) *prometheus.HistogramVec {
+	h := prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: bounds}, labels)
+	m.registry.MustRegister(h)
+	return h
+}
+
+// Handler answers in Prometheus's formats.
+func (m *Metrics) Handler() http.Handler {
+	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{DisableCompression: true})
+}
+
+// Route returns what counts the requests to one route, which has no series until
+// its first.
+func (m *Metrics) Route(name string) func(status int, took time.Duration) {
+	times := sync.OnceValue(func() prometheus.Observer { return m.requestTime.WithLabelValues(name) })
+	ok := sync.OnceValue(func() prometheus.Counter { return m.requests.WithLabelValues(name, "200") })
+	return func(status int, took time.Duration) {
+		times().Observe(took.Seconds())
+		if status == http.StatusOK {
+			ok().Inc()
+		} else {
+			m.requests.WithLabelValues(name, strconv.Itoa(status)).Inc()
+		}
+	}
+}
+
+// Work is for core.Options.Observe.
+func (m *Metrics) Work(work core.Work, took time.Duration, err error) {
+	t, known := m.work[work]
+	if !known {
+		return
+	}
+	t.time.Observe(took.Seconds())
+	if t.failures != nil && failed(err) {
+		t.failures.Inc()
+	}
+}
+
+// PluginCall is for host.Options.Observe.
+func (m *Metrics) PluginCall(plugin string, took time.Duration, err error) {
+	m.pluginTime.WithLabelValues(plugin).Observe(took.Seconds())
+	// The series starts at zero, or a rate would miss the first failure.
+	if failures := m.pluginFailures.WithLabelValues(plugin); failed(err) {
+		failures.Inc()
+	}
+}
+
+// failed leaves out work that was called off.
+func failed(err error) bool { return err != nil && !errors.Is(err, context.Canceled) }
