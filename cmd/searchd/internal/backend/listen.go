@@ -98,7 +98,7 @@ func (b *Backend) Listen(address string) (_ *Server, err error) {
 		Service: b.At(""), Token: token, Busy: b.engine.Busy, Indexing: b.indexingOf, Logger: b.opts.Logger, Metrics: b.metrics,
 		ReadTimeout: cfg.Server.ReadTimeout, WriteTimeout: cfg.Server.WriteTimeout,
 		IdleTimeout: cfg.Server.IdleTimeout, SearchTimeout: cfg.Server.SearchTimeout, BodyMemory: cfg.Limits.Bodies(),
-		Requests: cfg.Limits.Requests, Connections: cfg.Limits.Connections,
+		Requests: int(cfg.Limits.Requests), Connections: int(cfg.Limits.Connections),
 	})
 	for _, listener := range listeners {
 		go func() {

@@ -75,7 +75,7 @@ type Server struct {
 // Limits is the [limits] table.
 type Limits struct {
 	WriteMemory           int64
-	Requests, Connections int
+	Requests, Connections int64
 }
 
 // Bodies is the share of WriteMemory for request bodies. They have their own, so

@@ -202,17 +202,6 @@ func number(dst *float64, least, most float64) func(value) error {
 }
 
 // boolean reads true or false.
-func howMany(dst *int, least, most int64) func(value) error {
-	return func(v value) error {
-		n, ok := v.v.(int64)
-		if !ok || n < least || n > most {
-			return fmt.Errorf("must be a whole number from %d to %d", least, most)
-		}
-		*dst = int(n)
-		return nil
-	}
-}
-
 func boolean(dst *bool) func(value) error {
 	return into(dst, func(v value) (bool, error) {
 		on, ok := v.v.(bool)

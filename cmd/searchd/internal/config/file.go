@@ -40,8 +40,8 @@ func (c *Config) readFile(name, content string, lookupEnv func(string) (string, 
 		}.read,
 		"limits": keys{
 			"write_memory": text(&c.Limits.WriteMemory, sizeIn("64MiB", "1024GiB")),
-			"requests":     howMany(&c.Limits.Requests, 1, 1_000_000),
-			"connections":  howMany(&c.Limits.Connections, 16, 250_000),
+			"requests":     whole(&c.Limits.Requests, 1, 1_000_000),
+			"connections":  whole(&c.Limits.Connections, 16, 250_000),
 		}.read,
 		"log": keys{"level": text(&c.Log.Level, parseLevel)}.read,
 		"plugins": func(v value) error {

@@ -655,6 +655,29 @@ paths:
           "400": {$ref: "#/components/responses/Invalid"}
           "429": {$ref: "#/components/responses/Busy"}
           "500": {$ref: "#/components/responses/Fault"}
+  /metrics:
+    get:
+      operationId: metrics
+      tags: [Server]
+      summary: Read the metrics, with a key to all scopes
+      responses:
+        "200":
+          description: Prometheus's text format.
+          content: {text/plain: {schema: *string, example: "searchd_open_scopes 2\n"}}
+        <<: *failures
+  /debug/pprof/{name}:
+    get:
+      operationId: profile
+      tags: [Server]
+      summary: Take a profile, as an admin of all scopes
+      parameters:
+        - {name: name, in: path, required: true, schema: {type: string, minLength: 1}, example: heap, description: "heap, allocs, goroutine, threadcreate, or profile for the CPU."}
+        - {name: seconds, in: query, schema: {type: integer, minimum: 1, maximum: 120}, description: How long to sample the CPU. The default is 30.}
+      responses:
+        "200":
+          description: A file for go tool pprof.
+          content: {application/octet-stream: {example: a gzipped protocol buffer}}
+        <<: *failures
   /openapi.json:
     get:
       operationId: describe
