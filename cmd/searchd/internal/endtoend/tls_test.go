@@ -1,0 +1,65 @@
+package endtoend
+
+import (
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/pem"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"searchd/cmd/searchd/internal/service"
+)
+
+// certify gives the server a new self-signed certificate, and returns it.
+func certify(s *Server) string {
+	public, private, err := ed25519.GenerateKey(nil)
+	s.must(err)
+	form := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour)}
+	certificate, err := x509.CreateCertificate(rand.Reader, form, form, public, private)
+	s.must(err)
+	key, err := x509.MarshalPKCS8PrivateKey(private)
+	s.must(err)
+	text := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})
+	s.must(os.WriteFile(filepath.Join(s.home, "cert.pem"), text, 0o600))
+	s.must(os.WriteFile(filepath.Join(s.home, "key.pem"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
+	return string(text)
+}
+
+func TestTLSServesTheCertificateOfTheLastGoodReload(t *testing.T) {
+	t.Parallel()
+	s := New(t, Options{Config: "server = { tls_cert = 'cert.pem', tls_key = 'key.pem' }"})
+	first := certify(s)
+	s.Start()
+	trusts := func(certificate string, want bool) {
+		t.Helper()
+		cmd := s.Command("scopes", "--url", s.URL)
+		cmd.Env = append(cmd.Env, "SEARCH_CA="+certificate)
+		if out, err := cmd.CombinedOutput(); (err == nil) != want || strings.Contains(string(out), "not trusted") == want {
+			t.Fatalf("%s: got %v, %s; want trust: %t", s.URL, err, out, want)
+		}
+	}
+	// Commands on the machine find a port that needs no trust.
+	announced, err := os.ReadFile(filepath.Join(s.Storage, ".lock"))
+	s.must(err)
+	local, err := service.Remote(strings.TrimSpace(string(announced)), Token)
+	s.must(err)
+	trusts(first, true)
+
+	second := certify(s)
+	trusts(second, false)
+	_, err = local.Reload(t.Context())
+	s.must(err)
+	trusts(second, true)
+
+	s.must(os.WriteFile(filepath.Join(s.home, "key.pem"), []byte("half written"), 0o600))
+	if _, err := local.Reload(t.Context()); err == nil || !strings.Contains(err.Error(), "server.tls_key") {
+		t.Fatalf("got %v, want the bad key refused", err)
+	}
+	trusts(second, true)
+	s.Stop()
+}
