@@ -32,6 +32,8 @@ var accessTable = []struct{ route, query, body, admits string }{
 	{"GET /ui/", "", "", public},
 	{"GET /ui/{name}", "", "", public},
 	{"GET /v1", "", "", anyCaller},
+	{"GET /metrics", "", "", observers},
+	{"GET /debug/pprof/{name}", "", "", operators},
 	{"POST /v1/_tokens", "", `{"scopes": ["*"]}`, anyKey},
 	{"POST /v1/_search", "", `{"scopes": ["s"], "q": "tea"}`, searchers},
 	{"POST /v1/{scope}/search", "", `{"q": "tea"}`, searchers},
