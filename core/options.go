@@ -76,6 +76,7 @@ type Settings struct {
 	Effort float64
 	// MaxSources is a quota on each ref's sources, and MaxBytes one on the segments of all
 	// refs together. Zero is none. A write that one stops fails with ErrFull.
+	// Neither stops a batch that has a Mark.
 	MaxSources, MaxBytes int64
 }
 

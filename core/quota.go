@@ -3,9 +3,10 @@ package core
 import "searchd/core/internal/writer"
 
 // checkQuotas refuses a plan that would take the scope past a quota. One that only
-// removes always passes, so that a scope which is over can be brought back under.
+// removes always passes, so that a scope which is over can be brought back under. So
+// does one that follows a log, whose later removals must not wait behind it.
 func (b *batch) checkQuotas(d *writer.Draft, p plan) error {
-	if len(p.put) == 0 {
+	if len(p.put) == 0 || b.mark != nil {
 		return nil
 	}
 	settings := b.scope.settings()

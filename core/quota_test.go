@@ -65,3 +65,12 @@ func TestAQuotaOfBytesStopsWritesButNotRetriesOrDeletes(t *testing.T) {
 	r.equal(r.put(big).Written, false)
 	r.equal(r.remove("a"), true)
 }
+
+func TestAQuotaNeverHoldsUpALog(t *testing.T) {
+	var sources, bytes atomic.Int64
+	sources.Store(1)
+	bytes.Store(1)
+	r := quotaRig(t, &sources, &bytes)
+	r.commit(Batch{Ops: notes(2), Mark: &MarkMove{To: Mark{Position: 2}}})
+	r.equal(r.status().Sources, 2)
+}
