@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 
 	"searchd/cmd/searchd/internal/backend"
 	"searchd/cmd/searchd/internal/format"
@@ -77,7 +78,7 @@ func (f pluginFlags) options(s *session, b *backend.Backend) ingest.Options {
 
 func (f folderFlags) options(s *session, b *backend.Backend) ingest.Options {
 	opts := f.pluginFlags.options(s, b)
-	opts.Own, opts.Claims, opts.Force = ownFiles(s), b.Labels, f.Force
+	opts.Own, opts.Claims, opts.Force = func() []fs.FileInfo { return ownFiles(s, b) }, b.Labels, f.Force
 	opts.Exclude, opts.Columns = f.Exclude, format.Mapping{ID: f.IDColumn, Title: f.TitleColumn, Text: f.TextColumn}
 	opts.Reloaded = b.Reloaded()
 	opts.Observer = statusObserver{s.console, b, opts.Scope}
@@ -98,9 +99,9 @@ func (o statusObserver) Progress(p service.Progress) {
 
 // ownFiles lists what searchd reads its settings and secrets from, and what it
 // writes: a watched log would otherwise feed itself.
-func ownFiles(s *session) (own []fs.FileInfo) {
+func ownFiles(s *session, b *backend.Backend) (own []fs.FileInfo) {
 	program, _ := os.Executable() // An unknown path matches nothing.
-	for _, path := range append([]string{s.config.Home(), s.config.File, program}, s.config.SecretFiles...) {
+	for _, path := range slices.Concat([]string{s.config.Home(), s.config.File, program}, s.config.SecretFiles, b.SecretFiles()) {
 		if info, err := os.Stat(path); err == nil {
 			own = append(own, info)
 		}

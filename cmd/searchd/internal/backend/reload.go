@@ -142,3 +142,11 @@ func (b *Backend) Reloaded() <-chan struct{} {
 	}
 	return b.loader.reloaded
 }
+
+// SecretFiles returns those of the last reload, if this process holds the storage.
+func (b *Backend) SecretFiles() []string {
+	if b.loader == nil {
+		return nil
+	}
+	return b.loader.now.Load().config.SecretFiles
+}

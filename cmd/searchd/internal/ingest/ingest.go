@@ -25,8 +25,8 @@ type Options struct {
 	Columns format.Mapping
 	// Exclude holds patterns, as in .gitignore, of what to leave out of a folder.
 	Exclude []string
-	// Own lists searchd's own files and folders, which are never indexed.
-	Own []fs.FileInfo
+	// Own lists searchd's own files and folders, which are never indexed. Each pass asks.
+	Own func() []fs.FileInfo
 	// Claims, if set, keeps two folders from sharing a label.
 	Claims Claims
 	// Force lets a folder take over another's label, and an empty folder delete

@@ -146,7 +146,7 @@ func TestSyncFollowsFilesAndRecordsAndARerunWritesNothing(t *testing.T) {
 		".hidden", "h", ".git/config", "h", "a.md~", "h", "data/root", "own")
 	own, err := os.Stat(f.path("data"))
 	f.must(err)
-	f.Own = []fs.FileInfo{own}
+	f.Own = func() []fs.FileInfo { return []fs.FileInfo{own} }
 	const all = "docs/a.md docs/r.jsonl#1 docs/r.jsonl#2 docs/sub/caf\u00e9.txt"
 	f.sync("", Summary{Written: 4}, all)
 	if want := (service.Progress{Files: 3, FilesDone: 3, Bytes: 41, BytesDone: 41}); f.progress != want {

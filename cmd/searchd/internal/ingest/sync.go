@@ -48,13 +48,16 @@ func newSyncer(ctx context.Context, opts Options, folders []*Folder) (*syncer, e
 		}
 	}
 	return &syncer{
-		Options: opts, folders: folders, walker: walker{own: opts.Own, exclude: patterns(opts.Exclude), entering: func(string) {}},
+		Options: opts, folders: folders, walker: walker{exclude: patterns(opts.Exclude), entering: func(string) {}},
 		touched: map[string]bool{}, told: map[string]bool{},
 	}, nil
 }
 
 // pass walks the folders, writes what changed, and then deletes what is gone.
 func (s *syncer) pass(ctx context.Context) (Summary, error) {
+	if s.Own != nil {
+		s.walker.own = s.Own()
+	}
 	var listings []*listing
 	var total service.Progress
 	found, stayed := map[string]fs.FileInfo{}, 0

@@ -138,9 +138,10 @@ func (w walker) owns(info fs.FileInfo) bool {
 	return slices.ContainsFunc(w.own, func(own fs.FileInfo) bool { return os.SameFile(own, info) })
 }
 
-// hidden covers dot files, "..", and the backups and locks that editors leave.
+// hidden covers dot files, "..", the backups and locks that editors leave, and keys'
+// tokens, which a watch would see before the configuration names them.
 func hidden(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, "~") || strings.HasPrefix(name, "~$") ||
+	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, "~") || strings.HasPrefix(name, "~$") || strings.HasSuffix(name, ".token") ||
 		strings.HasPrefix(name, "#") && strings.HasSuffix(name, "#")
 }
 
