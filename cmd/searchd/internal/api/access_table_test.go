@@ -88,7 +88,7 @@ func TestEveryRouteAdmitsExactlyItsCallers(t *testing.T) {
 		}
 		method, path, _ := strings.Cut(strings.NewReplacer("{scope}", "s", "{name}", "x").Replace(row.route), " ")
 		try := func(who, credential string, refusal int) {
-			status := s.raw(method, path+row.query, row.body, "Authorization", credential).StatusCode
+			status := s.ask(method, path+row.query, row.body, "Authorization", credential).StatusCode
 			switch admitted := row.admits == public || slices.Contains(strings.Fields(row.admits), who); {
 			case !admitted && status != refusal:
 				t.Errorf("%s: %s got %d, want %d", row.route, who, status, refusal)
@@ -105,8 +105,8 @@ func TestEveryRouteAdmitsExactlyItsCallers(t *testing.T) {
 	}
 }
 
-// raw gives the head of an answer of any content type, and sends only the headers given.
-func (c *client) raw(method, path, body string, headers ...string) http.Response {
+// ask gives the head of an answer of any content type, and sends only the headers given.
+func (c *client) ask(method, path, body string, headers ...string) http.Response {
 	c.t.Helper()
 	req, err := http.NewRequest(method, "http://"+c.address+path, strings.NewReader(body))
 	check(c.t, err)

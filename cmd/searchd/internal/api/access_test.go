@@ -222,11 +222,11 @@ func TestOnlyListedOriginsMayReadAnswers(t *testing.T) {
 	const listed, allow = "https://shop.example", "Access-Control-Allow-Origin"
 	s := guardedSite(t, Options{Origins: func() []string { return []string{listed} }})
 	for origin, want := range map[string]string{listed: listed, listed + ".evil.example": "", "http://shop.example": "", "null": ""} {
-		asked := s.raw("OPTIONS", "/v1/s/search", "", "Origin", origin, "Access-Control-Request-Method", "POST")
+		asked := s.ask("OPTIONS", "/v1/s/search", "", "Origin", origin, "Access-Control-Request-Method", "POST")
 		s.want(asked.Header.Get(allow) == want && (asked.StatusCode == 204) == (want != ""), "%s: preflight %d %v", origin, asked.StatusCode, asked.Header)
 		// A page must be able to see that its token has expired.
 		for credential, status := range map[string]int{token: 200, "expired": 401} {
-			got := s.raw("GET", "/v1", "", "Origin", origin, "Authorization", "Bearer "+credential)
+			got := s.ask("GET", "/v1", "", "Origin", origin, "Authorization", "Bearer "+credential)
 			s.want(got.StatusCode == status && got.Header.Get(allow) == want && got.Header.Get("Vary") == "Origin", "%s: %d %v", origin, got.StatusCode, got.Header)
 		}
 	}
