@@ -85,7 +85,9 @@ func TestShippedFileEqualsTheDefaults(t *testing.T) {
 
 func TestShippedExamplesWorkOnceUncommented(t *testing.T) {
 	inFolder(t, regexp.MustCompile(`(?m)^# (\[|\w+ = )`).ReplaceAllString(shipped(t), "$1"))
+	write(t, "reader.token", keySecret)
 	c := mustLoad(t, Flags{}, nil)
+	equal(t, c.Keys[0].Name, "reader")
 	equal(t, c.Settings("legal-eu").Chunker, "clauses")
 	equal(t, c.HostPlugins(), map[string]host.Plugin{
 		"minilm":  {Module: "builtin:bert", Options: map[string]string{"model": "sentence-transformers/all-MiniLM-L6-v2"}},
