@@ -233,6 +233,8 @@ func TestRangesHoldOnBothSides(t *testing.T) {
 	for key, row := range map[string][4]string{
 		"server.listen":         {"':-1'", "':0'", "':65535'", "':65536'"},
 		"server.read_timeout":   {"'0s'", "'1ms'", "'24h'", "'24h1s'"},
+		"limits.requests":       {"0", "1", "1000000", "1000001"},
+		"limits.connections":    {"15", "16", "250000", "250001"},
 		"defaults.erase_within": {"'999ms'", "'1s'", "'720h'", "'721h'"},
 		"defaults.k1":           {"-0.1", "0", "10", "10.1"},
 		"defaults.b":            {"-0.1", "0", "1.0", "1.01"},

@@ -134,6 +134,15 @@ func TestADocxGivesItsTitleHeadingsTablesAndAcceptedChanges(t *testing.T) {
 	}
 }
 
+func TestADocxIsRefusedBeforeOneLongTokenIsHeldWhole(t *testing.T) {
+	t.Parallel()
+	// No text is kept of this, so only the bound on a token can refuse it.
+	_, errs := read("a.docx", docxOf(t, strings.Repeat(" ", MaxDocument+8<<10), 0))
+	if got := fmt.Sprint(errs); !strings.Contains(got, "larger than 32 MiB") {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestEachUnreadableDocumentNamesItsCause(t *testing.T) {
 	key := "<" + strings.Repeat("ab", 32) + ">"
 	for _, c := range []struct{ name, content, want string }{
