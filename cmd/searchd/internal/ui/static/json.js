@@ -32,6 +32,8 @@ export function parse(text) {
  */
 export function stringify(value) {
   if (value instanceof Exact) return value.text;
+  // Written out in full, a large float would be read as an integer.
+  if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) return value.toExponential();
   if (Array.isArray(value)) return `[${value.map(stringify).join(",")}]`;
   if (value === null || typeof value !== "object") return JSON.stringify(value);
   const entries = Object.entries(value).filter(([, v]) => v !== undefined);
