@@ -1,5 +1,6 @@
 // Calling the HTTP API, and keeping the token.
 
+import { size } from "./format.js";
 import { parse, stringify } from "./json.js";
 
 const tokenKey = "searchd.token";
@@ -25,6 +26,8 @@ const titles = {
   401: "That token was not accepted",
   403: "Your key does not allow this",
   404: "Not found",
+  413: "That is too large",
+  422: "A plugin failed",
   429: "The server is busy",
   503: "Not available right now",
 };
@@ -114,6 +117,15 @@ export async function api(path, call) {
  */
 export function scoped(scope, route) {
   return `/v1/${encodeURIComponent(scope)}/${route}`;
+}
+
+/**
+ * Refuses a file over the API's limit on a body, before it is sent.
+ * @param {File} file
+ */
+export function checkSize(file) {
+  const largest = 64 << 20;
+  if (file.size > largest) throw new Error(`The file is ${size(file.size)}, and the limit here is ${size(largest)}. Use searchd index.`);
 }
 
 /**

@@ -13,6 +13,8 @@ import { failure, fill, h } from "./dom.js";
 const tabs = [
   { name: "search", title: "Search", load: () => import("./search.js") },
   { name: "scopes", title: "Scopes", load: () => import("./scopes.js") },
+  { name: "plugins", title: "Plugins", load: () => import("./plugins.js") },
+  { name: "health", title: "Health", load: () => import("./health.js") },
 ];
 
 /** @param {string} id */

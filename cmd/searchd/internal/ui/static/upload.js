@@ -1,14 +1,11 @@
 // Indexing dropped or chosen files, one after another.
 
-import { ApiError, scoped, upload } from "./api.js";
+import { ApiError, checkSize, scoped, upload } from "./api.js";
 import { failure, fill, h, onDrop } from "./dom.js";
-import { count, size } from "./format.js";
+import { count } from "./format.js";
 
 /** @typedef {[source: string, file: File]} Named */
 /** @typedef {{scope: string, ref?: string}} Target */
-
-/** The API's limit on a body. */
-const largest = 64 << 20;
 
 /**
  * Lists the files at or under an entry, but for the hidden ones in a folder.
@@ -59,7 +56,7 @@ async function send({ scope, ref }, files, report) {
   for (const [i, [source, file]] of files.entries()) {
     fill(state, `Indexing ${i + 1} of ${files.length}: ${source}`);
     try {
-      if (file.size > largest) throw new Error(`It is ${size(file.size)}, and the limit here is ${size(largest)}. Use searchd index.`);
+      checkSize(file);
       // The last half of a file's share stands for the server's work.
       const answer = await upload(scoped(scope, "file"), { source, ref }, file, (sent) => (bar.value = done + sent / 2));
       log.append(h("li", {}, h("code", {}, source), h("span", { class: "muted" }, outcome(answer))));
