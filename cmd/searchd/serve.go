@@ -1,17 +1,21 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"reflect"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/term"
 
 	"searchd/cmd/searchd/internal/backend"
 	"searchd/cmd/searchd/internal/ingest"
 	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/terminal"
+	"searchd/cmd/searchd/internal/ui"
 	"searchd/core"
 	"searchd/simd"
 )
@@ -81,6 +85,14 @@ func awaitEnd(ctx context.Context, s *session, server *backend.Server) error {
 	}
 }
 
+// pageLink is signed in only on a terminal, since other output tends to reach a log.
+func pageLink(s *session, server *backend.Server) string {
+	if !term.IsTerminal(int(os.Stdout.Fd())) {
+		return ui.Link(server.URL, "")
+	}
+	return ui.Link(server.URL, cmp.Or(server.MadeToken, s.config.Token))
+}
+
 // greet says how to search. It is the only place that shows the token, and it
 // writes to standard output, apart from the log.
 func greet(s *session, server *backend.Server) {
@@ -89,6 +101,7 @@ func greet(s *session, server *backend.Server) {
 		greeting += fmt.Sprintf("Token: %s (kept in %s)\n", server.MadeToken, terminal.Clean(server.TokenFile))
 		token = "$(cat " + terminal.Quote(server.TokenFile) + ")"
 	}
+	greeting += "Web page: " + pageLink(s, server) + "\n"
 	where := "in this folder"
 	if s.config.Storage.Remote() {
 		where += ", with the same SEARCH_ variables"
