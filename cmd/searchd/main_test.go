@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -38,11 +39,12 @@ func TestScripts(t *testing.T) {
 			env.Setenv("HF_HOME", filepath.Join(env.WorkDir, ".hub"))
 			env.Setenv("HF_ENDPOINT", hub)
 			env.Setenv("SEARCH_LISTEN", "127.0.0.1:0")
+			env.Values[assistantKey{}] = &assistantState{ctx: context.Background(), env: env.Vars}
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "await": await, "holder": holder, "unquote-file": unquoteFile, "mode": mode, "terminate-during": terminateDuring,
-			"hangup": hangup, "http": httpCall, "append": appendFile,
+			"hangup": hangup, "http": httpCall, "append": appendFile, "mcp": assistantCommand,
 		},
 	})
 }

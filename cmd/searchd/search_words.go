@@ -21,7 +21,7 @@ func (f *wordFlags) apply(q *core.Query) { q.Syntax, q.Typos, q.Prefix = f.Synta
 // putting a space before it.
 func withExcludedWords(args []string) []string {
 	command := slices.Index(args, "search")
-	if command < 0 {
+	if command < 0 || args[0] == "complete" {
 		return args
 	}
 	args = slices.Clone(args)

@@ -80,6 +80,8 @@ var routes = []route{
 	{method: "GET", pattern: "/ui/{name}", need: access.Public, serve: (*Server).page},
 	{method: "GET", pattern: "/metrics", need: access.ToObserve, vital: true, serve: (*Server).metrics},
 	{method: "GET", pattern: "/debug/pprof/{name}", need: access.ToOperate, params: []string{"seconds"}, vital: true, serve: (*Server).profile},
+	{method: "POST", pattern: "/mcp", need: access.ToSearch, body: true, serve: (*Server).mcp},
+	{method: "GET", pattern: "/mcp", need: access.ToSearch, serve: (*Server).mcpStream},
 	{method: "GET", pattern: "/healthz", need: access.Public, serve: (*Server).health},
 }
 

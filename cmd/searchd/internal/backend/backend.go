@@ -137,6 +137,9 @@ func OpenTemporary(ctx context.Context, opts Options) (*Backend, error) {
 	return b, nil
 }
 
+// Temporary reports whether the storage is one that Close removes.
+func (b *Backend) Temporary() bool { return b.opts.temporary }
+
 // Erase finishes the erasures that this process owes. One that it goes through
 // does its own.
 func (b *Backend) Erase(ctx context.Context) error {

@@ -691,6 +691,44 @@ paths:
               schema: {type: object}
               example: {openapi: 3.1.0, info: {title: searchd, version: "1"}, paths: {}}
         <<: *failures
+  /mcp:
+    post:
+      operationId: mcp
+      tags: [Server]
+      summary: Send a message of the Model Context Protocol
+      description: Streamable HTTP with no session. The tools are search, read_source and list_scopes, with the caller's rights.
+      parameters:
+        - {name: Accept, in: header, required: true, schema: {type: string, enum: ["application/json, text/event-stream"]}}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: &rpc {type: [object, array], description: JSON-RPC 2.0 of at most 1 MiB.}
+            example: {jsonrpc: "2.0", id: 1, method: tools/call, params: {name: list_scopes, arguments: {}}}
+      responses:
+        <<: *failures
+        "200":
+          description: The result or the error of a call.
+          content:
+            application/json:
+              schema: *rpc
+              example: {jsonrpc: "2.0", id: 1, result: {content: [{type: text, text: '{"scopes":["notes"]}'}], structuredContent: {scopes: [notes]}}}
+        "202": {description: The message was a notification.}
+        "400": &rpcRefusal
+          description: "`invalid`, or an error of JSON-RPC."
+          content: {application/json: {schema: {type: object}, example: {error: invalid, message: not a message of the Model Context Protocol}}}
+        "404": *rpcRefusal
+        "413": {$ref: "#/components/responses/TooLarge"}
+    get:
+      operationId: mcpStream
+      tags: [Server]
+      summary: Learn that there is no stream of events
+      responses:
+        <<: *failures
+        "405":
+          description: Always, which is how the protocol says so.
+          headers: {Allow: {required: true, schema: *string}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/Error"}, example: {error: invalid, message: /mcp has no stream of events}}}
   /ui:
     get:
       operationId: toPage

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"context"
+	"time"
+
+	"searchd/cmd/searchd/internal/assistant"
+	"searchd/cmd/searchd/internal/backend"
+	"searchd/cmd/searchd/internal/service"
+)
+
+// An assistant keeps this command running all day, so it holds the storage only
+// in turns. Another command waits longer than a turn for the lock, and tries it
+// more than once between two.
+const (
+	turnLength   = 3 * time.Second
+	betweenTurns = 100 * time.Millisecond
+)
+
+type mcpCommand struct{}
+
+// A toolCall is work that waits for the storage. It gets one result.
+type toolCall struct {
+	work   func(service.Service) error
+	result chan error
+}
+
+func (*mcpCommand) Run(s *session) error {
+	if err := s.configure(""); err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(s.ctx)
+	calls, released := make(chan toolCall), make(chan struct{})
+	signalled := s.ctx
+	s.ctx = ctx
+	go func() {
+		defer close(released)
+		s.takeTurns(calls)
+	}()
+	err := assistant.ServeStdio(ctx, assistant.Options{Scope: s.Scope, Lend: func(ctx context.Context, work func(context.Context, service.Service) error) error {
+		call := toolCall{func(svc service.Service) error { return work(ctx, svc) }, make(chan error, 1)}
+		select {
+		case calls <- call:
+			return <-call.result
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-released:
+			return context.Canceled
+		}
+	}})
+	stop()
+	if <-released; signalled.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+// takeTurns runs calls, one at a time, until the session ends.
+func (s *session) takeTurns(calls <-chan toolCall) {
+	for {
+		select {
+		case <-s.ctx.Done():
+			return
+		case first := <-calls:
+			if s.takeTurn(first, calls) {
+				time.Sleep(betweenTurns)
+			}
+		}
+	}
+}
+
+// takeTurn opens the storage for a call. If it has to hold the storage, it also
+// runs the calls that follow soon, which saves loading the model for each.
+func (s *session) takeTurn(first toolCall, calls <-chan toolCall) (held bool) {
+	opened := false
+	err := s.with(backend.OpenToRead, func(b *backend.Backend) error {
+		opened, held = true, b.Holds() && !b.Temporary()
+		ctx, cancel := context.WithTimeout(s.ctx, turnLength)
+		defer cancel()
+		first.result <- first.work(b)
+		for held && ctx.Err() == nil {
+			select {
+			case call := <-calls:
+				call.result <- call.work(b)
+			case <-ctx.Done():
+			}
+		}
+		return nil
+	})
+	if !opened {
+		first.result <- err
+	} else if err != nil {
+		s.log.Error("cannot close the storage", "error", err)
+	}
+	return held
+}
