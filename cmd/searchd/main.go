@@ -47,6 +47,7 @@ type commandLine struct {
 	Tune    tuneCommand    `cmd:"" help:"Measure this machine and a scope, and print the TOML for a chosen recall."`
 	Plugin  pluginCommand  `cmd:"" help:"Start, try, check and list plugins."`
 	MCP     mcpCommand     `cmd:"" name:"mcp" help:"Let an assistant search, by the Model Context Protocol on standard input and output."`
+	Setup   configCommand  `cmd:"" name:"config" help:"Check the configuration."`
 	Version versionCommand `cmd:"" help:"Show the build and the kernel level."`
 
 	Completion completionCommand `cmd:"" help:"Print the script that completes commands and flags in bash, zsh or fish."`
