@@ -23,7 +23,7 @@ func (token bearer) RoundTrip(r *http.Request) (*http.Response, error) {
 // assistantCommand gives scripts the SDK's client:
 //
 //	mcp stdio ARG...   connects to a new searchd mcp
-//	mcp http TOKEN     connects to $URL/mcp
+//	mcp http FILE      connects to $URL/mcp with the token in FILE
 //	mcp tools          prints the tools
 //	mcp TOOL JSON      calls a tool, which must succeed or, negated, fail
 func assistantCommand(ts *testscript.TestScript, neg bool, args []string) {
@@ -35,7 +35,7 @@ func assistantCommand(ts *testscript.TestScript, neg bool, args []string) {
 		command.Dir, command.Env = ts.MkAbs("."), state.env
 		transport = &mcp.CommandTransport{Command: command}
 	case "http":
-		transport = &mcp.StreamableClientTransport{Endpoint: ts.Getenv("URL") + "/mcp", HTTPClient: &http.Client{Transport: bearer(args[1])}}
+		transport = &mcp.StreamableClientTransport{Endpoint: ts.Getenv("URL") + "/mcp", HTTPClient: &http.Client{Transport: bearer(strings.TrimSpace(ts.ReadFile(args[1])))}}
 	case "tools":
 		for tool, err := range state.session.Tools(state.ctx, nil) {
 			ts.Check(err)

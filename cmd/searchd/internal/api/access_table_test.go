@@ -28,6 +28,8 @@ const (
 var accessTable = []struct{ route, query, body, admits string }{
 	{"GET /healthz", "", "", public},
 	{"GET /openapi.json", "", "", anyCaller},
+	{"POST /mcp", "", `{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}`, anyCaller},
+	{"GET /mcp", "", "", anyCaller},
 	{"GET /ui", "", "", public},
 	{"GET /ui/", "", "", public},
 	{"GET /ui/{name}", "", "", public},

@@ -95,7 +95,7 @@ func (c *Config) shownTables() table {
 		}),
 		"storage":  table{"url": c.Storage.URL},
 		"cache":    table{"dir": c.Cache.Dir, "evict": c.Cache.Evict, "budget": showSize(c.Cache.Budget), "idle": showDuration(c.Cache.Idle)},
-		"limits":   table{"write_memory": showSize(c.Limits.WriteMemory)},
+		"limits":   table{"write_memory": showSize(c.Limits.WriteMemory), "requests": c.Limits.Requests, "connections": c.Limits.Connections},
 		"log":      table{"level": strings.ToLower(c.Log.Level.String())},
 		"defaults": shownSettings(c.defaults),
 		"scopes":   scopes, "feeds": feeds, "keys": keys, "plugins": plugins,
