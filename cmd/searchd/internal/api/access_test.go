@@ -231,3 +231,20 @@ func TestOnlyListedOriginsMayReadAnswers(t *testing.T) {
 		}
 	}
 }
+
+func TestMCPKeepsToATokensScopesAndFilter(t *testing.T) {
+	t.Parallel()
+	s := guardedSite(t, Options{})
+	s.put(words("shown", "r", "tea kettle"), words("hidden", "r", "tea merger"))
+	s.do("POST", "/v1/other/upsert", words("hidden", "r", "tea merger")).ok()
+	minted := s.mint("read-all", `{"scopes": ["s"], "filter": {"$source": "shown"}}`)
+	call := func(tool string, arguments object) reply {
+		message := object{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": object{"name": tool, "arguments": arguments}}
+		return s.do("POST", "/mcp", message, "Authorization", "Bearer "+minted,
+			"Content-Type", "application/json", "Accept", "application/json, text/event-stream").ok()
+	}
+	call("list_scopes", object{}).has("result.structuredContent.scopes", `["s"]`)
+	call("search", object{"query": "tea", "scopes": []string{"s"}}).has("result.structuredContent.hits.*.source", `["shown"]`)
+	call("search", object{"query": "tea", "scopes": []string{"other"}}).has("result.isError", "true")
+	call("read_source", object{"scope": "s", "source": "hidden"}).has("result.isError", "true")
+}
