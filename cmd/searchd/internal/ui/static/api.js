@@ -112,6 +112,15 @@ export async function api(path, call) {
 }
 
 /**
+ * Handles a call's error: a refusal by the key's rights becomes undefined.
+ * @param {unknown} error
+ */
+export function ifForbidden(error) {
+  if (error instanceof ApiError && error.status === 403) return undefined;
+  throw error;
+}
+
+/**
  * @param {string} scope
  * @param {string} route
  */

@@ -1,6 +1,6 @@
 // The Plugins tab: a document to try the chunkers on, and what is loaded.
 
-import { api, ApiError } from "./api.js";
+import { api, ifForbidden } from "./api.js";
 import { cuts } from "./cuts.js";
 import { empty, fill, h, menu, onDrop, table } from "./dom.js";
 import { size } from "./format.js";
@@ -105,12 +105,9 @@ function trial(plugins, signal) {
  * @param {AbortSignal} signal
  */
 export async function mount(root, signal) {
-  /** @type {Plugin[]} */
-  let plugins;
-  try {
-    ({ plugins } = await api("/v1/_plugins", { signal }));
-  } catch (error) {
-    if (!(error instanceof ApiError && error.status === 403)) throw error;
+  /** @type {Plugin[] | undefined} */
+  const plugins = (await api("/v1/_plugins", { signal }).catch(ifForbidden))?.plugins;
+  if (!plugins) {
     fill(root, empty("Plugins are for admins", "Sign in with the server's token, or an admin's key to all scopes, to try the chunkers."));
     return;
   }

@@ -1,7 +1,7 @@
 // The Scopes tab: all the scopes, or one with its refs and sources.
 
 import { address, changed, link } from "./address.js";
-import { api, scoped } from "./api.js";
+import { api, ApiError, ifForbidden, scoped } from "./api.js";
 import { empty, failure, fill, h, modal, table } from "./dom.js";
 import { facts } from "./facts.js";
 import { whole } from "./format.js";
@@ -15,6 +15,8 @@ const scopesInPage = 12, sourcesInPage = 50;
 /** Milliseconds between two readings of an open scope's status. */
 const refresh = 5000;
 
+const readOnly = () => h("p", { class: "muted" }, "Your key only reads. Adding or deleting sources takes one that writes.");
+
 /**
  * Makes an element that shows what build returns, or its error, and a way to load it again.
  * @param {() => Promise<import("./dom.js").Child[]>} build
@@ -24,7 +26,8 @@ function loaded(build) {
   let latest = 0;
   async function load() {
     const mine = ++latest;
-    const children = await build().catch((error) => [failure(error, load)]);
+    const children = await build().catch((error) => [
+      error instanceof ApiError && error.status === 403 ? h("p", { class: "muted" }, `Not shown: ${error.message}.`) : failure(error, load)]);
     if (mine === latest) fill(element, children);
   }
   load();
@@ -55,13 +58,14 @@ function summary(scope, ref, signal) {
 
 /**
  * @param {Params} params
+ * @param {boolean} writer
  * @param {AbortSignal} signal
  */
-function allScopes({ after }, signal) {
+function allScopes({ after }, writer, signal) {
   const list = loaded(async () => {
     /** @type {{scopes: string[], next: string | null}} */
     const { scopes, next } = await api("/v1", { query: { after, limit: scopesInPage }, signal });
-    if (scopes.length === 0) return [empty("No scopes yet", "A scope is an independent index. Drop in files below to make the first.")];
+    if (scopes.length === 0) return [empty("No scopes yet", "A scope is an independent index. ", writer ? "Drop in files below to make the first." : "Your key covers none that exists.")];
     return [
       h("div", { class: "grid" }, scopes.map((scope) => h("section", { class: "card stack" },
         h("div", { class: "row spread" }, h("h2", {}, h("a", { href: link("scopes", { scope }) }, scope)),
@@ -75,7 +79,8 @@ function allScopes({ after }, signal) {
     title: "Up to 128 of a-z, 0-9, _ and -, starting with a letter or a digit.",
   });
   const target = () => (name.reportValidity() ? { scope: name.value } : undefined);
-  return [h("h1", {}, "Scopes"), list.element, dropZone(target, list.load, h("label", { class: "menu" }, h("span", {}, "Into scope"), name))];
+  return [h("h1", {}, "Scopes"), list.element,
+    writer ? dropZone(target, list.load, h("label", { class: "menu" }, h("span", {}, "Into scope"), name)) : readOnly()];
 }
 
 /**
@@ -109,9 +114,10 @@ function confirmDelete(scope, ref, source, deleted) {
 /**
  * @param {string} scope
  * @param {Params} params
+ * @param {boolean} writer
  * @param {AbortSignal} signal
  */
-function oneScope(scope, { ref, after }, signal) {
+function oneScope(scope, { ref, after }, writer, signal) {
   const status = summary(scope, ref, signal);
   const refs = loaded(async () => {
     /** @type {Ref[]} */
@@ -127,9 +133,9 @@ function oneScope(scope, { ref, after }, signal) {
     const rows = page.sources.map(({ source, chunks }) => [
       h("a", { href: changed({ source }) }, source),
       whole(chunks),
-      h("button", { type: "button", class: "quiet danger", "aria-label": `Delete ${source}`, onclick: () => confirmDelete(scope, ref ?? "main", source, deleted) }, "Delete"),
+      writer && h("button", { type: "button", class: "quiet danger", "aria-label": `Delete ${source}`, onclick: () => confirmDelete(scope, ref ?? "main", source, deleted) }, "Delete"),
     ]);
-    return [rows.length ? table(["Source", "Chunks", ""], rows) : empty("No sources here", "Drop in files above to add some."), pager(after, page.next)];
+    return [rows.length ? table(["Source", "Chunks", ""], rows) : empty("No sources here", writer && "Drop in files above to add some."), pager(after, page.next)];
   });
   const reload = () => Promise.all([status.load(), refs.load(), sources.load()]);
   function deleted() {
@@ -143,7 +149,7 @@ function oneScope(scope, { ref, after }, signal) {
       h("h1", {}, h("a", { href: link("scopes") }, "Scopes"), h("span", { class: "muted" }, " / "), scope, ref && h("span", { class: "muted" }, ` at ${ref}`)),
       h("a", { class: "button", href: link("search", { scope, ref }) }, "Search this scope")),
     h("div", { class: "columns" }, h("section", { class: "card" }, status.element), h("section", { class: "card stack" }, h("h2", {}, "Refs"), refs.element)),
-    dropZone(() => ({ scope, ref }), reload),
+    writer ? dropZone(() => ({ scope, ref }), reload) : readOnly(),
     h("section", { class: "card stack sources" }, h("h2", {}, "Sources"), sources.element),
   ];
 }
@@ -152,17 +158,20 @@ function oneScope(scope, { ref, after }, signal) {
  * @param {HTMLElement} root
  * @param {AbortSignal} signal
  */
-export function mount(root, signal) {
+export async function mount(root, signal) {
+  // Exactly the keys that may write may list the plugins, and asking changes nothing.
+  const writer = !!(await api("/v1/_plugins", { signal }).catch(ifForbidden));
   const showSource = followSource(signal);
   let shown = "", view = new AbortController();
   function update() {
-    const { params } = address();
+    const { tab, params } = address();
+    if (tab !== "scopes") return;
     const wanted = link("scopes", { ...params, source: "" });
     if (wanted !== shown) {
       shown = wanted;
       view.abort();
       view = new AbortController();
-      fill(root, h("div", { class: "stack" }, params.scope ? oneScope(params.scope, params, view.signal) : allScopes(params, view.signal)));
+      fill(root, h("div", { class: "stack" }, params.scope ? oneScope(params.scope, params, writer, view.signal) : allScopes(params, writer, view.signal)));
     }
     showSource(params);
   }

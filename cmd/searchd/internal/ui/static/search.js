@@ -2,7 +2,7 @@
 // address, and what is shown follows from that.
 
 import { address, changed, link } from "./address.js";
-import { api, ApiError, scoped } from "./api.js";
+import { api, ifForbidden, scoped } from "./api.js";
 import { empty, failure, fill, h, menu } from "./dom.js";
 import { results } from "./results.js";
 import { followSource } from "./source.js";
@@ -24,9 +24,7 @@ const pause = 90;
  */
 async function describe(name, signal) {
   /** @param {string} route */
-  const ifAllowed = (route) => api(scoped(name, route), { signal }).catch((error) => {
-    if (!(error instanceof ApiError && error.status === 403)) throw error;
-  });
+  const ifAllowed = (route) => api(scoped(name, route), { signal }).catch(ifForbidden);
   const [status, listed] = await Promise.all([ifAllowed("status"), ifAllowed("refs")]);
   return { name, status, refs: listed?.refs.map((/** @type {{name: string}} */ ref) => ref.name) ?? [] };
 }
