@@ -2,8 +2,8 @@
 
 import { fill, h } from "./dom.js";
 
-/** Milliseconds that a plot spans. */
-const span = 120_000;
+/** A plot spans these milliseconds at first, and grows to the longest. */
+const shortest = 10_000, longest = 120_000;
 const width = 300, height = 100;
 
 /**
@@ -11,6 +11,7 @@ const width = 300, height = 100;
  * @param {Record<string, string>} attributes
  */
 function svg(tag, attributes) {
+  const start = h("span");
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
   return element;
@@ -29,18 +30,21 @@ export function plot(title, names, format) {
   const figures = names.map(() => h("dd", {}, "–"));
   const lines = names.map((_, i) => svg("path", { class: `series-${i}` }));
   const scale = h("p", { class: "muted small" }, "No data yet");
+  const start = h("span");
   const element = h("section", { class: "card stack plot" }, h("h2", {}, title),
     h("dl", { class: "figures" }, names.map((name, i) => h("div", {}, h("dt", { class: `series-${i}` }, name), figures[i]))),
     h("div", {}, scale,
       fill(svg("svg", { viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: "none", "aria-hidden": "true" }), lines),
-      h("p", { class: "row spread muted small" }, h("span", {}, `${span / 60_000} minutes ago`), h("span", {}, "now"))));
+      h("p", { class: "row spread muted small" }, start, h("span", {}, "now"))));
 
   /**
    * @param {number} now
    * @param {[number, number]} values
    */
   function add(now, values) {
-    points = [...points.filter(({ time }) => time >= now - span), { time: now, values }];
+    points = [...points.filter(({ time }) => time >= now - longest), { time: now, values }];
+    const span = Math.max(shortest, Math.ceil((now - points[0].time) / shortest) * shortest);
+    fill(start, `${span / 1000} seconds ago`);
     const known = points.flatMap((point) => point.values).filter(Number.isFinite);
     const top = 1.15 * Math.max(0, ...known) || 1;
     fill(scale, known.length ? format(top) : "No data yet");
