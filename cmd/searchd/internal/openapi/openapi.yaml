@@ -878,6 +878,7 @@ components:
     Upsert:
       type: object
       description: A whole source, with either text or sections.
+      anyOf: [{required: [text]}, {required: [sections]}]
       additionalProperties: false
       required: [source]
       properties:
@@ -946,6 +947,7 @@ components:
     Delete:
       type: object
       description: Names either a source or a filter.
+      anyOf: [{required: [source]}, {required: [filter]}]
       additionalProperties: false
       properties:
         source: {type: [string, "null"], maxLength: 1024}

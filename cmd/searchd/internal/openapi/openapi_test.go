@@ -26,7 +26,7 @@ func TestTheDescriptionHasEveryKeyOfTheGoTypes(t *testing.T) {
 
 func wantKeys(t *testing.T, path string, typ reflect.Type, schema *openapi3.Schema) {
 	switch {
-	case len(schema.AnyOf) > 0: // The others are null, or another spelling.
+	case len(schema.AnyOf) > 0 && schema.Type == nil: // The others are null, or another spelling.
 		wantKeys(t, path, typ, schema.AnyOf[0].Value)
 	case typ.Kind() == reflect.Pointer:
 		wantKeys(t, path, typ.Elem(), schema)
