@@ -19,9 +19,12 @@ const manualURL, manualOldURL = "http://127.0.0.1:8080", "http://127.0.0.1:8081"
 var (
 	// codeBlock is a fenced block with the text that it prints, or an indented block.
 	codeBlock = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?|^\n((?:    [^\n]*\n)+)")
-	// ownCommand is a line that runs searchd, which the command's own tests do.
-	ownCommand = regexp.MustCompile(`(?m)^\s*(go run|searchd) .*$`)
-	address    = regexp.MustCompile(`\w+://[\w.:-]+|localhost`)
+	// otherCommand is a line that runs Go, or searchd, which has tests of its own.
+	otherCommand = regexp.MustCompile(`(?m)^\s*(go|searchd) .*$`)
+	// prompted is a command among the output of a console block.
+	prompted = regexp.MustCompile(`(?m)^\$ (?:.*\\\n)*.*\n`)
+	// address also finds those with no scheme, which curl takes.
+	address = regexp.MustCompile(`\w+://[\w.:-]+|localhost|\d+(\.\d+){3}|[\w.-]+:\d+/`)
 )
 
 // A script is all of a page's examples in one language, which build on each other.
@@ -37,7 +40,10 @@ func examplesOf(page string) (shell, python script) {
 			if !strings.Contains(code, "curl ") {
 				continue
 			}
-			to, code = &shell, ownCommand.ReplaceAllString(code, "")
+			if block[1] == "console" {
+				code = strings.ReplaceAll("\n"+strings.Join(prompted.FindAllString(code, -1), ""), "\n$ ", "\n")
+			}
+			to, code = &shell, otherCommand.ReplaceAllString(code, "")
 		}
 		to.code += code
 		to.prints = append(to.prints, strings.TrimSpace(block[3]))
@@ -65,7 +71,13 @@ func TestTheManualsCurlAndPythonExamplesWork(t *testing.T) {
 		}
 		if python.code != "" {
 			pythons++
-			t.Run(filepath.Base(path)+"/python", func(t *testing.T) { python.run(t, "python3", "-c") })
+			t.Run(filepath.Base(path)+"/python", func(t *testing.T) {
+				program := os.Getenv("SEARCHD_TEST_PYTHON")
+				if program == "" {
+					testenv.Missing(t, "needs SEARCHD_TEST_PYTHON to name a Python that has PyJWT")
+				}
+				python.run(t, program, "-c")
+			})
 		}
 	}
 	if shells == 0 || pythons == 0 {

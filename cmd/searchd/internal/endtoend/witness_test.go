@@ -7,16 +7,31 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
+	"path/filepath"
 	"sync/atomic"
 	"testing"
 
 	"searchd/cmd/searchd/internal/openapi/openapitest"
 )
 
+// manualConfig has the key that the manual's examples use.
+const manualConfig = `
+[defaults]
+embedder = "none"
+
+[[keys]]
+name = "shop"
+token_file = "shop.token"
+scopes = ["shop-*"]
+access = "read"
+`
+
 // withoutModels starts a Server that can download nothing. They all share their
 // compiled chunkers.
 func withoutModels(t *testing.T) *Server {
-	s := New(t, Options{Config: "[defaults]\nembedder = \"none\"\n", Env: []string{"HF_HUB_OFFLINE=1", "XDG_CACHE_HOME=" + build.folder + "/cache"}})
+	s := New(t, Options{Config: manualConfig, Env: []string{"HF_HUB_OFFLINE=1", "XDG_CACHE_HOME=" + build.folder + "/cache"}})
+	s.must(os.WriteFile(filepath.Join(s.home, "shop.token"), []byte("shop-"+Token), 0o600))
 	s.Start()
 	return s
 }
