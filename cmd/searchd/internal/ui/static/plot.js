@@ -11,7 +11,6 @@ const width = 300, height = 100;
  * @param {Record<string, string>} attributes
  */
 function svg(tag, attributes) {
-  const start = h("span");
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
   return element;
