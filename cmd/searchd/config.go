@@ -22,6 +22,9 @@ func (c *configCheckCommand) Run(s *session) error {
 	if err := s.configure(c.Listen); err != nil {
 		return err
 	}
+	if err := s.config.CheckNode(); err != nil {
+		return err
+	}
 	if err := backend.CheckAddress(s.config.Server.Listen, s.config.Token); err != nil {
 		return err
 	}

@@ -43,6 +43,9 @@ func (c *serveCommand) Run(s *session) error {
 	if err := s.configure(c.Listen); err != nil {
 		return err
 	}
+	if err := s.config.CheckNode(); err != nil {
+		return err
+	}
 	if err := backend.CheckAddress(s.config.Server.Listen, s.config.Token); err != nil {
 		return err
 	}

@@ -19,6 +19,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"searchd/cmd/searchd/internal/cluster"
 	"searchd/cmd/searchd/internal/config"
 	"searchd/cmd/searchd/internal/ingest"
 	"searchd/cmd/searchd/internal/metrics"
@@ -59,10 +60,12 @@ type Backend struct {
 
 	opts Options
 	// home, engine and loader are nil when another process does the work.
-	home     *dir.Store
-	engine   *core.Engine
-	loader   *loader
-	feeds    *feeds
+	home   *dir.Store
+	engine *core.Engine
+	loader *loader
+	feeds  *feeds
+	// members is nil unless this process is a node of a cluster. It is set before the engine opens.
+	members  *cluster.Membership
 	metrics  *metrics.Metrics
 	closers  []func() error
 	indexing atomic.Pointer[indexing]

@@ -46,6 +46,7 @@ type Config struct {
 	Cache   Cache
 	Limits  Limits
 	Log     Log
+	Cluster Cluster
 	Feeds   []Feed
 	Keys    []access.Key
 	// Origins is server.allow_origins.
@@ -62,6 +63,10 @@ type Config struct {
 	defaults core.Settings
 	scopes   []scopeRule
 	plugins  map[string]host.Plugin
+	// replicas is defaults.read_replicas.
+	replicas int64
+	// clusterWritten says that the file has a [cluster] table.
+	clusterWritten bool
 }
 
 // Server is the [server] table.
@@ -94,6 +99,7 @@ type Log struct {
 type scopeRule struct {
 	match    string
 	settings core.Settings
+	replicas int64
 	// written is the entry as the file has it.
 	written map[string]any
 }
@@ -113,6 +119,7 @@ func defaults() *Config {
 		Cache:    Cache{Dir: "cache", Budget: core.DefaultCacheBudget, Idle: core.DefaultCacheIdle},
 		Limits:   Limits{WriteMemory: core.DefaultWriteMemory + api.DefaultBodyMemory, Requests: api.DefaultRequests, Connections: api.DefaultConnections},
 		Log:      Log{Level: slog.LevelInfo},
+		Cluster:  Cluster{Prefix: defaultEtcdPrefix, Lease: defaultLease},
 		defaults: settings,
 		plugins:  map[string]host.Plugin{},
 	}
@@ -141,6 +148,9 @@ func Load(flags Flags, lookupEnv func(string) (string, bool)) (*Config, error) {
 		return nil, err
 	}
 	if err := c.checkStorage(flags); err != nil {
+		return nil, err
+	}
+	if err := c.checkCluster(); err != nil {
 		return nil, err
 	}
 	return c, nil

@@ -28,6 +28,17 @@ func (c *Config) override(flags Flags, lookupEnv func(string) (string, bool)) er
 		{variable: "SEARCH_TLS_KEY_PATH", set: into(&c.Server.TLSKey, pathFrom("."))},
 		{variable: "SEARCH_CA", set: into(&c.Authorities, parseAuthorities)},
 		{variable: "SEARCH_CACHE_DIR", set: into(&c.Cache.Dir, pathFrom("."))},
+		{variable: "SEARCH_CLUSTER_ETCD", set: into(&c.Cluster.Etcd, parseEtcdURLs)},
+		{variable: "SEARCH_CLUSTER_ADVERTISE", set: into(&c.Cluster.Advertise, parseAdvertise)},
+		{variable: "SEARCH_CLUSTER_NAME", set: into(&c.Cluster.Name, parseNodeName)},
+		{variable: "SEARCH_CLUSTER_PREFIX", set: into(&c.Cluster.Prefix, parseEtcdPrefix)},
+		{variable: "SEARCH_CLUSTER_LEASE", set: into(&c.Cluster.Lease, parseLease)},
+		{variable: "SEARCH_CLUSTER_SECRET", set: into(&c.Cluster.Secret, parseToken)},
+		{variable: "SEARCH_CLUSTER_ETCD_USER", set: into(&c.Cluster.EtcdUser, parseWord)},
+		{variable: "SEARCH_CLUSTER_ETCD_PASSWORD", set: into(&c.Cluster.EtcdPassword, parseWord)},
+		{variable: "SEARCH_CLUSTER_ETCD_CA_PATH", set: into(&c.Cluster.EtcdCA, pathFrom("."))},
+		{variable: "SEARCH_CLUSTER_ETCD_CERT_PATH", set: into(&c.Cluster.EtcdCert, pathFrom("."))},
+		{variable: "SEARCH_CLUSTER_ETCD_KEY_PATH", set: into(&c.Cluster.EtcdKey, pathFrom("."))},
 		{variable: "SEARCH_LOG_LEVEL", set: into(&c.Log.Level, parseLevel)},
 	} {
 		name, text, err := variable(s.variable, lookupEnv)

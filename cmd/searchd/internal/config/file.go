@@ -49,12 +49,13 @@ func (c *Config) readFile(name, content string, lookupEnv func(string) (string, 
 		},
 		"feeds":    func(v value) error { return c.readFeeds(v, dir) },
 		"keys":     func(v value) error { return c.readKeys(v, dir, lookupEnv) },
+		"cluster":  func(v value) error { return c.readCluster(v, dir, lookupEnv) },
 		"defaults": later,
 		"scopes":   later,
 	}.read(root)
 	var terms termSettings
 	if v := root.child("defaults"); err == nil && v.v != nil {
-		err = v.place(c.readSettings(v, c.settingKeys(&c.defaults), &c.defaults, &terms, dir))
+		err = v.place(c.readSettings(v, c.settingKeys(&c.defaults, &c.replicas), &c.defaults, &terms, dir))
 	}
 	if v := root.child("scopes"); err == nil && v.v != nil {
 		err = v.place(c.readScopes(v, terms, dir))
@@ -63,7 +64,7 @@ func (c *Config) readFile(name, content string, lookupEnv func(string) (string, 
 }
 
 // settingKeys are the keys of [defaults], which [[scopes]] has too.
-func (c *Config) settingKeys(s *core.Settings) keys {
+func (c *Config) settingKeys(s *core.Settings, replicas *int64) keys {
 	const maxWeight = 100
 	weights := keys{
 		"title":   number(&s.Weights.Title, 0, maxWeight),
@@ -72,15 +73,16 @@ func (c *Config) settingKeys(s *core.Settings) keys {
 		"body":    number(&s.Weights.Body, 0, maxWeight),
 	}
 	return keys{
-		"language":     text(&s.Language, oneOf(core.Languages()...)),
-		"chunker":      text(&s.Chunker, c.pluginAmong(core.AutoChunker, "chunker")),
-		"embedder":     text(&s.Embedder, c.pluginAmong(core.NoEmbedder, "embedder")),
-		"erase_within": text(&s.EraseWithin, durationIn("1s", "720h")),
-		"max_sources":  whole(&s.MaxSources, 0, 1<<40),
-		"max_bytes":    text(&s.MaxBytes, sizeIn("0B", "1024TiB")),
-		"k1":           number(&s.K1, 0, 10),
-		"effort":       number(&s.Effort, core.MinEffort, core.MaxEffort),
-		"b":            number(&s.B, 0, 1),
+		"language":      text(&s.Language, oneOf(core.Languages()...)),
+		"chunker":       text(&s.Chunker, c.pluginAmong(core.AutoChunker, "chunker")),
+		"embedder":      text(&s.Embedder, c.pluginAmong(core.NoEmbedder, "embedder")),
+		"erase_within":  text(&s.EraseWithin, durationIn("1s", "720h")),
+		"max_sources":   whole(&s.MaxSources, 0, 1<<40),
+		"max_bytes":     text(&s.MaxBytes, sizeIn("0B", "1024TiB")),
+		"read_replicas": whole(replicas, 0, maxReadReplicas),
+		"k1":            number(&s.K1, 0, 10),
+		"effort":        number(&s.Effort, core.MinEffort, core.MaxEffort),
+		"b":             number(&s.B, 0, 1),
 		"weights": func(v value) error {
 			err := weights.read(v)
 			if err == nil && s.Weights == (core.FieldWeights{}) {
@@ -98,9 +100,9 @@ func (c *Config) readScopes(list value, usual termSettings, dir string) error {
 	}
 	for i, entry := range entries {
 		v := value{list.doc, itemPath(list.path, i), entry}
-		rule := scopeRule{settings: c.defaults}
+		rule := scopeRule{settings: c.defaults, replicas: c.replicas}
 		rule.written, _ = entry.(map[string]any)
-		k := c.settingKeys(&rule.settings)
+		k := c.settingKeys(&rule.settings, &rule.replicas)
 		k["match"] = text(&rule.match, c.parsePattern)
 		err := c.readSettings(v, k, &rule.settings, new(usual), dir)
 		if err == nil && rule.match == "" {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
@@ -32,6 +33,7 @@ func (c *Config) Unreloaded(next *Config) (names []string) {
 		{"limits", c.Limits == next.Limits},
 		{"log", c.Log == next.Log},
 		{"feeds", slices.Equal(c.Feeds, next.Feeds)},
+		{"cluster", reflect.DeepEqual(c.Cluster, next.Cluster) || !c.Cluster.On() && !next.Cluster.On()},
 		{"token", c.Token == next.Token},
 	} {
 		if !part.same {

@@ -68,7 +68,7 @@ func (c *Config) shownVariables() [][2]string {
 func (c *Config) shownTables() table {
 	var scopes, feeds, keys []table
 	for _, rule := range c.scopes {
-		entry := shownSettings(rule.settings)
+		entry := c.shownSettings(rule.settings, rule.replicas)
 		entry["match"] = rule.match
 		scopes = append(scopes, entry)
 	}
@@ -97,18 +97,22 @@ func (c *Config) shownTables() table {
 		"cache":    table{"dir": c.Cache.Dir, "evict": c.Cache.Evict, "budget": showSize(c.Cache.Budget), "idle": showDuration(c.Cache.Idle)},
 		"limits":   table{"write_memory": showSize(c.Limits.WriteMemory), "requests": c.Limits.Requests, "connections": c.Limits.Connections},
 		"log":      table{"level": strings.ToLower(c.Log.Level.String())},
-		"defaults": shownSettings(c.defaults),
+		"defaults": c.shownSettings(c.defaults, c.replicas),
+		"cluster":  c.Cluster.shown(),
 		"scopes":   scopes, "feeds": feeds, "keys": keys, "plugins": plugins,
 	})
 }
 
-func shownSettings(s core.Settings) table {
+func (c *Config) shownSettings(s core.Settings, replicas int64) table {
 	w := s.Weights
 	shown := table{
 		"language": s.Language, "embedder": s.Embedder, "chunker": s.Chunker, "terms": "plain",
 		"erase_within": showDuration(s.EraseWithin), "max_sources": s.MaxSources, "max_bytes": showSize(s.MaxBytes),
 		"k1": s.K1, "b": s.B, "effort": s.Effort,
 		"weights": table{"title": w.Title, "heading": w.Heading, "context": w.Context, "body": w.Body},
+	}
+	if c.Cluster.On() {
+		shown["read_replicas"] = replicas
 	}
 	if s.Key != nil {
 		shown["terms"], shown["key_file"], shown["embedder"] = "keyed", hidden, core.NoEmbedder
