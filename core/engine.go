@@ -48,9 +48,13 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 	}
 	gate := probe.New(probe.Config{Store: store, Logger: opts.Logger, Deferred: opts.DeferProbe, Dir: opts.CacheDir})
 	e := &Engine{options: opts, gate: gate, memory: budget.New(opts.WriteMemory, memoryPatience)}
+	var role func(string) registry.Role
+	if opts.Role != nil {
+		role = func(scope string) registry.Role { return registry.Role(opts.Role(scope)) }
+	}
 	scopes, err := registry.Open(registry.Config{
 		Store: gate.Guarded(), CacheDir: opts.CacheDir, Logger: opts.Logger, Reindex: e.reindex, Observer: opts.Observe,
-		OpenScopes: cmp.Or(opts.OpenScopes, DefaultOpenScopes), Evict: opts.Evict,
+		OpenScopes: cmp.Or(opts.OpenScopes, DefaultOpenScopes), Evict: opts.Evict, Role: role,
 		CacheBudget: cmp.Or(opts.CacheBudget, DefaultCacheBudget), CacheIdle: cmp.Or(opts.CacheIdle, DefaultCacheIdle),
 		Tuning: func(scope string) writer.Tuning {
 			s := opts.Settings(scope)
@@ -77,7 +81,7 @@ func (e *Engine) Close() error {
 // Erase does every scope's owed erasures now, for a process that is about to
 // end. Unlike Compact, it rewrites only the segments that hold removed sources.
 // A scope that fails does not stop the others. If nothing is known to be owed,
-// it returns nil even after ctx has ended.
+// it returns nil even after ctx has ended. It leaves out the scopes of other owners.
 func (e *Engine) Erase(ctx context.Context) error {
 	var errs []error
 	for _, name := range e.scopes.Owing(ctx) {

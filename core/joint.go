@@ -59,6 +59,9 @@ func (e *Engine) Search(ctx context.Context, q JointQuery) (JointAnswer, error) 
 	if err := q.CheckScopes(); err != nil {
 		return JointAnswer{}, err
 	}
+	if q.MinVersion > 0 {
+		return JointAnswer{}, invalid("min_version", "is a version of one scope: leave it out, or search that scope alone")
+	}
 	if q.MinPosition > 0 {
 		return JointAnswer{}, invalid("min_position", "is a place in one scope's journal: leave it out, or search that scope alone")
 	}

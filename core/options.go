@@ -30,6 +30,11 @@ type Options struct {
 	// are closed once their requests and upkeep are done, and open again on their
 	// next use. Zero means DefaultOpenScopes.
 	OpenScopes int
+	// Role gives this engine's present part in a scope, where several share a remote
+	// store. Every read calls it, so it must be quick. Call Engine.RolesChanged when
+	// its answers change. Nil means that the engine looks after every scope, and reads
+	// what it has for as long as the store is away.
+	Role func(scope string) Role
 	// DeferProbe is for a process that may end soon. It probes a remote store at
 	// the first write and not at Open, and not at all if the store passed within
 	// the last hour with this CacheDir.

@@ -103,6 +103,9 @@ type Query struct {
 	// MinPosition refuses, with ErrUnavailable, to answer from a snapshot whose Mark
 	// is at a lower position.
 	MinPosition uint64 `json:"min_position,omitzero"`
+	// MinVersion has the search see the commit that returned that version, whichever
+	// engine made it. A version that the scope has not reached is ErrUnavailable.
+	MinVersion uint64 `json:"min_version,omitzero"`
 
 	Include []Include `json:"include,omitzero"`
 	// Bare reads no stored text: hits have only their rank, source, section,

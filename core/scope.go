@@ -211,11 +211,14 @@ func (s *Scope) failure(err error) error {
 	switch {
 	case err == context.Canceled, err == context.DeadlineExceeded: // Wrapped, it is a store's own deadline.
 		return err
+	case errors.Is(err, registry.ErrStale):
+		e = errorf(ErrUnavailable, "the copy of scope %q here may be out of date, and storage did not confirm it: try again, or ask another node (%s)", s.name, redact.Error(err))
+		e.Reason = ReasonStale
 	case errors.Is(err, catalog.ErrAmbiguous):
 		e = errorf(ErrAmbiguous, "storage did not confirm the write to scope %q, which may have been committed: send the same request again (%s)", s.name, redact.Error(err))
 	case errors.Is(err, catalog.ErrFenced):
 		e = errorf(ErrFenced, "another process is writing scope %q, and nothing was written: try again, and give each scope one writer", s.name)
-	case errors.Is(err, catalog.ErrTooNew), errors.Is(err, segment.ErrTooNew):
+	case writer.IsTooNew(err):
 		e = errorf(ErrUnavailable, "scope %q needs a newer searchd, and was left untouched: %s", s.name, redact.Error(err))
 		e.Reason = "too_new"
 	case writer.IsDamage(err):

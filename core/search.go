@@ -35,6 +35,9 @@ func (s *Scope) Search(ctx context.Context, q Query) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
+	if err := s.reach(ctx, q.MinVersion); err != nil {
+		return Answer{}, err
+	}
 	answer, err := mending(ctx, s, func() (Answer, error) { return s.search(ctx, q, where) })
 	if err == nil && answer.Mark.Position < q.MinPosition {
 		return Answer{}, s.behind(answer.Mark, q.MinPosition)

@@ -32,6 +32,8 @@ type Log struct {
 
 	// root is the newest that is known to be committed, and nil before Open.
 	root *Root
+	// asOf is a time at which no root was newer than root.
+	asOf time.Time
 	// stale means that root is known not to be the newest.
 	stale bool
 	// undecided is an ambiguous commit whose root may yet appear.
@@ -69,6 +71,9 @@ func NewLog(store storage.Store, scope string) *Log {
 
 // Root returns the newest root known to be committed, or nil before Open.
 func (l *Log) Root() *Root { return l.root }
+
+// AsOf returns a time before which every commit is in Root, or zero before Open.
+func (l *Log) AsOf() time.Time { return l.asOf }
 
 // Ready reports whether Open has nothing to do.
 func (l *Log) Ready() bool { return !l.stale && l.undecided == nil }
@@ -110,10 +115,12 @@ func (l *Log) reload(ctx context.Context) error {
 	if l.root != nil {
 		floor = l.root.Number
 	}
+	began := time.Now()
 	root, err := newest(ctx, l.store, l.scope, l.root, floor)
 	if err != nil {
 		return err
 	}
+	l.asOf = began
 	if root != l.root || l.stale {
 		l.follow(root)
 	}
@@ -176,6 +183,7 @@ func (l *Log) Commit(ctx context.Context, next *Root, entry Commit, uploaded fun
 			return err
 		}
 	}
+	sent := time.Now()
 	err := l.create(ctx, next, uploaded)
 	if failed := uploaded(); failed != nil {
 		return failed
@@ -186,7 +194,10 @@ func (l *Log) Commit(ctx context.Context, next *Root, entry Commit, uploaded fun
 	for attempt := 1; err != nil && !errors.Is(err, storage.ErrExists) && attempt < attempts && pause(ctx, attempt); attempt++ {
 		err = l.create(ctx, next, nil) // The reply was lost: the same bytes, to the same key.
 	}
-	return l.decide(ctx, next, err)
+	if err = l.decide(ctx, next, err); err == nil {
+		l.asOf = sent
+	}
+	return err
 }
 
 // create sends a root. If gate is not nil, the root's bytes are made durable

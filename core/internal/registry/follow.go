@@ -6,16 +6,19 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/upkeep"
-	"searchd/core/internal/writer"
 )
 
 // The number of open scopes that are brought up to date at once.
 const parallelRefreshes = 32
+
+// minFollowEvery is the shortest time between two turns of the follower.
+const minFollowEvery = time.Second
 
 // A follower brings in what other processes commit to a remote store: to the
 // scopes that are open, and to the copies of those that are not. That is no use of
@@ -23,6 +26,9 @@ const parallelRefreshes = 32
 type follower struct {
 	// pruning is set while the copies of closed scopes are being pruned.
 	pruning atomic.Bool
+	// every is the time between turns. Where there are roles, it shrinks to fit the
+	// shortest deadline for erasure.
+	every atomic.Int64
 
 	mu sync.Mutex
 	// behind holds the open scopes that are being brought up to date.
@@ -35,13 +41,24 @@ type follower struct {
 // makes up for it.
 func (r *Registry) follow(ctx context.Context) {
 	slots := make(chan struct{}, parallelRefreshes)
-	for failing := false; upkeep.Sleep(ctx, writer.RefreshEvery) == nil; {
+	for failing := false; r.awaitTurn(ctx) == nil; {
 		err := r.turn(ctx, slots)
 		if err != nil && !failing && ctx.Err() == nil {
 			r.Logger.Warn("storage cannot be listed, so commits of other processes are not seen until it can", "error", err)
 		}
 		failing = err != nil
 	}
+}
+
+func (r *Registry) awaitTurn(ctx context.Context) (err error) {
+	step := time.Duration(r.follower.every.Load())
+	if r.Role != nil { // The time may shrink meanwhile.
+		step = minFollowEvery
+	}
+	for waited := step; err == nil && waited <= time.Duration(r.follower.every.Load()); waited += step {
+		err = upkeep.Sleep(ctx, step)
+	}
+	return err
 }
 
 // turn lists the roots, and starts the work that they call for. It waits for none
@@ -102,6 +119,11 @@ func (r *Registry) warnBehind(ctx context.Context, scope string, err error) {
 
 // refresh brings a scope up to date, unless it has been closed.
 func (r *Registry) refresh(ctx context.Context, s *Scope) error {
+	return r.ifOpen(s, func() error { return s.Refresh(ctx) })
+}
+
+// ifOpen keeps a scope open while f runs, and does nothing if it has been closed.
+func (r *Registry) ifOpen(s *Scope, f func() error) error {
 	r.mu.Lock()
 	if r.find(s.Scope) != s {
 		r.mu.Unlock()
@@ -110,7 +132,7 @@ func (r *Registry) refresh(ctx context.Context, s *Scope) error {
 	s.users++
 	r.mu.Unlock()
 	defer r.release(s)
-	return s.Refresh(ctx)
+	return f()
 }
 
 func (r *Registry) pruneAll(ctx context.Context, names []string) {
@@ -119,7 +141,12 @@ func (r *Registry) pruneAll(ctx context.Context, names []string) {
 	group.SetLimit(parallelVisits)
 	for _, name := range names {
 		group.Go(func() error {
-			_, err := r.pruneClosed(ctx, name)
+			var err error
+			if r.Role != nil { // Whoever wrote may have left the upkeep to this process.
+				err = r.visit(ctx, name)
+			} else {
+				_, err = r.pruneClosed(ctx, name)
+			}
 			r.warnBehind(ctx, name, err)
 			return nil
 		})
@@ -130,6 +157,7 @@ func (r *Registry) pruneAll(ctx context.Context, names []string) {
 // pruneClosed returns a scope's newest root, having removed the copies that it
 // does not reach. An open scope prunes its own, and may have newer ones.
 func (r *Registry) pruneClosed(ctx context.Context, name string) (*catalog.Root, error) {
+	r.heed(name)
 	root, err := catalog.Load(ctx, r.Store, name)
 	if err != nil || r.local || r.find(name) != nil {
 		return root, err

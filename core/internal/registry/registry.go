@@ -34,6 +34,9 @@ type Config struct {
 	// Reindex is that of upkeep.Crew.
 	Reindex func(ctx context.Context, w *writer.Writer, generation uint64) error
 
+	// Role is nil unless the scopes are shared out among processes.
+	Role func(scope string) Role
+
 	// OpenScopes is how many scopes stay open when they have nothing to do.
 	OpenScopes int
 	// Evict lets the copies of scopes that have been idle for CacheIdle go, while
@@ -51,6 +54,9 @@ type Scope struct {
 	// used is the time of the last use, in nanoseconds since Registry.began.
 	used     atomic.Int64
 	hydrated atomic.Bool
+	// ownedSince is the time of the first read as the owner, in this turn.
+	ownedSince atomic.Pointer[time.Time]
+	refreshing atomic.Bool
 }
 
 // A Registry is safe for concurrent use.
@@ -62,6 +68,8 @@ type Registry struct {
 	mappings int
 	// grown wakes tend.
 	grown chan struct{}
+	// reassigned wakes inherit.
+	reassigned chan struct{}
 
 	cache    *cache.Cache
 	crew     *upkeep.Crew
@@ -97,8 +105,13 @@ func Open(config Config) (*Registry, error) {
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	r.sweeping.Store(true)
 	r.follower.behind, r.follower.pruned = map[*Scope]bool{}, map[string]uint64{}
+	r.follower.every.Store(int64(writer.RefreshEvery))
 	if !r.local {
 		r.crew.Go(r.follow)
+	}
+	if r.Role != nil {
+		r.reassigned = make(chan struct{}, 1)
+		r.crew.Go(r.inherit)
 	}
 	r.crew.Go(r.sweep)
 	r.crew.Go(r.tend)
@@ -114,7 +127,7 @@ func (r *Registry) Busy() bool { return r.sweeping.Load() || r.crew.Owing() }
 // Searched notes that a search has begun, so that upkeep makes way.
 func (r *Registry) Searched() { r.crew.Searched() }
 
-// Owing returns the open scopes, in order, if any has an unfinished erasure. It
+// Owing returns the open scopes that it owns, in order, if any has an unfinished erasure. It
 // first waits for the sweep to open those that an earlier process left, unless
 // ctx ends.
 func (r *Registry) Owing(ctx context.Context) (names []string) {
@@ -126,7 +139,9 @@ func (r *Registry) Owing(ctx context.Context) (names []string) {
 		return nil
 	}
 	for name := range r.scopes.Range {
-		names = append(names, name.(string))
+		if r.owns(name.(string)) {
+			names = append(names, name.(string))
+		}
 	}
 	slices.Sort(names)
 	return names
@@ -160,10 +175,15 @@ func (r *Registry) enter(name string) *Scope {
 	s := r.find(name)
 	if s == nil {
 		s = new(Scope)
-		s.Writer, s.Keeper = r.crew.Keep(r.ctx, writer.Config{
+		config := writer.Config{
 			Store: r.Store, Cache: r.cache, Scope: name, Observer: r.Observer,
 			Tuning: func() writer.Tuning { return r.Tuning(name) },
-		})
+		}
+		if r.Role != nil {
+			config.Owns = func() bool { return r.owns(name) }
+		}
+		s.Writer, s.Keeper = r.crew.Keep(r.ctx, config)
+		r.heed(name)
 		if used := r.cache.Used(name); !used.IsZero() {
 			s.used.Store(int64(min(used.Sub(r.began), time.Since(r.began))))
 		}
@@ -198,20 +218,25 @@ func (r *Registry) find(name string) *Scope {
 }
 
 // Snapshot returns a scope's state, which the caller releases. It takes no lock
-// if the scope is loaded.
+// if the scope is loaded, and fresh enough for its role.
 func (r *Registry) Snapshot(ctx context.Context, name string) (*writer.Snapshot, error) {
 	return r.SnapshotFor(ctx, name, "")
 }
 
 // SnapshotFor is Snapshot for a reader of one ref, as in writer.Edit.Only.
 func (r *Registry) SnapshotFor(ctx context.Context, name, only string) (snapshot *writer.Snapshot, err error) {
-	if s := r.find(name); s != nil && !s.Blank() {
+	if s := r.find(name); s != nil && !s.Blank() && r.fresh(s) {
 		if snapshot = s.LoadedFor(only); snapshot != nil {
 			r.touch(s)
 			return snapshot, nil
 		}
 	}
 	err = r.Use(name, func(s *Scope) (err error) {
+		if !r.fresh(s) {
+			if err := s.CatchUp(ctx); err != nil {
+				return err
+			}
+		}
 		snapshot, err = s.SnapshotFor(ctx, only)
 		return err
 	})

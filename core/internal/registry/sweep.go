@@ -44,12 +44,13 @@ func (r *Registry) sweep(ctx context.Context) {
 
 func (r *Registry) succeeded(ctx context.Context, scope string, err error) bool {
 	if err != nil && ctx.Err() == nil {
-		r.Logger.Warn("the start-up sweep failed, and will try again", "scope", scope, "error", err)
+		r.Logger.Warn("a sweep for unfinished upkeep failed, and will try again", "scope", scope, "error", err)
 	}
 	return err == nil
 }
 
-// names lists the scopes that have anything in the store or in the cache.
+// names lists the scopes that have anything in the cache, and the owned ones that
+// have anything in the store.
 func (r *Registry) names(ctx context.Context) ([]string, error) {
 	names, err := r.cache.Scopes()
 	if err != nil {
@@ -59,7 +60,9 @@ func (r *Registry) names(ctx context.Context) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		names = append(names, name)
+		if r.owns(name) {
+			names = append(names, name)
+		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names), nil
@@ -90,7 +93,7 @@ func (r *Registry) visitAll(ctx context.Context, names []string) (failed []strin
 
 func (r *Registry) visit(ctx context.Context, name string) error {
 	root, err := r.pruneClosed(ctx, name)
-	if err != nil {
+	if err != nil || !r.owns(name) {
 		return err
 	}
 	orphans, err := r.orphans(ctx, name, root)
@@ -98,6 +101,11 @@ func (r *Registry) visit(ctx context.Context, name string) error {
 		return err
 	}
 	return r.attend(name, func(s *Scope) error { // Its keeper takes over once the writer has the root.
+		if r.Role != nil && !s.Blank() && !s.Reached(root.Number) {
+			if err := s.Refresh(ctx); err != nil {
+				return err
+			}
+		}
 		return s.Do(ctx, writer.Edit{RootOnly: true, Unconfirmed: true, Apply: func(_ context.Context, d *writer.Draft) error {
 			// A writer that has committed since collects them anyway, as does a duty.
 			if len(orphans) > 0 && !d.Log.Owner() && len(d.Root.Duties) == 0 {

@@ -27,7 +27,7 @@ func (k *Keeper) collect(ctx context.Context) (err error) {
 		if d.Root.Release(func(h catalog.Hold) bool { return !now.Before(h.Until) }, now.Add(w.Tuning().EraseWithin)) {
 			d.Touch()
 		}
-		if len(d.Root.Duties) > 0 && !d.Log.Owner() && !time.Now().Before(k.standbyEnds()) {
+		if len(d.Root.Duties) > 0 && !d.Log.Owner() && k.due(d.Log, collections) {
 			d.Touch()
 		}
 	})

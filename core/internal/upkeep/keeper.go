@@ -96,17 +96,6 @@ func (k *Keeper) collectionDelay() time.Duration {
 	return max(min(delay, k.writer.Tuning().EraseWithin/12), time.Millisecond)
 }
 
-// standbyEnds returns when this process may take over the upkeep of another that
-// has gone quiet. Any sooner, the two would fence each other in turn, and neither
-// would be the writer for long enough to collect.
-func (k *Keeper) standbyEnds() time.Time {
-	seen := k.writer.RivalSeen()
-	if seen.IsZero() {
-		return seen
-	}
-	return seen.Add(k.writer.Tuning().EraseWithin + writer.RefreshEvery)
-}
-
 // review starts the work that is due, and sets the timer for the rest.
 func (k *Keeper) review(log *catalog.Log) {
 	root := log.Root()
@@ -118,21 +107,25 @@ func (k *Keeper) review(log *catalog.Log) {
 	k.erasureDue.Store(&due)
 	k.setOwing(!due.IsZero())
 
-	k.reviewReindex(root)
+	k.reviewReindex(log)
 
 	var next time.Time
 	now := time.Now()
 	for l := range lanes {
 		state := &k.lanes[l]
+		from, ours := k.turn(log, l)
+		if state.running && !ours && state.abandon != nil {
+			state.abandon()
+		}
 		if state.running || k.crew.ctx.Err() != nil {
 			continue
 		}
 		at, wanted := k.wanted(log, l, now)
-		if standby := k.standbyEnds(); at.Before(standby) {
-			at = standby
+		if at.Before(from) {
+			at = from
 		}
 		switch {
-		case !wanted:
+		case !wanted || !ours:
 			state.failures, state.at = 0, time.Time{}
 		case at.After(now):
 			next = catalog.Earlier(next, at)
@@ -141,7 +134,7 @@ func (k *Keeper) review(log *catalog.Log) {
 		}
 	}
 	k.setTimer(next)
-	k.restless.Store(k.owing || k.Working() || !next.IsZero() || needsCollection(log))
+	k.restless.Store(k.owing || k.Working() || !next.IsZero() || needsCollection(log) && k.owns())
 }
 
 // wanted reports whether a lane has work, and from when.

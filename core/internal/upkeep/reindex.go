@@ -34,9 +34,9 @@ func (k *Keeper) reindex(ctx context.Context) error {
 }
 
 // reviewReindex stops the work on a reindex that has ended, or that a rival has.
-func (k *Keeper) reviewReindex(root *catalog.Root) {
-	run := k.reindexRun
-	if run.stop != nil && (!root.Reindexing() || root.Reindex.Generation != run.generation || k.standbyEnds().After(time.Now())) {
+func (k *Keeper) reviewReindex(log *catalog.Log) {
+	run, root := k.reindexRun, log.Root()
+	if run.stop != nil && (!root.Reindexing() || root.Reindex.Generation != run.generation || !k.due(log, reindexes)) {
 		run.stop()
 		k.reindexRun = reindexRun{}
 	}

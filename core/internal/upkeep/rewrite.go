@@ -18,7 +18,7 @@ func (k *Keeper) rewriteNext(ctx context.Context, l lane) error {
 	merging, abandon := context.WithCancel(ctx)
 	defer abandon()
 	k.writer.Between(func(log *catalog.Log) {
-		if planned, at := k.plan(log.Root(), l); !at.After(time.Now()) {
+		if planned, at := k.plan(log.Root(), l); !at.After(time.Now()) && k.due(log, l) {
 			inputs, k.lanes[l].abandon = planned, abandon
 			k.claim(inputs)
 		}

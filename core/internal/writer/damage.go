@@ -15,6 +15,11 @@ func IsDamage(err error) bool {
 	return errors.Is(err, catalog.ErrCorrupt) || errors.Is(err, segment.ErrCorrupt)
 }
 
+// IsTooNew reports whether an error comes from a format that only a later release reads.
+func IsTooNew(err error) bool {
+	return errors.Is(err, catalog.ErrTooNew) || errors.Is(err, segment.ErrTooNew)
+}
+
 // NoRef is a name that no ref has, for work that needs none to be sound.
 const NoRef = "\x00"
 

@@ -2,6 +2,7 @@ package writer
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"searchd/core/internal/catalog"
@@ -14,10 +15,49 @@ const RefreshEvery = 15 * time.Second
 // Refresh returns once reads see all that was committed before the call. It maps
 // segments only if the scope is loaded. After an error, reads go on from the state
 // that they had.
-func (w *Writer) Refresh(ctx context.Context) error {
-	return w.Do(ctx, Edit{RootOnly: true, refresh: true, Apply: func(_ context.Context, d *Draft) error {
-		return w.PruneCache(d.Log)
-	}})
+func (w *Writer) Refresh(ctx context.Context) error { return w.Do(ctx, w.refreshEdit()) }
+
+// RefreshOrLeave is Refresh, but returns when ctx ends even if the store hangs.
+func (w *Writer) RefreshOrLeave(ctx context.Context) error {
+	r := w.enqueue(&request{Edit: w.refreshEdit()})
+	select {
+	case <-r.done:
+		if errors.Is(r.err, errHeld) { // It shared a round with a write.
+			return w.RefreshOrLeave(ctx)
+		}
+		return r.err
+	case <-ctx.Done():
+		w.withdraw(r)
+		return ctx.Err()
+	}
+}
+
+func (w *Writer) refreshEdit() Edit {
+	return Edit{RootOnly: true, refresh: true, Apply: func(_ context.Context, d *Draft) error { return w.PruneCache(d.Log) }}
+}
+
+// AsOf returns a time before which reads see every commit, or zero.
+func (w *Writer) AsOf() time.Time {
+	if at := w.asOf.Load(); at != nil {
+		return *at
+	}
+	return time.Time{}
+}
+
+// NewTurn forgets any rival, since the roles have changed, and has After run.
+func (w *Writer) NewTurn() {
+	w.Between(func(*catalog.Log) { w.rivalSeen, w.led = time.Time{}, false })
+}
+
+// contested reports whether another process's new root makes it a rival. Where
+// scopes have owners, a mere write does not: only upkeep on top of this writer's
+// own commit shows that another takes itself for the owner.
+func (w *Writer) contested(root *catalog.Root, refreshed bool) bool {
+	if w.Owns == nil {
+		return refreshed
+	}
+	n := len(root.Commits)
+	return w.led && n > 1 && root.Commits[n-1].Version == root.Commits[n-2].Version
 }
 
 // Reached reports whether reads see a root or a later one, and the cache has no
@@ -29,7 +69,7 @@ func (w *Writer) Reached(root uint64) bool { return w.reached.Load() > root }
 // or zero if this one has committed since. It must run on the writer's goroutine.
 func (w *Writer) RivalSeen() time.Time { return w.rivalSeen }
 
-// track keeps Reached and RivalSeen true, after a round that began with the root
+// track keeps AsOf, Reached and RivalSeen true, after a round that began with the root
 // before.
 func (w *Writer) track(before *catalog.Root, refreshed bool) {
 	root := w.log.Root()
@@ -38,9 +78,14 @@ func (w *Writer) track(before *catalog.Root, refreshed bool) {
 	}
 	switch {
 	case w.log.Owner():
-		w.rivalSeen = time.Time{}
-	case before != nil && root != before && (refreshed || !w.rivalSeen.IsZero()):
+		w.rivalSeen, w.led = time.Time{}, w.led || root != before
+	case before != nil && root != before && (w.contested(root, refreshed) || !w.rivalSeen.IsZero()):
 		w.rivalSeen = time.Now()
+	}
+	s := w.current.Load()
+	shown := s == nil || s.Root == root
+	if shown {
+		w.asOf.Store(new(w.log.AsOf()))
 	}
 	if w.Reached(root.Number) {
 		return
@@ -50,7 +95,7 @@ func (w *Writer) track(before *catalog.Root, refreshed bool) {
 	if !w.log.Owner() && w.PruneCache(w.log) != nil {
 		return
 	}
-	if s := w.current.Load(); s == nil || s.Root == root {
+	if shown {
 		w.reached.Store(root.Number + 1)
 	}
 }

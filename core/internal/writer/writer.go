@@ -36,6 +36,9 @@ type Config struct {
 	// After runs on the writer's goroutine after each round, whatever became of
 	// it, and before its edits are answered.
 	After func(*catalog.Log)
+	// Owns says whether the scope's upkeep is this process's. Nil means that nobody
+	// has shared the scopes out.
+	Owns func() bool
 	// Observer hears of each commit, and of the scope's upkeep.
 	Observer timing.Observer
 }
@@ -90,8 +93,11 @@ type Writer struct {
 	current atomic.Pointer[Snapshot]
 	// reached is one more than the number of the last root that was Reached.
 	reached atomic.Uint64
-	// rivalSeen belongs to the writer's goroutine.
+	asOf    atomic.Pointer[time.Time]
+	// rivalSeen and led belong to the writer's goroutine. Led says that it has
+	// committed since NewTurn.
 	rivalSeen time.Time
+	led       bool
 
 	mu      sync.Mutex
 	queue   []*request
