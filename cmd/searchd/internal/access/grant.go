@@ -62,6 +62,7 @@ type Grant struct {
 	// These stay with the process that identified the caller. A token has no secret.
 	secret    []byte
 	allowance *rate.Limiter
+	node      bool
 }
 
 // Bounds are what a token adds to its key's limits.

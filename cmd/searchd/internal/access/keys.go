@@ -96,6 +96,9 @@ type Gate struct {
 	keys      *Keyring
 	owner     *Grant
 	ownerHash [sha256.Size]byte
+	// node is nil outside a cluster.
+	node     *Grant
+	nodeHash [sha256.Size]byte
 }
 
 // NewGate admits the server's own token, the keys of a ring that may be nil, and the
@@ -104,7 +107,7 @@ func NewGate(token string, keys *Keyring) *Gate {
 	if keys == nil {
 		keys = new(Keyring)
 	}
-	return &Gate{keys, OwnerOf(token).Grant(), sha256.Sum256([]byte(token))}
+	return &Gate{keys: keys, owner: OwnerOf(token).Grant(), ownerHash: sha256.Sum256([]byte(token))}
 }
 
 // Identify returns the grant of an Authorization header, or wire.ErrUnauthorized.
@@ -120,6 +123,8 @@ func (g *Gate) Identify(header []byte) (*Grant, error) {
 		return keys.byHash[hash], nil
 	case hash == g.ownerHash:
 		return g.owner, nil
+	case hash == g.nodeHash && g.node != nil:
+		return g.node, nil
 	case bytes.Count(sent, []byte(".")) != 2:
 		return nil, errUnknown()
 	}

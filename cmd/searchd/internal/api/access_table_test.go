@@ -63,6 +63,7 @@ var accessTable = []struct{ route, query, body, admits string }{
 	{"POST /v1/{scope}/backup", "", `{}`, operators},
 	{"POST /v1/_backup", "", `{}`, operators},
 	{"GET /v1/_plugins", "", "", anyWriter},
+	{"GET /v1/_node", "", "", operators},
 	{"POST /v1/_plugins/cut", "", "", operators},
 	{"POST /v1/_plugins/reload", "", "", operators},
 	{"DELETE /v1/{scope}", "", "", managers},

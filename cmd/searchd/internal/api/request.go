@@ -87,7 +87,11 @@ func (s *Server) serve(r *request) (err error) {
 		if err := r.grant.Spend(); err != nil {
 			return err
 		}
-		r.service = access.Limit(s.opts.Service, r.grant)
+		svc, err := s.serviceFor(r)
+		if err != nil {
+			return err
+		}
+		r.service = access.Limit(svc, r.grant)
 	}
 	if r.route.body {
 		if err := s.readBody(r); err != nil {

@@ -72,6 +72,7 @@ var routes = []route{
 	{method: "GET", pattern: "/v1/_plugins", need: access.ToWrite, serve: (*Server).plugins},
 	{method: "POST", pattern: "/v1/_plugins/reload", need: access.ToOperate, serve: (*Server).reload},
 	{method: "POST", pattern: "/v1/_plugins/cut", need: access.ToOperate, body: true, writes: true, params: []string{"source", "chunker", "embedder", "max_tokens"}, serve: (*Server).cut},
+	{method: "GET", pattern: "/v1/_node", need: access.ToOperate, vital: true, serve: (*Server).nodeState},
 	{method: "DELETE", pattern: "/v1/{scope}", need: access.ToManage, serve: (*Server).drop},
 	{method: "GET", pattern: "/v1", need: access.ToSearch, params: []string{"after", "limit"}, serve: (*Server).scopes},
 	{method: "GET", pattern: "/openapi.json", need: access.ToSearch, serve: (*Server).describe},
@@ -199,7 +200,7 @@ func (s *Server) compact(r *request) error {
 
 func (s *Server) status(r *request) error {
 	status, err := r.service.Status(s.work, r.scope)
-	if s.opts.Indexing != nil {
+	if s.opts.Indexing != nil && status.Indexing == nil { // Its owner may be indexing.
 		status.Indexing = s.opts.Indexing(r.scope)
 	}
 	return r.answer(status, err)

@@ -44,6 +44,8 @@ type Options struct {
 	Token string
 	// Keys open what each one's grant allows.
 	Keys *access.Keyring
+	// Node is nil outside a cluster.
+	Node *Node
 	// Origins gives those whose pages may call the server, or "*" for all.
 	Origins func() []string
 	// Busy is the "busy" of /healthz.
@@ -100,6 +102,9 @@ func New(opts Options) *Server {
 	opts.StallTimeout = cmp.Or(opts.StallTimeout, DefaultStallTimeout)
 	opts.Requests = cmp.Or(opts.Requests, DefaultRequests)
 	s := &Server{opts: opts, gate: access.NewGate(opts.Token, opts.Keys)}
+	if opts.Node != nil {
+		s.gate.AdmitNodes(opts.Node.Secret)
+	}
 	s.work, s.abandon = context.WithCancel(context.Background())
 	s.http = fasthttp.Server{
 		Handler:        s.handle,

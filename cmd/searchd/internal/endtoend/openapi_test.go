@@ -103,7 +103,8 @@ func TestEveryExampleInTheDescriptionSucceeds(t *testing.T) {
 	front := newWitness(t, withoutModels(t))
 	// These make what the others work on, and the last removes it.
 	turn := map[string]int{"upsert": -3, "createRef": -2, "promote": -1, "deleteRef": 1}
-	all := examples(t, t.TempDir())
+	// A server outside a cluster has no state to tell.
+	all := slices.DeleteFunc(examples(t, t.TempDir()), func(e example) bool { return e.operation == "nodeState" })
 	slices.SortStableFunc(all, func(a, b example) int { return cmp.Compare(turn[a.operation], turn[b.operation]) })
 	for _, e := range all {
 		e.send(t, front.URL)

@@ -638,6 +638,26 @@ paths:
               schema: {type: object, required: [changed, needs_restart], properties: {changed: *strings, needs_restart: *strings}}
               example: {changed: [transcript], needs_restart: []}
         <<: *failures
+  /v1/_node:
+    get:
+      operationId: nodeState
+      tags: [Server]
+      summary: Ask a node of a cluster whether it wants requests
+      description: Nodes ask each other this. Outside a cluster it is 404.
+      responses:
+        "200":
+          description: The node's own state.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [storage, aside, uses]
+                properties:
+                  storage: {type: boolean, description: Its last question to the storage was answered.}
+                  aside: {type: boolean, description: "It wants no requests, since it is cut off from storage that others reach."}
+                  uses: {type: array, items: *string, description: "The nodes to which it may send requests, or has some in flight."}
+              example: {storage: true, aside: false, uses: [a, b, c]}
+        <<: *failures
   /healthz:
     get:
       operationId: health

@@ -39,15 +39,15 @@ func RemoteTrusting(address, token string, authorities *x509.CertPool) (Service,
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = 16
 	transport.TLSClientConfig = &tls.Config{RootCAs: authorities, MinVersion: tls.VersionTLS12}
-	return &remote{
-		base:  strings.TrimRight(u.String(), "/"),
-		token: token,
-		client: &http.Client{
-			Transport: transport,
-			// Following one would turn a write into a GET, or carry the token away.
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		},
-	}, nil
+	return &remote{base: strings.TrimRight(u.String(), "/"), token: token, client: newClient(transport)}, nil
+}
+
+func newClient(transport http.RoundTripper) *http.Client {
+	return &http.Client{
+		Transport: transport,
+		// Following one would turn a write into a GET, or carry the token away.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 }
 
 type remote struct {
@@ -55,6 +55,9 @@ type remote struct {
 	client      *http.Client
 	// ref is "" for main.
 	ref string
+	// peer says that the server is a node which takes within, a wire.WithinHeader.
+	peer   bool
+	within string
 }
 
 // A call is one request to a scope, or to /v1 itself if its path is only a query or
@@ -128,8 +131,9 @@ func (r *remote) Status(ctx context.Context, scope string) (Status, error) {
 }
 
 func (r *remote) Search(ctx context.Context, scope string, q core.Query) (core.Answer, error) {
-	if q.Within != nil {
-		return core.Answer{}, errWithin()
+	r, err := r.confined(q.Within)
+	if err != nil {
+		return core.Answer{}, err
 	}
 	return ask[core.Answer](ctx, r, call{"POST", scope, "/search", q, false})
 }
@@ -215,6 +219,9 @@ func (r *remote) request(ctx context.Context, c call) (*http.Request, error) {
 		return nil, err
 	}
 	req.Header.Set("Authorization", "Bearer "+r.token)
+	if r.within != "" {
+		req.Header.Set(wire.WithinHeader, r.within)
+	}
 	if !raw {
 		req.Header.Set("Content-Type", "application/json")
 	}

@@ -1,0 +1,43 @@
+package wire
+
+import (
+	"encoding/base64"
+
+	"searchd/core"
+)
+
+// NodeState is what a node of a cluster tells the others of itself.
+type NodeState struct {
+	// Storage says that its last question to the storage was answered.
+	Storage bool `json:"storage"`
+	// Aside says that it wants no requests, since it is cut off from storage that others reach.
+	Aside bool `json:"aside"`
+	// Uses names the nodes to which it may send requests, or has some in flight.
+	Uses []string `json:"uses"`
+}
+
+// WithinHeader carries a caller's forced filter from one node to another.
+const WithinHeader = "Searchd-Within"
+
+// maxWithin leaves a quarter of a request's header to the rest of it.
+const maxWithin = 12 << 10
+
+// EncodeWithin returns the value of WithinHeader.
+func EncodeWithin(f core.Filter) (string, error) {
+	text, err := MarshalRequest(f)
+	value := base64.StdEncoding.EncodeToString(text)
+	if len(value) > maxWithin {
+		return "", Errorf(ErrTooLarge, "the token's filter is over the %d KiB that can go to another node; shorten it", maxWithin>>10)
+	}
+	return value, err
+}
+
+// DecodeWithin never returns a nil filter without an error.
+func DecodeWithin(value []byte) (core.Filter, error) {
+	if text, err := base64.StdEncoding.AppendDecode(nil, value); err == nil {
+		if f, err := DecodeFilter(text); err == nil && f != nil {
+			return f, nil
+		}
+	}
+	return nil, Errorf(core.ErrInvalid, "%s: must be a filter in base64; run the same version on every node", WithinHeader)
+}
