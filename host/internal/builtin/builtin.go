@@ -2,6 +2,9 @@
 // compressed module, NAME.wasm.zst, and a line in NAME.sum with the SHA-256 of
 // the uncompressed module and the version of Go that built it. Only the build
 // command below this package writes them.
+//
+// The modules have Go's runtime and several libraries in common, so most are
+// compressed with another as their dictionary, which halves their total size.
 package builtin
 
 import (
@@ -45,13 +48,32 @@ func Find(name string) (Module, error) {
 	return Module{Digest: digest, GoVersion: version, name: name}, nil
 }
 
+// Base names the module that is the dictionary of another, or is "" for none.
+func Base(name string) string {
+	switch name {
+	case "plain":
+		return ""
+	case "bert", "code", "html", "markdown":
+		return "plain"
+	}
+	return "bert"
+}
+
 // Bytes returns the uncompressed module.
 func (m Module) Bytes() ([]byte, error) {
 	packed, err := files.ReadFile("modules/" + m.name + ".wasm.zst")
 	if err != nil {
 		return nil, err
 	}
-	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
+	options := []zstd.DOption{zstd.WithDecoderConcurrency(1)}
+	if base := Base(m.name); base != "" {
+		dictionary, err := Module{name: base}.Bytes()
+		if err != nil {
+			return nil, err
+		}
+		options = append(options, zstd.WithDecoderDictRaw(1, dictionary))
+	}
+	decoder, err := zstd.NewReader(nil, options...)
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,7 @@
 // stores them for package builtin to embed. One version of Go gives the same
 // bytes on every machine.
 //
-//	go run ./host/internal/builtin/build [-check] [NAME...]
+//	go run ./host/internal/builtin/build [-check]
 //
 // With -check it writes nothing, and fails if a stored module differs from a
 // fresh build. It compares uncompressed modules, so a new compressor changes nothing.
@@ -29,13 +29,13 @@ import (
 func main() {
 	check := flag.Bool("check", false, "write nothing; fail if the embedded modules differ from their source")
 	flag.Parse()
-	if err := run(*check, flag.Args()); err != nil {
+	if err := run(*check); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 }
 
-func run(check bool, names []string) error {
+func run(check bool) error {
 	env, err := goCommand("", "env", "GOMOD", "GOVERSION")
 	if err != nil {
 		return err
@@ -46,32 +46,30 @@ func run(check bool, names []string) error {
 	if err != nil {
 		return err
 	}
-	if len(names) == 0 {
-		names = slices.Concat(slices.Collect(maps.Keys(guests)), builtin.Names())
-		slices.Sort(names)
-		names = slices.Compact(names)
-	}
-	var errs []error
-	for _, name := range names {
-		stem := filepath.Join(root, "host", "internal", "builtin", "modules", name)
+	folder := filepath.Join(root, "host", "internal", "builtin", "modules")
+	for _, name := range builtin.Names() {
 		if guests[name] == "" {
-			errs = append(errs, fmt.Errorf("%s has no source under plugins/: if it is gone for good, delete %s.*", name, stem))
-			continue
+			return fmt.Errorf("%s has no source under plugins/: if it is gone for good, delete %s.*", name, filepath.Join(folder, name))
 		}
-		wasm, err := compile(root, guests[name])
-		if err != nil {
+	}
+	modules := map[string][]byte{}
+	var stale []error
+	for _, name := range slices.Sorted(maps.Keys(guests)) {
+		if modules[name], err = compile(root, guests[name]); err != nil {
 			return err
 		}
-		stale := compare(name, wasm, version)
-		switch {
-		case stale == nil:
-		case check:
-			errs = append(errs, stale)
-		default:
-			errs = append(errs, store(stem, wasm, version))
+		stale = append(stale, compare(name, modules[name], version))
+	}
+	if err := errors.Join(stale...); err == nil || check {
+		return err
+	}
+	// One module may be the dictionary of others, so all are stored again.
+	for name, wasm := range modules {
+		if err := store(filepath.Join(folder, name), wasm, modules[builtin.Base(name)], version); err != nil {
+			return err
 		}
 	}
-	return errors.Join(errs...)
+	return nil
 }
 
 // findGuests maps each guest's name to its import path.
@@ -139,8 +137,12 @@ func compare(name string, wasm []byte, version string) error {
 	return fmt.Errorf("the embedded %s differs from its source, both built by %s: %s", name, version, fix)
 }
 
-func store(stem string, wasm []byte, version string) error {
-	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBestCompression))
+func store(stem string, wasm, dictionary []byte, version string) error {
+	options := []zstd.EOption{zstd.WithEncoderLevel(zstd.SpeedBestCompression), zstd.WithEncoderConcurrency(1)}
+	if dictionary != nil {
+		options = append(options, zstd.WithEncoderDictRaw(1, dictionary))
+	}
+	encoder, err := zstd.NewWriter(nil, options...)
 	if err != nil {
 		return err
 	}
