@@ -55,25 +55,18 @@ type Searched struct {
 // To be searched by words the scopes must have one language, and to be searched
 // by meaning one space and, unless the query has a Vector, one embedder.
 func (e *Engine) Search(ctx context.Context, q JointQuery) (JointAnswer, error) {
-	start := time.Now()
-	if err := q.CheckScopes(); err != nil {
-		return JointAnswer{}, err
-	}
-	if q.MinVersion > 0 {
-		return JointAnswer{}, invalid("min_version", "is a version of one scope: leave it out, or search that scope alone")
-	}
-	if q.MinPosition > 0 {
-		return JointAnswer{}, invalid("min_position", "is a place in one scope's journal: leave it out, or search that scope alone")
-	}
-	if err := q.check(); err != nil {
-		return JointAnswer{}, err
-	}
-	where, err := q.checkSelection()
+	where, err := q.checkJoint()
 	if err != nil {
 		return JointAnswer{}, err
 	}
+	return persevere(func() (JointAnswer, error) { return e.newJoint(q, where).search(ctx) })
+}
+
+// persevere makes the attempts of a joint search, and times them.
+func persevere(search func() (JointAnswer, error)) (JointAnswer, error) {
+	start := time.Now()
 	for attempt := 1; ; attempt++ {
-		answer, err := e.newJoint(q, where).search(ctx)
+		answer, err := search()
 		again, ok := errors.AsType[startAgain](err)
 		switch {
 		case err == nil:
@@ -85,6 +78,23 @@ func (e *Engine) Search(ctx context.Context, q JointQuery) (JointAnswer, error) 
 			return JointAnswer{}, again.error
 		}
 	}
+}
+
+// checkJoint finds every broken limit and form, and fills in the defaults.
+func (q *JointQuery) checkJoint() (conditions, error) {
+	if err := q.CheckScopes(); err != nil {
+		return conditions{}, err
+	}
+	if q.MinVersion > 0 {
+		return conditions{}, invalid("min_version", "is a version of one scope: leave it out, or search that scope alone")
+	}
+	if q.MinPosition > 0 {
+		return conditions{}, invalid("min_position", "is a place in one scope's journal: leave it out, or search that scope alone")
+	}
+	if err := q.check(); err != nil {
+		return conditions{}, err
+	}
+	return q.checkSelection()
 }
 
 // CheckScopes makes Engine.Search's check of the names in Scopes, for a caller that
@@ -114,6 +124,8 @@ type joint struct {
 	members  []*member
 
 	// The steps set these for the later ones.
+	// A semantic search can span languages, whose words do not add up.
+	censuses   map[wording]*query.Census
 	statistics *query.Statistics
 	vector     Vector
 
@@ -123,10 +135,14 @@ type joint struct {
 
 func (j *joint) search(ctx context.Context) (JointAnswer, error) {
 	defer j.release()
-	if err := j.survey(ctx); err != nil {
+	if err := visitAll(ctx, j.members, j.survey); err != nil {
 		return JointAnswer{}, err
 	}
-	if err := j.embed(ctx); err != nil {
+	embedder, err := j.settle()
+	if err == nil && embedder != nil {
+		err = embedder.visit(ctx, j.embed)
+	}
+	if err != nil {
 		return JointAnswer{}, err
 	}
 	if err := visitAll(ctx, j.existing(), j.rank); err != nil {
@@ -146,49 +162,50 @@ func (j *joint) request(m *member, snap *snapshot) *query.Request {
 	return &r
 }
 
-// survey learns what the scopes have pinned, and their joint statistics.
-func (j *joint) survey(ctx context.Context) error {
-	// A semantic search can span languages, whose words do not add up.
-	censuses := map[wording]*query.Census{}
-	err := visitAll(ctx, j.members, func(ctx context.Context, m *member, snap *snapshot) error {
-		if err := m.admit(snap, &j.q); err != nil {
-			return err
-		}
-		census, err := query.Survey(ctx, j.request(m, snap))
-		if err != nil {
-			return err
-		}
-		j.mu.Lock()
-		defer j.mu.Unlock()
-		censuses[m.pins.wording] = cmp.Or(censuses[m.pins.wording], new(query.Census))
-		censuses[m.pins.wording].Add(census)
-		return nil
-	})
+// survey adds a scope's words to the census.
+func (j *joint) survey(ctx context.Context, m *member, snap *snapshot) error {
+	if err := m.admit(snap, &j.q); err != nil {
+		return err
+	}
+	census, err := query.Survey(ctx, j.request(m, snap))
 	if err != nil {
 		return err
 	}
-	if len(censuses) > 1 && j.q.readsTerms() {
-		return differInWording(j.existing())
+	return j.count(m.pins.wording, census)
+}
+
+func (j *joint) count(w wording, census query.Census) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.censuses[w] = cmp.Or(j.censuses[w], new(query.Census))
+	return foreign(j.censuses[w].Add(census))
+}
+
+// settle follows the survey. It finds the joint statistics, and returns the scope to
+// ask for the semantic leg's vector, or nil if that leg does not run.
+func (j *joint) settle() (*member, error) {
+	members, q := j.existing(), &j.q
+	switch {
+	case len(members) == 0:
+		return nil, nil
+	case len(j.censuses) == 1:
+		j.statistics = j.censuses[members[0].pins.wording].Statistics()
+	case q.readsTerms():
+		return nil, differInWording(members)
 	}
-	if len(censuses) == 1 {
-		j.statistics = censuses[j.existing()[0].pins.wording].Statistics()
+	if q.Mode == Lexical || or(q.Weights.Semantic, 1) == 0 || !q.planSelection(&query.Request{Lexical: q.byWords()}, conditions{}) {
+		return nil, nil
 	}
-	return nil
+	if err := differInSpace(members, q); err != nil || q.Mode == Hybrid && q.Vector == nil && members[0].pins.embedder == "" {
+		return nil, err
+	}
+	return members[0], nil
 }
 
 // embed finds the semantic leg's vector, once for all the scopes.
-func (j *joint) embed(ctx context.Context) error {
-	members, q := j.existing(), &j.q
-	if len(members) == 0 || q.Mode == Lexical || or(q.Weights.Semantic, 1) == 0 || !q.planSelection(&query.Request{Lexical: q.byWords()}, conditions{}) {
-		return nil
-	}
-	if err := differInSpace(members, q); err != nil {
-		return err
-	}
-	return members[0].visit(ctx, func(ctx context.Context, m *member, snap *snapshot) (err error) {
-		j.vector, err = m.queryVector(ctx, snap, q)
-		return err
-	})
+func (j *joint) embed(ctx context.Context, m *member, snap *snapshot) (err error) {
+	j.vector, err = m.queryVector(ctx, snap, &j.q)
+	return err
 }
 
 // rank merges a scope's legs into the others'. If its snapshot is not kept, it
@@ -204,7 +221,7 @@ func (j *joint) rank(ctx context.Context, m *member, snap *snapshot) error {
 	if errors.Is(err, query.ErrOutdated) {
 		return m.changed()
 	} else if err != nil {
-		return err
+		return foreign(err)
 	}
 	m.searched = Searched{Scope: m.name, Version: snap.version}
 	m.searched.Mark, m.searched.IndexedThrough = snap.mark()
@@ -230,6 +247,20 @@ func (j *joint) fetch(ctx context.Context, m *member, snap *snapshot, picks []*q
 	})
 }
 
+// fetchUnread reads those of the picks that rank left to a kept snapshot.
+func (j *joint) fetchUnread(ctx context.Context, picks []*query.Pick) error {
+	unread := map[string][]*query.Pick{}
+	for _, pick := range picks {
+		if pick.Fetched == nil {
+			unread[pick.Scope] = append(unread[pick.Scope], pick)
+		}
+	}
+	holders := slices.DeleteFunc(j.existing(), func(m *member) bool { return unread[m.name] == nil })
+	return visitAll(ctx, holders, func(ctx context.Context, m *member, snap *snapshot) error {
+		return j.fetch(ctx, m, snap, unread[m.name])
+	})
+}
+
 func (j *joint) answer(ctx context.Context) (answer JointAnswer, err error) {
 	var page []query.Merged
 	var tally query.Tally
@@ -239,17 +270,11 @@ func (j *joint) answer(ctx context.Context) (answer JointAnswer, err error) {
 		}
 		page = j.merger.Page()
 	}
-	unread := map[string][]*query.Pick{}
-	for _, hit := range page {
-		if pick := hit.Best(); pick.Fetched == nil {
-			unread[pick.Scope] = append(unread[pick.Scope], pick)
-		}
+	shown := make([]*query.Pick, len(page))
+	for i := range page {
+		shown[i] = page[i].Best()
 	}
-	holders := slices.DeleteFunc(j.existing(), func(m *member) bool { return unread[m.name] == nil })
-	err = visitAll(ctx, holders, func(ctx context.Context, m *member, snap *snapshot) error {
-		return j.fetch(ctx, m, snap, unread[m.name])
-	})
-	if err != nil {
+	if err := j.fetchUnread(ctx, shown); err != nil {
 		return JointAnswer{}, err
 	}
 	var counts Answer

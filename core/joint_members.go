@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"searchd/core/internal/query"
 	"searchd/core/internal/registry"
 )
 
@@ -64,7 +65,7 @@ func (p *jointPins) describeSpace() string {
 }
 
 func (e *Engine) newJoint(q JointQuery, where conditions) *joint {
-	j := &joint{q: q.Query, where: where, settings: e.options.Settings(q.Scopes[0])}
+	j := &joint{q: q.Query, where: where, settings: e.options.Settings(q.Scopes[0]), censuses: map[wording]*query.Census{}}
 	for i, name := range q.Scopes {
 		j.members = append(j.members, &member{
 			Scope: &Scope{engine: e, name: name}, keeps: i < min(jointKept, e.scopes.OpenScopes/4), searched: Searched{Scope: name},
@@ -86,32 +87,41 @@ func (j *joint) release() {
 }
 
 // startAgain holds the error to give if starting again does not help.
-type startAgain struct{ error }
+type startAgain struct {
+	error
+	// changed names the scope, if a write to it was the cause.
+	changed string
+}
 
 func (m *member) changed() error {
-	return startAgain{errorf(ErrBusy, "scope %q kept changing between the steps of the search: try again, or name it earlier in scopes", m.name)}
+	return startAgain{errorf(ErrBusy, "scope %q kept changing between the steps of the search: try again, or name it earlier in scopes", m.name), m.name}
 }
 
 // A jointStep is one scope's part in a step of a joint search.
 type jointStep func(context.Context, *member, *snapshot) error
 
-// visitAll stops at the first failure, and returns it. A panic is raised on the
-// caller's goroutine, where a server can recover from it.
 func visitAll(ctx context.Context, members []*member, step jointStep) error {
 	if len(members) == 0 {
 		return nil
 	}
+	workers := max(min(jointWorkers, members[0].engine.scopes.OpenScopes/4), 1)
+	return together(ctx, workers, members, func(ctx context.Context, m *member) error { return m.visit(ctx, step) })
+}
+
+// together stops at the first failure, and returns it. A panic is raised on the
+// caller's goroutine, where a server can recover from it.
+func together[T any](ctx context.Context, workers int, items []T, work func(context.Context, T) error) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(max(min(jointWorkers, members[0].engine.scopes.OpenScopes/4), 1))
+	group.SetLimit(workers)
 	var bug atomic.Value
-	for _, m := range members {
+	for _, item := range items {
 		group.Go(func() error {
 			defer func() {
 				if v := recover(); v != nil {
 					bug.Store(fmt.Sprintf("%v\n%s", v, debug.Stack()))
 				}
 			}()
-			return m.visit(ctx, step)
+			return work(ctx, item)
 		})
 	}
 	err := group.Wait()
@@ -130,7 +140,7 @@ func (m *member) visit(ctx context.Context, step jointStep) error {
 	}
 	err = m.failure(err)
 	if m.engine.scopes.Spoilt(err) && m.use(func(open *registry.Scope) error { return open.Mend(ctx) }) == nil {
-		return startAgain{err}
+		return startAgain{error: err}
 	}
 	if e, ok := errors.AsType[*Error](err); ok && !strings.Contains(e.Message, "scope "+strconv.Quote(m.name)) {
 		named := *e

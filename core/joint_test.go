@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"searchd/core/internal/fakestore"
-	"searchd/core/internal/query"
 )
 
 // beside returns a rig on another scope of the same engine.
@@ -82,7 +81,11 @@ func (r *rig) spread(random *rand.Rand, scopes []string) (home map[string]string
 }
 
 func TestJointSearchEqualsOneScopeThatHoldsEverything(t *testing.T) {
-	seeds, queries := uint64(6), 200
+	equalsOneScope(t, 6, func(r *rig, _ *rand.Rand, q JointQuery) (JointAnswer, error) { return r.engine.Search(r.ctx, q) })
+}
+
+func equalsOneScope(t *testing.T, seeds uint64, search func(*rig, *rand.Rand, JointQuery) (JointAnswer, error)) {
+	queries := 200
 	if testing.Short() {
 		seeds, queries = 2, 30
 	}
@@ -105,7 +108,7 @@ func TestJointSearchEqualsOneScopeThatHoldsEverything(t *testing.T) {
 				q.Include = append(q.Include, IncludeFields)
 			}
 			want, wantErr := r.Search(r.ctx, q)
-			got, err := r.engine.Search(r.ctx, JointQuery{Scopes: append(scopes, "missing"), Query: q})
+			got, err := search(r, random, JointQuery{Scopes: append(scopes, "missing"), Query: q})
 			if (err == nil) != (wantErr == nil) {
 				t.Fatalf("seed %d: got %v, want %v", seed, err, wantErr)
 			}
@@ -127,35 +130,6 @@ func (r *rig) asJSON(v any) []byte {
 	form, err := json.Marshal(v)
 	r.must(err)
 	return form
-}
-
-func throughJSON[T any](r *rig, v T) (back T) {
-	r.must(json.Unmarshal(r.asJSON(v), &back))
-	return back
-}
-
-func TestStepsOfAJointSearchSurviveJSON(t *testing.T) {
-	r := newRig(t, tempStore(t), Options{})
-	r.spread(rand.New(rand.NewPCG(1, 1)), []string{"a"})
-	snap, err := r.snapshot(r.ctx)
-	r.must(err)
-	defer snap.release()
-	q := Query{Q: "kernal balz balu", Typos: true, Prefix: true, Sort: &Sort{Field: "n"}, Facets: []string{"n"}}
-	r.must(q.check())
-	j := r.engine.newJoint(JointQuery{Scopes: []string{r.name}, Query: q}, conditions{})
-	request := j.request(j.members[0], snap)
-	census, err := query.Survey(r.ctx, request)
-	r.must(err)
-	r.equal(throughJSON(r, census), census)
-	request.Joint = census.Statistics()
-	want, err := query.Rank(r.ctx, request)
-	r.must(err)
-	request.Joint = throughJSON(r, request.Joint)
-	got, err := query.Rank(r.ctx, request)
-	r.must(err)
-	r.equal(len(got.Legs[0]), 10)
-	r.equal(got.Legs, want.Legs)
-	r.equal(throughJSON(r, got), got)
 }
 
 func TestJointTiesGoBySourceSectionAndScope(t *testing.T) {

@@ -33,6 +33,9 @@ func NewKey(secret []byte) (*Key, error) {
 	return &Key{keyed.NewMaster(secret)}, nil
 }
 
+// ID returns the KeyID that a scope has under this key, or "" for no Key.
+func (k *Key) ID(scope string) string { return k.of(scope).ID() }
+
 // of returns a scope's own key, or nil for no Key.
 func (k *Key) of(scope string) *keyed.Key {
 	if k == nil {

@@ -160,7 +160,7 @@ func (w *Weights) fields(usual FieldWeights) [4]float64 {
 	return [...]float64{or(w.Title, usual.Title), or(w.Heading, usual.Heading), or(w.Context, usual.Context), or(w.Body, usual.Body)}
 }
 
-func or(given *float64, usual float64) float64 {
+func or[T any](given *T, usual T) T {
 	if given == nil {
 		return usual
 	}

@@ -101,9 +101,12 @@ func (s *search) chunksWith(term string) (n int) {
 }
 
 // Add takes in the census of other scopes, which analyse text in the same way.
-func (c *Census) Add(other Census) {
+func (c *Census) Add(other Census) error {
 	if c.Chunks == nil {
 		c.Chunks, c.Loose = map[string]int{}, make([]spelling.Candidates, len(other.Loose))
+	}
+	if len(c.Loose) != len(other.Loose) {
+		return ErrForeign
 	}
 	c.Live = c.Live.Plus(other.Live)
 	for term, n := range other.Chunks {
@@ -112,6 +115,7 @@ func (c *Census) Add(other Census) {
 	for i := range c.Loose {
 		c.Loose[i].Add(other.Loose[i])
 	}
+	return nil
 }
 
 // Statistics chooses the words' stand-ins.
@@ -179,16 +183,21 @@ func Rank(ctx context.Context, r *Request) (out Ranking, err error) {
 		for leg, entries := range legs {
 			out.Legs[leg] = s.candidates(entries)
 		}
-		for _, counts := range s.byField {
-			keys := make([]KeyCount, 0, len(counts))
-			for key, n := range counts {
-				keys = append(keys, KeyCount{[]byte(key), n})
-			}
-			out.Facets = append(out.Facets, keys)
-		}
+		out.Facets = keyCounts(s.byField)
 		return nil
 	})
 	return out, err
+}
+
+func keyCounts(byField []map[string]int) (facets [][]KeyCount) {
+	for _, counts := range byField {
+		keys := make([]KeyCount, 0, len(counts))
+		for key, n := range counts {
+			keys = append(keys, KeyCount{[]byte(key), n})
+		}
+		facets = append(facets, keys)
+	}
+	return facets
 }
 
 func (s *search) candidates(entries []rank.Entry) []Candidate {

@@ -87,7 +87,11 @@ func (s *search) addStandIns(ctx context.Context) error {
 		return nil
 	}
 	if s.Joint != nil {
-		for i, word := range s.chooseLoose() {
+		chosen := s.chooseLoose()
+		if len(chosen) != len(s.Joint.StandIns) {
+			return ErrForeign
+		}
+		for i, word := range chosen {
 			s.addNear(word, s.Joint.StandIns[i])
 		}
 		return nil

@@ -43,19 +43,9 @@ func NewMerger(r Request) *Merger {
 
 // Add takes in a scope's ranking, and returns its picks that are still in the running.
 func (m *Merger) Add(scope string, r Ranking) (kept []*Pick) {
-	m.request.Sort = r.Sort
-	m.sections += r.Sections
-	for i, counts := range r.Facets {
-		for _, c := range counts {
-			m.byField[i][string(c.Key)] += c.Count
-		}
-	}
+	m.count(r.Sort, r.Sections, r.Facets)
 	for leg, found := range r.Legs {
-		compare := byScore
-		if r.Sort.By != "" && leg == rank.Lexical {
-			compare = m.byKey
-		}
-		earlier := m.legs[leg]
+		compare, earlier := m.order(leg), m.legs[leg]
 		merged := make([]*Pick, min(len(earlier)+len(found), m.request.Depth))
 		var next *Pick
 		for i := range merged {
@@ -71,6 +61,23 @@ func (m *Merger) Add(scope string, r Ranking) (kept []*Pick) {
 		m.legs[leg] = merged
 	}
 	return kept
+}
+
+func (m *Merger) count(sort Sort, sections int, facets [][]KeyCount) {
+	m.request.Sort = sort
+	m.sections += sections
+	for i, counts := range facets {
+		for _, c := range counts {
+			m.byField[i][string(c.Key)] += c.Count
+		}
+	}
+}
+
+func (m *Merger) order(leg int) func(a, b *Pick) int {
+	if m.request.Sort.By != "" && leg == rank.Lexical {
+		return m.byKey
+	}
+	return byScore
 }
 
 func byScore(a, b *Pick) int { return cmp.Or(cmp.Compare(b.Score, a.Score), comparePicks(a, b)) }
