@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +13,8 @@ import (
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
+
+	"searchd/internal/testnet"
 )
 
 // EndpointVariable names a server that Start has started already, so that
@@ -48,7 +49,7 @@ func Start(weed string) (*Server, error) {
 	if err := os.WriteFile(filepath.Join(dir, "s3.json"), []byte(identities), 0o600); err != nil {
 		return nil, err
 	}
-	ports, err := freePorts(8)
+	ports, err := testnet.Ports(8)
 	if err != nil {
 		return nil, err
 	}
@@ -101,19 +102,4 @@ func (s *Server) await() error {
 func connect(endpoint string) (*minio.Core, error) {
 	return minio.NewCore(strings.TrimPrefix(endpoint, "http://"),
 		&minio.Options{Creds: credentials.NewStaticV4(accessKey, secretKey, ""), Region: region, MaxRetries: 1})
-}
-
-// freePorts looks below the range that the system hands to outgoing
-// connections, one of which could take a port before the server binds it.
-func freePorts(n int) (ports []int, err error) {
-	for port := 10_000 + os.Getpid()%1000*20; len(ports) < n && port < 32_000; port++ {
-		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
-			listener.Close()
-			ports = append(ports, port)
-		}
-	}
-	if len(ports) < n {
-		return nil, errors.New("too few loopback ports are free")
-	}
-	return ports, nil
 }

@@ -1,69 +1,195 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
+	"encoding/json"
+	"log/slog"
+	"maps"
+	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 )
+
+// Options say which cluster to join, and as which node.
+type Options struct {
+	Self Node
+	// Storage is the URL of the bucket. A node that has another is never a member.
+	Storage string
+	// Digests are those of the settings that nodes should share, by name.
+	Digests map[string]string
+
+	Etcd []string
+	// TLS is nil for plain HTTP.
+	TLS            *tls.Config
+	User, Password string
+	Prefix         string
+	Lease          time.Duration
+
+	// Memo is a file that keeps the membership for a start without etcd.
+	Memo   string
+	Logger *slog.Logger
+}
+
+// A record is the value of a node's key in etcd. Nodes of every version read it.
+type record struct {
+	URL     string            `json:"url"`
+	Storage string            `json:"storage"`
+	Aside   bool              `json:"aside,omitzero"`
+	Digests map[string]string `json:"digests,omitzero"`
+}
 
 // A Membership holds the newest View that this node knows.
 type Membership struct {
+	opts Options
 	view atomic.Pointer[View]
+	// changed asks for a round with etcd now.
+	changed chan struct{}
+	stop    context.CancelFunc
+	done    chan struct{}
 
-	mu        sync.Mutex
-	others    []Node
-	withdrawn bool
-	left      bool
+	mu   sync.Mutex
+	own  record
+	left bool
+	// records is what etcd last had, by name, with what is still forgiven.
+	records map[string]record
+	// heard is the time of the last round that succeeded, and trouble what has
+	// been wrong since.
+	heard   time.Time
+	trouble error
+	// waiters are told how the next round to begin ends.
+	waiters []chan error
 }
 
-// Static returns a membership that no etcd keeps, for tests. Set changes it.
-func Static(self Node, nodes ...Node) *Membership {
-	m := &Membership{others: nodes}
-	m.view.Store(newView(self, nodes))
+func newMembership(opts Options) *Membership {
+	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
+	m := &Membership{
+		opts: opts, changed: make(chan struct{}, 1), done: make(chan struct{}),
+		own: record{URL: opts.Self.URL, Storage: opts.Storage, Digests: opts.Digests},
+	}
+	if memo, err := os.ReadFile(opts.Memo); err != nil || json.Unmarshal(memo, &m.records) != nil {
+		m.records = nil // Alone is safe too.
+	}
+	m.view.Store(NewView(opts.Self, m.members()))
 	return m
 }
 
 // View returns the newest view. To follow changes, wait on its Replaced and ask again.
 func (m *Membership) View() *View { return m.view.Load() }
 
-// Set replaces the nodes of a static membership.
-func (m *Membership) Set(nodes ...Node) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.others = nodes
-	m.publish()
-}
-
-// Leased reports whether this node's lease surely still runs, so that no other node
-// has taken its scopes for dead. It is false after a long pause, and without etcd.
-func (m *Membership) Leased() bool { return true }
-
 // Withdraw gives this node's scopes to the others while it cannot serve them, as
 // when it is cut off from the bucket, and with false takes them back. It does not wait.
-func (m *Membership) Withdraw(withdrawn bool) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.withdrawn = withdrawn
-	m.publish()
+func (m *Membership) Withdraw(withdrawn bool) { m.change(func() { m.own.Aside = withdrawn }) }
+
+// Describe replaces the digests of this node's settings.
+func (m *Membership) Describe(digests map[string]string) {
+	m.change(func() {
+		before := m.differences()
+		m.own.Digests = digests
+		m.warnOfDifferences(before)
+	})
 }
 
-// Leave gives this node's scopes to the others for good. It returns once they
-// have seen that, or with an error if ctx ends first or etcd is out of reach. Either
-// way this node's own view no longer has it.
-func (m *Membership) Leave(context.Context) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.left = true
-	m.publish()
+// Leave gives this node's scopes to the others for good. It returns once etcd has
+// that, or with an error. Either way this node's own view no longer has it.
+func (m *Membership) Leave(ctx context.Context) error {
+	return m.await(ctx, func() { m.left = true })
+}
+
+// Close stops following etcd. Without a Leave, the node stays a member until its lease ends.
+func (m *Membership) Close() error {
+	m.stop()
+	<-m.done
 	return nil
 }
 
-func (m *Membership) publish() {
-	old := m.View()
-	nodes := slices.DeleteFunc(slices.Clone(m.others), func(n Node) bool { return n == old.Self && (m.left || m.withdrawn) })
-	if next := newView(old.Self, nodes); !slices.Equal(next.Nodes, old.Nodes) {
-		m.view.Store(next)
-		close(old.replaced)
+func (m *Membership) change(do func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	do()
+	m.publish(false)
+	m.hurry()
+}
+
+func (m *Membership) hurry() {
+	select {
+	case m.changed <- struct{}{}:
+	default:
 	}
+}
+
+// await is change, and returns the outcome of the round that takes it to etcd.
+func (m *Membership) await(ctx context.Context, do func()) error {
+	outcome := make(chan error, 1)
+	m.change(func() {
+		do()
+		m.waiters = append(m.waiters, outcome)
+	})
+	select {
+	case err := <-outcome:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// members needs the mutex. This node counts itself in whatever etcd says, unless
+// another has its name.
+func (m *Membership) members() (nodes []Node) {
+	all := maps.Clone(m.records)
+	if all == nil {
+		all = map[string]record{}
+	}
+	self := m.opts.Self
+	if r, ok := all[self.Name]; !ok || r.URL == self.URL {
+		if all[self.Name] = m.own; m.left {
+			delete(all, self.Name)
+		}
+	}
+	for name, r := range all {
+		if !r.Aside && r.Storage == m.opts.Storage {
+			nodes = append(nodes, Node{name, r.URL})
+		}
+	}
+	return nodes
+}
+
+// publish needs the mutex. It replaces the view if the nodes have changed, or anyway.
+func (m *Membership) publish(anyway bool) {
+	old, next := m.View(), NewView(m.opts.Self, m.members())
+	same := slices.Equal(next.Nodes, old.Nodes)
+	if same && !anyway {
+		return
+	}
+	m.view.Store(next)
+	close(old.replaced)
+	if !same {
+		m.opts.Logger.Info("the cluster has changed", "nodes", next.Names())
+	}
+}
+
+// take puts what etcd has into effect.
+func (m *Membership) take(records map[string]record, rejoined bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.heard = time.Now()
+	before, old := m.differences(), m.records
+	m.records = records
+	// After a lapse, other nodes may have written this one's scopes.
+	m.publish(rejoined)
+	m.warnOfDifferences(before)
+	if m.opts.Memo != "" && !maps.EqualFunc(old, records, record.equal) {
+		memo, _ := json.Marshal(records) // Strings always encode.
+		// A torn memo reads as none.
+		if err := os.WriteFile(m.opts.Memo, memo, 0o600); err != nil {
+			m.opts.Logger.Warn("a start without etcd will not know the other nodes", "error", err)
+		}
+	}
+}
+
+func (r record) equal(other record) bool {
+	return r.URL == other.URL && r.Storage == other.Storage && r.Aside == other.Aside && maps.Equal(r.Digests, other.Digests)
 }

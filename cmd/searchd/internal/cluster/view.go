@@ -31,7 +31,8 @@ type View struct {
 	replaced chan struct{}
 }
 
-func newView(self Node, nodes []Node) *View {
+// NewView returns a view that nothing replaces.
+func NewView(self Node, nodes []Node) *View {
 	if len(nodes) == 0 {
 		nodes = []Node{self}
 	}
@@ -48,6 +49,15 @@ func (v *View) Replaced() <-chan struct{} { return v.replaced }
 
 // Has reports whether a node is a member.
 func (v *View) Has(n Node) bool { return slices.Contains(v.Nodes, n) }
+
+// Names returns those of Nodes.
+func (v *View) Names() []string {
+	names := make([]string, len(v.Nodes))
+	for i, n := range v.Nodes {
+		names[i] = n.Name
+	}
+	return names
+}
 
 // Owner returns the first node of Rank, without allocating.
 func (v *View) Owner(scope string) Node {
@@ -77,9 +87,10 @@ func (v *View) Rank(scope string) []Node {
 	return ranked
 }
 
-// Place returns this node's index in Rank, which is 0 for the owner, or -1 if it
-// is not a member.
-func (v *View) Place(scope string) int { return slices.Index(v.Rank(scope), v.Self) }
+// Holders returns a scope's owner, and then at most so many read replicas.
+func (v *View) Holders(scope string, replicas int) []Node {
+	return v.Rank(scope)[:min(1+replicas, len(v.Nodes))]
+}
 
 // weight is a node's claim to a scope, by rendezvous hashing: SplitMix64's
 // finaliser over both hashes. Nodes of every version must agree on it.

@@ -1,0 +1,206 @@
+package cluster
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"go.uber.org/zap"
+
+	"searchd/internal/testetcd"
+	"searchd/internal/testnet"
+)
+
+// patience only turns a hang into a failure.
+const patience = time.Minute
+
+func options(t *testing.T, name, address string) Options {
+	return Options{
+		Self: Node{name, "http://" + name}, Storage: "s3://bucket", Etcd: []string{"http://" + address},
+		Prefix: "/searchd", Lease: 4 * time.Second, Memo: filepath.Join(t.TempDir(), "memo"),
+	}
+}
+
+func join(t *testing.T, opts Options) *Membership {
+	t.Helper()
+	m, err := Join(t.Context(), opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { m.Close() })
+	return m
+}
+
+func until(t *testing.T, m *Membership, reached func(Report) bool) {
+	t.Helper()
+	giveUp := time.Now().Add(patience)
+	for now := range time.Tick(10 * time.Millisecond) {
+		if reached(m.Report()) {
+			return
+		} else if now.After(giveUp) {
+			t.Fatalf("%s has %v, and reports %+v", m.opts.Self.Name, m.View().Names(), m.Report())
+		}
+	}
+}
+
+// sees waits until a node is registered and has just these members.
+func sees(t *testing.T, m *Membership, names string) {
+	t.Helper()
+	until(t, m, func(r Report) bool { return r.Trouble == nil && strings.Join(m.View().Names(), " ") == names })
+}
+
+func TestNodesSeeEachOtherJoinStandAsideLeaveAndLapse(t *testing.T) {
+	t.Parallel()
+	etcd := testetcd.Start(t)
+	a, b, c := join(t, options(t, "a", etcd.Address)), join(t, options(t, "b", etcd.Address)), join(t, options(t, "c", etcd.Address))
+	sees(t, a, "a b c")
+	b.Withdraw(true)
+	sees(t, a, "a c")
+	sees(t, b, "a c")
+	b.Withdraw(false)
+	sees(t, a, "a b c")
+	if err := b.Leave(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	sees(t, a, "a c")
+	sees(t, b, "a c")
+	c.Close()
+	sees(t, a, "a")
+}
+
+func TestWithoutEtcdANodeKeepsItsViewEvenAcrossARestart(t *testing.T) {
+	t.Parallel()
+	etcd := testetcd.Start(t)
+	first := options(t, "a", etcd.Address)
+	a, b := join(t, first), join(t, options(t, "b", etcd.Address))
+	sees(t, a, "a b")
+	sees(t, b, "a b")
+	etcd.Kill()
+	until(t, b, func(r Report) bool { return r.Trouble != nil })
+	a.Close()
+	a = join(t, first)
+	for _, m := range []*Membership{a, b} {
+		if got := m.View().Names(); !slices.Equal(got, []string{"a", "b"}) || m.Report().Trouble == nil {
+			t.Errorf("got %v and %+v", got, m.Report())
+		}
+	}
+	etcd.Restart()
+	sees(t, a, "a b")
+	sees(t, b, "a b")
+}
+
+func TestTheFirstNodeBackFromAnOutageWaitsALeaseForTheOthers(t *testing.T) {
+	t.Parallel()
+	etcd := testetcd.Start(t)
+	link := testnet.NewLink(t, etcd.Address)
+	a, b, witness := join(t, options(t, "a", link.Address)), join(t, options(t, "b", link.Address)), join(t, options(t, "w", etcd.Address))
+	sees(t, a, "a b w")
+	link.Cut()
+	sees(t, witness, "w")
+	b.Close()
+	during := a.View()
+	link.Mend()
+	<-during.Replaced()
+	if got := a.View().Names(); len(got) != 3 {
+		t.Errorf("on its return, a has only %v", got)
+	}
+	sees(t, a, "a w")
+}
+
+func TestNodesNameTheSettingsInWhichTheyDiffer(t *testing.T) {
+	t.Parallel()
+	etcd := testetcd.Start(t)
+	opts := options(t, "a", etcd.Address)
+	opts.Digests = map[string]string{"defaults": "1", "plugins.p": "1"}
+	a, b := join(t, opts), join(t, options(t, "b", etcd.Address))
+	differs := func(want string) {
+		t.Helper()
+		until(t, a, func(r Report) bool { return len(r.Nodes) > 1 && fmt.Sprint(r.Nodes[len(r.Nodes)-1].Differs) == want })
+	}
+	b.Describe(map[string]string{"defaults": "1", "plugins.p": "2", "plugins.q": "1"})
+	differs("[plugins.p plugins.q]")
+	b.Describe(map[string]string{SecretDigest: "other"})
+	differs("[cluster.secret]")
+	b.Describe(opts.Digests)
+	differs("[]")
+
+	opts = options(t, "c", etcd.Address)
+	opts.Storage = "s3://another"
+	c := join(t, opts)
+	differs("[storage]")
+	sees(t, a, "a b")
+	sees(t, c, "c")
+}
+
+func TestASecondNodeWithANameOwnsNothingUntilTheFirstHasGone(t *testing.T) {
+	t.Parallel()
+	etcd := testetcd.Start(t)
+	opts := options(t, "a", etcd.Address)
+	first := join(t, opts)
+	sees(t, first, "a")
+	opts = options(t, "a", etcd.Address)
+	opts.Self.URL = "http://elsewhere"
+	second := join(t, opts)
+	until(t, second, func(r Report) bool { return r.Trouble != nil && strings.Contains(r.Trouble.Error(), "cluster.name") })
+	if second.View().Has(opts.Self) {
+		t.Error("both nodes take the name's scopes")
+	}
+	if err := first.Leave(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	until(t, second, func(r Report) bool { return r.Trouble == nil && second.View().Has(opts.Self) })
+}
+
+func TestANodeJoinsByTLSWithAPasswordAndIsToldOfAWrongOne(t *testing.T) {
+	t.Parallel()
+	folder, pool := t.TempDir(), x509.NewCertPool()
+	pool.AppendCertsFromPEM([]byte(testnet.Certify(t, folder)))
+	certificate, err := tls.LoadX509KeyPair(filepath.Join(folder, "cert.pem"), filepath.Join(folder, "key.pem"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	opts := options(t, "a", "")
+	opts.Etcd = []string{"https://" + testetcd.StartTLS(t, folder).Address}
+	opts.TLS = &tls.Config{RootCAs: pool, Certificates: []tls.Certificate{certificate}}
+	admin, err := clientv3.New(clientv3.Config{Endpoints: opts.Etcd, TLS: opts.TLS, Logger: zap.NewNop()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer admin.Close()
+	ctx := t.Context()
+	failure := func(_ any, err error) error { return err }
+	if err := errors.Join(
+		failure(admin.UserAdd(ctx, "root", "r")), failure(admin.UserGrantRole(ctx, "root", "root")),
+		failure(admin.RoleAdd(ctx, "nodes")), failure(admin.UserAdd(ctx, "node", "right")), failure(admin.UserGrantRole(ctx, "node", "nodes")),
+		failure(admin.RoleGrantPermission(ctx, "nodes", "/searchd/", clientv3.GetPrefixRangeEnd("/searchd/"), clientv3.PermissionType(clientv3.PermReadWrite))),
+		failure(admin.AuthEnable(ctx)),
+	); err != nil {
+		t.Fatal(err)
+	}
+
+	opts.Lease = time.Minute // A round must have time for bcrypt.
+	opts.User, opts.Password = "node", "right"
+	sees(t, join(t, opts), "a")
+	turnedAway := func(opts Options) {
+		t.Helper()
+		m, err := Join(ctx, opts)
+		if err == nil { // The answer came too late for the start.
+			defer m.Close()
+			until(t, m, func(r Report) bool { err = r.Trouble; return refused(err) })
+		}
+		if !strings.Contains(err.Error(), "cluster.etcd_password") {
+			t.Errorf("got %v", err)
+		}
+	}
+	wrong, outside := opts, opts
+	wrong.Password, outside.Prefix = "wrong", "/other"
+	turnedAway(wrong)
+	turnedAway(outside)
+}
