@@ -18,6 +18,7 @@ type searchCommand struct {
 	JSON  bool      `help:"Print the answer of the HTTP API."`
 
 	MinPosition uint64 `placeholder:"N" help:"In a followed scope, wait briefly for the journal's first N events to be indexed, or fail."`
+	MinVersion  uint64 `placeholder:"N" help:"See the write that returned this version, whichever process made it, or fail."`
 
 	Words     wordFlags      `embed:""`
 	Ranking   rankingFlags   `embed:""`
@@ -25,7 +26,7 @@ type searchCommand struct {
 }
 
 func (c *searchCommand) Run(s *session) error {
-	query := core.Query{Q: strings.Join(c.Query, " "), Mode: c.Mode, Limit: c.Limit, MinPosition: c.MinPosition}
+	query := core.Query{Q: strings.Join(c.Query, " "), Mode: c.Mode, Limit: c.Limit, MinPosition: c.MinPosition, MinVersion: c.MinVersion}
 	if err := c.Selection.apply(&query); err != nil {
 		return err
 	}

@@ -1,18 +1,26 @@
 package main
 
 import (
+	"errors"
 	"os"
 
 	"searchd/cmd/searchd/internal/backend"
+	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/terminal"
+	"searchd/cmd/searchd/internal/wire"
+	"searchd/core"
 )
 
 type statusCommand struct {
-	JSON bool `help:"Print the answer of the HTTP API."`
+	Cluster bool `help:"Show the nodes of a running server's cluster, and which owns each scope."`
+	JSON    bool `help:"Print the answer of the HTTP API."`
 }
 
 func (c *statusCommand) Run(s *session) error {
 	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
+		if c.Cluster {
+			return c.showCluster(s, b)
+		}
 		status, err := b.Status(s.ctx, s.scope())
 		switch {
 		case err != nil:
@@ -25,4 +33,29 @@ func (c *statusCommand) Run(s *session) error {
 		}
 		return terminal.Status(os.Stdout, s.scope(), s.Ref, status)
 	})
+}
+
+// showCluster places the scope that was named, or else the first page of them.
+func (c *statusCommand) showCluster(s *session, b *backend.Backend) error {
+	server, ok := b.Service.(service.Surveyor)
+	if !ok {
+		return errors.New("no server runs here, so there is no cluster to show; run this beside a node, or give --url")
+	}
+	page := core.ScopesPage{Scopes: []string{s.Scope}}
+	var unlisted error
+	if s.Scope == "" {
+		page, unlisted = b.Scopes(s.ctx, "", wire.MaxPlacements)
+	}
+	cluster, err := server.Cluster(s.ctx, page.Scopes)
+	switch {
+	case err != nil:
+		return err
+	case c.JSON:
+		err = printJSON(cluster)
+	case len(cluster.Nodes) == 0:
+		return errors.New("the server is no node of a cluster; add [cluster] to its configuration")
+	default:
+		err = terminal.Cluster(os.Stdout, cluster, page.Next != nil)
+	}
+	return errors.Join(err, unlisted) // The nodes are shown even while the bucket is out of reach.
 }

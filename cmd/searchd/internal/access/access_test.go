@@ -59,7 +59,7 @@ func FuzzAHeaderGivesNoMoreThanTheTokenThatWasSigned(f *testing.F) {
 		switch {
 		case err != nil && !errors.Is(err, wire.ErrUnauthorized):
 			t.Fatal(err)
-		case err == nil && !strings.HasSuffix(header, secret) && (g.Right != Read || g.Sees("t") || g.filter()["team"] != "red"):
+		case err == nil && !strings.HasSuffix(header, secret) && (g.Right != Read || g.Sees("t") || g.Filter()["team"] != "red"):
 			t.Fatalf("%q gives %+v", header, g)
 		}
 	})

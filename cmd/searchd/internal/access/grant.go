@@ -46,6 +46,8 @@ const (
 	ToObserve
 	// ToOperate is for what reaches beyond scopes: it takes an admin of them all.
 	ToOperate
+	// AsNode is for what the nodes of a cluster ask each other. No key meets it.
+	AsNode
 )
 
 // A Grant says what one caller may do. Its exported fields are all that Limit
@@ -93,7 +95,8 @@ func matches(patterns []string, scope string) bool {
 // everywhere reports whether the grant is a key to all scopes, present and future.
 func (g *Grant) everywhere() bool { return g.Token == nil && slices.Contains(g.Scopes, "*") }
 
-func (g *Grant) filter() core.Filter {
+// Filter returns the forced filter of a token, or nil.
+func (g *Grant) Filter() core.Filter {
 	if g.Token == nil {
 		return nil
 	}
@@ -112,7 +115,7 @@ func (g *Grant) Allow(need Need, scope string) error {
 	case Public, ToSearch:
 		return nil
 	case ToRead:
-		ok, wanted = g.filter() == nil, "a key, or a token with no filter"
+		ok, wanted = g.Filter() == nil, "a key, or a token with no filter"
 	case ToWrite:
 		ok, wanted = g.Right == Write || g.Right == Admin, `a key with access = "write"`
 	case ToManage:
@@ -123,6 +126,8 @@ func (g *Grant) Allow(need Need, scope string) error {
 		ok, wanted = g.everywhere(), `a key with scopes = ["*"]`
 	case ToOperate:
 		ok, wanted = g.Right == Admin && g.everywhere(), `a key with access = "admin" and scopes = ["*"]`
+	case AsNode:
+		ok, wanted = g.node, "the secret that the nodes of a cluster make for each other"
 	default:
 		wanted = "a right that nobody has"
 	}

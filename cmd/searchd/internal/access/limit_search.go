@@ -30,7 +30,7 @@ func (l limited) SearchScopes(ctx context.Context, q core.JointQuery) (core.Join
 
 // confine puts the token's filter on a query, and refuses what would see past it.
 func (l limited) confine(q *core.Query) error {
-	forced := l.grant.filter()
+	forced := l.grant.Filter()
 	switch {
 	case forced == nil:
 		return nil

@@ -38,7 +38,7 @@ func (r *route) spared() bool { return r.vital || r.need == access.Public }
 // reads reports whether a route changes nothing, so that it may be refused even
 // after its work is done.
 func (r *route) reads() bool {
-	return r.method == "GET" || r.need == access.ToSearch || r.need == access.ToRead
+	return r.method == "GET" || r.need == access.ToSearch || r.need == access.ToRead || r.need == access.AsNode
 }
 
 var routes = []route{
@@ -72,7 +72,9 @@ var routes = []route{
 	{method: "GET", pattern: "/v1/_plugins", need: access.ToWrite, serve: (*Server).plugins},
 	{method: "POST", pattern: "/v1/_plugins/reload", need: access.ToOperate, serve: (*Server).reload},
 	{method: "POST", pattern: "/v1/_plugins/cut", need: access.ToOperate, body: true, writes: true, params: []string{"source", "chunker", "embedder", "max_tokens"}, serve: (*Server).cut},
-	{method: "GET", pattern: "/v1/_node", need: access.ToOperate, vital: true, serve: (*Server).nodeState},
+	{method: "GET", pattern: "/v1/_cluster", need: access.ToObserve, params: []string{"scopes"}, vital: true, serve: (*Server).cluster},
+	{method: "GET", pattern: "/v1/_node", need: access.AsNode, vital: true, serve: (*Server).nodeState},
+	{method: "POST", pattern: "/v1/_node/step", need: access.AsNode, body: true, serve: (*Server).searchStep},
 	{method: "DELETE", pattern: "/v1/{scope}", need: access.ToManage, serve: (*Server).drop},
 	{method: "GET", pattern: "/v1", need: access.ToSearch, params: []string{"after", "limit"}, serve: (*Server).scopes},
 	{method: "GET", pattern: "/openapi.json", need: access.ToSearch, serve: (*Server).describe},

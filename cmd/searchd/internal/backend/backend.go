@@ -64,8 +64,10 @@ type Backend struct {
 	engine *core.Engine
 	loader *loader
 	feeds  *feeds
-	// members is nil unless this process is a node of a cluster. It is set before the engine opens.
-	members  *cluster.Membership
+	// local is the service of the engine, which forwards nothing.
+	local service.Node
+	// members is set once this process has joined a cluster.
+	members  atomic.Pointer[cluster.Membership]
 	metrics  *metrics.Metrics
 	closers  []func() error
 	indexing atomic.Pointer[indexing]
@@ -216,6 +218,9 @@ func open(ctx context.Context, opts Options, p place) (_ *Backend, err error) {
 		store, engine.CacheDir = p.remote, filepath.Join(p.home, engineFolder)
 		engine.Evict, engine.CacheBudget, engine.CacheIdle = cfg.Cache.Evict, cfg.Cache.Budget, cfg.Cache.Idle
 	}
+	if b.isNode() {
+		engine.Role = b.role
+	}
 	// The engine outlives a signal, to finish the requests in flight.
 	b.engine, err = core.Open(context.WithoutCancel(ctx), store, engine)
 	if err != nil {
@@ -226,7 +231,8 @@ func open(ctx context.Context, opts Options, p place) (_ *Backend, err error) {
 	if err := b.openFeeds(); err != nil {
 		return nil, err
 	}
-	b.Service = service.Following(b.engine, b.loader, b.feeds)
+	b.local = service.Following(b.engine, b.loader, b.feeds)
+	b.Service = b.local
 	return b, nil
 }
 

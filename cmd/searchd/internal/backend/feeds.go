@@ -31,7 +31,11 @@ func (b *Backend) openFeeds() error {
 		if err != nil {
 			return wire.Errorf(core.ErrInvalid, "%s: feeds[%d].url: %v", b.opts.Config.File, i, err)
 		}
-		f := feed.New(b.engine, j, feed.Options{Prefix: entry.ScopePrefix, Logger: b.opts.Logger})
+		options := feed.Options{Prefix: entry.ScopePrefix, Logger: b.opts.Logger}
+		if b.isNode() {
+			options.Owns = func(scope string) bool { return b.role(scope) == core.Owner }
+		}
+		f := feed.New(b.engine, j, options)
 		b.feeds.all = append(b.feeds.all, f)
 		b.closers = append(b.closers, func() error {
 			f.Stop()

@@ -93,8 +93,15 @@ func (b *Backend) Listen(address string) (_ *Server, err error) {
 		listener, s.URL = b.loader.secure(listener, s.URL)
 		listeners, announced = []net.Listener{listener, local}, localURL(local.Addr().(*net.TCPAddr))
 	}
+	node, handOver, err := b.joinCluster(s.URL)
+	if err != nil {
+		for _, listener := range listeners {
+			err = errors.Join(err, listener.Close())
+		}
+		return nil, err
+	}
 	server := api.New(api.Options{
-		Keys: &b.loader.keys, Origins: b.loader.origins,
+		Node: node, Keys: &b.loader.keys, Origins: b.loader.origins,
 		Service: b.At(""), Token: token, Busy: b.engine.Busy, Indexing: b.indexingOf, Logger: b.opts.Logger, Metrics: b.metrics,
 		ReadTimeout: cfg.Server.ReadTimeout, WriteTimeout: cfg.Server.WriteTimeout,
 		IdleTimeout: cfg.Server.IdleTimeout, SearchTimeout: cfg.Server.SearchTimeout, BodyMemory: cfg.Limits.Bodies(),
@@ -112,6 +119,7 @@ func (b *Backend) Listen(address string) (_ *Server, err error) {
 		withdrawn := b.home.Announce("")
 		ctx, cancel := context.WithTimeout(context.Background(), grace)
 		defer cancel()
+		handOver(ctx)
 		if err := server.Shutdown(ctx); err != nil {
 			return fmt.Errorf("finish the requests in flight: %w", err)
 		}

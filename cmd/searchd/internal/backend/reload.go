@@ -30,6 +30,8 @@ type loader struct {
 	reloaded chan struct{}
 	// feeds are swept after a reload that may have changed a key.
 	feeds []*feed.Feed
+	// tell, unless nil, is called after a reload. The mutex guards it.
+	tell func()
 
 	// storage is what a backup copies, and copying has the URL of each that is running.
 	storage place
@@ -94,6 +96,9 @@ func (l *loader) Reload(ctx context.Context) (wire.Reloaded, error) {
 		for _, f := range l.feeds {
 			f.Sweep()
 		}
+	}
+	if l.tell != nil {
+		l.tell()
 	}
 	l.opts.Logger.Info("reloaded", "changed", answer.Changed)
 	if answer.NeedsRestart = l.opts.Config.Unreloaded(cfg); len(answer.NeedsRestart) > 0 {

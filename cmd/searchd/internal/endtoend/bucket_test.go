@@ -123,7 +123,7 @@ func TestKillsUnderLoadThatAlsoLoseTheCacheLoseNothing(t *testing.T) {
 			op.Return = w.clock.Add(1)
 		}
 	}
-	w.readAll()
+	w.readAll(w.server, scope)
 	if wrong := unexplained(w.history); len(wrong) > 0 || w.counts[changed] < 2 {
 		t.Errorf("after %d changes, the histories of %q are not linearizable", w.counts[changed], wrong)
 	}

@@ -17,8 +17,17 @@ import (
 // traces lists the objects and the files that hold a text.
 func (s *Server) traces(bucket storage.Store, text string) (objects, files []string) {
 	s.t.Helper()
-	listed, err := bucket.List(s.t.Context(), "", "", 1000)
+	return s.objectsWith(bucket, "", text), s.filesWith(s.cache(), text)
+}
+
+func (s *Server) objectsWith(bucket storage.Store, prefix, text string) (objects []string) {
+	s.t.Helper()
+	const most = 1000
+	listed, err := bucket.List(s.t.Context(), prefix, "", most)
 	s.must(err)
+	if len(listed) == most {
+		s.t.Fatalf("there are too many objects under %q to look through", prefix)
+	}
 	for _, object := range listed {
 		body, err := bucket.Get(s.t.Context(), object.Key, 0, storage.ToEnd)
 		if errors.Is(err, storage.ErrNotFound) {
@@ -31,7 +40,7 @@ func (s *Server) traces(bucket storage.Store, text string) (objects, files []str
 			objects = append(objects, object.Key)
 		}
 	}
-	return objects, s.filesWith(s.cache(), text)
+	return objects
 }
 
 func (s *Server) filesWith(folder, text string) (files []string) {

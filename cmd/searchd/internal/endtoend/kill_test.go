@@ -44,7 +44,7 @@ func TestKillsUnderLoadLoseNothingAndKeepHistoriesLinearizable(t *testing.T) {
 
 	w.server.Start()
 	w.server.AwaitIdle()
-	w.readAll()
+	w.readAll(w.server, scope)
 	if wrong := unexplained(w.history); len(wrong) > 0 {
 		t.Errorf("the histories of %q are not linearizable", wrong)
 	}
@@ -82,7 +82,7 @@ func TestTheCheckerNoticesAServerThatLostWrites(t *testing.T) {
 
 	w.server.Storage = backup
 	w.server.Start()
-	w.readAll()
+	w.readAll(w.server, scope)
 	if wrong := unexplained(w.history); !slices.Equal(wrong, []string{"lost"}) {
 		t.Errorf("the checker blames %q", wrong)
 	}

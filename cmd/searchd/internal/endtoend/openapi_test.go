@@ -100,11 +100,15 @@ func (e example) send(t *testing.T, server string) {
 
 func TestEveryExampleInTheDescriptionSucceeds(t *testing.T) {
 	t.Parallel()
-	front := newWitness(t, withoutModels(t))
+	sendExamples(t, withoutModels(t))
+}
+
+func sendExamples(t *testing.T, s *Server) {
+	front := newWitness(t, s)
 	// These make what the others work on, and the last removes it.
 	turn := map[string]int{"upsert": -3, "createRef": -2, "promote": -1, "deleteRef": 1}
-	// A server outside a cluster has no state to tell.
-	all := slices.DeleteFunc(examples(t, t.TempDir()), func(e example) bool { return e.operation == "nodeState" })
+	// No key may ask what nodes ask each other.
+	all := slices.DeleteFunc(examples(t, t.TempDir()), func(e example) bool { return e.operation == "nodeState" || e.operation == "searchStep" })
 	slices.SortStableFunc(all, func(a, b example) int { return cmp.Compare(turn[a.operation], turn[b.operation]) })
 	for _, e := range all {
 		e.send(t, front.URL)

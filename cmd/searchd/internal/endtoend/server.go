@@ -5,6 +5,7 @@ package endtoend
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -70,6 +71,8 @@ func binary(t testing.TB) string {
 type Options struct {
 	// Storage is --storage. By default it is a new directory.
 	Storage string
+	// Listen is --listen. By default it is a free port of 127.0.0.1.
+	Listen string
 	// Config is the text of searchd.toml.
 	Config string
 	// Env holds NAME=value pairs. Nothing else is inherited.
@@ -120,7 +123,7 @@ func (s *Server) Command(args ...string) *exec.Cmd {
 	return cmd
 }
 
-// Start runs serve on a free port, and returns once it listens.
+// Start runs serve, and returns once it listens.
 func (s *Server) Start() {
 	s.t.Helper()
 	if s.process != nil {
@@ -129,7 +132,7 @@ func (s *Server) Start() {
 	log, err := os.OpenFile(filepath.Join(s.home, "log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	s.must(err)
 	defer log.Close()
-	cmd := s.Command("serve", "--listen", "127.0.0.1:0")
+	cmd := s.Command("serve", "--listen", cmp.Or(s.Listen, "127.0.0.1:0"))
 	cmd.Stderr = log
 	stdout, err := cmd.StdoutPipe()
 	s.must(err)

@@ -1,34 +1,17 @@
 package endtoend
 
 import (
-	"crypto/ed25519"
-	"crypto/rand"
-	"crypto/x509"
-	"encoding/pem"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"searchd/cmd/searchd/internal/service"
+	"searchd/internal/testnet"
 )
 
 // certify gives the server a new self-signed certificate, and returns it.
-func certify(s *Server) string {
-	public, private, err := ed25519.GenerateKey(nil)
-	s.must(err)
-	form := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour)}
-	certificate, err := x509.CreateCertificate(rand.Reader, form, form, public, private)
-	s.must(err)
-	key, err := x509.MarshalPKCS8PrivateKey(private)
-	s.must(err)
-	text := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})
-	s.must(os.WriteFile(filepath.Join(s.home, "cert.pem"), text, 0o600))
-	s.must(os.WriteFile(filepath.Join(s.home, "key.pem"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
-	return string(text)
-}
+func certify(s *Server) string { return testnet.Certify(s.t, s.home) }
 
 func TestTLSServesTheCertificateOfTheLastGoodReload(t *testing.T) {
 	t.Parallel()

@@ -51,12 +51,9 @@ func note(source, revision, text string) core.Upsert {
 	return core.Upsert{Source: source, Revision: revision, Sections: []core.Section{{ID: "s", Chunks: []core.Chunk{{Text: text}}}}}
 }
 
-// A workload sends requests to a server, and keeps their history.
-type workload struct {
-	t      *testing.T
-	server *Server
-	clock  atomic.Int64
-	dying  atomic.Bool
+// A ledger chooses the requests to one scope, and keeps their history.
+type ledger struct {
+	clock atomic.Int64
 
 	mu      sync.Mutex
 	history []porcupine.Operation
@@ -64,8 +61,18 @@ type workload struct {
 	counts  map[outcome]int
 }
 
+func newLedger() *ledger { return &ledger{seen: map[string]string{}, counts: map[outcome]int{}} }
+
+// A workload sends requests to one server.
+type workload struct {
+	*ledger
+	t      *testing.T
+	server *Server
+	dying  atomic.Bool
+}
+
 func newWorkload(t *testing.T) *workload {
-	return &workload{t: t, server: New(t, Options{Config: hurried}), seen: map[string]string{}, counts: map[outcome]int{}}
+	return &workload{ledger: newLedger(), t: t, server: New(t, Options{Config: hurried})}
 }
 
 // round starts the server, and kills it under load, life after its first answer.
@@ -99,8 +106,8 @@ func (w *workload) round(seed uint64, life time.Duration, beforeKill func()) {
 	}
 }
 
-func (w *workload) choose(r *rand.Rand) request {
-	in := request{register: contended[r.IntN(len(contended))], value: fmt.Sprint("r", w.clock.Add(1))}
+func (l *ledger) choose(r *rand.Rand) request {
+	in := request{register: contended[r.IntN(len(contended))], value: fmt.Sprint("r", l.clock.Add(1))}
 	switch r.IntN(10) {
 	case 0, 1:
 		return request{register: "kept" + in.value, value: in.value}
@@ -110,9 +117,9 @@ func (w *workload) choose(r *rand.Rand) request {
 		in.value = ""
 	}
 	if r.IntN(4) > 0 {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		in.replaces = new(w.seen[in.register])
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		in.replaces = new(l.seen[in.register])
 	}
 	return in
 }
@@ -121,10 +128,8 @@ func (w *workload) choose(r *rand.Rand) request {
 func (w *workload) send(r *rand.Rand, in request) bool {
 	call := w.clock.Add(1)
 	out, err := w.perform(r, in)
-	if e, ok := errors.AsType[*core.Error](err); ok && e.Code == core.ErrConflict {
-		if out = (reply{outcome: conflicted}); e.Revision != nil {
-			out.value = *e.Revision
-		}
+	if conflict, ok := conflictIn(err); ok {
+		out = conflict
 	} else if err != nil {
 		out = reply{outcome: cutOff}
 		if !w.dying.Load() || !errors.Is(err, core.ErrAmbiguous) && !errors.Is(err, core.ErrUnavailable) {
@@ -135,14 +140,25 @@ func (w *workload) send(r *rand.Rand, in request) bool {
 	return out.outcome != cutOff
 }
 
-func (w *workload) record(call int64, in request, out reply) {
-	op := porcupine.Operation{Call: call, Return: w.clock.Add(1), Input: in, Output: out}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.history = append(w.history, op)
-	w.counts[out.outcome]++
-	if w.seen[in.register] = out.value; out.outcome == changed {
-		w.seen[in.register] = in.value
+func conflictIn(err error) (reply, bool) {
+	e, ok := errors.AsType[*core.Error](err)
+	if !ok || e.Code != core.ErrConflict {
+		return reply{}, false
+	}
+	if e.Revision == nil {
+		return reply{outcome: conflicted}, true
+	}
+	return reply{conflicted, *e.Revision}, true
+}
+
+func (l *ledger) record(call int64, in request, out reply) {
+	op := porcupine.Operation{Call: call, Return: l.clock.Add(1), Input: in, Output: out}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.history = append(l.history, op)
+	l.counts[out.outcome]++
+	if l.seen[in.register] = out.value; out.outcome == changed {
+		l.seen[in.register] = in.value
 	}
 }
 
@@ -162,7 +178,7 @@ func (w *workload) perform(r *rand.Rand, in request) (reply, error) {
 	return reply{answered, valueOf(revisions, sizeOf(in.register))}, err
 }
 
-func (w *workload) write(in request) (bool, error) {
+func (in request) ops() []core.Op {
 	ops := make([]core.Op, sizeOf(in.register))
 	for i := range ops {
 		source := fmt.Sprintf("%s/%d", in.register, i)
@@ -173,7 +189,11 @@ func (w *workload) write(in request) (bool, error) {
 		ops[i].Upsert = new(note(source, in.value, in.register+" "+in.value))
 		ops[i].Upsert.Replaces = in.replaces
 	}
-	switch ctx := w.t.Context(); {
+	return ops
+}
+
+func (w *workload) write(in request) (bool, error) {
+	switch ctx, ops := w.t.Context(), in.ops(); {
 	case len(ops) > 1:
 		result, err := w.server.Batch(ctx, scope, core.Batch{Ops: ops})
 		return result.Outcome == core.Committed, err
@@ -188,13 +208,17 @@ func (w *workload) write(in request) (bool, error) {
 
 func (w *workload) search(register string) (revisions []string, err error) {
 	answer, err := w.server.Search(w.t.Context(), scope, core.Query{Q: register})
+	return revisionsIn(w.t, answer, register), err
+}
+
+func revisionsIn(t testing.TB, answer core.Answer, register string) (revisions []string) {
 	for _, hit := range answer.Results {
 		if hit.Snippet != register+" "+hit.Revision {
-			w.t.Errorf("revision %s of %s has the text %q", hit.Revision, hit.Source, hit.Snippet)
+			t.Errorf("revision %s of %s has the text %q", hit.Revision, hit.Source, hit.Snippet)
 		}
 		revisions = append(revisions, hit.Revision)
 	}
-	return revisions, err
+	return revisions
 }
 
 func (w *workload) list(register string) (revisions []string, err error) {
@@ -208,14 +232,14 @@ func (w *workload) list(register string) (revisions []string, err error) {
 }
 
 // readAll adds a read of every register that was ever used or is now stored.
-func (w *workload) readAll() {
-	call, found := w.clock.Add(1), map[string][]string{}
-	for register := range w.seen {
+func (l *ledger) readAll(s *Server, scope string) {
+	call, found := l.clock.Add(1), map[string][]string{}
+	for register := range l.seen {
 		found[register] = nil
 	}
 	for after := new(""); after != nil; {
-		page, err := w.server.Sources(w.t.Context(), scope, core.SourcesQuery{After: *after})
-		w.server.must(err)
+		page, err := s.Sources(s.t.Context(), scope, core.SourcesQuery{After: *after})
+		s.must(err)
 		for _, info := range page.Sources {
 			register, _, _ := strings.Cut(info.Source, "/")
 			found[register] = append(found[register], info.Revision)
@@ -223,6 +247,6 @@ func (w *workload) readAll() {
 		after = page.Next
 	}
 	for register, revisions := range found {
-		w.record(call, request{register: register, read: true}, reply{answered, valueOf(revisions, sizeOf(register))})
+		l.record(call, request{register: register, read: true}, reply{answered, valueOf(revisions, sizeOf(register))})
 	}
 }

@@ -43,12 +43,14 @@ var feedReadings = []reading[feed.Stats]{
 	{"searchd_feed_waiting_partitions", "Partitions that wait for a worker.", prometheus.GaugeValue,
 		func(s feed.Stats) float64 { return float64(s.Dirty) }},
 	{"searchd_feed_degraded", "1 while notifications may have been lost since the last whole sweep.", prometheus.GaugeValue,
-		func(s feed.Stats) float64 {
-			if s.Degraded {
-				return 1
-			}
-			return 0
-		}},
+		func(s feed.Stats) float64 { return oneIf(s.Degraded) }},
+}
+
+func oneIf(yes bool) float64 {
+	if yes {
+		return 1
+	}
+	return 0
 }
 
 func send[S any](to chan<- prometheus.Metric, readings []reading[S], state S, labels prometheus.Labels) {
@@ -77,6 +79,29 @@ var loadReadings = []reading[Load]{
 // WatchLoad adds a server's load. Call it once.
 func (m *Metrics) WatchLoad(load func() Load) {
 	m.registry.MustRegister(scraped(func(to chan<- prometheus.Metric) { send(to, loadReadings, load(), nil) }))
+}
+
+// Cluster is what a node knows of its cluster.
+type Cluster struct {
+	Nodes, Differing int
+	Registered       bool
+	Forwarded        uint64
+}
+
+var clusterReadings = []reading[Cluster]{
+	{"searchd_cluster_nodes", "Nodes among which this one shares out the scopes.", prometheus.GaugeValue,
+		func(c Cluster) float64 { return float64(c.Nodes) }},
+	{"searchd_cluster_differing_nodes", "Nodes whose plugins or settings differ from this one's.", prometheus.GaugeValue,
+		func(c Cluster) float64 { return float64(c.Differing) }},
+	{"searchd_cluster_registered", "1 while etcd has this node.", prometheus.GaugeValue,
+		func(c Cluster) float64 { return oneIf(c.Registered) }},
+	{"searchd_cluster_forwarded_total", "Calls sent to other nodes.", prometheus.CounterValue,
+		func(c Cluster) float64 { return float64(c.Forwarded) }},
+}
+
+// WatchCluster adds a node's state. Call it once.
+func (m *Metrics) WatchCluster(state func() Cluster) {
+	m.registry.MustRegister(scraped(func(to chan<- prometheus.Metric) { send(to, clusterReadings, state(), nil) }))
 }
 
 // WatchEngine adds an engine's state. Call it once.

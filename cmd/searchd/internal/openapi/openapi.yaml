@@ -638,12 +638,68 @@ paths:
               schema: {type: object, required: [changed, needs_restart], properties: {changed: *strings, needs_restart: *strings}}
               example: {changed: [transcript], needs_restart: []}
         <<: *failures
+  /v1/_cluster:
+    get:
+      operationId: cluster
+      tags: [Server]
+      summary: Show the nodes of the cluster, and which hold some scopes
+      parameters:
+        - {name: scopes, in: query, description: "Up to 100 names, with commas between them.", schema: *string, example: notes}
+      responses:
+        "200":
+          description: What the node that answers knows. Outside a cluster both lists are empty.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [nodes, scopes]
+                properties:
+                  nodes:
+                    type: array
+                    items:
+                      type: object
+                      required: [name, url, self, state, differs]
+                      properties:
+                        name: *string
+                        url: *string
+                        self: *boolean
+                        state: {type: string, enum: [up, aside, unreachable]}
+                        differs: {type: array, items: *string, description: The settings in which it is unlike the node that answers.}
+                  scopes:
+                    type: array
+                    items: {type: object, required: [scope, owner, replicas], properties: {scope: *string, owner: *string, replicas: *strings}}
+                  as_of: {type: string, format: date-time, description: When etcd last gave the membership.}
+                  trouble: {type: string, description: Why this node is not registered.}
+              example:
+                nodes: [{name: a, url: "http://10.0.0.7:8080", self: true, state: up, differs: []}]
+                scopes: [{scope: notes, owner: a, replicas: []}]
+        <<: *failures
+  /v1/_node/step:
+    post:
+      operationId: searchStep
+      tags: [Server]
+      summary: Do one step of a search that spans nodes
+      description: Only nodes may ask each other this.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [query, step], properties: {query: {type: object}, step: *string}}
+            example: {query: {scopes: [notes], q: tea}, step: e30=}
+      responses:
+        "200":
+          description: A reply that only the node that asked can read.
+          content:
+            application/json:
+              schema: {type: object, required: [reply], properties: {reply: *string}}
+              example: {reply: e30=}
+        <<: *failures
   /v1/_node:
     get:
       operationId: nodeState
       tags: [Server]
       summary: Ask a node of a cluster whether it wants requests
-      description: Nodes ask each other this. Outside a cluster it is 404.
+      description: Only nodes may ask each other this.
       responses:
         "200":
           description: The node's own state.
@@ -1047,6 +1103,7 @@ components:
           include: {type: [array, "null"], items: {type: string, enum: [text, fields, highlights, scores, explain]}, description: Keys to add to each hit.}
           bare: {<<: *flag, description: "Read no stored text, for speed."}
         min_position: {<<: *optionalWhole, description: The position that a followed scope must have reached.}
+        min_version: {<<: *optionalWhole, description: "A version that a write returned, which the search must see."}
     JointQuery:
       type: object
       additionalProperties: false

@@ -21,7 +21,7 @@ type Feeds interface {
 }
 
 // Following is Configured for an engine that feeds write to.
-func Following(engine *core.Engine, loader Loader, feeds Feeds) Service {
+func Following(engine *core.Engine, loader Loader, feeds Feeds) Node {
 	return local{Loader: loader, engine: engine, feeds: feeds}
 }
 

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,10 +17,10 @@ import (
 // parallelChecks is how many scopes of a joint search are checked at once.
 const parallelChecks = 8
 
-// searchCovered is Engine.Search, unless any of the scopes is not covered.
-func (l local) searchCovered(ctx context.Context, q core.JointQuery) (core.JointAnswer, error) {
+// searchCovered runs a search of several scopes, and refuses it if any of them is not covered.
+func (l local) searchCovered(ctx context.Context, q core.JointQuery, search func() ([]core.Searched, error)) error {
 	if err := q.CheckScopes(); err != nil {
-		return core.JointAnswer{}, err
+		return err
 	}
 	confirms := make([]func(error) error, len(q.Scopes))
 	err := checkEach(q.Scopes, func(i int) (err error) {
@@ -27,23 +28,20 @@ func (l local) searchCovered(ctx context.Context, q core.JointQuery) (core.Joint
 		return err
 	})
 	if err != nil {
-		return core.JointAnswer{}, err
+		return err
 	}
-	answer, failed := l.engine.Search(ctx, q)
+	searched, failed := search()
 	err = checkEach(q.Scopes, func(i int) error {
 		name := q.Scopes[i]
 		switch {
 		case l.follows(name) && errors.Is(failed, core.ErrCorrupt) && strings.Contains(failed.Error(), fmt.Sprintf("scope %q", name)):
 			return confirms[i](failed) // This has it rebuilt.
-		case failed == nil && !l.follows(name) && answer.Scopes[i].Mark != core.Mark{}:
+		case failed == nil && !l.follows(name) && i < len(searched) && searched[i].Mark != core.Mark{}:
 			return &core.Error{Code: core.ErrUnavailable, Reason: core.NoFeed}
 		}
 		return confirms[i](nil)
 	})
-	if err != nil {
-		return core.JointAnswer{}, err
-	}
-	return answer, failed
+	return cmp.Or(err, failed)
 }
 
 // checkEach returns one refusal that names every unavailable scope.

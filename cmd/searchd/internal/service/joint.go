@@ -11,15 +11,24 @@ func (l local) SearchScopes(ctx context.Context, q core.JointQuery) (core.JointA
 	if err := checkJointRef(l.ref); err != nil {
 		return core.JointAnswer{}, err
 	}
-	return l.searchCovered(ctx, q)
+	var answer core.JointAnswer
+	err := l.searchCovered(ctx, q, func() (_ []core.Searched, err error) {
+		answer, err = l.engine.Search(ctx, q)
+		return answer.Scopes, err
+	})
+	if err != nil {
+		return core.JointAnswer{}, err
+	}
+	return answer, nil
 }
 
 func (r *remote) SearchScopes(ctx context.Context, q core.JointQuery) (core.JointAnswer, error) {
 	if err := checkJointRef(r.ref); err != nil {
 		return core.JointAnswer{}, err
 	}
-	if q.Within != nil {
-		return core.JointAnswer{}, errWithin()
+	r, err := r.confined(q.Within)
+	if err != nil {
+		return core.JointAnswer{}, err
 	}
 	return ask[core.JointAnswer](ctx, r, call{"POST", "", "/_search", q, false})
 }

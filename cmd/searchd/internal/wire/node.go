@@ -3,6 +3,8 @@ package wire
 import (
 	"encoding/base64"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"searchd/core"
 )
 
@@ -14,6 +16,27 @@ type NodeState struct {
 	Aside bool `json:"aside"`
 	// Uses names the nodes to which it may send requests, or has some in flight.
 	Uses []string `json:"uses"`
+}
+
+// A Step is one step of a search that spans nodes.
+type Step[Query any] struct {
+	Query Query  `json:"query"`
+	Step  []byte `json:"step"`
+}
+
+// StepReply answers a Step.
+type StepReply struct {
+	Reply []byte `json:"reply"`
+}
+
+// DecodeStep reads the body of a Step.
+func DecodeStep(body []byte) (q core.JointQuery, step []byte, err error) {
+	var form Step[jsontext.Value]
+	if Unmarshal(body, &form) != nil {
+		return q, nil, Errorf(core.ErrInvalid, "body: is no step of a search; run the same version on every node")
+	}
+	q, err = DecodeJointQuery(form.Query)
+	return q, form.Step, err
 }
 
 // WithinHeader carries a caller's forced filter from one node to another.

@@ -238,6 +238,10 @@ func (r *reader) queryWith(scopes *[]string) (q core.Query) {
 			if !r.null() {
 				q.MinPosition = r.whole(0, 1<<64-1)
 			}
+		case "min_version":
+			if !r.null() {
+				q.MinVersion = r.whole(0, 1<<64-1)
+			}
 		case "fusion":
 			q.Fusion = core.Fusion(r.nonEmpty())
 		case "group":
@@ -291,7 +295,7 @@ func (r *reader) queryWith(scopes *[]string) (q core.Query) {
 				*scopes = list(r, (*reader).string)
 			}
 		default:
-			const keys = "q, mode, syntax, typos, prefix, weights, bare, vector, space, limit, offset, depth, fusion, group, exact, effort, filter, sort, facets, count, fields, after, before, min_position and include"
+			const keys = "q, mode, syntax, typos, prefix, weights, bare, vector, space, limit, offset, depth, fusion, group, exact, effort, filter, sort, facets, count, fields, after, before, min_position, min_version and include"
 			if scopes == nil {
 				r.unknown(keys)
 			} else {

@@ -2,6 +2,7 @@
 // start when the tab opens.
 
 import { api, ApiError, apiText } from "./api.js";
+import { clusterView } from "./cluster.js";
 import { empty, failure, fill, h } from "./dom.js";
 import { size } from "./format.js";
 import { plot } from "./plot.js";
@@ -23,9 +24,11 @@ export async function mount(root, signal) {
   const memory = plot("Memory", ["Resident", "Go heap"], size);
   const state = h("span", { class: "badge", role: "status" });
   const problem = h("div", { hidden: true });
+  const cluster = clusterView();
   const view = h("div", { class: "stack" }, h("div", { class: "row" }, h("h1", {}, "Health"), state), problem,
     h("div", { class: "columns" }, rate.element, latency.element, memory.element),
-    h("p", { class: "muted small" }, "Read from ", h("code", {}, "/metrics"), " each second while this tab is open. Resident memory includes the mapped index, which the system can take back."));
+    h("p", { class: "muted small" }, "Read from ", h("code", {}, "/metrics"), " each second while this tab is open. Resident memory includes the mapped index, which the system can take back."),
+    cluster.element);
 
   /** @type {{time: number, reading: import("./samples.js").Reading} | undefined} */
   let last;
@@ -45,6 +48,7 @@ export async function mount(root, signal) {
     memory.add(time, [reading.resident, reading.heap]);
     last = { time, reading };
     say(busy ? "Up, and tidying its storage" : "Up");
+    await cluster.refresh(patient.signal);
   }
 
   while (!signal.aborted) {

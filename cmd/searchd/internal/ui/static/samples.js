@@ -21,7 +21,7 @@ export function read(text) {
     const label = (key) => new RegExp(`[{,]${key}="([^"]*)"`).exec(labels)?.[1] ?? "";
     const value = Number(written);
     // Watching the server is not load on it.
-    if (name === "searchd_requests_total" && !/\/(metrics|healthz)$/.test(label("route"))) {
+    if (name === "searchd_requests_total" && !/\/(metrics|healthz|_cluster|_node)$/.test(label("route"))) {
       reading.requests += value;
       if (/^(429|5)/.test(label("status"))) reading.failed += value;
     } else if (name === "searchd_request_seconds_bucket" && label("route").endsWith("search")) {
