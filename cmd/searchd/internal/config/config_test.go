@@ -76,7 +76,7 @@ func TestShippedFileEqualsTheDefaults(t *testing.T) {
 	equal(t, want.Settings("any").Embedder, "minilm")
 
 	// Starting from nothing shows that the file also leaves no setting out.
-	got := &Config{Log: Log{Level: 99}, plugins: map[string]host.Plugin{}}
+	got := &Config{Log: Log{Level: 99}, Cluster: want.Cluster, replicas: 99, plugins: map[string]host.Plugin{}}
 	if err := got.readFile(DefaultFile, content, env(nil).lookup); err != nil {
 		t.Fatal(err)
 	}

@@ -108,11 +108,8 @@ func (c *Config) shownSettings(s core.Settings, replicas int64) table {
 	shown := table{
 		"language": s.Language, "embedder": s.Embedder, "chunker": s.Chunker, "terms": "plain",
 		"erase_within": showDuration(s.EraseWithin), "max_sources": s.MaxSources, "max_bytes": showSize(s.MaxBytes),
-		"k1": s.K1, "b": s.B, "effort": s.Effort,
+		"k1": s.K1, "b": s.B, "effort": s.Effort, "read_replicas": replicas,
 		"weights": table{"title": w.Title, "heading": w.Heading, "context": w.Context, "body": w.Body},
-	}
-	if c.Cluster.On() {
-		shown["read_replicas"] = replicas
 	}
 	if s.Key != nil {
 		shown["terms"], shown["key_file"], shown["embedder"] = "keyed", hidden, core.NoEmbedder
