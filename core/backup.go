@@ -129,7 +129,8 @@ func (s *Scope) backup(ctx context.Context, to storage.Store, verify bool) (Scop
 // backupFailure explains the errors that only a backup has.
 func (s *Scope) backupFailure(err error) error {
 	const elsewhere = "choose another destination, or drop the scope there"
-	code, fix := ErrStorage, "run the backup again"
+	var code Code
+	fix := "run the backup again"
 	switch _, theirs := errors.AsType[backup.DestinationError](err); {
 	case errors.Is(err, backup.ErrNoScope):
 		code, fix = ErrNotFound, "check its name"

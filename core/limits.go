@@ -30,7 +30,7 @@ const (
 	maxChunks     = limits.Chunks
 	maxChunkText  = limits.ChunkText
 	maxDocument   = 64 << 20
-	maxDimensions = 4096
+	maxDimensions = limits.Dimensions
 
 	maxFields      = limits.Fields
 	maxFieldKey    = 64

@@ -69,8 +69,8 @@ func (s *Scope) Mark(ctx context.Context) (mark Mark, err error) {
 	return mark, cmp.Or(err, locked)
 }
 
-// NoFeed is the Reason with which an Unmarked handle refuses a read.
-const NoFeed = "no_feed"
+// ReasonNoFeed is the Reason with which an Unmarked handle refuses a read.
+const ReasonNoFeed = "no_feed"
 
 // Unmarked returns the same scope for a caller that follows no log. While main has
 // a mark, its reads fail with ErrUnavailable, as the content may be out of date,
@@ -87,7 +87,7 @@ func (s *Scope) shuns(root *catalog.Root) bool {
 
 func (s *Scope) noFeed() error {
 	e := errorf(ErrUnavailable, "scope %q follows a journal that this configuration does not name, so it may be out of date: add its [[feeds]] entry, or drop the scope", s.name)
-	e.Reason = NoFeed
+	e.Reason = ReasonNoFeed
 	return e
 }
 

@@ -168,7 +168,7 @@ func TestUnmarkedHandleNeitherReadsNorWritesAMarkedScope(t *testing.T) {
 	for _, err := range []error{
 		errorOf(s.Search(r.ctx, Query{Q: "about"})), errorOf(s.Source(r.ctx, "a")), errorOf(s.At("exp").Sources(r.ctx, SourcesQuery{})),
 	} {
-		r.equal(r.refused(err, ErrUnavailable).Reason, NoFeed)
+		r.equal(r.refused(err, ErrUnavailable).Reason, ReasonNoFeed)
 	}
 	for _, err := range []error{
 		errorOf(s.Upsert(r.ctx, note("b", "r1"))), errorOf(s.Delete(r.ctx, Delete{Source: "a", Everywhere: true})),

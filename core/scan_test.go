@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // BenchmarkExactSearch reports a whole semantic search of 600 MB of mapped

@@ -13,6 +13,7 @@ import (
 	"searchd/core/internal/query"
 	"searchd/core/internal/rank"
 	"searchd/core/internal/vector"
+	"searchd/internal/limits"
 )
 
 const (
@@ -20,7 +21,7 @@ const (
 	maxLimit     = 1000
 	maxWeight    = 100
 	defaultLimit = 10
-	maxDepth     = 10_000
+	maxDepth     = limits.Depth
 	hybridDepth  = 100
 )
 

@@ -14,8 +14,8 @@ import (
 	"github.com/tetratelabs/wazero/experimental"
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
 
-	"searchd/host/internal/codecache"
 	"searchd/host/internal/fuel"
+	"searchd/internal/codecache"
 )
 
 // Names that the ABI fixes.

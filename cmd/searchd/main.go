@@ -23,8 +23,8 @@ import (
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
-	"searchd/host/pdf"
-	"searchd/simd"
+	"searchd/internal/pdf"
+	"searchd/internal/simd"
 )
 
 type commandLine struct {

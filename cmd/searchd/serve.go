@@ -17,7 +17,7 @@ import (
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/cmd/searchd/internal/ui"
 	"searchd/core"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 type serveCommand struct {

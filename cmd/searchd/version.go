@@ -6,7 +6,7 @@ import (
 	"runtime/debug"
 	"strings"
 
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 type versionCommand struct{}

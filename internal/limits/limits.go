@@ -1,5 +1,5 @@
-// Package limits holds the bounds on one source that core checks in an upsert,
-// and that the plugin host checks earlier, as a chunker runs. Lengths are bytes.
+// Package limits holds the bounds that core checks, and that the plugin host or the
+// decoder of a request checks earlier. Lengths are bytes.
 package limits
 
 // The most items.
@@ -19,4 +19,10 @@ const (
 	At          = 40
 	Location    = 1024
 	FieldString = 1024
+)
+
+// The most dimensions of a vector, and the deepest that a search may look.
+const (
+	Dimensions = 4096
+	Depth      = 10_000
 )

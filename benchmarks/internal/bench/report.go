@@ -17,7 +17,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"searchd/benchmarks/internal/work"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 var columns = []string{"work", "searchd", "peer or limit", "ratio", "spread", "target", "note"}

@@ -14,7 +14,7 @@ import (
 	"searchd/benchmarks/internal/corpus"
 	"searchd/core"
 	"searchd/host"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 const (

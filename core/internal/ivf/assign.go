@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // An assigner finds the places of one block of vectors at a time. A vector's

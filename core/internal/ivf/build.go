@@ -11,7 +11,7 @@ import (
 
 	"searchd/core/internal/corrupt"
 	"searchd/core/internal/packed"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 const (

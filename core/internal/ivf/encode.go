@@ -3,7 +3,7 @@ package ivf
 import (
 	"math"
 
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // With r = v − c, and s the signs of r once rotated,

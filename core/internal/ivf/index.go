@@ -17,7 +17,7 @@ import (
 
 	"searchd/core/internal/corrupt"
 	"searchd/core/internal/packed"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"searchd/core/internal/packed"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 func units(rows, dimensions int) Vectors {

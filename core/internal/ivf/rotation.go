@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"sync"
 
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // A rotation is rounds of a signed shuffle and a Hadamard transform of each

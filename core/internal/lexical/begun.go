@@ -9,7 +9,7 @@ import (
 	"searchd/core/internal/postings"
 	"searchd/core/internal/rank"
 	"searchd/core/internal/segment"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // A Beginning asks for, or against, any word that begins a certain way.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"searchd/core/internal/postings"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // How far a cursor's block has been decoded.

@@ -5,7 +5,7 @@ import (
 
 	"searchd/core/internal/postings"
 	"searchd/core/internal/rank"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // A Share is what one word of a query adds to a row's score.

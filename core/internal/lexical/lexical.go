@@ -19,7 +19,7 @@ import (
 	"searchd/core/internal/postings"
 	"searchd/core/internal/rank"
 	"searchd/core/internal/segment"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // Params are the constants of BM25F.

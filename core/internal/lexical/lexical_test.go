@@ -16,7 +16,7 @@ import (
 	"searchd/core/internal/postings"
 	"searchd/core/internal/rank"
 	"searchd/core/internal/segment"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // A row is a chunk as the exhaustive scorer sees it.

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"searchd/core/internal/rank"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // window is the number of rows whose sums fit one flat array in the first-level cache.

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // nearShare is the most that a near term scores, as a share of what its word can.

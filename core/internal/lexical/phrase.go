@@ -7,7 +7,7 @@ import (
 
 	"searchd/core/internal/postings"
 	"searchd/core/internal/rank"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // A Phrase is terms at fixed distances within one field. It only decides which

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"searchd/core/internal/rank"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // A primer gives the threshold a head start. A walk that starts from nothing

@@ -3,7 +3,7 @@ package packed
 import (
 	"sort"
 
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // Strings is an array of byte strings: a Column of n+1 offsets, then the bytes

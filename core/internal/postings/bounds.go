@@ -3,7 +3,7 @@ package postings
 import (
 	"math"
 
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // Weights multiply each field's frequencies and lengths.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"searchd/core/internal/packed"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // A Copier moves postings from lists to a Writer, a block at a time.

@@ -6,7 +6,7 @@ import (
 
 	"searchd/core/internal/corrupt"
 	"searchd/core/internal/packed"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // A List reads one term's postings in place.

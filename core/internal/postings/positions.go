@@ -5,7 +5,7 @@ import (
 
 	"searchd/core/internal/corrupt"
 	"searchd/core/internal/packed"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // PositionEnds writes, for each posting, the number of the block's positions

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"searchd/core/internal/corrupt"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 type posting struct {

@@ -26,7 +26,7 @@ import (
 	"math/bits"
 
 	"searchd/core/internal/packed"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 const (

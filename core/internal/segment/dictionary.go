@@ -7,7 +7,7 @@ import (
 	"searchd/core/internal/corrupt"
 	"searchd/core/internal/packed"
 	"searchd/core/internal/postings"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // The dictionary is the sorted terms in blocks of 16:

@@ -13,7 +13,7 @@ import (
 
 	"searchd/core/internal/corrupt"
 	"searchd/core/internal/packed"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // A Segment is an open segment file. It is safe for concurrent use.

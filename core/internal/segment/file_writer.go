@@ -8,7 +8,7 @@ import (
 	"math"
 	"sync"
 
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // hugePage is the size of every write but the last. Linux can cache such a write

@@ -9,7 +9,7 @@ import (
 
 	"searchd/core/internal/packed"
 	"searchd/core/internal/postings"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // piecesPerWorker keeps the postings that wait to be written a small share of all.

@@ -17,7 +17,7 @@ import (
 	"searchd/core/internal/analysis"
 	"searchd/core/internal/postings"
 	"searchd/core/internal/testtext"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 var english = must(analysis.New("english"))

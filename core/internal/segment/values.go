@@ -7,7 +7,7 @@ import (
 
 	"searchd/core/internal/packed"
 	"searchd/core/internal/postings"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // NoSource is the Source of a Value in a table that sources share.

@@ -9,7 +9,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"searchd/core/internal/postings"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // A View is a segment as one ref sees it: without its dead sources. It is

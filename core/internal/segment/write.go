@@ -7,7 +7,7 @@ import (
 
 	"searchd/core/internal/packed"
 	"searchd/core/internal/postings"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // Fewer sources than this are not worth a second goroutine.

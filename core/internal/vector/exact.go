@@ -6,7 +6,7 @@ import (
 
 	"searchd/core/internal/ivf"
 	"searchd/core/internal/rank"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // scanRows is the run that the kernel needs to reach memory bandwidth.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"searchd/core/internal/ivf"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 const (

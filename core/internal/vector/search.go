@@ -13,7 +13,7 @@ import (
 
 	"searchd/core/internal/ivf"
 	"searchd/core/internal/rank"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // Least is below every cosine, as a score for rank.Top.

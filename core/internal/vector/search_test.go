@@ -13,7 +13,7 @@ import (
 	"searchd/core/internal/analysis"
 	"searchd/core/internal/rank"
 	"searchd/core/internal/segment"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // listed is enough rows for an index of several lists.

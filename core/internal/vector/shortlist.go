@@ -7,7 +7,7 @@ import (
 	"searchd/core/internal/corrupt"
 	"searchd/core/internal/ivf"
 	"searchd/core/internal/rank"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 const (

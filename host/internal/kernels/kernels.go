@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // A kernel cannot be interrupted, so these bound the time that one call takes.

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"searchd/host/internal/safetensors"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 const (

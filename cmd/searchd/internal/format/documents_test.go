@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"searchd/host/pdf"
+	"searchd/internal/pdf"
 	"searchd/plugins/mediatype"
 )
 

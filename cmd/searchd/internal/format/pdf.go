@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"searchd/host/pdf"
+	"searchd/internal/pdf"
 	"searchd/plugins/mediatype"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"searchd/host/pdf"
+	"searchd/internal/pdf"
 )
 
 // numberedLine is a short line such as "2.3 Green tea". It ends as neither a

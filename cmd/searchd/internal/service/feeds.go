@@ -139,11 +139,11 @@ func (l local) feedlessStatus(ctx context.Context, scope string) (Status, error)
 		return Status{}, err
 	}
 	marks, err := on(ctx, l.unguarded(), scope, (*core.Scope).Marks)
-	coverage := wire.Coverage{State: "unavailable", IndexedThrough: marks.Main.Position, Reason: new(core.NoFeed)}
+	coverage := wire.Coverage{State: "unavailable", IndexedThrough: marks.Main.Position, Reason: new(core.ReasonNoFeed)}
 	return Status{Status: status, Coverage: &coverage}, err
 }
 
 func lacksFeed(err error) bool {
 	e, ok := errors.AsType[*core.Error](err)
-	return ok && e.Reason == core.NoFeed
+	return ok && e.Reason == core.ReasonNoFeed
 }

@@ -37,7 +37,7 @@ func (l local) searchCovered(ctx context.Context, q core.JointQuery, search func
 		case l.follows(name) && errors.Is(failed, core.ErrCorrupt) && strings.Contains(failed.Error(), fmt.Sprintf("scope %q", name)):
 			return confirms[i](failed) // This has it rebuilt.
 		case failed == nil && !l.follows(name) && i < len(searched) && searched[i].Mark != core.Mark{}:
-			return &core.Error{Code: core.ErrUnavailable, Reason: core.NoFeed}
+			return &core.Error{Code: core.ErrUnavailable, Reason: core.ReasonNoFeed}
 		}
 		return confirms[i](nil)
 	})

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 // Machine is the speed of one thread, in gigabytes a second.

@@ -14,7 +14,7 @@ import (
 	"searchd/cmd/searchd/internal/service"
 	"searchd/core"
 	"searchd/core/storage/dir"
-	"searchd/simd"
+	"searchd/internal/simd"
 )
 
 func must[T any](v T, err error) T {

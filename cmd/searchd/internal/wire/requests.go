@@ -4,12 +4,13 @@ import (
 	"strconv"
 
 	"searchd/core"
+	"searchd/internal/limits"
 )
 
 // MaxLimit is the largest "limit" of a search or of a page of sources.
 const MaxLimit = 1000
 
-const maxDimensions = 4096
+const maxDimensions = limits.Dimensions
 
 // DecodeUpsert reads the body of an upsert.
 func DecodeUpsert(body []byte) (core.Upsert, error) { return decode(body, (*reader).upsert) }
@@ -207,7 +208,7 @@ func (r *reader) hashes() (hashes []string) {
 	return hashes
 }
 
-const maxDepth = 10_000
+const maxDepth = limits.Depth
 
 // DecodeJointQuery reads the body of a search of several scopes.
 func DecodeJointQuery(body []byte) (core.JointQuery, error) {

@@ -19,7 +19,7 @@ import (
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
 
-	"searchd/host/internal/codecache"
+	"searchd/internal/codecache"
 )
 
 // The limits on reading one document, and how many are read at once.

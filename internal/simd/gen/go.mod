@@ -1,4 +1,4 @@
-module searchd/simd/gen
+module searchd/internal/simd/gen
 
 go 1.26.0
 
