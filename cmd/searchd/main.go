@@ -79,11 +79,15 @@ func main() {
 	os.Exit(exitStatus(err))
 }
 
-func run(ctx context.Context, console *terminal.Console, args []string) error {
-	var line commandLine
-	parser := kong.Must(&line, kong.Name("searchd"), kong.NamedMapper("scopes", kong.MapperFunc(joinScopes)),
+func newParser(line *commandLine) *kong.Kong {
+	return kong.Must(line, kong.Name("searchd"), kong.NamedMapper("scopes", kong.MapperFunc(joinScopes)),
 		kong.Description("Hybrid search, by words and by meaning, over your files."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+}
+
+func run(ctx context.Context, console *terminal.Console, args []string) error {
+	var line commandLine
+	parser := newParser(&line)
 	command, err := parser.Parse(withCommand(parser.Model, withExcludedWords(args)))
 	if err != nil {
 		return usageError{fmt.Errorf("%w\nsee searchd --help", err)}

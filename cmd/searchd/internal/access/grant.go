@@ -77,9 +77,6 @@ type Bounds struct {
 // OwnerKey is the name under which the server's own token counts as a key.
 const OwnerKey = "server"
 
-// Owner returns the grant of the server's own token, which may do everything.
-func Owner() *Grant { return OwnerOf("").Grant() }
-
 // Sees reports whether a scope is among the grant's.
 func (g *Grant) Sees(scope string) bool {
 	return matches(g.Scopes, scope) && (g.Token == nil || matches(g.Token.Scopes, scope))

@@ -20,7 +20,7 @@ type Feeds interface {
 	Admit(ctx context.Context, scope string) (confirm func(error) error, err error)
 }
 
-// Following is Configured for an engine that feeds write to.
+// Following returns the Service of an engine that loader configures, and feeds write to.
 func Following(engine *core.Engine, loader Loader, feeds Feeds) Node {
 	return local{Loader: loader, engine: engine, feeds: feeds}
 }

@@ -8,14 +8,9 @@ import (
 	"searchd/core"
 )
 
-// Local returns the Service of an engine in this process. The caller closes
-// the engine.
-func Local(engine *core.Engine) Service { return Configured(engine, noLoader{}) }
-
-// Configured is Local for an engine whose plugins and settings come from loader.
-func Configured(engine *core.Engine, loader Loader) Service {
-	return local{Loader: loader, engine: engine}
-}
+// Local returns the Service of an engine that has no configuration file and no
+// feeds. The caller closes the engine.
+func Local(engine *core.Engine) Service { return Following(engine, noLoader{}, nil) }
 
 type local struct {
 	Loader
