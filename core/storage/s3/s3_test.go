@@ -19,7 +19,18 @@ import (
 )
 
 func TestSeaweedFSKeepsTheContract(t *testing.T) {
-	storagetest.Run(t, func(t *testing.T) storage.Store { return testbucket.New(t).Open(t) })
+	storagetest.Run(t, func(t *testing.T) storage.Store {
+		// On a busy machine SeaweedFS can keep a racer waiting past the default, and a
+		// create that was given up cannot say that it lost.
+		options := testbucket.New(t).Options()
+		options.Timeout = 5 * time.Minute
+		store, err := s3.Open(t.Context(), options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { store.Close() })
+		return store
+	})
 }
 
 // A rig is a store that reaches a bucket of its own through a proxy.

@@ -52,9 +52,6 @@ type Options struct {
 	// Idle is how long nodes keep an unused connection open.
 	Idle   time.Duration
 	Logger *slog.Logger
-
-	// dial stands in for the network in tests.
-	dial func(ctx context.Context, network, address string) (net.Conn, error)
 }
 
 // A Router knows which nodes answer, this one included.
@@ -79,14 +76,11 @@ type Router struct {
 // New returns a Router that watches the storage and the other nodes until Close.
 func New(opts Options) *Router {
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
-	if opts.dial == nil {
-		opts.dial = (&net.Dialer{Timeout: patience}).DialContext
-	}
 	mac := hmac.New(sha256.New, []byte(opts.Secret))
 	mac.Write([]byte("searchd node"))
 	r := &Router{opts: opts, token: hex.EncodeToString(mac.Sum(nil)), here: newHealth(), peers: map[cluster.Node]*peer{}}
 	r.transport = &http.Transport{
-		DialContext:         opts.dial,
+		DialContext:         (&net.Dialer{Timeout: patience}).DialContext,
 		TLSClientConfig:     &tls.Config{RootCAs: opts.Authorities, MinVersion: tls.VersionTLS12},
 		TLSHandshakeTimeout: patience,
 		MaxIdleConnsPerHost: 64,
