@@ -1,0 +1,185 @@
+package endtoend
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"searchd/core"
+	"searchd/internal/tinybert"
+)
+
+const keptConfig = `[defaults]
+embedder = "none"
+
+[[scopes]]
+match = "meaning"
+embedder = "tiny"
+
+[[scopes]]
+match = "keyed"
+terms = "keyed"
+key_file = "./example.key"
+
+[[scopes]]
+match = "french"
+language = "french"
+
+[[feeds]]
+url = "./journal"
+scope_prefix = "chat-"
+
+[plugins.tiny]
+module = "builtin:bert"
+options = { model = "./model" }
+
+[plugins.safe]
+module = "builtin:vault"
+folder = "./vault"
+secrets = { key = { file = "./example.key" } }
+`
+
+const keptJournal = `{"type": "begin", "incarnation": "one"}
+{"type": "message", "id": "m1", "text": "Boil the kettle.", "fields": {"role": "user"}}
+{"type": "message", "id": "m2", "text": "The kettle is a secret."}
+{"type": "excise", "id": "m2"}
+{"type": "message", "id": "m3", "turn": "open", "text": "The kettle is on."}
+`
+
+const keptBatch = `POST /v1/notes/batch {"stream": "importer", "sequence": 7, "ops": [{"upsert": {"source": "gone.txt", "text": "An old kettle."}}, {"upsert": {"source": "茶.txt", "text": "绿茶需要八十度的水。 parseTeaOrder"}}]}`
+
+// keptWrites use every feature that leaves something in storage.
+const keptWrites = `POST /v1/notes/upsert {"source": "tea", "revision": "7", "title": "Tea", "at": "2020-01-02T03:04:05Z", "fields": {"kind": "green", "serial": 9007199254740993, "price": 2.5, "fresh": true, "tags": ["hot", "leaf"]}, "sections": [{"id": "brew", "heading": "Brewing", "context": ["Kitchen", "Drinks"], "location": {"line": 12}, "chunks": [{"text": "Steep the leaves for three minutes."}, {"text": "Warm the kettle and the café's cups."}]}, {"id": "keep", "at": "2021", "chunks": [{"text": "Keep leaves dry."}]}]}
+PUT /v1/notes/file?source=coffee.md # Coffee: a kettle, and three minutes of patience.
+POST /v1/notes/upsert {"source": "empty", "revision": "1", "sections": []}
+` + keptBatch + `
+PUT /v1/notes/refs/v1 {"kind": "tag"}
+PUT /v1/notes/refs/try/this {"kind": "branch"}
+POST /v1/notes/upsert?ref=try/this {"source": "cocoa", "text": "Cocoa needs no kettle."}
+POST /v1/notes/delete {"source": "gone.txt"}
+POST /v1/meaning/upsert {"source": "a", "title": "Tea", "text": "hello world"}
+POST /v1/meaning/upsert {"source": "b", "text": "the quick brown fox"}
+POST /v1/keyed/upsert {"source": "k", "fields": {"user": "ada"}, "text": "A private kettle boils over."}
+POST /v1/french/upsert {"source": "f", "text": "Les bouilloires chantaient."}
+POST /v1/french/reindex {"language": "none", "promote": false}
+POST /v1/dropped/upsert {"source": "d", "text": "tea"}
+DELETE /v1/dropped
+POST /v1/ended/upsert {"source": "e", "text": "tea"}
+POST /v1/ended/end`
+
+const keptQuestions = `GET /v1
+GET /v1/notes/status
+GET /v1/notes/refs
+GET /v1/notes/timeline
+GET /v1/notes/changes?after=1
+GET /v1/notes/sources
+GET /v1/notes/source?id=tea
+GET /v1/notes/source?id=coffee.md
+GET /v1/notes/source?id=empty
+POST /v1/notes/search {"q": "kettles", "include": ["text", "fields", "scores", "highlights"]}
+POST /v1/notes/search?ref=v1 {"q": "kettle", "include": ["scores"]}
+POST /v1/notes/search?ref=try/this {"q": "kettle", "include": ["scores"]}
+POST /v1/notes/search {"q": "\"three minutes\" -patience", "syntax": "web"}
+POST /v1/notes/search {"q": "kitchen cafe", "include": ["scores"]}
+POST /v1/notes/search {"q": "minuts leav", "typos": true, "prefix": true}
+POST /v1/notes/search {"q": "绿茶"}
+POST /v1/notes/search {"q": "order"}
+POST /v1/notes/search {"filter": {"serial": 9007199254740993, "price": {"$lt": 3}, "fresh": true, "tags": "leaf"}, "facets": ["kind", "tags"], "count": true}
+POST /v1/notes/search {"q": "leaves", "after": "2021"}
+` + keptBatch + `
+GET /v1/vectors/status
+GET /v1/vectors/source?id=v1
+POST /v1/vectors/known {"hashes": ["0000000000000000000000000000000000000000000000000000000000000001", "0000000000000000000000000000000000000000000000000000000000000002"]}
+POST /v1/vectors/search {"vector": [1, 2, 3, 4, -1, -2, -3, -4], "space": {"model": "mine", "dimensions": 8, "version": "2"}, "limit": 5, "include": ["scores"]}
+POST /v1/vectors/search?ref=all {"vector": [1, 2, 3, 4, -1, -2, -3, -4], "space": {"model": "mine", "dimensions": 8, "version": "2"}, "limit": 5, "bare": true}
+POST /v1/vectors/search {"q": "\"common w3\"", "syntax": "web", "limit": 3, "count": true, "sort": {"field": "n", "order": "desc"}}
+POST /v1/vectors/search {"q": "common w5", "limit": 3, "include": ["scores"]}
+GET /v1/meaning/status
+POST /v1/meaning/search {"q": "hello", "include": ["scores"]}
+POST /v1/keyed/search {"q": "\"kettle boils\"", "syntax": "web", "fields": {"user": "ada"}, "include": ["fields", "scores"]}
+POST /v1/french/search {"q": "bouilloire"}
+GET /v1/french/reindex
+POST /v1/french/search?ref=reindex {"q": "bouilloire"}
+POST /v1/french/search?ref=reindex {"q": "bouilloires"}
+POST /v1/chat-tea/search {"q": "kettle", "include": ["fields"]}
+GET /v1/dropped/status
+POST /v1/ended/upsert {"source": "again", "text": "tea"}`
+
+// A new format's sample is made as the last one was, so the means are tested too.
+func TestASampleOfTodaysFormatCanBeKept(t *testing.T) {
+	t.Parallel()
+	s := New(t, Options{Storage: "stored", Config: keptConfig, Env: []string{"XDG_CACHE_HOME=" + build.folder + "/cache"}})
+	s.writeFile("example.key", strings.Repeat("0123456789abcdef", 4)+"\n")
+	s.writeFile("journal/tea.jsonl", keptJournal)
+	for name, content := range tinybert.New(1).Files() {
+		s.writeFile("model/"+name, content)
+	}
+	s.must(os.Mkdir(filepath.Join(s.home, "vault"), 0o700))
+	s.Start()
+	s.keepVectors()
+	for ask := range strings.SplitSeq(keptWrites, "\n") {
+		if e := s.exchange(ask); e.Status != 200 {
+			t.Fatalf("%+v", e)
+		}
+	}
+	s.eventually(func() error {
+		reindex, err := s.ReindexStatus(t.Context(), "french")
+		answer, searching := s.Search(t.Context(), "chat-tea", core.Query{Q: "kettle"})
+		if reindex.State != core.ReindexReady || len(answer.Results) != 1 {
+			return errors.Join(errors.New("the reindex or the feed is not done"), err, searching)
+		}
+		return nil
+	})
+	s.AwaitIdle()
+	s.run(0, "backup plugin://safe")
+	s.Stop()
+
+	kept := t.TempDir()
+	if folder := os.Getenv("SEARCHD_KEEP_FORMAT"); folder != "" {
+		kept = folder
+	}
+	for _, name := range []string{"log", "cache", "stored/.lock", "stored/.unfinished"} {
+		s.must(os.RemoveAll(filepath.Join(s.home, name)))
+	}
+	s.must(os.CopyFS(kept, os.DirFS(s.home))) // It replaces no file.
+	var answers strings.Builder
+	reader := onCopyOf(t, kept, "stored")
+	for ask := range strings.SplitSeq(keptQuestions, "\n") {
+		s.must(json.NewEncoder(&answers).Encode(reader.exchange(ask)))
+	}
+	s.must(os.WriteFile(filepath.Join(kept, "answers.jsonl"), []byte(answers.String()), 0o600))
+	onCopyOf(t, kept, "plugin://safe").answersAsRecorded(kept)
+}
+
+// keepVectors makes a scope with a vector index, posting lists of several blocks, and a
+// bitmap and a receipt that are too large for its root.
+func (s *Server) keepVectors() {
+	ctx, random := s.t.Context(), rand.New(rand.NewPCG(1, 1))
+	var writes, deletes core.Batch
+	for i := range 2400 {
+		source := note(fmt.Sprint("v", i), "r1", fmt.Sprintf("common w%d", i%7))
+		source.Space, source.Fields = &core.Space{Model: "mine", Dimensions: 8, Version: new("2")}, core.Fields{"n": int64(i)}
+		chunk := &source.Sections[0].Chunks[0]
+		chunk.Hash = fmt.Sprintf("%064x", i)
+		for range 8 {
+			chunk.Vector = append(chunk.Vector, float32(random.NormFloat64()))
+		}
+		if writes.Ops = append(writes.Ops, core.Op{Upsert: &source}); i%2 == 0 {
+			deletes.Ops = append(deletes.Ops, core.Op{Delete: &core.Delete{Source: source.Source}})
+		}
+	}
+	_, err := s.Batch(ctx, "vectors", writes)
+	s.must(err)
+	_, err = s.Compact(ctx, "vectors")
+	s.must(err)
+	_, err = s.CreateRef(ctx, "vectors", "all", core.NewRef{Kind: core.Tag})
+	s.must(err)
+	deletes.Stream, deletes.Sequence = "pruner", new(uint64(1))
+	_, err = s.Batch(ctx, "vectors", deletes)
+	s.must(err)
+}
