@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -8,6 +9,9 @@ import (
 
 	"searchd/internal/simd"
 )
+
+// release is set by deploy/release.
+var release string
 
 type versionCommand struct{}
 
@@ -22,6 +26,6 @@ func (versionCommand) Run() error {
 		levels = append(levels, level.String())
 	}
 	_, err := fmt.Printf("searchd %s, built with %s for %s/%s\nkernels: %s (this machine can run: %s)\n",
-		version, runtime.Version(), runtime.GOOS, runtime.GOARCH, simd.Active(), strings.Join(levels, ", "))
+		cmp.Or(release, version), runtime.Version(), runtime.GOOS, runtime.GOARCH, simd.Active(), strings.Join(levels, ", "))
 	return err
 }

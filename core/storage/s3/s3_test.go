@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"searchd/core/storage"
 	"searchd/core/storage/s3"
