@@ -114,7 +114,7 @@ func advice(s *session, status service.Status, choice *tune.Choice, target float
 	case s.URL != "":
 		return fmt.Sprintf("For a recall of %v, add this to the server's configuration, and restart it:", target)
 	}
-	return fmt.Sprintf("For a recall of %v, add this to %s, and restart any server:", target, cmp.Or(s.config.File, "searchd.toml"))
+	return fmt.Sprintf("For a recall of %v, add this to %s, and reload any server:", target, cmp.Or(s.config.File, "searchd.toml"))
 }
 
 // show keeps what is for people off standard output, which is for the TOML.

@@ -37,6 +37,18 @@ func TestAJoinMovesOnlyTheNewNodesShareAndALeaveGoesToTheNextInRank(t *testing.T
 	}
 }
 
+func TestNamesThatDifferInOneDigitGetEvenShares(t *testing.T) {
+	view, shares := NewView(Node{}, []Node{{Name: "127.0.0.1:8081"}, {Name: "127.0.0.1:8082"}, {Name: "127.0.0.1:8083"}}), map[Node]int{}
+	for i := range 300 {
+		shares[view.Owner(fmt.Sprint("corpus-", i))]++
+	}
+	for _, node := range view.Nodes {
+		if shares[node] < 75 || shares[node] > 125 {
+			t.Errorf("the shares are %v", shares)
+		}
+	}
+}
+
 // During a rolling upgrade, nodes of two versions must agree.
 func TestOwnersAreThoseOfEveryVersion(t *testing.T) {
 	view, got := NewView(Node{}, nodes(5)), ""
