@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"searchd/internal/pdf"
 	"searchd/plugins/mediatype"
@@ -161,4 +162,15 @@ func TestEachUnreadableDocumentNamesItsCause(t *testing.T) {
 			t.Errorf("%s: got %+v, %v", c.want, docs, errs)
 		}
 	}
+}
+
+func FuzzADocxGivesValidTextOrAnError(f *testing.F) {
+	f.Add(`<w:p><w:pPr><w:pStyle w:val="Own"/></w:pPr><w:r><w:t>a&amp;</w:t><w:br/></w:r></w:p>`)
+	f.Add(`<w:tbl><w:tr><w:tc><w:tbl><w:tr><w:tc><w:p><w:del><w:r><w:t>b</w:t></w:r></w:del></w:p></w:tc></w:tr></w:tbl></w:tc></w:tr></w:tbl>`)
+	f.Fuzz(func(t *testing.T, body string) {
+		docs, errs := read("a.docx", docxOf(t, body, 0))
+		if len(docs)+len(errs) != 1 || len(docs) == 1 && !utf8.ValidString(docs[0].Title+docs[0].Text) {
+			t.Errorf("got %#v, %v", docs, errs)
+		}
+	})
 }
