@@ -135,7 +135,7 @@ func (s *session) round(ctx context.Context, own record, left bool) error {
 	}
 	// A key with this node's name and URL is that of an earlier process, or nobody's.
 	found, registered := records[name]
-	taken := registered && found.URL != own.URL
+	taken := !left && registered && found.URL != own.URL
 	if !left && !taken && (holder != s.lease || !found.equal(own)) {
 		if err := s.put(ctx, own, revision); err != nil {
 			return err
