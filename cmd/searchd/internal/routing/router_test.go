@@ -41,6 +41,12 @@ func (r *rig) note(node string) {
 	r.calls = append(r.calls, node)
 }
 
+func (r *rig) called() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.calls)
+}
+
 func (r *rig) At(string) service.Service { return r }
 
 func (r *rig) Search(context.Context, string, core.Query) (core.Answer, error) {
@@ -110,12 +116,12 @@ func TestACallGoesOnOnlyIfThatIsSafe(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, 0, c.owner, c.next)
-			if _, err := r.routed.Search(t.Context(), r.scope, core.Query{Q: "tea"}); !errors.Is(err, c.readErr) || strings.Join(r.calls, " ") != c.reads {
-				t.Errorf("a read went to %q, and gave %v", r.calls, err)
+			if _, err := r.routed.Search(t.Context(), r.scope, core.Query{Q: "tea"}); !errors.Is(err, c.readErr) || strings.Join(r.called(), " ") != c.reads {
+				t.Errorf("a read went to %q, and gave %v", r.called(), err)
 			}
 			r = newRig(t, 0, c.owner, c.next)
-			if _, err := r.routed.Upsert(t.Context(), r.scope, core.Upsert{Source: "a"}); !errors.Is(err, c.writeErr) || strings.Join(r.calls, " ") != c.writes {
-				t.Errorf("a write went to %q, and gave %v", r.calls, err)
+			if _, err := r.routed.Upsert(t.Context(), r.scope, core.Upsert{Source: "a"}); !errors.Is(err, c.writeErr) || strings.Join(r.called(), " ") != c.writes {
+				t.Errorf("a write went to %q, and gave %v", r.called(), err)
 			}
 		})
 	}
@@ -134,9 +140,8 @@ func TestSearchesSpreadOverJustTheReplicasAndAStaleOneFailsNone(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		again := len(r.calls) > searches
-		slices.Sort(r.calls)
-		if got := strings.Join(slices.Compact(r.calls), " "); got != "next owner" || again != stale {
+		again := len(r.called()) > searches
+		if got := strings.Join(slices.Compact(slices.Sorted(slices.Values(r.called()))), " "); got != "next owner" || again != stale {
 			t.Errorf("stale %t: searches went to %s, some twice: %t", stale, got, again)
 		}
 	}
