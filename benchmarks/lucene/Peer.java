@@ -37,6 +37,7 @@ import org.apache.lucene.search.Query;
 import org.apache.lucene.search.ScoreDoc;
 import org.apache.lucene.search.TermQuery;
 import org.apache.lucene.search.TopScoreDocCollectorManager;
+import org.apache.lucene.search.similarities.BM25Similarity;
 import org.apache.lucene.store.Directory;
 import org.apache.lucene.store.MMapDirectory;
 import org.tartarus.snowball.ext.EnglishStemmer;
@@ -49,7 +50,7 @@ public final class Peer {
         @Override
         protected TokenStreamComponents createComponents(String field) {
           var words = new StandardTokenizer();
-          var folded = new ASCIIFoldingFilter(new LowerCaseFilter(words));
+          var folded = new ASCIIFoldingFilter(new LowerCaseFilter(new PartsFilter(words)));
           return new TokenStreamComponents(words, new SnowballFilter(folded, new EnglishStemmer()));
         }
       };
@@ -80,6 +81,7 @@ public final class Peer {
   private static IndexWriter writer(Load load) throws IOException {
     var config = new IndexWriterConfig(ANALYZER);
     config.setOpenMode(IndexWriterConfig.OpenMode.CREATE).setRAMBufferSizeMB(1024).setUseCompoundFile(false);
+    config.setSimilarity(new BM25Similarity(false)); // Parts count in a length, as in searchd and Tantivy.
     config.getMergePolicy().setNoCFSRatio(0);
     if (load.small) {
       config.setCodec(new Lucene104Codec(Lucene104Codec.Mode.BEST_COMPRESSION));

@@ -84,7 +84,7 @@ func lucene(env *bench.Env) (program, error) {
 	if err != nil {
 		return program{}, err
 	}
-	code, err := sources(from, "pom.xml", "Peer.java")
+	code, err := sources(from, "pom.xml", "Peer.java", "PartsFilter.java")
 	if err != nil {
 		return program{}, err
 	}
@@ -99,7 +99,7 @@ func lucene(env *bench.Env) (program, error) {
 			"-DmarkersDirectory="+into); err != nil {
 			return err
 		}
-		_, err = work.Run(from, filepath.Join(jdk, "bin", "javac"), "-cp", classes, "-d", into, "Peer.java")
+		_, err = work.Run(from, filepath.Join(jdk, "bin", "javac"), "-cp", classes, "-d", into, "Peer.java", "PartsFilter.java")
 		return err
 	})
 	version := fmt.Sprintf("%s on Java %d", pinned(code, `<version>(\d+\.[\d.]+)<`), javaVersion(jdk))
@@ -112,7 +112,7 @@ func lucene(env *bench.Env) (program, error) {
 
 func tantivy(env *bench.Env) (program, error) {
 	from, target := filepath.Join(env.Repo, "benchmarks", "tantivy"), filepath.Join(env.Dir, "peers", "cargo")
-	code, err := sources(from, "Cargo.toml", "Cargo.lock", "src/main.rs")
+	code, err := sources(from, "Cargo.toml", "Cargo.lock", "src/main.rs", "src/parts.rs")
 	if err != nil {
 		return program{}, err
 	}

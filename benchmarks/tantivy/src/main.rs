@@ -1,5 +1,7 @@
 //! Tantivy's side of the text benchmarks. internal/text/peer.go describes the commands.
 
+mod parts;
+
 use std::error::Error;
 use std::fmt::Write as _;
 use std::io::{BufRead, BufReader, Write};
@@ -16,38 +18,61 @@ use unicode_segmentation::{UnicodeSegmentation, UnicodeWordIndices};
 
 type Outcome = Result<(), Box<dyn Error>>;
 
-/// Cuts at the word boundaries of UAX #29, which none of Tantivy's own tokenizers does.
+/// Cuts at the word boundaries of UAX #29, which none of Tantivy's own tokenizers does, and adds
+/// the parts of identifiers.
 #[derive(Clone, Default)]
 struct Words(Token);
 
-struct WordStream<'a>(UnicodeWordIndices<'a>, &'a mut Token);
+struct WordStream<'a> {
+    words: UnicodeWordIndices<'a>,
+    token: &'a mut Token,
+    /// The last word's parts that are still to come, last first.
+    parts: Vec<(&'a str, usize)>,
+    /// The positions of that word, and of the next.
+    position: usize,
+    next: usize,
+}
 
 impl Tokenizer for Words {
     type TokenStream<'a> = WordStream<'a>;
 
     fn token_stream<'a>(&'a mut self, text: &'a str) -> WordStream<'a> {
         self.0.reset();
-        WordStream(text.unicode_word_indices(), &mut self.0)
+        WordStream {
+            words: text.unicode_word_indices(),
+            token: &mut self.0,
+            parts: Vec::new(),
+            position: 0,
+            next: 0,
+        }
     }
 }
 
 impl TokenStream for WordStream<'_> {
     fn advance(&mut self) -> bool {
-        let Some((from, word)) = self.0.next() else {
+        if let Some((part, position)) = self.parts.pop() {
+            self.token.position = self.position + position;
+            part.clone_into(&mut self.token.text);
+            return true;
+        }
+        let Some((from, word)) = self.words.next() else {
             return false;
         };
-        self.1.position = self.1.position.wrapping_add(1);
-        (self.1.offset_from, self.1.offset_to) = (from, from + word.len());
-        word.clone_into(&mut self.1.text);
+        self.position = self.next;
+        self.next += parts::split(word, &mut self.parts);
+        self.parts.reverse();
+        self.token.position = self.position;
+        (self.token.offset_from, self.token.offset_to) = (from, from + word.len());
+        word.clone_into(&mut self.token.text);
         true
     }
 
     fn token(&self) -> &Token {
-        self.1
+        self.token
     }
 
     fn token_mut(&mut self) -> &mut Token {
-        self.1
+        self.token
     }
 }
 
