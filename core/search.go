@@ -12,6 +12,7 @@ import (
 	"searchd/core/internal/lexical"
 	"searchd/core/internal/query"
 	"searchd/core/internal/rank"
+	"searchd/core/internal/snippet"
 	"searchd/core/internal/vector"
 	"searchd/internal/limits"
 )
@@ -271,10 +272,13 @@ func (q *Query) fetchText(hit *Hit, from *query.Hit) {
 		hit.Context = []string{}
 	}
 	text := from.Text()
-	snippet, highlights := from.Snippet(text)
-	hit.Snippet = snippet
-	if slices.Contains(q.Include, IncludeHighlights) {
-		hit.Highlights = highlights
+	switch {
+	case slices.Contains(q.Include, IncludeHighlights):
+		hit.Snippet, hit.Highlights = from.Snippet(text)
+	case snippet.Fits(text):
+		hit.Snippet = text
+	default:
+		hit.Snippet, _ = from.Snippet(text)
 	}
 	if slices.Contains(q.Include, IncludeText) {
 		hit.Text = new(text)

@@ -157,23 +157,9 @@ func (s *search) runLegs(ctx context.Context) (legs [rank.Legs][]rank.Entry, err
 	}
 	s.prepare()
 
-	s.tops[rank.Lexical].Group, s.tops[rank.Semantic].Group = s.Fusion.Group, s.Fusion.Group
-	if top := &s.tops[rank.Lexical]; s.Lexical && s.Sort.By == "" {
-		top.Reset(s.parts, s.Depth, 1)
-		if err := s.Observer.Time(timing.LexicalLeg, func() error { return s.lexical.Search(ctx, top) }); err != nil {
-			return legs, err
-		}
-		legs[rank.Lexical] = top.Sorted()
+	if err := s.rankLegs(ctx, &legs); err != nil {
+		return legs, err
 	}
-	if top := &s.tops[rank.Semantic]; s.Vector != nil {
-		top.Reset(s.parts, s.Depth, vector.Least)
-		leg := func() error { return s.vector.Search(ctx, s.parts, s.Vector, s.Effort, top) }
-		if err := s.Observer.Time(timing.SemanticLeg, leg); err != nil {
-			return legs, err
-		}
-		legs[rank.Semantic] = top.Sorted()
-	}
-
 	return legs, s.count(ctx)
 }
 

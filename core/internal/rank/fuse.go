@@ -1,6 +1,9 @@
 package rank
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // The legs of a search.
 const (
@@ -66,13 +69,14 @@ func (f *Fused) Best() Entry {
 type Fuser struct {
 	fused  []Fused
 	index  map[groupKey]int
+	scores []float64
 	sorted []*Fused
 	ids    IDs
 }
 
-// Fuse orders the legs' sections by the sum of their shares. The result is valid
-// until the next call.
-func (f *Fuser) Fuse(parts []Part, legs [Legs][]Entry, how *Fusion) []*Fused {
+// Fuse returns the best most of the legs' sections, by the sum of their shares. The
+// result is valid until the next call.
+func (f *Fuser) Fuse(parts []Part, legs [Legs][]Entry, how *Fusion, most int) []*Fused {
 	both := len(legs[Lexical]) > 0 && len(legs[Semantic]) > 0
 	if f.index == nil {
 		f.index = map[groupKey]int{}
@@ -99,20 +103,36 @@ func (f *Fuser) Fuse(parts []Part, legs [Legs][]Entry, how *Fusion) []*Fused {
 			hit.Rank[leg], hit.Entry[leg] = i+1, e
 		}
 	}
-	for i := range f.fused {
+	if both {
+		f.order(parts, most)
+		return f.sorted
+	}
+	for i := range min(len(f.fused), most) {
 		f.sorted = append(f.sorted, &f.fused[i])
 	}
-	if both {
-		slices.SortFunc(f.sorted, func(a, b *Fused) int {
-			switch {
-			case a.Score > b.Score:
-				return -1
-			case a.Score < b.Score:
-				return 1
-			}
-			f.ids.Find(parts, []Entry{a.Best(), b.Best()})
-			return f.ids.compare(0, 1)
-		})
-	}
 	return f.sorted
+}
+
+// order puts the best most of the fused sections in sorted. The legs' ranks tie in
+// pairs all the way down, and ids are slow to read, so it first drops what cannot win.
+func (f *Fuser) order(parts []Part, most int) {
+	f.scores = f.scores[:0]
+	for i := range f.fused {
+		f.scores = append(f.scores, f.fused[i].Score)
+	}
+	slices.Sort(f.scores)
+	least := f.scores[max(0, len(f.scores)-most)]
+	for i := range f.fused {
+		if f.fused[i].Score >= least {
+			f.sorted = append(f.sorted, &f.fused[i])
+		}
+	}
+	slices.SortFunc(f.sorted, func(a, b *Fused) int {
+		if a.Score != b.Score {
+			return cmp.Compare(b.Score, a.Score)
+		}
+		f.ids.Find(parts, []Entry{a.Best(), b.Best()})
+		return f.ids.compare(0, 1)
+	})
+	f.sorted = f.sorted[:min(len(f.sorted), most)]
 }

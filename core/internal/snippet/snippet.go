@@ -19,6 +19,9 @@ const (
 	twoCuts = maxBytes - 2*len(ellipsis)
 )
 
+// Fits reports whether a text is its own snippet, whatever the query.
+func Fits(text string) bool { return len(text) <= maxBytes }
+
 // A Cutter cuts the snippets of one search. It is for one goroutine.
 type Cutter struct {
 	finder  *analysis.Finder
@@ -61,7 +64,7 @@ func (c *Cutter) Cut(text string) (snippet string, highlights [][2]int) {
 		}
 	}
 	start, end := 0, len(text)
-	if len(text) > maxBytes {
+	if !Fits(text) {
 		from, to := c.heaviest(len(text))
 		start = startFor(text, from, to)
 		end = endFor(text, start, to)
