@@ -120,15 +120,9 @@ func (s *Searcher) measureAhead(n int) {
 			batch := s.rough[0]
 			index := s.parts[batch.part].index
 			slots := s.estimates[s.firsts[batch.part]+int(batch.at):][:min(simd.BatchSlots, index.Lists()-int(batch.at))]
-			at, best, second := 0, never, never
-			for i, estimate := range slots {
-				if estimate > second {
-					if second = estimate; estimate > best {
-						at, best, second = i, estimate, best
-					}
-				}
-			}
-			if slots[at], batch.key = never, second; second == never {
+			at, next := highestTwo(slots)
+			slots[at] = never
+			if batch.key = slots[next]; batch.key == never {
 				s.rough.pop()
 			} else {
 				s.rough.replaceFirst(batch)
@@ -141,6 +135,19 @@ func (s *Searcher) measureAhead(n int) {
 			s.measured.push(s.measure(list.part, int(list.at)))
 		}
 	}
+}
+
+// highestTwo returns the places of the two highest of a batch's estimates, or of the
+// only one twice. Each carries its place in its lowest bits, so that no branch is needed.
+func highestTwo(estimates []float32) (first, second int) {
+	const places = simd.BatchSlots - 1
+	best, next := int32(math.MinInt32), int32(math.MinInt32)
+	for i, estimate := range estimates {
+		bits := int32(math.Float32bits(estimate))
+		key := (bits^(bits>>31&math.MaxInt32))&^places | int32(i)
+		best, next = max(best, key), max(next, min(best, key))
+	}
+	return int(best & places), int(next & places)
 }
 
 // measure returns a list with the cosine of its centroid as the key.
