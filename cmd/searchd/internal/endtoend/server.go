@@ -103,6 +103,9 @@ func New(t testing.TB, opts Options) *Server {
 	}
 	t.Cleanup(func() {
 		s.Kill()
+		if _, race, found := strings.Cut(s.Log(), "DATA RACE"); found { // With GOFLAGS=-race, the binary has the detector.
+			t.Errorf("the server had a data race:%.4000s", race)
+		}
 		if log := s.Log(); t.Failed() {
 			t.Logf("the end of the server's log:\n%s", log[max(0, len(log)-1024):])
 		}
