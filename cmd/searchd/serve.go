@@ -50,7 +50,7 @@ func (c *serveCommand) Run(s *session) error {
 		return err
 	}
 	// The heap peaks in a large rewrite, whose arrays cost the collector little to mark.
-	preferGCPercent(60)
+	preferGCPercent(40)
 	hangups := catchHangups()
 	return s.with(backend.Hold, func(b *backend.Backend) error {
 		if len(folders) > 0 {
