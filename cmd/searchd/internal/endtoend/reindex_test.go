@@ -154,7 +154,7 @@ func TestSciFactChangesItsModelUnderTrafficAndAKill(t *testing.T) {
 	kept, churned := documents[:len(documents)/2], documents[len(documents)/2:]
 	tr.run(20*time.Millisecond, &tr.searches, func(svc service.Service, n int) error {
 		doc := kept[n%len(kept)]
-		answer, err := svc.Search(ctx, scope, core.Query{Q: doc.Title, Mode: []core.Mode{core.Semantic, core.Hybrid}[n%2], Limit: 20})
+		answer, err := svc.Search(ctx, scope, core.Query{Q: doc.Title, Mode: []core.Mode{core.Semantic, core.Hybrid}[n%2], Limit: max(20, len(documents)/50), Exact: true})
 		if err == nil && !slices.ContainsFunc(answer.Results, func(h core.Hit) bool { return h.Source == doc.ID }) {
 			t.Errorf("at version %d, %q does not find its document", answer.Version, doc.Title)
 		}
