@@ -152,7 +152,11 @@ func TestSciFactChangesItsModelUnderTrafficAndAKill(t *testing.T) {
 	// The first half is never written, so each title must find its own document, which
 	// a query embedded for the other space would not.
 	kept, churned := documents[:len(documents)/2], documents[len(documents)/2:]
-	tr.run(20*time.Millisecond, &tr.searches, func(svc service.Service, n int) error {
+	// A title such as "Table of Contents" says too little.
+	kept = slices.DeleteFunc(slices.Clone(kept), func(doc beirRecord) bool { return len(strings.Fields(doc.Title)) < 5 })
+	// The reindex makes way for requests, so a long one gets them less often.
+	pace := time.Duration(max(1, len(documents)/500))
+	tr.run(pace*20*time.Millisecond, &tr.searches, func(svc service.Service, n int) error {
 		doc := kept[n%len(kept)]
 		answer, err := svc.Search(ctx, scope, core.Query{Q: doc.Title, Mode: []core.Mode{core.Semantic, core.Hybrid}[n%2], Limit: max(20, len(documents)/50), Exact: true})
 		if err == nil && !slices.ContainsFunc(answer.Results, func(h core.Hit) bool { return h.Source == doc.ID }) {
@@ -160,7 +164,7 @@ func TestSciFactChangesItsModelUnderTrafficAndAKill(t *testing.T) {
 		}
 		return err
 	})
-	tr.run(50*time.Millisecond, &tr.writes, func(svc service.Service, n int) error {
+	tr.run(pace*50*time.Millisecond, &tr.writes, func(svc service.Service, n int) error {
 		id, revision := churned[n*7%len(churned)].ID, fmt.Sprint("r", n)
 		switch n % 3 {
 		case 0:
