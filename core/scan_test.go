@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // BenchmarkExactSearch reports a whole semantic search of 600 MB of mapped
@@ -31,16 +31,16 @@ func BenchmarkExactSearch(b *testing.B) {
 		r.commit(Batch{Ops: puts(upserts...)})
 	}
 	r.must(r.Compact(r.ctx))
-	read, _ := simd.FastestRead(values)
+	read, _ := kernel.FastestRead(values)
 	search := func() { r.search(Query{Mode: Semantic, Exact: true, Vector: values[:dimensions], Space: space}) }
 	seconds := func(f func()) float64 {
 		start := time.Now()
 		f()
 		return time.Since(start).Seconds()
 	}
-	defer simd.Use(simd.Active())
-	for _, level := range simd.Supported() {
-		simd.Use(level)
+	defer kernel.Use(kernel.Active())
+	for _, level := range kernel.Supported() {
+		kernel.Use(level)
 		b.Run(level.String(), func(b *testing.B) {
 			searchTime, readTime := math.Inf(1), math.Inf(1)
 			for b.Loop() {

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"searchd/core"
-	"searchd/internal/tinybert"
+	"searchd/internal/testkit/tinybert"
 )
 
 func TestTheFrozenEmbedderOfVersion1StillRuns(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"searchd/core"
-	"searchd/internal/testenv"
+	"searchd/internal/testkit/testenv"
 )
 
 // realChunkers has one in each language of the SDKs, with a text of its sort.

@@ -12,7 +12,7 @@ import (
 
 	"searchd/core"
 	"searchd/host"
-	"searchd/internal/testenv"
+	"searchd/internal/testkit/testenv"
 	"searchd/plugins"
 	"searchd/plugins/internal/chunktest"
 )

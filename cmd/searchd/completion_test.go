@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"searchd/internal/testenv"
+	"searchd/internal/testkit/testenv"
 )
 
 func TestShellsCompleteCommandsFlagsAndValues(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"searchd/internal/testenv"
+	"searchd/internal/testkit/testenv"
 )
 
 // linesOf returns the rest of each line of a deployment file that starts with a

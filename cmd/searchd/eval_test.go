@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"searchd/cmd/searchd/internal/eval"
-	"searchd/internal/testenv"
+	"searchd/internal/testkit/testenv"
 )
 
 func output(t *testing.T, program string, args ...string) []byte {

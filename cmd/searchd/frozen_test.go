@@ -7,7 +7,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"searchd/internal/frozen"
+	"searchd/internal/testkit/frozen"
 )
 
 func TestCommandsAndFlagsAreAsPromised(t *testing.T) {

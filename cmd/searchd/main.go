@@ -23,8 +23,8 @@ import (
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/internal/kernel"
 	"searchd/internal/pdf"
-	"searchd/internal/simd"
 )
 
 type commandLine struct {
@@ -92,7 +92,7 @@ func run(ctx context.Context, console *terminal.Console, args []string) error {
 	if err != nil {
 		return usageError{fmt.Errorf("%w\nsee searchd --help", err)}
 	}
-	if err := cmp.Or(checkRefFlags(command), simd.Err()); err != nil {
+	if err := cmp.Or(checkRefFlags(command), kernel.Err()); err != nil {
 		return usageError{err}
 	}
 	pdf.CacheIn(backend.CodeCache())

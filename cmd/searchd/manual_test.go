@@ -14,7 +14,7 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/text"
 
-	"searchd/internal/testenv"
+	"searchd/internal/testkit/testenv"
 )
 
 // A page is what can be checked of one Markdown file.

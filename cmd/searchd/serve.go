@@ -17,7 +17,7 @@ import (
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/cmd/searchd/internal/ui"
 	"searchd/core"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 type serveCommand struct {
@@ -66,7 +66,7 @@ func (c *serveCommand) Run(s *session) error {
 		if err != nil {
 			return err
 		}
-		s.log.Info("listening", "url", server.URL, "kernels", simd.Active())
+		s.log.Info("listening", "url", server.URL, "kernels", kernel.Active())
 		greet(s, server)
 		work, ctx := errgroup.WithContext(s.ctx)
 		if len(folders) > 0 {

@@ -11,7 +11,7 @@ import (
 
 	"searchd/cmd/searchd/internal/config"
 	"searchd/cmd/searchd/internal/tune"
-	"searchd/internal/tinybert"
+	"searchd/internal/testkit/tinybert"
 )
 
 func TestTunePrintsTOMLThatLoadsDirectlyAndThroughAServer(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"runtime/debug"
 	"strings"
 
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // release is set by deploy/release.
@@ -22,10 +22,10 @@ func (versionCommand) Run() error {
 		version = build.Main.Version
 	}
 	var levels []string
-	for _, level := range simd.Supported() {
+	for _, level := range kernel.Supported() {
 		levels = append(levels, level.String())
 	}
 	_, err := fmt.Printf("searchd %s, built with %s for %s/%s\nkernels: %s (this machine can run: %s)\n",
-		cmp.Or(release, version), runtime.Version(), runtime.GOOS, runtime.GOARCH, simd.Active(), strings.Join(levels, ", "))
+		cmp.Or(release, version), runtime.Version(), runtime.GOOS, runtime.GOARCH, kernel.Active(), strings.Join(levels, ", "))
 	return err
 }

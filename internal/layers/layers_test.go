@@ -7,15 +7,15 @@ import (
 	"strings"
 	"testing"
 
-	"searchd/internal/testenv"
+	"searchd/internal/testkit/testenv"
 )
 
 // forbidden maps a folder to what nothing in it may depend on, even indirectly.
 var forbidden = map[string][]string{
-	"searchd/internal/simd": {"searchd/core", "searchd/host", "searchd/cmd", "searchd/plugins"},
-	"searchd/core":          {"searchd/host", "searchd/cmd", "searchd/plugins", "github.com/valyala/fasthttp", "github.com/pelletier", "github.com/tetratelabs"},
-	"searchd/host":          {"searchd/cmd", "github.com/valyala/fasthttp", "github.com/pelletier"},
-	"searchd/plugins":       {"searchd/core", "searchd/host", "searchd/cmd", "searchd/internal"},
+	"searchd/internal/kernel": {"searchd/core", "searchd/host", "searchd/cmd", "searchd/plugins"},
+	"searchd/core":            {"searchd/host", "searchd/cmd", "searchd/plugins", "github.com/valyala/fasthttp", "github.com/pelletier", "github.com/tetratelabs"},
+	"searchd/host":            {"searchd/cmd", "github.com/valyala/fasthttp", "github.com/pelletier"},
+	"searchd/plugins":         {"searchd/core", "searchd/host", "searchd/cmd", "searchd/internal"},
 }
 
 func under(path, folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"searchd/internal/testenv"
+	"searchd/internal/testkit/testenv"
 )
 
 func TestWordsFollowUnicodesBreakTests(t *testing.T) {

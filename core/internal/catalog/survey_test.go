@@ -9,7 +9,7 @@ import (
 
 	"searchd/core/internal/fakestore"
 	"searchd/core/storage"
-	"searchd/internal/testbucket"
+	"searchd/internal/testkit/testbucket"
 )
 
 func TestSurveyFindsEachScopesNewestRoot(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // An assigner finds the places of one block of vectors at a time. A vector's
@@ -27,7 +27,7 @@ func (a *assigner) load(rows []uint32, vector func(uint32) []float32) {
 	a.vectors, a.best = a.vectors[:0], a.best[:0]
 	for i, row := range rows {
 		if i+2 < len(rows) {
-			simd.Prefetch(vector(rows[i+2]))
+			kernel.Prefetch(vector(rows[i+2]))
 		}
 		a.vectors, a.best = append(a.vectors, vector(row)...), append(a.best, -math.MaxFloat32)
 	}
@@ -90,8 +90,8 @@ func (a *assigner) findSeconds(places []Place, books []book, centroids []float32
 		for d, x := range home {
 			r[d] -= x
 		}
-		square := simd.Dot(r, r)
-		a.along, a.squares, a.best[i] = append(a.along, square+simd.Dot(r, home)), append(a.squares, square), -math.MaxFloat32
+		square := kernel.Dot(r, r)
+		a.along, a.squares, a.best[i] = append(a.along, square+kernel.Dot(r, home)), append(a.squares, square), -math.MaxFloat32
 	}
 	for g := range books {
 		b, v := &books[g], &a.groups[g]
@@ -120,7 +120,7 @@ func highest(scores []float32) (at int, best float32) {
 
 // A book is some centroids, laid out for their products with many vectors.
 type book struct {
-	matrix *simd.Matrix
+	matrix *kernel.Matrix
 	// bias turns a product into a closeness.
 	bias []float32
 	// The matrix has whole panels, which are the fastest, so count may be less than len(bias).
@@ -134,15 +134,15 @@ func newBook(centroids []float32, from, to, dimensions int) book {
 	copy(padded, centroids[from*dimensions:to*dimensions])
 	for i := range bias {
 		c := padded[i*dimensions:][:dimensions]
-		bias[i] = -simd.Dot(c, c) / 2
+		bias[i] = -kernel.Dot(c, c) / 2
 	}
-	return book{simd.Pack(padded, len(bias), dimensions), bias, from, to - from}
+	return book{kernel.Pack(padded, len(bias), dimensions), bias, from, to - from}
 }
 
 // multiply returns the products of n vectors, in dst if it has room.
 func (b *book) multiply(dst, vectors []float32, n int, bias []float32) []float32 {
 	dst = slices.Grow(dst[:0], n*len(b.bias))[:n*len(b.bias)]
-	simd.MatMul(dst, vectors, n, b.matrix, bias, simd.None)
+	kernel.MatMul(dst, vectors, n, b.matrix, bias, kernel.None)
 	return dst
 }
 

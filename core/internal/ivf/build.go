@@ -11,7 +11,7 @@ import (
 
 	"searchd/core/internal/corrupt"
 	"searchd/core/internal/packed"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 const (
@@ -100,8 +100,8 @@ func (b *builder) write(lists []list) []byte {
 		centroid := x.Direction(i)
 		average(centroid, l.home, vector)
 		w.encode(batches, centroid, slices.Concat(l.home, l.guests), vector)
-		x.lengths[i] = float32(math.Sqrt(float64(simd.Dot(centroid, centroid))))
-		simd.Normalize(centroid)
+		x.lengths[i] = float32(math.Sqrt(float64(kernel.Dot(centroid, centroid))))
+		kernel.Normalize(centroid)
 	}
 	b.each(len(lists), func(w *worker, i int) { fill(w, i, lists[i], x.List(i), b.At) })
 	fill(&b.workers[0], len(lists), directory, x.directory, func(i uint32) []float32 { return x.Direction(int(i)) })
@@ -116,9 +116,9 @@ func average(mean []float32, rows []uint32, vector func(uint32) []float32) {
 	clear(mean)
 	for i, row := range rows {
 		if i+2 < len(rows) {
-			simd.Prefetch(vector(rows[i+2]))
+			kernel.Prefetch(vector(rows[i+2]))
 		}
-		simd.Add(mean, vector(row))
+		kernel.Add(mean, vector(row))
 	}
 	for i := range mean {
 		mean[i] /= float32(len(rows))

@@ -3,7 +3,7 @@ package ivf
 import (
 	"math"
 
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // With r = v − c, and s the signs of r once rotated,
@@ -14,7 +14,7 @@ import (
 
 // Deviation returns the standard deviation of an estimate, for each unit of its
 // slot's scale. The centroid has this length, and this cosine with the query.
-func Deviation(query *simd.CodeTable, cosine, length float32) float32 {
+func Deviation(query *kernel.CodeTable, cosine, length float32) float32 {
 	// The share of a random direction's square that its signs do not explain.
 	const unexplained = 1 - 2/math.Pi
 	return float32(math.Sqrt(float64(unexplained*max(0, 1-length*(2*cosine-length)) + query.Variance())))
@@ -36,25 +36,25 @@ func (e *encoder) encode(batches []byte, centroid []float32, rows []uint32, vect
 	if e.code == nil {
 		e.code, e.signs = make([]byte, len(e.centre)/8), make([]float32, len(e.centre))
 	}
-	size := simd.BatchSize(len(e.centre))
-	for i := range len(batches) / size * simd.BatchSlots {
-		batch, slot := simd.Batch(batches[i/simd.BatchSlots*size:][:size]), i%simd.BatchSlots
+	size := kernel.BatchSize(len(e.centre))
+	for i := range len(batches) / size * kernel.BatchSlots {
+		batch, slot := kernel.Batch(batches[i/kernel.BatchSlots*size:][:size]), i%kernel.BatchSlots
 		if i >= len(rows) {
-			batch.Set(slot, nil, 0, float32(math.Inf(-1)), simd.NoRow)
+			batch.Set(slot, nil, 0, float32(math.Inf(-1)), kernel.NoRow)
 			continue
 		}
 		if i+1 < len(rows) {
-			simd.Prefetch(vector(rows[i+1] &^ guestBit))
+			kernel.Prefetch(vector(rows[i+1] &^ guestBit))
 		}
 		e.residual = append(e.residual[:0], vector(rows[i]&^guestBit)...)
-		simd.Add(e.residual, e.negated)
+		kernel.Add(e.residual, e.negated)
 		r := e.Rotate(e.residual)
 		e.takeSigns(r)
 		var scale float32
-		if along := simd.Dot(r, e.signs); along > 0 {
-			scale = simd.Dot(r, r) / along
+		if along := kernel.Dot(r, e.signs); along > 0 {
+			scale = kernel.Dot(r, r) / along
 		}
-		batch.Set(slot, e.code, scale, simd.Dot(e.centre, r)-scale*simd.Dot(e.centre, e.signs), rows[i])
+		batch.Set(slot, e.code, scale, kernel.Dot(e.centre, r)-scale*kernel.Dot(e.centre, e.signs), rows[i])
 	}
 }
 

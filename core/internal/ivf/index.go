@@ -17,7 +17,7 @@ import (
 
 	"searchd/core/internal/corrupt"
 	"searchd/core/internal/packed"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 const (
@@ -50,7 +50,7 @@ type Index struct {
 	starts []uint32
 }
 
-func batchesFor(slots int) int { return (slots + simd.BatchSlots - 1) / simd.BatchSlots }
+func batchesFor(slots int) int { return (slots + kernel.BatchSlots - 1) / kernel.BatchSlots }
 
 // Read decodes an index of vectors that have the given dimensions.
 func Read(r *packed.Reader, dimensions int) Index {
@@ -59,7 +59,7 @@ func Read(r *packed.Reader, dimensions int) Index {
 	}
 	header := packed.Reader(r.Take(headerSize))
 	lists, batches := header.Count(len(*r)), header.Count(len(*r))
-	x := Index{dimensions: dimensions, batchSize: simd.BatchSize(widthOf(dimensions))}
+	x := Index{dimensions: dimensions, batchSize: kernel.BatchSize(widthOf(dimensions))}
 	x.directory = r.Take(batchesFor(lists) * x.batchSize)
 	x.batches = r.Take(batches * x.batchSize)
 	x.directions = packed.As[float32](r.Take(4 * (lists + 1) * dimensions))
@@ -70,13 +70,13 @@ func Read(r *packed.Reader, dimensions int) Index {
 
 // size returns the bytes that Read takes.
 func size(dimensions, lists, batches int) int {
-	return headerSize + (batchesFor(lists)+batches)*simd.BatchSize(widthOf(dimensions)) + 4*(lists+1)*(dimensions+2)
+	return headerSize + (batchesFor(lists)+batches)*kernel.BatchSize(widthOf(dimensions)) + 4*(lists+1)*(dimensions+2)
 }
 
 // Lists returns the number of lists.
 func (x *Index) Lists() int { return len(x.starts) - 1 }
 
-// BatchSize returns the bytes of each simd.Batch.
+// BatchSize returns the bytes of each kernel.Batch.
 func (x *Index) BatchSize() int { return x.batchSize }
 
 // Directory returns the centroids' codes. Their centroid is number Lists().
@@ -98,7 +98,7 @@ func (x *Index) Direction(list int) []float32 { return x.directions[list*x.dimen
 func (x *Index) Length(list int) float32 { return x.lengths[list] }
 
 // Row returns the row in a slot of a list's batch.
-func Row(b simd.Batch, slot int) uint32 { return b.Row(slot) &^ guestBit }
+func Row(b kernel.Batch, slot int) uint32 { return b.Row(slot) &^ guestBit }
 
 // A Place is a row's two lists. Either may be NoList.
 type Place struct{ Home, Second uint32 }
@@ -111,10 +111,10 @@ func (x *Index) Places(rows int) []Place {
 	places := slices.Repeat([]Place{{NoList, NoList}}, rows)
 	for list := range x.Lists() {
 		for data := range slices.Chunk(x.List(list), x.batchSize) {
-			for slot := range simd.BatchSlots {
+			for slot := range kernel.BatchSlots {
 				switch row := Row(data, slot); {
 				case int(row) >= rows:
-				case row == simd.Batch(data).Row(slot):
+				case row == kernel.Batch(data).Row(slot):
 					places[row].Home = uint32(list)
 				default:
 					places[row].Second = uint32(list)

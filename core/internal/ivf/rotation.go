@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"sync"
 
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // A rotation is rounds of a signed shuffle and a Hadamard transform of each
@@ -24,13 +24,13 @@ type shuffles [rotationRounds][]uint32
 
 const signBit = 1 << 31
 
-var hadamard = sync.OnceValue(func() *simd.Matrix {
+var hadamard = sync.OnceValue(func() *kernel.Matrix {
 	w := make([]float32, rotationBlock*rotationBlock)
 	for i := range w {
 		odd := bits.OnesCount(uint(i/rotationBlock&(i%rotationBlock))) % 2
 		w[i] = float32(1-2*odd) / float32(math.Sqrt(rotationBlock))
 	}
-	return simd.Pack(w, rotationBlock, rotationBlock)
+	return kernel.Pack(w, rotationBlock, rotationBlock)
 })
 
 var shufflesByWidth = func() (all [MaxDimensions/widthStep + 1]func() *shuffles) {
@@ -76,7 +76,7 @@ func (r *Rotator) Rotate(v []float32) []float32 {
 		for i, place := range places {
 			shuffled[i] = math.Float32frombits(math.Float32bits(rotated[place&^signBit]) ^ place&signBit)
 		}
-		simd.MatMul(rotated, shuffled, width/rotationBlock, hadamard(), nil, simd.None)
+		kernel.MatMul(rotated, shuffled, width/rotationBlock, hadamard(), nil, kernel.None)
 	}
 	return rotated
 }

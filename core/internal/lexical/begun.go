@@ -9,7 +9,7 @@ import (
 	"searchd/core/internal/postings"
 	"searchd/core/internal/rank"
 	"searchd/core/internal/segment"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // A Beginning asks for, or against, any word that begins a certain way.
@@ -69,7 +69,7 @@ func (b *Beginning) Narrow(ctx context.Context, part *rank.Part, p Params) error
 // addRows adds the rows that have a list's term in a field with any weight.
 func addRows(to *roaring.Bitmap, list postings.List, weights postings.Weights) {
 	var block postings.Block
-	var rows simd.Rows
+	var rows kernel.Rows
 	for i := range list.Blocks() {
 		block.Load(&list, i)
 		block.Rows(&rows)

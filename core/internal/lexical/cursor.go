@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"searchd/core/internal/postings"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // How far a cursor's block has been decoded.
@@ -20,7 +20,7 @@ const (
 type cursor struct {
 	list     *postings.List
 	last     []uint32 // each block's last row
-	scoring  simd.BM25
+	scoring  kernel.BM25
 	weights  postings.Weights
 	lengths  []float32
 	ceiling  postings.Ceiling
@@ -43,16 +43,16 @@ type cursor struct {
 	index, state int
 	at           int // the postings before it are behind the walk
 	block        postings.Block
-	fields       []simd.Field
+	fields       []kernel.Field
 
 	onlyLast    [1]uint32
 	onlyCeiling int32
-	fieldSpace  [postings.Fields]simd.Field
-	rows        simd.Rows
-	scores      [simd.BlockSize]int32
+	fieldSpace  [postings.Fields]kernel.Field
+	rows        kernel.Rows
+	scores      [kernel.BlockSize]int32
 }
 
-func (c *cursor) open(list *postings.List, scoring simd.BM25, weights postings.Weights, lengths []float32) {
+func (c *cursor) open(list *postings.List, scoring kernel.BM25, weights postings.Weights, lengths []float32) {
 	c.list, c.last, c.scoring, c.weights, c.lengths = list, list.Last, scoring, weights, lengths
 	c.index, c.state, c.at, c.essential = 0, blockUnread, 0, true
 	if list.Last == nil {
@@ -111,7 +111,7 @@ func (c *cursor) decode(state int) {
 		c.block.Rows(&c.rows)
 	}
 	if c.state < blockHasScores && state >= blockHasScores {
-		simd.ScoreBlock(c.scores[:], &c.rows, c.block.N, c.block.Data, c.fields, c.lengths, c.scoring)
+		kernel.ScoreBlock(c.scores[:], &c.rows, c.block.N, c.block.Data, c.fields, c.lengths, c.scoring)
 	}
 	c.state = max(c.state, state)
 }
@@ -179,7 +179,7 @@ const (
 // add adds the word's score to each of the ascending rows that has it. If the
 // word is required, the other rows get the score lacking. A block is passed over
 // if it cannot lift any of its rows to least.
-func (c *cursor) add(rows []uint32, scores []int32, least int32, pairs *simd.Rows) {
+func (c *cursor) add(rows []uint32, scores []int32, least int32, pairs *kernel.Rows) {
 	var offset int32
 	if c.required {
 		offset = lacking
@@ -214,17 +214,17 @@ func (c *cursor) add(rows []uint32, scores []int32, least int32, pairs *simd.Row
 			continue
 		}
 		c.decode(blockHasRows)
-		seen, found := simd.Match(pairs, &c.rows, rows[i:], last)
+		seen, found := kernel.Match(pairs, &c.rows, rows[i:], last)
 		if found >= manyFound {
 			c.decode(blockHasScores)
 		}
 		for _, pair := range pairs[:found] {
-			at := int(pair % simd.BlockSize)
+			at := int(pair % kernel.BlockSize)
 			score := c.scores[at]
 			if c.state < blockHasScores {
 				score = c.scoreOne(at, c.rows[at])
 			}
-			give(i+int(pair/simd.BlockSize), score)
+			give(i+int(pair/kernel.BlockSize), score)
 		}
 		i += seen
 	}
@@ -234,5 +234,5 @@ func (c *cursor) add(rows []uint32, scores []int32, least int32, pairs *simd.Row
 const lacking = -1 << 30
 
 func (c *cursor) scoreOne(at int, row uint32) int32 {
-	return c.scoring.Score(simd.Frequency(c.block.Data, c.fields, at), c.lengths[row])
+	return c.scoring.Score(kernel.Frequency(c.block.Data, c.fields, at), c.lengths[row])
 }

@@ -5,7 +5,7 @@ import (
 
 	"searchd/core/internal/postings"
 	"searchd/core/internal/rank"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // A Share is what one word of a query adds to a row's score.
@@ -66,7 +66,7 @@ func (c *cursor) lookUp(row uint32) (score int32, counts [postings.Fields]int) {
 	}
 	for f, field := range &c.block.Fields {
 		if field.Weight = 1; field.Width != 0 {
-			counts[f] = int(simd.Frequency(c.block.Data, []simd.Field{field}, at))
+			counts[f] = int(kernel.Frequency(c.block.Data, []kernel.Field{field}, at))
 		}
 	}
 	return c.scoreOne(at, row), counts

@@ -19,7 +19,7 @@ import (
 	"searchd/core/internal/postings"
 	"searchd/core/internal/rank"
 	"searchd/core/internal/segment"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // Params are the constants of BM25F.
@@ -58,7 +58,7 @@ type Searcher struct {
 	weights postings.Weights
 	lists   []postings.List // by part, then word
 	idf     []float64
-	scoring []simd.BM25
+	scoring []kernel.BM25
 	unit    float64
 
 	cursors []cursor
@@ -117,7 +117,7 @@ func (s *Searcher) PrepareAmong(parts []rank.Part, q *Query, p Params, whole *To
 	s.unit = total * (p.K1 + 1) / totalScore
 	s.scoring = s.scoring[:0]
 	for i, word := range q.Words {
-		s.scoring = append(s.scoring, simd.BM25{
+		s.scoring = append(s.scoring, kernel.BM25{
 			Weight: float32(word.Times * s.idf[i] / total * totalScore),
 			Base:   float32(max(p.K1*(1-p.B), 1e-20)), // so that tf = 0 is never 0/0
 			Slope:  float32(p.K1 * p.B / live.AverageLength(p.Weights)),

@@ -16,7 +16,7 @@ import (
 	"searchd/core/internal/postings"
 	"searchd/core/internal/rank"
 	"searchd/core/internal/segment"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // A row is a chunk as the exhaustive scorer sees it.
@@ -180,7 +180,7 @@ func exhaustive(s *Searcher, rows []row, k int, group rank.Group) []rank.Entry {
 }
 
 func TestPrunedSearchEqualsExhaustiveScoringAtEveryLevel(t *testing.T) {
-	defer simd.Use(simd.Active())
+	defer kernel.Use(kernel.Active())
 	var s Searcher
 	var top rank.Top
 	hits, seeds := 0, uint64(6)
@@ -220,8 +220,8 @@ func TestPrunedSearchEqualsExhaustiveScoringAtEveryLevel(t *testing.T) {
 				}
 			}
 			hits += len(want)
-			for _, level := range simd.Supported() {
-				simd.Use(level)
+			for _, level := range kernel.Supported() {
+				kernel.Use(level)
 				top.Reset(parts, k, 1)
 				if err := s.Search(t.Context(), &top); err != nil {
 					t.Fatal(err)

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"searchd/core/internal/rank"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // window is the number of rows whose sums fit one flat array in the first-level cache.
@@ -13,8 +13,8 @@ const window = 4096
 // candidates are ascending rows with their scores so far.
 type candidates struct {
 	n      int
-	rows   [window + simd.Slack]uint32
-	scores [window + simd.Slack]int32
+	rows   [window + kernel.Slack]uint32
+	scores [window + kernel.Slack]int32
 }
 
 // A walk is block-max MAXSCORE over one part. In each window of rows:
@@ -37,7 +37,7 @@ type walk struct {
 
 	found, spare *candidates
 	sums         *[window]int32
-	pairs        simd.Rows
+	pairs        kernel.Rows
 }
 
 // A collector takes the rows that score at least Least, which never falls.
@@ -60,7 +60,7 @@ func (s *Searcher) run(ctx context.Context, top collector) error {
 		if windows%64 == 1 && ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if from = s.advance(from); from == simd.NoRow {
+		if from = s.advance(from); from == kernel.NoRow {
 			return nil
 		}
 		to := s.windowEnd(from)
@@ -83,19 +83,19 @@ func (s *Searcher) run(ctx context.Context, top collector) error {
 }
 
 // advance moves every word to the first row, from row on, that may match, and
-// drops the words that have run out. It returns that row, or simd.NoRow.
+// drops the words that have run out. It returns that row, or kernel.NoRow.
 func (w *walk) advance(row uint32) uint32 {
 	if allowed := w.part.Allowed; allowed != nil {
 		next := allowed.NextValue(row)
 		if next < 0 {
-			return simd.NoRow
+			return kernel.NoRow
 		}
 		row = uint32(next)
 	}
 	if w.required {
 		for i := len(w.words) - 1; i >= 0 && w.words[i].required; i-- {
 			if !w.words[i].seek(row) {
-				return simd.NoRow
+				return kernel.NoRow
 			}
 			row = w.words[i].earliest(row)
 		}
@@ -106,11 +106,11 @@ func (w *walk) advance(row uint32) uint32 {
 			w.words[left] = c
 			left++
 		} else if c.required {
-			return simd.NoRow
+			return kernel.NoRow
 		}
 	}
 	if w.words = w.words[:left]; left == 0 {
-		return simd.NoRow
+		return kernel.NoRow
 	}
 	w.words[left-1].essential = true
 	return row
@@ -118,12 +118,12 @@ func (w *walk) advance(row uint32) uint32 {
 
 // fewToMerge is the number of essential words up to which sparse postings are
 // merged as lists, which spares sweeping an array of sums that is nearly empty.
-const fewToMerge = window / simd.BlockSize
+const fewToMerge = window / kernel.BlockSize
 
 // windowEnd returns the end of a window: its usual size, or, where the essential
 // words are sparse, as far as all their current blocks reach.
 func (w *walk) windowEnd(from uint32) uint32 {
-	reach, essential := uint32(simd.NoRow), 0
+	reach, essential := uint32(kernel.NoRow), 0
 	for _, c := range w.words {
 		if c.essential {
 			reach = min(reach, c.last[c.index]+1)
@@ -233,7 +233,7 @@ func (w *walk) collect(from, to uint32, others int, least int32) {
 			case len(essential) == 1:
 				copy(f.rows[f.n:], rows)
 				copy(f.scores[f.n:], scores)
-				f.n += simd.Keep(f.rows[f.n:], f.scores[f.n:], len(rows), need)
+				f.n += kernel.Keep(f.rows[f.n:], f.scores[f.n:], len(rows), need)
 			default:
 				w.spare.merge(w.found, rows, scores)
 				w.found, w.spare = w.spare, w.found
@@ -242,9 +242,9 @@ func (w *walk) collect(from, to uint32, others int, least int32) {
 		}
 	}
 	if f = w.found; summed {
-		f.n = simd.Drain(f.rows[:], f.scores[:], w.sums[:], from, need)
+		f.n = kernel.Drain(f.rows[:], f.scores[:], w.sums[:], from, need)
 	} else if len(essential) > 1 {
-		f.n = simd.Keep(f.rows[:], f.scores[:], f.n, need)
+		f.n = kernel.Keep(f.rows[:], f.scores[:], f.n, need)
 	}
 }
 
@@ -288,7 +288,7 @@ func (w *walk) add(c *cursor, least int32) {
 	if f := w.found; f.n > 0 {
 		least = max(least, 1)
 		c.add(f.rows[:f.n], f.scores[:f.n], least, &w.pairs)
-		f.n = simd.Keep(f.rows[:], f.scores[:], f.n, least)
+		f.n = kernel.Keep(f.rows[:], f.scores[:], f.n, least)
 	}
 }
 

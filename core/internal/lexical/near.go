@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // nearShare is the most that a near term scores, as a share of what its word can.
@@ -129,16 +129,16 @@ func (s *Searcher) runNear(ctx context.Context, top collector) error {
 			}
 			s.offer(top)
 		}
-		if from = max(to, next); from == simd.NoRow {
+		if from = max(to, next); from == kernel.NoRow {
 			return nil
 		}
 	}
 }
 
 // partitionGroups is partition for groups. It also returns a row that no
-// posting from the window on is below, which is simd.NoRow if there is none.
+// posting from the window on is below, which is kernel.NoRow if there is none.
 func (s *Searcher) partitionGroups(from, to uint32, least int32) (others int, next uint32) {
-	next = simd.NoRow
+	next = kernel.NoRow
 	for i := range s.groups {
 		g := &s.groups[i]
 		g.bound = 0
@@ -170,7 +170,7 @@ func (s *Searcher) partitionGroups(from, to uint32, least int32) (others int, ne
 // look moves to a window, and sets ahead and bound.
 func (c *cursor) look(from, to uint32) {
 	if !c.seek(from) {
-		c.ahead = simd.NoRow
+		c.ahead = kernel.NoRow
 		return
 	}
 	if c.ahead = from; c.state >= blockHasRows {
@@ -233,7 +233,7 @@ const fewTouched = 48
 func (s *Searcher) drainTouched(from uint32, need int32) {
 	f := s.found
 	if len(s.touched) > fewTouched {
-		f.n = simd.Drain(f.rows[:], f.scores[:], s.sums[:], from, need)
+		f.n = kernel.Drain(f.rows[:], f.scores[:], s.sums[:], from, need)
 		return
 	}
 	rows := f.rows[:0]
@@ -274,5 +274,5 @@ func (s *Searcher) addGroup(g *group, least int32) {
 		scores[i] += best[i]
 	}
 	clear(best)
-	f.n = simd.Keep(f.rows[:], f.scores[:], f.n, least)
+	f.n = kernel.Keep(f.rows[:], f.scores[:], f.n, least)
 }

@@ -7,7 +7,7 @@ import (
 
 	"searchd/core/internal/postings"
 	"searchd/core/internal/rank"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // A Phrase is terms at fixed distances within one field. It only decides which
@@ -38,7 +38,7 @@ type positionCursor struct {
 	index  int // of the decoded block, or -1
 	at     int
 	block  postings.Block
-	rows   simd.Rows
+	rows   kernel.Rows
 
 	sketching bool // sketcher has the block
 	sketcher  postings.Sketcher
@@ -119,17 +119,17 @@ func (s *Searcher) sift() {
 	}
 }
 
-func (c *positionCursor) sift(f *candidates, starts []uint64, pairs *simd.Rows) {
+func (c *positionCursor) sift(f *candidates, starts []uint64, pairs *kernel.Rows) {
 	c.list.Prefetch(max(c.index, 0), f.rows[:f.n])
 	kept := 0
 	for i := 0; i < f.n && c.seek(f.rows[i]); {
-		seen, found := simd.Match(pairs, &c.rows, f.rows[i:f.n], c.rows[c.block.N-1])
+		seen, found := kernel.Match(pairs, &c.rows, f.rows[i:f.n], c.rows[c.block.N-1])
 		if found > 0 {
 			c.loadPositions()
 		}
 		for _, pair := range pairs[:found] {
-			from := i + int(pair/simd.BlockSize)
-			possible := starts[from] & bits.RotateLeft64(c.sketcher.Sketch(int(pair%simd.BlockSize)), -int(c.offset))
+			from := i + int(pair/kernel.BlockSize)
+			possible := starts[from] & bits.RotateLeft64(c.sketcher.Sketch(int(pair%kernel.BlockSize)), -int(c.offset))
 			f.rows[kept], f.scores[kept], starts[kept] = f.rows[from], f.scores[from], possible
 			if possible != 0 {
 				kept++

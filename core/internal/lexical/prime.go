@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"searchd/core/internal/rank"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // A primer gives the threshold a head start. A walk that starts from nothing
@@ -34,7 +34,7 @@ func (s *Searcher) prime(top *rank.Top) {
 		return
 	}
 	budget := min(2+top.K()/8, len(word.last))
-	if postings < 8*budget*simd.BlockSize || int32(word.scoring.Weight)+word.floor <= top.Least() {
+	if postings < 8*budget*kernel.BlockSize || int32(word.scoring.Weight)+word.floor <= top.Least() {
 		return
 	}
 

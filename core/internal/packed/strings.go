@@ -3,7 +3,7 @@ package packed
 import (
 	"sort"
 
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // Strings is an array of byte strings: a Column of n+1 offsets, then the bytes
@@ -48,12 +48,12 @@ func (s *Strings) At(i int) []byte {
 func (s *Strings) Gather(dst [][]byte, indexes []uint32) [][]byte {
 	if c := &s.offsets; c.width > 0 {
 		for _, i := range indexes {
-			simd.PrefetchBytes(c.bits[min(uint(i)*c.width/8, uint(len(c.bits)-8)):][:8])
+			kernel.PrefetchBytes(c.bits[min(uint(i)*c.width/8, uint(len(c.bits)-8)):][:8])
 		}
 	}
 	for _, i := range indexes {
 		value := s.At(int(i))
-		simd.PrefetchBytes(value[:min(cap(value), 4)])
+		kernel.PrefetchBytes(value[:min(cap(value), 4)])
 		dst = append(dst, value)
 	}
 	return dst

@@ -3,7 +3,7 @@ package postings
 import (
 	"math"
 
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // Weights multiply each field's frequencies and lengths.
@@ -36,7 +36,7 @@ type Ceiling struct {
 
 // Ceiling prepares for scoring with p under weights. Used says which fields
 // hold any word in the segment.
-func (b Bounds) Ceiling(p simd.BM25, weights Weights, used [Fields]bool) Ceiling {
+func (b Bounds) Ceiling(p kernel.BM25, weights Weights, used [Fields]bool) Ceiling {
 	// Other weights raise tf by at most the largest ratio, and lower len by at
 	// most the smallest.
 	low, high := float32(math.MaxFloat32), float32(0)
@@ -61,7 +61,7 @@ func (c *Ceiling) Of(l *List, i int) int32 {
 
 // Over returns the highest bound of the blocks in [from, to).
 func (c *Ceiling) Over(l *List, from, to int) int32 {
-	return c.score(simd.LeastMix(l.floors[0][from:to], l.floors[1][from:to], l.floors[2][from:to], &c.mix))
+	return c.score(kernel.LeastMix(l.floors[0][from:to], l.floors[1][from:to], l.floors[2][from:to], &c.mix))
 }
 
 func (c *Ceiling) score(mix float32) int32 { return int32(c.weight/(1+mix)) + 1 }

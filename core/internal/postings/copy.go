@@ -4,20 +4,20 @@ import (
 	"slices"
 
 	"searchd/core/internal/packed"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // A Copier moves postings from lists to a Writer, a block at a time.
 type Copier struct {
 	block     Block
-	rows      simd.Rows
+	rows      kernel.Rows
 	freqs     [Fields][BlockSize]uint32
 	ends      [BlockSize + 1]uint32 // where each posting's positions start
 	positions []uint32
 }
 
 // Copy adds block i of a list to w. Moved gives each row's new number, or
-// simd.NoRow to leave it out.
+// kernel.NoRow to leave it out.
 func (c *Copier) Copy(w *Writer, l *List, i int, moved []uint32) {
 	b := &c.block
 	b.Load(l, i)
@@ -41,7 +41,7 @@ func (c *Copier) Copy(w *Writer, l *List, i int, moved []uint32) {
 	}
 	for from := 0; from < b.N; {
 		to := b.N
-		if dead := slices.Index(c.rows[from:to], simd.NoRow); dead >= 0 {
+		if dead := slices.Index(c.rows[from:to], kernel.NoRow); dead >= 0 {
 			to = from + dead
 		}
 		c.addRun(w, from, to)

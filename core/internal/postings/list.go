@@ -6,7 +6,7 @@ import (
 
 	"searchd/core/internal/corrupt"
 	"searchd/core/internal/packed"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // A List reads one term's postings in place.
@@ -16,16 +16,16 @@ type List struct {
 	// Last holds each block's last row. It is nil for a list of one block.
 	Last []uint32
 
-	data                 []byte // goes on for simd.Slack past the list
+	data                 []byte // goes on for kernel.Slack past the list
 	rows                 uint32
 	blockAt, positionsAt []uint32
 	floors               [3][]float32
 }
 
 // Open reads a list of count postings in a segment of the given rows. Data is
-// the list and simd.Slack bytes more.
+// the list and kernel.Slack bytes more.
 func Open(data []byte, count, rows int) List {
-	if count < 1 || count > rows || rows > MaxRows || len(data) < simd.Slack {
+	if count < 1 || count > rows || rows > MaxRows || len(data) < kernel.Slack {
 		corrupt.Fail("a term's count of postings is out of range")
 	}
 	l := List{Count: count, data: data, rows: uint32(rows)}
@@ -79,7 +79,7 @@ func (l *List) Prefetch(i int, rows []uint32) {
 			return
 		}
 		block := l.data[min(int(l.blockAt[i]), len(l.data)):]
-		simd.PrefetchBytes(block[:min(len(block), usualBlock)])
+		kernel.PrefetchBytes(block[:min(len(block), usualBlock)])
 	}
 }
 
@@ -87,7 +87,7 @@ func (l *List) Prefetch(i int, rows []uint32) {
 const usualBlock = 192
 
 func (l *List) from(offset uint32) packed.Reader {
-	r := packed.Reader(l.data[:len(l.data)-simd.Slack])
+	r := packed.Reader(l.data[:len(l.data)-kernel.Slack])
 	r.Take(int(offset))
 	return r
 }
@@ -99,7 +99,7 @@ type Block struct {
 	First uint32
 	// Data holds the packed frequencies, which Fields locates.
 	Data   []byte
-	Fields [Fields]simd.Field
+	Fields [Fields]kernel.Field
 
 	list          *List
 	index         int
@@ -131,29 +131,29 @@ func (b *Block) Load(l *List, i int) {
 	} else {
 		b.size, widest = packed.Size(b.N, b.rowWidth), max(widest, b.rowWidth)
 	}
-	limit := len(l.data) - simd.Slack
+	limit := len(l.data) - kernel.Slack
 	b.rowsAt = limit - len(r)
 	end := b.rowsAt + b.size
 	frequencies := header >> widthBits & (1<<(widthBits*Fields) - 1)
 	for f := range b.Fields {
 		header >>= widthBits
-		b.Fields[f] = simd.Field{Offset: uint32(end), Width: uint32(header & mask)}
+		b.Fields[f] = kernel.Field{Offset: uint32(end), Width: uint32(header & mask)}
 		end += packed.Size(b.N, header&mask)
 		widest = max(widest, header&mask)
 	}
-	if end > limit || frequencies == 0 || widest > simd.MaxWidth || b.First >= l.rows || b.rowWidth == bitsetWidth && b.size == 0 {
+	if end > limit || frequencies == 0 || widest > kernel.MaxWidth || b.First >= l.rows || b.rowWidth == bitsetWidth && b.size == 0 {
 		corrupt.Fail("a block of postings is malformed")
 	}
 	b.end = uint32(end)
 }
 
 // Rows decodes the block's rows.
-func (b *Block) Rows(dst *simd.Rows) {
+func (b *Block) Rows(dst *kernel.Rows) {
 	n := b.N
 	if b.IsBitset() {
-		n = simd.BitsetRows(dst, b.Data[b.rowsAt:], b.size, b.First)
+		n = kernel.BitsetRows(dst, b.Data[b.rowsAt:], b.size, b.First)
 	} else {
-		simd.GapRows(dst, b.Data[b.rowsAt:], n, b.rowWidth, b.First)
+		kernel.GapRows(dst, b.Data[b.rowsAt:], n, b.rowWidth, b.First)
 	}
 	if l := b.list; n != b.N || dst[n-1] >= l.rows || l.Last != nil && dst[n-1] != l.Last[b.index] {
 		corrupt.Fail("a block of postings has rows out of range")

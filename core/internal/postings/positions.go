@@ -5,18 +5,18 @@ import (
 
 	"searchd/core/internal/corrupt"
 	"searchd/core/internal/packed"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // PositionEnds writes, for each posting, the number of the block's positions
 // up to the end of its own.
-func (b *Block) PositionEnds(dst *simd.Rows) { simd.SumFrequencies(dst, b.N, b.Data, b.Fields[:]) }
+func (b *Block) PositionEnds(dst *kernel.Rows) { kernel.SumFrequencies(dst, b.N, b.Data, b.Fields[:]) }
 
 // A Sketcher summarises the positions of a block's postings.
 type Sketcher struct {
 	src   []byte
 	width uint
-	ends  simd.Rows
+	ends  kernel.Rows
 }
 
 // Load prepares for the postings of b.
@@ -54,7 +54,7 @@ func (b *Block) positionBytes(n int) []byte {
 	if b.list.Last != nil {
 		at = b.list.positionsAt[b.index]
 	}
-	if n > MaxRows || int(at)+packed.Size(n, b.positionWidth) > len(b.Data)-simd.Slack {
+	if n > MaxRows || int(at)+packed.Size(n, b.positionWidth) > len(b.Data)-kernel.Slack {
 		corrupt.Fail("positions run past their list")
 	}
 	return b.Data[at:]

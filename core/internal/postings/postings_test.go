@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"searchd/core/internal/corrupt"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 type posting struct {
@@ -47,12 +47,12 @@ func randomList(r *rand.Rand) ([]posting, [][Fields]uint32, []byte) {
 		w.Add(p.row, p.freqs, p.positions)
 	}
 	data, _ := w.Finish()
-	return list, words, append(data, make([]byte, simd.Slack)...)
+	return list, words, append(data, make([]byte, kernel.Slack)...)
 }
 
 func decode(l *List) (all []posting) {
 	var b Block
-	var rows, ends simd.Rows
+	var rows, ends kernel.Rows
 	for i := range l.Blocks() {
 		b.Load(l, i)
 		b.Rows(&rows)
@@ -95,7 +95,7 @@ func TestCeilingsHoldForAnyAverageAndWeights(t *testing.T) {
 			continue
 		}
 		weights, own := testBounds.Weights, r.IntN(2) == 0
-		p := simd.BM25{Weight: 1 << 28, Base: 0.3, Slope: 0.3 * testBounds.Ratio}
+		p := kernel.BM25{Weight: 1 << 28, Base: 0.3, Slope: 0.3 * testBounds.Ratio}
 		if !own {
 			p.Base, p.Slope = r.Float32()*2+1e-20, r.Float32()/float32(1+r.IntN(500))
 			for f := range weights {

@@ -26,16 +26,16 @@ import (
 	"math/bits"
 
 	"searchd/core/internal/packed"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 const (
 	// Fields is the number of fields: title, heading, context and body.
 	Fields = 4
 	// BlockSize is the number of postings in every block but the last.
-	BlockSize = simd.BlockSize
+	BlockSize = kernel.BlockSize
 	// MaxRows bounds rows, frequencies and positions.
-	MaxRows = 1 << simd.MaxWidth
+	MaxRows = 1 << kernel.MaxWidth
 
 	widthBits   = 5
 	bitsetWidth = 31

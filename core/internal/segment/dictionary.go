@@ -7,7 +7,7 @@ import (
 	"searchd/core/internal/corrupt"
 	"searchd/core/internal/packed"
 	"searchd/core/internal/postings"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // The dictionary is the sorted terms in blocks of 16:
@@ -116,7 +116,7 @@ func (t *Terms) Count() int { return t.count }
 // List returns the current term's postings.
 func (t *Terms) List() postings.List {
 	data := t.segment.part(tagPostings, t.offset, t.offset+t.size)
-	return postings.Open(data[:len(data)+simd.Slack], t.count, t.segment.Rows())
+	return postings.Open(data[:len(data)+kernel.Slack], t.count, t.segment.Rows())
 }
 
 // Postings returns a term's list, whose Count is zero if the segment lacks it.
@@ -125,7 +125,7 @@ func (s *Segment) Postings(term string) postings.List {
 	if t.Reset(s); !t.Seek(term) || string(t.Term()) != term {
 		return postings.List{}
 	}
-	simd.PrefetchBytes(s.part(tagPostings, t.offset, t.offset+min(t.size, 256))) // while the next word is looked up
+	kernel.PrefetchBytes(s.part(tagPostings, t.offset, t.offset+min(t.size, 256))) // while the next word is looked up
 	return t.List()
 }
 

@@ -13,7 +13,7 @@ import (
 
 	"searchd/core/internal/corrupt"
 	"searchd/core/internal/packed"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // A Segment is an open segment file. It is safe for concurrent use.
@@ -76,7 +76,7 @@ func (s *Segment) readTail() error {
 	}
 	trailer := s.data[end:]
 	start := binary.LittleEndian.Uint64(trailer)
-	if start < simd.Slack || start > uint64(end) ||
+	if start < kernel.Slack || start > uint64(end) ||
 		crc32.Checksum(s.data[start:end+12], castagnoli) != binary.LittleEndian.Uint32(trailer[12:]) {
 		corrupt.Fail("the segment's footer fails its checksum")
 	}
@@ -87,7 +87,7 @@ func (s *Segment) readTail() error {
 	s.verified = make([]atomic.Bool, (len(s.checked)+checkedBlock-1)/checkedBlock)
 	r := packed.Reader(s.data[start:end])
 	s.sums = slices.Clone(packed.As[uint32](r.Take(4 * len(s.verified))))
-	s.readFooter(&r, len(s.checked)-simd.Slack)
+	s.readFooter(&r, len(s.checked)-kernel.Slack)
 	return nil
 }
 
@@ -169,7 +169,7 @@ func (s *Segment) verify(block int) {
 	}
 }
 
-// part returns verified bytes of a region. Its capacity leaves simd.Slack more.
+// part returns verified bytes of a region. Its capacity leaves kernel.Slack more.
 func (s *Segment) part(t tag, from, to int) []byte {
 	e := s.regions[t]
 	if from < 0 || from > to || to > e.size {

@@ -8,7 +8,7 @@ import (
 	"math"
 	"sync"
 
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // hugePage is the size of every write but the last. Linux can cache such a write
@@ -72,7 +72,7 @@ func (w *fileWriter) raw(b []byte) {
 }
 
 func (w *fileWriter) finish() error {
-	w.raw(make([]byte, simd.Slack))
+	w.raw(make([]byte, kernel.Slack))
 	tail := w.sums
 	if w.offset%checkedBlock != 0 {
 		tail = binary.LittleEndian.AppendUint32(tail, w.sum)

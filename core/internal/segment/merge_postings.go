@@ -9,7 +9,7 @@ import (
 
 	"searchd/core/internal/packed"
 	"searchd/core/internal/postings"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // piecesPerWorker keeps the postings that wait to be written a small share of all.
@@ -28,13 +28,13 @@ func (m *merger) postings(lengths []float32, workers int) {
 	t.finish()
 }
 
-// movedRows gives each view's rows their new numbers, and dead ones simd.NoRow.
+// movedRows gives each view's rows their new numbers, and dead ones kernel.NoRow.
 func (m *merger) movedRows() [][]uint32 {
 	moved, next := make([][]uint32, len(m.views)), uint32(0)
 	for i, v := range m.views {
 		moved[i] = make([]uint32, v.Rows())
 		for row := range moved[i] {
-			moved[i][row] = simd.NoRow
+			moved[i][row] = kernel.NoRow
 			if v.IsLive(uint32(row)) {
 				moved[i][row] = next
 				next++

@@ -17,7 +17,7 @@ import (
 	"searchd/core/internal/analysis"
 	"searchd/core/internal/postings"
 	"searchd/core/internal/testtext"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 var english = must(analysis.New("english"))
@@ -92,7 +92,7 @@ func readAll(s *Segment) (c content) {
 	}
 	var terms Terms
 	var block postings.Block
-	var rows simd.Rows
+	var rows kernel.Rows
 	for terms.Reset(s); terms.Next(); {
 		list := s.Postings(string(terms.Term()))
 		for i := range list.Blocks() {

@@ -7,7 +7,7 @@ import (
 
 	"searchd/core/internal/packed"
 	"searchd/core/internal/postings"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // NoSource is the Source of a Value in a table that sources share.
@@ -70,7 +70,7 @@ func (s *Segment) Values(visit func(Value)) {
 // RowsWith returns the rows, dead or not, that have a term.
 func (s *Segment) RowsWith(term string) (all []uint32) {
 	var block postings.Block
-	var rows simd.Rows
+	var rows kernel.Rows
 	list := s.Postings(term)
 	for i := 0; list.Count > 0 && i < list.Blocks(); i++ {
 		block.Load(&list, i)

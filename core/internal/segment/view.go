@@ -9,7 +9,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"searchd/core/internal/postings"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // A View is a segment as one ref sees it: without its dead sources. It is
@@ -194,7 +194,7 @@ func (v *View) LivePostings(term string, list *postings.List) int {
 // deadPostings decodes only the blocks that a dead row falls in.
 func (v *View) deadPostings(list *postings.List) int {
 	var block postings.Block
-	var rows simd.Rows
+	var rows kernel.Rows
 	dead, n := v.deadRows.Iterator(), 0
 	for i := 0; dead.HasNext(); i++ {
 		if i = list.Seek(i, dead.PeekNext()); i >= list.Blocks() {

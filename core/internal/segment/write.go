@@ -7,7 +7,7 @@ import (
 
 	"searchd/core/internal/packed"
 	"searchd/core/internal/postings"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // Fewer sources than this are not worth a second goroutine.
@@ -66,7 +66,7 @@ func writeVectors(w *fileWriter, sources []*Analysed, dimensions int) error {
 				}
 				if dimensions > 0 {
 					copy(unit, chunk.Vector)
-					simd.Normalize(unit)
+					kernel.Normalize(unit)
 					w.write(packed.Bytes(unit))
 				}
 			}
@@ -81,7 +81,7 @@ type place struct {
 	where uint32 // the field above the position
 }
 
-const fieldShift = simd.MaxWidth
+const fieldShift = kernel.MaxWidth
 
 // An inversion holds the places of each term in turn.
 type inversion struct {

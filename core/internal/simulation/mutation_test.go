@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"searchd/internal/testenv"
+	"searchd/internal/testkit/testenv"
 )
 
 // Each mutation takes one rule out of the commit protocol.

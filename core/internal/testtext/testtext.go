@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"searchd/internal/testenv"
+	"searchd/internal/testkit/testenv"
 )
 
 var (

@@ -6,7 +6,7 @@ import (
 
 	"searchd/core/internal/ivf"
 	"searchd/core/internal/rank"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // scanRows is the run that the kernel needs to reach memory bandwidth.
@@ -29,7 +29,7 @@ func (s *Searcher) scanExactly(ctx context.Context, part int32) {
 		for ; word != 0; word &= word - 1 {
 			row := i*64 + bits.TrailingZeros64(word)
 			if row != to || to-from == scanRows {
-				simd.Prefetch(p.Vectors(row, row+1))
+				kernel.Prefetch(p.Vectors(row, row+1))
 				s.scanRun(part, from, to)
 				from = row
 			}
@@ -41,7 +41,7 @@ func (s *Searcher) scanExactly(ctx context.Context, part int32) {
 
 func (s *Searcher) scanRun(part int32, from, to int) {
 	p, cosines := &s.parts[part], s.values[:to-from]
-	simd.Dots(cosines, s.query, p.Vectors(from, to))
+	kernel.Dots(cosines, s.query, p.Vectors(from, to))
 	least := s.least()
 	for i, cosine := range cosines {
 		if cosine < least || cosine == 0 && ivf.IsZero(p.Vectors(from+i, from+i+1)) {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"searchd/core/internal/ivf"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 const (
@@ -99,11 +99,11 @@ func (s *Searcher) estimateLists() (total int, share float64) {
 		mean, size, first := s.measure(int32(i), p.index.Lists()), p.index.BatchSize(), int32(0)
 		for directory := p.index.Directory(); len(directory) > 0; {
 			peaks, from := s.values[:min(len(s.values), len(directory)/size)], len(s.estimates)
-			s.estimates = slices.Grow(s.estimates, len(peaks)*simd.BatchSlots)[:from+len(peaks)*simd.BatchSlots]
-			simd.ScanCodes(s.estimates[from:], peaks, directory[:len(peaks)*size], nil, &s.table, s.deviation(mean), mean.dot)
+			s.estimates = slices.Grow(s.estimates, len(peaks)*kernel.BatchSlots)[:from+len(peaks)*kernel.BatchSlots]
+			kernel.ScanCodes(s.estimates[from:], peaks, directory[:len(peaks)*size], nil, &s.table, s.deviation(mean), mean.dot)
 			for _, peak := range peaks {
 				s.rough.push(item{key: peak, part: int32(i), at: first})
-				first += simd.BatchSlots
+				first += kernel.BatchSlots
 			}
 			directory = directory[len(peaks)*size:]
 		}
@@ -119,7 +119,7 @@ func (s *Searcher) measureAhead(n int) {
 		for count < len(taken) && len(s.rough) > 0 {
 			batch := s.rough[0]
 			index := s.parts[batch.part].index
-			slots := s.estimates[s.firsts[batch.part]+int(batch.at):][:min(simd.BatchSlots, index.Lists()-int(batch.at))]
+			slots := s.estimates[s.firsts[batch.part]+int(batch.at):][:min(kernel.BatchSlots, index.Lists()-int(batch.at))]
 			at, next := highestTwo(slots)
 			slots[at] = never
 			if batch.key = slots[next]; batch.key == never {
@@ -128,7 +128,7 @@ func (s *Searcher) measureAhead(n int) {
 				s.rough.replaceFirst(batch)
 			}
 			taken[count] = item{part: batch.part, at: batch.at + int32(at)}
-			simd.Prefetch(index.Direction(int(taken[count].at)))
+			kernel.Prefetch(index.Direction(int(taken[count].at)))
 			count++
 		}
 		for _, list := range taken[:count] {
@@ -140,7 +140,7 @@ func (s *Searcher) measureAhead(n int) {
 // highestTwo returns the places of the two highest of a batch's estimates, or of the
 // only one twice. Each carries its place in its lowest bits, so that no branch is needed.
 func highestTwo(estimates []float32) (first, second int) {
-	const places = simd.BatchSlots - 1
+	const places = kernel.BatchSlots - 1
 	best, next := int32(math.MinInt32), int32(math.MinInt32)
 	for i, estimate := range estimates {
 		bits := int32(math.Float32bits(estimate))

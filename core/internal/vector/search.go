@@ -13,7 +13,7 @@ import (
 
 	"searchd/core/internal/ivf"
 	"searchd/core/internal/rank"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // Least is below every cosine, as a score for rank.Top.
@@ -36,7 +36,7 @@ type Searcher struct {
 	values []float32
 
 	rotator ivf.Rotator
-	table   simd.CodeTable
+	table   kernel.CodeTable
 	shortlist
 	lists
 }
@@ -63,7 +63,7 @@ func (p *part) admits(row uint32) bool {
 // effort more of them.
 func (s *Searcher) Search(ctx context.Context, parts []rank.Part, query []float32, effort float64, top *rank.Top) error {
 	s.query = append(s.query[:0], query...)
-	if !simd.Normalize(s.query) {
+	if !kernel.Normalize(s.query) {
 		return nil
 	}
 	s.top = top
@@ -128,6 +128,6 @@ func (s *Searcher) least() float32 { return rank.ToFloat(s.top.Least()) }
 // dot has the same bits as the exact scan's cosine.
 func (s *Searcher) dot(v []float32) float32 {
 	var cosine [1]float32
-	simd.Dots(cosine[:], s.query, v)
+	kernel.Dots(cosine[:], s.query, v)
 	return cosine[0]
 }

@@ -13,7 +13,7 @@ import (
 	"searchd/core/internal/analysis"
 	"searchd/core/internal/rank"
 	"searchd/core/internal/segment"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // listed is enough rows for an index of several lists.
@@ -175,12 +175,12 @@ func TestEffortTradesForRecall(t *testing.T) {
 }
 
 func TestRecallHoldsInAnyDimensionAtEachLevel(t *testing.T) {
-	defer simd.Use(simd.Active())
+	defer kernel.Use(kernel.Active())
 	for dimensions, rows := range map[int]int{1: listed, 2: listed, 7: 500, 65: 500, 1000: 300, 4096: 300} {
 		c := newCloud(dimensions, 20, 0.8)
 		parts, queries := []rank.Part{{View: merged(t, fresh(t, "a", c.draw(rows), 1))}}, c.draw(10)
-		for _, level := range simd.Supported() {
-			simd.Use(level)
+		for _, level := range kernel.Supported() {
+			kernel.Use(level)
 			wantRecall(t, []any{dimensions, level}, parts, queries, 10)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"searchd/core/internal/corrupt"
 	"searchd/core/internal/ivf"
 	"searchd/core/internal/rank"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 const (
@@ -61,7 +61,7 @@ func (s *Searcher) scanList(list item, next []byte, found int32) {
 		if batches = batches[len(run):]; len(batches) > 0 {
 			ahead = batches
 		}
-		simd.ScanCodes(s.values, peaks, run, ahead, &s.table, margin, list.dot+rounding)
+		kernel.ScanCodes(s.values, peaks, run, ahead, &s.table, margin, list.dot+rounding)
 		if s.top.Least() == Least && len(peaks) > 1 {
 			// The best of each batch set a first threshold, which spares the queue the rest.
 			s.shortlistRun(list.part, run, peaks, slices.Min(peaks[:len(peaks)-1]), margin, found)
@@ -77,8 +77,8 @@ func (s *Searcher) shortlistRun(part int32, run []byte, peaks []float32, least, 
 		if peak < least {
 			continue
 		}
-		batch := simd.Batch(run[i*size:][:size])
-		for slot, bound := range s.values[i*simd.BatchSlots:][:simd.BatchSlots] {
+		batch := kernel.Batch(run[i*size:][:size])
+		for slot, bound := range s.values[i*kernel.BatchSlots:][:kernel.BatchSlots] {
 			if bound >= least {
 				if row := ivf.Row(batch, slot); p.admits(row) && s.firstSight(p, row) {
 					s.candidates.push(item{bound, part, int32(row), bound - margin*batch.Scale(slot), found})
@@ -122,7 +122,7 @@ func (s *Searcher) rescore(c chance) {
 			rows[n] = s.candidates.pop()
 			p, row := &s.parts[rows[n].part], int(rows[n].at)
 			vectors[n] = p.Vectors(row, row+1)
-			simd.Prefetch(vectors[n])
+			kernel.Prefetch(vectors[n])
 		}
 		for i, row := range rows[:n] {
 			if row.key = s.dot(vectors[i]); row.key >= least {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"searchd/core/storage"
-	"searchd/internal/testbucket"
+	"searchd/internal/testkit/testbucket"
 )
 
 // unknown checks that an error does not claim that a Create had no effect.

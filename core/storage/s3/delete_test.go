@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"searchd/core/storage/s3"
-	"searchd/internal/testbucket"
+	"searchd/internal/testkit/testbucket"
 )
 
 func isBulk(r *http.Request) bool { return r.URL.Query().Has("delete") }

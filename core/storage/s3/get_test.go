@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"searchd/core/storage"
-	"searchd/internal/testbucket"
+	"searchd/internal/testkit/testbucket"
 )
 
 // cut sends the first n bytes of the store's body, and leaves the rest to then.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
-	"searchd/internal/testbucket"
+	"searchd/internal/testkit/testbucket"
 )
 
 // page answers a listing with the keys, and with a token unless it is the last.

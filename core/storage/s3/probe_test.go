@@ -9,7 +9,7 @@ import (
 
 	"searchd/core/internal/probe"
 	"searchd/core/storage"
-	"searchd/internal/testbucket"
+	"searchd/internal/testkit/testbucket"
 )
 
 func (r *rig) gate() *probe.Gate {

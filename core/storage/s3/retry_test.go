@@ -9,7 +9,7 @@ import (
 
 	"searchd/core/storage"
 	"searchd/core/storage/s3"
-	"searchd/internal/testbucket"
+	"searchd/internal/testkit/testbucket"
 )
 
 func TestEveryCallOutlastsAPassingFault(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 	"searchd/core/storage"
 	"searchd/core/storage/s3"
 	"searchd/core/storage/storagetest"
-	"searchd/internal/testbucket"
+	"searchd/internal/testkit/testbucket"
 )
 
 func TestSeaweedFSKeepsTheContract(t *testing.T) {

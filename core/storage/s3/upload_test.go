@@ -17,7 +17,7 @@ import (
 	"github.com/minio/minio-go/v7"
 
 	"searchd/core/storage"
-	"searchd/internal/testbucket"
+	"searchd/internal/testkit/testbucket"
 )
 
 const partSize = 8 << 20

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // A kernel cannot be interrupted, so these bound the time that one call takes.
@@ -26,7 +26,7 @@ type Worker struct {
 	Weights *Weights
 
 	row       []float32
-	attention simd.Scratch
+	attention kernel.Scratch
 }
 
 // Gather stores or adds the rows of a table that ids names.
@@ -50,7 +50,7 @@ func (k *Worker) Gather(m Memory, dst, ids, rows, table, then uint32) error {
 			t.readRow(row, int(id))
 		} else {
 			t.readRow(k.row, int(id))
-			simd.Add(row, k.row)
+			kernel.Add(row, k.row)
 		}
 	}
 	return nil
@@ -76,8 +76,8 @@ func (k *Worker) MatMul(m Memory, dst, x, rows, weight, bias, then uint32) error
 	if err != nil {
 		return err
 	}
-	epilogues := [...]simd.Epilogue{store: simd.None, accumulate: simd.Accumulate, gelu: simd.GELU}
-	simd.MatMul(out, in, n, packed, offsets, epilogues[then])
+	epilogues := [...]kernel.Epilogue{store: kernel.None, accumulate: kernel.Accumulate, gelu: kernel.GELU}
+	kernel.MatMul(out, in, n, packed, offsets, epilogues[then])
 	return nil
 }
 
@@ -91,7 +91,7 @@ func (k *Worker) LayerNorm(m Memory, x, rows, gain, bias uint32, epsilon float32
 		c.fail("epsilon is %g, and must be from 0 to 1", epsilon)
 	}
 	if c.err == nil {
-		simd.LayerNorm(values, gains, offsets, epsilon)
+		kernel.LayerNorm(values, gains, offsets, epsilon)
 	}
 	return c.err
 }
@@ -104,7 +104,7 @@ func (k *Worker) Attention(m Memory, dst, qkv, rows, heads, headSize uint32) err
 	out, in := view[float32](&c, m, "dst", dst, n, h*size), view[float32](&c, m, "qkv", qkv, n, 3*h*size)
 	c.apart(dst, len(out), qkv, len(in))
 	if c.err == nil {
-		simd.Attention(out, in, n, h, size, &k.attention)
+		kernel.Attention(out, in, n, h, size, &k.attention)
 	}
 	return c.err
 }
@@ -120,7 +120,7 @@ func (k *Worker) Mean(m Memory, dst, x, rows, columns uint32) error {
 	}
 	clear(out)
 	for row := range slices.Chunk(in, width) {
-		simd.Add(out, row)
+		kernel.Add(out, row)
 	}
 	for i := range out {
 		out[i] /= float32(n)

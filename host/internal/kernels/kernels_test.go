@@ -10,7 +10,7 @@ import (
 
 	"searchd/host/internal/hub"
 	"searchd/host/internal/modelfiles"
-	"searchd/internal/tinybert"
+	"searchd/internal/testkit/tinybert"
 )
 
 // The handles that newWorker opens.

@@ -2,7 +2,7 @@
 // behind handles, and applies them to activations in a guest's memory.
 //
 // Nothing that a guest passes is trusted. Every handle, address and size is
-// checked before package simd sees it, and a bad one is an error, not a panic.
+// checked before package kernel sees it, and a bad one is an error, not a panic.
 package kernels
 
 import (
@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"searchd/host/internal/safetensors"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 const (
@@ -63,7 +63,7 @@ type tensor struct {
 	parts         []safetensors.Tensor
 	rows, columns int
 	values        func() ([]float32, error)
-	packed        func() (*simd.Matrix, error)
+	packed        func() (*kernel.Matrix, error)
 }
 
 // NewWeights gets a model's files from open, whose errors it passes on.
@@ -178,12 +178,12 @@ func (w *Weights) add(key tensorKey, parts []safetensors.Tensor) (uint32, error)
 		}
 		return t.read(room), nil
 	})
-	t.packed = sync.OnceValues(func() (*simd.Matrix, error) {
-		room, err := w.reserve(simd.PackedSize(t.rows, t.columns))
+	t.packed = sync.OnceValues(func() (*kernel.Matrix, error) {
+		room, err := w.reserve(kernel.PackedSize(t.rows, t.columns))
 		if err != nil {
 			return nil, err
 		}
-		return simd.PackInto(room, t.read(make([]float32, t.rows*t.columns)), t.rows, t.columns), nil
+		return kernel.PackInto(room, t.read(make([]float32, t.rows*t.columns)), t.rows, t.columns), nil
 	})
 	w.tensors = append(w.tensors, t)
 	w.handles[key] = uint32(len(w.tensors))

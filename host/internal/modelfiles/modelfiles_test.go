@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"searchd/host/internal/hub"
-	"searchd/internal/tinybert"
+	"searchd/internal/testkit/tinybert"
 )
 
 func TestAFolderGrantsOnlyItsVisibleRegularFiles(t *testing.T) {

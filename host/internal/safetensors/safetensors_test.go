@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"searchd/internal/tinybert"
+	"searchd/internal/testkit/tinybert"
 )
 
 func file(header string, dataBytes int) []byte {

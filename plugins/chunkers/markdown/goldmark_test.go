@@ -19,7 +19,7 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/text"
 
-	"searchd/internal/testenv"
+	"searchd/internal/testkit/testenv"
 	"searchd/plugins/internal/chunktest"
 )
 

@@ -17,7 +17,7 @@ import (
 
 	"searchd/core"
 	"searchd/host"
-	"searchd/internal/tinybert"
+	"searchd/internal/testkit/tinybert"
 )
 
 // codeCache lets the tests compile the module once.

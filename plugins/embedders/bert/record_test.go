@@ -11,7 +11,7 @@ import (
 	"searchd/core"
 	"searchd/core/storage/dir"
 	"searchd/host"
-	"searchd/internal/tinybert"
+	"searchd/internal/testkit/tinybert"
 )
 
 const clsPooling = `{"pooling_mode_cls_token": true}`

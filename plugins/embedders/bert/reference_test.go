@@ -15,7 +15,7 @@ import (
 	"unicode/utf8"
 
 	"searchd/core"
-	"searchd/internal/testenv"
+	"searchd/internal/testkit/testenv"
 	"searchd/plugins/embedders/internal/wordpiece"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"searchd/core"
 	"searchd/host"
-	"searchd/internal/testenv"
+	"searchd/internal/testkit/testenv"
 )
 
 const miniLM = "sentence-transformers/all-MiniLM-L6-v2"

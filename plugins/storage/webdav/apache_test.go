@@ -16,7 +16,7 @@ import (
 	"searchd/core/storage"
 	"searchd/core/storage/storagetest"
 	"searchd/host"
-	"searchd/internal/testenv"
+	"searchd/internal/testkit/testenv"
 )
 
 const apacheConfig = `ServerRoot %[1]s

@@ -20,7 +20,7 @@ import (
 	"searchd/core/storage"
 	"searchd/core/storage/storagetest"
 	"searchd/host"
-	"searchd/internal/testdav"
+	"searchd/internal/testkit/testdav"
 )
 
 func must(t testing.TB, err error) {

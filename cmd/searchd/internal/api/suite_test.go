@@ -13,7 +13,7 @@ import (
 	"searchd/core/storage"
 	"searchd/core/storage/dir"
 	"searchd/host"
-	"searchd/internal/testbucket"
+	"searchd/internal/testkit/testbucket"
 )
 
 // stores lists what the tests on a real engine run on. An entry makes an empty

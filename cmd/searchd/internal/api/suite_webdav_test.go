@@ -7,7 +7,7 @@ import (
 
 	"searchd/core/storage"
 	"searchd/host"
-	"searchd/internal/testdav"
+	"searchd/internal/testkit/testdav"
 )
 
 func init() {

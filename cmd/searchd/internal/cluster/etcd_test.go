@@ -14,8 +14,8 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
 
-	"searchd/internal/testetcd"
-	"searchd/internal/testnet"
+	"searchd/internal/testkit/testetcd"
+	"searchd/internal/testkit/testnet"
 )
 
 // patience only turns a hang into a failure.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"searchd/internal/frozen"
+	"searchd/internal/testkit/frozen"
 )
 
 // keysOf asks the reader for the keys of a table, and of the tables in it, by way of

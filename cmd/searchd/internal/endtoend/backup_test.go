@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"searchd/core"
-	"searchd/internal/testbucket"
+	"searchd/internal/testkit/testbucket"
 )
 
 func TestBackupMovesAServedDirectoryToABucketAndBack(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"searchd/core"
-	"searchd/internal/testbucket"
+	"searchd/internal/testkit/testbucket"
 )
 
 const (

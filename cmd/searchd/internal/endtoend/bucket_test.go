@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"searchd/core"
-	"searchd/internal/testbucket"
+	"searchd/internal/testkit/testbucket"
 )
 
 // onBucket returns a server, with a cache of its own, that has yet to be started.

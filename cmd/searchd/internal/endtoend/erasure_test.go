@@ -11,7 +11,7 @@ import (
 
 	"searchd/core"
 	"searchd/core/storage"
-	"searchd/internal/testbucket"
+	"searchd/internal/testkit/testbucket"
 )
 
 // traces lists the objects and the files that hold a text.

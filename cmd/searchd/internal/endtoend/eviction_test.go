@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"testing"
 
-	"searchd/internal/testbucket"
+	"searchd/internal/testkit/testbucket"
 )
 
 func TestTheCacheSettingsDecideWhatIsEvicted(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"searchd/core"
-	"searchd/internal/testbucket"
+	"searchd/internal/testkit/testbucket"
 )
 
 func TestAServerMendsItsCopyAndSeesAnothersCommitUnaided(t *testing.T) {

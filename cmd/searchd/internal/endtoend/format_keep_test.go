@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"searchd/core"
-	"searchd/internal/tinybert"
+	"searchd/internal/testkit/tinybert"
 )
 
 const keptConfig = `[defaults]

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"searchd/core"
-	"searchd/internal/testenv"
+	"searchd/internal/testkit/testenv"
 )
 
 // An exchange is a request, such as "POST /v1/notes/search {…}", and what it was answered.

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"searchd/core"
-	"searchd/internal/testenv"
+	"searchd/internal/testkit/testenv"
 )
 
 const diskSize = 1 << 20

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"searchd/internal/testbucket"
+	"searchd/internal/testkit/testbucket"
 )
 
 func TestAnIndexInterruptedWhileItWaitsToEraseLeavesTheDutyToTheNext(t *testing.T) {

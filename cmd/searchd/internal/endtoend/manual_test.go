@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"searchd/core"
-	"searchd/internal/testenv"
+	"searchd/internal/testkit/testenv"
 )
 
 // The addresses that the manual gives searchd, and the service that it replaces.

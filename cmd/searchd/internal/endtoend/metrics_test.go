@@ -12,7 +12,7 @@ import (
 
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
-	"searchd/internal/testenv"
+	"searchd/internal/testkit/testenv"
 )
 
 // scrape returns the value of each series, by its name and labels as they are sent.

@@ -15,9 +15,9 @@ import (
 	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
-	"searchd/internal/testbucket"
-	"searchd/internal/testetcd"
-	"searchd/internal/testnet"
+	"searchd/internal/testkit/testbucket"
+	"searchd/internal/testkit/testetcd"
+	"searchd/internal/testkit/testnet"
 )
 
 const readerToken = "reader-" + Token

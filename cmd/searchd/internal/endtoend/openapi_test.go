@@ -17,7 +17,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"searchd/cmd/searchd/internal/openapi/openapitest"
-	"searchd/internal/testenv"
+	"searchd/internal/testkit/testenv"
 )
 
 // An example is a request made of the description's examples.

@@ -18,7 +18,7 @@ import (
 
 	"searchd/cmd/searchd/internal/service"
 	"searchd/core"
-	"searchd/internal/testenv"
+	"searchd/internal/testkit/testenv"
 )
 
 var switchDocuments = flag.Int("documents", 200, "how many of SciFact's 5,183 documents are switched to another model")

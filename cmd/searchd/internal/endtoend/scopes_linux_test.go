@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"searchd/core"
-	"searchd/internal/testbucket"
+	"searchd/internal/testkit/testbucket"
 )
 
 var scopeCount = flag.Int("scopes", 10_000, "how many scopes BenchmarkManyScopes makes")

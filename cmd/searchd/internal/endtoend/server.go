@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"searchd/cmd/searchd/internal/service"
-	"searchd/internal/testenv"
+	"searchd/internal/testkit/testenv"
 )
 
 // Token is what every Server is started with.

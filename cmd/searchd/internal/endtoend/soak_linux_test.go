@@ -21,7 +21,7 @@ import (
 	"time"
 
 	"searchd/core"
-	"searchd/internal/tinybert"
+	"searchd/internal/testkit/tinybert"
 )
 
 var soakFor = flag.Duration("soak", time.Minute, "how long BenchmarkSoak runs")

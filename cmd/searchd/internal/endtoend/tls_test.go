@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"searchd/cmd/searchd/internal/service"
-	"searchd/internal/testnet"
+	"searchd/internal/testkit/testnet"
 )
 
 // certify gives the server a new self-signed certificate, and returns it.

@@ -10,7 +10,7 @@ import (
 
 	"searchd/cmd/searchd/internal/journal"
 	"searchd/cmd/searchd/internal/journal/journaltest"
-	"searchd/internal/testnats"
+	"searchd/internal/testkit/testnats"
 )
 
 func TestStreamNoticesWhatTheServerRemoves(t *testing.T) {

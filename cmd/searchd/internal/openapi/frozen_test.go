@@ -8,7 +8,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"searchd/cmd/searchd/internal/openapi/openapitest"
-	"searchd/internal/frozen"
+	"searchd/internal/testkit/frozen"
 )
 
 // promises turns the description into statements that a client may rely on.

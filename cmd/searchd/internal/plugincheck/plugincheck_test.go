@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"searchd/host"
-	"searchd/internal/testenv"
-	"searchd/internal/tinybert"
+	"searchd/internal/testkit/testenv"
+	"searchd/internal/testkit/tinybert"
 )
 
 // check returns the tests that did not pass, once each, and every detail.

@@ -10,7 +10,7 @@ import (
 	"searchd/core/storage"
 	"searchd/core/storage/dir"
 	"searchd/host"
-	"searchd/internal/testenv"
+	"searchd/internal/testkit/testenv"
 )
 
 func TestAStorePassesOnlyWithItsGrant(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 // Machine is the speed of one thread, in gigabytes a second.
@@ -35,10 +35,10 @@ const (
 // MeasureMachine scores vectors of so many dimensions at every kernel level. It
 // switches the process's level meanwhile.
 func MeasureMachine(ctx context.Context, dimensions int) (Machine, error) {
-	active := simd.Active()
-	defer simd.Use(active)
-	levels := simd.Supported()
-	simd.Use(levels[len(levels)-1])
+	active := kernel.Active()
+	defer kernel.Use(active)
+	levels := kernel.Supported()
+	kernel.Use(levels[len(levels)-1])
 
 	scores := make([]float32, memoryValues/dimensions)
 	rows := make([]float32, len(scores)*dimensions)
@@ -47,7 +47,7 @@ func MeasureMachine(ctx context.Context, dimensions int) (Machine, error) {
 		rows[i] = float32(i & 255)
 	}
 	query, near := rows[:dimensions], max(1, cacheValues/dimensions)
-	read, how := simd.FastestRead(rows)
+	read, how := kernel.FastestRead(rows)
 	m := Machine{Read: how, Dimensions: dimensions, Kernels: make([]Kernel, len(levels))}
 	for range trials {
 		m.Bandwidth = max(m.Bandwidth, speed(len(rows), 1, read))
@@ -55,11 +55,11 @@ func MeasureMachine(ctx context.Context, dimensions int) (Machine, error) {
 			if err := ctx.Err(); err != nil {
 				return Machine{}, err
 			}
-			simd.Use(level)
+			kernel.Use(level)
 			k := &m.Kernels[i]
 			k.Level, k.Active = level.String(), level == active
-			k.Memory = max(k.Memory, speed(len(rows), 1, func() { simd.Dots(scores, query, rows) }))
-			k.Cache = max(k.Cache, speed(near*dimensions, cacheRepeats, func() { simd.Dots(scores[:near], query, rows[:near*dimensions]) }))
+			k.Memory = max(k.Memory, speed(len(rows), 1, func() { kernel.Dots(scores, query, rows) }))
+			k.Cache = max(k.Cache, speed(near*dimensions, cacheRepeats, func() { kernel.Dots(scores[:near], query, rows[:near*dimensions]) }))
 		}
 	}
 	return m, nil

@@ -14,7 +14,7 @@ import (
 	"searchd/cmd/searchd/internal/service"
 	"searchd/core"
 	"searchd/core/storage/dir"
-	"searchd/internal/simd"
+	"searchd/internal/kernel"
 )
 
 func must[T any](v T, err error) T {
@@ -165,15 +165,15 @@ func TestEveryKernelLevelIsMeasuredAndTheActiveOneRestored(t *testing.T) {
 	if testing.Short() {
 		t.Skip("reads gigabytes")
 	}
-	defer simd.Use(simd.Active())
-	simd.Use(simd.Portable)
+	defer kernel.Use(kernel.Active())
+	kernel.Use(kernel.Portable)
 	m := must(MeasureMachine(t.Context(), 100))
-	for i, level := range simd.Supported() {
+	for i, level := range kernel.Supported() {
 		if k := m.Kernels[i]; k.Level != level.String() || k.Active != (i == 0) || !(min(k.Cache, k.Memory, m.Bandwidth) > 0) {
 			t.Errorf("got %+v", m)
 		}
 	}
-	if simd.Active() != simd.Portable {
-		t.Errorf("the level is left at %v", simd.Active())
+	if kernel.Active() != kernel.Portable {
+		t.Errorf("the level is left at %v", kernel.Active())
 	}
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"searchd/internal/testenv"
+	"searchd/internal/testkit/testenv"
 )
 
 var screenshots = flag.String("screenshots", "", "a folder to keep pictures of the page in")

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"searchd/cmd/searchd/internal/endtoend"
-	"searchd/internal/testbucket"
-	"searchd/internal/testetcd"
+	"searchd/internal/testkit/testbucket"
+	"searchd/internal/testkit/testetcd"
 )
 
 func TestThePageShowsNodesAndOwners(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"searchd/cmd/searchd/internal/endtoend"
 	"searchd/cmd/searchd/internal/ui"
 	"searchd/core"
-	"searchd/internal/tinybert"
+	"searchd/internal/testkit/tinybert"
 )
 
 func TestMain(m *testing.M) { endtoend.Main(m) }

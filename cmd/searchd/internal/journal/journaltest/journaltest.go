@@ -16,7 +16,7 @@ import (
 
 	"searchd/cmd/searchd/internal/journal"
 	"searchd/cmd/searchd/internal/journal/fakejournal"
-	"searchd/internal/testnats"
+	"searchd/internal/testkit/testnats"
 )
 
 // Writable is a journal and its producer.

@@ -1,0 +1,9 @@
+//go:build !amd64
+
+package kernel
+
+func scanCodes(values, peaks []float32, batches, _ []byte, t *CodeTable, bias, shift float32) {
+	scanCodesPortable(values, peaks, batches, t, bias, shift)
+}
+
+func prefetch([]float32) {}

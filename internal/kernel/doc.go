@@ -1,0 +1,17 @@
+// Package kernel owns the numeric kernels, on plain slices, and the choice of
+// the instruction set that runs them.
+//
+// What always holds:
+//
+//  1. Every kernel has a twin in plain Go. Levels agree up to rounding.
+//  2. Lengths are checked in Go, and a mismatch panics: it is the caller's bug.
+//     Assembly touches no byte outside its slices and needs no alignment.
+//  3. At one level, a row's result depends on that row's values alone, not on
+//     its position, its neighbours or its address.
+//  4. A fault on a truncated mapping unwinds like any other under
+//     [runtime/debug.SetPanicOnFault].
+//  5. A kernel runs on the calling goroutine.
+//
+// A family of kernels is NAME.go (checks and twins), NAME_amd64.go (dispatch)
+// and gen/NAME.go, which generates NAME_amd64.s and NAME_stubs_amd64.go.
+package kernel

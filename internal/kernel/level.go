@@ -1,0 +1,95 @@
+package kernel
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/sys/cpu"
+)
+
+// Level is an instruction set. A CPU that has one has all below it.
+type Level int
+
+const (
+	Portable Level = iota // plain Go
+	AVX2                  // with FMA, BMI1, BMI2 and POPCNT
+	AVX512                // F, BW, DQ and VL
+)
+
+var levelNames = []string{"portable", "avx2", "avx512"}
+
+// String returns the level's name as SEARCH_SIMD spells it.
+func (l Level) String() string {
+	if l < Portable || l > AVX512 {
+		return fmt.Sprintf("Level(%d)", int(l))
+	}
+	return levelNames[l]
+}
+
+var (
+	highest    = detect()
+	active     atomic.Int32
+	errSetting error
+)
+
+func init() {
+	var level Level
+	level, errSetting = choose(os.Getenv("SEARCH_SIMD"), highest)
+	Use(level)
+}
+
+func detect() Level {
+	x := &cpu.X86
+	switch {
+	case runtime.GOARCH != "amd64" || !x.HasAVX2 || !x.HasFMA || !x.HasBMI1 || !x.HasBMI2 || !x.HasPOPCNT:
+		return Portable
+	case x.HasAVX512F && x.HasAVX512BW && x.HasAVX512DQ && x.HasAVX512VL:
+		return AVX512
+	}
+	return AVX2
+}
+
+// choose applies a value of SEARCH_SIMD on a CPU that reaches limit.
+func choose(setting string, limit Level) (Level, error) {
+	name := strings.ToLower(strings.TrimSpace(setting))
+	if name == "" {
+		return limit, nil
+	}
+	i := slices.Index(levelNames, name)
+	if i < 0 {
+		return limit, fmt.Errorf("SEARCH_SIMD is %q: set it to avx512, avx2 or portable, or unset it", setting)
+	}
+	return min(Level(i), limit), nil
+}
+
+// Active returns the level that kernels run at: the CPU's highest, unless
+// SEARCH_SIMD or Use has lowered it.
+func Active() Level { return Level(active.Load()) }
+
+// Supported returns the levels that this CPU has, lowest first, whatever
+// SEARCH_SIMD says.
+func Supported() []Level { return []Level{Portable, AVX2, AVX512}[:highest+1] }
+
+// Use switches the whole process to l, or to the CPU's highest level if that
+// is lower. It is for tests and tuning: kernels running meanwhile stay
+// correct, but may mix the rounding of two levels.
+func Use(l Level) { active.Store(int32(min(max(l, Portable), highest))) }
+
+// Err reports a value of SEARCH_SIMD that names no level, and so was ignored.
+func Err() error { return errSetting }
+
+// require panics unless a kernel's arguments fit together.
+func require(ok bool, broken string) {
+	if !ok {
+		panic("kernel: " + broken)
+	}
+}
+
+// holds reports whether length elements cover rows × width, without overflow.
+func holds(length, rows, width int) bool {
+	return rows >= 0 && width > 0 && rows <= length/width
+}

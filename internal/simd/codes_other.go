@@ -1,9 +1,0 @@
-//go:build !amd64
-
-package simd
-
-func scanCodes(values, peaks []float32, batches, _ []byte, t *CodeTable, bias, shift float32) {
-	scanCodesPortable(values, peaks, batches, t, bias, shift)
-}
-
-func prefetch([]float32) {}
