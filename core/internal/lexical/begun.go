@@ -35,8 +35,8 @@ func (set FieldSet) of(weights postings.Weights) postings.Weights {
 	return weights
 }
 
-// Narrow makes a part admit only the rows that obey b.
-func (b *Beginning) Narrow(ctx context.Context, part *rank.Part, p Params) error {
+// Narrow makes a leaf admit only the rows that obey b.
+func (b *Beginning) Narrow(ctx context.Context, leaf *rank.Leaf, p Params) error {
 	var weights postings.Weights
 	for f, w := range p.Weights {
 		weights[f] = float32(w)
@@ -44,7 +44,7 @@ func (b *Beginning) Narrow(ctx context.Context, part *rank.Part, p Params) error
 	weights = b.In.of(weights)
 	rows := roaring.New()
 	var terms segment.Terms
-	terms.Reset(part.Segment)
+	terms.Reset(leaf.Segment)
 	for ok := terms.Seek(b.Prefix); ok && strings.HasPrefix(string(terms.Term()), b.Prefix); ok = terms.Next() {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -52,17 +52,17 @@ func (b *Beginning) Narrow(ctx context.Context, part *rank.Part, p Params) error
 		addRows(rows, terms.List(), weights)
 	}
 	for _, stem := range b.Stems {
-		addRows(rows, part.Postings(stem), weights)
+		addRows(rows, leaf.Postings(stem), weights)
 	}
 	for _, term := range b.Before {
 		also := roaring.New()
-		addRows(also, part.Postings(term), weights)
+		addRows(also, leaf.Postings(term), weights)
 		rows.And(also)
 	}
 	if !b.Excluded {
-		rows.Flip(0, uint64(part.Rows()))
+		rows.Flip(0, uint64(leaf.Rows()))
 	}
-	part.Forbid(rows)
+	leaf.Forbid(rows)
 	return nil
 }
 
@@ -75,7 +75,8 @@ func addRows(to *roaring.Bitmap, list postings.List, weights postings.Weights) {
 		block.Rows(&rows)
 		kept := 0
 		for at, row := range rows[:block.N] {
-			if rows[kept] = row; weights.Sum(block.Freqs(at)) > 0 {
+			rows[kept] = row
+			if weights.Sum(block.Freqs(at)) > 0 {
 				kept++
 			}
 		}

@@ -148,7 +148,8 @@ func (c *cursor) next(from, to uint32, least int32, state int) (rows []uint32, s
 			if last >= to {
 				break
 			}
-			if c.moveTo(c.index + 1); last == to-1 {
+			c.moveTo(c.index + 1)
+			if last == to-1 {
 				break
 			}
 			continue

@@ -7,13 +7,13 @@ import (
 )
 
 // Each visits every admitted row that matches the prepared query, with its
-// score, by part and then by row.
+// score, by leaf and then by row.
 func (s *Searcher) Each(ctx context.Context, visit func(rank.Entry)) error {
-	for i := range s.parts {
+	for i := range s.leaves {
 		if !s.open(i) {
 			continue
 		}
-		if err := s.run(ctx, visitor{&s.parts[i], visit}); err != nil {
+		if err := s.run(ctx, visitor{&s.leaves[i], visit}); err != nil {
 			return err
 		}
 	}
@@ -21,14 +21,14 @@ func (s *Searcher) Each(ctx context.Context, visit func(rank.Entry)) error {
 }
 
 type visitor struct {
-	part  *rank.Part
+	leaf  *rank.Leaf
 	visit func(rank.Entry)
 }
 
 func (visitor) Least() int32 { return 1 }
 
 func (v visitor) Offer(e rank.Entry) {
-	if v.part.Admits(e.Row) {
+	if v.leaf.Admits(e.Row) {
 		v.visit(e)
 	}
 }

@@ -26,8 +26,8 @@ func (s *Searcher) Explain(e rank.Entry) []Share {
 	shares := make([]Share, len(words))
 	for i, word := range words {
 		shares[i] = Share{Term: word.Term, Typed: word.Typed, IDF: s.idf[i]}
-		if list := &s.lists[int(e.Part)*len(words)+i]; list.Count > 0 && s.idf[i] > 0 {
-			c.open(list, s.scoring[i], s.weights, s.parts[e.Part].Lengths(s.weights))
+		if list := &s.lists[int(e.Leaf)*len(words)+i]; list.Count > 0 && s.idf[i] > 0 {
+			c.open(list, s.scoring[i], s.weights, s.leaves[e.Leaf].Lengths(s.weights))
 			score, counts := c.lookUp(e.Row)
 			if s.near && score > 0 {
 				score += s.shares[i].floor
@@ -65,7 +65,8 @@ func (c *cursor) lookUp(row uint32) (score int32, counts [postings.Fields]int) {
 		return 0, counts
 	}
 	for f, field := range &c.block.Fields {
-		if field.Weight = 1; field.Width != 0 {
+		field.Weight = 1
+		if field.Width != 0 {
 			counts[f] = int(kernel.Frequency(c.block.Data, []kernel.Field{field}, at))
 		}
 	}

@@ -54,9 +54,9 @@ type Query struct {
 // ready for use by one goroutine.
 type Searcher struct {
 	query   *Query
-	parts   []rank.Part
+	leaves  []rank.Leaf
 	weights postings.Weights
-	lists   []postings.List // by part, then word
+	lists   []postings.List // by leaf, then word
 	idf     []float64
 	scoring []kernel.BM25
 	unit    float64
@@ -74,7 +74,7 @@ type Searcher struct {
 const totalScore = 1 << 29
 
 // Prepare looks the query's words up and works out their weights.
-func (s *Searcher) Prepare(parts []rank.Part, q *Query, p Params) { s.PrepareAmong(parts, q, p, nil) }
+func (s *Searcher) Prepare(leaves []rank.Leaf, q *Query, p Params) { s.PrepareAmong(leaves, q, p, nil) }
 
 // Totals are all that a score needs to know of the chunks besides its own.
 type Totals struct {
@@ -83,21 +83,21 @@ type Totals struct {
 	Chunks map[string]int
 }
 
-// PrepareAmong is Prepare for parts of a larger whole, unless that is nil. Scores
+// PrepareAmong is Prepare for leaves of a larger whole, unless that is nil. Scores
 // under the same Totals are on the same scale.
-func (s *Searcher) PrepareAmong(parts []rank.Part, q *Query, p Params, whole *Totals) {
-	s.query, s.parts = q, parts
+func (s *Searcher) PrepareAmong(leaves []rank.Leaf, q *Query, p Params, whole *Totals) {
+	s.query, s.leaves = q, leaves
 	for f, w := range p.Weights {
 		s.weights[f] = float32(w)
 	}
 	var live segment.Counts
 	s.lists, s.idf = s.lists[:0], slices.Grow(s.idf[:0], len(q.Words))[:len(q.Words)]
 	clear(s.idf)
-	for _, part := range parts {
-		live = live.Plus(part.Live())
+	for _, leaf := range leaves {
+		live = live.Plus(leaf.Live())
 		for i, word := range q.Words {
-			s.lists = append(s.lists, part.Postings(word.Term))
-			s.idf[i] += float64(part.LivePostings(word.Term, &s.lists[len(s.lists)-1]))
+			s.lists = append(s.lists, leaf.Postings(word.Term))
+			s.idf[i] += float64(leaf.LivePostings(word.Term, &s.lists[len(s.lists)-1]))
 		}
 	}
 	if whole != nil {
@@ -123,7 +123,8 @@ func (s *Searcher) PrepareAmong(parts []rank.Part, q *Query, p Params, whole *To
 			Slope:  float32(p.K1 * p.B / live.AverageLength(p.Weights)),
 		})
 	}
-	if s.near = slices.ContainsFunc(q.Words, func(w Word) bool { return w.Distance > 0 }); s.near {
+	s.near = slices.ContainsFunc(q.Words, func(w Word) bool { return w.Distance > 0 })
+	if s.near {
 		s.prepareNear(p.K1)
 	}
 }
@@ -138,9 +139,9 @@ func (s *Searcher) Importance(i int) float64 {
 func (s *Searcher) Score(score int32) float64 { return float64(score) * s.unit }
 
 // Search offers top every row that may belong in it. Top's least score must be
-// at least 1. One threshold is carried from part to part.
+// at least 1. One threshold is carried from leaf to leaf.
 func (s *Searcher) Search(ctx context.Context, top *rank.Top) error {
-	for i := range s.parts {
+	for i := range s.leaves {
 		if !s.open(i) {
 			continue
 		}
@@ -152,9 +153,9 @@ func (s *Searcher) Search(ctx context.Context, top *rank.Top) error {
 	return nil
 }
 
-// open points the walk at a part, and reports whether anything in it can match.
+// open points the walk at a leaf, and reports whether anything in it can match.
 func (s *Searcher) open(index int) bool {
-	part, words := &s.parts[index], s.query.Words
+	leaf, words := &s.leaves[index], s.query.Words
 	lists := s.lists[index*len(words):][:len(words)]
 	any := false
 	for i, word := range words {
@@ -164,25 +165,26 @@ func (s *Searcher) open(index int) bool {
 		}
 		any = any || present
 	}
-	if !any || part.Allowed != nil && part.Allowed.IsEmpty() || !s.openPhrases(part, lists) {
+	if !any || leaf.Allowed != nil && leaf.Allowed.IsEmpty() || !s.openPhrases(leaf, lists) {
 		return false
 	}
 
 	var used [postings.Fields]bool
-	for f, n := range part.Counts().Words {
+	for f, n := range leaf.Counts().Words {
 		used[f] = n > 0
 	}
-	lengths := part.Lengths(s.weights)
+	lengths := leaf.Lengths(s.weights)
 	if len(s.cursors) < len(words) {
 		s.cursors = make([]cursor, len(words))
 	}
-	s.part, s.index, s.words, s.required = part, int32(index), s.words[:0], false
+	s.leaf, s.index, s.words, s.required = leaf, int32(index), s.words[:0], false
 	for i, word := range words {
 		if lists[i].Count > 0 && s.idf[i] > 0 {
 			c := &s.cursors[i]
 			c.open(&lists[i], s.scoring[i], s.weights, lengths)
-			c.ceiling = part.Bounds().Ceiling(s.scoring[i], s.weights, used)
-			if c.required, c.floor = word.Required, 0; s.near {
+			c.ceiling = leaf.Bounds().Ceiling(s.scoring[i], s.weights, used)
+			c.required, c.floor = word.Required, 0
+			if s.near {
 				c.head, c.floor = s.shares[i].head, s.shares[i].floor
 			}
 			s.words, s.required = append(s.words, c), s.required || word.Required
@@ -198,5 +200,5 @@ func (s *Searcher) Release() {
 	for i := range s.cursors[:min(len(s.cursors), len(s.idf))] {
 		s.cursors[i].close()
 	}
-	s.query, s.parts, s.part = nil, nil, nil
+	s.query, s.leaves, s.leaf = nil, nil, nil
 }

@@ -34,7 +34,7 @@ func randomWord(r *rand.Rand, topic int) string {
 	return fmt.Sprint("w", int(math.Exp(r.Float64()*r.Float64()*9))-1)
 }
 
-func randomParts(t *testing.T, r *rand.Rand) (parts []rank.Part, rows []row) {
+func randomParts(t *testing.T, r *rand.Rand) (leaves []rank.Leaf, rows []row) {
 	analyser, _ := analysis.New("none")
 	for index := range 1 + r.IntN(3) {
 		var sources []*segment.Source
@@ -56,11 +56,12 @@ func randomParts(t *testing.T, r *rand.Rand) (parts []rank.Part, rows []row) {
 				for range 1 + r.IntN(mostChunks) {
 					body := words(longest)
 					section.Chunks = append(section.Chunks, segment.Chunk{Text: strings.Join(body, " ")})
-					own = append(own, row{rank.Entry{Part: int32(index), Row: uint32(len(own))}, source.ID, section.ID, [...][]string{title, heading, context, body}})
+					own = append(own, row{rank.Entry{Leaf: int32(index), Row: uint32(len(own))}, source.ID, section.ID, [...][]string{title, heading, context, body}})
 				}
 				source.Sections = append(source.Sections, section)
 			}
-			if sources = append(sources, source); index == 1 && r.IntN(4) == 0 {
+			sources = append(sources, source)
+			if index == 1 && r.IntN(4) == 0 {
 				dead.AddInt(i)
 			}
 		}
@@ -73,10 +74,10 @@ func randomParts(t *testing.T, r *rand.Rand) (parts []rank.Part, rows []row) {
 			t.Fatal(err)
 		}
 		view := segment.NewView(s, dead)
-		parts = append(parts, rank.Part{View: view})
+		leaves = append(leaves, rank.Leaf{View: view})
 		rows = append(rows, slices.DeleteFunc(own, func(x row) bool { return !view.IsLive(x.entry.Row) })...)
 	}
-	return parts, rows
+	return leaves, rows
 }
 
 func randomQuery(r *rand.Rand) *Query {
@@ -139,7 +140,7 @@ func exhaustive(s *Searcher, rows []row, k int, group rank.Group) []rank.Entry {
 			}
 		}
 		has := func(p Phrase) bool { return x.has(p, s.weights) }
-		ok := s.parts[x.entry.Part].Admits(x.entry.Row) && !slices.ContainsFunc(s.query.Excluded, has) &&
+		ok := s.leaves[x.entry.Leaf].Admits(x.entry.Row) && !slices.ContainsFunc(s.query.Excluded, has) &&
 			!slices.ContainsFunc(s.query.Phrases, func(p Phrase) bool { return !has(p) })
 		var best int32 // of a word and its near terms
 		for i, word := range s.query.Words {
@@ -189,25 +190,26 @@ func TestPrunedSearchEqualsExhaustiveScoringAtEveryLevel(t *testing.T) {
 	}
 	for seed := range seeds {
 		r := rand.New(rand.NewPCG(seed, 9))
-		parts, rows := randomParts(t, r)
+		leaves, rows := randomParts(t, r)
 		for round := range 60 {
 			p := Params{Weights: [4]float64{4, 3, 2, 1}, K1: 1.2, B: 0.75}
 			if r.IntN(3) == 0 {
 				p = Params{[4]float64{float64(r.IntN(9)), r.Float64(), float64(r.IntN(2)), float64(r.IntN(3))}, float64(r.IntN(4)), float64(r.IntN(3)) / 2}
 			}
 			share := []int{0, 0, 0, 2, 500}[r.IntN(5)]
-			for i := range parts {
-				if parts[i].Allowed = nil; share > 0 {
-					parts[i].Allowed = roaring.New()
+			for i := range leaves {
+				leaves[i].Allowed = nil
+				if share > 0 {
+					leaves[i].Allowed = roaring.New()
 				}
 			}
 			for _, x := range rows {
 				if share > 0 && r.IntN(share) == 0 {
-					parts[x.entry.Part].Allowed.Add(x.entry.Row)
+					leaves[x.entry.Leaf].Allowed.Add(x.entry.Row)
 				}
 			}
 			q, k := randomQuery(r), []int{1, 10, 100, 3000}[r.IntN(4)]
-			s.Prepare(parts, q, p)
+			s.Prepare(leaves, q, p)
 			top.Group = round%3 == 2
 			want := exhaustive(&s, rows, k, top.Group)
 			for _, e := range want[:min(len(want), 5)] {
@@ -222,7 +224,7 @@ func TestPrunedSearchEqualsExhaustiveScoringAtEveryLevel(t *testing.T) {
 			hits += len(want)
 			for _, level := range kernel.Supported() {
 				kernel.Use(level)
-				top.Reset(parts, k, 1)
+				top.Reset(leaves, k, 1)
 				if err := s.Search(t.Context(), &top); err != nil {
 					t.Fatal(err)
 				}

@@ -17,7 +17,7 @@ type candidates struct {
 	scores [window + kernel.Slack]int32
 }
 
-// A walk is block-max MAXSCORE over one part. In each window of rows:
+// A walk is block-max MAXSCORE over one leaf. In each window of rows:
 //
 //  1. Every word gets a bound from its blocks.
 //  2. Words whose bounds together stay below the threshold cannot make a hit by
@@ -26,7 +26,7 @@ type candidates struct {
 //  3. The other words are looked up for the candidates, the weightiest first,
 //     and before each the candidates that can no longer win are dropped.
 type walk struct {
-	part     *rank.Part
+	leaf     *rank.Leaf
 	index    int32
 	words    []*cursor // those that are not essential come first
 	required bool
@@ -53,14 +53,16 @@ func (s *Searcher) run(ctx context.Context, top collector) error {
 	if s.near {
 		return s.runNear(ctx, top)
 	}
-	if s.hasLate = false; s.required {
+	s.hasLate = false
+	if s.required {
 		s.orderRequired()
 	}
 	for from, windows := uint32(0), 1; ; windows++ {
 		if windows%64 == 1 && ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if from = s.advance(from); from == kernel.NoRow {
+		from = s.advance(from)
+		if from == kernel.NoRow {
 			return nil
 		}
 		to := s.windowEnd(from)
@@ -85,7 +87,7 @@ func (s *Searcher) run(ctx context.Context, top collector) error {
 // advance moves every word to the first row, from row on, that may match, and
 // drops the words that have run out. It returns that row, or kernel.NoRow.
 func (w *walk) advance(row uint32) uint32 {
-	if allowed := w.part.Allowed; allowed != nil {
+	if allowed := w.leaf.Allowed; allowed != nil {
 		next := allowed.NextValue(row)
 		if next < 0 {
 			return kernel.NoRow
@@ -109,7 +111,8 @@ func (w *walk) advance(row uint32) uint32 {
 			return kernel.NoRow
 		}
 	}
-	if w.words = w.words[:left]; left == 0 {
+	w.words = w.words[:left]
+	if left == 0 {
 		return kernel.NoRow
 	}
 	w.words[left-1].essential = true
@@ -241,7 +244,8 @@ func (w *walk) collect(from, to uint32, others int, least int32) {
 			}
 		}
 	}
-	if f = w.found; summed {
+	f = w.found
+	if summed {
 		f.n = kernel.Drain(f.rows[:], f.scores[:], w.sums[:], from, need)
 	} else if len(essential) > 1 {
 		f.n = kernel.Keep(f.rows[:], f.scores[:], f.n, need)
@@ -296,7 +300,7 @@ func (s *Searcher) offer(top collector) {
 	f, least := s.found, top.Least()
 	for i, score := range f.scores[:f.n] {
 		if score >= least && s.passesPhrases(f.rows[i]) {
-			top.Offer(rank.Entry{Score: score, Part: s.index, Row: f.rows[i]})
+			top.Offer(rank.Entry{Score: score, Leaf: s.index, Row: f.rows[i]})
 			least = top.Least()
 		}
 	}

@@ -35,14 +35,16 @@ func (s *Searcher) weighNear() {
 		own := share{head: head, weight: words[head].Times * s.idf[head]}
 		limit := 0.0
 		if nearest < math.MaxInt {
-			if limit = words[head].Times * lowest; own.weight > 0 {
+			limit = words[head].Times * lowest
+			if own.weight > 0 {
 				limit *= nearShare
 			}
 			own.bonus = limit
 		}
 		s.shares[head] = own
 		for i := head + 1; i < end; i++ {
-			if s.shares[i] = (share{head: head}); s.idf[i] > 0 {
+			s.shares[i] = (share{head: head})
+			if s.idf[i] > 0 {
 				s.idf[i], s.shares[i].weight = lowest, math.Ldexp(limit, nearest-words[i].Distance)
 			}
 		}
@@ -112,7 +114,7 @@ func (s *Searcher) runNear(ctx context.Context, top collector) error {
 		if windows%64 == 1 && ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if allowed := s.part.Allowed; allowed != nil {
+		if allowed := s.leaf.Allowed; allowed != nil {
 			next := allowed.NextValue(from)
 			if next < 0 {
 				return nil
@@ -129,7 +131,8 @@ func (s *Searcher) runNear(ctx context.Context, top collector) error {
 			}
 			s.offer(top)
 		}
-		if from = max(to, next); from == kernel.NoRow {
+		from = max(to, next)
+		if from == kernel.NoRow {
 			return nil
 		}
 	}
@@ -143,7 +146,8 @@ func (s *Searcher) partitionGroups(from, to uint32, least int32) (others int, ne
 		g := &s.groups[i]
 		g.bound = 0
 		for _, c := range g.terms {
-			if c.bound = 0; c.ahead < to {
+			c.bound = 0
+			if c.ahead < to {
 				if c.reach >= to && c.state < blockHasRows {
 					c.bound = c.blockBound
 				} else {
@@ -160,7 +164,8 @@ func (s *Searcher) partitionGroups(from, to uint32, least int32) (others int, ne
 	var sum int32
 	for i := range s.groups {
 		sum += s.groups[i].bound
-		if s.groups[i].rest = sum; sum < least {
+		s.groups[i].rest = sum
+		if sum < least {
 			others++
 		}
 	}
@@ -173,7 +178,8 @@ func (c *cursor) look(from, to uint32) {
 		c.ahead = kernel.NoRow
 		return
 	}
-	if c.ahead = from; c.state >= blockHasRows {
+	c.ahead = from
+	if c.state >= blockHasRows {
 		c.ahead = c.earliest(from)
 	}
 	if last := c.last[c.index]; c.ahead < to && last < to {
@@ -204,7 +210,8 @@ func (s *Searcher) collectGroups(from, to uint32, others int, least int32) {
 				if rows == nil {
 					break
 				}
-				if touched = append(touched, rows...); alone {
+				touched = append(touched, rows...)
+				if alone {
 					addSums(sums, from, rows, scores)
 					continue
 				}

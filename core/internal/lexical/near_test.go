@@ -38,24 +38,25 @@ func TestNearTermsPrunedEqualExhaustiveScoring(t *testing.T) {
 	}
 	for seed := range seeds {
 		r := rand.New(rand.NewPCG(seed, 9))
-		parts, rows := randomParts(t, r)
+		leaves, rows := randomParts(t, r)
 		for round := range 40 {
 			p := Params{Weights: [4]float64{4, 3, float64(r.IntN(3)), float64(min(r.IntN(5), 1))}, K1: float64(r.IntN(4)), B: 0.75}
-			for i := range parts {
-				if parts[i].Allowed = nil; round%5 == 0 {
-					parts[i].Allowed = roaring.New()
+			for i := range leaves {
+				leaves[i].Allowed = nil
+				if round%5 == 0 {
+					leaves[i].Allowed = roaring.New()
 				}
 			}
 			for _, x := range rows {
 				if round%5 == 0 && r.IntN(1+round) == 0 {
-					parts[x.entry.Part].Allowed.Add(x.entry.Row)
+					leaves[x.entry.Leaf].Allowed.Add(x.entry.Row)
 				}
 			}
 			q, k := withNearTerms(r, randomQuery(r)), []int{1, 10, 100, 3000}[r.IntN(4)]
-			s.Prepare(parts, q, p)
+			s.Prepare(leaves, q, p)
 			want := exhaustive(&s, rows, k, top.Group)
 			hits += len(want)
-			top.Reset(parts, k, 1)
+			top.Reset(leaves, k, 1)
 			if err := s.Search(t.Context(), &top); err != nil {
 				t.Fatal(err)
 			}

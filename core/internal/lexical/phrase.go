@@ -44,8 +44,8 @@ type positionCursor struct {
 	sketcher  postings.Sketcher
 }
 
-// openPhrases reports whether the part has every term of the required phrases.
-func (s *Searcher) openPhrases(part *rank.Part, lists []postings.List) bool {
+// openPhrases reports whether the leaf has every term of the required phrases.
+func (s *Searcher) openPhrases(leaf *rank.Leaf, lists []postings.List) bool {
 	s.phrases = s.phrases[:0]
 	open := func(phrase Phrase, excluded bool) bool {
 		s.phrases = slices.Grow(s.phrases, 1)[:len(s.phrases)+1]
@@ -57,9 +57,10 @@ func (s *Searcher) openPhrases(part *rank.Part, lists []postings.List) bool {
 			if word := slices.IndexFunc(s.query.Words, func(w Word) bool { return w.Term == term.Term }); word >= 0 {
 				c.list = lists[word]
 			} else {
-				c.list = part.Postings(term.Term)
+				c.list = leaf.Postings(term.Term)
 			}
-			if c.offset, c.index = term.Offset, -1; c.list.Count == 0 {
+			c.offset, c.index = term.Offset, -1
+			if c.list.Count == 0 {
 				s.phrases = s.phrases[:len(s.phrases)-1]
 				return false
 			}
@@ -188,7 +189,8 @@ func (m *phraseMatcher) occursIn(field int) bool {
 				kept++
 			}
 		}
-		if m.starts = m.starts[:kept]; kept == 0 {
+		m.starts = m.starts[:kept]
+		if kept == 0 {
 			return false
 		}
 	}

@@ -19,7 +19,7 @@ type primer struct {
 // prime scores the best blocks of one rare word. A row's score from that word
 // alone is at most its whole score, so the k-th of those is a safe threshold.
 func (s *Searcher) prime(top *rank.Top) {
-	if s.required || len(s.phrases) > 0 || s.part.Allowed != nil {
+	if s.required || len(s.phrases) > 0 || s.leaf.Allowed != nil {
 		return
 	}
 	var word *cursor
@@ -54,13 +54,13 @@ func (s *Searcher) prime(top *rank.Top) {
 	c := &p.cursor
 	c.open(word.list, word.scoring, word.weights, word.lengths)
 	p.top.Group = top.Group
-	p.top.Reset(s.parts, top.K(), top.Least())
+	p.top.Reset(s.leaves, top.K(), top.Least())
 	for _, block := range slices.Backward(p.blocks) {
 		c.moveTo(int(uint32(block)))
 		c.decode(blockHasScores)
 		for i, score := range c.scores[:c.block.N] {
 			if score > 0 && score+word.floor > p.top.Least() {
-				p.top.Offer(rank.Entry{Score: score + word.floor, Part: s.index, Row: c.rows[i]})
+				p.top.Offer(rank.Entry{Score: score + word.floor, Leaf: s.index, Row: c.rows[i]})
 			}
 		}
 	}

@@ -9,10 +9,10 @@ import (
 	"searchd/core/internal/rank"
 )
 
-// Restrict narrows the parts' allowed rows to those that have all that the
+// Restrict narrows the leaves' allowed rows to those that have all that the
 // query requires and nothing that it excludes, so that another leg obeys it too.
 // It spoils the Searcher for anything but Prepare.
-func (s *Searcher) Restrict(ctx context.Context, parts []rank.Part, q *Query, p Params) error {
+func (s *Searcher) Restrict(ctx context.Context, leaves []rank.Leaf, q *Query, p Params) error {
 	must := Query{Phrases: q.Phrases}
 	for _, word := range q.Words {
 		if word.Required {
@@ -20,7 +20,7 @@ func (s *Searcher) Restrict(ctx context.Context, parts []rank.Part, q *Query, p 
 		}
 	}
 	if len(must.Words) > 0 {
-		err := s.eachMatching(ctx, parts, &must, p, func(part *rank.Part, rows *roaring.Bitmap) { part.Allowed = rows })
+		err := s.eachMatching(ctx, leaves, &must, p, func(leaf *rank.Leaf, rows *roaring.Bitmap) { leaf.Allowed = rows })
 		if err != nil {
 			return err
 		}
@@ -32,38 +32,38 @@ func (s *Searcher) Restrict(ctx context.Context, parts []rank.Part, q *Query, p 
 				unwanted.Words = append(unwanted.Words, word)
 			}
 		}
-		if err := s.eachMatching(ctx, parts, &unwanted, p, (*rank.Part).Forbid); err != nil {
+		if err := s.eachMatching(ctx, leaves, &unwanted, p, (*rank.Leaf).Forbid); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// eachMatching calls use with each part and all its admitted rows that match.
-func (s *Searcher) eachMatching(ctx context.Context, parts []rank.Part, q *Query, p Params, use func(*rank.Part, *roaring.Bitmap)) error {
-	s.Prepare(parts, q, p)
-	for i := range parts {
-		all := everyRow{part: &parts[i], rows: roaring.New()}
+// eachMatching calls use with each leaf and all its admitted rows that match.
+func (s *Searcher) eachMatching(ctx context.Context, leaves []rank.Leaf, q *Query, p Params, use func(*rank.Leaf, *roaring.Bitmap)) error {
+	s.Prepare(leaves, q, p)
+	for i := range leaves {
+		all := everyRow{leaf: &leaves[i], rows: roaring.New()}
 		if s.open(i) {
 			if err := s.run(ctx, all); err != nil {
 				return err
 			}
 		}
-		use(all.part, all.rows)
+		use(all.leaf, all.rows)
 	}
 	return nil
 }
 
 // everyRow is a collector with no threshold.
 type everyRow struct {
-	part *rank.Part
+	leaf *rank.Leaf
 	rows *roaring.Bitmap
 }
 
 func (everyRow) Least() int32 { return 1 }
 
 func (c everyRow) Offer(e rank.Entry) {
-	if c.part.Admits(e.Row) {
+	if c.leaf.Admits(e.Row) {
 		c.rows.Add(e.Row)
 	}
 }

@@ -11,8 +11,8 @@ func (h Hits) Sorted() bool { return h.search.Sort.By != "" }
 // SectionIn returns the id of the section by which a leg found the hit.
 func (h *Hit) SectionIn(leg int) string {
 	e := h.Entry[leg]
-	part := &h.search.parts[e.Part]
-	return string(part.SectionID(part.SectionOf(e.Row)))
+	leaf := &h.search.leaves[e.Leaf]
+	return string(leaf.SectionID(leaf.SectionOf(e.Row)))
 }
 
 // Shares returns what each word adds to the score of a hit of the lexical leg.

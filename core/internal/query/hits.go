@@ -18,7 +18,7 @@ func (h Hits) Len() int { return len(h.fused) }
 // At returns hit i.
 func (h Hits) At(i int) Hit {
 	best := h.fused[i].Best()
-	s := h.search.parts[best.Part].Segment
+	s := h.search.leaves[best.Leaf].Segment
 	section := s.SectionOf(best.Row)
 	return Hit{Fused: h.fused[i], search: h.search, segment: s, source: s.SourceOf(section), section: section, row: best.Row}
 }
@@ -30,7 +30,7 @@ func (h Hits) IDs(f func(i int, source, section string)) {
 	for _, fused := range h.fused {
 		s.best = append(s.best, fused.Best())
 	}
-	s.ids.Find(s.parts, s.best)
+	s.ids.Find(s.leaves, s.best)
 	for i, source := range s.ids.Sources {
 		s.idBytes = append(append(s.idBytes, source...), s.ids.Sections[i]...)
 	}

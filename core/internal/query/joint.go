@@ -40,14 +40,14 @@ func Survey(ctx context.Context, r *Request) (c Census, err error) {
 		if err := s.parseUnfiltered(ctx); err != nil {
 			return err
 		}
-		for _, part := range s.parts {
-			c.Live = c.Live.Plus(part.Live())
+		for _, leaf := range s.leaves {
+			c.Live = c.Live.Plus(leaf.Live())
 		}
 		c.Chunks = make(map[string]int, len(s.words.Words))
 		for _, word := range s.words.Words {
 			c.Chunks[s.plainTerm(word.Term)] = s.chunksWith(word.Term)
 		}
-		s.spelling.Reset(s.parts, s.Analyser)
+		s.spelling.Reset(s.leaves, s.Analyser)
 		defer s.spelling.Reset(nil, nil)
 		for _, word := range s.chooseLoose() {
 			if err := ctx.Err(); err != nil {
@@ -61,7 +61,7 @@ func Survey(ctx context.Context, r *Request) (c Census, err error) {
 }
 
 func (s *search) parseUnfiltered(ctx context.Context) error {
-	if err := s.addParts(ctx, new(filter.Filter)); err != nil {
+	if err := s.addLeaves(ctx, new(filter.Filter)); err != nil {
 		return err
 	}
 	s.parse()
@@ -93,9 +93,9 @@ func (s *search) jointTotals() *lexical.Totals {
 }
 
 func (s *search) chunksWith(term string) (n int) {
-	for _, part := range s.parts {
-		list := part.Postings(term)
-		n += part.LivePostings(term, &list)
+	for _, leaf := range s.leaves {
+		list := leaf.Postings(term)
+		n += leaf.LivePostings(term, &list)
 	}
 	return n
 }
@@ -145,7 +145,7 @@ type Ranking struct {
 
 // A Candidate is a section in one leg.
 type Candidate struct {
-	// Entry's part and row have a meaning only in the views that were ranked.
+	// Entry's leaf and row have a meaning only in the views that were ranked.
 	rank.Entry
 	Source, Section string
 	// Key sorts as the value of the request's Sort does.
@@ -201,13 +201,13 @@ func keyCounts(byField []map[string]int) (facets [][]KeyCount) {
 }
 
 func (s *search) candidates(entries []rank.Entry) []Candidate {
-	found, keys := make([]Candidate, len(entries)), sorter{search: s, part: -1}
-	s.ids.Find(s.parts, entries)
+	found, keys := make([]Candidate, len(entries)), sorter{search: s, leaf: -1}
+	s.ids.Find(s.leaves, entries)
 	for i, e := range entries {
 		found[i] = Candidate{Entry: e, Source: string(s.ids.Sources[i]), Section: string(s.ids.Sections[i])}
 		if s.Sort.By != "" {
-			section := s.parts[e.Part].SectionOf(e.Row)
-			found[i].Key = bytes.Clone(keys.keyOf(&candidate{Entry: e, source: s.parts[e.Part].SourceOf(section), section: section}))
+			section := s.leaves[e.Leaf].SectionOf(e.Row)
+			found[i].Key = bytes.Clone(keys.keyOf(&candidate{Entry: e, source: s.leaves[e.Leaf].SourceOf(section), section: section}))
 		}
 	}
 	return found
@@ -227,7 +227,8 @@ func Fetch(ctx context.Context, r *Request, picks []*Pick, use func(Hits)) error
 		s.prepare()
 		hits := make([]*rank.Fused, len(picks))
 		for i, pick := range picks {
-			if hits[i] = (&rank.Fused{Entry: [rank.Legs]rank.Entry{pick.Entry, pick.Entry}}); !listing {
+			hits[i] = (&rank.Fused{Entry: [rank.Legs]rank.Entry{pick.Entry, pick.Entry}})
+			if !listing {
 				hits[i].Rank[pick.Leg] = 1
 			}
 		}

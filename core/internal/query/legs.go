@@ -30,7 +30,7 @@ func (s *search) rankWords(ctx context.Context) ([]rank.Entry, error) {
 
 func (s *search) rankMeaning(ctx context.Context) ([]rank.Entry, error) {
 	top := s.top(rank.Semantic, vector.Least)
-	if err := s.Observer.Time(timing.SemanticLeg, func() error { return s.vector.Search(ctx, s.parts, s.Vector, s.Effort, top) }); err != nil {
+	if err := s.Observer.Time(timing.SemanticLeg, func() error { return s.vector.Search(ctx, s.leaves, s.Vector, s.Effort, top) }); err != nil {
 		return nil, err
 	}
 	return top.Sorted(), nil
@@ -39,6 +39,6 @@ func (s *search) rankMeaning(ctx context.Context) ([]rank.Entry, error) {
 func (s *search) top(leg int, least int32) *rank.Top {
 	top := &s.tops[leg]
 	top.Group = s.Fusion.Group
-	top.Reset(s.parts, s.Depth, least)
+	top.Reset(s.leaves, s.Depth, least)
 	return top
 }

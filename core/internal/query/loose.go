@@ -69,12 +69,12 @@ func (s *search) addBeginning(c clause, tokens []analysis.Word) {
 	}
 }
 
-// widen narrows the parts to what the beginnings allow, and puts after each loose
+// widen narrows the leaves to what the beginnings allow, and puts after each loose
 // word the other terms that it may stand for.
 func (s *search) widen(ctx context.Context) error {
 	for i := range s.beginnings {
-		for p := range s.parts {
-			if err := s.beginnings[i].Narrow(ctx, &s.parts[p], s.Params); err != nil {
+		for p := range s.leaves {
+			if err := s.beginnings[i].Narrow(ctx, &s.leaves[p], s.Params); err != nil {
 				return err
 			}
 		}
@@ -96,7 +96,7 @@ func (s *search) addStandIns(ctx context.Context) error {
 		}
 		return nil
 	}
-	s.spelling.Reset(s.parts, s.Analyser)
+	s.spelling.Reset(s.leaves, s.Analyser)
 	defer s.spelling.Reset(nil, nil)
 	for _, word := range s.chooseLoose() {
 		if err := ctx.Err(); err != nil {
@@ -116,7 +116,8 @@ func (s *search) chooseLoose() []looseWord {
 			return w.Term == word.Term && (word.Completions == 0 || w.Folded == word.Folded)
 		}
 		if len(chosen) < mostLoose && !slices.ContainsFunc(chosen, same) {
-			if chosen = append(chosen, word); word.starred {
+			chosen = append(chosen, word)
+			if word.starred {
 				stars++
 			}
 		}

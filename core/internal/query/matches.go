@@ -8,18 +8,18 @@ import (
 	"searchd/core/internal/rank"
 )
 
-// eachMatch visits every section that the words and the filters match, by part
+// eachMatch visits every section that the words and the filters match, by leaf
 // and then in order, with its best row. Without a lexical leg, that is every
 // section that has an admitted row.
 func (s *search) eachMatch(ctx context.Context, visit func(best rank.Entry, section uint32)) error {
-	best, section := rank.Entry{Part: -1}, uint32(0)
+	best, section := rank.Entry{Leaf: -1}, uint32(0)
 	flush := func() {
-		if best.Part >= 0 {
+		if best.Leaf >= 0 {
 			visit(best, section)
 		}
 	}
 	offer := func(e rank.Entry) {
-		if own := s.parts[e.Part].SectionOf(e.Row); e.Part != best.Part || own != section {
+		if own := s.leaves[e.Leaf].SectionOf(e.Row); e.Leaf != best.Leaf || own != section {
 			flush()
 			best, section = e, own
 		} else if e.Score > best.Score {
@@ -40,16 +40,16 @@ func (s *search) eachMatch(ctx context.Context, visit func(best rank.Entry, sect
 }
 
 func (s *search) eachAdmitted(ctx context.Context, offer func(rank.Entry)) error {
-	for i, part := range s.parts {
+	for i, leaf := range s.leaves {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		rows := part.Allowed
+		rows := leaf.Allowed
 		if rows == nil {
-			rows = roaring.Flip(part.DeadRows(), 0, uint64(part.Rows()))
+			rows = roaring.Flip(leaf.DeadRows(), 0, uint64(leaf.Rows()))
 		}
 		rows.Iterate(func(row uint32) bool {
-			offer(rank.Entry{Part: int32(i), Row: row})
+			offer(rank.Entry{Leaf: int32(i), Row: row})
 			return true
 		})
 	}

@@ -5,7 +5,7 @@ import "searchd/core/internal/rank"
 // fuse joins the legs' rankings.
 func (s *search) fuse(legs [rank.Legs][]rank.Entry) []*rank.Fused {
 	s.setFloors(legs)
-	return s.fuser.Fuse(s.parts, legs, &s.Fusion, s.Offset+s.Limit)
+	return s.fuser.Fuse(s.leaves, legs, &s.Fusion, s.Offset+s.Limit)
 }
 
 // setFloors completes the Fusion.

@@ -30,7 +30,8 @@ func (s *search) parse() {
 // addClause leaves optional words in s.tokens.
 func (s *search) addClause(c clause) {
 	start := len(s.tokens)
-	if s.tokens = s.appendWords(s.tokens, c.text); len(s.tokens) == start {
+	s.tokens = s.appendWords(s.tokens, c.text)
+	if len(s.tokens) == start {
 		return
 	}
 	unfinished := s.unfinished(c, s.tokens[len(s.tokens)-1])
@@ -42,7 +43,8 @@ func (s *search) addClause(c clause) {
 	}
 	// Another spelling of the same word has other parts, so none is insisted on.
 	tokens := slices.DeleteFunc(s.tokens[start:], func(w analysis.Word) bool { return w.Kind == analysis.Part })
-	if s.tokens = s.tokens[:start]; unfinished {
+	s.tokens = s.tokens[:start]
+	if unfinished {
 		s.addBeginning(c, tokens)
 		return
 	}

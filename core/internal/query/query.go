@@ -64,7 +64,7 @@ type Request struct {
 
 type search struct {
 	Request
-	parts  []rank.Part
+	leaves []rank.Leaf
 	tokens []analysis.Word
 	words  lexical.Query
 	// plain maps what Stored has returned to what it was given.
@@ -143,15 +143,16 @@ func (s *search) run(ctx context.Context, use func(Hits)) error {
 
 // runLegs filters, ranks in each leg, and counts.
 func (s *search) runLegs(ctx context.Context) (legs [rank.Legs][]rank.Entry, err error) {
-	if err := s.addParts(ctx, &s.Filter); err != nil {
+	if err := s.addLeaves(ctx, &s.Filter); err != nil {
 		return legs, err
 	}
 	s.parse()
 	if err := s.widen(ctx); err != nil {
 		return legs, err
 	}
-	if s.listing = s.browse(); s.listing || s.Vector != nil {
-		if err := s.lexical.Restrict(ctx, s.parts, &s.words, s.Params); err != nil {
+	s.listing = s.browse()
+	if s.listing || s.Vector != nil {
+		if err := s.lexical.Restrict(ctx, s.leaves, &s.words, s.Params); err != nil {
 			return legs, err
 		}
 	}
@@ -163,8 +164,8 @@ func (s *search) runLegs(ctx context.Context) (legs [rank.Legs][]rank.Entry, err
 	return legs, s.count(ctx)
 }
 
-// addParts makes a part of each view, which allows the rows that pass f and Within.
-func (s *search) addParts(ctx context.Context, f *filter.Filter) error {
+// addLeaves makes a leaf of each view, which allows the rows that pass f and Within.
+func (s *search) addLeaves(ctx context.Context, f *filter.Filter) error {
 	for _, v := range s.Views {
 		within := filter.Filter{Where: s.Within}
 		visible, err := within.Rows(ctx, v)
@@ -178,19 +179,19 @@ func (s *search) addParts(ctx context.Context, f *filter.Filter) error {
 		if err != nil {
 			return err
 		}
-		s.parts = append(s.parts, rank.Part{View: v, Allowed: cmp.Or(allowed, visible)})
+		s.leaves = append(s.leaves, rank.Leaf{View: v, Allowed: cmp.Or(allowed, visible)})
 	}
 	return nil
 }
 
 func (s *search) prepare() {
-	s.lexical.PrepareAmong(s.parts, &s.words, s.Params, s.jointTotals())
+	s.lexical.PrepareAmong(s.leaves, &s.words, s.Params, s.jointTotals())
 }
 
 func (s *search) release() {
 	s.lexical.Release()
 	s.text.Reset()
-	clear(s.parts)
+	clear(s.leaves)
 	s.tally, s.byField, s.plain = Tally{}, nil, nil
-	s.Request, s.parts, s.cutter = Request{}, s.parts[:0], nil
+	s.Request, s.leaves, s.cutter = Request{}, s.leaves[:0], nil
 }

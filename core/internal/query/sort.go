@@ -35,10 +35,10 @@ func (s *search) browse() bool {
 // sorted orders the words' matches, or those of the semantic leg if it is the
 // only one, or else the listed sections. Its hits have no fused score.
 func (s *search) sorted(ctx context.Context, nearest []rank.Entry) ([]*rank.Fused, error) {
-	o := sorter{search: s, keep: s.Offset + s.Limit, part: -1}
+	o := sorter{search: s, keep: s.Offset + s.Limit, leaf: -1}
 	if s.Vector != nil {
 		for _, e := range nearest {
-			o.offer(e, s.parts[e.Part].SectionOf(e.Row))
+			o.offer(e, s.leaves[e.Leaf].SectionOf(e.Row))
 		}
 	} else if err := s.eachMatch(ctx, o.offer); err != nil {
 		return nil, err
@@ -76,16 +76,16 @@ type sorter struct {
 	pending candidate
 	held    bool
 
-	// The field's keys in this part are [from, to).
-	part     int32
+	// The field's keys in this leaf are [from, to).
+	leaf     int32
 	from, to int
 	keys     []uint32
 }
 
 func (o *sorter) offer(e rank.Entry, section uint32) {
-	c := candidate{Entry: e, source: o.parts[e.Part].SourceOf(section), section: section}
+	c := candidate{Entry: e, source: o.leaves[e.Leaf].SourceOf(section), section: section}
 	c.key = o.keyOf(&c)
-	if p := &o.pending; o.held && o.Fusion.Group == rank.BySource && p.Part == c.Part && p.source == c.source {
+	if p := &o.pending; o.held && o.Fusion.Group == rank.BySource && p.Leaf == c.Leaf && p.source == c.source {
 		if cmp.Or(o.Sort.compareKeys(c.key, p.key), cmp.Compare(p.Score, c.Score), o.compare(c, *p)) < 0 {
 			*p = c
 		}
@@ -99,7 +99,8 @@ func (o *sorter) admit() {
 	if !o.held || o.full && o.compare(o.pending, o.kept[o.keep-1]) > 0 {
 		return
 	}
-	if o.kept = append(o.kept, o.pending); len(o.kept) == 2*o.keep {
+	o.kept = append(o.kept, o.pending)
+	if len(o.kept) == 2*o.keep {
 		o.trim()
 		o.full = true
 	}
@@ -111,16 +112,16 @@ func (o *sorter) trim() {
 }
 
 func (o *sorter) keyOf(c *candidate) []byte {
-	part := &o.parts[c.Part]
+	leaf := &o.leaves[c.Leaf]
 	switch o.Sort.By {
 	case filter.At:
-		return part.SectionAt(c.section)
+		return leaf.SectionAt(c.section)
 	case filter.Source:
-		return part.IDBytes(c.source)
+		return leaf.IDBytes(c.source)
 	}
-	index := part.FieldIndex()
-	if o.part != c.Part {
-		o.part = c.Part
+	index := leaf.FieldIndex()
+	if o.leaf != c.Leaf {
+		o.leaf = c.Leaf
 		o.from, o.to = index.Scalars(o.Sort.By)
 	}
 	o.keys = index.KeysOf(o.keys[:0], c.source)
@@ -146,7 +147,7 @@ func (o *sorter) compare(a, b candidate) int {
 	if c := o.Sort.compareKeys(a.key, b.key); c != 0 {
 		return c
 	}
-	x, y := &o.parts[a.Part], &o.parts[b.Part]
+	x, y := &o.leaves[a.Leaf], &o.leaves[b.Leaf]
 	if c := bytes.Compare(x.IDBytes(a.source), y.IDBytes(b.source)); c != 0 {
 		return c
 	}

@@ -36,11 +36,13 @@ const quotes = `"“”„`
 func clauses(text string) iter.Seq[clause] {
 	return func(yield func(clause) bool) {
 		for rest := text; ; {
-			if rest = strings.TrimLeftFunc(rest, unicode.IsSpace); rest == "" {
+			rest = strings.TrimLeftFunc(rest, unicode.IsSpace)
+			if rest == "" {
 				return
 			}
 			var c clause
-			if c, rest = cutClause(rest); !yield(c) {
+			c, rest = cutClause(rest)
+			if !yield(c) {
 				return
 			}
 		}

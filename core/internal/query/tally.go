@@ -36,14 +36,15 @@ func (s *search) count(ctx context.Context) error {
 	if !s.Count && len(s.Facets) == 0 {
 		return nil
 	}
-	sources := make([][]uint32, len(s.parts))
+	sources := make([][]uint32, len(s.leaves))
 	err := s.eachMatch(ctx, func(best rank.Entry, section uint32) {
-		if s.tally.Sections++; len(s.Facets) == 0 {
+		s.tally.Sections++
+		if len(s.Facets) == 0 {
 			return
 		}
-		source, seen := s.parts[best.Part].SourceOf(section), sources[best.Part]
+		source, seen := s.leaves[best.Leaf].SourceOf(section), sources[best.Leaf]
 		if len(seen) == 0 || seen[len(seen)-1] != source {
-			sources[best.Part] = append(seen, source)
+			sources[best.Leaf] = append(seen, source)
 		}
 	})
 	if err != nil || len(s.Facets) == 0 {
@@ -53,12 +54,12 @@ func (s *search) count(ctx context.Context) error {
 	for i := range byField {
 		byField[i] = map[string]int{}
 	}
-	for i, part := range s.parts {
+	for i, leaf := range s.leaves {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		if len(sources[i]) > 0 {
-			s.countKeys(byField, part.FieldIndex(), sources[i])
+			s.countKeys(byField, leaf.FieldIndex(), sources[i])
 		}
 	}
 	s.byField = byField

@@ -76,7 +76,7 @@ type Fuser struct {
 
 // Fuse returns the best most of the legs' sections, by the sum of their shares. The
 // result is valid until the next call.
-func (f *Fuser) Fuse(parts []Part, legs [Legs][]Entry, how *Fusion, most int) []*Fused {
+func (f *Fuser) Fuse(leaves []Leaf, legs [Legs][]Entry, how *Fusion, most int) []*Fused {
 	both := len(legs[Lexical]) > 0 && len(legs[Semantic]) > 0
 	if f.index == nil {
 		f.index = map[groupKey]int{}
@@ -87,7 +87,7 @@ func (f *Fuser) Fuse(parts []Part, legs [Legs][]Entry, how *Fusion, most int) []
 		for i, e := range entries {
 			at := len(f.fused)
 			if both {
-				key := how.Group.key(parts, e)
+				key := how.Group.key(leaves, e)
 				if leg == Lexical {
 					f.index[key] = at
 				} else if seen, ok := f.index[key]; ok {
@@ -104,7 +104,7 @@ func (f *Fuser) Fuse(parts []Part, legs [Legs][]Entry, how *Fusion, most int) []
 		}
 	}
 	if both {
-		f.order(parts, most)
+		f.order(leaves, most)
 		return f.sorted
 	}
 	for i := range min(len(f.fused), most) {
@@ -115,7 +115,7 @@ func (f *Fuser) Fuse(parts []Part, legs [Legs][]Entry, how *Fusion, most int) []
 
 // order puts the best most of the fused sections in sorted. The legs' ranks tie in
 // pairs all the way down, and ids are slow to read, so it first drops what cannot win.
-func (f *Fuser) order(parts []Part, most int) {
+func (f *Fuser) order(leaves []Leaf, most int) {
 	f.scores = f.scores[:0]
 	for i := range f.fused {
 		f.scores = append(f.scores, f.fused[i].Score)
@@ -131,7 +131,7 @@ func (f *Fuser) order(parts []Part, most int) {
 		if a.Score != b.Score {
 			return cmp.Compare(b.Score, a.Score)
 		}
-		f.ids.Find(parts, []Entry{a.Best(), b.Best()})
+		f.ids.Find(leaves, []Entry{a.Best(), b.Best()})
 		return f.ids.compare(0, 1)
 	})
 	f.sorted = f.sorted[:min(len(f.sorted), most)]

@@ -13,14 +13,14 @@ type IDs struct {
 }
 
 // Find replaces the ids by those of entries.
-func (n *IDs) Find(parts []Part, entries []Entry) {
+func (n *IDs) Find(leaves []Leaf, entries []Entry) {
 	n.Reset()
 	for len(entries) > 0 {
-		part := entries[0].Part
-		for n.rows = n.rows[:0]; len(entries) > 0 && entries[0].Part == part; entries = entries[1:] {
+		leaf := entries[0].Leaf
+		for n.rows = n.rows[:0]; len(entries) > 0 && entries[0].Leaf == leaf; entries = entries[1:] {
 			n.rows = append(n.rows, entries[0].Row)
 		}
-		n.Add(parts[part].Segment, n.rows)
+		n.Add(leaves[leaf].Segment, n.rows)
 	}
 }
 

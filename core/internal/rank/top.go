@@ -9,7 +9,7 @@ import (
 type Entry struct {
 	// Score is in the leg's own integer scale.
 	Score int32
-	Part  int32
+	Leaf  int32
 	Row   uint32
 }
 
@@ -22,7 +22,7 @@ type Top struct {
 	// Group outlasts Reset.
 	Group Group
 
-	parts   []Part
+	leaves  []Leaf
 	k       int
 	least   int32
 	scores  []int32 // of the best k sections; a heap with the least first, once full
@@ -39,8 +39,8 @@ type Top struct {
 }
 
 // Reset starts a ranking in which nothing below least counts.
-func (t *Top) Reset(parts []Part, k int, least int32) {
-	t.parts, t.k, t.least, t.scores, t.entries = parts, k, least, t.scores[:0], t.entries[:0]
+func (t *Top) Reset(leaves []Leaf, k int, least int32) {
+	t.leaves, t.k, t.least, t.scores, t.entries = leaves, k, least, t.scores[:0], t.entries[:0]
 	clear(t.best)
 }
 
@@ -56,13 +56,13 @@ func (t *Top) Raise(least int32) { t.least = max(t.least, least) }
 
 // Offer considers a row, which is offered at most once.
 func (t *Top) Offer(e Entry) {
-	if e.Score < t.least || !t.parts[e.Part].Admits(e.Row) {
+	if e.Score < t.least || !t.leaves[e.Leaf].Admits(e.Row) {
 		return
 	}
 	slot := -1
 	if key, shared := t.key(e); shared {
 		if old, ok := t.best[key]; ok {
-			if e.Score < old.Score || e.Score == old.Score && t.parts[e.Part].precedes(old.Row, e.Row) {
+			if e.Score < old.Score || e.Score == old.Score && t.leaves[e.Leaf].precedes(old.Row, e.Row) {
 				return
 			}
 			slot = slices.Index(t.scores, old.Score)
@@ -72,8 +72,10 @@ func (t *Top) Offer(e Entry) {
 		t.best[key] = e
 	}
 	t.count(slot, e.Score)
-	if t.entries = append(t.entries, e); len(t.entries) >= 4*t.k+256 {
-		if t.prune(); len(t.entries) >= 2*t.k+128 {
+	t.entries = append(t.entries, e)
+	if len(t.entries) >= 4*t.k+256 {
+		t.prune()
+		if len(t.entries) >= 2*t.k+128 {
 			t.settle()
 		}
 	}
@@ -81,18 +83,18 @@ func (t *Top) Offer(e Entry) {
 
 // key returns an entry's section if that has other rows.
 func (t *Top) key(e Entry) (key groupKey, shared bool) {
-	part := &t.parts[e.Part]
+	leaf := &t.leaves[e.Leaf]
 	if t.Group == BySource {
-		key = BySource.key(t.parts, e)
-		from, to := part.SourceRows(key.index)
+		key = BySource.key(t.leaves, e)
+		from, to := leaf.SourceRows(key.index)
 		return key, to-from > 1
 	}
-	if !part.RowsShareSections() {
+	if !leaf.RowsShareSections() {
 		return key, false
 	}
-	section := part.SectionOf(e.Row)
-	from, to := part.SectionRows(section)
-	return groupKey{e.Part, section}, to-from > 1
+	section := leaf.SectionOf(e.Row)
+	from, to := leaf.SectionRows(section)
+	return groupKey{e.Leaf, section}, to-from > 1
 }
 
 // count puts a section's score among the best k, in place of its earlier one if
@@ -100,7 +102,8 @@ func (t *Top) key(e Entry) (key groupKey, shared bool) {
 func (t *Top) count(slot int, score int32) {
 	switch {
 	case len(t.scores) == t.k:
-		if slot = max(slot, 0); score <= t.scores[slot] {
+		slot = max(slot, 0)
+		if score <= t.scores[slot] {
 			return
 		}
 		sink(t.scores, slot, score)
@@ -108,7 +111,8 @@ func (t *Top) count(slot int, score int32) {
 		t.scores[slot] = score
 		return
 	default:
-		if t.scores = append(t.scores, score); len(t.scores) < t.k {
+		t.scores = append(t.scores, score)
+		if len(t.scores) < t.k {
 			return
 		}
 		for i := t.k/2 - 1; i >= 0; i-- {
@@ -179,7 +183,7 @@ func (t *Top) sortTies(sorted []Entry) {
 	if len(t.tied) == 0 {
 		return
 	}
-	t.ids.Find(t.parts, t.tied)
+	t.ids.Find(t.leaves, t.tied)
 	t.order = t.order[:0]
 	for i := range t.tied {
 		t.order = append(t.order, i)
@@ -199,7 +203,7 @@ func (t *Top) sortTies(sorted []Entry) {
 func (t *Top) Sorted() []Entry {
 	t.prune()
 	t.settle()
-	t.parts = nil
+	t.leaves = nil
 	return t.entries
 }
 

@@ -98,7 +98,8 @@ func (c *Cutter) heaviest(textBytes int) (from, to int) {
 	var weight, best int64
 	var first, bestGap int
 	for i, last := range c.matches {
-		if c.counts[last.Term]++; c.counts[last.Term] == 1 {
+		c.counts[last.Term]++
+		if c.counts[last.Term] == 1 {
 			weight += c.weights[last.Term]
 		}
 		for ; first < i; first++ {
@@ -106,7 +107,8 @@ func (c *Cutter) heaviest(textBytes int) (from, to int) {
 			if c.counts[m.Term] == 1 && m.From >= earliestStart(textBytes, last.To) {
 				break
 			}
-			if c.counts[m.Term]--; c.counts[m.Term] == 0 {
+			c.counts[m.Term]--
+			if c.counts[m.Term] == 0 {
 				weight -= c.weights[m.Term]
 			}
 		}

@@ -2,15 +2,15 @@ package spelling
 
 import "math"
 
-// Candidates are all that a word might stand for in some parts. Those of several
-// sets of parts add up, and Choose then gives what Find would in all of them.
+// Candidates are all that a word might stand for in some leaves. Those of several
+// sets of leaves add up, and Choose then gives what Find would in all of them.
 type Candidates struct {
 	Word Word
 	// Chunks is the number of live chunks that have the word's own term.
 	Chunks             int
 	Completions, Stems termSet
 	// Near has the near spellings for each standing that the word may turn out to
-	// have. Other parts can only better the one that it has here.
+	// have. Other leaves can only better the one that it has here.
 	Near [standings]termSet
 }
 
@@ -22,9 +22,9 @@ func (f *Finder) Gather(w Word) Candidates {
 	c := Candidates{Word: w, Chunks: f.chunks(w.Term)}
 	f.found = f.found[:0]
 	if w.Completions > 0 {
-		for _, part := range f.parts {
-			f.terms.Reset(part.Segment)
-			f.terms.EachFrequent(w.Folded, 1, func() { f.addCurrent(part, 1) })
+		for _, leaf := range f.leaves {
+			f.terms.Reset(leaf.Segment)
+			f.terms.EachFrequent(w.Folded, 1, func() { f.addCurrent(leaf, 1) })
 		}
 		c.Completions = f.take(w)
 		f.addStems(f.analyser.Finished(f.stems[:0], w.Folded), 1)
@@ -54,7 +54,7 @@ func (f *Finder) take(w Word) termSet {
 	return set
 }
 
-// Add takes in the candidates of the same word in other parts.
+// Add takes in the candidates of the same word in other leaves.
 func (c *Candidates) Add(other Candidates) {
 	c.Word = other.Word
 	c.Chunks += other.Chunks

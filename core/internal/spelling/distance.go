@@ -44,7 +44,8 @@ func (r *ruler) distance(term []byte, most int, begun bool) int {
 			row[j+1], least = d, min(least, d)
 		}
 		before, above, row = above, row, before
-		if nearest = min(nearest, above[len(a)]); int(least) > most {
+		nearest = min(nearest, above[len(a)])
+		if int(least) > most {
 			break
 		}
 	}

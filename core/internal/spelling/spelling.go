@@ -1,7 +1,7 @@
 // Package spelling finds the terms that a misspelt or unfinished word may stand for.
 //
 // What it finds depends on the live content alone: terms are chosen by their
-// distance, then their live chunks in all the parts, then their bytes. It reads
+// distance, then their live chunks in all the leaves, then their bytes. It reads
 // segments, and so runs under segment.Guard.
 package spelling
 
@@ -48,7 +48,7 @@ type Term struct {
 // A Finder keeps its memory from one search to the next. Its zero value is ready
 // for Reset.
 type Finder struct {
-	parts    []rank.Part
+	leaves   []rank.Leaf
 	analyser *analysis.Analyser
 	terms    segment.Terms
 	ruler    ruler
@@ -56,9 +56,9 @@ type Finder struct {
 	stems    []string
 }
 
-// Reset points f at the parts of a search. With nil it drops its hold on them.
-func (f *Finder) Reset(parts []rank.Part, a *analysis.Analyser) {
-	f.parts, f.analyser = parts, a
+// Reset points f at the leaves of a search. With nil it drops its hold on them.
+func (f *Finder) Reset(leaves []rank.Leaf, a *analysis.Analyser) {
+	f.leaves, f.analyser = leaves, a
 	f.terms.Reset(nil)
 }
 
@@ -94,18 +94,18 @@ func allowance(word string) int {
 // complete finds the commonest terms that begin with the word, and the stems
 // that are shorter than what has been typed of their words.
 //
-// A term in n chunks has n/len(parts) postings in some part. So once enough
+// A term in n chunks has n/len(leaves) postings in some leaf. So once enough
 // terms are known to be in n chunks, rarer postings need no look.
 func (f *Finder) complete(w Word) {
 	least := 1
-	for _, part := range f.parts {
-		least = max(least, part.GuessCount(w.Folded, w.Completions))
+	for _, leaf := range f.leaves {
+		least = max(least, leaf.GuessCount(w.Folded, w.Completions))
 	}
 	for ; ; least = max(least/4, 1) {
 		f.found = f.found[:0]
-		for _, part := range f.parts {
-			f.terms.Reset(part.Segment)
-			f.terms.EachFrequent(w.Folded, (least+len(f.parts)-1)/len(f.parts), func() { f.addCurrent(part, 1) })
+		for _, leaf := range f.leaves {
+			f.terms.Reset(leaf.Segment)
+			f.terms.EachFrequent(w.Folded, (least+len(f.leaves)-1)/len(f.leaves), func() { f.addCurrent(leaf, 1) })
 		}
 		f.settle(0, w.Term, w.Completions)
 		if n := len(f.found); least == 1 || n == w.Completions && f.found[n-1].chunks >= least {
@@ -167,11 +167,11 @@ func (f *Finder) correct(w Word, edits int, as standing) {
 // scanStems adds the terms that start with lead and that a word misspells.
 func (f *Finder) scanStems(word, lead string, distance int) {
 	sieve := segment.SieveStems(word)
-	for _, part := range f.parts {
-		f.terms.Reset(part.Segment)
+	for _, leaf := range f.leaves {
+		f.terms.Reset(leaf.Segment)
 		f.terms.EachShaped(lead, sieve, func() {
 			if f.analyser.Misspells(word, string(f.terms.Term())) {
-				f.addCurrent(part, distance)
+				f.addCurrent(leaf, distance)
 			}
 		})
 	}
@@ -185,11 +185,11 @@ func (f *Finder) scan(word, lead string, edits int, begun bool, penalty int) {
 		sieve = segment.SieveBegun(word)
 	}
 	f.ruler.word = appendRunes(f.ruler.word[:0], word)
-	for _, part := range f.parts {
-		f.terms.Reset(part.Segment)
+	for _, leaf := range f.leaves {
+		f.terms.Reset(leaf.Segment)
 		f.terms.EachShaped(lead, sieve, func() {
 			if d := f.ruler.distance(f.terms.Term(), edits, begun); d <= edits {
-				f.addCurrent(part, max(d, 1)+penalty)
+				f.addCurrent(leaf, max(d, 1)+penalty)
 			}
 		})
 	}
@@ -198,9 +198,9 @@ func (f *Finder) scan(word, lead string, edits int, begun bool, penalty int) {
 // uncounted marks a Term whose chunks settle must count.
 const uncounted = -1
 
-func (f *Finder) addCurrent(part rank.Part, distance int) {
+func (f *Finder) addCurrent(leaf rank.Leaf, distance int) {
 	term := Term{string(f.terms.Term()), distance, uncounted}
-	if len(f.parts) == 1 && part.DeadRows().IsEmpty() {
+	if len(f.leaves) == 1 && leaf.DeadRows().IsEmpty() {
 		term.chunks = f.terms.Count()
 	}
 	f.found = append(f.found, term)
@@ -242,9 +242,9 @@ func (f *Finder) settle(from int, own string, most int) {
 
 // chunks returns the number of live chunks that have a term.
 func (f *Finder) chunks(term string) (n int) {
-	for _, part := range f.parts {
-		list := part.Postings(term)
-		n += part.LivePostings(term, &list)
+	for _, leaf := range f.leaves {
+		list := leaf.Postings(term)
+		n += leaf.LivePostings(term, &list)
 	}
 	return n
 }

@@ -22,7 +22,8 @@ func plainDistance(a, b []rune) []int {
 	for i := range d {
 		d[i] = make([]int, len(b)+1)
 		for j := range d[i] {
-			if d[i][j] = i + j; i == 0 || j == 0 {
+			d[i][j] = i + j
+			if i == 0 || j == 0 {
 				continue
 			}
 			d[i][j] = min(d[i-1][j], d[i][j-1], d[i-1][j-1]) + 1
@@ -82,15 +83,15 @@ func TestFindingEqualsALookAtEveryLiveTerm(t *testing.T) {
 			}
 			return string(letters)
 		}
-		var parts []rank.Part
+		var leaves []rank.Leaf
 		chunks := map[string]int{}
-		for part := range 1 + seed {
+		for leaf := range 1 + seed {
 			var sources []*segment.Source
 			dead := roaring.New()
 			for i := range 1 + r.IntN(2000) {
 				text := word()
 				sources = append(sources, &segment.Source{ID: fmt.Sprint(i), Sections: []segment.Section{{Chunks: []segment.Chunk{{Text: text}}}}})
-				if part%2 == 1 && r.IntN(3) > 0 {
+				if leaf%2 == 1 && r.IntN(3) > 0 {
 					dead.AddInt(i)
 				} else {
 					chunks[text]++
@@ -104,16 +105,17 @@ func TestFindingEqualsALookAtEveryLiveTerm(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			parts = append(parts, rank.Part{View: segment.NewView(s, dead)})
+			leaves = append(leaves, rank.Leaf{View: segment.NewView(s, dead)})
 		}
 		var f Finder
-		f.Reset(parts, analyser)
+		f.Reset(leaves, analyser)
 		found := 0
 		for range 60 {
 			text := word()
 			w := Word{Folded: text, Term: text, Typos: r.IntN(4) > 0, Completions: []int{0, 3, 32}[r.IntN(3)]}
 			got, want := f.Find(w), plainFind(chunks, w)
-			if found += len(got); !slices.Equal(got, want) {
+			found += len(got)
+			if !slices.Equal(got, want) {
 				t.Fatalf("%+v finds\n%v, want\n%v", w, got, want)
 			}
 		}

@@ -12,12 +12,12 @@ import (
 // scanRows is the run that the kernel needs to reach memory bandwidth.
 const scanRows = 4096
 
-// scanExactly scores every row of a part that passes the filter.
-func (s *Searcher) scanExactly(ctx context.Context, part int32) {
-	p := &s.parts[part]
+// scanExactly scores every row of a leaf that passes the filter.
+func (s *Searcher) scanExactly(ctx context.Context, leaf int32) {
+	p := &s.leaves[leaf]
 	if p.Allowed == nil {
 		for from := 0; from < p.Rows() && ctx.Err() == nil; from += scanRows {
-			s.scanRun(part, from, min(from+scanRows, p.Rows()))
+			s.scanRun(leaf, from, min(from+scanRows, p.Rows()))
 		}
 		return
 	}
@@ -30,24 +30,24 @@ func (s *Searcher) scanExactly(ctx context.Context, part int32) {
 			row := i*64 + bits.TrailingZeros64(word)
 			if row != to || to-from == scanRows {
 				kernel.Prefetch(p.Vectors(row, row+1))
-				s.scanRun(part, from, to)
+				s.scanRun(leaf, from, to)
 				from = row
 			}
 			to = row + 1
 		}
 	}
-	s.scanRun(part, from, to)
+	s.scanRun(leaf, from, to)
 }
 
-func (s *Searcher) scanRun(part int32, from, to int) {
-	p, cosines := &s.parts[part], s.values[:to-from]
+func (s *Searcher) scanRun(leaf int32, from, to int) {
+	p, cosines := &s.leaves[leaf], s.values[:to-from]
 	kernel.Dots(cosines, s.query, p.Vectors(from, to))
 	least := s.least()
 	for i, cosine := range cosines {
 		if cosine < least || cosine == 0 && ivf.IsZero(p.Vectors(from+i, from+i+1)) {
 			continue
 		}
-		s.top.Offer(rank.Entry{Score: rank.FromFloat(cosine), Part: part, Row: uint32(from + i)})
+		s.top.Offer(rank.Entry{Score: rank.FromFloat(cosine), Leaf: leaf, Row: uint32(from + i)})
 		least = s.least()
 	}
 }

@@ -31,9 +31,9 @@ func FuzzDamagedIndex(f *testing.F) {
 		err := segment.Guard(func() (err error) {
 			*view.Index() = ivf.Read(&data, dimensions)
 			var top rank.Top
-			parts := []rank.Part{{View: view}}
-			top.Reset(parts, 10, Least)
-			check(t, new(Searcher).Search(t.Context(), parts, query, 100, &top))
+			leaves := []rank.Leaf{{View: view}}
+			top.Reset(leaves, 10, Least)
+			check(t, new(Searcher).Search(t.Context(), leaves, query, 100, &top))
 			vectors.Places = view.Index().Places(listed)
 			_, err = ivf.Build(t.Context(), vectors, 1, nil)
 			return err

@@ -24,10 +24,10 @@ func leastProbes(lists, k int, share float64) float64 {
 	return 0.75 * math.Sqrt(float64(lists)) * math.Sqrt(max(float64(k)/10, 10/float64(k))/share)
 }
 
-// lists yields the lists of all parts, nearest first. Codes give a rough order,
+// lists yields the lists of all leaves, nearest first. Codes give a rough order,
 // and the lists at its front are measured to give the true one.
 type lists struct {
-	// estimates has a slot for each list, or -Inf once it is measured. A part's
+	// estimates has a slot for each list, or -Inf once it is measured. A leaf's
 	// begin at its entry in firsts.
 	estimates []float32
 	firsts    []int
@@ -55,7 +55,7 @@ func (s *Searcher) probe(ctx context.Context, effort float64) {
 		list := s.measured.pop()
 		var next []byte
 		if len(s.measured) > 0 {
-			next = s.parts[s.measured[0].part].index.List(int(s.measured[0].at))
+			next = s.leaves[s.measured[0].leaf].index.List(int(s.measured[0].at))
 		}
 		probed++
 		s.scanList(list, next, int32(probed))
@@ -90,7 +90,7 @@ func (s *Searcher) lastFind() int32 {
 func (s *Searcher) estimateLists() (total int, share float64) {
 	s.estimates, s.firsts, s.rough, s.measured = s.estimates[:0], s.firsts[:0], s.rough[:0], s.measured[:0]
 	rows, admitted := 1, 1
-	for i, p := range s.parts {
+	for i, p := range s.leaves {
 		s.firsts = append(s.firsts, len(s.estimates))
 		if p.index == nil || p.index.Lists() < 2 {
 			continue
@@ -102,7 +102,7 @@ func (s *Searcher) estimateLists() (total int, share float64) {
 			s.estimates = slices.Grow(s.estimates, len(peaks)*kernel.BatchSlots)[:from+len(peaks)*kernel.BatchSlots]
 			kernel.ScanCodes(s.estimates[from:], peaks, directory[:len(peaks)*size], nil, &s.table, s.deviation(mean), mean.dot)
 			for _, peak := range peaks {
-				s.rough.push(item{key: peak, part: int32(i), at: first})
+				s.rough.push(item{key: peak, leaf: int32(i), at: first})
 				first += kernel.BatchSlots
 			}
 			directory = directory[len(peaks)*size:]
@@ -118,8 +118,8 @@ func (s *Searcher) measureAhead(n int) {
 		count := 0
 		for count < len(taken) && len(s.rough) > 0 {
 			batch := s.rough[0]
-			index := s.parts[batch.part].index
-			slots := s.estimates[s.firsts[batch.part]+int(batch.at):][:min(kernel.BatchSlots, index.Lists()-int(batch.at))]
+			index := s.leaves[batch.leaf].index
+			slots := s.estimates[s.firsts[batch.leaf]+int(batch.at):][:min(kernel.BatchSlots, index.Lists()-int(batch.at))]
 			at, next := highestTwo(slots)
 			slots[at] = never
 			if batch.key = slots[next]; batch.key == never {
@@ -127,12 +127,12 @@ func (s *Searcher) measureAhead(n int) {
 			} else {
 				s.rough.replaceFirst(batch)
 			}
-			taken[count] = item{part: batch.part, at: batch.at + int32(at)}
+			taken[count] = item{leaf: batch.leaf, at: batch.at + int32(at)}
 			kernel.Prefetch(index.Direction(int(taken[count].at)))
 			count++
 		}
 		for _, list := range taken[:count] {
-			s.measured.push(s.measure(list.part, int(list.at)))
+			s.measured.push(s.measure(list.leaf, int(list.at)))
 		}
 	}
 }
@@ -151,12 +151,12 @@ func highestTwo(estimates []float32) (first, second int) {
 }
 
 // measure returns a list with the cosine of its centroid as the key.
-func (s *Searcher) measure(part int32, list int) item {
-	index := s.parts[part].index
+func (s *Searcher) measure(leaf int32, list int) item {
+	index := s.leaves[leaf].index
 	cosine := s.dot(index.Direction(list))
-	return item{key: cosine, part: part, at: int32(list), dot: cosine * index.Length(list)}
+	return item{key: cosine, leaf: leaf, at: int32(list), dot: cosine * index.Length(list)}
 }
 
 func (s *Searcher) deviation(list item) float32 {
-	return ivf.Deviation(&s.table, list.key, s.parts[list.part].index.Length(int(list.at)))
+	return ivf.Deviation(&s.table, list.key, s.leaves[list.leaf].index.Length(int(list.at)))
 }

@@ -1,9 +1,9 @@
 package vector
 
-// An item is a row, a list or a batch of lists, in a part.
+// An item is a row, a list or a batch of lists, in a leaf.
 type item struct {
 	key      float32
-	part, at int32
+	leaf, at int32
 	// dot is a row's estimated cosine, or the query's product with a centroid.
 	dot float32
 	// found is the number of lists that had been probed when a row was seen.

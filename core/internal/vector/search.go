@@ -31,7 +31,7 @@ const codesPerVector = 64
 type Searcher struct {
 	query  []float32
 	top    *rank.Top
-	parts  []part
+	leaves []leaf
 	bitset []uint64
 	values []float32
 
@@ -41,9 +41,9 @@ type Searcher struct {
 	lists
 }
 
-type part struct {
-	*rank.Part
-	// index is nil if the part is scanned exactly.
+type leaf struct {
+	*rank.Leaf
+	// index is nil if the leaf is scanned exactly.
 	index *ivf.Index
 	// allowed is Allowed as a plain bitset, which may end early.
 	allowed  []uint64
@@ -52,7 +52,7 @@ type part struct {
 	firstWord int
 }
 
-func (p *part) admits(row uint32) bool {
+func (p *leaf) admits(row uint32) bool {
 	if p.Allowed == nil {
 		return p.IsLive(row)
 	}
@@ -61,24 +61,24 @@ func (p *part) admits(row uint32) bool {
 
 // Search offers top the rows that are likely to belong in it, and with a higher
 // effort more of them.
-func (s *Searcher) Search(ctx context.Context, parts []rank.Part, query []float32, effort float64, top *rank.Top) error {
+func (s *Searcher) Search(ctx context.Context, leaves []rank.Leaf, query []float32, effort float64, top *rank.Top) error {
 	s.query = append(s.query[:0], query...)
 	if !kernel.Normalize(s.query) {
 		return nil
 	}
 	s.top = top
 	defer s.release()
-	if s.plan(parts, effort) {
+	if s.plan(leaves, effort) {
 		s.table.Set(s.rotator.Rotate(s.query))
 	}
 	s.startShortlist(effort)
 	// What is scanned whole comes first, so that probing knows the score to beat.
-	for i := range s.parts {
-		if s.parts[i].index == nil {
+	for i := range s.leaves {
+		if s.leaves[i].index == nil {
 			s.scanExactly(ctx, int32(i))
 		}
 	}
-	for i, p := range s.parts {
+	for i, p := range s.leaves {
 		if p.index != nil && p.index.Lists() == 1 && ctx.Err() == nil {
 			s.scanList(s.measure(int32(i), 0), nil, 0)
 		}
@@ -88,22 +88,22 @@ func (s *Searcher) Search(ctx context.Context, parts []rank.Part, query []float3
 	return ctx.Err()
 }
 
-// plan decides how each part is searched, and reports whether any uses codes.
-func (s *Searcher) plan(parts []rank.Part, effort float64) (coded bool) {
+// plan decides how each leaf is searched, and reports whether any uses codes.
+func (s *Searcher) plan(leaves []rank.Leaf, effort float64) (coded bool) {
 	if s.values == nil {
 		s.values = make([]float32, scanRows)
 	}
 	words := 0
-	for i := range parts {
-		if parts[i].Allowed != nil {
-			words += int(parts[i].Allowed.DenseSize())
+	for i := range leaves {
+		if leaves[i].Allowed != nil {
+			words += int(leaves[i].Allowed.DenseSize())
 		}
 	}
 	s.bitset = slices.Grow(s.bitset[:0], words)[:words]
 	clear(s.bitset)
 	free := s.bitset
-	for i := range parts {
-		p := part{Part: &parts[i], admitted: int(parts[i].Live().Chunks)}
+	for i := range leaves {
+		p := leaf{Leaf: &leaves[i], admitted: int(leaves[i].Live().Chunks)}
 		if p.Allowed != nil {
 			p.allowed, free = free[:p.Allowed.DenseSize()], free[p.Allowed.DenseSize():]
 			p.Allowed.WriteDenseTo(p.allowed)
@@ -112,14 +112,14 @@ func (s *Searcher) plan(parts []rank.Part, effort float64) (coded bool) {
 		if few := p.Allowed != nil && p.admitted <= p.Rows()/codesPerVector+s.top.K(); effort != Exact && !few {
 			p.index = p.Index()
 		}
-		s.parts, coded = append(s.parts, p), coded || p.index != nil
+		s.leaves, coded = append(s.leaves, p), coded || p.index != nil
 	}
 	return coded
 }
 
 func (s *Searcher) release() {
-	clear(s.parts)
-	s.top, s.parts = nil, s.parts[:0]
+	clear(s.leaves)
+	s.top, s.leaves = nil, s.leaves[:0]
 }
 
 // least returns the lowest cosine that can still enter.

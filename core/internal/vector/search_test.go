@@ -94,23 +94,23 @@ func merged(t testing.TB, v *segment.View) *segment.View {
 
 var searcher Searcher
 
-func search(t testing.TB, parts []rank.Part, query []float32, k int, effort float64) []rank.Entry {
+func search(t testing.TB, leaves []rank.Leaf, query []float32, k int, effort float64) []rank.Entry {
 	var top rank.Top
-	top.Reset(parts, k, Least)
-	check(t, searcher.Search(t.Context(), parts, query, effort, &top))
+	top.Reset(leaves, k, Least)
+	check(t, searcher.Search(t.Context(), leaves, query, effort, &top))
 	return top.Sorted()
 }
 
 // recall compares with the exact scan. Both must have as many hits, each of
 // another section, and a row has one score.
-func recall(t *testing.T, parts []rank.Part, queries [][]float32, k int, effort float64) float64 {
+func recall(t *testing.T, leaves []rank.Leaf, queries [][]float32, k int, effort float64) float64 {
 	t.Helper()
 	found, wanted := 0, 0
 	for _, query := range queries {
-		got, want := search(t, parts, query, k, effort), search(t, parts, query, k, Exact)
+		got, want := search(t, leaves, query, k, effort), search(t, leaves, query, k, Exact)
 		sections := map[[2]uint32]bool{}
 		for _, e := range got {
-			sections[[2]uint32{uint32(e.Part), parts[e.Part].SectionOf(e.Row)}] = true
+			sections[[2]uint32{uint32(e.Leaf), leaves[e.Leaf].SectionOf(e.Row)}] = true
 			if slices.Contains(want, e) {
 				found++
 			}
@@ -122,16 +122,16 @@ func recall(t *testing.T, parts []rank.Part, queries [][]float32, k int, effort 
 	return float64(found) / float64(wanted)
 }
 
-func wantRecall(t *testing.T, what any, parts []rank.Part, queries [][]float32, k int) {
+func wantRecall(t *testing.T, what any, leaves []rank.Leaf, queries [][]float32, k int) {
 	t.Helper()
-	if got := recall(t, parts, queries, k, 1); !(got >= 0.95) {
+	if got := recall(t, leaves, queries, k, 1); !(got >= 0.95) {
 		t.Errorf("%v: recall@%d is %.3f", what, k, got)
 	}
 }
 
 func TestRecallHoldsAcrossSegmentsWithDeadRowsAndSharedSections(t *testing.T) {
 	c := newCloud(96, 300, 0.8)
-	parts := []rank.Part{
+	leaves := []rank.Leaf{
 		{View: merged(t, fresh(t, "a", c.draw(listed), 3))},
 		{View: merged(t, fresh(t, "b", c.draw(listed), 1))},
 		{View: merged(t, fresh(t, "flat", c.draw(3000), 2))},
@@ -139,17 +139,17 @@ func TestRecallHoldsAcrossSegmentsWithDeadRowsAndSharedSections(t *testing.T) {
 	}
 	queries := c.draw(40)
 	for _, deadShare := range []float64{0, 0.3, 0.9} {
-		for i := range parts {
+		for i := range leaves {
 			var dead []uint32
-			for source := range uint32(parts[i].Counts().Sources) {
+			for source := range uint32(leaves[i].Counts().Sources) {
 				if c.Float64() < deadShare {
 					dead = append(dead, source)
 				}
 			}
-			parts[i].View = parts[i].Without(dead)
+			leaves[i].View = leaves[i].Without(dead)
 		}
 		for _, k := range []int{1, 10, 100} {
-			wantRecall(t, deadShare, parts, queries, k)
+			wantRecall(t, deadShare, leaves, queries, k)
 		}
 	}
 }
@@ -160,15 +160,15 @@ func TestRecallHoldsWhateverTheShapeOfTheData(t *testing.T) {
 		"a narrow cone":  newCloud(64, 1, 0.2),
 		"tight clusters": newCloud(64, 12, 0.01),
 	} {
-		parts := []rank.Part{{View: merged(t, fresh(t, "a", c.draw(listed), 1))}}
-		wantRecall(t, name, parts, c.draw(40), 10)
+		leaves := []rank.Leaf{{View: merged(t, fresh(t, "a", c.draw(listed), 1))}}
+		wantRecall(t, name, leaves, c.draw(40), 10)
 	}
 }
 
 func TestEffortTradesForRecall(t *testing.T) {
 	c := newCloud(64, 1, 100)
-	parts, queries := []rank.Part{{View: merged(t, fresh(t, "a", c.draw(listed), 1))}}, c.draw(30)
-	low, usual, high := recall(t, parts, queries, 10, 0.1), recall(t, parts, queries, 10, 1), recall(t, parts, queries, 10, 100)
+	leaves, queries := []rank.Leaf{{View: merged(t, fresh(t, "a", c.draw(listed), 1))}}, c.draw(30)
+	low, usual, high := recall(t, leaves, queries, 10, 0.1), recall(t, leaves, queries, 10, 1), recall(t, leaves, queries, 10, 100)
 	if low >= usual || high != 1 {
 		t.Errorf("recall is %v, %v and %v", low, usual, high)
 	}
@@ -178,10 +178,10 @@ func TestRecallHoldsInAnyDimensionAtEachLevel(t *testing.T) {
 	defer kernel.Use(kernel.Active())
 	for dimensions, rows := range map[int]int{1: listed, 2: listed, 7: 500, 65: 500, 1000: 300, 4096: 300} {
 		c := newCloud(dimensions, 20, 0.8)
-		parts, queries := []rank.Part{{View: merged(t, fresh(t, "a", c.draw(rows), 1))}}, c.draw(10)
+		leaves, queries := []rank.Leaf{{View: merged(t, fresh(t, "a", c.draw(rows), 1))}}, c.draw(10)
 		for _, level := range kernel.Supported() {
 			kernel.Use(level)
-			wantRecall(t, []any{dimensions, level}, parts, queries, 10)
+			wantRecall(t, []any{dimensions, level}, leaves, queries, 10)
 		}
 	}
 }
@@ -202,8 +202,8 @@ func TestFilteredSearchFindsAllThatPassAtEverySelectivity(t *testing.T) {
 		slices.SortFunc(order, func(a, b uint32) int { return int(math.Copysign(1, float64(vectors[a][0]-vectors[b][0]))) })
 		aside.AddMany(order[:int(share*float64(len(order)))])
 		for _, k := range []int{10, 100} {
-			wantRecall(t, []any{"random", share}, []rank.Part{{View: view, Allowed: random}}, queries, k)
-			wantRecall(t, []any{"aside", share}, []rank.Part{{View: view, Allowed: aside}}, queries, k)
+			wantRecall(t, []any{"random", share}, []rank.Leaf{{View: view, Allowed: random}}, queries, k)
+			wantRecall(t, []any{"aside", share}, []rank.Leaf{{View: view, Allowed: aside}}, queries, k)
 		}
 	}
 }
@@ -219,23 +219,23 @@ func TestTaggedRowsFarFromTheQueryAreFound(t *testing.T) {
 	}
 	view := merged(t, fresh(t, "a", vectors, 1))
 	for _, want := range []struct{ tagged, limit, hits int }{{12, 10, 10}, {12, 50, 12}, {5000, 10, 10}, {5000, 1000, 1000}} {
-		parts := []rank.Part{{View: view, Allowed: roaring.Flip(roaring.New(), 0, uint64(want.tagged))}}
-		if got := search(t, parts, c.topics[1], want.limit, 1); len(got) != want.hits {
+		leaves := []rank.Leaf{{View: view, Allowed: roaring.Flip(roaring.New(), 0, uint64(want.tagged))}}
+		if got := search(t, leaves, c.topics[1], want.limit, 1); len(got) != want.hits {
 			t.Errorf("%+v: %d hits", want, len(got))
 		}
-		wantRecall(t, want, parts, c.topics[1:], want.limit)
+		wantRecall(t, want, leaves, c.topics[1:], want.limit)
 	}
 }
 
 func TestZeroVectorsNeverMatchAndCopiesTieByID(t *testing.T) {
 	zero, query := make([]float32, 3), []float32{-1, 0, 0}
 	vectors := slices.Repeat([][]float32{zero}, 300)
-	if got := search(t, []rank.Part{{View: merged(t, fresh(t, "a", vectors, 1))}}, query, 10, 1); len(got) != 0 {
+	if got := search(t, []rank.Leaf{{View: merged(t, fresh(t, "a", vectors, 1))}}, query, 10, 1); len(got) != 0 {
 		t.Errorf("zero vectors gave %v", got)
 	}
 	for _, copies := range []int{5, 300, listed} {
-		parts := []rank.Part{{View: merged(t, fresh(t, "a", append(vectors, slices.Repeat([][]float32{{1, 2, 3}}, copies)...), 1))}}
-		if got := recall(t, parts, [][]float32{query}, 10, 1); got != 1 {
+		leaves := []rank.Leaf{{View: merged(t, fresh(t, "a", append(vectors, slices.Repeat([][]float32{{1, 2, 3}}, copies)...), 1))}}
+		if got := recall(t, leaves, [][]float32{query}, 10, 1); got != 1 {
 			t.Errorf("%d copies: recall is %v", copies, got)
 		}
 	}
@@ -275,7 +275,7 @@ func TestErasureLeavesNothingOfAVectorInTheIndex(t *testing.T) {
 		if last := is[rows-3]; int(last.Home) < after.Index().Lists() {
 			t.Errorf("%d rows: an erased row has a code in %v", rows, last)
 		}
-		wantRecall(t, rows, []rank.Part{{View: after}}, c.draw(20), 10)
+		wantRecall(t, rows, []rank.Leaf{{View: after}}, c.draw(20), 10)
 	}
 }
 
@@ -284,10 +284,10 @@ func TestSearchDoesNotAllocate(t *testing.T) {
 	view, query := merged(t, fresh(t, "a", c.draw(listed), 1)), c.draw(1)[0]
 	var top rank.Top
 	for _, allowed := range []*roaring.Bitmap{nil, roaring.BitmapOf(1, 5), roaring.Flip(roaring.New(), 0, listed/2)} {
-		parts := []rank.Part{{View: view, Allowed: allowed}}
+		leaves := []rank.Leaf{{View: view, Allowed: allowed}}
 		if n := testing.AllocsPerRun(5, func() {
-			top.Reset(parts, 10, Least)
-			check(t, searcher.Search(t.Context(), parts, query, 1, &top))
+			top.Reset(leaves, 10, Least)
+			check(t, searcher.Search(t.Context(), leaves, query, 1, &top))
 		}); n != 0 {
 			t.Errorf("%v allocations", n)
 		}
@@ -296,11 +296,11 @@ func TestSearchDoesNotAllocate(t *testing.T) {
 
 func BenchmarkSearch(b *testing.B) {
 	c := newCloud(384, 1000, 0.8)
-	parts, queries := []rank.Part{{View: merged(b, fresh(b, "a", c.draw(100_000), 1))}}, c.draw(500)
+	leaves, queries := []rank.Leaf{{View: merged(b, fresh(b, "a", c.draw(100_000), 1))}}, c.draw(500)
 	for name, effort := range map[string]float64{"exact": Exact, "index": 1} {
 		b.Run(name, func(b *testing.B) {
 			for i := 0; b.Loop(); i++ {
-				search(b, parts, queries[i%len(queries)], 10, effort)
+				search(b, leaves, queries[i%len(queries)], 10, effort)
 			}
 		})
 	}

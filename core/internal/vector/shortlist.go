@@ -28,7 +28,7 @@ type shortlist struct {
 	candidates queue
 	// finds are the scored rows that reached the threshold of their time.
 	finds []item
-	// seen has a bit for each row of each part. seenWords are those to clear.
+	// seen has a bit for each row of each leaf. seenWords are those to clear.
 	seen      []uint64
 	seenWords []int
 }
@@ -40,8 +40,8 @@ func (s *Searcher) startShortlist(effort float64) {
 	}
 	s.candidates, s.finds, s.seenWords = s.candidates[:0], s.finds[:0], s.seenWords[:0]
 	words := 0
-	for i := range s.parts {
-		if p := &s.parts[i]; p.index != nil {
+	for i := range s.leaves {
+		if p := &s.leaves[i]; p.index != nil {
 			p.firstWord, words = words, words+p.Rows()/64+1
 		}
 	}
@@ -52,7 +52,7 @@ func (s *Searcher) startShortlist(effort float64) {
 
 // scanList shortlists the rows of a list. next is the one to prefetch.
 func (s *Searcher) scanList(list item, next []byte, found int32) {
-	p := &s.parts[list.part]
+	p := &s.leaves[list.leaf]
 	size, margin := p.index.BatchSize(), s.deviations*s.deviation(list)
 	var room [runBatches]float32
 	for batches := p.index.List(int(list.at)); len(batches) > 0; {
@@ -64,15 +64,15 @@ func (s *Searcher) scanList(list item, next []byte, found int32) {
 		kernel.ScanCodes(s.values, peaks, run, ahead, &s.table, margin, list.dot+rounding)
 		if s.top.Least() == Least && len(peaks) > 1 {
 			// The best of each batch set a first threshold, which spares the queue the rest.
-			s.shortlistRun(list.part, run, peaks, slices.Min(peaks[:len(peaks)-1]), margin, found)
+			s.shortlistRun(list.leaf, run, peaks, slices.Min(peaks[:len(peaks)-1]), margin, found)
 		}
-		s.shortlistRun(list.part, run, peaks, s.least(), margin, found)
+		s.shortlistRun(list.leaf, run, peaks, s.least(), margin, found)
 	}
 }
 
 // shortlistRun takes the rows just scanned whose bounds reach least.
-func (s *Searcher) shortlistRun(part int32, run []byte, peaks []float32, least, margin float32, found int32) {
-	p, size := &s.parts[part], len(run)/len(peaks)
+func (s *Searcher) shortlistRun(leaf int32, run []byte, peaks []float32, least, margin float32, found int32) {
+	p, size := &s.leaves[leaf], len(run)/len(peaks)
 	for i, peak := range peaks {
 		if peak < least {
 			continue
@@ -81,7 +81,7 @@ func (s *Searcher) shortlistRun(part int32, run []byte, peaks []float32, least, 
 		for slot, bound := range s.values[i*kernel.BatchSlots:][:kernel.BatchSlots] {
 			if bound >= least {
 				if row := ivf.Row(batch, slot); p.admits(row) && s.firstSight(p, row) {
-					s.candidates.push(item{bound, part, int32(row), bound - margin*batch.Scale(slot), found})
+					s.candidates.push(item{bound, leaf, int32(row), bound - margin*batch.Scale(slot), found})
 				}
 			}
 		}
@@ -90,7 +90,7 @@ func (s *Searcher) shortlistRun(part int32, run []byte, peaks []float32, least, 
 }
 
 // firstSight reports whether a row has not been a candidate yet, and marks it.
-func (s *Searcher) firstSight(p *part, row uint32) bool {
+func (s *Searcher) firstSight(p *leaf, row uint32) bool {
 	if int(row) >= p.Rows() {
 		corrupt.Fail("the vector index names a row that the segment lacks")
 	}
@@ -120,13 +120,13 @@ func (s *Searcher) rescore(c chance) {
 				break
 			}
 			rows[n] = s.candidates.pop()
-			p, row := &s.parts[rows[n].part], int(rows[n].at)
+			p, row := &s.leaves[rows[n].leaf], int(rows[n].at)
 			vectors[n] = p.Vectors(row, row+1)
 			kernel.Prefetch(vectors[n])
 		}
 		for i, row := range rows[:n] {
 			if row.key = s.dot(vectors[i]); row.key >= least {
-				s.top.Offer(rank.Entry{Score: rank.FromFloat(row.key), Part: row.part, Row: uint32(row.at)})
+				s.top.Offer(rank.Entry{Score: rank.FromFloat(row.key), Leaf: row.leaf, Row: uint32(row.at)})
 				s.finds = append(s.finds, row)
 			}
 		}

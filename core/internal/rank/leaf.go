@@ -11,15 +11,15 @@ import (
 	"searchd/core/internal/segment"
 )
 
-// A Part is one segment's share of a search.
-type Part struct {
+// A Leaf is one segment as a search sees it, with the rows that its filter allows.
+type Leaf struct {
 	*segment.View
 	// Allowed holds the live rows that pass the filter. Nil means no filter.
 	Allowed *roaring.Bitmap
 }
 
 // Admits reports whether a row may be returned.
-func (p *Part) Admits(row uint32) bool {
+func (p *Leaf) Admits(row uint32) bool {
 	if p.Allowed != nil {
 		return p.Allowed.Contains(row)
 	}
@@ -27,7 +27,7 @@ func (p *Part) Admits(row uint32) bool {
 }
 
 // Forbid stops admitting some rows.
-func (p *Part) Forbid(rows *roaring.Bitmap) {
+func (p *Leaf) Forbid(rows *roaring.Bitmap) {
 	if rows.IsEmpty() {
 		return
 	}
