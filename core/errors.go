@@ -1,6 +1,11 @@
 package core
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+
+	"searchd/core/internal/fault"
+)
 
 // A Code is the kind of an Error, and its "error" key over HTTP. Test for one
 // with errors.Is(err, core.ErrConflict).
@@ -85,4 +90,17 @@ func (e *Error) Unwrap() []error {
 
 func errorf(code Code, format string, args ...any) *Error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// publicError turns the fault.Error of an internal package into an *Error, and returns
+// any other error as it is. Scope.failure calls it.
+func publicError(err error) error {
+	e, ok := errors.AsType[*fault.Error](err)
+	if !ok {
+		return err
+	}
+	return &Error{
+		Code: Code(e.Code), Message: e.Message, Revision: e.Revision, Space: (*Space)(e.Space),
+		Hashes: e.Hashes, Reason: e.Reason, Scopes: e.Scopes, Cause: e.Cause,
+	}
 }

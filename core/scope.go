@@ -204,7 +204,7 @@ func (s *Scope) failure(err error) error {
 	if err == nil {
 		return nil
 	}
-	if known, ok := errors.AsType[*Error](err); ok {
+	if known, ok := errors.AsType[*Error](publicError(err)); ok {
 		return known
 	}
 	var e *Error
