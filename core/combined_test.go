@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"searchd/internal/limits"
 )
 
 // randomCombination draws every key of a search.
@@ -43,7 +45,7 @@ func (r *rig) wholeLeg(q Query, mode Mode) (all []scoredChunk) {
 	q.Weights.Lexical, q.Weights.Semantic = nil, nil
 	for _, hit := range r.search(Query{
 		Q: q.Q, Syntax: q.Syntax, Typos: q.Typos, Prefix: q.Prefix, Vector: q.Vector, Space: q.Space, Weights: q.Weights,
-		Mode: mode, Exact: true, Limit: maxLimit, Bare: true, Include: []Include{IncludeScores},
+		Mode: mode, Exact: true, Limit: limits.Results, Bare: true, Include: []Include{IncludeScores},
 	}) {
 		all = append(all, scoredChunk{source: hit.Source, section: hit.Section, score: *cmp.Or(hit.Scores.Lexical, hit.Scores.Semantic)})
 	}

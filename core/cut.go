@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"strings"
+
+	"searchd/internal/limits"
 )
 
 // CutBy records what cut a source's text into its sections.
@@ -15,13 +17,13 @@ type CutBy struct {
 }
 
 // maxIdentity leaves room for a plugin's name and a digest.
-const maxIdentity = 2 * maxLabel
+const maxIdentity = 2 * limits.Label
 
 func (c *CutBy) check() error {
 	if c == nil {
 		return nil
 	}
-	return cmp.Or(checkRequiredName("cut_by.chunker", c.Chunker, maxIdentity), checkName("cut_by.media_type", c.MediaType, maxLabel))
+	return cmp.Or(checkRequiredName("cut_by.chunker", c.Chunker, maxIdentity), checkName("cut_by.media_type", c.MediaType, limits.Label))
 }
 
 // stored is the form that a segment keeps, once for all the sources that share

@@ -14,6 +14,7 @@ import (
 	"searchd/core/internal/writer"
 	"searchd/core/storage"
 	"searchd/internal/budget"
+	"searchd/internal/limits"
 )
 
 // An Engine serves the scopes of one store.
@@ -167,7 +168,7 @@ func CheckScopeName(name string) error { return checkScopeName("scope", name) }
 
 func checkScopeName(path, name string) error {
 	if !validScopeName(name) {
-		return invalid(path, `must be 1 to %d of a-z, 0-9, "_" and "-", starting with a letter or a digit`, maxScopeName)
+		return invalid(path, `must be 1 to %d of a-z, 0-9, "_" and "-", starting with a letter or a digit`, limits.ScopeName)
 	}
 	return nil
 }

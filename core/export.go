@@ -7,13 +7,14 @@ import (
 	"iter"
 
 	"searchd/core/internal/segment"
+	"searchd/internal/limits"
 )
 
 // Source returns a source as the Upsert that reproduces it, here or in another
 // scope. It has the sections that were stored, not the text they were cut from,
 // and its vectors have unit length.
 func (s *Scope) Source(ctx context.Context, id string) (Upsert, error) {
-	if err := checkRequiredName("id", id, maxSourceID); err != nil {
+	if err := checkRequiredName("id", id, limits.SourceID); err != nil {
 		return Upsert{}, err
 	}
 	var found Upsert

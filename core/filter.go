@@ -7,12 +7,7 @@ import (
 	"strings"
 
 	"searchd/core/internal/filter"
-)
-
-const (
-	maxFilterNodes  = 1024
-	maxFilterValues = 10_000
-	maxFilterDepth  = 32
+	"searchd/internal/limits"
 )
 
 // A Filter keeps what meets all of its entries. It has the shape of its JSON:
@@ -54,8 +49,8 @@ func (p *filterParser) parse(f Filter) (*filter.Condition, error) {
 }
 
 func (p *filterParser) filter(value any, depth int) (*filter.Condition, error) {
-	if depth > maxFilterDepth {
-		return nil, invalid("", "nests deeper than the limit of %d levels: flatten it", maxFilterDepth)
+	if depth > limits.FilterDepth {
+		return nil, invalid("", "nests deeper than the limit of %d levels: flatten it", limits.FilterDepth)
 	}
 	return p.entries(value, func(key string, value any) (*filter.Condition, error) {
 		switch key {
@@ -85,8 +80,8 @@ func (p *filterParser) entries(value any, parse func(string, any) (*filter.Condi
 	}
 	var parts []*filter.Condition
 	for _, key := range slices.Sorted(maps.Keys(object)) {
-		if p.nodes++; p.nodes > maxFilterNodes {
-			return nil, invalid("", "takes the request over the limit of %d filter nodes: use $in for a list of values", maxFilterNodes)
+		if p.nodes++; p.nodes > limits.FilterNodes {
+			return nil, invalid("", "takes the request over the limit of %d filter nodes: use $in for a list of values", limits.FilterNodes)
 		}
 		part, err := parse(key, object[key])
 		if err != nil {
@@ -160,8 +155,8 @@ func (p *filterParser) list(subject string, value any) (c *filter.Condition, err
 	if !ok {
 		return nil, invalid("", "must be a list of values")
 	}
-	if p.values += len(items); p.values > maxFilterValues {
-		return nil, invalid("", "takes the request over the limit of %d values in $in and $nin: send fewer", maxFilterValues)
+	if p.values += len(items); p.values > limits.FilterValues {
+		return nil, invalid("", "takes the request over the limit of %d values in $in and $nin: send fewer", limits.FilterValues)
 	}
 	values := make([]any, len(items))
 	for i, item := range items {
@@ -208,7 +203,7 @@ func asFilter(value any) (Filter, bool) {
 const fieldNameRule = `a field's name, which has 1 to 64 bytes, no control character and no "$" at its start`
 
 func validFieldName(name string) bool {
-	return checkRequiredName("", name, maxFieldKey) == nil && name[0] != '$'
+	return checkRequiredName("", name, limits.FieldKey) == nil && name[0] != '$'
 }
 
 func pathStep(key string) string {

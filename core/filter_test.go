@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"searchd/core/internal/fakestore"
+	"searchd/internal/limits"
 )
 
 func TestFiltersSortsCountsAndDeletesEqualTheOracleAfterAnyHistory(t *testing.T) {
@@ -193,7 +194,7 @@ func TestFilterFindsTheFewTaggedVectorsFarFromTheQuery(t *testing.T) {
 			}
 			upserts = append(upserts, u)
 		}
-		for some := range slices.Chunk(upserts, maxOps) {
+		for some := range slices.Chunk(upserts, limits.Ops) {
 			r.commit(Batch{Ops: puts(some...)})
 		}
 		for range 2 {
@@ -224,7 +225,7 @@ func TestBadFiltersAreRefusedByPathAndDeleteNothing(t *testing.T) {
 		r.putNumbers(1)
 		wide := func(n int) Filter { return Filter{"$or": slices.Repeat([]any{Filter{"n": Filter{"$gt": 5}}}, n-1)} }
 		long := func(n int) Filter { return Filter{"n": Filter{"$in": slices.Repeat([]any{5}, n)}} }
-		r.equal(r.found(Query{Filter: wide(maxFilterNodes)})+r.found(Query{Filter: long(maxFilterValues)}), "")
+		r.equal(r.found(Query{Filter: wide(limits.FilterNodes)})+r.found(Query{Filter: long(limits.FilterValues)}), "")
 		endless := Filter{}
 		endless["$not"] = endless
 		for start, f := range map[string]Filter{
@@ -233,7 +234,7 @@ func TestBadFiltersAreRefusedByPathAndDeleteNothing(t *testing.T) {
 			"filter.$and: must be a list": {"$and": []any{}}, "filter.$or[0]: must be an object": {"$or": []any{Filter{}}},
 			"filter.$at.$gt: must be a string": {"$at": Filter{"$gt": 2020}}, "filter.n.$prefix: must be a string": {"n": Filter{"$prefix": 1}},
 			"filter.n.$nin[1]: is null": {"n": Filter{"$nin": []any{1, nil}}}, `filter["a\x00"]: is not`: {"a\x00": 1},
-			"filter.$or[1023]: takes": wide(maxFilterNodes + 1), "filter.n.$in: takes": long(maxFilterValues + 1), "filter.$not.$not": endless,
+			"filter.$or[1023]: takes": wide(limits.FilterNodes + 1), "filter.n.$in: takes": long(limits.FilterValues + 1), "filter.$not.$not": endless,
 		} {
 			_, searching := r.Search(r.ctx, Query{Filter: f})
 			_, deleting := r.Delete(r.ctx, Delete{Filter: f})

@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"searchd/internal/limits"
 )
 
 // A ChangesQuery asks for one page of the live sources that were written after
@@ -88,7 +90,7 @@ func parseCursor(cursor string) (version uint64, id string, err error) {
 	}
 	// Versions stay far below 2^56, so the first byte tells most other text from a cursor.
 	data, err := base64.RawURLEncoding.DecodeString(cursor)
-	if err != nil || len(data) < 8 || data[0] != 0 || checkRequiredName("", string(data[8:]), maxSourceID) != nil {
+	if err != nil || len(data) < 8 || data[0] != 0 || checkRequiredName("", string(data[8:]), limits.SourceID) != nil {
 		return 0, "", invalid("cursor", "is not one that changes gave: pass a page's next as it is, or leave it out")
 	}
 	return binary.BigEndian.Uint64(data), string(data[8:]), nil

@@ -11,10 +11,10 @@ import (
 
 	"searchd/core/internal/query"
 	"searchd/core/internal/rank"
+	"searchd/internal/limits"
 )
 
 const (
-	maxJointScopes = 1000
 	// jointAttempts is how often a joint search starts before it gives way to writes.
 	jointAttempts = 4
 )
@@ -100,8 +100,8 @@ func (q *JointQuery) checkJoint() (conditions, error) {
 // CheckScopes makes Engine.Search's check of the names in Scopes, for a caller that
 // uses them first.
 func (q *JointQuery) CheckScopes() error {
-	if n := len(q.Scopes); n < 1 || n > maxJointScopes {
-		return invalid("scopes", "has %d names; it must have 1 to %d", n, maxJointScopes)
+	if n := len(q.Scopes); n < 1 || n > limits.JointScopes {
+		return invalid("scopes", "has %d names; it must have 1 to %d", n, limits.JointScopes)
 	}
 	seen := make(map[string]bool, len(q.Scopes))
 	for i, name := range q.Scopes {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"searchd/core/internal/fakestore"
+	"searchd/internal/limits"
 )
 
 // beside returns a rig on another scope of the same engine.
@@ -234,7 +235,7 @@ func TestAWriteBetweenStepsIsFoundIfTheAnswerHasItsVersion(t *testing.T) {
 
 func TestAThousandScopesAreSearchedWithinTheBoundOnOpenScopes(t *testing.T) {
 	const bound = 32
-	scopes := make([]string, maxJointScopes)
+	scopes := make([]string, limits.JointScopes)
 	if testing.Short() {
 		scopes = scopes[:80]
 	}

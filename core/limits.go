@@ -10,38 +10,6 @@ import (
 	"searchd/internal/limits"
 )
 
-// The limits of writes and of what they share with searches. Lengths are bytes.
-const (
-	maxScopeName = 128
-	maxSourceID  = 1024
-	maxRevision  = 128
-	maxSectionID = limits.SectionID
-	maxAt        = limits.At
-	maxModel     = 128
-	// maxLabel is for streams, plugins' names and media types.
-	maxLabel = 256
-
-	maxHeading      = limits.Heading
-	maxContextItems = limits.ContextItems
-	maxContextItem  = limits.ContextItem
-	maxLocation     = limits.Location
-
-	maxSections   = limits.Sections
-	maxChunks     = limits.Chunks
-	maxChunkText  = limits.ChunkText
-	maxDocument   = 64 << 20
-	maxDimensions = limits.Dimensions
-
-	maxFields      = limits.Fields
-	maxFieldKey    = 64
-	maxFieldString = limits.FieldString
-	maxFieldItems  = 256
-
-	maxHashes = 100_000
-	maxOps    = 10_000
-	maxPage   = 1000
-)
-
 // invalid makes an error whose message starts with a JSON path.
 func invalid(path, format string, args ...any) error {
 	return &Error{Code: ErrInvalid, Message: path + ": " + fmt.Sprintf(format, args...)}
@@ -106,7 +74,7 @@ func validScopeName(name string) bool {
 			return false
 		}
 	}
-	return name != "" && len(name) <= maxScopeName
+	return name != "" && len(name) <= limits.ScopeName
 }
 
 func checkHash(path, hash string) error {
@@ -121,13 +89,13 @@ func checkSpace(path string, space *Space) error {
 	if space == nil {
 		return nil
 	}
-	if space.Dimensions < 1 || space.Dimensions > maxDimensions {
-		return invalid(path+".dimensions", "is %d; it must be 1 to %d", space.Dimensions, maxDimensions)
+	if space.Dimensions < 1 || space.Dimensions > limits.Dimensions {
+		return invalid(path+".dimensions", "is %d; it must be 1 to %d", space.Dimensions, limits.Dimensions)
 	}
-	if err := checkRequiredName(path+".model", space.Model, maxModel); err != nil {
+	if err := checkRequiredName(path+".model", space.Model, limits.Model); err != nil {
 		return err
 	}
-	return checkOptionalName(path+".version", space.Version, maxModel)
+	return checkOptionalName(path+".version", space.Version, limits.Model)
 }
 
 func checkVector(path string, vector Vector, dimensions int) error {
@@ -148,8 +116,8 @@ func checkVector(path string, vector Vector, dimensions int) error {
 func cleanFields(path string, fields Fields) (Fields, error) {
 	var clean Fields
 	for key, value := range fields {
-		if checkRequiredName("", key, maxFieldKey) != nil || key[0] == '$' {
-			return nil, invalid(path, `the key %.80q must have 1 to %d bytes of UTF-8, hold no control character, and not start with "$"`, key, maxFieldKey)
+		if checkRequiredName("", key, limits.FieldKey) != nil || key[0] == '$' {
+			return nil, invalid(path, `the key %.80q must have 1 to %d bytes of UTF-8, hold no control character, and not start with "$"`, key, limits.FieldKey)
 		}
 		if value == nil {
 			continue
@@ -163,7 +131,7 @@ func cleanFields(path string, fields Fields) (Fields, error) {
 		}
 		clean[key] = value
 	}
-	return clean, checkCount(path, len(clean), maxFields)
+	return clean, checkCount(path, len(clean), limits.Fields)
 }
 
 func cleanValue(value any) (any, error) {
@@ -171,7 +139,7 @@ func cleanValue(value any) (any, error) {
 	if !ok {
 		return cleanScalar(value)
 	}
-	if err := checkCount("", len(items), maxFieldItems); err != nil {
+	if err := checkCount("", len(items), limits.FieldItems); err != nil {
 		return nil, err
 	}
 	clean := make([]any, len(items))
@@ -187,7 +155,7 @@ func cleanValue(value any) (any, error) {
 func cleanScalar(value any) (any, error) {
 	switch v := value.(type) {
 	case string:
-		return value, checkText("", v, maxFieldString)
+		return value, checkText("", v, limits.FieldString)
 	case int:
 		return int64(v), nil
 	case int64, bool:

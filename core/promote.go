@@ -5,6 +5,7 @@ import (
 
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/writer"
+	"searchd/internal/limits"
 )
 
 // A Promote asks that main take the content of another ref.
@@ -29,7 +30,7 @@ type PromoteResult struct {
 // ErrConflict if main has changed since the ref left it or last caught up,
 // unless IfVersion says that the caller knows.
 func (s *Scope) Promote(ctx context.Context, p Promote) (PromoteResult, error) {
-	if err := checkRequiredName("from", p.From, maxRefName); err != nil {
+	if err := checkRequiredName("from", p.From, limits.RefName); err != nil {
 		return PromoteResult{}, err
 	}
 	if p.From == MainRef {

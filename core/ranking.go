@@ -5,6 +5,7 @@ import (
 
 	"searchd/core/internal/query"
 	"searchd/core/internal/rank"
+	"searchd/internal/limits"
 )
 
 // A Fusion says what share of a hit's score each leg gives, before its weight.
@@ -33,8 +34,8 @@ const (
 // checkRanking needs a valid Limit.
 func (q *Query) checkRanking() error {
 	switch {
-	case q.Offset < 0 || q.Offset > maxDepth-q.Limit:
-		return invalid("offset", "is %d; with a limit of %d it must be 0 to %d, as a search reaches %d hits deep", q.Offset, q.Limit, maxDepth-q.Limit, maxDepth)
+	case q.Offset < 0 || q.Offset > limits.Depth-q.Limit:
+		return invalid("offset", "is %d; with a limit of %d it must be 0 to %d, as a search reaches %d hits deep", q.Offset, q.Limit, limits.Depth-q.Limit, limits.Depth)
 	case q.Fusion != "" && q.Fusion != FuseRanks && q.Fusion != FuseScores:
 		return invalid("fusion", `must be "rrf" or "score"`)
 	case q.Group != "" && q.Group != GroupSection && q.Group != GroupSource:

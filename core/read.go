@@ -10,6 +10,7 @@ import (
 
 	"searchd/core/internal/registry"
 	"searchd/core/internal/segment"
+	"searchd/internal/limits"
 )
 
 // read runs f on a snapshot, unless the scope does not exist. If f is cut short
@@ -44,7 +45,7 @@ func mending[T any](ctx context.Context, s *Scope, read func() (T, error)) (T, e
 // Known returns those of the hashes that have a vector on a live chunk, sorted
 // and once each. An upsert need not send vectors for them.
 func (s *Scope) Known(ctx context.Context, hashes []string) ([]string, error) {
-	if err := checkCount("hashes", len(hashes), maxHashes); err != nil {
+	if err := checkCount("hashes", len(hashes), limits.Hashes); err != nil {
 		return nil, err
 	}
 	for i, hash := range hashes {
@@ -112,10 +113,10 @@ func (s *Scope) Sources(ctx context.Context, q SourcesQuery) (SourcesPage, error
 }
 
 func pageLimit(given int) (int, error) {
-	if given < 0 || given > maxPage {
-		return 0, invalid("limit", "is %d; it must be 1 to %d", given, maxPage)
+	if given < 0 || given > limits.Page {
+		return 0, invalid("limit", "is %d; it must be 1 to %d", given, limits.Page)
 	}
-	return cmp.Or(given, maxPage), nil
+	return cmp.Or(given, limits.Page), nil
 }
 
 func sourceInfo(info segment.Info) SourceInfo {

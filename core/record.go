@@ -11,6 +11,7 @@ import (
 
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/fingerprint"
+	"searchd/internal/limits"
 )
 
 // How far a probe's vector may move. A model here differs only by rounding, but
@@ -109,8 +110,8 @@ func (s *Scope) describe(ctx context.Context, name string) (Embedder, Model, err
 }
 
 func (r Recipe) check() error {
-	return cmp.Or(checkName("digest", r.Digest, maxLabel), checkName("pooling", r.Pooling, maxLabel),
-		checkText("query_prefix", r.QueryPrefix, maxLabel), checkText("document_prefix", r.DocumentPrefix, maxLabel))
+	return cmp.Or(checkName("digest", r.Digest, limits.Label), checkName("pooling", r.Pooling, limits.Label),
+		checkText("query_prefix", r.QueryPrefix, limits.Label), checkText("document_prefix", r.DocumentPrefix, limits.Label))
 }
 
 // changes names the likely causes of drift.

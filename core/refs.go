@@ -10,12 +10,11 @@ import (
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/registry"
 	"searchd/core/internal/writer"
+	"searchd/internal/limits"
 )
 
 // MainRef is the branch that every scope has.
 const MainRef = catalog.Main
-
-const maxRefName = 128
 
 // A RefKind says whether a ref takes writes.
 type RefKind string
@@ -79,7 +78,7 @@ func CheckRefName(name string) error {
 	if name == "." || name == ".." { // Clients would take it out of a URL's path.
 		return invalid("ref", "must not be %q: choose another name", name)
 	}
-	return checkRequiredName("ref", name, maxRefName)
+	return checkRequiredName("ref", name, limits.RefName)
 }
 
 func (s *Scope) noRef(path, name string) error {
@@ -134,7 +133,7 @@ func describeRef(c *writer.Content) Ref {
 // another ref has now. It writes one root, and copies no segment.
 func (s *Scope) CreateRef(ctx context.Context, name string, r NewRef) (Ref, error) {
 	from := cmp.Or(r.From, s.refName())
-	if err := cmp.Or(CheckRefName(name), checkRequiredName("from", from, maxRefName)); err != nil {
+	if err := cmp.Or(CheckRefName(name), checkRequiredName("from", from, limits.RefName)); err != nil {
 		return Ref{}, err
 	}
 	if r.Kind != "" && r.Kind != Branch && r.Kind != Tag {

@@ -10,6 +10,7 @@ import (
 
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/fakestore"
+	"searchd/internal/limits"
 )
 
 // on returns the rig at a ref, until the next restart.
@@ -134,8 +135,8 @@ func TestRefRequestsAreRefusedByName(t *testing.T) {
 	r.equal(len(r.objects("")), 0)
 
 	r.put(note("a", "r1"))
-	r.must(create(strings.Repeat("x", maxRefName), NewRef{}))
-	for _, name := range []string{"", "a\n", "\xff", ".", "..", strings.Repeat("x", maxRefName+1)} {
+	r.must(create(strings.Repeat("x", limits.RefName), NewRef{}))
+	for _, name := range []string{"", "a\n", "\xff", ".", "..", strings.Repeat("x", limits.RefName+1)} {
 		r.refused(create(name, NewRef{}), ErrInvalid)
 	}
 	r.refused(create("exp", NewRef{Kind: "twig"}), ErrInvalid)

@@ -11,6 +11,7 @@ import (
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/registry"
 	"searchd/core/internal/writer"
+	"searchd/internal/limits"
 )
 
 // A Reindex asks that main be rebuilt from its stored text. What it leaves out
@@ -83,7 +84,7 @@ func (s *Scope) checkReindex(r Reindex) error {
 	case r.Language != "" && !slices.Contains(analysis.Languages, r.Language):
 		return invalid("language", "must be one of %s", strings.Join(analysis.Languages, ", "))
 	}
-	return checkName("embedder", r.Embedder, maxLabel)
+	return checkName("embedder", r.Embedder, limits.Label)
 }
 
 // reindexBasis returns the ref whose settings a Reindex starts from, or nil.

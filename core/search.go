@@ -18,11 +18,7 @@ import (
 )
 
 const (
-	maxQuery     = 8 << 10
-	maxLimit     = 1000
-	maxWeight    = 100
 	defaultLimit = 10
-	maxDepth     = limits.Depth
 	hybridDepth  = 100
 )
 
@@ -109,12 +105,12 @@ func (q *Query) check() (err error) {
 		return invalid("mode", `must be "hybrid", "lexical" or "semantic"`)
 	case q.Syntax != "" && q.Syntax != Plain && q.Syntax != Web:
 		return invalid("syntax", `must be "plain" or "web"`)
-	case q.Limit < 1 || q.Limit > maxLimit:
-		return invalid("limit", "is %d; it must be 1 to %d", q.Limit, maxLimit)
+	case q.Limit < 1 || q.Limit > limits.Results:
+		return invalid("limit", "is %d; it must be 1 to %d", q.Limit, limits.Results)
 	case q.Effort != 0 && !(q.Effort >= MinEffort && q.Effort <= MaxEffort):
 		return invalid("effort", "is %v; it must be %v to %v", q.Effort, MinEffort, MaxEffort)
-	case q.Depth < 0 || q.Depth > maxDepth:
-		return invalid("depth", "is %d; it must be 1 to %d", q.Depth, maxDepth)
+	case q.Depth < 0 || q.Depth > limits.Depth:
+		return invalid("depth", "is %d; it must be 1 to %d", q.Depth, limits.Depth)
 	case q.Vector != nil && q.Space == nil:
 		return invalid("space", "is required with a vector: name the space that the vector is in")
 	case q.mayList():
@@ -123,8 +119,8 @@ func (q *Query) check() (err error) {
 	case q.blank() && q.Vector == nil:
 		return invalid("q", "is blank and there is no vector: give one of them, or a filter or a sort")
 	}
-	err = cmp.Or(checkText("q", q.Q, maxQuery), checkSpace("space", q.Space), q.Weights.check(), q.checkRanking(),
-		checkOptionalName("after", q.After, maxAt), checkOptionalName("before", q.Before, maxAt))
+	err = cmp.Or(checkText("q", q.Q, limits.Query), checkSpace("space", q.Space), q.Weights.check(), q.checkRanking(),
+		checkOptionalName("after", q.After, limits.At), checkOptionalName("before", q.Before, limits.At))
 	if err == nil && q.Vector != nil {
 		err = checkVector("vector", q.Vector, q.Space.Dimensions)
 	}
@@ -146,8 +142,8 @@ func (q *Query) check() (err error) {
 func (w *Weights) check() error {
 	names := [...]string{"lexical", "semantic", "title", "heading", "context", "body"}
 	for i, weight := range [...]*float64{w.Lexical, w.Semantic, w.Title, w.Heading, w.Context, w.Body} {
-		if weight != nil && !(*weight >= 0 && *weight <= maxWeight) {
-			return invalid("weights."+names[i], "is %v; it must be 0 to %d", *weight, maxWeight)
+		if weight != nil && !(*weight >= 0 && *weight <= limits.Weight) {
+			return invalid("weights."+names[i], "is %v; it must be 0 to %d", *weight, limits.Weight)
 		}
 	}
 	if w.legs() == [rank.Legs]float64{} {

@@ -7,9 +7,8 @@ import (
 
 	"searchd/core/internal/filter"
 	"searchd/core/internal/query"
+	"searchd/internal/limits"
 )
-
-const maxFacetValues = 1000
 
 // A Sort orders the hits of a Query by a value, in place of relevance. What
 // lacks the value comes last in either order. Booleans come before numbers and
@@ -51,7 +50,7 @@ func (q *Query) checkSelection() (c conditions, err error) {
 	case s.Order != "" && s.Order != Ascending && s.Order != Descending:
 		return c, invalid("sort.order", `must be "asc" or "desc"`)
 	}
-	if err := checkCount("facets", len(q.Facets), maxFields); err != nil {
+	if err := checkCount("facets", len(q.Facets), limits.Fields); err != nil {
 		return c, err
 	}
 	if i := slices.IndexFunc(q.Facets, func(name string) bool { return !validFieldName(name) }); i >= 0 {
@@ -71,7 +70,7 @@ func (q *Query) checkSelection() (c conditions, err error) {
 // there are words, so it spares a hybrid search its semantic leg.
 func (q *Query) planSelection(r *query.Request, c conditions) (semantic bool) {
 	r.Filter.Where, r.Within, r.MayList = c.where, c.within, q.mayList()
-	r.Count, r.Facets, r.FacetLimit = q.Count, q.Facets, maxFacetValues
+	r.Count, r.Facets, r.FacetLimit = q.Count, q.Facets, limits.FacetValues
 	if q.Sort != nil {
 		r.Sort = query.Sort{By: q.Sort.Field, Descending: q.Sort.Order == Descending}
 	}

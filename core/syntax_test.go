@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"searchd/core/internal/fakestore"
+	"searchd/internal/limits"
 )
 
 func TestWebSyntaxRequiresAndExcludesInBothLegs(t *testing.T) {
@@ -68,7 +69,7 @@ func TestDepthBoundsWhatEachLegBrings(t *testing.T) {
 	r.equal(r.found(q), "meaning#s words#s")
 	q.Depth = 2
 	r.equal(r.found(q), "both#s meaning#s words#s")
-	q.Depth = maxDepth
+	q.Depth = limits.Depth
 	r.equal(len(r.search(q)), 3)
 	q.Depth++
 	_, err := r.Search(r.ctx, q)

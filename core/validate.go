@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"searchd/internal/limits"
 )
 
 // check finds every broken limit and form, without a look at stored state.
@@ -13,7 +15,7 @@ func (b *batch) check() error {
 	if b.stream != "" != (b.sequence != nil) {
 		return invalid("stream", "goes together with sequence: give both or neither")
 	}
-	if err := checkName("stream", b.stream, maxLabel); err != nil {
+	if err := checkName("stream", b.stream, limits.Label); err != nil {
 		return err
 	}
 	if err := b.mark.check(); err != nil {
@@ -31,12 +33,12 @@ func (o *op) check() (err error) {
 	if o.filter != nil {
 		return nil
 	}
-	err = cmp.Or(checkRequiredName("source", o.source, maxSourceID), checkOptionalName("replaces", o.replaces, maxRevision))
+	err = cmp.Or(checkRequiredName("source", o.source, limits.SourceID), checkOptionalName("replaces", o.replaces, limits.Revision))
 	if err != nil || o.upsert == nil {
 		return err
 	}
 	u := o.upsert
-	err = cmp.Or(checkName("revision", u.Revision, maxRevision), checkHead(u.Title, u.At), u.checkSpace(), u.checkBody())
+	err = cmp.Or(checkName("revision", u.Revision, limits.Revision), checkHead(u.Title, u.At), u.checkSpace(), u.checkBody())
 	if err != nil {
 		return err
 	}
@@ -45,7 +47,7 @@ func (o *op) check() (err error) {
 }
 
 func checkHead(title, at string) error {
-	return cmp.Or(checkText("title", title, maxHeading), checkName("at", at, maxAt))
+	return cmp.Or(checkText("title", title, limits.Heading), checkName("at", at, limits.At))
 }
 
 func (u *Upsert) checkSpace() error {
@@ -55,7 +57,7 @@ func (u *Upsert) checkSpace() error {
 	case u.WordsOnly && u.Embedder != "" && u.Embedder != NoEmbedder:
 		return invalid("embedder", "is given, but space is null, which means words only: leave one out")
 	}
-	return cmp.Or(checkSpace("space", u.Space), checkName("embedder", u.Embedder, maxLabel), u.Origin.check())
+	return cmp.Or(checkSpace("space", u.Space), checkName("embedder", u.Embedder, limits.Label), u.Origin.check())
 }
 
 func (u *Upsert) wordsOnly() bool { return u.WordsOnly || u.Embedder == NoEmbedder }
@@ -67,8 +69,8 @@ func (u *Upsert) checkBody() error {
 	case u.Text != nil && u.CutBy != nil:
 		return invalid("cut_by", "goes only with sections: leave it out")
 	case u.Text != nil:
-		return cmp.Or(checkText("text", *u.Text, maxDocument), checkText("default_title", u.DefaultTitle, maxHeading),
-			checkName("media_type", u.MediaType, maxLabel), checkName("chunker", u.Chunker, maxLabel))
+		return cmp.Or(checkText("text", *u.Text, limits.Document), checkText("default_title", u.DefaultTitle, limits.Heading),
+			checkName("media_type", u.MediaType, limits.Label), checkName("chunker", u.Chunker, limits.Label))
 	case u.Sections == nil:
 		return invalid("sections", "is required, unless text is given; an empty list keeps the source with no chunks")
 	case u.MediaType != "":
@@ -82,14 +84,14 @@ func (u *Upsert) checkBody() error {
 }
 
 func checkSections(sections []Section, space *Space) error {
-	if err := checkCount("sections", len(sections), maxSections); err != nil {
+	if err := checkCount("sections", len(sections), limits.Sections); err != nil {
 		return err
 	}
 	chunks, ids := 0, make(map[string]int, len(sections))
 	for i := range sections {
 		section := &sections[i]
-		if chunks += len(section.Chunks); chunks > maxChunks {
-			return invalid("sections", "have more than %d chunks in all: split the source", maxChunks)
+		if chunks += len(section.Chunks); chunks > limits.Chunks {
+			return invalid("sections", "have more than %d chunks in all: split the source", limits.Chunks)
 		}
 		err := checkSection(section, space)
 		if first, taken := ids[section.ID]; taken {
@@ -105,17 +107,17 @@ func checkSections(sections []Section, space *Space) error {
 
 func checkSection(s *Section, space *Space) error {
 	err := cmp.Or(
-		checkRequiredName("id", s.ID, maxSectionID),
-		checkText("heading", s.Heading, maxHeading),
-		checkCount("context", len(s.Context), maxContextItems),
-		checkName("at", s.At, maxAt),
+		checkRequiredName("id", s.ID, limits.SectionID),
+		checkText("heading", s.Heading, limits.Heading),
+		checkCount("context", len(s.Context), limits.ContextItems),
+		checkName("at", s.At, limits.At),
 		checkLocation(s.Location),
 	)
 	if err != nil {
 		return err
 	}
 	for i, item := range s.Context {
-		if err := checkText("", item, maxContextItem); err != nil {
+		if err := checkText("", item, limits.ContextItem); err != nil {
 			return within(fmt.Sprintf("context[%d]", i), err)
 		}
 	}
@@ -141,7 +143,7 @@ func checkChunk(c *Chunk, space *Space) error {
 			return err
 		}
 	}
-	return checkText("text", c.Text, maxChunkText)
+	return checkText("text", c.Text, limits.ChunkText)
 }
 
 func checkLocation(given []byte) error {
@@ -149,8 +151,8 @@ func checkLocation(given []byte) error {
 	switch {
 	case location == nil:
 		return nil
-	case len(location) > maxLocation:
-		return invalid("location", "has %d bytes, over the limit of %d: shorten it", len(location), maxLocation)
+	case len(location) > limits.Location:
+		return invalid("location", "has %d bytes, over the limit of %d: shorten it", len(location), limits.Location)
 	case location.Kind() != '{' || !location.IsValid():
 		return invalid("location", "must be a JSON object with no repeated key")
 	}
@@ -164,7 +166,7 @@ func storedLocation(given []byte) []byte {
 	if len(given) == 0 || string(given) == "null" {
 		return nil
 	}
-	if len(given) > maxLocation {
+	if len(given) > limits.Location {
 		if compact := jsontext.Value(given).Clone(); compact.Compact() == nil {
 			return compact
 		}

@@ -13,6 +13,7 @@ import (
 	"searchd/core/internal/segment"
 	"searchd/core/internal/writer"
 	"searchd/internal/budget"
+	"searchd/internal/limits"
 )
 
 // Upsert replaces one whole source, and makes the scope if need be.
@@ -40,7 +41,7 @@ func (s *Scope) Delete(ctx context.Context, d Delete) (DeleteResult, error) {
 // Batch applies its operations in order, in one commit or not at all. Of several
 // writes to one source, each gets its result and only the last is stored.
 func (s *Scope) Batch(ctx context.Context, request Batch) (BatchResult, error) {
-	if err := checkCount("ops", len(request.Ops), maxOps); err != nil {
+	if err := checkCount("ops", len(request.Ops), limits.Ops); err != nil {
 		return BatchResult{}, err
 	}
 	b := &batch{stream: request.Stream, sequence: request.Sequence, mark: request.Mark, ops: make([]*op, len(request.Ops))}

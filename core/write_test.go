@@ -13,6 +13,7 @@ import (
 
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/fakestore"
+	"searchd/internal/limits"
 )
 
 func hashOf(digit byte) string { return strings.Repeat(string(digit), 64) }
@@ -232,7 +233,7 @@ func TestScopeKeepsToTheEmbedderThatItPinned(t *testing.T) {
 func TestChunkersOutputIsCheckedAsAnUpsertIs(t *testing.T) {
 	_, options := newLinePlugins()
 	r := newRig(t, fakestore.New(), options)
-	r.refuse(Upsert{Source: "a", Text: new(strings.Repeat("x", maxChunkText+1))}, ErrPluginFailed)
+	r.refuse(Upsert{Source: "a", Text: new(strings.Repeat("x", limits.ChunkText+1))}, ErrPluginFailed)
 	r.equal(r.status().Exists, false)
 }
 
@@ -346,7 +347,7 @@ func TestMalformedUpsertIsRefusedByPath(t *testing.T) {
 			t.Errorf("a bad %s gave %q", c.path, e.Message)
 		}
 	}
-	for _, b := range []Batch{{Ops: []Op{{}}}, {Stream: "s"}, {Sequence: new(uint64(1))}, {Ops: notes(maxOps + 1)}} {
+	for _, b := range []Batch{{Ops: []Op{{}}}, {Stream: "s"}, {Sequence: new(uint64(1))}, {Ops: notes(limits.Ops + 1)}} {
 		_, err := r.Batch(r.ctx, b)
 		r.refused(err, ErrInvalid)
 	}

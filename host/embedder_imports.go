@@ -13,13 +13,12 @@ import (
 	"searchd/core"
 	"searchd/host/internal/hub"
 	"searchd/host/internal/kernels"
+	"searchd/internal/limits"
 )
 
 // What an embedder may say and ask.
 const (
 	maxModelName      = 256
-	maxDimensions     = 4096
-	maxWindow         = 1 << 20
 	defaultBatchBytes = 1 << 10
 	maxBatchBytes     = 16 << 20
 	maxTensorName     = 512
@@ -119,9 +118,9 @@ func (k *embedding) describe(stack []uint64) {
 	case "version":
 		d.Space.Version = &value
 	case "dimensions":
-		d.Space.Dimensions = number(maxDimensions)
+		d.Space.Dimensions = number(limits.Dimensions)
 	case "window":
-		d.Window = number(maxWindow)
+		d.Window = number(limits.Tokens)
 	case "batch_bytes":
 		d.batchBytes = number(maxBatchBytes)
 	case "digest":

@@ -1,28 +1,63 @@
-// Package limits holds the bounds that core checks, and that the plugin host or the
-// decoder of a request checks earlier. Lengths are bytes.
+// Package limits owns the bounds on what a user may send, so that every layer that
+// checks one, or stays within one, uses the same number. Lengths are in bytes. A bound
+// on one package's own resources, such as a buffer or a pool, stays in that package.
 package limits
 
-// The most items.
+// Names and ids.
 const (
-	Sections     = 50_000
-	Chunks       = 100_000
-	ContextItems = 16
-	Fields       = 64
+	ScopeName = 128  // the length of a scope's name
+	RefName   = 128  // the length of a ref's name
+	SourceID  = 1024 // the length of a source's id
+	Revision  = 128  // the length of a source's revision
+	SectionID = 256  // the length of a section's id
+	Model     = 128  // the length of the model, and of the version, that name a vector space
+	Label     = 256  // the length of a stream's name, a plugin's name or a media type
 )
 
-// The greatest lengths.
+// One source.
 const (
-	ChunkText   = 32 << 10
-	SectionID   = 256
-	Heading     = 2048
-	ContextItem = 512
-	At          = 40
-	Location    = 1024
-	FieldString = 1024
+	Document     = 64 << 20 // the length of a text that is sent to be chunked
+	Sections     = 50_000   // sections in a source
+	Chunks       = 100_000  // chunks in a source
+	ChunkText    = 32 << 10 // the length of a chunk
+	Heading      = 2048     // the length of a title or a heading
+	ContextItems = 16       // items in a section's context
+	ContextItem  = 512      // the length of each of those
+	At           = 40       // the length of a source's or a section's time
+	Location     = 1024     // the length of a section's location, as JSON
+	Dimensions   = 4096     // elements in a vector
+	Tokens       = 1 << 20  // an embedder's window, and so the room that a chunk can be given
 )
 
-// The most dimensions of a vector, and the deepest that a search may look.
+// A source's fields.
 const (
-	Dimensions = 4096
-	Depth      = 10_000
+	Fields      = 64   // fields in a source
+	FieldKey    = 64   // the length of a field's key
+	FieldString = 1024 // the length of a string value
+	FieldItems  = 256  // items in an array value
+)
+
+// One request.
+const (
+	Body    = 64 << 20 // the length of an HTTP request's body
+	Nesting = 32       // the depth of arrays and objects in JSON
+	Ops     = 10_000   // operations in a batch
+	Hashes  = 100_000  // chunk hashes in a look-up
+	Page    = 1000     // items in a page of a listing, which is also the default
+	// ListItems is the largest limit on any list. A decoder stops there, so that a body
+	// of tiny items cannot swell in memory before its own limit is checked.
+	ListItems = max(Chunks, Hashes, Sections, Ops, FilterValues)
+)
+
+// One search.
+const (
+	Query        = 8 << 10 // the length of its text
+	Results      = 1000    // results in an answer
+	Depth        = 10_000  // how far down the ranking it may look
+	Weight       = 100     // the weight of a title, a heading, the context or the body
+	JointScopes  = 1000    // scopes in a joint search
+	FacetValues  = 1000    // values that a facet returns
+	FilterNodes  = 1024    // conditions in a filter
+	FilterValues = 10_000  // values in a filter
+	FilterDepth  = 32      // the nesting of a filter's conditions
 )

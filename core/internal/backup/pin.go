@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"searchd/core/internal/catalog"
-	"searchd/core/internal/upkeep"
 	"searchd/core/internal/writer"
+	"searchd/internal/retry"
 )
 
 const (
@@ -69,7 +69,7 @@ func (p *pin) is(h catalog.Hold) bool { return h.ID == p.id }
 
 func (p *pin) renew(ctx context.Context) {
 	defer close(p.stopped)
-	for upkeep.Sleep(ctx, renewEvery) == nil {
+	for retry.Sleep(ctx, renewEvery) {
 		// After a failure there are two more tries. A lapse can only fail the backup.
 		_ = edit(ctx, p.w, func(d *writer.Draft) error {
 			if i := slices.IndexFunc(d.Root.Holds, p.is); i >= 0 {

@@ -8,13 +8,11 @@ import (
 	"time"
 
 	"searchd/core/storage"
+	"searchd/internal/retry"
 )
 
-// A call that may fail in passing is made this often before its failure counts.
-const (
-	attempts   = 4
-	firstPause = 10 * time.Millisecond
-)
+// backoff repeats a call whose failure may be transient, before that failure counts.
+var backoff = retry.Backoff{First: 10 * time.Millisecond, Attempts: 4}
 
 // Once a root is pruned, a stalled writer's late create can put one that was
 // never committed under its key. So a remote root stays for rootGrace after it
@@ -60,7 +58,7 @@ func newest(ctx context.Context, store storage.Store, scope string, held *Root, 
 			}
 			floor = number // If it was pruned since the listing, a newer one exists.
 		}
-		if attempt == attempts || !pause(ctx, attempt) {
+		if !backoff.Wait(ctx, attempt) {
 			return nil, err
 		}
 	}
@@ -105,10 +103,10 @@ func readRoot(ctx context.Context, store storage.Store, scope string, number uin
 func Fetch(ctx context.Context, store storage.Store, key string, offset, length int64) (io.ReadCloser, error) {
 	for attempt := 1; ; attempt++ {
 		body, err := store.Get(ctx, key, offset, length)
-		if !errors.Is(err, storage.ErrNotFound) || attempt == attempts {
+		if !errors.Is(err, storage.ErrNotFound) || attempt == backoff.Attempts {
 			return body, err
 		}
-		if !pause(ctx, attempt) {
+		if !backoff.Wait(ctx, attempt) {
 			return nil, ctx.Err()
 		}
 	}
@@ -144,14 +142,4 @@ func WriteBlob(ctx context.Context, store storage.Store, scope string, id ID, da
 		_, err := w.Write(seal(append(head(blobMagic, headSize+len(data)+sumSize), data...)))
 		return err
 	})
-}
-
-// pause waits longer after each attempt, and reports whether to go on.
-func pause(ctx context.Context, attempt int) bool {
-	select {
-	case <-time.After(firstPause << (attempt - 1)):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

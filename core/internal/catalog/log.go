@@ -191,7 +191,7 @@ func (l *Log) Commit(ctx context.Context, next *Root, entry Commit, uploaded fun
 	if errors.Is(err, storage.ErrRefused) || errors.Is(err, storage.ErrFull) {
 		return err
 	}
-	for attempt := 1; err != nil && !errors.Is(err, storage.ErrExists) && attempt < attempts && pause(ctx, attempt); attempt++ {
+	for attempt := 1; err != nil && !errors.Is(err, storage.ErrExists) && backoff.Wait(ctx, attempt); attempt++ {
 		err = l.create(ctx, next, nil) // The reply was lost: the same bytes, to the same key.
 	}
 	if err = l.decide(ctx, next, err); err == nil {
@@ -230,7 +230,7 @@ func (l *Log) decide(ctx context.Context, next *Root, sent error) error {
 	}
 	l.undecided = next
 	top, err := newest(ctx, l.store, l.scope, held, floor)
-	for attempt := 1; err != nil && attempt < attempts && pause(ctx, attempt); attempt++ {
+	for attempt := 1; err != nil && backoff.Wait(ctx, attempt); attempt++ {
 		top, err = newest(ctx, l.store, l.scope, held, floor)
 	}
 	if err != nil || top.Number < next.Number {

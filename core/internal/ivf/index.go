@@ -18,13 +18,14 @@ import (
 	"searchd/core/internal/corrupt"
 	"searchd/core/internal/packed"
 	"searchd/internal/kernel"
+	"searchd/internal/limits"
 )
 
 const (
 	// MinRows is the size from which codes beat an exact scan.
 	MinRows = 256
 	// MaxDimensions is the most that an index can have.
-	MaxDimensions = 4096
+	MaxDimensions = limits.Dimensions
 
 	headerSize = 64
 	// guestBit marks a slot's row in its second list.

@@ -20,16 +20,16 @@ import (
 	"time"
 
 	"searchd/core/storage"
+	"searchd/internal/retry"
 )
 
 const (
 	// patience is how long a write waits for a verdict. SeaweedFS can take 20 s
 	// over the first race after it starts.
 	patience = 45 * time.Second
-
-	firstPause = time.Second
-	maxPause   = 15 * time.Minute
 )
+
+var backoff = retry.Backoff{First: time.Second, Max: 15 * time.Minute}
 
 var errSlow = fmt.Errorf("%w: the store has not answered its probe within %v", storage.ErrRefused, patience)
 
@@ -183,10 +183,8 @@ func (g *Gate) run() {
 	if g.config.Deferred && !g.rest(nil) {
 		return
 	}
-	var tries int
-	for pause := firstPause; ; pause = min(2*pause, maxPause) {
-		t := &trial{store: g.Store, prefix: g.prefix(tries)}
-		tries++
+	for tries := 1; ; tries++ {
+		t := &trial{store: g.Store, prefix: g.prefix(tries - 1)}
 		err := t.run(g.ctx)
 		if g.ctx.Err() != nil {
 			t.clear(g.ctx)
@@ -202,7 +200,7 @@ func (g *Gate) run() {
 		t.clear(g.ctx)
 		var timer <-chan time.Time
 		if !g.config.Deferred {
-			timer = time.After(pause)
+			timer = time.After(backoff.Delay(tries))
 		}
 		if !g.rest(timer) {
 			return
@@ -286,22 +284,12 @@ func (g *Gate) sweep() {
 	g.mu.Lock()
 	owed := g.sweepOwed
 	g.mu.Unlock()
-	for pause := firstPause; owed; pause = min(2*pause, maxPause) {
+	for failures := 1; owed; failures++ {
 		err := g.Store.Sweep(g.ctx)
 		if err == nil || g.ctx.Err() != nil {
 			return
 		}
-		g.config.Logger.Warn("abandoned uploads could not be cleared", "retry_in", pause, "error", err)
-		owed = g.sleep(pause)
-	}
-}
-
-// sleep reports whether the time passed with the Gate still open.
-func (g *Gate) sleep(d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-g.ctx.Done():
-		return false
+		g.config.Logger.Warn("abandoned uploads could not be cleared", "retry_in", backoff.Delay(failures), "error", err)
+		owed = backoff.Wait(g.ctx, failures)
 	}
 }

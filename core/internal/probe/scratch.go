@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"searchd/internal/retry"
 )
 
 // Scratch keys are probe/<Unix time>-<random>-<trial>-<letter>.
@@ -37,11 +39,8 @@ func (g *Gate) prefix(trial int) string {
 func lingering(ctx context.Context) (context.Context, context.CancelFunc) {
 	late, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() {
-		select {
-		case <-time.After(linger):
-			cancel()
-		case <-late.Done():
-		}
+		retry.Sleep(late, linger)
+		cancel()
 	})
 	return late, func() {
 		stop()
@@ -67,7 +66,7 @@ func (g *Gate) tidy(again bool) {
 		if watched, err = g.tidyOnce(watched); err != nil && g.ctx.Err() == nil {
 			g.config.Logger.Warn("the probe's scratch keys could not be removed", "retry_in", watchFor, "error", err)
 		}
-		if err == nil && len(watched) == 0 && !again || !g.sleep(watchFor) {
+		if err == nil && len(watched) == 0 && !again || !retry.Sleep(g.ctx, watchFor) {
 			return
 		}
 	}

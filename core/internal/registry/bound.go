@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"searchd/core/internal/upkeep"
+	"searchd/internal/retry"
 )
 
 const (
@@ -49,7 +49,7 @@ func (r *Registry) tend(ctx context.Context) {
 		if r.trim() {
 			r.nudge()
 		}
-		if upkeep.Sleep(ctx, trimEvery) != nil {
+		if !retry.Sleep(ctx, trimEvery) {
 			return
 		}
 	}

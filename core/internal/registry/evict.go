@@ -9,7 +9,7 @@ import (
 
 	"searchd/core/internal/cache"
 	"searchd/core/internal/catalog"
-	"searchd/core/internal/upkeep"
+	"searchd/internal/retry"
 )
 
 // Why a sweep of the cache stopped.
@@ -57,7 +57,7 @@ type eviction struct {
 // keepToBudget sweeps the cache until ctx ends. It runs apart from tend, which must
 // not wait for a slow disk to delete.
 func (r *Registry) keepToBudget(ctx context.Context) {
-	for upkeep.Sleep(ctx, min(tendEvery, max(r.CacheIdle, time.Second))) == nil {
+	for retry.Sleep(ctx, min(tendEvery, max(r.CacheIdle, time.Second))) {
 		r.report(r.evict())
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"searchd/core/internal/catalog"
-	"searchd/core/internal/upkeep"
+	"searchd/internal/retry"
 )
 
 // The number of open scopes that are brought up to date at once.
@@ -50,15 +50,17 @@ func (r *Registry) follow(ctx context.Context) {
 	}
 }
 
-func (r *Registry) awaitTurn(ctx context.Context) (err error) {
+func (r *Registry) awaitTurn(ctx context.Context) error {
 	step := time.Duration(r.follower.every.Load())
 	if r.Role != nil { // The time may shrink meanwhile.
 		step = minFollowEvery
 	}
-	for waited := step; err == nil && waited <= time.Duration(r.follower.every.Load()); waited += step {
-		err = upkeep.Sleep(ctx, step)
+	for waited := step; waited <= time.Duration(r.follower.every.Load()); waited += step {
+		if !retry.Sleep(ctx, step) {
+			return ctx.Err()
+		}
 	}
-	return err
+	return nil
 }
 
 // turn lists the roots, and starts the work that they call for. It waits for none

@@ -66,7 +66,7 @@ func (r *Registry) inherit(ctx context.Context) {
 		switch left, hopeful = r.visitAll(ctx, left); {
 		case !listed || hopeful:
 			failures++
-			again = time.After(min(upkeep.Backoff(failures), writer.RefreshEvery))
+			again = time.After(min(upkeep.Backoff.Delay(failures), writer.RefreshEvery))
 		case lookAgain:
 			listed, lookAgain, again = false, false, time.After(secondLookAfter)
 		default:

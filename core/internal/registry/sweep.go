@@ -36,7 +36,7 @@ func (r *Registry) sweep(ctx context.Context) {
 		if failures == 1 {
 			close(r.visited)
 		}
-		if listed && swept && len(left) == 0 || upkeep.Sleep(ctx, upkeep.Backoff(failures)) != nil {
+		if listed && swept && len(left) == 0 || !upkeep.Backoff.Wait(ctx, failures) {
 			return
 		}
 	}

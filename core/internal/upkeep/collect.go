@@ -8,6 +8,7 @@ import (
 
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/writer"
+	"searchd/internal/retry"
 )
 
 // collect makes one pass over the scope's garbage, and clears the duties that
@@ -94,8 +95,8 @@ func (k *Keeper) settle(ctx context.Context) error {
 		if !owed {
 			return nil
 		}
-		if err := Sleep(ctx, k.collectionDelay()); err != nil {
-			return err
+		if !retry.Sleep(ctx, k.collectionDelay()) {
+			return ctx.Err()
 		}
 	}
 }

@@ -16,17 +16,11 @@ import (
 	"time"
 
 	"searchd/core/internal/writer"
+	"searchd/internal/retry"
 )
 
-const (
-	firstBackoff = time.Second
-	maxBackoff   = 15 * time.Minute
-)
-
-// Backoff returns the pause after a number of failures in a row.
-func Backoff(failures int) time.Duration {
-	return min(firstBackoff<<min(failures-1, 20), maxBackoff)
-}
+// Backoff spaces out the attempts at background work that keeps failing.
+var Backoff = retry.Backoff{First: time.Second, Max: 15 * time.Minute}
 
 // A Crew is what the Keepers of one engine share.
 type Crew struct {
@@ -108,16 +102,6 @@ func (c *Crew) inSlot(ctx context.Context, l lane, work func() error) error {
 	case c.slots[l] <- struct{}{}:
 		defer func() { <-c.slots[l] }()
 		return work()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-// Sleep waits for a time, or until ctx ends.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
 	case <-ctx.Done():
 		return ctx.Err()
 	}

@@ -39,7 +39,7 @@ func (k *Keeper) erase(ctx context.Context, inputs job) (damage, err error) {
 func (k *Keeper) setBack(id catalog.ID, damage error) {
 	k.writer.Between(func(*catalog.Log) {
 		failures := k.damaged[id].failures + 1
-		pause := Backoff(failures)
+		pause := Backoff.Delay(failures)
 		k.damaged[id] = setback{failures, time.Now().Add(pause)}
 		k.crew.logger.Warn("a damaged segment cannot be erased: restore it, or drop the scope",
 			"scope", k.writer.Scope, "segment", id.String(), "retry_in", pause, "error", damage)

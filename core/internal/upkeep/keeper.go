@@ -201,7 +201,7 @@ func (k *Keeper) work(ctx context.Context, l lane) {
 			return
 		}
 		state.failures++
-		pause := Backoff(state.failures)
+		pause := Backoff.Delay(state.failures)
 		state.at = time.Now().Add(pause)
 		k.crew.logger.Warn("upkeep failed", "scope", k.writer.Scope, "work", l.String(), "retry_in", pause, "error", err)
 	})

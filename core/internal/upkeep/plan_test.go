@@ -82,7 +82,7 @@ func TestWritersSlowDownFrom64SmallSegments(t *testing.T) {
 
 func TestBackoffDoublesUpToAQuarterOfAnHour(t *testing.T) {
 	for failures, want := range map[int]time.Duration{1: time.Second, 2: 2 * time.Second, 10: 512 * time.Second, 11: 15 * time.Minute, 1 << 30: 15 * time.Minute} {
-		if got := Backoff(failures); got != want {
+		if got := Backoff.Delay(failures); got != want {
 			t.Errorf("%d failures: %v, want %v", failures, got, want)
 		}
 	}

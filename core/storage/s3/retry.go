@@ -6,8 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"time"
+
+	"searchd/internal/retry"
 )
 
 const (
@@ -15,8 +16,10 @@ const (
 	// maxThrottled spreads the attempts over 6 to 13 s. R2 takes one write a
 	// second to a key, and each of several racing creates must get its turn.
 	maxThrottled = 9
-	firstPause   = 50 * time.Millisecond // doubles, so five pauses take 0.8 to 1.6 s
 )
+
+// schedule makes five delays take 0.8 to 1.6 s.
+var schedule = retry.Backoff{First: 50 * time.Millisecond, Jitter: true}
 
 // An attempt is the deadline of one request: its context ends once the request
 // has made no progress for the store's timeout.
@@ -73,16 +76,13 @@ func (s *Store) again(ctx context.Context, b *backoff, err error) error {
 	if !transient(err) || b.failures >= limit || time.Since(b.since) >= s.timeout {
 		return err
 	}
-	pause := firstPause << (b.failures - 1)
-	select {
-	case <-ctx.Done():
-		if errors.Is(err, context.Cause(ctx)) {
-			return err
-		}
-		return fmt.Errorf("%w, after %s", context.Cause(ctx), s.cause(err).Error())
-	case <-time.After(pause/2 + rand.N(pause/2)):
+	if schedule.Wait(ctx, b.failures) {
 		return nil
 	}
+	if errors.Is(err, context.Cause(ctx)) {
+		return err
+	}
+	return fmt.Errorf("%w, after %s", context.Cause(ctx), s.cause(err).Error())
 }
 
 // retry sends a request until it succeeds or there is no use in going on.

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/minio/minio-go/v7"
+
+	"searchd/internal/retry"
 )
 
 // abandonAfter is how long another process's upload must go without a new
@@ -86,12 +88,11 @@ func (s *Store) sweepIn(wait time.Duration) {
 	s.later.cancel, s.later.due = cancel, now.Add(wait)
 	go func() {
 		defer cancel()
-		select {
-		case <-ctx.Done():
-		case <-time.After(wait):
-			if s.Sweep(ctx) != nil && ctx.Err() == nil {
-				s.sweepIn(abandonAfter)
-			}
+		if !retry.Sleep(ctx, wait) {
+			return
+		}
+		if err := s.Sweep(ctx); err != nil && ctx.Err() == nil {
+			s.sweepIn(abandonAfter)
 		}
 	}()
 }

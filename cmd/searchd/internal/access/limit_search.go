@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"searchd/core"
+	"searchd/internal/limits"
 )
 
 func (l limited) Search(ctx context.Context, scope string, q core.Query) (core.Answer, error) {
@@ -42,20 +43,17 @@ func (l limited) confine(q *core.Query) error {
 	return nil
 }
 
-// defaultPage is the size of a page of scopes that asks for none.
-const defaultPage = 1000
-
 // Scopes fills a page with visible names alone, so that not even Next tells of another.
 func (l limited) Scopes(ctx context.Context, after string, limit int) (core.ScopesPage, error) {
 	if l.grant.everywhere() || limit < 0 {
 		return l.inner.Scopes(ctx, after, limit)
 	}
 	if limit == 0 {
-		limit = defaultPage
+		limit = limits.Page
 	}
 	seen := core.ScopesPage{Scopes: []string{}}
 	for next := &after; next != nil; {
-		page, err := l.inner.Scopes(ctx, *next, max(limit, defaultPage))
+		page, err := l.inner.Scopes(ctx, *next, max(limit, limits.Page))
 		if err != nil {
 			return core.ScopesPage{}, err
 		}

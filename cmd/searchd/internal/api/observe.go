@@ -10,6 +10,7 @@ import (
 	"searchd/cmd/searchd/internal/metrics"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/internal/retry"
 )
 
 // maxProfile is the longest CPU profile, in seconds.
@@ -58,9 +59,6 @@ func profileCPU(r *request) error {
 		return wire.Errorf(core.ErrBusy, "another CPU profile is being taken; try again when it ends")
 	}
 	defer pprof.StopCPUProfile()
-	select {
-	case <-time.After(time.Duration(seconds) * time.Second):
-	case <-r.http.Done(): // A shutdown gets what there is so far.
-	}
+	retry.Sleep(r.http, time.Duration(seconds)*time.Second) // A shutdown gets what there is so far.
 	return nil
 }

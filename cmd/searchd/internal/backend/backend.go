@@ -29,6 +29,7 @@ import (
 	"searchd/core/storage"
 	"searchd/core/storage/dir"
 	"searchd/host"
+	"searchd/internal/retry"
 )
 
 // A holder with no address is a short command, or a server about to start or
@@ -171,9 +172,7 @@ func patiently(ctx context.Context, try func() (*Backend, error)) (*Backend, err
 		if !held && !errors.Is(err, core.ErrUnavailable) || time.Now().After(deadline) {
 			return b, err
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if !retry.Sleep(ctx, pause) {
 			return nil, context.Cause(ctx)
 		}
 	}

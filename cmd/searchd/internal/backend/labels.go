@@ -12,6 +12,7 @@ import (
 
 	"searchd/cmd/searchd/internal/ingest"
 	"searchd/core/storage"
+	"searchd/internal/limits"
 )
 
 // labelsOf keeps a remote store's labels in the store. In its cache they would be
@@ -67,7 +68,7 @@ func (p place) labelNames(ctx context.Context) (names []string, err error) {
 		}
 		return names, err
 	}
-	const pageSize = 1000
+	const pageSize = limits.Page
 	for after := ""; ; {
 		page, err := p.remote.List(ctx, labelsPrefix, after, pageSize)
 		for _, object := range page {

@@ -13,6 +13,8 @@ import (
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
+
+	"searchd/internal/retry"
 )
 
 // joinWait is how long a start waits for etcd.
@@ -100,10 +102,7 @@ func (s *session) watch(ctx context.Context, client *clientv3.Client) {
 		for range client.Watch(clientv3.WithRequireLeader(ctx), s.folder, clientv3.WithPrefix(), clientv3.WithCreatedNotify()) {
 			s.hurry()
 		}
-		select {
-		case <-time.After(s.period()):
-		case <-ctx.Done():
-		}
+		retry.Sleep(ctx, s.period())
 	}
 }
 
@@ -154,12 +153,12 @@ func (s *session) connect() (err error) {
 	if s.client != nil {
 		return nil
 	}
-	retry := backoff.DefaultConfig
-	retry.BaseDelay, retry.MaxDelay = s.period()/10, s.period()
+	reconnect := backoff.DefaultConfig
+	reconnect.BaseDelay, reconnect.MaxDelay = s.period()/10, s.period()
 	s.client, err = clientv3.New(clientv3.Config{
 		Endpoints: s.opts.Etcd, TLS: s.opts.TLS, Username: s.opts.User, Password: s.opts.Password, Logger: zap.NewNop(),
 		DialTimeout: s.period(), DialKeepAliveTime: 10 * time.Second, DialKeepAliveTimeout: s.period(),
-		DialOptions: []grpc.DialOption{grpc.WithConnectParams(grpc.ConnectParams{Backoff: retry, MinConnectTimeout: s.period()})},
+		DialOptions: []grpc.DialOption{grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: s.period()})},
 	})
 	return err
 }

@@ -8,6 +8,7 @@ import (
 
 	"searchd/cmd/searchd/internal/access"
 	"searchd/core"
+	"searchd/internal/limits"
 )
 
 func (c *Config) readFile(name, content string, lookupEnv func(string) (string, bool)) error {
@@ -65,12 +66,11 @@ func (c *Config) readFile(name, content string, lookupEnv func(string) (string, 
 
 // settingKeys are the keys of [defaults], which [[scopes]] has too.
 func (c *Config) settingKeys(s *core.Settings, replicas *int64) keys {
-	const maxWeight = 100
 	weights := keys{
-		"title":   number(&s.Weights.Title, 0, maxWeight),
-		"heading": number(&s.Weights.Heading, 0, maxWeight),
-		"context": number(&s.Weights.Context, 0, maxWeight),
-		"body":    number(&s.Weights.Body, 0, maxWeight),
+		"title":   number(&s.Weights.Title, 0, limits.Weight),
+		"heading": number(&s.Weights.Heading, 0, limits.Weight),
+		"context": number(&s.Weights.Context, 0, limits.Weight),
+		"body":    number(&s.Weights.Body, 0, limits.Weight),
 	}
 	return keys{
 		"language":      text(&s.Language, oneOf(core.Languages()...)),

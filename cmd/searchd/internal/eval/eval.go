@@ -17,13 +17,12 @@ import (
 	"searchd/cmd/searchd/internal/ingest"
 	"searchd/cmd/searchd/internal/service"
 	"searchd/core"
+	"searchd/internal/limits"
 )
 
 const (
 	// depth is how many documents are ranked for each query.
 	depth = 100
-	// maxLimit is the most sections that one search returns.
-	maxLimit = 1000
 )
 
 // A Report is the outcome of one evaluation.
@@ -156,7 +155,7 @@ func (c *Collection) measure(mode core.Mode, search searchFunc) (Result, error) 
 // short. Deeper searches only add to its end, and only the first is timed.
 func rank(q string, search searchFunc) (documents []string, took time.Duration, err error) {
 	start := time.Now()
-	for limit := depth; ; limit = min(3*limit, maxLimit) {
+	for limit := depth; ; limit = min(3*limit, limits.Results) {
 		answer, err := search(q, limit)
 		if err != nil {
 			return nil, 0, err
@@ -169,7 +168,7 @@ func rank(q string, search searchFunc) (documents []string, took time.Duration, 
 				documents = append(documents, hit.Source)
 			}
 		}
-		if len(documents) == depth || len(answer.Results) < limit || limit == maxLimit {
+		if len(documents) == depth || len(answer.Results) < limit || limit == limits.Results {
 			return documents, took, nil
 		}
 	}

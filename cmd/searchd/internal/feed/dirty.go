@@ -189,7 +189,7 @@ func (f *Feed) attempt(ctx context.Context, p *partition) (more bool, wait time.
 	if errors.Is(err, core.ErrCorrupt) && pass.main == (core.Mark{}) { // The root itself, which no retry mends.
 		return false, 0, err
 	}
-	return false, backoff(p.failures), err
+	return false, backoff.Delay(p.failures), err
 }
 
 // CatchUp runs the passes that a scope is due on the caller's goroutine, for a

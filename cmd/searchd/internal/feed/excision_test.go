@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"searchd/core"
+	"searchd/internal/limits"
 )
 
 func TestASearchAppliesTheExcisionsOfTheUnreadTail(t *testing.T) {
@@ -14,7 +15,7 @@ func TestASearchAppliesTheExcisionsOfTheUnreadTail(t *testing.T) {
 		r.index(say("", "a"), say("", "b"))
 		r.restart()
 		r.trust()
-		r.add(start("t"), say("t", "c"), excise("a"), excise("c"), excise("no\nsource"), excise(strings.Repeat("x", maxID+1)))
+		r.add(start("t"), say("t", "c"), excise("a"), excise("c"), excise("no\nsource"), excise(strings.Repeat("x", limits.SourceID+1)))
 		r.expect("b @2")
 		r.equal("stored at first", r.stores("a"), true)
 		r.wait(r.settings.EraseWithin)

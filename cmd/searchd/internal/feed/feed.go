@@ -21,6 +21,7 @@ import (
 
 	"searchd/cmd/searchd/internal/journal"
 	"searchd/core"
+	"searchd/internal/retry"
 )
 
 const (
@@ -160,17 +161,5 @@ func signal(c chan<- struct{}) {
 	}
 }
 
-// sleep reports whether the whole time has passed.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
-// backoff is the wait after a number of failures in a row: 1 s, doubling to a minute.
-func backoff(failures int) time.Duration {
-	return min(time.Second<<min(failures-1, 6), time.Minute)
-}
+// backoff spaces out the attempts at a subscription or a pass that keeps failing.
+var backoff = retry.Backoff{First: time.Second, Max: time.Minute}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"searchd/cmd/searchd/internal/journal"
+	"searchd/internal/retry"
 )
 
 const (
@@ -48,7 +49,7 @@ func (f *Feed) watch(ctx context.Context) {
 		if time.Since(began) > time.Minute {
 			failures = 1
 		}
-		if !sleep(ctx, backoff(failures)) {
+		if !backoff.Wait(ctx, failures) {
 			return
 		}
 	}
@@ -58,35 +59,35 @@ func (f *Feed) sweeps(ctx context.Context) {
 	ticker := time.NewTicker(sweepEvery)
 	defer ticker.Stop()
 	// Only the first sweep and the regular ones retry what has halted.
-	for retry := true; ; retry = false {
+	for retryHalted := true; ; retryHalted = false {
 		select {
 		case <-f.sweepNow:
 		case <-ticker.C:
-			retry = true
+			retryHalted = true
 		case <-ctx.Done():
 			return
 		}
-		f.sweep(ctx, retry)
-		sleep(ctx, sweepPause)
+		f.sweep(ctx, retryHalted)
+		retry.Sleep(ctx, sweepPause)
 	}
 }
 
 // sweep gives every partition a pass. If the subscription held throughout,
 // nothing can have been missed.
-func (f *Feed) sweep(ctx context.Context, retry bool) {
+func (f *Feed) sweep(ctx context.Context, retryHalted bool) {
 	var losses uint64
 	f.locked(func() { losses = f.losses })
 	for after := ""; ; {
 		listing, cancel := context.WithTimeout(ctx, journalTimeout)
 		names, err := f.journal.List(listing, after, f.options.SweepPartitions)
 		cancel()
-		if f.visit(ctx, names, retry); ctx.Err() != nil {
+		if f.visit(ctx, names, retryHalted); ctx.Err() != nil {
 			return
 		}
 		if err != nil {
 			f.count("sweep", "failed", Unreachable)
 			f.options.Logger.Warn("a sweep of a journal failed", "scope_prefix", f.options.Prefix, "cause", err)
-			sleep(ctx, sweepRetry)
+			retry.Sleep(ctx, sweepRetry)
 			continue
 		}
 		if len(names) < f.options.SweepPartitions {
@@ -94,7 +95,7 @@ func (f *Feed) sweep(ctx context.Context, retry bool) {
 		}
 		f.count("sweep", "partial", "")
 		after = names[len(names)-1]
-		sleep(ctx, sweepPause)
+		retry.Sleep(ctx, sweepPause)
 	}
 	f.locked(func() { f.degraded = f.degraded && (!f.subscribed || f.losses != losses) })
 	f.count("sweep", "complete", "")
@@ -102,7 +103,7 @@ func (f *Feed) sweep(ctx context.Context, retry bool) {
 
 // visit hands the partitions to the workers a few at a time, which leaves room in
 // the dirty set and keeps notified partitions from waiting behind a whole sweep.
-func (f *Feed) visit(ctx context.Context, names []string, retry bool) {
+func (f *Feed) visit(ctx context.Context, names []string, retryHalted bool) {
 	for _, name := range names {
 		if !f.owns(journal.ScopeName(f.options.Prefix, name)) {
 			continue
@@ -113,7 +114,7 @@ func (f *Feed) visit(ctx context.Context, names []string, retry bool) {
 		f.locked(func() {
 			p := f.hold(name)
 			defer f.release(p)
-			if p.retry = p.retry || retry; p.backoff == nil {
+			if p.retry = p.retry || retryHalted; p.backoff == nil {
 				p.swept = true
 				f.unswept++
 				f.enqueue(p)

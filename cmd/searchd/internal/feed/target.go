@@ -8,10 +8,8 @@ import (
 	"unicode"
 
 	"searchd/core"
+	"searchd/internal/limits"
 )
-
-// maxID is the longest id of a source.
-const maxID = 1024
 
 // A target is the ref that is being written, as its last commit left it.
 type target struct {
@@ -27,12 +25,12 @@ func (t *target) fresh() bool { return t.mark == core.Mark{} }
 // commit applies the ops and moves to a state. If that takes several batches,
 // the ref is halted at its old state in between, from which it is safe to repeat them.
 func (t *target) commit(ctx context.Context, ops []core.Op, to state) error {
-	for ; len(ops) > maxOps; ops = ops[maxOps:] {
+	for ; len(ops) > limits.Ops; ops = ops[limits.Ops:] {
 		partly := t.state
 		if partly.Halt == "" {
 			partly.Halt = CatchingUp
 		}
-		if err := t.commit(ctx, ops[:maxOps], partly); err != nil {
+		if err := t.commit(ctx, ops[:limits.Ops], partly); err != nil {
 			return err
 		}
 	}
@@ -52,7 +50,7 @@ func (t *target) commit(ctx context.Context, ops []core.Op, to state) error {
 // any mark says so. All that a ref has came before the excisions.
 func (t *target) excise(ctx context.Context, ids []string) ([]core.Op, error) {
 	// No source has such an id, and the engine would refuse the whole batch for it.
-	ids = slices.DeleteFunc(ids, func(id string) bool { return len(id) > maxID || strings.ContainsFunc(id, unicode.IsControl) })
+	ids = slices.DeleteFunc(ids, func(id string) bool { return len(id) > limits.SourceID || strings.ContainsFunc(id, unicode.IsControl) })
 	if len(ids) == 0 || t.fresh() && !t.rebuild {
 		return nil, nil
 	}

@@ -9,7 +9,6 @@ import (
 
 // A commit ends with the first turn that takes it to stepOps or stepBytes.
 const (
-	maxOps    = 10_000 // of a core.Batch
 	stepOps   = 5000
 	stepBytes = 4 << 20
 )

@@ -13,6 +13,7 @@ import (
 
 	"searchd/cmd/searchd/internal/journal"
 	"searchd/core"
+	"searchd/internal/limits"
 )
 
 func TestOnlyCommittedTurnsAreIndexedAndNeverPastAnOpenOne(t *testing.T) {
@@ -179,12 +180,12 @@ func TestATurnOfMoreMessagesThanABatchIsNeverHalfPublished(t *testing.T) {
 	bubble(t, Options{}, func(r *rig) {
 		r.index(say("", "a"))
 		r.onChunk.set(func(id string) error {
-			if id == fmt.Sprint("m", maxOps) {
+			if id == fmt.Sprint("m", limits.Ops) {
 				return &core.Error{Code: core.ErrBusy}
 			}
 			return nil
 		})
-		r.add(append(chatter("t", "m", maxOps+1), commit("t"))...)
+		r.add(append(chatter("t", "m", limits.Ops+1), commit("t"))...)
 		r.equal("failure", r.feed.CatchUp(r.Context(), "c-p") != nil, true)
 		r.expect("!catching_up")
 		r.onChunk.set(nil)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"searchd/internal/limits"
 )
 
 // maxPackage is the most bytes of a PDF or docx, which are mostly pictures.
@@ -47,7 +49,7 @@ func (e *extracted) document(title, mediaType string) (Document, error) {
 	if e.Len() > MaxDocument {
 		return Document{}, errTooLarge
 	}
-	return Document{Title: cut(singleLine(title), maxTitle), Text: strings.ToValidUTF8(e.String(), "\ufffd"), MediaType: mediaType}, nil
+	return Document{Title: cut(singleLine(title), limits.Heading), Text: strings.ToValidUTF8(e.String(), "\ufffd"), MediaType: mediaType}, nil
 }
 
 func singleLine(text string) string {

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/text/encoding/unicode/utf32"
 
 	"searchd/core"
+	"searchd/internal/limits"
 )
 
 func read(name, content string) (docs []Document, errs []error) {
@@ -123,7 +124,7 @@ func TestWhatIsNotReadableTextIsRefusedWithItsCause(t *testing.T) {
 }
 
 func TestRecordPartsAreFoundByTheirUsualNames(t *testing.T) {
-	long := strings.Repeat("x", maxFieldValue)
+	long := strings.Repeat("x", limits.FieldString)
 	for line, want := range map[string]Document{
 		`{"_id": "007", "title": "T", "text": "a\r\nb"}`:        {ID: "007", Title: "T", Text: "a\nb"},
 		`{"ID": 9007199254740993, "Name": "T", "Body": "b"}`:    {ID: "9007199254740993", Title: "T", Text: "b"},
@@ -193,7 +194,7 @@ func FuzzReadYieldsOnlyValidText(f *testing.F) {
 		for _, name := range []string{"a.txt", "a.jsonl", "a.json", "a.csv"} {
 			docs, _ := read(name, content)
 			for _, doc := range docs {
-				if !utf8.ValidString(doc.ID) || !utf8.ValidString(doc.Title) || !utf8.ValidString(doc.Text) || len(doc.Fields) > maxFields {
+				if !utf8.ValidString(doc.ID) || !utf8.ValidString(doc.Title) || !utf8.ValidString(doc.Text) || len(doc.Fields) > limits.Fields {
 					t.Errorf("%s: %+v", name, doc)
 				}
 			}

@@ -9,10 +9,9 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-)
 
-// maxNesting bounds the recursion of jsonValue.
-const maxNesting = 32
+	"searchd/internal/limits"
+)
 
 var linesLayout = layout{lineRows, parts.any}
 
@@ -69,8 +68,8 @@ func jsonColumns(d *jsontext.Decoder, text []byte) ([]column, error) {
 
 // jsonValue keeps the order of an object's keys and the digits of a number.
 func jsonValue(d *jsontext.Decoder) (any, error) {
-	if d.StackDepth() > maxNesting {
-		return nil, fmt.Errorf("it is nested more than %d levels deep", maxNesting)
+	if d.StackDepth() > limits.Nesting {
+		return nil, fmt.Errorf("it is nested more than %d levels deep", limits.Nesting)
 	}
 	token, err := d.ReadToken()
 	if err != nil {

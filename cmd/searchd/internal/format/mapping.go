@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"searchd/internal/limits"
 )
 
 // The usual names of a record's parts, best first. The texts from summaryFrom
@@ -145,7 +147,7 @@ func (m Mapping) mismatch(columns []column) error {
 	const shown = 12
 	var names []string
 	for _, c := range columns[:min(shown, len(columns))] {
-		names = append(names, strconv.Quote(cut(c.name, maxFieldKey)))
+		names = append(names, strconv.Quote(cut(c.name, limits.FieldKey)))
 	}
 	if len(columns) > shown {
 		names = append(names, "…")

@@ -9,16 +9,7 @@ import (
 	"unicode/utf8"
 
 	"searchd/core"
-)
-
-// The engine's limits on a title and on fields. A value beyond them costs a
-// record that value, where the engine would refuse the record.
-const (
-	maxTitle      = 2048
-	maxFields     = 64
-	maxFieldKey   = 64
-	maxFieldValue = 1024
-	maxFieldItems = 256
+	"searchd/internal/limits"
 )
 
 // A column is one named value of a record: nil, a string, a number, a bool, a
@@ -55,7 +46,7 @@ func (p parts) document(columns []column, n int) (Document, error) {
 			}
 		}
 	}
-	doc.Title, doc.Text = cut(strings.TrimSpace(tidy(p.title.value)), maxTitle), tidy(strings.Join(texts, "\n\n"))
+	doc.Title, doc.Text = cut(strings.TrimSpace(tidy(p.title.value)), limits.Heading), tidy(strings.Join(texts, "\n\n"))
 	doc.addFields("", rest)
 	return doc, nil
 }
@@ -114,8 +105,8 @@ func (d *Document) addFields(prefix string, columns []column) {
 		}
 		value, fits := fieldOf(c.value)
 		_, taken := d.Fields[key]
-		if !fits || taken || len(d.Fields) == maxFields ||
-			key == "" || len(key) > maxFieldKey || key[0] == '$' || strings.ContainsFunc(key, unicode.IsControl) {
+		if !fits || taken || len(d.Fields) == limits.Fields ||
+			key == "" || len(key) > limits.FieldKey || key[0] == '$' || strings.ContainsFunc(key, unicode.IsControl) {
 			d.LeftOut = append(d.LeftOut, key)
 			continue
 		}
@@ -123,6 +114,8 @@ func (d *Document) addFields(prefix string, columns []column) {
 	}
 }
 
+// fieldOf applies the limits here, where a value beyond them costs a record only that
+// value. The engine would refuse the whole record.
 func fieldOf(value any) (field any, fits bool) {
 	items, ok := value.([]any)
 	if !ok {
@@ -134,15 +127,15 @@ func fieldOf(value any) (field any, fits bool) {
 			return nil, false
 		}
 	}
-	return items, len(items) <= maxFieldItems
+	return items, len(items) <= limits.FieldItems
 }
 
 func scalarOf(value any) (field any, fits bool) {
 	switch v := value.(type) {
 	case string:
-		return v, len(v) <= maxFieldValue
+		return v, len(v) <= limits.FieldString
 	case number:
-		return v.field(), len(v) <= maxFieldValue
+		return v.field(), len(v) <= limits.FieldString
 	case cell:
 		typed, _ := v.value()
 		return scalarOf(typed)

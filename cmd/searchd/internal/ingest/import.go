@@ -11,6 +11,7 @@ import (
 	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/internal/limits"
 )
 
 const (
@@ -98,7 +99,7 @@ func (e *Export) Import(ctx context.Context, opts Options, r io.Reader) (Summary
 	w := &writer{Options: opts, ctx: ctx, probe: func() error { return nil }, progress: service.Progress{Files: 1, Bytes: e.size}}
 	var next batch
 	err := e.each(ctx, r, func(u *core.Upsert, line, size int) error {
-		if len(next.items) == maxBatchOps || len(next.items) > 0 && next.size+size > importBatchBytes {
+		if len(next.items) == limits.Ops || len(next.items) > 0 && next.size+size > importBatchBytes {
 			if err := w.send(next); err != nil {
 				return err
 			}

@@ -21,7 +21,7 @@ const (
 	// was replaced, and directories beyond the system's limit on watches.
 	rescan = 30 * time.Second
 	// retry is the pause after a pass that failed.
-	retry = 5 * time.Second
+	retryAfter = 5 * time.Second
 )
 
 // Watch syncs the folders, and again whenever they change, until ctx ends. It
@@ -60,7 +60,7 @@ func Watch(ctx context.Context, opts Options, folders []*Folder, passed func(Sum
 		passed(summary, err)
 		patience := rescan
 		if err != nil {
-			patience = retry
+			patience = retryAfter
 		}
 		s.awaitChange(ctx, watcher, patience)
 	}

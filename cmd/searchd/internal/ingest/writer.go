@@ -13,6 +13,8 @@ import (
 	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/internal/limits"
+	"searchd/internal/retry"
 )
 
 const (
@@ -21,7 +23,6 @@ const (
 	// interruption loses.
 	wordsBatchBytes = 4 << 20
 	modelBatchBytes = 32 << 10
-	maxBatchOps     = 10_000
 	// inFlight lets one batch be chunked while another is committed.
 	inFlight = 2
 )
@@ -87,7 +88,7 @@ func (w *writer) learnScope() error {
 
 // add queues an operation of about size bytes.
 func (w *writer) add(it item, size int) error {
-	if len(w.next.items) >= maxBatchOps || len(w.next.items) > 0 && w.next.size+size > w.budget {
+	if len(w.next.items) >= limits.Ops || len(w.next.items) > 0 && w.next.size+size > w.budget {
 		if err := w.flush(); err != nil {
 			return err
 		}
@@ -201,14 +202,13 @@ func (w *writer) checkSettings() error {
 // requestPatiently sends again, for about half a minute, what the engine asks
 // to have sent again. That is safe, since a repeated operation changes nothing.
 func (w *writer) requestPatiently(items []item) ([]core.OpResult, error) {
-	for pause := 125 * time.Millisecond; ; pause *= 2 {
+	backoff := retry.Backoff{First: 125 * time.Millisecond, Attempts: 9}
+	for attempt := 1; ; attempt++ {
 		results, err := w.request(items)
-		if again := errors.Is(err, core.ErrBusy) || errors.Is(err, core.ErrAmbiguous); !again || pause > 16*time.Second {
+		if again := errors.Is(err, core.ErrBusy) || errors.Is(err, core.ErrAmbiguous); !again || attempt == backoff.Attempts {
 			return results, err
 		}
-		select {
-		case <-time.After(pause):
-		case <-w.ctx.Done():
+		if !backoff.Wait(w.ctx, attempt) {
 			return nil, context.Cause(w.ctx)
 		}
 	}

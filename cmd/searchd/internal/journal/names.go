@@ -9,13 +9,13 @@ import (
 	"strings"
 
 	"searchd/core"
+	"searchd/internal/limits"
 )
 
 const (
 	// MaxPrefix is the longest scope prefix that leaves room for any partition.
 	MaxPrefix = 64
 
-	maxScope   = 128
 	escapeMark = "x--"
 	hashMark   = "__" // in no escaped name, where hex digits follow each "_"
 	hashBytes  = 16
@@ -38,11 +38,11 @@ func ScopeName(prefix, partition string) string {
 			name = fmt.Appendf(name, "_%02x", c)
 		}
 	}
-	if len(name) <= maxScope {
+	if len(name) <= limits.ScopeName {
 		return string(name)
 	}
 	sum := sha256.Sum256([]byte(partition))
-	return string(name[:maxScope-len(hashMark)-2*hashBytes]) + hashMark + hex.EncodeToString(sum[:hashBytes])
+	return string(name[:limits.ScopeName-len(hashMark)-2*hashBytes]) + hashMark + hex.EncodeToString(sum[:hashBytes])
 }
 
 // PartitionOf undoes ScopeName, and returns ErrAbsent for a scope that no
@@ -50,7 +50,7 @@ func ScopeName(prefix, partition string) string {
 func PartitionOf(ctx context.Context, j Journal, prefix, scope string) (string, error) {
 	name := strings.TrimPrefix(scope, prefix)
 	if body, escaped := strings.CutPrefix(name, escapeMark); escaped {
-		if len(scope) == maxScope && strings.Contains(body, hashMark) {
+		if len(scope) == limits.ScopeName && strings.Contains(body, hashMark) {
 			return findHashed(ctx, j, prefix, scope)
 		}
 		var err error

@@ -8,6 +8,7 @@ import (
 	"searchd/cmd/searchd/internal/cluster"
 	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/wire"
+	"searchd/internal/retry"
 )
 
 const (
@@ -96,7 +97,7 @@ func (r *Router) shun(p *peer, why error) {
 }
 
 func (r *Router) watchPeers() {
-	for r.pause(beat) {
+	for retry.Sleep(r.open, beat) {
 		view := r.opts.Members.View()
 		r.mu.Lock()
 		for node, p := range r.peers {
@@ -173,15 +174,4 @@ func (r *Router) anyOther(ctx context.Context, test func(wire.NodeState) bool) b
 		}
 	}
 	return false
-}
-
-// pause reports whether the Router is still open after a time.
-func (r *Router) pause(d time.Duration) bool { return pause(r.open, d) }
-
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"searchd/cmd/searchd/internal/wire"
+	"searchd/internal/retry"
 )
 
 // strikes is how many questions in a row the storage must fail for a node to be cut off.
@@ -32,7 +33,7 @@ func (r *Router) State() wire.NodeState {
 func (r *Router) watchStorage() {
 	// One wait and three failures fit in a lease, or in four seconds.
 	period := max(r.opts.Lease/(strikes+1), time.Second)
-	for failures, wait := 0, period; r.pause(wait); {
+	for failures, wait := 0, period; retry.Sleep(r.open, wait); {
 		start := time.Now()
 		ctx, cancel := context.WithTimeout(r.open, period)
 		err := r.opts.Reach(ctx)
@@ -75,6 +76,6 @@ func (r *Router) HandOver(ctx context.Context) {
 		return
 	}
 	self := r.opts.Members.View().Self.Name
-	for r.anyOther(ctx, func(s wire.NodeState) bool { return slices.Contains(s.Uses, self) }) && pause(ctx, beat/10) {
+	for r.anyOther(ctx, func(s wire.NodeState) bool { return slices.Contains(s.Uses, self) }) && retry.Sleep(ctx, beat/10) {
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"searchd/cmd/searchd/internal/format"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/internal/limits"
 )
 
 // The limits of a Cut, whose answer repeats the text.
@@ -17,7 +18,7 @@ const (
 	maxCutText    = 4 << 20
 	maxCutRecords = 100
 	// MaxCutTokens is the most room that a chunk can be given.
-	MaxCutTokens = 1 << 20
+	MaxCutTokens = limits.Tokens
 )
 
 func (r *remote) Cut(ctx context.Context, c wire.Cut) (wire.CutResult, error) {

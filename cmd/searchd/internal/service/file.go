@@ -15,10 +15,8 @@ import (
 	"searchd/cmd/searchd/internal/format"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/internal/limits"
 )
-
-// maxFileOps is the engine's limit on a batch, which a file must fit in.
-const maxFileOps = 10_000
 
 // fileLocks keep two versions of a file from each missing the other's records
 // when they list what to delete.
@@ -78,7 +76,7 @@ func (w *fileWrite) refuse(code core.Code, cause error) error {
 }
 
 func (w *fileWrite) tooLarge() error {
-	return w.refuse(wire.ErrTooLarge, fmt.Errorf("one commit takes %d records, deleted ones included, and %d MiB of text; split the file, or use searchd index", maxFileOps, wire.MaxBody>>20))
+	return w.refuse(wire.ErrTooLarge, fmt.Errorf("one commit takes %d records, deleted ones included, and %d MiB of text; split the file, or use searchd index", limits.Ops, wire.MaxBody>>20))
 }
 
 func readFile(ctx context.Context, reader format.Format, f wire.File) (*fileWrite, error) {
@@ -101,7 +99,7 @@ func readFile(ctx context.Context, reader format.Format, f wire.File) (*fileWrit
 		if w.ids[u.Source] {
 			return nil, w.refuse(core.ErrInvalid, fmt.Errorf("line %d: an earlier record has the same id, %s", doc.Line, wire.Quote(doc.ID)))
 		}
-		if size += doc.Size(); size > wire.MaxBody || len(w.ops) == maxFileOps {
+		if size += doc.Size(); size > wire.MaxBody || len(w.ops) == limits.Ops {
 			return nil, w.tooLarge()
 		}
 		if f.Room != nil {
@@ -140,11 +138,11 @@ func (w *fileWrite) deleteLost(stored iter.Seq2[string, error]) error {
 		case !w.ids[id]:
 			w.ops = append(w.ops, core.Op{Delete: &core.Delete{Source: id}})
 		}
-		if len(w.ops) > maxFileOps {
+		if len(w.ops) > limits.Ops {
 			break
 		}
 	}
-	if len(w.ops) > maxFileOps {
+	if len(w.ops) > limits.Ops {
 		return w.tooLarge()
 	}
 	return nil

@@ -12,11 +12,11 @@ import (
 	"searchd/cmd/searchd/internal/format"
 	"searchd/cmd/searchd/internal/service"
 	"searchd/core"
+	"searchd/internal/limits"
 )
 
 const (
-	maxQueries    = 300
-	maxQueryBytes = 8 << 10
+	maxQueries = 300
 )
 
 // A Query is text, or a stored vector and the section that it came from.
@@ -40,8 +40,8 @@ func ReadQueries(path string) ([]Query, error) {
 	var queries []Query
 	random, seen := seeded(), 0
 	err = eachLine(f, format.Of(path), func(line int, text string) error {
-		if len(text) > maxQueryBytes {
-			return fmt.Errorf("line %d has %d bytes, and a query may have %d; put one query on each line", line, len(text), maxQueryBytes)
+		if len(text) > limits.Query {
+			return fmt.Errorf("line %d has %d bytes, and a query may have %d; put one query on each line", line, len(text), limits.Query)
 		}
 		if seen++; seen <= maxQueries {
 			queries = append(queries, Query{text: text})

@@ -15,6 +15,7 @@ import (
 	"searchd/core"
 	"searchd/core/storage/dir"
 	"searchd/internal/kernel"
+	"searchd/internal/limits"
 )
 
 func must[T any](v T, err error) T {
@@ -150,7 +151,7 @@ func TestQueriesAreReadAsPeopleSaveThem(t *testing.T) {
 			t.Errorf("%s gave %+v, %v", name, got, err)
 		}
 	}
-	for content, want := range map[string]string{"\n": "no queries", "a\n" + strings.Repeat("a", maxQueryBytes+1): "line 2 has"} {
+	for content, want := range map[string]string{"\n": "no queries", "a\n" + strings.Repeat("a", limits.Query+1): "line 2 has"} {
 		if _, err := read("q", content); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}

@@ -8,7 +8,7 @@ import (
 )
 
 // MaxLimit is the largest "limit" of a search or of a page of sources.
-const MaxLimit = 1000
+const MaxLimit = limits.Results
 
 const maxDimensions = limits.Dimensions
 

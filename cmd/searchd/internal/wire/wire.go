@@ -13,19 +13,20 @@ import (
 	"fmt"
 
 	"searchd/core"
+	"searchd/internal/limits"
 )
 
 // Limits on a request as a whole.
 const (
 	// MaxBody is the size of the largest request body, in bytes.
-	MaxBody = 64 << 20
+	MaxBody = limits.Body
 	// MinToken is the length of the shortest bearer token, in bytes.
 	MinToken = 32
 
-	maxNesting = 32
+	maxNesting = limits.Nesting
 	// maxItems is the largest of core's limits on a list. Stopping there keeps
 	// a body of tiny items from swelling in memory before core sees it.
-	maxItems = 100_000
+	maxItems = limits.ListItems
 )
 
 // LinesType is the content type of an export: one JSON object to a line.
