@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"searchd/cmd/searchd/internal/backend"
 	"searchd/cmd/searchd/internal/config"
+	"searchd/cmd/searchd/internal/node"
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/cmd/searchd/internal/wire"
 )
@@ -28,7 +28,7 @@ func (c *backupCommand) Run(s *session) error {
 	if s.Scope != "" {
 		request.Scopes = append(request.Scopes, s.Scope)
 	}
-	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
+	return s.with(node.OpenToRead, func(b *node.Backend) error {
 		if strings.HasPrefix(to, "s3://") {
 			request.Bucket = s.config.Backup
 		}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"searchd/cmd/searchd/internal/backend"
+	"searchd/cmd/searchd/internal/node"
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/core"
 )
@@ -23,7 +23,7 @@ func (c *checkCommand) Run(s *session) error {
 			return usageError{errors.New("--find is empty; give it a word")}
 		}
 	}
-	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
+	return s.with(node.OpenToRead, func(b *node.Backend) error {
 		report, err := b.Check(s.ctx, s.scope(), check)
 		switch {
 		case err != nil:

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"searchd/cmd/searchd/internal/backend"
+	"searchd/cmd/searchd/internal/node"
 )
 
 type configCommand struct {
@@ -25,7 +25,7 @@ func (c *configCheckCommand) Run(s *session) error {
 	if err := s.config.CheckNode(); err != nil {
 		return err
 	}
-	if err := backend.CheckAddress(s.config.Server.Listen, s.config.Token); err != nil {
+	if err := node.CheckAddress(s.config.Server.Listen, s.config.Token); err != nil {
 		return err
 	}
 	if _, err := s.config.Server.Certificate(); err != nil {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"searchd/cmd/searchd/internal/backend"
+	"searchd/cmd/searchd/internal/node"
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/core"
 )
@@ -32,7 +32,7 @@ func (c *deleteCommand) Run(s *session) error {
 	for _, source := range c.Sources {
 		batch.Ops = append(batch.Ops, core.Op{Delete: &core.Delete{Source: source, Everywhere: c.Everywhere}})
 	}
-	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
+	return s.with(node.OpenToRead, func(b *node.Backend) error {
 		defer s.erase(b)
 		result, err := c.send(s, b, batch)
 		if e, ok := errors.AsType[*core.Error](err); ok {
@@ -72,7 +72,7 @@ func (c *deleteCommand) Run(s *session) error {
 }
 
 // send answers as a batch does, though a delete from every ref cannot be in one.
-func (c *deleteCommand) send(s *session, b *backend.Backend, batch core.Batch) (core.BatchResult, error) {
+func (c *deleteCommand) send(s *session, b *node.Backend, batch core.Batch) (core.BatchResult, error) {
 	if !c.Everywhere {
 		return b.Batch(s.ctx, s.scope(), batch)
 	}

@@ -7,9 +7,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"searchd/cmd/searchd/internal/backend"
-	"searchd/cmd/searchd/internal/eval"
+	"searchd/cmd/searchd/internal/node"
 	"searchd/cmd/searchd/internal/terminal"
+	"searchd/cmd/searchd/internal/tools/eval"
 	"searchd/core"
 )
 
@@ -47,11 +47,11 @@ func (c *evalCommand) Run(s *session) error {
 	if err != nil {
 		return usageError{err}
 	}
-	open := backend.OpenTemporary
+	open := node.OpenTemporary
 	if s.Storage != "" || s.Scope != "" {
-		open = backend.Open
+		open = node.Open
 	}
-	return s.with(open, func(b *backend.Backend) error {
+	return s.with(open, func(b *node.Backend) error {
 		defer s.erase(b)
 		opts := c.options(s, b)
 		summary, err := collection.Index(s.ctx, opts)

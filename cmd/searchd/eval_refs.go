@@ -5,9 +5,9 @@ import (
 	"errors"
 	"os"
 
-	"searchd/cmd/searchd/internal/backend"
-	"searchd/cmd/searchd/internal/eval"
+	"searchd/cmd/searchd/internal/node"
 	"searchd/cmd/searchd/internal/terminal"
+	"searchd/cmd/searchd/internal/tools/eval"
 	"searchd/core"
 )
 
@@ -24,7 +24,7 @@ func (c *evalCommand) runOnRefs(s *session) error {
 	if err != nil {
 		return usageError{err}
 	}
-	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
+	return s.with(node.OpenToRead, func(b *node.Backend) error {
 		if c.Against == "" {
 			report, err := collection.MeasureRef(s.ctx, b, s.scope(), ref, c.Mode)
 			if err != nil {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"searchd/cmd/searchd/internal/eval"
+	"searchd/cmd/searchd/internal/tools/eval"
 	"searchd/internal/testkit/testenv"
 )
 

@@ -7,7 +7,7 @@ import (
 	"io"
 	"os"
 
-	"searchd/cmd/searchd/internal/backend"
+	"searchd/cmd/searchd/internal/node"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
@@ -15,13 +15,13 @@ import (
 type exportCommand struct{}
 
 func (exportCommand) Run(s *session) error {
-	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
+	return s.with(node.OpenToRead, func(b *node.Backend) error {
 		out := bufio.NewWriterSize(os.Stdout, 64<<10)
 		return errors.Join(export(s, b, out), out.Flush())
 	})
 }
 
-func export(s *session, b *backend.Backend, out io.Writer) error {
+func export(s *session, b *node.Backend, out io.Writer) error {
 	empty := true
 	for source, err := range b.Export(s.ctx, s.scope()) {
 		if err != nil && !empty {

@@ -6,7 +6,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"searchd/cmd/searchd/internal/backend"
+	"searchd/cmd/searchd/internal/node"
 )
 
 // catchHangups keeps SIGHUP from ending the process. A server calls it before it
@@ -18,7 +18,7 @@ func catchHangups() <-chan os.Signal {
 }
 
 // reloadAt reloads at each signal, until ctx ends.
-func reloadAt(ctx context.Context, hangups <-chan os.Signal, b *backend.Backend) error {
+func reloadAt(ctx context.Context, hangups <-chan os.Signal, b *node.Backend) error {
 	for {
 		select {
 		case <-ctx.Done():

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/term"
 
-	"searchd/cmd/searchd/internal/backend"
 	"searchd/cmd/searchd/internal/ingest"
+	"searchd/cmd/searchd/internal/node"
 	"searchd/cmd/searchd/internal/terminal"
 )
 
@@ -49,7 +49,7 @@ func (c *importCommand) Run(s *session) error {
 	if _, err := in.Seek(start, io.SeekStart); err != nil {
 		return err
 	}
-	return s.with(s.toWrite(), func(b *backend.Backend) error {
+	return s.with(s.toWrite(), func(b *node.Backend) error {
 		defer s.erase(b)
 		if b.Holds() {
 			if _, err := b.Listen("127.0.0.1:0"); err != nil {

@@ -7,9 +7,9 @@ import (
 	"os"
 	"slices"
 
-	"searchd/cmd/searchd/internal/backend"
 	"searchd/cmd/searchd/internal/format"
 	"searchd/cmd/searchd/internal/ingest"
+	"searchd/cmd/searchd/internal/node"
 	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/terminal"
 )
@@ -46,7 +46,7 @@ func (c *indexCommand) Run(s *session) error {
 	if err != nil {
 		return usageError{err}
 	}
-	return s.with(s.toWrite(), func(b *backend.Backend) error {
+	return s.with(s.toWrite(), func(b *node.Backend) error {
 		defer s.erase(b)
 		// Indexing can hold the storage for hours, so it lets other commands in.
 		if b.Holds() {
@@ -72,11 +72,11 @@ func (c *indexCommand) Run(s *session) error {
 	})
 }
 
-func (f pluginFlags) options(s *session, b *backend.Backend) ingest.Options {
+func (f pluginFlags) options(s *session, b *node.Backend) ingest.Options {
 	return ingest.Options{Service: b, Scope: s.scope(), Embedder: f.Embedder, Chunker: f.Chunker, Observer: s.console}
 }
 
-func (f folderFlags) options(s *session, b *backend.Backend) ingest.Options {
+func (f folderFlags) options(s *session, b *node.Backend) ingest.Options {
 	opts := f.pluginFlags.options(s, b)
 	opts.Own, opts.Claims, opts.Force = func() []fs.FileInfo { return ownFiles(s, b) }, b.Labels, f.Force
 	opts.Exclude, opts.Columns = f.Exclude, format.Mapping{ID: f.IDColumn, Title: f.TitleColumn, Text: f.TextColumn}
@@ -88,7 +88,7 @@ func (f folderFlags) options(s *session, b *backend.Backend) ingest.Options {
 // A statusObserver also shows progress in the scope's status.
 type statusObserver struct {
 	*terminal.Console
-	backend *backend.Backend
+	backend *node.Backend
 	scope   string
 }
 
@@ -99,7 +99,7 @@ func (o statusObserver) Progress(p service.Progress) {
 
 // ownFiles lists what searchd reads its settings and secrets from, and what it
 // writes: a watched log would otherwise feed itself.
-func ownFiles(s *session, b *backend.Backend) (own []fs.FileInfo) {
+func ownFiles(s *session, b *node.Backend) (own []fs.FileInfo) {
 	program, _ := os.Executable() // An unknown path matches nothing.
 	for _, path := range slices.Concat([]string{s.config.Home(), s.config.File, program}, s.config.SecretFiles, b.SecretFiles()) {
 		if info, err := os.Stat(path); err == nil {
@@ -116,7 +116,7 @@ func ownFiles(s *session, b *backend.Backend) (own []fs.FileInfo) {
 
 // watch follows the folders until ctx ends, and reports each pass that did
 // something.
-func (f folderFlags) watch(ctx context.Context, s *session, b *backend.Backend, folders []*ingest.Folder, report func(string)) error {
+func (f folderFlags) watch(ctx context.Context, s *session, b *node.Backend, folders []*ingest.Folder, report func(string)) error {
 	opts, first := f.options(s, b), true
 	return ingest.Watch(ctx, opts, folders, func(summary ingest.Summary, err error) {
 		s.console.Done()

@@ -18,8 +18,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"searchd/cmd/searchd/internal/backend"
 	"searchd/cmd/searchd/internal/ingest"
+	"searchd/cmd/searchd/internal/node"
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
@@ -95,7 +95,7 @@ func run(ctx context.Context, console *terminal.Console, args []string) error {
 	if err := cmp.Or(checkRefFlags(command), kernel.Err()); err != nil {
 		return usageError{err}
 	}
-	pdf.CacheIn(backend.CodeCache())
+	pdf.CacheIn(node.CodeCache())
 	return command.Run(&session{globals: line.globals, ctx: ctx, console: console})
 }
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"searchd/cmd/searchd/internal/assistant"
-	"searchd/cmd/searchd/internal/backend"
+	"searchd/cmd/searchd/internal/node"
+	"searchd/cmd/searchd/internal/server/mcp"
 	"searchd/cmd/searchd/internal/service"
 )
 
@@ -37,7 +37,7 @@ func (*mcpCommand) Run(s *session) error {
 		defer close(released)
 		s.takeTurns(calls)
 	}()
-	err := assistant.ServeStdio(ctx, assistant.Options{Scope: s.Scope, Lend: func(ctx context.Context, work func(context.Context, service.Service) error) error {
+	err := mcp.ServeStdio(ctx, mcp.Options{Scope: s.Scope, Lend: func(ctx context.Context, work func(context.Context, service.Service) error) error {
 		call := toolCall{func(svc service.Service) error { return work(ctx, svc) }, make(chan error, 1)}
 		select {
 		case calls <- call:
@@ -73,7 +73,7 @@ func (s *session) takeTurns(calls <-chan toolCall) {
 // runs the calls that follow soon, which saves loading the model for each.
 func (s *session) takeTurn(first toolCall, calls <-chan toolCall) (held bool) {
 	opened := false
-	err := s.with(backend.OpenToRead, func(b *backend.Backend) error {
+	err := s.with(node.OpenToRead, func(b *node.Backend) error {
 		opened, held = true, b.Holds() && !b.Temporary()
 		ctx, cancel := context.WithTimeout(s.ctx, turnLength)
 		defer cancel()

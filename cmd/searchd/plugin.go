@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"searchd/cmd/searchd/internal/backend"
 	"searchd/cmd/searchd/internal/format"
-	"searchd/cmd/searchd/internal/plugincheck"
+	"searchd/cmd/searchd/internal/node"
 	"searchd/cmd/searchd/internal/terminal"
+	"searchd/cmd/searchd/internal/tools/plugincheck"
 	"searchd/host"
 )
 
@@ -39,7 +39,7 @@ func (s *session) configurePlugins() error {
 }
 
 func (s *session) newHost(declared map[string]host.Plugin) (*host.Host, error) {
-	return host.New(host.Options{Plugins: declared, CacheDir: backend.CodeCache(), Logger: s.log, Progress: s.console.Download})
+	return host.New(host.Options{Plugins: declared, CacheDir: node.CodeCache(), Logger: s.log, Progress: s.console.Download})
 }
 
 func (s *session) listPlugins(declared map[string]host.Plugin) ([]host.Info, error) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"searchd/cmd/searchd/internal/backend"
+	"searchd/cmd/searchd/internal/node"
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
@@ -61,7 +61,7 @@ func (c *refCommand) print(answer any, format string, args ...any) error {
 type refListCommand struct{}
 
 func (refListCommand) Run(s *session, parent *refCommand) error {
-	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
+	return s.with(node.OpenToRead, func(b *node.Backend) error {
 		refs, err := b.Refs(s.ctx, s.scope())
 		switch {
 		case err != nil:
@@ -95,7 +95,7 @@ func (c *refTagCommand) Run(s *session, parent *refCommand) error {
 }
 
 func (f newRefFlags) create(s *session, parent *refCommand, kind core.RefKind) error {
-	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
+	return s.with(node.OpenToRead, func(b *node.Backend) error {
 		ref, err := b.CreateRef(s.ctx, s.scope(), f.Name, core.NewRef{Kind: kind, From: f.From})
 		if err != nil {
 			return err
@@ -109,7 +109,7 @@ type refDeleteCommand struct {
 }
 
 func (c *refDeleteCommand) Run(s *session, parent *refCommand) error {
-	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
+	return s.with(node.OpenToRead, func(b *node.Backend) error {
 		defer s.erase(b)
 		deleted, err := b.DeleteRef(s.ctx, s.scope(), c.Name)
 		switch {
@@ -129,7 +129,7 @@ type refPromoteCommand struct {
 }
 
 func (c *refPromoteCommand) Run(s *session, parent *refCommand) error {
-	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
+	return s.with(node.OpenToRead, func(b *node.Backend) error {
 		defer s.erase(b)
 		result, err := b.Promote(s.ctx, s.scope(), core.Promote{From: c.Name, IfVersion: c.IfVersion})
 		if e, ok := errors.AsType[*core.Error](err); ok {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"searchd/cmd/searchd/internal/backend"
+	"searchd/cmd/searchd/internal/node"
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
@@ -24,7 +24,7 @@ type reindexCommand struct {
 }
 
 func (c *reindexCommand) Run(s *session) error {
-	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
+	return s.with(node.OpenToRead, func(b *node.Backend) error {
 		if c.Cancel {
 			return c.cancel(s, b)
 		}
@@ -55,7 +55,7 @@ func (c *reindexCommand) Run(s *session) error {
 }
 
 // awaitReindex shows a reindex's progress until it is ready or promoted.
-func awaitReindex(s *session, b *backend.Backend, status core.ReindexStatus) (_ core.ReindexStatus, err error) {
+func awaitReindex(s *session, b *node.Backend, status core.ReindexStatus) (_ core.ReindexStatus, err error) {
 	for tick := time.Tick(reindexPoll); status.State == core.ReindexRunning; {
 		if status.Error != "" {
 			return status, fmt.Errorf("the reindex is held up: %s\nwhat is done is kept, and a server tries again by itself; to resume: searchd reindex%[2]s; to give up: searchd reindex%[2]s --cancel", status.Error, s.flags())
@@ -76,7 +76,7 @@ func awaitReindex(s *session, b *backend.Backend, status core.ReindexStatus) (_ 
 	return status, nil
 }
 
-func (c *reindexCommand) cancel(s *session, b *backend.Backend) error {
+func (c *reindexCommand) cancel(s *session, b *node.Backend) error {
 	cancelled, err := b.CancelReindex(s.ctx, s.scope())
 	switch {
 	case err != nil:

@@ -3,7 +3,7 @@ package main
 import (
 	"fmt"
 
-	"searchd/cmd/searchd/internal/backend"
+	"searchd/cmd/searchd/internal/node"
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/core"
 )
@@ -13,7 +13,7 @@ type scopesCommand struct {
 }
 
 func (c *scopesCommand) Run(s *session) error {
-	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
+	return s.with(node.OpenToRead, func(b *node.Backend) error {
 		all := core.ScopesPage{Scopes: []string{}}
 		for after := new(""); after != nil; {
 			page, err := b.Scopes(s.ctx, *after, 0)

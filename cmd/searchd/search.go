@@ -6,7 +6,7 @@ import (
 	"os"
 	"strings"
 
-	"searchd/cmd/searchd/internal/backend"
+	"searchd/cmd/searchd/internal/node"
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/core"
 )
@@ -47,7 +47,7 @@ func (c *searchCommand) Run(s *session) error {
 	if scopes := strings.Split(s.Scope, ","); len(scopes) > 1 {
 		return c.searchScopes(s, core.JointQuery{Scopes: scopes, Query: query})
 	}
-	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
+	return s.with(node.OpenToRead, func(b *node.Backend) error {
 		answer, err := b.Search(s.ctx, s.scope(), query)
 		if err != nil {
 			return adviseLexical(err)
@@ -78,7 +78,7 @@ func printAnswer(answer core.Answer, facets []string) error {
 	return terminal.Counts(os.Stdout, terminal.StyleOf(os.Stdout), answer, facets)
 }
 
-func (c *searchCommand) explainNothing(s *session, b *backend.Backend) error {
+func (c *searchCommand) explainNothing(s *session, b *node.Backend) error {
 	status, err := b.Status(s.ctx, s.scope())
 	switch {
 	case err != nil:

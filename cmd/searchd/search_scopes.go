@@ -6,7 +6,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"searchd/cmd/searchd/internal/backend"
+	"searchd/cmd/searchd/internal/node"
 	"searchd/core"
 )
 
@@ -28,7 +28,7 @@ func (c *searchCommand) searchScopes(s *session, query core.JointQuery) error {
 		return err
 	}
 	s.Scope = query.Scopes[0]
-	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
+	return s.with(node.OpenToRead, func(b *node.Backend) error {
 		answer, err := b.SearchScopes(s.ctx, query)
 		if err != nil {
 			return adviseLexical(err)

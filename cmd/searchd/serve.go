@@ -11,11 +11,11 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/term"
 
-	"searchd/cmd/searchd/internal/backend"
 	"searchd/cmd/searchd/internal/ingest"
+	"searchd/cmd/searchd/internal/node"
+	"searchd/cmd/searchd/internal/server/ui"
 	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/terminal"
-	"searchd/cmd/searchd/internal/ui"
 	"searchd/core"
 	"searchd/internal/kernel"
 )
@@ -46,13 +46,13 @@ func (c *serveCommand) Run(s *session) error {
 	if err := s.config.CheckNode(); err != nil {
 		return err
 	}
-	if err := backend.CheckAddress(s.config.Server.Listen, s.config.Token); err != nil {
+	if err := node.CheckAddress(s.config.Server.Listen, s.config.Token); err != nil {
 		return err
 	}
 	// The heap peaks in a large rewrite, whose arrays cost the collector little to mark.
 	preferGCPercent(40)
 	hangups := catchHangups()
-	return s.with(backend.Hold, func(b *backend.Backend) error {
+	return s.with(node.Hold, func(b *node.Backend) error {
 		if len(folders) > 0 {
 			if s.Ref != "" { // A watch would try a missing ref for ever.
 				if _, err := b.Status(s.ctx, s.scope()); errors.Is(err, core.ErrNotFound) {
@@ -78,7 +78,7 @@ func (c *serveCommand) Run(s *session) error {
 	})
 }
 
-func awaitEnd(ctx context.Context, s *session, server *backend.Server) error {
+func awaitEnd(ctx context.Context, s *session, server *node.Server) error {
 	select {
 	case err := <-server.Failed:
 		return err
@@ -89,7 +89,7 @@ func awaitEnd(ctx context.Context, s *session, server *backend.Server) error {
 }
 
 // pageLink is signed in only on a terminal, since other output tends to reach a log.
-func pageLink(s *session, server *backend.Server) string {
+func pageLink(s *session, server *node.Server) string {
 	if !term.IsTerminal(int(os.Stdout.Fd())) {
 		return ui.Link(server.URL, "")
 	}
@@ -98,7 +98,7 @@ func pageLink(s *session, server *backend.Server) string {
 
 // greet says how to search. It is the only place that shows the token, and it
 // writes to standard output, apart from the log.
-func greet(s *session, server *backend.Server) {
+func greet(s *session, server *node.Server) {
 	greeting, token := "Listening on "+server.URL+"\n", "$SEARCH_TOKEN"
 	if server.MadeToken != "" {
 		greeting += fmt.Sprintf("Token: %s (kept in %s)\n", server.MadeToken, terminal.Clean(server.TokenFile))

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"searchd/cmd/searchd/internal/backend"
 	"searchd/cmd/searchd/internal/config"
+	"searchd/cmd/searchd/internal/node"
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
@@ -64,25 +64,25 @@ func (s *session) configure(listen string) (err error) {
 }
 
 // An opener is one of backend's ways to reach the storage.
-type opener func(context.Context, backend.Options) (*backend.Backend, error)
+type opener func(context.Context, node.Options) (*node.Backend, error)
 
 // toWrite creates the storage only for a write to main, since no other ref can be
 // in new storage.
 func (s *session) toWrite() opener {
 	if s.Ref != "" && s.Ref != core.MainRef {
-		return backend.OpenToRead
+		return node.OpenToRead
 	}
-	return backend.Open
+	return node.Open
 }
 
 // with runs work on a backend at the session's ref, and closes it.
-func (s *session) with(open opener, work func(*backend.Backend) error) error {
+func (s *session) with(open opener, work func(*node.Backend) error) error {
 	if s.config == nil {
 		if err := s.configure(""); err != nil {
 			return err
 		}
 	}
-	b, err := open(s.ctx, backend.Options{Config: s.config, Reread: s.reread, URL: s.URL, Logger: s.log, Download: s.console.Download})
+	b, err := open(s.ctx, node.Options{Config: s.config, Reread: s.reread, URL: s.URL, Logger: s.log, Download: s.console.Download})
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (s *session) with(open opener, work func(*backend.Backend) error) error {
 
 // erase ends a command that writes, since no process may be left to keep the
 // deadline. What was committed stands, so a failure is only noted.
-func (s *session) erase(b *backend.Backend) {
+func (s *session) erase(b *node.Backend) {
 	s.console.Done()
 	slow := time.AfterFunc(time.Second, func() {
 		s.console.Note("All changes are saved. Erasing deleted and replaced text from storage.")

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"os"
 
-	"searchd/cmd/searchd/internal/backend"
+	"searchd/cmd/searchd/internal/node"
 	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/cmd/searchd/internal/wire"
@@ -17,7 +17,7 @@ type statusCommand struct {
 }
 
 func (c *statusCommand) Run(s *session) error {
-	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
+	return s.with(node.OpenToRead, func(b *node.Backend) error {
 		if c.Cluster {
 			return c.showCluster(s, b)
 		}
@@ -36,7 +36,7 @@ func (c *statusCommand) Run(s *session) error {
 }
 
 // showCluster places the scope that was named, or else the first page of them.
-func (c *statusCommand) showCluster(s *session, b *backend.Backend) error {
+func (c *statusCommand) showCluster(s *session, b *node.Backend) error {
 	server, ok := b.Service.(service.Surveyor)
 	if !ok {
 		return errors.New("no server runs here, so there is no cluster to show; run this beside a node, or give --url")

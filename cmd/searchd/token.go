@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"searchd/cmd/searchd/internal/backend"
+	"searchd/cmd/searchd/internal/node"
 	"searchd/cmd/searchd/internal/wire"
 )
 
@@ -39,7 +39,7 @@ func (c *tokenCommand) Run(s *session) error {
 	if err := s.configure(""); err != nil {
 		return err
 	}
-	token, err := backend.Mint(s.ctx, backend.Options{Config: s.config, URL: s.URL}, c.Key,
+	token, err := node.Mint(s.ctx, node.Options{Config: s.config, URL: s.URL}, c.Key,
 		wire.NewToken{Scopes: scopes, Filter: filter, ExpiresIn: uint64(c.ExpiresIn / time.Second)})
 	if err != nil {
 		return err

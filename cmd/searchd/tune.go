@@ -8,10 +8,10 @@ import (
 	"io"
 	"os"
 
-	"searchd/cmd/searchd/internal/backend"
+	"searchd/cmd/searchd/internal/node"
 	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/terminal"
-	"searchd/cmd/searchd/internal/tune"
+	"searchd/cmd/searchd/internal/tools/tune"
 )
 
 // usualDimensions are those of the default embedder.
@@ -37,7 +37,7 @@ func (c *tuneCommand) Run(s *session) (err error) {
 			return usageError{fmt.Errorf("--queries: %w", err)}
 		}
 	}
-	return s.with(backend.OpenToRead, func(b *backend.Backend) error {
+	return s.with(node.OpenToRead, func(b *node.Backend) error {
 		status, err := b.Status(s.ctx, s.scope())
 		if err != nil {
 			return err
@@ -68,7 +68,7 @@ func (c *tuneCommand) Run(s *session) (err error) {
 	})
 }
 
-func measureCurve(s *session, b *backend.Backend, status service.Status, queries []tune.Query) (_ *tune.Curve, err error) {
+func measureCurve(s *session, b *node.Backend, status service.Status, queries []tune.Query) (_ *tune.Curve, err error) {
 	if status.Indexing != nil {
 		s.console.Note("The scope is still being indexed, which blurs these figures. Run tune again afterwards.")
 	}

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"searchd/cmd/searchd/internal/config"
-	"searchd/cmd/searchd/internal/tune"
+	"searchd/cmd/searchd/internal/tools/tune"
 	"searchd/internal/testkit/tinybert"
 )
 

@@ -18,9 +18,9 @@ import (
 	"strings"
 	"time"
 
-	"searchd/cmd/searchd/internal/access"
-	"searchd/cmd/searchd/internal/api"
 	"searchd/cmd/searchd/internal/format"
+	"searchd/cmd/searchd/internal/server"
+	"searchd/cmd/searchd/internal/server/access"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 	"searchd/host"
@@ -110,14 +110,14 @@ func defaults() *Config {
 	return &Config{
 		Server: Server{
 			Listen:        "127.0.0.1:8080",
-			ReadTimeout:   api.DefaultReadTimeout,
-			WriteTimeout:  api.DefaultWriteTimeout,
-			IdleTimeout:   api.DefaultIdleTimeout,
-			SearchTimeout: api.DefaultSearchTimeout,
+			ReadTimeout:   server.DefaultReadTimeout,
+			WriteTimeout:  server.DefaultWriteTimeout,
+			IdleTimeout:   server.DefaultIdleTimeout,
+			SearchTimeout: server.DefaultSearchTimeout,
 		},
 		Storage:  Storage{URL: "data"},
 		Cache:    Cache{Dir: "cache", Budget: core.DefaultCacheBudget, Idle: core.DefaultCacheIdle},
-		Limits:   Limits{WriteMemory: core.DefaultWriteMemory + api.DefaultBodyMemory, Requests: api.DefaultRequests, Connections: api.DefaultConnections},
+		Limits:   Limits{WriteMemory: core.DefaultWriteMemory + server.DefaultBodyMemory, Requests: server.DefaultRequests, Connections: server.DefaultConnections},
 		Log:      Log{Level: slog.LevelInfo},
 		Cluster:  Cluster{Prefix: defaultEtcdPrefix, Lease: defaultLease},
 		defaults: settings,

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"searchd/cmd/searchd/internal/access"
+	"searchd/cmd/searchd/internal/server/access"
 	"searchd/core"
 	"searchd/internal/limits"
 )

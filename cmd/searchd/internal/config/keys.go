@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"searchd/cmd/searchd/internal/access"
+	"searchd/cmd/searchd/internal/server/access"
 	"searchd/cmd/searchd/internal/wire"
 )
 

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"searchd/cmd/searchd/internal/access"
+	"searchd/cmd/searchd/internal/server/access"
 )
 
 var keySecret = strings.Repeat("hunter2", 5)

@@ -16,7 +16,7 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 
-	"searchd/cmd/searchd/internal/openapi/openapitest"
+	"searchd/cmd/searchd/internal/server/openapi/openapitest"
 	"searchd/internal/testkit/testenv"
 )
 

@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"searchd/cmd/searchd/internal/openapi/openapitest"
+	"searchd/cmd/searchd/internal/server/openapi/openapitest"
 )
 
 // manualConfig has the key that the manual's examples use.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"searchd/cmd/searchd/internal/api"
+	"searchd/cmd/searchd/internal/server"
 	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
@@ -19,12 +19,12 @@ import (
 func onBothWithChunkers(t *testing.T, test func(t *testing.T, svc service.Service, scope string)) {
 	plugins, store := must(host.New(host.Options{})), must(dir.Open(t.TempDir()))
 	engine := must(core.Open(context.Background(), store, core.Options{Plugins: plugins}))
-	server := api.New(api.Options{Service: service.Local(engine), Token: token})
+	srv := server.New(server.Options{Service: service.Local(engine), Token: token})
 	ln := must(net.Listen("tcp", "127.0.0.1:0"))
 	served := make(chan error)
-	go func() { served <- server.Serve(ln) }()
+	go func() { served <- srv.Serve(ln) }()
 	t.Cleanup(func() {
-		equal(t, errors.Join(server.Shutdown(context.Background()), <-served, engine.Close(), store.Close(), plugins.Close()), nil)
+		equal(t, errors.Join(srv.Shutdown(context.Background()), <-served, engine.Close(), store.Close(), plugins.Close()), nil)
 	})
 	t.Run("local", func(t *testing.T) { test(t, service.Local(engine), "local") })
 	t.Run("remote", func(t *testing.T) { test(t, must(service.Remote("http://"+ln.Addr().String(), token)), "remote") })

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"searchd/cmd/searchd/internal/api"
+	"searchd/cmd/searchd/internal/server"
 	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
@@ -52,11 +52,11 @@ func local(t *testing.T) service.Service {
 
 // serve returns the address of a new server.
 func serve(t *testing.T) string {
-	server := api.New(api.Options{Service: local(t), Token: token})
+	srv := server.New(server.Options{Service: local(t), Token: token})
 	ln := must(net.Listen("tcp", "127.0.0.1:0"))
 	served := make(chan error)
-	go func() { served <- server.Serve(ln) }()
-	t.Cleanup(func() { equal(t, errors.Join(server.Shutdown(context.Background()), <-served), nil) })
+	go func() { served <- srv.Serve(ln) }()
+	t.Cleanup(func() { equal(t, errors.Join(srv.Shutdown(context.Background()), <-served), nil) })
 	return "http://" + ln.Addr().String()
 }
 

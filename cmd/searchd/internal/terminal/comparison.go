@@ -5,7 +5,7 @@ import (
 	"io"
 	"text/tabwriter"
 
-	"searchd/cmd/searchd/internal/eval"
+	"searchd/cmd/searchd/internal/tools/eval"
 )
 
 // Comparison prints two refs' figures, their difference, and the queries that

@@ -12,8 +12,8 @@ import (
 
 	"github.com/rivo/uniseg"
 
-	"searchd/cmd/searchd/internal/eval"
 	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/tools/eval"
 	"searchd/core"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"searchd/cmd/searchd/internal/tune"
+	"searchd/cmd/searchd/internal/tools/tune"
 )
 
 // Machine writes a row for each kernel level.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"searchd/cmd/searchd/internal/tune"
+	"searchd/cmd/searchd/internal/tools/tune"
 )
 
 func TestThePlotPlacesPointsByRecallAndTheLogOfLatency(t *testing.T) {

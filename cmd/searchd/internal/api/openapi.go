@@ -1,9 +1,0 @@
-package api
-
-import "searchd/cmd/searchd/internal/openapi"
-
-func (s *Server) describe(r *request) error {
-	document, err := openapi.JSON()
-	r.http.Response.SetBodyRaw(document)
-	return err
-}

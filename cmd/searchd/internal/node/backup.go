@@ -1,0 +1,124 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"searchd/cmd/searchd/internal/config"
+	"searchd/cmd/searchd/internal/wire"
+	"searchd/core"
+	"searchd/core/storage"
+	"searchd/core/storage/dir"
+)
+
+// Copy implements service.Copier.
+func (l *loader) Copy(ctx context.Context, from *core.Engine, b wire.Backup) (report core.BackupReport, err error) {
+	for _, scope := range b.Scopes {
+		if err := core.CheckScopeName(scope); err != nil {
+			return report, err
+		}
+	}
+	where, err := l.opts.Config.Destination(b)
+	if err != nil {
+		return report, wire.Errorf(core.ErrInvalid, "%v", err)
+	}
+	if _, running := l.copying.LoadOrStore(where.URL, true); running {
+		return report, wire.Errorf(core.ErrBusy, "a backup to this destination is running already; wait for it")
+	}
+	defer l.copying.Delete(where.URL)
+
+	to, err := l.openDestination(ctx, where)
+	if err != nil {
+		return report, destinationFailure(ctx, err)
+	}
+	if closer, ok := to.(io.Closer); ok {
+		defer closer.Close() // All that was written is durable.
+	}
+	labels := labelsOf(nil, where.URL)
+	if where.Remote() {
+		labels = labelsOf(to, "")
+		if err := l.reachDestination(ctx, to); err != nil {
+			return report, destinationFailure(ctx, err)
+		}
+	}
+	if report, err = from.Backup(ctx, to, core.Backup{Scopes: b.Scopes, Verify: b.Verify}); err != nil || len(report.Scopes) == 0 {
+		return report, err
+	}
+	// A label's name does not tell its scope, so only a whole copy replaces any.
+	whole := len(b.Scopes) == 0 && len(report.Failed) == 0
+	if err := copyLabels(ctx, l.storage, labels, whole); err != nil {
+		return report, wire.Errorf(core.ErrStorage, "the scopes were copied, but not the folders' labels: %v; run the backup again", err)
+	}
+	return report, nil
+}
+
+func (l *loader) openDestination(ctx context.Context, where config.Storage) (storage.Store, error) {
+	if name, prefix, ok := where.Plugin(); ok {
+		opts := l.opts
+		opts.Config = l.now.Load().config
+		return openPluginStore(opts, name, prefix)
+	}
+	if !where.Remote() {
+		if within(where.URL, l.storage.home) || within(l.storage.home, where.URL) {
+			return nil, wire.Errorf(core.ErrInvalid, "the destination is the storage or its cache, or one lies inside the other; choose a directory apart from %s", l.storage.home)
+		}
+		if _, err := os.Stat(filepath.Join(where.URL, ownerFile)); err == nil {
+			return nil, wire.Errorf(core.ErrInvalid, "the destination is the cache of a bucket; choose another directory")
+		}
+	}
+	return OpenStore(ctx, where)
+}
+
+// reachDestination refuses the storage itself, and a store that does not answer.
+func (l *loader) reachDestination(ctx context.Context, to storage.Store) error {
+	if name := (place{remote: to}).owner(); name != "" && name == l.storage.owner() {
+		return wire.Errorf(core.ErrInvalid, "the destination is the storage itself; choose another")
+	}
+	ctx, cancel := context.WithTimeout(ctx, commandWait)
+	defer cancel()
+	_, err := to.List(ctx, labelsPrefix, "", 1)
+	return err
+}
+
+func destinationFailure(ctx context.Context, err error) error {
+	if _, known := errors.AsType[*core.Error](err); known || ctx.Err() != nil {
+		return err
+	}
+	if _, held := errors.AsType[*dir.HeldError](err); held {
+		return wire.Errorf(core.ErrBusy, "another searchd is using the destination; stop it, or choose another directory")
+	}
+	code := core.ErrStorage
+	for _, cause := range incurable {
+		if errors.Is(err, cause) {
+			code = core.ErrInvalid
+		}
+	}
+	// A store's advice names the storage's variables.
+	return wire.Errorf(code, "cannot use the destination: %s", strings.ReplaceAll(err.Error(), "SEARCH_STORAGE_", "SEARCH_BACKUP_"))
+}
+
+// within reports whether path is folder or lies below it, through any links.
+func within(path, folder string) bool {
+	want, err := os.Stat(folder)
+	if err != nil {
+		return false
+	}
+	if path, err = filepath.Abs(path); err != nil {
+		return false
+	}
+	for ; ; path = filepath.Dir(path) {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			path = resolved
+		}
+		if info, err := os.Stat(path); err == nil && os.SameFile(info, want) {
+			return true
+		}
+		if path == filepath.Dir(path) {
+			return false
+		}
+	}
+}

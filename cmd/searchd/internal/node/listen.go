@@ -1,0 +1,140 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"strconv"
+	"strings"
+	"time"
+
+	"searchd/cmd/searchd/internal/server"
+	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/wire"
+	"searchd/core"
+)
+
+// grace is how long Close waits for the requests in flight.
+const grace = 30 * time.Second
+
+// A Server is a Backend's HTTP side. It stops when the Backend is closed.
+type Server struct {
+	// URL reaches the server from this machine.
+	URL string
+	// MadeToken is the token, and TokenFile its place, unless one was set.
+	MadeToken, TokenFile string
+	// Failed receives the error that stops the server early.
+	Failed <-chan error
+}
+
+type indexing struct {
+	scope string
+	service.Progress
+}
+
+// SetIndexing shows progress in a scope's status, or stops showing it if nil.
+func (b *Backend) SetIndexing(scope string, p *service.Progress) {
+	if p == nil {
+		b.indexing.Store(nil)
+		return
+	}
+	b.indexing.Store(&indexing{scope, *p})
+}
+
+func (b *Backend) indexingOf(scope string) *service.Progress {
+	if now := b.indexing.Load(); now != nil && now.scope == scope {
+		return &now.Progress
+	}
+	return nil
+}
+
+// CheckAddress refuses to serve beyond this machine with no token set.
+func CheckAddress(address, token string) error {
+	if name, _, _ := net.SplitHostPort(address); token == "" && !isLoopback(name) {
+		return wire.Errorf(core.ErrInvalid,
+			"listening on %s, which other machines can reach, needs a token; set SEARCH_TOKEN to %d or more random bytes, or listen on 127.0.0.1", address, wire.MinToken)
+	}
+	return nil
+}
+
+func isLoopback(name string) bool {
+	ip, err := netip.ParseAddr(name)
+	return err == nil && ip.IsLoopback() || strings.EqualFold(name, "localhost")
+}
+
+// Holds reports whether this process has the storage, and so can Listen.
+func (b *Backend) Holds() bool { return b.engine != nil }
+
+// Listen serves the API at an address that has passed CheckAddress, and tells
+// other commands where.
+func (b *Backend) Listen(address string) (_ *Server, err error) {
+	cfg, failed := b.opts.Config, b.failed
+	s, token := &Server{Failed: failed}, cfg.Token
+	if token == "" {
+		if token, err = keepToken(cfg.Home()); err != nil {
+			return nil, err
+		}
+		s.MadeToken, s.TokenFile = token, tokenFile(cfg.Home())
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	s.URL = localURL(listener.Addr().(*net.TCPAddr))
+	listeners, announced := []net.Listener{listener}, s.URL
+	if b.loader.now.Load().certificate != nil {
+		// Commands on this machine get a loopback port, which needs no trust in the certificate.
+		local, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return nil, errors.Join(err, listener.Close())
+		}
+		listener, s.URL = b.loader.secure(listener, s.URL)
+		listeners, announced = []net.Listener{listener, local}, localURL(local.Addr().(*net.TCPAddr))
+	}
+	node, handOver, err := b.joinCluster(s.URL)
+	if err != nil {
+		for _, listener := range listeners {
+			err = errors.Join(err, listener.Close())
+		}
+		return nil, err
+	}
+	srv := server.New(server.Options{
+		Node: node, Keys: &b.loader.keys, Origins: b.loader.origins,
+		Service: b.At(""), Token: token, Busy: b.engine.Busy, Indexing: b.indexingOf, Logger: b.opts.Logger, Metrics: b.metrics,
+		ReadTimeout: cfg.Server.ReadTimeout, WriteTimeout: cfg.Server.WriteTimeout,
+		IdleTimeout: cfg.Server.IdleTimeout, SearchTimeout: cfg.Server.SearchTimeout, BodyMemory: cfg.Limits.Bodies(),
+		Requests: int(cfg.Limits.Requests), Connections: int(cfg.Limits.Connections),
+	})
+	for _, listener := range listeners {
+		go func() {
+			if err := srv.Serve(listener); err != nil {
+				failed <- err
+			}
+		}()
+	}
+	b.closers = append(b.closers, func() error {
+		// Commands that come from now on wait for the lock instead.
+		withdrawn := b.home.Announce("")
+		ctx, cancel := context.WithTimeout(context.Background(), grace)
+		defer cancel()
+		handOver(ctx)
+		if err := srv.Shutdown(ctx); err != nil {
+			return fmt.Errorf("finish the requests in flight: %w", err)
+		}
+		return withdrawn
+	})
+	if err := b.home.Announce(announced); err != nil { // A full disk must not stop reads.
+		b.opts.Logger.Warn("other commands will need --url to find this server", "error", err)
+	}
+	return s, nil
+}
+
+func localURL(bound *net.TCPAddr) string {
+	ip := bound.IP
+	if ip.IsUnspecified() {
+		ip = net.IPv4(127, 0, 0, 1)
+	}
+	return "http://" + net.JoinHostPort(ip.String(), strconv.Itoa(bound.Port))
+}

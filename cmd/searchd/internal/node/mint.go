@@ -1,0 +1,31 @@
+package node
+
+import (
+	"cmp"
+	"context"
+
+	"searchd/cmd/searchd/internal/server/access"
+	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/wire"
+	"searchd/core"
+)
+
+// Mint has the server at opts.URL sign a token. Without a URL it signs here, with the
+// named key, or with the server's own token if the name is "".
+func Mint(ctx context.Context, opts Options, name string, t wire.NewToken) (wire.Token, error) {
+	cfg := opts.Config
+	if opts.URL != "" {
+		b, err := dial(opts)
+		if err != nil {
+			return wire.Token{}, err
+		}
+		return b.Service.(service.Minter).Mint(ctx, t)
+	}
+	owner := access.OwnerOf(cmp.Or(cfg.Token, keptToken(cfg.Home())))
+	for _, k := range append([]access.Key{owner}, cfg.Keys...) {
+		if k.Name == cmp.Or(name, owner.Name) && k.Secret != "" {
+			return k.Grant().Mint(t)
+		}
+	}
+	return wire.Token{}, wire.Errorf(core.ErrInvalid, "there is no key %s to sign with; give --key the name of a [[keys]] entry, or set SEARCH_TOKEN", wire.Quote(cmp.Or(name, owner.Name)))
+}

@@ -1,0 +1,159 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"searchd/cmd/searchd/internal/cluster"
+	"searchd/cmd/searchd/internal/routing"
+	"searchd/cmd/searchd/internal/server"
+	"searchd/cmd/searchd/internal/server/metrics"
+	"searchd/cmd/searchd/internal/wire"
+	"searchd/core"
+	"searchd/core/storage"
+)
+
+const (
+	// memoFile, in the cache, has the last membership.
+	memoFile = ".cluster"
+	// absentKey is asked for to see whether the store answers. A get costs less than a list.
+	absentKey = labelsPrefix + "absent"
+)
+
+// isNode reports whether this process is to join a cluster. Commands never do.
+func (b *Backend) isNode() bool { return b.opts.serving && b.opts.Config.Cluster.On() }
+
+func (b *Backend) replicas(scope string) int { return b.loader.now.Load().config.ReadReplicas(scope) }
+
+// role is for core.Options. A node owns nothing until it has joined.
+func (b *Backend) role(scope string) core.Role {
+	members := b.members.Load()
+	if members == nil {
+		return core.Bystander
+	}
+	view := members.View()
+	if view.Owner(scope) == view.Self {
+		return core.Owner
+	}
+	if n := b.replicas(scope); n > 0 && slices.Contains(view.Holders(scope, n), view.Self) {
+		return core.Replica
+	}
+	return core.Bystander
+}
+
+// joinCluster makes a server that listens at a URL a node, if it is to be one, and the
+// Backend's service that of the whole cluster. The server calls handOver before it stops.
+func (b *Backend) joinCluster(url string) (_ *server.Node, handOver func(context.Context), err error) {
+	if !b.isNode() {
+		return nil, func(context.Context) {}, nil
+	}
+	members, err := b.register(url)
+	if err != nil {
+		return nil, nil, wire.Errorf(core.ErrInvalid, "cannot join the cluster: %v", err)
+	}
+	cfg := b.opts.Config
+	router := routing.New(routing.Options{
+		Members: members, Secret: cfg.Cluster.Secret, Lease: cfg.Cluster.Lease, Replicas: b.replicas, Reach: b.reachStore,
+		Authorities: cfg.Authorities, Idle: cfg.Server.IdleTimeout, Logger: b.opts.Logger,
+	})
+	b.closers = append(b.closers, members.Close, router.Close, b.followViews(members))
+	b.Service = router.Service(b.local)
+	b.metrics.WatchCluster(func() metrics.Cluster {
+		report := members.Report()
+		differing := slices.DeleteFunc(report.Nodes, func(n cluster.Standing) bool { return n.Differs == nil })
+		return metrics.Cluster{Nodes: len(members.View().Nodes), Differing: len(differing), Registered: report.Trouble == nil, Forwarded: router.Forwarded()}
+	})
+	describe := func(scopes []string) wire.Cluster { return b.describe(members, router, scopes) }
+	return &server.Node{Secret: router.Token(), Local: b.local, State: router.State, Cluster: describe}, router.HandOver, nil
+}
+
+func (b *Backend) register(url string) (*cluster.Membership, error) {
+	cfg, l := b.opts.Config, b.loader
+	t := cfg.Cluster
+	secure, err := t.EtcdTLS()
+	if err != nil {
+		return nil, err
+	}
+	url = cmp.Or(t.Advertise, url)
+	_, address, _ := strings.Cut(url, "://")
+	digests := func() map[string]string { return l.now.Load().config.Digests(t.Secret, l.host.List()) }
+
+	l.one.Lock()
+	defer l.one.Unlock()
+	members, err := cluster.Join(context.Background(), cluster.Options{
+		Self: cluster.Node{Name: cmp.Or(t.Name, address), URL: url}, Storage: strings.TrimRight(cfg.Storage.URL, "/"), Digests: digests(),
+		Etcd: t.Etcd, TLS: secure, User: t.EtcdUser, Password: t.EtcdPassword, Prefix: t.Prefix, Lease: t.Lease,
+		Memo: filepath.Join(cfg.Home(), memoFile), Logger: b.opts.Logger,
+	})
+	if err != nil {
+		return nil, err
+	}
+	b.members.Store(members)
+	l.tell = func() { members.Describe(digests()) }
+	return members, nil
+}
+
+// followViews has the engine and the feeds take up the scopes that each view gives this node.
+func (b *Backend) followViews(members *cluster.Membership) (stop func() error) {
+	stopping, stopped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		for {
+			view := members.View()
+			b.engine.RolesChanged()
+			for _, f := range b.feeds.all {
+				f.Sweep()
+			}
+			select {
+			case <-view.Replaced():
+			case <-stopping:
+				return
+			}
+		}
+	}()
+	return func() error {
+		close(stopping)
+		<-stopped
+		return nil
+	}
+}
+
+func (b *Backend) reachStore(ctx context.Context) error {
+	body, err := b.loader.storage.remote.Get(ctx, absentKey, 0, storage.ToEnd)
+	if errors.Is(err, storage.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return body.Close()
+}
+
+func (b *Backend) describe(members *cluster.Membership, router *routing.Router, scopes []string) wire.Cluster {
+	view, report := members.View(), members.Report()
+	c := wire.Cluster{AsOf: report.Heard.UTC()}
+	if report.Trouble != nil {
+		c.Trouble = report.Trouble.Error()
+	}
+	for _, n := range report.Nodes {
+		state := wire.NodeUp
+		if !view.Has(n.Node) {
+			state = wire.NodeAside
+		} else if !router.Serves(n.Node) {
+			state = wire.NodeUnreachable
+		}
+		c.Nodes = append(c.Nodes, wire.ClusterNode{Name: n.Name, URL: n.URL, Self: n.Node == view.Self, State: state, Differs: n.Differs})
+	}
+	for _, scope := range scopes {
+		holders := view.Holders(scope, b.replicas(scope))
+		p := wire.Placement{Scope: scope, Owner: holders[0].Name}
+		for _, n := range holders[1:] {
+			p.Replicas = append(p.Replicas, n.Name)
+		}
+		c.Scopes = append(c.Scopes, p)
+	}
+	return c
+}

@@ -1,0 +1,95 @@
+package server
+
+import (
+	"errors"
+	"io"
+	"net"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"searchd/cmd/searchd/internal/wire"
+	"searchd/internal/budget"
+)
+
+// Closing a socket with unread input resets it, and the client loses the
+// answer. Many clients read nothing until they have sent everything, so the
+// rest of a refused request is thrown away first, within these bounds.
+const (
+	lingerTime  = 5 * time.Second
+	lingerBytes = 2 * wire.MaxBody
+)
+
+type listener struct {
+	net.Listener
+	server *Server
+	close  func() error
+}
+
+func (l *listener) Close() error { return l.close() }
+
+// acceptPause is the wait for a descriptor to come free.
+const acceptPause = 50 * time.Millisecond
+
+func (l *listener) Accept() (net.Conn, error) {
+	for {
+		raw, err := l.Listener.Accept()
+		if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) {
+			time.Sleep(acceptPause) // fasthttp would stop for good
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		c := &conn{Conn: raw, crowd: l.server.crowd, answer: l.server.reads.Lease()}
+		if c.crowd.join(c) {
+			return c, nil
+		}
+		_ = raw.Close() // Nothing has been sent on it.
+	}
+}
+
+type conn struct {
+	net.Conn
+	crowd *crowd
+	// turn is the crowd's count when the connection last got anywhere, or working.
+	turn atomic.Int64
+	// answer is the memory of the answer that is being sent.
+	answer budget.Lease
+	// unread is set while the client may still be sending a request that has
+	// been answered.
+	unread atomic.Bool
+}
+
+func (c *conn) Close() error {
+	defer c.crowd.leave(c)
+	if half, ok := c.Conn.(interface{ CloseWrite() error }); ok && c.unread.Swap(false) {
+		if half.CloseWrite() == nil && c.SetReadDeadline(time.Now().Add(lingerTime)) == nil {
+			_, _ = io.CopyN(io.Discard, c.Conn, lingerBytes) // however it ends, the connection closes
+		}
+	}
+	return c.Conn.Close()
+}
+
+func setUnread(c net.Conn, unread bool) {
+	if c, ok := c.(*conn); ok {
+		c.unread.Store(unread)
+	}
+}
+
+// advanced makes a connection the last to be closed for want of room.
+func advanced(c net.Conn) {
+	if c, ok := c.(*conn); ok {
+		c.turn.Store(c.crowd.turns.Add(1))
+	}
+}
+
+func connState(c net.Conn, state fasthttp.ConnState) {
+	if state == fasthttp.StateIdle {
+		setUnread(c, false)
+	}
+	if c, ok := c.(*conn); ok && (state == fasthttp.StateIdle || state == fasthttp.StateClosed) {
+		c.answer.Release()
+	}
+}

@@ -1,0 +1,121 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"searchd/cmd/searchd/internal/wire"
+	"searchd/core"
+)
+
+// Hits carry whole chunks, and must fit in an assistant's context.
+const (
+	defaultHits = 8
+	maxHits     = 50
+)
+
+var searchTool = sdk.Tool{
+	Name: "search", Title: "Search documents",
+	Description: "Search the user's documents by words and by meaning. Returns the best passages, each with its source, title and headings.",
+}
+
+type searchInput struct {
+	Query  string         `json:"query" jsonschema:"A question or keywords. Also reads \"a phrase\", +required, -excluded, prefix* and title:word."`
+	Scopes []string       `json:"scopes,omitempty" jsonschema:"The scopes to search as one, from list_scopes. Leave it out for the usual scope."`
+	Mode   core.Mode      `json:"mode,omitempty" jsonschema:"hybrid (the default), lexical for words alone, or semantic for meaning alone."`
+	Filter map[string]any `json:"filter,omitempty" jsonschema:"Conditions on fields, such as {\"year\": {\"$gte\": 2020}, \"$source\": {\"$prefix\": \"docs/\"}}. Operators: $eq $ne $in $nin $gt $gte $lt $lte $prefix $exists $and $or $not."`
+	Limit  int            `json:"limit,omitempty" jsonschema:"How many hits to return, up to 50. The default is 8."`
+	Offset int            `json:"offset,omitempty" jsonschema:"How many hits to pass over."`
+}
+
+type searchOutput struct {
+	Hits []hit `json:"hits" jsonschema:"The best first."`
+}
+
+type hit struct {
+	Scope    string      `json:"scope"`
+	Source   string      `json:"source"`
+	Section  string      `json:"section"`
+	Title    string      `json:"title,omitempty"`
+	Headings []string    `json:"headings,omitempty" jsonschema:"The outermost first."`
+	At       *string     `json:"at,omitempty"`
+	Location any         `json:"location,omitempty" jsonschema:"Where the section is in its file, such as lines or a page."`
+	Fields   core.Fields `json:"fields,omitempty"`
+	Text     *string     `json:"text,omitempty" jsonschema:"The passage that matched. A scope that stores no text has none."`
+}
+
+func (c call) search(ctx context.Context, in searchInput) (out searchOutput, err error) {
+	if in.Limit < 0 || in.Limit > maxHits {
+		return out, wire.Errorf(core.ErrInvalid, "limit: must be from 1 to %d; use offset for further hits", maxHits)
+	}
+	q := core.Query{
+		Q: in.Query, Mode: in.Mode, Syntax: core.Web, Limit: cmp.Or(in.Limit, defaultHits), Offset: in.Offset,
+		Include: []core.Include{core.IncludeText, core.IncludeFields},
+	}
+	if in.Filter != nil {
+		if q.Filter, err = c.filter(); err != nil {
+			return out, err
+		}
+	}
+	if len(in.Scopes) == 0 {
+		scope, err := c.scope(ctx, "")
+		if err != nil {
+			return out, err
+		}
+		in.Scopes = []string{scope}
+	}
+	answer, err := c.searchScopes(ctx, in.Scopes, q)
+	if err != nil {
+		return out, err
+	}
+	// No hits would read as if the documents had nothing on the subject.
+	for _, searched := range answer.Scopes {
+		if searched.Version == 0 && searched.IndexedThrough == nil {
+			return out, wire.Errorf(core.ErrNotFound, "there is no scope %q; name one from list_scopes", searched.Scope)
+		}
+	}
+	out.Hits = make([]hit, len(answer.Results))
+	for i, h := range answer.Results {
+		out.Hits[i] = hit{
+			Scope: cmp.Or(h.Scope, in.Scopes[0]), Source: h.Source, Section: h.Section, Title: h.Title,
+			Headings: headings(h.Context, *cmp.Or(h.Heading, new(""))), At: h.At, Location: location(h.Location), Fields: h.Fields, Text: h.Text,
+		}
+	}
+	return out, nil
+}
+
+// searchScopes searches a lone scope by itself, since only that can be at a ref.
+func (c call) searchScopes(ctx context.Context, scopes []string, q core.Query) (core.JointAnswer, error) {
+	if len(scopes) > 1 {
+		return c.service.SearchScopes(ctx, core.JointQuery{Scopes: scopes, Query: q})
+	}
+	a, err := c.service.Search(ctx, scopes[0], q)
+	return core.JointAnswer{Results: a.Results, Scopes: []core.Searched{{Scope: scopes[0], Version: a.Version, IndexedThrough: a.IndexedThrough}}}, err
+}
+
+// filter reads the filter from the JSON as it was sent, where large integers are still exact.
+func (c call) filter() (core.Filter, error) {
+	var sent struct{ Filter json.RawMessage }
+	if err := json.Unmarshal(c.arguments, &sent); err != nil {
+		return nil, wire.Errorf(core.ErrInvalid, "filter: %v", err)
+	}
+	return wire.DecodeFilter(sent.Filter)
+}
+
+func headings(above []string, own string) []string {
+	if own == "" {
+		return above
+	}
+	return append(slices.Clip(above), own)
+}
+
+func location(raw json.RawMessage) any {
+	if len(raw) == 0 {
+		return nil
+	}
+	return raw
+}

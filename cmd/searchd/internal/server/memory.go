@@ -1,0 +1,97 @@
+package server
+
+import (
+	"errors"
+	"time"
+
+	"searchd/cmd/searchd/internal/wire"
+	"searchd/core"
+	"searchd/internal/budget"
+)
+
+// A body is counted three times: for its buffer, the smaller ones that it
+// outgrew, and its decoded form.
+const bodyCopies = 3
+
+// DefaultBodyMemory has room for the largest body and some small ones.
+const DefaultBodyMemory = 256 << 20
+
+// bodyPatience is how long a body waits for memory before it is a 429.
+const bodyPatience = 10 * time.Second
+
+// smallBody is how much a route that does not write may read from the memory of
+// reads, so that no search waits for writers.
+const smallBody = 1 << 20
+
+// uncounted is the size up to which a read's body or answer is part of what any
+// connection costs. No larger buffer is kept for reuse.
+const uncounted = 64 << 10
+
+// checkSize refuses a body that could never be read.
+func (s *Server) checkSize(size int) error {
+	switch most := s.bodies.Size() / bodyCopies; {
+	case size > wire.MaxBody:
+		return wire.TooLarge()
+	case int64(size) > most:
+		return wire.Errorf(wire.ErrTooLarge, "body: is over the %d KiB that write_memory has room for; split the request, or raise the setting", most>>10)
+	}
+	return nil
+}
+
+// reserve waits until there is room for the size that a body is expected to have.
+// None of it is read yet.
+func (s *Server) reserve(r *request, size int) error {
+	r.lease, r.readLease = s.bodies.Lease(), s.reads.Lease()
+	if !r.route.writes && size <= smallBody {
+		return nil
+	}
+	err := r.lease.Wait(s.work, min(bodyCopies*int64(min(size, wire.MaxBody)), s.bodies.Size()))
+	if errors.Is(err, budget.ErrBusy) {
+		return errNoRoom()
+	}
+	return err
+}
+
+// extend covers a body that has grown to size. It cannot wait, since it holds memory.
+func (s *Server) extend(r *request, size int) error {
+	if err := s.checkSize(size); err != nil {
+		return err
+	}
+	switch cost := bodyCopies * int64(size); {
+	case r.route.writes || size > smallBody:
+		if !r.lease.Grow(cost) {
+			return errNoRoom()
+		}
+	case size > uncounted && !r.readLease.Grow(cost):
+		return errNoRoomToRead()
+	}
+	return nil
+}
+
+// holdAnswer counts a read's large answer until its client has taken it. One of any
+// size leaves room for others.
+func (s *Server) holdAnswer(r *request) error {
+	response := &r.http.Response
+	c, ok := r.http.Conn().(*conn)
+	if !ok || r.route.spared() || !r.route.reads() || response.IsBodyStream() {
+		return nil
+	}
+	body := response.Body()
+	if len(body) <= uncounted {
+		return nil
+	}
+	response.SwapBody(nil) // or an idle connection would keep the buffer
+	response.SetBodyRaw(body)
+	if !c.answer.Grow(min(int64(len(body)), s.reads.Size()/4)) {
+		return errNoRoomToRead()
+	}
+	return nil
+}
+
+func errNoRoomToRead() error {
+	return wire.Errorf(core.ErrBusy, "other large reads have all their memory, which is a quarter of write_memory; try again shortly, or raise the setting")
+}
+
+func errNoRoom() error {
+	return wire.Errorf(core.ErrBusy, "other requests have all of write_memory, and nothing was written; try again shortly, or raise the setting")
+}

@@ -1,0 +1,41 @@
+package server
+
+import (
+	"sync/atomic"
+
+	"searchd/cmd/searchd/internal/wire"
+	"searchd/core"
+)
+
+// DefaultRequests is the most reads in hand, and the most writes, unless Options say.
+const DefaultRequests = 1024
+
+// laneOf returns the count that a route's requests are part of. Writes have their
+// own, so that a slow store keeps out no search. What shows the server's state has none.
+func (s *Server) laneOf(route *route) *atomic.Int64 {
+	switch {
+	case route.spared():
+		return nil
+	case route.reads():
+		return &s.reading
+	}
+	return &s.writing
+}
+
+// run serves a request that has arrived whole, unless too many are in hand. So a
+// slow client takes no place, and a refusal comes at once.
+func (s *Server) run(r *request) error {
+	if lane := s.laneOf(r.route); lane != nil {
+		defer lane.Add(-1)
+		if lane.Add(1) > int64(s.opts.Requests) {
+			return wire.Errorf(core.ErrBusy, "the server has the %d requests in hand that limits.requests allows, and did nothing; try again shortly, or raise the setting", s.opts.Requests)
+		}
+	}
+	if c, ok := r.http.Conn().(*conn); ok {
+		c.turn.Store(working)
+	}
+	if err := r.route.serve(s, r); err != nil {
+		return err
+	}
+	return s.holdAnswer(r)
+}
