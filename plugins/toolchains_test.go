@@ -22,7 +22,7 @@ func needs(t *testing.T, language string) {
 	if testing.Short() {
 		t.Skip("runs a compiler")
 	}
-	for _, program := range map[string][]string{"rust": {"cargo"}, "c": {"clang", "wasm-ld"}}[language] {
+	for _, program := range map[string][]string{"go": {"go"}, "rust": {"cargo"}, "c": {"clang"}}[language] {
 		testenv.Program(t, program)
 	}
 }
@@ -147,6 +147,7 @@ func TestANewProjectBuildsOfflineAndCutsItsSample(t *testing.T) {
 
 func TestTheClauseExampleCutsAtNumbersThatFollowOn(t *testing.T) {
 	needs(t, "c")
+	testenv.Program(t, "make")
 	module := filepath.Join(t.TempDir(), "clauses.wasm")
 	shell(t, "examples/clauses", `make OUT="$MODULE"`, "MODULE="+module)
 	cut, sample := load(t, module, nil), read(t, "examples/clauses/sample.txt")

@@ -48,10 +48,7 @@ func TestWordsOnlyRankingReachesItsFloorOnJudgedCollections(t *testing.T) {
 
 // Cranfield has graded judgements, so it also tells linear gain from exponential.
 func TestMeasuresAgreeWithIRMeasures(t *testing.T) {
-	python := os.Getenv("SEARCHD_TEST_PYTHON")
-	if python == "" {
-		testenv.Missing(t, "needs SEARCHD_TEST_PYTHON to name a Python that has ir-measures")
-	}
+	python := testenv.Python(t, "ir_measures")
 	dir, run := testenv.Shared(t, "data/cranfield"), filepath.Join(t.TempDir(), "run")
 	result := evaluateWords(t, dir, "--run", run)
 

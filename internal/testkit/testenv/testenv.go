@@ -1,21 +1,36 @@
-// Package testenv hands tests the outside parts that they need. A missing part
-// skips the test and says why, except in CI, where it fails the test.
+// Package testenv hands tests what they need from outside the checkout: programs,
+// Python modules, models, data and the right to mount. Each is tried on a small job
+// first, and one that cannot do the job counts as missing. What is missing skips the
+// test and says why, except in CI, where it fails the test.
 package testenv
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
+	"sync"
 	"testing"
 )
 
-// Missing ends a test that lacks an outside part.
-func Missing(t testing.TB, why string) {
+// missing ends a test that lacks something.
+func missing(t testing.TB, why string) {
 	t.Helper()
 	if os.Getenv("CI") == "true" {
 		t.Fatalf("CI must provide this: %s", why)
 	}
 	t.Skip(why)
+}
+
+// outcomes holds a func() error for each trial that this process has begun.
+var outcomes sync.Map
+
+// require ends the test unless a trial passes. need says what is tried, and each need
+// is tried once in a process.
+func require(t testing.TB, need string, trial func() error) {
+	t.Helper()
+	outcome, _ := outcomes.LoadOrStore(need, sync.OnceValue(trial))
+	if err := outcome.(func() error)(); err != nil {
+		missing(t, "needs "+need+": "+err.Error())
+	}
 }
 
 // Root returns the top folder of the checkout.
@@ -43,17 +58,7 @@ func Shared(t testing.TB, name string) string {
 	t.Helper()
 	path := filepath.Join(Root(t), "..", "shared", filepath.FromSlash(name))
 	if _, err := os.Stat(path); err != nil {
-		Missing(t, "needs ../shared/"+name+" beside the checkout")
-	}
-	return path
-}
-
-// Program returns the path of a program on PATH.
-func Program(t testing.TB, name string) string {
-	t.Helper()
-	path, err := exec.LookPath(name)
-	if err != nil {
-		Missing(t, "needs the program "+name+" on PATH")
+		missing(t, "needs ../shared/"+name+" beside the checkout")
 	}
 	return path
 }

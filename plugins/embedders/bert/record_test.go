@@ -11,6 +11,7 @@ import (
 	"searchd/core"
 	"searchd/core/storage/dir"
 	"searchd/host"
+	"searchd/internal/testkit/testenv"
 	"searchd/internal/testkit/tinybert"
 )
 
@@ -18,7 +19,7 @@ const clsPooling = `{"pooling_mode_cls_token": true}`
 
 func TestE5WithItsPrefixesAndCLSPoolingAgreeWithThePlainReference(t *testing.T) {
 	const e5 = "intfloat/e5-small-v2"
-	python(t)
+	testenv.Models(t, e5)
 	check := func(e core.Embedder, pooling, prefix string, texts []string) reference {
 		prefixed := make([]string, len(texts))
 		for i, text := range texts {

@@ -55,25 +55,22 @@ func variedTexts(t testing.TB, each int) []string {
 	return texts
 }
 
-// python is also the consent to download models.
-func python(t testing.TB) string {
-	path := os.Getenv("SEARCHD_TEST_PYTHON")
-	if path == "" {
-		testenv.Missing(t, "downloads models, and needs SEARCHD_TEST_PYTHON: a Python with tokenizers, onnxruntime and huggingface_hub")
-	}
-	return path
-}
-
 type reference struct {
 	Tokeniser string
 	IDs       [][]int32
 	Vectors   [][]float64
 }
 
+var scriptImports = map[string][]string{
+	"plain_bert.py": {"huggingface_hub", "numpy", "tokenizers"},
+	"reference.py":  {"huggingface_hub", "numpy", "onnxruntime", "tokenizers"},
+}
+
 func askScript(t *testing.T, script, mode, model string, texts []string) (answer reference) {
 	input, err := json.Marshal(texts)
 	must(t, err)
-	cmd := exec.CommandContext(t.Context(), python(t), "testdata/"+script, mode, model)
+	python := testenv.Python(t, scriptImports[script]...)
+	cmd := exec.CommandContext(t.Context(), python, "testdata/"+script, mode, model)
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), t.Output()
 	output, err := cmd.Output()
 	must(t, err)
@@ -108,10 +105,10 @@ func everyCharacter() (texts []string) {
 }
 
 func TestTokenIDsEqualTheReferenceTokenisers(t *testing.T) {
-	python(t)
+	const cased = "google-bert/bert-base-multilingual-cased" // It keeps case and accents.
+	testenv.Models(t, miniLM, cased)
 	texts := append(variedTexts(t, 200), everyCharacter()...)
-	// The second keeps case and accents.
-	for _, model := range []string{miniLM, "google-bert/bert-base-multilingual-cased"} {
+	for _, model := range []string{miniLM, cased} {
 		t.Run(model, func(t *testing.T) {
 			t.Parallel()
 			want := askScript(t, "reference.py", "ids", model, texts)
@@ -134,7 +131,7 @@ func TestTokenIDsEqualTheReferenceTokenisers(t *testing.T) {
 }
 
 func TestVectorsAgreeWithONNXRuntime(t *testing.T) {
-	python(t)
+	testenv.Models(t, miniLM, "Xenova/all-MiniLM-L6-v2") // The reference reads this ONNX copy.
 	texts := variedTexts(t, 12)
 	want := askScript(t, "reference.py", "vectors", miniLM, texts)
 	e := open(t, map[string]string{"model": miniLM})
@@ -153,7 +150,7 @@ func TestVectorsAgreeWithONNXRuntime(t *testing.T) {
 
 // BenchmarkMiniLM embeds SciFact's abstracts, most of which fill the window.
 func BenchmarkMiniLM(b *testing.B) {
-	python(b)
+	testenv.Models(b, miniLM)
 	e, chunks := open(b, map[string]string{"model": miniLM}), sample(b, "scifact", 32)
 	embed(b, e, false, chunks...)
 	b.Run("chunks", func(b *testing.B) {

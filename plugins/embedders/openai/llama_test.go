@@ -21,10 +21,8 @@ const miniLM = "sentence-transformers/all-MiniLM-L6-v2"
 
 // startLlama serves MiniLM on loopback, and returns the address.
 func startLlama(t *testing.T) string {
-	program, python := testenv.Program(t, "llama-server"), os.Getenv("SEARCHD_TEST_PYTHON")
-	if python == "" {
-		testenv.Missing(t, "downloads a model, and needs SEARCHD_TEST_PYTHON: a Python with gguf, safetensors and huggingface_hub")
-	}
+	program, python := testenv.Program(t, "llama-server"), testenv.Python(t, "gguf", "huggingface_hub", "safetensors")
+	testenv.Models(t, miniLM)
 	dir := t.TempDir()
 	model, logPath := filepath.Join(dir, "model.gguf"), filepath.Join(dir, "log")
 	if out, err := exec.Command(python, "testdata/to_gguf.py", miniLM, model).CombinedOutput(); err != nil {

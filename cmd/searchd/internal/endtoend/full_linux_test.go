@@ -18,15 +18,7 @@ const diskSize = 1 << 20
 
 // onSmallDisk returns a started server whose storage is on a tmpfs of its own.
 func onSmallDisk(t *testing.T) *Server {
-	disk := t.TempDir()
-	if err := syscall.Mount("tmpfs", disk, "tmpfs", 0, fmt.Sprintf("size=%d,nr_inodes=256", diskSize)); err != nil {
-		testenv.Missing(t, "needs the right to mount a tmpfs: "+err.Error())
-	}
-	t.Cleanup(func() {
-		if err := syscall.Unmount(disk, 0); err != nil {
-			t.Error(err)
-		}
-	})
+	disk := testenv.Tmpfs(t, fmt.Sprintf("size=%d,nr_inodes=256", diskSize))
 	s := New(t, Options{Storage: filepath.Join(disk, "data"), Config: hurried})
 	s.must(os.Mkdir(s.ballast(), 0o700))
 	s.Start()

@@ -66,17 +66,13 @@ func TestTheManualsCurlAndPythonExamplesWork(t *testing.T) {
 			shells++
 			t.Run(filepath.Base(path)+"/curl", func(t *testing.T) {
 				testenv.Program(t, "curl")
-				shell.run(t, "bash", "-euo", "pipefail", "-c")
+				shell.run(t, testenv.Program(t, "bash"), "-euo", "pipefail", "-c")
 			})
 		}
 		if python.code != "" {
 			pythons++
 			t.Run(filepath.Base(path)+"/python", func(t *testing.T) {
-				program := os.Getenv("SEARCHD_TEST_PYTHON")
-				if program == "" {
-					testenv.Missing(t, "needs SEARCHD_TEST_PYTHON to name a Python that has PyJWT")
-				}
-				python.run(t, program, "-c")
+				python.run(t, testenv.Python(t, "jwt"), "-c")
 			})
 		}
 	}
@@ -87,7 +83,6 @@ func TestTheManualsCurlAndPythonExamplesWork(t *testing.T) {
 
 // run gives the script a server and a folder of its own.
 func (s script) run(t *testing.T, program string, flags ...string) {
-	program = testenv.Program(t, program)
 	server := withoutModels(t)
 	front := newWitness(t, server)
 	code := address.ReplaceAllStringFunc(s.code, func(found string) string {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -64,20 +63,7 @@ func hubEnv(t *testing.T) []string {
 	if testing.Short() {
 		t.Skip("embeds for a minute")
 	}
-	if os.Getenv("SEARCHD_TEST_PYTHON") == "" {
-		testenv.Missing(t, "downloads models, for which SEARCHD_TEST_PYTHON is the consent")
-	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		t.Fatal(err)
-	}
-	env := []string{"HF_HOME=" + filepath.Join(home, ".cache", "huggingface")}
-	for _, name := range []string{"HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_ENDPOINT", "HTTPS_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR"} {
-		if value := os.Getenv(name); value != "" {
-			env = append(env, name+"="+value)
-		}
-	}
-	return env
+	return testenv.Models(t, oldModel, newModel)
 }
 
 // A traffic searches and writes until it is stopped. It sends a request again
