@@ -85,7 +85,7 @@ func (e *Engine) Close() error {
 // it returns nil even after ctx has ended. It leaves out the scopes of other owners.
 func (e *Engine) Erase(ctx context.Context) error {
 	var errs []error
-	for _, name := range e.scopes.Owing(ctx) {
+	for _, name := range e.scopes.ScopesWithErasures(ctx) {
 		errs = append(errs, (&Scope{engine: e, name: name}).maintain(ctx, (*registry.Scope).Erase))
 	}
 	return errors.Join(errs...)

@@ -139,7 +139,7 @@ func (m *member) visit(ctx context.Context, step jointStep) error {
 		return err
 	}
 	err = m.failure(err)
-	if m.engine.scopes.Spoilt(err) && m.use(func(open *registry.Scope) error { return open.Mend(ctx) }) == nil {
+	if m.engine.scopes.IsDamagedCopy(err) && m.use(func(open *registry.Scope) error { return open.Mend(ctx) }) == nil {
 		return startAgain{error: err}
 	}
 	if e, ok := errors.AsType[*Error](err); ok && !strings.Contains(e.Message, "scope "+strconv.Quote(m.name)) {

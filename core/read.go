@@ -33,7 +33,7 @@ func (s *Scope) read(ctx context.Context, f func(*snapshot)) error {
 // mending is Writer.Mending for a read, which takes no lock while all is well.
 func mending[T any](ctx context.Context, s *Scope, read func() (T, error)) (T, error) {
 	result, err := read()
-	if !s.engine.scopes.Spoilt(err) {
+	if !s.engine.scopes.IsDamagedCopy(err) {
 		return result, err
 	}
 	if err := s.use(func(open *registry.Scope) error { return open.Mend(ctx) }); err != nil {

@@ -67,7 +67,7 @@ func (s *Scope) Reindex(ctx context.Context, r Reindex) (ReindexStatus, error) {
 		}
 		if err == nil {
 			s.engine.reindexFailures.Delete(s.name)
-			open.HurryReindex()
+			open.RetryReindexNow()
 		}
 		return err
 	})
@@ -138,7 +138,7 @@ func (s *Scope) startReindex(ctx context.Context, open *registry.Scope, r Reinde
 			ref = d.ForkEmpty(catalog.ReindexRef, pins).Ref()
 		}
 		ref.Standing = catalog.Behind
-		d.Root.Reindex = catalog.Reindex{Stage: catalog.Copying, Generation: ref.Generation, Stay: r.Promote != nil && !*r.Promote}
+		d.Root.Reindex = catalog.Reindex{Stage: catalog.Copying, Generation: ref.Generation, KeepBranch: r.Promote != nil && !*r.Promote}
 		d.Touch() // Even a repeat commits, which takes the work over from a process that has died.
 		return nil
 	}})
@@ -186,7 +186,7 @@ func (s *Scope) ReindexStatus(ctx context.Context) (ReindexStatus, error) {
 
 func (s *Scope) describeReindex(snap *writer.Snapshot) ReindexStatus {
 	root := snap.Root
-	status := ReindexStatus{State: ReindexReady, Ref: catalog.ReindexRef, Promote: !root.Reindex.Stay}
+	status := ReindexStatus{State: ReindexReady, Ref: catalog.ReindexRef, Promote: !root.Reindex.KeepBranch}
 	switch {
 	case root.Reindex.Stage == catalog.Promoted:
 		status.State, status.Ref = ReindexPromoted, catalog.Main

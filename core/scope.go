@@ -59,7 +59,7 @@ func (s *Scope) clear(ctx context.Context, to catalog.State) (existed bool, err 
 		}
 		whole := context.WithoutCancel(ctx)
 		open.Between(func(*catalog.Log) {
-			buried, err = catalog.Bury(whole, open.Store, s.name, to, time.Now().Add(s.settings().EraseWithin))
+			buried, err = catalog.DropDamaged(whole, open.Store, s.name, to, time.Now().Add(s.settings().EraseWithin))
 		})
 		if err != nil {
 			return err

@@ -61,10 +61,10 @@ type Kind uint8
 const (
 	// Whole is a word from one break to the next.
 	Whole Kind = iota
-	// Part is another way to find the Whole before it: a part of an identifier, or
+	// Subword is another way to find the Whole before it: a part of an identifier, or
 	// the stem that it has without its accents. A query may score it, but must not
 	// require it, since another spelling of the same word has other parts.
-	Part
+	Subword
 	// Gram is a character of a script that has no spaces, or a pair of them.
 	Gram
 )
@@ -87,7 +87,7 @@ func (a *Analyser) appendWord(dst []Word, text string, from, to int, position ui
 		s := a.stemOf(spelling, fold(buf[:0], spelling), w.Kind)
 		w.Term, w.Stop = s.term, w.Stop || s.stop
 		if dst = append(dst, w); s.bare != "" {
-			w.Term, w.Kind = s.bare, Part
+			w.Term, w.Kind = s.bare, Subword
 			dst = append(dst, w)
 		}
 	})

@@ -49,9 +49,9 @@ func (a *Analyser) Fold(word string) string {
 	return string(fold(buf[:0], word))
 }
 
-// Finished appends the stems of the words that an ending makes of a folded
+// StemsOfCompletions appends the stems of the words that an ending makes of a folded
 // start, other than those that begin with it: "run" for "runni".
-func (a *Analyser) Finished(stems []string, start string) []string {
+func (a *Analyser) StemsOfCompletions(stems []string, start string) []string {
 	for _, ending := range a.endings {
 		// Only the stem's last letter may be doubled before an ending that is not begun.
 		for typed := 0; typed < min(len(ending), len(start)-1); typed++ {

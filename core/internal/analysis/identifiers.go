@@ -16,7 +16,7 @@ func splitIdentifier(text string, from, to int, emit func(Word)) (positions uint
 	}
 	part := func(start, end int) {
 		if end-start < to-from && hasTwoCharacters(text[start:end]) {
-			emit(Word{From: start, To: end, Position: positions, Kind: Part})
+			emit(Word{From: start, To: end, Position: positions, Kind: Subword})
 		}
 	}
 	for at := from; at < to; {

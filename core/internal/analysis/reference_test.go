@@ -34,7 +34,7 @@ func plainWords(a *Analyser, text string) (words []Word) {
 			s := a.language.stem(spelling)
 			w.Term, w.Stop = s.term, s.stop
 			if words = append(words, w); s.bare != "" {
-				w.Term, w.Kind = s.bare, Part
+				w.Term, w.Kind = s.bare, Subword
 				words = append(words, w)
 			}
 		})

@@ -11,9 +11,9 @@ import (
 
 const shortestStem = 3
 
-// Mended appends the stems of the words that differ from a folded word by one
+// StemsWithEndingFixed appends the stems of the words that differ from a folded word by one
 // typo in their ending: "run" for "runnimg".
-func (a *Analyser) Mended(stems []string, word string) []string {
+func (a *Analyser) StemsWithEndingFixed(stems []string, word string) []string {
 	for _, ending := range a.endings {
 		// An ending of one letter is a typo away from anything.
 		for cut := len(word) - len(ending) - 2; len(ending) > 1 && cut <= min(len(word)-len(ending)+2, len(word)-1); cut++ {
@@ -25,9 +25,9 @@ func (a *Analyser) Mended(stems []string, word string) []string {
 	return stems
 }
 
-// Reordered appends the stems of a word without each letter, and with each two
+// StemsOfDeletesAndSwaps appends the stems of a word without each letter, and with each two
 // neighbours swapped.
-func (a *Analyser) Reordered(stems []string, word string) []string {
+func (a *Analyser) StemsOfDeletesAndSwaps(stems []string, word string) []string {
 	before := 0
 	for at, r := range word {
 		end := at + utf8.RuneLen(r)
@@ -39,8 +39,8 @@ func (a *Analyser) Reordered(stems []string, word string) []string {
 	return stems
 }
 
-// Reopened appends the stems of a word with another first letter, or one more.
-func (a *Analyser) Reopened(stems []string, word string) []string {
+// StemsWithOtherFirstLetter appends the stems of a word with another first letter, or one more.
+func (a *Analyser) StemsWithOtherFirstLetter(stems []string, word string) []string {
 	_, size := utf8.DecodeRuneInString(word)
 	from, to := 'a', 'z'
 	if second, _ := utf8.DecodeRuneInString(word[size:]); second >= 0x370 { // past the Latin blocks

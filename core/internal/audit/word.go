@@ -61,7 +61,7 @@ func newWord(text string, stored func(string) string) *word {
 
 func termsOf(a *analysis.Analyser, text string) (terms []string) {
 	for _, found := range a.Words(nil, text) {
-		if found.Kind != analysis.Part {
+		if found.Kind != analysis.Subword {
 			terms = append(terms, found.Term)
 		}
 	}
@@ -75,8 +75,8 @@ func (w *word) inHash(data []byte) bool { return w.hash != nil && bytes.Contains
 func (w *word) inSegment(s *segment.Segment, language string, live *roaring.Bitmap) *Sighting {
 	parts, sources := map[string]bool{}, roaring.New()
 	s.Values(func(v segment.Value) {
-		if v.Part == "hash" && w.inHash(v.Bytes) || v.Part != "hash" && w.inText(v.Bytes) {
-			if parts[v.Part] = true; v.Source != segment.NoSource {
+		if v.Kind == "hash" && w.inHash(v.Bytes) || v.Kind != "hash" && w.inText(v.Bytes) {
+			if parts[v.Kind] = true; v.Source != segment.NoSource {
 				sources.AddInt(v.Source)
 			}
 		}

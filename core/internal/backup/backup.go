@@ -131,7 +131,7 @@ func (r *run) survey(ctx context.Context) (err error) {
 	case r.old.Number == 0:
 		return nil
 	}
-	related, descends := r.Root.Kin(r.old)
+	related, descends := r.Root.SharesHistory(r.old)
 	// Only a root of the same lineage can be this very one, under another URL.
 	if r.old.Lineage == r.Root.Lineage {
 		if err := r.checkApart(ctx); err != nil {
@@ -142,7 +142,7 @@ func (r *run) survey(ctx context.Context) (err error) {
 	case r.old.State == catalog.Dropped: // There is nothing to lose.
 	case !related:
 		return ErrForeign
-	case r.old.Written():
+	case r.old.HasUserWrites():
 		return ErrWritten
 	case !descends:
 		return ErrNewer

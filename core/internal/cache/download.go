@@ -61,6 +61,8 @@ func (c *Cache) fetchPart(ctx context.Context, key string, offset, length int64,
 	return err
 }
 
-// Spoilt reports whether an error comes from damage to a copy, and not to the
+// IsDamagedCopy reports whether an error comes from damage to a copy, and not to the
 // object in the store, so that another download would cure it.
-func (c *Cache) Spoilt(err error) bool { return c.local == nil && errors.Is(err, segment.ErrCorrupt) }
+func (c *Cache) IsDamagedCopy(err error) bool {
+	return c.local == nil && errors.Is(err, segment.ErrCorrupt)
+}

@@ -8,10 +8,10 @@ import (
 	"searchd/core/storage"
 )
 
-// Bury commits a Dropped or Ended root on top of a damaged newest one, with the
+// DropDamaged commits a Dropped or Ended root on top of a damaged newest one, with the
 // duty to erase all of the scope's objects by due. It reports whether there was
 // such a root. No other commit of this process may run meanwhile.
-func Bury(ctx context.Context, store storage.Store, scope string, state State, due time.Time) (bool, error) {
+func DropDamaged(ctx context.Context, store storage.Store, scope string, state State, due time.Time) (bool, error) {
 	number, err := newestNumber(ctx, store, scope)
 	if err != nil || number == 0 {
 		return false, err
@@ -33,6 +33,6 @@ func Bury(ctx context.Context, store storage.Store, scope string, state State, d
 	log, next := NewLog(store, scope), lost.Clone()
 	log.follow(lost)
 	next.State, next.Version = state, number+1
-	next.Owe(due)
+	next.ScheduleErasure(due)
 	return true, log.Commit(ctx, next, Commit{}, func() error { return nil })
 }

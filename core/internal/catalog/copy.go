@@ -28,13 +28,13 @@ func (r *Root) stamp() uint64 {
 	return h.Sum64()
 }
 
-// Written reports whether the root is anything but a backup that no user has
+// HasUserWrites reports whether the root is anything but a backup that no user has
 // changed since.
-func (r *Root) Written() bool { return r.Origin == nil || r.Origin.Stamp != r.stamp() }
+func (r *Root) HasUserWrites() bool { return r.Origin == nil || r.Origin.Stamp != r.stamp() }
 
-// Kin reports whether r and a backup have a history in common, and whether r has
+// SharesHistory reports whether r and a backup have a history in common, and whether r has
 // all of the backup's.
-func (r *Root) Kin(backup *Root) (related, descends bool) {
+func (r *Root) SharesHistory(backup *Root) (related, descends bool) {
 	from := backup.Origin
 	switch {
 	case from == nil:
@@ -50,7 +50,7 @@ func (r *Root) Kin(backup *Root) (related, descends bool) {
 
 // CopiedIn reports whether a backup has r's content, in the same objects.
 func (r *Root) CopiedIn(backup *Root) bool {
-	return !backup.Written() && *backup.Origin == Origin{r.Lineage, r.Version, r.stamp()} &&
+	return !backup.HasUserWrites() && *backup.Origin == Origin{r.Lineage, r.Version, r.stamp()} &&
 		slices.Equal((&Root{Refs: r.Refs}).encode(), (&Root{Refs: backup.Refs}).encode())
 }
 

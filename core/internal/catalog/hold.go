@@ -34,7 +34,7 @@ func (r *Root) Release(chosen func(Hold) bool, due time.Time) bool {
 	}
 	before := len(r.reached())
 	if r.Holds = slices.DeleteFunc(r.Holds, chosen); len(r.reached()) < before {
-		r.Owe(due)
+		r.ScheduleErasure(due)
 	}
 	return true
 }

@@ -22,8 +22,8 @@ type Reindex struct {
 	Stage Stage
 	// Generation is that of its branch.
 	Generation uint64
-	// Stay says that the branch is not to be promoted.
-	Stay bool
+	// KeepBranch says that the branch is not to be promoted.
+	KeepBranch bool
 }
 
 // ReindexBranch returns the branch of a reindex that is Copying or Ready, or nil.
@@ -41,13 +41,13 @@ func (r *Root) Reindexing() bool { return r.Reindex.Stage == Copying && r.Reinde
 
 func (c *coder) reindex(r *Reindex) {
 	var stay uint8
-	if r.Stay {
+	if r.KeepBranch {
 		stay = 1
 	}
 	numbers(c, &r.Stage)
 	numbers(c, &r.Generation)
 	if numbers(c, &stay); c.reading {
-		r.Stay = stay != 0
+		r.KeepBranch = stay != 0
 	}
 	if r.Stage > Promoted || stay > 1 {
 		c.fail()

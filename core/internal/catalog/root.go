@@ -274,15 +274,15 @@ func (r *Root) EraseBy() time.Time {
 // it held removed bytes, the duty to erase them stays behind.
 func (r *Root) Retire(id ID) {
 	if due := r.Segment(id).EraseBy; !due.IsZero() {
-		r.Owe(due)
+		r.ScheduleErasure(due)
 	}
 	r.Segments = slices.DeleteFunc(r.Segments, func(s Segment) bool { return s.ID == id })
 	r.forget(id)
 }
 
-// Owe records, in a root that is being edited, that whatever it does not reach
+// ScheduleErasure records, in a root that is being edited, that whatever it does not reach
 // must have left storage by due.
-func (r *Root) Owe(due time.Time) {
+func (r *Root) ScheduleErasure(due time.Time) {
 	duty := Duty{Root: r.Number + 1, Due: due}
 	if n := len(r.Duties); n == dutiesKept || n > 0 && r.Duties[n-1].Root == duty.Root {
 		duty.Due = Earlier(due, r.Duties[n-1].Due)

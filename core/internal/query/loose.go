@@ -56,7 +56,7 @@ func (s *search) loosen(c clause, tokens []analysis.Word, unfinished bool) {
 func (s *search) addBeginning(c clause, tokens []analysis.Word) {
 	last := tokens[len(tokens)-1]
 	b := lexical.Beginning{Prefix: s.Analyser.Fold(c.text[last.From:last.To]), In: c.in, Excluded: c.role == excluded}
-	b.Stems = s.Analyser.Finished([]string{last.Term}, b.Prefix)
+	b.Stems = s.Analyser.StemsOfCompletions([]string{last.Term}, b.Prefix)
 	for _, token := range tokens[:len(tokens)-1] {
 		b.Before = append(b.Before, token.Term)
 	}

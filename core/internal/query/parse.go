@@ -42,7 +42,7 @@ func (s *search) addClause(c clause) {
 		return
 	}
 	// Another spelling of the same word has other parts, so none is insisted on.
-	tokens := slices.DeleteFunc(s.tokens[start:], func(w analysis.Word) bool { return w.Kind == analysis.Part })
+	tokens := slices.DeleteFunc(s.tokens[start:], func(w analysis.Word) bool { return w.Kind == analysis.Subword })
 	s.tokens = s.tokens[:start]
 	if unfinished {
 		s.addBeginning(c, tokens)

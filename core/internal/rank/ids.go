@@ -8,7 +8,7 @@ import (
 
 // IDs holds the source and section ids of some entries, in their order.
 type IDs struct {
-	segment.Names
+	segment.IDBatch
 	rows []uint32
 }
 

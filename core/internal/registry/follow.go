@@ -173,5 +173,5 @@ func (r *Registry) pruneClosed(ctx context.Context, name string) (*catalog.Root,
 	return root, nil
 }
 
-// Spoilt reports whether an error comes from a damaged copy, which Mend cures.
-func (r *Registry) Spoilt(err error) bool { return r.cache.Spoilt(err) }
+// IsDamagedCopy reports whether an error comes from a damaged copy, which Mend cures.
+func (r *Registry) IsDamagedCopy(err error) bool { return r.cache.IsDamagedCopy(err) }

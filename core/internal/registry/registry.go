@@ -127,10 +127,10 @@ func (r *Registry) Busy() bool { return r.sweeping.Load() || r.crew.Owing() }
 // Searched notes that a search has begun, so that upkeep makes way.
 func (r *Registry) Searched() { r.crew.Searched() }
 
-// Owing returns the open scopes that it owns, in order, if any has an unfinished erasure. It
+// ScopesWithErasures returns the open scopes that it owns, in order, if any has an unfinished erasure. It
 // first waits for the sweep to open those that an earlier process left, unless
 // ctx ends.
-func (r *Registry) Owing(ctx context.Context) (names []string) {
+func (r *Registry) ScopesWithErasures(ctx context.Context) (names []string) {
 	select {
 	case <-r.visited:
 	case <-ctx.Done():

@@ -109,7 +109,7 @@ func (r *Registry) visit(ctx context.Context, name string) error {
 		return s.Do(ctx, writer.Edit{RootOnly: true, Unconfirmed: true, Apply: func(_ context.Context, d *writer.Draft) error {
 			// A writer that has committed since collects them anyway, as does a duty.
 			if len(orphans) > 0 && !d.Log.Owner() && len(d.Root.Duties) == 0 {
-				d.Root.Owe(time.Now().Add(r.Tuning(name).EraseWithin))
+				d.Root.ScheduleErasure(time.Now().Add(r.Tuning(name).EraseWithin))
 				d.Touch()
 			}
 			return nil

@@ -170,7 +170,7 @@ func (j *Job) finish(ctx context.Context, most int) error {
 		}
 		branch.Mirror(copies, nil)
 		branch.CatchUp()
-		if state := &main.Root.Reindex; state.Stay {
+		if state := &main.Root.Reindex; state.KeepBranch {
 			state.Stage = catalog.Ready
 			main.Touch()
 		} else {

@@ -1,8 +1,8 @@
 package segment
 
-// Names looks up the ids of many rows at once, which is several times faster
+// IDBatch looks up the ids of many rows at once, which is several times faster
 // than one by one. Its zero value is ready for use by one goroutine.
-type Names struct {
+type IDBatch struct {
 	// Sources and Sections have an id, in place, for each row added since Reset.
 	Sources, Sections [][]byte
 
@@ -10,10 +10,10 @@ type Names struct {
 }
 
 // Reset forgets the ids.
-func (n *Names) Reset() { n.Sources, n.Sections = n.Sources[:0], n.Sections[:0] }
+func (n *IDBatch) Reset() { n.Sources, n.Sections = n.Sources[:0], n.Sections[:0] }
 
 // Add looks up some rows of s.
-func (n *Names) Add(s *Segment, rows []uint32) {
+func (n *IDBatch) Add(s *Segment, rows []uint32) {
 	shape := s.shape()
 	n.sources, n.sections = n.sources[:0], n.sections[:0]
 	for _, row := range rows {

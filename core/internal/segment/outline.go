@@ -108,8 +108,8 @@ func (s *Segment) GuessCount(prefix string, n int) int {
 	return 1
 }
 
-// A Sieve picks terms by their shapes.
-type Sieve struct {
+// A TermFilter picks terms by their shapes.
+type TermFilter struct {
 	// A term lacks at most edits, which is 1 or 2, of the bits of needed.
 	needed shape
 	// It has at most extra of the bits of foreign.
@@ -120,34 +120,34 @@ type Sieve struct {
 	starts []shape
 }
 
-// SieveNear returns a sieve that passes every term within edits of a word.
-func SieveNear(word string, edits int) Sieve {
+// NearFilter returns a sieve that passes every term within edits of a word.
+func NearFilter(word string, edits int) TermFilter {
 	s := shapeOf(word)
-	return Sieve{s.letters(), (^s).letters(), edits, edits, s.length() - edits, s.length() + edits, nil}
+	return TermFilter{s.letters(), (^s).letters(), edits, edits, s.length() - edits, s.length() + edits, nil}
 }
 
-// SieveBegun returns a sieve that passes every term whose start is within one
+// PrefixFilter returns a sieve that passes every term whose start is within one
 // edit of a word.
-func SieveBegun(word string) Sieve {
+func PrefixFilter(word string) TermFilter {
 	s := shapeOf(word)
 	extra := max(1, headLetters+1-s.length())
-	return Sieve{s.letters(), (^s).letters() << letterBits, 1, extra, s.length() - 1, 255, nil}
+	return TermFilter{s.letters(), (^s).letters() << letterBits, 1, extra, s.length() - 1, 255, nil}
 }
 
-// SieveStems returns a sieve that passes every term of three letters or more that,
+// StemFilter returns a sieve that passes every term of three letters or more that,
 // but for a last e or i, is within one edit of a start of a word.
-func SieveStems(word string) Sieve {
+func StemFilter(word string) TermFilter {
 	starts := []shape{0}
 	for _, r := range word {
 		starts = append(starts, starts[len(starts)-1]|shapeOf(string(r)).letters())
 	}
-	return Sieve{needed: starts[min(3, len(starts)-1)] << letterBits, edits: 1, shortest: 3, longest: len(starts), starts: starts}
+	return TermFilter{needed: starts[min(3, len(starts)-1)] << letterBits, edits: 1, shortest: 3, longest: len(starts), starts: starts}
 }
 
 var rewritten = shapeOf("ei")
 
 // passes makes the checks that few shapes get as far as.
-func (v *Sieve) passes(s shape) bool {
+func (v *TermFilter) passes(s shape) bool {
 	n := s.length()
 	if n < v.shortest || n > v.longest {
 		return false
@@ -160,7 +160,7 @@ func (v *Sieve) passes(s shape) bool {
 }
 
 // next returns the index of the first shape that passes, or len(shapes).
-func (v *Sieve) next(shapes []shape) int {
+func (v *TermFilter) next(shapes []shape) int {
 	needed, second := v.needed, shape(v.edits-1)
 	for i, s := range shapes {
 		lacking := needed &^ s
@@ -175,9 +175,9 @@ func (v *Sieve) next(shapes []shape) int {
 	return len(shapes)
 }
 
-// EachShaped puts t on each term that has a prefix and passes a sieve, and
+// EachPassing puts t on each term that has a prefix and passes a sieve, and
 // calls visit.
-func (t *Terms) EachShaped(prefix string, sieve Sieve, visit func()) {
+func (t *Terms) EachPassing(prefix string, sieve TermFilter, visit func()) {
 	from, to := t.segment.blocksWith(prefix)
 	shapes := t.segment.outlined().shapes[:to*termsPerBlock]
 	at := -1 // the term that t is on

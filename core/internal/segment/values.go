@@ -15,8 +15,8 @@ const NoSource = -1
 
 // A Value is one thing that a user gave, as a segment holds it.
 type Value struct {
-	// Part is "id", "revision", "text", "location", "field", "at", "chunker" or "hash".
-	Part string
+	// Kind is "id", "revision", "text", "location", "field", "at", "chunker" or "hash".
+	Kind string
 	// Source is an ordinal, or NoSource.
 	Source int
 	// Bytes are valid until the next Value.

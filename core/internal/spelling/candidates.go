@@ -27,7 +27,7 @@ func (f *Finder) Gather(w Word) Candidates {
 			f.terms.EachFrequent(w.Folded, 1, func() { f.addCurrent(leaf, 1) })
 		}
 		c.Completions = f.take(w)
-		f.addStems(f.analyser.Finished(f.stems[:0], w.Folded), 1)
+		f.addStems(f.analyser.StemsOfCompletions(f.stems[:0], w.Folded), 1)
 		c.Stems = f.take(w)
 	}
 	if edits := allowance(w.Folded); w.Typos && edits > 0 && c.Chunks < wellKnown {

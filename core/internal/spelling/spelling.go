@@ -113,7 +113,7 @@ func (f *Finder) complete(w Word) {
 		}
 	}
 	from := len(f.found)
-	f.addStems(f.analyser.Finished(f.stems[:0], w.Folded), 1)
+	f.addStems(f.analyser.StemsOfCompletions(f.stems[:0], w.Folded), 1)
 	f.settle(from, w.Term, mostNear)
 }
 
@@ -154,10 +154,10 @@ func (f *Finder) correct(w Word, edits int, as standing) {
 	if !byStem || !known {
 		f.scan(w.Folded, lead, edits, false, unfinished)
 	}
-	f.addStems(f.analyser.Mended(f.stems[:0], w.Folded), 1+unfinished)
+	f.addStems(f.analyser.StemsWithEndingFixed(f.stems[:0], w.Folded), 1+unfinished)
 	if lost {
 		f.scanStems(w.Folded, lead, 1+unfinished)
-		f.addStems(f.analyser.Reopened(f.analyser.Reordered(f.stems[:0], w.Folded), w.Folded), 1+unfinished)
+		f.addStems(f.analyser.StemsWithOtherFirstLetter(f.analyser.StemsOfDeletesAndSwaps(f.stems[:0], w.Folded), w.Folded), 1+unfinished)
 		if unfinished > 0 {
 			f.scan(w.Folded, lead, 1, true, unfinished)
 		}
@@ -166,10 +166,10 @@ func (f *Finder) correct(w Word, edits int, as standing) {
 
 // scanStems adds the terms that start with lead and that a word misspells.
 func (f *Finder) scanStems(word, lead string, distance int) {
-	sieve := segment.SieveStems(word)
+	sieve := segment.StemFilter(word)
 	for _, leaf := range f.leaves {
 		f.terms.Reset(leaf.Segment)
-		f.terms.EachShaped(lead, sieve, func() {
+		f.terms.EachPassing(lead, sieve, func() {
 			if f.analyser.Misspells(word, string(f.terms.Term())) {
 				f.addCurrent(leaf, distance)
 			}
@@ -180,14 +180,14 @@ func (f *Finder) scanStems(word, lead string, distance int) {
 // scan adds the terms that start with lead and are within edits of a word, or
 // with begun whose start is.
 func (f *Finder) scan(word, lead string, edits int, begun bool, penalty int) {
-	sieve := segment.SieveNear(word, edits)
+	sieve := segment.NearFilter(word, edits)
 	if begun {
-		sieve = segment.SieveBegun(word)
+		sieve = segment.PrefixFilter(word)
 	}
 	f.ruler.word = appendRunes(f.ruler.word[:0], word)
 	for _, leaf := range f.leaves {
 		f.terms.Reset(leaf.Segment)
-		f.terms.EachShaped(lead, sieve, func() {
+		f.terms.EachPassing(lead, sieve, func() {
 			if d := f.ruler.distance(f.terms.Term(), edits, begun); d <= edits {
 				f.addCurrent(leaf, max(d, 1)+penalty)
 			}

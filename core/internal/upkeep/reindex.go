@@ -42,7 +42,7 @@ func (k *Keeper) reviewReindex(log *catalog.Log) {
 	}
 }
 
-// HurryReindex ends the pause after a reindex's failure.
-func (k *Keeper) HurryReindex() {
+// RetryReindexNow ends the pause after a reindex's failure.
+func (k *Keeper) RetryReindexNow() {
 	k.writer.Between(func(*catalog.Log) { k.lanes[reindexes].failures, k.lanes[reindexes].at = 0, time.Time{} })
 }

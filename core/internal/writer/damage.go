@@ -54,7 +54,7 @@ func (d *Draft) damageAt(only string) error {
 // copy, the copy is fetched anew and work runs once more.
 func (w *Writer) Mending(ctx context.Context, work func() error) error {
 	err := work()
-	if !w.Cache.Spoilt(err) {
+	if !w.Cache.IsDamagedCopy(err) {
 		return err
 	}
 	if err := w.Mend(ctx); err != nil {

@@ -211,7 +211,7 @@ func (d *Draft) Clear(state catalog.State) {
 		d.change()
 	}
 	d.Touch()
-	d.Root.Owe(catalog.Earlier(d.Root.EraseBy(), d.due()))
+	d.Root.ScheduleErasure(catalog.Earlier(d.Root.EraseBy(), d.due()))
 	d.Root.State, d.Root.Segments, d.Root.Refs, d.Root.Holds = state, nil, nil, nil
 	d.Root.Reindex = catalog.Reindex{}
 	d.base, d.mapped = nil, true

@@ -102,7 +102,7 @@ func (d *Draft) letGo(uses []catalog.Use) {
 	for _, use := range uses {
 		if !d.Root.Used(use.Segment) {
 			d.Root.Retire(use.Segment)
-			d.Root.Owe(d.due())
+			d.Root.ScheduleErasure(d.due())
 		} else {
 			d.reckon(use.Segment, d.due())
 		}

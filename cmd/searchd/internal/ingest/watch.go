@@ -20,7 +20,7 @@ const (
 	// rescan catches what gives no event: network file systems, a folder that
 	// was replaced, and directories beyond the system's limit on watches.
 	rescan = 30 * time.Second
-	// retry is the pause after a pass that failed.
+	// retryAfter is the pause after a pass that failed.
 	retryAfter = 5 * time.Second
 )
 
