@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/embedding"
 	"searchd/core/internal/filter"
 	"searchd/core/internal/prepare"
 	"searchd/core/internal/segment"
@@ -150,7 +151,7 @@ func (basis basis) fits(pins *catalog.Pins, generation uint64) bool {
 	}
 	own := basis.pins
 	return own.Language != "" && own.Language == pins.Language && own.Analysis == pins.Analysis && own.Key == pins.Key &&
-		sameRecord(&own, pins) && (*Space)(own.Space).Equal((*Space)(pins.Space))
+		embedding.SameVectors(&own, pins)
 }
 
 // apply runs on the scope's writer, and has the last word on the batch.

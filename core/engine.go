@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"searchd/core/internal/embedding"
 	"searchd/core/internal/probe"
 	"searchd/core/internal/redact"
 	"searchd/core/internal/registry"
@@ -19,11 +20,11 @@ import (
 
 // An Engine serves the scopes of one store.
 type Engine struct {
-	options Options
-	scopes  *registry.Registry
-	gate    *probe.Gate
-	memory  *budget.Pool
-	probes  prober
+	options   Options
+	scopes    *registry.Registry
+	gate      *probe.Gate
+	memory    *budget.Pool
+	embedders embedding.Embedders
 	// reindexFailures has a reindexFailure for each scope whose reindex is held up.
 	reindexFailures sync.Map
 }
@@ -49,6 +50,7 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 	}
 	gate := probe.New(probe.Config{Store: store, Logger: opts.Logger, Deferred: opts.DeferProbe, Dir: opts.CacheDir})
 	e := &Engine{options: opts, gate: gate, memory: budget.New(opts.WriteMemory, memoryPatience)}
+	e.embedders.Load = e.loadEmbedder
 	var role func(string) registry.Role
 	if opts.Role != nil {
 		role = func(scope string) registry.Role { return registry.Role(opts.Role(scope)) }

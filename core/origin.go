@@ -6,7 +6,7 @@ import (
 
 	"searchd/core/internal/analysis"
 	"searchd/core/internal/catalog"
-	"searchd/core/internal/fingerprint"
+	"searchd/core/internal/embedding"
 )
 
 // maxProbes is far above the size of any fingerprint.
@@ -71,5 +71,5 @@ func (u *Upsert) inherit(pins *catalog.Pins) bool {
 func (u *Upsert) foreignTo(pins *catalog.Pins) bool {
 	record := u.record()
 	return record != nil && u.Embedder == pins.Embedder &&
-		!(fingerprint.Distance(pins.Probes, record.Probes) <= allowedDrift(record.Recipe == Recipe(pins.Recipe)))
+		!embedding.ProbesMatch(pins.Probes, record.Probes, record.Recipe == Recipe(pins.Recipe))
 }

@@ -8,6 +8,7 @@ import (
 
 	"searchd/core/internal/analysis"
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/embedding"
 	"searchd/core/internal/keyed"
 	"searchd/core/internal/prepare"
 	"searchd/core/internal/registry"
@@ -76,16 +77,15 @@ func (s *Scope) seed(ctx context.Context, first *op, key *keyed.Key) (catalog.Pi
 	if name == "" || name == NoEmbedder {
 		return pins, nil
 	}
-	embedder, model, err := s.describe(ctx, name)
+	embedder, err := s.engine.embedders.Load(ctx, name)
 	if err != nil {
 		return pins, err
 	}
-	if u.Space != nil && !u.Space.Equal(&model.Space) {
-		return pins, first.locate(invalid("space", "differs from that of embedder %q, which makes %s: leave one out", name, describeSpace(&model.Space)))
+	model := embedder.Model()
+	if u.Space != nil && !u.Space.Equal((*Space)(&model.Space)) {
+		return pins, first.locate(invalid("space", "differs from that of embedder %q, which makes %s: leave one out", name, &model.Space))
 	}
-	pins.Embedder, pins.Space = name, (*catalog.Space)(model.Space.clone())
-	pins.Recipe = catalog.Recipe(model.Recipe)
-	pins.Probes, err = s.engine.probes.get(ctx, name, embedder, model, probeSoon)
+	err = s.engine.embedders.Pin(ctx, embedder, &pins)
 	return pins, err
 }
 
@@ -100,11 +100,11 @@ func (b *batch) chunk(ctx context.Context) error {
 	}
 	window, count := prepare.DefaultWindow, func(text string) (int, error) { return prepare.EstimateTokens(text), nil }
 	if anyText && b.basis.pins.Embedder != "" {
-		embedder, model, err := b.scope.pinnedEmbedder(ctx, b.basis.pins)
+		embedder, err := b.scope.engine.embedders.Pinned(ctx, &b.basis.pins)
 		if err != nil {
 			return err
 		}
-		window = cmp.Or(max(model.Window, 0), window)
+		window = cmp.Or(max(embedder.Model().Window, 0), window)
 		count = func(text string) (int, error) { return embedder.CountTokens(ctx, b.scope.name, text) }
 	}
 	return prepare.Parallel(ctx, len(todo), func(i int) (err error) {
@@ -151,7 +151,10 @@ func (b *batch) cutText(ctx context.Context, o *op, window int, count func(strin
 		maps.Copy(fields, o.fields)
 		out.Fields, err = cleanFields("fields", fields)
 	}
-	return out, badOutput("chunker", name, cmp.Or(err, checkHead(out.Title, out.At), checkSections(out.Sections, nil)))
+	if err := cmp.Or(err, checkHead(out.Title, out.At), checkSections(out.Sections, nil)); err != nil {
+		return out, badOutput("chunker", name, err)
+	}
+	return out, nil
 }
 
 // adopt puts an upsert's content into the form that segments take.
@@ -206,12 +209,12 @@ func (b *batch) embed(ctx context.Context, open *registry.Scope) error {
 		return err
 	}
 
-	embedder, model, err := b.scope.pinnedEmbedder(ctx, b.basis.pins)
+	embedder, err := b.scope.engine.embedders.Pinned(ctx, &b.basis.pins)
 	if err != nil {
 		return err
 	}
 	return prepare.Embed(gaps, func(texts []string) ([][]float32, error) {
-		return embedChecked(ctx, b.basis.pins.Embedder, embedder, model.Space.Dimensions, Texts{Scope: b.scope.name, Items: texts})
+		return embedder.Embed(ctx, embedding.Texts{Scope: b.scope.name, Items: texts})
 	})
 }
 

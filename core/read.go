@@ -106,7 +106,7 @@ func (s *Scope) Sources(ctx context.Context, q SourcesQuery) (SourcesPage, error
 			page.Next = new(infos[limit-1].ID)
 		}
 	})
-	if err = cmp.Or(err, locked, st.err); err != nil {
+	if err = cmp.Or(err, locked, publicError(st.err)); err != nil {
 		return SourcesPage{}, err
 	}
 	return page, nil

@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"searchd/core/internal/embedding"
 	"searchd/core/internal/fakestore"
 )
 
@@ -136,10 +137,10 @@ func TestARemoteEmbedderIsProbedFromTimeToTimeAndALocalOneOnce(t *testing.T) {
 				}
 			}
 			d.angle = 1
-			after(probeEvery-time.Second, false, 1)
+			after(embedding.MaxProbeAge-time.Second, false, 1)
 			after(time.Second, true, 2)
 			d.angle = 0
-			after(probeSoon-time.Second, true, 2)
+			after(embedding.RecentProbeAge-time.Second, true, 2)
 			after(time.Second, false, 3)
 		})
 	}

@@ -9,6 +9,8 @@ import (
 
 	"searchd/core/internal/analysis"
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/embedding"
+	"searchd/core/internal/fault"
 	"searchd/core/internal/registry"
 	"searchd/core/internal/writer"
 	"searchd/internal/limits"
@@ -125,7 +127,7 @@ func (s *Scope) startReindex(ctx context.Context, open *registry.Scope, r Reinde
 			return errUnprepared
 		}
 		// A branch is kept unless its own model or analysis has changed since it was begun.
-		if !unfinished || !sameVectors(ref.Pins, pins) || ref.Pins.Analysis != pins.Analysis {
+		if !unfinished || !embedding.SameVectors(&ref.Pins, &pins) || ref.Pins.Analysis != pins.Analysis {
 			if !unfinished {
 				if err := s.roomForReindex(d.Root); err != nil {
 					return err
@@ -160,17 +162,16 @@ func (s *Scope) reindexPins(ctx context.Context, pins catalog.Pins, r Reindex) (
 		return fresh, nil
 	}
 	if name == pins.Embedder {
-		if _, _, err := s.pinnedEmbedder(ctx, pins); !errors.Is(err, ErrSpaceChanged) {
+		if _, err := s.engine.embedders.Pinned(ctx, &pins); !errors.Is(err, fault.ErrSpaceChanged) {
 			pins.Language, pins.Analysis = fresh.Language, fresh.Analysis
 			return pins, err
 		}
 	}
-	embedder, model, err := s.describe(ctx, name)
+	embedder, err := s.engine.embedders.Load(ctx, name)
 	if err != nil {
 		return fresh, err
 	}
-	fresh.Embedder, fresh.Space, fresh.Recipe = name, (*catalog.Space)(model.Space.clone()), catalog.Recipe(model.Recipe)
-	fresh.Probes, err = s.engine.probes.get(ctx, name, embedder, model, probeSoon)
+	err = s.engine.embedders.Pin(ctx, embedder, &fresh)
 	return fresh, err
 }
 

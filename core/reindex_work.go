@@ -6,6 +6,7 @@ import (
 
 	"searchd/core/internal/analysis"
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/embedding"
 	"searchd/core/internal/prepare"
 	"searchd/core/internal/reindex"
 	"searchd/core/internal/segment"
@@ -57,15 +58,10 @@ func reindexCost(source *segment.Source, pins catalog.Pins) int64 {
 	return known + guessed
 }
 
-// sameVectors reports whether vectors that were made under some pins serve others.
-func sameVectors(a, b catalog.Pins) bool {
-	return (*Space)(a.Space).Equal((*Space)(b.Space)) && sameRecord(&a, &b)
-}
-
 // convert embeds and analyses, for some pins, sources that were stored under others.
 func (s *Scope) convert(ctx context.Context, sources []*segment.Source, from, to catalog.Pins) ([]*segment.Analysed, error) {
 	var gaps []prepare.Gap
-	if !sameVectors(from, to) {
+	if !embedding.SameVectors(&from, &to) {
 		for _, source := range sources {
 			for _, section := range source.Sections {
 				for i := range section.Chunks {
@@ -78,7 +74,7 @@ func (s *Scope) convert(ctx context.Context, sources []*segment.Source, from, to
 		}
 	}
 	if len(gaps) > 0 {
-		embedder, model, err := s.pinnedEmbedder(ctx, to)
+		embedder, err := s.engine.embedders.Pinned(ctx, &to)
 		if err != nil {
 			return nil, err
 		}
@@ -86,7 +82,7 @@ func (s *Scope) convert(ctx context.Context, sources []*segment.Source, from, to
 			return nil, spaceChanged(from, "main has changed to %s, and the reindex has no embedder: cancel it, and start another", describeSpace((*Space)(from.Space)))
 		}
 		err = prepare.Embed(gaps, func(texts []string) ([][]float32, error) {
-			return embedChecked(ctx, to.Embedder, embedder, model.Space.Dimensions, Texts{Scope: s.name, Items: texts})
+			return embedder.Embed(ctx, embedding.Texts{Scope: s.name, Items: texts})
 		})
 		if err != nil {
 			return nil, err

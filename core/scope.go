@@ -3,11 +3,12 @@ package core
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"searchd/core/internal/analysis"
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/embedding"
+	"searchd/core/internal/fault"
 	"searchd/core/internal/keyed"
 	"searchd/core/internal/redact"
 	"searchd/core/internal/registry"
@@ -148,10 +149,13 @@ func (s *Scope) snapshot(ctx context.Context) (*snapshot, error) {
 
 func (snap *snapshot) release() { snap.whole.Release() }
 
-// pluginFailure gives a Code to a plugin's error that has none.
+// pluginFailure turns a plugin's error into a fault.Error, with ErrPluginFailed if it has no Code.
 func pluginFailure(ctx context.Context, kind, name string, err error) error {
-	if _, ok := errors.AsType[*Error](err); ok {
-		return err
+	if e, ok := errors.AsType[*Error](err); ok {
+		return &fault.Error{
+			Code: fault.Code(e.Code), Message: e.Message, Revision: e.Revision, Space: (*catalog.Space)(e.Space),
+			Hashes: e.Hashes, Reason: e.Reason, Scopes: e.Scopes, Cause: e.Cause,
+		}
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -160,43 +164,21 @@ func pluginFailure(ctx context.Context, kind, name string, err error) error {
 	if !ok {
 		code = ErrPluginFailed
 	}
-	return errorf(code, "%s %q failed: %v", kind, name, err)
+	return fault.Errorf(fault.Code(code), "%s %q failed: %v", kind, name, err)
 }
 
-// badOutput blames a plugin for what a check found in its output, if anything.
+// badOutput blames a plugin for what a check found in its output.
 func badOutput(kind, name string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return errorf(ErrPluginFailed, "%s %q gave invalid output: %v", kind, name, err)
+	return fault.Errorf(fault.ErrPluginFailed, "%s %q gave invalid output: %v", kind, name, err)
 }
 
 func spaceChanged(pins catalog.Pins, format string, args ...any) error {
-	e := errorf(ErrSpaceChanged, format, args...)
-	e.Space = (*Space)(pins.Space).clone()
-	return e
+	return publicError(embedding.SpaceChanged(&pins, format, args...))
 }
 
-func (s *Space) clone() *Space {
-	if s == nil {
-		return nil
-	}
-	c := *s
-	if s.Version != nil {
-		c.Version = new(*s.Version)
-	}
-	return &c
-}
+func (s *Space) clone() *Space { return (*Space)((*catalog.Space)(s).Clone()) }
 
-func describeSpace(s *Space) string {
-	switch {
-	case s == nil:
-		return "words only"
-	case s.Version == nil:
-		return fmt.Sprintf("vectors of %q with %d dimensions", s.Model, s.Dimensions)
-	}
-	return fmt.Sprintf("vectors of %q, version %q, with %d dimensions", s.Model, *s.Version, s.Dimensions)
-}
+func describeSpace(s *Space) string { return (*catalog.Space)(s).String() }
 
 // failure turns an error from below into an *Error. One of the caller's context
 // stays as it is.

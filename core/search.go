@@ -212,18 +212,8 @@ func (s *Scope) queryVector(ctx context.Context, snap *snapshot, q *Query) (Vect
 			return nil, nil
 		}
 	}
-	embedder, err := s.embedder(ctx, snap)
-	if err != nil {
-		return nil, err
-	}
-	vectors, err := embedder.Embed(ctx, Texts{Scope: s.name, Queries: true, Items: []string{text}})
-	if err != nil {
-		return nil, pluginFailure(ctx, "embedder", snap.embedder, err)
-	}
-	if len(vectors) != 1 {
-		return nil, badOutput("embedder", snap.embedder, fmt.Errorf("%d vectors for one text", len(vectors)))
-	}
-	return vectors[0], badOutput("embedder", snap.embedder, checkVector("vector", vectors[0], snap.space.Dimensions))
+	vector, err := s.engine.embedders.EmbedQuery(ctx, s.name, &snap.held.Ref().Pins, text)
+	return vector, publicError(err)
 }
 
 func (q *Query) fetch(hits query.Hits) []Hit {

@@ -1,6 +1,10 @@
 package core
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"searchd/core/internal/catalog"
+)
 
 // A Space says which vectors can be compared with each other. A scope pins
 // one at its first write.
@@ -12,18 +16,7 @@ type Space struct {
 
 // Equal reports whether two spaces agree in all three keys. Nil stands for
 // "words only", and equals only nil.
-func (s *Space) Equal(o *Space) bool {
-	if s == nil || o == nil {
-		return s == o
-	}
-	if s.Model != o.Model || s.Dimensions != o.Dimensions {
-		return false
-	}
-	if s.Version == nil || o.Version == nil {
-		return s.Version == o.Version
-	}
-	return *s.Version == *o.Version
-}
+func (s *Space) Equal(o *Space) bool { return (*catalog.Space)(s).Equal((*catalog.Space)(o)) }
 
 // Fields are a source's metadata. A value is a string, an int64 (or int), a
 // float64, a bool, or a []any of those; nil is the same as absent.

@@ -79,7 +79,7 @@ func (s *Scope) write(ctx context.Context, b *batch) (BatchResult, error) {
 		return BatchResult{}, err
 	}
 	if err := b.identify(ctx); err != nil {
-		return BatchResult{}, err
+		return BatchResult{}, s.failure(err)
 	}
 	err := s.use(func(open *registry.Scope) error {
 		return open.Mending(ctx, func() error { return b.send(ctx, open) })

@@ -1,4 +1,4 @@
-package fingerprint
+package embedding
 
 import (
 	"crypto/sha256"
@@ -27,18 +27,18 @@ func TestDistanceFollowsThatOfTheWholeVectors(t *testing.T) {
 			a[i], b[i] = float32(x), float32(7*(x+noise*random.NormFloat64()))
 		}
 		const rounding = 4.0 / scale
-		if got, want := Distance(Append(nil, a), Append(nil, b)), plainDistance(a, b); got < want/3-rounding || got > 2*want+rounding {
+		if got, want := distance(appendFingerprint(nil, a), appendFingerprint(nil, b)), plainDistance(a, b); got < want/3-rounding || got > 2*want+rounding {
 			t.Fatalf("%d dimensions: got %f, want about %f", size, got, want)
 		}
 	}
 }
 
 func TestTheProbeThatMovedMostCounts(t *testing.T) {
-	x, zero := Append(nil, []float32{3, 0}), Append(nil, []float32{0, 0})
-	if got := Distance(Append(x, []float32{0, 1}), Append(Append(nil, []float32{1, 0}), []float32{0, -1})); got != 2 {
+	x, zero := appendFingerprint(nil, []float32{3, 0}), appendFingerprint(nil, []float32{0, 0})
+	if got := distance(appendFingerprint(x, []float32{0, 1}), appendFingerprint(appendFingerprint(nil, []float32{1, 0}), []float32{0, -1})); got != 2 {
 		t.Errorf("got %f for opposites", got)
 	}
-	if Distance(zero, zero) != 0 || Distance(zero, x) != 1 || !math.IsInf(Distance(x, nil), 1) || !math.IsInf(Distance(x[1:], x[1:]), 1) {
+	if distance(zero, zero) != 0 || distance(zero, x) != 1 || !math.IsInf(distance(x, nil), 1) || !math.IsInf(distance(x[1:], x[1:]), 1) {
 		t.Error("a zero vector or an odd size is misjudged")
 	}
 }
@@ -50,7 +50,7 @@ func TestTheProbesAndTheFoldingNeverChange(t *testing.T) {
 		vector[i] = float32(i%29 - 11)
 	}
 	const want = "6c98b43e90dff416"
-	if got := fmt.Sprintf("%.8x", sha256.Sum256(Append(fmt.Appendf(nil, "%q%q", Documents, Queries), vector))); got != want {
+	if got := fmt.Sprintf("%.8x", sha256.Sum256(appendFingerprint(fmt.Appendf(nil, "%q%q", probeDocuments, probeQueries), vector))); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -1,29 +1,29 @@
-// Package fingerprint tells whether an embedder still makes the vectors that it
-// once did. It owns the probe texts, and the short form in which a root keeps
-// their vectors. Both are part of the storage format, and can never change.
-//
-// A hash would not do, as the last bits of a vector differ between machines.
-// So each vector is scaled to length 1 and folded into 16 numbers: value i is
-// added to number i mod 16, with a sign that depends only on i. Folding is
-// linear, and keeps the distance of two vectors with an error of about a fifth.
-// A fingerprint is those numbers times 2048, as little-endian int16, for each
-// of the Documents and then of the Queries: 128 bytes for any model.
-package fingerprint
+package embedding
 
 import (
 	"encoding/binary"
 	"math"
 )
 
+// A fingerprint is the short form in which a root keeps the vectors of the probe texts.
+// Both the texts and the form are part of the storage format, and can never change.
+//
+// A hash would not do, as the last bits of a vector differ between machines.
+// So each vector is scaled to length 1 and folded into 16 numbers: value i is
+// added to number i mod 16, with a sign that depends only on i. Folding is
+// linear, and keeps the distance of two vectors with an error of about a fifth.
+// A fingerprint is those numbers times 2048, as little-endian int16, for each
+// of the probeDocuments and then of the probeQueries: 128 bytes for any model.
+
 // The probe texts. Between them they have capitals, accents, digits, code and
 // several scripts, so that another tokeniser shows too. The short ones are the
 // most moved by a prefix.
 var (
-	Documents = []string{
+	probeDocuments = []string{
 		"The ferry to Ålesund leaves Pier 7 at 06:45, unless fog closes the harbour; tickets are refunded in full.",
 		"if err != nil { return größe } // поиск 検索",
 	}
-	Queries = []string{"how long do tomato seeds take to sprout?", "Invoice"}
+	probeQueries = []string{"how long do tomato seeds take to sprout?", "Invoice"}
 )
 
 const (
@@ -32,8 +32,8 @@ const (
 	scale = 2048
 )
 
-// Append adds the short form of one probe's vector, which must be finite.
-func Append(fingerprint []byte, vector []float32) []byte {
+// appendFingerprint adds the short form of one probe's vector, which must be finite.
+func appendFingerprint(fingerprint []byte, vector []float32) []byte {
 	var sums [width]float64
 	var squares float64
 	for i, v := range vector {
@@ -57,9 +57,9 @@ func sign(i uint32) float64 {
 	return 1 - 2*float64(i>>31)
 }
 
-// Distance estimates how far the probe that moved most has moved, where 2 is to
+// distance estimates how far the probe that moved most has moved, where 2 is to
 // the opposite direction. It is infinite for fingerprints of different sizes.
-func Distance(a, b []byte) float64 {
+func distance(a, b []byte) float64 {
 	if len(a) != len(b) || len(a)%(2*width) != 0 {
 		return math.Inf(1)
 	}
