@@ -31,9 +31,8 @@ type BackupReport struct {
 
 // A ScopeCopy describes a scope at the destination of a backup.
 type ScopeCopy struct {
-	Scope string `json:"scope"`
-	// State is "live", "dropped" or "ended".
-	State   string `json:"state"`
+	Scope   string `json:"scope"`
+	State   string `json:"state" schema:"enum=live|dropped|ended"`
 	Version uint64 `json:"version"`
 	// Objects and Bytes count the copy's segments and blobs, Sent and SentBytes those
 	// that it lacked, and Pruned those that it no longer needs.

@@ -7,16 +7,14 @@ import (
 	"searchd/core/internal/audit"
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/keyed"
+	"searchd/internal/limits"
 )
-
-// maxFind bounds Check.Find, which may be a whole source id.
-const maxFind = 4096
 
 // A Check asks for the inspection of a scope's files.
 type Check struct {
 	// Find is a word, an id or a hash to look for. It matches in any case, inside
 	// longer words, and by its analysed form.
-	Find string `json:"find,omitzero"`
+	Find string `json:"find,omitzero" check:"nonempty" schema:"maxLength=Find"`
 }
 
 // A CheckReport is the outcome of a Check.
@@ -45,7 +43,7 @@ type Damage struct {
 type Orphan struct {
 	Object string `json:"object"`
 	// State is "orphan", "unfinished" or "foreign", as in a Sighting.
-	State string `json:"state"`
+	State string `json:"state" schema:"enum=current|old_root|orphan|unfinished|foreign|unknown"`
 	Bytes int64  `json:"bytes"`
 }
 
@@ -55,7 +53,7 @@ type Sighting struct {
 	// State is "current", "old_root", "orphan", "unfinished" (a file of any scope
 	// that has no name yet), "foreign" (a name that searchd does not give), or
 	// "unknown" when the newest root is damaged.
-	State string `json:"state"`
+	State string `json:"state" schema:"enum=current|old_root|orphan|unfinished|foreign|unknown"`
 	// Parts are some of "text", "terms", "id", "revision", "field", "location",
 	// "at", "chunker", "hash", and "bytes" for what is not a sound segment.
 	Parts []string `json:"parts"`
@@ -70,7 +68,7 @@ type Sighting struct {
 // every checksum and reference. Damage is reported, and is no error. It changes
 // nothing, and also works on a scope that is damaged, dropped or ended.
 func (s *Scope) Check(ctx context.Context, c Check) (CheckReport, error) {
-	if err := checkText("find", c.Find, maxFind); err != nil {
+	if err := checkText("find", c.Find, limits.Find); err != nil {
 		return CheckReport{}, err
 	}
 	key := s.key()

@@ -11,9 +11,9 @@ import (
 // CutBy records what cut a source's text into its sections.
 type CutBy struct {
 	// Chunker is the chunker's Identity.
-	Chunker string `json:"chunker"`
+	Chunker string `json:"chunker" check:"required,nonempty"`
 	// MediaType is the text's, by which AutoChunker chooses.
-	MediaType string `json:"media_type,omitzero"`
+	MediaType string `json:"media_type,omitzero" check:"nonempty" schema:"maxLength=Label"`
 }
 
 // maxIdentity leaves room for a plugin's name and a digest.

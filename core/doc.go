@@ -26,4 +26,7 @@
 // Errors are of type [*Error], or are those of the call's context. A context
 // can cancel a write until the scope's writer takes it up; from then on the call
 // waits for the outcome.
+//
+// The requests and answers are those of the HTTP API too. A field's doc tag
+// describes it for both, and its check and schema tags name its limits.
 package core

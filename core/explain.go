@@ -11,7 +11,7 @@ import (
 type Explanation struct {
 	// Fusion is empty for a hit that was sorted or listed. Its legs have no Rank
 	// and no Share, as they did not give it its place.
-	Fusion Fusion `json:"fusion,omitzero"`
+	Fusion Fusion `json:"fusion,omitzero" schema:"enum=rrf|score"`
 	// A leg is nil if it did not find the hit.
 	Lexical  *LegShare `json:"lexical,omitzero"`
 	Semantic *LegShare `json:"semantic,omitzero"`

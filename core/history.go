@@ -32,9 +32,8 @@ type Change struct {
 type ChangesPage struct {
 	Sources []Change `json:"sources"`
 	// Next is the next page's Cursor when more remain.
-	Next *string `json:"next"`
-	// Version is the ref's. That of the last page is the After of the next poll.
-	Version uint64 `json:"version"`
+	Next    *string `json:"next"`
+	Version uint64  `json:"version" doc:"The ref's. The last page's is the after of your next poll."`
 }
 
 // A Commit is one change of a scope's content. It counts sources.

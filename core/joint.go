@@ -21,9 +21,8 @@ const (
 
 // A JointQuery is one search of several scopes.
 type JointQuery struct {
-	// Scopes has 1 to 1,000 names, each once. The first one's Settings give the
-	// parameters of BM25F.
-	Scopes []string `json:"scopes"`
+	// Scopes names each scope once. The first one's Settings give the parameters of BM25F.
+	Scopes []string `json:"scopes" check:"required" schema:"minItems=1,maxItems=JointScopes,items.is=ScopeName"`
 	Query
 }
 
@@ -31,7 +30,7 @@ type JointQuery struct {
 // and each hit names its scope.
 type JointAnswer struct {
 	Results []Hit              `json:"results"`
-	Total   *int               `json:"total,omitzero"`
+	Total   *int               `json:"total,omitzero" doc:"The number of sections that match."`
 	Facets  map[string][]Facet `json:"facets,omitzero"`
 	// Scopes is in the order of the query's.
 	Scopes []Searched `json:"scopes"`

@@ -15,12 +15,12 @@ const maxProbes = 4096
 // An Origin describes the scope that a source was exported from. A scope that the
 // Upsert makes pins the same language and record, without running the embedder.
 type Origin struct {
-	Language string `json:"language"`
+	Language string `json:"language" check:"required,nonempty"`
 	// Record counts only while the Upsert names an embedder, whose name it takes.
 	Record *EmbedderRecord `json:"record,omitzero"`
 	// Sources is how many the export has, by which a reader knows that it has them
 	// all. A write ignores it.
-	Sources int `json:"sources,omitzero"`
+	Sources int `json:"sources,omitzero" check:"min=1,max=Int32"`
 }
 
 func (snap *snapshot) origin() *Origin {

@@ -10,10 +10,8 @@ import (
 
 // A Promote asks that main take the content of another ref.
 type Promote struct {
-	From string `json:"from"`
-	// IfVersion, if given, must be main's present version. It allows the promotion
-	// to discard the changes that main has and the ref lacks.
-	IfVersion *uint64 `json:"if_version,omitzero"`
+	From      string  `json:"from" check:"required" schema:"minLength=1,maxLength=RefName"`
+	IfVersion *uint64 `json:"if_version,omitzero" doc:"The present version of main, to discard the changes that the ref lacks."`
 }
 
 // A PromoteResult answers a Promote.

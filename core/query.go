@@ -30,14 +30,14 @@ const (
 type Weights struct {
 	// A leg's weight, usually 1, multiplies its share of a hit's score. At 0 the
 	// leg is left out of a hybrid search.
-	Lexical  *float64 `json:"lexical,omitzero"`
-	Semantic *float64 `json:"semantic,omitzero"`
+	Lexical  *float64 `json:"lexical,omitzero" schema:"minimum=0,maximum=Weight"`
+	Semantic *float64 `json:"semantic,omitzero" schema:"minimum=0,maximum=Weight"`
 	// A field's weight is usually that of the scope's Settings. At 0 its words
 	// do not match.
-	Title   *float64 `json:"title,omitzero"`
-	Heading *float64 `json:"heading,omitzero"`
-	Context *float64 `json:"context,omitzero"`
-	Body    *float64 `json:"body,omitzero"`
+	Title   *float64 `json:"title,omitzero" schema:"minimum=0,maximum=Weight"`
+	Heading *float64 `json:"heading,omitzero" schema:"minimum=0,maximum=Weight"`
+	Context *float64 `json:"context,omitzero" schema:"minimum=0,maximum=Weight"`
+	Body    *float64 `json:"body,omitzero" schema:"minimum=0,maximum=Weight"`
 }
 
 // An Include names an optional part of a Hit.
@@ -54,28 +54,22 @@ const (
 
 // A Query is one search of a scope.
 type Query struct {
-	Q      string `json:"q,omitzero"`
-	Mode   Mode   `json:"mode,omitzero"`
-	Syntax Syntax `json:"syntax,omitzero"`
-	// Typos lets the words of Q match near spellings too, and Prefix treats the
-	// last one as unfinished. The word as it was typed outranks either.
-	Typos  bool `json:"typos,omitzero"`
-	Prefix bool `json:"prefix,omitzero"`
+	Q      string `json:"q,omitzero" schema:"maxLength=Query"`
+	Mode   Mode   `json:"mode,omitzero" check:"nonempty" schema:"enum=hybrid|lexical|semantic,default=hybrid"`
+	Syntax Syntax `json:"syntax,omitzero" check:"nonempty" schema:"enum=plain|web,default=plain" doc:"web also reads \"a phrase\", +word, -word, prefix* and title:word."`
+	// The word as it was typed outranks what Typos or Prefix finds.
+	Typos  bool `json:"typos,omitzero" doc:"Also match near spellings."`
+	Prefix bool `json:"prefix,omitzero" doc:"Treat the last word as unfinished."`
 	// Vector and Space go together. Without them, the scope's embedder embeds Q.
 	Vector Vector `json:"vector,omitzero"`
 	Space  *Space `json:"space,omitzero"`
-	// Limit is 1 to 1,000; zero means 10.
-	Limit int `json:"limit,omitzero"`
-	// Offset is how many hits to pass over. With Limit, it is at most 10,000.
-	Offset int `json:"offset,omitzero"`
-	// Depth is how many sections each leg of a hybrid search brings, up to
-	// 10,000. Zero means 100, or Limit if that is more, whatever the Offset.
-	Depth int `json:"depth,omitzero"`
+	// In Go, a zero Limit, Depth or Effort stands for the default.
+	Limit  int `json:"limit,omitzero" check:"min=1,max=Results" schema:"default=10"`
+	Offset int `json:"offset,omitzero" check:"max=Offset" doc:"Hits to pass over. With limit, at most 10,000."`
+	Depth  int `json:"depth,omitzero" check:"min=1,max=Depth" doc:"How many sections each leg of a hybrid search brings. By default 100, or limit if that is more, whatever the offset."`
 
-	// Exact makes the semantic leg score every vector instead of using the index.
-	Exact bool `json:"exact,omitzero"`
-	// Effort overrides the scope's Settings.Effort, unless it is zero.
-	Effort float64 `json:"effort,omitzero"`
+	Exact  bool    `json:"exact,omitzero" doc:"Score every vector. The vector index is not used."`
+	Effort float64 `json:"effort,omitzero" check:"min=MinEffort,max=MaxEffort" doc:"Trades the vector index's time for recall, from 0.1. By default the scope's."`
 
 	// Filter applies before ranking. With one, be it empty, or with Sort, Q may be
 	// blank: then all that passes is listed, by source and section unless sorted.
@@ -85,39 +79,35 @@ type Query struct {
 	Within Filter `json:"-"`
 	// Sort orders all that the words match. If only the semantic leg can run, it
 	// orders the Depth nearest sections. Hits then have a Score of 0.
-	Sort *Sort `json:"sort,omitzero"`
-	// Count asks for Answer.Total, and Facets names the fields of Answer.Facets.
-	Count  bool     `json:"count,omitzero"`
-	Facets []string `json:"facets,omitzero"`
+	Sort   *Sort    `json:"sort,omitzero"`
+	Count  bool     `json:"count,omitzero" doc:"Adds total to the answer."`
+	Facets []string `json:"facets,omitzero" schema:"maxItems=Fields" doc:"The fields whose values to count."`
 
 	// Each of Fields must equal the source's value.
 	Fields Fields `json:"fields,omitzero"`
-	// After <= at < Before, compared as bytes.
-	After  *string `json:"after,omitzero"`
-	Before *string `json:"before,omitzero"`
+	// After and Before are compared as bytes.
+	After  *string `json:"after,omitzero" schema:"maxLength=At" doc:"Keeps sections whose at is this or later."`
+	Before *string `json:"before,omitzero" schema:"maxLength=At" doc:"Keeps sections whose at is earlier."`
 
-	Weights Weights `json:"weights,omitzero"`
-	Fusion  Fusion  `json:"fusion,omitzero"`
-	Group   Group   `json:"group,omitzero"`
+	Weights Weights `json:"weights,omitzero" doc:"For each leg and each field. 0 leaves it out."`
+	Fusion  Fusion  `json:"fusion,omitzero" check:"nonempty" schema:"enum=rrf|score,default=rrf"`
+	Group   Group   `json:"group,omitzero" check:"nonempty" schema:"enum=section|source,default=section"`
 
-	// MinPosition refuses, with ErrUnavailable, to answer from a snapshot whose Mark
-	// is at a lower position.
-	MinPosition uint64 `json:"min_position,omitzero"`
-	// MinVersion has the search see the commit that returned that version, whichever
-	// engine made it. A version that the scope has not reached is ErrUnavailable.
-	MinVersion uint64 `json:"min_version,omitzero"`
+	// A snapshot whose Mark is below MinPosition is ErrUnavailable, and so is a
+	// MinVersion that the scope has not reached, whichever engine made the commit.
+	MinPosition uint64 `json:"min_position,omitzero" doc:"The position that a followed scope must have reached."`
+	MinVersion  uint64 `json:"min_version,omitzero" doc:"A version that a write returned, which the search must see."`
 
-	Include []Include `json:"include,omitzero"`
-	// Bare reads no stored text: hits have only their rank, source, section,
-	// score and signals, and Scores and Explain if asked for.
-	Bare bool `json:"bare,omitzero"`
+	Include []Include `json:"include,omitzero" schema:"items.enum=text|fields|highlights|scores|explain" doc:"Keys to add to each hit."`
+	// With Bare, hits have only their rank, source, section, score and signals, and
+	// Scores and Explain if asked for.
+	Bare bool `json:"bare,omitzero" doc:"Read no stored text, for speed."`
 }
 
 // A Hit is a section that a search found.
 type Hit struct {
-	Rank int `json:"rank"`
-	// Scope is set only by Engine.Search.
-	Scope    string   `json:"scope,omitzero"`
+	Rank     int      `json:"rank"`
+	Scope    string   `json:"scope,omitzero" doc:"In a search of several scopes."`
 	Source   string   `json:"source"`
 	Section  string   `json:"section"`
 	Revision string   `json:"revision"`
@@ -126,21 +116,18 @@ type Hit struct {
 	Context  []string `json:"context"`
 	At       *string  `json:"at"`
 	// Location is nil, and null in JSON, for a section without one.
-	Location json.RawMessage `json:"location"`
-	Snippet  string          `json:"snippet"`
+	Location json.RawMessage `json:"location" doc:"Any object of up to 1,024 bytes, which hits return."`
+	Snippet  string          `json:"snippet" doc:"Up to 300 bytes of plain text: escape it for HTML."`
 	// Score is the sum of the legs' shares: by default, of 1/(60 + rank).
-	Score float64 `json:"score"`
-	// Signals lists the legs that found the section: Lexical, then Semantic.
-	Signals []Mode `json:"signals"`
+	Score   float64 `json:"score"`
+	Signals []Mode  `json:"signals" schema:"items.enum=lexical|semantic" doc:"The legs that found it. The lexical one comes first."`
 
 	// The rest is nil unless Query.Include asks for it.
 
-	// Text is the whole chunk that the snippet comes from.
-	Text   *string `json:"text,omitzero"`
-	Fields Fields  `json:"fields,omitzero"`
-	// Highlights are the [from, to) byte ranges of the query's words in Snippet.
-	Highlights [][2]int     `json:"highlights,omitzero"`
-	Scores     *Scores      `json:"scores,omitzero"`
+	Text       *string      `json:"text,omitzero" doc:"The whole chunk. The snippet comes from it."`
+	Fields     Fields       `json:"fields,omitzero"`
+	Highlights [][2]int     `json:"highlights,omitzero" doc:"[from, to) byte ranges in the snippet. They hold the query's words."`
+	Scores     *Scores      `json:"scores,omitzero" doc:"BM25F and cosine."`
 	Explain    *Explanation `json:"explain,omitzero"`
 }
 
@@ -155,16 +142,15 @@ type Scores struct {
 // An Answer is the result of a Query.
 type Answer struct {
 	Results []Hit `json:"results"`
-	// Total, with Query.Count, is the number of sections that the words and the
-	// filters match. Without a lexical leg it is that of all that pass.
-	Total *int `json:"total,omitzero"`
+	// Total is set with Query.Count. Without a lexical leg it counts all that pass the filters.
+	Total *int `json:"total,omitzero" doc:"The number of sections that match."`
 	// Facets has the 1,000 commonest values of each field that was asked for, among
 	// the sources of those sections: by count, and then by value.
 	Facets map[string][]Facet `json:"facets,omitzero"`
 	// Version is that of the snapshot searched.
 	Version uint64 `json:"version"`
 	// IndexedThrough is the Position of Mark, and nil for a ref that has none.
-	IndexedThrough *uint64 `json:"indexed_through,omitzero"`
+	IndexedThrough *uint64 `json:"indexed_through,omitzero" doc:"The watermark of a followed scope."`
 	// Mark is that of the snapshot searched.
 	Mark   Mark  `json:"-"`
 	TookUS int64 `json:"took_us"`

@@ -28,7 +28,7 @@ const (
 // A Ref is one named line of a scope's content.
 type Ref struct {
 	Name string  `json:"name"`
-	Kind RefKind `json:"kind"`
+	Kind RefKind `json:"kind" schema:"enum=branch|tag"`
 	// From is the ref that it was made from, which may be gone. Main has "".
 	From string `json:"from,omitzero"`
 	// Version is that of its content's last change.
@@ -39,18 +39,15 @@ type Ref struct {
 	Space    *Space `json:"space"`
 	Embedder string `json:"embedder,omitzero"`
 	Language string `json:"language"`
-	// Behind means that main has changed since the ref left it or last caught up.
-	Behind bool `json:"behind"`
+	Behind   bool   `json:"behind" doc:"main has changes that it lacks."`
 	// Damaged means that its segments cannot be opened, and so are not counted.
 	Damaged bool `json:"damaged,omitzero"`
 }
 
 // A NewRef asks for a ref.
 type NewRef struct {
-	// Kind is Branch unless given.
-	Kind RefKind `json:"kind,omitzero"`
-	// From is the handle's own ref unless given.
-	From string `json:"from,omitzero"`
+	Kind RefKind `json:"kind,omitzero" check:"nonempty" schema:"enum=branch|tag,default=branch"`
+	From string  `json:"from,omitzero" check:"nonempty" schema:"maxLength=RefName" doc:"By default the request's ref."`
 }
 
 // At returns the same scope, read and written at a ref, where "" is main. Calls

@@ -20,10 +20,9 @@ import (
 // stays as the unfinished reindex has it, or else as main does.
 type Reindex struct {
 	// Embedder may be NoEmbedder.
-	Embedder string `json:"embedder,omitzero"`
-	Language string `json:"language,omitzero"`
-	// Promote is true unless given. If false, the result stays on its branch.
-	Promote *bool `json:"promote,omitzero"`
+	Embedder string `json:"embedder,omitzero" check:"nonempty"`
+	Language string `json:"language,omitzero" check:"nonempty"`
+	Promote  *bool  `json:"promote,omitzero" check:"nullisfalse" schema:"default=true" doc:"Switch main once it is done. If false, the result stays on its branch."`
 }
 
 // A ReindexState says how far a reindex has come.
@@ -39,19 +38,18 @@ const (
 
 // A ReindexStatus describes a scope's latest reindex.
 type ReindexStatus struct {
-	State ReindexState `json:"state"`
+	State ReindexState `json:"state" schema:"enum=none|running|ready|promoted"`
 	// Ref has the result: the reindex's branch, or at last main.
 	Ref      string `json:"ref,omitzero"`
 	Embedder string `json:"embedder,omitzero"`
 	Language string `json:"language,omitzero"`
 	Promote  bool   `json:"promote"`
 	// Sources and Chunks are main's, and those done are the result's.
-	Sources     int `json:"sources"`
-	SourcesDone int `json:"sources_done"`
-	Chunks      int `json:"chunks"`
-	ChunksDone  int `json:"chunks_done"`
-	// Error is why this engine's last attempt failed. It will try again.
-	Error string `json:"error,omitzero"`
+	Sources     int    `json:"sources"`
+	SourcesDone int    `json:"sources_done"`
+	Chunks      int    `json:"chunks"`
+	ChunksDone  int    `json:"chunks_done"`
+	Error       string `json:"error,omitzero" doc:"Why the last attempt failed. There will be another."`
 }
 
 // Reindex starts to rebuild main on the branch "reindex", and returns. The work

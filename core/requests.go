@@ -4,43 +4,33 @@ import "time"
 
 // An Upsert replaces one whole source. It carries Sections or Text, not both.
 type Upsert struct {
-	Source string `json:"source"`
-	// Revision names this content: sending the current one again writes
-	// nothing, unless it is Text for another chunker than the one that cut it.
-	// Left empty, it is derived from the content and the chunker.
-	Revision string `json:"revision,omitzero"`
-	// Replaces, if set, must be the current revision; "" means that the source
-	// must not exist.
-	Replaces *string `json:"replaces,omitzero"`
-	Title    string  `json:"title,omitzero"`
-	// At is compared as bytes, so use one sortable form such as RFC 3339 in UTC.
-	At     string `json:"at,omitzero"`
-	Fields Fields `json:"fields,omitzero"`
+	Source string `json:"source" check:"required" schema:"is=SourceID"`
+	// A derived Revision covers the content and the chunker. Text is written even under
+	// the current one if it is for another chunker than the one that cut it.
+	Revision string  `json:"revision,omitzero" check:"nonempty" schema:"maxLength=Revision" doc:"Your name for this content. By default it is derived. The current one writes nothing."`
+	Replaces *string `json:"replaces,omitzero" schema:"maxLength=Revision" doc:"Only if this is the current revision. Empty means only if there is none."`
+	Title    string  `json:"title,omitzero" schema:"maxLength=Heading"`
+	At       string  `json:"at,omitzero" schema:"maxLength=At" doc:"A time, or any string that sorts as bytes. Keep to one form, such as RFC 3339 in UTC."`
+	Fields   Fields  `json:"fields,omitzero"`
 
-	// Space is the space of the caller's own vectors. WordsOnly says that there
-	// is none, and is "space": null in JSON. With neither, a scope keeps its
-	// space and a new scope takes its embedder's.
-	Space     *Space `json:"space,omitzero"`
+	// WordsOnly is "space": null in JSON. With neither it nor Space, a new scope
+	// takes its embedder's space.
+	Space     *Space `json:"space,omitzero" check:"nullsets=WordsOnly" doc:"The space of your own vectors, or null for words only. Left out, it is the scope's."`
 	WordsOnly bool   `json:"-"`
-	// Embedder names the embedder that a new scope takes in place of the one in
-	// its Settings; NoEmbedder means words only. A scope that has pinned
-	// another one answers ErrSpaceChanged.
-	Embedder string `json:"embedder,omitzero"`
-	// Origin, which Export sets, gives a new scope the pins of the exported one.
-	Origin *Origin `json:"origin,omitzero"`
+	// Embedder overrides the one in the scope's Settings, and NoEmbedder means words
+	// only. A scope that has pinned another one answers ErrSpaceChanged.
+	Embedder string  `json:"embedder,omitzero" check:"nonempty" schema:"maxLength=Label" doc:"The embedder that a new scope takes, or none."`
+	Origin   *Origin `json:"origin,omitzero" doc:"What a new scope takes from the exported one."`
 
 	// Sections that are empty but not nil keep the source with no chunks.
-	Sections []Section `json:"sections,omitzero"`
-	// CutBy, which Export sets, keeps for Sections the chunker that made them.
-	CutBy *CutBy `json:"cut_by,omitzero"`
+	Sections []Section `json:"sections,omitzero" schema:"maxItems=Sections"`
+	CutBy    *CutBy    `json:"cut_by,omitzero" doc:"What cut the sections, as an export gives it."`
 
-	// Text is cut into sections by Chunker, which defaults to the scope's.
-	Text      *string `json:"text,omitzero"`
-	MediaType string  `json:"media_type,omitzero"`
-	Chunker   string  `json:"chunker,omitzero"`
-	// DefaultTitle, such as a file's name, is the title of a Text that gets none
-	// from Title or from its chunker.
-	DefaultTitle string `json:"default_title,omitzero"`
+	// Chunker, which defaults to the scope's, cuts Text into sections.
+	Text         *string `json:"text,omitzero" doc:"The document for searchd to cut."`
+	MediaType    string  `json:"media_type,omitzero" check:"nonempty" schema:"maxLength=Label"`
+	Chunker      string  `json:"chunker,omitzero" check:"nonempty" schema:"maxLength=Label"`
+	DefaultTitle string  `json:"default_title,omitzero" schema:"maxLength=Heading" doc:"The title of a text that gets no other. A file's name, for example."`
 }
 
 // An UpsertResult says what an Upsert did.
@@ -55,32 +45,30 @@ type UpsertResult struct {
 
 // A Delete removes one source, or all that pass a filter.
 type Delete struct {
-	Source string `json:"source"`
+	Source string `json:"source" check:"required,unless=filter" schema:"maxLength=SourceID"`
 	// Filter stands in place of Source, and needs a condition. It sees every write
 	// before it. With "$at", a source goes only if all of its sections pass.
-	Filter Filter `json:"filter,omitzero"`
-	// Replaces, if set, must be the current revision, as in an Upsert.
-	Replaces *string `json:"replaces,omitzero"`
-	// Everywhere removes the source from every branch and tag in one commit,
-	// whichever revision each has. A Filter names the sources that pass it in any
-	// ref. It cannot be an Op of a Batch.
-	Everywhere bool `json:"everywhere,omitzero"`
+	Filter   Filter  `json:"filter,omitzero"`
+	Replaces *string `json:"replaces,omitzero" schema:"maxLength=Revision" doc:"Only if this is the current revision. Empty means only if there is none."`
+	// Everywhere takes one commit, whichever revision each ref has. A Filter then names
+	// the sources that pass it in any ref.
+	Everywhere bool `json:"everywhere,omitzero" doc:"From every branch and tag. Not in a batch."`
 }
 
 // A DeleteResult says whether there was a source to remove.
 type DeleteResult struct {
 	Source  string `json:"source,omitzero"`
 	Deleted bool   `json:"deleted"`
-	// Count is the number of sources that a Filter removed, and nil without one.
-	Count *int `json:"count,omitzero"`
+	// Count is nil without a Filter.
+	Count *int `json:"count,omitzero" doc:"How many passed the filter."`
 }
 
 // A Batch is applied whole or not at all, in one commit.
 type Batch struct {
-	Ops []Op `json:"ops"`
-	// Stream and Sequence, given together, make a retry safe: the same content
-	// under the same pair is answered from its receipt and not applied again.
-	Stream   string  `json:"stream,omitzero"`
+	Ops []Op `json:"ops" check:"required" schema:"maxItems=Ops,items.minProperties=1,items.description=Either an upsert or a delete."`
+	// The same content under the same Stream and Sequence is answered from its
+	// receipt, and is not applied again.
+	Stream   string  `json:"stream,omitzero" check:"nonempty" schema:"maxLength=Label" doc:"The sender's name. With sequence, it makes a retry safe."`
 	Sequence *uint64 `json:"sequence,omitzero"`
 	// Mark moves the ref's mark in the same commit. With it, Ops may be empty: that
 	// leaves the version alone, and makes an empty scope if there is none.
@@ -112,7 +100,7 @@ const (
 
 // A BatchResult says what a Batch did.
 type BatchResult struct {
-	Outcome Outcome    `json:"outcome"`
+	Outcome Outcome    `json:"outcome" schema:"enum=committed|no_change|reconciled"`
 	Version uint64     `json:"version"`
 	Results []OpResult `json:"results"`
 }
@@ -151,21 +139,20 @@ type Status struct {
 	Bytes   int64  `json:"bytes"`
 	Space   *Space `json:"space"`
 	// Semantic is "on" when the scope has a space, else "off".
-	Semantic string `json:"semantic"`
+	Semantic string `json:"semantic" schema:"enum=on|off"`
 	Version  uint64 `json:"version"`
 	Segments int    `json:"segments"`
 	// Embedder is nil for a scope that has none.
 	Embedder *EmbedderRecord `json:"embedder"`
-	Erasure  Erasure         `json:"erasure"`
+	Erasure  Erasure         `json:"erasure" doc:"Whether removed bytes are still in storage, when they will be gone, and what keeps them on purpose."`
 	// Reindex is set while one is running or ready.
 	Reindex *ReindexStatus `json:"reindex,omitzero"`
 	// StaleAnalysis means that an earlier release cut the text into terms, so that
 	// searches by words are refused until a Reindex.
-	StaleAnalysis bool `json:"stale_analysis,omitzero"`
-	// KeyID is set for keyed terms. OtherKey means that the scope's settings have
-	// another key, so that searches and upserts fail with ReasonOtherKey.
-	KeyID    string `json:"key_id,omitzero"`
-	OtherKey bool   `json:"other_key,omitzero"`
+	StaleAnalysis bool `json:"stale_analysis,omitzero" doc:"It needs a reindex."`
+	// With OtherKey, searches and upserts fail with ReasonOtherKey.
+	KeyID    string `json:"key_id,omitzero" doc:"The id of the key of its keyed terms."`
+	OtherKey bool   `json:"other_key,omitzero" doc:"Its settings have another key."`
 }
 
 // Erasure tells whether removed bytes are still in storage.

@@ -14,9 +14,8 @@ import (
 // lacks the value comes last in either order. Booleans come before numbers and
 // those before strings, and an array counts as its element that comes first.
 type Sort struct {
-	// Field is a field's name, "$at" or "$source".
-	Field string `json:"field"`
-	Order Order  `json:"order,omitzero"`
+	Field string `json:"field" check:"required,nonempty" doc:"A field, $at or $source."`
+	Order Order  `json:"order,omitzero" check:"nonempty" schema:"enum=asc|desc,default=asc"`
 }
 
 // An Order is the direction of a Sort.
@@ -31,7 +30,7 @@ const (
 // A Facet is one value of a field, and the number of matching sources that have
 // it. A whole number is an int64 wherever it fits one.
 type Facet struct {
-	Value any `json:"value"`
+	Value any `json:"value" schema:"is=Value"`
 	Count int `json:"count"`
 }
 

@@ -9,9 +9,9 @@ import (
 // A Space says which vectors can be compared with each other. A scope pins
 // one at its first write.
 type Space struct {
-	Model      string  `json:"model"`
-	Dimensions int     `json:"dimensions"`
-	Version    *string `json:"version"`
+	Model      string  `json:"model" check:"required" schema:"minLength=1,maxLength=Model"`
+	Dimensions int     `json:"dimensions" check:"required,min=1,max=Dimensions"`
+	Version    *string `json:"version" schema:"maxLength=Model"`
 }
 
 // Equal reports whether two spaces agree in all three keys. Nil stands for
@@ -24,26 +24,20 @@ type Fields map[string]any
 
 // A Section is what a search returns. It is found by its best chunk.
 type Section struct {
-	// ID is unique within the source.
-	ID      string `json:"id"`
-	Heading string `json:"heading,omitzero"`
-	// Context holds the headings above this one, outermost first.
-	Context []string `json:"context,omitzero"`
-	// At defaults to the source's.
-	At string `json:"at,omitzero"`
-	// Location is any JSON object, returned as given.
-	Location json.RawMessage `json:"location,omitzero"`
-	Chunks   []Chunk         `json:"chunks"`
+	ID       string          `json:"id" check:"required" schema:"minLength=1,maxLength=SectionID" doc:"Unique within the source."`
+	Heading  string          `json:"heading,omitzero" schema:"maxLength=Heading"`
+	Context  []string        `json:"context,omitzero" schema:"maxItems=ContextItems,items.maxLength=ContextItem" doc:"The headings above it. The outermost comes first."`
+	At       string          `json:"at,omitzero" schema:"maxLength=At" doc:"A time, or any string that sorts as bytes. By default the source's."`
+	Location json.RawMessage `json:"location,omitzero" doc:"Any object of up to 1,024 bytes, which hits return."`
+	Chunks   []Chunk         `json:"chunks" check:"required" schema:"maxItems=Chunks"`
 }
 
 // A Chunk is the unit that is scored and embedded.
 type Chunk struct {
-	Text string `json:"text"`
-	// Hash is 64 lower-case hex digits under which the vector can be reused.
-	// Left empty, it is derived from all that is embedded.
-	Hash string `json:"hash,omitzero"`
-	// Vector may be nil: the chunk then takes the vector of a live chunk with
-	// the same hash, or one from the scope's embedder.
+	Text string `json:"text" check:"required" schema:"maxLength=ChunkText"`
+	// An empty Hash is derived from all that is embedded.
+	Hash string `json:"hash,omitzero" check:"nonempty" schema:"pattern=^[0-9a-f]{64}$" doc:"A chunk without a vector takes that of a live chunk with this hash."`
+	// Vector may be nil. If Hash finds none, the scope's embedder makes it.
 	Vector Vector `json:"vector,omitzero"`
 }
 

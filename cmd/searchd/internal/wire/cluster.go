@@ -17,21 +17,19 @@ const (
 
 // Cluster is what one node knows of its cluster. Outside a cluster it has no nodes.
 type Cluster struct {
-	Nodes  []ClusterNode `json:"nodes"`
-	Scopes []Placement   `json:"scopes"`
-	// AsOf is when etcd last gave the membership, and Trouble why this node is not registered.
-	AsOf    time.Time `json:"as_of,omitzero"`
-	Trouble string    `json:"trouble,omitzero"`
+	Nodes   []ClusterNode `json:"nodes"`
+	Scopes  []Placement   `json:"scopes"`
+	AsOf    time.Time     `json:"as_of,omitzero" doc:"When etcd last gave the membership."`
+	Trouble string        `json:"trouble,omitzero" doc:"Why this node is not registered."`
 }
 
 // A ClusterNode is one node, as the one that answers sees it.
 type ClusterNode struct {
-	Name  string `json:"name"`
-	URL   string `json:"url"`
-	Self  bool   `json:"self"`
-	State string `json:"state"`
-	// Differs names the settings in which it is unlike the node that answers.
-	Differs []string `json:"differs"`
+	Name    string   `json:"name"`
+	URL     string   `json:"url"`
+	Self    bool     `json:"self"`
+	State   string   `json:"state" schema:"enum=up|aside|unreachable"`
+	Differs []string `json:"differs" doc:"The settings in which it is unlike the node that answers."`
 }
 
 // A Placement names the nodes that hold a scope, whether or not it exists.

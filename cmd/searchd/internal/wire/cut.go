@@ -19,8 +19,7 @@ type Cut struct {
 type CutResult struct {
 	MaxTokens int           `json:"max_tokens"`
 	Documents []CutDocument `json:"documents"`
-	// More says that the file has records beyond those of Documents.
-	More bool `json:"more"`
+	More      bool          `json:"more" doc:"The file has further records."`
 }
 
 // A CutDocument is a chunker's output for a whole file, or for one record.
@@ -36,5 +35,5 @@ type CutDocument struct {
 // A CutSection has the tokens of each of its chunks, in their order.
 type CutSection struct {
 	core.Section
-	Tokens []int `json:"tokens"`
+	Tokens []int `json:"tokens" doc:"The size of each chunk."`
 }

@@ -10,18 +10,15 @@ import (
 
 // NodeState is what a node of a cluster tells the others of itself.
 type NodeState struct {
-	// Storage says that its last question to the storage was answered.
-	Storage bool `json:"storage"`
-	// Aside says that it wants no requests, since it is cut off from storage that others reach.
-	Aside bool `json:"aside"`
-	// Uses names the nodes to which it may send requests, or has some in flight.
-	Uses []string `json:"uses"`
+	Storage bool     `json:"storage" doc:"Its last question to the storage was answered."`
+	Aside   bool     `json:"aside" doc:"It wants no requests, since it is cut off from storage that others reach."`
+	Uses    []string `json:"uses" doc:"The nodes to which it may send requests, or has some in flight."`
 }
 
 // A Step is one step of a search that spans nodes.
 type Step[Query any] struct {
-	Query Query  `json:"query"`
-	Step  []byte `json:"step"`
+	Query Query  `json:"query" check:"required"`
+	Step  []byte `json:"step" check:"required"`
 }
 
 // StepReply answers a Step.

@@ -11,11 +11,11 @@ const MaxTokenLife = 24 * time.Hour
 
 // NewToken asks for a signed token.
 type NewToken struct {
-	// Scopes are names or patterns.
-	Scopes []string    `json:"scopes"`
-	Filter core.Filter `json:"filter,omitzero"`
-	// ExpiresIn is in seconds, and 0 for the default.
-	ExpiresIn uint64 `json:"expires_in,omitzero"`
+	Scopes []string `json:"scopes" schema:"minItems=1" doc:"The names or patterns that it may search."`
+	// Filter refuses null, so that a backend's unset variable cannot make a token that sees everything.
+	Filter core.Filter `json:"filter,omitzero" check:"notnull" doc:"It sees only what passes."`
+	// In Go, a zero ExpiresIn stands for the default.
+	ExpiresIn uint64 `json:"expires_in,omitzero" check:"min=1,max=TokenSeconds" doc:"Seconds."`
 }
 
 // Token answers NewToken.

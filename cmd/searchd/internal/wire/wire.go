@@ -45,12 +45,12 @@ type Health struct {
 
 // Hashes asks which hashes have a vector.
 type Hashes struct {
-	Hashes []string `json:"hashes"`
+	Hashes []string `json:"hashes" check:"required" schema:"maxItems=Hashes,items.pattern=^[0-9a-f]{64}$"`
 }
 
 // Known answers Hashes.
 type Known struct {
-	Known []string `json:"known"`
+	Known []string `json:"known" schema:"items.pattern=^[0-9a-f]{64}$"`
 }
 
 // Dropped answers a drop, and with Ended an end.
@@ -62,10 +62,8 @@ type Dropped struct {
 // Status is a scope's status with what only the server knows about it.
 type Status struct {
 	core.Status
-	// Coverage is set for a followed scope, even before it exists.
-	Coverage *Coverage `json:"coverage,omitzero"`
-	// Indexing is set while the server indexes files into the scope.
-	Indexing *Progress `json:"indexing,omitzero"`
+	Coverage *Coverage `json:"coverage,omitzero" doc:"Only for a followed scope. It need not exist yet."`
+	Indexing *Progress `json:"indexing,omitzero" doc:"Only while the server is indexing files into it."`
 }
 
 // Coverage says how much of its journal a followed scope reflects.
