@@ -14,6 +14,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
 
+	"searchd/cmd/searchd/internal/wire"
 	"searchd/internal/testkit/testetcd"
 	"searchd/internal/testkit/testnet"
 )
@@ -126,7 +127,7 @@ func TestNodesNameTheSettingsInWhichTheyDiffer(t *testing.T) {
 	}
 	b.Describe(map[string]string{"defaults": "1", "plugins.p": "2", "plugins.q": "1"})
 	differs("[plugins.p plugins.q]")
-	b.Describe(map[string]string{SecretDigest: "other"})
+	b.Describe(map[string]string{wire.SecretDigest: "other"})
 	differs("[cluster.secret]")
 	b.Describe(opts.Digests)
 	differs("[]")

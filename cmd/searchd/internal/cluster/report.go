@@ -4,11 +4,9 @@ import (
 	"maps"
 	"slices"
 	"time"
-)
 
-// SecretDigest names the digest of the secret that keys all the others. Where it
-// differs, they say nothing.
-const SecretDigest = "cluster.secret"
+	"searchd/cmd/searchd/internal/wire"
+)
 
 // A Report is what a node knows of its cluster.
 type Report struct {
@@ -60,8 +58,8 @@ func (r record) differences(other record) (names []string) {
 	switch {
 	case r.Storage != other.Storage:
 		return []string{"storage"}
-	case r.Digests[SecretDigest] != other.Digests[SecretDigest]:
-		return []string{SecretDigest}
+	case r.Digests[wire.SecretDigest] != other.Digests[wire.SecretDigest]:
+		return []string{wire.SecretDigest}
 	}
 	for _, digests := range []map[string]string{r.Digests, other.Digests} {
 		for name := range digests {

@@ -16,7 +16,7 @@ func ParseDestination(text string) (string, error) {
 	if text == "" {
 		return "", errors.New("the destination is empty; give a directory, s3://bucket/prefix or plugin://name/prefix")
 	}
-	url, err := storageFrom(".")(text)
+	url, err := (&loader{dir: "."}).storageURL(text)
 	if err != nil || (Storage{URL: url}).Remote() {
 		return url, err
 	}
@@ -37,8 +37,7 @@ func (c *Config) Destination(b wire.Backup) (Storage, error) {
 	case !strings.HasPrefix(url, "s3://"):
 		return Storage{URL: url}, nil
 	}
-	s := c.Storage
-	own := cmp.Or(c.Backup, wire.Bucket{Endpoint: s.Endpoint, Region: s.Region, AccessKeyID: s.AccessKeyID, SecretAccessKey: s.SecretAccessKey, AllowHTTP: s.AllowHTTP})
+	own := cmp.Or(c.Backup, c.Storage.Bucket)
 	use := cmp.Or(b.Bucket, own)
 	switch {
 	case (use.AccessKeyID == "") != (use.SecretAccessKey == ""):
@@ -49,5 +48,5 @@ func (c *Config) Destination(b wire.Backup) (Storage, error) {
 	case strings.HasPrefix(use.Endpoint, "http:") && !use.AllowHTTP:
 		return Storage{}, errors.New("the destination's endpoint is plain HTTP, which is not allowed; use https, or set SEARCH_BACKUP_ALLOW_HTTP=true")
 	}
-	return Storage{url, use.Endpoint, use.Region, use.AccessKeyID, use.SecretAccessKey, use.AllowHTTP}, nil
+	return Storage{URL: url, Bucket: use}, nil
 }

@@ -9,7 +9,7 @@ import (
 
 func TestADestinationNeverMixesTwoSetsOfCredentials(t *testing.T) {
 	const url = "s3://copies/a"
-	stored := Config{Storage: Storage{URL: "s3://data", Endpoint: "https://one.example", AccessKeyID: "one", SecretAccessKey: "1"}}
+	stored := Config{Storage: Storage{URL: "s3://data", Bucket: wire.Bucket{Endpoint: "https://one.example", AccessKeyID: "one", SecretAccessKey: "1"}}}
 	apart := stored
 	apart.Backup = wire.Bucket{Endpoint: "https://two.example"}
 	for _, c := range []struct {
@@ -18,9 +18,9 @@ func TestADestinationNeverMixesTwoSetsOfCredentials(t *testing.T) {
 		want    Storage
 		refusal string
 	}{
-		{config: stored, request: wire.Backup{To: url}, want: Storage{URL: url, Endpoint: "https://one.example", AccessKeyID: "one", SecretAccessKey: "1"}},
-		{config: apart, request: wire.Backup{To: url}, want: Storage{URL: url, Endpoint: "https://two.example"}},
-		{config: apart, request: wire.Backup{To: url, Bucket: wire.Bucket{AccessKeyID: "three", SecretAccessKey: "3"}}, want: Storage{URL: url, AccessKeyID: "three", SecretAccessKey: "3"}},
+		{config: stored, request: wire.Backup{To: url}, want: Storage{URL: url, Bucket: wire.Bucket{Endpoint: "https://one.example", AccessKeyID: "one", SecretAccessKey: "1"}}},
+		{config: apart, request: wire.Backup{To: url}, want: Storage{URL: url, Bucket: wire.Bucket{Endpoint: "https://two.example"}}},
+		{config: apart, request: wire.Backup{To: url, Bucket: wire.Bucket{AccessKeyID: "three", SecretAccessKey: "3"}}, want: Storage{URL: url, Bucket: wire.Bucket{AccessKeyID: "three", SecretAccessKey: "3"}}},
 		{config: stored, request: wire.Backup{To: "/var/copy"}, want: Storage{URL: "/var/copy"}},
 		{config: stored, request: wire.Backup{To: url, Bucket: apart.Backup}, refusal: "credentials of its own"},
 		{request: wire.Backup{To: url, Bucket: wire.Bucket{AccessKeyID: "three"}}, refusal: "only one of"},

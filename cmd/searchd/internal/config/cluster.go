@@ -16,12 +16,6 @@ import (
 	"searchd/core"
 )
 
-const (
-	defaultLease      = 10 * time.Second
-	defaultEtcdPrefix = "/searchd"
-	maxReadReplicas   = 1000
-)
-
 var (
 	nodeNameForm   = regexp.MustCompile(`^[A-Za-z0-9\[][A-Za-z0-9_.:\[\]-]{0,259}$`)
 	etcdPrefixForm = regexp.MustCompile(`^[A-Za-z0-9_./-]{1,128}$`)
@@ -49,39 +43,6 @@ type Cluster struct {
 // On reports whether the server is a node of a cluster.
 func (c Cluster) On() bool { return len(c.Etcd) > 0 }
 
-// ReadReplicas returns how many nodes besides its owner answer a scope's searches.
-func (c *Config) ReadReplicas(scope string) int {
-	if rule := c.rule(scope); rule != nil {
-		return int(rule.replicas)
-	}
-	return int(c.replicas)
-}
-
-func (c *Config) readCluster(v value, dir string, lookupEnv func(string) (string, bool)) error {
-	t := &c.Cluster
-	c.clusterWritten = true
-	secret := func(v value) (string, error) { return c.readSecret(v, dir, lookupEnv) }
-	return keys{
-		"etcd":      texts(&t.Etcd, parseEtcdURL),
-		"advertise": text(&t.Advertise, parseAdvertise),
-		"name":      text(&t.Name, parseNodeName),
-		"prefix":    text(&t.Prefix, parseEtcdPrefix),
-		"lease":     text(&t.Lease, parseLease),
-		"secret": into(&t.Secret, func(v value) (string, error) {
-			s, err := secret(v)
-			if err != nil {
-				return "", err
-			}
-			return parseToken(s)
-		}),
-		"etcd_user":     text(&t.EtcdUser, parseWord),
-		"etcd_password": into(&t.EtcdPassword, secret),
-		"etcd_ca":       text(&t.EtcdCA, pathFrom(dir)),
-		"etcd_cert":     text(&t.EtcdCert, pathFrom(dir)),
-		"etcd_key":      text(&t.EtcdKey, pathFrom(dir)),
-	}.read(v)
-}
-
 // parseHostURL takes a URL that has only a scheme and a host. No message quotes
 // it, since it may hold a password.
 func parseHostURL(text, example string) (*url.URL, error) {
@@ -102,17 +63,6 @@ func parseEtcdURL(text string) (string, error) {
 		return "", err
 	}
 	return u.Scheme + "://" + net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "2379")), nil
-}
-
-// parseEtcdURLs takes a variable's list, which has commas between the URLs.
-func parseEtcdURLs(text string) (urls []string, err error) {
-	for item := range strings.SplitSeq(text, ",") {
-		if item, err = parseEtcdURL(strings.TrimSpace(item)); err != nil {
-			return nil, err
-		}
-		urls = append(urls, item)
-	}
-	return urls, nil
 }
 
 func parseAdvertise(text string) (string, error) {
@@ -152,7 +102,7 @@ func parseLease(text string) (time.Duration, error) {
 func (c *Config) checkCluster() error {
 	t := &c.Cluster
 	if !t.On() {
-		if c.clusterWritten || t.Advertise != "" {
+		if c.clusterInFile || t.Advertise != "" {
 			return errors.New(`a cluster needs etcd; set cluster.etcd, such as ["http://10.0.0.2:2379"], or SEARCH_CLUSTER_ETCD`)
 		}
 		return nil
@@ -210,7 +160,7 @@ func (c Cluster) EtcdTLS() (*tls.Config, error) {
 	}
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if c.EtcdCA != "" {
-		pem, err := readSmall(c.EtcdCA)
+		pem, err := readSmallFile(c.EtcdCA)
 		var pool *x509.CertPool
 		if err == nil {
 			pool, err = parseAuthorities(pem)
@@ -231,21 +181,4 @@ func (c Cluster) EtcdTLS() (*tls.Config, error) {
 		return nil, wire.Errorf(core.ErrInvalid, "cluster.etcd_cert and cluster.etcd_key: %v; give a PEM certificate and its private key", err)
 	}
 	return config, nil
-}
-
-func (c Cluster) shown() table {
-	if !c.On() {
-		return nil
-	}
-	shown := table{
-		"etcd": c.Etcd, "advertise": c.Advertise, "name": c.Name, "prefix": c.Prefix, "lease": showDuration(c.Lease),
-		"etcd_user": c.EtcdUser, "etcd_ca": c.EtcdCA, "etcd_cert": c.EtcdCert, "etcd_key": c.EtcdKey,
-	}
-	if c.Secret != "" {
-		shown["secret"] = hidden
-	}
-	if c.EtcdPassword != "" {
-		shown["etcd_password"] = hidden
-	}
-	return withoutUnset(shown)
 }

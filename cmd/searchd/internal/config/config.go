@@ -1,5 +1,6 @@
-// Package config gathers searchd's settings. Flags beat the environment, which
-// beats the file, which beats the defaults.
+// Package config gathers searchd's settings, each of which is one row in settings.go.
+// Flags beat the environment, which beats the file, which beats the defaults. It imports
+// no package of the server.
 //
 // A Config that Load returns has been checked whole. An error names the flag,
 // the variable, or the file with its line and key, and never quotes a secret.
@@ -7,35 +8,12 @@ package config
 
 import (
 	"crypto/x509"
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
 	"log/slog"
-	"maps"
-	"os"
-	"path"
-	"strings"
 	"time"
 
-	"searchd/cmd/searchd/internal/format"
-	"searchd/cmd/searchd/internal/server"
-	"searchd/cmd/searchd/internal/server/access"
 	"searchd/cmd/searchd/internal/wire"
-	"searchd/core"
 	"searchd/host"
 )
-
-// DefaultFile is read from the working directory, if it is there.
-const DefaultFile = "searchd.toml"
-
-// maxFile bounds the configuration file, and the file of a _FILE variable.
-const maxFile = 1 << 20
-
-// Flags are the command line's settings. An empty one is not set.
-type Flags struct {
-	File, Storage, Listen string
-}
 
 // Config holds the settings in effect.
 type Config struct {
@@ -48,7 +26,7 @@ type Config struct {
 	Log     Log
 	Cluster Cluster
 	Feeds   []Feed
-	Keys    []access.Key
+	Keys    []Key
 	// Origins is server.allow_origins.
 	Origins []string
 	// Authorities vouch for a server that a command calls. Nil means the system's.
@@ -60,13 +38,11 @@ type Config struct {
 	// SecretFiles are the files that _FILE variables and plugins' secrets name.
 	SecretFiles []string
 
-	defaults core.Settings
+	defaults scopeRule
 	scopes   []scopeRule
 	plugins  map[string]host.Plugin
-	// replicas is defaults.read_replicas.
-	replicas int64
-	// clusterWritten says that the file has a [cluster] table.
-	clusterWritten bool
+	// clusterInFile says that the file has a [cluster] table.
+	clusterInFile bool
 }
 
 // Server is the [server] table.
@@ -93,130 +69,4 @@ func (l Limits) Engine() int64 { return l.WriteMemory - l.Bodies() }
 // Log is the [log] table.
 type Log struct {
 	Level slog.Level
-}
-
-// A scopeRule is one [[scopes]] entry.
-type scopeRule struct {
-	match    string
-	settings core.Settings
-	replicas int64
-	// written is the entry as the file has it.
-	written map[string]any
-}
-
-func defaults() *Config {
-	settings := core.DefaultSettings()
-	settings.Embedder = "minilm"
-	return &Config{
-		Server: Server{
-			Listen:        "127.0.0.1:8080",
-			ReadTimeout:   server.DefaultReadTimeout,
-			WriteTimeout:  server.DefaultWriteTimeout,
-			IdleTimeout:   server.DefaultIdleTimeout,
-			SearchTimeout: server.DefaultSearchTimeout,
-		},
-		Storage:  Storage{URL: "data"},
-		Cache:    Cache{Dir: "cache", Budget: core.DefaultCacheBudget, Idle: core.DefaultCacheIdle},
-		Limits:   Limits{WriteMemory: core.DefaultWriteMemory + server.DefaultBodyMemory, Requests: server.DefaultRequests, Connections: server.DefaultConnections},
-		Log:      Log{Level: slog.LevelInfo},
-		Cluster:  Cluster{Prefix: defaultEtcdPrefix, Lease: defaultLease},
-		defaults: settings,
-		plugins:  map[string]host.Plugin{},
-	}
-}
-
-// Load reads the file, the environment through lookupEnv, and the flags.
-func Load(flags Flags, lookupEnv func(string) (string, bool)) (*Config, error) {
-	c := defaults()
-	file := flags.File
-	if file == "" {
-		file = DefaultFile
-	}
-	switch text, err := readSettings(file); {
-	case err == nil:
-		c.File = file
-		if err := c.readFile(file, text, lookupEnv); err != nil {
-			return nil, err
-		}
-	case flags.File != "" || !errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("cannot read the configuration: %w", err)
-	}
-	if err := c.override(flags, lookupEnv); err != nil {
-		return nil, err
-	}
-	if err := c.checkAccess(); err != nil {
-		return nil, err
-	}
-	if err := c.checkStorage(flags); err != nil {
-		return nil, err
-	}
-	if err := c.checkCluster(); err != nil {
-		return nil, err
-	}
-	return c, nil
-}
-
-// Settings returns a scope's settings: those of its entry, else the defaults.
-func (c *Config) Settings(scope string) core.Settings {
-	if rule := c.rule(scope); rule != nil {
-		return rule.settings
-	}
-	return c.defaults
-}
-
-// rule finds the entry that names a scope, else the first whose pattern matches.
-func (c *Config) rule(scope string) (found *scopeRule) {
-	for i := range c.scopes {
-		rule := &c.scopes[i]
-		if rule.match == scope {
-			return rule
-		}
-		if ok, _ := path.Match(rule.match, scope); ok && found == nil {
-			found = rule
-		}
-	}
-	return found
-}
-
-// HostPlugins returns the plugins that the file declares.
-func (c *Config) HostPlugins() map[string]host.Plugin { return maps.Clone(c.plugins) }
-
-// readSettings returns the configuration file's text, however it was saved.
-func readSettings(name string) (string, error) {
-	data, err := readSmall(name)
-	if err != nil {
-		return "", err
-	}
-	text, err := format.Text([]byte(data))
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", name, err)
-	}
-	return text, nil
-}
-
-// readSecret returns a file's bytes without their byte order mark. Nothing is
-// decoded, since a guess would change the secret.
-func readSecret(name string) (string, error) {
-	text, err := readSmall(name)
-	if strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") {
-		return "", fmt.Errorf("%s is saved as UTF-16; save it as UTF-8", name)
-	}
-	return strings.TrimPrefix(text, "\uFEFF"), err
-}
-
-func readSmall(name string) (string, error) {
-	f, err := os.Open(name)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxFile+1))
-	text := string(data)
-	switch {
-	case err != nil:
-		return "", err
-	case len(text) > maxFile:
-		return "", fmt.Errorf("%s is over the limit of %d MiB; check that it is the right file", name, maxFile>>20)
-	}
-	return text, nil
 }

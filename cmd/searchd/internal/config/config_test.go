@@ -76,7 +76,7 @@ func TestShippedFileEqualsTheDefaults(t *testing.T) {
 	equal(t, want.Settings("any").Embedder, "minilm")
 
 	// Starting from nothing shows that the file also leaves no setting out.
-	got := &Config{Log: Log{Level: 99}, Cluster: want.Cluster, replicas: 99, plugins: map[string]host.Plugin{}}
+	got := &Config{Log: Log{Level: 99}, Cluster: want.Cluster, defaults: scopeRule{replicas: 99}, plugins: map[string]host.Plugin{}}
 	if err := got.readFile(DefaultFile, content, env(nil).lookup); err != nil {
 		t.Fatal(err)
 	}
@@ -174,7 +174,7 @@ func TestScopeTakesItsNamedEntryElseTheFirstPattern(t *testing.T) {
 		"sales-eu": func(s *core.Settings) { s.Embedder = "none" },
 		"legal-us": func(s *core.Settings) { s.Language = "none" },
 	} {
-		want := defaults().defaults
+		want := defaults().defaults.settings
 		want.B, want.Weights.Title = 0.5, 9
 		change(&want)
 		equal(t, c.Settings(scope), want)

@@ -6,35 +6,38 @@ import (
 	"encoding/hex"
 	"fmt"
 
-	"searchd/cmd/searchd/internal/cluster"
+	"searchd/cmd/searchd/internal/wire"
 	"searchd/host"
 )
 
 // Digests stand for the settings that the nodes of a cluster should share, by name.
 // They are keyed by the nodes' secret, so etcd learns nothing of a key or an option.
-// Paths are left out, since machines may differ in those.
+//
+// A module or a secret counts by its content and not by its path, since machines may
+// differ in those. A plugin's options count as the plugin receives them, so a model
+// that is a folder must have the same absolute path on every node.
 func (c *Config) Digests(secret string, loaded []host.Info) map[string]string {
 	digests := map[string]string{}
-	add := func(name string, parts ...any) {
+	add := func(name string, values ...any) {
 		mac := hmac.New(sha256.New, []byte(secret))
 		// Maps are printed in the order of their keys.
-		fmt.Fprintf(mac, "searchd digest %s %s %v", name, digests[name], parts)
+		fmt.Fprintf(mac, "searchd digest %s %s %v", name, digests[name], values)
 		digests[name] = hex.EncodeToString(mac.Sum(nil)[:8])
 	}
-	add(cluster.SecretDigest)
-	add("defaults", c.shownSettings(c.defaults, c.replicas), c.defaults.Key.ID(""))
+	add(wire.SecretDigest)
+	l := &loader{Config: c}
+	for _, t := range l.settings().withInner() {
+		for name, values := range t.digested() {
+			add(name, values...)
+		}
+	}
+	add("defaults", l.shownRule(c.defaults), c.defaults.settings.Key.ID(""))
 	for _, rule := range c.scopes {
-		add("scopes", rule.match, c.shownSettings(rule.settings, rule.replicas), rule.settings.Key.ID(""))
+		add("scopes", rule.match, l.shownRule(rule), rule.settings.Key.ID(""))
 	}
-	for _, f := range c.Feeds {
-		add("feeds", f.ScopePrefix)
-	}
-	add("keys", c.Token)
-	for _, k := range c.Keys {
-		add("keys", k.Name, k.Secret, k.Right, k.Scopes)
-	}
-	for _, p := range loaded {
-		add("plugins."+p.Name, p.SHA256, c.plugins[p.Name].Options)
+	for _, info := range loaded {
+		values := l.pluginSettings(new(c.plugins[info.Name])).digested()["plugins"]
+		add("plugins."+info.Name, append([]any{info.SHA256}, values...)...)
 	}
 	return digests
 }

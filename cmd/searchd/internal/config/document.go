@@ -25,9 +25,6 @@ type value struct {
 	v    any
 }
 
-// keys lists a table's keys, each with what reads it.
-type keys map[string]func(value) error
-
 // A placedError already names its file, line and key.
 type placedError struct{ error }
 
@@ -61,20 +58,20 @@ func (d *document) findLines(text string) {
 			offset := max(counted, int(key.Node().Raw.Offset))
 			line, counted = line+strings.Count(text[counted:offset], "\n"), offset
 			path = childPath(path, string(key.Node().Data))
-			d.note(path, line)
+			d.noteLine(path, line)
 			if n.Kind == unstable.ArrayTable && key.IsLast() {
 				entries[path]++
 			}
 			if count := entries[path]; count > 0 {
 				path = itemPath(path, count-1)
-				d.note(path, line)
+				d.noteLine(path, line)
 			}
 		}
 		return path
 	}
 	var walk func(path string, n *unstable.Node)
 	walk = func(path string, n *unstable.Node) {
-		d.note(path, line)
+		d.noteLine(path, line)
 		if n.Kind == unstable.KeyValue {
 			walk(follow(path, n), n.Value())
 			return
@@ -96,7 +93,7 @@ func (d *document) findLines(text string) {
 	}
 }
 
-func (d *document) note(path string, line int) {
+func (d *document) noteLine(path string, line int) {
 	if d.lines[path] == 0 {
 		d.lines[path] = line
 	}
@@ -142,72 +139,4 @@ func (v value) members(read func(key string, v value) error) error {
 		}
 	}
 	return nil
-}
-
-// read reads a table that may have only these keys.
-func (k keys) read(v value) error {
-	return v.members(func(key string, v value) error {
-		if read := k[key]; read != nil {
-			return read(v)
-		}
-		known := slices.Sorted(maps.Keys(k))
-		nearest := slices.MinFunc(known, func(a, b string) int { return distance(key, a) - distance(key, b) })
-		return fmt.Errorf("unknown key; the nearest known key is %q (the keys here: %s)", nearest, strings.Join(known, ", "))
-	})
-}
-
-// distance counts the edits from a key as typed to a known one.
-func distance(typed, known string) int {
-	typed = strings.ToLower(typed)
-	row := make([]int, len(known)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(typed) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(known) {
-			if typed[i] != known[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(known)]
-}
-
-// text reads a string through a parser.
-func text[T any](dst *T, parse func(string) (T, error)) func(value) error {
-	return into(dst, func(v value) (parsed T, err error) {
-		s, ok := v.v.(string)
-		if !ok {
-			return parsed, errors.New(`must be a string in quotes, with its unit if it has one, such as "30s"`)
-		}
-		return parse(s)
-	})
-}
-
-// number reads an integer or a float from least to most.
-func number(dst *float64, least, most float64) func(value) error {
-	return into(dst, func(v value) (float64, error) {
-		f, ok := v.v.(float64)
-		if n, whole := v.v.(int64); whole {
-			f, ok = float64(n), true
-		}
-		if ok && least <= f && f <= most {
-			return f, nil
-		}
-		return 0, fmt.Errorf("must be a number from %v to %v, without quotes", least, most)
-	})
-}
-
-// boolean reads true or false.
-func boolean(dst *bool) func(value) error {
-	return into(dst, func(v value) (bool, error) {
-		on, ok := v.v.(bool)
-		if !ok {
-			return false, errors.New("must be true or false, without quotes")
-		}
-		return on, nil
-	})
 }

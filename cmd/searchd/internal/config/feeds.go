@@ -20,31 +20,22 @@ type Feed struct {
 	ScopePrefix string
 }
 
-func (c *Config) readFeeds(list value, dir string) error {
-	entries, ok := list.v.([]any)
-	if !ok {
-		return errors.New("must be a list of tables; start each with [[feeds]]")
+func (l *loader) readFeed(v value) error {
+	var feed Feed
+	err := l.feedSettings(&feed).read(v)
+	switch {
+	case err != nil:
+		return err
+	case feed.URL == "":
+		return errors.New(`has no url; add a folder or a stream, such as url = "./journal" or "nats://host:4222/STREAM"`)
+	case feed.ScopePrefix == "":
+		return errors.New(`has no scope_prefix; add what the names of its scopes start with, such as scope_prefix = "chat-"`)
 	}
-	for i, entry := range entries {
-		v := value{list.doc, itemPath(list.path, i), entry}
-		var feed Feed
-		err := keys{"url": text(&feed.URL, journalFrom(dir)), "scope_prefix": text(&feed.ScopePrefix, c.parsePrefix)}.read(v)
-		switch {
-		case err != nil:
-		case feed.URL == "":
-			err = errors.New(`has no url; add a folder or a stream, such as url = "./journal" or "nats://host:4222/STREAM"`)
-		case feed.ScopePrefix == "":
-			err = errors.New(`has no scope_prefix; add what the names of its scopes start with, such as scope_prefix = "chat-"`)
-		}
-		if err != nil {
-			return v.place(err)
-		}
-		c.Feeds = append(c.Feeds, feed)
-	}
+	l.Feeds = append(l.Feeds, feed)
 	return nil
 }
 
-func (c *Config) parsePrefix(prefix string) (string, error) {
+func (c *Config) parseScopePrefix(prefix string) (string, error) {
 	if !prefixForm.MatchString(prefix) {
 		return "", fmt.Errorf("%s cannot start a scope's name; use 1 to 64 of a-z, 0-9, _ and -, starting with a letter or a digit", wire.Quote(prefix))
 	}
@@ -56,19 +47,17 @@ func (c *Config) parsePrefix(prefix string) (string, error) {
 	return prefix, nil
 }
 
-func journalFrom(dir string) func(string) (string, error) {
-	return func(text string) (string, error) {
-		// No message quotes more than the scheme: the rest may hold a password.
-		scheme, _, isURL := strings.Cut(text, "://")
-		switch {
-		case !isURL && !strings.HasPrefix(text, "nats:"):
-			return pathFrom(dir)(text)
-		case isURL && scheme != "nats" && scheme != "tls":
-			return "", fmt.Errorf("a journal of the kind %s is not supported; give the path of a folder, or nats://host:4222/STREAM", wire.Quote(scheme))
-		}
-		if u, err := url.Parse(text); err != nil || u.Host == "" || strings.Trim(u.Path, "/") == "" {
-			return "", errors.New("a stream is written nats://host:4222/STREAM")
-		}
-		return text, nil
+func (l *loader) journalURL(text string) (string, error) {
+	// No message quotes more than the scheme: the rest may hold a password.
+	scheme, _, isURL := strings.Cut(text, "://")
+	switch {
+	case !isURL && !strings.HasPrefix(text, "nats:"):
+		return l.path(text)
+	case isURL && scheme != "nats" && scheme != "tls":
+		return "", fmt.Errorf("a journal of the kind %s is not supported; give the path of a folder, or nats://host:4222/STREAM", wire.Quote(scheme))
 	}
+	if u, err := url.Parse(text); err != nil || u.Host == "" || strings.Trim(u.Path, "/") == "" {
+		return "", errors.New("a stream is written nats://host:4222/STREAM")
+	}
+	return text, nil
 }

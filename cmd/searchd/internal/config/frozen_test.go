@@ -16,9 +16,10 @@ func keysOf(t *testing.T, path string, wrap func(table string) string) (all []st
 		return nil
 	}
 	_, known, found := strings.Cut(strings.TrimSuffix(err.Error(), ")"), "unheard_of: unknown key")
-	if _, known, _ = strings.Cut(known, "the keys here: "); !found {
+	if !found {
 		return nil
 	}
+	_, known, _ = strings.Cut(known, "the keys here: ")
 	for key := range strings.SplitSeq(known, ", ") {
 		all = append(all, path+key)
 		for suffix, form := range map[string]string{".": "{ % }", "[].": "[{ % }]", ".*.": "{ any = { % } }"} {

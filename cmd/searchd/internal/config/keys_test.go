@@ -3,8 +3,6 @@ package config
 import (
 	"strings"
 	"testing"
-
-	"searchd/cmd/searchd/internal/server/access"
 )
 
 var keySecret = strings.Repeat("hunter2", 5)
@@ -15,9 +13,9 @@ func TestAKeyIsNamedAfterItsFileOrItsPlace(t *testing.T) {
 	inFolder(t, readerKey+"[[keys]]\ntoken.env = 'KEY'\nscopes = ['*']\naccess = 'admin'\nrate = 2.5\n")
 	write(t, "reader.token", keySecret+"\n")
 	c := mustLoad(t, Flags{}, env{"KEY": keySecret + "!"})
-	equal(t, c.Keys, []access.Key{
-		{Name: "reader", Secret: keySecret, Right: access.Read, Scopes: []string{"legal-*"}},
-		{Name: "key-2", Secret: keySecret + "!", Right: access.Admin, Scopes: []string{"*"}, Rate: 2.5, Burst: 3},
+	equal(t, c.Keys, []Key{
+		{Name: "reader", Secret: keySecret, Access: "read", Scopes: []string{"legal-*"}},
+		{Name: "key-2", Secret: keySecret + "!", Access: "admin", Scopes: []string{"*"}, Rate: 2.5, Burst: 3},
 	})
 	equal(t, c.SecretFiles, []string{"reader.token"})
 }

@@ -18,57 +18,69 @@ var (
 	pluginName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
 	digestForm = regexp.MustCompile(`^[0-9A-Fa-f]{64}$`)
 	hostForm   = regexp.MustCompile(`^[^\s/@?#]+$`)
+	// secretName matches an option that should have been among a plugin's secrets.
+	secretName = regexp.MustCompile(`(?i)(key|token|secret|password|passphrase|credentials?|authorization)$`)
 )
 
-// pluginAmong accepts the word that stands for no one plugin, the host's own
-// plugins of a kind, and every declared one.
-func (c *Config) pluginAmong(word, kind string) func(string) (string, error) {
-	names := slices.Concat([]string{word}, host.Builtins(kind), slices.Collect(maps.Keys(c.plugins)))
-	slices.Sort(names)
-	known := oneOf(slices.Compact(names)...)
+// HostPlugins returns the plugins that the file declares.
+func (c *Config) HostPlugins() map[string]host.Plugin { return maps.Clone(c.plugins) }
+
+// Uses lists the plugins that the storage and any scope's settings name.
+func (c *Config) Uses() (uses host.Uses) {
+	for _, rule := range append([]scopeRule{c.defaults}, c.scopes...) {
+		uses.Chunkers = append(uses.Chunkers, rule.settings.Chunker)
+		uses.Embedders = append(uses.Embedders, rule.settings.Embedder)
+	}
+	if name, _, ok := c.Storage.Plugin(); ok {
+		uses.Storage = name
+	}
+	return uses
+}
+
+// pluginAmong accepts a keyword such as "auto", the built-in plugins of a kind, and
+// every declared plugin.
+func (c *Config) pluginAmong(keyword, kind string) func(string) (string, error) {
 	return func(name string) (string, error) {
-		if _, err := known(name); err != nil {
+		names := slices.Concat([]string{keyword}, host.Builtins(kind), slices.Collect(maps.Keys(c.plugins)))
+		slices.Sort(names)
+		if _, err := oneOf(slices.Compact(names)...)(name); err != nil {
 			return "", fmt.Errorf("%w, or declare it under [plugins]", err)
 		}
 		return name, nil
 	}
 }
 
-func (c *Config) readPlugin(name string, v value, dir string, lookupEnv func(string) (string, bool)) error {
-	if !pluginName.MatchString(name) || name == core.AutoChunker || name == core.NoEmbedder {
-		return errors.New(`a plugin's name is up to 64 letters, digits, _, . and -, and is not "auto" or "none"; rename it`)
-	}
-	var p host.Plugin
-	err := keys{
-		"module": text(&p.Module, func(module string) (string, error) {
-			if strings.HasPrefix(module, "builtin:") {
-				return module, nil
-			}
-			return pathFrom(dir)(module)
-		}),
-		"sha256":      text(&p.SHA256, parseDigest),
-		"options":     into(&p.Options, func(v value) (map[string]string, error) { return readOptions(v, dir) }),
-		"memory":      text(&p.Memory, sizeIn("64KiB", "4GiB")),
-		"timeout":     text(&p.Timeout, durationIn("1ms", "24h")),
-		"trusted":     boolean(&p.Trusted),
-		"allow_hosts": into(&p.AllowHosts, readHosts),
-		"folder":      text(&p.Folder, pathFrom(dir)),
-		"secrets": func(v value) error {
-			p.Secrets = map[string]string{}
-			return v.members(func(key string, v value) (err error) {
-				p.Secrets[key], err = c.readSecret(v, dir, lookupEnv)
-				return err
-			})
-		},
-	}.read(v)
-	if err == nil && p.Module == "" {
-		return errors.New(`has no module; add module = "builtin:NAME" or the path of a .wasm file`)
-	}
-	c.plugins[name] = p
-	return err
+func (l *loader) readPlugins(plugins value) error {
+	return plugins.members(func(name string, v value) error {
+		if !pluginName.MatchString(name) || name == core.AutoChunker || name == core.NoEmbedder {
+			return errors.New(`a plugin's name is up to 64 letters, digits, _, . and -, and is not "auto" or "none"; rename it`)
+		}
+		var p host.Plugin
+		err := l.pluginSettings(&p).read(v)
+		if err == nil && p.Module == "" {
+			return errors.New(`has no module; add module = "builtin:NAME" or the path of a .wasm file`)
+		}
+		l.plugins[name] = p
+		return err
+	})
 }
 
-func parseDigest(digest string) (string, error) {
+func (l *loader) shownPlugins() map[string]any {
+	shown := map[string]any{}
+	for name, p := range l.plugins {
+		shown[name] = l.pluginSettings(&p).shown()
+	}
+	return shown
+}
+
+func (l *loader) modulePath(module string) (string, error) {
+	if strings.HasPrefix(module, "builtin:") {
+		return module, nil
+	}
+	return l.path(module)
+}
+
+func parseSHA256(digest string) (string, error) {
 	if !digestForm.MatchString(digest) {
 		return "", fmt.Errorf("%s is not 64 hex digits; copy them from sha256sum or searchd plugin list", wire.Quote(digest))
 	}
@@ -88,35 +100,26 @@ func readHosts(v value) (hosts []string, err error) {
 	return hosts, nil
 }
 
-// readSecret fetches a secret from where the file says that it is.
-func (c *Config) readSecret(v value, dir string, lookupEnv func(string) (string, bool)) (secret string, err error) {
-	if table, _ := v.v.(map[string]any); len(table) != 1 {
-		return "", errors.New(`a secret is not kept in this file; write { env = "NAME" } or { file = "path" }`)
+func (l *loader) readSecrets(all value) (map[string]string, error) {
+	secrets := map[string]string{}
+	return secrets, all.members(func(key string, v value) (err error) {
+		secrets[key], err = l.readSecret(v)
+		return err
+	})
+}
+
+func shownSecrets(secrets map[string]string) map[string]string {
+	shown := map[string]string{}
+	for name := range secrets {
+		shown[name] = hidden
 	}
-	err = keys{
-		"env": text(&secret, func(name string) (string, error) {
-			if value, _ := lookupEnv(name); value != "" {
-				return value, nil
-			}
-			// The name is not quoted: it may be the secret, put here by mistake.
-			return "", errors.New("names a variable that is empty or not set; set it where searchd starts")
-		}),
-		"file": text(&secret, func(name string) (string, error) {
-			path, err := pathFrom(dir)(name)
-			if err != nil {
-				return "", err
-			}
-			c.SecretFiles = append(c.SecretFiles, path)
-			return readSecretFile(path)
-		}),
-	}.read(v)
-	return secret, err
+	return shown
 }
 
 // readOptions gives every value as text, which is how a plugin receives it.
-func readOptions(table value, dir string) (map[string]string, error) {
+func (l *loader) readOptions(all value) (map[string]string, error) {
 	options := map[string]string{}
-	return options, table.members(func(key string, v value) (err error) {
+	return options, all.members(func(key string, v value) (err error) {
 		switch v.v.(type) {
 		case string, int64, float64, bool:
 		default:
@@ -126,11 +129,23 @@ func readOptions(table value, dir string) (map[string]string, error) {
 		isFolder := slices.ContainsFunc([]string{"./", "../", "~/"}, func(start string) bool { return strings.HasPrefix(option+"/", start) })
 		if key == "model" && isFolder {
 			// Absolute, since "models/mine" would read as a name on the hub.
-			if option, err = pathFrom(dir)(option); err == nil {
+			option, err = l.path(option)
+			if err == nil {
 				option, err = filepath.Abs(option)
 			}
 		}
 		options[key] = option
 		return err
 	})
+}
+
+func shownOptions(options map[string]string) map[string]string {
+	shown := map[string]string{}
+	for name, option := range options {
+		shown[name] = withoutCredentials(option)
+		if secretName.MatchString(name) {
+			shown[name] = hidden
+		}
+	}
+	return shown
 }

@@ -17,16 +17,15 @@ type Storage struct {
 	// absolute or from the working directory.
 	URL string
 
-	// The rest is for a bucket. What is empty is left to the AWS defaults.
-	Endpoint, Region, AccessKeyID, SecretAccessKey string
-	AllowHTTP                                      bool
+	// Bucket says how to reach s3://. What is empty is left to the AWS defaults.
+	wire.Bucket
 }
 
 // Remote reports whether the storage is not a directory, and so needs a cache.
 // A path has been cleaned, so it never holds two slashes in a row.
 func (s Storage) Remote() bool { return strings.Contains(s.URL, "://") }
 
-// Plugin returns the parts of a plugin:// URL, and whether the storage is one.
+// Plugin returns the name and the prefix of a plugin:// URL, and whether the storage is one.
 func (s Storage) Plugin() (name, prefix string, ok bool) {
 	rest, ok := strings.CutPrefix(s.URL, "plugin://")
 	name, prefix, _ = strings.Cut(rest, "/")
@@ -50,31 +49,29 @@ func (c *Config) Home() string {
 	return c.Storage.URL
 }
 
-func storageFrom(dir string) func(string) (string, error) {
-	return func(text string) (string, error) {
-		// No message quotes more than the scheme: the rest may hold a password.
-		scheme, rest, isURL := strings.Cut(text, "://")
-		switch lower := strings.ToLower(scheme); {
-		case !isURL && strings.HasPrefix(lower, "s3:"):
-			return "", errors.New(`a bucket is written s3://bucket/prefix; start a directory of this name with "./"`)
-		case !isURL && strings.HasPrefix(lower, "plugin:"),
-			isURL && lower == "plugin" && (rest == "" || rest[0] == '/' || strings.ContainsAny(rest, "@?#")):
-			return "", errors.New("a storage plugin is written plugin://name/prefix, with no user or query; its settings go in [plugins.name]")
-		case !isURL:
-			return pathFrom(dir)(text)
-		case lower == "s3" && strings.ContainsAny(rest, "@?#"):
-			return "", errors.New("a bucket is written s3://bucket/prefix, with no user or query; set the SEARCH_STORAGE_AWS_ variables for those")
-		case lower == "s3" || lower == "plugin":
-			return lower + "://" + strings.TrimRight(rest, "/"), nil
-		case lower != "file":
-			return "", fmt.Errorf("storage of the kind %s is not supported; give s3://bucket/prefix, with any address in SEARCH_STORAGE_AWS_ENDPOINT, plugin://name/prefix, or the path of a directory", wire.Quote(scheme))
-		}
-		u, err := url.Parse(text)
-		if err != nil || u.Host != "" && u.Host != "localhost" || u.RawQuery != "" || u.Fragment != "" {
-			return "", errors.New("a file URL looks like file:///var/lib/searchd; or give a plain path")
-		}
-		return pathFrom(dir)(u.Path)
+func (l *loader) storageURL(text string) (string, error) {
+	// No message quotes more than the scheme: the rest may hold a password.
+	scheme, rest, isURL := strings.Cut(text, "://")
+	switch lower := strings.ToLower(scheme); {
+	case !isURL && strings.HasPrefix(lower, "s3:"):
+		return "", errors.New(`a bucket is written s3://bucket/prefix; start a directory of this name with "./"`)
+	case !isURL && strings.HasPrefix(lower, "plugin:"),
+		isURL && lower == "plugin" && (rest == "" || rest[0] == '/' || strings.ContainsAny(rest, "@?#")):
+		return "", errors.New("a storage plugin is written plugin://name/prefix, with no user or query; its settings go in [plugins.name]")
+	case !isURL:
+		return l.path(text)
+	case lower == "s3" && strings.ContainsAny(rest, "@?#"):
+		return "", errors.New("a bucket is written s3://bucket/prefix, with no user or query; set the SEARCH_STORAGE_AWS_ variables for those")
+	case lower == "s3" || lower == "plugin":
+		return lower + "://" + strings.TrimRight(rest, "/"), nil
+	case lower != "file":
+		return "", fmt.Errorf("storage of the kind %s is not supported; give s3://bucket/prefix, with any address in SEARCH_STORAGE_AWS_ENDPOINT, plugin://name/prefix, or the path of a directory", wire.Quote(scheme))
 	}
+	u, err := url.Parse(text)
+	if err != nil || u.Host != "" && u.Host != "localhost" || u.RawQuery != "" || u.Fragment != "" {
+		return "", errors.New("a file URL looks like file:///var/lib/searchd; or give a plain path")
+	}
+	return l.path(u.Path)
 }
 
 func parseEndpoint(text string) (string, error) {
@@ -93,7 +90,7 @@ func parseWord(text string) (string, error) {
 	return text, nil
 }
 
-func parseSwitch(text string) (bool, error) {
+func parseBool(text string) (bool, error) {
 	on, err := strconv.ParseBool(text)
 	if err != nil {
 		return false, fmt.Errorf("%s is neither true nor false", wire.Quote(text))

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"testing"
 	"time"
+
+	"searchd/cmd/searchd/internal/wire"
 )
 
 var onBucket = env{
@@ -29,7 +31,7 @@ func TestVariablesAloneDescribeABucketInEitherForm(t *testing.T) {
 	}
 	for _, e := range []env{onBucket, files} {
 		c := mustLoad(t, Flags{}, e)
-		equal(t, c.Storage, Storage{"s3://bucket/a/b", "http://127.0.0.1:9", "auto", "me", "hunter2", true})
+		equal(t, c.Storage, Storage{"s3://bucket/a/b", wire.Bucket{Endpoint: "http://127.0.0.1:9", Region: "auto", AccessKeyID: "me", SecretAccessKey: "hunter2", AllowHTTP: true}})
 		equal(t, c.Home(), "cache")
 	}
 }

@@ -6,8 +6,6 @@ import (
 	"log/slog"
 	"math"
 	"net"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -18,13 +16,8 @@ import (
 	"searchd/cmd/searchd/internal/wire"
 )
 
-// into makes a setter from a parser.
-func into[In, Out any](dst *Out, parse func(In) (Out, error)) func(In) error {
-	return func(in In) (err error) {
-		*dst, err = parse(in)
-		return err
-	}
-}
+// anyText accepts every text as it is.
+func anyText(text string) (string, error) { return text, nil }
 
 func parseListen(text string) (string, error) {
 	_, port, err := net.SplitHostPort(text)
@@ -64,30 +57,9 @@ func oneOf(choices ...string) func(string) (string, error) {
 	}
 }
 
-// pathFrom takes relative paths from dir.
-func pathFrom(dir string) func(string) (string, error) {
-	return func(text string) (string, error) {
-		if text == "" {
-			return "", errors.New("is empty; give a path")
-		}
-		if rest, ok := strings.CutPrefix(text, "~/"); ok {
-			home, err := os.UserHomeDir()
-			return filepath.Join(home, rest), err
-		}
-		if filepath.IsAbs(text) {
-			return filepath.Clean(text), nil
-		}
-		return filepath.Join(dir, text), nil
-	}
-}
-
 // durationIn takes its bounds as a user would write them.
 func durationIn(least, most string) func(string) (time.Duration, error) {
 	return between(time.ParseDuration, least, most, `a duration with a unit, such as "30s" or "1h30m"`)
-}
-
-func sizeIn(least, most string) func(string) (int64, error) {
-	return between(parseSize, least, most, `a size with a unit, such as "256MiB" or "300MB"`)
 }
 
 func between[T ~int64](parse func(string) (T, error), least, most, wanted string) func(string) (T, error) {
@@ -114,10 +86,32 @@ var (
 )
 
 func parseSize(text string) (int64, error) {
-	parts := sizeForm.FindStringSubmatch(strings.ToLower(text))
-	if parts == nil || sizeUnits[parts[2]] == 0 {
+	match := sizeForm.FindStringSubmatch(strings.ToLower(text))
+	if match == nil || sizeUnits[match[2]] == 0 {
 		return 0, strconv.ErrSyntax
 	}
-	n, err := strconv.ParseFloat(parts[1], 64)
-	return int64(min(math.Round(n*sizeUnits[parts[2]]), 1<<62)), err
+	n, err := strconv.ParseFloat(match[1], 64)
+	return int64(min(math.Round(n*sizeUnits[match[2]]), 1<<62)), err
+}
+
+// formatDuration leaves out the zeros of "1h0m0s".
+func formatDuration(d time.Duration) string {
+	text := d.String()
+	if d >= time.Minute && d%time.Minute == 0 {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if d >= time.Hour && d%time.Hour == 0 {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return text
+}
+
+// formatSize uses the largest unit that divides a size.
+func formatSize(n int64) string {
+	for _, unit := range []string{"TiB", "TB", "GiB", "GB", "MiB", "MB", "KiB", "KB"} {
+		if size := int64(sizeUnits[strings.ToLower(unit)]); n > 0 && n%size == 0 {
+			return fmt.Sprint(n/size, unit)
+		}
+	}
+	return fmt.Sprint(n, "B")
 }

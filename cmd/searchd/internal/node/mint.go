@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"searchd/cmd/searchd/internal/config"
 	"searchd/cmd/searchd/internal/server/access"
 	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/wire"
@@ -22,10 +23,19 @@ func Mint(ctx context.Context, opts Options, name string, t wire.NewToken) (wire
 		return b.Service.(service.Minter).Mint(ctx, t)
 	}
 	owner := access.OwnerOf(cmp.Or(cfg.Token, keptToken(cfg.Home())))
-	for _, k := range append([]access.Key{owner}, cfg.Keys...) {
+	for _, k := range append([]access.Key{owner}, accessKeys(cfg)...) {
 		if k.Name == cmp.Or(name, owner.Name) && k.Secret != "" {
 			return k.Grant().Mint(t)
 		}
 	}
 	return wire.Token{}, wire.Errorf(core.ErrInvalid, "there is no key %s to sign with; give --key the name of a [[keys]] entry, or set SEARCH_TOKEN", wire.Quote(cmp.Or(name, owner.Name)))
+}
+
+// accessKeys returns the [[keys]] entries as the server uses them.
+func accessKeys(cfg *config.Config) []access.Key {
+	keys := make([]access.Key, len(cfg.Keys))
+	for i, k := range cfg.Keys {
+		keys[i] = access.Key{Name: k.Name, Secret: k.Secret, Right: access.Right(k.Access), Scopes: k.Scopes, Rate: k.Rate, Burst: int(k.Burst)}
+	}
+	return keys
 }

@@ -63,7 +63,7 @@ func newLoader(ctx context.Context, opts Options, plugins *host.Host) (*loader, 
 // Whatever else is to follow the file joins here. It cannot fail: what may be
 // wrong is for config.Load to refuse.
 func (l *loader) apply(cfg *config.Config, certificate *tls.Certificate) {
-	l.keys.Set(cfg.Keys)
+	l.keys.Set(accessKeys(cfg))
 	l.now.Store(&loaded{cfg, certificate, time.Now().UTC()})
 }
 

@@ -7,9 +7,6 @@ import (
 	"syscall"
 )
 
-// DefaultConnections is the most that are open at once, unless Options say.
-const DefaultConnections = 4096
-
 // A crowd is a server's open connections. When it is full, a newcomer takes the
 // place of one that waits on its client, so stalled clients cannot lock others out.
 type crowd struct {

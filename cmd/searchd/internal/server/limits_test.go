@@ -26,8 +26,8 @@ func sectionWith(pairs ...any) object {
 	return upsertWith("sections", []object{with(section("s"), pairs...)})
 }
 
-// limits gives, for each limit, a request of size n.
-var limits = []struct {
+// limitCases gives, for each limit, a request of size n.
+var limitCases = []struct {
 	route, path string
 	most        int
 	request     func(n int) object
@@ -81,7 +81,7 @@ var limits = []struct {
 
 func TestEachLimitHoldsOnBothSidesAndIsNamed(t *testing.T) {
 	onEachStore(t, func(s *site) {
-		for i, limit := range limits {
+		for i, limit := range limitCases {
 			s.t.Logf("%s: %s", limit.route, limit.path)
 			path := fmt.Sprintf("/v1/s%d/%s", i, limit.route)
 			r := s.do("POST", path, limit.request(limit.most+1)).fails(400, "invalid", limit.path)

@@ -13,9 +13,6 @@ import (
 // outgrew, and its decoded form.
 const bodyCopies = 3
 
-// DefaultBodyMemory has room for the largest body and some small ones.
-const DefaultBodyMemory = 256 << 20
-
 // bodyPatience is how long a body waits for memory before it is a 429.
 const bodyPatience = 10 * time.Second
 

@@ -23,15 +23,12 @@ import (
 	"searchd/cmd/searchd/internal/server/metrics"
 	"searchd/cmd/searchd/internal/service"
 	"searchd/internal/budget"
+	"searchd/internal/limits"
 )
 
 // The timeouts that a zero in Options stands for.
 const (
-	DefaultReadTimeout   = 2 * time.Minute
-	DefaultWriteTimeout  = time.Minute
-	DefaultIdleTimeout   = 2 * time.Minute
-	DefaultSearchTimeout = 30 * time.Second
-	DefaultStallTimeout  = 20 * time.Second
+	DefaultStallTimeout = 20 * time.Second
 )
 
 // maxHeader bounds the request line and the headers together.
@@ -63,13 +60,13 @@ type Options struct {
 	// SearchTimeout is the deadline of a search.
 	SearchTimeout time.Duration
 	// BodyMemory bounds the bytes that request bodies take between them. Zero
-	// means DefaultBodyMemory.
+	// means limits.DefaultBodyMemory.
 	// Large reads, with their answers, have as much again.
 	BodyMemory int64
 	// StallTimeout is the longest pause within a body.
 	StallTimeout time.Duration
 	// Requests bounds the reads in hand, and apart from them the writes. Connections
-	// bounds those that are open. Zero means DefaultRequests or DefaultConnections.
+	// bounds those that are open. Zero means limits.DefaultRequests or limits.DefaultConnections.
 	Requests, Connections int
 }
 
@@ -98,9 +95,9 @@ type Server struct {
 // New returns a Server that is not yet listening.
 func New(opts Options) *Server {
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
-	opts.SearchTimeout = cmp.Or(opts.SearchTimeout, DefaultSearchTimeout)
+	opts.SearchTimeout = cmp.Or(opts.SearchTimeout, limits.DefaultSearchTimeout)
 	opts.StallTimeout = cmp.Or(opts.StallTimeout, DefaultStallTimeout)
-	opts.Requests = cmp.Or(opts.Requests, DefaultRequests)
+	opts.Requests = cmp.Or(opts.Requests, limits.DefaultRequests)
 	s := &Server{opts: opts, gate: access.NewGate(opts.Token, opts.Keys)}
 	if opts.Node != nil {
 		s.gate.AdmitNodes(opts.Node.Secret)
@@ -114,9 +111,9 @@ func New(opts Options) *Server {
 		ConnState:      connState,
 		Logger:         quietLogger{opts.Logger},
 
-		ReadTimeout:    cmp.Or(opts.ReadTimeout, DefaultReadTimeout),
-		WriteTimeout:   cmp.Or(opts.WriteTimeout, DefaultWriteTimeout),
-		IdleTimeout:    cmp.Or(opts.IdleTimeout, DefaultIdleTimeout),
+		ReadTimeout:    cmp.Or(opts.ReadTimeout, limits.DefaultReadTimeout),
+		WriteTimeout:   cmp.Or(opts.WriteTimeout, limits.DefaultWriteTimeout),
+		IdleTimeout:    cmp.Or(opts.IdleTimeout, limits.DefaultIdleTimeout),
 		ReadBufferSize: maxHeader,
 		// A page of hits leaves in one system call.
 		WriteBufferSize: 16 << 10,
@@ -132,9 +129,9 @@ func New(opts Options) *Server {
 	}
 	s.counters = routeCounters(s.opts.Metrics)
 	// The wait is part of the time that a request has to arrive in.
-	s.bodies = budget.New(cmp.Or(opts.BodyMemory, DefaultBodyMemory), min(bodyPatience, s.http.ReadTimeout/2))
+	s.bodies = budget.New(cmp.Or(opts.BodyMemory, limits.DefaultBodyMemory), min(bodyPatience, s.http.ReadTimeout/2))
 	s.reads = budget.New(s.bodies.Size(), 0)
-	s.crowd = newCrowd(cmp.Or(opts.Connections, DefaultConnections))
+	s.crowd = newCrowd(cmp.Or(opts.Connections, limits.DefaultConnections))
 	s.opts.Metrics.WatchLoad(func() metrics.Load {
 		return metrics.Load{Connections: s.crowd.size(), Requests: int(s.reading.Load() + s.writing.Load())}
 	})

@@ -7,9 +7,6 @@ import (
 	"searchd/core"
 )
 
-// DefaultRequests is the most reads in hand, and the most writes, unless Options say.
-const DefaultRequests = 1024
-
 // laneOf returns the count that a route's requests are part of. Writes have their
 // own, so that a slow store keeps out no search. What shows the server's state has none.
 func (s *Server) laneOf(route *route) *atomic.Int64 {

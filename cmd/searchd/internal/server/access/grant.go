@@ -74,9 +74,6 @@ type Bounds struct {
 	Filter core.Filter `json:"filter,omitzero"`
 }
 
-// OwnerKey is the name under which the server's own token counts as a key.
-const OwnerKey = "server"
-
 // Sees reports whether a scope is among the grant's.
 func (g *Grant) Sees(scope string) bool {
 	return matches(g.Scopes, scope) && (g.Token == nil || matches(g.Token.Scopes, scope))

@@ -3,8 +3,6 @@ package access
 import (
 	"bytes"
 	"crypto/sha256"
-	"fmt"
-	"regexp"
 	"sync/atomic"
 
 	"golang.org/x/time/rate"
@@ -29,7 +27,7 @@ type Key struct {
 
 // OwnerOf returns the server's own token as a key.
 func OwnerOf(token string) Key {
-	return Key{Name: OwnerKey, Secret: token, Right: Admin, Scopes: []string{"*"}}
+	return Key{Name: wire.OwnerKey, Secret: token, Right: Admin, Scopes: []string{"*"}}
 }
 
 // Grant returns what the key gives, with an allowance of requests that is new.
@@ -48,16 +46,6 @@ func (g *Grant) Spend() error {
 		return nil
 	}
 	return wire.Errorf(core.ErrBusy, "key %q is over its rate of %v requests a second; try again shortly, or raise its rate", g.Key, float64(g.allowance.Limit()))
-}
-
-var patternForm = regexp.MustCompile(`^[a-z0-9*?][a-z0-9_*?-]{0,127}$`)
-
-// CheckPattern refuses a pattern of scopes that no name could match.
-func CheckPattern(pattern string) error {
-	if !patternForm.MatchString(pattern) {
-		return fmt.Errorf("%s can match no scope; use up to 128 of a-z, 0-9, _ and -, with * and ? as wildcards", wire.Quote(pattern))
-	}
-	return nil
 }
 
 // A Keyring holds the keys in effect. The zero Keyring has none.
@@ -129,7 +117,7 @@ func (g *Gate) Identify(header []byte) (*Grant, error) {
 		return nil, errUnknown()
 	}
 	return verify(string(sent), func(name string) *Grant {
-		if name == OwnerKey {
+		if name == wire.OwnerKey {
 			return g.owner
 		}
 		return keys.byName[name]

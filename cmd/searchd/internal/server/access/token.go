@@ -81,7 +81,7 @@ func (b *Bounds) check() error {
 		return fmt.Errorf("scopes: has %d names or patterns; give 1 to %d", n, maxTokenScopes)
 	}
 	for i, pattern := range b.Scopes {
-		if err := CheckPattern(pattern); err != nil {
+		if err := wire.CheckScopePattern(pattern); err != nil {
 			return fmt.Errorf("scopes[%d]: %w", i, err)
 		}
 	}

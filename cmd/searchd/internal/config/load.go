@@ -1,0 +1,181 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+
+	"searchd/cmd/searchd/internal/format"
+	"searchd/core"
+	"searchd/host"
+)
+
+// DefaultFile is read from the working directory, if it is there.
+const DefaultFile = "searchd.toml"
+
+// maxFile bounds the configuration file, and the file of a _FILE variable.
+const maxFile = 1 << 20
+
+// Flags are the command line's settings. An empty one is not set.
+type Flags struct {
+	File, Storage, Listen string
+}
+
+// A loader fills a Config from one place: the file, or the variables and flags.
+type loader struct {
+	*Config
+	// dir is where relative paths start.
+	dir       string
+	lookupEnv func(string) (string, bool)
+	// defaultTerms are those of [defaults], which [[scopes]] entries inherit.
+	defaultTerms termSettings
+}
+
+// settings returns the table of a loaded Config, to look at and not to read into.
+func (c *Config) settings() table { return (&loader{Config: c}).settings() }
+
+// Load reads the file, the environment through lookupEnv, and the flags.
+func Load(flags Flags, lookupEnv func(string) (string, bool)) (*Config, error) {
+	c := defaults()
+	file := flags.File
+	if file == "" {
+		file = DefaultFile
+	}
+	content, err := readConfigFile(file)
+	switch {
+	case err == nil:
+		c.File = file
+		if err := c.readFile(file, content, lookupEnv); err != nil {
+			return nil, err
+		}
+	case flags.File != "" || !errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("cannot read the configuration: %w", err)
+	}
+	if err := c.readVariablesAndFlags(flags, lookupEnv); err != nil {
+		return nil, err
+	}
+	if err := c.checkAccess(); err != nil {
+		return nil, err
+	}
+	if err := c.checkStorage(flags); err != nil {
+		return nil, err
+	}
+	if err := c.checkCluster(); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func defaults() *Config {
+	c := &Config{defaults: scopeRule{settings: core.DefaultSettings()}, plugins: map[string]host.Plugin{}}
+	c.defaults.settings.Embedder = "minilm"
+	for _, s := range c.settings().all() {
+		if s.initial != nil {
+			field := s.value.field()
+			field.Set(reflect.ValueOf(s.initial).Convert(field.Type()))
+		}
+	}
+	return c
+}
+
+func (c *Config) readFile(name, content string, lookupEnv func(string) (string, bool)) error {
+	root, err := parseDocument(name, content)
+	if err != nil {
+		return err
+	}
+	c.clusterInFile = root.child("cluster").v != nil
+	l := &loader{Config: c, dir: filepath.Dir(name), lookupEnv: lookupEnv}
+	return l.settings().read(root)
+}
+
+func (c *Config) readVariablesAndFlags(flags Flags, lookupEnv func(string) (string, bool)) error {
+	l := &loader{Config: c, dir: ".", lookupEnv: lookupEnv}
+	flagValues := map[string]string{"--storage": flags.Storage, "--listen": flags.Listen}
+	for _, s := range l.settings().all() {
+		if s.variable == "" {
+			continue
+		}
+		name, text, err := l.variable(s.variable)
+		if err != nil {
+			return err
+		}
+		if flagValues[s.flag] != "" {
+			name, text = s.flag, flagValues[s.flag]
+		}
+		if text == "" {
+			continue
+		}
+		if err := s.value.parse(text); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// variable returns a variable's value and the form, plain or _FILE, that gave
+// it. An empty variable is not set, as container files often leave them.
+func (l *loader) variable(name string) (form, value string, err error) {
+	fileForm := name + "_FILE"
+	value, _ = l.lookupEnv(name)
+	file, _ := l.lookupEnv(fileForm)
+	if file == "" {
+		return name, value, nil
+	}
+	if value != "" {
+		return "", "", fmt.Errorf("%s and %s are both set; unset one", name, fileForm)
+	}
+	value, err = l.readSecretFile(file)
+	if err != nil {
+		return "", "", fmt.Errorf("%s: %w", fileForm, err)
+	}
+	return fileForm, value, nil
+}
+
+// path resolves a path as a user writes it.
+func (l *loader) path(text string) (string, error) {
+	if text == "" {
+		return "", errors.New("is empty; give a path")
+	}
+	if rest, ok := strings.CutPrefix(text, "~/"); ok {
+		home, err := os.UserHomeDir()
+		return filepath.Join(home, rest), err
+	}
+	if filepath.IsAbs(text) {
+		return filepath.Clean(text), nil
+	}
+	return filepath.Join(l.dir, text), nil
+}
+
+// readConfigFile returns the configuration file's text, in whatever encoding it was saved.
+func readConfigFile(name string) (string, error) {
+	data, err := readSmallFile(name)
+	if err != nil {
+		return "", err
+	}
+	text, err := format.Text([]byte(data))
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", name, err)
+	}
+	return text, nil
+}
+
+func readSmallFile(name string) (string, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, maxFile+1))
+	switch {
+	case err != nil:
+		return "", err
+	case len(data) > maxFile:
+		return "", fmt.Errorf("%s is over the limit of %d MiB; check that it is the right file", name, maxFile>>20)
+	}
+	return string(data), nil
+}
