@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"searchd/core/internal/embedding"
-	"searchd/core/internal/probe"
 	"searchd/core/internal/redact"
 	"searchd/core/internal/registry"
+	"searchd/core/internal/selftest"
 	"searchd/core/internal/writer"
 	"searchd/core/storage"
 	"searchd/internal/budget"
@@ -22,7 +22,7 @@ import (
 type Engine struct {
 	options   Options
 	scopes    *registry.Registry
-	gate      *probe.Gate
+	gate      *selftest.Store
 	memory    *budget.Pool
 	embedders embedding.Embedders
 	// reindexFailures has a reindexFailure for each scope whose reindex is held up.
@@ -48,7 +48,7 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 	if opts.Logger == nil {
 		opts.Logger = slog.New(slog.DiscardHandler)
 	}
-	gate := probe.New(probe.Config{Store: store, Logger: opts.Logger, Deferred: opts.DeferProbe, Dir: opts.CacheDir})
+	gate := selftest.New(selftest.Config{Store: store, Logger: opts.Logger, Deferred: opts.DeferProbe, Dir: opts.CacheDir})
 	e := &Engine{options: opts, gate: gate, memory: budget.New(opts.WriteMemory, memoryPatience)}
 	e.embedders.Load = e.loadEmbedder
 	var role func(string) registry.Role

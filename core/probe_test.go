@@ -116,7 +116,7 @@ func TestUnfitStoreIsReadButNeverWritten(t *testing.T) {
 					pass(time.Hour)
 				}
 				r.equal(store.Objects(), before)
-				r.equal(log.count("failed its probe"), 1)
+				r.equal(log.count("failed its self-test"), 1)
 			})
 		})
 	}
@@ -186,7 +186,7 @@ func TestProbeOutlastsAnOutage(t *testing.T) {
 				r.put(note("a", "r1"))
 			}
 			pass(20 * time.Minute)
-			r.equal([]int{log.count("could not be probed"), log.count("has passed"), int(sweeps.Load()), len(r.objects("probe/"))}, []int{1, 1, 1, 0})
+			r.equal([]int{log.count("could not be tested"), log.count("has passed"), int(sweeps.Load()), len(r.objects("probe/"))}, []int{1, 1, 1, 0})
 		})
 	}
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/tetratelabs/wazero/experimental"
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
 
-	"searchd/host/internal/fuel"
+	"searchd/host/internal/runtime/fuel"
 	"searchd/internal/codecache"
 )
 

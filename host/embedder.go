@@ -17,9 +17,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"searchd/core"
-	"searchd/host/internal/hub"
-	"searchd/host/internal/kernels"
-	"searchd/host/internal/modelfiles"
+	"searchd/host/internal/model"
+	"searchd/host/internal/model/hub"
+	"searchd/host/internal/model/tensors"
 )
 
 const (
@@ -64,7 +64,7 @@ func (h *Host) Embedder(name string) (core.Embedder, error) {
 // An embedder is what all instances of one embedder plugin share.
 type embedder struct {
 	plugin  *plugin
-	weights *kernels.Weights
+	weights *tensors.Weights
 	workers sync.Pool // of *kernels.Worker
 	// bulk has a turn for each batch of documents in flight.
 	bulk   *gate
@@ -75,7 +75,7 @@ type embedder struct {
 	end  context.CancelFunc
 
 	mu      sync.Mutex
-	files   *modelfiles.Model
+	files   *model.Model
 	attempt *attempt
 }
 
@@ -95,8 +95,8 @@ type description struct {
 func newEmbedder(p *plugin) *embedder {
 	e := &embedder{plugin: p, bulk: newGate(runtime.GOMAXPROCS(0), bulkReserve)}
 	e.life, e.end = context.WithCancel(context.Background())
-	e.weights = kernels.NewWeights(e.open)
-	e.workers.New = func() any { return &kernels.Worker{Weights: e.weights} }
+	e.weights = tensors.NewWeights(e.open)
+	e.workers.New = func() any { return &tensors.Worker{Weights: e.weights} }
 	return e
 }
 
@@ -260,7 +260,7 @@ func checkTexts(texts ...string) error {
 func (e *embedder) run(ctx context.Context, request embedding) (*embedding, error) {
 	// A weights file that is cut short while mapped must fail only the call.
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	request.embedder, request.worker = e, e.workers.Get().(*kernels.Worker)
+	request.embedder, request.worker = e, e.workers.Get().(*tensors.Worker)
 	defer e.workers.Put(request.worker)
 	input := frame(request.texts)
 	for fetches := 0; ; fetches++ {
@@ -302,13 +302,13 @@ func frame(texts []string) string {
 
 // model finds the files that the options grant. It waits for a guest to ask,
 // since to a remote embedder the option model means something else.
-func (e *embedder) model() (*modelfiles.Model, error) {
+func (e *embedder) model() (*model.Model, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.files == nil {
 		settings, options := hub.FromEnv(os.Getenv), e.plugin.decl.Options
 		settings.Progress = e.plugin.host.opts.Progress
-		files, err := modelfiles.Find(options["model"], options["revision"], settings)
+		files, err := model.Find(options["model"], options["revision"], settings)
 		if err != nil {
 			return nil, err
 		}

@@ -11,8 +11,8 @@ import (
 	"github.com/tetratelabs/wazero/api"
 
 	"searchd/core"
-	"searchd/host/internal/hub"
-	"searchd/host/internal/kernels"
+	"searchd/host/internal/model/hub"
+	"searchd/host/internal/model/tensors"
 	"searchd/internal/limits"
 )
 
@@ -34,23 +34,23 @@ var embedderImports = []hostFunc{
 
 	{"model_read", "iiiii", "i", modelRead},
 	{"tensor", "iiiii", "i", openTensor},
-	kernel("tensor_stack", "ii", "i", func(w *kernels.Worker, m kernels.Memory, a arguments) (uint32, error) {
+	kernel("tensor_stack", "ii", "i", func(w *tensors.Worker, m tensors.Memory, a arguments) (uint32, error) {
 		return w.Weights.Stack(m, a[0], a[1])
 	}),
 
-	kernel("gather", "iiiii", "", func(w *kernels.Worker, m kernels.Memory, a arguments) (uint32, error) {
+	kernel("gather", "iiiii", "", func(w *tensors.Worker, m tensors.Memory, a arguments) (uint32, error) {
 		return 0, w.Gather(m, a[0], a[1], a[2], a[3], a[4])
 	}),
-	kernel("matmul", "iiiiii", "", func(w *kernels.Worker, m kernels.Memory, a arguments) (uint32, error) {
+	kernel("matmul", "iiiiii", "", func(w *tensors.Worker, m tensors.Memory, a arguments) (uint32, error) {
 		return 0, w.MatMul(m, a[0], a[1], a[2], a[3], a[4], a[5])
 	}),
-	kernel("layer_norm", "iiiif", "", func(w *kernels.Worker, m kernels.Memory, a arguments) (uint32, error) {
+	kernel("layer_norm", "iiiif", "", func(w *tensors.Worker, m tensors.Memory, a arguments) (uint32, error) {
 		return 0, w.LayerNorm(m, a[0], a[1], a[2], a[3], math.Float32frombits(a[4]))
 	}),
-	kernel("attention", "iiiii", "", func(w *kernels.Worker, m kernels.Memory, a arguments) (uint32, error) {
+	kernel("attention", "iiiii", "", func(w *tensors.Worker, m tensors.Memory, a arguments) (uint32, error) {
 		return 0, w.Attention(m, a[0], a[1], a[2], a[3], a[4])
 	}),
-	kernel("mean", "iiii", "", func(w *kernels.Worker, m kernels.Memory, a arguments) (uint32, error) {
+	kernel("mean", "iiii", "", func(w *tensors.Worker, m tensors.Memory, a arguments) (uint32, error) {
 		return 0, w.Mean(m, a[0], a[1], a[2], a[3])
 	}),
 }
@@ -59,7 +59,7 @@ var embedderImports = []hostFunc{
 type embedding struct {
 	call
 	embedder *embedder
-	worker   *kernels.Worker
+	worker   *tensors.Worker
 
 	entry   string
 	texts   []string
@@ -141,7 +141,7 @@ func (k *embedding) describe(stack []uint64) {
 }
 
 func (k *embedding) vector(stack []uint64) {
-	values, err := kernels.Memory(k.memory.live).Floats(uint32(stack[0]), uint32(stack[1]))
+	values, err := tensors.Memory(k.memory.live).Floats(uint32(stack[0]), uint32(stack[1]))
 	switch {
 	case err != nil:
 		k.refuse("%v", err)
@@ -209,7 +209,7 @@ func openTensor(c *call, stack []uint64) {
 // arguments are those of a kernel, an f32 as its bits.
 type arguments [6]uint32
 
-func kernel(name, params, results string, fn func(*kernels.Worker, kernels.Memory, arguments) (uint32, error)) hostFunc {
+func kernel(name, params, results string, fn func(*tensors.Worker, tensors.Memory, arguments) (uint32, error)) hostFunc {
 	return hostFunc{name, params, results, func(c *call, stack []uint64) {
 		var a arguments
 		for i := range len(params) {

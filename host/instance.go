@@ -11,7 +11,7 @@ import (
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
 
-	"searchd/host/internal/fuel"
+	"searchd/host/internal/runtime/fuel"
 )
 
 var errStopped = errors.New("the guest was stopped")

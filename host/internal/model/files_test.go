@@ -1,4 +1,4 @@
-package modelfiles
+package model
 
 import (
 	"crypto/sha256"
@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"searchd/host/internal/hub"
+	"searchd/host/internal/model/hub"
 	"searchd/internal/testkit/tinybert"
 )
 

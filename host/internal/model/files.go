@@ -1,6 +1,6 @@
 // Package modelfiles finds the files of the one model that an embedder is
 // granted: those below a folder, or those of a repository on the hub.
-package modelfiles
+package model
 
 import (
 	"context"
@@ -14,7 +14,7 @@ import (
 	"regexp"
 	"strings"
 
-	"searchd/host/internal/hub"
+	"searchd/host/internal/model/hub"
 )
 
 // A Model is safe for concurrent use.

@@ -1,4 +1,4 @@
-package kernels
+package tensors
 
 import (
 	"encoding/binary"
@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"searchd/host/internal/hub"
-	"searchd/host/internal/modelfiles"
+	"searchd/host/internal/model"
+	"searchd/host/internal/model/hub"
 	"searchd/internal/testkit/tinybert"
 )
 
@@ -30,7 +30,7 @@ func newWorker(t *testing.T) (*Worker, Memory) {
 		"triple": {Shape: []int{3}, Values: []float32{10, 20, 30}},
 		"large":  {Shape: []int{1024, 256}, Values: make([]float32, 1024*256)},
 	}, "F32")})
-	files, err := modelfiles.Find(dir, "", hub.Settings{})
+	files, err := model.Find(dir, "", hub.Settings{})
 	must(t, err)
 	w := NewWeights(files.Open)
 	t.Cleanup(func() { must(t, w.Close()) })

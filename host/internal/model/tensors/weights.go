@@ -3,7 +3,7 @@
 //
 // Nothing that a guest passes is trusted. Every handle, address and size is
 // checked before package kernel sees it, and a bad one is an error, not a panic.
-package kernels
+package tensors
 
 import (
 	"errors"
@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"searchd/host/internal/safetensors"
+	"searchd/host/internal/model/safetensors"
 	"searchd/internal/kernel"
 )
 

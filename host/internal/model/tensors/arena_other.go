@@ -1,5 +1,5 @@
 //go:build !linux
 
-package kernels
+package tensors
 
 func preferHugePages([]byte) {}

@@ -1,4 +1,4 @@
-package modelfiles
+package model
 
 import (
 	"fmt"

@@ -7,35 +7,35 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
-	"searchd/core/internal/probe"
+	"searchd/core/internal/selftest"
 	"searchd/core/storage"
 	"searchd/internal/testkit/testbucket"
 )
 
-func (r *rig) gate() *probe.Gate {
-	gate := probe.New(probe.Config{Store: r.store, Logger: slog.New(slog.DiscardHandler)})
-	gate.Start()
-	r.t.Cleanup(gate.Close)
-	return gate
+func (r *rig) selfTested() *selftest.Store {
+	store := selftest.New(selftest.Config{Store: r.store, Logger: slog.New(slog.DiscardHandler)})
+	store.Start()
+	r.t.Cleanup(store.Close)
+	return store
 }
 
-func TestSeaweedFSPassesTheProbe(t *testing.T) {
+func TestSeaweedFSPassesTheSelfTest(t *testing.T) {
 	r := newRig(t)
-	gate := r.gate()
-	want(t, r.put(gate, "k", []byte("k")), nil)
-	gate.Close()
+	store := r.selfTested()
+	want(t, r.put(store, "k", []byte("k")), nil)
+	store.Close()
 	equal(t, r.keys(r.direct, "", 10), "k")
 }
 
-func TestProbeRefusesAStoreThatIgnoresTheCondition(t *testing.T) {
+func TestSelfTestRefusesAStoreThatIgnoresTheCondition(t *testing.T) {
 	r := newRig(t)
 	r.fill("old")
 	r.SetFault(r.Without("If-None-Match"))
-	gate := r.gate()
-	err := r.put(gate, "old", []byte("new"))
+	store := r.selfTested()
+	err := r.put(store, "old", []byte("new"))
 	want(t, err, storage.ErrRefused)
 	says(t, err, "ignores the create-only condition")
-	got, err := r.read(gate, "old", 0, storage.ToEnd)
+	got, err := r.read(store, "old", 0, storage.ToEnd)
 	want(t, err, nil)
 	equal(t, string(got), "old")
 }
