@@ -17,7 +17,7 @@ import (
 	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/core"
-	"searchd/internal/kernel"
+	"searchd/simd"
 )
 
 type serveCommand struct {
@@ -66,7 +66,7 @@ func (c *serveCommand) Run(s *session) error {
 		if err != nil {
 			return err
 		}
-		s.log.Info("listening", "url", server.URL, "kernels", kernel.Active())
+		s.log.Info("listening", "url", server.URL, "kernels", simd.Level())
 		greet(s, server)
 		work, ctx := errgroup.WithContext(s.ctx)
 		if len(folders) > 0 {

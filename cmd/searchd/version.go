@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"searchd/internal/kernel"
+	"searchd/simd"
 )
 
 // release is set by deploy/release.
@@ -26,6 +27,6 @@ func (versionCommand) Run() error {
 		levels = append(levels, level.String())
 	}
 	_, err := fmt.Printf("searchd %s, built with %s for %s/%s\nkernels: %s (this machine can run: %s)\n",
-		cmp.Or(release, version), runtime.Version(), runtime.GOOS, runtime.GOARCH, kernel.Active(), strings.Join(levels, ", "))
+		cmp.Or(release, version), runtime.Version(), runtime.GOOS, runtime.GOARCH, simd.Level(), strings.Join(levels, ", "))
 	return err
 }

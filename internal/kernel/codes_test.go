@@ -4,14 +4,16 @@ import (
 	"math"
 	"slices"
 	"testing"
+
+	"searchd/internal/testkit/floattest"
 )
 
 func TestScanCodesEqualsThePlainProductUpToTheQuerysRounding(t *testing.T) {
 	const batches, margin, shift = 3, 0.25, -2
-	r := seeded()
+	r := floattest.Seeded()
 	for _, width := range []int{16, 64, 384, 2048, 4096, 8192} {
 		// An even query makes the largest sums, with the code that has its signs.
-		for _, query := range [][]float32{random(r, width), slices.Repeat([]float32{1}, width)} {
+		for _, query := range [][]float32{floattest.Random(r, width), slices.Repeat([]float32{1}, width)} {
 			var table CodeTable
 			table.Set(query)
 			unit := float64(table.step / 2)
@@ -32,18 +34,19 @@ func TestScanCodesEqualsThePlainProductUpToTheQuerysRounding(t *testing.T) {
 				}
 				scale, offset := r.Float32(), r.Float32()
 				batch := Batch(data[i/BatchSlots*size:][:size])
-				if batch.Set(i%BatchSlots, code, scale, offset, uint32(i)); batch.Row(i%BatchSlots) != uint32(i) {
+				batch.Set(i%BatchSlots, code, scale, offset, uint32(i))
+				if batch.Row(i%BatchSlots) != uint32(i) {
 					t.Fatalf("slot %d lost its row", i)
 				}
 				want[i] = float64(scale)*(product+margin) + float64(offset) + shift
 			}
 			atEachLevel(t, func(t *testing.T) {
-				values, intact := shifted(t, make([]float32, len(want)), 1)
-				peaks, alsoIntact := shifted(t, make([]float32, batches), 3)
+				values, intact := floattest.Shifted(t, make([]float32, len(want)), 1)
+				peaks, alsoIntact := floattest.Shifted(t, make([]float32, batches), 3)
 				ScanCodes(values, peaks, data, nil, &table, margin, shift)
 				intact()
 				alsoIntact()
-				near(t, values, want, 2e-3, "width", width)
+				floattest.Near(t, values, want, 2e-3, "width", width)
 				for i, peak := range peaks {
 					if highest := slices.Max(values[i*BatchSlots:][:BatchSlots]); peak != highest {
 						t.Fatalf("width %d: peak %v, want %v", width, peak, highest)
@@ -57,7 +60,7 @@ func TestScanCodesEqualsThePlainProductUpToTheQuerysRounding(t *testing.T) {
 func BenchmarkScanCodes(b *testing.B) {
 	const width, batches = 384, 64
 	var table CodeTable
-	table.Set(random(seeded(), width))
+	table.Set(floattest.Random(floattest.Seeded(), width))
 	data, values, peaks := make([]byte, batches*BatchSize(width)), make([]float32, batches*BatchSlots), make([]float32, batches)
 	for b.Loop() {
 		ScanCodes(values, peaks, data, nil, &table, 0, 0)

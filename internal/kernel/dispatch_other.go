@@ -2,11 +2,7 @@
 
 package kernel
 
-func dot(a, b []float32) float32      { return dotPortable(a, b) }
-func dots(out, query, rows []float32) { dotsPortable(out, query, rows) }
-func sumSquares(v []float32) float64  { return sumSquaresPortable(v) }
-func scale(v []float32, by float64)   { scalePortable(v, by) }
-func add(dst, x []float32)            { addPortable(dst, x) }
+func add(dst, x []float32) { addPortable(dst, x) }
 
 func (t *tile) multiply() { t.multiplyPortable() }
 

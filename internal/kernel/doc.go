@@ -1,9 +1,10 @@
-// Package kernel owns the numeric kernels, on plain slices, and the choice of
-// the instruction set that runs them.
+// Package kernel owns the inner loops for postings, vector codes and a model's
+// layers, on plain slices. It also chooses the instruction set, for itself and
+// for the public package simd, which has the dot products.
 //
 // What always holds:
 //
-//  1. Every kernel has a twin in plain Go. Levels agree up to rounding.
+//  1. Every kernel has a portable version in plain Go. Levels agree up to rounding.
 //  2. Lengths are checked in Go, and a mismatch panics: it is the caller's bug.
 //     Assembly touches no byte outside its slices and needs no alignment.
 //  3. At one level, a row's result depends on that row's values alone, not on
@@ -12,6 +13,7 @@
 //     [runtime/debug.SetPanicOnFault].
 //  5. A kernel runs on the calling goroutine.
 //
-// A family of kernels is NAME.go (checks and twins), NAME_amd64.go (dispatch)
-// and gen/NAME.go, which generates NAME_amd64.s and NAME_stubs_amd64.go.
+// A family of kernels is NAME.go (checks and portable versions), NAME_amd64.go
+// (dispatch) and gen/NAME.go, which generates NAME_amd64.s and
+// NAME_stubs_amd64.go.
 package kernel

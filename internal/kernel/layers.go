@@ -2,6 +2,12 @@ package kernel
 
 import "math"
 
+// Add adds x to dst, which has the same length.
+func Add(dst, x []float32) {
+	require(len(dst) == len(x), "Add: lengths differ")
+	add(dst, x)
+}
+
 // LayerNorm gives each row of x, len(gain) long, mean 0 and variance 1, then
 // multiplies it by gain and adds bias. eps is added to the variance.
 func LayerNorm(x []float32, gain, bias []float32, eps float32) {
@@ -24,10 +30,10 @@ type Scratch struct {
 // with no mask. A token's row of qkv is q, k and v, each [heads][headSize], and
 // its row of dst is [heads][headSize]. dst must not overlap qkv.
 func Attention(dst, qkv []float32, tokens, heads, headSize int, scratch *Scratch) {
-	require(heads > 0 && holds(math.MaxInt/3, heads, headSize), "Attention: heads or headSize is out of range")
+	require(heads > 0 && covers(math.MaxInt/3, heads, headSize), "Attention: heads or headSize is out of range")
 	width := heads * headSize
-	require(holds(len(qkv), tokens, 3*width), "Attention: qkv is shorter than tokens × 3 × heads × headSize")
-	require(holds(len(dst), tokens, width), "Attention: dst is shorter than tokens × heads × headSize")
+	require(covers(len(qkv), tokens, 3*width), "Attention: qkv is shorter than tokens × 3 × heads × headSize")
+	require(covers(len(dst), tokens, width), "Attention: dst is shorter than tokens × heads × headSize")
 	if tokens == 0 {
 		return
 	}
@@ -52,6 +58,12 @@ func Attention(dst, qkv []float32, tokens, heads, headSize int, scratch *Scratch
 			}
 			scratch.values.multiply(out.from(first, head), scores, rows, nil, None)
 		}
+	}
+}
+
+func addPortable(dst, x []float32) {
+	for i, v := range x {
+		dst[i] += v
 	}
 }
 
@@ -89,7 +101,10 @@ func softmaxPortable(x []float32, factor float32) {
 		x[i] = float32(e)
 		sum += e
 	}
-	scalePortable(x, 1/sum)
+	inverse := 1 / sum
+	for i, v := range x {
+		x[i] = float32(float64(v) * inverse)
+	}
 }
 
 func geluPortable(x []float32) {

@@ -34,3 +34,14 @@ func gelu(x []float32) {
 		geluPortable(x)
 	}
 }
+
+func add(dst, x []float32) {
+	switch Active() {
+	case AVX512:
+		addAVX512(dst, x)
+	case AVX2:
+		addAVX2(dst, x)
+	default:
+		addPortable(dst, x)
+	}
+}

@@ -4,6 +4,66 @@
 
 #include "textflag.h"
 
+// func addAVX2(dst []float32, x []float32)
+// Requires: AVX, AVX2
+TEXT ·addAVX2(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         DX, BX
+	ANDQ         $0x07, BX
+	VMOVQ        BX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     lanes<>+0(SB), Y15, Y15
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	ANDQ         $-16, SI
+	CMPQ         BX, SI
+	JEQ          done2
+
+loop1:
+	VMOVUPS (AX)(BX*4), Y0
+	VADDPS  (CX)(BX*4), Y0, Y0
+	VMOVUPS Y0, (AX)(BX*4)
+	VMOVUPS 32(AX)(BX*4), Y0
+	VADDPS  32(CX)(BX*4), Y0, Y0
+	VMOVUPS Y0, 32(AX)(BX*4)
+	ADDQ    $+16, BX
+	CMPQ    BX, SI
+	JNE     loop1
+
+done2:
+	MOVQ DX, SI
+	ANDQ $-8, SI
+	CMPQ BX, SI
+	JEQ  done4
+
+loop3:
+	VMOVUPS (AX)(BX*4), Y0
+	VADDPS  (CX)(BX*4), Y0, Y0
+	VMOVUPS Y0, (AX)(BX*4)
+	ADDQ    $+8, BX
+	CMPQ    BX, SI
+	JNE     loop3
+
+done4:
+	CMPQ       BX, DX
+	JEQ        done5
+	VMASKMOVPS (AX)(BX*4), Y15, Y0
+	VMASKMOVPS (CX)(BX*4), Y15, Y1
+	VADDPS     Y1, Y0, Y0
+	VMASKMOVPS Y0, Y15, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+DATA lanes<>+0(SB)/8, $0x0000000100000000
+DATA lanes<>+8(SB)/8, $0x0000000300000002
+DATA lanes<>+16(SB)/8, $0x0000000500000004
+DATA lanes<>+24(SB)/8, $0x0000000700000006
+GLOBL lanes<>(SB), RODATA|NOPTR, $32
+
 // func layerNormAVX2(x []float32, gain []float32, bias []float32, eps float32)
 // Requires: AVX, AVX2, FMA3, SSE
 TEXT ·layerNormAVX2(SB), NOSPLIT, $0-76
@@ -163,12 +223,6 @@ done12:
 done13:
 	VZEROUPPER
 	RET
-
-DATA lanes<>+0(SB)/8, $0x0000000100000000
-DATA lanes<>+8(SB)/8, $0x0000000300000002
-DATA lanes<>+16(SB)/8, $0x0000000500000004
-DATA lanes<>+24(SB)/8, $0x0000000700000006
-GLOBL lanes<>(SB), RODATA|NOPTR, $32
 
 DATA float3f800000<>+0(SB)/8, $0x3f8000003f800000
 DATA float3f800000<>+8(SB)/8, $0x3f8000003f800000
@@ -517,6 +571,60 @@ DATA float36d901bb<>+8(SB)/8, $0x36d901bb36d901bb
 DATA float36d901bb<>+16(SB)/8, $0x36d901bb36d901bb
 DATA float36d901bb<>+24(SB)/8, $0x36d901bb36d901bb
 GLOBL float36d901bb<>(SB), RODATA|NOPTR, $32
+
+// func addAVX512(dst []float32, x []float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·addAVX512(SB), NOSPLIT, $0-48
+	MOVQ  dst_base+0(FP), AX
+	MOVQ  x_base+24(FP), CX
+	MOVQ  dst_len+8(FP), DX
+	MOVQ  DX, BX
+	ANDQ  $0x0f, BX
+	MOVQ  $-1, SI
+	BZHIQ BX, SI, SI
+	KMOVW SI, K1
+	XORQ  BX, BX
+	MOVQ  DX, SI
+	ANDQ  $-32, SI
+	CMPQ  BX, SI
+	JEQ   done2
+
+loop1:
+	VMOVUPS (AX)(BX*4), Z0
+	VADDPS  (CX)(BX*4), Z0, Z0
+	VMOVUPS Z0, (AX)(BX*4)
+	VMOVUPS 64(AX)(BX*4), Z0
+	VADDPS  64(CX)(BX*4), Z0, Z0
+	VMOVUPS Z0, 64(AX)(BX*4)
+	ADDQ    $+32, BX
+	CMPQ    BX, SI
+	JNE     loop1
+
+done2:
+	MOVQ DX, SI
+	ANDQ $-16, SI
+	CMPQ BX, SI
+	JEQ  done4
+
+loop3:
+	VMOVUPS (AX)(BX*4), Z0
+	VADDPS  (CX)(BX*4), Z0, Z0
+	VMOVUPS Z0, (AX)(BX*4)
+	ADDQ    $+16, BX
+	CMPQ    BX, SI
+	JNE     loop3
+
+done4:
+	CMPQ      BX, DX
+	JEQ       done5
+	VMOVUPS.Z (AX)(BX*4), K1, Z0
+	VMOVUPS.Z (CX)(BX*4), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
 
 // func layerNormAVX512(x []float32, gain []float32, bias []float32, eps float32)
 // Requires: AVX, AVX512F, BMI2, SSE

@@ -4,6 +4,11 @@
 
 package kernel
 
+// addAVX2 needs len(x) >= len(dst).
+//
+//go:noescape
+func addAVX2(dst []float32, x []float32)
+
 // layerNormAVX2 handles one row, as long as gain and bias.
 //
 //go:noescape
@@ -18,6 +23,11 @@ func softmaxAVX2(x []float32, factor float32, floor float32)
 //
 //go:noescape
 func geluAVX2(x []float32)
+
+// addAVX512 needs len(x) >= len(dst).
+//
+//go:noescape
+func addAVX512(dst []float32, x []float32)
 
 // layerNormAVX512 handles one row, as long as gain and bias.
 //

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"testing"
+
+	"searchd/internal/testkit/floattest"
 )
 
 func TestGELUIsTheErfForm(t *testing.T) {
@@ -13,29 +15,29 @@ func TestGELUIsTheErfForm(t *testing.T) {
 	}
 	atEachLevel(t, func(t *testing.T) {
 		check := func(values []float32, offset int) {
-			x, intact := shifted(t, values, offset)
+			x, intact := floattest.Shifted(t, values, offset)
 			want := make([]float64, len(x))
 			for i := range x {
 				want[i] = exactGELU(float64(x[i]))
 			}
 			gelu(x)
-			near(t, x, want, 2e-7, len(x), offset)
+			floattest.Near(t, x, want, 2e-7, len(x), offset)
 			intact()
 		}
 		check(values, 0)
-		r := seeded()
-		everyLengthAndOffset(0, func(n, offset int) { check(random(r, n), offset) })
+		r := floattest.Seeded()
+		floattest.EveryLengthAndOffset(0, func(n, offset int) { check(floattest.Random(r, n), offset) })
 	})
 }
 
 func TestLayerNormEqualsTheReference(t *testing.T) {
 	atEachLevel(t, func(t *testing.T) {
-		r := seeded()
-		everyLengthAndOffset(1, func(n, offset int) {
+		r := floattest.Seeded()
+		floattest.EveryLengthAndOffset(1, func(n, offset int) {
 			const eps = 1e-2
-			gain, _ := shifted(t, random(r, n), r.IntN(16))
-			bias, _ := shifted(t, random(r, n), r.IntN(16))
-			x, intact := shifted(t, random(r, 2*n), offset)
+			gain, _ := floattest.Shifted(t, floattest.Random(r, n), r.IntN(16))
+			bias, _ := floattest.Shifted(t, floattest.Random(r, n), r.IntN(16))
+			x, intact := floattest.Shifted(t, floattest.Random(r, 2*n), offset)
 			var want []float64
 			for row := range slices.Chunk(x, n) {
 				var mean float64
@@ -43,13 +45,13 @@ func TestLayerNormEqualsTheReference(t *testing.T) {
 					row[i] += 3
 					mean += float64(row[i]) / float64(n)
 				}
-				deviation := math.Sqrt(exactDot(row, row)/float64(n) - mean*mean + eps)
+				deviation := math.Sqrt(floattest.ExactDot(row, row)/float64(n) - mean*mean + eps)
 				for i, v := range row {
 					want = append(want, (float64(v)-mean)/deviation*float64(gain[i])+float64(bias[i]))
 				}
 			}
 			LayerNorm(x, gain, bias, eps)
-			near(t, x, want, 1e-5, n, offset)
+			floattest.Near(t, x, want, 1e-5, n, offset)
 			intact()
 		})
 	})
@@ -68,9 +70,9 @@ func exactSoftmax(x []float64) {
 
 func TestSoftmaxEqualsTheReferenceForScoresOfAnySize(t *testing.T) {
 	atEachLevel(t, func(t *testing.T) {
-		r := seeded()
-		everyLengthAndOffset(1, func(n, offset int) {
-			x, intact := shifted(t, random(r, n), offset)
+		r := floattest.Seeded()
+		floattest.EveryLengthAndOffset(1, func(n, offset int) {
+			x, intact := floattest.Shifted(t, floattest.Random(r, n), offset)
 			size, centre := []float32{1, 30, 1e4, 1e30}[r.IntN(4)], float32(r.IntN(3)-1)*2000
 			want := make([]float64, n)
 			for i := range x {
@@ -79,7 +81,7 @@ func TestSoftmaxEqualsTheReferenceForScoresOfAnySize(t *testing.T) {
 			}
 			exactSoftmax(want)
 			softmax(x, 0.25)
-			near(t, x, want, 5e-7, n, offset, size, centre)
+			floattest.Near(t, x, want, 5e-7, n, offset, size, centre)
 			intact()
 		})
 	})
@@ -92,7 +94,7 @@ func exactAttention(qkv []float32, tokens, heads, size int) []float64 {
 		part := func(token, which int) []float32 { return qkv[(3*token+which)*width+head:][:size] }
 		for i := range tokens {
 			for j := range weights {
-				weights[j] = exactDot(part(i, 0), part(j, 1)) / math.Sqrt(float64(size))
+				weights[j] = floattest.ExactDot(part(i, 0), part(j, 1)) / math.Sqrt(float64(size))
 			}
 			exactSoftmax(weights)
 			for j, weight := range weights {
@@ -107,16 +109,16 @@ func exactAttention(qkv []float32, tokens, heads, size int) []float64 {
 
 func TestAttentionEqualsTheReference(t *testing.T) {
 	atEachLevel(t, func(t *testing.T) {
-		r := seeded()
+		r := floattest.Seeded()
 		var scratch Scratch
 		check := func(tokens, heads, size int) {
-			qkv, _ := shifted(t, random(r, tokens*3*heads*size), r.IntN(16))
+			qkv, _ := floattest.Shifted(t, floattest.Random(r, tokens*3*heads*size), r.IntN(16))
 			for i := range qkv {
 				qkv[i] *= 3
 			}
-			dst, intact := shifted(t, random(r, tokens*heads*size), r.IntN(16))
+			dst, intact := floattest.Shifted(t, floattest.Random(r, tokens*heads*size), r.IntN(16))
 			Attention(dst, qkv, tokens, heads, size, &scratch)
-			near(t, dst, exactAttention(qkv, tokens, heads, size), 2e-5, tokens, heads, size)
+			floattest.Near(t, dst, exactAttention(qkv, tokens, heads, size), 2e-5, tokens, heads, size)
 			intact()
 		}
 		// What an earlier sequence left in the scratch must not matter.
@@ -128,5 +130,22 @@ func TestAttentionEqualsTheReference(t *testing.T) {
 		}
 		check(511, 2, 32)
 		check(512, 1, 64)
+	})
+}
+
+func TestAddEqualsTheReference(t *testing.T) {
+	atEachLevel(t, func(t *testing.T) {
+		r := floattest.Seeded()
+		floattest.EveryLengthAndOffset(0, func(n, offset int) {
+			a, intact := floattest.Shifted(t, floattest.Random(r, n), offset)
+			b, _ := floattest.Shifted(t, floattest.Random(r, n), r.IntN(16))
+			want := make([]float64, n)
+			for i := range want {
+				want[i] = float64(a[i] + b[i])
+			}
+			Add(a, b)
+			floattest.Near(t, a, want, 0, "Add", n, offset)
+			intact()
+		})
 	})
 }

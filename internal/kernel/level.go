@@ -89,7 +89,7 @@ func require(ok bool, broken string) {
 	}
 }
 
-// holds reports whether length elements cover rows × width, without overflow.
-func holds(length, rows, width int) bool {
+// covers reports whether length elements cover rows × width, without overflow.
+func covers(length, rows, width int) bool {
 	return rows >= 0 && width > 0 && rows <= length/width
 }

@@ -30,7 +30,7 @@ func Pack(w []float32, out, in int) *Matrix {
 // outlast the Matrix, and is fastest if it starts on a cache line. Given nil, it
 // allocates.
 func PackInto(room, w []float32, out, in int) *Matrix {
-	require(out > 0 && holds(len(w), out, in) && len(w) == out*in, "Pack: w is not out × in")
+	require(out > 0 && covers(len(w), out, in) && len(w) == out*in, "Pack: w is not out × in")
 	require(room == nil || len(room) == PackedSize(out, in), "PackInto: room is not PackedSize long")
 	m := &Matrix{data: room}
 	m.pack(w, out, in, in)
@@ -80,7 +80,7 @@ func resize(s []float32, n int) []float32 {
 	return s[-uintptr(unsafe.Pointer(&s[0]))%64/4:][:n]
 }
 
-// Epilogue is what MatMul does with each part of the product while it is still
+// Epilogue is what MatMul does with each piece of the product while it is still
 // in registers or the nearest cache.
 type Epilogue int
 
@@ -93,8 +93,8 @@ const (
 // MatMul multiplies the first rows of x, [rows][in], by m, adds bias unless it
 // is nil, and writes the first rows of dst, [rows][out]. dst must not overlap x.
 func MatMul(dst, x []float32, rows int, m *Matrix, bias []float32, then Epilogue) {
-	require(holds(len(x), rows, m.in), "MatMul: x is shorter than rows × in")
-	require(holds(len(dst), rows, m.out), "MatMul: dst is shorter than rows × out")
+	require(covers(len(x), rows, m.in), "MatMul: x is shorter than rows × in")
+	require(covers(len(dst), rows, m.out), "MatMul: dst is shorter than rows × out")
 	require(bias == nil || len(bias) == m.out, "MatMul: bias is not as long as a row of dst")
 	require(then >= None && then <= Accumulate, "MatMul: unknown epilogue")
 	m.multiply(strided{dst, m.out}, strided{x, m.in}, rows, bias, then)
@@ -153,7 +153,7 @@ func (m *Matrix) multiply(dst, x strided, rows int, bias []float32, then Epilogu
 				next = next[len(t.ahead):]
 				t.panels = min(tilePanels, (end-column)/panelWidth)
 				if t.panels == 0 {
-					t.multiplyPart(end - column)
+					t.multiplyPartialPanel(end - column)
 					break
 				}
 				t.multiply()
@@ -168,18 +168,18 @@ func (m *Matrix) multiply(dst, x strided, rows int, bias []float32, then Epilogu
 	}
 }
 
-// multiplyPart handles a last panel of fewer columns, through a copy that a
+// multiplyPartialPanel handles a last panel of fewer columns, through a copy that a
 // kernel may write whole.
-func (t tile) multiplyPart(columns int) {
+func (t tile) multiplyPartialPanel(columns int) {
 	var whole [tileRows * panelWidth]float32
 	var bias [panelWidth]float32
 	copy(bias[:], t.bias[:columns])
 	for r := range t.rows {
 		copy(whole[r*panelWidth:], t.dst.from(r, 0).data[:columns])
 	}
-	part := t
-	part.dst, part.bias, part.panels = strided{whole[:], panelWidth}, bias[:], 1
-	part.multiply()
+	padded := t
+	padded.dst, padded.bias, padded.panels = strided{whole[:], panelWidth}, bias[:], 1
+	padded.multiply()
 	for r := range t.rows {
 		copy(t.dst.from(r, 0).data[:columns], whole[r*panelWidth:])
 	}

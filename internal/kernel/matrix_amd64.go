@@ -17,7 +17,8 @@ func (t *tile) multiply() {
 		column := p * panelWidth
 		dst, x, weights, bias := &t.dst.data[column], &t.x.data[0], &t.weights[column*t.depth], &t.bias[column]
 		if level == AVX512 {
-			if panels = t.panels - p; panels == 3 {
+			panels = t.panels - p
+			if panels == 3 {
 				panels = 2
 			}
 		}

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"searchd/internal/testkit/floattest"
 )
 
 // noise returns random bytes at a random alignment, with just the slack that a kernel may use.
@@ -25,7 +27,7 @@ func same[T comparable](t *testing.T, got, want []T, what ...any) {
 
 func TestUnpackingEqualsItsTwinAtEveryLengthAndWidth(t *testing.T) {
 	atEachLevel(t, func(t *testing.T) {
-		r := seeded()
+		r := floattest.Seeded()
 		lengths := make([]float32, 5000)
 		for i := range lengths {
 			lengths[i] = float32(r.IntN(400))
@@ -56,7 +58,7 @@ func TestUnpackingEqualsItsTwinAtEveryLengthAndWidth(t *testing.T) {
 
 func TestBitsetsAndLookUpsEqualTheirTwins(t *testing.T) {
 	atEachLevel(t, func(t *testing.T) {
-		r := seeded()
+		r := floattest.Seeded()
 		for i := range 4000 {
 			var rows, want, pairs Rows
 			size := 1 + i%100
@@ -91,8 +93,8 @@ func TestBitsetsAndLookUpsEqualTheirTwins(t *testing.T) {
 
 func TestCompactionEqualsItsTwin(t *testing.T) {
 	atEachLevel(t, func(t *testing.T) {
-		r := seeded()
-		everyLengthAndOffset(0, func(n, offset int) {
+		r := floattest.Seeded()
+		floattest.EveryLengthAndOffset(0, func(n, offset int) {
 			rows, scores := make([]uint32, offset+n+Slack)[offset:], make([]int32, offset+n+Slack)[offset:]
 			for i := range rows {
 				rows[i], scores[i] = r.Uint32(), r.Int32N(200)-100
@@ -111,10 +113,10 @@ func TestCompactionEqualsItsTwin(t *testing.T) {
 
 func TestLeastMixEqualsItsTwin(t *testing.T) {
 	atEachLevel(t, func(t *testing.T) {
-		r := seeded()
-		everyLengthAndOffset(1, func(n, offset int) {
-			x, _ := shifted(t, random(r, n), offset)
-			y, z, mix := random(r, n), random(r, n), (*[3]float32)(random(r, 3))
+		r := floattest.Seeded()
+		floattest.EveryLengthAndOffset(1, func(n, offset int) {
+			x, _ := floattest.Shifted(t, floattest.Random(r, n), offset)
+			y, z, mix := floattest.Random(r, n), floattest.Random(r, n), (*[3]float32)(floattest.Random(r, 3))
 			if got, want := LeastMix(x, y, z, mix), leastMixPortable(x, y, z, mix); !(math.Abs(float64(got-want)) < 1e-6) {
 				t.Fatalf("%d values give %v, want %v", n, got, want)
 			}

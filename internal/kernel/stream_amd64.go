@@ -20,7 +20,7 @@ type streamKernel struct {
 // different cache sets.
 func (k streamKernel) readAll(data []float32, streams, ahead int) {
 	const page, skew = 1024, 96
-	require(holds(len(data), streams, page+skew), "too little data to stream")
+	require(covers(len(data), streams, page+skew), "too little data to stream")
 	k.read(&data[0], streams, (len(data)/streams-skew)/page*page+skew, ahead)
 }
 

@@ -14,10 +14,11 @@ const commands = "searchd/cmd/searchd/internal/"
 
 // forbidden maps a folder to what nothing in it may depend on, even indirectly.
 var forbidden = map[string][]string{
-	"searchd/internal/kernel": {"searchd/core", "searchd/host", "searchd/cmd", "searchd/plugins"},
+	"searchd/internal/kernel": {"searchd/simd", "searchd/core", "searchd/host", "searchd/cmd", "searchd/plugins"},
+	"searchd/simd":            {"searchd/core", "searchd/host", "searchd/cmd", "searchd/plugins"},
 	"searchd/core":            {"searchd/host", "searchd/cmd", "searchd/plugins", "github.com/valyala/fasthttp", "github.com/pelletier", "github.com/tetratelabs"},
 	"searchd/host":            {"searchd/cmd", "github.com/valyala/fasthttp", "github.com/pelletier"},
-	"searchd/plugins":         {"searchd/core", "searchd/host", "searchd/cmd", "searchd/internal"},
+	"searchd/plugins":         {"searchd/core", "searchd/host", "searchd/cmd", "searchd/internal", "searchd/simd"},
 	commands + "config": {
 		commands + "server", commands + "ops", commands + "service", commands + "client", commands + "cluster", commands + "routing",
 		commands + "node", commands + "feed", commands + "ingest", "github.com/valyala/fasthttp",

@@ -17,7 +17,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"searchd/benchmarks/internal/work"
-	"searchd/internal/kernel"
+	"searchd/simd"
 )
 
 var columns = []string{"work", "searchd", "peer or limit", "ratio", "spread", "target", "note"}
@@ -28,7 +28,7 @@ func machine(threads int) string {
 	if found := regexp.MustCompile(`model name\s*: (.*)`).FindSubmatch(info); found != nil {
 		cpu = string(found[1])
 	}
-	return fmt.Sprintf("%s, %d cores, %d threads a side, kernel level %v, %s", cpu, runtime.NumCPU(), threads, kernel.Active(), runtime.Version())
+	return fmt.Sprintf("%s, %d cores, %d threads a side, kernel level %v, %s", cpu, runtime.NumCPU(), threads, simd.Level(), runtime.Version())
 }
 
 func commit(repo string) string {

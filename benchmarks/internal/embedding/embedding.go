@@ -14,7 +14,7 @@ import (
 	"searchd/benchmarks/internal/corpus"
 	"searchd/core"
 	"searchd/host"
-	"searchd/internal/kernel"
+	"searchd/simd"
 )
 
 const (
@@ -94,7 +94,7 @@ func compare(env *bench.Env, e core.Embedder, p *peer, texts core.Texts) error {
 		return fmt.Errorf("the peer gave %d values for %d texts", len(p.vectors), len(vectors))
 	}
 	for i, v := range vectors {
-		if cosine := kernel.Dot(v, p.vectors[i*width:][:width]); !(cosine >= leastCosine && cosine <= 1/leastCosine) {
+		if cosine := simd.Dot(v, p.vectors[i*width:][:width]); !(cosine >= leastCosine && cosine <= 1/leastCosine) {
 			return fmt.Errorf("the two vectors of %q have a cosine of %f", texts.Items[i], cosine)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"searchd/internal/kernel"
+	"searchd/simd"
 )
 
 // An assigner finds the places of one block of vectors at a time. A vector's
@@ -90,8 +91,8 @@ func (a *assigner) findSeconds(places []Place, books []book, centroids []float32
 		for d, x := range home {
 			r[d] -= x
 		}
-		square := kernel.Dot(r, r)
-		a.along, a.squares, a.best[i] = append(a.along, square+kernel.Dot(r, home)), append(a.squares, square), -math.MaxFloat32
+		square := simd.Dot(r, r)
+		a.along, a.squares, a.best[i] = append(a.along, square+simd.Dot(r, home)), append(a.squares, square), -math.MaxFloat32
 	}
 	for g := range books {
 		b, v := &books[g], &a.groups[g]
@@ -134,7 +135,7 @@ func newBook(centroids []float32, from, to, dimensions int) book {
 	copy(padded, centroids[from*dimensions:to*dimensions])
 	for i := range bias {
 		c := padded[i*dimensions:][:dimensions]
-		bias[i] = -kernel.Dot(c, c) / 2
+		bias[i] = -simd.Dot(c, c) / 2
 	}
 	return book{kernel.Pack(padded, len(bias), dimensions), bias, from, to - from}
 }

@@ -12,6 +12,7 @@ import (
 	"searchd/core/internal/corrupt"
 	"searchd/core/internal/packed"
 	"searchd/internal/kernel"
+	"searchd/simd"
 )
 
 const (
@@ -100,8 +101,8 @@ func (b *builder) write(lists []list) []byte {
 		centroid := x.Direction(i)
 		average(centroid, l.home, vector)
 		w.encode(batches, centroid, slices.Concat(l.home, l.guests), vector)
-		x.lengths[i] = float32(math.Sqrt(float64(kernel.Dot(centroid, centroid))))
-		kernel.Normalize(centroid)
+		x.lengths[i] = float32(math.Sqrt(float64(simd.Dot(centroid, centroid))))
+		simd.Normalize(centroid)
 	}
 	b.each(len(lists), func(w *worker, i int) { fill(w, i, lists[i], x.List(i), b.At) })
 	fill(&b.workers[0], len(lists), directory, x.directory, func(i uint32) []float32 { return x.Direction(int(i)) })

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"searchd/internal/kernel"
+	"searchd/simd"
 )
 
 // With r = v − c, and s the signs of r once rotated,
@@ -51,10 +52,10 @@ func (e *encoder) encode(batches []byte, centroid []float32, rows []uint32, vect
 		r := e.Rotate(e.residual)
 		e.takeSigns(r)
 		var scale float32
-		if along := kernel.Dot(r, e.signs); along > 0 {
-			scale = kernel.Dot(r, r) / along
+		if along := simd.Dot(r, e.signs); along > 0 {
+			scale = simd.Dot(r, r) / along
 		}
-		batch.Set(slot, e.code, scale, kernel.Dot(e.centre, r)-scale*kernel.Dot(e.centre, e.signs), rows[i])
+		batch.Set(slot, e.code, scale, simd.Dot(e.centre, r)-scale*simd.Dot(e.centre, e.signs), rows[i])
 	}
 }
 

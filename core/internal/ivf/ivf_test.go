@@ -10,6 +10,7 @@ import (
 
 	"searchd/core/internal/packed"
 	"searchd/internal/kernel"
+	"searchd/simd"
 )
 
 func units(rows, dimensions int) Vectors {
@@ -18,7 +19,7 @@ func units(rows, dimensions int) Vectors {
 		for i := range v {
 			v[i] = float32(r.NormFloat64()) + 1
 		}
-		kernel.Normalize(v)
+		simd.Normalize(v)
 	}
 	return Vectors{Rows: rows, Dimensions: dimensions, At: func(row uint32) []float32 { return all[int(row)*dimensions:][:dimensions] }}
 }
@@ -27,7 +28,7 @@ func TestRotationKeepsProductsAndSpreadsAnAxis(t *testing.T) {
 	for _, dimensions := range []int{1, 63, 384, 1000, MaxDimensions} {
 		var a, b Rotator
 		v := units(2, dimensions)
-		if got, want := kernel.Dot(a.Rotate(v.At(0)), b.Rotate(v.At(1))), kernel.Dot(v.At(0), v.At(1)); math.Abs(float64(got-want)) > 1e-5 {
+		if got, want := simd.Dot(a.Rotate(v.At(0)), b.Rotate(v.At(1))), simd.Dot(v.At(0), v.At(1)); math.Abs(float64(got-want)) > 1e-5 {
 			t.Errorf("%d dimensions: the product %v became %v", dimensions, want, got)
 		}
 		axis := make([]float32, dimensions)
@@ -63,14 +64,14 @@ func TestEstimatesAreUnbiasedAndHaveTheStatedDeviation(t *testing.T) {
 		x, query := Read((*packed.Reader)(&data), dimensions), v.At(2000)
 		var table kernel.CodeTable
 		table.Set(new(Rotator).Rotate(query))
-		cosine := kernel.Dot(query, x.Direction(0))
+		cosine := simd.Dot(query, x.Direction(0))
 		var sum, squares float64
 		for batch := range slices.Chunk(x.List(0), x.BatchSize()) {
 			var values [kernel.BatchSlots]float32
 			kernel.ScanCodes(values[:], make([]float32, 1), batch, nil, &table, 0, cosine*x.Length(0))
 			for slot, value := range values {
 				if row := Row(batch, slot); int(row) < v.Rows {
-					z := float64((value - kernel.Dot(query, v.At(row))) / kernel.Batch(batch).Scale(slot) / Deviation(&table, cosine, x.Length(0)))
+					z := float64((value - simd.Dot(query, v.At(row))) / kernel.Batch(batch).Scale(slot) / Deviation(&table, cosine, x.Length(0)))
 					sum, squares = sum+z, squares+z*z
 				}
 			}

@@ -8,6 +8,7 @@ import (
 	"searchd/core/internal/packed"
 	"searchd/core/internal/postings"
 	"searchd/internal/kernel"
+	"searchd/simd"
 )
 
 // Fewer sources than this are not worth a second goroutine.
@@ -66,7 +67,7 @@ func writeVectors(w *fileWriter, sources []*Analysed, dimensions int) error {
 				}
 				if dimensions > 0 {
 					copy(unit, chunk.Vector)
-					kernel.Normalize(unit)
+					simd.Normalize(unit)
 					w.write(packed.Bytes(unit))
 				}
 			}

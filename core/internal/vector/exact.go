@@ -7,6 +7,7 @@ import (
 	"searchd/core/internal/ivf"
 	"searchd/core/internal/rank"
 	"searchd/internal/kernel"
+	"searchd/simd"
 )
 
 // scanRows is the run that the kernel needs to reach memory bandwidth.
@@ -41,7 +42,7 @@ func (s *Searcher) scanExactly(ctx context.Context, leaf int32) {
 
 func (s *Searcher) scanRun(leaf int32, from, to int) {
 	p, cosines := &s.leaves[leaf], s.values[:to-from]
-	kernel.Dots(cosines, s.query, p.Vectors(from, to))
+	simd.Dots(cosines, s.query, p.Vectors(from, to))
 	least := s.least()
 	for i, cosine := range cosines {
 		if cosine < least || cosine == 0 && ivf.IsZero(p.Vectors(from+i, from+i+1)) {

@@ -14,6 +14,7 @@ import (
 	"searchd/core/internal/ivf"
 	"searchd/core/internal/rank"
 	"searchd/internal/kernel"
+	"searchd/simd"
 )
 
 // Least is below every cosine, as a score for rank.Top.
@@ -63,7 +64,7 @@ func (p *leaf) admits(row uint32) bool {
 // effort more of them.
 func (s *Searcher) Search(ctx context.Context, leaves []rank.Leaf, query []float32, effort float64, top *rank.Top) error {
 	s.query = append(s.query[:0], query...)
-	if !kernel.Normalize(s.query) {
+	if !simd.Normalize(s.query) {
 		return nil
 	}
 	s.top = top
@@ -128,6 +129,6 @@ func (s *Searcher) least() float32 { return rank.ToFloat(s.top.Least()) }
 // dot has the same bits as the exact scan's cosine.
 func (s *Searcher) dot(v []float32) float32 {
 	var cosine [1]float32
-	kernel.Dots(cosine[:], s.query, v)
+	simd.Dots(cosine[:], s.query, v)
 	return cosine[0]
 }

@@ -29,7 +29,7 @@ func (v *isa) scanCodes() {
 	for i, name := range []string{"step", "bias", "shift"} {
 		VBROADCASTSS(Load(Param(name), xmm(step+i)), v.reg(step+i))
 	}
-	v.spread(number(0x0f0f0f0f), nibble)
+	v.broadcast(number(0x0f0f0f0f), nibble)
 	values, peaks, batch, next := arg("values"), arg("peaks"), arg("batches"), arg("next")
 	table, left, size, ahead := arg("table"), arg("n"), arg("codeSize"), GP64()
 	and := VPAND
@@ -45,12 +45,12 @@ func (v *isa) scanCodes() {
 	i := number(0)
 	Label("line")
 	PREFETCHT0(Mem{Base: ahead, Index: i, Scale: 1})
-	for part := 0; part < cacheLine; part += 4 * v.lanes {
-		VMOVUPS(Mem{Base: batch, Index: i, Scale: 1, Disp: part}, v.reg(low))
+	for offset := 0; offset < cacheLine; offset += 4 * v.lanes {
+		VMOVUPS(Mem{Base: batch, Index: i, Scale: 1, Disp: offset}, v.reg(low))
 		VPSRLW(U8(4), v.reg(low), v.reg(high))
 		for half, r := range []int{low, high} {
 			and(v.reg(nibble), v.reg(r), v.reg(r))
-			VMOVUPS(Mem{Base: table, Index: i, Scale: 2, Disp: half*cacheLine + part}, v.reg(temp))
+			VMOVUPS(Mem{Base: table, Index: i, Scale: 2, Disp: half*cacheLine + offset}, v.reg(temp))
 			VPSHUFB(v.reg(r), v.reg(temp), v.reg(r))
 		}
 		VPADDB(v.reg(high), v.reg(low), v.reg(low))

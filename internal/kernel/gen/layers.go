@@ -10,10 +10,22 @@ import (
 
 func init() {
 	families["layers"] = func(v *isa) {
+		v.add()
 		v.layerNorm()
 		v.softmax()
 		v.gelu()
 	}
+}
+
+func (v *isa) add() {
+	v.kernel("add", "func(dst, x []float32)", "needs len(x) >= len(dst).")
+	dst, x := base("dst"), base("x")
+	v.pass(length("dst")).each(2, func(s step) {
+		s.load(dst, v.reg(0))
+		VADDPS(s.operand(x, v.reg(1)), v.reg(0), v.reg(0))
+		s.store(v.reg(0), dst)
+	})
+	ret()
 }
 
 // Minimax fits, lowest power first.
@@ -65,7 +77,7 @@ func (v *isa) gelu() {
 	x, t, log, temp, tail, zero := v.reg(0), v.reg(1), v.reg(2), v.reg(3), v.reg(4), v.reg(5)
 	v.zero(5, 1)
 	limit, logTail, exp2 := v.constant(geluLimit), v.polynomial(tailTerms), v.exp2()
-	v.sweep(length("x")).each(1, func(s step) {
+	v.pass(length("x")).each(1, func(s step) {
 		s.load(p, x)
 		VSUBPS(x, zero, t)
 		VMAXPS(x, t, t)
@@ -90,7 +102,7 @@ func (v *isa) softmax() {
 		VMULPS(v.constant(math.Log2E), v.reg(i), v.reg(i))
 	}
 	p, exp2, one := base("x"), v.exp2(), v.constant(1)
-	row := v.sweep(length("x"))
+	row := v.pass(length("x"))
 
 	VBROADCASTSS(Mem{Base: p}, v.reg(top))
 	VMOVAPS(v.reg(top), v.reg(top+1))
@@ -136,7 +148,7 @@ func (v *isa) layerNorm() {
 	x, y := v.reg(11), v.reg(12)
 	p, gain, bias, n := base("x"), base("gain"), base("bias"), length("x")
 	VCVTSI2SSQ(n, xmm(eps), xmm(count))
-	row := v.sweep(n)
+	row := v.pass(n)
 	v.zero(0, 8)
 
 	row.each(4, func(s step) {

@@ -1,5 +1,6 @@
-// Command gen writes the assembly of package kernel, one family of kernels a run.
-// It is a module of its own so that the product does not depend on avo.
+// Command gen writes the assembly of packages kernel and simd, one
+// family of kernels a run. It is a module of its own so that the product
+// does not depend on avo.
 //
 // To add a family, register it from a file NAME.go here, and give
 // ../NAME_amd64.go a go:generate line like the other families'.

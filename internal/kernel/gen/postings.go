@@ -46,8 +46,8 @@ func number(n int) reg.GPVirtual {
 	return r
 }
 
-// spread copies the low 32 bits of from to every lane of register i.
-func (v *isa) spread(from reg.GPVirtual, i int) {
+// broadcast copies the low 32 bits of from to every lane of register i.
+func (v *isa) broadcast(from reg.GPVirtual, i int) {
 	VMOVD(from.As32(), xmm(i))
 	VPBROADCASTD(xmm(i), v.reg(i))
 }
@@ -76,18 +76,18 @@ func (v *isa) steps(n reg.Register, body func(index reg.Register)) {
 func (v *isa) unpacker(src, width reg.GPVirtual) func() {
 	const value, high, word, nextWord, shift, nextShift, mask = 0, 1, 2, 3, 4, 5, 6
 	r := v.reg
-	v.spread(width, shift)
+	v.broadcast(width, shift)
 	VPMULLD(iota32(), r(shift), r(shift))
 	VPSRLD(U8(5), r(shift), r(word))
 	VPSLLD(U8(27), r(shift), r(shift))
 	VPSRLD(U8(27), r(shift), r(shift))
-	v.spread(number(1), high)
+	v.broadcast(number(1), high)
 	VPADDD(r(high), r(word), r(nextWord))
 	VPSLLD(U8(5), r(high), r(high))
 	VPSUBD(r(shift), r(high), r(nextShift))
 	ones := number(-1)
 	BZHIQ(width, ones, ones)
-	v.spread(ones, mask)
+	v.broadcast(ones, mask)
 	return func() {
 		VMOVUPS(Mem{Base: src}, r(high))
 		VPERMD(r(high), r(word), r(value))
@@ -100,13 +100,13 @@ func (v *isa) unpacker(src, width reg.GPVirtual) func() {
 	}
 }
 
-// summer returns a function that emits the running total of register 0, going
+// prefixSummer returns a function that emits the running total of register 0, going
 // on from start. It uses registers 1 and 7 to 9.
-func (v *isa) summer(start reg.GPVirtual) func() {
+func (v *isa) prefixSummer(start reg.GPVirtual) func() {
 	const value, temp, carry, lastLane, zero = 0, 1, 7, 8, 9
 	r := v.reg
-	v.spread(start, carry)
-	v.spread(number(v.lanes-1), lastLane)
+	v.broadcast(start, carry)
+	v.broadcast(number(v.lanes-1), lastLane)
 	v.zero(zero, 1)
 	return func() {
 		add := func() { VPADDD(r(temp), r(value), r(value)) }
@@ -139,9 +139,9 @@ func argGP(name string) reg.GPVirtual {
 func (v *isa) gapRows() {
 	v.kernel("gapRows", "func(dst *uint32, src *byte, n int, width uint, before uint32)", "is GapRows without the filling.")
 	dst, n := arg("dst"), arg("n")
-	unpack, sum := v.unpacker(argGP("src"), argGP("width")), v.summer(arg32("before"))
+	unpack, sum := v.unpacker(argGP("src"), argGP("width")), v.prefixSummer(arg32("before"))
 	const one = 10
-	v.spread(number(1), one)
+	v.broadcast(number(1), one)
 	v.steps(n, func(i reg.Register) {
 		unpack()
 		VPADDD(v.reg(one), v.reg(0), v.reg(0))
@@ -184,7 +184,7 @@ func (v *isa) sumFrequencies() {
 	v.kernel("sumFrequencies", "func(dst *uint32, n int, src *byte, fields *uint32, count int)", "is SumFrequencies.")
 	dst, n := arg("dst"), arg("n")
 	v.eachField(dst, n, func(reg.Register) {}, func(i reg.Register) { VPADDD(at(dst, i), v.reg(0), v.reg(0)) })
-	sum := v.summer(number(0))
+	sum := v.prefixSummer(number(0))
 	v.steps(n, func(i reg.Register) {
 		VMOVUPS(at(dst, i), v.reg(0))
 		sum()
@@ -212,7 +212,7 @@ func (v *isa) scoreBlock() {
 	for i, constant := range []int{weight, base, slope} {
 		VBROADCASTSS(Mem{Base: p, Disp: 4 * i}, r(constant))
 	}
-	v.spread(arg32("lastRow"), lastRow)
+	v.broadcast(arg32("lastRow"), lastRow)
 	v.steps(n, func(i reg.Register) {
 		VPMINUD(at(rows, i), r(lastRow), r(row))
 		v.zero(norm, 1)
@@ -291,7 +291,7 @@ func (v *isa) compactor() compactor {
 	return c
 }
 
-// append adds the lanes that mask selects of register i to dst[i], and spoils mask.
+// append adds the lanes that mask selects of register i to dst[i], and overwrites mask.
 func (c compactor) append(mask reg.GPVirtual, dst ...reg.Register) {
 	const order, out = 14, 15
 	if c.wide() {
@@ -327,9 +327,9 @@ func (v *isa) above(a, b int) reg.GPVirtual {
 // counter sets register 0 to first, first+1, and so on, and returns a function
 // that emits a step forward. It uses register 12.
 func (v *isa) counter(first reg.GPVirtual) func() {
-	v.spread(first, 0)
+	v.broadcast(first, 0)
 	VPADDD(iota32(), v.reg(0), v.reg(0))
-	v.spread(number(v.lanes), 12)
+	v.broadcast(number(v.lanes), 12)
 	return func() { VPADDD(v.reg(12), v.reg(0), v.reg(0)) }
 }
 
@@ -368,7 +368,7 @@ func (v *isa) keep() {
 	v.kernel("keep", "func(rows *uint32, scores *int32, n int, below int32) int", "is Keep for n > 0 and scores above below.")
 	const below = 2
 	rows, scores, n, out := arg("rows"), arg("scores"), arg("n"), v.compactor()
-	v.spread(arg32("below"), below)
+	v.broadcast(arg32("below"), below)
 	lanes, left := number(v.lanes), GP64()
 	v.steps(n, func(i reg.Register) {
 		VMOVUPS(at(rows, i), v.reg(0))
@@ -390,7 +390,7 @@ func (v *isa) drain() {
 	const below, zero, most, unroll = 2, 3, 4, 4
 	rows, scores, sums, left := arg("rows"), arg("scores"), arg("sums"), arg("n")
 	out, forward := v.compactor(), v.counter(arg32("first"))
-	v.spread(arg32("below"), below)
+	v.broadcast(arg32("below"), below)
 	v.zero(zero, 1)
 	sum := func(i int) Mem { return Mem{Base: sums, Disp: 4 * v.lanes * i} }
 	loop, none, next := v.label("loop"), v.label("none"), v.label("next")

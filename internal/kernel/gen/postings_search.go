@@ -43,7 +43,7 @@ func (v *isa) rank() {
 	v.kernel("rank", "func(rows *uint32, row uint32) int", "is Rows.Rank.")
 	rows := arg("rows")
 	groupEnds(rows)
-	v.spread(arg32("row"), 0)
+	v.broadcast(arg32("row"), 0)
 	first, mask := v.inGroup(rows, VPCMPGTD)
 	POPCNTQ(mask, mask)
 	ADDQ(mask, first)
@@ -83,35 +83,35 @@ func (v *isa) match() {
 }
 
 // matchWide runs 16 binary searches at once over a block that it holds in
-// registers, dealt out so that each step of a search is one permutation.
+// registers, rearranged so that each step of a search is one permutation.
 func (v *isa) matchWide() {
 	v.kernel("match", "func(pairs, rows, wanted *uint32, n int, last uint32) (seen, found int)", "is Match.")
 	const (
-		pair, want, index, probe, other, lastRow, evenLanes, oddLanes, one, lanePairs = 0, 1, 2, 3, 4, 5, 6, 7, 8, 9
+		pair, want, index, pivot, other, lastRow, evenLanes, oddLanes, one, lanePairs = 0, 1, 2, 3, 4, 5, 6, 7, 8, 9
 		// Registers from these on hold rows 2i, 2i+1, 4i+1, 4i+3, 8i+3 and 8i+7.
 		even, odd, second, fourth, fourthOfEight, eighth = 16, 20, 24, 26, 28, 29
 	)
 	r := v.reg
 	pairs, rows, wanted, n := arg("pairs"), arg("rows"), arg("wanted"), arg("n")
-	v.spread(arg32("last"), lastRow)
-	v.spread(number(1), one)
+	v.broadcast(arg32("last"), lastRow)
+	v.broadcast(number(1), one)
 	VMOVUPS(iota32(), r(evenLanes))
 	VPSLLD(U8(7), r(evenLanes), r(lanePairs))
 	VPADDD(r(evenLanes), r(evenLanes), r(evenLanes))
 	VPADDD(r(one), r(evenLanes), r(oddLanes))
-	deal := func(low, high Op, evens, odds int) {
+	deinterleave := func(low, high Op, evens, odds int) {
 		VMOVUPS(low, r(evens))
 		VMOVUPS(r(evens), r(odds))
 		VPERMT2D(high, r(evenLanes), r(evens))
 		VPERMT2D(high, r(oddLanes), r(odds))
 	}
 	for i := range 4 {
-		deal(Mem{Base: rows, Disp: 128 * i}, Mem{Base: rows, Disp: 128*i + 64}, even+i, odd+i)
+		deinterleave(Mem{Base: rows, Disp: 128 * i}, Mem{Base: rows, Disp: 128*i + 64}, even+i, odd+i)
 	}
 	for i := range 2 {
-		deal(r(odd+2*i), r(odd+2*i+1), second+i, fourth+i)
+		deinterleave(r(odd+2*i), r(odd+2*i+1), second+i, fourth+i)
 	}
-	deal(r(fourth), r(fourth+1), fourthOfEight, eighth)
+	deinterleave(r(fourth), r(fourth+1), fourthOfEight, eighth)
 
 	out, seen, mask, left, lanes := v.compactor(), number(0), GP64(), GP64(), number(16)
 	loop, done := v.label("loop"), v.label("done")
@@ -127,35 +127,35 @@ func (v *isa) matchWide() {
 	const lessOrEqual = U8(2)
 	VPCMPUD(lessOrEqual, r(lastRow), r(want), reg.K3, reg.K3)
 
-	// Each step doubles the index, and adds one if the row probed is below the wanted one.
+	// Each step doubles the index, and adds one if the pivot row is below the wanted one.
 	step := func() {
-		VPCMPGTD(r(probe), r(want), reg.K1)
+		VPCMPGTD(r(pivot), r(want), reg.K1)
 		VPADDD(r(index), r(index), r(index))
 		VPADDD(r(one), r(index), reg.K1, r(index))
 	}
 	v.zero(index, 1)
 	middles := table("middles", 0, 1, 3, 7)
 	for shift := 3; shift >= 0; shift-- {
-		VPSLLD(U8(shift+1), r(index), r(probe))
-		VPORD_BCST(middles.Offset(4*shift), r(probe), r(probe))
-		VPERMD(r(eighth), r(probe), r(probe))
+		VPSLLD(U8(shift+1), r(index), r(pivot))
+		VPORD_BCST(middles.Offset(4*shift), r(pivot), r(pivot))
+		VPERMD(r(eighth), r(pivot), r(pivot))
 		step()
 	}
-	VPERMD(r(fourthOfEight), r(index), r(probe))
+	VPERMD(r(fourthOfEight), r(index), r(pivot))
 	step()
 	lookUp := func(first, into int) {
 		VMOVUPS(r(index), r(into))
 		VPERMI2D(r(first+1), r(first), r(into))
 	}
-	lookUp(second, probe)
+	lookUp(second, pivot)
 	step()
 	// The row is now even[index] or odd[index], if it is there.
 	VPTESTMD_BCST(table("upperHalf", 32, 32), r(index), reg.K4)
 	equal := func(first int, into reg.Register) {
-		lookUp(first, probe)
+		lookUp(first, pivot)
 		lookUp(first+2, other)
-		VMOVDQA32(r(other), reg.K4, r(probe))
-		VPCMPEQD(r(probe), r(want), reg.K3, into)
+		VMOVDQA32(r(other), reg.K4, r(pivot))
+		VPCMPEQD(r(pivot), r(want), reg.K3, into)
 	}
 	equal(even, reg.K5)
 	equal(odd, reg.K6)
@@ -163,7 +163,7 @@ func (v *isa) matchWide() {
 	VPADDD(r(one), r(index), reg.K6, r(index))
 	MOVQ(seen, mask)
 	SHLQ(U8(7), mask)
-	v.spread(mask, pair)
+	v.broadcast(mask, pair)
 	VPADDD(r(lanePairs), r(pair), r(pair))
 	VPADDD(r(index), r(pair), r(pair))
 	KORW(reg.K5, reg.K6, reg.K5)

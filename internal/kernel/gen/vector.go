@@ -8,12 +8,12 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
+// These are the kernels of the public package simd.
 func init() {
 	families["vector"] = func(v *isa) {
-		if v.wide() { // vek has the one for AVX2
+		if v.wide() { // On AVX2 that is left to vek.
 			v.dot()
 		}
-		v.add()
 		v.dots(1)
 		v.dots(12)
 		v.sumSquares()
@@ -25,7 +25,7 @@ func (v *isa) dot() {
 	v.kernel("dot", "func(a, b []float32) float32", "needs len(b) >= len(a).")
 	a, b := base("a"), base("b")
 	v.zero(0, 4)
-	v.sweep(length("a")).each(4, func(s step) {
+	v.pass(length("a")).each(4, func(s step) {
 		s.load(a, v.reg(4))
 		VFMADD231PS(s.operand(b, v.reg(5)), v.reg(4), v.reg(s.slot))
 	})
@@ -33,17 +33,6 @@ func (v *isa) dot() {
 	VZEROUPPER()
 	Store(xmm(0), ReturnIndex(0))
 	RET()
-}
-
-func (v *isa) add() {
-	v.kernel("add", "func(dst, x []float32)", "needs len(x) >= len(dst).")
-	dst, x := base("dst"), base("x")
-	v.sweep(length("dst")).each(2, func(s step) {
-		s.load(dst, v.reg(0))
-		VADDPS(s.operand(x, v.reg(1)), v.reg(0), v.reg(0))
-		s.store(v.reg(0), dst)
-	})
-	ret()
 }
 
 // scanAhead is how many bytes ahead each stream of the scan prefetches.
@@ -59,7 +48,7 @@ func (v *isa) dots(streams int) {
 	rows, left, stride, p := arg("rows"), arg("run"), arg("run"), GP64()
 	IMULQ(dims, stride)
 	const q, temp = 13, 14
-	row := v.sweep(dims)
+	row := v.pass(dims)
 	Label("row")
 	v.zero(0, streams)
 	row.each(2, func(s step) {
@@ -117,7 +106,7 @@ func (v *isa) sumSquares() {
 	v.kernel("sumSquares", "func(v []float32) float64", "works in float64.")
 	x := base("v")
 	v.zero(0, 4)
-	v.sweep(length("v")).each(2, func(s step) {
+	v.pass(length("v")).each(2, func(s step) {
 		s.load(x, v.reg(4))
 		v.widen(4, 5)
 		VFMADD231PD(v.reg(4), v.reg(4), v.reg(2*s.slot))
@@ -134,7 +123,7 @@ func (v *isa) scale() {
 	v.kernel("scale", "func(v []float32, by float64)", "works in float64.")
 	VBROADCASTSD(Load(Param("by"), xmm(2)), v.reg(2))
 	x := base("v")
-	v.sweep(length("v")).each(1, func(s step) {
+	v.pass(length("v")).each(1, func(s step) {
 		s.load(x, v.reg(0))
 		v.widen(0, 1)
 		VMULPD(v.reg(2), v.reg(0), v.reg(0))

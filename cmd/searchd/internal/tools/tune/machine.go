@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"searchd/internal/kernel"
+	"searchd/simd"
 )
 
 // Machine is the speed of one thread, in gigabytes a second.
@@ -58,8 +59,8 @@ func MeasureMachine(ctx context.Context, dimensions int) (Machine, error) {
 			kernel.Use(level)
 			k := &m.Kernels[i]
 			k.Level, k.Active = level.String(), level == active
-			k.Memory = max(k.Memory, speed(len(rows), 1, func() { kernel.Dots(scores, query, rows) }))
-			k.Cache = max(k.Cache, speed(near*dimensions, cacheRepeats, func() { kernel.Dots(scores[:near], query, rows[:near*dimensions]) }))
+			k.Memory = max(k.Memory, speed(len(rows), 1, func() { simd.Dots(scores, query, rows) }))
+			k.Cache = max(k.Cache, speed(near*dimensions, cacheRepeats, func() { simd.Dots(scores[:near], query, rows[:near*dimensions]) }))
 		}
 	}
 	return m, nil

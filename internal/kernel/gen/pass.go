@@ -10,15 +10,15 @@ import (
 // AVX2. AVX-512 uses K1.
 const tailMask = 15
 
-// A sweep walks arrays of n float32s a register at a time. The order of its
+// A pass walks arrays of n float32s a register at a time. The order of its
 // steps depends on n alone, never on an address.
-type sweep struct {
+type pass struct {
 	*isa
 	n, index, limit reg.Register
 }
 
-// sweep prepares the mask for the tail, which the kernel must then preserve.
-func (v *isa) sweep(n reg.Register) sweep {
+// pass prepares the mask for the tail, which the kernel must then preserve.
+func (v *isa) pass(n reg.Register) pass {
 	rest, t := GP64(), GP64()
 	MOVQ(n, rest)
 	ANDQ(U8(v.lanes-1), rest)
@@ -31,12 +31,12 @@ func (v *isa) sweep(n reg.Register) sweep {
 		VPBROADCASTD(xmm(tailMask), ymm(tailMask))
 		VPCMPGTD(table("lanes", 0, 1, 2, 3, 4, 5, 6, 7), ymm(tailMask), ymm(tailMask))
 	}
-	return sweep{v, n, GP64(), GP64()}
+	return pass{v, n, GP64(), GP64()}
 }
 
-// A step is one register's worth of a sweep.
+// A step is one register's worth of a pass.
 type step struct {
-	sweep
+	pass
 	slot     int  // which of the unrolled steps this is
 	unrolled bool // it is in the main loop
 	partial  bool // it is the tail
@@ -44,7 +44,7 @@ type step struct {
 
 // each emits body for every step: unroll, a power of two, at a time, then one
 // at a time, then the tail.
-func (s sweep) each(unroll int, body func(step)) {
+func (s pass) each(unroll int, body func(step)) {
 	XORQ(s.index, s.index)
 	s.loop(unroll, body)
 	if unroll > 1 {
@@ -53,11 +53,11 @@ func (s sweep) each(unroll int, body func(step)) {
 	done := s.label("done")
 	CMPQ(s.index, s.n)
 	JEQ(done)
-	body(step{sweep: s, partial: true})
+	body(step{pass: s, partial: true})
 	place(done)
 }
 
-func (s sweep) loop(unroll int, body func(step)) {
+func (s pass) loop(unroll int, body func(step)) {
 	loop, done := s.label("loop"), s.label("done")
 	MOVQ(s.n, s.limit)
 	ANDQ(I32(-unroll*s.lanes), s.limit)
@@ -65,7 +65,7 @@ func (s sweep) loop(unroll int, body func(step)) {
 	JEQ(done)
 	place(loop)
 	for slot := range unroll {
-		body(step{sweep: s, slot: slot, unrolled: unroll > 1})
+		body(step{pass: s, slot: slot, unrolled: unroll > 1})
 	}
 	ADDQ(I32(unroll*s.lanes), s.index)
 	CMPQ(s.index, s.limit)
