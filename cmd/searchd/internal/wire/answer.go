@@ -27,6 +27,35 @@ func AppendAnswer(b []byte, a *core.Answer) []byte {
 	return append(b, '}')
 }
 
+// appendCounts appends an answer's total and facets, where it has them.
+func appendCounts(b []byte, a *core.Answer) []byte {
+	if a.Total != nil {
+		b = appendInt(append(b, `,"total":`...), *a.Total)
+	}
+	if a.Facets == nil {
+		return b
+	}
+	names := make([]string, 0, 64)
+	for name := range a.Facets {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	b = append(b, `,"facets":{`...)
+	for i, name := range names {
+		b = append(appendString(comma(b, i), name), ":["...)
+		for j, facet := range a.Facets[name] {
+			b = appendFacet(comma(b, j), facet)
+		}
+		b = append(b, ']')
+	}
+	return append(b, '}')
+}
+
+func appendFacet(b []byte, f core.Facet) []byte {
+	b = appendField(append(b, `{"value":`...), f.Value)
+	return append(appendInt(append(b, `,"count":`...), f.Count), '}')
+}
+
 func appendHit(b []byte, h *core.Hit) []byte {
 	b = appendInt(append(b, `{"rank":`...), h.Rank)
 	if h.Scope != "" {

@@ -37,11 +37,11 @@ var (
 		json.UnmarshalFunc(unmarshalFacet),
 		// A source is read strictly: to skip a key would be to lose part of it.
 		json.UnmarshalFunc(func(b []byte, u *core.Upsert) (err error) {
-			*u, err = DecodeUpsert(b)
+			*u, err = Decode[core.Upsert](b)
 			return err
 		}),
 		json.UnmarshalFunc(func(b []byte, f *core.Fields) (err error) {
-			*f, err = decode(b, (*reader).fields)
+			*f, err = Decode[core.Fields](b)
 			return err
 		}),
 		json.UnmarshalFunc(func(b []byte, m *stdjson.RawMessage) error {
@@ -167,4 +167,20 @@ func unmarshalOpResult(b []byte, r *core.OpResult) error {
 		r.Upsert = &either.UpsertResult
 	}
 	return nil
+}
+
+// unmarshalFacet keeps every digit of an integer.
+func unmarshalFacet(b []byte, f *core.Facet) error {
+	return read(b, func(r *reader) {
+		for key := range r.members() {
+			switch string(key) {
+			case "value":
+				f.Value = r.scalar("a string, a number or a boolean")
+			case "count":
+				f.Count = int(r.whole(0, 1<<62))
+			default:
+				r.raw()
+			}
+		}
+	})
 }

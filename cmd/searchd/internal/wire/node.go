@@ -3,6 +3,7 @@ package wire
 import (
 	"encoding/base64"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"searchd/core"
@@ -26,14 +27,18 @@ type StepReply struct {
 	Reply []byte `json:"reply"`
 }
 
-// DecodeStep reads the body of a Step.
-func DecodeStep(body []byte) (q core.JointQuery, step []byte, err error) {
+// decodeStep reads the query strictly, but skips other keys that it does not know,
+// since another node may be newer.
+func decodeStep(body []byte, step *Step[core.JointQuery]) error {
 	var form Step[jsontext.Value]
-	if Unmarshal(body, &form) != nil {
-		return q, nil, Errorf(core.ErrInvalid, "body: is no step of a search; run the same version on every node")
+	if json.Unmarshal(body, &form) != nil {
+		return Errorf(core.ErrInvalid, "body: is no step of a search; run the same version on every node")
 	}
-	q, err = DecodeJointQuery(form.Query)
-	return q, form.Step, err
+	if err := DecodeInto(form.Query, &step.Query); err != nil {
+		return err
+	}
+	step.Step = form.Step
+	return nil
 }
 
 // WithinHeader carries a caller's forced filter from one node to another.
@@ -55,7 +60,7 @@ func EncodeWithin(f core.Filter) (string, error) {
 // DecodeWithin never returns a nil filter without an error.
 func DecodeWithin(value []byte) (core.Filter, error) {
 	if text, err := base64.StdEncoding.AppendDecode(nil, value); err == nil {
-		if f, err := DecodeFilter(text); err == nil && f != nil {
+		if f, err := Decode[core.Filter](text); err == nil && f != nil {
 			return f, nil
 		}
 	}

@@ -1,10 +1,6 @@
 package wire
 
-import (
-	"time"
-
-	"searchd/core"
-)
+import "time"
 
 // Plugins answers GET /v1/_plugins.
 type Plugins struct {
@@ -34,23 +30,4 @@ type Reloaded struct {
 	Changed []string `json:"changed"`
 	// NeedsRestart names the tables whose changes a reload does not apply.
 	NeedsRestart []string `json:"needs_restart"`
-}
-
-func (r *reader) cutBy() *core.CutBy {
-	if r.null() {
-		return nil
-	}
-	var c core.CutBy
-	for key := range r.members() {
-		switch string(key) {
-		case "chunker":
-			c.Chunker = r.nonEmpty()
-		case "media_type":
-			c.MediaType = r.nonEmpty()
-		default:
-			r.unknown("chunker and media_type")
-		}
-	}
-	r.require(c.Chunker != "", "chunker")
-	return &c
 }

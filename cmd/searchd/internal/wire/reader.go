@@ -35,28 +35,28 @@ type step struct {
 
 var readers = sync.Pool{New: func() any { return new(reader) }}
 
-func decode[T any](body []byte, read func(*reader) T) (T, error) {
+// read has readValue read the one value of a body, and returns the first failure.
+func read(body []byte, readValue func(*reader)) error {
 	r := readers.Get().(*reader)
 	// The decoder reads a bytes.Buffer in place, so tokens stay valid.
 	r.input = *bytes.NewBuffer(bytes.TrimPrefix(body, []byte("\uFEFF")))
 	r.dec.Reset(&r.input)
 	r.path, r.err = r.path[:0], nil
 
-	v := read(r)
+	readValue(r)
 	if r.err == nil {
 		if _, err := r.dec.ReadToken(); err != io.EOF {
 			r.fail("has more after its object; send one JSON object")
 		}
 	}
 	failure := r.err
-	if len(body) <= 1<<20 { // a pooled reader would pin a large body
+	if len(body) <= 1<<20 { // A pooled reader would keep a large body in memory.
 		readers.Put(r)
 	}
 	if failure != nil {
-		var none T
-		return none, failure
+		return failure
 	}
-	return v, nil
+	return nil
 }
 
 func (r *reader) fail(format string, args ...any) {
@@ -236,17 +236,6 @@ func (r *reader) unquote(quoted []byte) []byte {
 	return r.scratch
 }
 
-func (r *reader) unknown(known string) {
-	r.fail("unknown key; the keys here are %s", known)
-}
-
-// require fails unless the object just read had the key.
-func (r *reader) require(had bool, key string) {
-	if !had {
-		r.failBelow([]string{key}, "is required")
-	}
-}
-
 func (r *reader) bytes() []byte {
 	if !r.expect('"', "a string") {
 		return nil
@@ -254,56 +243,11 @@ func (r *reader) bytes() []byte {
 	return r.unquote(r.raw())
 }
 
-func (r *reader) string() string { return string(r.bytes()) }
-
-// optional reads a string for which null and "" mean the same.
-func (r *reader) optional() string {
-	if r.null() {
-		return ""
-	}
-	return r.string()
-}
-
-// nonEmpty reads an optional string for which core takes "" as absent.
-func (r *reader) nonEmpty() string {
-	if r.null() {
-		return ""
-	}
-	s := r.string()
-	if s == "" {
-		r.fail("must not be empty; give a value or leave the key out")
-	}
-	return s
-}
-
-// nullable reads a string for which null and "" differ.
-func (r *reader) nullable() *string {
-	if r.null() {
-		return nil
-	}
-	return new(r.string())
-}
-
-// whole reads an integer from least to most.
-func (r *reader) whole(least, most uint64) uint64 {
-	if !r.expect('0', "a whole number") {
-		return 0
-	}
-	n, err := strconv.ParseUint(string(r.raw()), 10, 64)
-	if err != nil || n < least || n > most {
-		r.fail("must be a whole number from %d to %d", least, most)
-	}
-	return n
-}
-
-// list reads an array. It is nil only for null.
-func list[T any](r *reader, item func(*reader) T) []T {
-	if r.null() {
-		return nil
-	}
-	all := []T{}
+// list reads an array of a field or of a filter.
+func (r *reader) list(item func() any) []any {
+	all := []any{}
 	for range r.items() {
-		all = append(all, item(r))
+		all = append(all, item())
 	}
 	return all
 }

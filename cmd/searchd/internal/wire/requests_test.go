@@ -195,23 +195,16 @@ func FuzzRequests(f *testing.F) {
 	})
 }
 
-// A key added to one of core's requests has to be added to its decoder too.
-func TestEveryKeyOfARequestIsDecoded(t *testing.T) {
-	for kind, read := range map[reflect.Type]func(*reader) any{
-		reflect.TypeFor[core.Upsert]():  func(r *reader) any { return r.upsert() },
-		reflect.TypeFor[core.Section](): func(r *reader) any { return r.section() },
-		reflect.TypeFor[core.Chunk]():   func(r *reader) any { return r.chunk() },
-		reflect.TypeFor[core.Space]():   func(r *reader) any { return r.space() },
-		reflect.TypeFor[core.Delete]():  func(r *reader) any { return r.delete() },
-		reflect.TypeFor[core.Batch]():   func(r *reader) any { return r.batch() },
-		reflect.TypeFor[core.Op]():      func(r *reader) any { return r.op() },
-		reflect.TypeFor[core.Query]():   func(r *reader) any { return r.query() },
+func TestEveryKeyOfARequestIsListedAndTakesNull(t *testing.T) {
+	for _, kind := range []reflect.Type{
+		reflect.TypeFor[core.Upsert](), reflect.TypeFor[core.Section](), reflect.TypeFor[core.Chunk](), reflect.TypeFor[core.Space](),
+		reflect.TypeFor[core.Delete](), reflect.TypeFor[core.Batch](), reflect.TypeFor[core.Op](), reflect.TypeFor[core.Query](),
 	} {
-		_, listing := decode([]byte(`{"?":null}`), read)
+		listing := DecodeInto([]byte(`{"?":null}`), reflect.New(kind).Interface())
 		listed := strings.Fields(strings.ReplaceAll(listing.Error(), ",", ""))
 		for field := range kind.Fields() {
 			key, option, _ := strings.Cut(field.Tag.Get("json"), ",")
-			_, err := decode([]byte(`{"`+key+`":null}`), read)
+			err := DecodeInto([]byte(`{"`+key+`":null}`), reflect.New(kind).Interface())
 			if key != "-" && !slices.Contains(listed, key) {
 				t.Errorf("%v: %q is not in %q", kind, key, listing)
 			}

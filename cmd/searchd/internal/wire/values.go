@@ -16,9 +16,6 @@ import (
 // vector reads base64 of little-endian float32, or an array of numbers.
 func (r *reader) vector() (v core.Vector) {
 	switch r.peek() {
-	case 'n':
-		r.token()
-		return nil
 	case '"':
 		v = r.packedVector()
 	case '[':
@@ -81,7 +78,7 @@ func appendVector(dst []byte, v core.Vector) []byte {
 
 // location reads any object, and keeps all of its spelling but the white space.
 func (r *reader) location() []byte {
-	if r.null() || !r.expect('{', "an object") {
+	if !r.expect('{', "an object") {
 		return nil
 	}
 	v := jsontext.Value(slices.Clone(r.raw()))
@@ -128,7 +125,7 @@ func (r *reader) fields() core.Fields {
 		case len(fields) == maxItems:
 			r.fail("is past the limit on the number of fields; send fewer")
 		case r.peek() == '[':
-			fields[name] = list(r, func(r *reader) any { return r.scalar("a string, a number or a boolean") })
+			fields[name] = r.list(func() any { return r.scalar("a string, a number or a boolean") })
 		default:
 			fields[name] = r.scalar("a string, a number, a boolean or an array of those")
 		}
@@ -166,25 +163,4 @@ func (r *reader) number() any {
 		r.fail("is beyond the range of a signed 64-bit integer; send it as a string")
 	}
 	return n
-}
-
-func (r *reader) weight() *float64 {
-	if r.null() || !r.expect('0', "a number") {
-		return nil
-	}
-	f, _ := strconv.ParseFloat(string(r.raw()), 64) // out of range is infinite, which the engine refuses
-	return &f
-}
-
-func (r *reader) boolean() bool {
-	if r.null() {
-		return false
-	}
-	kind := r.peek()
-	if kind != 't' && kind != 'f' {
-		r.wrongKind("true or false")
-		return false
-	}
-	r.token()
-	return kind == 't'
 }

@@ -1,4 +1,4 @@
-package wire
+package olddecoder
 
 import (
 	"strconv"
@@ -8,7 +8,7 @@ import (
 )
 
 // MaxLimit is the largest "limit" of a search or of a page of sources.
-const MaxLimit = limits.Results
+const MaxLimit = 1000
 
 const maxDimensions = limits.Dimensions
 

@@ -1,4 +1,4 @@
-package wire
+package olddecoder
 
 import (
 	"encoding/base64"

@@ -1,0 +1,73 @@
+package olddecoder
+
+import (
+	"github.com/go-json-experiment/json"
+
+	"searchd/core"
+)
+
+// The kinds of error that only HTTP has.
+const (
+	// ErrUnauthorized is a missing or wrong token.
+	ErrUnauthorized core.Code = "unauthorized"
+	// ErrForbidden is a valid key or token that may not do what it asks.
+	ErrForbidden core.Code = "forbidden"
+	// ErrTooLarge is a body of more than MaxBody bytes.
+	ErrTooLarge core.Code = "too_large"
+	// ErrEngine is a fault in the server, whose detail is in its log alone.
+	ErrEngine core.Code = "engine"
+)
+
+// An errorBody is the JSON form of a core.Error. Current is a pointer to a
+// pointer where the key must appear, since null is one of its values.
+type errorBody[Current any] struct {
+	Code    core.Code `json:"error"`
+	Message string    `json:"message"`
+	Current Current   `json:"current,omitzero"`
+	Hashes  []string  `json:"hashes,omitzero"`
+	Reason  string    `json:"reason,omitzero"`
+	Scopes  []string  `json:"scopes,omitzero"`
+}
+
+func errorForm(e *core.Error) errorBody[any] {
+	body := errorBody[any]{Code: e.Code, Message: e.Message, Hashes: e.Hashes, Reason: e.Reason, Scopes: e.Scopes}
+	switch e.Code {
+	case core.ErrConflict:
+		body.Current = &e.Revision
+	case core.ErrSpaceChanged:
+		body.Current = &e.Space
+	}
+	return body
+}
+
+// DecodeError reads the body of a refusal. It returns nil for one that did not
+// come from searchd, such as a proxy's page.
+func DecodeError(body []byte) *core.Error {
+	var form errorBody[any]
+	if json.Unmarshal(body, &form) != nil || form.Code == "" || form.Message == "" {
+		return nil
+	}
+	e := &core.Error{Code: form.Code, Message: form.Message, Hashes: form.Hashes, Reason: form.Reason, Scopes: form.Scopes}
+	var err error
+	switch e.Code {
+	case core.ErrConflict:
+		e.Revision, err = current[*string](body)
+	case core.ErrSpaceChanged:
+		e.Space, err = current[*core.Space](body)
+	}
+	if err != nil {
+		return nil
+	}
+	return e
+}
+
+func current[T any](body []byte) (T, error) {
+	var form errorBody[T]
+	err := json.Unmarshal(body, &form)
+	return form.Current, err
+}
+
+// TooLarge refuses a body of more than MaxBody bytes.
+func TooLarge() *core.Error {
+	return Errorf(ErrTooLarge, "body: is over the limit of %d MiB; split the request", MaxBody>>20)
+}

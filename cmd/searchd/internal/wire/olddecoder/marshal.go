@@ -1,0 +1,170 @@
+package olddecoder
+
+import (
+	"bytes"
+	stdjson "encoding/json"
+	"errors"
+	"math"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"searchd/core"
+)
+
+var (
+	strictForm = json.JoinOptions(
+		json.Deterministic(true),
+		jsontext.PreserveRawStrings(true),
+		json.WithMarshalers(json.JoinMarshalers(
+			json.MarshalToFunc(marshalUpsert),
+			json.MarshalToFunc(marshalFields),
+			json.MarshalToFunc(func(enc *jsontext.Encoder, f core.Filter) error { return marshalFields(enc, core.Fields(f)) }),
+			json.MarshalToFunc(func(enc *jsontext.Encoder, f core.Facet) error {
+				return enc.WriteValue(appendFacet(enc.AvailableBuffer(), f))
+			}),
+			json.MarshalToFunc(marshalOpResult),
+			json.MarshalToFunc(func(enc *jsontext.Encoder, v core.Vector) error {
+				return enc.WriteValue(appendVector(enc.AvailableBuffer(), v))
+			}),
+		)))
+	// An answer is never withheld over a stray byte: it becomes U+FFFD.
+	answerForm = json.JoinOptions(strictForm, jsontext.AllowInvalidUTF8(true))
+
+	clientForm = json.WithUnmarshalers(json.JoinUnmarshalers(
+		json.UnmarshalFunc(unmarshalOpResult),
+		json.UnmarshalFunc(unmarshalFacet),
+		// A source is read strictly: to skip a key would be to lose part of it.
+		json.UnmarshalFunc(func(b []byte, u *core.Upsert) (err error) {
+			*u, err = DecodeUpsert(b)
+			return err
+		}),
+		json.UnmarshalFunc(func(b []byte, f *core.Fields) (err error) {
+			*f, err = decode(b, (*reader).fields)
+			return err
+		}),
+		json.UnmarshalFunc(func(b []byte, m *stdjson.RawMessage) error {
+			if string(b) != "null" {
+				*m = bytes.Clone(b)
+			}
+			return nil
+		}),
+	))
+)
+
+// Marshal returns the HTTP form of any answer, a *core.Error included.
+func Marshal(v any) ([]byte, error) {
+	switch a := v.(type) {
+	case core.Status:
+		return Marshal(Status{Status: a})
+	case Status:
+		if !a.Exists {
+			v = struct {
+				Exists   bool      `json:"exists"`
+				Coverage *Coverage `json:"coverage,omitzero"`
+				Indexing *Progress `json:"indexing,omitzero"`
+			}{false, a.Coverage, a.Indexing}
+		}
+	case *core.Error:
+		v = errorForm(a)
+	}
+	return json.Marshal(v, answerForm)
+}
+
+// Unmarshal reads an answer into v, skipping the keys that it does not know.
+func Unmarshal(body []byte, v any) error {
+	return json.Unmarshal(body, v, clientForm)
+}
+
+// MarshalRequest returns the body of a request. A value that JSON cannot carry
+// is a core.ErrInvalid, as it would be for the engine.
+func MarshalRequest(v any) ([]byte, error) {
+	body, err := json.Marshal(v, strictForm)
+	if err == nil {
+		return body, nil
+	}
+	var at jsontext.Pointer
+	if e, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		at = e.JSONPointer
+	} else if e, ok := errors.AsType[*json.SemanticError](err); ok {
+		at = e.JSONPointer
+	}
+	var path string
+	for key := range at.Tokens() {
+		if _, err := strconv.Atoi(key); err == nil {
+			path += "[" + key + "]"
+		} else {
+			path = withKey(path, key)
+		}
+	}
+	if e, ok := errors.AsType[*core.Error](err); ok {
+		return nil, e
+	}
+	return nil, Errorf(core.ErrInvalid, "%s: cannot be sent as JSON; text must be UTF-8, numbers finite and a location valid JSON", path)
+}
+
+func marshalUpsert(enc *jsontext.Encoder, u core.Upsert) error {
+	if !u.WordsOnly {
+		return errors.ErrUnsupported // the default form will do
+	}
+	if u.Space != nil {
+		return Errorf(core.ErrInvalid, "space: cannot be given for a words-only source; leave one of them out")
+	}
+	type plain core.Upsert
+	return json.MarshalEncode(enc, struct {
+		plain
+		Space *core.Space `json:"space"`
+	}{plain: plain(u)})
+}
+
+func marshalFields(enc *jsontext.Encoder, fields core.Fields) error {
+	spelt := make(map[string]any, len(fields))
+	for name, v := range fields {
+		spelt[name] = keepFloats(v)
+	}
+	return json.MarshalEncode(enc, spelt)
+}
+
+// keepFloats spells a field's floats so that they are read back as floats.
+func keepFloats(v any) any {
+	switch v := v.(type) {
+	case float64:
+		if !math.IsInf(v, 0) && !math.IsNaN(v) {
+			return jsontext.Value(appendFieldFloat(nil, v))
+		}
+	case map[string]any:
+		return core.Filter(v)
+	case []any:
+		items := make([]any, len(v))
+		for i, item := range v {
+			items[i] = keepFloats(item)
+		}
+		return items
+	}
+	return v
+}
+
+func marshalOpResult(enc *jsontext.Encoder, r core.OpResult) error {
+	if r.Upsert != nil {
+		return json.MarshalEncode(enc, r.Upsert)
+	}
+	return json.MarshalEncode(enc, r.Delete)
+}
+
+func unmarshalOpResult(b []byte, r *core.OpResult) error {
+	var either struct {
+		core.UpsertResult
+		Deleted *bool `json:"deleted"`
+		Count   *int  `json:"count"`
+	}
+	if err := json.Unmarshal(b, &either); err != nil {
+		return err
+	}
+	if either.Deleted != nil {
+		r.Delete = &core.DeleteResult{Source: either.Source, Deleted: *either.Deleted, Count: either.Count}
+	} else {
+		r.Upsert = &either.UpsertResult
+	}
+	return nil
+}

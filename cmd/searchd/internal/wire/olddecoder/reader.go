@@ -1,0 +1,309 @@
+package olddecoder
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"searchd/core"
+)
+
+// A reader walks a request token by token. The library checks syntax, UTF-8
+// and repeated keys. The first failure sticks, and ends every loop.
+type reader struct {
+	dec     jsontext.Decoder
+	input   bytes.Buffer
+	scratch []byte
+	// path leads to the value being read.
+	path []step
+	err  *core.Error
+}
+
+// A step is a key as the body spells it, quotes included, or else an index.
+type step struct {
+	key   []byte
+	index int
+}
+
+var readers = sync.Pool{New: func() any { return new(reader) }}
+
+func decode[T any](body []byte, read func(*reader) T) (T, error) {
+	r := readers.Get().(*reader)
+	// The decoder reads a bytes.Buffer in place, so tokens stay valid.
+	r.input = *bytes.NewBuffer(bytes.TrimPrefix(body, []byte("\uFEFF")))
+	r.dec.Reset(&r.input)
+	r.path, r.err = r.path[:0], nil
+
+	v := read(r)
+	if r.err == nil {
+		if _, err := r.dec.ReadToken(); err != io.EOF {
+			r.fail("has more after its object; send one JSON object")
+		}
+	}
+	failure := r.err
+	if len(body) <= 1<<20 { // a pooled reader would pin a large body
+		readers.Put(r)
+	}
+	if failure != nil {
+		var none T
+		return none, failure
+	}
+	return v, nil
+}
+
+func (r *reader) fail(format string, args ...any) {
+	r.failBelow(nil, format, args...)
+}
+
+// failBelow blames the value that the given keys lead to from the current one.
+func (r *reader) failBelow(below []string, format string, args ...any) {
+	if r.err != nil {
+		return
+	}
+	var path string
+	for _, s := range r.path {
+		if s.key == nil {
+			path += "[" + strconv.Itoa(s.index) + "]"
+		} else {
+			path = withKey(path, string(r.unquote(s.key)))
+		}
+	}
+	for _, key := range below[:min(len(below), maxNesting)] {
+		path = withKey(path, key)
+	}
+	if path == "" {
+		path = "body"
+	}
+	r.err = Errorf(core.ErrInvalid, "%s: %s", path, fmt.Sprintf(format, args...))
+}
+
+func withKey(path, key string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-$"
+	switch {
+	case key == "" || len(key) > 64 || strings.Trim(key, plain) != "":
+		return path + "[" + Quote(key) + "]"
+	case path == "":
+		return key
+	}
+	return path + "." + key
+}
+
+// broken reports what the library refused.
+func (r *reader) broken(err error) {
+	var syntax *jsontext.SyntacticError
+	if !errors.As(err, &syntax) {
+		r.fail("is empty; send a JSON object")
+		return
+	}
+	below := slices.Collect(syntax.JSONPointer.Tokens())
+	below = below[min(len(below), len(r.path)):]
+	switch {
+	case len(r.path)+len(below) > maxNesting:
+		r.tooDeep()
+	case errors.Is(err, jsontext.ErrDuplicateName):
+		r.failBelow(below, "this key appears twice; send it once")
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		r.failBelow(below, "the JSON ends early, at byte %d; send the whole object", syntax.ByteOffset)
+	default:
+		r.failBelow(below, "not valid JSON at byte %d: %v", syntax.ByteOffset, syntax.Err)
+	}
+}
+
+func (r *reader) tooDeep() {
+	r.fail("nests deeper than the limit of %d levels for the whole body; flatten it", maxNesting)
+}
+
+// peek returns the next token's kind, or zero after a failure.
+func (r *reader) peek() jsontext.Kind {
+	if r.err != nil {
+		return 0
+	}
+	kind := r.dec.PeekKind()
+	if kind == 0 {
+		r.token()
+	}
+	return kind
+}
+
+func (r *reader) token() {
+	if _, err := r.dec.ReadToken(); err != nil {
+		r.broken(err)
+	}
+}
+
+// raw returns the next value as the body spells it.
+func (r *reader) raw() []byte {
+	v, err := r.dec.ReadValue()
+	if err != nil {
+		r.broken(err)
+	}
+	return v
+}
+
+// expect fails, saying what is wanted, unless the next token is of that kind.
+func (r *reader) expect(kind jsontext.Kind, wanted string) bool {
+	if r.peek() != kind {
+		r.wrongKind(wanted)
+	}
+	return r.err == nil
+}
+
+var kindNames = map[jsontext.Kind]string{
+	'n': "null", 't': "a boolean", 'f': "a boolean", '"': "a string", '0': "a number", '{': "an object", '[': "an array",
+}
+
+func (r *reader) wrongKind(wanted string) {
+	if kind := r.peek(); kind != 0 {
+		r.token() // what only starts like a value is a syntax error
+		r.fail("must be %s, not %s", wanted, kindNames[kind])
+	}
+}
+
+// null consumes the next value if it is null.
+func (r *reader) null() bool {
+	if r.peek() != 'n' {
+		return false
+	}
+	r.token()
+	return true
+}
+
+// members yields an object's keys; the loop's body reads each value. A key is
+// valid until the next read.
+func (r *reader) members() iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for more := r.open('{', "an object"); more && r.more('}'); {
+			more = yield(r.key())
+			r.path = r.path[:len(r.path)-1]
+		}
+	}
+}
+
+// items yields once for each item of an array; the loop's body reads it.
+func (r *reader) items() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i, more := 0, r.open('[', "an array"); more && r.more(']'); i++ {
+			if i == maxItems {
+				r.fail("has more than 100,000 items, which is over the limit of any list; split the request")
+				return
+			}
+			r.path = append(r.path, step{index: i})
+			more = yield(i)
+			r.path = r.path[:len(r.path)-1]
+		}
+	}
+}
+
+func (r *reader) open(kind jsontext.Kind, wanted string) bool {
+	if r.expect(kind, wanted) {
+		r.token()
+	}
+	return r.err == nil
+}
+
+// more reports whether the open object or array goes on, and closes it if not.
+func (r *reader) more(end jsontext.Kind) bool {
+	if r.peek() == end {
+		r.token()
+		return false
+	}
+	return r.err == nil
+}
+
+func (r *reader) key() []byte {
+	quoted := r.raw()
+	r.path = append(r.path, step{key: quoted})
+	return r.unquote(quoted)
+}
+
+// unquote returns the text of a valid JSON string, good until its next call.
+func (r *reader) unquote(quoted []byte) []byte {
+	if len(quoted) < 2 {
+		return nil
+	}
+	if bytes.IndexByte(quoted, '\\') < 0 {
+		return quoted[1 : len(quoted)-1]
+	}
+	r.scratch, _ = jsontext.AppendUnquote(r.scratch[:0], quoted) // the decoder has checked it
+	return r.scratch
+}
+
+func (r *reader) unknown(known string) {
+	r.fail("unknown key; the keys here are %s", known)
+}
+
+// require fails unless the object just read had the key.
+func (r *reader) require(had bool, key string) {
+	if !had {
+		r.failBelow([]string{key}, "is required")
+	}
+}
+
+func (r *reader) bytes() []byte {
+	if !r.expect('"', "a string") {
+		return nil
+	}
+	return r.unquote(r.raw())
+}
+
+func (r *reader) string() string { return string(r.bytes()) }
+
+// optional reads a string for which null and "" mean the same.
+func (r *reader) optional() string {
+	if r.null() {
+		return ""
+	}
+	return r.string()
+}
+
+// nonEmpty reads an optional string for which core takes "" as absent.
+func (r *reader) nonEmpty() string {
+	if r.null() {
+		return ""
+	}
+	s := r.string()
+	if s == "" {
+		r.fail("must not be empty; give a value or leave the key out")
+	}
+	return s
+}
+
+// nullable reads a string for which null and "" differ.
+func (r *reader) nullable() *string {
+	if r.null() {
+		return nil
+	}
+	return new(r.string())
+}
+
+// whole reads an integer from least to most.
+func (r *reader) whole(least, most uint64) uint64 {
+	if !r.expect('0', "a whole number") {
+		return 0
+	}
+	n, err := strconv.ParseUint(string(r.raw()), 10, 64)
+	if err != nil || n < least || n > most {
+		r.fail("must be a whole number from %d to %d", least, most)
+	}
+	return n
+}
+
+// list reads an array. It is nil only for null.
+func list[T any](r *reader, item func(*reader) T) []T {
+	if r.null() {
+		return nil
+	}
+	all := []T{}
+	for range r.items() {
+		all = append(all, item(r))
+	}
+	return all
+}
