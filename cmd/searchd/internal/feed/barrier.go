@@ -7,52 +7,52 @@ import (
 	"searchd/cmd/searchd/internal/journal"
 )
 
-// barrierWarning is the number of events behind an open turn that is logged.
+// barrierWarning is the number of events behind an open turn that makes the feed log a warning.
 const barrierWarning = 10_000
 
-// stayHeld is the pass of a ref whose barrier still stands, and reads only what is
-// new. It returns no outcome if the pass must go back to Resume. Either way it
+// scanPastBarrier is the pass of a ref whose barrier still stands, and reads only what
+// is new. It returns no outcome if the pass must go back to Resume. Either way it
 // checks that the journal has lost neither end of what lies between.
-func (p *pass) stayHeld(ctx context.Context) (string, error) {
+func (p *pass) scanPastBarrier(ctx context.Context) (string, error) {
 	was := p.state
-	if was.Held == nil || was.Halt != "" || p.rebuild {
+	if was.Barrier == nil || was.Halt != "" || p.rebuild {
 		_, err := p.read(ctx, p.name, was.Scanned, 1)
 		return "", err
 	}
 	if _, err := p.read(ctx, p.name, was.Resume, 1); err != nil {
 		return "", err
 	}
-	w, err := p.read(ctx, p.name, was.Scanned, max(p.options.PassBytes-was.Held.Bytes, 1))
+	w, err := p.read(ctx, p.name, was.Scanned, max(p.options.PassBytes-was.Barrier.Bytes, 1))
 	if err != nil {
 		return "", err
 	}
 	ends := func(e event) bool {
-		return (e.Type == journal.TurnCommit || e.Type == journal.TurnAbort) && digest(e.Turn) == was.Held.Turn
+		return (e.Type == journal.TurnCommit || e.Type == journal.TurnAbort) && digest(e.Turn) == was.Barrier.Turn
 	}
-	if fate := w.fate(was.Incarnation); w.more || fate.destroyed || fate.void > 0 || w.undecodable() != nil || slices.ContainsFunc(w.events, ends) {
+	if life := w.lifecycle(was.Incarnation); w.more || life.destroyed || life.discarded > 0 || w.undecodable() != nil || slices.ContainsFunc(w.events, ends) {
 		return "", nil
 	}
 	if len(w.events) == 0 {
 		return unchanged, nil
 	}
-	deletes, err := p.excise(ctx, w.excised(0))
+	deletes, err := p.excisionOps(ctx, w.excised(0))
 	if err != nil {
 		return "", err
 	}
 	to := was
-	to.Scanned, to.Held = w.end(), new(*was.Held)
-	to.Held.Events += len(w.events)
-	to.Held.Bytes += w.bytesAfter(0)
+	to.Scanned, to.Barrier = w.end(), new(*was.Barrier)
+	to.Barrier.Events += len(w.events)
+	to.Barrier.Bytes += w.bytesAfter(0)
 	if err := p.commit(ctx, deletes, to); err != nil {
 		return "", err
 	}
-	p.warnOfBarrier(was.Held)
+	p.warnOfBarrier(was.Barrier)
 	return held, nil
 }
 
 // warnOfBarrier logs when a commit has taken a barrier to the limit.
-func (p *pass) warnOfBarrier(before *hold) {
-	now := p.state.Held
+func (p *pass) warnOfBarrier(before *barrier) {
+	now := p.state.Barrier
 	if now != nil && now.Events >= barrierWarning && (before == nil || before.At != now.At || before.Events < barrierWarning) {
 		p.options.Logger.Warn("an open turn holds back a followed scope: commit or abort it", "scope", p.scopeName, "position", now.At, "events", now.Events)
 	}

@@ -24,18 +24,18 @@ type Coverage struct {
 	Lag uint64 `json:"lag"`
 	// Reason is set when the state is Unavailable.
 	Reason string `json:"reason,omitzero"`
-	// Degraded says that the feed may have lost notifications since its last sweep.
+	// Degraded says that the feed may have lost notifications since it last reconciled.
 	Degraded bool `json:"degraded,omitzero"`
 }
 
 // Coverage compares a scope with the journal as it is now, and writes nothing.
 func (f *Feed) Coverage(ctx context.Context, scope string) (Coverage, error) {
-	s, err := f.subject(ctx, scope)
+	s, err := f.openScope(ctx, scope)
 	if err != nil {
 		return Coverage{}, err
 	}
 	defer s.close()
-	v, err := s.look(ctx)
+	v, err := s.inspect(ctx)
 	if err != nil {
 		return Coverage{}, err
 	}
@@ -44,17 +44,17 @@ func (f *Feed) Coverage(ctx context.Context, scope string) (Coverage, error) {
 	if s.partition != nil && !v.ended {
 		ctx, cancel := context.WithTimeout(ctx, journalTimeout)
 		defer cancel()
-		head, err := f.journal.Head(ctx, s.name, journal.Cursor{Position: through.Position, State: string(through.State)})
+		head, err := f.journal.Head(ctx, s.name, through.inJournal())
 		if err == nil {
 			c.Lag = head.Unread
-		} else if c.Reason == "" && !v.fresh() {
+		} else if c.Reason == "" && !v.unmarked() {
 			c.Reason = reasonOf(journalError{err})
 		}
 	}
 	switch {
 	case c.Reason != "":
 		c.State = Unavailable
-	case v.state.Held != nil && len(v.tail.events) == 0:
+	case v.state.Barrier != nil && len(v.tail.events) == 0:
 		c.State = BarrierHeld
 	case c.Lag > 0:
 		c.State = Behind
@@ -68,8 +68,8 @@ func (f *Feed) isDegraded() bool {
 	return f.degraded
 }
 
-// A subject is a scope that someone asks about.
-type subject struct {
+// A followedScope is a scope that is being searched or described, with its partition.
+type followedScope struct {
 	*Feed
 	scope *core.Scope
 	// partition is nil if none can be named for the scope, and missing says why.
@@ -77,17 +77,19 @@ type subject struct {
 	missing error
 }
 
-func (f *Feed) subject(ctx context.Context, name string) (s subject, err error) {
-	if s.scope, err = f.engine.Scope(name); err == nil {
-		s.Feed = f
-		s.partition, s.missing = f.find(ctx, name)
+// openScope must be followed by close.
+func (f *Feed) openScope(ctx context.Context, name string) (followedScope, error) {
+	scope, err := f.engine.Scope(name)
+	if err != nil {
+		return followedScope{}, err
 	}
-	return s, err
+	p, missing := f.acquireByScope(ctx, name)
+	return followedScope{Feed: f, scope: scope, partition: p, missing: missing}, nil
 }
 
-func (s subject) close() {
+func (s followedScope) close() {
 	if s.partition != nil {
-		s.locked(func() { s.release(s.partition) })
+		s.withLock(func() { s.release(s.partition) })
 	}
 }
 
@@ -95,38 +97,45 @@ func (s subject) close() {
 type view struct {
 	target
 	tail  window
-	ended bool
+	ended bool // the scope was ended, after a "destroy" event
 	// reason is why it cannot be searched, even with the tail's excisions applied.
 	reason string
-	at     uint64
+	// at is the position at which that trouble starts, or 0.
+	at uint64
 }
 
-func (s subject) look(ctx context.Context) (v view, err error) {
+// inspect reads the scope's mark and the tail of its partition, and decides whether the scope
+// may be searched.
+func (s followedScope) inspect(ctx context.Context) (v view, err error) {
 	v.scope = s.scope
 	v.mark, err = s.scope.Mark(ctx)
-	if v.reason = damage(err); v.reason != "" {
-		s.report(v.reason)
-		return s.explain(ctx, v), nil
+	v.reason = rebuildReason(err)
+	if v.reason != "" {
+		s.requestRebuild(v.reason)
+		return s.withRebuildHalt(ctx, v), nil
 	} else if err != nil {
 		return v, err
 	}
 	var ours bool
-	if v.state, ours = stateOf(v.mark); !ours {
-		return s.lookUnmarked(ctx, v)
+	v.state, ours = stateOf(v.mark)
+	if !ours {
+		return s.inspectUnmarked(ctx, v)
 	}
-	if v.reason, v.at = v.state.Halt, v.state.At; v.reason == Rebuilding {
-		return s.explain(ctx, v), nil
+	v.reason, v.at = v.state.Halt, v.state.At
+	if v.reason == Rebuilding {
+		return s.withRebuildHalt(ctx, v), nil
 	} else if v.reason != "" {
 		return v, nil
 	}
-	if v.tail, err = s.readTail(ctx, v.state.Scanned, s.options.TailBytes); err != nil {
+	v.tail, err = s.readTail(ctx, v.state.Scanned, s.options.TailBytes)
+	if err != nil {
 		v.reason = reasonOf(err)
 		return v, ctx.Err()
 	}
-	switch fate, bad := v.tail.fate(v.state.Incarnation), v.tail.undecodable(); {
-	case fate.destroyed || fate.removed:
+	switch life, bad := v.tail.lifecycle(v.state.Incarnation), v.tail.undecodable(); {
+	case life.destroyed || life.removed:
 		v.reason = Removing
-	case fate.void > 0:
+	case life.discarded > 0:
 		v.reason = Rebuilding
 	case bad != nil: // It may be meant as an excision.
 		v.reason, v.at = Undecodable, bad.cursor.Position
@@ -136,27 +145,28 @@ func (s subject) look(ctx context.Context) (v view, err error) {
 	return v, nil
 }
 
-// explain gives the reason why a rebuild is stuck, if it is.
-func (s subject) explain(ctx context.Context, v view) view {
+// withRebuildHalt replaces the view's reason with that of the rebuild, if that has halted
+// for good.
+func (s followedScope) withRebuildHalt(ctx context.Context, v view) view {
 	if marks, err := s.scope.Marks(ctx); err == nil && marks.Rebuild != nil {
-		if branch, _ := stateOf(*marks.Rebuild); lasting(branch.Halt) {
+		if branch, _ := stateOf(*marks.Rebuild); isLasting(branch.Halt) {
 			v.reason, v.at = branch.Halt, branch.At
 		}
 	}
 	return v
 }
 
-// lookUnmarked lets a scope have no hits only if its partition is destroyed, is
-// removed, or is absent and was never indexed.
-func (s subject) lookUnmarked(ctx context.Context, v view) (view, error) {
+// inspectUnmarked inspects a scope that has no feed's mark. It may be searched, and has no
+// hits, only if its partition is destroyed, is removed, or is absent and was never indexed.
+func (s followedScope) inspectUnmarked(ctx context.Context, v view) (view, error) {
 	marks, err := s.scope.Marks(ctx)
 	if err != nil {
 		return v, err
 	}
 	_, ours := stateOf(marks.Main)
-	var o origin
+	var start startPoint
 	if s.partition != nil {
-		s.locked(func() { o = s.origin })
+		s.withLock(func() { start = s.start })
 	}
 	switch {
 	case marks.Ended:
@@ -166,10 +176,11 @@ func (s subject) lookUnmarked(ctx context.Context, v view) (view, error) {
 	case marks.Exists:
 		v.reason = Foreign
 	default:
-		switch tail, err := s.readTail(ctx, o.start, 1); {
+		tail, err := s.readTail(ctx, start.cursor, 1)
+		switch {
 		case errors.Is(err, journal.ErrAbsent):
-		case err == nil && o.gone && !tail.more:
-			v.state.Through = o.start
+		case err == nil && start.afterRemoval && !tail.more:
+			v.state.Through = start.cursor
 		case err == nil || errors.Is(err, journal.ErrRewritten):
 			v.reason = NotIndexed
 		default:
@@ -179,23 +190,23 @@ func (s subject) lookUnmarked(ctx context.Context, v view) (view, error) {
 	return v, ctx.Err()
 }
 
-func (s subject) readTail(ctx context.Context, from cursor, budget int) (window, error) {
+func (s followedScope) readTail(ctx context.Context, from cursor, budget int) (window, error) {
 	if s.missing != nil {
 		return window{}, s.missing
 	}
 	return s.read(ctx, s.name, from, budget)
 }
 
-// report asks for a rebuild.
-func (s subject) report(damage string) {
+// requestRebuild has the next pass start a rebuild.
+func (s followedScope) requestRebuild(reason string) {
 	if s.partition != nil && s.owns(s.scopeName) {
-		s.locked(func() { s.damaged = damage })
-		s.hurry()
+		s.withLock(func() { s.rebuildFor = reason })
+		s.requestPass()
 	}
 }
 
-// hurry asks for a pass ahead of others.
-func (s subject) hurry() {
+// requestPass puts the partition near the front of the dirty set.
+func (s followedScope) requestPass() {
 	if s.partition != nil {
 		s.notify(s.name, true)
 	}

@@ -11,11 +11,11 @@ import (
 )
 
 func TestASearchAppliesTheExcisionsOfTheUnreadTail(t *testing.T) {
-	bubble(t, Options{}, func(r *rig) {
-		r.index(say("", "a"), say("", "b"))
+	withFeed(t, Options{}, func(r *fixture) {
+		r.index(message("", "a"), message("", "b"))
 		r.restart()
-		r.trust()
-		r.add(start("t"), say("t", "c"), excise("a"), excise("c"), excise("no\nsource"), excise(strings.Repeat("x", limits.SourceID+1)))
+		r.markReconciled()
+		r.add(start("t"), message("t", "c"), excise("a"), excise("c"), excise("no\nsource"), excise(strings.Repeat("x", limits.SourceID+1)))
 		r.expect("b @2")
 		r.equal("stored at first", r.stores("a"), true)
 		r.wait(r.settings.EraseWithin)
@@ -23,15 +23,15 @@ func TestASearchAppliesTheExcisionsOfTheUnreadTail(t *testing.T) {
 		r.index(commit("t"))
 		r.expect("b @9")
 		r.equal("stored", r.stores("c"), false)
-		r.index(say("", "a"))
+		r.index(message("", "a"))
 		r.expect("a b @10")
 	})
 }
 
 func TestASearchRefusesIfItCannotRuleOutOrApplyAnExcision(t *testing.T) {
-	bubble(t, Options{TailBytes: len(excise("a"))}, func(r *rig) {
-		r.index(say("", "a"), say("", "b"))
-		r.trust()
+	withFeed(t, Options{TailBytes: len(excise("a"))}, func(r *fixture) {
+		r.index(message("", "a"), message("", "b"))
+		r.markReconciled()
 		r.journal.SetFault(func(string, string) error { return errors.New("down") })
 		r.expect("!journal_unreachable")
 		r.journal.SetFault(nil)
@@ -49,9 +49,9 @@ func TestASearchRefusesIfItCannotRuleOutOrApplyAnExcision(t *testing.T) {
 }
 
 func TestAPassAppliesExcisionsBehindABarrierAndPastAHalt(t *testing.T) {
-	bubble(t, Options{}, func(r *rig) {
+	withFeed(t, Options{}, func(r *fixture) {
 		r.start()
-		r.add(say("", "a"), say("", "b"), start("t"))
+		r.add(message("", "a"), message("", "b"), start("t"))
 		r.add(excise("a"))
 		r.wait(r.settings.EraseWithin)
 		r.equal("a stored", r.stores("a"), false)
@@ -63,42 +63,42 @@ func TestAPassAppliesExcisionsBehindABarrierAndPastAHalt(t *testing.T) {
 }
 
 func TestAnExcisionOvertakesThePassThatIsStoringItsMessage(t *testing.T) {
-	bubble(t, Options{}, func(r *rig) {
+	withFeed(t, Options{}, func(r *fixture) {
 		r.start()
-		r.add(say("", "a"))
+		r.add(message("", "a"))
 		r.journal.Mute(true)
-		r.add(say("", "b"))
+		r.add(message("", "b"))
 		r.onChunk.set(func(string) error { time.Sleep(3 * time.Second); return nil })
 		r.expect("a @1")
 		r.wait(0)
 		r.add(excise("b"))
 		r.expect("!excision_pending")
-		hits, _, _ := strings.Cut(r.ask("p", "", 0), " @")
+		hits, _, _ := strings.Cut(r.search("p", "", 0), " @")
 		r.equal("hits", hits, "a")
 	})
 }
 
 func TestAnExcisionReachesTagsAndBranches(t *testing.T) {
-	bubble(t, Options{}, func(r *rig) {
-		r.index(say("", "a"), say("", "b"), say("", "c"), say("", "d"))
-		r.trust()
+	withFeed(t, Options{}, func(r *fixture) {
+		r.index(message("", "a"), message("", "b"), message("", "c"), message("", "d"))
+		r.markReconciled()
 		for name, kind := range map[string]core.RefKind{"tag": core.Tag, "branch": core.Branch} {
 			_, err := r.scope("p").CreateRef(r.Context(), name, core.NewRef{Kind: kind})
 			r.must(err)
 		}
 		r.add(excise("a"))
-		r.equal("by a search", r.ask("p", "tag", 0), "b c d")
-		r.index(excise("b"), say("", "b"))
-		r.equal("by a pass", r.ask("p", "branch", 0), "c d")
+		r.equal("by a search", r.search("p", "tag", 0), "b c d")
+		r.index(excise("b"), message("", "b"))
+		r.equal("by a pass", r.search("p", "branch", 0), "c d")
 		r.expect("b c d @7")
 		r.index(excise("c"), begin("next"))
-		r.equal("before a rebuild", r.ask("p", "tag", 0), "d")
+		r.equal("before a rebuild", r.search("p", "tag", 0), "d")
 	})
 }
 
 func TestNoStepOfARebuildBringsAnExcisedMessageBack(t *testing.T) {
-	bubble(t, Options{PassBytes: 300}, func(r *rig) {
-		events := append(append([]string{say("", "a")}, chatter("", "m", 12)...), start("t"), excise("a"))
+	withFeed(t, Options{PassBytes: 300}, func(r *fixture) {
+		events := append(append([]string{message("", "a")}, messages("", "m", 12)...), start("t"), excise("a"))
 		r.index(events...)
 		r.journal.Rewrite("p", events...)
 		for r.step() {
@@ -114,23 +114,23 @@ func TestNoStepOfARebuildBringsAnExcisedMessageBack(t *testing.T) {
 }
 
 func TestASearchThatOverlapsAHaltIsRefused(t *testing.T) {
-	bubble(t, Options{PassBytes: 300}, func(r *rig) {
-		r.index(say("", "a"))
+	withFeed(t, Options{PassBytes: 300}, func(r *fixture) {
+		r.index(message("", "a"))
 		ticket, err := r.feed.Admit(r.Context(), "c-p", 0)
 		r.must(err)
-		r.index(say("", "b"))
+		r.index(message("", "b"))
 		r.must(ticket.Confirm(r.Context(), nil))
-		r.index(chatter("", "m", 12)...)
+		r.index(messages("", "m", 12)...)
 		r.equal("refused", errors.Is(ticket.Confirm(r.Context(), nil), core.ErrUnavailable), true)
 	})
 }
 
 func TestAnExcisionOfAllRefsSparesALaterMessageWhoseCommitWasInDoubt(t *testing.T) {
-	bubble(t, Options{}, func(r *rig) {
-		r.index(say("", "a"))
+	withFeed(t, Options{}, func(r *fixture) {
+		r.index(message("", "a"))
 		_, err := r.scope("p").CreateRef(r.Context(), "tag", core.NewRef{Kind: core.Tag})
 		r.must(err)
-		r.add(excise("a"), say("", "a"))
+		r.add(excise("a"), message("", "a"))
 		r.onChunk.set(func(string) error {
 			r.onCreate.set(func(key string) error {
 				if strings.HasPrefix(key, "data/") {

@@ -1,5 +1,11 @@
 // Package feed keeps one scope in step with each partition of a journal.
 //
+// A pass reads what is new in one partition and commits it. Each commit moves the ref's
+// mark, which holds the watermark and the other cursors of a state. A ref is halted while
+// its rows must not be searched. An excision is an event that erases an earlier message.
+// Notifications put a partition in the dirty set, from which workers take it for a pass.
+// Since they can be lost, the feed also reconciles: it gives every partition a pass.
+//
 // What always holds:
 //
 //  1. Unless its mark says "halted", a scope is the replay of its partition up
@@ -26,8 +32,8 @@ import (
 
 const (
 	workers = 4
-	// patience is how long a search waits for a pass.
-	patience = 2 * time.Second
+	// searchWait is how long a search waits for a pass.
+	searchWait = 2 * time.Second
 	// journalTimeout keeps a journal that hangs from holding a worker or a search.
 	journalTimeout = 30 * time.Second
 )
@@ -47,8 +53,8 @@ type Options struct {
 	TailBytes int
 	// MaxDirty bounds the dirty set: 4,096 partitions.
 	MaxDirty int
-	// SweepPartitions is the most that one pass of a sweep takes: 65,536.
-	SweepPartitions int
+	// ReconcilePage is the most that a reconciliation lists at a time: 65,536.
+	ReconcilePage int
 }
 
 // A Feed follows one journal. It is safe for concurrent use.
@@ -59,16 +65,16 @@ type Feed struct {
 
 	stop    context.CancelFunc
 	running sync.WaitGroup
-	// wake tells a worker of a dirty partition, sweepNow asks for a sweep, and
-	// sweepMoved says that a partition which the sweep handed over has had its pass.
-	wake, sweepNow, sweepMoved chan struct{}
+	// wake tells a worker of a dirty partition, reconcileNow asks for a reconciliation, and
+	// reconcileMoved says that a partition which that waits for has had its pass.
+	wake, reconcileNow, reconcileMoved chan struct{}
 
 	mu sync.Mutex
 	// partitions has only those that are dirty, in use, failing or removed.
 	partitions map[string]*partition
 	dirty      []*partition
-	// unswept counts the partitions that a sweep is waiting for.
-	unswept int
+	// unreconciled counts the partitions that a reconciliation is waiting for.
+	unreconciled int
 	// losses counts the times that notifications may have been lost.
 	losses               uint64
 	degraded, subscribed bool
@@ -76,16 +82,16 @@ type Feed struct {
 }
 
 // New returns a feed that guards searches, and follows the journal once started.
-// It is degraded until its first sweep ends.
+// It is degraded until its first reconciliation ends.
 func New(engine *core.Engine, j journal.Journal, o Options) *Feed {
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	o.PassBytes = cmp.Or(o.PassBytes, 32<<20)
 	o.TailBytes = cmp.Or(o.TailBytes, 4<<20)
 	o.MaxDirty = cmp.Or(o.MaxDirty, 4096)
-	o.SweepPartitions = cmp.Or(o.SweepPartitions, 65_536)
+	o.ReconcilePage = cmp.Or(o.ReconcilePage, 65_536)
 	return &Feed{
 		engine: engine, journal: j, options: o, stop: func() {}, degraded: true,
-		wake: make(chan struct{}, 1), sweepNow: make(chan struct{}, 1), sweepMoved: make(chan struct{}, 1),
+		wake: make(chan struct{}, 1), reconcileNow: make(chan struct{}, 1), reconcileMoved: make(chan struct{}, 1),
 		partitions: map[string]*partition{}, counts: map[Counter]uint64{},
 	}
 }
@@ -95,7 +101,7 @@ func (f *Feed) Start() {
 	ctx, stop := context.WithCancel(context.Background())
 	f.stop = stop
 	f.running.Go(func() { f.watch(ctx) })
-	f.running.Go(func() { f.sweeps(ctx) })
+	f.running.Go(func() { f.reconcileLoop(ctx) })
 	for range workers {
 		f.running.Go(func() { f.work(ctx) })
 	}
@@ -120,9 +126,9 @@ func (f *Feed) Follows(scope string) bool { return strings.HasPrefix(scope, f.op
 
 func (f *Feed) owns(scope string) bool { return f.options.Owns == nil || f.options.Owns(scope) }
 
-// A Counter names something that is counted. Each part is one of a few fixed words.
+// A Counter names something that is counted. Each field is one of a few fixed words.
 type Counter struct {
-	// Kind is "pass", "search", "sweep", "rebuild" or "degraded".
+	// Kind is "pass", "search", "sweep" for a reconciliation, "rebuild" or "degraded".
 	Kind string
 	// Outcome and Reason are empty where they do not apply.
 	Outcome, Reason string
@@ -130,7 +136,7 @@ type Counter struct {
 
 // Stats describe a feed since New.
 type Stats struct {
-	// Degraded means that notifications may have been lost since the last whole sweep.
+	// Degraded means that notifications may have been lost since the last whole reconciliation.
 	Degraded bool
 	// Dirty is the number of partitions that wait for a worker.
 	Dirty  int
@@ -145,15 +151,16 @@ func (f *Feed) Stats() Stats {
 }
 
 func (f *Feed) count(kind, outcome, reason string) {
-	f.locked(func() { f.counts[Counter{kind, outcome, reason}]++ })
+	f.withLock(func() { f.counts[Counter{kind, outcome, reason}]++ })
 }
 
-func (f *Feed) locked(do func()) {
+func (f *Feed) withLock(do func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	do()
 }
 
+// signal wakes the receiver of a channel with room for one value, and never blocks.
 func signal(c chan<- struct{}) {
 	select {
 	case c <- struct{}{}:

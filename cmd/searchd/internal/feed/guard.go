@@ -28,7 +28,7 @@ func (f *Feed) Search(ctx context.Context, scope string, minPosition uint64, sea
 	return answer, nil
 }
 
-// A Ticket says that a scope was fit to be read.
+// A Ticket records the state in which Admit found a scope fit to be read.
 type Ticket struct {
 	feed   *Feed
 	scope  string
@@ -42,19 +42,19 @@ type Ticket struct {
 // it. Once it returns, every excision that the journal had at the call is applied
 // and the watermark is at least minPosition. Or it fails with ErrUnavailable.
 func (f *Feed) Admit(ctx context.Context, scope string, minPosition uint64) (Ticket, error) {
-	s, err := f.subject(ctx, scope)
+	s, err := f.openScope(ctx, scope)
 	if err != nil {
 		return Ticket{}, err
 	}
 	defer s.close()
-	v, err := s.await(ctx, minPosition)
+	v, err := s.awaitSearchable(ctx, minPosition)
 	if err != nil {
 		return Ticket{}, err
 	}
 	if v.reason != "" {
 		return Ticket{}, f.refuse(scope, v.reason, v.at)
 	}
-	t := Ticket{feed: f, scope: scope, marked: !v.fresh(), epoch: v.state.Epoch}
+	t := Ticket{feed: f, scope: scope, marked: !v.unmarked(), epoch: v.state.Epoch}
 	if !t.marked {
 		t.through = v.state.Through.Position
 	}
@@ -64,14 +64,14 @@ func (f *Feed) Admit(ctx context.Context, scope string, minPosition uint64) (Tic
 // Confirm takes the read's error, and returns the one for the caller. It refuses
 // if the scope was unfit at any time since Admit, and has a damaged one rebuilt.
 func (t Ticket) Confirm(ctx context.Context, readErr error) error {
-	s, err := t.feed.subject(ctx, t.scope)
+	s, err := t.feed.openScope(ctx, t.scope)
 	if err != nil {
 		return err
 	}
 	defer s.close()
 	mark, err := s.scope.Mark(ctx)
-	if reason := cmp.Or(damage(readErr), damage(err)); reason != "" {
-		s.report(reason)
+	if reason := cmp.Or(rebuildReason(readErr), rebuildReason(err)); reason != "" {
+		s.requestRebuild(reason)
 		return t.feed.refuse(t.scope, reason, 0)
 	} else if err != nil {
 		return err
@@ -90,27 +90,31 @@ func (f *Feed) refuse(scope, reason string, at uint64) error {
 	return refusal(scope, reason, at)
 }
 
-// await returns a view that may be searched, or one with the reason why not.
-func (s subject) await(ctx context.Context, minPosition uint64) (view, error) {
-	brief, cancel := context.WithTimeout(ctx, patience)
+// awaitSearchable returns a view that may be searched, or one with the reason why not. It
+// applies the tail's excisions itself, and waits up to searchWait for the passes that are
+// due.
+func (s followedScope) awaitSearchable(ctx context.Context, minPosition uint64) (view, error) {
+	waitCtx, cancel := context.WithTimeout(ctx, searchWait)
 	defer cancel()
-	// due is the partition's end at the first look, if the feed is degraded.
+	// A degraded feed may have missed events, so the scope must then reach due: the
+	// partition's end when the search began.
 	var due uint64
 	var lastReason string
 	for first := true; ; first = false {
 		var passed <-chan struct{}
 		if s.partition != nil {
-			s.locked(func() { passed = s.passed })
+			s.withLock(func() { passed = s.passed })
 		}
-		v, err := s.look(ctx)
+		v, err := s.inspect(ctx)
 		if err != nil || v.ended {
 			return v, err
 		}
 		if v.reason == "" && len(v.tail.excised(0)) > 0 {
-			if v, err = s.applyTail(ctx, brief); errors.Is(err, core.ErrConflict) && brief.Err() == nil {
+			v, err = s.applyTail(ctx, waitCtx)
+			if errors.Is(err, core.ErrConflict) && waitCtx.Err() == nil {
 				continue // A commit whose outcome was unknown has landed.
 			} else if err != nil {
-				s.hurry()
+				s.requestPass()
 				return view{reason: Excising}, ctx.Err()
 			}
 		}
@@ -118,12 +122,14 @@ func (s subject) await(ctx context.Context, minPosition uint64) (view, error) {
 		if first && s.isDegraded() {
 			due = end
 		}
-		if v.reason == "" && !v.state.covers(end) || v.reason != "" && v.reason != lastReason && !lasting(v.state.Halt) {
-			s.hurry()
+		behind := v.reason == "" && !v.state.covers(end)
+		newTrouble := v.reason != "" && v.reason != lastReason && !isLasting(v.state.Halt)
+		if behind || newTrouble {
+			s.requestPass()
 		}
 		lastReason = v.reason
 		switch {
-		case v.reason != "" && (minPosition == 0 || lasting(v.state.Halt)):
+		case v.reason != "" && (minPosition == 0 || isLasting(v.state.Halt)):
 			return v, nil
 		case v.reason != "":
 		case v.state.Through.Position < minPosition:
@@ -136,7 +142,7 @@ func (s subject) await(ctx context.Context, minPosition uint64) (view, error) {
 		select {
 		case <-passed:
 		case <-time.After(pollEvery):
-		case <-brief.Done():
+		case <-waitCtx.Done():
 			return v, ctx.Err()
 		}
 	}
@@ -144,24 +150,24 @@ func (s subject) await(ctx context.Context, minPosition uint64) (view, error) {
 
 // applyTail deletes what the unread tail excises. It waits for a pass that is
 // under way, which may be about to store one of those messages.
-func (s subject) applyTail(ctx, brief context.Context) (view, error) {
+func (s followedScope) applyTail(ctx, waitCtx context.Context) (view, error) {
 	if !s.owns(s.scopeName) {
 		return view{reason: Excising}, nil
 	}
 	select {
 	case s.lock <- struct{}{}:
 		defer func() { <-s.lock }()
-	case <-brief.Done():
+	case <-waitCtx.Done():
 		return view{reason: Excising}, ctx.Err()
 	}
-	v, err := s.look(ctx)
+	v, err := s.inspect(ctx)
 	ids := v.tail.excised(0)
 	if err != nil || v.reason != "" || len(ids) == 0 {
 		return v, err
 	}
 	to := v.state
-	to.Scanned, to.Held = v.tail.end(), nil
-	deletes, err := v.excise(ctx, ids)
+	to.Scanned, to.Barrier = v.tail.end(), nil
+	deletes, err := v.excisionOps(ctx, ids)
 	if err == nil {
 		err = v.commit(ctx, deletes, to)
 	}

@@ -49,7 +49,8 @@ func TestAFollowedScopeIsRefusedAndThenRebuiltUnderAnotherKey(t *testing.T) {
 	}
 
 	for i, secret := range []string{"", "a", "b", ""} {
-		if key.Store(nil); secret != "" {
+		key.Store(nil)
+		if secret != "" {
 			k, err := core.NewKey([]byte(strings.Repeat(secret, core.MinKeyBytes)))
 			must(err)
 			key.Store(k)

@@ -9,24 +9,25 @@ import (
 	"searchd/core"
 )
 
-// The outcomes of a pass. After those of the second group another is due.
+// The outcomes of a pass, as its counter names them. After one of the second group another
+// pass is due.
 const (
-	unchanged = "unchanged"
-	indexed   = "indexed"
-	held      = "held"
-	rebuilt   = "rebuilt"
-	removed   = "removed"
-	destroyed = "destroyed"
-	stuck     = "unavailable"
+	unchanged   = "unchanged"
+	indexed     = "indexed"
+	held        = "held"
+	rebuilt     = "rebuilt"
+	removed     = "removed"
+	destroyed   = "destroyed"
+	unavailable = "unavailable"
 
 	stepped = "stepped"
 	halted  = "halted"
 )
 
 const (
-	// pluginAttempts is how often in a row a plugin may fail before that is taken to last.
+	// pluginAttempts is how often in a row a plugin may fail before the scope halts.
 	pluginAttempts = 5
-	// maxAborted keeps a mark small.
+	// maxAborted bounds state.Aborted, which keeps a mark small.
 	maxAborted = 32
 )
 
@@ -36,70 +37,76 @@ type pass struct {
 	*Feed
 	*partition
 	target
-	whole *core.Scope
+	// mainScope is the scope at main, through which calls on all of its refs go.
+	mainScope *core.Scope
 	// main is main's mark, whichever ref the target is.
 	main core.Mark
 }
 
+// run picks the ref to write, which is a rebuild's branch if there is one, and advances it.
+// It starts a rebuild if the journal was rewritten or the stored data cannot be used.
 func (p *pass) run(ctx context.Context) (outcome string, err error) {
-	marks, err := p.whole.Marks(ctx)
+	marks, err := p.mainScope.Marks(ctx)
 	if err != nil || marks.Ended {
 		return unchanged, err
 	}
 	p.main = marks.Main
 	if _, ours := stateOf(p.main); marks.Exists && !ours && (!marks.OtherKey || p.main == core.Mark{}) {
 		p.state.Halt = Foreign
-		return stuck, nil
+		return unavailable, nil
 	}
-	p.target = target{scope: p.whole, mark: p.main}
+	p.target = target{scope: p.mainScope, mark: p.main}
 	if marks.Rebuild != nil {
-		p.target = target{scope: p.whole.At(core.RebuildRef), mark: *marks.Rebuild, rebuild: true}
+		p.target = target{scope: p.mainScope.At(core.RebuildRef), mark: *marks.Rebuild, rebuild: true}
 	}
 	p.state, _ = stateOf(p.mark)
 
 	var reported string
-	p.locked(func() { reported, p.damaged = p.damaged, "" })
+	p.withLock(func() { reported, p.rebuildFor = p.rebuildFor, "" })
 	if marks.OtherKey {
 		reported = core.ReasonOtherKey
 	} else if reported == core.ReasonOtherKey { // A rebuild has ended since, or the key is back.
 		reported = ""
 	}
 	if reported != "" && marks.Exists && !p.rebuild {
-		return p.startOver(ctx, reported, origin{})
+		return p.startRebuild(ctx, reported, startPoint{})
 	}
 	outcome, err = p.advance(ctx)
 	switch {
 	case errors.Is(err, journal.ErrRewritten):
-		return p.startOver(ctx, "rewritten", origin{})
+		return p.startRebuild(ctx, "rewritten", startPoint{})
 	case errors.Is(err, journal.ErrGap):
-		return p.bridge(ctx)
-	case damage(err) != "" && marks.Exists:
-		if outcome, failed := p.startOver(ctx, damage(err), origin{}); failed != nil || !p.rebuild {
+		return p.handleGap(ctx)
+	case rebuildReason(err) != "" && marks.Exists:
+		outcome, failed := p.startRebuild(ctx, rebuildReason(err), startPoint{})
+		if failed != nil || !p.rebuild {
 			return outcome, failed
 		}
-		return "", err // A store that damages the rebuild too must meet backoff.
+		return "", err // The rebuild was damaged too, so back off before the next.
 	}
 	return outcome, err
 }
 
+// advance reads what is new in the partition, and applies it to the target.
 func (p *pass) advance(ctx context.Context) (string, error) {
 	if p.rebuild {
 		if err := p.haltMain(ctx); err != nil {
 			return "", err
 		}
 	}
-	if p.fresh() {
-		return p.begin(ctx)
+	if p.unmarked() {
+		return p.firstPass(ctx)
 	}
-	var retry bool
-	p.locked(func() { retry, p.retry = p.retry, false })
-	waiting := lasting(p.state.Halt) && !retry
+	var retryHalted bool
+	p.withLock(func() { retryHalted, p.retryHalted = p.retryHalted, false })
+	staysHalted := isLasting(p.state.Halt) && !retryHalted
 	from := p.state.Resume
-	if waiting {
+	if staysHalted {
 		from = p.state.Scanned
 	}
 	if from.Position != p.state.Scanned.Position {
-		if outcome, err := p.stayHeld(ctx); outcome != "" || err != nil {
+		outcome, err := p.scanPastBarrier(ctx)
+		if outcome != "" || err != nil {
 			return outcome, err
 		}
 	}
@@ -107,13 +114,13 @@ func (p *pass) advance(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	switch fate := w.fate(p.state.Incarnation); {
-	case fate.destroyed:
+	switch life := w.lifecycle(p.state.Incarnation); {
+	case life.destroyed:
 		return p.destroy(ctx)
-	case fate.void > 0:
-		return p.reincarnate(ctx, w, fate)
-	case waiting:
-		return p.scan(ctx, w)
+	case life.discarded > 0:
+		return p.discardContent(ctx, w, life)
+	case staysHalted:
+		return p.scanPastHalt(ctx, w)
 	}
 	return p.index(ctx, w)
 }
@@ -127,18 +134,18 @@ func (p *pass) index(ctx context.Context, w window) (string, error) {
 	steps := w.plan(was)
 	last := &steps[len(steps)-1].to
 	if w.more && last.Through.Position == was.Through.Position {
-		if last.Held == nil {
+		if last.Barrier == nil {
 			return p.halt(ctx, state{Halt: TurnTooLarge, At: w.end().Position + 1}, "")
 		}
-		why := state{Halt: TurnTooLarge, At: last.Held.At, Blocker: last.Held.Turn}
+		why := state{Halt: TurnTooLarge, At: last.Barrier.At, Blocker: last.Barrier.Turn}
 		if was.Halt == why.Halt && was.At == why.At {
 			why.Blocker = was.Blocker
-		} else if was.Scanned.Position > w.end().Position { // The scan must not miss the turn's end.
+		} else if was.Scanned.Position > w.end().Position { // Scan again from here, so as not to miss the turn's end.
 			p.state.Scanned = w.end()
 		}
 		return p.halt(ctx, why, "")
 	}
-	deletes, err := p.excise(ctx, w.excised(was.Scanned.Position))
+	deletes, err := p.excisionOps(ctx, w.excised(was.Scanned.Position))
 	if err != nil {
 		return "", err
 	}
@@ -147,13 +154,14 @@ func (p *pass) index(ctx context.Context, w window) (string, error) {
 		if w.more || was.Halt != "" && i < len(steps)-1 {
 			s.to.Halt = CatchingUp
 		}
-		if err := p.commit(ctx, s.ops, s.to); p.repeats(err) {
+		err := p.commit(ctx, s.ops, s.to)
+		if p.wouldFailAgain(err) {
 			return p.halt(ctx, state{Halt: Rejected, At: p.state.Through.Position + 1}, reasonOf(err))
 		} else if err != nil {
 			return "", err
 		}
 	}
-	p.warnOfBarrier(was.Held)
+	p.warnOfBarrier(was.Barrier)
 	switch {
 	case w.more:
 		return stepped, nil
@@ -165,8 +173,8 @@ func (p *pass) index(ctx context.Context, w window) (string, error) {
 	return indexed, nil
 }
 
-// repeats reports whether the same commit would fail in the same way.
-func (p *pass) repeats(err error) bool {
+// wouldFailAgain reports whether the same commit would fail in the same way.
+func (p *pass) wouldFailAgain(err error) bool {
 	return errors.Is(err, core.ErrInvalid) || errors.Is(err, core.ErrSpaceChanged) || errors.Is(err, core.ErrMissingVectors) ||
 		errors.Is(err, core.ErrPluginFailed) && p.failures+1 >= pluginAttempts
 }
@@ -180,21 +188,21 @@ func (p *pass) halt(ctx context.Context, why state, detail string) (string, erro
 	}
 	if p.mark != before {
 		p.options.Logger.Error("a followed scope is unavailable", "scope", p.scopeName, "reason", why.Halt, "position", why.At, "detail", detail)
-	} else if why.Halt == Gap { // The scan that would follow has no more to read than this pass had.
-		return stuck, nil
+	} else if why.Halt == Gap { // Another pass could read no more than this one.
+		return unavailable, nil
 	}
 	return halted, nil
 }
 
-// scan goes on past a lasting halt without indexing, since excisions are still
+// scanPastHalt goes on past a lasting halt without indexing, since excisions are still
 // owed and a later event may end the halt.
-func (p *pass) scan(ctx context.Context, w window) (string, error) {
-	deletes, err := p.excise(ctx, w.excised(0))
+func (p *pass) scanPastHalt(ctx context.Context, w window) (string, error) {
+	deletes, err := p.excisionOps(ctx, w.excised(0))
 	if err != nil {
 		return "", err
 	}
 	to := p.state
-	to.Scanned, to.Held = w.end(), nil
+	to.Scanned, to.Barrier = w.end(), nil
 	for _, e := range w.events {
 		switch ends := e.Type == journal.TurnAbort || e.Type == journal.TurnCommit; {
 		case e.Type == journal.Excise && to.Halt == Rejected:
@@ -215,5 +223,5 @@ func (p *pass) scan(ctx context.Context, w window) (string, error) {
 	if to.Halt == CatchingUp || w.more && len(w.events) > 0 {
 		return stepped, nil
 	}
-	return stuck, nil
+	return unavailable, nil
 }

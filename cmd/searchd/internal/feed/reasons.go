@@ -54,7 +54,8 @@ var explanations = map[string]string{
 	NotReached:          "its watermark has not reached min_position: try again shortly, or end the turn that holds it back",
 }
 
-// refusal takes the position at which the trouble starts, or 0.
+// refusal is the error of a search that may not run. at is the position at which the
+// trouble starts, or 0.
 func refusal(scope, reason string, at uint64) *core.Error {
 	where := ""
 	if at > 0 {
@@ -64,8 +65,10 @@ func refusal(scope, reason string, at uint64) *core.Error {
 	return &core.Error{Code: core.ErrUnavailable, Reason: reason, Message: message}
 }
 
-// lasting reports whether a halt stays until the journal or the settings change.
-func lasting(reason string) bool { return reason != "" && reason != CatchingUp && reason != Rebuilding }
+// isLasting reports whether a halt stays until the journal or the settings change.
+func isLasting(reason string) bool {
+	return reason != "" && reason != CatchingUp && reason != Rebuilding
+}
 
 // A journalError is a failure to read the journal.
 type journalError struct{ error }
@@ -73,7 +76,7 @@ type journalError struct{ error }
 func (e journalError) Unwrap() error { return e.error }
 
 // reasonOf is one fixed word for a failure. Unlike the engine's messages, it
-// quotes no event.
+// quotes no event, so it can be logged and counted.
 func reasonOf(err error) string {
 	e, known := errors.AsType[*core.Error](err)
 	switch {
@@ -93,8 +96,8 @@ func reasonOf(err error) string {
 	return string(e.Code)
 }
 
-// damage returns the reason if only a rebuild cures the failure, and else "".
-func damage(err error) string {
+// rebuildReason returns the reason if only a rebuild cures the failure, and else "".
+func rebuildReason(err error) string {
 	switch {
 	case errors.Is(err, core.ErrCorrupt):
 		return Corrupt

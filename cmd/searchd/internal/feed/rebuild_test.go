@@ -11,15 +11,15 @@ import (
 )
 
 func TestANewIncarnationOrARewriteIsRebuiltAndSwappedInWhole(t *testing.T) {
-	for name, change := range map[string]func(*rig){
-		"incarnation": func(r *rig) { r.add(append([]string{begin("2")}, chatter("", "m", 12)...)...) },
-		"rewritten": func(r *rig) {
-			r.journal.Rewrite("p", append([]string{begin("1"), start("t"), abort("t"), begin("1")}, chatter("", "m", 12)...)...)
+	for name, change := range map[string]func(*fixture){
+		"incarnation": func(r *fixture) { r.add(append([]string{begin("2")}, messages("", "m", 12)...)...) },
+		"rewritten": func(r *fixture) {
+			r.journal.Rewrite("p", append([]string{begin("1"), start("t"), abort("t"), begin("1")}, messages("", "m", 12)...)...)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			bubble(t, Options{PassBytes: 300}, func(r *rig) {
-				r.index(begin("1"), say("", "a"), start("open"))
+			withFeed(t, Options{PassBytes: 300}, func(r *fixture) {
+				r.index(begin("1"), message("", "a"), start("open"))
 				change(r)
 				r.expect("!rebuilding")
 				for r.step() {
@@ -37,16 +37,16 @@ func TestANewIncarnationOrARewriteIsRebuiltAndSwappedInWhole(t *testing.T) {
 }
 
 func TestAJournalThatShrankBehindABarrierIsRebuilt(t *testing.T) {
-	bubble(t, Options{}, func(r *rig) {
-		r.index(start("1"), say("1", "b"), say("", "a"), start("2"), commit("1"))
+	withFeed(t, Options{}, func(r *fixture) {
+		r.index(start("1"), message("1", "b"), message("", "a"), start("2"), commit("1"))
 		r.expect("a @3")
-		r.journal.Rewrite("p", say("", "z"))
+		r.journal.Rewrite("p", message("", "z"))
 		r.index()
 		r.expect("z @1")
 	})
 }
 
-func (r *rig) damageSegments() {
+func (r *fixture) damageSegments() {
 	r.close()
 	damaged := 0
 	r.must(filepath.WalkDir(r.path, func(path string, entry fs.DirEntry, err error) error {
@@ -62,13 +62,13 @@ func (r *rig) damageSegments() {
 }
 
 func TestACorruptSegmentIsRebuilt(t *testing.T) {
-	for name, notice := range map[string]func(*rig){
-		"by a search": func(r *rig) { r.expect("!corrupt"); r.add(excise("b")) },
-		"by a pass":   func(r *rig) { r.add(excise("b")) },
+	for name, notice := range map[string]func(*fixture){
+		"by a search": func(r *fixture) { r.expect("!corrupt"); r.add(excise("b")) },
+		"by a pass":   func(r *fixture) { r.add(excise("b")) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			bubble(t, Options{}, func(r *rig) {
-				r.index(say("", "a"), say("", "b"))
+			withFeed(t, Options{}, func(r *fixture) {
+				r.index(message("", "a"), message("", "b"))
 				r.damageSegments()
 				notice(r)
 				r.start()
@@ -80,20 +80,20 @@ func TestACorruptSegmentIsRebuilt(t *testing.T) {
 }
 
 func TestAnAbsentPartitionIsRefusedAndNeverDeleted(t *testing.T) {
-	bubble(t, Options{}, func(r *rig) {
+	withFeed(t, Options{}, func(r *fixture) {
 		r.start()
-		r.add(say("", "a"))
+		r.add(message("", "a"))
 		r.journal.Delete("p")
-		r.wait(2 * sweepEvery)
+		r.wait(2 * reconcileEvery)
 		r.expect("!absent")
-		r.covered(Unavailable, 1, 0, Absent)
+		r.expectCoverage(Unavailable, 1, 0, Absent)
 		r.equal("stored", r.stores("a"), true)
 	})
 }
 
 func TestARemovedPartitionIsDroppedAndMayComeBack(t *testing.T) {
-	bubble(t, Options{PassBytes: 300}, func(r *rig) {
-		r.index(chatter("", "m", 12)...)
+	withFeed(t, Options{PassBytes: 300}, func(r *fixture) {
+		r.index(messages("", "m", 12)...)
 		r.add(start("open"), removeEvent)
 		r.expect("!removing")
 		r.index()
@@ -105,19 +105,19 @@ func TestARemovedPartitionIsDroppedAndMayComeBack(t *testing.T) {
 		r.expect("!not_indexed")
 		r.start()
 		r.expect("@14")
-		r.covered(Current, 14, 0, "")
+		r.expectCoverage(Current, 14, 0, "")
 		r.onChunk.set(nil)
-		r.add(say("", "a"))
+		r.add(message("", "a"))
 		r.expect("a @15")
 	})
 }
 
 func TestADestroyedPartitionEndsItsScopeForEver(t *testing.T) {
-	bubble(t, Options{}, func(r *rig) {
+	withFeed(t, Options{}, func(r *fixture) {
 		r.start()
-		r.add(say("", "a"), start("open"))
-		r.add(destroyEvent, begin("2"), say("", "b"))
-		r.journal.Rewrite("p", say("", "c"))
+		r.add(message("", "a"), start("open"))
+		r.add(destroyEvent, begin("2"), message("", "b"))
+		r.journal.Rewrite("p", message("", "c"))
 		r.wait(r.settings.EraseWithin)
 		r.expect("")
 		r.equal("ended", r.marks("p").Ended, true)
@@ -126,32 +126,32 @@ func TestADestroyedPartitionEndsItsScopeForEver(t *testing.T) {
 }
 
 func TestAScopeThatTheFeedDidNotWriteIsLeftAlone(t *testing.T) {
-	bubble(t, Options{}, func(r *rig) {
+	withFeed(t, Options{}, func(r *fixture) {
 		_, err := r.scope("p").Upsert(r.Context(), core.Upsert{Source: "own", Text: new("zqown")})
 		r.must(err)
-		r.index(say("", "a"), removeEvent)
+		r.index(message("", "a"), removeEvent)
 		r.expect("!foreign_scope")
 		r.equal("stored", r.stores("own"), true)
 	})
 }
 
 func TestARebuildThatRetentionForbidsSaysSoAndWaitsForANewIncarnation(t *testing.T) {
-	bubble(t, Options{}, func(r *rig) {
-		r.index(begin("1"), say("", "a"), say("", "b"))
+	withFeed(t, Options{}, func(r *fixture) {
+		r.index(begin("1"), message("", "a"), message("", "b"))
 		r.journal.Expire("p", 2)
 		r.damageSegments()
 		r.start()
 		r.expect("!corrupt")
-		r.wait(2 * sweepEvery)
+		r.wait(2 * reconcileEvery)
 		r.expect("!retention_gap")
-		r.add(begin("2"), say("", "c"))
+		r.add(begin("2"), message("", "c"))
 		r.expect("c @5")
 	})
 }
 
 func TestUnderAnotherKeyAScopeIsRefusedAndRebuilt(t *testing.T) {
-	bubble(t, Options{}, func(r *rig) {
-		r.index(say("", "a"), say("", "b"), excise("b"))
+	withFeed(t, Options{}, func(r *fixture) {
+		r.index(message("", "a"), message("", "b"), excise("b"))
 		for _, secret := range []string{"1", "2", ""} {
 			r.settings.Key = nil
 			if secret != "" {
@@ -163,16 +163,16 @@ func TestUnderAnotherKeyAScopeIsRefusedAndRebuilt(t *testing.T) {
 			r.expect("!other_key")
 			r.restart()
 			r.start()
-			r.equal("rebuilds by the sweep", r.counted("rebuild", "started", core.ReasonOtherKey), 1)
+			r.equal("rebuilds by reconciling", r.counted("rebuild", "started", core.ReasonOtherKey), 1)
 			r.expect("a @3")
 		}
 	})
 }
 
 func TestTermsOfAnEarlierReleaseAreRebuilt(t *testing.T) {
-	bubble(t, Options{}, func(r *rig) {
+	withFeed(t, Options{}, func(r *fixture) {
 		r.start()
-		r.add(say("", "a"))
+		r.add(message("", "a"))
 		ticket, err := r.feed.Admit(r.Context(), "c-p", 0)
 		r.must(err)
 		r.equal("reason", reasonOf(ticket.Confirm(r.Context(), &core.Error{Code: core.ErrUnavailable, Reason: staleAnalysis})), staleAnalysis)

@@ -80,8 +80,8 @@ func (c *conversation) end() uint64 {
 
 var replayWords = []string{"apple", "birch", "cedar"}
 
-// invent returns an event that may come next. Serial is new at each call.
-func (c *conversation) invent(random *rand.Rand, serial int) written {
+// randomEvent returns an event that may come next. Serial is new at each call.
+func (c *conversation) randomEvent(random *rand.Rand, serial int) written {
 	now := c.replay(c.end())
 	open, stored := slices.Sorted(maps.Keys(now.open)), slices.Sorted(maps.Keys(now.texts))
 	pick := func(names []string) string { return names[random.IntN(len(names))] }

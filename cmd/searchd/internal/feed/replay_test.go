@@ -37,19 +37,19 @@ func TestEveryAnswerIsAReplayOfTheCommittedJournalOrARefusal(t *testing.T) {
 		seeds = 1
 	}
 	journaltest.Each(t, func(t *testing.T, fresh func(*testing.T) journaltest.Writable) {
-		tally := map[string]int{}
+		counts := map[string]int{}
 		for seed := *replaySeed; seed < *replaySeed+seeds; seed++ {
 			t.Run(fmt.Sprint(seed), func(t *testing.T) {
-				w := &weather{random: rand.New(rand.NewPCG(uint64(seed), 1))}
+				w := &faults{random: rand.New(rand.NewPCG(uint64(seed), 1))}
 				r := &replayRun{
-					weather: w, journal: weatherJournal(t, fresh(t), w), data: t.TempDir(),
-					random: rand.New(rand.NewPCG(uint64(seed), 2)), rewrites: seed%2 == 0, tally: tally,
+					faults: w, journal: newFaultyJournal(t, fresh(t), w), data: t.TempDir(),
+					random: rand.New(rand.NewPCG(uint64(seed), 2)), rewrites: seed%2 == 0, counts: counts,
 				}
 				synctest.Test(t, r.run)
 			})
 		}
-		t.Log(tally)
-		if tally["answers with hits"] < 10*seeds {
+		t.Log(counts)
+		if counts["answers with hits"] < 10*seeds {
 			t.Error("too few searches were answered to show anything")
 		}
 	})
@@ -58,14 +58,14 @@ func TestEveryAnswerIsAReplayOfTheCommittedJournalOrARefusal(t *testing.T) {
 type replayRun struct {
 	t       *testing.T
 	random  *rand.Rand
-	weather *weather
-	journal *weatheredJournal
+	faults  *faults
+	journal *faultyJournal
 	data    string
 	// rewrites has every partition start with a begin, which JetStream needs once
 	// anything has been purged.
 	rewrites bool
 	serial   int
-	tally    map[string]int
+	counts   map[string]int
 
 	store  *dir.Store
 	engine *core.Engine
@@ -83,17 +83,17 @@ func (r *replayRun) run(t *testing.T) {
 		case step == 230 && r.random.IntN(2) == 0:
 			r.append(c, written{Type: "destroy"})
 		case n < 45:
-			r.talk(c, 1+r.random.IntN(4))
+			r.appendRandom(c, 1+r.random.IntN(4))
 		case n < 47:
-			r.talk(c, 80) // more than a pass reads
+			r.appendRandom(c, 80) // more than a pass reads
 		case n < 48 && r.rewrites && !c.replay(c.end()).destroyed:
 			r.journal.outside(func() { r.journal.real.Delete(c.name) })
 			c.events = nil
-			r.talk(c, 1+r.random.IntN(20))
-			r.tally["rewrites"]++
+			r.appendRandom(c, 1+r.random.IntN(20))
+			r.counts["rewrites"]++
 		case n < 51:
-			fuse := 1 + r.random.IntN(30)
-			r.weather.with(func() { r.weather.fuse = fuse })
+			callsToLive := 1 + r.random.IntN(30)
+			r.faults.withLock(func() { r.faults.callsToLive = callsToLive })
 		case n < 65:
 			time.Sleep(time.Duration(r.random.IntN(1500)) * time.Millisecond)
 		case n < 70:
@@ -102,22 +102,23 @@ func (r *replayRun) run(t *testing.T) {
 			_ = r.search(c, 0)
 		}
 		var dead bool
-		if r.weather.with(func() { dead = r.weather.dead }); dead {
+		r.faults.withLock(func() { dead = r.faults.dead })
+		if dead {
 			r.crash()
 		}
 	}
-	r.weather.with(func() { r.weather.calm = true })
+	r.faults.withLock(func() { r.faults.over = true })
 	if r.random.IntN(2) == 0 {
 		r.crash()
 	}
-	r.weather.with(func() { r.weather.fuse = 0 })
+	r.faults.withLock(func() { r.faults.callsToLive = 0 })
 	for _, c := range all {
-		r.settle(c)
+		r.requireCaughtUp(c)
 	}
 }
 
-// settle requires a conversation to be covered to its end once the faults are over.
-func (r *replayRun) settle(c *conversation) {
+// requireCaughtUp requires a conversation to be covered to its end once the faults are over.
+func (r *replayRun) requireCaughtUp(c *conversation) {
 	for _, turn := range slices.Sorted(maps.Keys(c.replay(c.end()).open)) {
 		r.append(c, written{Type: "turn_commit", Turn: turn})
 	}
@@ -143,9 +144,9 @@ func (r *replayRun) start() {
 	logger := slog.New(slog.NewTextHandler(r.t.Output(), nil))
 	r.store, err = dir.Open(r.data)
 	r.check(err)
-	r.engine, err = core.Open(r.t.Context(), weatheredStore{r.store, r.weather}, core.Options{Plugins: oneChunk{}, Logger: logger})
+	r.engine, err = core.Open(r.t.Context(), faultyStore{r.store, r.faults}, core.Options{Plugins: oneChunk{}, Logger: logger})
 	r.check(err)
-	r.feed = feed.New(r.engine, r.journal, feed.Options{Prefix: "chat-", Logger: logger, PassBytes: 4000, TailBytes: 1500, MaxDirty: 2, SweepPartitions: 2})
+	r.feed = feed.New(r.engine, r.journal, feed.Options{Prefix: "chat-", Logger: logger, PassBytes: 4000, TailBytes: 1500, MaxDirty: 2, ReconcilePage: 2})
 	r.feed.Start()
 }
 
@@ -157,10 +158,10 @@ func (r *replayRun) stop() {
 
 // crash lets nothing more reach storage, may damage a segment, and starts again.
 func (r *replayRun) crash() {
-	r.weather.with(func() { r.weather.dead = true })
+	r.faults.withLock(func() { r.faults.dead = true })
 	r.stop()
-	r.weather.with(func() { r.weather.dead, r.weather.fuse = false, 0 })
-	r.tally["crashes"]++
+	r.faults.withLock(func() { r.faults.dead, r.faults.callsToLive = false, 0 })
+	r.counts["crashes"]++
 	var segments []string
 	r.check(filepath.WalkDir(r.data, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() && strings.HasPrefix(path, filepath.Join(r.data, "data")) {
@@ -174,18 +175,18 @@ func (r *replayRun) crash() {
 		r.check(err)
 		data[n/4%len(data)] ^= 0xff
 		r.check(errors.Join(os.Remove(path), os.WriteFile(path, data, 0o600)))
-		r.tally["damaged segments"]++
+		r.counts["damaged segments"]++
 	}
 	r.start()
 }
 
-func (r *replayRun) talk(c *conversation, events int) {
+func (r *replayRun) appendRandom(c *conversation, events int) {
 	for range events {
 		r.serial++
 		if r.rewrites && len(c.events) == 0 {
 			r.append(c, written{Type: "begin", Incarnation: fmt.Sprint("first", r.serial)})
 		}
-		r.append(c, c.invent(r.random, r.serial))
+		r.append(c, c.randomEvent(r.random, r.serial))
 	}
 }
 
@@ -208,7 +209,7 @@ func (r *replayRun) search(c *conversation, minPosition uint64) error {
 		return scope.Search(r.t.Context(), core.Query{Q: word, Limit: 1000})
 	})
 	if refusal, ok := errors.AsType[*core.Error](err); ok && (errors.Is(err, core.ErrUnavailable) || errors.Is(err, core.ErrStorage)) {
-		r.tally["refused: "+string(refusal.Code)+" "+refusal.Reason]++
+		r.counts["refused: "+string(refusal.Code)+" "+refusal.Reason]++
 		return err
 	}
 	r.check(err)
@@ -240,7 +241,7 @@ func (r *replayRun) search(c *conversation, minPosition uint64) error {
 		fail("%q through %d gave\n%v, want\n%v", word, through, got, want)
 	}
 	if len(got) > 0 {
-		r.tally["answers with hits"]++
+		r.counts["answers with hits"]++
 	}
 	return nil
 }

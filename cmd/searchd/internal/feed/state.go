@@ -21,8 +21,8 @@ type state struct {
 	Resume cursor `json:"resume"`
 	// Scanned is how far excisions have been applied.
 	Scanned cursor `json:"scanned"`
-	// Held is set if a pass got as far as Scanned, and an open turn stops the watermark.
-	Held *hold `json:"held,omitzero"`
+	// Barrier is set if a pass got as far as Scanned, and an open turn stops the watermark.
+	Barrier *barrier `json:"held,omitzero"`
 	// Incarnation is a digest, and is the same from Resume to Scanned.
 	Incarnation string `json:"incarnation,omitzero"`
 
@@ -31,16 +31,17 @@ type state struct {
 	At   uint64 `json:"at,omitzero"`
 	// Blocker is the digest of the turn that a halt for TurnTooLarge waits for.
 	Blocker string `json:"blocker,omitzero"`
-	// Aborted has such turns, by digest, with the positions of their aborts.
+	// Aborted has the blockers that were aborted, by digest, with the positions of their
+	// aborts. A pass leaves their events out, so that it need not read as far as the abort.
 	Aborted map[string]uint64 `json:"aborted,omitempty"`
-	// Epoch changes when a halt ends, so two sound marks of one epoch have only
-	// sound ones between them.
+	// Epoch changes when a halt ends, so if two marks of one epoch are not
+	// halted, no mark between them was.
 	Epoch uint32 `json:"epoch"`
 }
 
-// A hold describes a barrier, so that what is behind it need not be read again
-// until its turn ends.
-type hold struct {
+// A barrier is the open turn that stops the watermark. It is recorded so that the events
+// behind it need not be read again until the turn ends.
+type barrier struct {
 	// Turn is a digest, and At the position of its start.
 	Turn string `json:"turn"`
 	At   uint64 `json:"at"`
@@ -57,19 +58,24 @@ type cursor struct {
 
 func cursorOf(c journal.Cursor) cursor { return cursor{c.Position, []byte(c.State)} }
 
+func (c cursor) inJournal() journal.Cursor {
+	return journal.Cursor{Position: c.Position, State: string(c.State)}
+}
+
 // startAt is the state of a ref that needs nothing before the cursor.
 func startAt(c cursor, incarnation string) state {
 	return state{Through: c, Resume: c, Scanned: c, Incarnation: incarnation, Halt: CatchingUp}
 }
 
-// stateOf reports false for no mark, and for one that no feed wrote.
+// stateOf decodes a mark. It reports false for no mark, and for one that no feed wrote.
 func stateOf(m core.Mark) (s state, ok bool) {
 	return s, json.Unmarshal([]byte(m.State), &s) == nil
 }
 
-// after returns the mark for a state that follows another.
-func (s *state) after(before state) (core.Mark, error) {
-	if s.Epoch = before.Epoch; before.Halt != "" && s.Halt == "" {
+// markAfter sets the epoch of a state that follows another, and returns its mark.
+func (s *state) markAfter(before state) (core.Mark, error) {
+	s.Epoch = before.Epoch
+	if before.Halt != "" && s.Halt == "" {
 		s.Epoch = rand.Uint32()
 	}
 	text, err := json.Marshal(s, json.Deterministic(true))
@@ -78,9 +84,10 @@ func (s *state) after(before state) (core.Mark, error) {
 
 // covers reports whether all that can be indexed up to a position has been.
 func (s state) covers(position uint64) bool {
-	return s.Through.Position >= position || s.Held != nil && s.Scanned.Position >= position
+	return s.Through.Position >= position || s.Barrier != nil && s.Scanned.Position >= position
 }
 
+// digest stands for the name of a turn or an incarnation, so that a mark holds no text.
 func digest(name string) string {
 	if name == "" {
 		return ""

@@ -20,21 +20,22 @@ type target struct {
 	state   state
 }
 
-func (t *target) fresh() bool { return t.mark == core.Mark{} }
+// unmarked reports whether the ref has never been committed to.
+func (t *target) unmarked() bool { return t.mark == core.Mark{} }
 
 // commit applies the ops and moves to a state. If that takes several batches,
 // the ref is halted at its old state in between, from which it is safe to repeat them.
 func (t *target) commit(ctx context.Context, ops []core.Op, to state) error {
 	for ; len(ops) > limits.Ops; ops = ops[limits.Ops:] {
-		partly := t.state
-		if partly.Halt == "" {
-			partly.Halt = CatchingUp
+		between := t.state
+		if between.Halt == "" {
+			between.Halt = CatchingUp
 		}
-		if err := t.commit(ctx, ops[:limits.Ops], partly); err != nil {
+		if err := t.commit(ctx, ops[:limits.Ops], between); err != nil {
 			return err
 		}
 	}
-	mark, err := to.after(t.state)
+	mark, err := to.markAfter(t.state)
 	if err != nil || mark == t.mark && len(ops) == 0 {
 		return err
 	}
@@ -45,13 +46,13 @@ func (t *target) commit(ctx context.Context, ops []core.Op, to state) error {
 	return nil
 }
 
-// excise returns the deletes that the next commit must hold. A batch writes one
+// excisionOps returns the deletes that the next commit must hold. A batch writes one
 // ref, so if there are others the ids are removed from all of them now, before
-// any mark says so. All that a ref has came before the excisions.
-func (t *target) excise(ctx context.Context, ids []string) ([]core.Op, error) {
+// any mark says so. That is safe, since all that a ref holds came before the excisions.
+func (t *target) excisionOps(ctx context.Context, ids []string) ([]core.Op, error) {
 	// No source has such an id, and the engine would refuse the whole batch for it.
 	ids = slices.DeleteFunc(ids, func(id string) bool { return len(id) > limits.SourceID || strings.ContainsFunc(id, unicode.IsControl) })
-	if len(ids) == 0 || t.fresh() && !t.rebuild {
+	if len(ids) == 0 || t.unmarked() && !t.rebuild {
 		return nil, nil
 	}
 	// Damaged segments cannot be edited, and a rebuild is about to erase main's.
@@ -71,7 +72,8 @@ func (t *target) exciseEverywhere(ctx context.Context, ids []string) error {
 		return err
 	}
 	// These deletes have no compare-and-set. If a commit whose outcome was unknown
-	// has landed, they could take a later message with the same id.
+	// has landed, they could remove a later message with the same id. So an empty batch
+	// first checks that the mark is still the one that was read.
 	if _, err := t.scope.Batch(ctx, core.Batch{Mark: &core.MarkMove{From: t.mark, To: t.mark}}); err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ func (w window) turns(aborted map[string]uint64) (all []*turn) {
 			if e.Type == journal.Message {
 				t.messages = append(t.messages, i)
 			}
-		case t != nil: // Only a commit and an abort are left that name a turn.
+		case t != nil: // Of the other events, only a commit and an abort name a turn.
 			t.end, t.committed = i, e.Type == journal.TurnCommit
 			delete(open, e.Turn)
 		}
@@ -49,7 +49,7 @@ func (w window) turns(aborted map[string]uint64) (all []*turn) {
 	return all
 }
 
-// A step takes a ref from one sound state to the next.
+// A step takes a ref from one state that may be searched to the next.
 type step struct {
 	ops []core.Op
 	to  state
@@ -59,15 +59,15 @@ type step struct {
 // They write no message that the window excises, and the caller deletes those
 // which are stored already.
 func (w window) plan(from state) (steps []step) {
-	var barrier *turn // The first that is left open.
+	var firstOpen *turn
 	turns := w.turns(from.Aborted)
 	limit := len(w.events)
 	commits := map[int]*turn{}
 	for _, t := range turns {
 		if t.committed {
 			commits[t.end] = t
-		} else if t.end == len(w.events) && barrier == nil {
-			barrier, limit = t, t.start
+		} else if t.end == len(w.events) && firstOpen == nil {
+			firstOpen, limit = t, t.start
 		}
 	}
 	excised := map[string]int{}
@@ -79,8 +79,8 @@ func (w window) plan(from state) (steps []step) {
 
 	var ops []core.Op
 	bytes := 0
-	// cut ends a step after n events.
-	cut := func(n int) {
+	// endStep ends a step after n events.
+	endStep := func(n int) {
 		for len(turns) > 0 && turns[0].end < n {
 			turns = turns[1:]
 		}
@@ -107,13 +107,13 @@ func (w window) plan(from state) (steps []step) {
 			}
 		}
 		if (len(ops) >= stepOps || bytes >= stepBytes) && i+1 < limit {
-			cut(i + 1)
+			endStep(i + 1)
 		}
 	}
-	cut(limit)
-	if last := &steps[len(steps)-1].to; barrier != nil {
-		last.Held = &hold{
-			Turn: digest(barrier.name), At: w.events[limit].cursor.Position,
+	endStep(limit)
+	if last := &steps[len(steps)-1].to; firstOpen != nil {
+		last.Barrier = &barrier{
+			Turn: digest(firstOpen.name), At: w.events[limit].cursor.Position,
 			Events: len(w.events) - limit - 1, Bytes: w.bytesAfter(last.Resume.Position),
 		}
 	}

@@ -17,27 +17,27 @@ import (
 )
 
 func TestOnlyCommittedTurnsAreIndexedAndNeverPastAnOpenOne(t *testing.T) {
-	bubble(t, Options{}, func(r *rig) {
+	withFeed(t, Options{}, func(r *fixture) {
 		r.start()
-		r.add(begin("i"), say("", "a"), start("1"), say("1", "b"), start("2"), say("2", "c"), commit("2"), say("", "d"))
+		r.add(begin("i"), message("", "a"), start("1"), message("1", "b"), start("2"), message("2", "c"), commit("2"), message("", "d"))
 		r.expect("a @2")
-		r.covered(BarrierHeld, 2, 6, "")
-		r.add(start("3"), say("3", "e"), commit("1"))
+		r.expectCoverage(BarrierHeld, 2, 6, "")
+		r.add(start("3"), message("3", "e"), commit("1"))
 		r.expect("a c d @8")
 		r.restart()
 		r.start()
 		r.add(abort("3"), begin("i"), commit("unknown"))
 		r.expect("a b c d @14")
-		r.covered(Current, 14, 0, "")
-		r.add(say("unannounced", "f"))
-		r.covered(BarrierHeld, 14, 1, "")
+		r.expectCoverage(Current, 14, 0, "")
+		r.add(message("unannounced", "f"))
+		r.expectCoverage(BarrierHeld, 14, 1, "")
 		r.add(commit("unannounced"))
 		r.expect("a b c d f @16")
 	})
 }
 
 func TestAMessageKeepsItsTimeAndFields(t *testing.T) {
-	bubble(t, Options{}, func(r *rig) {
+	withFeed(t, Options{}, func(r *fixture) {
 		r.index(`{"type":"message","id":"a","text":"hello","at":"2030","fields":{"n":1}}`)
 		source, err := r.scope("p").Source(r.Context(), "a")
 		r.must(err)
@@ -54,7 +54,8 @@ func TestStepsEqualAPlainReplayUpToTheirWatermark(t *testing.T) {
 		rows := map[string]string{}
 		for position := range uint64(80) {
 			e := journal.Event{Turn: fmt.Sprint(random.IntN(3))}
-			switch e.Type = []journal.Type{journal.TurnStart, journal.Message, journal.Message, journal.TurnCommit, journal.TurnCommit, journal.TurnAbort, journal.Excise}[random.IntN(7)]; {
+			e.Type = []journal.Type{journal.TurnStart, journal.Message, journal.Message, journal.TurnCommit, journal.TurnCommit, journal.TurnAbort, journal.Excise}[random.IntN(7)]
+			switch {
 			case e.Type == journal.Excise, e.Type == journal.Message && random.IntN(3) == 0:
 				e.Turn = ""
 			}
@@ -108,29 +109,29 @@ func replay(events []event) (rows map[string]string, through uint64) {
 }
 
 func TestALongBarrierWarnsOnceAndForcesNothing(t *testing.T) {
-	bubble(t, Options{}, func(r *rig) {
-		r.index(append([]string{say("", "a"), start("t")}, chatter("", "m", barrierWarning-1)...)...)
+	withFeed(t, Options{}, func(r *fixture) {
+		r.index(append([]string{message("", "a"), start("t")}, messages("", "m", barrierWarning-1)...)...)
 		r.equal("warnings", r.logged("an open turn"), 0)
-		r.index(say("", "b"))
+		r.index(message("", "b"))
 		r.equal("warnings", r.logged("an open turn"), 1)
-		r.index(say("", "c"))
+		r.index(message("", "c"))
 		r.equal("warnings", r.logged("an open turn"), 1)
 		r.equal("passes that read only what was new", r.counted("pass", held, ""), 2)
 		r.wait(time.Hour)
 		r.expect("a @1")
-		r.covered(BarrierHeld, 1, barrierWarning+2, "")
+		r.expectCoverage(BarrierHeld, 1, barrierWarning+2, "")
 	})
 }
 
 func TestAFailedCommitNeitherSkipsNorRepeats(t *testing.T) {
-	bubble(t, Options{}, func(r *rig) {
-		r.index(say("", "a"))
+	withFeed(t, Options{}, func(r *fixture) {
+		r.index(message("", "a"))
 		r.onCreate.set(func(string) error { return errors.New("down") })
-		r.add(say("", "b"))
+		r.add(message("", "b"))
 		r.equal("failure", r.feed.CatchUp(r.Context(), "c-p") != nil, true)
 		r.onCreate.set(nil)
 		r.restart()
-		r.covered(Behind, 1, 1, "")
+		r.expectCoverage(Behind, 1, 1, "")
 		var chunked []string
 		r.onChunk.set(func(id string) error { chunked = append(chunked, id); return nil })
 		r.index()
@@ -140,10 +141,10 @@ func TestAFailedCommitNeitherSkipsNorRepeats(t *testing.T) {
 }
 
 func TestAPassReadsOnlyTheDelta(t *testing.T) {
-	bubble(t, Options{}, func(r *rig) {
-		r.index(chatter("", "m", 20)...)
+	withFeed(t, Options{}, func(r *fixture) {
+		r.index(messages("", "m", 20)...)
 		r.journal.Expire("p", 20)
-		r.index(say("", "a"))
+		r.index(message("", "a"))
 		r.expect("21 hits @21")
 		r.onCreate.set(func(key string) error { r.Errorf("wrote %s with nothing new", key); return nil })
 		r.index()
@@ -152,14 +153,14 @@ func TestAPassReadsOnlyTheDelta(t *testing.T) {
 }
 
 func TestABacklogGoesInStepsAndIsUnavailableUntilTheLast(t *testing.T) {
-	bubble(t, Options{PassBytes: 500, TailBytes: 100}, func(r *rig) {
-		r.add(say("", "a"))
+	withFeed(t, Options{PassBytes: 500, TailBytes: 100}, func(r *fixture) {
+		r.add(message("", "a"))
 		r.expect("!not_indexed")
-		r.equal("a partition that does not exist", r.ask("q", "", 0), "")
+		r.equal("a partition that does not exist", r.search("q", "", 0), "")
 		r.index()
 		for i := range 10 {
 			turn := fmt.Sprint(i)
-			r.add(start(turn), say(turn, "x"+turn), say(turn, "y"+turn), commit(turn))
+			r.add(start(turn), message(turn, "x"+turn), message(turn, "y"+turn), commit(turn))
 		}
 		r.expect("!tail_too_long")
 		steps := 0
@@ -177,15 +178,15 @@ func TestATurnOfMoreMessagesThanABatchIsNeverHalfPublished(t *testing.T) {
 	if testing.Short() {
 		t.Skip("writes 20,000 messages")
 	}
-	bubble(t, Options{}, func(r *rig) {
-		r.index(say("", "a"))
+	withFeed(t, Options{}, func(r *fixture) {
+		r.index(message("", "a"))
 		r.onChunk.set(func(id string) error {
 			if id == fmt.Sprint("m", limits.Ops) {
 				return &core.Error{Code: core.ErrBusy}
 			}
 			return nil
 		})
-		r.add(append(chatter("t", "m", limits.Ops+1), commit("t"))...)
+		r.add(append(messages("t", "m", limits.Ops+1), commit("t"))...)
 		r.equal("failure", r.feed.CatchUp(r.Context(), "c-p") != nil, true)
 		r.expect("!catching_up")
 		r.onChunk.set(nil)
@@ -195,17 +196,17 @@ func TestATurnOfMoreMessagesThanABatchIsNeverHalfPublished(t *testing.T) {
 }
 
 func TestManyTurnsInOneReadKeepTheScopeAvailableBetweenCommits(t *testing.T) {
-	bubble(t, Options{}, func(r *rig) {
-		r.index(say("", "a"))
-		r.trust()
+	withFeed(t, Options{}, func(r *fixture) {
+		r.index(message("", "a"))
+		r.markReconciled()
 		var between string
 		r.onChunk.set(func(id string) error {
 			if id == "z" {
-				between = r.ask("p", "", 0)
+				between = r.search("p", "", 0)
 			}
 			return nil
 		})
-		r.index(append(chatter("", "m", stepOps), say("", "z"), excise("a"))...)
+		r.index(append(messages("", "m", stepOps), message("", "z"), excise("a"))...)
 		r.equal("between", between, "5000 hits @5001")
 		r.expect("5001 hits @5003")
 	})
@@ -216,15 +217,15 @@ func TestWhatWouldFailAgainHaltsWithItsReasonAndIsNotRetriedInALoop(t *testing.T
 		reason string
 		events []string
 	}{
-		"a long turn":   {TurnTooLarge, append(chatter("t", "m", 20), commit("t"))},
-		"a long event":  {TurnTooLarge, []string{say("", strings.Repeat("m", 300))}},
-		"bad JSON":      {Undecodable, []string{say("", "b"), "{zqsecret"}},
-		"a bad message": {Rejected, []string{say("", "b"), `{"type":"message","id":"c","text":"","fields":{"$zqsecret":1}}`}},
+		"a long turn":   {TurnTooLarge, append(messages("t", "m", 20), commit("t"))},
+		"a long event":  {TurnTooLarge, []string{message("", strings.Repeat("m", 300))}},
+		"bad JSON":      {Undecodable, []string{message("", "b"), "{zqsecret"}},
+		"a bad message": {Rejected, []string{message("", "b"), `{"type":"message","id":"c","text":"","fields":{"$zqsecret":1}}`}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			bubble(t, Options{PassBytes: 500}, func(r *rig) {
+			withFeed(t, Options{PassBytes: 500}, func(r *fixture) {
 				r.start()
-				r.add(say("", "a"))
+				r.add(message("", "a"))
 				r.add(c.events...)
 				var reads atomic.Int64
 				r.journal.SetFault(func(string, string) error { reads.Add(1); return nil })
@@ -234,11 +235,11 @@ func TestWhatWouldFailAgainHaltsWithItsReasonAndIsNotRetriedInALoop(t *testing.T
 				r.equal("counted", r.counted("pass", halted, c.reason), 1)
 				r.equal("text in the log", r.logged("zq"), 0)
 				r.restart()
-				r.covered(Unavailable, 1, uint64(len(c.events)), c.reason)
+				r.expectCoverage(Unavailable, 1, uint64(len(c.events)), c.reason)
 				r.equal("stored", r.stores("b") || r.stores("m0"), false)
 				r.start()
 				r.expect("!" + c.reason)
-				r.journal.Rewrite("p", say("", "z"))
+				r.journal.Rewrite("p", message("", "z"))
 				r.wait(0)
 				r.expect("z @1")
 			})
@@ -247,14 +248,14 @@ func TestWhatWouldFailAgainHaltsWithItsReasonAndIsNotRetriedInALoop(t *testing.T
 }
 
 func TestEventsAfterAHaltCanEndIt(t *testing.T) {
-	bubble(t, Options{PassBytes: 500}, func(r *rig) {
+	withFeed(t, Options{PassBytes: 500}, func(r *fixture) {
 		r.start()
-		r.add(say("", "a"), start("t"), say("t", "x"))
-		for _, event := range append(chatter("", "m", 20), say("t", "y")) {
+		r.add(message("", "a"), start("t"), message("t", "x"))
+		for _, event := range append(messages("", "m", 20), message("t", "y")) {
 			r.add(event)
 		}
 		r.expect("!turn_too_large")
-		r.add(abort("t"), say("t", "again"), commit("t"))
+		r.add(abort("t"), message("t", "again"), commit("t"))
 		r.expect("22 hits @27")
 
 		r.add(`{"type":"message","id":"bad","text":"","fields":{"$":1}}`)
@@ -264,25 +265,25 @@ func TestEventsAfterAHaltCanEndIt(t *testing.T) {
 
 		r.add("?")
 		r.expect("!undecodable")
-		r.add(begin("next"), say("", "b"))
+		r.add(begin("next"), message("", "b"))
 		r.expect("b @32")
 	})
 }
 
 func TestALongTurnThatCommittedIsNotDroppedWithALaterOneOfItsName(t *testing.T) {
-	bubble(t, Options{PassBytes: 500}, func(r *rig) {
+	withFeed(t, Options{PassBytes: 500}, func(r *fixture) {
 		r.start()
-		r.add(append(chatter("t", "m", 20), commit("t"))...)
-		r.wait(sweepEvery)
+		r.add(append(messages("t", "m", 20), commit("t"))...)
+		r.wait(reconcileEvery)
 		r.add(start("t"), abort("t"))
 		r.expect("!turn_too_large")
 	})
 }
 
 func TestAGapIsRefusedUntilThePartitionStartsAfresh(t *testing.T) {
-	bubble(t, Options{}, func(r *rig) {
-		r.index(begin("1"), say("", "a"))
-		r.add(say("", "b"), begin("1"), say("", "c"))
+	withFeed(t, Options{}, func(r *fixture) {
+		r.index(begin("1"), message("", "a"))
+		r.add(message("", "b"), begin("1"), message("", "c"))
 		for _, lost := range []uint64{3, 4} {
 			r.journal.Expire("p", lost)
 			r.expect("!retention_gap")
@@ -290,7 +291,7 @@ func TestAGapIsRefusedUntilThePartitionStartsAfresh(t *testing.T) {
 			r.expect("!retention_gap")
 		}
 		r.journal.Expire("p", 5)
-		r.index(begin("2"), say("", "d"))
+		r.index(begin("2"), message("", "d"))
 		r.expect("d @7")
 	})
 }

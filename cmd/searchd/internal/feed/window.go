@@ -27,7 +27,7 @@ type event struct {
 func (f *Feed) read(ctx context.Context, partition string, from cursor, budget int) (window, error) {
 	ctx, cancel := context.WithTimeout(ctx, journalTimeout)
 	defer cancel()
-	page, err := f.journal.Read(ctx, partition, journal.Cursor{Position: from.Position, State: string(from.State)}, budget)
+	page, err := f.journal.Read(ctx, partition, from.inJournal(), budget)
 	if err != nil {
 		return window{}, journalError{err}
 	}
@@ -65,7 +65,7 @@ func (w window) skip(n int) window {
 	return window{from: w.before(n), events: w.events[n:], more: w.more}
 }
 
-// undecodable returns the first such event, or nil.
+// undecodable returns the first event that cannot be decoded, or nil.
 func (w window) undecodable() *event {
 	for i := range w.events {
 		if w.events[i].err != nil {
@@ -86,31 +86,34 @@ func (w window) excised(after uint64) []string {
 	return slices.Sorted(maps.Keys(ids))
 }
 
-// A fate is what a window does to its partition as a whole.
-type fate struct {
+// A lifecycle is what the begin, remove and destroy events of a window do to its partition.
+type lifecycle struct {
 	destroyed, removed bool
-	// void is the number of events up to the last removal or new incarnation.
-	void int
-	// gone says that the last of those is a removal.
-	gone        bool
-	incarnation string
+	// discarded is the number of events up to the last removal or new incarnation, which
+	// makes all before it irrelevant.
+	discarded int
+	// afterRemoval says that the last of those events is a removal.
+	afterRemoval bool
+	incarnation  string
 }
 
-// fate takes the incarnation at the window's start.
-func (w window) fate(incarnation string) fate {
-	f := fate{incarnation: incarnation}
+// lifecycle is given the incarnation that was current at the window's start.
+func (w window) lifecycle(incarnation string) lifecycle {
+	life := lifecycle{incarnation: incarnation}
 	for i, e := range w.events {
 		switch {
 		case e.Type == journal.Destroy:
-			f.destroyed = true
+			life.destroyed = true
 		case e.Type == journal.Remove:
-			f.removed, f.gone, f.void, f.incarnation = true, true, i+1, ""
-		case e.Type == journal.Begin && digest(e.Incarnation) != f.incarnation:
-			f.gone, f.void, f.incarnation = false, i+1, digest(e.Incarnation)
+			life.removed, life.afterRemoval, life.discarded, life.incarnation = true, true, i+1, ""
+		case e.Type == journal.Begin && digest(e.Incarnation) != life.incarnation:
+			life.afterRemoval, life.discarded, life.incarnation = false, i+1, digest(e.Incarnation)
 		}
 	}
-	return f
+	return life
 }
 
-// endsGone reports whether a removal is the partition's last event.
-func (w window) endsGone(f fate) bool { return f.gone && f.void == len(w.events) && !w.more }
+// endsWithRemoval reports whether a removal is the partition's last event.
+func (w window) endsWithRemoval(life lifecycle) bool {
+	return life.afterRemoval && life.discarded == len(w.events) && !w.more
+}

@@ -11,8 +11,8 @@ import (
 // A cell is a value of a table, whose type only its spelling shows.
 type cell struct {
 	text string
-	// decimalComma is true among semicolons, which spreadsheets write where the
-	// comma is taken for that.
+	// decimalComma is true in a table with semicolons between its cells, which
+	// spreadsheets write where the comma is the decimal mark.
 	decimalComma bool
 }
 
@@ -24,15 +24,15 @@ var (
 	pointNumber = regexp.MustCompile(`^-?(0|[1-9]\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?$`)
 	commaNumber = regexp.MustCompile(`^-?(0|[1-9]\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?$`)
 	scientific  = regexp.MustCompile(`^-?\d(\.\d+)?[eE][-+]\d+$`)
-	// dressedNumber is "$12", "12 %", "(12)", "12-" or "12 000".
-	dressedNumber = regexp.MustCompile(`^(-?\p{Sc} ?-?[\d.,]+|-?[\d.,]+ ?[\p{Sc}%]|\([\d.,]+\)|[\d.,]+-|-?\d{1,3}( \d{3})+([.,]\d+)?)$`)
-	spacedNumber  = regexp.MustCompile(`^-?[1-9]\d{0,2}([\x{a0}\x{202f}'’]\d{3})+([.,]\d+)?$`)
-	groupMarks    = strings.NewReplacer("\u00a0", "", "\u202f", "", "'", "", "’", "")
+	// decoratedNumber is "$12", "12 %", "(12)", "12-" or "12 000".
+	decoratedNumber = regexp.MustCompile(`^(-?\p{Sc} ?-?[\d.,]+|-?[\d.,]+ ?[\p{Sc}%]|\([\d.,]+\)|[\d.,]+-|-?\d{1,3}( \d{3})+([.,]\d+)?)$`)
+	spacedNumber    = regexp.MustCompile(`^-?[1-9]\d{0,2}([\x{a0}\x{202f}'’]\d{3})+([.,]\d+)?$`)
+	groupMarks      = strings.NewReplacer("\u00a0", "", "\u202f", "", "'", "", "’", "")
 )
 
 // value returns a bool, a number or a string. What may be a number, but not
-// surely one number, stays a string and is doubtful.
-func (c cell) value() (value any, doubtful bool) {
+// surely one number, stays a string and is ambiguous.
+func (c cell) value() (value any, ambiguous bool) {
 	text := strings.TrimSpace(c.text)
 	if strings.EqualFold(text, "true") || strings.EqualFold(text, "false") {
 		return len(text) == len("true"), false
@@ -41,7 +41,8 @@ func (c cell) value() (value any, doubtful bool) {
 		return text, false
 	}
 	written := text
-	if text = width.Fold.String(strings.Replace(text, "−", "-", 1)); spacedNumber.MatchString(text) {
+	text = width.Fold.String(strings.Replace(text, "−", "-", 1))
+	if spacedNumber.MatchString(text) {
 		text = groupMarks.Replace(text)
 	}
 	point, comma := pointNumber.MatchString(text), commaNumber.MatchString(text)
@@ -55,5 +56,5 @@ func (c cell) value() (value any, doubtful bool) {
 	case comma && !point && c.decimalComma:
 		return number(strings.NewReplacer(".", "", ",", ".").Replace(text)), false
 	}
-	return written, point || comma || dressedNumber.MatchString(text)
+	return written, point || comma || decoratedNumber.MatchString(text)
 }

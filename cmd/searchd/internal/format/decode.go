@@ -39,7 +39,8 @@ func peek(r io.Reader) (*bufio.Reader, []byte, error) {
 	return buffered, head, err
 }
 
-// unpack goes by content, since downloads often lose or keep ".gz" wrongly.
+// unpack decompresses a gzipped file. It goes by the content, since
+// downloads often lose or keep ".gz" wrongly.
 func unpack(r io.Reader) (io.Reader, error) {
 	buffered, head, err := peek(r)
 	if err != nil || !bytes.HasPrefix(head, gzipMagic) {
@@ -68,8 +69,8 @@ func damagedGzip(err error) error {
 	return fmt.Errorf("its gzip data is damaged or cut short: %w", err)
 }
 
-// narrow turns UTF-16 and UTF-32 into UTF-8, and refuses what is not text.
-func narrow(r io.Reader) (io.Reader, error) {
+// asNarrowText turns UTF-16 and UTF-32 into UTF-8, and refuses what is not text.
+func asNarrowText(r io.Reader) (io.Reader, error) {
 	text, head, err := peek(r)
 	if err != nil {
 		return nil, err
@@ -95,10 +96,12 @@ func narrow(r io.Reader) (io.Reader, error) {
 	return text, nil
 }
 
-// hasInnerNUL overlooks the NULs with which fixed-width exports pad a line.
+// hasInnerNUL reports whether there is a NUL, other than those with which fixed-width
+// exports pad the end of a line.
 func hasInnerNUL(data []byte) bool {
 	for i := bytes.IndexByte(data, 0); i >= 0; i = bytes.IndexByte(data, 0) {
-		if data = bytes.TrimLeft(data[i:], "\x00"); len(data) > 0 && data[0] != '\n' && data[0] != '\r' {
+		data = bytes.TrimLeft(data[i:], "\x00")
+		if len(data) > 0 && data[0] != '\n' && data[0] != '\r' {
 			return true
 		}
 	}
@@ -147,7 +150,8 @@ func toUTF8(raw []byte) (string, error) {
 		if r == utf8.RuneError && size == 1 {
 			r = charmap.Windows1252.DecodeByte(rest[0])
 			strays++
-			if run++; run >= 3 {
+			run++
+			if run >= 3 {
 				clustered++
 			}
 		} else {
@@ -169,9 +173,9 @@ var (
 	colourCodes = regexp.MustCompile(`\x1b\[[0-9;]*[mK]`)
 )
 
-// tidy evens out line ends, blanks padding, and drops the colour codes of a saved
-// log, whose last letter would otherwise join the next word.
-func tidy(text string) string {
+// normalize makes every line end "\n", turns NULs into spaces, and drops the colour codes of a
+// saved log, whose last letter would otherwise join the next word.
+func normalize(text string) string {
 	if strings.Contains(text, "\r") {
 		text = lineEnds.Replace(text)
 	}
@@ -183,7 +187,7 @@ func tidy(text string) string {
 
 // wholeText decodes a file that is one document.
 func wholeText(r io.Reader) (string, error) {
-	r, err := narrow(r)
+	r, err := asNarrowText(r)
 	if err != nil {
 		return "", err
 	}
@@ -197,7 +201,7 @@ func wholeText(r io.Reader) (string, error) {
 		return "", errBinary
 	}
 	text, err := toUTF8(raw)
-	return strings.TrimLeft(tidy(text), byteOrderMark), err
+	return strings.TrimLeft(normalize(text), byteOrderMark), err
 }
 
 // Text decodes a small file of settings as documents are decoded.
@@ -223,7 +227,7 @@ func Lines(r io.Reader) iter.Seq2[Line, error] {
 }
 
 func readLines(r io.Reader, yield func(Line, error) bool) {
-	r, err := narrow(r)
+	r, err := asNarrowText(r)
 	if err != nil {
 		yield(Line{}, err)
 		return
@@ -238,7 +242,7 @@ func readLines(r io.Reader, yield func(Line, error) bool) {
 		if err != nil {
 			err = &RecordError{number, err}
 		}
-		// Files joined by cat have a mark at the start of each part.
+		// Files joined by cat have a mark at the start of each one.
 		text = strings.TrimSpace(strings.TrimLeft(text, byteOrderMark))
 		if (text != "" || err != nil) && !yield(Line{number, text}, err) {
 			return

@@ -155,7 +155,7 @@ func TestEachUnreadableDocumentNamesItsCause(t *testing.T) {
 		{"a.docx", "words", "is not a docx"},
 		{"a.docx", docxOf(t, "<w:p>", 0), "damaged"},
 		{"a.docx", docxOf(t, "<w:p/>", 0), "no text"},
-		{"a.docx", docxOf(t, "", maxPart+1), "expands past"},
+		{"a.docx", docxOf(t, "", maxXMLFile+1), "expands past"},
 		{"a.html", "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "binary"},
 	} {
 		if docs, errs := read(c.name, c.content); len(docs) > 0 || len(errs) != 1 || !strings.Contains(errs[0].Error(), c.want) {

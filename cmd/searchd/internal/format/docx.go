@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// maxPart is the most bytes that one of a docx's XML files may expand to.
-	maxPart = 256 << 20
+	// maxXMLFile is the most bytes that one of a docx's XML files may expand to.
+	maxXMLFile = 256 << 20
 	// maxXMLDepth bounds the XML decoder's stack.
 	maxXMLDepth = 1000
 	// compoundFile starts the container of an encrypted docx, and of an old .doc.
@@ -30,7 +30,7 @@ const (
 var (
 	errDocxEncrypted = errors.New("it is an encrypted Word file, or an old .doc; save it as .docx without a password")
 	errDocxDamaged   = errors.New("it is damaged, or is not a docx; save it again from Word")
-	errDocxExpands   = fmt.Errorf("it expands past %d MiB, the limit for a docx; split it", maxPart>>20)
+	errDocxExpands   = fmt.Errorf("it expands past %d MiB, the limit for a docx; split it", maxXMLFile>>20)
 	errDocxNoText    = errors.New("it is a docx with no text; if it holds scans, run them through OCR first")
 )
 
@@ -67,7 +67,7 @@ func readDocx(r io.Reader) (Document, error) {
 	}
 	beside := func(name string) string { return path.Join(path.Dir(body), name) }
 	for _, step := range []struct {
-		part  string
+		file  string
 		visit visitor
 	}{
 		{"docProps/core.xml", textOfElement("title", &stated)},
@@ -76,7 +76,7 @@ func readDocx(r io.Reader) (Document, error) {
 		{beside("footnotes.xml"), d.paragraphs()},
 		{beside("endnotes.xml"), d.paragraphs()},
 	} {
-		if err := d.scan(step.part, step.visit); err != nil {
+		if err := d.scan(step.file, step.visit); err != nil {
 			return Document{}, err
 		}
 	}
@@ -89,17 +89,17 @@ func readDocx(r io.Reader) (Document, error) {
 // A visitor takes each token, and may ask to skip the element that one starts.
 type visitor func(xml.Token) (skip bool)
 
-// scan visits a part, if there is one. Package zip fails a part that outgrows
+// scan visits a file of the archive, if it is there. Package zip fails one that outgrows
 // its stated size.
-func (d *docx) scan(part string, visit visitor) error {
-	f, err := d.archive.Open(part)
+func (d *docx) scan(file string, visit visitor) error {
+	f, err := d.archive.Open(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return errDocxDamaged
 	}
 	defer f.Close()
-	if info, err := f.Stat(); err != nil || info.Size() < 0 || info.Size() > maxPart {
+	if info, err := f.Stat(); err != nil || info.Size() < 0 || info.Size() > maxXMLFile {
 		return errDocxExpands
 	}
 	// The decoder holds a token whole, however long.
@@ -123,7 +123,8 @@ func (d *docx) scan(part string, visit visitor) error {
 			skipTo = depth
 		}
 		if _, ok := token.(xml.EndElement); ok {
-			if depth--; depth < skipTo {
+			depth--
+			if depth < skipTo {
 				skipTo = 0
 			}
 		}
@@ -160,7 +161,8 @@ func outlineLevel(e xml.StartElement) int {
 	return 0
 }
 
-// styles goes by names, which stay English where Word translates the ids.
+// styles finds the heading styles by their names, which stay English where Word translates
+// the ids.
 func (d *docx) styles() visitor {
 	id := ""
 	return func(token xml.Token) bool {
@@ -207,7 +209,8 @@ func (d *docx) paragraphs() visitor {
 			case "t":
 				inText = true
 			case "p":
-				if nested++; nested > 1 {
+				nested++
+				if nested > 1 {
 					text = append(text, '\n')
 				}
 			case "tr":

@@ -29,14 +29,15 @@ func wholePackage(r io.Reader) ([]byte, error) {
 type extracted struct{ strings.Builder }
 
 func (e *extracted) heading(level int, text string) {
-	if text = singleLine(text); text != "" {
+	text = singleLine(text)
+	if text != "" {
 		e.WriteString("\n" + strings.Repeat("#", min(level, 6)) + " " + text + "\n\n")
 	}
 }
 
-// lines indents a line that would pass for a heading.
+// lines writes body text. It indents a line that would be taken for a heading.
 func (e *extracted) lines(text string) {
-	for line := range strings.Lines(tidy(text)) {
+	for line := range strings.Lines(normalize(text)) {
 		if line[0] == '#' {
 			e.WriteByte(' ')
 		}
@@ -49,9 +50,9 @@ func (e *extracted) document(title, mediaType string) (Document, error) {
 	if e.Len() > MaxDocument {
 		return Document{}, errTooLarge
 	}
-	return Document{Title: cut(singleLine(title), limits.Heading), Text: strings.ToValidUTF8(e.String(), "\ufffd"), MediaType: mediaType}, nil
+	return Document{Title: truncate(singleLine(title), limits.Heading), Text: strings.ToValidUTF8(e.String(), "\ufffd"), MediaType: mediaType}, nil
 }
 
 func singleLine(text string) string {
-	return strings.Join(strings.Fields(strings.ToValidUTF8(tidy(text), "\ufffd")), " ")
+	return strings.Join(strings.Fields(strings.ToValidUTF8(normalize(text), "\ufffd")), " ")
 }

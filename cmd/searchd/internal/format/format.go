@@ -81,7 +81,7 @@ func Of(name string) Format {
 	return documentFormat(name)
 }
 
-// With returns the format that takes a record's parts from the columns named.
+// With returns the format that takes a record's id, title and text from the columns named.
 func (f Format) With(m Mapping) Format {
 	f.mapping = m
 	return f

@@ -10,8 +10,9 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// In a source tree, lists of objects with just a name or just an id are settings.
-var jsonLayout = layout{jsonRows, func(p parts) bool { return len(p.text) > 0 || p.count() > 1 }}
+// A row needs text, or both an id and a title, to count as a record: in a source tree,
+// lists of objects with just a name or just an id are settings.
+var jsonLayout = layout{jsonRows, func(p roles) bool { return len(p.text) > 0 || p.count() > 1 }}
 
 var errNotObject = errors.New("it is not a JSON object")
 
@@ -42,7 +43,8 @@ type jsonReader struct {
 	s *stream
 	// from is the stream's offset at which the decoder began.
 	from int
-	one  *jsontext.Decoder
+	// recordDecoder decodes each record, and is kept for its buffers.
+	recordDecoder *jsontext.Decoder
 }
 
 func newJSONReader(s *stream) jsonReader {
@@ -58,7 +60,8 @@ func (j jsonReader) lineAt(offset int64) int {
 	return j.s.line + bytes.Count(text[:min(len(text), max(0, j.from+int(offset)-j.s.start))], []byte("\n"))
 }
 
-func (j jsonReader) placed(err error) error {
+// withLine adds the line to a syntax error.
+func (j jsonReader) withLine(err error) error {
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		return &RecordError{j.lineAt(syntax.ByteOffset), fmt.Errorf("bad JSON: %w", syntax.Err)}
 	}
@@ -69,13 +72,13 @@ func (j jsonReader) placed(err error) error {
 func (j jsonReader) next() (row, error) {
 	raw, err := j.ReadValue()
 	if err != nil {
-		return row{}, j.placed(err)
+		return row{}, j.withLine(err)
 	}
 	end := j.from + int(j.InputOffset())
 	j.s.begin(end - len(raw))
 	r := row{line: j.s.line, err: errNotObject}
 	if raw.Kind() == '{' {
-		r.columns, r.err = jsonColumns(j.one, raw)
+		r.columns, r.err = jsonColumns(j.recordDecoder, raw)
 	}
 	j.s.begin(end)
 	return r, nil
@@ -84,7 +87,7 @@ func (j jsonReader) next() (row, error) {
 // array reports whether it read to the closing bracket.
 func (j jsonReader) array(yield func(row) bool) (bool, error) {
 	if _, err := j.ReadToken(); err != nil {
-		return false, j.placed(err)
+		return false, j.withLine(err)
 	}
 	if kind := j.PeekKind(); kind != '{' && kind != ']' && kind != 0 {
 		return false, errNoRecords
@@ -95,7 +98,7 @@ func (j jsonReader) array(yield func(row) bool) (bool, error) {
 		}
 	}
 	_, err := j.ReadToken()
-	return err == nil, j.placed(err)
+	return err == nil, j.withLine(err)
 }
 
 func (j jsonReader) object(m Mapping, yield func(row) bool) error {
@@ -115,7 +118,7 @@ func (j jsonReader) object(m Mapping, yield func(row) bool) error {
 	if _, err := j.ReadToken(); err != io.EOF {
 		return &RecordError{j.line(), errors.New("bad JSON: more follows the object")}
 	}
-	p := m.partsOf(r.columns)
+	p := m.rolesOf(r.columns)
 	if len(m.Text) > 0 && m.lacks(p) == "" || find(r.columns, textNames[:summaryFrom], nil).value != "" {
 		yield(r)
 		return nil

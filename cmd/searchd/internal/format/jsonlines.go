@@ -13,7 +13,7 @@ import (
 	"searchd/internal/limits"
 )
 
-var linesLayout = layout{lineRows, parts.any}
+var linesLayout = layout{lineRows, roles.any}
 
 func lineRows(s *stream, m Mapping, yield func(row) bool) error {
 	decoder := new(jsontext.Decoder)
@@ -23,17 +23,19 @@ func lineRows(s *stream, m Mapping, yield func(row) bool) error {
 		if len(line) == 0 || s.failure() != nil {
 			return nil
 		}
-		if line = bytes.TrimSpace(line); len(line) == 0 {
+		line = bytes.TrimSpace(line)
+		if len(line) == 0 {
 			continue
 		}
-		// JSON that is indented, or in an array, often has this name too.
+		// JSON that is indented, or in an array, is often saved as .jsonl too.
 		if first && (string(line) == "{" || string(line) == "[" || bytes.HasPrefix(line, []byte("[{"))) {
 			s.rewind()
 			return jsonRows(s, m, yield)
 		}
 		columns, err := jsonColumns(decoder, line)
 		if err != nil {
-			if line = bytes.TrimSpace(leniently(line)); len(line) == 0 {
+			line = bytes.TrimSpace(leniently(line))
+			if len(line) == 0 {
 				continue
 			}
 			columns, err = jsonColumns(decoder, line)

@@ -12,16 +12,16 @@ import (
 type lenient struct {
 	in                *bufio.Reader
 	inString, escaped bool
-	// blankTo ends the comment in hand.
-	blankTo string
-	// instead replaces the next bytes.
-	instead string
+	// commentEnd is the text that ends the current comment.
+	commentEnd string
+	// replacement is written in place of the next bytes.
+	replacement string
 }
 
 func newLenient(r io.Reader) *lenient { return &lenient{in: bufio.NewReader(r)} }
 
 func leniently(text []byte) []byte {
-	out, _ := io.ReadAll(newLenient(bytes.NewReader(text))) // Memory cannot fail.
+	out, _ := io.ReadAll(newLenient(bytes.NewReader(text))) // Reading from memory cannot fail.
 	return out
 }
 
@@ -31,29 +31,29 @@ func (l *lenient) Read(p []byte) (n int, err error) {
 		if err != nil {
 			return n, err
 		}
-		p[n] = l.mend(b)
+		p[n] = l.translate(b)
 	}
 	return n, nil
 }
 
-func (l *lenient) mend(b byte) byte {
+func (l *lenient) translate(b byte) byte {
 	switch {
 	case l.inString:
 		l.inString, l.escaped = b != '"' || l.escaped, b == '\\' && !l.escaped
-	case l.instead != "":
-		b, l.instead = l.instead[0], l.instead[1:]
-	case l.blankTo != "":
-		if l.at(b, l.blankTo) {
-			l.blankTo, l.instead = "", "  "[:len(l.blankTo)-1]
+	case l.replacement != "":
+		b, l.replacement = l.replacement[0], l.replacement[1:]
+	case l.commentEnd != "":
+		if l.at(b, l.commentEnd) {
+			l.commentEnd, l.replacement = "", "  "[:len(l.commentEnd)-1]
 		}
 		return ' '
 	case b == '"':
 		l.inString = true
 	case l.at(b, "//"), l.at(b, "```"):
-		l.blankTo = "\n"
+		l.commentEnd = "\n"
 		return ' '
 	case l.at(b, "/*"):
-		l.blankTo, l.instead = "*/", " "
+		l.commentEnd, l.replacement = "*/", " "
 		return ' '
 	case b == ',' && l.closesNext():
 		return ' '
@@ -61,7 +61,7 @@ func (l *lenient) mend(b byte) byte {
 		for _, word := range []string{"NaN", "Infinity", "-Infinity"} {
 			if l.at(b, word) {
 				// An empty object gives no field, as null would, and fits in three bytes.
-				l.instead = "}       "[:len(word)-1]
+				l.replacement = "}       "[:len(word)-1]
 				return '{'
 			}
 		}

@@ -10,8 +10,8 @@ import (
 	"searchd/internal/limits"
 )
 
-// The usual names of a record's parts, best first. The texts from summaryFrom
-// on may as well describe a package or a setting.
+// The usual names of the columns with a record's id, title and text, best first. The text
+// names from summaryFrom on may as well describe a package or a setting.
 var (
 	idNames    = []string{"id", "_id", "doc_id", "docid", "document_id", "uuid"}
 	titleNames = []string{"title", "headline", "subject", "name"}
@@ -20,8 +20,8 @@ var (
 
 const summaryFrom = 5
 
-// A Mapping names the columns of a record's parts. A part that it leaves empty
-// is found by its usual names.
+// A Mapping names the columns that give a record its id, title and text. One that it
+// leaves empty is found by its usual names.
 type Mapping struct {
 	ID, Title string
 	// Text may name several columns, which are joined.
@@ -30,7 +30,7 @@ type Mapping struct {
 
 func (m Mapping) given() bool { return m.ID != "" || m.Title != "" || len(m.Text) > 0 }
 
-// sameName overlooks case and how words are joined: "Doc ID" is "doc_id".
+// sameName ignores case and how words are joined: "Doc ID" is "doc_id".
 func sameName(a, b string) bool {
 	const joins = " _-\u00a0"
 	for a != "" && b != "" && a[0]|0x20 == b[0]|0x20 && a[0]|0x20 >= 'a' && a[0]|0x20 <= 'z' {
@@ -42,26 +42,26 @@ func sameName(a, b string) bool {
 	return strings.EqualFold(a, b)
 }
 
-// A part is the column that gives a record its id, its title or some text.
-type part struct {
+// A role is the column that gives a record its id, its title or some text, with its value.
+type role struct {
 	// name is empty if there is no such column.
 	name, value string
 }
 
-type parts struct {
-	id, title part
-	text      []part
+type roles struct {
+	id, title role
+	text      []role
 }
 
-func (m Mapping) partsOf(columns []column) parts {
+func (m Mapping) rolesOf(columns []column) roles {
 	named := append([]string{m.ID, m.Title}, m.Text...)
-	pick := func(given string, usual []string) part {
+	pick := func(given string, usual []string) role {
 		if given != "" {
 			return find(columns, []string{given}, nil)
 		}
 		return find(columns, usual, named)
 	}
-	p := parts{id: pick(m.ID, idNames), title: pick(m.Title, titleNames)}
+	p := roles{id: pick(m.ID, idNames), title: pick(m.Title, titleNames)}
 	texts := m.Text
 	if len(texts) == 0 {
 		texts = []string{""}
@@ -75,8 +75,8 @@ func (m Mapping) partsOf(columns []column) parts {
 }
 
 // find returns the best-named column that holds text, else one that is empty.
-// It passes over those that are named for another part.
-func find(columns []column, names, others []string) (found part) {
+// It skips those that are named for another role.
+func find(columns []column, names, others []string) (found role) {
 	for _, name := range names {
 		for _, c := range columns {
 			bare := strings.TrimSpace(c.name)
@@ -84,7 +84,7 @@ func find(columns []column, names, others []string) (found part) {
 				continue
 			}
 			if text, ok := textOf(c.value); strings.TrimSpace(text) != "" {
-				return part{c.name, text}
+				return role{c.name, text}
 			} else if (ok || c.value == nil) && found.name == "" {
 				found.name = c.name
 			}
@@ -93,7 +93,7 @@ func find(columns []column, names, others []string) (found part) {
 	return found
 }
 
-func (p parts) count() (n int) {
+func (p roles) count() (n int) {
 	for _, name := range []string{p.id.name, p.title.name} {
 		if name != "" {
 			n++
@@ -102,13 +102,13 @@ func (p parts) count() (n int) {
 	return n + len(p.text)
 }
 
-func (p parts) any() bool { return p.count() > 0 }
+func (p roles) any() bool { return p.count() > 0 }
 
-func (p parts) uses(name string) bool {
-	return name != "" && (p.id.name == name || p.title.name == name || slices.ContainsFunc(p.text, func(t part) bool { return t.name == name }))
+func (p roles) uses(name string) bool {
+	return name != "" && (p.id.name == name || p.title.name == name || slices.ContainsFunc(p.text, func(t role) bool { return t.name == name }))
 }
 
-func (p parts) String() string {
+func (p roles) String() string {
 	id, title, text := "ids by position", "no title", "text from the other columns"
 	if p.id.name != "" {
 		id = fmt.Sprintf("id from %q", p.id.name)
@@ -126,8 +126,8 @@ func (p parts) String() string {
 	return id + ", " + title + " and " + text
 }
 
-// lacks returns a column that is named, but is not among the parts.
-func (m Mapping) lacks(p parts) string {
+// lacks returns a column that the mapping names, but that was not found.
+func (m Mapping) lacks(p roles) string {
 	switch {
 	case m.ID != "" && p.id.name == "":
 		return m.ID
@@ -135,7 +135,7 @@ func (m Mapping) lacks(p parts) string {
 		return m.Title
 	}
 	for _, name := range m.Text {
-		if !slices.ContainsFunc(p.text, func(t part) bool { return sameName(strings.TrimSpace(t.name), name) }) {
+		if !slices.ContainsFunc(p.text, func(t role) bool { return sameName(strings.TrimSpace(t.name), name) }) {
 			return name
 		}
 	}
@@ -147,13 +147,13 @@ func (m Mapping) mismatch(columns []column) error {
 	const shown = 12
 	var names []string
 	for _, c := range columns[:min(shown, len(columns))] {
-		names = append(names, strconv.Quote(cut(c.name, limits.FieldKey)))
+		names = append(names, strconv.Quote(truncate(c.name, limits.FieldKey)))
 	}
 	if len(columns) > shown {
 		names = append(names, "…")
 	}
 	among := cmp.Or(strings.Join(names, ", "), "none")
-	if name := m.lacks(m.partsOf(columns)); name != "" {
+	if name := m.lacks(m.rolesOf(columns)); name != "" {
 		return fmt.Errorf("it has no column %q with text, among %s", name, among)
 	}
 	return fmt.Errorf("it has no text under a usual name, among %s; name the column with --text-column", among)

@@ -42,7 +42,8 @@ func readPDF(r io.Reader) (Document, error) {
 
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
 
-// statedTitle drops what programs write where the author gave no title.
+// statedTitle returns the title in a file's metadata, or "" for the placeholders that programs
+// write where the author gave none.
 func statedTitle(title string) string {
 	lower := strings.ToLower(strings.TrimSpace(title))
 	if strings.HasPrefix(lower, "microsoft word - ") ||
@@ -58,10 +59,10 @@ func statedTitle(title string) string {
 func withoutRunningLines(pages []pdf.Page) [][]string {
 	all, repeats := make([][]string, len(pages)), map[string]int{}
 	// A line's first copy is kept, unless it has no letters or a heading has the same.
-	said := map[string]bool{"": true}
+	seenHeadings := map[string]bool{"": true}
 	for i, page := range pages {
 		for _, mark := range page.Bookmarks {
-			said[headingKey(mark.Title)] = true
+			seenHeadings[headingKey(mark.Title)] = true
 		}
 		all[i] = strings.Split(strings.TrimSpace(page.Text), "\n")
 		if lines := all[i]; len(lines) > 1 {
@@ -72,7 +73,7 @@ func withoutRunningLines(pages []pdf.Page) [][]string {
 	kept := map[string]bool{}
 	isRepeat := func(line string, page int) bool {
 		key := runningKey(line, page)
-		repeat := (repeats[key] > 2 || repeats[key] == 2 && strings.Contains(key, pageMark)) && (kept[key] || said[headingKey(line)])
+		repeat := (repeats[key] > 2 || repeats[key] == 2 && strings.Contains(key, pageMark)) && (kept[key] || seenHeadings[headingKey(line)])
 		kept[key] = true
 		// A brace ends code, on however many pages.
 		return repeat && strings.ContainsFunc(line, isWordRune)
@@ -109,7 +110,7 @@ func runningKey(line string, page int) string {
 // writePage makes each bookmark a heading, in place of the line that has its
 // words. One that matches no line goes as early as the order allows.
 func writePage(out *extracted, lines []string, bookmarks []pdf.Bookmark) {
-	// Each bookmark scans the page, so a freak with thousands must not.
+	// Each bookmark scans the page, so a page with thousands must not use them all.
 	const maxPageBookmarks = 100
 	var keys []string
 	for _, mark := range bookmarks[:min(len(bookmarks), maxPageBookmarks)] {

@@ -33,8 +33,8 @@ func addNumberedHeadings(pages []pdf.Page) {
 				continue
 			}
 			var number []int
-			for part := range strings.SplitSeq(match[1], ".") {
-				n, _ := strconv.Atoi(part) // The pattern allows only digits.
+			for digits := range strings.SplitSeq(match[1], ".") {
+				n, _ := strconv.Atoi(digits) // The pattern allows only digits.
 				number = append(number, n)
 			}
 			if len(number) == 1 {

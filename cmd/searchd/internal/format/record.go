@@ -19,8 +19,8 @@ type column struct {
 	value any
 }
 
-// document makes the file's nth record. Columns that are not parts become fields.
-func (p parts) document(columns []column, n int) (Document, error) {
+// document makes the file's nth record. Columns that have no role become fields.
+func (p roles) document(columns []column, n int) (Document, error) {
 	doc := Document{ID: strings.TrimSpace(p.id.value), MediaType: "text/plain", Fields: core.Fields{}}
 	if doc.ID == "" {
 		doc.ID = "record-" + strconv.Itoa(n)
@@ -46,24 +46,24 @@ func (p parts) document(columns []column, n int) (Document, error) {
 			}
 		}
 	}
-	doc.Title, doc.Text = cut(strings.TrimSpace(tidy(p.title.value)), limits.Heading), tidy(strings.Join(texts, "\n\n"))
+	doc.Title, doc.Text = truncate(strings.TrimSpace(normalize(p.title.value)), limits.Heading), normalize(strings.Join(texts, "\n\n"))
 	doc.addFields("", rest)
 	return doc, nil
 }
 
-// doubts names the cells that are fields, and may be meant as numbers.
-func (p parts) doubts(r row) []doubt {
-	doubts := r.doubts
+// notes returns the row's notes, and one for each field that may be meant as a number.
+func (p roles) notes(r row) []note {
+	notes := r.notes
 	for _, c := range r.columns {
 		if v, ok := c.value.(cell); ok && !p.uses(c.name) {
-			if text, doubtful := v.value(); doubtful {
-				doubts = append(doubts, doubt{"column " + c.name, fmt.Sprintf(
+			if text, ambiguous := v.value(); ambiguous {
+				notes = append(notes, note{"column " + c.name, fmt.Sprintf(
 					"line %d: %q in the column %q is not surely one number, so such values stay text; write numbers as -1234.5, between commas",
 					r.line, text, c.name)})
 			}
 		}
 	}
-	return doubts
+	return notes
 }
 
 func textOf(value any) (string, bool) {
@@ -77,10 +77,11 @@ func textOf(value any) (string, bool) {
 	case []any:
 		paragraphs := make([]string, len(v))
 		for i, item := range v {
-			var ok bool
-			if paragraphs[i], ok = item.(string); !ok {
+			paragraph, ok := item.(string)
+			if !ok {
 				return "", false
 			}
+			paragraphs[i] = paragraph
 		}
 		return strings.Join(paragraphs, "\n\n"), true
 	case []column:
@@ -123,7 +124,8 @@ func fieldOf(value any) (field any, fits bool) {
 	}
 	items = slices.DeleteFunc(items, func(item any) bool { return item == nil })
 	for i, item := range items {
-		if items[i], ok = scalarOf(item); !ok {
+		items[i], ok = scalarOf(item)
+		if !ok {
 			return nil, false
 		}
 	}
@@ -145,8 +147,8 @@ func scalarOf(value any) (field any, fits bool) {
 	return nil, false
 }
 
-// cut shortens s to at most n bytes, between characters.
-func cut(s string, n int) string {
+// truncate shortens s to at most n bytes, between characters.
+func truncate(s string, n int) string {
 	if len(s) <= n {
 		return s
 	}

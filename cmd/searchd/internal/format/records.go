@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// maxProbed is how many of a file's first rows may show that it holds records.
-	maxProbed = 20
+	// maxSampledRows is how many of a file's first rows may show that it holds records.
+	maxSampledRows = 20
 	// maxNotes is how many notes one file may give.
 	maxNotes = 8
 )
@@ -19,20 +19,20 @@ const (
 type row struct {
 	line    int
 	columns []column
-	// doubts say what in it could be read in two ways.
-	doubts []doubt
-	err    error
+	// notes say what in it could be read in two ways.
+	notes []note
+	err   error
 }
 
-// A doubt is told once for each topic in a file.
-type doubt struct{ topic, note string }
+// A note tells the user how a file was read. A file gives one note for each topic.
+type note struct{ topic, text string }
 
 // A layout is one way of keeping records in a file.
 type layout struct {
-	// rows returns what ends the file early.
+	// rows yields the file's rows, and returns the error that ends it early, if any.
 	rows func(s *stream, m Mapping, yield func(row) bool) error
-	// proves reports whether a row with these parts is surely a record.
-	proves func(p parts) bool
+	// isRecord reports whether a row with these roles is surely a record.
+	isRecord func(p roles) bool
 }
 
 // errNoRecords is for a file that nobody would take for records.
@@ -51,8 +51,8 @@ func (l layout) read(r io.Reader, f Format, yield func(Document, error) bool) {
 	err = l.rows(s, f.mapping, func(r row) bool {
 		waiting = append(waiting, r)
 		if s.rewindable {
-			if p := f.mapping.partsOf(r.columns); r.err != nil || f.mapping.lacks(p) != "" || !l.proves(p) && !f.mapping.given() {
-				return len(waiting) < maxProbed
+			if p := f.mapping.rolesOf(r.columns); r.err != nil || f.mapping.lacks(p) != "" || !l.isRecord(p) && !f.mapping.given() {
+				return len(waiting) < maxSampledRows
 			}
 			s.rewindable = false
 		}
@@ -104,7 +104,7 @@ type recordWriter struct {
 	mapping Mapping
 	yield   func(Document, error) bool
 	count   int
-	told    []string
+	topics  []string
 	stopped bool
 }
 
@@ -112,14 +112,14 @@ func (w *recordWriter) write(r row) bool {
 	w.count++
 	doc, err := Document{}, r.err
 	if err == nil {
-		p := w.mapping.partsOf(r.columns)
+		p := w.mapping.rolesOf(r.columns)
 		chosen := "records, with " + p.String()
 		if doc, err = p.document(r.columns, w.count); err == nil {
-			doubts := append([]doubt{{chosen, chosen}}, p.doubts(r)...)
+			notes := append([]note{{chosen, chosen}}, p.notes(r)...)
 			if strings.TrimSpace(doc.Text) == "" {
-				doubts = append(doubts, doubt{"empty", fmt.Sprintf("line %d: a record with no title or text cannot be found by a search", r.line)})
+				notes = append(notes, note{"empty", fmt.Sprintf("line %d: a record with no title or text cannot be found by a search", r.line)})
 			}
-			doc.Line, doc.Notes = r.line, w.untold(doubts)
+			doc.Line, doc.Notes = r.line, w.newNotes(notes)
 		}
 	}
 	if err != nil {
@@ -129,11 +129,12 @@ func (w *recordWriter) write(r row) bool {
 	return !w.stopped
 }
 
-func (w *recordWriter) untold(doubts []doubt) (notes []string) {
-	for _, d := range doubts {
-		if len(w.told) < maxNotes && !slices.Contains(w.told, d.topic) {
-			w.told, notes = append(w.told, d.topic), append(notes, d.note)
+// newNotes returns the texts of the notes whose topics are new in this file.
+func (w *recordWriter) newNotes(notes []note) (texts []string) {
+	for _, d := range notes {
+		if len(w.topics) < maxNotes && !slices.Contains(w.topics, d.topic) {
+			w.topics, texts = append(w.topics, d.topic), append(texts, d.text)
 		}
 	}
-	return notes
+	return texts
 }

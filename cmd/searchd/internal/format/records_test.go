@@ -98,7 +98,7 @@ func TestAReaderSaysWhatItChoseAndWhereItFailed(t *testing.T) {
 		{"tsconfig.json", "{\n// Strict.\n\"strict\": true}", Mapping{}, "whole: true"},
 		{"cases.json", `[{"name": "a", "input": "b"}]`, Mapping{}, "whole: true"},
 		{"numbers.json", `[1, 2]`, Mapping{}, "whole: true"},
-		{"log.jsonl", strings.Repeat(`{"level": "info"}`+"\n", 2*maxProbed), Mapping{}, "--text-column\nwhole: true"},
+		{"log.jsonl", strings.Repeat(`{"level": "info"}`+"\n", 2*maxSampledRows), Mapping{}, "--text-column\nwhole: true"},
 		{"a.csv", "kind,size\ntext,7\n", Mapping{}, "among \"kind\", \"size\"; name the column with --text-column\nwhole: true"},
 	} {
 		if got := told(c.name, c.content, c.mapping); !strings.Contains(got, c.want) {

@@ -3,6 +3,7 @@ package format
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -12,23 +13,23 @@ import (
 // maxPiece is about how much of a long line is decoded at a time.
 const maxPiece = 64 << 10
 
-// A stream is the decoded text of a file of records. It keeps the record in
-// hand, which bounds its size and gives its line. A Read never passes a line's
+// A stream is the decoded text of a file of records. It keeps the current
+// record, which bounds its size and gives its line. A Read never passes a line's
 // end, so a parser has taken no more lines than it needed.
 type stream struct {
 	pieces *bufio.Scanner
 	// held is the text from offset base on, of which Read has given out read bytes.
 	held       []byte
 	base, read int
-	// The record in hand starts at offset start, on line.
+	// The current record starts at offset start, on line.
 	start, line int
-	// rewindable holds all the text, while the file may prove not to be records.
+	// rewindable keeps all the text in held, while the file may turn out not to be records.
 	rewindable bool
 	err        error
 }
 
 func newStream(r io.Reader) (*stream, error) {
-	r, err := narrow(r)
+	r, err := asNarrowText(r)
 	if err != nil {
 		return nil, err
 	}
@@ -67,16 +68,14 @@ func (s *stream) fill() bool {
 	case len(s.record()) > MaxDocument || len(s.held) > 2*MaxDocument:
 		s.err = fmt.Errorf("stopped at line %d: %w", s.line, errTooLarge)
 	case !s.pieces.Scan():
-		if s.err = s.pieces.Err(); s.err == nil {
-			s.err = io.EOF
-		}
+		s.err = cmp.Or(s.pieces.Err(), io.EOF)
 	default:
 		text, err := toUTF8(s.pieces.Bytes())
 		if err != nil {
 			s.err = fmt.Errorf("stopped at line %d: %w", s.line+bytes.Count(s.record(), []byte("\n")), err)
 			break
 		}
-		// Files joined by cat have a mark at the start of each part, and DOS ends one with Ctrl-Z.
+		// Files joined by cat have a mark at the start of each one, and DOS ends one with Ctrl-Z.
 		body := strings.TrimRight(text, "\r\n")
 		s.held = append(s.held, strings.TrimRight(strings.TrimLeft(body, byteOrderMark), "\x00\x1a")...)
 		if len(body) < len(text) {
@@ -111,7 +110,7 @@ func (s *stream) failure() error {
 // offset is how much has been read.
 func (s *stream) offset() int { return s.base + s.read }
 
-// record returns the decoded text from the start of the record in hand.
+// record returns the decoded text from the start of the current record.
 func (s *stream) record() []byte { return s.held[s.start-s.base:] }
 
 // begin starts the next record at an offset that has been read.
@@ -140,7 +139,8 @@ func (s *stream) rewind() { s.read, s.start, s.line = 0, 0, 1 }
 
 // whole returns all the text of a stream that is still rewindable.
 func (s *stream) whole() (string, error) {
-	for s.rewind(); s.fill(); {
+	s.rewind()
+	for s.fill() {
 	}
 	switch {
 	case len(s.held) > MaxDocument:
@@ -148,5 +148,5 @@ func (s *stream) whole() (string, error) {
 	case hasInnerNUL(s.held):
 		return "", errBinary
 	}
-	return tidy(string(s.held)), s.failure()
+	return normalize(string(s.held)), s.failure()
 }

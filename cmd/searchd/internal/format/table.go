@@ -11,7 +11,7 @@ import (
 )
 
 // CSV and TSV are one layout, since either name is given to any delimiter.
-var tableLayout = layout{tableRows, parts.any}
+var tableLayout = layout{tableRows, roles.any}
 
 const (
 	delimiters = ",\t;|"
@@ -43,7 +43,7 @@ func tableRows(s *stream, m Mapping, yield func(row) bool) error {
 		}
 		seen[name] = true
 	}
-	if columns := h.row(h.line, h.names).columns; m.lacks(m.partsOf(columns)) != "" {
+	if columns := h.row(h.line, h.names).columns; m.lacks(m.rolesOf(columns)) != "" {
 		return &RecordError{h.line, m.mismatch(columns)}
 	}
 	for t := newTable(s, h.delimiter); ; {
@@ -52,7 +52,7 @@ func tableRows(s *stream, m Mapping, yield func(row) bool) error {
 		case err == io.EOF:
 			return nil
 		case err != nil && (!errors.Is(err, errQuote) || t.spansLines()):
-			// Nobody can tell where the next row starts.
+			// There is no telling where the next row starts.
 			return &RecordError{s.line, fmt.Errorf("%w; the rest was not read", err)}
 		case s.line <= h.line, err == nil && slices.Equal(trimmed(cells), h.names):
 			// Files joined by cat repeat their header.
@@ -77,12 +77,12 @@ type header struct {
 }
 
 // findHeader tries each delimiter on the first rows. The header is the row that
-// names the most parts, among those that are wider than all above them.
+// names the most roles, among those that are wider than all above them.
 func findHeader(s *stream, m Mapping) (best header, err error) {
 	var most, widest int
 	for _, delimiter := range delimiters {
 		t, width := newTable(s, delimiter), 0
-		for above := range maxProbed {
+		for above := range maxSampledRows {
 			cells, failed := t.next()
 			if failed == io.EOF || failed != nil && t.spansLines() {
 				if failed != io.EOF && err == nil {
@@ -101,12 +101,12 @@ func findHeader(s *stream, m Mapping) (best header, err error) {
 			for i, name := range names {
 				columns[i].name = name
 			}
-			if found := m.partsOf(columns).count(); found > most || found == most && found > 0 && s.line == best.line && len(names) > len(best.names) {
+			if found := m.rolesOf(columns).count(); found > most || found == most && found > 0 && s.line == best.line && len(names) > len(best.names) {
 				best, most = header{delimiter, s.line, names, above}, found
 			} else if above == 0 && len(names) > widest {
 				widest, err = len(names), &RecordError{s.line, m.mismatch(columns)}
 			}
-			// A note such as "# Exported, by hand" is no measure of the table.
+			// A note such as "# Exported, by hand" says nothing of the table's width.
 			if !strings.HasPrefix(names[0], "#") {
 				width = filled(names)
 			}
@@ -147,7 +147,7 @@ func (h header) row(line int, cells []string) row {
 		return r
 	}
 	if h.above > 0 {
-		r.doubts = []doubt{{"header", fmt.Sprintf("line %d is taken as the header, and what is above it is left out", h.line)}}
+		r.notes = []note{{"header", fmt.Sprintf("line %d is taken as the header, and what is above it is left out", h.line)}}
 	}
 	for i, name := range h.names {
 		c := column{name: name}

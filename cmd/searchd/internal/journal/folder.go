@@ -26,7 +26,8 @@ type folder struct {
 	verified map[string]verification // by partition
 }
 
-// partitionOfFile passes over hidden files, which editors and copiers leave about.
+// partitionOfFile returns the partition that a file holds. It ignores hidden files, which
+// editors and copying tools leave behind.
 func partitionOfFile(file string) (string, bool) {
 	name, ok := strings.CutSuffix(file, extension)
 	return name, ok && !strings.HasPrefix(file, ".") && filepath.Base(file) == file && !strings.Contains(file, "\x00")
@@ -38,7 +39,7 @@ func (f *folder) List(ctx context.Context, after string, limit int) ([]string, e
 		return nil, err
 	}
 	defer func() { _ = dir.Close() }()
-	first := firstAfter{after: after, limit: limit}
+	first := namePage{after: after, limit: limit}
 	for ctx.Err() == nil {
 		entries, err := dir.ReadDir(1024)
 		if errors.Is(err, io.EOF) {
@@ -47,7 +48,7 @@ func (f *folder) List(ctx context.Context, after string, limit int) ([]string, e
 			return nil, err
 		}
 		for _, entry := range entries {
-			if name, ok := partitionOfFile(entry.Name()); ok && (entry.Type().IsRegular() || f.regular(entry.Name()) == nil) {
+			if name, ok := partitionOfFile(entry.Name()); ok && (entry.Type().IsRegular() || f.checkRegular(entry.Name()) == nil) {
 				first.add(name)
 			}
 		}
@@ -55,8 +56,9 @@ func (f *folder) List(ctx context.Context, after string, limit int) ([]string, e
 	return nil, ctx.Err()
 }
 
-// regular follows links, and refuses what could block an open, such as a pipe.
-func (f *folder) regular(file string) error {
+// checkRegular returns ErrAbsent unless the file is a regular one, or a link to one. Opening
+// anything else, such as a pipe, could block.
+func (f *folder) checkRegular(file string) error {
 	info, err := os.Stat(filepath.Join(f.dir, file))
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENAMETOOLONG) || err == nil && !info.Mode().IsRegular() {
 		return ErrAbsent
@@ -86,8 +88,9 @@ func (f *folder) Read(ctx context.Context, partition string, from Cursor, budget
 			if !ok {
 				return err
 			}
-			record := Record{Data: data, Cursor: Cursor{Position: position, State: encodeState(s.place())}}
-			if budget -= record.Size(); data == nil || budget < 0 {
+			record := Record{Data: data, Cursor: Cursor{Position: position, State: encodeState(s.state())}}
+			budget -= record.Size()
+			if data == nil || budget < 0 {
 				page.More = true
 				return nil
 			}
@@ -109,10 +112,10 @@ func (f *folder) scan(ctx context.Context, partition string, from Cursor, read f
 	if _, ok := partitionOfFile(partition + extension); !ok {
 		return ErrAbsent
 	}
-	if err := f.regular(partition + extension); err != nil {
+	if err := f.checkRegular(partition + extension); err != nil {
 		// A folder that is mistyped or not mounted says nothing about its partitions.
-		if _, lost := os.Stat(f.dir); lost != nil {
-			return lost
+		if _, dirErr := os.Stat(f.dir); dirErr != nil {
+			return dirErr
 		}
 		return err
 	}
@@ -125,7 +128,7 @@ func (f *folder) scan(ctx context.Context, partition string, from Cursor, read f
 	if err != nil {
 		return err
 	}
-	var at filePlace
+	var at fileState
 	if err := decodeState(from, &at); err != nil {
 		return err
 	}
@@ -141,7 +144,7 @@ func (f *folder) scan(ctx context.Context, partition string, from Cursor, read f
 	if err := read(s); err != nil {
 		return err
 	}
-	if end := s.place(); end.Offset > at.Offset {
+	if end := s.state(); end.Offset > at.Offset {
 		if _, err := end.checkEnds(file); err != nil {
 			return fmt.Errorf("%s changed while it was read", file.Name())
 		}
@@ -167,7 +170,7 @@ func (f *folder) Watch(ctx context.Context, ready func(), changed func(string)) 
 		return fmt.Errorf("watching %s: %w", f.dir, err)
 	}
 	ready()
-	// No event tells of a mount, a link that is turned or a parent that is moved.
+	// No event tells of a mount, a link that is redirected or a parent that is moved.
 	recheck := time.NewTicker(2 * time.Second)
 	defer recheck.Stop()
 	replaced := fmt.Errorf("the folder %s was moved or removed", f.dir)

@@ -2,7 +2,7 @@
 // of files, or a JetStream stream. It never writes to one.
 //
 // A read continues exactly where its cursor stopped, or fails with the reason
-// why it cannot. It never skips an event in silence.
+// why it cannot. It never silently skips an event.
 package journal
 
 import (
@@ -10,7 +10,7 @@ import (
 	"errors"
 )
 
-// These errors recur until the journal changes. Any other may pass.
+// These errors recur until the journal changes. Any other may be temporary.
 var (
 	// ErrAbsent says that the journal has no such partition just now.
 	ErrAbsent = errors.New("the journal has no such partition")
@@ -41,7 +41,7 @@ type Journal interface {
 	Close() error
 }
 
-// Cursor is a place in a partition, just after an event. The zero value is the
+// Cursor is a point in a partition, just after an event. The zero value is the
 // start.
 type Cursor struct {
 	// Position rises with each event, though not always by one: it counts the

@@ -29,14 +29,14 @@ func Redact(location string) string {
 	return scheme + "://" + rest[strings.LastIndexByte(rest, '@')+1:]
 }
 
-// firstAfter keeps the least names that follow a given one, in bounded memory.
-type firstAfter struct {
+// namePage keeps the first limit names, in order, that sort after a given one, in bounded memory.
+type namePage struct {
 	after string
 	limit int
 	names []string
 }
 
-func (f *firstAfter) add(name string) {
+func (f *namePage) add(name string) {
 	if name > f.after {
 		f.names = append(f.names, name)
 	}
@@ -45,7 +45,7 @@ func (f *firstAfter) add(name string) {
 	}
 }
 
-func (f *firstAfter) sorted() []string {
+func (f *namePage) sorted() []string {
 	slices.Sort(f.names)
 	return f.names[:min(f.limit, len(f.names))]
 }

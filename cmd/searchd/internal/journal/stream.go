@@ -30,13 +30,13 @@ func openStream(location string) (*stream, error) {
 		return nil, errors.New("the URL must be nats://[user:password@]host:4222/STREAM, with punctuation in a password percent-encoded")
 	}
 	s := &stream{host: u.Host, name: strings.Trim(u.Path, "/")}
-	if !literal(s.name) || strings.ContainsAny(s.name, `./\*>`) {
+	if !isLiteral(s.name) || strings.ContainsAny(s.name, `./\*>`) {
 		return nil, errors.New("the URL must end in a stream's name, as in nats://host:4222/STREAM")
 	}
 	options := []nats.Option{
 		nats.Name("searchd"), nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
 		nats.ReconnectWait(500 * time.Millisecond), nats.ReconnectBufSize(-1), nats.PingInterval(requestTimeout),
-		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}), // the default prints; calls fail anyway
+		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}), // The default handler prints, and calls report the failure anyway.
 	}
 	query, err := url.ParseQuery(u.RawQuery)
 	if err != nil {
@@ -45,7 +45,8 @@ func openStream(location string) (*stream, error) {
 	for key := range query {
 		switch value := query.Get(key); key {
 		case "subject_prefix":
-			if value = strings.TrimSuffix(value, "."); !literal(value) {
+			value = strings.TrimSuffix(value, ".")
+			if !isLiteral(value) {
 				return nil, errors.New(`subject_prefix must be whole tokens with no wildcard, such as "chat."`)
 			}
 			s.prefix = value + "."
@@ -55,7 +56,7 @@ func openStream(location string) (*stream, error) {
 			return nil, errors.New("the URL's only options are subject_prefix and credentials_file")
 		}
 	}
-	// The client is given the credentials apart, as its errors may quote its URL.
+	// The client is given the credentials separately, as its errors may quote its URL.
 	if password, ok := u.User.Password(); ok {
 		options = append(options, nats.UserInfo(u.User.Username(), password))
 	} else if u.User != nil {
@@ -71,8 +72,8 @@ func openStream(location string) (*stream, error) {
 	return s, nil
 }
 
-// literal reports whether a subject is valid and matches only itself.
-func literal(subject string) bool {
+// isLiteral reports whether a subject is valid and matches only itself.
+func isLiteral(subject string) bool {
 	for token := range strings.SplitSeq(subject, ".") {
 		if token == "" || token == "*" || token == ">" {
 			return false
@@ -130,7 +131,7 @@ func (s *stream) info(ctx context.Context, filter string, offset int) (info stre
 }
 
 func (s *stream) List(ctx context.Context, after string, limit int) ([]string, error) {
-	first := firstAfter{after: after, limit: limit}
+	first := namePage{after: after, limit: limit}
 	for offset := 0; ; {
 		info, err := s.info(ctx, s.prefix+">", offset)
 		if err != nil {
@@ -139,7 +140,8 @@ func (s *stream) List(ctx context.Context, after string, limit int) ([]string, e
 		for subject := range info.State.Subjects {
 			first.add(strings.TrimPrefix(subject, s.prefix))
 		}
-		if offset += len(info.State.Subjects); offset >= info.Total || len(info.State.Subjects) == 0 {
+		offset += len(info.State.Subjects)
+		if offset >= info.Total || len(info.State.Subjects) == 0 {
 			return first.sorted(), nil
 		}
 	}
@@ -158,7 +160,7 @@ func (s *stream) consumer(ctx context.Context, config jetstream.ConsumerConfig) 
 	return consumer, func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
-		_ = s.js.DeleteConsumer(ctx, s.name, consumer.CachedInfo().Name) // or it expires
+		_ = s.js.DeleteConsumer(ctx, s.name, consumer.CachedInfo().Name) // If this fails, the consumer expires.
 	}, nil
 }
 

@@ -10,11 +10,12 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// fewMessages are cheaper to ask for one by one than through a consumer.
+// fewMessages is how many messages are fetched one by one before a consumer is made, which
+// costs more for so few.
 const fewMessages = 16
 
-// streamPlace is the state of a stream's cursor, whose position is a sequence.
-type streamPlace struct {
+// streamState is the state of a stream's cursor, whose position is a sequence.
+type streamState struct {
 	Stored int64  // when the server stored the message, which no rewrite repeats
 	First  uint64 // the sequence at which reading began
 	Count  uint64 // of the messages from there to here
@@ -45,17 +46,18 @@ func (s *stream) next(ctx context.Context, subject string, sequence uint64) (mes
 type span struct {
 	subject string
 	from    Cursor
-	at      streamPlace
+	at      streamState
 	last    uint64
 }
 
 func (s *stream) span(ctx context.Context, partition string, from Cursor) (span, error) {
 	p := span{subject: s.prefix + partition, from: from}
-	if !literal(p.subject) {
+	if !isLiteral(p.subject) {
 		return p, ErrAbsent
 	}
 	last, err := s.get(ctx, map[string]any{"last_by_subj": p.subject})
-	switch p.last = last.Sequence; {
+	p.last = last.Sequence
+	switch {
 	case err != nil:
 		return p, err
 	case p.last == 0:
@@ -66,8 +68,9 @@ func (s *stream) span(ctx context.Context, partition string, from Cursor) (span,
 	return p, decodeState(from, &p.at)
 }
 
-// check is called after the messages that follow the cursor were read or counted.
-// Retention takes a subject's oldest message first, so what holds now held then.
+// check returns ErrGap or ErrRewritten if the messages that were just read or counted do
+// not follow the cursor exactly. It may run after the read, since retention removes a
+// subject's oldest message first: if nothing is missing now, nothing was missing then.
 func (s *stream) check(ctx context.Context, p span, unread, first uint64) error {
 	// In this order, retention between the calls cannot pass for a rewrite.
 	own, err := s.next(ctx, p.subject, max(1, p.from.Position))
@@ -104,7 +107,7 @@ func (s *stream) check(ctx context.Context, p span, unread, first uint64) error 
 		}
 	}
 	if oldest.Sequence == p.at.First && info.State.Subjects[p.subject] < p.at.Count+unread {
-		return ErrRewritten // a message was deleted from the middle
+		return ErrRewritten // A message was deleted from the middle.
 	}
 	return nil
 }
@@ -143,10 +146,11 @@ func (s *stream) Read(ctx context.Context, partition string, from Cursor, budget
 	at, first := p.at, uint64(0)
 	err = s.each(ctx, p, func(m message) bool {
 		first = cmp.Or(first, m.Sequence)
-		at = streamPlace{Stored: m.Stored.UnixNano(), First: cmp.Or(at.First, first), Count: at.Count + 1}
+		at = streamState{Stored: m.Stored.UnixNano(), First: cmp.Or(at.First, first), Count: at.Count + 1}
 		record := Record{Data: m.Data, Cursor: Cursor{Position: m.Sequence, State: encodeState(at)}}
 		budget -= record.Size()
-		if page.More = budget < 0; !page.More {
+		page.More = budget < 0
+		if !page.More {
 			page.Records = append(page.Records, record)
 		}
 		return !page.More

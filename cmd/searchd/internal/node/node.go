@@ -106,7 +106,7 @@ func (b *Backend) followViews(members *cluster.Membership) (stop func() error) {
 			view := members.View()
 			b.engine.RolesChanged()
 			for _, f := range b.feeds.all {
-				f.Sweep()
+				f.Reconcile()
 			}
 			select {
 			case <-view.Replaced():

@@ -94,7 +94,7 @@ func (l *loader) Reload(ctx context.Context) (wire.Reloaded, error) {
 	}
 	if before.HasKey() || cfg.HasKey() {
 		for _, f := range l.feeds {
-			f.Sweep()
+			f.Reconcile()
 		}
 	}
 	if l.tell != nil {

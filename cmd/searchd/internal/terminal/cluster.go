@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"searchd/cmd/searchd/internal/wire"
@@ -14,7 +13,7 @@ import (
 // Cluster prints a table of nodes and one of scopes. More says that there are other scopes.
 func Cluster(w io.Writer, c wire.Cluster, more bool) error {
 	list := func(names []string) string { return Clean(cmp.Or(strings.Join(names, ", "), "-")) }
-	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	out := newTable(w)
 	fmt.Fprintln(out, "node\turl\tstate\tdiffers in")
 	for _, n := range c.Nodes {
 		if n.Self {

@@ -87,6 +87,7 @@ func (c *Console) Done() {
 	c.draw("")
 }
 
+// show draws a task's progress, unless it did so only a moment ago.
 func (c *Console) show(t *task, what string, done, total int64, finished bool) {
 	if finished || total <= 0 {
 		t.bar = nil
@@ -98,7 +99,7 @@ func (c *Console) show(t *task, what string, done, total int64, finished bool) {
 		every, theme = writeEvery, progressbar.Theme{}
 	}
 	if t.bar == nil {
-		// The bar only composes the line, which draw can then take back and repeat.
+		// The bar only composes the line, so that draw can erase it for a message and draw it again.
 		t.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(io.Discard), progressbar.OptionSetTheme(theme),
 			progressbar.OptionSetWidth(barWidth), progressbar.OptionShowBytes(!t.counted))
 		t.bar.StartWithoutRender()
@@ -109,7 +110,7 @@ func (c *Console) show(t *task, what string, done, total int64, finished bool) {
 	}
 	t.shown = time.Now()
 	t.bar.Describe(what)
-	// A full bar stops drawing. Set64 fails only beyond that.
+	// The bar is kept short of full, at which it would stop drawing. Set64 fails only beyond that.
 	_ = t.bar.Set64(min(done, total-1))
 	line := strings.TrimSpace(t.bar.String())
 	if c.style.Width == 0 {

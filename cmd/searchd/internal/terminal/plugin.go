@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"searchd/core"
 	"searchd/host"
@@ -15,8 +14,8 @@ import (
 
 // Plugins writes a row for each plugin.
 func Plugins(w io.Writer, plugins []host.Info) error {
-	var b strings.Builder
-	b.WriteString("name\tkind\tABI\tsha256\tmodule\tgrants\n")
+	out := newTable(w)
+	fmt.Fprintln(out, "name\tkind\tABI\tsha256\tmodule\tgrants")
 	for _, p := range plugins {
 		var grants []string
 		for _, grant := range [][2]string{
@@ -36,12 +35,10 @@ func Plugins(w io.Writer, plugins []host.Info) error {
 		if p.Pinned {
 			digest += " pinned"
 		}
-		fmt.Fprintf(&b, "%s\t%s\t%s\t%s\t%s\t%s\n", Clean(p.Name), cmp.Or(p.Kind, "-"), abi, digest, Clean(p.Module),
+		fmt.Fprintf(out, "%s\t%s\t%s\t%s\t%s\t%s\n", Clean(p.Name), cmp.Or(p.Kind, "-"), abi, digest, Clean(p.Module),
 			Clean(cmp.Or(strings.Join(grants, " "), "none")))
 	}
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	_, err := io.WriteString(table, b.String())
-	return cmp.Or(err, table.Flush())
+	return out.Flush()
 }
 
 // Chunked writes a chunker's output in full, with the tokens of each chunk.

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"text/tabwriter"
 
 	"searchd/core"
 )
 
 // Refs prints a table of a scope's refs.
 func Refs(w io.Writer, refs []core.Ref) error {
-	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	out := newTable(w)
 	fmt.Fprintln(out, "name\tkind\tfrom\tversion\tsources\tlanguage\tvectors")
 	for _, r := range refs {
 		vectors, behind := "none", ""

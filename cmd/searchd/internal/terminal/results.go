@@ -7,13 +7,10 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"unicode"
 
 	"github.com/rivo/uniseg"
 
-	"searchd/cmd/searchd/internal/service"
-	"searchd/cmd/searchd/internal/tools/eval"
 	"searchd/core"
 )
 
@@ -33,15 +30,15 @@ func Hits(w io.Writer, style Style, hits []core.Hit) error {
 		for i, signal := range hit.Signals {
 			signals[i] = string(signal)
 		}
-		fmt.Fprintln(out, rank+style.paint(bold, cmp.Or(trail(hit), hit.Source)))
-		origin := hit.Source
+		fmt.Fprintln(out, rank+style.paint(bold, cmp.Or(breadcrumb(hit), hit.Source)))
+		source := hit.Source
 		if hit.Scope != "" {
-			origin = hit.Scope + ": " + origin
+			source = hit.Scope + ": " + source
 		}
 		if len(signals) > 0 {
-			origin += "  (" + strings.Join(signals, ", ") + ")"
+			source += "  (" + strings.Join(signals, ", ") + ")"
 		}
-		fmt.Fprintln(out, indent+style.paint(faint, origin))
+		fmt.Fprintln(out, indent+style.paint(faint, source))
 		for _, line := range style.snippet(hit, len(indent)) {
 			fmt.Fprintln(out, indent+line)
 		}
@@ -52,8 +49,8 @@ func Hits(w io.Writer, style Style, hits []core.Hit) error {
 	return out.Flush()
 }
 
-// trail leads from the title down to the section's heading.
-func trail(hit core.Hit) string {
+// breadcrumb joins the title, the context and the section's heading.
+func breadcrumb(hit core.Hit) string {
 	steps := append([]string{hit.Title}, hit.Context...)
 	if hit.Heading != nil {
 		steps = append(steps, *hit.Heading)
@@ -87,81 +84,4 @@ func (s Style) snippet(hit core.Hit, indent int) (lines []string) {
 		lines = append(lines, line)
 	}
 	return lines
-}
-
-// Status writes a scope's status as a table.
-func Status(w io.Writer, scope, ref string, status service.Status) error {
-	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	row := func(name, format string, args ...any) {
-		fmt.Fprintf(out, "%s\t%s\n", name, Clean(fmt.Sprintf(format, args...)))
-	}
-	row("scope", "%s", scope)
-	if ref != "" {
-		row("ref", "%s", ref)
-	}
-	if status.Exists {
-		row("sources", "%s", grouped(status.Sources))
-		row("chunks", "%s", grouped(status.Chunks))
-		row("size", "%s in %s", size(status.Bytes), Count(status.Segments, "segment"))
-		row("version", "%d", status.Version)
-		if status.Space == nil {
-			row("semantic", "off (words only)")
-		} else {
-			row("semantic", "on (%s, %d dimensions)", status.Space.Model, status.Space.Dimensions)
-		}
-		if status.KeyID != "" {
-			row("terms", "keyed, under the key with id %s", status.KeyID)
-		}
-		if status.OtherKey {
-			row("refusing", "terms or key_file is not as it was when the scope was made")
-		}
-		if e := status.Embedder; e != nil {
-			row("embedder", "%s", e.Name)
-			if e.Digest != "" {
-				row("weights", "%s", e.Digest)
-			}
-			if e.Pooling != "" {
-				row("pooling", "%s", e.Pooling)
-			}
-			if e.QueryPrefix+e.DocumentPrefix != "" {
-				row("prefixes", "%q for queries, %q for documents", e.QueryPrefix, e.DocumentPrefix)
-			}
-		}
-		if r := status.Reindex; r != nil {
-			row("reindex", "%s: %s", r.State, Reindex(*r))
-			if r.Error != "" {
-				row("held up by", "%s", r.Error)
-			}
-		} else if status.StaleAnalysis {
-			row("analysis", "of an earlier release: run searchd reindex")
-		}
-		if status.Erasure.Pending {
-			row("erasure", "pending")
-		}
-		for _, holder := range status.Erasure.HeldBy {
-			row("erasure", "removed text is held by %s", holder)
-		}
-	}
-	if c := status.Coverage; c != nil {
-		row("coverage", "%s: indexed through %d, with %s after that", c.State, c.IndexedThrough, Count(int(c.Lag), "event"))
-		if c.Reason != nil {
-			row("reason", "%s", *c.Reason)
-		}
-	}
-	if p := status.Indexing; p != nil {
-		row("indexing", "%s of %s, %s of %s", grouped(p.FilesDone), Count(p.Files, "file"), size(p.BytesDone), size(p.Bytes))
-	}
-	return out.Flush()
-}
-
-// Report writes an evaluation as a table, one row a mode.
-func Report(w io.Writer, r eval.Report) error {
-	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(out, "%s: %s in %s, queries: %s, embedder: %s\n\n",
-		Clean(r.Collection), Count(r.Documents, "document"), Count(r.Chunks, "chunk"), grouped(r.Queries), Clean(r.Embedder))
-	fmt.Fprintln(out, "mode\tnDCG@10\trecall@100\tMRR\tp50 ms\tp95 ms")
-	for _, m := range r.Results {
-		fmt.Fprintf(out, "%s\t%.4f\t%.4f\t%.4f\t%.2f\t%.2f\n", m.Mode, m.NDCG, m.Recall, m.MRR, m.P50, m.P95)
-	}
-	return out.Flush()
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"text/tabwriter"
 	"unicode"
 
 	"golang.org/x/term"
@@ -22,15 +23,16 @@ func Clean(s string) string {
 		switch {
 		case unicode.IsSpace(r) && (unicode.IsControl(r) || r == '\u2028' || r == '\u2029'):
 			return ' '
-		case dangerous(r):
+		case isUnsafe(r):
 			return unicode.ReplacementChar
 		}
 		return r
 	}, s)
 }
 
-// dangerous includes the marks that override the direction of what follows.
-func dangerous(r rune) bool {
+// isUnsafe reports whether a rune could act on a terminal: a control character, or a mark
+// that overrides the direction of what follows.
+func isUnsafe(r rune) bool {
 	return unicode.IsControl(r) || r >= '\u202a' && r <= '\u202e' || r >= '\u2066' && r <= '\u2069'
 }
 
@@ -39,7 +41,7 @@ func dangerous(r rune) bool {
 func JSON(w io.Writer, compact []byte) error {
 	var out bytes.Buffer
 	for _, r := range string(bytes.TrimSpace(compact)) {
-		if dangerous(r) {
+		if isUnsafe(r) {
 			fmt.Fprintf(&out, `\u%04x`, r)
 		} else {
 			out.WriteRune(r)
@@ -84,6 +86,9 @@ func (s Style) paint(colour, text string) string {
 	return colour + Clean(text) + reset
 }
 
+// newTable aligns tab-separated cells in columns, once it is flushed.
+func newTable(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
+
 // Count gives "1 file" or "1,204 files".
 func Count(n int, noun string) string {
 	if n != 1 {
@@ -92,6 +97,7 @@ func Count(n int, noun string) string {
 	return grouped(n) + " " + noun
 }
 
+// grouped puts commas between thousands.
 func grouped(n int) string {
 	if n < 1000 {
 		return strconv.Itoa(n)
@@ -99,10 +105,12 @@ func grouped(n int) string {
 	return fmt.Sprintf("%s,%03d", grouped(n/1000), n%1000)
 }
 
+// size gives a number of bytes in decimal units.
 func size(bytes int64) string {
 	n := float64(bytes)
 	for _, unit := range []string{"kB", "MB", "GB"} {
-		if n /= 1000; n < 999.95 {
+		n /= 1000
+		if n < 999.95 {
 			return fmt.Sprintf("%.1f %s", n, unit)
 		}
 	}

@@ -6,14 +6,13 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"searchd/cmd/searchd/internal/tools/tune"
 )
 
 // Machine writes a row for each kernel level.
 func Machine(w io.Writer, m tune.Machine) error {
-	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	out := newTable(w)
 	fmt.Fprintf(out, "One thread of this machine reads memory at %.1f GB/s, and scores vectors of %s at:\n\n", m.Bandwidth, Count(m.Dimensions, "dimension"))
 	fmt.Fprintln(out, "kernels\tin cache\tfrom memory\tof bandwidth")
 	for _, k := range m.Kernels {
@@ -29,7 +28,7 @@ func Machine(w io.Writer, m tune.Machine) error {
 
 // Curve writes a report's recall against latency, as a plot and as a table.
 func Curve(w io.Writer, r tune.Report) error {
-	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	out := newTable(w)
 	what := "its own vectors"
 	if r.Curve.Embedded {
 		what = "texts, whose embedding is timed too"

@@ -23,7 +23,8 @@ func TestThePlotPlacesPointsByRecallAndTheLogOfLatency(t *testing.T) {
 func TestThePlotHoldsExtremePoints(t *testing.T) {
 	for _, p := range []tune.Point{{}, {Recall: 1}, {Recall: 1, P50: 1e6}} {
 		var out strings.Builder
-		if plot(&out, []tune.Point{p}, 1, p); !strings.Contains(out.String(), "│a") {
+		plot(&out, []tune.Point{p}, 1, p)
+		if !strings.Contains(out.String(), "│a") {
 			t.Errorf("%+v is not in\n%s", p, &out)
 		}
 	}

@@ -15,18 +15,18 @@ import (
 
 // Journal implements journal.Journal.
 type Journal struct {
-	mu         sync.Mutex
-	partitions map[string]*partition
-	writings   int
-	watches    map[*watch]bool
-	muted      bool
-	fault      func(op, partition string) error
+	mu          sync.Mutex
+	partitions  map[string]*partition
+	generations int
+	watches     map[*watch]bool
+	muted       bool
+	fault       func(op, partition string) error
 }
 
 type partition struct {
-	writing string // tells this content from any that it replaced
-	events  []string
-	expired uint64
+	generation string // tells this content from any that it replaced
+	events     []string
+	expired    uint64
 }
 
 type watch struct {
@@ -54,8 +54,8 @@ func (j *Journal) change(name string, edit func()) {
 }
 
 func (j *Journal) create(name string) *partition {
-	j.writings++
-	j.partitions[name] = &partition{writing: strconv.Itoa(j.writings)}
+	j.generations++
+	j.partitions[name] = &partition{generation: strconv.Itoa(j.generations)}
 	return j.partitions[name]
 }
 
@@ -111,6 +111,7 @@ func (j *Journal) SetFault(fault func(op, partition string) error) {
 	j.fault = fault
 }
 
+// enter runs the fault, if one is set, at the start of a call.
 func (j *Journal) enter(ctx context.Context, op, name string) error {
 	j.mu.Lock()
 	fault := j.fault
@@ -144,7 +145,7 @@ func (j *Journal) at(ctx context.Context, op, name string, from journal.Cursor) 
 	switch p := j.partitions[name]; {
 	case p == nil:
 		return partition{}, 0, journal.ErrAbsent
-	case from.Position > 0 && from.State != p.writing, from.Position > uint64(len(p.events)):
+	case from.Position > 0 && from.State != p.generation, from.Position > uint64(len(p.events)):
 		return partition{}, 0, journal.ErrRewritten
 	case from.Position >= p.expired:
 		return *p, from.Position, nil
@@ -165,8 +166,9 @@ func (j *Journal) Read(ctx context.Context, name string, from journal.Cursor, bu
 	p, position, err := j.at(ctx, "read", name, from)
 	for _, event := range p.events[position:] {
 		position++
-		record := journal.Record{Data: []byte(event), Cursor: journal.Cursor{Position: position, State: p.writing}}
-		if budget -= record.Size(); budget < 0 {
+		record := journal.Record{Data: []byte(event), Cursor: journal.Cursor{Position: position, State: p.generation}}
+		budget -= record.Size()
+		if budget < 0 {
 			page.More = true
 			break
 		}

@@ -30,7 +30,7 @@ type query struct {
 // grades gives the relevance of each judged document; above zero is relevant.
 type grades map[string]int
 
-// Open reads a folder in BEIR layout and checks all of it, so that a fault
+// Open reads a folder in BEIR layout and checks all of it, so that a mistake
 // shows before the indexing starts.
 func Open(dir string) (*Collection, error) {
 	corpus, corpusErr := find(dir, "corpus.jsonl")
@@ -155,7 +155,8 @@ func readJudgements(path string) (map[string]grades, error) {
 		}
 		grade, err := strconv.Atoi(strings.TrimSuffix(cells[2], ".0"))
 		header := first && !strings.ContainsAny(cells[2], "0123456789")
-		if first = false; header {
+		first = false
+		if header {
 			continue
 		}
 		if err != nil {

@@ -14,7 +14,7 @@ import (
 // mostMoved is how many queries a comparison names in each mode.
 const mostMoved = 10
 
-// A Comparison sets one ref's figures beside another's, on the same queries.
+// A Comparison holds the figures of two refs, on the same queries.
 type Comparison struct {
 	Ref     Report `json:"ref"`
 	Against Report `json:"against"`
@@ -22,7 +22,7 @@ type Comparison struct {
 	Differences []Difference `json:"differences"`
 }
 
-// A Difference is one mode's means at the ref, less those that it is set against.
+// A Difference is one mode's means at the ref, minus those at the other ref.
 type Difference struct {
 	Mode   core.Mode `json:"mode"`
 	NDCG   float64   `json:"ndcg_at_10"`

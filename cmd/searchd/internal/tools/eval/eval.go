@@ -20,10 +20,8 @@ import (
 	"searchd/internal/limits"
 )
 
-const (
-	// depth is how many documents are ranked for each query.
-	depth = 100
-)
+// depth is how many documents are ranked for each query.
+const depth = 100
 
 // A Report is the outcome of one evaluation.
 type Report struct {
@@ -131,8 +129,8 @@ func (c *Collection) measure(mode core.Mode, search searchFunc) (Result, error) 
 			continue
 		}
 		if times == nil {
-			// The first search loads the model, which would count against one ref of two.
-			// If it fails, so does the next.
+			// The first search loads the model, so it is not timed. If it fails, so does
+			// the next.
 			_, _ = search(q.text, depth)
 		}
 		documents, took, err := rank(q.text, search)

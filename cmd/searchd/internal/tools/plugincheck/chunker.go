@@ -10,20 +10,21 @@ import (
 	"searchd/host"
 )
 
-// A cut is what a chunker made of one sample.
-type cut struct {
+// A chunking is what a chunker made of one sample.
+type chunking struct {
 	label  string
 	sample Sample
 	out    core.Chunked
 	err    error
-	// declined says that err is the chunker's own answer, and no crash.
+	// declined says that err is the chunker's own answer, and not a crash.
 	declined bool
 }
 
-func (c *checker) cut(h *host.Host, label string, s Sample) cut {
-	result := cut{label: label, sample: s}
+func (c *checker) chunk(h *host.Host, label string, s Sample) chunking {
+	result := chunking{label: label, sample: s}
 	chunker, err := h.Chunker(c.Name, s.MediaType)
-	if result.err = err; err != nil {
+	if err != nil {
+		result.err = err
 		return result
 	}
 	before := h.Usage(c.Name).Declined
@@ -34,44 +35,44 @@ func (c *checker) cut(h *host.Host, label string, s Sample) cut {
 	return result
 }
 
-// fault returns the cut's error, or else what an upsert would have against it.
-func (k cut) fault() error {
-	err := k.err
+// failure returns the chunker's error, or else why an upsert would refuse its output.
+func (result chunking) failure() error {
+	err := result.err
 	if err == nil {
-		err = k.out.Check()
+		err = result.out.Check()
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", k.label, err)
+		return fmt.Errorf("%s: %w", result.label, err)
 	}
 	return nil
 }
 
-func (c *checker) chunker() {
+func (c *checker) checkChunker() {
 	samples := c.Samples
 	if len(samples) == 0 {
-		samples = []Sample{usual}
+		samples = []Sample{defaultSample}
 	}
-	var cuts []cut
+	var chunkings []chunking
 	for _, s := range samples {
-		k := c.cut(c.used, s.Name, s)
-		err := k.fault()
-		if k.declined && len(c.Samples) == 0 {
+		result := c.chunk(c.used, s.Name, s)
+		err := result.failure()
+		if result.declined && len(c.Samples) == 0 {
 			err = fmt.Errorf("%w; name a file that it accepts after the module", err)
 		}
 		if err != nil {
-			c.judge("conformance", "", err)
+			c.reportResult("conformance", "", err)
 			return
 		}
-		cuts = append(cuts, k)
+		chunkings = append(chunkings, result)
 	}
-	if !slices.ContainsFunc(cuts, func(k cut) bool { return slices.ContainsFunc(k.out.Sections, hasChunks) }) {
+	if !slices.ContainsFunc(chunkings, func(result chunking) bool { return slices.ContainsFunc(result.out.Sections, hasChunks) }) {
 		c.report(Finding{"conformance", Warn, "it made no chunk, so nothing would be found"})
 	} else {
-		c.judge("conformance", "it loads, and its output is a valid upsert", nil)
+		c.reportResult("conformance", "it loads, and its output is a valid upsert", nil)
 	}
-	cuts = append(cuts, c.cutOdd(samples[0])...)
-	c.judge("determinism", "the same output again, and from a new instance in reverse order", c.repeat(cuts))
-	c.checkRoom(cuts)
+	chunkings = append(chunkings, c.chunkOddSamples(samples[0])...)
+	c.reportResult("determinism", "the same output again, and from a new instance in reverse order", c.repeat(chunkings))
+	c.checkChunkSizes(chunkings)
 
 	size := 0
 	for _, s := range samples {
@@ -79,8 +80,8 @@ func (c *checker) chunker() {
 	}
 	c.measure(func() error {
 		for _, s := range samples {
-			if k := c.cut(c.used, s.Name, s); k.err != nil {
-				return k.err
+			if result := c.chunk(c.used, s.Name, s); result.err != nil {
+				return result.err
 			}
 		}
 		return nil
@@ -91,53 +92,56 @@ func (c *checker) chunker() {
 
 func hasChunks(s core.Section) bool { return len(s.Chunks) > 0 }
 
-// cutOdd stops at a third failure, since each may take a whole timeout.
-func (c *checker) cutOdd(like Sample) (cuts []cut) {
-	labels, samples := odd(like)
+// chunkOddSamples tries the odd samples. It stops at a third failure, since each may take
+// a timeout.
+func (c *checker) chunkOddSamples(like Sample) (chunkings []chunking) {
+	labels, samples := oddSamples(like)
 	failed, declined := 0, 0
 	for i := 0; i < len(samples) && failed < 3; i++ {
-		k := c.cut(c.used, labels[i], samples[i])
-		if k.declined {
+		result := c.chunk(c.used, labels[i], samples[i])
+		if result.declined {
 			declined++
-		} else if err := k.fault(); err != nil {
-			c.judge("odd input", "", err)
+		} else if err := result.failure(); err != nil {
+			c.reportResult("odd input", "", err)
 			failed++
 			continue
 		}
-		cuts = append(cuts, k)
+		chunkings = append(chunkings, result)
 	}
 	if failed == 0 {
-		c.judge("odd input", fmt.Sprintf("%d texts cut, and %d declined with an error of its own", len(cuts)-declined, declined), nil)
+		c.reportResult("odd input", fmt.Sprintf("%d texts cut, and %d declined with an error of its own", len(chunkings)-declined, declined), nil)
 	}
-	return cuts
+	return chunkings
 }
 
-func (c *checker) repeat(cuts []cut) error {
+// repeat chunks every sample again, and fails if the output differs.
+func (c *checker) repeat(chunkings []chunking) error {
 	for _, h := range []*host.Host{c.used, c.fresh} {
-		for _, k := range slices.Backward(cuts) {
-			again := c.cut(h, k.label, k.sample)
-			if (again.err == nil) != (k.err == nil) || !reflect.DeepEqual(again.out, k.out) {
-				return fmt.Errorf("%s: a second call gave other output; look for state kept between calls, and for the order of a map", k.label)
+		for _, result := range slices.Backward(chunkings) {
+			again := c.chunk(h, result.label, result.sample)
+			if (again.err == nil) != (result.err == nil) || !reflect.DeepEqual(again.out, result.out) {
+				return fmt.Errorf("%s: a second call gave other output; look for state kept between calls, and for the order of a map", result.label)
 			}
 		}
 	}
 	return nil
 }
 
-// checkRoom allows a chunk half the room however long its headings are, as the SDKs do.
-func (c *checker) checkRoom(cuts []cut) {
-	const room = core.DefaultMaxTokens
-	for _, k := range cuts {
-		for _, s := range k.out.Sections {
-			header, _ := core.EstimateTokens(k.out.Title + " " + strings.Join(s.Context, " ") + " " + s.Heading)
+// checkChunkSizes warns of a chunk that is over max_tokens with its headings. Like the SDKs, it
+// allows a chunk half of max_tokens however long they are.
+func (c *checker) checkChunkSizes(chunkings []chunking) {
+	const maxTokens = core.DefaultMaxTokens
+	for _, result := range chunkings {
+		for _, s := range result.out.Sections {
+			header, _ := core.EstimateTokens(result.out.Title + " " + strings.Join(s.Context, " ") + " " + s.Heading)
 			for _, chunk := range s.Chunks {
-				if n, _ := core.EstimateTokens(chunk.Text); n > max(room-header, room/2+1) {
+				if n, _ := core.EstimateTokens(chunk.Text); n > max(maxTokens-header, maxTokens/2+1) {
 					c.report(Finding{"chunk size", Warn, fmt.Sprintf(
-						"%s: a chunk and its headings have %d tokens, and a model would read only max_tokens, %d", k.label, n+header, room)})
+						"%s: a chunk and its headings have %d tokens, and a model would read only max_tokens, %d", result.label, n+header, maxTokens)})
 					return
 				}
 			}
 		}
 	}
-	c.judge("chunk size", "every chunk fits max_tokens", nil)
+	c.reportResult("chunk size", "every chunk fits max_tokens", nil)
 }

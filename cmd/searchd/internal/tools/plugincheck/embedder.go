@@ -8,12 +8,14 @@ import (
 	"strings"
 
 	"searchd/core"
+	"searchd/internal/limits"
 )
 
-// sameDirection allows for a remote model, whose last bits vary with its batch.
+// sameDirection is the least cosine between two vectors of one text. It allows for a remote
+// model, whose last bits vary with its batch.
 const sameDirection = 0.999
 
-func (c *checker) embedder() {
+func (c *checker) checkEmbedder() {
 	texts := []string{"tea", prose, "A scope keeps the space of its first write.", "Wo ist der Bahnhof?"}
 	for _, s := range c.Samples[:min(len(c.Samples), 16)] {
 		texts = append(texts, strings.ToValidUTF8(s.Text[:min(len(s.Text), 1000)], ""))
@@ -27,20 +29,20 @@ func (c *checker) embedder() {
 	if err == nil {
 		first, err = c.embedAll(e, texts)
 	}
-	if !c.judge("conformance", fmt.Sprintf("%s: %d dimensions, a window of %d tokens", model.Space.Model, model.Space.Dimensions, model.Window), err) {
+	if !c.reportResult("conformance", fmt.Sprintf("%s: %d dimensions, a window of %d tokens", model.Space.Model, model.Space.Dimensions, model.Window), err) {
 		return
 	}
-	c.judge("determinism", "a text's vector is the same in a batch, and alone in a new instance", c.embedAlone(texts, first))
+	c.reportResult("determinism", "a text's vector is the same in a batch, and alone in a new instance", c.embedAlone(texts, first))
 
-	labels, samples := odd(Sample{Text: prose})
+	labels, samples := oddSamples(Sample{Text: prose})
 	for i := 0; i < len(samples) && err == nil; i++ {
 		// An embedder gets chunks, which are no longer than this.
-		text := strings.ToValidUTF8(samples[i].Text[:min(len(samples[i].Text), 32<<10)], "")
+		text := strings.ToValidUTF8(samples[i].Text[:min(len(samples[i].Text), limits.ChunkText)], "")
 		if _, err = c.embedAll(e, []string{text}); err != nil {
 			err = fmt.Errorf("%s: %w", labels[i], err)
 		}
 	}
-	c.judge("odd input", fmt.Sprintf("%d texts embedded and counted", len(samples)), err)
+	c.reportResult("odd input", fmt.Sprintf("%d texts embedded and counted", len(samples)), err)
 
 	batch := make([]string, 32)
 	for i := range batch {

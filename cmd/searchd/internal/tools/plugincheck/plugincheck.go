@@ -13,7 +13,7 @@ import (
 	"searchd/host"
 )
 
-// A Verdict is the weight of a Finding.
+// A Verdict says how serious a Finding is.
 type Verdict string
 
 // The verdicts. Only Fail makes a plugin unfit.
@@ -46,7 +46,8 @@ type Subject struct {
 type checker struct {
 	Subject
 	ctx context.Context
-	// used runs every test, and fresh only what must not depend on earlier calls.
+	// used is the host that runs every test. fresh runs only those that must not depend on
+	// earlier calls.
 	used, fresh *host.Host
 	report      func(Finding)
 }
@@ -69,12 +70,12 @@ func Run(ctx context.Context, subject Subject, report func(Finding)) (err error)
 
 	switch subject.Kind {
 	case "embedder":
-		c.embedder()
+		c.checkEmbedder()
 	case "storage":
-		c.store()
+		c.checkStore()
 	default:
 		// Loading a module of no kind as a chunker names what it lacks.
-		c.chunker()
+		c.checkChunker()
 	}
 	if peak := c.used.Usage(c.Name).PeakMemory; peak > 0 {
 		c.report(Finding{"memory", Measure, fmt.Sprintf("%.1f MiB in the largest instance", float64(peak)/(1<<20))})
@@ -82,8 +83,8 @@ func Run(ctx context.Context, subject Subject, report func(Finding)) (err error)
 	return ctx.Err()
 }
 
-// judge reports a test, and whether it passed.
-func (c *checker) judge(test, passed string, err error) bool {
+// reportResult reports a test, and whether it passed.
+func (c *checker) reportResult(test, passed string, err error) bool {
 	if err != nil {
 		c.report(Finding{test, Fail, err.Error()})
 		return false
@@ -92,14 +93,15 @@ func (c *checker) judge(test, passed string, err error) bool {
 	return true
 }
 
-// measure repeats work for a moment, and reports its best time, which other programs disturb least.
+// measure repeats work for a moment, and reports its best time, which other programs
+// disturb least.
 func (c *checker) measure(work func() error, show func(seconds float64) string) {
-	const long = 300 * time.Millisecond
+	const duration = 300 * time.Millisecond
 	best := math.Inf(1)
-	for start := time.Now(); math.IsInf(best, 1) || time.Since(start) < long; {
+	for start := time.Now(); math.IsInf(best, 1) || time.Since(start) < duration; {
 		began := time.Now()
 		if err := work(); err != nil {
-			c.judge("speed", "", err)
+			c.reportResult("speed", "", err)
 			return
 		}
 		best = min(best, time.Since(began).Seconds())

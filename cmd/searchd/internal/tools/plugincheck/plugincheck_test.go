@@ -25,7 +25,8 @@ func check(t *testing.T, decl host.Plugin) (faults, details string) {
 	kind := list[slices.IndexFunc(list, func(p host.Info) bool { return p.Name == "it" })].Kind
 	var found []string
 	err = Run(t.Context(), Subject{Name: "it", Kind: kind, Open: open}, func(f Finding) {
-		if details += f.Test + ": " + f.Detail + "\n"; f.Verdict == Fail || f.Verdict == Warn {
+		details += f.Test + ": " + f.Detail + "\n"
+		if f.Verdict == Fail || f.Verdict == Warn {
 			found = append(found, string(f.Verdict)+" "+f.Test)
 		}
 	})

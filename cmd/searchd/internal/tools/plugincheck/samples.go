@@ -4,12 +4,12 @@ import "strings"
 
 const prose = "The kettle stands by the window. It boils in four minutes, and whistles when it does.\n"
 
-// usual stands in where the user gives no sample.
-var usual = Sample{"sample.txt", "text/plain", strings.Repeat("# Tea\n\n1. Water\nAda: "+strings.Repeat(prose, 6)+"\n", 100)}
+// defaultSample stands in where the user gives no sample.
+var defaultSample = Sample{"sample.txt", "text/plain", strings.Repeat("# Tea\n\n1. Water\nAda: "+strings.Repeat(prose, 6)+"\n", 100)}
 
-// odd returns valid texts that plugins tend to trip on. Some are made from like,
+// oddSamples returns valid texts that plugins tend to trip on. Some are made from like,
 // so that they reach the code for the plugin's own format, and all have its name.
-func odd(like Sample) (labels []string, samples []Sample) {
+func oddSamples(like Sample) (labels []string, samples []Sample) {
 	head := strings.ToValidUTF8(like.Text[:min(len(like.Text), 16<<10)], "")
 	for _, o := range [][2]string{
 		{"an empty text", ""},

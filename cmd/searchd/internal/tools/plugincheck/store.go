@@ -15,34 +15,34 @@ import (
 	"searchd/core/storage"
 )
 
-// A storeTrial writes only under a prefix of its own, and remembers what to delete.
-type storeTrial struct {
+// A storeCheck writes only under a prefix of its own, and remembers what to delete.
+type storeCheck struct {
 	ctx   context.Context
 	store storage.Store
 	mu    sync.Mutex
 	keys  []string
 }
 
-func (c *checker) store() {
+func (c *checker) checkStore() {
 	prefix := "plugin-check-" + strings.ToLower(rand.Text())
 	store, err := c.used.Store(c.Name, prefix)
 	if err != nil {
-		c.judge("conformance", "", err)
+		c.reportResult("conformance", "", err)
 		return
 	}
-	t := &storeTrial{ctx: c.ctx, store: store}
-	if !c.judge("conformance", "it creates, reads ranges and lists in order, under "+prefix, t.basics()) {
+	t := &storeCheck{ctx: c.ctx, store: store}
+	if !c.reportResult("conformance", "it creates, reads ranges and lists in order, under "+prefix, t.basics()) {
 		// A store that does not work would only repeat its error.
 		_ = t.clear()
 		return
 	}
-	c.judge("create-only", "one of several writers wins, and a failed write leaves nothing", t.createOnly())
+	c.reportResult("create-only", "one of several writers wins, and a failed write leaves nothing", t.createOnly())
 	other, err := c.fresh.Store(c.Name, prefix)
 	if err == nil {
-		err = (&storeTrial{ctx: c.ctx, store: other}).expect("a/1", 0, storage.ToEnd, digits)
+		err = (&storeCheck{ctx: c.ctx, store: other}).expect("a/1", 0, storage.ToEnd, digits)
 	}
-	c.judge("durability", "a new instance reads what was written", err)
-	c.judge("odd input", "an empty object, every byte value, and keys with signs", t.odd())
+	c.reportResult("durability", "a new instance reads what was written", err)
+	c.reportResult("odd input", "an empty object, every byte value, and keys with signs", t.oddObjects())
 	large, n := strings.Repeat(digits, 400_000), 0
 	c.measure(func() error {
 		n++
@@ -50,12 +50,12 @@ func (c *checker) store() {
 	}, func(seconds float64) string {
 		return fmt.Sprintf("%.1f MB/s to write 4 MB and read it back", float64(len(large))/1e6/seconds)
 	})
-	c.judge("deletion", "nothing is left", t.clear())
+	c.reportResult("deletion", "nothing is left", t.clear())
 }
 
 const digits = "0123456789"
 
-func (t *storeTrial) create(key, body string, then error) error {
+func (t *storeCheck) create(key, body string, then error) error {
 	t.mu.Lock()
 	t.keys = append(t.keys, key)
 	t.mu.Unlock()
@@ -65,26 +65,27 @@ func (t *storeTrial) create(key, body string, then error) error {
 	})
 }
 
-func (t *storeTrial) expect(key string, offset, length int64, want string) error {
+func (t *storeCheck) expect(key string, offset, length int64, want string) error {
 	body, err := t.store.Get(t.ctx, key, offset, length)
 	if err != nil {
 		return err
 	}
 	got, err := io.ReadAll(body)
-	if err = cmp.Or(err, body.Close()); err == nil && string(got) != want {
+	err = cmp.Or(err, body.Close())
+	if err == nil && string(got) != want {
 		err = fmt.Errorf("reading %s from byte %d gave %.20q, and not %.20q", key, offset, got, want)
 	}
 	return err
 }
 
-func (t *storeTrial) expectMissing(key string) error {
+func (t *storeCheck) expectMissing(key string) error {
 	if err := t.expect(key, 0, storage.ToEnd, ""); !errors.Is(err, storage.ErrNotFound) {
 		return errors.Join(fmt.Errorf("%s must be reported as not found", key), err)
 	}
 	return nil
 }
 
-func (t *storeTrial) expectList(prefix, after string, limit int, want ...storage.Object) error {
+func (t *storeCheck) expectList(prefix, after string, limit int, want ...storage.Object) error {
 	got, err := t.store.List(t.ctx, prefix, after, limit)
 	if err == nil && !slices.Equal(got, want) {
 		err = fmt.Errorf("listing %d keys of %q after %q gave %v, and not %v", limit, prefix, after, got, want)
@@ -92,11 +93,11 @@ func (t *storeTrial) expectList(prefix, after string, limit int, want ...storage
 	return err
 }
 
-func (t *storeTrial) roundTrip(key, body string) error {
+func (t *storeCheck) roundTrip(key, body string) error {
 	return cmp.Or(t.create(key, body, nil), t.expect(key, 0, storage.ToEnd, body))
 }
 
-func (t *storeTrial) basics() error {
+func (t *storeCheck) basics() error {
 	if err := t.roundTrip("a/3", "c"); err != nil {
 		return err
 	}
@@ -109,7 +110,7 @@ func (t *storeTrial) basics() error {
 	)
 }
 
-func (t *storeTrial) createOnly() error {
+func (t *storeCheck) createOnly() error {
 	errs := make([]error, 4)
 	var writers sync.WaitGroup
 	for i := range errs {
@@ -128,7 +129,7 @@ func (t *storeTrial) createOnly() error {
 	return cmp.Or(t.expect("race", 0, storage.ToEnd, digits[winner:]), t.expectMissing("failed"))
 }
 
-func (t *storeTrial) odd() error {
+func (t *storeCheck) oddObjects() error {
 	every := make([]byte, 256)
 	for i := range every {
 		every[i] = byte(i)
@@ -136,8 +137,8 @@ func (t *storeTrial) odd() error {
 	return cmp.Or(t.roundTrip("empty", ""), t.roundTrip("bytes", string(every)), t.roundTrip("x/y/z/A b%2F+&=#?", digits))
 }
 
-// clear runs after an interruption too.
-func (t *storeTrial) clear() error {
+// clear deletes all that was written, even after an interruption.
+func (t *storeCheck) clear() error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.ctx), time.Minute)
 	defer cancel()
 	t.ctx = ctx

@@ -23,19 +23,19 @@ func TestAStorePassesOnlyWithItsGrant(t *testing.T) {
 	}
 }
 
-// A careless store ignores ranges, taken keys and deletions.
-type careless struct{ storage.Store }
+// A brokenStore ignores ranges, taken keys and deletions.
+type brokenStore struct{ storage.Store }
 
-func (s careless) Get(ctx context.Context, key string, _, _ int64) (io.ReadCloser, error) {
+func (s brokenStore) Get(ctx context.Context, key string, _, _ int64) (io.ReadCloser, error) {
 	return s.Store.Get(ctx, key, 0, storage.ToEnd)
 }
 
-func (s careless) Create(ctx context.Context, key string, write func(io.Writer) error) error {
+func (s brokenStore) Create(ctx context.Context, key string, write func(io.Writer) error) error {
 	_ = s.Store.Create(ctx, key, write)
 	return nil
 }
 
-func (careless) Delete(context.Context, ...string) error { return nil }
+func (brokenStore) Delete(context.Context, ...string) error { return nil }
 
 func TestEachFaultOfAStoreFailsItsOwnTest(t *testing.T) {
 	store, err := dir.Open(t.TempDir())
@@ -43,7 +43,7 @@ func TestEachFaultOfAStoreFailsItsOwnTest(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer store.Close()
-	trial := &storeTrial{ctx: t.Context(), store: careless{store}}
+	trial := &storeCheck{ctx: t.Context(), store: brokenStore{store}}
 	for want, err := range map[string]error{"from byte 2": trial.basics(), "racing creates": trial.createOnly(), "not found": trial.clear()} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -15,9 +15,9 @@ const defaultEffort = 1
 var efforts = []float64{0.25, 0.5, 0.75, defaultEffort, 1.5, 2, 3, 4, 8}
 
 const (
-	// Queries are taken on until their searches would need this long,
-	budget = 8 * time.Second
-	// but fewer than this would say little.
+	// Queries are added to a measurement until their searches would take timeBudget, but
+	// there are at least minQueries, since fewer would say little.
+	timeBudget = 8 * time.Second
 	minQueries = 30
 )
 
@@ -32,14 +32,14 @@ type Target struct {
 // returns nil if none of them has anything to find.
 func (t Target) Measure(ctx context.Context, queries []Query) (*Curve, error) {
 	var truths []result
-	var exact tally
+	var exact samples
 	var planned time.Duration
 	for _, q := range queries {
-		if planned > budget && len(truths) >= minQueries {
+		if planned > timeBudget && len(truths) >= minQueries {
 			break
 		}
-		// This one warms the caches, and tells what the others will cost.
-		usual, err := t.search(ctx, q, core.Query{Effort: defaultEffort})
+		// This search warms the caches, and tells what the others will cost.
+		atDefault, err := t.search(ctx, q, core.Query{Effort: defaultEffort})
 		if err != nil {
 			return nil, err
 		}
@@ -50,9 +50,9 @@ func (t Target) Measure(ctx context.Context, queries []Query) (*Curve, error) {
 		if len(truth.hits) == 0 {
 			continue
 		}
-		// The first pays for loading, which is not repeated.
+		// The first query also loads the scope, so its time predicts nothing.
 		if len(truths) > 0 {
-			planned += truth.took + usual.took*time.Duration(1+len(efforts))
+			planned += truth.took + atDefault.took*time.Duration(1+len(efforts))
 		}
 		truths = append(truths, truth)
 		exact.add(truth, truth)
@@ -61,9 +61,9 @@ func (t Target) Measure(ctx context.Context, queries []Query) (*Curve, error) {
 		return nil, nil
 	}
 
-	// Each query takes the efforts in another order, a pass apart. So other work
-	// on the machine slows all efforts alike, and none finds the cache primed.
-	tallies := make([]tally, len(efforts))
+	// Each pass runs every query once, and rotates the efforts among them. So other work on
+	// the machine slows all efforts alike, and no search directly follows one for its query.
+	byEffort := make([]samples, len(efforts))
 	for pass := range efforts {
 		for i, truth := range truths {
 			turn := (pass + i) % len(efforts)
@@ -71,12 +71,12 @@ func (t Target) Measure(ctx context.Context, queries []Query) (*Curve, error) {
 			if err != nil {
 				return nil, err
 			}
-			tallies[turn].add(found, truth)
+			byEffort[turn].add(found, truth)
 		}
 	}
 	curve := &Curve{Queries: len(truths), Embedded: truths[0].query.vector == nil, Exact: exact.point(0)}
 	for i, effort := range efforts {
-		curve.Points = append(curve.Points, tallies[i].point(effort))
+		curve.Points = append(curve.Points, byEffort[i].point(effort))
 	}
 	return curve, nil
 }
@@ -88,18 +88,18 @@ type result struct {
 }
 
 // search leaves out a stored vector's own section, which any effort would find.
-func (t Target) search(ctx context.Context, q Query, how core.Query) (result, error) {
-	how.Mode, how.Q, how.Limit, how.Bare, how.Include = core.Semantic, q.text, Depth, true, []core.Include{core.IncludeScores}
+func (t Target) search(ctx context.Context, q Query, request core.Query) (result, error) {
+	request.Mode, request.Q, request.Limit, request.Bare, request.Include = core.Semantic, q.text, Depth, true, []core.Include{core.IncludeScores}
 	if q.vector != nil {
-		how.Vector, how.Space, how.Limit = q.vector, t.Space, Depth+1
+		request.Vector, request.Space, request.Limit = q.vector, t.Space, Depth+1
 	}
-	answer, err := t.Service.Search(ctx, t.Scope, how)
+	answer, err := t.Service.Search(ctx, t.Scope, request)
 	hits := slices.DeleteFunc(answer.Results, func(h core.Hit) bool { return h.Source == q.source && h.Section == q.section })
 	return result{q, hits[:min(Depth, len(hits))], time.Duration(answer.TookUS) * time.Microsecond}, err
 }
 
-// recall is the share of the truth that was found. A hit that ties with the last
-// true one is as good as it.
+// recall is the share of the exact search's hits that was found. A hit that ties with the last
+// of them counts too.
 func recall(found, truth []core.Hit) float64 {
 	right := 0
 	for _, hit := range found {
@@ -111,15 +111,15 @@ func recall(found, truth []core.Hit) float64 {
 	return min(1, float64(right)/float64(len(truth)))
 }
 
-// A tally has an entry for each query.
-type tally struct{ recalls, milliseconds []float64 }
+// A samples value holds the recall and the latency of each query at one effort.
+type samples struct{ recalls, milliseconds []float64 }
 
-func (t *tally) add(found, truth result) {
+func (t *samples) add(found, truth result) {
 	t.recalls = append(t.recalls, recall(found.hits, truth.hits))
 	t.milliseconds = append(t.milliseconds, float64(found.took.Microseconds())/1e3)
 }
 
-func (t *tally) point(effort float64) Point {
+func (t *samples) point(effort float64) Point {
 	n := len(t.recalls)
 	var sum, squares float64
 	for _, r := range t.recalls {

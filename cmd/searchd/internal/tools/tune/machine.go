@@ -33,7 +33,7 @@ const (
 	trials = 4
 )
 
-// MeasureMachine scores vectors of so many dimensions at every kernel level. It
+// MeasureMachine scores vectors of the given dimensions at every kernel level. It
 // switches the process's level meanwhile.
 func MeasureMachine(ctx context.Context, dimensions int) (Machine, error) {
 	active := kernel.Active()
@@ -47,7 +47,7 @@ func MeasureMachine(ctx context.Context, dimensions int) (Machine, error) {
 	for i := range rows {
 		rows[i] = float32(i & 255)
 	}
-	query, near := rows[:dimensions], max(1, cacheValues/dimensions)
+	query, cachedRows := rows[:dimensions], max(1, cacheValues/dimensions)
 	read, how := kernel.FastestRead(rows)
 	m := Machine{Read: how, Dimensions: dimensions, Kernels: make([]Kernel, len(levels))}
 	for range trials {
@@ -60,13 +60,13 @@ func MeasureMachine(ctx context.Context, dimensions int) (Machine, error) {
 			k := &m.Kernels[i]
 			k.Level, k.Active = level.String(), level == active
 			k.Memory = max(k.Memory, speed(len(rows), 1, func() { simd.Dots(scores, query, rows) }))
-			k.Cache = max(k.Cache, speed(near*dimensions, cacheRepeats, func() { simd.Dots(scores[:near], query, rows[:near*dimensions]) }))
+			k.Cache = max(k.Cache, speed(cachedRows*dimensions, cacheRepeats, func() { simd.Dots(scores[:cachedRows], query, rows[:cachedRows*dimensions]) }))
 		}
 	}
 	return m, nil
 }
 
-// speed times a function that reads so many values.
+// speed times a function that reads a number of float32 values, and returns gigabytes a second.
 func speed(values, repeats int, f func()) float64 {
 	start := time.Now()
 	for range repeats {

@@ -15,9 +15,8 @@ import (
 	"searchd/internal/limits"
 )
 
-const (
-	maxQueries = 300
-)
+// maxQueries is the size of a sample of queries.
+const maxQueries = 300
 
 // A Query is text, or a stored vector and the section that it came from.
 type Query struct {
@@ -43,7 +42,8 @@ func ReadQueries(path string) ([]Query, error) {
 		if len(text) > limits.Query {
 			return fmt.Errorf("line %d has %d bytes, and a query may have %d; put one query on each line", line, len(text), limits.Query)
 		}
-		if seen++; seen <= maxQueries {
+		seen++
+		if seen <= maxQueries {
 			queries = append(queries, Query{text: text})
 		} else if i := random.IntN(seen); i < maxQueries {
 			queries[i].text = text
@@ -87,7 +87,7 @@ func shuffle(queries []Query) {
 	seeded().Shuffle(len(queries), func(i, j int) { queries[i], queries[j] = queries[j], queries[i] })
 }
 
-// SampleQueries draws stored vectors evenly from a scope of so many chunks, and
+// SampleQueries draws stored vectors evenly from a scope that has this many chunks, and
 // gives them in random order.
 func SampleQueries(ctx context.Context, s service.Service, scope string, chunks int) ([]Query, error) {
 	// One chunk from each of equal stretches of the scope, counted from its first.

@@ -61,24 +61,24 @@ type Choice struct {
 	Verdict Verdict `json:"verdict"`
 }
 
-// Choose picks the least effort from which on recall, less its standard error,
+// Choose picks the least effort at and above which recall, minus its standard error,
 // reaches the target, so that a lucky sample does not decide.
 func (c *Curve) Choose(target float64) Choice {
 	first, flat := len(c.Points), true
-	var usual Point
+	var atDefault Point
 	for i := len(c.Points) - 1; i >= 0; i-- {
 		p := c.Points[i]
 		if first == i+1 && p.Recall-p.Error >= target {
 			first = i
 		}
 		if p.Effort == defaultEffort {
-			usual = p
+			atDefault = p
 		}
 		flat = flat && p.Recall == 1
 	}
 	switch {
 	case flat:
-		return Choice{usual, Flat}
+		return Choice{atDefault, Flat}
 	case first == len(c.Points):
 		return Choice{c.Points[first-1], Missed}
 	}

@@ -89,7 +89,8 @@ func TestASampleSpansEveryPageOfSources(t *testing.T) {
 	queries := must(SampleQueries(t.Context(), filled(t, 1200).Service, "s", 2400))
 	late, distinct := 0, map[string]bool{}
 	for _, q := range queries {
-		if distinct[q.source+q.section] = true; q.source >= "1000" {
+		distinct[q.source+q.section] = true
+		if q.source >= "1000" {
 			late++
 		}
 	}
@@ -111,7 +112,7 @@ func TestAHitThatTiesWithTheLastTrueOneCounts(t *testing.T) {
 }
 
 func TestAPointHasTheMeanItsErrorAndPercentiles(t *testing.T) {
-	got := (&tally{recalls: []float64{1, 0.5, 1, 0.5, 0.75}, milliseconds: []float64{9, 1, 3, 2, 4}}).point(2)
+	got := (&samples{recalls: []float64{1, 0.5, 1, 0.5, 0.75}, milliseconds: []float64{9, 1, 3, 2, 4}}).point(2)
 	if want := (Point{Effort: 2, Recall: 0.75, Error: math.Sqrt(0.0125), P50: 3, P95: 9}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}

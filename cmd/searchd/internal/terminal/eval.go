@@ -3,15 +3,26 @@ package terminal
 import (
 	"fmt"
 	"io"
-	"text/tabwriter"
 
 	"searchd/cmd/searchd/internal/tools/eval"
 )
 
+// Report writes an evaluation as a table, one row a mode.
+func Report(w io.Writer, r eval.Report) error {
+	out := newTable(w)
+	fmt.Fprintf(out, "%s: %s in %s, queries: %s, embedder: %s\n\n",
+		Clean(r.Collection), Count(r.Documents, "document"), Count(r.Chunks, "chunk"), grouped(r.Queries), Clean(r.Embedder))
+	fmt.Fprintln(out, "mode\tnDCG@10\trecall@100\tMRR\tp50 ms\tp95 ms")
+	for _, m := range r.Results {
+		fmt.Fprintf(out, "%s\t%.4f\t%.4f\t%.4f\t%.2f\t%.2f\n", m.Mode, m.NDCG, m.Recall, m.MRR, m.P50, m.P95)
+	}
+	return out.Flush()
+}
+
 // Comparison prints two refs' figures, their difference, and the queries that
 // moved most in the last mode.
 func Comparison(w io.Writer, c eval.Comparison) error {
-	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	out := newTable(w)
 	reports := []eval.Report{c.Ref, c.Against}
 	fmt.Fprintf(out, "%s, queries: %s\n", Clean(c.Ref.Collection), grouped(c.Ref.Queries))
 	for _, r := range reports {

@@ -31,15 +31,15 @@ func commit(turn string) string { return fmt.Sprintf(`{"type":"turn_commit","tur
 func abort(turn string) string  { return fmt.Sprintf(`{"type":"turn_abort","turn":%q}`, turn) }
 func excise(id string) string   { return fmt.Sprintf(`{"type":"excise","id":%q}`, id) }
 
-// say is a message whose text is "hello" and its id with "zq" before it.
-func say(turn, id string) string {
+// message returns an event whose text is "hello" and its id with "zq" before it.
+func message(turn, id string) string {
 	return fmt.Sprintf(`{"type":"message","turn":%q,"id":%q,"text":%q}`, turn, id, "hello zq"+id)
 }
 
-// chatter is n messages of about 60 bytes, with ids from prefix0.
-func chatter(turn, prefix string, n int) (events []string) {
+// messages returns n message events of about 60 bytes, with ids from prefix0.
+func messages(turn, prefix string, n int) (events []string) {
 	for i := range n {
-		events = append(events, say(turn, fmt.Sprint(prefix, i)))
+		events = append(events, message(turn, fmt.Sprint(prefix, i)))
 	}
 	return events
 }
@@ -58,8 +58,8 @@ func (h *hook) call(s string) error {
 	return nil
 }
 
-// A rig is a feed with the prefix "c-", in a bubble. Most tests use partition "p".
-type rig struct {
+// A fixture is a feed with the prefix "c-", in simulated time. Most tests use partition "p".
+type fixture struct {
 	*testing.T
 	journal  *fakejournal.Journal
 	options  Options
@@ -76,9 +76,9 @@ type rig struct {
 	log bytes.Buffer
 }
 
-func bubble(t *testing.T, o Options, test func(*rig)) {
+func withFeed(t *testing.T, o Options, test func(*fixture)) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{T: t, journal: fakejournal.New(), options: o, path: t.TempDir(), settings: core.DefaultSettings()}
+		r := &fixture{T: t, journal: fakejournal.New(), options: o, path: t.TempDir(), settings: core.DefaultSettings()}
 		r.options.Prefix, r.options.Logger = "c-", slog.New(slog.NewTextHandler(r, nil))
 		r.open()
 		defer r.close()
@@ -98,7 +98,7 @@ func (s hookedStore) Create(ctx context.Context, key string, write func(io.Write
 	return s.Store.Create(ctx, key, write)
 }
 
-func (r *rig) open() {
+func (r *fixture) open() {
 	var err error
 	r.store, err = dir.Open(r.path)
 	r.must(err)
@@ -108,103 +108,103 @@ func (r *rig) open() {
 	r.feed = New(r.engine, r.journal, r.options)
 }
 
-func (r *rig) close() {
+func (r *fixture) close() {
 	r.feed.Stop()
 	r.must(errors.Join(r.engine.Close(), r.store.Close()))
 }
 
 // restart leaves the new feed unstarted.
-func (r *rig) restart() {
+func (r *fixture) restart() {
 	r.close()
 	r.open()
 }
 
-func (r *rig) Chunker(string, string) (core.Chunker, error) { return r, nil }
-func (r *rig) Embedder(string) (core.Embedder, error)       { return nil, core.ErrInvalid }
-func (r *rig) Identity() string                             { return "whole" }
+func (r *fixture) Chunker(string, string) (core.Chunker, error) { return r, nil }
+func (r *fixture) Embedder(string) (core.Embedder, error)       { return nil, core.ErrInvalid }
+func (r *fixture) Identity() string                             { return "whole" }
 
-func (r *rig) Chunk(_ context.Context, d core.Document) (core.Chunked, error) {
+func (r *fixture) Chunk(_ context.Context, d core.Document) (core.Chunked, error) {
 	return core.Chunked{Sections: []core.Section{{ID: "s", Chunks: []core.Chunk{{Text: d.Text}}}}}, r.onChunk.call(d.Source)
 }
 
-func (r *rig) Write(line []byte) (int, error) {
+func (r *fixture) Write(line []byte) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.log.Write(line)
 }
 
-func (r *rig) logged(text string) int {
+func (r *fixture) logged(text string) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return strings.Count(r.log.String(), text)
 }
 
-func (r *rig) must(err error) {
+func (r *fixture) must(err error) {
 	r.Helper()
 	if err != nil {
 		r.Fatal(err)
 	}
 }
 
-func (r *rig) equal(what string, got, want any) {
+func (r *fixture) equal(what string, got, want any) {
 	r.Helper()
 	if got != want {
 		r.Fatalf("%s: got %+v, want %+v", what, got, want)
 	}
 }
 
-func (r *rig) wait(d time.Duration) {
+func (r *fixture) wait(d time.Duration) {
 	time.Sleep(d)
 	synctest.Wait()
 }
 
-// start starts the feed and lets its first sweep end.
-func (r *rig) start() {
+// start starts the feed and lets its first reconciliation end.
+func (r *fixture) start() {
 	r.feed.Start()
-	r.wait(sweepPause)
+	r.wait(reconcilePause)
 }
 
 // add appends to "p", and lets a started feed do what it can at once.
-func (r *rig) add(events ...string) {
+func (r *fixture) add(events ...string) {
 	r.journal.Append("p", events...)
 	synctest.Wait()
 }
 
 // step runs one pass over "p", and says whether another is due.
-func (r *rig) step() bool {
+func (r *fixture) step() bool {
 	r.Helper()
-	p, err := r.feed.find(r.Context(), "c-p")
+	p, err := r.feed.acquireByScope(r.Context(), "c-p")
 	r.must(err)
-	defer r.feed.locked(func() { r.feed.release(p) })
-	more, _, err := r.feed.attempt(r.Context(), p)
+	defer r.feed.withLock(func() { r.feed.release(p) })
+	more, _, err := r.feed.runPass(r.Context(), p)
 	r.must(err)
 	return more
 }
 
 // index appends to "p" and catches up, without the workers.
-func (r *rig) index(events ...string) {
+func (r *fixture) index(events ...string) {
 	r.Helper()
 	r.add(events...)
 	r.must(r.feed.CatchUp(r.Context(), "c-p"))
 }
 
-// trust makes an unstarted feed act as one whose sweep has ended.
-func (r *rig) trust() { r.feed.locked(func() { r.feed.degraded = false }) }
+// markReconciled makes an unstarted feed act as one whose reconciliation has ended.
+func (r *fixture) markReconciled() { r.feed.withLock(func() { r.feed.degraded = false }) }
 
-func (r *rig) scope(partition string) *core.Scope {
+func (r *fixture) scope(partition string) *core.Scope {
 	s, err := r.engine.Scope("c-" + partition)
 	r.must(err)
 	return s
 }
 
-func (r *rig) marks(partition string) core.Marks {
+func (r *fixture) marks(partition string) core.Marks {
 	marks, err := r.scope(partition).Marks(r.Context())
 	r.must(err)
 	return marks
 }
 
-// ask describes a search as "a b @7", for its hits and watermark, or as "!reason".
-func (r *rig) ask(partition, ref string, minPosition uint64) string {
+// search describes a search as "a b @7", for its hits and watermark, or as "!reason".
+func (r *fixture) search(partition, ref string, minPosition uint64) string {
 	a, err := r.feed.Search(r.Context(), "c-"+partition, minPosition, func() (core.Answer, error) {
 		return r.scope(partition).At(ref).Search(r.Context(), core.Query{Q: "hello", Limit: 1000, Count: true})
 	})
@@ -217,7 +217,8 @@ func (r *rig) ask(partition, ref string, minPosition uint64) string {
 	for _, hit := range a.Results {
 		words = append(words, hit.Source)
 	}
-	if slices.Sort(words); len(words) > 8 {
+	slices.Sort(words)
+	if len(words) > 8 {
 		words = []string{fmt.Sprint(*a.Total, " hits")}
 	}
 	if a.IndexedThrough != nil {
@@ -226,12 +227,12 @@ func (r *rig) ask(partition, ref string, minPosition uint64) string {
 	return strings.Join(words, " ")
 }
 
-func (r *rig) expect(want string) {
+func (r *fixture) expect(want string) {
 	r.Helper()
-	r.equal("search", r.ask("p", "", 0), want)
+	r.equal("search", r.search("p", "", 0), want)
 }
 
-func (r *rig) covered(state string, through, lag uint64, reason string) {
+func (r *fixture) expectCoverage(state string, through, lag uint64, reason string) {
 	r.Helper()
 	got, err := r.feed.Coverage(r.Context(), "c-p")
 	r.must(err)
@@ -240,12 +241,12 @@ func (r *rig) covered(state string, through, lag uint64, reason string) {
 }
 
 // stores reports whether any object of "p" holds a message's text.
-func (r *rig) stores(id string) bool {
+func (r *fixture) stores(id string) bool {
 	report, err := r.scope("p").Check(r.Context(), core.Check{Find: "zq" + id})
 	r.must(err)
 	return len(report.Found) > 0
 }
 
-func (r *rig) counted(kind, outcome, reason string) int {
+func (r *fixture) counted(kind, outcome, reason string) int {
 	return int(r.feed.Stats().Counts[Counter{kind, outcome, reason}])
 }

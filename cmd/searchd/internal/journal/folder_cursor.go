@@ -10,21 +10,24 @@ import (
 )
 
 const (
-	window      = 4 << 10  // of each end of what was read, checked every time
-	smallFile   = 64 << 10 // up to which all that was read is checked every time
+	// Every read checks the first and the last endBytes before its cursor, and up to an
+	// offset of smallFile it checks all of them.
+	endBytes  = 4 << 10
+	smallFile = 64 << 10
+	// maxVerified bounds the verifications that a folder remembers.
 	maxVerified = 4096
 )
 
-// filePlace is the state of a folder's cursor. The sums are CRC-32s of the bytes
-// before the offset: all of them, the first window and the last.
-type filePlace struct {
+// fileState is the state of a folder's cursor. The sums are CRC-32s of the bytes
+// before the offset: all of them, the first endBytes and the last.
+type fileState struct {
 	Offset             int64
 	Whole, First, Last uint32
 	Stamp              stamp // of the file when it was read
 }
 
-// stamp tells an append, which needs no second look at older bytes, from most
-// other changes.
+// A stamp is a file's identity, size and time. It tells an append, after which older
+// bytes need no check, from most other changes.
 type stamp struct {
 	Inode          uint64
 	Size, Modified int64
@@ -34,18 +37,20 @@ func stampOf(info fs.FileInfo) stamp {
 	return stamp{Inode: info.Sys().(*syscall.Stat_t).Ino, Size: info.Size(), Modified: info.ModTime().UnixNano()}
 }
 
-// verification spares a file that was only touched or copied a second full read.
+// A verification records a full check, so that a file that was only touched or copied is
+// not read whole again.
 type verification struct {
-	at  filePlace
+	at  fileState
 	now stamp
 }
 
-// checkEnds returns the last window.
-func (p filePlace) checkEnds(file *os.File) ([]byte, error) {
+// checkEnds returns ErrRewritten if the first or the last endBytes before the offset have
+// changed. Otherwise it returns the last.
+func (p fileState) checkEnds(file *os.File) ([]byte, error) {
 	if p.Offset < 0 {
 		return nil, ErrRewritten
 	}
-	ends := make([]byte, min(window, p.Offset))
+	ends := make([]byte, min(endBytes, p.Offset))
 	for _, end := range []struct {
 		offset int64
 		sum    uint32
@@ -60,10 +65,10 @@ func (p filePlace) checkEnds(file *os.File) ([]byte, error) {
 	return ends, nil
 }
 
-// checkWhole reads all before the place, unless the file is large and seems only
+// checkWhole checks every byte before the offset, unless the file is large and seems only
 // to have grown.
-func (f *folder) checkWhole(file *os.File, partition string, at filePlace, now stamp) error {
-	if at.Offset <= 2*window {
+func (f *folder) checkWhole(file *os.File, partition string, at fileState, now stamp) error {
+	if at.Offset <= 2*endBytes {
 		return nil
 	}
 	if at.Offset > smallFile {

@@ -10,33 +10,35 @@ import (
 	"searchd/core"
 )
 
-// A partition is what the feed remembers of one. None of it is needed after a restart.
+// A partition is what the feed keeps in memory about one partition of the journal. None
+// of it is needed after a restart.
 type partition struct {
 	name, scopeName string
 	// lock is held by whoever writes the scope. It guards failures.
 	lock     chan struct{}
 	failures int
 
-	// The feed's mutex guards the rest. Changing origin takes the lock too.
-	origin origin
-	users  int
+	// The feed's mutex guards the rest. Changing start takes the lock too.
+	start startPoint
+	users int
 	// queued says that it is in the dirty set, working that a worker has it, and
 	// again that it changed meanwhile.
 	queued, working, again bool
-	// swept says that a sweep waits for its next pass.
-	swept bool
-	// retry lets the next pass try again what has halted.
-	retry bool
-	// damaged is why a search wants a rebuild.
-	damaged string
+	// reconciling says that a reconciliation waits for its next pass.
+	reconciling bool
+	// retryHalted lets the next pass try again what has halted.
+	retryHalted bool
+	// rebuildFor is the reason why a search has asked for a rebuild, or "".
+	rebuildFor string
 	// backoff runs until the next attempt.
 	backoff *time.Timer
 	// passed is closed and replaced after each pass.
 	passed chan struct{}
 }
 
-// hold needs the feed's mutex, and a later release.
-func (f *Feed) hold(name string) *partition {
+// acquire returns a partition, which stays in memory until it is released. The caller
+// holds the feed's mutex.
+func (f *Feed) acquire(name string) *partition {
 	p := f.partitions[name]
 	if p == nil {
 		p = &partition{name: name, scopeName: journal.ScopeName(f.options.Prefix, name), lock: make(chan struct{}, 1), passed: make(chan struct{})}
@@ -46,10 +48,12 @@ func (f *Feed) hold(name string) *partition {
 	return p
 }
 
-// release needs the feed's mutex. With no users, nobody holds the partition's lock.
+// release forgets a partition that has no users and nothing worth remembering. Nobody can
+// hold its lock then. The caller holds the feed's mutex.
 func (f *Feed) release(p *partition) {
-	if p.users--; p.users == 0 && !p.queued && p.backoff == nil && p.damaged == "" &&
-		p.origin.start.Position == 0 && !p.origin.surveying && !p.origin.set {
+	p.users--
+	if p.users == 0 && !p.queued && p.backoff == nil && p.rebuildFor == "" &&
+		p.start.cursor.Position == 0 && !p.start.lookingAhead && !p.start.final {
 		delete(f.partitions, p.name)
 	}
 }
@@ -61,21 +65,21 @@ func (f *Feed) notify(name string, urgent bool) {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	p := f.hold(name)
+	p := f.acquire(name)
 	defer f.release(p)
 	if !p.queued && !p.working && p.backoff == nil && len(f.dirty) >= f.options.MaxDirty {
 		f.degrade("overflow")
 		return
 	}
 	f.enqueue(p)
-	// Not the very first, or searches could starve the partition that has waited longest.
+	// It goes second and not first, or searches could starve the partition that has waited longest.
 	if i := slices.Index(f.dirty, p); urgent && i > 1 {
 		copy(f.dirty[2:i+1], f.dirty[1:i])
 		f.dirty[1] = p
 	}
 }
 
-// enqueue needs the feed's mutex.
+// enqueue makes sure that a partition gets another pass. The caller holds the feed's mutex.
 func (f *Feed) enqueue(p *partition) {
 	switch {
 	case p.working:
@@ -89,7 +93,7 @@ func (f *Feed) enqueue(p *partition) {
 // work gives dirty partitions one pass each in turn, so a backlog starves no other.
 func (f *Feed) work(ctx context.Context) {
 	for ctx.Err() == nil {
-		p, swept := f.take()
+		p, reconciling := f.dequeue()
 		if p == nil {
 			select {
 			case <-f.wake:
@@ -97,34 +101,34 @@ func (f *Feed) work(ctx context.Context) {
 			}
 			continue
 		}
-		more, wait, _ := f.attempt(ctx, p) // It has logged the failure.
-		f.settle(p, swept, more, wait)
+		more, wait, _ := f.runPass(ctx, p) // A failure has been logged.
+		f.scheduleNextPass(p, reconciling, more, wait)
 	}
 }
 
-func (f *Feed) take() (p *partition, swept bool) {
+func (f *Feed) dequeue() (p *partition, reconciling bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if len(f.dirty) == 0 {
 		return nil, false
 	}
-	p, f.dirty = f.hold(f.dirty[0].name), f.dirty[1:]
+	p, f.dirty = f.acquire(f.dirty[0].name), f.dirty[1:]
 	if len(f.dirty) > 0 {
 		signal(f.wake)
 	}
-	swept = p.swept
-	p.queued, p.working, p.swept = false, true, false
-	return p, swept
+	reconciling = p.reconciling
+	p.queued, p.working, p.reconciling = false, true, false
+	return p, reconciling
 }
 
-// settle decides when a partition's next pass is.
-func (f *Feed) settle(p *partition, swept, more bool, wait time.Duration) {
+// scheduleNextPass decides when a partition's next pass is.
+func (f *Feed) scheduleNextPass(p *partition, reconciling, more bool, wait time.Duration) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	defer f.release(p)
 	more, p.working, p.again = more || p.again, false, false
-	if swept {
-		f.sweptOne()
+	if reconciling {
+		f.countReconciled()
 	}
 	if wait == 0 {
 		if more {
@@ -132,21 +136,21 @@ func (f *Feed) settle(p *partition, swept, more bool, wait time.Duration) {
 		}
 		return
 	}
-	if p.swept {
-		p.swept = false
-		f.sweptOne()
+	if p.reconciling {
+		p.reconciling = false
+		f.countReconciled()
 	}
 	p.backoff = time.AfterFunc(wait, func() {
-		f.locked(func() {
+		f.withLock(func() {
 			p.backoff = nil
 			f.enqueue(p)
 		})
 	})
 }
 
-// attempt runs a pass. It says whether another is due, and after how long if
-// this one failed in a way that may pass.
-func (f *Feed) attempt(ctx context.Context, p *partition) (more bool, wait time.Duration, err error) {
+// runPass runs a pass. It says whether another is due, and after how long if
+// this one failed for a reason that may be temporary.
+func (f *Feed) runPass(ctx context.Context, p *partition) (more bool, wait time.Duration, err error) {
 	scope, err := f.engine.Scope(p.scopeName)
 	if err != nil || !f.owns(p.scopeName) {
 		return false, 0, err
@@ -158,12 +162,12 @@ func (f *Feed) attempt(ctx context.Context, p *partition) (more bool, wait time.
 	}
 	defer func() {
 		<-p.lock
-		f.locked(func() {
+		f.withLock(func() {
 			close(p.passed)
 			p.passed = make(chan struct{})
 		})
 	}()
-	pass := pass{Feed: f, partition: p, whole: scope}
+	pass := pass{Feed: f, partition: p, mainScope: scope}
 	outcome, err := pass.run(ctx)
 	switch {
 	case err == nil:
@@ -176,7 +180,7 @@ func (f *Feed) attempt(ctx context.Context, p *partition) (more bool, wait time.
 	case ctx.Err() != nil:
 		return false, 0, err
 	case errors.Is(err, journal.ErrAbsent):
-		f.count("pass", stuck, Absent)
+		f.count("pass", unavailable, Absent)
 		return false, 0, err
 	}
 	p.failures++
@@ -186,7 +190,7 @@ func (f *Feed) attempt(ctx context.Context, p *partition) (more bool, wait time.
 		cause = e.Cause
 	}
 	f.options.Logger.Warn("a pass over a partition failed", "scope", p.scopeName, "reason", reasonOf(err), "cause", cause, "failures", p.failures)
-	if errors.Is(err, core.ErrCorrupt) && pass.main == (core.Mark{}) { // The root itself, which no retry mends.
+	if errors.Is(err, core.ErrCorrupt) && pass.main == (core.Mark{}) { // The root itself is damaged, so a retry cannot help.
 		return false, 0, err
 	}
 	return false, backoff.Delay(p.failures), err
@@ -195,12 +199,12 @@ func (f *Feed) attempt(ctx context.Context, p *partition) (more bool, wait time.
 // CatchUp runs the passes that a scope is due on the caller's goroutine, for a
 // process that does not start the feed. A partition that is absent is no error.
 func (f *Feed) CatchUp(ctx context.Context, scope string) error {
-	p, err := f.find(ctx, scope)
+	p, err := f.acquireByScope(ctx, scope)
 	if err == nil {
-		defer f.locked(func() { f.release(p) })
+		defer f.withLock(func() { f.release(p) })
 	}
 	for more := true; more && err == nil; {
-		more, _, err = f.attempt(ctx, p)
+		more, _, err = f.runPass(ctx, p)
 	}
 	if errors.Is(err, journal.ErrAbsent) {
 		return nil
@@ -208,12 +212,12 @@ func (f *Feed) CatchUp(ctx context.Context, scope string) error {
 	return err
 }
 
-// find holds a scope's partition.
-func (f *Feed) find(ctx context.Context, scope string) (p *partition, err error) {
+// acquireByScope acquires the partition that a scope follows.
+func (f *Feed) acquireByScope(ctx context.Context, scope string) (p *partition, err error) {
 	name, err := journal.PartitionOf(ctx, f.journal, f.options.Prefix, scope)
 	if err != nil {
 		return nil, journalError{err}
 	}
-	f.locked(func() { p = f.hold(name) })
+	f.withLock(func() { p = f.acquire(name) })
 	return p, nil
 }

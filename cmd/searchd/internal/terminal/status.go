@@ -1,0 +1,73 @@
+package terminal
+
+import (
+	"fmt"
+	"io"
+
+	"searchd/cmd/searchd/internal/wire"
+)
+
+// Status writes a scope's status as a table.
+func Status(w io.Writer, scope, ref string, status wire.Status) error {
+	out := newTable(w)
+	row := func(name, format string, args ...any) {
+		fmt.Fprintf(out, "%s\t%s\n", name, Clean(fmt.Sprintf(format, args...)))
+	}
+	row("scope", "%s", scope)
+	if ref != "" {
+		row("ref", "%s", ref)
+	}
+	if status.Exists {
+		row("sources", "%s", grouped(status.Sources))
+		row("chunks", "%s", grouped(status.Chunks))
+		row("size", "%s in %s", size(status.Bytes), Count(status.Segments, "segment"))
+		row("version", "%d", status.Version)
+		if status.Space == nil {
+			row("semantic", "off (words only)")
+		} else {
+			row("semantic", "on (%s, %d dimensions)", status.Space.Model, status.Space.Dimensions)
+		}
+		if status.KeyID != "" {
+			row("terms", "keyed, under the key with id %s", status.KeyID)
+		}
+		if status.OtherKey {
+			row("refusing", "terms or key_file is not as it was when the scope was made")
+		}
+		if e := status.Embedder; e != nil {
+			row("embedder", "%s", e.Name)
+			if e.Digest != "" {
+				row("weights", "%s", e.Digest)
+			}
+			if e.Pooling != "" {
+				row("pooling", "%s", e.Pooling)
+			}
+			if e.QueryPrefix+e.DocumentPrefix != "" {
+				row("prefixes", "%q for queries, %q for documents", e.QueryPrefix, e.DocumentPrefix)
+			}
+		}
+		if r := status.Reindex; r != nil {
+			row("reindex", "%s: %s", r.State, Reindex(*r))
+			if r.Error != "" {
+				row("held up by", "%s", r.Error)
+			}
+		} else if status.StaleAnalysis {
+			row("analysis", "of an earlier release: run searchd reindex")
+		}
+		if status.Erasure.Pending {
+			row("erasure", "pending")
+		}
+		for _, holder := range status.Erasure.HeldBy {
+			row("erasure", "removed text is held by %s", holder)
+		}
+	}
+	if c := status.Coverage; c != nil {
+		row("coverage", "%s: indexed through %d, with %s after that", c.State, c.IndexedThrough, Count(int(c.Lag), "event"))
+		if c.Reason != nil {
+			row("reason", "%s", *c.Reason)
+		}
+	}
+	if p := status.Indexing; p != nil {
+		row("indexing", "%s of %s, %s of %s", grouped(p.FilesDone), Count(p.Files, "file"), size(p.BytesDone), size(p.Bytes))
+	}
+	return out.Flush()
+}
