@@ -71,7 +71,7 @@ func (s *Scope) Check(ctx context.Context, c Check) (CheckReport, error) {
 	if err := checkText("find", c.Find, limits.Find); err != nil {
 		return CheckReport{}, err
 	}
-	key := s.key()
+	key := s.handle().Key()
 	if c.Find != "" {
 		if err := s.checkFindable(ctx, key); err != nil {
 			return CheckReport{}, err
@@ -112,7 +112,7 @@ func (s *Scope) checkFindable(ctx context.Context, key *keyed.Key) error {
 	}
 	for _, ref := range root.Refs {
 		if ref.Pins.Key != "" && ref.Pins.Key != key.ID() {
-			return s.checkKey(&ref.Pins, key)
+			return s.failure(s.handle().CheckKey(&ref.Pins, key))
 		}
 	}
 	return nil

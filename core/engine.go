@@ -5,13 +5,15 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"sync"
 	"time"
 
 	"searchd/core/internal/embedding"
+	"searchd/core/internal/handle"
 	"searchd/core/internal/redact"
 	"searchd/core/internal/registry"
+	"searchd/core/internal/reindex"
 	"searchd/core/internal/selftest"
+	"searchd/core/internal/write"
 	"searchd/core/internal/writer"
 	"searchd/core/storage"
 	"searchd/internal/budget"
@@ -22,11 +24,11 @@ import (
 type Engine struct {
 	options   Options
 	scopes    *registry.Registry
-	gate      *selftest.Store
-	memory    *budget.Pool
+	selfTest  *selftest.Store
 	embedders embedding.Embedders
-	// reindexFailures has a reindexFailure for each scope whose reindex is held up.
-	reindexFailures sync.Map
+	reindexes reindex.Runner
+	// shared is the engine as the internal packages take it.
+	shared handle.Engine
 }
 
 // Open returns at once. Scopes load on first use, and a sweep in the background
@@ -48,15 +50,22 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 	if opts.Logger == nil {
 		opts.Logger = slog.New(slog.DiscardHandler)
 	}
-	gate := selftest.New(selftest.Config{Store: store, Logger: opts.Logger, Deferred: opts.DeferProbe, Dir: opts.CacheDir})
-	e := &Engine{options: opts, gate: gate, memory: budget.New(opts.WriteMemory, memoryPatience)}
+	selfTest := selftest.New(selftest.Config{Store: store, Logger: opts.Logger, Deferred: opts.DeferProbe, Dir: opts.CacheDir})
+	e := &Engine{options: opts, selfTest: selfTest}
 	e.embedders.Load = e.loadEmbedder
+	e.shared = handle.Engine{
+		Embedders: &e.embedders, Memory: budget.New(opts.WriteMemory, write.MemoryWait),
+		Settings: func(scope string) handle.Settings {
+			s := opts.Settings(scope)
+			return handle.Settings{Language: s.Language, Embedder: s.Embedder, Key: s.Key.masterOrNil(), MaxSources: s.MaxSources, MaxBytes: s.MaxBytes}
+		},
+	}
 	var role func(string) registry.Role
 	if opts.Role != nil {
 		role = func(scope string) registry.Role { return registry.Role(opts.Role(scope)) }
 	}
 	scopes, err := registry.Open(registry.Config{
-		Store: gate.Guarded(), CacheDir: opts.CacheDir, Logger: opts.Logger, Reindex: e.reindex, Observer: opts.Observe,
+		Store: selfTest.Guarded(), CacheDir: opts.CacheDir, Logger: opts.Logger, Reindex: e.runReindex, Observer: opts.Observe,
 		OpenScopes: cmp.Or(opts.OpenScopes, DefaultOpenScopes), Evict: opts.Evict, Role: role,
 		CacheBudget: cmp.Or(opts.CacheBudget, DefaultCacheBudget), CacheIdle: cmp.Or(opts.CacheIdle, DefaultCacheIdle),
 		Tuning: func(scope string) writer.Tuning {
@@ -68,8 +77,8 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 	if err != nil {
 		return nil, err
 	}
-	e.scopes = scopes
-	gate.Start()
+	e.scopes, e.shared.Scopes = scopes, scopes
+	selfTest.Start()
 	return e, nil
 }
 
@@ -77,7 +86,7 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 // not wait for merges or erasures, which the next engine resumes: to have them
 // done, call Erase or Compact first. The store stays open.
 func (e *Engine) Close() error {
-	defer e.gate.Close()
+	defer e.selfTest.Close()
 	return e.scopes.Close()
 }
 

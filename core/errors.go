@@ -1,9 +1,11 @@
 package core
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
+	"searchd/core/internal/catalog"
 	"searchd/core/internal/fault"
 )
 
@@ -103,4 +105,27 @@ func publicError(err error) error {
 		Code: Code(e.Code), Message: e.Message, Revision: e.Revision, Space: (*Space)(e.Space),
 		Hashes: e.Hashes, Reason: e.Reason, Scopes: e.Scopes, Cause: e.Cause,
 	}
+}
+
+// pluginFailure turns a plugin's error into a fault.Error, with ErrPluginFailed if it has no Code.
+func pluginFailure(ctx context.Context, kind, name string, err error) error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return &fault.Error{
+			Code: fault.Code(e.Code), Message: e.Message, Revision: e.Revision, Space: (*catalog.Space)(e.Space),
+			Hashes: e.Hashes, Reason: e.Reason, Scopes: e.Scopes, Cause: e.Cause,
+		}
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	code, ok := errors.AsType[Code](err)
+	if !ok {
+		code = ErrPluginFailed
+	}
+	return fault.Errorf(fault.Code(code), "%s %q failed: %v", kind, name, err)
+}
+
+// badOutput blames a plugin for what a check found in its output.
+func badOutput(kind, name string, err error) error {
+	return fault.Errorf(fault.ErrPluginFailed, "%s %q gave invalid output: %v", kind, name, err)
 }

@@ -7,6 +7,7 @@ import (
 	"iter"
 
 	"searchd/core/internal/segment"
+	"searchd/core/internal/write"
 	"searchd/internal/limits"
 )
 
@@ -20,7 +21,7 @@ func (s *Scope) Source(ctx context.Context, id string) (Upsert, error) {
 	var found Upsert
 	var refusal error
 	err := s.read(ctx, func(snap *snapshot) {
-		if refusal = s.needText(&snap.held.Ref().Pins, "give back"); refusal != nil {
+		if refusal = publicError(s.handle().CheckHasText(&snap.held.Ref().Pins, "give back")); refusal != nil {
 			return
 		}
 		for _, v := range snap.views {
@@ -49,8 +50,8 @@ func (s *Scope) Export(ctx context.Context) iter.Seq2[Upsert, error] {
 			return
 		}
 		defer snap.release()
-		if err := s.needText(&snap.held.Ref().Pins, "export"); err != nil {
-			yield(Upsert{}, err)
+		if err := s.handle().CheckHasText(&snap.held.Ref().Pins, "export"); err != nil {
+			yield(Upsert{}, s.failure(err))
 			return
 		}
 		for i := range snap.views {
@@ -107,7 +108,7 @@ func (snap *snapshot) asUpsert(source *segment.Source) Upsert {
 	u := Upsert{
 		Source: source.ID, Revision: source.Revision, Title: source.Title, At: source.At, Fields: source.Fields,
 		Space: snap.space.clone(), WordsOnly: snap.space == nil, Embedder: snap.embedder,
-		Sections: make([]Section, len(source.Sections)), CutBy: parseCutBy(source.Chunker),
+		Sections: make([]Section, len(source.Sections)), CutBy: (*CutBy)(write.ParseCutBy(source.Chunker)),
 	}
 	for i, s := range source.Sections {
 		chunks := make([]Chunk, len(s.Chunks))

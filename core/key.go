@@ -3,7 +3,7 @@ package core
 import (
 	"errors"
 
-	"searchd/core/internal/catalog"
+	"searchd/core/internal/handle"
 	"searchd/core/internal/keyed"
 )
 
@@ -12,7 +12,7 @@ const MinKeyBytes = 32
 
 // ReasonOtherKey is the Reason of the ErrUnavailable from a ref whose terms were
 // made under another key than its Settings have, where no key counts as one.
-const ReasonOtherKey = "other_key"
+const ReasonOtherKey = handle.ReasonOtherKey
 
 // IsOtherKey reports whether err has ReasonOtherKey. Trying again will not help:
 // the scope needs its own key back, or must be built anew from the original text.
@@ -34,32 +34,11 @@ func NewKey(secret []byte) (*Key, error) {
 }
 
 // ID returns the KeyID that a scope has under this key, or "" for no Key.
-func (k *Key) ID(scope string) string { return k.of(scope).ID() }
+func (k *Key) ID(scope string) string { return k.masterOrNil().For(scope).ID() }
 
-// of returns a scope's own key, or nil for no Key.
-func (k *Key) of(scope string) *keyed.Key {
+func (k *Key) masterOrNil() *keyed.Master {
 	if k == nil {
 		return nil
 	}
-	return k.master.For(scope)
-}
-
-// key returns the key of the scope's present settings, or nil.
-func (s *Scope) key() *keyed.Key { return s.settings().Key.of(s.name) }
-
-// checkKey refuses a key, which may be nil, unless it is the pinned one.
-func (s *Scope) checkKey(pins *catalog.Pins, key *keyed.Key) error {
-	var e *Error
-	switch {
-	case pins.Key == key.ID():
-		return nil
-	case pins.Key == "":
-		e = errorf(ErrUnavailable, `scope %q stores its text, but its settings have terms = "keyed": take that back, or drop the scope and index it again`, s.name)
-	case key == nil:
-		e = errorf(ErrUnavailable, `scope %q has keyed terms, under the key with id %s, and its settings have no key: set terms = "keyed" and key_file, or drop the scope and index it again`, s.name, pins.Key)
-	default:
-		e = errorf(ErrUnavailable, "scope %q has keyed terms, under the key with id %s, and its key_file has the one with id %s: restore its key, or drop the scope and index it again", s.name, pins.Key, key.ID())
-	}
-	e.Reason = ReasonOtherKey
-	return e
+	return k.master
 }

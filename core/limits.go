@@ -18,7 +18,7 @@ func invalid(path, format string, args ...any) error {
 // within puts the outer part of a path before an error's, so that no path is
 // built for what is valid.
 func within(outer string, err error) error {
-	e, ok := publicError(err).(*Error)
+	e, ok := err.(*Error)
 	if !ok {
 		return err
 	}

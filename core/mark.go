@@ -5,8 +5,8 @@ import (
 	"context"
 
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/handle"
 	"searchd/core/internal/keyed"
-	"searchd/core/internal/writer"
 )
 
 // MaxMarkState bounds a Mark's State, which every later root repeats.
@@ -46,7 +46,7 @@ func (s *Scope) Marks(ctx context.Context) (Marks, error) {
 	if err != nil {
 		return Marks{}, s.failure(err)
 	}
-	key := s.key()
+	key := s.handle().Key()
 	marks := Marks{Exists: root.State == catalog.Live, Ended: root.State == catalog.Ended, Main: markOf(root.Ref(catalog.Main), key)}
 	marks.OtherKey = marks.Exists && root.Ref(catalog.Main).Pins.Key != key.ID()
 	if ref := root.Ref(RebuildRef); ref != nil && ref.Pins.Key != key.ID() {
@@ -70,7 +70,7 @@ func (s *Scope) Mark(ctx context.Context) (mark Mark, err error) {
 }
 
 // ReasonNoFeed is the Reason with which an Unmarked handle refuses a read.
-const ReasonNoFeed = "no_feed"
+const ReasonNoFeed = handle.ReasonNoFeed
 
 // Unmarked returns the same scope for a caller that follows no log. While main has
 // a mark, its reads fail with ErrUnavailable, as the content may be out of date,
@@ -81,26 +81,7 @@ func (s *Scope) Unmarked() *Scope {
 	return &unmarked
 }
 
-func (s *Scope) shuns(root *catalog.Root) bool {
-	return s.unmarked && markOf(root.Ref(catalog.Main), nil) != Mark{}
-}
-
-func (s *Scope) noFeed() error {
-	e := errorf(ErrUnavailable, "scope %q follows a journal that this configuration does not name, so it may be out of date: add its [[feeds]] entry, or drop the scope", s.name)
-	e.Reason = ReasonNoFeed
-	return e
-}
-
-func (s *Scope) feedsAlone() error {
-	return errorf(ErrReadOnly, "scope %q follows a journal, and only its feed writes it: use another scope, or drop this one", s.name)
-}
-
-func markOf(ref *catalog.Ref, key *keyed.Key) Mark {
-	if ref == nil {
-		return Mark{}
-	}
-	return openMark(key, ref.Mark)
-}
+func markOf(ref *catalog.Ref, key *keyed.Key) Mark { return Mark(handle.MarkOf(ref, key)) }
 
 // mark also returns the position, unless there is no mark.
 func (snap *snapshot) mark() (Mark, *uint64) {
@@ -118,45 +99,8 @@ func (m *MarkMove) check() error {
 	return nil
 }
 
-func (s *Scope) expectMark(ref *catalog.Ref, want Mark) error {
-	if has := markOf(ref, s.key()); has != want {
-		return errorf(ErrConflict, "mark: that of scope %q has changed, and is at position %d: read it again", s.name, has.Position)
-	}
-	return nil
-}
-
 func (s *Scope) behind(mark Mark, want uint64) error {
 	e := errorf(ErrUnavailable, "min_position: scope %q is indexed through %d, not yet %d: try again", s.name, mark.Position, want)
 	e.Reason = "behind"
 	return e
-}
-
-// founder returns the op whose pins a new scope would take, or nil if the batch
-// can make no scope. A mark alone takes those of the settings.
-func (b *batch) founder() *op {
-	first := b.firstUpsert()
-	if first == nil && b.mark != nil {
-		return upsertOp(alone, &Upsert{})
-	}
-	return first
-}
-
-// checkMark takes nil pins for an ended scope.
-func (b *batch) checkMark(ref *catalog.Ref, pins *catalog.Pins) error {
-	switch {
-	case b.mark == nil:
-		return nil
-	case pins == nil:
-		return b.checkPins(b.founder(), nil)
-	}
-	return b.scope.expectMark(ref, b.mark.From)
-}
-
-// moveMark reports whether the mark has changed.
-func (b *batch) moveMark(d *writer.Draft, pins *catalog.Pins) bool {
-	if b.mark == nil || b.mark.From == b.mark.To {
-		return false
-	}
-	d.SetMark(*pins, sealMark(b.key, b.mark.To))
-	return true
 }

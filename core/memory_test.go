@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 
 	"searchd/core/internal/fakestore"
+	"searchd/core/internal/write"
 )
 
 // titled is a small request that indexes 1,000 words for each of its chunks.
@@ -46,7 +47,7 @@ func TestWritesPastTheMemoryWaitAndThenAreBusyWhileReadsGoOn(t *testing.T) {
 
 		done := false
 		writers.Go(func() { _, err = other.Upsert(r.ctx, titled("waits", 40)); done = true })
-		pass(memoryPatience / 2)
+		pass(write.MemoryWait / 2)
 		r.equal([]any{done, len(r.search(Query{Q: "about"}))}, []any{false, 1})
 		resume()
 		writers.Wait()
@@ -62,7 +63,7 @@ func TestWritesThatOutgrowTheirShareDoNotDeadlockOrLeak(t *testing.T) {
 			writers.Go(func() { r.put(titled(fmt.Sprint(i), 2*i+10)) })
 		}
 		writers.Wait()
-		all := r.engine.memory.Lease()
+		all := r.engine.shared.Memory.Lease()
 		r.equal([]any{r.status().Sources, all.Grow(1 << 20)}, []any{24, true})
 	})
 }

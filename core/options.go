@@ -57,6 +57,7 @@ const (
 	DefaultCacheBudget = 300_000_000
 	DefaultCacheIdle   = 72 * time.Hour
 	DefaultOpenScopes  = 1000
+	DefaultWriteMemory = 768 << 20
 )
 
 // Settings are what may differ from scope to scope. Start from

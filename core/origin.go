@@ -2,11 +2,8 @@ package core
 
 import (
 	"cmp"
-	"slices"
 
 	"searchd/core/internal/analysis"
-	"searchd/core/internal/catalog"
-	"searchd/core/internal/embedding"
 )
 
 // maxProbes is far above the size of any fingerprint.
@@ -28,14 +25,6 @@ func (snap *snapshot) origin() *Origin {
 	return &Origin{Language: pins.Language, Record: recordOf(pins), Sources: int(snap.held.Live().Sources)}
 }
 
-// record returns the record that vouches for the upsert's vectors, or nil.
-func (u *Upsert) record() *EmbedderRecord {
-	if u.Origin == nil || u.Space == nil || u.Embedder == "" {
-		return nil
-	}
-	return u.Origin.Record
-}
-
 func (o *Origin) check() error {
 	if o == nil {
 		return nil
@@ -51,25 +40,4 @@ func (o *Origin) check() error {
 		size = invalid("probes", "has %d bytes, and must have 1 to %d: keep it as it was exported", n, maxProbes)
 	}
 	return within("origin.record.", cmp.Or(size, o.Record.check()))
-}
-
-// inherit gives a new scope's pins what the upsert says of its origin, and reports
-// whether that settles the embedder.
-func (u *Upsert) inherit(pins *catalog.Pins) bool {
-	if u.Origin != nil {
-		pins.Language = u.Origin.Language
-	}
-	record := u.record()
-	if record != nil {
-		pins.Embedder, pins.Recipe, pins.Probes = u.Embedder, catalog.Recipe(record.Recipe), slices.Clone(record.Probes)
-	}
-	return record != nil
-}
-
-// foreignTo reports whether the upsert's vectors are on record as another model's
-// than the pinned one, though the two have one name and space.
-func (u *Upsert) foreignTo(pins *catalog.Pins) bool {
-	record := u.record()
-	return record != nil && u.Embedder == pins.Embedder &&
-		!embedding.ProbesMatch(pins.Probes, record.Probes, record.Recipe == Recipe(pins.Recipe))
 }

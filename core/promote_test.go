@@ -108,7 +108,7 @@ func TestUpkeepAndOtherBranchesDoNotStandInAPromotionsWay(t *testing.T) {
 func TestWritePreparedForMainsOldPinsIsNotCommittedUnderTheNew(t *testing.T) {
 	remotely(t, func(r *rig, store *fakestore.Store) {
 		r.put(note("a", "r1"))
-		r.must(r.editRefs(r.ctx, writer.Edit{Apply: func(_ context.Context, d *writer.Draft) error {
+		r.must(r.handle().Edit(r.ctx, writer.Edit{Apply: func(_ context.Context, d *writer.Draft) error {
 			pins := d.Main().Pins
 			pins.Space = &catalog.Space{Model: "m", Dimensions: 3}
 			d.ForkEmpty("vectors", pins)
@@ -130,7 +130,7 @@ func TestWritePreparedForMainsOldPinsIsNotCommittedUnderTheNew(t *testing.T) {
 func TestWriteThatAPromotionOvertakesIsAnalysedInTheNewLanguage(t *testing.T) {
 	remotely(t, func(r *rig, store *fakestore.Store) {
 		r.put(note("a", "r1"))
-		r.must(r.editRefs(r.ctx, writer.Edit{Apply: func(_ context.Context, d *writer.Draft) error {
+		r.must(r.handle().Edit(r.ctx, writer.Edit{Apply: func(_ context.Context, d *writer.Draft) error {
 			pins := d.Main().Pins
 			pins.Language = "german"
 			d.ForkEmpty("german", pins)

@@ -3,13 +3,13 @@ package core
 import (
 	"cmp"
 	"context"
-	"encoding/hex"
 	"fmt"
 	"slices"
 	"time"
 
 	"searchd/core/internal/registry"
 	"searchd/core/internal/segment"
+	"searchd/core/internal/write"
 	"searchd/internal/limits"
 )
 
@@ -59,7 +59,7 @@ func (s *Scope) Known(ctx context.Context, hashes []string) ([]string, error) {
 			return
 		}
 		for _, hash := range slices.Compact(slices.Sorted(slices.Values(hashes))) {
-			if snap.held.Vector(parseHash(hash)) != nil {
+			if snap.held.Vector(write.ParseHash(hash)) != nil {
 				known = append(known, hash)
 			}
 		}
@@ -70,12 +70,6 @@ func (s *Scope) Known(ctx context.Context, hashes []string) ([]string, error) {
 	return known, nil
 }
 
-// parseHash gives the zero Hash for "".
-func parseHash(checked string) (hash segment.Hash) {
-	_, _ = hex.Decode(hash[:], []byte(checked))
-	return hash
-}
-
 // Sources returns one page of the scope's sources. It reads no text.
 func (s *Scope) Sources(ctx context.Context, q SourcesQuery) (SourcesPage, error) {
 	limit, err := pageLimit(q.Limit)
@@ -83,7 +77,7 @@ func (s *Scope) Sources(ctx context.Context, q SourcesQuery) (SourcesPage, error
 		return SourcesPage{}, err
 	}
 	page := SourcesPage{Sources: []SourceInfo{}}
-	st := staleness{scope: s, known: map[string]bool{}}
+	st := staleChunkers{scope: s, known: map[string]bool{}}
 	var locked error
 	err = s.read(ctx, func(snap *snapshot) {
 		if snap.held.Ref().Pins.Key != "" {
@@ -94,12 +88,12 @@ func (s *Scope) Sources(ctx context.Context, q SourcesQuery) (SourcesPage, error
 		var infos []segment.Info
 		var more bool
 		if q.Stale {
-			infos, more = snap.held.SourcesCutBy(func(stored []byte) bool { return st.stale(ctx, stored) }, q.After, limit)
+			infos, more = snap.held.SourcesCutBy(func(stored []byte) bool { return st.isStale(ctx, stored) }, q.After, limit)
 		} else {
 			infos, more = snap.held.Sources(q.After, limit)
 		}
 		for _, info := range infos {
-			info.Revision = openRevision(snap.key, info.Revision)
+			info.Revision = snap.key.OpenRevision(info.Revision)
 			page.Sources = append(page.Sources, sourceInfo(info))
 		}
 		if more {

@@ -3,12 +3,11 @@ package core
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"searchd/core/internal/catalog"
-	"searchd/core/internal/registry"
+	"searchd/core/internal/refs"
 	"searchd/core/internal/writer"
 	"searchd/internal/limits"
 )
@@ -55,7 +54,8 @@ type NewRef struct {
 // Check take the whole scope at any ref.
 func (s *Scope) At(ref string) *Scope {
 	at := *s
-	if at.ref = ref; ref == MainRef {
+	at.ref = ref
+	if ref == MainRef {
 		at.ref = ""
 	}
 	return &at
@@ -78,10 +78,6 @@ func CheckRefName(name string) error {
 	return checkRequiredName("ref", name, limits.RefName)
 }
 
-func (s *Scope) noRef(path, name string) error {
-	return errorf(ErrNotFound, "%s: scope %q has no ref %q: list its refs to see their names", path, s.name, name)
-}
-
 // Refs lists the scope's refs: main, then the others in bytewise order.
 func (s *Scope) Refs(ctx context.Context) ([]Ref, error) {
 	snap, err := s.engine.scopes.SnapshotFor(ctx, s.name, writer.NoRef)
@@ -89,12 +85,12 @@ func (s *Scope) Refs(ctx context.Context) ([]Ref, error) {
 		return nil, s.failure(err)
 	}
 	defer snap.Release()
-	refs := make([]Ref, len(snap.Root.Refs))
+	all := make([]Ref, len(snap.Root.Refs))
 	for i, ref := range snap.Root.Refs {
-		refs[i] = describeRef(snap.At(ref.Name))
+		all[i] = describeRef(snap.At(ref.Name))
 	}
-	slices.SortFunc(refs[min(1, len(refs)):], func(a, b Ref) int { return strings.Compare(a.Name, b.Name) })
-	return refs, nil
+	slices.SortFunc(all[min(1, len(all)):], func(a, b Ref) int { return strings.Compare(a.Name, b.Name) })
+	return all, nil
 }
 
 // Ref describes one ref, or fails with ErrNotFound.
@@ -102,15 +98,15 @@ func (s *Scope) Ref(ctx context.Context, name string) (Ref, error) {
 	if err := CheckRefName(name); err != nil {
 		return Ref{}, err
 	}
-	refs, err := s.Refs(ctx)
+	all, err := s.Refs(ctx)
 	if err != nil {
 		return Ref{}, err
 	}
-	i := slices.IndexFunc(refs, func(r Ref) bool { return r.Name == name })
+	i := slices.IndexFunc(all, func(r Ref) bool { return r.Name == name })
 	if i < 0 {
-		return Ref{}, s.noRef("ref", name)
+		return Ref{}, s.failure(s.handle().NoRef("ref", name))
 	}
-	return refs[i], nil
+	return all[i], nil
 }
 
 func describeRef(c *writer.Content) Ref {
@@ -137,46 +133,15 @@ func (s *Scope) CreateRef(ctx context.Context, name string, r NewRef) (Ref, erro
 		return Ref{}, invalid("kind", "must be %q or %q", Branch, Tag)
 	}
 	var made Ref
-	err := s.editRefs(ctx, writer.Edit{Only: from, Apply: func(_ context.Context, d *writer.Draft) error {
-		if s.shuns(d.Root) {
-			return s.feedsAlone()
-		}
-		if d.Root.Ref(from) == nil {
-			return s.noOrigin(d.Root, from)
-		}
-		if err := s.roomForRef(d.Root, name); err != nil {
-			return err
-		}
-		child := d.At(from).Fork(name, r.Kind == Tag)
-		made = describeRef(&child.Content)
-		sources, chunks := child.Added()
+	err := refs.Create(ctx, s.handle(), name, from, r.Kind == Tag, func(d *writer.Draft) {
+		made = describeRef(&d.Content)
+		sources, chunks := d.Added()
 		made.Sources, made.Chunks = made.Sources+sources, made.Chunks+chunks
-		return nil
-	}})
+	})
 	if err != nil {
-		return Ref{}, err
+		return Ref{}, s.failure(err)
 	}
 	return made, nil
-}
-
-func (s *Scope) noOrigin(root *catalog.Root, from string) error {
-	switch root.State {
-	case catalog.Ended:
-		return errorf(ErrEnded, "scope %q was ended, and takes no more writes: use another scope", s.name)
-	case catalog.Dropped:
-		return errorf(ErrNotFound, "scope %q does not exist: write a source to it first", s.name)
-	}
-	return s.noRef("from", from)
-}
-
-func (s *Scope) roomForRef(root *catalog.Root, name string) error {
-	switch {
-	case root.Ref(name) != nil:
-		return errorf(ErrRefExists, "ref: scope %q has a ref %q already: delete it, or choose another name", s.name, name)
-	case len(root.Refs) >= catalog.MaxRefs:
-		return errorf(ErrFull, "ref: scope %q has %d refs, which is the limit: delete one", s.name, catalog.MaxRefs)
-	}
-	return nil
 }
 
 // DeleteRef removes a ref, and reports whether it existed. What it alone held
@@ -188,69 +153,6 @@ func (s *Scope) DeleteRef(ctx context.Context, name string) (deleted bool, err e
 	if name == MainRef {
 		return false, invalid("ref", "main cannot be deleted: drop the scope, or promote another ref")
 	}
-	err = s.editRefs(ctx, writer.Edit{RootOnly: true, Apply: func(_ context.Context, d *writer.Draft) error {
-		ref := d.Root.Ref(name)
-		if deleted = ref != nil; !deleted {
-			return nil
-		}
-		if err := checkUntagged(d.Root, ref); err != nil {
-			return err
-		}
-		d.At(name).Remove()
-		return nil
-	}})
-	return deleted && err == nil, err
-}
-
-// checkUntagged refuses a branch that tags were made from.
-func checkUntagged(root *catalog.Root, ref *catalog.Ref) error {
-	var tags []string
-	for _, other := range root.Refs {
-		if !ref.Tag && other.Tag && other.Parent == ref.Generation {
-			tags = append(tags, fmt.Sprintf("%q", other.Name))
-		}
-	}
-	if tags == nil {
-		return nil
-	}
-	slices.Sort(tags)
-	return errorf(ErrRefInUse, "ref: branch %q has tags that were made from it: first delete %s", ref.Name, strings.Join(tags, ", "))
-}
-
-func (s *Scope) editRefs(ctx context.Context, edit writer.Edit) error {
-	return s.use(func(open *registry.Scope) error { return open.Do(ctx, edit) })
-}
-
-// aim binds a write at a branch to the generation that has the name now.
-func (b *batch) aim(ctx context.Context) error {
-	s := b.scope
-	if err := s.checkRef(); s.ref == "" || err != nil {
-		return err
-	}
-	snap, err := s.engine.scopes.SnapshotFor(ctx, s.name, writer.NoRef)
-	if err != nil {
-		return s.failure(err)
-	}
-	defer snap.Release()
-	if ref := snap.Root.Ref(s.ref); ref != nil {
-		b.branch = ref.Generation
-	}
-	return nil
-}
-
-// admit refuses a write at a tag, or at a branch that is not the one it set out for.
-func (b *batch) admit(ref *catalog.Ref) error {
-	s := b.scope
-	switch {
-	case s.ref == "":
-		return nil
-	case ref == nil:
-		return s.noRef("ref", s.ref)
-	case b.branch != 0 && b.branch != ref.Generation:
-		return errorf(ErrNotFound, "ref: %q was deleted while the write was on its way, and nothing was written: send it again if it is meant for the new ref of that name", s.ref)
-	case ref.Tag:
-		return errorf(ErrReadOnly, "ref: %q is a tag, which takes no writes: make a branch from it", s.ref)
-	}
-	b.branch = ref.Generation
-	return nil
+	deleted, err = refs.Delete(ctx, s.handle(), func(root *catalog.Root) *catalog.Ref { return root.Ref(name) })
+	return deleted, s.failure(err)
 }

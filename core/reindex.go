@@ -1,7 +1,6 @@
 package core
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -9,9 +8,9 @@ import (
 
 	"searchd/core/internal/analysis"
 	"searchd/core/internal/catalog"
-	"searchd/core/internal/embedding"
 	"searchd/core/internal/fault"
-	"searchd/core/internal/registry"
+	"searchd/core/internal/refs"
+	"searchd/core/internal/reindex"
 	"searchd/core/internal/writer"
 	"searchd/internal/limits"
 )
@@ -60,19 +59,8 @@ func (s *Scope) Reindex(ctx context.Context, r Reindex) (ReindexStatus, error) {
 	if err := s.checkReindex(r); err != nil {
 		return ReindexStatus{}, err
 	}
-	err := s.use(func(open *registry.Scope) error {
-		err := errUnprepared
-		for errors.Is(err, errUnprepared) {
-			err = s.startReindex(ctx, open, r)
-		}
-		if err == nil {
-			s.engine.reindexFailures.Delete(s.name)
-			open.RetryReindexNow()
-		}
-		return err
-	})
-	if err != nil {
-		return ReindexStatus{}, err
+	if err := s.engine.reindexes.Start(ctx, s.handle(), reindex.Request(r)); err != nil {
+		return ReindexStatus{}, s.failure(err)
 	}
 	return s.ReindexStatus(ctx)
 }
@@ -87,90 +75,14 @@ func (s *Scope) checkReindex(r Reindex) error {
 	return checkName("embedder", r.Embedder, limits.Label)
 }
 
-// reindexBasis returns the ref whose settings a Reindex starts from, or nil.
-func reindexBasis(root *catalog.Root) *catalog.Ref {
-	return cmp.Or(root.ReindexBranch(), root.Ref(catalog.Main))
-}
-
-// startReindex finds the pins, which may load a model, and then has the writer act
-// on them.
-func (s *Scope) startReindex(ctx context.Context, open *registry.Scope, r Reindex) error {
-	var basis catalog.Ref
-	err := open.Do(ctx, writer.Edit{RootOnly: true, Apply: func(_ context.Context, d *writer.Draft) error {
-		ref := reindexBasis(d.Root)
-		if ref == nil {
-			return s.noOrigin(d.Root, catalog.Main)
-		}
-		basis = *ref
-		return nil
-	}})
-	if err != nil {
-		return err
+// runReindex is upkeep's attempt at a scope's reindex. Its error is logged, so that is only
+// the Code: the message may hold the user's text, and goes into the status.
+func (e *Engine) runReindex(ctx context.Context, w *writer.Writer, generation uint64) error {
+	err := e.reindexes.Run(ctx, (&Scope{engine: e, name: w.Scope}).handle(), w, generation)
+	if failure, ok := errors.AsType[*fault.Error](err); ok {
+		return Code(failure.Code)
 	}
-	if err := cmp.Or(s.needText(&basis.Pins, "reindex"), s.checkKey(&basis.Pins, s.key())); err != nil {
-		return err
-	}
-	unfinished, embedder := basis.Name != catalog.Main, cmp.Or(basis.Pins.Embedder, NoEmbedder)
-	if unfinished && (cmp.Or(r.Embedder, embedder) != embedder || cmp.Or(r.Language, basis.Pins.Language) != basis.Pins.Language ||
-		r.Embedder == NoEmbedder && basis.Pins.Space != nil) {
-		return errorf(ErrConflict, "scope %q has an unfinished reindex, to embedder %q and language %q: finish or cancel that first", s.name, embedder, basis.Pins.Language)
-	}
-	pins, err := s.reindexPins(ctx, basis.Pins, r)
-	if err != nil {
-		return err
-	}
-	return open.Do(ctx, writer.Edit{Apply: func(_ context.Context, d *writer.Draft) error {
-		ref := reindexBasis(d.Root)
-		if ref == nil || ref.Generation != basis.Generation {
-			return errUnprepared
-		}
-		// A branch is kept unless its own model or analysis has changed since it was begun.
-		if !unfinished || !embedding.SameVectors(&ref.Pins, &pins) || ref.Pins.Analysis != pins.Analysis {
-			if !unfinished {
-				if err := s.roomForReindex(d.Root); err != nil {
-					return err
-				}
-			} else if err := checkUntagged(d.Root, ref); err != nil {
-				return err
-			} else {
-				d.At(ref.Name).Remove()
-			}
-			ref = d.ForkEmpty(catalog.ReindexRef, pins).Ref()
-		}
-		ref.Standing = catalog.Behind
-		d.Root.Reindex = catalog.Reindex{Stage: catalog.Copying, Generation: ref.Generation, KeepBranch: r.Promote != nil && !*r.Promote}
-		d.Touch() // Even a repeat commits, which takes the work over from a process that has died.
-		return nil
-	}})
-}
-
-func (s *Scope) roomForReindex(root *catalog.Root) error {
-	if root.Ref(catalog.ReindexRef) != nil {
-		return errorf(ErrConflict, "scope %q has a ref %q, and a reindex needs that name: delete the ref first", s.name, catalog.ReindexRef)
-	}
-	return s.roomForRef(root, catalog.ReindexRef)
-}
-
-// reindexPins returns what a request makes of some pins. Their record is kept if
-// the embedder still matches it, so that no text is embedded needlessly.
-func (s *Scope) reindexPins(ctx context.Context, pins catalog.Pins, r Reindex) (catalog.Pins, error) {
-	fresh := catalog.Pins{Language: cmp.Or(r.Language, pins.Language), Analysis: analysis.Version}
-	name := cmp.Or(r.Embedder, pins.Embedder)
-	if name == NoEmbedder {
-		return fresh, nil
-	}
-	if name == pins.Embedder {
-		if _, err := s.engine.embedders.Pinned(ctx, &pins); !errors.Is(err, fault.ErrSpaceChanged) {
-			pins.Language, pins.Analysis = fresh.Language, fresh.Analysis
-			return pins, err
-		}
-	}
-	embedder, err := s.engine.embedders.Load(ctx, name)
-	if err != nil {
-		return fresh, err
-	}
-	err = s.engine.embedders.Pin(ctx, embedder, &fresh)
-	return fresh, err
+	return err
 }
 
 // ReindexStatus describes the scope's latest reindex.
@@ -192,10 +104,7 @@ func (s *Scope) describeReindex(snap *writer.Snapshot) ReindexStatus {
 	case root.ReindexBranch() == nil:
 		return ReindexStatus{State: ReindexNone}
 	case root.Reindexing():
-		status.State = ReindexRunning
-		if found, _ := s.engine.reindexFailures.Load(s.name); found != nil && found.(reindexFailure).generation == root.Reindex.Generation {
-			status.Error = found.(reindexFailure).message
-		}
+		status.State, status.Error = ReindexRunning, s.engine.reindexes.LastFailure(s.name, root.Reindex.Generation)
 	}
 	result := snap.At(status.Ref)
 	all, done, pins := snap.Live(), result.Live(), result.Ref().Pins
@@ -210,18 +119,8 @@ func (s *Scope) CancelReindex(ctx context.Context) (cancelled bool, err error) {
 	if err := s.checkReindex(Reindex{}); err != nil {
 		return false, err
 	}
-	err = s.editRefs(ctx, writer.Edit{RootOnly: true, Apply: func(_ context.Context, d *writer.Draft) error {
-		ref := d.Root.ReindexBranch()
-		if cancelled = ref != nil; !cancelled {
-			return nil
-		}
-		if err := checkUntagged(d.Root, ref); err != nil {
-			return err
-		}
-		d.At(ref.Name).Remove()
-		return nil
-	}})
-	return cancelled && err == nil, err
+	cancelled, err = refs.Delete(ctx, s.handle(), (*catalog.Root).ReindexBranch)
+	return cancelled, s.failure(err)
 }
 
 // staleAnalysis reports whether the terms were cut by rules that this release lacks.

@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 
+	"searchd/core/internal/handle"
 	"searchd/core/internal/registry"
 	"searchd/core/internal/writer"
 )
@@ -32,7 +33,7 @@ const MaxStaleness = registry.MaxStaleness
 // Reasons for ErrUnavailable.
 const (
 	// ReasonStale means that a read could not be held to MaxStaleness.
-	ReasonStale = "stale"
+	ReasonStale = handle.ReasonStale
 	// ReasonMinVersion means that the scope has not reached Query.MinVersion.
 	ReasonMinVersion = "min_version"
 )

@@ -8,13 +8,12 @@ import (
 	"searchd/core/internal/analysis"
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/embedding"
-	"searchd/core/internal/fault"
+	"searchd/core/internal/handle"
 	"searchd/core/internal/keyed"
-	"searchd/core/internal/redact"
+	"searchd/core/internal/refs"
 	"searchd/core/internal/registry"
 	"searchd/core/internal/segment"
 	"searchd/core/internal/writer"
-	"searchd/core/storage"
 )
 
 // A read looks this often at whether its files were written to. Doing so each
@@ -31,6 +30,11 @@ type Scope struct {
 	unmarked bool
 }
 
+// handle returns the scope as the internal packages take it.
+func (s *Scope) handle() handle.Scope {
+	return handle.Scope{Engine: &s.engine.shared, Name: s.name, Ref: s.refName(), Unmarked: s.unmarked}
+}
+
 // Drop removes the scope's content, and reports whether it existed. The next
 // write starts afresh, in any space. An ended scope stays ended.
 func (s *Scope) Drop(ctx context.Context) (bool, error) { return s.clear(ctx, catalog.Dropped) }
@@ -39,39 +43,9 @@ func (s *Scope) Drop(ctx context.Context) (bool, error) { return s.clear(ctx, ca
 // be repeated, and also ends a scope that does not exist.
 func (s *Scope) End(ctx context.Context) (bool, error) { return s.clear(ctx, catalog.Ended) }
 
-func (s *Scope) clear(ctx context.Context, to catalog.State) (existed bool, err error) {
-	apply := func(ctx context.Context, d *writer.Draft) (err error) {
-		existed = d.Root.State == catalog.Live
-		needed := existed || d.Root.State == catalog.Dropped && to == catalog.Ended
-		if !needed && d.Root.State == catalog.Dropped && d.Root.Number == 0 { // A first write may have been interrupted.
-			needed, err = catalog.HasObjects(ctx, s.engine.scopes.Store, s.name)
-		}
-		if needed {
-			d.Clear(to)
-		}
-		return err
-	}
-	var buried bool
-	err = s.use(func(open *registry.Scope) error {
-		edit := writer.Edit{Apply: apply, RootOnly: true}
-		err := open.Do(ctx, edit)
-		if !errors.Is(err, catalog.ErrCorrupt) {
-			return err
-		}
-		whole := context.WithoutCancel(ctx)
-		open.Between(func(*catalog.Log) {
-			buried, err = catalog.DropDamaged(whole, open.Store, s.name, to, time.Now().Add(s.settings().EraseWithin))
-		})
-		if err != nil {
-			return err
-		}
-		// This hands the new root to upkeep, as the sweep would later.
-		if err := open.Do(whole, edit); !buried {
-			return err
-		}
-		return nil
-	})
-	return (existed || buried) && err == nil, err
+func (s *Scope) clear(ctx context.Context, to catalog.State) (bool, error) {
+	existed, err := refs.Clear(ctx, s.handle(), to)
+	return existed, s.failure(err)
 }
 
 // Compact merges the scope into as few segments as their size allows, and
@@ -125,15 +99,16 @@ func (s *Scope) snapshot(ctx context.Context) (*snapshot, error) {
 	if err != nil {
 		return nil, s.failure(err)
 	}
-	if s.shuns(whole.Root) {
+	if err := s.handle().CheckReadable(whole.Root); err != nil {
 		whole.Release()
-		return nil, s.noFeed()
+		return nil, s.failure(err)
 	}
 	held := whole.At(s.ref)
 	ref := held.Ref()
 	if ref == nil {
-		if whole.Release(); s.ref != "" {
-			return nil, s.noRef("ref", s.ref)
+		whole.Release()
+		if s.ref != "" {
+			return nil, s.failure(s.handle().NoRef("ref", s.ref))
 		}
 		return nil, nil
 	}
@@ -149,29 +124,6 @@ func (s *Scope) snapshot(ctx context.Context) (*snapshot, error) {
 
 func (snap *snapshot) release() { snap.whole.Release() }
 
-// pluginFailure turns a plugin's error into a fault.Error, with ErrPluginFailed if it has no Code.
-func pluginFailure(ctx context.Context, kind, name string, err error) error {
-	if e, ok := errors.AsType[*Error](err); ok {
-		return &fault.Error{
-			Code: fault.Code(e.Code), Message: e.Message, Revision: e.Revision, Space: (*catalog.Space)(e.Space),
-			Hashes: e.Hashes, Reason: e.Reason, Scopes: e.Scopes, Cause: e.Cause,
-		}
-	}
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	code, ok := errors.AsType[Code](err)
-	if !ok {
-		code = ErrPluginFailed
-	}
-	return fault.Errorf(fault.Code(code), "%s %q failed: %v", kind, name, err)
-}
-
-// badOutput blames a plugin for what a check found in its output.
-func badOutput(kind, name string, err error) error {
-	return fault.Errorf(fault.ErrPluginFailed, "%s %q gave invalid output: %v", kind, name, err)
-}
-
 func spaceChanged(pins catalog.Pins, format string, args ...any) error {
 	return publicError(embedding.SpaceChanged(&pins, format, args...))
 }
@@ -183,36 +135,8 @@ func describeSpace(s *Space) string { return (*catalog.Space)(s).String() }
 // failure turns an error from below into an *Error. One of the caller's context
 // stays as it is.
 func (s *Scope) failure(err error) error {
-	if err == nil {
-		return nil
-	}
-	if known, ok := errors.AsType[*Error](publicError(err)); ok {
+	if known, ok := errors.AsType[*Error](err); ok {
 		return known
 	}
-	var e *Error
-	switch {
-	case err == context.Canceled, err == context.DeadlineExceeded: // Wrapped, it is a store's own deadline.
-		return err
-	case errors.Is(err, registry.ErrStale):
-		e = errorf(ErrUnavailable, "the copy of scope %q here may be out of date, and storage did not confirm it: try again, or ask another node (%s)", s.name, redact.Error(err))
-		e.Reason = ReasonStale
-	case errors.Is(err, catalog.ErrAmbiguous):
-		e = errorf(ErrAmbiguous, "storage did not confirm the write to scope %q, which may have been committed: send the same request again (%s)", s.name, redact.Error(err))
-	case errors.Is(err, catalog.ErrFenced):
-		e = errorf(ErrFenced, "another process is writing scope %q, and nothing was written: try again, and give each scope one writer", s.name)
-	case writer.IsTooNew(err):
-		e = errorf(ErrUnavailable, "scope %q needs a newer searchd, and was left untouched: %s", s.name, redact.Error(err))
-		e.Reason = "too_new"
-	case writer.IsDamage(err):
-		e = errorf(ErrCorrupt, "the stored data of scope %q is damaged: restore it from a backup, or drop the scope and index again", s.name)
-	case errors.Is(err, storage.ErrFull):
-		e = errorf(ErrFull, "storage is full, and nothing was written: make room and try again (%s)", redact.Error(err))
-	case errors.Is(err, registry.ErrClosed):
-		e = errorf(ErrUnavailable, "the engine is closed")
-		e.Reason = "closed"
-	default:
-		e = errorf(ErrStorage, "storage failed for scope %q, and nothing was written: %s", s.name, redact.Error(err))
-	}
-	e.Cause = err
-	return e
+	return publicError(s.handle().Explain(err))
 }

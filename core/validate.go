@@ -10,40 +10,47 @@ import (
 	"searchd/internal/limits"
 )
 
-// check finds every broken limit and form, without a look at stored state.
-func (b *batch) check() error {
-	if b.stream != "" != (b.sequence != nil) {
-		return invalid("stream", "goes together with sequence: give both or neither")
-	}
-	if err := checkName("stream", b.stream, limits.Label); err != nil {
+// check finds every broken limit and form, but for those inside the ops. Like the other
+// checks here, it does not look at stored state.
+func (b *Batch) check() error {
+	if err := checkCount("ops", len(b.Ops), limits.Ops); err != nil {
 		return err
 	}
-	if err := b.mark.check(); err != nil {
-		return err
-	}
-	for _, o := range b.ops {
-		if err := o.check(); err != nil {
-			return o.locate(err)
+	for i, o := range b.Ops {
+		if (o.Upsert == nil) == (o.Delete == nil) {
+			return invalid(fmt.Sprintf("ops[%d]", i), "must have exactly one of upsert and delete")
+		}
+		if o.Delete != nil && o.Delete.Everywhere {
+			return invalid(fmt.Sprintf("ops[%d].delete.everywhere", i), "cannot be part of a batch, which writes one ref: send that delete alone")
 		}
 	}
-	return b.checkFilters()
+	if (b.Stream != "") != (b.Sequence != nil) {
+		return invalid("stream", "goes together with sequence: give both or neither")
+	}
+	return cmp.Or(checkName("stream", b.Stream, limits.Label), b.Mark.check())
 }
 
-func (o *op) check() (err error) {
-	if o.filter != nil {
-		return nil
+func (d *Delete) check() error {
+	switch {
+	case d.Filter == nil:
+		return checkSource(d.Source, d.Replaces)
+	case d.Source != "":
+		return invalid("filter", "stands in place of source: give only one of them")
+	case d.Replaces != nil:
+		return invalid("replaces", "goes only with source: leave it out")
+	case len(d.Filter) == 0:
+		return invalid("filter", "has no condition, and would delete every source: give one, or drop the scope")
 	}
-	err = cmp.Or(checkRequiredName("source", o.source, limits.SourceID), checkOptionalName("replaces", o.replaces, limits.Revision))
-	if err != nil || o.upsert == nil {
-		return err
-	}
-	u := o.upsert
-	err = cmp.Or(checkName("revision", u.Revision, limits.Revision), checkHead(u.Title, u.At), u.checkSpace(), u.checkBody())
-	if err != nil {
-		return err
-	}
-	o.fields, err = cleanFields("fields", u.Fields)
-	return err
+	return nil
+}
+
+func (u *Upsert) check() error {
+	return cmp.Or(checkSource(u.Source, u.Replaces), checkName("revision", u.Revision, limits.Revision),
+		checkHead(u.Title, u.At), u.checkSpace(), u.checkBody())
+}
+
+func checkSource(id string, replaces *string) error {
+	return cmp.Or(checkRequiredName("source", id, limits.SourceID), checkOptionalName("replaces", replaces, limits.Revision))
 }
 
 func checkHead(title, at string) error {
@@ -52,15 +59,13 @@ func checkHead(title, at string) error {
 
 func (u *Upsert) checkSpace() error {
 	switch {
-	case u.Space != nil && u.wordsOnly():
+	case u.Space != nil && (u.WordsOnly || u.Embedder == NoEmbedder):
 		return invalid("space", "is given, but the request also asks for words only: leave one out")
 	case u.WordsOnly && u.Embedder != "" && u.Embedder != NoEmbedder:
 		return invalid("embedder", "is given, but space is null, which means words only: leave one out")
 	}
 	return cmp.Or(checkSpace("space", u.Space), checkName("embedder", u.Embedder, limits.Label), u.Origin.check())
 }
-
-func (u *Upsert) wordsOnly() bool { return u.WordsOnly || u.Embedder == NoEmbedder }
 
 func (u *Upsert) checkBody() error {
 	switch {
@@ -90,7 +95,8 @@ func checkSections(sections []Section, space *Space) error {
 	chunks, ids := 0, make(map[string]int, len(sections))
 	for i := range sections {
 		section := &sections[i]
-		if chunks += len(section.Chunks); chunks > limits.Chunks {
+		chunks += len(section.Chunks)
+		if chunks > limits.Chunks {
 			return invalid("sections", "have more than %d chunks in all: split the source", limits.Chunks)
 		}
 		err := checkSection(section, space)

@@ -35,8 +35,11 @@ type Key struct {
 	sealer         func() cipher.AEAD
 }
 
-// For returns a scope's key.
+// For returns a scope's key, or nil for a nil Master.
 func (m *Master) For(scope string) *Key {
+	if m == nil {
+		return nil
+	}
 	derive := func(use string) []byte {
 		return must(hkdf.Expand(sha256.New, m.extracted, use+"/"+scope, sha256.Size))
 	}

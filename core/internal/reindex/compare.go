@@ -4,67 +4,65 @@ import (
 	"context"
 
 	"searchd/core/internal/catalog"
-	"searchd/core/internal/prepare"
 	"searchd/core/internal/segment"
+	"searchd/core/internal/write"
 	"searchd/core/internal/writer"
 )
 
 const (
 	pageSize = 1000
-	// A lot stops growing at these, however few its chunks.
-	maxLotBytes = 16 << 20
-	maxLotPages = 16
+	// A batch stops growing at these, however few its chunks.
+	maxBatchBytes = 16 << 20
+	maxBatchPages = 16
 )
 
-// A place is one in the order of version, and then id.
-type place struct {
+// A position is a point in the order of version, and then id.
+type position struct {
 	version uint64
 	id      string
 }
 
-// A lot is a stretch of the walk: the sources in it that the branch lacks.
-type lot struct {
+// A batch is a stretch of the walk: the sources in it that the branch lacks.
+type batch struct {
 	sources       []*segment.Source
 	chunks, bytes int
 	from, to      catalog.Pins
-	end           place
+	end           position
 	// last says that main has nothing after it.
 	last bool
 }
 
-func (l *lot) add(source *segment.Source) {
-	chunks := 0
-	for _, section := range source.Sections {
-		chunks += len(section.Chunks)
-	}
-	l.sources, l.chunks, l.bytes = append(l.sources, source), l.chunks+max(chunks, 1), l.bytes+prepare.Weight(source)
+func (b *batch) add(source *segment.Source) {
+	b.sources, b.chunks, b.bytes = append(b.sources, source), b.chunks+max(write.CountChunks(source), 1), b.bytes+write.Weight(source)
 }
 
 // next reads on from where the walk is, until it has so many chunks.
-func (j *Job) next(main, branch *writer.Content, chunks int) lot {
-	l := lot{from: main.Ref().Pins, to: branch.Ref().Pins, end: j.walked}
+func (j *job) next(main, branch *writer.Content, chunks int) batch {
+	b := batch{from: main.Ref().Pins, to: branch.Ref().Pins, end: j.walked}
 	var text segment.TextReader
-	for range maxLotPages {
-		page, more := main.Changes(l.end.version, l.end.id, pageSize)
+	for range maxBatchPages {
+		page, more := main.Changes(b.end.version, b.end.id, pageSize)
 		for _, info := range page {
-			if l.chunks >= chunks || l.bytes >= maxLotBytes {
-				return l
+			if b.chunks >= chunks || b.bytes >= maxBatchBytes {
+				return b
 			}
-			if l.end = (place{info.Version, info.ID}); branch.Stamp(info.ID) != main.Stamp(info.ID) {
-				l.add(main.Source(&text, info.ID))
+			b.end = position{info.Version, info.ID}
+			if branch.Stamp(info.ID) != main.Stamp(info.ID) {
+				b.add(main.Source(&text, info.ID))
 			}
 		}
-		if l.last = !more; l.last {
+		b.last = !more
+		if b.last {
 			break
 		}
 	}
-	return l
+	return b
 }
 
 // prune takes off the branch whatever is not a copy of a source of main, and starts
 // the walk afresh.
-func (j *Job) prune(ctx context.Context) error {
-	j.main, j.walked = 0, place{}
+func (j *job) prune(ctx context.Context) error {
+	j.main, j.walked = 0, position{}
 	// After this, no snapshot is older than the root that called for the job.
 	if err := j.edit(ctx, 0, func(_, _ *writer.Draft) error { return nil }); err != nil {
 		return err
@@ -76,7 +74,8 @@ func (j *Job) prune(ctx context.Context) error {
 			var page []segment.Info
 			page, more = branch.Sources(after, pageSize)
 			for _, info := range page {
-				if after = info.ID; branch.Stamp(info.ID) != main.Stamp(info.ID) {
+				after = info.ID
+				if branch.Stamp(info.ID) != main.Stamp(info.ID) {
 					stale = append(stale, info.ID)
 				}
 			}

@@ -1,5 +1,6 @@
-// Package reindex owns the filling of a reindex's branch from main, and the
-// commit that ends it.
+// Package reindex owns the two ways to replace main by a branch with other pins. A
+// feed fills the branch of a rebuild by ordinary writes. The branch of a reindex is
+// filled here, from main's stored text, and for that:
 //
 //  1. A copy is committed only if main still has the write that it was read from,
 //     and it keeps that write's stamp.
@@ -10,7 +11,7 @@
 //     versions meets every source that the branch lacks.
 //
 // The walk's end is taken on the writer's goroutine, where main cannot move. All
-// that outlives a Job is the branch: the next one compares the refs again.
+// that outlives a job is the branch: the next one compares the refs again.
 package reindex
 
 import (
@@ -19,10 +20,10 @@ import (
 	"time"
 
 	"searchd/core/internal/catalog"
-	"searchd/core/internal/prepare"
+	"searchd/core/internal/handle"
 	"searchd/core/internal/segment"
+	"searchd/core/internal/write"
 	"searchd/core/internal/writer"
-	"searchd/internal/budget"
 )
 
 const (
@@ -32,75 +33,73 @@ const (
 
 	// The chunks that the last commit may copy while writes wait. The bound doubles
 	// each time that the walk gets to where main was, and finds more.
-	firstRest, maxRest = 8, 4096
-	maxWait            = 10 * time.Second
+	firstFinalChunks, maxFinalChunks = 8, 4096
+	maxFinalTime                     = 10 * time.Second
 )
 
 var (
-	errOver     = errors.New("the reindex has ended")
+	errEnded    = errors.New("the reindex has ended")
 	errReplaced = errors.New("the refs must be compared again")
 	errBehind   = errors.New("too much is left for the last commit")
 )
 
-// A Job runs one reindex.
-type Job struct {
-	Writer *writer.Writer
-	// Generation is that of the reindex's branch.
-	Generation uint64
-	Memory     *budget.Pool
-	// Cost estimates the memory that a source takes until it is committed.
-	Cost func(source *segment.Source, pins catalog.Pins) int64
-	// Convert readies sources that were stored under some pins for others.
-	Convert func(ctx context.Context, sources []*segment.Source, from, to catalog.Pins) ([]*segment.Analysed, error)
-	// Stepped is called after each step.
-	Stepped func()
+// A job is one attempt at a reindex.
+type job struct {
+	scope  handle.Scope
+	writer *writer.Writer
+	// generation is that of the reindex's branch.
+	generation uint64
+	// afterStep is called whenever a step has been committed.
+	afterStep func()
 
 	// main is the generation that the branch was pruned for.
 	main uint64
-	// walked is the place up to which the branch has all of main.
-	walked place
+	// walked is the position up to which the branch has all of main.
+	walked position
 }
 
-// Run returns nil once the reindex is ready, promoted or cancelled.
-func (j *Job) Run(ctx context.Context) error {
+// run returns nil once the reindex is ready, promoted or cancelled.
+func (j *job) run(ctx context.Context) error {
 	for {
-		err := j.Writer.Mending(ctx, func() error {
+		err := j.writer.Mending(ctx, func() error {
 			if err := j.prune(ctx); err != nil {
 				return err
 			}
 			return j.walk(ctx)
 		})
-		if errors.Is(err, errOver) {
+		if errors.Is(err, errEnded) {
 			return nil
-		} else if !errors.Is(err, errReplaced) {
+		}
+		if !errors.Is(err, errReplaced) {
 			return err
 		}
 	}
 }
 
 // walk copies what the branch lacks, and ends the reindex.
-func (j *Job) walk(ctx context.Context) error {
-	step, rest := firstStep, firstRest
+func (j *job) walk(ctx context.Context) error {
+	step, finalChunks := firstStep, firstFinalChunks
 	for goal := uint64(0); ; {
-		var l lot
+		var b batch
 		err := j.read(ctx, func(main, branch *writer.Content) {
-			if l = j.next(main, branch, max(step, rest)); goal == 0 || l.last || l.end.version >= goal {
-				goal, rest = main.Ref().Version, min(2*rest+1, maxRest)
+			b = j.next(main, branch, max(step, finalChunks))
+			if goal == 0 || b.last || b.end.version >= goal {
+				goal, finalChunks = main.Ref().Version, min(2*finalChunks+1, maxFinalChunks)
 			}
 		})
 		if err != nil {
 			return err
 		}
-		if l.last && l.chunks <= rest {
-			if err := j.finish(ctx, rest); !errors.Is(err, errBehind) {
+		if b.last && b.chunks <= finalChunks {
+			if err := j.finish(ctx, finalChunks); !errors.Is(err, errBehind) {
 				return err
 			}
 		}
 		began := time.Now()
-		if err := j.copy(ctx, l); err != nil {
+		if err := j.copy(ctx, b); err != nil {
 			return err
 		}
-		j.Stepped()
+		j.afterStep()
 		if took := time.Since(began); took < stepTime {
 			step = min(2*step, maxStep)
 		} else if took > 4*stepTime {
@@ -109,28 +108,28 @@ func (j *Job) walk(ctx context.Context) error {
 	}
 }
 
-// copy commits those of a lot that main still has.
-func (j *Job) copy(ctx context.Context, l lot) error {
-	if len(l.sources) == 0 {
-		j.walked = l.end
+// copy commits the sources of a batch that main still has.
+func (j *job) copy(ctx context.Context, b batch) error {
+	if len(b.sources) == 0 {
+		j.walked = b.end
 		return nil
 	}
 	var cost int64
-	weight := 0
-	for _, source := range l.sources {
-		cost += j.Cost(source, l.to)
+	for _, source := range b.sources {
+		cost += write.Memory(source, &b.to)
 	}
-	lease := j.Memory.Lease()
+	lease := j.scope.Memory.Lease()
 	defer lease.Release()
-	if err := lease.Wait(ctx, min(cost, j.Memory.Size())); err != nil {
+	if err := lease.Wait(ctx, min(cost, j.scope.Memory.Size())); err != nil {
 		return err
 	}
-	copies, err := j.Convert(ctx, l.sources, l.from, l.to)
+	copies, err := write.Convert(ctx, j.scope, b.sources, &b.from, &b.to)
 	if err != nil {
 		return err
 	}
-	for _, source := range l.sources {
-		weight += prepare.Weight(source)
+	weight := 0
+	for _, source := range b.sources {
+		weight += write.Weight(source)
 	}
 	err = j.edit(ctx, weight, func(main, branch *writer.Draft) error {
 		var current []*segment.Analysed
@@ -143,28 +142,28 @@ func (j *Job) copy(ctx context.Context, l lot) error {
 		return nil
 	})
 	if err == nil {
-		j.walked = l.end
+		j.walked = b.end
 	}
 	return err
 }
 
 // finish copies the last difference, if it has at most so many chunks, in the commit
 // that promotes the branch or calls it ready.
-func (j *Job) finish(ctx context.Context, most int) error {
+func (j *job) finish(ctx context.Context, most int) error {
 	return j.edit(ctx, 0, func(main, branch *writer.Draft) error {
-		l := j.next(&main.Content, &branch.Content, most+1)
+		b := j.next(&main.Content, &branch.Content, most+1)
 		for _, source := range main.Pending() {
-			l.add(source)
+			b.add(source)
 		}
-		if !l.last || l.chunks > most || l.bytes > maxLotBytes {
+		if !b.last || b.chunks > most || b.bytes > maxBatchBytes {
 			return errBehind
 		}
-		if branch.Count()+int64(len(l.sources)) != main.Count() {
+		if branch.Count()+int64(len(b.sources)) != main.Count() {
 			return errReplaced
 		}
-		limited, cancel := context.WithTimeout(ctx, maxWait)
+		limited, cancel := context.WithTimeout(ctx, maxFinalTime)
 		defer cancel()
-		copies, err := j.Convert(limited, l.sources, l.from, l.to)
+		copies, err := write.Convert(limited, j.scope, b.sources, &b.from, &b.to)
 		if err != nil {
 			return err
 		}
@@ -181,18 +180,18 @@ func (j *Job) finish(ctx context.Context, most int) error {
 }
 
 // check says whether the job may go on at a root.
-func (j *Job) check(root *catalog.Root) error {
+func (j *job) check(root *catalog.Root) error {
 	switch {
-	case !root.Reindexing() || root.Reindex.Generation != j.Generation:
-		return errOver
+	case !root.Reindexing() || root.Reindex.Generation != j.generation:
+		return errEnded
 	case j.main != 0 && j.main != root.Ref(catalog.Main).Generation:
 		return errReplaced
 	}
 	return nil
 }
 
-func (j *Job) read(ctx context.Context, f func(main, branch *writer.Content)) error {
-	snap, err := j.Writer.Snapshot(ctx)
+func (j *job) read(ctx context.Context, f func(main, branch *writer.Content)) error {
+	snap, err := j.writer.Snapshot(ctx)
 	if err != nil {
 		return err
 	}
@@ -206,8 +205,8 @@ func (j *Job) read(ctx context.Context, f func(main, branch *writer.Content)) er
 	})
 }
 
-func (j *Job) edit(ctx context.Context, weight int, f func(main, branch *writer.Draft) error) error {
-	return j.Writer.Do(ctx, writer.Edit{Weight: weight, Apply: func(_ context.Context, d *writer.Draft) error {
+func (j *job) edit(ctx context.Context, weight int, f func(main, branch *writer.Draft) error) error {
+	return j.writer.Do(ctx, writer.Edit{Weight: weight, Apply: func(_ context.Context, d *writer.Draft) error {
 		if err := j.check(d.Root); err != nil {
 			return err
 		}

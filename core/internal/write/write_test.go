@@ -1,11 +1,10 @@
-package prepare
+package write
 
 import (
 	"fmt"
 	"strings"
 	"testing"
 
-	"searchd/core/internal/analysis"
 	"searchd/core/internal/segment"
 )
 
@@ -26,7 +25,7 @@ func TestEstimateFitsWordsScriptsWithoutSpacesAndLongRuns(t *testing.T) {
 
 func TestParallelReportsTheFirstFailureInOrder(t *testing.T) {
 	for range 50 {
-		err := Parallel(t.Context(), 100, func(i int) error {
+		err := parallel(t.Context(), 100, func(i int) error {
 			if i >= 40 {
 				return fmt.Errorf("%d", i)
 			}
@@ -39,15 +38,15 @@ func TestParallelReportsTheFirstFailureInOrder(t *testing.T) {
 }
 
 func TestSharedAnalysisKeepsTheOrderOfSources(t *testing.T) {
-	a, err := analysis.New("english")
-	if err != nil {
-		t.Fatal(err)
-	}
 	sources := make([]*segment.Source, 100)
 	for i := range sources {
 		sources[i] = &segment.Source{Sections: []segment.Section{{Chunks: []segment.Chunk{{Text: strings.Repeat("word ", 20*i)}}}}}
 	}
-	for i, analysed := range Analyse(a, sources) {
+	all, err := analyseSources("english", sources)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, analysed := range all {
 		if analysed.Source != sources[i] {
 			t.Fatalf("source %d is out of place", i)
 		}

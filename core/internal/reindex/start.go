@@ -1,0 +1,198 @@
+package reindex
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"searchd/core/internal/analysis"
+	"searchd/core/internal/catalog"
+	"searchd/core/internal/embedding"
+	"searchd/core/internal/fault"
+	"searchd/core/internal/handle"
+	"searchd/core/internal/refs"
+	"searchd/core/internal/registry"
+	"searchd/core/internal/write"
+	"searchd/core/internal/writer"
+)
+
+// RebuildRef is the branch that a feed fills when it builds its scope anew.
+const RebuildRef = "rebuild"
+
+// errBaseChanged says that the ref from which pins were derived has since been replaced.
+var errBaseChanged = errors.New("the ref has changed")
+
+// Request has the fields of core.Reindex.
+type Request struct {
+	Embedder, Language string
+	Promote            *bool
+}
+
+// Start makes the branch of a reindex, or resumes an unfinished one, and has upkeep call Run.
+func (r *Runner) Start(ctx context.Context, scope handle.Scope, request Request) error {
+	err := newBranch{
+		base: func(root *catalog.Root) *catalog.Ref { return cmp.Or(root.ReindexBranch(), root.Ref(catalog.Main)) },
+		pins: func(base *catalog.Ref) (catalog.Pins, error) {
+			if err := request.check(scope, base); err != nil {
+				return catalog.Pins{}, err
+			}
+			return request.derivePins(ctx, scope, base.Pins)
+		},
+		create: func(d *writer.Draft, base *catalog.Ref, pins catalog.Pins) error {
+			ref, err := reindexBranch(scope, d, base, pins)
+			if err != nil {
+				return err
+			}
+			ref.Standing = catalog.Behind
+			d.Root.Reindex = catalog.Reindex{Stage: catalog.Copying, Generation: ref.Generation, KeepBranch: request.Promote != nil && !*request.Promote}
+			d.Touch() // Even a repeat commits, which takes the work over from a process that has died.
+			return nil
+		},
+	}.commit(ctx, scope)
+	if err != nil {
+		return err
+	}
+	r.failures.Delete(scope.Name)
+	return scope.Scopes.Use(scope.Name, func(open *registry.Scope) error {
+		open.RetryReindexNow()
+		return nil
+	})
+}
+
+// check refuses a scope without text, and other settings than an unfinished reindex has.
+func (r Request) check(scope handle.Scope, base *catalog.Ref) error {
+	pins := &base.Pins
+	if err := cmp.Or(scope.CheckHasText(pins, "reindex"), scope.CheckKey(pins, scope.Key())); err != nil {
+		return err
+	}
+	embedder := cmp.Or(pins.Embedder, embedding.None)
+	differs := cmp.Or(r.Embedder, embedder) != embedder || cmp.Or(r.Language, pins.Language) != pins.Language ||
+		r.Embedder == embedding.None && pins.Space != nil
+	if differs && base.Name != catalog.Main {
+		return fault.Errorf(fault.ErrConflict, "scope %q has an unfinished reindex, to embedder %q and language %q: finish or cancel that first", scope.Name, embedder, pins.Language)
+	}
+	return nil
+}
+
+// derivePins returns what a request makes of some pins. Their record is kept if the embedder
+// still matches it, so that no text is embedded needlessly.
+func (r Request) derivePins(ctx context.Context, scope handle.Scope, pins catalog.Pins) (catalog.Pins, error) {
+	fresh := catalog.Pins{Language: cmp.Or(r.Language, pins.Language), Analysis: analysis.Version, Key: pins.Key}
+	name := cmp.Or(r.Embedder, pins.Embedder)
+	if name == embedding.None {
+		return fresh, nil
+	}
+	if name == pins.Embedder {
+		if _, err := scope.Embedders.Pinned(ctx, &pins); !errors.Is(err, fault.ErrSpaceChanged) {
+			pins.Language, pins.Analysis = fresh.Language, fresh.Analysis
+			return pins, err
+		}
+	}
+	embedder, err := scope.Embedders.Load(ctx, name)
+	if err == nil {
+		err = scope.Embedders.Pin(ctx, embedder, &fresh)
+	}
+	return fresh, err
+}
+
+// reindexBranch returns the branch to fill. An unfinished one is kept, unless its own model or
+// analysis has changed since it was begun.
+func reindexBranch(scope handle.Scope, d *writer.Draft, base *catalog.Ref, pins catalog.Pins) (_ *catalog.Ref, err error) {
+	switch unfinished := base.Name != catalog.Main; {
+	case unfinished && embedding.SameVectors(&base.Pins, &pins) && base.Pins.Analysis == pins.Analysis:
+		return base, nil
+	case unfinished:
+		err = refs.Remove(d, base)
+	case d.Root.Ref(catalog.ReindexRef) != nil:
+		err = fault.Errorf(fault.ErrConflict, "scope %q has a ref %q, and a reindex needs that name: delete the ref first", scope.Name, catalog.ReindexRef)
+	default:
+		err = refs.CheckRoom(scope, d.Root, catalog.ReindexRef)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return d.ForkEmpty(catalog.ReindexRef, pins).Ref(), nil
+}
+
+// StartRebuild makes the empty branch RebuildRef, in place of any earlier one. Its pins are
+// main's as they work today, or a new scope's if the settings have another key than main.
+func StartRebuild(ctx context.Context, scope handle.Scope) error {
+	return newBranch{
+		rootOnly: true,
+		base:     func(root *catalog.Root) *catalog.Ref { return root.Ref(catalog.Main) },
+		pins: func(main *catalog.Ref) (catalog.Pins, error) {
+			if key := scope.Key(); main.Pins.Key != key.ID() {
+				return write.DefaultPins(ctx, scope, key)
+			}
+			return Request{}.derivePins(ctx, scope, main.Pins)
+		},
+		create: func(d *writer.Draft, _ *catalog.Ref, pins catalog.Pins) error {
+			if d.Root.Ref(RebuildRef) != nil {
+				d.At(RebuildRef).Remove()
+			} else if err := refs.CheckRoom(scope, d.Root, RebuildRef); err != nil {
+				return err
+			}
+			d.ForkEmpty(RebuildRef, pins)
+			return nil
+		},
+	}.commit(ctx, scope)
+}
+
+// FinishRebuild gives main the content and the mark of RebuildRef, and deletes that branch and
+// any reindex's. Main must have the mark from, and the branch the mark to.
+func FinishRebuild(ctx context.Context, scope handle.Scope, from, to catalog.Mark) error {
+	return scope.Edit(ctx, writer.Edit{Only: RebuildRef, Apply: func(_ context.Context, d *writer.Draft) error {
+		branch := d.At(RebuildRef)
+		if err := cmp.Or(refs.CheckExists(scope, d.Root, RebuildRef), scope.CheckMark(d.Main(), from), scope.CheckMark(branch.Ref(), to)); err != nil {
+			return err
+		}
+		if ref := d.Root.ReindexBranch(); ref != nil {
+			d.At(ref.Name).Remove()
+		}
+		mark := branch.Ref().Mark
+		branch.Promote()
+		branch.Remove()
+		d.Main().Mark = mark
+		return nil
+	}})
+}
+
+// A newBranch is a branch whose pins are derived from those of a base ref. Deriving them may
+// load a model, so it happens between two edits, and not on the writer's goroutine.
+type newBranch struct {
+	// base returns nil if the scope is not live.
+	base     func(*catalog.Root) *catalog.Ref
+	pins     func(base *catalog.Ref) (catalog.Pins, error)
+	create   func(d *writer.Draft, base *catalog.Ref, pins catalog.Pins) error
+	rootOnly bool
+}
+
+// commit starts again whenever the base is replaced between the two edits.
+func (n newBranch) commit(ctx context.Context, scope handle.Scope) error {
+	for {
+		var base catalog.Ref
+		err := scope.Edit(ctx, writer.Edit{RootOnly: true, Apply: func(_ context.Context, d *writer.Draft) error {
+			if ref := n.base(d.Root); ref != nil {
+				base = *ref
+			}
+			return refs.CheckExists(scope, d.Root, catalog.Main)
+		}})
+		if err != nil {
+			return err
+		}
+		pins, err := n.pins(&base)
+		if err != nil {
+			return err
+		}
+		err = scope.Edit(ctx, writer.Edit{RootOnly: n.rootOnly, Apply: func(_ context.Context, d *writer.Draft) error {
+			ref := n.base(d.Root)
+			if ref == nil || ref.Generation != base.Generation {
+				return errBaseChanged
+			}
+			return n.create(d, ref, pins)
+		}})
+		if !errors.Is(err, errBaseChanged) {
+			return err
+		}
+	}
+}

@@ -1,0 +1,125 @@
+package write
+
+import (
+	"context"
+	"encoding/hex"
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"searchd/core/internal/embedding"
+	"searchd/core/internal/fault"
+	"searchd/core/internal/segment"
+)
+
+// chunk gives each upsert that will be written its sections, and its chunks their hashes.
+func (b *batch) chunk(ctx context.Context) (err error) {
+	if err := b.reserveMemory(); err != nil {
+		return err
+	}
+	todo := b.opsThat((*Op).lacksChunks)
+	var embedder embedding.Embedder
+	if slices.ContainsFunc(todo, func(o *Op) bool { return o.chunker != nil }) {
+		embedder, err = b.scope.Embedders.Pinned(ctx, &b.target.pins)
+		if err != nil {
+			return err
+		}
+	}
+	return parallel(ctx, len(todo), func(i int) (err error) {
+		o := todo[i]
+		content := o.Content
+		if o.chunker != nil {
+			content, err = o.chunker.Chunk(ctx, o, embedder)
+			if err != nil {
+				return o.locate(fault.Within("text: ", err))
+			}
+		}
+		if b.key != nil { // A chunker's fields are the text's front matter, which must not be stored.
+			content.Fields = o.Fields
+		}
+		o.setChunks(content, b.target.pins.Space != nil)
+		return nil
+	})
+}
+
+func (o *Op) lacksChunks() bool { return o.needsChunks && o.chunked == nil }
+
+func (b *batch) opsThat(test func(*Op) bool) (ops []*Op) {
+	for _, o := range b.ops {
+		if test(o) {
+			ops = append(ops, o)
+		}
+	}
+	return ops
+}
+
+// setChunks puts an upsert's content into the form that segments take.
+func (o *Op) setChunks(content Content, hasSpace bool) {
+	given := content.Sections
+	o.chunked = &segment.Source{
+		ID: o.Source, Revision: o.Effect.Revision, Title: content.Title, At: content.At, Fields: content.Fields, Chunker: o.cutBy,
+		Sections: make([]segment.Section, given.Len()),
+	}
+	for i := range o.chunked.Sections {
+		section := given.Section(i)
+		section.Chunks = make([]segment.Chunk, given.ChunkCount(i))
+		for j := range section.Chunks {
+			text, hash, vector := given.Chunk(i, j)
+			section.Chunks[j] = segment.Chunk{Text: text, Hash: ParseHash(hash), Vector: vector}
+		}
+		o.chunked.Sections[i] = section
+	}
+	if hasSpace {
+		o.gaps = findGaps(o.chunked, func(i, j int) bool {
+			_, hash, _ := given.Chunk(i, j)
+			return hash != ""
+		})
+	}
+}
+
+// ParseHash reads a hash that has been checked, and gives the zero Hash for "".
+func ParseHash(digits string) (hash segment.Hash) {
+	_, _ = hex.Decode(hash[:], []byte(digits))
+	return hash
+}
+
+// CountChunks returns the number of a source's chunks.
+func CountChunks(source *segment.Source) (n int) {
+	for i := range source.Sections {
+		n += len(source.Sections[i].Chunks)
+	}
+	return n
+}
+
+// parallel calls f for each index below n, on all cores, until one call fails.
+// Indexes start in order and a started call is not cancelled, so the error
+// returned is that of the lowest index that fails.
+func parallel(ctx context.Context, n int, f func(i int) error) error {
+	if n == 1 {
+		return f(0)
+	}
+	errs := make([]error, n)
+	var next atomic.Int64
+	group, stopped := errgroup.WithContext(ctx)
+	for range min(n, runtime.GOMAXPROCS(0)) {
+		group.Go(func() error {
+			for stopped.Err() == nil {
+				i := int(next.Add(1)) - 1
+				if i >= n {
+					break
+				}
+				errs[i] = f(i)
+				if errs[i] != nil {
+					return errs[i]
+				}
+			}
+			return nil
+		})
+	}
+	if group.Wait() != nil {
+		return errs[slices.IndexFunc(errs, func(err error) bool { return err != nil })]
+	}
+	return ctx.Err()
+}

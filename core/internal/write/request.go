@@ -1,0 +1,141 @@
+package write
+
+import (
+	"context"
+	"fmt"
+
+	"searchd/core/internal/catalog"
+	"searchd/core/internal/embedding"
+	"searchd/core/internal/fault"
+	"searchd/core/internal/filter"
+	"searchd/core/internal/segment"
+)
+
+// A Request is a core.Batch. A lone upsert or delete is a batch of one.
+type Request struct {
+	Ops []Op
+	// Stream and Sequence are set together, or not at all.
+	Stream   string
+	Sequence *uint64
+	Mark     *MarkMove
+	// Everywhere says that the one op is a delete, from every ref.
+	Everywhere bool
+	// FindChunker returns the chunker of a name, where "" is the scope's own.
+	FindChunker func(ctx context.Context, name, mediaType string) (Chunker, error)
+}
+
+// A MarkMove is a compare-and-set of the ref's mark.
+type MarkMove struct{ From, To catalog.Mark }
+
+// Alone is the Index of an op that is a request by itself.
+const Alone = -1
+
+// An Op is a core.Upsert or a core.Delete, which document its fields.
+type Op struct {
+	// Index is the op's place in its batch, for the paths of errors.
+	Index    int
+	Source   string
+	Replaces *string
+	Delete   bool
+	// Where stands in place of Source in a delete by filter.
+	Where *filter.Condition
+
+	Content
+	Revision                         string
+	Text                             *string
+	MediaType, Chunker, DefaultTitle string
+	CutBy                            *CutBy
+
+	// What an upsert says of the scope's pins. Language, Recipe and Probes are those of
+	// the scope that it was exported from, and Recipe is nil unless they vouch for its vectors.
+	Space              *catalog.Space
+	WordsOnly          bool
+	Embedder, Language string
+	Recipe             *catalog.Recipe
+	Probes             []byte
+
+	// Effect is set by Write.
+	Effect Effect
+
+	// first is the index of the first op on the same source.
+	first   int
+	chunker Chunker
+	// cutBy is a CutBy as it is stored.
+	cutBy string
+	// needsChunks says that the upsert was at some point found to change its source, and
+	// needsTerms that it was also the last op to do so, whose content is stored.
+	needsChunks, needsTerms bool
+	prepared
+}
+
+// prepared is the costly work done on an upsert, which is good for one target.
+type prepared struct {
+	chunked *segment.Source
+	// gaps are the chunks that still lack a vector. Without an embedder they stay, for the
+	// writer to fill from the chunks that are live at that moment.
+	gaps     []gap
+	analysed *segment.Analysed
+}
+
+// Content is what an upsert stores, as the request or a chunker gives it.
+type Content struct {
+	Title, At string
+	Fields    map[string]any
+	Sections  Sections
+}
+
+// Sections reads a list of core.Section in place, so that those of an unchanged source
+// are never copied.
+type Sections interface {
+	Len() int
+	// Section leaves out the section's chunks, and ChunkCount counts them.
+	Section(i int) segment.Section
+	ChunkCount(i int) int
+	// Chunk gives a hash of 64 hex digits, or "" for none.
+	Chunk(i, j int) (text, hash string, vector []float32)
+}
+
+// A Chunker is a loaded plugin, whose output core checks.
+type Chunker interface {
+	Identity() string
+	// Chunk cuts an op's Text to fit the embedder, which may be nil. The op's own title,
+	// time and fields win over those that the plugin finds.
+	Chunk(ctx context.Context, o *Op, embedder embedding.Embedder) (Content, error)
+}
+
+// An Effect is what an op did.
+type Effect struct {
+	// Revision is an upsert's, as given or derived.
+	Revision string
+	Changed  bool
+	// Count is the number of chunks that an upsert wrote, or of sources that a filter removed.
+	Count int
+}
+
+// A Result says what became of a Request as a whole.
+type Result struct {
+	Outcome string
+	Version uint64
+}
+
+// The values of core.Outcome.
+const (
+	committed  = "committed"
+	noChange   = "no_change"
+	reconciled = "reconciled"
+)
+
+// Path returns the start of the JSON path of anything in the op.
+func (o *Op) Path() string {
+	switch {
+	case o.Index == Alone:
+		return ""
+	case o.Delete:
+		return fmt.Sprintf("ops[%d].delete.", o.Index)
+	}
+	return fmt.Sprintf("ops[%d].upsert.", o.Index)
+}
+
+func (o *Op) locate(err error) error { return fault.Within(o.Path(), err) }
+
+func (o *Op) namesEmbedder() bool { return o.Embedder != "" && o.Embedder != embedding.None }

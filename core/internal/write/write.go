@@ -1,0 +1,141 @@
+// Package write owns the path that every upsert and delete takes, which Write shows
+// from top to bottom.
+//
+//  1. The costly steps run on the caller's goroutine, and only for the sources that a
+//     snapshot predicts will be written.
+//  2. Only the last step, on the scope's one writer, decides anything. If the scope has
+//     changed so that more is needed, the request goes through the steps again, and
+//     keeps the work that still fits.
+//  3. Each costly step first reserves the memory that the request is known to need.
+//  4. A request is applied whole, in one commit, or not at all.
+package write
+
+import (
+	"context"
+	"errors"
+
+	"searchd/core/internal/catalog"
+	"searchd/core/internal/fault"
+	"searchd/core/internal/handle"
+	"searchd/core/internal/keyed"
+	"searchd/core/internal/registry"
+	"searchd/core/internal/writer"
+	"searchd/internal/budget"
+)
+
+// errUnprepared is the writer's answer to a batch that needs more work than was predicted.
+var errUnprepared = errors.New("the batch was prepared for another state of the scope")
+
+// A batch is a Request on its way.
+type batch struct {
+	Request
+	// ops point into Ops.
+	ops   []*Op
+	scope handle.Scope
+	// key is that of the settings when the write began, or nil for plain terms.
+	key *keyed.Key
+	// branch is the generation that the ref had when the write began, unless it is main.
+	branch uint64
+
+	// digest identifies the ops in a receipt, if there is a stream.
+	digest catalog.Digest
+	// firstOps has the index of the first op on each source.
+	firstOps  map[string]int
+	hasFilter bool
+
+	target target
+	// lease is the batch's memory, and needs is what it was last found to take.
+	lease  budget.Lease
+	needs  int64
+	result Result
+}
+
+// Write applies a request, which core has checked, and sets the Effect of each op.
+func Write(ctx context.Context, scope handle.Scope, request Request) (Result, error) {
+	b := &batch{Request: request, scope: scope, key: scope.Key(), lease: scope.Memory.Lease()}
+	defer b.lease.Release()
+	if err := b.admit(ctx); err != nil {
+		return Result{}, err
+	}
+	if err := b.identify(ctx); err != nil {
+		return Result{}, err
+	}
+	err := b.untilDecided(ctx, func(open *registry.Scope) error {
+		if err := b.predict(ctx, open); err != nil {
+			return err
+		}
+		if err := b.chunk(ctx); err != nil {
+			return err
+		}
+		if err := b.analyse(); err != nil {
+			return err
+		}
+		if err := b.embed(ctx, open); err != nil {
+			return err
+		}
+		return open.Do(ctx, writer.Edit{Apply: b.decide, Only: b.onlyRef(), Weight: b.weight()})
+	})
+	return b.result, err
+}
+
+// untilDecided opens the scope, and repeats an attempt that lacked memory, was prepared
+// for another state of the scope, or met a damaged copy of a segment.
+func (b *batch) untilDecided(ctx context.Context, attempt func(*registry.Scope) error) error {
+	return b.scope.Scopes.Use(b.scope.Name, func(open *registry.Scope) error {
+		return open.Mending(ctx, func() error {
+			b.target = target{}
+			for {
+				err := attempt(open)
+				if errors.Is(err, errOutgrown) {
+					if err := b.waitForMemory(ctx); err != nil {
+						return err
+					}
+				} else if !errors.Is(err, errUnprepared) {
+					return err
+				}
+			}
+		})
+	})
+}
+
+// admit refuses vectors for keyed terms, since they give the text away. It also ties a
+// write to the branch that has the name now, and not to a later one of that name.
+func (b *batch) admit(ctx context.Context) error {
+	b.ops = make([]*Op, len(b.Ops))
+	for i := range b.Ops {
+		o := &b.Ops[i]
+		b.ops[i], b.hasFilter = o, b.hasFilter || o.Where != nil
+		if b.key != nil && (o.Space != nil || o.namesEmbedder()) {
+			return o.locate(fault.Invalid("space", "scope %q has keyed terms, and stores no vectors: leave out space, embedder and vectors", b.scope.Name))
+		}
+	}
+	if b.scope.Ref == catalog.Main || b.Everywhere {
+		return nil
+	}
+	snap, err := b.scope.Scopes.SnapshotFor(ctx, b.scope.Name, writer.NoRef)
+	if err != nil {
+		return err
+	}
+	defer snap.Release()
+	if ref := snap.Root.Ref(b.scope.Ref); ref != nil {
+		b.branch = ref.Generation
+	}
+	return nil
+}
+
+// onlyRef and weight return the Only and the Weight of the batch's writer.Edit.
+func (b *batch) onlyRef() string {
+	if b.Everywhere {
+		return ""
+	}
+	return b.scope.Ref
+}
+
+func (b *batch) weight() (sum int) {
+	for _, o := range b.ops {
+		if o.analysed != nil {
+			sum += Weight(o.chunked)
+		}
+	}
+	return sum
+}
