@@ -40,11 +40,7 @@ func TestAColumnThatCountsUpTakesNoBits(t *testing.T) {
 }
 
 func FuzzStrings(f *testing.F) {
-	var b StringsBuilder
-	for _, s := range []string{"", "a", "bc"} {
-		Add(&b, s)
-	}
-	f.Add(b.Append(nil))
+	f.Add(AppendString(AppendColumn(nil, []uint32{0, 0, 1, 3}), "abc"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		err := corrupt.Guard(func() error {
 			r := Reader(data)

@@ -13,24 +13,6 @@ type Strings struct {
 	data    []byte
 }
 
-// A StringsBuilder collects the values of a Strings.
-type StringsBuilder struct {
-	offsets []uint64
-	data    []byte
-}
-
-// Add appends a copy of one value.
-func Add[T string | []byte](b *StringsBuilder, value T) {
-	b.offsets = append(b.offsets, uint64(len(b.data)))
-	b.data = append(b.data, value...)
-}
-
-// Append appends the encoding of the values.
-func (b *StringsBuilder) Append(dst []byte) []byte {
-	dst = AppendColumn(dst, append(b.offsets, uint64(len(b.data))))
-	return AppendString(dst, b.data)
-}
-
 // Strings reads a Strings in place.
 func (r *Reader) Strings() Strings { return Strings{offsets: r.Column(), data: r.Bytes()} }
 

@@ -10,14 +10,14 @@ import (
 	"searchd/internal/kernel"
 )
 
-// The dictionary is the sorted terms in blocks of 16:
+// The terms region, or dictionary, is the sorted terms in blocks of 16:
 //
 //	uvarint  offset of the first term's postings
 //	16 ×     u8 bytes shared with the term before | u8 n | n more bytes |
 //	         uvarint count of postings | uvarint their size
 //
-// Its index holds each block's first eight bytes as a big-endian number, so
-// that a look-up is a binary search over integers and a scan of one block.
+// The term index region holds each block's first eight bytes as a big-endian number,
+// and its offset. So a look-up is a binary search over integers and a scan of one block.
 const termsPerBlock = 16
 
 type termIndex struct {
@@ -32,7 +32,7 @@ func prefixOf[T string | []byte](term T) uint64 {
 }
 
 func (s *Segment) termIndex() *termIndex {
-	return s.lazyTerms.get(s, tagTermIndex, func(r *packed.Reader) termIndex {
+	return s.decoded.termIndex.get(s, tagTermIndex, func(r *packed.Reader) termIndex {
 		return termIndex{packed.As[uint64](r.Bytes()), r.Column()}
 	})
 }
@@ -138,20 +138,12 @@ type termsWriter struct {
 	prefixes, offsets []uint64
 }
 
-func newTermsWriter(w *fileWriter, lengths []float32) *termsWriter {
-	w.begin(tagPostings)
-	return &termsWriter{Writer: postings.NewWriter(w.bounds, lengths), w: w}
+func (b *builder) startPostings() *termsWriter {
+	b.terms = &termsWriter{Writer: postings.NewWriter(b.w.bounds, b.lengths), w: b.w}
+	return b.terms
 }
 
-// endTerm gives the postings added since the last call to term. A term with
-// none leaves no trace.
-func endTerm[T string | []byte](t *termsWriter, term T) {
-	if list, count := t.Finish(); count > 0 {
-		addTerm(t, term, list, count)
-	}
-}
-
-func addTerm[T string | []byte](t *termsWriter, term T, list []byte, count int) {
+func (t *termsWriter) addTerm(term, list []byte, count int) {
 	if t.terms%termsPerBlock == 0 {
 		t.prefixes, t.offsets = append(t.prefixes, prefixOf(term)), append(t.offsets, uint64(len(t.blocks)))
 		t.blocks, t.last = binary.AppendUvarint(t.blocks, t.w.size()), t.last[:0]
@@ -167,8 +159,9 @@ func addTerm[T string | []byte](t *termsWriter, term T, list []byte, count int) 
 	t.w.write(list)
 }
 
-func (t *termsWriter) finish() {
-	t.w.region(tagTerms, t.blocks)
-	index := packed.AppendString(nil, packed.Bytes(t.prefixes))
-	t.w.region(tagTermIndex, packed.AppendColumn(index, append(t.offsets, uint64(len(t.blocks)))))
+func writeTerms(b *builder) { b.w.write(b.terms.blocks) }
+
+func writeTermIndex(b *builder) {
+	b.w.write(packed.AppendString(nil, packed.Bytes(b.terms.prefixes)))
+	writeColumn(b, append(b.terms.offsets, uint64(len(b.terms.blocks))))
 }

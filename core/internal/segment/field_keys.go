@@ -8,6 +8,62 @@ import (
 	"searchd/core/internal/corrupt"
 )
 
+// The kinds of field value, as stored in keys and records.
+const (
+	kindBool = iota + 1
+	kindNumber
+	kindString
+	kindArray
+	kindInteger // records only: a key does not tell 7 from 7.0
+)
+
+// FieldKey returns the key of one value of a field: the name, a zero byte, the
+// kind, and the value in a form whose bytes sort as the values do. An array
+// has its elements' keys, and one that holds only the kind, so that an empty
+// array is still there.
+//
+// A number is the nearest float64 and then the distance from it, which orders
+// integers and floats together without losing a digit.
+func FieldKey(name string, value any) string {
+	key := append([]byte(name), 0)
+	switch v := value.(type) {
+	case bool:
+		key = append(key, kindBool, boolByte(v))
+	case int64:
+		near := float64(v)
+		// Halved, since the nearest float may be 2^63.
+		half := int64(near / 2)
+		rest := v - half - half
+		if near < 1<<53 && near > -1<<53 {
+			rest = 0
+		}
+		key = appendNumber(key, near, rest)
+	case float64:
+		key = appendNumber(key, v, 0)
+	case string:
+		key = append(append(key, kindString), v...)
+	default:
+		key = append(key, kindArray)
+	}
+	return string(key)
+}
+
+func appendNumber(key []byte, near float64, rest int64) []byte {
+	bits := math.Float64bits(near) | 1<<63 // also makes one key of the two zeros
+	if near < 0 {
+		bits = ^bits
+	}
+	key = binary.BigEndian.AppendUint64(append(key, kindNumber), bits)
+	return binary.BigEndian.AppendUint16(key, uint16(rest+1<<15))
+}
+
+func boolByte(b bool) byte {
+	if b {
+		return 1
+	}
+	return 0
+}
+
 // FieldSpan returns the bounds of a field's keys: those of scalars lie in
 // [from, arrays), and all in [from, to).
 func FieldSpan(name string) (from, arrays, to string) {

@@ -1,71 +1,14 @@
 package segment
 
 import (
-	"encoding/binary"
-	"math"
+	"bytes"
 	"slices"
 
 	"searchd/core/internal/packed"
 )
 
-// The kinds of field value, as stored in keys and records.
-const (
-	kindBool = iota + 1
-	kindNumber
-	kindString
-	kindArray
-	kindInteger // records only: a key does not tell 7 from 7.0
-)
-
-// FieldKey returns the key of one value of a field: the name, a zero byte, the
-// kind, and the value in a form whose bytes sort as the values do. An array
-// has its elements' keys, and one that holds only the kind, so that an empty
-// array is still there.
-//
-// A number is the nearest float64 and then the distance from it, which orders
-// integers and floats together without losing a digit.
-func FieldKey(name string, value any) string {
-	key := append([]byte(name), 0)
-	switch v := value.(type) {
-	case bool:
-		key = append(key, kindBool, boolByte(v))
-	case int64:
-		near := float64(v)
-		// Halved, since the nearest float may be 2^63.
-		half := int64(near / 2)
-		rest := v - half - half
-		if near < 1<<53 && near > -1<<53 {
-			rest = 0
-		}
-		key = appendNumber(key, near, rest)
-	case float64:
-		key = appendNumber(key, v, 0)
-	case string:
-		key = append(append(key, kindString), v...)
-	default:
-		key = append(key, kindArray)
-	}
-	return string(key)
-}
-
-func appendNumber(key []byte, near float64, rest int64) []byte {
-	bits := math.Float64bits(near) | 1<<63 // also makes one key of the two zeros
-	if near < 0 {
-		bits = ^bits
-	}
-	key = binary.BigEndian.AppendUint64(append(key, kindNumber), bits)
-	return binary.BigEndian.AppendUint16(key, uint16(rest+1<<15))
-}
-
-func boolByte(b bool) byte {
-	if b {
-		return 1
-	}
-	return 0
-}
-
-// A FieldIndex maps the keys of field values to the sources that have them, and
-// sources to their keys. Keys are numbered in sorted order.
+// A FieldIndex is the region that maps the keys of field values to the sources that
+// have them, and sources to their keys. Keys are numbered in sorted order.
 type FieldIndex struct {
 	Keys               packed.Strings
 	keyStart, sources  packed.Column
@@ -74,7 +17,7 @@ type FieldIndex struct {
 
 // FieldIndex returns the index of the segment's field values.
 func (s *Segment) FieldIndex() *FieldIndex {
-	return s.lazyFields.get(s, tagFields, func(r *packed.Reader) FieldIndex {
+	return s.decoded.fields.get(s, tagFields, func(r *packed.Reader) FieldIndex {
 		return FieldIndex{r.Strings(), r.Column(), r.Column(), r.Column(), r.Column()}
 	})
 }
@@ -99,48 +42,74 @@ func appendSpan(dst []uint32, starts, values *packed.Column, i int) []uint32 {
 	return dst
 }
 
-type fieldsWriter struct {
-	keys               valueTable
-	sourceStart, codes []uint32
-}
-
-func (w *fieldsWriter) addSource() { w.sourceStart = append(w.sourceStart, uint32(len(w.codes))) }
-
-// addFields gives the last source its fields.
-func (w *fieldsWriter) addFields(fields map[string]any) {
-	start := len(w.codes)
-	for name, value := range fields {
-		w.codes = append(w.codes, code(&w.keys, FieldKey(name, value)))
-		items, _ := value.([]any)
-		for _, item := range items {
-			w.codes = append(w.codes, code(&w.keys, FieldKey(name, item)))
+func writeFields(b *builder) {
+	keys := new(valueTable)
+	writeFieldIndex(b, keys, func(codes []uint32, source uint32) []uint32 {
+		start := len(codes)
+		for name, value := range b.fresh.sources[source].Source.Fields {
+			codes = append(codes, code(keys, FieldKey(name, value)))
+			items, _ := value.([]any)
+			for _, item := range items {
+				codes = append(codes, code(keys, FieldKey(name, item)))
+			}
 		}
-	}
-	slices.Sort(w.codes[start:])
-	w.codes = w.codes[:start+len(slices.Compact(w.codes[start:]))]
+		slices.Sort(codes[start:])
+		return codes[:start+len(slices.Compact(codes[start:]))]
+	})
 }
 
-func (w *fieldsWriter) append(dst []byte) []byte {
-	dst = w.keys.append(dst, w.codes)
-	w.addSource()
-	keyStart := make([]uint32, len(w.keys.values)+1)
-	for _, c := range w.codes {
+func mergeFields(b *builder) {
+	keys := new(valueTable)
+	writeFieldIndex(b, keys, func(codes []uint32, source uint32) []uint32 {
+		s, old := b.live.sources.locate(source)
+		fields, start := s.FieldIndex(), len(codes)
+		codes = fields.KeysOf(codes, old)
+		for i := start; i < len(codes); i++ {
+			codes[i] = code(keys, fields.Keys.At(int(codes[i])))
+		}
+		return codes
+	})
+}
+
+// writeFieldIndex takes a function that appends a source's distinct keys, as codes in keys.
+func writeFieldIndex(b *builder, keys *valueTable, appendCodes func(codes []uint32, source uint32) []uint32) {
+	var codes []uint32
+	sourceStart := make([]uint32, b.sources+1)
+	for source := range uint32(b.sources) {
+		codes = appendCodes(codes, source)
+		sourceStart[source+1] = uint32(len(codes))
+	}
+	b.writeTable(keys, codes)
+
+	// A counting sort turns each source's keys into each key's sources.
+	keyStart := make([]uint32, len(keys.values)+1)
+	for _, c := range codes {
 		keyStart[c+1]++
 	}
-	for i := range w.keys.values {
+	for i := range keys.values {
 		keyStart[i+1] += keyStart[i]
 	}
-	next, sources := slices.Clone(keyStart), make([]uint32, len(w.codes))
-	for source := range len(w.sourceStart) - 1 {
-		own := w.codes[w.sourceStart[source]:w.sourceStart[source+1]]
+	next, sources := slices.Clone(keyStart), make([]uint32, len(codes))
+	for source := range b.sources {
+		own := codes[sourceStart[source]:sourceStart[source+1]]
 		slices.Sort(own)
 		for _, c := range own {
 			sources[next[c]] = uint32(source)
 			next[c]++
 		}
 	}
-	for _, column := range [][]uint32{keyStart, sources, w.sourceStart, w.codes} {
-		dst = packed.AppendColumn(dst, column)
+	for _, column := range [][]uint32{keyStart, sources, sourceStart, codes} {
+		writeColumn(b, column)
 	}
-	return dst
+}
+
+func fieldValues(s *Segment, visit visitor) {
+	keys := &s.FieldIndex().Keys
+	for i := range keys.Len() {
+		key := keys.At(i)
+		if end := bytes.IndexByte(key, 0); end >= 0 && end+1 < len(key) && key[end+1] != kindString {
+			key = key[:end] // Only the name is text, in a key for any other kind of value.
+		}
+		visit(Value{"field", NoSource, key})
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
-	"math"
 	"os"
 	"slices"
 	"sync/atomic"
@@ -28,7 +27,13 @@ type Segment struct {
 	sums     []uint32
 	verified []atomic.Bool // for each checked block
 
-	columns
+	decoded decoded
+
+	// These are derived from regions on first use, and never stored.
+	sourcesByVersion lazy[[]uint32]
+	idFilter         idSieve
+	outline          outline
+	weighted         atomic.Pointer[[]weightedLengths]
 }
 
 // Open maps a segment file and returns it with one reference. It keeps no
@@ -89,34 +94,6 @@ func (s *Segment) readTail() error {
 	s.sums = slices.Clone(packed.As[uint32](r.Take(4 * len(s.verified))))
 	s.readFooter(&r, len(s.checked)-kernel.Slack)
 	return nil
-}
-
-func (f *footer) readFooter(r *packed.Reader, limit int) {
-	f.counts.Sources = int64(r.Count(MaxChunks))
-	f.sections = r.Count(MaxChunks)
-	f.counts.Chunks = int64(r.Count(MaxChunks))
-	for i := range f.counts.Words {
-		f.counts.Words[i] = int64(r.Count(packed.MaxValue))
-	}
-	f.mostChunks = r.Count(MaxChunks)
-	f.dimensions = r.Count(1 << 16)
-	positive := func() float32 {
-		v := math.Float32frombits(uint32(r.Uvarint()))
-		if !(v > 0) {
-			corrupt.Fail("the segment's score bounds are malformed")
-		}
-		return v
-	}
-	for i := range f.bounds.Weights {
-		f.bounds.Weights[i] = positive()
-	}
-	f.bounds.Ratio = positive()
-	for range r.Count(len(*r)) {
-		t, offset := r.Uvarint(), r.Count(limit)
-		if size := r.Count(limit - offset); t < uint64(tagCount) {
-			f.regions[t] = extent{offset, size}
-		}
-	}
 }
 
 // Retain adds a reference. The caller must hold one already.
@@ -182,18 +159,4 @@ func (s *Segment) part(t tag, from, to int) []byte {
 		}
 	}
 	return s.checked[from:to]
-}
-
-// lazy is a region's decoded header. The region is verified whole on first use,
-// which keeps checks out of the random accesses that follow.
-type lazy[T any] struct{ value atomic.Pointer[T] }
-
-func (l *lazy[T]) get(s *Segment, t tag, read func(*packed.Reader) T) *T {
-	if v := l.value.Load(); v != nil {
-		return v
-	}
-	r := packed.Reader(s.part(t, 0, s.regions[t].size))
-	v := read(&r)
-	l.value.Store(&v)
-	return &v
 }

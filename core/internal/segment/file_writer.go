@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"io"
-	"math"
 	"sync"
 
 	"searchd/internal/kernel"
@@ -35,6 +34,13 @@ func newFileWriter(w io.Writer) *fileWriter {
 	return &fileWriter{out: out}
 }
 
+// fail keeps err, unless it is nil or there is an earlier one.
+func (w *fileWriter) fail(err error) {
+	if w.err == nil {
+		w.err = err
+	}
+}
+
 // begin starts a region; write adds to it.
 func (w *fileWriter) begin(t tag) {
 	var zeros [alignment]byte
@@ -50,11 +56,6 @@ func (w *fileWriter) write(b []byte) {
 
 // size returns the bytes written to the current region.
 func (w *fileWriter) size() uint64 { return uint64(w.regions[w.current].size) }
-
-func (w *fileWriter) region(t tag, b []byte) {
-	w.begin(t)
-	w.write(b)
-}
 
 func (w *fileWriter) raw(b []byte) {
 	for len(b) > 0 {
@@ -90,23 +91,4 @@ func (w *fileWriter) finish() error {
 	w.out.Reset(nil)
 	bufferPool.Put(w.out)
 	return w.err
-}
-
-func (f *footer) appendFooter(dst []byte) []byte {
-	put := func(values ...int64) {
-		for _, v := range values {
-			dst = binary.AppendUvarint(dst, uint64(v))
-		}
-	}
-	put(f.counts.Sources, int64(f.sections), f.counts.Chunks)
-	put(f.counts.Words[:]...)
-	put(int64(f.mostChunks), int64(f.dimensions))
-	for _, w := range f.bounds.Weights {
-		put(int64(math.Float32bits(w)))
-	}
-	put(int64(math.Float32bits(f.bounds.Ratio)), int64(tagCount))
-	for t, e := range f.regions {
-		put(int64(t), int64(e.offset), int64(e.size))
-	}
-	return dst
 }

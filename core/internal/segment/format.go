@@ -11,16 +11,19 @@
 package segment
 
 import (
+	"encoding/binary"
 	"errors"
 	"hash/crc32"
+	"math"
 
 	"searchd/core/internal/corrupt"
+	"searchd/core/internal/packed"
 	"searchd/core/internal/postings"
 )
 
 // The file, with all numbers little-endian:
 //
-//	regions    each starts on a multiple of 64
+//	regions    each starts on a multiple of 64; regions.go has their table
 //	slack      64 zero bytes, which kernels may read past the last region
 //	checksums  a CRC-32C for each 64 KiB of all the above
 //	footer     uvarints: sources, sections, chunks, 4 × words, the most chunks
@@ -36,29 +39,6 @@ const (
 	trailerSize   = 24
 	alignment     = 64
 	checkedBlock  = 64 << 10
-)
-
-// A tag names a region. The numbers are stored, so they never change.
-type tag int
-
-const (
-	tagText       tag = iota // zstd blocks of records (records.go)
-	tagTextIndex             // each block's first record and offset
-	tagVectors               // rows × dimensions float32, unit length or zero
-	tagPostings              // a list for each term, in the dictionary's order
-	tagTerms                 // front-coded blocks of terms (dictionary.go)
-	tagTermIndex             // each block's first eight bytes and offset
-	tagShape                 // which sections and chunks belong to what (columns.go)
-	tagIDs                   // source ids, and the sources in their order
-	tagSectionIDs            // section ids
-	tagRevisions             // revisions and chunkers
-	tagVersions              // versions
-	tagTimes                 // at, of sources and of sections
-	tagFields                // field values to sources, and back (fields.go)
-	tagLengths               // each field's words in each chunk
-	tagHashes                // chunk hashes, and the rows in their order
-	tagIndex                 // the index of the vectors (package ivf), or nothing
-	tagCount
 )
 
 // MaxChunks is the most chunks, sections or sources that a segment holds.
@@ -86,4 +66,51 @@ type footer struct {
 	dimensions int
 	bounds     postings.Bounds
 	regions    [tagCount]extent
+}
+
+func (f *footer) appendFooter(dst []byte) []byte {
+	put := func(values ...int64) {
+		for _, v := range values {
+			dst = binary.AppendUvarint(dst, uint64(v))
+		}
+	}
+	put(f.counts.Sources, int64(f.sections), f.counts.Chunks)
+	put(f.counts.Words[:]...)
+	put(int64(f.mostChunks), int64(f.dimensions))
+	for _, w := range f.bounds.Weights {
+		put(int64(math.Float32bits(w)))
+	}
+	put(int64(math.Float32bits(f.bounds.Ratio)), int64(tagCount))
+	for t, e := range f.regions {
+		put(int64(t), int64(e.offset), int64(e.size))
+	}
+	return dst
+}
+
+func (f *footer) readFooter(r *packed.Reader, limit int) {
+	f.counts.Sources = int64(r.Count(MaxChunks))
+	f.sections = r.Count(MaxChunks)
+	f.counts.Chunks = int64(r.Count(MaxChunks))
+	for i := range f.counts.Words {
+		f.counts.Words[i] = int64(r.Count(packed.MaxValue))
+	}
+	f.mostChunks = r.Count(MaxChunks)
+	f.dimensions = r.Count(1 << 16)
+	positive := func() float32 {
+		v := math.Float32frombits(uint32(r.Uvarint()))
+		if !(v > 0) {
+			corrupt.Fail("the segment's score bounds are malformed")
+		}
+		return v
+	}
+	for i := range f.bounds.Weights {
+		f.bounds.Weights[i] = positive()
+	}
+	f.bounds.Ratio = positive()
+	for range r.Count(len(*r)) {
+		t, offset := r.Uvarint(), r.Count(limit)
+		if size := r.Count(limit - offset); t < uint64(tagCount) {
+			f.regions[t] = extent{offset, size}
+		}
+	}
 }

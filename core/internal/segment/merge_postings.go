@@ -15,23 +15,23 @@ import (
 // piecesPerWorker keeps the postings that wait to be written a small share of all.
 const piecesPerWorker = 64
 
-func (m *merger) postings(lengths []float32, workers int) {
-	t, moved := newTermsWriter(m.w, lengths), m.movedRows()
-	if workers > 1 && len(m.views) > 0 {
-		m.inPieces(t, moved, lengths, workers)
-	} else {
-		mergeTerms(m.views, moved, termRange{}, t.Writer, m.step, func(term, list []byte, count int) bool {
-			addTerm(t, term, list, count)
-			return m.w.err == nil
-		})
+func mergePostings(b *builder) {
+	b.scratch, b.buf = nil, nil // This region takes the longest, and needs neither.
+	in, t := b.live, b.startPostings()
+	if workers := b.params.Workers; workers > 1 && len(in.views) > 0 {
+		in.mergeInPieces(t, in.movedRows(), b.lengths, workers)
+		return
 	}
-	t.finish()
+	mergeTerms(in.views, in.movedRows(), termRange{}, t.Writer, in.step, func(term, list []byte, count int) bool {
+		t.addTerm(term, list, count)
+		return b.w.err == nil
+	})
 }
 
 // movedRows gives each view's rows their new numbers, and dead ones kernel.NoRow.
-func (m *merger) movedRows() [][]uint32 {
-	moved, next := make([][]uint32, len(m.views)), uint32(0)
-	for i, v := range m.views {
+func (in *liveInput) movedRows() [][]uint32 {
+	moved, next := make([][]uint32, len(in.views)), uint32(0)
+	for i, v := range in.views {
 		moved[i] = make([]uint32, v.Rows())
 		for row := range moved[i] {
 			moved[i][row] = kernel.NoRow
@@ -48,8 +48,8 @@ func (m *merger) movedRows() [][]uint32 {
 type termRange struct{ from, before string }
 
 // cut divides the terms into about n ranges of equal work.
-func (m *merger) cut(n int) []termRange {
-	largest := slices.MaxFunc(m.views, func(a, b *View) int { return a.regions[tagPostings].size - b.regions[tagPostings].size })
+func (in *liveInput) cut(n int) []termRange {
+	largest := slices.MaxFunc(in.views, func(a, b *View) int { return a.regions[tagPostings].size - b.regions[tagPostings].size })
 	ranges, start := []termRange{{}}, 0
 	var terms Terms
 	for terms.Reset(largest.Segment); terms.Next(); {
@@ -62,8 +62,8 @@ func (m *merger) cut(n int) []termRange {
 	return ranges
 }
 
-// inPieces merges ranges of terms side by side, and writes them in order.
-func (m *merger) inPieces(t *termsWriter, moved [][]uint32, lengths []float32, workers int) {
+// mergeInPieces merges ranges of terms side by side, and writes them in order.
+func (in *liveInput) mergeInPieces(t *termsWriter, moved [][]uint32, lengths []float32, workers int) {
 	type piece struct {
 		sync.WaitGroup
 		data []byte // each term, its list and its count
@@ -73,21 +73,21 @@ func (m *merger) inPieces(t *termsWriter, moved [][]uint32, lengths []float32, w
 	drain := func(keep int) {
 		for ; len(queue) > keep; queue = slices.Delete(queue, 0, 1) {
 			queue[0].Wait()
-			m.w.err = cmp.Or(m.w.err, queue[0].err)
-			for r := packed.Reader(queue[0].data); len(r) > 0 && m.w.err == nil; m.step() {
-				addTerm(t, r.Bytes(), r.Bytes(), r.Count(MaxChunks))
+			in.w.fail(queue[0].err)
+			for r := packed.Reader(queue[0].data); len(r) > 0 && in.w.err == nil; in.step() {
+				t.addTerm(r.Bytes(), r.Bytes(), r.Count(MaxChunks))
 			}
 		}
 	}
-	for _, terms := range m.cut(workers * piecesPerWorker) {
-		if drain(workers); m.stopped() {
+	for _, terms := range in.cut(workers * piecesPerWorker) {
+		if drain(workers); in.stopped() {
 			break
 		}
-		p, w := new(piece), postings.NewWriter(m.w.bounds, lengths)
+		p, w := new(piece), postings.NewWriter(in.w.bounds, lengths)
 		queue = append(queue, p)
 		p.Go(func() {
 			p.err = Guard(func() error {
-				mergeTerms(m.views, moved, terms, w, func() {}, func(term, list []byte, count int) bool {
+				mergeTerms(in.views, moved, terms, w, func() {}, func(term, list []byte, count int) bool {
 					p.data = binary.AppendUvarint(packed.AppendString(packed.AppendString(p.data, term), list), uint64(count))
 					return true
 				})
@@ -98,8 +98,8 @@ func (m *merger) inPieces(t *termsWriter, moved [][]uint32, lengths []float32, w
 	drain(0)
 }
 
-// A mergeInput is one view's dictionary.
-type mergeInput struct {
+// A termCursor is a place in one view's dictionary.
+type termCursor struct {
 	Terms
 	index  int
 	prefix uint64 // of the current term
@@ -108,13 +108,13 @@ type mergeInput struct {
 // mergeTerms emits, in order, each term of a range that has live postings,
 // until emit returns false.
 func mergeTerms(views []*View, moved [][]uint32, terms termRange, w *postings.Writer, step func(), emit func(term, list []byte, count int) bool) {
-	var inputs []*mergeInput // by current term, then index, with the least last
-	insert := func(in *mergeInput) {
+	var inputs []*termCursor // by current term, then index, with the least last
+	insert := func(in *termCursor) {
 		if terms.before != "" && string(in.Term()) >= terms.before {
 			return
 		}
 		in.prefix = prefixOf(in.Term())
-		at, _ := slices.BinarySearchFunc(inputs, in, func(a, b *mergeInput) int {
+		at, _ := slices.BinarySearchFunc(inputs, in, func(a, b *termCursor) int {
 			if a.prefix != b.prefix {
 				return cmp.Compare(b.prefix, a.prefix)
 			}
@@ -123,7 +123,7 @@ func mergeTerms(views []*View, moved [][]uint32, terms termRange, w *postings.Wr
 		inputs = slices.Insert(inputs, at, in)
 	}
 	for i, v := range views {
-		in := &mergeInput{index: i}
+		in := &termCursor{index: i}
 		if in.Reset(v.Segment); in.Seek(terms.from) {
 			insert(in)
 		}

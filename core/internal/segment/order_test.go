@@ -51,7 +51,7 @@ func TestEveryIDIsFoundWithItsRevisionAsGiven(t *testing.T) {
 			t.Fatalf("id %d: found %v, with revision %q", i, ok, view.Revision(source))
 		}
 	}
-	if view.sieve.words.Load() == nil {
-		t.Error("so many searches built no sieve")
+	if view.idFilter.words.Load() == nil {
+		t.Error("so many searches built no Bloom filter")
 	}
 }

@@ -2,6 +2,7 @@ package segment
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math"
 	"slices"
 
@@ -157,7 +158,7 @@ func (t *TextReader) Source(s *Segment, source uint32) *Source {
 		section := t.Section(s, uint32(i))
 		for row, end := s.SectionRows(uint32(i)); row < end; row++ {
 			section.Chunks = append(section.Chunks, Chunk{
-				Text: t.Chunk(s, uint32(row)), Hash: s.hash(row), Vector: slices.Clone(s.Vectors(row, row+1)),
+				Text: t.Chunk(s, uint32(row)), Hash: Hash(s.hash(uint32(row))), Vector: slices.Clone(s.Vectors(row, row+1)),
 			})
 		}
 		out.Sections = append(out.Sections, section)
@@ -169,4 +170,27 @@ func (t *TextReader) Source(s *Segment, source uint32) *Source {
 func (s *Segment) Source(source uint32) *Source {
 	var t TextReader
 	return t.Source(s, source)
+}
+
+func textValues(s *Segment, visit visitor) {
+	var t TextReader
+	for source := range uint32(s.counts.Sources) {
+		text := func(kind string, values ...string) {
+			for _, value := range values {
+				visit(Value{kind, int(source), bytesOf(value)})
+			}
+		}
+		text("text", t.Title(s, source))
+		for name, value := range t.Fields(s, source) {
+			text("field", name, fmt.Sprint(value))
+		}
+		for i, end := s.SourceSections(source); i < end; i++ {
+			section := t.Section(s, uint32(i))
+			text("location", string(section.Location))
+			text("text", append(section.Context, section.Heading)...)
+			for row, end := s.SectionRows(uint32(i)); row < end; row++ {
+				text("text", t.Chunk(s, uint32(row)))
+			}
+		}
+	}
 }

@@ -97,3 +97,28 @@ func (p Params) bounds(own Counts) postings.Bounds {
 	bounds.Ratio = float32(b / (1 - b) / own.AverageLength(p.Weights))
 	return bounds
 }
+
+// RawSize is the size of a source's text and vectors, before they are compressed or indexed.
+func (s *Source) RawSize() int64 {
+	n := len(s.ID) + len(s.Title)
+	for _, section := range s.Sections {
+		n += len(section.Heading)
+		for _, chunk := range section.Chunks {
+			n += len(chunk.Text) + 4*len(chunk.Vector)
+		}
+	}
+	return int64(n)
+}
+
+// Info describes a source.
+func (s *Segment) Info(source uint32) Info {
+	from, to := s.SourceRows(source)
+	return Info{
+		ID:       s.ID(source),
+		Revision: s.Revision(source),
+		At:       string(s.sourceAt(source)),
+		Chunker:  string(s.Chunker(source)),
+		Version:  s.Version(source),
+		Chunks:   to - from,
+	}
+}

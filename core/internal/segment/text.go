@@ -42,11 +42,12 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-// A textIndex has an entry for each block, and one for the end.
+// A textIndex is the region that finds a record's block. It has an entry for each
+// block, and one for the end.
 type textIndex struct{ firstRecord, offset packed.Column }
 
 func (s *Segment) textIndex() *textIndex {
-	return s.lazyText.get(s, tagTextIndex, func(r *packed.Reader) textIndex { return textIndex{r.Column(), r.Column()} })
+	return s.decoded.textIndex.get(s, tagTextIndex, func(r *packed.Reader) textIndex { return textIndex{r.Column(), r.Column()} })
 }
 
 // textBlock returns a block's compressed bytes and the range of its records.
@@ -105,12 +106,49 @@ type textWriter struct {
 	firstRecord, offset []uint64
 }
 
-func newTextWriter(w *fileWriter, dimensions int) *textWriter {
-	w.begin(tagText)
-	if dimensions > 0 {
-		return &textWriter{w: w, size: textBlockBesideVectors, encoder: smallEncoder()}
+func (b *builder) startText() *textWriter {
+	b.text = &textWriter{w: b.w, size: textBlockBesideVectors}
+	if b.params.Dimensions > 0 {
+		b.text.encoder = smallEncoder()
+	} else {
+		b.text.size, b.text.encoder = textBlock, encoder()
 	}
-	return &textWriter{w: w, size: textBlock, encoder: encoder()}
+	return b.text
+}
+
+// The text region is zstd blocks of records (records.go), one after another.
+func writeText(b *builder) {
+	t := b.startText()
+	var record []byte
+	for _, a := range b.fresh.sources {
+		record = appendSourceRecord(record[:0], a.Source)
+		addRecord(t, record)
+		for i := range a.Source.Sections {
+			section := &a.Source.Sections[i]
+			record = appendSectionRecord(record[:0], section)
+			addRecord(t, record)
+			for j := range section.Chunks {
+				addRecord(t, section.Chunks[j].Text)
+			}
+		}
+	}
+	t.flush()
+}
+
+func mergeText(b *builder) {
+	t, in := b.startText(), b.live
+	var reader TextReader
+	for i, run := range in.sources.runs {
+		if in.stopped() {
+			return
+		}
+		// Each source, section and chunk has one record.
+		firstSource, endSource := run.oldRange()
+		firstSection, endSection := in.sections.runs[i].oldRange()
+		firstRow, endRow := in.rows.runs[i].oldRange()
+		t.copy(&reader, run.segment, firstSource+firstSection+firstRow, endSource+endSection+endRow, in.step)
+	}
+	t.flush()
 }
 
 func addRecord[T string | []byte](t *textWriter, record T) {
@@ -161,8 +199,7 @@ func (t *textWriter) standsAlone(compressed []byte) bool {
 	return header.Decode(compressed) == nil && header.FrameContentSize > uint64(t.size/2)
 }
 
-func (t *textWriter) finish() {
-	t.flush()
-	index := packed.AppendColumn(nil, append(t.firstRecord, t.records))
-	t.w.region(tagTextIndex, packed.AppendColumn(index, append(t.offset, t.w.size())))
+func writeTextIndex(b *builder) {
+	writeColumn(b, append(b.text.firstRecord, b.text.records))
+	writeColumn(b, append(b.text.offset, uint64(b.w.regions[tagText].size)))
 }

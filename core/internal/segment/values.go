@@ -2,7 +2,6 @@ package segment
 
 import (
 	"bytes"
-	"fmt"
 	"iter"
 
 	"searchd/core/internal/packed"
@@ -19,7 +18,7 @@ type Value struct {
 	Kind string
 	// Source is an ordinal, or NoSource.
 	Source int
-	// Bytes are valid until the next Value.
+	// Bytes are valid until the next Value, and must only be read.
 	Bytes []byte
 }
 
@@ -27,43 +26,34 @@ type Value struct {
 // source is dead or not. Shared tables come whole, so that an entry which no
 // source uses is seen too.
 func (s *Segment) Values(visit func(Value)) {
-	var reader TextReader
-	var buffer []byte
-	for ordinal := range int(s.counts.Sources) {
-		text := func(part string, values ...string) {
-			for _, value := range values {
-				buffer = append(buffer[:0], value...)
-				visit(Value{part, ordinal, buffer})
-			}
-		}
-		source := reader.Source(s, uint32(ordinal))
-		text("id", source.ID)
-		text("revision", source.Revision)
-		text("text", source.Title)
-		text("at", source.At)
-		text("chunker", source.Chunker)
-		for name, value := range source.Fields {
-			text("field", name, fmt.Sprint(value))
-		}
-		for _, section := range source.Sections {
-			text("id", section.ID)
-			text("at", section.At)
-			text("location", string(section.Location))
-			text("text", append(section.Context, section.Heading)...)
-			for _, chunk := range section.Chunks {
-				text("text", chunk.Text)
-				visit(Value{"hash", ordinal, chunk.Hash[:]})
-			}
+	for _, r := range &regions {
+		if r.values != nil {
+			r.values(s, visit)
 		}
 	}
-	for part, table := range map[string]*packed.Strings{"field": &s.FieldIndex().Keys, "at": &s.times().values, "chunker": &s.revisions().chunkers} {
-		for i := range table.Len() {
-			value := table.At(i)
-			if end := bytes.IndexByte(value, 0); part == "field" && end >= 0 && end+1 < len(value) && value[end+1] != kindString {
-				value = value[:end] // A number's key is not text.
-			}
-			visit(Value{part, NoSource, value})
-		}
+}
+
+// A visitor takes the values of a region.
+type visitor func(Value)
+
+// eachSource visits one value of every source.
+func (visit visitor) eachSource(s *Segment, kind string, value func(source uint32) []byte) {
+	for source := range uint32(s.counts.Sources) {
+		visit(Value{kind, int(source), value(source)})
+	}
+}
+
+// eachSection visits one value of every section.
+func (visit visitor) eachSection(s *Segment, kind string, value func(section uint32) []byte) {
+	for section := range uint32(s.sections) {
+		visit(Value{kind, int(s.SourceOf(section)), value(section)})
+	}
+}
+
+// eachShared visits every entry of a table that sources share.
+func (visit visitor) eachShared(kind string, table *packed.Strings) {
+	for i := range table.Len() {
+		visit(Value{kind, NoSource, table.At(i)})
 	}
 }
 

@@ -155,21 +155,6 @@ func (v *View) ByVersionAfter(version uint64, id string) iter.Seq[uint32] {
 	}
 }
 
-// VectorOf returns, in place, the vector of a live chunk with this hash.
-func (v *View) VectorOf(h Hash) ([]float32, bool) {
-	sorted := &v.hashes().sorted
-	for i := v.firstWithHash(h); i < sorted.Len(); i++ {
-		row := int(sorted.At(i))
-		if v.hash(row) != h {
-			break
-		}
-		if v.IsLive(uint32(row)) {
-			return v.Vectors(row, row+1), true
-		}
-	}
-	return nil, false
-}
-
 // LivePostings returns how many postings of a term's list are in live rows.
 func (v *View) LivePostings(term string, list *postings.List) int {
 	if !v.anyDead || list.Count == 0 {

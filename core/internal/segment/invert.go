@@ -1,80 +1,9 @@
 package segment
 
 import (
-	"fmt"
-	"io"
-	"sync"
-
-	"searchd/core/internal/packed"
 	"searchd/core/internal/postings"
 	"searchd/internal/kernel"
-	"searchd/simd"
 )
-
-// Fewer sources than this are not worth a second goroutine.
-const minParallel = 64
-
-// Write builds a segment of sources with distinct ids. A source's ordinal is
-// its index. Words analysed for other sources leave no trace.
-func Write(out io.Writer, sources []*Analysed, p Params) error {
-	w := newFileWriter(out)
-	// Text is compressed while the words are inverted, unless there are few.
-	var text sync.WaitGroup
-	if len(sources) < minParallel {
-		writeText(w, sources, p.Dimensions)
-	} else {
-		text.Go(func() { writeText(w, sources, p.Dimensions) })
-	}
-	inverted := invert(sources)
-	text.Wait()
-	if err := writeVectors(w, sources, p.Dimensions); err != nil {
-		return err
-	}
-	lengths, err := writeColumns(w, newFreshRoster(sources), p)
-	if err != nil {
-		return err
-	}
-	inverted.write(newTermsWriter(w, lengths))
-	return w.finish()
-}
-
-func writeText(w *fileWriter, sources []*Analysed, dimensions int) {
-	t := newTextWriter(w, dimensions)
-	var record []byte
-	for _, a := range sources {
-		record = appendSourceRecord(record[:0], a.Source)
-		addRecord(t, record)
-		for i := range a.Source.Sections {
-			section := &a.Source.Sections[i]
-			record = appendSectionRecord(record[:0], section)
-			addRecord(t, record)
-			for j := range section.Chunks {
-				addRecord(t, section.Chunks[j].Text)
-			}
-		}
-	}
-	t.finish()
-}
-
-func writeVectors(w *fileWriter, sources []*Analysed, dimensions int) error {
-	w.begin(tagVectors)
-	unit := make([]float32, dimensions)
-	for _, a := range sources {
-		for i := range a.Source.Sections {
-			for _, chunk := range a.Source.Sections[i].Chunks {
-				if len(chunk.Vector) != dimensions {
-					return fmt.Errorf("a chunk has %d dimensions in a segment of %d", len(chunk.Vector), dimensions)
-				}
-				if dimensions > 0 {
-					copy(unit, chunk.Vector)
-					simd.Normalize(unit)
-					w.write(packed.Bytes(unit))
-				}
-			}
-		}
-	}
-	return nil
-}
 
 // A place is one occurrence of a known term.
 type place struct {
@@ -125,7 +54,10 @@ func invert(sources []*Analysed) inversion {
 	return inversion{terms, next, places}
 }
 
-func (v inversion) write(t *termsWriter) {
+// The postings region is a list for each term (package postings), in the terms' order.
+func writePostings(b *builder) {
+	b.fresh.inverting.Wait()
+	v, t := b.fresh.inverted, b.startPostings()
 	var positions []uint32
 	places, at := v.places, 0
 	for i, term := range v.terms {
@@ -139,9 +71,11 @@ func (v inversion) write(t *termsWriter) {
 			}
 			t.Add(row, freqs, positions)
 		}
-		endTerm(t, term)
+		// A term that only other sources had is left out.
+		if list, count := t.Finish(); count > 0 {
+			t.addTerm(bytesOf(term), list, count)
+		}
 	}
-	t.finish()
 }
 
 // sortTerms returns the sources' distinct terms in order, and for each

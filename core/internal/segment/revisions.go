@@ -1,0 +1,84 @@
+package segment
+
+import (
+	"encoding/hex"
+
+	"searchd/core/internal/packed"
+)
+
+// revisionColumns is the region of each source's revision and chunker.
+type revisionColumns struct {
+	revisions, chunkers packed.Strings
+	chunker             packed.Column // indexes chunkers
+}
+
+func (s *Segment) revisions() *revisionColumns {
+	return s.decoded.revisions.get(s, tagRevisions, func(r *packed.Reader) revisionColumns {
+		return revisionColumns{r.Strings(), r.Strings(), r.Column()}
+	})
+}
+
+func writeRevisions(b *builder) {
+	var stored []byte
+	b.writeStrings(b.sources, bySource(b, func(s *Source) []byte {
+		stored = appendStoredRevision(stored[:0], s.Revision)
+		return stored
+	}, (*Segment).storedRevision))
+	var chunkers valueTable
+	codes := chunkers.encode(b.sources, bySource(b, func(s *Source) []byte { return bytesOf(s.Chunker) }, (*Segment).Chunker))
+	b.writeTable(&chunkers, codes)
+	writeColumn(b, codes)
+}
+
+func revisionValues(s *Segment, visit visitor) {
+	visit.eachSource(s, "revision", func(source uint32) []byte { return s.AppendRevision(nil, source) })
+	visit.eachSource(s, "chunker", s.Chunker)
+	visit.eachShared("chunker", &s.revisions().chunkers)
+}
+
+func (s *Segment) storedRevision(source uint32) []byte {
+	return s.revisions().revisions.At(int(source))
+}
+
+// A revision of 24 lower-case hexadecimal digits, as every derived one is, is
+// stored as its 12 bytes. Any other of 12 bytes or more gains a zero byte, so
+// that the length tells the two apart.
+const packedRevision = 12
+
+func appendStoredRevision(dst []byte, revision string) []byte {
+	if len(revision) == 2*packedRevision {
+		var again [2 * packedRevision]byte
+		out, err := hex.AppendDecode(dst, bytesOf(revision))
+		if err == nil && string(hex.AppendEncode(again[:0], out[len(dst):])) == revision {
+			return out
+		}
+	}
+	if dst = append(dst, revision...); len(revision) >= packedRevision {
+		return append(dst, 0)
+	}
+	return dst
+}
+
+// AppendRevision appends a source's revision.
+func (s *Segment) AppendRevision(dst []byte, source uint32) []byte {
+	switch stored := s.storedRevision(source); {
+	case len(stored) < packedRevision:
+		return append(dst, stored...)
+	case len(stored) == packedRevision:
+		return hex.AppendEncode(dst, stored)
+	default:
+		return append(dst, stored[:len(stored)-1]...)
+	}
+}
+
+// Revision returns a source's revision.
+func (s *Segment) Revision(source uint32) string {
+	var buf [4 * packedRevision]byte
+	return string(s.AppendRevision(buf[:0], source))
+}
+
+// Chunker returns what cut a source, which may be nothing.
+func (s *Segment) Chunker(source uint32) []byte {
+	revisions := s.revisions()
+	return revisions.chunkers.At(int(revisions.chunker.At(int(source))))
+}

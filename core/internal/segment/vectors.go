@@ -1,0 +1,83 @@
+package segment
+
+import (
+	"fmt"
+
+	"searchd/core/internal/ivf"
+	"searchd/core/internal/packed"
+	"searchd/simd"
+)
+
+// Dimensions returns the length of a vector, or zero for words only.
+func (s *Segment) Dimensions() int { return s.dimensions }
+
+// Vectors returns the vectors of a range of rows, in place.
+func (s *Segment) Vectors(from, to int) []float32 {
+	return packed.As[float32](s.part(tagVectors, 4*s.dimensions*from, 4*s.dimensions*to))
+}
+
+// The vectors region is rows × dimensions float32. A vector has unit length, or is zero.
+func writeVectors(b *builder) {
+	unit := make([]float32, b.params.Dimensions)
+	for _, row := range b.fresh.rows {
+		if len(row.Vector) != len(unit) {
+			b.w.fail(fmt.Errorf("a chunk has %d dimensions in a segment of %d", len(row.Vector), len(unit)))
+			return
+		}
+		if len(unit) > 0 {
+			copy(unit, row.Vector)
+			simd.Normalize(unit)
+			b.w.write(packed.Bytes(unit))
+		}
+	}
+}
+
+func mergeVectors(b *builder) {
+	const step = 4096
+	for _, run := range b.live.rows.runs {
+		for from, to := run.oldRange(); from < to && !b.live.stopped(); from += step {
+			b.w.write(packed.Bytes(run.segment.Vectors(from, min(from+step, to))))
+		}
+	}
+}
+
+// Index returns the index of the vectors, or nil. Only Merge builds one.
+func (s *Segment) Index() *ivf.Index {
+	if s.regions[tagVectorIndex].size == 0 {
+		return nil
+	}
+	return s.decoded.vectorIndex.get(s, tagVectorIndex, func(r *packed.Reader) ivf.Index { return ivf.Read(r, s.dimensions) })
+}
+
+func wantsVectorIndex(b *builder) bool {
+	return b.live != nil && ivf.Wanted(b.rows, b.params.Dimensions)
+}
+
+// Package ivf draws the vector index's region. A merge of one segment, as an erasure
+// often is, keeps each vector in the lists that it was in.
+func writeVectorIndex(b *builder) {
+	views := b.live.views
+	type input struct{ view, row uint32 }
+	inputs := make([]input, 0, b.rows)
+	for i, v := range views {
+		for row := range uint32(v.Rows()) {
+			if v.IsLive(row) {
+				inputs = append(inputs, input{uint32(i), row})
+			}
+		}
+	}
+	vectors := ivf.Vectors{Rows: len(inputs), Dimensions: b.params.Dimensions, At: func(row uint32) []float32 {
+		from := inputs[row]
+		return views[from.view].Vectors(int(from.row), int(from.row)+1)
+	}}
+	if old := views[0].Index(); old != nil && len(views) == 1 {
+		kept := old.Places(views[0].Rows())
+		for row, from := range inputs {
+			kept[row] = kept[from.row]
+		}
+		vectors.Places = kept[:len(inputs)]
+	}
+	data, err := ivf.Build(b.live.ctx, vectors, b.params.Workers, b.params.Yield)
+	b.w.fail(err)
+	b.w.write(data)
+}
