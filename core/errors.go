@@ -107,13 +107,22 @@ func publicError(err error) error {
 	}
 }
 
+// internalError undoes publicError, for an error that a caller's own code returned.
+func internalError(err error) error {
+	e, ok := errors.AsType[*Error](err)
+	if !ok {
+		return err
+	}
+	return &fault.Error{
+		Code: fault.Code(e.Code), Message: e.Message, Revision: e.Revision, Space: (*catalog.Space)(e.Space),
+		Hashes: e.Hashes, Reason: e.Reason, Scopes: e.Scopes, Cause: e.Cause,
+	}
+}
+
 // pluginFailure turns a plugin's error into a fault.Error, with ErrPluginFailed if it has no Code.
 func pluginFailure(ctx context.Context, kind, name string, err error) error {
-	if e, ok := errors.AsType[*Error](err); ok {
-		return &fault.Error{
-			Code: fault.Code(e.Code), Message: e.Message, Revision: e.Revision, Space: (*catalog.Space)(e.Space),
-			Hashes: e.Hashes, Reason: e.Reason, Scopes: e.Scopes, Cause: e.Cause,
-		}
+	if _, ok := errors.AsType[*Error](err); ok {
+		return internalError(err)
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()

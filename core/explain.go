@@ -1,11 +1,5 @@
 package core
 
-import (
-	"cmp"
-
-	"searchd/core/internal/query"
-	"searchd/core/internal/rank"
-)
 
 // An Explanation says why a Hit has its score.
 type Explanation struct {
@@ -53,33 +47,3 @@ type FieldCounts struct {
 	Body    int `json:"body"`
 }
 
-func (q *Query) explain(results []Hit, hits query.Hits) {
-	typed, weights := hits.Spellings(), q.Weights.legs()
-	var fusion Fusion
-	if !hits.Sorted() {
-		fusion = cmp.Or(q.Fusion, FuseRanks)
-	}
-	for i := range results {
-		from := hits.At(i)
-		leg := func(leg int, score *float64) *LegShare {
-			if score == nil {
-				return nil
-			}
-			share := &LegShare{Section: from.SectionIn(leg), Score: *score, Weight: weights[leg]}
-			if fusion != "" {
-				share.Rank, share.Share = from.Rank[leg], from.Share[leg]
-			}
-			return share
-		}
-		e := &Explanation{Fusion: fusion, Lexical: leg(rank.Lexical, from.BM25F()), Semantic: leg(rank.Semantic, from.Cosine())}
-		if e.Lexical != nil {
-			for _, s := range from.Shares() {
-				e.Lexical.Words = append(e.Lexical.Words, WordShare{
-					Word: cmp.Or(s.Typed, typed[s.Term], s.Term), Term: s.Term, Score: s.Score, IDF: s.IDF,
-					Counts: FieldCounts{s.Counts[0], s.Counts[1], s.Counts[2], s.Counts[3]},
-				})
-			}
-		}
-		results[i].Explain = e
-	}
-}

@@ -215,6 +215,13 @@ func pathStep(key string) string {
 
 // Check refuses a Filter that a search would.
 func (f Filter) Check() error {
-	_, err := new(filterParser).parse(f)
+	_, err := f.parse()
 	return err
+}
+
+func (f Filter) parse() (*filter.Condition, error) {
+	if len(f) == 0 {
+		return nil, nil
+	}
+	return new(filterParser).parse(f)
 }

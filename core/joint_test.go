@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"searchd/core/internal/fakestore"
+	"searchd/core/internal/search"
 	"searchd/internal/limits"
 )
 
@@ -50,8 +51,8 @@ func neighbours(r *rand.Rand, most int) (text string) {
 	return text
 }
 
-// spread writes the same sources to the rig's scope, and shared out among others.
-func (r *rig) spread(random *rand.Rand, scopes []string) (home map[string]string) {
+// scatter writes the same sources to the rig's scope, and shared out among others.
+func (r *rig) scatter(random *rand.Rand, scopes []string) (home map[string]string) {
 	home = map[string]string{}
 	for range 3 {
 		ops := map[string][]Op{}
@@ -85,7 +86,7 @@ func TestJointSearchEqualsOneScopeThatHoldsEverything(t *testing.T) {
 	equalsOneScope(t, 6, func(r *rig, _ *rand.Rand, q JointQuery) (JointAnswer, error) { return r.engine.Search(r.ctx, q) })
 }
 
-func equalsOneScope(t *testing.T, seeds uint64, search func(*rig, *rand.Rand, JointQuery) (JointAnswer, error)) {
+func equalsOneScope(t *testing.T, seeds uint64, searchJointly func(*rig, *rand.Rand, JointQuery) (JointAnswer, error)) {
 	queries := 200
 	if testing.Short() {
 		seeds, queries = 2, 30
@@ -95,7 +96,7 @@ func equalsOneScope(t *testing.T, seeds uint64, search func(*rig, *rand.Rand, Jo
 		// With room for 8 scopes, the snapshots of only two are kept between steps.
 		r := newRig(t, tempStore(t), Options{OpenScopes: []int{0, 8}[seed%2]})
 		scopes := []string{"d", "a", "e", "b", "c"}
-		home, hits := r.spread(random, scopes), 0
+		home, hits := r.scatter(random, scopes), 0
 		for range queries {
 			q := randomCombination(random)
 			if q.Q != "" && random.IntN(2) == 0 {
@@ -109,7 +110,7 @@ func equalsOneScope(t *testing.T, seeds uint64, search func(*rig, *rand.Rand, Jo
 				q.Include = append(q.Include, IncludeFields)
 			}
 			want, wantErr := r.Search(r.ctx, q)
-			got, err := search(r, random, JointQuery{Scopes: append(scopes, "missing"), Query: q})
+			got, err := searchJointly(r, random, JointQuery{Scopes: append(scopes, "missing"), Query: q})
 			if (err == nil) != (wantErr == nil) {
 				t.Fatalf("seed %d: got %v, want %v", seed, err, wantErr)
 			}
@@ -201,20 +202,49 @@ func TestAFailedScopeFailsTheJointSearch(t *testing.T) {
 	r.options.CacheDir = t.TempDir()
 	r.restart()
 	r.refusedJointly(Query{Q: "tea"}, ErrCorrupt, fmt.Sprintf("scope %q", r.name), "sound", r.name)
+	_, err := r.engine.Search(r.ctx, JointQuery{Scopes: []string{"sound", r.name}, Query: Query{Q: "tea"}})
+	r.equal(r.refused(err, ErrCorrupt).Scopes, []string{r.name})
 }
 
-// meddler is an embedder that acts between the steps of a joint search.
-type meddler struct {
+func TestEveryKindOfSearchReportsEachScopesLegs(t *testing.T) {
+	var lexical, semantic atomic.Int64
+	r := newRig(t, tempStore(t), Options{Observe: func(work Work, _ time.Duration, _ error) {
+		switch work {
+		case WorkLexicalLeg:
+			lexical.Add(1)
+		case WorkSemanticLeg:
+			semantic.Add(1)
+		}
+	}})
+	r.put(point("x", "tea", 1, 0))
+	r.beside("other").put(point("y", "tea", 1, 0))
+	q := Query{Q: "tea", Vector: Vector{1, 0}, Space: plane}
+	reported := func(legs int64) {
+		t.Helper()
+		r.equal(lexical.Swap(0), legs)
+		r.equal(semantic.Swap(0), legs)
+	}
+	r.search(q)
+	reported(1)
+	r.jointly(q, r.name, "other")
+	reported(2)
+	_, err := r.inParts(q, r.part(r.name), r.part("other"))
+	r.must(err)
+	reported(2)
+}
+
+// An interruptingEmbedder acts between the steps of a joint search.
+type interruptingEmbedder struct {
 	*linePlugins
-	meddle func()
+	interrupt func()
 }
 
-func (m *meddler) Embedder(string) (Embedder, error) { return m, nil }
+func (m *interruptingEmbedder) Embedder(string) (Embedder, error) { return m, nil }
 
-func (m *meddler) Embed(ctx context.Context, texts Texts) ([]Vector, error) {
-	if meddle := m.meddle; texts.Queries && texts.Scope != "" && meddle != nil {
-		m.meddle = nil
-		meddle()
+func (m *interruptingEmbedder) Embed(ctx context.Context, texts Texts) ([]Vector, error) {
+	if interrupt := m.interrupt; texts.Queries && texts.Scope != "" && interrupt != nil {
+		m.interrupt = nil
+		interrupt()
 	}
 	return m.linePlugins.Embed(ctx, texts)
 }
@@ -222,11 +252,11 @@ func (m *meddler) Embed(ctx context.Context, texts Texts) ([]Vector, error) {
 func TestAWriteBetweenStepsIsFoundIfTheAnswerHasItsVersion(t *testing.T) {
 	for room, want := range map[int]int{3: 1, 100: 0} { // only the latter keeps snapshots
 		plugins, options := newLinePlugins()
-		m := &meddler{linePlugins: plugins}
+		m := &interruptingEmbedder{linePlugins: plugins}
 		options.Plugins, options.OpenScopes = m, room
 		r := newRig(t, tempStore(t), options)
 		r.put(note("coffee", "1"))
-		m.meddle = func() { r.put(note("tea", "1")) }
+		m.interrupt = func() { r.put(note("tea", "1")) }
 		answer := r.jointly(Query{Q: "tea", Count: true}, r.name)
 		r.equal(*answer.Total, want)
 		r.equal(answer.Scopes[0].Version, uint64(1+want))
@@ -254,12 +284,12 @@ func TestAThousandScopesAreSearchedWithinTheBoundOnOpenScopes(t *testing.T) {
 		r.beside(scopes[i]).put(note("tea", "1"))
 	}
 	r.restart()
-	r.jointly(Query{Q: "tea"}, scopes...) // The sweep at start-up opens scopes too.
+	r.jointly(Query{Q: "tea"}, scopes...) // The scan at start-up opens scopes too.
 	engine.Store(r.engine)
 	answer := r.jointly(Query{Q: "tea", Count: true, Offset: 70}, scopes...)
 	r.equal(*answer.Total, len(scopes))
 	r.equal(answer.Results[0].Scope, "s0070")
-	if n := most.Load(); n < bound/2 || n > bound+2*jointWorkers {
+	if n := most.Load(); n < bound/2 || n > bound+2*search.Workers {
 		t.Errorf("%d scopes were open at once, with a bound of %d", n, bound)
 	}
 }

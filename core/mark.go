@@ -63,7 +63,7 @@ func (s *Scope) Mark(ctx context.Context) (mark Mark, err error) {
 	var locked error
 	err = s.read(ctx, func(snap *snapshot) {
 		if locked = s.unlock(snap); locked == nil {
-			mark, _ = snap.mark()
+			mark = markOf(snap.held.Ref(), snap.key)
 		}
 	})
 	return mark, cmp.Or(err, locked)
@@ -82,15 +82,6 @@ func (s *Scope) Unmarked() *Scope {
 }
 
 func markOf(ref *catalog.Ref, key *keyed.Key) Mark { return Mark(handle.MarkOf(ref, key)) }
-
-// mark also returns the position, unless there is no mark.
-func (snap *snapshot) mark() (Mark, *uint64) {
-	mark := markOf(snap.held.Ref(), snap.key)
-	if mark == (Mark{}) {
-		return mark, nil
-	}
-	return mark, new(mark.Position)
-}
 
 func (m *MarkMove) check() error {
 	if m != nil && len(m.To.State) > MaxMarkState {

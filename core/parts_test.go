@@ -9,6 +9,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"searchd/core/internal/search"
 )
 
 // part returns a Part that the rig's engine answers for.
@@ -20,9 +22,9 @@ func (r *rig) part(scopes ...string) Part {
 }
 
 // before runs act ahead of each step of one kind, which its error then fails.
-func (p Part) before(kind stepKind, act func() error) Part {
+func (p Part) before(kind string, act func() error) Part {
 	return Part{Scopes: p.Scopes, Ask: func(ctx context.Context, q JointQuery, step []byte) ([]byte, error) {
-		if request, _ := decodeStep[stepRequest](step); request.Kind == kind {
+		if bytes.Contains(step, []byte(`"Kind":"`+kind+`"`)) {
 			if err := act(); err != nil {
 				return nil, err
 			}
@@ -98,11 +100,12 @@ func TestAQueryInPartsIsEmbeddedOnceAndRefusedIfTheyDiffer(t *testing.T) {
 }
 
 func TestAPartThatFailsAtAnyStepFailsTheSearch(t *testing.T) {
-	r := newRig(t, tempStore(t), Options{})
-	r.beside("a").put(point("x", "tea", 1, 0))
-	r.beside("b").put(point("x", "tea", 1, 0))
-	for _, kind := range []stepKind{surveyStep, embedStep, rankStep} {
-		_, err := r.inParts(Query{Q: "tea", Vector: Vector{1, 0}, Space: plane}, r.part("a").before(kind, func() error { return ErrStorage }), r.part("b"))
+	_, options := newLinePlugins()
+	r := newRig(t, tempStore(t), options)
+	r.beside("a").put(note("tea", "1"))
+	r.beside("b").put(note("tea", "1"))
+	for _, kind := range []string{"survey", "embed", "rank"} {
+		_, err := r.inParts(Query{Q: "tea"}, r.part("a").before(kind, func() error { return ErrStorage }), r.part("b"))
 		r.equal(err, error(ErrStorage))
 	}
 }
@@ -110,7 +113,7 @@ func TestAPartThatFailsAtAnyStepFailsTheSearch(t *testing.T) {
 func TestARefusalListsTheUnavailableScopesOfEveryPart(t *testing.T) {
 	r := newRig(t, tempStore(t), Options{})
 	refusing := func(name string) Part {
-		return r.part(name).before(surveyStep, func() error { return &Error{Code: ErrUnavailable, Scopes: []string{name}} })
+		return r.part(name).before("survey", func() error { return &Error{Code: ErrUnavailable, Scopes: []string{name}} })
 	}
 	_, err := r.inParts(Query{Q: "tea"}, refusing("c"), r.part("b"), refusing("a"))
 	r.equal(r.refused(err, ErrUnavailable).Scopes, []string{"a", "c"})
@@ -121,7 +124,7 @@ func TestASearchInPartsStartsAgainAfterAWriteThatItsStatisticsWouldMiss(t *testi
 	r.put(note("coffee", "1"))
 	written := 0
 	writing := func(until int) Part {
-		return r.part(r.name).before(rankStep, func() error {
+		return r.part(r.name).before("rank", func() error {
 			if written < until {
 				word := strings.Fields(q.Q)[written]
 				r.put(note(word, "1"))
@@ -130,10 +133,10 @@ func TestASearchInPartsStartsAgainAfterAWriteThatItsStatisticsWouldMiss(t *testi
 			return nil
 		})
 	}
-	answer, err := r.inParts(q, writing(jointAttempts-1))
+	answer, err := r.inParts(q, writing(search.MaxAttempts-1))
 	r.must(err)
-	r.equal(len(answer.Results), jointAttempts-1)
-	_, err = r.inParts(q, writing(written+jointAttempts))
+	r.equal(len(answer.Results), search.MaxAttempts-1)
+	_, err = r.inParts(q, writing(written+search.MaxAttempts))
 	r.refused(err, ErrBusy)
 }
 
@@ -155,13 +158,14 @@ func TestAStepOfAnotherFormatIsRefused(t *testing.T) {
 
 // FuzzStepsOfASearchInParts puts other bytes in the place of one message of a search.
 func FuzzStepsOfASearchInParts(f *testing.F) {
-	r := newRig(f, tempStore(f), Options{})
-	u := point("x", "kettle kettles settle tea", 1, 0)
+	_, options := newLinePlugins()
+	r := newRig(f, tempStore(f), options)
+	u := note("kettle kettles settle tea", "1")
 	u.Fields = Fields{"n": []any{1, "a"}}
 	r.beside("a").put(u)
 	r.beside("b").put(u)
-	q := Query{Q: "ketle te", Typos: true, Prefix: true, Vector: Vector{1, 0}, Space: plane, Facets: []string{"n"}, Include: includes}
-	search := func(pass func(n uint8, message []byte) []byte) error {
+	q := Query{Q: "ketle te", Typos: true, Prefix: true, Facets: []string{"n"}, Include: includes}
+	searchThrough := func(pass func(n uint8, message []byte) []byte) error {
 		var n uint8
 		_, err := r.inParts(q, Part{Scopes: []string{"a"}, Ask: func(ctx context.Context, q JointQuery, step []byte) ([]byte, error) {
 			n += 2
@@ -170,18 +174,19 @@ func FuzzStepsOfASearchInParts(f *testing.F) {
 		}}, r.part("b"))
 		return err
 	}
-	r.must(search(func(n uint8, message []byte) []byte {
+	r.must(searchThrough(func(n uint8, message []byte) []byte {
 		f.Add(n, message)
-		for _, key := range []string{"Distance", "Completions", "Leg", "Chunks"} {
+		for _, key := range []string{"Distance", "Completions", "Leg", "Scope", "Chunks"} {
 			f.Add(n, bytes.ReplaceAll(message, []byte(key+`":`), []byte(key+`":-9,"_":`)))
 		}
-		for _, key := range []string{"Pins", "Scopes", "Loose", "StandIns", "Picks", "Hits", "Facets", "Vector"} {
+		for _, key := range []string{"Pins", "States", "Expansions", "StandIns", "Legs", "Facets", "Vector"} {
 			f.Add(n, bytes.ReplaceAll(message, []byte(key+`":`), []byte(key+`":[null],"_":`)))
 		}
+		f.Add(n, bytes.ReplaceAll(message, []byte(`"Content":`), []byte(`"_":`)))
 		return message
 	}))
 	f.Fuzz(func(t *testing.T, at uint8, other []byte) {
-		err := search(func(n uint8, message []byte) []byte {
+		err := searchThrough(func(n uint8, message []byte) []byte {
 			if n == at {
 				return other
 			}

@@ -125,14 +125,3 @@ func (s *Scope) CancelReindex(ctx context.Context) (cancelled bool, err error) {
 
 // staleAnalysis reports whether the terms were cut by rules that this release lacks.
 func (snap *snapshot) staleAnalysis() bool { return snap.held.Ref().Pins.Analysis < analysis.Version }
-
-// readsTerms reports whether a search depends on the stored terms.
-func (q *Query) readsTerms() bool {
-	return !q.blank() && (q.Mode != Semantic || q.Syntax == Web || q.Count || len(q.Facets) > 0 || q.Sort != nil)
-}
-
-func (s *Scope) needsReindex() error {
-	e := errorf(ErrUnavailable, `an earlier release cut the words of scope %q by other rules: rebuild it with "searchd reindex"; semantic search and writes still work`, s.name)
-	e.Reason = "stale_analysis"
-	return e
-}

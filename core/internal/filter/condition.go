@@ -26,13 +26,13 @@ const (
 // spans of keys whose bytes sort as the values do, which a segment's sorted
 // tables answer by binary search.
 type Condition struct {
-	kind  kind
-	parts []*Condition
+	kind     kind
+	operands []*Condition
 	// subject is a field's name, Source or At.
 	subject string
 	spans   []span
-	// timed says that At occurs, so that a source's sections may differ.
-	timed bool
+	// usesAt says that At occurs, so that a source's sections may differ.
+	usesAt bool
 }
 
 // A span holds the keys in [from, to).
@@ -41,20 +41,20 @@ type span struct{ from, to string }
 // afterText is above every string of UTF-8.
 const afterText = "\xff"
 
-// All holds where each of the parts does.
-func All(parts ...*Condition) *Condition { return join(all, parts) }
+// All holds where each of the operands does.
+func All(operands ...*Condition) *Condition { return join(all, operands) }
 
-// Any holds where one of the parts does.
-func Any(parts ...*Condition) *Condition { return join(some, parts) }
+// Any holds where one of the operands does.
+func Any(operands ...*Condition) *Condition { return join(some, operands) }
 
 // Not holds where c does not.
 func Not(c *Condition) *Condition { return join(not, []*Condition{c}) }
 
-func join(k kind, parts []*Condition) *Condition {
-	if k != not && len(parts) == 1 {
-		return parts[0]
+func join(k kind, operands []*Condition) *Condition {
+	if k != not && len(operands) == 1 {
+		return operands[0]
 	}
-	return &Condition{kind: k, parts: parts, timed: slices.ContainsFunc(parts, func(c *Condition) bool { return c.timed })}
+	return &Condition{kind: k, operands: operands, usesAt: slices.ContainsFunc(operands, func(c *Condition) bool { return c.usesAt })}
 }
 
 // In holds where the subject has one of the values. Here and below, a value is
@@ -70,20 +70,20 @@ func In(subject string, values ...any) *Condition {
 
 // Above holds where the subject has a greater value of the same kind.
 func Above(subject string, value any, orEqual bool) *Condition {
-	key, kin := keyOf(subject, value)
+	key, sameKind := keyOf(subject, value)
 	if !orEqual {
 		key += "\x00"
 	}
-	return leaf(subject, span{key, kin.to})
+	return leaf(subject, span{key, sameKind.to})
 }
 
 // Below holds where the subject has a lesser value of the same kind.
 func Below(subject string, value any, orEqual bool) *Condition {
-	key, kin := keyOf(subject, value)
+	key, sameKind := keyOf(subject, value)
 	if orEqual {
 		key += "\x00"
 	}
-	return leaf(subject, span{kin.from, key})
+	return leaf(subject, span{sameKind.from, key})
 }
 
 // Prefix holds where the subject has a string that starts so.
@@ -107,16 +107,16 @@ func leaf(subject string, spans ...span) *Condition {
 			spans[i].from = max(spans[i].from, "\x00")
 		}
 	}
-	return &Condition{subject: subject, spans: spans, timed: subject == At}
+	return &Condition{subject: subject, spans: spans, usesAt: subject == At}
 }
 
 // keyOf returns a value's key, and the span of all the values of its kind.
-func keyOf(subject string, value any) (key string, kin span) {
+func keyOf(subject string, value any) (key string, sameKind span) {
 	if subject == Source || subject == At {
 		return value.(string), span{"", afterText}
 	}
-	kin.from, kin.to = segment.KindSpan(subject, value)
-	return segment.FieldKey(subject, value), kin
+	sameKind.from, sameKind.to = segment.KindSpan(subject, value)
+	return segment.FieldKey(subject, value), sameKind
 }
 
 // Hash adds all that the condition means.
@@ -127,15 +127,15 @@ func (c *Condition) Hash(h *digest.Hasher) {
 	for _, s := range c.spans {
 		h.Strings(s.from, s.to)
 	}
-	h.Number(uint64(len(c.parts)))
-	for _, part := range c.parts {
-		part.Hash(h)
+	h.Number(uint64(len(c.operands)))
+	for _, operand := range c.operands {
+		operand.Hash(h)
 	}
 }
 
 // Covers is Covered for a source that is in no segment yet.
 func (c *Condition) Covers(source *segment.Source) bool {
-	if !c.timed || len(source.Sections) == 0 {
+	if !c.usesAt || len(source.Sections) == 0 {
 		return c.holds(source, source.At)
 	}
 	for i := range source.Sections {
@@ -153,11 +153,11 @@ func (c *Condition) Covers(source *segment.Source) bool {
 func (c *Condition) holds(source *segment.Source, at string) bool {
 	switch {
 	case c.kind == all:
-		return !slices.ContainsFunc(c.parts, func(p *Condition) bool { return !p.holds(source, at) })
+		return !slices.ContainsFunc(c.operands, func(p *Condition) bool { return !p.holds(source, at) })
 	case c.kind == some:
-		return slices.ContainsFunc(c.parts, func(p *Condition) bool { return p.holds(source, at) })
+		return slices.ContainsFunc(c.operands, func(p *Condition) bool { return p.holds(source, at) })
 	case c.kind == not:
-		return !c.parts[0].holds(source, at)
+		return !c.operands[0].holds(source, at)
 	case c.subject == Source:
 		return c.spansHave(source.ID)
 	case c.subject == At:

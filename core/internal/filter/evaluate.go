@@ -14,7 +14,7 @@ import (
 func (c *Condition) Covered(v *segment.View) *roaring.Bitmap {
 	e := evaluation{View: v}
 	sources := e.members(c, false)
-	if c.timed {
+	if c.usesAt {
 		sections := e.members(c, true)
 		for source := range uint32(v.Counts().Sources) {
 			switch from, to := v.SourceSections(source); {
@@ -34,10 +34,10 @@ func (c *Condition) Covered(v *segment.View) *roaring.Bitmap {
 func (c *Condition) rows(ctx context.Context, v *segment.View) (*roaring.Bitmap, error) {
 	e := evaluation{View: v, stopped: ctx.Err}
 	span := v.SourceRows
-	if c.timed {
+	if c.usesAt {
 		span = v.SectionRows
 	}
-	return rowsOf(e.members(c, c.timed), span), ctx.Err()
+	return rowsOf(e.members(c, c.usesAt), span), ctx.Err()
 }
 
 type evaluation struct {
@@ -57,23 +57,23 @@ func (e *evaluation) members(c *Condition, bySection bool) *roaring.Bitmap {
 	switch {
 	case e.stopped != nil && e.stopped() != nil:
 		return roaring.New()
-	case bySection && !c.timed:
+	case bySection && !c.usesAt:
 		return rowsOf(e.members(c, false), e.SourceSections)
 	case c.kind == within:
 		e.find(c, bySection)
 		return setOf(e.found, size)
 	case c.kind == not:
-		return roaring.Flip(e.members(c.parts[0], bySection), 0, uint64(size))
+		return roaring.Flip(e.members(c.operands[0], bySection), 0, uint64(size))
 	}
 	set := roaring.New()
 	if c.kind == all {
 		set.AddRange(0, uint64(size))
 	}
-	for _, part := range c.parts {
+	for _, operand := range c.operands {
 		if c.kind == some {
-			set.Or(e.members(part, bySection))
+			set.Or(e.members(operand, bySection))
 		} else if !set.IsEmpty() {
-			set.And(e.members(part, bySection))
+			set.And(e.members(operand, bySection))
 		}
 	}
 	return set

@@ -178,14 +178,14 @@ const (
 )
 
 // add adds the word's score to each of the ascending rows that has it. If the
-// word is required, the other rows get the score lacking. A block is passed over
+// word is required, the other rows get the score missingRequired. A block is passed over
 // if it cannot lift any of its rows to least.
 func (c *cursor) add(rows []uint32, scores []int32, least int32, pairs *kernel.Rows) {
 	var offset int32
 	if c.required {
-		offset = lacking
+		offset = missingRequired
 		for i := range scores {
-			scores[i] += lacking
+			scores[i] += missingRequired
 		}
 	}
 	give := func(i int, score int32) {
@@ -231,8 +231,8 @@ func (c *cursor) add(rows []uint32, scores []int32, least int32, pairs *kernel.R
 	}
 }
 
-// lacking pulls a score below zero, where no threshold keeps it.
-const lacking = -1 << 30
+// missingRequired pulls a score below zero, where no threshold keeps it.
+const missingRequired = -1 << 30
 
 func (c *cursor) scoreOne(at int, row uint32) int32 {
 	return c.scoring.Score(kernel.Frequency(c.block.Data, c.fields, at), c.lengths[row])

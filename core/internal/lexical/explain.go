@@ -21,7 +21,7 @@ type Share struct {
 // Explain returns the share of each of the prepared query's words in an entry's
 // score. It uses the arithmetic of Search, so the shares add up.
 func (s *Searcher) Explain(e rank.Entry) []Share {
-	words, c := s.query.Words, &s.primer.cursor
+	words, c := s.query.Words, &s.thresholdSeeder.cursor
 	defer c.close()
 	shares := make([]Share, len(words))
 	for i, word := range words {

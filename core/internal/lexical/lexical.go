@@ -61,10 +61,10 @@ type Searcher struct {
 	scoring []kernel.BM25
 	unit    float64
 
-	cursors []cursor
-	phrases []phraseMatcher
-	starts  []uint64 // for each candidate, where a phrase may start
-	primer  primer
+	cursors         []cursor
+	phrases         []phraseMatcher
+	starts          []uint64 // for each candidate, where a phrase may start
+	thresholdSeeder thresholdSeeder
 	walk
 	nearWalk
 }
@@ -83,7 +83,7 @@ type Totals struct {
 	Chunks map[string]int
 }
 
-// PrepareAmong is Prepare for leaves of a larger whole, unless that is nil. Scores
+// PrepareAmong is Prepare by the totals of a larger whole, unless those are nil. Scores
 // under the same Totals are on the same scale.
 func (s *Searcher) PrepareAmong(leaves []rank.Leaf, q *Query, p Params, whole *Totals) {
 	s.query, s.leaves = q, leaves
@@ -145,7 +145,7 @@ func (s *Searcher) Search(ctx context.Context, top *rank.Top) error {
 		if !s.open(i) {
 			continue
 		}
-		s.prime(top)
+		s.seedThreshold(top)
 		if err := s.run(ctx, top); err != nil {
 			return err
 		}

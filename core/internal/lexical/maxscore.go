@@ -75,7 +75,7 @@ func (s *Searcher) run(ctx context.Context, top collector) error {
 				s.intersect(from, to, least)
 			} else {
 				s.collect(from, to, others, least)
-				s.sift()
+				s.prefilter()
 				s.complete(others, least)
 			}
 			s.offer(top)
@@ -120,7 +120,7 @@ func (w *walk) advance(row uint32) uint32 {
 }
 
 // fewToMerge is the number of essential words up to which sparse postings are
-// merged as lists, which spares sweeping an array of sums that is nearly empty.
+// merged as lists, which spares scanning an array of sums that is nearly empty.
 const fewToMerge = window / kernel.BlockSize
 
 // windowEnd returns the end of a window: its usual size, or, where the essential
@@ -170,7 +170,7 @@ func (s *Searcher) intersect(from, to uint32, least int32) {
 		f.n += copy(f.rows[f.n:], rows)
 	}
 	clear(f.scores[:f.n])
-	s.sift()
+	s.prefilter()
 	s.complete(others, least-lead.bound)
 	s.add(&s.late, least)
 }

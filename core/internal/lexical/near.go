@@ -125,7 +125,7 @@ func (s *Searcher) runNear(ctx context.Context, top collector) error {
 		others, next := s.partitionGroups(from, to, least)
 		if others < len(s.groups) {
 			s.collectGroups(from, to, others, least)
-			s.sift()
+			s.prefilter()
 			for i := others - 1; i >= 0 && s.found.n > 0; i-- {
 				s.addGroup(&s.groups[i], least)
 			}
@@ -151,7 +151,7 @@ func (s *Searcher) partitionGroups(from, to uint32, least int32) (others int, ne
 				if c.reach >= to && c.state < blockHasRows {
 					c.bound = c.blockBound
 				} else {
-					c.look(from, to)
+					c.enterWindow(from, to)
 				}
 				g.bound = max(g.bound, c.bound)
 			}
@@ -172,8 +172,8 @@ func (s *Searcher) partitionGroups(from, to uint32, least int32) (others int, ne
 	return others, next
 }
 
-// look moves to a window, and sets ahead and bound.
-func (c *cursor) look(from, to uint32) {
+// enterWindow moves to a window, and sets ahead and bound.
+func (c *cursor) enterWindow(from, to uint32) {
 	if !c.seek(from) {
 		c.ahead = kernel.NoRow
 		return
@@ -233,7 +233,7 @@ func (s *Searcher) collectGroups(from, to uint32, others int, least int32) {
 }
 
 // fewTouched is the number of postings up to which sorting their rows is faster
-// than sweeping the window.
+// than scanning the window.
 const fewTouched = 48
 
 // drainTouched makes candidates of the rows whose sums reach need, and zeroes the sums.

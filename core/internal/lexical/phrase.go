@@ -27,8 +27,8 @@ type phraseMatcher struct {
 	excluded bool
 	weights  postings.Weights // zero for the fields that it may not be in
 	terms    []positionCursor
-	// sifters go ahead of terms, a window at a time.
-	sifters       []positionCursor
+	// prefilters go ahead of terms, a window at a time.
+	prefilters    []positionCursor
 	starts, other []uint32
 }
 
@@ -65,9 +65,9 @@ func (s *Searcher) openPhrases(leaf *rank.Leaf, lists []postings.List) bool {
 				return false
 			}
 		}
-		m.sifters = m.sifters[:0]
+		m.prefilters = m.prefilters[:0]
 		if !excluded {
-			m.openSifters()
+			m.openPrefilters()
 		}
 		return true
 	}
@@ -87,10 +87,10 @@ func (s *Searcher) openPhrases(leaf *rank.Leaf, lists []postings.List) bool {
 	return true
 }
 
-// openSifters orders the terms from rare to common, but for the first two: the
+// openPrefilters orders the terms from rare to common, but for the first two: the
 // candidates mostly come from the rarest, which drops none by being absent.
-func (m *phraseMatcher) openSifters() {
-	m.sifters = slices.Grow(m.sifters, len(m.terms))[:len(m.terms)]
+func (m *phraseMatcher) openPrefilters() {
+	m.prefilters = slices.Grow(m.prefilters, len(m.terms))[:len(m.terms)]
 	order := slices.Grow(make([]int, 0, 8), len(m.terms))[:len(m.terms)]
 	for i := range order {
 		order[i] = i
@@ -98,15 +98,15 @@ func (m *phraseMatcher) openSifters() {
 	slices.SortFunc(order, func(a, b int) int { return m.terms[a].list.Count - m.terms[b].list.Count })
 	order[0], order[min(1, len(order)-1)] = order[min(1, len(order)-1)], order[0]
 	for i, term := range order {
-		c := &m.sifters[i]
+		c := &m.prefilters[i]
 		c.list, c.offset, c.index = m.terms[term].list, m.terms[term].offset, -1
 	}
 }
 
-// sift drops most of the candidates that lack a required phrase, before they
+// prefilter drops most of the candidates that lack a required phrase, before they
 // are scored. Where the phrase starts at p, every term's sketch has bit p mod 64
 // once it is turned back by the term's offset.
-func (s *Searcher) sift() {
+func (s *Searcher) prefilter() {
 	f := s.found
 	for i := range s.phrases {
 		m := &s.phrases[i]
@@ -114,13 +114,13 @@ func (s *Searcher) sift() {
 		for j := range s.starts {
 			s.starts[j] = math.MaxUint64
 		}
-		for j := 0; j < len(m.sifters) && f.n > 0; j++ {
-			m.sifters[j].sift(f, s.starts, &s.pairs)
+		for j := 0; j < len(m.prefilters) && f.n > 0; j++ {
+			m.prefilters[j].prefilter(f, s.starts, &s.pairs)
 		}
 	}
 }
 
-func (c *positionCursor) sift(f *candidates, starts []uint64, pairs *kernel.Rows) {
+func (c *positionCursor) prefilter(f *candidates, starts []uint64, pairs *kernel.Rows) {
 	c.list.Prefetch(max(c.index, 0), f.rows[:f.n])
 	kept := 0
 	for i := 0; i < f.n && c.seek(f.rows[i]); {

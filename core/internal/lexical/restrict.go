@@ -11,7 +11,7 @@ import (
 
 // Restrict narrows the leaves' allowed rows to those that have all that the
 // query requires and nothing that it excludes, so that another leg obeys it too.
-// It spoils the Searcher for anything but Prepare.
+// The Searcher must be prepared again afterwards.
 func (s *Searcher) Restrict(ctx context.Context, leaves []rank.Leaf, q *Query, p Params) error {
 	must := Query{Phrases: q.Phrases}
 	for _, word := range q.Words {

@@ -2,16 +2,27 @@ package query
 
 import (
 	"context"
+	"strings"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"searchd/core/internal/rank"
 )
 
+// isListing reports whether the search has nothing to look for, and so lists all that
+// passes its filters and exclusions.
+func (s *Searcher) isListing() bool {
+	if !s.request.MayList || s.request.Vector != nil {
+		return false
+	}
+	onlyExcludes := len(s.words.Words) == 0 && len(s.words.Excluded)+len(s.prefixes) > 0
+	return onlyExcludes || strings.TrimSpace(s.request.Text) == ""
+}
+
 // eachMatch visits every section that the words and the filters match, by leaf
 // and then in order, with its best row. Without a lexical leg, that is every
 // section that has an admitted row.
-func (s *search) eachMatch(ctx context.Context, visit func(best rank.Entry, section uint32)) error {
+func (s *Searcher) eachMatch(ctx context.Context, visit func(best rank.Entry, section uint32)) error {
 	best, section := rank.Entry{Leaf: -1}, uint32(0)
 	flush := func() {
 		if best.Leaf >= 0 {
@@ -27,9 +38,9 @@ func (s *search) eachMatch(ctx context.Context, visit func(best rank.Entry, sect
 		}
 	}
 	each := s.eachAdmitted
-	if s.Lexical {
+	if s.request.Lexical {
 		each = s.lexical.Each
-	} else if !s.listing && s.Vector == nil {
+	} else if !s.listing && s.request.Vector == nil {
 		return nil
 	}
 	if err := each(ctx, offer); err != nil {
@@ -39,7 +50,7 @@ func (s *search) eachMatch(ctx context.Context, visit func(best rank.Entry, sect
 	return nil
 }
 
-func (s *search) eachAdmitted(ctx context.Context, offer func(rank.Entry)) error {
+func (s *Searcher) eachAdmitted(ctx context.Context, offer func(rank.Entry)) error {
 	for i, leaf := range s.leaves {
 		if err := ctx.Err(); err != nil {
 			return err

@@ -9,26 +9,26 @@ import (
 
 // parse turns the text of a search into s.words. Stop words are dropped unless
 // they are required or all there is, and a repeated word counts again.
-func (s *search) parse() {
+func (s *Searcher) parse() {
 	s.words, s.tokens = lexical.Query{Words: s.words.Words[:0]}, s.tokens[:0]
-	s.loose, s.beginnings = s.loose[:0], nil
-	if s.Web {
-		for c := range clauses(s.Text) {
+	s.expandable, s.prefixes = s.expandable[:0], nil
+	if s.request.Web {
+		for c := range clauses(s.request.Text) {
 			s.addClause(c)
 		}
 	} else {
-		s.addClause(clause{text: s.Text, last: true})
+		s.addClause(clause{text: s.request.Text, last: true})
 	}
 	onlyStop := len(s.words.Words) == 0 && !slices.ContainsFunc(s.tokens, func(w analysis.Word) bool { return !w.Stop })
 	for i, token := range s.tokens {
 		if onlyStop || !token.Stop {
-			s.addWord(token.Term).Times += share(s.tokens, i) - 1
+			s.addWord(token.Term).Times += tokenShare(s.tokens, i) - 1
 		}
 	}
 }
 
 // addClause leaves optional words in s.tokens.
-func (s *search) addClause(c clause) {
+func (s *Searcher) addClause(c clause) {
 	start := len(s.tokens)
 	s.tokens = s.appendWords(s.tokens, c.text)
 	if len(s.tokens) == start {
@@ -36,16 +36,16 @@ func (s *search) addClause(c clause) {
 	}
 	unfinished := s.unfinished(c, s.tokens[len(s.tokens)-1])
 	if c.role == optional {
-		if s.Typos || unfinished {
-			s.loosen(c, s.tokens[start:], unfinished)
+		if s.request.Typos || unfinished {
+			s.noteExpandable(c, s.tokens[start:], unfinished)
 		}
 		return
 	}
-	// Another spelling of the same word has other parts, so none is insisted on.
+	// Another spelling of the same identifier has other subwords, so none is required.
 	tokens := slices.DeleteFunc(s.tokens[start:], func(w analysis.Word) bool { return w.Kind == analysis.Subword })
 	s.tokens = s.tokens[:start]
 	if unfinished {
-		s.addBeginning(c, tokens)
+		s.addPrefix(c, tokens)
 		return
 	}
 	if c.role == required {
@@ -68,24 +68,37 @@ func (s *search) addClause(c clause) {
 }
 
 // appendWords appends the words of text, with their terms as they are stored.
-func (s *search) appendWords(dst []analysis.Word, text string) []analysis.Word {
+func (s *Searcher) appendWords(dst []analysis.Word, text string) []analysis.Word {
 	start := len(dst)
-	dst = s.Analyser.Words(dst, text)
-	for i := start; s.Stored != nil && i < len(dst); i++ {
+	dst = s.index.Analyser.Words(dst, text)
+	for i := start; s.hash != nil && i < len(dst); i++ {
 		if s.plain == nil {
 			s.plain = map[string]string{}
 		}
-		stored := s.Stored(dst[i].Term)
+		stored := s.hash(dst[i].Term)
 		s.plain[stored], dst[i].Term = dst[i].Term, stored
 	}
 	return dst
 }
 
-func (s *search) addWord(term string) *lexical.Word {
+func (s *Searcher) addWord(term string) *lexical.Word {
 	i := slices.IndexFunc(s.words.Words, func(w lexical.Word) bool { return w.Term == term })
 	if i < 0 {
 		i, s.words.Words = len(s.words.Words), append(s.words.Words, lexical.Word{Term: term})
 	}
 	s.words.Words[i].Times++
 	return &s.words.Words[i]
+}
+
+// tokenShare returns how many times token i counts. The subwords of an identifier count
+// once between them, or one long identifier would outweigh the rest of its query.
+func tokenShare(tokens []analysis.Word, i int) float64 {
+	from, to := i, i
+	for from >= 0 && tokens[from].Kind == analysis.Subword {
+		from--
+	}
+	for to < len(tokens) && tokens[to].Kind == analysis.Subword {
+		to++
+	}
+	return 1 / float64(max(to-from-1, 1))
 }

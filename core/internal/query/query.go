@@ -1,5 +1,8 @@
-// Package query runs one search over a snapshot's segments: it filters, runs
-// the legs, fuses them, and fetches the text of the hits. It waits for no write.
+// Package query runs the steps of a search on the segments of one snapshot: it counts
+// the query's terms, ranks in each leg, and reads the hits. Package search calls those
+// steps in order, and does all that spans scopes.
+//
+// No step waits for a write, and what a step returns shares no memory with a segment.
 package query
 
 import (
@@ -10,164 +13,140 @@ import (
 
 	"searchd/core/internal/analysis"
 	"searchd/core/internal/filter"
+	"searchd/core/internal/keyed"
 	"searchd/core/internal/lexical"
 	"searchd/core/internal/rank"
 	"searchd/core/internal/segment"
-	"searchd/core/internal/snippet"
 	"searchd/core/internal/spelling"
 	"searchd/core/internal/timing"
 	"searchd/core/internal/vector"
 )
 
-// A Request is a valid search.
+// A Request is a valid search, and is the same for every scope that it covers.
 type Request struct {
-	Views    []*segment.View
-	Analyser *analysis.Analyser
-	Params   lexical.Params
-	// Stored, if set, gives the form that the segments have of a term. Nothing may
-	// then be misspelt or unfinished.
-	Stored func(term string) string
-
 	// Text is for the lexical leg if Lexical is set, and for snippets anyway.
 	Text    string
 	Web     bool // Text is in web syntax
 	Lexical bool
+	Params  lexical.Params
 	// Typos lets words match near spellings, and Prefix the last one its completions.
 	Typos, Prefix bool
 	// Vector is nil when the semantic leg does not run.
 	Vector []float32
-	// Effort is that of the semantic leg, or vector.Exact.
-	Effort float64
+
 	Filter filter.Filter
 	// Within, if set, makes the rows that fail it count as dead.
 	Within *filter.Condition
-	Fusion rank.Fusion
-	// Each leg brings Depth sections. Of the fused ones, Offset are passed over
-	// and Limit are returned.
-	Depth, Offset, Limit int
-
-	// MayList lets a request with no words and no vector list what passes.
+	// MayList lets a request with no words and no vector list what passes the filter.
 	MayList bool
 	// Sort is zero for the order of relevance. It takes at most one leg.
-	Sort Sort
-	// Count and Facets ask for a Tally, with up to FacetLimit values of a field.
-	Count      bool
-	Facets     []string
-	FacetLimit int
+	Sort  Sort
+	Group rank.Group
+	// Depth is the number of candidates that each leg brings.
+	Depth int
 
-	// Joint, if set, stands in for the statistics of Views.
-	Joint *Statistics
+	// Count asks for the number of matches, and Facets for their values in some fields.
+	Count  bool
+	Facets []string
+	Read   Reads
 
+	// Statistics, if set, replace the snapshot's own.
+	Statistics *Statistics
+}
+
+// An Index is one snapshot of a scope, with what is needed to search it.
+type Index struct {
+	Views    []*segment.View
+	Analyser *analysis.Analyser
+	// Key is set for keyed terms. No word may then be misspelt or unfinished.
+	Key *keyed.Key
+	// Effort is that of the semantic leg, or vector.Exact.
+	Effort float64
 	// Observer hears of each leg.
 	Observer timing.Observer
 }
 
-type search struct {
-	Request
+// A Searcher runs one request on one index, for one goroutine. It serves either Survey,
+// or Rank and then Fetch, or Fetch alone.
+type Searcher struct {
+	request Request
+	index   Index
+	// prepared says that the lexical searcher has the final words and their weights.
+	prepared bool
+	// failed says that a step broke off, and may have left the pooled arrays dirty.
+	failed bool
+
 	leaves []rank.Leaf
 	tokens []analysis.Word
 	words  lexical.Query
-	// plain maps what Stored has returned to what it was given.
+	// With keyed terms, hash gives a term's stored form, and plain maps that back.
+	hash  func(term string) string
 	plain map[string]string
 
-	loose      []looseWord
-	beginnings []lexical.Beginning
+	expandable []expandableWord
+	prefixes   []lexical.Prefix
 	spelling   spelling.Finder
 
 	lexical lexical.Searcher
 	vector  vector.Searcher
 	tops    [rank.Legs]rank.Top
-	fuser   rank.Fuser
-	// listing says that no leg runs, and all that passes is a hit.
+	// listing says that no leg runs, and all that passes the filter is a hit.
 	listing bool
-	tally   Tally
-	// byField has, for each of Facets, the number of sources with each key.
-	byField []map[string]int
 
-	best    []rank.Entry
+	entries []rank.Entry
 	ids     rank.IDs
 	idBytes []byte
 	text    segment.TextReader
-	cutter  *snippet.Cutter
 }
 
-var searches = sync.Pool{New: func() any { return new(search) }}
+var searchers = sync.Pool{New: func() any { return new(Searcher) }}
 
-// running bounds the searches under way, since each holds some hundred kilobytes.
-// It is several for each core, so that a few slow ones hold up no others.
-var running = make(chan struct{}, 8*runtime.GOMAXPROCS(0))
+// slots bounds the open Searchers, since each holds some hundred kilobytes. There are
+// several for each core, so that a few slow searches hold up no others.
+var slots = make(chan struct{}, 8*runtime.GOMAXPROCS(0))
 
-// Run searches, and calls use with the hits, which are valid only until it returns.
-func Run(ctx context.Context, r *Request, use func(Hits)) error {
-	return with(ctx, r, func(s *search) error { return s.run(ctx, use) })
-}
-
-// with gives a step its turn, its memory and its guard.
-func with(ctx context.Context, r *Request, step func(*search) error) error {
+// Open waits for a slot. A caller that holds one Searcher must not wait for another.
+func Open(ctx context.Context, r *Request, index *Index) (*Searcher, error) {
 	select {
-	case running <- struct{}{}:
-	default: // only a search that must wait pays for watching its context
+	case slots <- struct{}{}:
+	default: // Only a search that must wait pays for watching its context.
 		select {
-		case running <- struct{}{}:
+		case slots <- struct{}{}:
 		case <-ctx.Done():
-			return ctx.Err()
+			return nil, ctx.Err()
 		}
 	}
-	defer func() { <-running }()
-	s := searches.Get().(*search)
-	s.Request = *r
-	err := segment.Guard(func() error { return step(s) })
-	if err == nil { // a search that broke off may have left its arrays dirty
-		s.release()
-		searches.Put(s)
+	s := searchers.Get().(*Searcher)
+	s.request, s.index, s.hash = *r, *index, index.Key.Terms()
+	return s, nil
+}
+
+// Close frees the slot, and drops the Searcher's hold on the index.
+func (s *Searcher) Close() {
+	<-slots
+	if s.failed {
+		return
 	}
+	s.lexical.Release()
+	s.text.Reset()
+	clear(s.leaves)
+	s.request, s.index, s.leaves = Request{}, Index{}, s.leaves[:0]
+	s.prepared, s.hash, s.plain = false, nil, nil
+	searchers.Put(s)
+}
+
+// guard runs a step that reads segments.
+func (s *Searcher) guard(step func() error) error {
+	s.failed = true // It stays so if the step panics.
+	err := segment.Guard(step)
+	s.failed = err != nil
 	return err
 }
 
-func (s *search) run(ctx context.Context, use func(Hits)) error {
-	legs, err := s.runLegs(ctx)
-	if err != nil {
-		return err
-	}
-	if s.Sort.By == "" {
-		use(s.page(s.fuse(legs)))
-		return nil
-	}
-	sorted, err := s.sorted(ctx, legs[rank.Semantic])
-	if err != nil {
-		return err
-	}
-	use(s.page(sorted))
-	return nil
-}
-
-// runLegs filters, ranks in each leg, and counts.
-func (s *search) runLegs(ctx context.Context) (legs [rank.Legs][]rank.Entry, err error) {
-	if err := s.addLeaves(ctx, &s.Filter); err != nil {
-		return legs, err
-	}
-	s.parse()
-	if err := s.widen(ctx); err != nil {
-		return legs, err
-	}
-	s.listing = s.browse()
-	if s.listing || s.Vector != nil {
-		if err := s.lexical.Restrict(ctx, s.leaves, &s.words, s.Params); err != nil {
-			return legs, err
-		}
-	}
-	s.prepare()
-
-	if err := s.rankLegs(ctx, &legs); err != nil {
-		return legs, err
-	}
-	return legs, s.count(ctx)
-}
-
 // addLeaves makes a leaf of each view, which allows the rows that pass f and Within.
-func (s *search) addLeaves(ctx context.Context, f *filter.Filter) error {
-	for _, v := range s.Views {
-		within := filter.Filter{Where: s.Within}
+func (s *Searcher) addLeaves(ctx context.Context, f *filter.Filter) error {
+	for _, v := range s.index.Views {
+		within := filter.Filter{Where: s.request.Within}
 		visible, err := within.Rows(ctx, v)
 		if err != nil {
 			return err
@@ -184,14 +163,42 @@ func (s *search) addLeaves(ctx context.Context, f *filter.Filter) error {
 	return nil
 }
 
-func (s *search) prepare() {
-	s.lexical.PrepareAmong(s.leaves, &s.words, s.Params, s.jointTotals())
+// prepare filters the leaves, and works out the query's words and their weights. With
+// restrict it also narrows the leaves by the query's text, which only ranking needs.
+func (s *Searcher) prepare(ctx context.Context, f *filter.Filter, restrict bool) error {
+	r := &s.request
+	if err := s.addLeaves(ctx, f); err != nil {
+		return err
+	}
+	s.parse()
+	if err := s.addStandIns(ctx); err != nil {
+		return err
+	}
+	s.listing = s.isListing()
+	if s.listing {
+		r.Lexical, r.Sort.By = false, cmp.Or(r.Sort.By, filter.Source)
+	}
+	if restrict {
+		if err := s.restrict(ctx); err != nil {
+			return err
+		}
+	}
+	s.lexical.PrepareAmong(s.leaves, &s.words, r.Params, s.jointTotals())
+	s.prepared = true
+	return nil
 }
 
-func (s *search) release() {
-	s.lexical.Release()
-	s.text.Reset()
-	clear(s.leaves)
-	s.tally, s.byField, s.plain = Tally{}, nil, nil
-	s.Request, s.leaves, s.cutter = Request{}, s.leaves[:0], nil
+// restrict narrows the leaves to what the query's text requires and does not exclude.
+func (s *Searcher) restrict(ctx context.Context) error {
+	for i := range s.prefixes {
+		for leaf := range s.leaves {
+			if err := s.prefixes[i].Restrict(ctx, &s.leaves[leaf], s.request.Params); err != nil {
+				return err
+			}
+		}
+	}
+	if !s.listing && s.request.Vector == nil {
+		return nil // The lexical leg checks whole words and phrases as it goes.
+	}
+	return s.lexical.Restrict(ctx, s.leaves, &s.words, s.request.Params)
 }

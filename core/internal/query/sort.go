@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"searchd/core/internal/filter"
 	"searchd/core/internal/rank"
@@ -19,62 +18,47 @@ type Sort struct {
 	Descending bool
 }
 
-// browse lets a search with nothing to look for list all that passes its
-// filters and exclusions, by id unless it has a Sort.
-func (s *search) browse() bool {
-	if !s.MayList || s.Vector != nil {
-		return false
+// Compare orders two sort keys, of which an empty one stands for no value.
+func (s Sort) Compare(a, b []byte) int {
+	if s.Descending || len(a) == 0 || len(b) == 0 {
+		return bytes.Compare(b, a)
 	}
-	if strings.TrimSpace(s.Text) != "" && (len(s.words.Words) > 0 || len(s.words.Excluded)+len(s.beginnings) == 0) {
-		return false
-	}
-	s.Lexical, s.Sort.By = false, cmp.Or(s.Sort.By, filter.Source)
-	return true
+	return bytes.Compare(a, b)
 }
 
-// sorted orders the words' matches, or those of the semantic leg if it is the
-// only one, or else the listed sections. Its hits have no fused score.
-func (s *search) sorted(ctx context.Context, nearest []rank.Entry) ([]*rank.Fused, error) {
-	o := sorter{search: s, keep: s.Offset + s.Limit, leaf: -1}
-	if s.Vector != nil {
-		for _, e := range nearest {
-			o.offer(e, s.leaves[e.Leaf].SectionOf(e.Row))
-		}
-	} else if err := s.eachMatch(ctx, o.offer); err != nil {
+// firstSorted returns the first Depth of all the matches, in the order of the Sort.
+func (s *Searcher) firstSorted(ctx context.Context) ([]rank.Entry, error) {
+	o := sorter{Searcher: s, leaf: -1}
+	if err := s.eachMatch(ctx, o.offer); err != nil {
 		return nil, err
 	}
-	o.admit()
+	o.keepPending()
 	o.trim()
-	fused := make([]*rank.Fused, len(o.kept))
-	for i, c := range o.kept {
-		fused[i] = &rank.Fused{Entry: [rank.Legs]rank.Entry{c.Entry, c.Entry}}
-		if s.Lexical {
-			fused[i].Rank[rank.Lexical] = i + 1
-		} else if s.Vector != nil {
-			fused[i].Rank[rank.Semantic] = slices.Index(nearest, c.Entry) + 1
-		}
+	entries := make([]rank.Entry, len(o.kept))
+	for i := range o.kept {
+		entries[i] = o.kept[i].Entry
 	}
-	return fused, nil
+	return entries, nil
 }
 
-type candidate struct {
+// A sortRow is a matching section with its sort key.
+type sortRow struct {
 	rank.Entry
 	source, section uint32
-	// key lies in the segment, sorts as the value does, and is empty for none.
+	// key lies in the segment.
 	key []byte
 }
 
-// A sorter keeps the first sections of all that it is offered, in memory for
+// A sorter keeps the first Depth sections of all that it is offered, in memory for
 // twice as many.
 type sorter struct {
-	*search
-	keep int
-	kept []candidate
-	// full says that kept[keep-1] is a bound that a candidate must beat.
+	*Searcher
+	kept []sortRow
+	// full says that kept[Depth-1] is a bound that a row must beat.
 	full bool
-	// pending waits for the other sections of its source, if held is set.
-	pending candidate
-	held    bool
+	// pending waits for the other sections of its source, if hasPending is set.
+	pending    sortRow
+	hasPending bool
 
 	// The field's keys in this leaf are [from, to).
 	leaf     int32
@@ -83,24 +67,24 @@ type sorter struct {
 }
 
 func (o *sorter) offer(e rank.Entry, section uint32) {
-	c := candidate{Entry: e, source: o.leaves[e.Leaf].SourceOf(section), section: section}
-	c.key = o.keyOf(&c)
-	if p := &o.pending; o.held && o.Fusion.Group == rank.BySource && p.Leaf == c.Leaf && p.source == c.source {
-		if cmp.Or(o.Sort.compareKeys(c.key, p.key), cmp.Compare(p.Score, c.Score), o.compare(c, *p)) < 0 {
-			*p = c
+	row, p := o.row(e, section), &o.pending
+	if o.hasPending && o.request.Group == rank.BySource && p.Leaf == row.Leaf && p.source == row.source {
+		if cmp.Or(o.request.Sort.Compare(row.key, p.key), cmp.Compare(p.Score, row.Score), o.compare(row, *p)) < 0 {
+			*p = row
 		}
 		return
 	}
-	o.admit()
-	o.pending, o.held = c, true
+	o.keepPending()
+	o.pending, o.hasPending = row, true
 }
 
-func (o *sorter) admit() {
-	if !o.held || o.full && o.compare(o.pending, o.kept[o.keep-1]) > 0 {
+func (o *sorter) keepPending() {
+	depth := o.request.Depth
+	if !o.hasPending || o.full && o.compare(o.pending, o.kept[depth-1]) > 0 {
 		return
 	}
 	o.kept = append(o.kept, o.pending)
-	if len(o.kept) == 2*o.keep {
+	if len(o.kept) == 2*depth {
 		o.trim()
 		o.full = true
 	}
@@ -108,43 +92,44 @@ func (o *sorter) admit() {
 
 func (o *sorter) trim() {
 	slices.SortFunc(o.kept, o.compare)
-	o.kept = o.kept[:min(len(o.kept), o.keep)]
+	o.kept = o.kept[:min(len(o.kept), o.request.Depth)]
 }
 
-func (o *sorter) keyOf(c *candidate) []byte {
-	leaf := &o.leaves[c.Leaf]
-	switch o.Sort.By {
+func (o *sorter) row(e rank.Entry, section uint32) sortRow {
+	leaf := &o.leaves[e.Leaf]
+	row := sortRow{Entry: e, source: leaf.SourceOf(section), section: section}
+	switch o.request.Sort.By {
 	case filter.At:
-		return leaf.SectionAt(c.section)
+		row.key = leaf.SectionAt(section)
 	case filter.Source:
-		return leaf.IDBytes(c.source)
+		row.key = leaf.IDBytes(row.source)
+	default:
+		row.key = o.fieldKey(e.Leaf, row.source)
 	}
-	index := leaf.FieldIndex()
-	if o.leaf != c.Leaf {
-		o.leaf = c.Leaf
-		o.from, o.to = index.Scalars(o.Sort.By)
+	return row
+}
+
+// fieldKey returns the first of a source's keys in the field, in the order of the Sort.
+func (o *sorter) fieldKey(leaf int32, source uint32) []byte {
+	index := o.leaves[leaf].FieldIndex()
+	if o.leaf != leaf {
+		o.leaf = leaf
+		o.from, o.to = index.Scalars(o.request.Sort.By)
 	}
-	o.keys = index.KeysOf(o.keys[:0], c.source)
+	o.keys = index.KeysOf(o.keys[:0], source)
 	first, _ := slices.BinarySearch(o.keys, uint32(o.from))
 	end, _ := slices.BinarySearch(o.keys, uint32(o.to))
 	switch {
 	case first >= end:
 		return nil
-	case o.Sort.Descending:
+	case o.request.Sort.Descending:
 		return index.Keys.At(int(o.keys[end-1]))
 	}
 	return index.Keys.At(int(o.keys[first]))
 }
 
-func (s Sort) compareKeys(a, b []byte) int {
-	if s.Descending || len(a) == 0 || len(b) == 0 {
-		return bytes.Compare(b, a)
-	}
-	return bytes.Compare(a, b)
-}
-
-func (o *sorter) compare(a, b candidate) int {
-	if c := o.Sort.compareKeys(a.key, b.key); c != 0 {
+func (o *sorter) compare(a, b sortRow) int {
+	if c := o.request.Sort.Compare(a.key, b.key); c != 0 {
 		return c
 	}
 	x, y := &o.leaves[a.Leaf], &o.leaves[b.Leaf]

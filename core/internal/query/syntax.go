@@ -86,9 +86,9 @@ func cutClause(text string) (c clause, rest string) {
 	return c, text[end:]
 }
 
-// Meaning returns what to embed of a query in web syntax: its text without
+// PlainText returns what to embed of a query in web syntax: its text without
 // signs, quotes, stars, field names and what it excludes.
-func Meaning(text string) string {
+func PlainText(text string) string {
 	var kept []string
 	for c := range clauses(text) {
 		if c.role != excluded && c.text != "" {

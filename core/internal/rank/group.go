@@ -17,20 +17,20 @@ type groupKey struct {
 	index uint32
 }
 
-func (g Group) key(leaves []Leaf, e Entry) groupKey {
-	leaf := &leaves[e.Leaf]
-	index := leaf.SectionOf(e.Row)
+// Of returns the number of a row's section or source within its leaf.
+func (g Group) Of(leaf *Leaf, row uint32) uint32 {
+	section := leaf.SectionOf(row)
 	if g == BySource {
-		index = leaf.SourceOf(index)
+		return leaf.SourceOf(section)
 	}
-	return groupKey{e.Leaf, index}
+	return section
 }
 
 // precedes decides between two rows of one source that have one score: by
 // section id, and within a section for the earlier.
-func (p *Leaf) precedes(a, b uint32) bool {
-	if x, y := p.SectionOf(a), p.SectionOf(b); x != y {
-		return bytes.Compare(p.SectionID(x), p.SectionID(y)) < 0
+func (l *Leaf) precedes(a, b uint32) bool {
+	if x, y := l.SectionOf(a), l.SectionOf(b); x != y {
+		return bytes.Compare(l.SectionID(x), l.SectionID(y)) < 0
 	}
 	return a < b
 }

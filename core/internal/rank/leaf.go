@@ -1,4 +1,4 @@
-// Package rank keeps the best sections that a leg has seen, and fuses legs.
+// Package rank keeps the best sections that a leg has seen.
 //
 // The order is total: by score, then source id, then section id. So a result
 // does not depend on the order of offers, or on how rows are spread over
@@ -11,6 +11,13 @@ import (
 	"searchd/core/internal/segment"
 )
 
+// The legs of a search.
+const (
+	Lexical = iota
+	Semantic
+	Legs
+)
+
 // A Leaf is one segment as a search sees it, with the rows that its filter allows.
 type Leaf struct {
 	*segment.View
@@ -19,20 +26,29 @@ type Leaf struct {
 }
 
 // Admits reports whether a row may be returned.
-func (p *Leaf) Admits(row uint32) bool {
-	if p.Allowed != nil {
-		return p.Allowed.Contains(row)
+func (l *Leaf) Admits(row uint32) bool {
+	if l.Allowed != nil {
+		return l.Allowed.Contains(row)
 	}
-	return p.IsLive(row)
+	return l.IsLive(row)
 }
 
 // Forbid stops admitting some rows.
-func (p *Leaf) Forbid(rows *roaring.Bitmap) {
+func (l *Leaf) Forbid(rows *roaring.Bitmap) {
 	if rows.IsEmpty() {
 		return
 	}
-	if p.Allowed == nil {
-		p.Allowed = roaring.Flip(p.DeadRows(), 0, uint64(p.Rows()))
+	if l.Allowed == nil {
+		l.Allowed = roaring.Flip(l.DeadRows(), 0, uint64(l.Rows()))
 	}
-	p.Allowed.AndNot(rows)
+	l.Allowed.AndNot(rows)
+}
+
+// ChunksWith returns the number of live chunks that have a term.
+func ChunksWith(leaves []Leaf, term string) (n int) {
+	for _, leaf := range leaves {
+		list := leaf.Postings(term)
+		n += leaf.LivePostings(term, &list)
+	}
+	return n
 }

@@ -13,8 +13,8 @@ type Entry struct {
 	Row   uint32
 }
 
-// Top holds the best k sections, or with BySource the best section of each of
-// the best k sources, for which read "source" in place of "section" below. Its zero value is ready for Reset.
+// Top holds the best k sections. With BySource it holds the best section of each of the
+// best k sources, and "section" below then means a source. Its zero value is ready for Reset.
 //
 // Ties are common and ids are slow to read, so the threshold comes from a heap
 // of bare scores, and the entries that reach it wait, unordered, for the end.
@@ -76,7 +76,7 @@ func (t *Top) Offer(e Entry) {
 	if len(t.entries) >= 4*t.k+256 {
 		t.prune()
 		if len(t.entries) >= 2*t.k+128 {
-			t.settle()
+			t.sortAndTrim()
 		}
 	}
 }
@@ -85,7 +85,7 @@ func (t *Top) Offer(e Entry) {
 func (t *Top) key(e Entry) (key groupKey, shared bool) {
 	leaf := &t.leaves[e.Leaf]
 	if t.Group == BySource {
-		key = BySource.key(t.leaves, e)
+		key = groupKey{e.Leaf, BySource.Of(leaf, e.Row)}
 		from, to := leaf.SourceRows(key.index)
 		return key, to-from > 1
 	}
@@ -106,7 +106,7 @@ func (t *Top) count(slot int, score int32) {
 		if score <= t.scores[slot] {
 			return
 		}
-		sink(t.scores, slot, score)
+		siftDown(t.scores, slot, score)
 	case slot >= 0:
 		t.scores[slot] = score
 		return
@@ -116,13 +116,13 @@ func (t *Top) count(slot int, score int32) {
 			return
 		}
 		for i := t.k/2 - 1; i >= 0; i-- {
-			sink(t.scores, i, t.scores[i])
+			siftDown(t.scores, i, t.scores[i])
 		}
 	}
 	t.Raise(t.scores[0])
 }
 
-func sink(heap []int32, i int, score int32) {
+func siftDown(heap []int32, i int, score int32) {
 	for child := 2*i + 1; child < len(heap); child = 2*i + 1 {
 		// The sign of the difference picks the lesser child without a branch.
 		child += int(uint64(int64(heap[min(child+1, len(heap)-1)])-int64(heap[child])) >> 63)
@@ -154,8 +154,8 @@ func (t *Top) current(e Entry) bool {
 	return !shared || t.best[key] == e
 }
 
-// settle orders the entries and keeps k.
-func (t *Top) settle() {
+// sortAndTrim orders the entries and keeps k.
+func (t *Top) sortAndTrim() {
 	t.keys = t.keys[:0]
 	for i, e := range t.entries {
 		t.keys = append(t.keys, uint64(math.MaxInt32-int64(e.Score))<<32|uint64(i))
@@ -202,7 +202,7 @@ func (t *Top) sortTies(sorted []Entry) {
 // Sorted ends the ranking and returns it, best first, valid until Reset.
 func (t *Top) Sorted() []Entry {
 	t.prune()
-	t.settle()
+	t.sortAndTrim()
 	t.leaves = nil
 	return t.entries
 }

@@ -1,6 +1,10 @@
 package spelling
 
-import "math"
+import (
+	"math"
+
+	"searchd/core/internal/rank"
+)
 
 // Candidates are all that a word might stand for in some leaves. Those of several
 // sets of leaves add up, and Choose then gives what Find would in all of them.
@@ -9,9 +13,9 @@ type Candidates struct {
 	// Chunks is the number of live chunks that have the word's own term.
 	Chunks             int
 	Completions, Stems termSet
-	// Near has the near spellings for each standing that the word may turn out to
-	// have. Other leaves can only better the one that it has here.
-	Near [standings]termSet
+	// Near has the near spellings for each presence that the word may turn out to
+	// have. Other leaves can only make it more present than it is here.
+	Near [presences]termSet
 }
 
 type termSet map[string]struct{ Distance, Chunks int }
@@ -19,7 +23,7 @@ type termSet map[string]struct{ Distance, Chunks int }
 // Gather returns a word's candidates. It leaves out none for being rare, since a
 // term that is rare everywhere can be the commonest in sum.
 func (f *Finder) Gather(w Word) Candidates {
-	c := Candidates{Word: w, Chunks: f.chunks(w.Term)}
+	c := Candidates{Word: w, Chunks: rank.ChunksWith(f.leaves, w.Term)}
 	f.found = f.found[:0]
 	if w.Completions > 0 {
 		for _, leaf := range f.leaves {
@@ -30,22 +34,22 @@ func (f *Finder) Gather(w Word) Candidates {
 		f.addStems(f.analyser.StemsOfCompletions(f.stems[:0], w.Folded), 1)
 		c.Stems = f.take(w)
 	}
-	if edits := allowance(w.Folded); w.Typos && edits > 0 && c.Chunks < wellKnown {
-		for as := range c.standing() + 1 {
-			f.correct(w, edits, as)
-			c.Near[as] = f.take(w)
+	if edits := allowedTypos(w.Folded); w.Typos && edits > 0 && c.Chunks < commonChunks {
+		for p := range c.presence() + 1 {
+			f.correct(w, edits, p)
+			c.Near[p] = f.take(w)
 		}
 	}
 	return c
 }
 
-func (c *Candidates) standing() standing {
-	return standingOf(c.Chunks, len(c.Completions)+len(c.Stems))
+func (c *Candidates) presence() presence {
+	return presenceOf(c.Chunks, len(c.Completions)+len(c.Stems))
 }
 
 // take empties f.found into a set of its live terms.
 func (f *Finder) take(w Word) termSet {
-	f.settle(0, w.Term, math.MaxInt)
+	f.keepBest(0, w.Term, math.MaxInt)
 	set := make(termSet, len(f.found))
 	for _, term := range f.found {
 		set[term.Text] = struct{ Distance, Chunks int }{term.Distance, term.chunks}
@@ -60,8 +64,8 @@ func (c *Candidates) Add(other Candidates) {
 	c.Chunks += other.Chunks
 	c.Completions.add(other.Completions)
 	c.Stems.add(other.Stems)
-	for as := range c.Near {
-		c.Near[as].add(other.Near[as])
+	for p := range c.Near {
+		c.Near[p].add(other.Near[p])
 	}
 }
 
@@ -84,12 +88,12 @@ func (c *Candidates) Choose(chunks map[string]int) []Term {
 		for text, term := range set {
 			f.found = append(f.found, Term{text, term.Distance, term.Chunks})
 		}
-		f.settle(from, c.Word.Term, most)
+		f.keepBest(from, c.Word.Term, most)
 	}
 	keep(c.Completions, c.Word.Completions)
-	keep(c.Stems, mostNear)
-	if c.Chunks < wellKnown {
-		keep(c.Near[c.standing()], mostNear)
+	keep(c.Stems, maxNear)
+	if c.Chunks < commonChunks {
+		keep(c.Near[c.presence()], maxNear)
 	}
 	for _, term := range f.found {
 		chunks[term.Text] = term.chunks

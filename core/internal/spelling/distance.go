@@ -3,9 +3,9 @@ package spelling
 // maxLetters is more than any term has.
 const maxLetters = 255
 
-// A ruler measures the distance from one word: the fewest letters to add, drop,
+// An editDistance measures the distance from one word: the fewest letters to add, drop,
 // change, or swap with a neighbour.
-type ruler struct {
+type editDistance struct {
 	word, other []rune
 	rows        [3][maxLetters + 1]uint8
 }
@@ -17,9 +17,9 @@ func appendRunes[T string | []byte](dst []rune, text T) []rune {
 	return dst[:min(len(dst), maxLetters/2+1)]
 }
 
-// distance returns the distance to a term, or with begun to the nearest start
+// distance returns the distance to a term, or with asPrefix to the nearest start
 // of it. Any result above most means only that it is farther.
-func (r *ruler) distance(term []byte, most int, begun bool) int {
+func (r *editDistance) distance(term []byte, most int, asPrefix bool) int {
 	r.other = appendRunes(r.other[:0], term)
 	a, b := r.word, r.other
 	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
@@ -49,7 +49,7 @@ func (r *ruler) distance(term []byte, most int, begun bool) int {
 			break
 		}
 	}
-	if begun {
+	if asPrefix {
 		return int(nearest)
 	}
 	return int(above[len(a)])

@@ -20,11 +20,11 @@ import (
 const (
 	// A word may have one typo from oneTypo letters, and two from twoTypos.
 	oneTypo, twoTypos = 4, 8
-	// wellKnown is the number of chunks from which a word is taken to be spelt
+	// commonChunks is the number of chunks from which a word is taken to be spelt
 	// right.
-	wellKnown = 100
-	// mostNear is the number of near spellings that a word gets.
-	mostNear = 6
+	commonChunks = 100
+	// maxNear is the number of near spellings that a word gets.
+	maxNear = 6
 )
 
 // A Word is a word of a query, and what is asked for it.
@@ -48,12 +48,12 @@ type Term struct {
 // A Finder keeps its memory from one search to the next. Its zero value is ready
 // for Reset.
 type Finder struct {
-	leaves   []rank.Leaf
-	analyser *analysis.Analyser
-	terms    segment.Terms
-	ruler    ruler
-	found    []Term
-	stems    []string
+	leaves       []rank.Leaf
+	analyser     *analysis.Analyser
+	terms        segment.Terms
+	editDistance editDistance
+	found        []Term
+	stems        []string
 }
 
 // Reset points f at the leaves of a search. With nil it drops its hold on them.
@@ -69,19 +69,19 @@ func (f *Finder) Find(w Word) []Term {
 	if w.Completions > 0 {
 		f.complete(w)
 	}
-	if edits := allowance(w.Folded); w.Typos && edits > 0 {
-		if chunks := f.chunks(w.Term); chunks < wellKnown {
+	if edits := allowedTypos(w.Folded); w.Typos && edits > 0 {
+		if chunks := rank.ChunksWith(f.leaves, w.Term); chunks < commonChunks {
 			from := len(f.found)
-			f.correct(w, edits, standingOf(chunks, from))
-			f.settle(from, w.Term, mostNear)
+			f.correct(w, edits, presenceOf(chunks, from))
+			f.keepBest(from, w.Term, maxNear)
 		}
 	}
 	return f.found
 }
 
-// allowance returns how many typos a word may have. A number one digit off is
+// allowedTypos returns how many typos a word may have. A number one digit off is
 // another number.
-func allowance(word string) int {
+func allowedTypos(word string) int {
 	switch n := utf8.RuneCountInString(word); {
 	case n < oneTypo || strings.ContainsFunc(word, unicode.IsDigit):
 		return 0
@@ -107,69 +107,69 @@ func (f *Finder) complete(w Word) {
 			f.terms.Reset(leaf.Segment)
 			f.terms.EachFrequent(w.Folded, (least+len(f.leaves)-1)/len(f.leaves), func() { f.addCurrent(leaf, 1) })
 		}
-		f.settle(0, w.Term, w.Completions)
+		f.keepBest(0, w.Term, w.Completions)
 		if n := len(f.found); least == 1 || n == w.Completions && f.found[n-1].chunks >= least {
 			break
 		}
 	}
 	from := len(f.found)
 	f.addStems(f.analyser.StemsOfCompletions(f.stems[:0], w.Folded), 1)
-	f.settle(from, w.Term, mostNear)
+	f.keepBest(from, w.Term, maxNear)
 }
 
-// A standing says how well a word does as it was typed.
-type standing int
+// A presence says how a word, as it was typed, occurs in the index.
+type presence int
 
 const (
-	inUse     standing = iota // some chunk has it
-	onlyBegun                 // it only begins other terms
-	nowhere
-	standings
+	asWord       presence = iota // some chunk has it
+	onlyAsPrefix                 // it only begins other terms
+	absent
+	presences
 )
 
-func standingOf(chunks, completions int) standing {
+func presenceOf(chunks, completions int) presence {
 	switch {
 	case chunks > 0:
-		return inUse
+		return asWord
 	case completions > 0:
-		return onlyBegun
+		return onlyAsPrefix
 	}
-	return nowhere
+	return absent
 }
 
-// correct adds near spellings. It tries harder for a word that is otherwise lost.
-func (f *Finder) correct(w Word, edits int, as standing) {
+// correct adds near spellings. It tries harder for a word that is absent.
+func (f *Finder) correct(w Word, edits int, p presence) {
 	unfinished := min(w.Completions, 1)
 	_, size := utf8.DecodeRuneInString(w.Folded)
-	lead, known, lost := w.Folded[:size], as == inUse, as == nowhere
-	if !lost {
+	initial, known, missing := w.Folded[:size], p == asWord, p == absent
+	if !missing {
 		edits = 1
 	}
 	// A short stem is within two edits of too much.
 	n := utf8.RuneCountInString(w.Term)
 	byStem := w.Term != w.Folded && n >= 3
 	if byStem {
-		f.scan(w.Term, lead, min(edits, n/3), false, unfinished)
+		f.scan(w.Term, initial, min(edits, n/3), false, unfinished)
 	}
 	if !byStem || !known {
-		f.scan(w.Folded, lead, edits, false, unfinished)
+		f.scan(w.Folded, initial, edits, false, unfinished)
 	}
 	f.addStems(f.analyser.StemsWithEndingFixed(f.stems[:0], w.Folded), 1+unfinished)
-	if lost {
-		f.scanStems(w.Folded, lead, 1+unfinished)
+	if missing {
+		f.scanStems(w.Folded, initial, 1+unfinished)
 		f.addStems(f.analyser.StemsWithOtherFirstLetter(f.analyser.StemsOfDeletesAndSwaps(f.stems[:0], w.Folded), w.Folded), 1+unfinished)
 		if unfinished > 0 {
-			f.scan(w.Folded, lead, 1, true, unfinished)
+			f.scan(w.Folded, initial, 1, true, unfinished)
 		}
 	}
 }
 
-// scanStems adds the terms that start with lead and that a word misspells.
-func (f *Finder) scanStems(word, lead string, distance int) {
-	sieve := segment.StemFilter(word)
+// scanStems adds the terms that start with initial and that a word misspells.
+func (f *Finder) scanStems(word, initial string, distance int) {
+	termFilter := segment.StemFilter(word)
 	for _, leaf := range f.leaves {
 		f.terms.Reset(leaf.Segment)
-		f.terms.EachPassing(lead, sieve, func() {
+		f.terms.EachPassing(initial, termFilter, func() {
 			if f.analyser.Misspells(word, string(f.terms.Term())) {
 				f.addCurrent(leaf, distance)
 			}
@@ -177,25 +177,25 @@ func (f *Finder) scanStems(word, lead string, distance int) {
 	}
 }
 
-// scan adds the terms that start with lead and are within edits of a word, or
-// with begun whose start is.
-func (f *Finder) scan(word, lead string, edits int, begun bool, penalty int) {
-	sieve := segment.NearFilter(word, edits)
-	if begun {
-		sieve = segment.PrefixFilter(word)
+// scan adds the terms that start with initial and are within edits of a word, or
+// with asPrefix whose start is.
+func (f *Finder) scan(word, initial string, edits int, asPrefix bool, penalty int) {
+	termFilter := segment.NearFilter(word, edits)
+	if asPrefix {
+		termFilter = segment.PrefixFilter(word)
 	}
-	f.ruler.word = appendRunes(f.ruler.word[:0], word)
+	f.editDistance.word = appendRunes(f.editDistance.word[:0], word)
 	for _, leaf := range f.leaves {
 		f.terms.Reset(leaf.Segment)
-		f.terms.EachPassing(lead, sieve, func() {
-			if d := f.ruler.distance(f.terms.Term(), edits, begun); d <= edits {
+		f.terms.EachPassing(initial, termFilter, func() {
+			if d := f.editDistance.distance(f.terms.Term(), edits, asPrefix); d <= edits {
 				f.addCurrent(leaf, max(d, 1)+penalty)
 			}
 		})
 	}
 }
 
-// uncounted marks a Term whose chunks settle must count.
+// uncounted marks a Term whose chunks keepBest must count.
 const uncounted = -1
 
 func (f *Finder) addCurrent(leaf rank.Leaf, distance int) {
@@ -213,9 +213,9 @@ func (f *Finder) addStems(stems []string, distance int) {
 	}
 }
 
-// settle keeps the best most of f.found[from:] that are live, and are neither
+// keepBest keeps the best most of f.found[from:] that are live, and are neither
 // the word's own term nor among the earlier ones.
-func (f *Finder) settle(from int, own string, most int) {
+func (f *Finder) keepBest(from int, own string, most int) {
 	earlier, found := f.found[:from], f.found[from:]
 	slices.SortFunc(found, func(a, b Term) int { return cmp.Or(strings.Compare(a.Text, b.Text), a.Distance-b.Distance) })
 	found = slices.CompactFunc(found, func(a, b Term) bool { return a.Text == b.Text })
@@ -225,7 +225,7 @@ func (f *Finder) settle(from int, own string, most int) {
 			continue
 		}
 		if term.chunks == uncounted {
-			term.chunks = f.chunks(term.Text)
+			term.chunks = rank.ChunksWith(f.leaves, term.Text)
 		}
 		if term.chunks > 0 {
 			kept = append(kept, term)
@@ -238,13 +238,4 @@ func (f *Finder) settle(from int, own string, most int) {
 		return strings.Compare(a.Text, b.Text)
 	})
 	f.found = f.found[:from+min(len(kept), most)]
-}
-
-// chunks returns the number of live chunks that have a term.
-func (f *Finder) chunks(term string) (n int) {
-	for _, leaf := range f.leaves {
-		list := leaf.Postings(term)
-		n += leaf.LivePostings(term, &list)
-	}
-	return n
 }

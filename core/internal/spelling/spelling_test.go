@@ -47,29 +47,29 @@ func best(terms []Term, most int) []Term {
 
 // plainFind looks at every live term.
 func plainFind(chunks map[string]int, w Word) []Term {
-	var begun, near []Term
+	var asPrefix, near []Term
 	for term, n := range chunks {
 		if w.Completions > 0 && term != w.Term && strings.HasPrefix(term, w.Folded) {
-			begun = append(begun, Term{term, 1, n})
+			asPrefix = append(asPrefix, Term{term, 1, n})
 		}
 	}
-	begun = best(begun, w.Completions)
-	word, edits, lost := []rune(w.Folded), allowance(w.Folded), chunks[w.Term] == 0 && len(begun) == 0
+	asPrefix = best(asPrefix, w.Completions)
+	word, edits, missing := []rune(w.Folded), allowedTypos(w.Folded), chunks[w.Term] == 0 && len(asPrefix) == 0
 	for term, n := range chunks {
-		if !w.Typos || edits == 0 || chunks[w.Term] >= wellKnown || term == w.Term || slices.Contains(begun, Term{term, 1, n}) {
+		if !w.Typos || edits == 0 || chunks[w.Term] >= commonChunks || term == w.Term || slices.Contains(asPrefix, Term{term, 1, n}) {
 			continue
 		}
 		letters := []rune(term)
 		starts, sameLead := plainDistance(word, letters), letters[0] == word[0]
 		d := starts[len(letters)]
-		if lost && sameLead && w.Completions > 0 && slices.Min(starts) <= 1 {
+		if missing && sameLead && w.Completions > 0 && slices.Min(starts) <= 1 {
 			d = 1
 		}
-		if d == 1 && (sameLead || lost) || d <= edits && sameLead && lost {
+		if d == 1 && (sameLead || missing) || d <= edits && sameLead && missing {
 			near = append(near, Term{term, d + min(w.Completions, 1), n})
 		}
 	}
-	return append(begun, best(near, mostNear)...)
+	return append(asPrefix, best(near, maxNear)...)
 }
 
 func TestFindingEqualsALookAtEveryLiveTerm(t *testing.T) {

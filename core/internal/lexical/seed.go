@@ -7,18 +7,18 @@ import (
 	"searchd/internal/kernel"
 )
 
-// A primer gives the threshold a head start. A walk that starts from nothing
+// A thresholdSeeder gives the threshold a head start. A walk that starts from nothing
 // scores every posting of the common words until it has met k good rows, and
 // those may all lie at the end of the segment.
-type primer struct {
+type thresholdSeeder struct {
 	top    rank.Top
 	cursor cursor
 	blocks []uint64 // ceiling above index
 }
 
-// prime scores the best blocks of one rare word. A row's score from that word
+// seedThreshold scores the best blocks of one rare word. A row's score from that word
 // alone is at most its whole score, so the k-th of those is a safe threshold.
-func (s *Searcher) prime(top *rank.Top) {
+func (s *Searcher) seedThreshold(top *rank.Top) {
 	if s.required || len(s.phrases) > 0 || s.leaf.Allowed != nil {
 		return
 	}
@@ -38,7 +38,7 @@ func (s *Searcher) prime(top *rank.Top) {
 		return
 	}
 
-	p := &s.primer
+	p := &s.thresholdSeeder
 	p.blocks = p.blocks[:0]
 	for i := range word.last {
 		block := uint64(word.blockCeiling(i))<<32 | uint64(i)

@@ -12,11 +12,11 @@ import (
 	"searchd/internal/kernel"
 )
 
-// A Beginning asks for, or against, any word that begins a certain way.
-type Beginning struct {
-	// A row has it if it has a term that starts with Prefix or is one of Stems,
+// A Prefix asks for, or against, any word that begins a certain way.
+type Prefix struct {
+	// A row has it if it has a term that starts with Text or is one of Stems,
 	// and also all of Before.
-	Prefix        string
+	Text          string
 	Stems, Before []string
 	In            FieldSet
 	Excluded      bool
@@ -35,8 +35,8 @@ func (set FieldSet) of(weights postings.Weights) postings.Weights {
 	return weights
 }
 
-// Narrow makes a leaf admit only the rows that obey b.
-func (b *Beginning) Narrow(ctx context.Context, leaf *rank.Leaf, p Params) error {
+// Restrict makes a leaf admit only the rows that obey b.
+func (b *Prefix) Restrict(ctx context.Context, leaf *rank.Leaf, p Params) error {
 	var weights postings.Weights
 	for f, w := range p.Weights {
 		weights[f] = float32(w)
@@ -45,7 +45,7 @@ func (b *Beginning) Narrow(ctx context.Context, leaf *rank.Leaf, p Params) error
 	rows := roaring.New()
 	var terms segment.Terms
 	terms.Reset(leaf.Segment)
-	for ok := terms.Seek(b.Prefix); ok && strings.HasPrefix(string(terms.Term()), b.Prefix); ok = terms.Next() {
+	for ok := terms.Seek(b.Text); ok && strings.HasPrefix(string(terms.Term()), b.Text); ok = terms.Next() {
 		if err := ctx.Err(); err != nil {
 			return err
 		}

@@ -9,12 +9,8 @@ import (
 	"searchd/core/internal/segment"
 )
 
-// A Tally describes all that the words and the filters match.
-type Tally struct {
-	Sections int
-	// Facets has the values of each of the Request's Facets, commonest first.
-	Facets [][]Facet
-}
+// FacetCounts has the number of matching sources for each of a field's keys.
+type FacetCounts map[string]int
 
 // A Facet is a field's value, and the number of sources that have it.
 type Facet struct {
@@ -22,24 +18,16 @@ type Facet struct {
 	Count int
 }
 
-// Tally returns the counts, if the Request asked for any.
-func (h Hits) Tally() Tally { return h.search.tally.with(h.search.byField, h.search.FacetLimit) }
-
-func (t Tally) with(byField []map[string]int, limit int) Tally {
-	for _, counts := range byField {
-		t.Facets = append(t.Facets, commonest(counts, limit))
-	}
-	return t
-}
-
-func (s *search) count(ctx context.Context) error {
-	if !s.Count && len(s.Facets) == 0 {
+// count fills in the total and the facets, if the request asks for either.
+func (s *Searcher) count(ctx context.Context, out *Summary) error {
+	fields := s.request.Facets
+	if !s.request.Count && len(fields) == 0 {
 		return nil
 	}
 	sources := make([][]uint32, len(s.leaves))
 	err := s.eachMatch(ctx, func(best rank.Entry, section uint32) {
-		s.tally.Sections++
-		if len(s.Facets) == 0 {
+		out.Total++
+		if len(fields) == 0 {
 			return
 		}
 		source, seen := s.leaves[best.Leaf].SourceOf(section), sources[best.Leaf]
@@ -47,33 +35,31 @@ func (s *search) count(ctx context.Context) error {
 			sources[best.Leaf] = append(seen, source)
 		}
 	})
-	if err != nil || len(s.Facets) == 0 {
+	if err != nil {
 		return err
 	}
-	byField := make([]map[string]int, len(s.Facets))
-	for i := range byField {
-		byField[i] = map[string]int{}
+	for range fields {
+		out.Facets = append(out.Facets, FacetCounts{})
 	}
 	for i, leaf := range s.leaves {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		if len(sources[i]) > 0 {
-			s.countKeys(byField, leaf.FieldIndex(), sources[i])
+			countKeys(out.Facets, fields, leaf.FieldIndex(), sources[i])
 		}
 	}
-	s.byField = byField
 	return nil
 }
 
 // countKeys counts by a segment's numbers for keys, and then reads each key once.
-func (s *search) countKeys(byField []map[string]int, index *segment.FieldIndex, sources []uint32) {
+func countKeys(facets []FacetCounts, names []string, index *segment.FieldIndex, sources []uint32) {
 	type field struct {
 		from   int
 		counts []uint32
 	}
-	fields := make([]field, len(s.Facets))
-	for i, name := range s.Facets {
+	fields := make([]field, len(names))
+	for i, name := range names {
 		from, to := index.Scalars(name)
 		fields[i] = field{from, make([]uint32, to-from)}
 	}
@@ -92,13 +78,15 @@ func (s *search) countKeys(byField []map[string]int, index *segment.FieldIndex, 
 	for i, f := range fields {
 		for j, n := range f.counts {
 			if n > 0 {
-				byField[i][string(index.Keys.At(f.from+j))] += int(n)
+				facets[i][string(index.Keys.At(f.from+j))] += int(n)
 			}
 		}
 	}
 }
 
-func commonest(counts map[string]int, limit int) []Facet {
+// Commonest returns up to limit values, by count and then by value. It fails if a key is
+// damaged.
+func (counts FacetCounts) Commonest(limit int) ([]Facet, error) {
 	type counted struct {
 		key   string
 		count int
@@ -109,8 +97,10 @@ func commonest(counts map[string]int, limit int) []Facet {
 	}
 	slices.SortFunc(all, func(a, b counted) int { return cmp.Or(cmp.Compare(b.count, a.count), cmp.Compare(a.key, b.key)) })
 	facets := make([]Facet, min(len(all), limit))
-	for i := range facets {
-		facets[i] = Facet{segment.FieldValue(all[i].key), all[i].count}
-	}
-	return facets
+	return facets, segment.Guard(func() error {
+		for i := range facets {
+			facets[i] = Facet{segment.FieldValue(all[i].key), all[i].count}
+		}
+		return nil
+	})
 }

@@ -1,0 +1,163 @@
+package search
+
+import (
+	"cmp"
+	"slices"
+
+	"searchd/core/internal/query"
+	"searchd/core/internal/rank"
+)
+
+// rrfOffset damps the lead of a leg's first few ranks.
+const rrfOffset = 60
+
+// A Fusion says how the legs' rankings become one.
+type Fusion struct {
+	// Weights multiply each leg's share of a score.
+	Weights [rank.Legs]float64
+	// ByScore takes a leg's share from its score, scaled so that the leg's best is 1
+	// and its floor is 0. Otherwise the share is 1/(60 + rank).
+	ByScore bool
+}
+
+// A Hit is a section that one leg or both found. When grouping by source it is a source,
+// and each leg may have found it by another section.
+type Hit struct {
+	// Best is the candidate to show: the lexical leg's, or else the semantic leg's.
+	Best *query.Candidate
+	// Found has nil for a leg that did not find the hit. A listed hit has neither.
+	Found [rank.Legs]*query.Candidate
+	// Rank counts from 1 in each leg, and Score is the sum of Share.
+	Rank  [rank.Legs]int
+	Share [rank.Legs]float64
+	Score float64
+}
+
+// A fuser holds the memory of fusion.
+type fuser struct {
+	hits    []Hit
+	ordered []*Hit
+	index   map[hitKey]int
+	scores  []float64
+}
+
+type hitKey struct {
+	scope, leaf int32
+	group       uint32
+}
+
+// fuse makes one ranking of the legs, and returns at most n hits of it.
+func (d *driver) fuse(scopes executor, n int) ([]*Hit, error) {
+	f, sorted := &d.fuser, d.summary.Sort.By != ""
+	d.joinLegs(sorted)
+	// One leg is in order already, unless it is the semantic one under a sort.
+	ordered := len(d.legs[rank.Semantic]) == 0 || len(d.legs[rank.Lexical]) == 0 && !sorted
+	// The legs' ranks tie in pairs all the way down, and ids are slow to read, so what
+	// cannot be among the first n is dropped before ties are broken.
+	hits, least := f.hits, 0.0
+	if ordered {
+		hits = hits[:min(len(hits), n)]
+	} else {
+		least = f.nthScore(n)
+	}
+	f.ordered = f.ordered[:0]
+	for i := range hits {
+		if hits[i].Score >= least {
+			f.ordered = append(f.ordered, &hits[i])
+		}
+	}
+	if ordered {
+		return f.ordered, nil
+	}
+	if err := scopes.identify(d.bestOf(f.ordered)); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(f.ordered, func(a, b *Hit) int {
+		if a.Score != b.Score {
+			return cmp.Compare(b.Score, a.Score)
+		}
+		return d.compareSortKeys(a.Best, b.Best)
+	})
+	return f.ordered[:min(len(f.ordered), n)], nil
+}
+
+// joinLegs makes a hit of each section that a leg found, with its shares unless a sort
+// will order it.
+func (d *driver) joinLegs(sorted bool) {
+	f := &d.fuser
+	both := len(d.legs[rank.Lexical]) > 0 && len(d.legs[rank.Semantic]) > 0
+	if f.index == nil {
+		f.index = map[hitKey]int{}
+	}
+	clear(f.index)
+	f.hits = f.hits[:0]
+	for leg, candidates := range d.legs {
+		for i, c := range candidates {
+			at := len(f.hits)
+			if both && leg == rank.Lexical {
+				f.index[hitKey{c.Scope, c.Leaf, c.Group}] = at
+			} else if both {
+				if seen, ok := f.index[hitKey{c.Scope, c.Leaf, c.Group}]; ok {
+					at = seen
+				}
+			}
+			if at == len(f.hits) {
+				f.hits = append(f.hits, Hit{Best: c})
+			}
+			hit := &f.hits[at]
+			if !d.summary.Listed {
+				hit.Found[leg] = c
+			}
+			if !sorted {
+				hit.Rank[leg], hit.Share[leg] = i+1, d.share(leg, i)
+				hit.Score += hit.Share[leg]
+			}
+		}
+	}
+}
+
+// nthScore returns the nth best score, or the least if there are fewer hits.
+func (f *fuser) nthScore(n int) float64 {
+	f.scores = f.scores[:0]
+	for i := range f.hits {
+		f.scores = append(f.scores, f.hits[i].Score)
+	}
+	slices.Sort(f.scores)
+	return f.scores[max(0, len(f.scores)-n)]
+}
+
+// share returns what candidate i of a leg adds to its hit's score.
+func (d *driver) share(leg, i int) float64 {
+	weight, candidates := d.Fusion.Weights[leg], d.legs[leg]
+	if !d.Fusion.ByScore {
+		return weight / float64(rrfOffset+i+1)
+	}
+	best, floor := linear(leg, candidates[0].Score), linear(leg, d.floor(leg))
+	if best <= floor {
+		return weight
+	}
+	return weight * max((linear(leg, candidates[i].Score)-floor)/(best-floor), 0)
+}
+
+// floor returns the score at which a leg's share is zero. That is the leg's last score, so
+// that a section which it just missed loses little. It is the least possible score where
+// the lexical leg missed no match, and where one leg runs: its depth then follows the
+// offset, and a score must be the same on any page.
+func (d *driver) floor(leg int) int32 {
+	candidates := d.legs[leg]
+	switch n := len(candidates); {
+	case d.Lexical && d.Vector != nil && (n == d.Depth || leg == rank.Semantic):
+		return candidates[n-1].Score
+	case leg == rank.Semantic:
+		return rank.FromFloat(-1)
+	}
+	return 0
+}
+
+// linear returns a number that is proportional to the leg's own score.
+func linear(leg int, score int32) float64 {
+	if leg == rank.Semantic {
+		return float64(rank.ToFloat(score))
+	}
+	return float64(score)
+}

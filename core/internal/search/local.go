@@ -1,0 +1,196 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"searchd/core/internal/query"
+	"searchd/core/internal/rank"
+	"searchd/core/internal/vector"
+)
+
+// A joint search works on Workers scopes at once, and keeps the snapshots of the first
+// maxKept from step to step. Neither exceeds a quarter of the scopes that may be open.
+const (
+	Workers = 8
+	maxKept = 32
+)
+
+// local is the executor for this engine's scopes.
+type local struct {
+	d      *driver
+	engine Engine
+	scopes []localScope
+	// ranking is the memory of the candidates of a scope that is searched alone.
+	ranking query.Ranking
+}
+
+type localScope struct {
+	// keepsSnapshot says that one snapshot serves every step. Otherwise each step takes the
+	// newest, so that the scope can close in between.
+	keepsSnapshot bool
+	snapshot      Snapshot
+	// searcher is open during a step, and between steps only for a scope that is alone.
+	searcher *query.Searcher
+}
+
+func (l *local) init(d *driver, engine Engine) {
+	l.d, l.engine, l.scopes = d, engine, zeroed(l.scopes, len(d.Scopes))
+	for i := range l.scopes {
+		l.scopes[i].keepsSnapshot = !d.Joint || i < min(maxKept, engine.OpenScopes()/4)
+	}
+}
+
+func (l *local) release() {
+	for i := range l.scopes {
+		l.scopes[i].closeSearcher()
+		l.scopes[i].releaseSnapshot()
+	}
+	for _, candidates := range l.ranking.Legs {
+		clear(candidates)
+	}
+	l.engine, l.scopes, l.ranking.Summary = nil, l.scopes[:0], query.Summary{}
+}
+
+func (s *localScope) closeSearcher() {
+	if s.searcher != nil {
+		s.searcher.Close()
+		s.searcher = nil
+	}
+}
+
+func (s *localScope) releaseSnapshot() {
+	if s.snapshot.Held != nil {
+		s.snapshot.Held.Release()
+		s.snapshot = Snapshot{}
+	}
+}
+
+func (l *local) survey(ctx context.Context) error {
+	return l.visitAll(ctx, func(int) bool { return true }, (*local).surveyScope)
+}
+
+func (l *local) surveyScope(ctx context.Context, scope int) error {
+	if l.d.alone {
+		return nil // Taking the snapshot has found the pins, and the statistics are its own.
+	}
+	searcher, err := l.searcher(ctx, scope)
+	if err != nil {
+		return err
+	}
+	counts, err := searcher.Survey(ctx)
+	if err != nil {
+		return err
+	}
+	return l.d.addCounts(l.d.scopes[scope].Language, &counts)
+}
+
+func (l *local) embed(ctx context.Context, scope int) (embedded []float32, err error) {
+	err = l.visit(ctx, scope, func(l *local, ctx context.Context, scope int) error {
+		embedded, err = l.engine.Embedders().EmbedQuery(ctx, l.d.Scopes[scope], l.scopes[scope].snapshot.Pins, l.d.textToEmbed())
+		return l.d.naming(scope, err)
+	})
+	return embedded, err
+}
+
+func (l *local) rank(ctx context.Context) error {
+	return l.visitAll(ctx, func(scope int) bool { return l.d.scopes[scope].Exists }, (*local).rankScope)
+}
+
+// rankScope also fetches what the page may come to need, unless the snapshot is kept.
+func (l *local) rankScope(ctx context.Context, scope int) error {
+	d, s, ranking := l.d, &l.scopes[scope], &l.ranking
+	if !d.alone {
+		ranking = new(query.Ranking)
+		if d.embedded { // Another scope's embedder may have made the vector.
+			if _, err := l.engine.Embedders().Pinned(ctx, s.snapshot.Pins); err != nil {
+				return d.naming(scope, err)
+			}
+		}
+	}
+	searcher, err := l.searcher(ctx, scope)
+	if err != nil {
+		return err
+	}
+	err = searcher.Rank(ctx, ranking)
+	if errors.Is(err, query.ErrOutdated) {
+		return d.changed(scope)
+	} else if err != nil {
+		return mixedVersions(err)
+	}
+	d.answer.States[scope] = s.snapshot.State
+	if d.alone {
+		d.adopt(ranking)
+		if d.Read.Explain { // An explanation names the section that each leg found.
+			return searcher.ReadIDs(d.legs[rank.Semantic])
+		}
+		return nil
+	}
+	var all []*query.Candidate
+	for _, candidates := range ranking.Legs {
+		for i := range candidates {
+			candidates[i].Scope = int32(scope)
+			all = append(all, &candidates[i])
+		}
+	}
+	if err := searcher.ReadIDs(all); err != nil {
+		return err
+	}
+	kept := d.merge(ranking)
+	if s.keepsSnapshot {
+		return nil
+	}
+	return searcher.Fetch(ctx, kept)
+}
+
+func (l *local) identify(candidates []*query.Candidate) error {
+	if !l.d.alone || !slices.ContainsFunc(candidates, func(c *query.Candidate) bool { return c.Source == "" }) {
+		return nil
+	}
+	return l.engine.Failure(l.d.Scopes[0], l.scopes[0].searcher.ReadIDs(candidates))
+}
+
+func (l *local) fetch(ctx context.Context, candidates []*query.Candidate) error {
+	if len(candidates) == 0 {
+		return nil
+	}
+	if err := l.identify(candidates); err != nil {
+		return err
+	}
+	if l.d.alone {
+		return l.visit(ctx, 0, func(l *local, ctx context.Context, _ int) error { return l.fetchScope(ctx, 0, candidates) })
+	}
+	unread := map[int][]*query.Candidate{}
+	for _, c := range candidates {
+		if l.scopes[c.Scope].keepsSnapshot {
+			unread[int(c.Scope)] = append(unread[int(c.Scope)], c)
+		}
+	}
+	return l.visitAll(ctx, func(scope int) bool { return unread[scope] != nil }, func(l *local, ctx context.Context, scope int) error {
+		return l.fetchScope(ctx, scope, unread[scope])
+	})
+}
+
+func (l *local) fetchScope(ctx context.Context, scope int, candidates []*query.Candidate) error {
+	searcher, err := l.searcher(ctx, scope)
+	if err != nil {
+		return err
+	}
+	return searcher.Fetch(ctx, candidates)
+}
+
+// searcher returns the scope's Searcher, and opens one if it has none.
+func (l *local) searcher(ctx context.Context, scope int) (_ *query.Searcher, err error) {
+	s := &l.scopes[scope]
+	if s.searcher == nil {
+		index := s.snapshot.Index
+		index.Effort = cmp.Or(l.d.Effort, index.Effort)
+		if l.d.Exact {
+			index.Effort = vector.Exact
+		}
+		s.searcher, err = query.Open(ctx, &l.d.Request.Request, &index)
+	}
+	return s.searcher, err
+}

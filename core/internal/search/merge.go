@@ -1,0 +1,91 @@
+package search
+
+import (
+	"cmp"
+	"strings"
+
+	"searchd/core/internal/fault"
+	"searchd/core/internal/query"
+	"searchd/core/internal/rank"
+	"searchd/internal/limits"
+)
+
+// merge takes in the ranking of some scopes, in any order, and keeps no more of a leg
+// than the request's depth. It returns the new candidates that are still in the running.
+func (d *driver) merge(r *query.Ranking) (kept []*query.Candidate) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.addSummary(&r.Summary)
+	for leg, found := range r.Legs {
+		earlier := d.legs[leg]
+		merged := make([]*query.Candidate, min(len(earlier)+len(found), d.Depth))
+		for i := range merged {
+			if len(found) == 0 || len(earlier) > 0 && d.compareInLeg(earlier[0], &found[0]) < 0 {
+				merged[i], earlier = earlier[0], earlier[1:]
+				continue
+			}
+			// A copy, so that one survivor does not hold a whole ranking in memory.
+			merged[i], found = new(found[0]), found[1:]
+			kept = append(kept, merged[i])
+		}
+		d.legs[leg] = merged
+	}
+	return kept
+}
+
+// adopt is merge for the only ranking, which the driver then uses in place.
+func (d *driver) adopt(r *query.Ranking) {
+	d.summary = r.Summary
+	for leg, found := range r.Legs {
+		for i := range found {
+			d.legs[leg] = append(d.legs[leg], &found[i])
+		}
+	}
+}
+
+func (d *driver) addSummary(s *query.Summary) {
+	sum := &d.summary
+	sum.Listed, sum.Sort, sum.Total = s.Listed, s.Sort, sum.Total+s.Total
+	if sum.Facets == nil {
+		sum.Facets = s.Facets
+		return
+	}
+	for i, counts := range s.Facets {
+		for key, n := range counts {
+			sum.Facets[i][key] += n
+		}
+	}
+}
+
+func (d *driver) compareInLeg(a, b *query.Candidate) int {
+	if d.summary.Sort.By != "" && a.Leg == rank.Lexical {
+		return d.compareSortKeys(a, b)
+	}
+	return cmp.Or(cmp.Compare(b.Score, a.Score), d.compareIDs(a, b))
+}
+
+func (d *driver) compareSortKeys(a, b *query.Candidate) int {
+	return cmp.Or(d.summary.Sort.Compare(a.SortKey, b.SortKey), d.compareIDs(a, b))
+}
+
+// compareIDs breaks ties as one scope does, and then by the scope's name.
+func (d *driver) compareIDs(a, b *query.Candidate) int {
+	return cmp.Or(strings.Compare(a.Source, b.Source), strings.Compare(a.Section, b.Section), strings.Compare(d.Scopes[a.Scope], d.Scopes[b.Scope]))
+}
+
+// finish adds the counts to the page, and hands the answer over.
+func (d *driver) finish(page []*Hit, use func(*Answer)) error {
+	a := &d.answer
+	a.Hits, a.Sorted, a.Total = page, d.summary.Sort.By != "", d.summary.Total
+	a.Facets = zeroed(a.Facets, len(d.Facets))
+	for i, counts := range d.summary.Facets {
+		var err error
+		if a.Facets[i], err = counts.Commonest(limits.FacetValues); err != nil {
+			damaged := fault.Errorf(fault.ErrCorrupt, "the stored fields of a scope that was searched are damaged: find it with searchd check")
+			damaged.Cause = err
+			return damaged
+		}
+	}
+	use(a)
+	return nil
+}

@@ -1,0 +1,160 @@
+package search
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"searchd/core/internal/catalog"
+	"searchd/core/internal/embedding"
+	"searchd/core/internal/fault"
+	"searchd/core/internal/query"
+)
+
+// scopePins are what scopes must agree in to be searched together, and what must not
+// change between the steps of a search.
+type scopePins struct {
+	Exists   bool
+	Language string         `json:",omitzero"`
+	Space    *catalog.Space `json:",omitzero"`
+	Embedder string         `json:",omitzero"`
+	KeyID    string         `json:",omitzero"`
+}
+
+func pinsOf(p *catalog.Pins) scopePins {
+	return scopePins{Exists: true, Language: p.Language, Space: p.Space, Embedder: p.Embedder, KeyID: p.Key}
+}
+
+func (p *scopePins) equal(o *scopePins) bool {
+	return p.Language == o.Language && p.KeyID == o.KeyID && p.Embedder == o.Embedder && p.Space.Equal(o.Space)
+}
+
+func (p *scopePins) describeVectors() string {
+	if p.Embedder == "" {
+		return p.Space.String() + " and no embedder"
+	}
+	return fmt.Sprintf("%s from embedder %q", p.Space.String(), p.Embedder)
+}
+
+// existing returns the indexes of the scopes that the survey found.
+func (d *driver) existing() (scopes []int) {
+	for i := range d.scopes {
+		if d.scopes[i].Exists {
+			scopes = append(scopes, i)
+		}
+	}
+	return scopes
+}
+
+// firstWhere returns the index of the first existing scope whose pins pass a test, or -1.
+func (d *driver) firstWhere(test func(scopePins) bool) int {
+	return slices.IndexFunc(d.scopes, func(p scopePins) bool { return p.Exists && test(p) })
+}
+
+func (d *driver) first() int { return d.firstWhere(func(scopePins) bool { return true }) }
+
+func (r *Request) blank() bool { return strings.TrimSpace(r.Text) == "" }
+
+// readsTerms reports whether the answer depends on the stored terms.
+func (r *Request) readsTerms() bool {
+	return !r.blank() && (!r.NeedsSemantic || r.Web || r.Count || len(r.Facets) > 0 || r.Sort.By != "")
+}
+
+// addCounts takes in the term counts of some scopes of one language.
+func (d *driver) addCounts(language string, counts *query.TermCounts) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.counts == nil {
+		d.counts = map[string]*query.TermCounts{}
+	}
+	if d.counts[language] == nil {
+		d.counts[language] = new(query.TermCounts)
+	}
+	return mixedVersions(d.counts[language].Add(counts))
+}
+
+// chooseStatistics sets the joint statistics, which only scopes of one language can have.
+func (d *driver) chooseStatistics() error {
+	if len(d.counts) == 0 {
+		return nil
+	}
+	a := d.first()
+	language := d.scopes[a].Language
+	b := d.firstWhere(func(p scopePins) bool { return p.Language != language })
+	switch {
+	case b < 0:
+		d.Statistics = d.counts[language].Statistics()
+	case d.readsTerms():
+		return fault.Invalid("scopes", `differ in language: %q has %q and %q has %q; search them apart or with mode "semantic", or change one with "searchd reindex"`,
+			d.Scopes[a], language, d.Scopes[b], d.scopes[b].Language)
+	}
+	return nil
+}
+
+// chooseVector sets the semantic leg's vector, once for all the scopes, or leaves it nil
+// if that leg does not run.
+func (d *driver) chooseVector(ctx context.Context, scopes executor) (err error) {
+	first := d.first()
+	if first < 0 || !d.Semantic {
+		d.Vector = nil
+		return nil
+	}
+	if err := d.checkOneSpace(first); err != nil {
+		return err
+	}
+	switch pins := &d.scopes[first]; {
+	case d.Vector == nil && pins.Embedder == "" && !d.NeedsSemantic:
+		return nil
+	case d.Vector == nil && pins.Embedder == "":
+		return d.naming(first, fault.Invalid("vector", "is required for a semantic search, as the scope has no embedder: give one, or search by words"))
+	case d.Space != nil && !d.Space.Equal(pins.Space):
+		return d.naming(first, embedding.SpaceChanged(&catalog.Pins{Space: pins.Space}, "space: the search is in %s, but the scope has %s", d.Space, pins.Space))
+	case d.Vector != nil || d.textToEmbed() == "":
+		return nil
+	}
+	d.Vector, err = scopes.embed(ctx, first)
+	d.embedded = true
+	return err
+}
+
+func (r *Request) textToEmbed() string {
+	if r.Web {
+		return query.PlainText(r.Text)
+	}
+	return r.Text
+}
+
+// checkOneSpace refuses a semantic leg that could run in only some of the scopes.
+func (d *driver) checkOneSpace(first int) error {
+	a := &d.scopes[first]
+	other := d.firstWhere(func(b scopePins) bool {
+		if d.Vector != nil {
+			return !a.Space.Equal(b.Space)
+		}
+		return a.Embedder != b.Embedder || a.Embedder != "" && !a.Space.Equal(b.Space)
+	})
+	if other < 0 {
+		return nil
+	}
+	return fault.Invalid("scopes", `differ in space: %q has %s, and %q has %s; search them apart or with mode "lexical", or change one with "searchd reindex"`,
+		d.Scopes[first], a.describeVectors(), d.Scopes[other], d.scopes[other].describeVectors())
+}
+
+// naming adds the scope to an error about its vectors, which speaks only of "the scope".
+func (d *driver) naming(scope int, err error) error {
+	e, ok := errors.AsType[*fault.Error](err)
+	if !ok || !d.Joint {
+		return err
+	}
+	named := *e
+	named.Message = fmt.Sprintf("%s (scope %q)", e.Message, d.Scopes[scope])
+	return &named
+}
+
+// changed asks for a restart, since a write has made the survey of a scope untrue.
+func (d *driver) changed(scope int) error {
+	name := d.Scopes[scope]
+	return restartError{fault.Errorf(fault.ErrBusy, "scope %q kept changing between the steps of the search: try again, or name it earlier in scopes", name), name}
+}

@@ -1,0 +1,179 @@
+package search
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"searchd/core/internal/analysis"
+	"searchd/core/internal/catalog"
+	"searchd/core/internal/embedding"
+	"searchd/core/internal/fault"
+	"searchd/core/internal/query"
+)
+
+// An Engine is what a search needs of the engine that holds its scopes.
+type Engine interface {
+	// Snapshot returns the newest committed state of a scope, with Held nil if the scope
+	// does not exist.
+	Snapshot(ctx context.Context, scope string) (Snapshot, error)
+	Embedders() *embedding.Embedders
+
+	// Failure turns an error from reading a scope, or nil, into the one for the caller.
+	Failure(scope string, err error) error
+	// Repair reports whether an error came from a damaged local copy, now replaced.
+	Repair(ctx context.Context, scope string, err error) bool
+
+	// OpenScopes is the bound on open scopes, and MakeRoom closes those that are over it.
+	OpenScopes() int
+	MakeRoom()
+}
+
+// A Snapshot is one committed state of a scope, mapped until Held is released.
+type Snapshot struct {
+	query.Index
+	Pins  *catalog.Pins
+	State State
+	Held  interface{ Release() }
+}
+
+// A scopeStep is one scope's share of a step, run while it has a snapshot.
+type scopeStep func(l *local, ctx context.Context, scope int) error
+
+// visitAll runs a step on the wanted scopes, several at a time.
+func (l *local) visitAll(ctx context.Context, wanted func(scope int) bool, step scopeStep) error {
+	if len(l.scopes) == 1 {
+		if !wanted(0) {
+			return nil
+		}
+		return l.visit(ctx, 0, step)
+	}
+	var scopes []int
+	for scope := range l.scopes {
+		if wanted(scope) {
+			scopes = append(scopes, scope)
+		}
+	}
+	workers := max(min(Workers, l.engine.OpenScopes()/4), 1)
+	return inParallel(ctx, workers, scopes, func(ctx context.Context, scope int) error { return l.visit(ctx, scope, step) })
+}
+
+// visit runs a step on a scope, if that exists.
+func (l *local) visit(ctx context.Context, scope int, step scopeStep) error {
+	s := &l.scopes[scope]
+	defer l.leave(s)
+	err := l.takeSnapshot(ctx, scope)
+	if err == nil && s.snapshot.Held != nil {
+		err = step(l, ctx, scope)
+	}
+	return l.failure(ctx, scope, err)
+}
+
+// leave lets go of what a scope does not keep between steps.
+func (l *local) leave(s *localScope) {
+	if !l.d.alone {
+		s.closeSearcher()
+	}
+	if !s.keepsSnapshot {
+		s.releaseSnapshot()
+	}
+	if l.d.Joint {
+		l.engine.MakeRoom()
+	}
+}
+
+// failure explains a scope's error, and asks for a restart if a repair has cured it.
+func (l *local) failure(ctx context.Context, scope int, err error) error {
+	if _, restart := errors.AsType[restartError](err); restart || err == nil {
+		return err
+	}
+	// Neither a slot nor the damaged copy is held while it is fetched again.
+	l.scopes[scope].closeSearcher()
+	l.scopes[scope].releaseSnapshot()
+	name := l.d.Scopes[scope]
+	err = l.engine.Failure(name, err)
+	if l.engine.Repair(ctx, name, err) {
+		return restartError{error: err}
+	}
+	return err
+}
+
+// takeSnapshot gives a scope its snapshot unless it has kept one, and notes or compares
+// its pins.
+func (l *local) takeSnapshot(ctx context.Context, scope int) (err error) {
+	s, known := &l.scopes[scope], &l.d.scopes[scope]
+	if s.snapshot.Held != nil {
+		return nil
+	}
+	if l.d.Joint && ctx.Err() != nil { // Do not open the rest of a long list in vain.
+		return ctx.Err()
+	}
+	if s.snapshot, err = l.engine.Snapshot(ctx, l.d.Scopes[scope]); err != nil {
+		return err
+	}
+	var pins scopePins
+	if s.snapshot.Held != nil {
+		pins = pinsOf(s.snapshot.Pins)
+	}
+	if known.Exists && !(pins.Exists && pins.equal(known)) {
+		return l.d.changed(scope)
+	}
+	*known = pins
+	if !pins.Exists {
+		return nil
+	}
+	return l.d.checkAnswerable(l.d.Scopes[scope], &s.snapshot)
+}
+
+// checkAnswerable refuses a search that needs what the snapshot does not store.
+func (r *Request) checkAnswerable(scope string, snapshot *Snapshot) error {
+	refuse := func(path, what string) error {
+		return fault.Invalid(path, "scope %q has keyed terms, and so %s", scope, what)
+	}
+	switch {
+	case snapshot.Key == nil:
+	case r.Typos:
+		return refuse("typos", "cannot find near spellings: leave typos out")
+	case r.Prefix:
+		return refuse("prefix", "cannot find a word by its beginning: leave prefix out")
+	case r.Web && query.HasStar(r.Text):
+		return refuse("q", "cannot find a word by its beginning: write the whole word, with no star")
+	case r.NeedsSemantic:
+		return refuse("mode", "no vectors: search by words")
+	case r.Vector != nil:
+		return refuse("vector", "no vectors: search by words")
+	case r.Read.Text:
+		return refuse("include", `no text: leave "text" out`)
+	}
+	if snapshot.Pins.Analysis < analysis.Version && r.readsTerms() {
+		return fault.Unavailable("stale_analysis", `an earlier release cut the words of scope %q by other rules: rebuild it with "searchd reindex"; semantic search and writes still work`, scope)
+	}
+	return nil
+}
+
+// inParallel stops at the first failure, and returns it. A panic is raised on the
+// caller's goroutine, where a server can recover from it.
+func inParallel[T any](ctx context.Context, workers int, items []T, work func(context.Context, T) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(workers)
+	var bug atomic.Value
+	for _, item := range items {
+		group.Go(func() error {
+			defer func() {
+				if v := recover(); v != nil {
+					bug.Store(fmt.Sprintf("%v\n%s", v, debug.Stack()))
+				}
+			}()
+			return work(ctx, item)
+		})
+	}
+	err := group.Wait()
+	if v := bug.Load(); v != nil {
+		panic(v)
+	}
+	return err
+}

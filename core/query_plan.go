@@ -1,0 +1,164 @@
+package core
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"searchd/core/internal/catalog"
+	"searchd/core/internal/filter"
+	"searchd/core/internal/lexical"
+	"searchd/core/internal/query"
+	"searchd/core/internal/search"
+	"searchd/internal/limits"
+)
+
+const defaultLimit = 10
+
+// plan checks a query, and turns it into a request with every default filled in.
+func (q *Query) plan(settings Settings) (search.Request, error) {
+	q.Mode, q.Limit = cmp.Or(q.Mode, Hybrid), cmp.Or(q.Limit, defaultLimit)
+	if err := q.check(); err != nil {
+		return search.Request{}, err
+	}
+	w, usual := &q.Weights, &settings.Weights
+	r := search.Request{
+		Request: query.Request{
+			Text: q.Q, Web: q.Syntax == Web, Typos: q.Typos, Prefix: q.Prefix, Vector: q.Vector,
+			Lexical: q.Mode != Semantic && !q.blank() && or(w.Lexical, 1) > 0,
+			Params: lexical.Params{
+				Weights: [...]float64{or(w.Title, usual.Title), or(w.Heading, usual.Heading), or(w.Context, usual.Context), or(w.Body, usual.Body)},
+				K1:      settings.K1, B: settings.B,
+			},
+			Filter: filter.Filter{After: q.After, Before: q.Before}, MayList: q.mayList(),
+			Group: q.Group == GroupSource, Depth: q.Depth, Count: q.Count, Facets: q.Facets,
+			Read: query.Reads{
+				Stored: !q.Bare, Text: q.includes(IncludeText), Fields: q.includes(IncludeFields),
+				Highlights: q.includes(IncludeHighlights), Explain: q.includes(IncludeExplain),
+			},
+		},
+		NeedsSemantic: q.Mode == Semantic, Space: (*catalog.Space)(q.Space), Effort: q.Effort, Exact: q.Exact,
+		Fusion: search.Fusion{Weights: w.legs(), ByScore: q.Fusion == FuseScores},
+		Offset: q.Offset, Limit: q.Limit,
+	}
+	if q.Sort != nil {
+		r.Sort = query.Sort{By: q.Sort.Field, Descending: q.Sort.Order == Descending}
+	}
+	// A sort orders the words' matches if there are words, and then needs no semantic leg.
+	r.Semantic = q.Mode != Lexical && or(w.Semantic, 1) > 0 && (q.Vector != nil || !q.blank()) && (q.Sort == nil || !r.Lexical)
+	return r, q.planFilters(&r.Request)
+}
+
+// planFilters checks the filters as it parses them.
+func (q *Query) planFilters(r *query.Request) (err error) {
+	if r.Filter.Fields, err = cleanFields("fields", q.Fields); err != nil {
+		return err
+	}
+	if r.Within, err = q.Within.parse(); err != nil {
+		return err
+	}
+	r.Filter.Where, err = q.Filter.parse()
+	return err
+}
+
+// check finds the first broken limit or form, other than in the filters.
+func (q *Query) check() error {
+	switch {
+	case q.Mode != Hybrid && q.Mode != Lexical && q.Mode != Semantic:
+		return invalid("mode", `must be "hybrid", "lexical" or "semantic"`)
+	case q.Syntax != "" && q.Syntax != Plain && q.Syntax != Web:
+		return invalid("syntax", `must be "plain" or "web"`)
+	case q.Fusion != "" && q.Fusion != FuseRanks && q.Fusion != FuseScores:
+		return invalid("fusion", `must be "rrf" or "score"`)
+	case q.Group != "" && q.Group != GroupSection && q.Group != GroupSource:
+		return invalid("group", `must be "section" or "source"`)
+	case q.Limit < 1 || q.Limit > limits.Results:
+		return invalid("limit", "is %d; it must be 1 to %d", q.Limit, limits.Results)
+	case q.Offset < 0 || q.Offset > limits.Depth-q.Limit:
+		return invalid("offset", "is %d; with a limit of %d it must be 0 to %d, as a search reaches %d hits deep", q.Offset, q.Limit, limits.Depth-q.Limit, limits.Depth)
+	case q.Effort != 0 && !(q.Effort >= MinEffort && q.Effort <= MaxEffort):
+		return invalid("effort", "is %v; it must be %v to %v", q.Effort, MinEffort, MaxEffort)
+	case q.Depth < 0 || q.Depth > limits.Depth:
+		return invalid("depth", "is %d; it must be 1 to %d", q.Depth, limits.Depth)
+	case q.Vector != nil && q.Space == nil:
+		return invalid("space", "is required with a vector: name the space that the vector is in")
+	case q.mayList():
+	case q.blank() && q.Mode == Lexical:
+		return invalid("q", "is blank, and a lexical search needs words, a filter or a sort")
+	case q.blank() && q.Vector == nil:
+		return invalid("q", "is blank and there is no vector: give one of them, or a filter or a sort")
+	}
+	err := cmp.Or(checkText("q", q.Q, limits.Query), checkSpace("space", q.Space), q.Weights.check(),
+		checkOptionalName("after", q.After, limits.At), checkOptionalName("before", q.Before, limits.At))
+	if err == nil && q.Vector != nil {
+		err = checkVector("vector", q.Vector, q.Space.Dimensions)
+	}
+	return cmp.Or(err, q.checkIncludes(), q.Sort.check(), q.checkFacets())
+}
+
+func (w *Weights) check() error {
+	names := [...]string{"lexical", "semantic", "title", "heading", "context", "body"}
+	for i, weight := range [...]*float64{w.Lexical, w.Semantic, w.Title, w.Heading, w.Context, w.Body} {
+		if weight != nil && !(*weight >= 0 && *weight <= limits.Weight) {
+			return invalid("weights."+names[i], "is %v; it must be 0 to %d", *weight, limits.Weight)
+		}
+	}
+	if w.legs() == [2]float64{} {
+		return invalid("weights", "are 0 for both legs, so nothing could match: raise one")
+	}
+	return nil
+}
+
+var includes = []Include{IncludeText, IncludeFields, IncludeHighlights, IncludeScores, IncludeExplain}
+
+func (q *Query) checkIncludes() error {
+	for i, include := range q.Include {
+		if !slices.Contains(includes, include) {
+			return invalid(fmt.Sprintf("include[%d]", i), "must be one of %q", includes)
+		}
+		if q.Bare && include != IncludeScores && include != IncludeExplain {
+			return invalid(fmt.Sprintf("include[%d]", i), "needs stored text, which bare leaves unread: leave one out")
+		}
+	}
+	return nil
+}
+
+func (s *Sort) check() error {
+	switch {
+	case s == nil:
+	case s.Field != filter.At && s.Field != filter.Source && !validFieldName(s.Field):
+		return invalid("sort.field", "must be $at, $source or %s", fieldNameRule)
+	case s.Order != "" && s.Order != Ascending && s.Order != Descending:
+		return invalid("sort.order", `must be "asc" or "desc"`)
+	}
+	return nil
+}
+
+func (q *Query) checkFacets() error {
+	if err := checkCount("facets", len(q.Facets), limits.Fields); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(q.Facets, func(name string) bool { return !validFieldName(name) }); i >= 0 {
+		return invalid(fmt.Sprintf("facets[%d]", i), "must be %s", fieldNameRule)
+	}
+	return nil
+}
+
+func (q *Query) blank() bool { return strings.TrimSpace(q.Q) == "" }
+
+// mayList says that the query needs nothing to search by.
+func (q *Query) mayList() bool { return q.Filter != nil || q.Sort != nil }
+
+func (q *Query) includes(what Include) bool { return slices.Contains(q.Include, what) }
+
+func (w *Weights) legs() [2]float64 { return [...]float64{or(w.Lexical, 1), or(w.Semantic, 1)} }
+
+func (s Settings) effort() float64 { return min(max(cmp.Or(s.Effort, 1), MinEffort), MaxEffort) }
+
+func or[T any](given *T, usual T) T {
+	if given == nil {
+		return usual
+	}
+	return *given
+}
