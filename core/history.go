@@ -15,11 +15,11 @@ import (
 // a version.
 type ChangesQuery struct {
 	// After is exclusive.
-	After uint64
+	After uint64 `query:"after"`
 	// Cursor is the Next of the page before, or "".
-	Cursor string
+	Cursor string `query:"cursor"`
 	// Limit is 1 to 1,000; zero means 1,000.
-	Limit int
+	Limit int `query:"limit"`
 }
 
 // A Change is a live source, with the version of the commit that wrote it.

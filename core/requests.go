@@ -108,12 +108,12 @@ type BatchResult struct {
 // A SourcesQuery asks for one page of a scope's sources, in bytewise order.
 type SourcesQuery struct {
 	// After is exclusive.
-	After string
+	After string `query:"after"`
 	// Limit is 1 to 1,000; zero means 1,000.
-	Limit int
+	Limit int `query:"limit"`
 	// Stale keeps only the sources whose text was cut by another chunker than the
 	// scope would use now, or by the same with other code or options.
-	Stale bool
+	Stale bool `query:"stale"`
 }
 
 // A SourceInfo describes a source without its text.

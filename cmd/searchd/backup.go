@@ -8,6 +8,7 @@ import (
 
 	"searchd/cmd/searchd/internal/config"
 	"searchd/cmd/searchd/internal/node"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/cmd/searchd/internal/wire"
 )
@@ -32,7 +33,7 @@ func (c *backupCommand) Run(s *session) error {
 		if strings.HasPrefix(to, "s3://") {
 			request.Bucket = s.config.Backup
 		}
-		report, err := b.Backup(s.ctx, request)
+		report, err := ops.Backup.Call(s.ctx, b, "", request)
 		switch {
 		case err != nil:
 			return err

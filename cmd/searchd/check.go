@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"searchd/cmd/searchd/internal/node"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/core"
 )
@@ -24,7 +25,7 @@ func (c *checkCommand) Run(s *session) error {
 		}
 	}
 	return s.with(node.OpenToRead, func(b *node.Backend) error {
-		report, err := b.Check(s.ctx, s.scope(), check)
+		report, err := ops.Check.Call(s.ctx, b, s.scope(), check)
 		switch {
 		case err != nil:
 			return err

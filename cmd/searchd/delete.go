@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"searchd/cmd/searchd/internal/node"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/core"
 )
@@ -56,7 +57,7 @@ func (c *deleteCommand) Run(s *session) error {
 			}
 		}
 		if deleted == 0 {
-			if status, err := b.Status(s.ctx, s.scope()); err == nil && !status.Exists {
+			if status, err := ops.Status.Call(s.ctx, b, s.scope(), ops.None{}); err == nil && !status.Exists {
 				s.noteMissingScope()
 			}
 		}
@@ -74,11 +75,11 @@ func (c *deleteCommand) Run(s *session) error {
 // send answers as a batch does, though a delete from every ref cannot be in one.
 func (c *deleteCommand) send(s *session, b *node.Backend, batch core.Batch) (core.BatchResult, error) {
 	if !c.Everywhere {
-		return b.Batch(s.ctx, s.scope(), batch)
+		return ops.Batch.Call(s.ctx, b, s.scope(), batch)
 	}
 	result := core.BatchResult{Outcome: core.NoChange}
 	for _, op := range batch.Ops {
-		one, err := b.Delete(s.ctx, s.scope(), *op.Delete)
+		one, err := ops.Delete.Call(s.ctx, b, s.scope(), *op.Delete)
 		if err != nil {
 			return result, err
 		}
@@ -86,7 +87,7 @@ func (c *deleteCommand) send(s *session, b *node.Backend, batch core.Batch) (cor
 			result.Outcome = core.Committed
 		}
 	}
-	status, err := b.Status(s.ctx, s.scope())
+	status, err := ops.Status.Call(s.ctx, b, s.scope(), ops.None{})
 	result.Version = status.Version
 	return result, err
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"searchd/cmd/searchd/internal/node"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
@@ -23,7 +24,7 @@ func (exportCommand) Run(s *session) error {
 
 func export(s *session, b *node.Backend, out io.Writer) error {
 	empty := true
-	for source, err := range b.Export(s.ctx, s.scope()) {
+	for source, err := range ops.Exported(s.ctx, b, s.scope()) {
 		if err != nil && !empty {
 			// The file outlives the exit status, so it too must say that it is not whole.
 			_ = writeJSON(out, wire.Errorf(core.ErrUnavailable, "this export is incomplete: %v", err))
@@ -39,7 +40,7 @@ func export(s *session, b *node.Backend, out io.Writer) error {
 	if !empty {
 		return nil
 	}
-	status, err := b.Status(s.ctx, s.scope())
+	status, err := ops.Status.Call(s.ctx, b, s.scope(), ops.None{})
 	if err == nil && !status.Exists {
 		return fmt.Errorf("there is no scope %q to export; check --scope and --storage", s.scope())
 	}

@@ -7,6 +7,7 @@ import (
 	"syscall"
 
 	"searchd/cmd/searchd/internal/node"
+	"searchd/cmd/searchd/internal/ops"
 )
 
 // catchHangups keeps SIGHUP from ending the process. A server calls it before it
@@ -24,7 +25,7 @@ func reloadAt(ctx context.Context, hangups <-chan os.Signal, b *node.Backend) er
 		case <-ctx.Done():
 			return nil
 		case <-hangups:
-			_, _ = b.Reload(ctx) // It logs its outcome, and a failure changes nothing.
+			_, _ = ops.Reload.Call(ctx, b, "", ops.None{}) // It logs its outcome, and a failure changes nothing.
 		}
 	}
 }

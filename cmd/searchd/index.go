@@ -10,8 +10,8 @@ import (
 	"searchd/cmd/searchd/internal/format"
 	"searchd/cmd/searchd/internal/ingest"
 	"searchd/cmd/searchd/internal/node"
-	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/terminal"
+	"searchd/cmd/searchd/internal/wire"
 )
 
 // pluginFlags belong to every command that writes documents.
@@ -92,7 +92,7 @@ type statusObserver struct {
 	scope   string
 }
 
-func (o statusObserver) Progress(p service.Progress) {
+func (o statusObserver) Progress(p wire.Progress) {
 	o.backend.SetIndexing(o.scope, &p)
 	o.Console.Progress(p)
 }

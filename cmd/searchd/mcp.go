@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"searchd/cmd/searchd/internal/node"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/server/mcp"
-	"searchd/cmd/searchd/internal/service"
 )
 
 // An assistant keeps this command running all day, so it holds the storage only
@@ -21,7 +21,7 @@ type mcpCommand struct{}
 
 // A toolCall is work that waits for the storage. It gets one result.
 type toolCall struct {
-	work   func(service.Service) error
+	work   func(ops.Service) error
 	result chan error
 }
 
@@ -37,8 +37,8 @@ func (*mcpCommand) Run(s *session) error {
 		defer close(released)
 		s.takeTurns(calls)
 	}()
-	err := mcp.ServeStdio(ctx, mcp.Options{Scope: s.Scope, Lend: func(ctx context.Context, work func(context.Context, service.Service) error) error {
-		call := toolCall{func(svc service.Service) error { return work(ctx, svc) }, make(chan error, 1)}
+	err := mcp.ServeStdio(ctx, mcp.Options{Scope: s.Scope, Lend: func(ctx context.Context, work func(context.Context, ops.Service) error) error {
+		call := toolCall{func(svc ops.Service) error { return work(ctx, svc) }, make(chan error, 1)}
 		select {
 		case calls <- call:
 			return <-call.result

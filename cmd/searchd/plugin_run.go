@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"os"
 
-	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/core"
+	"searchd/internal/limits"
 )
 
 type pluginRunCommand struct {
@@ -19,7 +20,7 @@ type pluginRunCommand struct {
 }
 
 func (c *pluginRunCommand) Run(s *session) (err error) {
-	if c.MaxTokens < 0 || c.MaxTokens > service.MaxCutTokens {
+	if c.MaxTokens < 0 || c.MaxTokens > limits.Tokens {
 		return usageError{errors.New("--max-tokens must be from 1 to 1048576")}
 	}
 	declared, info, err := c.resolve(s)
@@ -42,7 +43,7 @@ func (c *pluginRunCommand) Run(s *session) (err error) {
 	if err != nil {
 		return err
 	}
-	doc, err := service.Room(s.ctx, h, c.Embedder, c.MaxTokens)
+	doc, err := ops.Room(s.ctx, h, c.Embedder, c.MaxTokens)
 	if err != nil {
 		return err
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/alecthomas/kong"
 
 	"searchd/cmd/searchd/internal/node"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/terminal"
-	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
 
@@ -62,17 +62,17 @@ type refListCommand struct{}
 
 func (refListCommand) Run(s *session, parent *refCommand) error {
 	return s.with(node.OpenToRead, func(b *node.Backend) error {
-		refs, err := b.Refs(s.ctx, s.scope())
+		list, err := ops.Refs.Call(s.ctx, b, s.scope(), ops.None{})
 		switch {
 		case err != nil:
 			return err
 		case parent.JSON:
-			return printJSON(wire.Refs{Refs: refs})
-		case len(refs) == 0:
+			return printJSON(list)
+		case len(list.Refs) == 0:
 			s.noteMissingScope()
 			return nil
 		}
-		return terminal.Refs(os.Stdout, refs)
+		return terminal.Refs(os.Stdout, list.Refs)
 	})
 }
 
@@ -96,7 +96,7 @@ func (c *refTagCommand) Run(s *session, parent *refCommand) error {
 
 func (f newRefFlags) create(s *session, parent *refCommand, kind core.RefKind) error {
 	return s.with(node.OpenToRead, func(b *node.Backend) error {
-		ref, err := b.CreateRef(s.ctx, s.scope(), f.Name, core.NewRef{Kind: kind, From: f.From})
+		ref, err := ops.CreateRef.Call(s.ctx, b, s.scope(), ops.NewRef{Name: f.Name, Ref: core.NewRef{Kind: kind, From: f.From}})
 		if err != nil {
 			return err
 		}
@@ -111,15 +111,15 @@ type refDeleteCommand struct {
 func (c *refDeleteCommand) Run(s *session, parent *refCommand) error {
 	return s.with(node.OpenToRead, func(b *node.Backend) error {
 		defer s.erase(b)
-		deleted, err := b.DeleteRef(s.ctx, s.scope(), c.Name)
+		result, err := ops.DeleteRef.Call(s.ctx, b, s.scope(), ops.RefName{Name: c.Name})
 		switch {
 		case err != nil:
 			return err
-		case !deleted && !parent.JSON:
+		case !result.Deleted && !parent.JSON:
 			s.console.Note(fmt.Sprintf("There is no ref %q in scope %q.", c.Name, s.scope()))
 			return nil
 		}
-		return parent.print(wire.RefDeleted{Name: c.Name, Deleted: deleted}, "Deleted ref %q from scope %q.", c.Name, s.scope())
+		return parent.print(result, "Deleted ref %q from scope %q.", c.Name, s.scope())
 	})
 }
 
@@ -131,7 +131,7 @@ type refPromoteCommand struct {
 func (c *refPromoteCommand) Run(s *session, parent *refCommand) error {
 	return s.with(node.OpenToRead, func(b *node.Backend) error {
 		defer s.erase(b)
-		result, err := b.Promote(s.ctx, s.scope(), core.Promote{From: c.Name, IfVersion: c.IfVersion})
+		result, err := ops.Promote.Call(s.ctx, b, s.scope(), core.Promote{From: c.Name, IfVersion: c.IfVersion})
 		if e, ok := errors.AsType[*core.Error](err); ok {
 			e.Message = strings.Replace(strings.TrimPrefix(e.Message, "from: "), "if_version", "--if-version", 1)
 		}

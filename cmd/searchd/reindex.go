@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"searchd/cmd/searchd/internal/node"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/terminal"
-	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
 
@@ -28,7 +28,7 @@ func (c *reindexCommand) Run(s *session) error {
 		if c.Cancel {
 			return c.cancel(s, b)
 		}
-		status, err := b.Reindex(s.ctx, s.scope(), core.Reindex{Embedder: c.Embedder, Language: c.Language, Promote: new(!c.NoPromote)})
+		status, err := ops.Reindex.Call(s.ctx, b, s.scope(), core.Reindex{Embedder: c.Embedder, Language: c.Language, Promote: new(!c.NoPromote)})
 		if err != nil {
 			return err
 		}
@@ -66,7 +66,7 @@ func awaitReindex(s *session, b *node.Backend, status core.ReindexStatus) (_ cor
 		case <-s.ctx.Done():
 			return status, context.Cause(s.ctx)
 		}
-		if status, err = b.ReindexStatus(s.ctx, s.scope()); err != nil {
+		if status, err = ops.ReindexStatus.Call(s.ctx, b, s.scope(), ops.None{}); err != nil {
 			return status, err
 		}
 	}
@@ -77,13 +77,13 @@ func awaitReindex(s *session, b *node.Backend, status core.ReindexStatus) (_ cor
 }
 
 func (c *reindexCommand) cancel(s *session, b *node.Backend) error {
-	cancelled, err := b.CancelReindex(s.ctx, s.scope())
+	result, err := ops.CancelReindex.Call(s.ctx, b, s.scope(), ops.None{})
 	switch {
 	case err != nil:
 		return err
 	case c.JSON:
-		err = printJSON(wire.Cancelled{Cancelled: cancelled})
-	case cancelled:
+		err = printJSON(result)
+	case result.Cancelled:
 		_, err = fmt.Printf("The reindex of scope %s is cancelled\n", s.scope())
 	default:
 		_, err = fmt.Printf("Scope %s has no reindex to cancel\n", s.scope())

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"searchd/cmd/searchd/internal/node"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/core"
 )
@@ -16,7 +17,7 @@ func (c *scopesCommand) Run(s *session) error {
 	return s.with(node.OpenToRead, func(b *node.Backend) error {
 		all := core.ScopesPage{Scopes: []string{}}
 		for after := new(""); after != nil; {
-			page, err := b.Scopes(s.ctx, *after, 0)
+			page, err := ops.Scopes.Call(s.ctx, b, "", ops.ScopesQuery{After: *after})
 			if err != nil {
 				return err
 			}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"searchd/cmd/searchd/internal/node"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/core"
 )
@@ -48,7 +49,7 @@ func (c *searchCommand) Run(s *session) error {
 		return c.searchScopes(s, core.JointQuery{Scopes: scopes, Query: query})
 	}
 	return s.with(node.OpenToRead, func(b *node.Backend) error {
-		answer, err := b.Search(s.ctx, s.scope(), query)
+		answer, err := ops.Search.Call(s.ctx, b, s.scope(), query)
 		if err != nil {
 			return adviseLexical(err)
 		}
@@ -79,7 +80,7 @@ func printAnswer(answer core.Answer, facets []string) error {
 }
 
 func (c *searchCommand) explainNothing(s *session, b *node.Backend) error {
-	status, err := b.Status(s.ctx, s.scope())
+	status, err := ops.Status.Call(s.ctx, b, s.scope(), ops.None{})
 	switch {
 	case err != nil:
 		return err

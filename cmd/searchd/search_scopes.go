@@ -7,6 +7,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"searchd/cmd/searchd/internal/node"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/core"
 )
 
@@ -29,7 +30,7 @@ func (c *searchCommand) searchScopes(s *session, query core.JointQuery) error {
 	}
 	s.Scope = query.Scopes[0]
 	return s.with(node.OpenToRead, func(b *node.Backend) error {
-		answer, err := b.SearchScopes(s.ctx, query)
+		answer, err := ops.SearchScopes.Call(s.ctx, b, "", query)
 		if err != nil {
 			return adviseLexical(err)
 		}

@@ -13,9 +13,10 @@ import (
 
 	"searchd/cmd/searchd/internal/ingest"
 	"searchd/cmd/searchd/internal/node"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/server/ui"
-	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/terminal"
+	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 	"searchd/simd"
 )
@@ -55,12 +56,12 @@ func (c *serveCommand) Run(s *session) error {
 	return s.with(node.Hold, func(b *node.Backend) error {
 		if len(folders) > 0 {
 			if s.Ref != "" { // A watch would try a missing ref for ever.
-				if _, err := b.Status(s.ctx, s.scope()); errors.Is(err, core.ErrNotFound) {
+				if _, err := ops.Status.Call(s.ctx, b, s.scope(), ops.None{}); errors.Is(err, core.ErrNotFound) {
 					return err
 				}
 			}
 			// Whoever waits for indexing to end must not find it not yet begun.
-			b.SetIndexing(s.scope(), &service.Progress{})
+			b.SetIndexing(s.scope(), &wire.Progress{})
 		}
 		server, err := b.Listen(s.config.Server.Listen)
 		if err != nil {

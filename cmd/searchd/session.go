@@ -82,12 +82,9 @@ func (s *session) with(open opener, work func(*node.Backend) error) error {
 			return err
 		}
 	}
-	b, err := open(s.ctx, node.Options{Config: s.config, Reread: s.reread, URL: s.URL, Logger: s.log, Download: s.console.Download})
+	b, err := open(s.ctx, node.Options{Config: s.config, Reread: s.reread, URL: s.URL, Ref: s.Ref, Logger: s.log, Download: s.console.Download})
 	if err != nil {
 		return err
-	}
-	if s.Ref != "" {
-		b.Service = b.At(s.Ref)
 	}
 	if err = work(b); b.Fed() {
 		s.erase(b)

@@ -5,7 +5,7 @@ import (
 	"os"
 
 	"searchd/cmd/searchd/internal/node"
-	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
@@ -21,7 +21,7 @@ func (c *statusCommand) Run(s *session) error {
 		if c.Cluster {
 			return c.showCluster(s, b)
 		}
-		status, err := b.Status(s.ctx, s.scope())
+		status, err := ops.Status.Call(s.ctx, b, s.scope(), ops.None{})
 		switch {
 		case err != nil:
 			return err
@@ -37,16 +37,15 @@ func (c *statusCommand) Run(s *session) error {
 
 // showCluster places the scope that was named, or else the first page of them.
 func (c *statusCommand) showCluster(s *session, b *node.Backend) error {
-	server, ok := b.Service.(service.Surveyor)
-	if !ok {
+	if b.Holds() {
 		return errors.New("no server runs here, so there is no cluster to show; run this beside a node, or give --url")
 	}
 	page := core.ScopesPage{Scopes: []string{s.Scope}}
 	var unlisted error
 	if s.Scope == "" {
-		page, unlisted = b.Scopes(s.ctx, "", wire.MaxPlacements)
+		page, unlisted = ops.Scopes.Call(s.ctx, b, "", ops.ScopesQuery{Limit: wire.MaxPlacements})
 	}
-	cluster, err := server.Cluster(s.ctx, page.Scopes)
+	cluster, err := ops.Cluster.Call(s.ctx, b, "", ops.ClusterQuery{Scopes: page.Scopes})
 	switch {
 	case err != nil:
 		return err

@@ -9,9 +9,10 @@ import (
 	"os"
 
 	"searchd/cmd/searchd/internal/node"
-	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/cmd/searchd/internal/tools/tune"
+	"searchd/cmd/searchd/internal/wire"
 )
 
 // usualDimensions are those of the default embedder.
@@ -38,7 +39,7 @@ func (c *tuneCommand) Run(s *session) (err error) {
 		}
 	}
 	return s.with(node.OpenToRead, func(b *node.Backend) error {
-		status, err := b.Status(s.ctx, s.scope())
+		status, err := ops.Status.Call(s.ctx, b, s.scope(), ops.None{})
 		if err != nil {
 			return err
 		}
@@ -68,7 +69,7 @@ func (c *tuneCommand) Run(s *session) (err error) {
 	})
 }
 
-func measureCurve(s *session, b *node.Backend, status service.Status, queries []tune.Query) (_ *tune.Curve, err error) {
+func measureCurve(s *session, b *node.Backend, status wire.Status, queries []tune.Query) (_ *tune.Curve, err error) {
 	if status.Indexing != nil {
 		s.console.Note("The scope is still being indexed, which blurs these figures. Run tune again afterwards.")
 	}
@@ -80,7 +81,7 @@ func measureCurve(s *session, b *node.Backend, status service.Status, queries []
 	return tune.Target{Service: b, Scope: s.scope(), Space: status.Space}.Measure(s.ctx, queries)
 }
 
-func (c *tuneCommand) conclude(s *session, status service.Status, report tune.Report) (err error) {
+func (c *tuneCommand) conclude(s *session, status wire.Status, report tune.Report) (err error) {
 	if report.Curve != nil {
 		choice := report.Curve.Choose(c.Recall)
 		entry, err := s.config.Entry(s.scope(), "effort", choice.Effort)
@@ -101,7 +102,7 @@ func (c *tuneCommand) conclude(s *session, status service.Status, report tune.Re
 	return err
 }
 
-func advice(s *session, status service.Status, choice *tune.Choice, target float64) string {
+func advice(s *session, status wire.Status, choice *tune.Choice, target float64) string {
 	switch {
 	case status.Space == nil:
 		return fmt.Sprintf("Scope %q is words-only. A search by words is always exact, so there is nothing to tune.", s.scope())

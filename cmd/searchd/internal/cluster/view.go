@@ -1,4 +1,5 @@
-// Package cluster knows which nodes serve one bucket, and which of them owns a scope.
+// Package cluster owns membership (which nodes serve one bucket), placement (which of
+// them hold a scope) and forwarding (taking a call there).
 //
 // Ownership only saves work. The commit protocol keeps writes safe when two nodes
 // both believe that they own a scope, so a View may be old, or wrong.

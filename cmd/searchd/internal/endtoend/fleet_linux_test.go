@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core/storage"
 	"searchd/internal/testkit/testbucket"
@@ -47,7 +47,7 @@ type node struct {
 	name         string
 	etcd, bucket *testnet.Link
 	// client outlives the node's processes.
-	client service.Service
+	client Service
 
 	mu       sync.Mutex
 	admitted bool
@@ -126,7 +126,7 @@ func (f *fleet) awaitRequests() {
 
 func (n *node) cluster(scopes ...string) wire.Cluster {
 	n.t.Helper()
-	c, err := n.client.(service.Surveyor).Cluster(n.t.Context(), scopes)
+	c, err := ops.Cluster.Call(n.t.Context(), n.client, "", ops.ClusterQuery{Scopes: scopes})
 	n.must(err)
 	return c
 }

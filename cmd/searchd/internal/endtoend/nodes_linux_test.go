@@ -12,7 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/client"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 	"searchd/internal/testkit/testbucket"
@@ -79,20 +80,20 @@ func aCallerKeepsItsRights(f *fleet) {
 			a.must(err)
 		}
 	}
-	reader, err := service.Remote(a.URL, readerToken)
+	reader, err := connect(a.URL, readerToken)
 	a.must(err)
 	_, wrote := reader.Upsert(ctx, open[0], note("x", "r1", "tea"))
 	_, searched := reader.Search(ctx, f.scopeOf(f.nodes[1], "one"), core.Query{Q: "tea"})
-	_, posed := service.NewPeer(a.URL, Token, http.DefaultTransport).State(ctx)
+	_, posed := ops.NodeState.Call(ctx, client.NewPeer(a.URL, Token, http.DefaultTransport), "", ops.None{})
 	for _, err := range []error{wrote, searched, posed} {
 		if !errors.Is(err, wire.ErrForbidden) {
 			f.t.Errorf("got %v, want a refusal", err)
 		}
 	}
 
-	token, err := reader.(service.Minter).Mint(ctx, wire.NewToken{Scopes: open, Filter: core.Filter{"user": "ada"}})
+	token, err := ops.Mint.Call(ctx, reader, "", wire.NewToken{Scopes: open, Filter: core.Filter{"user": "ada"}})
 	a.must(err)
-	ada, err := service.Remote(a.URL, token.Token)
+	ada, err := connect(a.URL, token.Token)
 	a.must(err)
 	q := core.Query{Q: "tea", Count: true}
 	one, err := ada.Search(ctx, open[0], q)

@@ -15,7 +15,6 @@ import (
 	"testing"
 	"time"
 
-	"searchd/cmd/searchd/internal/service"
 	"searchd/core"
 	"searchd/internal/testkit/testenv"
 )
@@ -71,14 +70,14 @@ func hubEnv(t *testing.T) []string {
 type traffic struct {
 	t *testing.T
 	// life is nil while the server is down.
-	life    atomic.Pointer[service.Service]
+	life    atomic.Pointer[Service]
 	stopped atomic.Bool
 	clients sync.WaitGroup
 
 	searches, writes, interrupted atomic.Int64
 }
 
-func (tr *traffic) run(every time.Duration, count *atomic.Int64, request func(svc service.Service, n int) error) {
+func (tr *traffic) run(every time.Duration, count *atomic.Int64, request func(svc Service, n int) error) {
 	tr.clients.Go(func() {
 		tick := time.Tick(every)
 		for n, again := 0, false; (again || !tr.stopped.Load()) && tr.t.Context().Err() == nil; <-tick {
@@ -142,7 +141,7 @@ func TestSciFactChangesItsModelUnderTrafficAndAKill(t *testing.T) {
 	kept = slices.DeleteFunc(slices.Clone(kept), func(doc beirRecord) bool { return len(strings.Fields(doc.Title)) < 5 })
 	// The reindex makes way for requests, so a long one gets them less often.
 	pace := time.Duration(max(1, len(documents)/500))
-	tr.run(pace*20*time.Millisecond, &tr.searches, func(svc service.Service, n int) error {
+	tr.run(pace*20*time.Millisecond, &tr.searches, func(svc Service, n int) error {
 		doc := kept[n%len(kept)]
 		answer, err := svc.Search(ctx, scope, core.Query{Q: doc.Title, Mode: []core.Mode{core.Semantic, core.Hybrid}[n%2], Limit: max(20, len(documents)/50), Exact: true})
 		if err == nil && !slices.ContainsFunc(answer.Results, func(h core.Hit) bool { return h.Source == doc.ID }) {
@@ -150,7 +149,7 @@ func TestSciFactChangesItsModelUnderTrafficAndAKill(t *testing.T) {
 		}
 		return err
 	})
-	tr.run(pace*50*time.Millisecond, &tr.writes, func(svc service.Service, n int) error {
+	tr.run(pace*50*time.Millisecond, &tr.writes, func(svc Service, n int) error {
 		id, revision := churned[n*7%len(churned)].ID, fmt.Sprint("r", n)
 		switch n % 3 {
 		case 0:

@@ -18,7 +18,6 @@ import (
 	"testing"
 	"time"
 
-	"searchd/cmd/searchd/internal/service"
 	"searchd/internal/testkit/testenv"
 )
 
@@ -86,7 +85,7 @@ type Options struct {
 type Server struct {
 	Options
 	// Service and URL reach the latest process. Each Start replaces them.
-	service.Service
+	Service
 	URL string
 
 	t       testing.TB
@@ -145,7 +144,7 @@ func (s *Server) Start() {
 	for lines := bufio.NewScanner(stdout); lines.Scan(); {
 		if url, ok := strings.CutPrefix(lines.Text(), "Listening on "); ok {
 			s.URL = url
-			s.Service, err = service.Remote(url, Token)
+			s.Service, err = connect(url, Token)
 			s.must(err)
 			return
 		}

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"searchd/cmd/searchd/internal/service"
 	"searchd/internal/testkit/testnet"
 )
 
@@ -29,7 +28,7 @@ func TestTLSServesTheCertificateOfTheLastGoodReload(t *testing.T) {
 	// Commands on the machine find a port that needs no trust.
 	announced, err := os.ReadFile(filepath.Join(s.Storage, ".lock"))
 	s.must(err)
-	local, err := service.Remote(strings.TrimSpace(string(announced)), Token)
+	local, err := connect(strings.TrimSpace(string(announced)), Token)
 	s.must(err)
 	trusts(first, true)
 

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/ops"
 )
 
 // A Folder is one whose files become the sources under a label.
@@ -105,7 +105,7 @@ func (f *Folder) claim(ctx context.Context, opts Options) error {
 	}
 	if info, err := os.Stat(other); err == nil && !opts.Force {
 		if mine, err := os.Stat(f.path); err != nil || !os.SameFile(info, mine) {
-			for _, err := range service.Sources(ctx, opts.Service, opts.Scope, f.id("")) {
+			for _, err := range ops.SourceIDs(ctx, opts.Service, opts.Scope, f.id("")) {
 				return cmp.Or[error](err, &LabelError{Label: f.label, Folder: f.name, Other: other})
 			}
 		}

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 
-	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 	"searchd/internal/limits"
@@ -96,7 +95,7 @@ func (e *Export) each(ctx context.Context, r io.Reader, visit func(u *core.Upser
 // Import writes the sources that r gives, which are those that were checked. Its
 // batches go one at a time, so that of two lines for a source the later wins.
 func (e *Export) Import(ctx context.Context, opts Options, r io.Reader) (Summary, error) {
-	w := &writer{Options: opts, ctx: ctx, probe: func() error { return nil }, progress: service.Progress{Files: 1, Bytes: e.size}}
+	w := &writer{Options: opts, ctx: ctx, probe: func() error { return nil }, progress: wire.Progress{Files: 1, Bytes: e.size}}
 	var next batch
 	err := e.each(ctx, r, func(u *core.Upsert, line, size int) error {
 		if len(next.items) == limits.Ops || len(next.items) > 0 && next.size+size > importBatchBytes {

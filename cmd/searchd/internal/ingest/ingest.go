@@ -11,12 +11,13 @@ import (
 	"io/fs"
 
 	"searchd/cmd/searchd/internal/format"
-	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/ops"
+	"searchd/cmd/searchd/internal/wire"
 )
 
 // Options say where documents go, and who hears of it.
 type Options struct {
-	Service service.Service
+	Service ops.Service
 	Scope   string
 	// Embedder and Chunker are empty for the scope's own.
 	Embedder, Chunker string
@@ -42,7 +43,7 @@ type Options struct {
 type Observer interface {
 	// Progress counts the files of one pass, and their bytes as they lie on
 	// disk. They are done once they are committed or skipped.
-	Progress(service.Progress)
+	Progress(wire.Progress)
 	// Skipped names a file, a folder or a record that was left out, and why.
 	Skipped(name string, why error)
 	// Note is one line about something that is not a failure.

@@ -13,7 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/ops"
+	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 	"searchd/core/storage/dir"
 )
@@ -78,11 +79,11 @@ type fixture struct {
 	plugins        plugins
 	docs           string
 	skipped, notes []string
-	progress       service.Progress
+	progress       wire.Progress
 }
 
-func (f *fixture) Progress(p service.Progress) { f.progress = p }
-func (f *fixture) Note(line string)            { f.notes = append(f.notes, line) }
+func (f *fixture) Progress(p wire.Progress) { f.progress = p }
+func (f *fixture) Note(line string)         { f.notes = append(f.notes, line) }
 func (f *fixture) Skipped(name string, why error) {
 	f.skipped = append(f.skipped, fmt.Sprintf("%s: %v", strings.TrimPrefix(name, f.docs+"/"), why))
 }
@@ -101,7 +102,7 @@ func newFixture(t *testing.T, files ...string) *fixture {
 	engine, err := core.Open(context.Background(), store, core.Options{Plugins: &f.plugins})
 	f.must(err)
 	t.Cleanup(func() { f.must(errors.Join(engine.Close(), store.Close())) })
-	f.Options = Options{Service: service.Local(engine), Scope: "s", Claims: ClaimsIn(t.TempDir()), Observer: f}
+	f.Options = Options{Service: &ops.Local{Engine: engine}, Scope: "s", Claims: ClaimsIn(t.TempDir()), Observer: f}
 	f.write(files...)
 	return f
 }
@@ -134,7 +135,7 @@ func (f *fixture) sync(name string, want Summary, sources string) {
 
 func (f *fixture) sources() string {
 	var ids []string
-	for id, err := range service.Sources(f.Context(), f.Service, f.Scope, "") {
+	for id, err := range ops.SourceIDs(f.Context(), f.Service, f.Scope, "") {
 		f.must(err)
 		ids = append(ids, id)
 	}
@@ -149,7 +150,7 @@ func TestSyncFollowsFilesAndRecordsAndARerunWritesNothing(t *testing.T) {
 	f.Own = func() []fs.FileInfo { return []fs.FileInfo{own} }
 	const all = "docs/a.md docs/r.jsonl#1 docs/r.jsonl#2 docs/sub/caf\u00e9.txt"
 	f.sync("", Summary{Written: 4}, all)
-	if want := (service.Progress{Files: 3, FilesDone: 3, Bytes: 41, BytesDone: 41}); f.progress != want {
+	if want := (wire.Progress{Files: 3, FilesDone: 3, Bytes: 41, BytesDone: 41}); f.progress != want {
 		t.Errorf("progress ended at %+v, want %+v", f.progress, want)
 	}
 	f.must(os.Chtimes(f.path("a.md"), time.Time{}, time.Unix(1, 0)))
@@ -264,7 +265,7 @@ func TestANewScopeGoesOnWithWordsWhenTheModelCannotBeHad(t *testing.T) {
 	f := newFixture(t, "a", "a")
 	f.Embedder = "m"
 	f.sync("", Summary{Written: 1}, "docs/a")
-	if status, err := f.Service.Status(t.Context(), f.Scope); err != nil || status.Space != nil || len(f.notes) != 1 {
+	if status, err := ops.Status.Call(t.Context(), f.Service, f.Scope, ops.None{}); err != nil || status.Space != nil || len(f.notes) != 1 {
 		t.Errorf("got %+v, %v, and the notes %q", status, err, f.notes)
 	}
 }
@@ -306,7 +307,7 @@ func TestWatchFollowsEveryKindOfChange(t *testing.T) {
 			case <-deadline:
 				t.Fatalf("got %q, want %q with the word %q", f.sources(), sources, word)
 			}
-			answer, err := f.Service.Search(ctx, f.Scope, core.Query{Q: word})
+			answer, err := ops.Search.Call(ctx, f.Service, f.Scope, core.Query{Q: word})
 			f.must(err)
 			if f.sources() == sources && len(answer.Results) == 1 {
 				return

@@ -13,7 +13,8 @@ import (
 	"unicode/utf8"
 
 	"searchd/cmd/searchd/internal/format"
-	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/ops"
+	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
 
@@ -57,7 +58,7 @@ func Records(ctx context.Context, opts Options, path string) (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
-	w, err := newWriter(ctx, opts, service.Progress{Files: 1, Bytes: info.Size()})
+	w, err := newWriter(ctx, opts, wire.Progress{Files: 1, Bytes: info.Size()})
 	if err == nil {
 		_, err = w.read(file{path: path, name: path, info: info}, idSet{})
 	}
@@ -86,7 +87,7 @@ func (w *writer) read(f file, seen idSet) (whole bool, err error) {
 	for doc, err := range reader.Read(meter) {
 		if err == nil && doc.NotRecords != nil && !w.Force {
 			// A damaged export, or a forgotten flag, must not cost a file its records.
-			for _, failed := range service.Sources(w.ctx, w.Service, w.Scope, f.id+format.RecordMark) {
+			for _, failed := range ops.SourceIDs(w.ctx, w.Service, w.Scope, f.id+format.RecordMark) {
 				if failed != nil {
 					return false, failed
 				}

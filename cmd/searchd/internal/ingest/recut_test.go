@@ -3,6 +3,7 @@ package ingest
 import (
 	"testing"
 
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/core"
 )
 
@@ -10,7 +11,7 @@ func TestASyncCutsStaleSourcesAgainAndEmbedsOnlyWhatChanged(t *testing.T) {
 	f := newFixture(t, "a.txt", "lower", "b.txt", "UPPER")
 	f.Embedder, f.plugins.quota = "m", 100
 	stale := func() int {
-		page, err := f.Service.Sources(t.Context(), f.Scope, core.SourcesQuery{Stale: true})
+		page, err := ops.Sources.Call(t.Context(), f.Service, f.Scope, core.SourcesQuery{Stale: true})
 		f.must(err)
 		return len(page.Sources)
 	}

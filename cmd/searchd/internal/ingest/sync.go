@@ -10,7 +10,8 @@ import (
 	"time"
 
 	"searchd/cmd/searchd/internal/format"
-	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/ops"
+	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
 
@@ -59,7 +60,7 @@ func (s *syncer) pass(ctx context.Context) (Summary, error) {
 		s.walker.own = s.Own()
 	}
 	var listings []*listing
-	var total service.Progress
+	var total wire.Progress
 	found, stayed := map[string]fs.FileInfo{}, 0
 	for _, folder := range s.folders {
 		l := s.walker.list(ctx, folder)
@@ -185,11 +186,11 @@ func comesFrom(id, fileID string) bool {
 
 // prune deletes the folder's sources that are gone.
 func (s *syncer) prune(ctx context.Context, l *listing, alive *survivors, summary *Summary) error {
-	w, err := newWriter(ctx, s.Options, service.Progress{})
+	w, err := newWriter(ctx, s.Options, wire.Progress{})
 	if err != nil {
 		return err
 	}
-	for id, listErr := range service.Sources(ctx, s.Service, s.Scope, l.id("")) {
+	for id, listErr := range ops.SourceIDs(ctx, s.Service, s.Scope, l.id("")) {
 		if err = listErr; err != nil {
 			break
 		}

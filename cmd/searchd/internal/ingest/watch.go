@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/fsnotify/fsnotify"
+
+	"searchd/cmd/searchd/internal/ops"
 )
 
 const (
@@ -69,7 +71,7 @@ func Watch(ctx context.Context, opts Options, folders []*Folder, passed func(Sum
 // followReload has every file read again after a reload, since the chunker may
 // have changed. A file that would be cut as before costs only its hash.
 func (s *syncer) followReload(ctx context.Context) {
-	plugins, err := s.Service.Plugins(ctx)
+	plugins, err := ops.Plugins.Call(ctx, s.Service, "", ops.None{})
 	if err != nil || plugins.LoadedAt.Equal(s.loadedAt) {
 		return // The pass reports a server that is away.
 	}

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 	"searchd/internal/limits"
@@ -64,11 +64,11 @@ type writer struct {
 	probe func() error
 
 	mu       sync.Mutex
-	progress service.Progress
+	progress wire.Progress
 	summary  Summary
 }
 
-func newWriter(ctx context.Context, opts Options, total service.Progress) (*writer, error) {
+func newWriter(ctx context.Context, opts Options, total wire.Progress) (*writer, error) {
 	w := &writer{Options: opts, progress: total}
 	w.senders, w.ctx = errgroup.WithContext(ctx)
 	w.senders.SetLimit(inFlight)
@@ -78,7 +78,7 @@ func newWriter(ctx context.Context, opts Options, total service.Progress) (*writ
 }
 
 func (w *writer) learnScope() error {
-	status, err := w.Service.Status(w.ctx, w.Scope)
+	status, err := ops.Status.Call(w.ctx, w.Service, w.Scope, ops.None{})
 	w.exists, w.budget = status.Exists, modelBatchBytes
 	if w.Embedder == core.NoEmbedder || status.Exists && status.Embedder == nil {
 		w.budget = wordsBatchBytes
@@ -189,7 +189,7 @@ func refused(err error) bool {
 // refuse every source. Its harmless upsert replaces a revision that no source
 // has, so at best it is a conflict.
 func (w *writer) checkSettings() error {
-	_, err := w.Service.Upsert(w.ctx, w.Scope, core.Upsert{
+	_, err := ops.Upsert.Call(w.ctx, w.Service, w.Scope, core.Upsert{
 		Source: "/", Replaces: new("no such revision"), Text: new("text"), MediaType: "text/plain",
 		Embedder: w.Embedder, Chunker: w.Chunker,
 	})
@@ -215,18 +215,18 @@ func (w *writer) requestPatiently(items []item) ([]core.OpResult, error) {
 }
 
 func (w *writer) request(items []item) ([]core.OpResult, error) {
-	ops := make([]core.Op, len(items))
+	commit := make([]core.Op, len(items))
 	for i, it := range items {
-		if ops[i] = it.op; it.op.Upsert != nil {
+		if commit[i] = it.op; it.op.Upsert != nil {
 			it.op.Upsert.Embedder, it.op.Upsert.Chunker = cmp.Or(w.Embedder, it.op.Upsert.Embedder), cmp.Or(w.Chunker, it.op.Upsert.Chunker)
 		}
 	}
 	// Sent alone, its refusal does not speak of a batch that the user never saw.
-	if len(ops) == 1 && ops[0].Upsert != nil {
-		result, err := w.Service.Upsert(w.ctx, w.Scope, *ops[0].Upsert)
+	if len(commit) == 1 && commit[0].Upsert != nil {
+		result, err := ops.Upsert.Call(w.ctx, w.Service, w.Scope, *commit[0].Upsert)
 		return []core.OpResult{{Upsert: &result}}, err
 	}
-	result, err := w.Service.Batch(w.ctx, w.Scope, core.Batch{Ops: ops})
+	result, err := ops.Batch.Call(w.ctx, w.Service, w.Scope, core.Batch{Ops: commit})
 	return result.Results, err
 }
 

@@ -19,11 +19,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"searchd/cmd/searchd/internal/client"
 	"searchd/cmd/searchd/internal/cluster"
 	"searchd/cmd/searchd/internal/config"
 	"searchd/cmd/searchd/internal/ingest"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/server/metrics"
-	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 	"searchd/core/storage"
@@ -45,7 +46,9 @@ type Options struct {
 	// Reread gives the configuration as it is now, for a reload.
 	Reread func() (*config.Config, error)
 	// URL names a server to use in place of the storage.
-	URL    string
+	URL string
+	// Ref is where the Backend's calls read and write, and "" for main.
+	Ref    string
 	Logger *slog.Logger
 	// Download follows the download of a model.
 	Download func(file string, done, total int64)
@@ -55,20 +58,22 @@ type Options struct {
 
 // A Backend is a service and what must be closed after it.
 type Backend struct {
-	service.Service
 	// Labels remembers which folder has each label. It may be nil.
 	Labels ingest.Claims
 
 	opts Options
+	// service is at main. It is a client, or local, or the router once a cluster is joined.
+	service ops.Service
 	// home, engine and loader are nil when another process does the work.
 	home   *dir.Store
 	engine *core.Engine
 	loader *loader
 	feeds  *feeds
 	// local is the service of the engine, which forwards nothing.
-	local service.Node
-	// members is set once this process has joined a cluster.
+	local *ops.Local
+	// members and router are set once this process has joined a cluster.
 	members  atomic.Pointer[cluster.Membership]
+	router   *cluster.Router
 	metrics  *metrics.Metrics
 	closers  []func() error
 	indexing atomic.Pointer[indexing]
@@ -141,6 +146,11 @@ func OpenTemporary(ctx context.Context, opts Options) (*Backend, error) {
 	}
 	b.closers = slices.Insert(b.closers, 0, remove)
 	return b, nil
+}
+
+// Do runs a call at Options.Ref, unless the call has a ref of its own.
+func (b *Backend) Do(ctx context.Context, c ops.Call) error {
+	return ops.At(b.service, b.opts.Ref).Do(ctx, c)
 }
 
 // Temporary reports whether the storage is one that Close removes.
@@ -230,8 +240,8 @@ func open(ctx context.Context, opts Options, p place) (_ *Backend, err error) {
 	if err := b.openFeeds(); err != nil {
 		return nil, err
 	}
-	b.local = service.Following(b.engine, b.loader, b.feeds)
-	b.Service = b.local
+	b.local = &ops.Local{Engine: b.engine, Feeds: b.feeds, Process: process{b}}
+	b.service = b.local
 	return b, nil
 }
 
@@ -249,14 +259,16 @@ func join(ctx context.Context, opts Options, p place, address string) (*Backend,
 	var err error
 	// The holder may have been started without the token that is set here.
 	for _, token := range []string{opts.Config.Token, keptToken(p.home)} {
-		b := &Backend{Labels: labelsOf(p.remote, p.home)}
-		if b.Service, err = service.Remote(address, token); err != nil {
+		b := &Backend{opts: opts, Labels: labelsOf(p.remote, p.home)}
+		b.service, err = client.New(address, token, nil)
+		if err != nil {
 			return nil, err
 		}
 		if token == "" {
 			continue
 		}
-		if _, err = b.Known(ctx, "default", []string{}); !errors.Is(err, wire.ErrUnauthorized) {
+		_, err = ops.Known.Call(ctx, b.service, "default", wire.Hashes{Hashes: []string{}})
+		if !errors.Is(err, wire.ErrUnauthorized) {
 			if errors.Is(err, core.ErrUnavailable) {
 				return nil, err
 			}
@@ -273,14 +285,14 @@ func dial(opts Options) (*Backend, error) {
 	if u, err := url.Parse(opts.URL); err == nil && isLoopback(u.Hostname()) {
 		token = cmp.Or(token, keptToken(opts.Config.Home()))
 	}
-	remote, err := service.RemoteTrusting(opts.URL, token, opts.Config.Authorities)
+	remote, err := client.New(opts.URL, token, opts.Config.Authorities)
 	if err != nil {
 		return nil, err
 	}
 	if token == "" {
 		return nil, wire.Errorf(core.ErrInvalid, "--url needs the server's token; set SEARCH_TOKEN or SEARCH_TOKEN_FILE")
 	}
-	b := &Backend{Service: remote}
+	b := &Backend{opts: opts, service: remote}
 	if folder := userCache("labels", url.QueryEscape(opts.URL)); folder != "" {
 		b.Labels = ingest.ClaimsIn(folder)
 	}

@@ -15,8 +15,8 @@ import (
 	"searchd/core/storage/dir"
 )
 
-// Copy implements service.Copier.
-func (l *loader) Copy(ctx context.Context, from *core.Engine, b wire.Backup) (report core.BackupReport, err error) {
+func (p process) Backup(ctx context.Context, b wire.Backup) (report core.BackupReport, err error) {
+	l := p.loader
 	for _, scope := range b.Scopes {
 		if err := core.CheckScopeName(scope); err != nil {
 			return report, err
@@ -45,7 +45,7 @@ func (l *loader) Copy(ctx context.Context, from *core.Engine, b wire.Backup) (re
 			return report, destinationFailure(ctx, err)
 		}
 	}
-	if report, err = from.Backup(ctx, to, core.Backup{Scopes: b.Scopes, Verify: b.Verify}); err != nil || len(report.Scopes) == 0 {
+	if report, err = p.engine.Backup(ctx, to, core.Backup{Scopes: b.Scopes, Verify: b.Verify}); err != nil || len(report.Scopes) == 0 {
 		return report, err
 	}
 	// A label's name does not tell its scope, so only a whole copy replaces any.

@@ -12,7 +12,7 @@ import (
 	"searchd/core"
 )
 
-// feeds implements service.Feeds. A server's follow their journals in the
+// feeds implements ops.Feeds. A server's follow their journals in the
 // background, and a command's catch a scope up when it is read.
 type feeds struct {
 	all     []*feed.Feed

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"searchd/cmd/searchd/internal/config"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/core"
 )
 
@@ -79,7 +80,7 @@ func (c *chat) converse(turns, step int) {
 	for ; turns > 0; turns -= step {
 		c.say("long", min(step, turns))
 		for deadline := time.Now().Add(time.Minute); ; {
-			_, err := c.Search(c.b.Context(), "chat-long", core.Query{Q: "absent", MinPosition: uint64(c.turns * eventsPerTurn)})
+			_, err := ops.Search.Call(c.b.Context(), c, "chat-long", core.Query{Q: "absent", MinPosition: uint64(c.turns * eventsPerTurn)})
 			if !errors.Is(err, core.ErrUnavailable) || time.Now().After(deadline) {
 				check(c.b, err)
 				break

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"searchd/cmd/searchd/internal/server"
-	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
@@ -31,11 +30,11 @@ type Server struct {
 
 type indexing struct {
 	scope string
-	service.Progress
+	wire.Progress
 }
 
 // SetIndexing shows progress in a scope's status, or stops showing it if nil.
-func (b *Backend) SetIndexing(scope string, p *service.Progress) {
+func (b *Backend) SetIndexing(scope string, p *wire.Progress) {
 	if p == nil {
 		b.indexing.Store(nil)
 		return
@@ -43,7 +42,7 @@ func (b *Backend) SetIndexing(scope string, p *service.Progress) {
 	b.indexing.Store(&indexing{scope, *p})
 }
 
-func (b *Backend) indexingOf(scope string) *service.Progress {
+func (b *Backend) indexingOf(scope string) *wire.Progress {
 	if now := b.indexing.Load(); now != nil && now.scope == scope {
 		return &now.Progress
 	}
@@ -102,7 +101,7 @@ func (b *Backend) Listen(address string) (_ *Server, err error) {
 	}
 	srv := server.New(server.Options{
 		Node: node, Keys: &b.loader.keys, Origins: b.loader.origins,
-		Service: b.At(""), Token: token, Busy: b.engine.Busy, Indexing: b.indexingOf, Logger: b.opts.Logger, Metrics: b.metrics,
+		Service: b.service, Token: token, Busy: b.engine.Busy, Indexing: b.indexingOf, Logger: b.opts.Logger, Metrics: b.metrics,
 		ReadTimeout: cfg.Server.ReadTimeout, WriteTimeout: cfg.Server.WriteTimeout,
 		IdleTimeout: cfg.Server.IdleTimeout, SearchTimeout: cfg.Server.SearchTimeout, BodyMemory: cfg.Limits.Bodies(),
 		Requests: int(cfg.Limits.Requests), Connections: int(cfg.Limits.Connections),

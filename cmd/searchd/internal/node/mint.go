@@ -5,8 +5,8 @@ import (
 	"context"
 
 	"searchd/cmd/searchd/internal/config"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/server/access"
-	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
@@ -20,7 +20,7 @@ func Mint(ctx context.Context, opts Options, name string, t wire.NewToken) (wire
 		if err != nil {
 			return wire.Token{}, err
 		}
-		return b.Service.(service.Minter).Mint(ctx, t)
+		return ops.Mint.Call(ctx, b, "", t)
 	}
 	owner := access.OwnerOf(cmp.Or(cfg.Token, keptToken(cfg.Home())))
 	for _, k := range append([]access.Key{owner}, accessKeys(cfg)...) {

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"searchd/cmd/searchd/internal/cluster"
-	"searchd/cmd/searchd/internal/routing"
 	"searchd/cmd/searchd/internal/server"
 	"searchd/cmd/searchd/internal/server/metrics"
 	"searchd/cmd/searchd/internal/wire"
@@ -56,19 +55,19 @@ func (b *Backend) joinCluster(url string) (_ *server.Node, handOver func(context
 		return nil, nil, wire.Errorf(core.ErrInvalid, "cannot join the cluster: %v", err)
 	}
 	cfg := b.opts.Config
-	router := routing.New(routing.Options{
-		Members: members, Secret: cfg.Cluster.Secret, Lease: cfg.Cluster.Lease, Replicas: b.replicas, Reach: b.reachStore,
+	router := cluster.NewRouter(cluster.RouterOptions{
+		Local: b.local, SearchParts: b.engine.SearchParts,
+		Members: members, Secret: cfg.Cluster.Secret, Lease: cfg.Cluster.Lease, Replicas: b.replicas, TestStorage: b.testStore,
 		Authorities: cfg.Authorities, Idle: cfg.Server.IdleTimeout, Logger: b.opts.Logger,
 	})
 	b.closers = append(b.closers, members.Close, router.Close, b.followViews(members))
-	b.Service = router.Service(b.local)
+	b.service, b.router = router, router
 	b.metrics.WatchCluster(func() metrics.Cluster {
 		report := members.Report()
 		differing := slices.DeleteFunc(report.Nodes, func(n cluster.Standing) bool { return n.Differs == nil })
 		return metrics.Cluster{Nodes: len(members.View().Nodes), Differing: len(differing), Registered: report.Trouble == nil, Forwarded: router.Forwarded()}
 	})
-	describe := func(scopes []string) wire.Cluster { return b.describe(members, router, scopes) }
-	return &server.Node{Secret: router.Token(), Local: b.local, State: router.State, Cluster: describe}, router.HandOver, nil
+	return &server.Node{Secret: router.Token(), Local: b.local}, router.HandOver, nil
 }
 
 func (b *Backend) register(url string) (*cluster.Membership, error) {
@@ -122,7 +121,7 @@ func (b *Backend) followViews(members *cluster.Membership) (stop func() error) {
 	}
 }
 
-func (b *Backend) reachStore(ctx context.Context) error {
+func (b *Backend) testStore(ctx context.Context) error {
 	body, err := b.loader.storage.remote.Get(ctx, absentKey, 0, storage.ToEnd)
 	if errors.Is(err, storage.ErrNotFound) {
 		return nil
@@ -132,7 +131,13 @@ func (b *Backend) reachStore(ctx context.Context) error {
 	return body.Close()
 }
 
-func (b *Backend) describe(members *cluster.Membership, router *routing.Router, scopes []string) wire.Cluster {
+func (p process) NodeState() wire.NodeState { return p.router.State() }
+
+func (p process) Cluster(scopes []string) wire.Cluster {
+	members := p.members.Load()
+	if members == nil {
+		return wire.Cluster{}
+	}
 	view, report := members.View(), members.Report()
 	c := wire.Cluster{AsOf: report.Heard.UTC()}
 	if report.Trouble != nil {
@@ -142,18 +147,18 @@ func (b *Backend) describe(members *cluster.Membership, router *routing.Router, 
 		state := wire.NodeUp
 		if !view.Has(n.Node) {
 			state = wire.NodeAside
-		} else if !router.Serves(n.Node) {
+		} else if !p.router.Serves(n.Node) {
 			state = wire.NodeUnreachable
 		}
 		c.Nodes = append(c.Nodes, wire.ClusterNode{Name: n.Name, URL: n.URL, Self: n.Node == view.Self, State: state, Differs: n.Differs})
 	}
 	for _, scope := range scopes {
-		holders := view.Holders(scope, b.replicas(scope))
-		p := wire.Placement{Scope: scope, Owner: holders[0].Name}
+		holders := view.Holders(scope, p.replicas(scope))
+		placement := wire.Placement{Scope: scope, Owner: holders[0].Name}
 		for _, n := range holders[1:] {
-			p.Replicas = append(p.Replicas, n.Name)
+			placement.Replicas = append(placement.Replicas, n.Name)
 		}
-		c.Scopes = append(c.Scopes, p)
+		c.Scopes = append(c.Scopes, placement)
 	}
 	return c
 }

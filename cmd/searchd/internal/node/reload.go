@@ -12,7 +12,6 @@ import (
 	"searchd/cmd/searchd/internal/config"
 	"searchd/cmd/searchd/internal/feed"
 	"searchd/cmd/searchd/internal/server/access"
-	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 	"searchd/host"
@@ -71,8 +70,8 @@ func (l *loader) settings(scope string) core.Settings { return l.now.Load().conf
 
 func (l *loader) origins() []string { return l.now.Load().config.Origins }
 
-// Reload implements service.Loader, and logs the outcome.
-func (l *loader) Reload(ctx context.Context) (wire.Reloaded, error) {
+// reload reads the configuration again, and logs the outcome.
+func (l *loader) reload(ctx context.Context) (wire.Reloaded, error) {
 	l.one.Lock()
 	defer l.one.Unlock()
 	var answer wire.Reloaded
@@ -118,26 +117,6 @@ func refusal(err error) error {
 		e.Code = first.Code
 	}
 	return e
-}
-
-// Plugins implements service.Loader.
-func (l *loader) Plugins(context.Context) (wire.Plugins, error) {
-	answer := wire.Plugins{LoadedAt: l.now.Load().at}
-	for _, p := range l.host.List() {
-		if p.Err != nil {
-			return wire.Plugins{}, p.Err
-		}
-		answer.Plugins = append(answer.Plugins, wire.Plugin{
-			Name: p.Name, Kind: p.Kind, Module: p.Module, ABI: p.ABI, SHA256: p.SHA256, Pinned: p.Pinned,
-			Trusted: p.Trusted, AllowHosts: p.AllowHosts, Folder: p.Folder, Secrets: p.Secrets,
-		})
-	}
-	return answer, nil
-}
-
-// Cut implements service.Loader.
-func (l *loader) Cut(ctx context.Context, c wire.Cut) (wire.CutResult, error) {
-	return service.Cut(ctx, l.host, c)
 }
 
 // Reloaded tells one receiver that a reload has succeeded in this process.

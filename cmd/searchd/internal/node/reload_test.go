@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"searchd/cmd/searchd/internal/config"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/core"
 )
 
@@ -34,7 +35,7 @@ func TestNoWriteFailsWhileReloadsReplaceItsChunker(t *testing.T) {
 		t.Fatal(err)
 	}
 	write := func(id string) error {
-		_, err := b.Upsert(t.Context(), "s", core.Upsert{Source: id, Text: new("words")})
+		_, err := ops.Upsert.Call(t.Context(), b, "s", core.Upsert{Source: id, Text: new("words")})
 		return err
 	}
 	var done atomic.Bool
@@ -49,12 +50,12 @@ func TestNoWriteFailsWhileReloadsReplaceItsChunker(t *testing.T) {
 		}
 	})
 	for range 4 {
-		_, failed := b.Reload(t.Context())
+		_, failed := ops.Reload.Call(t.Context(), b, "", ops.None{})
 		err = errors.Join(err, failed)
 	}
 	done.Store(true)
 	writers.Wait()
-	page, failed := b.Sources(t.Context(), "s", core.SourcesQuery{Stale: true})
+	page, failed := ops.Sources.Call(t.Context(), b, "s", core.SourcesQuery{Stale: true})
 	if err = errors.Join(err, failed, b.Close()); err != nil || len(page.Sources) == 0 {
 		t.Errorf("got %v, with %d stale sources", err, len(page.Sources))
 	}

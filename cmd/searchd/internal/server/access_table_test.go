@@ -79,8 +79,9 @@ func TestEveryRouteAdmitsExactlyItsCallers(t *testing.T) {
 		listed = append(listed, row.route)
 	}
 	for _, r := range routes {
-		if served = append(served, r.method+" "+r.pattern); !slices.Contains(listed, served[len(served)-1]) {
-			t.Errorf("%s %s has no row in accessTable", r.method, r.pattern)
+		served = append(served, r.name())
+		if !slices.Contains(listed, r.name()) {
+			t.Errorf("%s has no row in accessTable", r.name())
 		}
 	}
 

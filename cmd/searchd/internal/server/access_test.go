@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/server/access"
-	"searchd/cmd/searchd/internal/service"
 	"searchd/core"
 )
 
@@ -34,7 +34,8 @@ func guardedSite(t *testing.T, opts Options) *site {
 		check(t, engine.Close())
 		check(t, store.(interface{ Close() error }).Close())
 	})
-	if opts.Service = service.Local(engine); opts.Keys == nil {
+	opts.Service = &ops.Local{Engine: engine}
+	if opts.Keys == nil {
 		opts.Keys = new(access.Keyring)
 		opts.Keys.Set(testKeys)
 	}

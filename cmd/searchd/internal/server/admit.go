@@ -6,6 +6,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/server/access"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
@@ -34,18 +35,18 @@ func (s *Server) admit(h *fasthttp.RequestHeader) (t target, err error) {
 	var methods []string
 	var onPath *route
 	for i := range routes {
-		if inScope, named, ok := match(routes[i].pattern, path); ok {
+		if inScope, named, ok := match(routes[i].Path, path); ok {
 			onPath, scope, name = &routes[i], inScope, named
-			if onPath.method == string(h.Method()) {
+			if onPath.Method == string(h.Method()) {
 				t.route, t.query = onPath, query
 				break
 			}
-			methods = append(methods, onPath.method)
+			methods = append(methods, onPath.Method)
 		}
 	}
 
-	if onPath == nil || onPath.need != access.Public {
-		if t.grant, err = s.gate.Identify(h.Peek(fasthttp.HeaderAuthorization)); err != nil {
+	if onPath == nil || onPath.Need != ops.Public {
+		if t.grant, err = s.authenticator.Identify(h.Peek(fasthttp.HeaderAuthorization)); err != nil {
 			return t, err
 		}
 	}
@@ -53,7 +54,7 @@ func (s *Server) admit(h *fasthttp.RequestHeader) (t target, err error) {
 	case onPath == nil:
 		return t, wire.Errorf(core.ErrNotFound, "no route has the path %s; routes look like /v1/{scope}/search", wire.Quote(path))
 	case t.route == nil:
-		return t, wire.Errorf(core.ErrNotFound, "%s does not take %s; use %s", onPath.pattern, wire.Quote(string(h.Method())), strings.Join(methods, " or "))
+		return t, wire.Errorf(core.ErrNotFound, "%s does not take %s; use %s", onPath.Path, wire.Quote(string(h.Method())), strings.Join(methods, " or "))
 	}
 	if scope != "" {
 		if decoded, err := url.PathUnescape(scope); err == nil {
@@ -65,14 +66,14 @@ func (s *Server) admit(h *fasthttp.RequestHeader) (t target, err error) {
 		t.scope = scope
 	}
 	if t.grant != nil {
-		if err := t.grant.Allow(t.route.need, t.scope); err != nil {
+		if err := t.grant.Allow(t.route.Need, t.scope); err != nil {
 			return t, err
 		}
 	}
 	if t.name, err = url.PathUnescape(name); err != nil {
 		return t, wire.Errorf(core.ErrInvalid, "ref: the name in the path is malformed; percent-encode it")
 	}
-	if t.route.body {
+	if t.route.takesBody {
 		return t, s.checkSize(h.ContentLength())
 	}
 	return t, nil
@@ -121,7 +122,7 @@ func (s *Server) headerReceived(h *fasthttp.RequestHeader) fasthttp.RequestConfi
 
 // expect asks for a body only if it will be read, and otherwise answers now.
 func (s *Server) expect(ctx *fasthttp.RequestCtx) int {
-	if t, err := s.admit(&ctx.Request.Header); err == nil && t.route.body {
+	if t, err := s.admit(&ctx.Request.Header); err == nil && t.route.takesBody {
 		return fasthttp.StatusContinue
 	}
 	s.handle(ctx)

@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"io"
-	"iter"
 	"net/http"
 	"strings"
 	"testing"
 
-	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/core"
 )
 
@@ -47,21 +46,19 @@ func TestReadRoutesHaveTheirForms(t *testing.T) {
 
 // breaking exports some sources, or endlessly many, and then fails.
 type breaking struct {
-	service.Service
 	after int
 	ended chan struct{}
 }
 
-func (b breaking) Export(context.Context, string) iter.Seq2[core.Upsert, error] {
-	return func(yield func(core.Upsert, error) bool) {
-		defer close(b.ended)
-		for i := 0; i != b.after; i++ {
-			if !yield(core.Upsert{Source: "a"}, nil) {
-				return
-			}
+func (b breaking) Do(_ context.Context, c ops.Call) error {
+	defer close(b.ended)
+	sink, _, _ := ops.Export.Match(c)
+	for i := 0; i != b.after; i++ {
+		if !(*sink)(core.Upsert{Source: "a"}) {
+			return nil
 		}
-		yield(core.Upsert{}, &core.Error{Code: core.ErrCorrupt, Message: "damaged"})
 	}
+	return &core.Error{Code: core.ErrCorrupt, Message: "damaged"}
 }
 
 func TestFailedExportNeverLooksWhole(t *testing.T) {

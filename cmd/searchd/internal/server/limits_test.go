@@ -75,7 +75,7 @@ var limitCases = []struct {
 	{"search", "fields", 1024, func(n int) object { return object{"q": "x", "fields": object{"k": text(n)}} }},
 	{"known", "hashes", 100_000, func(n int) object { return object{"hashes": repeat(n, hash)} }},
 	{"batch", "ops", 10_000, func(n int) object {
-		return ops(repeat(n, func(i int) object { return object{"delete": object{"source": strconv.Itoa(i)}} })...)
+		return batchOf(repeat(n, func(i int) object { return object{"delete": object{"source": strconv.Itoa(i)}} })...)
 	}},
 }
 

@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"time"
 
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/server/mcp"
-	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
@@ -19,7 +19,7 @@ func (s *Server) mcp(r *request) error {
 	}
 	// A tool runs on a goroutine of its own, which must not touch r.
 	svc, logged := r.service, r.logged()
-	tools := mcp.Handler(mcp.Options{Lend: func(ctx context.Context, work func(context.Context, service.Service) error) (err error) {
+	tools := mcp.Handler(mcp.Options{Lend: func(ctx context.Context, work func(context.Context, ops.Service) error) (err error) {
 		ctx, cancel := context.WithTimeout(ctx, s.opts.SearchTimeout)
 		defer cancel()
 		defer func() {
@@ -27,7 +27,7 @@ func (s *Server) mcp(r *request) error {
 				err = panicked(v)
 			}
 			if err != nil {
-				err = wire.Errorf(wire.ErrEngine, "%s", s.report(s.searchFailure(ctx, err), logged).Message)
+				err = wire.Errorf(wire.ErrEngine, "%s", s.report(s.explainTimeout(ctx, err), logged).Message)
 			}
 		}()
 		return work(ctx, svc)
@@ -50,5 +50,5 @@ func (s *Server) mcp(r *request) error {
 func (s *Server) mcpStream(r *request) error {
 	r.http.Response.Header.Set("Allow", http.MethodPost)
 	r.http.SetStatusCode(http.StatusMethodNotAllowed)
-	return r.answer(wire.Errorf(core.ErrInvalid, "/mcp has no stream of events; send each message by POST"), nil)
+	return r.answer(wire.Errorf(core.ErrInvalid, "/mcp has no stream of events; send each message by POST"))
 }

@@ -39,7 +39,7 @@ func (s *Server) checkSize(size int) error {
 // None of it is read yet.
 func (s *Server) reserve(r *request, size int) error {
 	r.lease, r.readLease = s.bodies.Lease(), s.reads.Lease()
-	if !r.route.writes && size <= smallBody {
+	if !r.route.Upload && size <= smallBody {
 		return nil
 	}
 	err := r.lease.Wait(s.work, min(bodyCopies*int64(min(size, wire.MaxBody)), s.bodies.Size()))
@@ -55,7 +55,7 @@ func (s *Server) extend(r *request, size int) error {
 		return err
 	}
 	switch cost := bodyCopies * int64(size); {
-	case r.route.writes || size > smallBody:
+	case r.route.Upload || size > smallBody:
 		if !r.lease.Grow(cost) {
 			return errNoRoom()
 		}
@@ -70,7 +70,7 @@ func (s *Server) extend(r *request, size int) error {
 func (s *Server) holdAnswer(r *request) error {
 	response := &r.http.Response
 	c, ok := r.http.Conn().(*conn)
-	if !ok || r.route.spared() || !r.route.reads() || response.IsBodyStream() {
+	if !ok || r.route.neverShed() || !r.route.reads() || response.IsBodyStream() {
 		return nil
 	}
 	body := response.Body()

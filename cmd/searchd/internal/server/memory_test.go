@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"searchd/core"
+	"searchd/cmd/searchd/internal/ops"
 )
 
 // holding keeps a delete of the source "held" in hand until release is closed.
@@ -16,12 +16,16 @@ type holding struct {
 	entered, release chan struct{}
 }
 
-func (h holding) Delete(_ context.Context, _ string, d core.Delete) (core.DeleteResult, error) {
+func (h holding) Do(ctx context.Context, c ops.Call) error {
+	d, _, ok := ops.Delete.Match(c)
+	if !ok {
+		return h.scripted.Do(ctx, c)
+	}
 	if d.Source == "held" {
 		close(h.entered)
 		<-h.release
 	}
-	return core.DeleteResult{}, nil
+	return nil
 }
 
 func TestBodiesPastTheirMemoryAreRefusedUnreadWhileSearchesGoOn(t *testing.T) {

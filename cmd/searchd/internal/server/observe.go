@@ -21,7 +21,7 @@ const maxProfile = 120
 func routeCounters(m *metrics.Metrics) map[*route]func(status int, took time.Duration) {
 	counters := map[*route]func(int, time.Duration){nil: m.Route("none")}
 	for i := range routes {
-		counters[&routes[i]] = m.Route(routes[i].method + " " + routes[i].pattern)
+		counters[&routes[i]] = m.Route(routes[i].name())
 	}
 	return counters
 }

@@ -2,12 +2,11 @@ package server
 
 import (
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/getkin/kin-openapi/openapi3"
 
-	"searchd/cmd/searchd/internal/server/access"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/server/openapi/openapitest"
 )
 
@@ -20,16 +19,16 @@ func TestTheDescriptionHasExactlyTheRoutes(t *testing.T) {
 		t.Errorf("openapi.yaml has %d operations for %d routes", described, len(routes))
 	}
 	for _, r := range routes {
-		item := paths.Value(r.pattern)
-		if item == nil || item.GetOperation(r.method) == nil {
-			t.Errorf("add %s %s to openapi.yaml", r.method, r.pattern)
+		item := paths.Value(r.Path)
+		if item == nil || item.GetOperation(r.Method) == nil {
+			t.Errorf("add %s %s to openapi.yaml", r.Method, r.Path)
 			continue
 		}
-		op := item.GetOperation(r.method)
-		if public := op.Security != nil && len(*op.Security) == 0; public != (r.need == access.Public) {
+		op := item.GetOperation(r.Method)
+		if public := op.Security != nil && len(*op.Security) == 0; public != (r.Need == ops.Public) {
 			t.Errorf("%s is described as public: %t", op.OperationID, public)
 		}
-		if body := op.RequestBody != nil; body != r.body {
+		if body := op.RequestBody != nil; body != r.takesBody {
 			t.Errorf("%s is described as taking a body: %t", op.OperationID, body)
 		}
 		var got []string
@@ -39,9 +38,6 @@ func TestTheDescriptionHasExactlyTheRoutes(t *testing.T) {
 			}
 		}
 		want := slices.Clone(r.params)
-		if strings.Contains(r.pattern, "{scope}") {
-			want = append(want, "ref")
-		}
 		slices.Sort(got)
 		if slices.Sort(want); !slices.Equal(got, want) {
 			t.Errorf("%s is described with the parameters %q, and takes %q", op.OperationID, got, want)

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/core"
 )
 
@@ -80,10 +81,12 @@ func TestLargeSearchBodiesShareMemoryThatSmallOnesDoNotNeed(t *testing.T) {
 }
 
 // wordy answers a search with a title of as many KiB as the query's limit, cubed.
-type wordy struct{ scripted }
+type wordy struct{}
 
-func (wordy) Search(_ context.Context, _ string, q core.Query) (core.Answer, error) {
-	return core.Answer{Results: []core.Hit{{Title: strings.Repeat("x", q.Limit*q.Limit*q.Limit<<10)}}}, nil
+func (wordy) Do(_ context.Context, c ops.Call) error {
+	q, answer, _ := ops.Search.Match(c)
+	answer.Results = []core.Hit{{Title: strings.Repeat("x", q.Limit*q.Limit*q.Limit<<10)}}
+	return nil
 }
 
 func TestLargeAnswersCountUntilTheirClientsTakeThem(t *testing.T) {

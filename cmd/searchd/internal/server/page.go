@@ -25,9 +25,9 @@ func (s *Server) page(r *request) error {
 	return nil
 }
 
-// toPage redirects by a relative address, which also holds behind a proxy's prefix.
-func (s *Server) toPage(r *request) error {
+// redirectToPage redirects by a relative address, which also holds behind a proxy's prefix.
+func (s *Server) redirectToPage(r *request) error {
 	r.http.Response.Header.Set(fasthttp.HeaderLocation, "ui/")
 	r.http.SetStatusCode(fasthttp.StatusFound)
-	return r.answer(struct{}{}, nil)
+	return r.answer(struct{}{})
 }

@@ -14,8 +14,8 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/server/access"
-	"searchd/cmd/searchd/internal/service"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 	"searchd/internal/budget"
@@ -27,9 +27,8 @@ type request struct {
 	target
 	http   *fasthttp.RequestCtx
 	params url.Values
-	// service is limited to the grant, and works at the ref that the request names.
-	// It is nil on a public route.
-	service service.Service
+	// service is zero on a public route.
+	service access.Limited
 	body    []byte
 	// lease is the memory for the body and what is decoded from it.
 	lease budget.Lease
@@ -87,18 +86,17 @@ func (s *Server) serve(r *request) (err error) {
 		if err := r.grant.Spend(); err != nil {
 			return err
 		}
-		svc, err := s.serviceFor(r)
+		r.service, err = s.serviceFor(r)
 		if err != nil {
 			return err
 		}
-		r.service = access.Limit(svc, r.grant)
 	}
-	if r.route.body {
+	if r.route.takesBody {
 		if err := s.readBody(r); err != nil {
 			return err
 		}
 	}
-	if r.query != "" && r.route.need != access.Public {
+	if r.query != "" && r.route.Need != ops.Public {
 		if err := r.readParams(); err != nil {
 			return err
 		}
@@ -122,9 +120,6 @@ func (r *request) readParams() (err error) {
 		return wire.Errorf(core.ErrInvalid, "the query string is malformed; percent-encode each value")
 	}
 	known := r.route.params
-	if r.scope != "" {
-		known = append(slices.Clip(known), "ref")
-	}
 	for _, key := range slices.Sorted(maps.Keys(r.params)) {
 		switch values := r.params[key]; {
 		case len(known) == 0:
@@ -141,15 +136,11 @@ func (r *request) readParams() (err error) {
 		return nil
 	}
 	// An empty name is refused, or a client's unset variable would write to main.
-	r.service = r.service.At(r.params.Get("ref"))
 	return core.CheckRefName(r.params.Get("ref"))
 }
 
-// answer takes a call's results, and makes them the response or the error.
-func (r *request) answer(v any, err error) error {
-	if err != nil {
-		return err
-	}
+// answer makes a value's JSON the response.
+func (r *request) answer(v any) error {
 	body, err := wire.Marshal(v)
 	r.http.Response.SetBodyRaw(body)
 	return err
@@ -160,5 +151,5 @@ func (r *request) logged() []any {
 	if r.route == nil {
 		return []any{"route", "none"}
 	}
-	return []any{"route", r.route.method + " " + r.route.pattern, "scope", r.scope}
+	return []any{"route", r.route.name(), "scope", r.scope}
 }

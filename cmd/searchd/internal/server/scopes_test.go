@@ -5,7 +5,7 @@ import (
 	"net/url"
 	"testing"
 
-	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/wire"
 )
 
 func (s *site) wantNothing() {
@@ -51,7 +51,7 @@ func TestEndIsPermanentAndRepeatable(t *testing.T) {
 			s.post("end", "not JSON").is(`{"ended":true,"dropped":false}`)
 			s.wantNothing()
 			s.upsert(apple).fails(410, "ended")
-			s.post("batch", ops(object{"upsert": apple})).fails(410, "ended")
+			s.post("batch", batchOf(object{"upsert": apple})).fails(410, "ended")
 			s.do("POST", "/v1/never/upsert", apple).fails(410, "ended")
 			s.upsert(with(apple, "source", "")).invalid("source") // limits come before stored state
 			s.restart()
@@ -94,7 +94,7 @@ func TestStatusCountsWhatIsLive(t *testing.T) {
 func TestStatusShowsTheServersIndexing(t *testing.T) {
 	onEachStore(t, func(s *site) {
 		opts := s.server.opts
-		opts.Indexing = func(scope string) *service.Progress { return &service.Progress{Files: len(scope)} }
+		opts.Indexing = func(scope string) *wire.Progress { return &wire.Progress{Files: len(scope)} }
 		c := listen(s.t, opts)
 		c.get("status").has("exists", "false").has("indexing.files", "1")
 		s.put(apple)
@@ -138,7 +138,7 @@ func TestSourcesArePagedInByteOrder(t *testing.T) {
 
 func TestPageHoldsAThousandSourcesByDefault(t *testing.T) {
 	onEachStore(t, func(s *site) {
-		s.post("batch", ops(repeat(1001, func(i int) object { return object{"upsert": words(fmt.Sprintf("%04d", i), "r", "apple")} })...)).ok()
+		s.post("batch", batchOf(repeat(1001, func(i int) object { return object{"upsert": words(fmt.Sprintf("%04d", i), "r", "apple")} })...)).ok()
 		s.get("sources").has("next", `"0999"`).has("sources.999.source", `"0999"`)
 		s.search("q", "apple").has("results.9.rank", "10").has("results.10", `"absent"`)
 		s.search("q", "apple", "limit", 1000).has("results.999.source", `"0999"`).has("results.1000", `"absent"`)

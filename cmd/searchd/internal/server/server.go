@@ -1,4 +1,5 @@
-// Package server serves a service.Service over HTTP.
+// Package server serves the operations of package ops over HTTP, with the web page,
+// the metrics and MCP beside them.
 //
 // Every request is checked in one order: token, route, scope name, right, body size,
 // rate, query string and JSON, and then by the service. The first four, and a
@@ -19,9 +20,10 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/server/access"
 	"searchd/cmd/searchd/internal/server/metrics"
-	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/wire"
 	"searchd/internal/budget"
 	"searchd/internal/limits"
 )
@@ -36,7 +38,7 @@ const maxHeader = 16 << 10
 
 // Options configure a Server. Service and Token are required.
 type Options struct {
-	Service service.Service
+	Service ops.Service
 	// Token opens every route. One shorter than wire.MinToken opens none.
 	Token string
 	// Keys open what each one's grant allows.
@@ -48,7 +50,7 @@ type Options struct {
 	// Busy is the "busy" of /healthz.
 	Busy func() bool
 	// Indexing gives the "indexing" of a scope's status, or nil.
-	Indexing func(scope string) *service.Progress
+	Indexing func(scope string) *wire.Progress
 	// Logger gets failures, and at debug level every request.
 	Logger *slog.Logger
 	// Metrics count the requests, and are what /metrics shows. Nil means new ones.
@@ -70,14 +72,22 @@ type Options struct {
 	Requests, Connections int
 }
 
+// A Node is what a server needs in order to answer the other nodes of its cluster.
+type Node struct {
+	// Secret is the bearer token of their requests.
+	Secret string
+	// Local serves those, and forwards none.
+	Local ops.Service
+}
+
 // A Server answers the HTTP API.
 type Server struct {
-	opts   Options
-	gate   *access.Gate
-	http   fasthttp.Server
-	bodies *budget.Pool
-	reads  *budget.Pool
-	crowd  *crowd
+	opts          Options
+	authenticator *access.Authenticator
+	http          fasthttp.Server
+	bodies        *budget.Pool
+	reads         *budget.Pool
+	crowd         *crowd
 	// reading and writing count the requests in hand.
 	reading, writing atomic.Int64
 	counters         map[*route]func(status int, took time.Duration)
@@ -98,9 +108,9 @@ func New(opts Options) *Server {
 	opts.SearchTimeout = cmp.Or(opts.SearchTimeout, limits.DefaultSearchTimeout)
 	opts.StallTimeout = cmp.Or(opts.StallTimeout, DefaultStallTimeout)
 	opts.Requests = cmp.Or(opts.Requests, limits.DefaultRequests)
-	s := &Server{opts: opts, gate: access.NewGate(opts.Token, opts.Keys)}
+	s := &Server{opts: opts, authenticator: access.NewAuthenticator(opts.Token, opts.Keys)}
 	if opts.Node != nil {
-		s.gate.AdmitNodes(opts.Node.Secret)
+		s.authenticator.AdmitNodes(opts.Node.Secret)
 	}
 	s.work, s.abandon = context.WithCancel(context.Background())
 	s.http = fasthttp.Server{

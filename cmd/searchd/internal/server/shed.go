@@ -11,7 +11,7 @@ import (
 // own, so that a slow store keeps out no search. What shows the server's state has none.
 func (s *Server) laneOf(route *route) *atomic.Int64 {
 	switch {
-	case route.spared():
+	case route.neverShed():
 		return nil
 	case route.reads():
 		return &s.reading

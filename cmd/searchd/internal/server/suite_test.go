@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/core"
 	"searchd/core/storage"
 	"searchd/core/storage/dir"
@@ -68,7 +68,7 @@ func (s *site) start(t *testing.T) {
 		Settings: func(string) core.Settings { return settings },
 	})
 	check(t, err)
-	c := listen(t, Options{Service: service.Local(engine), Busy: engine.Busy})
+	c := listen(t, Options{Service: &ops.Local{Engine: engine}, Busy: engine.Busy})
 	s.client, s.close = c, sync.OnceFunc(func() {
 		c.stop()
 		check(t, engine.Close())

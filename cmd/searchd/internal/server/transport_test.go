@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
@@ -18,19 +18,22 @@ import (
 // scripted stands in for an engine where a test needs one that fails or stalls
 // on cue, or needs none at all.
 type scripted struct {
-	service.Service
 	onSearch func(context.Context, core.Query) error
 }
 
-func (s scripted) Search(ctx context.Context, _ string, q core.Query) (core.Answer, error) {
-	if s.onSearch == nil {
-		return core.Answer{}, nil
+func (s scripted) Do(ctx context.Context, c ops.Call) error {
+	if q, _, ok := ops.Search.Match(c); ok && s.onSearch != nil {
+		return s.onSearch(ctx, *q)
 	}
-	return core.Answer{}, s.onSearch(ctx, q)
+	switch c.Op {
+	case ops.Search.Operation:
+	case ops.Drop.Operation, ops.End.Operation:
+		*c.Out.(*wire.Dropped) = wire.Dropped{Ended: c.Op == ops.End.Operation, Dropped: true}
+	default:
+		panic("the script has no answer for " + c.Op.Path)
+	}
+	return nil
 }
-
-func (scripted) Drop(context.Context, string) (bool, error) { return true, nil }
-func (scripted) End(context.Context, string) (bool, error)  { return true, nil }
 
 func plain(t *testing.T) *client {
 	t.Parallel()
@@ -40,12 +43,12 @@ func plain(t *testing.T) *client {
 func TestEveryRouteButHealthAndThePageNeedsTheToken(t *testing.T) {
 	c := plain(t)
 	for _, route := range routes {
-		if strings.HasPrefix(route.pattern, "/ui") {
+		if strings.HasPrefix(route.Path, "/ui") {
 			continue
 		}
-		path := strings.Replace(route.pattern, "{scope}", "s", 1)
+		path := strings.Replace(route.Path, "{scope}", "s", 1)
 		for _, header := range []string{"", "Bearer", token, "Basic " + token, "Bearer " + token[1:], "Bearer " + token + "0", "Bearer " + strings.ToUpper(token)} {
-			r := c.do(route.method, path, "{}", "Authorization", header)
+			r := c.do(route.Method, path, "{}", "Authorization", header)
 			if path == "/healthz" {
 				r.is(`{"ok":true,"busy":false}`)
 			} else if r.fails(401, "unauthorized").Header.Get("WWW-Authenticate") != "Bearer" {
@@ -58,7 +61,7 @@ func TestEveryRouteButHealthAndThePageNeedsTheToken(t *testing.T) {
 
 func TestTokenUnder32BytesOpensNothing(t *testing.T) {
 	for _, size := range []int{0, 31, 32} {
-		if _, err := New(Options{Token: token[:size]}).gate.Identify([]byte("Bearer " + token[:size])); (err == nil) != (size == 32) {
+		if _, err := New(Options{Token: token[:size]}).authenticator.Identify([]byte("Bearer " + token[:size])); (err == nil) != (size == 32) {
 			t.Errorf("a token of %d bytes: got %v", size, err)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func ops(all ...object) object { return object{"ops": append([]object{}, all...)} }
+func batchOf(all ...object) object { return object{"ops": append([]object{}, all...)} }
 
 func TestUpsertReplacesTheWholeSource(t *testing.T) {
 	onEachStore(t, func(s *site) {
@@ -155,22 +155,22 @@ func TestBatchIsOneCommitOrNone(t *testing.T) {
 		s.put(words("a", "r1", "apple"))
 		before := s.version()
 		add, remove := object{"upsert": words("b", "r1", "apple")}, object{"delete": object{"source": "a"}}
-		s.post("batch", ops(add, remove, object{"upsert": with(words("c", "r1", "x"), "replaces", "r0")})).fails(409, "conflict", "ops[2]")
-		s.post("batch", ops(add, object{"upsert": words("", "r1", "x")})).invalid("ops[1].upsert.source")
-		s.post("batch", ops(add, object{})).invalid("ops[1]")
-		s.post("batch", ops(with(add, "delete", remove["delete"]))).invalid("ops[0]")
+		s.post("batch", batchOf(add, remove, object{"upsert": with(words("c", "r1", "x"), "replaces", "r0")})).fails(409, "conflict", "ops[2]")
+		s.post("batch", batchOf(add, object{"upsert": words("", "r1", "x")})).invalid("ops[1].upsert.source")
+		s.post("batch", batchOf(add, object{})).invalid("ops[1]")
+		s.post("batch", batchOf(with(add, "delete", remove["delete"]))).invalid("ops[0]")
 		s.search("q", "apple").finds("a")
 
-		s.post("batch", ops(add, remove)).is(fmt.Sprintf(`{"outcome":"committed","version":%v,"results":[
+		s.post("batch", batchOf(add, remove)).is(fmt.Sprintf(`{"outcome":"committed","version":%v,"results":[
 			{"source":"b","revision":"r1","written":true,"chunks":1,"version":%[1]v},{"source":"a","deleted":true}]}`, before+1))
 		s.search("q", "apple").finds("b")
-		s.post("batch", ops(add, remove)).ok().has("outcome", `"no_change"`).has("version", fmt.Sprint(before+1))
+		s.post("batch", batchOf(add, remove)).ok().has("outcome", `"no_change"`).has("version", fmt.Sprint(before+1))
 	})
 }
 
 func TestStreamAndSequenceMakeARetrySafe(t *testing.T) {
 	onEachStore(t, func(s *site) {
-		batch := with(ops(object{"upsert": words("a", "r1", "apple")}), "stream", "feed", "sequence", 0)
+		batch := with(batchOf(object{"upsert": words("a", "r1", "apple")}), "stream", "feed", "sequence", 0)
 		first := s.post("batch", batch).ok().has("outcome", `"committed"`)
 		s.put(words("a", "r2", "pear"))
 		s.restart()

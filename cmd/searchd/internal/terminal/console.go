@@ -10,7 +10,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"searchd/cmd/searchd/internal/ingest"
-	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/wire"
 )
 
 const (
@@ -57,7 +57,7 @@ func (c *Console) Note(line string) { fmt.Fprintln(c, Clean(line)) }
 func (c *Console) Skipped(name string, why error) { c.Note("Skipped " + name + ": " + why.Error()) }
 
 // Progress shows how far indexing has come.
-func (c *Console) Progress(p service.Progress) {
+func (c *Console) Progress(p wire.Progress) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	what := "Indexing " + grouped(p.FilesDone) + "/" + Count(p.Files, "file")

@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
 
@@ -59,7 +59,7 @@ func TestControlCharactersNeverReachTheTerminal(t *testing.T) {
 // indexFor reports 100 kB a second of 2 MB.
 func indexFor(c *Console, seconds int) {
 	for i := range seconds + 1 {
-		c.Progress(service.Progress{Files: 20, FilesDone: i, Bytes: 2e6, BytesDone: int64(i) * 1e5})
+		c.Progress(wire.Progress{Files: 20, FilesDone: i, Bytes: 2e6, BytesDone: int64(i) * 1e5})
 		time.Sleep(time.Second)
 	}
 }

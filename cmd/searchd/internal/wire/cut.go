@@ -4,15 +4,15 @@ import "searchd/core"
 
 // A Cut asks how a chunker cuts a file. The extension of Source says its format.
 type Cut struct {
-	Source string
-	Body   []byte
+	Source string `query:"source"`
+	Body   []byte `body:"raw"`
 	// Chunker defaults to core.AutoChunker.
-	Chunker string
+	Chunker string `query:"chunker"`
 	// Embedder counts the tokens, which are otherwise estimated.
-	Embedder string
+	Embedder string `query:"embedder"`
 	// MaxTokens is the room for a chunk. Zero means the embedder's window, or
 	// core.DefaultMaxTokens.
-	MaxTokens int
+	MaxTokens int `query:"max_tokens"`
 }
 
 // CutResult answers a Cut.

@@ -4,10 +4,12 @@ import "searchd/core"
 
 // A File is sent as it lies on disk. The extension of Source says its format.
 type File struct {
-	Source string
-	Body   []byte
+	Source string `query:"source"`
+	Body   []byte `body:"raw"`
 	// These name the parts of a record. Left empty, each is found by its usual names.
-	IDColumn, TitleColumn, TextColumn string
+	IDColumn    string `query:"id_column"`
+	TitleColumn string `query:"title_column"`
+	TextColumn  string `query:"text_column"`
 	// Room, if set, is told how much text has been read so far, and may refuse it.
 	Room func(text int) error
 }

@@ -2,45 +2,36 @@ package access
 
 import (
 	"errors"
-	"reflect"
 	"strings"
 	"testing"
 
-	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
 
 // unreachable panics at any call.
-type unreachable struct{ service.Service }
+type unreachable struct{ ops.Service }
 
 // MCP has no route for each call, so the service must refuse by itself.
 func TestEveryCallToAnotherScopeIsRefusedBeforeItIsMade(t *testing.T) {
-	svc := reflect.ValueOf(Limit(unreachable{}, Key{Right: Read, Scopes: []string{"mine"}}.Grant()))
-	for i := range svc.NumMethod() {
-		name, method := svc.Type().Method(i).Name, svc.Method(i)
-		if name == "At" || name == "Scopes" {
+	svc := Limit(unreachable{}, Key{Secret: strings.Repeat("k", wire.MinToken), Right: Read, Scopes: []string{"mine"}}.Grant())
+	for _, op := range ops.All() {
+		if op == ops.Scopes.Operation {
 			continue
 		}
-		args := make([]reflect.Value, method.Type().NumIn())
-		for j := range args {
-			args[j] = reflect.New(method.Type().In(j)).Elem()
-			switch arg := args[j].Addr().Interface().(type) {
-			case *string:
-				*arg = "theirs"
-			case *core.JointQuery:
-				arg.Scopes = []string{"mine", "theirs"}
-			}
+		call := op.NewCall()
+		if op.Scoped() {
+			call.Scope = "theirs"
 		}
-		results := method.Call(args)
-		last := results[len(results)-1]
-		if last.Kind() == reflect.Func {
-			for _, err := range last.Seq2() {
-				last = err
-			}
+		if joint := call.JointQuery(); joint != nil {
+			joint.Scopes = []string{"mine", "theirs"}
 		}
-		if err, _ := last.Interface().(error); !errors.Is(err, wire.ErrForbidden) {
-			t.Errorf("%s: got %v, want it forbidden", name, err)
+		if token, _, ok := ops.Mint.Match(call); ok {
+			token.Scopes = []string{"mine", "theirs"}
+		}
+		if err := svc.Do(t.Context(), call); !errors.Is(err, wire.ErrForbidden) {
+			t.Errorf("%s %s: got %v, want it forbidden", op.Method, op.Path, err)
 		}
 	}
 }
@@ -53,9 +44,9 @@ func FuzzAHeaderGivesNoMoreThanTheTokenThatWasSigned(f *testing.F) {
 	}
 	f.Add("Bearer " + minted.Token)
 	f.Add("Bearer " + minted.Token[:strings.LastIndex(minted.Token, ".")+1])
-	gate := NewGate(secret, nil)
+	authenticator := NewAuthenticator(secret, nil)
 	f.Fuzz(func(t *testing.T, header string) {
-		g, err := gate.Identify([]byte(header))
+		g, err := authenticator.Identify([]byte(header))
 		switch {
 		case err != nil && !errors.Is(err, wire.ErrUnauthorized):
 			t.Fatal(err)

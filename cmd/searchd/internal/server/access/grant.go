@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
@@ -23,31 +24,6 @@ const (
 	Read  Right = "read"
 	Write Right = "write"
 	Admin Right = "admin"
-)
-
-// A Need is what a route or a call asks of a Grant. The zero Need admits nobody.
-type Need uint8
-
-const (
-	// Public needs no credential.
-	Public Need = iota + 1
-	// ToSearch is met by any grant. It is for what obeys a token's filter, or shows
-	// nothing of a scope's content.
-	ToSearch
-	// ToRead is for what shows a whole scope, so a token with a filter fails it.
-	ToRead
-	// ToWrite is for changes to sources and refs.
-	ToWrite
-	// ToManage is for an admin of the scope.
-	ToManage
-	// ToMint is met by any key, and by no token.
-	ToMint
-	// ToObserve is for figures that sum over all scopes: it takes a key to them all.
-	ToObserve
-	// ToOperate is for what reaches beyond scopes: it takes an admin of them all.
-	ToOperate
-	// AsNode is for what the nodes of a cluster ask each other. No key meets it.
-	AsNode
 )
 
 // A Grant says what one caller may do. Its exported fields are all that Limit
@@ -89,6 +65,9 @@ func matches(patterns []string, scope string) bool {
 // everywhere reports whether the grant is a key to all scopes, present and future.
 func (g *Grant) everywhere() bool { return g.Token == nil && slices.Contains(g.Scopes, "*") }
 
+// operator reports whether the grant is an admin's key to all scopes.
+func (g *Grant) operator() bool { return g.Right == Admin && g.everywhere() }
+
 // Filter returns the forced filter of a token, or nil.
 func (g *Grant) Filter() core.Filter {
 	if g.Token == nil {
@@ -99,28 +78,28 @@ func (g *Grant) Filter() core.Filter {
 
 // Allow refuses with wire.ErrForbidden unless the grant meets a need. The scope is
 // "" where there is none.
-func (g *Grant) Allow(need Need, scope string) error {
+func (g *Grant) Allow(need ops.Need, scope string) error {
 	if scope != "" && !g.Sees(scope) {
 		return g.refuse("does not cover scope " + wire.Quote(scope) + "; use one that does")
 	}
 	var ok bool
 	var wanted string
 	switch need {
-	case Public, ToSearch:
+	case ops.Public, ops.ToSearch:
 		return nil
-	case ToRead:
+	case ops.ToRead:
 		ok, wanted = g.Filter() == nil, "a key, or a token with no filter"
-	case ToWrite:
+	case ops.ToWrite:
 		ok, wanted = g.Right == Write || g.Right == Admin, `a key with access = "write"`
-	case ToManage:
+	case ops.ToManage:
 		ok, wanted = g.Right == Admin, `a key with access = "admin"`
-	case ToMint:
+	case ops.ToMint:
 		ok, wanted = g.Token == nil, "a key"
-	case ToObserve:
+	case ops.ToObserve:
 		ok, wanted = g.everywhere(), `a key with scopes = ["*"]`
-	case ToOperate:
-		ok, wanted = g.Right == Admin && g.everywhere(), `a key with access = "admin" and scopes = ["*"]`
-	case AsNode:
+	case ops.ToOperate:
+		ok, wanted = g.operator(), `a key with access = "admin" and scopes = ["*"]`
+	case ops.AsNode:
 		ok, wanted = g.node, "the secret that the nodes of a cluster make for each other"
 	default:
 		wanted = "a right that nobody has"

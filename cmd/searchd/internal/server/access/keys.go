@@ -79,8 +79,8 @@ func (r *Keyring) Set(keys []Key) {
 	r.now.Store(&set)
 }
 
-// A Gate tells who a caller is.
-type Gate struct {
+// An Authenticator tells who a caller is.
+type Authenticator struct {
 	keys      *Keyring
 	owner     *Grant
 	ownerHash [sha256.Size]byte
@@ -89,36 +89,36 @@ type Gate struct {
 	nodeHash [sha256.Size]byte
 }
 
-// NewGate admits the server's own token, the keys of a ring that may be nil, and the
+// NewAuthenticator admits the server's own token, the keys of a ring that may be nil, and the
 // tokens that either has signed.
-func NewGate(token string, keys *Keyring) *Gate {
+func NewAuthenticator(token string, keys *Keyring) *Authenticator {
 	if keys == nil {
 		keys = new(Keyring)
 	}
-	return &Gate{keys: keys, owner: OwnerOf(token).Grant(), ownerHash: sha256.Sum256([]byte(token))}
+	return &Authenticator{keys: keys, owner: OwnerOf(token).Grant(), ownerHash: sha256.Sum256([]byte(token))}
 }
 
 // Identify returns the grant of an Authorization header, or wire.ErrUnauthorized.
-func (g *Gate) Identify(header []byte) (*Grant, error) {
+func (a *Authenticator) Identify(header []byte) (*Grant, error) {
 	scheme, sent, _ := bytes.Cut(header, []byte(" "))
 	sent = bytes.TrimLeft(sent, " ")
 	if len(sent) < wire.MinToken || !bytes.EqualFold(scheme, []byte("Bearer")) {
 		return nil, errUnknown()
 	}
-	keys, hash := g.keys.load(), sha256.Sum256(sent)
+	keys, hash := a.keys.load(), sha256.Sum256(sent)
 	switch {
 	case keys.byHash[hash] != nil: // First, so that a key is never more than its entry says.
 		return keys.byHash[hash], nil
-	case hash == g.ownerHash:
-		return g.owner, nil
-	case hash == g.nodeHash && g.node != nil:
-		return g.node, nil
+	case hash == a.ownerHash:
+		return a.owner, nil
+	case hash == a.nodeHash && a.node != nil:
+		return a.node, nil
 	case bytes.Count(sent, []byte(".")) != 2:
 		return nil, errUnknown()
 	}
 	return verify(string(sent), func(name string) *Grant {
 		if name == wire.OwnerKey {
-			return g.owner
+			return a.owner
 		}
 		return keys.byName[name]
 	})

@@ -1,183 +1,112 @@
 package access
 
 import (
+	"cmp"
 	"context"
-	"iter"
 
-	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/internal/limits"
 )
 
-// Limit returns svc, which must be at main, as far as a grant may use it.
-func Limit(svc service.Service, g *Grant) service.Service {
-	if g.Right == Admin && g.everywhere() {
-		return svc
-	}
-	return limited{inner: svc, grant: g}
-}
-
-// limited does not embed its service, so that a new method cannot go unguarded.
-type limited struct {
-	inner service.Service
+// Limited is a Service as far as one grant may use it.
+type Limited struct {
+	inner ops.Service
 	grant *Grant
-	ref   string
 }
 
-func (l limited) At(ref string) service.Service { return limited{l.inner.At(ref), l.grant, ref} }
+// Limit returns svc, which must be at main, as far as a grant may use it.
+func Limit(svc ops.Service, g *Grant) Limited { return Limited{svc, g} }
 
-// allow is Grant.Allow for a call that must name a scope.
-func (l limited) allow(need Need, scope string) error {
-	if err := core.CheckScopeName(scope); err != nil {
+// Do refuses a call whose need the grant does not meet, and keeps from the answer of
+// any other what the grant may not see.
+func (l Limited) Do(ctx context.Context, c ops.Call) (err error) {
+	if err := l.grant.allowCall(c); err != nil {
 		return err
 	}
-	return l.grant.Allow(need, scope)
-}
-
-// on makes a call to a scope if the grant meets its need.
-func on[Out any](ctx context.Context, l limited, need Need, scope string, call func(context.Context, string) (Out, error)) (out Out, err error) {
-	if err := l.allow(need, scope); err != nil {
-		return out, err
+	if err := l.grant.forceFilter(c); err != nil {
+		return err
 	}
-	return call(ctx, scope)
-}
-
-// with is on, for a call that takes a request.
-func with[In, Out any](ctx context.Context, l limited, need Need, scope string, call func(context.Context, string, In) (Out, error), in In) (out Out, err error) {
-	if err := l.allow(need, scope); err != nil {
-		return out, err
+	if request, token, ok := ops.Mint.Match(c); ok {
+		*token, err = l.grant.Mint(*request)
+		return err
 	}
-	return call(ctx, scope, in)
-}
-
-func (l limited) Upsert(ctx context.Context, scope string, u core.Upsert) (core.UpsertResult, error) {
-	return with(ctx, l, ToWrite, scope, l.inner.Upsert, u)
-}
-
-func (l limited) Delete(ctx context.Context, scope string, d core.Delete) (core.DeleteResult, error) {
-	return with(ctx, l, ToWrite, scope, l.inner.Delete, d)
-}
-
-func (l limited) Batch(ctx context.Context, scope string, b core.Batch) (core.BatchResult, error) {
-	return with(ctx, l, ToWrite, scope, l.inner.Batch, b)
-}
-
-func (l limited) PutFile(ctx context.Context, scope string, f wire.File) (wire.FileResult, error) {
-	return with(ctx, l, ToWrite, scope, l.inner.PutFile, f)
-}
-
-func (l limited) Known(ctx context.Context, scope string, hashes []string) ([]string, error) {
-	return with(ctx, l, ToRead, scope, l.inner.Known, hashes)
-}
-
-func (l limited) Sources(ctx context.Context, scope string, q core.SourcesQuery) (core.SourcesPage, error) {
-	return with(ctx, l, ToRead, scope, l.inner.Sources, q)
-}
-
-func (l limited) Source(ctx context.Context, scope, id string) (core.Upsert, error) {
-	return with(ctx, l, ToRead, scope, l.inner.Source, id)
-}
-
-func (l limited) Changes(ctx context.Context, scope string, q core.ChangesQuery) (core.ChangesPage, error) {
-	return with(ctx, l, ToRead, scope, l.inner.Changes, q)
-}
-
-func (l limited) Timeline(ctx context.Context, scope string) ([]core.Commit, error) {
-	return on(ctx, l, ToRead, scope, l.inner.Timeline)
-}
-
-func (l limited) Status(ctx context.Context, scope string) (service.Status, error) {
-	return on(ctx, l, ToRead, scope, l.inner.Status)
-}
-
-func (l limited) Refs(ctx context.Context, scope string) ([]core.Ref, error) {
-	return on(ctx, l, ToRead, scope, l.inner.Refs)
-}
-
-func (l limited) Ref(ctx context.Context, scope, name string) (core.Ref, error) {
-	return with(ctx, l, ToRead, scope, l.inner.Ref, name)
-}
-
-func (l limited) DeleteRef(ctx context.Context, scope, name string) (bool, error) {
-	return with(ctx, l, ToWrite, scope, l.inner.DeleteRef, name)
-}
-
-func (l limited) Promote(ctx context.Context, scope string, p core.Promote) (core.PromoteResult, error) {
-	return with(ctx, l, ToWrite, scope, l.inner.Promote, p)
-}
-
-func (l limited) ReindexStatus(ctx context.Context, scope string) (core.ReindexStatus, error) {
-	return on(ctx, l, ToRead, scope, l.inner.ReindexStatus)
-}
-
-func (l limited) Reindex(ctx context.Context, scope string, r core.Reindex) (core.ReindexStatus, error) {
-	return with(ctx, l, ToManage, scope, l.inner.Reindex, r)
-}
-
-func (l limited) CancelReindex(ctx context.Context, scope string) (bool, error) {
-	return on(ctx, l, ToManage, scope, l.inner.CancelReindex)
-}
-
-func (l limited) Compact(ctx context.Context, scope string) (service.Status, error) {
-	return on(ctx, l, ToManage, scope, l.inner.Compact)
-}
-
-func (l limited) Check(ctx context.Context, scope string, c core.Check) (core.CheckReport, error) {
-	return with(ctx, l, ToManage, scope, l.inner.Check, c)
-}
-
-func (l limited) Drop(ctx context.Context, scope string) (bool, error) {
-	return on(ctx, l, ToManage, scope, l.inner.Drop)
-}
-
-func (l limited) End(ctx context.Context, scope string) (bool, error) {
-	return on(ctx, l, ToManage, scope, l.inner.End)
-}
-
-func (l limited) CreateRef(ctx context.Context, scope, name string, r core.NewRef) (core.Ref, error) {
-	if err := l.allow(ToWrite, scope); err != nil {
-		return core.Ref{}, err
+	if q, page, ok := ops.Scopes.Match(c); ok && !l.grant.everywhere() && q.Limit >= 0 {
+		*page, err = l.visibleScopes(ctx, *q)
+		return err
 	}
-	return l.inner.CreateRef(ctx, scope, name, r)
+	err = l.inner.Do(ctx, c)
+	if _, plugins, ok := ops.Plugins.Match(c); ok && !l.grant.operator() {
+		*plugins = withoutMachineDetails(*plugins)
+	}
+	return err
 }
 
-func (l limited) Export(ctx context.Context, scope string) iter.Seq2[core.Upsert, error] {
-	if err := l.allow(ToRead, scope); err != nil {
-		return func(yield func(core.Upsert, error) bool) { yield(core.Upsert{}, err) }
+// allowCall checks the operation's need on every scope that a call names.
+func (g *Grant) allowCall(c ops.Call) error {
+	if joint := c.JointQuery(); joint != nil && !g.operator() {
+		if err := joint.CheckScopes(); err != nil {
+			return err
+		}
+		for _, scope := range joint.Scopes {
+			if err := g.Allow(c.Op.Need, scope); err != nil {
+				return err
+			}
+		}
 	}
-	return l.inner.Export(ctx, scope)
+	if c.Op.Scoped() {
+		// To Allow, an empty name means that there is no scope to check.
+		if err := core.CheckScopeName(c.Scope); err != nil {
+			return err
+		}
+	}
+	return g.Allow(c.Op.Need, c.Scope)
 }
 
-func (l limited) Backup(ctx context.Context, b wire.Backup) (core.BackupReport, error) {
-	if err := l.grant.Allow(ToOperate, ""); err != nil {
-		return core.BackupReport{}, err
+// forceFilter puts a token's filter on the call's query, and refuses what would see past it.
+func (g *Grant) forceFilter(c ops.Call) error {
+	forced, q := g.Filter(), c.Query()
+	switch {
+	case forced == nil || q == nil:
+		return nil
+	case !ops.IsMain(c.Ref()):
+		// An older ref may hold a source with the fields that it had before it was hidden.
+		return g.refuse("has a filter, and so searches only main; leave ref out")
 	}
-	return l.inner.Backup(ctx, b)
+	q.Within = forced.And(q.Within)
+	return nil
 }
 
-// Plugins shows a writer the names that it may use, and nothing of the machine.
-func (l limited) Plugins(ctx context.Context) (wire.Plugins, error) {
-	if err := l.grant.Allow(ToWrite, ""); err != nil {
-		return wire.Plugins{}, err
+// visibleScopes fills a page with visible names alone, so that not even Next tells of another.
+func (l Limited) visibleScopes(ctx context.Context, q ops.ScopesQuery) (core.ScopesPage, error) {
+	limit := cmp.Or(q.Limit, limits.Page)
+	visible := core.ScopesPage{Scopes: []string{}}
+	for next := &q.After; next != nil; {
+		page, err := ops.Scopes.Call(ctx, l.inner, "", ops.ScopesQuery{After: *next, Limit: max(limit, limits.Page)})
+		if err != nil {
+			return core.ScopesPage{}, err
+		}
+		for _, scope := range page.Scopes {
+			if !l.grant.Sees(scope) {
+				continue
+			}
+			if len(visible.Scopes) == limit {
+				visible.Next = &visible.Scopes[limit-1]
+				return visible, nil
+			}
+			visible.Scopes = append(visible.Scopes, scope)
+		}
+		next = page.Next
 	}
-	all, err := l.inner.Plugins(ctx)
+	return visible, nil
+}
+
+// withoutMachineDetails leaves what a writer needs: the names that it may use.
+func withoutMachineDetails(all wire.Plugins) wire.Plugins {
 	shown := wire.Plugins{LoadedAt: all.LoadedAt}
 	for _, p := range all.Plugins {
 		shown.Plugins = append(shown.Plugins, wire.Plugin{Name: p.Name, Kind: p.Kind, ABI: p.ABI, SHA256: p.SHA256})
 	}
-	return shown, err
-}
-
-func (l limited) Reload(ctx context.Context) (wire.Reloaded, error) {
-	if err := l.grant.Allow(ToOperate, ""); err != nil {
-		return wire.Reloaded{}, err
-	}
-	return l.inner.Reload(ctx)
-}
-
-func (l limited) Cut(ctx context.Context, c wire.Cut) (wire.CutResult, error) {
-	if err := l.grant.Allow(ToOperate, ""); err != nil {
-		return wire.CutResult{}, err
-	}
-	return l.inner.Cut(ctx, c)
+	return shown
 }

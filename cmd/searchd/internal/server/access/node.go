@@ -6,11 +6,11 @@ import (
 	"searchd/core"
 )
 
-// AdmitNodes makes the gate know the secret that a cluster's nodes share. It must
+// AdmitNodes makes the authenticator know the secret that a cluster's nodes share. It must
 // come before any Identify.
-func (g *Gate) AdmitNodes(secret string) {
-	g.node = &Grant{Key: "node", Right: Admin, Scopes: []string{"*"}, node: true}
-	g.nodeHash = sha256.Sum256([]byte(secret))
+func (a *Authenticator) AdmitNodes(secret string) {
+	a.node = &Grant{Key: "node", Right: Admin, Scopes: []string{"*"}, node: true}
+	a.nodeHash = sha256.Sum256([]byte(secret))
 }
 
 // FromNode reports whether the caller is another node, which has checked its own

@@ -12,6 +12,7 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
@@ -43,7 +44,7 @@ func (c *claims) UnmarshalJSON(text []byte) error {
 
 // Mint signs a token that reads some of the grant's scopes.
 func (g *Grant) Mint(t wire.NewToken) (wire.Token, error) {
-	if err := g.Allow(ToMint, ""); err != nil {
+	if err := g.Allow(ops.ToMint, ""); err != nil {
 		return wire.Token{}, err
 	}
 	if len(g.secret) < wire.MinToken {
@@ -54,7 +55,7 @@ func (g *Grant) Mint(t wire.NewToken) (wire.Token, error) {
 	}
 	for _, scope := range t.Scopes {
 		// A pattern is held to the key's at each use.
-		if err := g.Allow(ToMint, scope); err != nil && !strings.ContainsAny(scope, "*?") {
+		if err := g.Allow(ops.ToMint, scope); err != nil && !strings.ContainsAny(scope, "*?") {
 			return wire.Token{}, err
 		}
 	}

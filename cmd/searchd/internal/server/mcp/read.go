@@ -6,6 +6,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
@@ -47,7 +48,7 @@ func (c call) read(ctx context.Context, in readInput) (out readOutput, err error
 	if in.Scope, err = c.scope(ctx, in.Scope); err != nil {
 		return out, err
 	}
-	u, err := c.service.Source(ctx, in.Scope, in.Source)
+	u, err := ops.Source.Call(ctx, c.service, in.Scope, ops.SourceID{ID: in.Source})
 	if err != nil {
 		return out, err
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"searchd/cmd/searchd/internal/ops"
 )
 
 const scopesPage = 200
@@ -23,6 +25,6 @@ type scopesOutput struct {
 }
 
 func (c call) scopes(ctx context.Context, in scopesInput) (scopesOutput, error) {
-	page, err := c.service.Scopes(ctx, in.After, scopesPage)
+	page, err := ops.Scopes.Call(ctx, c.service, "", ops.ScopesQuery{After: in.After, Limit: scopesPage})
 	return scopesOutput{append([]string{}, page.Scopes...), page.Next}, err
 }

@@ -8,6 +8,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
@@ -91,9 +92,9 @@ func (c call) search(ctx context.Context, in searchInput) (out searchOutput, err
 // searchScopes searches a lone scope by itself, since only that can be at a ref.
 func (c call) searchScopes(ctx context.Context, scopes []string, q core.Query) (core.JointAnswer, error) {
 	if len(scopes) > 1 {
-		return c.service.SearchScopes(ctx, core.JointQuery{Scopes: scopes, Query: q})
+		return ops.SearchScopes.Call(ctx, c.service, "", core.JointQuery{Scopes: scopes, Query: q})
 	}
-	a, err := c.service.Search(ctx, scopes[0], q)
+	a, err := ops.Search.Call(ctx, c.service, scopes[0], q)
 	return core.JointAnswer{Results: a.Results, Scopes: []core.Searched{{Scope: scopes[0], Version: a.Version, IndexedThrough: a.IndexedThrough}}}, err
 }
 

@@ -7,7 +7,8 @@ import (
 	"math"
 	"slices"
 
-	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/ops"
+	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
 
@@ -45,18 +46,18 @@ type Move struct {
 }
 
 // MeasureRef is Measure for a ref that was filled by other means than Index.
-func (c *Collection) MeasureRef(ctx context.Context, svc service.Service, scope, ref string, mode core.Mode) (Report, error) {
+func (c *Collection) MeasureRef(ctx context.Context, svc ops.Service, scope, ref string, mode core.Mode) (Report, error) {
 	if _, err := c.inspect(ctx, svc, scope, ref); err != nil {
 		return Report{}, err
 	}
-	report, err := c.Measure(ctx, svc.At(ref), scope, mode)
+	report, err := c.Measure(ctx, ops.At(svc, ref), scope, mode)
 	report.Ref = ref
 	return report, err
 }
 
 // Compare runs the queries at two refs in one mode or, if that is empty, in each
 // that can tell them apart. At a words-only ref, hybrid is lexical.
-func (c *Collection) Compare(ctx context.Context, svc service.Service, scope, ref, against string, mode core.Mode) (Comparison, error) {
+func (c *Collection) Compare(ctx context.Context, svc ops.Service, scope, ref, against string, mode core.Mode) (Comparison, error) {
 	var out Comparison
 	reports, embedders := []*Report{&out.Ref, &out.Against}, 0
 	for i, name := range []string{ref, against} {
@@ -77,7 +78,7 @@ func (c *Collection) Compare(ctx context.Context, svc service.Service, scope, re
 		modes = []core.Mode{mode}
 	}
 	for _, report := range reports {
-		if err := c.run(ctx, svc.At(report.Ref), scope, modes, report); err != nil {
+		if err := c.run(ctx, ops.At(svc, report.Ref), scope, modes, report); err != nil {
 			return Comparison{}, fmt.Errorf("ref %q: %w", report.Ref, err)
 		}
 	}
@@ -89,9 +90,9 @@ func (c *Collection) Compare(ctx context.Context, svc service.Service, scope, re
 
 // inspect refuses a ref that has none of the judged sources, where every figure
 // would be zero.
-func (c *Collection) inspect(ctx context.Context, svc service.Service, scope, ref string) (service.Status, error) {
-	svc = svc.At(ref)
-	status, err := svc.Status(ctx, scope)
+func (c *Collection) inspect(ctx context.Context, svc ops.Service, scope, ref string) (wire.Status, error) {
+	svc = ops.At(svc, ref)
+	status, err := ops.Status.Call(ctx, svc, scope, ops.None{})
 	if err != nil {
 		return status, err
 	}
@@ -99,7 +100,7 @@ func (c *Collection) inspect(ctx context.Context, svc service.Service, scope, re
 		return status, fmt.Errorf("there is no scope %q with a ref %q; check --scope and --storage", scope, ref)
 	}
 	judged, example := c.judged(), "it has no sources"
-	for id, err := range service.Sources(ctx, svc, scope, "") {
+	for id, err := range ops.SourceIDs(ctx, svc, scope, "") {
 		if err != nil || judged[id] {
 			return status, err
 		}

@@ -15,7 +15,8 @@ import (
 	"unicode"
 
 	"searchd/cmd/searchd/internal/ingest"
-	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/ops"
+	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 	"searchd/internal/limits"
 )
@@ -56,7 +57,7 @@ type ranking struct {
 // Index makes the scope hold the corpus. It refuses a scope that holds anything
 // else, which would change the figures.
 func (c *Collection) Index(ctx context.Context, opts ingest.Options) (ingest.Summary, error) {
-	for id, err := range service.Sources(ctx, opts.Service, opts.Scope, "") {
+	for id, err := range ops.SourceIDs(ctx, opts.Service, opts.Scope, "") {
 		if err != nil {
 			return ingest.Summary{}, err
 		}
@@ -73,8 +74,8 @@ func (c *Collection) Index(ctx context.Context, opts ingest.Options) (ingest.Sum
 
 // Measure runs the queries on the indexed scope in one mode or, if that is
 // empty, in each that the scope allows, ending with the default one.
-func (c *Collection) Measure(ctx context.Context, svc service.Service, scope string, mode core.Mode) (Report, error) {
-	status, err := svc.Status(ctx, scope)
+func (c *Collection) Measure(ctx context.Context, svc ops.Service, scope string, mode core.Mode) (Report, error) {
+	status, err := ops.Status.Call(ctx, svc, scope, ops.None{})
 	if err != nil {
 		return Report{}, err
 	}
@@ -94,7 +95,7 @@ func (c *Collection) Measure(ctx context.Context, svc service.Service, scope str
 }
 
 // report returns a Report with no Results yet.
-func (c *Collection) report(status service.Status) Report {
+func (c *Collection) report(status wire.Status) Report {
 	report := Report{Collection: c.name, Documents: status.Sources, Chunks: status.Chunks, Queries: len(c.queries), Embedder: core.NoEmbedder}
 	if status.Embedder != nil {
 		report.Embedder = status.Embedder.Name
@@ -103,13 +104,13 @@ func (c *Collection) report(status service.Status) Report {
 }
 
 // run adds a Result for each mode to the report.
-func (c *Collection) run(ctx context.Context, svc service.Service, scope string, modes []core.Mode, report *Report) error {
+func (c *Collection) run(ctx context.Context, svc ops.Service, scope string, modes []core.Mode, report *Report) error {
 	for _, mode := range modes {
 		result, err := c.measure(mode, func(q string, limit int) (core.Answer, error) {
 			if err := context.Cause(ctx); err != nil {
 				return core.Answer{}, err
 			}
-			return svc.Search(ctx, scope, core.Query{Q: q, Mode: mode, Limit: limit})
+			return ops.Search.Call(ctx, svc, scope, core.Query{Q: q, Mode: mode, Limit: limit})
 		})
 		if err != nil {
 			return err

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/core"
 )
 
@@ -23,7 +23,7 @@ const (
 
 // A Target is the scope to measure.
 type Target struct {
-	Service service.Service
+	Service ops.Service
 	Scope   string
 	Space   *core.Space
 }
@@ -93,7 +93,7 @@ func (t Target) search(ctx context.Context, q Query, request core.Query) (result
 	if q.vector != nil {
 		request.Vector, request.Space, request.Limit = q.vector, t.Space, Depth+1
 	}
-	answer, err := t.Service.Search(ctx, t.Scope, request)
+	answer, err := ops.Search.Call(ctx, t.Service, t.Scope, request)
 	hits := slices.DeleteFunc(answer.Results, func(h core.Hit) bool { return h.Source == q.source && h.Section == q.section })
 	return result{q, hits[:min(Depth, len(hits))], time.Duration(answer.TookUS) * time.Microsecond}, err
 }

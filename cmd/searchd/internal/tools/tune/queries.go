@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"searchd/cmd/searchd/internal/format"
-	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/core"
 	"searchd/internal/limits"
 )
@@ -89,7 +89,7 @@ func shuffle(queries []Query) {
 
 // SampleQueries draws stored vectors evenly from a scope that has this many chunks, and
 // gives them in random order.
-func SampleQueries(ctx context.Context, s service.Service, scope string, chunks int) ([]Query, error) {
+func SampleQueries(ctx context.Context, s ops.Service, scope string, chunks int) ([]Query, error) {
 	// One chunk from each of equal stretches of the scope, counted from its first.
 	picks, random := make([]int, min(chunks, maxQueries)), seeded()
 	for i := range picks {
@@ -98,13 +98,13 @@ func SampleQueries(ctx context.Context, s service.Service, scope string, chunks 
 	}
 	var queries []Query
 	for first, after := 0, new(""); after != nil && len(picks) > 0; {
-		page, err := s.Sources(ctx, scope, core.SourcesQuery{After: *after})
+		page, err := ops.Sources.Call(ctx, s, scope, core.SourcesQuery{After: *after})
 		if err != nil {
 			return nil, err
 		}
 		for _, info := range page.Sources {
 			if n, _ := slices.BinarySearch(picks, first+info.Chunks); n > 0 {
-				source, err := s.Source(ctx, scope, info.Source)
+				source, err := ops.Source.Call(ctx, s, scope, ops.SourceID{ID: info.Source})
 				// The scope may be written to meanwhile.
 				if err != nil && !errors.Is(err, core.ErrNotFound) {
 					return nil, err

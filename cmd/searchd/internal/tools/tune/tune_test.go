@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"searchd/cmd/searchd/internal/service"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/core"
 	"searchd/core/storage/dir"
 	"searchd/internal/kernel"
@@ -30,32 +30,33 @@ func filled(t *testing.T, sources int) Target {
 	store := must(dir.Open(t.TempDir()))
 	engine := must(core.Open(context.Background(), store, core.Options{}))
 	t.Cleanup(func() { must(0, errors.Join(engine.Close(), store.Close())) })
-	target := Target{Service: service.Local(engine), Scope: "s", Space: &core.Space{Model: "m", Dimensions: 3}}
+	target := Target{Service: &ops.Local{Engine: engine}, Scope: "s", Space: &core.Space{Model: "m", Dimensions: 3}}
 	random := seeded()
 	section := func(id string) core.Section {
 		return core.Section{ID: id, Chunks: []core.Chunk{{Text: fmt.Sprint(random.Int()), Vector: core.Vector{random.Float32(), random.Float32(), random.Float32()}}}}
 	}
-	var ops []core.Op
+	var upserts []core.Op
 	for i := range sources {
-		ops = append(ops, core.Op{Upsert: &core.Upsert{Source: fmt.Sprintf("%04d", i), Space: target.Space, Sections: []core.Section{section("a"), section("b")}}})
+		upserts = append(upserts, core.Op{Upsert: &core.Upsert{Source: fmt.Sprintf("%04d", i), Space: target.Space, Sections: []core.Section{section("a"), section("b")}}})
 	}
-	for batch := range slices.Chunk(ops, 100) {
-		must(target.Service.Batch(t.Context(), "s", core.Batch{Ops: batch}))
+	for batch := range slices.Chunk(upserts, 100) {
+		must(ops.Batch.Call(t.Context(), target.Service, "s", core.Batch{Ops: batch}))
 	}
 	return target
 }
 
 // lossy drops the best hit but one below an effort of 2.
-type lossy struct{ service.Service }
+type lossy struct{ ops.Service }
 
-func (l lossy) Search(ctx context.Context, scope string, q core.Query) (core.Answer, error) {
-	if q.Exact || q.Effort >= 2 {
-		return l.Service.Search(ctx, scope, q)
+func (l lossy) Do(ctx context.Context, c ops.Call) error {
+	q, answer, ok := ops.Search.Match(c)
+	if !ok || q.Exact || q.Effort >= 2 {
+		return l.Service.Do(ctx, c)
 	}
 	q.Limit++
-	answer, err := l.Service.Search(ctx, scope, q)
+	err := l.Service.Do(ctx, c)
 	answer.Results = slices.Delete(answer.Results, 1, 2)
-	return answer, err
+	return err
 }
 
 func TestRecallIsMeasuredAgainstAnExactSearchWithoutTheQuerysOwnSection(t *testing.T) {
