@@ -1,8 +1,8 @@
 // Package storage defines the place where an engine keeps its only truth: a
 // flat set of objects that are created once, never changed, and deleted.
 //
-// Package dir is the Store for a directory, and package storagetest checks any
-// other against this contract.
+// This package holds only the contract. Package dir is the Store for a directory, package
+// s3 that for a bucket, and package storagetest checks any Store against the contract.
 package storage
 
 import (

@@ -15,14 +15,14 @@ var ErrBusy = errors.New("no memory is free")
 
 // A Pool is safe for concurrent use.
 type Pool struct {
-	size     int64
-	patience time.Duration
-	free     *semaphore.Weighted
+	size    int64
+	maxWait time.Duration
+	free    *semaphore.Weighted
 }
 
-// New returns a Pool whose users wait for no longer than patience.
-func New(size int64, patience time.Duration) *Pool {
-	return &Pool{size, patience, semaphore.NewWeighted(size)}
+// New returns a Pool whose users wait for no longer than maxWait.
+func New(size int64, maxWait time.Duration) *Pool {
+	return &Pool{size, maxWait, semaphore.NewWeighted(size)}
 }
 
 // Size returns the most that one Lease can hold.
@@ -48,10 +48,11 @@ func (l *Lease) Grow(total int64) bool {
 
 // Wait gives back what the lease holds, and then waits for total.
 func (l *Lease) Wait(ctx context.Context, total int64) error {
-	if l.Release(); l.Grow(total) {
+	l.Release()
+	if l.Grow(total) {
 		return nil
 	}
-	limited, cancel := context.WithTimeout(ctx, l.pool.patience)
+	limited, cancel := context.WithTimeout(ctx, l.pool.maxWait)
 	defer cancel()
 	switch {
 	case l.pool.free.Acquire(limited, total) == nil:

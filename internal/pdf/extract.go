@@ -57,7 +57,8 @@ func extract(instance pdfium.Pdfium, data []byte, maxText int) (Document, error)
 		if err != nil {
 			return Document{}, err
 		}
-		if x.room -= len(text); x.room < 0 {
+		x.room -= len(text)
+		if x.room < 0 {
 			return Document{}, ErrTooLong
 		}
 		x.doc.Pages = append(x.doc.Pages, Page{Text: clean(text)})

@@ -1,7 +1,7 @@
 // Package analysis turns text into terms. It breaks text into words by Unicode
 // Standard Annex 29, folds each word (compatibility forms, case, accents and
 // apostrophes), and stems it if the language has a stemmer. An identifier also
-// gives its parts. Scripts that have no spaces give characters and their pairs.
+// gives its subwords. Scripts that have no spaces give characters and their pairs.
 //
 // What always holds:
 //   - A word's terms depend on its spelling and the language alone, so a
@@ -10,7 +10,7 @@
 //   - No word is dropped: stop words are only flagged.
 //   - Positions and starts never decrease. Several terms may share a position,
 //     and their ranges may overlap.
-//   - Case and accents move no position, so they cannot part a phrase.
+//   - Case and accents move no position, so they cannot break a phrase.
 //   - Words, Vocabulary and Finder agree on every text.
 package analysis
 
@@ -61,9 +61,9 @@ type Kind uint8
 const (
 	// Whole is a word from one break to the next.
 	Whole Kind = iota
-	// Subword is another way to find the Whole before it: a part of an identifier, or
+	// Subword is another way to find the Whole before it: a piece of an identifier, or
 	// the stem that it has without its accents. A query may score it, but must not
-	// require it, since another spelling of the same word has other parts.
+	// require it, since another spelling of the same word has other subwords.
 	Subword
 	// Gram is a character of a script that has no spaces, or a pair of them.
 	Gram
@@ -86,7 +86,8 @@ func (a *Analyser) appendWord(dst []Word, text string, from, to int, position ui
 		spelling := text[w.From:w.To]
 		s := a.stemOf(spelling, fold(buf[:0], spelling), w.Kind)
 		w.Term, w.Stop = s.term, w.Stop || s.stop
-		if dst = append(dst, w); s.bare != "" {
+		dst = append(dst, w)
+		if s.bare != "" {
 			w.Term, w.Kind = s.bare, Subword
 			dst = append(dst, w)
 		}

@@ -51,7 +51,7 @@ func nextWord(text string, at int) (from, to int) {
 		}
 		end, certain := asciiWordEnd(text, at)
 		if !certain {
-			from, to, end = runOrSegment(text, at)
+			from, to, end = runOrWord(text, at)
 			if from < to {
 				return from, to
 			}
@@ -111,9 +111,9 @@ func load64(s string, at int) uint64 {
 		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
 }
 
-// segment returns the next Unicode word break after at as end, and the word
+// unicodeWord returns the next Unicode word break after at as end, and the word
 // between the two. That is empty for spaces and punctuation.
-func segment(text string, at int) (from, to, end int) {
+func unicodeWord(text string, at int) (from, to, end int) {
 	piece := words.FromString(text[at:]).First()
 	if at+len(piece) == len(text) {
 		piece = beforeBrokenTail(piece)

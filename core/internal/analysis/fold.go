@@ -154,7 +154,7 @@ func describe(r rune) character {
 	folded := foldText(string(r))
 	c := character{folded: folded, combines: !norm.NFC.PropertiesString(norm.NFKD.String(string(r))).BoundaryBefore()}
 	switch {
-	case folded == "" || r == '™' || r == '℠': // a trade mark sign must not part a phrase
+	case folded == "" || r == '™' || r == '℠': // a trade mark sign must not break a phrase
 	case 0x2600 <= r && r <= 0x27bf || 0x1f1e6 <= r && r <= 0x1faff:
 		c.makesWord = unicode.In(r, unicode.So, unicode.N) // emoji
 	case unicode.In(r, unicode.L, unicode.N, unicode.So):

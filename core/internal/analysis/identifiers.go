@@ -6,15 +6,15 @@ import (
 	"unicode/utf8"
 )
 
-// splitIdentifier emits the parts of the word text[from:to], and returns how many
+// splitIdentifier emits the subwords of the word text[from:to], and returns how many
 // positions it takes. What separators mark off has a position of its own, so the
-// phrase "max retry" is in max_retry_count. The humps of maxRetry share one, as
+// phrase "max retry" is in max_retry_count. The camel-case humps of maxRetry share one, as
 // they must for it to stand wherever "maxretry" does.
 func splitIdentifier(text string, from, to int, emit func(Word)) (positions uint32) {
 	if to-from > maxTermBytes || isSimple(text[from:to]) {
 		return 1
 	}
-	part := func(start, end int) {
+	subword := func(start, end int) {
 		if end-start < to-from && hasTwoCharacters(text[start:end]) {
 			emit(Word{From: start, To: end, Position: positions, Kind: Subword})
 		}
@@ -23,13 +23,13 @@ func splitIdentifier(text string, from, to int, emit func(Word)) (positions uint
 		end, next := nextSeparator(text[:to], at)
 		if at < end {
 			if firstHump(text[at:end]) < end-at {
-				part(at, end)
+				subword(at, end)
 			}
 			for at < end {
 				hump := text[at : at+firstHump(text[at:end])]
-				part(at, at+len(hump))
+				subword(at, at+len(hump))
 				if release := releaseOf(hump); release != "" {
-					part(at, at+len(release))
+					subword(at, at+len(release))
 				}
 				at += len(hump)
 			}
@@ -50,7 +50,7 @@ func isSimple(word string) bool {
 	return word[0] != '_'
 }
 
-// hasTwoCharacters keeps the letters of "U.S.A" and the m of "mRNA" from being parts.
+// hasTwoCharacters keeps the letters of "U.S.A" and the m of "mRNA" from being subwords.
 func hasTwoCharacters(s string) bool {
 	n := 0
 	for _, r := range s {

@@ -16,7 +16,7 @@ import (
 // is full of ordinary ones.
 const stemBuckets = 1 << 16
 
-// rules are what sets a language apart.
+// rules are what set a language apart.
 type rules struct {
 	stemmer   func(*snowballstem.Env) bool
 	stopWords string
@@ -121,9 +121,10 @@ func (l *language) withoutElision(word string) string {
 	return word
 }
 
-// foldCase is foldText, but for leaving the accents that are part of a letter.
+// foldCase is foldText, except that it keeps the accents that are part of a letter.
 func (l *language) foldCase(word string) string {
-	if word = norm.NFKC.String(word); l.respell != nil {
+	word = norm.NFKC.String(word)
+	if l.respell != nil {
 		word = l.respell(word)
 	}
 	var out strings.Builder

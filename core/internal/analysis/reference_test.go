@@ -15,7 +15,7 @@ import (
 func plainWords(a *Analyser, text string) (words []Word) {
 	var position uint32
 	for at := 0; at < len(text); {
-		from, to, end := runOrSegment(text, at)
+		from, to, end := runOrWord(text, at)
 		at = end
 		if from == to {
 			continue
@@ -33,7 +33,8 @@ func plainWords(a *Analyser, text string) (words []Word) {
 			}
 			s := a.language.stem(spelling)
 			w.Term, w.Stop = s.term, s.stop
-			if words = append(words, w); s.bare != "" {
+			words = append(words, w)
+			if s.bare != "" {
 				w.Term, w.Kind = s.bare, Subword
 				words = append(words, w)
 			}
@@ -90,7 +91,7 @@ func findsExactly(t *testing.T, a *Analyser, text string, words []Word, sought [
 	}
 }
 
-// identifiers joins the pieces that parts, pairs and elisions are made of.
+// identifiers joins the pieces that subwords, pairs and elisions are made of.
 func identifiers(r *rand.Rand) (text string) {
 	pieces := strings.Split("max|Retry|HTTP|s|X|_|.|:|3|10|v| | |l'|’|été|É|ité|İ|ı|한|ｶ|ﾞ|เ|ข|้|า|库|ال|ـ|ன்|\u200b", "|")
 	for range r.IntN(16) {

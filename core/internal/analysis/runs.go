@@ -51,9 +51,9 @@ func scriptOf(text string) script {
 
 func startsRun(text string) bool { return text[0] >= utf8.RuneSelf && scriptOf(text) != spaced }
 
-// runOrSegment is segment, but for taking a run whole and ending any other word
+// runOrWord is unicodeWord, except that it takes a run whole and ends any other word
 // where a run begins: Unicode's rules join "SQL" to a Korean particle after it.
-func runOrSegment(text string, at int) (from, to, end int) {
+func runOrWord(text string, at int) (from, to, end int) {
 	if startsRun(text[at:]) {
 		end = at + runLength(text[at:])
 		return at, end, end
@@ -63,10 +63,10 @@ func runOrSegment(text string, at int) (from, to, end int) {
 	const margin = 32
 	for window := 4 * margin; ; window *= 4 {
 		seen := truncate(text, at+window)
-		from, to, end = segment(seen, at)
+		from, to, end = unicodeWord(seen, at)
 		for i, r := range text[at:end] {
 			if r >= utf8.RuneSelf && characterOf(r).script != spaced {
-				return segment(text[:at+i], at)
+				return unicodeWord(text[:at+i], at)
 			}
 		}
 		if len(seen) == len(text) || end+margin <= len(seen) {

@@ -31,7 +31,8 @@ func (a *Analyser) StemsOfDeletesAndSwaps(stems []string, word string) []string 
 	before := 0
 	for at, r := range word {
 		end := at + utf8.RuneLen(r)
-		if stems = a.appendStem(stems, word[:at], word[end:], ""); at > 0 {
+		stems = a.appendStem(stems, word[:at], word[end:], "")
+		if at > 0 {
 			stems = a.appendStem(stems, word[:before], word[at:end]+word[before:at]+word[end:], "")
 		}
 		before = at

@@ -36,10 +36,11 @@ func TestWordsFollowUnicodesBreakTests(t *testing.T) {
 		}
 		cases++
 		var got []int
-		for at := 0; at < len(text); _, _, at = segment(text, at) {
+		for at := 0; at < len(text); _, _, at = unicodeWord(text, at) {
 			got = append(got, at)
 		}
-		if got = append(got, len(text)); !slices.Equal(got, breaks) {
+		got = append(got, len(text))
+		if !slices.Equal(got, breaks) {
 			t.Errorf("%s: breaks at %v", line, got)
 		}
 		agree(t, a, text)

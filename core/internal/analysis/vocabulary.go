@@ -10,23 +10,23 @@ type Occurrence struct {
 type Vocabulary struct {
 	analyser   *Analyser
 	terms      []string
-	bySpelling table // a term's number, or isCompound and an index of compounds
-	byGram     table // made when the first run is met
-	byTerm     table
+	bySpelling stringTable // a term's number, or isCompound and an index of compounds
+	byGram     stringTable // made when the first run is met
+	byTerm     stringTable
 	compounds  []compound
-	parts      []Occurrence
+	subwords   []Occurrence
 	words      []Word
 }
 
 const isCompound = 1 << 31
 
-// A compound is a spelling that has several terms: parts[from:to], whose
+// A compound is a spelling that has several terms: subwords[from:to], whose
 // positions start at 0.
 type compound struct{ from, to, positions uint32 }
 
 // NewVocabulary returns an empty vocabulary.
 func (a *Analyser) NewVocabulary() *Vocabulary {
-	return &Vocabulary{analyser: a, bySpelling: newTable(), byTerm: newTable()}
+	return &Vocabulary{analyser: a, bySpelling: newStringTable(), byTerm: newStringTable()}
 }
 
 // Append appends the words of text to dst. Positions start at 0 in each call.
@@ -63,8 +63,8 @@ func (v *Vocabulary) Terms() []string {
 }
 
 func (v *Vocabulary) appendCompound(dst []Occurrence, c compound, position uint32) ([]Occurrence, uint32) {
-	for _, part := range v.parts[c.from:c.to] {
-		dst = append(dst, Occurrence{Term: part.Term, Position: position + part.Position})
+	for _, subword := range v.subwords[c.from:c.to] {
+		dst = append(dst, Occurrence{Term: subword.Term, Position: position + subword.Position})
 	}
 	return dst, position + c.positions
 }
@@ -81,11 +81,11 @@ func (v *Vocabulary) appendNew(dst []Occurrence, text string, from, to int, posi
 		value = v.number(v.words[0].Term)
 		dst = append(dst, Occurrence{Term: value, Position: position})
 	} else {
-		c.from = uint32(len(v.parts))
+		c.from = uint32(len(v.subwords))
 		for _, w := range v.words {
-			v.parts = append(v.parts, Occurrence{Term: v.number(w.Term), Position: w.Position})
+			v.subwords = append(v.subwords, Occurrence{Term: v.number(w.Term), Position: w.Position})
 		}
-		c.to, value = uint32(len(v.parts)), isCompound+uint32(len(v.compounds))
+		c.to, value = uint32(len(v.subwords)), isCompound+uint32(len(v.compounds))
 		v.compounds = append(v.compounds, c)
 		dst, _ = v.appendCompound(dst, c, position)
 	}
@@ -98,7 +98,7 @@ func (v *Vocabulary) appendNew(dst []Occurrence, text string, from, to int, posi
 // appendRun remembers characters and pairs, since whole runs seldom come again.
 func (v *Vocabulary) appendRun(dst []Occurrence, text string, from, to int, position uint32) ([]Occurrence, uint32) {
 	if v.byGram.slots == nil {
-		v.byGram = newTable()
+		v.byGram = newStringTable()
 	}
 	taken := splitRun(text, from, to, func(w Word) {
 		id, ok := v.byGram.get(text, w.From, w.To)

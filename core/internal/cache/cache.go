@@ -66,7 +66,7 @@ func Open(store storage.Store, dir string) (*Cache, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the cache: %w", err)
 	}
-	if err := errors.Join(os.RemoveAll(filepath.Join(c.dir, unfinishedFolder)), c.claim()); err != nil {
+	if err := errors.Join(os.RemoveAll(filepath.Join(c.dir, unfinishedFolder)), c.removeOtherStoresCopies()); err != nil {
 		return nil, fmt.Errorf("open the cache: %w", errors.Join(err, c.Close()))
 	}
 	return c, nil
@@ -99,12 +99,12 @@ func (c *Cache) Upload(ctx context.Context, scope string, id catalog.ID, write f
 		}
 		return segment.Open(c.local.Path(key))
 	}
-	return c.fill(scope, id, segment.Open, func(file *os.File) error {
+	return c.makeCopy(scope, id, segment.Open, func(file *os.File) error {
 		return c.store.Create(ctx, key, func(w io.Writer) error { return write(io.MultiWriter(file, w)) })
 	})
 }
 
-// Map maps a stored segment, downloading it unless it has a sound copy. The
+// Map maps a stored segment, downloading it unless it has an undamaged copy. The
 // caller releases it. A segment that is not in the store is storage.ErrNotFound.
 func (c *Cache) Map(ctx context.Context, scope string, row *catalog.Segment) (*segment.Segment, error) {
 	if c.local != nil {
@@ -145,8 +145,8 @@ func Matches(s *segment.Segment, row *catalog.Segment) error {
 	return nil
 }
 
-// fill makes a copy from what write produces, and names it once open has mapped it.
-func (c *Cache) fill(scope string, id catalog.ID, open func(path string) (*segment.Segment, error), write func(*os.File) error) (_ *segment.Segment, err error) {
+// makeCopy makes a copy from what write produces, and names it once open has mapped it.
+func (c *Cache) makeCopy(scope string, id catalog.ID, open func(path string) (*segment.Segment, error), write func(*os.File) error) (_ *segment.Segment, err error) {
 	defer func() {
 		if errors.Is(err, syscall.ENOSPC) {
 			err = fmt.Errorf("%w: the cache: %w", storage.ErrFull, err)
@@ -176,58 +176,14 @@ func (c *Cache) fill(scope string, id catalog.ID, open func(path string) (*segme
 	return s, nil
 }
 
-// copies lists the segments of a scope that have a copy.
-func (c *Cache) copies(scope string) ([]catalog.ID, error) {
-	if c.local != nil {
-		return nil, nil
+// Scratch returns a file in a remote store's cache that is gone once closed.
+func (c *Cache) Scratch() (*os.File, error) {
+	file, err := os.CreateTemp(c.dir, ".scratch-")
+	if err != nil {
+		return nil, err
 	}
-	names, err := list(c.folder(scope))
-	var ids []catalog.ID
-	for _, name := range names {
-		if id, ok := catalog.ParseID(name); ok {
-			ids = append(ids, id)
-		}
+	if err := os.Remove(file.Name()); err != nil {
+		return nil, errors.Join(err, file.Close())
 	}
-	return ids, err
-}
-
-// Scopes lists the scopes that may have copies.
-func (c *Cache) Scopes() ([]string, error) {
-	if c.local != nil {
-		return nil, nil
-	}
-	entries, err := os.ReadDir(filepath.Join(c.dir, copiesFolder))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	var scopes []string
-	for _, entry := range entries {
-		if entry.IsDir() { // A file browser may leave files of its own.
-			scopes = append(scopes, entry.Name())
-		}
-	}
-	return scopes, err
-}
-
-// Prune removes the copies of a scope's segments that keep does not want.
-func (c *Cache) Prune(scope string, keep func(catalog.ID) bool) error {
-	ids, err := c.copies(scope)
-	for _, id := range ids {
-		if !keep(id) {
-			err = errors.Join(err, os.RemoveAll(c.path(scope, id)))
-		}
-	}
-	return err
-}
-
-func list(folder string) ([]string, error) {
-	entries, err := os.ReadDir(folder)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = entry.Name()
-	}
-	return names, err
+	return file, nil
 }

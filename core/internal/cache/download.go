@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	// An object is fetched in ranges of partSize, parallelParts at a time, since
-	// a bucket gives each connection only a part of the network's speed.
-	partSize      = 16 << 20
-	parallelParts = 8
+	// An object is fetched in ranges of rangeSize, parallelRanges at a time, since
+	// a bucket gives each connection only a share of the network's speed.
+	rangeSize      = 16 << 20
+	parallelRanges = 8
 	// maxDownloads bounds both the files being filled and the requests for them.
 	maxDownloads = 32
 	bufferSize   = 256 << 10
@@ -30,15 +30,17 @@ func (c *Cache) download(ctx context.Context, scope string, row *catalog.Segment
 	}
 	defer c.files.Release(1)
 	open := func(path string) (*segment.Segment, error) { return openCopy(path, row) }
-	s, err := c.fill(scope, row.ID, open, func(file *os.File) error {
-		parts, ctx := errgroup.WithContext(ctx)
-		parts.SetLimit(parallelParts)
-		for offset := int64(0); offset < row.Size; offset += partSize {
-			parts.Go(func() error { return c.fetchPart(ctx, row.ID.Key(scope), offset, min(partSize, row.Size-offset), file) })
+	s, err := c.makeCopy(scope, row.ID, open, func(file *os.File) error {
+		ranges, ctx := errgroup.WithContext(ctx)
+		ranges.SetLimit(parallelRanges)
+		for offset := int64(0); offset < row.Size; offset += rangeSize {
+			ranges.Go(func() error {
+				return c.fetchRange(ctx, row.ID.Key(scope), offset, min(rangeSize, row.Size-offset), file)
+			})
 		}
-		return parts.Wait()
+		return ranges.Wait()
 	})
-	if errors.Is(err, segment.ErrCorrupt) { // Not %w: it is no fault of the copy.
+	if errors.Is(err, segment.ErrCorrupt) { // Not %w, or IsDamagedCopy would ask for another download.
 		return nil, fmt.Errorf("%w: %v", catalog.ErrCorrupt, err)
 	}
 	if err == nil && c.Downloaded != nil {
@@ -47,7 +49,7 @@ func (c *Cache) download(ctx context.Context, scope string, row *catalog.Segment
 	return s, err
 }
 
-func (c *Cache) fetchPart(ctx context.Context, key string, offset, length int64, file io.WriterAt) error {
+func (c *Cache) fetchRange(ctx context.Context, key string, offset, length int64, file io.WriterAt) error {
 	if err := c.requests.Acquire(ctx, 1); err != nil {
 		return err
 	}

@@ -24,9 +24,9 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// twoParts returns a segment that is a little larger than one range.
-func twoParts(t *testing.T) ([]byte, *catalog.Segment) {
-	const dimensions, chunks = 4096, partSize/(4*4096) + 1
+// twoRanges returns a segment that is a little larger than one range.
+func twoRanges(t *testing.T) ([]byte, *catalog.Segment) {
+	const dimensions, chunks = 4096, rangeSize/(4*4096) + 1
 	section := segment.Section{ID: "s"}
 	for i := range chunks {
 		vector := make([]float32, dimensions)
@@ -42,7 +42,7 @@ func twoParts(t *testing.T) ([]byte, *catalog.Segment) {
 }
 
 func TestLargeSegmentComesInParallelRangesOrLeavesNothing(t *testing.T) {
-	data, row := twoParts(t)
+	data, row := twoRanges(t)
 	synctest.Test(t, func(t *testing.T) {
 		store := fakestore.New()
 		check(t, store.Create(t.Context(), row.ID.Key("notes"), func(w io.Writer) error {

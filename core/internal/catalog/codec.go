@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -67,14 +68,24 @@ func decode(data []byte) (*Root, error) {
 		return nil, err
 	}
 	r, c := new(Root), coder{data: body, reading: true}
-	if c.root(r); c.failed || len(c.data) > 0 || !r.sound() {
+	c.root(r)
+	if c.failed || len(c.data) > 0 || !r.valid() {
 		return nil, fmt.Errorf("%w: malformed root", ErrCorrupt)
 	}
 	return r, nil
 }
 
-// sound checks what the rest of the engine takes for granted.
-func (r *Root) sound() bool {
+// decodeNumbered also checks that a root is the one that its key names.
+func decodeNumbered(data []byte, number uint64) (*Root, error) {
+	root, err := decode(data)
+	if err == nil && root.Number != number {
+		return nil, fmt.Errorf("%w: it holds root %d", ErrCorrupt, root.Number)
+	}
+	return root, err
+}
+
+// valid checks what the rest of the engine takes for granted.
+func (r *Root) valid() bool {
 	if r.State > Ended || (r.State == Live) != (r.Ref(Main) != nil) {
 		return false
 	}
@@ -120,21 +131,21 @@ func (c *coder) root(r *Root) {
 		numbers(c, &commit.Version)
 		numbers(c, &commit.Upserts, &commit.Deletes)
 		c.flag(&commit.Promoted)
-		list(c, &commit.Others, func(t *Tally) {
+		list(c, &commit.Others, func(t *RefCounts) {
 			numbers(c, &t.Generation)
 			numbers(c, &t.Upserts, &t.Deletes)
 		})
 	})
-	list(c, &r.Duties, func(duty *Duty) {
-		numbers(c, &duty.Root)
-		c.time(&duty.Due)
+	list(c, &r.PendingErasures, func(erasure *PendingErasure) {
+		numbers(c, &erasure.Root)
+		c.time(&erasure.Due)
 	})
 	list(c, &r.Holds, c.hold)
 	c.random(&r.Lineage)
-	optional(c, &r.Origin, func(o *Origin) {
+	optional(c, &r.CopiedFrom, func(o *CopySource) {
 		c.random(&o.Lineage)
 		numbers(c, &o.Version)
-		c.random(&o.Stamp)
+		c.random(&o.UserState)
 	})
 }
 
@@ -147,10 +158,11 @@ func (c *coder) ref(r *Ref) {
 	text(c, &r.From)
 	text(c, &r.Pins.Language)
 	text(c, &r.Pins.Key)
-	if text(c, &r.Pins.Embedder); r.Pins.Embedder != "" {
+	text(c, &r.Pins.Embedder)
+	if r.Pins.Embedder != "" {
 		recipe := &r.Pins.Recipe
-		for _, part := range []*string{&recipe.Digest, &recipe.Pooling, &recipe.QueryPrefix, &recipe.DocumentPrefix} {
-			text(c, part)
+		for _, field := range []*string{&recipe.Digest, &recipe.Pooling, &recipe.QueryPrefix, &recipe.DocumentPrefix} {
+			text(c, field)
 		}
 		text(c, &r.Pins.Probes)
 	}
@@ -177,14 +189,38 @@ func (c *coder) ref(r *Ref) {
 	})
 }
 
+func (c *coder) hold(h *Hold) {
+	c.random(&h.ID)
+	c.time(&h.Until)
+	list(c, &h.Objects, c.id)
+}
+
+func (c *coder) reindex(r *Reindex) {
+	var stay uint8
+	if r.KeepBranch {
+		stay = 1
+	}
+	numbers(c, &r.Stage)
+	numbers(c, &r.Generation)
+	numbers(c, &stay)
+	if c.reading {
+		r.KeepBranch = stay != 0
+	}
+	if r.Stage > Promoted || stay > 1 {
+		c.fail()
+	}
+}
+
 func (c *coder) id(id *ID) {
-	if numbers(c, &id.Epoch); !id.IsZero() {
+	numbers(c, &id.Epoch)
+	if !id.IsZero() {
 		c.random(&id.Nonce)
 	}
 }
 
 func (c *coder) blob(b *Blob) {
-	if c.id(&b.Object); b.Object.IsZero() {
+	c.id(&b.Object)
+	if b.Object.IsZero() {
 		text(c, &b.Inline)
 	}
 }
@@ -194,7 +230,8 @@ func (c *coder) time(t *time.Time) {
 	if !t.IsZero() {
 		ms = max(t.UnixMilli(), 1)
 	}
-	if numbers(c, &ms); c.reading && ms != 0 {
+	numbers(c, &ms)
+	if c.reading && ms != 0 {
 		*t = time.UnixMilli(ms)
 	}
 }
@@ -204,7 +241,8 @@ func (c *coder) flag(b *bool) {
 	if *b {
 		n = 1
 	}
-	if numbers(c, &n); c.reading {
+	numbers(c, &n)
+	if c.reading {
 		*b = n != 0
 	}
 }
@@ -212,7 +250,8 @@ func (c *coder) flag(b *bool) {
 func (c *coder) random(n *uint64) {
 	var b [8]byte
 	binary.LittleEndian.PutUint64(b[:], *n)
-	if c.fixed(b[:]); c.reading {
+	c.fixed(b[:])
+	if c.reading {
 		*n = binary.LittleEndian.Uint64(b[:])
 	}
 }
@@ -230,7 +269,8 @@ func (c *coder) fixed(b []byte) {
 
 // length codes a count of things that each take at least a byte.
 func (c *coder) length(n int) int {
-	if numbers(c, &n); c.reading && n > len(c.data) {
+	numbers(c, &n)
+	if c.reading && n > len(c.data) {
 		c.fail()
 		return 0
 	}
@@ -276,15 +316,28 @@ func list[T any](c *coder, items *[]T, item func(*T)) {
 }
 
 func optional[T any](c *coder, v **T, item func(*T)) {
-	var present uint8
-	if *v != nil {
-		present = 1
-	}
-	if numbers(c, &present); present == 0 {
+	present := *v != nil
+	c.flag(&present)
+	if !present {
 		return
 	}
 	if c.reading {
 		*v = new(T)
 	}
 	item(*v)
+}
+
+// VerifyRoot checks the bytes that are stored as a root of that number.
+func VerifyRoot(data []byte, number uint64) error {
+	_, err := decodeNumbered(data, number)
+	return err
+}
+
+// IsBlob reports whether an object starts as a blob does.
+func IsBlob(data []byte) bool { return bytes.HasPrefix(data, []byte(blobMagic)) }
+
+// VerifyBlob checks the bytes of a stored blob.
+func VerifyBlob(data []byte) error {
+	_, err := unseal(blobMagic, data)
+	return err
 }

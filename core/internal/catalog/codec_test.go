@@ -24,8 +24,8 @@ func sample() *Root {
 				{Sequence: 1<<64 - 1, Content: Digest{2}, Version: 6, Outcomes: Blob{Object: ID{2, 8}}},
 			}}},
 		}},
-		Commits: []Commit{{ID: 11, Time: at, Version: 7, Upserts: 1, Deletes: 2}},
-		Duties:  []Duty{{Root: 8, Due: at}},
+		Commits:         []Commit{{ID: 11, Time: at, Version: 7, Upserts: 1, Deletes: 2}},
+		PendingErasures: []PendingErasure{{Root: 8, Due: at}},
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"searchd/core/storage"
@@ -18,17 +17,18 @@ var errNotOwner = errors.New("garbage is collected only after a confirmed commit
 // undecided. Only then may it collect.
 func (l *Log) Owner() bool { return l.Ready() && !l.ownedSince.IsZero() }
 
-// Littered reports whether this writer may have garbage to collect.
-func (l *Log) Littered() bool { return l.littered && !l.ownedSince.IsZero() }
+// MayHaveGarbage reports whether this writer may have garbage to collect.
+func (l *Log) MayHaveGarbage() bool { return l.mayHaveGarbage && !l.ownedSince.IsZero() }
 
-// PruneAt returns when old roots that are still in their grace call for another
-// pass, or zero.
+// PruneAt returns when the old roots that the last pass had to keep may be deleted,
+// or zero if it kept none.
 func (l *Log) PruneAt() time.Time { return l.pruneAt }
 
-// age brings young and aged up to date.
-func (l *Log) age() {
-	for len(l.young) > 0 && (l.local || time.Since(l.young[0].at) >= rootGrace) {
-		l.aged, l.young = l.young[0].root, l.young[1:]
+// expireRecent drops from recent the commits that are older than rootGrace, which lets the
+// roots before them be pruned.
+func (l *Log) expireRecent() {
+	for len(l.recent) > 0 && (l.local || time.Since(l.recent[0].at) >= rootGrace) {
+		l.prunableBelow, l.recent = l.recent[0].root, l.recent[1:]
 	}
 }
 
@@ -36,106 +36,85 @@ func (l *Log) age() {
 // Log.Choose, Delete. List and Delete do not touch the Log, so commits go on
 // meanwhile.
 type Collection struct {
-	store storage.Store
-	scope string
-	roots []string
-	data  []string
+	store       storage.Store
+	scope       string
+	roots, data []storage.Object
 
-	victims []string
-	// Settled is, after Delete, the last root whose duties are done.
-	Settled uint64
-	// Raised means that another writer's orphans need a commit, under the epoch
-	// that the Log has now taken, before a later pass can have them.
-	Raised bool
+	garbage []string
+	// ErasedThrough is the last root whose pending erasures are done, once Delete has succeeded.
+	ErasedThrough uint64
+	// EpochRaised means that the pass found orphans of a higher epoch. The Log has taken that
+	// epoch, and must commit under it before a later pass may delete them.
+	EpochRaised bool
 }
 
 // Collect starts a pass.
 func (l *Log) Collect() *Collection {
-	c := &Collection{store: l.store, scope: l.scope, Settled: l.root.Number}
+	c := &Collection{store: l.store, scope: l.scope, ErasedThrough: l.root.Number}
 	for _, began := range l.inFlight {
-		c.Settled = min(c.Settled, began) // It may copy rows that were removed since.
+		c.ErasedThrough = min(c.ErasedThrough, began) // It may copy rows that were removed since.
 	}
-	l.littered, l.pruneAt = false, time.Time{}
+	l.mayHaveGarbage, l.pruneAt = false, time.Time{}
 	return c
 }
 
-// Postpone notes that a pass has left garbage behind.
-func (l *Log) Postpone() { l.littered = true }
+// NoteGarbageLeft notes that a pass has left garbage behind.
+func (l *Log) NoteGarbageLeft() { l.mayHaveGarbage = true }
 
 // List finds the scope's objects.
 func (c *Collection) List(ctx context.Context) (err error) {
-	if c.roots, err = listAll(ctx, c.store, rootPrefix(c.scope)); err == nil {
-		c.data, err = listAll(ctx, c.store, dataPrefix(c.scope))
+	if c.roots, err = listObjects(ctx, c.store, rootPrefix(c.scope)); err == nil {
+		c.data, err = listObjects(ctx, c.store, dataPrefix(c.scope))
 	}
 	return err
 }
 
-// Choose picks the victims among what was listed, against the root and the
-// uploads of this moment. It spares what readers elsewhere could have found in
-// a root less than grace ago, and keys that are not of this package's making.
+// Choose picks the garbage among what was listed, by the root and the uploads of this
+// moment. It keeps any object that was in a root less than grace ago, since a reader in
+// another process may still need it, and any key that this package did not make.
 func (l *Log) Choose(c *Collection, grace time.Duration) error {
 	if !l.Owner() {
 		return errNotOwner
 	}
-	l.age()
-	for _, key := range slices.Backward(c.roots) {
-		switch number, ok := parseRootKey(l.scope, key); {
+	l.expireRecent()
+	for _, object := range slices.Backward(c.roots) {
+		switch number, ok := parseRootKey(l.scope, object.Key); {
 		case !ok || number >= l.root.Number || l.root.Number-number < rootsKept:
-		case number < l.aged:
-			c.victims = append(c.victims, key)
+		case number < l.prunableBelow:
+			c.garbage = append(c.garbage, object.Key)
 		default:
 			l.pruneAt = time.Now().Add(rootGrace)
 		}
 	}
 	reached := l.root.reached()
-	for _, key := range c.data {
-		id, ok := ParseID(strings.TrimPrefix(key, dataPrefix(l.scope)))
+	for _, object := range c.data {
+		id, ok := parseDataKey(l.scope, object.Key)
 		if !ok || reached[id] || l.InFlight(id) {
 			continue
 		}
 		if id.Epoch > l.root.Epoch {
-			l.epoch, c.Raised, c.Settled = max(l.epoch, id.Epoch), true, 0
+			l.epoch, c.EpochRaised, c.ErasedThrough = max(l.epoch, id.Epoch), true, 0
 			continue
 		}
 		left, known := l.retired[id]
 		if !known { // No root of this run has reached it.
-			left = retirement{root: 1, at: l.ownedSince}
+			left = commitTime{root: 1, at: l.ownedSince}
 		}
 		if time.Since(left.at) < grace {
-			c.Settled = min(c.Settled, left.root-1)
-			l.Postpone()
+			c.ErasedThrough = min(c.ErasedThrough, left.root-1)
+			l.NoteGarbageLeft()
 			continue
 		}
 		delete(l.retired, id)
-		c.victims = append(c.victims, key)
+		c.garbage = append(c.garbage, object.Key)
 	}
 	return nil
 }
 
-// Delete removes the victims.
+// Delete removes what Choose picked.
 func (c *Collection) Delete(ctx context.Context) error {
-	if len(c.victims) == 0 {
+	if len(c.garbage) == 0 {
 		return nil
 	}
-	return c.store.Delete(ctx, c.victims...)
-}
-
-// HasObjects reports whether anything was ever uploaded for a scope and is
-// still there, as after a first write that was interrupted.
-func HasObjects(ctx context.Context, store storage.Store, scope string) (bool, error) {
-	page, err := store.List(ctx, dataPrefix(scope), "", 1)
-	return len(page) > 0, err
-}
-
-// Unreached lists the scope's stored objects that a root does not reach.
-func Unreached(ctx context.Context, store storage.Store, scope string, root *Root) ([]ID, error) {
-	keys, err := listAll(ctx, store, dataPrefix(scope))
-	var ids []ID
-	reached := root.reached()
-	for _, key := range keys {
-		if id, ok := ParseID(strings.TrimPrefix(key, dataPrefix(scope))); ok && !reached[id] {
-			ids = append(ids, id)
-		}
-	}
-	return ids, err
+	return c.store.Delete(ctx, c.garbage...)
 }

@@ -11,15 +11,15 @@ import (
 	"searchd/core/storage"
 )
 
-// An Origin says what a backup copied a scope from. Later commits keep it.
-type Origin struct {
+// A CopySource says what a backup copied a scope from. Later commits keep it.
+type CopySource struct {
 	Lineage, Version uint64
-	// Stamp is the root's when it was copied.
-	Stamp uint64
+	// UserState is the source root's userStateHash when it was copied.
+	UserState uint64
 }
 
-// stamp changes with whatever a user does to a scope, and not with upkeep.
-func (r *Root) stamp() uint64 {
+// userStateHash changes with whatever a user does to a scope, and not with upkeep.
+func (r *Root) userStateHash() uint64 {
 	h := fnv.New64a()
 	fmt.Fprintln(h, r.State, r.Incarnation, r.Version, r.Generation)
 	for _, ref := range r.Refs {
@@ -28,29 +28,30 @@ func (r *Root) stamp() uint64 {
 	return h.Sum64()
 }
 
-// HasUserWrites reports whether the root is anything but a backup that no user has
-// changed since.
-func (r *Root) HasUserWrites() bool { return r.Origin == nil || r.Origin.Stamp != r.stamp() }
+// HasUserWrites is false only for a backup that no user has changed since it was made.
+func (r *Root) HasUserWrites() bool {
+	return r.CopiedFrom == nil || r.CopiedFrom.UserState != r.userStateHash()
+}
 
 // SharesHistory reports whether r and a backup have a history in common, and whether r has
 // all of the backup's.
 func (r *Root) SharesHistory(backup *Root) (related, descends bool) {
-	from := backup.Origin
+	from := backup.CopiedFrom
 	switch {
 	case from == nil:
 		return false, false
 	case from.Lineage == r.Lineage:
 		return true, from.Version <= r.Version
-	case r.Origin != nil && (r.Origin.Lineage == backup.Lineage || r.Origin.Lineage == from.Lineage):
+	case r.CopiedFrom != nil && (r.CopiedFrom.Lineage == backup.Lineage || r.CopiedFrom.Lineage == from.Lineage):
 		// r was restored from the backup, or copied from the same scope.
-		return true, from.Version <= r.Origin.Version
+		return true, from.Version <= r.CopiedFrom.Version
 	}
 	return false, false
 }
 
 // CopiedIn reports whether a backup has r's content, in the same objects.
 func (r *Root) CopiedIn(backup *Root) bool {
-	return !backup.HasUserWrites() && *backup.Origin == Origin{r.Lineage, r.Version, r.stamp()} &&
+	return !backup.HasUserWrites() && *backup.CopiedFrom == CopySource{r.Lineage, r.Version, r.userStateHash()} &&
 		slices.Equal((&Root{Refs: r.Refs}).encode(), (&Root{Refs: backup.Refs}).encode())
 }
 
@@ -59,12 +60,13 @@ func (r *Root) CopiedIn(backup *Root) bool {
 // ErrFenced if old was not the newest.
 func CommitCopy(ctx context.Context, store storage.Store, scope string, source, old *Root) error {
 	next := source.Clone()
-	next.Holds, next.Duties = nil, nil
-	next.Origin = &Origin{source.Lineage, source.Version, source.stamp()}
-	if next.Lineage = rand.Uint64(); old.Origin != nil && old.Origin.Lineage == source.Lineage {
+	next.Holds, next.PendingErasures = nil, nil
+	next.CopiedFrom = &CopySource{source.Lineage, source.Version, source.userStateHash()}
+	next.Lineage = rand.Uint64()
+	if old.CopiedFrom != nil && old.CopiedFrom.Lineage == source.Lineage {
 		next.Lineage = old.Lineage
 	}
-	// Bury relies on no counter being above the number.
+	// DropDamaged relies on no counter being above the number.
 	next.Number, next.Epoch = max(source.Number, old.Number+1), max(source.Epoch, old.Epoch+1)
 	id := rand.Uint64()
 	next.Commits = slices.Clone(source.Commits)
@@ -73,7 +75,7 @@ func CommitCopy(ctx context.Context, store storage.Store, scope string, source, 
 	}
 	next.Commits[len(next.Commits)-1].ID = id
 
-	// The number may leap, so taking it does not show that no other root came between.
+	// The new number may skip some, so creating it would not show that old was the newest.
 	switch number, err := newestNumber(ctx, store, scope); {
 	case err != nil:
 		return err
@@ -81,7 +83,7 @@ func CommitCopy(ctx context.Context, store storage.Store, scope string, source, 
 		return ErrFenced
 	}
 	sent := NewLog(store, scope).create(ctx, next, nil)
-	top, err := newest(ctx, store, scope, nil, old.Number)
+	top, err := loadNewest(ctx, store, scope, nil, old.Number)
 	switch {
 	case err == nil && len(top.Commits) > 0 && top.Commits[len(top.Commits)-1].ID == id:
 		return nil

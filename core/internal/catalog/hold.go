@@ -6,7 +6,7 @@ import (
 )
 
 // A Hold keeps the objects of an earlier root in storage while a backup reads
-// them. It lapses unless it is renewed, so a dead process leaves no lock.
+// them. It expires unless it is renewed, so a dead process leaves no lock.
 type Hold struct {
 	ID      uint64
 	Until   time.Time
@@ -33,22 +33,17 @@ func (r *Root) Release(chosen func(Hold) bool, due time.Time) bool {
 		return false
 	}
 	before := len(r.reached())
-	if r.Holds = slices.DeleteFunc(r.Holds, chosen); len(r.reached()) < before {
+	r.Holds = slices.DeleteFunc(r.Holds, chosen)
+	if len(r.reached()) < before {
 		r.ScheduleErasure(due)
 	}
 	return true
 }
 
-// LapseAt returns when the first hold lapses, or zero.
-func (r *Root) LapseAt() (at time.Time) {
+// FirstHoldExpiry returns when the first hold expires, or zero.
+func (r *Root) FirstHoldExpiry() (at time.Time) {
 	for _, h := range r.Holds {
 		at = Earlier(at, h.Until)
 	}
 	return at
-}
-
-func (c *coder) hold(h *Hold) {
-	c.random(&h.ID)
-	c.time(&h.Until)
-	list(c, &h.Objects, c.id)
 }

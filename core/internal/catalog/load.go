@@ -22,19 +22,19 @@ const rootGrace = 10 * time.Second
 
 var (
 	errListingBehind = errors.New("the listing lacks a root that is known to exist")
-	errOutrun        = errors.New("the store answers too slowly to keep up with another writer")
+	errTooSlow       = errors.New("the store answers too slowly to keep up with another writer")
 )
 
 // Load returns a scope's newest root, in one list and one get. A scope that
 // has none gets the zero Root.
 func Load(ctx context.Context, store storage.Store, scope string) (*Root, error) {
-	return newest(ctx, store, scope, nil, 0)
+	return loadNewest(ctx, store, scope, nil, 0)
 }
 
-// newest is Load for a caller who knows that root floor has existed, and who
+// loadNewest is Load for a caller who knows that root floor has existed, and who
 // may hold a committed root, which is returned unread if it is still the
 // newest.
-func newest(ctx context.Context, store storage.Store, scope string, held *Root, floor uint64) (*Root, error) {
+func loadNewest(ctx context.Context, store storage.Store, scope string, held *Root, floor uint64) (*Root, error) {
 	_, local := store.(storage.Local)
 	for attempt := 1; ; attempt++ {
 		began := time.Now()
@@ -52,7 +52,7 @@ func newest(ctx context.Context, store storage.Store, scope string, held *Root, 
 			var root *Root
 			switch root, err = readRoot(ctx, store, scope, number); {
 			case err == nil && !local && elapsed(began) >= rootGrace/2:
-				held, err = root, errOutrun // If it is still the newest, it was never pruned.
+				held, err = root, errTooSlow // If it is still the newest, it was never pruned.
 			case !errors.Is(err, storage.ErrNotFound):
 				return root, err
 			}
@@ -64,7 +64,7 @@ func newest(ctx context.Context, store storage.Store, scope string, held *Root, 
 	}
 }
 
-// elapsed also reads the wall clock, as the other stops while a machine sleeps.
+// elapsed also reads the wall clock, since the monotonic one stops while a machine sleeps.
 func elapsed(since time.Time) time.Duration {
 	return max(time.Since(since), time.Since(since.Round(0)))
 }
@@ -84,14 +84,11 @@ func newestNumber(ctx context.Context, store storage.Store, scope string) (uint6
 
 func readRoot(ctx context.Context, store storage.Store, scope string, number uint64) (*Root, error) {
 	key := rootKey(scope, number)
-	data, err := drain(store.Get(ctx, key, 0, storage.ToEnd))
+	data, err := readAll(store.Get(ctx, key, 0, storage.ToEnd))
 	if err != nil {
 		return nil, err
 	}
-	root, err := decode(data)
-	if err == nil && root.Number != number {
-		err = fmt.Errorf("%w: it holds root %d", ErrCorrupt, root.Number)
-	}
+	root, err := decodeNumbered(data, number)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", key, err)
 	}
@@ -112,7 +109,7 @@ func Fetch(ctx context.Context, store storage.Store, key string, offset, length 
 	}
 }
 
-func drain(body io.ReadCloser, err error) ([]byte, error) {
+func readAll(body io.ReadCloser, err error) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +123,7 @@ func (b Blob) Read(ctx context.Context, store storage.Store, scope string) ([]by
 		return b.Inline, nil
 	}
 	key := b.Object.Key(scope)
-	data, err := drain(Fetch(ctx, store, key, 0, storage.ToEnd))
+	data, err := readAll(Fetch(ctx, store, key, 0, storage.ToEnd))
 	if err != nil {
 		return nil, err
 	}

@@ -8,8 +8,8 @@ import (
 	"searchd/core/internal/fakestore"
 )
 
-// beforeGet runs f between this author's next list and get.
-func (a author) beforeGet(f func()) {
+// beforeGet runs f between this writer's next list and get.
+func (a testWriter) beforeGet(f func()) {
 	a.client.Intercept(func(call fakestore.Call, effect func() error) error {
 		if call.Op == "get" {
 			a.client.Intercept(nil)
@@ -20,7 +20,7 @@ func (a author) beforeGet(f func()) {
 }
 
 // overtake commits twice, and prunes what it may after a wait.
-func (a author) overtake(wait time.Duration) {
+func (a testWriter) overtake(wait time.Duration) {
 	a.want(a.commit(), nil)
 	a.want(a.commit(), nil)
 	time.Sleep(wait)
@@ -30,9 +30,9 @@ func (a author) overtake(wait time.Duration) {
 
 func TestLoadNeverReturnsALateRootUnderAPrunedKey(t *testing.T) {
 	for _, wait := range []time.Duration{0, rootGrace/2 - 1, rootGrace - 1, rootGrace, time.Hour} {
-		withAuthors(t, func(t *testing.T, a, stalled author) {
+		withTwoWriters(t, func(t *testing.T, a, stalled testWriter) {
 			a.want(a.commit(), nil)
-			reader := author{t: t, client: a.client.Client()}
+			reader := testWriter{t: t, client: a.client.Client()}
 			reader.beforeGet(func() {
 				a.overtake(wait)
 				stalled.want(stalled.commit(), ErrFenced)
@@ -47,7 +47,7 @@ func TestLoadNeverReturnsALateRootUnderAPrunedKey(t *testing.T) {
 }
 
 func TestOwnLateRootUnderAPrunedKeyIsNotTakenForCommitted(t *testing.T) {
-	withAuthors(t, func(t *testing.T, a, b author) {
+	withTwoWriters(t, func(t *testing.T, a, b testWriter) {
 		b.want(b.commit(), nil)
 		var late func() error
 		a.onCreate(func(effect func() error) error {
@@ -64,7 +64,7 @@ func TestOwnLateRootUnderAPrunedKeyIsNotTakenForCommitted(t *testing.T) {
 
 func TestOnlyASlowLoadListsAgain(t *testing.T) {
 	for delay, want := range map[time.Duration][]string{rootGrace/4 - 1: {"list", "get"}, time.Minute: {"list", "get", "list"}} {
-		withAuthors(t, func(t *testing.T, a, _ author) {
+		withTwoWriters(t, func(t *testing.T, a, _ testWriter) {
 			var ops []string
 			a.client.Intercept(func(call fakestore.Call, effect func() error) error {
 				ops = append(ops, call.Op)

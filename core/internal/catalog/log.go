@@ -46,19 +46,21 @@ type Log struct {
 	// ownedSince is the time of the first in an unbroken run of own commits that
 	// ends in root, or zero if root is another's.
 	ownedSince time.Time
-	// retired says when that run let go of each object.
-	retired  map[ID]retirement
-	littered bool
+	// retired says in which commit of that run each object left the root.
+	retired map[ID]commitTime
+	// mayHaveGarbage is set by whatever may leave garbage, and cleared by Collect.
+	mayHaveGarbage bool
 
-	// young holds the own commits of the last rootGrace, and aged the number of
-	// the one before them. Roots below it may be pruned.
-	young []retirement
-	aged  uint64
+	// recent holds this writer's commits of the last rootGrace. prunableBelow is the number
+	// of the commit before them: older roots may be deleted.
+	recent        []commitTime
+	prunableBelow uint64
 	// pruneAt is when the roots that the last pass spared may go, or zero.
 	pruneAt time.Time
 }
 
-type retirement struct {
+// A commitTime is the number and the time of one commit.
+type commitTime struct {
 	root uint64
 	at   time.Time
 }
@@ -66,7 +68,7 @@ type retirement struct {
 // NewLog returns a Log that has yet to be opened.
 func NewLog(store storage.Store, scope string) *Log {
 	_, local := store.(storage.Local)
-	return &Log{store: store, scope: scope, local: local, stale: true, inFlight: map[ID]uint64{}, retired: map[ID]retirement{}}
+	return &Log{store: store, scope: scope, local: local, stale: true, inFlight: map[ID]uint64{}, retired: map[ID]commitTime{}}
 }
 
 // Root returns the newest root known to be committed, or nil before Open.
@@ -84,7 +86,7 @@ func (l *Log) Open(ctx context.Context) error {
 	if next := l.undecided; next != nil {
 		// Only taking the number, by this root or another, can stop a request that
 		// is still on its way from taking it later.
-		if err := l.decide(ctx, next, l.create(ctx, next, nil)); l.undecided != nil {
+		if err := l.resolveCommit(ctx, next, l.create(ctx, next, nil)); l.undecided != nil {
 			return fmt.Errorf("an earlier commit is still undecided: %s", redact.Error(err)) // Not %w: this caller wrote nothing.
 		}
 	}
@@ -116,20 +118,20 @@ func (l *Log) reload(ctx context.Context) error {
 		floor = l.root.Number
 	}
 	began := time.Now()
-	root, err := newest(ctx, l.store, l.scope, l.root, floor)
+	root, err := loadNewest(ctx, l.store, l.scope, l.root, floor)
 	if err != nil {
 		return err
 	}
 	l.asOf = began
 	if root != l.root || l.stale {
-		l.follow(root)
+		l.adoptRoot(root)
 	}
 	return nil
 }
 
-// follow starts over from another writer's root. That writer may collect any
+// adoptRoot starts over from another writer's root. That writer may collect any
 // upload begun so far, so none of them may ever be committed.
-func (l *Log) follow(root *Root) {
+func (l *Log) adoptRoot(root *Root) {
 	l.root, l.stale = root, false
 	l.epoch = max(l.epoch, root.Epoch) + 1
 	l.ownedSince = time.Time{}
@@ -151,11 +153,11 @@ func (l *Log) InFlight(id ID) bool {
 	return ok
 }
 
-// End finishes an upload, committed or not. That of an ambiguous commit stays
-// safe all the same, since nothing is collected while one is undecided.
+// End finishes an upload, committed or not. The upload of an ambiguous commit stays
+// safe, since nothing is collected while a commit is undecided.
 func (l *Log) End(id ID) {
 	delete(l.inFlight, id)
-	l.littered = true
+	l.mayHaveGarbage = true
 }
 
 // Commit makes next, an edited Clone of Root, the scope's state. The Log must
@@ -178,7 +180,7 @@ func (l *Log) Commit(ctx context.Context, next *Root, entry Commit, uploaded fun
 	earlier := l.root.Commits
 	next.Commits = slices.Concat(earlier[max(0, len(earlier)+1-commitsKept):], []Commit{entry})
 
-	if !l.local { // A remote request is not held open for the sake of an overlap.
+	if !l.local { // Only a directory syncs the root during the uploads. A remote request could time out.
 		if err := uploaded(); err != nil {
 			return err
 		}
@@ -192,19 +194,19 @@ func (l *Log) Commit(ctx context.Context, next *Root, entry Commit, uploaded fun
 		return err
 	}
 	for attempt := 1; err != nil && !errors.Is(err, storage.ErrExists) && backoff.Wait(ctx, attempt); attempt++ {
-		err = l.create(ctx, next, nil) // The reply was lost: the same bytes, to the same key.
+		err = l.create(ctx, next, nil) // The reply was lost, so send the same bytes to the same key.
 	}
-	if err = l.decide(ctx, next, err); err == nil {
+	if err = l.resolveCommit(ctx, next, err); err == nil {
 		l.asOf = sent
 	}
 	return err
 }
 
-// create sends a root. If gate is not nil, the root's bytes are made durable
-// while gate waits, and published after.
-func (l *Log) create(ctx context.Context, root *Root, gate func() error) error {
+// create sends a root. If beforePublish is not nil, the root appears only once that has
+// returned nil, and its bytes are synced during the wait.
+func (l *Log) create(ctx context.Context, root *Root, beforePublish func() error) error {
 	return l.store.Create(ctx, rootKey(l.scope, root.Number), func(w io.Writer) error {
-		if _, err := w.Write(root.encode()); err != nil || gate == nil {
+		if _, err := w.Write(root.encode()); err != nil || beforePublish == nil {
 			return err
 		}
 		if syncer, ok := w.(storage.Syncer); ok {
@@ -212,14 +214,14 @@ func (l *Log) create(ctx context.Context, root *Root, gate func() error) error {
 				return err
 			}
 		}
-		return gate()
+		return beforePublish()
 	})
 }
 
-// decide finds out what became of a root that was sent. Success in creating it
+// resolveCommit finds out what became of a root that was sent. Success in creating it
 // proves nothing: its number may have been used and pruned while this writer
 // stalled. Nor does failure: an earlier request may have got through.
-func (l *Log) decide(ctx context.Context, next *Root, sent error) error {
+func (l *Log) resolveCommit(ctx context.Context, next *Root, sent error) error {
 	if l.local && sent == nil {
 		l.advance(next)
 		return nil
@@ -229,9 +231,9 @@ func (l *Log) decide(ctx context.Context, next *Root, sent error) error {
 		held, floor = next, next.Number
 	}
 	l.undecided = next
-	top, err := newest(ctx, l.store, l.scope, held, floor)
+	top, err := loadNewest(ctx, l.store, l.scope, held, floor)
 	for attempt := 1; err != nil && backoff.Wait(ctx, attempt); attempt++ {
-		top, err = newest(ctx, l.store, l.scope, held, floor)
+		top, err = loadNewest(ctx, l.store, l.scope, held, floor)
 	}
 	if err != nil || top.Number < next.Number {
 		return fmt.Errorf("%w: %w", ErrAmbiguous, errors.Join(sent, err))
@@ -241,10 +243,10 @@ func (l *Log) decide(ctx context.Context, next *Root, sent error) error {
 	newer := top.Number - next.Number
 	switch {
 	case newer >= uint64(len(top.Commits)):
-		l.follow(top)
+		l.adoptRoot(top)
 		return fmt.Errorf("%w: another writer has made %d commits since", ErrAmbiguous, newer)
 	case top.Commits[uint64(len(top.Commits))-1-newer].ID != next.Commits[len(next.Commits)-1].ID:
-		l.follow(top)
+		l.adoptRoot(top)
 		return ErrFenced
 	}
 	l.advance(next)
@@ -257,13 +259,13 @@ func (l *Log) advance(next *Root) {
 	now, kept := time.Now(), next.reached()
 	for id := range l.root.Objects() {
 		if !kept[id] {
-			l.retired[id] = retirement{next.Number, now}
+			l.retired[id] = commitTime{next.Number, now}
 		}
 	}
 	if l.ownedSince.IsZero() {
 		l.ownedSince = now
 	}
-	l.root, l.undecided, l.littered = next, nil, true
-	l.young = append(l.young, retirement{next.Number, now})
-	l.age()
+	l.root, l.undecided, l.mayHaveGarbage = next, nil, true
+	l.recent = append(l.recent, commitTime{next.Number, now})
+	l.expireRecent()
 }

@@ -14,20 +14,20 @@ import (
 
 var errLost = errors.New("no reply")
 
-// An author is a Log with a client of its own.
-type author struct {
+// A testWriter is a Log with a client of its own.
+type testWriter struct {
 	*Log
 	t      *testing.T
 	client *fakestore.Store
 }
 
-// withAuthors runs a test with two writers of one scope, at its first root.
-func withAuthors(t *testing.T, test func(t *testing.T, a, b author)) {
+// withTwoWriters runs a test with two writers of one scope, at its first root.
+func withTwoWriters(t *testing.T, test func(t *testing.T, a, b testWriter)) {
 	synctest.Test(t, func(t *testing.T) {
 		bucket := fakestore.New()
-		open := func() author {
+		open := func() testWriter {
 			client := bucket.Client()
-			a := author{NewLog(client, "s"), t, client}
+			a := testWriter{NewLog(client, "s"), t, client}
 			a.want(a.Open(t.Context()), nil)
 			return a
 		}
@@ -37,21 +37,21 @@ func withAuthors(t *testing.T, test func(t *testing.T, a, b author)) {
 	})
 }
 
-func (a author) want(err, want error) {
+func (a testWriter) want(err, want error) {
 	a.t.Helper()
 	if !errors.Is(err, want) {
 		a.t.Fatalf("got %v, want %v", err, want)
 	}
 }
 
-func (a author) upload() ID {
+func (a testWriter) upload() ID {
 	id := a.Begin()
 	a.want(WriteBlob(a.t.Context(), a.client, "s", id, nil), nil)
 	return id
 }
 
 // commit makes a root that reaches just these objects.
-func (a author) commit(ids ...ID) error {
+func (a testWriter) commit(ids ...ID) error {
 	next := a.Root().Clone()
 	next.Segments = nil
 	for _, id := range ids {
@@ -61,7 +61,7 @@ func (a author) commit(ids ...ID) error {
 	return a.Commit(a.t.Context(), next, Commit{}, func() error { return nil })
 }
 
-func (a author) collect(grace time.Duration) (*Collection, error) {
+func (a testWriter) collect(grace time.Duration) (*Collection, error) {
 	pass := a.Collect()
 	a.want(pass.List(a.t.Context()), nil)
 	if err := a.Choose(pass, grace); err != nil {
@@ -70,15 +70,15 @@ func (a author) collect(grace time.Duration) (*Collection, error) {
 	return pass, pass.Delete(a.t.Context())
 }
 
-func (a author) wantStored(id ID, want bool) {
+func (a testWriter) wantStored(id ID, want bool) {
 	a.t.Helper()
 	if _, got := a.client.Objects()[id.Key("s")]; got != want {
 		a.t.Fatalf("stored is %t, want %t", got, want)
 	}
 }
 
-// onCreate intercepts the creates of this author.
-func (a author) onCreate(f func(effect func() error) error) {
+// onCreate intercepts the creates of this writer.
+func (a testWriter) onCreate(f func(effect func() error) error) {
 	a.client.Intercept(func(call fakestore.Call, effect func() error) error {
 		if call.Op == "create" {
 			return f(effect)
@@ -88,7 +88,7 @@ func (a author) onCreate(f func(effect func() error) error) {
 }
 
 func TestStalledWriterThatCreatesAPrunedNumberIsFenced(t *testing.T) {
-	withAuthors(t, func(t *testing.T, a, b author) {
+	withTwoWriters(t, func(t *testing.T, a, b testWriter) {
 		for range 4 {
 			b.want(b.commit(), nil)
 		}
@@ -104,7 +104,7 @@ func TestStalledWriterThatCreatesAPrunedNumberIsFenced(t *testing.T) {
 }
 
 func TestFencedWriterAbandonsItsUploadsAndRaisesItsEpoch(t *testing.T) {
-	withAuthors(t, func(t *testing.T, a, b author) {
+	withTwoWriters(t, func(t *testing.T, a, b testWriter) {
 		early := a.upload()
 		b.want(b.commit(), nil)
 		a.want(a.commit(), ErrFenced)
@@ -118,7 +118,7 @@ func TestFencedWriterAbandonsItsUploadsAndRaisesItsEpoch(t *testing.T) {
 
 func TestLostReplyIsDecidedByTheCommitsID(t *testing.T) {
 	for later, want := range map[int]error{0: nil, commitsKept - 1: nil, commitsKept: ErrAmbiguous} {
-		withAuthors(t, func(t *testing.T, a, b author) {
+		withTwoWriters(t, func(t *testing.T, a, b testWriter) {
 			a.onCreate(func(effect func() error) error {
 				a.client.Intercept(nil)
 				a.want(effect(), nil)
@@ -137,7 +137,7 @@ func TestLostReplyIsDecidedByTheCommitsID(t *testing.T) {
 }
 
 func TestAmbiguousCommitKeepsItsUploadsUntilItsNumberIsDecided(t *testing.T) {
-	withAuthors(t, func(t *testing.T, a, _ author) {
+	withTwoWriters(t, func(t *testing.T, a, _ testWriter) {
 		id := a.upload()
 		a.onCreate(func(func() error) error { return errLost })
 		a.want(a.commit(id), ErrAmbiguous)
@@ -156,7 +156,7 @@ func TestAmbiguousCommitKeepsItsUploadsUntilItsNumberIsDecided(t *testing.T) {
 }
 
 func TestRefusalIsNotAmbiguousUnlessAReplyWasLostBefore(t *testing.T) {
-	withAuthors(t, func(t *testing.T, a, _ author) {
+	withTwoWriters(t, func(t *testing.T, a, _ testWriter) {
 		a.onCreate(func(func() error) error { return storage.ErrFull })
 		if err := a.commit(); !errors.Is(err, storage.ErrFull) || errors.Is(err, ErrAmbiguous) || !a.Ready() {
 			t.Fatalf("got %v", err)
@@ -171,7 +171,7 @@ func TestRefusalIsNotAmbiguousUnlessAReplyWasLostBefore(t *testing.T) {
 }
 
 func TestCollectionSparesWhatIsReachedInFlightNewerOrInGrace(t *testing.T) {
-	withAuthors(t, func(t *testing.T, a, b author) {
+	withTwoWriters(t, func(t *testing.T, a, b testWriter) {
 		_, err := b.collect(0)
 		b.want(err, errNotOwner)
 
@@ -191,7 +191,7 @@ func TestCollectionSparesWhatIsReachedInFlightNewerOrInGrace(t *testing.T) {
 		for id, want := range map[ID]bool{old: false, kept: true, flying: true, newer: true} {
 			a.wantStored(id, want)
 		}
-		if roots, _ := listAll(t.Context(), a.client, rootsTop); len(roots) != rootsKept || !pass.Raised || pass.Settled != 0 {
+		if roots, _ := listObjects(t.Context(), a.client, rootsFolder); len(roots) != rootsKept || !pass.EpochRaised || pass.ErasedThrough != 0 {
 			t.Fatalf("roots %v after %+v", roots, pass)
 		}
 
@@ -202,14 +202,14 @@ func TestCollectionSparesWhatIsReachedInFlightNewerOrInGrace(t *testing.T) {
 		pass, err = a.collect(time.Minute)
 		a.want(err, nil)
 		a.wantStored(newer, false)
-		if pass.Settled != began {
-			t.Fatalf("settled up to root %d, want %d", pass.Settled, began)
+		if pass.ErasedThrough != began {
+			t.Fatalf("erased up to root %d, want %d", pass.ErasedThrough, began)
 		}
 	})
 }
 
 func TestFailingStoreNeverMakesAScopeLookEmpty(t *testing.T) {
-	withAuthors(t, func(t *testing.T, a, b author) {
+	withTwoWriters(t, func(t *testing.T, a, b testWriter) {
 		for _, c := range []struct {
 			op    string
 			times int

@@ -24,7 +24,7 @@ type Digest [16]byte
 // A Stream holds the receipts of one sender's highest sequences.
 type Stream struct {
 	Name Digest
-	// Floor is one above the highest sequence whose receipt was let go.
+	// Floor is one above the highest sequence whose receipt has been dropped.
 	Floor uint64
 	// Receipts are in order of sequence.
 	Receipts []Receipt

@@ -8,9 +8,9 @@ const MaxRefs = 64
 // A Standing says how a ref's content relates to main's.
 type Standing uint8
 
-// Only the promotion of a ref that is Behind can lose a write.
+// The standings. Promoting a ref can lose a write only if the ref is Behind.
 const (
-	// Level has main's very content.
+	// Level has exactly main's content.
 	Level Standing = iota
 	// Ahead is main's content with changes of later versions than main's.
 	Ahead
@@ -53,9 +53,9 @@ func (r *Root) Changed(ref *Ref) {
 func (c *Commit) Count(ref *Ref, upserts, deletes int) {
 	puts, removals := &c.Upserts, &c.Deletes
 	if ref.Name != Main {
-		i := c.tally(ref)
+		i := c.otherIndex(ref)
 		if i < 0 {
-			i, c.Others = len(c.Others), append(c.Others, Tally{Generation: ref.Generation})
+			i, c.Others = len(c.Others), append(c.Others, RefCounts{Generation: ref.Generation})
 		}
 		puts, removals = &c.Others[i].Upserts, &c.Others[i].Deletes
 	}
@@ -68,12 +68,32 @@ func (c *Commit) Counts(ref *Ref) (upserts, deletes int64) {
 	if ref.Name == Main {
 		return c.Upserts, c.Deletes
 	}
-	if i := c.tally(ref); i >= 0 {
+	if i := c.otherIndex(ref); i >= 0 {
 		return c.Others[i].Upserts, c.Others[i].Deletes
 	}
 	return 0, 0
 }
 
-func (c *Commit) tally(ref *Ref) int {
-	return slices.IndexFunc(c.Others, func(t Tally) bool { return t.Generation == ref.Generation })
+func (c *Commit) otherIndex(ref *Ref) int {
+	return slices.IndexFunc(c.Others, func(t RefCounts) bool { return t.Generation == ref.Generation })
+}
+
+// HasLeft reports whether a segment is among the ref's Left.
+func (r *Ref) HasLeft(id ID) bool { return slices.Contains(r.Left, id) }
+
+// Leave adds a segment to Left, unless the ref uses it. Roots share that list,
+// so it is copied.
+func (r *Ref) Leave(id ID) {
+	if r.Use(id) < 0 && !r.HasLeft(id) {
+		r.Left = append(slices.Clip(r.Left), id)
+	}
+}
+
+// removeFromLeft takes a segment out of every ref's Left.
+func (r *Root) removeFromLeft(id ID) {
+	for i := range r.Refs {
+		if ref := &r.Refs[i]; ref.HasLeft(id) {
+			ref.Left = slices.DeleteFunc(slices.Clone(ref.Left), func(left ID) bool { return left == id })
+		}
+	}
 }

@@ -8,7 +8,7 @@ type Stage uint8
 
 // The stages of a reindex.
 const (
-	// NoReindex is also that of one whose branch was deleted.
+	// NoReindex is also the stage after the branch has been deleted.
 	NoReindex Stage = iota
 	Copying
 	// Ready means that the branch caught up with main, and was to stay a branch.
@@ -16,8 +16,8 @@ const (
 	Promoted
 )
 
-// A Reindex is a scope's latest. What it has done is the content of its branch,
-// and what it builds is that branch's Pins.
+// A Reindex records a scope's latest reindex. Its progress is the content of its branch,
+// and its target is that branch's Pins.
 type Reindex struct {
 	Stage Stage
 	// Generation is that of its branch.
@@ -38,18 +38,3 @@ func (r *Root) ReindexBranch() *Ref {
 
 // Reindexing reports whether a reindex has work to do.
 func (r *Root) Reindexing() bool { return r.Reindex.Stage == Copying && r.ReindexBranch() != nil }
-
-func (c *coder) reindex(r *Reindex) {
-	var stay uint8
-	if r.KeepBranch {
-		stay = 1
-	}
-	numbers(c, &r.Stage)
-	numbers(c, &r.Generation)
-	if numbers(c, &stay); c.reading {
-		r.KeepBranch = stay != 0
-	}
-	if r.Stage > Promoted || stay > 1 {
-		c.fail()
-	}
-}

@@ -29,8 +29,8 @@ const Main = "main"
 
 // Bounds that keep a root small.
 const (
-	commitsKept = 64
-	dutiesKept  = 16
+	commitsKept         = 64
+	pendingErasuresKept = 16
 )
 
 // A State says whether a scope has content and may be written.
@@ -62,14 +62,14 @@ type Root struct {
 	Refs     []Ref
 	// Commits ends with this root's own, and has one entry for each number.
 	Commits []Commit
-	// Duties are in the order of their roots.
-	Duties []Duty
-	Holds  []Hold
+	// PendingErasures are in the order of their roots.
+	PendingErasures []PendingErasure
+	Holds           []Hold
 
 	// Lineage is random, and tells this scope from every other of its name.
 	Lineage uint64
-	// Origin is nil unless a backup made the scope.
-	Origin *Origin
+	// CopiedFrom is nil unless a backup made the scope.
+	CopiedFrom *CopySource
 	// Reindex is zero if the incarnation has had none.
 	Reindex Reindex
 }
@@ -103,8 +103,8 @@ type Ref struct {
 
 	Pins Pins
 	Uses []Use
-	// Left lists segments that it does not use, in which other refs keep what it
-	// has removed.
+	// Left lists the segments that this ref no longer uses, but in which other refs still
+	// keep sources that it has removed.
 	Left    []ID
 	Streams []Stream
 	// Mark stays with the ref: neither a fork nor a promotion copies it.
@@ -145,7 +145,7 @@ type Space struct {
 	Version    *string
 }
 
-// A Use is a ref's share of a segment.
+// A Use says that a ref reads a segment, and which of its sources the ref has removed.
 type Use struct {
 	Segment ID
 	// Dead is a roaring bitmap of the source ordinals that the ref has removed.
@@ -168,18 +168,18 @@ type Commit struct {
 	Upserts, Deletes int64
 	// Promoted says that main took another ref's content.
 	Promoted bool
-	Others   []Tally
+	Others   []RefCounts
 }
 
-// A Tally counts the sources that one commit changed in a ref other than main.
-type Tally struct {
+// A RefCounts counts the sources that one commit changed in a ref other than main.
+type RefCounts struct {
 	Generation       uint64
 	Upserts, Deletes int64
 }
 
-// A Duty says that objects with removed bytes left the table at or before a
-// root, and may still be in storage.
-type Duty struct {
+// A PendingErasure says that objects with removed bytes left the table at or before a
+// root. They may still be in storage, and must be deleted by Due.
+type PendingErasure struct {
 	Root uint64
 	Due  time.Time
 }
@@ -189,7 +189,7 @@ type Duty struct {
 func (r *Root) Clone() *Root {
 	c := *r
 	c.Holds = slices.Clone(r.Holds)
-	c.Segments, c.Refs, c.Duties = slices.Clone(r.Segments), slices.Clone(r.Refs), slices.Clone(r.Duties)
+	c.Segments, c.Refs, c.PendingErasures = slices.Clone(r.Segments), slices.Clone(r.Refs), slices.Clone(r.PendingErasures)
 	for i := range c.Refs {
 		c.Refs[i].Uses = slices.Clone(c.Refs[i].Uses)
 	}
@@ -219,30 +219,27 @@ func (r *Root) Segment(id ID) *Segment {
 // Objects yields every object that the root reaches, some more than once.
 func (r *Root) Objects() iter.Seq[ID] {
 	return func(yield func(ID) bool) {
-		blob := func(b Blob) bool { return b.Object.IsZero() || yield(b.Object) }
-		for _, s := range r.Segments {
-			if !yield(s.ID) {
-				return
+		more := true
+		visit := func(id ID) {
+			if more && !id.IsZero() { // A blob that is inline has no object.
+				more = yield(id)
 			}
+		}
+		for _, s := range r.Segments {
+			visit(s.ID)
 		}
 		for _, hold := range r.Holds {
 			for _, id := range hold.Objects {
-				if !yield(id) {
-					return
-				}
+				visit(id)
 			}
 		}
 		for _, ref := range r.Refs {
 			for _, use := range ref.Uses {
-				if !blob(use.Dead) {
-					return
-				}
+				visit(use.Dead.Object)
 			}
 			for _, stream := range ref.Streams {
 				for _, receipt := range stream.Receipts {
-					if !blob(receipt.Outcomes) {
-						return
-					}
+					visit(receipt.Outcomes.Object)
 				}
 			}
 		}
@@ -264,31 +261,31 @@ func (r *Root) EraseBy() time.Time {
 	for _, s := range r.Segments {
 		due = Earlier(due, s.EraseBy)
 	}
-	for _, duty := range r.Duties {
-		due = Earlier(due, duty.Due)
+	for _, erasure := range r.PendingErasures {
+		due = Earlier(due, erasure.Due)
 	}
 	return due
 }
 
-// Retire takes a segment out of the table of a root that is being edited. If
-// it held removed bytes, the duty to erase them stays behind.
+// Retire takes a segment out of the table of a root that is being edited. If it held
+// removed bytes, its deadline becomes a PendingErasure.
 func (r *Root) Retire(id ID) {
 	if due := r.Segment(id).EraseBy; !due.IsZero() {
 		r.ScheduleErasure(due)
 	}
 	r.Segments = slices.DeleteFunc(r.Segments, func(s Segment) bool { return s.ID == id })
-	r.forget(id)
+	r.removeFromLeft(id)
 }
 
 // ScheduleErasure records, in a root that is being edited, that whatever it does not reach
 // must have left storage by due.
 func (r *Root) ScheduleErasure(due time.Time) {
-	duty := Duty{Root: r.Number + 1, Due: due}
-	if n := len(r.Duties); n == dutiesKept || n > 0 && r.Duties[n-1].Root == duty.Root {
-		duty.Due = Earlier(due, r.Duties[n-1].Due)
-		r.Duties = r.Duties[:n-1]
+	erasure := PendingErasure{Root: r.Number + 1, Due: due}
+	if n := len(r.PendingErasures); n == pendingErasuresKept || n > 0 && r.PendingErasures[n-1].Root == erasure.Root {
+		erasure.Due = Earlier(due, r.PendingErasures[n-1].Due)
+		r.PendingErasures = r.PendingErasures[:n-1]
 	}
-	r.Duties = append(r.Duties, duty)
+	r.PendingErasures = append(r.PendingErasures, erasure)
 }
 
 // Earlier returns the earlier of two times, where zero means never.

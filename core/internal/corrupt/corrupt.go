@@ -1,5 +1,4 @@
-// Package corrupt carries the news of damaged bytes out of the code that reads
-// mapped files.
+// Package corrupt turns damage that is found while reading a mapped file into an error.
 //
 // Any load from a mapping can fault, because the file can be truncated under
 // it, so readers cannot return an error at each step. They call Fail, which

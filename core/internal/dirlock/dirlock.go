@@ -28,7 +28,7 @@ func (e *HeldError) Error() string {
 	return fmt.Sprintf("%s is in use by the server at %s: go through it, stop it, or use another directory", e.Path, e.Address)
 }
 
-// A Lock is the hold on a directory. Its file holds the announced address.
+// A Lock is the exclusive use of a directory. Its file holds the announced address.
 type Lock struct {
 	file *os.File
 }

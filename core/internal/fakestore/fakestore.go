@@ -70,7 +70,8 @@ func (s *Store) Get(ctx context.Context, key string, offset, length int64) (io.R
 	var data []byte
 	err := s.do(ctx, Call{"get", key}, func(objects map[string][]byte) error {
 		var ok bool
-		if data, ok = objects[key]; !ok {
+		data, ok = objects[key]
+		if !ok {
 			return storage.ErrNotFound
 		}
 		return nil

@@ -75,7 +75,8 @@ func (l *List) Prefetch(i int, rows []uint32) {
 		if row <= l.Last[i] {
 			continue
 		}
-		if i = l.Seek(i+1, row); i == len(l.Last) {
+		i = l.Seek(i+1, row)
+		if i == len(l.Last) {
 			return
 		}
 		block := l.data[min(int(l.blockAt[i]), len(l.data)):]
@@ -92,7 +93,7 @@ func (l *List) from(offset uint32) packed.Reader {
 	return r
 }
 
-// A Block is one block of a list, whose parts are decoded on demand.
+// A Block is one block of a list, whose rows, frequencies and positions are decoded on demand.
 type Block struct {
 	// N is the number of postings, and First the first one's row.
 	N     int

@@ -1,4 +1,4 @@
-// Package redact words an error for a client, who may learn what went wrong but
+// Package redact rewrites an error for a client, who may learn what went wrong but
 // not where the server keeps its files or how it signs in.
 package redact
 
@@ -26,8 +26,8 @@ func Error(err error) string {
 	return strings.ReplaceAll(text, "\n", "; ")
 }
 
-// withoutFiles rewords each error of the file system in err's tree. Only so is a
-// path found that is relative or has spaces.
+// withoutFiles rewords each error of the file system in err's tree. That is the only
+// way to find a path that is relative or has spaces.
 func withoutFiles(text string, err error) string {
 	switch e := err.(type) { //nolint:errorlint // This is the walk of the tree.
 	case *fs.PathError:

@@ -14,7 +14,7 @@ func (r *Registry) Audit(ctx context.Context, name, find string, key *keyed.Key)
 	var objects []audit.Object
 	var err error
 	done := make(chan struct{})
-	started := r.crew.Go(func(running context.Context) {
+	started := r.pool.Go(func(running context.Context) {
 		defer close(done)
 		defer context.AfterFunc(running, func() { cancel(ErrClosed) })()
 		objects, err = audit.Run(ctx, audit.Request{Store: r.Store, Cache: r.cache, Scope: name, Find: find, Key: key})
@@ -26,9 +26,4 @@ func (r *Registry) Audit(ctx context.Context, name, find string, key *keyed.Key)
 		return nil, ErrClosed
 	}
 	return objects, err
-}
-
-// UntilClose returns a context that also ends when Close begins.
-func (r *Registry) UntilClose(ctx context.Context) (context.Context, context.CancelFunc) {
-	return r.crew.Bind(ctx)
 }

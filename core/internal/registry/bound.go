@@ -18,36 +18,36 @@ const (
 	closeLocalAfter  = time.Minute
 	closeRemoteAfter = time.Hour
 
-	// Open scopes are looked over once a tendEvery, and while they grow or are
-	// over a bound, once a trimEvery.
-	tendEvery = 30 * time.Second
-	trimEvery = 100 * time.Millisecond
+	// The bounds are checked every checkEvery. While scopes are being opened or a bound
+	// is exceeded, they are checked every trimEvery.
+	checkEvery = 30 * time.Second
+	trimEvery  = 100 * time.Millisecond
 
 	// Uses this close together count as one, so that searches seldom write to a
 	// shared word.
-	useGrain = 10 * time.Millisecond
+	useResolution = 10 * time.Millisecond
 )
 
 // touch notes a use of a scope.
 func (r *Registry) touch(s *Scope) {
-	if now := int64(time.Since(r.began)); now-s.used.Load() >= int64(useGrain) {
+	if now := int64(time.Since(r.began)); now-s.used.Load() >= int64(useResolution) {
 		s.used.Store(now)
 	}
 }
 
 func (r *Registry) lastUse(s *Scope) time.Time { return r.began.Add(time.Duration(s.used.Load())) }
 
-// tend keeps the open scopes and their mappings within bounds.
-func (r *Registry) tend(ctx context.Context) {
+// enforceBounds keeps the open scopes and their mappings within bounds.
+func (r *Registry) enforceBounds(ctx context.Context) {
 	for {
 		select {
-		case <-r.grown:
-		case <-time.After(tendEvery):
+		case <-r.trimWanted:
+		case <-time.After(checkEvery):
 		case <-ctx.Done():
 			return
 		}
 		if r.trim() {
-			r.nudge()
+			wake(r.trimWanted)
 		}
 		if !retry.Sleep(ctx, trimEvery) {
 			return
@@ -56,7 +56,7 @@ func (r *Registry) tend(ctx context.Context) {
 }
 
 // MakeRoom closes at once what it can of the scopes that are over the bound, for a
-// caller that opens them faster than tend looks.
+// caller that opens them faster than the bounds are checked.
 func (r *Registry) MakeRoom() {
 	r.mu.Lock()
 	over := r.closed == nil && r.stats.OpenScopes > r.OpenScopes
@@ -70,10 +70,10 @@ func (r *Registry) MakeRoom() {
 	}
 }
 
-// nudge has tend look at the open scopes soon.
-func (r *Registry) nudge() {
+// wake signals a goroutine that waits on c, unless a signal is already waiting.
+func wake(c chan<- struct{}) {
 	select {
-	case r.grown <- struct{}{}:
+	case c <- struct{}{}:
 	default:
 	}
 }
@@ -102,7 +102,8 @@ func (r *Registry) trim() (over bool) {
 			if r.close(s.Scope, s.used) {
 				continue
 			}
-			if over = true; n > 0 && s.Idle() { // Its upkeep maps it again if need be.
+			over = true
+			if n > 0 && s.Idle() { // Its upkeep maps it again if need be.
 				s.UnloadIf(func(alone bool) bool { return alone && !s.Working() && r.unused(s.Scope) })
 			}
 		case now-time.Duration(s.used) >= idle:
@@ -118,23 +119,23 @@ func (r *Registry) unused(s *Scope) bool {
 	return s.users == 0
 }
 
-// close forgets a scope and unmaps it, unless it has been used since the time
-// given, is in use, or has upkeep to do.
+// close forgets a scope and unmaps it, unless it has been used since the time given, is
+// in use, or has upkeep to do.
 //
-// Requests come to a writer only from its users and its keeper. With no user, no
-// request and a keeper at rest, all seen at once under mu, none can come again, so
-// the scope's next writer is its only one.
+// A scope must never have two writers. Only its users and its scheduler send requests to
+// its writer. So if there is no user, no request and no planned upkeep, all seen at once
+// under mu, the old writer can never get another request.
 func (r *Registry) close(s *Scope, used int64) (closed bool) {
-	if !s.Idle() || !s.Resting() { // Spares the wait for a writer that is at work.
+	if !s.Idle() || !s.NothingPlanned() { // This avoids waiting for a writer that is at work.
 		return false
 	}
-	r.stamp(s) // First, since eviction goes by the stamp from the moment it is closed.
+	r.saveLastUse(s) // Eviction goes by the saved time from the moment that the scope is closed.
 	s.UnloadIf(func(alone bool) bool {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		closed = alone && s.users == 0 && s.Resting() && !s.Read() && s.used.Load() == used && r.forget(s)
+		closed = alone && s.users == 0 && s.NothingPlanned() && !s.Read() && s.used.Load() == used && r.forget(s)
 		if closed {
-			s.Dismiss()
+			s.Disable()
 		}
 		return closed
 	})

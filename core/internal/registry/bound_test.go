@@ -15,7 +15,7 @@ import (
 )
 
 // wantMapped asks the system, where it tells, how many segments are mapped.
-func (r *rig) wantMapped(n int) {
+func (r *fixture) wantMapped(n int) {
 	r.t.Helper()
 	if runtime.GOOS != "linux" {
 		return
@@ -30,14 +30,14 @@ func (r *rig) wantMapped(n int) {
 }
 
 func TestOnlyTheMostRecentlyUsedScopesStayOpen(t *testing.T) {
-	onBoth(t, func(r *rig) {
+	onBoth(t, func(r *fixture) {
 		r.fill("a", "b", "c", "d")
-		pass(time.Second * 5)
+		advanceClock(time.Second * 5)
 		r.config.OpenScopes = 2
 		r.restart()
 		for _, step := range []struct{ read, open string }{{"a", "a"}, {"b", "a b"}, {"a", "a b"}, {"c", "a c"}, {"d", "c d"}, {"a", "a d"}} {
 			r.read(step.read, "x")
-			pass(trimEvery)
+			advanceClock(trimEvery)
 			want := strings.Fields(step.open)
 			r.wantOpen(len(want), want...)
 			r.wantMapped(len(want))
@@ -47,18 +47,18 @@ func TestOnlyTheMostRecentlyUsedScopesStayOpen(t *testing.T) {
 }
 
 func TestMappingsAreBoundedAsOpenScopesGrowButTheLatestScopeStays(t *testing.T) {
-	onBoth(t, func(r *rig) {
+	onBoth(t, func(r *fixture) {
 		r.fill("a", "b")
 		r.restart()
 		r.mappings = 2
 		r.read("a", "x")
-		pass(time.Second)
+		advanceClock(time.Second)
 		r.read("b", "x")
-		pass(time.Second)
+		advanceClock(time.Second)
 		r.wantOpen(2, "a", "b")
 		for i, id := range []string{"y", "z"} {
 			r.must(r.write("b", id))
-			pass(trimEvery)
+			advanceClock(trimEvery)
 			r.wantOpen(2+i, "b")
 			r.wantMapped(2 + i)
 		}
@@ -66,15 +66,15 @@ func TestMappingsAreBoundedAsOpenScopesGrowButTheLatestScopeStays(t *testing.T) 
 }
 
 func TestAnUnusedScopeIsClosedAndKeepsItsCopies(t *testing.T) {
-	onBoth(t, func(r *rig) {
+	onBoth(t, func(r *fixture) {
 		after := closeRemoteAfter
 		if r.local {
 			after = closeLocalAfter
 		}
 		r.fill("a")
-		pass(after - 1)
+		advanceClock(after - 1)
 		r.wantOpen(1, "a")
-		pass(tendEvery + trimEvery)
+		advanceClock(checkEvery + trimEvery)
 		r.wantOpen(0)
 		r.wantMapped(0)
 		r.read("a", "x")
@@ -82,26 +82,26 @@ func TestAnUnusedScopeIsClosedAndKeepsItsCopies(t *testing.T) {
 	})
 }
 
-func TestACrowdedOutScopeIsUnmappedButStillErasesInTime(t *testing.T) {
-	onBoth(t, func(r *rig) {
+func TestAScopeOverTheBoundIsUnmappedButStillErasesInTime(t *testing.T) {
+	onBoth(t, func(r *fixture) {
 		r.config.OpenScopes = 1
 		r.restart()
 		r.must(r.write("a", "x", "y", "z", "gone"))
 		r.must(r.edit("a", func(d *writer.Draft) { d.Write(catalog.Pins{}, nil, []string{"gone"}) }))
 		r.fill("b")
-		pass(time.Second)
+		advanceClock(time.Second)
 		r.wantOpen(1, "a", "b")
 		r.equal(r.Busy(), true)
-		pass(r.Tuning("a").EraseWithin - 2*time.Second)
+		advanceClock(r.Tuning("a").EraseWithin - 2*time.Second)
 		r.equal(r.Busy(), false)
-		pass(time.Minute)
+		advanceClock(time.Minute)
 		r.equal(r.find("a") == nil, true)
 		r.read("a", "x", "y", "z")
 	})
 }
 
 func TestWritesThatRaceWithClosingLoseNothing(t *testing.T) {
-	onBoth(t, func(r *rig) {
+	onBoth(t, func(r *fixture) {
 		r.config.OpenScopes = 0
 		r.restart()
 		var ids []string
@@ -113,7 +113,7 @@ func TestWritesThatRaceWithClosingLoseNothing(t *testing.T) {
 			err := r.write("a", ids[round])
 			racing.Wait()
 			r.must(err)
-			pass(2 * time.Minute)
+			advanceClock(2 * time.Minute)
 			r.wantOpen(0)
 		}
 		r.read("a", ids...)

@@ -12,12 +12,12 @@ import (
 	"searchd/internal/retry"
 )
 
-// Why a sweep of the cache stopped.
+// Why an eviction pass stopped.
 const (
-	withinBudget = "within_budget"
-	noneIdle     = "none_idle"
-	inUse        = "in_use"
-	sweepFailed  = "failed"
+	withinBudget   = "within_budget"
+	noneIdle       = "none_idle"
+	inUse          = "in_use"
+	evictionFailed = "failed"
 )
 
 // Stats are a Registry's counts since it was opened. Package core describes them.
@@ -32,7 +32,7 @@ type Stats struct {
 
 // Stats measures the cache, as far as it can be read.
 func (r *Registry) Stats() Stats {
-	_, total, _ := r.cache.Holdings()
+	_, total, _ := r.cache.Usages()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	stats := r.stats
@@ -46,7 +46,7 @@ func (r *Registry) Stats() Stats {
 	return stats
 }
 
-// An eviction is the outcome of one sweep of the cache.
+// An eviction is the outcome of one eviction pass.
 type eviction struct {
 	scopes  int
 	left    int64
@@ -54,27 +54,27 @@ type eviction struct {
 	err     error
 }
 
-// keepToBudget sweeps the cache until ctx ends. It runs apart from tend, which must
-// not wait for a slow disk to delete.
-func (r *Registry) keepToBudget(ctx context.Context) {
-	for retry.Sleep(ctx, min(tendEvery, max(r.CacheIdle, time.Second))) {
-		r.report(r.evict())
+// evictPeriodically runs eviction passes until ctx ends. It has a goroutine of its own, so
+// that closing scopes never waits for a slow disk to delete files.
+func (r *Registry) evictPeriodically(ctx context.Context) {
+	for retry.Sleep(ctx, min(checkEvery, max(r.CacheIdle, time.Second))) {
+		r.logEviction(r.evict())
 	}
 }
 
 // evict removes the copies of idle scopes, stalest first, while the cache is over
 // its budget.
 func (r *Registry) evict() (e eviction) {
-	r.each(r.stamp)
-	var holdings []cache.Holding
-	holdings, e.left, e.err = r.cache.Holdings()
-	slices.SortStableFunc(holdings, func(a, b cache.Holding) int { return a.Used.Compare(b.Used) })
+	r.each(r.saveLastUse)
+	var usages []cache.Usage
+	usages, e.left, e.err = r.cache.Usages()
+	slices.SortStableFunc(usages, func(a, b cache.Usage) int { return a.Used.Compare(b.Used) })
 	e.stopped = noneIdle
-	for _, h := range holdings {
+	for _, h := range usages {
 		if e.left <= r.CacheBudget || time.Since(h.Used) < r.CacheIdle {
 			break
 		}
-		switch retired, err := r.retire(h.Scope); {
+		switch retired, err := r.evictScope(h.Scope); {
 		case err != nil:
 			e.err = errors.Join(e.err, err)
 		case retired:
@@ -83,20 +83,21 @@ func (r *Registry) evict() (e eviction) {
 			e.stopped = inUse
 		}
 	}
-	if e.err = errors.Join(e.err, r.cache.Purge()); e.err != nil {
-		e.stopped = sweepFailed
+	e.err = errors.Join(e.err, r.cache.Purge())
+	if e.err != nil {
+		e.stopped = evictionFailed
 	} else if e.left <= r.CacheBudget {
 		e.stopped = withinBudget
 	}
 	return e
 }
 
-func (r *Registry) stamp(s *Scope) { r.cache.Stamp(s.Scope, r.lastUse(s)) }
+func (r *Registry) saveLastUse(s *Scope) { r.cache.SetLastUse(s.Scope, r.lastUse(s)) }
 
-// retire closes an idle scope and takes its copies away, unless it is in use or
-// has anything that the store may lack. Copies are made only for open scopes, and
-// mu keeps this one closed, so a hydration is wholly before or wholly after.
-func (r *Registry) retire(name string) (bool, error) {
+// evictScope closes an idle scope and takes its copies away, unless it is in use or has
+// unfinished work. Copies are made only for open scopes, and mu keeps this one closed,
+// so no download overlaps the eviction.
+func (r *Registry) evictScope(name string) (bool, error) {
 	if s := r.find(name); s != nil {
 		if used := s.used.Load(); time.Since(r.began)-time.Duration(used) < r.CacheIdle || !r.close(s, used) {
 			return false, nil
@@ -104,7 +105,7 @@ func (r *Registry) retire(name string) (bool, error) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.find(name) != nil || time.Since(r.cache.Used(name)) < r.CacheIdle { // It was used since the sweep began.
+	if r.find(name) != nil || time.Since(r.cache.LastUse(name)) < r.CacheIdle { // It was used since the eviction pass began.
 		return false, nil
 	}
 	if err := r.cache.Retire(name); err != nil {
@@ -115,8 +116,8 @@ func (r *Registry) retire(name string) (bool, error) {
 	return true, nil
 }
 
-// report logs a sweep that did something, or stopped for a new reason.
-func (r *Registry) report(e eviction) {
+// logEviction logs an eviction pass that did something, or stopped for a new reason.
+func (r *Registry) logEviction(e eviction) {
 	r.mu.Lock()
 	before := r.stats.EvictionStopped
 	r.stats.EvictionStopped = e.stopped

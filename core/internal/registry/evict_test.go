@@ -17,8 +17,8 @@ import (
 
 const rehydrationWarning = `level=WARN msg="an evicted scope was soon needed again`
 
-// debris returns the files and folders that are neither copies nor meant to stay.
-func (r *rig) debris() []string {
+// strayFiles returns the files and folders that are neither copies nor meant to stay.
+func (r *fixture) strayFiles() []string {
 	r.t.Helper()
 	unfinished, err := r.cache.Unfinished()
 	r.must(err)
@@ -28,15 +28,15 @@ func (r *rig) debris() []string {
 }
 
 func TestEvictionRunsUnaidedButOnlyWhenSwitchedOnForABucket(t *testing.T) {
-	onBoth(t, func(r *rig) {
+	onBoth(t, func(r *fixture) {
 		r.fill("a")
-		pass(2 * idleTime)
+		advanceClock(2 * idleTime)
 		stats := r.Stats()
 		r.equal([]any{stats.Evictions, stats.EvictionStopped, stats.CacheBytes > 1}, []any{uint64(0), "", r.bucket != nil})
 
 		r.config.Evict = true
 		r.restart()
-		pass(tendEvery)
+		advanceClock(checkEvery)
 		if r.bucket != nil {
 			r.equal(r.Stats(), Stats{Evictions: 1, EvictionStopped: withinBudget})
 		} else {
@@ -58,12 +58,12 @@ func TestAScopeIsEvictedOnlyIfOverBudgetAndIdle(t *testing.T) {
 		{1, idleTime, "within_budget:"},
 	} {
 		t.Run(fmt.Sprint(c.over, " over after ", c.unused), func(t *testing.T) {
-			onBucket(t, func(r *rig) {
+			onBucket(t, func(r *fixture) {
 				r.fill("a")
 				r.CacheBudget = r.Stats().CacheBytes - c.over
-				pass(c.unused)
-				r.equal(r.sweepCache(), c.want)
-				r.equal(len(r.debris()), 0)
+				advanceClock(c.unused)
+				r.equal(r.evictOnce(), c.want)
+				r.equal(len(r.strayFiles()), 0)
 			})
 		})
 	}
@@ -71,112 +71,112 @@ func TestAScopeIsEvictedOnlyIfOverBudgetAndIdle(t *testing.T) {
 
 func TestTheStalestGoFirstAndNoMoreThanNeedBe(t *testing.T) {
 	for _, restart := range []bool{false, true} {
-		onBucket(t, func(r *rig) {
+		onBucket(t, func(r *fixture) {
 			r.fill("b", "c", "d", "a")
-			pass(time.Second)
+			advanceClock(time.Second)
 			r.read("b", "x")
-			pass(idleTime)
+			advanceClock(idleTime)
 			if restart {
 				r.restart()
 			}
 			for _, want := range []string{"a b d", "a b", "b"} {
 				r.CacheBudget = r.Stats().CacheBytes - 1
-				r.equal(r.sweepCache(), "within_budget: "+want)
+				r.equal(r.evictOnce(), "within_budget: "+want)
 			}
 		})
 	}
 }
 
-func TestTheBudgetFailsNoRequestAndASweepLogsEachNewReasonOnce(t *testing.T) {
-	onBucket(t, func(r *rig) {
+func TestTheBudgetFailsNoRequestAndEvictionLogsEachNewReasonOnce(t *testing.T) {
+	onBucket(t, func(r *fixture) {
 		r.config.Evict = true
 		r.restart()
 		for i := range 4 {
 			r.must(r.write("a", fmt.Sprint(i)))
-			pass(idleTime / 2)
+			advanceClock(idleTime / 2)
 			r.read("a", "0", fmt.Sprint(i))
 		}
 		r.equal([]any{r.cached(), r.logged("stopped=none_idle"), r.logged("stopped=")}, []any{" a", 1, 1})
-		pass(2 * idleTime)
+		advanceClock(2 * idleTime)
 		r.equal([]any{r.cached(), r.logged("evicted=1 bytes=0 budget=1 stopped=within_budget"), r.logged("stopped=")}, []any{"", 1, 2})
 	})
 }
 
 func TestAScopeThatIsBeingReadIsPassedOver(t *testing.T) {
-	onBucket(t, func(r *rig) {
+	onBucket(t, func(r *fixture) {
 		r.fill("a", "b")
 		held := r.hold("a")
-		pass(2 * closeRemoteAfter)
-		r.equal(r.sweepCache(), "in_use: a")
+		advanceClock(2 * closeRemoteAfter)
+		r.equal(r.evictOnce(), "in_use: a")
 		held.Release()
-		r.equal(r.sweepCache(), "within_budget:")
+		r.equal(r.evictOnce(), "within_budget:")
 	})
 }
 
 func TestAScopeWithAWriteOnItsWayIsNotEvicted(t *testing.T) {
 	for _, prefix := range []string{"data/", "roots/"} {
-		onBucket(t, func(r *rig) {
+		onBucket(t, func(r *fixture) {
 			r.fill("a")
 			resume := r.stall("create", prefix)
 			defer resume()
 			done := make(chan error, 1)
 			go func() { done <- r.write("a", "y") }()
-			pass(idleTime)
-			r.equal(r.sweepCache(), "in_use: a")
+			advanceClock(idleTime)
+			r.equal(r.evictOnce(), "in_use: a")
 			resume()
 			r.must(<-done)
-			r.equal(r.sweepCache(), "none_idle: a")
-			pass(idleTime)
-			r.equal(r.sweepCache(), "within_budget:")
+			r.equal(r.evictOnce(), "none_idle: a")
+			advanceClock(idleTime)
+			r.equal(r.evictOnce(), "within_budget:")
 			r.read("a", "x", "y")
 		})
 	}
 }
 
 func TestAScopeWithAnUndecidedCommitIsNotEvicted(t *testing.T) {
-	onBucket(t, func(r *rig) {
+	onBucket(t, func(r *fixture) {
 		r.fill("a")
 		r.refuse("create", "roots/")
 		if r.write("a", "y") == nil {
 			t.Error("a write was acknowledged without its root")
 		}
-		pass(idleTime)
-		r.equal(r.sweepCache(), "in_use: a")
+		advanceClock(idleTime)
+		r.equal(r.evictOnce(), "in_use: a")
 		r.bucket.Intercept(nil)
-		pass(2 * idleTime)
-		r.equal(r.sweepCache(), "within_budget:")
+		advanceClock(2 * idleTime)
+		r.equal(r.evictOnce(), "within_budget:")
 		r.read("a", "x")
 	})
 }
 
-func TestASweepThatFailsSaysSoAndTheNextRecovers(t *testing.T) {
-	onBucket(t, func(r *rig) {
+func TestAnEvictionPassThatFailsSaysSoAndTheNextRecovers(t *testing.T) {
+	onBucket(t, func(r *fixture) {
 		r.fill("a")
-		pass(idleTime)
+		advanceClock(idleTime)
 		obstacle := filepath.Join(r.CacheDir, ".retired")
 		r.must(os.WriteFile(obstacle, nil, 0o600))
-		r.equal([]any{r.sweepCache(), r.logged(`level=WARN msg="eviction failed`)}, []any{"failed: a", 1})
+		r.equal([]any{r.evictOnce(), r.logged(`level=WARN msg="eviction failed`)}, []any{"failed: a", 1})
 		r.must(os.Remove(obstacle))
-		r.equal(r.sweepCache(), "within_budget:")
+		r.equal(r.evictOnce(), "within_budget:")
 	})
 }
 
 func TestTheRegistrysOwnWorkIsNoUseOfAScope(t *testing.T) {
-	onBucket(t, func(r *rig) {
+	onBucket(t, func(r *fixture) {
 		r.fill("a")
-		pass(idleTime)
+		advanceClock(idleTime)
 		for range 2 { // Once open, and once closed.
-			r.must(r.attend("a", func(s *Scope) error { return s.Refresh(r.t.Context()) }))
+			r.must(r.useUntouched("a", func(s *Scope) error { return s.Refresh(r.t.Context()) }))
 			r.restart()
 		}
-		r.equal(r.sweepCache(), "within_budget:")
+		r.equal(r.evictOnce(), "within_budget:")
 	})
 }
 
 func TestAReadThatBeginsDuringRetirementFinishesOnItsMappings(t *testing.T) {
-	onBucket(t, func(r *rig) {
+	onBucket(t, func(r *fixture) {
 		r.fill("a")
-		pass(idleTime)
+		advanceClock(idleTime)
 		// A read takes no lock, so it can come between the decision and the unmapping.
 		s := r.find("a")
 		var held *writer.Snapshot
@@ -185,19 +185,19 @@ func TestAReadThatBeginsDuringRetirementFinishesOnItsMappings(t *testing.T) {
 			return true
 		})
 		defer held.Release()
-		r.equal(r.sweepCache(), "within_budget:")
+		r.equal(r.evictOnce(), "within_budget:")
 		r.must(held.Views[0].Verify())
 		r.equal(held.Revision("x"), "r1")
 	})
 }
 
-func TestAUseSinceTheSweepChoseAScopeSavesIt(t *testing.T) {
-	onBucket(t, func(r *rig) {
+func TestAUseSinceEvictionChoseAScopeSavesIt(t *testing.T) {
+	onBucket(t, func(r *fixture) {
 		r.fill("a")
-		pass(idleTime)
+		advanceClock(idleTime)
 		r.read("a", "x")
 		for range 2 { // Once open, and once closed.
-			retired, err := r.retire("a")
+			retired, err := r.evictScope("a")
 			r.equal([]any{retired, err, r.cached()}, []any{false, nil, " a"})
 			r.restart()
 		}
@@ -205,14 +205,14 @@ func TestAUseSinceTheSweepChoseAScopeSavesIt(t *testing.T) {
 }
 
 func TestAHydrationDuringRetirementKeepsItsCopies(t *testing.T) {
-	onBucket(t, func(r *rig) {
+	onBucket(t, func(r *fixture) {
 		r.fill("a")
-		pass(idleTime)
-		retired, err := r.retire("a")
-		r.equal([]any{retired, err, len(r.debris())}, []any{true, nil, 1})
+		advanceClock(idleTime)
+		retired, err := r.evictScope("a")
+		r.equal([]any{retired, err, len(r.strayFiles())}, []any{true, nil, 1})
 		r.read("a", "x")
 		r.must(r.cache.Purge())
-		r.equal([]any{r.cached(), len(r.debris())}, []any{" a", 0})
+		r.equal([]any{r.cached(), len(r.strayFiles())}, []any{" a", 0})
 		r.restart()
 		r.refuse("get", "data/")
 		r.read("a", "x")
@@ -220,10 +220,10 @@ func TestAHydrationDuringRetirementKeepsItsCopies(t *testing.T) {
 }
 
 // halfCached gives scope "a" two segments, and returns the key of the one that has no copy.
-func (r *rig) halfCached() (key string) {
+func (r *fixture) halfCached() (key string) {
 	r.fill("a")
 	r.must(r.write("a", "y"))
-	pass(time.Minute)
+	advanceClock(time.Minute)
 	copies, err := r.cache.Copies("a")
 	r.equal([]any{len(copies), err}, []any{2, nil})
 	for id, path := range copies {
@@ -236,46 +236,46 @@ func (r *rig) halfCached() (key string) {
 }
 
 func TestRetirementDuringAHydrationLeavesItAlone(t *testing.T) {
-	onBucket(t, func(r *rig) {
+	onBucket(t, func(r *fixture) {
 		resume := r.stall("get", r.halfCached())
 		defer resume()
 		var reading sync.WaitGroup
 		reading.Go(func() { r.read("a", "x", "y") })
-		pass(idleTime)
-		r.equal([]any{r.sweepCache(), len(r.debris())}, []any{"in_use: a", 1})
+		advanceClock(idleTime)
+		r.equal([]any{r.evictOnce(), len(r.strayFiles())}, []any{"in_use: a", 1})
 		resume()
 		reading.Wait()
-		r.equal([]any{r.sweepCache(), len(r.debris())}, []any{"none_idle: a", 0})
+		r.equal([]any{r.evictOnce(), len(r.strayFiles())}, []any{"none_idle: a", 0})
 	})
 }
 
 func TestWhatAFailedDownloadLeavesIsCountedAndEvicted(t *testing.T) {
-	onBucket(t, func(r *rig) {
+	onBucket(t, func(r *fixture) {
 		r.refuse("get", r.halfCached())
 		_, err := r.Snapshot(r.t.Context(), "a")
-		r.equal([]any{errors.Is(err, errDown), len(r.debris()), r.sweepCache()}, []any{true, 0, "none_idle: a"})
-		pass(idleTime)
-		r.equal(r.sweepCache(), "within_budget:")
+		r.equal([]any{errors.Is(err, errDown), len(r.strayFiles()), r.evictOnce()}, []any{true, 0, "none_idle: a"})
+		advanceClock(idleTime)
+		r.equal(r.evictOnce(), "within_budget:")
 		r.bucket.Intercept(nil)
 		r.read("a", "x", "y")
 	})
 }
 
 func TestWhatACrashLeavesOfADownloadOrARetirementGoesAtStart(t *testing.T) {
-	onBucket(t, func(r *rig) {
+	onBucket(t, func(r *fixture) {
 		r.fill("a")
-		pass(idleTime)
-		_, err := r.retire("a")
+		advanceClock(idleTime)
+		_, err := r.evictScope("a")
 		r.must(errors.Join(err, os.WriteFile(filepath.Join(r.CacheDir, ".unfinished", "1"), []byte("half"), 0o600)))
-		r.equal(len(r.debris()), 2)
+		r.equal(len(r.strayFiles()), 2)
 		r.restart()
-		r.equal(len(r.debris()), 0)
+		r.equal(len(r.strayFiles()), 0)
 		r.read("a", "x")
 	})
 }
 
 func TestReadsAndWritesThatRaceWithEvictionLoseNothing(t *testing.T) {
-	onBucket(t, func(r *rig) {
+	onBucket(t, func(r *fixture) {
 		r.CacheIdle = 0
 		var ids []string
 		for round := range 30 {
@@ -287,9 +287,9 @@ func TestReadsAndWritesThatRaceWithEvictionLoseNothing(t *testing.T) {
 			err := r.write("a", ids[round])
 			racing.Wait()
 			r.must(err)
-			pass(2 * time.Minute)
+			advanceClock(2 * time.Minute)
 			if round%2 == 0 {
-				r.equal(r.sweepCache(), "within_budget:")
+				r.equal(r.evictOnce(), "within_budget:")
 			}
 		}
 		r.read("a", ids...)
@@ -298,19 +298,19 @@ func TestReadsAndWritesThatRaceWithEvictionLoseNothing(t *testing.T) {
 
 func TestOnlyAHydrationSoonAfterEvictionCountsAndWarns(t *testing.T) {
 	for name, c := range map[string]struct {
-		between func(*rig)
+		between func(*fixture)
 		want    int
 	}{
-		"just within idle": {func(*rig) { pass(idleTime - 1) }, 1},
-		"after idle":       {func(*rig) { pass(idleTime) }, 0},
-		"after a restart":  {(*rig).restart, 0},
+		"just within idle": {func(*fixture) { advanceClock(idleTime - 1) }, 1},
+		"after idle":       {func(*fixture) { advanceClock(idleTime) }, 0},
+		"after a restart":  {(*fixture).restart, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
-			onBucket(t, func(r *rig) {
+			onBucket(t, func(r *fixture) {
 				r.fill("a")
 				r.must(r.write("a", "y"))
-				pass(idleTime)
-				r.equal(r.sweepCache(), "within_budget:")
+				advanceClock(idleTime)
+				r.equal(r.evictOnce(), "within_budget:")
 				c.between(r)
 				r.read("a", "x", "y")
 				stats := r.Stats()
@@ -321,13 +321,13 @@ func TestOnlyAHydrationSoonAfterEvictionCountsAndWarns(t *testing.T) {
 }
 
 func TestAFirstHydrationIsNoRehydration(t *testing.T) {
-	onBucket(t, func(r *rig) {
+	onBucket(t, func(r *fixture) {
 		r.fill("a")
 		r.config.CacheDir = r.t.TempDir()
 		r.restart()
 		r.fill("b")
-		pass(idleTime)
-		r.equal(r.sweepCache(), "within_budget:")
+		advanceClock(idleTime)
+		r.equal(r.evictOnce(), "within_budget:")
 		r.read("a", "x")
 		stats := r.Stats()
 		r.equal([]int{int(stats.Hydrations), int(stats.Rehydrations), r.logged("level=WARN")}, []int{1, 0, 0})
@@ -335,7 +335,7 @@ func TestAFirstHydrationIsNoRehydration(t *testing.T) {
 }
 
 func TestASecondHolderOfACacheIsRefusedAndTouchesNothing(t *testing.T) {
-	onBucket(t, func(r *rig) {
+	onBucket(t, func(r *fixture) {
 		r.fill("a")
 		second := r.config
 		second.Store = fakestore.New()

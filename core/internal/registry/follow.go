@@ -8,8 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"searchd/core/internal/catalog"
 	"searchd/internal/retry"
 )
@@ -17,32 +15,32 @@ import (
 // The number of open scopes that are brought up to date at once.
 const parallelRefreshes = 32
 
-// minFollowEvery is the shortest time between two turns of the follower.
+// minFollowEvery is the shortest time between two polls of the follower.
 const minFollowEvery = time.Second
 
-// A follower brings in what other processes commit to a remote store: to the
-// scopes that are open, and to the copies of those that are not. That is no use of
-// a scope, so it neither opens one nor keeps it open.
+// A follower polls a remote store for the commits of other processes. It refreshes the
+// scopes that are open, and prunes the copies of those that are not. Polling does not
+// count as a use, so it neither opens a scope nor keeps one open.
 type follower struct {
 	// pruning is set while the copies of closed scopes are being pruned.
 	pruning atomic.Bool
-	// every is the time between turns. Where there are roles, it shrinks to fit the
+	// every is the time between polls. Where there are roles, it shrinks to fit the
 	// shortest deadline for erasure.
 	every atomic.Int64
 
 	mu sync.Mutex
 	// behind holds the open scopes that are being brought up to date.
 	behind map[*Scope]bool
-	// pruned has, for a scope with copies, the root that they were last held to.
+	// pruned has, for each scope with copies, the number of the root that they were last pruned to.
 	pruned map[string]uint64
 }
 
-// follow runs until ctx ends. A failure changes nothing, and the next turn
+// follow runs until ctx ends. A failure changes nothing, and the next poll
 // makes up for it.
 func (r *Registry) follow(ctx context.Context) {
 	slots := make(chan struct{}, parallelRefreshes)
-	for failing := false; r.awaitTurn(ctx) == nil; {
-		err := r.turn(ctx, slots)
+	for failing := false; r.awaitPoll(ctx); {
+		err := r.poll(ctx, slots)
 		if err != nil && !failing && ctx.Err() == nil {
 			r.Logger.Warn("storage cannot be listed, so commits of other processes are not seen until it can", "error", err)
 		}
@@ -50,28 +48,29 @@ func (r *Registry) follow(ctx context.Context) {
 	}
 }
 
-func (r *Registry) awaitTurn(ctx context.Context) error {
+// awaitPoll sleeps until the next poll is due, and reports whether to go on.
+func (r *Registry) awaitPoll(ctx context.Context) bool {
 	step := time.Duration(r.follower.every.Load())
-	if r.Role != nil { // The time may shrink meanwhile.
+	if r.Role != nil { // The interval may shrink during the wait.
 		step = minFollowEvery
 	}
 	for waited := step; waited <= time.Duration(r.follower.every.Load()); waited += step {
 		if !retry.Sleep(ctx, step) {
-			return ctx.Err()
+			return false
 		}
 	}
-	return nil
+	return true
 }
 
-// turn lists the roots, and starts the work that they call for. It waits for none
+// poll lists the roots, and starts the work that they call for. It waits for none
 // of that, so that one scope's long download holds up no other.
-func (r *Registry) turn(ctx context.Context, slots chan struct{}) error {
+func (r *Registry) poll(ctx context.Context, slots chan struct{}) error {
 	names, err := r.cache.Scopes()
 	r.warnBehind(ctx, "", err) // The open scopes are followed all the same.
 	r.each(func(s *Scope) { names = append(names, s.Scope) })
 	slices.Sort(names)
 	names = slices.Compact(names)
-	numbers, err := catalog.Survey(ctx, r.Store, names)
+	numbers, err := catalog.NewestNumbers(ctx, r.Store, names)
 	if err != nil {
 		return err
 	}
@@ -93,7 +92,7 @@ func (r *Registry) turn(ctx context.Context, slots chan struct{}) error {
 		case s.Reached(numbers[i]):
 			f.pruned[name] = numbers[i]
 		case !f.behind[s]:
-			f.behind[s] = r.crew.Go(func(ctx context.Context) {
+			f.behind[s] = r.pool.Go(func(ctx context.Context) {
 				slots <- struct{}{}
 				r.warnBehind(ctx, name, r.refresh(ctx, s))
 				<-slots
@@ -104,9 +103,9 @@ func (r *Registry) turn(ctx context.Context, slots chan struct{}) error {
 		}
 	}
 	select {
-	case <-r.visited: // Until then, the start-up sweep is doing the same.
+	case <-r.scanned: // Until then, the start-up scan is doing the same.
 		if len(closed) > 0 && !f.pruning.Swap(true) {
-			r.crew.Go(func(ctx context.Context) { r.pruneAll(ctx, closed) })
+			r.pool.Go(func(ctx context.Context) { r.pruneAll(ctx, closed) })
 		}
 	default:
 	}
@@ -139,27 +138,21 @@ func (r *Registry) ifOpen(s *Scope, f func() error) error {
 
 func (r *Registry) pruneAll(ctx context.Context, names []string) {
 	defer r.follower.pruning.Store(false)
-	var group errgroup.Group
-	group.SetLimit(parallelVisits)
-	for _, name := range names {
-		group.Go(func() error {
-			var err error
-			if r.Role != nil { // Whoever wrote may have left the upkeep to this process.
-				err = r.visit(ctx, name)
-			} else {
-				_, err = r.pruneClosed(ctx, name)
-			}
-			r.warnBehind(ctx, name, err)
-			return nil
-		})
-	}
-	_ = group.Wait()
+	inParallel(ctx, names, func(ctx context.Context, name string) (err error) {
+		if r.Role != nil { // The process that wrote may have left the upkeep to this one.
+			err = r.visit(ctx, name)
+		} else {
+			_, err = r.pruneClosed(ctx, name)
+		}
+		r.warnBehind(ctx, name, err)
+		return err
+	})
 }
 
 // pruneClosed returns a scope's newest root, having removed the copies that it
 // does not reach. An open scope prunes its own, and may have newer ones.
 func (r *Registry) pruneClosed(ctx context.Context, name string) (*catalog.Root, error) {
-	r.heed(name)
+	r.pollOftenEnough(name)
 	root, err := catalog.Load(ctx, r.Store, name)
 	if err != nil || r.local || r.find(name) != nil {
 		return root, err
@@ -172,6 +165,3 @@ func (r *Registry) pruneClosed(ctx context.Context, name string) (*catalog.Root,
 	r.follower.pruned[name] = root.Number
 	return root, nil
 }
-
-// IsDamagedCopy reports whether an error comes from a damaged copy, which Mend cures.
-func (r *Registry) IsDamagedCopy(err error) bool { return r.cache.IsDamagedCopy(err) }

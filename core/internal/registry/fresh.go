@@ -9,8 +9,8 @@ import (
 	"searchd/core/internal/writer"
 )
 
-// MaxStaleness bounds the age of what is read where there are roles, and the wait
-// for anything fresher.
+// MaxStaleness bounds the age of what a node of a cluster reads, and its wait for
+// anything fresher.
 const MaxStaleness = 5 * time.Second
 
 // ErrStale is the error of a read that could not be brought up to date.
@@ -36,13 +36,13 @@ func (r *Registry) fresh(s *Scope) bool {
 	case asOf.Before(*since):
 		return false
 	}
-	// The wall clock counts too, as the other stops while a machine sleeps.
+	// The wall clock counts too, since the monotonic one stops while a machine sleeps.
 	age := max(now.Sub(asOf), now.Round(0).Sub(asOf))
 	if role == Bystander || age >= MaxStaleness {
 		return false
 	}
 	if age >= MaxStaleness/2 && !s.refreshing.Swap(true) {
-		r.crew.Go(func(ctx context.Context) {
+		r.pool.Go(func(ctx context.Context) {
 			_ = r.refresh(ctx, s) // If the failure lasts, a read will meet it.
 			time.AfterFunc(MaxStaleness/10, func() { s.refreshing.Store(false) })
 		})

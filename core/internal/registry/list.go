@@ -3,7 +3,6 @@ package registry
 import (
 	"context"
 	"errors"
-	"iter"
 
 	"golang.org/x/sync/errgroup"
 
@@ -17,33 +16,29 @@ func (r *Registry) Live(ctx context.Context, after string, limit int) (names []s
 	if r.isClosed() {
 		return nil, false, ErrClosed
 	}
-	next, stop := iter.Pull2(catalog.Scopes(ctx, r.Store, after))
-	defer stop()
-	for len(names) <= limit {
-		var batch []string
-		for len(batch) < max(limit+1-len(names), parallelVisits) {
-			name, err, ok := next()
-			if err != nil {
-				return nil, false, err
-			}
-			if !ok {
-				break
-			}
-			batch = append(batch, name)
-		}
-		if len(batch) == 0 {
-			return names, false, nil
-		}
-		live, err := r.amongLive(ctx, batch)
+	var batch []string
+	for name, err := range catalog.Scopes(ctx, r.Store, after) {
 		if err != nil {
 			return nil, false, err
 		}
-		names = append(names, live...)
+		batch = append(batch, name)
+		if len(batch) < max(limit+1-len(names), parallelVisits) {
+			continue
+		}
+		if names, err = r.appendLive(ctx, names, batch); err != nil {
+			return nil, false, err
+		}
+		batch = nil
+		if len(names) > limit {
+			break
+		}
 	}
-	return names[:limit], true, nil
+	names, err = r.appendLive(ctx, names, batch)
+	return names[:min(len(names), limit)], len(names) > limit, err
 }
 
-func (r *Registry) amongLive(ctx context.Context, batch []string) (names []string, err error) {
+// appendLive reads the roots of a batch of scopes side by side, and appends the live ones.
+func (r *Registry) appendLive(ctx context.Context, names, batch []string) ([]string, error) {
 	live := make([]bool, len(batch))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelVisits)
@@ -69,7 +64,7 @@ func (r *Registry) amongLive(ctx context.Context, batch []string) (names []strin
 	return names, nil
 }
 
-// unreadable reports whether an error is one of a root that no retry will mend.
+// unreadable reports whether a root is damaged or too new, which no retry will change.
 func unreadable(err error) bool {
 	return errors.Is(err, catalog.ErrCorrupt) || errors.Is(err, catalog.ErrTooNew)
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // countBeyondRoots counts a bucket's calls for anything but roots, from now on.
-func (r *rig) countBeyondRoots() *atomic.Int64 {
+func (r *fixture) countBeyondRoots() *atomic.Int64 {
 	n := new(atomic.Int64)
 	if r.bucket != nil {
 		r.bucket.Intercept(func(call fakestore.Call, effect func() error) error {
@@ -30,14 +30,14 @@ func (r *rig) countBeyondRoots() *atomic.Int64 {
 }
 
 func TestStartingAndListingInPagesReadRootsOnly(t *testing.T) {
-	onBoth(t, func(r *rig) {
+	onBoth(t, func(r *fixture) {
 		want := []string{"a", "a-b", "a0", "a_b", "z"}
 		r.fill(want...)
 		for i := range 2 * parallelVisits { // Whole batches have nothing to list.
 			r.fill(fmt.Sprint("gone", i))
 			r.must(r.edit(fmt.Sprint("gone", i), func(d *writer.Draft) { d.Clear(catalog.Dropped) }))
 		}
-		pass(5 * time.Minute)
+		advanceClock(5 * time.Minute)
 		r.must(r.Close())
 		beyond := r.countBeyondRoots()
 		r.config.CacheDir = r.t.TempDir()
@@ -59,7 +59,7 @@ func TestStartingAndListingInPagesReadRootsOnly(t *testing.T) {
 }
 
 func TestAListingShowsADamagedScopeButFailsInAnOutage(t *testing.T) {
-	onBucket(t, func(r *rig) {
+	onBucket(t, func(r *fixture) {
 		r.fill("a")
 		for key := range r.bucket.Objects() {
 			r.must(r.bucket.Delete(r.t.Context(), key))
@@ -75,9 +75,9 @@ func TestAListingShowsADamagedScopeButFailsInAnOutage(t *testing.T) {
 	})
 }
 
-func TestAStalledStartUpSweepDelaysNoRequest(t *testing.T) {
+func TestAStalledStartUpScanDelaysNoRequest(t *testing.T) {
 	for _, stalled := range []fakestore.Call{{Op: "sweep"}, {Op: "get", Key: "roots/a"}} {
-		onBucket(t, func(r *rig) {
+		onBucket(t, func(r *fixture) {
 			r.fill("a", "b")
 			resume := r.stall(stalled.Op, stalled.Key)
 			defer resume()
@@ -87,7 +87,7 @@ func TestAStalledStartUpSweepDelaysNoRequest(t *testing.T) {
 			r.read("b", "x", "y")
 			r.equal([]any{r.Busy(), time.Since(began)}, []any{true, time.Duration(0)})
 			resume()
-			pass(0)
+			advanceClock(0)
 			r.equal(r.Busy(), false)
 		})
 	}

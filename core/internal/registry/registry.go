@@ -1,8 +1,8 @@
 // Package registry owns the scopes that an engine has open: one writer and one
-// keeper for each, made on first use. A name that has no root is forgotten as
+// scheduler for each, made on first use. A name that has no root is forgotten as
 // soon as nobody uses it, so asking for missing scopes costs no memory. Any
-// other is closed when it is idle or crowded out, but never while it is in use or
-// has upkeep to do, and only a closed scope's copies are evicted.
+// other is closed when it is idle or too many are open, but never while it is in use
+// or has upkeep to do. Only a closed scope's copies are evicted.
 package registry
 
 import (
@@ -31,7 +31,7 @@ type Config struct {
 	Logger   *slog.Logger
 	Observer timing.Observer
 	Tuning   func(scope string) writer.Tuning
-	// Reindex is that of upkeep.Crew.
+	// Reindex is that of upkeep.Pool.
 	Reindex func(ctx context.Context, w *writer.Writer, generation uint64) error
 
 	// Role is nil unless the scopes are shared out among processes.
@@ -49,12 +49,12 @@ type Config struct {
 // A Scope is an open scope.
 type Scope struct {
 	*writer.Writer
-	*upkeep.Keeper
+	*upkeep.Scheduler
 	users int // under Registry.mu
 	// used is the time of the last use, in nanoseconds since Registry.began.
 	used     atomic.Int64
 	hydrated atomic.Bool
-	// ownedSince is the time of the first read as the owner, in this turn.
+	// ownedSince is the time of the first read since this process last became the owner.
 	ownedSince atomic.Pointer[time.Time]
 	refreshing atomic.Bool
 }
@@ -66,17 +66,17 @@ type Registry struct {
 	began time.Time
 	// mappings bounds the segments that open scopes keep mapped.
 	mappings int
-	// grown wakes tend.
-	grown chan struct{}
-	// reassigned wakes inherit.
+	// trimWanted wakes enforceBounds.
+	trimWanted chan struct{}
+	// reassigned wakes scanAfterRoleChanges.
 	reassigned chan struct{}
 
 	cache    *cache.Cache
-	crew     *upkeep.Crew
+	pool     *upkeep.Pool
 	follower follower
-	sweeping atomic.Bool
-	// visited is closed once the sweep has tried every scope.
-	visited chan struct{}
+	scanning atomic.Bool
+	// scanned is closed once the scan has tried every scope.
+	scanned chan struct{}
 
 	// ctx is that of the writers, which outlive upkeep and every caller.
 	ctx    context.Context
@@ -88,54 +88,54 @@ type Registry struct {
 	closed chan struct{} // nil while open, and closed once Close is done
 	calls  sync.WaitGroup
 	stats  Stats
-	// evicted says when each scope was, for those of the last CacheIdle.
+	// evicted has the time of each eviction within the last CacheIdle.
 	evicted map[string]time.Time
 }
 
-// Open returns at once, with the start-up sweep running.
+// Open returns at once, with the start-up scan running.
 func Open(config Config) (*Registry, error) {
 	files, err := cache.Open(config.Store, config.CacheDir)
 	if err != nil {
 		return nil, err
 	}
-	r := &Registry{Config: config, cache: files, crew: upkeep.NewCrew(config.Logger), visited: make(chan struct{})}
+	r := &Registry{Config: config, cache: files, pool: upkeep.NewPool(config.Logger), scanned: make(chan struct{})}
 	_, r.local = config.Store.(storage.Local)
-	r.began, r.mappings, r.grown, r.evicted = time.Now(), maxMappings, make(chan struct{}, 1), map[string]time.Time{}
-	files.Downloaded, r.crew.Reindex = r.downloaded, config.Reindex
+	r.began, r.mappings, r.trimWanted, r.evicted = time.Now(), maxMappings, make(chan struct{}, 1), map[string]time.Time{}
+	files.Downloaded, r.pool.Reindex = r.downloaded, config.Reindex
 	r.ctx, r.cancel = context.WithCancel(context.Background())
-	r.sweeping.Store(true)
+	r.scanning.Store(true)
 	r.follower.behind, r.follower.pruned = map[*Scope]bool{}, map[string]uint64{}
 	r.follower.every.Store(int64(writer.RefreshEvery))
 	if !r.local {
-		r.crew.Go(r.follow)
+		r.pool.Go(r.follow)
 	}
 	if r.Role != nil {
 		r.reassigned = make(chan struct{}, 1)
-		r.crew.Go(r.inherit)
+		r.pool.Go(r.scanAfterRoleChanges)
 	}
-	r.crew.Go(r.sweep)
-	r.crew.Go(r.tend)
+	r.pool.Go(r.scanAtStart)
+	r.pool.Go(r.enforceBounds)
 	if r.Evict && !r.local {
-		r.crew.Go(r.keepToBudget)
+		r.pool.Go(r.evictPeriodically)
 	}
 	return r, nil
 }
 
-// Busy reports whether the start-up sweep or an erasure is unfinished.
-func (r *Registry) Busy() bool { return r.sweeping.Load() || r.crew.Owing() }
+// Busy reports whether the start-up scan or an erasure is unfinished.
+func (r *Registry) Busy() bool { return r.scanning.Load() || r.pool.ErasurePending() }
 
 // Searched notes that a search has begun, so that upkeep makes way.
-func (r *Registry) Searched() { r.crew.Searched() }
+func (r *Registry) Searched() { r.pool.Searched() }
 
-// ScopesWithErasures returns the open scopes that it owns, in order, if any has an unfinished erasure. It
-// first waits for the sweep to open those that an earlier process left, unless
-// ctx ends.
+// ScopesWithErasures returns the open scopes that this process owns, in order, if any has
+// an unfinished erasure. Unless ctx ends, it first waits for the start-up scan to open
+// those that an earlier process left.
 func (r *Registry) ScopesWithErasures(ctx context.Context) (names []string) {
 	select {
-	case <-r.visited:
+	case <-r.scanned:
 	case <-ctx.Done():
 	}
-	if !r.crew.Owing() {
+	if !r.pool.ErasurePending() {
 		return nil
 	}
 	for name := range r.scopes.Range {
@@ -149,15 +149,15 @@ func (r *Registry) ScopesWithErasures(ctx context.Context) (names []string) {
 
 // Use runs f with a scope, which stays open meanwhile. Close waits for it.
 func (r *Registry) Use(name string, f func(*Scope) error) error {
-	return r.attend(name, func(s *Scope) error {
+	return r.useUntouched(name, func(s *Scope) error {
 		r.touch(s)
 		defer r.touch(s)
 		return f(s)
 	})
 }
 
-// attend is Use for the registry's own work, which leaves a scope as idle as it was.
-func (r *Registry) attend(name string, f func(*Scope) error) error {
+// useUntouched is Use for the registry's own work, which leaves a scope as idle as it was.
+func (r *Registry) useUntouched(name string, f func(*Scope) error) error {
 	s := r.enter(name)
 	if s == nil {
 		return ErrClosed
@@ -182,9 +182,9 @@ func (r *Registry) enter(name string) *Scope {
 		if r.Role != nil {
 			config.Owns = func() bool { return r.owns(name) }
 		}
-		s.Writer, s.Keeper = r.crew.Keep(r.ctx, config)
-		r.heed(name)
-		if used := r.cache.Used(name); !used.IsZero() {
+		s.Writer, s.Scheduler = r.pool.NewScheduler(r.ctx, config)
+		r.pollOftenEnough(name)
+		if used := r.cache.LastUse(name); !used.IsZero() {
 			s.used.Store(int64(min(used.Sub(r.began), time.Since(r.began))))
 		}
 		r.scopes.Store(name, s)
@@ -201,12 +201,13 @@ func (r *Registry) leave(s *Scope) {
 }
 
 func (r *Registry) release(s *Scope) {
-	defer r.nudge() // The scope may be newly open, or have mapped more segments.
+	defer wake(r.trimWanted) // The scope may be newly open, or have mapped more segments.
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	// A load that its caller gave up on may yet find a root and start upkeep, and
 	// a scope must never have two writers, so only an idle one is forgotten.
-	if s.users--; s.users == 0 && s.Idle() && s.Blank() {
+	s.users--
+	if s.users == 0 && s.Idle() && s.Rootless() {
 		r.forget(s)
 	}
 }
@@ -225,8 +226,9 @@ func (r *Registry) Snapshot(ctx context.Context, name string) (*writer.Snapshot,
 
 // SnapshotFor is Snapshot for a reader of one ref, as in writer.Edit.Only.
 func (r *Registry) SnapshotFor(ctx context.Context, name, only string) (snapshot *writer.Snapshot, err error) {
-	if s := r.find(name); s != nil && !s.Blank() && r.fresh(s) {
-		if snapshot = s.LoadedFor(only); snapshot != nil {
+	if s := r.find(name); s != nil && !s.Rootless() && r.fresh(s) {
+		snapshot = s.LoadedFor(only)
+		if snapshot != nil {
 			r.touch(s)
 			return snapshot, nil
 		}
@@ -258,16 +260,16 @@ func (r *Registry) Close() error {
 	}
 	defer close(r.closed)
 
-	r.crew.Stop()
+	r.pool.Stop()
 	r.calls.Wait()
 	if r.local {
-		r.crew.Wait()
-		r.each(func(s *Scope) { s.Tidy(r.ctx) })
+		r.pool.Wait()
+		r.each(func(s *Scope) { s.CollectNow(r.ctx) })
 	}
 	r.cancel()
-	r.crew.Wait()
+	r.pool.Wait()
 	r.each((*Scope).Unload)
-	r.each(r.stamp)
+	r.each(r.saveLastUse)
 	return r.cache.Close()
 }
 
@@ -275,4 +277,12 @@ func (r *Registry) each(f func(*Scope)) {
 	for _, s := range r.scopes.Range {
 		f(s.(*Scope))
 	}
+}
+
+// IsDamagedCopy reports whether an error comes from a damaged copy, which a download cures.
+func (r *Registry) IsDamagedCopy(err error) bool { return r.cache.IsDamagedCopy(err) }
+
+// UntilClose returns a context that also ends when Close begins.
+func (r *Registry) UntilClose(ctx context.Context) (context.Context, context.CancelFunc) {
+	return r.pool.Bind(ctx)
 }

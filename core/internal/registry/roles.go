@@ -9,7 +9,7 @@ import (
 	"searchd/core/internal/writer"
 )
 
-// A Role is this process's part in a scope. Package core describes each.
+// A Role is what this process is to a scope. Package core describes each.
 type Role int
 
 // The roles.
@@ -21,62 +21,61 @@ const (
 
 // A former owner may still be finishing requests when its successor first looks.
 // So the successor looks once more, this much later.
-const secondLookAfter = 30 * time.Second
+const rescanAfter = 30 * time.Second
 
 func (r *Registry) owns(name string) bool { return r.Role == nil || r.Role(name) == Owner }
 
-// RolesChanged has every open scope's upkeep reviewed, and the store searched for
-// work that has fallen to this process.
+// RolesChanged has every open scope's upkeep planned again, and the store scanned for
+// work that is now this process's to do.
 func (r *Registry) RolesChanged() {
 	if r.Role == nil {
 		return
 	}
 	r.each(func(s *Scope) {
 		s.ownedSince.Store(nil)
-		r.crew.Go(func(context.Context) { _ = r.ifOpen(s, func() error { s.NewTurn(); return nil }) })
+		r.pool.Go(func(context.Context) { _ = r.ifOpen(s, func() error { s.NewTurn(); return nil }) })
 	})
-	select {
-	case r.reassigned <- struct{}{}:
-	default:
-	}
+	wake(r.reassigned)
 }
 
-// inherit visits the owned scopes after each change of roles, until ctx ends. It
+// scanAfterRoleChanges visits the owned scopes after each change of roles, until ctx ends. It
 // takes all of them, since any may have had another owner for a moment.
-func (r *Registry) inherit(ctx context.Context) {
+func (r *Registry) scanAfterRoleChanges(ctx context.Context) {
 	var (
 		again    <-chan time.Time
 		left     []string
 		failures int
 	)
-	listed, lookAgain := true, false
+	listed, rescan := true, false
 	for {
 		select {
 		case <-r.reassigned:
-			listed, lookAgain, failures = false, true, 0
+			listed, rescan, failures = false, true, 0
 		case <-again:
 		case <-ctx.Done():
 			return
 		}
 		if !listed {
 			names, err := r.names(ctx)
-			left, listed = slices.DeleteFunc(names, func(name string) bool { return !r.owns(name) }), r.succeeded(ctx, "", err)
+			left, listed = slices.DeleteFunc(names, func(name string) bool { return !r.owns(name) }), r.checkScanStep(ctx, "", err)
 		}
-		var hopeful bool
-		switch left, hopeful = r.visitAll(ctx, left); {
-		case !listed || hopeful:
+		var mayRecover bool
+		left, mayRecover = r.visitAll(ctx, left)
+		switch {
+		case !listed || mayRecover:
 			failures++
 			again = time.After(min(upkeep.Backoff.Delay(failures), writer.RefreshEvery))
-		case lookAgain:
-			listed, lookAgain, again = false, false, time.After(secondLookAfter)
+		case rescan:
+			listed, rescan, again = false, false, time.After(rescanAfter)
 		default:
 			again = nil
 		}
 	}
 }
 
-// heed notes the deadline for erasure of a scope that may have copies here.
-func (r *Registry) heed(name string) {
+// pollOftenEnough makes the follower poll four times within the erasure deadline of a scope that
+// may have copies here, so that those are pruned in time.
+func (r *Registry) pollOftenEnough(name string) {
 	if r.Role == nil {
 		return
 	}

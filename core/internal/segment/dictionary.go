@@ -60,7 +60,7 @@ func (t *Terms) Next() bool {
 			return false
 		}
 		from, to := index.offsets.Span(t.nextBlock, s.regions[tagTerms].size)
-		t.rest = s.part(tagTerms, from, to)
+		t.rest = s.readRange(tagTerms, from, to)
 		t.nextBlock++
 		t.offset, t.size, t.length = t.rest.Count(packed.MaxValue), 0, 0
 	}
@@ -91,7 +91,8 @@ func (t *Terms) Seek(key string) bool {
 		}
 		for low < high {
 			middle := (low + high) / 2
-			if t.nextBlock, t.rest = middle, nil; t.Next() && string(t.Term()) <= key {
+			t.nextBlock, t.rest = middle, nil
+			if t.Next() && string(t.Term()) <= key {
 				low = middle + 1
 			} else {
 				high = middle
@@ -115,17 +116,18 @@ func (t *Terms) Count() int { return t.count }
 
 // List returns the current term's postings.
 func (t *Terms) List() postings.List {
-	data := t.segment.part(tagPostings, t.offset, t.offset+t.size)
+	data := t.segment.readRange(tagPostings, t.offset, t.offset+t.size)
 	return postings.Open(data[:len(data)+kernel.Slack], t.count, t.segment.Rows())
 }
 
 // Postings returns a term's list, whose Count is zero if the segment lacks it.
 func (s *Segment) Postings(term string) postings.List {
 	var t Terms
-	if t.Reset(s); !t.Seek(term) || string(t.Term()) != term {
+	t.Reset(s)
+	if !t.Seek(term) || string(t.Term()) != term {
 		return postings.List{}
 	}
-	kernel.PrefetchBytes(s.part(tagPostings, t.offset, t.offset+min(t.size, 256))) // while the next word is looked up
+	kernel.PrefetchBytes(s.readRange(tagPostings, t.offset, t.offset+min(t.size, 256))) // while the next word is looked up
 	return t.List()
 }
 

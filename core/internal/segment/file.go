@@ -21,9 +21,9 @@ type Segment struct {
 	data   []byte
 	mapped bool
 	refs   atomic.Int64
-	origin origin
+	file   fileState
 
-	checked  []byte // the part of data that sums covers
+	checked  []byte // the start of data, which sums covers
 	sums     []uint32
 	verified []atomic.Bool // for each checked block
 
@@ -31,13 +31,14 @@ type Segment struct {
 
 	// These are derived from regions on first use, and never stored.
 	sourcesByVersion lazy[[]uint32]
-	idFilter         idSieve
-	outline          outline
+	idFilter         bloomFilter
+	termSummary      termSummary
 	weighted         atomic.Pointer[[]weightedLengths]
 }
 
-// Open maps a segment file and returns it with one reference. It keeps no
-// descriptor, and reads only the end of the file.
+// Open maps a segment file and returns it with one reference. It keeps no descriptor. It
+// reads and verifies only the tail: the trailer, the footer, and the checksums, which
+// take 4 bytes for each 64 KiB of the file.
 func Open(path string) (*Segment, error) {
 	f, err := os.Open(path)
 	if err != nil {
@@ -60,7 +61,7 @@ func Open(path string) (*Segment, error) {
 		unmap(data)
 		return nil, err
 	}
-	s.mapped, s.origin.path, s.origin.info = true, path, info
+	s.mapped, s.file.path, s.file.info = true, path, info
 	return s, nil
 }
 
@@ -146,8 +147,9 @@ func (s *Segment) verify(block int) {
 	}
 }
 
-// part returns verified bytes of a region. Its capacity leaves kernel.Slack more.
-func (s *Segment) part(t tag, from, to int) []byte {
+// readRange returns a range of a region, in place, having verified each block that it touches.
+// At least kernel.Slack more bytes may be read after it.
+func (s *Segment) readRange(t tag, from, to int) []byte {
 	e := s.regions[t]
 	if from < 0 || from > to || to > e.size {
 		corrupt.Fail("an offset lies outside its region")

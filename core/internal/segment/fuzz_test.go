@@ -12,7 +12,7 @@ import (
 	"searchd/core/internal/segment"
 )
 
-// FuzzSearchAndMerge damages a segment in two places and mends its checksums.
+// FuzzSearchAndMerge damages a segment in two places and repairs its checksums.
 func FuzzSearchAndMerge(f *testing.F) {
 	whole, _, params := segment.Sample(f)
 	exercise := exerciser(f)
@@ -51,7 +51,7 @@ func TestBytesThatChangeAfterTheirVerificationCauseNoPanic(t *testing.T) {
 	}
 }
 
-// exerciser returns a function that searches and merges a form of the Sample.
+// exerciser returns a function that searches and merges a damaged copy of the Sample.
 func exerciser(t testing.TB) func(*testing.T, *segment.Segment) {
 	_, text, params := segment.Sample(t)
 	analyser, err := analysis.New("english")

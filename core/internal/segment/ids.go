@@ -46,7 +46,7 @@ func sectionIDValues(s *Segment, visit visitor) { visit.eachSection(s, "id", s.S
 // SectionID returns a section's id in place.
 func (s *Segment) SectionID(section uint32) []byte { return s.sectionIDs().At(int(section)) }
 
-// IDBatch looks up the ids of many rows at once, which is several times faster
+// An IDBatch looks up the ids of many rows at once, which is several times faster
 // than one by one. Its zero value is ready for use by one goroutine.
 type IDBatch struct {
 	// Sources and Sections have an id, in place, for each row added since Reset.
@@ -72,10 +72,10 @@ func (n *IDBatch) Add(s *Segment, rows []uint32) {
 	n.Sections = s.sectionIDs().Gather(n.Sections, n.sections)
 }
 
-// An idSieve is a Bloom filter of a segment's ids, of two bytes a source. A new
+// A bloomFilter holds a segment's ids, in two bytes a source. A new
 // source is sought in every segment, so bulk writes are mostly misses. It is
 // built in memory once searching has cost about as much as building will.
-type idSieve struct {
+type bloomFilter struct {
 	searches atomic.Int64
 	words    atomic.Pointer[[]uint64]
 }
@@ -85,10 +85,10 @@ const (
 	idsPerSearch = 32
 )
 
-var sieveSeed = maphash.MakeSeed()
+var bloomSeed = maphash.MakeSeed()
 
-// sieveBits returns the word that a hash falls in, and its bits there.
-func sieveBits(words []uint64, hash uint64) (word *uint64, mask uint64) {
+// bloomBits returns the word that a hash falls in, and its bits there.
+func bloomBits(words []uint64, hash uint64) (word *uint64, mask uint64) {
 	i, _ := bits.Mul64(hash, uint64(len(words)))
 	return &words[i], 1<<(hash&63) | 1<<(hash>>6&63) | 1<<(hash>>12&63) | 1<<(hash>>18&63)
 }
@@ -96,14 +96,14 @@ func sieveBits(words []uint64, hash uint64) (word *uint64, mask uint64) {
 // mayHave is false only if no source, live or dead, has the id.
 func (s *Segment) mayHave(id string) bool {
 	if words := s.idFilter.words.Load(); words != nil {
-		word, mask := sieveBits(*words, maphash.String(sieveSeed, id))
+		word, mask := bloomBits(*words, maphash.String(bloomSeed, id))
 		return *word&mask == mask
 	}
 	if s.idFilter.searches.Add(1) == s.counts.Sources/idsPerSearch+8 {
 		ids := &s.ids().ids
 		words := make([]uint64, ids.Len()/idsPerWord+1)
 		for i := range ids.Len() {
-			word, mask := sieveBits(words, maphash.Bytes(sieveSeed, ids.At(i)))
+			word, mask := bloomBits(words, maphash.Bytes(bloomSeed, ids.At(i)))
 			*word |= mask
 		}
 		s.idFilter.words.Store(&words)

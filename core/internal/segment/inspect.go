@@ -7,12 +7,12 @@ import (
 	"time"
 )
 
-// A block is verified once, but a mapping shows whatever is written to its file
-// later. An origin is what it takes to notice that.
-type origin struct {
-	// looked is the time of the last look, in nanoseconds since started.
-	looked atomic.Int64
-	damage atomic.Pointer[error]
+// A fileState lets a segment notice that its file has changed. A block is verified only
+// once, but a mapping shows whatever is written to the file later.
+type fileState struct {
+	// checkedAt is the time of the last checkFile, in nanoseconds since started.
+	checkedAt atomic.Int64
+	damage    atomic.Pointer[error]
 
 	mu   sync.Mutex
 	path string
@@ -23,20 +23,20 @@ var started = time.Now()
 
 // Moved tells the segment its file's new path.
 func (s *Segment) Moved(path string) {
-	s.origin.mu.Lock()
-	defer s.origin.mu.Unlock()
-	s.origin.path = path
+	s.file.mu.Lock()
+	defer s.file.mu.Unlock()
+	s.file.path = path
 }
 
 // Inspect returns ErrCorrupt if something has written to the file of one of the
-// views and damaged it. It looks only at those not looked at within maxAge.
+// views and damaged it. It skips the files that were checked within maxAge.
 func Inspect(views []*View, maxAge time.Duration) error {
 	now := int64(time.Since(started))
 	for _, v := range views {
-		o := &v.origin
-		if last := o.looked.Load(); v.mapped && (maxAge == 0 || time.Duration(now-last).Abs() >= maxAge) {
-			v.look()
-			o.looked.Store(now)
+		o := &v.file
+		if last := o.checkedAt.Load(); v.mapped && (maxAge == 0 || time.Duration(now-last).Abs() >= maxAge) {
+			v.checkFile()
+			o.checkedAt.Store(now)
 		}
 		if err := o.damage.Load(); err != nil {
 			return *err
@@ -45,8 +45,8 @@ func Inspect(views []*View, maxAge time.Duration) error {
 	return nil
 }
 
-func (s *Segment) look() {
-	o := &s.origin
+func (s *Segment) checkFile() {
+	o := &s.file
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	info, err := os.Stat(o.path)
@@ -69,12 +69,12 @@ func Recheck(views []*View) {
 	}
 }
 
-// verifyAll keeps a merge from sealing, under new checksums, bytes that went bad
-// after their first use.
+// verifyAll runs before and after a merge. Otherwise bytes that were damaged after their
+// first use would be written out again under good checksums.
 func verifyAll(views []*View) error {
 	for _, v := range views {
 		if err := v.Verify(); err != nil {
-			v.origin.damage.Store(&err)
+			v.file.damage.Store(&err)
 			return err
 		}
 	}

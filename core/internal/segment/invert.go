@@ -5,19 +5,19 @@ import (
 	"searchd/internal/kernel"
 )
 
-// A place is one occurrence of a known term.
-type place struct {
+// A occurrence is one occurrence of a term, in a list that says which term it is.
+type occurrence struct {
 	row   uint32
 	where uint32 // the field above the position
 }
 
 const fieldShift = kernel.MaxWidth
 
-// An inversion holds the places of each term in turn.
+// An inversion holds the occurrences of each term in turn. ends says where each term's end.
 type inversion struct {
-	terms  []string
-	ends   []int
-	places []place
+	terms       []string
+	ends        []int
+	occurrences []occurrence
 }
 
 // invert does a counting sort of all the sources' words.
@@ -37,21 +37,21 @@ func invert(sources []*Analysed) inversion {
 	for i := range terms {
 		next[i+1] += next[i]
 	}
-	places, row := make([]place, next[len(terms)]), uint32(0)
+	occurrences, row := make([]occurrence, next[len(terms)]), uint32(0)
 	for _, a := range sources {
 		number := numbers[a.words]
 		for _, chunk := range a.chunks {
 			for f, s := range chunk {
 				for _, o := range a.words.occurrences[s.from:s.to] {
 					at := &next[number[o.Term]]
-					places[*at] = place{row, uint32(f)<<fieldShift | o.Position}
+					occurrences[*at] = occurrence{row, uint32(f)<<fieldShift | o.Position}
 					*at++
 				}
 			}
 			row++
 		}
 	}
-	return inversion{terms, next, places}
+	return inversion{terms, next, occurrences}
 }
 
 // The postings region is a list for each term (package postings), in the terms' order.
@@ -59,15 +59,15 @@ func writePostings(b *builder) {
 	b.fresh.inverting.Wait()
 	v, t := b.fresh.inverted, b.startPostings()
 	var positions []uint32
-	places, at := v.places, 0
+	occurrences, at := v.occurrences, 0
 	for i, term := range v.terms {
 		for end := v.ends[i]; at < end; {
 			var freqs [postings.Fields]uint32
-			row := places[at].row
+			row := occurrences[at].row
 			positions = positions[:0]
-			for ; at < end && places[at].row == row; at++ {
-				freqs[places[at].where>>fieldShift]++
-				positions = append(positions, places[at].where&(1<<fieldShift-1))
+			for ; at < end && occurrences[at].row == row; at++ {
+				freqs[occurrences[at].where>>fieldShift]++
+				positions = append(positions, occurrences[at].where&(1<<fieldShift-1))
 			}
 			t.Add(row, freqs, positions)
 		}

@@ -47,8 +47,8 @@ func (in *liveInput) movedRows() [][]uint32 {
 // A termRange holds the terms from one up to another, where "" is no limit.
 type termRange struct{ from, before string }
 
-// cut divides the terms into about n ranges of equal work.
-func (in *liveInput) cut(n int) []termRange {
+// splitTerms divides the terms into about n ranges of equal work.
+func (in *liveInput) splitTerms(n int) []termRange {
 	largest := slices.MaxFunc(in.views, func(a, b *View) int { return a.regions[tagPostings].size - b.regions[tagPostings].size })
 	ranges, start := []termRange{{}}, 0
 	var terms Terms
@@ -79,8 +79,9 @@ func (in *liveInput) mergeInPieces(t *termsWriter, moved [][]uint32, lengths []f
 			}
 		}
 	}
-	for _, terms := range in.cut(workers * piecesPerWorker) {
-		if drain(workers); in.stopped() {
+	for _, terms := range in.splitTerms(workers * piecesPerWorker) {
+		drain(workers)
+		if in.stopped() {
 			break
 		}
 		p, w := new(piece), postings.NewWriter(in.w.bounds, lengths)
@@ -124,7 +125,8 @@ func mergeTerms(views []*View, moved [][]uint32, terms termRange, w *postings.Wr
 	}
 	for i, v := range views {
 		in := &termCursor{index: i}
-		if in.Reset(v.Segment); in.Seek(terms.from) {
+		in.Reset(v.Segment)
+		if in.Seek(terms.from) {
 			insert(in)
 		}
 	}

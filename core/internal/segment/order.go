@@ -6,23 +6,25 @@ import (
 	"slices"
 )
 
-// A keyed is an index with the number that it is sorted by.
-type keyed struct {
+// A sortItem is an index with the number that it is sorted by.
+type sortItem struct {
 	high, low uint32 // not one uint64, which would pad it to 16 bytes
 	index     uint32
 }
 
-func keyedBy(key uint64, index uint32) keyed { return keyed{uint32(key >> 32), uint32(key), index} }
+func newSortItem(key uint64, index uint32) sortItem {
+	return sortItem{uint32(key >> 32), uint32(key), index}
+}
 
-func (k keyed) key() uint64 { return uint64(k.high)<<32 | uint64(k.low) }
+func (k sortItem) key() uint64 { return uint64(k.high)<<32 | uint64(k.low) }
 
 // minRadix is the length from which counting beats comparing.
 const minRadix = 128
 
-// sortKeyed is a stable radix sort, which skips the bytes that all keys share.
-func sortKeyed(items []keyed) {
+// radixSort is a stable radix sort, which skips the bytes that all keys share.
+func radixSort(items []sortItem) {
 	if len(items) < minRadix {
-		slices.SortStableFunc(items, func(a, b keyed) int { return cmp.Compare(a.key(), b.key()) })
+		slices.SortStableFunc(items, func(a, b sortItem) int { return cmp.Compare(a.key(), b.key()) })
 		return
 	}
 	var differ uint64
@@ -32,7 +34,7 @@ func sortKeyed(items []keyed) {
 	if differ == 0 {
 		return
 	}
-	from, to := items, make([]keyed, len(items))
+	from, to := items, make([]sortItem, len(items))
 	for shift := 0; shift < 64; shift += 8 {
 		if byte(differ>>shift) == 0 {
 			continue
@@ -55,7 +57,7 @@ func sortKeyed(items []keyed) {
 	copy(items, from)
 }
 
-func indexes(items []keyed) []uint32 {
+func indexes(items []sortItem) []uint32 {
 	out := make([]uint32, len(items))
 	for i, item := range items {
 		out[i] = item.index
@@ -65,7 +67,7 @@ func indexes(items []keyed) []uint32 {
 
 // order returns the numbers below n, sorted by their values' bytes.
 func order[T string | []byte](n int, value func(uint32) T) []uint32 {
-	items := make([]keyed, n)
+	items := make([]sortItem, n)
 	for i := range items {
 		items[i].index = uint32(i)
 	}
@@ -75,20 +77,20 @@ func order[T string | []byte](n int, value func(uint32) T) []uint32 {
 
 // sortFrom sorts values that agree in their first depth bytes, eight bytes at a
 // time. A value that has ended counts as zeros until the last comparison.
-func sortFrom[T string | []byte](items []keyed, depth int, value func(uint32) T) {
+func sortFrom[T string | []byte](items []sortItem, depth int, value func(uint32) T) {
 	longest := 0
 	if len(items) > 8 {
 		for i, item := range items {
 			v := value(item.index)
 			longest = max(longest, len(v))
-			items[i] = keyedBy(prefixOf(v[min(depth, len(v)):]), item.index)
+			items[i] = newSortItem(prefixOf(v[min(depth, len(v)):]), item.index)
 		}
 	}
 	if longest <= depth {
-		slices.SortFunc(items, func(a, b keyed) int { return bytes.Compare([]byte(value(a.index)), []byte(value(b.index))) })
+		slices.SortFunc(items, func(a, b sortItem) int { return bytes.Compare([]byte(value(a.index)), []byte(value(b.index))) })
 		return
 	}
-	sortKeyed(items)
+	radixSort(items)
 	for from, to := 0, 1; from < len(items); from, to = to, to+1 {
 		for to < len(items) && items[to].key() == items[from].key() {
 			to++

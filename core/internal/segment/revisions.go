@@ -53,7 +53,8 @@ func appendStoredRevision(dst []byte, revision string) []byte {
 			return out
 		}
 	}
-	if dst = append(dst, revision...); len(revision) >= packedRevision {
+	dst = append(dst, revision...)
+	if len(revision) >= packedRevision {
 		return append(dst, 0)
 	}
 	return dst

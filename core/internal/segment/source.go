@@ -2,7 +2,7 @@ package segment
 
 import "searchd/core/internal/postings"
 
-// A Source is a document as it is stored. It is valid before it gets here.
+// A Source is a document as it is stored. The caller has validated it.
 type Source struct {
 	ID, Revision, Title, At, Chunker string
 	// Version is that of the commit that wrote it.
@@ -31,7 +31,7 @@ type Chunk struct {
 // vectors and only zero hashes stores none.
 type Hash [32]byte
 
-// Info is what the columns say of a source, without its text.
+// Info describes a source, from the regions other than its text.
 type Info struct {
 	ID, Revision, At, Chunker string
 	Version                   uint64
@@ -78,7 +78,7 @@ type Params struct {
 	Scope   Counts
 	// Yield, if set, is called often during a merge, and may hold it up.
 	Yield func()
-	// Workers above 1 share the merging of postings, for a caller who waits.
+	// Workers is how many goroutines merge the postings and build the vector index.
 	Workers int
 }
 

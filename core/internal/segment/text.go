@@ -55,7 +55,7 @@ func (s *Segment) textBlock(block int) (compressed []byte, first, end int) {
 	index := s.textIndex()
 	from, to := index.offset.Span(block, s.regions[tagText].size)
 	first, end = index.firstRecord.Span(block, 3*MaxChunks)
-	return s.part(tagText, from, to), first, end
+	return s.readRange(tagText, from, to), first, end
 }
 
 // A TextReader decodes stored text, and keeps the block it last decoded. The

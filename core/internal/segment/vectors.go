@@ -13,7 +13,7 @@ func (s *Segment) Dimensions() int { return s.dimensions }
 
 // Vectors returns the vectors of a range of rows, in place.
 func (s *Segment) Vectors(from, to int) []float32 {
-	return packed.As[float32](s.part(tagVectors, 4*s.dimensions*from, 4*s.dimensions*to))
+	return packed.As[float32](s.readRange(tagVectors, 4*s.dimensions*from, 4*s.dimensions*to))
 }
 
 // The vectors region is rows × dimensions float32. A vector has unit length, or is zero.

@@ -25,12 +25,12 @@ func (s *Segment) Version(source uint32) uint64 { return s.versions().At(int(sou
 // their changes, so it is sorted on first use and not stored.
 func (s *Segment) byVersion() []uint32 {
 	return *s.sourcesByVersion.get(s, tagVersions, func(*packed.Reader) []uint32 {
-		byID, items := &s.ids().sorted, make([]keyed, s.counts.Sources)
+		byID, items := &s.ids().sorted, make([]sortItem, s.counts.Sources)
 		for i := range items {
 			source := uint32(byID.At(i))
-			items[i] = keyedBy(s.Version(source), source)
+			items[i] = newSortItem(s.Version(source), source)
 		}
-		sortKeyed(items)
+		radixSort(items)
 		return indexes(items)
 	})
 }

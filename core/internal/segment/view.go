@@ -182,7 +182,8 @@ func (v *View) deadPostings(list *postings.List) int {
 	var rows kernel.Rows
 	dead, n := v.deadRows.Iterator(), 0
 	for i := 0; dead.HasNext(); i++ {
-		if i = list.Seek(i, dead.PeekNext()); i >= list.Blocks() {
+		i = list.Seek(i, dead.PeekNext())
+		if i >= list.Blocks() {
 			break
 		}
 		block.Load(list, i)

@@ -11,9 +11,9 @@ import (
 	"searchd/internal/retry"
 )
 
-// collect makes one pass over the scope's garbage, and clears the duties that
+// collect makes one pass over the scope's garbage, and clears the pending erasures that
 // it has done.
-func (k *Keeper) collect(ctx context.Context) (err error) {
+func (k *Scheduler) collect(ctx context.Context) (err error) {
 	select {
 	case k.collecting <- struct{}{}:
 		defer func() { <-k.collecting }()
@@ -22,13 +22,13 @@ func (k *Keeper) collect(ctx context.Context) (err error) {
 	}
 	w := k.writer
 
-	// Only the last writer may collect, so a duty is worth an empty commit.
+	// Only the last writer may collect, so a pending erasure is worth an empty commit.
 	err = k.editRoot(ctx, func(d *writer.Draft) {
 		now := time.Now()
 		if d.Root.Release(func(h catalog.Hold) bool { return !now.Before(h.Until) }, now.Add(w.Tuning().EraseWithin)) {
 			d.Touch()
 		}
-		if len(d.Root.Duties) > 0 && !d.Log.Owner() && k.due(d.Log, collections) {
+		if len(d.Root.PendingErasures) > 0 && !d.Log.Owner() && k.due(d.Log, collections) {
 			d.Touch()
 		}
 	})
@@ -36,10 +36,10 @@ func (k *Keeper) collect(ctx context.Context) (err error) {
 		return err
 	}
 	var pass *catalog.Collection
-	var owed bool
+	var pending bool
 	w.Between(func(log *catalog.Log) {
 		if log.Owner() {
-			pass, owed = log.Collect(), len(log.Root().Duties) > 0
+			pass, pending = log.Collect(), len(log.Root().PendingErasures) > 0
 		}
 	})
 	if pass == nil {
@@ -47,7 +47,7 @@ func (k *Keeper) collect(ctx context.Context) (err error) {
 	}
 	defer func() {
 		if err != nil {
-			w.Between((*catalog.Log).Postpone)
+			w.Between((*catalog.Log).NoteGarbageLeft)
 		}
 	}()
 
@@ -58,41 +58,41 @@ func (k *Keeper) collect(ctx context.Context) (err error) {
 	if err := errors.Join(err, pass.Delete(ctx)); err != nil {
 		return err
 	}
-	if owed { // Removed bytes may also lie in an upload that a dead process left unfinished.
+	if pending { // Removed bytes may also lie in an upload that a dead process left unfinished.
 		if err := w.Store.Sweep(ctx); err != nil {
 			return err
 		}
 	}
 	return k.editRoot(ctx, func(d *writer.Draft) {
-		before := len(d.Root.Duties)
-		d.Root.Duties = slices.DeleteFunc(d.Root.Duties, func(duty catalog.Duty) bool { return duty.Root <= pass.Settled })
-		if pass.Raised || len(d.Root.Duties) < before {
+		before := len(d.Root.PendingErasures)
+		d.Root.PendingErasures = slices.DeleteFunc(d.Root.PendingErasures, func(erasure catalog.PendingErasure) bool { return erasure.Root <= pass.ErasedThrough })
+		if pass.EpochRaised || len(d.Root.PendingErasures) < before {
 			d.Touch()
 		}
 	})
 }
 
-func (k *Keeper) editRoot(ctx context.Context, edit func(*writer.Draft)) error {
+func (k *Scheduler) editRoot(ctx context.Context, edit func(*writer.Draft)) error {
 	return k.writer.Do(ctx, writer.Edit{RootOnly: true, Unconfirmed: true, Apply: func(_ context.Context, d *writer.Draft) error {
 		edit(d)
 		return nil
 	}})
 }
 
-// settle collects until the duties that exist now are done.
-func (k *Keeper) settle(ctx context.Context) error {
+// collectUntilErased collects until the erasures that are pending now are done.
+func (k *Scheduler) collectUntilErased(ctx context.Context) error {
 	var upTo uint64
 	k.writer.Between(func(log *catalog.Log) { upTo = log.Root().Number })
 	for {
 		if err := k.collect(ctx); err != nil {
 			return err
 		}
-		var owed bool
+		var pending bool
 		k.writer.Between(func(log *catalog.Log) {
-			duties := log.Root().Duties
-			owed = len(duties) > 0 && duties[0].Root <= upTo
+			waiting := log.Root().PendingErasures
+			pending = len(waiting) > 0 && waiting[0].Root <= upTo
 		})
-		if !owed {
+		if !pending {
 			return nil
 		}
 		if !retry.Sleep(ctx, k.collectionDelay()) {
@@ -101,17 +101,17 @@ func (k *Keeper) settle(ctx context.Context) error {
 	}
 }
 
-// Tidy collects a directory's garbage now, for a process that is about to end
+// CollectNow collects a directory's garbage now, for a process that is about to end
 // and whose timers will not fire.
-func (k *Keeper) Tidy(ctx context.Context) {
-	for range 2 { // Clearing a duty leaves one more root to prune.
-		var littered bool
-		k.writer.Between(func(log *catalog.Log) { littered = log.Littered() })
-		if !littered {
+func (k *Scheduler) CollectNow(ctx context.Context) {
+	for range 2 { // Clearing a pending erasure leaves one more root to prune.
+		var garbage bool
+		k.writer.Between(func(log *catalog.Log) { garbage = log.MayHaveGarbage() })
+		if !garbage {
 			return
 		}
 		if err := k.collect(ctx); err != nil {
-			k.crew.logger.Warn("upkeep failed", "scope", k.writer.Scope, "work", collections.String(), "error", err)
+			k.pool.logger.Warn("upkeep failed", "scope", k.writer.Scope, "work", collections.String(), "error", err)
 			return
 		}
 	}

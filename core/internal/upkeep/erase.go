@@ -10,45 +10,46 @@ import (
 	"searchd/core/internal/writer"
 )
 
-// A setback keeps a damaged segment apart from the others. It is tried again,
+// A damagedSegment keeps a damaged segment out of other rewrites. Its erasure is tried again
 // alone, since its file may be restored.
-type setback struct {
+type damagedSegment struct {
 	failures int
 	retryAt  time.Time
 }
 
-// erase rewrites claimed segments, one by one if any is damaged. It returns
-// damage apart from other failures.
-func (k *Keeper) erase(ctx context.Context, inputs job) (damage, err error) {
+// erase rewrites claimed segments, one by one if any is damaged. It returns an error
+// about damage separately, since the caller can go on after that.
+func (k *Scheduler) erase(ctx context.Context, inputs job) (damage, err error) {
 	if err = k.rewrite(ctx, timing.Erasure, inputs, 1); !writer.IsDamage(err) {
 		return nil, err
 	}
 	if len(inputs) == 1 {
-		k.setBack(inputs[0], err)
+		k.noteDamage(inputs[0], err)
 		return err, nil
 	}
 	for _, id := range inputs {
 		found, err := k.erase(ctx, job{id})
-		if damage = cmp.Or(damage, found); err != nil {
+		damage = cmp.Or(damage, found)
+		if err != nil {
 			return damage, err
 		}
 	}
 	return damage, nil
 }
 
-func (k *Keeper) setBack(id catalog.ID, damage error) {
+func (k *Scheduler) noteDamage(id catalog.ID, damage error) {
 	k.writer.Between(func(*catalog.Log) {
 		failures := k.damaged[id].failures + 1
 		pause := Backoff.Delay(failures)
-		k.damaged[id] = setback{failures, time.Now().Add(pause)}
-		k.crew.logger.Warn("a damaged segment cannot be erased: restore it, or drop the scope",
+		k.damaged[id] = damagedSegment{failures, time.Now().Add(pause)}
+		k.pool.logger.Warn("a damaged segment cannot be erased: restore it, or drop the scope",
 			"scope", k.writer.Scope, "segment", id.String(), "retry_in", pause, "error", damage)
 	})
 }
 
-// orRetry returns the planned erasure, or that of a damaged segment if it is due
+// orDamagedSegment returns the planned erasure, or that of a damaged segment if it is due
 // sooner.
-func (k *Keeper) orRetry(root *catalog.Root, inputs job, at time.Time) (job, time.Time) {
+func (k *Scheduler) orDamagedSegment(root *catalog.Root, inputs job, at time.Time) (job, time.Time) {
 	for id, s := range k.damaged {
 		switch {
 		case root.Segment(id) == nil:
@@ -62,21 +63,22 @@ func (k *Keeper) orRetry(root *catalog.Root, inputs job, at time.Time) (job, tim
 
 // Erase returns when all that was removed before the call has left storage. It
 // rewrites only the segments with removed rows, and no merge starts meanwhile.
-func (k *Keeper) Erase(ctx context.Context) error {
-	var owing bool
+func (k *Scheduler) Erase(ctx context.Context) error {
+	var pending bool
 	k.writer.Between(func(*catalog.Log) {
-		if owing = k.owing; owing {
+		pending = k.erasurePending
+		if pending {
 			k.compactions++
 		}
 	})
-	if !owing {
+	if !pending {
 		return nil
 	}
 	defer k.writer.Between(func(*catalog.Log) { k.compactions-- })
-	ctx, cancel := k.crew.Bind(ctx)
+	ctx, cancel := k.pool.Bind(ctx)
 	defer cancel()
 
-	jobs, err := k.claimAll(ctx, func(group []catalog.Segment) []job { return pack(withRemovals(group), erasureGroupSize) })
+	jobs, err := k.claimAll(ctx, func(group []catalog.Segment) []job { return splitBySize(withRemovals(group), erasureGroupSize) })
 	var damage error
 	for _, inputs := range jobs {
 		if err == nil {
@@ -89,5 +91,5 @@ func (k *Keeper) Erase(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(k.settle(ctx), damage)
+	return cmp.Or(k.collectUntilErased(ctx), damage)
 }

@@ -2,6 +2,7 @@ package upkeep
 
 import (
 	"cmp"
+	"encoding/binary"
 	"slices"
 	"time"
 
@@ -15,10 +16,11 @@ const (
 	tierRatio = 8
 	// maxSize caps a merge, because erasing one row rewrites its whole segment.
 	maxSize = 512 << 20
-	// A compaction is asked for, and trades slower erasure for faster searches.
+	// A user asks for a compaction, and so accepts slower erasure for faster searches.
 	maxCompacted = 3 * maxSize
 
-	// A tier is merged on measures that the merge resets.
+	// A tier is merged by its number of segments or chunks. A merge lowers both, so
+	// merging always comes to an end.
 	smallsPerMerge = 16
 	othersPerMerge = 8
 	unmergedChunks = 500_000
@@ -86,18 +88,19 @@ func planMerge(segments []catalog.Segment, l lane) job {
 			enough /= 2
 		}
 		if len(members) >= enough || size > maxSize {
-			return pack(members, maxSize)[0]
+			return splitBySize(members, maxSize)[0]
 		}
 	}
 	return nil
 }
 
-// pack cuts a run of segments into jobs of at most limit bytes, or one segment.
-func pack(segments []catalog.Segment, limit int64) []job {
+// splitBySize cuts a run of segments into jobs of at most limit bytes, or one segment.
+func splitBySize(segments []catalog.Segment, limit int64) []job {
 	var jobs []job
 	var size int64
 	for _, s := range segments {
-		if size += s.Size; len(jobs) == 0 || size > limit {
+		size += s.Size
+		if len(jobs) == 0 || size > limit {
 			jobs, size = append(jobs, nil), s.Size
 		}
 		jobs[len(jobs)-1] = append(jobs[len(jobs)-1], s.ID)
@@ -117,17 +120,17 @@ func planIndexing(segments []catalog.Segment) (job, time.Time) {
 	if lacking == nil {
 		return nil, at
 	}
-	return pack(lacking, maxSize)[0], at
+	return splitBySize(lacking, maxSize)[0], at
 }
 
-// planErasure picks the next rewrite for the sake of erasure, and its time.
+// planErasure picks the segments with removed rows that are due first, and their time.
 func planErasure(segments []catalog.Segment, within time.Duration) (job, time.Time) {
-	owing := withRemovals(segments)
-	if len(owing) == 0 {
+	pending := withRemovals(segments)
+	if len(pending) == 0 {
 		return nil, time.Time{}
 	}
-	slices.SortStableFunc(owing, func(a, b catalog.Segment) int { return eraseAt(a, within).Compare(eraseAt(b, within)) })
-	return pack(owing, erasureGroupSize)[0], eraseAt(owing[0], within)
+	slices.SortStableFunc(pending, func(a, b catalog.Segment) int { return eraseAt(a, within).Compare(eraseAt(b, within)) })
+	return splitBySize(pending, erasureGroupSize)[0], eraseAt(pending[0], within)
 }
 
 func withRemovals(segments []catalog.Segment) []catalog.Segment {
@@ -145,16 +148,16 @@ func eraseAt(s catalog.Segment, within time.Duration) time.Time {
 // planCompaction packs a group into as few segments as the cap allows.
 func planCompaction(segments []catalog.Segment) []job {
 	bySize := slices.SortedStableFunc(slices.Values(segments), func(a, b catalog.Segment) int { return cmp.Compare(a.Size, b.Size) })
-	return slices.DeleteFunc(pack(bySize, maxCompacted), func(j job) bool {
+	return slices.DeleteFunc(splitBySize(bySize, maxCompacted), func(j job) bool {
 		first := segments[slices.IndexFunc(segments, func(s catalog.Segment) bool { return s.ID == j[0] })]
 		return len(j) == 1 && first.EraseBy.IsZero() && first.IndexAt.IsZero()
 	})
 }
 
-// Pace says how long a writer should wait before it adds another segment to a
+// writeDelay says how long a writer should wait before it adds another segment to a
 // root, so that merging can keep up. It goes by the fullest group, since no wait
 // would bring together the segments that refs keep apart.
-func Pace(root *catalog.Root) time.Duration {
+func writeDelay(root *catalog.Root) time.Duration {
 	if len(root.Segments) < smallsBeforePacing {
 		return 0
 	}
@@ -171,8 +174,8 @@ func Pace(root *catalog.Root) time.Duration {
 	return min(time.Duration(max(most+1-smallsBeforePacing, 0))*pacePerSegment, maxPace)
 }
 
-// Pending reports whether a root calls for any upkeep.
-func Pending(root *catalog.Root) bool {
+// HasWork reports whether a root calls for any upkeep.
+func HasWork(root *catalog.Root) bool {
 	all := groupsOf(root)
 	for l := smallMerges; l <= indexing; l++ {
 		if inputs, _ := all.next(l, 0); inputs != nil {
@@ -180,4 +183,64 @@ func Pending(root *catalog.Root) bool {
 		}
 	}
 	return root.Reindexing() || len(root.Holds) > 0 || !root.EraseBy().IsZero()
+}
+
+// groups is a root's table of segments, divided by the refs that use them or have
+// left them. A rewrite takes its inputs from one group, so that it never joins two
+// spaces, and gives no ref the rows of another.
+type groups [][]catalog.Segment
+
+func groupsOf(root *catalog.Root) groups {
+	if len(root.Refs) <= 1 {
+		return groups{root.Segments}
+	}
+	keys := make(map[catalog.ID][]byte, len(root.Segments))
+	for i, ref := range root.Refs {
+		for _, use := range ref.Uses {
+			keys[use.Segment] = binary.AppendUvarint(keys[use.Segment], uint64(2*i))
+		}
+		for _, id := range ref.Left {
+			keys[id] = binary.AppendUvarint(keys[id], uint64(2*i+1))
+		}
+	}
+	var all groups
+	places := map[string]int{}
+	for _, s := range root.Segments {
+		i, seen := places[string(keys[s.ID])]
+		if !seen {
+			i, all = len(all), append(all, nil)
+			places[string(keys[s.ID])] = i
+		}
+		all[i] = append(all[i], s)
+	}
+	return all
+}
+
+// without returns the groups less some segments.
+func (gs groups) without(drop func(catalog.Segment) bool) groups {
+	rest := make(groups, len(gs))
+	for i, g := range gs {
+		rest[i] = slices.DeleteFunc(slices.Clone(g), drop)
+	}
+	return rest
+}
+
+// next picks a lane's earliest rewrite in any group, and its time.
+func (gs groups) next(l lane, eraseWithin time.Duration) (first job, firstAt time.Time) {
+	for _, g := range gs {
+		var inputs job
+		var at time.Time
+		switch l {
+		case erasures:
+			inputs, at = planErasure(g, eraseWithin)
+		case indexing:
+			inputs, at = planIndexing(g)
+		default:
+			inputs = planMerge(g, l)
+		}
+		if inputs != nil && (first == nil || at.Before(firstAt)) {
+			first, firstAt = inputs, at
+		}
+	}
+	return first, firstAt
 }

@@ -50,7 +50,8 @@ func TestMergingKeepsSegmentsFewAndRewritesEachByteRarely(t *testing.T) {
 				merged.Size += root.Segment(id).Size
 				root.Retire(id)
 			}
-			if rewritten += merged.Size; merged.Size > 0 {
+			rewritten += merged.Size
+			if merged.Size > 0 {
 				root.Segments = append(root.Segments, merged)
 			}
 		}
@@ -74,7 +75,7 @@ func TestErasureStartsWithinAThirdOfItsTime(t *testing.T) {
 
 func TestWritersSlowDownFrom64SmallSegments(t *testing.T) {
 	for n, want := range map[int]time.Duration{63: 0, 64: pacePerSegment, 1000: maxPace} {
-		if got := Pace(&catalog.Root{Segments: append(segments(n, 1000, 1), segments(99, maxSize, 1)...)}); got != want {
+		if got := writeDelay(&catalog.Root{Segments: append(segments(n, 1000, 1), segments(99, maxSize, 1)...)}); got != want {
 			t.Errorf("%d segments: %v, want %v", n, got, want)
 		}
 	}

@@ -7,14 +7,14 @@ import (
 	"searchd/core/internal/catalog"
 )
 
-// A reindexRun is the job of the lane of reindexes.
+// A reindexRun is the reindex that this process is working on.
 type reindexRun struct {
 	generation uint64
 	stop       context.CancelFunc
 }
 
 // reindex runs the root's reindex until it is done, or no longer this process's to do.
-func (k *Keeper) reindex(ctx context.Context) error {
+func (k *Scheduler) reindex(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var generation uint64
@@ -27,14 +27,14 @@ func (k *Keeper) reindex(ctx context.Context) error {
 	if generation == 0 {
 		return nil
 	}
-	if err := k.crew.Reindex(ctx, k.writer, generation); ctx.Err() == nil {
+	if err := k.pool.Reindex(ctx, k.writer, generation); ctx.Err() == nil {
 		return err
 	}
 	return nil
 }
 
-// reviewReindex stops the work on a reindex that has ended, or that a rival has.
-func (k *Keeper) reviewReindex(log *catalog.Log) {
+// stopStaleReindex stops the work on a reindex that has ended, or that another process has taken over.
+func (k *Scheduler) stopStaleReindex(log *catalog.Log) {
 	run, root := k.reindexRun, log.Root()
 	if run.stop != nil && (!root.Reindexing() || root.Reindex.Generation != run.generation || !k.due(log, reindexes)) {
 		run.stop()
@@ -43,6 +43,6 @@ func (k *Keeper) reviewReindex(log *catalog.Log) {
 }
 
 // RetryReindexNow ends the pause after a reindex's failure.
-func (k *Keeper) RetryReindexNow() {
+func (k *Scheduler) RetryReindexNow() {
 	k.writer.Between(func(*catalog.Log) { k.lanes[reindexes].failures, k.lanes[reindexes].at = 0, time.Time{} })
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // rewriteNext plans a lane's rewrite from the present root, and does it.
-func (k *Keeper) rewriteNext(ctx context.Context, l lane) error {
+func (k *Scheduler) rewriteNext(ctx context.Context, l lane) error {
 	var inputs job
 	merging, abandon := context.WithCancel(ctx)
 	defer abandon()
@@ -28,7 +28,7 @@ func (k *Keeper) rewriteNext(ctx context.Context, l lane) error {
 	}
 	defer k.unclaim(inputs)
 	if l == erasures {
-		_, err := k.erase(ctx, inputs) // Damage has its own pauses, which spare the lane.
+		_, err := k.erase(ctx, inputs) // A damaged segment has its own backoff, so that it delays no other.
 		return err
 	}
 	if err := k.rewrite(merging, timing.Merge, inputs, 1); merging.Err() == nil {
@@ -37,13 +37,13 @@ func (k *Keeper) rewriteNext(ctx context.Context, l lane) error {
 	return ctx.Err()
 }
 
-func (k *Keeper) claim(inputs job) {
+func (k *Scheduler) claim(inputs job) {
 	for _, id := range inputs {
 		k.claimed[id] = true
 	}
 }
 
-func (k *Keeper) unclaim(inputs job) {
+func (k *Scheduler) unclaim(inputs job) {
 	k.writer.Between(func(*catalog.Log) {
 		for _, id := range inputs {
 			delete(k.claimed, id)
@@ -55,13 +55,13 @@ func (k *Keeper) unclaim(inputs job) {
 
 // rewrite replaces claimed segments by one that has only the rows that some ref
 // has live. That is both a merge and an erasure.
-func (k *Keeper) rewrite(ctx context.Context, work timing.Work, inputs job, workers int) error {
+func (k *Scheduler) rewrite(ctx context.Context, work timing.Work, inputs job, workers int) error {
 	return k.writer.Observer.Time(work, func() error {
 		return k.writer.Mending(ctx, func() error { return k.tryRewrite(ctx, inputs, workers) })
 	})
 }
 
-func (k *Keeper) tryRewrite(ctx context.Context, inputs job, workers int) (err error) {
+func (k *Scheduler) tryRewrite(ctx context.Context, inputs job, workers int) (err error) {
 	w := k.writer
 	err = w.Do(ctx, writer.Edit{Unconfirmed: true}) // Maps the segments, if no search has.
 	damaged := writer.IsDamage(err)
@@ -69,13 +69,14 @@ func (k *Keeper) tryRewrite(ctx context.Context, inputs job, workers int) (err e
 		return err
 	}
 
-	// The upload begins under the very root that its rows are read from.
+	// The upload must begin under the same root that its rows are read from.
 	var r writer.Rewrite
 	var from *writer.Snapshot
 	w.Between(func(log *catalog.Log) {
 		r.Began = time.Now()
 		// The rows of a ref that is not mapped would count as dead.
-		if from = w.Loaded(); from != nil && (damaged || from.DamageAt("") != nil) {
+		from = w.Loaded()
+		if from != nil && (damaged || from.DamageAt("") != nil) {
 			from.Release()
 			damaged = true
 		}
@@ -115,9 +116,9 @@ func (k *Keeper) tryRewrite(ctx context.Context, inputs job, workers int) (err e
 	if err != nil || len(r.Inputs) == 0 {
 		return err
 	}
-	params.Yield, params.Workers = k.crew.yielder(), workers
+	params.Yield, params.Workers = k.pool.yielder(), workers
 	r.Segment, err = w.Cache.Upload(ctx, w.Scope, r.ID, func(out io.Writer) error {
-		return segment.Guard(func() error { return segment.Merge(ctx, out, r.Views, params) })
+		return segment.Merge(ctx, out, r.Views, params)
 	})
 	if err != nil {
 		return err
@@ -137,8 +138,8 @@ func (k *Keeper) tryRewrite(ctx context.Context, inputs job, workers int) (err e
 
 // Compact merges the scope into as few segments as the cap allows, and returns
 // when all that was removed before the call has left storage.
-func (k *Keeper) Compact(ctx context.Context) error {
-	ctx, cancel := k.crew.Bind(ctx)
+func (k *Scheduler) Compact(ctx context.Context) error {
+	ctx, cancel := k.pool.Bind(ctx)
 	defer cancel()
 
 	// An empty edit loads the root, or confirms that it is the newest.
@@ -165,12 +166,12 @@ func (k *Keeper) Compact(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return k.settle(ctx)
+	return k.collectUntilErased(ctx)
 }
 
 // claimAll waits for the running rewrites, and claims those that plan picks in
 // each group.
-func (k *Keeper) claimAll(ctx context.Context, plan func([]catalog.Segment) []job) (jobs []job, err error) {
+func (k *Scheduler) claimAll(ctx context.Context, plan func([]catalog.Segment) []job) (jobs []job, err error) {
 	k.writer.Between(func(*catalog.Log) { k.compactions++ })
 	defer k.writer.Between(func(*catalog.Log) { k.compactions-- })
 	for {

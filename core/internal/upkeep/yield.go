@@ -9,16 +9,16 @@ const (
 	restTurn = time.Millisecond
 )
 
-// Searched tells the Crew that a search has begun, so that rewrites make way.
-func (c *Crew) Searched() {
-	// Searches write to the shared word only once a turn.
+// Searched tells the Pool that a search has begun, so that rewrites give way.
+func (c *Pool) Searched() {
+	// Reading first keeps most searches from writing to the shared cache line.
 	if c.searches.Load()%2 == 0 {
 		c.searches.Or(1)
 	}
 }
 
 // yielder returns a function for one rewrite to call often.
-func (c *Crew) yielder() func() {
+func (c *Pool) yielder() func() {
 	seen, since := c.searchMark(), time.Now()
 	return func() {
 		if time.Since(since) < workTurn {
@@ -34,7 +34,7 @@ func (c *Crew) yielder() func() {
 
 // searchMark returns a number that differs from an earlier one if a search has
 // begun between the two.
-func (c *Crew) searchMark() uint64 {
+func (c *Pool) searchMark() uint64 {
 	if n := c.searches.Load(); n%2 == 1 {
 		c.searches.CompareAndSwap(n, n+1)
 	}

@@ -8,18 +8,19 @@ import (
 
 func TestEachRewriteRestsOnlyAfterATurnWithSearches(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var crew Crew
-		yields := []func(){crew.yielder(), crew.yielder()}
+		var pool Pool
+		yields := []func(){pool.yielder(), pool.yielder()}
 		for turn, searched := range []bool{false, true, true, false, true} {
 			var want time.Duration
 			if searched {
-				crew.Searched()
+				pool.Searched()
 				want = restTurn
 			}
 			time.Sleep(workTurn)
 			for _, yield := range yields {
 				start := time.Now()
-				if yield(); time.Since(start) != want {
+				yield()
+				if time.Since(start) != want {
 					t.Errorf("turn %d: rested for %v, want %v", turn, time.Since(start), want)
 				}
 			}

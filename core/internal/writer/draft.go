@@ -204,7 +204,7 @@ func (d *Draft) use(row catalog.Segment, view *segment.View) {
 	d.Views, ref.Uses = append(d.Views, view), append(ref.Uses, catalog.Use{Segment: row.ID})
 }
 
-// Clear takes all refs away, with the duty to erase it, and leaves the scope
+// Clear takes all refs away, schedules their erasure, and leaves the scope
 // Dropped or Ended.
 func (d *Draft) Clear(state catalog.State) {
 	if d.Root.State == catalog.Live {

@@ -52,7 +52,7 @@ func (d *Draft) Replace(r Rewrite) {
 			views[at] = whole.Without(r.deadIn(&at.Content))
 		}
 	}
-	// What took the last use away has left a duty, which covers this upload too.
+	// What took the last use away has left a pending erasure, which covers this upload too.
 	if len(views) == 0 {
 		return
 	}

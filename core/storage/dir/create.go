@@ -17,28 +17,28 @@ import (
 // Create implements storage.Store. The writer is not buffered, and is a
 // storage.Syncer.
 func (s *Store) Create(ctx context.Context, key string, write func(io.Writer) error) error {
-	if err := s.admit(ctx, key); err != nil {
+	if err := s.checkCall(ctx, key); err != nil {
 		return withoutEffect(err)
 	}
 	path := s.Path(key)
-	if err := s.place(path, write); err != nil {
+	if err := s.writeAndRename(path, write); err != nil {
 		return withoutEffect(err)
 	}
 	if err := s.sync(filepath.Dir(path)); err != nil {
 		// What is listed must be durable. A crash may still bring the file back,
 		// so the error does not claim that nothing happened.
-		defer s.doubts.Add(1)
+		defer s.failedSyncs.Add(1)
 		return errors.Join(err, os.Remove(path))
 	}
 	return nil
 }
 
-// place writes a file aside and renames it to path.
-func (s *Store) place(path string, write func(io.Writer) error) error {
+// writeAndRename writes a file aside and renames it to path.
+func (s *Store) writeAndRename(path string, write func(io.Writer) error) error {
 	if err := s.makeFolder(filepath.Dir(path)); err != nil {
 		return err
 	}
-	aside := filepath.Join(s.top, unfinished, rand.Text())
+	aside := filepath.Join(s.root, unfinished, rand.Text())
 	s.writing.Store(aside, true)
 	defer s.writing.Delete(aside)
 
@@ -104,29 +104,4 @@ func (w *syncWriter) Sync() error {
 		w.synced, w.failed = true, w.file.Sync()
 	}
 	return w.failed
-}
-
-// Sweep implements storage.Store.
-func (s *Store) Sweep(ctx context.Context) error {
-	if err := s.admit(ctx); err != nil {
-		return err
-	}
-	folder := filepath.Join(s.top, unfinished)
-	entries, err := os.ReadDir(folder)
-	if err != nil {
-		return err
-	}
-	if len(entries) == 0 {
-		return s.rely(folder)
-	}
-	for _, entry := range entries {
-		path := filepath.Join(folder, entry.Name())
-		if _, running := s.writing.Load(path); running {
-			continue
-		}
-		if err := os.RemoveAll(path); err != nil {
-			return err
-		}
-	}
-	return s.syncChange(folder)
 }

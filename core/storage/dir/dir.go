@@ -32,7 +32,7 @@ type HeldError = dirlock.HeldError
 
 // A Store is an open directory. It implements storage.Local.
 type Store struct {
-	top    string
+	root   string
 	lock   *dirlock.Lock
 	closed atomic.Bool
 
@@ -41,12 +41,12 @@ type Store struct {
 	publishing sync.Mutex
 	writing    sync.Map // paths in the unfinished folder that Sweep must leave
 
-	// A predecessor may have been killed between a change and its sync, so each
+	// An earlier process may have been killed between a change and its sync, so each
 	// folder is synced once before this process relies on it.
-	linked sync.Map // folders that are durable in their parents
-	listed sync.Map // folders whose entries are durable, each with the doubts of that time
-	// doubts counts the changes that were not synced. Each one voids listed.
-	doubts atomic.Uint64
+	durableFolders sync.Map // folders that are durable in their parents
+	durableEntries sync.Map // folders whose entries are durable, each with failedSyncs as it was then
+	// failedSyncs counts the changes that could not be synced. Each one voids durableEntries.
+	failedSyncs atomic.Uint64
 	// sync is syncFolder, except in tests.
 	sync func(path string) error
 }
@@ -60,8 +60,8 @@ func Open(path string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{top: top, sync: syncFolder}
-	if err := s.makeTop(); err != nil {
+	s := &Store{root: top, sync: syncFolder}
+	if err := s.makeRoot(); err != nil {
 		return nil, fmt.Errorf("open the storage directory: %w", err)
 	}
 	if s.lock, err = dirlock.Take(top); err != nil {
@@ -70,19 +70,19 @@ func Open(path string) (*Store, error) {
 	return s, nil
 }
 
-func (s *Store) makeTop() error {
-	existing := s.top
+func (s *Store) makeRoot() error {
+	existing := s.root
 	for {
 		if _, err := os.Stat(existing); !errors.Is(err, fs.ErrNotExist) {
 			break
 		}
 		existing = filepath.Dir(existing)
 	}
-	s.linked.Store(existing, true)
-	if err := s.makeFolder(s.top); err != nil {
+	s.durableFolders.Store(existing, true)
+	if err := s.makeFolder(s.root); err != nil {
 		return err
 	}
-	return os.MkdirAll(filepath.Join(s.top, unfinished), 0o700)
+	return os.MkdirAll(filepath.Join(s.root, unfinished), 0o700)
 }
 
 // Announce records the URL at which this process serves the directory, for
@@ -96,12 +96,12 @@ func (s *Store) Close() error {
 }
 
 // Path implements storage.Local.
-func (s *Store) Path(key string) string { return filepath.Join(s.top, key) }
+func (s *Store) Path(key string) string { return filepath.Join(s.root, key) }
 
-// admit checks all that a call needs before it touches a file.
-func (s *Store) admit(ctx context.Context, keys ...string) error {
+// checkCall checks all that a call needs before it touches a file.
+func (s *Store) checkCall(ctx context.Context, keys ...string) error {
 	if s.closed.Load() {
-		return &fs.PathError{Op: "use", Path: s.top, Err: fs.ErrClosed}
+		return &fs.PathError{Op: "use", Path: s.root, Err: fs.ErrClosed}
 	}
 	for _, key := range keys {
 		if !validKey(key) {
@@ -117,7 +117,7 @@ func validKey(key string) bool {
 
 // Get implements storage.Store.
 func (s *Store) Get(ctx context.Context, key string, offset, length int64) (io.ReadCloser, error) {
-	if err := s.admit(ctx, key); err != nil {
+	if err := s.checkCall(ctx, key); err != nil {
 		return nil, err
 	}
 	file, err := os.Open(s.Path(key))
@@ -138,7 +138,7 @@ func (s *Store) Get(ctx context.Context, key string, offset, length int64) (io.R
 
 // Delete implements storage.Store. Folders stay, since Create relies on them.
 func (s *Store) Delete(ctx context.Context, keys ...string) error {
-	if err := s.admit(ctx, keys...); err != nil {
+	if err := s.checkCall(ctx, keys...); err != nil {
 		return err
 	}
 	var errs []error
@@ -161,7 +161,7 @@ func (s *Store) Delete(ctx context.Context, keys ...string) error {
 
 // makeFolder makes a folder, and those above it, durably.
 func (s *Store) makeFolder(path string) error {
-	if _, ok := s.linked.Load(path); ok {
+	if _, ok := s.durableFolders.Load(path); ok {
 		return nil
 	}
 	parent := filepath.Dir(path)
@@ -174,7 +174,7 @@ func (s *Store) makeFolder(path string) error {
 	if err := s.syncChange(parent); err != nil {
 		return err
 	}
-	s.linked.Store(path, true)
+	s.durableFolders.Store(path, true)
 	return nil
 }
 
@@ -182,22 +182,22 @@ func (s *Store) makeFolder(path string) error {
 func (s *Store) syncChange(path string) error {
 	err := s.sync(path)
 	if err != nil {
-		s.doubts.Add(1)
+		s.failedSyncs.Add(1)
 	}
 	return err
 }
 
-// rely makes durable what was just read from a folder, unless it is known to be.
+// ensureSynced makes durable what was just read from a folder, unless it is known to be.
 // Otherwise a file that looks erased could come back after a loss of power.
-func (s *Store) rely(path string) error {
-	doubts := s.doubts.Load()
-	if then, ok := s.listed.Load(path); ok && then == doubts {
+func (s *Store) ensureSynced(path string) error {
+	failedSyncs := s.failedSyncs.Load()
+	if then, ok := s.durableEntries.Load(path); ok && then == failedSyncs {
 		return nil
 	}
 	if err := s.sync(path); err != nil {
 		return err
 	}
-	s.listed.Store(path, doubts)
+	s.durableEntries.Store(path, failedSyncs)
 	return nil
 }
 

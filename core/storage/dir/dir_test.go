@@ -55,7 +55,7 @@ func TestSecondOpenLearnsOnlyThePresentHoldersAddress(t *testing.T) {
 
 func TestSweepRemovesADeadWritersFiles(t *testing.T) {
 	s := open(t, t.TempDir())
-	left := filepath.Join(s.top, unfinished, "left")
+	left := filepath.Join(s.root, unfinished, "left")
 	must(t, os.WriteFile(left, []byte("secret"), 0o600))
 	must(t, s.Sweep(t.Context()))
 	if _, err := os.Stat(left); !errors.Is(err, fs.ErrNotExist) {
@@ -79,7 +79,7 @@ func TestKeysStayInsideTheDirectoryAndOffDotFiles(t *testing.T) {
 
 func TestVanishedDirectoryDoesNotLookEmpty(t *testing.T) {
 	s := open(t, filepath.Join(t.TempDir(), "data"))
-	must(t, os.Rename(s.top, s.top+".moved"))
+	must(t, os.Rename(s.root, s.root+".moved"))
 	if _, err := s.List(t.Context(), "roots/", "", 10); err == nil {
 		t.Fatal("the listing succeeded")
 	}
@@ -102,7 +102,7 @@ func TestNothingLooksGoneUntilAFailedSyncIsMadeGood(t *testing.T) {
 		"delete": {func(s *Store) error { return s.Delete(t.Context(), "data/old") }, list},
 		"create": {func(s *Store) error { return s.Create(t.Context(), "data/new", empty) }, list},
 		"sweep": {func(s *Store) error {
-			must(t, os.WriteFile(filepath.Join(s.top, unfinished, "left"), nil, 0o600))
+			must(t, os.WriteFile(filepath.Join(s.root, unfinished, "left"), nil, 0o600))
 			return sweep(s)
 		}, sweep},
 	} {

@@ -13,7 +13,7 @@ import (
 
 // List implements storage.Store. It reads only folders that can hold a match.
 func (s *Store) List(ctx context.Context, prefix, after string, limit int) ([]storage.Object, error) {
-	if err := s.admit(ctx); err != nil {
+	if err := s.checkCall(ctx); err != nil {
 		return nil, err
 	}
 	// Without this, a directory that has gone, as a lost mount does, looks empty.
@@ -89,7 +89,7 @@ func (s *Store) children(folder string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.rely(file.Name()); err != nil {
+	if err := s.ensureSynced(file.Name()); err != nil {
 		return nil, err
 	}
 	keys := make([]string, 0, len(entries))

@@ -68,7 +68,7 @@ func (u *upload) publish(send func(*attempt) error) error {
 		unsure = unsure || err != nil && !noEffect(err)
 		return err
 	})
-	taken := reply(err).StatusCode == http.StatusPreconditionFailed
+	taken := storeError(err).StatusCode == http.StatusPreconditionFailed
 	switch {
 	case err == nil:
 		return nil
@@ -76,7 +76,7 @@ func (u *upload) publish(send func(*attempt) error) error {
 		return u.store.explain("create", u.key, storage.ErrExists)
 	case !unsure:
 		return u.refused(err)
-	case (taken || reply(err).Code == "NoSuchUpload") && u.isOurs():
+	case (taken || storeError(err).Code == "NoSuchUpload") && u.isOurs():
 		return nil
 	}
 	return fmt.Errorf("%w; the object may exist", u.store.explain("create", u.key, err))
@@ -91,7 +91,7 @@ func (u *upload) isOurs() bool {
 	return err == nil && info.UserMetadata[markName] == u.mark
 }
 
-// refused words a failure that is certain to have created nothing.
+// refused wraps a failure that is certain to have created nothing.
 func (u *upload) refused(err error) error {
 	kind := storage.ErrRefused
 	if full(err) {

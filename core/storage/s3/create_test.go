@@ -9,42 +9,42 @@ import (
 	"searchd/internal/testkit/testbucket"
 )
 
-// unknown checks that an error does not claim that a Create had no effect.
-func unknown(t *testing.T, err error) {
+// wantUnknownOutcome checks that an error does not claim that a Create had no effect.
+func wantUnknownOutcome(t *testing.T, err error) {
 	t.Helper()
-	says(t, err, "may exist")
+	wantMessage(t, err, "may exist")
 	equal(t, errors.Is(err, storage.ErrExists) || errors.Is(err, storage.ErrRefused) || errors.Is(err, storage.ErrFull), false)
 }
 
 func TestCreateKnowsItsOwnObjectAfterALostReply(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	for key, size := range map[string]int{"empty": 0, "small": 100, "parts": partSize + 1} {
 		sent := r.inject(1, publishes, testbucket.LoseReply)
-		want(t, r.put(r.store, key, noise(size)), nil)
+		want(t, r.put(r.store, key, randomBytes(size)), nil)
 		equal(t, sent.Load(), 2)
-		r.holds(key, noise(size))
+		r.holds(key, randomBytes(size))
 	}
 }
 
 func TestCreateDoesNotClaimAnothersEqualObjectAfterALostReply(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	r.fill("k")
 	r.inject(1, publishes, testbucket.LoseReply)
-	unknown(t, r.put(r.store, "k", []byte("k")))
+	wantUnknownOutcome(t, r.put(r.store, "k", []byte("k")))
 }
 
 func TestRefusalAfterALostReplyLeavesTheOutcomeUnknown(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	r.inject(1, publishes, func(w http.ResponseWriter, request *http.Request, store http.Handler) {
 		r.SetFault(testbucket.Answer(403, "AccessDenied"))
 		testbucket.LoseReply(w, request, store)
 	})
-	unknown(t, r.put(r.store, "k", []byte("mine")))
+	wantUnknownOutcome(t, r.put(r.store, "k", []byte("mine")))
 	r.holds("k", []byte("mine"))
 }
 
 func TestConflictIsSentAgainUntilTheRaceIsDecided(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	r.fill("lost")
 	for key, outcome := range map[string]error{"won": nil, "lost": storage.ErrExists} {
 		sent := r.inject(2, publishes, testbucket.Answer(409, "ConditionalRequestConflict"))
@@ -56,7 +56,7 @@ func TestConflictIsSentAgainUntilTheRaceIsDecided(t *testing.T) {
 }
 
 func TestCertainRefusalIsNotSentAgain(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	for _, c := range []struct {
 		status int
 		code   string
@@ -75,9 +75,9 @@ func TestCertainRefusalIsNotSentAgain(t *testing.T) {
 }
 
 func TestErrorInTheBodyOfA200IsNoSuccess(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	sent := r.inject(1, publishes, testbucket.Answer(200, "InternalError"))
-	want(t, r.put(r.store, "k", noise(partSize+1)), nil)
+	want(t, r.put(r.store, "k", randomBytes(partSize+1)), nil)
 	equal(t, sent.Load(), 2)
-	r.holds("k", noise(partSize+1))
+	r.holds("k", randomBytes(partSize+1))
 }

@@ -24,23 +24,23 @@ func (o Options) credentials() (*credentials.Credentials, error) {
 	case o.AccessKeyID != "" || o.SecretAccessKey != "" || o.SessionToken != "":
 		return nil, fmt.Errorf("%w: set both the access key id and the secret access key, or neither", ErrNoCredentials)
 	}
-	c := &chain{timeout: cmp.Or(o.Timeout, defaultTimeout), links: []link{{"the environment", &credentials.EnvAWS{}}}}
+	c := &chain{timeout: cmp.Or(o.Timeout, defaultTimeout), providers: []namedProvider{{"the environment", &credentials.EnvAWS{}}}}
 	if profile := os.Getenv("AWS_PROFILE"); profile != "" {
-		// To go on to a role would be to act as another than the one who was named.
-		c.links = append(c.links, link{fmt.Sprintf("the AWS profile %q", profile), &credentials.FileAWSCredentials{}})
+		// Falling back to a role would act under another identity than the one that was named.
+		c.providers = append(c.providers, namedProvider{fmt.Sprintf("the AWS profile %q", profile), &credentials.FileAWSCredentials{}})
 		return credentials.New(c), nil
 	}
-	c.links = append(c.links, link{"the default AWS profile", &credentials.FileAWSCredentials{}})
+	c.providers = append(c.providers, namedProvider{"the default AWS profile", &credentials.FileAWSCredentials{}})
 	role := &credentials.IAM{Client: &http.Client{Timeout: roleTimeout, Transport: &http.Transport{DisableKeepAlives: true}}}
 	switch {
 	case os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE") != "":
 		role.Client = &http.Client{Timeout: defaultTimeout} // This one crosses the internet, perhaps by a proxy.
-		c.links = append(c.links, link{"the web identity", role})
+		c.providers = append(c.providers, namedProvider{"the web identity", role})
 	case cmp.Or(os.Getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"), os.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI")) != "":
-		c.links = append(c.links, link{"the container's role", role})
+		c.providers = append(c.providers, namedProvider{"the container's role", role})
 	case !strings.EqualFold(os.Getenv("AWS_EC2_METADATA_DISABLED"), "true"):
 		role.Endpoint = os.Getenv("AWS_EC2_METADATA_SERVICE_ENDPOINT")
-		c.links = append(c.links, link{"the instance's role", role})
+		c.providers = append(c.providers, namedProvider{"the instance's role", role})
 	}
 	return credentials.New(c), nil
 }
@@ -48,22 +48,22 @@ func (o Options) credentials() (*credentials.Credentials, error) {
 // A chain takes credentials from the first link that has any. The library's
 // own would go on unsigned, and so report missing credentials as refused ones.
 type chain struct {
-	links   []link
-	timeout time.Duration
-	current credentials.Provider
+	providers []namedProvider
+	timeout   time.Duration
+	current   credentials.Provider
 	// pending has the outcome of a search that may have outlasted its caller.
-	pending chan found
-	// due ends the wait of every caller, so that those in a queue do not each wait in turn.
+	pending chan searchResult
+	// due is one deadline for all callers, so that queued ones do not each wait a full timeout.
 	due time.Time
 }
 
-type found struct {
+type searchResult struct {
 	value credentials.Value
 	from  credentials.Provider
 	err   error
 }
 
-type link struct {
+type namedProvider struct {
 	name string
 	credentials.Provider
 }
@@ -73,7 +73,7 @@ type link struct {
 func (c *chain) RetrieveWithCredContext(cc *credentials.CredContext) (credentials.Value, error) {
 	c.current = nil
 	if c.pending == nil {
-		pending := make(chan found, 1)
+		pending := make(chan searchResult, 1)
 		c.pending, c.due = pending, time.Now().Add(c.timeout)
 		go func() { pending <- c.search(cc) }()
 	}
@@ -86,20 +86,20 @@ func (c *chain) RetrieveWithCredContext(cc *credentials.CredContext) (credential
 	}
 }
 
-func (c *chain) search(cc *credentials.CredContext) found {
+func (c *chain) search(cc *credentials.CredContext) searchResult {
 	var tried []string
-	for _, l := range c.links {
+	for _, l := range c.providers {
 		value, err := l.RetrieveWithCredContext(cc)
 		switch {
 		case err == nil && value.AccessKeyID != "" && value.SecretAccessKey != "":
-			return found{value: value, from: l.Provider}
+			return searchResult{value: value, from: l.Provider}
 		case err == nil || errors.Is(err, fs.ErrNotExist):
 			tried = append(tried, l.name)
 		default:
 			tried = append(tried, fmt.Sprintf("%s (%v)", l.name, err))
 		}
 	}
-	return found{err: fmt.Errorf("%w in %s: set SEARCH_STORAGE_AWS_ACCESS_KEY_ID and SEARCH_STORAGE_AWS_SECRET_ACCESS_KEY",
+	return searchResult{err: fmt.Errorf("%w in %s: set SEARCH_STORAGE_AWS_ACCESS_KEY_ID and SEARCH_STORAGE_AWS_SECRET_ACCESS_KEY",
 		ErrNoCredentials, strings.Join(tried, " or "))}
 }
 

@@ -16,31 +16,31 @@ import (
 	"searchd/core/storage/s3"
 )
 
-// A keyring is a rig whose stores must find their own credentials.
-type keyring struct {
-	*rig
+// A credentialsFixture is a fixture whose stores must find their own credentials.
+type credentialsFixture struct {
+	*fixture
 	home, id, secret string
 }
 
-func newKeyring(t *testing.T) keyring {
-	r := newRig(t)
-	return keyring{r, isolate(t), r.Options().AccessKeyID, r.Options().SecretAccessKey}
+func newCredentialsFixture(t *testing.T) credentialsFixture {
+	r := newFixture(t)
+	return credentialsFixture{r, isolate(t), r.Options().AccessKeyID, r.Options().SecretAccessKey}
 }
 
 // list returns a call of a new store.
-func (k keyring) list(timeout time.Duration) func() error {
+func (k credentialsFixture) list(timeout time.Duration) func() error {
 	o := k.Options()
 	o.AccessKeyID, o.SecretAccessKey, o.Timeout = "", "", timeout
 	return k.calls(open(k.t, o))["List"]
 }
 
-func (k keyring) profiles(format string, args ...any) {
+func (k credentialsFixture) profiles(format string, args ...any) {
 	want(k.t, os.WriteFile(filepath.Join(k.home, "credentials"), fmt.Appendf(nil, format, args...), 0o600), nil)
 }
 
 // role serves credentials on loopback, as an instance or a container has them
 // served, and counts how often.
-func (k keyring) role(life time.Duration) (url string, served *atomic.Int64) {
+func (k credentialsFixture) role(life time.Duration) (url string, served *atomic.Int64) {
 	served = new(atomic.Int64)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !strings.HasSuffix(r.URL.Path, "/role") {
@@ -57,7 +57,7 @@ func (k keyring) role(life time.Duration) (url string, served *atomic.Int64) {
 }
 
 func TestOptionsComeBeforeTheEnvironmentAndThatBeforeAProfile(t *testing.T) {
-	k := newKeyring(t)
+	k := newCredentialsFixture(t)
 	k.profiles("[default]\naws_access_key_id=wrong\naws_secret_access_key=wrong\n[work]\naws_access_key_id=%s\naws_secret_access_key=%s\n", k.id, k.secret)
 	want(t, k.list(0)(), s3.ErrDenied)
 	t.Setenv("AWS_PROFILE", "work")
@@ -73,7 +73,7 @@ func TestOptionsComeBeforeTheEnvironmentAndThatBeforeAProfile(t *testing.T) {
 }
 
 func TestInstancesRoleIsUsedUnlessItIsDisabled(t *testing.T) {
-	k := newKeyring(t)
+	k := newCredentialsFixture(t)
 	_, served := k.role(time.Hour)
 	want(t, k.list(0)(), s3.ErrNoCredentials)
 	equal(t, len(k.Requests()), 0)
@@ -85,7 +85,7 @@ func TestInstancesRoleIsUsedUnlessItIsDisabled(t *testing.T) {
 }
 
 func TestContainersRoleIsFetchedAnewOnceItExpires(t *testing.T) {
-	k := newKeyring(t)
+	k := newCredentialsFixture(t)
 	url, served := k.role(-time.Minute)
 	t.Setenv("AWS_CONTAINER_CREDENTIALS_FULL_URI", url)
 	list := k.list(0)
@@ -96,7 +96,7 @@ func TestContainersRoleIsFetchedAnewOnceItExpires(t *testing.T) {
 }
 
 func TestNamedProfileWithoutKeysIsNotReplacedByARole(t *testing.T) {
-	k := newKeyring(t)
+	k := newCredentialsFixture(t)
 	url, served := k.role(time.Hour)
 	t.Setenv("AWS_CONTAINER_CREDENTIALS_FULL_URI", url)
 	k.profiles("[half]\naws_access_key_id=id\n[empty]\n")
@@ -104,13 +104,13 @@ func TestNamedProfileWithoutKeysIsNotReplacedByARole(t *testing.T) {
 		t.Setenv("AWS_PROFILE", profile)
 		err := k.list(0)()
 		want(t, err, s3.ErrNoCredentials)
-		says(t, err, profile)
+		wantMessage(t, err, profile)
 	}
 	equal(t, served.Load(), 0)
 }
 
 func TestCredentialProcessThatHangsDoesNotHoldACall(t *testing.T) {
-	k := newKeyring(t)
+	k := newCredentialsFixture(t)
 	pipe := filepath.Join(k.home, "pipe")
 	want(t, syscall.Mkfifo(pipe, 0o600), nil)
 	held, err := os.OpenFile(pipe, os.O_RDWR, 0)

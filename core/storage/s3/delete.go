@@ -21,7 +21,8 @@ func (s *Store) Delete(ctx context.Context, keys ...string) error {
 			batch = s.deleteInBulk(ctx, batch)
 		}
 		failing, err := s.deleteEach(ctx, batch)
-		if first = cmp.Or(first, err); failing {
+		first = cmp.Or(first, err)
+		if failing {
 			break
 		}
 	}
@@ -45,13 +46,13 @@ func (s *Store) deleteInBulk(ctx context.Context, keys []string) []string {
 		for result := range results {
 			if result.Err == nil {
 				gone[result.ObjectName] = true
-			} else if reply(result.Err).StatusCode != 0 { // The request failed, and not just one key.
+			} else if storeError(result.Err).StatusCode != 0 { // The request failed, and not just one key.
 				err = result.Err
 			}
 		}
 		return err
 	})
-	if status := reply(err).StatusCode; status == http.StatusNotImplemented || status == http.StatusMethodNotAllowed {
+	if status := storeError(err).StatusCode; status == http.StatusNotImplemented || status == http.StatusMethodNotAllowed {
 		s.bulkRefused.Store(true)
 	}
 	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return gone[s.prefix+key] })
@@ -69,7 +70,7 @@ func (s *Store) deleteEach(ctx context.Context, keys []string) (failing bool, er
 			err := s.retry(ctx, func(a *attempt) error {
 				return s.client.RemoveObject(a.ctx, s.bucket, s.prefix+key, minio.RemoveObjectOptions{})
 			})
-			if err == nil || reply(err).Code == "NoSuchKey" {
+			if err == nil || storeError(err).Code == "NoSuchKey" {
 				return nil
 			}
 			if transient(err) {

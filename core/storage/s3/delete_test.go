@@ -13,7 +13,7 @@ import (
 func isBulk(r *http.Request) bool { return r.URL.Query().Has("delete") }
 
 func TestDeleteTakesOneRequestForManyKeys(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	r.fill("a", "b", "c")
 	want(t, r.store.Delete(t.Context(), "a", "c", "missing"), nil)
 	equal(t, len(r.Requests()), 1)
@@ -21,7 +21,7 @@ func TestDeleteTakesOneRequestForManyKeys(t *testing.T) {
 }
 
 func TestRefusedBulkDeleteIsDoneKeyByKey(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	// Only a store that has no such call is not asked again.
 	for status, asked := range map[int]int64{400: 2, 403: 2, 405: 1, 501: 1} {
 		store, sent := r.Open(t), r.inject(always, isBulk, testbucket.Answer(status, "Refused"))
@@ -35,7 +35,7 @@ func TestRefusedBulkDeleteIsDoneKeyByKey(t *testing.T) {
 }
 
 func TestKeyThatABulkDeleteDoesNotReportGoneIsDeletedAlone(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	for _, report := range []string{
 		"<Error><Key>data/b</Key><Code>InternalError</Code></Error>",
 		"<Error><Key>data/b</Key><Code>InvalidArgument</Code></Error>", // The client library drops this one.
@@ -53,7 +53,7 @@ func TestKeyThatABulkDeleteDoesNotReportGoneIsDeletedAlone(t *testing.T) {
 }
 
 func TestKeyThatCannotBeDeletedIsNamedAndHoldsBackNoOther(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	r.fill("held", "first", "last")
 	keys := []string{"held", "first"}
 	for i := range 998 {
@@ -75,6 +75,6 @@ func TestKeyThatCannotBeDeletedIsNamedAndHoldsBackNoOther(t *testing.T) {
 	})
 	err := r.store.Delete(t.Context(), append(keys, "last")...) // It falls in a second batch.
 	want(t, err, s3.ErrDenied)
-	says(t, err, "data/held")
+	wantMessage(t, err, "data/held")
 	equal(t, r.keys(r.direct, "", 10), "held")
 }

@@ -27,8 +27,8 @@ var (
 
 var errSilent = errors.New("no answer in time")
 
-// reply returns the store's own error in err, or the zero value.
-func reply(err error) (r minio.ErrorResponse) {
+// storeError returns the store's own error in err, or the zero value.
+func storeError(err error) (r minio.ErrorResponse) {
 	errors.As(err, &r)
 	return r
 }
@@ -46,24 +46,24 @@ func untrusted(err error) bool {
 
 // noEffect reports whether a failed request is certain to have changed nothing.
 func noEffect(err error) bool {
-	r := reply(err)
+	r := storeError(err)
 	return unsent(err) || full(err) || r.Code == "SlowDown" || r.StatusCode == http.StatusNotImplemented ||
 		r.StatusCode >= 300 && r.StatusCode < 499 && r.StatusCode != http.StatusRequestTimeout
 }
 
 func full(err error) bool {
-	r := reply(err)
+	r := storeError(err)
 	return r.StatusCode == http.StatusInsufficientStorage || r.Code == "QuotaExceeded" || r.Code == "XMinioAdminBucketQuotaExceeded"
 }
 
 func throttled(err error) bool {
-	r := reply(err)
+	r := storeError(err)
 	return r.StatusCode == http.StatusTooManyRequests || r.Code == "SlowDown"
 }
 
 // transient reports whether the same request may succeed if it is sent again.
 func transient(err error) bool {
-	r := reply(err)
+	r := storeError(err)
 	switch {
 	case errors.Is(err, ErrNoCredentials), errors.Is(err, errRange), untrusted(err), full(err), r.StatusCode == http.StatusNotImplemented:
 		return false
@@ -74,7 +74,7 @@ func transient(err error) bool {
 	return true // No reply, a fault of the server, or an error in the body of a 200.
 }
 
-// explain words the failure of a request for the one who must fix it.
+// explain describes the failure of a request in terms that say how to fix it.
 func (s *Store) explain(verb, key string, err error) error {
 	if err == nil {
 		return nil
@@ -83,7 +83,7 @@ func (s *Store) explain(verb, key string, err error) error {
 }
 
 func (s *Store) cause(err error) error {
-	r := reply(err)
+	r := storeError(err)
 	var transport *url.Error
 	switch {
 	case errors.Is(err, ErrNoCredentials):

@@ -31,7 +31,7 @@ func kindOf(err error) string {
 
 func TestEveryCallTellsTheCausesApart(t *testing.T) {
 	isolate(t)
-	r := newRig(t)
+	r := newFixture(t)
 	r.fill("old")
 	untrusted := httptest.NewUnstartedServer(http.NotFoundHandler())
 	untrusted.Config.ErrorLog = log.New(io.Discard, "", 0)
@@ -71,7 +71,7 @@ func TestEveryCallTellsTheCausesApart(t *testing.T) {
 }
 
 func TestErrorNamesTheFixOfAWrongRegionOrClock(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	for fix, c := range map[string]struct {
 		status int
 		reply  string
@@ -83,6 +83,6 @@ func TestErrorNamesTheFixOfAWrongRegionOrClock(t *testing.T) {
 			w.WriteHeader(c.status)
 			fmt.Fprintf(w, "<Error>%s</Error>", c.reply)
 		})
-		says(t, r.calls(r.store)["List"](), fix)
+		wantMessage(t, r.calls(r.store)["List"](), fix)
 	}
 }

@@ -43,19 +43,19 @@ type download struct {
 
 	attempt *attempt
 	body    io.ReadCloser
-	backoff backoff
+	retries retryState
 	err     error
 }
 
 func (d *download) open() error {
 	for {
-		d.attempt, d.body = d.store.begin(d.ctx), http.NoBody
+		d.attempt, d.body = d.store.newAttempt(d.ctx), http.NoBody
 		err := d.request()
 		if err == nil {
 			d.attempt.timer.Stop() // Only time spent in Read counts against the store.
 			return nil
 		}
-		if err = d.store.again(d.ctx, &d.backoff, d.release(err)); err != nil {
+		if err = d.store.waitToRetry(d.ctx, &d.retries, d.release(err)); err != nil {
 			return err
 		}
 	}
@@ -74,7 +74,7 @@ func (d *download) request() error {
 		options.Set("If-Match", `"`+d.etag+`"`)
 	}
 	body, info, header, err := d.store.client.GetObject(d.attempt.ctx, d.store.bucket, d.store.prefix+d.key, options)
-	if reply(err).StatusCode == http.StatusRequestedRangeNotSatisfiable && d.etag == "" {
+	if storeError(err).StatusCode == http.StatusRequestedRangeNotSatisfiable && d.etag == "" {
 		d.end = d.offset
 		return nil
 	}
@@ -106,14 +106,14 @@ func (d *download) Read(p []byte) (int, error) {
 		d.offset += int64(n)
 		switch {
 		case n > 0 || err == nil:
-			d.backoff = backoff{}
+			d.retries = retryState{}
 			return n, nil // A body that failed fails again on the next call.
 		case err == io.EOF && d.end == math.MaxInt64: // A chunked body, which ended properly.
 			return 0, io.EOF
 		case err == io.EOF:
 			err = io.ErrUnexpectedEOF
 		}
-		if err = d.store.again(d.ctx, &d.backoff, d.release(err)); err == nil {
+		if err = d.store.waitToRetry(d.ctx, &d.retries, d.release(err)); err == nil {
 			err = d.open()
 		}
 		d.err = d.store.explain("get", d.key, err)

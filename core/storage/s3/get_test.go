@@ -43,8 +43,8 @@ func chunked(n int) testbucket.Fault {
 
 func TestBodyThatIsCutShortIsResumed(t *testing.T) {
 	t.Parallel()
-	r := newRig(t)
-	body := noise(1000)
+	r := newFixture(t)
+	body := randomBytes(1000)
 	want(t, r.put(r.direct, "k", body), nil)
 	o := r.Options()
 	o.Timeout = time.Second
@@ -67,7 +67,7 @@ func TestBodyThatIsCutShortIsResumed(t *testing.T) {
 
 func TestBodyThatCannotBeResumedEndsInAnError(t *testing.T) {
 	t.Parallel()
-	r := newRig(t)
+	r := newFixture(t)
 	r.fill("k")
 	r.SetFault(cut(0, hangUp))
 	_, err := r.read(r.store, "k", 0, storage.ToEnd)
@@ -75,7 +75,7 @@ func TestBodyThatCannotBeResumedEndsInAnError(t *testing.T) {
 }
 
 func TestBodyIsNotResumedFromAnotherObject(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	want(t, r.put(r.direct, "k", []byte("first body")), nil)
 	r.inject(1, anything, cut(3, hangUp))
 	body, err := r.store.Get(t.Context(), "k", 0, storage.ToEnd)
@@ -85,15 +85,15 @@ func TestBodyIsNotResumedFromAnotherObject(t *testing.T) {
 	want(t, r.put(r.direct, "k", []byte("other body")), nil)
 	got, err := io.ReadAll(body)
 	equal(t, string(got), "fir")
-	says(t, err, "412")
+	wantMessage(t, err, "412")
 }
 
 func TestStoreThatIgnoresARangeIsNotBelieved(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	r.SetFault(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 		w.Header().Set("Last-Modified", time.Now().UTC().Format(http.TimeFormat))
 		_, _ = io.WriteString(w, "abcdef")
 	})
 	_, err := r.read(r.store, "abcdef", 2, 2)
-	says(t, err, "did not send the range")
+	wantMessage(t, err, "did not send the range")
 }

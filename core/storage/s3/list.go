@@ -47,7 +47,8 @@ func (s *Store) List(ctx context.Context, prefix, after string, limit int) ([]st
 			if !strings.HasPrefix(key, prefix) {
 				return nil
 			}
-			if found = append(found, storage.Object{Key: key, Size: object.Size}); len(found) == limit {
+			found = append(found, storage.Object{Key: key, Size: object.Size})
+			if len(found) == limit {
 				return nil
 			}
 		}

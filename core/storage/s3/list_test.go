@@ -24,7 +24,7 @@ func page(w http.ResponseWriter, token string, keys ...string) {
 // The proxy cannot shorten the server's pages, as the query is signed. So it
 // makes up the first ones, and SeaweedFS takes a key for the last one's token.
 func TestListFollowsShortAndEmptyPages(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	r.fill("a", "b", "c", "d")
 	r.SetFault(func(w http.ResponseWriter, request *http.Request, store http.Handler) {
 		switch request.URL.Query().Get("continuation-token") {
@@ -48,7 +48,7 @@ func TestListFollowsShortAndEmptyPages(t *testing.T) {
 }
 
 func TestListGoesOnAfterTheLastKeyOfAFailedListing(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	r.fill("a", "b", "c", "d")
 	var sent atomic.Int64
 	r.inject(2, anything, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
@@ -62,7 +62,7 @@ func TestListGoesOnAfterTheLastKeyOfAFailedListing(t *testing.T) {
 }
 
 func TestListLeavesOutTheFoldersOfAConsole(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	r.fill("a/b")
 	_, err := r.Client.PutObject(t.Context(), r.Name, testbucket.Prefix+"c/", strings.NewReader(""), 0, "", "", minio.PutObjectOptions{DisableContentSha256: true})
 	want(t, err, nil)
@@ -70,7 +70,7 @@ func TestListLeavesOutTheFoldersOfAConsole(t *testing.T) {
 }
 
 func TestListAfterAFoldersNameIncludesTheFolder(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	r.fill("roots/a!/1", "roots/b!/1", "roots/b!/2", "roots/c!/1")
 	equal(t, r.keys(r.store, "roots/b!", 2), "roots/b!/1 roots/b!/2")
 	equal(t, r.keys(r.store, "roots/b!/1", 2), "roots/b!/2 roots/c!/1")

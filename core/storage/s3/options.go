@@ -35,15 +35,15 @@ type Options struct {
 
 const defaultTimeout = 30 * time.Second
 
-// A place is where the objects are.
-type place struct {
+// A location is where the objects are.
+type location struct {
 	endpoint *url.URL
 	region   string
 	bucket   string
 	prefix   string // empty, or ending in "/"
 }
 
-func (o Options) place() (p place, err error) {
+func (o Options) location() (p location, err error) {
 	if o.Timeout < 0 {
 		return p, fmt.Errorf("the storage timeout %v is negative", o.Timeout)
 	}

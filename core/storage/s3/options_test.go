@@ -36,7 +36,7 @@ func TestBadOrContradictoryOptionsFailAtOpen(t *testing.T) {
 	} {
 		c.URL, c.Endpoint = cmp.Or(c.URL, "s3://bucket"), cmp.Or(c.Endpoint, "127.0.0.1")
 		_, err := s3.Open(t.Context(), c.Options)
-		says(t, err, c.text)
+		wantMessage(t, err, c.text)
 		equal(t, strings.Contains(err.Error(), "hunter2"), false)
 		if c.kind != nil {
 			equal(t, kindOf(err), c.kind.Error())

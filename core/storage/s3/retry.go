@@ -18,7 +18,7 @@ const (
 	maxThrottled = 9
 )
 
-// schedule makes five delays take 0.8 to 1.6 s.
+// With this schedule, the five delays between maxAttempts take 0.8 to 1.6 s in all.
 var schedule = retry.Backoff{First: 50 * time.Millisecond, Jitter: true}
 
 // An attempt is the deadline of one request: its context ends once the request
@@ -30,7 +30,7 @@ type attempt struct {
 	timeout time.Duration
 }
 
-func (s *Store) begin(ctx context.Context) *attempt {
+func (s *Store) newAttempt(ctx context.Context) *attempt {
 	a := &attempt{timeout: s.timeout}
 	a.ctx, a.cancel = context.WithCancelCause(ctx)
 	a.timer = time.AfterFunc(s.timeout, func() { a.cancel(errSilent) })
@@ -58,15 +58,16 @@ func (a *attempt) end(err error) error {
 	return err
 }
 
-// A backoff paces the attempts of one call.
-type backoff struct {
+// A retryState counts one call's failures in a row.
+type retryState struct {
 	failures int
 	since    time.Time // of the first failure
 }
 
-// again waits for the next attempt after err, or returns why there is none.
-func (s *Store) again(ctx context.Context, b *backoff, err error) error {
-	if b.failures++; b.failures == 1 {
+// waitToRetry waits for the next attempt after err, or returns why there is none.
+func (s *Store) waitToRetry(ctx context.Context, b *retryState, err error) error {
+	b.failures++
+	if b.failures == 1 {
 		b.since = time.Now()
 	}
 	limit := maxAttempts
@@ -87,13 +88,13 @@ func (s *Store) again(ctx context.Context, b *backoff, err error) error {
 
 // retry sends a request until it succeeds or there is no use in going on.
 func (s *Store) retry(ctx context.Context, send func(*attempt) error) error {
-	for b := new(backoff); ; {
-		a := s.begin(ctx)
+	for b := new(retryState); ; {
+		a := s.newAttempt(ctx)
 		err := a.end(send(a))
 		if err == nil {
 			return nil
 		}
-		if err = s.again(ctx, b, err); err != nil {
+		if err = s.waitToRetry(ctx, b, err); err != nil {
 			return err
 		}
 	}

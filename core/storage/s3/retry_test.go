@@ -14,7 +14,7 @@ import (
 
 func TestEveryCallOutlastsAPassingFault(t *testing.T) {
 	t.Parallel()
-	r := newRig(t)
+	r := newFixture(t)
 	r.fill("old")
 	for name, fault := range map[string]testbucket.Fault{
 		"429": testbucket.Answer(429, "TooManyRequests"), "500": testbucket.Answer(500, "InternalError"),
@@ -32,15 +32,15 @@ func TestEveryCallOutlastsAPassingFault(t *testing.T) {
 
 func TestLastingFaultIsRetriedEverMoreSlowlyAndThenReported(t *testing.T) {
 	t.Parallel()
-	r := newRig(t)
+	r := newFixture(t)
 	times := make(chan time.Time, 100)
 	r.SetFault(func(w http.ResponseWriter, request *http.Request, store http.Handler) {
 		times <- time.Now()
 		testbucket.Answer(500, "InternalError")(w, request, store)
 	})
 	err := r.put(r.store, "k", []byte("k"))
-	unknown(t, err)
-	says(t, err, "500")
+	wantUnknownOutcome(t, err)
+	wantMessage(t, err, "500")
 	equal(t, len(times), 6)
 	for last, least := <-times, 25*time.Millisecond; len(times) > 0; least *= 2 {
 		next := <-times
@@ -51,16 +51,16 @@ func TestLastingFaultIsRetriedEverMoreSlowlyAndThenReported(t *testing.T) {
 	}
 }
 
-// R2 takes one write a second to a key, and the probe races four.
+// R2 takes one write a second to a key, and the self-test races four.
 func TestThrottlingIsOutlastedForLongerThanAFault(t *testing.T) {
 	t.Parallel()
-	r := newRig(t)
+	r := newFixture(t)
 	r.inject(6, anything, testbucket.Answer(429, "TooManyRequests"))
 	want(t, r.put(r.store, "k", []byte("k")), nil)
 }
 
 func TestThrottledCreateIsCertainToHaveMadeNothing(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	o := r.Options()
 	o.Timeout = 300 * time.Millisecond
 	r.SetFault(testbucket.Answer(503, "SlowDown"))
@@ -69,7 +69,7 @@ func TestThrottledCreateIsCertainToHaveMadeNothing(t *testing.T) {
 
 func TestEveryCallHasADeadline(t *testing.T) {
 	t.Parallel()
-	r := newRig(t)
+	r := newFixture(t)
 	o := r.Options()
 	o.Timeout = 100 * time.Millisecond
 	store := open(t, o)
@@ -101,7 +101,7 @@ func TestEveryCallHasADeadline(t *testing.T) {
 }
 
 func TestCallerWhoLeavesDuringAPauseIsToldSo(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 	defer cancel()
 	r.SetFault(testbucket.Answer(500, "InternalError"))

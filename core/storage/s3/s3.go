@@ -20,15 +20,15 @@ import (
 
 // A Store keeps objects under one prefix of a bucket.
 type Store struct {
-	place
-	client  *minio.Core
-	wire    *wire
-	timeout time.Duration
+	location
+	client    *minio.Core
+	transport *clockTransport
+	timeout   time.Duration
 
 	uploads     sync.Map    // id of an unfinished upload of this store's → running or abandoned
 	bulkRefused atomic.Bool // the store has no bulk delete
 
-	later struct { // the Sweep that comes back for uploads that were too young
+	nextSweep struct { // the next Sweep, for uploads that were too recent to abort
 		sync.Mutex
 		cancel context.CancelFunc
 		due    time.Time
@@ -39,7 +39,7 @@ type Store struct {
 // Open checks the options and returns a store. It makes no request, so faults
 // of the endpoint, the credentials or the bucket show at the first call.
 func Open(_ context.Context, o Options) (*Store, error) {
-	p, err := o.place()
+	p, err := o.location()
 	if err != nil {
 		return nil, err
 	}
@@ -53,12 +53,12 @@ func Open(_ context.Context, o Options) (*Store, error) {
 	}
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = idleConnections, idleConnections
 	transport.ResponseHeaderTimeout = 0 // Each attempt has a deadline of its own.
-	s := &Store{place: p, wire: &wire{Transport: transport}, timeout: cmp.Or(o.Timeout, defaultTimeout)}
+	s := &Store{location: p, transport: &clockTransport{Transport: transport}, timeout: cmp.Or(o.Timeout, defaultTimeout)}
 	s.client, err = minio.NewCore(p.endpoint.Host, &minio.Options{
 		Creds:      keys,
 		Secure:     p.endpoint.Scheme == "https",
 		Region:     p.region,
-		Transport:  s.wire,
+		Transport:  s.transport,
 		MaxRetries: 1, // The count includes the first attempt.
 	})
 	if err != nil {
@@ -71,14 +71,15 @@ func Open(_ context.Context, o Options) (*Store, error) {
 // leaves most of a limit of 256 descriptors to others.
 const idleConnections = 64
 
-// Close closes idle connections, and calls off a sweep that was put off.
+// Close closes idle connections, and cancels a scheduled Sweep.
 func (s *Store) Close() error {
-	s.later.Lock()
-	defer s.later.Unlock()
-	if s.later.closed = true; s.later.cancel != nil {
-		s.later.cancel()
+	s.nextSweep.Lock()
+	defer s.nextSweep.Unlock()
+	s.nextSweep.closed = true
+	if s.nextSweep.cancel != nil {
+		s.nextSweep.cancel()
 	}
-	s.wire.CloseIdleConnections()
+	s.transport.CloseIdleConnections()
 	return nil
 }
 
@@ -93,20 +94,20 @@ func (s *Store) KeepsVersions(ctx context.Context) (bool, error) {
 		versioning, err = s.client.GetBucketVersioning(a.ctx, s.bucket)
 		return err
 	})
-	if reply(err).StatusCode == http.StatusNotImplemented {
+	if storeError(err).StatusCode == http.StatusNotImplemented {
 		return false, nil
 	}
 	return versioning.Enabled() || versioning.Suspended(), s.explain("read the versioning of", "", err)
 }
 
-// A wire sends requests and notes the store's clock, so that the age of an
+// A clockTransport sends requests and notes the store's clock, so that the age of an
 // upload does not depend on this machine's.
-type wire struct {
+type clockTransport struct {
 	*http.Transport
 	date atomic.Int64 // of the last reply, in Unix seconds
 }
 
-func (w *wire) RoundTrip(r *http.Request) (*http.Response, error) {
+func (w *clockTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	response, err := w.Transport.RoundTrip(r)
 	if err != nil {
 		return nil, err
@@ -119,4 +120,4 @@ func (w *wire) RoundTrip(r *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-func (w *wire) now() time.Time { return time.Unix(w.date.Load(), 0) }
+func (w *clockTransport) now() time.Time { return time.Unix(w.date.Load(), 0) }

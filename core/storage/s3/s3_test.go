@@ -34,8 +34,8 @@ func TestSeaweedFSKeepsTheContract(t *testing.T) {
 	})
 }
 
-// A rig is a store that reaches a bucket of its own through a proxy.
-type rig struct {
+// A fixture is a store that reaches a bucket of its own through a proxy.
+type fixture struct {
 	*testbucket.Proxy
 	t     *testing.T
 	store *s3.Store
@@ -43,16 +43,16 @@ type rig struct {
 	direct *s3.Store
 }
 
-func newRig(t *testing.T) *rig {
+func newFixture(t *testing.T) *fixture {
 	t.Helper()
 	bucket := testbucket.New(t)
 	proxy := bucket.Proxy(t)
-	return &rig{Proxy: proxy, t: t, store: proxy.Open(t), direct: bucket.Open(t)}
+	return &fixture{Proxy: proxy, t: t, store: proxy.Open(t), direct: bucket.Open(t)}
 }
 
 // inject applies fault to the next n requests that match, and returns the count
 // of all that do.
-func (r *rig) inject(n int64, match func(*http.Request) bool, fault testbucket.Fault) *atomic.Int64 {
+func (r *fixture) inject(n int64, match func(*http.Request) bool, fault testbucket.Fault) *atomic.Int64 {
 	seen := new(atomic.Int64)
 	r.SetFault(func(w http.ResponseWriter, request *http.Request, store http.Handler) {
 		if match(request) && seen.Add(1) <= n {
@@ -78,7 +78,7 @@ func stall(_ http.ResponseWriter, r *http.Request, _ http.Handler) {
 	<-r.Context().Done()
 }
 
-func (r *rig) put(store storage.Store, key string, body []byte) error {
+func (r *fixture) put(store storage.Store, key string, body []byte) error {
 	return store.Create(r.t.Context(), key, func(w io.Writer) error {
 		_, err := w.Write(body)
 		return err
@@ -86,14 +86,14 @@ func (r *rig) put(store storage.Store, key string, body []byte) error {
 }
 
 // fill makes each key an object that holds its own name.
-func (r *rig) fill(keys ...string) {
+func (r *fixture) fill(keys ...string) {
 	r.t.Helper()
 	for _, key := range keys {
 		want(r.t, r.put(r.direct, key, []byte(key)), nil)
 	}
 }
 
-func (r *rig) read(store storage.Store, key string, offset, length int64) ([]byte, error) {
+func (r *fixture) read(store storage.Store, key string, offset, length int64) ([]byte, error) {
 	body, err := store.Get(r.t.Context(), key, offset, length)
 	if err != nil {
 		return nil, err
@@ -102,7 +102,7 @@ func (r *rig) read(store storage.Store, key string, offset, length int64) ([]byt
 	return io.ReadAll(body)
 }
 
-func (r *rig) holds(key string, body []byte) {
+func (r *fixture) holds(key string, body []byte) {
 	r.t.Helper()
 	if got, err := r.read(r.direct, key, 0, storage.ToEnd); err != nil || !bytes.Equal(got, body) {
 		r.t.Fatalf("%s holds %d bytes (%v) that are not the %d written", key, len(got), err, len(body))
@@ -110,7 +110,7 @@ func (r *rig) holds(key string, body []byte) {
 }
 
 // keys returns a listing as one string.
-func (r *rig) keys(store storage.Store, after string, limit int) string {
+func (r *fixture) keys(store storage.Store, after string, limit int) string {
 	r.t.Helper()
 	objects, err := store.List(r.t.Context(), "", after, limit)
 	want(r.t, err, nil)
@@ -122,7 +122,7 @@ func (r *rig) keys(store storage.Store, after string, limit int) string {
 }
 
 // calls has each call of a store, for a bucket that holds "old".
-func (r *rig) calls(store *s3.Store) map[string]func() error {
+func (r *fixture) calls(store *s3.Store) map[string]func() error {
 	ctx := r.t.Context()
 	return map[string]func() error{
 		"Get":           func() error { _, err := r.read(store, "old", 0, storage.ToEnd); return err },
@@ -157,7 +157,7 @@ func isolate(t *testing.T) string {
 	return home
 }
 
-func noise(n int) []byte {
+func randomBytes(n int) []byte {
 	body := make([]byte, n)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(body)
 	return body
@@ -170,7 +170,7 @@ func want(t *testing.T, err, kind error) {
 	}
 }
 
-func says(t *testing.T, err error, text string) {
+func wantMessage(t *testing.T, err error, text string) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), text) {
 		t.Fatalf("got the error %v, want one with %q", err, text)

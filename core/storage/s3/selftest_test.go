@@ -12,7 +12,7 @@ import (
 	"searchd/internal/testkit/testbucket"
 )
 
-func (r *rig) selfTested() *selftest.Store {
+func (r *fixture) selfTested() *selftest.Store {
 	store := selftest.New(selftest.Config{Store: r.store, Logger: slog.New(slog.DiscardHandler)})
 	store.Start()
 	r.t.Cleanup(store.Close)
@@ -20,7 +20,7 @@ func (r *rig) selfTested() *selftest.Store {
 }
 
 func TestSeaweedFSPassesTheSelfTest(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	store := r.selfTested()
 	want(t, r.put(store, "k", []byte("k")), nil)
 	store.Close()
@@ -28,20 +28,20 @@ func TestSeaweedFSPassesTheSelfTest(t *testing.T) {
 }
 
 func TestSelfTestRefusesAStoreThatIgnoresTheCondition(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	r.fill("old")
 	r.SetFault(r.Without("If-None-Match"))
 	store := r.selfTested()
 	err := r.put(store, "old", []byte("new"))
 	want(t, err, storage.ErrRefused)
-	says(t, err, "ignores the create-only condition")
+	wantMessage(t, err, "ignores the create-only condition")
 	got, err := r.read(store, "old", 0, storage.ToEnd)
 	want(t, err, nil)
 	equal(t, string(got), "old")
 }
 
 func TestKeepsVersionsOnceVersioningWasEverOn(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	keeps := func() bool {
 		keeps, err := r.store.KeepsVersions(t.Context())
 		want(t, err, nil)

@@ -23,9 +23,9 @@ const (
 )
 
 // Sweep implements storage.Store. It aborts the uploads under the prefix that
-// this store gave up, and those of others that have long been still. It comes
-// back by itself for the rest, as a process that has just replaced a dead one
-// finds that one's uploads still young.
+// this store gave up, and those of other processes that have long been idle. It
+// schedules another Sweep for the rest, since a process that has just replaced a dead
+// one finds that one's uploads too recent to abort.
 func (s *Store) Sweep(ctx context.Context) error {
 	var page minio.ListMultipartUploadsResult
 	var failures []error
@@ -40,28 +40,28 @@ func (s *Store) Sweep(ctx context.Context) error {
 		}
 		for _, u := range page.Uploads {
 			if key, ours := strings.CutPrefix(u.Key, s.prefix); ours {
-				failures = append(failures, s.explain("clear an upload of", key, s.sweep(ctx, u)))
+				failures = append(failures, s.explain("clear an upload of", key, s.abortIfAbandoned(ctx, u)))
 			}
 		}
 	}
 	return errors.Join(failures...)
 }
 
-func (s *Store) sweep(ctx context.Context, u minio.ObjectMultipartInfo) error {
+func (s *Store) abortIfAbandoned(ctx context.Context, u minio.ObjectMultipartInfo) error {
 	state, own := s.uploads.Load(u.UploadID)
 	if state == running {
 		return nil
 	}
 	if !own {
 		last, err := s.lastActive(ctx, u)
-		if reply(err).Code == "NoSuchUpload" {
+		if storeError(err).Code == "NoSuchUpload" {
 			return nil
 		}
 		// An upload with no date has no part either, and so holds no data.
 		if err != nil || last.IsZero() {
 			return err
 		}
-		if wait := abandonAfter - s.wire.now().Sub(last); wait > 0 {
+		if wait := abandonAfter - s.transport.now().Sub(last); wait > 0 {
 			s.sweepIn(wait + time.Second) // The store's clock is read in whole seconds.
 			return nil
 		}
@@ -75,17 +75,17 @@ func (s *Store) sweep(ctx context.Context, u minio.ObjectMultipartInfo) error {
 
 // sweepIn sweeps after a wait, unless a sweep is due sooner.
 func (s *Store) sweepIn(wait time.Duration) {
-	s.later.Lock()
-	defer s.later.Unlock()
+	s.nextSweep.Lock()
+	defer s.nextSweep.Unlock()
 	now := time.Now()
-	if s.later.closed || s.later.due.After(now) && s.later.due.Before(now.Add(wait)) {
+	if s.nextSweep.closed || s.nextSweep.due.After(now) && s.nextSweep.due.Before(now.Add(wait)) {
 		return
 	}
-	if s.later.due.After(now) {
-		s.later.cancel()
+	if s.nextSweep.due.After(now) {
+		s.nextSweep.cancel()
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	s.later.cancel, s.later.due = cancel, now.Add(wait)
+	s.nextSweep.cancel, s.nextSweep.due = cancel, now.Add(wait)
 	go func() {
 		defer cancel()
 		if !retry.Sleep(ctx, wait) {
@@ -120,7 +120,7 @@ func (s *Store) lastActive(ctx context.Context, u minio.ObjectMultipartInfo) (ti
 
 func (s *Store) abort(ctx context.Context, name, id string) error {
 	return s.retry(ctx, func(a *attempt) error {
-		if err := s.client.AbortMultipartUpload(a.ctx, s.bucket, name, id); reply(err).Code != "NoSuchUpload" {
+		if err := s.client.AbortMultipartUpload(a.ctx, s.bucket, name, id); storeError(err).Code != "NoSuchUpload" {
 			return err
 		}
 		return nil

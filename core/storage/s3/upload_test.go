@@ -23,7 +23,7 @@ import (
 const partSize = 8 << 20
 
 // uploads returns the keys of the bucket's unfinished uploads as one string.
-func (r *rig) uploads() string {
+func (r *fixture) uploads() string {
 	r.t.Helper()
 	page, err := r.Client.ListMultipartUploads(r.t.Context(), r.Name, "", "", "", "", 1000)
 	want(r.t, err, nil)
@@ -36,7 +36,7 @@ func (r *rig) uploads() string {
 }
 
 // abandon leaves uploads as a process does that dies.
-func (r *rig) abandon(keys ...string) {
+func (r *fixture) abandon(keys ...string) {
 	r.t.Helper()
 	for _, key := range keys {
 		id, err := r.Client.NewMultipartUpload(r.t.Context(), r.Name, key, minio.PutObjectOptions{})
@@ -61,7 +61,7 @@ func at(now time.Time) testbucket.Fault {
 }
 
 func TestLargeObjectGoesInEqualPartsHoweverItIsWritten(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	for size, parts := range map[int][3]int64{partSize: {}, 2 * partSize: {partSize, partSize}, 2*partSize + 5: {partSize, partSize, 5}} {
 		var mu sync.Mutex
 		var sizes [3]int64
@@ -71,7 +71,7 @@ func TestLargeObjectGoesInEqualPartsHoweverItIsWritten(t *testing.T) {
 			mu.Unlock()
 			store.ServeHTTP(w, request)
 		})
-		key, body := fmt.Sprint(size), noise(size)
+		key, body := fmt.Sprint(size), randomBytes(size)
 		want(t, r.store.Create(t.Context(), key, func(w io.Writer) (err error) {
 			for piece := range slices.Chunk(body, 3_000_001) {
 				_, err = w.Write(piece)
@@ -86,15 +86,15 @@ func TestLargeObjectGoesInEqualPartsHoweverItIsWritten(t *testing.T) {
 }
 
 func TestFailedPartIsSentAgain(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	sent := r.inject(1, isPart, testbucket.Answer(500, "InternalError"))
-	want(t, r.put(r.store, "k", noise(partSize+1)), nil)
+	want(t, r.put(r.store, "k", randomBytes(partSize+1)), nil)
 	equal(t, sent.Load(), 3)
-	r.holds("k", noise(partSize+1))
+	r.holds("k", randomBytes(partSize+1))
 }
 
 func TestFailedUploadLeavesNoParts(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	body := make([]byte, partSize+1)
 	r.fill("taken")
 	want(t, r.put(r.store, "taken", body), storage.ErrExists)
@@ -116,7 +116,7 @@ func TestFailedUploadLeavesNoParts(t *testing.T) {
 }
 
 func TestSweepClearsAnUploadThatThisStoreCouldNotAbort(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	r.inject(1, isDelete, testbucket.Answer(403, "AccessDenied"))
 	failure := errors.New("the writer failed")
 	want(t, r.store.Create(t.Context(), "k", func(w io.Writer) error {
@@ -129,7 +129,7 @@ func TestSweepClearsAnUploadThatThisStoreCouldNotAbort(t *testing.T) {
 }
 
 func TestSweepClearsAnothersUploadOnceItHasLongBeenStill(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	r.abandon("data/dead", "database/foreign")
 	r.SetFault(ahead(14 * time.Minute))
 	want(t, r.store.Sweep(t.Context()), nil)
@@ -141,7 +141,7 @@ func TestSweepClearsAnothersUploadOnceItHasLongBeenStill(t *testing.T) {
 
 func TestSweepComesBackForAnUploadThatWasTooYoung(t *testing.T) {
 	t.Parallel()
-	r := newRig(t)
+	r := newFixture(t)
 	r.abandon("data/dead")
 	page, err := r.Client.ListMultipartUploads(t.Context(), r.Name, "", "", "", "", 1)
 	want(t, err, nil)
@@ -155,7 +155,8 @@ func TestSweepComesBackForAnUploadThatWasTooYoung(t *testing.T) {
 			at(almost)(w, request, store)
 			return
 		}
-		if at(almost.Add(time.Minute))(w, request, store); isDelete(request) {
+		at(almost.Add(time.Minute))(w, request, store)
+		if isDelete(request) {
 			aborted <- struct{}{}
 		}
 	})
@@ -171,8 +172,8 @@ func TestSweepComesBackForAnUploadThatWasTooYoung(t *testing.T) {
 }
 
 func TestSweepLeavesARunningUpload(t *testing.T) {
-	r := newRig(t)
-	body, stored := noise(partSize+1), make(chan struct{})
+	r := newFixture(t)
+	body, stored := randomBytes(partSize+1), make(chan struct{})
 	r.inject(1, isPart, func(w http.ResponseWriter, request *http.Request, store http.Handler) {
 		store.ServeHTTP(w, request)
 		close(stored)

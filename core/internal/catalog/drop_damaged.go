@@ -8,9 +8,9 @@ import (
 	"searchd/core/storage"
 )
 
-// DropDamaged commits a Dropped or Ended root on top of a damaged newest one, with the
-// duty to erase all of the scope's objects by due. It reports whether there was
-// such a root. No other commit of this process may run meanwhile.
+// DropDamaged commits a Dropped or Ended root on top of a damaged newest one, so that
+// all of the scope's objects are erased by due. It reports whether the newest root was
+// damaged. No other commit of this process may run meanwhile.
 func DropDamaged(ctx context.Context, store storage.Store, scope string, state State, due time.Time) (bool, error) {
 	number, err := newestNumber(ctx, store, scope)
 	if err != nil || number == 0 {
@@ -23,7 +23,7 @@ func DropDamaged(ctx context.Context, store storage.Store, scope string, state S
 	lost := &Root{Number: number, Epoch: number, Incarnation: number, Version: number, Generation: number}
 	switch parent, err := readRoot(ctx, store, scope, number-1); {
 	case err == nil:
-		lost.Epoch, lost.Lineage, lost.Origin = max(lost.Epoch, parent.Epoch), parent.Lineage, parent.Origin
+		lost.Epoch, lost.Lineage, lost.CopiedFrom = max(lost.Epoch, parent.Epoch), parent.Lineage, parent.CopiedFrom
 		if parent.State == Ended {
 			state = Ended
 		}
@@ -31,7 +31,7 @@ func DropDamaged(ctx context.Context, store storage.Store, scope string, state S
 		return false, err
 	}
 	log, next := NewLog(store, scope), lost.Clone()
-	log.follow(lost)
+	log.adoptRoot(lost)
 	next.State, next.Version = state, number+1
 	next.ScheduleErasure(due)
 	return true, log.Commit(ctx, next, Commit{}, func() error { return nil })

@@ -25,9 +25,9 @@ const idleTime = 10 * time.Minute
 
 var errDown = errors.New("the store is down")
 
-// A rig is a Registry on a clock that only waiting advances. Unless a test sets
-// Evict, the cache is swept only by sweepCache.
-type rig struct {
+// A fixture is a Registry on a clock that only waiting advances. Unless a test sets
+// Evict, the cache is evicted from only by evictOnce.
+type fixture struct {
 	*Registry
 	t      *testing.T
 	config Config
@@ -38,19 +38,19 @@ type rig struct {
 	log   strings.Builder
 }
 
-func onBucket(t *testing.T, test func(*rig)) {
+func onBucket(t *testing.T, test func(*fixture)) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{t: t, bucket: fakestore.New()}
+		r := &fixture{t: t, bucket: fakestore.New()}
 		r.config.Store = r.bucket
 		r.run(test)
 	})
 }
 
-func onBoth(t *testing.T, test func(*rig)) {
+func onBoth(t *testing.T, test func(*fixture)) {
 	t.Run("bucket", func(t *testing.T) { onBucket(t, test) })
 	t.Run("directory", func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
-			r := &rig{t: t}
+			r := &fixture{t: t}
 			store, err := dir.Open(t.TempDir())
 			r.must(err)
 			defer store.Close()
@@ -60,7 +60,7 @@ func onBoth(t *testing.T, test func(*rig)) {
 	})
 }
 
-func (r *rig) run(test func(*rig)) {
+func (r *fixture) run(test func(*fixture)) {
 	c := &r.config
 	c.CacheDir, c.Logger = r.t.TempDir(), slog.New(slog.NewTextHandler(r, nil))
 	c.OpenScopes, c.CacheBudget, c.CacheIdle = 100, 1, idleTime
@@ -73,7 +73,7 @@ func (r *rig) run(test func(*rig)) {
 }
 
 // restart takes up any change to r.config.
-func (r *rig) restart() {
+func (r *fixture) restart() {
 	r.t.Helper()
 	if r.Registry != nil {
 		r.must(r.Close())
@@ -84,38 +84,38 @@ func (r *rig) restart() {
 	synctest.Wait()
 }
 
-func (r *rig) Write(line []byte) (int, error) {
+func (r *fixture) Write(line []byte) (int, error) {
 	r.logMu.Lock()
 	defer r.logMu.Unlock()
 	return r.log.Write(line)
 }
 
-func (r *rig) logged(text string) int {
+func (r *fixture) logged(text string) int {
 	r.logMu.Lock()
 	defer r.logMu.Unlock()
 	return strings.Count(r.log.String(), text)
 }
 
-func (r *rig) must(err error) {
+func (r *fixture) must(err error) {
 	r.t.Helper()
 	if err != nil {
 		r.t.Fatal(err)
 	}
 }
 
-func (r *rig) equal(got, want any) {
+func (r *fixture) equal(got, want any) {
 	r.t.Helper()
 	if !reflect.DeepEqual(got, want) {
 		r.t.Fatalf("got %+v, want %+v", got, want)
 	}
 }
 
-func pass(d time.Duration) {
+func advanceClock(d time.Duration) {
 	time.Sleep(d)
 	synctest.Wait()
 }
 
-func (r *rig) edit(scope string, change func(*writer.Draft)) error {
+func (r *fixture) edit(scope string, change func(*writer.Draft)) error {
 	return r.Use(scope, func(s *Scope) error {
 		return s.Do(r.t.Context(), writer.Edit{Apply: func(_ context.Context, d *writer.Draft) error {
 			change(d)
@@ -125,7 +125,7 @@ func (r *rig) edit(scope string, change func(*writer.Draft)) error {
 }
 
 // write commits a segment with these sources.
-func (r *rig) write(scope string, ids ...string) error {
+func (r *fixture) write(scope string, ids ...string) error {
 	pins := catalog.Pins{Language: "none", Analysis: analysis.Version}
 	analyser, err := analysis.New(pins.Language)
 	if err != nil {
@@ -139,15 +139,15 @@ func (r *rig) write(scope string, ids ...string) error {
 }
 
 // fill gives each scope the source "x", a second after the one before.
-func (r *rig) fill(scopes ...string) {
+func (r *fixture) fill(scopes ...string) {
 	r.t.Helper()
 	for _, scope := range scopes {
-		pass(time.Second)
+		advanceClock(time.Second)
 		r.must(r.write(scope, "x"))
 	}
 }
 
-func (r *rig) hold(scope string) *writer.Snapshot {
+func (r *fixture) hold(scope string) *writer.Snapshot {
 	r.t.Helper()
 	snapshot, err := r.Snapshot(r.t.Context(), scope)
 	r.must(err)
@@ -155,7 +155,7 @@ func (r *rig) hold(scope string) *writer.Snapshot {
 }
 
 // read wants a scope to have these sources. Any goroutine may call it.
-func (r *rig) read(scope string, ids ...string) {
+func (r *fixture) read(scope string, ids ...string) {
 	r.t.Helper()
 	snapshot, err := r.Snapshot(r.t.Context(), scope)
 	if err != nil {
@@ -170,25 +170,25 @@ func (r *rig) read(scope string, ids ...string) {
 	}
 }
 
-// sweepCache returns why the sweep stopped, and the scopes that still have copies.
-func (r *rig) sweepCache() string {
+// evictOnce returns why the eviction pass stopped, and the scopes that still have copies.
+func (r *fixture) evictOnce() string {
 	r.t.Helper()
-	r.report(r.evict())
+	r.logEviction(r.evict())
 	return r.Stats().EvictionStopped + ":" + r.cached()
 }
 
-func (r *rig) cached() (names string) {
+func (r *fixture) cached() (names string) {
 	r.t.Helper()
-	holdings, _, err := r.cache.Holdings()
+	usages, _, err := r.cache.Usages()
 	r.must(err)
-	for _, h := range holdings {
+	for _, h := range usages {
 		names += " " + h.Scope
 	}
 	return names
 }
 
 // open returns the open scopes, and the sum of their mappings.
-func (r *rig) open() (names []string, mappings int) {
+func (r *fixture) open() (names []string, mappings int) {
 	r.t.Helper()
 	r.each(func(s *Scope) { names, mappings = append(names, s.Scope), mappings+s.Mappings() })
 	slices.Sort(names)
@@ -196,26 +196,26 @@ func (r *rig) open() (names []string, mappings int) {
 	return names, mappings
 }
 
-func (r *rig) wantOpen(mappings int, names ...string) {
+func (r *fixture) wantOpen(mappings int, names ...string) {
 	r.t.Helper()
 	open, mapped := r.open()
 	r.equal([]any{open, mapped}, []any{names, mappings})
 }
 
 // stall holds the calls of an op under a prefix until resume.
-func (r *rig) stall(op, prefix string) (resume func()) {
-	gate := make(chan struct{})
+func (r *fixture) stall(op, prefix string) (resume func()) {
+	resumed := make(chan struct{})
 	r.bucket.Intercept(func(call fakestore.Call, effect func() error) error {
 		if call.Op == op && strings.HasPrefix(call.Key, prefix) {
-			<-gate
+			<-resumed
 		}
 		return effect()
 	})
-	return sync.OnceFunc(func() { close(gate) })
+	return sync.OnceFunc(func() { close(resumed) })
 }
 
 // refuse fails the calls of an op under a prefix.
-func (r *rig) refuse(op, prefix string) {
+func (r *fixture) refuse(op, prefix string) {
 	r.bucket.Intercept(func(call fakestore.Call, effect func() error) error {
 		if call.Op == op && strings.HasPrefix(call.Key, prefix) {
 			return errDown

@@ -22,16 +22,16 @@ import (
 // Backoff spaces out the attempts at background work that keeps failing.
 var Backoff = retry.Backoff{First: time.Second, Max: 15 * time.Minute}
 
-// A Crew is what the Keepers of one engine share.
-type Crew struct {
-	// Reindex makes one attempt at the reindex whose branch has a generation.
+// A Pool runs the background jobs of all the scopes of one engine, within shared bounds.
+type Pool struct {
+	// Reindex makes one attempt at the reindex whose branch has that generation.
 	Reindex func(ctx context.Context, w *writer.Writer, generation uint64) error
 
 	logger *slog.Logger
 	// slots bound each lane's jobs across scopes.
 	slots [lanes]chan struct{}
-	// owing counts the scopes with an unfinished erasure.
-	owing atomic.Int64
+	// erasingScopes counts the scopes with an unfinished erasure.
+	erasingScopes atomic.Int64
 	// searches is odd while there is a search that no rewrite has noticed.
 	searches atomic.Uint64
 
@@ -42,9 +42,9 @@ type Crew struct {
 	jobs sync.WaitGroup
 }
 
-// NewCrew returns a Crew that works until Stop.
-func NewCrew(logger *slog.Logger) *Crew {
-	c := &Crew{logger: logger}
+// NewPool returns a Pool that works until Stop.
+func NewPool(logger *slog.Logger) *Pool {
+	c := &Pool{logger: logger}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	cores := runtime.GOMAXPROCS(0)
 	for l, n := range [lanes]int{
@@ -61,12 +61,12 @@ func NewCrew(logger *slog.Logger) *Crew {
 	return c
 }
 
-// Owing reports whether any scope has an unfinished erasure.
-func (c *Crew) Owing() bool { return c.owing.Load() > 0 }
+// ErasurePending reports whether any scope has an unfinished erasure.
+func (c *Pool) ErasurePending() bool { return c.erasingScopes.Load() > 0 }
 
 // Go runs a job in the background and reports whether it does, as it will until
 // Stop.
-func (c *Crew) Go(job func(context.Context)) bool {
+func (c *Pool) Go(job func(context.Context)) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.ctx.Err() != nil {
@@ -77,7 +77,7 @@ func (c *Crew) Go(job func(context.Context)) bool {
 }
 
 // Bind returns a context that also ends at Stop.
-func (c *Crew) Bind(ctx context.Context) (context.Context, context.CancelFunc) {
+func (c *Pool) Bind(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	unbind := context.AfterFunc(c.ctx, cancel)
 	return ctx, func() {
@@ -87,17 +87,17 @@ func (c *Crew) Bind(ctx context.Context) (context.Context, context.CancelFunc) {
 }
 
 // Stop cancels all jobs, and starts no more.
-func (c *Crew) Stop() {
+func (c *Pool) Stop() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.cancel()
 }
 
 // Wait returns when the jobs have ended.
-func (c *Crew) Wait() { c.jobs.Wait() }
+func (c *Pool) Wait() { c.jobs.Wait() }
 
 // inSlot runs work once the lane has room for it.
-func (c *Crew) inSlot(ctx context.Context, l lane, work func() error) error {
+func (c *Pool) inSlot(ctx context.Context, l lane, work func() error) error {
 	select {
 	case c.slots[l] <- struct{}{}:
 		defer func() { <-c.slots[l] }()

@@ -13,11 +13,13 @@ import (
 )
 
 func TestSurveyFindsEachScopesNewestRoot(t *testing.T) {
-	t.Run("fake", func(t *testing.T) { surveyAtRandom(t, 200, func() storage.Store { return fakestore.New() }) })
-	t.Run("bucket", func(t *testing.T) { surveyAtRandom(t, 3, func() storage.Store { return testbucket.New(t).Open(t) }) })
+	t.Run("fake", func(t *testing.T) { checkNewestNumbers(t, 200, func() storage.Store { return fakestore.New() }) })
+	t.Run("bucket", func(t *testing.T) {
+		checkNewestNumbers(t, 3, func() storage.Store { return testbucket.New(t).Open(t) })
+	})
 }
 
-func surveyAtRandom(t *testing.T, seeds uint64, open func() storage.Store) {
+func checkNewestNumbers(t *testing.T, seeds uint64, open func() storage.Store) {
 	for seed := range seeds {
 		random, store := rand.New(rand.NewPCG(seed, 0)), open()
 		newest := map[string]uint64{}
@@ -35,7 +37,7 @@ func surveyAtRandom(t *testing.T, seeds uint64, open func() storage.Store) {
 			newest[name] += 0 // One with no root is sought too.
 		}
 		sought := slices.DeleteFunc(slices.Sorted(maps.Keys(newest)), func(string) bool { return random.IntN(3) == 0 })
-		numbers, err := Survey(t.Context(), store, sought)
+		numbers, err := NewestNumbers(t.Context(), store, sought)
 		if err != nil {
 			t.Fatal(err)
 		}

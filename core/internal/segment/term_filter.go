@@ -6,51 +6,52 @@ import (
 	"sync"
 )
 
-// A shape sums a term up, so that most terms are known to be far from a word
-// without being read. From the lowest bit, it is the set of the term's letters,
-// the set of its first headLetters, and its length. Letters may share a bit.
-type shape uint64
+// A signature summarises a term, so that most terms are known to be far from a word
+// without being read. From the lowest bit, it is the set of the term's letters, the set
+// of its first headLetters, and its length. Letters may share a bit.
+type signature uint64
 
 const (
 	headLetters = 5
 	letterBits  = 28
 )
 
-func shapeOf[T string | []byte](term T) shape {
-	var all, head, length shape
+func signatureOf[T string | []byte](term T) signature {
+	var all, head, length signature
 	for _, r := range string(term) {
 		all |= 1 << (uint32(r) % letterBits)
-		if length++; length <= headLetters {
+		length++
+		if length <= headLetters {
 			head = all
 		}
 	}
 	return all | head<<letterBits | length<<(2*letterBits)
 }
 
-func (s shape) letters() shape { return s & (1<<letterBits - 1) }
+func (s signature) letters() signature { return s & (1<<letterBits - 1) }
 
-func (s shape) length() int { return int(s >> (2 * letterBits)) }
+func (s signature) length() int { return int(s >> (2 * letterBits)) }
 
-// An outline is what searches for near and unfinished words keep in memory of a
-// dictionary, at about eight bytes a term. The first of them builds it.
-type outline struct {
-	mu     sync.Mutex
-	built  bool
-	shapes []shape  // by term
-	most   []uint32 // by block, the highest count of postings
+// A termSummary is what searches for misspelt and unfinished words keep in memory of a
+// dictionary, at about eight bytes a term. The first such search builds it.
+type termSummary struct {
+	mu         sync.Mutex
+	built      bool
+	signatures []signature // by term
+	most       []uint32    // by block, the highest count of postings
 }
 
-func (s *Segment) outlined() *outline {
-	o := &s.outline
+func (s *Segment) summary() *termSummary {
+	o := &s.termSummary
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if !o.built {
 		blocks := len(s.termIndex().prefixes)
-		o.shapes, o.most = make([]shape, blocks*termsPerBlock), make([]uint32, blocks)
+		o.signatures, o.most = make([]signature, blocks*termsPerBlock), make([]uint32, blocks)
 		var t Terms
 		t.Reset(s)
-		for i := 0; i < len(o.shapes) && t.Next(); i++ {
-			o.shapes[i] = shapeOf(t.Term())
+		for i := 0; i < len(o.signatures) && t.Next(); i++ {
+			o.signatures[i] = signatureOf(t.Term())
 			o.most[i/termsPerBlock] = max(o.most[i/termsPerBlock], uint32(t.count))
 		}
 		o.built = true
@@ -79,7 +80,7 @@ func (t *Terms) hasPrefix(prefix string) bool {
 // EachFrequent puts t on each term that has a prefix and at least least
 // postings, and calls visit.
 func (t *Terms) EachFrequent(prefix string, least int, visit func()) {
-	most := t.segment.outlined().most
+	most := t.segment.summary().most
 	for block, to := t.segment.blocksWith(prefix); block < to; block++ {
 		if int(most[block]) < least {
 			continue
@@ -97,57 +98,60 @@ func (t *Terms) EachFrequent(prefix string, least int, visit func()) {
 func (s *Segment) GuessCount(prefix string, n int) int {
 	var byBits [33]int
 	from, to := s.blocksWith(prefix)
-	for _, most := range s.outlined().most[from:to] {
+	for _, most := range s.summary().most[from:to] {
 		byBits[bits.Len32(most)]++
 	}
 	for b := len(byBits) - 1; b > 1; b-- {
-		if n -= byBits[b]; n <= 0 {
+		n -= byBits[b]
+		if n <= 0 {
 			return 1 << (b - 1)
 		}
 	}
 	return 1
 }
 
-// A TermFilter picks terms by their shapes.
+// A TermFilter rules out terms by their signatures. It may pass a term that is no match,
+// but never rejects one that is.
 type TermFilter struct {
 	// A term lacks at most edits, which is 1 or 2, of the bits of needed.
-	needed shape
+	needed signature
 	// It has at most extra of the bits of foreign.
-	foreign           shape
+	foreign           signature
 	edits, extra      int
 	shortest, longest int
 	// starts, if set, has the letters of each start of a word, in place of foreign.
-	starts []shape
+	starts []signature
 }
 
-// NearFilter returns a sieve that passes every term within edits of a word.
+// NearFilter returns a filter that passes every term within edits of a word.
 func NearFilter(word string, edits int) TermFilter {
-	s := shapeOf(word)
+	s := signatureOf(word)
 	return TermFilter{s.letters(), (^s).letters(), edits, edits, s.length() - edits, s.length() + edits, nil}
 }
 
-// PrefixFilter returns a sieve that passes every term whose start is within one
+// PrefixFilter returns a filter that passes every term whose start is within one
 // edit of a word.
 func PrefixFilter(word string) TermFilter {
-	s := shapeOf(word)
+	s := signatureOf(word)
 	extra := max(1, headLetters+1-s.length())
 	return TermFilter{s.letters(), (^s).letters() << letterBits, 1, extra, s.length() - 1, 255, nil}
 }
 
-// StemFilter returns a sieve that passes every term of three letters or more that,
+// StemFilter returns a filter that passes every term of three letters or more that,
 // but for a last e or i, is within one edit of a start of a word.
 func StemFilter(word string) TermFilter {
-	starts := []shape{0}
+	starts := []signature{0}
 	for _, r := range word {
-		starts = append(starts, starts[len(starts)-1]|shapeOf(string(r)).letters())
+		starts = append(starts, starts[len(starts)-1]|signatureOf(string(r)).letters())
 	}
 	return TermFilter{needed: starts[min(3, len(starts)-1)] << letterBits, edits: 1, shortest: 3, longest: len(starts), starts: starts}
 }
 
-var rewritten = shapeOf("ei")
+// stemEndLetters has the letters that a stemmer may put at the end of a stem.
+var stemEndLetters = signatureOf("ei")
 
-// passes makes the checks that few shapes get as far as.
-func (v *TermFilter) passes(s shape) bool {
+// passes makes the slower checks, on the few signatures that get through those of next.
+func (v *TermFilter) passes(s signature) bool {
 	n := s.length()
 	if n < v.shortest || n > v.longest {
 		return false
@@ -155,14 +159,14 @@ func (v *TermFilter) passes(s shape) bool {
 	if v.starts == nil {
 		return bits.OnesCount64(uint64(s&v.foreign)) <= v.extra
 	}
-	lacking, foreign := v.starts[n-2]&^s, s.letters()&^rewritten&^v.starts[min(n+1, len(v.starts)-1)]
+	lacking, foreign := v.starts[n-2]&^s, s.letters()&^stemEndLetters&^v.starts[min(n+1, len(v.starts)-1)]
 	return lacking&(lacking-1)|foreign&(foreign-1) == 0
 }
 
-// next returns the index of the first shape that passes, or len(shapes).
-func (v *TermFilter) next(shapes []shape) int {
-	needed, second := v.needed, shape(v.edits-1)
-	for i, s := range shapes {
+// next returns the index of the first signature that passes, or len(shapes).
+func (v *TermFilter) next(signatures []signature) int {
+	needed, second := v.needed, signature(v.edits-1)
+	for i, s := range signatures {
 		lacking := needed &^ s
 		lacking &= lacking - 1
 		if lacking&(lacking-second) != 0 {
@@ -172,17 +176,18 @@ func (v *TermFilter) next(shapes []shape) int {
 			return i
 		}
 	}
-	return len(shapes)
+	return len(signatures)
 }
 
-// EachPassing puts t on each term that has a prefix and passes a sieve, and
+// EachPassing puts t on each term that has a prefix and passes a filter, and
 // calls visit.
-func (t *Terms) EachPassing(prefix string, sieve TermFilter, visit func()) {
+func (t *Terms) EachPassing(prefix string, filter TermFilter, visit func()) {
 	from, to := t.segment.blocksWith(prefix)
-	shapes := t.segment.outlined().shapes[:to*termsPerBlock]
+	signatures := t.segment.summary().signatures[:to*termsPerBlock]
 	at := -1 // the term that t is on
 	for i := from * termsPerBlock; ; i++ {
-		if i += sieve.next(shapes[i:]); i == len(shapes) {
+		i += filter.next(signatures[i:])
+		if i == len(signatures) {
 			return
 		}
 		if block := i / termsPerBlock; at < block*termsPerBlock {

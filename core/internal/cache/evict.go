@@ -10,48 +10,48 @@ import (
 	"time"
 )
 
-// retiredFolder holds the copies that are on their way out.
+// retiredFolder holds the evicted copies that have yet to be deleted.
 const retiredFolder = ".retired"
 
-// A Holding is what the cache has of one scope.
-type Holding struct {
+// A Usage is the disk space that the copies of one scope take.
+type Usage struct {
 	Scope string
 	Bytes int64
 	Used  time.Time
 }
 
-// Holdings measures the copies of every scope that has any. It reads the disk,
+// Usages measures the copies of every scope that has any. It reads the disk,
 // so no count can drift from what is there.
-func (c *Cache) Holdings() (holdings []Holding, total int64, err error) {
+func (c *Cache) Usages() (usages []Usage, total int64, err error) {
 	scopes, err := c.Scopes()
 	for _, scope := range scopes {
 		paths, failed := c.Copies(scope)
 		err = errors.Join(err, failed)
-		h := Holding{Scope: scope}
+		h := Usage{Scope: scope}
 		for _, path := range paths {
 			if info, err := os.Stat(path); err == nil { // Or it was pruned meanwhile.
 				h.Bytes += info.Size()
 			}
 		}
 		if h.Bytes > 0 {
-			h.Used = c.Used(scope)
-			holdings, total = append(holdings, h), total+h.Bytes
+			h.Used = c.LastUse(scope)
+			usages, total = append(usages, h), total+h.Bytes
 		}
 	}
-	return holdings, total, err
+	return usages, total, err
 }
 
-// Stamp records when a scope was last used, in a way that outlasts the process.
-// A stamp that is lost only changes the order of eviction.
-func (c *Cache) Stamp(scope string, used time.Time) {
+// SetLastUse records when a scope was last used, as its folder's time, which outlasts the
+// process. A failure only changes the order of eviction.
+func (c *Cache) SetLastUse(scope string, used time.Time) {
 	if c.local == nil {
 		_ = os.Chtimes(c.folder(scope), used, used)
 	}
 }
 
-// Used returns the time of a scope's last Stamp or change to its copies, or zero
-// if there was none.
-func (c *Cache) Used(scope string) time.Time {
+// LastUse returns the time given to SetLastUse or that of a later change to the scope's
+// copies, or zero if there was neither.
+func (c *Cache) LastUse(scope string) time.Time {
 	if c.local == nil {
 		if info, err := os.Stat(c.folder(scope)); err == nil {
 			return info.ModTime()
@@ -60,9 +60,8 @@ func (c *Cache) Used(scope string) time.Time {
 	return time.Time{}
 }
 
-// Retire takes all of a scope's copies away in one step, for Purge to delete.
-// Copies that are made afterwards are out of Purge's reach. None may be in the
-// making.
+// Retire moves all of a scope's copies aside in one step, for Purge to delete. Purge
+// leaves alone the copies that are made afterwards. No download may be running.
 func (c *Cache) Retire(scope string) error {
 	retired := filepath.Join(c.dir, retiredFolder)
 	if err := os.MkdirAll(retired, 0o700); err != nil {
@@ -77,13 +76,9 @@ func (c *Cache) Retire(scope string) error {
 
 // Purge deletes what this process or an earlier one has retired.
 func (c *Cache) Purge() error {
-	if c.local != nil {
-		return nil
-	}
-	retired := filepath.Join(c.dir, retiredFolder)
-	names, err := list(retired)
-	for _, name := range names {
-		err = errors.Join(err, os.RemoveAll(filepath.Join(retired, name)))
+	paths, err := c.pathsIn(retiredFolder)
+	for _, path := range paths {
+		err = errors.Join(err, os.RemoveAll(path))
 	}
 	return err
 }

@@ -11,9 +11,9 @@ const (
 	firstSlots = 256 // enough for a paragraph
 )
 
-// A table maps non-empty strings to numbers. One of up to keyBytes, as nearly
+// A stringTable maps non-empty strings to numbers. One of up to keyBytes, as nearly
 // every word is, lies in its slot, so finding it follows no pointer.
-type table struct {
+type stringTable struct {
 	slots []slot // open addressing; a power of two, at most half full
 	used  int
 	seed  key // random, so that no text can be written to collide
@@ -29,8 +29,8 @@ type slot struct {
 	value  uint32
 }
 
-func newTable() table {
-	return table{slots: make([]slot, firstSlots), seed: key{rand.Uint64(), rand.Uint64()}}
+func newStringTable() stringTable {
+	return stringTable{slots: make([]slot, firstSlots), seed: key{rand.Uint64(), rand.Uint64()}}
 }
 
 // keyMasks[n] keeps the first n bytes of a key.
@@ -53,7 +53,7 @@ func keyOf(s string) (k key) {
 
 // get looks up text[from:to]. It takes the whole text because reading past the
 // word and masking is quicker than a branch on its length.
-func (t *table) get(text string, from, to int) (value uint32, ok bool) {
+func (t *stringTable) get(text string, from, to int) (value uint32, ok bool) {
 	var k key
 	switch length := to - from; {
 	case length > keyBytes:
@@ -70,7 +70,7 @@ func (t *table) get(text string, from, to int) (value uint32, ok bool) {
 }
 
 // put adds a string that is not yet in the table.
-func (t *table) put(s string, value uint32) {
+func (t *stringTable) put(s string, value uint32) {
 	if len(s) > keyBytes {
 		if t.long == nil {
 			t.long = map[string]uint32{}
@@ -78,7 +78,8 @@ func (t *table) put(s string, value uint32) {
 		t.long[strings.Clone(s)] = value
 		return
 	}
-	if t.used++; 2*t.used > len(t.slots) {
+	t.used++
+	if 2*t.used > len(t.slots) {
 		t.grow()
 	}
 	k, length := keyOf(s), uint32(len(s))
@@ -86,7 +87,7 @@ func (t *table) put(s string, value uint32) {
 }
 
 // find returns the slot that holds the key, or the free one where it belongs.
-func (t *table) find(k key, length uint32) *slot {
+func (t *stringTable) find(k key, length uint32) *slot {
 	high, low := bits.Mul64(k.low^t.seed.low, k.high^t.seed.high)
 	for i := (high ^ low) * 0x9e3779b97f4a7c15 >> 32; ; i++ {
 		s := &t.slots[i&uint64(len(t.slots)-1)]
@@ -96,7 +97,7 @@ func (t *table) find(k key, length uint32) *slot {
 	}
 }
 
-func (t *table) grow() {
+func (t *stringTable) grow() {
 	old := t.slots
 	t.slots = make([]slot, 2*len(old))
 	for _, s := range old {

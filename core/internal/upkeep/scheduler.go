@@ -1,0 +1,256 @@
+package upkeep
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"searchd/core/internal/catalog"
+	"searchd/core/internal/timing"
+	"searchd/core/internal/writer"
+	"searchd/core/storage"
+)
+
+// A reader in another process may use an object for this long after it left the root.
+const maxGrace = time.Minute
+
+// A Scheduler plans and starts the upkeep of one scope.
+type Scheduler struct {
+	pool   *Pool
+	writer *writer.Writer
+	local  bool
+	// collecting lets one pass run at a time.
+	collecting chan struct{}
+	rootless   atomic.Bool
+	hasPlans   atomic.Bool
+	erasureDue atomic.Pointer[time.Time]
+
+	// The rest belongs to the writer's goroutine.
+
+	lanes [lanes]struct {
+		running  bool
+		failures int
+		// at is the earliest time of the next job.
+		at time.Time
+		// abandon ends the last merge, if it still runs. It never ends an erasure.
+		abandon context.CancelFunc
+	}
+	// groups caches groupsOf(grouped).
+	groups  groups
+	grouped *catalog.Root
+	// claimed holds the inputs of the rewrites that are running.
+	claimed map[catalog.ID]bool
+	// damaged holds the segments that could not be erased for damage.
+	damaged map[catalog.ID]damagedSegment
+	// compactions counts the callers that wait for all claims to end. No new claim is made
+	// meanwhile, and unclaimed is closed whenever one ends.
+	compactions int
+	unclaimed   chan struct{}
+
+	reindexRun reindexRun
+
+	disabled       bool
+	erasurePending bool
+	timer          *time.Timer
+	wakeAt         time.Time
+}
+
+// NewScheduler returns a new writer for a scope, and the Scheduler that runs after its commits.
+func (c *Pool) NewScheduler(ctx context.Context, config writer.Config) (*writer.Writer, *Scheduler) {
+	k := &Scheduler{pool: c, collecting: make(chan struct{}, 1), claimed: map[catalog.ID]bool{}, unclaimed: make(chan struct{})}
+	k.damaged = map[catalog.ID]damagedSegment{}
+	_, k.local = config.Store.(storage.Local)
+	k.rootless.Store(true)
+	config.Pace, config.After = writeDelay, k.schedule
+	k.writer = writer.New(ctx, config)
+	return k.writer, k
+}
+
+// Rootless reports that no root of the scope is known or on its way, so that there
+// is nothing to remember about it.
+func (k *Scheduler) Rootless() bool { return k.rootless.Load() }
+
+// ErasureDue returns when the scope's removed bytes must be gone, or zero if it
+// holds none.
+func (k *Scheduler) ErasureDue() time.Time {
+	if due := k.erasureDue.Load(); due != nil {
+		return *due
+	}
+	return time.Time{}
+}
+
+// grace is how long garbage stays for readers in other processes. A short deadline for
+// erasure shortens it, since erasure is the firmer promise.
+func (k *Scheduler) grace() time.Duration {
+	if k.local {
+		return 0
+	}
+	return min(maxGrace, k.writer.Tuning().EraseWithin/3)
+}
+
+// collectionDelay is how long garbage gathers before a pass.
+func (k *Scheduler) collectionDelay() time.Duration {
+	delay := maxGrace / 4
+	if k.local {
+		delay = time.Second
+	}
+	return max(min(delay, k.writer.Tuning().EraseWithin/12), time.Millisecond)
+}
+
+// schedule starts the work that is due, and sets the timer for the rest.
+func (k *Scheduler) schedule(log *catalog.Log) {
+	root := log.Root()
+	if root == nil || k.disabled {
+		return
+	}
+	k.rootless.Store(root.Number == 0 && log.Ready())
+	due := root.EraseBy()
+	k.erasureDue.Store(&due)
+	k.setErasurePending(!due.IsZero())
+
+	k.stopStaleReindex(log)
+
+	var next time.Time
+	now := time.Now()
+	for l := range lanes {
+		state := &k.lanes[l]
+		from, ours := k.responsibleFrom(log, l)
+		if state.running && !ours && state.abandon != nil {
+			state.abandon()
+		}
+		if state.running || k.pool.ctx.Err() != nil {
+			continue
+		}
+		at, wanted := k.nextWork(log, l, now)
+		if at.Before(from) {
+			at = from
+		}
+		switch {
+		case !wanted || !ours:
+			state.failures, state.at = 0, time.Time{}
+		case at.After(now):
+			next = catalog.Earlier(next, at)
+		default:
+			state.running = k.pool.Go(func(ctx context.Context) { k.work(ctx, l) })
+		}
+	}
+	k.setTimer(next)
+	k.hasPlans.Store(k.erasurePending || k.Working() || !next.IsZero() || needsCollection(log) && k.owns())
+}
+
+// nextWork reports whether a lane has work, and from when.
+func (k *Scheduler) nextWork(log *catalog.Log, l lane, now time.Time) (time.Time, bool) {
+	state := &k.lanes[l]
+	if l == reindexes {
+		return state.at, log.Root().Reindexing()
+	}
+	if l == collections {
+		if state.at.IsZero() {
+			state.at = now.Add(k.collectionDelay())
+		}
+		if at := catalog.Earlier(log.PruneAt(), log.Root().FirstHoldExpiry()); !at.IsZero() && !needsCollection(log) {
+			state.at = time.Time{} // New garbage gathers for the usual time.
+			return at, true
+		}
+		return state.at, needsCollection(log)
+	}
+	inputs, at := k.plan(log.Root(), l)
+	if at.Before(state.at) {
+		at = state.at
+	}
+	return at, inputs != nil
+}
+
+func needsCollection(log *catalog.Log) bool {
+	return log.Root() != nil && (len(log.Root().PendingErasures) > 0 || log.MayHaveGarbage() || !log.Ready())
+}
+
+// plan picks a lane's next rewrite among the segments that no other has.
+func (k *Scheduler) plan(root *catalog.Root, l lane) (job, time.Time) {
+	if k.compactions > 0 {
+		return nil, time.Time{}
+	}
+	if k.grouped != root {
+		k.grouped, k.groups = root, groupsOf(root)
+	}
+	free := k.groups
+	if len(k.claimed)+len(k.damaged) > 0 {
+		free = free.without(func(s catalog.Segment) bool { return k.claimed[s.ID] || k.damaged[s.ID].failures > 0 })
+	}
+	inputs, at := free.next(l, k.writer.Tuning().EraseWithin)
+	if l == erasures {
+		return k.orDamagedSegment(root, inputs, at)
+	}
+	return inputs, at
+}
+
+// work does one job of a lane. Its call of Between has the next work scheduled.
+func (k *Scheduler) work(ctx context.Context, l lane) {
+	err := k.pool.inSlot(ctx, l, func() error {
+		switch l {
+		case reindexes:
+			return k.reindex(ctx)
+		case collections:
+			return k.writer.Observer.Time(timing.Collection, func() error { return k.collect(ctx) })
+		}
+		return k.rewriteNext(ctx, l)
+	})
+	k.writer.Between(func(*catalog.Log) {
+		state := &k.lanes[l]
+		state.running = false
+		if err == nil || ctx.Err() != nil {
+			state.failures, state.at = 0, time.Time{}
+			return
+		}
+		state.failures++
+		pause := Backoff.Delay(state.failures)
+		state.at = time.Now().Add(pause)
+		k.pool.logger.Warn("upkeep failed", "scope", k.writer.Scope, "work", l.String(), "retry_in", pause, "error", err)
+	})
+}
+
+func (k *Scheduler) setErasurePending(pending bool) {
+	switch {
+	case pending && !k.erasurePending:
+		k.pool.erasingScopes.Add(1)
+	case !pending && k.erasurePending:
+		k.pool.erasingScopes.Add(-1)
+	}
+	k.erasurePending = pending
+}
+
+func (k *Scheduler) setTimer(at time.Time) {
+	if at.Equal(k.wakeAt) {
+		return
+	}
+	if k.timer != nil {
+		k.timer.Stop()
+	}
+	k.timer, k.wakeAt = nil, at
+	if !at.IsZero() {
+		k.timer = time.AfterFunc(time.Until(at), func() {
+			k.writer.Between(func(*catalog.Log) { k.setTimer(time.Time{}) })
+		})
+	}
+}
+
+// NothingPlanned reports that no upkeep is running, due or planned: no erasure is pending, no
+// garbage waits and no commit is undecided. A new Scheduler would then lose nothing by
+// starting from the root. The answer is exact on the writer's goroutine, at the start
+// of a round.
+func (k *Scheduler) NothingPlanned() bool { return !k.hasPlans.Load() }
+
+// Working reports whether a job is running, which may need the scope's snapshot.
+// It must run on the writer's goroutine.
+func (k *Scheduler) Working() bool {
+	for l := range lanes {
+		if k.lanes[l].running {
+			return true
+		}
+	}
+	return false
+}
+
+// Disable keeps a Scheduler with nothing planned from ever starting work again. It must
+// run on the writer's goroutine.
+func (k *Scheduler) Disable() { k.disabled = true }
