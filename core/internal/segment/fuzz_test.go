@@ -71,20 +71,39 @@ func exerciser(t testing.TB) func(*testing.T, *segment.Segment) {
 		}))
 		for _, only := range []filter.Filter{{}, {After: new("1"), Where: filter.Any(filter.Exists("kind"), filter.Not(filter.Prefix(filter.At, "2")), filter.Exists(filter.Source))}} {
 			for _, q := range []string{text, `"` + text + `"`} {
-				check(query.Run(t.Context(), &query.Request{
-					Views: views, Analyser: analyser, Params: lexical.Params{Weights: params.Weights, K1: 1.2, B: params.B},
-					Text: q, Lexical: true, Vector: []float32{1, 2}, Filter: only, Count: true, Facets: []string{"kind"}, FacetLimit: 3, Depth: 3, Limit: 3,
-				}, func(hits query.Hits) {
-					for i := range hits.Len() {
-						hit := hits.At(i)
-						hit.Revision()
-						hit.Fields()
-						hit.Section()
-						hit.Snippet(hit.Text())
-					}
+				check(search(t, &query.Index{Views: views, Analyser: analyser}, &query.Request{
+					Params: lexical.Params{Weights: params.Weights, K1: 1.2, B: params.B},
+					Text:   q, Lexical: true, Vector: []float32{1, 2}, Filter: only, Count: true, Facets: []string{"kind"}, Depth: 3,
+					Read: query.Reads{Stored: true, Text: true, Fields: true, Highlights: true},
 				}))
 			}
 		}
 		check(segment.Merge(t.Context(), new(bytes.Buffer), views[len(views)-1:], params))
 	}
+}
+
+// search runs every step of a search that reads a segment.
+func search(t *testing.T, index *query.Index, request *query.Request) error {
+	searcher, err := query.Open(t.Context(), request, index)
+	if err != nil {
+		return err
+	}
+	defer searcher.Close()
+	var ranking query.Ranking
+	if err := searcher.Rank(t.Context(), &ranking); err != nil {
+		return err
+	}
+	if _, err := ranking.Facets[0].Commonest(3); err != nil {
+		return err
+	}
+	var hits []*query.Candidate
+	for _, leg := range ranking.Legs {
+		for i := range leg {
+			hits = append(hits, &leg[i])
+		}
+	}
+	if err := searcher.ReadIDs(hits); err != nil {
+		return err
+	}
+	return searcher.Fetch(t.Context(), hits)
 }
