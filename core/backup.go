@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -110,10 +111,11 @@ func (s *Scope) backup(ctx context.Context, to storage.Store, verify bool) (Scop
 	err := s.maintain(ctx, func(open *registry.Scope, ctx context.Context) (err error) {
 		ctx, cancel := s.engine.scopes.UntilClose(ctx)
 		defer cancel()
-		if result, err = backup.Run(ctx, backup.Request{From: open.Writer, To: to, Verify: verify}); err != nil && ctx.Err() != nil {
-			return ctx.Err()
+		result, err = backup.Run(ctx, backup.Request{From: open.Writer, To: to, Verify: verify})
+		if err != nil {
+			return cmp.Or(ctx.Err(), err)
 		}
-		return s.backupFailure(err)
+		return nil
 	})
 	if err != nil {
 		return ScopeCopy{}, err
@@ -123,28 +125,4 @@ func (s *Scope) backup(ctx context.Context, to storage.Store, verify bool) (Scop
 		State:   map[catalog.State]string{catalog.Live: "live", catalog.Dropped: "dropped", catalog.Ended: "ended"}[result.Root.State],
 		Objects: len(result.Root.Content()), Bytes: result.Bytes, Sent: result.Sent, SentBytes: result.SentBytes, Pruned: result.Pruned,
 	}, nil
-}
-
-// backupFailure explains the errors that only a backup has.
-func (s *Scope) backupFailure(err error) error {
-	const elsewhere = "choose another destination, or drop the scope there"
-	var code Code
-	fix := "run the backup again"
-	switch _, theirs := errors.AsType[backup.DestinationError](err); {
-	case errors.Is(err, backup.ErrNoScope):
-		code, fix = ErrNotFound, "check its name"
-	case errors.Is(err, backup.ErrSameStore):
-		code, fix = ErrInvalid, "choose another"
-	case errors.Is(err, backup.ErrForeign), errors.Is(err, backup.ErrWritten), errors.Is(err, backup.ErrNewer), errors.Is(err, backup.ErrUnreadable):
-		code, fix = ErrConflict, elsewhere
-	case errors.Is(err, backup.ErrRival), errors.Is(err, backup.ErrPinLost), errors.Is(err, backup.ErrTooManyPins):
-		code = ErrBusy
-	case theirs && errors.Is(err, storage.ErrFull):
-		return errorf(ErrFull, "scope %q was not backed up: the destination is full; make room and run the backup again", s.name)
-	case theirs:
-		return errorf(ErrStorage, "scope %q was not backed up: the destination failed: %s; %s", s.name, redact.Error(err), fix)
-	default:
-		return err
-	}
-	return errorf(code, "scope %q was not backed up: %s; %s", s.name, redact.Error(err), fix)
 }

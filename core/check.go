@@ -78,7 +78,7 @@ func (s *Scope) Check(ctx context.Context, c Check) (CheckReport, error) {
 		}
 	}
 	objects, err := s.engine.scopes.Audit(ctx, s.name, c.Find, key)
-	if errors.Is(err, audit.ErrRestless) {
+	if errors.Is(err, audit.ErrChanging) {
 		err = errorf(ErrBusy, "scope %q changes faster than it can be checked: try again when it has fewer writes", s.name)
 	}
 	if err != nil {

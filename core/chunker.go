@@ -69,12 +69,13 @@ func (s *Scope) findChunker(ctx context.Context, requested, mediaType string) (w
 }
 
 func (c *checkedChunker) Chunk(ctx context.Context, o *write.Op, embedder embedding.Embedder) (write.Content, error) {
-	doc := Document{Scope: c.scope, Source: o.Source, MediaType: o.MediaType, Text: *o.Text, MaxTokens: DefaultMaxTokens, CountTokens: EstimateTokens}
+	u := o.Upsert.Read()
+	doc := Document{Scope: c.scope, Source: o.Source, MediaType: u.MediaType, Text: *u.Text, MaxTokens: DefaultMaxTokens, CountTokens: EstimateTokens}
 	if embedder != nil {
 		doc.MaxTokens = cmp.Or(max(embedder.Model().Window, 0), DefaultMaxTokens)
 		doc.CountTokens = func(text string) (int, error) { return embedder.CountTokens(ctx, c.scope, text) }
 	}
-	if title := cmp.Or(o.Title, o.DefaultTitle); title != "" { // It is embedded with every chunk.
+	if title := cmp.Or(u.Title, u.DefaultTitle); title != "" { // It is embedded with every chunk.
 		taken, err := doc.CountTokens(title)
 		if err != nil {
 			return write.Content{}, pluginFailure(ctx, "embedder", embedder.Model().Name, err)
@@ -87,10 +88,10 @@ func (c *checkedChunker) Chunk(ctx context.Context, o *write.Op, embedder embedd
 	}
 	// Only chunks are found, so a title with no text gets an empty one.
 	sections := sectionList(out.Sections)
-	if len(sections) == 0 && strings.TrimSpace(cmp.Or(o.Title, out.Title)) != "" {
+	if len(sections) == 0 && strings.TrimSpace(cmp.Or(u.Title, out.Title)) != "" {
 		sections = sectionList{{ID: "title", Chunks: []Chunk{{}}}}
 	}
-	content := write.Content{Title: cmp.Or(o.Title, out.Title, o.DefaultTitle), At: cmp.Or(o.At, out.At), Fields: o.Fields, Sections: &sections}
+	content := write.Content{Title: cmp.Or(u.Title, out.Title, u.DefaultTitle), At: cmp.Or(u.At, out.At), Fields: o.Fields, Sections: &sections}
 	if len(out.Fields) > 0 {
 		fields := maps.Clone(out.Fields)
 		maps.Copy(fields, o.Fields)

@@ -30,13 +30,13 @@ func (s *Scope) read(ctx context.Context, f func(*snapshot)) error {
 	return err
 }
 
-// mending is Writer.Mending for a read, which takes no lock while all is well.
+// mending is Writer.WithRepair for a read, which takes no lock while all is well.
 func mending[T any](ctx context.Context, s *Scope, read func() (T, error)) (T, error) {
 	result, err := read()
 	if !s.engine.scopes.IsDamagedCopy(err) {
 		return result, err
 	}
-	if err := s.use(func(open *registry.Scope) error { return open.Mend(ctx) }); err != nil {
+	if err := s.use(func(open *registry.Scope) error { return open.Repair(ctx) }); err != nil {
 		return result, err
 	}
 	return read()

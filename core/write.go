@@ -68,12 +68,13 @@ func (s *Scope) write(ctx context.Context, request write.Request) (BatchResult, 
 	if err != nil {
 		return BatchResult{}, s.failure(err)
 	}
-	results := make([]OpResult, len(request.Ops))
+	results, upserts := make([]OpResult, len(request.Ops)), make([]UpsertResult, len(request.Ops))
 	for i := range results {
 		o := &request.Ops[i]
 		switch effect := o.Effect; {
-		case !o.Delete:
-			results[i].Upsert = &UpsertResult{Source: o.Source, Revision: effect.Revision, Written: effect.Changed, Chunks: effect.Count, Version: done.Version}
+		case o.Upsert != nil:
+			upserts[i] = UpsertResult{Source: o.Source, Revision: effect.Revision, Written: effect.Changed, Chunks: effect.Count, Version: done.Version}
+			results[i].Upsert = &upserts[i]
 		case o.Where != nil:
 			results[i].Delete = &DeleteResult{Deleted: effect.Changed, Count: new(effect.Count)}
 		default:
@@ -85,18 +86,7 @@ func (s *Scope) write(ctx context.Context, request write.Request) (BatchResult, 
 
 // toOp checks an upsert, and returns it as the write path takes it.
 func (u *Upsert) toOp(index int) (op write.Op, err error) {
-	op = write.Op{
-		Index: index, Source: u.Source, Replaces: u.Replaces, Revision: u.Revision,
-		Content: write.Content{Title: u.Title, At: u.At, Sections: (*sectionList)(&u.Sections)}, CutBy: (*write.CutBy)(u.CutBy),
-		Text: u.Text, MediaType: u.MediaType, Chunker: u.Chunker, DefaultTitle: u.DefaultTitle,
-		Space: (*catalog.Space)(u.Space), WordsOnly: u.WordsOnly, Embedder: u.Embedder,
-	}
-	if u.Origin != nil {
-		op.Language = u.Origin.Language
-		if record := u.Origin.Record; record != nil && u.Space != nil && u.Embedder != "" {
-			op.Recipe, op.Probes = (*catalog.Recipe)(&record.Recipe), record.Probes
-		}
-	}
+	op = write.Op{Index: index, Source: u.Source, Replaces: u.Replaces, Upsert: (*upsertReader)(u)}
 	if err := u.check(); err != nil {
 		return op, err
 	}
@@ -106,12 +96,30 @@ func (u *Upsert) toOp(index int) (op write.Op, err error) {
 
 // toOp checks a delete, and returns it as the write path takes it.
 func (d *Delete) toOp(index int, filters *filterParser) (op write.Op, err error) {
-	op = write.Op{Index: index, Delete: true, Source: d.Source, Replaces: d.Replaces}
+	op = write.Op{Index: index, Source: d.Source, Replaces: d.Replaces}
 	if err := d.check(); err != nil {
 		return op, err
 	}
 	op.Where, err = filters.parse(d.Filter)
 	return op, err
+}
+
+// An upsertReader is an Upsert as the write path reads it.
+type upsertReader Upsert
+
+func (u *upsertReader) Read() write.Upsert {
+	read := write.Upsert{
+		Title: u.Title, At: u.At, Revision: u.Revision, Sections: (*sectionList)(&u.Sections), CutBy: (*write.CutBy)(u.CutBy),
+		Text: u.Text, MediaType: u.MediaType, Chunker: u.Chunker, DefaultTitle: u.DefaultTitle,
+		Space: (*catalog.Space)(u.Space), WordsOnly: u.WordsOnly, Embedder: u.Embedder,
+	}
+	if u.Origin != nil {
+		read.Language = u.Origin.Language
+		if record := u.Origin.Record; record != nil && u.Space != nil && u.Embedder != "" {
+			read.Recipe, read.Probes = (*catalog.Recipe)(&record.Recipe), record.Probes
+		}
+	}
+	return read
 }
 
 // A sectionList is the write.Sections of a request or of a chunker's output.

@@ -26,8 +26,8 @@ import (
 // reads only what the last did not.
 const maxRounds = 32
 
-// ErrRestless means that merges kept replacing objects before they were read.
-var ErrRestless = errors.New("the scope changes faster than it can be checked")
+// ErrChanging means that merges kept replacing objects before they were read.
+var ErrChanging = errors.New("the scope changes faster than it can be checked")
 
 // A State says what an object is to its scope.
 type State string
@@ -48,7 +48,7 @@ type Object struct {
 	Name  string
 	State State
 	Size  int64
-	// Damage is "" for a sound object.
+	// Damage is "" for an undamaged object.
 	Damage string
 	// Sighting is nil unless the word is in it.
 	Sighting *Sighting
@@ -88,11 +88,11 @@ type audit struct {
 func Run(ctx context.Context, r Request) ([]Object, error) {
 	a := audit{Request: r, word: newWord(r.Find, r.Key.Terms()), read: map[target]Object{}}
 	for range maxRounds {
-		if objects, err := a.round(ctx); !errors.Is(err, ErrRestless) {
+		if objects, err := a.round(ctx); !errors.Is(err, ErrChanging) {
 			return objects, err
 		}
 	}
-	return nil, ErrRestless
+	return nil, ErrChanging
 }
 
 func (a *audit) round(ctx context.Context) ([]Object, error) {
@@ -106,9 +106,10 @@ func (a *audit) round(ctx context.Context) ([]Object, error) {
 		if !ok {
 			object, err = a.examine(ctx, t)
 			if errors.Is(err, storage.ErrNotFound) {
-				if err = a.confirmLoss(ctx, t); err == nil && !t.required() {
+				if !t.required() {
 					continue
 				}
+				err = a.confirmLoss(ctx, t)
 				object.Damage = "the newest root needs it, and it is missing"
 			}
 			if err != nil {
@@ -119,21 +120,18 @@ func (a *audit) round(ctx context.Context) ([]Object, error) {
 		objects = append(objects, object)
 	}
 	if a.root == nil && !slices.ContainsFunc(objects, func(o Object) bool { return o.Damage != "" }) {
-		return nil, ErrRestless // The root that did not load has been replaced.
+		return nil, ErrChanging // The root that did not load has been replaced.
 	}
 	slices.SortFunc(objects, func(x, y Object) int { return cmp.Compare(x.Name, y.Name) })
 	return objects, nil
 }
 
-// confirmLoss returns ErrRestless if a required target is missing only because
+// confirmLoss returns ErrChanging if a required target is missing only because
 // the scope has moved on.
 func (a *audit) confirmLoss(ctx context.Context, t target) error {
-	if !t.required() {
-		return nil
-	}
 	newest, err := catalog.Load(ctx, a.Store, a.Scope)
 	if err == nil && !slices.Contains(slices.Collect(newest.Objects()), t.id) {
-		return ErrRestless
+		return ErrChanging
 	}
 	return err
 }
@@ -154,7 +152,8 @@ func (a *audit) targets(ctx context.Context) ([]target, error) {
 		return nil, err
 	}
 	reached, unreached := map[catalog.ID]State{}, Orphan
-	switch a.root, err = catalog.Load(ctx, a.Store, a.Scope); {
+	a.root, err = catalog.Load(ctx, a.Store, a.Scope)
+	switch {
 	case errors.Is(err, catalog.ErrCorrupt):
 		unreached = Unknown
 	case err != nil:

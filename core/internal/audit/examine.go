@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,30 +62,32 @@ func (a *audit) row(t target) *catalog.Segment {
 }
 
 func (a *audit) examineSegment(ctx context.Context, t target, data []byte) (*Sighting, error) {
-	s, err := segment.FromBytes(data)
-	if err == nil {
-		err = s.Verify()
-	}
-	if err != nil {
-		return nil, err
-	}
+	row := a.row(t)
+	s, err := openVerified(data, row)
 	live, language := roaring.New(), ""
-	if row := a.row(t); row != nil {
-		if err := cache.Matches(s, row); err != nil {
-			return nil, err
-		}
-		if live, language, err = a.liveSources(ctx, row); err != nil {
-			return nil, err
-		}
+	if err == nil && row != nil {
+		live, language, err = a.liveSources(ctx, row)
 	}
-	if a.word == nil {
-		return nil, nil
+	if err != nil || a.word == nil {
+		return nil, err
 	}
 	sighting := a.word.inSegment(s, language, live)
 	if sighting != nil && t.state == Unknown {
 		sighting.Removed = 0
 	}
 	return sighting, nil
+}
+
+// openVerified checks all of a segment, and that it is what a root's row says, unless that is nil.
+func openVerified(data []byte, row *catalog.Segment) (*segment.Segment, error) {
+	s, err := segment.FromBytes(data)
+	if err == nil {
+		err = s.Verify()
+	}
+	if err == nil && row != nil {
+		err = cache.Matches(s, row)
+	}
+	return s, err
 }
 
 // liveSources returns the ordinals that any ref has live in a segment, and the
@@ -98,9 +101,7 @@ func (a *audit) liveSources(ctx context.Context, row *catalog.Segment) (live *ro
 			}
 			dead, err := writer.ReadDead(ctx, a.Store, a.Scope, row, use.Dead)
 			if errors.Is(err, storage.ErrNotFound) {
-				if err = a.confirmLoss(ctx, target{state: Current, id: use.Dead.Object}); err == nil {
-					err = fmt.Errorf("%w: the blob of its deletes is missing", catalog.ErrCorrupt)
-				}
+				err = cmp.Or(a.confirmLoss(ctx, target{state: Current, id: use.Dead.Object}), fmt.Errorf("%w: the blob of its deletes is missing", catalog.ErrCorrupt))
 			}
 			if err != nil {
 				return nil, "", err
@@ -165,4 +166,23 @@ func (a *audit) open(ctx context.Context, t target) (*os.File, error) {
 		return nil, errors.Join(err, file.Close())
 	}
 	return file, nil
+}
+
+// WithVerified reads one object of a root afresh, and calls use if it passes every
+// checksum. The bytes are mapped, so use reads them inside segment.Guard.
+func WithVerified(ctx context.Context, r Request, root *catalog.Root, id catalog.ID, use func([]byte) error) error {
+	return (&audit{Request: r}).withBytes(ctx, target{name: id.Key(r.Scope)}, func(data []byte) error {
+		err := segment.Guard(func() error {
+			row := root.Segment(id)
+			if row == nil {
+				return catalog.VerifyBlob(data)
+			}
+			_, err := openVerified(data, row)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		return use(data)
+	})
 }

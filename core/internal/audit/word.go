@@ -25,7 +25,7 @@ const (
 // A Sighting says where in one object the word is.
 type Sighting struct {
 	// Parts are those of segment.Value, "terms", and "bytes" for an object that is
-	// not a sound segment.
+	// not an undamaged segment.
 	Parts []string
 	// Live and Removed count sources, and Sources names some, the removed first.
 	Live, Removed int
@@ -71,12 +71,13 @@ func termsOf(a *analysis.Analyser, text string) (terms []string) {
 func (w *word) inText(text []byte) bool { return bytes.Contains(bytes.ToLower(text), w.lower) }
 func (w *word) inHash(data []byte) bool { return w.hash != nil && bytes.Contains(data, w.hash) }
 
-// inSegment looks in a sound segment, whose language is "" if it is not known.
+// inSegment looks in an undamaged segment, whose language is "" if it is not known.
 func (w *word) inSegment(s *segment.Segment, language string, live *roaring.Bitmap) *Sighting {
 	parts, sources := map[string]bool{}, roaring.New()
 	s.Values(func(v segment.Value) {
 		if v.Kind == "hash" && w.inHash(v.Bytes) || v.Kind != "hash" && w.inText(v.Bytes) {
-			if parts[v.Kind] = true; v.Source != segment.NoSource {
+			parts[v.Kind] = true
+			if v.Source != segment.NoSource {
 				sources.AddInt(v.Source)
 			}
 		}
@@ -114,7 +115,7 @@ func (w *word) inBytes(data []byte) *Sighting {
 	var parts []string
 	for from := 0; from < len(data) && parts == nil; from += window {
 		// Windows overlap by more than any spelling of the word.
-		if part := data[from:min(from+window+4*len(w.lower), len(data))]; w.inText(part) || w.inHash(part) {
+		if stretch := data[from:min(from+window+4*len(w.lower), len(data))]; w.inText(stretch) || w.inHash(stretch) {
 			parts = append(parts, "bytes")
 		}
 	}
@@ -130,7 +131,7 @@ func (w *word) inBytes(data []byte) *Sighting {
 	return &Sighting{Parts: parts}
 }
 
-// inAnotherForm stands in for the dictionary of a segment that has none.
+// inAnotherForm analyses salvaged text, since a damaged segment has no dictionary to look in.
 func (w *word) inAnotherForm(records string) bool {
 	records = strings.ToValidUTF8(records, " ")
 	for i, a := range w.analysers {

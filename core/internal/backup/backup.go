@@ -17,35 +17,61 @@ import (
 	"slices"
 
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/fault"
+	"searchd/core/internal/redact"
 	"searchd/core/internal/writer"
 	"searchd/core/storage"
 )
 
-// The reasons not to start, or not to finish.
-var (
-	ErrNoScope     = errors.New("the scope does not exist")
-	ErrSameStore   = errors.New("the destination is the storage itself")
-	ErrForeign     = errors.New("the destination holds another scope of this name")
-	ErrWritten     = errors.New("the copy at the destination has been written to since")
-	ErrNewer       = errors.New("the copy at the destination has changes that this scope lacks")
-	ErrUnreadable  = errors.New("the root at the destination cannot be read")
-	ErrRival       = errors.New("another process is changing the destination")
-	ErrPinLost     = errors.New("the scope was dropped meanwhile, or the snapshot's pin lapsed")
-	ErrTooManyPins = fmt.Errorf("%d backups of it are running already", maxHolds)
+// A refusal is a reason not to start, or not to finish.
+type refusal struct {
+	code     fault.Code
+	why, fix string
+}
+
+func (r refusal) Error() string { return r.why }
+
+const (
+	goElsewhere = "choose another destination, or drop the scope there"
+	runAgain    = "run the backup again"
 )
 
-// A DestinationError is a failure of the store that is copied to.
-type DestinationError struct{ Err error }
+var (
+	errNoScope      = refusal{fault.ErrNotFound, "the scope does not exist", "check its name"}
+	errSameStore    = refusal{fault.ErrInvalid, "the destination is the storage itself", "choose another"}
+	errForeign      = refusal{fault.ErrConflict, "the destination holds another scope of this name", goElsewhere}
+	errWritten      = refusal{fault.ErrConflict, "the copy at the destination has been written to since", goElsewhere}
+	errNewer        = refusal{fault.ErrConflict, "the copy at the destination has changes that this scope lacks", goElsewhere}
+	errUnreadable   = refusal{fault.ErrConflict, "the root at the destination cannot be read", goElsewhere}
+	errRival        = refusal{fault.ErrBusy, "another process is changing the destination", runAgain}
+	errHoldLost     = refusal{fault.ErrBusy, "the scope was dropped meanwhile, or the snapshot's pin lapsed", runAgain}
+	errTooManyHolds = refusal{fault.ErrBusy, fmt.Sprintf("%d backups of it are running already", maxHolds), runAgain}
+)
 
-func (e DestinationError) Error() string { return e.Err.Error() }
+// A destinationError is a failure of the store that is copied to.
+type destinationError struct{ error }
 
-func (e DestinationError) Unwrap() error { return e.Err }
+func (e destinationError) Unwrap() error { return e.error }
 
 func atDestination(err error) error {
 	if err == nil {
 		return nil
 	}
-	return DestinationError{err}
+	return destinationError{err}
+}
+
+// explain turns the errors that only a backup has into a fault.Error.
+func explain(scope string, err error) error {
+	if r, ok := errors.AsType[refusal](err); ok {
+		return fault.Errorf(r.code, "scope %q was not backed up: %s; %s", scope, redact.Error(err), r.fix)
+	}
+	if _, ok := errors.AsType[destinationError](err); !ok {
+		return err
+	}
+	if errors.Is(err, storage.ErrFull) {
+		return fault.Errorf(fault.ErrFull, "scope %q was not backed up: the destination is full; make room and %s", scope, runAgain)
+	}
+	return fault.Errorf(fault.ErrStorage, "scope %q was not backed up: the destination failed: %s; %s", scope, redact.Error(err), runAgain)
 }
 
 // A Request says what to copy, and where.
@@ -78,40 +104,42 @@ type run struct {
 // Run brings the destination's copy of a scope up to date.
 func Run(ctx context.Context, request Request) (Result, error) {
 	r := &run{Request: request, scope: request.From.Scope}
-	if err := r.survey(ctx); err != nil {
-		return Result{}, err
-	}
-	if r.Root.State == catalog.Dropped && len(r.found) == 0 {
-		return r.Result, nil
+	err := r.copy(ctx)
+	return r.Result, explain(r.scope, err)
+}
+
+func (r *run) copy(ctx context.Context) error {
+	if err := r.checkDestination(ctx); err != nil || r.Root.State == catalog.Dropped && len(r.found) == 0 {
+		return err
 	}
 	if len(r.wanted()) > 0 {
-		pin, err := hold(ctx, r.From)
+		h, err := takeHold(ctx, r.From)
 		if err != nil {
-			return Result{}, err
+			return err
 		}
-		r.Root = pin.root
+		r.Root = h.root
 		err = r.sendAll(ctx)
-		// A pin that cannot be released lapses.
-		if held, failed := pin.release(ctx); err != nil && failed == nil && !held {
-			return Result{}, ErrPinLost
+		held, releaseErr := h.release(ctx) // A hold that cannot be released expires.
+		if err != nil && releaseErr == nil && !held {
+			return errHoldLost
 		}
 		if err != nil {
-			return Result{}, err
+			return err
 		}
 	}
 	err := r.finish(ctx)
 	if errors.Is(err, catalog.ErrFenced) {
-		return Result{}, ErrRival
+		return errRival
 	}
-	return r.Result, atDestination(err)
+	return atDestination(err)
 }
 
-// survey reads both sides, and refuses a destination that must not be replaced.
-func (r *run) survey(ctx context.Context) (err error) {
+// checkDestination reads both sides, and refuses a destination that must not be replaced.
+func (r *run) checkDestination(ctx context.Context) (err error) {
 	// The destination comes first, so that another run cannot make it the newer.
 	r.old, err = catalog.Load(ctx, r.To, r.scope)
 	if errors.Is(err, catalog.ErrCorrupt) || errors.Is(err, catalog.ErrTooNew) {
-		return fmt.Errorf("%w (%v)", ErrUnreadable, err)
+		return fmt.Errorf("%w (%v)", errUnreadable, err)
 	}
 	if err == nil {
 		r.found, err = catalog.Inventory(ctx, r.To, r.scope)
@@ -127,38 +155,38 @@ func (r *run) survey(ctx context.Context) (err error) {
 	case err != nil:
 		return err
 	case r.Root.Number == 0:
-		return ErrNoScope
+		return errNoScope
 	case r.old.Number == 0:
 		return nil
 	}
 	related, descends := r.Root.SharesHistory(r.old)
 	// Only a root of the same lineage can be this very one, under another URL.
 	if r.old.Lineage == r.Root.Lineage {
-		if err := r.checkApart(ctx); err != nil {
+		if err := r.checkDifferentStores(ctx); err != nil {
 			return err
 		}
 	}
 	switch {
 	case r.old.State == catalog.Dropped: // There is nothing to lose.
 	case !related:
-		return ErrForeign
+		return errForeign
 	case r.old.HasUserWrites():
-		return ErrWritten
+		return errWritten
 	case !descends:
-		return ErrNewer
+		return errNewer
 	}
 	return nil
 }
 
-// checkApart leaves a mark in the destination, and looks for it in the source.
-func (r *run) checkApart(ctx context.Context) error {
+// checkDifferentStores leaves an empty object in the destination, and looks for it in the source.
+func (r *run) checkDifferentStores(ctx context.Context) error {
 	key := "probe/backup-" + rand.Text()
 	if err := r.To.Create(ctx, key, func(io.Writer) error { return nil }); err != nil {
 		return atDestination(err)
 	}
 	seen, err := r.From.Store.List(ctx, key, "", 1)
 	if len(seen) > 0 {
-		err = ErrSameStore
+		err = errSameStore
 	}
 	return errors.Join(err, atDestination(r.To.Delete(context.WithoutCancel(ctx), key)))
 }

@@ -44,9 +44,10 @@ func (r *run) sendAll(ctx context.Context) error {
 	group.SetLimit(parallelSends)
 	for _, id := range r.wanted() {
 		group.Go(func() error {
-			err := audit.WithSound(ctx, source, r.Root, id, func(data []byte) error {
+			err := audit.WithVerified(ctx, source, r.Root, id, func(data []byte) error {
 				sent, err := r.send(ctx, id.Key(r.scope), data)
-				if mu.Lock(); sent {
+				mu.Lock()
+				if sent {
 					r.Sent, r.SentBytes = r.Sent+1, r.SentBytes+int64(len(data))
 				}
 				mu.Unlock()
@@ -55,7 +56,7 @@ func (r *run) sendAll(ctx context.Context) error {
 				}
 				return atDestination(err)
 			})
-			if _, theirs := errors.AsType[DestinationError](err); !theirs && errors.Is(err, storage.ErrNotFound) {
+			if _, atDest := errors.AsType[destinationError](err); !atDest && errors.Is(err, storage.ErrNotFound) {
 				return fmt.Errorf("%w: %s is missing", catalog.ErrCorrupt, id.Key(r.scope))
 			}
 			return err
@@ -79,8 +80,8 @@ func (r *run) send(ctx context.Context, key string, data []byte) (sent bool, err
 		// The store is given a buffer, since it may read on a goroutine with no guard.
 		buffer := make([]byte, min(len(data), bufferSize))
 		return segment.Guard(func() error {
-			for part := range slices.Chunk(data, bufferSize) {
-				if _, err := w.Write(buffer[:copy(buffer, part)]); err != nil {
+			for piece := range slices.Chunk(data, bufferSize) {
+				if _, err := w.Write(buffer[:copy(buffer, piece)]); err != nil {
 					return err
 				}
 			}
@@ -113,7 +114,8 @@ func (r *run) has(ctx context.Context, key string, data []byte) (same bool, err 
 			if !bytes.HasPrefix(data, buffer[:n]) {
 				return nil
 			}
-			if data = data[n:]; err == io.EOF {
+			data = data[n:]
+			if err == io.EOF {
 				same = len(data) == 0
 				return nil
 			} else if err != nil {

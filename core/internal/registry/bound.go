@@ -133,7 +133,7 @@ func (r *Registry) close(s *Scope, used int64) (closed bool) {
 	s.UnloadIf(func(alone bool) bool {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		closed = alone && s.users == 0 && s.NothingPlanned() && !s.Read() && s.used.Load() == used && r.forget(s)
+		closed = alone && s.users == 0 && s.NothingPlanned() && !s.HasReaders() && s.used.Load() == used && r.forget(s)
 		if closed {
 			s.Disable()
 		}

@@ -33,7 +33,7 @@ func (r *Registry) RolesChanged() {
 	}
 	r.each(func(s *Scope) {
 		s.ownedSince.Store(nil)
-		r.pool.Go(func(context.Context) { _ = r.ifOpen(s, func() error { s.NewTurn(); return nil }) })
+		r.pool.Go(func(context.Context) { _ = r.ifOpen(s, func() error { s.ResetRival(); return nil }) })
 	})
 	wake(r.reassigned)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 
 	"searchd/core/internal/analysis"
 	"searchd/core/internal/catalog"
@@ -14,6 +15,7 @@ import (
 	"searchd/core/internal/registry"
 	"searchd/core/internal/write"
 	"searchd/core/internal/writer"
+	"searchd/internal/budget"
 )
 
 // RebuildRef is the branch that a feed fills when it builds its scope anew.
@@ -122,7 +124,7 @@ func StartRebuild(ctx context.Context, scope handle.Scope) error {
 		base:     func(root *catalog.Root) *catalog.Ref { return root.Ref(catalog.Main) },
 		pins: func(main *catalog.Ref) (catalog.Pins, error) {
 			if key := scope.Key(); main.Pins.Key != key.ID() {
-				return write.DefaultPins(ctx, scope, key)
+				return write.NewPins(ctx, scope, nil, key)
 			}
 			return Request{}.derivePins(ctx, scope, main.Pins)
 		},
@@ -195,4 +197,43 @@ func (n newBranch) commit(ctx context.Context, scope handle.Scope) error {
 			return err
 		}
 	}
+}
+
+// A Runner runs one engine's reindexes, and remembers why they are held up. The zero value is ready.
+type Runner struct {
+	// failures has a failure for each scope whose last attempt failed.
+	failures sync.Map
+}
+
+type failure struct {
+	generation uint64
+	message    string
+}
+
+// Run is one attempt at the reindex whose branch has a generation. It returns nil once that is
+// ready, promoted or cancelled, or ctx has ended.
+func (r *Runner) Run(ctx context.Context, scope handle.Scope, w *writer.Writer, generation uint64) error {
+	forgetFailure := func() { r.failures.Delete(scope.Name) }
+	err := (&job{scope: scope, writer: w, generation: generation, afterStep: forgetFailure}).run(ctx)
+	switch {
+	case err == nil || ctx.Err() != nil:
+		forgetFailure()
+		return nil
+	case errors.Is(err, budget.ErrBusy):
+		err = fault.Errorf(fault.ErrBusy, "writes have all of write_memory: wait, or raise the setting")
+	case err == context.DeadlineExceeded:
+		err = fault.Errorf(fault.ErrEmbedderUnavailable, "the embedder was too slow for the last commit, for which writes wait")
+	}
+	err = scope.Explain(err)
+	r.failures.Store(scope.Name, failure{generation, err.Error()})
+	return err
+}
+
+// LastFailure returns the message of a reindex's last attempt, or "" unless that failed.
+func (r *Runner) LastFailure(scope string, generation uint64) string {
+	found, _ := r.failures.Load(scope)
+	if last, ok := found.(failure); ok && last.generation == generation {
+		return last.message
+	}
+	return ""
 }

@@ -57,7 +57,7 @@ func (k *Scheduler) unclaim(inputs job) {
 // has live. That is both a merge and an erasure.
 func (k *Scheduler) rewrite(ctx context.Context, work timing.Work, inputs job, workers int) error {
 	return k.writer.Observer.Time(work, func() error {
-		return k.writer.Mending(ctx, func() error { return k.tryRewrite(ctx, inputs, workers) })
+		return k.writer.WithRepair(ctx, func() error { return k.tryRewrite(ctx, inputs, workers) })
 	})
 }
 
@@ -107,7 +107,7 @@ func (k *Scheduler) tryRewrite(ctx context.Context, inputs job, workers int) (er
 	var params segment.Params
 	err = segment.Guard(func() error {
 		for _, id := range inputs {
-			if view, user := from.Kept(id); view != nil {
+			if view, user := from.LiveInAnyRef(id); view != nil {
 				r.Inputs, r.Views, params = append(r.Inputs, id), append(r.Views, view), w.Params(user)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/fault"
+	"searchd/core/internal/filter"
 	"searchd/core/internal/segment"
 	"searchd/core/internal/writer"
 )
@@ -84,9 +85,8 @@ func (b *batch) checkBranch(ref *catalog.Ref) error {
 // pinsAt returns the pins that the batch meets in a draft, provided that it expects the
 // draft's mark and was prepared for those pins. They are nil for deletes in an ended scope.
 func (b *batch) pinsAt(d *writer.Draft) (*catalog.Pins, error) {
-	onlyDeletes := b.firstPinningOp() == nil
 	if d.Root.State == catalog.Ended {
-		if onlyDeletes {
+		if !b.canMakeScope() {
 			return nil, nil
 		}
 		return nil, b.scope.Ended()
@@ -101,7 +101,7 @@ func (b *batch) pinsAt(d *writer.Draft) (*catalog.Pins, error) {
 		}
 	}
 	b.markForFilters()
-	if !onlyDeletes && !b.target.fits(pins, generation) || b.hasFilter && slices.ContainsFunc(b.ops, (*Op).lacksChunks) {
+	if b.canMakeScope() && !b.target.fits(pins, generation) || b.hasFilter && slices.ContainsFunc(b.ops, (*Op).lacksChunks) {
 		return nil, errUnprepared
 	}
 	return pins, nil
@@ -122,7 +122,7 @@ func (b *batch) checkQuotas(d *writer.Draft, p plan) error {
 				more++
 			}
 		}
-		if after := d.Sources() + more; more > 0 && after > most {
+		if after := d.Count() + more; more > 0 && after > most {
 			return fault.Errorf(fault.ErrFull, "scope %q would have %d sources, and its max_sources is %d, so nothing was written: delete some, or raise the quota", b.scope.Name, after, most)
 		}
 	}
@@ -165,7 +165,7 @@ func (b *batch) fillRemainingGaps(d *writer.Draft, put []*Op) error {
 // apply changes the draft as planned, and sets the result.
 func (b *batch) apply(d *writer.Draft, pins *catalog.Pins, p plan) {
 	for _, o := range b.ops {
-		if !o.Delete && o.Effect.Changed {
+		if o.Upsert != nil && o.Effect.Changed {
 			o.Effect.Count = CountChunks(o.chunked)
 		}
 	}
@@ -214,4 +214,131 @@ func (b *batch) deleteEverywhere(d *writer.Draft, o *Op) error {
 	count := d.RemoveEverywhere(sources)
 	o.Effect = Effect{Changed: count > 0, Count: count}
 	return nil
+}
+
+// A plan is what a batch does to one state of its scope.
+type plan struct {
+	put    []*Op
+	remove []string
+	// filteredOut holds the sources that a filter removes and no op names.
+	filteredOut map[string]bool
+	// states is indexed by each source's first op.
+	states []sourceState
+}
+
+// storedSources tells what a snapshot or a draft has stored, with "" for nothing.
+type storedSources interface {
+	Revision(source string) string
+	Chunker(source string) string
+	Covered(where *filter.Condition) []string
+}
+
+// A sourceState is a source as the ops so far have left it.
+type sourceState struct {
+	existed bool
+	// revision is "" while there is no such source.
+	revision string
+	// last is the last op that changed it.
+	last *Op
+}
+
+// plan plays the ops in order over the stored revisions, notes what each changes, and marks
+// the upserts that need work. Both predict and decide call it. Pins are nil for an ended
+// scope, and then all ops are deletes.
+func (b *batch) plan(pins *catalog.Pins, stored storedSources) (plan, error) {
+	p := plan{states: make([]sourceState, len(b.ops))}
+	if b.hasFilter {
+		p.filteredOut = map[string]bool{}
+	}
+	for i, o := range b.ops {
+		if o.first == i && o.Where == nil {
+			revision := stored.Revision(o.Source)
+			if pins != nil && pins.Key == b.key.ID() { // Otherwise the batch only asks whether the source exists.
+				revision = b.key.OpenRevision(revision)
+			}
+			p.states[i] = sourceState{existed: revision != "", revision: revision}
+		}
+	}
+	for _, o := range b.ops {
+		if o.Where != nil {
+			o.Effect.Count = b.playFilter(o, stored, &p)
+			o.Effect.Changed = o.Effect.Count > 0
+		} else if err := o.play(&p.states[o.first], pins, stored); err != nil {
+			return plan{}, o.locate(err)
+		}
+	}
+	for i, o := range b.ops {
+		o.needsChunks = o.needsChunks || o.Effect.Changed && o.Upsert != nil
+		switch s := p.states[o.first]; {
+		case s.last == o && o.Upsert != nil:
+			o.needsTerms, p.put = true, append(p.put, o)
+		case o.first == i && s.existed && s.revision == "":
+			p.remove = append(p.remove, o.Source)
+		}
+	}
+	return p, nil
+}
+
+// play applies an upsert, or the delete of one source, to the state of that source.
+func (o *Op) play(s *sourceState, pins *catalog.Pins, stored storedSources) error {
+	if o.Upsert != nil {
+		if err := o.Upsert.Read().checkPins(pins); err != nil {
+			return err
+		}
+	}
+	repeated := o.Upsert != nil && o.Effect.Revision == s.revision
+	if !repeated && o.Replaces != nil && *o.Replaces != s.revision {
+		return conflict(s.revision)
+	}
+	o.Effect.Count = 0 // An earlier decision may have been thrown away with its draft.
+	o.Effect.Changed = o.Effect.Revision != s.revision || repeated && o.hasNewChunker(s, stored)
+	if o.Effect.Changed {
+		s.revision, s.last = o.Effect.Revision, o
+	}
+	return nil
+}
+
+// hasNewChunker reports whether a text with the caller's own revision was last cut by another
+// chunker. A derived revision would have changed with the chunker.
+func (o *Op) hasNewChunker(s *sourceState, stored storedSources) bool {
+	if o.chunker == nil || o.Upsert.Read().Revision == "" {
+		return false
+	}
+	var was string
+	if s.last != nil {
+		was = s.last.cutBy
+	} else {
+		was = stored.Chunker(o.Source)
+	}
+	return was != "" && ParseCutBy(was).Chunker != o.chunker.Identity()
+}
+
+// playFilter applies a delete by filter, and returns how many sources it removes. Those that
+// other ops name change in the states, and the rest go straight into the plan.
+func (b *batch) playFilter(o *Op, stored storedSources, p *plan) (count int) {
+	for _, source := range stored.Covered(o.Where) {
+		if first, named := b.firstOps[source]; !named && !p.filteredOut[source] {
+			p.filteredOut[source], p.remove = true, append(p.remove, source)
+			count++
+		} else if named && p.states[first].last == nil {
+			p.states[first].revision, p.states[first].last = "", o
+			count++
+		}
+	}
+	for i := range p.states {
+		if s := &p.states[i]; s.last != nil && s.last.chunked != nil && o.Where.Covers(s.last.chunked) {
+			s.revision, s.last = "", o
+			count++
+		}
+	}
+	return count
+}
+
+func conflict(current string) error {
+	if current == "" {
+		return fault.Errorf(fault.ErrConflict, `replaces: the source does not exist: give "" or leave replaces out`)
+	}
+	e := fault.Errorf(fault.ErrConflict, "replaces: the source is at revision %q: start again from that one", current)
+	e.Revision = &current
+	return e
 }

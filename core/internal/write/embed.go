@@ -102,12 +102,13 @@ func findGaps(source *segment.Source, hasHash func(section, chunk int) bool) []g
 func (b *batch) reuseVectors(gaps []gap, live func(segment.Hash) []float32) (missing []gap) {
 	sent := map[segment.Hash][]float32{}
 	for _, o := range b.ops {
-		if o.chunked == nil || o.Text != nil {
+		if o.chunked == nil || o.chunker != nil {
 			continue
 		}
+		given := o.Upsert.Read().Sections
 		for i, section := range o.chunked.Sections {
 			for j := range section.Chunks {
-				if _, _, vector := o.Sections.Chunk(i, j); vector != nil {
+				if _, _, vector := given.Chunk(i, j); vector != nil {
 					sent[section.Chunks[j].Hash] = vector
 				}
 			}

@@ -17,25 +17,35 @@ const derivedRevisionBytes = 12
 // identify finds each upsert's chunker and revision, and the batch's digest. It is all
 // that sending unchanged sources again costs.
 func (b *batch) identify(ctx context.Context) error {
-	if err := b.findChunkers(ctx); err != nil {
-		return err
+	var contents []catalog.Digest
+	if b.Stream != "" {
+		contents = make([]catalog.Digest, len(b.ops))
 	}
-	contents := make([]catalog.Digest, len(b.ops))
 	h := digest.New()
 	b.firstOps = make(map[string]int, len(b.ops))
 	for i, o := range b.ops {
-		if _, seen := b.firstOps[o.Source]; !seen {
-			b.firstOps[o.Source] = i
+		var seen bool
+		o.first, seen = b.firstOps[o.Source]
+		if !seen {
+			o.first, b.firstOps[o.Source] = i, i
 		}
-		o.first, o.Effect.Revision = b.firstOps[o.Source], o.Revision
-		if o.Delete {
+		if o.Upsert == nil {
 			continue
 		}
-		if o.Revision == "" || b.Stream != "" {
-			contents[i] = o.hashContent(h)
+		u := o.Upsert.Read()
+		if err := b.findChunker(ctx, o, &u); err != nil {
+			return o.locate(fault.Within("chunker: ", err))
 		}
-		if o.Revision == "" {
-			o.Effect.Revision = o.deriveRevision(h, contents[i][:])
+		var content catalog.Digest
+		if u.Revision == "" || b.Stream != "" {
+			content = u.hash(h, o.Fields)
+		}
+		o.Effect.Revision = u.Revision
+		if u.Revision == "" {
+			o.Effect.Revision = o.deriveRevision(h, content[:])
+		}
+		if b.Stream != "" {
+			contents[i] = content
 		}
 	}
 	if b.Stream != "" {
@@ -44,43 +54,36 @@ func (b *batch) identify(ctx context.Context) error {
 	return nil
 }
 
-// findChunkers looks a chunker up once for each run of texts of the same kind.
-func (b *batch) findChunkers(ctx context.Context) (err error) {
-	var last *Op
-	for _, o := range b.ops {
-		switch {
-		case o.Text == nil:
-			o.cutBy = o.CutBy.stored()
-		case last != nil && last.Chunker == o.Chunker && last.MediaType == o.MediaType:
-			o.chunker, o.cutBy = last.chunker, last.cutBy
-		default:
-			o.chunker, err = b.FindChunker(ctx, o.Chunker, o.MediaType)
-			if err != nil {
-				return o.locate(fault.Within("chunker: ", err))
-			}
-			o.cutBy, last = (&CutBy{o.chunker.Identity(), o.MediaType}).stored(), o
+func (b *batch) findChunker(ctx context.Context, o *Op, u *Upsert) (err error) {
+	cutBy := u.CutBy
+	if u.Text != nil {
+		o.chunker, err = b.FindChunker(ctx, u.Chunker, u.MediaType)
+		if err != nil {
+			return err
 		}
+		cutBy = &CutBy{o.chunker.Identity(), u.MediaType}
 	}
+	o.cutBy = cutBy.stored()
 	return nil
 }
 
-// hashContent covers what an upsert stores. Revisions are derived from it, so changing it
+// hash covers what an upsert stores. Revisions are derived from it, so changing it
 // makes every source look new.
-func (o *Op) hashContent(h *digest.Hasher) catalog.Digest {
-	h.Strings(o.Title, o.DefaultTitle, o.At, o.MediaType)
-	h.Fields(o.Fields)
-	h.Optional(o.Text)
-	if o.CutBy != nil {
-		h.Strings(o.CutBy.Chunker, o.CutBy.MediaType)
+func (u *Upsert) hash(h *digest.Hasher, fields map[string]any) catalog.Digest {
+	h.Strings(u.Title, u.DefaultTitle, u.At, u.MediaType)
+	h.Fields(fields)
+	h.Optional(u.Text)
+	if u.CutBy != nil {
+		h.Strings(u.CutBy.Chunker, u.CutBy.MediaType)
 	}
-	for i := range o.Sections.Len() {
-		s, chunks := o.Sections.Section(i), o.Sections.ChunkCount(i)
+	for i := range u.Sections.Len() {
+		s, chunks := u.Sections.Section(i), u.Sections.ChunkCount(i)
 		h.Strings(s.ID, s.Heading, s.At)
 		h.Strings(s.Context...)
 		h.JSON(s.Location)
 		h.Number(uint64(chunks))
 		for j := range chunks {
-			text, hash, vector := o.Sections.Chunk(i, j)
+			text, hash, vector := u.Sections.Chunk(i, j)
 			h.Strings(text, hash)
 			h.Vector(vector)
 		}

@@ -67,7 +67,7 @@ func (o *Op) memory(space *catalog.Space) (known, guessed int64) {
 		perChunk += int64(bytesPerElement * space.Dimensions)
 	}
 	if o.chunked == nil {
-		size, chunks := o.givenSize()
+		size, chunks := o.Upsert.Read().size()
 		return 0, 4*bytesPerRecord + chunks*2*perChunk + size*(bytesPerByte+bytesPerWord/3)
 	}
 	size := int64(textSize(o.chunked))
@@ -78,14 +78,14 @@ func (o *Op) memory(space *catalog.Space) (known, guessed int64) {
 	return known + int64(o.analysed.Words())*bytesPerWord, 0
 }
 
-// givenSize returns the bytes of an upsert's text, and about how many chunks it has.
-func (o *Op) givenSize() (size, chunks int64) {
-	if o.Text != nil {
-		return int64(len(*o.Text)), int64(len(*o.Text))/512 + 1
+// size returns the bytes of an upsert's text, and about how many chunks it has.
+func (u Upsert) size() (size, chunks int64) {
+	if u.Text != nil {
+		return int64(len(*u.Text)), int64(len(*u.Text))/512 + 1
 	}
-	for i := range o.Sections.Len() {
-		for j := range o.Sections.ChunkCount(i) {
-			text, _, _ := o.Sections.Chunk(i, j)
+	for i := range u.Sections.Len() {
+		for j := range u.Sections.ChunkCount(i) {
+			text, _, _ := u.Sections.Chunk(i, j)
 			size, chunks = size+int64(len(text)), chunks+1
 		}
 	}

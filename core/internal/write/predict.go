@@ -1,10 +1,16 @@
 package write
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
+	"searchd/core/internal/analysis"
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/embedding"
+	"searchd/core/internal/fault"
+	"searchd/core/internal/handle"
+	"searchd/core/internal/keyed"
 	"searchd/core/internal/registry"
 	"searchd/core/internal/segment"
 )
@@ -30,8 +36,7 @@ func (t *target) fits(pins *catalog.Pins, generation uint64) bool {
 // predict sets the batch's target, and marks the upserts that would be written if the scope
 // stayed as it is. A snapshot may be old, so most refusals are left to decide.
 func (b *batch) predict(ctx context.Context, open *registry.Scope) error {
-	first := b.firstPinningOp()
-	if first == nil {
+	if !b.canMakeScope() {
 		return nil
 	}
 	snap, err := open.SnapshotFor(ctx, b.scope.Ref)
@@ -50,7 +55,7 @@ func (b *batch) predict(ctx context.Context, open *registry.Scope) error {
 	case ref != nil:
 		next, err = target{ref.Pins, ref.Generation}, b.checkKey(ref)
 	default:
-		next.pins, err = newPins(ctx, b.scope, first, b.key)
+		next.pins, err = NewPins(ctx, b.scope, b.firstPinningOp(), b.key)
 	}
 	if err != nil {
 		return err
@@ -76,7 +81,82 @@ func (b *batch) predict(ctx context.Context, open *registry.Scope) error {
 func (b *batch) markForFilters() {
 	if b.hasFilter {
 		for _, o := range b.ops {
-			o.needsChunks = !o.Delete
+			o.needsChunks = o.Upsert != nil
 		}
 	}
+}
+
+// canMakeScope is false for a batch that only deletes. A mark alone makes an empty scope.
+func (b *batch) canMakeScope() bool { return b.Mark != nil || b.firstPinningOp() != nil }
+
+// firstPinningOp returns the upsert whose pins a new scope would take, or nil.
+func (b *batch) firstPinningOp() *Op {
+	for _, o := range b.ops {
+		if o.Upsert != nil {
+			return o
+		}
+	}
+	return nil
+}
+
+// NewPins returns the pins of a scope that an upsert makes, or with a nil op, that the
+// settings alone make.
+func NewPins(ctx context.Context, scope handle.Scope, o *Op, key *keyed.Key) (catalog.Pins, error) {
+	var u Upsert
+	if o != nil {
+		u = o.Upsert.Read()
+	}
+	settings := scope.Settings(scope.Name)
+	pins := catalog.Pins{Space: u.Space.Clone(), Language: cmp.Or(u.Language, settings.Language), Analysis: analysis.Version, Key: key.ID()}
+	if _, err := analysis.New(settings.Language); err != nil || settings.Language == "" {
+		return pins, fault.Invalid("settings.language", "%q is not supported: start from DefaultSettings (%v)", settings.Language, err)
+	}
+	if u.Recipe != nil { // An import brings the record, so the embedder need not run.
+		pins.Embedder, pins.Recipe, pins.Probes = u.Embedder, *u.Recipe, slices.Clone(u.Probes)
+		return pins, nil
+	}
+	name := u.Embedder
+	if name == "" && u.Space == nil && !u.WordsOnly {
+		name = settings.Embedder
+	}
+	if name == "" || name == embedding.None || key != nil {
+		return pins, nil
+	}
+	embedder, err := scope.Embedders.Load(ctx, name)
+	if err != nil {
+		return pins, err
+	}
+	if space := &embedder.Model().Space; u.Space != nil && !u.Space.Equal(space) {
+		return pins, o.locate(fault.Invalid("space", "differs from that of embedder %q, which makes %s: leave one out", name, space))
+	}
+	err = scope.Embedders.Pin(ctx, embedder, &pins)
+	return pins, err
+}
+
+// checkPins refuses an upsert that asks for other vectors than the scope has.
+func (u Upsert) checkPins(pins *catalog.Pins) error {
+	const fix = "keep to the scope's, use another scope, or drop this one"
+	switch {
+	case (u.Space != nil || u.WordsOnly || u.Embedder == embedding.None) && !pins.Space.Equal(u.Space):
+		return embedding.SpaceChanged(pins, "space: the request has %s, but the scope has %s: %s", u.Space, pins.Space, fix)
+	case u.Recipe != nil && u.Embedder == pins.Embedder && !embedding.ProbesMatch(pins.Probes, u.Probes, *u.Recipe == pins.Recipe):
+		return embedding.SpaceChanged(pins, "origin.record: embedder %q made other vectors there than it did for this scope: %s", u.Embedder, fix)
+	case !u.namesEmbedder() || u.Embedder == pins.Embedder:
+		return nil
+	case pins.Embedder == "":
+		return embedding.SpaceChanged(pins, "embedder: the request names %q, but the scope has none: %s", u.Embedder, fix)
+	}
+	return embedding.SpaceChanged(pins, "embedder: the request names %q, but the scope has %q: %s", u.Embedder, pins.Embedder, fix)
+}
+
+// needsKey is false for plain deletes, so that erasure never needs the key.
+func (b *batch) needsKey() bool {
+	return b.Mark != nil || slices.ContainsFunc(b.ops, func(o *Op) bool { return o.Upsert != nil || o.Replaces != nil })
+}
+
+func (b *batch) checkKey(ref *catalog.Ref) error {
+	if ref == nil || !b.needsKey() {
+		return nil
+	}
+	return b.scope.CheckKey(&ref.Pins, b.key)
 }

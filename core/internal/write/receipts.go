@@ -24,12 +24,13 @@ func (b *batch) hashOps(h *digest.Hasher, contents []catalog.Digest) catalog.Dig
 		if o.Where != nil {
 			o.Where.Hash(h)
 		}
-		if o.Delete {
+		if o.Upsert == nil {
 			h.Strings()
 		} else {
-			h.Strings(o.Revision, o.Chunker, o.Embedder)
-			h.Value(o.WordsOnly)
-			space := cmp.Or(o.Space, &catalog.Space{})
+			u := o.Upsert.Read()
+			h.Strings(u.Revision, u.Chunker, u.Embedder)
+			h.Value(u.WordsOnly)
+			space := cmp.Or(u.Space, &catalog.Space{})
 			h.Strings(space.Model)
 			h.Number(uint64(space.Dimensions))
 			h.Optional(space.Version)

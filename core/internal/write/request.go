@@ -30,30 +30,18 @@ type MarkMove struct{ From, To catalog.Mark }
 // Alone is the Index of an op that is a request by itself.
 const Alone = -1
 
-// An Op is a core.Upsert or a core.Delete, which document its fields.
+// An Op is a core.Upsert or a core.Delete.
 type Op struct {
 	// Index is the op's place in its batch, for the paths of errors.
 	Index    int
 	Source   string
 	Replaces *string
-	Delete   bool
 	// Where stands in place of Source in a delete by filter.
 	Where *filter.Condition
-
-	Content
-	Revision                         string
-	Text                             *string
-	MediaType, Chunker, DefaultTitle string
-	CutBy                            *CutBy
-
-	// What an upsert says of the scope's pins. Language, Recipe and Probes are those of
-	// the scope that it was exported from, and Recipe is nil unless they vouch for its vectors.
-	Space              *catalog.Space
-	WordsOnly          bool
-	Embedder, Language string
-	Recipe             *catalog.Recipe
-	Probes             []byte
-
+	// Upsert is nil for a delete. It is read where it lies, so that a large batch is not copied.
+	Upsert interface{ Read() Upsert }
+	// Fields are an upsert's, in the form that is stored.
+	Fields map[string]any
 	// Effect is set by Write.
 	Effect Effect
 
@@ -66,6 +54,23 @@ type Op struct {
 	// needsTerms that it was also the last op to do so, whose content is stored.
 	needsChunks, needsTerms bool
 	prepared
+}
+
+// An Upsert has the other fields of a core.Upsert, which documents them.
+type Upsert struct {
+	Title, At, Revision              string
+	Sections                         Sections
+	CutBy                            *CutBy
+	Text                             *string
+	MediaType, Chunker, DefaultTitle string
+
+	// What it says of the scope's pins. Language, Recipe and Probes are those of the scope
+	// that it was exported from, and Recipe is nil unless they vouch for its vectors.
+	Space              *catalog.Space
+	WordsOnly          bool
+	Embedder, Language string
+	Recipe             *catalog.Recipe
+	Probes             []byte
 }
 
 // prepared is the costly work done on an upsert, which is good for one target.
@@ -130,7 +135,7 @@ func (o *Op) Path() string {
 	switch {
 	case o.Index == Alone:
 		return ""
-	case o.Delete:
+	case o.Upsert == nil:
 		return fmt.Sprintf("ops[%d].delete.", o.Index)
 	}
 	return fmt.Sprintf("ops[%d].upsert.", o.Index)
@@ -138,4 +143,4 @@ func (o *Op) Path() string {
 
 func (o *Op) locate(err error) error { return fault.Within(o.Path(), err) }
 
-func (o *Op) namesEmbedder() bool { return o.Embedder != "" && o.Embedder != embedding.None }
+func (u *Upsert) namesEmbedder() bool { return u.Embedder != "" && u.Embedder != embedding.None }

@@ -15,10 +15,12 @@ import (
 	"errors"
 
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/embedding"
 	"searchd/core/internal/fault"
 	"searchd/core/internal/handle"
 	"searchd/core/internal/keyed"
 	"searchd/core/internal/registry"
+	"searchd/core/internal/segment"
 	"searchd/core/internal/writer"
 	"searchd/internal/budget"
 )
@@ -82,7 +84,7 @@ func Write(ctx context.Context, scope handle.Scope, request Request) (Result, er
 // for another state of the scope, or met a damaged copy of a segment.
 func (b *batch) untilDecided(ctx context.Context, attempt func(*registry.Scope) error) error {
 	return b.scope.Scopes.Use(b.scope.Name, func(open *registry.Scope) error {
-		return open.Mending(ctx, func() error {
+		return open.WithRepair(ctx, func() error {
 			b.target = target{}
 			for {
 				err := attempt(open)
@@ -105,7 +107,10 @@ func (b *batch) admit(ctx context.Context) error {
 	for i := range b.Ops {
 		o := &b.Ops[i]
 		b.ops[i], b.hasFilter = o, b.hasFilter || o.Where != nil
-		if b.key != nil && (o.Space != nil || o.namesEmbedder()) {
+		if b.key == nil || o.Upsert == nil {
+			continue
+		}
+		if u := o.Upsert.Read(); u.Space != nil || u.namesEmbedder() {
 			return o.locate(fault.Invalid("space", "scope %q has keyed terms, and stores no vectors: leave out space, embedder and vectors", b.scope.Name))
 		}
 	}
@@ -138,4 +143,29 @@ func (b *batch) weight() (sum int) {
 		}
 	}
 	return sum
+}
+
+// Convert is the analyse and embed steps for a reindex, whose sources were stored under
+// other pins. It keeps their vectors if those still serve.
+func Convert(ctx context.Context, scope handle.Scope, sources []*segment.Source, from, to *catalog.Pins) ([]*segment.Analysed, error) {
+	var gaps []gap
+	if !embedding.SameVectors(from, to) {
+		for _, source := range sources {
+			for _, section := range source.Sections {
+				for i := range section.Chunks {
+					section.Chunks[i].Vector = nil
+				}
+			}
+			if to.Space != nil {
+				gaps = append(gaps, findGaps(source, func(i, j int) bool { return source.Sections[i].Chunks[j].Hash != segment.Hash{} })...)
+			}
+		}
+	}
+	if len(gaps) > 0 && to.Embedder == "" {
+		return nil, embedding.SpaceChanged(from, "main has changed to %s, and the reindex has no embedder: cancel it, and start another", from.Space)
+	}
+	if err := embedGaps(ctx, scope, to, gaps); err != nil {
+		return nil, err
+	}
+	return analyseSources(to.Language, sources)
 }

@@ -64,11 +64,12 @@ func (d *Draft) commit(ctx context.Context) error {
 	refs := make([]*Content, len(d.Root.Refs))
 	for i, ref := range d.Root.Refs {
 		at := d.At(ref.Name)
-		if err := at.seal(); err != nil {
+		if err := at.finishRef(); err != nil {
 			return err
 		}
-		if refs[i] = new(at.Content); at.Damage != nil {
-			refs[i].Views = nil // Those of MapOnly are not all.
+		refs[i] = new(at.Content)
+		if at.Damage != nil {
+			refs[i].Views = nil // MapOnly has mapped only some of them.
 		}
 	}
 	var uploads errgroup.Group
@@ -86,22 +87,22 @@ func (d *Draft) commit(ctx context.Context) error {
 	return nil
 }
 
-// seal ends the editing of one ref.
-func (d *Draft) seal() (err error) {
+// finishRef ends the editing of one ref.
+func (d *Draft) finishRef() (err error) {
 	if d.Analyser, err = analyserOf(d.Ref()); err != nil {
 		return err
 	}
-	if err := d.encodeDeaths(); err != nil {
+	if err := d.encodeDeadRows(); err != nil {
 		return err
 	}
 	return d.buildSegment()
 }
 
-// encodeDeaths brings the root's bitmaps up to date with the views.
-func (d *Draft) encodeDeaths() error {
+// encodeDeadRows brings the root's bitmaps up to date with the views.
+func (d *Draft) encodeDeadRows() error {
 	for i, view := range d.Views {
 		use := &d.Ref().Uses[i]
-		if !d.thinned[use.Segment] {
+		if !d.newlyDead[use.Segment] {
 			continue
 		}
 		dead := view.Dead().Clone()
@@ -124,8 +125,8 @@ type built struct {
 	segment *segment.Segment
 }
 
-// adopt adds a segment that is yet to be mapped to the ref.
-func (d *Draft) adopt(b *built) {
+// useBuilt adds a segment that is yet to be mapped to the ref.
+func (d *Draft) useBuilt(b *built) {
 	d.use(b.row, nil)
 	b.views = append(b.views, &d.Views[len(d.Views)-1])
 }
@@ -139,7 +140,7 @@ func (d *Draft) buildSegment() error {
 	}
 	for _, b := range d.built {
 		if slices.Equal(b.sources, sources) { // One ref was made from the other in this commit.
-			d.adopt(b)
+			d.useBuilt(b)
 			return nil
 		}
 	}
@@ -160,7 +161,7 @@ func (d *Draft) buildSegment() error {
 	}
 	b := &built{sources: sources, row: row}
 	d.built = append(d.built, b)
-	d.adopt(b)
+	d.useBuilt(b)
 	d.uploads = append(d.uploads, upload{row.ID, func(ctx context.Context) (err error) {
 		b.segment, err = d.w.Cache.Upload(ctx, d.w.Scope, row.ID, func(w io.Writer) error {
 			_, err := w.Write(data.Bytes())
@@ -178,7 +179,7 @@ func (d *Draft) buildSegment() error {
 	return nil
 }
 
-// finish lets go of what the draft made, committed or not.
+// finish releases what the draft made, committed or not.
 func (d *Draft) finish() {
 	for _, u := range d.uploads {
 		d.Log.End(u.id)

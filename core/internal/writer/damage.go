@@ -20,7 +20,7 @@ func IsTooNew(err error) bool {
 	return errors.Is(err, catalog.ErrTooNew) || errors.Is(err, segment.ErrTooNew)
 }
 
-// NoRef is a name that no ref has, for work that needs none to be sound.
+// NoRef is a name that no ref has, for work that needs none to be undamaged.
 const NoRef = "\x00"
 
 // DamageAt returns what kept a ref from being mapped, or any ref if only is "".
@@ -43,32 +43,32 @@ func (d *Draft) damageAt(only string) error {
 		if at.Damage != nil {
 			return at.Damage
 		}
-		if err := segment.Inspect(at.Views, math.MaxInt64); err != nil { // hydrate has just looked.
+		if err := segment.Inspect(at.Views, math.MaxInt64); err != nil { // loadSnapshot has just looked.
 			return err
 		}
 	}
 	return nil
 }
 
-// Mending runs work that reads the scope's segments. If that meets a damaged
+// WithRepair runs work that reads the scope's segments. If that meets a damaged
 // copy, the copy is fetched anew and work runs once more.
-func (w *Writer) Mending(ctx context.Context, work func() error) error {
+func (w *Writer) WithRepair(ctx context.Context, work func() error) error {
 	err := work()
 	if !w.Cache.IsDamagedCopy(err) {
 		return err
 	}
-	if err := w.Mend(ctx); err != nil {
+	if err := w.Repair(ctx); err != nil {
 		return err
 	}
 	return work()
 }
 
-// Mend verifies the scope's mapped copies, and fetches anew those that fail.
-func (w *Writer) Mend(ctx context.Context) error {
+// Repair verifies the scope's mapped copies, and fetches anew those that fail.
+func (w *Writer) Repair(ctx context.Context) error {
 	return w.Do(ctx, Edit{Only: NoRef, Unconfirmed: true, recheck: true})
 }
 
-// recheck marks the damaged copies, which hydrate then replaces.
+// recheck marks the damaged copies, which loadSnapshot then replaces.
 func (w *Writer) recheck(edits []*request) {
 	if s := w.current.Load(); s != nil && slices.ContainsFunc(edits, func(r *request) bool { return r.recheck }) {
 		segment.Recheck(s.views)

@@ -17,18 +17,18 @@ import (
 // so that damage leaves the draft as it was.
 type Draft struct {
 	Content
-	*shared
+	*draftCommon
 
 	// added holds the sources of the segment to be, with nil where one has gone
 	// again, and addedAt their places.
 	added   []*segment.Analysed
 	addedAt map[string]int
-	// thinned marks the segments that have new dead rows.
-	thinned map[catalog.ID]bool
+	// newlyDead marks the segments that have new dead rows.
+	newlyDead map[catalog.ID]bool
 }
 
-// shared is what the drafts of all refs have in common.
-type shared struct {
+// draftCommon is what the drafts of all refs have in common.
+type draftCommon struct {
 	Log *catalog.Log
 
 	w    *Writer
@@ -49,15 +49,15 @@ type shared struct {
 
 func (w *Writer) draft() *Draft {
 	root := w.log.Root()
-	all := &shared{Log: w.log, w: w, refs: map[string]*Draft{}, blobs: map[catalog.ID][]byte{}}
+	all := &draftCommon{Log: w.log, w: w, refs: map[string]*Draft{}, blobs: map[catalog.ID][]byte{}}
 	if s := w.current.Load(); s != nil && s.Root == root {
 		all.base, all.mapped = s, true
 	}
 	return all.open(root.Clone(), catalog.Main)
 }
 
-func (all *shared) open(root *catalog.Root, ref string) *Draft {
-	d := &Draft{Content: Content{Root: root, Name: ref}, shared: all, addedAt: map[string]int{}, thinned: map[catalog.ID]bool{}}
+func (all *draftCommon) open(root *catalog.Root, ref string) *Draft {
+	d := &Draft{Content: Content{Root: root, Name: ref}, draftCommon: all, addedAt: map[string]int{}, newlyDead: map[catalog.ID]bool{}}
 	if all.base != nil {
 		was := all.base.At(ref)
 		d.Views, d.Damage = slices.Clone(was.Views), was.Damage
@@ -106,9 +106,6 @@ func (d *Draft) Chunker(source string) string {
 	return d.Content.Chunker(source)
 }
 
-// Sources counts the ref's live sources, with the draft's own.
-func (d *Draft) Sources() int64 { return d.Live().Sources + int64(len(d.addedAt)) }
-
 // Bytes is the size of all refs' segments, plus the text and vectors that the draft has
 // yet to build into one.
 func (d *Draft) Bytes() (n int64) {
@@ -148,14 +145,14 @@ func (d *Draft) Write(pins catalog.Pins, put []*segment.Analysed, remove []strin
 	for _, a := range put {
 		gone = append(gone, a.Source.ID)
 	}
-	thinner, copies := d.thinner(gone), d.copiesOf(remove)
+	smallerViews, copies := d.smallerViews(gone), d.copiesOf(remove)
 
-	carryOver := d.carryOver(put, remove)
+	removalsFromReindex := d.removalsFromReindex(put, remove)
 
-	d.enliven(pins)
+	d.makeLive(pins)
 	d.change()
 	d.entry.Count(d.Ref(), len(put), len(remove))
-	d.takeOut(gone, thinner)
+	d.removeSources(gone, smallerViews)
 	for _, id := range copies {
 		d.Ref().Leave(id)
 	}
@@ -167,18 +164,18 @@ func (d *Draft) Write(pins catalog.Pins, put []*segment.Analysed, remove []strin
 		d.addedAt[a.Source.ID] = len(d.added)
 		d.added = append(d.added, a)
 	}
-	carryOver()
+	removalsFromReindex()
 }
 
 // SetMark gives the ref a mark, which is no change of content. A scope that is
 // not live is made anew, with pins.
 func (d *Draft) SetMark(pins catalog.Pins, mark catalog.Mark) {
 	d.Touch()
-	d.enliven(pins)
+	d.makeLive(pins)
 	d.Ref().Mark = mark
 }
 
-func (d *Draft) enliven(pins catalog.Pins) {
+func (d *Draft) makeLive(pins catalog.Pins) {
 	if d.Root.State != catalog.Live {
 		d.Root.State = catalog.Live
 		d.Root.Incarnation++

@@ -10,9 +10,9 @@ import (
 	"searchd/core/internal/segment"
 )
 
-// reckon starts a segment's deadline if it has a row that is dead in every ref
+// scheduleErasure starts a segment's deadline if it has a row that is dead in every ref
 // that uses it. Where a ref's dead rows are not mapped, it errs towards erasing.
-func (d *Draft) reckon(id catalog.ID, due time.Time) {
+func (d *Draft) scheduleErasure(id catalog.ID, due time.Time) {
 	var common *roaring.Bitmap
 	for _, ref := range d.Root.Refs {
 		i := ref.Use(id)
@@ -36,9 +36,9 @@ func (d *Draft) reckon(id catalog.ID, due time.Time) {
 	}
 }
 
-// thinner returns, by segment, the views that the ref would have without some
+// smallerViews returns, by segment, the views that the ref would have without some
 // sources. It changes nothing.
-func (d *Draft) thinner(sources []string) map[catalog.ID]*segment.View {
+func (d *Draft) smallerViews(sources []string) map[catalog.ID]*segment.View {
 	dead := map[int][]uint32{}
 	for _, source := range sources {
 		if i, ordinal := d.find(source); i >= 0 {
@@ -52,11 +52,11 @@ func (d *Draft) thinner(sources []string) map[catalog.ID]*segment.View {
 	return views
 }
 
-// takeOut removes sources from the ref, given what thinner made of them.
-func (d *Draft) takeOut(sources []string, thinner map[catalog.ID]*segment.View) {
+// removeSources removes sources from the ref, given what smallerViews returned for them.
+func (d *Draft) removeSources(sources []string, smallerViews map[catalog.ID]*segment.View) {
 	for _, use := range slices.Clone(d.Ref().Uses) {
-		if view := thinner[use.Segment]; view != nil {
-			d.thin(use.Segment, view)
+		if view := smallerViews[use.Segment]; view != nil {
+			d.setDeadRows(use.Segment, view)
 		}
 	}
 	for _, source := range sources {
@@ -67,14 +67,16 @@ func (d *Draft) takeOut(sources []string, thinner map[catalog.ID]*segment.View) 
 	}
 }
 
-// thin gives a segment a view with more dead rows. They are due for erasure
+// setDeadRows gives a segment a view with more dead rows. They are due for erasure
 // unless another ref has them.
-func (d *Draft) thin(id catalog.ID, view *segment.View) {
-	d.Views[d.index(id)], d.thinned[id] = view, true
-	if d.reckon(id, d.due()); view.Live().Sources > 0 {
+func (d *Draft) setDeadRows(id catalog.ID, view *segment.View) {
+	d.Views[d.index(id)], d.newlyDead[id] = view, true
+	d.scheduleErasure(id, d.due())
+	if view.Live().Sources > 0 {
 		return
 	}
-	if d.retire(id); d.Root.Segment(id) != nil {
+	d.retire(id)
+	if d.Root.Segment(id) != nil {
 		d.Ref().Leave(id)
 	}
 }
@@ -92,7 +94,7 @@ func (d *Draft) copiesOf(sources []string) (ids []catalog.ID) {
 		}
 		for i, view := range d.At(ref.Name).Views {
 			id := ref.Uses[i].Segment
-			if view != nil && own.Use(id) < 0 && !own.HasLeft(id) && d.mayCopy(view, sources) {
+			if view != nil && own.Use(id) < 0 && !own.HasLeft(id) && d.mayHoldCopy(view, sources) {
 				ids = append(ids, id)
 			}
 		}
@@ -100,9 +102,9 @@ func (d *Draft) copiesOf(sources []string) (ids []catalog.ID) {
 	return ids
 }
 
-// mayCopy takes a damaged segment to have a copy, since another ref's damage must
+// mayHoldCopy assumes that a damaged segment has a copy, since another ref's damage must
 // not stop a delete.
-func (d *Draft) mayCopy(view *segment.View, sources []string) (found bool) {
+func (d *Draft) mayHoldCopy(view *segment.View, sources []string) (found bool) {
 	err := segment.Guard(func() error {
 		found = slices.ContainsFunc(sources, func(source string) bool {
 			ordinal, ok := view.Find(source)
@@ -117,7 +119,7 @@ func (d *Draft) mayCopy(view *segment.View, sources []string) (found bool) {
 // returns how many any had. No id may occur twice. It leaves no ref behind main,
 // since none lacks the change.
 func (d *Draft) RemoveEverywhere(sources []string) int {
-	had, counts, thinner := map[string]bool{}, map[*Draft]int{}, map[*Draft]map[catalog.ID]*segment.View{}
+	had, counts, smallerViews := map[string]bool{}, map[*Draft]int{}, map[*Draft]map[catalog.ID]*segment.View{}
 	for _, ref := range d.Root.Refs {
 		at := d.At(ref.Name)
 		own := slices.DeleteFunc(slices.Clone(sources), func(source string) bool { return at.Revision(source) == "" })
@@ -125,7 +127,7 @@ func (d *Draft) RemoveEverywhere(sources []string) int {
 			had[source] = true
 		}
 		if len(own) > 0 {
-			counts[at], thinner[at] = len(own), at.thinner(own)
+			counts[at], smallerViews[at] = len(own), at.smallerViews(own)
 		}
 	}
 	if len(had) == 0 {
@@ -134,16 +136,16 @@ func (d *Draft) RemoveEverywhere(sources []string) int {
 
 	d.Touch()
 	d.Root.Version = d.Log.Root().Version + 1
-	_, mainChanges := thinner[d.At(catalog.Main)]
+	_, mainChanges := smallerViews[d.At(catalog.Main)]
 	for i := range d.Root.Refs {
 		ref := &d.Root.Refs[i]
 		if mainChanges && ref.Standing == catalog.Ahead { // Its own changes are now older than main's.
 			ref.Standing = catalog.CaughtUp
 		}
-		if at := d.At(ref.Name); thinner[at] != nil {
+		if at := d.At(ref.Name); smallerViews[at] != nil {
 			ref.Version = d.Root.Version
 			d.entry.Count(ref, 0, counts[at])
-			at.takeOut(sources, thinner[at])
+			at.removeSources(sources, smallerViews[at])
 		}
 	}
 	return len(had)
@@ -154,7 +156,7 @@ func (d *Draft) RemoveEverywhere(sources []string) int {
 func (s *Snapshot) HeldBy(ref string) []string {
 	own, names := s.At(ref), []string{}
 	for _, c := range s.refs {
-		if c != own && c.keepsFrom(own) {
+		if c != own && c.holdsRowsRemovedBy(own) {
 			names = append(names, c.Name)
 		}
 	}
@@ -162,7 +164,7 @@ func (s *Snapshot) HeldBy(ref string) []string {
 	return names
 }
 
-func (c *Content) keepsFrom(remover *Content) bool {
+func (c *Content) holdsRowsRemovedBy(remover *Content) bool {
 	from := remover.Ref()
 	for i, use := range c.Ref().Uses {
 		if from.HasLeft(use.Segment) {

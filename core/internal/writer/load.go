@@ -78,26 +78,27 @@ func (w *Writer) loadRef(root *catalog.Root, ref *catalog.Ref, known []*Content,
 // loadView returns a view with a reference to its segment. It takes from known
 // content whatever is the same.
 func (w *Writer) loadView(ctx context.Context, row *catalog.Segment, blob catalog.Blob, known []*Content) (view *segment.View, err error) {
-	var held, alike *segment.View
+	var held, sameView *segment.View
 	for _, c := range known {
 		if i := c.index(row.ID); i >= 0 && c.Views[i] != nil {
 			held = c.Views[i]
 			if other := c.Ref().Uses[i].Dead; other.Object == blob.Object && bytes.Equal(other.Inline, blob.Inline) {
-				alike = held
+				sameView = held
 			}
 		}
 	}
 	var dead *roaring.Bitmap
-	if alike != nil {
-		dead = alike.Dead()
+	if sameView != nil {
+		dead = sameView.Dead()
 	} else if dead, err = ReadDead(ctx, w.Store, w.Scope, row, blob); err != nil {
 		return nil, err
 	}
 	var s *segment.Segment
 	if held != nil && (w.local || segment.Inspect([]*segment.View{held}, 0) == nil) {
 		s = held.Segment
-		if s.Retain(); alike != nil && alike.Segment == s {
-			return alike, nil
+		s.Retain()
+		if sameView != nil && sameView.Segment == s {
+			return sameView, nil
 		}
 	} else if s, err = w.Cache.Map(ctx, w.Scope, row); err != nil {
 		return nil, fmt.Errorf("segment %s: %w", row.ID, err)

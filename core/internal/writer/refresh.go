@@ -22,7 +22,7 @@ func (w *Writer) RefreshOrLeave(ctx context.Context) error {
 	r := w.enqueue(&request{Edit: w.refreshEdit()})
 	select {
 	case <-r.done:
-		if errors.Is(r.err, errHeld) { // It shared a round with a write.
+		if errors.Is(r.err, errSelfTestPending) { // It shared a round with a write.
 			return w.RefreshOrLeave(ctx)
 		}
 		return r.err
@@ -44,24 +44,24 @@ func (w *Writer) AsOf() time.Time {
 	return time.Time{}
 }
 
-// NewTurn forgets any rival, since the roles have changed, and has After run.
-func (w *Writer) NewTurn() {
-	w.Between(func(*catalog.Log) { w.rivalSeen, w.led = time.Time{}, false })
+// ResetRival forgets any rival, since the roles have changed, and has After run.
+func (w *Writer) ResetRival() {
+	w.Between(func(*catalog.Log) { w.rivalSeen, w.hasCommitted = time.Time{}, false })
 }
 
-// contested reports whether another process's new root makes it a rival. Where
+// isRival reports whether another process's new root makes it a rival. Where
 // scopes have owners, a mere write does not: only upkeep on top of this writer's
 // own commit shows that another takes itself for the owner.
-func (w *Writer) contested(root *catalog.Root, refreshed bool) bool {
+func (w *Writer) isRival(root *catalog.Root, refreshed bool) bool {
 	if w.Owns == nil {
 		return refreshed
 	}
 	n := len(root.Commits)
-	return w.led && n > 1 && root.Commits[n-1].Version == root.Commits[n-2].Version
+	return w.hasCommitted && n > 1 && root.Commits[n-1].Version == root.Commits[n-2].Version
 }
 
 // Reached reports whether reads see a root or a later one, and the cache has no
-// copy that other processes' commits up to it have let go. If not, the scope needs
+// copy that other processes' commits up to it have removed. If not, the scope needs
 // a Refresh.
 func (w *Writer) Reached(root uint64) bool { return w.reached.Load() > root }
 
@@ -69,17 +69,17 @@ func (w *Writer) Reached(root uint64) bool { return w.reached.Load() > root }
 // or zero if this one has committed since. It must run on the writer's goroutine.
 func (w *Writer) RivalSeen() time.Time { return w.rivalSeen }
 
-// track keeps AsOf, Reached and RivalSeen true, after a round that began with the root
+// trackFreshness keeps AsOf, Reached and RivalSeen true, after a round that began with the root
 // before.
-func (w *Writer) track(before *catalog.Root, refreshed bool) {
+func (w *Writer) trackFreshness(before *catalog.Root, refreshed bool) {
 	root := w.log.Root()
 	if w.local || root == nil {
 		return
 	}
 	switch {
 	case w.log.Owner():
-		w.rivalSeen, w.led = time.Time{}, w.led || root != before
-	case before != nil && root != before && (w.contested(root, refreshed) || !w.rivalSeen.IsZero()):
+		w.rivalSeen, w.hasCommitted = time.Time{}, w.hasCommitted || root != before
+	case before != nil && root != before && (w.isRival(root, refreshed) || !w.rivalSeen.IsZero()):
 		w.rivalSeen = time.Now()
 	}
 	s := w.current.Load()

@@ -55,7 +55,7 @@ func (d *Draft) Remove() {
 	d.Touch()
 	d.Root.Refs = slices.DeleteFunc(d.Root.Refs, func(r catalog.Ref) bool { return r.Name == d.Name })
 	d.empty()
-	d.letGo(uses)
+	d.releaseUses(uses)
 }
 
 // Promote gives main the content and the pins of the draft's ref, which stays.
@@ -80,7 +80,7 @@ func (d *Draft) Promote() {
 	if !ahead {
 		to.Floor = to.Version
 	}
-	d.letGo(uses)
+	d.releaseUses(uses)
 }
 
 // copy gives the draft's ref the content of another, committed or not.
@@ -88,23 +88,24 @@ func (d *Draft) copy(from *Draft) {
 	ref := d.Ref()
 	ref.Pins, ref.Uses, ref.Left = from.Ref().Pins, slices.Clone(from.Ref().Uses), from.Ref().Left
 	d.Views, d.Damage, d.added = slices.Clone(from.Views), from.Damage, slices.Clone(from.added)
-	d.addedAt, d.thinned = maps.Clone(from.addedAt), maps.Clone(from.thinned)
+	d.addedAt, d.newlyDead = maps.Clone(from.addedAt), maps.Clone(from.newlyDead)
 }
 
 func (d *Draft) empty() {
 	d.Views, d.Damage, d.added = nil, nil, nil
 	clear(d.addedAt)
-	clear(d.thinned)
+	clear(d.newlyDead)
 }
 
-// letGo follows the end of a ref's uses: what no other ref has is due for erasure.
-func (d *Draft) letGo(uses []catalog.Use) {
+// releaseUses is called once a ref has stopped using segments. Rows that no other ref has
+// become due for erasure.
+func (d *Draft) releaseUses(uses []catalog.Use) {
 	for _, use := range uses {
 		if !d.Root.Used(use.Segment) {
 			d.Root.Retire(use.Segment)
 			d.Root.ScheduleErasure(d.due())
 		} else {
-			d.reckon(use.Segment, d.due())
+			d.scheduleErasure(use.Segment, d.due())
 		}
 	}
 }

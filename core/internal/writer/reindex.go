@@ -72,10 +72,10 @@ func (d *Draft) Mirror(copies []*segment.Analysed, remove []string) {
 	}
 }
 
-// carryOver reads what a write takes off a reindex's branch, and returns the step
+// removalsFromReindex reads what a write takes off a reindex's branch, and returns the step
 // that does it: whatever leaves main, so that the branch never holds up an erasure.
 // A branch that is ready keeps replaced sources, as nothing would renew them.
-func (d *Draft) carryOver(put []*segment.Analysed, remove []string) func() {
+func (d *Draft) removalsFromReindex(put []*segment.Analysed, remove []string) func() {
 	ref := d.Root.ReindexBranch()
 	if ref == nil || d.Name != catalog.Main || d.At(ref.Name).Damage != nil {
 		return func() {}

@@ -24,9 +24,9 @@ type Rewrite struct {
 	Began time.Time
 }
 
-// Kept returns a segment with the rows that any ref has live, and one of the refs
+// LiveInAnyRef returns a segment with the rows that any ref has live, and one of the refs
 // that use it. Both are nil if none does.
-func (s *Snapshot) Kept(id catalog.ID) (kept *segment.View, user *Content) {
+func (s *Snapshot) LiveInAnyRef(id catalog.ID) (kept *segment.View, user *Content) {
 	var dead *roaring.Bitmap
 	for _, c := range s.refs {
 		switch view := c.View(id); {
@@ -52,7 +52,8 @@ func (d *Draft) Replace(r Rewrite) {
 			views[at] = whole.Without(r.deadIn(&at.Content))
 		}
 	}
-	// What took the last use away has left a pending erasure, which covers this upload too.
+	// No ref uses the inputs any more. The commit that removed them made an erasure due,
+	// which removes this upload too.
 	if len(views) == 0 {
 		return
 	}
@@ -65,7 +66,7 @@ func (d *Draft) Replace(r Rewrite) {
 		at := d.At(ref.Name)
 		if view := views[at]; view != nil {
 			at.use(row, view)
-			at.thinned[r.ID] = !view.Dead().IsEmpty()
+			at.newlyDead[r.ID] = !view.Dead().IsEmpty()
 		} else if slices.ContainsFunc(r.Inputs, ref.HasLeft) {
 			ref.Leave(r.ID)
 		}
@@ -77,7 +78,7 @@ func (d *Draft) Replace(r Rewrite) {
 			}
 		}
 	}
-	d.reckon(r.ID, r.Began.Add(d.w.Tuning().EraseWithin))
+	d.scheduleErasure(r.ID, r.Began.Add(d.w.Tuning().EraseWithin))
 }
 
 // deadIn returns the ordinals of the rewrite's rows that a ref does not have.

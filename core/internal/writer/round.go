@@ -19,10 +19,10 @@ func (w *Writer) round(edits []*request) {
 		return
 	}
 	w.recheck(edits)
-	defer w.track(w.log.Root(), slices.ContainsFunc(edits, refreshes))
+	defer w.trackFreshness(w.log.Root(), slices.ContainsFunc(edits, isRefresh))
 	for fences := 0; len(edits) > 0; {
-		held := w.log.Root()
-		fresh := held == nil
+		before := w.log.Root()
+		fresh := before == nil
 		err := w.log.Open(w.ctx)
 		if err == nil {
 			edits, err = w.attempt(edits, fresh)
@@ -32,22 +32,23 @@ func (w *Writer) round(edits []*request) {
 			return
 		case errors.Is(err, catalog.ErrFenced) && fences < maxFences:
 			fences++
-			// A refresh has had its listing. Beside a busy writer, no later one would agree.
+			// Do not list again for a refresh: beside a busy writer, two listings never agree.
 			for _, r := range edits {
-				r.Unconfirmed = r.Unconfirmed || r.refresh && w.log.Root() != held
+				r.Unconfirmed = r.Unconfirmed || r.refresh && w.log.Root() != before
 			}
 		default:
-			edits = fail(edits, err)
+			edits = failEdits(edits, err)
 		}
 	}
 }
 
-// fail gives err to the edits that made changes, or to all if none did. It
+// failEdits gives err to the edits that made changes, or to all if none did. It
 // returns the others, whose answers may rest on those changes.
-func fail(edits []*request, err error) (undecided []*request) {
+func failEdits(edits []*request, err error) (undecided []*request) {
 	some := slices.ContainsFunc(edits, func(r *request) bool { return r.changed })
 	for _, r := range edits {
-		if r.err = err; some && !r.changed {
+		r.err = err
+		if some && !r.changed {
 			undecided = append(undecided, r)
 		}
 	}
@@ -63,12 +64,12 @@ func (w *Writer) attempt(edits []*request, fresh bool) ([]*request, error) {
 	}
 	// Searches must not stay on a snapshot that is known to be old.
 	if w.current.Load() != nil || slices.ContainsFunc(edits, readsSegments) {
-		if err := w.hydrate(edits); errors.Is(err, catalog.ErrFenced) {
+		if err := w.loadSnapshot(edits); errors.Is(err, catalog.ErrFenced) {
 			return edits, err
 		} else if err != nil {
 			edits = slices.DeleteFunc(slices.Clone(edits), func(r *request) bool {
 				r.err = err
-				return readsSegments(r) || refreshes(r)
+				return readsSegments(r) || isRefresh(r)
 			})
 		}
 	}
@@ -76,7 +77,8 @@ func (w *Writer) attempt(edits []*request, fresh bool) ([]*request, error) {
 	d := w.draft()
 	defer d.finish()
 	for _, r := range edits {
-		if r.err = nil; readsSegments(r) {
+		r.err = nil
+		if readsSegments(r) {
 			r.err = d.damageAt(r.Only)
 		}
 		if r.err != nil || r.Apply == nil {
@@ -87,11 +89,11 @@ func (w *Writer) attempt(edits []*request, fresh bool) ([]*request, error) {
 		r.changed = d.edits != before
 	}
 	switch {
-	case d.edits > 0 && w.held():
-		return edits, errHeld
+	case d.edits > 0 && w.selfTestPending():
+		return edits, errSelfTestPending
 	case d.edits > 0:
 		return edits, w.Observer.Time(timing.Commit, func() error { return d.commit(w.ctx) })
-	case !fresh && slices.ContainsFunc(edits, confirms):
+	case !fresh && slices.ContainsFunc(edits, needsConfirmation):
 		return edits, w.log.Confirm(w.ctx)
 	}
 	return nil, nil
@@ -99,14 +101,14 @@ func (w *Writer) attempt(edits []*request, fresh bool) ([]*request, error) {
 
 func readsSegments(r *request) bool { return !r.RootOnly }
 
-func confirms(r *request) bool { return !r.Unconfirmed }
+func needsConfirmation(r *request) bool { return !r.Unconfirmed }
 
-func refreshes(r *request) bool { return r.refresh }
+func isRefresh(r *request) bool { return r.refresh }
 
-// hydrate publishes a snapshot of the Log's root, unless that is done, its copies
-// are sound, and it has the refs that the edits need. Damage is an error only if
+// loadSnapshot publishes a snapshot of the Log's root, unless that is done, its copies
+// are undamaged, and it has the refs that the edits need. Damage is an error only if
 // it leaves no ref to serve.
-func (w *Writer) hydrate(edits []*request) error {
+func (w *Writer) loadSnapshot(edits []*request) error {
 	root, old := w.log.Root(), w.current.Load()
 	if old != nil && old.Root == root {
 		lacking := slices.ContainsFunc(edits, func(r *request) bool { return readsSegments(r) && old.DamageAt(r.Only) != nil })

@@ -10,6 +10,7 @@ package writer
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -36,8 +37,8 @@ type Config struct {
 	// After runs on the writer's goroutine after each round, whatever became of
 	// it, and before its edits are answered.
 	After func(*catalog.Log)
-	// Owns says whether the scope's upkeep is this process's. Nil means that nobody
-	// has shared the scopes out.
+	// Owns says whether this process does the scope's upkeep. Nil means that scopes
+	// have no owners.
 	Owns func() bool
 	// Observer hears of each commit, and of the scope's upkeep.
 	Observer timing.Observer
@@ -59,15 +60,16 @@ type Edit struct {
 	// RootOnly says that Apply reads no segment, so that it works on a scope whose
 	// segments are damaged or far away.
 	RootOnly bool
-	// Only names the one ref that must be sound for Apply, so that damage in
+	// Only names the one ref that must be undamaged for Apply, so that damage in
 	// another does not fail it. Left "", all must be.
 	Only string
-	// Unconfirmed says that nobody relies on Apply's answer being fresh.
+	// Unconfirmed says that an edit which changes nothing may be answered without
+	// asking the store whether the root is still the newest.
 	Unconfirmed bool
 	// Weight is about the number of bytes that the edit adds.
 	Weight int
 
-	// refresh marks the edit of Refresh, and recheck that of Mend.
+	// refresh marks the edit of Refresh, and recheck that of Repair.
 	refresh, recheck bool
 }
 
@@ -94,10 +96,10 @@ type Writer struct {
 	// reached is one more than the number of the last root that was Reached.
 	reached atomic.Uint64
 	asOf    atomic.Pointer[time.Time]
-	// rivalSeen and led belong to the writer's goroutine. Led says that it has
-	// committed since NewTurn.
-	rivalSeen time.Time
-	led       bool
+	// rivalSeen and led belong to the writer's goroutine. The latter counts
+	// from the last ResetRival.
+	rivalSeen    time.Time
+	hasCommitted bool
 
 	mu      sync.Mutex
 	queue   []*request
@@ -174,7 +176,7 @@ func (w *Writer) LoadedFor(only string) *Snapshot {
 // Idle reports whether every request has its answer.
 func (w *Writer) Idle() bool { return w.unanswered.Load() == 0 }
 
-// Unload lets go of the snapshot, after all that is queued.
+// Unload releases the snapshot, after all that is queued.
 func (w *Writer) Unload() {
 	w.Between(func(*catalog.Log) {}) // Tasks run ahead of the edits of their round.
 	w.Between(func(*catalog.Log) { w.publish(nil) })
@@ -247,4 +249,55 @@ func (w *Writer) run() {
 			time.Sleep(w.Pace(root)) // The next group grows meanwhile.
 		}
 	}
+}
+
+// A selfTestedStore takes no writes until its self-test has passed.
+type selfTestedStore interface {
+	Passed() bool
+	Wait(context.Context) error
+}
+
+// errSelfTestPending sends an edit back to wait on its caller's goroutine. Waiting on
+// the writer's would keep the scope from loading for a read.
+var errSelfTestPending = errors.New("the store is not yet open for writes")
+
+func (w *Writer) selfTestPending() bool {
+	g, ok := w.Store.(selfTestedStore)
+	return ok && !g.Passed()
+}
+
+// Do runs an edit and returns once what it saw and did is committed. Until the
+// edit's turn comes, ctx can withdraw it.
+func (w *Writer) Do(ctx context.Context, edit Edit) error {
+	if err := w.submit(ctx, edit); !errors.Is(err, errSelfTestPending) {
+		return err
+	}
+	if err := w.Store.(selfTestedStore).Wait(ctx); err != nil {
+		return err
+	}
+	return w.submit(ctx, edit)
+}
+
+// Mappings returns the number of segments that the scope keeps mapped.
+func (w *Writer) Mappings() int {
+	if s := w.current.Load(); s != nil {
+		return len(s.views)
+	}
+	return 0
+}
+
+// HasReaders reports whether anyone but the writer holds the present snapshot.
+func (w *Writer) HasReaders() bool {
+	s := w.current.Load()
+	return s != nil && s.holders.Load() > 1
+}
+
+// UnloadIf releases the snapshot if agree returns true. That runs on the writer's
+// goroutine, and is told whether this is the only request without an answer.
+func (w *Writer) UnloadIf(agree func(alone bool) bool) {
+	w.Between(func(*catalog.Log) {
+		if agree(w.unanswered.Load() == 1) {
+			w.publish(nil)
+		}
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 
+	"searchd/core/internal/filter"
 	"searchd/core/internal/segment"
 )
 
@@ -54,28 +55,30 @@ func (c *Content) Changes(version uint64, id string, limit int) (infos []segment
 	return infos, more
 }
 
-// A place is where a source lies.
-type place struct {
+// A sourceRow is where a source lies.
+type sourceRow struct {
 	view    *segment.View
 	ordinal uint32
 }
 
-func byID(a, b place) int { return bytes.Compare(a.view.IDBytes(a.ordinal), b.view.IDBytes(b.ordinal)) }
+func byID(a, b sourceRow) int {
+	return bytes.Compare(a.view.IDBytes(a.ordinal), b.view.IDBytes(b.ordinal))
+}
 
-func byVersion(floor uint64) func(a, b place) int {
-	return func(a, b place) int {
+func byVersion(floor uint64) func(a, b sourceRow) int {
+	return func(a, b sourceRow) int {
 		return cmp.Or(cmp.Compare(max(a.view.Version(a.ordinal), floor), max(b.view.Version(b.ordinal), floor)), byID(a, b))
 	}
 }
 
 // page merges the views' walks, which are in the given order. It takes no more
 // than a page from each.
-func (c *Content) page(limit int, order func(a, b place) int, walk func(*segment.View) iter.Seq[uint32]) (infos []segment.Info, more bool) {
-	var best []place
+func (c *Content) page(limit int, order func(a, b sourceRow) int, walk func(*segment.View) iter.Seq[uint32]) (infos []segment.Info, more bool) {
+	var best []sourceRow
 	for _, v := range c.Views {
 		full, taken := len(best) > limit, 0
 		for ordinal := range walk(v) {
-			p := place{v, ordinal}
+			p := sourceRow{v, ordinal}
 			if taken > limit || full && order(p, best[limit]) > 0 {
 				break
 			}
@@ -89,4 +92,25 @@ func (c *Content) page(limit int, order func(a, b place) int, walk func(*segment
 		infos = append(infos, p.view.Info(p.ordinal))
 	}
 	return infos, len(best) > limit
+}
+
+// Covered returns the ids of the live sources that pass a condition whole.
+func (c *Content) Covered(where *filter.Condition) (sources []string) {
+	for _, v := range c.Views {
+		for _, ordinal := range where.Covered(v).ToArray() {
+			sources = append(sources, v.ID(ordinal))
+		}
+	}
+	return sources
+}
+
+// Covered is Content.Covered, with the draft's own sources.
+func (d *Draft) Covered(where *filter.Condition) []string {
+	sources := d.Content.Covered(where)
+	for _, a := range d.added {
+		if a != nil && where.Covers(a.Source) {
+			sources = append(sources, a.Source.ID)
+		}
+	}
+	return sources
 }
