@@ -30,7 +30,8 @@ func randomCombination(r *rand.Rand) Query {
 	q.After, q.Before = oneOf(r, nil, nil, nil, new("2025")), oneOf(r, nil, nil, nil, new("2026"))
 	q.Fields = oneOf(r, nil, nil, nil, Fields{"kept": true})
 	q.Count, q.Facets = r.IntN(2) == 0, oneOf(r, nil, []string{"tag"}, []string{"n", "n2"})
-	if q.Bare = r.IntN(4) == 0; q.Bare {
+	q.Bare = r.IntN(4) == 0
+	if q.Bare {
 		q.Include = []Include{IncludeScores, IncludeExplain}
 	}
 	return q
@@ -129,7 +130,8 @@ func TestAnyCombinationOfKeysEqualsTheirOraclesInTurn(t *testing.T) {
 		answer, err := r.Search(r.ctx, q)
 		r.must(err)
 
-		if r.equal(answer.Total != nil, q.Count); q.Count {
+		r.equal(answer.Total != nil, q.Count)
+		if q.Count {
 			r.equal(*answer.Total, len(matches))
 		}
 		var counted []naiveMatch

@@ -61,7 +61,7 @@ func TestOpeningMakesTwoRequestsAndTheDownloadsHoweverLongTheHistory(t *testing.
 			want := []string{"list roots", "get roots"}
 			snap, err := r.snapshot(r.ctx)
 			r.must(err)
-			for range snap.views {
+			for range snap.Views {
 				want = append(want, "get data")
 			}
 			snap.release()

@@ -54,7 +54,8 @@ func TestASourceIsStaleUntilItIsCutAgainEvenAfterAnExport(t *testing.T) {
 		var written []string
 		for _, u := range upserts {
 			result, err := s.Upsert(ctx, u)
-			if ok(err); result.Written {
+			ok(err)
+			if result.Written {
 				written = append(written, u.Source)
 			}
 		}

@@ -23,22 +23,19 @@ type EmbedderRecord struct {
 }
 
 // recordOf returns nil for pins without an embedder.
-func recordOf(pins catalog.Pins) *EmbedderRecord {
+func recordOf(pins *catalog.Pins) *EmbedderRecord {
 	if pins.Embedder == "" || pins.Space == nil {
 		return nil
 	}
 	return &EmbedderRecord{Name: pins.Embedder, Model: pins.Space.Model, Recipe: Recipe(pins.Recipe), Probes: slices.Clone(pins.Probes)}
 }
 
+// spaceOf returns a copy of the pinned space, or nil for words only.
+func spaceOf(pins *catalog.Pins) *Space { return (*Space)(pins.Space.Clone()) }
+
 func (r Recipe) check() error {
 	return cmp.Or(checkName("digest", r.Digest, limits.Label), checkName("pooling", r.Pooling, limits.Label),
 		checkText("query_prefix", r.QueryPrefix, limits.Label), checkText("document_prefix", r.DocumentPrefix, limits.Label))
-}
-
-// embedder returns the snapshot's embedder if it still matches its record, or nil if there is none.
-func (s *Scope) embedder(ctx context.Context, snap *snapshot) (embedding.Embedder, error) {
-	embedder, err := s.engine.embedders.Pinned(ctx, &snap.held.Ref().Pins)
-	return embedder, publicError(err)
 }
 
 // A checkedEmbedder is a plugin as the internal packages use it, with its output checked.

@@ -9,7 +9,6 @@ import (
 
 	"searchd/core/internal/embedding"
 	"searchd/core/internal/handle"
-	"searchd/core/internal/redact"
 	"searchd/core/internal/registry"
 	"searchd/core/internal/reindex"
 	"searchd/core/internal/selftest"
@@ -31,9 +30,9 @@ type Engine struct {
 	shared handle.Engine
 }
 
-// Open returns at once. Scopes load on first use, and a sweep in the background
-// takes up the erasures, merges and reindexes that an earlier engine left. A remote store is
-// probed meanwhile: writes wait for that, and are ErrStorage if it fails.
+// Open returns at once. Scopes load on first use, and a scan in the background
+// resumes the erasures, merges and reindexes that an earlier engine left. A remote store is
+// tested meanwhile: writes wait for that, and are ErrStorage if it fails.
 func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -102,7 +101,7 @@ func (e *Engine) Erase(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-// Busy reports whether the start-up sweep, an erasure or a drop is unfinished.
+// Busy reports whether the start-up scan, an erasure or a drop is unfinished.
 func (e *Engine) Busy() bool { return e.scopes.Busy() }
 
 // A ScopesPage is one page of the scopes that exist, in bytewise order.
@@ -124,16 +123,11 @@ func (e *Engine) Scopes(ctx context.Context, after string, limit int) (ScopesPag
 		return ScopesPage{}, invalid("after", "must be a scope's name, such as the last page's next")
 	}
 	names, more, err := e.scopes.Live(ctx, after, limit)
-	switch {
-	case err == nil:
-	case ctx.Err() != nil:
-		return ScopesPage{}, ctx.Err()
-	case errors.Is(err, registry.ErrClosed):
+	if errors.Is(err, registry.ErrClosed) && ctx.Err() == nil {
 		return ScopesPage{}, (&Scope{engine: e}).failure(err)
-	default:
-		failure := errorf(ErrStorage, "storage failed to list the scopes: %s", redact.Error(err))
-		failure.Cause = err
-		return ScopesPage{}, failure
+	}
+	if err != nil {
+		return ScopesPage{}, storageFailure(ctx, "storage failed to list the scopes", err)
 	}
 	page := ScopesPage{Scopes: append([]string{}, names...)}
 	if more {
@@ -150,9 +144,9 @@ type Stats struct {
 	// Hydrations counts the openings of a scope that led to a download, and
 	// Evictions the scopes whose copies were evicted. Rehydrations counts the
 	// hydrations that followed the scope's eviction within Options.CacheIdle: above
-	// zero, the cache is too small or lets go too soon.
+	// zero, the cache is too small or evicts too soon.
 	Hydrations, Evictions, Rehydrations uint64
-	// EvictionStopped says why the last sweep of the cache stopped: "within_budget",
+	// EvictionStopped says why the last round of eviction stopped: "within_budget",
 	// "none_idle", "in_use" or "failed". It is "" before the first.
 	EvictionStopped string
 	// ErasuresPending counts the scopes that hold removed bytes, and ErasureDue is

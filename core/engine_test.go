@@ -145,17 +145,18 @@ func (r *rig) revisions() map[string]string {
 // stored returns a live source as its segment has it.
 func (r *rig) stored(id string) (source *segment.Source) {
 	r.t.Helper()
-	r.must(r.read(r.ctx, func(snap *snapshot) {
-		for _, v := range snap.views {
+	r.must(r.read(r.ctx, func(snap *snapshot) error {
+		for _, v := range snap.Views {
 			if ordinal, ok := v.Find(id); ok {
 				source = v.Source(ordinal)
 			}
 		}
+		return nil
 	}))
 	return source
 }
 
-// objects returns what the store has under a prefix. The probe's passing keys must be asked for.
+// objects returns what the store has under a prefix. The self-test's short-lived keys are left out unless asked for.
 func (r *rig) objects(prefix string) map[string]string {
 	r.t.Helper()
 	listed, err := r.store.List(r.ctx, prefix, "", 1<<20)

@@ -94,6 +94,23 @@ func errorf(code Code, format string, args ...any) *Error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
+// invalid makes an error whose message starts with a JSON path.
+func invalid(path, format string, args ...any) error {
+	return &Error{Code: ErrInvalid, Message: path + ": " + fmt.Sprintf(format, args...)}
+}
+
+// within puts the outer part of a path before an error's, so that no path is
+// built for what is valid.
+func within(outer string, err error) error {
+	e, ok := err.(*Error)
+	if !ok {
+		return err
+	}
+	placed := *e
+	placed.Message = outer + e.Message
+	return &placed
+}
+
 // publicError turns the fault.Error of an internal package into an *Error, and returns
 // any other error as it is. Scope.failure calls it.
 func publicError(err error) error {

@@ -6,6 +6,8 @@ import (
 	"encoding/hex"
 	"iter"
 
+	"searchd/core/internal/analysis"
+	"searchd/core/internal/catalog"
 	"searchd/core/internal/segment"
 	"searchd/core/internal/write"
 	"searchd/internal/limits"
@@ -19,19 +21,19 @@ func (s *Scope) Source(ctx context.Context, id string) (Upsert, error) {
 		return Upsert{}, err
 	}
 	var found Upsert
-	var refusal error
-	err := s.read(ctx, func(snap *snapshot) {
-		if refusal = publicError(s.handle().CheckHasText(&snap.held.Ref().Pins, "give back")); refusal != nil {
-			return
+	err := s.read(ctx, func(snap *snapshot) error {
+		if err := s.handle().CheckHasText(snap.pins, "give back"); err != nil {
+			return err
 		}
-		for _, v := range snap.views {
+		for _, v := range snap.Views {
 			if ordinal, ok := v.Find(id); ok {
 				found = snap.asUpsert(v.Source(ordinal))
-				return
+				break
 			}
 		}
+		return nil
 	})
-	if err = cmp.Or(err, refusal); err == nil && found.Source == "" {
+	if err == nil && found.Source == "" {
 		err = errorf(ErrNotFound, "id: scope %q has no such source: list its sources to see their ids", s.name)
 	}
 	return found, err
@@ -42,7 +44,11 @@ func (s *Scope) Source(ctx context.Context, id string) (Upsert, error) {
 // error is the last thing yielded, and means that the export is not whole.
 func (s *Scope) Export(ctx context.Context) iter.Seq2[Upsert, error] {
 	return func(yield func(Upsert, error) bool) {
-		snap, err := mending(ctx, s, func() (*snapshot, error) { return s.snapshot(ctx) })
+		var snap *snapshot
+		err := s.withRepair(ctx, func() (err error) {
+			snap, err = s.snapshot(ctx)
+			return err
+		})
 		if err != nil {
 			yield(Upsert{}, err)
 		}
@@ -50,11 +56,11 @@ func (s *Scope) Export(ctx context.Context) iter.Seq2[Upsert, error] {
 			return
 		}
 		defer snap.release()
-		if err := s.handle().CheckHasText(&snap.held.Ref().Pins, "export"); err != nil {
+		if err := s.handle().CheckHasText(snap.pins, "export"); err != nil {
 			yield(Upsert{}, s.failure(err))
 			return
 		}
-		for i := range snap.views {
+		for i := range snap.Views {
 			if !s.exportView(ctx, snap, i, yield) {
 				return
 			}
@@ -64,7 +70,7 @@ func (s *Scope) Export(ctx context.Context) iter.Seq2[Upsert, error] {
 
 // exportView yields the live sources of one view, and reports whether to go on.
 func (s *Scope) exportView(ctx context.Context, snap *snapshot, i int, yield func(Upsert, error) bool) bool {
-	view, id := snap.views[i], snap.held.Ref().Uses[i].Segment
+	view, id := snap.Views[i], snap.Ref().Uses[i].Segment
 	from := view.Segment
 	from.Retain()
 	defer func() { from.Release() }()
@@ -74,27 +80,22 @@ func (s *Scope) exportView(ctx context.Context, snap *snapshot, i int, yield fun
 		if view.Dead().Contains(ordinal) {
 			continue
 		}
-		again := false
-		u, err := mending(ctx, s, func() (u Upsert, err error) {
-			if again { // A new copy of the segment has the same ordinals.
-				text.Reset()
-				err = s.read(ctx, func(mended *snapshot) {
-					if v := mended.held.View(id); v != nil {
-						v.Retain()
-						from.Release()
-						from = v.Segment
-					}
-				})
+		var u Upsert
+		read := func() error {
+			return s.failure(segment.Guard(func() error {
+				u = snap.asUpsert(text.Source(from, ordinal))
+				u.Origin = &Origin{Language: snap.pins.Language, Record: recordOf(snap.pins), Sources: int(snap.Live().Sources)}
+				return ctx.Err()
+			}))
+		}
+		err := read()
+		if s.engine.scopes.IsDamagedCopy(err) { // A new copy of the segment has the same ordinals.
+			text.Reset()
+			from, err = s.repairedCopy(ctx, id, from)
+			if err == nil {
+				err = read()
 			}
-			if again = true; err == nil {
-				err = segment.Guard(func() error {
-					u = snap.asUpsert(text.Source(from, ordinal))
-					u.Origin = snap.origin()
-					return ctx.Err()
-				})
-			}
-			return u, s.failure(err)
-		})
+		}
 		if !yield(u, err) || err != nil {
 			return false
 		}
@@ -102,12 +103,28 @@ func (s *Scope) exportView(ctx context.Context, snap *snapshot, i int, yield fun
 	return true
 }
 
+// repairedCopy trades a retained segment for its new copy, unless the scope no longer has it.
+func (s *Scope) repairedCopy(ctx context.Context, id catalog.ID, held *segment.Segment) (*segment.Segment, error) {
+	if err := s.repair(ctx); err != nil {
+		return held, err
+	}
+	err := s.read(ctx, func(snap *snapshot) error {
+		if v := snap.View(id); v != nil {
+			v.Retain()
+			held.Release()
+			held = v.Segment
+		}
+		return nil
+	})
+	return held, err
+}
+
 // asUpsert names the scope's space and embedder too, so that a scope which is
 // made from the result is searched as this one is.
 func (snap *snapshot) asUpsert(source *segment.Source) Upsert {
 	u := Upsert{
 		Source: source.ID, Revision: source.Revision, Title: source.Title, At: source.At, Fields: source.Fields,
-		Space: snap.space.clone(), WordsOnly: snap.space == nil, Embedder: snap.embedder,
+		Space: spaceOf(snap.pins), WordsOnly: snap.pins.Space == nil, Embedder: snap.pins.Embedder,
 		Sections: make([]Section, len(source.Sections)), CutBy: (*CutBy)(write.ParseCutBy(source.Chunker)),
 	}
 	for i, s := range source.Sections {
@@ -124,4 +141,35 @@ func (snap *snapshot) asUpsert(source *segment.Source) Upsert {
 		u.Sections[i] = Section{ID: s.ID, Heading: s.Heading, Context: s.Context, At: s.At, Location: s.Location, Chunks: chunks}
 	}
 	return u
+}
+
+// maxProbes is far above the size of any fingerprint.
+const maxProbes = 4096
+
+// An Origin describes the scope that a source was exported from. A scope that the
+// Upsert makes pins the same language and record, without running the embedder.
+type Origin struct {
+	Language string `json:"language" check:"required,nonempty"`
+	// Record counts only while the Upsert names an embedder, whose name it takes.
+	Record *EmbedderRecord `json:"record,omitzero"`
+	// Sources is how many the export has, by which a reader knows that it has them
+	// all. A write ignores it.
+	Sources int `json:"sources,omitzero" check:"min=1,max=Int32"`
+}
+
+func (o *Origin) check() error {
+	if o == nil {
+		return nil
+	}
+	if _, err := analysis.New(o.Language); err != nil || o.Language == "" {
+		return invalid("origin.language", "%.64q is not supported: name another, or leave origin out", o.Language)
+	}
+	if o.Record == nil {
+		return nil
+	}
+	var size error
+	if n := len(o.Record.Probes); n == 0 || n > maxProbes {
+		size = invalid("probes", "has %d bytes, and must have 1 to %d: keep it as it was exported", n, maxProbes)
+	}
+	return within("origin.record.", cmp.Or(size, o.Record.check()))
 }

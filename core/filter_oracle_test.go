@@ -43,7 +43,7 @@ func valuesOf(u Upsert, at, subject string) (values []any, exists bool) {
 	value := u.Fields[subject]
 	if subject == "$source" {
 		value = u.Source
-	} else if at = cmp.Or(at, u.At); subject == "$at" && at != "" {
+	} else if at := cmp.Or(at, u.At); subject == "$at" && at != "" {
 		value = at
 	}
 	if items, ok := value.([]any); ok || value == nil {

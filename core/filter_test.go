@@ -93,7 +93,8 @@ func (r *rig) compareSelection(random *rand.Rand, sources map[string]Upsert) {
 	if ranked {
 		slices.Sort(got)
 	}
-	if want = want[min(len(want), q.Offset):min(len(want), q.Offset+q.Limit)]; !slices.Equal(got, want) || *answer.Total != len(matches) {
+	want = want[min(len(want), q.Offset):min(len(want), q.Offset+q.Limit)]
+	if !slices.Equal(got, want) || *answer.Total != len(matches) {
 		r.t.Fatalf("%+v, sort %v:\ngot  %v of %d\nwant %v of %d", q, q.Sort, got, *answer.Total, want, len(matches))
 	}
 	for _, name := range fieldNames {
@@ -239,7 +240,8 @@ func TestBadFiltersAreRefusedByPathAndDeleteNothing(t *testing.T) {
 			_, searching := r.Search(r.ctx, Query{Filter: f})
 			_, deleting := r.Delete(r.ctx, Delete{Filter: f})
 			for _, err := range []error{searching, deleting} {
-				if r.refused(err, ErrInvalid); !strings.HasPrefix(err.Error(), start) {
+				r.refused(err, ErrInvalid)
+				if !strings.HasPrefix(err.Error(), start) {
 					t.Errorf("got %q, want %q", err, start)
 				}
 			}

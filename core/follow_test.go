@@ -86,7 +86,8 @@ func TestFollowerLeavesUpkeepToALiveWriterAndTakesOverFromADeadOne(t *testing.T)
 			other := newRig(r.t, store.Client(), Options{})
 			other.commit(Batch{Ops: puts(note("secret", "r1"), note("kept", "r1"))})
 			r.searchNotes()
-			if other.remove("secret"); dies {
+			other.remove("secret")
+			if dies {
 				r.must(other.engine.Close())
 			}
 			wrote := false

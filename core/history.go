@@ -63,14 +63,16 @@ func (s *Scope) Changes(ctx context.Context, q ChangesQuery) (ChangesPage, error
 		version, id = min(q.After, math.MaxUint64-1)+1, ""
 	}
 	page := ChangesPage{Sources: []Change{}}
-	err = s.read(ctx, func(snap *snapshot) {
-		infos, more := snap.held.Changes(version, id, limit)
+	err = s.read(ctx, func(snap *snapshot) error {
+		infos, more := snap.Changes(version, id, limit)
 		for _, info := range infos {
 			page.Sources = append(page.Sources, Change{sourceInfo(info), info.Version})
 		}
-		if page.Version = snap.version; more {
+		page.Version = snap.Ref().Version
+		if more {
 			page.Next = new(formatCursor(infos[limit-1].Version, infos[limit-1].ID))
 		}
+		return nil
 	})
 	if err != nil {
 		return ChangesPage{}, err
@@ -99,18 +101,19 @@ func parseCursor(cursor string) (version uint64, id string, err error) {
 // content, newest first, back to its last drop. It reads only the root.
 func (s *Scope) Timeline(ctx context.Context) ([]Commit, error) {
 	commits := []Commit{}
-	err := s.read(ctx, func(snap *snapshot) {
-		log := snap.held.Root.Commits
+	err := s.read(ctx, func(snap *snapshot) error {
+		log := snap.Root.Commits
 		for i, c := range slices.Backward(log) {
-			upserts, deletes := c.Counts(snap.held.Ref())
+			upserts, deletes := c.Counts(snap.Ref())
 			switch promoted := c.Promoted && s.ref == ""; {
 			case upserts+deletes > 0 || promoted:
 				commits = append(commits, Commit{c.Version, c.Time.UTC().Truncate(time.Millisecond), int(upserts), int(deletes), promoted})
 			case c.Upserts+c.Deletes > 0 || c.Promoted || len(c.Others) > 0: // It changed another ref.
 			case i > 0 && c.Version != log[i-1].Version: // Upkeep leaves the version alone, so this is a drop.
-				return
+				return nil
 			}
 		}
+		return nil
 	})
 	if err != nil {
 		return nil, err

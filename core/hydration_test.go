@@ -148,7 +148,8 @@ func TestExportGoesOnPastACopyDamagedUnderIt(t *testing.T) {
 		var got []string
 		for u, err := range r.Export(r.ctx) {
 			r.must(err)
-			if got = append(got, u.Sections[0].Chunks[0].Text); len(got) == 2 {
+			got = append(got, u.Sections[0].Chunks[0].Text)
+			if len(got) == 2 {
 				r.must(os.Truncate(r.copyPaths()[0], 0))
 			}
 		}

@@ -24,7 +24,7 @@ func (r *rig) indexed() (indexed []bool) {
 	snap, err := r.snapshot(r.ctx)
 	r.must(err)
 	defer snap.release()
-	for _, v := range snap.views {
+	for _, v := range snap.Views {
 		indexed = append(indexed, v.Index() != nil)
 	}
 	return indexed

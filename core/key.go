@@ -46,5 +46,5 @@ func (k *Key) masterOrNil() *keyed.Master {
 // unlock gives a snapshot its key, without which its terms and revisions say nothing.
 func (s *Scope) unlock(snap *snapshot) error {
 	snap.key = s.handle().Key()
-	return publicError(s.handle().CheckKey(&snap.held.Ref().Pins, snap.key))
+	return publicError(s.handle().CheckKey(snap.pins, snap.key))
 }

@@ -280,7 +280,8 @@ func TestAnotherKeyIsRefusedUntilARebuild(t *testing.T) {
 			k.must(k.FinishRebuild(k.ctx, MarkMove{k.marks().Main, markAt(2)}))
 			k.equal(k.sourcesFor(Query{Q: "about"}), []string{"c"})
 			k.equal(k.marks(), Marks{Exists: true, Main: markAt(2)})
-			if k.must(k.Compact(k.ctx)); keys[1] != "" {
+			k.must(k.Compact(k.ctx))
+			if keys[1] != "" {
 				k.equal(k.exposed([]string{"about"}), []string(nil))
 			}
 		}

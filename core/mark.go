@@ -1,12 +1,12 @@
 package core
 
 import (
-	"cmp"
 	"context"
 
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/handle"
 	"searchd/core/internal/keyed"
+	"searchd/core/internal/reindex"
 )
 
 // MaxMarkState bounds a Mark's State, which every later root repeats.
@@ -40,7 +40,7 @@ type Marks struct {
 }
 
 // Marks reads the scope's newest root from storage. It opens no scope and no
-// segment, so it is cheap enough for a sweep and works when segments are damaged.
+// segment, so it is cheap enough to call for every scope, and works when segments are damaged.
 func (s *Scope) Marks(ctx context.Context) (Marks, error) {
 	root, err := catalog.Load(ctx, s.engine.scopes.Store, s.name)
 	if err != nil {
@@ -60,13 +60,14 @@ func (s *Scope) Marks(ctx context.Context) (Marks, error) {
 // Mark returns the mark that a search would see now. It opens the scope, and
 // then makes no request to storage.
 func (s *Scope) Mark(ctx context.Context) (mark Mark, err error) {
-	var locked error
-	err = s.read(ctx, func(snap *snapshot) {
-		if locked = s.unlock(snap); locked == nil {
-			mark = markOf(snap.held.Ref(), snap.key)
+	err = s.read(ctx, func(snap *snapshot) error {
+		if err := s.unlock(snap); err != nil {
+			return err
 		}
+		mark = markOf(snap.Ref(), snap.key)
+		return nil
 	})
-	return mark, cmp.Or(err, locked)
+	return mark, err
 }
 
 // ReasonNoFeed is the Reason with which an Unmarked handle refuses a read.
@@ -90,8 +91,28 @@ func (m *MarkMove) check() error {
 	return nil
 }
 
-func (s *Scope) behind(mark Mark, want uint64) error {
+func (s *Scope) behindError(mark Mark, want uint64) error {
 	e := errorf(ErrUnavailable, "min_position: scope %q is indexed through %d, not yet %d: try again", s.name, mark.Position, want)
 	e.Reason = "behind"
 	return e
+}
+
+// RebuildRef is the branch that StartRebuild makes. To give a rebuild up, delete it.
+const RebuildRef = reindex.RebuildRef
+
+// StartRebuild makes the empty branch RebuildRef, with no mark, in place of any
+// earlier one. Fill it through At, and then call FinishRebuild. It has main's
+// embedder and language as they work today, or under another key is as a new scope
+// would be. Neither call reads main's segments, which may be damaged. A scope that
+// does not exist is ErrNotFound.
+func (s *Scope) StartRebuild(ctx context.Context) error {
+	return s.failure(reindex.StartRebuild(ctx, s.handle()))
+}
+
+// FinishRebuild gives main the content and the mark of RebuildRef and deletes that
+// branch, in one commit. Main's old content becomes due for erasure, and a reindex
+// of it is cancelled. Unless main's mark is From and the branch's is To, it fails
+// with ErrConflict.
+func (s *Scope) FinishRebuild(ctx context.Context, move MarkMove) error {
+	return s.failure(reindex.FinishRebuild(ctx, s.handle(), catalog.Mark(move.From), catalog.Mark(move.To)))
 }

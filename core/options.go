@@ -30,12 +30,12 @@ type Options struct {
 	// are closed once their requests and upkeep are done, and open again on their
 	// next use. Zero means DefaultOpenScopes.
 	OpenScopes int
-	// Role gives this engine's present part in a scope, where several share a remote
+	// Role gives this engine's present role in a scope, where several share a remote
 	// store. Every read calls it, so it must be quick. Call Engine.RolesChanged when
 	// its answers change. Nil means that the engine looks after every scope, and reads
 	// what it has for as long as the store is away.
 	Role func(scope string) Role
-	// DeferProbe is for a process that may end soon. It probes a remote store at
+	// DeferProbe is for a process that may end soon. It tests a remote store at
 	// the first write and not at Open, and not at all if the store passed within
 	// the last hour with this CacheDir.
 	DeferProbe bool
@@ -47,8 +47,8 @@ type Options struct {
 	// Logger receives upkeep failures and warnings, never a user's text. Nil
 	// discards them.
 	Logger *slog.Logger
-	// Observe, if set, hears of each piece of work as it ends, on the goroutine that
-	// did it, so it must be quick. Work that was called off has its context's error.
+	// Observe, if set, is told of each piece of work as it ends, on the goroutine that
+	// did it, so it must be quick. Work that was cancelled has its context's error.
 	Observe func(work Work, took time.Duration, err error)
 }
 

@@ -182,7 +182,8 @@ func TestProbeOutlastsAnOutage(t *testing.T) {
 			pass(time.Minute)
 			r.equal(strings.Contains(r.refuse(note("a", "r1"), ErrStorage).Message, "connection reset"), true)
 			synctest.Wait()
-			if up.Store(true); write {
+			up.Store(true)
+			if write {
 				r.put(note("a", "r1"))
 			}
 			pass(20 * time.Minute)

@@ -27,7 +27,8 @@ func (r *rig) changedSince(after uint64) (changes []Change, version uint64) {
 	for q := (ChangesQuery{After: after, Limit: 2}); ; {
 		page, err := r.Changes(r.ctx, q)
 		r.must(err)
-		if changes = append(changes, page.Sources...); page.Next == nil {
+		changes = append(changes, page.Sources...)
+		if page.Next == nil {
 			return changes, page.Version
 		}
 		q.Cursor = *page.Next
@@ -181,7 +182,8 @@ func TestFollowerOfChangesMissesNothingAcrossPromotions(t *testing.T) {
 					delete(model, ref)
 				default:
 					result, err := r.Promote(r.ctx, Promote{From: ref})
-					if r.equal(err != nil, behind[ref]); err != nil {
+					r.equal(err != nil, behind[ref])
+					if err != nil {
 						result = r.promoted(Promote{From: ref, IfVersion: &after})
 					}
 					if result.Promoted {

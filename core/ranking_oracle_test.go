@@ -159,7 +159,8 @@ func (n *naiveRanker) fuse(legs [2][]scoredChunk) (hits []naiveHit) {
 		for i, c := range chunks {
 			share := weights[leg] / float64(60+i+1)
 			if n.Fusion == FuseScores {
-				if share = weights[leg]; chunks[0].score-floor > 1e-13 {
+				share = weights[leg]
+				if chunks[0].score-floor > 1e-13 {
 					share *= (c.score - floor) / (chunks[0].score - floor)
 				}
 			}

@@ -32,7 +32,8 @@ func (r *rig) churn(random *rand.Rand, live map[string]Upsert, dress func(*Upser
 	r.commit(Batch{Ops: puts(upserts...)})
 	gone := fmt.Sprint("doc", random.IntN(80))
 	r.remove(gone)
-	if delete(live, gone); random.IntN(4) == 0 {
+	delete(live, gone)
+	if random.IntN(4) == 0 {
 		r.must(r.Compact(r.ctx))
 	}
 }

@@ -7,39 +7,39 @@ import (
 	"slices"
 	"time"
 
+	"searchd/core/internal/analysis"
 	"searchd/core/internal/registry"
 	"searchd/core/internal/segment"
 	"searchd/core/internal/write"
 	"searchd/internal/limits"
 )
 
-// read runs f on a snapshot, unless the scope does not exist. If f is cut short
-// by a damaged copy, it runs again.
-func (s *Scope) read(ctx context.Context, f func(*snapshot)) error {
-	_, err := mending(ctx, s, func() (none struct{}, err error) {
+// read runs f on a snapshot, unless the scope does not exist. If f meets a damaged
+// copy of a segment, it runs again.
+func (s *Scope) read(ctx context.Context, f func(*snapshot) error) error {
+	return s.withRepair(ctx, func() error {
 		snap, err := s.snapshot(ctx)
 		if snap == nil {
-			return none, err
+			return err
 		}
 		defer snap.release()
-		return none, s.failure(segment.Guard(func() error {
-			f(snap)
-			return nil
-		}))
+		return s.failure(segment.Guard(func() error { return f(snap) }))
 	})
-	return err
 }
 
-// mending is Writer.WithRepair for a read, which takes no lock while all is well.
-func mending[T any](ctx context.Context, s *Scope, read func() (T, error)) (T, error) {
-	result, err := read()
-	if !s.engine.scopes.IsDamagedCopy(err) {
-		return result, err
+// withRepair is Writer.WithRepair for a read, which takes no lock while all is well.
+func (s *Scope) withRepair(ctx context.Context, read func() error) error {
+	if err := read(); !s.engine.scopes.IsDamagedCopy(err) {
+		return err
 	}
-	if err := s.use(func(open *registry.Scope) error { return open.Repair(ctx) }); err != nil {
-		return result, err
+	if err := s.repair(ctx); err != nil {
+		return err
 	}
 	return read()
+}
+
+func (s *Scope) repair(ctx context.Context) error {
+	return s.use(func(open *registry.Scope) error { return open.Repair(ctx) })
 }
 
 // Known returns those of the hashes that have a vector on a live chunk, sorted
@@ -54,15 +54,12 @@ func (s *Scope) Known(ctx context.Context, hashes []string) ([]string, error) {
 		}
 	}
 	known := []string{}
-	err := s.read(ctx, func(snap *snapshot) {
-		if known = known[:0]; snap.space == nil {
-			return
+	err := s.read(ctx, func(snap *snapshot) error {
+		if snap.pins.Space != nil {
+			distinct := slices.Compact(slices.Sorted(slices.Values(hashes)))
+			known = append(known, slices.DeleteFunc(distinct, func(hash string) bool { return snap.Vector(write.ParseHash(hash)) == nil })...)
 		}
-		for _, hash := range slices.Compact(slices.Sorted(slices.Values(hashes))) {
-			if snap.held.Vector(write.ParseHash(hash)) != nil {
-				known = append(known, hash)
-			}
-		}
+		return nil
 	})
 	if err != nil {
 		return nil, err
@@ -78,19 +75,19 @@ func (s *Scope) Sources(ctx context.Context, q SourcesQuery) (SourcesPage, error
 	}
 	page := SourcesPage{Sources: []SourceInfo{}}
 	st := staleChunkers{scope: s, known: map[string]bool{}}
-	var locked error
-	err = s.read(ctx, func(snap *snapshot) {
-		if snap.held.Ref().Pins.Key != "" {
-			if locked = s.unlock(snap); locked != nil {
-				return
+	err = s.read(ctx, func(snap *snapshot) error {
+		// The sources of a scope with plain terms can be listed under any key.
+		if snap.pins.Key != "" {
+			if err := s.unlock(snap); err != nil {
+				return err
 			}
 		}
 		var infos []segment.Info
 		var more bool
 		if q.Stale {
-			infos, more = snap.held.SourcesCutBy(func(stored []byte) bool { return st.isStale(ctx, stored) }, q.After, limit)
+			infos, more = snap.SourcesCutBy(func(stored []byte) bool { return st.isStale(ctx, stored) }, q.After, limit)
 		} else {
-			infos, more = snap.held.Sources(q.After, limit)
+			infos, more = snap.Sources(q.After, limit)
 		}
 		for _, info := range infos {
 			info.Revision = snap.key.OpenRevision(info.Revision)
@@ -99,8 +96,9 @@ func (s *Scope) Sources(ctx context.Context, q SourcesQuery) (SourcesPage, error
 		if more {
 			page.Next = new(infos[limit-1].ID)
 		}
+		return st.err
 	})
-	if err = cmp.Or(err, locked, publicError(st.err)); err != nil {
+	if err != nil {
 		return SourcesPage{}, err
 	}
 	return page, nil
@@ -124,22 +122,20 @@ func sourceInfo(info segment.Info) SourceInfo {
 // Status describes the scope.
 func (s *Scope) Status(ctx context.Context) (Status, error) {
 	var status Status
-	err := s.read(ctx, func(snap *snapshot) {
-		root, live := snap.held.Root, snap.held.Live()
+	err := s.read(ctx, func(snap *snapshot) error {
+		root, live := snap.Root, snap.Live()
 		status = Status{
 			Exists: true, Sources: int(live.Sources), Chunks: int(live.Chunks),
-			Space: snap.space.clone(), Semantic: "off", Version: snap.version,
-			Segments: len(snap.views), Erasure: Erasure{HeldBy: snap.whole.HeldBy(s.ref)},
+			Space: spaceOf(snap.pins), Semantic: "off", Version: snap.Ref().Version,
+			Segments: len(snap.Views), Erasure: Erasure{HeldBy: snap.whole.HeldBy(s.ref)}, Embedder: recordOf(snap.pins),
+			KeyID: snap.pins.Key, OtherKey: s.unlock(snap) != nil, StaleAnalysis: snap.pins.Analysis < analysis.Version,
 		}
-		for _, v := range snap.views {
+		for _, v := range snap.Views {
 			status.Bytes += v.Size()
 		}
-		if snap.space != nil {
+		if snap.pins.Space != nil {
 			status.Semantic = "on"
 		}
-		status.Embedder = recordOf(snap.held.Ref().Pins)
-		status.KeyID, status.OtherKey = snap.held.Ref().Pins.Key, s.unlock(snap) != nil
-		status.StaleAnalysis = snap.staleAnalysis()
 		if root.ReindexBranch() != nil {
 			status.Reindex = new(s.describeReindex(snap.whole))
 		}
@@ -149,6 +145,7 @@ func (s *Scope) Status(ctx context.Context) (Status, error) {
 		if len(root.Holds) > 0 {
 			status.Erasure.HeldBy = append(status.Erasure.HeldBy, HeldByBackup)
 		}
+		return nil
 	})
 	return status, err
 }

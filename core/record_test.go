@@ -33,7 +33,8 @@ func (d *dial) CountTokens(context.Context, string, string) (int, error) { retur
 
 func (d *dial) Embed(ctx context.Context, texts Texts) (vectors []Vector, _ error) {
 	if texts.Scope == "" && !texts.Queries {
-		if d.probed.Add(1); d.hold != nil {
+		d.probed.Add(1)
+		if d.hold != nil {
 			select {
 			case <-d.hold:
 			case <-ctx.Done():

@@ -113,7 +113,7 @@ func describeRef(c *writer.Content) Ref {
 	r, live := c.Ref(), c.Live()
 	ref := Ref{
 		Name: r.Name, Kind: Branch, From: r.From, Version: r.Version, Sources: live.Sources, Chunks: live.Chunks,
-		Space: (*Space)(r.Pins.Space).clone(), Embedder: r.Pins.Embedder, Language: r.Pins.Language,
+		Space: spaceOf(&r.Pins), Embedder: r.Pins.Embedder, Language: r.Pins.Language,
 		Behind: r.Standing == catalog.Behind, Damaged: c.Damage != nil,
 	}
 	if r.Tag {
@@ -155,4 +155,33 @@ func (s *Scope) DeleteRef(ctx context.Context, name string) (deleted bool, err e
 	}
 	deleted, err = refs.Delete(ctx, s.handle(), func(root *catalog.Root) *catalog.Ref { return root.Ref(name) })
 	return deleted, s.failure(err)
+}
+
+// A Promote asks that main take the content of another ref.
+type Promote struct {
+	From      string  `json:"from" check:"required" schema:"minLength=1,maxLength=RefName"`
+	IfVersion *uint64 `json:"if_version,omitzero" doc:"The present version of main, to discard the changes that the ref lacks."`
+}
+
+// A PromoteResult answers a Promote.
+type PromoteResult struct {
+	// Promoted is false if main had that content already.
+	Promoted bool `json:"promoted"`
+	// Version is main's.
+	Version uint64 `json:"version"`
+}
+
+// Promote gives main the content, space and settings of a branch or a tag, in
+// one commit. That ref stays, unless it is a reindex's, and main keeps its receipts.
+// It fails with ErrConflict if main has changed since the ref left it or last caught up,
+// unless IfVersion says that the caller knows.
+func (s *Scope) Promote(ctx context.Context, p Promote) (PromoteResult, error) {
+	if err := checkRequiredName("from", p.From, limits.RefName); err != nil {
+		return PromoteResult{}, err
+	}
+	if p.From == MainRef {
+		return PromoteResult{}, invalid("from", "is main itself: name the branch or tag whose content main should take")
+	}
+	result, err := refs.Promote(ctx, s.handle(), p.From, p.IfVersion)
+	return PromoteResult(result), s.failure(err)
 }

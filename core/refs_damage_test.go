@@ -34,7 +34,8 @@ func withDamagedRef(t *testing.T, victim string, test func(r *rig, restore func(
 					}
 				}
 				replace := func(data string) {
-					if r.must(store.Delete(r.ctx, key)); data != "" {
+					r.must(store.Delete(r.ctx, key))
+					if data != "" {
 						r.must(store.Create(r.ctx, key, func(w io.Writer) error {
 							_, err := io.WriteString(w, data)
 							return err

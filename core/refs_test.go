@@ -264,7 +264,8 @@ func TestReaderSurvivesMergesAndTheDeletionOfItsRef(t *testing.T) {
 		exp.put(note("own-c", "r1"))
 		var read []string
 		for u, err := range exp.Export(r.ctx) {
-			if r.must(err); read == nil {
+			r.must(err)
+			if read == nil {
 				r.must(r.Compact(r.ctx))
 				r.endRef("exp")
 				r.must(r.Compact(r.ctx))

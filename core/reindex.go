@@ -91,7 +91,10 @@ func (s *Scope) ReindexStatus(ctx context.Context) (ReindexStatus, error) {
 	if err := s.checkReindex(Reindex{}); err != nil {
 		return status, err
 	}
-	err := s.read(ctx, func(snap *snapshot) { status = s.describeReindex(snap.whole) })
+	err := s.read(ctx, func(snap *snapshot) error {
+		status = s.describeReindex(snap.whole)
+		return nil
+	})
 	return status, err
 }
 
@@ -122,6 +125,3 @@ func (s *Scope) CancelReindex(ctx context.Context) (cancelled bool, err error) {
 	cancelled, err = refs.Delete(ctx, s.handle(), (*catalog.Root).ReindexBranch)
 	return cancelled, s.failure(err)
 }
-
-// staleAnalysis reports whether the terms were cut by rules that this release lacks.
-func (snap *snapshot) staleAnalysis() bool { return snap.held.Ref().Pins.Analysis < analysis.Version }

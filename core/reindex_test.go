@@ -110,7 +110,8 @@ func TestReindexLosesNoWriteThatOutrunsIt(t *testing.T) {
 				t.Fatalf("it never catches up: %+v", r.reindexed())
 			}
 			u := memo(n*7%1100, fmt.Sprint("r", n))
-			if want[u.Source] = u.Revision; n%4 == 0 {
+			want[u.Source] = u.Revision
+			if n%4 == 0 {
 				delete(want, u.Source)
 				r.remove(u.Source)
 			} else {

@@ -8,7 +8,7 @@ import (
 	"searchd/core/internal/writer"
 )
 
-// A Role is an Engine's part in a scope, where several share a remote store. It
+// A Role is what an Engine does for a scope, where several share a remote store. It
 // decides who does the upkeep and how fresh a read is. Any role may write, and
 // writes stay safe however the engines disagree about their roles.
 type Role int
@@ -17,7 +17,7 @@ type Role int
 const (
 	// Owner does the scope's merges, erasure and reindexing. It brings the scope up
 	// to date before its first read in that role, and then reads as a Replica does,
-	// since it may have been replaced unawares.
+	// since it may have been replaced without knowing it.
 	Owner = Role(registry.Owner)
 	// Replica reads from its own copy, within MaxStaleness.
 	Replica = Role(registry.Replica)
@@ -39,21 +39,22 @@ const (
 )
 
 // RolesChanged must be called once Options.Role has new answers. It returns at once.
-// In the background, the engine lets go of the upkeep of the scopes that it has
+// In the background, the engine stops the upkeep of the scopes that it has
 // lost, and takes up whatever is unfinished in those that it owns.
 func (e *Engine) RolesChanged() { e.scopes.RolesChanged() }
 
-// reach returns once reads see a version. Whatever was acknowledged is in the store,
-// so there is nothing to wait for after one look.
-func (s *Scope) reach(ctx context.Context, want uint64) error {
+// awaitVersion returns once reads see a version. Whatever was acknowledged is in the store,
+// so one refresh is enough.
+func (s *Scope) awaitVersion(ctx context.Context, want uint64) error {
 	if want == 0 {
 		return nil
 	}
 	version, err := s.version(ctx)
 	if err == nil && version < want {
-		if err = s.use(func(open *registry.Scope) error { return open.CatchUp(ctx) }); err == nil {
-			version, err = s.version(ctx)
+		if err := s.use(func(open *registry.Scope) error { return open.CatchUp(ctx) }); err != nil {
+			return err
 		}
+		version, err = s.version(ctx)
 	}
 	if err != nil || version >= want {
 		return err

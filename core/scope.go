@@ -5,9 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"searchd/core/internal/analysis"
 	"searchd/core/internal/catalog"
-	"searchd/core/internal/embedding"
 	"searchd/core/internal/handle"
 	"searchd/core/internal/keyed"
 	"searchd/core/internal/refs"
@@ -16,7 +14,7 @@ import (
 	"searchd/core/internal/writer"
 )
 
-// A read looks this often at whether its files were written to. Doing so each
+// A read checks this often whether its mapped files were modified. Doing so each
 // time would cost a search a system call for every segment.
 const inspectEvery = 100 * time.Millisecond
 
@@ -55,7 +53,7 @@ func (s *Scope) Compact(ctx context.Context) error {
 	return s.maintain(ctx, (*registry.Scope).Compact)
 }
 
-// maintain runs upkeep that a caller waits for, and that Close cuts short.
+// maintain runs upkeep that a caller waits for, and that Close interrupts.
 func (s *Scope) maintain(ctx context.Context, work func(*registry.Scope, context.Context) error) error {
 	return s.use(func(open *registry.Scope) error {
 		err := work(open, ctx)
@@ -72,20 +70,13 @@ func (s *Scope) use(f func(*registry.Scope) error) error {
 
 func (s *Scope) settings() Settings { return s.engine.options.Settings(s.name) }
 
-// A snapshot is one committed state of a live scope, mapped until release.
+// A snapshot is one committed state of a live scope at the handle's ref, mapped until release.
 type snapshot struct {
-	views   []*segment.View
-	version uint64
-	// space is shared: clone it before handing it out.
-	space *Space
-	// embedder is "" for none.
-	embedder string
-	analyser *analysis.Analyser
+	*writer.Content
+	pins *catalog.Pins
 	// key is set by unlock, for keyed terms.
 	key *keyed.Key
-
-	// held is the content of the scope's ref, which is a part of whole.
-	held  *writer.Content
+	// whole has the content of all refs.
 	whole *writer.Snapshot
 }
 
@@ -99,41 +90,26 @@ func (s *Scope) snapshot(ctx context.Context) (*snapshot, error) {
 	if err != nil {
 		return nil, s.failure(err)
 	}
-	if err := s.handle().CheckReadable(whole.Root); err != nil {
+	content := whole.At(s.ref)
+	ref := content.Ref()
+	err = s.handle().CheckReadable(whole.Root)
+	if err == nil && ref == nil && s.ref != "" {
+		err = s.handle().NoRef("ref", s.ref)
+	}
+	if err == nil {
+		err = segment.Inspect(content.Views, inspectEvery)
+	}
+	if err != nil || ref == nil {
 		whole.Release()
 		return nil, s.failure(err)
 	}
-	held := whole.At(s.ref)
-	ref := held.Ref()
-	if ref == nil {
-		whole.Release()
-		if s.ref != "" {
-			return nil, s.failure(s.handle().NoRef("ref", s.ref))
-		}
-		return nil, nil
-	}
-	if err := segment.Inspect(held.Views, inspectEvery); err != nil {
-		whole.Release()
-		return nil, s.failure(err)
-	}
-	return &snapshot{
-		views: held.Views, version: ref.Version, analyser: held.Analyser,
-		space: (*Space)(ref.Pins.Space), embedder: ref.Pins.Embedder, held: held, whole: whole,
-	}, nil
+	return &snapshot{Content: content, pins: &ref.Pins, whole: whole}, nil
 }
 
 func (snap *snapshot) release() { snap.whole.Release() }
 
-func spaceChanged(pins catalog.Pins, format string, args ...any) error {
-	return publicError(embedding.SpaceChanged(&pins, format, args...))
-}
-
-func (s *Space) clone() *Space { return (*Space)((*catalog.Space)(s).Clone()) }
-
-func describeSpace(s *Space) string { return (*catalog.Space)(s).String() }
-
-// failure turns an error from below into an *Error. One of the caller's context
-// stays as it is.
+// failure turns an error from below into an *Error. The error of the caller's
+// context stays as it is.
 func (s *Scope) failure(err error) error {
 	if known, ok := errors.AsType[*Error](err); ok {
 		return known

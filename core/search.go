@@ -7,7 +7,6 @@ import (
 
 	"searchd/core/internal/embedding"
 	"searchd/core/internal/query"
-	"searchd/core/internal/registry"
 	"searchd/core/internal/search"
 )
 
@@ -19,7 +18,7 @@ func (s *Scope) Search(ctx context.Context, q Query) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	if err := s.reach(ctx, q.MinVersion); err != nil {
+	if err := s.awaitVersion(ctx, q.MinVersion); err != nil {
 		return Answer{}, err
 	}
 	request.Scopes = []string{s.name}
@@ -33,7 +32,7 @@ func (s *Scope) Search(ctx context.Context, q Query) (Answer, error) {
 	case err != nil:
 		return Answer{}, publicError(err)
 	case answer.Mark.Position < q.MinPosition:
-		return Answer{}, s.behind(answer.Mark, q.MinPosition)
+		return Answer{}, s.behindError(answer.Mark, q.MinPosition)
 	case answer.Version > 0:
 		answer.TookUS = time.Since(start).Microseconds()
 	}
@@ -64,15 +63,15 @@ func (s *searchable) Snapshot(ctx context.Context, name string) (search.Snapshot
 		return search.Snapshot{}, err
 	}
 	s.engine.scopes.Searched()
-	ref := snap.held.Ref()
+	ref := snap.Ref()
 	mark := markOf(ref, snap.key)
 	return search.Snapshot{
 		Index: query.Index{
-			Views: snap.views, Analyser: snap.analyser, Key: snap.key, Observer: s.engine.options.Observe,
+			Views: snap.Views, Analyser: snap.Analyser, Key: snap.key, Observer: s.engine.options.Observe,
 			Effort: scope.settings().effort(),
 		},
 		Pins: &ref.Pins, Held: snap.whole,
-		State: search.State{Version: snap.version, Position: mark.Position, MarkState: []byte(mark.State)},
+		State: search.State{Version: ref.Version, Position: mark.Position, MarkState: []byte(mark.State)},
 	}, nil
 }
 
@@ -87,7 +86,7 @@ func (s *searchable) Failure(name string, err error) error {
 }
 
 func (s *searchable) Repair(ctx context.Context, name string, err error) bool {
-	return s.engine.scopes.IsDamagedCopy(err) && s.scope(name).use(func(open *registry.Scope) error { return open.Mend(ctx) }) == nil
+	return s.engine.scopes.IsDamagedCopy(err) && s.scope(name).repair(ctx) == nil
 }
 
 func (s *searchable) Embedders() *embedding.Embedders { return &s.engine.embedders }

@@ -156,7 +156,8 @@ func TestLooseSearchesDependOnLiveContentAloneAndAreExplained(t *testing.T) {
 			for _, word := range hit.Explain.Lexical.Words {
 				sum += word.Score
 			}
-			if got[j].Revision = ""; math.Abs(sum-*hit.Scores.Lexical) > 1e-9 || len(hit.Highlights) == 0 {
+			got[j].Revision = ""
+			if math.Abs(sum-*hit.Scores.Lexical) > 1e-9 || len(hit.Highlights) == 0 {
 				t.Fatalf("%q: words add up to %v in %+v", q.Q, sum, hit)
 			}
 		}

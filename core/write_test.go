@@ -306,7 +306,8 @@ func TestEveryLimitHoldsOnBothSides(t *testing.T) {
 		if e := r.refuse(u, ErrInvalid); !strings.HasPrefix(e.Message, c.path+": ") || !strings.Contains(e.Message, fmt.Sprint(c.limit)) {
 			t.Errorf("%s over %d gave %q", c.path, c.limit, e.Message)
 		}
-		if c.set(&u, c.limit); u.Space != nil {
+		c.set(&u, c.limit)
+		if u.Space != nil {
 			u.Sections = []Section{}
 		}
 		r.put(u)
