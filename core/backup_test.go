@@ -16,14 +16,14 @@ import (
 	"searchd/core/storage"
 )
 
-func (r *rig) tryBackup(to storage.Store, b Backup) BackupReport {
+func (r *fixture) tryBackup(to storage.Store, b Backup) BackupReport {
 	r.t.Helper()
 	report, err := r.engine.Backup(r.ctx, to, b)
 	r.must(err)
 	return report
 }
 
-func (r *rig) backUp(to storage.Store) ScopeCopy {
+func (r *fixture) backUp(to storage.Store) ScopeCopy {
 	r.t.Helper()
 	report := r.tryBackup(to, Backup{})
 	r.equal(report.Failed, []BackupFailure{})
@@ -31,7 +31,7 @@ func (r *rig) backUp(to storage.Store) ScopeCopy {
 }
 
 // backupRefused also checks that the destination was left as it was.
-func (r *rig) backupRefused(to *fakestore.Store, code Code, words string) {
+func (r *fixture) backupRefused(to *fakestore.Store, code Code, words string) {
 	r.t.Helper()
 	synctest.Wait()
 	before := to.Objects()
@@ -42,16 +42,16 @@ func (r *rig) backupRefused(to *fakestore.Store, code Code, words string) {
 	r.equal(to.Objects(), before)
 }
 
-// serving runs an engine on a store for the length of use.
-func (r *rig) serving(store storage.Store, use func(*rig)) {
-	other := newRig(r.t, store, Options{})
+// withEngineOn runs an engine on a store for the length of use.
+func (r *fixture) withEngineOn(store storage.Store, use func(*fixture)) {
+	other := newFixture(r.t, store, Options{})
 	use(other)
 	r.must(other.engine.Close())
 }
 
-func (r *rig) copied(store storage.Store) (revisions map[string]string) {
+func (r *fixture) revisionsIn(store storage.Store) (revisions map[string]string) {
 	r.t.Helper()
-	r.serving(store, func(served *rig) {
+	r.withEngineOn(store, func(served *fixture) {
 		report, err := served.Check(r.ctx, Check{})
 		r.must(err)
 		r.equal(report.Damage, []Damage{})
@@ -60,16 +60,16 @@ func (r *rig) copied(store storage.Store) (revisions map[string]string) {
 	return revisions
 }
 
-func keeps(store *fakestore.Store, word string) bool {
+func storeHolds(store *fakestore.Store, word string) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(store.Objects())), func(data []byte) bool { return strings.Contains(string(data), word) })
 }
 
 // flipSegment changes one byte of a store's only segment.
-func (r *rig) flipSegment(store storage.Store) {
+func (r *fixture) flipSegment(store storage.Store) {
 	listed, err := store.List(r.ctx, "data/", "", 1)
 	r.must(err)
 	key := listed[0].Key
-	data := []byte((&rig{t: r.t, ctx: r.ctx, store: store}).objects(key)[key])
+	data := []byte((&fixture{t: r.t, ctx: r.ctx, store: store}).objects(key)[key])
 	data[0] ^= 1
 	r.must(store.Delete(r.ctx, key))
 	r.must(store.Create(r.ctx, key, func(w io.Writer) error {
@@ -79,7 +79,7 @@ func (r *rig) flipSegment(store storage.Store) {
 }
 
 func TestBackupCopiesEveryRefAndSendsOnlyWhatIsMissing(t *testing.T) {
-	withClock(t, func(r *rig) {
+	withClock(t, func(r *fixture) {
 		to := fakestore.New()
 		r.put(note("a", "r1"))
 		_, err := r.CreateRef(r.ctx, "v1", NewRef{Kind: Tag})
@@ -92,7 +92,7 @@ func TestBackupCopiesEveryRefAndSendsOnlyWhatIsMissing(t *testing.T) {
 		before := to.Objects()
 		r.equal(r.backUp(to).Sent, 0)
 		r.equal(to.Objects(), before)
-		r.serving(to, func(served *rig) {
+		r.withEngineOn(to, func(served *fixture) {
 			r.equal([]any{served.revisions(), served.status().Erasure.HeldBy}, []any{r.revisions(), r.status().Erasure.HeldBy})
 			served.Scope = served.At("v1")
 			r.equal(served.revisions(), map[string]string{"a": "r1"})
@@ -101,15 +101,15 @@ func TestBackupCopiesEveryRefAndSendsOnlyWhatIsMissing(t *testing.T) {
 }
 
 func TestBackupPinsItsSnapshotForAsLongAsItRuns(t *testing.T) {
-	withClock(t, func(r *rig) {
+	withClock(t, func(r *fixture) {
 		to := fakestore.New()
 		for _, id := range []string{"a", "b", "c", "d", "e", "secret"} { // More than are sent at once.
 			r.put(note(id, "r1"))
 		}
-		want, gate, done := r.revisions(), make(chan struct{}), make(chan BackupReport)
+		want, resumed, done := r.revisions(), make(chan struct{}), make(chan BackupReport)
 		to.Intercept(func(call fakestore.Call, effect func() error) error {
 			if isUpload(call) {
-				<-gate
+				<-resumed
 			}
 			return effect()
 		})
@@ -120,21 +120,21 @@ func TestBackupPinsItsSnapshotForAsLongAsItRuns(t *testing.T) {
 		synctest.Wait()
 		r.remove("secret")
 		r.must(r.Compact(r.ctx))
-		pass(time.Hour)
+		advanceClock(time.Hour)
 		r.equal([]any{r.status().Erasure.HeldBy, r.holds("secret"), r.engine.Busy()}, []any{[]string{HeldByBackup}, true, false})
 
-		close(gate)
+		close(resumed)
 		r.equal(len((<-done).Scopes), 1)
-		r.equal([]any{r.copied(to), r.status().Erasure.HeldBy}, []any{want, []string{}})
-		pass(DefaultSettings().EraseWithin)
-		r.equal([]any{r.holds("secret"), keeps(to, "secret")}, []any{false, true})
+		r.equal([]any{r.revisionsIn(to), r.status().Erasure.HeldBy}, []any{want, []string{}})
+		advanceClock(DefaultSettings().EraseWithin)
+		r.equal([]any{r.holds("secret"), storeHolds(to, "secret")}, []any{false, true})
 		r.backUp(to)
-		r.equal(keeps(to, "secret"), false)
+		r.equal(storeHolds(to, "secret"), false)
 	})
 }
 
 func TestThePinOfADeadProcessLapses(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		r.put(note("secret", "r1"))
 		r.put(note("kept", "r1"))
 		to := fakestore.New()
@@ -153,20 +153,20 @@ func TestThePinOfADeadProcessLapses(t *testing.T) {
 		r.equal(r.status().Erasure.HeldBy, []string{HeldByBackup})
 		r.remove("secret")
 		r.restart()
-		pass(2*time.Minute + DefaultSettings().EraseWithin)
+		advanceClock(2*time.Minute + DefaultSettings().EraseWithin)
 		r.equal([]any{r.holds("secret"), r.status().Erasure.HeldBy}, []any{false, []string{}})
 	})
 }
 
 func TestADropEndsThePinAndFailsTheBackup(t *testing.T) {
-	withClock(t, func(r *rig) {
+	withClock(t, func(r *fixture) {
 		for _, id := range []string{"a", "b", "c", "d", "e", "secret"} {
 			r.put(note(id, "r1"))
 		}
-		to, gate, done := fakestore.New(), make(chan struct{}), make(chan BackupReport)
+		to, resumed, done := fakestore.New(), make(chan struct{}), make(chan BackupReport)
 		to.Intercept(func(call fakestore.Call, effect func() error) error {
 			if isUpload(call) {
-				<-gate
+				<-resumed
 			}
 			return effect()
 		})
@@ -177,16 +177,16 @@ func TestADropEndsThePinAndFailsTheBackup(t *testing.T) {
 		synctest.Wait()
 		_, err := r.Drop(r.ctx)
 		r.must(err)
-		pass(DefaultSettings().EraseWithin)
+		advanceClock(DefaultSettings().EraseWithin)
 		r.equal(r.holds("secret"), false)
-		close(gate)
+		close(resumed)
 		r.equal((<-done).Failed[0].Code, ErrBusy)
-		r.equal([]any{r.backUp(to).State, keeps(to, "about")}, []any{"dropped", false})
+		r.equal([]any{r.backUp(to).State, storeHolds(to, "about")}, []any{"dropped", false})
 	})
 }
 
 func TestABackupInterruptedAtAnyRequestLeavesAWholeCopy(t *testing.T) {
-	remotely(t, func(r *rig, _ *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, _ *fakestore.Store) {
 		for allowed, finished := int64(0), false; !finished; allowed++ {
 			for _, lands := range []bool{false, true} {
 				to := fakestore.New()
@@ -211,42 +211,42 @@ func TestABackupInterruptedAtAnyRequestLeavesAWholeCopy(t *testing.T) {
 				report, err := r.engine.Backup(r.ctx, to, Backup{})
 				finished = err == nil && len(report.Failed) == 0
 				to.Intercept(nil)
-				if got := r.copied(to); finished || !maps.Equal(got, old) {
+				if got := r.revisionsIn(to); finished || !maps.Equal(got, old) {
 					r.equal(got, r.revisions())
 				}
 				r.backUp(to)
-				r.equal([]any{r.copied(to), keeps(to, "secret")}, []any{r.revisions(), false})
+				r.equal([]any{r.revisionsIn(to), storeHolds(to, "secret")}, []any{r.revisions(), false})
 			}
 		}
 	})
 }
 
 func TestBackupReplacesOnlyItsOwnUnchangedCopy(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		r.put(note("a", "r1"))
 		r.put(note("b", "r1"))
 		r.backupRefused(store.Client(), ErrInvalid, "the storage itself")
 
 		to := fakestore.New()
-		r.serving(to, func(other *rig) { other.put(note("theirs", "r1")) })
+		r.withEngineOn(to, func(other *fixture) { other.put(note("theirs", "r1")) })
 		r.backupRefused(to, ErrConflict, "another scope")
-		r.serving(to, func(other *rig) {
+		r.withEngineOn(to, func(other *fixture) {
 			_, err := other.Drop(r.ctx)
 			r.must(err)
 		})
 		r.backUp(to)
 
-		r.serving(to, func(served *rig) {
+		r.withEngineOn(to, func(served *fixture) {
 			served.backupRefused(to.Client(), ErrInvalid, "the storage itself")
 			r.must(served.Compact(r.ctx)) // Upkeep is no write.
 		})
 		r.backUp(to)
-		r.serving(to, func(served *rig) { served.put(note("theirs", "r1")) })
+		r.withEngineOn(to, func(served *fixture) { served.put(note("theirs", "r1")) })
 		r.backupRefused(to, ErrConflict, "written to since")
 
 		to = fakestore.New()
 		r.backUp(to)
-		r.serving(to, func(served *rig) {
+		r.withEngineOn(to, func(served *fixture) {
 			_, err := served.CreateRef(r.ctx, "v1", NewRef{Kind: Tag})
 			r.must(err)
 		})
@@ -255,16 +255,16 @@ func TestBackupReplacesOnlyItsOwnUnchangedCopy(t *testing.T) {
 }
 
 func TestARestoredScopeGoesOnBackingUpUnlessItLacksChanges(t *testing.T) {
-	remotely(t, func(r *rig, _ *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, _ *fakestore.Store) {
 		to, restored, stale := fakestore.New(), fakestore.New(), fakestore.New()
 		r.put(note("a", "r1"))
 		r.backUp(stale)
 		r.put(note("b", "r1"))
 		r.backUp(to)
-		r.serving(stale, func(served *rig) { served.backupRefused(to, ErrConflict, "changes that this scope lacks") })
+		r.withEngineOn(stale, func(served *fixture) { served.backupRefused(to, ErrConflict, "changes that this scope lacks") })
 
-		r.serving(to, func(served *rig) { served.backUp(restored) })
-		r.serving(restored, func(served *rig) {
+		r.withEngineOn(to, func(served *fixture) { served.backUp(restored) })
+		r.withEngineOn(restored, func(served *fixture) {
 			for _, id := range []string{"c", "d"} {
 				served.put(note(id, "r1"))
 				r.equal(served.backUp(to).Sent, 1)
@@ -276,15 +276,15 @@ func TestARestoredScopeGoesOnBackingUpUnlessItLacksChanges(t *testing.T) {
 
 func TestDroppedAndEndedScopesLeaveTheCopy(t *testing.T) {
 	for state, remove := range map[string]func(*Scope, context.Context) (bool, error){"dropped": (*Scope).Drop, "ended": (*Scope).End} {
-		withClock(t, func(r *rig) {
+		withClock(t, func(r *fixture) {
 			to := fakestore.New()
 			r.put(note("secret", "r1"))
 			r.backUp(to)
 			_, err := remove(r.Scope, r.ctx)
 			r.must(err)
 			copied := r.backUp(to)
-			r.equal([]any{copied.State, copied.Pruned, keeps(to, "secret")}, []any{state, 1, false})
-			r.serving(to, func(served *rig) {
+			r.equal([]any{copied.State, copied.Pruned, storeHolds(to, "secret")}, []any{state, 1, false})
+			r.withEngineOn(to, func(served *fixture) {
 				_, err := served.Upsert(r.ctx, note("a", "r1"))
 				r.equal(errors.Is(err, ErrEnded), state == "ended")
 			})
@@ -292,14 +292,14 @@ func TestDroppedAndEndedScopesLeaveTheCopy(t *testing.T) {
 	}
 }
 
-func TestBackupCopiesNoDamageAndVerifyMendsTheCopy(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+func TestBackupCopiesNoDamageAndVerifyRepairsTheCopy(t *testing.T) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		to := fakestore.New()
 		r.put(note("a", "r1"))
 		r.backUp(to)
 		r.flipSegment(to)
 		r.equal(r.tryBackup(to, Backup{Verify: true}).Scopes[0].Sent, 1)
-		r.equal(r.copied(to), r.revisions())
+		r.equal(r.revisionsIn(to), r.revisions())
 		r.equal(r.tryBackup(to, Backup{Verify: true}).Scopes[0].Sent, 0)
 
 		r.flipSegment(store)

@@ -39,7 +39,7 @@ func randomCombination(r *rand.Rand) Query {
 
 // wholeLeg returns all that one leg finds for a query's words, vector and field
 // weights, with no other key. Those keys have oracles of their own.
-func (r *rig) wholeLeg(q Query, mode Mode) (all []scoredChunk) {
+func (r *fixture) wholeLeg(q Query, mode Mode) (all []scoredChunk) {
 	if q.Q == "" {
 		return nil
 	}
@@ -86,7 +86,7 @@ func (n *naiveRanker) sort(sources map[string]Upsert, matches []scoredChunk) []s
 }
 
 func TestAnyCombinationOfKeysEqualsTheirOraclesInTurn(t *testing.T) {
-	random, r, live := rand.New(rand.NewPCG(7, 4)), newRig(t, tempStore(t), Options{}), map[string]Upsert{}
+	random, r, live := rand.New(rand.NewPCG(7, 4)), newFixture(t, tempStore(t), Options{}), map[string]Upsert{}
 	var q Query
 	defer func() {
 		if t.Failed() {

@@ -17,7 +17,7 @@ import (
 )
 
 func TestSearchSeesOneWholeRevisionOfASource(t *testing.T) {
-	onBothStores(t, func(t *testing.T, r *rig) {
+	onBothStores(t, func(t *testing.T, r *fixture) {
 		write := func(sections int) {
 			u := Upsert{Source: "a", Revision: fmt.Sprint(sections)}
 			for i := range sections {
@@ -47,18 +47,18 @@ func TestSearchSeesOneWholeRevisionOfASource(t *testing.T) {
 }
 
 func TestReceiptNamesNothingAndComesBeforeReplaces(t *testing.T) {
-	remotely(t, func(r *rig, _ *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, _ *fakestore.Store) {
 		request := Batch{Ops: append(notes(300), puts(replacing(note("secret-id", "r1"), ""))...), Stream: "secret-stream", Sequence: new(uint64(1))}
 		r.commit(request)
 		r.equal(r.commit(request).Outcome, Reconciled)
 		r.remove("secret-id")
-		pass(3 * time.Minute)
+		advanceClock(3 * time.Minute)
 		r.equal([]any{r.commit(request).Outcome, r.holds("secret-id"), r.holds("secret-stream"), r.status().Sources}, []any{Reconciled, false, false, 300})
 	})
 }
 
 func TestOrderOfOpsOnOneSourceIsContent(t *testing.T) {
-	r := newRig(t, fakestore.New(), Options{})
+	r := newFixture(t, fakestore.New(), Options{})
 	request := Batch{Ops: puts(note("a", "r1"), note("a", "r2")), Stream: "s", Sequence: new(uint64(1))}
 	r.commit(request)
 	slices.Reverse(request.Ops)
@@ -67,7 +67,7 @@ func TestOrderOfOpsOnOneSourceIsContent(t *testing.T) {
 }
 
 func TestScopeOfANewerFormatIsRefusedByNameAndLeftUntouched(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		r.commit(Batch{Ops: notes(3)})
 		r.remove("n0001")
 		r.must(r.engine.Close())
@@ -89,7 +89,7 @@ func TestScopeOfANewerFormatIsRefusedByNameAndLeftUntouched(t *testing.T) {
 			e := r.refused(err, ErrUnavailable)
 			r.equal([]any{e.Reason, strings.Contains(e.Message, "format 99")}, []any{"too_new", true})
 		}
-		pass(time.Hour)
+		advanceClock(time.Hour)
 		r.equal(store.Objects(), before)
 	})
 }

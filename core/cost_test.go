@@ -28,7 +28,7 @@ func requestsOf(store *fakestore.Store, work func()) (made []string) {
 	return made
 }
 
-func (r *rig) searchNotes() {
+func (r *fixture) searchNotes() {
 	r.t.Helper()
 	answer, err := r.Search(r.ctx, Query{Q: "about"})
 	r.must(err)
@@ -36,7 +36,7 @@ func (r *rig) searchNotes() {
 }
 
 func TestWarmSearchMakesNoRequestAndASmallCommitThree(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		r.commit(Batch{Ops: notes(3)})
 		all := []string{"create data", "create roots", "list roots"}
 		r.equal(requestsOf(store, func() { r.put(note("a", "r1")) }), all)
@@ -53,10 +53,10 @@ func TestOpeningMakesTwoRequestsAndTheDownloadsHoweverLongTheHistory(t *testing.
 		histories[1] = 100
 	}
 	for _, commits := range histories {
-		remotely(t, func(r *rig, store *fakestore.Store) {
+		withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 			for i := range commits {
 				r.put(note(fmt.Sprint("n", i), "r1"))
-				pass(20 * time.Millisecond)
+				advanceClock(20 * time.Millisecond)
 			}
 			want := []string{"list roots", "get roots"}
 			snap, err := r.snapshot(r.ctx)
@@ -78,7 +78,7 @@ func TestOpeningMakesTwoRequestsAndTheDownloadsHoweverLongTheHistory(t *testing.
 func TestClientsOfASlowStoreShareCommits(t *testing.T) {
 	const span = 10 * time.Second
 	upserts := func(clients int) (done int) {
-		remotely(t, func(r *rig, store *fakestore.Store) {
+		withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 			store.Intercept(func(_ fakestore.Call, effect func() error) error {
 				time.Sleep(50 * time.Millisecond)
 				return effect()
@@ -96,7 +96,7 @@ func TestClientsOfASlowStoreShareCommits(t *testing.T) {
 
 // upsertFor has each client send one new source after another for a time, and
 // counts them.
-func (r *rig) upsertFor(span time.Duration, clients int) (done int) {
+func (r *fixture) upsertFor(span time.Duration, clients int) (done int) {
 	counts, end := make([]int, clients), time.Now().Add(span)
 	var group sync.WaitGroup
 	for c := range counts {

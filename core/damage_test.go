@@ -18,8 +18,8 @@ import (
 
 var damageSpace = &Space{Model: "m", Dimensions: 3}
 
-// receipted has enough outcomes for a blob.
-func receipted() Batch {
+// batchWithLargeReceipt has enough outcomes for a blob.
+func batchWithLargeReceipt() Batch {
 	b := Batch{Stream: "s", Sequence: new(uint64(1))}
 	for i := range 600 {
 		b.Ops = append(b.Ops, Op{Delete: &Delete{Source: fmt.Sprint("x", i)}})
@@ -28,21 +28,21 @@ func receipted() Batch {
 	return b
 }
 
-// damageable returns the objects of a scope with two segments, a dead row and a
+// objectsToDamage returns the objects of a scope with two segments, a dead row and a
 // blob.
-func damageable(t *testing.T) map[string]string {
-	r := newRig(t, fakestore.New(), Options{})
-	tagged := vectored("b", "r1", 'b', Vector{0, 1, 0})
+func objectsToDamage(t *testing.T) map[string]string {
+	r := newFixture(t, fakestore.New(), Options{})
+	tagged := withVector("b", "r1", 'b', Vector{0, 1, 0})
 	tagged.Title, tagged.At, tagged.Fields = "Tea", "2026", Fields{"kind": "green"}
-	r.commit(Batch{Ops: puts(vectored("a", "r1", 'a', Vector{1, 0, 0}), tagged, vectored("gone", "r1", 'c', Vector{0, 0, 1}))})
-	r.put(vectored("d", "r1", 'd', Vector{1, 1, 0}))
-	r.commit(receipted())
+	r.commit(Batch{Ops: puts(withVector("a", "r1", 'a', Vector{1, 0, 0}), tagged, withVector("gone", "r1", 'c', Vector{0, 0, 1}))})
+	r.put(withVector("d", "r1", 'd', Vector{1, 1, 0}))
+	r.commit(batchWithLargeReceipt())
 	r.equal(len(r.objects("data/")), 3)
 	return r.objects("")
 }
 
-// probe asks everything of a scope. An answer is nil where it was ErrCorrupt.
-func (r *rig) probe(what string) (answers []any) {
+// askEverything asks everything of a scope. An answer is nil where it was ErrCorrupt.
+func (r *fixture) askEverything(what string) (answers []any) {
 	add := func(answer any, err error) {
 		if errors.Is(err, ErrCorrupt) {
 			answer = nil
@@ -60,8 +60,8 @@ func (r *rig) probe(what string) (answers []any) {
 	}
 	add(r.Sources(r.ctx, SourcesQuery{}))
 	add(r.Known(r.ctx, []string{hashOf('a'), hashOf('c'), hashOf('d')}))
-	add(r.Batch(r.ctx, receipted()))
-	add(r.Upsert(r.ctx, vectored("d", "r1", 'd', Vector{1, 1, 0})))
+	add(r.Batch(r.ctx, batchWithLargeReceipt()))
+	add(r.Upsert(r.ctx, withVector("d", "r1", 'd', Vector{1, 1, 0})))
 	return answers
 }
 
@@ -74,10 +74,10 @@ func TestDamageAnywhereGivesAnErrorOrTheRightAnswer(t *testing.T) {
 }
 
 func damageEverywhere(t *testing.T, when string) {
-	objects, store := damageable(t), tempStore(t)
+	objects, store := objectsToDamage(t), tempStore(t)
 	keys := slices.Sorted(maps.Keys(objects))
 	newestRoot := keys[slices.IndexFunc(keys, func(key string) bool { return strings.HasPrefix(key, "roots/") })]
-	r := &rig{t: t, ctx: t.Context(), store: store}
+	r := &fixture{t: t, ctx: t.Context(), store: store}
 	for key, data := range objects {
 		r.must(store.Create(r.ctx, key, func(w io.Writer) error {
 			_, err := io.WriteString(w, data)
@@ -98,12 +98,12 @@ func damageEverywhere(t *testing.T, when string) {
 		if when != "before the start" {
 			r.status()
 			if when == "after use" {
-				r.probe(what)
+				r.askEverything(what)
 			}
 			write(damaged, 2)
 			time.Sleep(inspectEvery)
 		}
-		return r.probe(what)
+		return r.askEverything(what)
 	}
 
 	right := try("no damage", newestRoot, []byte(objects[newestRoot]))
@@ -134,7 +134,7 @@ func damageEverywhere(t *testing.T, when string) {
 func TestDamageAfterUseIsNeitherWrittenOnNorMergedAway(t *testing.T) {
 	for _, silent := range []bool{false, true} {
 		store := tempStore(t)
-		r := newRig(t, store, Options{})
+		r := newFixture(t, store, Options{})
 		r.put(note("a", "first"))
 		r.put(note("b", "second"))
 		r.equal(r.revisions(), map[string]string{"a": "first", "b": "second"})
@@ -160,7 +160,7 @@ func TestDamageAfterUseIsNeitherWrittenOnNorMergedAway(t *testing.T) {
 func TestDroppingADamagedRootKeepsTheVersionRisingAndTheEndForGood(t *testing.T) {
 	for _, ended := range []bool{false, true} {
 		store := tempStore(t)
-		r := newRig(t, store, Options{})
+		r := newFixture(t, store, Options{})
 		r.put(note("a", "r1"))
 		version := r.put(note("a", "r2")).Version
 		if ended {

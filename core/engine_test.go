@@ -16,8 +16,8 @@ import (
 	"searchd/core/storage/dir"
 )
 
-// A rig is an engine on a store, with one scope at hand.
-type rig struct {
+// A fixture is an engine on a store, with one scope at hand.
+type fixture struct {
 	*Scope
 	t       testing.TB
 	ctx     context.Context
@@ -25,8 +25,8 @@ type rig struct {
 	options Options
 }
 
-func newRig(t testing.TB, store storage.Store, options Options) *rig {
-	r := &rig{t: t, ctx: t.Context(), store: store, options: options}
+func newFixture(t testing.TB, store storage.Store, options Options) *fixture {
+	r := &fixture{t: t, ctx: t.Context(), store: store, options: options}
 	if r.options.CacheDir == "" {
 		r.options.CacheDir = t.TempDir()
 	}
@@ -45,31 +45,31 @@ func tempStore(t testing.TB) *dir.Store {
 }
 
 // onBothStores runs a test on a directory and on a remote store.
-func onBothStores(t *testing.T, test func(*testing.T, *rig)) {
-	t.Run("directory", func(t *testing.T) { test(t, newRig(t, tempStore(t), Options{})) })
-	t.Run("remote", func(t *testing.T) { test(t, newRig(t, fakestore.New(), Options{})) })
+func onBothStores(t *testing.T, test func(*testing.T, *fixture)) {
+	t.Run("directory", func(t *testing.T) { test(t, newFixture(t, tempStore(t), Options{})) })
+	t.Run("remote", func(t *testing.T) { test(t, newFixture(t, fakestore.New(), Options{})) })
 }
 
-func (r *rig) start() {
+func (r *fixture) start() {
 	engine, err := Open(r.ctx, r.store, r.options)
 	r.must(err)
 	r.Scope, err = engine.Scope("notes")
 	r.must(err)
 }
 
-func (r *rig) restart() {
+func (r *fixture) restart() {
 	r.must(r.engine.Close())
 	r.start()
 }
 
-func (r *rig) must(err error) {
+func (r *fixture) must(err error) {
 	r.t.Helper()
 	if err != nil {
 		r.t.Fatal(err)
 	}
 }
 
-func (r *rig) equal(got, want any) {
+func (r *fixture) equal(got, want any) {
 	r.t.Helper()
 	if !reflect.DeepEqual(got, want) {
 		r.t.Fatalf("got  %+v\nwant %+v", got, want)
@@ -79,7 +79,7 @@ func (r *rig) equal(got, want any) {
 // A refusal is an Error that a test expected, and so is no error to the test.
 type refusal Error
 
-func (r *rig) refused(err error, code Code) *refusal {
+func (r *fixture) refused(err error, code Code) *refusal {
 	r.t.Helper()
 	e, ok := errors.AsType[*Error](err)
 	if !ok || e.Code != code {
@@ -88,34 +88,34 @@ func (r *rig) refused(err error, code Code) *refusal {
 	return (*refusal)(e)
 }
 
-func (r *rig) put(u Upsert) UpsertResult {
+func (r *fixture) put(u Upsert) UpsertResult {
 	r.t.Helper()
 	result, err := r.Upsert(r.ctx, u)
 	r.must(err)
 	return result
 }
 
-func (r *rig) refuse(u Upsert, code Code) *refusal {
+func (r *fixture) refuse(u Upsert, code Code) *refusal {
 	r.t.Helper()
 	_, err := r.Upsert(r.ctx, u)
 	return r.refused(err, code)
 }
 
-func (r *rig) remove(source string) bool {
+func (r *fixture) remove(source string) bool {
 	r.t.Helper()
 	result, err := r.Delete(r.ctx, Delete{Source: source})
 	r.must(err)
 	return result.Deleted
 }
 
-func (r *rig) commit(b Batch) BatchResult {
+func (r *fixture) commit(b Batch) BatchResult {
 	r.t.Helper()
 	result, err := r.Batch(r.ctx, b)
 	r.must(err)
 	return result
 }
 
-func (r *rig) status() Status {
+func (r *fixture) status() Status {
 	r.t.Helper()
 	status, err := r.Status(r.ctx)
 	r.must(err)
@@ -123,7 +123,7 @@ func (r *rig) status() Status {
 }
 
 // revisions maps each source to its revision.
-func (r *rig) revisions() map[string]string {
+func (r *fixture) revisions() map[string]string {
 	r.t.Helper()
 	all := map[string]string{}
 	for q := (SourcesQuery{}); ; {
@@ -143,7 +143,7 @@ func (r *rig) revisions() map[string]string {
 }
 
 // stored returns a live source as its segment has it.
-func (r *rig) stored(id string) (source *segment.Source) {
+func (r *fixture) stored(id string) (source *segment.Source) {
 	r.t.Helper()
 	r.must(r.read(r.ctx, func(snap *snapshot) error {
 		for _, v := range snap.Views {
@@ -157,7 +157,7 @@ func (r *rig) stored(id string) (source *segment.Source) {
 }
 
 // objects returns what the store has under a prefix. The self-test's short-lived keys are left out unless asked for.
-func (r *rig) objects(prefix string) map[string]string {
+func (r *fixture) objects(prefix string) map[string]string {
 	r.t.Helper()
 	listed, err := r.store.List(r.ctx, prefix, "", 1<<20)
 	r.must(err)
@@ -251,7 +251,7 @@ func (p *linePlugins) Embed(_ context.Context, texts Texts) (vectors []Vector, e
 }
 
 func TestScopeNamesAreChecked(t *testing.T) {
-	r := newRig(t, fakestore.New(), Options{})
+	r := newFixture(t, fakestore.New(), Options{})
 	for name, valid := range map[string]bool{
 		"a": true, "0_a-b": true, strings.Repeat("a", 128): true,
 		"": false, "_a": false, "-a": false, "A": false, "a/b": false, "a!": false, "a\n": false, strings.Repeat("a", 129): false,
@@ -263,7 +263,7 @@ func TestScopeNamesAreChecked(t *testing.T) {
 }
 
 func TestMissingScopeAnswersEmptyAndIsNotMade(t *testing.T) {
-	onBothStores(t, func(t *testing.T, r *rig) {
+	onBothStores(t, func(t *testing.T, r *fixture) {
 		r.equal(r.status(), Status{})
 		r.equal(r.remove("a"), false)
 		page, err := r.Sources(r.ctx, SourcesQuery{})
@@ -278,7 +278,7 @@ func TestMissingScopeAnswersEmptyAndIsNotMade(t *testing.T) {
 }
 
 func TestSourcesPageInByteOrderAcrossSegments(t *testing.T) {
-	r := newRig(t, tempStore(t), Options{})
+	r := newFixture(t, tempStore(t), Options{})
 	dated := note("b", "r1")
 	dated.At = "2026"
 	r.commit(Batch{Ops: puts(note("é", "r1"), note("a", "r1"), note("gone", "r1"))})
@@ -298,7 +298,7 @@ func TestSourcesPageInByteOrderAcrossSegments(t *testing.T) {
 }
 
 func TestDropStartsAfreshAndVersionNeverFalls(t *testing.T) {
-	onBothStores(t, func(t *testing.T, r *rig) {
+	onBothStores(t, func(t *testing.T, r *fixture) {
 		before := r.put(note("a", "r1")).Version
 		for _, want := range []bool{true, false} {
 			dropped, err := r.Drop(r.ctx)
@@ -306,14 +306,14 @@ func TestDropStartsAfreshAndVersionNeverFalls(t *testing.T) {
 		}
 		r.restart()
 		r.equal(r.status(), Status{})
-		r.equal(r.put(vectored("b", "r1", 'a', Vector{1, 0, 0})).Version, before+2)
+		r.equal(r.put(withVector("b", "r1", 'a', Vector{1, 0, 0})).Version, before+2)
 		r.equal(r.revisions(), map[string]string{"b": "r1"})
 	})
 }
 
 func TestEndIsPermanentAndRepeatable(t *testing.T) {
 	for _, existed := range []bool{true, false} {
-		onBothStores(t, func(t *testing.T, r *rig) {
+		onBothStores(t, func(t *testing.T, r *fixture) {
 			if existed {
 				r.put(note("a", "r1"))
 			}
@@ -332,7 +332,7 @@ func TestEndIsPermanentAndRepeatable(t *testing.T) {
 }
 
 func TestClosedEngineRefusesCalls(t *testing.T) {
-	r := newRig(t, tempStore(t), Options{})
+	r := newFixture(t, tempStore(t), Options{})
 	r.put(note("a", "r1"))
 	r.must(r.engine.Close())
 	r.equal(r.refuse(note("a", "r2"), ErrUnavailable).Reason, "closed")

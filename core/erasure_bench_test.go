@@ -28,7 +28,7 @@ func (s *meteredStore) Create(ctx context.Context, key string, write func(io.Wri
 	return err
 }
 
-func cpuSeconds(r *rig) float64 {
+func cpuSeconds(r *fixture) float64 {
 	var usage syscall.Rusage
 	r.must(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
@@ -39,7 +39,7 @@ func cpuSeconds(r *rig) float64 {
 func BenchmarkErasureOnABusyScope(b *testing.B) {
 	const sources, within, busyFor = 15_000, 30 * time.Second, 20 * time.Second
 	random, store := rand.New(rand.NewPCG(1, 2)), &meteredStore{Store: tempStore(b)}
-	r := newRig(b, store, Options{Settings: func(string) Settings {
+	r := newFixture(b, store, Options{Settings: func(string) Settings {
 		s := DefaultSettings()
 		s.EraseWithin = within
 		return s

@@ -56,23 +56,23 @@ func (s *hookedStore) Delete(ctx context.Context, keys ...string) error {
 
 // hold stalls the next call under a prefix until resume, or the engine's end.
 func (s *hookedStore) hold(prefix string) (resume func()) {
-	gate := make(chan struct{})
+	resumed := make(chan struct{})
 	s.hook.Store(new(func(ctx context.Context, key string) error {
 		if !strings.HasPrefix(key, prefix) {
 			return nil
 		}
 		s.hook.Store(nil)
 		select {
-		case <-gate:
+		case <-resumed:
 		case <-ctx.Done():
 		}
 		return ctx.Err()
 	}))
-	return func() { close(gate) }
+	return func() { close(resumed) }
 }
 
-// during fails the calls under a prefix while f runs.
-func (s *hookedStore) during(prefix string, f func()) {
+// failDuring fails the calls under a prefix while f runs.
+func (s *hookedStore) failDuring(prefix string, f func()) {
 	s.hook.Store(new(func(_ context.Context, key string) error {
 		if strings.HasPrefix(key, prefix) {
 			return storage.ErrRefused
@@ -84,7 +84,7 @@ func (s *hookedStore) during(prefix string, f func()) {
 }
 
 // traces reports each kind of trace of the secret source that is still stored.
-func (r *rig) traces() (left []string) {
+func (r *fixture) traces() (left []string) {
 	for _, word := range []string{"secretid", "secretrevision", "secretvalue", "zebras", hashOf('e')} {
 		report, err := r.Check(r.ctx, Check{Find: word})
 		r.equal([]any{report.OK, err}, []any{true, nil})
@@ -101,52 +101,52 @@ func (r *rig) traces() (left []string) {
 }
 
 func TestEveryTraceOfARemovedSourceLeavesStorage(t *testing.T) {
-	for name, remove := range map[string]func(*rig, *hookedStore){
-		"one of a thousand": func(r *rig, _ *hookedStore) { r.remove("secretid") },
-		"replaced by an empty revision, then deleted": func(r *rig, _ *hookedStore) {
+	for name, remove := range map[string]func(*fixture, *hookedStore){
+		"one of a thousand": func(r *fixture, _ *hookedStore) { r.remove("secretid") },
+		"replaced by an empty revision, then deleted": func(r *fixture, _ *hookedStore) {
 			r.put(Upsert{Source: "secretid", Revision: "r2", Space: r.status().Space, Sections: []Section{}})
-			pass(3 * time.Minute)
+			advanceClock(3 * time.Minute)
 			r.equal(r.traces(), []string{"secretid"})
 			r.remove("secretid")
 		},
-		"delete during a pass": func(r *rig, s *hookedStore) {
+		"delete during a pass": func(r *fixture, s *hookedStore) {
 			r.remove("n0001")
 			resume := s.hold("data/")
-			pass(time.Minute)
+			advanceClock(time.Minute)
 			r.remove("secretid")
 			resume()
 		},
-		"restart in mid-pass": func(r *rig, s *hookedStore) {
+		"restart in mid-pass": func(r *fixture, s *hookedStore) {
 			r.remove("secretid")
 			s.hold("data/")
-			pass(time.Minute)
+			advanceClock(time.Minute)
 			r.restart()
 		},
-		"failed pass": func(r *rig, s *hookedStore) {
+		"failed pass": func(r *fixture, s *hookedStore) {
 			r.remove("secretid")
-			s.during("data/", func() { pass(time.Minute) })
+			s.failDuring("data/", func() { advanceClock(time.Minute) })
 			r.equal([]bool{r.status().Erasure.Pending, r.engine.Busy()}, []bool{true, true})
 		},
-		"failed collection, then a replay": func(r *rig, s *hookedStore) {
+		"failed collection, then a replay": func(r *fixture, s *hookedStore) {
 			batch := Batch{Stream: "s", Sequence: new(uint64(1)), Ops: []Op{{Delete: &Delete{Source: "secretid"}}}}
-			s.during("delete", func() {
+			s.failDuring("delete", func() {
 				r.commit(batch)
-				pass(2 * time.Minute)
+				advanceClock(2 * time.Minute)
 				r.restart()
 				r.equal([]any{r.commit(batch).Results[0].Delete.Deleted, r.status().Erasure.Pending, len(r.traces())}, []any{true, true, 7})
 			})
 		},
-		"end, then a failing drop and a restart": func(r *rig, s *hookedStore) {
+		"end, then a failing drop and a restart": func(r *fixture, s *hookedStore) {
 			_, err := r.End(r.ctx)
 			r.must(err)
-			s.during("delete", func() {
+			s.failDuring("delete", func() {
 				r.restart()
 				r.refuse(note("late", "r1"), ErrEnded)
 				r.equal(len(r.traces()), 7)
 				r.restart()
 			})
 		},
-		"scope that will not open for an hour": func(r *rig, s *hookedStore) {
+		"scope that will not open for an hour": func(r *fixture, s *hookedStore) {
 			other, err := r.engine.Scope("other")
 			r.must(err)
 			_, err = other.Batch(r.ctx, Batch{Ops: notes(2)})
@@ -154,31 +154,31 @@ func TestEveryTraceOfARemovedSourceLeavesStorage(t *testing.T) {
 			_, err = other.Delete(r.ctx, Delete{Source: "n0001"})
 			r.must(err)
 			r.remove("secretid")
-			s.during("get roots/notes", func() {
+			s.failDuring("get roots/notes", func() {
 				r.restart()
-				pass(time.Hour)
+				advanceClock(time.Hour)
 				other, err = r.engine.Scope("other")
 				r.must(err)
 				report, err := other.Check(r.ctx, Check{Find: "n0001"})
 				r.equal([]any{report.Found, err, r.engine.Busy()}, []any{[]Sighting{}, nil, true})
 			})
-			pass(15 * time.Minute)
+			advanceClock(15 * time.Minute)
 		},
 	} {
 		run := func(t *testing.T, store storage.Store, hooked *hookedStore) {
-			r := newRig(t, store, Options{})
+			r := newFixture(t, store, Options{})
 			ops := notes(1000)
 			for _, op := range ops {
-				*op.Upsert = vectored(op.Upsert.Source, "r1", 'a', Vector{1, 0, 0})
+				*op.Upsert = withVector(op.Upsert.Source, "r1", 'a', Vector{1, 0, 0})
 			}
 			secret := ops[500].Upsert
-			*secret = vectored("secretid", "secretrevision", 'e', Vector{0, -1, 0})
+			*secret = withVector("secretid", "secretrevision", 'e', Vector{0, -1, 0})
 			secret.Fields, secret.Sections[0].Chunks[0].Text = Fields{"owner": "secretvalue"}, "a zebra"
 			r.commit(Batch{Ops: ops})
 			synctest.Wait()
 			r.equal(len(r.traces()), 7)
 			remove(r, hooked)
-			pass(3 * time.Minute)
+			advanceClock(3 * time.Minute)
 			r.equal([]any{r.traces(), r.engine.Busy()}, []any{[]string(nil), false})
 		}
 		t.Run(name+"/directory", func(t *testing.T) {
@@ -193,7 +193,7 @@ func TestEveryTraceOfARemovedSourceLeavesStorage(t *testing.T) {
 }
 
 func TestCheckFindsAWordInAnUnfinishedUpload(t *testing.T) {
-	r := newRig(t, tempStore(t), Options{})
+	r := newFixture(t, tempStore(t), Options{})
 	r.commit(Batch{Ops: notes(1000)})
 	for _, data := range r.objects("data/") {
 		r.must(r.store.Create(r.ctx, "data/notes/upload", func(w io.Writer) error {
@@ -209,21 +209,21 @@ func TestCheckFindsAWordInAnUnfinishedUpload(t *testing.T) {
 func TestInterruptedFirstWriteLeavesAUsableScope(t *testing.T) {
 	store := &hookedStore{Store: fakestore.New()}
 	synctest.Test(t, func(t *testing.T) {
-		r := newRig(t, store, Options{})
-		store.during("roots/", func() {
+		r := newFixture(t, store, Options{})
+		store.failDuring("roots/", func() {
 			r.refuse(note("lost", "r1"), ErrStorage)
 			r.restart()
 		})
 		report, err := r.Check(r.ctx, Check{Find: "lost"})
 		r.equal([]any{r.status().Exists, report.Found[0].State, err}, []any{false, "orphan", nil})
 		r.put(note("a", "r1"))
-		pass(3 * time.Minute)
+		advanceClock(3 * time.Minute)
 		r.equal([]any{r.revisions(), r.holds("lost")}, []any{map[string]string{"a": "r1"}, false})
 	})
 }
 
 func TestCheckNamesEachDamagedObjectAndStillFinds(t *testing.T) {
-	r := newRig(t, tempStore(t), Options{})
+	r := newFixture(t, tempStore(t), Options{})
 	r.put(note("a", "r1"))
 	r.put(note("b", "r1"))
 	r.restart()

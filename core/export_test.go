@@ -15,7 +15,7 @@ import (
 	"searchd/core/internal/fakestore"
 )
 
-func (r *rig) export() map[string]Upsert {
+func (r *fixture) export() map[string]Upsert {
 	r.t.Helper()
 	all := map[string]Upsert{}
 	for u, err := range r.Export(r.ctx) {
@@ -28,7 +28,7 @@ func (r *rig) export() map[string]Upsert {
 func TestExportRebuildsAScopeWithoutEmbeddingAgain(t *testing.T) {
 	plugins, options := newLinePlugins()
 	for _, embedder := range []string{"length", NoEmbedder} {
-		from, to := newRig(t, tempStore(t), options), newRig(t, tempStore(t), options)
+		from, to := newFixture(t, tempStore(t), options), newFixture(t, tempStore(t), options)
 		from.put(Upsert{Source: "text", Text: new("one\nthree"), Embedder: embedder})
 		from.commit(Batch{Ops: puts(note("gone", "r1"), Upsert{Source: "empty", Sections: []Section{}}, Upsert{
 			Source: "full", Title: "T", At: "2026", Fields: Fields{"n": 1, "f": 2.0, "l": []any{"a", true}, "none": []any{}},
@@ -55,7 +55,7 @@ func TestExportRebuildsAScopeWithoutEmbeddingAgain(t *testing.T) {
 }
 
 func TestExportKeepsToOneSnapshotAndStopsWhenCancelled(t *testing.T) {
-	withClock(t, func(r *rig) {
+	withClock(t, func(r *fixture) {
 		r.commit(Batch{Ops: notes(3)})
 		r.put(note("last", "r1"))
 		want, got := r.revisions(), map[string]string{}
@@ -80,7 +80,7 @@ func TestExportKeepsToOneSnapshotAndStopsWhenCancelled(t *testing.T) {
 }
 
 func TestFollowingChangesMissesNoWrite(t *testing.T) {
-	withClock(t, func(r *rig) {
+	withClock(t, func(r *fixture) {
 		random := rand.New(rand.NewPCG(1, 2))
 		written, seen := map[string]uint64{}, map[string]uint64{}
 		var q ChangesQuery
@@ -130,13 +130,13 @@ func TestFollowingChangesMissesNoWrite(t *testing.T) {
 }
 
 func TestTimelineIsBoundedAndHasOnlyChangesSinceTheLastDrop(t *testing.T) {
-	withClock(t, func(r *rig) {
+	withClock(t, func(r *fixture) {
 		r.put(note("before", "r1"))
 		_, err := r.Drop(r.ctx)
 		r.must(err)
 		start := time.Now().UTC()
 		r.commit(Batch{Ops: notes(3)})
-		pass(time.Minute)
+		advanceClock(time.Minute)
 		r.remove("n0001")
 		r.must(r.Compact(r.ctx))
 		r.restart()
@@ -153,7 +153,7 @@ func TestTimelineIsBoundedAndHasOnlyChangesSinceTheLastDrop(t *testing.T) {
 
 func TestDamagedTextFailsAnExportButNotChangesOrTimeline(t *testing.T) {
 	store := fakestore.New()
-	r := newRig(t, store, Options{})
+	r := newFixture(t, store, Options{})
 	// Text with no word in it is nearly all of its segment.
 	random, ops := rand.New(rand.NewPCG(3, 4)), notes(100)
 	for _, op := range ops {
@@ -188,7 +188,7 @@ func TestDamagedTextFailsAnExportButNotChangesOrTimeline(t *testing.T) {
 
 func TestAnOriginPinsItsRecordWithoutTheModelAndRefusesAnothersVectors(t *testing.T) {
 	_, options := newLinePlugins()
-	from, bare := newRig(t, tempStore(t), options), newRig(t, tempStore(t), Options{})
+	from, bare := newFixture(t, tempStore(t), options), newFixture(t, tempStore(t), Options{})
 	from.put(Upsert{Source: "text", Text: new("one"), Embedder: "length"})
 	u := from.export()["text"]
 	u.Origin.Language = "german"

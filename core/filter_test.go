@@ -19,10 +19,10 @@ func TestFiltersSortsCountsAndDeletesEqualTheOracleAfterAnyHistory(t *testing.T)
 		seeds = 1
 	}
 	for seed := range seeds {
-		remotely(t, func(r *rig, _ *fakestore.Store) {
-			random, sources, swept := rand.New(rand.NewPCG(seed, 7)), map[string]Upsert{}, 0
+		withRemoteStore(t, func(r *fixture, _ *fakestore.Store) {
+			random, sources, filteredOut := rand.New(rand.NewPCG(seed, 7)), map[string]Upsert{}, 0
 			for step := range 24 {
-				swept += r.commitRandomly(random, sources)
+				filteredOut += r.commitRandomly(random, sources)
 				if step%8 == 7 {
 					r.must(r.Compact(r.ctx))
 				}
@@ -31,14 +31,14 @@ func TestFiltersSortsCountsAndDeletesEqualTheOracleAfterAnyHistory(t *testing.T)
 					r.compareSelection(random, sources)
 				}
 			}
-			r.equal(swept > 0, true)
+			r.equal(filteredOut > 0, true)
 		})
 	}
 }
 
 // commitRandomly plays one batch on the scope and on the model, and returns how
 // many sources its filters removed.
-func (r *rig) commitRandomly(random *rand.Rand, sources map[string]Upsert) (swept int) {
+func (r *fixture) commitRandomly(random *rand.Rand, sources map[string]Upsert) (filteredOut int) {
 	var ops []Op
 	counts := map[int]int{}
 	for i := range 1 + random.IntN(20) {
@@ -62,12 +62,12 @@ func (r *rig) commitRandomly(random *rand.Rand, sources map[string]Upsert) (swep
 	r.equal(result.Version-before <= 1, true)
 	for i, n := range counts {
 		r.equal(*result.Results[i].Delete, DeleteResult{Deleted: n > 0, Count: &n})
-		swept += n
+		filteredOut += n
 	}
-	return swept
+	return filteredOut
 }
 
-func (r *rig) compareSelection(random *rand.Rand, sources map[string]Upsert) {
+func (r *fixture) compareSelection(random *rand.Rand, sources map[string]Upsert) {
 	q := Query{
 		Q: oneOf(random, "", "", "kernel", "cafe running lock"), Filter: oneOf(random, Filter{}, someFilter(random, 3), someFilter(random, 1)),
 		Sort:  oneOf(random, nil, &Sort{oneOf(random, "n", "tag", "absent", "$at", "$source"), oneOf(random, "", Ascending, Descending)}),
@@ -102,7 +102,7 @@ func (r *rig) compareSelection(random *rand.Rand, sources map[string]Upsert) {
 	}
 }
 
-func (r *rig) putNumbers(numbers ...int64) {
+func (r *fixture) putNumbers(numbers ...int64) {
 	for _, n := range numbers {
 		u := point(fmt.Sprint(n), "word", 1, 0)
 		u.Fields = Fields{"n": n}
@@ -110,17 +110,17 @@ func (r *rig) putNumbers(numbers ...int64) {
 	}
 }
 
-func (r *rig) whereN(operator string, value any) string {
+func (r *fixture) whereN(operator string, value any) string {
 	return r.found(Query{Filter: Filter{"n": Filter{operator: value}}})
 }
 
 func TestIntegersCompareExactlyWithEachOtherAndWithFloats(t *testing.T) {
-	withClock(t, func(r *rig) {
+	withClock(t, func(r *fixture) {
 		r.putNumbers(9007199254740992, 9007199254740993)
 		hits := r.search(Query{Filter: Filter{"n": Filter{"$gt": 9007199254740992}}, Include: []Include{IncludeFields}})
 		r.equal([]any{len(hits), hits[0].Fields}, []any{1, Fields{"n": int64(9007199254740993)}})
 	})
-	withClock(t, func(r *rig) {
+	withClock(t, func(r *fixture) {
 		r.putNumbers(-3, -2, 2, 3)
 		for range 2 {
 			r.equal([]string{r.whereN("$gte", 2.5), r.whereN("$lte", -2.5), r.whereN("$eq", 2.0)}, []string{"3#s", "-3#s", "2#s"})
@@ -131,7 +131,7 @@ func TestIntegersCompareExactlyWithEachOtherAndWithFloats(t *testing.T) {
 }
 
 func TestDeleteByAFilterThatNothingPassesCommitsNothing(t *testing.T) {
-	withClock(t, func(r *rig) {
+	withClock(t, func(r *fixture) {
 		for _, numbers := range [][]int64{nil, {7, 8}} {
 			r.putNumbers(numbers...)
 			before := r.status()
@@ -143,7 +143,7 @@ func TestDeleteByAFilterThatNothingPassesCommitsNothing(t *testing.T) {
 }
 
 func TestRetriedDeleteByFilterIsAnsweredFromItsReceipt(t *testing.T) {
-	withClock(t, func(r *rig) {
+	withClock(t, func(r *fixture) {
 		below := func(n int) Batch {
 			return Batch{Stream: "s", Sequence: new(uint64(1)), Ops: []Op{{Delete: &Delete{Filter: Filter{"n": Filter{"$lt": n}}}}}}
 		}
@@ -158,19 +158,19 @@ func TestRetriedDeleteByFilterIsAnsweredFromItsReceipt(t *testing.T) {
 }
 
 func TestDeleteByFilterSeesWritesThatShareItsCommit(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		r.putNumbers(9)
 		resume, done := stallNextUpload(store), make(chan struct{})
 		for _, n := range []int64{1, 2} { // The first holds the writer, and the second waits.
 			go func() { r.putNumbers(n); done <- struct{}{} }()
-			pass(time.Millisecond)
+			advanceClock(time.Millisecond)
 		}
 		go func() {
 			_, err := r.Delete(r.ctx, Delete{Filter: Filter{"n": Filter{"$lt": 5}}})
 			r.must(err)
 			done <- struct{}{}
 		}()
-		pass(time.Millisecond)
+		advanceClock(time.Millisecond)
 		resume()
 		for range 3 {
 			<-done
@@ -184,7 +184,7 @@ func TestFilterFindsTheFewTaggedVectorsFarFromTheQuery(t *testing.T) {
 	if testing.Short() {
 		near = 5000
 	}
-	remotely(t, func(r *rig, _ *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, _ *fakestore.Store) {
 		random := rand.New(rand.NewPCG(1, 2))
 		var upserts []Upsert
 		for i := range near + 12 {
@@ -203,14 +203,14 @@ func TestFilterFindsTheFewTaggedVectorsFarFromTheQuery(t *testing.T) {
 				r.equal(len(r.search(Query{Vector: Vector{1, 0}, Space: plane, Limit: limit, Filter: Filter{"tag": "rare"}})), want)
 			}
 			r.must(r.Compact(r.ctx))
-			pass(time.Minute)
+			advanceClock(time.Minute)
 			r.equal(r.indexed(), []bool{true})
 		}
 	})
 }
 
 func TestSortTakesTheWordsMatchesOrElseTheNearestSections(t *testing.T) {
-	withClock(t, func(r *rig) {
+	withClock(t, func(r *fixture) {
 		r.commit(Batch{Ops: puts(point("a", "tea", 1, 0), point("b", "milk", 1, 1), point("c", "tea", 0, 1))})
 		q := Query{Vector: Vector{1, 0}, Space: plane, Depth: 2, Sort: &Sort{"$source", Descending}}
 		r.equal(r.found(q), "b#s a#s")
@@ -222,7 +222,7 @@ func TestSortTakesTheWordsMatchesOrElseTheNearestSections(t *testing.T) {
 }
 
 func TestBadFiltersAreRefusedByPathAndDeleteNothing(t *testing.T) {
-	withClock(t, func(r *rig) {
+	withClock(t, func(r *fixture) {
 		r.putNumbers(1)
 		wide := func(n int) Filter { return Filter{"$or": slices.Repeat([]any{Filter{"n": Filter{"$gt": 5}}}, n-1)} }
 		long := func(n int) Filter { return Filter{"n": Filter{"$in": slices.Repeat([]any{5}, n)}} }
@@ -255,7 +255,7 @@ func TestBadFiltersAreRefusedByPathAndDeleteNothing(t *testing.T) {
 }
 
 func TestCountsAndSortsFollowExpandedWords(t *testing.T) {
-	withClock(t, func(r *rig) {
+	withClock(t, func(r *fixture) {
 		r.commit(Batch{Ops: puts(point("a", "kernel", 1, 0), point("b", "kermit kernel", 1, 0), point("c", "colonel", 1, 0))})
 		for _, q := range []Query{{Q: "ker", Prefix: true}, {Q: "kernal", Typos: true}, {Q: "ker*", Syntax: Web}} {
 			q.Count, q.Sort = true, &Sort{"$source", Descending}

@@ -15,45 +15,45 @@ const followWithin = 15 * time.Second
 var errUnreachable = errors.New("the bucket is unreachable")
 
 func TestAnotherProcessesCommitsArriveInTimeAndOnlyTheNewIsDownloaded(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
-		other := newRig(r.t, store.Client(), Options{})
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
+		other := newFixture(r.t, store.Client(), Options{})
 		r.put(note("a", "r1"))
 		other.put(note("b", "r1"))
 		r.equal(len(r.revisions()), 1)
-		r.equal(requestsOf(store, func() { pass(followWithin) })[0], "list roots")
+		r.equal(requestsOf(store, func() { advanceClock(followWithin) })[0], "list roots")
 		r.equal(len(r.revisions()), 2)
 
 		other.put(note("c", "r1"))
-		r.equal(requestsOf(store, func() { pass(followWithin) }), []string{"list roots", "list roots", "get roots", "get data"})
+		r.equal(requestsOf(store, func() { advanceClock(followWithin) }), []string{"list roots", "list roots", "get roots", "get data"})
 		r.equal(len(r.revisions()), 3)
 
 		_, err := other.Drop(r.ctx)
 		r.must(err)
-		pass(followWithin)
+		advanceClock(followWithin)
 		r.equal([]int{len(r.revisions()), len(r.copyPaths())}, []int{0, 0})
 	})
 }
 
 func TestFollowerKeepsUpWithABusyWriter(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		log := r.reopen(store)
-		other := newRig(r.t, store.Client(), Options{})
+		other := newFixture(r.t, store.Client(), Options{})
 		other.put(note("a", "r1"))
 		r.searchNotes()
 		slowDownloads(store)
 		for i := range 60 {
 			other.put(note(fmt.Sprint("n", i), "r1"))
-			pass(time.Second / 2)
+			advanceClock(time.Second / 2)
 		}
 		r.equal([]any{len(r.revisions()) > 30, log.count("up to date")}, []any{true, 0})
 	})
 }
 
 func TestAnotherProcessesErasureReachesTheCache(t *testing.T) {
-	for name, prepare := range map[string]func(*rig, *fakestore.Store){
-		"of an open scope":  func(*rig, *fakestore.Store) {},
-		"of a closed scope": func(r *rig, _ *fakestore.Store) { r.restart() },
-		"while downloads fail": func(_ *rig, store *fakestore.Store) {
+	for name, prepare := range map[string]func(*fixture, *fakestore.Store){
+		"of an open scope":  func(*fixture, *fakestore.Store) {},
+		"of a closed scope": func(r *fixture, _ *fakestore.Store) { r.restart() },
+		"while downloads fail": func(_ *fixture, store *fakestore.Store) {
 			store.Intercept(func(call fakestore.Call, effect func() error) error {
 				if isDownload(call) {
 					return errUnreachable
@@ -63,17 +63,17 @@ func TestAnotherProcessesErasureReachesTheCache(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			remotely(t, func(r *rig, store *fakestore.Store) {
+			withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 				r.commit(Batch{Ops: puts(note("secret", "r1"), note("kept", "r1"))})
 				prepare(r, store)
-				pass(time.Minute)
-				newRig(r.t, store.Client(), Options{}).remove("secret")
+				advanceClock(time.Minute)
+				newFixture(r.t, store.Client(), Options{}).remove("secret")
 				r.store = store.Client() // For holds, which must be able to read.
 				r.equal(r.holds("secret"), true)
-				pass(DefaultSettings().EraseWithin + followWithin)
+				advanceClock(DefaultSettings().EraseWithin + followWithin)
 				r.equal(r.holds("secret"), false)
 				store.Intercept(nil)
-				pass(followWithin)
+				advanceClock(followWithin)
 				r.equal(r.revisions(), map[string]string{"kept": "r1"})
 			})
 		})
@@ -82,8 +82,8 @@ func TestAnotherProcessesErasureReachesTheCache(t *testing.T) {
 
 func TestFollowerLeavesUpkeepToALiveWriterAndTakesOverFromADeadOne(t *testing.T) {
 	for _, dies := range []bool{false, true} {
-		remotely(t, func(r *rig, store *fakestore.Store) {
-			other := newRig(r.t, store.Client(), Options{})
+		withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
+			other := newFixture(r.t, store.Client(), Options{})
 			other.commit(Batch{Ops: puts(note("secret", "r1"), note("kept", "r1"))})
 			r.searchNotes()
 			other.remove("secret")
@@ -91,7 +91,7 @@ func TestFollowerLeavesUpkeepToALiveWriterAndTakesOverFromADeadOne(t *testing.T)
 				r.must(other.engine.Close())
 			}
 			wrote := false
-			for _, request := range requestsOf(store, func() { pass(2 * (DefaultSettings().EraseWithin + followWithin)) }) {
+			for _, request := range requestsOf(store, func() { advanceClock(2 * (DefaultSettings().EraseWithin + followWithin)) }) {
 				wrote = wrote || request == "create roots"
 			}
 			r.equal([]bool{wrote, r.holds("secret"), r.engine.Busy()}, []bool{dies, false, false})
@@ -100,38 +100,38 @@ func TestFollowerLeavesUpkeepToALiveWriterAndTakesOverFromADeadOne(t *testing.T)
 }
 
 func TestFollowingDoesNotKeepAScopeOpen(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
-		other := newRig(r.t, store.Client(), Options{})
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
+		other := newFixture(r.t, store.Client(), Options{})
 		other.put(note("a", "r1"))
 		r.searchNotes()
 		for i := range 7 {
 			r.equal(r.engine.Stats().OpenScopes, 1)
 			other.put(note(fmt.Sprint("n", i), "r1"))
-			pass(9 * time.Minute)
+			advanceClock(9 * time.Minute)
 		}
 		r.equal(r.engine.Stats().OpenScopes, 0)
 	})
 }
 
 func TestOneListingFollowsManyQuietScopes(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		for i := range 30 {
 			scope, err := r.engine.Scope(fmt.Sprint("s", i))
 			r.must(err)
 			_, err = scope.Upsert(r.ctx, note("a", "r1"))
 			r.must(err)
 		}
-		pass(10 * time.Minute)
-		r.equal(requestsOf(store, func() { pass(followWithin) }), []string{"list roots"})
+		advanceClock(10 * time.Minute)
+		r.equal(requestsOf(store, func() { advanceClock(followWithin) }), []string{"list roots"})
 		r.restart()
-		r.equal(requestsOf(store, func() { pass(followWithin) }), []string{"list roots"})
+		r.equal(requestsOf(store, func() { advanceClock(followWithin) }), []string{"list roots"})
 	})
 }
 
 func TestThroughAnOutageHydratedScopesAnswerAndAllRecovers(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		log := r.reopen(store)
-		other := newRig(r.t, store.Client(), Options{})
+		other := newFixture(r.t, store.Client(), Options{})
 		r.commit(Batch{Ops: puts(note("secret", "r1"), note("a", "r1"))})
 		r.remove("secret")
 		cold, err := r.engine.Scope("cold")
@@ -145,7 +145,7 @@ func TestThroughAnOutageHydratedScopesAnswerAndAllRecovers(t *testing.T) {
 			r.refuse(note("refused", "r1"), ErrStorage)
 			_, err = cold.Search(r.ctx, Query{Q: "about"})
 			r.refused(err, ErrStorage)
-			pass(30 * time.Minute)
+			advanceClock(30 * time.Minute)
 			began := time.Now()
 			r.searchNotes()
 			r.equal(time.Since(began), time.Duration(0))
@@ -154,12 +154,12 @@ func TestThroughAnOutageHydratedScopesAnswerAndAllRecovers(t *testing.T) {
 		other.put(note("b", "r1"))
 
 		store.Intercept(nil)
-		pass(followWithin + 5*time.Second)
+		advanceClock(followWithin + 5*time.Second)
 		r.equal(r.revisions(), map[string]string{"a": "r1", "b": "r1"})
 		r.put(note("c", "r1"))
 		_, err = cold.Search(r.ctx, Query{Q: "about"})
 		r.must(err)
-		pass(20 * time.Minute)
+		advanceClock(20 * time.Minute)
 		r.equal([]bool{r.holds("secret"), r.engine.Busy()}, []bool{false, false})
 	})
 }

@@ -17,24 +17,24 @@ import (
 )
 
 // copyPaths lists the scope's files in the cache.
-func (r *rig) copyPaths() []string {
+func (r *fixture) copyPaths() []string {
 	r.t.Helper()
 	paths, err := filepath.Glob(filepath.Join(r.options.CacheDir, "segments", "notes", "*"))
 	r.must(err)
 	return paths
 }
 
-// putApart makes a segment of each of n sources.
-func (r *rig) putApart(n int) {
+// putInSeparateSegments makes a segment of each of n sources.
+func (r *fixture) putInSeparateSegments(n int) {
 	for i := range n {
 		r.put(note(fmt.Sprint("n", i), "r1"))
 	}
 }
 
-func (r *rig) restartCold() {
+func (r *fixture) restartCold() {
 	r.options.CacheDir = r.t.TempDir()
 	r.restart()
-	pass(0)
+	advanceClock(0)
 }
 
 func isDownload(call fakestore.Call) bool {
@@ -55,8 +55,8 @@ func slowDownloads(store *fakestore.Store) *atomic.Int64 {
 }
 
 func TestScopeHydratesInParallelAndOnceHoweverManyWait(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
-		r.putApart(6)
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
+		r.putInSeparateSegments(6)
 		downloads := slowDownloads(store)
 		r.restartCold()
 		r.equal(downloads.Load(), int64(0))
@@ -80,8 +80,8 @@ func TestScopeHydratesInParallelAndOnceHoweverManyWait(t *testing.T) {
 }
 
 func TestOnlyMissingSegmentsAreDownloaded(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
-		r.putApart(5)
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
+		r.putInSeparateSegments(5)
 		r.restart()
 		for _, path := range r.copyPaths()[:2] {
 			r.must(os.Remove(path))
@@ -92,11 +92,11 @@ func TestOnlyMissingSegmentsAreDownloaded(t *testing.T) {
 }
 
 func TestWhatAProcessWroteOrMergedIsNeverDownloaded(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		downloads := slowDownloads(store)
-		r.putApart(40)
+		r.putInSeparateSegments(40)
 		r.remove("n7")
-		pass(10 * time.Minute)
+		advanceClock(10 * time.Minute)
 		r.must(r.Compact(r.ctx))
 		r.restart()
 		r.equal([]any{len(r.revisions()), len(r.copyPaths()), downloads.Load()}, []any{39, 1, int64(0)})
@@ -109,19 +109,19 @@ func TestCopyDamagedAtAnyTimeIsFetchedAnewForAnyRequest(t *testing.T) {
 		"halved":  func(data []byte) []byte { return data[:len(data)/2] },
 		"emptied": func([]byte) []byte { return nil },
 	}
-	requests := map[string]func(*rig){
-		"search":  (*rig).searchNotes,
-		"list":    func(r *rig) { r.equal(len(r.revisions()), 2) },
-		"export":  func(r *rig) { r.equal(len(r.export()), 2) },
-		"write":   func(r *rig) { r.put(replacing(note("n0", "r2"), "r1")) },
-		"compact": func(r *rig) { r.must(r.Compact(r.ctx)) },
+	requests := map[string]func(*fixture){
+		"search":  (*fixture).searchNotes,
+		"list":    func(r *fixture) { r.equal(len(r.revisions()), 2) },
+		"export":  func(r *fixture) { r.equal(len(r.export()), 2) },
+		"write":   func(r *fixture) { r.put(replacing(note("n0", "r2"), "r1")) },
+		"compact": func(r *fixture) { r.must(r.Compact(r.ctx)) },
 	}
 	for kind, damage := range damages {
 		for name, request := range requests {
 			for _, mapped := range []bool{false, true} {
 				t.Run(fmt.Sprint(kind, "/", name, "/mapped=", mapped), func(t *testing.T) {
-					remotely(t, func(r *rig, store *fakestore.Store) {
-						r.putApart(2)
+					withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
+						r.putInSeparateSegments(2)
 						want := r.export()["n1"]
 						if !mapped {
 							r.restart()
@@ -130,7 +130,7 @@ func TestCopyDamagedAtAnyTimeIsFetchedAnewForAnyRequest(t *testing.T) {
 						data, err := os.ReadFile(path)
 						r.must(errors.Join(err, os.WriteFile(path, damage(data), 0o600)))
 						r.must(os.Chtimes(path, time.Now(), time.Now())) // The file system's clock is coarse.
-						pass(2 * time.Second)
+						advanceClock(2 * time.Second)
 						downloads := slowDownloads(store)
 						request(r)
 						r.equal(downloads.Load(), int64(1))
@@ -143,7 +143,7 @@ func TestCopyDamagedAtAnyTimeIsFetchedAnewForAnyRequest(t *testing.T) {
 }
 
 func TestExportGoesOnPastACopyDamagedUnderIt(t *testing.T) {
-	remotely(t, func(r *rig, _ *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, _ *fakestore.Store) {
 		r.commit(Batch{Ops: notes(5)})
 		var got []string
 		for u, err := range r.Export(r.ctx) {
@@ -159,8 +159,8 @@ func TestExportGoesOnPastACopyDamagedUnderIt(t *testing.T) {
 }
 
 func TestDamageInTheBucketIsCorruptAndIsNotCached(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
-		r.putApart(1)
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
+		r.putInSeparateSegments(1)
 		r.restartCold()
 		flip := func() {
 			for key, data := range store.Objects() {
@@ -180,8 +180,8 @@ func TestDamageInTheBucketIsCorruptAndIsNotCached(t *testing.T) {
 }
 
 func TestCopyFromAnotherBucketIsNeverUsed(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
-		other := newRig(r.t, fakestore.New(), Options{})
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
+		other := newFixture(r.t, fakestore.New(), Options{})
 		other.put(note("b", "r1"))
 		r.reopen(describedStore{Store: store, name: "one"})
 		r.put(note("a", "r1"))
@@ -200,7 +200,7 @@ func TestCopyOfADroppedNamesakeIsNeverUsed(t *testing.T) {
 	// A scope is dropped by a commit, or by emptying the bucket, which starts its
 	// numbers again.
 	for _, emptied := range []bool{false, true} {
-		remotely(t, func(r *rig, store *fakestore.Store) {
+		withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 			r.put(note("secret", "r1"))
 			r.must(r.engine.Close())
 			if emptied {
@@ -208,13 +208,13 @@ func TestCopyOfADroppedNamesakeIsNeverUsed(t *testing.T) {
 					r.must(store.Delete(r.ctx, key))
 				}
 			}
-			other := newRig(r.t, store.Client(), Options{})
+			other := newFixture(r.t, store.Client(), Options{})
 			_, err := other.Drop(r.ctx)
 			r.must(err)
 			other.put(note("public", "r1"))
 			r.start()
 			r.equal(r.revisions(), map[string]string{"public": "r1"})
-			pass(3 * time.Minute)
+			advanceClock(3 * time.Minute)
 			r.equal(r.holds("secret"), false)
 		})
 	}
@@ -222,12 +222,12 @@ func TestCopyOfADroppedNamesakeIsNeverUsed(t *testing.T) {
 
 func TestErasureCoversTheCacheAfterARestartWithNoRequest(t *testing.T) {
 	for _, elsewhere := range []bool{false, true} {
-		remotely(t, func(r *rig, store *fakestore.Store) {
+		withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 			r.commit(Batch{Ops: puts(note("secret", "r1"), note("kept", "r1"))})
 			if elsewhere {
 				r.must(r.engine.Close())
-				newRig(r.t, store.Client(), Options{}).remove("secret")
-				pass(3 * time.Minute)
+				newFixture(r.t, store.Client(), Options{}).remove("secret")
+				advanceClock(3 * time.Minute)
 			} else {
 				r.remove("secret")
 				r.must(r.engine.Close())
@@ -237,7 +237,7 @@ func TestErasureCoversTheCacheAfterARestartWithNoRequest(t *testing.T) {
 			r.must(os.WriteFile(filepath.Join(r.options.CacheDir, ".unfinished", "1"), []byte("secret"), 0o600))
 			r.must(os.WriteFile(filepath.Join(r.options.CacheDir, "segments", ".DS_Store"), nil, 0o600))
 			r.start()
-			pass(3 * time.Minute)
+			advanceClock(3 * time.Minute)
 			r.equal([]bool{r.holds("secret"), r.engine.Busy()}, []bool{false, false})
 			r.equal(r.revisions(), map[string]string{"kept": "r1"})
 		})

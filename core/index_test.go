@@ -11,7 +11,7 @@ import (
 	"searchd/core/internal/fakestore"
 )
 
-func (r *rig) putCircle(n int) {
+func (r *fixture) putCircle(n int) {
 	var upserts []Upsert
 	for i := range n {
 		y, x := math.Sincos(2 * math.Pi * float64(i) / float64(n))
@@ -20,7 +20,7 @@ func (r *rig) putCircle(n int) {
 	r.commit(Batch{Ops: puts(upserts...)})
 }
 
-func (r *rig) indexed() (indexed []bool) {
+func (r *fixture) indexed() (indexed []bool) {
 	snap, err := r.snapshot(r.ctx)
 	r.must(err)
 	defer snap.release()
@@ -31,22 +31,22 @@ func (r *rig) indexed() (indexed []bool) {
 }
 
 func TestLoneSegmentGetsItsVectorIndexWithNoFurtherRequest(t *testing.T) {
-	withClock(t, func(r *rig) {
+	withClock(t, func(r *fixture) {
 		r.putCircle(300)
 		q := Query{Vector: Vector{1, 0.001}, Space: plane, Limit: 3}
 		r.equal([]any{r.indexed(), r.found(q)}, []any{[]bool{false}, "p0#s p1#s p299#s"})
 		version := r.status().Version
-		pass(3 * time.Second)
+		advanceClock(3 * time.Second)
 		r.equal([]any{r.indexed(), r.found(q), r.status().Version}, []any{[]bool{true}, "p0#s p1#s p299#s", version})
 		r.remove("p1")
-		pass(time.Minute)
+		advanceClock(time.Minute)
 		r.equal([]any{r.indexed(), r.found(q)}, []any{[]bool{true}, "p0#s p299#s p2#s"})
 	})
 }
 
 func TestCompactIndexesALoneSegmentThatIsLargeEnough(t *testing.T) {
 	for n, want := range map[int]bool{255: false, 256: true} {
-		withClock(t, func(r *rig) {
+		withClock(t, func(r *fixture) {
 			r.putCircle(n)
 			r.must(r.Compact(r.ctx))
 			r.equal(r.indexed(), []bool{want})
@@ -55,7 +55,7 @@ func TestCompactIndexesALoneSegmentThatIsLargeEnough(t *testing.T) {
 }
 
 func TestEffortOutOfRangeIsRefused(t *testing.T) {
-	r := newRig(t, tempStore(t), Options{})
+	r := newFixture(t, tempStore(t), Options{})
 	for _, effort := range []float64{-1, 0.09, 101, math.NaN()} {
 		_, err := r.Search(r.ctx, Query{Q: "fox", Effort: effort})
 		r.refused(err, ErrInvalid)
@@ -63,16 +63,16 @@ func TestEffortOutOfRangeIsRefused(t *testing.T) {
 }
 
 func TestCompactDuringAMergeLeavesOneIndexedSegmentAndNoLitter(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		r.putCircle(300)
 		resume := stallNextUpload(store)
-		pass(3 * time.Second)
+		advanceClock(3 * time.Second)
 		var compaction sync.WaitGroup
 		compaction.Go(func() { r.must(r.Compact(r.ctx)) })
 		synctest.Wait()
 		resume()
 		compaction.Wait()
-		pass(5 * time.Minute)
+		advanceClock(5 * time.Minute)
 		r.equal([]any{r.indexed(), r.status().Sources, len(r.objects("data/"))}, []any{[]bool{true}, 300, 1})
 	})
 }

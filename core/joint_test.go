@@ -17,21 +17,21 @@ import (
 	"searchd/internal/limits"
 )
 
-// beside returns a rig on another scope of the same engine.
-func (r *rig) beside(name string) *rig {
+// otherScope returns a fixture on another scope of the same engine.
+func (r *fixture) otherScope(name string) *fixture {
 	other := *r
 	other.Scope = &Scope{engine: r.engine, name: name}
 	return &other
 }
 
-func (r *rig) jointly(q Query, scopes ...string) JointAnswer {
+func (r *fixture) jointly(q Query, scopes ...string) JointAnswer {
 	r.t.Helper()
 	answer, err := r.engine.Search(r.ctx, JointQuery{Scopes: scopes, Query: q})
 	r.must(err)
 	return answer
 }
 
-func (r *rig) refusedJointly(q Query, code Code, words string, scopes ...string) {
+func (r *fixture) refusedJointly(q Query, code Code, words string, scopes ...string) {
 	r.t.Helper()
 	_, err := r.engine.Search(r.ctx, JointQuery{Scopes: scopes, Query: q})
 	if !errors.Is(err, code) || !strings.Contains(err.Error(), words) {
@@ -51,8 +51,8 @@ func neighbours(r *rand.Rand, most int) (text string) {
 	return text
 }
 
-// scatter writes the same sources to the rig's scope, and shared out among others.
-func (r *rig) scatter(random *rand.Rand, scopes []string) (home map[string]string) {
+// scatter writes the same sources to the fixture's scope, and shared out among others.
+func (r *fixture) scatter(random *rand.Rand, scopes []string) (home map[string]string) {
 	home = map[string]string{}
 	for range 3 {
 		ops := map[string][]Op{}
@@ -76,17 +76,17 @@ func (r *rig) scatter(random *rand.Rand, scopes []string) (home map[string]strin
 			ops[r.name], ops[home[u.Source]] = append(ops[r.name], op), append(ops[home[u.Source]], op)
 		}
 		for name, batch := range ops {
-			r.beside(name).commit(Batch{Ops: batch})
+			r.otherScope(name).commit(Batch{Ops: batch})
 		}
 	}
 	return home
 }
 
 func TestJointSearchEqualsOneScopeThatHoldsEverything(t *testing.T) {
-	equalsOneScope(t, 6, func(r *rig, _ *rand.Rand, q JointQuery) (JointAnswer, error) { return r.engine.Search(r.ctx, q) })
+	equalsOneScope(t, 6, func(r *fixture, _ *rand.Rand, q JointQuery) (JointAnswer, error) { return r.engine.Search(r.ctx, q) })
 }
 
-func equalsOneScope(t *testing.T, seeds uint64, searchJointly func(*rig, *rand.Rand, JointQuery) (JointAnswer, error)) {
+func equalsOneScope(t *testing.T, seeds uint64, searchJointly func(*fixture, *rand.Rand, JointQuery) (JointAnswer, error)) {
 	queries := 200
 	if testing.Short() {
 		seeds, queries = 2, 30
@@ -94,7 +94,7 @@ func equalsOneScope(t *testing.T, seeds uint64, searchJointly func(*rig, *rand.R
 	for seed := range seeds {
 		random := rand.New(rand.NewPCG(seed, 9))
 		// With room for 8 scopes, the snapshots of only two are kept between steps.
-		r := newRig(t, tempStore(t), Options{OpenScopes: []int{0, 8}[seed%2]})
+		r := newFixture(t, tempStore(t), Options{OpenScopes: []int{0, 8}[seed%2]})
 		scopes := []string{"d", "a", "e", "b", "c"}
 		home, hits := r.scatter(random, scopes), 0
 		for range queries {
@@ -128,16 +128,16 @@ func equalsOneScope(t *testing.T, seeds uint64, searchJointly func(*rig, *rand.R
 	}
 }
 
-func (r *rig) asJSON(v any) []byte {
+func (r *fixture) asJSON(v any) []byte {
 	form, err := json.Marshal(v)
 	r.must(err)
 	return form
 }
 
 func TestJointTiesGoBySourceSectionAndScope(t *testing.T) {
-	r := newRig(t, tempStore(t), Options{})
+	r := newFixture(t, tempStore(t), Options{})
 	for _, name := range []string{"a", "b"} {
-		r.beside(name).commit(Batch{Ops: puts(point("x", "tea", 1, 0), point("y", "tea", 1, 0))})
+		r.otherScope(name).commit(Batch{Ops: puts(point("x", "tea", 1, 0), point("y", "tea", 1, 0))})
 	}
 	for _, q := range []Query{{Q: "tea"}, {Q: "tea", Vector: Vector{1, 0}, Space: plane, Group: GroupSource}, {Sort: &Sort{Field: "n"}}} {
 		answer, order := r.jointly(q, "b", "none", "a"), ""
@@ -151,7 +151,7 @@ func TestJointTiesGoBySourceSectionAndScope(t *testing.T) {
 }
 
 func TestJointSearchChecksItsScopes(t *testing.T) {
-	r, q := newRig(t, tempStore(t), Options{}), Query{Q: "tea"}
+	r, q := newFixture(t, tempStore(t), Options{}), Query{Q: "tea"}
 	r.refusedJointly(q, ErrInvalid, "scopes: has 0")
 	r.refusedJointly(q, ErrInvalid, "scopes: has 1001", make([]string, 1001)...)
 	r.refusedJointly(q, ErrInvalid, "scopes[1]", "a", "B")
@@ -161,16 +161,16 @@ func TestJointSearchChecksItsScopes(t *testing.T) {
 }
 
 func TestScopesThatDifferAreSearchedOnlyByWhatTheyShare(t *testing.T) {
-	r := newRig(t, tempStore(t), Options{Settings: func(scope string) Settings {
+	r := newFixture(t, tempStore(t), Options{Settings: func(scope string) Settings {
 		s := DefaultSettings()
 		if scope == "german" {
 			s.Language = "german"
 		}
 		return s
 	}})
-	r.beside("english").put(point("x", "about tea", 1, 0))
-	r.beside("german").put(point("y", "Tee", 1, 1))
-	r.beside("words").put(note("tea", "1"))
+	r.otherScope("english").put(point("x", "about tea", 1, 0))
+	r.otherScope("german").put(point("y", "Tee", 1, 1))
+	r.otherScope("words").put(note("tea", "1"))
 	q := Query{Q: "the tea", Typos: true, Vector: Vector{1, 0}, Space: plane}
 	r.refusedJointly(q, ErrInvalid, `differ in language: "english" has "english" and "german" has "german"`, "english", "german")
 	r.refusedJointly(q, ErrInvalid, `"words" has words only`, "english", "words")
@@ -182,11 +182,11 @@ func TestScopesThatDifferAreSearchedOnlyByWhatTheyShare(t *testing.T) {
 
 func TestJointQueryIsEmbeddedOnce(t *testing.T) {
 	plugins, options := newLinePlugins()
-	r := newRig(t, tempStore(t), options)
+	r := newFixture(t, tempStore(t), options)
 	for _, name := range []string{"a", "b", "c"} {
-		r.beside(name).put(note(name, "1"))
+		r.otherScope(name).put(note(name, "1"))
 	}
-	r.beside("own").put(point("x", "tea", 1, 0))
+	r.otherScope("own").put(point("x", "tea", 1, 0))
 	plugins.calls = nil
 	r.equal(len(r.jointly(Query{Q: "tea"}, "a", "b", "c").Results), 3)
 	r.refusedJointly(Query{Q: "tea"}, ErrInvalid, "differ in space", "a", "own")
@@ -195,10 +195,10 @@ func TestJointQueryIsEmbeddedOnce(t *testing.T) {
 
 func TestAFailedScopeFailsTheJointSearch(t *testing.T) {
 	store := fakestore.New()
-	r := newRig(t, store, Options{})
+	r := newFixture(t, store, Options{})
 	r.put(note("tea", "1"))
 	r.flipSegment(store)
-	r.beside("sound").put(note("tea", "1"))
+	r.otherScope("sound").put(note("tea", "1"))
 	r.options.CacheDir = t.TempDir()
 	r.restart()
 	r.refusedJointly(Query{Q: "tea"}, ErrCorrupt, fmt.Sprintf("scope %q", r.name), "sound", r.name)
@@ -208,7 +208,7 @@ func TestAFailedScopeFailsTheJointSearch(t *testing.T) {
 
 func TestEveryKindOfSearchReportsEachScopesLegs(t *testing.T) {
 	var lexical, semantic atomic.Int64
-	r := newRig(t, tempStore(t), Options{Observe: func(work Work, _ time.Duration, _ error) {
+	r := newFixture(t, tempStore(t), Options{Observe: func(work Work, _ time.Duration, _ error) {
 		switch work {
 		case WorkLexicalLeg:
 			lexical.Add(1)
@@ -217,7 +217,7 @@ func TestEveryKindOfSearchReportsEachScopesLegs(t *testing.T) {
 		}
 	}})
 	r.put(point("x", "tea", 1, 0))
-	r.beside("other").put(point("y", "tea", 1, 0))
+	r.otherScope("other").put(point("y", "tea", 1, 0))
 	q := Query{Q: "tea", Vector: Vector{1, 0}, Space: plane}
 	reported := func(legs int64) {
 		t.Helper()
@@ -254,7 +254,7 @@ func TestAWriteBetweenStepsIsFoundIfTheAnswerHasItsVersion(t *testing.T) {
 		plugins, options := newLinePlugins()
 		m := &interruptingEmbedder{linePlugins: plugins}
 		options.Plugins, options.OpenScopes = m, room
-		r := newRig(t, tempStore(t), options)
+		r := newFixture(t, tempStore(t), options)
 		r.put(note("coffee", "1"))
 		m.interrupt = func() { r.put(note("tea", "1")) }
 		answer := r.jointly(Query{Q: "tea", Count: true}, r.name)
@@ -271,7 +271,7 @@ func TestAThousandScopesAreSearchedWithinTheBoundOnOpenScopes(t *testing.T) {
 	}
 	var engine atomic.Pointer[Engine]
 	var most atomic.Int64
-	r := newRig(t, tempStore(t), Options{OpenScopes: bound, Settings: func(string) Settings {
+	r := newFixture(t, tempStore(t), Options{OpenScopes: bound, Settings: func(string) Settings {
 		if e := engine.Load(); e != nil {
 			if open := int64(e.Stats().OpenScopes); open > most.Load() {
 				most.Store(open)
@@ -281,7 +281,7 @@ func TestAThousandScopesAreSearchedWithinTheBoundOnOpenScopes(t *testing.T) {
 	}})
 	for i := range scopes {
 		scopes[i] = fmt.Sprintf("s%04d", i)
-		r.beside(scopes[i]).put(note("tea", "1"))
+		r.otherScope(scopes[i]).put(note("tea", "1"))
 	}
 	r.restart()
 	r.jointly(Query{Q: "tea"}, scopes...) // The scan at start-up opens scopes too.
@@ -295,9 +295,9 @@ func TestAThousandScopesAreSearchedWithinTheBoundOnOpenScopes(t *testing.T) {
 }
 
 func TestAJointAnswerHasEachScopesMark(t *testing.T) {
-	r, mark := newRig(t, tempStore(t), Options{}), Mark{Position: 7, State: "at"}
+	r, mark := newFixture(t, tempStore(t), Options{}), Mark{Position: 7, State: "at"}
 	r.commit(Batch{Ops: puts(note("tea", "1")), Mark: &MarkMove{To: mark}})
-	r.beside("plain").put(note("tea", "1"))
+	r.otherScope("plain").put(note("tea", "1"))
 	r.equal(r.jointly(Query{Q: "tea"}, r.name, "plain").Scopes, []Searched{
 		{Scope: r.name, Version: 1, IndexedThrough: new(mark.Position), Mark: mark}, {Scope: "plain", Version: 1},
 	})
@@ -307,7 +307,7 @@ func TestAJointAnswerHasEachScopesMark(t *testing.T) {
 // with all their sources.
 func BenchmarkJointSearch(b *testing.B) {
 	for _, n := range []int{4, 100} {
-		r, random := newRig(b, tempStore(b), Options{}), rand.New(rand.NewPCG(1, 1))
+		r, random := newFixture(b, tempStore(b), Options{}), rand.New(rand.NewPCG(1, 1))
 		var scopes []string
 		for i := range n {
 			upserts := make([]Upsert, 10_000/n)
@@ -315,7 +315,7 @@ func BenchmarkJointSearch(b *testing.B) {
 				upserts[j] = point(fmt.Sprint(i, "-", j), someWords(random, 40)+neighbours(random, 9), random.Float32(), random.Float32())
 			}
 			scopes = append(scopes, fmt.Sprint("part", i))
-			r.beside(scopes[i]).commit(Batch{Ops: puts(upserts...)})
+			r.otherScope(scopes[i]).commit(Batch{Ops: puts(upserts...)})
 			r.commit(Batch{Ops: puts(upserts...)})
 		}
 		r.must(r.Compact(r.ctx))

@@ -21,15 +21,15 @@ import (
 	"searchd/core/storage"
 )
 
-// A keyRig is a rig whose key can be changed while it runs.
-type keyRig struct {
-	*rig
+// A keyFixture is a fixture whose key can be changed while it runs.
+type keyFixture struct {
+	*fixture
 	key atomic.Pointer[Key]
 }
 
-func newKeyRig(t *testing.T, store storage.Store, secret string) *keyRig {
-	k := &keyRig{}
-	k.rig = newRig(t, store, Options{Plugins: &headingPlugins{}, Settings: func(string) Settings {
+func newKeyFixture(t *testing.T, store storage.Store, secret string) *keyFixture {
+	k := &keyFixture{}
+	k.fixture = newFixture(t, store, Options{Plugins: &headingPlugins{}, Settings: func(string) Settings {
 		s := DefaultSettings()
 		s.Key = k.key.Load()
 		if s.Key != nil {
@@ -42,7 +42,7 @@ func newKeyRig(t *testing.T, store storage.Store, secret string) *keyRig {
 }
 
 // useKey takes "" for none.
-func (k *keyRig) useKey(secret string) {
+func (k *keyFixture) useKey(secret string) {
 	var key *Key
 	if secret != "" {
 		var err error
@@ -66,7 +66,7 @@ func (p *headingPlugins) Chunk(_ context.Context, doc Document) (Chunked, error)
 	}}}, nil
 }
 
-func (r *rig) sourcesFor(q Query) []string {
+func (r *fixture) sourcesFor(q Query) []string {
 	r.t.Helper()
 	answer, err := r.Search(r.ctx, q)
 	r.must(err)
@@ -79,7 +79,7 @@ func (r *rig) sourcesFor(q Query) []string {
 
 // exposed returns those of the needles that are in a stored or cached object, as
 // it lies or once its text and dictionary are decoded.
-func (r *rig) exposed(needles []string) (found []string) {
+func (r *fixture) exposed(needles []string) (found []string) {
 	objects := r.objects("")
 	r.must(filepath.WalkDir(r.options.CacheDir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
@@ -107,7 +107,7 @@ func (r *rig) exposed(needles []string) (found []string) {
 func TestKeyedScopeStoresNoWordAndNothingThatConfirmsAGuess(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		hash := strings.Repeat("5a", 32)
-		fill := func(k *keyRig) (needles []string) {
+		fill := func(k *keyFixture) (needles []string) {
 			result := k.commit(Batch{Stream: "s", Sequence: new(uint64(1)), Mark: &MarkMove{To: Mark{1, "checksumofaline"}}, Ops: puts(
 				Upsert{Source: "a", Text: new("quokka wombat")},
 				Upsert{Source: "b", Revision: "digestofthefile", Title: "numbat", Sections: []Section{
@@ -128,12 +128,12 @@ func TestKeyedScopeStoresNoWordAndNothingThatConfirmsAGuess(t *testing.T) {
 			}
 			return needles
 		}
-		plain := newKeyRig(t, fakestore.New(), "")
+		plain := newKeyFixture(t, fakestore.New(), "")
 		needles := fill(plain)
 		plain.equal(plain.exposed(needles), needles) // So each would be noticed.
 
 		for _, store := range []storage.Store{tempStore(t), fakestore.New()} {
-			k := newKeyRig(t, store, "k")
+			k := newKeyFixture(t, store, "k")
 			fill(k)
 			k.equal(k.exposed(needles), []string(nil))
 			k.put(Upsert{Source: "c", Text: new("wombat echidna")})
@@ -159,7 +159,7 @@ func TestKeyedScopeRanksAsAPlainOneDoes(t *testing.T) {
 			}
 			return strings.Join(picked, " ")
 		}
-		plain, k := newKeyRig(t, fakestore.New(), ""), newKeyRig(t, fakestore.New(), "k")
+		plain, k := newKeyFixture(t, fakestore.New(), ""), newKeyFixture(t, fakestore.New(), "k")
 		for round := range 6 {
 			var ops []Op
 			for range 20 {
@@ -197,7 +197,7 @@ func TestKeyedScopeRanksAsAPlainOneDoes(t *testing.T) {
 
 func TestKeyedScopeKeepsRevisionsReceiptsAndErasure(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		k := newKeyRig(t, fakestore.New(), "k")
+		k := newKeyFixture(t, fakestore.New(), "k")
 		batch := Batch{Stream: "s", Sequence: new(uint64(1)), Ops: puts(note("quokka", "r1"), note("b", "r1"))}
 		k.commit(batch)
 		k.restart()
@@ -223,7 +223,7 @@ func TestKeyedScopeKeepsRevisionsReceiptsAndErasure(t *testing.T) {
 }
 
 func TestKeyedScopeRefusesWhatNeedsTextOrVectors(t *testing.T) {
-	k := newKeyRig(t, fakestore.New(), "k")
+	k := newKeyFixture(t, fakestore.New(), "k")
 	space := &Space{Model: "m", Dimensions: 1}
 	k.refuse(Upsert{Source: "a", Text: new("quokka"), Embedder: "length"}, ErrInvalid)
 	k.refuse(Upsert{Source: "a", Space: space, Sections: []Section{{ID: "s", Chunks: []Chunk{{Vector: Vector{1}}}}}}, ErrInvalid)
@@ -251,8 +251,8 @@ func TestKeyedScopeRefusesWhatNeedsTextOrVectors(t *testing.T) {
 func TestAnotherKeyIsRefusedUntilARebuild(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		for _, keys := range [][2]string{{"k", "other"}, {"k", ""}, {"", "k"}} {
-			k := newKeyRig(t, fakestore.New(), keys[0])
-			k.commit(moving(0, 1, puts(note("a", "r1"), note("b", "r1"))...))
+			k := newKeyFixture(t, fakestore.New(), keys[0])
+			k.commit(movingMark(0, 1, puts(note("a", "r1"), note("b", "r1"))...))
 			k.useKey(keys[1])
 			refused := func(_ any, err error) {
 				t.Helper()
@@ -275,7 +275,7 @@ func TestAnotherKeyIsRefusedUntilARebuild(t *testing.T) {
 
 			k.useKey(keys[1])
 			k.must(k.StartRebuild(k.ctx))
-			_, err := k.At(RebuildRef).Batch(k.ctx, moving(0, 2, puts(note("c", "r1"))...))
+			_, err := k.At(RebuildRef).Batch(k.ctx, movingMark(0, 2, puts(note("c", "r1"))...))
 			k.must(err)
 			k.must(k.FinishRebuild(k.ctx, MarkMove{k.marks().Main, markAt(2)}))
 			k.equal(k.sourcesFor(Query{Q: "about"}), []string{"c"})
@@ -289,11 +289,11 @@ func TestAnotherKeyIsRefusedUntilARebuild(t *testing.T) {
 }
 
 func TestBackupOfAKeyedScopeNeedsNoKeyAndServesUnderIt(t *testing.T) {
-	k, to := newKeyRig(t, fakestore.New(), "k"), fakestore.New()
+	k, to := newKeyFixture(t, fakestore.New(), "k"), fakestore.New()
 	k.put(note("a", "r1"))
 	k.useKey("")
 	k.backUp(to)
-	restored := newKeyRig(t, to, "k")
+	restored := newKeyFixture(t, to, "k")
 	k.equal(restored.sourcesFor(Query{Q: "about"}), []string{"a"})
 	k.equal(restored.exposed([]string{"about"}), []string(nil))
 }
@@ -309,7 +309,7 @@ func TestAKeyNeedsEnoughBytes(t *testing.T) {
 
 func TestJointSearchRanksKeyedScopesAsPlainOnes(t *testing.T) {
 	search := func(secret string) (hits []any) {
-		k, q := newKeyRig(t, fakestore.New(), secret), JointQuery{Query: Query{Q: "quokka wombat", Include: []Include{IncludeScores}}}
+		k, q := newKeyFixture(t, fakestore.New(), secret), JointQuery{Query: Query{Q: "quokka wombat", Include: []Include{IncludeScores}}}
 		for i, text := range []string{"quokka quokka", "wombat", "quokka wombat dingo", "quokka"} {
 			q.Scopes = append(q.Scopes, fmt.Sprint("s", i))
 			scope, err := k.engine.Scope(q.Scopes[i])

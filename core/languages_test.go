@@ -7,7 +7,7 @@ import (
 )
 
 func TestTextIsFoundAsPeopleTypeIt(t *testing.T) {
-	r := newRig(t, tempStore(t), Options{})
+	r := newFixture(t, tempStore(t), Options{})
 	var upserts []Upsert
 	for source, text := range map[string]string{
 		"zh": "数据库管理系统", "ja": "東京でラーメンを食べた", "ko": "PostgreSQL은 책을 데이터베이스에",
@@ -43,7 +43,7 @@ func (p emptyChunker) Chunk(context.Context, Document) (Chunked, error) { return
 func TestTitleWithoutTextIsFound(t *testing.T) {
 	lines, options := newLinePlugins()
 	options.Plugins = emptyChunker{lines}
-	r := newRig(t, tempStore(t), options)
+	r := newFixture(t, tempStore(t), options)
 	r.put(Upsert{Source: "titled", Title: "Zebra", Text: new("")})
 	r.put(Upsert{Source: "empty", DefaultTitle: "Zebra", Text: new("")})
 	r.equal(r.found(Query{Q: "zebra"}), "titled#title")

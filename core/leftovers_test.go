@@ -14,15 +14,15 @@ import (
 	"searchd/core/internal/fakestore"
 )
 
-// pair commits a segment with one source to remove, and one to keep.
-func (r *rig) pair(name string) {
+// putPair commits a segment with one source to remove, and one to keep.
+func (r *fixture) putPair(name string) {
 	r.commit(Batch{Ops: puts(note(name+"-gone", "r1"), note(name+"-kept", "r1"))})
 }
 
 func TestEraseFinishesWhatIsOwedAndMergesNothingElse(t *testing.T) {
-	withClock(t, func(r *rig) {
+	withClock(t, func(r *fixture) {
 		for _, name := range []string{"a", "b", "c"} {
-			r.pair(name)
+			r.putPair(name)
 		}
 		stopped, stop := context.WithCancel(r.ctx)
 		stop()
@@ -49,10 +49,10 @@ func TestDamagedSegmentDoesNotBlockTheErasureOfOthers(t *testing.T) {
 			}
 			synctest.Test(t, func(t *testing.T) {
 				store := tempStore(t)
-				r := newRig(t, store, Options{})
-				r.pair("bad")
+				r := newFixture(t, store, Options{})
+				r.putPair("bad")
 				bad := r.objects("data/")
-				r.pair("good")
+				r.putPair("good")
 				r.remove("bad-gone")
 				r.remove("good-gone")
 				for key, data := range bad {
@@ -61,7 +61,7 @@ func TestDamagedSegmentDoesNotBlockTheErasureOfOthers(t *testing.T) {
 				if restart {
 					r.restart()
 				}
-				pass(3 * time.Minute)
+				advanceClock(3 * time.Minute)
 				r.equal([]any{name, r.holds("good-gone"), r.engine.Busy()}, []any{name, false, true})
 				_ = r.refused(r.engine.Erase(r.ctx), ErrCorrupt)
 
@@ -69,7 +69,7 @@ func TestDamagedSegmentDoesNotBlockTheErasureOfOthers(t *testing.T) {
 					r.must(os.WriteFile(store.Path(key), []byte(data), 0o600))
 					r.must(os.Chtimes(store.Path(key), time.Time{}, time.Unix(1, 0)))
 				}
-				pass(18 * time.Minute)
+				advanceClock(18 * time.Minute)
 				r.equal([]any{name, r.holds("bad-gone"), r.engine.Busy()}, []any{name, false, false})
 				r.equal(r.revisions(), map[string]string{"bad-kept": "r1", "good-kept": "r1"})
 			})
@@ -80,7 +80,7 @@ func TestDamagedSegmentDoesNotBlockTheErasureOfOthers(t *testing.T) {
 func TestStartCollectsOrphansWhereNobodyElseCanBeWriting(t *testing.T) {
 	for _, state := range []string{"live", "ended", "rootless"} {
 		t.Run(state, func(t *testing.T) {
-			withClock(t, func(r *rig) {
+			withClock(t, func(r *fixture) {
 				if state != "rootless" {
 					r.put(note("a", "r1"))
 				}
@@ -88,7 +88,7 @@ func TestStartCollectsOrphansWhereNobodyElseCanBeWriting(t *testing.T) {
 					_, err := r.End(r.ctx)
 					r.must(err)
 				}
-				pass(time.Hour)
+				advanceClock(time.Hour)
 				before := r.status()
 				r.must(r.engine.Close())
 				r.must(r.store.Create(r.ctx, catalog.ID{Epoch: 7, Nonce: 1}.Key("notes"), func(w io.Writer) error {
@@ -96,7 +96,7 @@ func TestStartCollectsOrphansWhereNobodyElseCanBeWriting(t *testing.T) {
 					return err
 				}))
 				r.start()
-				pass(3 * time.Minute)
+				advanceClock(3 * time.Minute)
 				_, remote := r.store.(*fakestore.Store)
 				stays := state == "rootless" || remote && state == "live"
 				r.equal([]any{r.holds("unacknowledged"), r.engine.Busy(), r.status().Version}, []any{stays, false, before.Version})

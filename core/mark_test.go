@@ -17,11 +17,11 @@ func markAt(position uint64) Mark {
 	return Mark{position, "\x00\xffcursor"}
 }
 
-func moving(from, to uint64, ops ...Op) Batch {
+func movingMark(from, to uint64, ops ...Op) Batch {
 	return Batch{Ops: ops, Mark: &MarkMove{markAt(from), markAt(to)}}
 }
 
-func (r *rig) marks() Marks {
+func (r *fixture) marks() Marks {
 	r.t.Helper()
 	marks, err := r.Marks(r.ctx)
 	r.must(err)
@@ -29,11 +29,11 @@ func (r *rig) marks() Marks {
 }
 
 func TestMarkIsCommittedWithTheRowsOrNotAtAll(t *testing.T) {
-	onBothStores(t, func(t *testing.T, r *rig) {
-		r.commit(moving(0, 3, puts(note("a", "r1"))...))
-		_, err := r.Batch(r.ctx, moving(0, 5, puts(note("b", "r1"))...))
+	onBothStores(t, func(t *testing.T, r *fixture) {
+		r.commit(movingMark(0, 3, puts(note("a", "r1"))...))
+		_, err := r.Batch(r.ctx, movingMark(0, 5, puts(note("b", "r1"))...))
 		r.refused(err, ErrConflict)
-		_, err = r.Batch(r.ctx, moving(3, 5, puts(replacing(note("a", "r2"), "r0"))...))
+		_, err = r.Batch(r.ctx, movingMark(3, 5, puts(replacing(note("a", "r2"), "r0"))...))
 		r.refused(err, ErrConflict)
 		r.restart()
 		r.equal(r.revisions(), map[string]string{"a": "r1"})
@@ -46,29 +46,29 @@ func TestMarkIsCommittedWithTheRowsOrNotAtAll(t *testing.T) {
 }
 
 func TestMarkAloneMakesAnEmptyScopeAndLeavesTheVersion(t *testing.T) {
-	onBothStores(t, func(t *testing.T, r *rig) {
-		r.equal(r.commit(moving(0, 1)).Outcome, Committed)
+	onBothStores(t, func(t *testing.T, r *fixture) {
+		r.equal(r.commit(movingMark(0, 1)).Outcome, Committed)
 		r.restart()
 		r.equal(r.marks(), Marks{Exists: true, Main: markAt(1)})
-		version := r.commit(moving(1, 2, notes(1)...)).Version
-		r.equal(r.commit(moving(2, 3)).Version, version)
-		r.equal(r.commit(moving(3, 3)).Outcome, NoChange)
+		version := r.commit(movingMark(1, 2, notes(1)...)).Version
+		r.equal(r.commit(movingMark(2, 3)).Version, version)
+		r.equal(r.commit(movingMark(3, 3)).Outcome, NoChange)
 
 		_, err := r.Drop(r.ctx)
 		r.must(err)
 		r.equal(r.marks(), Marks{})
-		r.equal(r.commit(moving(0, 9)).Version > version, true)
+		r.equal(r.commit(movingMark(0, 9)).Version > version, true)
 
 		_, err = r.End(r.ctx)
 		r.must(err)
-		_, err = r.Batch(r.ctx, moving(0, 1))
+		_, err = r.Batch(r.ctx, movingMark(0, 1))
 		r.refused(err, ErrEnded)
 		r.equal(r.marks(), Marks{Ended: true})
 	})
 }
 
 func TestMarkStateIsBounded(t *testing.T) {
-	r := newRig(t, fakestore.New(), Options{})
+	r := newFixture(t, fakestore.New(), Options{})
 	state := strings.Repeat("x", MaxMarkState)
 	_, err := r.Batch(r.ctx, Batch{Mark: &MarkMove{To: Mark{1, state + "x"}}})
 	r.refused(err, ErrInvalid)
@@ -76,15 +76,15 @@ func TestMarkStateIsBounded(t *testing.T) {
 }
 
 func TestMainKeepsItsMarkThroughPromoteReindexAndBackup(t *testing.T) {
-	withClock(t, func(r *rig) {
-		r.commit(moving(0, 7, notes(3)...))
+	withClock(t, func(r *fixture) {
+		r.commit(movingMark(0, 7, notes(3)...))
 		r.newRef("exp", Branch, "")
-		r.on("exp").commit(moving(0, 2, puts(note("x", "r1"))...))
+		r.on("exp").commit(movingMark(0, 2, puts(note("x", "r1"))...))
 		_, err := r.Promote(r.ctx, Promote{From: "exp"})
 		r.must(err)
 		_, err = r.Reindex(r.ctx, Reindex{Language: "german"})
 		r.must(err)
-		pass(time.Minute)
+		advanceClock(time.Minute)
 		reindex, err := r.ReindexStatus(r.ctx)
 		r.must(err)
 		r.equal(reindex.State, ReindexPromoted)
@@ -93,21 +93,21 @@ func TestMainKeepsItsMarkThroughPromoteReindexAndBackup(t *testing.T) {
 		to := fakestore.New()
 		_, err = r.engine.Backup(r.ctx, to, Backup{})
 		r.must(err)
-		r.commit(moving(7, 8)) // The version is the same, yet the copy is out of date.
+		r.commit(movingMark(7, 8)) // The version is the same, yet the copy is out of date.
 		_, err = r.engine.Backup(r.ctx, to, Backup{})
 		r.must(err)
-		r.equal(newRig(r.t, to, Options{}).marks().Main, markAt(8))
+		r.equal(newFixture(r.t, to, Options{}).marks().Main, markAt(8))
 	})
 }
 
 func TestRebuildIsSwappedInWithItsMarkAndErasesTheOldRows(t *testing.T) {
-	withClock(t, func(r *rig) {
+	withClock(t, func(r *fixture) {
 		r.refused(r.StartRebuild(r.ctx), ErrNotFound)
-		r.commit(moving(0, 9, puts(note("old", "r1"))...))
+		r.commit(movingMark(0, 9, puts(note("old", "r1"))...))
 		old := r.objects("data/")
 		for _, source := range []string{"abandoned", "new"} {
 			r.must(r.StartRebuild(r.ctx))
-			r.on(RebuildRef).commit(moving(0, 2, puts(note(source, "r1"))...))
+			r.on(RebuildRef).commit(movingMark(0, 2, puts(note(source, "r1"))...))
 		}
 		r.equal(r.marks(), Marks{Exists: true, Main: markAt(9), Rebuild: new(markAt(2))})
 		r.refused(r.FinishRebuild(r.ctx, MarkMove{markAt(8), markAt(2)}), ErrConflict)
@@ -117,7 +117,7 @@ func TestRebuildIsSwappedInWithItsMarkAndErasesTheOldRows(t *testing.T) {
 		r.must(r.FinishRebuild(r.ctx, MarkMove{markAt(9), markAt(2)}))
 		r.equal(r.revisions(), map[string]string{"new": "r1"})
 		r.equal(r.marks(), Marks{Exists: true, Main: markAt(2)})
-		pass(time.Hour)
+		advanceClock(time.Hour)
 		for key := range r.objects("data/") {
 			r.equal(old[key], "")
 		}
@@ -125,7 +125,7 @@ func TestRebuildIsSwappedInWithItsMarkAndErasesTheOldRows(t *testing.T) {
 }
 
 func TestRebuildReplacesADamagedMain(t *testing.T) {
-	withDamagedRef(t, MainRef, func(r *rig, _ func()) {
+	withDamagedRef(t, MainRef, func(r *fixture, _ func()) {
 		for _, ref := range []string{"v1", "exp"} {
 			_, err := r.DeleteRef(r.ctx, ref)
 			r.must(err)
@@ -134,16 +134,16 @@ func TestRebuildReplacesADamagedMain(t *testing.T) {
 		_, err := r.Mark(r.ctx)
 		r.refused(err, ErrCorrupt)
 		r.must(r.StartRebuild(r.ctx))
-		r.on(RebuildRef).commit(moving(0, 1, puts(note("a", "r2"))...))
-		r.on(RebuildRef).commit(moving(1, 2, puts(note("b", "r2"))...))
+		r.on(RebuildRef).commit(movingMark(0, 1, puts(note("a", "r2"))...))
+		r.on(RebuildRef).commit(movingMark(1, 2, puts(note("b", "r2"))...))
 		r.must(r.FinishRebuild(r.ctx, MarkMove{To: markAt(2)}))
 		r.equal(r.revisions(), map[string]string{"a": "r2", "b": "r2"})
 	})
 }
 
 func TestRebuildTakesDeletesBesideDamageThatShowsOnlyWhenRead(t *testing.T) {
-	r := newRig(t, tempStore(t), Options{})
-	r.commit(moving(0, 1, puts(note("a", "r1"))...))
+	r := newFixture(t, tempStore(t), Options{})
+	r.commit(movingMark(0, 1, puts(note("a", "r1"))...))
 	r.restart()
 	for key, data := range r.objects("data/") {
 		damaged := []byte(data)
@@ -151,19 +151,19 @@ func TestRebuildTakesDeletesBesideDamageThatShowsOnlyWhenRead(t *testing.T) {
 		r.must(os.WriteFile(r.store.(storage.Local).Path(key), damaged, 0o600))
 	}
 	r.must(r.StartRebuild(r.ctx))
-	r.on(RebuildRef).commit(moving(0, 1, puts(note("a", "r2"), note("b", "r2"))...))
-	r.on(RebuildRef).commit(moving(1, 2, Op{Delete: &Delete{Source: "a"}}))
+	r.on(RebuildRef).commit(movingMark(0, 1, puts(note("a", "r2"), note("b", "r2"))...))
+	r.on(RebuildRef).commit(movingMark(1, 2, Op{Delete: &Delete{Source: "a"}}))
 	r.must(r.FinishRebuild(r.ctx, MarkMove{From: markAt(1), To: markAt(2)}))
 	r.equal(r.revisions(), map[string]string{"b": "r2"})
 }
 
 func TestUnmarkedHandleNeitherReadsNorWritesAMarkedScope(t *testing.T) {
-	r := newRig(t, fakestore.New(), Options{})
+	r := newFixture(t, fakestore.New(), Options{})
 	s := r.Unmarked()
 	_, err := s.Upsert(r.ctx, note("a", "r1"))
 	r.must(err)
 	r.newRef("exp", Branch, "")
-	r.commit(moving(0, 1))
+	r.commit(movingMark(0, 1))
 
 	for _, err := range []error{
 		errorOf(s.Search(r.ctx, Query{Q: "about"})), errorOf(s.Source(r.ctx, "a")), errorOf(s.At("exp").Sources(r.ctx, SourcesQuery{})),

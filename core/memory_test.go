@@ -11,43 +11,43 @@ import (
 	"searchd/core/internal/write"
 )
 
-// titled is a small request that indexes 1,000 words for each of its chunks.
-func titled(source string, chunks int) Upsert {
+// longTitled is a small request that indexes 1,000 words for each of its chunks.
+func longTitled(source string, chunks int) Upsert {
 	return Upsert{Source: source, Title: strings.Repeat("w ", 1000), Sections: []Section{{ID: "s", Chunks: make([]Chunk, chunks)}}}
 }
 
-func withMemory(t *testing.T, size int64, test func(*rig, *fakestore.Store)) {
+func withMemory(t *testing.T, size int64, test func(*fixture, *fakestore.Store)) {
 	synctest.Test(t, func(t *testing.T) {
 		store := fakestore.New()
-		test(newRig(t, store, Options{WriteMemory: size}), store)
+		test(newFixture(t, store, Options{WriteMemory: size}), store)
 	})
 }
 
 func TestWriteThatCouldNeverFitIsRefusedWithTheLimit(t *testing.T) {
-	withMemory(t, 1<<20, func(r *rig, _ *fakestore.Store) {
-		r.equal(strings.Contains(r.refuse(titled("a", 66), ErrInvalid).Message, "write_memory allows 1 MiB"), true)
+	withMemory(t, 1<<20, func(r *fixture, _ *fakestore.Store) {
+		r.equal(strings.Contains(r.refuse(longTitled("a", 66), ErrInvalid).Message, "write_memory allows 1 MiB"), true)
 		wide := Upsert{Source: "a", Space: &Space{Model: "m", Dimensions: 4096}, Sections: []Section{{ID: "s", Chunks: make([]Chunk, 22)}}}
 		r.refuse(wide, ErrInvalid)
 		r.equal(len(r.objects("")), 0)
-		r.put(titled("a", 62))
+		r.put(longTitled("a", 62))
 	})
 }
 
 func TestWritesPastTheMemoryWaitAndThenAreBusyWhileReadsGoOn(t *testing.T) {
-	withMemory(t, 1<<20, func(r *rig, store *fakestore.Store) {
+	withMemory(t, 1<<20, func(r *fixture, store *fakestore.Store) {
 		r.put(note("a", "r1"))
 		other, err := r.engine.Scope("other")
 		r.must(err)
 		resume := stallNextUpload(store)
 		var writers sync.WaitGroup
-		writers.Go(func() { r.put(titled("stalls", 40)) })
+		writers.Go(func() { r.put(longTitled("stalls", 40)) })
 		synctest.Wait()
-		_, err = other.Upsert(r.ctx, titled("refused", 40))
+		_, err = other.Upsert(r.ctx, longTitled("refused", 40))
 		r.refused(err, ErrBusy)
 
 		done := false
-		writers.Go(func() { _, err = other.Upsert(r.ctx, titled("waits", 40)); done = true })
-		pass(write.MemoryWait / 2)
+		writers.Go(func() { _, err = other.Upsert(r.ctx, longTitled("waits", 40)); done = true })
+		advanceClock(write.MemoryWait / 2)
 		r.equal([]any{done, len(r.search(Query{Q: "about"}))}, []any{false, 1})
 		resume()
 		writers.Wait()
@@ -57,10 +57,10 @@ func TestWritesPastTheMemoryWaitAndThenAreBusyWhileReadsGoOn(t *testing.T) {
 }
 
 func TestWritesThatOutgrowTheirShareDoNotDeadlockOrLeak(t *testing.T) {
-	withMemory(t, 1<<20, func(r *rig, _ *fakestore.Store) {
+	withMemory(t, 1<<20, func(r *fixture, _ *fakestore.Store) {
 		var writers sync.WaitGroup
 		for i := range 24 {
-			writers.Go(func() { r.put(titled(fmt.Sprint(i), 2*i+10)) })
+			writers.Go(func() { r.put(longTitled(fmt.Sprint(i), 2*i+10)) })
 		}
 		writers.Wait()
 		all := r.engine.shared.Memory.Lease()

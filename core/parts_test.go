@@ -13,8 +13,8 @@ import (
 	"searchd/core/internal/search"
 )
 
-// part returns a Part that the rig's engine answers for.
-func (r *rig) part(scopes ...string) Part {
+// part returns a Part that the fixture's engine answers for.
+func (r *fixture) part(scopes ...string) Part {
 	return Part{Scopes: scopes, Ask: func(ctx context.Context, q JointQuery, step []byte) ([]byte, error) {
 		result, err := r.engine.SearchStep(ctx, q, step)
 		return result.Reply, err
@@ -33,7 +33,7 @@ func (p Part) before(kind string, act func() error) Part {
 	}}
 }
 
-func (r *rig) inParts(q Query, parts ...Part) (JointAnswer, error) {
+func (r *fixture) inParts(q Query, parts ...Part) (JointAnswer, error) {
 	joint := JointQuery{Query: q}
 	for _, part := range parts {
 		joint.Scopes = append(joint.Scopes, part.Scopes...)
@@ -42,7 +42,7 @@ func (r *rig) inParts(q Query, parts ...Part) (JointAnswer, error) {
 }
 
 func TestSearchInPartsEqualsOneScopeThatHoldsEverything(t *testing.T) {
-	equalsOneScope(t, 4, func(r *rig, random *rand.Rand, q JointQuery) (JointAnswer, error) {
+	equalsOneScope(t, 4, func(r *fixture, random *rand.Rand, q JointQuery) (JointAnswer, error) {
 		parts := []Part{r.part(), r.part(), r.part()}
 		for _, name := range q.Scopes {
 			part := &parts[random.IntN(len(parts))]
@@ -53,7 +53,7 @@ func TestSearchInPartsEqualsOneScopeThatHoldsEverything(t *testing.T) {
 }
 
 func TestAHitCrossesBetweenEnginesUnchanged(t *testing.T) {
-	here, there := newRig(t, tempStore(t), Options{}), newRig(t, tempStore(t), Options{})
+	here, there := newFixture(t, tempStore(t), Options{}), newFixture(t, tempStore(t), Options{})
 	long := "x" + strings.Repeat("é", 300)
 	u := point("x", "tea <b> "+long, 1, 0)
 	u.Fields = Fields{"big": int64(math.MaxInt64), "whole": 2.0, "no": false, "blank": "", "zero": 0.0, "mixed": []any{int64(0), 1.0, "a"}}
@@ -71,14 +71,14 @@ func TestAHitCrossesBetweenEnginesUnchanged(t *testing.T) {
 }
 
 func TestPartsRankByTheSettingsOfTheEngineThatAsks(t *testing.T) {
-	here := newRig(t, tempStore(t), Options{})
-	there := newRig(t, tempStore(t), Options{Settings: func(string) Settings {
+	here := newFixture(t, tempStore(t), Options{})
+	there := newFixture(t, tempStore(t), Options{Settings: func(string) Settings {
 		s := DefaultSettings()
 		s.K1, s.Weights.Body = 0.1, 9
 		return s
 	}})
-	here.beside("a").put(point("x", "tea for tea", 1, 0))
-	there.beside("b").put(point("x", "tea for tea", 1, 0))
+	here.otherScope("a").put(point("x", "tea for tea", 1, 0))
+	there.otherScope("b").put(point("x", "tea for tea", 1, 0))
 	answer, err := here.inParts(Query{Q: "tea", Include: []Include{IncludeScores}}, here.part("a"), there.part("b"))
 	here.must(err)
 	here.equal(answer.Results[0].Scores, answer.Results[1].Scores)
@@ -86,10 +86,10 @@ func TestPartsRankByTheSettingsOfTheEngineThatAsks(t *testing.T) {
 
 func TestAQueryInPartsIsEmbeddedOnceAndRefusedIfTheyDiffer(t *testing.T) {
 	plugins, options := newLinePlugins()
-	r := newRig(t, tempStore(t), options)
-	r.beside("a").put(note("a", "1"))
-	r.beside("b").put(note("b", "1"))
-	r.beside("own").put(point("x", "tea", 1, 0))
+	r := newFixture(t, tempStore(t), options)
+	r.otherScope("a").put(note("a", "1"))
+	r.otherScope("b").put(note("b", "1"))
+	r.otherScope("own").put(point("x", "tea", 1, 0))
 	plugins.calls = nil
 	answer, err := r.inParts(Query{Q: "tea"}, r.part("none"), r.part("a"), r.part("b"))
 	r.must(err)
@@ -101,9 +101,9 @@ func TestAQueryInPartsIsEmbeddedOnceAndRefusedIfTheyDiffer(t *testing.T) {
 
 func TestAPartThatFailsAtAnyStepFailsTheSearch(t *testing.T) {
 	_, options := newLinePlugins()
-	r := newRig(t, tempStore(t), options)
-	r.beside("a").put(note("tea", "1"))
-	r.beside("b").put(note("tea", "1"))
+	r := newFixture(t, tempStore(t), options)
+	r.otherScope("a").put(note("tea", "1"))
+	r.otherScope("b").put(note("tea", "1"))
 	for _, kind := range []string{"survey", "embed", "rank"} {
 		_, err := r.inParts(Query{Q: "tea"}, r.part("a").before(kind, func() error { return ErrStorage }), r.part("b"))
 		r.equal(err, error(ErrStorage))
@@ -111,7 +111,7 @@ func TestAPartThatFailsAtAnyStepFailsTheSearch(t *testing.T) {
 }
 
 func TestARefusalListsTheUnavailableScopesOfEveryPart(t *testing.T) {
-	r := newRig(t, tempStore(t), Options{})
+	r := newFixture(t, tempStore(t), Options{})
 	refusing := func(name string) Part {
 		return r.part(name).before("survey", func() error { return &Error{Code: ErrUnavailable, Scopes: []string{name}} })
 	}
@@ -120,7 +120,7 @@ func TestARefusalListsTheUnavailableScopesOfEveryPart(t *testing.T) {
 }
 
 func TestASearchInPartsStartsAgainAfterAWriteThatItsStatisticsWouldMiss(t *testing.T) {
-	r, q := newRig(t, tempStore(t), Options{}), Query{Q: "w0 w1 w2 w3 w4 w5 w6 w7"}
+	r, q := newFixture(t, tempStore(t), Options{}), Query{Q: "w0 w1 w2 w3 w4 w5 w6 w7"}
 	r.put(note("coffee", "1"))
 	written := 0
 	writing := func(until int) Part {
@@ -141,7 +141,7 @@ func TestASearchInPartsStartsAgainAfterAWriteThatItsStatisticsWouldMiss(t *testi
 }
 
 func TestPartsMustHoldEachScopeOnce(t *testing.T) {
-	r := newRig(t, tempStore(t), Options{})
+	r := newFixture(t, tempStore(t), Options{})
 	for _, parts := range [][]Part{{r.part("a")}, {r.part("a", "b"), r.part("b")}, {r.part("a", "b", "c")}} {
 		_, err := r.engine.SearchParts(r.ctx, JointQuery{Scopes: []string{"a", "b"}, Query: Query{Q: "tea"}}, parts)
 		r.refused(err, ErrInvalid)
@@ -149,7 +149,7 @@ func TestPartsMustHoldEachScopeOnce(t *testing.T) {
 }
 
 func TestAStepOfAnotherFormatIsRefused(t *testing.T) {
-	r := newRig(t, tempStore(t), Options{})
+	r := newFixture(t, tempStore(t), Options{})
 	_, err := r.inParts(Query{Q: "tea"}, Part{Scopes: []string{"a"}, Ask: func(ctx context.Context, q JointQuery, step []byte) ([]byte, error) {
 		return r.part().Ask(ctx, q, bytes.Replace(step, []byte(`"Format":`), []byte(`"Format":9`), 1))
 	}})
@@ -159,11 +159,11 @@ func TestAStepOfAnotherFormatIsRefused(t *testing.T) {
 // FuzzStepsOfASearchInParts puts other bytes in the place of one message of a search.
 func FuzzStepsOfASearchInParts(f *testing.F) {
 	_, options := newLinePlugins()
-	r := newRig(f, tempStore(f), options)
+	r := newFixture(f, tempStore(f), options)
 	u := note("kettle kettles settle tea", "1")
 	u.Fields = Fields{"n": []any{1, "a"}}
-	r.beside("a").put(u)
-	r.beside("b").put(u)
+	r.otherScope("a").put(u)
+	r.otherScope("b").put(u)
 	q := Query{Q: "ketle te", Typos: true, Prefix: true, Facets: []string{"n"}, Include: includes}
 	searchThrough := func(pass func(n uint8, message []byte) []byte) error {
 		var n uint8

@@ -14,7 +14,7 @@ import (
 	"searchd/core/internal/writer"
 )
 
-func (r *rig) promoted(p Promote) PromoteResult {
+func (r *fixture) promoted(p Promote) PromoteResult {
 	r.t.Helper()
 	result, err := r.Promote(r.ctx, p)
 	r.must(err)
@@ -22,7 +22,7 @@ func (r *rig) promoted(p Promote) PromoteResult {
 }
 
 // changedSince follows the cursor in small pages, and returns the next poll's After.
-func (r *rig) changedSince(after uint64) (changes []Change, version uint64) {
+func (r *fixture) changedSince(after uint64) (changes []Change, version uint64) {
 	r.t.Helper()
 	for q := (ChangesQuery{After: after, Limit: 2}); ; {
 		page, err := r.Changes(r.ctx, q)
@@ -36,7 +36,7 @@ func (r *rig) changedSince(after uint64) (changes []Change, version uint64) {
 }
 
 func TestPromoteGivesMainTheContentAndLeavesItsReceipts(t *testing.T) {
-	onBothStores(t, func(t *testing.T, r *rig) {
+	onBothStores(t, func(t *testing.T, r *fixture) {
 		request := Batch{Ops: puts(note("a", "r1"), note("b", "r1"), note("same", "r1")), Stream: "s", Sequence: new(uint64(1))}
 		r.commit(request)
 		exp := r.newRef("exp", Branch, "")
@@ -69,7 +69,7 @@ func TestPromoteGivesMainTheContentAndLeavesItsReceipts(t *testing.T) {
 }
 
 func TestPromoteDiscardsAWriteOnlyWhenToldTo(t *testing.T) {
-	remotely(t, func(r *rig, _ *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, _ *fakestore.Store) {
 		r.put(note("a", "r1"))
 		r.newRef("exp", Branch, "").put(note("b", "r1"))
 		r.put(note("main-alone", "r1"))
@@ -88,13 +88,13 @@ func TestPromoteDiscardsAWriteOnlyWhenToldTo(t *testing.T) {
 		}
 		r.equal(r.promoted(Promote{From: "exp", IfVersion: new(uint64(3))}), PromoteResult{true, 4})
 		r.equal([]any{r.revisions(), r.status().Erasure.Pending}, []any{map[string]string{"a": "r1", "b": "r1"}, true})
-		pass(DefaultSettings().EraseWithin)
+		advanceClock(DefaultSettings().EraseWithin)
 		r.equal([]bool{r.holds("main-alone"), r.status().Erasure.Pending}, []bool{false, false})
 	})
 }
 
 func TestUpkeepAndOtherBranchesDoNotStandInAPromotionsWay(t *testing.T) {
-	r := newRig(t, tempStore(t), Options{})
+	r := newFixture(t, tempStore(t), Options{})
 	r.put(note("a", "r1"))
 	r.put(note("b", "r1"))
 	r.newRef("exp", Branch, "").put(note("c", "r1"))
@@ -107,7 +107,7 @@ func TestUpkeepAndOtherBranchesDoNotStandInAPromotionsWay(t *testing.T) {
 }
 
 func TestWritePreparedForMainsOldPinsIsNotCommittedUnderTheNew(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		r.put(note("a", "r1"))
 		r.must(r.handle().Edit(r.ctx, writer.Edit{Apply: func(_ context.Context, d *writer.Draft) error {
 			pins := d.Main().Pins
@@ -115,7 +115,7 @@ func TestWritePreparedForMainsOldPinsIsNotCommittedUnderTheNew(t *testing.T) {
 			d.ForkEmpty("vectors", pins)
 			return nil
 		}}))
-		r.on("vectors").put(vectored("v", "r1", 'a', Vector{1, 0, 0}))
+		r.on("vectors").put(withVector("v", "r1", 'a', Vector{1, 0, 0}))
 		words := note("late", "r1")
 		words.WordsOnly = true
 		r.on("vectors").refuse(words, ErrSpaceChanged)
@@ -129,7 +129,7 @@ func TestWritePreparedForMainsOldPinsIsNotCommittedUnderTheNew(t *testing.T) {
 }
 
 func TestWriteThatAPromotionOvertakesIsAnalysedInTheNewLanguage(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		r.put(note("a", "r1"))
 		r.must(r.handle().Edit(r.ctx, writer.Edit{Apply: func(_ context.Context, d *writer.Draft) error {
 			pins := d.Main().Pins
@@ -147,7 +147,7 @@ func TestWriteThatAPromotionOvertakesIsAnalysedInTheNewLanguage(t *testing.T) {
 
 func TestFollowerOfChangesMissesNothingAcrossPromotions(t *testing.T) {
 	for seed := range uint64(4) {
-		remotely(t, func(r *rig, _ *fakestore.Store) {
+		withRemoteStore(t, func(r *fixture, _ *fakestore.Store) {
 			random := rand.New(rand.NewPCG(seed, 8))
 			r.put(note("s0", "r"))
 			model, behind := map[string]map[string]string{"main": {"s0": "r"}}, map[string]bool{}
@@ -178,7 +178,7 @@ func TestFollowerOfChangesMissesNothingAcrossPromotions(t *testing.T) {
 						mainChanged()
 					}
 				case action == 6:
-					r.endRef(ref)
+					r.mustDeleteRef(ref)
 					delete(model, ref)
 				default:
 					result, err := r.Promote(r.ctx, Promote{From: ref})
@@ -191,7 +191,7 @@ func TestFollowerOfChangesMissesNothingAcrossPromotions(t *testing.T) {
 						model["main"], behind[ref] = maps.Clone(model[ref]), false
 					}
 				}
-				pass(time.Duration(random.IntN(3)) * time.Second)
+				advanceClock(time.Duration(random.IntN(3)) * time.Second)
 
 				changes, version := r.changedSince(after)
 				for i, c := range changes {

@@ -7,8 +7,8 @@ import (
 	"testing"
 )
 
-func quotaRig(t *testing.T, sources, bytes *atomic.Int64) *rig {
-	return newRig(t, tempStore(t), Options{Settings: func(string) Settings {
+func quotaFixture(t *testing.T, sources, bytes *atomic.Int64) *fixture {
+	return newFixture(t, tempStore(t), Options{Settings: func(string) Settings {
 		s := DefaultSettings()
 		s.MaxSources, s.MaxBytes = sources.Load(), bytes.Load()
 		return s
@@ -18,7 +18,7 @@ func quotaRig(t *testing.T, sources, bytes *atomic.Int64) *rig {
 func TestRacingWritesFillAQuotaOfSourcesExactly(t *testing.T) {
 	var sources, bytes atomic.Int64
 	sources.Store(5)
-	r := quotaRig(t, &sources, &bytes)
+	r := quotaFixture(t, &sources, &bytes)
 	_, err := r.Batch(r.ctx, Batch{Ops: notes(6)})
 	r.refused(err, ErrFull)
 	r.equal(r.status().Exists, false)
@@ -39,7 +39,7 @@ func TestRacingWritesFillAQuotaOfSourcesExactly(t *testing.T) {
 
 func TestAScopeOverItsQuotaOfSourcesCanStillChangeAndShrink(t *testing.T) {
 	var sources, bytes atomic.Int64
-	r := quotaRig(t, &sources, &bytes)
+	r := quotaFixture(t, &sources, &bytes)
 	r.commit(Batch{Ops: puts(note("a", "r1"), note("b", "r1"), note("c", "r1"))})
 	sources.Store(2)
 	r.refuse(note("d", "r1"), ErrFull)
@@ -51,7 +51,7 @@ func TestAScopeOverItsQuotaOfSourcesCanStillChangeAndShrink(t *testing.T) {
 
 func TestAQuotaOfBytesStopsWritesButNotRetriesOrDeletes(t *testing.T) {
 	var sources, bytes atomic.Int64
-	r := quotaRig(t, &sources, &bytes)
+	r := quotaFixture(t, &sources, &bytes)
 	r.put(note("a", "r1"))
 	big := note("b", "r1")
 	big.Sections[0].Chunks[0].Text = strings.Repeat("word ", 200)
@@ -70,7 +70,7 @@ func TestAQuotaNeverHoldsUpALog(t *testing.T) {
 	var sources, bytes atomic.Int64
 	sources.Store(1)
 	bytes.Store(1)
-	r := quotaRig(t, &sources, &bytes)
+	r := quotaFixture(t, &sources, &bytes)
 	r.commit(Batch{Ops: notes(2), Mark: &MarkMove{To: Mark{Position: 2}}})
 	r.equal(r.status().Sources, 2)
 }

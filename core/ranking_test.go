@@ -16,7 +16,7 @@ func atAngle(angle float64) Vector { return Vector{float32(math.Cos(angle)), flo
 
 // churn replaces and deletes some sources. Their vectors have few directions,
 // so that many tie.
-func (r *rig) churn(random *rand.Rand, live map[string]Upsert, dress func(*Upsert)) {
+func (r *fixture) churn(random *rand.Rand, live map[string]Upsert, decorate func(*Upsert)) {
 	var upserts []Upsert
 	for range 25 {
 		u := randomUpsert(random, fmt.Sprint("doc", random.IntN(80)))
@@ -26,7 +26,7 @@ func (r *rig) churn(random *rand.Rand, live map[string]Upsert, dress func(*Upser
 				section.Chunks[i].Vector = atAngle(0.2 * float64(random.IntN(30)))
 			}
 		}
-		dress(&u)
+		decorate(&u)
 		upserts, live[u.Source] = append(upserts, u), u
 	}
 	r.commit(Batch{Ops: puts(upserts...)})
@@ -55,7 +55,7 @@ func randomRanking(r *rand.Rand) Query {
 	return q
 }
 
-func (r *rig) near(what string, got, want float64) {
+func (r *fixture) near(what string, got, want float64) {
 	r.t.Helper()
 	if !(math.Abs(got-want) < 2e-4) {
 		r.t.Fatalf("%s is %v, want %v", what, got, want)
@@ -63,7 +63,7 @@ func (r *rig) near(what string, got, want float64) {
 }
 
 // sameRanking compares a page of hits, and the legs of their explanations.
-func (r *rig) sameRanking(q Query, got []Hit, want []naiveHit) {
+func (r *fixture) sameRanking(q Query, got []Hit, want []naiveHit) {
 	r.t.Helper()
 	r.equal(len(got), len(want))
 	for i, hit := range got {
@@ -97,7 +97,7 @@ func (r *rig) sameRanking(q Query, got []Hit, want []naiveHit) {
 
 func TestRankingKeysEqualANaiveRanker(t *testing.T) {
 	english, _ := analysis.New("english")
-	random, r, live := rand.New(rand.NewPCG(7, 1)), newRig(t, tempStore(t), Options{}), map[string]Upsert{}
+	random, r, live := rand.New(rand.NewPCG(7, 1)), newFixture(t, tempStore(t), Options{}), map[string]Upsert{}
 	compared := 0
 	for step := range 600 {
 		if step%60 == 0 {
@@ -138,7 +138,7 @@ func TestRankingKeysEqualANaiveRanker(t *testing.T) {
 
 func TestHighlightsCoverEveryQueryWordOfACutSnippetAndNoOther(t *testing.T) {
 	english, _ := analysis.New("english")
-	random, r := rand.New(rand.NewPCG(7, 2)), newRig(t, fakestore.New(), Options{})
+	random, r := rand.New(rand.NewPCG(7, 2)), newFixture(t, fakestore.New(), Options{})
 	var upserts []Upsert
 	for i := range 40 {
 		upserts = append(upserts, point(fmt.Sprint(i), "🚀 "+someWords(random, 200)+". Zebras! "+someWords(random, 200), 1, 0))
@@ -161,7 +161,7 @@ func TestHighlightsCoverEveryQueryWordOfACutSnippetAndNoOther(t *testing.T) {
 }
 
 func TestSixPagesOfTenEqualOnePageOfSixty(t *testing.T) {
-	random, r := rand.New(rand.NewPCG(7, 3)), newRig(t, fakestore.New(), Options{})
+	random, r := rand.New(rand.NewPCG(7, 3)), newFixture(t, fakestore.New(), Options{})
 	for i := range 60 {
 		v := atAngle(float64(random.IntN(20)))
 		u := point(fmt.Sprint(i), "fox "+someWords(random, 4), v[0], v[1])
@@ -184,7 +184,7 @@ func TestSixPagesOfTenEqualOnePageOfSixty(t *testing.T) {
 }
 
 func TestASourceWithThousandsOfBetterSectionsHidesNoOther(t *testing.T) {
-	r := newRig(t, tempStore(t), Options{})
+	r := newFixture(t, tempStore(t), Options{})
 	long := Upsert{Source: "long", Space: plane}
 	for i := range 3000 {
 		long.Sections = append(long.Sections, Section{ID: fmt.Sprint(5000 - i), Chunks: []Chunk{{Text: "fox", Vector: Vector{1, 0}}}})
@@ -199,7 +199,7 @@ func TestASourceWithThousandsOfBetterSectionsHidesNoOther(t *testing.T) {
 }
 
 func TestBadRankingKeysAreRefusedByName(t *testing.T) {
-	r := newRig(t, fakestore.New(), Options{})
+	r := newFixture(t, fakestore.New(), Options{})
 	r.put(point("a", "fox", 1, 0))
 	r.equal(r.found(Query{Q: "fox", Offset: 9990}), "")
 	r.equal(r.search(Query{Q: "fox", Bare: true, Include: []Include{IncludeExplain}})[0].Explain.Lexical.Rank, 1)

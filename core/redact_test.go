@@ -10,7 +10,7 @@ import (
 )
 
 func TestStorageErrorsNameTheCauseButNoFile(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		r.put(note("a", "r1"))
 		for _, c := range []struct {
 			failing string

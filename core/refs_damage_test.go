@@ -12,7 +12,7 @@ import (
 
 // withDamagedRef runs a test on a scope with main, the branch "exp" and the tag
 // "v1", where a segment that one of the branches alone has is lost or cut short.
-func withDamagedRef(t *testing.T, victim string, test func(r *rig, restore func())) {
+func withDamagedRef(t *testing.T, victim string, test func(r *fixture, restore func())) {
 	for _, how := range []string{"directory lost", "directory cut", "remote lost", "remote cut"} {
 		t.Run(how, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -20,7 +20,7 @@ func withDamagedRef(t *testing.T, victim string, test func(r *rig, restore func(
 				if how[0] == 'd' {
 					store = tempStore(t)
 				}
-				r := newRig(t, store, Options{})
+				r := newFixture(t, store, Options{})
 				r.commit(Batch{Ops: puts(note("a", "r1"), note("shared-secret", "r1"))})
 				r.newRef("v1", Tag, "")
 				r.newRef("exp", Branch, "")
@@ -56,7 +56,7 @@ func withDamagedRef(t *testing.T, victim string, test func(r *rig, restore func(
 }
 
 func TestDamagedBranchLeavesTheOtherRefsServing(t *testing.T) {
-	withDamagedRef(t, "exp", func(r *rig, restore func()) {
+	withDamagedRef(t, "exp", func(r *fixture, restore func()) {
 		exp := r.on("exp")
 		_, searched := exp.Search(r.ctx, Query{Q: "about"})
 		_, written := exp.Upsert(r.ctx, note("b", "r1"))
@@ -73,7 +73,7 @@ func TestDamagedBranchLeavesTheOtherRefsServing(t *testing.T) {
 		r.remove("shared-secret")
 		r.remove("n0001")
 		r.equal(r.status().Sources, 3)
-		pass(DefaultSettings().EraseWithin)
+		advanceClock(DefaultSettings().EraseWithin)
 		r.equal(r.holds("n0001"), false)
 
 		restore()
@@ -82,12 +82,12 @@ func TestDamagedBranchLeavesTheOtherRefsServing(t *testing.T) {
 }
 
 func TestDamagedBranchKeepsItsRowsWhenASharedSegmentIsRewritten(t *testing.T) {
-	withDamagedRef(t, "exp", func(r *rig, restore func()) {
-		r.endRef("v1")
+	withDamagedRef(t, "exp", func(r *fixture, restore func()) {
+		r.mustDeleteRef("v1")
 		r.remove("shared-secret")
 		r.newRef("brief", Branch, "").remove("a")
-		r.endRef("brief")
-		pass(10 * time.Minute)
+		r.mustDeleteRef("brief")
+		advanceClock(10 * time.Minute)
 		_ = r.Compact(r.ctx) // It may meet the damage or not.
 		restore()
 		r.equal(r.on("exp").revisions(), map[string]string{"a": "r1", "own": "r1", "shared-secret": "r1"})
@@ -96,16 +96,16 @@ func TestDamagedBranchKeepsItsRowsWhenASharedSegmentIsRewritten(t *testing.T) {
 }
 
 func TestDamagedBranchCanBeDeleted(t *testing.T) {
-	withDamagedRef(t, "exp", func(r *rig, _ func()) {
+	withDamagedRef(t, "exp", func(r *fixture, _ func()) {
 		r.searchNotes()
-		r.endRef("exp")
+		r.mustDeleteRef("exp")
 		r.newRef("exp", Branch, "").searchNotes()
 		r.must(r.Compact(r.ctx))
 	})
 }
 
-func TestPromotingASoundTagMendsADamagedMain(t *testing.T) {
-	withDamagedRef(t, "main", func(r *rig, _ func()) {
+func TestPromotingAnIntactTagRepairsADamagedMain(t *testing.T) {
+	withDamagedRef(t, "main", func(r *fixture, _ func()) {
 		_, err := r.Status(r.ctx)
 		r.refused(err, ErrCorrupt)
 		r.on("exp").put(note("b", "r1"))

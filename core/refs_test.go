@@ -13,27 +13,27 @@ import (
 	"searchd/internal/limits"
 )
 
-// on returns the rig at a ref, until the next restart.
-func (r *rig) on(ref string) *rig {
+// on returns the fixture at a ref, until the next restart.
+func (r *fixture) on(ref string) *fixture {
 	at := *r
 	at.Scope = r.At(ref)
 	return &at
 }
 
-func (r *rig) newRef(name string, kind RefKind, from string) *rig {
+func (r *fixture) newRef(name string, kind RefKind, from string) *fixture {
 	r.t.Helper()
 	_, err := r.CreateRef(r.ctx, name, NewRef{Kind: kind, From: from})
 	r.must(err)
 	return r.on(name)
 }
 
-func (r *rig) endRef(name string) {
+func (r *fixture) mustDeleteRef(name string) {
 	r.t.Helper()
 	deleted, err := r.DeleteRef(r.ctx, name)
 	r.equal([]any{deleted, err}, []any{true, nil})
 }
 
-func (r *rig) listRefs() []Ref {
+func (r *fixture) listRefs() []Ref {
 	r.t.Helper()
 	refs, err := r.Refs(r.ctx)
 	r.must(err)
@@ -41,7 +41,7 @@ func (r *rig) listRefs() []Ref {
 }
 
 // inOneCommit has the writer take the steps as one group, in their order.
-func (r *rig) inOneCommit(store *fakestore.Store, steps ...func()) {
+func (r *fixture) inOneCommit(store *fakestore.Store, steps ...func()) {
 	resume := stallNextUpload(store)
 	var group sync.WaitGroup
 	group.Go(func() { r.put(note("first", "r1")) })
@@ -55,7 +55,7 @@ func (r *rig) inOneCommit(store *fakestore.Store, steps ...func()) {
 }
 
 func TestBranchIsWrittenApartAndATagNotAtAll(t *testing.T) {
-	onBothStores(t, func(t *testing.T, r *rig) {
+	onBothStores(t, func(t *testing.T, r *fixture) {
 		r.commit(Batch{Ops: puts(note("a", "r1"), note("b", "r1"))})
 		exp, tag := r.newRef("exp", Branch, ""), r.newRef("v1", Tag, "")
 		exp.put(note("a", "r2"))
@@ -82,7 +82,7 @@ func TestBranchIsWrittenApartAndATagNotAtAll(t *testing.T) {
 }
 
 func TestMakingARefWritesOneRootAndNoSegment(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		r.commit(Batch{Ops: notes(3)})
 		for _, kind := range []RefKind{Branch, Tag} {
 			r.equal(requestsOf(store, func() { r.newRef(string(kind), kind, "") }), []string{"create roots", "list roots"})
@@ -94,7 +94,7 @@ func TestMakingARefWritesOneRootAndNoSegment(t *testing.T) {
 }
 
 func TestEachRefReportsItsOwnLastChangeAndListingAgreesWithARead(t *testing.T) {
-	r := newRig(t, fakestore.New(), Options{})
+	r := newFixture(t, fakestore.New(), Options{})
 	r.equal(r.listRefs(), []Ref{})
 	r.put(note("a", "r1"))
 	exp := r.newRef("exp", Branch, "")
@@ -116,7 +116,7 @@ func TestEachRefReportsItsOwnLastChangeAndListingAgreesWithARead(t *testing.T) {
 }
 
 func TestEachRefHasItsOwnReceipts(t *testing.T) {
-	r := newRig(t, fakestore.New(), Options{})
+	r := newFixture(t, fakestore.New(), Options{})
 	request := Batch{Ops: puts(note("a", "r1")), Stream: "s", Sequence: new(uint64(1))}
 	r.commit(request)
 	exp := r.newRef("exp", Branch, "")
@@ -125,7 +125,7 @@ func TestEachRefHasItsOwnReceipts(t *testing.T) {
 }
 
 func TestRefRequestsAreRefusedByName(t *testing.T) {
-	r := newRig(t, fakestore.New(), Options{})
+	r := newFixture(t, fakestore.New(), Options{})
 	create := func(name string, ref NewRef) error {
 		_, err := r.CreateRef(r.ctx, name, ref)
 		return err
@@ -157,7 +157,7 @@ func TestRefRequestsAreRefusedByName(t *testing.T) {
 		r.must(create(fmt.Sprint(i), NewRef{}))
 	}
 	r.refused(create("more", NewRef{}), ErrFull)
-	r.endRef("2")
+	r.mustDeleteRef("2")
 	r.must(create("more", NewRef{}))
 	_, err = r.At("more").End(r.ctx)
 	r.must(err)
@@ -166,7 +166,7 @@ func TestRefRequestsAreRefusedByName(t *testing.T) {
 }
 
 func TestOddRefNamesAreOrdinaryAndNeverAPath(t *testing.T) {
-	onBothStores(t, func(t *testing.T, r *rig) {
+	onBothStores(t, func(t *testing.T, r *fixture) {
 		r.put(note("a", "r1"))
 		names := []string{"x/y", "x", "main2", "Main", "../../up", "0000000000000002", "é ?#%"}
 		for _, name := range names {
@@ -184,11 +184,11 @@ func TestOddRefNamesAreOrdinaryAndNeverAPath(t *testing.T) {
 }
 
 func TestRefMadeAgainSharesNothingWithTheOldOne(t *testing.T) {
-	onBothStores(t, func(t *testing.T, r *rig) {
+	onBothStores(t, func(t *testing.T, r *fixture) {
 		r.put(note("a", "r1"))
 		request := Batch{Ops: puts(note("old", "r1")), Stream: "s", Sequence: new(uint64(1))}
 		r.newRef("exp", Branch, "").commit(request)
-		r.endRef("exp")
+		r.mustDeleteRef("exp")
 		exp := r.newRef("exp", Branch, "")
 		commits, err := exp.Timeline(r.ctx)
 		r.equal([]any{exp.revisions(), commits, err}, []any{map[string]string{"a": "r1"}, []Commit{}, nil})
@@ -197,12 +197,12 @@ func TestRefMadeAgainSharesNothingWithTheOldOne(t *testing.T) {
 }
 
 func TestWriteOnItsWayToADeletedBranchIsRefused(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		r.put(note("a", "r1"))
 		exp := r.newRef("exp", Branch, "")
 		var upserted, deleted error
 		r.inOneCommit(store,
-			func() { r.endRef("exp") },
+			func() { r.mustDeleteRef("exp") },
 			func() { r.newRef("exp", Branch, "") },
 			func() { _, upserted = exp.Upsert(r.ctx, note("late", "r1")) },
 			func() { _, deleted = exp.Delete(r.ctx, Delete{Source: "a"}) })
@@ -213,7 +213,7 @@ func TestWriteOnItsWayToADeletedBranchIsRefused(t *testing.T) {
 }
 
 func TestRefMadeBetweenTheWritesOfOneCommitHasJustTheEarlier(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		r.commit(Batch{Ops: puts(note("a", "r1"), note("b", "r1"))})
 		var made Ref
 		r.inOneCommit(store,
@@ -231,7 +231,7 @@ func TestRefMadeBetweenTheWritesOfOneCommitHasJustTheEarlier(t *testing.T) {
 }
 
 func TestParentGoesBeforeItsBranchesButAfterItsTags(t *testing.T) {
-	r := newRig(t, tempStore(t), Options{})
+	r := newFixture(t, tempStore(t), Options{})
 	r.put(note("a", "r1"))
 	r.newRef("exp", Branch, "").put(note("b", "r1"))
 	r.newRef("child", Branch, "exp")
@@ -241,17 +241,17 @@ func TestParentGoesBeforeItsBranchesButAfterItsTags(t *testing.T) {
 	_, err := r.DeleteRef(r.ctx, "exp")
 	r.equal(strings.HasSuffix(r.refused(err, ErrRefInUse).Message, `"v1", "v2"`), true)
 	for _, name := range []string{"v1", "v2", "exp"} {
-		r.endRef(name)
+		r.mustDeleteRef(name)
 	}
 	r.newRef("v1", Branch, "") // The tag "copy" was not made from this one.
-	r.endRef("v1")
+	r.mustDeleteRef("v1")
 	r.must(r.Compact(r.ctx))
 	r.restart()
 	r.equal(r.on("child").revisions(), map[string]string{"a": "r1", "b": "r1"})
 }
 
 func TestReaderSurvivesMergesAndTheDeletionOfItsRef(t *testing.T) {
-	onBothStores(t, func(t *testing.T, r *rig) {
+	onBothStores(t, func(t *testing.T, r *fixture) {
 		r.options.Settings = func(string) Settings {
 			s := DefaultSettings()
 			s.EraseWithin = 30 * time.Millisecond
@@ -267,7 +267,7 @@ func TestReaderSurvivesMergesAndTheDeletionOfItsRef(t *testing.T) {
 			r.must(err)
 			if read == nil {
 				r.must(r.Compact(r.ctx))
-				r.endRef("exp")
+				r.mustDeleteRef("exp")
 				r.must(r.Compact(r.ctx))
 				r.equal(r.holds("own-b"), false)
 			}
@@ -279,14 +279,14 @@ func TestReaderSurvivesMergesAndTheDeletionOfItsRef(t *testing.T) {
 
 func TestManyRefChangesLeaveAsLittleAsAFew(t *testing.T) {
 	after := func(changes int) (objects int, requests []string) {
-		remotely(t, func(r *rig, store *fakestore.Store) {
+		withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 			r.commit(Batch{Ops: notes(3)})
 			for i := range changes / 2 {
 				r.newRef(fmt.Sprint("exp", i), Branch, "").put(note("own", "r1"))
-				r.endRef(fmt.Sprint("exp", i))
+				r.mustDeleteRef(fmt.Sprint("exp", i))
 			}
 			r.newRef("last", Tag, "")
-			pass(10 * time.Minute)
+			advanceClock(10 * time.Minute)
 			r.options.CacheDir = t.TempDir()
 			r.restart()
 			objects, requests = len(r.objects("")), requestsOf(store, r.on("last").searchNotes)

@@ -16,8 +16,8 @@ import (
 	"searchd/core/internal/writer"
 )
 
-// A studio has the embedders "two" and "three", of as many dimensions.
-type studio struct {
+// A twoEmbedders has the embedders "two" and "three", of as many dimensions.
+type twoEmbedders struct {
 	Plugins
 	two, three slowModel
 }
@@ -29,7 +29,7 @@ type slowModel struct {
 	down        atomic.Bool
 }
 
-func (s *studio) Embedder(name string) (Embedder, error) {
+func (s *twoEmbedders) Embedder(name string) (Embedder, error) {
 	if m := map[string]*slowModel{"two": &s.two, "three": &s.three}[name]; m != nil {
 		return m, nil
 	}
@@ -66,11 +66,11 @@ func memo(n int, revision string) Upsert {
 	return Upsert{Source: fmt.Sprint("m", n), Revision: revision, Sections: []Section{{ID: "1", Chunks: []Chunk{{Text: text}}}}}
 }
 
-// inStudio runs a test in simulated time, on a scope of 1,000 memos.
-func inStudio(t *testing.T, embedder string, test func(*rig, *studio)) {
+// withMemos runs a test in simulated time, on a scope of 1,000 memos.
+func withMemos(t *testing.T, embedder string, test func(*fixture, *twoEmbedders)) {
 	synctest.Test(t, func(t *testing.T) {
-		s := &studio{two: slowModel{dimensions: 2}, three: slowModel{dimensions: 3}}
-		r := newRig(t, fakestore.New(), Options{Plugins: s})
+		s := &twoEmbedders{two: slowModel{dimensions: 2}, three: slowModel{dimensions: 3}}
+		r := newFixture(t, fakestore.New(), Options{Plugins: s})
 		var memos []Upsert
 		for n := range 1000 {
 			memos = append(memos, memo(n, "first"))
@@ -81,20 +81,20 @@ func inStudio(t *testing.T, embedder string, test func(*rig, *studio)) {
 	})
 }
 
-func (r *rig) reindex(x Reindex) {
+func (r *fixture) reindex(x Reindex) {
 	r.t.Helper()
 	_, err := r.Reindex(r.ctx, x)
 	r.must(err)
 }
 
-func (r *rig) reindexed() ReindexStatus {
+func (r *fixture) reindexed() ReindexStatus {
 	r.t.Helper()
 	status, err := r.ReindexStatus(r.ctx)
 	r.must(err)
 	return status
 }
 
-func (r *rig) finds(q Query) int {
+func (r *fixture) finds(q Query) int {
 	r.t.Helper()
 	answer, err := r.Search(r.ctx, q)
 	r.must(err)
@@ -102,7 +102,7 @@ func (r *rig) finds(q Query) int {
 }
 
 func TestReindexLosesNoWriteThatOutrunsIt(t *testing.T) {
-	inStudio(t, "two", func(r *rig, _ *studio) {
+	withMemos(t, "two", func(r *fixture, _ *twoEmbedders) {
 		want := r.revisions()
 		r.reindex(Reindex{Embedder: "three"})
 		for n := 0; r.reindexed().State == ReindexRunning; n++ {
@@ -135,14 +135,14 @@ func TestReindexLosesNoWriteThatOutrunsIt(t *testing.T) {
 }
 
 func TestReindexResumesUnaskedAndKeepsWhatWasDone(t *testing.T) {
-	inStudio(t, NoEmbedder, func(r *rig, s *studio) {
+	withMemos(t, NoEmbedder, func(r *fixture, s *twoEmbedders) {
 		r.reindex(Reindex{Embedder: "three"})
-		pass(2500 * time.Millisecond)
+		advanceClock(2500 * time.Millisecond)
 		if done := r.status().Reindex.SourcesDone; done == 0 || done == 1000 {
 			t.Fatalf("%d sources are done", done)
 		}
 		r.restart()
-		pass(time.Minute)
+		advanceClock(time.Minute)
 		r.equal(s.three.texts.Load(), int64(1000))
 		r.equal(r.reindexed().State, ReindexPromoted)
 		r.equal(r.status().Semantic, "on")
@@ -150,17 +150,17 @@ func TestReindexResumesUnaskedAndKeepsWhatWasDone(t *testing.T) {
 }
 
 func TestADeleteIsErasedFromAReindexWhoseEmbedderIsDown(t *testing.T) {
-	inStudio(t, "two", func(r *rig, s *studio) {
+	withMemos(t, "two", func(r *fixture, s *twoEmbedders) {
 		r.reindex(Reindex{Embedder: "three"})
-		pass(2500 * time.Millisecond)
+		advanceClock(2500 * time.Millisecond)
 		s.three.down.Store(true)
-		pass(time.Hour)
+		advanceClock(time.Hour)
 		before := r.reindexed()
 		r.equal(strings.Contains(before.Error, "no answer"), true)
 		r.remove("m0")
 		r.put(memo(1, "second"))
 		r.equal(r.reindexed().SourcesDone, before.SourcesDone-2)
-		pass(DefaultSettings().EraseWithin)
+		advanceClock(DefaultSettings().EraseWithin)
 		r.equal(r.status().Erasure, Erasure{HeldBy: []string{}})
 		report, err := r.Check(r.ctx, Check{Find: "memo0"})
 		r.must(err)
@@ -168,18 +168,18 @@ func TestADeleteIsErasedFromAReindexWhoseEmbedderIsDown(t *testing.T) {
 
 		s.three.down.Store(false)
 		r.reindex(Reindex{})
-		pass(20 * time.Second)
+		advanceClock(20 * time.Second)
 		r.equal(r.reindexed().State, ReindexPromoted)
 		r.equal(r.status().Sources, 999)
 	})
 }
 
 func TestACancelledReindexLeavesNothing(t *testing.T) {
-	inStudio(t, "two", func(r *rig, s *studio) {
-		pass(time.Hour)
+	withMemos(t, "two", func(r *fixture, s *twoEmbedders) {
+		advanceClock(time.Hour)
 		before := len(r.objects("data/"))
 		r.reindex(Reindex{Embedder: "three"})
-		pass(2500 * time.Millisecond)
+		advanceClock(2500 * time.Millisecond)
 		_, err := r.Reindex(r.ctx, Reindex{Language: "german"})
 		r.refused(err, ErrConflict)
 		_, err = r.Promote(r.ctx, Promote{From: "reindex", IfVersion: new(r.status().Version)})
@@ -192,7 +192,7 @@ func TestACancelledReindexLeavesNothing(t *testing.T) {
 			r.equal(cancelled, want)
 		}
 		embedded := s.three.texts.Load()
-		pass(time.Hour)
+		advanceClock(time.Hour)
 		r.equal(s.three.texts.Load(), embedded)
 		r.equal(r.reindexed(), ReindexStatus{State: ReindexNone})
 		r.equal(len(r.objects("data/")), before)
@@ -200,9 +200,9 @@ func TestACancelledReindexLeavesNothing(t *testing.T) {
 }
 
 func TestAnUnpromotedReindexStaysAndCatchesUpLater(t *testing.T) {
-	inStudio(t, "two", func(r *rig, s *studio) {
+	withMemos(t, "two", func(r *fixture, s *twoEmbedders) {
 		r.reindex(Reindex{Embedder: "three", Promote: new(false)})
-		pass(time.Minute)
+		advanceClock(time.Minute)
 		r.equal(r.reindexed().State, ReindexReady)
 		r.equal(r.status().Embedder.Name, "two")
 		r.remove("m0")
@@ -213,7 +213,7 @@ func TestAnUnpromotedReindexStaysAndCatchesUpLater(t *testing.T) {
 
 		want := r.revisions()
 		r.reindex(Reindex{Promote: new(false)})
-		pass(time.Minute)
+		advanceClock(time.Minute)
 		_, err = r.Promote(r.ctx, Promote{From: "reindex"})
 		r.must(err)
 		r.equal(r.revisions(), want)
@@ -224,17 +224,17 @@ func TestAnUnpromotedReindexStaysAndCatchesUpLater(t *testing.T) {
 }
 
 func TestReindexFollowsAMainThatIsReplaced(t *testing.T) {
-	inStudio(t, "two", func(r *rig, _ *studio) {
+	withMemos(t, "two", func(r *fixture, _ *twoEmbedders) {
 		_, err := r.CreateRef(r.ctx, "other", NewRef{Kind: Branch})
 		r.must(err)
 		_, err = r.At("other").Batch(r.ctx, Batch{Ops: append(puts(memo(1, "other")), Op{Delete: &Delete{Source: "m0"}})})
 		r.must(err)
 		r.reindex(Reindex{Embedder: "three"})
-		pass(2500 * time.Millisecond)
+		advanceClock(2500 * time.Millisecond)
 		_, err = r.Promote(r.ctx, Promote{From: "other"})
 		r.must(err)
 		want := r.revisions()
-		pass(time.Minute)
+		advanceClock(time.Minute)
 		r.equal(r.status().Embedder.Name, "three")
 		r.equal(r.revisions(), want)
 		r.equal([]string{want["m0"], want["m1"]}, []string{"", "other"})
@@ -242,37 +242,37 @@ func TestReindexFollowsAMainThatIsReplaced(t *testing.T) {
 }
 
 func TestAChangeOfLanguageKeepsVectorsAndReceipts(t *testing.T) {
-	inStudio(t, "two", func(r *rig, s *studio) {
+	withMemos(t, "two", func(r *fixture, s *twoEmbedders) {
 		batch := Batch{Ops: puts(memo(1, "second")), Stream: "s", Sequence: new(uint64(1))}
 		r.commit(batch)
 		haus, embedded := Query{Q: "Haus", Mode: Lexical, Limit: 1}, s.two.texts.Load()
 		r.equal(r.finds(haus), 0)
 		r.reindex(Reindex{Language: "german"})
-		pass(time.Minute)
+		advanceClock(time.Minute)
 		r.equal(r.finds(haus), 1)
 		r.equal(s.two.texts.Load(), embedded)
 		r.equal(r.commit(batch).Outcome, Reconciled)
 
 		r.reindex(Reindex{Embedder: NoEmbedder})
-		pass(time.Minute)
+		advanceClock(time.Minute)
 		r.equal(r.status().Semantic, "off")
 		r.equal(r.finds(haus), 1)
 	})
 }
 
-func TestReindexMendsADriftedEmbedder(t *testing.T) {
-	inStudio(t, "two", func(r *rig, s *studio) {
+func TestReindexRecoversFromADriftedEmbedder(t *testing.T) {
+	withMemos(t, "two", func(r *fixture, s *twoEmbedders) {
 		s.two.turn.Store(1)
 		r.refuse(memo(1, "second"), ErrSpaceChanged)
 		r.reindex(Reindex{})
-		pass(time.Minute)
+		advanceClock(time.Minute)
 		r.equal(s.two.texts.Load(), int64(2000))
 		r.put(memo(1, "second"))
 	})
 }
 
 func TestReindexRenewsAnOlderAnalysis(t *testing.T) {
-	inStudio(t, NoEmbedder, func(r *rig, _ *studio) {
+	withMemos(t, NoEmbedder, func(r *fixture, _ *twoEmbedders) {
 		r.must(r.use(func(open *registry.Scope) error {
 			return open.Do(r.ctx, writer.Edit{Apply: func(_ context.Context, d *writer.Draft) error {
 				d.Root.Ref("main").Pins.Analysis--
@@ -286,14 +286,14 @@ func TestReindexRenewsAnOlderAnalysis(t *testing.T) {
 		r.equal(r.refused(err, ErrUnavailable).Reason, "stale_analysis")
 		r.put(memo(1, "second"))
 		r.reindex(Reindex{})
-		pass(time.Minute)
+		advanceClock(time.Minute)
 		r.equal(r.status().StaleAnalysis, false)
 		r.equal(r.finds(Query{Q: "memo7"}) > 0, true)
 	})
 }
 
 func TestABadReindexStartsNothing(t *testing.T) {
-	inStudio(t, "two", func(r *rig, _ *studio) {
+	withMemos(t, "two", func(r *fixture, _ *twoEmbedders) {
 		for _, x := range []Reindex{{Embedder: "four"}, {Language: "klingon"}} {
 			_, err := r.Reindex(r.ctx, x)
 			r.refused(err, ErrInvalid)

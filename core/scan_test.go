@@ -16,7 +16,7 @@ import (
 // turns, and each is given its best time.
 func BenchmarkExactSearch(b *testing.B) {
 	const dimensions, batches, perBatch = 384, 40, 10_000
-	r, random := newRig(b, tempStore(b), Options{}), rand.New(rand.NewPCG(1, 1))
+	r, random := newFixture(b, tempStore(b), Options{}), rand.New(rand.NewPCG(1, 1))
 	space := &Space{Model: "noise", Dimensions: dimensions}
 	values := make([]float32, batches*perBatch*dimensions)
 	for i := range values {

@@ -12,7 +12,7 @@ import (
 // small that a fixed cost shows. Compare two commits to see what a key costs
 // those who do not use it.
 func BenchmarkPlainSearch(b *testing.B) {
-	r, random := newRig(b, tempStore(b), Options{}), rand.New(rand.NewPCG(1, 1))
+	r, random := newFixture(b, tempStore(b), Options{}), rand.New(rand.NewPCG(1, 1))
 	space := &Space{Model: "noise", Dimensions: 32}
 	words := func(n int) string {
 		all := make([]string, n)

@@ -41,7 +41,7 @@ func randomUpsert(r *rand.Rand, source string) Upsert {
 	return u
 }
 
-func (r *rig) search(q Query) []Hit {
+func (r *fixture) search(q Query) []Hit {
 	r.t.Helper()
 	answer, err := r.Search(r.ctx, q)
 	r.must(err)
@@ -49,7 +49,7 @@ func (r *rig) search(q Query) []Hit {
 }
 
 // found lists a search's hits as source#section.
-func (r *rig) found(q Query) string {
+func (r *fixture) found(q Query) string {
 	r.t.Helper()
 	var names []string
 	for _, hit := range r.search(q) {
@@ -60,7 +60,7 @@ func (r *rig) found(q Query) string {
 
 func TestLexicalSearchEqualsNaiveBM25FAfterAnyHistory(t *testing.T) {
 	for seed := range uint64(6) {
-		random, r := rand.New(rand.NewPCG(seed, 0)), newRig(t, tempStore(t), Options{})
+		random, r := rand.New(rand.NewPCG(seed, 0)), newFixture(t, tempStore(t), Options{})
 		live := map[string]Upsert{}
 		for step := range 60 {
 			switch source := fmt.Sprint("doc", random.IntN(150)); random.IntN(12) {
@@ -115,7 +115,7 @@ func point(source, text string, x, y float32) Upsert {
 }
 
 func TestHybridSumsReciprocalRanksAndBreaksTiesByID(t *testing.T) {
-	r := newRig(t, fakestore.New(), Options{})
+	r := newFixture(t, fakestore.New(), Options{})
 	r.commit(Batch{Ops: puts(point("b", "fox fox", 3, 3), point("a", "fox and a long tail", 5, 0), point("zero", "fox den here now and then", 0, 0), point("far", "hen", -1, 0))})
 	hits := r.search(Query{Q: "fox", Vector: Vector{2, 0}, Space: plane, Include: []Include{IncludeScores}})
 	var got []string
@@ -128,7 +128,7 @@ func TestHybridSumsReciprocalRanksAndBreaksTiesByID(t *testing.T) {
 }
 
 func TestSemanticSearchEqualsAPlainCosine(t *testing.T) {
-	random, r := rand.New(rand.NewPCG(1, 1)), newRig(t, fakestore.New(), Options{})
+	random, r := rand.New(rand.NewPCG(1, 1)), newFixture(t, fakestore.New(), Options{})
 	angles := map[string]float64{}
 	for range 3 {
 		var upserts []Upsert
@@ -156,7 +156,7 @@ func TestSemanticSearchEqualsAPlainCosine(t *testing.T) {
 }
 
 func TestFiltersApplyBeforeRankingInBothLegs(t *testing.T) {
-	r := newRig(t, fakestore.New(), Options{})
+	r := newFixture(t, fakestore.New(), Options{})
 	a, b, c := point("a", "fox", 1, 0), point("b", "fox", 1, 1), point("c", "fox", 0, 1)
 	a.Fields, b.Fields, c.Fields = Fields{"n": 7, "tags": []any{"x", "y"}}, Fields{"n": 7.0, "tags": "y"}, Fields{"n": "7"}
 	b.At, c.At, c.Sections[0].At = "2020", "2020", "2021"
@@ -177,7 +177,7 @@ func TestFiltersApplyBeforeRankingInBothLegs(t *testing.T) {
 }
 
 func TestTheSpaceIsComparedOnlyWhenTheSemanticLegRuns(t *testing.T) {
-	r := newRig(t, fakestore.New(), Options{})
+	r := newFixture(t, fakestore.New(), Options{})
 	r.put(point("a", "fox", 1, 0))
 	other := &Space{Model: "other", Dimensions: 2}
 	r.equal(r.found(Query{Q: "fox", Mode: Lexical, Vector: Vector{1, 0}, Space: other}), "a#s")
@@ -190,7 +190,7 @@ func TestTheSpaceIsComparedOnlyWhenTheSemanticLegRuns(t *testing.T) {
 
 func TestAnEmbedderThatIsDownFailsAHybridSearch(t *testing.T) {
 	plugins, options := newLinePlugins()
-	r := newRig(t, fakestore.New(), options)
+	r := newFixture(t, fakestore.New(), options)
 	r.put(Upsert{Source: "a", Text: new("fox")})
 	r.equal(r.search(Query{Q: "fox"})[0].Signals, []Mode{Lexical, Semantic})
 	plugins.down = ErrEmbedderUnavailable

@@ -8,7 +8,7 @@ import (
 )
 
 func TestWebSyntaxRequiresAndExcludesInBothLegs(t *testing.T) {
-	r := newRig(t, fakestore.New(), Options{})
+	r := newFixture(t, fakestore.New(), Options{})
 	r.commit(Batch{Ops: puts(
 		point("a", "the quick fox", 1, 0), point("b", "quick, the fox jumps", 1, 1),
 		point("c", "a 27 inch monitor", 1, 2), point("d", "use --force on foxes", 1, 3),
@@ -37,7 +37,7 @@ func TestWebSyntaxRequiresAndExcludesInBothLegs(t *testing.T) {
 }
 
 func TestWeightsShiftFieldsAndLegs(t *testing.T) {
-	r := newRig(t, fakestore.New(), Options{})
+	r := newFixture(t, fakestore.New(), Options{})
 	titled := point("titled", "hen", 0, 1)
 	titled.Title = "fox"
 	r.commit(Batch{Ops: puts(titled, point("plain", "fox", 1, 0))})
@@ -57,13 +57,13 @@ func TestWeightsShiftFieldsAndLegs(t *testing.T) {
 }
 
 func TestBareHitsHaveIDsAndNoText(t *testing.T) {
-	r := newRig(t, fakestore.New(), Options{})
+	r := newFixture(t, fakestore.New(), Options{})
 	r.put(note("fox", "r1"))
 	r.equal(r.search(Query{Q: "fox", Bare: true}), []Hit{{Rank: 1, Source: "fox", Section: "s", Score: 1.0 / 61, Signals: []Mode{Lexical}}})
 }
 
 func TestDepthBoundsWhatEachLegBrings(t *testing.T) {
-	r := newRig(t, fakestore.New(), Options{})
+	r := newFixture(t, fakestore.New(), Options{})
 	r.commit(Batch{Ops: puts(point("words", "fox fox", 0, 1), point("both", "fox hen", 1, 1), point("meaning", "hen", 1, 0))})
 	q := Query{Q: "fox", Vector: Vector{1, 0}, Space: plane, Depth: 1}
 	r.equal(r.found(q), "meaning#s words#s")

@@ -23,29 +23,29 @@ import (
 var errOutage = errors.New("the store is down")
 
 // withClock runs a test on both stores, with a clock that only waiting advances.
-func withClock(t *testing.T, test func(*rig)) {
+func withClock(t *testing.T, test func(*fixture)) {
 	t.Run("directory", func(t *testing.T) {
-		synctest.Test(t, func(t *testing.T) { test(newRig(t, tempStore(t), Options{})) })
+		synctest.Test(t, func(t *testing.T) { test(newFixture(t, tempStore(t), Options{})) })
 	})
-	t.Run("remote", func(t *testing.T) { remotely(t, func(r *rig, _ *fakestore.Store) { test(r) }) })
+	t.Run("remote", func(t *testing.T) { withRemoteStore(t, func(r *fixture, _ *fakestore.Store) { test(r) }) })
 }
 
-func remotely(t *testing.T, test func(*rig, *fakestore.Store)) {
+func withRemoteStore(t *testing.T, test func(*fixture, *fakestore.Store)) {
 	synctest.Test(t, func(t *testing.T) {
 		store := fakestore.New()
-		r := newRig(t, store, Options{})
+		r := newFixture(t, store, Options{})
 		synctest.Wait()
 		test(r, store)
 	})
 }
 
-func pass(d time.Duration) {
+func advanceClock(d time.Duration) {
 	time.Sleep(d)
 	synctest.Wait()
 }
 
 // holds reports whether a source's id is in any stored or cached object.
-func (r *rig) holds(id string) (found bool) {
+func (r *fixture) holds(id string) (found bool) {
 	r.t.Helper()
 	for _, data := range r.objects("") {
 		found = found || strings.Contains(data, id)
@@ -67,31 +67,31 @@ func isUpload(call fakestore.Call) bool {
 
 // stallNextUpload holds the next upload until the function returned is called.
 func stallNextUpload(store *fakestore.Store) (resume func()) {
-	gate := make(chan struct{})
+	resumed := make(chan struct{})
 	store.Intercept(func(call fakestore.Call, effect func() error) error {
 		if isUpload(call) {
 			store.Intercept(nil)
-			<-gate
+			<-resumed
 		}
 		return effect()
 	})
-	return func() { close(gate) }
+	return func() { close(resumed) }
 }
 
 func TestRemovedBytesLeaveStorageInTimeWithNoFurtherRequest(t *testing.T) {
-	for name, remove := range map[string]func(*rig){
-		"delete":  func(r *rig) { r.remove("n0500") },
-		"restart": func(r *rig) { r.remove("n0500"); r.restart() },
-		"drop":    func(r *rig) { _, err := r.Drop(r.ctx); r.must(err) },
-		"end":     func(r *rig) { _, err := r.End(r.ctx); r.must(err); r.restart() },
+	for name, remove := range map[string]func(*fixture){
+		"delete":  func(r *fixture) { r.remove("n0500") },
+		"restart": func(r *fixture) { r.remove("n0500"); r.restart() },
+		"drop":    func(r *fixture) { _, err := r.Drop(r.ctx); r.must(err) },
+		"end":     func(r *fixture) { _, err := r.End(r.ctx); r.must(err); r.restart() },
 	} {
 		t.Run(name, func(t *testing.T) {
-			withClock(t, func(r *rig) {
+			withClock(t, func(r *fixture) {
 				r.commit(Batch{Ops: notes(1000)})
-				pass(time.Hour)
+				advanceClock(time.Hour)
 				r.equal([]any{r.holds("n0500"), r.engine.Busy()}, []any{true, false})
 				remove(r)
-				pass(3 * time.Minute)
+				advanceClock(3 * time.Minute)
 				r.equal([]any{r.holds("n0500"), r.engine.Busy()}, []any{false, false})
 				r.equal(len(r.objects("roots/")), 2)
 			})
@@ -100,19 +100,19 @@ func TestRemovedBytesLeaveStorageInTimeWithNoFurtherRequest(t *testing.T) {
 }
 
 func TestStatusShowsAnErasureWhichLeavesTheVersionAlone(t *testing.T) {
-	withClock(t, func(r *rig) {
+	withClock(t, func(r *fixture) {
 		r.commit(Batch{Ops: notes(3)})
 		r.put(note("n0001", "r2"))
 		r.equal(r.status().Erasure, Erasure{Pending: true, DueAt: new(time.Now().Add(3 * time.Minute).UTC()), HeldBy: []string{}})
 		r.equal(r.engine.Busy(), true)
-		pass(3 * time.Minute)
+		advanceClock(3 * time.Minute)
 		status := r.status()
 		r.equal([]any{status.Erasure.Pending, status.Version, status.Sources}, []any{false, uint64(2), 3})
 	})
 }
 
 func TestCompactAnswersOnceMergedAndErased(t *testing.T) {
-	withClock(t, func(r *rig) {
+	withClock(t, func(r *fixture) {
 		r.commit(Batch{Ops: notes(10)})
 		r.put(note("late", "r1"))
 		r.remove("n0004")
@@ -126,7 +126,7 @@ func TestCompactAnswersOnceMergedAndErased(t *testing.T) {
 }
 
 func TestDeletesThatLandDuringAMergeCarryOver(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		r.commit(Batch{Ops: notes(10)})
 		r.put(note("whole segment", "r1"))
 		r.commit(Batch{Ops: puts(note("x", "r1"), note("y", "r1"))})
@@ -145,30 +145,30 @@ func TestDeletesThatLandDuringAMergeCarryOver(t *testing.T) {
 
 		compaction.Wait()
 		r.restart()
-		pass(3 * time.Minute)
+		advanceClock(3 * time.Minute)
 		r.equal([]any{r.revisions(), r.holds("n0005"), r.holds("whole segment")}, []any{want, false, false})
 	})
 }
 
 func TestMergeThatOutlivesADropIsErasedToo(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		r.commit(Batch{Ops: notes(3)})
 		r.remove("n0000")
 		resume := stallNextUpload(store)
-		pass(time.Minute)
+		advanceClock(time.Minute)
 		_, err := r.Drop(r.ctx)
 		r.must(err)
 		r.put(note("afresh", "r1"))
-		pass(time.Hour)
+		advanceClock(time.Hour)
 		r.equal(r.engine.Busy(), true)
 		resume()
-		pass(3 * time.Minute)
+		advanceClock(3 * time.Minute)
 		r.equal([]any{r.revisions(), r.holds("n0001"), r.engine.Busy()}, []any{map[string]string{"afresh": "r1"}, false, false})
 	})
 }
 
 func TestFailedErasureIsRetriedAfterDoublingPauses(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		r.commit(Batch{Ops: notes(3)})
 		r.remove("n0001")
 		tries := make(chan time.Time, 100)
@@ -186,13 +186,13 @@ func TestFailedErasureIsRetriedAfterDoublingPauses(t *testing.T) {
 			last = next
 		}
 		store.Intercept(nil)
-		pass(18 * time.Minute)
+		advanceClock(18 * time.Minute)
 		r.equal([]any{r.holds("n0001"), r.engine.Busy()}, []any{false, false})
 	})
 }
 
-func TestSweepGoesOnPastAScopeThatWillNotOpen(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+func TestStartUpScanGoesOnPastAScopeThatWillNotOpen(t *testing.T) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		other, err := r.engine.Scope("broken")
 		r.must(err)
 		_, err = other.Batch(r.ctx, Batch{Ops: puts(note("stuck", "r1"), note("stays", "r1"))})
@@ -208,17 +208,17 @@ func TestSweepGoesOnPastAScopeThatWillNotOpen(t *testing.T) {
 			return effect()
 		})
 		r.restart()
-		pass(time.Hour)
+		advanceClock(time.Hour)
 		r.equal(r.engine.Busy(), true)
 		store.Intercept(nil)
 		r.equal([]any{r.holds("n0001"), r.holds("stuck")}, []any{false, true})
-		pass(18 * time.Minute)
+		advanceClock(18 * time.Minute)
 		r.equal([]any{r.holds("stuck"), r.engine.Busy()}, []any{false, false})
 	})
 }
 
 func TestWritesThatArriveDuringACommitShareTheNext(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		r.put(note("first", "r1"))
 		resume := stallNextUpload(store)
 		cancelled, cancel := context.WithCancel(r.ctx)
@@ -244,7 +244,7 @@ func TestWritesThatArriveDuringACommitShareTheNext(t *testing.T) {
 }
 
 func TestRequestsToRemoteStorageAreFew(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		var mu sync.Mutex
 		var ops []string
 		store.Intercept(func(call fakestore.Call, effect func() error) error {
@@ -272,7 +272,7 @@ func TestRequestsToRemoteStorageAreFew(t *testing.T) {
 }
 
 func TestErrorsSayWhetherTheWriteMayHaveHappened(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		r.put(note("a", "r1"))
 		failing := func(prefix string, err error) {
 			store.Intercept(func(call fakestore.Call, effect func() error) error {
@@ -293,14 +293,14 @@ func TestErrorsSayWhetherTheWriteMayHaveHappened(t *testing.T) {
 
 		store.Intercept(nil)
 		r.equal(r.put(note("doubtful", "r1")).Written, false)
-		pass(3 * time.Minute)
+		advanceClock(3 * time.Minute)
 		r.equal([]any{r.revisions(), r.holds("refused")}, []any{map[string]string{"a": "r1", "doubtful": "r1"}, false})
 	})
 }
 
 func TestSecondWriterDecidesAfreshOnTheFirstsCommits(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
-		rival := newRig(r.t, store.Client(), Options{})
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
+		rival := newFixture(r.t, store.Client(), Options{})
 		r.put(note("a", "r1"))
 		rival.put(note("a", "r2"))
 		r.equal(r.refuse(replacing(note("a", "r3"), "r1"), ErrConflict).Revision, new("r2"))
@@ -308,14 +308,14 @@ func TestSecondWriterDecidesAfreshOnTheFirstsCommits(t *testing.T) {
 		r.equal(r.put(note("a", "r2")).Written, true) // By its own snapshot, this was a replay.
 		_, err := rival.Drop(r.ctx)
 		r.must(err)
-		r.put(vectored("b", "r1", 'b', Vector{1, 0, 0}))
+		r.put(withVector("b", "r1", 'b', Vector{1, 0, 0}))
 		r.equal(r.revisions(), map[string]string{"b": "r1"})
 	})
 }
 
 func TestDamagedSegmentFailsOnlyItsScopeWhichCanBeDropped(t *testing.T) {
 	for _, damage := range []func(path string) error{os.Remove, func(path string) error { return os.Truncate(path, 100) }} {
-		r := newRig(t, tempStore(t), Options{})
+		r := newFixture(t, tempStore(t), Options{})
 		r.put(note("a", "r1"))
 		r.restart()
 		for key := range r.objects("data/") {
@@ -335,7 +335,7 @@ func TestDamagedSegmentFailsOnlyItsScopeWhichCanBeDropped(t *testing.T) {
 }
 
 func TestDamagedCopyIsFetchedAnew(t *testing.T) {
-	r := newRig(t, fakestore.New(), Options{})
+	r := newFixture(t, fakestore.New(), Options{})
 	r.put(note("a", "r1"))
 	r.restart()
 	copies, err := filepath.Glob(filepath.Join(r.options.CacheDir, "segments", "notes", "*"))
@@ -348,7 +348,7 @@ func TestDamagedCopyIsFetchedAnew(t *testing.T) {
 }
 
 func TestRandomHistoryAgreesWithAMap(t *testing.T) {
-	withClock(t, func(r *rig) {
+	withClock(t, func(r *fixture) {
 		random, want := rand.New(rand.NewPCG(1, 2)), map[string]string{}
 		for step := range 400 {
 			var ops []Op
@@ -373,14 +373,14 @@ func TestRandomHistoryAgreesWithAMap(t *testing.T) {
 				r.equal(r.revisions(), want)
 			}
 		}
-		pass(4 * time.Minute)
+		advanceClock(4 * time.Minute)
 		status := r.status()
 		r.equal([]any{r.revisions(), len(r.objects("data/")), status.Segments < 16, r.engine.Busy()}, []any{want, status.Segments, true, false})
 	})
 }
 
 func TestLargeSetOfDeletesSurvivesRestartOutsideTheRoot(t *testing.T) {
-	withClock(t, func(r *rig) {
+	withClock(t, func(r *fixture) {
 		r.commit(Batch{Ops: notes(5000)})
 		var ops []Op
 		for i := 0; i < 5000; i += 2 {

@@ -11,7 +11,7 @@ import (
 func TestASearchWithinAFilterEqualsOneOfOnlyWhatPasses(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	vocabulary := strings.Fields("kettle settle nettle tea teal team pot post port")
-	all := newRig(t, tempStore(t), Options{})
+	all := newFixture(t, tempStore(t), Options{})
 	upserts := make([]Upsert, 600)
 	for i := range upserts {
 		u := note(fmt.Sprintf("n%03d", i), "r")
@@ -24,7 +24,7 @@ func TestASearchWithinAFilterEqualsOneOfOnlyWhatPasses(t *testing.T) {
 	all.commit(Batch{Ops: puts(upserts...)})
 	all.remove(upserts[0].Source)
 	for _, percent := range []int64{3, 80, 100} {
-		passing := newRig(t, tempStore(t), Options{})
+		passing := newFixture(t, tempStore(t), Options{})
 		passing.commit(Batch{Ops: puts(slices.DeleteFunc(slices.Clone(upserts[1:]), func(u Upsert) bool { return u.Fields["n"].(int64) >= percent })...)})
 		for _, text := range []string{"kettle pot", "nettle", "port te"} {
 			q := Query{Q: text, Typos: true, Prefix: true, Count: true, Include: []Include{IncludeExplain}}
@@ -42,7 +42,7 @@ func TestASearchWithinAFilterEqualsOneOfOnlyWhatPasses(t *testing.T) {
 
 // BenchmarkWithin shows what it costs to hide all but a share of 100,000 sources.
 func BenchmarkWithin(b *testing.B) {
-	r := newRig(b, tempStore(b), Options{})
+	r := newFixture(b, tempStore(b), Options{})
 	for batch := range 10 {
 		upserts := make([]Upsert, 10_000)
 		for i := range upserts {

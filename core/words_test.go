@@ -12,7 +12,7 @@ import (
 )
 
 func TestStarsAndFieldNamesHoldInBothLegs(t *testing.T) {
-	r := newRig(t, fakestore.New(), Options{})
+	r := newFixture(t, fakestore.New(), Options{})
 	titled := point("a", "running water", 1, 0)
 	titled.Title = "Green kettles"
 	r.commit(Batch{Ops: puts(titled, point("b", "a green kettle", 1, 1), point("c", "the runway title", 1, 2))})
@@ -47,8 +47,8 @@ func TestStarsAndFieldNamesHoldInBothLegs(t *testing.T) {
 	r.equal(r.found(Query{Q: `"runw" +kettel`, Mode: Lexical, Syntax: Web, Prefix: true, Typos: true}), "")
 }
 
-// marked returns the highlighted words of the hits.
-func (r *rig) marked(q Query) string {
+// highlighted returns the highlighted words of the hits.
+func (r *fixture) highlighted(q Query) string {
 	r.t.Helper()
 	q.Mode, q.Include = Lexical, []Include{IncludeHighlights}
 	var words []string
@@ -65,11 +65,11 @@ var longWords = strings.Fields(`running stopped happiness organization generaliz
 
 func TestEveryStartOfAWordFindsAndHighlightsIt(t *testing.T) {
 	for _, word := range append(longWords, "dying") {
-		r := newRig(t, fakestore.New(), Options{})
+		r := newFixture(t, fakestore.New(), Options{})
 		r.put(point("a", "1 "+word+" 2", 1, 0))
 		for letters := []rune(word); len(letters) > 2; letters = letters[:len(letters)-1] {
 			for _, q := range []Query{{Q: "0 " + string(letters), Prefix: true}, {Q: "+" + string(letters) + "*", Syntax: Web}} {
-				if got := r.marked(q); got != word {
+				if got := r.highlighted(q); got != word {
 					t.Errorf("%q marks %q, want %q", q.Q, got, word)
 				}
 			}
@@ -79,7 +79,7 @@ func TestEveryStartOfAWordFindsAndHighlightsIt(t *testing.T) {
 
 func TestOneTypoAnywhereFindsAndHighlightsAWord(t *testing.T) {
 	for _, word := range longWords {
-		r := newRig(t, fakestore.New(), Options{})
+		r := newFixture(t, fakestore.New(), Options{})
 		r.put(point("a", "1 "+word+" 2", 1, 0))
 		letters := []rune(word)
 		for i := range letters {
@@ -89,7 +89,7 @@ func TestOneTypoAnywhereFindsAndHighlightsAWord(t *testing.T) {
 				typos = append(typos, string(letters[:i-1])+string(letters[i])+string(letters[i-1])+after)
 			}
 			for _, typo := range typos {
-				if got := r.marked(Query{Q: typo, Typos: true}); got != word {
+				if got := r.highlighted(Query{Q: typo, Typos: true}); got != word {
 					t.Errorf("%q marks %q, want %q", typo, got, word)
 				}
 			}
@@ -98,17 +98,17 @@ func TestOneTypoAnywhereFindsAndHighlightsAWord(t *testing.T) {
 }
 
 func TestTyposAreAllowedByLength(t *testing.T) {
-	r := newRig(t, fakestore.New(), Options{})
+	r := newFixture(t, fakestore.New(), Options{})
 	r.put(point("a", "cat frog pumpkin kangaroo 12345 car", 1, 0))
 	for q, want := range map[string]string{"cot": "", "frug": "frog", "pampkan": "", "kongaruo": "kangaroo", "konguruo": "", "12346": "", "carpet": ""} {
-		r.equal(r.marked(Query{Q: q, Typos: true}), want)
+		r.equal(r.highlighted(Query{Q: q, Typos: true}), want)
 	}
-	r.equal(r.marked(Query{Q: "kanag", Typos: true, Prefix: true}), "kangaroo")
-	r.equal(r.marked(Query{Q: "carp", Prefix: true}), "")
+	r.equal(r.highlighted(Query{Q: "kanag", Typos: true, Prefix: true}), "kangaroo")
+	r.equal(r.highlighted(Query{Q: "carp", Prefix: true}), "")
 }
 
 func TestTheExactWordOutranksNearOnesHoweverWeakItsChunk(t *testing.T) {
-	r := newRig(t, fakestore.New(), Options{})
+	r := newFixture(t, fakestore.New(), Options{})
 	near := point("a", "formal format farm foam formula", 1, 0)
 	near.Title = "farm formal"
 	ops := puts(near, point("z", "form "+strings.Repeat("hay ", 900), 1, 0))
@@ -134,7 +134,7 @@ func TestLooseSearchesDependOnLiveContentAloneAndAreExplained(t *testing.T) {
 		}
 		return strings.TrimSpace(string(text))
 	}
-	churned, fresh := newRig(t, fakestore.New(), Options{}), newRig(t, fakestore.New(), Options{})
+	churned, fresh := newFixture(t, fakestore.New(), Options{}), newFixture(t, fakestore.New(), Options{})
 	live := make([]Upsert, 300)
 	for round := range 5 {
 		var changed []Upsert

@@ -15,11 +15,11 @@ func BenchmarkBatch(b *testing.B) {
 		upserts[i] = point(fmt.Sprint(i), someWords(random, 100), random.Float32(), random.Float32())
 	}
 	batch := Batch{Ops: puts(upserts...)}
-	r := newRig(b, tempStore(b), Options{})
+	r := newFixture(b, tempStore(b), Options{})
 	b.Run("new", func(b *testing.B) {
 		b.ReportAllocs()
 		for b.Loop() {
-			r.beside(fmt.Sprint(random.Uint64())).commit(batch)
+			r.otherScope(fmt.Sprint(random.Uint64())).commit(batch)
 		}
 	})
 	b.Run("unchanged", func(b *testing.B) {

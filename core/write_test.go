@@ -18,8 +18,8 @@ import (
 
 func hashOf(digit byte) string { return strings.Repeat(string(digit), 64) }
 
-// vectored is a source of one chunk in a space of three dimensions.
-func vectored(source, revision string, digit byte, vector Vector) Upsert {
+// withVector is a source of one chunk in a space of three dimensions.
+func withVector(source, revision string, digit byte, vector Vector) Upsert {
 	u := note(source, revision)
 	u.Space = &Space{Model: "m", Dimensions: 3}
 	u.Sections[0].Chunks[0].Hash, u.Sections[0].Chunks[0].Vector = hashOf(digit), vector
@@ -32,12 +32,12 @@ func replacing(u Upsert, revision string) Upsert {
 }
 
 func TestUpsertStepsDecideInOrder(t *testing.T) {
-	onBothStores(t, func(t *testing.T, r *rig) {
-		r.equal(r.put(replacing(vectored("a", "r1", 'a', Vector{1, 0, 0}), "")), UpsertResult{"a", "r1", true, 1, 1})
+	onBothStores(t, func(t *testing.T, r *fixture) {
+		r.equal(r.put(replacing(withVector("a", "r1", 'a', Vector{1, 0, 0}), "")), UpsertResult{"a", "r1", true, 1, 1})
 		r.restart()
 
 		// Each of these would also meet every later step.
-		u := replacing(vectored("a", "r1", 'b', nil), "r0")
+		u := replacing(withVector("a", "r1", 'b', nil), "r0")
 		u.Space.Version = new("2")
 		r.equal(r.refuse(u, ErrSpaceChanged).Space, &Space{Model: "m", Dimensions: 3})
 		u.Space.Version = nil
@@ -52,23 +52,23 @@ func TestUpsertStepsDecideInOrder(t *testing.T) {
 }
 
 func TestRefusedFirstWritePinsNothing(t *testing.T) {
-	onBothStores(t, func(t *testing.T, r *rig) {
-		r.refuse(vectored("a", "r1", 'a', nil), ErrMissingVectors)
+	onBothStores(t, func(t *testing.T, r *fixture) {
+		r.refuse(withVector("a", "r1", 'a', nil), ErrMissingVectors)
 		r.equal(len(r.objects("")), 0)
 		r.put(note("a", "r1"))
-		r.equal(r.refuse(vectored("a", "r2", 'a', Vector{1, 0, 0}), ErrSpaceChanged).Space, (*Space)(nil))
+		r.equal(r.refuse(withVector("a", "r2", 'a', Vector{1, 0, 0}), ErrSpaceChanged).Space, (*Space)(nil))
 		r.equal(r.status().Semantic, "off")
 	})
 }
 
 func TestChunkTakesTheVectorOfALiveChunkWithItsHash(t *testing.T) {
 	for _, digit := range []byte{'a', '0'} {
-		r := newRig(t, tempStore(t), Options{})
+		r := newFixture(t, tempStore(t), Options{})
 		sent := Vector{0, 2, 0}
-		r.put(vectored("a", "r1", digit, sent))
+		r.put(withVector("a", "r1", digit, sent))
 		r.equal(sent, Vector{0, 2, 0})
-		r.put(vectored("a", "r2", digit, nil))
-		r.commit(Batch{Ops: puts(vectored("b", "r1", 'b', nil), vectored("c", "r1", 'b', Vector{0, 0, 1}))})
+		r.put(withVector("a", "r2", digit, nil))
+		r.commit(Batch{Ops: puts(withVector("b", "r1", 'b', nil), withVector("c", "r1", 'b', Vector{0, 0, 1}))})
 		r.equal(r.stored("a").Sections[0].Chunks[0].Vector, []float32{0, 1, 0})
 		r.equal(r.stored("b").Sections[0].Chunks[0].Vector, []float32{0, 0, 1})
 
@@ -78,12 +78,12 @@ func TestChunkTakesTheVectorOfALiveChunkWithItsHash(t *testing.T) {
 		r.remove("a")
 		known, err = r.Known(r.ctx, asked)
 		r.equal([]any{known, err}, []any{[]string{hashOf('b')}, nil})
-		r.refuse(vectored("a", "r3", digit, nil), ErrMissingVectors)
+		r.refuse(withVector("a", "r3", digit, nil), ErrMissingVectors)
 	}
 }
 
 func TestEmptyUpsertKeepsItsRevisionAcrossRestart(t *testing.T) {
-	onBothStores(t, func(t *testing.T, r *rig) {
+	onBothStores(t, func(t *testing.T, r *fixture) {
 		empty := Upsert{Source: "a", Revision: "r1", Sections: []Section{}}
 		r.equal(r.put(empty), UpsertResult{"a", "r1", true, 0, 1})
 		r.restart()
@@ -94,7 +94,7 @@ func TestEmptyUpsertKeepsItsRevisionAcrossRestart(t *testing.T) {
 }
 
 func TestBatchIsAllOrNothingAndStoresOnlyTheLastWrite(t *testing.T) {
-	r := newRig(t, tempStore(t), Options{})
+	r := newFixture(t, tempStore(t), Options{})
 	r.put(note("kept", "r1"))
 	ops := append(puts(note("a", "superseded"), replacing(note("a", "r2"), "superseded"), note("brief", "r1")), Op{Delete: &Delete{Source: "brief"}})
 
@@ -121,7 +121,7 @@ func TestBatchIsAllOrNothingAndStoresOnlyTheLastWrite(t *testing.T) {
 
 func TestReceiptAnswersARetryAfterRestartAndLaterWrites(t *testing.T) {
 	for _, size := range []int{3, 300} { // The outcomes lie in the root, or in an object.
-		onBothStores(t, func(t *testing.T, r *rig) {
+		onBothStores(t, func(t *testing.T, r *fixture) {
 			ops := append(notes(size), Op{Delete: &Delete{Source: "absent"}})
 			ops[0].Upsert.Sections[0].Location, ops[0].Upsert.Fields = []byte(`{"a":1,"b":"x"}`), Fields{"n": 1}
 			request := Batch{Ops: ops, Stream: "feed", Sequence: new(uint64(0))}
@@ -143,7 +143,7 @@ func TestReceiptAnswersARetryAfterRestartAndLaterWrites(t *testing.T) {
 }
 
 func TestReceiptsAreBounded(t *testing.T) {
-	r := newRig(t, fakestore.New(), Options{})
+	r := newFixture(t, fakestore.New(), Options{})
 	send := func(stream string, sequence int) (Outcome, error) {
 		result, err := r.Batch(r.ctx, Batch{Ops: puts(note("a", fmt.Sprint(stream, "/", sequence))), Stream: stream, Sequence: new(uint64(sequence))})
 		return result.Outcome, err
@@ -167,7 +167,7 @@ func TestReceiptsAreBounded(t *testing.T) {
 
 func TestOnlyNewHashesAreEmbeddedOnceEachInOneCall(t *testing.T) {
 	plugins, options := newLinePlugins()
-	r := newRig(t, tempStore(t), options)
+	r := newFixture(t, tempStore(t), options)
 	headed := Upsert{Source: "h", Title: "T", Sections: []Section{
 		{ID: "1", Context: []string{"T", "C"}, Heading: "H", Chunks: []Chunk{{Text: "body"}}},
 		{ID: "2", Heading: "T", Chunks: []Chunk{{Text: "body"}}},
@@ -182,7 +182,7 @@ func TestOnlyNewHashesAreEmbeddedOnceEachInOneCall(t *testing.T) {
 
 func TestUnchangedTextNeedsNoPluginUntilTheChunkerChanges(t *testing.T) {
 	plugins, options := newLinePlugins()
-	r := newRig(t, tempStore(t), options)
+	r := newFixture(t, tempStore(t), options)
 	u := Upsert{Source: "a", Text: new("one"), Fields: Fields{"by": "request"}}
 	first := r.put(u)
 	r.equal(len(first.Revision), 24)
@@ -202,7 +202,7 @@ func TestUnchangedTextNeedsNoPluginUntilTheChunkerChanges(t *testing.T) {
 
 func TestChunksHaveTheWindowLessTheTitleButAtLeastHalf(t *testing.T) {
 	plugins, options := newLinePlugins()
-	r := newRig(t, fakestore.New(), options)
+	r := newFixture(t, fakestore.New(), options)
 	for _, words := range []int{0, 3, 8} {
 		r.put(Upsert{Source: "a", Title: strings.Repeat("w ", words), Text: new("x")})
 	}
@@ -214,7 +214,7 @@ func TestChunksHaveTheWindowLessTheTitleButAtLeastHalf(t *testing.T) {
 
 func TestScopeKeepsToTheEmbedderThatItPinned(t *testing.T) {
 	plugins, options := newLinePlugins()
-	r := newRig(t, fakestore.New(), options)
+	r := newFixture(t, fakestore.New(), options)
 	r.put(note("a", "r1"))
 	other := note("b", "r1")
 	for _, other.Embedder = range []string{NoEmbedder, "another"} {
@@ -226,19 +226,19 @@ func TestScopeKeepsToTheEmbedderThatItPinned(t *testing.T) {
 	// An explicit space means no embedder, whatever the settings say.
 	_, err := r.Drop(r.ctx)
 	r.must(err)
-	r.put(vectored("a", "r1", 'a', Vector{1, 0, 0}))
+	r.put(withVector("a", "r1", 'a', Vector{1, 0, 0}))
 	r.refuse(note("b", "r1"), ErrMissingVectors)
 }
 
 func TestChunkersOutputIsCheckedAsAnUpsertIs(t *testing.T) {
 	_, options := newLinePlugins()
-	r := newRig(t, fakestore.New(), options)
+	r := newFixture(t, fakestore.New(), options)
 	r.refuse(Upsert{Source: "a", Text: new(strings.Repeat("x", limits.ChunkText+1))}, ErrPluginFailed)
 	r.equal(r.status().Exists, false)
 }
 
 func TestConcurrentReplacesHaveOneWinnerEach(t *testing.T) {
-	onBothStores(t, func(t *testing.T, r *rig) {
+	onBothStores(t, func(t *testing.T, r *fixture) {
 		current := ""
 		for round := range 40 {
 			var wins atomic.Int32
@@ -264,7 +264,7 @@ func TestConcurrentReplacesHaveOneWinnerEach(t *testing.T) {
 
 func TestEveryLimitHoldsOnBothSides(t *testing.T) {
 	x := func(n int) string { return strings.Repeat("x", n) }
-	r := newRig(t, fakestore.New(), Options{})
+	r := newFixture(t, fakestore.New(), Options{})
 	for _, c := range []struct {
 		path  string
 		limit int
@@ -317,7 +317,7 @@ func TestEveryLimitHoldsOnBothSides(t *testing.T) {
 }
 
 func TestMalformedUpsertIsRefusedByPath(t *testing.T) {
-	r := newRig(t, fakestore.New(), Options{})
+	r := newFixture(t, fakestore.New(), Options{})
 	const chunk = "sections[0].chunks[0]."
 	for _, c := range []struct {
 		path  string
@@ -341,7 +341,7 @@ func TestMalformedUpsertIsRefusedByPath(t *testing.T) {
 		{chunk + "vector", func(u *Upsert) { u.Space.Dimensions = 4 }},
 		{chunk + "vector[1]", func(u *Upsert) { u.Sections[0].Chunks[0].Vector[1] = float32(math.Inf(-1)) }},
 	} {
-		u := vectored("a", "r1", 'a', Vector{0, 0, 0})
+		u := withVector("a", "r1", 'a', Vector{0, 0, 0})
 		c.spoil(&u)
 		_, err := r.Batch(r.ctx, Batch{Ops: puts(note("fine", "r1"), u)})
 		if e := r.refused(err, ErrInvalid); !strings.HasPrefix(e.Message, "ops[1].upsert."+c.path+": ") {
@@ -359,7 +359,7 @@ func TestMalformedUpsertIsRefusedByPath(t *testing.T) {
 // with upkeep running. Its floor is the bare creation of two small objects, one
 // after the other, timed in turns with it so that both meet the same disk.
 func BenchmarkUpsert(b *testing.B) {
-	r, bare := newRig(b, tempStore(b), Options{}), tempStore(b)
+	r, bare := newFixture(b, tempStore(b), Options{}), tempStore(b)
 	write := func(w io.Writer) error {
 		_, err := w.Write(make([]byte, 2048))
 		return err

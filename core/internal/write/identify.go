@@ -17,6 +17,7 @@ const derivedRevisionBytes = 12
 // identify finds each upsert's chunker and revision, and the batch's digest. It is all
 // that sending unchanged sources again costs.
 func (b *batch) identify(ctx context.Context) error {
+	var content catalog.Digest
 	var contents []catalog.Digest
 	if b.Stream != "" {
 		contents = make([]catalog.Digest, len(b.ops))
@@ -36,7 +37,6 @@ func (b *batch) identify(ctx context.Context) error {
 		if err := b.findChunker(ctx, o, &u); err != nil {
 			return o.locate(fault.Within("chunker: ", err))
 		}
-		var content catalog.Digest
 		if u.Revision == "" || b.Stream != "" {
 			content = u.hash(h, o.Fields)
 		}

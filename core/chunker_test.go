@@ -9,26 +9,26 @@ import (
 	"searchd/core/storage/dir"
 )
 
-// editions has a chunker for each media type, whose identity the test sets.
-type editions struct {
+// versionedChunkers has a chunker for each media type, whose identity the test sets.
+type versionedChunkers struct {
 	core.Plugins
 	of map[string]string
 }
 
-func (e editions) Chunker(_, mediaType string) (core.Chunker, error) {
-	return edition(e.of[mediaType]), nil
+func (e versionedChunkers) Chunker(_, mediaType string) (core.Chunker, error) {
+	return versionedChunker(e.of[mediaType]), nil
 }
 
-type edition string
+type versionedChunker string
 
-func (e edition) Identity() string { return string(e) }
+func (e versionedChunker) Identity() string { return string(e) }
 
-func (edition) Chunk(_ context.Context, doc core.Document) (core.Chunked, error) {
+func (versionedChunker) Chunk(_ context.Context, doc core.Document) (core.Chunked, error) {
 	return core.Chunked{Sections: []core.Section{{ID: "1", Chunks: []core.Chunk{{Text: doc.Text}}}}}, nil
 }
 
 func TestASourceIsStaleUntilItIsCutAgainEvenAfterAnExport(t *testing.T) {
-	ctx, plugins := t.Context(), editions{of: map[string]string{"text/a": "a@1", "text/b": "b@1"}}
+	ctx, plugins := t.Context(), versionedChunkers{of: map[string]string{"text/a": "a@1", "text/b": "b@1"}}
 	ok := func(err error) {
 		t.Helper()
 		if err != nil {

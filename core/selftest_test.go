@@ -19,28 +19,28 @@ import (
 	"searchd/core/storage"
 )
 
-// A journal is a log that a test can read while it is written.
-type journal struct {
+// A logBuffer is a log that a test can read while it is written.
+type logBuffer struct {
 	mu   sync.Mutex
 	text bytes.Buffer
 }
 
-func (j *journal) Write(p []byte) (int, error) {
+func (j *logBuffer) Write(p []byte) (int, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.text.Write(p)
 }
 
-func (j *journal) count(phrase string) int {
+func (j *logBuffer) count(phrase string) int {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return strings.Count(j.text.String(), phrase)
 }
 
-// reopen starts another engine on the rig's cache, and returns its log.
-func (r *rig) reopen(store storage.Store) *journal {
+// reopen starts another engine on the fixture's cache, and returns its log.
+func (r *fixture) reopen(store storage.Store) *logBuffer {
 	r.must(r.engine.Close())
-	log := new(journal)
+	log := new(logBuffer)
 	r.store, r.options.Logger = store, slog.New(slog.NewTextHandler(log, nil))
 	r.start()
 	return log
@@ -48,13 +48,13 @@ func (r *rig) reopen(store storage.Store) *journal {
 
 func isScratch(call fakestore.Call) bool { return strings.HasPrefix(call.Key, "probe/") }
 
-// careless overwrites a key, always or only for creates that overlap.
-type careless struct {
+// overwritingStore overwrites a key, always or only for creates that overlap.
+type overwritingStore struct {
 	*fakestore.Store
 	checksFirst bool
 }
 
-func (s careless) Create(ctx context.Context, key string, write func(io.Writer) error) error {
+func (s overwritingStore) Create(ctx context.Context, key string, write func(io.Writer) error) error {
 	if _, err := s.Get(ctx, key, 0, 1); err == nil && s.checksFirst {
 		return storage.ErrExists
 	}
@@ -65,13 +65,13 @@ func (s careless) Create(ctx context.Context, key string, write func(io.Writer) 
 	return nil
 }
 
-// mislisting alters the listings of scratch keys.
-type mislisting struct {
+// mislistingStore alters the listings of scratch keys.
+type mislistingStore struct {
 	*fakestore.Store
 	alter func(all []storage.Object, after string) []storage.Object
 }
 
-func (s mislisting) List(ctx context.Context, prefix, after string, limit int) ([]storage.Object, error) {
+func (s mislistingStore) List(ctx context.Context, prefix, after string, limit int) ([]storage.Object, error) {
 	if !strings.HasPrefix(prefix, "probe/") || prefix == "probe/" {
 		return s.Store.List(ctx, prefix, after, limit)
 	}
@@ -82,14 +82,14 @@ func (s mislisting) List(ctx context.Context, prefix, after string, limit int) (
 
 func TestUnfitStoreIsReadButNeverWritten(t *testing.T) {
 	listing := func(alter func([]storage.Object, string) []storage.Object) func(*fakestore.Store) storage.Store {
-		return func(s *fakestore.Store) storage.Store { return mislisting{s, alter} }
+		return func(s *fakestore.Store) storage.Store { return mislistingStore{s, alter} }
 	}
 	for name, c := range map[string]struct {
 		flawed func(*fakestore.Store) storage.Store
 		reason string
 	}{
-		"no condition":   {func(s *fakestore.Store) storage.Store { return careless{s, false} }, "ignores the create-only condition"},
-		"only in turn":   {func(s *fakestore.Store) storage.Store { return careless{s, true} }, "racing creates"},
+		"no condition":   {func(s *fakestore.Store) storage.Store { return overwritingStore{s, false} }, "ignores the create-only condition"},
+		"only in turn":   {func(s *fakestore.Store) storage.Store { return overwritingStore{s, true} }, "racing creates"},
 		"cached listing": {listing(func([]storage.Object, string) []storage.Object { return nil }), "left a new object out"},
 		"late listing":   {listing(func(all []storage.Object, _ string) []storage.Object { return all[:len(all)/2] }), "left a new object out"},
 		"no start":       {listing(func(all []storage.Object, _ string) []storage.Object { return all }), "in order"},
@@ -99,7 +99,7 @@ func TestUnfitStoreIsReadButNeverWritten(t *testing.T) {
 		}), "in order"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			remotely(t, func(r *rig, store *fakestore.Store) {
+			withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 				r.commit(Batch{Ops: notes(3)})
 				r.remove("n0001") // Upkeep now has a reason to write and to delete.
 				before := store.Objects()
@@ -113,7 +113,7 @@ func TestUnfitStoreIsReadButNeverWritten(t *testing.T) {
 					r.refused(err, ErrStorage)
 					r.refused(r.Compact(r.ctx), ErrStorage)
 					r.equal(r.status().Sources, 2)
-					pass(time.Hour)
+					advanceClock(time.Hour)
 				}
 				r.equal(store.Objects(), before)
 				r.equal(log.count("failed its self-test"), 1)
@@ -122,11 +122,11 @@ func TestUnfitStoreIsReadButNeverWritten(t *testing.T) {
 	}
 }
 
-func TestSlowProbeHoldsWritesAndUpkeepButNoRead(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+func TestSlowSelfTestHoldsWritesAndUpkeepButNoRead(t *testing.T) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		r.commit(Batch{Ops: notes(3)})
 		r.remove("n0001")
-		pass(10 * time.Second) // The segment is rewritten, and the duty to collect is left.
+		advanceClock(10 * time.Second) // The segment is rewritten, and the duty to collect is left.
 		began, slow := time.Now(), store.Client()
 		slow.Intercept(func(call fakestore.Call, effect func() error) error {
 			switch {
@@ -138,17 +138,17 @@ func TestSlowProbeHoldsWritesAndUpkeepButNoRead(t *testing.T) {
 			return effect()
 		})
 		r.reopen(slow)
-		pass(20 * time.Second)
+		advanceClock(20 * time.Second)
 		r.equal([]any{r.status().Sources, time.Since(began)}, []any{2, 20 * time.Second})
 		r.put(note("a", "r1"))
 		r.equal(time.Since(began), 40*time.Second)
-		pass(5 * time.Minute)
+		advanceClock(5 * time.Minute)
 		r.equal([]any{r.holds("n0001"), len(r.objects("probe/"))}, []any{false, 0})
 	})
 }
 
-func TestWriteStopsWaitingForAProbeThatHangs(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+func TestWriteStopsWaitingForASelfTestThatHangs(t *testing.T) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		release := make(chan struct{})
 		defer close(release)
 		store.Intercept(func(call fakestore.Call, effect func() error) error {
@@ -164,9 +164,9 @@ func TestWriteStopsWaitingForAProbeThatHangs(t *testing.T) {
 	})
 }
 
-func TestProbeOutlastsAnOutage(t *testing.T) {
+func TestSelfTestOutlastsAnOutage(t *testing.T) {
 	for _, write := range []bool{true, false} {
-		remotely(t, func(r *rig, store *fakestore.Store) {
+		withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 			var up atomic.Bool
 			var sweeps atomic.Int64
 			store.Intercept(func(call fakestore.Call, effect func() error) error {
@@ -179,21 +179,21 @@ func TestProbeOutlastsAnOutage(t *testing.T) {
 				return errors.New("connection reset")
 			})
 			log := r.reopen(store)
-			pass(time.Minute)
+			advanceClock(time.Minute)
 			r.equal(strings.Contains(r.refuse(note("a", "r1"), ErrStorage).Message, "connection reset"), true)
 			synctest.Wait()
 			up.Store(true)
 			if write {
 				r.put(note("a", "r1"))
 			}
-			pass(20 * time.Minute)
+			advanceClock(20 * time.Minute)
 			r.equal([]int{log.count("could not be tested"), log.count("has passed"), int(sweeps.Load()), len(r.objects("probe/"))}, []int{1, 1, 1, 0})
 		})
 	}
 }
 
 func TestReadOnlyCredentialsServeReads(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		r.commit(Batch{Ops: notes(3)})
 		reader := store.Client()
 		reader.Intercept(func(call fakestore.Call, effect func() error) error {
@@ -206,13 +206,13 @@ func TestReadOnlyCredentialsServeReads(t *testing.T) {
 		synctest.Wait()
 		r.equal([]any{r.status().Sources, r.engine.Busy()}, []any{3, false})
 		r.equal(strings.Contains(r.refuse(note("a", "r1"), ErrStorage).Message, "access denied"), true)
-		pass(24 * time.Hour)
+		advanceClock(24 * time.Hour)
 		r.equal(log.count("\n"), 1)
 	})
 }
 
 func TestScratchKeysOfACrashedProcessGoOnceTheyCannotBeInUse(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		key := func(age time.Duration) string {
 			return fmt.Sprintf("probe/%d-0123456789abcdef-0-a", time.Now().Add(-age).Unix())
 		}
@@ -220,9 +220,9 @@ func TestScratchKeysOfACrashedProcessGoOnceTheyCannotBeInUse(t *testing.T) {
 			r.must(store.Create(r.ctx, key, func(io.Writer) error { return nil }))
 		}
 		r.restart()
-		pass(3 * time.Minute)
+		advanceClock(3 * time.Minute)
 		r.equal(len(r.objects("probe/")), 3)
-		pass(2 * time.Minute)
+		advanceClock(2 * time.Minute)
 		r.equal(r.objects("probe/"), map[string]string{"probe/foreign": ""})
 	})
 }
@@ -239,7 +239,7 @@ func (s describedStore) KeepsVersions(context.Context) (bool, error) { return s.
 
 func TestBucketThatKeepsVersionsIsWrittenWithAWarning(t *testing.T) {
 	for keeps, warnings := range map[bool]int{true: 1, false: 0} {
-		remotely(t, func(r *rig, store *fakestore.Store) {
+		withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 			log := r.reopen(describedStore{store, "one", keeps})
 			r.put(note("a", "r1"))
 			r.must(r.engine.Close())
@@ -248,8 +248,8 @@ func TestBucketThatKeepsVersionsIsWrittenWithAWarning(t *testing.T) {
 	}
 }
 
-func TestShortProcessProbesOnlyToWriteAndOnceAnHour(t *testing.T) {
-	remotely(t, func(r *rig, store *fakestore.Store) {
+func TestShortProcessTestsTheStoreOnlyToWriteAndOnceAnHour(t *testing.T) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		var probed atomic.Bool
 		store.Intercept(func(call fakestore.Call, effect func() error) error {
 			if isScratch(call) {
@@ -268,7 +268,7 @@ func TestShortProcessProbesOnlyToWriteAndOnceAnHour(t *testing.T) {
 		}
 		r.options.DeferProbe = true
 		r.equal([]bool{probes("one", "a"), probes("one", "b")}, []bool{true, false})
-		pass(time.Hour)
+		advanceClock(time.Hour)
 		r.equal([]bool{probes("one", "b"), probes("one", "c"), probes("two", "d")}, []bool{false, true, true})
 		r.options.DeferProbe = false
 		r.equal(probes("two", "e"), true)
