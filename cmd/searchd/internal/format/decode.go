@@ -216,18 +216,14 @@ type Line struct {
 // Lines yields the lines of a text file, gzipped or not, decoded as documents
 // are.
 func Lines(r io.Reader) iter.Seq2[Line, error] {
-	return func(yield func(Line, error) bool) {
-		r, err := unpack(r)
-		if err != nil {
-			yield(Line{}, err)
-			return
-		}
-		readLines(r, yield)
-	}
+	return func(yield func(Line, error) bool) { readLines(r, yield) }
 }
 
 func readLines(r io.Reader, yield func(Line, error) bool) {
-	r, err := asNarrowText(r)
+	r, err := unpack(r)
+	if err == nil {
+		r, err = asNarrowText(r)
+	}
 	if err != nil {
 		yield(Line{}, err)
 		return

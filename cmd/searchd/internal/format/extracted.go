@@ -11,9 +11,9 @@ import (
 // maxPackage is the most bytes of a PDF or docx, which are mostly pictures.
 const maxPackage = 128 << 20
 
-// single reads a format that holds one document.
-func single(read func(io.Reader) (Document, error)) Format {
-	return Format{read: func(r io.Reader, yield func(Document, error) bool) { yield(read(r)) }}
+// single makes the reader of a format that holds one document.
+func single(read func(io.Reader) (Document, error)) reader {
+	return func(r io.Reader, _ Format, yield func(Document, error) bool) { yield(read(r)) }
 }
 
 func wholePackage(r io.Reader) ([]byte, error) {

@@ -6,6 +6,7 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"iter"
@@ -13,6 +14,7 @@ import (
 	"strings"
 
 	"searchd/core"
+	"searchd/plugins/mediatype"
 )
 
 // MaxDocument is the most bytes that a file, or one record of a file, may
@@ -52,33 +54,50 @@ func (e *RecordError) Unwrap() error { return e.Err }
 // A Format is one kind of file.
 type Format struct {
 	// Records is true when a file may hold many documents, each with an ID.
-	Records     bool
-	layout      layout
+	Records bool
+	// packed is true when reading a file may take far more memory than its size.
+	packed bool
+	read   reader
+
 	mapping     Mapping
 	onlyRecords bool
-	// read gets the unpacked bytes, not yet decoded.
-	read func(r io.Reader, yield func(Document, error) bool)
 }
 
+// A reader yields the documents of one file. It gets the bytes gunzipped but not decoded.
+type reader func(r io.Reader, f Format, yield func(Document, error) bool)
+
 var (
-	plain     = Format{read: textReader("text/plain")}
-	markdown  = Format{read: textReader("text/markdown")}
-	jsonLines = Format{layout: linesLayout, Records: true}
-	jsonFile  = Format{layout: jsonLayout, Records: true}
-	delimited = Format{layout: tableLayout, Records: true}
+	markdown     = textFormat("text/markdown")
+	webPage      = textFormat(mediatype.HTML)
+	restructured = textFormat(mediatype.RST)
+	jsonLines    = Format{read: linesLayout.read, Records: true}
+	delimited    = Format{read: tableLayout.read, Records: true}
 )
 
+// byExtension has every format but plain text and source code. A new one is a reader and
+// a row here.
 var byExtension = map[string]Format{
 	".md": markdown, ".markdown": markdown, ".mdown": markdown, ".mkd": markdown, ".mdx": markdown,
-	".jsonl": jsonLines, ".ndjson": jsonLines, ".json": jsonFile, ".csv": delimited, ".tsv": delimited,
+	".html": webPage, ".htm": webPage, ".xhtml": webPage,
+	".rst": restructured, ".rest": restructured,
+	".jsonl": jsonLines, ".ndjson": jsonLines,
+	".csv": delimited, ".tsv": delimited,
+	".json": {read: jsonLayout.read, Records: true},
+	".docx": {read: single(readDocx), packed: true},
+	".pdf":  {read: single(readPDF)}, // Not packed, since package pdf bounds its own readers.
 }
 
 // Of picks a file's format by its name. What is not known is plain text.
 func Of(name string) Format {
-	if f, ok := byExtension[strings.ToLower(path.Ext(withoutGz(name)))]; ok {
+	name = withoutGz(name)
+	if f, ok := byExtension[extensionOf(name)]; ok {
 		return f
 	}
-	return documentFormat(name)
+	// Sphinx publishes its sources under this name.
+	if strings.HasSuffix(strings.ToLower(name), ".rst.txt") {
+		return restructured
+	}
+	return textFormat(cmp.Or(mediatype.OfCode(name), "text/plain"))
 }
 
 // With returns the format that takes a record's id, title and text from the columns named.
@@ -102,19 +121,17 @@ func (f Format) Read(r io.Reader) iter.Seq2[Document, error] {
 			yield(Document{}, err)
 			return
 		}
-		if f.Records {
-			f.layout.read(r, f, yield)
-			return
-		}
-		f.read(r, yield)
+		f.read(r, f, yield)
 	}
 }
 
-// Packed reports whether a file is gzipped or a docx, and so may take far more memory
-// to read than its size. A PDF may too, but its readers are few by themselves.
+// Packed reports whether a file is compressed, and so may take far more memory to read
+// than its size.
 func Packed(name string, content []byte) bool {
-	return bytes.HasPrefix(content, gzipMagic) || extensionOf(withoutGz(name)) == ".docx"
+	return bytes.HasPrefix(content, gzipMagic) || Of(name).packed
 }
+
+func extensionOf(name string) string { return strings.ToLower(path.Ext(name)) }
 
 func withoutGz(name string) string {
 	if ext := path.Ext(name); strings.EqualFold(ext, ".gz") {

@@ -13,8 +13,8 @@ import (
 	"searchd/core"
 )
 
-// told gives a file's documents, notes and errors, one a line.
-func told(name, content string, m Mapping) string {
+// describeRead gives a file's documents, notes and errors, one a line.
+func describeRead(name, content string, m Mapping) string {
 	var out strings.Builder
 	for doc, err := range Of(name).With(m).Read(strings.NewReader(content)) {
 		for _, note := range doc.Notes {
@@ -101,7 +101,7 @@ func TestAReaderSaysWhatItChoseAndWhereItFailed(t *testing.T) {
 		{"log.jsonl", strings.Repeat(`{"level": "info"}`+"\n", 2*maxSampledRows), Mapping{}, "--text-column\nwhole: true"},
 		{"a.csv", "kind,size\ntext,7\n", Mapping{}, "among \"kind\", \"size\"; name the column with --text-column\nwhole: true"},
 	} {
-		if got := told(c.name, c.content, c.mapping); !strings.Contains(got, c.want) {
+		if got := describeRead(c.name, c.content, c.mapping); !strings.Contains(got, c.want) {
 			t.Errorf("%q: got\n%swant\n%s", c.content, got, c.want)
 		}
 	}

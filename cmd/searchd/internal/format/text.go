@@ -8,23 +8,26 @@ import (
 	"strings"
 )
 
-// textReader reads a file whose structure, its title included, is left to the
-// chunker.
-func textReader(mediaType string) func(io.Reader, func(Document, error) bool) {
-	return func(r io.Reader, yield func(Document, error) bool) {
+// textFormat is that of a file whose structure, its title included, is left to the chunker.
+func textFormat(mediaType string) Format {
+	return Format{read: single(func(r io.Reader) (Document, error) {
 		r, head, err := peek(r)
 		if err != nil {
-			yield(Document{}, err)
-			return
+			return Document{}, err
 		}
 		// A download often lacks its extension.
 		if bytes.HasPrefix(head, []byte("%PDF-")) {
-			yield(readPDF(r))
-			return
+			return readPDF(r)
 		}
 		body, err := wholeText(r)
-		yield(Document{Text: body, MediaType: mediaType}, err)
-	}
+		return Document{Text: body, MediaType: mediaType}, err
+	})}
+}
+
+// namesFormat reports whether an extension only says how a file is read.
+func namesFormat(extension string) bool {
+	_, known := byExtension[extension]
+	return known || extension == ".txt" || extension == ".text"
 }
 
 // TitleFromPath makes a title of a file's slash-separated path:
