@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"searchd/cmd/searchd/internal/ops"
+	"searchd/cmd/searchd/internal/ingest/files"
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/core"
 	"searchd/internal/limits"
@@ -43,7 +43,7 @@ func (c *pluginRunCommand) Run(s *session) (err error) {
 	if err != nil {
 		return err
 	}
-	doc, err := ops.Room(s.ctx, h, c.Embedder, c.MaxTokens)
+	doc, err := files.TokenBudget(s.ctx, h, c.Embedder, c.MaxTokens)
 	if err != nil {
 		return err
 	}

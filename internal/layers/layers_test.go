@@ -20,7 +20,7 @@ var forbidden = map[string][]string{
 	"searchd/host":            {"searchd/cmd", "github.com/valyala/fasthttp", "github.com/pelletier"},
 	"searchd/plugins":         {"searchd/core", "searchd/host", "searchd/cmd", "searchd/internal", "searchd/simd"},
 	commands + "config": {
-		commands + "server", commands + "ops", commands + "service", commands + "client", commands + "cluster", commands + "routing",
+		commands + "server", commands + "ops", commands + "client", commands + "cluster",
 		commands + "node", commands + "feed", commands + "ingest", "github.com/valyala/fasthttp",
 	},
 }

@@ -41,6 +41,28 @@ type Document struct {
 	NotRecords error
 }
 
+// Size is about how many bytes the document has.
+func (d Document) Size() int {
+	size := len(d.ID) + len(d.Title) + len(d.Text)
+	for key, value := range d.Fields {
+		size += len(key) + fieldSize(value)
+	}
+	return size
+}
+
+func fieldSize(value any) int {
+	size := 8
+	switch v := value.(type) {
+	case string:
+		size += len(v)
+	case []any:
+		for _, item := range v {
+			size += fieldSize(item)
+		}
+	}
+	return size
+}
+
 // A RecordError spoils one record. Reading goes on after it; any other error
 // is the last thing that a reader yields.
 type RecordError struct {

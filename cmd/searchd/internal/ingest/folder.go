@@ -3,6 +3,8 @@ package ingest
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -95,7 +97,8 @@ func (f *Folder) claim(ctx context.Context, opts Options) error {
 	if opts.Claims == nil {
 		return nil
 	}
-	name := fmt.Sprintf("%x", digest(opts.Scope+"/"+f.label))
+	sum := sha256.Sum256([]byte(opts.Scope + "/" + f.label))
+	name := hex.EncodeToString(sum[:16])
 	other, err := opts.Claims.Claimant(ctx, name)
 	if err != nil {
 		return fmt.Errorf("find which folder has the label %q: %w", f.label, err)

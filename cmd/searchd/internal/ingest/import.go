@@ -34,18 +34,19 @@ type Export struct {
 func CheckExport(ctx context.Context, name string, r io.Reader, partial bool) (*Export, error) {
 	e := &Export{name: name}
 	var seen, promised int
-	whole := func() error {
+	checkComplete := func() error {
 		if partial || seen == promised {
 			return nil
 		}
 		return fmt.Errorf("%w: it has %d of its %d sources", ErrPartial, seen, promised)
 	}
 	err := e.each(ctx, r, func(u *core.Upsert, _, size int) error {
-		if e.size += int64(size); u.Origin == nil {
+		e.size += int64(size)
+		if u.Origin == nil {
 			return nil
 		}
 		if u.Origin.Sources != promised || seen == promised {
-			if err := whole(); err != nil {
+			if err := checkComplete(); err != nil {
 				return err
 			}
 			seen, promised = 0, u.Origin.Sources
@@ -59,7 +60,7 @@ func CheckExport(ctx context.Context, name string, r io.Reader, partial bool) (*
 	if e.size == 0 {
 		return nil, fmt.Errorf("%s has no sources; if it comes from searchd export, that failed or its scope is empty", name)
 	}
-	return e, whole()
+	return e, checkComplete()
 }
 
 func (e *Export) each(ctx context.Context, r io.Reader, visit func(u *core.Upsert, line, size int) error) error {
@@ -95,7 +96,7 @@ func (e *Export) each(ctx context.Context, r io.Reader, visit func(u *core.Upser
 // Import writes the sources that r gives, which are those that were checked. Its
 // batches go one at a time, so that of two lines for a source the later wins.
 func (e *Export) Import(ctx context.Context, opts Options, r io.Reader) (Summary, error) {
-	w := &writer{Options: opts, ctx: ctx, probe: func() error { return nil }, progress: wire.Progress{Files: 1, Bytes: e.size}}
+	w := &writer{Options: opts, ctx: ctx, checkSettingsOnce: func() error { return nil }, progress: wire.Progress{Files: 1, Bytes: e.size}}
 	var next batch
 	err := e.each(ctx, r, func(u *core.Upsert, line, size int) error {
 		if len(next.items) == limits.Ops || len(next.items) > 0 && next.size+size > importBatchBytes {

@@ -1,5 +1,5 @@
 // Package ingest brings a scope up to date with files and folders. It owns
-// source ids, walking, batching and watching.
+// labels, walking, batching and watching. Package files turns each file into sources.
 //
 // What always holds: a folder's sources are those under its label, and no
 // others are touched; a source is deleted only when its file or record was seen
@@ -11,35 +11,40 @@ import (
 	"io/fs"
 
 	"searchd/cmd/searchd/internal/format"
+	"searchd/cmd/searchd/internal/ingest/files"
 	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/wire"
 )
 
-// Options say where documents go, and who hears of it.
+// Options say where documents go, and who is told of the progress.
 type Options struct {
 	Service ops.Service
 	Scope   string
 	// Embedder and Chunker are empty for the scope's own.
 	Embedder, Chunker string
 
-	// Columns names the parts of records.
+	// Columns names the columns with a record's id, title and text.
 	Columns format.Mapping
 	// Exclude holds patterns, as in .gitignore, of what to leave out of a folder.
 	Exclude []string
-	// Own lists searchd's own files and folders, which are never indexed. Each pass asks.
+	// Own lists searchd's own files and folders, which are never indexed. It is called in each pass.
 	Own func() []fs.FileInfo
 	// Claims, if set, keeps two folders from sharing a label.
 	Claims Claims
 	// Force lets a folder take over another's label, and an empty folder delete
 	// its sources.
 	Force bool
-	// Reloaded, if set, wakes a watch, which else learns of a reload at its next pass.
+	// Reloaded, if set, wakes a watch, which otherwise learns of a reload at its next pass.
 	Reloaded <-chan struct{}
 
 	Observer Observer
 }
 
-// An Observer hears how a run goes. It is called by one goroutine at a time.
+func (o Options) newTracker() *files.Tracker {
+	return files.NewTracker(ops.SourceLister(o.Service, o.Scope))
+}
+
+// An Observer is told how a run goes. It is called by one goroutine at a time.
 type Observer interface {
 	// Progress counts the files of one pass, and their bytes as they lie on
 	// disk. They are done once they are committed or skipped.

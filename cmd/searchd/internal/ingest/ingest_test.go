@@ -128,7 +128,8 @@ func (f *fixture) sync(name string, want Summary, sources string) {
 	f.Helper()
 	got, err := f.try(name)
 	f.must(err)
-	if want.Chunks = want.Written; got != want || f.sources() != sources {
+	want.Chunks = want.Written
+	if got != want || f.sources() != sources {
 		f.Fatalf("got %+v and %q, skipping %q; want %+v and %q", got, f.sources(), f.skipped, want, sources)
 	}
 }
@@ -300,7 +301,7 @@ func TestWatchFollowsEveryKindOfChange(t *testing.T) {
 	await := func(sources, word string) {
 		t.Helper()
 		// Sooner than a rescan, which would hide a missed event.
-		for deadline := time.After(rescan / 2); ; {
+		for deadline := time.After(rescanEvery / 2); ; {
 			select {
 			case err := <-passes:
 				f.must(err)

@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -13,7 +12,7 @@ import (
 	"unicode/utf8"
 
 	"searchd/cmd/searchd/internal/format"
-	"searchd/cmd/searchd/internal/ops"
+	"searchd/cmd/searchd/internal/ingest/files"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
@@ -22,28 +21,7 @@ import (
 // its format at all.
 const maxBadRecords = 20
 
-// An idSet holds source ids in 16 bytes each.
-type idSet map[[16]byte]struct{}
-
-func digest(id string) [16]byte {
-	sum := sha256.Sum256([]byte(id))
-	return [16]byte(sum[:])
-}
-
-// add reports whether id is new.
-func (s idSet) add(id string) bool {
-	before := len(s)
-	s[digest(id)] = struct{}{}
-	return len(s) > before
-}
-
-func (s idSet) has(id string) bool {
-	_, ok := s[digest(id)]
-	return ok
-}
-
-// A file is one that was found, with the id of its source, or that which its
-// records' ids begin with.
+// A file is one that was found on disk. Its id is as in files.File.
 type file struct {
 	// path is the one to open, and name the one to show.
 	path, name string
@@ -60,91 +38,71 @@ func Records(ctx context.Context, opts Options, path string) (Summary, error) {
 	}
 	w, err := newWriter(ctx, opts, wire.Progress{Files: 1, Bytes: info.Size()})
 	if err == nil {
-		_, err = w.read(file{path: path, name: path, info: info}, idSet{})
+		_, _, err = w.read(file{path: path, name: path, info: info}, opts.newTracker())
 	}
 	return w.finish(err)
 }
 
-// read queues a file's documents and adds their ids to seen. It reports whether
-// all of the file was understood; an error is the writer's, and ends the pass.
-func (w *writer) read(f file, seen idSet) (whole bool, err error) {
-	meter := &meter{size: f.info.Size()}
-	defer func() { w.advance(1, meter.size-meter.counted) }()
+// read queues a file's sources and adds them to the tracker. It returns their number, and
+// whether all of the file was understood. An error is the scope's, and ends the pass.
+func (w *writer) read(f file, tracker *files.Tracker) (sources int, whole bool, err error) {
+	counter := &byteCounter{size: f.info.Size()}
+	defer func() { w.advance(1, counter.size-counter.counted) }()
 	opened, err := os.Open(f.path)
 	if err != nil {
 		w.skip(f.name, withoutPath(err))
-		return false, nil
+		return 0, false, nil
 	}
 	defer opened.Close()
-	meter.Reader = opened
+	counter.Reader = opened
 
 	whole = true
-	bad, leftOut := 0, map[string]bool{}
-	reader := format.Of(f.name).With(w.Columns)
-	if f.id == "" {
-		reader = reader.OnlyRecords()
-	}
-	for doc, err := range reader.Read(meter) {
-		if err == nil && doc.NotRecords != nil && !w.Force {
-			// A damaged export, or a forgotten flag, must not cost a file its records.
-			for _, failed := range ops.SourceIDs(w.ctx, w.Service, w.Scope, f.id+format.RecordMark) {
-				if failed != nil {
-					return false, failed
-				}
-				err = fmt.Errorf("%w; its earlier records were kept, and --force replaces them with its text", doc.NotRecords)
-				break
+	badInARow := 0
+	for source, err := range (files.File{Name: f.name, ID: f.id, Columns: w.Columns, Content: counter}).Sources() {
+		if err == nil && !w.Force {
+			err = tracker.CheckKeepsRecords(w.ctx, source)
+			if errors.Is(err, files.ErrRecordsKept) {
+				err = fmt.Errorf("%w, and --force replaces them with its text", err)
+			} else if err != nil {
+				return sources, false, err
 			}
 		}
-		it, size := itemOf(f, doc)
 		if err == nil {
-			err = claimID(it.op.Upsert.Source, doc.Line, seen)
+			err = track(tracker, source)
 		}
 		if err != nil {
 			whole = false
 			w.skip(f.name, withoutPath(err))
-			if bad++; bad == maxBadRecords {
-				w.skip(f.name, fmt.Errorf("the rest was not read, after %d bad records in a row", bad))
+			badInARow++
+			if badInARow == maxBadRecords {
+				w.skip(f.name, fmt.Errorf("the rest was not read, after %d bad records in a row", badInARow))
 				break
 			}
 			continue
 		}
-		bad = 0
-		for _, note := range doc.Notes {
-			// Records that keep their own ids are a collection's, whose layout is known.
-			if f.id != "" {
-				w.note("%s: %s", f.name, note)
-			}
+		sources, badInARow = sources+1, 0
+		for _, note := range source.TakeNotes() {
+			w.note("%s: %s", placeIn(f.name, note.Line), note.Text)
 		}
-		for _, key := range doc.LeftOut {
-			if !leftOut[key] && len(leftOut) < maxBadRecords {
-				leftOut[key] = true
-				w.note("%s: the key %q is left out wherever it does not fit in a field", it.name(), key)
-			}
+		if err := w.add(item{op: core.Op{Upsert: source.Upsert}, file: f.name, line: source.Line}, len(f.id)+source.Size); err != nil {
+			return sources, false, err
 		}
-		if err := w.add(it, size); err != nil {
-			return false, err
-		}
-		w.advance(0, meter.take())
+		w.advance(0, counter.take())
 	}
-	return whole, nil
+	return sources, whole, nil
 }
 
-// itemOf also returns about how many bytes the item has.
-func itemOf(f file, doc format.Document) (item, int) {
-	return item{op: core.Op{Upsert: doc.Upsert(f.id)}, file: f.name, line: doc.Line}, len(f.id) + doc.Size()
-}
-
-// claimID refuses an id that cannot be sent, or that is taken in this pass.
-func claimID(id string, line int, seen idSet) error {
+// track adds a source to the tracker, unless its id cannot be sent or is taken in this pass.
+func track(tracker *files.Tracker, source files.Source) error {
+	id := source.Upsert.Source
 	var err error
-	switch {
-	case !isName(id):
+	if !isName(id) {
 		err = errors.New("its name has a control character or is not UTF-8; rename it")
-	case !seen.add(id):
+	} else if !tracker.Add(source) {
 		err = fmt.Errorf("an earlier document has the same id, %q", id)
 	}
-	if err != nil && line > 0 {
-		return &format.RecordError{Line: line, Err: err}
+	if err != nil && source.Line > 0 {
+		return &format.RecordError{Line: source.Line, Err: err}
 	}
 	return err
 }
@@ -161,21 +119,21 @@ func withoutPath(err error) error {
 	return err
 }
 
-// A meter counts the bytes read from a file, up to the size it was found with.
-type meter struct {
+// A byteCounter counts the bytes read from a file, up to the size it was found with.
+type byteCounter struct {
 	io.Reader
 	size, read, counted int64
 }
 
-func (m *meter) Read(p []byte) (int, error) {
-	n, err := m.Reader.Read(p)
-	m.read = min(m.read+int64(n), m.size)
+func (c *byteCounter) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.read = min(c.read+int64(n), c.size)
 	return n, err
 }
 
 // take returns the bytes read since it was last called.
-func (m *meter) take() int64 {
-	n := m.read - m.counted
-	m.counted = m.read
+func (c *byteCounter) take() int64 {
+	n := c.read - c.counted
+	c.counted = c.read
 	return n
 }

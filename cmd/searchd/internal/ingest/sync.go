@@ -6,11 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"searchd/cmd/searchd/internal/format"
-	"searchd/cmd/searchd/internal/ops"
+	"searchd/cmd/searchd/internal/ingest/files"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
@@ -36,9 +35,9 @@ type syncer struct {
 	synced map[string]fs.FileInfo
 	// touched holds the paths to read again, however they look.
 	touched map[string]bool
-	// told holds what has been said of paths that are met in every pass.
-	told map[string]bool
-	// loadedAt is that of the plugins, as a watch last saw it.
+	// reported holds the problems that have been reported, which a watch meets in every pass.
+	reported map[string]bool
+	// loadedAt is when the plugins were loaded, as a watch last saw it.
 	loadedAt time.Time
 }
 
@@ -50,7 +49,7 @@ func newSyncer(ctx context.Context, opts Options, folders []*Folder) (*syncer, e
 	}
 	return &syncer{
 		Options: opts, folders: folders, walker: walker{exclude: patterns(opts.Exclude), entering: func(string) {}},
-		touched: map[string]bool{}, told: map[string]bool{},
+		touched: map[string]bool{}, reported: map[string]bool{},
 	}, nil
 }
 
@@ -61,7 +60,7 @@ func (s *syncer) pass(ctx context.Context) (Summary, error) {
 	}
 	var listings []*listing
 	var total wire.Progress
-	found, stayed := map[string]fs.FileInfo{}, 0
+	found, stayed, recordsChanged := map[string]fs.FileInfo{}, 0, false
 	for _, folder := range s.folders {
 		l := s.walker.list(ctx, folder)
 		listings = append(listings, l)
@@ -73,6 +72,7 @@ func (s *syncer) pass(ctx context.Context) (Summary, error) {
 			if s.changed(f) {
 				total.Files++
 				total.Bytes += f.info.Size()
+				recordsChanged = recordsChanged || format.Of(f.name).Records
 			}
 		}
 	}
@@ -80,19 +80,20 @@ func (s *syncer) pass(ctx context.Context) (Summary, error) {
 		return Summary{}, err
 	}
 
-	alive := survivors{ids: idSet{}, recordFiles: idSet{}}
+	tracker := s.newTracker()
 	w, err := newWriter(ctx, s.Options, total)
 	existed := w.exists
 	for _, l := range listings {
 		if err == nil {
-			err = s.write(w, l, &alive)
+			err = s.write(w, l, tracker)
 		}
 	}
 	summary, err := w.finish(err)
-	mayHaveLost := s.synced == nil || stayed < len(s.synced) || alive.recordsRead || len(s.told) > 0
+	// Listing the scope is costly, so a watch skips it if nothing can be gone.
+	mayHaveLost := s.synced == nil || stayed < len(s.synced) || recordsChanged || len(s.reported) > 0
 	for _, l := range listings {
 		if err == nil && existed && mayHaveLost {
-			err = s.prune(ctx, l, &alive, &summary)
+			err = s.prune(ctx, l, tracker, &summary)
 		}
 	}
 	if err == nil {
@@ -108,94 +109,57 @@ func (s *syncer) changed(f file) bool {
 		old.Size() != f.info.Size() || !old.ModTime().Equal(f.info.ModTime()) || old.Mode() != f.info.Mode()
 }
 
-// firstTime keeps a watch from repeating itself in every pass.
-func (s *syncer) firstTime(message string) bool {
-	first := !s.told[message]
-	s.told[message] = true
+// firstTime reports whether a problem has not been reported yet, and records it.
+func (s *syncer) firstTime(problem string) bool {
+	first := !s.reported[problem]
+	s.reported[problem] = true
 	return first
 }
 
-func (s *syncer) write(w *writer, l *listing, alive *survivors) error {
+func (s *syncer) write(w *writer, l *listing, tracker *files.Tracker) error {
 	for _, link := range l.links {
 		if s.synced == nil {
 			w.note("%s: a link is followed only to a file that is indexed from the same folder; name it on the command line to index it", link)
 		}
 	}
 	for _, f := range l.unreadable {
-		alive.unreadable = append(alive.unreadable, f.id)
+		tracker.KeepPath(f.id)
 		if s.firstTime(f.name + f.err.Error()) {
 			w.skip(f.name, f.err)
 		}
 	}
 	for _, f := range l.files {
-		records := format.Of(f.name).Records
-		if s.changed(f) {
-			before := len(alive.ids)
-			whole, err := w.read(f, alive.ids)
-			if err != nil {
-				return err
-			}
-			// A failed export leaves an empty file.
-			if whole && len(alive.ids) == before && !s.Force {
-				whole = false
-				w.note("%s has no records, so any that it had were kept; delete the file, or add --force, to delete them", f.name)
-			}
-			alive.recordsRead = alive.recordsRead || records
-			if whole {
-				continue
-			}
+		if !s.changed(f) {
+			tracker.KeepFile(f.id)
+			continue
 		}
-		if records {
-			alive.recordFiles.add(f.id)
+		sources, whole, err := w.read(f, tracker)
+		switch {
+		case err != nil:
+			return err
+		case !whole:
+			tracker.KeepFile(f.id)
+		case sources == 0 && !s.Force: // A failed export leaves an empty file.
+			tracker.KeepFile(f.id)
+			w.note("%s has no records, so any that it had were kept; delete the file, or add --force, to delete them", f.name)
 		}
-		alive.ids.add(f.id)
 	}
 	return nil
 }
 
-// survivors are the sources that a pass must not delete.
-type survivors struct {
-	ids idSet
-	// recordFiles holds the files of records that were not read whole.
-	recordFiles idSet
-	// unreadable holds the ids of files and directories.
-	unreadable []string
-	// recordsRead is true when a file of records, which may have lost some, was
-	// read.
-	recordsRead bool
-}
-
-func (s *survivors) has(id string) bool {
-	if s.ids.has(id) {
-		return true
-	}
-	for i := range len(id) {
-		if id[i] == format.RecordMark[0] && s.recordFiles.has(id[:i]) {
-			return true
-		}
-	}
-	return slices.ContainsFunc(s.unreadable, func(path string) bool {
-		return comesFrom(id, path) || strings.HasPrefix(id, strings.TrimSuffix(path, "/")+"/")
-	})
-}
-
-// comesFrom reports whether a source is the file's own or one of its records.
-func comesFrom(id, fileID string) bool {
-	return id == fileID || format.Of(fileID).Records && strings.HasPrefix(id, fileID+format.RecordMark)
-}
-
 // prune deletes the folder's sources that are gone.
-func (s *syncer) prune(ctx context.Context, l *listing, alive *survivors, summary *Summary) error {
+func (s *syncer) prune(ctx context.Context, l *listing, tracker *files.Tracker, summary *Summary) error {
 	w, err := newWriter(ctx, s.Options, wire.Progress{})
 	if err != nil {
 		return err
 	}
-	for id, listErr := range ops.SourceIDs(ctx, s.Service, s.Scope, l.id("")) {
-		if err = listErr; err != nil {
+	for id, listErr := range tracker.Lost(ctx, l.id("")) {
+		if listErr != nil {
+			err = listErr
 			break
 		}
-		named := func(name string) bool { return comesFrom(id, l.id(name)) }
-		if alive.has(id) || l.only != nil && !slices.ContainsFunc(l.only, named) {
+		named := func(name string) bool { return files.ComesFrom(id, l.id(name)) }
+		if l.only != nil && !slices.ContainsFunc(l.only, named) {
 			continue
 		}
 		// An unmounted disk looks just like a folder that was emptied.

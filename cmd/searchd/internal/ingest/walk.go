@@ -18,13 +18,13 @@ type listing struct {
 	*Folder
 	files []file
 	// unreadable holds what could not be looked at. Its sources must stay.
-	unreadable []fault
+	unreadable []unreadablePath
 	// links names the symbolic links that were not followed.
 	links   []string
 	ignores ignores
 }
 
-type fault struct {
+type unreadablePath struct {
 	name, id string
 	err      error
 }
@@ -138,7 +138,7 @@ func (w walker) owns(info fs.FileInfo) bool {
 	return slices.ContainsFunc(w.own, func(own fs.FileInfo) bool { return os.SameFile(own, info) })
 }
 
-// hidden covers dot files, "..", the backups and locks that editors leave, and keys'
+// hidden reports whether a name is never indexed: dot files, "..", the backups and locks that editors leave, and keys'
 // tokens, which a watch would see before the configuration names them.
 func hidden(name string) bool {
 	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, "~") || strings.HasPrefix(name, "~$") || strings.HasSuffix(name, ".token") ||
@@ -154,6 +154,6 @@ func (l *listing) add(relative string, info fs.FileInfo) {
 func (l *listing) fail(relative string, err error) {
 	// What vanished during the walk is simply gone, unless it is the folder.
 	if relative == "" || !errors.Is(err, fs.ErrNotExist) {
-		l.unreadable = append(l.unreadable, fault{filepath.Join(l.name, relative), l.id(relative), withoutPath(err)})
+		l.unreadable = append(l.unreadable, unreadablePath{filepath.Join(l.name, relative), l.id(relative), withoutPath(err)})
 	}
 }

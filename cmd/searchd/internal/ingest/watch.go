@@ -15,13 +15,13 @@ import (
 )
 
 const (
-	// A pass waits until the folders have been quiet for settle, so that it does
-	// not meet a save half done, but no longer than maxSettle.
-	settle    = 150 * time.Millisecond
-	maxSettle = 2 * time.Second
-	// rescan catches what gives no event: network file systems, a folder that
+	// A pass waits until the folders have been quiet for debounce, so that it does
+	// not meet a save half done, but no longer than maxDebounce.
+	debounce    = 150 * time.Millisecond
+	maxDebounce = 2 * time.Second
+	// rescanEvery catches what gives no event: network file systems, a folder that
 	// was replaced, and directories beyond the system's limit on watches.
-	rescan = 30 * time.Second
+	rescanEvery = 30 * time.Second
 	// retryAfter is the pause after a pass that failed.
 	retryAfter = 5 * time.Second
 )
@@ -47,7 +47,7 @@ func Watch(ctx context.Context, opts Options, folders []*Folder, passed func(Sum
 		err := watcher.Add(path)
 		if err != nil && !warned && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 			warned = true
-			opts.Observer.Note(fmt.Sprintf("Cannot watch %s (%v), so changes may take %v to show", path, err, rescan))
+			opts.Observer.Note(fmt.Sprintf("Cannot watch %s (%v), so changes may take %v to show", path, err, rescanEvery))
 		}
 	}
 	for {
@@ -60,11 +60,11 @@ func Watch(ctx context.Context, opts Options, folders []*Folder, passed func(Sum
 			return err
 		}
 		passed(summary, err)
-		patience := rescan
+		longest := rescanEvery
 		if err != nil {
-			patience = retryAfter
+			longest = retryAfter
 		}
-		s.awaitChange(ctx, watcher, patience)
+		s.awaitChange(ctx, watcher, longest)
 	}
 }
 
@@ -81,8 +81,8 @@ func (s *syncer) followReload(ctx context.Context) {
 	}
 }
 
-func (s *syncer) awaitChange(ctx context.Context, watcher *fsnotify.Watcher, patience time.Duration) {
-	timer := time.NewTimer(patience)
+func (s *syncer) awaitChange(ctx context.Context, watcher *fsnotify.Watcher, longest time.Duration) {
+	timer := time.NewTimer(longest)
 	defer timer.Stop()
 	var latest time.Time
 	for {
@@ -107,8 +107,8 @@ func (s *syncer) awaitChange(ctx context.Context, watcher *fsnotify.Watcher, pat
 			s.touched[event.Name] = true
 		}
 		if latest.IsZero() {
-			latest = time.Now().Add(maxSettle)
+			latest = time.Now().Add(maxDebounce)
 		}
-		timer.Reset(min(settle, time.Until(latest)))
+		timer.Reset(min(debounce, time.Until(latest)))
 	}
 }

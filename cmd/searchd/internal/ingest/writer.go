@@ -34,11 +34,12 @@ type item struct {
 	line int
 }
 
-func (it item) name() string {
-	if it.line == 0 {
-		return it.file
+// placeIn names a file, with the line unless that is 0.
+func placeIn(file string, line int) string {
+	if line == 0 {
+		return file
 	}
-	return fmt.Sprintf("%s: line %d", it.file, it.line)
+	return fmt.Sprintf("%s: line %d", file, line)
 }
 
 type batch struct {
@@ -56,12 +57,13 @@ type writer struct {
 	ctx     context.Context
 	senders *errgroup.Group
 	next    batch
-	budget  int
+	// budget is the size of a batch, in bytes.
+	budget int
 	// exists is false until the scope is created. Till then batches go one at a
 	// time, since the first decides whether the scope has a model.
 	exists bool
-	// probe checks the settings, once.
-	probe func() error
+	// checkSettingsOnce remembers the result of checkSettings.
+	checkSettingsOnce func() error
 
 	mu       sync.Mutex
 	progress wire.Progress
@@ -72,11 +74,12 @@ func newWriter(ctx context.Context, opts Options, total wire.Progress) (*writer,
 	w := &writer{Options: opts, progress: total}
 	w.senders, w.ctx = errgroup.WithContext(ctx)
 	w.senders.SetLimit(inFlight)
-	w.probe = sync.OnceValue(w.checkSettings)
+	w.checkSettingsOnce = sync.OnceValue(w.checkSettings)
 	w.report()
 	return w, w.learnScope()
 }
 
+// learnScope finds out whether the scope exists and has a model, and sizes the batches.
 func (w *writer) learnScope() error {
 	status, err := ops.Status.Call(w.ctx, w.Service, w.Scope, ops.None{})
 	w.exists, w.budget = status.Exists, modelBatchBytes
@@ -160,19 +163,19 @@ func (w *writer) commit(items []item) error {
 	if len(items) == 0 {
 		return nil
 	}
-	results, err := w.requestPatiently(items)
+	results, err := w.requestWithRetries(items)
 	if err == nil {
 		w.count(results)
 		return nil
 	}
-	if !refused(err) {
+	if !isRefusal(err) {
 		return err
 	}
-	if err := w.probe(); err != nil {
+	if err := w.checkSettingsOnce(); err != nil {
 		return err
 	}
 	if len(items) == 1 {
-		w.skip(items[0].name(), err)
+		w.skip(placeIn(items[0].file, items[0].line), err)
 		return nil
 	}
 	if err := w.commit(items[:len(items)/2]); err != nil {
@@ -181,7 +184,7 @@ func (w *writer) commit(items []item) error {
 	return w.commit(items[len(items)/2:])
 }
 
-func refused(err error) bool {
+func isRefusal(err error) bool {
 	return errors.Is(err, core.ErrInvalid) || errors.Is(err, core.ErrPluginFailed) || errors.Is(err, wire.ErrTooLarge)
 }
 
@@ -199,9 +202,9 @@ func (w *writer) checkSettings() error {
 	return err
 }
 
-// requestPatiently sends again, for about half a minute, what the engine asks
+// requestWithRetries sends again, for about half a minute, what the engine asks
 // to have sent again. That is safe, since a repeated operation changes nothing.
-func (w *writer) requestPatiently(items []item) ([]core.OpResult, error) {
+func (w *writer) requestWithRetries(items []item) ([]core.OpResult, error) {
 	backoff := retry.Backoff{First: 125 * time.Millisecond, Attempts: 9}
 	for attempt := 1; ; attempt++ {
 		results, err := w.request(items)
@@ -217,11 +220,12 @@ func (w *writer) requestPatiently(items []item) ([]core.OpResult, error) {
 func (w *writer) request(items []item) ([]core.OpResult, error) {
 	commit := make([]core.Op, len(items))
 	for i, it := range items {
-		if commit[i] = it.op; it.op.Upsert != nil {
+		commit[i] = it.op
+		if it.op.Upsert != nil {
 			it.op.Upsert.Embedder, it.op.Upsert.Chunker = cmp.Or(w.Embedder, it.op.Upsert.Embedder), cmp.Or(w.Chunker, it.op.Upsert.Chunker)
 		}
 	}
-	// Sent alone, its refusal does not speak of a batch that the user never saw.
+	// One upsert is sent by itself, so that its refusal does not mention a batch.
 	if len(commit) == 1 && commit[0].Upsert != nil {
 		result, err := ops.Upsert.Call(w.ctx, w.Service, w.Scope, *commit[0].Upsert)
 		return []core.OpResult{{Upsert: &result}}, err

@@ -3,7 +3,7 @@ package node
 import (
 	"context"
 
-	"searchd/cmd/searchd/internal/ops"
+	"searchd/cmd/searchd/internal/ingest/files"
 	"searchd/cmd/searchd/internal/wire"
 )
 
@@ -14,7 +14,7 @@ type process struct{ *Backend }
 func (p process) Reload(ctx context.Context) (wire.Reloaded, error) { return p.loader.reload(ctx) }
 
 func (p process) Cut(ctx context.Context, c wire.Cut) (wire.CutResult, error) {
-	return ops.CutFile(ctx, p.loader.host, c)
+	return files.Cut(ctx, p.loader.host, c)
 }
 
 func (p process) Plugins() (wire.Plugins, error) {

@@ -3,6 +3,7 @@ package ops
 import (
 	"context"
 
+	"searchd/cmd/searchd/internal/ingest/files"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
@@ -15,6 +16,8 @@ type Local struct {
 	Feeds Feeds
 	// Process is nil for an engine that no file configures.
 	Process Process
+
+	uploads files.Uploads
 }
 
 // Do runs the operation's body under its FeedRule.

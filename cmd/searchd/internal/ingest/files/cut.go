@@ -1,11 +1,9 @@
-package ops
+package files
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 
-	"searchd/cmd/searchd/internal/format"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 	"searchd/internal/limits"
@@ -17,35 +15,37 @@ const (
 	maxCutRecords = 100
 )
 
-// CutFile reads a file as PutFile does and cuts it with one of plugins.
-func CutFile(ctx context.Context, plugins core.Plugins, c wire.Cut) (wire.CutResult, error) {
-	switch {
-	case c.Source == "":
-		return wire.CutResult{}, wire.Errorf(core.ErrInvalid, "source: is required; give the file's name, whose extension says its format")
-	case c.MaxTokens < 0 || c.MaxTokens > limits.Tokens:
+// Cut reads a file as an upload does, and cuts it with one of plugins. It stores nothing.
+func Cut(ctx context.Context, plugins core.Plugins, c wire.Cut) (wire.CutResult, error) {
+	if err := checkSentName(c.Source); err != nil {
+		return wire.CutResult{}, err
+	}
+	if c.MaxTokens < 0 || c.MaxTokens > limits.Tokens {
 		return wire.CutResult{}, wire.Errorf(core.ErrInvalid, "max_tokens: must be a whole number from 1 to %d", limits.Tokens)
 	}
-	doc, err := Room(ctx, plugins, c.Embedder, c.MaxTokens)
+	doc, err := TokenBudget(ctx, plugins, c.Embedder, c.MaxTokens)
 	if err != nil {
 		return wire.CutResult{}, err
 	}
-	done, err := awaitUnpacking(ctx, c.Source, c.Body)
+	file, done, err := openSent(ctx, c.Source, c.Body)
 	if err != nil {
 		return wire.CutResult{}, err
 	}
 	defer done()
 	result, size := wire.CutResult{MaxTokens: doc.MaxTokens}, 0
-	for read, err := range format.Of(c.Source).Read(bytes.NewReader(c.Body)) {
+	for source, err := range file.Sources() {
 		if err != nil {
 			return wire.CutResult{}, wire.Errorf(core.ErrInvalid, "cannot read %s: %v", wire.Quote(c.Source), err)
 		}
-		if size += len(read.Text); size > maxCutText && len(result.Documents) == 0 {
+		size += len(*source.Upsert.Text)
+		if size > maxCutText && len(result.Documents) == 0 {
 			return wire.CutResult{}, wire.Errorf(wire.ErrTooLarge, "%s has over %d MiB of text; send a part, or use searchd plugin run", wire.Quote(c.Source), maxCutText>>20)
 		}
-		if result.More = size > maxCutText || len(result.Documents) == maxCutRecords; result.More {
+		result.More = size > maxCutText || len(result.Documents) == maxCutRecords
+		if result.More {
 			break
 		}
-		doc.Source, doc.MediaType, doc.Text = read.Upsert(c.Source).Source, read.MediaType, read.Text
+		doc.Source, doc.MediaType, doc.Text = source.Upsert.Source, source.Upsert.MediaType, *source.Upsert.Text
 		cut, err := cutOne(ctx, plugins, cmp.Or(c.Chunker, core.AutoChunker), doc)
 		if err != nil {
 			return wire.CutResult{}, err
@@ -55,8 +55,9 @@ func CutFile(ctx context.Context, plugins core.Plugins, c wire.Cut) (wire.CutRes
 	return result, nil
 }
 
-// Room returns a Document that has only its room, and the way to count it.
-func Room(ctx context.Context, plugins core.Plugins, embedderName string, maxTokens int) (core.Document, error) {
+// TokenBudget returns a Document that has only the most tokens of a chunk, and the way to
+// count them. Both are the embedder's, if one is named, unless maxTokens is set.
+func TokenBudget(ctx context.Context, plugins core.Plugins, embedderName string, maxTokens int) (core.Document, error) {
 	if embedderName == "" || embedderName == core.NoEmbedder {
 		return core.Document{MaxTokens: cmp.Or(maxTokens, core.DefaultMaxTokens), CountTokens: core.EstimateTokens}, nil
 	}

@@ -1,0 +1,185 @@
+package files
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+
+	"searchd/cmd/searchd/internal/format"
+	"searchd/cmd/searchd/internal/wire"
+	"searchd/core"
+	"searchd/internal/limits"
+)
+
+// unpacking bounds the files being unpacked. A few kilobytes may stand for a whole
+// document, whose size is known, and can be counted, only once it has been read.
+var unpacking = make(chan struct{}, 2)
+
+func checkSentName(name string) error {
+	if name == "" {
+		return wire.Errorf(core.ErrInvalid, "source: is required; give the file's name, whose extension says its format")
+	}
+	return nil
+}
+
+// openSent returns the File of a request's body. One that must be unpacked waits for its
+// turn, which lasts until done is called.
+func openSent(ctx context.Context, name string, body []byte) (_ File, done func(), _ error) {
+	file := File{Name: name, ID: name, Content: bytes.NewReader(body)}
+	if !format.Packed(name, body) {
+		return file, func() {}, nil
+	}
+	select {
+	case unpacking <- struct{}{}:
+		return file, func() { <-unpacking }, nil
+	case <-ctx.Done():
+		return File{}, nil, ctx.Err()
+	}
+}
+
+// Uploads writes the files that are sent to one engine. Its zero value is ready for use.
+type Uploads struct {
+	// locks keep two versions of a file from each missing the other's records when they
+	// list what to delete.
+	locks keyedLocks[lockKey]
+}
+
+type lockKey struct{ scope, ref, file string }
+
+// Put writes a file in one commit, which also deletes the records that it has lost. It
+// writes nothing if any record is bad. scope is the one that has this name, at this ref.
+func (us *Uploads) Put(ctx context.Context, scope *core.Scope, name, ref string, f wire.File) (wire.FileResult, error) {
+	if err := checkSentName(f.Source); err != nil {
+		return wire.FileResult{}, err
+	}
+	u := upload{id: f.Source, tracker: NewTracker(scope.Sources)}
+	if err := u.read(ctx, f); err != nil {
+		return wire.FileResult{}, err
+	}
+	if !format.Of(u.id).Records {
+		result, err := scope.Upsert(ctx, *u.last.Upsert)
+		return wire.FileResult{UpsertResult: result}, err
+	}
+	unlock, err := us.locks.lock(ctx, lockKey{name, cmp.Or(ref, core.MainRef), u.id})
+	if err != nil {
+		return wire.FileResult{}, err
+	}
+	defer unlock()
+	if err := u.deleteLost(ctx); err != nil {
+		return wire.FileResult{}, err
+	}
+	batch, err := scope.Batch(ctx, core.Batch{Ops: u.ops})
+	if err != nil {
+		return wire.FileResult{}, err
+	}
+	return u.result(batch), nil
+}
+
+// An upload is the batch that makes a scope agree with one file.
+type upload struct {
+	id      string
+	tracker *Tracker
+	ops     []core.Op
+	notes   []string
+	// last is the last source that was read, and the only one of a file without records.
+	last Source
+}
+
+func (u *upload) isOneText() bool { return u.last.Line == 0 }
+
+func (u *upload) refuse(code core.Code, cause error) error {
+	return wire.Errorf(code, "nothing of %s was written: %v", wire.Quote(u.id), cause)
+}
+
+func (u *upload) tooLarge() error {
+	return u.refuse(wire.ErrTooLarge, fmt.Errorf("one commit takes %d records, deleted ones included, and %d MiB of text; split the file, or use searchd index", limits.Ops, limits.Body>>20))
+}
+
+// read adds an upsert for each of the file's sources.
+func (u *upload) read(ctx context.Context, f wire.File) error {
+	file, done, err := openSent(ctx, f.Source, f.Body)
+	if err != nil {
+		return err
+	}
+	defer done()
+	file.Columns = format.Mapping{ID: f.IDColumn, Title: f.TitleColumn}
+	if f.TextColumn != "" {
+		file.Columns.Text = []string{f.TextColumn}
+	}
+	size := 0
+	for source, err := range file.Sources() {
+		if err != nil {
+			return u.refuse(core.ErrInvalid, err)
+		}
+		if !u.tracker.Add(source) {
+			return u.refuse(core.ErrInvalid, fmt.Errorf("line %d: an earlier record has the same id, %s", source.Line, wire.Quote(source.doc.ID)))
+		}
+		size += source.Size
+		if size > limits.Body || len(u.ops) == limits.Ops {
+			return u.tooLarge()
+		}
+		if f.Room != nil {
+			if err := f.Room(size); err != nil {
+				return err
+			}
+		}
+		u.ops, u.last = append(u.ops, core.Op{Upsert: source.Upsert}), source
+		for _, note := range source.TakeNotes() {
+			u.notes = append(u.notes, note.Text)
+		}
+	}
+	if len(u.ops) == 0 {
+		return u.refuse(core.ErrInvalid, errors.New("it holds no records; to remove the earlier ones, delete them"))
+	}
+	return nil
+}
+
+// deleteLost adds deletes for the stored records that the file no longer holds, and for
+// the one text that it may have been.
+func (u *upload) deleteLost(ctx context.Context) error {
+	if u.isOneText() {
+		err := u.tracker.CheckKeepsRecords(ctx, u.last)
+		if errors.Is(err, ErrRecordsKept) {
+			return u.refuse(core.ErrInvalid, err)
+		}
+		return err
+	}
+	u.ops = append(u.ops, core.Op{Delete: &core.Delete{Source: u.id}})
+	for id, err := range u.tracker.Lost(ctx, u.id+recordMark) {
+		if err != nil {
+			return err
+		}
+		u.ops = append(u.ops, core.Op{Delete: &core.Delete{Source: id}})
+		if len(u.ops) > limits.Ops {
+			break
+		}
+	}
+	if len(u.ops) > limits.Ops {
+		return u.tooLarge()
+	}
+	return nil
+}
+
+func (u *upload) result(batch core.BatchResult) wire.FileResult {
+	if u.isOneText() {
+		return wire.FileResult{UpsertResult: *batch.Results[0].Upsert, Notes: u.notes}
+	}
+	out := wire.FileResult{Notes: u.notes}
+	revisions := sha256.New()
+	for _, r := range batch.Results {
+		if upsert := r.Upsert; upsert != nil {
+			revisions.Write([]byte(upsert.Source + "\x00" + upsert.Revision + "\x00"))
+			out.Records++
+			out.Chunks += upsert.Chunks
+		} else if r.Delete.Deleted {
+			out.Deleted++
+		}
+	}
+	out.Source, out.Revision = u.id, hex.EncodeToString(revisions.Sum(nil)[:16])
+	out.Written, out.Version = batch.Outcome == core.Committed, batch.Version
+	return out
+}
