@@ -2,7 +2,6 @@ package host
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"reflect"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"testing"
 
 	"searchd/core"
+	w "searchd/host/internal/wasmtest"
 )
 
 // sharedCache spares the tests compiling each built-in module more than once.
@@ -52,26 +52,6 @@ func documentOf(text string) core.Document {
 		CountTokens: func(text string) (int, error) { return (len(text) + 3) / 4, nil }}
 }
 
-// manual returns Markdown of at least size bytes, with wrapped prose, lists and code.
-func manual(size int) string {
-	r := rand.New(rand.NewPCG(1, 2))
-	words := strings.Fields("the a segment scope of merges writes to storage and is searched when every chunk has its vector")
-	var b strings.Builder
-	for n := 0; b.Len() < size; n++ {
-		fmt.Fprintf(&b, "%s Part `%d`\n\n", "###"[:1+r.IntN(3)], n)
-		for range 1 + r.IntN(8) {
-			for range 1 + r.IntN(6) {
-				for range 12 {
-					b.WriteString(words[r.IntN(len(words))] + " ")
-				}
-				b.WriteString("ends. Then\n")
-			}
-			b.WriteString([]string{"\n", "\n", "\n- one item\n- another\n\n", "\n```sh\n# a comment\nrun --it\n```\n\n"}[r.IntN(4)])
-		}
-	}
-	return b.String()
-}
-
 func TestBuiltInChunkersRunAsWebAssembly(t *testing.T) {
 	h := openHost(t, Options{CacheDir: sharedCache})
 	const page = "---\r\ndate: 2026-03-01\r\n---\r\n# Guide\r\n## *Set* up\r\nRun\r\nit.\r\n"
@@ -94,14 +74,14 @@ func TestBuiltInChunkersRunAsWebAssembly(t *testing.T) {
 
 func TestConcurrentCallsAgreeAndStayWithinThePool(t *testing.T) {
 	h := openHost(t, Options{CacheDir: sharedCache})
-	c, doc := findChunker(t, h, "markdown", ""), documentOf(manual(200<<10))
+	c, doc := findChunker(t, h, "markdown", ""), documentOf(w.Markdown(200<<10))
 	want, err := c.Chunk(t.Context(), doc)
 	if err != nil || len(want.Sections) < 50 {
 		t.Fatalf("%d sections, %v", len(want.Sections), err)
 	}
-	pool := c.(chunker).plugin.pool
+	size := poolSize(chunkerKind)
 	var wg sync.WaitGroup
-	for range 3 * pool.turns.shared {
+	for range 3 * size {
 		wg.Go(func() {
 			for range 3 {
 				if got, err := c.Chunk(t.Context(), doc); err != nil || !reflect.DeepEqual(got, want) {
@@ -111,8 +91,8 @@ func TestConcurrentCallsAgreeAndStayWithinThePool(t *testing.T) {
 		})
 	}
 	wg.Wait()
-	if len(pool.all) > pool.turns.shared {
-		t.Errorf("%d instances, over the bound of %d", len(pool.all), pool.turns.shared)
+	if instances(c) > size {
+		t.Errorf("%d instances, over the bound of %d", instances(c), size)
 	}
 }
 
@@ -137,7 +117,7 @@ func BenchmarkChunk(b *testing.B) {
 		size    int
 	}{{"markdown", 100_000}, {"plain", 100_000}, {"plain", 200}} {
 		b.Run(fmt.Sprintf("%s/%d", bench.chunker, bench.size), func(b *testing.B) {
-			c, doc := findChunker(b, h, bench.chunker, ""), documentOf(manual(bench.size)[:bench.size])
+			c, doc := findChunker(b, h, bench.chunker, ""), documentOf(w.Markdown(bench.size)[:bench.size])
 			run := func() {
 				if _, err := c.Chunk(b.Context(), doc); err != nil {
 					b.Fatal(err)

@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"searchd/core"
+	"searchd/host/internal/runtime"
 	"searchd/internal/limits"
+	"searchd/plugins/mediatype"
 )
 
 // What a chunker may produce from one document, besides package limits. core
@@ -24,19 +26,19 @@ const (
 
 const chunkEntry = "searchd_chunk"
 
-var chunkerKind = &kind{
-	name:    "chunker",
-	entries: []string{chunkEntry},
-	imports: []hostFunc{
-		{"section", "ii", "", whileChunking((*chunking).section)},
-		{"set", "iiii", "", whileChunking((*chunking).set)},
-		{"chunk", "iiii", "", whileChunking((*chunking).chunk)},
-		{"count_tokens", "ii", "i", whileChunking((*chunking).countTokens)},
+var chunkerKind = &runtime.Kind{
+	Name:    "chunker",
+	Entries: []string{chunkEntry},
+	Imports: []runtime.Import{
+		runtime.During(chunkEntry, "section", "ii", "", (*chunkerCall).section),
+		runtime.During(chunkEntry, "set", "iiii", "", (*chunkerCall).set),
+		runtime.During(chunkEntry, "chunk", "iiii", "", (*chunkerCall).chunk),
+		runtime.During(chunkEntry, "count_tokens", "ii", "i", (*chunkerCall).countTokens),
 	},
-	memory:  512 << 20,
-	timeout: time.Minute,
+	Memory:  512 << 20,
+	Timeout: time.Minute,
 	// A long document must not hold up the short ones behind it.
-	spare: 2,
+	SpareInstances: 2,
 }
 
 // Chunker implements core.Plugins.
@@ -51,26 +53,40 @@ func (h *Host) Chunker(name, mediaType string) (core.Chunker, error) {
 	return chunker{p}, nil
 }
 
-type chunker struct{ plugin *plugin }
+// autoChunker names the plugin that core.AutoChunker stands for.
+func autoChunker(mediaType string) string {
+	switch mediatype.Essence(mediaType) {
+	case mediatype.Markdown, "text/x-markdown", mediatype.PDF, mediatype.Docx:
+		return "markdown"
+	case mediatype.HTML, "application/xhtml+xml":
+		return "html"
+	}
+	if mediatype.Language(mediaType) != "" {
+		return "code"
+	}
+	return "plain"
+}
 
-func (ch chunker) Identity() string { return ch.plugin.identity }
+type chunker struct{ plugin *runtime.Plugin }
+
+func (ch chunker) Identity() string { return ch.plugin.Identity }
 
 func (ch chunker) Chunk(ctx context.Context, doc core.Document) (core.Chunked, error) {
-	k := &chunking{doc: doc}
-	k.call = call{scope: doc.Scope, input: doc.Text, arg: k.argument, state: k}
-	if err := ch.plugin.run(ctx, chunkEntry, &k.call); err != nil {
+	k := &chunkerCall{doc: doc}
+	k.Call = runtime.Call{Entry: chunkEntry, Scope: doc.Scope, Input: doc.Text, Arg: k.argument, State: k}
+	if err := ch.plugin.Run(ctx, &k.Call); err != nil {
 		return core.Chunked{}, err
 	}
 	k.endSection()
 	if id, repeated := repeatedID(k.out.Sections); repeated {
-		return core.Chunked{}, ch.plugin.failed("it gave two sections the id %q", id)
+		return core.Chunked{}, ch.plugin.Failed("it gave two sections the id %q", id)
 	}
 	return k.out, nil
 }
 
-// A chunking is one call of a chunker, and what it has produced so far.
-type chunking struct {
-	call
+// A chunkerCall is one call of a chunker, and what it has produced so far.
+type chunkerCall struct {
+	runtime.Call
 	doc core.Document
 	out core.Chunked
 	// from and to span the current section's chunks in the input.
@@ -79,17 +95,7 @@ type chunking struct {
 	size     int
 }
 
-func whileChunking(fn func(*chunking, []uint64)) func(*call, []uint64) {
-	return func(c *call, stack []uint64) {
-		k := c.state.(*chunking)
-		if c != &k.call {
-			c.refuse("it used a chunker's import outside %s", chunkEntry)
-		}
-		fn(k, stack)
-	}
-}
-
-func (k *chunking) argument(key string) (string, bool) {
+func (k *chunkerCall) argument(key string) (string, bool) {
 	switch key {
 	case "source":
 		return k.doc.Source, true
@@ -101,24 +107,25 @@ func (k *chunking) argument(key string) (string, bool) {
 	return "", false
 }
 
-// take checks text that the guest hands over, and counts it as output.
-func (k *chunking) take(what string, limit int, ptr, size uint64) []byte {
-	b := k.textBytes(what, limit, ptr, size)
-	if k.size += len(b); k.size > maxOutput {
-		k.refuse("it produced more than %s from one document", formatSize(maxOutput))
+// takeOutput checks text that the guest hands over, and counts it as output.
+func (k *chunkerCall) takeOutput(what string, limit int, ptr, size uint64) []byte {
+	b := k.TextBytes(what, limit, ptr, size)
+	k.size += len(b)
+	if k.size > maxOutput {
+		k.Refuse("it produced more than %s from one document", runtime.FormatSize(maxOutput))
 	}
 	return b
 }
 
-func (k *chunking) section(stack []uint64) {
-	k.startSection(string(k.take("a section's id", limits.SectionID, stack[0], stack[1])))
+func (k *chunkerCall) section(stack []uint64) {
+	k.startSection(string(k.takeOutput("a section's id", limits.SectionID, stack[0], stack[1])))
 }
 
-func (k *chunking) startSection(id string) {
+func (k *chunkerCall) startSection(id string) {
 	k.endSection()
 	n := len(k.out.Sections) + 1
 	if n > limits.Sections {
-		k.refuse("it made more than %d sections", limits.Sections)
+		k.Refuse("it made more than %d sections", limits.Sections)
 	}
 	if id == "" {
 		id = strconv.Itoa(n)
@@ -128,7 +135,7 @@ func (k *chunking) startSection(id string) {
 }
 
 // current returns the current section, starting one if there is none.
-func (k *chunking) current() *core.Section {
+func (k *chunkerCall) current() *core.Section {
 	if len(k.out.Sections) == 0 {
 		k.startSection("")
 	}
@@ -136,7 +143,7 @@ func (k *chunking) current() *core.Section {
 }
 
 // endSection gives the current section its default location.
-func (k *chunking) endSection() {
+func (k *chunkerCall) endSection() {
 	if len(k.out.Sections) == 0 {
 		return
 	}
@@ -147,17 +154,18 @@ func (k *chunking) endSection() {
 	}
 }
 
-func (k *chunking) chunk(stack []uint64) {
-	b := k.take("a chunk", limits.ChunkText, stack[0], stack[1])
+func (k *chunkerCall) chunk(stack []uint64) {
+	b := k.takeOutput("a chunk", limits.ChunkText, stack[0], stack[1])
 	from, to := uint32(stack[2]), uint32(stack[3])
-	if from > to || int(to) > len(k.input) {
-		k.refuse("it placed a chunk at bytes %d to %d of an input of %d", from, to, len(k.input))
+	if from > to || int(to) > len(k.Input) {
+		k.Refuse("it placed a chunk at bytes %d to %d of an input of %d", from, to, len(k.Input))
 	}
-	if k.chunks++; k.chunks > limits.Chunks {
-		k.refuse("it made more than %d chunks", limits.Chunks)
+	k.chunks++
+	if k.chunks > limits.Chunks {
+		k.Refuse("it made more than %d chunks", limits.Chunks)
 	}
 	// Most chunks are a piece of the input, and need no copy.
-	text := k.input[from:to]
+	text := k.Input[from:to]
 	if text != string(b) {
 		text = string(b)
 	}
@@ -166,9 +174,9 @@ func (k *chunking) chunk(stack []uint64) {
 	k.from, k.to = min(k.from, from), max(k.to, to)
 }
 
-func (k *chunking) set(stack []uint64) {
-	key := k.text("a key", maxSetKey, stack[0], stack[1])
-	value := func(limit int) string { return string(k.take(key, limit, stack[2], stack[3])) }
+func (k *chunkerCall) set(stack []uint64) {
+	key := k.Text("a key", maxSetKey, stack[0], stack[1])
+	value := func(limit int) string { return string(k.takeOutput(key, limit, stack[2], stack[3])) }
 	switch key {
 	case "title":
 		k.out.Title = value(limits.Heading)
@@ -181,34 +189,34 @@ func (k *chunking) set(stack []uint64) {
 	case "context":
 		s := k.current()
 		if len(s.Context) == limits.ContextItems {
-			k.refuse("it gave a section more than %d context items", limits.ContextItems)
+			k.Refuse("it gave a section more than %d context items", limits.ContextItems)
 		}
 		s.Context = append(s.Context, value(limits.ContextItem))
 	case "location":
 		location := bytes.TrimSpace([]byte(value(limits.Location)))
 		if !json.Valid(location) || location[0] != '{' {
-			k.refuse("location is not a JSON object")
+			k.Refuse("location is not a JSON object")
 		}
 		k.current().Location = location
 	default:
-		if key != printable(key) {
-			k.refuse("it set the key %q, which holds a control character or ends in a space", key)
+		if key != runtime.Printable(key) {
+			k.Refuse("it set the key %q, which holds a control character or ends in a space", key)
 		}
 		if name, ok := strings.CutPrefix(key, "field."); ok {
 			k.setField(name, value(limits.FieldString))
 		} else if name, ok := strings.CutPrefix(key, "field_json."); ok {
 			field, ok := decodeField(value(maxFieldJSON))
 			if !ok {
-				k.refuse("%s is not a JSON string, number, boolean, null, or array of the first three", key)
+				k.Refuse("%s is not a JSON string, number, boolean, null, or array of the first three", key)
 			}
 			k.setField(name, field)
 		} else {
-			k.refuse("it set the unknown key %q", key)
+			k.Refuse("it set the unknown key %q", key)
 		}
 	}
 }
 
-func (k *chunking) setField(name string, value any) {
+func (k *chunkerCall) setField(name string, value any) {
 	if value == nil {
 		delete(k.out.Fields, name)
 		return
@@ -216,15 +224,16 @@ func (k *chunking) setField(name string, value any) {
 	if k.out.Fields == nil {
 		k.out.Fields = core.Fields{}
 	}
-	if k.out.Fields[name] = value; len(k.out.Fields) > limits.Fields {
-		k.refuse("it set more than %d fields", limits.Fields)
+	k.out.Fields[name] = value
+	if len(k.out.Fields) > limits.Fields {
+		k.Refuse("it set more than %d fields", limits.Fields)
 	}
 }
 
-func (k *chunking) countTokens(stack []uint64) {
-	n, err := k.doc.CountTokens(k.text("the text to count", maxOutput, stack[0], stack[1]))
+func (k *chunkerCall) countTokens(stack []uint64) {
+	n, err := k.doc.CountTokens(k.Text("the text to count", maxOutput, stack[0], stack[1]))
 	if err != nil {
-		k.abort(err)
+		k.Abort(err)
 	}
 	stack[0] = uint64(n)
 }
@@ -246,7 +255,8 @@ func decodeField(text string) (any, bool) {
 	}
 	for i, item := range items {
 		var ok bool
-		if items[i], ok = scalar(item); !ok {
+		items[i], ok = scalar(item)
+		if !ok {
 			return nil, false
 		}
 	}

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"log/slog"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
 	"searchd/core"
 	w "searchd/host/internal/wasmtest"
+	"searchd/plugins/mediatype"
 )
 
 // emit makes a chunk of the bytes at address at, as many as length leaves on the stack.
@@ -165,6 +167,17 @@ func TestGuestLinesAreLoggedOnlyAtDebugLevelAndBounded(t *testing.T) {
 		}
 		if got := strings.Count(log.String(), "secret"); got != want {
 			t.Errorf("at level %v, %d lines; want %d", level, got, want)
+		}
+	}
+}
+
+func TestAutoPicksABuiltInChunkerByMediaType(t *testing.T) {
+	for mediaType, want := range map[string]string{
+		"Text/HTML; charset=utf-8": "html", mediatype.PDF: "markdown", mediatype.Docx: "markdown", mediatype.RST: "plain",
+		mediatype.OfCode("a.rs"): "code", "text/javascript": "code", "text/x-log": "plain", "": "plain",
+	} {
+		if got := autoChunker(mediaType); got != want || !slices.Contains(Builtins("chunker"), got) {
+			t.Errorf("%q: got %s, want %s", mediaType, got, want)
 		}
 	}
 }

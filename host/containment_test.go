@@ -5,11 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"slices"
-	"strings"
-	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"searchd/core"
@@ -177,7 +173,7 @@ func TestAnInstanceServesOneScopeUnlessItsPluginIsTrusted(t *testing.T) {
 			t.Errorf("trusted is %v: calls were numbers %s of their instances, want %s", trusted, got, want)
 		}
 	}
-	if !findChunker(t, openHost(t, Options{}), "plain", "").(chunker).plugin.pool.trusted {
+	if !findChunker(t, openHost(t, Options{}), "plain", "").(chunker).plugin.Trusted {
 		t.Error("a built-in plugin is not trusted")
 	}
 }
@@ -198,13 +194,12 @@ func TestAnEmbeddersInstanceServesOneScope(t *testing.T) {
 
 func TestManyScopesKeepNoMoreInstancesThanThePoolsBound(t *testing.T) {
 	c := loadGuest(t, testGuest("0", counter), Plugin{}, Options{})
-	pool := c.(chunker).plugin.pool
-	bound := pool.turns.shared + reserveTurns
+	bound := poolSize(chunkerKind) + reservedSlots
 	for i := range bound + 1 {
 		callNumberIn(t, c, fmt.Sprint(i))
 	}
-	if kept, dropped := callNumberIn(t, c, "1"), callNumberIn(t, c, "0"); len(pool.all) != bound || kept != "2" || dropped != "1" {
-		t.Errorf("%d instances, want %d; the oldest two scopes' calls were numbers %s and %s", len(pool.all), bound, dropped, kept)
+	if kept, dropped := callNumberIn(t, c, "1"), callNumberIn(t, c, "0"); instances(c) != bound || kept != "2" || dropped != "1" {
+		t.Errorf("%d instances, want %d; the oldest two scopes' calls were numbers %s and %s", instances(c), bound, dropped, kept)
 	}
 }
 
@@ -212,7 +207,7 @@ func TestOneScopesStuckCallsDoNotStallAnother(t *testing.T) {
 	c := loadGuest(t, spinner(), Plugin{Timeout: time.Hour}, Options{})
 	ctx, cancel := context.WithCancel(t.Context())
 	var results []<-chan error
-	for range c.(chunker).plugin.pool.turns.shared {
+	for range poolSize(chunkerKind) {
 		results = append(results, spin(ctx, c))
 	}
 	callNumberIn(t, c, "other")
@@ -226,52 +221,13 @@ func TestOneScopesStuckCallsDoNotStallAnother(t *testing.T) {
 
 func TestOneScopesStuckDocumentsDoNotStallAnothersEmbedding(t *testing.T) {
 	e := embedderGuest{embed: goodVector}.load(t, Options{})
-	bulk := e.(*embedder).bulk
-	for range bulk.shared {
-		if err := bulk.enter(t.Context(), "stuck"); err != nil {
+	bulk := e.(*embedder).model.Bulk
+	for range bulk.Shared {
+		if err := bulk.Acquire(t.Context(), "stuck"); err != nil {
 			t.Fatal(err)
 		}
 	}
 	if _, err := e.Embed(t.Context(), core.Texts{Scope: "other", Items: []string{"x"}}); err != nil {
 		t.Error(err)
 	}
-}
-
-func TestAGateKeepsItsReserveForScopesWithNoTurn(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		g := newGate(2, 1)
-		ctx, cancel := context.WithCancel(t.Context())
-		var mu sync.Mutex
-		var admitted []string
-		want := func(scopes string) {
-			t.Helper()
-			synctest.Wait()
-			mu.Lock()
-			defer mu.Unlock()
-			if !slices.Equal(admitted, strings.Fields(scopes)) {
-				t.Errorf("admitted %v, want %s", admitted, scopes)
-			}
-		}
-		for _, scope := range strings.Fields("a a a b c d") {
-			go func() {
-				if g.enter(ctx, scope) == nil {
-					mu.Lock()
-					defer mu.Unlock()
-					admitted = append(admitted, scope)
-				}
-			}()
-			synctest.Wait()
-		}
-		want("a a b")
-		g.leave("b")
-		want("a a b c")
-		cancel()
-		want("a a b c")
-		for _, scope := range strings.Fields("a a c") {
-			g.leave(scope)
-		}
-		if g.taken != 0 || len(g.byScope) != 0 || len(g.waiting) != 0 {
-			t.Errorf("left over: %d turns, of %v, and %d waiters", g.taken, g.byScope, len(g.waiting))
-		}
-	})
 }

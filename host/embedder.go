@@ -3,14 +3,8 @@ package host
 import (
 	"context"
 	"crypto/rand"
-	"encoding/binary"
-	"errors"
-	"fmt"
-	"os"
-	"runtime"
-	"runtime/debug"
 	"slices"
-	"strings"
+	"strconv"
 	"sync"
 	"time"
 
@@ -18,8 +12,9 @@ import (
 
 	"searchd/core"
 	"searchd/host/internal/model"
-	"searchd/host/internal/model/hub"
 	"searchd/host/internal/model/tensors"
+	"searchd/host/internal/runtime"
+	"searchd/internal/limits"
 )
 
 const (
@@ -27,25 +22,28 @@ const (
 	embedEntry    = "searchd_embed"
 	countEntry    = "searchd_count_tokens"
 
-	maxEmbedText  = 256 << 20
-	maxBatchTexts = 256
-	// maxFetches bounds the files that one call may have downloaded.
-	maxFetches = 64
-	// bulkReserve is how many other scopes may embed documents while every core does.
-	bulkReserve = 2
+	maxEmbedText      = 256 << 20
+	maxBatchTexts     = 256
+	maxModelName      = 256
+	defaultBatchBytes = 1 << 10
+	maxBatchBytes     = 16 << 20
 )
 
-var embedderKind = &kind{
-	name:    "embedder",
-	entries: []string{describeEntry, embedEntry, countEntry},
-	imports: slices.Concat(embedderImports, httpImports),
-	memory:  512 << 20,
-	timeout: 2 * time.Minute,
-	// Documents take one instance a core and bulkReserve more, which leaves some for
-	// queries and counting.
-	spare: 4,
-	// A new instance must read its vocabulary, which takes ten times a query.
-	keepWarm: 128 << 20,
+var embedderKind = &runtime.Kind{
+	Name:    "embedder",
+	Entries: []string{describeEntry, embedEntry, countEntry},
+	Imports: slices.Concat(model.Imports, runtime.HTTPImports, []runtime.Import{
+		runtime.During(describeEntry, "describe", "iiii", "", (*embedderCall).describe),
+		runtime.During(embedEntry, "vector", "ii", "", (*embedderCall).vector),
+		runtime.During(countEntry, "token_count", "i", "", (*embedderCall).tokenCount),
+	}),
+	Memory:  512 << 20,
+	Timeout: 2 * time.Minute,
+	// Documents take at most one instance for each core and two more, which leaves
+	// some for queries and for counting tokens.
+	SpareInstances: 4,
+	// A new instance must read its vocabulary, which takes ten times as long as a query.
+	KeepWarm: 128 << 20,
 }
 
 // Embedder implements core.Plugins.
@@ -54,28 +52,27 @@ func (h *Host) Embedder(name string) (core.Embedder, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := share(p, func() *embedder { return newEmbedder(p) })
-	if e == nil {
-		return nil, errClosed
-	}
-	return e, nil
+	return h.embedderOf(p)
+}
+
+func (h *Host) embedderOf(p *runtime.Plugin) (core.Embedder, error) {
+	return runtime.Shared(p, func() core.Embedder {
+		e := &embedder{plugin: p, model: model.New(p, h.opts.Progress)}
+		e.background, e.cancel = context.WithCancel(context.Background())
+		return e
+	})
 }
 
 // An embedder is what all instances of one embedder plugin share.
 type embedder struct {
-	plugin  *plugin
-	weights *tensors.Weights
-	workers sync.Pool // of *kernels.Worker
-	// bulk has a turn for each batch of documents in flight.
-	bulk   *gate
-	poller poller
+	plugin *runtime.Plugin
+	model  *model.Model
 
-	// life outlasts any caller, so that one who gives up ends no download.
-	life context.Context
-	end  context.CancelFunc
+	// background lasts until Close, so that a caller who gives up ends no download.
+	background context.Context
+	cancel     context.CancelFunc
 
 	mu      sync.Mutex
-	files   *model.Model
 	attempt *attempt
 }
 
@@ -92,35 +89,16 @@ type description struct {
 	batchBytes int
 }
 
-func newEmbedder(p *plugin) *embedder {
-	e := &embedder{plugin: p, bulk: newGate(runtime.GOMAXPROCS(0), bulkReserve)}
-	e.life, e.end = context.WithCancel(context.Background())
-	e.weights = tensors.NewWeights(e.open)
-	e.workers.New = func() any { return &tensors.Worker{Weights: e.weights} }
-	return e
-}
-
 // Close runs once the instances are gone.
 func (e *embedder) Close() error {
-	e.end()
+	e.cancel()
 	e.mu.Lock()
 	a := e.attempt
 	e.mu.Unlock()
 	if a != nil {
 		<-a.done
 	}
-	e.poller.close()
-	return e.weights.Close()
-}
-
-// makeWay lets searches in between two kernels of a document, since Go seldom
-// manages to preempt assembly. While a core is idle, that one watches the network.
-func (e *embedder) makeWay() {
-	if e.bulk.full() {
-		e.poller.yield()
-	} else {
-		runtime.Gosched()
-	}
+	return e.model.Close()
 }
 
 func (e *embedder) Describe(ctx context.Context) (core.Model, error) {
@@ -136,7 +114,8 @@ func (e *embedder) describe(ctx context.Context) (description, error) {
 		e.attempt = a
 		go func() {
 			defer close(a.done)
-			if a.description, a.err = e.askDescription(); a.err != nil {
+			a.description, a.err = e.askDescription()
+			if a.err != nil {
 				e.mu.Lock()
 				defer e.mu.Unlock()
 				e.attempt = nil
@@ -153,25 +132,26 @@ func (e *embedder) describe(ctx context.Context) (description, error) {
 }
 
 func (e *embedder) askDescription() (description, error) {
-	k, err := e.run(e.life, embedding{entry: describeEntry, described: description{batchBytes: defaultBatchBytes}})
+	k, err := e.run(e.background, describeEntry, "", embedderCall{described: description{batchBytes: defaultBatchBytes}})
 	switch {
-	case e.life.Err() != nil:
-		return description{}, errClosed
+	case e.background.Err() != nil:
+		return description{}, runtime.ErrClosed
 	case err != nil:
 		return description{}, err
 	case k.described.Space.Model == "" || k.described.Space.Dimensions == 0 || k.described.Window == 0:
-		return description{}, e.plugin.failed("%s must give model, dimensions and window", describeEntry)
+		return description{}, e.plugin.Failed("%s must give model, dimensions and window", describeEntry)
 	}
 	d := k.described
-	if d.Identity = rand.Text(); d.Digest == "" {
-		if d.Digest, err = e.weights.Digest(e.sum); err != nil {
-			return description{}, e.unavailable(err)
+	d.Identity = rand.Text()
+	if d.Digest == "" {
+		if d.Digest, err = e.model.Digest(); err != nil {
+			return description{}, err
 		}
 	}
 	return d, nil
 }
 
-// Embed spreads small batches over the cores.
+// Embed cuts the texts into small batches, and runs those on all cores.
 func (e *embedder) Embed(ctx context.Context, texts core.Texts) ([]core.Vector, error) {
 	if err := checkTexts(texts.Items...); err != nil {
 		return nil, err
@@ -182,12 +162,13 @@ func (e *embedder) Embed(ctx context.Context, texts core.Texts) ([]core.Vector, 
 	}
 	vectors := make([]core.Vector, len(texts.Items))
 	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(e.bulk.shared)
+	group.SetLimit(e.model.Bulk.Shared)
 	for from := 0; from < len(vectors) && groupCtx.Err() == nil; {
 		to := from + batchSize(texts.Items[from:], d.batchBytes)
-		batch := embedding{call: call{scope: texts.Scope}, entry: embedEntry, texts: texts.Items[from:to], queries: texts.Queries, described: d}
+		batch := embedderCall{texts: texts.Items[from:to], described: d}
+		batch.Urgent = texts.Queries
 		out := vectors[from:to]
-		group.Go(func() error { return e.embedBatch(groupCtx, batch, out) })
+		group.Go(func() error { return e.embedBatch(groupCtx, texts.Scope, batch, out) })
 		from = to
 	}
 	if err := group.Wait(); err != nil {
@@ -203,26 +184,27 @@ func (e *embedder) Embed(ctx context.Context, texts core.Texts) ([]core.Vector, 
 func batchSize(texts []string, limit int) int {
 	texts = texts[:min(len(texts), maxBatchTexts)]
 	for i, text := range texts {
-		if limit -= len(text); limit < 0 {
+		limit -= len(text)
+		if limit < 0 {
 			return max(i, 1)
 		}
 	}
 	return len(texts)
 }
 
-func (e *embedder) embedBatch(ctx context.Context, batch embedding, out []core.Vector) error {
-	if !batch.queries {
-		if err := e.bulk.enter(ctx, batch.scope); err != nil {
+func (e *embedder) embedBatch(ctx context.Context, scope string, batch embedderCall, out []core.Vector) error {
+	if !batch.Urgent {
+		if err := e.model.Bulk.Acquire(ctx, scope); err != nil {
 			return err
 		}
-		defer e.bulk.leave(batch.scope)
+		defer e.model.Bulk.Release(scope)
 	}
-	k, err := e.run(ctx, batch)
+	k, err := e.run(ctx, embedEntry, scope, batch)
 	if err != nil {
 		return err
 	}
 	if len(k.vectors) != len(out) {
-		return e.plugin.failed("it gave %d vectors for %d texts", len(k.vectors), len(out))
+		return e.plugin.Failed("it gave %d vectors for %d texts", len(k.vectors), len(out))
 	}
 	copy(out, k.vectors)
 	return nil
@@ -235,12 +217,12 @@ func (e *embedder) CountTokens(ctx context.Context, scope, text string) (int, er
 	if _, err := e.describe(ctx); err != nil {
 		return 0, err
 	}
-	k, err := e.run(ctx, embedding{call: call{scope: scope}, entry: countEntry, texts: []string{text}})
+	k, err := e.run(ctx, countEntry, scope, embedderCall{texts: []string{text}})
 	if err != nil {
 		return 0, err
 	}
 	if len(k.counts) == 0 {
-		return 0, e.plugin.failed("it gave no count of tokens")
+		return 0, e.plugin.Failed("it gave no count of tokens")
 	}
 	return k.counts[0], nil
 }
@@ -248,95 +230,108 @@ func (e *embedder) CountTokens(ctx context.Context, scope, text string) (int, er
 func checkTexts(texts ...string) error {
 	for _, text := range texts {
 		if len(text) > maxEmbedText {
-			return invalid("a text has %d bytes, and an embedder takes at most %s: split it", len(text), formatSize(maxEmbedText))
+			return invalid("a text has %d bytes, and an embedder takes at most %s: split it", len(text), runtime.FormatSize(maxEmbedText))
 		}
 	}
 	return nil
 }
 
-// run makes one call. A guest that asks for a file that is not cached is
-// stopped, and called afresh once the file is there, so that a download neither
-// holds an instance nor counts against the timeout.
-func (e *embedder) run(ctx context.Context, request embedding) (*embedding, error) {
-	// A weights file that is cut short while mapped must fail only the call.
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	request.embedder, request.worker = e, e.workers.Get().(*tensors.Worker)
-	defer e.workers.Put(request.worker)
-	input := frame(request.texts)
-	for fetches := 0; ; fetches++ {
-		k := request
-		k.call = call{scope: request.scope, input: input, arg: k.argument, state: &k}
-		err := e.plugin.run(ctx, k.entry, &k.call)
-		if !errors.Is(err, hub.ErrNotCached) {
-			return &k, err
+// run calls an entry point with a copy of request, and returns that with its output.
+func (e *embedder) run(ctx context.Context, entry, scope string, request embedderCall) (k *embedderCall, err error) {
+	request.Entry, request.Scope, request.Input, request.embedder = entry, scope, model.Frame(request.texts), e
+	err = e.model.Run(ctx, func() *model.Call {
+		k = new(request)
+		k.Arg, k.State = k.argument, k
+		return &k.Call
+	})
+	return k, err
+}
+
+// An embedderCall is one call of an embedder, and what it has produced so far.
+type embedderCall struct {
+	model.Call
+	embedder *embedder
+	texts    []string
+
+	described description
+	vectors   []core.Vector
+	counts    []int
+}
+
+// argument tells queries by their being the only urgent calls.
+func (k *embedderCall) argument(key string) (string, bool) {
+	switch {
+	case key == "model":
+		return k.embedder.model.Name()
+	case key == "role" && k.Urgent:
+		return "query", true
+	case key == "role" && k.Entry == embedEntry:
+		return "document", true
+	}
+	return "", false
+}
+
+func (k *embedderCall) describe(stack []uint64) {
+	key := k.Text("a key", maxModelName, stack[0], stack[1])
+	value := k.Text("the value of "+strconv.Quote(key), maxModelName, stack[2], stack[3])
+	number := func(limit int) int {
+		n, err := strconv.Atoi(value)
+		if err != nil || n < 1 || n > limit {
+			k.Refuse("%s is %q, and must be a number from 1 to %d", key, value, limit)
 		}
-		if fetches == maxFetches {
-			return nil, e.plugin.failed("it asked for more than %d files of its model", maxFetches)
+		return n
+	}
+	if value != runtime.Printable(value) && key != "query_prefix" && key != "document_prefix" {
+		k.Refuse("the value of %q holds a control character, or starts or ends with a space", key)
+	}
+	switch d := &k.described; key {
+	case "model":
+		d.Space.Model = value
+	case "version":
+		d.Space.Version = &value
+	case "dimensions":
+		d.Space.Dimensions = number(limits.Dimensions)
+	case "window":
+		d.Window = number(limits.Tokens)
+	case "batch_bytes":
+		d.batchBytes = number(maxBatchBytes)
+	case "digest":
+		d.Digest = value
+	case "pooling":
+		d.Pooling = value
+	case "query_prefix":
+		d.QueryPrefix = value
+	case "document_prefix":
+		d.DocumentPrefix = value
+	case "remote":
+		d.Remote = value == "true"
+		if !d.Remote && value != "false" {
+			k.Refuse("remote is %q, and must be true or false", value)
 		}
-		files, err := e.model()
-		if err == nil {
-			err = files.Fetch(ctx, k.wanted)
-		}
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		if err != nil {
-			return nil, e.unavailable(err)
-		}
+	default:
+		k.Refuse("it described the unknown key %q", key)
 	}
 }
 
-// frame puts each text's length before it.
-func frame(texts []string) string {
-	var b strings.Builder
-	for _, text := range texts {
-		text = strings.ToValidUTF8(text, "\ufffd")
-		var size [4]byte
-		binary.LittleEndian.PutUint32(size[:], uint32(len(text)))
-		b.Grow(len(size) + len(text))
-		b.Write(size[:])
-		b.WriteString(text)
+func (k *embedderCall) vector(stack []uint64) {
+	values, err := tensors.Memory(k.Memory()).Floats(uint32(stack[0]), uint32(stack[1]))
+	switch {
+	case err != nil:
+		k.Refuse("%v", err)
+	case len(values) != k.described.Space.Dimensions:
+		k.Refuse("it gave a vector of %d values, and described %d dimensions", len(values), k.described.Space.Dimensions)
+	case len(k.vectors) == len(k.texts):
+		k.Refuse("it gave more vectors than the %d texts", len(k.texts))
+	case slices.ContainsFunc(values, func(v float32) bool { return v-v != 0 }):
+		k.Refuse("it gave a vector that holds a NaN or an infinity")
 	}
-	return b.String()
+	k.vectors = append(k.vectors, slices.Clone(values))
 }
 
-// model finds the files that the options grant. It waits for a guest to ask,
-// since to a remote embedder the option model means something else.
-func (e *embedder) model() (*model.Model, error) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.files == nil {
-		settings, options := hub.FromEnv(os.Getenv), e.plugin.decl.Options
-		settings.Progress = e.plugin.host.opts.Progress
-		files, err := model.Find(options["model"], options["revision"], settings)
-		if err != nil {
-			return nil, err
-		}
-		e.files = files
+func (k *embedderCall) tokenCount(stack []uint64) {
+	count := int(int32(stack[0]))
+	if count < 0 || len(k.counts) == len(k.texts) {
+		k.Refuse("it gave a negative count of tokens, or more counts than texts")
 	}
-	return e.files, nil
-}
-
-func (e *embedder) open(file string) (*os.File, int64, error) {
-	files, err := e.model()
-	if err != nil {
-		// Not wrapped: a missing folder must not pass for a missing file.
-		return nil, 0, errors.New(err.Error())
-	}
-	return files.Open(file)
-}
-
-func (e *embedder) sum(file string) (string, error) {
-	files, err := e.model()
-	if err != nil {
-		return "", err
-	}
-	return files.SHA256(file)
-}
-
-func (e *embedder) unavailable(cause error) error {
-	return &core.Error{
-		Code:    core.ErrEmbedderUnavailable,
-		Message: fmt.Sprintf("embedder %q cannot get the model %q: %s", e.plugin.name, e.plugin.decl.Options["model"], printable(cause.Error())),
-	}
+	k.counts = append(k.counts, count)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"searchd/core"
@@ -98,7 +99,7 @@ func TestAnEmbeddersOutputIsChecked(t *testing.T) {
 		"must give model":       {describe: describing("model", "role")},
 		"from 1 to 4096":        {describe: describing("dimensions", "4097")},
 		`unknown key "role"`:    {describe: describing("role", "2")},
-		"outside that entry":    {describe: goodVector},
+		"outside searchd_embed": {describe: goodVector},
 		"0 vectors for 1 texts": {},
 		"more vectors":          {embed: w.Do(goodVector, goodVector)},
 		"vector of 1 values":    {embed: w.Call(embedderVector, 0, 1)},
@@ -139,7 +140,7 @@ func (lines guestLines) Write(line []byte) (int, error) {
 
 func TestDocumentsUseEveryCoreAndAQueryWaitsForNoneOfThem(t *testing.T) {
 	cores := runtime.GOMAXPROCS(0)
-	callers := cores + embedderKind.spare
+	callers := cores + embedderKind.SpareInstances
 	started := make(guestLines, callers*cores)
 	// For a document, it logs a line and never ends.
 	role := w.Do(words("role"), w.Call(embedderArg, 0, 0))
@@ -175,16 +176,19 @@ func TestDocumentsUseEveryCoreAndAQueryWaitsForNoneOfThem(t *testing.T) {
 }
 
 func TestAnIdleEmbedderKeepsItsLastInstanceUnlessItIsLarge(t *testing.T) {
-	for grown, want := range map[int]int{embedderKind.keepWarm/pageSize - 1: 1, embedderKind.keepWarm / pageSize: 0} {
-		e := embedderGuest{describe: w.Do(goodDescription, w.Const(int32(grown)), w.MemoryGrow, w.Drop)}.load(t, Options{})
-		if _, err := e.Describe(t.Context()); err != nil {
-			t.Fatal(err)
-		}
-		pool := e.(*embedder).plugin.pool
-		pool.idle[0].idleSince = time.Now().Add(-idleLimit)
-		if pool.reap(); len(pool.idle) != want {
-			t.Errorf("after growing by %d pages, %d instances are left", grown, len(pool.idle))
-		}
+	const warmPages = 128 << 20 / pageSize
+	for grown, want := range map[int32]int{warmPages - 1: 1, warmPages: 0} {
+		synctest.Test(t, func(t *testing.T) {
+			e := embedderGuest{describe: w.Do(goodDescription, w.Const(grown), w.MemoryGrow, w.Drop)}.load(t, Options{})
+			if _, err := e.Describe(t.Context()); err != nil {
+				t.Fatal(err)
+			}
+			time.Sleep(idleLimit + 1)
+			synctest.Wait()
+			if left := e.(*embedder).plugin.Stats().Instances; left != want {
+				t.Errorf("after growing by %d pages, %d instances are left", grown, left)
+			}
+		})
 	}
 }
 

@@ -4,12 +4,32 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	goruntime "runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"searchd/core"
+	"searchd/host/internal/runtime"
 	w "searchd/host/internal/wasmtest"
 )
+
+// These are names and limits that docs/abi.md promises to a guest.
+const (
+	abiMarker        = "searchd_abi_v1"
+	initializeExport = "_initialize"
+	initExport       = "searchd_init"
+	pageSize         = runtime.PageSize
+	maxLogLines      = 100
+	maxExchanges     = 8
+	idleLimit        = time.Minute
+	reservedSlots    = 8
+)
+
+// poolSize is how many calls of one scope a plugin of a kind runs at once.
+func poolSize(k *runtime.Kind) int { return goruntime.GOMAXPROCS(0) + k.SpareInstances }
+
+func instances(c core.Chunker) int { return c.(chunker).plugin.Stats().Instances }
 
 // The functions of a testGuest, by number.
 const (

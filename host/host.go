@@ -10,8 +10,9 @@
 //     fails that call alone, with core.ErrPluginFailed.
 //  4. What a guest says may hold a user's text, so it is logged at debug level only.
 //
-// Each kind of plugin has a file that declares its entry points, its imports
-// and the state of one call: see kind and chunker.go.
+// Each kind of plugin has a file here: chunker.go is the simplest. It declares the
+// kind's entry points, its imports and the state of one call. internal/runtime
+// does what all kinds need, and internal/model runs a model for those that have one.
 package host
 
 import (
@@ -25,6 +26,8 @@ import (
 	"time"
 
 	"searchd/core"
+	"searchd/host/internal/runtime"
+	"searchd/host/internal/store"
 )
 
 //go:generate go run ./internal/builtin/build
@@ -63,7 +66,7 @@ type Options struct {
 	CacheDir string
 	// Logger defaults to one that discards.
 	Logger *slog.Logger
-	// Observe, if set, hears of each call of a plugin as it ends. The time includes
+	// Observe, if set, is called as each call of a plugin ends. The time includes
 	// the wait for an instance.
 	Observe func(plugin string, took time.Duration, err error)
 	// Progress, if set, follows the download of a model's file.
@@ -80,12 +83,13 @@ type Host struct {
 	mu     sync.Mutex
 	closed bool
 	// declared is replaced whole, and never changed.
-	declared map[string]*declared
+	declared map[string]*declaration
 	// retired holds the replaced plugins, each with the timer that will close it.
-	retired map[*plugin]*time.Timer
+	retired map[*runtime.Plugin]*time.Timer
 }
 
-var errClosed = errors.New("the plugin host is closed")
+// kinds lists every kind of plugin.
+var kinds = []*runtime.Kind{chunkerKind, embedderKind, store.Kind}
 
 // New checks the declarations. It reads and compiles nothing.
 func New(opts Options) (*Host, error) {
@@ -96,22 +100,22 @@ func New(opts Options) (*Host, error) {
 	if opts.Logger == nil {
 		opts.Logger = slog.New(slog.DiscardHandler)
 	}
-	return &Host{opts: opts, declared: all, retired: map[*plugin]*time.Timer{}}, nil
+	return &Host{opts: opts, declared: all, retired: map[*runtime.Plugin]*time.Timer{}}, nil
 }
 
 // plugin returns the declared plugin name as one of kind k.
-func (h *Host) plugin(name string, k *kind) (*plugin, error) {
+func (h *Host) plugin(name string, k *runtime.Kind) (*runtime.Plugin, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.closed {
-		return nil, errClosed
+		return nil, runtime.ErrClosed
 	}
 	d, ok := h.declared[name]
 	if !ok {
 		known := slices.Sorted(maps.Keys(h.declared))
-		return nil, invalid("no %s is named %q: the declared plugins are %s", k.name, name, strings.Join(known, ", "))
+		return nil, invalid("no %s is named %q: the declared plugins are %s", k.Name, name, strings.Join(known, ", "))
 	}
-	p, err := d.as(h, k)
+	p, err := d.pluginOfKind(k, h.opts)
 	if err == nil && !slices.Contains(d.used, k) {
 		d.used = append(d.used, k)
 	}
@@ -121,7 +125,7 @@ func (h *Host) plugin(name string, k *kind) (*plugin, error) {
 // Close stops the calls in flight, waits for them, and frees every instance.
 func (h *Host) Close() error {
 	h.mu.Lock()
-	var plugins []*plugin
+	var plugins []*runtime.Plugin
 	for _, d := range h.declared {
 		plugins = slices.AppendSeq(plugins, maps.Values(d.plugins))
 	}
@@ -134,7 +138,7 @@ func (h *Host) Close() error {
 
 	var errs []error
 	for _, p := range plugins {
-		errs = append(errs, p.close())
+		errs = append(errs, p.Close())
 	}
 	return errors.Join(errs...)
 }

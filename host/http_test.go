@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -117,23 +116,10 @@ func TestHTTPReachesOnlyGrantedHostsEvenByRedirect(t *testing.T) {
 	}
 }
 
-func TestAGrantIsOneNameAndOnePort(t *testing.T) {
-	p := &plugin{decl: Plugin{AllowHosts: []string{"Kb.example", "db.example:8080", "[::1]:81"}}}
-	for address, want := range map[string]bool{
-		"https://kb.example/x": true, "http://KB.example:80": true, "https://db.example:8080": true, "http://[::1]:81": true,
-		"https://kb.example:80": false, "http://kb.example:8080": false, "http://db.example": false, "http://a.kb.example": false,
-		"http://kb.example.test": false, "http://\u212ab.example": false, "ftp://kb.example": false, "http:kb.example": false,
-	} {
-		u, err := url.Parse(address)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if err := p.mayReach(u); (err == nil) != want {
-			t.Errorf("%s gave %v", address, err)
-		}
-	}
+func TestAGrantThatCouldNeverMatchIsRefused(t *testing.T) {
 	for _, entry := range []string{"", "*", "*.example", "https://kb.example", "kb.example/v1", "me@kb.example", "kb.example:", "kb.example:65536"} {
-		if err := checkAllowHosts("guest", []string{entry}); !errors.Is(err, core.ErrInvalid) {
+		_, err := New(Options{Plugins: map[string]Plugin{"guest": {Module: "a.wasm", AllowHosts: []string{entry}}}})
+		if !errors.Is(err, core.ErrInvalid) {
 			t.Errorf("the entry %q gave %v", entry, err)
 		}
 	}

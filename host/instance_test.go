@@ -3,13 +3,14 @@ package host
 import (
 	"context"
 	"errors"
-	"runtime"
+	goruntime "runtime"
 	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"searchd/core"
+	"searchd/host/internal/runtime"
 	w "searchd/host/internal/wasmtest"
 )
 
@@ -128,7 +129,7 @@ func TestALoopingGuestStallsNeitherTheCollectorNorOtherCalls(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	result := spin(ctx, c)
 	for range 3 {
-		runtime.GC()
+		goruntime.GC()
 		callNumber(t, c)
 	}
 	cancel()
@@ -145,7 +146,7 @@ func TestCloseStopsTheCallsInFlight(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, later := c.Chunk(t.Context(), documentOf(""))
-	if err := <-result; !errors.Is(err, errClosed) || !errors.Is(later, errClosed) {
+	if err := <-result; !errors.Is(err, runtime.ErrClosed) || !errors.Is(later, runtime.ErrClosed) {
 		t.Errorf("in flight: %v; later: %v", err, later)
 	}
 }
@@ -153,20 +154,21 @@ func TestCloseStopsTheCallsInFlight(t *testing.T) {
 func TestCallsBeyondThePoolWaitTheirTurn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := loadGuest(t, testGuest("", w.Call(fnCountTokens, 0, 0), w.Drop), Plugin{}, Options{})
-		size := c.(chunker).plugin.pool.turns.shared
-		entered, gate, results := make(chan bool, size+1), make(chan bool), make(chan error)
+		size := poolSize(chunkerKind)
+		entered, proceed, results := make(chan bool, size+1), make(chan bool), make(chan error)
 		doc := documentOf("")
-		doc.CountTokens = func(string) (int, error) { entered <- true; <-gate; return 0, nil }
+		doc.CountTokens = func(string) (int, error) { entered <- true; <-proceed; return 0, nil }
 		for range size + 1 {
 			go func() {
 				_, err := c.Chunk(t.Context(), doc)
 				results <- err
 			}()
 		}
-		if synctest.Wait(); len(entered) != size {
+		synctest.Wait()
+		if len(entered) != size {
 			t.Errorf("%d calls at once in a pool of %d", len(entered), size)
 		}
-		close(gate)
+		close(proceed)
 		for range size + 1 {
 			if err := <-results; err != nil {
 				t.Error(err)
@@ -188,25 +190,4 @@ func TestAnIdleInstanceIsReleased(t *testing.T) {
 			t.Errorf("calls were numbers %v of their instances, want %v", got, want)
 		}
 	})
-}
-
-func TestEveryCallSeesTheSameClockAndRandomBytes(t *testing.T) {
-	guest := testGuest("", w.Call(fnRandom, 0, 8), w.Drop)
-	// clock_time_get(clock, precision i64, address) takes the place of an unused import.
-	guest.Imports[fnPoll] = w.Func{Module: "wasi_snapshot_preview1", Name: "clock_time_get", Params: 3, Results: 1, Wide: 2}
-	for clock := range int32(2) {
-		guest.Funcs[1].Body = w.Do(w.Const(clock), w.Code{0x42, 0}, w.Call(fnPoll, 8+8*clock), w.Drop, guest.Funcs[1].Body)
-	}
-	c := loadGuest(t, guest, Plugin{}, Options{})
-	var seen []string
-	for range 2 {
-		if _, err := c.Chunk(t.Context(), documentOf("")); err != nil {
-			t.Fatal(err)
-		}
-		seen = append(seen, string(c.(chunker).plugin.pool.idle[0].memory.live[:24]))
-	}
-	const zeros = "\x00\x00\x00\x00\x00\x00\x00\x00"
-	if s := seen[0]; s != seen[1] || s[:8] == zeros || s[8:16] == zeros || s[16:] == zeros {
-		t.Errorf("two calls saw %x", seen)
-	}
 }

@@ -1,15 +1,12 @@
 package host
 
 import (
-	"encoding/binary"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
-)
 
-// kinds lists every kind of plugin.
-func kinds() []*kind { return []*kind{chunkerKind, embedderKind, storeKind} }
+	"searchd/host/internal/runtime"
+)
 
 // Info describes a plugin. It holds the value of no option and no secret.
 type Info struct {
@@ -37,16 +34,14 @@ type Info struct {
 // compiles none.
 func (h *Host) List() []Info {
 	h.mu.Lock()
-	infos, modules := make([]Info, len(h.declared)), make([]*module, len(h.declared))
+	infos, modules := make([]Info, len(h.declared)), make([]*runtime.Module, len(h.declared))
 	for i, name := range slices.Sorted(maps.Keys(h.declared)) {
 		d := h.declared[name]
 		infos[i] = Info{
 			Name: name, Module: d.Module, Pinned: d.SHA256 != "", Trusted: d.Trusted,
 			AllowHosts: slices.Clone(d.AllowHosts), Folder: d.Folder, Secrets: slices.Sorted(maps.Keys(d.Secrets)),
 		}
-		if err := d.open(); err != nil {
-			infos[i].Err = failure("plugin", name, err.Error())
-		}
+		infos[i].Err = d.readModule("plugin")
 		modules[i] = d.module
 	}
 	h.mu.Unlock()
@@ -55,65 +50,42 @@ func (h *Host) List() []Info {
 		if m == nil {
 			continue
 		}
-		infos[i].SHA256, infos[i].ABI = m.digest, m.abi()
-		if k := m.kind(); k != nil {
-			infos[i].Kind = strings.TrimSuffix(k.name, " plugin")
+		infos[i].SHA256, infos[i].ABI = m.Digest, m.ABI()
+		if k := kindOf(m); k != nil {
+			infos[i].Kind = strings.TrimSuffix(k.Name, " plugin")
 		}
 	}
 	return infos
 }
 
-// kind returns the first kind with an entry point that the module exports, or nil.
-func (m *module) kind() *kind {
-	for _, k := range kinds() {
-		if slices.ContainsFunc(k.entries, func(entry string) bool { return slices.Contains(m.exports(), entry) }) {
+// kindOf returns the first kind with an entry point that the module exports, or nil.
+func kindOf(m *runtime.Module) *runtime.Kind {
+	for _, k := range kinds {
+		if slices.ContainsFunc(k.Entries, func(entry string) bool { return slices.Contains(m.Exports(), entry) }) {
 			return k
 		}
 	}
 	return nil
 }
 
-func (m *module) abi() (version int) {
-	for _, name := range m.exports() {
-		if digits, ok := strings.CutPrefix(name, abiMarkerPrefix); ok {
-			if version, _ = strconv.Atoi(digits); name == abiMarker {
-				break
-			}
-		}
-	}
-	return version
+// Usage sums up a plugin's calls since it was loaded.
+type Usage struct {
+	// PeakMemory is the most linear memory that one instance has had, in bytes.
+	PeakMemory int64
+	// Declined counts the calls that failed by returning a status, and not by
+	// crashing or passing a limit.
+	Declined int64
 }
 
-// exportNames lists a module's exports, as far as they can be read. What is wrong
-// with a damaged module is for the compiler to say.
-func exportNames(wasm []byte) (names []string) {
-	const headerSize, exportSection = 8, 7
-	rest := wasm[min(headerSize, len(wasm)):]
-	number := func() uint64 {
-		n, size := binary.Uvarint(rest)
-		if size <= 0 {
-			size = len(rest)
-		}
-		rest = rest[size:]
-		return n
-	}
-	sized := func() []byte {
-		n := number()
-		n = min(n, uint64(len(rest)))
-		taken := rest[:n]
-		rest = rest[n:]
-		return taken
-	}
-	for len(rest) > 0 {
-		if id, section := number(), sized(); id == exportSection {
-			rest = section
-			for count := number(); count > 0 && len(rest) > 0; count-- {
-				names = append(names, string(sized()))
-				number() // what is exported,
-				number() // and its index
-			}
-			break
+// Usage is zero for a plugin that has not run.
+func (h *Host) Usage(name string) (sum Usage) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if d := h.declared[name]; d != nil {
+		for _, p := range d.plugins {
+			stats := p.Stats()
+			sum = Usage{max(sum.PeakMemory, stats.PeakMemory), sum.Declined + stats.Declined}
 		}
 	}
-	return names
+	return sum
 }

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,11 +10,14 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"searchd/host/internal/runtime"
+	"searchd/host/internal/store"
 )
 
 // retireAfter is how long a replaced plugin must have had no call before it is
 // closed. A request that found it before the reload may call it at any time, and
-// does not say when it has done.
+// does not say when it has finished.
 const retireAfter = 10 * time.Minute
 
 // Uses names the plugins that settings rely on, so that each is checked as the
@@ -37,9 +41,9 @@ func (h *Host) Check(ctx context.Context, uses Uses) error {
 	var errs []error
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		d := all[name]
-		err := h.open(d)
+		err := h.readModule(d)
 		if err == nil && !d.builtin() {
-			err = h.try(ctx, d, uses)
+			err = h.checkLoads(ctx, d, uses)
 		}
 		errs = append(errs, err)
 	}
@@ -84,85 +88,84 @@ func (h *Host) Reload(ctx context.Context, plugins map[string]Plugin, uses Uses,
 }
 
 // successor returns old if d is the same, and else d, and checks the one it returns.
-func (h *Host) successor(ctx context.Context, old, d *declared, uses Uses) (*declared, error) {
-	if err := h.open(d); err != nil {
+func (h *Host) successor(ctx context.Context, old, d *declaration, uses Uses) (*declaration, error) {
+	if err := h.readModule(d); err != nil {
 		return d, err
 	}
 	var same, embedding bool
 	if old != nil {
 		h.mu.Lock()
-		same = reflect.DeepEqual(old.Plugin, d.Plugin) && old.open() == nil && old.module.digest == d.module.digest
+		same = reflect.DeepEqual(old.Plugin, d.Plugin) && old.readModule("plugin") == nil && old.module.Digest == d.module.Digest
 		embedding = slices.Contains(old.used, embedderKind)
 		h.mu.Unlock()
 	}
 	if same {
-		if d = old; d.builtin() {
-			return d, nil
-		}
+		d = old
+	}
+	if same && d.builtin() {
+		return d, nil
 	}
 	// Even a module that has not changed may have a new use.
-	if err := h.try(ctx, d, uses); err != nil || same || !embedding {
+	if err := h.checkLoads(ctx, d, uses); err != nil || same || !embedding {
 		return d, err
 	}
-	// An embedder in use gives way only to one that has its model.
+	// An embedder in use is replaced only by one that can load its model.
 	p, err := h.pluginOf(d, embedderKind)
+	if err != nil {
+		return d, err
+	}
+	e, err := h.embedderOf(p)
 	if err == nil {
-		_, err = share(p, func() *embedder { return newEmbedder(p) }).Describe(ctx)
+		_, err = e.Describe(ctx)
 	}
 	return d, err
 }
 
-func (h *Host) open(d *declared) error {
+func (h *Host) readModule(d *declaration) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if err := d.open(); err != nil {
-		return failure("plugin", d.name, err.Error())
-	}
-	return nil
+	return d.readModule("plugin")
 }
 
-func (h *Host) pluginOf(d *declared, k *kind) (*plugin, error) {
+func (h *Host) pluginOf(d *declaration, k *runtime.Kind) (*runtime.Plugin, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.closed {
-		return nil, errClosed
+		return nil, runtime.ErrClosed
 	}
-	return d.as(h, k)
+	return d.pluginOfKind(k, h.opts)
 }
 
-// try loads a module that has been read, as each kind that it is used as, or else
-// as the kind that it exports. A chunker is also started, to judge its options.
+// checkLoads loads a module that has been read, as each kind that it is used as, or else
+// as the kind that it exports. A chunker is also started, so that it checks its options.
 // The other kinds may need the network to start.
-func (h *Host) try(ctx context.Context, d *declared, uses Uses) error {
-	var wanted []*kind
+func (h *Host) checkLoads(ctx context.Context, d *declaration, uses Uses) error {
+	var wanted []*runtime.Kind
 	if slices.Contains(uses.Chunkers, d.name) {
 		wanted = append(wanted, chunkerKind)
 	}
 	if slices.Contains(uses.Embedders, d.name) {
 		wanted = append(wanted, embedderKind)
 	}
-	guessed := len(wanted) == 0 && d.module.kind() == nil
-	if guessed {
-		wanted = append(wanted, chunkerKind)
-	} else if len(wanted) == 0 {
-		wanted = append(wanted, d.module.kind())
-	}
-	if guessed && d.module.abi() == 1 {
-		var firsts []string
-		for _, k := range kinds() {
-			firsts = append(firsts, fmt.Sprintf("%s (%s)", k.entries[0], k.name))
+	if len(wanted) == 0 {
+		exported := kindOf(d.module)
+		if exported == nil && d.module.ABI() == 1 {
+			var entries []string
+			for _, k := range kinds {
+				entries = append(entries, fmt.Sprintf("%s (%s)", k.Entries[0], k.Name))
+			}
+			return runtime.Failure("plugin", d.name, "it exports the entry point of no kind of plugin: "+strings.Join(entries, ", "))
 		}
-		return failure("plugin", d.name, "it exports the entry point of no kind of plugin: "+strings.Join(firsts, ", "))
+		// Loading it as any kind will say what is wrong with a module that is none.
+		wanted = append(wanted, cmp.Or(exported, chunkerKind))
 	}
 	for _, k := range wanted {
 		p, err := h.pluginOf(d, k)
 		if err == nil {
-			err = p.load(ctx)
+			err = p.Load(ctx)
 		}
 		if err == nil && k == chunkerKind && !d.started {
-			state := &chunking{}
-			state.call = call{state: state}
-			err = p.run(ctx, noEntry, &state.call)
+			err = p.Run(ctx, &runtime.Call{})
 			d.started = err == nil
 		}
 		if err != nil {
@@ -173,15 +176,15 @@ func (h *Host) try(ctx context.Context, d *declared, uses Uses) error {
 }
 
 // install makes the change that Reload has checked.
-func (h *Host) install(next map[string]*declared, storage string, swap func()) (changed []string, _ error) {
+func (h *Host) install(next map[string]*declaration, storage string, swap func()) (changed []string, _ error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.closed {
-		return nil, errClosed
+		return nil, runtime.ErrClosed
 	}
 	for name, d := range h.declared {
 		// Other code, options or keys could hide the objects that the engine has written.
-		stores := name == storage || slices.Contains(d.used, storeKind)
+		stores := name == storage || slices.Contains(d.used, store.Kind)
 		if stores && next[name] != d {
 			return nil, invalid("plugin %q has changed, but it is the storage in use: restart to change it, or undo the change", name)
 		}
@@ -210,13 +213,13 @@ func (h *Host) install(next map[string]*declared, storage string, swap func()) (
 }
 
 // retire closes p after a whole period with no call. The caller holds h.mu.
-func (h *Host) retire(p *plugin) {
-	ended := p.ended.Load()
+func (h *Host) retire(p *runtime.Plugin) {
+	ended := p.Stats().Ended
 	h.retired[p] = time.AfterFunc(retireAfter, func() {
 		h.mu.Lock()
 		switch {
 		case h.closed:
-		case p.begun.Load() != ended:
+		case p.Stats().Begun != ended:
 			h.retire(p)
 		default:
 			delete(h.retired, p)
@@ -226,8 +229,8 @@ func (h *Host) retire(p *plugin) {
 	})
 }
 
-func (h *Host) discard(p *plugin) {
-	if err := p.close(); err != nil {
-		h.opts.Logger.Warn("cannot free a plugin", "plugin", p.name, "error", err)
+func (h *Host) discard(p *runtime.Plugin) {
+	if err := p.Close(); err != nil {
+		h.opts.Logger.Warn("cannot free a plugin", "plugin", p.Name, "error", err)
 	}
 }

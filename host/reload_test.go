@@ -10,11 +10,14 @@ import (
 	"time"
 
 	"searchd/core"
+	"searchd/host/internal/runtime"
 	w "searchd/host/internal/wasmtest"
 )
 
-// sayer is a chunker whose one chunk is word.
-func sayer(word string) w.Module { return testGuest(word, w.Call(fnChunk, 0, int32(len(word)), 0, 0)) }
+// chunkerEmitting returns a chunker whose one chunk is word.
+func chunkerEmitting(word string) w.Module {
+	return testGuest(word, w.Call(fnChunk, 0, int32(len(word)), 0, 0))
+}
 
 func wantWord(t *testing.T, ch core.Chunker, word string) {
 	t.Helper()
@@ -24,8 +27,8 @@ func wantWord(t *testing.T, ch core.Chunker, word string) {
 }
 
 func TestABadModuleIsRefusedAtLoadAndLeavesTheOldOneServing(t *testing.T) {
-	good := map[string]Plugin{"a": {Module: writeModule(t, sayer("old").Bytes())}}
-	for want, spoil := range map[string]func(*w.Module, *Plugin, *Uses){
+	good := map[string]Plugin{"a": {Module: writeModule(t, chunkerEmitting("old").Bytes())}}
+	for want, damage := range map[string]func(*w.Module, *Plugin, *Uses){
 		"needs ABI version 2":              func(m *w.Module, _ *Plugin, _ *Uses) { m.Funcs[0].Name = "searchd_abi_v2" },
 		"no kind of plugin: searchd_chunk": func(m *w.Module, _ *Plugin, _ *Uses) { m.Funcs[1].Name = "chunk" },
 		`imports "searchd_v1.teleport"`:    func(m *w.Module, _ *Plugin, _ *Uses) { m.Imports[fnLog].Name = "teleport" },
@@ -35,8 +38,8 @@ func TestABadModuleIsRefusedAtLoadAndLeavesTheOldOneServing(t *testing.T) {
 			m.Funcs = append(m.Funcs, w.Func{Name: initExport, Results: 1, Body: w.Const(3)})
 		},
 	} {
-		m, decl, uses := sayer("new"), Plugin{}, Uses{}
-		spoil(&m, &decl, &uses)
+		m, decl, uses := chunkerEmitting("new"), Plugin{}, Uses{}
+		damage(&m, &decl, &uses)
 		decl.Module = writeModule(t, m.Bytes())
 		bad := map[string]Plugin{"a": decl}
 		wantFailure(t, openHost(t, Options{Plugins: bad}).Check(t.Context(), uses), `"a"`, want)
@@ -50,10 +53,10 @@ func TestABadModuleIsRefusedAtLoadAndLeavesTheOldOneServing(t *testing.T) {
 
 func TestAReloadReplacesOnlyWhatChangedAndFreesItOnceUnused(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		decls := map[string]Plugin{"a": {Module: writeModule(t, sayer("old").Bytes())}, "b": {Module: writeModule(t, sayer("b").Bytes())}}
+		decls := map[string]Plugin{"a": {Module: writeModule(t, chunkerEmitting("old").Bytes())}, "b": {Module: writeModule(t, chunkerEmitting("b").Bytes())}}
 		h := openHost(t, Options{Plugins: decls})
 		a, b := findChunker(t, h, "a", ""), findChunker(t, h, "b", "")
-		if err := os.WriteFile(decls["a"].Module, sayer("new").Bytes(), 0o600); err != nil {
+		if err := os.WriteFile(decls["a"].Module, chunkerEmitting("new").Bytes(), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		if changed, err := h.Reload(t.Context(), decls, Uses{}, nil); err != nil || !slices.Equal(changed, []string{"a"}) {
@@ -68,7 +71,7 @@ func TestAReloadReplacesOnlyWhatChangedAndFreesItOnceUnused(t *testing.T) {
 			wantWord(t, a, "old")
 		}
 		time.Sleep(2 * retireAfter)
-		if _, err := a.Chunk(t.Context(), documentOf("")); !errors.Is(err, errClosed) {
+		if _, err := a.Chunk(t.Context(), documentOf("")); !errors.Is(err, runtime.ErrClosed) {
 			t.Errorf("the replaced plugin gave %v", err)
 		}
 	})
@@ -86,17 +89,8 @@ func TestACheckCompilesNoBuiltInModule(t *testing.T) {
 	}
 }
 
-func FuzzExportNames(f *testing.F) {
-	f.Add(sayer("a").Bytes())
-	f.Fuzz(func(t *testing.T, wasm []byte) {
-		if names := exportNames(wasm); len(names) > len(wasm) {
-			t.Errorf("%d names in %d bytes", len(names), len(wasm))
-		}
-	})
-}
-
 func TestAReloadCannotChangeTheStorageInUse(t *testing.T) {
-	module := writeModule(t, sayer("a").Bytes())
+	module := writeModule(t, chunkerEmitting("a").Bytes())
 	h := openHost(t, Options{Plugins: map[string]Plugin{"a": {Module: module}}})
 	_, err := h.Reload(t.Context(), map[string]Plugin{"a": {Module: module, Secrets: map[string]string{"key": "k"}}}, Uses{Storage: "a"}, nil)
 	if !errors.Is(err, core.ErrInvalid) || !strings.Contains(err.Error(), "restart") {

@@ -14,6 +14,7 @@ import (
 	"searchd/core"
 	"searchd/core/storage"
 	"searchd/core/storage/storagetest"
+	"searchd/host/internal/store"
 	w "searchd/host/internal/wasmtest"
 )
 
@@ -59,10 +60,10 @@ func TestTheFrozenStoreOfVersion1Conforms(t *testing.T) {
 
 func TestOpenStreamsHoldUpNoOtherCall(t *testing.T) {
 	s := storesOf(t, Plugin{Module: frozenStore, Folder: t.TempDir()})("")
-	data := make([]byte, 3*pieceSize)
+	data := make([]byte, 3*store.PieceSize)
 	storeOK(t, putObject(t.Context(), s, "big", data))
 	// These are left open, so closing the host must end them too.
-	for range maxWorkingCalls + 1 {
+	for range store.MaxWorkingCalls + 1 {
 		_, err := s.Get(context.Background(), "big", 0, storage.ToEnd)
 		storeOK(t, err)
 	}
@@ -72,7 +73,7 @@ func TestOpenStreamsHoldUpNoOtherCall(t *testing.T) {
 func TestAnAbandonedCreateLeavesNoFile(t *testing.T) {
 	top, broken := t.TempDir(), errors.New("broken")
 	err := storesOf(t, Plugin{Module: frozenStore, Folder: top})("").Create(t.Context(), "key", func(w io.Writer) error {
-		_, err := w.Write(make([]byte, 3*pieceSize))
+		_, err := w.Write(make([]byte, 3*store.PieceSize))
 		return errors.Join(err, broken)
 	})
 	drafts, _ := filepath.Glob(filepath.Join(top, "*", "*"))
@@ -105,7 +106,7 @@ func TestOnlyAReturnedStatusMakesACreatesOutcomeCertain(t *testing.T) {
 		"exists": {w.Const(3), storage.ErrExists}, "full": {w.Const(4), storage.ErrFull}, "refused": {w.Const(5), storage.ErrRefused},
 	} {
 		m := w.Module{Funcs: []w.Func{{Name: abiMarker}}}
-		for _, entry := range storeKind.entries {
+		for _, entry := range store.Kind.Entries {
 			m.Funcs = append(m.Funcs, w.Func{Name: entry, Results: 1, Body: c.body})
 		}
 		path := filepath.Join(t.TempDir(), "store.wasm")

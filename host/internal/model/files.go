@@ -1,5 +1,3 @@
-// Package modelfiles finds the files of the one model that an embedder is
-// granted: those below a folder, or those of a repository on the hub.
 package model
 
 import (
@@ -17,18 +15,19 @@ import (
 	"searchd/host/internal/model/hub"
 )
 
-// A Model is safe for concurrent use.
-type Model struct {
-	// Name is the name on the hub, or the last part of the folder's path.
+// modelFiles are the files of the one model that a plugin is granted: those below a
+// folder, or those of a repository on the hub. They are safe for concurrent use.
+type modelFiles struct {
+	// Name is the name on the hub, or the last element of the folder's path.
 	Name string
 
 	folder string
 	repo   *hub.Repo
 }
 
-// Find takes location as a folder if there is one, and else as a name on the
+// findFiles takes location as a folder if there is one, and else as a name on the
 // hub. It sends no request.
-func Find(location, revision string, settings hub.Settings) (*Model, error) {
+func findFiles(location, revision string, settings hub.Settings) (*modelFiles, error) {
 	if location == "" {
 		return nil, errors.New("no model is named; set the option model to a name on the hub, or to a folder")
 	}
@@ -36,10 +35,10 @@ func Find(location, revision string, settings hub.Settings) (*Model, error) {
 	switch {
 	case err == nil && info.IsDir():
 		folder, err := filepath.Abs(location)
-		return &Model{Name: filepath.Base(folder), folder: folder}, err
+		return &modelFiles{Name: filepath.Base(folder), folder: folder}, err
 	case hub.IsName(location):
 		repo, err := hub.Open(settings, location, revision)
-		return &Model{Name: location, repo: repo}, err
+		return &modelFiles{Name: location, repo: repo}, err
 	case err == nil:
 		err = errors.New("it is a file")
 	default:
@@ -50,7 +49,7 @@ func Find(location, revision string, settings hub.Settings) (*Model, error) {
 
 // Open opens a regular file. The error is fs.ErrNotExist if the model has none
 // of that name, and hub.ErrNotCached if Fetch must be called first.
-func (m *Model) Open(file string) (f *os.File, size int64, err error) {
+func (m *modelFiles) Open(file string) (f *os.File, size int64, err error) {
 	if !hub.IsFile(file) {
 		return nil, 0, fs.ErrNotExist
 	}
@@ -77,7 +76,7 @@ func (m *Model) Open(file string) (f *os.File, size int64, err error) {
 var blobLink = regexp.MustCompile(`/blobs/([0-9a-f]{64})$`)
 
 // SHA256 returns a file's digest in hexadecimal.
-func (m *Model) SHA256(file string) (string, error) {
+func (m *modelFiles) SHA256(file string) (string, error) {
 	f, _, err := m.Open(file)
 	if err != nil {
 		return "", err
@@ -96,4 +95,4 @@ func (m *Model) SHA256(file string) (string, error) {
 }
 
 // Fetch downloads a file for which Open returned hub.ErrNotCached.
-func (m *Model) Fetch(ctx context.Context, file string) error { return m.repo.Fetch(ctx, file) }
+func (m *modelFiles) Fetch(ctx context.Context, file string) error { return m.repo.Fetch(ctx, file) }

@@ -21,7 +21,7 @@ func TestAFolderGrantsOnlyItsVisibleRegularFiles(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Chdir(dir)
-	m, err := Find(".", "", hub.Settings{})
+	m, err := findFiles(".", "", hub.Settings{})
 	if err != nil || m.Name != "tiny" {
 		t.Fatalf("got %v, %v", m, err)
 	}
@@ -62,7 +62,7 @@ func TestALinkCannotLeaveTheGrant(t *testing.T) {
 		link(folder+"/chain", "token")
 	}
 	for location, inCache := range map[string]bool{cache + "/plain": false, cache + "/alias": false, cache + "/" + snapshot: true, "o/m": true} {
-		m, err := Find(location, "", hub.FromEnv(func(key string) string {
+		m, err := findFiles(location, "", hub.FromEnv(func(key string) string {
 			return map[string]string{"HF_HOME": t.TempDir(), "HF_HUB_CACHE": cache, "HF_HUB_OFFLINE": "1"}[key]
 		}))
 		if err != nil {

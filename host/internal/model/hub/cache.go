@@ -9,21 +9,21 @@ import (
 	"time"
 )
 
-// unfinished ends the names of files that are still being written.
-const unfinished = ".searchd.incomplete"
+// temporarySuffix ends the names of files that are still being written.
+const temporarySuffix = ".searchd.incomplete"
 
-// publish lets fill write a file aside, and renames it into place. Writers need
+// publish lets fill write a temporary file, and renames that into place. Writers need
 // no lock, since each has a file of its own and all write the same bytes.
 func (r *Repo) publish(path string, fill func(*os.File) error) error {
-	aside, err := r.aside(path)
+	temporary, err := r.temporaryName(path)
 	if err != nil {
 		return err
 	}
-	f, err := os.OpenFile(aside, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+	f, err := os.OpenFile(temporary, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return cacheError(err)
 	}
-	defer os.Remove(aside)
+	defer os.Remove(temporary)
 	defer f.Close()
 	if err := fill(f); err != nil {
 		return err
@@ -31,7 +31,7 @@ func (r *Repo) publish(path string, fill func(*os.File) error) error {
 	if err := f.Sync(); err != nil {
 		return cacheError(err)
 	}
-	return cacheError(os.Rename(aside, path))
+	return cacheError(os.Rename(temporary, path))
 }
 
 func (r *Repo) publishText(path, text string) error {
@@ -43,7 +43,7 @@ func (r *Repo) publishText(path, text string) error {
 
 // link puts a blob into a snapshot, replacing a link whose blob was deleted.
 func (r *Repo) link(path, blob string) error {
-	aside, err := r.aside(path)
+	temporary, err := r.temporaryName(path)
 	if err != nil {
 		return err
 	}
@@ -51,32 +51,32 @@ func (r *Repo) link(path, blob string) error {
 	if err != nil {
 		return err
 	}
-	if os.Symlink(target, aside) != nil {
+	if os.Symlink(target, temporary) != nil {
 		// Some file systems have no links.
 		return cacheError(os.Rename(blob, path))
 	}
-	defer os.Remove(aside)
-	return cacheError(os.Rename(aside, path))
+	defer os.Remove(temporary)
+	return cacheError(os.Rename(temporary, path))
 }
 
-// aside makes the folder of path, and returns an unused name to prepare it under.
-func (r *Repo) aside(path string) (string, error) {
+// temporaryName makes the folder of path, and returns an unused name to prepare it under.
+func (r *Repo) temporaryName(path string) (string, error) {
 	blobs := filepath.Join(r.dir, "blobs")
 	for _, dir := range []string{blobs, filepath.Dir(path)} {
 		if err := os.MkdirAll(dir, 0o777); err != nil {
 			return "", cacheError(err)
 		}
 	}
-	return filepath.Join(blobs, rand.Text()+unfinished), nil
+	return filepath.Join(blobs, rand.Text()+temporarySuffix), nil
 }
 
-// sweep removes what killed processes left, as far as it can.
-func (r *Repo) sweep() {
+// removeLeftovers removes what killed processes left, as far as it can.
+func (r *Repo) removeLeftovers() {
 	blobs := filepath.Join(r.dir, "blobs")
 	entries, _ := os.ReadDir(blobs)
 	for _, entry := range entries {
 		info, err := entry.Info()
-		if err == nil && strings.HasSuffix(entry.Name(), unfinished) && time.Since(info.ModTime()) > time.Hour {
+		if err == nil && strings.HasSuffix(entry.Name(), temporarySuffix) && time.Since(info.ModTime()) > time.Hour {
 			_ = os.Remove(filepath.Join(blobs, entry.Name()))
 		}
 	}

@@ -43,7 +43,7 @@ func (r *Repo) Fetch(ctx context.Context, file string) error {
 	if r.settings.Offline {
 		return fmt.Errorf("%s is not in the cache and HF_HUB_OFFLINE is set; unset it, or set the option model to a folder", file)
 	}
-	r.sweep()
+	r.removeLeftovers()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	stall := time.AfterFunc(r.settings.Stall, func() { cancel(fmt.Errorf("nothing came for %s", r.settings.Stall)) })
@@ -62,7 +62,7 @@ func (r *Repo) Fetch(ctx context.Context, file string) error {
 	case a.status == http.StatusNotFound && commit != "" && r.lacksOnlyTheFile(ctx, a, commit):
 		err = r.publishText(filepath.Join(r.dir, ".no_exist", commit, file), "")
 	case a.status >= http.StatusBadRequest:
-		return r.refusal(a.status, file)
+		return r.statusError(a.status, file)
 	case commit == "" || !digestPattern.MatchString(a.digest):
 		return fmt.Errorf("%s sent %s without a commit and a digest, so it is not a model hub; check HF_ENDPOINT and any proxy", r.host(), file)
 	default:
@@ -74,29 +74,29 @@ func (r *Repo) Fetch(ctx context.Context, file string) error {
 	return r.pin(commit)
 }
 
-// An answer is what the hub says about a file.
-type answer struct {
+// A fileInfo is what the hub says about a file.
+type fileInfo struct {
 	status               int
 	commit, digest, code string
 }
 
-// head asks apart from the download, since some mirrors describe a file only
+// head is a separate request from the download, since some mirrors describe a file only
 // in answer to HEAD. The hub itself describes it in a redirect to its store.
-func (r *Repo) head(ctx context.Context, revision, file string) (answer, error) {
-	res, err := r.ask(ctx, http.MethodHead, revision, file)
+func (r *Repo) head(ctx context.Context, revision, file string) (fileInfo, error) {
+	res, err := r.request(ctx, http.MethodHead, revision, file)
 	if err != nil {
-		return answer{}, err
+		return fileInfo{}, err
 	}
 	defer res.Body.Close()
 	digest := cmp.Or(res.Header.Get("X-Linked-Etag"), res.Header.Get("Etag"))
-	a := answer{status: res.StatusCode, code: res.Header.Get("X-Error-Code"), digest: strings.Trim(strings.TrimPrefix(digest, "W/"), `"`)}
+	a := fileInfo{status: res.StatusCode, code: res.Header.Get("X-Error-Code"), digest: strings.Trim(strings.TrimPrefix(digest, "W/"), `"`)}
 	for hop := res; hop != nil && a.commit == ""; hop = hop.Request.Response {
 		a.commit = commitPattern.FindString(hop.Header.Get("X-Repo-Commit"))
 	}
 	return a, nil
 }
 
-func (r *Repo) ask(ctx context.Context, method, revision, file string) (*http.Response, error) {
+func (r *Repo) request(ctx context.Context, method, revision, file string) (*http.Response, error) {
 	path := "/" + r.name + "/resolve/" + url.PathEscape(revision) + "/" + (&url.URL{Path: file}).EscapedPath()
 	req, err := http.NewRequestWithContext(ctx, method, r.settings.Endpoint+path, nil)
 	if err != nil || req.URL.Host == "" {
@@ -129,7 +129,7 @@ func (r *Repo) ask(ctx context.Context, method, revision, file string) (*http.Re
 
 // lacksOnlyTheFile tells a missing file from a missing model or commit. The
 // difference is cached for good, and mirrors answer both with a bare 404.
-func (r *Repo) lacksOnlyTheFile(ctx context.Context, a answer, commit string) bool {
+func (r *Repo) lacksOnlyTheFile(ctx context.Context, a fileInfo, commit string) bool {
 	if a.code != "" {
 		return a.code == "EntryNotFound"
 	}
@@ -162,13 +162,13 @@ func (r *Repo) store(ctx context.Context, digest, commit, file string, stall *ti
 
 func (r *Repo) download(ctx context.Context, f *os.File, commit, file string, stall *time.Timer) (int64, error) {
 	stall.Reset(r.settings.Stall)
-	res, err := r.ask(ctx, http.MethodGet, commit, file)
+	res, err := r.request(ctx, http.MethodGet, commit, file)
 	if err != nil {
 		return 0, err
 	}
 	defer res.Body.Close()
 	if res.StatusCode != http.StatusOK {
-		return 0, r.refusal(res.StatusCode, file)
+		return 0, r.statusError(res.StatusCode, file)
 	}
 	progress := r.settings.Progress
 	if progress == nil {
@@ -230,7 +230,7 @@ func (r *Repo) networkError(ctx context.Context, file string, err error) error {
 		file, r.host(), cmp.Or(context.Cause(ctx), err))
 }
 
-func (r *Repo) refusal(status int, file string) error {
+func (r *Repo) statusError(status int, file string) error {
 	fix := "try again later"
 	switch status {
 	case http.StatusUnauthorized, http.StatusForbidden:

@@ -87,7 +87,7 @@ func IsName(name string) bool {
 }
 
 // IsFile reports whether name may name a file of a model: a relative path with
-// no hidden part, which also rules out "..".
+// no hidden element, which also rules out "..".
 func IsFile(name string) bool {
 	return len(name) <= 255 && fs.ValidPath(name) && !strings.Contains("/"+name, "/.") &&
 		!strings.ContainsFunc(name, func(r rune) bool { return r < ' ' || r == '\\' })
@@ -155,7 +155,7 @@ func (r *Repo) pinned() string {
 	return r.commit
 }
 
-// pin settles on a commit, unless one is in use already.
+// pin chooses a commit, unless one is in use already.
 func (r *Repo) pin(commit string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -120,7 +120,8 @@ func TestAFailedFetchNamesItsCauseAndLeavesNoFile(t *testing.T) {
 	partly := func(then func(*http.Request)) http.HandlerFunc {
 		return func(w http.ResponseWriter, req *http.Request) {
 			w.Header().Set("Content-Length", "100")
-			if smallFile(w, req); req.Method == http.MethodGet {
+			smallFile(w, req)
+			if req.Method == http.MethodGet {
 				w.(http.Flusher).Flush()
 				then(req)
 			}
@@ -197,7 +198,7 @@ func TestRacingClientsMendACacheThatLostItsBlob(t *testing.T) {
 	r := repoAt(t, smallFile)
 	must(t, r.Fetch(t.Context(), "a"))
 	must(t, os.Remove(filepath.Join(r.dir, "blobs", gitDigest)))
-	left := filepath.Join(r.dir, "blobs", "killed"+unfinished)
+	left := filepath.Join(r.dir, "blobs", "killed"+temporarySuffix)
 	must(t, os.WriteFile(left, nil, 0o600))
 	must(t, os.Chtimes(left, time.Unix(1, 0), time.Unix(1, 0)))
 	var clients sync.WaitGroup

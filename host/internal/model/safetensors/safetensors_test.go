@@ -32,7 +32,8 @@ func TestRowsAreReadFromEveryType(t *testing.T) {
 			t.Fatalf("%s: got %v, %v", dtype, got, err)
 		}
 		row := make([]float32, 3)
-		if got.Read(row, 1); !slices.Equal(row, values[3:]) {
+		got.Read(row, 1)
+		if !slices.Equal(row, values[3:]) {
 			t.Errorf("%s: the second row is %v", dtype, row)
 		}
 	}

@@ -24,7 +24,7 @@ func (c *checker) fail(format string, args ...any) {
 	}
 }
 
-func (c *checker) within(name string, value, limit uint32) int {
+func (c *checker) checkRange(name string, value, limit uint32) int {
 	if value < 1 || value > limit {
 		c.fail("%s is %d, and must be from 1 to %d", name, value, limit)
 		return 0
@@ -46,8 +46,8 @@ func view[T float32 | uint32](c *checker, m Memory, name string, address uint32,
 	return nil
 }
 
-// apart refuses an output that overlaps an input, each a count of 4-byte values.
-func (c *checker) apart(dst uint32, dstCount int, src uint32, srcCount int) {
+// checkNoOverlap refuses an output that overlaps an input, each a count of 4-byte values.
+func (c *checker) checkNoOverlap(dst uint32, dstCount int, src uint32, srcCount int) {
 	if int(dst) < int(src)+4*srcCount && int(src) < int(dst)+4*dstCount {
 		c.fail("the output overlaps the input")
 	}

@@ -32,9 +32,9 @@ type Worker struct {
 // Gather stores or adds the rows of a table that ids names.
 func (k *Worker) Gather(m Memory, dst, ids, rows, table, then uint32) error {
 	var c checker
-	n, t := c.within("rows", rows, maxRows), c.tensor(k.Weights, "table", table)
+	n, t := c.checkRange("rows", rows, maxRows), c.tensor(k.Weights, "table", table)
 	out, list := view[float32](&c, m, "dst", dst, n, t.columns), view[uint32](&c, m, "ids", ids, 1, n)
-	c.apart(dst, len(out), ids, len(list))
+	c.checkNoOverlap(dst, len(out), ids, len(list))
 	if then != store && then != accumulate {
 		c.fail("then is %d, and must be 0 or 1", then)
 	}
@@ -59,9 +59,9 @@ func (k *Worker) Gather(m Memory, dst, ids, rows, table, then uint32) error {
 // MatMul applies a linear layer to the rows of x. A bias of 0 is none.
 func (k *Worker) MatMul(m Memory, dst, x, rows, weight, bias, then uint32) error {
 	var c checker
-	n, t := c.within("rows", rows, maxRows), c.tensor(k.Weights, "weight", weight)
+	n, t := c.checkRange("rows", rows, maxRows), c.tensor(k.Weights, "weight", weight)
 	out, in := view[float32](&c, m, "dst", dst, n, t.rows), view[float32](&c, m, "x", x, n, t.columns)
-	c.apart(dst, len(out), x, len(in))
+	c.checkNoOverlap(dst, len(out), x, len(in))
 	var offsets []float32
 	if bias != 0 {
 		offsets = c.vector(k.Weights, "bias", bias, t.rows)
@@ -84,7 +84,7 @@ func (k *Worker) MatMul(m Memory, dst, x, rows, weight, bias, then uint32) error
 // LayerNorm normalises the rows of x in place.
 func (k *Worker) LayerNorm(m Memory, x, rows, gain, bias uint32, epsilon float32) error {
 	var c checker
-	n, t := c.within("rows", rows, maxRows), c.tensor(k.Weights, "gain", gain)
+	n, t := c.checkRange("rows", rows, maxRows), c.tensor(k.Weights, "gain", gain)
 	values := view[float32](&c, m, "x", x, n, t.columns)
 	gains, offsets := c.vector(k.Weights, "gain", gain, t.columns), c.vector(k.Weights, "bias", bias, t.columns)
 	if !(epsilon >= 0 && epsilon <= 1) {
@@ -99,10 +99,10 @@ func (k *Worker) LayerNorm(m Memory, x, rows, gain, bias uint32, epsilon float32
 // Attention lets every token of one sequence attend to all of them.
 func (k *Worker) Attention(m Memory, dst, qkv, rows, heads, headSize uint32) error {
 	var c checker
-	n, h := c.within("rows", rows, maxRows), c.within("heads", heads, maxColumns)
-	size := c.within("head_size", headSize, uint32(maxColumns/max(h, 1)))
+	n, h := c.checkRange("rows", rows, maxRows), c.checkRange("heads", heads, maxColumns)
+	size := c.checkRange("head_size", headSize, uint32(maxColumns/max(h, 1)))
 	out, in := view[float32](&c, m, "dst", dst, n, h*size), view[float32](&c, m, "qkv", qkv, n, 3*h*size)
-	c.apart(dst, len(out), qkv, len(in))
+	c.checkNoOverlap(dst, len(out), qkv, len(in))
 	if c.err == nil {
 		kernel.Attention(out, in, n, h, size, &k.attention)
 	}
@@ -112,9 +112,9 @@ func (k *Worker) Attention(m Memory, dst, qkv, rows, heads, headSize uint32) err
 // Mean stores the mean of the rows of x.
 func (k *Worker) Mean(m Memory, dst, x, rows, columns uint32) error {
 	var c checker
-	n, width := c.within("rows", rows, maxRows), c.within("columns", columns, maxColumns)
+	n, width := c.checkRange("rows", rows, maxRows), c.checkRange("columns", columns, maxColumns)
 	out, in := view[float32](&c, m, "dst", dst, 1, width), view[float32](&c, m, "x", x, n, width)
-	c.apart(dst, len(out), x, len(in))
+	c.checkNoOverlap(dst, len(out), x, len(in))
 	if c.err != nil {
 		return c.err
 	}

@@ -4,12 +4,12 @@ import (
 	"encoding/binary"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"searchd/host/internal/model"
-	"searchd/host/internal/model/hub"
 	"searchd/internal/testkit/tinybert"
 )
 
@@ -30,9 +30,13 @@ func newWorker(t *testing.T) (*Worker, Memory) {
 		"triple": {Shape: []int{3}, Values: []float32{10, 20, 30}},
 		"large":  {Shape: []int{1024, 256}, Values: make([]float32, 1024*256)},
 	}, "F32")})
-	files, err := model.Find(dir, "", hub.Settings{})
-	must(t, err)
-	w := NewWeights(files.Open)
+	w := NewWeights(func(name string) (*os.File, int64, error) {
+		f, err := os.Open(filepath.Join(dir, name))
+		must(t, err)
+		info, err := f.Stat()
+		must(t, err)
+		return f, info.Size(), nil
+	})
 	t.Cleanup(func() { must(t, w.Close()) })
 	for i, name := range []string{"matrix", "pair", "triple", "large", "matrix"} {
 		if handle, _, _, err := w.Tensor("w", name); err != nil || int(handle) != i%4+1 {

@@ -1,4 +1,4 @@
-// Package kernels does an embedder's arithmetic: it holds a model's weights
+// Package tensors does a plugin's arithmetic: it holds a model's weights
 // behind handles, and applies them to activations in a guest's memory.
 //
 // Nothing that a guest passes is trusted. Every handle, address and size is
@@ -57,10 +57,10 @@ type tensorKey struct {
 	stacked [maxStacked]uint32
 }
 
-// A tensor is the rows of its parts, one part after another. Each form that a
+// A tensor is the rows of its stored tensors, one after another. Each form that a
 // kernel needs is made on first use.
 type tensor struct {
-	parts         []safetensors.Tensor
+	stored        []safetensors.Tensor
 	rows, columns int
 	values        func() ([]float32, error)
 	packed        func() (*kernel.Matrix, error)
@@ -141,35 +141,35 @@ func (w *Weights) Stack(m Memory, list, count uint32) (uint32, error) {
 	}
 	var c checker
 	var key tensorKey
-	var parts []safetensors.Tensor
+	var stored []safetensors.Tensor
 	for i, handle := range view[uint32](&c, m, "handles", list, 1, int(count)) {
-		t := c.tensor(w, "a part", handle)
-		if c.err == nil && (len(t.parts) > 1 || i > 0 && t.columns != parts[0].Columns) {
-			c.fail("the parts must have equally many columns, and not be stacks")
+		t := c.tensor(w, "a tensor", handle)
+		if c.err == nil && (len(t.stored) > 1 || i > 0 && t.columns != stored[0].Columns) {
+			c.fail("the tensors must have equally many columns, and not be stacks")
 		}
 		if c.err != nil {
 			break
 		}
-		key.stacked[i], parts = handle, append(parts, t.parts[0])
+		key.stacked[i], stored = handle, append(stored, t.stored[0])
 	}
 	if c.err != nil {
 		return 0, c.err
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.add(key, parts)
+	return w.add(key, stored)
 }
 
-func (w *Weights) add(key tensorKey, parts []safetensors.Tensor) (uint32, error) {
+func (w *Weights) add(key tensorKey, stored []safetensors.Tensor) (uint32, error) {
 	if handle, ok := w.handles[key]; ok {
 		return handle, nil
 	}
 	if len(w.tensors) == maxHandles {
 		return 0, fmt.Errorf("a model may have at most %d tensors open", maxHandles)
 	}
-	t := &tensor{parts: parts, columns: parts[0].Columns}
-	for _, part := range parts {
-		t.rows += part.Rows
+	t := &tensor{stored: stored, columns: stored[0].Columns}
+	for _, piece := range stored {
+		t.rows += piece.Rows
 	}
 	t.values = sync.OnceValues(func() ([]float32, error) {
 		room, err := w.reserve(t.rows * t.columns)
@@ -201,9 +201,9 @@ func (w *Weights) reserve(n int) ([]float32, error) {
 // read fills values with all of t, and returns them.
 func (t *tensor) read(values []float32) []float32 {
 	rest := values
-	for _, part := range t.parts {
-		size := part.Rows * part.Columns
-		part.Read(rest[:size], 0)
+	for _, piece := range t.stored {
+		size := piece.Rows * piece.Columns
+		piece.Read(rest[:size], 0)
 		rest = rest[size:]
 	}
 	return values
@@ -211,11 +211,11 @@ func (t *tensor) read(values []float32) []float32 {
 
 // readRow needs no copy of t, which suits a large table of which little is used.
 func (t *tensor) readRow(dst []float32, row int) {
-	for _, part := range t.parts {
-		if row < part.Rows {
-			part.Read(dst, row)
+	for _, piece := range t.stored {
+		if row < piece.Rows {
+			piece.Read(dst, row)
 			return
 		}
-		row -= part.Rows
+		row -= piece.Rows
 	}
 }

@@ -11,7 +11,7 @@
 //	if fuel < 0 {
 //		memory.grow 0    // wazero runs this in Go, where the scheduler can act
 //		if stop != 0 { unreachable }
-//		fuel = tank
+//		fuel = refillAmount
 //	}
 //
 // A function that calls another also takes its frame from the room that its
@@ -99,7 +99,7 @@ func Rewrite(wasm []byte, tableEntries uint32) (guarded []byte, err error) {
 	return guarded, err
 }
 
-// boundTables gives each table an equal part of the room that they leave at the start.
+// boundTables gives each table an equal share of the room that they leave at the start.
 func (m *module) boundTables(limit uint32) {
 	var entries uint64
 	for _, t := range m.tables {

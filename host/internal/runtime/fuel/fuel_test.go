@@ -30,7 +30,7 @@ func statement(r *rand.Rand, depth, callable int) w.Code {
 	case 0: // a counted loop, long enough at times to empty the tank
 		at, turns := 1000+8*int32(depth+10*callable), 1+r.Int32N(4)
 		if depth == 1 && callable == 0 && r.IntN(8) == 0 {
-			turns = tank + 5
+			turns = refillAmount + 5
 		}
 		return w.Do(w.Const(at, turns), w.Store, w.Code{opLoop, emptyBlock}, inner(),
 			w.Const(at, at), w.Load, w.Const(1), w.Sub, w.Store, w.Const(at), w.Load, w.Code{0x0d, 0, opEnd})
@@ -212,10 +212,10 @@ func TestAStoppedGuestTrapsWithinOneTank(t *testing.T) {
 		body w.Code
 		most uint32
 	}{
-		"loop":            {w.Forever(count), tank + 1},
-		"calls in a loop": {w.Forever(count, w.Call(0)), tank/2 + 1},
-		"recursion":       {w.Do(count, w.Call(1)), tank + 1},
-		"bulk":            {w.Forever(count, w.Const(8, 0, 1<<15), w.MemoryFill), tank>>(15-bulkShift) + 1},
+		"loop":            {w.Forever(count), refillAmount + 1},
+		"calls in a loop": {w.Forever(count, w.Call(0)), refillAmount/2 + 1},
+		"recursion":       {w.Do(count, w.Call(1)), refillAmount + 1},
+		"bulk":            {w.Forever(count, w.Const(8, 0, 1<<15), w.MemoryFill), refillAmount>>(15-bulkShift) + 1},
 	} {
 		wasm := w.Module{Funcs: []w.Func{{Name: "fill"}, {Name: "run", Body: c.body}}}.Bytes()
 		m := instantiate(t, newRuntime(t, wazero.NewRuntimeConfig()), rewrite(t, wasm))

@@ -49,7 +49,8 @@ func (j *jumps) shorten(instruction, rest []byte) []byte {
 	j.recent = [2][]byte{recent[1], instruction}
 	switch op := instruction[0]; op {
 	case opLoop:
-		if j.opening = nil; instruction[1] == emptyBlock {
+		j.opening = nil
+		if instruction[1] == emptyBlock {
 			j.opening = readDispatch(reader{rest})
 		}
 		j.nest, j.owners = append(j.nest, j.opening), append(j.owners, nil)

@@ -3,8 +3,8 @@ package fuel
 import "slices"
 
 const (
-	// tank is the fuel between two yields: well under a millisecond of most code.
-	tank = 1 << 16
+	// refillAmount is the fuel between two yields: well under a millisecond of most code.
+	refillAmount = 1 << 16
 	// bodyBytesPerUnit makes a step in a large function dearer, since more code
 	// may run before the next.
 	bodyBytesPerUnit = 1 << 10
@@ -36,7 +36,7 @@ func newMeter(of *module) *meter {
 	m.refuel = slices.Concat(
 		constant(0), []byte{opMemoryGrow, 0, opDrop},
 		m.global(opGlobalGet, stopGlobal), []byte{opIf, emptyBlock, opUnreachable, opEnd},
-		constant(tank), m.global(opGlobalSet, fuelGlobal),
+		constant(refillAmount), m.global(opGlobalSet, fuelGlobal),
 	)
 	length := m.global(opGlobalGet, lengthGlobal)
 	cost := slices.Concat(length, constant(bulkShift), []byte{opI32ShrU})
@@ -114,7 +114,8 @@ func (m *meter) function(f function, out []byte) (head, code []byte) {
 			r.immediates(op)
 			before, calls = passRoom, true
 		default:
-			if r.immediates(op); op == opMisc && isBulk(from[1]) {
+			r.immediates(op)
+			if op == opMisc && isBulk(from[1]) {
 				before = m.bulk
 			}
 		}

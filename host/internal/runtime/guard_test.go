@@ -1,4 +1,4 @@
-package host
+package runtime
 
 import (
 	"context"
@@ -14,7 +14,7 @@ import (
 	"github.com/tetratelabs/wazero/experimental"
 	"golang.org/x/sys/unix"
 
-	"searchd/core"
+	w "searchd/host/internal/wasmtest"
 	"searchd/internal/testkit/testenv"
 )
 
@@ -24,7 +24,7 @@ var realChunkers = []struct {
 	module func(testing.TB) string
 	text   func() string
 }{
-	{"go-markdown", func(testing.TB) string { return "builtin:markdown" }, func() string { return manual(100_000) }},
+	{"go-markdown", func(testing.TB) string { return "builtin:markdown" }, func() string { return w.Markdown(100_000) }},
 	{"rust-transcript", func(t testing.TB) string {
 		dir := t.TempDir()
 		buildGuest(t, "transcript", "cargo", "build", "--offline", "--release", "--target", "wasm32-unknown-unknown", "--target-dir", dir)
@@ -54,7 +54,7 @@ func buildGuest(t testing.TB, example, program string, args ...string) {
 func prefixedProse(every int, prefix func(n int) string) string {
 	var b strings.Builder
 	n := 0
-	for line := range strings.Lines(manual(100_000)) {
+	for line := range strings.Lines(w.Markdown(100_000)) {
 		if !strings.HasSuffix(line, "Then\n") {
 			continue
 		}
@@ -67,20 +67,49 @@ func prefixedProse(every int, prefix func(n int) string) string {
 	return b.String()
 }
 
+const chunkEntry = "searchd_chunk"
+
+// A chunkerOutput holds all that a chunker passed to its imports, in order.
+type chunkerOutput struct {
+	sections int
+	texts    []string
+	offsets  []uint32
+}
+
+func record(c *Call, address, size uint64) *chunkerOutput {
+	out := c.State.(*chunkerOutput)
+	out.texts = append(out.texts, c.Text("the output", 1<<20, address, size))
+	return out
+}
+
+var recordingImports = []Import{
+	Func("section", "ii", "", func(c *Call, stack []uint64) { record(c, stack[0], stack[1]).sections++ }),
+	Func("set", "iiii", "", func(c *Call, stack []uint64) {
+		record(c, stack[0], stack[1])
+		record(c, stack[2], stack[3])
+	}),
+	Func("chunk", "iiii", "", func(c *Call, stack []uint64) {
+		out := record(c, stack[0], stack[1])
+		out.offsets = append(out.offsets, uint32(stack[2]), uint32(stack[3]))
+	}),
+	Func("count_tokens", "ii", "i", func(c *Call, stack []uint64) {
+		stack[0] = uint64(len(c.Text("the text to count", 1<<20, stack[0], stack[1]))+3) / 4
+	}),
+}
+
 // bothWays returns two functions that cut text, each on an instance of its own:
 // one of the module as the host guards it, and one as it was built.
-func bothWays(t testing.TB, module, text string) (guarded, unguarded func() core.Chunked) {
+func bothWays(t testing.TB, module, text string) (guarded, unguarded func() *chunkerOutput) {
 	must := func(err error) {
 		if err != nil {
 			t.Helper()
 			t.Fatal(err)
 		}
 	}
-	h := openHost(t, Options{CacheDir: sharedCache, Plugins: map[string]Plugin{"guest": {Module: module}}})
-	p := findChunker(t, h, "guest", "").(chunker).plugin
-	wasm, err := p.read()
+	p := newTestPlugin(t, module, chunkEntry, recordingImports...)
+	wasm, err := p.Module.read()
 	must(err)
-	must(p.load(t.Context()))
+	must(p.Load(t.Context()))
 	with, err := p.instantiate(t.Context(), nil)
 	must(err)
 
@@ -92,22 +121,26 @@ func bothWays(t testing.TB, module, text string) (guarded, unguarded func() core
 	t.Cleanup(func() { must(original.close()) })
 	must(p.link(original))
 	without.memory.unmap()
-	without.memory, err = reserveMemory(p.decl.Memory)
+	without.memory, err = reserveMemory(p.Memory)
 	must(err)
-	config := without.system.configure(wazero.NewModuleConfig().WithName("").WithStartFunctions())
+	config := without.wasi.configure(wazero.NewModuleConfig().WithName("").WithStartFunctions())
 	without.module, err = original.runtime.InstantiateModule(experimental.WithMemoryAllocator(without.ctx, without.memory), original.module, config)
 	must(err)
 	clear(without.functions)
 	if without.function(initializeExport) != nil {
-		must(without.invoke(t.Context(), initializeExport, &call{}))
+		must(without.invoke(t.Context(), &Call{Entry: initializeExport}))
 	}
 
-	on := func(inst *instance) func() core.Chunked {
-		return func() core.Chunked {
-			k := &chunking{doc: documentOf(text)}
-			k.call = call{input: text, arg: k.argument, state: k}
-			must(inst.invoke(context.Background(), chunkEntry, &k.call))
-			return k.out
+	args := map[string]string{"source": "doc", "media_type": "text/plain", "max_tokens": "254"}
+	arg := func(key string) (string, bool) {
+		value, ok := args[key]
+		return value, ok
+	}
+	on := func(inst *instance) func() *chunkerOutput {
+		return func() *chunkerOutput {
+			out := &chunkerOutput{}
+			must(inst.invoke(context.Background(), &Call{Entry: chunkEntry, Input: text, Arg: arg, State: out}))
+			return out
 		}
 	}
 	return on(with), on(without)
@@ -120,8 +153,8 @@ func TestARealChunkerGivesTheSameOutputGuardedAsUnguarded(t *testing.T) {
 	for _, c := range realChunkers {
 		t.Run(c.name, func(t *testing.T) {
 			guarded, unguarded := bothWays(t, c.module(t), c.text())
-			if got, want := guarded(), unguarded(); len(want.Sections) < 20 || !reflect.DeepEqual(got, want) {
-				t.Errorf("the outputs are short or differ: %d sections guarded, %d unguarded", len(got.Sections), len(want.Sections))
+			if got, want := guarded(), unguarded(); want.sections < 20 || !reflect.DeepEqual(got, want) {
+				t.Errorf("the outputs are short or differ: %d sections guarded, %d unguarded", got.sections, want.sections)
 			}
 		})
 	}
@@ -144,7 +177,7 @@ func BenchmarkGuard(b *testing.B) {
 			text := c.text()
 			guarded, unguarded := bothWays(b, c.module(b), text)
 			const round = 10
-			spend := func(cut func() core.Chunked) float64 {
+			spend := func(cut func() *chunkerOutput) float64 {
 				began := cpuTime(b)
 				for range round {
 					cut()

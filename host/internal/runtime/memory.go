@@ -1,4 +1,4 @@
-package host
+package runtime
 
 import (
 	"github.com/tetratelabs/wazero/experimental"
@@ -6,13 +6,14 @@ import (
 )
 
 const (
-	pageSize       = 64 << 10
+	// PageSize is the unit in which a linear memory grows.
+	PageSize       = 64 << 10
 	tableEntrySize = 8
 )
 
-// sideMemory is the bytes that an instance may use for its call stack, and again
+// stackAndTableLimit is the bytes that an instance may use for its call stack, and again
 // for its tables, since both lie outside its linear memory.
-func (p *plugin) sideMemory() int64 { return p.decl.Memory / 16 }
+func (p *Plugin) stackAndTableLimit() int64 { return p.Memory / 16 }
 
 // A memory is a guest's linear memory. Its whole limit is reserved as address
 // space at the start, so that growing copies nothing, only touched pages cost
@@ -26,7 +27,7 @@ type memory struct {
 }
 
 func reserveMemory(limit int64) (*memory, error) {
-	size := int(limit / pageSize * pageSize)
+	size := int(limit / PageSize * PageSize)
 	reserved, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
 	return &memory{reserved: reserved}, err
 }

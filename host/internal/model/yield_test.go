@@ -1,4 +1,4 @@
-package host
+package model
 
 import (
 	"os"
@@ -28,11 +28,13 @@ func TestAYieldWakesThoseWhoWaitForTheNetwork(t *testing.T) {
 	var p poller
 	defer p.close()
 	for turns := 0; turns < 3 || !woken.Load(); turns++ {
-		if p.last = (time.Time{}); !p.yield() || turns == 100 {
+		p.last = (time.Time{})
+		if !p.yield() || turns == 100 {
 			t.Fatalf("after %d turns, the reader is awake: %v", turns, woken.Load())
 		}
 	}
-	if p.last = time.Now().Add(time.Hour); p.yield() {
+	p.last = time.Now().Add(time.Hour)
+	if p.yield() {
 		t.Error("it polled before its interval had passed")
 	}
 }

@@ -1,4 +1,4 @@
-package host
+package store
 
 import (
 	"context"
@@ -10,10 +10,11 @@ import (
 	"strconv"
 
 	"searchd/core/storage"
+	"searchd/host/internal/runtime"
 )
 
-// pieceSize is how much of a body passes between the guest and its caller at once.
-const pieceSize = 256 << 10
+// PieceSize is how much of a body passes between the guest and its caller at once.
+const PieceSize = 256 << 10
 
 // A body carries an object between a guest, which runs in a goroutine of its
 // own, and the caller of Get or Create.
@@ -44,13 +45,13 @@ func newBody() *body {
 // It keeps the last piece, even a full one.
 func (b *body) fill(p []byte, send func() bool) bool {
 	for len(p) > 0 {
-		if len(b.filling) == pieceSize {
+		if len(b.filling) == PieceSize {
 			if !send() {
 				return false
 			}
 			b.filling, b.other = b.other[:0], b.filling
 		}
-		n := min(len(p), pieceSize-len(b.filling))
+		n := min(len(p), PieceSize-len(b.filling))
 		b.filling, p = append(b.filling, p[:n]...), p[n:]
 	}
 	return true
@@ -61,8 +62,9 @@ func (k *storeCall) start(ctx context.Context) {
 	go func() {
 		b := k.body
 		defer close(b.done)
-		if b.err = k.run(ctx); b.err == nil && k.entry == createEntry && !b.ended {
-			b.err = k.store.plugin.failed("%s succeeded without reading the body to its end", createEntry)
+		b.err = k.run(ctx)
+		if b.err == nil && k.Entry == createEntry && !b.ended {
+			b.err = k.store.plugin.Failed("%s succeeded without reading the body to its end", createEntry)
 		}
 	}()
 }
@@ -78,13 +80,15 @@ func (s *store) Get(ctx context.Context, key string, offset, length int64) (io.R
 	}
 	k := s.newCall(getEntry, key)
 	k.body = newBody()
-	if k.body.length = length; length < 0 || length > math.MaxInt64-offset {
+	k.body.length = length
+	if length < 0 || length > math.MaxInt64-offset {
 		length, k.body.length = storage.ToEnd, math.MaxInt64
 	}
 	k.args["offset"], k.args["length"] = strconv.FormatInt(offset, 10), strconv.FormatInt(length, 10)
 	k.start(ctx)
 	r := &download{body: k.body}
-	if r.advance(); r.end != nil && !errors.Is(r.end, io.EOF) {
+	r.advance()
+	if r.end != nil && !errors.Is(r.end, io.EOF) {
 		return nil, r.end
 	}
 	return r, nil
@@ -94,7 +98,7 @@ func (s *store) Get(ctx context.Context, key string, offset, length int64) (io.R
 func (k *storeCall) writeBody(p []byte) bool {
 	b := k.body
 	if int64(len(p)) > b.length-b.moved {
-		k.refuse("it gave more than the %d bytes that were asked for", b.length)
+		k.Refuse("it gave more than the %d bytes that were asked for", b.length)
 	}
 	b.moved += int64(len(p))
 	return !b.ended && b.fill(p, func() bool {
@@ -103,8 +107,8 @@ func (k *storeCall) writeBody(p []byte) bool {
 			case b.pieces <- b.filling:
 			case <-b.dropped:
 				b.ended = true
-			case <-k.stopped:
-				panic(errStopped)
+			case <-k.Stopped():
+				panic(runtime.ErrStopped)
 			}
 		})
 		return !b.ended
@@ -123,7 +127,8 @@ func (r *download) advance() {
 	select {
 	case r.unread = <-r.pieces:
 	case <-r.done:
-		if r.end = r.err; r.err == nil {
+		r.end = r.err
+		if r.err == nil {
 			r.unread, r.end = r.filling, io.EOF
 		}
 	}
@@ -208,15 +213,15 @@ func (w *upload) send() bool {
 func (k *storeCall) readBody(p []byte) int {
 	b := k.body
 	if len(p) == 0 {
-		k.refuse("it called body_read with no room")
+		k.Refuse("it called body_read with no room")
 	}
 	for len(b.unread) == 0 && !b.ended {
 		k.awaitCaller(func() {
 			select {
 			case piece, more := <-b.pieces:
 				b.unread, b.ended = piece, !more
-			case <-k.stopped:
-				panic(errStopped)
+			case <-k.Stopped():
+				panic(runtime.ErrStopped)
 			}
 		})
 	}

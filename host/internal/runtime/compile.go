@@ -1,10 +1,10 @@
-package host
+package runtime
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
+	goruntime "runtime"
 	"slices"
 	"strings"
 	"time"
@@ -35,43 +35,43 @@ type program struct {
 	cache   wazero.CompilationCache
 }
 
-func (p *plugin) compile() (*program, error) {
+func (p *Plugin) compile() (*program, error) {
 	began := time.Now()
-	wasm, err := p.read()
+	wasm, err := p.Module.read()
 	if err != nil {
 		return nil, err
 	}
 	if wasm, err = p.guard(wasm); err != nil {
-		return nil, fmt.Errorf("cannot load %s: %w", p.decl.Module, err)
+		return nil, fmt.Errorf("cannot load %s: %w", p.Module.source, err)
 	}
 	prog, err := p.compileCached(wasm)
 	if err != nil {
-		return nil, fmt.Errorf("%s is not a valid WebAssembly module: %w", p.decl.Module, err)
+		return nil, fmt.Errorf("%s is not a valid WebAssembly module: %w", p.Module.source, err)
 	}
 	if err := p.link(prog); err != nil {
 		return nil, errors.Join(err, prog.close())
 	}
-	p.host.opts.Logger.Debug("plugin loaded", "plugin", p.name, "took", time.Since(began))
+	p.Logger.Debug("plugin loaded", "plugin", p.Name, "took", time.Since(began))
 	return prog, nil
 }
 
-// guard validates a module, unless it was built with searchd, and rewrites it.
-func (p *plugin) guard(wasm []byte) ([]byte, error) {
-	if !strings.HasPrefix(p.decl.Module, builtinPrefix) {
+// guard validates a module, unless it is built in, and adds the checks of package fuel.
+func (p *Plugin) guard(wasm []byte) ([]byte, error) {
+	if !strings.HasPrefix(p.Module.source, BuiltinPrefix) {
 		if err := fuel.Validate(wasm); err != nil {
 			return nil, err
 		}
 	}
-	wasm, err := fuel.Rewrite(wasm, uint32(p.sideMemory()/tableEntrySize))
+	wasm, err := fuel.Rewrite(wasm, uint32(p.stackAndTableLimit()/tableEntrySize))
 	if errors.Is(err, fuel.ErrTables) {
-		err = fmt.Errorf("%w: raise plugins.%s.memory", err, p.name)
+		err = fmt.Errorf("%w: raise plugins.%s.memory", err, p.Name)
 	}
 	return wasm, err
 }
 
 // compileCached treats any trouble with the cache as the lack of one.
-func (p *plugin) compileCached(wasm []byte) (*program, error) {
-	dir := p.host.opts.CacheDir
+func (p *Plugin) compileCached(wasm []byte) (*program, error) {
+	dir := p.CacheDir
 	if dir == "" {
 		return newProgram(wasm, nil)
 	}
@@ -85,13 +85,13 @@ func (p *plugin) compileCached(wasm []byte) (*program, error) {
 		prog, err = newProgram(wasm, nil)
 	}
 	if err == nil && cacheErr != nil {
-		p.host.opts.Logger.Warn("cannot cache compiled plugin code", "plugin", p.name, "dir", dir, "error", cacheErr)
+		p.Logger.Warn("cannot cache compiled plugin code", "plugin", p.Name, "dir", dir, "error", cacheErr)
 	}
 	return prog, err
 }
 
 func newProgram(wasm []byte, cache wazero.CompilationCache) (*program, error) {
-	ctx := experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0))
+	ctx := experimental.WithCompilationWorkers(context.Background(), goruntime.GOMAXPROCS(0))
 	config := wazero.NewRuntimeConfig().WithDebugInfoEnabled(false)
 	if cache != nil {
 		config = config.WithCompilationCache(cache)
@@ -114,7 +114,7 @@ func (prog *program) close() error {
 }
 
 // link offers the imports of the plugin's kind, and checks the module against them.
-func (p *plugin) link(prog *program) error {
+func (p *Plugin) link(prog *program) error {
 	if err := p.checkExports(prog.module); err != nil {
 		return err
 	}
@@ -123,7 +123,7 @@ func (p *plugin) link(prog *program) error {
 		return err
 	}
 	builder := prog.runtime.NewHostModuleBuilder(abiModule)
-	for _, f := range slices.Concat(commonImports, p.kind.imports) {
+	for _, f := range slices.Concat(commonImports, p.Kind.Imports) {
 		builder.NewFunctionBuilder().WithGoFunction(f, valueTypes(f.params), valueTypes(f.results)).Export(f.name)
 	}
 	if _, err := builder.Instantiate(ctx); err != nil {
@@ -132,22 +132,22 @@ func (p *plugin) link(prog *program) error {
 	return p.checkImports(prog)
 }
 
-func (p *plugin) checkExports(module wazero.CompiledModule) error {
+func (p *Plugin) checkExports(module wazero.CompiledModule) error {
 	exports := module.ExportedFunctions()
 	if exports[abiMarker] == nil {
 		for name := range exports {
 			if version, ok := strings.CutPrefix(name, abiMarkerPrefix); ok {
-				return fmt.Errorf("it exports %q, so it needs ABI version %s, and this searchd has version 1", name, printable(version))
+				return fmt.Errorf("it exports %q, so it needs ABI version %s, and this searchd has version 1", name, Printable(version))
 			}
 		}
 		return fmt.Errorf("it does not export %s, which marks a searchd plugin", abiMarker)
 	}
-	for _, name := range p.kind.entries {
+	for _, name := range p.Kind.Entries {
 		if exports[name] == nil {
-			return fmt.Errorf("it does not export %s, which every %s must", name, p.kind.name)
+			return fmt.Errorf("it does not export %s, which every %s must", name, p.Kind.Name)
 		}
 	}
-	for _, name := range slices.Concat(p.kind.entries, []string{initExport, initializeExport, fuel.Start}) {
+	for _, name := range slices.Concat(p.Kind.Entries, []string{initExport, initializeExport, fuel.Start}) {
 		want := "() -> (i32)"
 		if name == initializeExport || name == fuel.Start {
 			want = "() -> ()"
@@ -160,14 +160,14 @@ func (p *plugin) checkExports(module wazero.CompiledModule) error {
 	if memory == nil {
 		return fmt.Errorf("it does not export its memory as %q", memoryExport)
 	}
-	if need := int64(memory.Min()) * pageSize; need > p.decl.Memory {
+	if need := int64(memory.Min()) * PageSize; need > p.Memory {
 		return fmt.Errorf("it starts with %s of memory, over its limit of %s: raise plugins.%s.memory",
-			formatSize(need), formatSize(p.decl.Memory), p.name)
+			FormatSize(need), FormatSize(p.Memory), p.Name)
 	}
 	return nil
 }
 
-func (p *plugin) checkImports(prog *program) error {
+func (p *Plugin) checkImports(prog *program) error {
 	for _, f := range prog.module.ImportedFunctions() {
 		module, name, _ := f.Import()
 		var offered api.FunctionDefinition
@@ -175,7 +175,7 @@ func (p *plugin) checkImports(prog *program) error {
 			offered = m.ExportedFunctionDefinitions()[name]
 		}
 		if offered == nil {
-			return fmt.Errorf("it imports %q, which this searchd offers to no %s", module+"."+name, p.kind.name)
+			return fmt.Errorf("it imports %q, which this searchd offers to no %s", module+"."+name, p.Kind.Name)
 		}
 		if signature(f) != signature(offered) {
 			return fmt.Errorf("it imports %s.%s as %s, which must be %s", module, name, signature(f), signature(offered))

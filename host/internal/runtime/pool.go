@@ -1,4 +1,4 @@
-package host
+package runtime
 
 import (
 	"context"
@@ -10,14 +10,14 @@ import (
 const (
 	// idleLimit is how long an unused instance keeps its memory.
 	idleLimit = time.Minute
-	// reserveTurns is how many other scopes are served at once while slow calls
-	// fill a pool.
-	reserveTurns = 8
+	// reservedSlots is how many other scopes can be served at once while one
+	// scope's slow calls fill a pool.
+	reservedSlots = 8
 )
 
 // A pool bounds and reuses the instances of one plugin.
 type pool struct {
-	turns *gate
+	limiter *Limiter
 	// trusted lets an instance serve any scope, and not only its first.
 	trusted bool
 	// calls counts those between acquire and release.
@@ -27,28 +27,30 @@ type pool struct {
 	all map[*instance]struct{}
 	// busy is the number of instances in use or being made.
 	busy int
-	// idle is oldest first. Taking the newest lets the surplus of a burst age.
+	// idle is oldest first. Reusing the newest lets the others expire after a burst.
 	idle []*instance
-	// reaper is set while a reap is due.
-	reaper *time.Timer
+	// expiry is set while a call of discardExpired is due.
+	expiry *time.Timer
 	closed bool
+	// peakMemory is the most that notePeak has been told.
+	peakMemory int
 }
 
 func newPool(size int, trusted bool) *pool {
-	return &pool{turns: newGate(size, reserveTurns), trusted: trusted, all: map[*instance]struct{}{}}
+	return &pool{limiter: NewLimiter(size, reservedSlots), trusted: trusted, all: map[*instance]struct{}{}}
 }
 
-// acquire waits for a turn, which the caller must release. It returns an idle
+// acquire waits for a slot, which the caller must release. It returns an idle
 // instance that may serve scope, or nil if the caller is to make one and add it.
 func (p *pool) acquire(ctx context.Context, scope string) (*instance, error) {
-	if err := p.turns.enter(ctx, scope); err != nil {
+	if err := p.limiter.Acquire(ctx, scope); err != nil {
 		return nil, err
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
-		p.turns.leave(scope)
-		return nil, errClosed
+		p.limiter.Release(scope)
+		return nil, ErrClosed
 	}
 	p.calls.Add(1)
 	p.busy++
@@ -58,7 +60,7 @@ func (p *pool) acquire(ctx context.Context, scope string) (*instance, error) {
 			return inst, nil
 		}
 	}
-	if p.busy+len(p.idle) > p.turns.shared+p.turns.reserve {
+	if p.busy+len(p.idle) > p.limiter.Shared+p.limiter.reserved {
 		p.discardOldest()
 	}
 	return nil, nil
@@ -74,10 +76,10 @@ func (p *pool) add(inst *instance) {
 	}
 }
 
-// release ends a turn. inst is nil if none could be made.
+// release frees a slot. inst is nil if none could be made.
 func (p *pool) release(inst *instance, scope string) {
 	defer p.calls.Done()
-	defer p.turns.leave(scope)
+	defer p.limiter.Release(scope)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.busy--
@@ -88,10 +90,16 @@ func (p *pool) release(inst *instance, scope string) {
 	default:
 		inst.scope, inst.idleSince = scope, time.Now()
 		p.idle = append(p.idle, inst)
-		if p.reaper == nil {
-			p.reaper = time.AfterFunc(idleLimit, p.reap)
+		if p.expiry == nil {
+			p.expiry = time.AfterFunc(idleLimit, p.discardExpired)
 		}
 	}
+}
+
+func (p *pool) notePeak(memory int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.peakMemory = max(p.peakMemory, memory)
 }
 
 func (p *pool) discard(inst *instance) {
@@ -104,16 +112,16 @@ func (p *pool) discardOldest() {
 	p.idle = slices.Delete(p.idle, 0, 1)
 }
 
-func (p *pool) reap() {
+func (p *pool) discardExpired() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.reaper = nil
+	p.expiry = nil
 	for len(p.idle) > 0 {
-		if inst := p.idle[0]; len(p.idle) == 1 && len(inst.memory.live) <= inst.plugin.kind.keepWarm {
+		if inst := p.idle[0]; len(p.idle) == 1 && len(inst.memory.live) <= inst.plugin.Kind.KeepWarm {
 			return
 		}
 		if left := idleLimit - time.Since(p.idle[0].idleSince); left > 0 {
-			p.reaper = time.AfterFunc(left, p.reap)
+			p.expiry = time.AfterFunc(left, p.discardExpired)
 			return
 		}
 		p.discardOldest()
@@ -133,8 +141,8 @@ func (p *pool) close() {
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.reaper != nil {
-		p.reaper.Stop()
+	if p.expiry != nil {
+		p.expiry.Stop()
 	}
 	p.idle = nil
 	for inst := range p.all {

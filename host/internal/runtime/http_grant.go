@@ -1,4 +1,4 @@
-package host
+package runtime
 
 import (
 	"cmp"
@@ -33,15 +33,10 @@ var guestTransport = &http.Transport{
 
 var defaultPorts = map[string]string{"http": "80", "https": "443"}
 
-// checkAllowHosts refuses an entry that could never match.
-func checkAllowHosts(name string, entries []string) error {
-	for _, entry := range entries {
-		u, err := url.Parse("//" + entry)
-		if err != nil || u.Host != entry || u.Hostname() == "" || strings.Contains(entry, "*") || !validPort(u) {
-			return invalid(`plugins.%s.allow_hosts has %q: give a host or a host and port, with no scheme, path or wildcard, such as "example.com" or "localhost:8080"`, name, entry)
-		}
-	}
-	return nil
+// ValidHost reports whether an entry of AllowHosts could ever match.
+func ValidHost(entry string) bool {
+	u, err := url.Parse("//" + entry)
+	return err == nil && u.Host == entry && u.Hostname() != "" && !strings.Contains(entry, "*") && validPort(u)
 }
 
 func validPort(u *url.URL) bool {
@@ -60,18 +55,18 @@ func (e deniedError) Error() string { return string(e) }
 
 // mayReach checks u against allow_hosts. Names are compared as written, and an
 // entry without a port covers only the scheme's own.
-func (p *plugin) mayReach(u *url.URL) error {
+func (p *Plugin) mayReach(u *url.URL) error {
 	usual, ok := defaultPorts[u.Scheme]
 	if !ok || u.Hostname() == "" {
 		return deniedError("a URL must start with http:// or https:// and a host")
 	}
-	for _, entry := range p.decl.AllowHosts {
+	for _, entry := range p.AllowHosts {
 		allowed := url.URL{Host: entry}
 		if lowerASCII(allowed.Hostname()) == lowerASCII(u.Hostname()) && cmp.Or(allowed.Port(), usual) == cmp.Or(u.Port(), usual) {
 			return nil
 		}
 	}
-	return deniedError(fmt.Sprintf("it may not reach %q: to let it, add that to plugins.%s.allow_hosts", printable(u.Host), p.name))
+	return deniedError(fmt.Sprintf("it may not reach %q: to let it, add that to plugins.%s.allow_hosts", Printable(u.Host), p.Name))
 }
 
 // lowerASCII folds no other letters, whose cases may be different hosts.
@@ -86,7 +81,7 @@ func lowerASCII(s string) string {
 
 // checkRedirect follows only reads, since a client may turn any other method
 // into a GET whose success would pass for that of the write.
-func (p *plugin) checkRedirect(next *http.Request, via []*http.Request) error {
+func (p *Plugin) checkRedirect(next *http.Request, via []*http.Request) error {
 	first := via[0]
 	if first.Method != http.MethodGet && first.Method != http.MethodHead {
 		return http.ErrUseLastResponse

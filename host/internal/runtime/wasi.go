@@ -1,4 +1,4 @@
-package host
+package runtime
 
 import (
 	cryptorand "crypto/rand"
@@ -11,18 +11,18 @@ import (
 // fixedTime is what a guest's wall clock always reads: 2000-01-01T00:00:00Z.
 const fixedTime = 946684800
 
-// A system is all that WASI shows a guest: no files, sockets or environment, a
-// clock that stands still, and the same random bytes in every call. A kind with
-// realWorld has the real clocks and random bytes instead.
-type system struct {
+// A wasiEnvironment is all that WASI shows a guest: no files, sockets or variables,
+// a clock that stands still, and the same random bytes in every call. A kind that is
+// Nondeterministic has the real clocks and random bytes instead.
+type wasiEnvironment struct {
 	inst   *instance
 	random rand.PCG
 	// slept moves the monotonic clock, without which a sleep would never end.
 	slept int64
 }
 
-func (s *system) configure(config wazero.ModuleConfig) wazero.ModuleConfig {
-	if s.inst.plugin.kind.realWorld {
+func (s *wasiEnvironment) configure(config wazero.ModuleConfig) wazero.ModuleConfig {
+	if s.inst.plugin.Kind.Nondeterministic {
 		return config.WithStdout(s).WithStderr(s).WithRandSource(s).WithSysWalltime().WithSysNanotime().WithNanosleep(s.sleep)
 	}
 	return config.
@@ -33,13 +33,13 @@ func (s *system) configure(config wazero.ModuleConfig) wazero.ModuleConfig {
 		WithNanosleep(s.sleep)
 }
 
-// rewind starts a call.
-func (s *system) rewind() { s.random.Seed(1, 1) }
+// reseed gives the next call the same random bytes as every other.
+func (s *wasiEnvironment) reseed() { s.random.Seed(1, 1) }
 
 // Read supplies the random bytes.
-func (s *system) Read(p []byte) (int, error) {
+func (s *wasiEnvironment) Read(p []byte) (int, error) {
 	s.inst.unwindIfStopped()
-	if s.inst.plugin.kind.realWorld {
+	if s.inst.plugin.Kind.Nondeterministic {
 		return cryptorand.Read(p)
 	}
 	for i := range p {
@@ -49,7 +49,7 @@ func (s *system) Read(p []byte) (int, error) {
 }
 
 // Write keeps the start of what a call prints, where a crash explains itself.
-func (s *system) Write(p []byte) (int, error) {
+func (s *wasiEnvironment) Write(p []byte) (int, error) {
 	s.inst.unwindIfStopped()
 	if c := s.inst.call; c != nil {
 		c.printed = append(c.printed, p[:min(len(p), maxMessage-len(c.printed))]...)
@@ -57,13 +57,16 @@ func (s *system) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (s *system) sleep(ns int64) {
-	timer := time.NewTimer(time.Duration(ns))
-	defer timer.Stop()
+func (s *wasiEnvironment) sleep(ns int64) {
+	sleep(time.Duration(ns), s.inst.stopped)
+	s.slept += ns
+}
+
+// sleep is a guest's own sleep. It unwinds the call if the guest is stopped meanwhile.
+func sleep(d time.Duration, stopped <-chan struct{}) {
 	select {
-	case <-timer.C:
-		s.slept += ns
-	case <-s.inst.stopped:
-		panic(errStopped)
+	case <-time.After(d):
+	case <-stopped:
+		panic(ErrStopped)
 	}
 }

@@ -24,8 +24,8 @@ type Draft struct {
 	root   *os.Root
 	file   *os.File
 	name   string
-	// spent is why it takes no more writes, and cannot be published.
-	spent error
+	// unusable is why it takes no more writes, and cannot be published.
+	unusable error
 }
 
 // Create starts a file.
@@ -74,23 +74,23 @@ func tryLock(file *os.File) (bool, error) {
 
 // Append adds to the file. After a failure, it can never be published.
 func (d *Draft) Append(p []byte) error {
-	if d.spent == nil {
+	if d.unusable == nil {
 		if _, err := d.file.Write(p); err != nil {
-			d.spent = withoutEffect(err)
+			d.unusable = withoutEffect(err)
 		}
 	}
-	return d.spent
+	return d.unusable
 }
 
 // Publish gives the file a path, durably. With storage.ErrExists, ErrFull or
 // ErrRefused it has not; after any other error it may have.
 func (d *Draft) Publish(name string) error {
-	if d.spent != nil {
-		return d.spent
+	if d.unusable != nil {
+		return d.unusable
 	}
 	if err := d.file.Sync(); err != nil {
-		d.spent = withoutEffect(err)
-		return d.spent
+		d.unusable = withoutEffect(err)
+		return d.unusable
 	}
 	if err := d.folder.makeFolder(d.root, path.Dir(name)); err != nil {
 		return withoutEffect(err)
@@ -101,12 +101,12 @@ func (d *Draft) Publish(name string) error {
 		return fmt.Errorf("%s: %w", name, storage.ErrExists)
 	case errors.Is(err, syscall.EIO), errors.Is(err, syscall.ETIMEDOUT):
 		// A network file system may have made the link and lost the reply.
-		d.spent = err
+		d.unusable = err
 		return err
 	case err != nil:
 		return withoutEffect(err)
 	}
-	d.spent = errPublished
+	d.unusable = errPublished
 	return syncFolder(d.root, path.Dir(name))
 }
 

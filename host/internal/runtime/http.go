@@ -1,4 +1,4 @@
-package host
+package runtime
 
 import (
 	"context"
@@ -24,74 +24,64 @@ const (
 // hostHeaders decide where a request goes and how it is framed, so no guest sets them.
 var hostHeaders = []string{"Host", "Connection", "Content-Length", "Transfer-Encoding", "Trailer", "Upgrade", "Proxy-Authorization"}
 
-var minusOne = api.EncodeI32(-1)
-
-// httpImports reach the hosts in a plugin's AllowHosts.
-var httpImports = []hostFunc{
-	{"http_open", "iiiiiiI", "i", func(c *call, stack []uint64) {
-		slot := slices.Index(c.exchanges[:], nil)
-		if slot < 0 {
-			c.refuse("it has more than %d HTTP requests open", maxExchanges)
-		}
-		request := c.request(c.text("an HTTP method", maxMethod, stack[0], stack[1]),
-			c.text("a URL", maxURL, stack[2], stack[3]), c.text("a request's headers", maxRequestHeaders, stack[4], stack[5]))
-		if request.ContentLength = int64(stack[6]); request.ContentLength < -1 {
-			c.refuse("a request's length must be -1 or more")
+// HTTPImports reach the hosts in a plugin's AllowHosts.
+var HTTPImports = []Import{
+	{"http_open", "iiiiiiI", "i", func(c *Call, stack []uint64) {
+		slot := FreeSlot(c, c.exchanges[:], "HTTP request")
+		request := c.request(c.Text("an HTTP method", maxMethod, stack[0], stack[1]),
+			c.Text("a URL", maxURL, stack[2], stack[3]), c.Text("a request's headers", maxRequestHeaders, stack[4], stack[5]))
+		request.ContentLength = int64(stack[6])
+		if request.ContentLength < -1 {
+			c.Refuse("a request's length must be -1 or more")
 		}
 		c.exchanges[slot] = c.send(request)
 		stack[0] = uint64(slot + 1)
 	}},
-	{"http_write", "iii", "i", func(c *call, stack []uint64) {
+	{"http_write", "iii", "i", func(c *Call, stack []uint64) {
 		x := c.exchange(stack[0])
 		if x.body == nil {
-			c.refuse("it wrote to an HTTP request that has no body, or whose body has ended")
+			c.Refuse("it wrote to an HTTP request that has no body, or whose body has ended")
 		}
 		stack[0] = 0
-		if _, err := x.body.Write(c.bytes(stack[1], stack[2])); err != nil {
-			stack[0] = minusOne
+		if _, err := x.body.Write(c.Bytes(stack[1], stack[2])); err != nil {
+			stack[0] = MinusOne
 		}
 	}},
-	{"http_status", "i", "i", func(c *call, stack []uint64) {
-		x := c.answered(stack[0])
-		stack[0] = minusOne
+	{"http_status", "i", "i", func(c *Call, stack []uint64) {
+		x := c.awaitReply(stack[0])
+		stack[0] = MinusOne
 		if x.reply != nil {
 			stack[0] = uint64(x.reply.StatusCode)
 		}
 	}},
-	{"http_header", "iiiii", "i", func(c *call, stack []uint64) {
-		x := c.answered(stack[0])
-		name := c.text("a header's name", maxRequestHeaders, stack[1], stack[2])
-		stack[0] = minusOne
+	{"http_header", "iiiii", "i", func(c *Call, stack []uint64) {
+		x := c.awaitReply(stack[0])
+		name := c.Text("a header's name", maxRequestHeaders, stack[1], stack[2])
+		stack[0] = MinusOne
 		if x.reply != nil && x.reply.Header.Values(name) != nil {
 			value := strings.Join(x.reply.Header.Values(name), ", ")
-			copy(c.bytes(stack[3], stack[4]), value)
+			copy(c.Bytes(stack[3], stack[4]), value)
 			stack[0] = uint64(len(value))
 		}
 	}},
-	{"http_read", "iii", "i", func(c *call, stack []uint64) {
-		x := c.answered(stack[0])
-		stack[0] = api.EncodeI32(x.read(c.bytes(stack[1], stack[2])))
+	{"http_read", "iii", "i", func(c *Call, stack []uint64) {
+		x := c.awaitReply(stack[0])
+		stack[0] = api.EncodeI32(x.read(c.Bytes(stack[1], stack[2])))
 	}},
-	{"http_error", "iii", "i", func(c *call, stack []uint64) {
+	{"http_error", "iii", "i", func(c *Call, stack []uint64) {
 		var why string
-		if x := c.answered(stack[0]); x.err != nil {
-			why = printable(x.err.Error())
+		if x := c.awaitReply(stack[0]); x.err != nil {
+			why = Printable(x.err.Error())
 		}
-		copy(c.bytes(stack[1], stack[2]), why)
+		copy(c.Bytes(stack[1], stack[2]), why)
 		stack[0] = uint64(len(why))
 	}},
-	{"http_close", "i", "", func(c *call, stack []uint64) {
+	{"http_close", "i", "", func(c *Call, stack []uint64) {
 		c.exchange(stack[0]).close()
 		c.exchanges[uint32(stack[0])-1] = nil
 	}},
-	{"sleep", "i", "", func(c *call, stack []uint64) {
-		timer := time.NewTimer(time.Duration(uint32(stack[0])) * time.Millisecond)
-		defer timer.Stop()
-		select {
-		case <-timer.C:
-		case <-c.stopped:
-			panic(errStopped)
-		}
+	{"sleep", "i", "", func(c *Call, stack []uint64) {
+		sleep(time.Duration(uint32(stack[0]))*time.Millisecond, c.stopped)
 	}},
 }
 
@@ -108,25 +98,25 @@ type exchange struct {
 
 // request checks what the guest gave. Its messages quote no header's value and
 // no URL, which may hold a secret.
-func (c *call) request(method, address, headers string) *http.Request {
+func (c *Call) request(method, address, headers string) *http.Request {
 	if !httpguts.ValidHeaderFieldName(method) || strings.EqualFold(method, http.MethodConnect) {
-		c.refuse("it cannot use the HTTP method %q", method)
+		c.Refuse("it cannot use the HTTP method %q", method)
 	}
 	u, err := url.Parse(address)
 	if err != nil {
-		c.refuse("it gave a malformed URL")
+		c.Refuse("it gave a malformed URL")
 	}
 	if err := c.plugin.mayReach(u); err != nil {
-		c.refuse("%v", err)
+		c.Refuse("%v", err)
 	}
 	header := http.Header{}
 	for line := range strings.Lines(headers) {
 		name, value, ok := strings.Cut(strings.TrimSuffix(line, "\n"), ":")
 		if !ok || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-			c.refuse(`it gave an HTTP header that is not a line of the form "Name: value"`)
+			c.Refuse(`it gave an HTTP header that is not a line of the form "Name: value"`)
 		}
 		if slices.Contains(hostHeaders, http.CanonicalHeaderKey(name)) {
-			c.refuse("it may not set the HTTP header %s", name)
+			c.Refuse("it may not set the HTTP header %s", name)
 		}
 		header.Add(name, strings.TrimSpace(value))
 	}
@@ -137,7 +127,7 @@ func (c *call) request(method, address, headers string) *http.Request {
 }
 
 // send starts an exchange. Stopping the guest cancels it, which ends every wait.
-func (c *call) send(request *http.Request) *exchange {
+func (c *Call) send(request *http.Request) *exchange {
 	ctx, cancel := context.WithCancel(context.Background())
 	x := &exchange{cancel: cancel, done: make(chan struct{})}
 	source, body := io.Pipe()
@@ -151,7 +141,7 @@ func (c *call) send(request *http.Request) *exchange {
 			cancel()
 		case <-ctx.Done():
 		}
-		// An error, so that the server cannot take half a body for a whole one.
+		// End the body with an error, so that the server cannot take half of it for the whole.
 		body.CloseWithError(context.Canceled)
 	}(c.stopped)
 	go func() {
@@ -160,7 +150,8 @@ func (c *call) send(request *http.Request) *exchange {
 		if withURL, ok := errors.AsType[*url.Error](err); ok {
 			err = withURL.Err
 		}
-		if x.err = err; err == nil {
+		x.err = err
+		if err == nil {
 			x.reply = reply
 		}
 		if err != nil || reply.StatusCode >= http.StatusMultipleChoices {
@@ -170,16 +161,12 @@ func (c *call) send(request *http.Request) *exchange {
 	return x
 }
 
-func (c *call) exchange(handle uint64) *exchange {
-	slot := uint32(handle) - 1
-	if slot >= maxExchanges || c.exchanges[slot] == nil {
-		c.refuse("it has no HTTP request with the handle %d", int32(handle))
-	}
-	return c.exchanges[slot]
+func (c *Call) exchange(handle uint64) *exchange {
+	return c.exchanges[SlotOf(c, c.exchanges[:], "HTTP request", handle)]
 }
 
-// answered ends the request's body, and waits for the head of the reply.
-func (c *call) answered(handle uint64) *exchange {
+// awaitReply ends the request's body, and waits for the head of the reply.
+func (c *Call) awaitReply(handle uint64) *exchange {
 	x := c.exchange(handle)
 	if x.body != nil {
 		x.body.CloseWithError(nil)
@@ -188,11 +175,11 @@ func (c *call) answered(handle uint64) *exchange {
 	<-x.done
 	select {
 	case <-c.stopped:
-		panic(errStopped)
+		panic(ErrStopped)
 	default:
 	}
 	if _, denied := errors.AsType[deniedError](x.err); denied {
-		c.refuse("%v", x.err)
+		c.Refuse("%v", x.err)
 	}
 	return x
 }
@@ -220,7 +207,7 @@ func (x *exchange) close() {
 }
 
 // closeExchanges abandons the requests that a call left open.
-func (c *call) closeExchanges() {
+func (c *Call) closeExchanges() {
 	for slot, x := range c.exchanges {
 		if x != nil {
 			x.close()

@@ -1,4 +1,4 @@
-package host
+package runtime
 
 import (
 	"context"
@@ -14,21 +14,22 @@ import (
 	"searchd/host/internal/runtime/fuel"
 )
 
-var errStopped = errors.New("the guest was stopped")
+// ErrStopped is what an import panics with to unwind a guest that has been stopped.
+var ErrStopped = errors.New("the guest was stopped")
 
 // An instance is a running copy of a module, with a memory of its own.
 type instance struct {
-	plugin *plugin
+	plugin *Plugin
 	module api.Module
 	memory *memory
-	system system
-	// ctx leads imports back here. It is made once, to keep calls cheap.
+	wasi   wasiEnvironment
+	// ctx lets an import find this instance. It is made once, to keep calls cheap.
 	ctx       context.Context
 	functions map[string]api.Function
 	result    [1]uint64
 
 	// call is the one in flight, or nil.
-	call *call
+	call *Call
 	// broken is set for good once a call ends other than by returning, since a
 	// crashed guest may go on answering from a half-changed state, and once a
 	// call has bloated its memory.
@@ -46,25 +47,25 @@ type instance struct {
 
 // instantiate makes an instance and runs its initialisers. If one of those
 // fails, it returns the broken instance too, for the pool to discard.
-func (p *plugin) instantiate(ctx context.Context, state any) (*instance, error) {
-	memory, err := reserveMemory(p.decl.Memory)
+func (p *Plugin) instantiate(ctx context.Context, state any) (*instance, error) {
+	memory, err := reserveMemory(p.Memory)
 	if err != nil {
-		return nil, p.failed("cannot reserve %s of memory: %v", formatSize(p.decl.Memory), err)
+		return nil, p.Failed("cannot reserve %s of memory: %v", FormatSize(p.Memory), err)
 	}
 	inst := &instance{plugin: p, memory: memory, functions: map[string]api.Function{}, stopped: make(chan struct{})}
 	inst.ctx = context.WithValue(context.Background(), instanceKey{}, inst)
-	inst.system.inst = inst
+	inst.wasi.inst = inst
 
-	config := inst.system.configure(wazero.NewModuleConfig().WithName("").WithStartFunctions())
+	config := inst.wasi.configure(wazero.NewModuleConfig().WithName("").WithStartFunctions())
 	inst.module, err = p.program.runtime.InstantiateModule(experimental.WithMemoryAllocator(inst.ctx, memory), p.program.module, config)
 	if err != nil {
 		memory.unmap()
-		return nil, p.failed("it cannot start: %s", firstLine(err.Error()))
+		return nil, p.Failed("it cannot start: %s", firstLine(err.Error()))
 	}
 	inst.stopFlag = inst.module.ExportedGlobal(fuel.Stop).(api.MutableGlobal)
 	inst.fuel = inst.module.ExportedGlobal(fuel.Fuel).(api.MutableGlobal)
 	inst.stack = inst.module.ExportedGlobal(fuel.Stack).(api.MutableGlobal)
-	inst.timeout = time.AfterFunc(p.decl.Timeout, inst.stop)
+	inst.timeout = time.AfterFunc(p.Timeout, inst.stop)
 	inst.timeout.Stop()
 	p.pool.add(inst)
 
@@ -72,7 +73,7 @@ func (p *plugin) instantiate(ctx context.Context, state any) (*instance, error) 
 		if inst.function(name) == nil {
 			continue
 		}
-		if err := inst.invoke(ctx, name, &call{state: state}); err != nil {
+		if err := inst.invoke(ctx, &Call{Entry: name, State: state}); err != nil {
 			inst.broken = true
 			return inst, err
 		}
@@ -80,7 +81,7 @@ func (p *plugin) instantiate(ctx context.Context, state any) (*instance, error) 
 	return inst, nil
 }
 
-// function keeps its handles, since each owns a call stack.
+// function returns an export, or nil. It caches them, since each owns a call stack.
 func (inst *instance) function(name string) api.Function {
 	f, ok := inst.functions[name]
 	if !ok {
@@ -91,20 +92,20 @@ func (inst *instance) function(name string) api.Function {
 }
 
 // invoke runs one export under the plugin's timeout and the caller's context.
-func (inst *instance) invoke(ctx context.Context, entry string, c *call) error {
-	p := inst.plugin
+func (inst *instance) invoke(ctx context.Context, c *Call) error {
+	p, entry := inst.plugin, c.Entry
 	f := inst.function(entry)
 	if f == nil {
-		return p.failed("it does not export %s", entry)
+		return p.Failed("it does not export %s", entry)
 	}
 	c.ctx, c.plugin, c.memory = ctx, p, inst.memory
 	inst.call, inst.result[0], inst.memory.refused = c, 0, false
-	inst.system.rewind()
-	inst.stack.Set(uint64(p.sideMemory()))
+	inst.wasi.reseed()
+	inst.stack.Set(uint64(p.stackAndTableLimit()))
 	c.stopped, c.timeout = inst.stopped, inst.timeout
 	defer c.closeExchanges()
 
-	inst.timeout.Reset(p.decl.Timeout)
+	inst.timeout.Reset(p.Timeout)
 	unwatch := func() bool { return true }
 	if ctx.Done() != nil {
 		unwatch = context.AfterFunc(ctx, inst.stop)
@@ -131,21 +132,21 @@ func (inst *instance) invoke(ctx context.Context, entry string, c *call) error {
 	case cancelled:
 		return ctx.Err()
 	case timedOut:
-		return p.failed("it ran for more than its limit of %v: raise plugins.%s.timeout, or send less at once", p.decl.Timeout, p.name)
+		return p.Failed("it ran for more than its limit of %v: raise plugins.%s.timeout, or send less at once", p.Timeout, p.Name)
 	case inst.isStopped():
-		return errClosed
+		return ErrClosed
 	case int32(inst.stack.Get()) < 0:
-		return p.failed("stack overflow: its calls nest deeper than its limit of %s allows: raise plugins.%s.memory", formatSize(p.sideMemory()), p.name)
+		return p.Failed("stack overflow: its calls nest deeper than its limit of %s allows: raise plugins.%s.memory", FormatSize(p.stackAndTableLimit()), p.Name)
 	case inst.memory.refused:
-		return p.failed("it needs more than its limit of %s of memory: raise plugins.%s.memory, or send less at once", formatSize(p.decl.Memory), p.name)
+		return p.Failed("it needs more than its limit of %s of memory: raise plugins.%s.memory, or send less at once", FormatSize(p.Memory), p.Name)
 	case c.message != "":
-		return p.failed("%s", c.message)
+		return p.Failed("%s", c.message)
 	case trap == nil:
-		return p.failed("%s returned status %d and no message", entry, status)
+		return p.Failed("%s returned status %d and no message", entry, status)
 	case len(c.printed) > 0:
-		return p.failed("it crashed: %s (%s)", firstLine(string(c.printed)), firstLine(trap.Error()))
+		return p.Failed("it crashed: %s (%s)", firstLine(string(c.printed)), firstLine(trap.Error()))
 	}
-	return p.failed("it crashed: %s", firstLine(trap.Error()))
+	return p.Failed("it crashed: %s", firstLine(trap.Error()))
 }
 
 // stop makes the call in flight, and any later one, trap soon. Any goroutine
@@ -154,8 +155,8 @@ func (inst *instance) stop() {
 	inst.stopOnce.Do(func() {
 		close(inst.stopped)
 		inst.stopFlag.Set(1)
-		// The guest may overwrite this, unless it is inside a slow import, which
-		// is when a full tank would last too long.
+		// A running guest may overwrite this, and then soon runs out of fuel anyway.
+		// It matters to one that spends its time in slow imports, and so burns little.
 		inst.fuel.Set(0)
 	})
 }
@@ -172,7 +173,7 @@ func (inst *instance) isStopped() bool {
 // unwindIfStopped ends the call from inside an import. wazero recovers the panic.
 func (inst *instance) unwindIfStopped() {
 	if inst.isStopped() {
-		panic(errStopped)
+		panic(ErrStopped)
 	}
 }
 
@@ -184,5 +185,5 @@ func (inst *instance) close() {
 
 func firstLine(s string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(s), "\n")
-	return printable(line)
+	return Printable(line)
 }

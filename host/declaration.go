@@ -1,0 +1,152 @@
+package host
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"searchd/core"
+	"searchd/host/internal/runtime"
+)
+
+// maxMemory is all that a 32-bit guest can address.
+const maxMemory = 1 << 32
+
+// builtins are the plugins that need no declaration.
+var builtins = []struct {
+	name, kind string
+	Plugin
+}{
+	{"code", "chunker", Plugin{Module: runtime.BuiltinPrefix + "code"}},
+	{"html", "chunker", Plugin{Module: runtime.BuiltinPrefix + "html"}},
+	{"markdown", "chunker", Plugin{Module: runtime.BuiltinPrefix + "markdown"}},
+	{"plain", "chunker", Plugin{Module: runtime.BuiltinPrefix + "plain"}},
+	{"minilm", "embedder", Plugin{
+		Module:  runtime.BuiltinPrefix + "bert",
+		Options: map[string]string{"model": "sentence-transformers/all-MiniLM-L6-v2"},
+	}},
+}
+
+// Builtins names the plugins of a kind, "chunker" or "embedder", that need no
+// declaration.
+func Builtins(kind string) (names []string) {
+	for _, b := range builtins {
+		if b.kind == kind {
+			names = append(names, b.name)
+		}
+	}
+	return names
+}
+
+// Builtin returns the declaration of one of the Builtins.
+func Builtin(name string) (Plugin, bool) {
+	for _, b := range builtins {
+		if b.name == name {
+			b.Options = maps.Clone(b.Options)
+			return b.Plugin, true
+		}
+	}
+	return Plugin{}, false
+}
+
+// A declaration is one named Plugin, and what has been loaded for it.
+type declaration struct {
+	name string
+	Plugin
+	// module and plugins are guarded by Host.mu once the Host has the declaration.
+	// The first read that succeeds fixes the bytes until a reload.
+	module *runtime.Module
+	// plugins has one entry for each kind that the module was asked to be.
+	plugins map[*runtime.Kind]*runtime.Plugin
+	// used lists the kinds as which it has been handed out, and is guarded likewise.
+	used []*runtime.Kind
+	// started, which Host.reloading guards, says that it has started as a chunker.
+	started bool
+}
+
+// declare checks the declarations, and adds the built-in ones.
+func declare(plugins map[string]Plugin) (map[string]*declaration, error) {
+	all := map[string]*declaration{}
+	add := func(name string, decl Plugin) {
+		decl.Options, decl.Secrets = maps.Clone(decl.Options), maps.Clone(decl.Secrets)
+		decl.AllowHosts = slices.Clone(decl.AllowHosts)
+		decl.Trusted = decl.Trusted || decl.builtin()
+		all[name] = &declaration{name: name, Plugin: decl, plugins: map[*runtime.Kind]*runtime.Plugin{}}
+	}
+	for _, b := range builtins {
+		add(b.name, b.Plugin)
+	}
+	for _, name := range slices.Sorted(maps.Keys(plugins)) {
+		if err := checkDeclaration(name, plugins[name]); err != nil {
+			return nil, err
+		}
+		add(name, plugins[name])
+	}
+	return all, nil
+}
+
+func (decl Plugin) builtin() bool { return strings.HasPrefix(decl.Module, runtime.BuiltinPrefix) }
+
+func checkDeclaration(name string, decl Plugin) error {
+	digest, err := hex.DecodeString(decl.SHA256)
+	switch {
+	case name == "" || name == core.AutoChunker || name == core.NoEmbedder:
+		return invalid("a plugin cannot be named %q: choose another name", name)
+	case decl.Module == "":
+		return invalid("plugins.%s.module is empty: give the path of a .wasm file, or builtin:NAME", name)
+	case decl.Memory != 0 && (decl.Memory < runtime.PageSize || decl.Memory > maxMemory):
+		return invalid("plugins.%s.memory must be from 64KiB to 4GiB", name)
+	case decl.Timeout < 0:
+		return invalid("plugins.%s.timeout must be positive", name)
+	case decl.SHA256 != "" && (err != nil || len(digest) != sha256.Size):
+		return invalid("plugins.%s.sha256 must be 64 hex digits, as sha256sum prints them", name)
+	}
+	for _, key := range slices.Sorted(maps.Keys(decl.Secrets)) {
+		if _, both := decl.Options[key]; both {
+			return invalid("plugins.%s has %q among both its options and its secrets: remove one", name, key)
+		}
+	}
+	for _, entry := range decl.AllowHosts {
+		if !runtime.ValidHost(entry) {
+			return invalid(`plugins.%s.allow_hosts has %q: give a host or a host and port, with no scheme, path or wildcard, such as "example.com" or "localhost:8080"`, name, entry)
+		}
+	}
+	return nil
+}
+
+// readModule reads the module, unless it has been read, and checks it against the
+// pin. Its error calls the plugin a what.
+func (d *declaration) readModule(what string) error {
+	if d.module != nil {
+		return nil
+	}
+	m, err := runtime.ReadModule(d.Module)
+	if err != nil {
+		return runtime.Failure(what, d.name, err.Error())
+	}
+	if d.SHA256 != "" && !strings.EqualFold(d.SHA256, m.Digest) {
+		return runtime.Failure(what, d.name, fmt.Sprintf("%s has the sha256 %s, but plugins.%s.sha256 pins %s: restore the module, or change the pin",
+			d.Module, m.Digest, d.name, d.SHA256))
+	}
+	d.module = m
+	return nil
+}
+
+// pluginOfKind returns the plugin that runs the module as kind k.
+func (d *declaration) pluginOfKind(k *runtime.Kind, opts Options) (*runtime.Plugin, error) {
+	if err := d.readModule(k.Name); err != nil {
+		return nil, err
+	}
+	if d.plugins[k] == nil {
+		d.plugins[k] = runtime.New(runtime.Config{
+			Name: d.name, Kind: k, Module: d.module,
+			Options: d.Options, Secrets: d.Secrets, Memory: d.Memory, Timeout: d.Timeout,
+			Trusted: d.Trusted, AllowHosts: d.AllowHosts, Folder: d.Folder,
+			CacheDir: opts.CacheDir, Logger: opts.Logger, Observe: opts.Observe,
+		})
+	}
+	return d.plugins[k], nil
+}

@@ -1,0 +1,16 @@
+package runtime
+
+import (
+	"testing"
+
+	w "searchd/host/internal/wasmtest"
+)
+
+func FuzzExportNames(f *testing.F) {
+	f.Add(w.Module{Funcs: []w.Func{{Name: abiMarker}}}.Bytes())
+	f.Fuzz(func(t *testing.T, wasm []byte) {
+		if names := exportNames(wasm); len(names) > len(wasm) {
+			t.Errorf("%d names in %d bytes", len(names), len(wasm))
+		}
+	})
+}
