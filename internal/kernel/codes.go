@@ -47,7 +47,7 @@ func (b Batch) Scale(slot int) float32 { return math.Float32frombits(b.word(0, s
 // Row returns a slot's row.
 func (b Batch) Row(slot int) uint32 { return b.word(2, slot) }
 
-// A CodeTable is a query, rounded for ScanCodes. It keeps its memory.
+// A CodeTable is a query, rounded for ScanCodes. Set reuses its buffer.
 type CodeTable struct {
 	// entries has 128 bytes for each 16 dimensions: the look-ups for the low
 	// nibbles of two code bytes and then for the high ones, each twice over.

@@ -15,11 +15,11 @@ type assigner struct {
 	dimensions                int
 	// These have an entry for each vector.
 	best, along, squares []float32
-	groups               []visit
+	groups               []groupBatch
 }
 
-// A visit is the vectors that are compared with one group's centroids.
-type visit struct {
+// A groupBatch is the vectors that are compared with one group's centroids.
+type groupBatch struct {
 	vectors   []int
 	closeness []float32
 }
@@ -46,9 +46,9 @@ func (a *assigner) choose(vectors []int) []float32 {
 }
 
 // route sends each vector to its nearest groups.
-func (a *assigner) route(centres *book, groups, reach int) {
+func (a *assigner) route(centres *codebook, groups, nearestGroups int) {
 	for len(a.groups) < groups {
-		a.groups = append(a.groups, visit{})
+		a.groups = append(a.groups, groupBatch{})
 	}
 	for g := range groups {
 		a.groups[g].vectors = a.groups[g].vectors[:0]
@@ -61,7 +61,7 @@ func (a *assigner) route(centres *book, groups, reach int) {
 	}
 	a.products = centres.multiply(a.products, a.vectors, len(a.best), centres.bias)
 	for i := range a.best {
-		for range reach {
+		for range nearestGroups {
 			closeness := centres.row(a.products, i)
 			g, _ := highest(closeness)
 			a.groups[g].vectors, closeness[g] = append(a.groups[g].vectors, i), -math.MaxFloat32
@@ -69,9 +69,9 @@ func (a *assigner) route(centres *book, groups, reach int) {
 	}
 }
 
-func (a *assigner) findHomes(places []Place, books []book) {
-	for g := range books {
-		b, v := &books[g], &a.groups[g]
+func (a *assigner) findHomes(places []Place, codebooks []codebook) {
+	for g := range codebooks {
+		b, v := &codebooks[g], &a.groups[g]
 		v.closeness = b.multiply(v.closeness, a.choose(v.vectors), len(v.vectors), b.bias)
 		for j, i := range v.vectors {
 			if at, closeness := highest(b.row(v.closeness, j)); closeness > a.best[i] {
@@ -81,10 +81,10 @@ func (a *assigner) findHomes(places []Place, books []book) {
 	}
 }
 
-// findSeconds follows findHomes. A query misses a vector's home when it lies
-// along the residual r from there, so a second centroid is charged once more
-// for the part of its own residual that lies along r.
-func (a *assigner) findSeconds(places []Place, books []book, centroids []float32) {
+// findSeconds follows findHomes. A query misses a vector's home list when it lies
+// along the vector's residual r from that centroid. So a second centroid gets a
+// penalty for the component of its own residual that lies along r.
+func (a *assigner) findSeconds(places []Place, codebooks []codebook, centroids []float32) {
 	a.along, a.squares = a.along[:0], a.squares[:0]
 	for i, p := range places {
 		r, home := a.vector(i), centroids[int(p.Home)*a.dimensions:][:a.dimensions]
@@ -94,14 +94,14 @@ func (a *assigner) findSeconds(places []Place, books []book, centroids []float32
 		square := simd.Dot(r, r)
 		a.along, a.squares, a.best[i] = append(a.along, square+simd.Dot(r, home)), append(a.squares, square), -math.MaxFloat32
 	}
-	for g := range books {
-		b, v := &books[g], &a.groups[g]
+	for g := range codebooks {
+		b, v := &codebooks[g], &a.groups[g]
 		a.products = b.multiply(a.products, a.choose(v.vectors), len(v.vectors), nil)
 		for j, i := range v.vectors {
-			closeness, along, charge, best := b.row(v.closeness, j), a.along[i], 0.5/(a.squares[i]+1e-9), a.best[i]
+			closeness, along, penalty, best := b.row(v.closeness, j), a.along[i], 0.5/(a.squares[i]+1e-9), a.best[i]
 			for at, product := range b.row(a.products, j) {
-				if merit := closeness[at] - charge*(along-product)*(along-product); merit > best && uint32(b.first+at) != places[i].Home {
-					places[i].Second, best = uint32(b.first+at), merit
+				if score := closeness[at] - penalty*(along-product)*(along-product); score > best && uint32(b.first+at) != places[i].Home {
+					places[i].Second, best = uint32(b.first+at), score
 				}
 			}
 			a.best[i] = best
@@ -119,8 +119,8 @@ func highest(scores []float32) (at int, best float32) {
 	return at, best
 }
 
-// A book is some centroids, laid out for their products with many vectors.
-type book struct {
+// A codebook is some centroids, laid out for their products with many vectors.
+type codebook struct {
 	matrix *kernel.Matrix
 	// bias turns a product into a closeness.
 	bias []float32
@@ -128,7 +128,7 @@ type book struct {
 	first, count int
 }
 
-func newBook(centroids []float32, from, to, dimensions int) book {
+func newCodebook(centroids []float32, from, to, dimensions int) codebook {
 	const panel = 16
 	bias := make([]float32, (to-from+panel-1)/panel*panel)
 	padded := make([]float32, len(bias)*dimensions)
@@ -137,15 +137,17 @@ func newBook(centroids []float32, from, to, dimensions int) book {
 		c := padded[i*dimensions:][:dimensions]
 		bias[i] = -simd.Dot(c, c) / 2
 	}
-	return book{kernel.Pack(padded, len(bias), dimensions), bias, from, to - from}
+	return codebook{kernel.Pack(padded, len(bias), dimensions), bias, from, to - from}
 }
 
 // multiply returns the products of n vectors, in dst if it has room.
-func (b *book) multiply(dst, vectors []float32, n int, bias []float32) []float32 {
+func (b *codebook) multiply(dst, vectors []float32, n int, bias []float32) []float32 {
 	dst = slices.Grow(dst[:0], n*len(b.bias))[:n*len(b.bias)]
 	kernel.MatMul(dst, vectors, n, b.matrix, bias, kernel.None)
 	return dst
 }
 
 // row returns one vector's products.
-func (b *book) row(products []float32, i int) []float32 { return products[i*len(b.bias):][:b.count] }
+func (b *codebook) row(products []float32, i int) []float32 {
+	return products[i*len(b.bias):][:b.count]
+}

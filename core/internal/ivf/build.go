@@ -65,8 +65,8 @@ func Build(ctx context.Context, v Vectors, workers int, yield func()) ([]byte, e
 // IsZero reports whether a vector has no direction, and so matches nothing.
 func IsZero(v []float32) bool { return !slices.ContainsFunc(v, func(x float32) bool { return x != 0 }) }
 
-// A list's centroid is the mean of the rows at home in it.
-type list struct{ home, guests []uint32 }
+// A list's centroid is the mean of the rows whose home it is. The spilled ones do not count.
+type list struct{ home, spilled []uint32 }
 
 func (b *builder) split(rows []uint32) []list {
 	if len(rows) <= flatRows {
@@ -88,7 +88,7 @@ func (b *builder) split(rows []uint32) []list {
 func (b *builder) write(lists []list) []byte {
 	starts, directory := make([]uint32, len(lists)+1), list{home: make([]uint32, len(lists))}
 	for i, l := range lists {
-		starts[i+1], directory.home[i] = starts[i]+uint32(batchesFor(len(l.home)+len(l.guests))), uint32(i)
+		starts[i+1], directory.home[i] = starts[i]+uint32(batchesFor(len(l.home)+len(l.spilled))), uint32(i)
 	}
 	batches := int(starts[len(lists)])
 	data := make([]byte, size(b.Dimensions, len(lists), batches))
@@ -100,7 +100,7 @@ func (b *builder) write(lists []list) []byte {
 	fill := func(w *worker, i int, l list, batches []byte, vector func(uint32) []float32) {
 		centroid := x.Direction(i)
 		average(centroid, l.home, vector)
-		w.encode(batches, centroid, slices.Concat(l.home, l.guests), vector)
+		w.encode(batches, centroid, slices.Concat(l.home, l.spilled), vector)
 		x.lengths[i] = float32(math.Sqrt(float64(simd.Dot(centroid, centroid))))
 		simd.Normalize(centroid)
 	}
@@ -132,7 +132,7 @@ func gather(rows []uint32, places []Place, n int) []list {
 	for i, p := range places {
 		lists[p.Home].home = append(lists[p.Home].home, rows[i])
 		if int(p.Second) < n {
-			lists[p.Second].guests = append(lists[p.Second].guests, rows[i]|guestBit)
+			lists[p.Second].spilled = append(lists[p.Second].spilled, rows[i]|spillBit)
 		}
 	}
 	return lists
@@ -150,7 +150,8 @@ func (b *builder) each(n int, task func(w *worker, i int)) {
 		group.Go(func() {
 			errs[w] = corrupt.Guard(func() error {
 				for i := int(next.Add(1)) - 1; i < n && b.ctx.Err() == nil; i = int(next.Add(1)) - 1 {
-					if task(&b.workers[w], i); w == 0 && b.yield != nil {
+					task(&b.workers[w], i)
+					if w == 0 && b.yield != nil {
 						b.yield()
 					}
 				}

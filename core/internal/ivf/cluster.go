@@ -11,13 +11,13 @@ const (
 	groupLists = 64
 	// The rows sampled for each centroid.
 	groupSample, listSample = 128, 64
-	// finalReach is the groups that a vector is compared with in the end.
-	finalReach = 8
+	// finalGroups is how many groups a vector is compared with in the last assignment.
+	finalGroups = 8
 	// blockValues bounds the vectors that one task assigns, to fit the L2 cache.
 	blockValues = 160 << 10
 )
 
-// The reach of each round of training.
+// How many groups a vector is compared with, in each round of training.
 var (
 	groupRounds = []int{1, 1, 1, 1, 1, 1}
 	listRounds  = []int{1, 1, 2, 2, 3, 3, 4}
@@ -25,7 +25,7 @@ var (
 
 // A tree is centroids in groups. Group g has those from starts[g] to starts[g+1].
 type tree struct {
-	groups    book // not used if there is one group
+	groups    codebook // not used if there is one group
 	starts    []int
 	centroids []float32
 }
@@ -49,9 +49,9 @@ func (b *builder) cluster(rows []uint32, n int) []list {
 			centres = append(centres, top.centroids[g*b.Dimensions:][:b.Dimensions]...)
 		}
 	}
-	t.groups = newBook(centres, 0, len(t.starts)-1, b.Dimensions)
+	t.groups = newCodebook(centres, 0, len(t.starts)-1, b.Dimensions)
 	b.refine(t, sample, listRounds)
-	return b.assign(t, rows, finalReach, true)
+	return b.assign(t, rows, finalGroups, true)
 }
 
 // seed adds a group whose centroids are the rows.
@@ -63,10 +63,10 @@ func (b *builder) seed(t *tree, rows []uint32) {
 }
 
 // refine moves each centroid to the mean of its rows, which are in random order.
-func (b *builder) refine(t *tree, rows []uint32, reaches []int) {
-	for round, reach := range reaches {
-		lists := b.assign(t, rows, reach, false)
-		if round < len(reaches)-1 {
+func (b *builder) refine(t *tree, rows []uint32, rounds []int) {
+	for round, nearestGroups := range rounds {
+		lists := b.assign(t, rows, nearestGroups, false)
+		if round < len(rounds)-1 {
 			for g := range len(t.starts) - 1 {
 				balance(lists[t.starts[g]:t.starts[g+1]])
 			}
@@ -75,7 +75,7 @@ func (b *builder) refine(t *tree, rows []uint32, reaches []int) {
 	}
 }
 
-// balance gives up the shortest lists to halve those that are far longer.
+// balance splits lists that are far longer than the shortest, which they replace.
 func balance(lists []list) {
 	const ratio = 12
 	for range lists {
@@ -94,18 +94,22 @@ func balance(lists []list) {
 	}
 }
 
-// assign returns the rows that are nearest to each centroid, and its guests if asked.
-func (b *builder) assign(t *tree, rows []uint32, reach int, guests bool) []list {
-	books := make([]book, len(t.starts)-1)
-	b.each(len(books), func(_ *worker, g int) { books[g] = newBook(t.centroids, t.starts[g], t.starts[g+1], b.Dimensions) })
+// assign returns the rows that are nearest to each centroid, and if asked those
+// that have it as their second list.
+func (b *builder) assign(t *tree, rows []uint32, nearestGroups int, spilled bool) []list {
+	codebooks := make([]codebook, len(t.starts)-1)
+	b.each(len(codebooks), func(_ *worker, g int) {
+		codebooks[g] = newCodebook(t.centroids, t.starts[g], t.starts[g+1], b.Dimensions)
+	})
 	places, block := make([]Place, len(rows)), min(max(blockValues/b.Dimensions, 128), 1024)
 	b.each((len(rows)+block-1)/block, func(w *worker, i int) {
 		from, to := i*block, min((i+1)*block, len(rows))
 		w.load(rows[from:to], b.At)
-		w.route(&t.groups, len(books), min(reach, len(books)))
-		if w.findHomes(places[from:to], books); guests {
-			w.findSeconds(places[from:to], books, t.centroids)
+		w.route(&t.groups, len(codebooks), min(nearestGroups, len(codebooks)))
+		w.findHomes(places[from:to], codebooks)
+		if spilled {
+			w.findSeconds(places[from:to], codebooks, t.centroids)
 		}
 	})
-	return gather(rows, places, t.starts[len(books)])
+	return gather(rows, places, t.starts[len(codebooks)])
 }

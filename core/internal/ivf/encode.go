@@ -28,7 +28,7 @@ type encoder struct {
 	code                             []byte
 }
 
-// encode stores rows, which may have guestBit.
+// encode stores rows, which may have spillBit.
 func (e *encoder) encode(batches []byte, centroid []float32, rows []uint32, vector func(uint32) []float32) {
 	e.centre, e.negated = append(e.centre[:0], e.Rotate(centroid)...), e.negated[:0]
 	for _, x := range centroid {
@@ -45,9 +45,9 @@ func (e *encoder) encode(batches []byte, centroid []float32, rows []uint32, vect
 			continue
 		}
 		if i+1 < len(rows) {
-			kernel.Prefetch(vector(rows[i+1] &^ guestBit))
+			kernel.Prefetch(vector(rows[i+1] &^ spillBit))
 		}
-		e.residual = append(e.residual[:0], vector(rows[i]&^guestBit)...)
+		e.residual = append(e.residual[:0], vector(rows[i]&^spillBit)...)
 		kernel.Add(e.residual, e.negated)
 		r := e.Rotate(e.residual)
 		e.takeSigns(r)

@@ -4,8 +4,9 @@
 // is the signs of its rotated difference from that centroid, as in RaBitQ (Gao
 // and Long, 2024), and gives an estimate of any dot product with a known error.
 // The centroids have codes too, around their own mean. An index of one list is
-// flat. In any other a vector is also a guest in a second list, chosen as in
-// SOAR (Sun et al., 2023) to be near the queries for which its home is not.
+// flat. In any other, a vector is in its home list and is also spilled into a
+// second. That is chosen as in SOAR (Sun et al., 2023), to be near the queries that
+// are far from the home list's centroid.
 // Vectors of all zeros are in no list.
 //
 // Every number in an index is computed from the vectors that it lists, so a
@@ -28,8 +29,8 @@ const (
 	MaxDimensions = limits.Dimensions
 
 	headerSize = 64
-	// guestBit marks a slot's row in its second list.
-	guestBit = 1 << 31
+	// spillBit marks a slot's row in its second list.
+	spillBit = 1 << 31
 )
 
 // Wanted reports whether a segment of this size should have an index.
@@ -99,7 +100,7 @@ func (x *Index) Direction(list int) []float32 { return x.directions[list*x.dimen
 func (x *Index) Length(list int) float32 { return x.lengths[list] }
 
 // Row returns the row in a slot of a list's batch.
-func Row(b kernel.Batch, slot int) uint32 { return b.Row(slot) &^ guestBit }
+func Row(b kernel.Batch, slot int) uint32 { return b.Row(slot) &^ spillBit }
 
 // A Place is a row's two lists. Either may be NoList.
 type Place struct{ Home, Second uint32 }

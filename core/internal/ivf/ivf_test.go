@@ -92,11 +92,13 @@ func TestBuildGivesTheSameBytesOnAnyWorkersAndStopsWhenCancelled(t *testing.T) {
 	for _, tasks := range []int{1, 20, 200} {
 		ctx, cancel := context.WithCancel(t.Context())
 		_, err := Build(ctx, v, 1, func() {
-			if tasks--; tasks == 0 {
+			tasks--
+			if tasks == 0 {
 				cancel()
 			}
 		})
-		if cancel(); !errors.Is(err, context.Canceled) {
+		cancel()
+		if !errors.Is(err, context.Canceled) {
 			t.Errorf("got %v", err)
 		}
 	}

@@ -60,7 +60,7 @@ func newShuffles(width int) *shuffles {
 	return &s
 }
 
-// A Rotator keeps its memory. Its zero value is ready for use by one goroutine.
+// A Rotator reuses its buffers. Its zero value is ready for use by one goroutine.
 type Rotator struct{ rotated, shuffled []float32 }
 
 // Rotate returns v, padded and rotated, valid until the next call.

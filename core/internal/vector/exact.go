@@ -10,7 +10,7 @@ import (
 	"searchd/simd"
 )
 
-// scanRows is the run that the kernel needs to reach memory bandwidth.
+// scanRows is how many rows are scored in one call: enough to reach memory bandwidth.
 const scanRows = 4096
 
 // scanExactly scores every row of a leaf that passes the filter.

@@ -15,9 +15,9 @@ import (
 // verification, and rebuilds from it. Each may fail only as damage.
 func FuzzDamagedIndex(f *testing.F) {
 	const dimensions = 4
-	c := newCloud(dimensions, 50, 0.5)
-	view, query := merged(f, fresh(f, "a", c.draw(listed), 1)), c.draw(1)[0]
-	vectors := ivf.Vectors{Rows: listed, Dimensions: dimensions, At: func(row uint32) []float32 { return view.Vectors(int(row), int(row)+1) }}
+	c := newGenerator(dimensions, 50, 0.5)
+	view, query := merged(f, unindexed(f, "a", c.draw(manyRows), 1)), c.draw(1)[0]
+	vectors := ivf.Vectors{Rows: manyRows, Dimensions: dimensions, At: func(row uint32) []float32 { return view.Vectors(int(row), int(row)+1) }}
 	whole, err := ivf.Build(f.Context(), vectors, 1, nil)
 	check(f, err)
 	for i := range uint32(40) {
@@ -34,7 +34,7 @@ func FuzzDamagedIndex(f *testing.F) {
 			leaves := []rank.Leaf{{View: view}}
 			top.Reset(leaves, 10, Least)
 			check(t, new(Searcher).Search(t.Context(), leaves, query, 100, &top))
-			vectors.Places = view.Index().Places(listed)
+			vectors.Places = view.Index().Places(manyRows)
 			_, err = ivf.Build(t.Context(), vectors, 1, nil)
 			return err
 		})

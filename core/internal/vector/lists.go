@@ -10,45 +10,47 @@ import (
 )
 
 const (
-	// Probing goes on for this many times the lists that it took to find the hits.
-	patience = 2
-	// The lists that wait measured are these, and half as many as were probed.
+	// A search scans this many times the lists that it took to find its hits.
+	scanFactor = 2
+	// This many lists, and half as many as have been scanned, are measured in advance.
 	lookahead = 12
 )
 
-// leastProbes is how many lists are probed beyond what patience asks. A hit lies
-// further down the order among more lists, when more are wanted, and when a
-// smaller share of the rows passes. Under ten hits are weak evidence to stop on.
+// minLists is how many lists are scanned besides those that scanFactor asks for. A hit
+// lies further down the order when there are more lists, when more hits are wanted,
+// and when a smaller share of the rows passes the filter. Fewer than ten hits also
+// need more lists, since they are weak evidence that the search can stop.
 // The factor suits short queries, which lie further from any list than chunks do.
-func leastProbes(lists, k int, share float64) float64 {
+func minLists(lists, k int, share float64) float64 {
 	return 0.75 * math.Sqrt(float64(lists)) * math.Sqrt(max(float64(k)/10, 10/float64(k))/share)
 }
 
 // lists yields the lists of all leaves, nearest first. Codes give a rough order,
-// and the lists at its front are measured to give the true one.
+// and the lists at its front are then measured, by scoring their centroids exactly.
 type lists struct {
 	// estimates has a slot for each list, or -Inf once it is measured. A leaf's
 	// begin at its entry in firsts.
 	estimates []float32
 	firsts    []int
-	// rough has the batches of estimates, by their highest.
-	rough    queue
-	measured queue
+	// estimated has the batches of estimates, by their highest.
+	estimated queue
+	measured  queue
 }
 
-var never = float32(math.Inf(-1))
+// taken replaces the estimate of a list that has been measured.
+var taken = float32(math.Inf(-1))
 
-// probe scans lists until those that it scanned last show that more would find
-// too little.
-func (s *Searcher) probe(ctx context.Context, effort float64) {
+// scanNearestLists scans lists until the latest ones have found so little that more
+// are unlikely to change the hits.
+func (s *Searcher) scanNearestLists(ctx context.Context, effort float64) {
 	total, share := s.estimateLists()
 	if total == 0 {
 		return
 	}
 	scale := math.Pow(effort, 0.75)
-	floor := scale * leastProbes(total, s.top.K(), share)
-	for probed, goal := 0, int(floor)+1; ctx.Err() == nil; {
-		s.measureAhead(lookahead + probed/2)
+	floor := scale * minLists(total, s.top.K(), share)
+	for scanned, goal := 0, int(floor)+1; ctx.Err() == nil; {
+		s.measureAhead(lookahead + scanned/2)
 		if len(s.measured) == 0 {
 			return
 		}
@@ -57,30 +59,31 @@ func (s *Searcher) probe(ctx context.Context, effort float64) {
 		if len(s.measured) > 0 {
 			next = s.leaves[s.measured[0].leaf].index.List(int(s.measured[0].at))
 		}
-		probed++
-		s.scanList(list, next, int32(probed))
-		if probed < goal || s.top.Least() == Least {
+		scanned++
+		s.scanList(list, next, int32(scanned))
+		if scanned < goal || s.top.Least() == Least {
 			continue
 		}
 		enough := func() bool {
-			goal = int(floor + scale*patience*float64(s.lastFind()))
-			return probed >= goal
+			goal = int(floor + scale*scanFactor*float64(s.listsToFindHits()))
+			return scanned >= goal
 		}
 		if enough() {
-			if s.rescore(possible); enough() {
+			s.rescore(byBound)
+			if enough() {
 				return
 			}
 		}
 	}
 }
 
-// lastFind returns how many lists it took to find all but a twentieth of the hits.
-func (s *Searcher) lastFind() int32 {
+// listsToFindHits returns how many lists it took to find all but a twentieth of the hits.
+func (s *Searcher) listsToFindHits() int32 {
 	least := s.least()
-	s.finds = slices.DeleteFunc(s.finds, func(it item) bool { return it.key < least })
-	slices.SortFunc(s.finds, func(a, b item) int { return int(a.found - b.found) })
-	if at := len(s.finds) - 1 - s.top.K()/20; at >= 0 {
-		return s.finds[at].found
+	s.scored = slices.DeleteFunc(s.scored, func(it item) bool { return it.key < least })
+	slices.SortFunc(s.scored, func(a, b item) int { return int(a.found - b.found) })
+	if at := len(s.scored) - 1 - s.top.K()/20; at >= 0 {
+		return s.scored[at].found
 	}
 	return 0
 }
@@ -88,7 +91,7 @@ func (s *Searcher) lastFind() int32 {
 // estimateLists returns the number of lists, and the share of their rows that
 // may be returned.
 func (s *Searcher) estimateLists() (total int, share float64) {
-	s.estimates, s.firsts, s.rough, s.measured = s.estimates[:0], s.firsts[:0], s.rough[:0], s.measured[:0]
+	s.estimates, s.firsts, s.estimated, s.measured = s.estimates[:0], s.firsts[:0], s.estimated[:0], s.measured[:0]
 	rows, admitted := 1, 1
 	for i, p := range s.leaves {
 		s.firsts = append(s.firsts, len(s.estimates))
@@ -102,7 +105,7 @@ func (s *Searcher) estimateLists() (total int, share float64) {
 			s.estimates = slices.Grow(s.estimates, len(peaks)*kernel.BatchSlots)[:from+len(peaks)*kernel.BatchSlots]
 			kernel.ScanCodes(s.estimates[from:], peaks, directory[:len(peaks)*size], nil, &s.table, s.deviation(mean), mean.dot)
 			for _, peak := range peaks {
-				s.rough.push(item{key: peak, leaf: int32(i), at: first})
+				s.estimated.push(item{key: peak, leaf: int32(i), at: first})
 				first += kernel.BatchSlots
 			}
 			directory = directory[len(peaks)*size:]
@@ -113,25 +116,26 @@ func (s *Searcher) estimateLists() (total int, share float64) {
 
 // measureAhead measures lists until n of them wait, or none is left.
 func (s *Searcher) measureAhead(n int) {
-	for len(s.measured) < n && len(s.rough) > 0 {
-		var taken [fetchRows]item
+	for len(s.measured) < n && len(s.estimated) > 0 {
+		var chosen [fetchRows]item
 		count := 0
-		for count < len(taken) && len(s.rough) > 0 {
-			batch := s.rough[0]
+		for count < len(chosen) && len(s.estimated) > 0 {
+			batch := s.estimated[0]
 			index := s.leaves[batch.leaf].index
 			slots := s.estimates[s.firsts[batch.leaf]+int(batch.at):][:min(kernel.BatchSlots, index.Lists()-int(batch.at))]
 			at, next := highestTwo(slots)
-			slots[at] = never
-			if batch.key = slots[next]; batch.key == never {
-				s.rough.pop()
+			slots[at] = taken
+			batch.key = slots[next]
+			if batch.key == taken {
+				s.estimated.pop()
 			} else {
-				s.rough.replaceFirst(batch)
+				s.estimated.replaceFirst(batch)
 			}
-			taken[count] = item{leaf: batch.leaf, at: batch.at + int32(at)}
-			kernel.Prefetch(index.Direction(int(taken[count].at)))
+			chosen[count] = item{leaf: batch.leaf, at: batch.at + int32(at)}
+			kernel.Prefetch(index.Direction(int(chosen[count].at)))
 			count++
 		}
-		for _, list := range taken[:count] {
+		for _, list := range chosen[:count] {
 			s.measured.push(s.measure(list.leaf, int(list.at)))
 		}
 	}

@@ -6,7 +6,7 @@ type item struct {
 	leaf, at int32
 	// dot is a row's estimated cosine, or the query's product with a centroid.
 	dot float32
-	// found is the number of lists that had been probed when a row was seen.
+	// found is the number of lists that had been scanned when a row was seen.
 	found int32
 }
 
@@ -24,7 +24,8 @@ func (q *queue) push(it item) {
 
 func (q *queue) pop() item {
 	first, last := (*q)[0], (*q)[len(*q)-1]
-	if *q = (*q)[:len(*q)-1]; len(*q) > 0 {
+	*q = (*q)[:len(*q)-1]
+	if len(*q) > 0 {
 		q.replaceFirst(last)
 	}
 	return first

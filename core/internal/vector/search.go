@@ -73,7 +73,7 @@ func (s *Searcher) Search(ctx context.Context, leaves []rank.Leaf, query []float
 		s.table.Set(s.rotator.Rotate(s.query))
 	}
 	s.startShortlist(effort)
-	// What is scanned whole comes first, so that probing knows the score to beat.
+	// Leaves that are scanned whole come first, so that the scan of lists knows the score to beat.
 	for i := range s.leaves {
 		if s.leaves[i].index == nil {
 			s.scanExactly(ctx, int32(i))
@@ -84,8 +84,8 @@ func (s *Searcher) Search(ctx context.Context, leaves []rank.Leaf, query []float
 			s.scanList(s.measure(int32(i), 0), nil, 0)
 		}
 	}
-	s.probe(ctx, effort)
-	s.rescore(possible)
+	s.scanNearestLists(ctx, effort)
+	s.rescore(byBound)
 	return ctx.Err()
 }
 

@@ -16,25 +16,25 @@ import (
 	"searchd/internal/kernel"
 )
 
-// listed is enough rows for an index of several lists.
-const listed = 18_000
+// manyRows is enough rows for an index of several lists.
+const manyRows = 18_000
 
-// A cloud draws vectors that mix two of its topics, with noise.
-type cloud struct {
+// A generator draws vectors that mix two of its topics, with noise.
+type generator struct {
 	*rand.Rand
 	topics [][]float32
 	noise  float32
 }
 
-func newCloud(dimensions, topics int, noise float32) cloud {
-	c := cloud{Rand: rand.New(rand.NewPCG(uint64(dimensions), 1)), noise: noise}
+func newGenerator(dimensions, topics int, noise float32) generator {
+	c := generator{Rand: rand.New(rand.NewPCG(uint64(dimensions), 1)), noise: noise}
 	for range topics {
 		c.topics = append(c.topics, c.jitter(make([]float32, dimensions), 1))
 	}
 	return c
 }
 
-func (c cloud) jitter(v []float32, by float32) []float32 {
+func (c generator) jitter(v []float32, by float32) []float32 {
 	v = slices.Clone(v)
 	for i := range v {
 		v[i] += by * float32(c.NormFloat64())
@@ -42,7 +42,7 @@ func (c cloud) jitter(v []float32, by float32) []float32 {
 	return v
 }
 
-func (c cloud) draw(n int) [][]float32 {
+func (c generator) draw(n int) [][]float32 {
 	vectors := make([][]float32, n)
 	for i := range vectors {
 		vectors[i] = c.jitter(c.topics[c.IntN(len(c.topics))], c.noise)
@@ -66,8 +66,8 @@ func open(t testing.TB, data *bytes.Buffer) *segment.View {
 	return segment.NewView(s, nil)
 }
 
-// fresh returns a segment without an index, in which each source is one section.
-func fresh(t testing.TB, name string, vectors [][]float32, chunks int) *segment.View {
+// unindexed returns a segment without an index, in which each source is one section.
+func unindexed(t testing.TB, name string, vectors [][]float32, chunks int) *segment.View {
 	var sources []*segment.Source
 	for group := range slices.Chunk(vectors, chunks) {
 		var section segment.Section
@@ -86,7 +86,8 @@ func fresh(t testing.TB, name string, vectors [][]float32, chunks int) *segment.
 func merged(t testing.TB, v *segment.View) *segment.View {
 	var data bytes.Buffer
 	check(t, segment.Merge(t.Context(), &data, []*segment.View{v}, segment.Params{Dimensions: v.Dimensions(), Workers: 2}))
-	if v = open(t, &data); v.Index() == nil {
+	v = open(t, &data)
+	if v.Index() == nil {
 		t.Fatal("the merge built no index")
 	}
 	return v
@@ -115,7 +116,8 @@ func recall(t *testing.T, leaves []rank.Leaf, queries [][]float32, k int, effort
 				found++
 			}
 		}
-		if wanted += len(want); len(got) != len(want) || len(sections) != len(want) {
+		wanted += len(want)
+		if len(got) != len(want) || len(sections) != len(want) {
 			t.Fatalf("%d hits in %d sections, want %d", len(got), len(sections), len(want))
 		}
 	}
@@ -130,12 +132,12 @@ func wantRecall(t *testing.T, what any, leaves []rank.Leaf, queries [][]float32,
 }
 
 func TestRecallHoldsAcrossSegmentsWithDeadRowsAndSharedSections(t *testing.T) {
-	c := newCloud(96, 300, 0.8)
+	c := newGenerator(96, 300, 0.8)
 	leaves := []rank.Leaf{
-		{View: merged(t, fresh(t, "a", c.draw(listed), 3))},
-		{View: merged(t, fresh(t, "b", c.draw(listed), 1))},
-		{View: merged(t, fresh(t, "flat", c.draw(3000), 2))},
-		{View: fresh(t, "fresh", c.draw(500), 1)},
+		{View: merged(t, unindexed(t, "a", c.draw(manyRows), 3))},
+		{View: merged(t, unindexed(t, "b", c.draw(manyRows), 1))},
+		{View: merged(t, unindexed(t, "flat", c.draw(3000), 2))},
+		{View: unindexed(t, "fresh", c.draw(500), 1)},
 	}
 	queries := c.draw(40)
 	for _, deadShare := range []float64{0, 0.3, 0.9} {
@@ -155,19 +157,19 @@ func TestRecallHoldsAcrossSegmentsWithDeadRowsAndSharedSections(t *testing.T) {
 }
 
 func TestRecallHoldsWhateverTheShapeOfTheData(t *testing.T) {
-	for name, c := range map[string]cloud{
-		"no clusters":    newCloud(64, 1, 100),
-		"a narrow cone":  newCloud(64, 1, 0.2),
-		"tight clusters": newCloud(64, 12, 0.01),
+	for name, c := range map[string]generator{
+		"no clusters":    newGenerator(64, 1, 100),
+		"a narrow cone":  newGenerator(64, 1, 0.2),
+		"tight clusters": newGenerator(64, 12, 0.01),
 	} {
-		leaves := []rank.Leaf{{View: merged(t, fresh(t, "a", c.draw(listed), 1))}}
+		leaves := []rank.Leaf{{View: merged(t, unindexed(t, "a", c.draw(manyRows), 1))}}
 		wantRecall(t, name, leaves, c.draw(40), 10)
 	}
 }
 
 func TestEffortTradesForRecall(t *testing.T) {
-	c := newCloud(64, 1, 100)
-	leaves, queries := []rank.Leaf{{View: merged(t, fresh(t, "a", c.draw(listed), 1))}}, c.draw(30)
+	c := newGenerator(64, 1, 100)
+	leaves, queries := []rank.Leaf{{View: merged(t, unindexed(t, "a", c.draw(manyRows), 1))}}, c.draw(30)
 	low, usual, high := recall(t, leaves, queries, 10, 0.1), recall(t, leaves, queries, 10, 1), recall(t, leaves, queries, 10, 100)
 	if low >= usual || high != 1 {
 		t.Errorf("recall is %v, %v and %v", low, usual, high)
@@ -176,9 +178,9 @@ func TestEffortTradesForRecall(t *testing.T) {
 
 func TestRecallHoldsInAnyDimensionAtEachLevel(t *testing.T) {
 	defer kernel.Use(kernel.Active())
-	for dimensions, rows := range map[int]int{1: listed, 2: listed, 7: 500, 65: 500, 1000: 300, 4096: 300} {
-		c := newCloud(dimensions, 20, 0.8)
-		leaves, queries := []rank.Leaf{{View: merged(t, fresh(t, "a", c.draw(rows), 1))}}, c.draw(10)
+	for dimensions, rows := range map[int]int{1: manyRows, 2: manyRows, 7: 500, 65: 500, 1000: 300, 4096: 300} {
+		c := newGenerator(dimensions, 20, 0.8)
+		leaves, queries := []rank.Leaf{{View: merged(t, unindexed(t, "a", c.draw(rows), 1))}}, c.draw(10)
 		for _, level := range kernel.Supported() {
 			kernel.Use(level)
 			wantRecall(t, []any{dimensions, level}, leaves, queries, 10)
@@ -187,15 +189,16 @@ func TestRecallHoldsInAnyDimensionAtEachLevel(t *testing.T) {
 }
 
 func TestFilteredSearchFindsAllThatPassAtEverySelectivity(t *testing.T) {
-	c := newCloud(64, 200, 0.8)
-	vectors, queries := c.draw(2*listed), c.draw(30)
-	view := merged(t, fresh(t, "a", vectors, 1))
+	c := newGenerator(64, 200, 0.8)
+	vectors, queries := c.draw(2*manyRows), c.draw(30)
+	view := merged(t, unindexed(t, "a", vectors, 1))
 	for _, share := range []float64{0.0002, 0.01, 0.02, 0.1, 0.5} {
 		random, aside := roaring.New(), roaring.New()
 		// The rows furthest along one axis lie together, away from most queries.
 		order := make([]uint32, len(vectors))
 		for row := range order {
-			if order[row] = uint32(row); c.Float64() < share {
+			order[row] = uint32(row)
+			if c.Float64() < share {
 				random.Add(uint32(row))
 			}
 		}
@@ -209,15 +212,15 @@ func TestFilteredSearchFindsAllThatPassAtEverySelectivity(t *testing.T) {
 }
 
 func TestTaggedRowsFarFromTheQueryAreFound(t *testing.T) {
-	c := newCloud(32, 2, 0)
+	c := newGenerator(32, 2, 0)
 	vectors := make([][]float32, 100_000)
 	if testing.Short() {
-		vectors = vectors[:listed]
+		vectors = vectors[:manyRows]
 	}
 	for row := range vectors {
 		vectors[row] = c.jitter(c.topics[min(row/5000, 1)], 0.3)
 	}
-	view := merged(t, fresh(t, "a", vectors, 1))
+	view := merged(t, unindexed(t, "a", vectors, 1))
 	for _, want := range []struct{ tagged, limit, hits int }{{12, 10, 10}, {12, 50, 12}, {5000, 10, 10}, {5000, 1000, 1000}} {
 		leaves := []rank.Leaf{{View: view, Allowed: roaring.Flip(roaring.New(), 0, uint64(want.tagged))}}
 		if got := search(t, leaves, c.topics[1], want.limit, 1); len(got) != want.hits {
@@ -230,11 +233,11 @@ func TestTaggedRowsFarFromTheQueryAreFound(t *testing.T) {
 func TestZeroVectorsNeverMatchAndCopiesTieByID(t *testing.T) {
 	zero, query := make([]float32, 3), []float32{-1, 0, 0}
 	vectors := slices.Repeat([][]float32{zero}, 300)
-	if got := search(t, []rank.Leaf{{View: merged(t, fresh(t, "a", vectors, 1))}}, query, 10, 1); len(got) != 0 {
+	if got := search(t, []rank.Leaf{{View: merged(t, unindexed(t, "a", vectors, 1))}}, query, 10, 1); len(got) != 0 {
 		t.Errorf("zero vectors gave %v", got)
 	}
-	for _, copies := range []int{5, 300, listed} {
-		leaves := []rank.Leaf{{View: merged(t, fresh(t, "a", append(vectors, slices.Repeat([][]float32{{1, 2, 3}}, copies)...), 1))}}
+	for _, copies := range []int{5, 300, manyRows} {
+		leaves := []rank.Leaf{{View: merged(t, unindexed(t, "a", append(vectors, slices.Repeat([][]float32{{1, 2, 3}}, copies)...), 1))}}
 		if got := recall(t, leaves, [][]float32{query}, 10, 1); got != 1 {
 			t.Errorf("%d copies: recall is %v", copies, got)
 		}
@@ -242,8 +245,8 @@ func TestZeroVectorsNeverMatchAndCopiesTieByID(t *testing.T) {
 }
 
 func TestErasureLeavesNothingOfAVectorInTheIndex(t *testing.T) {
-	c := newCloud(64, 100, 0.8)
-	for _, rows := range []int{1000, listed} {
+	c := newGenerator(64, 100, 0.8)
+	for _, rows := range []int{1000, manyRows} {
 		// Only the vectors to be erased reach into the last dimension.
 		vectors, erased := c.draw(rows), []uint32{0, 1, 500}
 		for _, v := range vectors {
@@ -252,7 +255,7 @@ func TestErasureLeavesNothingOfAVectorInTheIndex(t *testing.T) {
 		for _, row := range erased {
 			vectors[row][63] = 100
 		}
-		before := merged(t, fresh(t, "a", vectors, 1))
+		before := merged(t, unindexed(t, "a", vectors, 1))
 		after := merged(t, before.Without(erased))
 		traces := func(v *segment.View) (n int) {
 			for list := range v.Index().Lists() + 1 {
@@ -280,10 +283,10 @@ func TestErasureLeavesNothingOfAVectorInTheIndex(t *testing.T) {
 }
 
 func TestSearchDoesNotAllocate(t *testing.T) {
-	c := newCloud(64, 100, 0.8)
-	view, query := merged(t, fresh(t, "a", c.draw(listed), 1)), c.draw(1)[0]
+	c := newGenerator(64, 100, 0.8)
+	view, query := merged(t, unindexed(t, "a", c.draw(manyRows), 1)), c.draw(1)[0]
 	var top rank.Top
-	for _, allowed := range []*roaring.Bitmap{nil, roaring.BitmapOf(1, 5), roaring.Flip(roaring.New(), 0, listed/2)} {
+	for _, allowed := range []*roaring.Bitmap{nil, roaring.BitmapOf(1, 5), roaring.Flip(roaring.New(), 0, manyRows/2)} {
 		leaves := []rank.Leaf{{View: view, Allowed: allowed}}
 		if n := testing.AllocsPerRun(5, func() {
 			top.Reset(leaves, 10, Least)
@@ -295,8 +298,8 @@ func TestSearchDoesNotAllocate(t *testing.T) {
 }
 
 func BenchmarkSearch(b *testing.B) {
-	c := newCloud(384, 1000, 0.8)
-	leaves, queries := []rank.Leaf{{View: merged(b, fresh(b, "a", c.draw(100_000), 1))}}, c.draw(500)
+	c := newGenerator(384, 1000, 0.8)
+	leaves, queries := []rank.Leaf{{View: merged(b, unindexed(b, "a", c.draw(100_000), 1))}}, c.draw(500)
 	for name, effort := range map[string]float64{"exact": Exact, "index": 1} {
 		b.Run(name, func(b *testing.B) {
 			for i := 0; b.Loop(); i++ {

@@ -15,19 +15,20 @@ const (
 	baseDeviations = 1.9
 	// rounding covers float32's error in an estimate, so that ties are scored.
 	rounding = 1e-5
-	// runBatches are scanned under one threshold.
+	// runBatches is how many batches are scanned under one threshold.
 	runBatches = 16
-	// fetchRows are fetched from memory side by side.
+	// fetchRows is how many rows are fetched from memory side by side.
 	fetchRows = 8
 )
 
-// A shortlist holds the rows whose bounds could win. Those that are likely to
-// are scored soon, to raise the threshold, which then rules out most of the rest.
+// A shortlist holds the rows whose upper bounds reach the threshold, which is the
+// lowest score among the hits so far. Rows whose estimates reach it too are scored at
+// once. That raises the threshold, which then rules out most of the rest.
 type shortlist struct {
 	deviations float32
 	candidates queue
-	// finds are the scored rows that reached the threshold of their time.
-	finds []item
+	// scored has the rows that reached the threshold at the time they were scored.
+	scored []item
 	// seen has a bit for each row of each leaf. seenWords are those to clear.
 	seen      []uint64
 	seenWords []int
@@ -38,7 +39,7 @@ func (s *Searcher) startShortlist(effort float64) {
 	for _, word := range s.seenWords {
 		s.seen[word] = 0
 	}
-	s.candidates, s.finds, s.seenWords = s.candidates[:0], s.finds[:0], s.seenWords[:0]
+	s.candidates, s.scored, s.seenWords = s.candidates[:0], s.scored[:0], s.seenWords[:0]
 	words := 0
 	for i := range s.leaves {
 		if p := &s.leaves[i]; p.index != nil {
@@ -58,7 +59,8 @@ func (s *Searcher) scanList(list item, next []byte, found int32) {
 	for batches := p.index.List(int(list.at)); len(batches) > 0; {
 		peaks := room[:min(runBatches, len(batches)/size)]
 		run, ahead := batches[:len(peaks)*size], next
-		if batches = batches[len(run):]; len(batches) > 0 {
+		batches = batches[len(run):]
+		if len(batches) > 0 {
 			ahead = batches
 		}
 		kernel.ScanCodes(s.values, peaks, run, ahead, &s.table, margin, list.dot+rounding)
@@ -80,43 +82,44 @@ func (s *Searcher) shortlistRun(leaf int32, run []byte, peaks []float32, least, 
 		batch := kernel.Batch(run[i*size:][:size])
 		for slot, bound := range s.values[i*kernel.BatchSlots:][:kernel.BatchSlots] {
 			if bound >= least {
-				if row := ivf.Row(batch, slot); p.admits(row) && s.firstSight(p, row) {
+				if row := ivf.Row(batch, slot); p.admits(row) && s.markSeen(p, row) {
 					s.candidates.push(item{bound, leaf, int32(row), bound - margin*batch.Scale(slot), found})
 				}
 			}
 		}
 	}
-	s.rescore(likely)
+	s.rescore(byEstimate)
 }
 
-// firstSight reports whether a row has not been a candidate yet, and marks it.
-func (s *Searcher) firstSight(p *leaf, row uint32) bool {
+// markSeen reports whether a row has not been a candidate yet, and marks it.
+func (s *Searcher) markSeen(p *leaf, row uint32) bool {
 	if int(row) >= p.Rows() {
 		corrupt.Fail("the vector index names a row that the segment lacks")
 	}
 	word, bit := p.firstWord+int(row/64), uint64(1)<<(row%64)
 	was := s.seen[word]
-	if s.seen[word] |= bit; was == 0 {
+	s.seen[word] |= bit
+	if was == 0 {
 		s.seenWords = append(s.seenWords, word)
 	}
 	return was&bit == 0
 }
 
-// A chance says which candidates to score.
-type chance bool
+// A rescoreRule says which candidates to score.
+type rescoreRule bool
 
 const (
-	likely   chance = false // while their estimates reach the threshold
-	possible chance = true  // while their bounds do
+	byEstimate rescoreRule = false // while their estimates reach the threshold
+	byBound    rescoreRule = true  // while their bounds do
 )
 
-func (s *Searcher) rescore(c chance) {
+func (s *Searcher) rescore(c rescoreRule) {
 	for {
 		var rows [fetchRows]item
 		var vectors [fetchRows][]float32
 		n, least := 0, s.least()
 		for ; n < fetchRows && len(s.candidates) > 0; n++ {
-			if best := &s.candidates[0]; best.key < least || c == likely && best.dot < least {
+			if best := &s.candidates[0]; best.key < least || c == byEstimate && best.dot < least {
 				break
 			}
 			rows[n] = s.candidates.pop()
@@ -125,9 +128,10 @@ func (s *Searcher) rescore(c chance) {
 			kernel.Prefetch(vectors[n])
 		}
 		for i, row := range rows[:n] {
-			if row.key = s.dot(vectors[i]); row.key >= least {
+			row.key = s.dot(vectors[i])
+			if row.key >= least {
 				s.top.Offer(rank.Entry{Score: rank.FromFloat(row.key), Leaf: row.leaf, Row: uint32(row.at)})
-				s.finds = append(s.finds, row)
+				s.scored = append(s.scored, row)
 			}
 		}
 		if n < fetchRows {
