@@ -19,7 +19,7 @@ import (
 )
 
 // search sends queries one after another for a time, and returns their milliseconds, sorted.
-func (r *scaleRun) search(s *served, first int, span time.Duration) (times []float64, err error) {
+func (r *scaleRun) search(s *server, first int, span time.Duration) (times []float64, err error) {
 	for i, start := first, time.Now(); time.Since(start) < span; i++ {
 		took, err := s.post("search", r.searches[i%len(r.searches)], `"results"`)
 		if err != nil {
@@ -33,7 +33,7 @@ func (r *scaleRun) search(s *served, first int, span time.Duration) (times []flo
 
 func percentile99(sorted []float64) float64 { return sorted[len(sorted)*99/100] }
 
-func (r *scaleRun) throughput(s *served) error {
+func (r *scaleRun) throughput(s *server) error {
 	counts, span := []int{1, 2, 4, 16, 64, 256}, 3*time.Second
 	if r.Quick {
 		counts, span = []int{1, 16, 256}, time.Second
@@ -64,7 +64,7 @@ func (r *scaleRun) throughput(s *served) error {
 }
 
 // upsertParagraph writes a source, and returns how long that took.
-func (s *served) upsertParagraph(id string, p corpus.Paragraph) (time.Duration, error) {
+func (s *server) upsertParagraph(id string, p corpus.Paragraph) (time.Duration, error) {
 	section := core.Section{ID: "1", Heading: p.Heading, Chunks: []core.Chunk{{Text: p.Text}}}
 	body, err := json.Marshal(map[string]any{"source": id, "title": p.Title, "sections": []core.Section{section}})
 	if err != nil {
@@ -74,15 +74,15 @@ func (s *served) upsertParagraph(id string, p corpus.Paragraph) (time.Duration, 
 }
 
 // upserts writes to the small scope and the large in turn, so that both meet the same disk.
-func (r *scaleRun) upserts(small *scaleHome, large *served) (err error) {
-	other, err := startServed(r.binary, small.dir, r.Threads)
+func (r *scaleRun) upserts(small *scaleDir, large *server) (err error) {
+	other, err := startServer(r.binary, small.dir, r.Threads)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, other.stop()) }()
 	var times [2][]float64
 	for i := range 500 {
-		for side, s := range []*served{other, large} {
+		for side, s := range []*server{other, large} {
 			took, err := s.upsertParagraph(fmt.Sprint("note/", i), r.paragraphs[i*7919%len(r.paragraphs)])
 			if err != nil {
 				return err
@@ -95,7 +95,7 @@ func (r *scaleRun) upserts(small *scaleHome, large *served) (err error) {
 	return nil
 }
 
-func (r *scaleRun) underWrites(s *served, home *scaleHome) error {
+func (r *scaleRun) underWrites(s *server, home *scaleDir) error {
 	span := 40 * time.Second
 	if r.Quick {
 		span = 20 * time.Second
@@ -135,7 +135,7 @@ func (r *scaleRun) underWrites(s *served, home *scaleHome) error {
 }
 
 // keepWriting starts 100 new sources and one replacement a second, however long each takes.
-func (r *scaleRun) keepWriting(ctx context.Context, s *served, writers *errgroup.Group) error {
+func (r *scaleRun) keepWriting(ctx context.Context, s *server, writers *errgroup.Group) error {
 	random := rand.New(rand.NewPCG(1, 2))
 	write := func(id string, p corpus.Paragraph) {
 		writers.Go(func() error {
@@ -156,7 +156,7 @@ func (r *scaleRun) keepWriting(ctx context.Context, s *served, writers *errgroup
 }
 
 // segments returns the sizes of the scope's objects by name.
-func (h *scaleHome) segments() (map[string]int64, error) {
+func (h *scaleDir) segments() (map[string]int64, error) {
 	entries, err := os.ReadDir(filepath.Join(h.dir, "data", "data", "default"))
 	sizes := map[string]int64{}
 	for _, entry := range entries {

@@ -18,39 +18,39 @@ import (
 
 const scaleToken = "benchmark-benchmark-benchmark-token"
 
-// A watched is a run of the binary whose memory is sampled.
-type watched struct {
+// A process is a run of the binary whose memory is sampled.
+type process struct {
 	cmd    *exec.Cmd
 	stderr bytes.Buffer
 	peakKB atomic.Int64
 	ended  chan struct{}
 }
 
-// watch prepares a run in home, which holds its searchd.toml and its storage.
+// newProcess prepares a run in home, which holds its searchd.toml and its storage.
 // Homes in one folder share a cache of compiled plugins.
-func watch(binary, home string, threads int, args ...string) *watched {
-	w := &watched{cmd: exec.Command(binary, args...), ended: make(chan struct{})}
-	w.cmd.Dir, w.cmd.Stderr = home, &w.stderr
-	w.cmd.Env = []string{"HOME=" + filepath.Dir(home), "SEARCH_TOKEN=" + scaleToken, fmt.Sprint("GOMAXPROCS=", threads)}
-	return w
+func newProcess(binary, home string, threads int, args ...string) *process {
+	p := &process{cmd: exec.Command(binary, args...), ended: make(chan struct{})}
+	p.cmd.Dir, p.cmd.Stderr = home, &p.stderr
+	p.cmd.Env = []string{"HOME=" + filepath.Dir(home), "SEARCH_TOKEN=" + scaleToken, fmt.Sprint("GOMAXPROCS=", threads)}
+	return p
 }
 
-func (w *watched) start() error {
-	if err := w.cmd.Start(); err != nil {
+func (p *process) start() error {
+	if err := p.cmd.Start(); err != nil {
 		return err
 	}
 	go func() {
 		for tick := time.Tick(50 * time.Millisecond); ; {
 			// Anonymous memory is the heap with all its slack, and no mapped segment.
-			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", w.cmd.Process.Pid))
+			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
 			_, rest, _ := strings.Cut(string(status), "RssAnon:")
 			var kB int64
-			if _, err := fmt.Sscan(rest, &kB); err == nil && kB > w.peakKB.Load() {
-				w.peakKB.Store(kB)
+			if _, err := fmt.Sscan(rest, &kB); err == nil && kB > p.peakKB.Load() {
+				p.peakKB.Store(kB)
 			}
 			select {
 			case <-tick:
-			case <-w.ended:
+			case <-p.ended:
 				return
 			}
 		}
@@ -58,25 +58,25 @@ func (w *watched) start() error {
 	return nil
 }
 
-func (w *watched) wait() error {
-	defer close(w.ended)
-	if err := w.cmd.Wait(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", w.cmd, err, &w.stderr)
+func (p *process) wait() error {
+	defer close(p.ended)
+	if err := p.cmd.Wait(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", p.cmd, err, &p.stderr)
 	}
 	return nil
 }
 
 // peakMB returns the most memory seen since the last call, or zero without /proc.
-func (w *watched) peakMB() float64 { return float64(w.peakKB.Swap(0)) * 1024 / 1e6 }
+func (p *process) peakMB() float64 { return float64(p.peakKB.Swap(0)) * 1024 / 1e6 }
 
-// A served is a server on loopback, with a client for its default scope.
-type served struct {
-	*watched
+// A server is searchd serve on loopback, with a client for its default scope.
+type server struct {
+	*process
 	client fasthttp.HostClient
 }
 
-func startServed(binary, home string, threads int) (*served, error) {
-	s := &served{watched: watch(binary, home, threads, "serve", "--listen", "127.0.0.1:0")}
+func startServer(binary, home string, threads int) (*server, error) {
+	s := &server{process: newProcess(binary, home, threads, "serve", "--listen", "127.0.0.1:0")}
 	stdout, err := s.cmd.StdoutPipe()
 	if err == nil {
 		err = s.start()
@@ -84,21 +84,21 @@ func startServed(binary, home string, threads int) (*served, error) {
 	if err != nil {
 		return nil, err
 	}
-	greeting, _ := bufio.NewReader(stdout).ReadString('\n')
-	address, ok := strings.CutPrefix(strings.TrimSpace(greeting), "Listening on http://")
+	firstLine, _ := bufio.NewReader(stdout).ReadString('\n')
+	address, ok := strings.CutPrefix(strings.TrimSpace(firstLine), "Listening on http://")
 	if !ok {
-		return nil, errors.Join(fmt.Errorf("the server began with %q", greeting), s.stop())
+		return nil, errors.Join(fmt.Errorf("the server began with %q", firstLine), s.stop())
 	}
 	s.client.Addr, s.client.ReadTimeout = address, time.Minute
 	return s, nil
 }
 
-func (s *served) stop() error {
+func (s *server) stop() error {
 	return errors.Join(s.cmd.Process.Signal(syscall.SIGTERM), s.wait())
 }
 
 // post returns how long a request took. It fails unless the answer holds want.
-func (s *served) post(route string, body []byte, want string) (time.Duration, error) {
+func (s *server) post(route string, body []byte, want string) (time.Duration, error) {
 	return s.exchange(route, body, func(answer []byte) error {
 		if !bytes.Contains(answer, []byte(want)) {
 			return fmt.Errorf("%s %s: no %s in %.300s", route, body, want, answer)
@@ -107,8 +107,9 @@ func (s *served) post(route string, body []byte, want string) (time.Duration, er
 	})
 }
 
-// exchange returns how long a request took, and lends a successful answer to read.
-func (s *served) exchange(route string, body []byte, read func(answer []byte) error) (time.Duration, error) {
+// exchange returns how long a request took, and passes a successful answer to read,
+// which must not keep it.
+func (s *server) exchange(route string, body []byte, read func(answer []byte) error) (time.Duration, error) {
 	request, response := fasthttp.AcquireRequest(), fasthttp.AcquireResponse()
 	defer fasthttp.ReleaseRequest(request)
 	defer fasthttp.ReleaseResponse(response)

@@ -21,7 +21,7 @@ import (
 const (
 	hybridQueries = 200
 	// LanceDB slows as its fragments pile up, so the rounds are short.
-	upsertsARound = 20
+	upsertsPerRound = 20
 )
 
 func init() {
@@ -45,7 +45,7 @@ type lanceRun struct {
 	set    *vectors.Set
 	texts  vectors.Texts
 	home   string
-	server *served
+	server *server
 }
 
 func runLance(env *bench.Env, set *vectors.Set) (err error) {
@@ -62,7 +62,7 @@ func runLance(env *bench.Env, set *vectors.Set) (err error) {
 	if err := os.CopyFS(filepath.Join(r.home, "data"), os.DirFS(index)); err != nil {
 		return err
 	}
-	if r.server, err = startServed(program, r.home, env.Threads); err != nil {
+	if r.server, err = startServer(program, r.home, env.Threads); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, r.server.stop()) }()
@@ -90,7 +90,7 @@ func (r *lanceRun) call(route string, request, answer any) error {
 
 func (r *lanceRun) searches(mode core.Mode, depth int) vectors.Variant {
 	return vectors.Searches("over HTTP", func(q int, effort float64) (answer core.Answer, err error) {
-		query := core.Query{Mode: mode, Q: r.texts.Asked[q], Vector: r.set.Query(q), Space: r.set.Space(), Effort: effort, Depth: depth}
+		query := core.Query{Mode: mode, Q: r.texts.QueryWords[q], Vector: r.set.Query(q), Space: r.set.Space(), Effort: effort, Depth: depth}
 		if err = r.call("search", query, &answer); err == nil && (len(answer.Results) < vectors.Top || answer.Results[0].Snippet == "") {
 			err = fmt.Errorf("too few hits, or no snippet, for %q", query.Q)
 		}
@@ -106,7 +106,7 @@ func (r *lanceRun) hybrid() error {
 	defer peer.Close()
 	hybrids := slices.DeleteFunc(peer.Variants, func(v vectors.Variant) bool { return v.Family != vectors.HybridFamily })
 	if len(hybrids) == 0 {
-		return fmt.Errorf("no index of LanceDB's reaches recall %g", vectors.Wanted)
+		return fmt.Errorf("no index of LanceDB's reaches recall %g", vectors.TargetRecall)
 	}
 	fastest, err := fastestOfEach(hybrids, hybridQueries/4)
 	if err != nil {
@@ -119,7 +119,7 @@ func (r *lanceRun) hybrid() error {
 	// LanceDB fuses as many hits a leg as it returns.
 	ours, deep := r.searches(core.Hybrid, vectors.Top), r.searches(core.Hybrid, 0)
 	ours.Setting, deep.Setting = leg.Setting, leg.Setting
-	timings, err := vectors.Race([]vectors.Variant{ours, fastest[0], deep}, vectorRounds(r.env), hybridQueries)
+	timings, err := vectors.TimeInTurns([]vectors.Variant{ours, fastest[0], deep}, vectorRounds(r.env), hybridQueries)
 	if err != nil {
 		return err
 	}
@@ -157,8 +157,8 @@ func (r *lanceRun) upserts() error {
 	syscall.Sync()
 	var ours, theirs, syncs []float64
 	for round := range vectorRounds(r.env) + 1 {
-		first, start := round*upsertsARound, time.Now()
-		for w := first; w < first+upsertsARound; w++ {
+		first, start := round*upsertsPerRound, time.Now()
+		for w := first; w < first+upsertsPerRound; w++ {
 			var result core.UpsertResult
 			if err := r.call("upsert", r.set.Upsert(r.texts.Writes[w], r.set.Query(w)), &result); err != nil {
 				return err
@@ -168,11 +168,11 @@ func (r *lanceRun) upserts() error {
 			}
 		}
 		took := time.Since(start)
-		pass, err := peer.Variants[0].Run(first, upsertsARound)
+		pass, err := peer.Variants[0].Run(first, upsertsPerRound)
 		if err != nil {
 			return err
 		}
-		if want := r.set.Count + (first+upsertsARound)/2; pass.Rows[0] != want {
+		if want := r.set.Count + (first+upsertsPerRound)/2; pass.Rows[0] != want {
 			return fmt.Errorf("LanceDB has %d rows, not %d", pass.Rows[0], want)
 		}
 		sync, err := syncTime(r.home)
@@ -180,7 +180,7 @@ func (r *lanceRun) upserts() error {
 			return err
 		}
 		if round > 0 {
-			ours, theirs = append(ours, took.Seconds()*1e3/upsertsARound), append(theirs, pass.Seconds*1e3/upsertsARound)
+			ours, theirs = append(ours, took.Seconds()*1e3/upsertsPerRound), append(theirs, pass.Seconds*1e3/upsertsPerRound)
 			syncs = append(syncs, sync)
 		}
 	}
@@ -192,7 +192,7 @@ func (r *lanceRun) upserts() error {
 // syncTime returns the mean milliseconds to write and sync a small new file in dir.
 func syncTime(dir string) (float64, error) {
 	var total time.Duration
-	for range upsertsARound {
+	for range upsertsPerRound {
 		file, err := os.CreateTemp(dir, "sync")
 		if err != nil {
 			return 0, err
@@ -205,5 +205,5 @@ func syncTime(dir string) (float64, error) {
 			return 0, err
 		}
 	}
-	return total.Seconds() * 1e3 / upsertsARound, nil
+	return total.Seconds() * 1e3 / upsertsPerRound, nil
 }

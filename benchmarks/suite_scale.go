@@ -17,7 +17,7 @@ import (
 
 func init() { bench.Register(bench.Suite{Name: "scale", Order: 90, Run: runScale}) }
 
-// Erasure is six times as eager as by default, so that rewrites fall inside a short run.
+// The deadline for erasure is a sixth of the default, so that rewrites fall inside a short run.
 const scaleConfig = "[defaults]\nembedder = \"none\"\nerase_within = \"30s\"\n"
 
 // A scaleRun holds the built binary to its limits on the whole corpus.
@@ -29,8 +29,8 @@ type scaleRun struct {
 	paragraphs []corpus.Paragraph
 }
 
-// A scaleHome is a folder with a share of the corpus, and then its index.
-type scaleHome struct {
+// A scaleDir is a folder with a share of the corpus, and then its index.
+type scaleDir struct {
 	dir   string
 	count int
 }
@@ -45,7 +45,7 @@ func runScale(env *bench.Env) (err error) {
 		return err
 	}
 	defer os.RemoveAll(top)
-	small, large := &scaleHome{dir: filepath.Join(top, "small")}, &scaleHome{dir: filepath.Join(top, "large")}
+	small, large := &scaleDir{dir: filepath.Join(top, "small")}, &scaleDir{dir: filepath.Join(top, "large")}
 	if err := r.prepare(small, large); err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ func runScale(env *bench.Env) (err error) {
 	}
 
 	start := time.Now()
-	server, err := startServed(r.binary, large.dir, env.Threads)
+	server, err := startServer(r.binary, large.dir, env.Threads)
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (r *scaleRun) memory(name string, peak, limit float64) {
 	r.limit(name, peak, limit, "MB", "peak anonymous resident memory")
 }
 
-func (r *scaleRun) prepare(small, large *scaleHome) error {
+func (r *scaleRun) prepare(small, large *scaleDir) error {
 	text, err := r.Corpus()
 	if err != nil {
 		return err
@@ -120,7 +120,7 @@ func (r *scaleRun) prepare(small, large *scaleHome) error {
 }
 
 // fill copies every nth line of the corpus.
-func (h *scaleHome) fill(from string, every int) error {
+func (h *scaleDir) fill(from string, every int) error {
 	data, err := os.ReadFile(from)
 	if err != nil {
 		return err
@@ -144,11 +144,11 @@ func (h *scaleHome) fill(from string, every int) error {
 }
 
 // index builds the home's scope afresh.
-func (r *scaleRun) index(h *scaleHome) (seconds, peakMB float64, err error) {
+func (r *scaleRun) index(h *scaleDir) (seconds, peakMB float64, err error) {
 	if err := os.RemoveAll(filepath.Join(h.dir, "data")); err != nil {
 		return 0, 0, err
 	}
-	run := watch(r.binary, h.dir, r.Threads, "index", "corpus.jsonl", "--label", "text")
+	run := newProcess(r.binary, h.dir, r.Threads, "index", "corpus.jsonl", "--label", "text")
 	start := time.Now()
 	if err = run.start(); err == nil {
 		err = run.wait()
@@ -156,7 +156,7 @@ func (r *scaleRun) index(h *scaleHome) (seconds, peakMB float64, err error) {
 	return time.Since(start).Seconds(), run.peakMB(), err
 }
 
-func (r *scaleRun) indexing(small, large *scaleHome) error {
+func (r *scaleRun) indexing(small, large *scaleDir) error {
 	var smalls []float64
 	for range 3 {
 		seconds, _, err := r.index(small)

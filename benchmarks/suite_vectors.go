@@ -54,13 +54,13 @@ func byTime(a, b vectors.Timing) int { return cmp.Compare(a.Median(), b.Median()
 
 // fastestOfEach returns each family's fastest variant, in the order in which they were listed.
 func fastestOfEach(variants []vectors.Variant, count int) ([]vectors.Variant, error) {
-	heats, err := vectors.Race(variants, 2, count)
+	timings, err := vectors.TimeInTurns(variants, 2, count)
 	var fastest []vectors.Variant
-	for len(heats) > 0 {
-		family := heats[0].Family
+	for len(timings) > 0 {
+		family := timings[0].Family
 		others := func(t vectors.Timing) bool { return t.Family != family }
-		fastest = append(fastest, slices.MinFunc(slices.DeleteFunc(slices.Clone(heats), others), byTime).Variant)
-		heats = slices.DeleteFunc(heats, func(t vectors.Timing) bool { return !others(t) })
+		fastest = append(fastest, slices.MinFunc(slices.DeleteFunc(slices.Clone(timings), others), byTime).Variant)
+		timings = slices.DeleteFunc(timings, func(t vectors.Timing) bool { return !others(t) })
 	}
 	return fastest, err
 }
@@ -85,7 +85,7 @@ func searchVectors(env *bench.Env, set *vectors.Set) error {
 		}
 		defer peer.Close()
 		if len(peer.Variants) == 0 {
-			return fmt.Errorf("a peer does not reach recall %g on %s", vectors.Wanted, set.Name)
+			return fmt.Errorf("a peer does not reach recall %g on %s", vectors.TargetRecall, set.Name)
 		}
 		variants = append(variants, peer.Variants...)
 	}
@@ -103,27 +103,27 @@ func searchVectors(env *bench.Env, set *vectors.Set) error {
 			return err
 		}
 		sides := append([]vectors.Variant{ours}, peers...)
-		if err := raceVectors(env, set, sides); err != nil || env.Quick {
+		if err := compareVectors(env, set, sides); err != nil || env.Quick {
 			return err
 		}
 		return plotVectors(env, set, sides)
 	})
 }
 
-// raceVectors times searchd, hnswlib and FAISS's families, which come in that order.
-func raceVectors(env *bench.Env, set *vectors.Set, sides []vectors.Variant) error {
-	timings, err := vectors.Race(sides, vectorRounds(env), set.Queries)
+// compareVectors times searchd, hnswlib and FAISS's families, which come in that order.
+func compareVectors(env *bench.Env, set *vectors.Set, sides []vectors.Variant) error {
+	timings, err := vectors.TimeInTurns(sides, vectorRounds(env), set.Queries)
 	if err != nil {
 		return err
 	}
 	for _, t := range timings {
-		if recall := set.Recall(t.Rows); recall < vectors.Wanted {
+		if recall := set.Recall(t.Rows); recall < vectors.TargetRecall {
 			return fmt.Errorf("%v has recall %.4f: remove the .tuned files in %s", t.Variant, recall, set.Path(""))
 		}
 	}
 	ours, faiss := timings[0], timings[2:]
 	report := func(against string, target float64, peer vectors.Timing) {
-		name := fmt.Sprintf("vector top 10 at recall %g, %s, against %s", vectors.Wanted, set.Name, against)
+		name := fmt.Sprintf("vector top 10 at recall %g, %s, against %s", vectors.TargetRecall, set.Name, against)
 		note := fmt.Sprintf("recall %.3f at effort %g; %.3f for %v", set.Recall(ours.Rows),
 			float64(ours.Setting)/vectors.DefaultEffort, set.Recall(peer.Rows), peer.Variant)
 		env.Report(timeRow(name, "µs", target, ours.Microseconds, peer.Microseconds, note))
@@ -139,7 +139,7 @@ func raceVectors(env *bench.Env, set *vectors.Set, sides []vectors.Variant) erro
 	}
 	env.Report(bench.Row{
 		Name: "vector recall@10 at the default effort, " + set.Name, Target: 1,
-		Ours: usual.Recall, Peer: vectors.Wanted, Ratio: usual.Recall / vectors.Wanted,
+		Ours: usual.Recall, Peer: vectors.TargetRecall, Ratio: usual.Recall / vectors.TargetRecall,
 		Note: fmt.Sprintf("%.0f µs a query; %d vectors of %d dimensions", usual.Microseconds, set.Count, set.Dimensions),
 	})
 	return nil

@@ -42,17 +42,17 @@ func NewProject(name, language string) (Project, error) {
 		return Project{}, fmt.Errorf("there is no SDK for %q: choose go, rust or c", language)
 	}
 	fill := strings.NewReplacer("{{name}}", name, "{{build}}", p.Build, "{{module}}", p.Module)
-	for _, part := range [][2]string{{"templates/common", ""}, {"templates/" + language, ""}, {sdk, "sdk/"}} {
-		err := fs.WalkDir(source, part[0], func(path string, entry fs.DirEntry, err error) error {
+	for _, tree := range []struct{ from, to string }{{"templates/common", ""}, {"templates/" + language, ""}, {sdk, "sdk/"}} {
+		err := fs.WalkDir(source, tree.from, func(path string, entry fs.DirEntry, err error) error {
 			if err != nil || entry.IsDir() || strings.HasSuffix(path, "_test.go") {
 				return err
 			}
 			text, err := source.ReadFile(path)
-			path, isTemplate := strings.CutSuffix(path[len(part[0])+1:], ".tmpl")
+			path, isTemplate := strings.CutSuffix(path[len(tree.from)+1:], ".tmpl")
 			if isTemplate {
 				text = []byte(fill.Replace(string(text)))
 			}
-			p.Files[part[1]+path] = text
+			p.Files[tree.to+path] = text
 			return err
 		})
 		if err != nil {

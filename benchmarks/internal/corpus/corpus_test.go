@@ -62,8 +62,8 @@ func TestADictionaryEntryIsReadOnceAndCutIntoSenses(t *testing.T) {
 }
 
 func TestTheCorpusKeepsEachParagraphOnceAndKnowsItsHash(t *testing.T) {
-	defer func(all []debian) { packages = all }(packages)
-	packages = []debian{{"manual", []string{".pod"}}}
+	defer func(all []debianPackage) { packages = all }(packages)
+	packages = []debianPackage{{"manual", []string{".pod"}}}
 	dir := t.TempDir()
 	root := filepath.Join(dir, "debs", "manual")
 	if err := os.MkdirAll(root, 0o755); err != nil {

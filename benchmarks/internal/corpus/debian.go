@@ -14,14 +14,14 @@ import (
 	"searchd/benchmarks/internal/work"
 )
 
-// A debian is a package, with the endings of the files to read in it. Many manuals ship
+// A debianPackage is one to download, with the endings of the files to read in it. Many manuals ship
 // as both source and HTML, and only one form is taken.
-type debian struct {
+type debianPackage struct {
 	name    string
 	endings []string
 }
 
-var packages = []debian{
+var packages = []debianPackage{
 	{"dict-gcide", []string{".dict.dz"}},
 	{"dict-wn", []string{".dict.dz"}},
 	{"dict-foldoc", []string{".dict.dz"}},
@@ -37,7 +37,7 @@ var packages = []debian{
 }
 
 // fetch unpacks the package into root, unless it is there.
-func (d debian) fetch(root string) error {
+func (d debianPackage) fetch(root string) error {
 	if _, err := os.Stat(root); err == nil {
 		return nil
 	}
@@ -55,7 +55,7 @@ func (d debian) fetch(root string) error {
 	return os.Rename(filepath.Join(scratch, "files"), root)
 }
 
-func (d debian) read(debs string, emit func(Paragraph)) error {
+func (d debianPackage) read(debs string, emit func(Paragraph)) error {
 	root := filepath.Join(debs, d.name)
 	if err := d.fetch(root); err != nil {
 		return err

@@ -41,15 +41,15 @@ func clip(text string, size int) string {
 func label(text string) string { return clip(strings.Join(words(text), " "), maxNameBytes) }
 
 func (p *page) add(text string) {
-	for part := range slices.Chunk(words(text), maxWords) {
+	for run := range slices.Chunk(words(text), maxWords) {
 		lettered := 0
-		for _, word := range part {
+		for _, word := range run {
 			if strings.ContainsFunc(word, unicode.IsLetter) {
 				lettered++
 			}
 		}
 		if lettered >= minWords {
-			p.emit(Paragraph{Title: cmp.Or(p.title, p.name), Heading: p.heading, Text: clip(strings.Join(part, " "), maxBytes)})
+			p.emit(Paragraph{Title: cmp.Or(p.title, p.name), Heading: p.heading, Text: clip(strings.Join(run, " "), maxBytes)})
 		}
 	}
 }
@@ -144,15 +144,15 @@ func (p *page) dictionary(index, text string) error {
 	}
 	entries := map[int]string{} // by offset, since many headwords may share an entry
 	for line := range strings.Lines(index) {
-		parts := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
-		if len(parts) < 3 {
+		columns := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
+		if len(columns) < 3 {
 			return fmt.Errorf("%s: bad index line %q", p.name, line)
 		}
-		from, size := number(parts[1]), number(parts[2])
+		from, size := number(columns[1]), number(columns[2])
 		if from < 0 || size < 0 || from > len(text) || size > len(text)-from {
-			return fmt.Errorf("%s: the entry %q lies outside the dictionary", p.name, parts[0])
+			return fmt.Errorf("%s: the entry %q lies outside the dictionary", p.name, columns[0])
 		}
-		if !strings.HasPrefix(parts[0], "00") { // those describe the database
+		if !strings.HasPrefix(columns[0], "00") { // those describe the database
 			entries[from] = text[from : from+size]
 		}
 	}

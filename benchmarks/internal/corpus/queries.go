@@ -106,7 +106,8 @@ func draw(path string, n int) ([]Query, error) {
 			if len(all) < 10 || len(all) > 25 || slices.Contains(all, "") {
 				continue
 			}
-			if seen++; len(sentences) < 10*n {
+			seen++
+			if len(sentences) < 10*n {
 				sentences = append(sentences, all)
 			} else if at := random.IntN(seen); at < len(sentences) {
 				sentences[at] = all

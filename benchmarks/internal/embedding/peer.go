@@ -50,9 +50,9 @@ type peer struct {
 	// vectors are those of the texts, end to end.
 	vectors []float32
 
-	process *exec.Cmd
-	turns   io.WriteCloser
-	answers *bufio.Reader
+	process  *exec.Cmd
+	requests io.WriteCloser
+	answers  *bufio.Reader
 }
 
 func startPeer(env *bench.Env, texts []string) (*peer, error) {
@@ -70,7 +70,7 @@ func startPeer(env *bench.Env, texts []string) (*peer, error) {
 		"serve", cached(env, "fused.onnx"), strconv.Itoa(env.Threads), input, output)}
 	// NumPy's own threads would compete with the runtime's.
 	p.process.Env, p.process.Stderr = append(os.Environ(), "OPENBLAS_NUM_THREADS=1"), os.Stderr
-	if p.turns, err = p.process.StdinPipe(); err != nil {
+	if p.requests, err = p.process.StdinPipe(); err != nil {
 		return nil, err
 	}
 	answers, err := p.process.StdoutPipe()
@@ -104,10 +104,10 @@ func (p *peer) read(answer any) error {
 
 // time has the peer embed all the texts, by its own clock.
 func (p *peer) time() (seconds float64, err error) {
-	if _, err = fmt.Fprintln(p.turns); err == nil {
+	if _, err = fmt.Fprintln(p.requests); err == nil {
 		err = p.read(&seconds)
 	}
 	return seconds, err
 }
 
-func (p *peer) close() error { return errors.Join(p.turns.Close(), p.process.Wait()) }
+func (p *peer) close() error { return errors.Join(p.requests.Close(), p.process.Wait()) }

@@ -6,16 +6,16 @@ import (
 	"slices"
 )
 
-// deepest is the most hits that searchd gives.
-const deepest = 1000
+// maxHits is the most hits that searchd gives.
+const maxHits = 1000
 
-// floors are the least mean agreement of a kind of query. Peers round a paragraph's length
+// minAgreement is the least mean agreement of a kind of query. Peers round a paragraph's length
 // to a byte, which reorders close scores. CombinedFieldQuery also takes a word's rarity from
 // the field where it is most common, and not from all. Phrases differ only by analysis.
-var floors = map[match]float64{anyField: 0.8, anyWord: 0.9, allWords: 0.9, phrase: 0.97}
+var minAgreement = map[match]float64{anyField: 0.8, anyWord: 0.9, allWords: 0.9, phrase: 0.97}
 
 // agreement returns the mean share of hits that the sides have in common, over the queries
-// for which either found any. ours goes to the deepest, so that a hit which ties with
+// for which either found any. ours has up to maxHits, so that a hit which ties with
 // searchd's kth counts as one of its top k.
 func agreement(m match, k int, ours, theirs []answer) (float64, error) {
 	var sum, count float64
@@ -35,7 +35,7 @@ func agreement(m match, k int, ours, theirs []answer) (float64, error) {
 				shared++
 			}
 		}
-		if m == phrase && top == deepest {
+		if m == phrase && top == maxHits {
 			// The sides rank a phrase's matches differently, and neither list is whole.
 			shared = len(their)
 		}
@@ -44,16 +44,17 @@ func agreement(m match, k int, ours, theirs []answer) (float64, error) {
 	if count == 0 {
 		return 0, errors.New("no query has a hit")
 	}
-	if sum/count < floors[m] {
-		return 0, fmt.Errorf("the answers agree on %.3f of their hits, under the floor of %g", sum/count, floors[m])
+	if sum/count < minAgreement[m] {
+		return 0, fmt.Errorf("the answers agree on %.3f of their hits, under the floor of %g", sum/count, minAgreement[m])
 	}
 	return sum / count, nil
 }
 
 // check compares each peer's answers with searchd's, and keeps how well they agree.
-func (t *trial) check(sides []side, names []string) error {
+func (t *querySet) check(sides []side, names []string) error {
 	asked, deep := t.batch, t.batch
-	if deep.k = deepest; t.match == phrase {
+	deep.k = maxHits
+	if t.match == phrase {
 		asked = deep
 	}
 	ours, err := sides[0].search(deep, true)

@@ -39,20 +39,21 @@ func sample(env *bench.Env) (corpus.Corpus, error) {
 		return whole, err
 	}
 	step := whole.Count / env.Scaled(whole.Count)
-	part := corpus.Corpus{
+	sampled := corpus.Corpus{
 		Path:   filepath.Join(env.Dir, "text", fmt.Sprint("every-", step), "corpus.jsonl"),
 		Count:  whole.Count / step,
 		SHA256: whole.SHA256,
 	}
-	return part, work.Step(part.Path, whole.SHA256, func() error {
-		file, err := os.Create(part.Path)
+	return sampled, work.Step(sampled.Path, whole.SHA256, func() error {
+		file, err := os.Create(sampled.Path)
 		if err != nil {
 			return err
 		}
 		defer file.Close()
 		out, line := bufio.NewWriter(file), 0
 		for p, err := range corpus.Read(whole.Path) {
-			if line++; err == nil && line%step == 0 {
+			line++
+			if err == nil && line%step == 0 {
 				err = errors.Join(json.MarshalWrite(out, p), out.WriteByte('\n'))
 			}
 			if err != nil {
@@ -90,8 +91,8 @@ func (p program) index(c corpus.Corpus, l layout) (string, error) {
 	})
 }
 
-// A contest is the indexes of one layout, searchd's and its peers'.
-type contest struct {
+// indexes are those of one layout, searchd's and its peers'.
+type indexes struct {
 	corpus   corpus.Corpus
 	ours     string
 	programs []program
@@ -99,7 +100,7 @@ type contest struct {
 }
 
 // prepare installs the peers and builds every side's index, or finds them cached.
-func prepare(env *bench.Env, l layout, installers ...func(*bench.Env) (program, error)) (c contest, err error) {
+func prepare(env *bench.Env, l layout, installers ...func(*bench.Env) (program, error)) (c indexes, err error) {
 	if c.corpus, err = sample(env); err != nil {
 		return c, err
 	}
@@ -162,7 +163,7 @@ func measureIndexing(env *bench.Env) error {
 }
 
 // timeIndexing returns each side's seconds from the corpus file to a durable index that is open for searches.
-func (c contest) timeIndexing(threads int) (ours, theirs float64, err error) {
+func (c indexes) timeIndexing(threads int) (ours, theirs float64, err error) {
 	scratch, err := os.MkdirTemp(filepath.Dir(c.corpus.Path), "timed")
 	if err != nil {
 		return 0, 0, err

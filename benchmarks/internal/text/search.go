@@ -49,8 +49,8 @@ type side interface {
 	search(b batch, withIDs bool) ([]answer, error)
 }
 
-// A trial is the batch of one kind of query, and what was measured on it.
-type trial struct {
+// A querySet is the batch of one kind of query, and what was measured on it.
+type querySet struct {
 	batch
 	kind string
 	// agreement is by side, and micros by side, round and query.
@@ -58,8 +58,8 @@ type trial struct {
 	micros    [][][]float64
 }
 
-// A race is a suite of searches on one layout.
-type race struct {
+// A searchSuite is a suite of searches on one layout.
+type searchSuite struct {
 	layout  layout
 	matches []match
 	peers   []func(*bench.Env) (program, error)
@@ -69,13 +69,13 @@ type race struct {
 
 // The suites of searches.
 var (
-	BM25F = race{allFields, []match{anyField}, []func(*bench.Env) (program, error){lucene}, []float64{3}}.suite("text-bm25f", 10)
-	BM25  = race{bodyOnly, []match{anyWord, allWords, phrase}, []func(*bench.Env) (program, error){tantivy, lucene}, []float64{1.5, 1}}.suite("text-one-field", 11)
+	BM25F = searchSuite{allFields, []match{anyField}, []func(*bench.Env) (program, error){lucene}, []float64{3}}.suite("text-bm25f", 10)
+	BM25  = searchSuite{bodyOnly, []match{anyWord, allWords, phrase}, []func(*bench.Env) (program, error){tantivy, lucene}, []float64{1.5, 1}}.suite("text-one-field", 11)
 )
 
-func (r race) suite(name string, order int) bench.Suite {
+func (r searchSuite) suite(name string, order int) bench.Suite {
 	return bench.Suite{Name: name, Order: order, Run: r.run, Setup: func(env *bench.Env) error {
-		if _, err := r.trials(env); err != nil {
+		if _, err := r.querySets(env); err != nil {
 			return err
 		}
 		_, err := prepare(env, r.layout, r.peers...)
@@ -83,8 +83,8 @@ func (r race) suite(name string, order int) bench.Suite {
 	}}
 }
 
-// trials returns a group for each match and k, with a trial for each kind of query.
-func (r race) trials(env *bench.Env) (groups [][]*trial, err error) {
+// querySets returns a group for each match and k, with a set for each kind of query.
+func (r searchSuite) querySets(env *bench.Env) (groups [][]*querySet, err error) {
 	whole, err := env.Corpus()
 	if err != nil {
 		return nil, err
@@ -94,7 +94,7 @@ func (r race) trials(env *bench.Env) (groups [][]*trial, err error) {
 		return nil, err
 	}
 	for _, m := range r.matches {
-		var top10, top100 []*trial
+		var top10, top100 []*querySet
 		for _, kind := range kinds[m] {
 			var queries []string
 			for _, q := range all {
@@ -110,16 +110,16 @@ func (r race) trials(env *bench.Env) (groups [][]*trial, err error) {
 					return nil, err
 				}
 			}
-			top10 = append(top10, &trial{batch: batch{m, 10, queries}, kind: kind})
-			top100 = append(top100, &trial{batch: batch{m, 100, queries}, kind: kind})
+			top10 = append(top10, &querySet{batch: batch{m, 10, queries}, kind: kind})
+			top100 = append(top100, &querySet{batch: batch{m, 100, queries}, kind: kind})
 		}
 		groups = append(groups, top10, top100)
 	}
 	return groups, nil
 }
 
-func (r race) run(env *bench.Env) error {
-	groups, err := r.trials(env)
+func (r searchSuite) run(env *bench.Env) error {
+	groups, err := r.querySets(env)
 	if err != nil {
 		return err
 	}
@@ -151,8 +151,8 @@ func (r race) run(env *bench.Env) error {
 	return nil
 }
 
-func measure(env *bench.Env, trials []*trial, sides []side, names []string) error {
-	for _, t := range trials {
+func measure(env *bench.Env, querySets []*querySet, sides []side, names []string) error {
+	for _, t := range querySets {
 		if err := t.check(sides, names); err != nil {
 			return err
 		}
@@ -165,7 +165,7 @@ func measure(env *bench.Env, trials []*trial, sides []side, names []string) erro
 			least = time.Duration(env.Scaled(int(15 * time.Second)))
 		}
 		for start, again := time.Now(), true; again; again = time.Since(start) < least {
-			for _, t := range trials {
+			for _, t := range querySets {
 				if _, err := side.search(t.batch, false); err != nil {
 					return err
 				}
@@ -178,7 +178,7 @@ func measure(env *bench.Env, trials []*trial, sides []side, names []string) erro
 	}
 	for round := range rounds {
 		totals := make([]time.Duration, len(sides))
-		for _, t := range trials {
+		for _, t := range querySets {
 			for turn := range sides {
 				s := (turn + round) % len(sides)
 				answers, err := sides[s].search(t.batch, false)
@@ -198,14 +198,14 @@ func measure(env *bench.Env, trials []*trial, sides []side, names []string) erro
 	return nil
 }
 
-// compare gives the mean, over the trials' queries, of each query's best time. The spread is
+// compare gives the mean, over the sets' queries, of each query's best time. The spread is
 // that of the ratios of whole rounds.
-func compare(trials []*trial, peer int) bench.Row {
-	rounds := len(trials[0].micros[0])
+func compare(querySets []*querySet, peer int) bench.Row {
+	rounds := len(querySets[0].micros[0])
 	mean := func(s int) (best float64, byRound []float64) {
 		byRound = make([]float64, rounds)
 		count := 0
-		for _, t := range trials {
+		for _, t := range querySets {
 			for q := range t.queries {
 				least := t.micros[s][0][q]
 				for round, micros := range t.micros[s] {
@@ -226,7 +226,7 @@ func compare(trials []*trial, peer int) bench.Row {
 }
 
 // report gives a row with the target for all of a group's queries, and a row for each kind.
-func report(env *bench.Env, group []*trial, peer int, p program, target float64) {
+func report(env *bench.Env, group []*querySet, peer int, p program, target float64) {
 	name := fmt.Sprintf("%s, top %d, against %s", titles[group[0].match], group[0].k, p.name)
 	rows, worst := make([]bench.Row, len(group)), 0
 	for i, t := range group {

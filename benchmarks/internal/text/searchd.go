@@ -127,8 +127,8 @@ func (e *engine) search(b batch, withIDs bool) ([]answer, error) {
 }
 
 // dropStopWords removes from each query the words that searchd would, so that no peer
-// works on more. It asks searchd, so that the two cannot drift apart: beside a word that is
-// nowhere, only a stop word fails to find the text that holds it.
+// works on more. It asks searchd, so that the two cannot drift apart: when a word is searched for
+// together with one that occurs nowhere, it finds nothing only if it is a stop word.
 func dropStopWords(queries []string) (kept []string, err error) {
 	scratch, err := os.MkdirTemp("", "searchd-stop-words")
 	if err != nil {

@@ -14,7 +14,7 @@ func TestAgreementAllowsTiesAndNothingElse(t *testing.T) {
 			t.Errorf("%q: got %v", theirs, err)
 		}
 	}
-	if _, err := agreement(phrase, deepest, ours, []answer{{ids: strings.Fields("a b c d e")}, {}}); err == nil {
+	if _, err := agreement(phrase, maxHits, ours, []answer{{ids: strings.Fields("a b c d e")}, {}}); err == nil {
 		t.Error("a phrase with a match of its own agreed")
 	}
 	if _, err := agreement(anyWord, 2, []answer{{}}, []answer{{}}); err == nil {
@@ -23,7 +23,7 @@ func TestAgreementAllowsTiesAndNothingElse(t *testing.T) {
 }
 
 func TestTheRatioIsOfTheMeansOfEachQuerysBestTime(t *testing.T) {
-	row := compare([]*trial{{
+	row := compare([]*querySet{{
 		batch:  batch{queries: []string{"a", "b"}},
 		micros: [][][]float64{{{1, 9}, {5, 3}}, {{20, 10}, {2, 30}}},
 	}}, 1)

@@ -13,8 +13,8 @@ import (
 	"searchd/core"
 )
 
-// slowestTyping is how many times a plain search one while typing may take.
-const slowestTyping = 5
+// maxTypingRatio is how many times as long as a plain search a search while typing may take.
+const maxTypingRatio = 5
 
 // Typing is the suite of searches with prefix and typos, beside plain ones.
 var Typing = bench.Suite{Name: "text-typing", Order: 13, Run: measureTyping, Setup: func(env *bench.Env) error {
@@ -39,7 +39,7 @@ func keystroke(query string, r *rand.Rand) string {
 }
 
 func measureTyping(env *bench.Env) error {
-	groups, err := race{matches: []match{anyField}}.trials(env)
+	groups, err := searchSuite{matches: []match{anyField}}.querySets(env)
 	if err != nil {
 		return err
 	}
@@ -48,9 +48,9 @@ func measureTyping(env *bench.Env) error {
 		return err
 	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(env.Threads))
-	trials := groups[0]
+	querySets := groups[0]
 	err = withEngine(c.ours, func(e *engine) error {
-		for _, t := range trials {
+		for _, t := range querySets {
 			if err := e.timeTyping(t); err != nil {
 				return err
 			}
@@ -61,26 +61,26 @@ func measureTyping(env *bench.Env) error {
 		return err
 	}
 	const name = "a search while typing against a plain one"
-	all := typingRow(trials)
-	all.Name, all.Target, all.Ratio, all.Peer = name+", against its limit", 1, slowestTyping/all.Ours, slowestTyping
+	all := typingRow(querySets)
+	all.Name, all.Target, all.Ratio, all.Peer = name+", against its limit", 1, maxTypingRatio/all.Ours, maxTypingRatio
 	env.Report(all)
-	for _, t := range trials {
-		row := typingRow([]*trial{t})
+	for _, t := range querySets {
+		row := typingRow([]*querySet{t})
 		row.Name = name + ": " + t.kind
 		env.Report(row)
 	}
 	return nil
 }
 
-func typingRow(trials []*trial) bench.Row {
-	times := compare(trials, 1)
+func typingRow(querySets []*querySet) bench.Row {
+	times := compare(querySets, 1)
 	return bench.Row{Ours: times.Ratio, Unit: "times", Spread: times.Spread,
 		Note: fmt.Sprintf("%.0f µs with prefix and typos, %.0f µs plain", times.Peer, times.Ours)}
 }
 
-// timeTyping times each of a trial's queries whole and plain, as side 0, and as
+// timeTyping times each of a set's queries whole and plain, as side 0, and as
 // it is being typed, as side 1.
-func (e *engine) timeTyping(t *trial) error {
+func (e *engine) timeTyping(t *querySet) error {
 	const rounds = 7
 	r := rand.New(rand.NewPCG(4, 7))
 	var sides [2][]core.Query

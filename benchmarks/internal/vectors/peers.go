@@ -88,7 +88,7 @@ func (x Index) Tune() error {
 		for i, v := range p.Variants {
 			if v.Family == HybridFamily {
 				settings[i] = settings[i-1]
-			} else if settings[i], err = x.set.Cheapest(v); err != nil {
+			} else if settings[i], err = x.set.LowestSetting(v); err != nil {
 				return err
 			}
 		}
@@ -109,7 +109,8 @@ func (x Index) Open() (*Peer, error) {
 	listed := p.Variants
 	p.Variants = nil
 	for i, v := range listed {
-		if v.Setting = settings[i]; v.Setting > 0 {
+		v.Setting = settings[i]
+		if v.Setting > 0 {
 			p.Variants = append(p.Variants, v)
 		}
 	}

@@ -80,7 +80,7 @@ func (p panel) draw(svg *strings.Builder) {
 	text((left+right)/2, 20, "middle", p.Title)
 	text((left+right)/2, bottom+34, "middle", "recall@10")
 	fmt.Fprintf(svg, "<text transform=\"translate(16 %g) rotate(-90)\" text-anchor=\"middle\">queries a second, one thread</text>\n", (top+bottom)/2)
-	for _, recall := range []float64{leastRecall, 0.85, 0.9, Wanted, 1} {
+	for _, recall := range []float64{leastRecall, 0.85, 0.9, TargetRecall, 1} {
 		line(x(recall), top, x(recall), bottom, "#ddd", 1)
 		text(x(recall), bottom+16, "middle", fmt.Sprintf("%.2f", recall))
 	}

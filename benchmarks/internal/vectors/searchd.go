@@ -149,8 +149,8 @@ func Searches(name string, search func(q int, effort float64) (core.Answer, erro
 
 // Tuned returns searchd's variant at its cheapest setting.
 func (s *Set) Tuned(v Variant) (_ Variant, err error) {
-	if v.Setting, err = s.Cheapest(v); err == nil && v.Setting == 0 {
-		err = fmt.Errorf("no effort gives searchd recall %g on %s", Wanted, s.Name)
+	if v.Setting, err = s.LowestSetting(v); err == nil && v.Setting == 0 {
+		err = fmt.Errorf("no effort gives searchd recall %g on %s", TargetRecall, s.Name)
 	}
 	return v, err
 }

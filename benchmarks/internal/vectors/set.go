@@ -1,5 +1,6 @@
 // Package vectors holds what the vector and hybrid suites share: the vector sets, the peers'
-// processes, and the sweep. Recall is judged here, in the same way for every side.
+// processes, and the search for their settings.
+// Recall is judged here, in the same way for every side.
 package vectors
 
 import (
@@ -117,8 +118,8 @@ func readRaw[T float32 | uint32](path string, into []T) error {
 		return err
 	}
 	defer file.Close()
-	for part := range slices.Chunk(into, 1<<18) {
-		if err := binary.Read(file, binary.LittleEndian, part); err != nil {
+	for block := range slices.Chunk(into, 1<<18) {
+		if err := binary.Read(file, binary.LittleEndian, block); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 	}

@@ -10,15 +10,15 @@ import (
 
 const (
 	// textsRecipe must change whenever Texts would.
-	textsRecipe = "texts 1"
-	askedWords  = 6
+	textsRecipe   = "texts 1"
+	wordsPerQuery = 6
 )
 
 // Texts are the words that go with a set's vectors. A paragraph's ID is its row in the set.
 type Texts struct {
 	Base []corpus.Paragraph `json:"base"`
-	// Asked holds the first words of each query's paragraph.
-	Asked []string `json:"asked"`
+	// QueryWords holds the first words of each query's paragraph.
+	QueryWords []string `json:"asked"`
 	// Writes holds each query's paragraph. The even ones are new, and the odd ones replace a row.
 	Writes []corpus.Paragraph `json:"writes"`
 }
@@ -58,7 +58,7 @@ func (s *Set) writeTexts(path string) error {
 	texts := Texts{Base: all[:s.Count], Writes: all[s.Count:]}
 	for q, p := range texts.Writes {
 		words := strings.Fields(p.Text)
-		texts.Asked = append(texts.Asked, strings.Join(words[:min(askedWords, len(words))], " "))
+		texts.QueryWords = append(texts.QueryWords, strings.Join(words[:min(wordsPerQuery, len(words))], " "))
 		if q%2 == 1 {
 			texts.Writes[q].ID = strconv.Itoa(q * s.Count / s.Queries)
 		}

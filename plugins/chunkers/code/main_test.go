@@ -77,7 +77,8 @@ func TestGoIsCutWhereItsOwnParserFindsDeclarationsAndTheirComments(t *testing.T)
 			case *ast.FuncDecl:
 				doc = decl.Doc
 			case *ast.GenDecl:
-				if doc = decl.Doc; decl.Tok == token.IMPORT {
+				doc = decl.Doc
+				if decl.Tok == token.IMPORT {
 					continue
 				}
 			}

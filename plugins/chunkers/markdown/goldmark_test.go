@@ -88,7 +88,8 @@ func TestHeadingsOfRealDocumentsAgreeWithGoldmark(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if t.Logf("%d headings in %d pages", headings, pages); headings < 20 {
+	t.Logf("%d headings in %d pages", headings, pages)
+	if headings < 20 {
 		t.Error("too few to show anything")
 	}
 }

@@ -61,7 +61,8 @@ func FuzzOnlyHeadingsAndTheirRulesLieBetweenChunks(f *testing.F) {
 			}
 		}
 		for line := range strings.Lines(strings.Join(between, "\n")) {
-			if line = strings.TrimSpace(line); !kept[line] && !isRule(strings.TrimFunc(line, func(r rune) bool { return r <= ' ' })) {
+			line = strings.TrimSpace(line)
+			if !kept[line] && !isRule(strings.TrimFunc(line, func(r rune) bool { return r <= ' ' })) {
 				t.Fatalf("lost %q", line)
 			}
 		}

@@ -100,7 +100,8 @@ var tiny = tinybert.New(1)
 func changed(changes map[string]string) map[string]string {
 	files := tiny.Files()
 	for name, content := range changes {
-		if files[name] = content; content == "" {
+		files[name] = content
+		if content == "" {
 			delete(files, name)
 		}
 	}

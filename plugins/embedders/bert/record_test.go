@@ -28,7 +28,8 @@ func TestE5WithItsPrefixesAndCLSPoolingAgreeWithThePlainReference(t *testing.T) 
 		want, least := askScript(t, "plain_bert.py", pooling, e5, prefixed), 1.0
 		for i, vector := range embed(t, e, prefix == "query: ", texts...) {
 			c := cosine(vector, want.Vectors[i])
-			if least = min(least, c); !(c >= 0.99999) {
+			least = min(least, c)
+			if !(c >= 0.99999) {
 				t.Errorf("%s: cosine %f for %+q", pooling, c, prefixed[i])
 			}
 		}

@@ -121,7 +121,8 @@ func TestTokenIDsEqualTheReferenceTokenisers(t *testing.T) {
 				got := append(tokeniser.Append([]int32{tokeniser.Start}, text, math.MaxInt), tokeniser.End)
 				if !slices.Equal(got, want.IDs[i]) {
 					t.Errorf("%+q\n got %v\nwant %v", text, got, want.IDs[i])
-					if wrong++; wrong == 5 {
+					wrong++
+					if wrong == 5 {
 						t.FailNow()
 					}
 				}
@@ -138,7 +139,8 @@ func TestVectorsAgreeWithONNXRuntime(t *testing.T) {
 	least := 1.0
 	for i, vector := range embed(t, e, false, texts...) {
 		c := cosine(vector, want.Vectors[i])
-		if least = min(least, c); !(c >= 0.9999) {
+		least = min(least, c)
+		if !(c >= 0.9999) {
 			t.Errorf("cosine %f for %+q", c, texts[i])
 		}
 		if count, err := e.CountTokens(t.Context(), "", texts[i]); err != nil || count != len(want.IDs[i])-2 {

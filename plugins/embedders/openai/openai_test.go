@@ -122,7 +122,8 @@ func TestAgainstAnEndpointThatMisbehaves(t *testing.T) {
 	t.Run("RetryAfterIsWaitedFor", func(t *testing.T) {
 		var times []time.Time
 		answer = func(w http.ResponseWriter, inputs []string) {
-			switch times = append(times, time.Now()); len(times) {
+			times = append(times, time.Now())
+			switch len(times) {
 			case 1:
 				w.Header().Set("Retry-After", "1")
 				w.WriteHeader(http.StatusTooManyRequests)

@@ -225,7 +225,8 @@ func BenchmarkAgainstMiniLM(b *testing.B) {
 				embed(b)
 			}
 			rate := float64(b.N*len(chunks)) / b.Elapsed().Seconds()
-			if b.ReportMetric(rate, "chunks/s"); c[0] == "bert" {
+			b.ReportMetric(rate, "chunks/s")
+			if c[0] == "bert" {
 				baseline = rate
 			} else if baseline > 0 {
 				b.ReportMetric(rate/baseline, "x-MiniLM")

@@ -40,15 +40,16 @@ func plainIDs(text string, lowercase bool) (ids []int32) {
 	drop := func(s string, unwanted func(rune) bool) string {
 		return string(slices.DeleteFunc([]rune(s), unwanted))
 	}
-	for i, part := range strings.Split(text, "[SEP]") {
+	for i, piece := range strings.Split(text, "[SEP]") {
 		if i > 0 {
 			ids = append(ids, 2)
 		}
-		if part = drop(part, isNoise); lowercase {
-			part = strings.ToLower(drop(norm.NFD.String(part), isAccent))
+		piece = drop(piece, isNoise)
+		if lowercase {
+			piece = strings.ToLower(drop(norm.NFD.String(piece), isAccent))
 		}
 		var spaced string
-		for _, r := range part {
+		for _, r := range piece {
 			if isHan(r) || isPunctuation(r) {
 				spaced += " " + string(r) + " "
 			} else {
@@ -76,14 +77,14 @@ func plainPieces(word []rune) (ids []int32) {
 }
 
 func TestOnePassEqualsThePlainSteps(t *testing.T) {
-	parts := append(strings.Fields("a a a b b b A B é É e İ , [ ] \" \\ 中 가 ≠ z [SEP] [sep] \u0301 \u034f \u200b \x00 \xff \U0001d16d \U0001d165"), " ", " ", "\n", "\u00a0")
+	pieces := append(strings.Fields("a a a b b b A B é É e İ , [ ] \" \\ 中 가 ≠ z [SEP] [sep] \u0301 \u034f \u200b \x00 \xff \U0001d16d \U0001d165"), " ", " ", "\n", "\u00a0")
 	random := rand.New(rand.NewPCG(1, 1))
 	for _, lowercase := range []bool{true, false} {
 		tokeniser := load(t, lowercase)
 		for range 20_000 {
 			var text string
 			for range random.IntN(16) {
-				text += parts[random.IntN(len(parts))]
+				text += pieces[random.IntN(len(pieces))]
 			}
 			want, limit := plainIDs(text, lowercase), random.IntN(20)
 			if got := tokeniser.Append(nil, text, limit); !slices.Equal(got, want[:min(limit, len(want))]) {

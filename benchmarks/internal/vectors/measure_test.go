@@ -10,9 +10,9 @@ func TestLowestFindsTheCheapestSettingThatIsEnough(t *testing.T) {
 				t.Fatalf("tried %d", setting)
 			}
 			if setting >= needed {
-				return Wanted, nil
+				return TargetRecall, nil
 			}
-			return Wanted - 0.001, nil
+			return TargetRecall - 0.001, nil
 		})
 		want := max(needed, least)
 		if needed > most {

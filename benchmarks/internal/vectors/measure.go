@@ -7,8 +7,8 @@ import (
 	"searchd/benchmarks/internal/bench"
 )
 
-// Wanted is the recall at which the sides are compared.
-const Wanted = 0.95
+// TargetRecall is the recall at which the sides are compared.
+const TargetRecall = 0.95
 
 // A Pass is the outcome of running the first queries, one at a time.
 type Pass struct {
@@ -17,7 +17,7 @@ type Pass struct {
 	Rows []int `json:"rows"`
 }
 
-// A Variant is one way to search, with one whole-number knob that buys recall with time.
+// A Variant is one way to search, with one whole-number parameter, its knob, that trades time for recall.
 type Variant struct {
 	Family string `json:"family"`
 	Name   string `json:"name"`
@@ -25,7 +25,7 @@ type Variant struct {
 	Least  int    `json:"least"`
 	Most   int    `json:"most"`
 
-	// Setting is where the knob stands.
+	// Setting is the knob's value.
 	Setting int                                    `json:"-"`
 	Run     func(setting, count int) (Pass, error) `json:"-"`
 }
@@ -49,16 +49,17 @@ func (s *Set) Measure(v Variant, setting int) (Point, error) {
 	return Point{s.Recall(pass.Rows), pass.Seconds * 1e6 / float64(s.Queries)}, nil
 }
 
-// Cheapest returns the lowest setting that reaches the Wanted recall, or 0 if there is none.
-func (s *Set) Cheapest(v Variant) (int, error) {
+// LowestSetting returns the lowest setting that reaches the TargetRecall, or 0 if there is none.
+func (s *Set) LowestSetting(v Variant) (int, error) {
 	setting, err := lowest(v.Least, v.Most, func(setting int) (float64, error) {
 		p, err := s.Measure(v, setting)
 		return p.Recall, err
 	})
-	if v.Setting = setting; setting == 0 && err == nil {
-		s.env.Logf("  %s (%s) does not reach recall %g", v.Family, v.Name, Wanted)
+	v.Setting = setting
+	if setting == 0 && err == nil {
+		s.env.Logf("  %s (%s) does not reach recall %g", v.Family, v.Name, TargetRecall)
 	} else if err == nil {
-		s.env.Logf("  %v reaches recall %g", v, Wanted)
+		s.env.Logf("  %v reaches recall %g", v, TargetRecall)
 	}
 	return setting, err
 }
@@ -71,7 +72,7 @@ func lowest(least, most int, recall func(setting int) (float64, error)) (int, er
 		if err != nil {
 			return 0, err
 		}
-		if got >= Wanted {
+		if got >= TargetRecall {
 			enough = next
 		} else {
 			short = next
@@ -98,8 +99,8 @@ type Timing struct {
 // Median returns the time of the middle round.
 func (t Timing) Median() float64 { return bench.Median(t.Microseconds) }
 
-// Race warms each variant with one pass, and then times them in turn on count queries.
-func Race(variants []Variant, rounds, count int) ([]Timing, error) {
+// TimeInTurns warms each variant with one pass, and then times them in turn on count queries.
+func TimeInTurns(variants []Variant, rounds, count int) ([]Timing, error) {
 	timings := make([]Timing, len(variants))
 	for round := range rounds + 1 {
 		for i, v := range variants {
