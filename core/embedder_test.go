@@ -109,7 +109,7 @@ func TestOnlyOtherVectorsChangeTheSpace(t *testing.T) {
 			for _, err := range []error{hybrid, searchEmbedded(r.ctx, r.Scope), upsertEmbedded(r.ctx, r.Scope, "second")} {
 				if c.words == "" {
 					r.must(err)
-				} else if !errors.Is(err, ErrSpaceChanged) || !strings.Contains(err.Error(), c.words) || !strings.Contains(err.Error(), "searchd reindex") {
+				} else if e, ok := errors.AsType[*Error](err); !ok || e.Code != ErrSpaceChanged || e.Reason != "model_changed" || !strings.Contains(err.Error(), c.words) || !strings.Contains(err.Error(), "searchd reindex") {
 					t.Errorf("got %v; want space_changed with %q and the fix", err, c.words)
 				}
 			}

@@ -71,7 +71,8 @@ type Error struct {
 	Space *Space
 	// Hashes are sorted and distinct, with ErrMissingVectors.
 	Hashes []string
-	// Reason is one word for programs, with ErrUnavailable.
+	// Reason is one word for programs, with ErrUnavailable. With ErrSpaceChanged it is
+	// "model_changed" if the scope's own embedder no longer makes the scope's vectors.
 	Reason string
 	// Scopes are those of a JointQuery that are unavailable.
 	Scopes []string

@@ -29,7 +29,7 @@ func (c *backupCommand) Run(s *session) error {
 	if s.Scope != "" {
 		request.Scopes = append(request.Scopes, s.Scope)
 	}
-	return s.with(node.OpenToRead, func(b *node.Backend) error {
+	return s.withBackend(node.OpenToRead, func(b *node.Backend) error {
 		if strings.HasPrefix(to, "s3://") {
 			request.Bucket = s.config.Backup
 		}

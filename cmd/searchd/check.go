@@ -20,11 +20,12 @@ func (c *checkCommand) Run(s *session) error {
 	var check core.Check
 	if c.Find != nil {
 		// An unset variable in a script must not read as "nothing was found".
-		if check.Find = *c.Find; check.Find == "" {
+		check.Find = *c.Find
+		if check.Find == "" {
 			return usageError{errors.New("--find is empty; give it a word")}
 		}
 	}
-	return s.with(node.OpenToRead, func(b *node.Backend) error {
+	return s.withBackend(node.OpenToRead, func(b *node.Backend) error {
 		report, err := ops.Check.Call(s.ctx, b, s.scope(), check)
 		switch {
 		case err != nil:

@@ -33,7 +33,7 @@ func (c *deleteCommand) Run(s *session) error {
 	for _, source := range c.Sources {
 		batch.Ops = append(batch.Ops, core.Op{Delete: &core.Delete{Source: source, Everywhere: c.Everywhere}})
 	}
-	return s.with(node.OpenToRead, func(b *node.Backend) error {
+	return s.withBackend(node.OpenToRead, func(b *node.Backend) error {
 		defer s.erase(b)
 		result, err := c.send(s, b, batch)
 		if e, ok := errors.AsType[*core.Error](err); ok {
@@ -83,7 +83,8 @@ func (c *deleteCommand) send(s *session, b *node.Backend, batch core.Batch) (cor
 		if err != nil {
 			return result, err
 		}
-		if result.Results = append(result.Results, core.OpResult{Delete: &one}); one.Deleted {
+		result.Results = append(result.Results, core.OpResult{Delete: &one})
+		if one.Deleted {
 			result.Outcome = core.Committed
 		}
 	}

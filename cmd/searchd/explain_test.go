@@ -8,12 +8,9 @@ import (
 )
 
 func TestAChangedModelIsNotBlamedOnTheFlag(t *testing.T) {
-	for message, blamed := range map[string]bool{
-		`embedder: the request names "a", but the scope has "b"`:                             true,
-		`embedder "a" no longer makes the vectors: rebuild the scope with "searchd reindex"`: false,
-	} {
-		if got := explain(&core.Error{Code: core.ErrSpaceChanged, Message: message}); strings.Contains(got, "--embedder") != blamed {
-			t.Errorf("got %q", got)
+	for reason, blamed := range map[string]bool{"": true, "model_changed": false} {
+		if got := explain(&core.Error{Code: core.ErrSpaceChanged, Reason: reason, Message: `it speaks of "searchd reindex"`}); strings.Contains(got, "--embedder") != blamed {
+			t.Errorf("with the reason %q, got %q", reason, got)
 		}
 	}
 }

@@ -16,7 +16,7 @@ import (
 type exportCommand struct{}
 
 func (exportCommand) Run(s *session) error {
-	return s.with(node.OpenToRead, func(b *node.Backend) error {
+	return s.withBackend(node.OpenToRead, func(b *node.Backend) error {
 		out := bufio.NewWriterSize(os.Stdout, 64<<10)
 		return errors.Join(export(s, b, out), out.Flush())
 	})

@@ -29,7 +29,8 @@ func TestCommandsAndFlagsAreAsPromised(t *testing.T) {
 		}
 		var required []string
 		for _, flag := range command.Flags {
-			if value("--"+flag.Name, flag.Value); flag.Short != 0 {
+			value("--"+flag.Name, flag.Value)
+			if flag.Short != 0 {
 				lines = append(lines, fmt.Sprintf("%s -%c is --%s", path, flag.Short, flag.Name))
 			}
 			if flag.Required {
@@ -37,7 +38,8 @@ func TestCommandsAndFlagsAreAsPromised(t *testing.T) {
 			}
 		}
 		for i, argument := range command.Positional {
-			if value(fmt.Sprint("argument ", i+1), argument); argument.Required {
+			value(fmt.Sprint("argument ", i+1), argument)
+			if argument.Required {
 				required = append(required, fmt.Sprint("argument ", i+1))
 			}
 		}

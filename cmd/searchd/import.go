@@ -49,9 +49,9 @@ func (c *importCommand) Run(s *session) error {
 	if _, err := in.Seek(start, io.SeekStart); err != nil {
 		return err
 	}
-	return s.with(s.toWrite(), func(b *node.Backend) error {
+	return s.withBackend(s.openerForWrite(), func(b *node.Backend) error {
 		defer s.erase(b)
-		if b.Holds() {
+		if b.HoldsStorage() {
 			if _, err := b.Listen("127.0.0.1:0"); err != nil {
 				return err
 			}

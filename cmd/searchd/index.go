@@ -46,10 +46,10 @@ func (c *indexCommand) Run(s *session) error {
 	if err != nil {
 		return usageError{err}
 	}
-	return s.with(s.toWrite(), func(b *node.Backend) error {
+	return s.withBackend(s.openerForWrite(), func(b *node.Backend) error {
 		defer s.erase(b)
 		// Indexing can hold the storage for hours, so it lets other commands in.
-		if b.Holds() {
+		if b.HoldsStorage() {
 			if _, err := b.Listen("127.0.0.1:0"); err != nil {
 				return err
 			}

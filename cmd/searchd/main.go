@@ -88,7 +88,7 @@ func newParser(line *commandLine) *kong.Kong {
 func run(ctx context.Context, console *terminal.Console, args []string) error {
 	var line commandLine
 	parser := newParser(&line)
-	command, err := parser.Parse(withCommand(parser.Model, withExcludedWords(args)))
+	command, err := parser.Parse(withDefaultCommand(parser.Model, protectExcludedWords(args)))
 	if err != nil {
 		return usageError{fmt.Errorf("%w\nsee searchd --help", err)}
 	}
@@ -99,9 +99,9 @@ func run(ctx context.Context, console *terminal.Console, args []string) error {
 	return command.Run(&session{globals: line.globals, ctx: ctx, console: console})
 }
 
-// withCommand makes serve the default. Kong's own default would take a misspelt
+// withDefaultCommand makes serve the default. Kong's own default would take a misspelt
 // command for a path to serve.
-func withCommand(app *kong.Application, args []string) []string {
+func withDefaultCommand(app *kong.Application, args []string) []string {
 	switch {
 	case len(args) == 0:
 		return []string{"serve"}
@@ -118,11 +118,12 @@ func withCommand(app *kong.Application, args []string) []string {
 
 // explain adds the fix where the command line has its own.
 func explain(err error) string {
+	e, ok := errors.AsType[*core.Error](err)
 	switch {
 	case errors.Is(err, wire.ErrUnauthorized):
 		return "the server refused the token; set SEARCH_TOKEN to the one it was started with, a key, or a signed token that has not expired"
 	// When it is the model that has changed, the message names a command already.
-	case errors.Is(err, core.ErrSpaceChanged) && !strings.Contains(err.Error(), "searchd reindex"):
+	case ok && e.Code == core.ErrSpaceChanged && e.Reason != "model_changed":
 		return err.Error() + "\na scope keeps its first embedder; leave out --embedder, use another --scope, or change it with searchd reindex --embedder NAME"
 	}
 	return err.Error()

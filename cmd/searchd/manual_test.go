@@ -122,7 +122,7 @@ func TestEveryCommandInTheManualParses(t *testing.T) {
 			if args := argumentsIn(line); args != nil && !slices.Contains(args, "--help") {
 				whole++
 				parser := newParser(new(commandLine))
-				if _, err := parser.Parse(withCommand(parser.Model, withExcludedWords(args))); err != nil {
+				if _, err := parser.Parse(withDefaultCommand(parser.Model, protectExcludedWords(args))); err != nil {
 					t.Errorf("%s: %s: %v", path, line, err)
 				}
 			}
@@ -175,7 +175,8 @@ func TestEveryTestThatTheManualNamesExists(t *testing.T) {
 				names = append(names, declared.FindAllString(string(code), -1)...)
 			}
 			for _, choice := range chosen.FindAllStringSubmatch(run[2], -1) {
-				if named++; choice[2] != "^$" && !slices.ContainsFunc(names, regexp.MustCompile(choice[2]).MatchString) {
+				named++
+				if choice[2] != "^$" && !slices.ContainsFunc(names, regexp.MustCompile(choice[2]).MatchString) {
 					t.Errorf("%s: %s runs nothing", path, line)
 				}
 			}

@@ -9,9 +9,9 @@ import (
 	"searchd/cmd/searchd/internal/server/mcp"
 )
 
-// An assistant keeps this command running all day, so it holds the storage only
-// in turns. Another command waits longer than a turn for the lock, and tries it
-// more than once between two.
+// An assistant keeps this command running all day, so it holds the storage only for
+// short turns. Another command can always get in: it waits for the lock for longer
+// than turnLength, and tries it more often than once in betweenTurns.
 const (
 	turnLength   = 3 * time.Second
 	betweenTurns = 100 * time.Millisecond
@@ -37,7 +37,7 @@ func (*mcpCommand) Run(s *session) error {
 		defer close(released)
 		s.takeTurns(calls)
 	}()
-	err := mcp.ServeStdio(ctx, mcp.Options{Scope: s.Scope, Lend: func(ctx context.Context, work func(context.Context, ops.Service) error) error {
+	err := mcp.ServeStdio(ctx, mcp.Options{Scope: s.Scope, WithService: func(ctx context.Context, work func(context.Context, ops.Service) error) error {
 		call := toolCall{func(svc ops.Service) error { return work(ctx, svc) }, make(chan error, 1)}
 		select {
 		case calls <- call:
@@ -49,7 +49,8 @@ func (*mcpCommand) Run(s *session) error {
 		}
 	}})
 	stop()
-	if <-released; signalled.Err() != nil {
+	<-released
+	if signalled.Err() != nil {
 		return nil
 	}
 	return err
@@ -73,8 +74,8 @@ func (s *session) takeTurns(calls <-chan toolCall) {
 // runs the calls that follow soon, which saves loading the model for each.
 func (s *session) takeTurn(first toolCall, calls <-chan toolCall) (held bool) {
 	opened := false
-	err := s.with(node.OpenToRead, func(b *node.Backend) error {
-		opened, held = true, b.Holds() && !b.Temporary()
+	err := s.withBackend(node.OpenToRead, func(b *node.Backend) error {
+		opened, held = true, b.HoldsStorage() && !b.Temporary()
 		ctx, cancel := context.WithTimeout(s.ctx, turnLength)
 		defer cancel()
 		first.result <- first.work(b)

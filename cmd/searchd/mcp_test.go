@@ -46,7 +46,8 @@ func assistantCommand(ts *testscript.TestScript, neg bool, args []string) {
 		result, err := state.session.CallTool(state.ctx, &mcp.CallToolParams{Name: args[0], Arguments: json.RawMessage(strings.Join(args[1:], " "))})
 		ts.Check(err)
 		text := result.Content[0].(*mcp.TextContent).Text
-		if fmt.Fprintln(ts.Stdout(), text); result.IsError != neg {
+		fmt.Fprintln(ts.Stdout(), text)
+		if result.IsError != neg {
 			ts.Fatalf("isError is %v: %s", result.IsError, text)
 		}
 		return

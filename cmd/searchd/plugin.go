@@ -30,7 +30,7 @@ type moduleFlags struct {
 	Option map[string]string `placeholder:"KEY=VALUE" mapsep:"none" help:"Set an option of the plugin. May be repeated."`
 }
 
-// configurePlugins refuses --url, lest this machine's plugins be taken for a server's.
+// configurePlugins refuses --url, so that this machine's plugins are not taken for a server's.
 func (s *session) configurePlugins() error {
 	if s.URL != "" {
 		return usageError{errors.New("the plugin commands work on this machine's configuration; leave out --url")}
@@ -96,7 +96,8 @@ func readSamples(path string) (samples []plugincheck.Sample, err error) {
 		if doc.ID != "" {
 			name += "#" + doc.ID
 		}
-		if samples = append(samples, plugincheck.Sample{Name: name, MediaType: doc.MediaType, Text: doc.Text}); len(samples) == maxRecords {
+		samples = append(samples, plugincheck.Sample{Name: name, MediaType: doc.MediaType, Text: doc.Text})
+		if len(samples) == maxRecords {
 			break
 		}
 	}

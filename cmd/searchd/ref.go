@@ -25,8 +25,8 @@ type refCommand struct {
 	JSON bool `help:"Print the answer of the HTTP API."`
 }
 
-// refless lists the commands that do not work at one ref.
-var refless = []string{"scopes", "check", "backup", "reindex", "plugin", "version", "config", "completion", "ref list", "ref delete", "ref promote"}
+// commandsWithoutRef lists the commands that do not work at one ref.
+var commandsWithoutRef = []string{"scopes", "check", "backup", "reindex", "plugin", "version", "config", "completion", "ref list", "ref delete", "ref promote"}
 
 // checkRefFlags refuses a --ref that would be ignored, and an empty name of a ref,
 // which an unset variable in a script would otherwise turn into main.
@@ -40,7 +40,7 @@ func checkRefFlags(command *kong.Context) error {
 				return fmt.Errorf("--%s%s", step.Flag.Name, strings.TrimPrefix(err.Error(), "ref"))
 			}
 		}
-		for _, name := range refless {
+		for _, name := range commandsWithoutRef {
 			if step.Flag.Name == "ref" && strings.HasPrefix(command.Command(), name) {
 				return fmt.Errorf("%s does not work at one ref; leave out --ref", name)
 			}
@@ -61,7 +61,7 @@ func (c *refCommand) print(answer any, format string, args ...any) error {
 type refListCommand struct{}
 
 func (refListCommand) Run(s *session, parent *refCommand) error {
-	return s.with(node.OpenToRead, func(b *node.Backend) error {
+	return s.withBackend(node.OpenToRead, func(b *node.Backend) error {
 		list, err := ops.Refs.Call(s.ctx, b, s.scope(), ops.None{})
 		switch {
 		case err != nil:
@@ -95,7 +95,7 @@ func (c *refTagCommand) Run(s *session, parent *refCommand) error {
 }
 
 func (f newRefFlags) create(s *session, parent *refCommand, kind core.RefKind) error {
-	return s.with(node.OpenToRead, func(b *node.Backend) error {
+	return s.withBackend(node.OpenToRead, func(b *node.Backend) error {
 		ref, err := ops.CreateRef.Call(s.ctx, b, s.scope(), ops.NewRef{Name: f.Name, Ref: core.NewRef{Kind: kind, From: f.From}})
 		if err != nil {
 			return err
@@ -109,7 +109,7 @@ type refDeleteCommand struct {
 }
 
 func (c *refDeleteCommand) Run(s *session, parent *refCommand) error {
-	return s.with(node.OpenToRead, func(b *node.Backend) error {
+	return s.withBackend(node.OpenToRead, func(b *node.Backend) error {
 		defer s.erase(b)
 		result, err := ops.DeleteRef.Call(s.ctx, b, s.scope(), ops.RefName{Name: c.Name})
 		switch {
@@ -129,7 +129,7 @@ type refPromoteCommand struct {
 }
 
 func (c *refPromoteCommand) Run(s *session, parent *refCommand) error {
-	return s.with(node.OpenToRead, func(b *node.Backend) error {
+	return s.withBackend(node.OpenToRead, func(b *node.Backend) error {
 		defer s.erase(b)
 		result, err := ops.Promote.Call(s.ctx, b, s.scope(), core.Promote{From: c.Name, IfVersion: c.IfVersion})
 		if e, ok := errors.AsType[*core.Error](err); ok {

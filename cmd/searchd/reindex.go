@@ -24,7 +24,7 @@ type reindexCommand struct {
 }
 
 func (c *reindexCommand) Run(s *session) error {
-	return s.with(node.OpenToRead, func(b *node.Backend) error {
+	return s.withBackend(node.OpenToRead, func(b *node.Backend) error {
 		if c.Cancel {
 			return c.cancel(s, b)
 		}
@@ -33,7 +33,7 @@ func (c *reindexCommand) Run(s *session) error {
 			return err
 		}
 		if status, err = awaitReindex(s, b, status); err != nil {
-			if s.ctx.Err() != nil && !b.Holds() {
+			if s.ctx.Err() != nil && !b.HoldsStorage() {
 				s.console.Note(fmt.Sprintf("The server goes on with the reindex. To stop it: searchd reindex%s --cancel", s.flags()))
 			}
 			return err

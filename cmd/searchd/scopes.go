@@ -14,7 +14,7 @@ type scopesCommand struct {
 }
 
 func (c *scopesCommand) Run(s *session) error {
-	return s.with(node.OpenToRead, func(b *node.Backend) error {
+	return s.withBackend(node.OpenToRead, func(b *node.Backend) error {
 		all := core.ScopesPage{Scopes: []string{}}
 		for after := new(""); after != nil; {
 			page, err := ops.Scopes.Call(s.ctx, b, "", ops.ScopesQuery{After: *after})

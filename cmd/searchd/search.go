@@ -4,7 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"reflect"
 	"strings"
+
+	"github.com/alecthomas/kong"
 
 	"searchd/cmd/searchd/internal/node"
 	"searchd/cmd/searchd/internal/ops"
@@ -48,13 +51,13 @@ func (c *searchCommand) Run(s *session) error {
 	if scopes := strings.Split(s.Scope, ","); len(scopes) > 1 {
 		return c.searchScopes(s, core.JointQuery{Scopes: scopes, Query: query})
 	}
-	return s.with(node.OpenToRead, func(b *node.Backend) error {
+	return s.withBackend(node.OpenToRead, func(b *node.Backend) error {
 		answer, err := ops.Search.Call(s.ctx, b, s.scope(), query)
 		if err != nil {
 			return adviseLexical(err)
 		}
 		if len(answer.Results) == 0 {
-			if err := c.explainNothing(s, b); err != nil {
+			if err := c.explainNoHits(s, b); err != nil {
 				return err
 			}
 		}
@@ -79,7 +82,7 @@ func printAnswer(answer core.Answer, facets []string) error {
 	return terminal.Counts(os.Stdout, terminal.StyleOf(os.Stdout), answer, facets)
 }
 
-func (c *searchCommand) explainNothing(s *session, b *node.Backend) error {
+func (c *searchCommand) explainNoHits(s *session, b *node.Backend) error {
 	status, err := ops.Status.Call(s.ctx, b, s.scope(), ops.None{})
 	switch {
 	case err != nil:
@@ -100,4 +103,42 @@ func (c *searchCommand) explainNothing(s *session, b *node.Backend) error {
 		s.console.Note(fmt.Sprintf("Nothing matches in the %s of scope %q. Check the spelling, or try other words.", terminal.Count(status.Sources, "source"), s.scope()))
 	}
 	return nil
+}
+
+// joinScopes reads a repeated --scope as one list, so that none is passed over.
+func joinScopes(ctx *kong.DecodeContext, target reflect.Value) error {
+	var name string
+	if err := ctx.Scan.PopValueInto("name", &name); err != nil {
+		return err
+	}
+	if earlier := target.String(); earlier != "" {
+		name = earlier + "," + name
+	}
+	target.SetString(name)
+	return nil
+}
+
+func (c *searchCommand) searchScopes(s *session, query core.JointQuery) error {
+	if err := query.CheckScopes(); err != nil {
+		return err
+	}
+	s.Scope = query.Scopes[0]
+	return s.withBackend(node.OpenToRead, func(b *node.Backend) error {
+		answer, err := ops.SearchScopes.Call(s.ctx, b, "", query)
+		if err != nil {
+			return adviseLexical(err)
+		}
+		for _, searched := range answer.Scopes {
+			if searched.Version == 0 && searched.IndexedThrough == nil {
+				s.console.Note(fmt.Sprintf("There is no scope %q. searchd scopes lists them.", searched.Scope))
+			}
+		}
+		if len(answer.Results) == 0 {
+			s.console.Note("Nothing matches in these scopes.")
+		}
+		if c.JSON {
+			return printJSON(answer)
+		}
+		return printAnswer(core.Answer{Results: answer.Results, Total: answer.Total, Facets: answer.Facets}, query.Facets)
+	})
 }

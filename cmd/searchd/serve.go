@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"reflect"
+	"syscall"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/term"
@@ -53,7 +55,7 @@ func (c *serveCommand) Run(s *session) error {
 	// The heap peaks in a large rewrite, whose arrays cost the collector little to mark.
 	preferGCPercent(40)
 	hangups := catchHangups()
-	return s.with(node.Hold, func(b *node.Backend) error {
+	return s.withBackend(node.Hold, func(b *node.Backend) error {
 		if len(folders) > 0 {
 			if s.Ref != "" { // A watch would try a missing ref for ever.
 				if _, err := ops.Status.Call(s.ctx, b, s.scope(), ops.None{}); errors.Is(err, core.ErrNotFound) {
@@ -68,18 +70,18 @@ func (c *serveCommand) Run(s *session) error {
 			return err
 		}
 		s.log.Info("listening", "url", server.URL, "kernels", simd.Level())
-		greet(s, server)
+		printGreeting(s, server)
 		work, ctx := errgroup.WithContext(s.ctx)
 		if len(folders) > 0 {
 			work.Go(func() error { return c.watch(ctx, s, b, folders, s.console.Note) })
 		}
-		work.Go(func() error { return reloadAt(ctx, hangups, b) })
-		work.Go(func() error { return awaitEnd(ctx, s, server) })
+		work.Go(func() error { return reloadOnHangup(ctx, hangups, b) })
+		work.Go(func() error { return awaitStop(ctx, s, server) })
 		return work.Wait()
 	})
 }
 
-func awaitEnd(ctx context.Context, s *session, server *node.Server) error {
+func awaitStop(ctx context.Context, s *session, server *node.Server) error {
 	select {
 	case err := <-server.Failed:
 		return err
@@ -97,9 +99,9 @@ func pageLink(s *session, server *node.Server) string {
 	return ui.Link(server.URL, cmp.Or(server.MadeToken, s.config.Token))
 }
 
-// greet says how to search. It is the only place that shows the token, and it
+// printGreeting says how to search. It is the only place that shows the token, and it
 // writes to standard output, apart from the log.
-func greet(s *session, server *node.Server) {
+func printGreeting(s *session, server *node.Server) {
 	greeting, token := "Listening on "+server.URL+"\n", "$SEARCH_TOKEN"
 	if server.MadeToken != "" {
 		greeting += fmt.Sprintf("Token: %s (kept in %s)\n", server.MadeToken, terminal.Clean(server.TokenFile))
@@ -116,4 +118,24 @@ Search from another terminal %s:
   curl %s/v1/%s/search -H "Authorization: Bearer %s" -d '{"q": "your words"}'
 
 `, greeting, where, s.flags(), server.URL, s.scope(), token)
+}
+
+// catchHangups keeps SIGHUP from ending the process. A server calls it before it
+// opens the storage, so that an early signal is kept for reloadOnHangup.
+func catchHangups() <-chan os.Signal {
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	return hangups
+}
+
+// reloadOnHangup reloads at each signal, until ctx ends.
+func reloadOnHangup(ctx context.Context, hangups <-chan os.Signal, b *node.Backend) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-hangups:
+			_, _ = ops.Reload.Call(ctx, b, "", ops.None{}) // It logs its outcome, and a failure changes nothing.
+		}
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -63,20 +64,20 @@ func (s *session) configure(listen string) (err error) {
 	return nil
 }
 
-// An opener is one of backend's ways to reach the storage.
+// An opener is one of package node's ways to reach the storage.
 type opener func(context.Context, node.Options) (*node.Backend, error)
 
-// toWrite creates the storage only for a write to main, since no other ref can be
+// openerForWrite creates the storage only for a write to main, since no other ref can be
 // in new storage.
-func (s *session) toWrite() opener {
+func (s *session) openerForWrite() opener {
 	if s.Ref != "" && s.Ref != core.MainRef {
 		return node.OpenToRead
 	}
 	return node.Open
 }
 
-// with runs work on a backend at the session's ref, and closes it.
-func (s *session) with(open opener, work func(*node.Backend) error) error {
+// withBackend runs work on a backend at the session's ref, and closes it.
+func (s *session) withBackend(open opener, work func(*node.Backend) error) error {
 	if s.config == nil {
 		if err := s.configure(""); err != nil {
 			return err
@@ -86,7 +87,8 @@ func (s *session) with(open opener, work func(*node.Backend) error) error {
 	if err != nil {
 		return err
 	}
-	if err = work(b); b.Fed() {
+	err = work(b)
+	if b.AppliedFeedEvents() {
 		s.erase(b)
 	}
 	return errors.Join(err, b.Close())
@@ -104,7 +106,8 @@ func (s *session) erase(b *node.Backend) {
 		s.console.Note("Ctrl-C is safe: the next searchd index or searchd serve finishes the erasure.")
 	})
 	err := b.Erase(s.ctx)
-	if slow.Stop(); err == nil {
+	slow.Stop()
+	if err == nil {
 		return
 	}
 	s.console.Note("Deleted or replaced text is still in storage, until searchd index or searchd serve next runs on it.")
@@ -139,4 +142,12 @@ func writeJSON(w io.Writer, answer any) error {
 		return err
 	}
 	return terminal.JSON(w, body)
+}
+
+// preferGCPercent sets how far the heap grows between collections, unless the
+// user has chosen with GOGC.
+func preferGCPercent(percent int) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(percent)
+	}
 }

@@ -17,7 +17,7 @@ type statusCommand struct {
 }
 
 func (c *statusCommand) Run(s *session) error {
-	return s.with(node.OpenToRead, func(b *node.Backend) error {
+	return s.withBackend(node.OpenToRead, func(b *node.Backend) error {
 		if c.Cluster {
 			return c.showCluster(s, b)
 		}
@@ -37,7 +37,7 @@ func (c *statusCommand) Run(s *session) error {
 
 // showCluster places the scope that was named, or else the first page of them.
 func (c *statusCommand) showCluster(s *session, b *node.Backend) error {
-	if b.Holds() {
+	if b.HoldsStorage() {
 		return errors.New("no server runs here, so there is no cluster to show; run this beside a node, or give --url")
 	}
 	page := core.ScopesPage{Scopes: []string{s.Scope}}

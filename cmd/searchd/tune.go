@@ -15,8 +15,8 @@ import (
 	"searchd/cmd/searchd/internal/wire"
 )
 
-// usualDimensions are those of the default embedder.
-const usualDimensions = 384
+// defaultDimensions are those of the default embedder.
+const defaultDimensions = 384
 
 type tuneCommand struct {
 	Recall  float64 `default:"0.95" help:"The share of the true ten nearest sections that a search should find."`
@@ -38,7 +38,7 @@ func (c *tuneCommand) Run(s *session) (err error) {
 			return usageError{fmt.Errorf("--queries: %w", err)}
 		}
 	}
-	return s.with(node.OpenToRead, func(b *node.Backend) error {
+	return s.withBackend(node.OpenToRead, func(b *node.Backend) error {
 		status, err := ops.Status.Call(s.ctx, b, s.scope(), ops.None{})
 		if err != nil {
 			return err
@@ -46,7 +46,7 @@ func (c *tuneCommand) Run(s *session) (err error) {
 		if queries != nil && status.Space != nil && status.Embedder == nil {
 			return usageError{fmt.Errorf("scope %q has no embedder for the text of --queries; leave that out to use its stored vectors", s.scope())}
 		}
-		report, dimensions := tune.Report{Scope: s.scope(), Chunks: status.Chunks, Target: c.Recall}, usualDimensions
+		report, dimensions := tune.Report{Scope: s.scope(), Chunks: status.Chunks, Target: c.Recall}, defaultDimensions
 		if status.Space != nil {
 			dimensions = status.Space.Dimensions
 		}

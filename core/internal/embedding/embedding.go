@@ -88,7 +88,7 @@ func (e *Embedders) Pinned(ctx context.Context, pins *catalog.Pins) (Embedder, e
 		space.Model = pins.Space.Model // The same weights have moved, as from the hub to a folder.
 	}
 	if !pins.Space.Equal(&space) {
-		return nil, SpaceChanged(pins, "embedder %q now makes %s, but the scope has %s: %s", pins.Embedder, &model.Space, pins.Space, fix)
+		return nil, modelChanged(pins, "embedder %q now makes %s, but the scope has %s: %s", pins.Embedder, &model.Space, pins.Space, fix)
 	}
 	// After a mismatch the probes are repeated sooner, so that a restored model soon serves.
 	for _, age := range []time.Duration{MaxProbeAge, RecentProbeAge} {
@@ -100,7 +100,7 @@ func (e *Embedders) Pinned(ctx context.Context, pins *catalog.Pins) (Embedder, e
 			return embedder, nil
 		}
 	}
-	return nil, SpaceChanged(pins, "embedder %q no longer makes the vectors that the scope has (%s): %s", pins.Embedder, recipeChanges(pins.Recipe, model.Recipe), fix)
+	return nil, modelChanged(pins, "embedder %q no longer makes the vectors that the scope has (%s): %s", pins.Embedder, recipeChanges(pins.Recipe, model.Recipe), fix)
 }
 
 // EmbedQuery returns the vector of a search's text. The pins must name an embedder.
@@ -131,9 +131,16 @@ func SameVectors(a, b *catalog.Pins) bool {
 }
 
 // SpaceChanged makes an ErrSpaceChanged that carries the pinned space.
-func SpaceChanged(pins *catalog.Pins, format string, args ...any) error {
+func SpaceChanged(pins *catalog.Pins, format string, args ...any) *fault.Error {
 	e := fault.Errorf(fault.ErrSpaceChanged, format, args...)
 	e.Space = pins.Space.Clone()
+	return e
+}
+
+// modelChanged is SpaceChanged for a request that is not to blame: the scope's own embedder has changed.
+func modelChanged(pins *catalog.Pins, format string, args ...any) error {
+	e := SpaceChanged(pins, format, args...)
+	e.Reason = "model_changed"
 	return e
 }
 

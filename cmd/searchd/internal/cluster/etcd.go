@@ -21,10 +21,10 @@ import (
 const joinWait = 2 * time.Second
 
 // Join registers a node, and follows the membership until Close. It fails only if
-// etcd refuses the credentials: without etcd, the node starts from its memo.
+// etcd refuses the credentials: without etcd, the node starts from its saved members.
 func Join(ctx context.Context, opts Options) (*Membership, error) {
 	m := newMembership(opts)
-	s := &session{Membership: m, folder: strings.TrimSuffix(opts.Prefix, "/") + "/nodes/"}
+	s := &etcdSession{Membership: m, folder: strings.TrimSuffix(opts.Prefix, "/") + "/nodes/"}
 	m.trouble = errors.New("etcd has not answered yet")
 	var following context.Context
 	following, m.stop = context.WithCancel(context.WithoutCancel(ctx))
@@ -32,28 +32,28 @@ func Join(ctx context.Context, opts Options) (*Membership, error) {
 
 	ctx, cancel := context.WithTimeout(ctx, joinWait)
 	defer cancel()
-	if err := m.await(ctx, func() {}); refused(err) {
+	if err := m.await(ctx, func() {}); isAuthFailure(err) {
 		return nil, errors.Join(err, m.Close())
 	}
 	return m, nil
 }
 
-// A session is a membership's side of etcd. Only follow's goroutine uses it.
-type session struct {
+// An etcdSession is a membership's side of etcd. Only follow's goroutine uses it.
+type etcdSession struct {
 	*Membership
 	folder string
 	client *clientv3.Client
 	lease  clientv3.LeaseID
-	// forgiveUntil ends the time for which nodes that etcd has lost still count.
-	forgiveUntil time.Time
+	// graceUntil ends the time for which nodes that etcd has lost still count.
+	graceUntil time.Time
 }
 
 // period is the time between two rounds, and the most that one may take.
-func (s *session) period() time.Duration { return max(s.opts.Lease/4, time.Second) }
+func (s *etcdSession) period() time.Duration { return max(s.opts.Lease/4, time.Second) }
 
 // follow repeats a round that assumes nothing of the one before. A watch only makes
 // the next one come sooner, so no event that it loses is needed.
-func (s *session) follow(ctx context.Context) {
+func (s *etcdSession) follow(ctx context.Context) {
 	defer close(s.done)
 	for logged, watching := "", false; ctx.Err() == nil; {
 		next := time.After(s.period())
@@ -97,17 +97,17 @@ func (s *session) follow(ctx context.Context) {
 }
 
 // watch asks for a round at each change, until ctx ends.
-func (s *session) watch(ctx context.Context, client *clientv3.Client) {
+func (s *etcdSession) watch(ctx context.Context, client *clientv3.Client) {
 	for ctx.Err() == nil {
 		for range client.Watch(clientv3.WithRequireLeader(ctx), s.folder, clientv3.WithPrefix(), clientv3.WithCreatedNotify()) {
-			s.hurry()
+			s.requestRound()
 		}
 		retry.Sleep(ctx, s.period())
 	}
 }
 
-// round renews the lease, makes this node's key right, and reads the others'.
-func (s *session) round(ctx context.Context, own record, left bool) error {
+// round renews the lease, makes this node's key current, and reads the others'.
+func (s *etcdSession) round(ctx context.Context, own record, left bool) error {
 	if err := s.connect(); err != nil {
 		return err
 	}
@@ -141,15 +141,15 @@ func (s *session) round(ctx context.Context, own record, left bool) error {
 		}
 		records[name] = own
 	}
-	s.forgive(records, lapsed || !left && !registered)
-	s.take(records, lapsed)
+	s.keepLostNodes(records, lapsed || !left && !registered)
+	s.apply(records, lapsed)
 	if taken {
 		return fmt.Errorf("the node at %s has the name %q; give each its own cluster.name, or wait for that one's lease to end", found.URL, name)
 	}
 	return nil
 }
 
-func (s *session) connect() (err error) {
+func (s *etcdSession) connect() (err error) {
 	if s.client != nil {
 		return nil
 	}
@@ -164,14 +164,15 @@ func (s *session) connect() (err error) {
 }
 
 // renew reports whether an earlier lease had ended.
-func (s *session) renew(ctx context.Context, left bool) (lapsed bool, err error) {
+func (s *etcdSession) renew(ctx context.Context, left bool) (lapsed bool, err error) {
 	if s.lease != clientv3.NoLease {
 		if left {
 			_, err = s.client.Revoke(ctx, s.lease)
 		} else if _, err = s.client.KeepAliveOnce(ctx, s.lease); err == nil {
 			return false, nil
 		}
-		if lapsed = errors.Is(err, rpctypes.ErrLeaseNotFound); err != nil && !lapsed {
+		lapsed = errors.Is(err, rpctypes.ErrLeaseNotFound)
+		if err != nil && !lapsed {
 			return false, err
 		}
 		s.lease = clientv3.NoLease
@@ -187,7 +188,7 @@ func (s *session) renew(ctx context.Context, left bool) (lapsed bool, err error)
 }
 
 // put writes this node's key, unless it has changed since a revision.
-func (s *session) put(ctx context.Context, own record, revision int64) error {
+func (s *etcdSession) put(ctx context.Context, own record, revision int64) error {
 	key := s.folder + s.opts.Self.Name
 	value, _ := json.Marshal(own) // Strings always encode.
 	result, err := s.client.Txn(ctx).
@@ -199,16 +200,16 @@ func (s *session) put(ctx context.Context, own record, revision int64) error {
 	return err
 }
 
-// forgive keeps the nodes that etcd has lost, for one lease after it lost this one
+// keepLostNodes keeps the nodes that etcd has lost, for one lease after it lost this one
 // too. What kept this node away may have kept them all, and the first one back
 // must not take every scope.
-func (s *session) forgive(records map[string]record, lost bool) {
+func (s *etcdSession) keepLostNodes(records map[string]record, lost bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if lost && !s.heard.IsZero() {
-		s.forgiveUntil = time.Now().Add(s.opts.Lease)
+	if lost && !s.lastRound.IsZero() {
+		s.graceUntil = time.Now().Add(s.opts.Lease)
 	}
-	if time.Now().After(s.forgiveUntil) {
+	if time.Now().After(s.graceUntil) {
 		return
 	}
 	for name, r := range s.records {
@@ -218,14 +219,14 @@ func (s *session) forgive(records map[string]record, lost bool) {
 	}
 }
 
-// refused reports whether an error will last until the credentials change.
-func refused(err error) bool {
+// isAuthFailure reports whether an error will last until the credentials change.
+func isAuthFailure(err error) bool {
 	return errors.Is(err, rpctypes.ErrAuthFailed) || errors.Is(err, rpctypes.ErrPermissionDenied) || errors.Is(err, rpctypes.ErrUserEmpty)
 }
 
-func (s *session) explain(err error) error {
+func (s *etcdSession) explain(err error) error {
 	switch {
-	case refused(err):
+	case isAuthFailure(err):
 		return fmt.Errorf("etcd refuses this node (%w); set cluster.etcd_user and cluster.etcd_password to a user who may read and write %s", err, s.folder)
 	case errors.Is(err, context.DeadlineExceeded) && s.opts.TLS != nil:
 		return fmt.Errorf("etcd did not answer within %v; check cluster.etcd, its certificates and the network", s.period())

@@ -19,13 +19,13 @@ import (
 	"searchd/internal/testkit/testnet"
 )
 
-// patience only turns a hang into a failure.
-const patience = time.Minute
+// hangTimeout only turns a hang into a failure.
+const hangTimeout = time.Minute
 
 func options(t *testing.T, name, address string) Options {
 	return Options{
 		Self: Node{name, "http://" + name}, Storage: "s3://bucket", Etcd: []string{"http://" + address},
-		Prefix: "/searchd", Lease: 4 * time.Second, Memo: filepath.Join(t.TempDir(), "memo"),
+		Prefix: "/searchd", Lease: 4 * time.Second, SavedMembers: filepath.Join(t.TempDir(), "memo"),
 	}
 }
 
@@ -39,9 +39,9 @@ func join(t *testing.T, opts Options) *Membership {
 	return m
 }
 
-func until(t *testing.T, m *Membership, reached func(Report) bool) {
+func awaitReport(t *testing.T, m *Membership, reached func(Report) bool) {
 	t.Helper()
-	giveUp := time.Now().Add(patience)
+	giveUp := time.Now().Add(hangTimeout)
 	for now := range time.Tick(10 * time.Millisecond) {
 		if reached(m.Report()) {
 			return
@@ -52,28 +52,28 @@ func until(t *testing.T, m *Membership, reached func(Report) bool) {
 }
 
 // sees waits until a node is registered and has just these members.
-func sees(t *testing.T, m *Membership, names string) {
+func awaitMembers(t *testing.T, m *Membership, names string) {
 	t.Helper()
-	until(t, m, func(r Report) bool { return r.Trouble == nil && strings.Join(m.View().Names(), " ") == names })
+	awaitReport(t, m, func(r Report) bool { return r.Trouble == nil && strings.Join(m.View().Names(), " ") == names })
 }
 
 func TestNodesSeeEachOtherJoinStandAsideLeaveAndLapse(t *testing.T) {
 	t.Parallel()
 	etcd := testetcd.Start(t)
 	a, b, c := join(t, options(t, "a", etcd.Address)), join(t, options(t, "b", etcd.Address)), join(t, options(t, "c", etcd.Address))
-	sees(t, a, "a b c")
+	awaitMembers(t, a, "a b c")
 	b.Withdraw(true)
-	sees(t, a, "a c")
-	sees(t, b, "a c")
+	awaitMembers(t, a, "a c")
+	awaitMembers(t, b, "a c")
 	b.Withdraw(false)
-	sees(t, a, "a b c")
+	awaitMembers(t, a, "a b c")
 	if err := b.Leave(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	sees(t, a, "a c")
-	sees(t, b, "a c")
+	awaitMembers(t, a, "a c")
+	awaitMembers(t, b, "a c")
 	c.Close()
-	sees(t, a, "a")
+	awaitMembers(t, a, "a")
 }
 
 func TestWithoutEtcdANodeKeepsItsViewEvenAcrossARestart(t *testing.T) {
@@ -81,10 +81,10 @@ func TestWithoutEtcdANodeKeepsItsViewEvenAcrossARestart(t *testing.T) {
 	etcd := testetcd.Start(t)
 	first := options(t, "a", etcd.Address)
 	a, b := join(t, first), join(t, options(t, "b", etcd.Address))
-	sees(t, a, "a b")
-	sees(t, b, "a b")
+	awaitMembers(t, a, "a b")
+	awaitMembers(t, b, "a b")
 	etcd.Kill()
-	until(t, b, func(r Report) bool { return r.Trouble != nil })
+	awaitReport(t, b, func(r Report) bool { return r.Trouble != nil })
 	a.Close()
 	a = join(t, first)
 	for _, m := range []*Membership{a, b} {
@@ -93,8 +93,8 @@ func TestWithoutEtcdANodeKeepsItsViewEvenAcrossARestart(t *testing.T) {
 		}
 	}
 	etcd.Restart()
-	sees(t, a, "a b")
-	sees(t, b, "a b")
+	awaitMembers(t, a, "a b")
+	awaitMembers(t, b, "a b")
 }
 
 func TestTheFirstNodeBackFromAnOutageWaitsALeaseForTheOthers(t *testing.T) {
@@ -102,9 +102,9 @@ func TestTheFirstNodeBackFromAnOutageWaitsALeaseForTheOthers(t *testing.T) {
 	etcd := testetcd.Start(t)
 	link := testnet.NewLink(t, etcd.Address)
 	a, b, witness := join(t, options(t, "a", link.Address)), join(t, options(t, "b", link.Address)), join(t, options(t, "w", etcd.Address))
-	sees(t, a, "a b w")
+	awaitMembers(t, a, "a b w")
 	link.Cut()
-	sees(t, witness, "w")
+	awaitMembers(t, witness, "w")
 	b.Close()
 	during := a.View()
 	link.Mend()
@@ -112,7 +112,7 @@ func TestTheFirstNodeBackFromAnOutageWaitsALeaseForTheOthers(t *testing.T) {
 	if got := a.View().Names(); len(got) != 3 {
 		t.Errorf("on its return, a has only %v", got)
 	}
-	sees(t, a, "a w")
+	awaitMembers(t, a, "a w")
 }
 
 func TestNodesNameTheSettingsInWhichTheyDiffer(t *testing.T) {
@@ -123,7 +123,7 @@ func TestNodesNameTheSettingsInWhichTheyDiffer(t *testing.T) {
 	a, b := join(t, opts), join(t, options(t, "b", etcd.Address))
 	differs := func(want string) {
 		t.Helper()
-		until(t, a, func(r Report) bool { return len(r.Nodes) > 1 && fmt.Sprint(r.Nodes[len(r.Nodes)-1].Differs) == want })
+		awaitReport(t, a, func(r Report) bool { return len(r.Nodes) > 1 && fmt.Sprint(r.Nodes[len(r.Nodes)-1].Differs) == want })
 	}
 	b.Describe(map[string]string{"defaults": "1", "plugins.p": "2", "plugins.q": "1"})
 	differs("[plugins.p plugins.q]")
@@ -136,8 +136,8 @@ func TestNodesNameTheSettingsInWhichTheyDiffer(t *testing.T) {
 	opts.Storage = "s3://another"
 	c := join(t, opts)
 	differs("[storage]")
-	sees(t, a, "a b")
-	sees(t, c, "c")
+	awaitMembers(t, a, "a b")
+	awaitMembers(t, c, "c")
 }
 
 func TestASecondNodeWithANameOwnsNothingUntilTheFirstHasGone(t *testing.T) {
@@ -145,18 +145,18 @@ func TestASecondNodeWithANameOwnsNothingUntilTheFirstHasGone(t *testing.T) {
 	etcd := testetcd.Start(t)
 	opts := options(t, "a", etcd.Address)
 	first := join(t, opts)
-	sees(t, first, "a")
+	awaitMembers(t, first, "a")
 	opts = options(t, "a", etcd.Address)
 	opts.Self.URL = "http://elsewhere"
 	second := join(t, opts)
-	until(t, second, func(r Report) bool { return r.Trouble != nil && strings.Contains(r.Trouble.Error(), "cluster.name") })
+	awaitReport(t, second, func(r Report) bool { return r.Trouble != nil && strings.Contains(r.Trouble.Error(), "cluster.name") })
 	if second.View().Has(opts.Self) {
 		t.Error("both nodes take the name's scopes")
 	}
 	if err := first.Leave(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	until(t, second, func(r Report) bool { return r.Trouble == nil && second.View().Has(opts.Self) })
+	awaitReport(t, second, func(r Report) bool { return r.Trouble == nil && second.View().Has(opts.Self) })
 }
 
 func TestANodeJoinsByTLSWithAPasswordAndIsToldOfAWrongOne(t *testing.T) {
@@ -188,13 +188,13 @@ func TestANodeJoinsByTLSWithAPasswordAndIsToldOfAWrongOne(t *testing.T) {
 
 	opts.Lease = time.Minute // A round must have time for bcrypt.
 	opts.User, opts.Password = "node", "right"
-	sees(t, join(t, opts), "a")
+	awaitMembers(t, join(t, opts), "a")
 	turnedAway := func(opts Options) {
 		t.Helper()
 		m, err := Join(ctx, opts)
 		if err == nil { // The answer came too late for the start.
 			defer m.Close()
-			until(t, m, func(r Report) bool { err = r.Trouble; return refused(err) })
+			awaitReport(t, m, func(r Report) bool { err = r.Trouble; return isAuthFailure(err) })
 		}
 		if !strings.Contains(err.Error(), "cluster.etcd_password") {
 			t.Errorf("got %v", err)

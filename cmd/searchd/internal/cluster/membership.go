@@ -29,9 +29,9 @@ type Options struct {
 	Prefix         string
 	Lease          time.Duration
 
-	// Memo is a file that keeps the membership for a start without etcd.
-	Memo   string
-	Logger *slog.Logger
+	// SavedMembers is a file that keeps the membership for a start without etcd.
+	SavedMembers string
+	Logger       *slog.Logger
 }
 
 // A record is the value of a node's key in etcd. Nodes of every version read it.
@@ -54,12 +54,12 @@ type Membership struct {
 	mu   sync.Mutex
 	own  record
 	left bool
-	// records is what etcd last had, by name, with what is still forgiven.
+	// records is what etcd last had, by name, with the lost nodes that still count.
 	records map[string]record
-	// heard is the time of the last round that succeeded, and trouble what has
+	// lastRound is the time of the last round that succeeded, and trouble what has
 	// been wrong since.
-	heard   time.Time
-	trouble error
+	lastRound time.Time
+	trouble   error
 	// waiters are told how the next round to begin ends.
 	waiters []chan error
 }
@@ -70,8 +70,8 @@ func newMembership(opts Options) *Membership {
 		opts: opts, changed: make(chan struct{}, 1), done: make(chan struct{}),
 		own: record{URL: opts.Self.URL, Storage: opts.Storage, Digests: opts.Digests},
 	}
-	if memo, err := os.ReadFile(opts.Memo); err != nil || json.Unmarshal(memo, &m.records) != nil {
-		m.records = nil // Alone is safe too.
+	if saved, err := os.ReadFile(opts.SavedMembers); err != nil || json.Unmarshal(saved, &m.records) != nil {
+		m.records = nil // A node that believes that it is alone is safe too.
 	}
 	m.view.Store(NewView(opts.Self, m.members()))
 	return m
@@ -111,10 +111,10 @@ func (m *Membership) change(do func()) {
 	defer m.mu.Unlock()
 	do()
 	m.publish(false)
-	m.hurry()
+	m.requestRound()
 }
 
-func (m *Membership) hurry() {
+func (m *Membership) requestRound() {
 	select {
 	case m.changed <- struct{}{}:
 	default:
@@ -145,7 +145,8 @@ func (m *Membership) members() (nodes []Node) {
 	}
 	self := m.opts.Self
 	if r, ok := all[self.Name]; !ok || r.URL == self.URL {
-		if all[self.Name] = m.own; m.left {
+		all[self.Name] = m.own
+		if m.left {
 			delete(all, self.Name)
 		}
 	}
@@ -157,11 +158,11 @@ func (m *Membership) members() (nodes []Node) {
 	return nodes
 }
 
-// publish needs the mutex. It replaces the view if the nodes have changed, or anyway.
-func (m *Membership) publish(anyway bool) {
+// publish needs the mutex. It replaces the view if the nodes have changed, or if always is set.
+func (m *Membership) publish(always bool) {
 	old, next := m.View(), NewView(m.opts.Self, m.members())
 	same := slices.Equal(next.Nodes, old.Nodes)
-	if same && !anyway {
+	if same && !always {
 		return
 	}
 	m.view.Store(next)
@@ -171,20 +172,20 @@ func (m *Membership) publish(anyway bool) {
 	}
 }
 
-// take puts what etcd has into effect.
-func (m *Membership) take(records map[string]record, rejoined bool) {
+// apply puts what etcd has into effect.
+func (m *Membership) apply(records map[string]record, rejoined bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.heard = time.Now()
+	m.lastRound = time.Now()
 	before, old := m.differences(), m.records
 	m.records = records
 	// After a lapse, other nodes may have written this one's scopes.
 	m.publish(rejoined)
 	m.warnOfDifferences(before)
-	if m.opts.Memo != "" && !maps.EqualFunc(old, records, record.equal) {
-		memo, _ := json.Marshal(records) // Strings always encode.
-		// A torn memo reads as none.
-		if err := os.WriteFile(m.opts.Memo, memo, 0o600); err != nil {
+	if m.opts.SavedMembers != "" && !maps.EqualFunc(old, records, record.equal) {
+		saved, _ := json.Marshal(records) // Strings always encode.
+		// A torn file reads as none.
+		if err := os.WriteFile(m.opts.SavedMembers, saved, 0o600); err != nil {
 			m.opts.Logger.Warn("a start without etcd will not know the other nodes", "error", err)
 		}
 	}

@@ -155,8 +155,8 @@ func askState(ctx context.Context, p ops.Service) (wire.NodeState, error) {
 	return ops.NodeState.Call(ctx, p, "", ops.None{})
 }
 
-// anyOther reports whether some other member answers with a state that passes a test.
-func (r *Router) anyOther(ctx context.Context, test func(wire.NodeState) bool) bool {
+// anyPeerState reports whether some other member answers with a state that passes a test.
+func (r *Router) anyPeerState(ctx context.Context, test func(wire.NodeState) bool) bool {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	view := r.opts.Members.View()

@@ -11,15 +11,15 @@ import (
 // A Report is what a node knows of its cluster.
 type Report struct {
 	// Nodes has this one and every other in etcd, member or not, in the order of their names.
-	Nodes []Standing
-	// Heard is when etcd last gave the membership. It is zero if it never has.
-	Heard time.Time
+	Nodes []NodeReport
+	// AsOf is when etcd last gave the membership. It is zero if it never has.
+	AsOf time.Time
 	// Trouble is nil while this node is registered.
 	Trouble error
 }
 
-// A Standing describes one node.
-type Standing struct {
+// A NodeReport describes one node.
+type NodeReport struct {
 	Node
 	// Differs names the settings in which the node is unlike this one.
 	Differs []string
@@ -29,13 +29,13 @@ type Standing struct {
 func (m *Membership) Report() Report {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	report, differences := Report{Heard: m.heard, Trouble: m.trouble}, m.differences()
+	report, differences := Report{AsOf: m.lastRound, Trouble: m.trouble}, m.differences()
 	urls := map[string]string{m.opts.Self.Name: m.opts.Self.URL}
 	for name, r := range m.records {
 		urls[name] = r.URL
 	}
 	for _, name := range slices.Sorted(maps.Keys(urls)) {
-		report.Nodes = append(report.Nodes, Standing{Node{name, urls[name]}, differences[name]})
+		report.Nodes = append(report.Nodes, NodeReport{Node{name, urls[name]}, differences[name]})
 	}
 	return report
 }

@@ -27,7 +27,7 @@ func (f fixedMembers) View() *View { return f.view }
 // A routerFixture is a router whose own node is last in rank for a scope, after two that a test scripts.
 type routerFixture struct {
 	scope  string
-	routed ops.Service
+	routed *Router
 
 	mu    sync.Mutex
 	calls []string
@@ -64,6 +64,15 @@ func refuses(status int, code, reason string) http.HandlerFunc {
 	}
 }
 
+// scopeRanked finds a scope whose first two nodes in rank have the given names.
+func scopeRanked(view *View, first, second string) string {
+	for i := 0; ; i++ {
+		if rank := view.Rank(fmt.Sprint(i)); rank[0].Name == first && rank[1].Name == second {
+			return fmt.Sprint(i)
+		}
+	}
+}
+
 func newRouterFixture(t *testing.T, replicas int, owner, next http.HandlerFunc) *routerFixture {
 	r, self := new(routerFixture), Node{Name: "self"}
 	nodes := []Node{self}
@@ -81,11 +90,7 @@ func newRouterFixture(t *testing.T, replicas int, owner, next http.HandlerFunc) 
 		nodes = append(nodes, Node{Name: name, URL: server.URL})
 	}
 	view := NewView(self, nodes)
-	for i := 0; r.scope == ""; i++ {
-		if rank := view.Rank(fmt.Sprint(i)); rank[0].Name == "owner" && rank[1].Name == "next" {
-			r.scope = fmt.Sprint(i)
-		}
-	}
+	r.scope = scopeRanked(view, "owner", "next")
 	router := NewRouter(RouterOptions{Local: r, Members: fixedMembers{view: view}, Lease: time.Hour, Replicas: func(string) int { return replicas }})
 	t.Cleanup(func() { router.Close() })
 	r.routed = router

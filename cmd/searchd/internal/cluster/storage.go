@@ -43,7 +43,7 @@ func (r *Router) watchStorage() {
 		if err == nil {
 			failures = 0
 			r.setAside(false, nil)
-		} else if failures >= maxStorageFailures && r.anyOther(r.open, func(s wire.NodeState) bool { return s.Storage }) {
+		} else if failures >= maxStorageFailures && r.anyPeerState(r.open, func(s wire.NodeState) bool { return s.Storage }) {
 			r.setAside(true, err)
 		}
 		wait = period - time.Since(start)
@@ -77,6 +77,6 @@ func (r *Router) HandOver(ctx context.Context) {
 		return
 	}
 	self := r.opts.Members.View().Self.Name
-	for r.anyOther(ctx, func(s wire.NodeState) bool { return slices.Contains(s.Uses, self) }) && retry.Sleep(ctx, checkPeriod/10) {
+	for r.anyPeerState(ctx, func(s wire.NodeState) bool { return slices.Contains(s.Uses, self) }) && retry.Sleep(ctx, checkPeriod/10) {
 	}
 }

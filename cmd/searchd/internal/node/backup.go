@@ -41,7 +41,7 @@ func (p process) Backup(ctx context.Context, b wire.Backup) (report core.BackupR
 	labels := labelsOf(nil, where.URL)
 	if where.Remote() {
 		labels = labelsOf(to, "")
-		if err := l.reachDestination(ctx, to); err != nil {
+		if err := l.testDestination(ctx, to); err != nil {
 			return report, destinationFailure(ctx, err)
 		}
 	}
@@ -59,23 +59,23 @@ func (p process) Backup(ctx context.Context, b wire.Backup) (report core.BackupR
 func (l *loader) openDestination(ctx context.Context, where config.Storage) (storage.Store, error) {
 	if name, prefix, ok := where.Plugin(); ok {
 		opts := l.opts
-		opts.Config = l.now.Load().config
+		opts.Config = l.current.Load().config
 		return openPluginStore(opts, name, prefix)
 	}
 	if !where.Remote() {
 		if within(where.URL, l.storage.home) || within(l.storage.home, where.URL) {
 			return nil, wire.Errorf(core.ErrInvalid, "the destination is the storage or its cache, or one lies inside the other; choose a directory apart from %s", l.storage.home)
 		}
-		if _, err := os.Stat(filepath.Join(where.URL, ownerFile)); err == nil {
+		if _, err := os.Stat(filepath.Join(where.URL, cacheMarkerFile)); err == nil {
 			return nil, wire.Errorf(core.ErrInvalid, "the destination is the cache of a bucket; choose another directory")
 		}
 	}
 	return OpenStore(ctx, where)
 }
 
-// reachDestination refuses the storage itself, and a store that does not answer.
-func (l *loader) reachDestination(ctx context.Context, to storage.Store) error {
-	if name := (place{remote: to}).owner(); name != "" && name == l.storage.owner() {
+// testDestination refuses the storage itself, and a store that does not answer.
+func (l *loader) testDestination(ctx context.Context, to storage.Store) error {
+	if name := (location{remote: to}).storeName(); name != "" && name == l.storage.storeName() {
 		return wire.Errorf(core.ErrInvalid, "the destination is the storage itself; choose another")
 	}
 	ctx, cancel := context.WithTimeout(ctx, commandWait)
@@ -92,7 +92,7 @@ func destinationFailure(ctx context.Context, err error) error {
 		return wire.Errorf(core.ErrBusy, "another searchd is using the destination; stop it, or choose another directory")
 	}
 	code := core.ErrStorage
-	for _, cause := range incurable {
+	for _, cause := range configurationFaults {
 		if errors.Is(err, cause) {
 			code = core.ErrInvalid
 		}

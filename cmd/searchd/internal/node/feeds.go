@@ -51,9 +51,9 @@ func (b *Backend) openFeeds() error {
 	return nil
 }
 
-// Fed reports whether a read has had this command apply a journal's events, so
+// AppliedFeedEvents reports whether a read has had this command apply a journal's events, so
 // that it may owe an erasure.
-func (b *Backend) Fed() bool { return b.feeds != nil && b.feeds.used.Load() }
+func (b *Backend) AppliedFeedEvents() bool { return b.feeds != nil && b.feeds.used.Load() }
 
 func (fs *feeds) of(scope string) *feed.Feed {
 	for _, f := range fs.all {
@@ -76,7 +76,7 @@ func (fs *feeds) Coverage(ctx context.Context, scope string) (wire.Coverage, err
 }
 
 func (fs *feeds) Search(ctx context.Context, scope string, minPosition uint64, search func() (core.Answer, error)) (answer core.Answer, err error) {
-	err = fs.caughtUp(ctx, scope, func(f *feed.Feed) (err error) {
+	err = fs.readCaughtUp(ctx, scope, func(f *feed.Feed) (err error) {
 		answer, err = f.Search(ctx, scope, minPosition, search)
 		return err
 	})
@@ -85,7 +85,7 @@ func (fs *feeds) Search(ctx context.Context, scope string, minPosition uint64, s
 
 func (fs *feeds) Admit(ctx context.Context, scope string) (confirm func(error) error, err error) {
 	var ticket feed.Ticket
-	err = fs.caughtUp(ctx, scope, func(f *feed.Feed) (err error) {
+	err = fs.readCaughtUp(ctx, scope, func(f *feed.Feed) (err error) {
 		ticket, err = f.Admit(ctx, scope, 0)
 		return err
 	})
@@ -95,9 +95,9 @@ func (fs *feeds) Admit(ctx context.Context, scope string) (confirm func(error) e
 	return func(err error) error { return ticket.Confirm(ctx, err) }, nil
 }
 
-// caughtUp calls read. For a command it first does the work of the feed, and does
+// readCaughtUp calls read. For a command it first does the work of the feed, and does
 // so again if that or the read finds that the scope needs a rebuild.
-func (fs *feeds) caughtUp(ctx context.Context, scope string, read func(*feed.Feed) error) error {
+func (fs *feeds) readCaughtUp(ctx context.Context, scope string, read func(*feed.Feed) error) error {
 	const attempts = 3
 	f := fs.of(scope)
 	if fs.started {

@@ -128,7 +128,7 @@ func BenchmarkTurnAfterALongHistory(b *testing.B) {
 }
 
 // BenchmarkCatchUpOfManyPartitions compares the peak of live heap and stacks while
-// a sweep indexes 5,000 partitions with that for 1,250.
+// a reconciliation indexes 5,000 partitions with that for 1,250.
 func BenchmarkCatchUpOfManyPartitions(b *testing.B) {
 	const turns = 5
 	peak := func(partitions int) (mib, seconds float64) {
@@ -148,7 +148,8 @@ func BenchmarkCatchUpOfManyPartitions(b *testing.B) {
 			scope, err := c.engine.Scope(fmt.Sprintf("chat-p%05d", done))
 			check(b, err)
 			marks, err := scope.Marks(b.Context())
-			if check(b, err); marks.Main.Position == turns*eventsPerTurn {
+			check(b, err)
+			if marks.Main.Position == turns*eventsPerTurn {
 				done++
 			} else {
 				time.Sleep(10 * time.Millisecond)

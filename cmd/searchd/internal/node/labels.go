@@ -55,7 +55,7 @@ func (c storedClaims) Claim(ctx context.Context, name, folder string) error {
 }
 
 // labelNames lists the claims of a place.
-func (p place) labelNames(ctx context.Context) (names []string, err error) {
+func (p location) labelNames(ctx context.Context) (names []string, err error) {
 	if p.remote == nil {
 		entries, err := os.ReadDir(filepath.Join(p.home, labelsFolder))
 		if errors.Is(err, fs.ErrNotExist) {
@@ -81,7 +81,7 @@ func (p place) labelNames(ctx context.Context) (names []string, err error) {
 }
 
 // copyLabels gives a backup the claims that it lacks, and with replace those that differ.
-func copyLabels(ctx context.Context, from place, to ingest.Claims, replace bool) error {
+func copyLabels(ctx context.Context, from location, to ingest.Claims, replace bool) error {
 	names, err := from.labelNames(ctx)
 	if err != nil {
 		return err

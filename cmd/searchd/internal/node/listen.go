@@ -15,38 +15,17 @@ import (
 	"searchd/core"
 )
 
-// grace is how long Close waits for the requests in flight.
-const grace = 30 * time.Second
+// shutdownWait is how long Close waits for the requests in flight.
+const shutdownWait = 30 * time.Second
 
 // A Server is a Backend's HTTP side. It stops when the Backend is closed.
 type Server struct {
 	// URL reaches the server from this machine.
 	URL string
-	// MadeToken is the token, and TokenFile its place, unless one was set.
+	// MadeToken is the token, and TokenFile where it is kept, unless one was set.
 	MadeToken, TokenFile string
 	// Failed receives the error that stops the server early.
 	Failed <-chan error
-}
-
-type indexing struct {
-	scope string
-	wire.Progress
-}
-
-// SetIndexing shows progress in a scope's status, or stops showing it if nil.
-func (b *Backend) SetIndexing(scope string, p *wire.Progress) {
-	if p == nil {
-		b.indexing.Store(nil)
-		return
-	}
-	b.indexing.Store(&indexing{scope, *p})
-}
-
-func (b *Backend) indexingOf(scope string) *wire.Progress {
-	if now := b.indexing.Load(); now != nil && now.scope == scope {
-		return &now.Progress
-	}
-	return nil
 }
 
 // CheckAddress refuses to serve beyond this machine with no token set.
@@ -63,8 +42,8 @@ func isLoopback(name string) bool {
 	return err == nil && ip.IsLoopback() || strings.EqualFold(name, "localhost")
 }
 
-// Holds reports whether this process has the storage, and so can Listen.
-func (b *Backend) Holds() bool { return b.engine != nil }
+// HoldsStorage reports whether this process has the storage, and so can Listen.
+func (b *Backend) HoldsStorage() bool { return b.engine != nil }
 
 // Listen serves the API at an address that has passed CheckAddress, and tells
 // other commands where.
@@ -72,7 +51,7 @@ func (b *Backend) Listen(address string) (_ *Server, err error) {
 	cfg, failed := b.opts.Config, b.failed
 	s, token := &Server{Failed: failed}, cfg.Token
 	if token == "" {
-		if token, err = keepToken(cfg.Home()); err != nil {
+		if token, err = ensureToken(cfg.Home()); err != nil {
 			return nil, err
 		}
 		s.MadeToken, s.TokenFile = token, tokenFile(cfg.Home())
@@ -83,7 +62,7 @@ func (b *Backend) Listen(address string) (_ *Server, err error) {
 	}
 	s.URL = localURL(listener.Addr().(*net.TCPAddr))
 	listeners, announced := []net.Listener{listener}, s.URL
-	if b.loader.now.Load().certificate != nil {
+	if b.loader.current.Load().certificate != nil {
 		// Commands on this machine get a loopback port, which needs no trust in the certificate.
 		local, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
@@ -116,7 +95,7 @@ func (b *Backend) Listen(address string) (_ *Server, err error) {
 	b.closers = append(b.closers, func() error {
 		// Commands that come from now on wait for the lock instead.
 		withdrawn := b.home.Announce("")
-		ctx, cancel := context.WithTimeout(context.Background(), grace)
+		ctx, cancel := context.WithTimeout(context.Background(), shutdownWait)
 		defer cancel()
 		handOver(ctx)
 		if err := srv.Shutdown(ctx); err != nil {

@@ -16,13 +16,13 @@ import (
 func Mint(ctx context.Context, opts Options, name string, t wire.NewToken) (wire.Token, error) {
 	cfg := opts.Config
 	if opts.URL != "" {
-		b, err := dial(opts)
+		b, err := connectToURL(opts)
 		if err != nil {
 			return wire.Token{}, err
 		}
 		return ops.Mint.Call(ctx, b, "", t)
 	}
-	owner := access.OwnerOf(cmp.Or(cfg.Token, keptToken(cfg.Home())))
+	owner := access.OwnerOf(cmp.Or(cfg.Token, readToken(cfg.Home())))
 	for _, k := range append([]access.Key{owner}, accessKeys(cfg)...) {
 		if k.Name == cmp.Or(name, owner.Name) && k.Secret != "" {
 			return k.Grant().Mint(t)

@@ -8,8 +8,8 @@ import (
 	"searchd/host"
 )
 
-// A pluginStore has a host of its own, which no reload reaches: the probe and
-// the cache vouch for one module and one place, for as long as the process runs.
+// A pluginStore has a host of its own, which no reload reaches: the store's self-test
+// and the cache hold for one module and one location, for as long as the process runs.
 type pluginStore struct {
 	storage.Store
 	storage.Named

@@ -18,7 +18,7 @@ func (p process) Cut(ctx context.Context, c wire.Cut) (wire.CutResult, error) {
 }
 
 func (p process) Plugins() (wire.Plugins, error) {
-	answer := wire.Plugins{LoadedAt: p.loader.now.Load().at}
+	answer := wire.Plugins{LoadedAt: p.loader.current.Load().at}
 	for _, plugin := range p.loader.host.List() {
 		if plugin.Err != nil {
 			return wire.Plugins{}, plugin.Err

@@ -21,19 +21,19 @@ import (
 type loader struct {
 	opts Options
 	host *host.Host
-	// one lets one reload run at a time, so that the last file read is the one in effect.
-	one  sync.Mutex
-	now  atomic.Pointer[loaded]
-	keys access.Keyring
+	// reloading lets one reload run at a time, so that the last file read is the one in effect.
+	reloading sync.Mutex
+	current   atomic.Pointer[loaded]
+	keys      access.Keyring
 	// reloaded has room for one signal that a reload has succeeded.
 	reloaded chan struct{}
-	// feeds are swept after a reload that may have changed a key.
+	// feeds reconcile with their journals after a reload that may have changed a key.
 	feeds []*feed.Feed
-	// tell, unless nil, is called after a reload. The mutex guards it.
-	tell func()
+	// afterReload may be nil. The reloading mutex guards it.
+	afterReload func()
 
 	// storage is what a backup copies, and copying has the URL of each that is running.
-	storage place
+	storage location
 	copying sync.Map
 }
 
@@ -63,19 +63,19 @@ func newLoader(ctx context.Context, opts Options, plugins *host.Host) (*loader, 
 // wrong is for config.Load to refuse.
 func (l *loader) apply(cfg *config.Config, certificate *tls.Certificate) {
 	l.keys.Set(accessKeys(cfg))
-	l.now.Store(&loaded{cfg, certificate, time.Now().UTC()})
+	l.current.Store(&loaded{cfg, certificate, time.Now().UTC()})
 }
 
-func (l *loader) settings(scope string) core.Settings { return l.now.Load().config.Settings(scope) }
+func (l *loader) settings(scope string) core.Settings { return l.current.Load().config.Settings(scope) }
 
-func (l *loader) origins() []string { return l.now.Load().config.Origins }
+func (l *loader) origins() []string { return l.current.Load().config.Origins }
 
 // reload reads the configuration again, and logs the outcome.
 func (l *loader) reload(ctx context.Context) (wire.Reloaded, error) {
-	l.one.Lock()
-	defer l.one.Unlock()
+	l.reloading.Lock()
+	defer l.reloading.Unlock()
 	var answer wire.Reloaded
-	before := l.now.Load().config
+	before := l.current.Load().config
 	var certificate *tls.Certificate
 	cfg, err := l.opts.Reread()
 	if err == nil {
@@ -89,18 +89,19 @@ func (l *loader) reload(ctx context.Context) (wire.Reloaded, error) {
 	if err != nil {
 		// A plugin's message can hold no document here, since it has seen none.
 		l.opts.Logger.Error("cannot reload, so nothing has changed", "error", err)
-		return wire.Reloaded{}, refusal(err)
+		return wire.Reloaded{}, reloadError(err)
 	}
 	if before.HasKey() || cfg.HasKey() {
 		for _, f := range l.feeds {
 			f.Reconcile()
 		}
 	}
-	if l.tell != nil {
-		l.tell()
+	if l.afterReload != nil {
+		l.afterReload()
 	}
 	l.opts.Logger.Info("reloaded", "changed", answer.Changed)
-	if answer.NeedsRestart = l.opts.Config.Unreloaded(cfg); len(answer.NeedsRestart) > 0 {
+	answer.NeedsRestart = l.opts.Config.Unreloaded(cfg)
+	if len(answer.NeedsRestart) > 0 {
 		l.opts.Logger.Warn("some changes need a restart", "tables", answer.NeedsRestart)
 	}
 	select {
@@ -110,8 +111,8 @@ func (l *loader) reload(ctx context.Context) (wire.Reloaded, error) {
 	return answer, nil
 }
 
-// refusal makes one error of every fault that a reload found, with the first one's code.
-func refusal(err error) error {
+// reloadError makes one error of every fault that a reload found, with the first one's code.
+func reloadError(err error) error {
 	e := wire.Errorf(core.ErrInvalid, "nothing was reloaded: %s", strings.ReplaceAll(err.Error(), "\n", "; "))
 	if first, ok := errors.AsType[*core.Error](err); ok {
 		e.Code = first.Code
@@ -132,5 +133,5 @@ func (b *Backend) SecretFiles() []string {
 	if b.loader == nil {
 		return nil
 	}
-	return b.loader.now.Load().config.SecretFiles
+	return b.loader.current.Load().config.SecretFiles
 }

@@ -42,19 +42,19 @@ const (
 	commandWait = 20 * time.Second
 )
 
-// incurable has the failures that waiting will not cure. Their texts name the fix.
-var incurable = []error{s3.ErrNoCredentials, s3.ErrDenied, s3.ErrNoBucket, host.ErrStoreMisconfigured}
+// configurationFaults has the failures that waiting will not cure. Their texts name the fix.
+var configurationFaults = []error{s3.ErrNoCredentials, s3.ErrDenied, s3.ErrNoBucket, host.ErrStoreMisconfigured}
 
-// ask sends a remote store one request. A fault of the configuration is
+// testRemoteStore sends a remote store one request. A fault of the configuration is
 // core.ErrInvalid.
-func ask(ctx context.Context, store storage.Store, url string) error {
+func testRemoteStore(ctx context.Context, store storage.Store, url string) error {
 	limited, cancel := context.WithTimeout(ctx, commandWait)
 	defer cancel()
 	_, err := store.List(limited, labelsPrefix, "", 1)
 	switch {
 	case err == nil || ctx.Err() != nil:
 		return context.Cause(ctx)
-	case slices.ContainsFunc(incurable, func(cause error) bool { return errors.Is(err, cause) }):
+	case slices.ContainsFunc(configurationFaults, func(cause error) bool { return errors.Is(err, cause) }):
 		return wire.Errorf(core.ErrInvalid, "cannot use the storage: %v", err)
 	}
 	settings := "SEARCH_STORAGE_AWS_ENDPOINT"
@@ -64,19 +64,19 @@ func ask(ctx context.Context, store storage.Store, url string) error {
 	return fmt.Errorf("cannot reach %s: %w\ncheck %s and the network, or try again", url, err, settings)
 }
 
-// reach fails a command unless the remote store answers. A server fails only for
+// awaitStore fails a command unless the remote store answers. A server fails only for
 // a fault of the configuration, and through Server.Failed if that shows late.
-func (b *Backend) reach(ctx context.Context, store storage.Store) error {
+func (b *Backend) awaitStore(ctx context.Context, store storage.Store) error {
 	url := b.opts.Config.Storage.URL
 	if !b.opts.serving {
-		return ask(ctx, store, url)
+		return testRemoteStore(ctx, store, url)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	done := make(chan struct{})
 	b.closers = append(b.closers, func() error { cancel(); <-done; return nil })
 	go func() {
 		defer close(done)
-		if err := ask(ctx, store, url); errors.Is(err, core.ErrInvalid) {
+		if err := testRemoteStore(ctx, store, url); errors.Is(err, core.ErrInvalid) {
 			b.failed <- err
 		} else if err != nil && ctx.Err() == nil {
 			b.opts.Logger.Warn("requests that need the storage fail until it answers", "error", err)

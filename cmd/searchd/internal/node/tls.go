@@ -15,7 +15,7 @@ func (l *loader) nextCertificate(cfg *config.Config) (*tls.Certificate, error) {
 	case !l.opts.serving || l.opts.Config.Server.TLSCert == "":
 		return nil, nil
 	case cfg.Server.TLSCert == "":
-		return l.now.Load().certificate, nil
+		return l.current.Load().certificate, nil
 	}
 	return cfg.Server.Certificate()
 }
@@ -24,7 +24,7 @@ func (l *loader) nextCertificate(cfg *config.Config) (*tls.Certificate, error) {
 // certificate has if there is one.
 func (l *loader) secure(plain net.Listener, plainURL string) (net.Listener, string) {
 	host, port, _ := net.SplitHostPort(strings.TrimPrefix(plainURL, "http://"))
-	if leaf := l.now.Load().certificate.Leaf; leaf != nil && leaf.VerifyHostname(host) != nil {
+	if leaf := l.current.Load().certificate.Leaf; leaf != nil && leaf.VerifyHostname(host) != nil {
 		for _, name := range leaf.DNSNames {
 			if !strings.Contains(name, "*") {
 				host = name
@@ -35,6 +35,6 @@ func (l *loader) secure(plain net.Listener, plainURL string) (net.Listener, stri
 	return tls.NewListener(plain, &tls.Config{
 		MinVersion:     tls.VersionTLS12,
 		NextProtos:     []string{"http/1.1"},
-		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return l.now.Load().certificate, nil },
+		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return l.current.Load().certificate, nil },
 	}), "https://" + net.JoinHostPort(host, port)
 }

@@ -15,18 +15,18 @@ import (
 
 func tokenFile(home string) string { return filepath.Join(home, ".token") }
 
-// keptToken returns the token that a server made in a home, or "".
-func keptToken(home string) string {
+// readToken returns the token that a server made in a home, or "".
+func readToken(home string) string {
 	content, _ := os.ReadFile(tokenFile(home)) // What cannot be read is no token.
 	return strings.TrimSpace(string(content))
 }
 
-// keepToken returns a home's token, making one unless a whole and private
+// ensureToken returns a home's token, making one unless a whole and private
 // one is there. The caller holds the home.
-func keepToken(home string) (string, error) {
+func ensureToken(home string) (string, error) {
 	path := tokenFile(home)
 	if info, err := os.Lstat(path); err == nil && info.Mode() == 0o600 {
-		if token := keptToken(home); len(token) >= wire.MinToken {
+		if token := readToken(home); len(token) >= wire.MinToken {
 			return token, nil
 		}
 	}

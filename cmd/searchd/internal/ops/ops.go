@@ -76,7 +76,7 @@ const (
 	FeedAskedByBody
 )
 
-// A Spec is the part of a row that is written out.
+// A Spec is what a row states, besides its types and its body.
 type Spec struct {
 	// Method and Path are the route. In a path, {scope} takes a scope's name, and a
 	// last {name} takes all the rest.

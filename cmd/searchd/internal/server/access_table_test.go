@@ -87,7 +87,7 @@ func TestEveryRouteAdmitsExactlyItsCallers(t *testing.T) {
 
 	s := guardedSite(t, Options{})
 	s.put(words("a", "r1", "tea"))
-	known, strangers := s.callers(), strangers(t)
+	known, invalid := s.callers(), invalidCredentials(t)
 	for _, row := range accessTable {
 		if !slices.Contains(served, row.route) {
 			t.Errorf("%s is no route", row.route)
@@ -102,7 +102,7 @@ func TestEveryRouteAdmitsExactlyItsCallers(t *testing.T) {
 				t.Errorf("%s: %s got %d, and should be admitted", row.route, who, status)
 			}
 		}
-		for who, credential := range strangers {
+		for who, credential := range invalid {
 			try(who, credential, 401)
 		}
 		for who, credential := range known {

@@ -84,8 +84,8 @@ func (s *site) callers() map[string]string {
 	return all
 }
 
-// strangers has Authorization headers that stand for nobody.
-func strangers(t *testing.T) map[string]string {
+// invalidCredentials has Authorization headers that stand for nobody.
+func invalidCredentials(t *testing.T) map[string]string {
 	t.Helper()
 	unsigned := sign("", object{"alg": "none", "kid": "admin-all"}, lasting(time.Hour))
 	return map[string]string{
@@ -143,7 +143,8 @@ func TestAFilteredTokenSearchesAsIfNothingElseWereStored(t *testing.T) {
 		team, _, _ := strings.Cut(text, " ")
 		u := with(source(text, "r", section("s", chunk(text, i, 1, float64(i), 0))), "fields", object{"team": team, "n": i})
 		for _, path := range []string{"/v1/s/upsert", "/v1/s2/upsert"} {
-			if mixed.do("POST", path, u).ok(); team == "red" {
+			mixed.do("POST", path, u).ok()
+			if team == "red" {
 				alone.do("POST", path, u).ok()
 			}
 		}

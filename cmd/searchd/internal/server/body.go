@@ -12,13 +12,13 @@ import (
 // chunked is fasthttp's length for a body that declares none.
 const chunked = -1
 
-// usualRatio is a guess at how far a compressed body expands.
-const usualRatio = 4
+// expectedExpansion is a guess at how far a compressed body expands.
+const expectedExpansion = 4
 
 // readBody leaves the whole body, expanded, in r.body.
 func (s *Server) readBody(r *request) error {
 	header := &r.http.Request.Header
-	undo, err := codingOf(header)
+	decompress, err := decompressorOf(header)
 	if err != nil {
 		return err
 	}
@@ -26,16 +26,16 @@ func (s *Server) readBody(r *request) error {
 	expected := declared
 	if declared == chunked {
 		expected = smallBody
-	} else if undo != nil {
-		expected *= usualRatio
+	} else if decompress != nil {
+		expected *= expectedExpansion
 	}
 	if err := s.reserve(r, expected); err != nil {
 		return err
 	}
-	if err := s.receive(r, declared); err != nil || undo == nil {
+	if err := s.receive(r, declared); err != nil || decompress == nil {
 		return err
 	}
-	return s.expand(r, undo)
+	return s.expand(r, decompress)
 }
 
 func (s *Server) receive(r *request, declared int) error {
@@ -54,7 +54,8 @@ func (s *Server) receive(r *request, declared int) error {
 		stream = &watchedBody{stream, c, stall, s.opts.StallTimeout}
 	}
 	err := s.fill(r, stream, most)
-	if r.drained = err == nil && len(r.body) >= declared; r.drained {
+	r.drained = err == nil && len(r.body) >= declared
+	if r.drained {
 		return nil
 	}
 	if _, refused := errors.AsType[*core.Error](err); refused {
@@ -87,13 +88,13 @@ func (s *Server) fill(r *request, stream io.Reader, most int) error {
 // A watchedBody notes each sign that its client is still sending.
 type watchedBody struct {
 	io.Reader
-	conn     *conn
-	stall    *time.Timer
-	patience time.Duration
+	conn    *conn
+	stall   *time.Timer
+	timeout time.Duration
 }
 
 func (b *watchedBody) Read(p []byte) (int, error) {
-	b.stall.Reset(b.patience)
-	advanced(b.conn)
+	b.stall.Reset(b.timeout)
+	markActive(b.conn)
 	return b.Reader.Read(p)
 }

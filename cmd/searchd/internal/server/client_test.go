@@ -24,8 +24,8 @@ import (
 
 const token = "0123456789abcdef0123456789abcdef"
 
-// patience only bounds a test that has already failed.
-const patience = 30 * time.Second
+// hangTimeout only bounds a test that has already failed.
+const hangTimeout = 30 * time.Second
 
 type object = map[string]any
 
@@ -83,7 +83,8 @@ func listen(t *testing.T, opts Options) *client {
 		check(t, <-served)
 	})
 	t.Cleanup(func() {
-		if c.stop(); t.Failed() {
+		c.stop()
+		if t.Failed() {
 			t.Logf("the server's log:\n%s", c.log)
 		}
 	})
@@ -126,8 +127,8 @@ func (c *client) post(route string, body any) reply {
 	return c.do("POST", "/v1/s/"+route, body)
 }
 
-// A line is a bare connection, for what net/http would not send.
-type line struct {
+// A rawConn is a bare connection, for what net/http would not send.
+type rawConn struct {
 	t *testing.T
 	*net.TCPConn
 	in *bufio.Reader
@@ -135,34 +136,34 @@ type line struct {
 
 const authorization = "Authorization: Bearer " + token
 
-func (c *client) dial() *line {
+func (c *client) dial() *rawConn {
 	conn, err := net.Dial("tcp", c.address)
 	check(c.t, err)
-	check(c.t, conn.SetDeadline(time.Now().Add(patience)))
+	check(c.t, conn.SetDeadline(time.Now().Add(hangTimeout)))
 	c.t.Cleanup(func() { _ = conn.Close() })
-	return &line{c.t, conn.(*net.TCPConn), bufio.NewReader(conn)}
+	return &rawConn{c.t, conn.(*net.TCPConn), bufio.NewReader(conn)}
 }
 
-func (l *line) send(text string) *line {
+func (l *rawConn) send(text string) *rawConn {
 	l.t.Helper()
 	_, err := io.WriteString(l, text)
 	check(l.t, err)
 	return l
 }
 
-func (l *line) head(request string, headers ...string) *line {
+func (l *rawConn) head(request string, headers ...string) *rawConn {
 	l.t.Helper()
 	return l.send(strings.Join(append([]string{request + " HTTP/1.1", "Host: test"}, headers...), "\r\n") + "\r\n\r\n")
 }
 
-func (l *line) reply() reply {
+func (l *rawConn) reply() reply {
 	l.t.Helper()
 	resp, err := http.ReadResponse(l.in, nil)
 	check(l.t, err)
 	return read(l.t, resp)
 }
 
-func (l *line) wantClosed() {
+func (l *rawConn) wantClosed() {
 	l.t.Helper()
 	if _, err := l.in.ReadByte(); err != io.EOF {
 		l.t.Fatalf("got %v, want the connection closed", err)

@@ -42,8 +42,8 @@ func (l *listener) Accept() (net.Conn, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		c := &conn{Conn: raw, crowd: l.server.crowd, answer: l.server.reads.Lease()}
-		if c.crowd.join(c) {
+		c := &conn{Conn: raw, connections: l.server.connections, answer: l.server.reads.Lease()}
+		if c.connections.add(c) {
 			return c, nil
 		}
 		_ = raw.Close() // Nothing has been sent on it.
@@ -52,9 +52,9 @@ func (l *listener) Accept() (net.Conn, error) {
 
 type conn struct {
 	net.Conn
-	crowd *crowd
-	// turn is the crowd's count when the connection last got anywhere, or working.
-	turn atomic.Int64
+	connections *connections
+	// lastActive is the set's clock when the connection last made progress, or busy.
+	lastActive atomic.Int64
 	// answer is the memory of the answer that is being sent.
 	answer budget.Lease
 	// unread is set while the client may still be sending a request that has
@@ -63,7 +63,7 @@ type conn struct {
 }
 
 func (c *conn) Close() error {
-	defer c.crowd.leave(c)
+	defer c.connections.remove(c)
 	if half, ok := c.Conn.(interface{ CloseWrite() error }); ok && c.unread.Swap(false) {
 		if half.CloseWrite() == nil && c.SetReadDeadline(time.Now().Add(lingerTime)) == nil {
 			_, _ = io.CopyN(io.Discard, c.Conn, lingerBytes) // however it ends, the connection closes
@@ -78,10 +78,10 @@ func setUnread(c net.Conn, unread bool) {
 	}
 }
 
-// advanced makes a connection the last to be closed for want of room.
-func advanced(c net.Conn) {
+// markActive makes a connection the last to be closed for want of room.
+func markActive(c net.Conn) {
 	if c, ok := c.(*conn); ok {
-		c.turn.Store(c.crowd.turns.Add(1))
+		c.lastActive.Store(c.connections.clock.Add(1))
 	}
 }
 

@@ -50,11 +50,11 @@ func (s *Server) report(err error, logged []any) *core.Error {
 	switch {
 	case ok && statuses[e.Code] != 0:
 	case ok:
-		e = fault(fmt.Errorf("the error code %q has no status", e.Code))
+		e = internalError(fmt.Errorf("the error code %q has no status", e.Code))
 	case s.work.Err() != nil && errors.Is(err, s.work.Err()):
 		e = wire.Errorf(core.ErrAmbiguous, "the server stopped before the request finished; send it again")
 	default:
-		e = fault(err)
+		e = internalError(err)
 	}
 
 	if statuses[e.Code] >= 500 {
@@ -79,7 +79,7 @@ func (s *Server) refuse(r *request, err error) {
 	}
 }
 
-func fault(cause error) *core.Error {
+func internalError(cause error) *core.Error {
 	return &core.Error{Code: wire.ErrEngine, Message: "the server failed; its log has the detail", Cause: cause}
 }
 
@@ -90,7 +90,7 @@ func panicked(v any) *core.Error {
 	if e, ok := v.(runtime.Error); ok {
 		what = e.Error()
 	}
-	return fault(fmt.Errorf("panic: %s\n%s", what, debug.Stack()))
+	return internalError(fmt.Errorf("panic: %s\n%s", what, debug.Stack()))
 }
 
 // malformed answers what fasthttp could not read as a request.

@@ -19,11 +19,11 @@ import (
 // maxWindow is the largest zstd window that HTTP allows (RFC 9659).
 const maxWindow = 8 << 20
 
-// A coding undoes one Content-Encoding, and calls use with the result.
-type coding func(packed io.Reader, use func(io.Reader) error) error
+// A decompressor undoes one Content-Encoding, and calls use with the result.
+type decompressor func(packed io.Reader, use func(io.Reader) error) error
 
-// codingOf returns nil for a body that is sent as it is.
-func codingOf(h *fasthttp.RequestHeader) (coding, error) {
+// decompressorOf returns nil for a body that is sent as it is.
+func decompressorOf(h *fasthttp.RequestHeader) (decompressor, error) {
 	switch name := string(h.ContentEncoding()); strings.ToLower(name) {
 	case "", "identity":
 		return nil, nil
@@ -64,12 +64,12 @@ func unzstd(packed io.Reader, use func(io.Reader) error) error {
 var expanding = make(chan struct{}, 2*runtime.GOMAXPROCS(0))
 
 // expand replaces the body by what it stands for, within the limits on any body.
-func (s *Server) expand(r *request, undo coding) error {
+func (s *Server) expand(r *request, decompress decompressor) error {
 	expanding <- struct{}{}
 	defer func() { <-expanding }()
 	packed := bytes.NewReader(r.body)
 	r.body = nil
-	err := undo(packed, func(plain io.Reader) error { return s.fill(r, plain, wire.MaxBody) })
+	err := decompress(packed, func(plain io.Reader) error { return s.fill(r, plain, wire.MaxBody) })
 	e, refused := errors.AsType[*core.Error](err)
 	switch {
 	case err == nil:

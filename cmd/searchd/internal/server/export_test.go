@@ -44,13 +44,13 @@ func TestReadRoutesHaveTheirForms(t *testing.T) {
 	})
 }
 
-// breaking exports some sources, or endlessly many, and then fails.
-type breaking struct {
+// failingExport exports some sources, or endlessly many, and then fails.
+type failingExport struct {
 	after int
 	ended chan struct{}
 }
 
-func (b breaking) Do(_ context.Context, c ops.Call) error {
+func (b failingExport) Do(_ context.Context, c ops.Call) error {
 	defer close(b.ended)
 	sink, _, _ := ops.Export.Match(c)
 	for i := 0; i != b.after; i++ {
@@ -62,9 +62,9 @@ func (b breaking) Do(_ context.Context, c ops.Call) error {
 }
 
 func TestFailedExportNeverLooksWhole(t *testing.T) {
-	listen(t, Options{Service: breaking{after: 0, ended: make(chan struct{})}}).get("export").fails(500, "corrupt")
+	listen(t, Options{Service: failingExport{after: 0, ended: make(chan struct{})}}).get("export").fails(500, "corrupt")
 
-	resp := listen(t, Options{Service: breaking{after: 1000, ended: make(chan struct{})}}).startExport()
+	resp := listen(t, Options{Service: failingExport{after: 1000, ended: make(chan struct{})}}).startExport()
 	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)
 	want := strings.Repeat(`{"source":"a"}`+"\n", 1000) + `{"error":"corrupt","message":"damaged"}` + "\n"
@@ -74,7 +74,7 @@ func TestFailedExportNeverLooksWhole(t *testing.T) {
 }
 
 func TestExportIsStreamedAndEndsWhenItsClientLeaves(t *testing.T) {
-	endless := breaking{after: -1, ended: make(chan struct{})}
+	endless := failingExport{after: -1, ended: make(chan struct{})}
 	resp := listen(t, Options{Service: endless}).startExport()
 	_, err := io.CopyN(io.Discard, resp.Body, 100_000)
 	check(t, errors.Join(err, resp.Body.Close()))

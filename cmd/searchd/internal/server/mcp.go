@@ -19,7 +19,7 @@ func (s *Server) mcp(r *request) error {
 	}
 	// A tool runs on a goroutine of its own, which must not touch r.
 	svc, logged := r.service, r.logged()
-	tools := mcp.Handler(mcp.Options{Lend: func(ctx context.Context, work func(context.Context, ops.Service) error) (err error) {
+	tools := mcp.Handler(mcp.Options{WithService: func(ctx context.Context, work func(context.Context, ops.Service) error) (err error) {
 		ctx, cancel := context.WithTimeout(ctx, s.opts.SearchTimeout)
 		defer cancel()
 		defer func() {

@@ -13,16 +13,16 @@ import (
 // outgrew, and its decoded form.
 const bodyCopies = 3
 
-// bodyPatience is how long a body waits for memory before it is a 429.
-const bodyPatience = 10 * time.Second
+// bodyMemoryWait is how long a body waits for memory before it is a 429.
+const bodyMemoryWait = 10 * time.Second
 
 // smallBody is how much a route that does not write may read from the memory of
 // reads, so that no search waits for writers.
 const smallBody = 1 << 20
 
-// uncounted is the size up to which a read's body or answer is part of what any
+// maxUncounted is the size up to which a read's body or answer is part of what any
 // connection costs. No larger buffer is kept for reuse.
-const uncounted = 64 << 10
+const maxUncounted = 64 << 10
 
 // checkSize refuses a body that could never be read.
 func (s *Server) checkSize(size int) error {
@@ -59,7 +59,7 @@ func (s *Server) extend(r *request, size int) error {
 		if !r.lease.Grow(cost) {
 			return errNoRoom()
 		}
-	case size > uncounted && !r.readLease.Grow(cost):
+	case size > maxUncounted && !r.readLease.Grow(cost):
 		return errNoRoomToRead()
 	}
 	return nil
@@ -74,7 +74,7 @@ func (s *Server) holdAnswer(r *request) error {
 		return nil
 	}
 	body := response.Body()
-	if len(body) <= uncounted {
+	if len(body) <= maxUncounted {
 		return nil
 	}
 	response.SwapBody(nil) // or an idle connection would keep the buffer

@@ -39,7 +39,8 @@ func TestTheDescriptionHasExactlyTheRoutes(t *testing.T) {
 		}
 		want := slices.Clone(r.params)
 		slices.Sort(got)
-		if slices.Sort(want); !slices.Equal(got, want) {
+		slices.Sort(want)
+		if !slices.Equal(got, want) {
 			t.Errorf("%s is described with the parameters %q, and takes %q", op.OperationID, got, want)
 		}
 	}

@@ -21,7 +21,8 @@ func (c *client) raw(path string) string {
 	check(c.t, err)
 	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)
-	if check(c.t, err); resp.StatusCode != http.StatusOK {
+	check(c.t, err)
+	if resp.StatusCode != http.StatusOK {
 		c.t.Fatalf("%s gave %d %s", path, resp.StatusCode, body)
 	}
 	return string(body)
@@ -40,7 +41,7 @@ func stuck() holding {
 	return h
 }
 
-func (c *client) stick(h holding, size int) *line {
+func (c *client) stick(h holding, size int) *rawConn {
 	const query = `{"q":"stuck"}`
 	l := c.dial().head("POST /v1/s/search", authorization, length(len(query)+size)).send(query + strings.Repeat(" ", size))
 	<-h.entered
@@ -71,19 +72,19 @@ func TestRequestsPastTheLimitAreShedUntilThereIsRoom(t *testing.T) {
 func TestLargeSearchBodiesShareMemoryThatSmallOnesDoNotNeed(t *testing.T) {
 	t.Parallel()
 	h := stuck()
-	c := listen(t, Options{Service: h, BodyMemory: bodyCopies * 2 * uncounted})
-	held := c.stick(h, uncounted)
-	c.post("search", spaced(uncounted+1)).fails(429, "busy", "large reads")
-	c.post("search", spaced(uncounted)).ok()
+	c := listen(t, Options{Service: h, BodyMemory: bodyCopies * 2 * maxUncounted})
+	held := c.stick(h, maxUncounted)
+	c.post("search", spaced(maxUncounted+1)).fails(429, "busy", "large reads")
+	c.post("search", spaced(maxUncounted)).ok()
 	close(h.release)
 	held.reply().ok()
-	c.post("search", spaced(uncounted+1)).ok()
+	c.post("search", spaced(maxUncounted+1)).ok()
 }
 
-// wordy answers a search with a title of as many KiB as the query's limit, cubed.
-type wordy struct{}
+// largeAnswers answers a search with a title of as many KiB as the query's limit, cubed.
+type largeAnswers struct{}
 
-func (wordy) Do(_ context.Context, c ops.Call) error {
+func (largeAnswers) Do(_ context.Context, c ops.Call) error {
 	q, answer, _ := ops.Search.Match(c)
 	answer.Results = []core.Hit{{Title: strings.Repeat("x", q.Limit*q.Limit*q.Limit<<10)}}
 	return nil
@@ -91,9 +92,9 @@ func (wordy) Do(_ context.Context, c ops.Call) error {
 
 func TestLargeAnswersCountUntilTheirClientsTakeThem(t *testing.T) {
 	t.Parallel()
-	c := listen(t, Options{Service: wordy{}, BodyMemory: 1 << 20})
+	c := listen(t, Options{Service: largeAnswers{}, BodyMemory: 1 << 20})
 	const huge = `{"limit":21}` // more than sockets hold
-	var stalled []*line
+	var stalled []*rawConn
 	for range 4 {
 		l := c.dial()
 		check(t, l.SetReadBuffer(64<<10))
@@ -131,13 +132,13 @@ func TestNewConnectionReplacesTheStalestAndNeverOneAtWork(t *testing.T) {
 	atWork.reply().ok()
 }
 
-// starved has no descriptor for its first connection.
-type starved struct {
+// outOfDescriptors has no descriptor for its first connection.
+type outOfDescriptors struct {
 	net.Listener
 	failed bool
 }
 
-func (l *starved) Accept() (net.Conn, error) {
+func (l *outOfDescriptors) Accept() (net.Conn, error) {
 	if !l.failed {
 		l.failed = true
 		return nil, &net.OpError{Op: "accept", Err: syscall.EMFILE}
@@ -148,7 +149,7 @@ func (l *starved) Accept() (net.Conn, error) {
 func TestServerOutlivesAWantOfDescriptors(t *testing.T) {
 	c := plain(t)
 	ln := loopback(t)
-	go func() { _ = c.server.Serve(&starved{Listener: ln}) }()
+	go func() { _ = c.server.Serve(&outOfDescriptors{Listener: ln}) }()
 	c.address = ln.Addr().String()
 	c.do("GET", "/healthz", nil).ok()
 }

@@ -57,13 +57,13 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 			ctx.SetConnectionClose()
 		}
 	}
-	advanced(ctx.Conn())
+	markActive(ctx.Conn())
 	took := time.Since(start)
 	s.counters[r.route](ctx.Response.StatusCode(), took)
 	if log := s.opts.Logger; log.Enabled(s.work, slog.LevelDebug) {
 		log.Debug("request", append(r.logged(), "status", ctx.Response.StatusCode(), "took", took)...)
 	}
-	if cap(r.body) <= uncounted {
+	if cap(r.body) <= maxUncounted {
 		requests.Put(r)
 	}
 }

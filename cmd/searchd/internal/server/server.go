@@ -87,7 +87,7 @@ type Server struct {
 	http          fasthttp.Server
 	bodies        *budget.Pool
 	reads         *budget.Pool
-	crowd         *crowd
+	connections   *connections
 	// reading and writing count the requests in hand.
 	reading, writing atomic.Int64
 	counters         map[*route]func(status int, took time.Duration)
@@ -139,11 +139,11 @@ func New(opts Options) *Server {
 	}
 	s.counters = routeCounters(s.opts.Metrics)
 	// The wait is part of the time that a request has to arrive in.
-	s.bodies = budget.New(cmp.Or(opts.BodyMemory, limits.DefaultBodyMemory), min(bodyPatience, s.http.ReadTimeout/2))
+	s.bodies = budget.New(cmp.Or(opts.BodyMemory, limits.DefaultBodyMemory), min(bodyMemoryWait, s.http.ReadTimeout/2))
 	s.reads = budget.New(s.bodies.Size(), 0)
-	s.crowd = newCrowd(cmp.Or(opts.Connections, limits.DefaultConnections))
+	s.connections = newConnections(cmp.Or(opts.Connections, limits.DefaultConnections))
 	s.opts.Metrics.WatchLoad(func() metrics.Load {
-		return metrics.Load{Connections: s.crowd.size(), Requests: int(s.reading.Load() + s.writing.Load())}
+		return metrics.Load{Connections: s.connections.size(), Requests: int(s.reading.Load() + s.writing.Load())}
 	})
 	return s
 }

@@ -7,9 +7,9 @@ import (
 	"searchd/core"
 )
 
-// laneOf returns the count that a route's requests are part of. Writes have their
+// inFlightCount returns the count that a route's requests are part of. Writes have their
 // own, so that a slow store keeps out no search. What shows the server's state has none.
-func (s *Server) laneOf(route *route) *atomic.Int64 {
+func (s *Server) inFlightCount(route *route) *atomic.Int64 {
 	switch {
 	case route.neverShed():
 		return nil
@@ -22,14 +22,14 @@ func (s *Server) laneOf(route *route) *atomic.Int64 {
 // run serves a request that has arrived whole, unless too many are in hand. So a
 // slow client takes no place, and a refusal comes at once.
 func (s *Server) run(r *request) error {
-	if lane := s.laneOf(r.route); lane != nil {
-		defer lane.Add(-1)
-		if lane.Add(1) > int64(s.opts.Requests) {
+	if count := s.inFlightCount(r.route); count != nil {
+		defer count.Add(-1)
+		if count.Add(1) > int64(s.opts.Requests) {
 			return wire.Errorf(core.ErrBusy, "the server has the %d requests in hand that limits.requests allows, and did nothing; try again shortly, or raise the setting", s.opts.Requests)
 		}
 	}
 	if c, ok := r.http.Conn().(*conn); ok {
-		c.turn.Store(working)
+		c.lastActive.Store(busy)
 	}
 	if err := r.route.serve(s, r); err != nil {
 		return err

@@ -70,7 +70,7 @@ func (b *streamBody) Read(p []byte) (n int, _ error) {
 	if n == 0 {
 		return 0, b.end
 	}
-	advanced(b.conn)
+	markActive(b.conn)
 	// An export may take any time, as long as the client keeps reading.
 	return n, b.conn.SetWriteDeadline(time.Now().Add(b.server.http.WriteTimeout))
 }

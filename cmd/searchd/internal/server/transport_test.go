@@ -118,7 +118,7 @@ func TestQueryStringIsStrict(t *testing.T) {
 		c.get("sources?" + query).invalid(why)
 	}
 	c.do("DELETE", "/v1/s?source=a", nil).invalid("takes ref")
-	c.do("GET", "/healthz?probe=1", nil).ok()
+	c.do("GET", "/healthz?check=1", nil).ok()
 }
 
 func TestBodyOf64MiBIsTheLargest(t *testing.T) {
@@ -186,7 +186,7 @@ func TestStalledConnectionsAreClosed(t *testing.T) {
 	c := listen(t, Options{Service: scripted{}, ReadTimeout: 300 * time.Millisecond})
 	inHeader := c.dial().send("GET /healthz HTTP/1.1\r\n")
 	inBody := c.dial().head("POST /v1/s/search", authorization, "Transfer-Encoding: chunked").send("1\r\n{\r\n")
-	for _, l := range []*line{inHeader, inBody} {
+	for _, l := range []*rawConn{inHeader, inBody} {
 		l.reply().invalid("server.read_timeout")
 		l.wantClosed()
 	}
@@ -205,7 +205,7 @@ func TestClientThatReadsNothingIsCutOff(t *testing.T) {
 	}}})
 	c.dial().head("POST /v1/s/search", authorization, length(2)).send("{}")
 	<-asked
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), hangTimeout)
 	defer cancel()
 	check(t, c.server.Shutdown(ctx)) // it returns once the connection is gone
 }
@@ -277,7 +277,7 @@ func TestSearchHasADeadline(t *testing.T) {
 }
 
 // inFlight starts a search that lasts until release is closed, or it is cancelled.
-func inFlight(t *testing.T, release chan struct{}) (*client, *line) {
+func inFlight(t *testing.T, release chan struct{}) (*client, *rawConn) {
 	t.Parallel()
 	started := make(chan struct{})
 	c := listen(t, Options{Service: scripted{onSearch: func(ctx context.Context, _ core.Query) error {

@@ -38,9 +38,9 @@ type Grant struct {
 	Token *Bounds `json:"token,omitzero"`
 
 	// These stay with the process that identified the caller. A token has no secret.
-	secret    []byte
-	allowance *rate.Limiter
-	node      bool
+	secret  []byte
+	limiter *rate.Limiter
+	node    bool
 }
 
 // Bounds are what a token adds to its key's limits.
@@ -62,11 +62,11 @@ func matches(patterns []string, scope string) bool {
 	})
 }
 
-// everywhere reports whether the grant is a key to all scopes, present and future.
-func (g *Grant) everywhere() bool { return g.Token == nil && slices.Contains(g.Scopes, "*") }
+// coversAllScopes reports whether the grant is a key to all scopes, present and future.
+func (g *Grant) coversAllScopes() bool { return g.Token == nil && slices.Contains(g.Scopes, "*") }
 
 // operator reports whether the grant is an admin's key to all scopes.
-func (g *Grant) operator() bool { return g.Right == Admin && g.everywhere() }
+func (g *Grant) operator() bool { return g.Right == Admin && g.coversAllScopes() }
 
 // Filter returns the forced filter of a token, or nil.
 func (g *Grant) Filter() core.Filter {
@@ -96,7 +96,7 @@ func (g *Grant) Allow(need ops.Need, scope string) error {
 	case ops.ToMint:
 		ok, wanted = g.Token == nil, "a key"
 	case ops.ToObserve:
-		ok, wanted = g.everywhere(), `a key with scopes = ["*"]`
+		ok, wanted = g.coversAllScopes(), `a key with scopes = ["*"]`
 	case ops.ToOperate:
 		ok, wanted = g.operator(), `a key with access = "admin" and scopes = ["*"]`
 	case ops.AsNode:

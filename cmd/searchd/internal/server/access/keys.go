@@ -30,11 +30,11 @@ func OwnerOf(token string) Key {
 	return Key{Name: wire.OwnerKey, Secret: token, Right: Admin, Scopes: []string{"*"}}
 }
 
-// Grant returns what the key gives, with an allowance of requests that is new.
+// Grant returns what the key gives, with a new rate limiter.
 func (k Key) Grant() *Grant {
 	g := &Grant{Key: k.Name, Right: k.Right, Scopes: k.Scopes, secret: []byte(k.Secret)}
 	if k.Rate > 0 {
-		g.allowance = rate.NewLimiter(rate.Limit(k.Rate), k.Burst)
+		g.limiter = rate.NewLimiter(rate.Limit(k.Rate), k.Burst)
 	}
 	return g
 }
@@ -42,10 +42,10 @@ func (k Key) Grant() *Grant {
 // Spend counts one request against the rate that a key shares with its tokens, or
 // refuses it with core.ErrBusy.
 func (g *Grant) Spend() error {
-	if g.allowance == nil || g.allowance.Allow() {
+	if g.limiter == nil || g.limiter.Allow() {
 		return nil
 	}
-	return wire.Errorf(core.ErrBusy, "key %q is over its rate of %v requests a second; try again shortly, or raise its rate", g.Key, float64(g.allowance.Limit()))
+	return wire.Errorf(core.ErrBusy, "key %q is over its rate of %v requests a second; try again shortly, or raise its rate", g.Key, float64(g.limiter.Limit()))
 }
 
 // A Keyring holds the keys in effect. The zero Keyring has none.
@@ -71,8 +71,8 @@ func (r *Keyring) Set(keys []Key) {
 	set := keySet{map[string]*Grant{}, map[[sha256.Size]byte]*Grant{}}
 	for _, k := range keys {
 		g := k.Grant()
-		if old := before.byName[k.Name]; old != nil && old.allowance != nil && old.allowance.Limit() == rate.Limit(k.Rate) && old.allowance.Burst() == k.Burst {
-			g.allowance = old.allowance
+		if old := before.byName[k.Name]; old != nil && old.limiter != nil && old.limiter.Limit() == rate.Limit(k.Rate) && old.limiter.Burst() == k.Burst {
+			g.limiter = old.limiter
 		}
 		set.byName[k.Name], set.byHash[sha256.Sum256(g.secret)] = g, g
 	}

@@ -32,7 +32,7 @@ func (l Limited) Do(ctx context.Context, c ops.Call) (err error) {
 		*token, err = l.grant.Mint(*request)
 		return err
 	}
-	if q, page, ok := ops.Scopes.Match(c); ok && !l.grant.everywhere() && q.Limit >= 0 {
+	if q, page, ok := ops.Scopes.Match(c); ok && !l.grant.coversAllScopes() && q.Limit >= 0 {
 		*page, err = l.visibleScopes(ctx, *q)
 		return err
 	}

@@ -19,8 +19,8 @@ import (
 
 const (
 	defaultLife = 15 * time.Minute
-	// skew is how far a signer's clock may be ahead. It never delays an expiry.
-	skew = time.Minute
+	// clockSkew is how far a signer's clock may be ahead. It never delays an expiry.
+	clockSkew = time.Minute
 	// maxToken leaves half of a request's header to the rest of it.
 	maxToken       = 8 << 10
 	maxTokenScopes = 100
@@ -101,7 +101,8 @@ func verify(token string, signer func(name string) *Grant) (*Grant, error) {
 	var key *Grant
 	_, err := parser.ParseWithClaims(token, &c, func(t *jwt.Token) (any, error) {
 		name, _ := t.Header["kid"].(string)
-		if key = signer(name); key == nil || len(key.secret) < wire.MinToken {
+		key = signer(name)
+		if key == nil || len(key.secret) < wire.MinToken {
 			return nil, jwt.ErrInvalidKey
 		}
 		return key.secret, nil
@@ -113,7 +114,7 @@ func verify(token string, signer func(name string) *Grant) (*Grant, error) {
 	if err != nil {
 		return nil, wire.Errorf(wire.ErrUnauthorized, "the token is refused: %v", err)
 	}
-	return &Grant{Key: key.Key, Right: Read, Scopes: key.Scopes, Token: bounds, allowance: key.allowance}, nil
+	return &Grant{Key: key.Key, Right: Read, Scopes: key.Scopes, Token: bounds, limiter: key.limiter}, nil
 }
 
 func (c *claims) bounds(now time.Time) (_ *Bounds, err error) {
@@ -122,9 +123,9 @@ func (c *claims) bounds(now time.Time) (_ *Bounds, err error) {
 		return nil, errors.New("exp: is missing; give the time at which it ends")
 	case !now.Before(c.ExpiresAt.Time):
 		return nil, errors.New("it has expired; get a new one")
-	case c.ExpiresAt.After(now.Add(wire.MaxTokenLife + skew)):
+	case c.ExpiresAt.After(now.Add(wire.MaxTokenLife + clockSkew)):
 		return nil, fmt.Errorf("exp: is more than %v hours away; give a nearer time, in seconds since 1970", wire.MaxTokenLife.Hours())
-	case c.NotBefore != nil && c.NotBefore.After(now.Add(skew)):
+	case c.NotBefore != nil && c.NotBefore.After(now.Add(clockSkew)):
 		return nil, errors.New("nbf: is still to come; wait, or check the signer's clock")
 	}
 	// A misspelt filter must not make a token that sees everything.

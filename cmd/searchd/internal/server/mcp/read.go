@@ -79,7 +79,8 @@ func page(sections []core.Section, from int) (out []section, next int) {
 	out, size := []section{}, 0
 	for _, s := range sections {
 		for _, chunk := range s.Chunks {
-			if next++; next <= from {
+			next++
+			if next <= from {
 				continue
 			}
 			if size >= pageBytes {

@@ -30,10 +30,10 @@ type Metrics struct {
 
 	requests, pluginFailures *prometheus.CounterVec
 	requestTime, pluginTime  *prometheus.HistogramVec
-	work                     map[core.Work]timed
+	work                     map[core.Work]workMetrics
 }
 
-type timed struct {
+type workMetrics struct {
 	time prometheus.Observer
 	// failures is nil where they show as failed requests.
 	failures prometheus.Counter
@@ -51,15 +51,15 @@ func New() *Metrics {
 	legs := m.histogram("searchd_leg_seconds", "Time of one leg of a search in one scope.", quick, "leg")
 	upkeep := m.histogram("searchd_upkeep_seconds", "Time of a merge, an erasure or a collection.", slow, "work")
 	upkeepFailures := m.counter("searchd_upkeep_failures_total", "Merges, erasures and collections that failed.", "work")
-	m.work = map[core.Work]timed{core.WorkCommit: {
+	m.work = map[core.Work]workMetrics{core.WorkCommit: {
 		m.histogram("searchd_commit_seconds", "Time to build and store a commit.", quick).WithLabelValues(),
 		m.counter("searchd_commit_failures_total", "Attempts to commit that failed.").WithLabelValues(),
 	}}
 	for _, leg := range []core.Work{core.WorkLexicalLeg, core.WorkSemanticLeg} {
-		m.work[leg] = timed{time: legs.WithLabelValues(string(leg))}
+		m.work[leg] = workMetrics{time: legs.WithLabelValues(string(leg))}
 	}
 	for _, work := range []core.Work{core.WorkMerge, core.WorkErasure, core.WorkCollection} {
-		m.work[work] = timed{upkeep.WithLabelValues(string(work)), upkeepFailures.WithLabelValues(string(work))}
+		m.work[work] = workMetrics{upkeep.WithLabelValues(string(work)), upkeepFailures.WithLabelValues(string(work))}
 	}
 	return m
 }
@@ -117,5 +117,5 @@ func (m *Metrics) PluginCall(plugin string, took time.Duration, err error) {
 	}
 }
 
-// failed leaves out work that was called off.
+// failed reports an error other than a cancellation.
 func failed(err error) bool { return err != nil && !errors.Is(err, context.Canceled) }

@@ -59,12 +59,12 @@ func send[S any](to chan<- prometheus.Metric, readings []reading[S], state S, la
 	}
 }
 
-// scraped is a collector that describes nothing, so that registering it reads
+// collectorFunc is a collector that describes nothing, so that registering it reads
 // nothing: measuring a large cache would delay every start.
-type scraped func(chan<- prometheus.Metric)
+type collectorFunc func(chan<- prometheus.Metric)
 
-func (scraped) Describe(chan<- *prometheus.Desc)      {}
-func (s scraped) Collect(to chan<- prometheus.Metric) { s(to) }
+func (collectorFunc) Describe(chan<- *prometheus.Desc)      {}
+func (s collectorFunc) Collect(to chan<- prometheus.Metric) { s(to) }
 
 // Load is what a server has in hand.
 type Load struct{ Connections, Requests int }
@@ -78,7 +78,7 @@ var loadReadings = []reading[Load]{
 
 // WatchLoad adds a server's load. Call it once.
 func (m *Metrics) WatchLoad(load func() Load) {
-	m.registry.MustRegister(scraped(func(to chan<- prometheus.Metric) { send(to, loadReadings, load(), nil) }))
+	m.registry.MustRegister(collectorFunc(func(to chan<- prometheus.Metric) { send(to, loadReadings, load(), nil) }))
 }
 
 // Cluster is what a node knows of its cluster.
@@ -101,12 +101,12 @@ var clusterReadings = []reading[Cluster]{
 
 // WatchCluster adds a node's state. Call it once.
 func (m *Metrics) WatchCluster(state func() Cluster) {
-	m.registry.MustRegister(scraped(func(to chan<- prometheus.Metric) { send(to, clusterReadings, state(), nil) }))
+	m.registry.MustRegister(collectorFunc(func(to chan<- prometheus.Metric) { send(to, clusterReadings, state(), nil) }))
 }
 
 // WatchEngine adds an engine's state. Call it once.
 func (m *Metrics) WatchEngine(stats func() core.Stats) {
-	m.registry.MustRegister(scraped(func(to chan<- prometheus.Metric) {
+	m.registry.MustRegister(collectorFunc(func(to chan<- prometheus.Metric) {
 		send(to, engineReadings, stats(), nil)
 	}))
 }
@@ -116,7 +116,7 @@ func (m *Metrics) WatchFeed(prefix string, stats func() feed.Stats) {
 	labels := prometheus.Labels{"feed": prefix}
 	events := prometheus.NewDesc("searchd_feed_events_total", "A feed's passes, searches, sweeps, rebuilds and degradings.",
 		[]string{"kind", "outcome", "reason"}, labels)
-	m.registry.MustRegister(scraped(func(to chan<- prometheus.Metric) {
+	m.registry.MustRegister(collectorFunc(func(to chan<- prometheus.Metric) {
 		now := stats()
 		send(to, feedReadings, now, labels)
 		for c, n := range now.Counts {

@@ -22,8 +22,8 @@ import (
 
 var screenshots = flag.String("screenshots", "", "a folder to keep pictures of the page in")
 
-// patience only turns a hang into a failure.
-const patience = 30 * time.Second
+// hangTimeout only turns a hang into a failure.
+const hangTimeout = 30 * time.Second
 
 // chromium starts a browser that can reach loopback alone.
 func chromium(t *testing.T) context.Context {
@@ -82,7 +82,7 @@ func command(call func(context.Context) (any, error)) chromedp.Action[chromedp.V
 
 func run[T any](p *tab, action chromedp.Action[T]) T {
 	p.t.Helper()
-	ctx, cancel := context.WithTimeout(p.ctx, 2*patience)
+	ctx, cancel := context.WithTimeout(p.ctx, 2*hangTimeout)
 	defer cancel()
 	result, err := chromedp.Run(ctx, action)
 	if err != nil {
@@ -104,7 +104,7 @@ func js(value any) string {
 // await waits until a JavaScript expression is true.
 func (p *tab) await(condition string) {
 	p.t.Helper()
-	if _, err := chromedp.Run(p.ctx, chromedp.Poll[bool]("!!("+condition+")", chromedp.WithPollingInterval(10*time.Millisecond), chromedp.WithPollingTimeout(patience))); err != nil {
+	if _, err := chromedp.Run(p.ctx, chromedp.Poll[bool]("!!("+condition+")", chromedp.WithPollingInterval(10*time.Millisecond), chromedp.WithPollingTimeout(hangTimeout))); err != nil {
 		p.t.Fatalf("waiting for %s: %v\n%s", condition, err, run(p, chromedp.Evaluate[string](`location.hash + "\n" + document.body.innerText`)))
 	}
 }

@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// memoFile, in the cache, has the last membership.
-	memoFile = ".cluster"
+	// savedMembersFile, in the cache, has the last membership.
+	savedMembersFile = ".cluster"
 	// absentKey is asked for to see whether the store answers. A get costs less than a list.
 	absentKey = labelsPrefix + "absent"
 )
@@ -26,7 +26,9 @@ const (
 // isNode reports whether this process is to join a cluster. Commands never do.
 func (b *Backend) isNode() bool { return b.opts.serving && b.opts.Config.Cluster.On() }
 
-func (b *Backend) replicas(scope string) int { return b.loader.now.Load().config.ReadReplicas(scope) }
+func (b *Backend) replicas(scope string) int {
+	return b.loader.current.Load().config.ReadReplicas(scope)
+}
 
 // role is for core.Options. A node owns nothing until it has joined.
 func (b *Backend) role(scope string) core.Role {
@@ -64,7 +66,7 @@ func (b *Backend) joinCluster(url string) (_ *server.Node, handOver func(context
 	b.service, b.router = router, router
 	b.metrics.WatchCluster(func() metrics.Cluster {
 		report := members.Report()
-		differing := slices.DeleteFunc(report.Nodes, func(n cluster.Standing) bool { return n.Differs == nil })
+		differing := slices.DeleteFunc(report.Nodes, func(n cluster.NodeReport) bool { return n.Differs == nil })
 		return metrics.Cluster{Nodes: len(members.View().Nodes), Differing: len(differing), Registered: report.Trouble == nil, Forwarded: router.Forwarded()}
 	})
 	return &server.Node{Secret: router.Token(), Local: b.local}, router.HandOver, nil
@@ -79,20 +81,20 @@ func (b *Backend) register(url string) (*cluster.Membership, error) {
 	}
 	url = cmp.Or(t.Advertise, url)
 	_, address, _ := strings.Cut(url, "://")
-	digests := func() map[string]string { return l.now.Load().config.Digests(t.Secret, l.host.List()) }
+	digests := func() map[string]string { return l.current.Load().config.Digests(t.Secret, l.host.List()) }
 
-	l.one.Lock()
-	defer l.one.Unlock()
+	l.reloading.Lock()
+	defer l.reloading.Unlock()
 	members, err := cluster.Join(context.Background(), cluster.Options{
 		Self: cluster.Node{Name: cmp.Or(t.Name, address), URL: url}, Storage: strings.TrimRight(cfg.Storage.URL, "/"), Digests: digests(),
 		Etcd: t.Etcd, TLS: secure, User: t.EtcdUser, Password: t.EtcdPassword, Prefix: t.Prefix, Lease: t.Lease,
-		Memo: filepath.Join(cfg.Home(), memoFile), Logger: b.opts.Logger,
+		SavedMembers: filepath.Join(cfg.Home(), savedMembersFile), Logger: b.opts.Logger,
 	})
 	if err != nil {
 		return nil, err
 	}
 	b.members.Store(members)
-	l.tell = func() { members.Describe(digests()) }
+	l.afterReload = func() { members.Describe(digests()) }
 	return members, nil
 }
 
@@ -139,7 +141,7 @@ func (p process) Cluster(scopes []string) wire.Cluster {
 		return wire.Cluster{}
 	}
 	view, report := members.View(), members.Report()
-	c := wire.Cluster{AsOf: report.Heard.UTC()}
+	c := wire.Cluster{AsOf: report.AsOf.UTC()}
 	if report.Trouble != nil {
 		c.Trouble = report.Trouble.Error()
 	}

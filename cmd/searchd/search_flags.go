@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"unicode"
+	"unicode/utf8"
 
 	"searchd/core"
 )
@@ -15,11 +17,20 @@ type rankingFlags struct {
 	Group   core.Group         `enum:"section,source" default:"section" help:"Show every section that matches (section), or the best of each source (source)."`
 	Fusion  core.Fusion        `enum:"rrf,score" default:"rrf" help:"Join the legs by their ranks (rrf) or by their scores (score)."`
 	Weight  map[string]float64 `mapsep:"," placeholder:"NAME=N" help:"Weigh a leg (lexical, semantic) or a field (title, heading, context, body), from 0 to 100."`
+	Effort  *float64           `placeholder:"N" help:"Trade the vector index's time for recall, from 0.1 to 100; by default the scope's setting."`
+	Exact   bool               `help:"Score every vector, instead of using the index."`
 	Explain bool               `help:"Show what each leg and each word adds to a hit's score."`
 }
 
 func (f *rankingFlags) apply(q *core.Query) error {
 	q.Offset, q.Depth, q.Group, q.Fusion = f.Offset, f.Depth, f.Group, f.Fusion
+	q.Exact = f.Exact
+	if f.Effort != nil {
+		q.Effort = *f.Effort
+		if q.Effort == 0 { // To the engine, zero means the default.
+			return usageError{fmt.Errorf("--effort must be %v to %v", core.MinEffort, core.MaxEffort)}
+		}
+	}
 	if f.Explain {
 		q.Include = append(q.Include, core.IncludeExplain)
 	}
@@ -32,4 +43,31 @@ func (f *rankingFlags) apply(q *core.Query) error {
 		*weights[name] = new(f.Weight[name])
 	}
 	return nil
+}
+
+// wordFlags say how the words of a search are read.
+type wordFlags struct {
+	Syntax core.Syntax `enum:"web,plain" default:"web" help:"web reads \"a phrase\", +required, -excluded, prefix* and title:word. plain looks for any of the words."`
+	Typos  bool        `help:"Also match near spellings."`
+	Prefix bool        `help:"Treat the last word as unfinished."`
+}
+
+func (f *wordFlags) apply(q *core.Query) { q.Syntax, q.Typos, q.Prefix = f.Syntax, f.Typos, f.Prefix }
+
+// protectExcludedWords keeps a search's -word from being read as short flags, by
+// putting a space before it.
+func protectExcludedWords(args []string) []string {
+	command := slices.Index(args, "search")
+	if command < 0 || args[0] == "complete" {
+		return args
+	}
+	args = slices.Clone(args)
+	for i := command + 1; i < len(args); i++ {
+		if arg := args[i]; len(arg) > 2 && arg[0] == '-' {
+			if first, _ := utf8.DecodeRuneInString(arg[1:]); first == '"' || unicode.IsLetter(first) {
+				args[i] = " " + arg
+			}
+		}
+	}
+	return args
 }

@@ -1,0 +1,164 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"searchd/cmd/searchd/internal/ops"
+	"searchd/cmd/searchd/internal/server/metrics"
+	"searchd/core"
+	"searchd/core/storage"
+	"searchd/core/storage/dir"
+	"searchd/host"
+	"searchd/internal/retry"
+)
+
+// A holder with no address is a short command, or a server about to start or
+// stop. It is worth waiting for.
+const (
+	lockWait = 10 * time.Second
+	lockPoll = 25 * time.Millisecond
+)
+
+// Open goes through the server at opts.URL or the one that holds the storage,
+// if there is one, and else opens the storage, creating a directory if need be.
+func Open(ctx context.Context, opts Options) (*Backend, error) {
+	if opts.URL != "" {
+		return connectToURL(opts)
+	}
+	p, err := locate(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	return retryWhileHeld(ctx, func() (*Backend, error) {
+		b, err := openEngine(ctx, opts, p)
+		held, ok := errors.AsType[*dir.HeldError](err)
+		switch {
+		case !ok || held.Address == "":
+			return b, err
+		case !p.matches():
+			return nil, p.errHeldByServer(held)
+		}
+		return connectToHolder(ctx, opts, p, held.Address)
+	})
+}
+
+// OpenToRead is Open, except that a directory that does not exist reads as empty
+// and is not created, unless there are feeds to fill it.
+func OpenToRead(ctx context.Context, opts Options) (*Backend, error) {
+	if s := opts.Config.Storage; opts.URL == "" && !s.Remote() && len(opts.Config.Feeds) == 0 {
+		if _, err := os.Stat(s.URL); errors.Is(err, fs.ErrNotExist) {
+			return OpenTemporary(ctx, opts)
+		}
+	}
+	return Open(ctx, opts)
+}
+
+// Hold opens the storage for a server. It fails if another server has it, but not
+// if a remote store is out of reach, which may pass.
+func Hold(ctx context.Context, opts Options) (*Backend, error) {
+	p, err := locate(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	opts.serving = true
+	return retryWhileHeld(ctx, func() (*Backend, error) {
+		b, err := openEngine(ctx, opts, p)
+		if held, ok := errors.AsType[*dir.HeldError](err); ok && held.Address != "" {
+			return nil, p.errHeldByServer(held)
+		}
+		return b, err
+	})
+}
+
+// OpenTemporary opens empty storage that Close removes.
+func OpenTemporary(ctx context.Context, opts Options) (*Backend, error) {
+	path, err := os.MkdirTemp("", "searchd-")
+	if err != nil {
+		return nil, err
+	}
+	remove := func() error { return os.RemoveAll(path) }
+	opts.temporary = true
+	b, err := openEngine(ctx, opts, location{home: path})
+	if err != nil {
+		return nil, errors.Join(err, remove())
+	}
+	b.closers = slices.Insert(b.closers, 0, remove)
+	return b, nil
+}
+
+func retryWhileHeld(ctx context.Context, try func() (*Backend, error)) (*Backend, error) {
+	for deadline := time.Now().Add(lockWait); ; {
+		b, err := try()
+		_, held := errors.AsType[*dir.HeldError](err)
+		if !held && !errors.Is(err, core.ErrUnavailable) || time.Now().After(deadline) {
+			return b, err
+		}
+		if !retry.Sleep(ctx, lockPoll) {
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+func openEngine(ctx context.Context, opts Options, p location) (_ *Backend, err error) {
+	b := &Backend{opts: opts, Labels: labelsOf(p.remote, p.home), failed: make(chan error, 3)}
+	defer func() {
+		if err != nil {
+			b.Close()
+		}
+	}()
+	b.metrics = metrics.New()
+	plugins, err := host.New(host.Options{
+		Plugins: opts.Config.HostPlugins(), CacheDir: CodeCache(), Logger: opts.Logger, Progress: opts.Download,
+		Observe: b.metrics.PluginCall,
+	})
+	if err != nil {
+		return nil, err
+	}
+	b.closers = append(b.closers, plugins.Close)
+	if b.home, err = p.hold(); err != nil {
+		return nil, err
+	}
+	b.closers = append(b.closers, b.home.Close)
+	// Only the holder checks the modules, so that a bad one stops no client of a server.
+	if b.loader, err = newLoader(ctx, opts, plugins); err != nil {
+		return nil, err
+	}
+	b.loader.storage = p
+	var store storage.Store = b.home
+	cfg := opts.Config
+	engine := core.Options{Settings: b.loader.settings, Plugins: plugins, Logger: opts.Logger, WriteMemory: cfg.Limits.Engine()}
+	engine.Observe = b.metrics.Work
+	if p.remote != nil {
+		if closer, ok := p.remote.(io.Closer); ok {
+			b.closers = append(b.closers, closer.Close)
+		}
+		if err := b.awaitStore(ctx, p.remote); err != nil {
+			return nil, err
+		}
+		store, engine.CacheDir = p.remote, filepath.Join(p.home, engineFolder)
+		engine.Evict, engine.CacheBudget, engine.CacheIdle = cfg.Cache.Evict, cfg.Cache.Budget, cfg.Cache.Idle
+	}
+	if b.isNode() {
+		engine.Role = b.role
+	}
+	// The engine outlives a signal, to finish the requests in flight.
+	b.engine, err = core.Open(context.WithoutCancel(ctx), store, engine)
+	if err != nil {
+		return nil, err
+	}
+	b.closers = append(b.closers, b.engine.Close)
+	b.metrics.WatchEngine(b.engine.Stats)
+	if err := b.openFeeds(); err != nil {
+		return nil, err
+	}
+	b.local = &ops.Local{Engine: b.engine, Feeds: b.feeds, Process: process{b}}
+	b.service = b.local
+	return b, nil
+}
