@@ -1,92 +1,29 @@
 package core
 
-import (
-	"cmp"
+import "searchd/core/internal/search"
 
-	"searchd/core/internal/query"
-	"searchd/core/internal/rank"
-	"searchd/core/internal/search"
-)
-
-// hits returns the page of a search. With scopes, each hit names its own.
-func (q *Query) hits(found *search.Answer, scopes []string) []Hit {
-	hits := make([]Hit, len(found.Hits))
-	signals := make([]Mode, 0, len(hits))
-	scores, explain := q.includes(IncludeScores), q.includes(IncludeExplain)
-	for i, from := range found.Hits {
-		hit, best, first := &hits[i], from.Best, len(signals)
-		byWords, byMeaning := from.Found[rank.Lexical], from.Found[rank.Semantic]
-		if byWords != nil {
-			signals = append(signals, Lexical)
-		}
-		if byMeaning != nil {
-			signals = append(signals, Semantic)
-		}
-		hit.Rank, hit.Score, hit.Source, hit.Section = q.Offset+i+1, from.Score, best.Source, best.Section
-		hit.Signals = signals[first:len(signals):len(signals)]
-		if scopes != nil {
-			hit.Scope = scopes[best.Scope]
-		}
-		if !q.Bare {
-			q.addContent(hit, best.Content)
-		}
-		if scores {
-			hit.Scores = &Scores{Lexical: legScore(byWords), Semantic: legScore(byMeaning)}
-		}
-		if explain {
-			hit.Explain = q.explanation(from, found.Sorted)
-		}
-	}
-	return hits
+// An Answer is the result of a Query.
+type Answer struct {
+	Results []Hit `json:"results"`
+	// Total is set with Query.Count. Without a lexical leg it counts all that pass the filters.
+	Total *int `json:"total,omitzero" doc:"The number of sections that match."`
+	// Facets has the 1,000 commonest values of each field that was asked for, among
+	// the sources of those sections: by count, and then by value.
+	Facets map[string][]Facet `json:"facets,omitzero"`
+	// Version is that of the snapshot searched.
+	Version uint64 `json:"version"`
+	// IndexedThrough is the Position of Mark, and nil for a ref that has none.
+	IndexedThrough *uint64 `json:"indexed_through,omitzero" doc:"The watermark of a followed scope."`
+	// Mark is that of the snapshot searched.
+	Mark   Mark  `json:"-"`
+	TookUS int64 `json:"took_us"`
 }
 
-func (q *Query) addContent(hit *Hit, c *query.Content) {
-	hit.Revision, hit.Title, hit.Location, hit.Snippet = c.Revision, c.Title, c.Location, c.Snippet
-	hit.Context, hit.Fields, hit.Highlights = c.Context, c.Fields, c.Highlights
-	if c.At != "" {
-		hit.At = &c.At
-	}
-	if c.Heading != "" {
-		hit.Heading = &c.Heading
-	}
-	if hit.Context == nil {
-		hit.Context = []string{}
-	}
-	if hit.Fields == nil && q.includes(IncludeFields) {
-		hit.Fields = Fields{}
-	}
-	if q.includes(IncludeText) {
-		hit.Text = &c.Text
-	}
-}
-
-func legScore(c *query.Candidate) *float64 {
-	if c == nil {
-		return nil
-	}
-	return new(c.LegScore)
-}
-
-func (q *Query) explanation(hit *search.Hit, sorted bool) *Explanation {
-	var legs [rank.Legs]*LegShare
-	for leg, c := range hit.Found {
-		if c != nil {
-			legs[leg] = &LegShare{Rank: hit.Rank[leg], Section: c.Section, Score: c.LegScore, Weight: q.Weights.legs()[leg], Share: hit.Share[leg]}
-		}
-	}
-	e := &Explanation{Lexical: legs[rank.Lexical], Semantic: legs[rank.Semantic]}
-	if !sorted {
-		e.Fusion = cmp.Or(q.Fusion, FuseRanks)
-	}
-	if e.Lexical != nil {
-		for _, s := range hit.Best.Content.Words {
-			e.Lexical.Words = append(e.Lexical.Words, WordShare{
-				Word: s.Typed, Term: s.Term, Score: s.Score, IDF: s.IDF,
-				Counts: FieldCounts{s.Counts[0], s.Counts[1], s.Counts[2], s.Counts[3]},
-			})
-		}
-	}
-	return e
+// A Facet is one value of a field, and the number of matching sources that have
+// it. A whole number is an int64 wherever it fits one.
+type Facet struct {
+	Value any `json:"value" schema:"is=Value"`
+	Count int `json:"count"`
 }
 
 // counts returns the total and the facets, each nil unless the query asks for it.

@@ -1,7 +1,5 @@
 package core
 
-import "encoding/json"
-
 // A Mode picks the legs of a search.
 type Mode string
 
@@ -104,54 +102,42 @@ type Query struct {
 	Bare bool `json:"bare,omitzero" doc:"Read no stored text, for speed."`
 }
 
-// A Hit is a section that a search found.
-type Hit struct {
-	Rank     int      `json:"rank"`
-	Scope    string   `json:"scope,omitzero" doc:"In a search of several scopes."`
-	Source   string   `json:"source"`
-	Section  string   `json:"section"`
-	Revision string   `json:"revision"`
-	Title    string   `json:"title"`
-	Heading  *string  `json:"heading"`
-	Context  []string `json:"context"`
-	At       *string  `json:"at"`
-	// Location is nil, and null in JSON, for a section without one.
-	Location json.RawMessage `json:"location" doc:"Any object of up to 1,024 bytes, which hits return."`
-	Snippet  string          `json:"snippet" doc:"Up to 300 bytes of plain text: escape it for HTML."`
-	// Score is the sum of the legs' shares: by default, of 1/(60 + rank).
-	Score   float64 `json:"score"`
-	Signals []Mode  `json:"signals" schema:"items.enum=lexical|semantic" doc:"The legs that found it. The lexical one comes first."`
+// A Fusion says what share of a hit's score each leg gives, before its weight.
+type Fusion string
 
-	// The rest is nil unless Query.Include asks for it.
+// The fusions of a Query.
+const (
+	// FuseRanks, the default, gives 1/(60 + rank).
+	FuseRanks Fusion = "rrf"
+	// FuseScores gives the leg's own score, scaled to lie between 0 and 1.
+	FuseScores Fusion = "score"
+)
 
-	Text       *string      `json:"text,omitzero" doc:"The whole chunk. The snippet comes from it."`
-	Fields     Fields       `json:"fields,omitzero"`
-	Highlights [][2]int     `json:"highlights,omitzero" doc:"[from, to) byte ranges in the snippet. They hold the query's words."`
-	Scores     *Scores      `json:"scores,omitzero" doc:"BM25F and cosine."`
-	Explain    *Explanation `json:"explain,omitzero"`
+// A Group says what a search returns at most one hit of.
+type Group string
+
+// The groups of a Query.
+const (
+	// GroupSection is the default.
+	GroupSection Group = "section"
+	// GroupSource makes each leg rank sources, by their best sections. A hit is
+	// the lexical leg's section, or else the semantic leg's.
+	GroupSource Group = "source"
+)
+
+// A Sort orders the hits of a Query by a value, in place of relevance. What
+// lacks the value comes last in either order. Booleans come before numbers and
+// those before strings, and an array counts as its element that comes first.
+type Sort struct {
+	Field string `json:"field" check:"required,nonempty" doc:"A field, $at or $source."`
+	Order Order  `json:"order,omitzero" check:"nonempty" schema:"enum=asc|desc,default=asc"`
 }
 
-// Scores holds the raw score of each leg that found a hit.
-type Scores struct {
-	// Lexical is BM25F.
-	Lexical *float64 `json:"lexical,omitzero"`
-	// Semantic is the cosine.
-	Semantic *float64 `json:"semantic,omitzero"`
-}
+// An Order is the direction of a Sort.
+type Order string
 
-// An Answer is the result of a Query.
-type Answer struct {
-	Results []Hit `json:"results"`
-	// Total is set with Query.Count. Without a lexical leg it counts all that pass the filters.
-	Total *int `json:"total,omitzero" doc:"The number of sections that match."`
-	// Facets has the 1,000 commonest values of each field that was asked for, among
-	// the sources of those sections: by count, and then by value.
-	Facets map[string][]Facet `json:"facets,omitzero"`
-	// Version is that of the snapshot searched.
-	Version uint64 `json:"version"`
-	// IndexedThrough is the Position of Mark, and nil for a ref that has none.
-	IndexedThrough *uint64 `json:"indexed_through,omitzero" doc:"The watermark of a followed scope."`
-	// Mark is that of the snapshot searched.
-	Mark   Mark  `json:"-"`
-	TookUS int64 `json:"took_us"`
-}
+// The orders of a Sort. Ascending is the default.
+const (
+	Ascending  Order = "asc"
+	Descending Order = "desc"
+)
