@@ -64,7 +64,7 @@ func TestOpeningMakesTwoRequestsAndTheDownloadsHoweverLongTheHistory(t *testing.
 			for range snap.Views {
 				want = append(want, "get data")
 			}
-			snap.release()
+			snap.Release()
 			r.options.CacheDir = t.TempDir()
 			r.restart()
 			r.equal(requestsOf(store, r.searchNotes), want)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"searchd/core/internal/fakestore"
+	"searchd/core/internal/handle"
 )
 
 var damageSpace = &Space{Model: "m", Dimensions: 3}
@@ -101,7 +102,7 @@ func damageEverywhere(t *testing.T, when string) {
 				r.askEverything(what)
 			}
 			write(damaged, 2)
-			time.Sleep(inspectEvery)
+			time.Sleep(handle.InspectEvery)
 		}
 		return r.askEverything(what)
 	}

@@ -56,7 +56,10 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 		Embedders: &e.embedders, Memory: budget.New(opts.WriteMemory, write.MemoryWait),
 		Settings: func(scope string) handle.Settings {
 			s := opts.Settings(scope)
-			return handle.Settings{Language: s.Language, Embedder: s.Embedder, Key: s.Key.masterOrNil(), MaxSources: s.MaxSources, MaxBytes: s.MaxBytes}
+			return handle.Settings{
+				Language: s.Language, Embedder: s.Embedder, Key: s.Key.masterOrNil(), MaxSources: s.MaxSources, MaxBytes: s.MaxBytes,
+				Effort: min(max(cmp.Or(s.Effort, 1), MinEffort), MaxEffort),
+			}
 		},
 	}
 	var role func(string) registry.Role

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"searchd/core/internal/fakestore"
+	"searchd/core/internal/handle"
 	"searchd/core/internal/segment"
 	"searchd/core/storage"
 	"searchd/core/storage/dir"
@@ -145,7 +146,7 @@ func (r *fixture) revisions() map[string]string {
 // stored returns a live source as its segment has it.
 func (r *fixture) stored(id string) (source *segment.Source) {
 	r.t.Helper()
-	r.must(r.read(r.ctx, func(snap *snapshot) error {
+	r.must(r.read(r.ctx, func(snap *handle.Snapshot) error {
 		for _, v := range snap.Views {
 			if ordinal, ok := v.Find(id); ok {
 				source = v.Source(ordinal)

@@ -8,6 +8,7 @@ import (
 
 	"searchd/core/internal/analysis"
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/handle"
 	"searchd/core/internal/segment"
 	"searchd/core/internal/write"
 	"searchd/internal/limits"
@@ -21,13 +22,13 @@ func (s *Scope) Source(ctx context.Context, id string) (Upsert, error) {
 		return Upsert{}, err
 	}
 	var found Upsert
-	err := s.read(ctx, func(snap *snapshot) error {
-		if err := s.handle().CheckHasText(snap.pins, "give back"); err != nil {
+	err := s.read(ctx, func(snap *handle.Snapshot) error {
+		if err := s.handle().CheckHasText(snap.Pins, "give back"); err != nil {
 			return err
 		}
 		for _, v := range snap.Views {
 			if ordinal, ok := v.Find(id); ok {
-				found = snap.asUpsert(v.Source(ordinal))
+				found = asUpsert(snap, v.Source(ordinal))
 				break
 			}
 		}
@@ -44,7 +45,7 @@ func (s *Scope) Source(ctx context.Context, id string) (Upsert, error) {
 // error is the last thing yielded, and means that the export is not whole.
 func (s *Scope) Export(ctx context.Context) iter.Seq2[Upsert, error] {
 	return func(yield func(Upsert, error) bool) {
-		var snap *snapshot
+		var snap *handle.Snapshot
 		err := s.withRepair(ctx, func() (err error) {
 			snap, err = s.snapshot(ctx)
 			return err
@@ -55,8 +56,8 @@ func (s *Scope) Export(ctx context.Context) iter.Seq2[Upsert, error] {
 		if snap == nil {
 			return
 		}
-		defer snap.release()
-		if err := s.handle().CheckHasText(snap.pins, "export"); err != nil {
+		defer snap.Release()
+		if err := s.handle().CheckHasText(snap.Pins, "export"); err != nil {
 			yield(Upsert{}, s.failure(err))
 			return
 		}
@@ -69,7 +70,7 @@ func (s *Scope) Export(ctx context.Context) iter.Seq2[Upsert, error] {
 }
 
 // exportView yields the live sources of one view, and reports whether to go on.
-func (s *Scope) exportView(ctx context.Context, snap *snapshot, i int, yield func(Upsert, error) bool) bool {
+func (s *Scope) exportView(ctx context.Context, snap *handle.Snapshot, i int, yield func(Upsert, error) bool) bool {
 	view, id := snap.Views[i], snap.Ref().Uses[i].Segment
 	from := view.Segment
 	from.Retain()
@@ -83,8 +84,8 @@ func (s *Scope) exportView(ctx context.Context, snap *snapshot, i int, yield fun
 		var u Upsert
 		read := func() error {
 			return s.failure(segment.Guard(func() error {
-				u = snap.asUpsert(text.Source(from, ordinal))
-				u.Origin = &Origin{Language: snap.pins.Language, Record: recordOf(snap.pins), Sources: int(snap.Live().Sources)}
+				u = asUpsert(snap, text.Source(from, ordinal))
+				u.Origin = &Origin{Language: snap.Pins.Language, Record: recordOf(snap.Pins), Sources: int(snap.Live().Sources)}
 				return ctx.Err()
 			}))
 		}
@@ -105,10 +106,10 @@ func (s *Scope) exportView(ctx context.Context, snap *snapshot, i int, yield fun
 
 // repairedCopy trades a retained segment for its new copy, unless the scope no longer has it.
 func (s *Scope) repairedCopy(ctx context.Context, id catalog.ID, held *segment.Segment) (*segment.Segment, error) {
-	if err := s.repair(ctx); err != nil {
-		return held, err
+	if err := s.handle().ReplaceDamagedCopies(ctx); err != nil {
+		return held, s.failure(err)
 	}
-	err := s.read(ctx, func(snap *snapshot) error {
+	err := s.read(ctx, func(snap *handle.Snapshot) error {
 		if v := snap.View(id); v != nil {
 			v.Retain()
 			held.Release()
@@ -121,10 +122,10 @@ func (s *Scope) repairedCopy(ctx context.Context, id catalog.ID, held *segment.S
 
 // asUpsert names the scope's space and embedder too, so that a scope which is
 // made from the result is searched as this one is.
-func (snap *snapshot) asUpsert(source *segment.Source) Upsert {
+func asUpsert(snap *handle.Snapshot, source *segment.Source) Upsert {
 	u := Upsert{
 		Source: source.ID, Revision: source.Revision, Title: source.Title, At: source.At, Fields: source.Fields,
-		Space: spaceOf(snap.pins), WordsOnly: snap.pins.Space == nil, Embedder: snap.pins.Embedder,
+		Space: spaceOf(snap.Pins), WordsOnly: snap.Pins.Space == nil, Embedder: snap.Pins.Embedder,
 		Sections: make([]Section, len(source.Sections)), CutBy: (*CutBy)(write.ParseCutBy(source.Chunker)),
 	}
 	for i, s := range source.Sections {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"searchd/core/internal/handle"
 	"searchd/internal/limits"
 )
 
@@ -63,7 +64,7 @@ func (s *Scope) Changes(ctx context.Context, q ChangesQuery) (ChangesPage, error
 		version, id = min(q.After, math.MaxUint64-1)+1, ""
 	}
 	page := ChangesPage{Sources: []Change{}}
-	err = s.read(ctx, func(snap *snapshot) error {
+	err = s.read(ctx, func(snap *handle.Snapshot) error {
 		infos, more := snap.Changes(version, id, limit)
 		for _, info := range infos {
 			page.Sources = append(page.Sources, Change{sourceInfo(info), info.Version})
@@ -101,7 +102,7 @@ func parseCursor(cursor string) (version uint64, id string, err error) {
 // content, newest first, back to its last drop. It reads only the root.
 func (s *Scope) Timeline(ctx context.Context) ([]Commit, error) {
 	commits := []Commit{}
-	err := s.read(ctx, func(snap *snapshot) error {
+	err := s.read(ctx, func(snap *handle.Snapshot) error {
 		log := snap.Root.Commits
 		for i, c := range slices.Backward(log) {
 			upserts, deletes := c.Counts(snap.Ref())

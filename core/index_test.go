@@ -23,7 +23,7 @@ func (r *fixture) putCircle(n int) {
 func (r *fixture) indexed() (indexed []bool) {
 	snap, err := r.snapshot(r.ctx)
 	r.must(err)
-	defer snap.release()
+	defer snap.Release()
 	for _, v := range snap.Views {
 		indexed = append(indexed, v.Index() != nil)
 	}

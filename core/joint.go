@@ -45,7 +45,7 @@ type Searched struct {
 // by meaning one space and, unless the query has a Vector, one embedder.
 func (e *Engine) Search(ctx context.Context, q JointQuery) (JointAnswer, error) {
 	return e.searchJointly(q, func(r *search.Request, use func(*search.Answer)) error {
-		return search.Local(ctx, e.searchable(), r, use)
+		return search.Local(ctx, (&Scope{engine: e}).handle(), r, use)
 	})
 }
 
@@ -91,7 +91,7 @@ func (e *Engine) SearchStep(ctx context.Context, q JointQuery, step []byte) (Ste
 	if err != nil {
 		return StepResult{}, err
 	}
-	reply, states, err := search.Step(ctx, e.searchable(), &request, step)
+	reply, states, err := search.Step(ctx, (&Scope{engine: e}).handle(), &request, step)
 	return StepResult{Reply: reply, Scopes: searchedScopes(q.Scopes, states)}, publicError(err)
 }
 
@@ -143,4 +143,3 @@ func (q *JointQuery) CheckScopes() error {
 	}
 	return nil
 }
-

@@ -42,9 +42,3 @@ func (k *Key) masterOrNil() *keyed.Master {
 	}
 	return k.master
 }
-
-// unlock gives a snapshot its key, without which its terms and revisions say nothing.
-func (s *Scope) unlock(snap *snapshot) error {
-	snap.key = s.handle().Key()
-	return publicError(s.handle().CheckKey(snap.pins, snap.key))
-}

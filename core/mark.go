@@ -60,11 +60,11 @@ func (s *Scope) Marks(ctx context.Context) (Marks, error) {
 // Mark returns the mark that a search would see now. It opens the scope, and
 // then makes no request to storage.
 func (s *Scope) Mark(ctx context.Context) (mark Mark, err error) {
-	err = s.read(ctx, func(snap *snapshot) error {
-		if err := s.unlock(snap); err != nil {
+	err = s.read(ctx, func(snap *handle.Snapshot) error {
+		if err := s.handle().Unlock(snap); err != nil {
 			return err
 		}
-		mark = markOf(snap.Ref(), snap.key)
+		mark = markOf(snap.Ref(), snap.Key)
 		return nil
 	})
 	return mark, err

@@ -154,8 +154,6 @@ func (q *Query) includes(what Include) bool { return slices.Contains(q.Include, 
 
 func (w *Weights) legs() [2]float64 { return [...]float64{or(w.Lexical, 1), or(w.Semantic, 1)} }
 
-func (s Settings) effort() float64 { return min(max(cmp.Or(s.Effort, 1), MinEffort), MaxEffort) }
-
 func or[T any](given *T, usual T) T {
 	if given == nil {
 		return usual

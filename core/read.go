@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"searchd/core/internal/analysis"
-	"searchd/core/internal/registry"
+	"searchd/core/internal/handle"
 	"searchd/core/internal/segment"
 	"searchd/core/internal/write"
 	"searchd/internal/limits"
@@ -16,13 +16,13 @@ import (
 
 // read runs f on a snapshot, unless the scope does not exist. If f meets a damaged
 // copy of a segment, it runs again.
-func (s *Scope) read(ctx context.Context, f func(*snapshot) error) error {
+func (s *Scope) read(ctx context.Context, f func(*handle.Snapshot) error) error {
 	return s.withRepair(ctx, func() error {
 		snap, err := s.snapshot(ctx)
 		if snap == nil {
 			return err
 		}
-		defer snap.release()
+		defer snap.Release()
 		return s.failure(segment.Guard(func() error { return f(snap) }))
 	})
 }
@@ -32,14 +32,10 @@ func (s *Scope) withRepair(ctx context.Context, read func() error) error {
 	if err := read(); !s.engine.scopes.IsDamagedCopy(err) {
 		return err
 	}
-	if err := s.repair(ctx); err != nil {
-		return err
+	if err := s.handle().ReplaceDamagedCopies(ctx); err != nil {
+		return s.failure(err)
 	}
 	return read()
-}
-
-func (s *Scope) repair(ctx context.Context) error {
-	return s.use(func(open *registry.Scope) error { return open.Repair(ctx) })
 }
 
 // Known returns those of the hashes that have a vector on a live chunk, sorted
@@ -54,8 +50,8 @@ func (s *Scope) Known(ctx context.Context, hashes []string) ([]string, error) {
 		}
 	}
 	known := []string{}
-	err := s.read(ctx, func(snap *snapshot) error {
-		if snap.pins.Space != nil {
+	err := s.read(ctx, func(snap *handle.Snapshot) error {
+		if snap.Pins.Space != nil {
 			distinct := slices.Compact(slices.Sorted(slices.Values(hashes)))
 			known = append(known, slices.DeleteFunc(distinct, func(hash string) bool { return snap.Vector(write.ParseHash(hash)) == nil })...)
 		}
@@ -75,10 +71,10 @@ func (s *Scope) Sources(ctx context.Context, q SourcesQuery) (SourcesPage, error
 	}
 	page := SourcesPage{Sources: []SourceInfo{}}
 	st := staleChunkers{scope: s, known: map[string]bool{}}
-	err = s.read(ctx, func(snap *snapshot) error {
+	err = s.read(ctx, func(snap *handle.Snapshot) error {
 		// The sources of a scope with plain terms can be listed under any key.
-		if snap.pins.Key != "" {
-			if err := s.unlock(snap); err != nil {
+		if snap.Pins.Key != "" {
+			if err := s.handle().Unlock(snap); err != nil {
 				return err
 			}
 		}
@@ -90,7 +86,7 @@ func (s *Scope) Sources(ctx context.Context, q SourcesQuery) (SourcesPage, error
 			infos, more = snap.Sources(q.After, limit)
 		}
 		for _, info := range infos {
-			info.Revision = snap.key.OpenRevision(info.Revision)
+			info.Revision = snap.Key.OpenRevision(info.Revision)
 			page.Sources = append(page.Sources, sourceInfo(info))
 		}
 		if more {
@@ -122,22 +118,22 @@ func sourceInfo(info segment.Info) SourceInfo {
 // Status describes the scope.
 func (s *Scope) Status(ctx context.Context) (Status, error) {
 	var status Status
-	err := s.read(ctx, func(snap *snapshot) error {
+	err := s.read(ctx, func(snap *handle.Snapshot) error {
 		root, live := snap.Root, snap.Live()
 		status = Status{
 			Exists: true, Sources: int(live.Sources), Chunks: int(live.Chunks),
-			Space: spaceOf(snap.pins), Semantic: "off", Version: snap.Ref().Version,
-			Segments: len(snap.Views), Erasure: Erasure{HeldBy: snap.whole.HeldBy(s.ref)}, Embedder: recordOf(snap.pins),
-			KeyID: snap.pins.Key, OtherKey: s.unlock(snap) != nil, StaleAnalysis: snap.pins.Analysis < analysis.Version,
+			Space: spaceOf(snap.Pins), Semantic: "off", Version: snap.Ref().Version,
+			Segments: len(snap.Views), Erasure: Erasure{HeldBy: snap.Whole.HeldBy(s.ref)}, Embedder: recordOf(snap.Pins),
+			KeyID: snap.Pins.Key, OtherKey: s.handle().Unlock(snap) != nil, StaleAnalysis: snap.Pins.Analysis < analysis.Version,
 		}
 		for _, v := range snap.Views {
 			status.Bytes += v.Size()
 		}
-		if snap.pins.Space != nil {
+		if snap.Pins.Space != nil {
 			status.Semantic = "on"
 		}
 		if root.ReindexBranch() != nil {
-			status.Reindex = new(s.describeReindex(snap.whole))
+			status.Reindex = new(s.describeReindex(snap.Whole))
 		}
 		if due := root.EraseBy(); !due.IsZero() {
 			status.Erasure.Pending, status.Erasure.DueAt = true, new(due.UTC().Truncate(time.Millisecond))

@@ -9,6 +9,7 @@ import (
 	"searchd/core/internal/analysis"
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/fault"
+	"searchd/core/internal/handle"
 	"searchd/core/internal/refs"
 	"searchd/core/internal/reindex"
 	"searchd/core/internal/writer"
@@ -91,8 +92,8 @@ func (s *Scope) ReindexStatus(ctx context.Context) (ReindexStatus, error) {
 	if err := s.checkReindex(Reindex{}); err != nil {
 		return status, err
 	}
-	err := s.read(ctx, func(snap *snapshot) error {
-		status = s.describeReindex(snap.whole)
+	err := s.read(ctx, func(snap *handle.Snapshot) error {
+		status = s.describeReindex(snap.Whole)
 		return nil
 	})
 	return status, err

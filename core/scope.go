@@ -3,20 +3,12 @@ package core
 import (
 	"context"
 	"errors"
-	"time"
 
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/handle"
-	"searchd/core/internal/keyed"
 	"searchd/core/internal/refs"
 	"searchd/core/internal/registry"
-	"searchd/core/internal/segment"
-	"searchd/core/internal/writer"
 )
-
-// A read checks this often whether its mapped files were modified. Doing so each
-// time would cost a search a system call for every segment.
-const inspectEvery = 100 * time.Millisecond
 
 // A Scope is a handle on one index. It is cheap, and holds nothing open.
 type Scope struct {
@@ -70,43 +62,14 @@ func (s *Scope) use(f func(*registry.Scope) error) error {
 
 func (s *Scope) settings() Settings { return s.engine.options.Settings(s.name) }
 
-// A snapshot is one committed state of a live scope at the handle's ref, mapped until release.
-type snapshot struct {
-	*writer.Content
-	pins *catalog.Pins
-	// key is set by unlock, for keyed terms.
-	key *keyed.Key
-	// whole has the content of all refs.
-	whole *writer.Snapshot
-}
-
-// snapshot returns nil for a scope that is missing, dropped or ended. At a ref
-// other than main, that is an error.
-func (s *Scope) snapshot(ctx context.Context) (*snapshot, error) {
+// snapshot returns nil for a scope that does not exist.
+func (s *Scope) snapshot(ctx context.Context) (*handle.Snapshot, error) {
 	if err := s.checkRef(); err != nil {
 		return nil, err
 	}
-	whole, err := s.engine.scopes.SnapshotFor(ctx, s.name, s.refName())
-	if err != nil {
-		return nil, s.failure(err)
-	}
-	content := whole.At(s.ref)
-	ref := content.Ref()
-	err = s.handle().CheckReadable(whole.Root)
-	if err == nil && ref == nil && s.ref != "" {
-		err = s.handle().NoRef("ref", s.ref)
-	}
-	if err == nil {
-		err = segment.Inspect(content.Views, inspectEvery)
-	}
-	if err != nil || ref == nil {
-		whole.Release()
-		return nil, s.failure(err)
-	}
-	return &snapshot{Content: content, pins: &ref.Pins, whole: whole}, nil
+	snap, err := s.handle().Snapshot(ctx)
+	return snap, s.failure(err)
 }
-
-func (snap *snapshot) release() { snap.whole.Release() }
 
 // failure turns an error from below into an *Error. The error of the caller's
 // context stays as it is.

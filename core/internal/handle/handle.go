@@ -1,6 +1,6 @@
 // Package handle owns the form that a core.Scope has below core: a scope's name and
-// ref, with the engine that serves it. It also owns the refusals that reads, writes and
-// changes of refs have in common, so that each is worded once.
+// ref, with the engine that serves it. It also owns snapshots, and the refusals that reads,
+// writes and changes of refs have in common, so that each is worded once.
 package handle
 
 import (
@@ -28,11 +28,12 @@ type Engine struct {
 	Settings func(scope string) Settings
 }
 
-// Settings are those of core.Settings that writes need.
+// Settings are those of core.Settings that the internal packages need.
 type Settings struct {
 	Language, Embedder   string
 	Key                  *keyed.Master
 	MaxSources, MaxBytes int64
+	Effort               float64
 }
 
 // A Scope names one ref of one scope, and holds nothing open.

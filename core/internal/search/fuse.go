@@ -2,6 +2,7 @@ package search
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"searchd/core/internal/query"
@@ -47,7 +48,7 @@ type hitKey struct {
 }
 
 // fuse makes one ranking of the legs, and returns at most n hits of it.
-func (d *driver) fuse(scopes executor, n int) ([]*Hit, error) {
+func (d *driver) fuse(ctx context.Context, scopes executor, n int) ([]*Hit, error) {
 	f, sorted := &d.fuser, d.summary.Sort.By != ""
 	d.joinLegs(sorted)
 	// One leg is in order already, unless it is the semantic one under a sort.
@@ -69,7 +70,7 @@ func (d *driver) fuse(scopes executor, n int) ([]*Hit, error) {
 	if ordered {
 		return f.ordered, nil
 	}
-	if err := scopes.identify(d.bestOf(f.ordered)); err != nil {
+	if err := scopes.identify(ctx, d.bestOf(f.ordered)); err != nil {
 		return nil, err
 	}
 	slices.SortFunc(f.ordered, func(a, b *Hit) int {

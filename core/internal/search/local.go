@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"searchd/core/internal/handle"
 	"searchd/core/internal/query"
 	"searchd/core/internal/rank"
 	"searchd/core/internal/vector"
@@ -21,7 +22,7 @@ const (
 // local is the executor for this engine's scopes.
 type local struct {
 	d      *driver
-	engine Engine
+	base   handle.Scope
 	scopes []localScope
 	// ranking is the memory of the candidates of a scope that is searched alone.
 	ranking query.Ranking
@@ -31,16 +32,22 @@ type localScope struct {
 	// keepsSnapshot says that one snapshot serves every step. Otherwise each step takes the
 	// newest, so that the scope can close in between.
 	keepsSnapshot bool
-	snapshot      Snapshot
+	snapshot      *handle.Snapshot
 	// searcher is open during a step, and between steps only for a scope that is alone.
 	searcher *query.Searcher
 }
 
-func (l *local) init(d *driver, engine Engine) {
-	l.d, l.engine, l.scopes = d, engine, zeroed(l.scopes, len(d.Scopes))
+func (l *local) init(d *driver, base handle.Scope) {
+	l.d, l.base, l.scopes = d, base, zeroed(l.scopes, len(d.Scopes))
 	for i := range l.scopes {
-		l.scopes[i].keepsSnapshot = !d.Joint || i < min(maxKept, engine.OpenScopes()/4)
+		l.scopes[i].keepsSnapshot = !d.Joint || i < min(maxKept, base.Scopes.OpenScopes/4)
 	}
+}
+
+func (l *local) handle(scope int) handle.Scope {
+	h := l.base
+	h.Name = l.d.Scopes[scope]
+	return h
 }
 
 func (l *local) release() {
@@ -51,7 +58,7 @@ func (l *local) release() {
 	for _, candidates := range l.ranking.Legs {
 		clear(candidates)
 	}
-	l.engine, l.scopes, l.ranking.Summary = nil, l.scopes[:0], query.Summary{}
+	l.base, l.scopes, l.ranking.Summary = handle.Scope{}, l.scopes[:0], query.Summary{}
 }
 
 func (s *localScope) closeSearcher() {
@@ -62,9 +69,9 @@ func (s *localScope) closeSearcher() {
 }
 
 func (s *localScope) releaseSnapshot() {
-	if s.snapshot.Held != nil {
-		s.snapshot.Held.Release()
-		s.snapshot = Snapshot{}
+	if s.snapshot != nil {
+		s.snapshot.Release()
+		s.snapshot = nil
 	}
 }
 
@@ -89,7 +96,7 @@ func (l *local) surveyScope(ctx context.Context, scope int) error {
 
 func (l *local) embed(ctx context.Context, scope int) (embedded []float32, err error) {
 	err = l.visit(ctx, scope, func(l *local, ctx context.Context, scope int) error {
-		embedded, err = l.engine.Embedders().EmbedQuery(ctx, l.d.Scopes[scope], l.scopes[scope].snapshot.Pins, l.d.textToEmbed())
+		embedded, err = l.base.Embedders.EmbedQuery(ctx, l.d.Scopes[scope], l.scopes[scope].snapshot.Pins, l.d.textToEmbed())
 		return l.d.naming(scope, err)
 	})
 	return embedded, err
@@ -105,7 +112,7 @@ func (l *local) rankScope(ctx context.Context, scope int) error {
 	if !d.alone {
 		ranking = new(query.Ranking)
 		if d.embedded { // Another scope's embedder may have made the vector.
-			if _, err := l.engine.Embedders().Pinned(ctx, s.snapshot.Pins); err != nil {
+			if _, err := l.base.Embedders.Pinned(ctx, s.snapshot.Pins); err != nil {
 				return d.naming(scope, err)
 			}
 		}
@@ -120,7 +127,9 @@ func (l *local) rankScope(ctx context.Context, scope int) error {
 	} else if err != nil {
 		return mixedVersions(err)
 	}
-	d.answer.States[scope] = s.snapshot.State
+	ref := s.snapshot.Ref()
+	mark := handle.MarkOf(ref, s.snapshot.Key)
+	d.answer.States[scope] = State{Version: ref.Version, Position: mark.Position, MarkState: []byte(mark.State)}
 	if d.alone {
 		d.adopt(ranking)
 		if d.Read.Explain { // An explanation names the section that each leg found.
@@ -145,18 +154,18 @@ func (l *local) rankScope(ctx context.Context, scope int) error {
 	return searcher.Fetch(ctx, kept)
 }
 
-func (l *local) identify(candidates []*query.Candidate) error {
+func (l *local) identify(ctx context.Context, candidates []*query.Candidate) error {
 	if !l.d.alone || !slices.ContainsFunc(candidates, func(c *query.Candidate) bool { return c.Source == "" }) {
 		return nil
 	}
-	return l.engine.Failure(l.d.Scopes[0], l.scopes[0].searcher.ReadIDs(candidates))
+	return l.failure(ctx, 0, l.scopes[0].searcher.ReadIDs(candidates))
 }
 
 func (l *local) fetch(ctx context.Context, candidates []*query.Candidate) error {
 	if len(candidates) == 0 {
 		return nil
 	}
-	if err := l.identify(candidates); err != nil {
+	if err := l.identify(ctx, candidates); err != nil {
 		return err
 	}
 	if l.d.alone {
@@ -185,10 +194,9 @@ func (l *local) fetchScope(ctx context.Context, scope int, candidates []*query.C
 func (l *local) searcher(ctx context.Context, scope int) (_ *query.Searcher, err error) {
 	s := &l.scopes[scope]
 	if s.searcher == nil {
-		index := s.snapshot.Index
-		index.Effort = cmp.Or(l.d.Effort, index.Effort)
-		if l.d.Exact {
-			index.Effort = vector.Exact
+		index := query.Index{Views: s.snapshot.Views, Analyser: s.snapshot.Analyser, Key: s.snapshot.Key, Effort: vector.Exact, Observer: l.base.Scopes.Observer}
+		if l.d.Vector != nil && !l.d.Exact {
+			index.Effort = cmp.Or(l.d.Effort, l.base.Settings(l.d.Scopes[scope]).Effort)
 		}
 		s.searcher, err = query.Open(ctx, &l.d.Request.Request, &index)
 	}

@@ -27,8 +27,8 @@ func pinsOf(p *catalog.Pins) scopePins {
 	return scopePins{Exists: true, Language: p.Language, Space: p.Space, Embedder: p.Embedder, KeyID: p.Key}
 }
 
-func (p *scopePins) equal(o *scopePins) bool {
-	return p.Language == o.Language && p.KeyID == o.KeyID && p.Embedder == o.Embedder && p.Space.Equal(o.Space)
+func (p *scopePins) match(o *catalog.Pins) bool {
+	return p.Language == o.Language && p.KeyID == o.Key && p.Embedder == o.Embedder && p.Space.Equal(o.Space)
 }
 
 func (p *scopePins) describeVectors() string {

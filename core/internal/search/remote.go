@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"searchd/core/internal/fault"
+	"searchd/core/internal/handle"
 	"searchd/core/internal/query"
 )
 
@@ -98,7 +99,7 @@ func (r *remote) rank(ctx context.Context) error {
 	})
 }
 
-func (*remote) identify([]*query.Candidate) error { return nil }
+func (*remote) identify(context.Context, []*query.Candidate) error { return nil }
 
 func (*remote) fetch(context.Context, []*query.Candidate) error { return nil }
 
@@ -174,7 +175,7 @@ func (r *remote) ask(ctx context.Context, kind stepKind, scopes []int) (*stepRep
 
 // Step runs, on this engine's scopes, the step that a Part was asked for. It returns the
 // reply, and the state of each scope whose hits are in it.
-func Step(ctx context.Context, engine Engine, r *Request, step []byte) (encoded []byte, states []State, err error) {
+func Step(ctx context.Context, base handle.Scope, r *Request, step []byte) (encoded []byte, states []State, err error) {
 	asked, err := decode[stepRequest](step)
 	if err != nil {
 		return nil, nil, err
@@ -183,7 +184,7 @@ func Step(ctx context.Context, engine Engine, r *Request, step []byte) (encoded 
 		return nil, nil, errMixedVersions()
 	}
 	err = withAttempts(r, func(d *driver) error {
-		d.local.init(d, engine)
+		d.local.init(d, base)
 		reply, err := d.step(ctx, asked)
 		// After a write, only a new survey of every part helps.
 		if restart, ok := errors.AsType[restartError](err); ok && restart.changed != "" {

@@ -18,6 +18,7 @@ import (
 	"sync"
 
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/handle"
 	"searchd/core/internal/query"
 	"searchd/core/internal/rank"
 )
@@ -68,10 +69,11 @@ type State struct {
 	MarkState []byte `json:",omitempty"`
 }
 
-// Local searches scopes of this engine, and calls use with the answer.
-func Local(ctx context.Context, engine Engine, r *Request, use func(*Answer)) error {
+// Local searches scopes of this engine, and calls use with the answer. It reads each scope
+// through base, with that scope's name in place of its own.
+func Local(ctx context.Context, base handle.Scope, r *Request, use func(*Answer)) error {
 	return withAttempts(r, func(d *driver) error {
-		d.local.init(d, engine)
+		d.local.init(d, base)
 		d.alone = len(d.scopes) == 1 && d.local.scopes[0].keepsSnapshot
 		return d.run(ctx, &d.local, use)
 	})
@@ -98,7 +100,7 @@ type executor interface {
 	// rank gives each existing scope's legs to driver.merge, and notes its State.
 	rank(ctx context.Context) error
 	// identify and fetch give candidates their ids and their Content, if they lack them.
-	identify(candidates []*query.Candidate) error
+	identify(ctx context.Context, candidates []*query.Candidate) error
 	fetch(ctx context.Context, candidates []*query.Candidate) error
 }
 
@@ -140,7 +142,7 @@ func (d *driver) run(ctx context.Context, scopes executor, use func(*Answer)) er
 	if err := scopes.rank(ctx); err != nil {
 		return err
 	}
-	hits, err := d.fuse(scopes, d.Offset+d.Limit)
+	hits, err := d.fuse(ctx, scopes, d.Offset+d.Limit)
 	if err != nil {
 		return err
 	}

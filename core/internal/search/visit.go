@@ -10,36 +10,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"searchd/core/internal/analysis"
-	"searchd/core/internal/catalog"
-	"searchd/core/internal/embedding"
 	"searchd/core/internal/fault"
+	"searchd/core/internal/handle"
 	"searchd/core/internal/query"
 )
-
-// An Engine is what a search needs of the engine that holds its scopes.
-type Engine interface {
-	// Snapshot returns the newest committed state of a scope, with Held nil if the scope
-	// does not exist.
-	Snapshot(ctx context.Context, scope string) (Snapshot, error)
-	Embedders() *embedding.Embedders
-
-	// Failure turns an error from reading a scope, or nil, into the one for the caller.
-	Failure(scope string, err error) error
-	// Repair reports whether an error came from a damaged local copy, now replaced.
-	Repair(ctx context.Context, scope string, err error) bool
-
-	// OpenScopes is the bound on open scopes, and MakeRoom closes those that are over it.
-	OpenScopes() int
-	MakeRoom()
-}
-
-// A Snapshot is one committed state of a scope, mapped until Held is released.
-type Snapshot struct {
-	query.Index
-	Pins  *catalog.Pins
-	State State
-	Held  interface{ Release() }
-}
 
 // A scopeStep is one scope's share of a step, run while it has a snapshot.
 type scopeStep func(l *local, ctx context.Context, scope int) error
@@ -58,7 +32,7 @@ func (l *local) visitAll(ctx context.Context, wanted func(scope int) bool, step 
 			scopes = append(scopes, scope)
 		}
 	}
-	workers := max(min(Workers, l.engine.OpenScopes()/4), 1)
+	workers := max(min(Workers, l.base.Scopes.OpenScopes/4), 1)
 	return inParallel(ctx, workers, scopes, func(ctx context.Context, scope int) error { return l.visit(ctx, scope, step) })
 }
 
@@ -67,7 +41,7 @@ func (l *local) visit(ctx context.Context, scope int, step scopeStep) error {
 	s := &l.scopes[scope]
 	defer l.leave(s)
 	err := l.takeSnapshot(ctx, scope)
-	if err == nil && s.snapshot.Held != nil {
+	if err == nil && s.snapshot != nil {
 		err = step(l, ctx, scope)
 	}
 	return l.failure(ctx, scope, err)
@@ -82,7 +56,7 @@ func (l *local) leave(s *localScope) {
 		s.releaseSnapshot()
 	}
 	if l.d.Joint {
-		l.engine.MakeRoom()
+		l.base.Scopes.MakeRoom()
 	}
 }
 
@@ -94,9 +68,14 @@ func (l *local) failure(ctx context.Context, scope int, err error) error {
 	// Neither a slot nor the damaged copy is held while it is fetched again.
 	l.scopes[scope].closeSearcher()
 	l.scopes[scope].releaseSnapshot()
-	name := l.d.Scopes[scope]
-	err = l.engine.Failure(name, err)
-	if l.engine.Repair(ctx, name, err) {
+	h := l.handle(scope)
+	err = h.Explain(err)
+	if e, ok := errors.AsType[*fault.Error](err); ok && e.Code == fault.ErrCorrupt && l.d.Joint {
+		listed := *e
+		listed.Scopes = []string{h.Name}
+		err = &listed
+	}
+	if h.Scopes.IsDamagedCopy(err) && h.ReplaceDamagedCopies(ctx) == nil {
 		return restartError{error: err}
 	}
 	return err
@@ -106,31 +85,30 @@ func (l *local) failure(ctx context.Context, scope int, err error) error {
 // its pins.
 func (l *local) takeSnapshot(ctx context.Context, scope int) (err error) {
 	s, known := &l.scopes[scope], &l.d.scopes[scope]
-	if s.snapshot.Held != nil {
+	if s.snapshot != nil {
 		return nil
 	}
 	if l.d.Joint && ctx.Err() != nil { // Do not open the rest of a long list in vain.
 		return ctx.Err()
 	}
-	if s.snapshot, err = l.engine.Snapshot(ctx, l.d.Scopes[scope]); err != nil {
+	h := l.handle(scope)
+	s.snapshot, err = h.Snapshot(ctx)
+	if err != nil || s.snapshot == nil && !known.Exists {
 		return err
 	}
-	var pins scopePins
-	if s.snapshot.Held != nil {
-		pins = pinsOf(s.snapshot.Pins)
-	}
-	if known.Exists && !(pins.Exists && pins.equal(known)) {
+	if s.snapshot == nil || known.Exists && !known.match(s.snapshot.Pins) {
 		return l.d.changed(scope)
 	}
-	*known = pins
-	if !pins.Exists {
-		return nil
+	*known = pinsOf(s.snapshot.Pins)
+	h.Scopes.Searched()
+	if err := h.Unlock(s.snapshot); err != nil {
+		return err
 	}
-	return l.d.checkAnswerable(l.d.Scopes[scope], &s.snapshot)
+	return l.d.checkAnswerable(h.Name, s.snapshot)
 }
 
 // checkAnswerable refuses a search that needs what the snapshot does not store.
-func (r *Request) checkAnswerable(scope string, snapshot *Snapshot) error {
+func (r *Request) checkAnswerable(scope string, snapshot *handle.Snapshot) error {
 	refuse := func(path, what string) error {
 		return fault.Invalid(path, "scope %q has keyed terms, and so %s", scope, what)
 	}
