@@ -162,7 +162,8 @@ func (r *Registry) useUntouched(name string, f func(*Scope) error) error {
 	if s == nil {
 		return ErrClosed
 	}
-	defer r.leave(s)
+	defer r.calls.Done()
+	defer r.release(s)
 	return f(s)
 }
 
@@ -193,11 +194,6 @@ func (r *Registry) enter(name string) *Scope {
 	s.users++
 	r.calls.Add(1)
 	return s
-}
-
-func (r *Registry) leave(s *Scope) {
-	defer r.calls.Done()
-	r.release(s)
 }
 
 func (r *Registry) release(s *Scope) {

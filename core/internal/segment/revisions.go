@@ -31,7 +31,7 @@ func writeRevisions(b *builder) {
 }
 
 func revisionValues(s *Segment, visit visitor) {
-	visit.eachSource(s, "revision", func(source uint32) []byte { return s.AppendRevision(nil, source) })
+	visit.eachSource(s, "revision", func(source uint32) []byte { return s.appendRevision(nil, source) })
 	visit.eachSource(s, "chunker", s.Chunker)
 	visit.eachShared("chunker", &s.revisions().chunkers)
 }
@@ -60,8 +60,7 @@ func appendStoredRevision(dst []byte, revision string) []byte {
 	return dst
 }
 
-// AppendRevision appends a source's revision.
-func (s *Segment) AppendRevision(dst []byte, source uint32) []byte {
+func (s *Segment) appendRevision(dst []byte, source uint32) []byte {
 	switch stored := s.storedRevision(source); {
 	case len(stored) < packedRevision:
 		return append(dst, stored...)
@@ -75,7 +74,7 @@ func (s *Segment) AppendRevision(dst []byte, source uint32) []byte {
 // Revision returns a source's revision.
 func (s *Segment) Revision(source uint32) string {
 	var buf [4 * packedRevision]byte
-	return string(s.AppendRevision(buf[:0], source))
+	return string(s.appendRevision(buf[:0], source))
 }
 
 // Chunker returns what cut a source, which may be nothing.
