@@ -21,14 +21,16 @@ func (p *promises) add(format string, args ...any) {
 	p.lines = append(p.lines, fmt.Sprintf(format, args...))
 }
 
-// schema differs by direction: a request may come to need less, and an answer to give more.
+// schema adds the statements of one schema. They differ by direction, since a later
+// release may require less of a request, and may add to an answer.
 func (p *promises) schema(at string, ref *openapi3.SchemaRef, request bool) {
 	if ref == nil {
 		return
 	}
 	if ref.Ref != "" {
 		name := map[bool]string{true: "request ", false: "answer "}[request] + ref.Ref[len("#/components/schemas/"):]
-		if p.add("%s is %s", at, name); p.seen[name] {
+		p.add("%s is %s", at, name)
+		if p.seen[name] {
 			return
 		}
 		p.seen[name], at = true, name
@@ -51,7 +53,8 @@ func (p *promises) schema(at string, ref *openapi3.SchemaRef, request bool) {
 		p.add("%s requires %v", at, slices.Sorted(slices.Values(s.Required)))
 	}
 	for name, property := range s.Properties {
-		if p.schema(at+"."+name, property, request); !request && slices.Contains(s.Required, name) {
+		p.schema(at+"."+name, property, request)
+		if !request && slices.Contains(s.Required, name) {
 			p.add("%s.%s is always there", at, name)
 		}
 	}
@@ -70,7 +73,8 @@ func TestTheDescriptionIsAsPromised(t *testing.T) {
 			var required []string
 			for _, parameter := range slices.Concat(item.Parameters, op.Parameters) {
 				v := parameter.Value
-				if p.schema(id+" "+v.In+" "+v.Name, v.Schema, true); v.Required {
+				p.schema(id+" "+v.In+" "+v.Name, v.Schema, true)
+				if v.Required {
 					required = append(required, v.Name)
 				}
 			}

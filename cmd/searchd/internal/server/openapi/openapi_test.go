@@ -38,7 +38,7 @@ func wantKeys(t *testing.T, path string, typ reflect.Type, schema *openapi3.Sche
 			if property := schema.Properties[key]; property != nil {
 				wantKeys(t, path+"."+key, field.Type, property.Value)
 			} else if key != "" && key != "-" {
-				t.Errorf("openapi.yaml lacks %s.%s", path, key)
+				t.Errorf("the description lacks %s.%s", path, key)
 			}
 		}
 	}

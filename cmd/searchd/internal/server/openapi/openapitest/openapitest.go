@@ -56,7 +56,7 @@ func closeObjects(tree any) {
 	}
 }
 
-// templates has the paths that each of the description's stands for.
+// templates has, for each path of the description, a pattern of the real paths that it stands for.
 var templates = sync.OnceValue(func() map[string]*regexp.Regexp {
 	all, holes := map[string]*regexp.Regexp{}, strings.NewReplacer("{scope}", "[^/]+", "{name}", ".+")
 	for template := range Description().Paths.Map() {
@@ -87,7 +87,7 @@ func Check(resp *http.Response, body []byte) error {
 	switch {
 	case op != nil:
 		if err := errors.Join(checkAnswer(op, resp, body), checkRequest(op, resp)); err != nil {
-			return fmt.Errorf("openapi.yaml: %s, status %d: %w", op.OperationID, resp.StatusCode, err)
+			return fmt.Errorf("the description: %s, status %d: %w", op.OperationID, resp.StatusCode, err)
 		}
 	case resp.StatusCode >= http.StatusBadRequest && len(body) > 0:
 		return fits(Description().Components.Schemas["Error"], body)
