@@ -68,7 +68,8 @@ func appendHit(b []byte, h *core.Hit) []byte {
 	b = appendNullable(append(b, `,"heading":`...), h.Heading)
 	b = appendStrings(append(b, `,"context":`...), h.Context)
 	b = appendNullable(append(b, `,"at":`...), h.At)
-	if b = append(b, `,"location":`...); len(h.Location) == 0 {
+	b = append(b, `,"location":`...)
+	if len(h.Location) == 0 {
 		b = append(b, "null"...)
 	} else {
 		b = append(b, h.Location...)
@@ -113,13 +114,13 @@ func appendScores(b []byte, s *core.Scores) []byte {
 	return append(b, '}')
 }
 
-// appendExplanation is the one part that uses reflection, as few searches have it.
+// appendExplanation uses reflection, unlike the rest, since few searches ask for one.
 func appendExplanation(b []byte, e *core.Explanation) []byte {
-	form, err := Marshal(e)
+	text, err := Marshal(e)
 	if err != nil { // a number that is not finite
 		return append(b, "null"...)
 	}
-	return append(b, form...)
+	return append(b, text...)
 }
 
 func appendFields(b []byte, fields core.Fields) []byte {
@@ -157,7 +158,7 @@ func appendField(b []byte, v any) []byte {
 	return append(b, "null"...)
 }
 
-// comma goes before every item but the first.
+// comma appends a comma before every item but the first.
 func comma(b []byte, index int) []byte {
 	if index > 0 {
 		return append(b, ',')
@@ -168,7 +169,7 @@ func comma(b []byte, index int) []byte {
 func appendInt(b []byte, n int) []byte { return strconv.AppendInt(b, int64(n), 10) }
 
 func appendString(b []byte, s string) []byte {
-	b, _ = jsontext.AppendQuote(b, s) // its one error says that it wrote U+FFFD for a stray byte
+	b, _ = jsontext.AppendQuote(b, s) // Its only error says that it wrote U+FFFD for invalid UTF-8.
 	return b
 }
 
@@ -207,7 +208,8 @@ func appendFloat(b []byte, f float64) []byte {
 // appendFieldFloat writes 2 as 2.0, which no reader takes for an integer.
 func appendFieldFloat(b []byte, f float64) []byte {
 	start := len(b)
-	if b = appendFloat(b, f); !bytes.ContainsAny(b[start:], ".en") {
+	b = appendFloat(b, f)
+	if !bytes.ContainsAny(b[start:], ".en") {
 		b = append(b, ".0"...)
 	}
 	return b

@@ -72,7 +72,7 @@ func BenchmarkDecodeQuery(b *testing.B) {
 	body, _ := typicalSearch()
 	b.ReportAllocs()
 	for b.Loop() {
-		must(DecodeQuery(body))
+		must(Decode[core.Query](body))
 	}
 }
 

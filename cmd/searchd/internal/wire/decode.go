@@ -55,9 +55,9 @@ func (r *reader) value(v reflect.Value, key *Key) {
 	case reflect.Bool:
 		v.SetBool(r.boolean())
 	case reflect.Int, reflect.Int64:
-		v.SetInt(int64(r.whole(uint64(key.Min), cmp.Or(uint64(key.Max), math.MaxInt64))))
+		v.SetInt(int64(r.integer(uint64(key.Min), cmp.Or(uint64(key.Max), math.MaxInt64))))
 	case reflect.Uint64:
-		v.SetUint(r.whole(uint64(key.Min), cmp.Or(uint64(key.Max), math.MaxUint64)))
+		v.SetUint(r.integer(uint64(key.Min), cmp.Or(uint64(key.Max), math.MaxUint64)))
 	case reflect.Float64:
 		v.SetFloat(r.float(key.Min, key.Max))
 	case reflect.Pointer:
@@ -116,7 +116,7 @@ func (r *reader) object(v reflect.Value) {
 		i, known := l.positions[string(name)]
 		switch {
 		case !known:
-			r.unknownKey(v.Type(), string(name))
+			r.failUnknownKey(v.Type(), string(name))
 		case r.peek() == 'n':
 			r.nullMember(v, &l.keys[i])
 		default:
@@ -142,7 +142,7 @@ func (r *reader) nullMember(object reflect.Value, key *Key) {
 		r.value(field, key) // It fails, and says which kind of value is wanted.
 		return
 	}
-	r.token()
+	r.skipToken()
 	switch {
 	case key.NotNull:
 		r.fail("is null, and would hide nothing; give a condition, or leave it out")
@@ -153,7 +153,7 @@ func (r *reader) nullMember(object reflect.Value, key *Key) {
 	}
 }
 
-func (r *reader) unknownKey(t reflect.Type, name string) {
+func (r *reader) failUnknownKey(t reflect.Type, name string) {
 	var known []string
 	for _, key := range Keys(t) {
 		known = append(known, key.Name)
@@ -174,15 +174,15 @@ func (r *reader) string() string { return string(r.bytes()) }
 func (r *reader) boolean() bool {
 	kind := r.peek()
 	if kind != 't' && kind != 'f' {
-		r.wrongKind("true or false")
+		r.failWrongKind("true or false")
 		return false
 	}
-	r.token()
+	r.skipToken()
 	return kind == 't'
 }
 
-// whole reads an integer from least to most.
-func (r *reader) whole(least, most uint64) uint64 {
+// integer reads a whole number from least to most.
+func (r *reader) integer(least, most uint64) uint64 {
 	if !r.expect('0', "a whole number") {
 		return 0
 	}

@@ -18,8 +18,8 @@ const (
 	ErrEngine core.Code = "engine"
 )
 
-// An errorBody is the JSON form of a core.Error. Current is a pointer to a
-// pointer where the key must appear, since null is one of its values.
+// An errorBody is the JSON form of a core.Error. For the codes that always have the key
+// "current", Current points to a pointer, so that nil is written as null and not left out.
 type errorBody[Current any] struct {
 	Code    core.Code `json:"error"`
 	Message string    `json:"message"`
@@ -29,7 +29,7 @@ type errorBody[Current any] struct {
 	Scopes  []string  `json:"scopes,omitzero"`
 }
 
-func errorForm(e *core.Error) errorBody[any] {
+func newErrorBody(e *core.Error) errorBody[any] {
 	body := errorBody[any]{Code: e.Code, Message: e.Message, Hashes: e.Hashes, Reason: e.Reason, Scopes: e.Scopes}
 	switch e.Code {
 	case core.ErrConflict:
@@ -43,17 +43,17 @@ func errorForm(e *core.Error) errorBody[any] {
 // DecodeError reads the body of a refusal. It returns nil for one that did not
 // come from searchd, such as a proxy's page.
 func DecodeError(body []byte) *core.Error {
-	var form errorBody[any]
-	if json.Unmarshal(body, &form) != nil || form.Code == "" || form.Message == "" {
+	var parsed errorBody[any]
+	if json.Unmarshal(body, &parsed) != nil || parsed.Code == "" || parsed.Message == "" {
 		return nil
 	}
-	e := &core.Error{Code: form.Code, Message: form.Message, Hashes: form.Hashes, Reason: form.Reason, Scopes: form.Scopes}
+	e := &core.Error{Code: parsed.Code, Message: parsed.Message, Hashes: parsed.Hashes, Reason: parsed.Reason, Scopes: parsed.Scopes}
 	var err error
 	switch e.Code {
 	case core.ErrConflict:
-		e.Revision, err = current[*string](body)
+		e.Revision, err = decodeCurrent[*string](body)
 	case core.ErrSpaceChanged:
-		e.Space, err = current[*core.Space](body)
+		e.Space, err = decodeCurrent[*core.Space](body)
 	}
 	if err != nil {
 		return nil
@@ -61,10 +61,10 @@ func DecodeError(body []byte) *core.Error {
 	return e
 }
 
-func current[T any](body []byte) (T, error) {
-	var form errorBody[T]
-	err := json.Unmarshal(body, &form)
-	return form.Current, err
+func decodeCurrent[T any](body []byte) (T, error) {
+	var parsed errorBody[T]
+	err := json.Unmarshal(body, &parsed)
+	return parsed.Current, err
 }
 
 // TooLarge refuses a body of more than MaxBody bytes.

@@ -7,6 +7,7 @@ import (
 
 	"searchd/core"
 	"searchd/core/storage/dir"
+	"searchd/internal/limits"
 )
 
 func (g generator) scalar() any { return pick[any](g, g.text(), int64(g.Uint64()), g.float(), true) }
@@ -31,8 +32,8 @@ func TestFilterNestsToTheLimitOfTheBody(t *testing.T) {
 	nested := func(levels int) []byte {
 		return []byte(`{"filter":` + strings.Repeat(`{"$not":`, levels-2) + `{"a":1}` + strings.Repeat("}", levels-1))
 	}
-	must(DecodeQuery(nested(maxNesting)))
-	_, err := DecodeQuery(nested(maxNesting + 1))
+	must(Decode[core.Query](nested(limits.Nesting)))
+	_, err := Decode[core.Query](nested(limits.Nesting + 1))
 	equal(t, errors.Is(err, core.ErrInvalid), true)
 }
 
@@ -46,10 +47,10 @@ func FuzzFilter(f *testing.F) {
 	f.Cleanup(func() { _ = engine.Close() })
 	scope := must(engine.Scope("s"))
 	for _, body := range []string{`"source":"a","at":"2025","fields":{"kind":"doc","n":[3,"x"]}`, `"source":"b"`} {
-		must(scope.Upsert(f.Context(), must(DecodeUpsert([]byte(`{`+body+`,"space":null,"sections":[{"id":"s","chunks":[{"text":"t"}]}]}`)))))
+		must(scope.Upsert(f.Context(), must(Decode[core.Upsert]([]byte(`{`+body+`,"space":null,"sections":[{"id":"s","chunks":[{"text":"t"}]}]}`)))))
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		filter, err := DecodeFilter([]byte(text))
+		filter, err := Decode[core.Filter]([]byte(text))
 		total := 0
 		for _, side := range []core.Filter{filter, {"$not": filter}} {
 			var answer core.Answer
@@ -63,6 +64,6 @@ func FuzzFilter(f *testing.F) {
 			total += *answer.Total
 		}
 		equal(t, total, 2)
-		equal(t, must(DecodeFilter(must(MarshalRequest(filter)))), filter)
+		equal(t, must(Decode[core.Filter](must(MarshalRequest(filter)))), filter)
 	})
 }

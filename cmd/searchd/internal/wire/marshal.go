@@ -2,6 +2,8 @@ package wire
 
 import (
 	"bytes"
+	"encoding/base64"
+	"encoding/binary"
 	stdjson "encoding/json"
 	"errors"
 	"math"
@@ -14,7 +16,7 @@ import (
 )
 
 var (
-	strictForm = json.JoinOptions(
+	requestOptions = json.JoinOptions(
 		json.Deterministic(true),
 		jsontext.PreserveRawStrings(true),
 		json.WithMarshalers(json.JoinMarshalers(
@@ -29,21 +31,15 @@ var (
 				return enc.WriteValue(appendVector(enc.AvailableBuffer(), v))
 			}),
 		)))
-	// An answer is never withheld over a stray byte: it becomes U+FFFD.
-	answerForm = json.JoinOptions(strictForm, jsontext.AllowInvalidUTF8(true))
+	// Invalid UTF-8 in an answer becomes U+FFFD, so that it does not fail the whole answer.
+	answerOptions = json.JoinOptions(requestOptions, jsontext.AllowInvalidUTF8(true))
 
-	clientForm = json.WithUnmarshalers(json.JoinUnmarshalers(
+	unmarshalOptions = json.WithUnmarshalers(json.JoinUnmarshalers(
 		json.UnmarshalFunc(unmarshalOpResult),
 		json.UnmarshalFunc(unmarshalFacet),
 		// A source is read strictly: to skip a key would be to lose part of it.
-		json.UnmarshalFunc(func(b []byte, u *core.Upsert) (err error) {
-			*u, err = Decode[core.Upsert](b)
-			return err
-		}),
-		json.UnmarshalFunc(func(b []byte, f *core.Fields) (err error) {
-			*f, err = Decode[core.Fields](b)
-			return err
-		}),
+		json.UnmarshalFunc(func(b []byte, u *core.Upsert) error { return DecodeInto(b, u) }),
+		json.UnmarshalFunc(func(b []byte, f *core.Fields) error { return DecodeInto(b, f) }),
 		json.UnmarshalFunc(func(b []byte, m *stdjson.RawMessage) error {
 			if string(b) != "null" {
 				*m = bytes.Clone(b)
@@ -67,20 +63,20 @@ func Marshal(v any) ([]byte, error) {
 			}{false, a.Coverage, a.Indexing}
 		}
 	case *core.Error:
-		v = errorForm(a)
+		v = newErrorBody(a)
 	}
-	return json.Marshal(v, answerForm)
+	return json.Marshal(v, answerOptions)
 }
 
 // Unmarshal reads an answer into v, skipping the keys that it does not know.
 func Unmarshal(body []byte, v any) error {
-	return json.Unmarshal(body, v, clientForm)
+	return json.Unmarshal(body, v, unmarshalOptions)
 }
 
 // MarshalRequest returns the body of a request. A value that JSON cannot carry
 // is a core.ErrInvalid, as it would be for the engine.
 func MarshalRequest(v any) ([]byte, error) {
-	body, err := json.Marshal(v, strictForm)
+	body, err := json.Marshal(v, requestOptions)
 	if err == nil {
 		return body, nil
 	}
@@ -106,7 +102,7 @@ func MarshalRequest(v any) ([]byte, error) {
 
 func marshalUpsert(enc *jsontext.Encoder, u core.Upsert) error {
 	if !u.WordsOnly {
-		return errors.ErrUnsupported // the default form will do
+		return errors.ErrUnsupported // The library then writes it by its tags.
 	}
 	if u.Space != nil {
 		return Errorf(core.ErrInvalid, "space: cannot be given for a words-only source; leave one of them out")
@@ -118,15 +114,23 @@ func marshalUpsert(enc *jsontext.Encoder, u core.Upsert) error {
 	}{plain: plain(u)})
 }
 
-func marshalFields(enc *jsontext.Encoder, fields core.Fields) error {
-	spelt := make(map[string]any, len(fields))
-	for name, v := range fields {
-		spelt[name] = keepFloats(v)
+func appendVector(dst []byte, v core.Vector) []byte {
+	packed := make([]byte, 0, 4*len(v))
+	for _, f := range v {
+		packed = binary.LittleEndian.AppendUint32(packed, math.Float32bits(f))
 	}
-	return json.MarshalEncode(enc, spelt)
+	return append(base64.StdEncoding.AppendEncode(append(dst, '"'), packed), '"')
 }
 
-// keepFloats spells a field's floats so that they are read back as floats.
+func marshalFields(enc *jsontext.Encoder, fields core.Fields) error {
+	marked := make(map[string]any, len(fields))
+	for name, v := range fields {
+		marked[name] = keepFloats(v)
+	}
+	return json.MarshalEncode(enc, marked)
+}
+
+// keepFloats writes a field's whole floats with a decimal point, so that they are read back as floats.
 func keepFloats(v any) any {
 	switch v := v.(type) {
 	case float64:
@@ -177,7 +181,7 @@ func unmarshalFacet(b []byte, f *core.Facet) error {
 			case "value":
 				f.Value = r.scalar("a string, a number or a boolean")
 			case "count":
-				f.Count = int(r.whole(0, 1<<62))
+				f.Count = int(r.integer(0, 1<<62))
 			default:
 				r.raw()
 			}

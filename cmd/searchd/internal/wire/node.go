@@ -30,21 +30,21 @@ type StepReply struct {
 // decodeStep reads the query strictly, but skips other keys that it does not know,
 // since another node may be newer.
 func decodeStep(body []byte, step *Step[core.JointQuery]) error {
-	var form Step[jsontext.Value]
-	if json.Unmarshal(body, &form) != nil {
+	var raw Step[jsontext.Value]
+	if json.Unmarshal(body, &raw) != nil {
 		return Errorf(core.ErrInvalid, "body: is no step of a search; run the same version on every node")
 	}
-	if err := DecodeInto(form.Query, &step.Query); err != nil {
+	if err := DecodeInto(raw.Query, &step.Query); err != nil {
 		return err
 	}
-	step.Step = form.Step
+	step.Step = raw.Step
 	return nil
 }
 
 // WithinHeader carries a caller's forced filter from one node to another.
 const WithinHeader = "Searchd-Within"
 
-// maxWithin leaves a quarter of a request's header to the rest of it.
+// maxWithin is the longest value of WithinHeader: three quarters of the limit on all of a request's headers.
 const maxWithin = 12 << 10
 
 // EncodeWithin returns the value of WithinHeader.
@@ -57,7 +57,7 @@ func EncodeWithin(f core.Filter) (string, error) {
 	return value, err
 }
 
-// DecodeWithin never returns a nil filter without an error.
+// DecodeWithin reads the value of WithinHeader. It never returns a nil filter without an error.
 func DecodeWithin(value []byte) (core.Filter, error) {
 	if text, err := base64.StdEncoding.AppendDecode(nil, value); err == nil {
 		if f, err := Decode[core.Filter](text); err == nil && f != nil {

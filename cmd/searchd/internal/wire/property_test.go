@@ -116,7 +116,7 @@ func TestDecodersReadWhatTheLibraryWrites(t *testing.T) {
 	for range 1000 {
 		q, b := g.query(), g.batch()
 		qBody, bBody := must(MarshalRequest(q)), must(MarshalRequest(b))
-		gotQ, gotB := must(DecodeQuery(qBody)), must(DecodeBatch(bBody))
+		gotQ, gotB := must(Decode[core.Query](qBody)), must(Decode[core.Batch](bBody))
 		clear(qBody) // the server reuses its buffers
 		clear(bBody)
 		equal(t, gotQ, q)

@@ -14,21 +14,23 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"searchd/core"
+	"searchd/internal/limits"
 )
 
 // A reader walks a request token by token. The library checks syntax, UTF-8
-// and repeated keys. The first failure sticks, and ends every loop.
+// and repeated keys. It keeps the first failure, after which every loop ends
+// and what is read is meaningless, so callers need no error checks.
 type reader struct {
 	dec     jsontext.Decoder
 	input   bytes.Buffer
 	scratch []byte
 	// path leads to the value being read.
-	path []step
+	path []pathStep
 	err  *core.Error
 }
 
-// A step is a key as the body spells it, quotes included, or else an index.
-type step struct {
+// A pathStep is a key as the body has it, quotes included, or else an index.
+type pathStep struct {
 	key   []byte
 	index int
 }
@@ -63,7 +65,7 @@ func (r *reader) fail(format string, args ...any) {
 	r.failBelow(nil, format, args...)
 }
 
-// failBelow blames the value that the given keys lead to from the current one.
+// failBelow fails with the path of the value that the given keys lead to from the current one.
 func (r *reader) failBelow(below []string, format string, args ...any) {
 	if r.err != nil {
 		return
@@ -76,7 +78,7 @@ func (r *reader) failBelow(below []string, format string, args ...any) {
 			path = withKey(path, string(r.unquote(s.key)))
 		}
 	}
-	for _, key := range below[:min(len(below), maxNesting)] {
+	for _, key := range below[:min(len(below), limits.Nesting)] {
 		path = withKey(path, key)
 	}
 	if path == "" {
@@ -85,6 +87,7 @@ func (r *reader) failBelow(below []string, format string, args ...any) {
 	r.err = Errorf(core.ErrInvalid, "%s: %s", path, fmt.Sprintf(format, args...))
 }
 
+// withKey adds a key to a JSON path, in brackets unless it is a plain word.
 func withKey(path, key string) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-$"
 	switch {
@@ -96,8 +99,8 @@ func withKey(path, key string) string {
 	return path + "." + key
 }
 
-// broken reports what the library refused.
-func (r *reader) broken(err error) {
+// failSyntax reports what the tokenizer refused.
+func (r *reader) failSyntax(err error) {
 	var syntax *jsontext.SyntacticError
 	if !errors.As(err, &syntax) {
 		r.fail("is empty; send a JSON object")
@@ -106,8 +109,8 @@ func (r *reader) broken(err error) {
 	below := slices.Collect(syntax.JSONPointer.Tokens())
 	below = below[min(len(below), len(r.path)):]
 	switch {
-	case len(r.path)+len(below) > maxNesting:
-		r.tooDeep()
+	case len(r.path)+len(below) > limits.Nesting:
+		r.failTooDeep()
 	case errors.Is(err, jsontext.ErrDuplicateName):
 		r.failBelow(below, "this key appears twice; send it once")
 	case errors.Is(err, io.ErrUnexpectedEOF):
@@ -117,8 +120,8 @@ func (r *reader) broken(err error) {
 	}
 }
 
-func (r *reader) tooDeep() {
-	r.fail("nests deeper than the limit of %d levels for the whole body; flatten it", maxNesting)
+func (r *reader) failTooDeep() {
+	r.fail("nests deeper than the limit of %d levels for the whole body; flatten it", limits.Nesting)
 }
 
 // peek returns the next token's kind, or zero after a failure.
@@ -128,22 +131,22 @@ func (r *reader) peek() jsontext.Kind {
 	}
 	kind := r.dec.PeekKind()
 	if kind == 0 {
-		r.token()
+		r.skipToken()
 	}
 	return kind
 }
 
-func (r *reader) token() {
+func (r *reader) skipToken() {
 	if _, err := r.dec.ReadToken(); err != nil {
-		r.broken(err)
+		r.failSyntax(err)
 	}
 }
 
-// raw returns the next value as the body spells it.
+// raw returns the next value as the body has it.
 func (r *reader) raw() []byte {
 	v, err := r.dec.ReadValue()
 	if err != nil {
-		r.broken(err)
+		r.failSyntax(err)
 	}
 	return v
 }
@@ -151,7 +154,7 @@ func (r *reader) raw() []byte {
 // expect fails, saying what is wanted, unless the next token is of that kind.
 func (r *reader) expect(kind jsontext.Kind, wanted string) bool {
 	if r.peek() != kind {
-		r.wrongKind(wanted)
+		r.failWrongKind(wanted)
 	}
 	return r.err == nil
 }
@@ -160,19 +163,19 @@ var kindNames = map[jsontext.Kind]string{
 	'n': "null", 't': "a boolean", 'f': "a boolean", '"': "a string", '0': "a number", '{': "an object", '[': "an array",
 }
 
-func (r *reader) wrongKind(wanted string) {
+func (r *reader) failWrongKind(wanted string) {
 	if kind := r.peek(); kind != 0 {
-		r.token() // what only starts like a value is a syntax error
+		r.skipToken() // What only starts like a value is reported as a syntax error.
 		r.fail("must be %s, not %s", wanted, kindNames[kind])
 	}
 }
 
-// null consumes the next value if it is null.
-func (r *reader) null() bool {
+// skipNull consumes the next value if it is null.
+func (r *reader) skipNull() bool {
 	if r.peek() != 'n' {
 		return false
 	}
-	r.token()
+	r.skipToken()
 	return true
 }
 
@@ -191,11 +194,11 @@ func (r *reader) members() iter.Seq[[]byte] {
 func (r *reader) items() iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for i, more := 0, r.open('[', "an array"); more && r.more(']'); i++ {
-			if i == maxItems {
+			if i == limits.ListItems {
 				r.fail("has more than 100,000 items, which is over the limit of any list; split the request")
 				return
 			}
-			r.path = append(r.path, step{index: i})
+			r.path = append(r.path, pathStep{index: i})
 			more = yield(i)
 			r.path = r.path[:len(r.path)-1]
 		}
@@ -204,7 +207,7 @@ func (r *reader) items() iter.Seq[int] {
 
 func (r *reader) open(kind jsontext.Kind, wanted string) bool {
 	if r.expect(kind, wanted) {
-		r.token()
+		r.skipToken()
 	}
 	return r.err == nil
 }
@@ -212,7 +215,7 @@ func (r *reader) open(kind jsontext.Kind, wanted string) bool {
 // more reports whether the open object or array goes on, and closes it if not.
 func (r *reader) more(end jsontext.Kind) bool {
 	if r.peek() == end {
-		r.token()
+		r.skipToken()
 		return false
 	}
 	return r.err == nil
@@ -220,11 +223,11 @@ func (r *reader) more(end jsontext.Kind) bool {
 
 func (r *reader) key() []byte {
 	quoted := r.raw()
-	r.path = append(r.path, step{key: quoted})
+	r.path = append(r.path, pathStep{key: quoted})
 	return r.unquote(quoted)
 }
 
-// unquote returns the text of a valid JSON string, good until its next call.
+// unquote returns the text of a valid JSON string. It is valid until the next call.
 func (r *reader) unquote(quoted []byte) []byte {
 	if len(quoted) < 2 {
 		return nil
@@ -232,7 +235,7 @@ func (r *reader) unquote(quoted []byte) []byte {
 	if bytes.IndexByte(quoted, '\\') < 0 {
 		return quoted[1 : len(quoted)-1]
 	}
-	r.scratch, _ = jsontext.AppendUnquote(r.scratch[:0], quoted) // the decoder has checked it
+	r.scratch, _ = jsontext.AppendUnquote(r.scratch[:0], quoted) // The tokenizer has checked it.
 	return r.scratch
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"searchd/core"
+	"searchd/internal/limits"
 )
 
 func equal[T any](t *testing.T, got, want T) {
@@ -31,10 +32,10 @@ func must[T any](v T, err error) T {
 }
 
 var decoders = map[string]func([]byte) (any, error){
-	"upsert": func(b []byte) (any, error) { return DecodeUpsert(b) },
-	"delete": func(b []byte) (any, error) { return DecodeDelete(b) },
-	"batch":  func(b []byte) (any, error) { return DecodeBatch(b) },
-	"search": func(b []byte) (any, error) { return DecodeQuery(b) },
+	"upsert": func(b []byte) (any, error) { return Decode[core.Upsert](b) },
+	"delete": func(b []byte) (any, error) { return Decode[core.Delete](b) },
+	"batch":  func(b []byte) (any, error) { return Decode[core.Batch](b) },
+	"search": func(b []byte) (any, error) { return Decode[core.Query](b) },
 	"known": func(b []byte) (any, error) {
 		hashes, err := DecodeHashes(b)
 		return Hashes{hashes}, err
@@ -101,7 +102,7 @@ var refusals = []struct{ route, body, message string }{
 	{"upsert", inSection(`"location":` + nested(20000)), "sections[1].location: nests deeper than the limit of 32"},
 	{"delete", `{}`, "source: is required"},
 	{"known", `{"hashes":null}`, "hashes: is required"},
-	{"known", `{"hashes":[""` + strings.Repeat(`,""`, maxItems) + `]}`, "hashes: has more than 100,000 items"},
+	{"known", `{"hashes":[""` + strings.Repeat(`,""`, limits.ListItems) + `]}`, "hashes: has more than 100,000 items"},
 	{"batch", `{}`, "ops: is required"},
 	{"batch", `{"ops":[],"sequence":-1}`, "sequence: must be a whole number"},
 	{"batch", `{"ops":[{"put":{}}]}`, "ops[0].put: unknown key"},
@@ -118,19 +119,19 @@ func TestRefusalStartsWithTheJSONPath(t *testing.T) {
 }
 
 func TestNullIsAbsentButForAnUpsertsSpace(t *testing.T) {
-	equal(t, must(DecodeQuery([]byte(`{"q":null,"mode":null,"vector":null,"space":null,"limit":null,
+	equal(t, must(Decode[core.Query]([]byte(`{"q":null,"mode":null,"vector":null,"space":null,"limit":null,
 		"fields":null,"after":null,"before":null,"include":null}`))), core.Query{})
-	equal(t, must(DecodeUpsert([]byte(`{"source":"a","revision":null,"replaces":null,"title":null,"at":null,"fields":{"k":null},
+	equal(t, must(Decode[core.Upsert]([]byte(`{"source":"a","revision":null,"replaces":null,"title":null,"at":null,"fields":{"k":null},
 		"space":null,"embedder":null,"text":null,"media_type":null,"chunker":null,"sections":[
 		{"id":"s","heading":null,"context":null,"at":null,"location":null,"chunks":[{"text":"","hash":null,"vector":null}]}]}`))),
 		core.Upsert{Source: "a", Fields: core.Fields{}, WordsOnly: true, Sections: []core.Section{{ID: "s", Chunks: []core.Chunk{{}}}}})
-	equal(t, must(DecodeBatch([]byte(`{"stream":null,"sequence":null,"ops":[{"upsert":null,"delete":{"source":"a","replaces":null}}]}`))),
+	equal(t, must(Decode[core.Batch]([]byte(`{"stream":null,"sequence":null,"ops":[{"upsert":null,"delete":{"source":"a","replaces":null}}]}`))),
 		core.Batch{Ops: []core.Op{{Delete: &core.Delete{Source: "a"}}}})
 }
 
 func TestVectorIsReadInEitherFormAndSentAsBase64(t *testing.T) {
 	for _, form := range []string{`"AACAPwAAIMA="`, `"AACAPwAAIMA"`, `"AACAPwAAIMA\u003d"`, `[1, -25e-1]`} {
-		q := must(DecodeQuery([]byte("\uFEFF" + `{"vector":` + form + `}`)))
+		q := must(Decode[core.Query]([]byte("\uFEFF" + `{"vector":` + form + `}`)))
 		equal(t, q.Vector, core.Vector{1, -2.5})
 		equal(t, string(must(MarshalRequest(q))), `{"vector":"AACAPwAAIMA="}`)
 	}
@@ -139,13 +140,13 @@ func TestVectorIsReadInEitherFormAndSentAsBase64(t *testing.T) {
 func TestNumbersAndLocationsKeepTheirSpelling(t *testing.T) {
 	const body = `{"source":"a","fields":{"f":[2.0,1e+21,-0.0],"i":[9223372036854775807,-9223372036854775808,9007199254740993]},` +
 		`"sections":[{"id":"s","location":{"z":1.50,"a":"\u00e9 \/","n":123456789012345678901234567890},"chunks":[]}]}`
-	u := must(DecodeUpsert([]byte(strings.ReplaceAll(body, ":", ": "))))
+	u := must(Decode[core.Upsert]([]byte(strings.ReplaceAll(body, ":", ": "))))
 	equal(t, u.Fields, core.Fields{"f": []any{2.0, 1e21, 0.0}, "i": []any{int64(math.MaxInt64), int64(math.MinInt64), int64(1<<53 + 1)}})
 	equal(t, string(must(MarshalRequest(u))), body)
 }
 
 func TestNestingOf32IsAccepted(t *testing.T) {
-	u := must(DecodeUpsert([]byte(inSection(`"location":` + nested(29)))))
+	u := must(Decode[core.Upsert]([]byte(inSection(`"location":` + nested(29)))))
 	equal(t, string(u.Sections[1].Location), nested(29))
 }
 

@@ -11,22 +11,23 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"searchd/core"
+	"searchd/internal/limits"
 )
 
 // vector reads base64 of little-endian float32, or an array of numbers.
 func (r *reader) vector() (v core.Vector) {
 	switch r.peek() {
 	case '"':
-		v = r.packedVector()
+		v = r.base64Vector()
 	case '[':
-		var room [1024]float32
-		read := room[:0]
+		var buffer [1024]float32
+		elements := buffer[:0]
 		for range r.items() {
-			read = append(read, r.element())
+			elements = append(elements, r.vectorElement())
 		}
-		v = append(v, read...)
+		v = append(v, elements...)
 	default:
-		r.wrongKind("a base64 string or an array of numbers")
+		r.failWrongKind("a base64 string or an array of numbers")
 	}
 	if len(v) == 0 {
 		r.fail("must not be empty; give one number for each dimension or leave the key out")
@@ -34,14 +35,14 @@ func (r *reader) vector() (v core.Vector) {
 	return v
 }
 
-func (r *reader) packedVector() core.Vector {
+func (r *reader) base64Vector() core.Vector {
 	text := r.bytes()
 	encoding := base64.StdEncoding
 	if !bytes.HasSuffix(text, []byte("=")) {
 		encoding = base64.RawStdEncoding
 	}
-	var room [4 * 1024]byte
-	packed, err := encoding.AppendDecode(room[:0], text)
+	var buffer [4 * 1024]byte
+	packed, err := encoding.AppendDecode(buffer[:0], text)
 	if err != nil {
 		r.fail("is not standard base64; send base64 of little-endian float32, or an array of numbers")
 		return nil
@@ -57,7 +58,7 @@ func (r *reader) packedVector() core.Vector {
 	return v
 }
 
-func (r *reader) element() float32 {
+func (r *reader) vectorElement() float32 {
 	if !r.expect('0', "a number") {
 		return 0
 	}
@@ -68,15 +69,7 @@ func (r *reader) element() float32 {
 	return float32(f)
 }
 
-func appendVector(dst []byte, v core.Vector) []byte {
-	packed := make([]byte, 0, 4*len(v))
-	for _, f := range v {
-		packed = binary.LittleEndian.AppendUint32(packed, math.Float32bits(f))
-	}
-	return append(base64.StdEncoding.AppendEncode(append(dst, '"'), packed), '"')
-}
-
-// location reads any object, and keeps all of its spelling but the white space.
+// location reads any object, and keeps its text as it was sent, less the white space.
 func (r *reader) location() []byte {
 	if !r.expect('{', "an object") {
 		return nil
@@ -85,16 +78,16 @@ func (r *reader) location() []byte {
 	if r.err != nil {
 		return nil
 	}
-	if len(r.path)+nesting(v) > maxNesting {
-		r.tooDeep()
+	if len(r.path)+nestingOf(v) > limits.Nesting {
+		r.failTooDeep()
 	} else if err := v.Compact(); err != nil {
-		r.broken(err)
+		r.failSyntax(err)
 	}
 	return v
 }
 
-// nesting counts the levels of a valid JSON value.
-func nesting(v []byte) (deepest int) {
+// nestingOf counts the levels of a valid JSON value.
+func nestingOf(v []byte) (deepest int) {
 	depth, quoted := 0, false
 	for i := 0; i < len(v); i++ {
 		switch c := v[i]; {
@@ -113,16 +106,17 @@ func nesting(v []byte) (deepest int) {
 	return deepest
 }
 
+// fields reads a source's or a query's fields, and leaves out those that are null.
 func (r *reader) fields() core.Fields {
-	if r.null() {
+	if r.skipNull() {
 		return nil
 	}
 	fields := core.Fields{}
 	for key := range r.members() {
 		name := string(key)
 		switch {
-		case r.null():
-		case len(fields) == maxItems:
+		case r.skipNull():
+		case len(fields) == limits.ListItems:
 			r.fail("is past the limit on the number of fields; send fewer")
 		case r.peek() == '[':
 			fields[name] = r.list(func() any { return r.scalar("a string, a number or a boolean") })
@@ -138,17 +132,17 @@ func (r *reader) scalar(wanted string) any {
 	case '"':
 		return r.string()
 	case 't', 'f':
-		r.token()
+		r.skipToken()
 		return kind == 't'
 	case '0':
 		return r.number()
 	}
-	r.wrongKind(wanted)
+	r.failWrongKind(wanted)
 	return nil
 }
 
-// number tells an integer from a float by its spelling, and never rounds one
-// into the other.
+// number reads a float64 if the text has a point or an exponent, and otherwise an int64.
+// It never converts one to the other, which could lose digits.
 func (r *reader) number() any {
 	text := r.raw()
 	if bytes.ContainsAny(text, ".eE") {
@@ -163,4 +157,40 @@ func (r *reader) number() any {
 		r.fail("is beyond the range of a signed 64-bit integer; send it as a string")
 	}
 	return n
+}
+
+// filter reads any JSON object. Core checks what it means.
+func (r *reader) filter() core.Filter {
+	if r.skipNull() {
+		return nil
+	}
+	remaining := limits.ListItems
+	return r.conditions(&remaining)
+}
+
+// conditions reads an object, and counts down the values that the whole filter may still have.
+func (r *reader) conditions(remaining *int) core.Filter {
+	f := core.Filter{}
+	for key := range r.members() {
+		name := string(key)
+		f[name] = r.condition(remaining)
+	}
+	return f
+}
+
+func (r *reader) condition(remaining *int) any {
+	*remaining--
+	switch kind := r.peek(); {
+	case *remaining < 0:
+		r.fail("is far past the limits of a filter; send a smaller one")
+	case (kind == '{' || kind == '[') && len(r.path) >= limits.Nesting:
+		r.failTooDeep()
+	case kind == '{':
+		return r.conditions(remaining)
+	case kind == '[':
+		return r.list(func() any { return r.condition(remaining) })
+	case !r.skipNull():
+		return r.scalar("a value")
+	}
+	return nil
 }

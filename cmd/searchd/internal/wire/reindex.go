@@ -1,6 +1,0 @@
-package wire
-
-// Cancelled answers the cancelling of a reindex.
-type Cancelled struct {
-	Cancelled bool `json:"cancelled"`
-}
