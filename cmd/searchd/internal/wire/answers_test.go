@@ -68,14 +68,6 @@ func TestAnswerIsEncodedWithoutAllocation(t *testing.T) {
 	equal(t, testing.AllocsPerRun(100, func() { out = AppendAnswer(out[:0], a) }), 0)
 }
 
-func BenchmarkDecodeQuery(b *testing.B) {
-	body, _ := typicalSearch()
-	b.ReportAllocs()
-	for b.Loop() {
-		must(Decode[core.Query](body))
-	}
-}
-
 func BenchmarkEncodeAnswer(b *testing.B) {
 	_, a := typicalSearch()
 	b.Run("append", func(b *testing.B) {

@@ -31,15 +31,19 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-var decoders = map[string]func([]byte) (any, error){
-	"upsert": func(b []byte) (any, error) { return Decode[core.Upsert](b) },
-	"delete": func(b []byte) (any, error) { return Decode[core.Delete](b) },
-	"batch":  func(b []byte) (any, error) { return Decode[core.Batch](b) },
-	"search": func(b []byte) (any, error) { return Decode[core.Query](b) },
-	"known": func(b []byte) (any, error) {
-		hashes, err := DecodeHashes(b)
-		return Hashes{hashes}, err
-	},
+// requestTypes has every type of request, by the name of a route that takes it.
+var requestTypes = map[string]reflect.Type{
+	"upsert": reflect.TypeFor[core.Upsert](), "delete": reflect.TypeFor[core.Delete](), "batch": reflect.TypeFor[core.Batch](),
+	"search": reflect.TypeFor[core.Query](), "joint": reflect.TypeFor[core.JointQuery](), "known": reflect.TypeFor[Hashes](),
+	"check": reflect.TypeFor[core.Check](), "ref": reflect.TypeFor[core.NewRef](), "promote": reflect.TypeFor[core.Promote](),
+	"reindex": reflect.TypeFor[core.Reindex](), "filter": reflect.TypeFor[core.Filter](), "token": reflect.TypeFor[NewToken](),
+	"backup": reflect.TypeFor[Backup](), "step": reflect.TypeFor[Step[core.JointQuery]](),
+}
+
+func decodeFor(route string, body []byte) (any, error) {
+	request := reflect.New(requestTypes[route])
+	err := DecodeInto(body, request.Interface())
+	return request.Elem().Interface(), err
 }
 
 func inSection(keys string) string {
@@ -100,6 +104,21 @@ var refusals = []struct{ route, body, message string }{
 	{"upsert", inSection(`"location":{"a":{"b":1,"b":2}}`), "sections[1].location.a.b: this key appears twice"},
 	{"upsert", inSection(`"location":` + nested(30)), "sections[1].location: nests deeper than the limit of 32"},
 	{"upsert", inSection(`"location":` + nested(20000)), "sections[1].location: nests deeper than the limit of 32"},
+	{"search", `{"scopes":["a"]}`, "scopes: the path names the scope; for several, use POST /v1/_search"},
+	{"search", `{"offset":10000}`, "offset: must be a whole number from 0 to 9999"},
+	{"search", `{"effort":0}`, "effort: must be 0.1 to 100"},
+	{"search", `{"sort":{"field":null}}`, "sort.field: is required"},
+	{"joint", `{"q":"a"}`, "scopes: is required"},
+	{"upsert", `{"source":"a","origin":{}}`, "origin.language: is required"},
+	{"upsert", `{"source":"a","origin":{"record":{"probes":"!"}}}`, "origin.record.probes: must be base64"},
+	{"upsert", `{"source":"a","cut_by":{}}`, "cut_by.chunker: is required"},
+	{"check", `{"x":1}`, "x: unknown key; the only key here is find"},
+	{"promote", ``, "body: is empty"},
+	{"token", `{"filter":null}`, "filter: is null, and would hide nothing"},
+	{"token", `{"expires_in":86401}`, "expires_in: must be a whole number from 1 to 86400"},
+	{"backup", `{"to":"/b","scopes":[]}`, "scopes: must not be empty"},
+	{"step", `[]`, "body: is no step of a search"},
+	{"delete", `{"source":null,"filter":null}`, "source: is required"},
 	{"delete", `{}`, "source: is required"},
 	{"known", `{"hashes":null}`, "hashes: is required"},
 	{"known", `{"hashes":[""` + strings.Repeat(`,""`, limits.ListItems) + `]}`, "hashes: has more than 100,000 items"},
@@ -111,7 +130,7 @@ var refusals = []struct{ route, body, message string }{
 
 func TestRefusalStartsWithTheJSONPath(t *testing.T) {
 	for _, c := range refusals {
-		_, err := decoders[c.route]([]byte(c.body))
+		_, err := decodeFor(c.route, []byte(c.body))
 		if !errors.Is(err, core.ErrInvalid) || !strings.HasPrefix(err.Error(), c.message) {
 			t.Errorf("%s %.80q: got %.200v, want %q", c.route, c.body, err, c.message)
 		}
@@ -127,6 +146,16 @@ func TestNullIsAbsentButForAnUpsertsSpace(t *testing.T) {
 		core.Upsert{Source: "a", Fields: core.Fields{}, WordsOnly: true, Sections: []core.Section{{ID: "s", Chunks: []core.Chunk{{}}}}})
 	equal(t, must(Decode[core.Batch]([]byte(`{"stream":null,"sequence":null,"ops":[{"upsert":null,"delete":{"source":"a","replaces":null}}]}`))),
 		core.Batch{Ops: []core.Op{{Delete: &core.Delete{Source: "a"}}}})
+}
+
+func TestNullProbesAreAbsent(t *testing.T) {
+	u := must(Decode[core.Upsert]([]byte(`{"source":"a","origin":{"language":"english","record":{"probes":null}}}`)))
+	equal(t, u.Origin.Record, &core.EmbedderRecord{})
+}
+
+func TestAReindexTakesANullPromoteForFalse(t *testing.T) {
+	equal(t, must(Decode[core.Reindex]([]byte(`{"promote":null}`))).Promote, new(false))
+	equal(t, must(Decode[core.Reindex](nil)).Promote, nil)
 }
 
 func TestVectorIsReadInEitherFormAndSentAsBase64(t *testing.T) {
@@ -175,25 +204,48 @@ func FuzzRequests(f *testing.F) {
 		f.Add(must(MarshalRequest(g.upsert())))
 		f.Add(must(MarshalRequest(g.query())))
 	}
+	for _, body := range fullRequests {
+		f.Add([]byte(body))
+	}
 	f.Fuzz(func(t *testing.T, body []byte) {
-		for route, decode := range decoders {
-			v, err := decode(body)
-			if err != nil {
-				message := err.Error()
-				if !errors.Is(err, core.ErrInvalid) || !utf8.ValidString(message) || strings.ContainsAny(message, "\x1b\n") ||
-					goWords.MatchString(message) && !goWords.Match(body) {
-					t.Fatalf("%s: unfit refusal %q", route, message)
-				}
-				continue
-			}
-			if !jsontext.Value(strings.TrimPrefix(string(body), "\uFEFF")).IsValid() {
-				t.Fatalf("%s: accepted what is not JSON", route)
-			}
-			// Bytes are compared, since a vector may hold a NaN.
-			sent := must(MarshalRequest(v))
-			equal(t, string(must(MarshalRequest(must(decode(sent))))), string(sent))
+		for route := range requestTypes {
+			checkRefusedOrRoundTrips(t, route, body)
 		}
 	})
+}
+
+// Random bytes seldom make another valid value, so this changes whole values and keys.
+func TestAChangedRequestIsRefusedOrRoundTrips(t *testing.T) {
+	for route, body := range fullRequests {
+		must(decodeFor(route, []byte(body)))
+		for _, changed := range singleChanges(body) {
+			checkRefusedOrRoundTrips(t, route, []byte(changed))
+		}
+	}
+}
+
+func checkRefusedOrRoundTrips(t *testing.T, route string, body []byte) {
+	v, err := decodeFor(route, body)
+	if err != nil {
+		message := err.Error()
+		if !errors.Is(err, core.ErrInvalid) || !utf8.ValidString(message) || strings.ContainsAny(message, "\x1b\n") ||
+			goWords.MatchString(message) && !goWords.Match(body) {
+			t.Fatalf("%s: unfit refusal %q", route, message)
+		}
+		return
+	}
+	mayBeEmpty := len(body) == 0 && BodyIsOptional(requestTypes[route])
+	if !mayBeEmpty && !jsontext.Value(strings.TrimPrefix(string(body), "\uFEFF")).IsValid() {
+		t.Fatalf("%s: accepted what is not JSON", route)
+	}
+	sent, err := MarshalRequest(v)
+	if err != nil {
+		// A weight that overflows is infinite. Core refuses it, and JSON cannot carry it.
+		equal(t, errors.Is(err, core.ErrInvalid) && strings.Contains(err.Error(), "weights."), true)
+		return
+	}
+	// Bytes are compared, since a vector may hold a NaN.
+	equal(t, string(must(MarshalRequest(must(decodeFor(route, sent))))), string(sent))
 }
 
 func TestEveryKeyOfARequestIsListedAndTakesNull(t *testing.T) {

@@ -3,7 +3,9 @@ package wire
 import (
 	"bytes"
 	"fmt"
+	"reflect"
 	"strings"
+	"testing"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -94,5 +96,18 @@ func benchmarkBodies() map[string]benchmarkBody {
 		"base64 vector":  {"search", withVector},
 		"vector as list": {"search", fmt.Appendf(nil, `{"vector":[%s],"space":{"model":"minilm","dimensions":384}}`, numbers[:len(numbers)-1])},
 		"large batch":    {"batch", must(MarshalRequest(batch))},
+	}
+}
+
+func BenchmarkDecode(b *testing.B) {
+	for name, c := range benchmarkBodies() {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			request := reflect.New(requestTypes[c.route])
+			for b.Loop() {
+				request.Elem().SetZero()
+				must(0, DecodeInto(c.body, request.Interface()))
+			}
+		})
 	}
 }
