@@ -28,7 +28,7 @@ func (f *filterFlags) given() bool {
 func (f *filterFlags) filter() (core.Filter, error) {
 	var all []any
 	for _, text := range f.Filter {
-		filter, err := wire.DecodeFilter([]byte(text))
+		filter, err := wire.Decode[core.Filter]([]byte(text))
 		if err != nil {
 			return nil, usageError{fmt.Errorf("--filter: %s", strings.TrimPrefix(err.Error(), "body: "))}
 		}
@@ -83,7 +83,7 @@ func parseWhere(text string) (core.Filter, error) {
 	field, operator, spelt := parts[1], whereOperators[parts[2]], parts[3]
 	values := []any{spelt}
 	if json.Valid([]byte(spelt)) {
-		typed, _ := wire.DecodeFilter([]byte(`{"value":` + spelt + `}`)) // What it refuses stays text.
+		typed, _ := wire.Decode[core.Filter]([]byte(`{"value":` + spelt + `}`)) // What it refuses stays text.
 		switch value := typed["value"].(type) {
 		case string:
 			values[0] = value

@@ -71,7 +71,7 @@ func (e *Export) each(ctx context.Context, r io.Reader, visit func(u *core.Upser
 		if len(line) == 0 {
 			continue
 		}
-		u, err := wire.DecodeUpsert(line)
+		u, err := wire.Decode[core.Upsert](line)
 		if err != nil {
 			if lines.Err() != nil {
 				break

@@ -18,7 +18,7 @@ import (
 //	query:"key"  a parameter of the query string, left out when it is zero
 //	path:"name"  the {name} of the path
 //	body:"raw"   the body, as bytes
-//	body:"json"  the body, as JSON; the request must then be a bodyDecoder
+//	body:"json"  the body, as JSON
 //
 // A struct with fields and none of these tags is itself the JSON body.
 type Binding struct {
@@ -29,7 +29,6 @@ type Binding struct {
 
 	// These index the request's fields, and are nil where there is no such field.
 	nameField, bodyField []int
-	decodeJSON           func(in any, body []byte) error
 }
 
 // A Param is one key of the query string. Its type is string, bool, int (a count),
@@ -46,9 +45,6 @@ type Param struct {
 // paramMax has the largest value of each parameter of type int.
 var paramMax = map[string]int{"limit": limits.Page, "max_tokens": limits.Tokens}
 
-// A bodyDecoder reads JSON into its field that is tagged body:"json".
-type bodyDecoder interface{ decodeBody(body []byte) error }
-
 func bindingOf[In any]() (b Binding) {
 	request := reflect.TypeFor[In]()
 	if request.Kind() != reflect.Struct || request.NumField() == 0 {
@@ -60,19 +56,12 @@ func bindingOf[In any]() (b Binding) {
 			b.Params = append(b.Params, newParam(key, field))
 		case field.Tag.Get("path") != "":
 			b.nameField = field.Index
-		case field.Tag.Get("body") == "raw":
+		case field.Tag.Get("body") != "":
 			b.Body, b.bodyField = field.Type, field.Index
-		case field.Tag.Get("body") == "json":
-			b.Body, b.bodyField = field.Type, field.Index
-			b.decodeJSON = func(in any, body []byte) error { return in.(bodyDecoder).decodeBody(body) }
 		}
 	}
 	if b.Params == nil && b.nameField == nil && b.bodyField == nil {
 		b.Body = request
-		b.decodeJSON = func(in any, body []byte) (err error) {
-			*in.(*In), err = wire.Decode[In](body)
-			return err
-		}
 	}
 	return b
 }
@@ -100,7 +89,7 @@ type Encoded struct {
 }
 
 // HasJSONBody reports whether the request has a body, and that body is JSON.
-func (b *Binding) HasJSONBody() bool { return b.decodeJSON != nil }
+func (b *Binding) HasJSONBody() bool { return b.Body != nil && b.Body != reflect.TypeFor[[]byte]() }
 
 // Decode fills a call's request, which must be zero. A raw body is not copied.
 func (c Call) Decode(e Encoded) error {
@@ -116,11 +105,14 @@ func (c Call) Decode(e Encoded) error {
 	if b.nameField != nil {
 		in.FieldByIndex(b.nameField).SetString(e.Name)
 	}
+	if b.bodyField != nil {
+		in = in.FieldByIndex(b.bodyField)
+	}
 	if b.HasJSONBody() {
-		return b.decodeJSON(c.In, e.Body)
+		return wire.DecodeInto(e.Body, in.Addr().Interface())
 	}
 	if b.bodyField != nil {
-		in.FieldByIndex(b.bodyField).SetBytes(e.Body)
+		in.SetBytes(e.Body)
 	}
 	return nil
 }

@@ -24,11 +24,6 @@ type NewRef struct {
 	Ref  core.NewRef `body:"json"`
 }
 
-func (r *NewRef) decodeBody(body []byte) (err error) {
-	r.Ref, err = wire.Decode[core.NewRef](body)
-	return err
-}
-
 func known(s *core.Scope, ctx context.Context, in wire.Hashes) (wire.Known, error) {
 	found, err := s.Known(ctx, in.Hashes)
 	return wire.Known{Known: found}, err

@@ -136,7 +136,7 @@ func (c *claims) bounds(now time.Time) (_ *Bounds, err error) {
 	}
 	b := &Bounds{Scopes: c.Scopes}
 	if c.Filter != nil {
-		if b.Filter, err = wire.DecodeFilter(c.Filter); err != nil || b.Filter == nil {
+		if b.Filter, err = wire.Decode[core.Filter](c.Filter); err != nil || b.Filter == nil {
 			return nil, errors.New("filter: must be an object in the form of a search's filter")
 		}
 	}

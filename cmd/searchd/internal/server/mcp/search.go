@@ -104,7 +104,7 @@ func (c call) filter() (core.Filter, error) {
 	if err := json.Unmarshal(c.arguments, &sent); err != nil {
 		return nil, wire.Errorf(core.ErrInvalid, "filter: %v", err)
 	}
-	return wire.DecodeFilter(sent.Filter)
+	return wire.Decode[core.Filter](sent.Filter)
 }
 
 func headings(above []string, own string) []string {
