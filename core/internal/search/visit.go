@@ -75,10 +75,13 @@ func (l *local) failure(ctx context.Context, scope int, err error) error {
 		listed.Scopes = []string{h.Name}
 		err = &listed
 	}
-	if h.Scopes.IsDamagedCopy(err) && h.ReplaceDamagedCopies(ctx) == nil {
-		return restartError{error: err}
+	if !h.Scopes.IsDamagedCopy(err) {
+		return err
 	}
-	return err
+	if err := h.ReplaceDamagedCopies(ctx); err != nil {
+		return h.Explain(err) // Only the copy is damaged, so the answer must not be corrupt.
+	}
+	return restartError{error: err}
 }
 
 // takeSnapshot gives a scope its snapshot unless it has kept one, and notes or compares
