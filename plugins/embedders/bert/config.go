@@ -73,7 +73,8 @@ func (c *config) readArchitecture(bert gjson.Result) error {
 		{"hidden_size", &c.width}, {"intermediate_size", &c.inner}, {"num_hidden_layers", &c.layers},
 		{"num_attention_heads", &c.heads}, {"max_position_embeddings", &c.window},
 	} {
-		if *size.value = int(bert.Get(size.key).Int()); *size.value < 1 {
+		*size.value = int(bert.Get(size.key).Int())
+		if *size.value < 1 {
 			return fmt.Errorf("config.json needs a positive %s", size.key)
 		}
 	}
@@ -156,7 +157,8 @@ func (c *config) readWindow() error {
 		}
 		limit = tokeniser.Get("model_max_length").Num
 	}
-	if c.window = min(c.window, maxWindow); limit > 0 && limit < float64(c.window) {
+	c.window = min(c.window, maxWindow)
+	if limit > 0 && limit < float64(c.window) {
 		c.window = int(limit)
 	}
 	return nil
@@ -168,7 +170,8 @@ func (c *config) readTokeniser() (t *wordpiece.Tokeniser, err error) {
 		t, err = wordpiece.FromJSON(text)
 	} else {
 		file = c.path("vocab.txt")
-		if text, ok = modelfile.Text(file); !ok {
+		text, ok = modelfile.Text(file)
+		if !ok {
 			return nil, sdk.Unavailable("it has neither tokenizer.json nor vocab.txt; copy the whole model")
 		}
 		var settings gjson.Result

@@ -20,7 +20,8 @@ func scanTokens(text string, limit int) (tokens, end int) {
 	letters := 0
 	for i, r := range text {
 		if lower := r | 0x20; 'a' <= lower && lower <= 'z' {
-			if letters++; letters%tokenLetters != 1 {
+			letters++
+			if letters%tokenLetters != 1 {
 				continue
 			}
 		} else if letters = 0; r <= ' ' {

@@ -95,8 +95,10 @@ func readWindow() (int, error) {
 
 func (m *model) openTensors(file string) error {
 	var ok bool
-	if m.table, ok = sdk.OpenTensor(file, "embeddings"); !ok {
-		if m.table, ok = sdk.OpenTensor(file, "embedding.weight"); !ok {
+	m.table, ok = sdk.OpenTensor(file, "embeddings")
+	if !ok {
+		m.table, ok = sdk.OpenTensor(file, "embedding.weight")
+		if !ok {
 			return sdk.Unavailable("it has no " + file + ` with the tensor "embeddings"; set the option model to a whole model2vec model`)
 		}
 	}

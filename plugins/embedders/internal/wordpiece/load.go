@@ -82,7 +82,8 @@ func (t *Tokeniser) readVocabulary(pieces gjson.Result, prefix string) (err erro
 	room := strings.Count(pieces.Raw, ":")
 	t.vocabulary = newVocabulary(prefix, room)
 	pieces.ForEach(func(piece, id gjson.Result) bool {
-		if room--; room < 0 || id.Type != gjson.Number || !(id.Num >= 0 && id.Num < maxID) {
+		room--
+		if room < 0 || id.Type != gjson.Number || !(id.Num >= 0 && id.Num < maxID) {
 			err = fmt.Errorf("the token %q has a bad id", piece.Str)
 			return false
 		}
@@ -135,7 +136,8 @@ func (t *Tokeniser) finish(tokens ...string) (*Tokeniser, error) {
 	ids := []*int32{&t.unknown, &t.Start, &t.End}
 	for i, token := range tokens {
 		var ok bool
-		if *ids[i], ok = t.vocabulary.find(token); !ok {
+		*ids[i], ok = t.vocabulary.find(token)
+		if !ok {
 			return nil, fmt.Errorf("its vocabulary lacks the token %q", token)
 		}
 	}
