@@ -35,7 +35,7 @@ var trials = map[string]trial{
 	"cargo": {
 		job: "builds for wasm32-unknown-unknown, and runs tests",
 		files: map[string]string{
-			"Cargo.toml": "[package]\nname = 'trial'\nedition = '2024'\n[lib]\npath = 'lib.rs'\ncrate-type = ['cdylib']\n[workspace]\n",
+			"Cargo.toml": "[package]\nname = 'trial'\nedition = '2021'\nrust-version = '1.80'\n[lib]\npath = 'lib.rs'\ncrate-type = ['cdylib']\n[workspace]\n",
 			"lib.rs":     "#[test]\nfn runs() {}\n",
 		},
 		script: `export CARGO_TARGET_DIR=target RUSTUP_AUTO_INSTALL=0
