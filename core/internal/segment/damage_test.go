@@ -11,6 +11,8 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+
+	"searchd/internal/testkit/testenv"
 )
 
 func tryReadAll(data []byte) (c content, err error) {
@@ -68,6 +70,7 @@ func TestDamageInALargeSegmentGivesAnErrorOrTheRightAnswer(t *testing.T) {
 }
 
 func TestAFileTruncatedUnderItsMappingIsCorrupt(t *testing.T) {
+	testenv.FaultAddresses(t)
 	path := filepath.Join(t.TempDir(), "segment")
 	if err := os.WriteFile(path, encode(t, randomSources(rand.New(rand.NewPCG(7, 7)), "doc", 300, 0), 0), 0o600); err != nil {
 		t.Fatal(err)

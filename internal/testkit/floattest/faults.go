@@ -10,6 +10,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"searchd/internal/testkit/testenv"
 )
 
 func mapFloats(t *testing.T, fd, size, flags int) ([]byte, []float32) {
@@ -71,6 +73,7 @@ func CheckBounds(t *testing.T, calls Calls) {
 // CheckFaultsUnwind fails unless a fault on a truncated mapping, inside each
 // kernel, is a panic that unwinds to the caller.
 func CheckFaultsUnwind(t *testing.T, calls Calls) {
+	testenv.FaultAddresses(t)
 	file, err := os.Create(filepath.Join(t.TempDir(), "vectors"))
 	if err != nil {
 		t.Fatal(err)

@@ -30,7 +30,8 @@ func TestALineThatIsGoneOrNewFailsTheCheck(t *testing.T) {
 		"SEARCHD_RECORD=1:\nnovelty":      append([]string{"novelty"}, lines...),
 	} {
 		c := &complaints{TB: t}
-		if Check(c, "settings", offered); !strings.HasSuffix(c.text, want) || want == "" && c.text != "" {
+		Check(c, "settings", offered)
+		if !strings.HasSuffix(c.text, want) || want == "" && c.text != "" {
 			t.Errorf("got %q, want %q", c.text, want)
 		}
 	}

@@ -47,7 +47,8 @@ func exported(t *testing.T, env []string, patterns ...string) (lines []string) {
 	packages := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(files[path]) })
 	for line := range strings.Lines(string(out)) {
 		parts := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
-		if files[parts[0]] = parts[2]; parts[1] == "true" || !public(parts[0]) {
+		files[parts[0]] = parts[2]
+		if parts[1] == "true" || !public(parts[0]) {
 			continue
 		}
 		p, err := packages.Import(parts[0])

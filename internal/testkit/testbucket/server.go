@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -15,6 +13,7 @@ import (
 	"github.com/minio/minio-go/v7/pkg/credentials"
 
 	"searchd/internal/testkit/testnet"
+	"searchd/internal/testkit/testproc"
 )
 
 // EndpointVariable names a server that Start has started already, so that
@@ -27,15 +26,10 @@ const (
 	region    = "us-east-1"
 )
 
-// keeper runs the server until its own input closes, which happens however the
-// process that started it ends.
-const keeper = `dir=$1; shift; trap '' INT; "$@" >"$dir/log" 2>&1 & read -r _; kill -9 $!; wait; rm -rf "$dir"`
-
 // A Server is a SeaweedFS on loopback ports. It ends with this process.
 type Server struct {
 	Endpoint string
-	keeper   *exec.Cmd
-	input    io.Closer
+	process  *testproc.Process
 }
 
 // Start runs the program weed, and returns once it stores objects.
@@ -53,50 +47,35 @@ func Start(weed string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	args := []string{"-c", keeper, "sh", dir, weed, "server", "-s3", "-dir=" + dir, "-ip=127.0.0.1", "-ip.bind=127.0.0.1",
+	args := []string{weed, "server", "-s3", "-dir=" + dir, "-ip=127.0.0.1", "-ip.bind=127.0.0.1",
 		"-master.peers=none", "-master.telemetry=false", "-master.volumeSizeLimitMB=256", "-volume.max=2000", "-volume.minFreeSpace=0",
 		"-s3.config=s3.json", "-s3.port.iceberg=0", "-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock"}
-	for i, part := range []string{"s3", "master", "volume", "filer"} {
-		args = append(args, fmt.Sprintf("-%s.port=%d", part, ports[2*i]), fmt.Sprintf("-%s.port.grpc=%d", part, ports[2*i+1]))
+	for i, role := range []string{"s3", "master", "volume", "filer"} {
+		args = append(args, fmt.Sprintf("-%s.port=%d", role, ports[2*i]), fmt.Sprintf("-%s.port.grpc=%d", role, ports[2*i+1]))
 	}
-	s := &Server{Endpoint: fmt.Sprint("http://127.0.0.1:", ports[0]), keeper: exec.Command("sh", args...)}
-	s.keeper.Dir = dir
-	s.keeper.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "WEED_MASTER_VOLUME_GROWTH_COPY_1=1"}
-	if s.input, err = s.keeper.StdinPipe(); err != nil {
+	s := &Server{Endpoint: fmt.Sprint("http://127.0.0.1:", ports[0])}
+	client, err := connect(s.Endpoint)
+	if err != nil {
 		return nil, err
 	}
-	if err := s.keeper.Start(); err != nil {
+	s.process, err = testproc.Start(dir, []string{"WEED_MASTER_VOLUME_GROWTH_COPY_1=1"}, args...)
+	if err != nil {
 		return nil, err
 	}
-	if err := s.await(); err != nil {
-		log, _ := os.ReadFile(filepath.Join(dir, "log"))
-		return nil, errors.Join(fmt.Errorf("SeaweedFS did not start: %w\n%s", err, log[max(0, len(log)-4000):]), s.Stop())
-	}
-	return s, nil
+	return s, s.process.Await(func() error { return storeAnObject(client) })
 }
 
 // Stop ends the server and removes its data.
-func (s *Server) Stop() error { return errors.Join(s.input.Close(), s.keeper.Wait()) }
+func (s *Server) Stop() error { return s.process.Kill() }
 
-func (s *Server) await() error {
-	client, err := connect(s.Endpoint)
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+func storeAnObject(client *minio.Core) error {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	for {
-		made := client.MakeBucket(ctx, "ready", minio.MakeBucketOptions{})
-		_, err := client.PutObject(ctx, "ready", "ready", strings.NewReader("yes"), 3, "", "", minio.PutObjectOptions{})
-		if err == nil {
-			return nil
-		}
-		select {
-		case <-ctx.Done():
-			return errors.Join(made, err)
-		case <-time.After(100 * time.Millisecond):
-		}
+	bucketErr := client.MakeBucket(ctx, "ready", minio.MakeBucketOptions{}) // An earlier try may have made it.
+	if _, err := client.PutObject(ctx, "ready", "ready", strings.NewReader("yes"), 3, "", "", minio.PutObjectOptions{}); err != nil {
+		return errors.Join(bucketErr, err)
 	}
+	return nil
 }
 
 func connect(endpoint string) (*minio.Core, error) {

@@ -2,25 +2,23 @@
 package testetcd
 
 import (
-	"bufio"
 	"fmt"
-	"io"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testenv"
 	"searchd/internal/testkit/testnet"
+	"searchd/internal/testkit/testproc"
 )
 
 // A Server is an etcd of one member that ends with its test.
 type Server struct {
 	Address string // host:port
 
-	t     testing.TB
-	flags []string
-	cmd   *exec.Cmd
+	t       testing.TB
+	flags   []string
+	process *testproc.Process
 }
 
 // Start starts a server on plain HTTP.
@@ -36,9 +34,7 @@ func StartTLS(t testing.TB, folder string) *Server {
 func start(t testing.TB, scheme string, flags ...string) *Server {
 	t.Helper()
 	ports, err := testnet.Ports(2)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	s := &Server{Address: fmt.Sprint("127.0.0.1:", ports[0]), t: t}
 	clients, peers := scheme+"://"+s.Address, fmt.Sprint("http://127.0.0.1:", ports[1])
 	s.flags = append(flags, "--data-dir", filepath.Join(t.TempDir(), "etcd"), "--logger", "zap", "--initial-cluster", "default="+peers,
@@ -52,31 +48,16 @@ func start(t testing.TB, scheme string, flags ...string) *Server {
 func (s *Server) Restart() {
 	s.t.Helper()
 	s.Kill()
-	cmd := exec.Command(testenv.Program(s.t, "etcd"), s.flags...)
-	cmd.Env = []string{}
-	log, err := cmd.StderrPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		s.t.Fatal(err)
-	}
-	s.cmd = cmd
-	var last string
-	for lines := bufio.NewScanner(log); lines.Scan(); {
-		if last = lines.Text(); strings.Contains(last, "serving client traffic") {
-			go func() { _, _ = io.Copy(io.Discard, log) }()
-			return
-		}
-	}
-	s.t.Fatalf("etcd did not start: %s", last)
+	var err error
+	s.process, err = testproc.Start(s.t.TempDir(), nil, append([]string{testenv.Program(s.t, "etcd")}, s.flags...)...)
+	check.NoError(s.t, err)
+	_, err = s.process.AwaitLog("serving client traffic")
+	check.NoError(s.t, err)
 }
 
 // Kill ends the server at once.
 func (s *Server) Kill() {
-	if s.cmd != nil {
-		_ = s.cmd.Process.Kill()
-		_ = s.cmd.Wait()
-		s.cmd = nil
+	if s.process != nil {
+		check.NoError(s.t, s.process.Kill())
 	}
 }

@@ -2,23 +2,22 @@
 package testnats
 
 import (
-	"bufio"
-	"io"
-	"os/exec"
 	"strings"
 	"testing"
 
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testenv"
+	"searchd/internal/testkit/testproc"
 )
 
-// Server is a nats-server that ends with its test.
+// A Server is a nats-server that ends with its test.
 type Server struct {
 	Address string // host:port
 
-	t     testing.TB
-	dir   string
-	flags []string
-	cmd   *exec.Cmd
+	t       testing.TB
+	dir     string
+	flags   []string
+	process *testproc.Process
 }
 
 // Start starts a server with any further flags.
@@ -35,32 +34,17 @@ func (s *Server) Restart() {
 	s.t.Helper()
 	s.Kill()
 	host, port, _ := strings.Cut(s.Address, ":")
-	cmd := exec.Command(testenv.Program(s.t, "nats-server"), append([]string{"-js", "-sd", s.dir, "-a", host, "-p", port}, s.flags...)...)
-	log, err := cmd.StderrPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		s.t.Fatal(err)
-	}
-	s.cmd = cmd
-	var last string
-	for lines := bufio.NewScanner(log); lines.Scan(); {
-		last = lines.Text()
-		if _, address, ok := strings.Cut(last, "Listening for client connections on "); ok {
-			s.Address = address
-			go func() { _, _ = io.Copy(io.Discard, log) }()
-			return
-		}
-	}
-	s.t.Fatalf("nats-server did not start: %s", last)
+	command := append([]string{testenv.Program(s.t, "nats-server"), "-js", "-sd", s.dir, "-a", host, "-p", port}, s.flags...)
+	var err error
+	s.process, err = testproc.Start(s.t.TempDir(), nil, command...)
+	check.NoError(s.t, err)
+	s.Address, err = s.process.AwaitLog(`Listening for client connections on (\S+)`)
+	check.NoError(s.t, err)
 }
 
 // Kill ends the server at once.
 func (s *Server) Kill() {
-	if s.cmd != nil {
-		_ = s.cmd.Process.Kill()
-		_ = s.cmd.Wait()
-		s.cmd = nil
+	if s.process != nil {
+		check.NoError(s.t, s.process.Kill())
 	}
 }

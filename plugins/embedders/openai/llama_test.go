@@ -4,17 +4,15 @@ import (
 	"errors"
 	"math"
 	"net/http"
-	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
-	"time"
 
 	"searchd/core"
 	"searchd/host"
 	"searchd/internal/testkit/testenv"
+	"searchd/internal/testkit/testproc"
 )
 
 const miniLM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -24,32 +22,28 @@ func startLlama(t *testing.T) string {
 	program, python := testenv.Program(t, "llama-server"), testenv.Python(t, "gguf", "huggingface_hub", "safetensors")
 	testenv.Models(t, miniLM)
 	dir := t.TempDir()
-	model, logPath := filepath.Join(dir, "model.gguf"), filepath.Join(dir, "log")
+	model := filepath.Join(dir, "model.gguf")
 	if out, err := exec.Command(python, "testdata/to_gguf.py", miniLM, model).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
-	log, err := os.Create(logPath)
-	must(t, err)
-	defer log.Close()
-	server := exec.CommandContext(t.Context(), program, "--model", model, "--embeddings", "--threads", "1",
+	server, err := testproc.Start(dir, nil, program, "--model", model, "--embeddings", "--threads", "1",
 		"--host", "127.0.0.1", "--port", "0", "--api-key", testKey)
-	server.Stdout, server.Stderr = log, log
-	must(t, server.Start())
-	t.Cleanup(func() { _ = server.Wait() })
-
-	listening := regexp.MustCompile(`listening on (http://127\.0\.0\.1:\d+)`)
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
-		said, err := os.ReadFile(logPath)
-		must(t, err)
-		if found := listening.FindSubmatch(said); found != nil {
-			if reply, err := http.Get(string(found[1]) + "/health"); err == nil && reply.Body.Close() == nil && reply.StatusCode == http.StatusOK {
-				return string(found[1])
-			}
+	must(t, err)
+	t.Cleanup(func() { must(t, server.Kill()) })
+	address, err := server.AwaitLog(`listening on (http://127\.0\.0\.1:\d+)`)
+	must(t, err)
+	must(t, server.Await(func() error {
+		reply, err := http.Get(address + "/health")
+		if err != nil {
+			return err
 		}
-		if time.Now().After(deadline) {
-			t.Fatalf("llama-server did not start:\n%s", said)
+		defer reply.Body.Close()
+		if reply.StatusCode != http.StatusOK {
+			return errors.New(reply.Status)
 		}
-	}
+		return nil
+	}))
+	return address
 }
 
 func TestLlamaServerAgreesWithBERT(t *testing.T) {

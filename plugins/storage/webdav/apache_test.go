@@ -5,25 +5,23 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"sync"
-	"syscall"
 	"testing"
-	"time"
 
 	"searchd/core/storage"
 	"searchd/core/storage/storagetest"
 	"searchd/host"
 	"searchd/internal/testkit/testenv"
+	"searchd/internal/testkit/testproc"
 )
 
 const apacheConfig = `ServerRoot %[1]s
 ServerName localhost
 Listen %[2]s
 PidFile %[1]s/pid
-ErrorLog %[1]s/log
+ErrorLog /dev/stderr
 LogLevel crit
 User nobody
 Group nogroup
@@ -55,24 +53,17 @@ func startApache(t *testing.T) (address string) {
 
 	config := filepath.Join(dir, "config")
 	must(t, os.WriteFile(config, fmt.Appendf(nil, apacheConfig, dir, address, filepath.Join(installed, "../../lib/apache2/modules")), 0o600))
-	server := exec.CommandContext(t.Context(), program, "-X", "-f", config)
-	// At its end it signals its whole process group.
-	server.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	log, err := os.Create(filepath.Join(dir, "log"))
+	server, err := testproc.Start(dir, nil, program, "-X", "-f", config)
 	must(t, err)
-	defer log.Close()
-	server.Stderr = log
-	must(t, server.Start())
-	t.Cleanup(func() { _ = server.Wait() })
-	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		if conn, err := net.Dial("tcp", address); err == nil {
-			must(t, conn.Close())
-			return address
+	t.Cleanup(func() { must(t, server.Kill()) })
+	must(t, server.Await(func() error {
+		conn, err := net.Dial("tcp", address)
+		if err != nil {
+			return err
 		}
-	}
-	said, _ := os.ReadFile(log.Name())
-	t.Fatalf("Apache did not start:\n%s", said)
-	return ""
+		return conn.Close()
+	}))
+	return address
 }
 
 func TestOnApacheWhoseMoveAloneIsNotAtomic(t *testing.T) {
