@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,9 +19,11 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"searchd/internal/testkit/check"
+	"searchd/internal/testkit/testproc"
 )
 
 func TestMain(m *testing.M) {
@@ -30,12 +33,13 @@ func TestMain(m *testing.M) {
 // TestScripts runs testdata/*.txtar. No script can fetch a model: its hub is a
 // server that has nothing.
 func TestScripts(t *testing.T) {
-	cache, hub := t.TempDir(), emptyHub(t)
+	cache, hub, raceOptions := cacheHome(t), emptyHub(t), testproc.FailOnRaces(t)
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata",
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("XDG_CACHE_HOME", cache)
+			env.Setenv("GORACE", raceOptions)
 			env.Setenv("HF_HOME", filepath.Join(env.WorkDir, ".hub"))
 			env.Setenv("HF_ENDPOINT", hub)
 			env.Setenv("SEARCH_LISTEN", "127.0.0.1:0")
@@ -47,6 +51,13 @@ func TestScripts(t *testing.T) {
 			"hangup": hangup, "http": httpCall, "append": appendFile, "mcp": assistantCommand,
 		},
 	})
+}
+
+// cacheHome returns the folder in which the scripts share their compiled plugins. Compiling is
+// twenty times slower under the race detector, so such a run should be given, by
+// SEARCHD_TEST_CACHE, the folder of an earlier run without it.
+func cacheHome(t *testing.T) string {
+	return cmp.Or(os.Getenv("SEARCHD_TEST_CACHE"), t.TempDir())
 }
 
 func emptyHub(t *testing.T) string {
@@ -70,11 +81,12 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 
 // eventually polls another process, which offers nothing to block on.
 func eventually(ts *testscript.TestScript, what string, holds func() bool) {
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			ts.Fatalf("gave up waiting for %s", what)
+	ts.Check(check.Poll(check.HangTimeout, func() error {
+		if !holds() {
+			return fmt.Errorf("gave up waiting for %s", what)
 		}
-	}
+		return nil
+	}))
 }
 
 // await PATTERN ARG... runs searchd until its output matches or, negated, does not.

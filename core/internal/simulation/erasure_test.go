@@ -14,8 +14,8 @@ import (
 	"searchd/core/storage"
 )
 
-// A watch follows the store itself, to catch damage at the moment it is done.
-type watch struct {
+// A storeObserver follows the store itself, to catch damage at the moment it is done.
+type storeObserver struct {
 	root *catalog.Root
 	// author made the newest root.
 	author  *process
@@ -31,11 +31,12 @@ type watch struct {
 }
 
 func (w *world) created(p *process, key string) {
-	if isData(key) || isScratch(key) {
+	if isData(key) || isSelfTest(key) {
 		return
 	}
 	root, err := catalog.Load(context.Background(), w.store, scopeName)
-	if w.must(err); err != nil || w.root != nil && root.Number == w.root.Number {
+	w.must(err)
+	if err != nil || w.root != nil && root.Number == w.root.Number {
 		return
 	}
 	if w.root != nil {
@@ -55,7 +56,7 @@ func (w *world) created(p *process, key string) {
 		}
 		w.reached[key] = time.Time{}
 	}
-	w.watchReindex(p, root)
+	w.observeReindex(p, root)
 	w.root, w.author, w.rootKey, w.dropped = root, p, key, w.dropped || root.State != catalog.Live
 	if w.nextRoot != nil {
 		close(w.nextRoot)
@@ -72,20 +73,20 @@ func (w *world) deleting(p *process, key string) {
 	}
 }
 
-// settle checks what must follow once the faults have ended.
-func (w *world) settle() {
+// checkRecovery checks what must follow once the faults have ended.
+func (w *world) checkRecovery() {
 	// With no further request, and after the longest pause between two retries.
 	time.Sleep(15*time.Minute + 3*w.eraseWithin)
-	w.locked(w.checkUnaided)
+	w.locked(w.checkErasureFinished)
 
-	// One more commit must bring in every orphan, within the deadline. The others
-	// then learn of it unaided.
+	// After one more commit, every orphan must be collected within the deadline. The other
+	// processes must learn of that commit without being sent a request.
 	last := w.running[int(w.seed)%w.writers]
 	if w.reindexes {
-		w.settleReindex(last)
+		w.checkReindexEnds(last)
 	}
-	w.insist(last, batch{ops: []change{{source: "last", revision: "first"}}})
-	ended := w.insist(last, batch{ops: []change{{source: "last", revision: "second"}}}).text == "ended"
+	w.mustSend(last, batch{ops: []change{{source: "last", revision: "first"}}})
+	ended := w.mustSend(last, batch{ops: []change{{source: "last", revision: "second"}}}).text == "ended"
 	time.Sleep(w.eraseWithin)
 	live := w.liveInAnyRef(last)
 	w.locked(func() {
@@ -113,14 +114,14 @@ func (w *world) settle() {
 		}
 	})
 
-	// The store alone must hold it all.
+	// A new process with an empty cache must be able to read every ref.
 	reader := w.start(w.writers)
 	w.liveInAnyRef(reader)
 	w.must(reader.engine.Close())
 }
 
-// checkUnaided checks that erasure has completed by itself.
-func (w *world) checkUnaided() {
+// checkErasureFinished checks that erasure has completed by itself.
+func (w *world) checkErasureFinished() {
 	for _, p := range w.running {
 		if p.engine.Busy() {
 			w.failf("not erased: %s is still busy", p.name)
@@ -145,7 +146,7 @@ func (w *world) checkUnaided() {
 	w.checkPruned()
 }
 
-// checkPruned goes by name, since a torn copy stays so until its scope is used.
+// checkPruned looks only at the copies' names, since a torn copy stays torn until its scope is used.
 func (w *world) checkPruned() {
 	for _, p := range w.running {
 		for _, file := range p.copies() {
@@ -156,11 +157,11 @@ func (w *world) checkPruned() {
 	}
 }
 
-// insist sends a request that must succeed, as nothing fails any more.
-func (w *world) insist(p *process, op operation) answer {
+// mustSend sends a request that must succeed, as nothing fails any more.
+func (w *world) mustSend(p *process, op operation) answer {
 	time.Sleep(time.Millisecond)
-	a, settled := w.ask(p, op)
-	if !settled {
+	a, final := w.send(p, op)
+	if !final {
 		w.locked(func() { w.failf("%s has not recovered: %v gives %s", p.name, op, a.text) })
 	}
 	return a

@@ -111,10 +111,10 @@ func (b batch) send(ctx context.Context, scope *core.Scope) (answer, error) {
 		request.Stream, request.Sequence = b.stream, &b.sequence
 	case len(b.ops) == 1 && first.Upsert != nil:
 		r, err := scope.Upsert(ctx, *first.Upsert)
-		return alone(r.Written, r.Version), err
+		return singleOpAnswer(r.Written, r.Version), err
 	case len(b.ops) == 1:
 		r, err := scope.Delete(ctx, *first.Delete)
-		return alone(r.Deleted, 0), err
+		return singleOpAnswer(r.Deleted, 0), err
 	}
 	r, err := scope.Batch(ctx, request)
 	a := answer{text: string(r.Outcome) + " ", version: r.Version, committed: r.Outcome == core.Committed}
@@ -127,7 +127,7 @@ func (b batch) send(ctx context.Context, scope *core.Scope) (answer, error) {
 	return a, err
 }
 
-func alone(effective bool, version uint64) answer {
+func singleOpAnswer(effective bool, version uint64) answer {
 	if effective {
 		return answer{"committed +", version, true}
 	}
@@ -161,7 +161,8 @@ func (b batch) step(s state) (state, string) {
 			return s, string(core.ErrConflict)
 		}
 		effects += mark(c.revision != current)
-		if next.revisions[c.source] = c.revision; c.revision == "" {
+		next.revisions[c.source] = c.revision
+		if c.revision == "" {
 			delete(next.revisions, c.source)
 		}
 	}
@@ -172,7 +173,8 @@ func (b batch) step(s state) (state, string) {
 		return s, "no_change " + effects
 	}
 	next.leaveBehind()
-	if next.live = true; b.stream != "" {
+	next.live = true
+	if b.stream != "" {
 		next.receipts[key] = receipt{content, effects}
 	}
 	return next, "committed " + effects
@@ -213,7 +215,8 @@ func (search) send(ctx context.Context, scope *core.Scope) (answer, error) {
 	found, err := scope.Search(ctx, core.Query{Q: "common", Mode: core.Lexical, Limit: 1000})
 	var rows []string
 	for _, hit := range found.Results {
-		if rows = append(rows, hit.Source+"="+hit.Revision); hit.Snippet != "common "+hit.Revision {
+		rows = append(rows, hit.Source+"="+hit.Revision)
+		if hit.Snippet != "common "+hit.Revision {
 			rows = append(rows, "with the wrong text")
 		}
 	}
@@ -241,7 +244,7 @@ var model = porcupine.NondeterministicModel{
 		case text:
 			return []any{next}
 		case string(core.ErrEnded): // Of a write at a ref that ended with its scope, both errors are true.
-			if _, forked := in.(at); forked && s.(state).ended {
+			if _, forked := in.(atRef); forked && s.(state).ended {
 				return []any{s}
 			}
 		}

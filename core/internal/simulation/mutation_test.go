@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testenv"
 )
 
@@ -22,26 +23,20 @@ func TestRemovingARuleLosesData(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it builds the engine once for each rule")
 	}
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	for _, m := range mutations {
 		original, err := filepath.Abs(m.file)
-		must(err)
+		check.NoError(t, err)
 		source, err := os.ReadFile(original)
-		must(err)
+		check.NoError(t, err)
 		if n := strings.Count(string(source), m.from); n != 1 {
 			t.Fatalf("%s: %s has %q %d times, not once: bring the mutation up to date", m.rule, m.file, m.from, n)
 		}
 		folder := t.TempDir()
 		mutant, overlay := filepath.Join(folder, "mutant.go"), filepath.Join(folder, "overlay.json")
-		must(os.WriteFile(mutant, []byte(strings.Replace(string(source), m.from, m.to, 1)), 0o600))
+		check.NoError(t, os.WriteFile(mutant, []byte(strings.Replace(string(source), m.from, m.to, 1)), 0o600))
 		replace, err := json.Marshal(map[string]any{"Replace": map[string]string{original: mutant}})
-		must(err)
-		must(os.WriteFile(overlay, replace, 0o600))
+		check.NoError(t, err)
+		check.NoError(t, os.WriteFile(overlay, replace, 0o600))
 
 		const loss = "lost or invented"
 		out, err := exec.Command(testenv.Program(t, "go"), "test", "-overlay", overlay, "-vet=off", "-run", "TestPromisesHoldUnderFaults", ".",

@@ -12,7 +12,7 @@ import (
 
 const mainRef = "main"
 
-// So few names are often deleted and made again, as either kind.
+// With so few names, each is often deleted and made again, as a branch or a tag.
 var refNames = []string{"a", "a/b", "main2"}
 
 // A fork is a ref other than main. Its content has no forks of its own.
@@ -39,7 +39,7 @@ func (s state) ref(name string) (fork, bool) {
 	return f, ok
 }
 
-func (s state) noOrigin() string {
+func (s state) missingRefError() string {
 	if s.ended {
 		return string(core.ErrEnded)
 	}
@@ -57,40 +57,42 @@ func (s state) leaveBehind() {
 // refMix joins mix in the worlds that have refs.
 var refMix = []choice{
 	{45, func(c *client) operation {
-		return createRef{c.refName(), pick(c.dice, mainRef, mainRef, c.refName()), c.dice.IntN(3) == 0}
+		return createRef{c.refName(), pick(c.random, mainRef, mainRef, c.refName()), c.random.IntN(3) == 0}
 	}},
 	{15, func(c *client) operation { return deleteRef{c.refName()} }},
 	// These often try to delete a branch that has a tag.
 	{45, func(c *client) operation {
-		return pick[operation](c.dice, createRef{"a", mainRef, false}, createRef{"a/b", "a", true}, deleteRef{"a"})
+		return pick[operation](c.random, createRef{"a", mainRef, false}, createRef{"a/b", "a", true}, deleteRef{"a"})
 	}},
-	{50, func(c *client) operation { return at{c.refName(), batch{ops: c.changes(pick(c.dice, 1, 4))}} }},
-	{10, func(c *client) operation { return at{c.refName(), c.replay()} }},
-	{20, func(c *client) operation { return at{c.refName(), search{}} }},
+	{50, func(c *client) operation { return atRef{c.refName(), batch{ops: c.changes(pick(c.random, 1, 4))}} }},
+	{10, func(c *client) operation { return atRef{c.refName(), c.replay()} }},
+	{20, func(c *client) operation { return atRef{c.refName(), search{}} }},
 	{15, func(c *client) operation {
 		if c.w.reindexes {
-			return force{c.refName()}
+			return forcedPromote{c.refName()}
 		}
 		return promote{c.refName()}
 	}},
-	{20, func(c *client) operation { return everywhere{fmt.Sprint("s", c.dice.IntN(min(c.w.sources, 8)))} }},
+	{20, func(c *client) operation {
+		return deleteEverywhere{fmt.Sprint("s", c.random.IntN(min(c.w.sources, 8)))}
+	}},
 }
 
-func (c *client) refName() string { return pick(c.dice, refNames...) }
+func (c *client) refName() string { return pick(c.random, refNames...) }
 
-// An at is a batch or a search at a fork.
-type at struct {
+// An atRef is a batch or a search at a fork.
+type atRef struct {
 	name string
 	op   operation
 }
 
-func (a at) String() string { return fmt.Sprint(a.op, " at ", a.name) }
+func (a atRef) String() string { return fmt.Sprint(a.op, " at ", a.name) }
 
-func (a at) send(ctx context.Context, scope *core.Scope) (answer, error) {
+func (a atRef) send(ctx context.Context, scope *core.Scope) (answer, error) {
 	return a.op.send(ctx, scope.At(a.name))
 }
 
-func (a at) step(s state) (state, string) {
+func (a atRef) step(s state) (state, string) {
 	f, ok := s.forks[a.name]
 	switch {
 	case !ok:
@@ -106,7 +108,7 @@ func (a at) step(s state) (state, string) {
 }
 
 func isSearch(op operation) bool {
-	if a, ok := op.(at); ok {
+	if a, ok := op.(atRef); ok {
 		op = a.op
 	}
 	return op == operation(search{})
@@ -133,7 +135,7 @@ func (c createRef) send(ctx context.Context, scope *core.Scope) (answer, error) 
 func (c createRef) step(s state) (state, string) {
 	from, ok := s.ref(c.from)
 	if !ok {
-		return s, s.noOrigin()
+		return s, s.missingRefError()
 	} else if _, taken := s.forks[c.name]; taken {
 		return s, string(core.ErrRefExists)
 	}
@@ -178,7 +180,7 @@ func (p promote) step(s state) (state, string) {
 	f, ok := s.forks[p.from]
 	switch {
 	case !ok:
-		return s, s.noOrigin()
+		return s, s.missingRefError()
 	case f.level:
 		return s, mark(false)
 	case f.behind:
@@ -191,17 +193,17 @@ func (p promote) step(s state) (state, string) {
 	return next, mark(true)
 }
 
-// An everywhere deletes a source from all refs, and so leaves none behind.
-type everywhere struct{ source string }
+// A deleteEverywhere deletes a source from all refs, and so leaves none behind.
+type deleteEverywhere struct{ source string }
 
-func (e everywhere) String() string { return "delete " + e.source + " everywhere" }
+func (e deleteEverywhere) String() string { return "delete " + e.source + " everywhere" }
 
-func (e everywhere) send(ctx context.Context, scope *core.Scope) (answer, error) {
+func (e deleteEverywhere) send(ctx context.Context, scope *core.Scope) (answer, error) {
 	r, err := scope.Delete(ctx, core.Delete{Source: e.source, Everywhere: true})
 	return answer{text: mark(r.Deleted), committed: r.Deleted}, err
 }
 
-func (e everywhere) step(s state) (state, string) {
+func (e deleteEverywhere) step(s state) (state, string) {
 	next := s.clone()
 	delete(next.revisions, e.source)
 	for name, f := range s.forks {
@@ -216,13 +218,14 @@ func (e everywhere) step(s state) (state, string) {
 func (w *world) liveInAnyRef(p *process) string {
 	rows := map[string]bool{}
 	add := func(op operation) {
-		for row := range strings.FieldsSeq(w.insist(p, op).text) {
+		for row := range strings.FieldsSeq(w.mustSend(p, op).text) {
 			rows[row] = true
 		}
 	}
-	if add(search{}); w.refs {
+	add(search{})
+	if w.refs {
 		for _, name := range refNames {
-			add(at{name, search{}})
+			add(atRef{name, search{}})
 		}
 	}
 	return strings.Join(slices.Sorted(maps.Keys(rows)), " ")

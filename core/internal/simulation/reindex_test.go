@@ -44,33 +44,34 @@ var vectorOf = map[string]core.Vector{"east": {1, 0}, "north": {0, 1}}
 // Embed is slow, and at times fails, but not for the probes.
 func (e embedder) Embed(ctx context.Context, texts core.Texts) ([]core.Vector, error) {
 	if w := e.p.w; texts.Scope != "" {
-		dice, calm := rand.New(rand.NewPCG(w.seed, uint64(w.now()))), false
-		w.locked(func() { calm = w.calm })
-		if !calm && (!e.p.wait(ctx, upTo(dice, w.pause/4)) || dice.Float64() < w.faultRate) {
+		random, faultsOver := rand.New(rand.NewPCG(w.seed, uint64(w.now()))), false
+		w.locked(func() { faultsOver = w.faultsOver })
+		if !faultsOver && (!e.p.wait(ctx, upTo(random, w.pause/4)) || random.Float64() < w.faultRate) {
 			return nil, core.ErrUnavailable
 		}
 	}
 	return slices.Repeat([]core.Vector{vectorOf[e.name]}, len(texts.Items)), nil
 }
 
-// reindexAtTimes starts and cancels reindexes beside the clients.
-func (w *world) reindexAtTimes() {
-	dice := rand.New(rand.NewPCG(w.seed, 101))
+// startAndCancelReindexes starts and cancels reindexes beside the clients.
+func (w *world) startAndCancelReindexes() {
+	random := rand.New(rand.NewPCG(w.seed, 101))
 	for range 6 {
-		time.Sleep(upTo(dice, w.pause))
+		time.Sleep(upTo(random, w.pause))
 		var p *process
-		w.locked(func() { p = pick(dice, w.running...) })
+		w.locked(func() { p = pick(random, w.running...) })
 		var cancelled bool
 		var err error
-		r := core.Reindex{Embedder: pick(dice, "", "east", "north", "north", core.NoEmbedder), Language: pick(dice, "", "", "none"), Promote: new(dice.IntN(4) > 0)}
-		if dice.IntN(5) == 0 {
+		r := core.Reindex{Embedder: pick(random, "", "east", "north", "north", core.NoEmbedder), Language: pick(random, "", "", "none"), Promote: new(random.IntN(4) > 0)}
+		if random.IntN(5) == 0 {
 			cancelled, err = p.scope.CancelReindex(context.Background())
 		} else {
 			_, err = p.scope.Reindex(context.Background(), r)
 		}
 		w.locked(func() {
-			if w.logf("%s is asked about a reindex to %q (cancelled: %t): %v", p.name, r.Embedder, cancelled, err); cancelled {
-				w.tally[reindexCancelled]++
+			w.logf("%s is asked about a reindex to %q (cancelled: %t): %v", p.name, r.Embedder, cancelled, err)
+			if cancelled {
+				w.counts[reindexCancelled]++
 			}
 			if errors.Is(err, core.ErrCorrupt) || errors.Is(err, core.ErrInvalid) {
 				w.must(err)
@@ -79,8 +80,8 @@ func (w *world) reindexAtTimes() {
 	}
 }
 
-// watchReindex counts what a new root says of reindexes.
-func (w *world) watchReindex(p *process, root *catalog.Root) {
+// observeReindex counts what a new root says of reindexes.
+func (w *world) observeReindex(p *process, root *catalog.Root) {
 	if w.root == nil || root.Reindex == w.root.Reindex {
 		return
 	}
@@ -89,14 +90,15 @@ func (w *world) watchReindex(p *process, root *catalog.Root) {
 		w.reindexer = p
 		return
 	}
-	if w.tally[event]++; p != w.reindexer {
-		w.tally[reindexResumed]++
+	w.counts[event]++
+	if p != w.reindexer {
+		w.counts[reindexResumed]++
 	}
 }
 
-// settleReindex checks that a reindex has ended unaided, promotes one that is
+// checkReindexEnds checks that a reindex has ended unaided, promotes one that is
 // ready, and checks that main has the vectors of its own embedder alone.
-func (w *world) settleReindex(p *process) {
+func (w *world) checkReindexEnds(p *process) {
 	ctx := context.Background()
 	var failure error
 	w.locked(func() {
@@ -104,7 +106,7 @@ func (w *world) settleReindex(p *process) {
 			w.failf("the reindex of root %d was never finished", w.root.Number)
 		}
 	})
-	w.insist(p, batch{ops: []change{{source: "last", revision: "zeroth"}}})
+	w.mustSend(p, batch{ops: []change{{source: "last", revision: "zeroth"}}})
 	if status, err := p.scope.ReindexStatus(ctx); err != nil || status.State == core.ReindexReady {
 		_, failure = p.scope.Reindex(ctx, core.Reindex{})
 	}
@@ -118,13 +120,13 @@ func (w *world) settleReindex(p *process) {
 	w.locked(func() { w.must(failure) })
 }
 
-// A force is a promote that may discard main's changes. It stands in for promote
+// A forcedPromote is a promote that may discard main's changes. It stands in for promote
 // where reindexes run, since they leave refs behind at times that the model cannot know.
-type force struct{ from string }
+type forcedPromote struct{ from string }
 
-func (f force) String() string { return "force " + f.from }
+func (f forcedPromote) String() string { return "force " + f.from }
 
-func (f force) send(ctx context.Context, scope *core.Scope) (answer, error) {
+func (f forcedPromote) send(ctx context.Context, scope *core.Scope) (answer, error) {
 	status, err := scope.Status(ctx)
 	if err != nil {
 		return answer{}, err
@@ -136,10 +138,10 @@ func (f force) send(ctx context.Context, scope *core.Scope) (answer, error) {
 	return answer{"done", r.Version, r.Promoted}, err
 }
 
-func (f force) step(s state) (state, string) {
+func (f forcedPromote) step(s state) (state, string) {
 	from, ok := s.forks[f.from]
 	if !ok {
-		return s, s.noOrigin()
+		return s, s.missingRefError()
 	}
 	next := s.clone()
 	next.revisions = from.content.revisions

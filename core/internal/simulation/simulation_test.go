@@ -16,7 +16,7 @@ import (
 var (
 	firstSeed = flag.Uint64("seed", 1, "the first seed to simulate")
 	seeds     = flag.Uint64("seeds", 200, "how many seeds to simulate; with 1, the trace is printed")
-	sought    = flag.String("until", "", "pass over other violations, and stop at the first with this text")
+	stopAt    = flag.String("until", "", "pass over other violations, and stop at the first with this text")
 )
 
 func TestMain(m *testing.M) {
@@ -40,37 +40,38 @@ func run(t *testing.T, seed uint64) (w *world) {
 }
 
 func TestPromisesHoldUnderFaults(t *testing.T) {
-	count, failed, tally := *seeds, 0, map[string]int{}
+	count, failed, counts := *seeds, 0, map[string]int{}
 	if testing.Short() {
 		count = min(count, 20)
 	}
 	for seed := *firstSeed; seed < *firstSeed+count; seed++ {
 		w := run(t, seed)
-		for event, n := range w.tally {
-			tally[event] += n
+		for event, n := range w.counts {
+			counts[event] += n
 		}
 		if count == 1 {
 			t.Logf("%+v\n%s", w.setup, strings.Join(w.trace, "\n"))
 		}
-		if i := slices.IndexFunc(w.failures, func(f string) bool { return strings.Contains(f, *sought) }); i >= 0 {
+		if i := slices.IndexFunc(w.failures, func(f string) bool { return strings.Contains(f, *stopAt) }); i >= 0 {
 			t.Errorf("-seed %d -seeds 1: %s", seed, w.failures[i])
-			if failed++; failed == 20 || *sought != "" {
+			failed++
+			if failed == 20 || *stopAt != "" {
 				return
 			}
 		}
 	}
-	delete(tally, "")
-	t.Logf("%d seeds: %v", count, tally)
+	delete(counts, "")
+	t.Logf("%d seeds: %v", count, counts)
 	if count < 200 {
 		return
 	}
-	events := []string{"crash", spoilt, string(failBefore), string(failAfter), string(refuse), string(landLate), string(stallBefore), string(stallAfter), string(notFound)}
+	events := []string{"crash", copyDamaged, string(failBefore), string(failAfter), string(refuse), string(landLate), string(stallBefore), string(stallAfter), string(notFound)}
 	events = append(events, reindexPromoted, reindexReady, reindexCancelled, reindexResumed)
 	for _, code := range []core.Code{core.ErrAmbiguous, core.ErrStorage, core.ErrFull, core.ErrConflict, core.ErrHashConflict, core.ErrEnded, core.ErrNotFound, core.ErrReadOnly, core.ErrRefInUse} {
 		events = append(events, string(code))
 	}
 	for _, event := range events {
-		if tally[event] == 0 {
+		if counts[event] == 0 {
 			t.Errorf("no seed met %q", event)
 		}
 	}
@@ -93,25 +94,33 @@ func TestRequestsToADeadProcessDoNotSwellTheHistory(t *testing.T) {
 			open++
 		}
 	}
-	if len(w.failures) > 0 || open > clients*w.crashes+w.tally[string(core.ErrAmbiguous)] {
+	if len(w.failures) > 0 || open > clients*w.crashes+w.counts[string(core.ErrAmbiguous)] {
 		t.Errorf("%d requests have no known outcome; failures: %v", open, w.failures)
 	}
 }
 
-// The seed does not decide the order of goroutines within one instant, so a few
-// runs may differ.
-func TestSeedsReplay(t *testing.T) {
+// A seed that fails is of use only if it can be run again. It does not decide the order of the
+// engine's goroutines within one instant, so about one rerun in fifty takes another course. But
+// if anything else came from outside the seed, such as a random name, no two runs would agree.
+func TestEverySeedRepeatsItsTrace(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the race detector shuffles goroutines")
 	}
-	const tried = 40
-	same := 0
-	for seed := range uint64(tried) {
-		if slices.Equal(slices.Sorted(slices.Values(run(t, seed).trace)), slices.Sorted(slices.Values(run(t, seed).trace))) {
-			same++
+	const maxRuns = 10
+	repeats := func(seed uint64) bool {
+		seen := map[string]bool{}
+		for range maxRuns {
+			trace := strings.Join(slices.Sorted(slices.Values(run(t, seed).trace)), "\n")
+			if seen[trace] {
+				return true
+			}
+			seen[trace] = true
 		}
+		return false
 	}
-	if t.Logf("%d of %d seeds gave the same trace twice", same, tried); same < tried/2 {
-		t.Fail()
+	for seed := range uint64(40) {
+		if !repeats(seed) {
+			t.Errorf("seed %d gave %d different traces", seed, maxRuns)
+		}
 	}
 }

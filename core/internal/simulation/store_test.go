@@ -35,24 +35,24 @@ const (
 
 var faults = []fault{failBefore, failAfter, refuse, landLate, stallBefore, stallAfter, notFound, outage}
 
-// A link is one process's way to the world's store.
-type link struct{ *process }
+// A faultyStore is one process's view of the world's store, with delays and faults.
+type faultyStore struct{ *process }
 
-// A localLink is the link to a directory.
-type localLink struct{ link }
+// A faultyLocalStore is a faultyStore over a directory.
+type faultyLocalStore struct{ faultyStore }
 
-func (l localLink) Path(key string) string { return l.w.store.(storage.Local).Path(key) }
+func (s faultyLocalStore) Path(key string) string { return s.w.store.(storage.Local).Path(key) }
 
-// dice depend on the seed, the simulated time and a subject, but not on the
+// randomFor returns numbers that depend on the seed, the simulated time and a subject, but not on the
 // order in which goroutines that run at one instant ask for them.
-func (w *world) dice(subject string) *rand.Rand {
+func (w *world) randomFor(subject string) *rand.Rand {
 	h := fnv.New64a()
 	_, _ = io.WriteString(h, subject)
 	return rand.New(rand.NewPCG(w.seed<<32^uint64(w.now()), h.Sum64()))
 }
 
-func upTo(dice *rand.Rand, limit time.Duration) time.Duration {
-	return 1 + time.Duration(dice.Int64N(int64(limit)))
+func upTo(random *rand.Rand, limit time.Duration) time.Duration {
+	return 1 + time.Duration(random.Int64N(int64(limit)))
 }
 
 // alias names a key without its random part, which differs from run to run.
@@ -60,96 +60,115 @@ func (w *world) alias(key string) string {
 	if alias, ok := w.aliases[key]; ok {
 		return alias
 	}
-	if isScratch(key) {
+	if isSelfTest(key) {
 		return "probe/" + key[strings.LastIndexAny(key, "/-")+1:]
 	}
 	return key
 }
 
+// An outagePeriod gives one fault to all of a process's calls.
+type outagePeriod struct {
+	from, to time.Time
+	fault    fault
+}
+
+// currentOutage leaves out outages that begin at this instant, and of several takes the
+// one that ends last, so that the order of calls within an instant does not matter.
+func (s faultyStore) currentOutage() fault {
+	now := time.Now()
+	current := outagePeriod{to: now}
+	for _, period := range s.outages {
+		if period.from.Before(now) && period.to.After(current.to) {
+			current = period
+		}
+	}
+	return current.fault
+}
+
 // choose picks the fault of a call.
-func (l link) choose(dice *rand.Rand, op, key string) fault {
-	if l.w.calm {
+func (s faultyStore) choose(random *rand.Rand, op, key string) fault {
+	if s.w.faultsOver {
 		return none
 	}
 	f := none
-	if dice.Float64() < l.w.faultRate {
-		f = l.w.faults[dice.IntN(len(l.w.faults))]
+	if random.Float64() < s.w.faultRate {
+		f = s.w.faults[random.IntN(len(s.w.faults))]
 	}
-	switch {
-	case time.Now().Before(l.outageEnds):
-		return l.outageFault
-	case op == "create" && isScratch(key): // A probe makes so many that it would seldom end.
+	switch current := s.currentOutage(); {
+	case current != none:
+		return current
+	case op == "create" && isSelfTest(key): // The store's self-test creates so many that it would seldom pass.
 		return none
 	case f == outage:
-		l.outageEnds = time.Now().Add(upTo(dice, []time.Duration{time.Second, 30 * time.Second}[dice.IntN(2)]))
-		l.outageFault = []fault{failBefore, failAfter, landLate}[dice.IntN(3)]
-		return l.outageFault
-	case f == notFound && (op != "get" || l.missed[key]): // One that does not pass is damage.
+		length := upTo(random, []time.Duration{time.Second, 30 * time.Second}[random.IntN(2)])
+		f = []fault{failBefore, failAfter, landLate}[random.IntN(3)]
+		s.outages = append(s.outages, outagePeriod{from: time.Now(), to: time.Now().Add(length), fault: f})
+	case f == notFound && (op != "get" || s.missed[key]): // An object that stays missing is damage, not a passing fault.
 		return none
 	case f == notFound:
-		l.missed[key] = true
+		s.missed[key] = true
 	}
 	return f
 }
 
 // call runs an effect, with the world locked, between two delays. The effect is
-// told whether its caller will hear that it succeeded.
-func (l link) call(ctx context.Context, op, key string, effect func(heard bool) error) (err error) {
-	w := l.w
+// told whether its caller will learn that it succeeded.
+func (s faultyStore) call(ctx context.Context, op, key string, effect func(acknowledged bool) error) (err error) {
+	w := s.w
 	w.mu.Lock()
-	what := fmt.Sprint(l.name, " ", op, " ", w.alias(key))
-	dice := w.dice(what)
-	f := l.choose(dice, op, key)
-	w.tally[string(f)]++
+	what := fmt.Sprint(s.name, " ", op, " ", w.alias(key))
+	random := w.randomFor(what)
+	f := s.choose(random, op, key)
+	w.counts[string(f)]++
 	w.mu.Unlock()
 
-	before, after := upTo(dice, 20*time.Millisecond), upTo(dice, 20*time.Millisecond)
-	long := upTo(dice, []time.Duration{time.Second, w.eraseWithin}[dice.IntN(2)])
+	before, after := upTo(random, 20*time.Millisecond), upTo(random, 20*time.Millisecond)
+	long := upTo(random, []time.Duration{time.Second, w.eraseWithin}[random.IntN(2)])
 	switch f {
 	case stallBefore:
 		before = long
 	case stallAfter:
 		after = long
 	}
-	apply := func(heard bool) error {
+	apply := func(acknowledged bool) error {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		err := effect(heard)
+		err := effect(acknowledged)
 		w.logf("%s %s (ok: %t)", what, f, err == nil)
 		return err
 	}
-	if l.dead() {
+	if s.dead() {
 		return errInjected
 	}
-	arrived := l.wait(ctx, before)
+	arrived := s.wait(ctx, before)
 	switch {
-	case op == "create" && !w.local && (f == landLate || !arrived && dice.IntN(2) == 0):
+	case op == "create" && !w.local && (f == landLate || !arrived && random.IntN(2) == 0):
 		w.background.Go(func() {
 			time.Sleep(long)
 			_ = apply(false)
 			w.locked(func() { w.late[key] = true })
 		})
 		return errInjected
-	case !arrived && w.local && dice.IntN(2) == 0:
+	case !arrived && w.local && random.IntN(2) == 0:
 		_ = apply(false)
 		return errInjected
 	case !arrived, f == failBefore, f == landLate:
 		return errInjected
 	case f == refuse:
-		return []error{storage.ErrRefused, storage.ErrFull}[dice.IntN(2)]
+		return []error{storage.ErrRefused, storage.ErrFull}[random.IntN(2)]
 	case f == notFound:
 		return storage.ErrNotFound
 	}
-	if err = apply(f != failAfter); !l.wait(ctx, after) || f == failAfter {
+	if err = apply(f != failAfter); !s.wait(ctx, after) || f == failAfter {
 		return errInjected
 	}
 	return err
 }
 
-func (l link) Get(ctx context.Context, key string, offset, length int64) (io.ReadCloser, error) {
+func (s faultyStore) Get(ctx context.Context, key string, offset, length int64) (io.ReadCloser, error) {
 	var data []byte
-	err := l.call(ctx, "get", key, func(bool) (err error) {
-		data, err = l.w.read(key, offset, length)
+	err := s.call(ctx, "get", key, func(bool) (err error) {
+		data, err = s.w.read(key, offset, length)
 		return err
 	})
 	if err != nil {
@@ -158,19 +177,19 @@ func (l link) Get(ctx context.Context, key string, offset, length int64) (io.Rea
 	return io.NopCloser(bytes.NewReader(data)), nil
 }
 
-func (l link) Create(ctx context.Context, key string, write func(io.Writer) error) error {
-	w := l.w
+func (s faultyStore) Create(ctx context.Context, key string, write func(io.Writer) error) error {
+	w := s.w
 	var body bytes.Buffer
 	if err := write(&body); err != nil {
 		return err
 	}
 	w.locked(func() {
 		if isData(key) {
-			w.aliases[key] = fmt.Sprintf("%s-%s-%d-%d", key[:strings.LastIndex(key, "-")], l.name, w.now(), body.Len())
+			w.aliases[key] = fmt.Sprintf("%s-%s-%d-%d", key[:strings.LastIndex(key, "-")], s.name, w.now(), body.Len())
 		}
 	})
-	err := l.call(ctx, "create", key, func(heard bool) error {
-		if w.local && !heard && w.dice(w.alias(key)).IntN(2) == 0 {
+	err := s.call(ctx, "create", key, func(acknowledged bool) error {
+		if w.local && !acknowledged && w.randomFor(w.alias(key)).IntN(2) == 0 {
 			w.unsynced[key] = body.Bytes() // It was taken back, but not durably.
 			return errInjected
 		}
@@ -178,19 +197,19 @@ func (l link) Create(ctx context.Context, key string, write func(io.Writer) erro
 			return err
 		}
 		w.sync(path.Dir(key))
-		w.created(l.process, key)
+		w.created(s.process, key)
 		return nil
 	})
-	if l.dead() && isData(key) {
+	if s.dead() && isData(key) {
 		w.locked(func() { w.unfinished++ })
 	}
 	return err
 }
 
-func (l link) List(ctx context.Context, prefix, after string, limit int) (page []storage.Object, err error) {
-	err = l.call(ctx, "list", prefix, func(bool) (err error) {
-		l.w.sync(prefix)
-		page, err = l.w.store.List(context.Background(), prefix, after, limit)
+func (s faultyStore) List(ctx context.Context, prefix, after string, limit int) (page []storage.Object, err error) {
+	err = s.call(ctx, "list", prefix, func(bool) (err error) {
+		s.w.sync(prefix)
+		page, err = s.w.store.List(context.Background(), prefix, after, limit)
 		return err
 	})
 	if err != nil {
@@ -199,31 +218,31 @@ func (l link) List(ctx context.Context, prefix, after string, limit int) (page [
 	return page, nil
 }
 
-func (l link) Delete(ctx context.Context, keys ...string) error {
-	w := l.w
-	return l.call(ctx, "delete", fmt.Sprint(len(keys), " keys"), func(heard bool) error {
+func (s faultyStore) Delete(ctx context.Context, keys ...string) error {
+	w := s.w
+	return s.call(ctx, "delete", fmt.Sprint(len(keys), " keys"), func(acknowledged bool) error {
 		for _, key := range keys {
-			if !heard && w.dice(w.alias(key)).IntN(2) == 0 {
+			if !acknowledged && w.randomFor(w.alias(key)).IntN(2) == 0 {
 				continue
 			}
-			if data, err := w.read(key, 0, storage.ToEnd); err == nil && w.local && !heard {
+			if data, err := w.read(key, 0, storage.ToEnd); err == nil && w.local && !acknowledged {
 				w.unsynced[key] = data
 			}
-			w.deleting(l.process, key)
+			w.deleting(s.process, key)
 			w.must(w.store.Delete(context.Background(), key))
 		}
 		return nil
 	})
 }
 
-func (l link) Sweep(ctx context.Context) error {
-	return l.call(ctx, "sweep", "", func(bool) error {
-		l.w.unfinished = 0
+func (s faultyStore) Sweep(ctx context.Context) error {
+	return s.call(ctx, "sweep", "", func(bool) error {
+		s.w.unfinished = 0
 		return nil
 	})
 }
 
-func isScratch(key string) bool { return strings.HasPrefix(key, "probe/") }
+func isSelfTest(key string) bool { return strings.HasPrefix(key, "probe/") }
 
 func isData(key string) bool { return strings.HasPrefix(key, "data/") }
 
@@ -256,7 +275,7 @@ func (w *world) sync(folder string) {
 // back, and copies in the cache, which is never synced, are lost or torn.
 func (w *world) losePower(p *process) {
 	for key, data := range w.unsynced {
-		if w.dice(w.alias(key)).IntN(2) == 0 && w.put(key, data) == nil {
+		if w.randomFor(w.alias(key)).IntN(2) == 0 && w.put(key, data) == nil {
 			w.created(p, key)
 		}
 	}
@@ -264,8 +283,8 @@ func (w *world) losePower(p *process) {
 	for _, file := range p.copies() {
 		data, err := os.ReadFile(file)
 		w.must(errors.Join(err, os.Remove(file)))
-		dice := w.dice(w.aliasOfCopy(file))
-		switch cut := dice.IntN(len(data) + 1); dice.IntN(4) {
+		random := w.randomFor(w.aliasOfCopy(file))
+		switch cut := random.IntN(len(data) + 1); random.IntN(4) {
 		case 0:
 			continue
 		case 1:

@@ -32,40 +32,40 @@ var mix = []choice{
 	{15, (*client).replay},
 	{30, func(*client) operation { return search{} }},
 	{10, func(*client) operation { return compact{} }},
-	{4, func(c *client) operation { return drop{end: c.dice.IntN(4) == 0} }},
+	{4, func(c *client) operation { return drop{end: c.random.IntN(4) == 0} }},
 }
 
 // A client sends one request at a time.
 type client struct {
-	w    *world
-	id   int
-	dice *rand.Rand
+	w      *world
+	id     int
+	random *rand.Rand
 	// serial makes each of its revisions and sequences unique.
 	serial   int
 	sequence uint64
 }
 
 func newClient(w *world, id int) *client {
-	return &client{w: w, id: id, dice: rand.New(rand.NewPCG(w.seed, uint64(2+id)))}
+	return &client{w: w, id: id, random: rand.New(rand.NewPCG(w.seed, uint64(2+id)))}
 }
 
 func (c *client) work() {
 	w, slot := c.w, c.id%c.w.writers
 	for range requestsEach {
-		time.Sleep(upTo(c.dice, pick(c.dice, time.Millisecond, 50*time.Millisecond, w.pause)))
+		time.Sleep(upTo(c.random, pick(c.random, time.Millisecond, 50*time.Millisecond, w.pause)))
 		var op operation
 		w.locked(func() { op = c.next() })
 		for range triesOfRequest {
-			if c.dice.IntN(4) == 0 {
-				slot = c.dice.IntN(w.writers)
+			if c.random.IntN(4) == 0 {
+				slot = c.random.IntN(w.writers)
 			}
 			var p *process
 			w.locked(func() { p = w.running[slot] })
-			// Some failures are left alone, as a retry would cover their traces.
-			if _, settled := w.ask(p, op); settled || c.dice.IntN(3) == 0 {
+			// Some failures are not retried, since a retry would hide what they left behind.
+			if _, final := w.send(p, op); final || c.random.IntN(3) == 0 {
 				break
 			}
-			time.Sleep(upTo(c.dice, w.pause))
+			time.Sleep(upTo(c.random, w.pause))
 		}
 	}
 }
@@ -79,7 +79,7 @@ func (c *client) next() operation {
 		total += row.weight
 	}
 	i := 0
-	for n := c.dice.IntN(total); n >= mix[i].weight; i++ {
+	for n := c.random.IntN(total); n >= mix[i].weight; i++ {
 		n -= mix[i].weight
 	}
 	return mix[i].make(c)
@@ -88,8 +88,8 @@ func (c *client) next() operation {
 func (c *client) changes(n int) (ops []change) {
 	for range n {
 		c.serial++
-		op := change{source: fmt.Sprint("s", c.dice.IntN(c.w.sources)), conditional: c.dice.IntN(5*n) == 0}
-		if c.dice.IntN(4) > 0 {
+		op := change{source: fmt.Sprint("s", c.random.IntN(c.w.sources)), conditional: c.random.IntN(5*n) == 0}
+		if c.random.IntN(4) > 0 {
 			op.revision = fmt.Sprintf("c%dr%d", c.id, c.serial)
 		} else if n > 1 {
 			op.conditional = false // In an ended scope, either of two errors would be right.
@@ -107,7 +107,7 @@ func (c *client) changes(n int) (ops []change) {
 func (c *client) withReceipt() batch {
 	c.sequence++
 	b := batch{ops: c.changes(3), stream: fmt.Sprint("c", c.id), sequence: c.sequence}
-	if c.dice.IntN(4) == 0 { // So many outcomes need an object of their own.
+	if c.random.IntN(4) == 0 { // A receipt with so many outcomes is stored in an object of its own.
 		b.ops = append(b.ops, slices.Repeat([]change{{source: "absent"}}, 64)...)
 	}
 	return b
@@ -123,24 +123,25 @@ func (c *client) replay() operation {
 	if len(c.w.sent) == 0 {
 		return search{}
 	}
-	b := pick(c.dice, c.w.sent...)
-	if c.dice.IntN(4) == 0 {
+	b := pick(c.random, c.w.sent...)
+	if c.random.IntN(4) == 0 {
 		c.serial++
 		b.ops = []change{{source: "s0", revision: fmt.Sprintf("c%dr%d", c.id, c.serial)}}
 	}
 	return b
 }
 
-// ask sends a request, records its answer, and reports whether that was final.
-func (w *world) ask(p *process, op operation) (a answer, settled bool) {
+// send sends a request, records its answer, and reports whether that was final.
+func (w *world) send(p *process, op operation) (a answer, final bool) {
 	reads := isSearch(op)
 	call, since := w.now(), w.now()
 	var floor uint64
 	w.locked(func() {
 		// Under faults, a process is sure to see the commits of others only once it writes.
 		// Once they end it has caught up, which also keeps the last searches of each ref in order.
-		if floor = w.version; reads && !w.local && (!w.calm || !w.refs) {
-			since, floor = p.fresh, p.version
+		floor = w.version
+		if reads && !w.local && (!w.faultsOver || !w.refs) {
+			since, floor = p.currentAsOf, p.version
 		}
 	})
 	unreachable := p.dead()
@@ -153,24 +154,24 @@ func (w *world) ask(p *process, op operation) (a answer, settled bool) {
 		code = e.Code
 	}
 	switch {
-	case unreachable: // Each needless unknown would double the orders to search.
+	case unreachable: // Recording this as unknown would double the orders that the checker must try.
 		a = answer{text: "no connection"}
 	case p.dead(), code == core.ErrAmbiguous:
 		a = answer{text: unknown}
 	case err == nil:
-		settled = true
+		final = true
 	case code == core.ErrConflict, code == core.ErrHashConflict, code == core.ErrEnded,
 		code == core.ErrNotFound, code == core.ErrReadOnly, code == core.ErrRefInUse, code == core.ErrRefExists:
-		a, settled = answer{text: string(code)}, true
+		a, final = answer{text: string(code)}, true
 	case code == core.ErrStorage, code == core.ErrFenced, code == core.ErrFull, code == core.ErrUnavailable:
 		a = answer{text: string(code)}
 	default:
 		w.failf("%s answered %v with %v (%v)", p.name, op, err, errors.Unwrap(err))
 	}
 	w.logf("%s answers %v, sent at %.9f: %+v", p.name, op, time.Duration(call).Seconds(), a)
-	w.tally[string(code)]++
-	if _, upkeep := op.(compact); upkeep || !settled && (reads || a.text != unknown) {
-		return a, settled
+	w.counts[string(code)]++
+	if _, upkeep := op.(compact); upkeep || !final && (reads || a.text != unknown) {
+		return a, final
 	}
 	w.history = append(w.history, porcupine.Operation{Input: op, Call: since, Output: a, Return: w.now()})
 
@@ -183,7 +184,7 @@ func (w *world) ask(p *process, op operation) (a answer, settled bool) {
 	}
 	w.version, p.version = max(w.version, a.version), max(p.version, a.version)
 	if a.committed {
-		p.fresh = max(p.fresh, call)
+		p.currentAsOf = max(p.currentAsOf, call)
 	}
-	return a, settled
+	return a, final
 }

@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	scopeName = "notes"
-	spoilt    = "a mapped copy is damaged"
+	scopeName   = "notes"
+	copyDamaged = "a mapped copy is damaged"
 )
 
 // A setup is what a seed fixes for a whole run. Each seed has only some kinds of
@@ -41,19 +41,19 @@ type setup struct {
 	pause time.Duration
 }
 
-func pick[T any](dice *rand.Rand, from ...T) T { return from[dice.IntN(len(from))] }
+func pick[T any](random *rand.Rand, from ...T) T { return from[random.IntN(len(from))] }
 
 func newSetup(seed uint64) setup {
-	dice := rand.New(rand.NewPCG(seed, 0))
+	random := rand.New(rand.NewPCG(seed, 0))
 	s := setup{
-		seed: seed, local: dice.IntN(4) == 0, writers: pick(dice, 1, 2, 3, 3), sources: pick(dice, 3, 8, 200),
-		crashes: pick(dice, 0, 1, 4), faults: []fault{pick(dice, faults...)}, faultRate: pick(dice, 0.02, 0.1, 0.25),
-		eraseWithin: pick(dice, 6*time.Second, 30*time.Second, 3*time.Minute), pause: pick(dice, time.Second, 10*time.Second, time.Minute),
+		seed: seed, local: random.IntN(4) == 0, writers: pick(random, 1, 2, 3, 3), sources: pick(random, 3, 8, 200),
+		crashes: pick(random, 0, 1, 4), faults: []fault{pick(random, faults...)}, faultRate: pick(random, 0.02, 0.1, 0.25),
+		eraseWithin: pick(random, 6*time.Second, 30*time.Second, 3*time.Minute), pause: pick(random, time.Second, 10*time.Second, time.Minute),
 	}
 	s.refs = seed%5 == 1 || seed%5 == 2
 	s.reindexes = seed%10 == 1 || seed%10 == 3 || seed%10 == 5
 	for _, f := range faults {
-		if dice.IntN(2) == 0 {
+		if random.IntN(2) == 0 {
 			s.faults = append(s.faults, f)
 		}
 	}
@@ -72,24 +72,24 @@ type world struct {
 	background sync.WaitGroup
 
 	// mu guards the rest, and is never held while time passes.
-	mu      sync.Mutex
-	running []*process
-	calm    bool
-	aliases map[string]string
+	mu         sync.Mutex
+	running    []*process
+	faultsOver bool
+	aliases    map[string]string
 	// late marks the objects that landed after their Create had failed.
 	late map[string]bool
 	// unsynced holds the removed files that a loss of power may bring back.
 	unsynced map[string][]byte
 	// unfinished counts the uploads that dead processes left for Sweep.
 	unfinished int
-	watch
+	storeObserver
 
 	sent    []batch
 	history []porcupine.Operation
 	// version is the highest that any answer has shown.
 	version uint64
 
-	tally    map[string]int
+	counts   map[string]int
 	trace    []string
 	failures []string
 }
@@ -103,19 +103,18 @@ type process struct {
 	scope  *core.Scope
 	killed chan struct{}
 
-	outageEnds  time.Time
-	outageFault fault
-	missed      map[string]bool
-	// Its reads are no older than the time fresh, nor than version.
-	fresh   int64
-	version uint64
+	outages []outagePeriod
+	missed  map[string]bool
+	// Its reads show all that was committed by the time currentAsOf, and at least version.
+	currentAsOf int64
+	version     uint64
 }
 
 // simulate runs a seed, in a bubble of synctest and an empty folder.
 func simulate(seed uint64, folder string) *world {
 	w := &world{
 		setup: newSetup(seed), folder: folder, began: time.Now(), store: fakestore.New(),
-		aliases: map[string]string{}, late: map[string]bool{}, unsynced: map[string][]byte{}, tally: map[string]int{},
+		aliases: map[string]string{}, late: map[string]bool{}, unsynced: map[string][]byte{}, counts: map[string]int{},
 	}
 	w.reached = map[string]time.Time{}
 	if w.local {
@@ -134,14 +133,14 @@ func simulate(seed uint64, folder string) *world {
 	for id := range clients {
 		actors.Go(newClient(w, id).work)
 	}
-	actors.Go(w.disrupt)
-	actors.Go(w.spoil)
+	actors.Go(w.restartProcesses)
+	actors.Go(w.damageCopies)
 	if w.reindexes {
-		actors.Go(w.reindexAtTimes)
+		actors.Go(w.startAndCancelReindexes)
 	}
 	actors.Wait()
-	w.locked(func() { w.calm = true })
-	w.settle()
+	w.locked(func() { w.faultsOver = true })
+	w.checkRecovery()
 	for _, p := range w.running {
 		w.must(p.engine.Close())
 	}
@@ -152,11 +151,11 @@ func simulate(seed uint64, folder string) *world {
 func (w *world) start(slot int) *process {
 	p := &process{
 		w: w, name: fmt.Sprint("p", slot), cache: filepath.Join(w.folder, fmt.Sprint("cache", slot)),
-		killed: make(chan struct{}), missed: map[string]bool{}, fresh: w.now(),
+		killed: make(chan struct{}), missed: map[string]bool{}, currentAsOf: w.now(),
 	}
-	var store storage.Store = link{p}
+	var store storage.Store = faultyStore{p}
 	if w.local {
-		store = localLink{link{p}}
+		store = faultyLocalStore{faultyStore{p}}
 	}
 	settings := core.DefaultSettings()
 	settings.EraseWithin = w.eraseWithin
@@ -171,29 +170,30 @@ func (w *world) start(slot int) *process {
 	return p
 }
 
-// disrupt restarts processes, mostly by a crash, and just after a root appears.
-func (w *world) disrupt() {
-	dice := rand.New(rand.NewPCG(w.seed, 1))
+// restartProcesses restarts processes, mostly by a crash, and just after a root appears.
+func (w *world) restartProcesses() {
+	random := rand.New(rand.NewPCG(w.seed, 1))
 	for range w.crashes {
-		time.Sleep(upTo(dice, w.pause))
+		time.Sleep(upTo(random, w.pause))
 		next := make(chan struct{})
 		w.locked(func() { w.nextRoot = next })
 		select {
 		case <-next:
 		case <-time.After(w.pause):
 		}
-		time.Sleep(upTo(dice, 80*time.Millisecond))
-		slot, crash := dice.IntN(w.writers), dice.IntN(4) > 0
+		time.Sleep(upTo(random, 80*time.Millisecond))
+		slot, crash := random.IntN(w.writers), random.IntN(4) > 0
 		p := w.running[slot]
 		if crash {
 			close(p.killed)
 		}
 		w.locked(func() { w.logf("%s stops (crash: %t)", p.name, crash) })
-		err := p.engine.Close() // All that a dead one can still do is free its memory.
-		time.Sleep(upTo(dice, time.Second))
+		err := p.engine.Close() // After a crash its store calls fail, so this only frees memory.
+		time.Sleep(upTo(random, time.Second))
 		w.locked(func() {
-			if w.must(err); crash {
-				w.tally["crash"]++
+			w.must(err)
+			if crash {
+				w.counts["crash"]++
 				w.losePower(p)
 			}
 			w.running[slot] = w.start(slot)
@@ -201,16 +201,16 @@ func (w *world) disrupt() {
 	}
 }
 
-// spoil damages copies while their processes have them mapped.
-func (w *world) spoil() {
-	dice := rand.New(rand.NewPCG(w.seed, 100))
-	for range pick(dice, 0, 0, 3) {
-		time.Sleep(upTo(dice, w.pause))
+// damageCopies damages copies while their processes have them mapped.
+func (w *world) damageCopies() {
+	random := rand.New(rand.NewPCG(w.seed, 100))
+	for range pick(random, 0, 0, 3) {
+		time.Sleep(upTo(random, w.pause))
 		w.locked(func() {
-			files := pick(dice, w.running...).copies()
+			files := pick(random, w.running...).copies()
 			slices.SortFunc(files, func(a, b string) int { return strings.Compare(w.aliasOfCopy(a), w.aliasOfCopy(b)) })
-			if len(files) > 0 && os.Truncate(pick(dice, files...), 0) == nil {
-				w.tally[spoilt]++
+			if len(files) > 0 && os.Truncate(pick(random, files...), 0) == nil {
+				w.counts[copyDamaged]++
 			}
 		})
 	}
@@ -229,7 +229,7 @@ func (p *process) dead() bool {
 	}
 }
 
-// wait reports whether the time passed with the caller still there.
+// wait sleeps, and returns false if the process is killed or ctx ends first.
 func (p *process) wait(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-time.After(d):

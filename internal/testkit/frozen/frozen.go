@@ -1,5 +1,5 @@
-// Package frozen holds what searchd offers to programs against the record of what
-// it has promised them, in testdata/frozen. A record only grows.
+// Package frozen compares the interfaces that searchd offers to programs with the
+// record of the released ones, in testdata/frozen. A record only grows.
 package frozen
 
 import (

@@ -46,12 +46,12 @@ func exported(t *testing.T, env []string, patterns ...string) (lines []string) {
 	files := map[string]string{}
 	packages := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(files[path]) })
 	for line := range strings.Lines(string(out)) {
-		parts := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
-		files[parts[0]] = parts[2]
-		if parts[1] == "true" || !public(parts[0]) {
+		columns := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
+		files[columns[0]] = columns[2]
+		if columns[1] == "true" || !public(columns[0]) {
 			continue
 		}
-		p, err := packages.Import(parts[0])
+		p, err := packages.Import(columns[0])
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -73,19 +73,19 @@ func facts(object types.Object) []string {
 	switch object := object.(type) {
 	case *types.Const:
 		if value := object.Val().ExactString(); strings.HasPrefix(value, `"`) {
-			return []string{" const " + spell(object.Type()) + " = " + value}
+			return []string{" const " + typeString(object.Type()) + " = " + value}
 		}
-		return []string{" const " + spell(object.Type())}
+		return []string{" const " + typeString(object.Type())}
 	case *types.Var:
-		return []string{" var " + spell(object.Type())}
+		return []string{" var " + typeString(object.Type())}
 	case *types.Func:
-		return []string{" " + spell(object.Type())}
+		return []string{" " + typeString(object.Type())}
 	}
 	var all []string
 	methods := types.NewMethodSet(types.NewPointer(object.Type()))
 	for method := range methods.Methods() {
 		if method.Obj().Exported() {
-			all = append(all, "."+method.Obj().Name()+" "+spell(method.Type()))
+			all = append(all, "."+method.Obj().Name()+" "+typeString(method.Type()))
 		}
 	}
 	switch under := object.Type().Underlying().(type) {
@@ -93,22 +93,22 @@ func facts(object types.Object) []string {
 		all = append(all, " struct")
 		for i := range under.NumFields() {
 			if field := under.Field(i); field.Exported() {
-				all = append(all, "."+field.Name()+" "+spell(field.Type()))
+				all = append(all, "."+field.Name()+" "+typeString(field.Type()))
 			}
 		}
 	case *types.Interface: // Users implement these, so a new method is a break too.
 		var set []string
 		for method := range under.Methods() {
-			set = append(set, method.Name()+" "+spell(method.Type()))
+			set = append(set, method.Name()+" "+typeString(method.Type()))
 		}
 		all = append(all, " interface { "+strings.Join(set, "; ")+" }")
 	default:
-		all = append(all, " type "+spell(under))
+		all = append(all, " type "+typeString(under))
 	}
 	return all
 }
 
-func spell(typ types.Type) string {
+func typeString(typ types.Type) string {
 	signature, ok := typ.(*types.Signature)
 	if !ok {
 		return types.TypeString(typ, func(p *types.Package) string {
@@ -121,7 +121,7 @@ func spell(typ types.Type) string {
 	list := func(tuple *types.Tuple) string {
 		var all []string
 		for v := range tuple.Variables() {
-			all = append(all, spell(v.Type()))
+			all = append(all, typeString(v.Type()))
 		}
 		return strings.Join(all, ", ")
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/minio/minio-go/v7/pkg/signer"
 )
 
-// A Proxy stands before a bucket. Its Options, Env and Open lead through it.
+// A Proxy is in front of a bucket. Its Options, Env and Open lead through it.
 type Proxy struct {
 	Bucket
 	store http.Handler
@@ -28,7 +28,7 @@ type Proxy struct {
 	fault    Fault
 }
 
-// A Fault handles a request in the store's stead, and may pass it on to store.
+// A Fault handles a request instead of the store, and may pass it on to store.
 type Fault func(w http.ResponseWriter, r *http.Request, store http.Handler)
 
 // Proxy starts a proxy on loopback, which ends with the test.

@@ -1,4 +1,4 @@
-// Package testnet has what tests need of loopback: ports, and links that fall silent.
+// Package testnet has what tests need on loopback: free ports, certificates, and links that can be cut.
 package testnet
 
 import (
@@ -8,13 +8,13 @@ import (
 	"testing"
 )
 
-// A Link carries TCP to one address, and can fall silent as a network does: it
-// closes nothing, and what was sent meanwhile arrives late.
+// A Link carries TCP to one address, and can be cut as a network can: no connection
+// closes, and what is sent meanwhile arrives once the link is restored.
 type Link struct {
 	Address string
-	// silence is held while the link is cut.
-	silence sync.RWMutex
-	isCut   bool
+	// paused is held while the link is cut.
+	paused sync.RWMutex
+	isCut  bool
 }
 
 // NewLink returns a link to a host and port, which ends with the test.
@@ -26,7 +26,7 @@ func NewLink(t testing.TB, target string) *Link {
 	l := &Link{Address: listener.Addr().String()}
 	t.Cleanup(func() {
 		listener.Close()
-		l.Mend()
+		l.Restore()
 	})
 	go func() {
 		for {
@@ -48,34 +48,34 @@ func (l *Link) carry(near net.Conn, target string) {
 	}
 	defer far.Close()
 	go func() {
-		_, _ = io.Copy(far, heldBack{near, l})
+		_, _ = io.Copy(far, delayedReader{near, l})
 		_ = far.(*net.TCPConn).CloseWrite()
 	}()
-	_, _ = io.Copy(near, heldBack{far, l})
+	_, _ = io.Copy(near, delayedReader{far, l})
 }
 
-type heldBack struct {
+type delayedReader struct {
 	from io.Reader
 	link *Link
 }
 
-func (h heldBack) Read(p []byte) (int, error) {
+func (h delayedReader) Read(p []byte) (int, error) {
 	n, err := h.from.Read(p)
-	h.link.silence.RLock()
-	defer h.link.silence.RUnlock()
+	h.link.paused.RLock()
+	defer h.link.paused.RUnlock()
 	return n, err
 }
 
-// Cut silences the link. It and Mend belong to the test's goroutine.
+// Cut holds back all traffic. Call it and Restore only from the test's goroutine.
 func (l *Link) Cut() {
-	l.silence.Lock()
+	l.paused.Lock()
 	l.isCut = true
 }
 
-// Mend lets through what was held back.
-func (l *Link) Mend() {
+// Restore lets through what was held back.
+func (l *Link) Restore() {
 	if l.isCut {
 		l.isCut = false
-		l.silence.Unlock()
+		l.paused.Unlock()
 	}
 }

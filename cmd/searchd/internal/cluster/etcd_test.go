@@ -107,7 +107,7 @@ func TestTheFirstNodeBackFromAnOutageWaitsALeaseForTheOthers(t *testing.T) {
 	awaitMembers(t, witness, "w")
 	b.Close()
 	during := a.View()
-	link.Mend()
+	link.Restore()
 	<-during.Replaced()
 	if got := a.View().Names(); len(got) != 3 {
 		t.Errorf("on its return, a has only %v", got)

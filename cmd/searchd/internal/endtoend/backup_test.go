@@ -56,7 +56,8 @@ func TestBackupMovesAServedDirectoryToABucketAndBack(t *testing.T) {
 	from.must(err)
 	defer resp.Body.Close()
 	var copied core.ScopeCopy
-	if from.must(json.NewDecoder(resp.Body).Decode(&copied)); copied.Version != 2 || copied.Sent != 2 {
+	from.must(json.NewDecoder(resp.Body).Decode(&copied))
+	if copied.Version != 2 || copied.Sent != 2 {
 		t.Fatalf("got status %d with %+v, want version 2 in two objects", resp.StatusCode, copied)
 	}
 	says(back, nil, `"source":"second"`, "export", "--scope", "notes")

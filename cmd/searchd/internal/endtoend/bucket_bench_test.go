@@ -25,7 +25,7 @@ const (
 	wordsOnly = "[defaults]\nembedder = \"none\"\n"
 )
 
-func behind(b *testing.B, proxy *testbucket.Proxy) *Server {
+func behindProxy(b *testing.B, proxy *testbucket.Proxy) *Server {
 	s := New(b, Options{Storage: proxy.Options().URL, Env: proxy.Env(), Config: wordsOnly})
 	s.Start()
 	return s
@@ -33,7 +33,7 @@ func behind(b *testing.B, proxy *testbucket.Proxy) *Server {
 
 func BenchmarkClientsOfASlowBucket(b *testing.B) {
 	proxy := testbucket.New(b).Proxy(b)
-	s := behind(b, proxy)
+	s := behindProxy(b, proxy)
 	proxy.SetLatency(roundTrip)
 	var one, many float64
 	for b.Loop() {
@@ -72,7 +72,7 @@ func (s *Server) upsertRate(scope string, clients int) float64 {
 // download of the objects that it fetched.
 func BenchmarkColdOpen(b *testing.B) {
 	proxy := testbucket.New(b).Proxy(b)
-	s := behind(b, proxy)
+	s := behindProxy(b, proxy)
 	s.loadVectors(50_000)
 	_, err := s.Compact(b.Context(), scope)
 	s.must(err)
@@ -90,7 +90,7 @@ func BenchmarkColdOpen(b *testing.B) {
 					s.Start()
 					s.AwaitIdle()
 					began := time.Now()
-					s.holds(scope, "0")
+					s.wantSources(scope, "0")
 					opens = append(opens, time.Since(began).Seconds())
 					var took time.Duration
 					size, took = s.downloadPlainly(proxy)

@@ -15,12 +15,13 @@ import (
 	"time"
 
 	"searchd/core"
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testbucket"
 )
 
 // onBucket returns a server, with a cache of its own, that has yet to be started.
 func onBucket(t *testing.T, b *testbucket.Bucket) *Server {
-	return New(t, Options{Storage: b.Options().URL, Env: b.Env(), Config: hurried})
+	return New(t, Options{Storage: b.Options().URL, Env: b.Env(), Config: fastErasure})
 }
 
 func (s *Server) cache() string { return filepath.Join(s.home, "cache") }
@@ -38,7 +39,7 @@ func (s *Server) run(status int, command string, texts ...string) {
 	var out bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &out, &out
 	s.must(cmd.Start())
-	defer time.AfterFunc(patience, func() { _ = cmd.Process.Kill() }).Stop()
+	defer time.AfterFunc(check.HangTimeout, func() { _ = cmd.Process.Kill() }).Stop()
 	if err := cmd.Wait(); err != nil {
 		if _, ok := errors.AsType[*exec.ExitError](err); !ok {
 			s.t.Fatal(err)
@@ -54,18 +55,6 @@ func (s *Server) writeFile(name, content string) {
 	s.t.Helper()
 	path := filepath.Join(s.home, name)
 	s.must(errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)))
-}
-
-// eventually repeats try until it succeeds.
-func (s *Server) eventually(try func() error) {
-	s.t.Helper()
-	giveUp := time.Now().Add(patience)
-	for now := range time.Tick(50 * time.Millisecond) {
-		if err := try(); err == nil || now.After(giveUp) {
-			s.must(err)
-			return
-		}
-	}
 }
 
 func TestAServerThatLosesItsDiskGivesTheSameAnswers(t *testing.T) {
@@ -119,12 +108,12 @@ func TestKillsUnderLoadThatAlsoLoseTheCacheLoseNothing(t *testing.T) {
 	w.dying.Store(false)
 	w.send(nil, request{register: "last", value: "r0"})
 	for i := range w.history {
-		if op := &w.history[i]; op.Output.(reply).outcome == cutOff {
+		if op := &w.history[i]; op.Output.(reply).outcome == unknownOutcome {
 			op.Return = w.clock.Add(1)
 		}
 	}
 	w.readAll(w.server, scope)
-	if wrong := unexplained(w.history); len(wrong) > 0 || w.counts[changed] < 2 {
+	if wrong := notLinearizable(w.history); len(wrong) > 0 || w.counts[changed] < 2 {
 		t.Errorf("after %d changes, the histories of %q are not linearizable", w.counts[changed], wrong)
 	}
 }
@@ -178,19 +167,19 @@ func TestAnOutageStopsWritesButNotSearchesAndEndsUnaided(t *testing.T) {
 	s.AwaitIdle()
 
 	proxy.SetDown(true)
-	s.holds(scope, "a")
+	s.wantSources(scope, "a")
 	if _, err := s.Upsert(t.Context(), scope, note("b", "r1", "tea")); !errors.Is(err, core.ErrStorage) && !errors.Is(err, core.ErrAmbiguous) {
 		t.Fatalf("a write gave %v", err)
 	}
-	s.holds(scope, "a")
+	s.wantSources(scope, "a")
 	s.run(0, "search tea --scope "+scope, "tea")
 
 	proxy.SetDown(false)
-	s.eventually(func() error {
+	check.Eventually(s.t, func() error {
 		_, err := s.Upsert(t.Context(), scope, note("c", "r1", "tea"))
 		return err
 	})
-	s.holds(scope, "a", "c")
+	s.wantSources(scope, "a", "c")
 }
 
 func TestAServerStartsDuringAnOutageAndNeverCallsAScopeEmpty(t *testing.T) {
@@ -209,11 +198,11 @@ func TestAServerStartsDuringAnOutageAndNeverCallsAScopeEmpty(t *testing.T) {
 		t.Errorf("a search gave %+v", answer)
 	}
 	proxy.SetDown(false)
-	s.eventually(func() error {
+	check.Eventually(s.t, func() error {
 		_, err := s.Upsert(t.Context(), scope, note("b", "r1", "tea"))
 		return err
 	})
-	s.holds(scope, "a", "b")
+	s.wantSources(scope, "a", "b")
 }
 
 func TestEachFaultOfConfigurationIsToldApartAtStart(t *testing.T) {
@@ -252,7 +241,7 @@ func TestCommandsGoThroughTheHolderOfTheCacheOnlyForItsBucket(t *testing.T) {
 	s.Start()
 	s.writeFile("notes/a.md", "tea")
 	s.run(0, "index notes")
-	s.holds("default", "notes/a.md")
+	s.wantSources("default", "notes/a.md")
 	s.run(1, "serve --listen 127.0.0.1:0", s.URL, "SEARCH_CACHE_DIR")
 	s.Storage += "other"
 	s.run(1, "index notes", "for other storage")

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"searchd/core"
+	"searchd/internal/testkit/check"
 )
 
 const (
@@ -23,7 +24,7 @@ func TestAClusterUnderFaultsLosesNothingAndServesAgainInTime(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it waits for several leases to lapse")
 	}
-	f := newFleet(t, fleetSettings)
+	f := startCluster(t, clusterSettings)
 	a, b, c := f.nodes[0], f.nodes[1], f.nodes[2]
 	// Each node owns one scope under load, and one that holds a secret.
 	var busy, private []string
@@ -32,16 +33,16 @@ func TestAClusterUnderFaultsLosesNothingAndServesAgainInTime(t *testing.T) {
 	}
 	busy, private = append(busy, f.scopeOf(a, "hot-busy")), append(private, f.scopeOf(b, "hot-private"))
 	for _, name := range private {
-		f.hide(name, secret)
+		f.storeSecret(name, secret)
 	}
 	all, l := slices.Concat(busy, private), f.startLoad(busy)
-	l.failsNothing("a quiet spell", func() { f.awaitService("the start", all, nil) })
+	l.wantNoFailures("a quiet spell", func() { f.awaitService("the start", all, nil) })
 
 	// Nothing is asked of this scope after its owner dies.
 	const orphaned = "wqxj5512kvz"
 	quiet := f.scopeOf(a, "hot-quiet")
-	f.hide(quiet, orphaned)
-	deleted := f.reveal(quiet, orphaned)
+	f.storeSecret(quiet, orphaned)
+	deleted := f.replicateAndDelete(quiet, orphaned)
 	a.Kill()
 	a.withdraw()
 	if len(b.objectsWith(f.store, "data/"+quiet+"/", orphaned)) == 0 {
@@ -49,7 +50,7 @@ func TestAClusterUnderFaultsLosesNothingAndServesAgainInTime(t *testing.T) {
 	}
 	f.awaitService("a kill", all, a)
 	f.awaitErasure([]string{quiet}, orphaned, deleted.Add(eraseWithin+recovery), b, c)
-	l.failsNothing("a node's return", func() {
+	l.wantNoFailures("a node's return", func() {
 		a.start()
 		f.awaitMembers(f.nodes...)
 	})
@@ -64,7 +65,7 @@ func TestAClusterUnderFaultsLosesNothingAndServesAgainInTime(t *testing.T) {
 	f.awaitService("a resumption", all, nil)
 	f.awaitMembers(f.nodes...)
 
-	// The node still takes itself for an owner, so its scopes have two.
+	// The node still believes that it owns its scopes, so each of them has two owners.
 	c.etcd.Cut()
 	f.awaitMembers(a, b)
 	f.awaitService("a cut from etcd", all, nil)
@@ -72,8 +73,8 @@ func TestAClusterUnderFaultsLosesNothingAndServesAgainInTime(t *testing.T) {
 	c.bucket.Cut()
 	c.withdraw()
 	f.awaitService("a cut from etcd and the bucket", all, c)
-	c.etcd.Mend()
-	c.bucket.Mend()
+	c.etcd.Restore()
+	c.bucket.Restore()
 	c.admit()
 	f.awaitMembers(f.nodes...)
 	f.awaitService("both cuts' end", all, nil)
@@ -82,25 +83,25 @@ func TestAClusterUnderFaultsLosesNothingAndServesAgainInTime(t *testing.T) {
 	a.bucket.Cut()
 	a.withdraw()
 	f.awaitService("a cut from the bucket", all, a)
-	a.bucket.Mend()
+	a.bucket.Restore()
 	a.admit()
 	f.awaitMembers(f.nodes...)
 	f.awaitService("the cut's end", all, nil)
 
 	f.awaitRequests()
-	l.failsNothing("an outage of etcd", func() {
+	l.wantNoFailures("an outage of etcd", func() {
 		for _, n := range f.nodes {
 			n.etcd.Cut()
 		}
 		time.Sleep(lease + time.Second)
 		for _, n := range f.nodes {
-			n.etcd.Mend()
+			n.etcd.Restore()
 		}
 		f.awaitMembers(f.nodes...)
 		l.runFor(100)
 	})
 
-	l.failsNothing("a rolling restart", func() {
+	l.wantNoFailures("a rolling restart", func() {
 		for _, n := range f.nodes {
 			n.withdraw()
 			n.awaitRequests()
@@ -114,13 +115,13 @@ func TestAClusterUnderFaultsLosesNothingAndServesAgainInTime(t *testing.T) {
 
 	// By now every node has served scopes that it no longer owns.
 	for _, name := range private {
-		deleted = f.reveal(name, secret)
+		deleted = f.replicateAndDelete(name, secret)
 	}
 	f.awaitErasure(private, secret, deleted.Add(eraseWithin), f.nodes...)
 
 	l.stop()
-	for _, name := range busy { // The histories know nothing of these.
-		_, err := a.Delete(t.Context(), name, core.Delete{Filter: core.Filter{"$source": core.Filter{"$in": []any{"probe/a", "probe/b", "probe/c"}}}})
+	for _, name := range busy { // The load's histories do not include the sources that awaitService wrote.
+		_, err := a.Delete(t.Context(), name, core.Delete{Filter: core.Filter{"$source": core.Filter{"$in": []any{"check/a", "check/b", "check/c"}}}})
 		a.must(err)
 	}
 	for _, n := range f.nodes {
@@ -134,22 +135,22 @@ func TestAClusterUnderFaultsLosesNothingAndServesAgainInTime(t *testing.T) {
 	}
 }
 
-// awaitService wants each scope to take a write and show it, through every node
-// but the harmed one, within recovery. Nor may those nodes hold a request longer.
-func (f *fleet) awaitService(after string, scopes []string, harmed *node) {
+// awaitService requires that, within recovery, each scope takes a write and shows it through
+// every node but the faulty one. Those nodes may not hold a request for longer, either.
+func (f *testCluster) awaitService(after string, scopes []string, faulty *node) {
 	f.t.Helper()
 	began := time.Now()
 	ctx, cancel := context.WithTimeout(f.t.Context(), recovery)
 	defer cancel()
-	var probes sync.WaitGroup
+	var checks sync.WaitGroup
 	for _, n := range f.nodes {
 		for _, name := range scopes {
-			if n == harmed {
+			if n == faulty {
 				continue
 			}
-			probes.Go(func() {
+			checks.Go(func() {
 				var refusal error
-				for err := n.probe(ctx, name); err != nil; err = n.probe(ctx, name) {
+				for err := n.writeAndRead(ctx, name); err != nil; err = n.writeAndRead(ctx, name) {
 					if ctx.Err() != nil {
 						f.t.Errorf("%v after %s, %s does not serve %s: %v", recovery, after, n.name, name, errors.Join(refusal, err))
 						return
@@ -160,13 +161,13 @@ func (f *fleet) awaitService(after string, scopes []string, harmed *node) {
 			})
 		}
 	}
-	probes.Wait()
+	checks.Wait()
 	f.t.Logf("after %s, every scope was served within %.1f s", after, time.Since(began).Seconds())
 }
 
-func (n *node) probe(ctx context.Context, scope string) error {
+func (n *node) writeAndRead(ctx context.Context, scope string) error {
 	register, revision := "one"+n.name, fmt.Sprint("r", time.Now().UnixNano())
-	written, err := n.client.Upsert(ctx, scope, note("probe/"+n.name, revision, register+" "+revision))
+	written, err := n.client.Upsert(ctx, scope, note("check/"+n.name, revision, register+" "+revision))
 	if err != nil {
 		return err
 	}
@@ -177,20 +178,20 @@ func (n *node) probe(ctx context.Context, scope string) error {
 	return err
 }
 
-// hide stores a text in a scope.
-func (f *fleet) hide(scope, text string) {
+// storeSecret stores a text in a scope.
+func (f *testCluster) storeSecret(scope, text string) {
 	f.t.Helper()
 	n := f.nodes[0]
 	_, err := n.Batch(f.t.Context(), scope, core.Batch{Ops: []core.Op{{Upsert: new(note("kept", "r1", "tea"))}, {Upsert: new(note("hidden", "r1", text))}}})
 	n.must(err)
 }
 
-// reveal finds the text through every node, so that replicas copy it, and then
+// replicateAndDelete finds the text through every node, so that replicas copy it, and then
 // deletes it. It returns the time of that.
-func (f *fleet) reveal(scope, text string) time.Time {
+func (f *testCluster) replicateAndDelete(scope, text string) time.Time {
 	f.t.Helper()
 	first := f.nodes[0]
-	first.eventually(func() error {
+	check.Eventually(first.t, func() error {
 		var holders []string
 		for _, n := range f.nodes {
 			if answer, err := n.Search(f.t.Context(), scope, core.Query{Q: text}); err != nil || len(answer.Results) != 1 {
@@ -213,7 +214,7 @@ func (f *fleet) reveal(scope, text string) time.Time {
 
 // awaitErasure wants a text to leave the bucket and these nodes' caches by a
 // deadline. It sends the nodes no request.
-func (f *fleet) awaitErasure(scopes []string, text string, deadline time.Time, nodes ...*node) {
+func (f *testCluster) awaitErasure(scopes []string, text string, deadline time.Time, nodes ...*node) {
 	f.t.Helper()
 	for ; ; time.Sleep(250 * time.Millisecond) {
 		var found []string

@@ -13,12 +13,13 @@ import (
 	"github.com/anishathalye/porcupine"
 
 	"searchd/core"
+	"searchd/internal/testkit/check"
 )
 
 // A load writes and searches several scopes through every node in rotation.
 type load struct {
 	t       testing.TB
-	fleet   *fleet
+	cluster *testCluster
 	scopes  []*loadedScope
 	cancel  context.CancelFunc
 	running sync.WaitGroup
@@ -29,9 +30,9 @@ type load struct {
 }
 
 type loadedScope struct {
-	*ledger
+	*recorder
 	name string
-	// version is the highest in any answer. The ledger's lock guards it.
+	// version is the highest in any answer. The recorder's lock guards it.
 	version uint64
 }
 
@@ -40,12 +41,12 @@ type failure struct {
 	err  error
 }
 
-func (f *fleet) startLoad(scopes []string) *load {
+func (f *testCluster) startLoad(scopes []string) *load {
 	ctx, cancel := context.WithCancel(f.t.Context())
-	l := &load{t: f.t, fleet: f, cancel: cancel}
+	l := &load{t: f.t, cluster: f, cancel: cancel}
 	f.t.Cleanup(l.stop)
 	for i, name := range scopes {
-		s := &loadedScope{ledger: newLedger(), name: name}
+		s := &loadedScope{recorder: newRecorder(), name: name}
 		l.scopes = append(l.scopes, s)
 		for client := range uint64(3) {
 			l.running.Go(func() {
@@ -66,7 +67,7 @@ func (l *load) stop() {
 }
 
 func (l *load) send(n *node, s *loadedScope, in request) {
-	ctx, cancel := context.WithTimeout(l.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(l.t.Context(), check.HangTimeout)
 	defer cancel()
 	sent, call := time.Now(), s.clock.Add(1)
 	out, version, err := s.perform(ctx, n, in)
@@ -81,7 +82,7 @@ func (l *load) send(n *node, s *loadedScope, in request) {
 	case err == nil:
 		s.record(call, in, out)
 	case is(core.ErrAmbiguous) && !in.read:
-		s.record(call, in, reply{outcome: cutOff})
+		s.record(call, in, reply{outcome: unknownOutcome})
 	case slices.ContainsFunc([]core.Code{core.ErrStorage, core.ErrFenced, core.ErrUnavailable}, is):
 		// These promise that nothing was written, so no history explains their value.
 	case l.t.Context().Err() == nil:
@@ -114,12 +115,12 @@ func (s *loadedScope) perform(ctx context.Context, n *node, in request) (_ reply
 	}
 }
 
-// failsNothing wants every request that is sent while do runs to be answered.
-func (l *load) failsNothing(what string, do func()) {
+// wantNoFailures wants every request that is sent while do runs to be answered.
+func (l *load) wantNoFailures(what string, do func()) {
 	began := time.Now()
 	before := l.answered()
 	do()
-	l.fleet.awaitRequests()
+	l.cluster.awaitRequests()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, f := range l.failures {
@@ -144,20 +145,20 @@ func (l *load) check(reader *Server) {
 	for _, s := range l.scopes {
 		// An ambiguous write may count at any later time.
 		for i := range s.history {
-			if op := &s.history[i]; op.Output.(reply).outcome == cutOff {
+			if op := &s.history[i]; op.Output.(reply).outcome == unknownOutcome {
 				op.Return = s.clock.Add(1)
 			}
 		}
 		searched := len(s.history)
 		s.readAll(reader, s.name)
-		if wrong := unexplained(append(without(s.history[:searched], answered), s.history[searched:]...)); len(wrong) > 0 {
+		if wrong := notLinearizable(append(without(s.history[:searched], answered), s.history[searched:]...)); len(wrong) > 0 {
 			l.t.Errorf("%s: the writes to %q are not linearizable, or were lost", s.name, wrong)
 		}
 		// A conflict shows a revision without its version, so a later search need not see it.
-		if wrong := unexplained(without(s.history, conflicted)); len(wrong) > 0 {
+		if wrong := notLinearizable(without(s.history, conflicted)); len(wrong) > 0 {
 			l.t.Errorf("%s: searches for %q with min_version missed a write", s.name, wrong)
 		}
-		l.t.Logf("%s: %d changes, %d conflicts, %d ambiguous, %d reads", s.name, s.counts[changed], s.counts[conflicted], s.counts[cutOff], s.counts[answered])
+		l.t.Logf("%s: %d changes, %d conflicts, %d ambiguous, %d reads", s.name, s.counts[changed], s.counts[conflicted], s.counts[unknownOutcome], s.counts[answered])
 		if s.counts[changed] == 0 || s.counts[conflicted] == 0 {
 			l.t.Errorf("%s: the load did not bring about changes and conflicts", s.name)
 		}
@@ -172,7 +173,7 @@ func without(history []porcupine.Operation, o outcome) []porcupine.Operation {
 func (l *load) runFor(answers int) {
 	l.t.Helper()
 	want := l.answered() + answers
-	l.fleet.nodes[0].eventually(func() error {
+	check.Eventually(l.t, func() error {
 		if lacking := want - l.answered(); lacking > 0 {
 			return fmt.Errorf("the load has stalled, %d answers short", lacking)
 		}

@@ -14,8 +14,8 @@ import (
 	"searchd/internal/testkit/testbucket"
 )
 
-// traces lists the objects and the files that hold a text.
-func (s *Server) traces(bucket storage.Store, text string) (objects, files []string) {
+// placesWith lists the objects and the files that hold a text.
+func (s *Server) placesWith(bucket storage.Store, text string) (objects, files []string) {
 	s.t.Helper()
 	return s.objectsWith(bucket, "", text), s.filesWith(s.cache(), text)
 }
@@ -56,14 +56,14 @@ func (s *Server) filesWith(folder, text string) (files []string) {
 
 const secret = "zqxj7731kvw"
 
-// erases removes a secret in each way, and kills the server before it can erase.
-// A site gives a server, and a list for each place where it keeps the secret.
-func erases(t *testing.T, site func(*testing.T) (s *Server, traces func() [][]string)) {
+// testErasure removes a secret in each way, and kills the server before it can erase.
+// A setup gives a server, and a list for each place where it keeps the secret.
+func testErasure(t *testing.T, setup func(*testing.T) (s *Server, traces func() [][]string)) {
 	t.Parallel()
 	for _, removal := range []string{"delete", "replace", "drop"} {
 		t.Run(removal, func(t *testing.T) {
 			t.Parallel()
-			s, traces := site(t)
+			s, traces := setup(t)
 			wantSecret := func(present bool) {
 				t.Helper()
 				for place, found := range traces() {
@@ -91,24 +91,24 @@ func erases(t *testing.T, site func(*testing.T) (s *Server, traces func() [][]st
 			s.Start()
 			s.AwaitIdle()
 			wantSecret(false)
-			s.holds(scope, want...)
+			s.wantSources(scope, want...)
 		})
 	}
 }
 
 func TestErasureClearsADirectoryAcrossAKill(t *testing.T) {
-	erases(t, func(t *testing.T) (*Server, func() [][]string) {
-		s := New(t, Options{Config: hurried})
+	testErasure(t, func(t *testing.T) (*Server, func() [][]string) {
+		s := New(t, Options{Config: fastErasure})
 		return s, func() [][]string { return [][]string{s.filesWith(s.Storage, secret)} }
 	})
 }
 
 func TestErasureClearsBucketAndCacheAcrossAKill(t *testing.T) {
-	erases(t, func(t *testing.T) (*Server, func() [][]string) {
+	testErasure(t, func(t *testing.T) (*Server, func() [][]string) {
 		bucket := testbucket.New(t)
 		s, store := onBucket(t, bucket), bucket.Open(t)
 		return s, func() [][]string {
-			objects, files := s.traces(store, secret)
+			objects, files := s.placesWith(store, secret)
 			return [][]string{objects, files}
 		}
 	})

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"testing"
 
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testbucket"
 )
 
@@ -18,9 +19,9 @@ func TestTheCacheSettingsDecideWhatIsEvicted(t *testing.T) {
 		{"budget = '1MB'\nidle = '1s'", "evicted=0 .* budget=1000000 stopped=within_budget"},
 		{"budget = '1B'\nidle = '1s'", "evicted=1 bytes=0 budget=1 stopped=within_budget"},
 	} {
-		s.Config = hurried + "[cache]\nevict = true\n" + c.settings
+		s.Config = fastErasure + "[cache]\nevict = true\n" + c.settings
 		s.Start()
-		s.eventually(func() error {
+		check.Eventually(s.t, func() error {
 			if !regexp.MustCompile(c.want).MatchString(s.Log()) {
 				return fmt.Errorf("the log lacks %q", c.want)
 			}
@@ -29,5 +30,5 @@ func TestTheCacheSettingsDecideWhatIsEvicted(t *testing.T) {
 		s.Stop()
 	}
 	s.Start()
-	s.holds(scope, "a")
+	s.wantSources(scope, "a")
 }

@@ -18,8 +18,8 @@ func (s *Server) put(scope, source string) {
 	s.must(err)
 }
 
-// holds checks that a search finds exactly these sources.
-func (s *Server) holds(scope string, want ...string) {
+// wantSources checks that a search finds exactly these sources.
+func (s *Server) wantSources(scope string, want ...string) {
 	s.t.Helper()
 	answer, err := s.Search(s.t.Context(), scope, core.Query{Q: "tea"})
 	s.must(err)
@@ -48,7 +48,7 @@ func (s *Server) upsertStatus(scope string) int {
 func TestADamagedScopeStopsNoOtherAndCanBeDropped(t *testing.T) {
 	for name, pattern := range map[string]string{"segment": "data/broken/*", "root": "roots/broken!/*"} {
 		t.Run(name, func(t *testing.T) {
-			s := New(t, Options{Config: hurried})
+			s := New(t, Options{Config: fastErasure})
 			s.Start()
 			s.put("broken", "a")
 			s.put("broken", "b")
@@ -61,7 +61,7 @@ func TestADamagedScopeStopsNoOtherAndCanBeDropped(t *testing.T) {
 			s.Start()
 			s.AwaitIdle()
 			s.put("whole", "b")
-			s.holds("whole", "a", "b")
+			s.wantSources("whole", "a", "b")
 			_, err = s.Search(t.Context(), "broken", core.Query{Q: "tea"})
 			if !errors.Is(err, core.ErrCorrupt) || !strings.Contains(err.Error(), "drop the scope") {
 				t.Fatalf("a search gave %v", err)
@@ -80,13 +80,13 @@ func TestADamagedScopeStopsNoOtherAndCanBeDropped(t *testing.T) {
 			s.put("broken", "c")
 			s.Kill()
 			s.Start()
-			s.holds("broken", "c")
+			s.wantSources("broken", "c")
 		})
 	}
 }
 
 func TestASecondServerIsToldWhoHoldsTheDirectory(t *testing.T) {
-	s := New(t, Options{Config: hurried})
+	s := New(t, Options{Config: fastErasure})
 	s.Start()
 	s.put(scope, "a")
 	out, err := s.Command("serve", "--listen", "127.0.0.1:0").CombinedOutput()
@@ -96,5 +96,5 @@ func TestASecondServerIsToldWhoHoldsTheDirectory(t *testing.T) {
 		}
 	}
 	s.put(scope, "b")
-	s.holds(scope, "a", "b")
+	s.wantSources(scope, "a", "b")
 }

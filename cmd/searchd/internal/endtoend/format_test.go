@@ -108,7 +108,8 @@ func TestWhatEachFormatStoredStillAnswersAsItDid(t *testing.T) {
 					_, err = s.Upsert(t.Context(), name, core.Upsert{Source: "later", Sections: []core.Section{}})
 					s.must(err)
 					after, err := s.Compact(t.Context(), name)
-					if s.must(err); after.Sources != before.Sources+1 || after.Chunks != before.Chunks {
+					s.must(err)
+					if after.Sources != before.Sources+1 || after.Chunks != before.Chunks {
 						t.Errorf("%s was %+v, and after a write is %+v", name, before, after)
 					}
 					s.run(0, "check --scope "+name)

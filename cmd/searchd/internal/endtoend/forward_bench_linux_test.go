@@ -15,7 +15,7 @@ import (
 )
 
 func BenchmarkAForwardedRequest(b *testing.B) {
-	f := newFleet(b, wordsOnly)
+	f := startCluster(b, wordsOnly)
 	owner, other := f.nodes[0], f.nodes[1]
 	name, random := f.scopeOf(owner, "s"), rand.New(rand.NewPCG(1, 1))
 	var batch core.Batch
@@ -36,7 +36,8 @@ func BenchmarkAForwardedRequest(b *testing.B) {
 		answer, err := http.DefaultClient.Do(request)
 		n.must(err)
 		_, err = io.Copy(io.Discard, answer.Body)
-		if n.must(cmp.Or(err, answer.Body.Close())); answer.StatusCode != http.StatusOK {
+		n.must(cmp.Or(err, answer.Body.Close()))
+		if answer.StatusCode != http.StatusOK {
 			b.Fatal(answer.Status)
 		}
 		return time.Since(began)

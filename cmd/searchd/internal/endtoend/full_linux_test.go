@@ -19,19 +19,19 @@ const diskSize = 1 << 20
 // onSmallDisk returns a started server whose storage is on a tmpfs of its own.
 func onSmallDisk(t *testing.T) *Server {
 	disk := testenv.Tmpfs(t, fmt.Sprintf("size=%d,nr_inodes=256", diskSize))
-	s := New(t, Options{Storage: filepath.Join(disk, "data"), Config: hurried})
-	s.must(os.Mkdir(s.ballast(), 0o700))
+	s := New(t, Options{Storage: filepath.Join(disk, "data"), Config: fastErasure})
+	s.must(os.Mkdir(s.fillerFolder(), 0o700))
 	s.Start()
 	return s
 }
 
-func (s *Server) ballast() string { return filepath.Join(s.Storage, "..", "ballast") }
+func (s *Server) fillerFolder() string { return filepath.Join(s.Storage, "..", "filler") }
 
 // fill adds files of a size until the disk takes no more.
 func (s *Server) fill(size int) {
 	s.t.Helper()
 	for {
-		file, err := os.CreateTemp(s.ballast(), "")
+		file, err := os.CreateTemp(s.fillerFolder(), "")
 		if err == nil {
 			_, err = file.Write(make([]byte, size))
 			s.must(file.Close())
@@ -58,7 +58,7 @@ func TestAFullDiskRefusesWritesServesReadsAndRecovers(t *testing.T) {
 				if _, err := s.Delete(t.Context(), scope, core.Delete{Source: "a"}); !errors.Is(err, core.ErrFull) {
 					t.Fatalf("a delete gave %v", err)
 				}
-				s.holds(scope, "a")
+				s.wantSources(scope, "a")
 				if end != nil {
 					end()
 					s.fill(size) // Takes what the server gave back.
@@ -69,21 +69,21 @@ func TestAFullDiskRefusesWritesServesReadsAndRecovers(t *testing.T) {
 				t.Errorf("a command gave %v: %s", err, out)
 			}
 
-			s.must(os.RemoveAll(s.ballast()))
+			s.must(os.RemoveAll(s.fillerFolder()))
 			s.put(scope, "b")
 			s.put("fresh", "c")
 			s.Kill()
 			s.Start()
-			s.holds(scope, "a", "b")
-			s.holds("fresh", "c")
+			s.wantSources(scope, "a", "b")
+			s.wantSources("fresh", "c")
 		})
 	}
 }
 
-func TestWritesThatFindOnlySomeRoomLeaveNoLitter(t *testing.T) {
+func TestWritesThatFindOnlySomeRoomLeaveNoFiles(t *testing.T) {
 	s := onSmallDisk(t)
 	s.put(scope, "a")
-	page := filepath.Join(s.ballast(), "page")
+	page := filepath.Join(s.fillerFolder(), "page")
 	s.must(os.WriteFile(page, []byte{0}, 0o600))
 	s.fill(diskSize)
 	s.must(os.Remove(page)) // Room for a segment or a root, but not for both.
@@ -92,7 +92,7 @@ func TestWritesThatFindOnlySomeRoomLeaveNoLitter(t *testing.T) {
 			t.Fatalf("a write gave %d", status)
 		}
 	}
-	s.holds(scope, "a")
+	s.wantSources(scope, "a")
 	s.Stop()
 	for folder, want := range map[string]int{"data/" + scope: 1, ".unfinished": 0} {
 		if files, err := os.ReadDir(filepath.Join(s.Storage, folder)); len(files) != want || err != nil {

@@ -1,12 +1,17 @@
 package endtoend
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
 	"time"
+
+	"searchd/internal/testkit/check"
 )
 
 func TestKillsUnderLoadLoseNothingAndKeepHistoriesLinearizable(t *testing.T) {
@@ -37,7 +42,7 @@ func TestKillsUnderLoadLoseNothingAndKeepHistoriesLinearizable(t *testing.T) {
 		}
 	}
 	t.Logf("%d requests: %d changes, %d conflicts, %d cut off; version %d in %d segments",
-		len(w.history), w.counts[changed], w.counts[conflicted], w.counts[cutOff], version, segments)
+		len(w.history), w.counts[changed], w.counts[conflicted], w.counts[unknownOutcome], version, segments)
 	if !testing.Short() && (w.counts[conflicted] == 0 || uint64(segments) > version/4) {
 		t.Error("the load did not bring about conflicts and merges")
 	}
@@ -45,7 +50,7 @@ func TestKillsUnderLoadLoseNothingAndKeepHistoriesLinearizable(t *testing.T) {
 	w.server.Start()
 	w.server.AwaitIdle()
 	w.readAll(w.server, scope)
-	if wrong := unexplained(w.history); len(wrong) > 0 {
+	if wrong := notLinearizable(w.history); len(wrong) > 0 {
 		t.Errorf("the histories of %q are not linearizable", wrong)
 	}
 }
@@ -54,19 +59,19 @@ func TestKillsUnderLoadLoseNothingAndKeepHistoriesLinearizable(t *testing.T) {
 // when an erasure is done.
 func awaitAnErasure(t *testing.T, s *Server) {
 	var first *time.Time
-	giveUp := time.Now().Add(patience / 4)
-	for now := range time.Tick(10 * time.Millisecond) {
+	var statusErr error
+	late := check.Poll(check.HangTimeout/4, func() error {
 		status, err := s.Status(t.Context(), scope)
 		due := status.Erasure.DueAt
-		switch {
-		case err != nil || now.After(giveUp):
-			t.Errorf("under load, the erasure due at %v was not done: %v", first, err)
-			return
-		case first == nil:
-			first = due
-		case due == nil || due.After(*first):
-			return
+		statusErr = err
+		if err != nil || first != nil && (due == nil || due.After(*first)) {
+			return nil
 		}
+		first = cmp.Or(first, due)
+		return fmt.Errorf("under load, the erasure due at %v was not done", first)
+	})
+	if err := errors.Join(statusErr, late); err != nil {
+		t.Error(err)
 	}
 }
 
@@ -83,7 +88,7 @@ func TestTheCheckerNoticesAServerThatLostWrites(t *testing.T) {
 	w.server.Storage = backup
 	w.server.Start()
 	w.readAll(w.server, scope)
-	if wrong := unexplained(w.history); !slices.Equal(wrong, []string{"lost"}) {
+	if wrong := notLinearizable(w.history); !slices.Equal(wrong, []string{"lost"}) {
 		t.Errorf("the checker blames %q", wrong)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"searchd/core"
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testenv"
 )
 
@@ -84,7 +85,7 @@ func TestTheManualsCurlAndPythonExamplesWork(t *testing.T) {
 // run gives the script a server and a folder of its own.
 func (s script) run(t *testing.T, program string, flags ...string) {
 	server := withoutModels(t)
-	front := newWitness(t, server)
+	front := newCheckingProxy(t, server)
 	code := address.ReplaceAllStringFunc(s.code, func(found string) string {
 		switch found {
 		case manualURL:
@@ -101,7 +102,7 @@ func (s script) run(t *testing.T, program string, flags ...string) {
 	})
 	server.must(os.WriteFile(filepath.Join(server.Storage, ".token"), []byte(Token), 0o600))
 
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), check.HangTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, append(flags, code)...)
 	cmd.Dir, cmd.Env = server.home, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + server.home, "SEARCH_TOKEN=" + Token}

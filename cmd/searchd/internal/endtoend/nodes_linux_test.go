@@ -16,6 +16,7 @@ import (
 	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testbucket"
 	"searchd/internal/testkit/testetcd"
 	"searchd/internal/testkit/testnet"
@@ -26,7 +27,7 @@ const readerToken = "reader-" + Token
 func TestAnyNodeTakesAnyRequest(t *testing.T) {
 	t.Parallel()
 	journal := t.TempDir()
-	f := newFleet(t, fleetSettings+fmt.Sprintf(`
+	f := startCluster(t, clusterSettings+fmt.Sprintf(`
 [[keys]]
 token = { env = "READER" }
 scopes = ["open-*"]
@@ -36,32 +37,33 @@ access = "read"
 url = %q
 scope_prefix = "chat-"
 `, journal), "READER="+readerToken)
-	// The last ones harm the cluster.
+	// The order matters, since the last two kill nodes.
 	for _, test := range []struct {
 		name string
-		run  func(*fleet)
+		run  func(*testCluster)
 	}{
 		{"only the owner holds a scope", onlyTheOwnerHoldsAScope},
 		{"a caller keeps its rights", aCallerKeepsItsRights},
 		{"a joint search equals one scope", aJointSearchEqualsOneScope},
 		{"status shows differing settings", statusShowsDifferingSettings},
-		{"the next owner follows the feed", func(f *fleet) { theNextOwnerFollowsTheFeed(f, journal) }},
+		{"the next owner follows the feed", func(f *testCluster) { theNextOwnerFollowsTheFeed(f, journal) }},
 		{"a joint search fails whole", aJointSearchFailsWhole},
 	} {
-		if t.Log(test.name); !t.Failed() {
+		t.Log(test.name)
+		if !t.Failed() {
 			test.run(f)
 		}
 	}
 }
 
-func onlyTheOwnerHoldsAScope(f *fleet) {
+func onlyTheOwnerHoldsAScope(f *testCluster) {
 	for _, owner := range f.nodes {
 		name := f.scopeOf(owner, "one")
 		for _, n := range f.nodes {
 			n.put(name, n.name)
 		}
 		for _, n := range f.nodes {
-			n.holds(name, "a", "b", "c")
+			n.wantSources(name, "a", "b", "c")
 			if n.hasCopies(name) != (n == owner) {
 				f.t.Errorf("%s owns %s; %s has copies: %t", owner.name, name, n.name, n.hasCopies(name))
 			}
@@ -69,7 +71,7 @@ func onlyTheOwnerHoldsAScope(f *fleet) {
 	}
 }
 
-func aCallerKeepsItsRights(f *fleet) {
+func aCallerKeepsItsRights(f *testCluster) {
 	a, ctx := f.nodes[0], f.t.Context()
 	open := []string{f.scopeOf(f.nodes[1], "open"), f.scopeOf(f.nodes[2], "open")}
 	for _, name := range open {
@@ -84,8 +86,8 @@ func aCallerKeepsItsRights(f *fleet) {
 	a.must(err)
 	_, wrote := reader.Upsert(ctx, open[0], note("x", "r1", "tea"))
 	_, searched := reader.Search(ctx, f.scopeOf(f.nodes[1], "one"), core.Query{Q: "tea"})
-	_, posed := ops.NodeState.Call(ctx, client.NewPeer(a.URL, Token, http.DefaultTransport), "", ops.None{})
-	for _, err := range []error{wrote, searched, posed} {
+	_, askedAsNode := ops.NodeState.Call(ctx, client.NewPeer(a.URL, Token, http.DefaultTransport), "", ops.None{})
+	for _, err := range []error{wrote, searched, askedAsNode} {
 		if !errors.Is(err, wire.ErrForbidden) {
 			f.t.Errorf("got %v, want a refusal", err)
 		}
@@ -100,15 +102,15 @@ func aCallerKeepsItsRights(f *fleet) {
 	a.must(err)
 	whole, err := ada.SearchScopes(ctx, core.JointQuery{Scopes: open[:1], Query: q})
 	a.must(err)
-	spread, err := ada.SearchScopes(ctx, core.JointQuery{Scopes: open, Query: q})
+	joint, err := ada.SearchScopes(ctx, core.JointQuery{Scopes: open, Query: q})
 	a.must(err)
-	hits := slices.Concat(one.Results, whole.Results, spread.Results)
-	if len(hits) != 4 || *spread.Total != 2 || slices.ContainsFunc(hits, func(h core.Hit) bool { return h.Source != "ada" }) {
+	hits := slices.Concat(one.Results, whole.Results, joint.Results)
+	if len(hits) != 4 || *joint.Total != 2 || slices.ContainsFunc(hits, func(h core.Hit) bool { return h.Source != "ada" }) {
 		f.t.Errorf("ada's token found %+v", hits)
 	}
 }
 
-func aJointSearchEqualsOneScope(f *fleet) {
+func aJointSearchEqualsOneScope(f *testCluster) {
 	a, ctx, random := f.nodes[0], f.t.Context(), rand.New(rand.NewPCG(1, 1))
 	words := func(n int) string {
 		var text strings.Builder
@@ -117,15 +119,15 @@ func aJointSearchEqualsOneScope(f *fleet) {
 		}
 		return text.String()
 	}
-	var parts []string
+	var scopes []string
 	for _, n := range f.nodes {
-		parts = append(parts, f.scopeOf(n, "part"), f.scopeOf(n, "piece"))
+		scopes = append(scopes, f.scopeOf(n, "some"), f.scopeOf(n, "more"))
 	}
 	ops := map[string][]core.Op{}
 	for i := range 300 {
 		source := note(fmt.Sprintf("s%03d", i), "r1", words(3+random.IntN(30)))
 		source.Title, source.Fields = words(2), core.Fields{"n": int64(i % 7)}
-		for _, name := range []string{"whole", parts[random.IntN(1+random.IntN(len(parts)))]} {
+		for _, name := range []string{"whole", scopes[random.IntN(1+random.IntN(len(scopes)))]} {
 			ops[name] = append(ops[name], core.Op{Upsert: &source})
 		}
 	}
@@ -137,7 +139,7 @@ func aJointSearchEqualsOneScope(f *fleet) {
 		q := core.Query{Q: words(1 + random.IntN(3)), Limit: 15, Offset: i % 3, Count: true, Facets: []string{"n"}, Prefix: i%4 == 0}
 		want, err := a.Search(ctx, "whole", q)
 		a.must(err)
-		got, err := f.nodes[i%3].SearchScopes(ctx, core.JointQuery{Scopes: parts, Query: q})
+		got, err := f.nodes[i%3].SearchScopes(ctx, core.JointQuery{Scopes: scopes, Query: q})
 		a.must(err)
 		for i := range got.Results {
 			got.Results[i].Scope = ""
@@ -146,21 +148,21 @@ func aJointSearchEqualsOneScope(f *fleet) {
 			f.t.Fatalf("%q: got %+v, want %+v", q.Q, got, want)
 		}
 	}
-	for i, name := range parts {
+	for i, name := range scopes {
 		if f.nodes[(i/2+1)%3].hasCopies(name) {
 			f.t.Errorf("%s was searched by a node that does not own it", name)
 		}
 	}
 }
 
-func statusShowsDifferingSettings(f *fleet) {
+func statusShowsDifferingSettings(f *testCluster) {
 	a, b := f.nodes[0], f.nodes[1]
 	same := b.Config
 	for _, step := range []struct{ config, differs string }{{strings.Replace(same, "read_replicas = 2", "read_replicas = 1", 1), "[scopes]"}, {same, "[]"}} {
 		b.writeFile("searchd.toml", step.config)
 		_, err := b.Reload(f.t.Context())
 		b.must(err)
-		a.eventually(func() error {
+		check.Eventually(a.t, func() error {
 			if got := fmt.Sprint(a.cluster().Nodes[1].Differs); got != step.differs {
 				return fmt.Errorf("b differs in %s, want %s", got, step.differs)
 			}
@@ -175,7 +177,7 @@ func statusShowsDifferingSettings(f *fleet) {
 	a.run(0, "status --cluster --scope "+name, name+"  b")
 }
 
-func theNextOwnerFollowsTheFeed(f *fleet, journal string) {
+func theNextOwnerFollowsTheFeed(f *testCluster, journal string) {
 	a, c := f.nodes[0], f.nodes[2]
 	name := f.scopeOf(c, "chat")
 	file, err := os.Create(filepath.Join(journal, strings.TrimPrefix(name, "chat-")+".jsonl"))
@@ -184,7 +186,7 @@ func theNextOwnerFollowsTheFeed(f *fleet, journal string) {
 	indexes := func(id string) {
 		_, err := fmt.Fprintf(file, `{"type": "message", "id": %q, "text": "tea"}`+"\n", id)
 		a.must(err)
-		a.eventually(func() error {
+		check.Eventually(a.t, func() error {
 			if len(a.objectsWith(f.store, "data/"+name+"/", id)) == 0 {
 				return fmt.Errorf("%s is not in the bucket", id)
 			}
@@ -204,7 +206,7 @@ func theNextOwnerFollowsTheFeed(f *fleet, journal string) {
 }
 
 // With a's cache warm and the bucket gone, b's cold scope has no node that can serve it.
-func aJointSearchFailsWhole(f *fleet) {
+func aJointSearchFailsWhole(f *testCluster) {
 	a, b := f.nodes[0], f.nodes[1]
 	f.awaitMembers(a, b)
 	q := core.JointQuery{Scopes: []string{f.scopeOf(a, "warm"), f.scopeOf(b, "cold")}, Query: core.Query{Q: "tea"}}
@@ -219,10 +221,10 @@ func aJointSearchFailsWhole(f *fleet) {
 
 func TestEveryExampleSucceedsThroughANodeThatForwardsIt(t *testing.T) {
 	t.Parallel()
-	f := newFleet(t, wordsOnly)
-	stranger := f.nodes[slices.IndexFunc(f.nodes, func(n *node) bool { return n.cluster("notes").Scopes[0].Owner != n.name })]
-	sendExamples(t, stranger.Server)
-	if stranger.hasCopies("notes") {
+	f := startCluster(t, wordsOnly)
+	nonOwner := f.nodes[slices.IndexFunc(f.nodes, func(n *node) bool { return n.cluster("notes").Scopes[0].Owner != n.name })]
+	sendExamples(t, nonOwner.Server)
+	if nonOwner.hasCopies("notes") {
 		t.Error("the node served a scope that it does not own")
 	}
 }

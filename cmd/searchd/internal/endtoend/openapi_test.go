@@ -71,7 +71,8 @@ func bodiesOf(t *testing.T, content *openapi3.MediaType, backups string) (bodies
 		case string:
 			bodies = append(bodies, value)
 		case map[string]any:
-			if value = maps.Clone(value); value["to"] != nil {
+			value = maps.Clone(value)
+			if value["to"] != nil {
 				value["to"] = backups
 			}
 			text, err := json.Marshal(value)
@@ -104,10 +105,10 @@ func TestEveryExampleInTheDescriptionSucceeds(t *testing.T) {
 }
 
 func sendExamples(t *testing.T, s *Server) {
-	front := newWitness(t, s)
-	// These make what the others work on, and the last removes it.
+	front := newCheckingProxy(t, s)
+	// The order matters: these create what the others use, and the last one removes it.
 	turn := map[string]int{"upsert": -3, "createRef": -2, "promote": -1, "deleteRef": 1}
-	// No key may ask what nodes ask each other.
+	// The routes between nodes are refused to every key.
 	all := slices.DeleteFunc(examples(t, t.TempDir()), func(e example) bool { return e.operation == "nodeState" || e.operation == "searchStep" })
 	slices.SortStableFunc(all, func(a, b example) int { return cmp.Compare(turn[a.operation], turn[b.operation]) })
 	for _, e := range all {
@@ -137,7 +138,8 @@ func TestSchemathesisFindsNoFaultAndNoMismatch(t *testing.T) {
 	cmd.Dir = t.TempDir()
 	cmd.Env = []string{"HOME=" + cmd.Dir, "BACKUPS=" + t.TempDir(), "PYTHONDONTWRITEBYTECODE=1", "SCHEMATHESIS_HOOKS=" + filepath.Join(testdata, "schemathesis_hooks.py")}
 	out, err := cmd.CombinedOutput()
-	if t.Logf("%s", out); err != nil {
+	t.Logf("%s", out)
+	if err != nil {
 		t.Error(err)
 	}
 }

@@ -19,6 +19,7 @@ import (
 
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/internal/testkit/check"
 )
 
 // BenchmarkOverload sends 24 bodies of 64 MiB at once, and again at each 429 for half
@@ -145,13 +146,14 @@ func (s *Server) stall(count int) (hangUp func()) {
 
 // watchHealth asks for /healthz on new connections, and searches, until done.
 func (s *Server) watchHealth(done <-chan struct{}) (slowest time.Duration) {
-	client := http.Client{Timeout: patience, Transport: &http.Transport{DisableKeepAlives: true}}
+	client := http.Client{Timeout: check.HangTimeout, Transport: &http.Transport{DisableKeepAlives: true}}
 	for {
 		began := time.Now()
 		answer, err := client.Get(s.URL + "/healthz")
 		s.must(err)
 		s.must(answer.Body.Close())
-		if slowest = max(slowest, time.Since(began)); answer.StatusCode != http.StatusOK {
+		slowest = max(slowest, time.Since(began))
+		if answer.StatusCode != http.StatusOK {
 			s.t.Errorf("/healthz gave %d", answer.StatusCode)
 		}
 		_, err = s.Search(s.t.Context(), "calm", core.Query{Q: "tea"})

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"searchd/core"
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testenv"
 )
 
@@ -86,7 +87,8 @@ func (tr *traffic) run(every time.Duration, count *atomic.Int64, request func(sv
 				continue
 			}
 			err := request(*life, n)
-			switch again = err != nil; {
+			again = err != nil
+			switch {
 			case err == nil:
 				n++
 				count.Add(1)
@@ -121,7 +123,8 @@ func TestSciFactChangesItsModelUnderTrafficAndAKill(t *testing.T) {
 	results := func(ref string) (hits [][]core.Hit) {
 		for _, q := range queries {
 			answer, err := s.At(ref).Search(ctx, scope, core.Query{Q: q.Text, Exact: true})
-			if s.must(err); len(answer.Results) == 0 {
+			s.must(err)
+			if len(answer.Results) == 0 {
 				t.Fatalf("%s finds nothing for %q", ref, q.Text)
 			}
 			hits = append(hits, answer.Results)
@@ -170,10 +173,11 @@ func TestSciFactChangesItsModelUnderTrafficAndAKill(t *testing.T) {
 	await := func(reached func(core.ReindexStatus) bool) core.ReindexStatus {
 		for tick := time.Tick(20 * time.Millisecond); ; <-tick {
 			status, err := s.ReindexStatus(ctx, scope)
-			if s.must(err); reached(status) {
+			s.must(err)
+			if reached(status) {
 				return status
 			}
-			if status.State != core.ReindexRunning || status.Error != "" || t.Failed() || time.Since(began) > 3*patience+time.Duration(len(documents))*time.Second {
+			if status.State != core.ReindexRunning || status.Error != "" || t.Failed() || time.Since(began) > 3*check.HangTimeout+time.Duration(len(documents))*time.Second {
 				t.Fatalf("the reindex is at %+v", status)
 			}
 		}
@@ -202,7 +206,8 @@ func TestSciFactChangesItsModelUnderTrafficAndAKill(t *testing.T) {
 	got := map[string]string{}
 	for u, err := range s.Export(ctx, scope) {
 		s.must(err)
-		if got[u.Source] = u.Revision; u.Space.Model != newModel {
+		got[u.Source] = u.Revision
+		if u.Space.Model != newModel {
 			t.Fatalf("%s has vectors of %s", u.Source, u.Space.Model)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"searchd/core"
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testbucket"
 )
 
@@ -36,7 +37,7 @@ func BenchmarkManyScopes(b *testing.B) {
 }
 
 // manyScopes reports the time from starting to the first answer, and the memory
-// above an empty server's, both after the sweep and after searching every scope.
+// above an empty server's, both after the scan at start and after searching every scope.
 func manyScopes(b *testing.B, opts Options) {
 	opts.Config, opts.Descriptors = wordsOnly, 256
 	s := New(b, opts)
@@ -50,7 +51,7 @@ func manyScopes(b *testing.B, opts Options) {
 		s.Start()
 		s.must(s.findName(tenant(*scopeCount - 1)))
 		b.ReportMetric(1000*time.Since(began).Seconds(), "first-answer-ms")
-		s.awaitIdleWithin(10 * patience)
+		s.awaitIdleWithin(10 * check.HangTimeout)
 		b.ReportMetric(time.Since(began).Seconds(), "sweep-s")
 		b.ReportMetric(s.idleMegabytes()-empty, "more-MB-swept")
 		began = time.Now()

@@ -18,14 +18,13 @@ import (
 	"testing"
 	"time"
 
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testenv"
+	"searchd/internal/testkit/testproc"
 )
 
 // Token is what every Server is started with.
 const Token = "0123456789-0123456789-0123456789"
-
-// patience only turns a hang into a failure.
-const patience = time.Minute
 
 var build struct {
 	once   sync.Once
@@ -50,8 +49,8 @@ func binary(t testing.TB) string {
 	}
 	path, goTool, root := filepath.Join(build.folder, "searchd"), testenv.Program(t, "go"), testenv.Root(t)
 	build.once.Do(func() {
-		// go test keeps a result until a folder that the test has read changes.
-		for _, folder := range []string{"cmd", "core", "host"} {
+		// go test reuses a result until a folder that the test has read changes, so read the binary's sources.
+		for _, folder := range []string{"cmd", "core", "host", "internal", "plugins", "simd"} {
 			_ = filepath.WalkDir(filepath.Join(root, folder), func(string, os.DirEntry, error) error { return nil })
 		}
 		cmd := exec.Command(goTool, "build", "-buildvcs=false", "-o", path, "./cmd/searchd")
@@ -88,9 +87,10 @@ type Server struct {
 	Service
 	URL string
 
-	t       testing.TB
-	home    string
-	process *exec.Cmd
+	t           testing.TB
+	home        string
+	process     *exec.Cmd
+	raceOptions string
 }
 
 // New returns a Server that has yet to be started.
@@ -100,11 +100,9 @@ func New(t testing.TB, opts Options) *Server {
 	if s.Storage == "" {
 		s.Storage = filepath.Join(s.home, "data")
 	}
+	s.raceOptions = testproc.FailOnRaces(t) // With GOFLAGS=-race, the binary has the detector.
 	t.Cleanup(func() {
 		s.Kill()
-		if _, race, found := strings.Cut(s.Log(), "DATA RACE"); found { // With GOFLAGS=-race, the binary has the detector.
-			t.Errorf("the server had a data race:%.4000s", race)
-		}
 		if log := s.Log(); t.Failed() {
 			t.Logf("the end of the server's log:\n%s", log[max(0, len(log)-1024):])
 		}
@@ -121,7 +119,7 @@ func (s *Server) Command(args ...string) *exec.Cmd {
 		cmd = exec.Command("sh", append([]string{"-c", `ulimit -n "$0" && exec "$@"`, fmt.Sprint(s.Descriptors)}, cmd.Args...)...)
 	}
 	// With no credentials, the AWS chain would ask the host for its role.
-	cmd.Dir, cmd.Env = s.home, append([]string{"HOME=" + s.home, "SEARCH_TOKEN=" + Token, "AWS_EC2_METADATA_DISABLED=true"}, s.Env...)
+	cmd.Dir, cmd.Env = s.home, append([]string{"HOME=" + s.home, "SEARCH_TOKEN=" + Token, "AWS_EC2_METADATA_DISABLED=true", "GORACE=" + s.raceOptions}, s.Env...)
 	return cmd
 }
 
@@ -180,7 +178,7 @@ func (s *Server) end(signal os.Signal) error {
 
 func (s *Server) killIfHung() *time.Timer {
 	process := s.process.Process
-	return time.AfterFunc(patience, func() { _ = process.Kill() })
+	return time.AfterFunc(check.HangTimeout, func() { _ = process.Kill() })
 }
 
 // Log returns what all of the Server's processes wrote to standard error.
@@ -192,29 +190,25 @@ func (s *Server) Log() string {
 // AwaitIdle returns once /healthz says that the server is not busy.
 func (s *Server) AwaitIdle() {
 	s.t.Helper()
-	s.awaitIdleWithin(patience)
+	s.awaitIdleWithin(check.HangTimeout)
 }
 
 func (s *Server) awaitIdleWithin(limit time.Duration) {
 	s.t.Helper()
-	client, deadline := http.Client{Timeout: patience}, time.Now().Add(limit)
-	for now := range time.Tick(10 * time.Millisecond) {
+	client := http.Client{Timeout: check.HangTimeout}
+	s.must(check.Poll(limit, func() error {
 		answer, err := client.Get(s.URL + "/healthz")
 		s.must(err)
 		var health struct{ OK, Busy bool }
 		s.must(errors.Join(json.NewDecoder(answer.Body).Decode(&health), answer.Body.Close()))
-		if health.OK && !health.Busy {
-			return
+		if !health.OK || health.Busy {
+			return errors.New("the server stays busy")
 		}
-		if now.After(deadline) {
-			s.t.Fatal("the server stays busy")
-		}
-	}
+		return nil
+	}))
 }
 
 func (s *Server) must(err error) {
 	s.t.Helper()
-	if err != nil {
-		s.t.Fatal(err)
-	}
+	check.NoError(s.t, err)
 }

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"io/fs"
 	"math/rand/v2"
-	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -85,21 +83,12 @@ func (s *Server) soakRequest(ctx context.Context, r *rand.Rand) (err error) {
 var soakGauges = []string{"heap MB", "anonymous MB", "mappings", "descriptors", "goroutines", "disk MB"}
 
 func (s *Server) gauges() []float64 {
-	request, err := http.NewRequestWithContext(s.t.Context(), "GET", s.URL+"/metrics", nil)
-	s.must(err)
-	request.Header.Set("Authorization", "Bearer "+Token)
-	answer, err := http.DefaultClient.Do(request)
-	s.must(err)
-	defer answer.Body.Close()
-	metrics, err := io.ReadAll(answer.Body)
+	metrics := s.scrape()
 	status, statusErr := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.process.Process.Pid))
 	maps, mapsErr := os.ReadFile(fmt.Sprintf("/proc/%d/maps", s.process.Process.Pid))
-	s.must(errors.Join(err, statusErr, mapsErr))
-	figure := func(text []byte, name string) float64 {
-		value, err := strconv.ParseFloat(string(regexp.MustCompile(`(?m)^` + name + `\s+(\S+)`).FindSubmatch(text)[1]), 64)
-		s.must(err)
-		return value
-	}
+	s.must(errors.Join(statusErr, mapsErr))
+	anonymousKiB, err := strconv.ParseFloat(string(regexp.MustCompile(`RssAnon:\s+(\d+)`).FindSubmatch(status)[1]), 64)
+	s.must(err)
 	var disk int64
 	_ = filepath.WalkDir(s.Storage, func(_ string, entry fs.DirEntry, err error) error { // Files come and go meanwhile.
 		if err == nil && !entry.IsDir() {
@@ -110,8 +99,8 @@ func (s *Server) gauges() []float64 {
 		return nil
 	})
 	return []float64{
-		figure(metrics, "go_memstats_heap_inuse_bytes") / 1e6, figure(status, "RssAnon:") * 1024 / 1e6, float64(strings.Count(string(maps), "\n")),
-		figure(metrics, "process_open_fds"), figure(metrics, "go_goroutines"), float64(disk) / 1e6,
+		metrics["go_memstats_heap_inuse_bytes"] / 1e6, anonymousKiB * 1024 / 1e6, float64(strings.Count(string(maps), "\n")),
+		metrics["process_open_fds"], metrics["go_goroutines"], float64(disk) / 1e6,
 	}
 }
 

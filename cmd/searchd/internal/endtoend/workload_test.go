@@ -22,10 +22,10 @@ const (
 	scope   = "notes"
 	clients = 6
 	// Erasures and collections fall due within a fraction of a second.
-	hurried = "[defaults]\nembedder = 'none'\nerase_within = '1s'\n"
+	fastErasure = "[defaults]\nembedder = 'none'\nerase_within = '1s'\n"
 )
 
-// The clients fight over these registers. All others are written once.
+// The clients compete for these registers. All others are written once.
 var contended = []string{"one0", "one1", "one2", "many0", "many1"}
 
 func sizeOf(register string) int {
@@ -51,8 +51,8 @@ func note(source, revision, text string) core.Upsert {
 	return core.Upsert{Source: source, Revision: revision, Sections: []core.Section{{ID: "s", Chunks: []core.Chunk{{Text: text}}}}}
 }
 
-// A ledger chooses the requests to one scope, and keeps their history.
-type ledger struct {
+// A recorder chooses the requests to one scope, and keeps their history.
+type recorder struct {
 	clock atomic.Int64
 
 	mu      sync.Mutex
@@ -61,21 +61,21 @@ type ledger struct {
 	counts  map[outcome]int
 }
 
-func newLedger() *ledger { return &ledger{seen: map[string]string{}, counts: map[outcome]int{}} }
+func newRecorder() *recorder { return &recorder{seen: map[string]string{}, counts: map[outcome]int{}} }
 
 // A workload sends requests to one server.
 type workload struct {
-	*ledger
+	*recorder
 	t      *testing.T
 	server *Server
 	dying  atomic.Bool
 }
 
 func newWorkload(t *testing.T) *workload {
-	return &workload{ledger: newLedger(), t: t, server: New(t, Options{Config: hurried})}
+	return &workload{recorder: newRecorder(), t: t, server: New(t, Options{Config: fastErasure})}
 }
 
-// round starts the server, and kills it under load, life after its first answer.
+// round starts the server, and kills it under load once life has passed since its first answer.
 func (w *workload) round(seed uint64, life time.Duration, beforeKill func()) {
 	w.server.Start()
 	w.dying.Store(false)
@@ -100,13 +100,13 @@ func (w *workload) round(seed uint64, life time.Duration, beforeKill func()) {
 	running.Wait()
 	// A request that was cut off may take effect until its process is gone.
 	for i := first; i < len(w.history); i++ {
-		if op := &w.history[i]; op.Output.(reply).outcome == cutOff {
+		if op := &w.history[i]; op.Output.(reply).outcome == unknownOutcome {
 			op.Return = w.clock.Add(1)
 		}
 	}
 }
 
-func (l *ledger) choose(r *rand.Rand) request {
+func (l *recorder) choose(r *rand.Rand) request {
 	in := request{register: contended[r.IntN(len(contended))], value: fmt.Sprint("r", l.clock.Add(1))}
 	switch r.IntN(10) {
 	case 0, 1:
@@ -131,13 +131,13 @@ func (w *workload) send(r *rand.Rand, in request) bool {
 	if conflict, ok := conflictIn(err); ok {
 		out = conflict
 	} else if err != nil {
-		out = reply{outcome: cutOff}
+		out = reply{outcome: unknownOutcome}
 		if !w.dying.Load() || !errors.Is(err, core.ErrAmbiguous) && !errors.Is(err, core.ErrUnavailable) {
 			w.t.Errorf("%+v failed on a live server: %v", in, err)
 		}
 	}
 	w.record(call, in, out)
-	return out.outcome != cutOff
+	return out.outcome != unknownOutcome
 }
 
 func conflictIn(err error) (reply, bool) {
@@ -151,13 +151,14 @@ func conflictIn(err error) (reply, bool) {
 	return reply{conflicted, *e.Revision}, true
 }
 
-func (l *ledger) record(call int64, in request, out reply) {
+func (l *recorder) record(call int64, in request, out reply) {
 	op := porcupine.Operation{Call: call, Return: l.clock.Add(1), Input: in, Output: out}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.history = append(l.history, op)
 	l.counts[out.outcome]++
-	if l.seen[in.register] = out.value; out.outcome == changed {
+	l.seen[in.register] = out.value
+	if out.outcome == changed {
 		l.seen[in.register] = in.value
 	}
 }
@@ -232,7 +233,7 @@ func (w *workload) list(register string) (revisions []string, err error) {
 }
 
 // readAll adds a read of every register that was ever used or is now stored.
-func (l *ledger) readAll(s *Server, scope string) {
+func (l *recorder) readAll(s *Server, scope string) {
 	call, found := l.clock.Add(1), map[string][]string{}
 	for register := range l.seen {
 		found[register] = nil

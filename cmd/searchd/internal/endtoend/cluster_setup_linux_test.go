@@ -14,6 +14,7 @@ import (
 	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core/storage"
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testbucket"
 	"searchd/internal/testkit/testetcd"
 	"searchd/internal/testkit/testnet"
@@ -21,7 +22,7 @@ import (
 
 const eraseWithin = 12 * time.Second
 
-var fleetSettings = fmt.Sprintf(`
+var clusterSettings = fmt.Sprintf(`
 [defaults]
 embedder = "none"
 erase_within = %q
@@ -33,8 +34,8 @@ read_replicas = 2
 
 func replicated(scope string) bool { return strings.HasPrefix(scope, "hot-") }
 
-// A fleet is three nodes on one bucket, behind a balancer that a test steers.
-type fleet struct {
+// A testCluster is three nodes on one bucket, behind a load balancer that the test controls.
+type testCluster struct {
 	t      testing.TB
 	nodes  []*node
 	bucket *testbucket.Bucket
@@ -46,7 +47,7 @@ type node struct {
 	*Server
 	name         string
 	etcd, bucket *testnet.Link
-	// client outlives the node's processes.
+	// client stays valid when the node restarts, since the address stays.
 	client Service
 
 	mu       sync.Mutex
@@ -55,8 +56,8 @@ type node struct {
 	requests sync.RWMutex
 }
 
-func newFleet(t testing.TB, settings string, env ...string) *fleet {
-	f := &fleet{t: t, bucket: testbucket.New(t)}
+func startCluster(t testing.TB, settings string, env ...string) *testCluster {
+	f := &testCluster{t: t, bucket: testbucket.New(t)}
 	f.store = f.bucket.Open(t)
 	etcd := testetcd.Start(t)
 	ports, err := testnet.Ports(3)
@@ -96,7 +97,7 @@ func (n *node) setAdmitted(admitted bool) {
 	n.admitted = admitted
 }
 
-func (f *fleet) throughAny(r *rand.Rand, request func(*node)) {
+func (f *testCluster) throughAny(r *rand.Rand, request func(*node)) {
 	for {
 		n := f.nodes[r.IntN(len(f.nodes))]
 		n.requests.RLock()
@@ -106,7 +107,8 @@ func (f *fleet) throughAny(r *rand.Rand, request func(*node)) {
 		if admitted {
 			request(n)
 		}
-		if n.requests.RUnlock(); admitted {
+		n.requests.RUnlock()
+		if admitted {
 			return
 		}
 	}
@@ -118,7 +120,7 @@ func (n *node) awaitRequests() {
 	defer n.requests.Unlock()
 }
 
-func (f *fleet) awaitRequests() {
+func (f *testCluster) awaitRequests() {
 	for _, n := range f.nodes {
 		n.awaitRequests()
 	}
@@ -131,11 +133,11 @@ func (n *node) cluster(scopes ...string) wire.Cluster {
 	return c
 }
 
-// awaitMembers returns once each of some nodes is registered, and takes just those to be up.
-func (f *fleet) awaitMembers(nodes ...*node) {
+// awaitMembers returns once each of some nodes is registered, and sees exactly those nodes as up.
+func (f *testCluster) awaitMembers(nodes ...*node) {
 	f.t.Helper()
 	for _, n := range nodes {
-		n.eventually(func() error {
+		check.Eventually(n.t, func() error {
 			c := n.cluster()
 			if c.Trouble != "" || !slices.EqualFunc(c.Nodes, nodes, func(got wire.ClusterNode, want *node) bool { return got.Name == want.name && got.State == wire.NodeUp }) {
 				return fmt.Errorf("%s has the cluster as %+v", n.name, c)
@@ -146,7 +148,7 @@ func (f *fleet) awaitMembers(nodes ...*node) {
 }
 
 // scopeOf returns a name with a prefix that a node owns now.
-func (f *fleet) scopeOf(owner *node, prefix string) string {
+func (f *testCluster) scopeOf(owner *node, prefix string) string {
 	for i := 0; ; i++ {
 		if name := fmt.Sprint(prefix, "-", i); owner.cluster(name).Scopes[0].Owner == owner.name {
 			return name

@@ -27,7 +27,7 @@ const (
 	changed
 	unchanged
 	conflicted // with the current value
-	cutOff
+	unknownOutcome
 )
 
 type reply struct {
@@ -48,7 +48,7 @@ func successors(state, input, output any) []any {
 		want = reply{unchanged, ""}
 	}
 	switch {
-	case out.outcome == cutOff:
+	case out.outcome == unknownOutcome:
 		return []any{now, next}
 	case out == want:
 		return []any{next}
@@ -56,17 +56,17 @@ func successors(state, input, output any) []any {
 	return nil
 }
 
-// unexplained returns the registers whose histories are not shown to be
+// notLinearizable returns the registers whose histories are not shown to be
 // linearizable.
-func unexplained(history []porcupine.Operation) (registers []string) {
+func notLinearizable(history []porcupine.Operation) (registers []string) {
 	model := porcupine.NondeterministicModel{Init: func() []any { return []any{""} }, Step: successors}
-	parts := map[string][]porcupine.Operation{}
+	byRegister := map[string][]porcupine.Operation{}
 	for _, op := range history {
 		name := op.Input.(request).register
-		parts[name] = append(parts[name], op)
+		byRegister[name] = append(byRegister[name], op)
 	}
-	for _, name := range slices.Sorted(maps.Keys(parts)) {
-		if porcupine.CheckOperationsTimeout(model.ToModel(), parts[name], time.Minute) != porcupine.Ok {
+	for _, name := range slices.Sorted(maps.Keys(byRegister)) {
+		if porcupine.CheckOperationsTimeout(model.ToModel(), byRegister[name], time.Minute) != porcupine.Ok {
 			registers = append(registers, name)
 		}
 	}
@@ -81,7 +81,7 @@ func TestTheCheckerTellsRightHistoriesFromWrong(t *testing.T) {
 	read := func(at int64, value string) porcupine.Operation {
 		return porcupine.Operation{Call: at, Return: at + 1, Input: request{read: true}, Output: reply{answered, value}}
 	}
-	done, cut := reply{outcome: changed}, reply{outcome: cutOff}
+	done, cut := reply{outcome: changed}, reply{outcome: unknownOutcome}
 	for name, c := range map[string]struct {
 		history
 		right bool
@@ -98,7 +98,7 @@ func TestTheCheckerTellsRightHistoriesFromWrong(t *testing.T) {
 		"a batch is torn":               {history{write(2, 3, "b", nil, cut), read(4, valueOf([]string{"a", "b", "b"}, 3))}, false},
 		"a batch is partly there":       {history{read(2, valueOf([]string{"a", "a"}, 3))}, false},
 	} {
-		if right := len(unexplained(append(c.history, write(0, 1, "a", nil, done)))) == 0; right != c.right {
+		if right := len(notLinearizable(append(c.history, write(0, 1, "a", nil, done)))) == 0; right != c.right {
 			t.Errorf("%s: linearizable is %v", name, right)
 		}
 	}

@@ -11,10 +11,11 @@ import (
 	"testing"
 
 	"searchd/core"
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/tinybert"
 )
 
-const keptConfig = `[defaults]
+const sampleConfig = `[defaults]
 embedder = "none"
 
 [[scopes]]
@@ -44,20 +45,20 @@ folder = "./vault"
 secrets = { key = { file = "./example.key" } }
 `
 
-const keptJournal = `{"type": "begin", "incarnation": "one"}
+const sampleJournal = `{"type": "begin", "incarnation": "one"}
 {"type": "message", "id": "m1", "text": "Boil the kettle.", "fields": {"role": "user"}}
 {"type": "message", "id": "m2", "text": "The kettle is a secret."}
 {"type": "excise", "id": "m2"}
 {"type": "message", "id": "m3", "turn": "open", "text": "The kettle is on."}
 `
 
-const keptBatch = `POST /v1/notes/batch {"stream": "importer", "sequence": 7, "ops": [{"upsert": {"source": "gone.txt", "text": "An old kettle."}}, {"upsert": {"source": "茶.txt", "text": "绿茶需要八十度的水。 parseTeaOrder"}}]}`
+const sampleBatch = `POST /v1/notes/batch {"stream": "importer", "sequence": 7, "ops": [{"upsert": {"source": "gone.txt", "text": "An old kettle."}}, {"upsert": {"source": "茶.txt", "text": "绿茶需要八十度的水。 parseTeaOrder"}}]}`
 
-// keptWrites use every feature that leaves something in storage.
-const keptWrites = `POST /v1/notes/upsert {"source": "tea", "revision": "7", "title": "Tea", "at": "2020-01-02T03:04:05Z", "fields": {"kind": "green", "serial": 9007199254740993, "price": 2.5, "fresh": true, "tags": ["hot", "leaf"]}, "sections": [{"id": "brew", "heading": "Brewing", "context": ["Kitchen", "Drinks"], "location": {"line": 12}, "chunks": [{"text": "Steep the leaves for three minutes."}, {"text": "Warm the kettle and the café's cups."}]}, {"id": "keep", "at": "2021", "chunks": [{"text": "Keep leaves dry."}]}]}
-PUT /v1/notes/file?source=coffee.md # Coffee: a kettle, and three minutes of patience.
+// sampleWrites use every feature that leaves something in storage.
+const sampleWrites = `POST /v1/notes/upsert {"source": "tea", "revision": "7", "title": "Tea", "at": "2020-01-02T03:04:05Z", "fields": {"kind": "green", "serial": 9007199254740993, "price": 2.5, "fresh": true, "tags": ["hot", "leaf"]}, "sections": [{"id": "brew", "heading": "Brewing", "context": ["Kitchen", "Drinks"], "location": {"line": 12}, "chunks": [{"text": "Steep the leaves for three minutes."}, {"text": "Warm the kettle and the café's cups."}]}, {"id": "keep", "at": "2021", "chunks": [{"text": "Keep leaves dry."}]}]}
+PUT /v1/notes/file?source=coffee.md # Coffee: a kettle, and three minutes of check.HangTimeout.
 POST /v1/notes/upsert {"source": "empty", "revision": "1", "sections": []}
-` + keptBatch + `
+` + sampleBatch + `
 PUT /v1/notes/refs/v1 {"kind": "tag"}
 PUT /v1/notes/refs/try/this {"kind": "branch"}
 POST /v1/notes/upsert?ref=try/this {"source": "cocoa", "text": "Cocoa needs no kettle."}
@@ -72,7 +73,7 @@ DELETE /v1/dropped
 POST /v1/ended/upsert {"source": "e", "text": "tea"}
 POST /v1/ended/end`
 
-const keptQuestions = `GET /v1
+const sampleQuestions = `GET /v1
 GET /v1/notes/status
 GET /v1/notes/refs
 GET /v1/notes/timeline
@@ -84,14 +85,14 @@ GET /v1/notes/source?id=empty
 POST /v1/notes/search {"q": "kettles", "include": ["text", "fields", "scores", "highlights"]}
 POST /v1/notes/search?ref=v1 {"q": "kettle", "include": ["scores"]}
 POST /v1/notes/search?ref=try/this {"q": "kettle", "include": ["scores"]}
-POST /v1/notes/search {"q": "\"three minutes\" -patience", "syntax": "web"}
+POST /v1/notes/search {"q": "\"three minutes\" -check.HangTimeout", "syntax": "web"}
 POST /v1/notes/search {"q": "kitchen cafe", "include": ["scores"]}
 POST /v1/notes/search {"q": "minuts leav", "typos": true, "prefix": true}
 POST /v1/notes/search {"q": "绿茶"}
 POST /v1/notes/search {"q": "order"}
 POST /v1/notes/search {"filter": {"serial": 9007199254740993, "price": {"$lt": 3}, "fresh": true, "tags": "leaf"}, "facets": ["kind", "tags"], "count": true}
 POST /v1/notes/search {"q": "leaves", "after": "2021"}
-` + keptBatch + `
+` + sampleBatch + `
 GET /v1/vectors/status
 GET /v1/vectors/source?id=v1
 POST /v1/vectors/known {"hashes": ["0000000000000000000000000000000000000000000000000000000000000001", "0000000000000000000000000000000000000000000000000000000000000002"]}
@@ -113,21 +114,21 @@ POST /v1/ended/upsert {"source": "again", "text": "tea"}`
 // A new format's sample is made as the last one was, so the means are tested too.
 func TestASampleOfTodaysFormatCanBeKept(t *testing.T) {
 	t.Parallel()
-	s := New(t, Options{Storage: "stored", Config: keptConfig, Env: []string{"XDG_CACHE_HOME=" + build.folder + "/cache"}})
+	s := New(t, Options{Storage: "stored", Config: sampleConfig, Env: []string{"XDG_CACHE_HOME=" + build.folder + "/cache"}})
 	s.writeFile("example.key", strings.Repeat("0123456789abcdef", 4)+"\n")
-	s.writeFile("journal/tea.jsonl", keptJournal)
+	s.writeFile("journal/tea.jsonl", sampleJournal)
 	for name, content := range tinybert.New(1).Files() {
 		s.writeFile("model/"+name, content)
 	}
 	s.must(os.Mkdir(filepath.Join(s.home, "vault"), 0o700))
 	s.Start()
-	s.keepVectors()
-	for ask := range strings.SplitSeq(keptWrites, "\n") {
+	s.writeSampleVectors()
+	for ask := range strings.SplitSeq(sampleWrites, "\n") {
 		if e := s.exchange(ask); e.Status != 200 {
 			t.Fatalf("%+v", e)
 		}
 	}
-	s.eventually(func() error {
+	check.Eventually(s.t, func() error {
 		reindex, err := s.ReindexStatus(t.Context(), "french")
 		answer, searching := s.Search(t.Context(), "chat-tea", core.Query{Q: "kettle"})
 		if reindex.State != core.ReindexReady || len(answer.Results) != 1 {
@@ -149,16 +150,16 @@ func TestASampleOfTodaysFormatCanBeKept(t *testing.T) {
 	s.must(os.CopyFS(kept, os.DirFS(s.home))) // It replaces no file.
 	var answers strings.Builder
 	reader := onCopyOf(t, kept, "stored")
-	for ask := range strings.SplitSeq(keptQuestions, "\n") {
+	for ask := range strings.SplitSeq(sampleQuestions, "\n") {
 		s.must(json.NewEncoder(&answers).Encode(reader.exchange(ask)))
 	}
 	s.must(os.WriteFile(filepath.Join(kept, "answers.jsonl"), []byte(answers.String()), 0o600))
 	onCopyOf(t, kept, "plugin://safe").answersAsRecorded(kept)
 }
 
-// keepVectors makes a scope with a vector index, posting lists of several blocks, and a
+// writeSampleVectors makes a scope with a vector index, posting lists of several blocks, and a
 // bitmap and a receipt that are too large for its root.
-func (s *Server) keepVectors() {
+func (s *Server) writeSampleVectors() {
 	ctx, random := s.t.Context(), rand.New(rand.NewPCG(1, 1))
 	var writes, deletes core.Batch
 	for i := range 2400 {
@@ -169,7 +170,8 @@ func (s *Server) keepVectors() {
 		for range 8 {
 			chunk.Vector = append(chunk.Vector, float32(random.NormFloat64()))
 		}
-		if writes.Ops = append(writes.Ops, core.Op{Upsert: &source}); i%2 == 0 {
+		writes.Ops = append(writes.Ops, core.Op{Upsert: &source})
+		if i%2 == 0 {
 			deletes.Ops = append(deletes.Ops, core.Op{Delete: &core.Delete{Source: source.Source}})
 		}
 	}

@@ -36,17 +36,17 @@ func withoutModels(t *testing.T) *Server {
 	return s
 }
 
-// A witness stands before a Server, and fails the test on an answer that is
+// A checkingProxy is in front of a Server, and fails the test on an answer that is
 // an error or differs from the API's description.
-type witness struct {
+type checkingProxy struct {
 	*httptest.Server
 	requests atomic.Int64
 }
 
-func newWitness(t *testing.T, s *Server) *witness {
+func newCheckingProxy(t *testing.T, s *Server) *checkingProxy {
 	target, err := url.Parse(s.URL)
 	s.must(err)
-	w, proxy := new(witness), httputil.NewSingleHostReverseProxy(target)
+	w, proxy := new(checkingProxy), httputil.NewSingleHostReverseProxy(target)
 	proxy.ModifyResponse = func(resp *http.Response) error {
 		w.requests.Add(1)
 		body, err := io.ReadAll(resp.Body)
