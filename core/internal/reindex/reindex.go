@@ -32,7 +32,8 @@ const (
 	stepTime           = 2 * time.Second
 
 	// The chunks that the last commit may copy while writes wait. The bound doubles
-	// each time that the walk gets to where main was, and finds more.
+	// each time that the walk gets to where main was, and finds more, but it stays
+	// within what the embedder can do in maxFinalTime.
 	firstFinalChunks, maxFinalChunks = 8, 4096
 	maxFinalTime                     = 10 * time.Second
 )
@@ -78,7 +79,7 @@ func (j *job) run(ctx context.Context) error {
 
 // walk copies what the branch lacks, and ends the reindex.
 func (j *job) walk(ctx context.Context) error {
-	step, finalChunks := firstStep, firstFinalChunks
+	step, finalChunks, affordable := firstStep, firstFinalChunks, maxFinalChunks
 	for goal := uint64(0); ; {
 		var b batch
 		err := j.read(ctx, func(main, branch *writer.Content) {
@@ -90,8 +91,8 @@ func (j *job) walk(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if b.last && b.chunks <= finalChunks {
-			if err := j.finish(ctx, finalChunks); !errors.Is(err, errBehind) {
+		if most := min(finalChunks, affordable); b.last && b.chunks <= most {
+			if err := j.finish(ctx, most); !errors.Is(err, errBehind) {
 				return err
 			}
 		}
@@ -100,12 +101,26 @@ func (j *job) walk(ctx context.Context) error {
 			return err
 		}
 		j.afterStep()
-		if took := time.Since(began); took < stepTime {
+		took := time.Since(began)
+		if b.chunks > 0 {
+			affordable = affordableChunks(b.chunks, took)
+		}
+		if took < stepTime {
 			step = min(2*step, maxStep)
 		} else if took > 4*stepTime {
 			step = max(step/2, firstStep)
 		}
 	}
+}
+
+// affordableChunks returns how many chunks the last commit can expect to copy in time, given
+// the time that a step took for some. A commit that runs out of time holds up writes for nothing.
+func affordableChunks(chunks int, took time.Duration) int {
+	inHalfTheTime := int(time.Duration(chunks) * (maxFinalTime / 2) / max(took, time.Millisecond))
+	if took < maxFinalTime { // An embedder's time may not depend on the number of chunks at all.
+		return max(inHalfTheTime, chunks, firstFinalChunks)
+	}
+	return max(inHalfTheTime, firstFinalChunks)
 }
 
 // copy commits the sources of a batch that main still has.
