@@ -3,11 +3,13 @@ package endtoend
 import (
 	"compress/gzip"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
 	"os"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -18,6 +20,7 @@ import (
 	"searchd/core"
 	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testenv"
+	"searchd/internal/testkit/tinybert"
 )
 
 var switchDocuments = flag.Int("documents", 200, "how many of SciFact's 5,183 documents are switched to another model")
@@ -70,8 +73,8 @@ func hubEnv(t *testing.T) []string {
 // only if the server was down at some time during it.
 type traffic struct {
 	t *testing.T
-	// life is nil while the server is down.
-	life    atomic.Pointer[Service]
+	// client is nil while the server is down.
+	client  atomic.Pointer[Service]
 	stopped atomic.Bool
 	clients sync.WaitGroup
 
@@ -82,17 +85,17 @@ func (tr *traffic) run(every time.Duration, count *atomic.Int64, request func(sv
 	tr.clients.Go(func() {
 		tick := time.Tick(every)
 		for n, again := 0, false; (again || !tr.stopped.Load()) && tr.t.Context().Err() == nil; <-tick {
-			life := tr.life.Load()
-			if life == nil {
+			client := tr.client.Load()
+			if client == nil {
 				continue
 			}
-			err := request(*life, n)
+			err := request(*client, n)
 			again = err != nil
 			switch {
 			case err == nil:
 				n++
 				count.Add(1)
-			case tr.life.Load() != life:
+			case tr.client.Load() != client:
 				tr.interrupted.Add(1)
 			default:
 				tr.t.Errorf("a request failed while the server was up: %v", err)
@@ -103,7 +106,6 @@ func (tr *traffic) run(every time.Duration, count *atomic.Int64, request func(sv
 }
 
 func TestSciFactChangesItsModelUnderTrafficAndAKill(t *testing.T) {
-	const scope = "scifact"
 	s, ctx := New(t, Options{Config: e5Config, Env: hubEnv(t)}), t.Context()
 	documents, queries := readSciFact(t, "corpus", *switchDocuments), readSciFact(t, "queries", 20)
 	s.Start()
@@ -117,6 +119,8 @@ func TestSciFactChangesItsModelUnderTrafficAndAKill(t *testing.T) {
 		_, err := s.Batch(ctx, scope, batch)
 		s.must(err)
 	}
+	_, err := s.Compact(ctx, scope) // Only a merge builds a vector index.
+	s.must(err)
 	if out, err := s.Command("--scope", scope, "ref", "tag", "before").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
@@ -136,23 +140,20 @@ func TestSciFactChangesItsModelUnderTrafficAndAKill(t *testing.T) {
 	tr := &traffic{t: t}
 	defer tr.clients.Wait()
 	defer tr.stopped.Store(true)
-	tr.life.Store(new(s.Service))
-	// The first half is never written, so each title must find its own document, which
-	// a query embedded for the other space would not.
+	tr.client.Store(new(s.Service))
+	// The first half is never written, so its cosines can be looked up afterwards.
 	kept, churned := documents[:len(documents)/2], documents[len(documents)/2:]
-	// A title such as "Table of Contents" says too little.
-	kept = slices.DeleteFunc(slices.Clone(kept), func(doc beirRecord) bool { return len(strings.Fields(doc.Title)) < 5 })
-	// The reindex makes way for requests, so a long one gets them less often.
-	pace := time.Duration(max(1, len(documents)/500))
-	tr.run(pace*20*time.Millisecond, &tr.searches, func(svc Service, n int) error {
+	var searches []titleSearch
+	tr.run(20*time.Millisecond, &tr.searches, func(svc Service, n int) error {
 		doc := kept[n%len(kept)]
-		answer, err := svc.Search(ctx, scope, core.Query{Q: doc.Title, Mode: []core.Mode{core.Semantic, core.Hybrid}[n%2], Limit: max(20, len(documents)/50), Exact: true})
-		if err == nil && !slices.ContainsFunc(answer.Results, func(h core.Hit) bool { return h.Source == doc.ID }) {
-			t.Errorf("at version %d, %q does not find its document", answer.Version, doc.Title)
+		mode := []core.Mode{core.Semantic, core.Hybrid}[(n+n/len(kept))%2]
+		answer, err := svc.Search(ctx, scope, titleQuery(doc, mode))
+		if err == nil {
+			searches = append(searches, titleSearch{doc, mode, answer})
 		}
 		return err
 	})
-	tr.run(pace*50*time.Millisecond, &tr.writes, func(svc Service, n int) error {
+	tr.run(50*time.Millisecond, &tr.writes, func(svc Service, n int) error {
 		id, revision := churned[n*7%len(churned)].ID, fmt.Sprint("r", n)
 		switch n % 3 {
 		case 0:
@@ -168,7 +169,7 @@ func TestSciFactChangesItsModelUnderTrafficAndAKill(t *testing.T) {
 	})
 
 	began := time.Now()
-	_, err := s.Reindex(ctx, scope, core.Reindex{Embedder: "e5"})
+	_, err = s.Reindex(ctx, scope, core.Reindex{Embedder: "e5"})
 	s.must(err)
 	await := func(reached func(core.ReindexStatus) bool) core.ReindexStatus {
 		for tick := time.Tick(20 * time.Millisecond); ; <-tick {
@@ -182,22 +183,27 @@ func TestSciFactChangesItsModelUnderTrafficAndAKill(t *testing.T) {
 			}
 		}
 	}
-	atKill := await(func(r core.ReindexStatus) bool {
-		return r.State == core.ReindexRunning && r.SourcesDone >= len(documents)/4
-	})
-	tr.life.Store(nil)
+	await(func(r core.ReindexStatus) bool { return r.SourcesDone >= len(documents)/4 })
+	writesBeforeKill := tr.writes.Load()
+	atKill := await(func(r core.ReindexStatus) bool { return r.State == core.ReindexRunning })
+	tr.client.Store(nil)
 	s.Kill()
 	s.Start()
 	resumed := await(func(r core.ReindexStatus) bool { return r.State == core.ReindexRunning })
-	if resumed.SourcesDone < atKill.SourcesDone/2 {
+	// The kill loses nothing. Only a write takes a source off the branch, and one may have been cut off.
+	if removed := int(tr.writes.Load()-writesBeforeKill) + 1; resumed.SourcesDone < atKill.SourcesDone-removed {
 		t.Errorf("%d sources were done before the kill, and %d after", atKill.SourcesDone, resumed.SourcesDone)
 	}
-	tr.life.Store(new(s.Service))
+	tr.client.Store(new(s.Service))
 	await(func(r core.ReindexStatus) bool { return r.State == core.ReindexPromoted })
 	took := time.Since(began)
-	for writes, tick := tr.writes.Load(), time.Tick(20*time.Millisecond); tr.writes.Load() < writes+6 && !t.Failed(); {
-		<-tick
-	}
+	writes, searched := tr.writes.Load(), tr.searches.Load()
+	check.Eventually(t, func() error {
+		if tr.writes.Load() < writes+6 || tr.searches.Load() < searched+6 {
+			return errors.New("the traffic does not go on after the switch")
+		}
+		return nil
+	})
 	tr.stopped.Store(true)
 	tr.clients.Wait()
 	t.Logf("%d documents in %v, killed at %d: %d searches and %d writes, and %d requests cut off by the kill",
@@ -223,5 +229,71 @@ func TestSciFactChangesItsModelUnderTrafficAndAKill(t *testing.T) {
 	if reflect.DeepEqual(results("main"), before) {
 		t.Error("main gives the results that it did")
 	}
+	checkTitleSearches(s, kept, searches)
 	s.Stop()
+}
+
+// The traffic here is as heavy as the machine allows: more clients than cores, none of which
+// pauses. The models are tiny, so that it runs everywhere.
+func TestAReindexEndsWhileClientsKeepEveryCoreBusy(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it compiles the embedder")
+	}
+	const firstSources = 2000
+	s, ctx := New(t, Options{Config: fmt.Sprintf(`
+defaults.embedder = "old"
+plugins.old = { module = "builtin:bert", options = { model = %q } }
+plugins.new = { module = "builtin:bert", options = { model = %q } }`,
+		tinybert.Write(t, tinybert.New(1).Files()), tinybert.Write(t, tinybert.New(2).Files()))}), t.Context()
+	s.Start()
+	var sources atomic.Int64
+	newSource := func() core.Upsert {
+		id := fmt.Sprint("n", sources.Add(1))
+		return note(id, "r1", "a note about tea and its number "+id)
+	}
+	var batch core.Batch
+	for range firstSources {
+		batch.Ops = append(batch.Ops, core.Op{Upsert: new(newSource())})
+	}
+	_, err := s.Batch(ctx, scope, batch)
+	s.must(err)
+
+	tr := &traffic{t: t}
+	defer tr.clients.Wait()
+	defer tr.stopped.Store(true)
+	tr.client.Store(new(s.Service))
+	for range 2 * runtime.NumCPU() {
+		tr.run(time.Microsecond, &tr.searches, func(svc Service, n int) error {
+			_, err := svc.Search(ctx, scope, core.Query{Q: fmt.Sprint("tea number n", n)})
+			return err
+		})
+	}
+	tr.run(time.Microsecond, &tr.writes, func(svc Service, _ int) error {
+		_, err := svc.Upsert(ctx, scope, newSource())
+		return err
+	})
+	began := time.Now()
+	_, err = s.Reindex(ctx, scope, core.Reindex{Embedder: "new"})
+	s.must(err)
+	s.must(check.Poll(3*check.HangTimeout, func() error {
+		status, err := s.ReindexStatus(ctx, scope)
+		if err != nil || status.Error != "" {
+			t.Fatalf("the reindex is at %+v, %v", status, err)
+		}
+		if status.State != core.ReindexPromoted {
+			return fmt.Errorf("the reindex is still at %+v", status)
+		}
+		return nil
+	}))
+	searches, writes := tr.searches.Load(), tr.writes.Load()
+	t.Logf("it took %v, under %d searches and %d writes", time.Since(began).Round(time.Millisecond), searches, writes)
+	if searches == 0 || writes == 0 {
+		t.Error("the reindex held up the traffic")
+	}
+	tr.stopped.Store(true)
+	tr.clients.Wait()
+	status, err := s.Status(ctx, scope)
+	s.must(err)
+	check.Equal(t, status.Embedder.Name, "new")
+	check.Equal(t, status.Sources, int(sources.Load()))
 }
