@@ -28,14 +28,16 @@ func needs(t *testing.T, language string) {
 }
 
 // shell runs a command with no way to fetch a package.
-func shell(t *testing.T, dir, command string, env ...string) {
+func shell(t *testing.T, dir, command string, env ...string) (output string) {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), "sh", "-c", command)
 	cmd.Dir = dir
 	cmd.Env = append(append(os.Environ(), "GOPROXY=off", "GOTOOLCHAIN=local", "CARGO_NET_OFFLINE=true"), env...)
-	if out, err := cmd.CombinedOutput(); err != nil {
+	out, err := cmd.CombinedOutput()
+	if err != nil {
 		t.Fatalf("%s: %v\n%s", command, err, out)
 	}
+	return string(out)
 }
 
 func read(t *testing.T, path ...string) string {
@@ -126,7 +128,12 @@ func (cut cutter) wantEveryWordInChunksThatFit(t *testing.T, sample string) {
 }
 
 func TestANewProjectBuildsOfflineAndCutsItsSample(t *testing.T) {
-	for language, test := range map[string]string{"go": "go test .", "rust": "cargo test --lib", "c": "true"} {
+	// A C project has no tests of its own. The others must run some, which a status of 0 does not show.
+	ownTests := map[string]struct{ command, passed string }{
+		"go":   {"go test -v .", `--- PASS: Test`},
+		"rust": {"cargo test --lib", `test result: ok\. [1-9]\d* passed`},
+	}
+	for _, language := range []string{"go", "rust", "c"} {
 		t.Run(language, func(t *testing.T) {
 			needs(t, language)
 			project, err := plugins.NewProject("my-faq", language)
@@ -137,7 +144,12 @@ func TestANewProjectBuildsOfflineAndCutsItsSample(t *testing.T) {
 			for name, text := range project.Files {
 				write(t, filepath.Join(dir, name), text)
 			}
-			shell(t, dir, project.Build+" && "+test)
+			shell(t, dir, project.Build)
+			if tests, ok := ownTests[language]; ok {
+				if out := shell(t, dir, tests.command); !regexp.MustCompile(tests.passed).MatchString(out) {
+					t.Errorf("%s ran no test:\n%s", tests.command, out)
+				}
+			}
 			cut, sample := load(t, filepath.Join(dir, project.Module), nil), read(t, dir, "sample.txt")
 			cut.wantOutline(t, sample, "||map[]", "1||", "2|How long does delivery take?|", "3|Can I return an item?|")
 			cut.wantEveryWordInChunksThatFit(t, sample)
