@@ -13,6 +13,7 @@ import (
 	"searchd/core/storage"
 	"searchd/core/storage/storagetest"
 	"searchd/host"
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testenv"
 	"searchd/internal/testkit/testproc"
 )
@@ -40,23 +41,23 @@ Dav On
 func startApache(t *testing.T) (address string) {
 	program := testenv.Program(t, "apache2")
 	installed, err := filepath.EvalSymlinks(program)
-	must(t, err)
+	check.NoError(t, err)
 	// Started by root, it serves as nobody, who cannot enter t.TempDir.
 	dir, err := os.MkdirTemp("", "apache")
-	must(t, err)
-	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
-	must(t, os.Chmod(dir, 0o777))
+	check.NoError(t, err)
+	t.Cleanup(func() { check.NoError(t, os.RemoveAll(dir)) })
+	check.NoError(t, os.Chmod(dir, 0o777))
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	check.NoError(t, err)
 	address = listener.Addr().String()
-	must(t, listener.Close())
+	check.NoError(t, listener.Close())
 
 	config := filepath.Join(dir, "config")
-	must(t, os.WriteFile(config, fmt.Appendf(nil, apacheConfig, dir, address, filepath.Join(installed, "../../lib/apache2/modules")), 0o600))
+	check.NoError(t, os.WriteFile(config, fmt.Appendf(nil, apacheConfig, dir, address, filepath.Join(installed, "../../lib/apache2/modules")), 0o600))
 	server, err := testproc.Start(dir, nil, program, "-X", "-f", config)
-	must(t, err)
-	t.Cleanup(func() { must(t, server.Kill()) })
-	must(t, server.Await(func() error {
+	check.NoError(t, err)
+	t.Cleanup(func() { check.NoError(t, server.Kill()) })
+	check.NoError(t, server.Await(func() error {
 		conn, err := net.Dial("tcp", address)
 		if err != nil {
 			return err
@@ -74,13 +75,13 @@ func TestOnApacheWhoseMoveAloneIsNotAtomic(t *testing.T) {
 	h, err := host.New(host.Options{Plugins: map[string]host.Plugin{"dav": {
 		Module: "builtin:webdav", AllowHosts: []string{address}, Options: map[string]string{"url": "http://" + address + "/dav"},
 	}}})
-	must(t, err)
+	check.NoError(t, err)
 	defer h.Close()
 	opened := 0
 	open := func(t *testing.T) storage.Store {
 		opened++
 		s, err := h.Store("dav", fmt.Sprint("store", opened))
-		must(t, err)
+		check.NoError(t, err)
 		return s
 	}
 	storagetest.Run(t, open)

@@ -20,15 +20,9 @@ import (
 	"searchd/core/storage"
 	"searchd/core/storage/storagetest"
 	"searchd/host"
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testdav"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func create(t *testing.T, s storage.Store, key, body string) error {
 	return s.Create(t.Context(), key, func(w io.Writer) error {
@@ -78,19 +72,19 @@ func TestOnARealServer(t *testing.T) {
 		Options: map[string]string{"url": proxy.URL + "/" + url.PathEscape(folder), "user": testdav.User},
 		Secrets: map[string]string{"password": testdav.Password},
 	}}})
-	must(t, err)
+	check.NoError(t, err)
 	defer h.Close()
 	opened := 0
 	open := func(t *testing.T) storage.Store {
 		t.Cleanup(func() { current.Store(nil) })
 		opened++
 		s, err := h.Store("dav", "store"+strconv.Itoa(opened))
-		must(t, err)
+		check.NoError(t, err)
 		return s
 	}
 	uploaded := func(t *testing.T) []string {
 		paths, err := filepath.Glob(filepath.Join(dav.Folder, folder, uploads, "*"))
-		must(t, err)
+		check.NoError(t, err)
 		return paths
 	}
 
@@ -100,7 +94,7 @@ func TestOnARealServer(t *testing.T) {
 		s := open(t)
 		keys := []string{"a b/%2e%2e/c?d#e", "a+b/<&>;=:~", "a~/%41"}
 		for _, key := range keys {
-			must(t, create(t, s, key, key))
+			check.NoError(t, create(t, s, key, key))
 		}
 		found, err := s.List(t.Context(), "", "", 10)
 		if !slices.EqualFunc(found, keys, func(o storage.Object, key string) bool { return o.Key == key }) {
@@ -162,7 +156,7 @@ func TestOnARealServer(t *testing.T) {
 				w.WriteHeader(reply.Code)
 				_, _ = reply.Body.WriteTo(w)
 			}})
-			must(t, s.Sweep(t.Context()))
+			check.NoError(t, s.Sweep(t.Context()))
 			kept := slices.ContainsFunc(uploaded(t), func(path string) bool {
 				text, _ := os.ReadFile(path)
 				return string(text) == "private"
@@ -175,7 +169,7 @@ func TestOnARealServer(t *testing.T) {
 
 	t.Run("GetCopesWithAnIgnoredRangeAndReportsACutBody", func(t *testing.T) {
 		s := open(t)
-		must(t, create(t, s, "key", "0123456789"))
+		check.NoError(t, create(t, s, "key", "0123456789"))
 		current.Store(&fault{"GET", func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 			r.Header.Del("Range")
 			server.ServeHTTP(w, r)
@@ -195,7 +189,7 @@ func TestOnARealServer(t *testing.T) {
 	t.Run("AServerWithoutLocksServes", func(t *testing.T) {
 		s := open(t)
 		current.Store(&fault{"LOCK", answer(http.StatusMethodNotAllowed)})
-		must(t, create(t, s, "key", "first"))
+		check.NoError(t, create(t, s, "key", "first"))
 		if err := create(t, s, "key", "second"); !errors.Is(err, storage.ErrExists) {
 			t.Errorf("got %v", err)
 		}

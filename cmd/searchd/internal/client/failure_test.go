@@ -13,15 +13,16 @@ import (
 	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/internal/testkit/check"
 )
 
 func TestRemoteRefusesABadAddressOrToken(t *testing.T) {
 	for _, address := range []string{"", "127.0.0.1:8080", "localhost:8080", "ftp://host", "http://", "http://me:secret@host", "http://host?x"} {
 		e := failure(client.New(address, token, nil))
-		equal(t, []any{e.Code, strings.Contains(e.Message, "secret")}, []any{core.ErrInvalid, false})
+		check.Equal(t, []any{e.Code, strings.Contains(e.Message, "secret")}, []any{core.ErrInvalid, false})
 	}
-	equal(t, failure(client.New("http://host", token+"\n", nil)).Code, core.ErrInvalid)
-	equal(t, failure(ops.Status.Call(t.Context(), must(client.New(serve(t), "wrong", nil)), "s", ops.None{})).Code, wire.ErrUnauthorized)
+	check.Equal(t, failure(client.New("http://host", token+"\n", nil)).Code, core.ErrInvalid)
+	check.Equal(t, failure(ops.Status.Call(t.Context(), check.Must(client.New(serve(t), "wrong", nil)), "s", ops.None{})).Code, wire.ErrUnauthorized)
 }
 
 func TestRemoteSaysAmbiguousOnlyIfAWriteMayHaveArrived(t *testing.T) {
@@ -36,17 +37,17 @@ func TestRemoteSaysAmbiguousOnlyIfAWriteMayHaveArrived(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				must(io.ReadAll(r.Body))
-				equal(t, strings.HasPrefix(r.URL.Path, "/prefix/v1/s/"), true)
+				check.Must(io.ReadAll(r.Body))
+				check.Equal(t, strings.HasPrefix(r.URL.Path, "/prefix/v1/s/"), true)
 				c.answer(w)
 			}))
-			s := must(client.New(server.URL+"/prefix", token, nil))
-			equal(t, failure(ops.Upsert.Call(t.Context(), s, "s", upsert("a"))).Code, c.write)
-			equal(t, failure(ops.Status.Call(t.Context(), s, "s", ops.None{})).Code, core.ErrUnavailable)
+			s := check.Must(client.New(server.URL+"/prefix", token, nil))
+			check.Equal(t, failure(ops.Upsert.Call(t.Context(), s, "s", upsert("a"))).Code, c.write)
+			check.Equal(t, failure(ops.Status.Call(t.Context(), s, "s", ops.None{})).Code, core.ErrUnavailable)
 
 			server.Close()
-			s = must(client.New(server.URL, token, nil))
-			equal(t, failure(ops.Upsert.Call(t.Context(), s, "s", upsert("a"))).Reason, "unreachable")
+			s = check.Must(client.New(server.URL, token, nil))
+			check.Equal(t, failure(ops.Upsert.Call(t.Context(), s, "s", upsert("a"))).Reason, "unreachable")
 		})
 	}
 }
@@ -54,6 +55,6 @@ func TestRemoteSaysAmbiguousOnlyIfAWriteMayHaveArrived(t *testing.T) {
 func TestRemoteReturnsTheErrorOfAnEndedContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err := ops.Status.Call(ctx, must(client.New(serve(t), token, nil)), "s", ops.None{})
-	equal(t, errors.Is(err, context.Canceled), true)
+	_, err := ops.Status.Call(ctx, check.Must(client.New(serve(t), token, nil)), "s", ops.None{})
+	check.Equal(t, errors.Is(err, context.Canceled), true)
 }

@@ -12,16 +12,10 @@ import (
 
 	"searchd/cmd/searchd/internal/journal"
 	"searchd/cmd/searchd/internal/journal/journaltest"
+	"searchd/internal/testkit/check"
 )
 
 const ample = 1 << 30
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func events(word string, n int) []string {
 	lines := make([]string, n)
@@ -40,7 +34,7 @@ func texts(page journal.Page) (lines []string) {
 
 // end returns the cursor after a partition's last event.
 func end(t *testing.T, j journal.Journal, partition string) journal.Cursor {
-	records := must(j.Read(t.Context(), partition, journal.Cursor{}, ample)).Records
+	records := check.Must(j.Read(t.Context(), partition, journal.Cursor{}, ample)).Records
 	return records[len(records)-1].Cursor
 }
 
@@ -101,7 +95,7 @@ func TestConformance(t *testing.T) {
 }
 
 func listsInPages(t *testing.T, j journaltest.Writable) {
-	if names := must(j.List(t.Context(), "", 3)); len(names) != 0 {
+	if names := check.Must(j.List(t.Context(), "", 3)); len(names) != 0 {
 		t.Fatalf("an empty journal lists %q", names)
 	}
 	want := []string{"Z", "a", "a-b", "a.b", "a_b", "b", "c", "d", "e", "é"}
@@ -110,7 +104,7 @@ func listsInPages(t *testing.T, j journaltest.Writable) {
 	}
 	after := ""
 	for page := range slices.Chunk(want, 3) {
-		if got := must(j.List(t.Context(), after, 3)); !slices.Equal(got, page) {
+		if got := check.Must(j.List(t.Context(), after, 3)); !slices.Equal(got, page) {
 			t.Fatalf("after %q come %q, want %q", after, got, page)
 		}
 		after = page[len(page)-1]
@@ -126,14 +120,14 @@ func readsResume(t *testing.T, j journaltest.Writable) {
 		fresh := events(strings.Repeat("w", 1<<random.IntN(14)), 1+random.IntN(30))
 		last := j.Append("p", fresh...)
 		unread = append(unread, fresh...)
-		if head, want := must(j.Head(t.Context(), "p", at)), (journal.Head{Position: last, Unread: uint64(len(unread))}); head != want {
+		if head, want := check.Must(j.Head(t.Context(), "p", at)), (journal.Head{Position: last, Unread: uint64(len(unread))}); head != want {
 			t.Fatalf("the head is %+v, want %+v", head, want)
 		}
 		budget, fit := 1<<(6+random.IntN(14)), 0
 		for room := budget; fit < len(unread) && len(unread[fit]) <= room; fit++ {
 			room -= len(unread[fit])
 		}
-		page := must(j.Read(t.Context(), "p", at, budget))
+		page := check.Must(j.Read(t.Context(), "p", at, budget))
 		if !slices.Equal(texts(page), unread[:fit]) || page.More != (fit < len(unread)) {
 			t.Fatalf("read %d events, more %v; want %d of %d", len(page.Records), page.More, fit, len(unread))
 		}
@@ -155,7 +149,7 @@ func budgetIsExact(t *testing.T, j journaltest.Writable) {
 	j.Append("p", lines...)
 	size := len(lines[0])
 	for budget, want := range map[int]int{0: 0, size - 1: 0, size: 1, 2*size - 1: 1, 2 * size: 2} {
-		if page := must(j.Read(t.Context(), "p", journal.Cursor{}, budget)); !slices.Equal(texts(page), lines[:want]) || page.More != (want < 2) {
+		if page := check.Must(j.Read(t.Context(), "p", journal.Cursor{}, budget)); !slices.Equal(texts(page), lines[:want]) || page.More != (want < 2) {
 			t.Errorf("a budget of %d gave %d events, more %v", budget, len(page.Records), page.More)
 		}
 	}
@@ -189,7 +183,7 @@ func retentionIsAGap(t *testing.T, j journaltest.Writable) {
 	}
 	lines := append(events("x", 4), `{"type":"begin"}`)
 	j.Append("p", lines...)
-	r := must(j.Read(t.Context(), "p", journal.Cursor{}, ample)).Records
+	r := check.Must(j.Read(t.Context(), "p", journal.Cursor{}, ample)).Records
 	retention.Expire("p", r[1].Cursor.Position)
 	expect(t, j, "p", journal.Cursor{}, journal.ErrGap)
 	expect(t, j, "p", r[0].Cursor, journal.ErrGap)

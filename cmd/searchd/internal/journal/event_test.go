@@ -10,6 +10,7 @@ import (
 	"searchd/cmd/searchd/internal/journal"
 	"searchd/cmd/searchd/internal/journal/fakejournal"
 	"searchd/core"
+	"searchd/internal/testkit/check"
 )
 
 var goodEvents = map[string]journal.Event{
@@ -74,7 +75,7 @@ func FuzzDecodeAgreesWithTheStandardLibrary(f *testing.F) {
 			return
 		}
 		var plain map[string]json.RawMessage
-		check(t, json.Unmarshal(data, &plain))
+		check.NoError(t, json.Unmarshal(data, &plain))
 		for key, got := range map[string]string{"type": string(e.Type), "turn": e.Turn, "id": e.ID, "text": e.Text, "at": e.At, "incarnation": e.Incarnation} {
 			var want string
 			if got != "" && (json.Unmarshal(plain[key], &want) != nil || got != want) {
@@ -116,8 +117,8 @@ func FuzzScopeNamesAreValidAndReversible(f *testing.F) {
 			for _, name := range []string{name, name + "z", journal.ScopeName("", name)} {
 				j.Append(name)
 				scope := journal.ScopeName(prefix, name)
-				check(t, core.CheckScopeName(scope))
-				if back := must(journal.PartitionOf(t.Context(), j, prefix, scope)); back != name {
+				check.NoError(t, core.CheckScopeName(scope))
+				if back := check.Must(journal.PartitionOf(t.Context(), j, prefix, scope)); back != name {
 					t.Fatalf("%q became %s, and then %q", name, scope, back)
 				}
 			}

@@ -11,14 +11,8 @@ import (
 
 	"searchd/cmd/searchd/internal/journal"
 	"searchd/cmd/searchd/internal/journal/journaltest"
+	"searchd/internal/testkit/check"
 )
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func TestMarksLineEndsAndBlankLinesAreNotEvents(t *testing.T) {
 	f := journaltest.NewFolder(t)
@@ -38,7 +32,7 @@ func TestUnfinishedLineIsNotYetAnEvent(t *testing.T) {
 	f.Write("p", lines[0]+"\n"+lines[1]+"\r")
 	at := end(t, f, "p")
 	expect(t, f, "p", at, nil)
-	if must(f.Read(t.Context(), "p", at, 100)).More {
+	if check.Must(f.Read(t.Context(), "p", at, 100)).More {
 		t.Error("an unfinished line counts as over the budget")
 	}
 	f.Write("p", "\n")
@@ -48,10 +42,10 @@ func TestUnfinishedLineIsNotYetAnEvent(t *testing.T) {
 func TestOnlyVisibleJournalFilesArePartitions(t *testing.T) {
 	f := journaltest.NewFolder(t)
 	for _, name := range []string{"a b.jsonl", ".a.jsonl", ".jsonl", "a.jsonl~", "notes.txt"} {
-		check(t, os.WriteFile(filepath.Join(f.Dir, name), nil, 0o600))
+		check.NoError(t, os.WriteFile(filepath.Join(f.Dir, name), nil, 0o600))
 	}
-	check(t, errors.Join(os.Mkdir(f.Path("sub"), 0o700), os.Symlink("notes.txt", f.Path("link")), os.Symlink("gone", f.Path("broken"))))
-	if names := must(f.List(t.Context(), "", 10)); !slices.Equal(names, []string{"a b", "link"}) {
+	check.NoError(t, errors.Join(os.Mkdir(f.Path("sub"), 0o700), os.Symlink("notes.txt", f.Path("link")), os.Symlink("gone", f.Path("broken"))))
+	if names := check.Must(f.List(t.Context(), "", 10)); !slices.Equal(names, []string{"a b", "link"}) {
 		t.Errorf("listed %q", names)
 	}
 	f.Append("sub.jsonl/p", events("x", 1)...)
@@ -77,14 +71,14 @@ func TestEditInTheMiddleIsARewriteButACopyIsNot(t *testing.T) {
 			f := journaltest.NewFolder(t)
 			lines := events("old", c.events)
 			f.Append("p", lines...)
-			check(t, os.Chtimes(f.Path("p"), time.Unix(1, 0), time.Unix(1, 0)))
+			check.NoError(t, os.Chtimes(f.Path("p"), time.Unix(1, 0), time.Unix(1, 0)))
 			at := end(t, f, "p")
 			if c.edit {
 				lines[c.events/2] = strings.Replace(lines[c.events/2], "old", "new", 1)
 			}
 			if c.moved {
 				f.Rewrite("copy", append(lines, c.added...)...)
-				check(t, os.Rename(f.Path("copy"), f.Path("p")))
+				check.NoError(t, os.Rename(f.Path("copy"), f.Path("p")))
 			} else {
 				f.Rewrite("p", append(lines, c.added...)...)
 			}
@@ -96,7 +90,7 @@ func TestEditInTheMiddleIsARewriteButACopyIsNot(t *testing.T) {
 func TestMovedFolderBreaksTheWatchAndIsNoEmptyListing(t *testing.T) {
 	f := journaltest.NewFolder(t)
 	_, ended := watch(t.Context(), t, f)
-	check(t, os.Rename(f.Dir, f.Dir+"-moved"))
+	check.NoError(t, os.Rename(f.Dir, f.Dir+"-moved"))
 	_, listed := f.List(t.Context(), "", 1)
 	for _, err := range []error{receive(t, ended), listed, f.Watch(t.Context(), nil, nil)} {
 		if err == nil || !strings.Contains(err.Error(), f.Dir) {

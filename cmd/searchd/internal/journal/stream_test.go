@@ -10,6 +10,7 @@ import (
 
 	"searchd/cmd/searchd/internal/journal"
 	"searchd/cmd/searchd/internal/journal/journaltest"
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testnats"
 )
 
@@ -18,7 +19,7 @@ func TestStreamNoticesWhatTheServerRemoves(t *testing.T) {
 	lines := events("x", 6)
 	t.Run("limit on a subject", func(t *testing.T) {
 		s := journaltest.NewStream(t, server)
-		must(s.JS.UpdateStream(t.Context(), jetstream.StreamConfig{Name: "CHAT", Subjects: []string{"chat.>"}, MaxMsgsPerSubject: 3}))
+		check.Must(s.JS.UpdateStream(t.Context(), jetstream.StreamConfig{Name: "CHAT", Subjects: []string{"chat.>"}, MaxMsgsPerSubject: 3}))
 		s.Append("other", lines[0])
 		s.Append("p", lines[0])
 		early := end(t, s, "p")
@@ -39,19 +40,19 @@ func TestStreamNoticesWhatTheServerRemoves(t *testing.T) {
 			if sequence == 4 {
 				at = end(t, s, "p")
 			}
-			check(t, s.Stream.DeleteMsg(t.Context(), sequence))
+			check.NoError(t, s.Stream.DeleteMsg(t.Context(), sequence))
 			expect(t, s, "p", at, journal.ErrRewritten)
 		}
 	})
 	t.Run("work queue", func(t *testing.T) {
 		s := journaltest.NewStream(t, server)
-		must(s.JS.CreateStream(t.Context(), jetstream.StreamConfig{Name: "JOBS", Retention: jetstream.WorkQueuePolicy}))
+		check.Must(s.JS.CreateStream(t.Context(), jetstream.StreamConfig{Name: "JOBS", Retention: jetstream.WorkQueuePolicy}))
 		for name, want := range map[string]string{"JOBS": `"limits" retention`, "NONE": "stream not found"} {
-			j := must(journal.Open(server + "/" + name))
+			j := check.Must(journal.Open(server + "/" + name))
 			if _, err := j.List(t.Context(), "", 1); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%s gave %v", name, err)
 			}
-			check(t, j.Close())
+			check.NoError(t, j.Close())
 		}
 	})
 }
@@ -61,14 +62,14 @@ func TestRestartOfTheServerBreaksTheWatchAndKeepsCursors(t *testing.T) {
 	s := journaltest.NewStream(t, "nats://"+server.Address)
 	lines := events("x", 2)
 	s.Append("p", lines...)
-	at := must(s.Read(t.Context(), "p", journal.Cursor{}, ample)).Records[0].Cursor
+	at := check.Must(s.Read(t.Context(), "p", journal.Cursor{}, ample)).Records[0].Cursor
 	_, ended := watch(t.Context(), t, s)
 	server.Kill()
 	if err := receive(t, ended); err == nil {
 		t.Fatal("the watch ended with no error")
 	}
-	late := must(journal.Open("nats://" + server.Address + "/CHAT"))
-	defer func() { check(t, late.Close()) }()
+	late := check.Must(journal.Open("nats://" + server.Address + "/CHAT"))
+	defer func() { check.NoError(t, late.Close()) }()
 	server.Restart()
 	for j, want := range map[journal.Journal]string{s: "p", late: "chat.p"} {
 		names, err := j.List(t.Context(), "", 2)
@@ -100,7 +101,7 @@ func TestCredentialsWorkAndStayOutOfErrors(t *testing.T) {
 		j, err := journal.Open(location)
 		if err == nil {
 			_, err = j.List(t.Context(), "", 1)
-			check(t, j.Close())
+			check.NoError(t, j.Close())
 		}
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error()+journal.Redact(location), "secret") {
 			t.Errorf("%s, shown as %s, gave %v", location, journal.Redact(location), err)

@@ -149,17 +149,19 @@ func TestUnreadBodyIsNeverTakenForTheNextRequest(t *testing.T) {
 	c := plain(t)
 	for _, request := range []string{"DELETE /v1/s", "POST /v1/s/end"} {
 		for _, size := range []int{1, 20 << 10, 4 << 20} {
-			body := strings.Repeat("x", size)
+			// Taken for a request, this body would be answered with a 401.
+			body := strings.Repeat("GET /v1/s/status HTTP/1.1\r\nHost: test\r\n\r\n", size/8+1)[:size]
 			l := c.dial().head(request, authorization, length(size)).send(body)
-			if l.reply().ok().has("dropped", "true").Close {
+			if l.reply().ok().Close {
 				l.wantClosed()
 			} else {
-				l.head("GET /healthz").reply().ok()
+				l.head("GET /healthz").reply().is(`{"ok":true,"busy":false}`)
 			}
 			l = c.dial().head(request, authorization, "Transfer-Encoding: chunked").send(fmt.Sprintf("%x\r\n%s\r\n0\r\n\r\n", size, body))
 			if !l.reply().ok().Close {
 				t.Error("the close is not announced")
 			}
+			l.wantClosed()
 		}
 		c.dial().head(request, authorization, length(wire.MaxBody+1), "Expect: 100-continue").reply().ok()
 	}

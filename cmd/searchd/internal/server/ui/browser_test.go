@@ -17,6 +17,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testenv"
 )
 
@@ -215,13 +216,6 @@ func (p *tab) inspect(name string) {
 		}
 	}
 	if *screenshots != "" {
-		must(p.t, os.WriteFile(filepath.Join(*screenshots, name+".png"), run(p, chromedp.CaptureScreenshot()), 0o644))
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
+		check.NoError(p.t, os.WriteFile(filepath.Join(*screenshots, name+".png"), run(p, chromedp.CaptureScreenshot()), 0o644))
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"searchd/cmd/searchd/internal/endtoend"
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testbucket"
 	"searchd/internal/testkit/testetcd"
 )
@@ -19,7 +20,7 @@ cluster = { name = %q, etcd = ["http://%s"] }`, name[0]-'a'+1, name, etcd.Addres
 		s.Start()
 	}
 	_, err := s.Upsert(t.Context(), "recipes", *note("tea", "Tea", "Tea", "Steep it.", nil))
-	must(t, err)
+	check.NoError(t, err)
 	p := s.open(t, endtoend.Token, "/health")
 	for _, text := range []string{"b (this one)", "defaults", "recipes"} {
 		p.see(".cluster", text)

@@ -11,6 +11,7 @@ import (
 	"github.com/creack/pty"
 
 	"searchd/cmd/searchd/internal/endtoend"
+	"searchd/internal/testkit/check"
 )
 
 func TestServePrintsTheTokenInALinkOnlyOnATerminal(t *testing.T) {
@@ -21,18 +22,18 @@ func TestServePrintsTheTokenInALinkOnlyOnATerminal(t *testing.T) {
 	}{"terminal": {pty.Open, token}, "pipe": {os.Pipe, ""}} {
 		t.Run(name, func(t *testing.T) {
 			screen, stdout, err := c.open()
-			must(t, err)
+			check.NoError(t, err)
 			defer screen.Close()
 			serve := endtoend.New(t, endtoend.Options{Env: []string{"SEARCH_TOKEN=" + token}}).Command("serve", "--listen", "127.0.0.1:0")
 			serve.Stdout = stdout
-			must(t, serve.Start())
+			check.NoError(t, serve.Start())
 			defer func() { _, _ = serve.Process.Kill(), serve.Wait() }()
-			must(t, stdout.Close())
+			check.NoError(t, stdout.Close())
 
 			link, err := url.Parse(printedLink(screen))
-			must(t, err)
+			check.NoError(t, err)
 			fragment, err := url.ParseQuery(link.EscapedFragment())
-			must(t, err)
+			check.NoError(t, err)
 			if link.Path != "/ui/" || link.RawQuery != "" || fragment.Get("token") != c.want {
 				t.Errorf("the link is %q, want /ui/ with the token %q", link, c.want)
 			}

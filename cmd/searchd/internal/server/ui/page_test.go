@@ -15,6 +15,7 @@ import (
 	"searchd/cmd/searchd/internal/endtoend"
 	"searchd/cmd/searchd/internal/server/ui"
 	"searchd/core"
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/tinybert"
 )
 
@@ -65,7 +66,7 @@ access = "read"
 	}
 	for _, scope := range []string{"default", "meaning"} {
 		_, err := s.Batch(t.Context(), scope, core.Batch{Ops: ops})
-		must(t, err)
+		check.NoError(t, err)
 	}
 	return s
 }
@@ -214,8 +215,8 @@ func (s site) compares(t *testing.T) {
 	p.choose("scope", "default")
 	p.see(".columns section:nth-child(3)", "No search by meaning here")
 
-	must(t, s.Command("ref", "branch", "trial").Run())
-	must(t, s.Command("--ref", "trial", "delete", "tea-00").Run())
+	check.NoError(t, s.Command("ref", "branch", "trial").Run())
+	check.NoError(t, s.Command("--ref", "trial", "delete", "tea-00").Run())
 	p = s.open(t, endtoend.Token, "/search?q=steep")
 	p.choose("compare", "ref:trial")
 	p.seeAll(".columns h2", "main", "trial")
@@ -271,7 +272,7 @@ func (s site) plotsMetrics(t *testing.T) {
 	p.see(".plot:nth-child(3) dd", "MiB")
 	for range 5 {
 		_, err := s.Search(t.Context(), "default", core.Query{Q: "tea"})
-		must(t, err)
+		check.NoError(t, err)
 	}
 	p.await(`parseFloat(document.querySelector(".plot dd").textContent) > 0`)
 	p.see(".plot:nth-child(2) p", " ms")
@@ -303,7 +304,7 @@ func (s site) servesReaders(t *testing.T) {
 	p.see(".empty", "Health covers every scope")
 
 	signed, err := s.Command("token", "--where", "kind=green").Output()
-	must(t, err)
+	check.NoError(t, err)
 	p = s.open(t, strings.TrimSpace(string(signed)), "/search?q=steep")
 	p.seeAll(".hit h3", "Tea 0", "Tea 3", "Tea 6", "Tea 9")
 	p.seeAll(".facets section:first-of-type a", "green4")

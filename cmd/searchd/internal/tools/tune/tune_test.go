@@ -16,20 +16,14 @@ import (
 	"searchd/core/storage/dir"
 	"searchd/internal/kernel"
 	"searchd/internal/limits"
+	"searchd/internal/testkit/check"
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 // filled has sources of two sections, each with one random vector.
 func filled(t *testing.T, sources int) Target {
-	store := must(dir.Open(t.TempDir()))
-	engine := must(core.Open(context.Background(), store, core.Options{}))
-	t.Cleanup(func() { must(0, errors.Join(engine.Close(), store.Close())) })
+	store := check.Must(dir.Open(t.TempDir()))
+	engine := check.Must(core.Open(context.Background(), store, core.Options{}))
+	t.Cleanup(func() { check.Must(0, errors.Join(engine.Close(), store.Close())) })
 	target := Target{Service: &ops.Local{Engine: engine}, Scope: "s", Space: &core.Space{Model: "m", Dimensions: 3}}
 	random := seeded()
 	section := func(id string) core.Section {
@@ -40,7 +34,7 @@ func filled(t *testing.T, sources int) Target {
 		upserts = append(upserts, core.Op{Upsert: &core.Upsert{Source: fmt.Sprintf("%04d", i), Space: target.Space, Sections: []core.Section{section("a"), section("b")}}})
 	}
 	for batch := range slices.Chunk(upserts, 100) {
-		must(ops.Batch.Call(t.Context(), target.Service, "s", core.Batch{Ops: batch}))
+		check.Must(ops.Batch.Call(t.Context(), target.Service, "s", core.Batch{Ops: batch}))
 	}
 	return target
 }
@@ -62,7 +56,7 @@ func (l lossy) Do(ctx context.Context, c ops.Call) error {
 func TestRecallIsMeasuredAgainstAnExactSearchWithoutTheQuerysOwnSection(t *testing.T) {
 	target := filled(t, 20)
 	target.Service = lossy{target.Service}
-	curve := must(target.Measure(t.Context(), must(SampleQueries(t.Context(), target.Service, "s", 40))))
+	curve := check.Must(target.Measure(t.Context(), check.Must(SampleQueries(t.Context(), target.Service, "s", 40))))
 	for _, p := range curve.Points {
 		if want := map[bool]float64{true: 1, false: 0.9}[p.Effort >= 2]; math.Abs(p.Recall-want) > 1e-9 {
 			t.Errorf("got %+v, want a recall of %v", p, want)
@@ -75,9 +69,9 @@ func TestRecallIsMeasuredAgainstAnExactSearchWithoutTheQuerysOwnSection(t *testi
 
 func TestAStoredVectorFindsItsSourcesOtherSectionButNotItsOwn(t *testing.T) {
 	target := filled(t, 1)
-	queries := must(SampleQueries(t.Context(), target.Service, "s", 2))
+	queries := check.Must(SampleQueries(t.Context(), target.Service, "s", 2))
 	for _, q := range queries {
-		if hits := must(target.search(t.Context(), q, core.Query{})).hits; len(hits) != 1 || hits[0].Section == q.section {
+		if hits := check.Must(target.search(t.Context(), q, core.Query{})).hits; len(hits) != 1 || hits[0].Section == q.section {
 			t.Errorf("section %s found %+v", q.section, hits)
 		}
 	}
@@ -87,7 +81,7 @@ func TestAStoredVectorFindsItsSourcesOtherSectionButNotItsOwn(t *testing.T) {
 }
 
 func TestASampleSpansEveryPageOfSources(t *testing.T) {
-	queries := must(SampleQueries(t.Context(), filled(t, 1200).Service, "s", 2400))
+	queries := check.Must(SampleQueries(t.Context(), filled(t, 1200).Service, "s", 2400))
 	late, distinct := 0, map[string]bool{}
 	for _, q := range queries {
 		distinct[q.source+q.section] = true
@@ -145,7 +139,7 @@ func TestTheLeastEffortThatSurelyReachesTheTargetIsChosen(t *testing.T) {
 func TestQueriesAreReadAsPeopleSaveThem(t *testing.T) {
 	read := func(name, content string) ([]Query, error) {
 		path := filepath.Join(t.TempDir(), name)
-		must(0, os.WriteFile(path, []byte(content), 0o666))
+		check.Must(0, os.WriteFile(path, []byte(content), 0o666))
 		return ReadQueries(path)
 	}
 	for name, content := range map[string]string{"q.txt": "\ufeff\r\n green tea \r\n", "utf16": "\xff\xfeg\x00r\x00e\x00e\x00n\x00 \x00t\x00e\x00a\x00", "q.jsonl": `{"_id":"1","text":"green tea"}`} {
@@ -158,7 +152,7 @@ func TestQueriesAreReadAsPeopleSaveThem(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	many := must(read("q", strings.Repeat("a\n", maxQueries)+strings.Repeat("b\n", maxQueries)))
+	many := check.Must(read("q", strings.Repeat("a\n", maxQueries)+strings.Repeat("b\n", maxQueries)))
 	if len(many) != maxQueries || !slices.ContainsFunc(many[:minQueries], func(q Query) bool { return q.text == "b" }) {
 		t.Errorf("got %d queries, which start with %+v", len(many), many[:minQueries])
 	}
@@ -170,7 +164,7 @@ func TestEveryKernelLevelIsMeasuredAndTheActiveOneRestored(t *testing.T) {
 	}
 	defer kernel.Use(kernel.Active())
 	kernel.Use(kernel.Portable)
-	m := must(MeasureMachine(t.Context(), 100))
+	m := check.Must(MeasureMachine(t.Context(), 100))
 	for i, level := range kernel.Supported() {
 		if k := m.Kernels[i]; k.Level != level.String() || k.Active != (i == 0) || !(min(k.Cache, k.Memory, m.Bandwidth) > 0) {
 			t.Errorf("got %+v", m)
