@@ -56,7 +56,7 @@ const sampleBatch = `POST /v1/notes/batch {"stream": "importer", "sequence": 7, 
 
 // sampleWrites use every feature that leaves something in storage.
 const sampleWrites = `POST /v1/notes/upsert {"source": "tea", "revision": "7", "title": "Tea", "at": "2020-01-02T03:04:05Z", "fields": {"kind": "green", "serial": 9007199254740993, "price": 2.5, "fresh": true, "tags": ["hot", "leaf"]}, "sections": [{"id": "brew", "heading": "Brewing", "context": ["Kitchen", "Drinks"], "location": {"line": 12}, "chunks": [{"text": "Steep the leaves for three minutes."}, {"text": "Warm the kettle and the café's cups."}]}, {"id": "keep", "at": "2021", "chunks": [{"text": "Keep leaves dry."}]}]}
-PUT /v1/notes/file?source=coffee.md # Coffee: a kettle, and three minutes of check.HangTimeout.
+PUT /v1/notes/file?source=coffee.md # Coffee: a kettle, and three minutes of patience.
 POST /v1/notes/upsert {"source": "empty", "revision": "1", "sections": []}
 ` + sampleBatch + `
 PUT /v1/notes/refs/v1 {"kind": "tag"}
@@ -85,7 +85,7 @@ GET /v1/notes/source?id=empty
 POST /v1/notes/search {"q": "kettles", "include": ["text", "fields", "scores", "highlights"]}
 POST /v1/notes/search?ref=v1 {"q": "kettle", "include": ["scores"]}
 POST /v1/notes/search?ref=try/this {"q": "kettle", "include": ["scores"]}
-POST /v1/notes/search {"q": "\"three minutes\" -check.HangTimeout", "syntax": "web"}
+POST /v1/notes/search {"q": "\"three minutes\" -patience", "syntax": "web"}
 POST /v1/notes/search {"q": "kitchen cafe", "include": ["scores"]}
 POST /v1/notes/search {"q": "minuts leav", "typos": true, "prefix": true}
 POST /v1/notes/search {"q": "绿茶"}
