@@ -107,7 +107,8 @@ func (s *Scope) checkFindable(ctx context.Context, key *keyed.Key) error {
 	root, err := catalog.Load(ctx, s.engine.scopes.Store, s.name)
 	if errors.Is(err, catalog.ErrCorrupt) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return s.failure(err)
 	}
 	for _, ref := range root.Refs {

@@ -113,7 +113,7 @@ func within(outer string, err error) error {
 }
 
 // publicError turns the fault.Error of an internal package into an *Error, and returns
-// any other error as it is. Scope.failure calls it.
+// any other error as it is.
 func publicError(err error) error {
 	e, ok := errors.AsType[*fault.Error](err)
 	if !ok {

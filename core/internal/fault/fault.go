@@ -65,7 +65,7 @@ func Errorf(code Code, format string, args ...any) *Error {
 
 // Invalid makes an ErrInvalid whose message starts with a JSON path.
 func Invalid(path, format string, args ...any) error {
-	return Errorf(ErrInvalid, "%s: %s", path, fmt.Sprintf(format, args...))
+	return &Error{Code: ErrInvalid, Message: path + ": " + fmt.Sprintf(format, args...)}
 }
 
 // Unavailable makes an ErrUnavailable with a reason, which is one word for programs.
