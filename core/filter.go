@@ -80,7 +80,8 @@ func (p *filterParser) entries(value any, parse func(string, any) (*filter.Condi
 	}
 	var parts []*filter.Condition
 	for _, key := range slices.Sorted(maps.Keys(object)) {
-		if p.nodes++; p.nodes > limits.FilterNodes {
+		p.nodes++
+		if p.nodes > limits.FilterNodes {
 			return nil, invalid("", "takes the request over the limit of %d filter nodes: use $in for a list of values", limits.FilterNodes)
 		}
 		part, err := parse(key, object[key])
@@ -155,7 +156,8 @@ func (p *filterParser) list(subject string, value any) (c *filter.Condition, err
 	if !ok {
 		return nil, invalid("", "must be a list of values")
 	}
-	if p.values += len(items); p.values > limits.FilterValues {
+	p.values += len(items)
+	if p.values > limits.FilterValues {
 		return nil, invalid("", "takes the request over the limit of %d values in $in and $nin: send fewer", limits.FilterValues)
 	}
 	values := make([]any, len(items))

@@ -65,9 +65,12 @@ func (s *Scope) Changes(ctx context.Context, q ChangesQuery) (ChangesPage, error
 	}
 	page := ChangesPage{Sources: []Change{}}
 	err = s.read(ctx, func(snap *handle.Snapshot) error {
+		if err := s.unlockRevisions(snap); err != nil {
+			return err
+		}
 		infos, more := snap.Changes(version, id, limit)
 		for _, info := range infos {
-			page.Sources = append(page.Sources, Change{sourceInfo(info), info.Version})
+			page.Sources = append(page.Sources, Change{sourceInfo(snap, info), info.Version})
 		}
 		page.Version = snap.Ref().Version
 		if more {

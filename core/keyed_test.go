@@ -222,6 +222,14 @@ func TestKeyedScopeKeepsRevisionsReceiptsAndErasure(t *testing.T) {
 	})
 }
 
+func TestChangesOfAKeyedScopeHaveTheRevisionsAsGiven(t *testing.T) {
+	k := newKeyFixture(t, tempStore(t), "k")
+	k.put(note("a", "r1"))
+	page, err := k.Changes(k.ctx, ChangesQuery{})
+	k.must(err)
+	k.equal(page.Sources[0].Revision, "r1")
+}
+
 func TestKeyedScopeRefusesWhatNeedsTextOrVectors(t *testing.T) {
 	k := newKeyFixture(t, fakestore.New(), "k")
 	space := &Space{Model: "m", Dimensions: 1}
@@ -267,6 +275,7 @@ func TestAnotherKeyIsRefusedUntilARebuild(t *testing.T) {
 			refused(k.Mark(k.ctx))
 			if keys[0] != "" {
 				refused(k.Sources(k.ctx, SourcesQuery{}))
+				refused(k.Changes(k.ctx, ChangesQuery{}))
 				refused(k.Check(k.ctx, Check{Find: "about"}))
 			}
 			k.equal([]bool{k.status().OtherKey, k.marks().OtherKey, k.remove("b")}, []bool{true, true, true})

@@ -72,11 +72,8 @@ func (s *Scope) Sources(ctx context.Context, q SourcesQuery) (SourcesPage, error
 	page := SourcesPage{Sources: []SourceInfo{}}
 	st := staleChunkers{scope: s, known: map[string]bool{}}
 	err = s.read(ctx, func(snap *handle.Snapshot) error {
-		// The sources of a scope with plain terms can be listed under any key.
-		if snap.Pins.Key != "" {
-			if err := s.handle().Unlock(snap); err != nil {
-				return err
-			}
+		if err := s.unlockRevisions(snap); err != nil {
+			return err
 		}
 		var infos []segment.Info
 		var more bool
@@ -86,8 +83,7 @@ func (s *Scope) Sources(ctx context.Context, q SourcesQuery) (SourcesPage, error
 			infos, more = snap.Sources(q.After, limit)
 		}
 		for _, info := range infos {
-			info.Revision = snap.Key.OpenRevision(info.Revision)
-			page.Sources = append(page.Sources, sourceInfo(info))
+			page.Sources = append(page.Sources, sourceInfo(snap, info))
 		}
 		if more {
 			page.Next = new(infos[limit-1].ID)
@@ -107,8 +103,16 @@ func pageLimit(given int) (int, error) {
 	return cmp.Or(given, limits.Page), nil
 }
 
-func sourceInfo(info segment.Info) SourceInfo {
-	source := SourceInfo{Source: info.ID, Revision: info.Revision, Chunks: info.Chunks}
+// unlockRevisions comes before sourceInfo. A scope with plain terms can be listed under any key.
+func (s *Scope) unlockRevisions(snap *handle.Snapshot) error {
+	if snap.Pins.Key == "" {
+		return nil
+	}
+	return s.handle().Unlock(snap)
+}
+
+func sourceInfo(snap *handle.Snapshot, info segment.Info) SourceInfo {
+	source := SourceInfo{Source: info.ID, Revision: snap.Key.OpenRevision(info.Revision), Chunks: info.Chunks}
 	if info.At != "" {
 		source.At = &info.At
 	}
