@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"searchd/cmd/searchd/internal/format"
+	"searchd/cmd/searchd/internal/ingest/files"
 	"searchd/cmd/searchd/internal/node"
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/cmd/searchd/internal/tools/plugincheck"
@@ -88,15 +88,12 @@ func readSamples(path string) (samples []plugincheck.Sample, err error) {
 		return nil, usageError{err}
 	}
 	defer file.Close()
-	for doc, err := range format.Of(path).Read(file) {
+	for source, err := range (files.File{Name: path, ID: filepath.ToSlash(path), Content: file}).Sources() {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
-		name := filepath.ToSlash(path)
-		if doc.ID != "" {
-			name += "#" + doc.ID
-		}
-		samples = append(samples, plugincheck.Sample{Name: name, MediaType: doc.MediaType, Text: doc.Text})
+		u := source.Upsert
+		samples = append(samples, plugincheck.Sample{Name: u.Source, MediaType: u.MediaType, Text: *u.Text})
 		if len(samples) == maxRecords {
 			break
 		}

@@ -18,14 +18,14 @@ const (
 
 // Coverage says how much of its partition a scope reflects.
 type Coverage struct {
-	State          string `json:"state"`
-	IndexedThrough uint64 `json:"indexed_through"`
+	State          string
+	IndexedThrough uint64
 	// Lag is the number of events after the watermark, as far as it can be known.
-	Lag uint64 `json:"lag"`
+	Lag uint64
 	// Reason is set when the state is Unavailable.
-	Reason string `json:"reason,omitzero"`
+	Reason string
 	// Degraded says that the feed may have lost notifications since it last reconciled.
-	Degraded bool `json:"degraded,omitzero"`
+	Degraded bool
 }
 
 // Coverage compares a scope with the journal as it is now, and writes nothing.
