@@ -742,7 +742,7 @@ components:
         message: {type: string, description: The cause and the fix. Its wording may change.}
         current: {description: "The source's revision, or the scope's space.", anyOf: [*string, {$ref: "#/components/schemas/Space"}, &null {type: "null"}]}
         hashes: {type: array, items: *string, description: The chunks that need a vector.}
-        reason: {type: string, description: Why it is unavailable.}
+        reason: {type: string, description: "Why it is unavailable, or `model_changed` with `space_changed`."}
         scopes: {type: array, items: *string, description: The followed scopes that are not covered.}
     Vector:
       description: Finite numbers, or base64 of little-endian float32, as many as the space has dimensions.
