@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/RoaringBitmap/roaring/v2"
@@ -93,9 +94,12 @@ func merged(t testing.TB, v *segment.View) *segment.View {
 	return v
 }
 
-var searcher Searcher
+// searchers are reused from test to test, as they are from search to search.
+var searchers = sync.Pool{New: func() any { return new(Searcher) }}
 
 func search(t testing.TB, leaves []rank.Leaf, query []float32, k int, effort float64) []rank.Entry {
+	searcher := searchers.Get().(*Searcher)
+	defer searchers.Put(searcher)
 	var top rank.Top
 	top.Reset(leaves, k, Least)
 	check(t, searcher.Search(t.Context(), leaves, query, effort, &top))
@@ -132,6 +136,7 @@ func wantRecall(t *testing.T, what any, leaves []rank.Leaf, queries [][]float32,
 }
 
 func TestRecallHoldsAcrossSegmentsWithDeadRowsAndSharedSections(t *testing.T) {
+	t.Parallel()
 	c := newGenerator(96, 300, 0.8)
 	leaves := []rank.Leaf{
 		{View: merged(t, unindexed(t, "a", c.draw(manyRows), 3))},
@@ -157,6 +162,7 @@ func TestRecallHoldsAcrossSegmentsWithDeadRowsAndSharedSections(t *testing.T) {
 }
 
 func TestRecallHoldsWhateverTheShapeOfTheData(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]generator{
 		"no clusters":    newGenerator(64, 1, 100),
 		"a narrow cone":  newGenerator(64, 1, 0.2),
@@ -168,6 +174,7 @@ func TestRecallHoldsWhateverTheShapeOfTheData(t *testing.T) {
 }
 
 func TestEffortTradesForRecall(t *testing.T) {
+	t.Parallel()
 	c := newGenerator(64, 1, 100)
 	leaves, queries := []rank.Leaf{{View: merged(t, unindexed(t, "a", c.draw(manyRows), 1))}}, c.draw(30)
 	low, usual, high := recall(t, leaves, queries, 10, 0.1), recall(t, leaves, queries, 10, 1), recall(t, leaves, queries, 10, 100)
@@ -189,6 +196,7 @@ func TestRecallHoldsInAnyDimensionAtEachLevel(t *testing.T) {
 }
 
 func TestFilteredSearchFindsAllThatPassAtEverySelectivity(t *testing.T) {
+	t.Parallel()
 	c := newGenerator(64, 200, 0.8)
 	vectors, queries := c.draw(2*manyRows), c.draw(30)
 	view := merged(t, unindexed(t, "a", vectors, 1))
@@ -212,6 +220,7 @@ func TestFilteredSearchFindsAllThatPassAtEverySelectivity(t *testing.T) {
 }
 
 func TestTaggedRowsFarFromTheQueryAreFound(t *testing.T) {
+	t.Parallel()
 	c := newGenerator(32, 2, 0)
 	vectors := make([][]float32, 100_000)
 	if testing.Short() {
@@ -231,6 +240,7 @@ func TestTaggedRowsFarFromTheQueryAreFound(t *testing.T) {
 }
 
 func TestZeroVectorsNeverMatchAndCopiesTieByID(t *testing.T) {
+	t.Parallel()
 	zero, query := make([]float32, 3), []float32{-1, 0, 0}
 	vectors := slices.Repeat([][]float32{zero}, 300)
 	if got := search(t, []rank.Leaf{{View: merged(t, unindexed(t, "a", vectors, 1))}}, query, 10, 1); len(got) != 0 {
@@ -245,6 +255,7 @@ func TestZeroVectorsNeverMatchAndCopiesTieByID(t *testing.T) {
 }
 
 func TestErasureLeavesNothingOfAVectorInTheIndex(t *testing.T) {
+	t.Parallel()
 	c := newGenerator(64, 100, 0.8)
 	for _, rows := range []int{1000, manyRows} {
 		// Only the vectors to be erased reach into the last dimension.
@@ -286,6 +297,7 @@ func TestSearchDoesNotAllocate(t *testing.T) {
 	c := newGenerator(64, 100, 0.8)
 	view, query := merged(t, unindexed(t, "a", c.draw(manyRows), 1)), c.draw(1)[0]
 	var top rank.Top
+	var searcher Searcher
 	for _, allowed := range []*roaring.Bitmap{nil, roaring.BitmapOf(1, 5), roaring.Flip(roaring.New(), 0, manyRows/2)} {
 		leaves := []rank.Leaf{{View: view, Allowed: allowed}}
 		if n := testing.AllocsPerRun(5, func() {
