@@ -12,6 +12,7 @@ import (
 	"searchd/core"
 	"searchd/core/storage/dir"
 	"searchd/internal/kernel"
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/floattest"
 	"searchd/simd"
 )
@@ -48,23 +49,16 @@ func (c corpus) chunk(words int) core.Chunk {
 	return core.Chunk{Text: text.String(), Vector: vector}
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // scope returns a compacted scope in a directory, and the vector of each source.
 func (c corpus) scope(t testing.TB, size int) (*core.Scope, map[string]core.Vector) {
 	store, err := dir.Open(t.TempDir())
-	must(t, err)
-	t.Cleanup(func() { must(t, store.Close()) })
+	check.NoError(t, err)
+	t.Cleanup(func() { check.NoError(t, store.Close()) })
 	engine, err := core.Open(t.Context(), store, core.Options{})
-	must(t, err)
-	t.Cleanup(func() { must(t, engine.Close()) })
+	check.NoError(t, err)
+	t.Cleanup(func() { check.NoError(t, engine.Close()) })
 	scope, err := engine.Scope("corpus")
-	must(t, err)
+	check.NoError(t, err)
 
 	vectors := map[string]core.Vector{}
 	for len(vectors) < size {
@@ -76,9 +70,9 @@ func (c corpus) scope(t testing.TB, size int) (*core.Scope, map[string]core.Vect
 			batch.Ops = append(batch.Ops, core.Op{Upsert: &core.Upsert{Source: id, Space: space, Sections: sections}})
 		}
 		_, err := scope.Batch(t.Context(), batch)
-		must(t, err)
+		check.NoError(t, err)
 	}
-	must(t, scope.Compact(t.Context()))
+	check.NoError(t, scope.Compact(t.Context()))
 	return scope, vectors
 }
 
@@ -120,7 +114,7 @@ func TestSearchesOnAVX2AreScoredByVek(t *testing.T) {
 			query := kind.query(like)
 			query.Include = []core.Include{core.IncludeScores}
 			answer, err := scope.Search(t.Context(), query)
-			must(t, err)
+			check.NoError(t, err)
 			for _, hit := range answer.Results {
 				if hit.Scores.Semantic == nil {
 					continue
@@ -168,7 +162,7 @@ func compare(b *testing.B, scope *core.Scope, groups [][]core.Query) {
 		return floattest.CPUSeconds(b, func() {
 			for _, query := range groups[group] {
 				_, err := scope.Search(b.Context(), query)
-				must(b, err)
+				check.NoError(b, err)
 			}
 		}) / float64(len(groups)*len(groups[group]))
 	}

@@ -15,14 +15,8 @@ import (
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/fakestore"
 	"searchd/core/internal/segment"
+	"searchd/internal/testkit/check"
 )
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // twoRanges returns a segment that is a little larger than one range.
 func twoRanges(t *testing.T) ([]byte, *catalog.Segment) {
@@ -34,10 +28,10 @@ func twoRanges(t *testing.T) ([]byte, *catalog.Segment) {
 		section.Chunks = append(section.Chunks, segment.Chunk{Text: fmt.Sprint(i), Hash: segment.Hash{1, byte(i), byte(i >> 8)}, Vector: vector})
 	}
 	english, err := analysis.New("english")
-	check(t, err)
+	check.NoError(t, err)
 	sources := segment.Analyse(english, []*segment.Source{{ID: "a", Revision: "r", Sections: []segment.Section{section}}})
 	var data bytes.Buffer
-	check(t, segment.Write(&data, sources, segment.Params{Dimensions: dimensions, Weights: [4]float64{4, 3, 2, 1}, B: 0.75}))
+	check.NoError(t, segment.Write(&data, sources, segment.Params{Dimensions: dimensions, Weights: [4]float64{4, 3, 2, 1}, B: 0.75}))
 	return data.Bytes(), &catalog.Segment{ID: catalog.ID{Epoch: 1}, Size: int64(data.Len()), Sources: 1, Chunks: chunks}
 }
 
@@ -45,12 +39,12 @@ func TestLargeSegmentComesInParallelRangesOrLeavesNothing(t *testing.T) {
 	data, row := twoRanges(t)
 	synctest.Test(t, func(t *testing.T) {
 		store := fakestore.New()
-		check(t, store.Create(t.Context(), row.ID.Key("notes"), func(w io.Writer) error {
+		check.NoError(t, store.Create(t.Context(), row.ID.Key("notes"), func(w io.Writer) error {
 			_, err := w.Write(data)
 			return err
 		}))
 		c, err := Open(store, t.TempDir())
-		check(t, err)
+		check.NoError(t, err)
 		defer c.Close()
 		var gets atomic.Int64
 		broken := errors.New("the connection broke")
@@ -71,7 +65,7 @@ func TestLargeSegmentComesInParallelRangesOrLeavesNothing(t *testing.T) {
 
 		began := time.Now()
 		s, err := c.Map(t.Context(), "notes", row)
-		check(t, err)
+		check.NoError(t, err)
 		defer s.Release()
 		if took := time.Since(began); gets.Load() != 4 || took != time.Second {
 			t.Errorf("%d requests in all, and the download took %v", gets.Load(), took)

@@ -9,6 +9,7 @@ import (
 	"searchd/core/internal/packed"
 	"searchd/core/internal/rank"
 	"searchd/core/internal/segment"
+	"searchd/internal/testkit/check"
 )
 
 // FuzzDamagedIndex searches an index whose bytes changed after their
@@ -19,7 +20,7 @@ func FuzzDamagedIndex(f *testing.F) {
 	view, query := merged(f, unindexed(f, "a", c.draw(manyRows), 1)), c.draw(1)[0]
 	vectors := ivf.Vectors{Rows: manyRows, Dimensions: dimensions, At: func(row uint32) []float32 { return view.Vectors(int(row), int(row)+1) }}
 	whole, err := ivf.Build(f.Context(), vectors, 1, nil)
-	check(f, err)
+	check.NoError(f, err)
 	for i := range uint32(40) {
 		patch := bytes.Repeat([]byte{0xff, 0x7f, 0, 0x80}[i%4:][:1], int(1+i*i))
 		f.Add(i*i*i/8, patch)
@@ -33,7 +34,7 @@ func FuzzDamagedIndex(f *testing.F) {
 			var top rank.Top
 			leaves := []rank.Leaf{{View: view}}
 			top.Reset(leaves, 10, Least)
-			check(t, new(Searcher).Search(t.Context(), leaves, query, 100, &top))
+			check.NoError(t, new(Searcher).Search(t.Context(), leaves, query, 100, &top))
 			vectors.Places = view.Index().Places(manyRows)
 			_, err = ivf.Build(t.Context(), vectors, 1, nil)
 			return err

@@ -15,6 +15,7 @@ import (
 	"searchd/core/internal/rank"
 	"searchd/core/internal/segment"
 	"searchd/internal/kernel"
+	"searchd/internal/testkit/check"
 )
 
 // manyRows is enough rows for an index of several lists.
@@ -54,16 +55,9 @@ func (c generator) draw(n int) [][]float32 {
 	return vectors
 }
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func open(t testing.TB, data *bytes.Buffer) *segment.View {
 	s, err := segment.FromBytes(data.Bytes())
-	check(t, err)
+	check.NoError(t, err)
 	return segment.NewView(s, nil)
 }
 
@@ -78,15 +72,15 @@ func unindexed(t testing.TB, name string, vectors [][]float32, chunks int) *segm
 		sources = append(sources, &segment.Source{ID: fmt.Sprint(name, len(sources)), Sections: []segment.Section{section}})
 	}
 	analyser, err := analysis.New("none")
-	check(t, err)
+	check.NoError(t, err)
 	var data bytes.Buffer
-	check(t, segment.Write(&data, segment.Analyse(analyser, sources), segment.Params{Dimensions: len(vectors[0])}))
+	check.NoError(t, segment.Write(&data, segment.Analyse(analyser, sources), segment.Params{Dimensions: len(vectors[0])}))
 	return open(t, &data)
 }
 
 func merged(t testing.TB, v *segment.View) *segment.View {
 	var data bytes.Buffer
-	check(t, segment.Merge(t.Context(), &data, []*segment.View{v}, segment.Params{Dimensions: v.Dimensions(), Workers: 2}))
+	check.NoError(t, segment.Merge(t.Context(), &data, []*segment.View{v}, segment.Params{Dimensions: v.Dimensions(), Workers: 2}))
 	v = open(t, &data)
 	if v.Index() == nil {
 		t.Fatal("the merge built no index")
@@ -102,7 +96,7 @@ func search(t testing.TB, leaves []rank.Leaf, query []float32, k int, effort flo
 	defer searchers.Put(searcher)
 	var top rank.Top
 	top.Reset(leaves, k, Least)
-	check(t, searcher.Search(t.Context(), leaves, query, effort, &top))
+	check.NoError(t, searcher.Search(t.Context(), leaves, query, effort, &top))
 	return top.Sorted()
 }
 
@@ -302,7 +296,7 @@ func TestSearchDoesNotAllocate(t *testing.T) {
 		leaves := []rank.Leaf{{View: view, Allowed: allowed}}
 		if n := testing.AllocsPerRun(5, func() {
 			top.Reset(leaves, 10, Least)
-			check(t, searcher.Search(t.Context(), leaves, query, 1, &top))
+			check.NoError(t, searcher.Search(t.Context(), leaves, query, 1, &top))
 		}); n != 0 {
 			t.Errorf("%v allocations", n)
 		}

@@ -11,19 +11,13 @@ import (
 
 	"searchd/core/storage"
 	"searchd/core/storage/storagetest"
+	"searchd/internal/testkit/check"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func open(t testing.TB, path string) *Store {
 	s, err := Open(path)
-	must(t, err)
-	t.Cleanup(func() { must(t, s.Close()) })
+	check.NoError(t, err)
+	t.Cleanup(func() { check.NoError(t, s.Close()) })
 	return s
 }
 
@@ -43,9 +37,9 @@ func TestSecondOpenLearnsOnlyThePresentHoldersAddress(t *testing.T) {
 		}
 	}
 	first := open(t, path)
-	must(t, first.Announce("http://127.0.0.1:8080"))
+	check.NoError(t, first.Announce("http://127.0.0.1:8080"))
 	wantHeld("http://127.0.0.1:8080")
-	must(t, first.Close())
+	check.NoError(t, first.Close())
 	if err := first.Create(t.Context(), "late", empty); !errors.Is(err, fs.ErrClosed) {
 		t.Fatalf("a write without the lock gave %v", err)
 	}
@@ -56,8 +50,8 @@ func TestSecondOpenLearnsOnlyThePresentHoldersAddress(t *testing.T) {
 func TestSweepRemovesADeadWritersFiles(t *testing.T) {
 	s := open(t, t.TempDir())
 	left := filepath.Join(s.root, unfinished, "left")
-	must(t, os.WriteFile(left, []byte("secret"), 0o600))
-	must(t, s.Sweep(t.Context()))
+	check.NoError(t, os.WriteFile(left, []byte("secret"), 0o600))
+	check.NoError(t, s.Sweep(t.Context()))
 	if _, err := os.Stat(left); !errors.Is(err, fs.ErrNotExist) {
 		t.Fatalf("the file is still there: %v", err)
 	}
@@ -79,7 +73,7 @@ func TestKeysStayInsideTheDirectoryAndOffDotFiles(t *testing.T) {
 
 func TestVanishedDirectoryDoesNotLookEmpty(t *testing.T) {
 	s := open(t, filepath.Join(t.TempDir(), "data"))
-	must(t, os.Rename(s.root, s.root+".moved"))
+	check.NoError(t, os.Rename(s.root, s.root+".moved"))
 	if _, err := s.List(t.Context(), "roots/", "", 10); err == nil {
 		t.Fatal("the listing succeeded")
 	}
@@ -102,19 +96,19 @@ func TestNothingLooksGoneUntilAFailedSyncIsMadeGood(t *testing.T) {
 		"delete": {func(s *Store) error { return s.Delete(t.Context(), "data/old") }, list},
 		"create": {func(s *Store) error { return s.Create(t.Context(), "data/new", empty) }, list},
 		"sweep": {func(s *Store) error {
-			must(t, os.WriteFile(filepath.Join(s.root, unfinished, "left"), nil, 0o600))
+			check.NoError(t, os.WriteFile(filepath.Join(s.root, unfinished, "left"), nil, 0o600))
 			return sweep(s)
 		}, sweep},
 	} {
 		s := open(t, t.TempDir())
-		must(t, s.Create(t.Context(), "data/old", empty))
-		must(t, c.look(s))
+		check.NoError(t, s.Create(t.Context(), "data/old", empty))
+		check.NoError(t, c.look(s))
 		s.sync = func(string) error { return syscall.EIO }
-		must(t, c.look(s)) // It has nothing to sync.
+		check.NoError(t, c.look(s)) // It has nothing to sync.
 		if changed, looked := c.change(s), c.look(s); !errors.Is(changed, syscall.EIO) || !errors.Is(looked, syscall.EIO) {
 			t.Errorf("%s gave %v, and the next look %v", name, changed, looked)
 		}
 		s.sync = syncFolder
-		must(t, c.look(s))
+		check.NoError(t, c.look(s))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"searchd/core/storage"
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testbucket"
 )
 
@@ -13,7 +14,7 @@ import (
 func wantUnknownOutcome(t *testing.T, err error) {
 	t.Helper()
 	wantMessage(t, err, "may exist")
-	equal(t, errors.Is(err, storage.ErrExists) || errors.Is(err, storage.ErrRefused) || errors.Is(err, storage.ErrFull), false)
+	check.Equal(t, errors.Is(err, storage.ErrExists) || errors.Is(err, storage.ErrRefused) || errors.Is(err, storage.ErrFull), false)
 }
 
 func TestCreateKnowsItsOwnObjectAfterALostReply(t *testing.T) {
@@ -21,7 +22,7 @@ func TestCreateKnowsItsOwnObjectAfterALostReply(t *testing.T) {
 	for key, size := range map[string]int{"empty": 0, "small": 100, "parts": partSize + 1} {
 		sent := r.inject(1, publishes, testbucket.LoseReply)
 		want(t, r.put(r.store, key, randomBytes(size)), nil)
-		equal(t, sent.Load(), 2)
+		check.Equal(t, sent.Load(), 2)
 		r.holds(key, randomBytes(size))
 	}
 }
@@ -49,7 +50,7 @@ func TestConflictIsSentAgainUntilTheRaceIsDecided(t *testing.T) {
 	for key, outcome := range map[string]error{"won": nil, "lost": storage.ErrExists} {
 		sent := r.inject(2, publishes, testbucket.Answer(409, "ConditionalRequestConflict"))
 		want(t, r.put(r.store, key, []byte("mine")), outcome)
-		equal(t, sent.Load(), 3)
+		check.Equal(t, sent.Load(), 3)
 	}
 	r.holds("won", []byte("mine"))
 	r.holds("lost", []byte("lost"))
@@ -70,7 +71,7 @@ func TestCertainRefusalIsNotSentAgain(t *testing.T) {
 	} {
 		sent := r.inject(always, anything, testbucket.Answer(c.status, c.code))
 		want(t, r.put(r.store, "k", []byte("k")), c.kind)
-		equal(t, sent.Load(), 1)
+		check.Equal(t, sent.Load(), 1)
 	}
 }
 
@@ -78,6 +79,6 @@ func TestErrorInTheBodyOfA200IsNoSuccess(t *testing.T) {
 	r := newFixture(t)
 	sent := r.inject(1, publishes, testbucket.Answer(200, "InternalError"))
 	want(t, r.put(r.store, "k", randomBytes(partSize+1)), nil)
-	equal(t, sent.Load(), 2)
+	check.Equal(t, sent.Load(), 2)
 	r.holds("k", randomBytes(partSize+1))
 }

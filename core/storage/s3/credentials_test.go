@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"searchd/core/storage/s3"
+	"searchd/internal/testkit/check"
 )
 
 // A credentialsFixture is a fixture whose stores must find their own credentials.
@@ -76,12 +77,12 @@ func TestInstancesRoleIsUsedUnlessItIsDisabled(t *testing.T) {
 	k := newCredentialsFixture(t)
 	_, served := k.role(time.Hour)
 	want(t, k.list(0)(), s3.ErrNoCredentials)
-	equal(t, len(k.Requests()), 0)
+	check.Equal(t, len(k.Requests()), 0)
 	t.Setenv("AWS_EC2_METADATA_DISABLED", "")
 	list := k.list(0)
 	want(t, list(), nil)
 	want(t, list(), nil)
-	equal(t, served.Load(), 1)
+	check.Equal(t, served.Load(), 1)
 }
 
 func TestContainersRoleIsFetchedAnewOnceItExpires(t *testing.T) {
@@ -92,7 +93,7 @@ func TestContainersRoleIsFetchedAnewOnceItExpires(t *testing.T) {
 	want(t, list(), nil)
 	before := served.Load()
 	want(t, list(), nil)
-	equal(t, served.Load() > before, true)
+	check.Equal(t, served.Load() > before, true)
 }
 
 func TestNamedProfileWithoutKeysIsNotReplacedByARole(t *testing.T) {
@@ -106,7 +107,7 @@ func TestNamedProfileWithoutKeysIsNotReplacedByARole(t *testing.T) {
 		want(t, err, s3.ErrNoCredentials)
 		wantMessage(t, err, profile)
 	}
-	equal(t, served.Load(), 0)
+	check.Equal(t, served.Load(), 0)
 }
 
 func TestCredentialProcessThatHangsDoesNotHoldACall(t *testing.T) {
@@ -122,7 +123,7 @@ func TestCredentialProcessThatHangsDoesNotHoldACall(t *testing.T) {
 	go func() { done <- list() }()
 	select {
 	case err := <-done:
-		equal(t, errors.Is(err, s3.ErrNoCredentials) || errors.Is(err, s3.ErrUnreachable), true)
+		check.Equal(t, errors.Is(err, s3.ErrNoCredentials) || errors.Is(err, s3.ErrUnreachable), true)
 	case <-time.After(10 * time.Second):
 		t.Fatal("the call is still waiting")
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"searchd/core/storage/s3"
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testbucket"
 )
 
@@ -16,8 +17,8 @@ func TestDeleteTakesOneRequestForManyKeys(t *testing.T) {
 	r := newFixture(t)
 	r.fill("a", "b", "c")
 	want(t, r.store.Delete(t.Context(), "a", "c", "missing"), nil)
-	equal(t, len(r.Requests()), 1)
-	equal(t, r.keys(r.direct, "", 10), "b")
+	check.Equal(t, len(r.Requests()), 1)
+	check.Equal(t, r.keys(r.direct, "", 10), "b")
 }
 
 func TestRefusedBulkDeleteIsDoneKeyByKey(t *testing.T) {
@@ -28,9 +29,9 @@ func TestRefusedBulkDeleteIsDoneKeyByKey(t *testing.T) {
 		for range 2 {
 			r.fill("a", "b")
 			want(t, store.Delete(t.Context(), "a", "b", "missing"), nil)
-			equal(t, r.keys(r.direct, "", 10), "")
+			check.Equal(t, r.keys(r.direct, "", 10), "")
 		}
-		equal(t, sent.Load(), asked)
+		check.Equal(t, sent.Load(), asked)
 	}
 }
 
@@ -47,8 +48,8 @@ func TestKeyThatABulkDeleteDoesNotReportGoneIsDeletedAlone(t *testing.T) {
 			fmt.Fprintf(w, "<DeleteResult><Deleted><Key>data/a</Key></Deleted>%s</DeleteResult>", report)
 		})
 		want(t, r.store.Delete(t.Context(), "a", "b"), nil)
-		equal(t, r.keys(r.direct, "", 10), "")
-		equal(t, len(r.Requests()), 2)
+		check.Equal(t, r.keys(r.direct, "", 10), "")
+		check.Equal(t, len(r.Requests()), 2)
 	}
 }
 
@@ -76,5 +77,5 @@ func TestKeyThatCannotBeDeletedIsNamedAndHoldsBackNoOther(t *testing.T) {
 	err := r.store.Delete(t.Context(), append(keys, "last")...) // It falls in a second batch.
 	want(t, err, s3.ErrDenied)
 	wantMessage(t, err, "data/held")
-	equal(t, r.keys(r.direct, "", 10), "held")
+	check.Equal(t, r.keys(r.direct, "", 10), "held")
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"searchd/core/storage"
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testbucket"
 )
 
@@ -84,7 +85,7 @@ func TestBodyIsNotResumedFromAnotherObject(t *testing.T) {
 	want(t, r.direct.Delete(t.Context(), "k"), nil)
 	want(t, r.put(r.direct, "k", []byte("other body")), nil)
 	got, err := io.ReadAll(body)
-	equal(t, string(got), "fir")
+	check.Equal(t, string(got), "fir")
 	wantMessage(t, err, "412")
 }
 

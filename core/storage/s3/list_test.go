@@ -9,6 +9,7 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testbucket"
 )
 
@@ -40,11 +41,11 @@ func TestListFollowsShortAndEmptyPages(t *testing.T) {
 			store.ServeHTTP(w, request)
 		}
 	})
-	equal(t, r.keys(r.store, "", 10), "a b c d")
-	equal(t, r.keys(r.store, "", 3), "a b c")
+	check.Equal(t, r.keys(r.store, "", 10), "a b c d")
+	check.Equal(t, r.keys(r.store, "", 3), "a b c")
 	r.Reset()
-	equal(t, r.keys(r.store, "", 1), "a")
-	equal(t, len(r.Requests()), 2)
+	check.Equal(t, r.keys(r.store, "", 1), "a")
+	check.Equal(t, len(r.Requests()), 2)
 }
 
 func TestListGoesOnAfterTheLastKeyOfAFailedListing(t *testing.T) {
@@ -58,7 +59,7 @@ func TestListGoesOnAfterTheLastKeyOfAFailedListing(t *testing.T) {
 			fmt.Fprint(w, "<ListBucketResult><Contents><Key>data/c</Key></Contents>") // Cut short.
 		}
 	})
-	equal(t, r.keys(r.store, "", 10), "a b c d")
+	check.Equal(t, r.keys(r.store, "", 10), "a b c d")
 }
 
 func TestListLeavesOutTheFoldersOfAConsole(t *testing.T) {
@@ -66,13 +67,13 @@ func TestListLeavesOutTheFoldersOfAConsole(t *testing.T) {
 	r.fill("a/b")
 	_, err := r.Client.PutObject(t.Context(), r.Name, testbucket.Prefix+"c/", strings.NewReader(""), 0, "", "", minio.PutObjectOptions{DisableContentSha256: true})
 	want(t, err, nil)
-	equal(t, r.keys(r.store, "", 10), "a/b")
+	check.Equal(t, r.keys(r.store, "", 10), "a/b")
 }
 
 func TestListAfterAFoldersNameIncludesTheFolder(t *testing.T) {
 	r := newFixture(t)
 	r.fill("roots/a!/1", "roots/b!/1", "roots/b!/2", "roots/c!/1")
-	equal(t, r.keys(r.store, "roots/b!", 2), "roots/b!/1 roots/b!/2")
-	equal(t, r.keys(r.store, "roots/b!/1", 2), "roots/b!/2 roots/c!/1")
-	equal(t, len(r.Requests()), 2)
+	check.Equal(t, r.keys(r.store, "roots/b!", 2), "roots/b!/1 roots/b!/2")
+	check.Equal(t, r.keys(r.store, "roots/b!/1", 2), "roots/b!/2 roots/c!/1")
+	check.Equal(t, len(r.Requests()), 2)
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"searchd/core/storage/s3"
+	"searchd/internal/testkit/check"
 )
 
 // Open sends no request, so these tests reach none of the addresses they name.
@@ -37,9 +38,9 @@ func TestBadOrContradictoryOptionsFailAtOpen(t *testing.T) {
 		c.URL, c.Endpoint = cmp.Or(c.URL, "s3://bucket"), cmp.Or(c.Endpoint, "127.0.0.1")
 		_, err := s3.Open(t.Context(), c.Options)
 		wantMessage(t, err, c.text)
-		equal(t, strings.Contains(err.Error(), "hunter2"), false)
+		check.Equal(t, strings.Contains(err.Error(), "hunter2"), false)
 		if c.kind != nil {
-			equal(t, kindOf(err), c.kind.Error())
+			check.Equal(t, kindOf(err), c.kind.Error())
 		}
 	}
 }
@@ -47,8 +48,8 @@ func TestBadOrContradictoryOptionsFailAtOpen(t *testing.T) {
 func TestNameIsThePlaceHoweverItWasGiven(t *testing.T) {
 	isolate(t)
 	t.Setenv("AWS_ENDPOINT_URL", "https://127.0.0.1:1")
-	equal(t, open(t, s3.Options{URL: "s3://bucket/a"}).Name(), "https://127.0.0.1:1/bucket/a/")
+	check.Equal(t, open(t, s3.Options{URL: "s3://bucket/a"}).Name(), "https://127.0.0.1:1/bucket/a/")
 	t.Setenv("AWS_ENDPOINT_URL_S3", "https://127.0.0.1:2/")
-	equal(t, open(t, s3.Options{URL: "s3://bucket/a/"}).Name(), "https://127.0.0.1:2/bucket/a/")
-	equal(t, open(t, s3.Options{URL: "s3://bucket/", Endpoint: "127.0.0.1:3"}).Name(), "https://127.0.0.1:3/bucket/")
+	check.Equal(t, open(t, s3.Options{URL: "s3://bucket/a/"}).Name(), "https://127.0.0.1:2/bucket/a/")
+	check.Equal(t, open(t, s3.Options{URL: "s3://bucket/", Endpoint: "127.0.0.1:3"}).Name(), "https://127.0.0.1:3/bucket/")
 }

@@ -9,6 +9,7 @@ import (
 
 	"searchd/core/storage"
 	"searchd/core/storage/s3"
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testbucket"
 )
 
@@ -41,7 +42,7 @@ func TestLastingFaultIsRetriedEverMoreSlowlyAndThenReported(t *testing.T) {
 	err := r.put(r.store, "k", []byte("k"))
 	wantUnknownOutcome(t, err)
 	wantMessage(t, err, "500")
-	equal(t, len(times), 6)
+	check.Equal(t, len(times), 6)
 	for last, least := <-times, 25*time.Millisecond; len(times) > 0; least *= 2 {
 		next := <-times
 		if next.Sub(last) < least {

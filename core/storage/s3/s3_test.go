@@ -176,10 +176,3 @@ func wantMessage(t *testing.T, err error, text string) {
 		t.Fatalf("got the error %v, want one with %q", err, text)
 	}
 }
-
-func equal[T comparable](t *testing.T, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Fatalf("got %v, want %v", got, want)
-	}
-}

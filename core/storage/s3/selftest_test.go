@@ -9,6 +9,7 @@ import (
 
 	"searchd/core/internal/selftest"
 	"searchd/core/storage"
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testbucket"
 )
 
@@ -24,7 +25,7 @@ func TestSeaweedFSPassesTheSelfTest(t *testing.T) {
 	store := r.selfTested()
 	want(t, r.put(store, "k", []byte("k")), nil)
 	store.Close()
-	equal(t, r.keys(r.direct, "", 10), "k")
+	check.Equal(t, r.keys(r.direct, "", 10), "k")
 }
 
 func TestSelfTestRefusesAStoreThatIgnoresTheCondition(t *testing.T) {
@@ -37,7 +38,7 @@ func TestSelfTestRefusesAStoreThatIgnoresTheCondition(t *testing.T) {
 	wantMessage(t, err, "ignores the create-only condition")
 	got, err := r.read(store, "old", 0, storage.ToEnd)
 	want(t, err, nil)
-	equal(t, string(got), "old")
+	check.Equal(t, string(got), "old")
 }
 
 func TestKeepsVersionsOnceVersioningWasEverOn(t *testing.T) {
@@ -47,11 +48,11 @@ func TestKeepsVersionsOnceVersioningWasEverOn(t *testing.T) {
 		want(t, err, nil)
 		return keeps
 	}
-	equal(t, keeps(), false)
+	check.Equal(t, keeps(), false)
 	for _, status := range []string{minio.Enabled, minio.Suspended} {
 		want(t, r.Client.SetBucketVersioning(t.Context(), r.Name, minio.BucketVersioningConfiguration{Status: status}), nil)
-		equal(t, keeps(), true)
+		check.Equal(t, keeps(), true)
 	}
 	r.SetFault(testbucket.Answer(http.StatusNotImplemented, "NotImplemented"))
-	equal(t, keeps(), false)
+	check.Equal(t, keeps(), false)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/minio/minio-go/v7"
 
 	"searchd/core/storage"
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testbucket"
 )
 
@@ -79,7 +80,7 @@ func TestLargeObjectGoesInEqualPartsHoweverItIsWritten(t *testing.T) {
 			return err
 		}), nil)
 		mu.Lock()
-		equal(t, sizes, parts)
+		check.Equal(t, sizes, parts)
 		mu.Unlock()
 		r.holds(key, body)
 	}
@@ -89,7 +90,7 @@ func TestFailedPartIsSentAgain(t *testing.T) {
 	r := newFixture(t)
 	sent := r.inject(1, isPart, testbucket.Answer(500, "InternalError"))
 	want(t, r.put(r.store, "k", randomBytes(partSize+1)), nil)
-	equal(t, sent.Load(), 3)
+	check.Equal(t, sent.Load(), 3)
 	r.holds("k", randomBytes(partSize+1))
 }
 
@@ -110,8 +111,8 @@ func TestFailedUploadLeavesNoParts(t *testing.T) {
 	r.inject(always, isPart, testbucket.Answer(403, "AccessDenied"))
 	want(t, r.put(r.store, "refused", body), storage.ErrRefused)
 
-	equal(t, r.uploads(), "")
-	equal(t, r.keys(r.direct, "", 10), "taken")
+	check.Equal(t, r.uploads(), "")
+	check.Equal(t, r.keys(r.direct, "", 10), "taken")
 	r.holds("taken", []byte("taken"))
 }
 
@@ -123,9 +124,9 @@ func TestSweepClearsAnUploadThatThisStoreCouldNotAbort(t *testing.T) {
 		_, _ = w.Write(make([]byte, partSize+1))
 		return failure
 	}), failure)
-	equal(t, r.uploads(), "data/k")
+	check.Equal(t, r.uploads(), "data/k")
 	want(t, r.store.Sweep(t.Context()), nil)
-	equal(t, r.uploads(), "")
+	check.Equal(t, r.uploads(), "")
 }
 
 func TestSweepClearsAnothersUploadOnceItHasLongBeenStill(t *testing.T) {
@@ -133,10 +134,10 @@ func TestSweepClearsAnothersUploadOnceItHasLongBeenStill(t *testing.T) {
 	r.abandon("data/dead", "database/foreign")
 	r.SetFault(ahead(14 * time.Minute))
 	want(t, r.store.Sweep(t.Context()), nil)
-	equal(t, r.uploads(), "data/dead database/foreign")
+	check.Equal(t, r.uploads(), "data/dead database/foreign")
 	r.SetFault(ahead(16 * time.Minute))
 	want(t, r.store.Sweep(t.Context()), nil)
-	equal(t, r.uploads(), "database/foreign")
+	check.Equal(t, r.uploads(), "database/foreign")
 }
 
 func TestSweepComesBackForAnUploadThatWasTooYoung(t *testing.T) {
@@ -161,11 +162,11 @@ func TestSweepComesBackForAnUploadThatWasTooYoung(t *testing.T) {
 		}
 	})
 	want(t, r.store.Sweep(t.Context()), nil)
-	equal(t, r.uploads(), "data/dead")
+	check.Equal(t, r.uploads(), "data/dead")
 	swept.Store(true)
 	select {
 	case <-aborted:
-		equal(t, r.uploads(), "")
+		check.Equal(t, r.uploads(), "")
 	case <-time.After(time.Minute):
 		t.Fatal("the upload was left")
 	}

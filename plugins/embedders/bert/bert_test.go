@@ -17,6 +17,7 @@ import (
 
 	"searchd/core"
 	"searchd/host"
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/tinybert"
 )
 
@@ -32,20 +33,13 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // open runs the module that is embedded in the host, not this package's code.
 func open(t testing.TB, options map[string]string) core.Embedder {
 	h, err := host.New(host.Options{CacheDir: codeCache, Plugins: map[string]host.Plugin{"e": {Module: "builtin:bert", Options: options}}})
-	must(t, err)
-	t.Cleanup(func() { must(t, h.Close()) })
+	check.NoError(t, err)
+	t.Cleanup(func() { check.NoError(t, h.Close()) })
 	e, err := h.Embedder("e")
-	must(t, err)
+	check.NoError(t, err)
 	return e
 }
 
@@ -211,8 +205,8 @@ func TestAnIncompleteFolderIsUnavailableUntilItIsMended(t *testing.T) {
 			_, err := e.CountTokens(t.Context(), "", "a")
 			wantError(t, err, core.ErrEmbedderUnavailable, words)
 
-			must(t, os.RemoveAll(dir))
-			must(t, os.Rename(tinybert.Write(t, whole), dir))
+			check.NoError(t, os.RemoveAll(dir))
+			check.NoError(t, os.Rename(tinybert.Write(t, whole), dir))
 			wantClose(t, "a", embed(t, e, false, "a")[0], tiny.Embed("a", true))
 		})
 	}
@@ -227,7 +221,7 @@ func TestWeightsCutShortInUseFailOnlyTheCall(t *testing.T) {
 	dir := tinybert.Write(t, tiny.Files())
 	e := open(t, map[string]string{"model": dir})
 	embed(t, e, false, "a")
-	must(t, os.Truncate(filepath.Join(dir, "model.safetensors"), 0))
+	check.NoError(t, os.Truncate(filepath.Join(dir, "model.safetensors"), 0))
 	_, err := e.Embed(t.Context(), core.Texts{Items: []string{"a"}})
 	wantError(t, err, core.ErrEmbedderUnavailable, "restart")
 }

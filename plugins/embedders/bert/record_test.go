@@ -11,6 +11,7 @@ import (
 	"searchd/core"
 	"searchd/core/storage/dir"
 	"searchd/host"
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testenv"
 	"searchd/internal/testkit/tinybert"
 )
@@ -20,7 +21,7 @@ const clsPooling = `{"pooling_mode_cls_token": true}`
 func TestE5WithItsPrefixesAndCLSPoolingAgreeWithThePlainReference(t *testing.T) {
 	const e5 = "intfloat/e5-small-v2"
 	testenv.Models(t, e5)
-	check := func(e core.Embedder, pooling, prefix string, texts []string) reference {
+	compare := func(e core.Embedder, pooling, prefix string, texts []string) reference {
 		prefixed := make([]string, len(texts))
 		for i, text := range texts {
 			prefixed[i] = prefix + text
@@ -38,41 +39,41 @@ func TestE5WithItsPrefixesAndCLSPoolingAgreeWithThePlainReference(t *testing.T) 
 	}
 	texts := oddTexts[:14]
 	e := open(t, map[string]string{"model": e5, "query_prefix": "query: ", "document_prefix": "passage: "})
-	check(e, "mean", "query: ", texts)
-	want := check(e, "mean", "passage: ", slices.Concat(texts, oddTexts[len(oddTexts)-1:]))
+	compare(e, "mean", "query: ", texts)
+	want := compare(e, "mean", "passage: ", slices.Concat(texts, oddTexts[len(oddTexts)-1:]))
 
 	files := map[string]string{"1_Pooling/config.json": clsPooling}
 	for _, name := range []string{"config.json", "tokenizer.json", "model.safetensors"} {
 		content, err := os.ReadFile(filepath.Join(filepath.Dir(want.Tokeniser), name))
-		must(t, err)
+		check.NoError(t, err)
 		files[name] = string(content)
 	}
-	check(open(t, map[string]string{"model": tinybert.Write(t, files)}), "cls", "", texts)
+	compare(open(t, map[string]string{"model": tinybert.Write(t, files)}), "cls", "", texts)
 }
 
 func TestAScopeNoticesAnotherModelInAFolderOfTheSameName(t *testing.T) {
 	store, err := dir.Open(t.TempDir())
-	must(t, err)
+	check.NoError(t, err)
 	defer store.Close()
 	use := func(options map[string]string) error {
 		h, err := host.New(host.Options{CacheDir: codeCache, Plugins: map[string]host.Plugin{"e": {Module: "builtin:bert", Options: options}}})
-		must(t, err)
+		check.NoError(t, err)
 		defer h.Close()
 		engine, err := core.Open(t.Context(), store, core.Options{Plugins: h})
-		must(t, err)
+		check.NoError(t, err)
 		defer engine.Close()
 		scope, err := engine.Scope("notes")
-		must(t, err)
+		check.NoError(t, err)
 		_, err = scope.Upsert(t.Context(), core.Upsert{Source: "a", Embedder: "e", Sections: []core.Section{{ID: "1", Chunks: []core.Chunk{{Text: "abc"}}}}})
-		must(t, err)
+		check.NoError(t, err)
 		_, err = scope.Search(t.Context(), core.Query{Q: "abc"})
 		return err
 	}
 	first := tinybert.Write(t, tiny.Files())
-	must(t, use(map[string]string{"model": first}))
-	must(t, os.Rename(first, first+"-moved"))
-	must(t, use(map[string]string{"model": first + "-moved"}))
-	must(t, use(map[string]string{"model": tinybert.Write(t, changed(map[string]string{"model.safetensors": tinybert.Safetensors(tiny.Tensors, "F16")}))}))
+	check.NoError(t, use(map[string]string{"model": first}))
+	check.NoError(t, os.Rename(first, first+"-moved"))
+	check.NoError(t, use(map[string]string{"model": first + "-moved"}))
+	check.NoError(t, use(map[string]string{"model": tinybert.Write(t, changed(map[string]string{"model.safetensors": tinybert.Safetensors(tiny.Tensors, "F16")}))}))
 
 	for words, options := range map[string]map[string]string{
 		"digest of its weights":           {"model": tinybert.Write(t, tinybert.New(2).Files())},

@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"searchd/core"
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testenv"
 	"searchd/plugins/embedders/internal/wordpiece"
 )
@@ -35,13 +36,13 @@ var oddTexts = []string{
 // sample returns the first documents of a collection of the shared data.
 func sample(t testing.TB, collection string, count int) (texts []string) {
 	f, err := os.Open(testenv.Shared(t, "data/"+collection+"/corpus.jsonl.gz"))
-	must(t, err)
+	check.NoError(t, err)
 	defer f.Close()
 	unzipped, err := gzip.NewReader(f)
-	must(t, err)
+	check.NoError(t, err)
 	for lines := json.NewDecoder(unzipped); lines.More() && len(texts) < count; {
 		var doc struct{ Title, Text string }
-		must(t, lines.Decode(&doc))
+		check.NoError(t, lines.Decode(&doc))
 		texts = append(texts, doc.Title+"\n"+doc.Text)
 	}
 	return texts
@@ -68,13 +69,13 @@ var scriptImports = map[string][]string{
 
 func askScript(t *testing.T, script, mode, model string, texts []string) (answer reference) {
 	input, err := json.Marshal(texts)
-	must(t, err)
+	check.NoError(t, err)
 	python := testenv.Python(t, scriptImports[script]...)
 	cmd := exec.CommandContext(t.Context(), python, "testdata/"+script, mode, model)
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), t.Output()
 	output, err := cmd.Output()
-	must(t, err)
-	must(t, json.Unmarshal(output, &answer))
+	check.NoError(t, err)
+	check.NoError(t, json.Unmarshal(output, &answer))
 	if len(answer.IDs) != len(texts) {
 		t.Fatalf("the reference answered for %d of %d texts", len(answer.IDs), len(texts))
 	}
@@ -113,9 +114,9 @@ func TestTokenIDsEqualTheReferenceTokenisers(t *testing.T) {
 			t.Parallel()
 			want := askScript(t, "reference.py", "ids", model, texts)
 			file, err := os.ReadFile(want.Tokeniser)
-			must(t, err)
+			check.NoError(t, err)
 			tokeniser, err := wordpiece.FromJSON(string(file))
-			must(t, err)
+			check.NoError(t, err)
 			wrong := 0
 			for i, text := range texts {
 				got := append(tokeniser.Append([]int32{tokeniser.Start}, text, math.MaxInt), tokeniser.End)
@@ -183,7 +184,7 @@ func BenchmarkMiniLM(b *testing.B) {
 		for b.Loop() {
 			for _, chunk := range chunks {
 				_, err := e.CountTokens(b.Context(), "", chunk)
-				must(b, err)
+				check.NoError(b, err)
 			}
 		}
 	})

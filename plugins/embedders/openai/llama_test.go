@@ -11,6 +11,7 @@ import (
 
 	"searchd/core"
 	"searchd/host"
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testenv"
 	"searchd/internal/testkit/testproc"
 )
@@ -28,11 +29,11 @@ func startLlama(t *testing.T) string {
 	}
 	server, err := testproc.Start(dir, nil, program, "--model", model, "--embeddings", "--threads", "1",
 		"--host", "127.0.0.1", "--port", "0", "--api-key", testKey)
-	must(t, err)
-	t.Cleanup(func() { must(t, server.Kill()) })
+	check.NoError(t, err)
+	t.Cleanup(func() { check.NoError(t, server.Kill()) })
 	address, err := server.AwaitLog(`listening on (http://127\.0\.0\.1:\d+)`)
-	must(t, err)
-	must(t, server.Await(func() error {
+	check.NoError(t, err)
+	check.NoError(t, server.Await(func() error {
 		reply, err := http.Get(address + "/health")
 		if err != nil {
 			return err
@@ -64,10 +65,10 @@ func TestLlamaServerAgreesWithBERT(t *testing.T) {
 		strings.Repeat("Segments are merged in the background. ", 20),
 	}}
 	want, err := find("minilm").Embed(t.Context(), texts)
-	must(t, err)
+	check.NoError(t, err)
 	texts.Items = append(texts.Items, strings.Repeat("word ", 600))
 	got, err := find("llama").Embed(t.Context(), texts)
-	must(t, err)
+	check.NoError(t, err)
 	for i := range want {
 		if c := cosine(got[i], want[i]); !(c > 0.999) {
 			t.Errorf("the cosine for %q is %v", texts.Items[i], c)

@@ -18,16 +18,10 @@ import (
 
 	"searchd/core"
 	"searchd/host"
+	"searchd/internal/testkit/check"
 )
 
 const testKey = "sk-test-4f9a1c77"
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func declare(address string, options map[string]string) host.Plugin {
 	options["url"] = address + "/v1"
@@ -39,11 +33,11 @@ func declare(address string, options map[string]string) host.Plugin {
 
 func embedders(t *testing.T, opts host.Options) func(name string) core.Embedder {
 	h, err := host.New(opts)
-	must(t, err)
-	t.Cleanup(func() { must(t, h.Close()) })
+	check.NoError(t, err)
+	t.Cleanup(func() { check.NoError(t, h.Close()) })
 	return func(name string) core.Embedder {
 		e, err := h.Embedder(name)
-		must(t, err)
+		check.NoError(t, err)
 		return e
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"searchd/core"
 	"searchd/host"
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/tinybert"
 )
 
@@ -29,20 +30,13 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // open runs the module that is embedded in the host, not this package's code.
 func open(t testing.TB, module string, options map[string]string) core.Embedder {
 	h, err := host.New(host.Options{CacheDir: codeCache, Plugins: map[string]host.Plugin{"e": {Module: module, Options: options}}})
-	must(t, err)
-	t.Cleanup(func() { must(t, h.Close()) })
+	check.NoError(t, err)
+	t.Cleanup(func() { check.NoError(t, h.Close()) })
 	e, err := h.Embedder("e")
-	must(t, err)
+	check.NoError(t, err)
 	return e
 }
 
@@ -76,7 +70,7 @@ func tokeniser(t testing.TB, vocabulary []string) string {
 		ids[token] = id
 	}
 	encoded, err := json.Marshal(ids)
-	must(t, err)
+	check.NoError(t, err)
 	return fmt.Sprintf(`{"added_tokens": [{"id": 0, "content": "[PAD]", "special": true, "normalized": true, "single_word": true}],
 		"normalizer": {"type": "BertNormalizer"}, "pre_tokenizer": {"type": "BertPreTokenizer"}, "post_processor": null,
 		"model": {"type": "WordPiece", "unk_token": "[UNK]", "continuing_subword_prefix": "##", "vocab": %s}}`, encoded)
@@ -156,7 +150,7 @@ func TestEveryLayoutOfAModelGivesThePlainReferencesVectors(t *testing.T) {
 			}
 			for _, prefix := range []string{"", "ab "} {
 				vectors, err := e.Embed(t.Context(), core.Texts{Items: texts, Queries: prefix != ""})
-				must(t, err)
+				check.NoError(t, err)
 				for i, text := range texts {
 					want := plainVector(prefix+text, c.window, name == "weighted")
 					if !slices.EqualFunc(vectors[i], want, func(x float32, y float64) bool { return math.Abs(float64(x)-y) < 5e-5 }) {
@@ -198,7 +192,7 @@ func TestAModelThatCannotRunIsRefusedByName(t *testing.T) {
 func BenchmarkAgainstMiniLM(b *testing.B) {
 	random, words := rand.New(rand.NewPCG(5, 6)), []string{"[PAD]", "[UNK]"}
 	manual, err := os.ReadFile("../../../docs/architecture.md")
-	must(b, err)
+	check.NoError(b, err)
 	prose := strings.FieldsFunc(strings.ToLower(string(manual)), func(r rune) bool { return r < 'a' || r > 'z' })
 	words = append(words, slices.Compact(slices.Sorted(slices.Values(prose)))...)
 	for len(words) < 30_000 {
@@ -217,7 +211,7 @@ func BenchmarkAgainstMiniLM(b *testing.B) {
 		e := open(b, "builtin:"+c[0], map[string]string{"model": c[1]})
 		embed := func(b *testing.B) {
 			_, err := e.Embed(b.Context(), core.Texts{Items: chunks})
-			must(b, err)
+			check.NoError(b, err)
 		}
 		embed(b)
 		b.Run(c[0], func(b *testing.B) {

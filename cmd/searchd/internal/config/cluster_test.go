@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"searchd/host"
+	"searchd/internal/testkit/check"
 )
 
 const (
@@ -49,8 +50,8 @@ func TestANodeNeedsABucketATokenAndAnAddress(t *testing.T) {
 		e[step[1]] = step[2]
 	}
 	c := mustLoad(t, Flags{}, e)
-	equal(t, c.CheckNode(), nil)
-	equal(t, []string{c.Cluster.Etcd[0], c.Cluster.Secret}, []string{"http://etcd:2379", clusterToken})
+	check.Equal(t, c.CheckNode(), nil)
+	check.Equal(t, []string{c.Cluster.Etcd[0], c.Cluster.Secret}, []string{"http://etcd:2379", clusterToken})
 }
 
 func TestDigestsDifferInJustThePartThatDoes(t *testing.T) {
@@ -71,6 +72,6 @@ func TestDigestsDifferInJustThePartThatDoes(t *testing.T) {
 	} {
 		other := digests(c.file, c.module)
 		maps.DeleteFunc(other, func(name, digest string) bool { return same[name] == digest })
-		equal(t, strings.Join(slices.Sorted(maps.Keys(other)), " "), c.want)
+		check.Equal(t, strings.Join(slices.Sorted(maps.Keys(other)), " "), c.want)
 	}
 }

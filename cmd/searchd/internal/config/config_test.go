@@ -12,6 +12,7 @@ import (
 
 	"searchd/core"
 	"searchd/host"
+	"searchd/internal/testkit/check"
 )
 
 type env map[string]string
@@ -47,13 +48,6 @@ func mustLoad(t *testing.T, flags Flags, e env) *Config {
 	return c
 }
 
-func equal[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got  %+v\nwant %+v", got, want)
-	}
-}
-
 func refused(t *testing.T, flags Flags, e env, want string) {
 	t.Helper()
 	if _, err := Load(flags, e.lookup); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
@@ -73,23 +67,23 @@ func TestShippedFileEqualsTheDefaults(t *testing.T) {
 	content := shipped(t)
 	t.Chdir(t.TempDir())
 	want := mustLoad(t, Flags{}, nil)
-	equal(t, want.Settings("any").Embedder, "minilm")
+	check.Equal(t, want.Settings("any").Embedder, "minilm")
 
 	// Starting from nothing shows that the file also leaves no setting out.
 	got := &Config{Log: Log{Level: 99}, Cluster: want.Cluster, defaults: scopeRule{replicas: 99}, plugins: map[string]host.Plugin{}}
 	if err := got.readFile(DefaultFile, content, env(nil).lookup); err != nil {
 		t.Fatal(err)
 	}
-	equal(t, got, want)
+	check.Equal(t, got, want)
 }
 
 func TestShippedExamplesWorkOnceUncommented(t *testing.T) {
 	inFolder(t, regexp.MustCompile(`(?m)^# (\[|\w+ = )`).ReplaceAllString(shipped(t), "$1"))
 	write(t, "reader.token", keySecret)
 	c := mustLoad(t, Flags{}, nil)
-	equal(t, c.Keys[0].Name, "reader")
-	equal(t, c.Settings("legal-eu").Chunker, "clauses")
-	equal(t, c.HostPlugins(), map[string]host.Plugin{
+	check.Equal(t, c.Keys[0].Name, "reader")
+	check.Equal(t, c.Settings("legal-eu").Chunker, "clauses")
+	check.Equal(t, c.HostPlugins(), map[string]host.Plugin{
 		"minilm":  {Module: "builtin:bert", Options: map[string]string{"model": "sentence-transformers/all-MiniLM-L6-v2"}},
 		"clauses": {Module: "plugins/clauses.wasm", Memory: 256 << 20, Timeout: 10 * time.Second},
 	})
@@ -100,9 +94,9 @@ func TestFlagsBeatEnvironmentBeatsFile(t *testing.T) {
 	see := func(c *Config) []any { return []any{c.Server.Listen, c.Storage.URL, c.Log.Level, c.Cache.Dir} }
 	e := env{"SEARCH_LISTEN": ":2", "SEARCH_STORAGE": "env", "SEARCH_LOG_LEVEL": "DEBUG", "SEARCH_CACHE_DIR": "/c"}
 
-	equal(t, see(mustLoad(t, Flags{}, env{"SEARCH_LISTEN": ""})), []any{":1", "file", slog.LevelWarn, "cache"})
-	equal(t, see(mustLoad(t, Flags{}, e)), []any{":2", "env", slog.LevelDebug, "/c"})
-	equal(t, see(mustLoad(t, Flags{Listen: ":3", Storage: "file:///a%20b"}, e)), []any{":3", "/a b", slog.LevelDebug, "/c"})
+	check.Equal(t, see(mustLoad(t, Flags{}, env{"SEARCH_LISTEN": ""})), []any{":1", "file", slog.LevelWarn, "cache"})
+	check.Equal(t, see(mustLoad(t, Flags{}, e)), []any{":2", "env", slog.LevelDebug, "/c"})
+	check.Equal(t, see(mustLoad(t, Flags{Listen: ":3", Storage: "file:///a%20b"}, e)), []any{":3", "/a b", slog.LevelDebug, "/c"})
 }
 
 func TestEveryVariableHasAFileForm(t *testing.T) {
@@ -112,10 +106,10 @@ func TestEveryVariableHasAFileForm(t *testing.T) {
 	}) {
 		file := write(t, "value", "\uFEFF"+v+"\r\n\n")
 		got := mustLoad(t, Flags{}, env{name + "_FILE": file})
-		equal(t, got.SecretFiles, []string{file})
+		check.Equal(t, got.SecretFiles, []string{file})
 		got.SecretFiles = nil
-		equal(t, got, mustLoad(t, Flags{}, env{name: v}))
-		equal(t, reflect.DeepEqual(got, defaults()), false)
+		check.Equal(t, got, mustLoad(t, Flags{}, env{name: v}))
+		check.Equal(t, reflect.DeepEqual(got, defaults()), false)
 
 		refused(t, Flags{}, env{name: v, name + "_FILE": file}, name+" and "+name+"_FILE are both set")
 		refused(t, Flags{}, env{name + "_FILE": "absent"}, name+"_FILE: open absent")
@@ -143,12 +137,12 @@ func TestRelativePathsStartAtTheFilesFolder(t *testing.T) {
 		plugins.a = { module = "a.wasm", options = { model = "./m", other = "./m", size = 3, on = true } }
 		plugins.b = { module = "~/b.wasm", options.model = "org/name" }`)
 	c := mustLoad(t, Flags{File: file}, nil)
-	equal(t, c.Storage.URL, "store")
-	equal(t, c.HostPlugins(), map[string]host.Plugin{
+	check.Equal(t, c.Storage.URL, "store")
+	check.Equal(t, c.HostPlugins(), map[string]host.Plugin{
 		"a": {Module: "etc/a.wasm", Options: map[string]string{"model": top + "/etc/m", "other": "./m", "size": "3", "on": "true"}},
 		"b": {Module: "/home/me/b.wasm", Options: map[string]string{"model": "org/name"}},
 	})
-	equal(t, mustLoad(t, Flags{File: file, Storage: "./here"}, nil).Storage.URL, "here")
+	check.Equal(t, mustLoad(t, Flags{File: file, Storage: "./here"}, nil).Storage.URL, "here")
 }
 
 func TestScopeTakesItsNamedEntryElseTheFirstPattern(t *testing.T) {
@@ -177,13 +171,13 @@ func TestScopeTakesItsNamedEntryElseTheFirstPattern(t *testing.T) {
 		want := defaults().defaults.settings
 		want.B, want.Weights.Title = 0.5, 9
 		change(&want)
-		equal(t, c.Settings(scope), want)
+		check.Equal(t, c.Settings(scope), want)
 	}
 }
 
 func TestByteOrderMarkAndCRLFAreAccepted(t *testing.T) {
 	inFolder(t, "\uFEFF[server]\r\n# note\r\nlisten = \":9\"\r\n")
-	equal(t, mustLoad(t, Flags{}, nil).Server.Listen, ":9")
+	check.Equal(t, mustLoad(t, Flags{}, nil).Server.Listen, ":9")
 }
 
 func TestFaultInTheFileIsNamedByLineAndKey(t *testing.T) {

@@ -3,6 +3,8 @@ package config
 import (
 	"strings"
 	"testing"
+
+	"searchd/internal/testkit/check"
 )
 
 var keySecret = strings.Repeat("hunter2", 5)
@@ -13,11 +15,11 @@ func TestAKeyIsNamedAfterItsFileOrItsPlace(t *testing.T) {
 	inFolder(t, readerKey+"[[keys]]\ntoken.env = 'KEY'\nscopes = ['*']\naccess = 'admin'\nrate = 2.5\n")
 	write(t, "reader.token", keySecret+"\n")
 	c := mustLoad(t, Flags{}, env{"KEY": keySecret + "!"})
-	equal(t, c.Keys, []Key{
+	check.Equal(t, c.Keys, []Key{
 		{Name: "reader", Secret: keySecret, Access: "read", Scopes: []string{"legal-*"}},
 		{Name: "key-2", Secret: keySecret + "!", Access: "admin", Scopes: []string{"*"}, Rate: 2.5, Burst: 3},
 	})
-	equal(t, c.SecretFiles, []string{"reader.token"})
+	check.Equal(t, c.SecretFiles, []string{"reader.token"})
 }
 
 func TestBadAccessSettingsAreRefusedWithoutQuotingASecret(t *testing.T) {
@@ -51,5 +53,5 @@ func TestBadAccessSettingsAreRefusedWithoutQuotingASecret(t *testing.T) {
 
 func TestOriginsAreKeptAsABrowserSendsThem(t *testing.T) {
 	inFolder(t, "server.allow_origins = ['https://Shop.example:443/', 'http://localhost:3000']")
-	equal(t, mustLoad(t, Flags{}, nil).Origins, []string{"https://shop.example", "http://localhost:3000"})
+	check.Equal(t, mustLoad(t, Flags{}, nil).Origins, []string{"https://shop.example", "http://localhost:3000"})
 }

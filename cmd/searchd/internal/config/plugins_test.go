@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"searchd/host"
+	"searchd/internal/testkit/check"
 )
 
 func TestAPluginHasItsPinGrantsAndSecrets(t *testing.T) {
@@ -18,11 +19,11 @@ trusted = true
 allow_hosts = ["example.com", "[::1]:80"]
 folder = "kept"
 secrets = { one = { env = "ONE" }, two = { file = "key" } }`)}, env{"ONE": "from a variable"})
-	equal(t, c.HostPlugins()["a"], host.Plugin{
+	check.Equal(t, c.HostPlugins()["a"], host.Plugin{
 		Module: "etc/a.wasm", SHA256: digest, Trusted: true, AllowHosts: []string{"example.com", "[::1]:80"}, Folder: "etc/kept",
 		Secrets: map[string]string{"one": "from a variable", "two": "from a file"},
 	})
-	equal(t, c.SecretFiles, []string{"etc/key"})
+	check.Equal(t, c.SecretFiles, []string{"etc/key"})
 }
 
 func TestABadPinGrantOrSecretIsRefusedWithoutQuotingASecret(t *testing.T) {

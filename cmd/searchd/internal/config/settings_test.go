@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"searchd/host"
+	"searchd/internal/testkit/check"
 )
 
 // everySetting returns a file that has every key, in the working directory, and
@@ -47,7 +48,7 @@ func TestShowAndDigestsGiveWhatIsRecorded(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	equal(t, got, string(want))
+	check.Equal(t, got, string(want))
 }
 
 func TestAReloadNamesWhatNeedsARestart(t *testing.T) {
@@ -80,5 +81,5 @@ func TestAReloadNamesWhatNeedsARestart(t *testing.T) {
 func TestAClusterSettingNeedsNoRestartWithoutACluster(t *testing.T) {
 	inFolder(t, "")
 	named := mustLoad(t, Flags{}, env{"SEARCH_CLUSTER_NAME": "a"})
-	equal(t, mustLoad(t, Flags{}, nil).Unreloaded(named), nil)
+	check.Equal(t, mustLoad(t, Flags{}, nil).Unreloaded(named), nil)
 }

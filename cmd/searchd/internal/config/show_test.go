@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"searchd/internal/testkit/check"
 )
 
 func show(t *testing.T, c *Config) string {
@@ -29,7 +31,7 @@ plugins.mine = { module = "builtin:bert", memory = "64MiB", timeout = "70s", opt
 	write(t, DefaultFile, show(t, want))
 	got := mustLoad(t, Flags{}, nil)
 	got.scopes[0].written = want.scopes[0].written
-	equal(t, got, want)
+	check.Equal(t, got, want)
 }
 
 func TestEveryKeyOfTheFileIsShown(t *testing.T) {

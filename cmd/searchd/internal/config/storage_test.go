@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"searchd/cmd/searchd/internal/wire"
+	"searchd/internal/testkit/check"
 )
 
 var onBucket = env{
@@ -31,14 +32,14 @@ func TestVariablesAloneDescribeABucketInEitherForm(t *testing.T) {
 	}
 	for _, e := range []env{onBucket, files} {
 		c := mustLoad(t, Flags{}, e)
-		equal(t, c.Storage, Storage{"s3://bucket/a/b", wire.Bucket{Endpoint: "http://127.0.0.1:9", Region: "auto", AccessKeyID: "me", SecretAccessKey: "hunter2", AllowHTTP: true}})
-		equal(t, c.Home(), "cache")
+		check.Equal(t, c.Storage, Storage{"s3://bucket/a/b", wire.Bucket{Endpoint: "http://127.0.0.1:9", Region: "auto", AccessKeyID: "me", SecretAccessKey: "hunter2", AllowHTTP: true}})
+		check.Equal(t, c.Home(), "cache")
 	}
 }
 
 func TestTheCacheTableIsRead(t *testing.T) {
 	inFolder(t, "storage.url = 's3://bucket'\n[cache]\ndir = 'c'\nevict = true\nbudget = '1KB'\nidle = '2h'")
-	equal(t, mustLoad(t, Flags{}, nil).Cache, Cache{"c", true, 1000, 2 * time.Hour})
+	check.Equal(t, mustLoad(t, Flags{}, nil).Cache, Cache{"c", true, 1000, 2 * time.Hour})
 	refused(t, Flags{}, env{"SEARCH_STORAGE": "data"}, "cache.evict needs a bucket")
 	inFolder(t, "cache.evict = 'yes'")
 	refused(t, Flags{}, nil, "cache.evict: must be true or false")
@@ -60,5 +61,5 @@ func TestContradictoryStorageSettingsAreRefused(t *testing.T) {
 	} {
 		refused(t, Flags{}, onBucket.with(c[0], c[1]), c[2])
 	}
-	equal(t, mustLoad(t, Flags{Storage: "here"}, onBucket).Home(), "here")
+	check.Equal(t, mustLoad(t, Flags{Storage: "here"}, onBucket).Home(), "here")
 }

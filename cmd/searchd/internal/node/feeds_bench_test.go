@@ -18,6 +18,7 @@ import (
 	"searchd/cmd/searchd/internal/config"
 	"searchd/cmd/searchd/internal/ops"
 	"searchd/core"
+	"searchd/internal/testkit/check"
 )
 
 var historyStep = flag.Int("history-step", 100, "turns in each commit of the history before the timed turns")
@@ -33,13 +34,6 @@ type chat struct {
 
 const eventsPerTurn = 4
 
-func check(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}
-
 func newChat(b *testing.B) *chat {
 	return &chat{b: b, folder: b.TempDir(), words: rand.NewZipf(rand.New(rand.NewPCG(1, 2)), 1.1, 2, 50_000)}
 }
@@ -47,11 +41,11 @@ func newChat(b *testing.B) *chat {
 func (c *chat) start() {
 	file := filepath.Join(c.b.TempDir(), "searchd.toml")
 	settings := fmt.Sprintf("storage.url = 'data'\ndefaults.embedder = 'none'\nfeeds = [{url = %q, scope_prefix = 'chat-'}]", c.folder)
-	check(c.b, os.WriteFile(file, []byte(settings), 0o600))
+	check.NoError(c.b, os.WriteFile(file, []byte(settings), 0o600))
 	cfg, err := config.Load(config.Flags{File: file}, func(string) (string, bool) { return "", false })
-	check(c.b, err)
+	check.NoError(c.b, err)
 	c.Backend, err = Hold(c.b.Context(), Options{Config: cfg, Logger: slog.New(slog.DiscardHandler)})
-	check(c.b, err)
+	check.NoError(c.b, err)
 }
 
 // say appends turns of two messages, each of 40 words.
@@ -70,9 +64,9 @@ func (c *chat) say(partition string, turns int) {
 		fmt.Fprintf(&events, `{"type":"turn_commit","turn":"t%d"}`+"\n", c.turns)
 	}
 	f, err := os.OpenFile(filepath.Join(c.folder, partition+".jsonl"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	check(c.b, err)
+	check.NoError(c.b, err)
 	_, err = f.WriteString(events.String())
-	check(c.b, errors.Join(err, f.Close()))
+	check.NoError(c.b, errors.Join(err, f.Close()))
 }
 
 // converse appends turns, and after each step of them searches at their position.
@@ -82,7 +76,7 @@ func (c *chat) converse(turns, step int) {
 		for deadline := time.Now().Add(time.Minute); ; {
 			_, err := ops.Search.Call(c.b.Context(), c, "chat-long", core.Query{Q: "absent", MinPosition: uint64(c.turns * eventsPerTurn)})
 			if !errors.Is(err, core.ErrUnavailable) || time.Now().After(deadline) {
-				check(c.b, err)
+				check.NoError(c.b, err)
 				break
 			}
 		}
@@ -94,7 +88,7 @@ func restingCPU(b *testing.B) time.Duration {
 	const look = 500 * time.Millisecond
 	for before := -time.Hour; ; time.Sleep(look) {
 		var usage syscall.Rusage
-		check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+		check.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 		now := time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 		if now-before < look/50 {
 			return now
@@ -109,7 +103,7 @@ func BenchmarkTurnAfterALongHistory(b *testing.B) {
 	cost := func(history int) (cpu, wall float64) {
 		c := newChat(b)
 		c.start()
-		defer func() { check(b, c.Close()) }()
+		defer func() { check.NoError(b, c.Close()) }()
 		c.converse(history, *historyStep)
 		before, start := restingCPU(b), time.Now()
 		c.converse(timed, 1)
@@ -139,16 +133,16 @@ func BenchmarkCatchUpOfManyPartitions(b *testing.B) {
 		runtime.GC()
 		start := time.Now()
 		c.start()
-		defer func() { check(b, c.Close()) }()
+		defer func() { check.NoError(b, c.Close()) }()
 		samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
 		for done := 0; done < partitions; {
 			metrics.Read(samples)
 			mib = max(mib, float64(samples[0].Value.Uint64()+samples[1].Value.Uint64())/(1<<20))
 			// The root alone is read, since a request would prompt the feed.
 			scope, err := c.engine.Scope(fmt.Sprintf("chat-p%05d", done))
-			check(b, err)
+			check.NoError(b, err)
 			marks, err := scope.Marks(b.Context())
-			check(b, err)
+			check.NoError(b, err)
 			if marks.Main.Position == turns*eventsPerTurn {
 				done++
 			} else {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"searchd/internal/testkit/check"
 )
 
 // Each list has the callers of callers() that a route admits. Any other must get a 403,
@@ -115,14 +117,14 @@ func TestEveryRouteAdmitsExactlyItsCallers(t *testing.T) {
 func (c *client) ask(method, path, body string, headers ...string) http.Response {
 	c.t.Helper()
 	req, err := http.NewRequest(method, "http://"+c.address+path, strings.NewReader(body))
-	check(c.t, err)
+	check.NoError(c.t, err)
 	for i := 0; i < len(headers); i += 2 {
 		req.Header.Set(headers[i], headers[i+1])
 	}
 	resp, err := c.http.Do(req)
-	check(c.t, err)
+	check.NoError(c.t, err)
 	defer resp.Body.Close()
 	_, err = io.Copy(io.Discard, resp.Body)
-	check(c.t, err)
+	check.NoError(c.t, err)
 	return *resp
 }

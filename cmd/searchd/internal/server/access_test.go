@@ -11,6 +11,7 @@ import (
 	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/server/access"
 	"searchd/core"
+	"searchd/internal/testkit/check"
 )
 
 func secretOf(name string) string { return name + "-" + token }
@@ -29,10 +30,10 @@ var testKeys = []access.Key{
 func guardedSite(t *testing.T, opts Options) *site {
 	store := stores["dir"](t)()
 	engine, err := core.Open(t.Context(), store, core.Options{})
-	check(t, err)
+	check.NoError(t, err)
 	t.Cleanup(func() {
-		check(t, engine.Close())
-		check(t, store.(interface{ Close() error }).Close())
+		check.NoError(t, engine.Close())
+		check.NoError(t, store.(interface{ Close() error }).Close())
 	})
 	opts.Service = &ops.Local{Engine: engine}
 	if opts.Keys == nil {

@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/valyala/fasthttp"
+
+	"searchd/internal/testkit/check"
 )
 
 // BenchmarkSearchOverhead measures all that the server adds to a search over a
@@ -27,6 +29,6 @@ func BenchmarkSearchOverhead(b *testing.B) {
 			b.Fatal(err, resp.StatusCode())
 		}
 	}
-	check(b, server.Shutdown(b.Context()))
-	check(b, <-served)
+	check.NoError(b, server.Shutdown(b.Context()))
+	check.NoError(b, <-served)
 }

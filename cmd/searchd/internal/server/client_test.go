@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"searchd/cmd/searchd/internal/server/openapi/openapitest"
+	"searchd/internal/testkit/check"
 )
 
 // The tests speak to the server as a stranger would: with net/http and
@@ -56,16 +57,9 @@ func (b *lockedBuffer) String() string {
 	return b.text.String()
 }
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func loopback(t testing.TB) net.Listener {
 	ln, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
+	check.NoError(t, err)
 	return ln
 }
 
@@ -79,8 +73,8 @@ func listen(t *testing.T, opts Options) *client {
 	go func() { served <- c.server.Serve(ln) }()
 	c.stop = sync.OnceFunc(func() {
 		c.http.CloseIdleConnections()
-		check(t, c.server.Shutdown(context.Background()))
-		check(t, <-served)
+		check.NoError(t, c.server.Shutdown(context.Background()))
+		check.NoError(t, <-served)
 	})
 	t.Cleanup(func() {
 		c.stop()
@@ -106,13 +100,13 @@ func (c *client) do(method, path string, body any, headers ...string) reply {
 		content = strings.NewReader(spell(body))
 	}
 	req, err := http.NewRequest(method, "http://"+c.address+path, content)
-	check(c.t, err)
+	check.NoError(c.t, err)
 	req.Header.Set("Authorization", "Bearer "+token)
 	for i := 0; i < len(headers); i += 2 {
 		req.Header.Set(headers[i], headers[i+1])
 	}
 	resp, err := c.http.Do(req)
-	check(c.t, err)
+	check.NoError(c.t, err)
 	return read(c.t, resp)
 }
 
@@ -138,8 +132,8 @@ const authorization = "Authorization: Bearer " + token
 
 func (c *client) dial() *rawConn {
 	conn, err := net.Dial("tcp", c.address)
-	check(c.t, err)
-	check(c.t, conn.SetDeadline(time.Now().Add(hangTimeout)))
+	check.NoError(c.t, err)
+	check.NoError(c.t, conn.SetDeadline(time.Now().Add(hangTimeout)))
 	c.t.Cleanup(func() { _ = conn.Close() })
 	return &rawConn{c.t, conn.(*net.TCPConn), bufio.NewReader(conn)}
 }
@@ -147,7 +141,7 @@ func (c *client) dial() *rawConn {
 func (l *rawConn) send(text string) *rawConn {
 	l.t.Helper()
 	_, err := io.WriteString(l, text)
-	check(l.t, err)
+	check.NoError(l.t, err)
 	return l
 }
 
@@ -159,7 +153,7 @@ func (l *rawConn) head(request string, headers ...string) *rawConn {
 func (l *rawConn) reply() reply {
 	l.t.Helper()
 	resp, err := http.ReadResponse(l.in, nil)
-	check(l.t, err)
+	check.NoError(l.t, err)
 	return read(l.t, resp)
 }
 
@@ -183,8 +177,8 @@ func read(t *testing.T, resp *http.Response) reply {
 	t.Helper()
 	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)
-	check(t, err)
-	check(t, openapitest.Check(resp, body))
+	check.NoError(t, err)
+	check.NoError(t, openapitest.Check(resp, body))
 	r := reply{t: t, Response: resp, text: string(body)}
 	if resp.StatusCode != http.StatusContinue {
 		// An export of one line is read as any other answer.
@@ -271,7 +265,7 @@ func (r reply) string(path string) string { return fmt.Sprint(at(r.value, path))
 func (r reply) number(path string) float64 {
 	r.t.Helper()
 	f, err := strconv.ParseFloat(r.string(path), 64)
-	check(r.t, err)
+	check.NoError(r.t, err)
 	return f
 }
 

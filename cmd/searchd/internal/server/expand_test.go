@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
+
+	"searchd/internal/testkit/check"
 )
 
 func compressed(t testing.TB, coding, text string, options ...zstd.EOption) string {
@@ -16,11 +18,11 @@ func compressed(t testing.TB, coding, text string, options ...zstd.EOption) stri
 	if coding == "zstd" {
 		var err error
 		w, err = zstd.NewWriter(&packed, options...)
-		check(t, err)
+		check.NoError(t, err)
 	}
 	_, err := io.WriteString(w, text)
-	check(t, err)
-	check(t, w.Close())
+	check.NoError(t, err)
+	check.NoError(t, w.Close())
 	return packed.String()
 }
 

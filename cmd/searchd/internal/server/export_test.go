@@ -10,15 +10,16 @@ import (
 
 	"searchd/cmd/searchd/internal/ops"
 	"searchd/core"
+	"searchd/internal/testkit/check"
 )
 
 // startExport returns a response whose body has not been read.
 func (c *client) startExport() *http.Response {
 	req, err := http.NewRequest("GET", "http://"+c.address+"/v1/s/export", nil)
-	check(c.t, err)
+	check.NoError(c.t, err)
 	req.Header.Set("Authorization", "Bearer "+token)
 	resp, err := c.http.Do(req)
-	check(c.t, err)
+	check.NoError(c.t, err)
 	return resp
 }
 
@@ -77,6 +78,6 @@ func TestExportIsStreamedAndEndsWhenItsClientLeaves(t *testing.T) {
 	endless := failingExport{after: -1, ended: make(chan struct{})}
 	resp := listen(t, Options{Service: endless}).startExport()
 	_, err := io.CopyN(io.Discard, resp.Body, 100_000)
-	check(t, errors.Join(err, resp.Body.Close()))
+	check.NoError(t, errors.Join(err, resp.Body.Close()))
 	<-endless.ended
 }

@@ -8,6 +8,7 @@ import (
 
 	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/server/openapi/openapitest"
+	"searchd/internal/testkit/check"
 )
 
 func TestTheDescriptionHasExactlyTheRoutes(t *testing.T) {
@@ -49,8 +50,8 @@ func TestTheDescriptionHasExactlyTheRoutes(t *testing.T) {
 func TestTheDescriptionIsServedAndValid(t *testing.T) {
 	served := listen(t, Options{}).do("GET", "/openapi.json", nil).ok()
 	document, err := openapi3.NewLoader().LoadFromData([]byte(served.text))
-	check(t, err)
-	check(t, document.Validate(t.Context()))
+	check.NoError(t, err)
+	check.NoError(t, document.Validate(t.Context()))
 }
 
 func TestEveryBodyInTheDescriptionHasAnExample(t *testing.T) {

@@ -12,16 +12,17 @@ import (
 
 	"searchd/cmd/searchd/internal/ops"
 	"searchd/core"
+	"searchd/internal/testkit/check"
 )
 
 // raw gets an answer that need not be JSON.
 func (c *client) raw(path string) string {
 	c.t.Helper()
 	resp, err := http.ReadResponse(c.dial().head("GET "+path, authorization).in, nil)
-	check(c.t, err)
+	check.NoError(c.t, err)
 	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)
-	check(c.t, err)
+	check.NoError(c.t, err)
 	if resp.StatusCode != http.StatusOK {
 		c.t.Fatalf("%s gave %d %s", path, resp.StatusCode, body)
 	}
@@ -97,9 +98,9 @@ func TestLargeAnswersCountUntilTheirClientsTakeThem(t *testing.T) {
 	var stalled []*rawConn
 	for range 4 {
 		l := c.dial()
-		check(t, l.SetReadBuffer(64<<10))
+		check.NoError(t, l.SetReadBuffer(64<<10))
 		_, err := l.head("POST /v1/s/search", authorization, length(len(huge))).send(huge).in.Peek(1)
-		check(t, err)
+		check.NoError(t, err)
 		stalled = append(stalled, l)
 	}
 	c.post("search", object{"limit": 5}).fails(429, "busy", "large reads")

@@ -13,6 +13,7 @@ import (
 	"searchd/core/storage"
 	"searchd/core/storage/dir"
 	"searchd/host"
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testbucket"
 )
 
@@ -23,7 +24,7 @@ var stores = map[string]func(*testing.T) (open func() storage.Store){
 		path := t.TempDir()
 		return func() storage.Store {
 			store, err := dir.Open(path)
-			check(t, err)
+			check.NoError(t, err)
 			return store
 		}
 	},
@@ -58,7 +59,7 @@ func onEachStore(t *testing.T, test func(*site)) {
 
 func (s *site) start(t *testing.T) {
 	chunkers, err := sharedHost()
-	check(t, err)
+	check.NoError(t, err)
 	settings := core.DefaultSettings()
 	settings.Embedder = s.embedder
 	store := s.open()
@@ -67,13 +68,13 @@ func (s *site) start(t *testing.T) {
 		CacheDir: s.cache,
 		Settings: func(string) core.Settings { return settings },
 	})
-	check(t, err)
+	check.NoError(t, err)
 	c := listen(t, Options{Service: &ops.Local{Engine: engine}, Busy: engine.Busy})
 	s.client, s.close = c, sync.OnceFunc(func() {
 		c.stop()
-		check(t, engine.Close())
+		check.NoError(t, engine.Close())
 		if closer, ok := store.(io.Closer); ok {
-			check(t, closer.Close())
+			check.NoError(t, closer.Close())
 		}
 	})
 	t.Cleanup(s.close)

@@ -7,6 +7,7 @@ import (
 
 	"searchd/core/storage"
 	"searchd/host"
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testdav"
 )
 
@@ -24,11 +25,11 @@ func init() {
 				Secrets: map[string]string{"password": testdav.Password},
 			}}})
 		})
-		check(t, err)
+		check.NoError(t, err)
 		prefix := rand.Text()
 		return func() storage.Store {
 			store, err := shared.Store("dav", prefix)
-			check(t, err)
+			check.NoError(t, err)
 			return store
 		}
 	}

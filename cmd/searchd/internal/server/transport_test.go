@@ -13,6 +13,7 @@ import (
 	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/internal/testkit/check"
 )
 
 // scripted stands in for an engine where a test needs one that fails or stalls
@@ -179,7 +180,7 @@ func TestBrokenHTTPGetsAJSONError(t *testing.T) {
 
 	// What did arrive is valid JSON, and must not be taken for the whole.
 	l := c.dial().head("POST /v1/s/search", authorization, length(20<<10)).send("{}" + strings.Repeat(" ", 10<<10))
-	check(t, l.CloseWrite())
+	check.NoError(t, l.CloseWrite())
 	l.reply().invalid("cut short")
 }
 
@@ -209,7 +210,7 @@ func TestClientThatReadsNothingIsCutOff(t *testing.T) {
 	<-asked
 	ctx, cancel := context.WithTimeout(t.Context(), hangTimeout)
 	defer cancel()
-	check(t, c.server.Shutdown(ctx)) // it returns once the connection is gone
+	check.NoError(t, c.server.Shutdown(ctx)) // it returns once the connection is gone
 }
 
 func TestEachErrorHasItsStatus(t *testing.T) {
@@ -255,7 +256,7 @@ func TestFaultIsLoggedWithoutUserTextAndAnsweredWithoutDetail(t *testing.T) {
 	c.do("DELETE", "/v1/s", nil, "Authorization", "Bearer private").fails(401, "unauthorized")
 	l := c.dial().head("GET /private", authorization, "private header")
 	l.reply().invalid()
-	check(t, l.Close())
+	check.NoError(t, l.Close())
 	c.stop()
 
 	log := c.log.String()
@@ -312,7 +313,7 @@ func TestShutdownFinishesRequestsInFlight(t *testing.T) {
 	}
 	close(release)
 	searching.reply().ok()
-	check(t, <-done)
+	check.NoError(t, <-done)
 }
 
 func TestShutdownCancelsRequestsWhenItsTimeIsUp(t *testing.T) {
@@ -327,9 +328,9 @@ func TestShutdownCancelsRequestsWhenItsTimeIsUp(t *testing.T) {
 
 func TestServeAfterShutdownReturns(t *testing.T) {
 	s := New(Options{})
-	check(t, s.Shutdown(t.Context()))
+	check.NoError(t, s.Shutdown(t.Context()))
 	ln := loopback(t)
-	check(t, s.Serve(ln))
+	check.NoError(t, s.Serve(ln))
 	if _, err := ln.Accept(); !errors.Is(err, net.ErrClosed) {
 		t.Errorf("got %v, want the listener closed", err)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"searchd/core/storage"
 	"searchd/host"
+	"searchd/internal/testkit/check"
 )
 
 // newVault is the entry of stores for the built-in encrypting folder.
@@ -20,11 +21,11 @@ func newVault(t *testing.T) func() storage.Store {
 	h, err := host.New(host.Options{CacheDir: filepath.Join(cache, "searchd", "compiled"), Plugins: map[string]host.Plugin{
 		"safe": {Module: "builtin:vault", Folder: t.TempDir(), Secrets: map[string]string{"key": strings.Repeat("5a", 32)}},
 	}})
-	check(t, err)
-	t.Cleanup(func() { check(t, h.Close()) })
+	check.NoError(t, err)
+	t.Cleanup(func() { check.NoError(t, h.Close()) })
 	return func() storage.Store {
 		store, err := h.Store("safe", "api")
-		check(t, err)
+		check.NoError(t, err)
 		return store
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"searchd/core"
+	"searchd/internal/testkit/check"
 )
 
 func TestAnswersHaveTheirFormBothWays(t *testing.T) {
@@ -21,12 +22,12 @@ func TestAnswersHaveTheirFormBothWays(t *testing.T) {
 			},
 		},
 	} {
-		equal(t, string(must(Marshal(v))), form)
+		check.Equal(t, string(check.Must(Marshal(v))), form)
 		back := reflect.New(reflect.TypeOf(v))
-		equal(t, Unmarshal([]byte(`{"newer":1,`+form[1:]), back.Interface()), nil)
-		equal(t, back.Elem().Interface(), v)
+		check.Equal(t, Unmarshal([]byte(`{"newer":1,`+form[1:]), back.Interface()), nil)
+		check.Equal(t, back.Elem().Interface(), v)
 	}
-	equal(t, string(must(Marshal(core.Status{}))), `{"exists":false}`)
+	check.Equal(t, string(check.Must(Marshal(core.Status{}))), `{"exists":false}`)
 }
 
 func TestErrorsCarryTheirExtraKeys(t *testing.T) {
@@ -40,12 +41,12 @@ func TestErrorsCarryTheirExtraKeys(t *testing.T) {
 		`,"current":{"model":"m","dimensions":3,"version":null}}`: {Code: core.ErrSpaceChanged, Space: &core.Space{Model: "m", Dimensions: 3}},
 	} {
 		e.Message = "why"
-		body := must(Marshal(e))
-		equal(t, string(body), `{"error":"`+string(e.Code)+`","message":"why"`+strings.TrimSpace(extra))
-		equal(t, DecodeError(body), e)
+		body := check.Must(Marshal(e))
+		check.Equal(t, string(body), `{"error":"`+string(e.Code)+`","message":"why"`+strings.TrimSpace(extra))
+		check.Equal(t, DecodeError(body), e)
 	}
 	for _, foreign := range []string{"", "<html>", `{"error":"Bad Gateway"}`, `{"error":"conflict","message":"m","current":1}`} {
-		equal(t, DecodeError([]byte(foreign)), nil)
+		check.Equal(t, DecodeError([]byte(foreign)), nil)
 	}
 }
 
@@ -59,13 +60,13 @@ func typicalSearch() ([]byte, *core.Answer) {
 			Score: 1 / float64(61+i), Signals: []core.Mode{core.Lexical, core.Semantic}, Fields: core.Fields{"year": int64(2026)},
 		})
 	}
-	return must(MarshalRequest(q)), &a
+	return check.Must(MarshalRequest(q)), &a
 }
 
 func TestAnswerIsEncodedWithoutAllocation(t *testing.T) {
 	_, a := typicalSearch()
 	out := AppendAnswer(nil, a)
-	equal(t, testing.AllocsPerRun(100, func() { out = AppendAnswer(out[:0], a) }), 0)
+	check.Equal(t, testing.AllocsPerRun(100, func() { out = AppendAnswer(out[:0], a) }), 0)
 }
 
 func BenchmarkEncodeAnswer(b *testing.B) {
@@ -79,7 +80,7 @@ func BenchmarkEncodeAnswer(b *testing.B) {
 	b.Run("library", func(b *testing.B) {
 		b.ReportAllocs()
 		for b.Loop() {
-			must(Marshal(a))
+			check.Must(Marshal(a))
 		}
 	})
 }

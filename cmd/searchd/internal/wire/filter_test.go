@@ -8,6 +8,7 @@ import (
 	"searchd/core"
 	"searchd/core/storage/dir"
 	"searchd/internal/limits"
+	"searchd/internal/testkit/check"
 )
 
 func (g generator) scalar() any { return pick[any](g, g.text(), int64(g.Uint64()), g.float(), true) }
@@ -32,9 +33,9 @@ func TestFilterNestsToTheLimitOfTheBody(t *testing.T) {
 	nested := func(levels int) []byte {
 		return []byte(`{"filter":` + strings.Repeat(`{"$not":`, levels-2) + `{"a":1}` + strings.Repeat("}", levels-1))
 	}
-	must(Decode[core.Query](nested(limits.Nesting)))
+	check.Must(Decode[core.Query](nested(limits.Nesting)))
 	_, err := Decode[core.Query](nested(limits.Nesting + 1))
-	equal(t, errors.Is(err, core.ErrInvalid), true)
+	check.Equal(t, errors.Is(err, core.ErrInvalid), true)
 }
 
 // Whatever the text, it is refused as invalid, or else it survives being sent on
@@ -43,11 +44,11 @@ func FuzzFilter(f *testing.F) {
 	f.Add(`{"kind":"doc","n":{"$gte":2.5,"$nin":[9007199254740993,"x",true]}}`)
 	f.Add(`{"$or":[{"$at":{"$lt":"2026"}},{"$not":{"$source":{"$prefix":"a"}}}],"$and":[{"n":{"$exists":false}}]}`)
 	f.Add(`{"n":null,"$x":[[{}]]}`)
-	engine := must(core.Open(f.Context(), must(dir.Open(f.TempDir())), core.Options{}))
+	engine := check.Must(core.Open(f.Context(), check.Must(dir.Open(f.TempDir())), core.Options{}))
 	f.Cleanup(func() { _ = engine.Close() })
-	scope := must(engine.Scope("s"))
+	scope := check.Must(engine.Scope("s"))
 	for _, body := range []string{`"source":"a","at":"2025","fields":{"kind":"doc","n":[3,"x"]}`, `"source":"b"`} {
-		must(scope.Upsert(f.Context(), must(Decode[core.Upsert]([]byte(`{`+body+`,"space":null,"sections":[{"id":"s","chunks":[{"text":"t"}]}]}`)))))
+		check.Must(scope.Upsert(f.Context(), check.Must(Decode[core.Upsert]([]byte(`{`+body+`,"space":null,"sections":[{"id":"s","chunks":[{"text":"t"}]}]}`)))))
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		filter, err := Decode[core.Filter]([]byte(text))
@@ -58,12 +59,12 @@ func FuzzFilter(f *testing.F) {
 				answer, err = scope.Search(t.Context(), core.Query{Filter: side, Count: true})
 			}
 			if err != nil {
-				equal(t, errors.Is(err, core.ErrInvalid), true)
+				check.Equal(t, errors.Is(err, core.ErrInvalid), true)
 				return
 			}
 			total += *answer.Total
 		}
-		equal(t, total, 2)
-		equal(t, must(Decode[core.Filter](must(MarshalRequest(filter)))), filter)
+		check.Equal(t, total, 2)
+		check.Equal(t, check.Must(Decode[core.Filter](check.Must(MarshalRequest(filter)))), filter)
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"searchd/core"
+	"searchd/internal/testkit/check"
 )
 
 // A generator makes random values with every optional part on or off.
@@ -115,12 +116,12 @@ func TestDecodersReadWhatTheLibraryWrites(t *testing.T) {
 	g := newGenerator(2)
 	for range 1000 {
 		q, b := g.query(), g.batch()
-		qBody, bBody := must(MarshalRequest(q)), must(MarshalRequest(b))
-		gotQ, gotB := must(Decode[core.Query](qBody)), must(Decode[core.Batch](bBody))
+		qBody, bBody := check.Must(MarshalRequest(q)), check.Must(MarshalRequest(b))
+		gotQ, gotB := check.Must(Decode[core.Query](qBody)), check.Must(Decode[core.Batch](bBody))
 		clear(qBody) // the server reuses its buffers
 		clear(bBody)
-		equal(t, gotQ, q)
-		equal(t, gotB, b)
+		check.Equal(t, gotQ, q)
+		check.Equal(t, gotB, b)
 	}
 }
 
@@ -129,10 +130,10 @@ func TestAppendAnswerEqualsTheLibrary(t *testing.T) {
 	for range 3000 {
 		a := g.answer()
 		var back core.Answer
-		equal(t, Unmarshal(AppendAnswer(nil, &a), &back), nil)
-		equal(t, back, a)
+		check.Equal(t, Unmarshal(AppendAnswer(nil, &a), &back), nil)
+		check.Equal(t, back, a)
 
 		a.Results = append(a.Results, core.Hit{Snippet: "stray \xff byte"})
-		equal(t, string(AppendAnswer([]byte("x"), &a)), "x"+string(must(Marshal(a))))
+		check.Equal(t, string(AppendAnswer([]byte("x"), &a)), "x"+string(check.Must(Marshal(a))))
 	}
 }

@@ -15,21 +15,8 @@ import (
 
 	"searchd/core"
 	"searchd/internal/limits"
+	"searchd/internal/testkit/check"
 )
-
-func equal[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Fatalf("got  %+v\nwant %+v", got, want)
-	}
-}
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 // requestTypes has every type of request, by the name of a route that takes it.
 var requestTypes = map[string]reflect.Type{
@@ -138,45 +125,45 @@ func TestRefusalStartsWithTheJSONPath(t *testing.T) {
 }
 
 func TestNullIsAbsentButForAnUpsertsSpace(t *testing.T) {
-	equal(t, must(Decode[core.Query]([]byte(`{"q":null,"mode":null,"vector":null,"space":null,"limit":null,
+	check.Equal(t, check.Must(Decode[core.Query]([]byte(`{"q":null,"mode":null,"vector":null,"space":null,"limit":null,
 		"fields":null,"after":null,"before":null,"include":null}`))), core.Query{})
-	equal(t, must(Decode[core.Upsert]([]byte(`{"source":"a","revision":null,"replaces":null,"title":null,"at":null,"fields":{"k":null},
+	check.Equal(t, check.Must(Decode[core.Upsert]([]byte(`{"source":"a","revision":null,"replaces":null,"title":null,"at":null,"fields":{"k":null},
 		"space":null,"embedder":null,"text":null,"media_type":null,"chunker":null,"sections":[
 		{"id":"s","heading":null,"context":null,"at":null,"location":null,"chunks":[{"text":"","hash":null,"vector":null}]}]}`))),
 		core.Upsert{Source: "a", Fields: core.Fields{}, WordsOnly: true, Sections: []core.Section{{ID: "s", Chunks: []core.Chunk{{}}}}})
-	equal(t, must(Decode[core.Batch]([]byte(`{"stream":null,"sequence":null,"ops":[{"upsert":null,"delete":{"source":"a","replaces":null}}]}`))),
+	check.Equal(t, check.Must(Decode[core.Batch]([]byte(`{"stream":null,"sequence":null,"ops":[{"upsert":null,"delete":{"source":"a","replaces":null}}]}`))),
 		core.Batch{Ops: []core.Op{{Delete: &core.Delete{Source: "a"}}}})
 }
 
 func TestNullProbesAreAbsent(t *testing.T) {
-	u := must(Decode[core.Upsert]([]byte(`{"source":"a","origin":{"language":"english","record":{"probes":null}}}`)))
-	equal(t, u.Origin.Record, &core.EmbedderRecord{})
+	u := check.Must(Decode[core.Upsert]([]byte(`{"source":"a","origin":{"language":"english","record":{"probes":null}}}`)))
+	check.Equal(t, u.Origin.Record, &core.EmbedderRecord{})
 }
 
 func TestAReindexTakesANullPromoteForFalse(t *testing.T) {
-	equal(t, must(Decode[core.Reindex]([]byte(`{"promote":null}`))).Promote, new(false))
-	equal(t, must(Decode[core.Reindex](nil)).Promote, nil)
+	check.Equal(t, check.Must(Decode[core.Reindex]([]byte(`{"promote":null}`))).Promote, new(false))
+	check.Equal(t, check.Must(Decode[core.Reindex](nil)).Promote, nil)
 }
 
 func TestVectorIsReadInEitherFormAndSentAsBase64(t *testing.T) {
 	for _, form := range []string{`"AACAPwAAIMA="`, `"AACAPwAAIMA"`, `"AACAPwAAIMA\u003d"`, `[1, -25e-1]`} {
-		q := must(Decode[core.Query]([]byte("\uFEFF" + `{"vector":` + form + `}`)))
-		equal(t, q.Vector, core.Vector{1, -2.5})
-		equal(t, string(must(MarshalRequest(q))), `{"vector":"AACAPwAAIMA="}`)
+		q := check.Must(Decode[core.Query]([]byte("\uFEFF" + `{"vector":` + form + `}`)))
+		check.Equal(t, q.Vector, core.Vector{1, -2.5})
+		check.Equal(t, string(check.Must(MarshalRequest(q))), `{"vector":"AACAPwAAIMA="}`)
 	}
 }
 
 func TestNumbersAndLocationsKeepTheirSpelling(t *testing.T) {
 	const body = `{"source":"a","fields":{"f":[2.0,1e+21,-0.0],"i":[9223372036854775807,-9223372036854775808,9007199254740993]},` +
 		`"sections":[{"id":"s","location":{"z":1.50,"a":"\u00e9 \/","n":123456789012345678901234567890},"chunks":[]}]}`
-	u := must(Decode[core.Upsert]([]byte(strings.ReplaceAll(body, ":", ": "))))
-	equal(t, u.Fields, core.Fields{"f": []any{2.0, 1e21, 0.0}, "i": []any{int64(math.MaxInt64), int64(math.MinInt64), int64(1<<53 + 1)}})
-	equal(t, string(must(MarshalRequest(u))), body)
+	u := check.Must(Decode[core.Upsert]([]byte(strings.ReplaceAll(body, ":", ": "))))
+	check.Equal(t, u.Fields, core.Fields{"f": []any{2.0, 1e21, 0.0}, "i": []any{int64(math.MaxInt64), int64(math.MinInt64), int64(1<<53 + 1)}})
+	check.Equal(t, string(check.Must(MarshalRequest(u))), body)
 }
 
 func TestNestingOf32IsAccepted(t *testing.T) {
-	u := must(Decode[core.Upsert]([]byte(inSection(`"location":` + nested(29)))))
-	equal(t, string(u.Sections[1].Location), nested(29))
+	u := check.Must(Decode[core.Upsert]([]byte(inSection(`"location":` + nested(29)))))
+	check.Equal(t, string(u.Sections[1].Location), nested(29))
 }
 
 func TestRequestThatJSONCannotCarryIsInvalid(t *testing.T) {
@@ -201,8 +188,8 @@ func FuzzRequests(f *testing.F) {
 	}
 	g := newGenerator(1)
 	for range 10 {
-		f.Add(must(MarshalRequest(g.upsert())))
-		f.Add(must(MarshalRequest(g.query())))
+		f.Add(check.Must(MarshalRequest(g.upsert())))
+		f.Add(check.Must(MarshalRequest(g.query())))
 	}
 	for _, body := range fullRequests {
 		f.Add([]byte(body))
@@ -217,7 +204,7 @@ func FuzzRequests(f *testing.F) {
 // Random bytes seldom make another valid value, so this changes whole values and keys.
 func TestAChangedRequestIsRefusedOrRoundTrips(t *testing.T) {
 	for route, body := range fullRequests {
-		must(decodeFor(route, []byte(body)))
+		check.Must(decodeFor(route, []byte(body)))
 		for _, changed := range singleChanges(body) {
 			checkRefusedOrRoundTrips(t, route, []byte(changed))
 		}
@@ -241,11 +228,11 @@ func checkRefusedOrRoundTrips(t *testing.T, route string, body []byte) {
 	sent, err := MarshalRequest(v)
 	if err != nil {
 		// A weight that overflows is infinite. Core refuses it, and JSON cannot carry it.
-		equal(t, errors.Is(err, core.ErrInvalid) && strings.Contains(err.Error(), "weights."), true)
+		check.Equal(t, errors.Is(err, core.ErrInvalid) && strings.Contains(err.Error(), "weights."), true)
 		return
 	}
 	// Bytes are compared, since a vector may hold a NaN.
-	equal(t, string(must(MarshalRequest(must(decodeFor(route, sent))))), string(sent))
+	check.Equal(t, string(check.Must(MarshalRequest(check.Must(decodeFor(route, sent))))), string(sent))
 }
 
 func TestEveryKeyOfARequestIsListedAndTakesNull(t *testing.T) {

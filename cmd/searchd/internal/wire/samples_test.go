@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"searchd/core"
+	"searchd/internal/testkit/check"
 )
 
 const (
@@ -95,7 +96,7 @@ func benchmarkBodies() map[string]benchmarkBody {
 		"small query":    {"search", []byte(`{"q":"how are deleted rows erased","mode":"lexical","limit":10,"include":["text"]}`)},
 		"base64 vector":  {"search", withVector},
 		"vector as list": {"search", fmt.Appendf(nil, `{"vector":[%s],"space":{"model":"minilm","dimensions":384}}`, numbers[:len(numbers)-1])},
-		"large batch":    {"batch", must(MarshalRequest(batch))},
+		"large batch":    {"batch", check.Must(MarshalRequest(batch))},
 	}
 }
 
@@ -106,7 +107,7 @@ func BenchmarkDecode(b *testing.B) {
 			request := reflect.New(requestTypes[c.route])
 			for b.Loop() {
 				request.Elem().SetZero()
-				must(0, DecodeInto(c.body, request.Interface()))
+				check.Must(0, DecodeInto(c.body, request.Interface()))
 			}
 		})
 	}

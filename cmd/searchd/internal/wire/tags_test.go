@@ -10,6 +10,7 @@ import (
 
 	"searchd/core"
 	"searchd/internal/limits"
+	"searchd/internal/testkit/check"
 )
 
 type taggedRequest struct {
@@ -83,7 +84,7 @@ func TestEveryKeyTakesOrRefusesEveryKindOfValue(t *testing.T) {
 
 func TestAListStopsAtTheLimitBeforeItFillsTheMemory(t *testing.T) {
 	ops := func(n int) []byte { return []byte(`{"ops":[{}` + strings.Repeat(`,{}`, n-1) + `]}`) }
-	equal(t, len(must(Decode[core.Batch](ops(limits.ListItems))).Ops), limits.ListItems)
+	check.Equal(t, len(check.Must(Decode[core.Batch](ops(limits.ListItems))).Ops), limits.ListItems)
 
 	// The list would take 16 bytes an item, and growing it takes five times that in all.
 	body := ops(20 * limits.ListItems)
@@ -91,7 +92,7 @@ func TestAListStopsAtTheLimitBeforeItFillsTheMemory(t *testing.T) {
 	runtime.ReadMemStats(&before)
 	_, err := Decode[core.Batch](body)
 	runtime.ReadMemStats(&after)
-	equal(t, errors.Is(err, core.ErrInvalid), true)
+	check.Equal(t, errors.Is(err, core.ErrInvalid), true)
 	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 8*16*limits.ListItems {
 		t.Errorf("refusing allocated %d bytes", allocated)
 	}

@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"searchd/internal/testkit/check"
 )
 
 // The digests of content, from "git hash-object" and "sha256sum".
@@ -23,13 +25,6 @@ const (
 	lfsDigest = "5891b5b522d5df086d0ff0b110fbd9d21bb4fc7163af34d08286a2e846f6be03"
 	commit    = "0123456789012345678901234567890123456789"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func serve(t *testing.T, handler http.HandlerFunc) string {
 	server := httptest.NewServer(handler)
@@ -43,7 +38,7 @@ func repoAt(t *testing.T, handler http.HandlerFunc) *Repo {
 
 func reopen(t *testing.T, s Settings) *Repo {
 	r, err := Open(s, "owner/name", "")
-	must(t, err)
+	check.NoError(t, err)
 	return r
 }
 
@@ -60,7 +55,7 @@ func smallFile(w http.ResponseWriter, _ *http.Request) {
 func wantCached(t *testing.T, r *Repo, file string) {
 	t.Helper()
 	path, err := r.Path(file)
-	must(t, err)
+	check.NoError(t, err)
 	if got, err := os.ReadFile(path); err != nil || string(got) != content {
 		t.Fatalf("got %q, %v", got, err)
 	}
@@ -75,7 +70,7 @@ func TestFilesOfOneCommitLandInThePythonClientsLayout(t *testing.T) {
 	var progress string
 	r.settings.Progress = func(file string, done, total int64) { progress = fmt.Sprintln(file, done, total) }
 	for _, file := range []string{"a.json", "sub/b #1.json", "a.json"} {
-		must(t, r.Fetch(t.Context(), file))
+		check.NoError(t, r.Fetch(t.Context(), file))
 		wantCached(t, reopen(t, r.settings), file)
 	}
 	if want := "HEAD main/a.json, GET " + commit + "/a.json, HEAD " + commit + "/sub/b #1.json"; strings.Join(requests, ", ") != want {
@@ -109,7 +104,7 @@ func TestTheTokenGoesToTheHubAlone(t *testing.T) {
 			http.Redirect(w, req, store, http.StatusFound)
 		}
 	})
-	must(t, r.Fetch(t.Context(), "weights"))
+	check.NoError(t, r.Fetch(t.Context(), "weights"))
 	wantCached(t, r, "weights")
 }
 
@@ -149,7 +144,7 @@ func TestAFailedFetchNamesItsCauseAndLeavesNoFile(t *testing.T) {
 			if err := r.Fetch(t.Context(), "a"); err == nil || !strings.Contains(err.Error(), words) {
 				t.Errorf("got %v", err)
 			}
-			must(t, filepath.WalkDir(r.settings.Cache, func(path string, entry fs.DirEntry, err error) error {
+			check.NoError(t, filepath.WalkDir(r.settings.Cache, func(path string, entry fs.DirEntry, err error) error {
 				if err == nil && !entry.IsDir() {
 					t.Errorf("%s was left", path)
 				}
@@ -171,7 +166,7 @@ func TestOnlyASureAbsenceIsRemembered(t *testing.T) {
 		}
 		w.WriteHeader(http.StatusNotFound)
 	})
-	must(t, r.Fetch(t.Context(), "present"))
+	check.NoError(t, r.Fetch(t.Context(), "present"))
 	check := func(file string, want error) {
 		t.Helper()
 		fetchErr := r.Fetch(t.Context(), file)
@@ -196,11 +191,11 @@ func TestOfflineSendsNothing(t *testing.T) {
 
 func TestRacingClientsMendACacheThatLostItsBlob(t *testing.T) {
 	r := repoAt(t, smallFile)
-	must(t, r.Fetch(t.Context(), "a"))
-	must(t, os.Remove(filepath.Join(r.dir, "blobs", gitDigest)))
+	check.NoError(t, r.Fetch(t.Context(), "a"))
+	check.NoError(t, os.Remove(filepath.Join(r.dir, "blobs", gitDigest)))
 	left := filepath.Join(r.dir, "blobs", "killed"+temporarySuffix)
-	must(t, os.WriteFile(left, nil, 0o600))
-	must(t, os.Chtimes(left, time.Unix(1, 0), time.Unix(1, 0)))
+	check.NoError(t, os.WriteFile(left, nil, 0o600))
+	check.NoError(t, os.Chtimes(left, time.Unix(1, 0), time.Unix(1, 0)))
 	var clients sync.WaitGroup
 	for range 8 {
 		client := reopen(t, r.settings)
@@ -227,7 +222,7 @@ func TestNamesCannotLeaveTheCache(t *testing.T) {
 
 func TestTheEnvironmentIsReadAsThePythonClientReadsIt(t *testing.T) {
 	home := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(home, "token"), []byte("saved\n"), 0o600))
+	check.NoError(t, os.WriteFile(filepath.Join(home, "token"), []byte("saved\n"), 0o600))
 	env := map[string]string{}
 	for _, step := range [][4]string{
 		{"HOME", home, home + "/.cache/huggingface/hub", ""},

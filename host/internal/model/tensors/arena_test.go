@@ -7,6 +7,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"searchd/internal/testkit/check"
 )
 
 func TestPackedWeightsLieOffTheHeapAndGoWithClose(t *testing.T) {
@@ -19,12 +21,12 @@ func TestPackedWeightsLieOffTheHeapAndGoWithClose(t *testing.T) {
 	k, _ := newWorker(t)
 	before, weights := heap(), k.Weights.tensors[large-1]
 	_, err := weights.packed()
-	must(t, err)
+	check.NoError(t, err)
 	if grown, size := heap()-before, 4*weights.rows*weights.columns; grown > size/2 {
 		t.Errorf("packing %d bytes left %d on the heap", size, grown)
 	}
 	slab := k.Weights.copies.slabs[0]
-	must(t, k.Weights.Close())
+	check.NoError(t, k.Weights.Close())
 	if err := unix.Munmap(slab); !errors.Is(err, unix.EINVAL) {
 		t.Errorf("the weights were still mapped after Close: %v", err)
 	}
@@ -35,7 +37,7 @@ func TestAnArenaGivesAlignedPiecesThatDoNotOverlap(t *testing.T) {
 	var pieces [][]float32
 	for i, n := range []int{1, 17, slabBytes/4 - 48, 3, slabBytes/4 + 1, 5} {
 		piece, err := a.floats(n)
-		must(t, err)
+		check.NoError(t, err)
 		if at := uintptr(unsafe.Pointer(&piece[0])); len(piece) != n || at%cacheLine != 0 {
 			t.Errorf("asked for %d values, and got %d at %#x", n, len(piece), at)
 		}
@@ -47,5 +49,5 @@ func TestAnArenaGivesAlignedPiecesThatDoNotOverlap(t *testing.T) {
 			t.Errorf("piece %d was overwritten", i)
 		}
 	}
-	must(t, a.release())
+	check.NoError(t, a.release())
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/tinybert"
 )
 
@@ -32,25 +33,18 @@ func newWorker(t *testing.T) (*Worker, Memory) {
 	}, "F32")})
 	w := NewWeights(func(name string) (*os.File, int64, error) {
 		f, err := os.Open(filepath.Join(dir, name))
-		must(t, err)
+		check.NoError(t, err)
 		info, err := f.Stat()
-		must(t, err)
+		check.NoError(t, err)
 		return f, info.Size(), nil
 	})
-	t.Cleanup(func() { must(t, w.Close()) })
+	t.Cleanup(func() { check.NoError(t, w.Close()) })
 	for i, name := range []string{"matrix", "pair", "triple", "large", "matrix"} {
 		if handle, _, _, err := w.Tensor("w", name); err != nil || int(handle) != i%4+1 {
 			t.Fatalf("%s has the handle %d, %v", name, handle, err)
 		}
 	}
 	return &Worker{Weights: w}, make(Memory, memorySize)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func (m Memory) put(values ...uint32) Memory {
@@ -69,15 +63,15 @@ func TestAStackServesEveryKernelAsOneTensor(t *testing.T) {
 		}
 	}
 	stack, err := k.Weights.Stack(m.put(matrix, pair), 0, 2)
-	must(t, err)
-	must(t, k.Gather(m.put(3, 1), 16, 0, 2, stack, store))
-	must(t, k.Gather(m.put(0, 0), 16, 0, 2, stack, accumulate))
+	check.NoError(t, err)
+	check.NoError(t, k.Gather(m.put(3, 1), 16, 0, 2, stack, store))
+	check.NoError(t, k.Gather(m.put(0, 0), 16, 0, 2, stack, accumulate))
 	want(16, 8, 10, 4, 6)
-	must(t, k.Mean(m, 32, 16, 2, 2))
+	check.NoError(t, k.Mean(m, 32, 16, 2, 2))
 	want(32, 6, 8)
-	must(t, k.MatMul(m, 40, 32, 1, stack, 0, store))
+	check.NoError(t, k.MatMul(m, 40, 32, 1, stack, 0, store))
 	want(40, 22, 50, 78, 106)
-	must(t, k.MatMul(m, memorySize-12, 32, 1, matrix, triple, store))
+	check.NoError(t, k.MatMul(m, memorySize-12, 32, 1, matrix, triple, store))
 	want(memorySize-12, 32, 70, 108)
 }
 
@@ -138,7 +132,7 @@ func TestStackingCannotFillTheHostsMemory(t *testing.T) {
 	m := make(Memory, 1<<20)
 	for count := uint32(1); count <= maxStacked; count++ {
 		stack, err := k.Weights.Stack(m.put(slices.Repeat([]uint32{large}, maxStacked)...), 0, count)
-		must(t, err)
+		check.NoError(t, err)
 		if err := k.MatMul(m, 4096, 1024, 1, stack, 0, store); err != nil {
 			if count < 4 || !strings.Contains(err.Error(), "size of their files") {
 				t.Fatalf("a stack of %d: %v", count, err)
