@@ -4,25 +4,24 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 
 	"searchd/core/storage"
+	"searchd/internal/filestore"
 )
 
 // Create implements storage.Store. The writer is not buffered, and is a
 // storage.Syncer.
 func (s *Store) Create(ctx context.Context, key string, write func(io.Writer) error) error {
 	if err := s.checkCall(ctx, key); err != nil {
-		return withoutEffect(err)
+		return filestore.WithoutEffect(err)
 	}
 	path := s.Path(key)
 	if err := s.writeAndRename(path, write); err != nil {
-		return withoutEffect(err)
+		return filestore.WithoutEffect(err)
 	}
 	if err := s.sync(filepath.Dir(path)); err != nil {
 		// What is listed must be durable. A crash may still bring the file back,
@@ -73,17 +72,6 @@ func (s *Store) publish(aside, path string) error {
 		return err
 	}
 	return os.Rename(aside, path)
-}
-
-// withoutEffect marks the error of a Create that published nothing.
-func withoutEffect(err error) error {
-	switch {
-	case errors.Is(err, storage.ErrExists):
-		return err
-	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
-		return fmt.Errorf("%w: %w", storage.ErrFull, err)
-	}
-	return fmt.Errorf("%w: %w", storage.ErrRefused, err)
 }
 
 // A syncWriter skips a sync when nothing was written since the last.

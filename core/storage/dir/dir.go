@@ -14,13 +14,13 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
 
 	"searchd/core/internal/dirlock"
 	"searchd/core/storage"
+	"searchd/internal/filestore"
 )
 
 // unfinished is the folder of the objects that are being written.
@@ -104,15 +104,11 @@ func (s *Store) checkCall(ctx context.Context, keys ...string) error {
 		return &fs.PathError{Op: "use", Path: s.root, Err: fs.ErrClosed}
 	}
 	for _, key := range keys {
-		if !validKey(key) {
+		if !filestore.ValidKey(key) {
 			return fmt.Errorf("%q is not a storage key", key)
 		}
 	}
 	return ctx.Err()
-}
-
-func validKey(key string) bool {
-	return fs.ValidPath(key) && key[0] != '.' && !strings.Contains(key, "/.")
 }
 
 // Get implements storage.Store.
@@ -222,4 +218,33 @@ func openFile(path string, flags int) (*os.File, error) {
 			return nil, &fs.PathError{Op: "open", Path: path, Err: err}
 		}
 	}
+}
+
+// List implements storage.Store.
+func (s *Store) List(ctx context.Context, prefix, after string, limit int) ([]storage.Object, error) {
+	if err := s.checkCall(ctx); err != nil {
+		return nil, err
+	}
+	// Without this, a directory that has gone, as a lost mount does, looks empty.
+	if _, err := os.Stat(s.Path(unfinished)); err != nil {
+		return nil, err
+	}
+	stat := func(key string) (fs.FileInfo, error) { return os.Stat(s.Path(key)) }
+	return filestore.Tree{ReadDir: s.readDir, Stat: stat}.List(prefix, after, limit)
+}
+
+func (s *Store) readDir(folder string) ([]fs.DirEntry, error) {
+	file, err := os.Open(s.Path(folder))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	entries, err := file.ReadDir(-1)
+	if err != nil {
+		return nil, err
+	}
+	return entries, s.ensureSynced(file.Name())
 }

@@ -45,7 +45,7 @@ func (o Options) credentials() (*credentials.Credentials, error) {
 	return credentials.New(c), nil
 }
 
-// A chain takes credentials from the first link that has any. The library's
+// A chain takes credentials from the first provider that has any. The library's
 // own would go on unsigned, and so report missing credentials as refused ones.
 type chain struct {
 	providers []namedProvider

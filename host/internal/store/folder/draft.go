@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"searchd/core/storage"
+	"searchd/internal/filestore"
 )
 
 // drafts is the folder of the files that are being written. Each is locked by
@@ -32,7 +33,7 @@ type Draft struct {
 func (f *Folder) Create() (*Draft, error) {
 	root, err := f.open()
 	if err != nil {
-		return nil, withoutEffect(err)
+		return nil, filestore.WithoutEffect(err)
 	}
 	d := &Draft{folder: f, root: root}
 	err = f.makeFolder(root, drafts)
@@ -40,7 +41,7 @@ func (f *Folder) Create() (*Draft, error) {
 		err = d.tryToStart()
 	}
 	if err != nil {
-		return nil, withoutEffect(errors.Join(err, root.Close()))
+		return nil, filestore.WithoutEffect(errors.Join(err, root.Close()))
 	}
 	return d, nil
 }
@@ -76,7 +77,7 @@ func tryLock(file *os.File) (bool, error) {
 func (d *Draft) Append(p []byte) error {
 	if d.unusable == nil {
 		if _, err := d.file.Write(p); err != nil {
-			d.unusable = withoutEffect(err)
+			d.unusable = filestore.WithoutEffect(err)
 		}
 	}
 	return d.unusable
@@ -89,11 +90,11 @@ func (d *Draft) Publish(name string) error {
 		return d.unusable
 	}
 	if err := d.file.Sync(); err != nil {
-		d.unusable = withoutEffect(err)
+		d.unusable = filestore.WithoutEffect(err)
 		return d.unusable
 	}
 	if err := d.folder.makeFolder(d.root, path.Dir(name)); err != nil {
-		return withoutEffect(err)
+		return filestore.WithoutEffect(err)
 	}
 	// Unlike a rename, a link never replaces a file.
 	switch err := d.root.Link(d.name, name); {
@@ -104,7 +105,7 @@ func (d *Draft) Publish(name string) error {
 		d.unusable = err
 		return err
 	case err != nil:
-		return withoutEffect(err)
+		return filestore.WithoutEffect(err)
 	}
 	d.unusable = errPublished
 	return syncFolder(d.root, path.Dir(name))
@@ -136,13 +137,6 @@ func (f *Folder) makeFolder(root *os.Root, name string) error {
 	}
 	f.linked.Store(name, true)
 	return nil
-}
-
-func withoutEffect(err error) error {
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-		return fmt.Errorf("%w: %w", storage.ErrFull, err)
-	}
-	return fmt.Errorf("%w: %w", storage.ErrRefused, err)
 }
 
 // Sweep durably removes the drafts that no process has open.

@@ -7,6 +7,7 @@
 package folder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"syscall"
 
 	"searchd/core/storage"
+	"searchd/internal/filestore"
 )
 
 // MaxPath is the most bytes in a path.
@@ -40,7 +42,7 @@ func At(top string) *Folder { return &Folder{top: top} }
 
 // ValidPath reports whether name has the form of a storage key.
 func ValidPath(name string) bool {
-	return len(name) <= MaxPath && fs.ValidPath(name) && name[0] != '.' && !strings.Contains(name, "/.") &&
+	return len(name) <= MaxPath && filestore.ValidKey(name) &&
 		!strings.ContainsFunc(name, func(r rune) bool { return r < ' ' || r > '~' })
 }
 
@@ -127,39 +129,20 @@ func (f *Folder) List(ctx context.Context, prefix, after string, limit int) ([]s
 		return nil, err
 	}
 	defer root.Close()
-	var found []storage.Object
-	var walk func(folder string) error
-	walk = func(folder string) error {
-		names, err := children(root, folder)
-		for _, name := range names {
-			if err != nil || len(found) == limit {
-				break
+	return filestore.Tree{
+		ReadDir: func(folder string) ([]fs.DirEntry, error) { return readDir(ctx, root, folder) },
+		Stat: func(name string) (fs.FileInfo, error) {
+			info, err := root.Lstat(name)
+			if missing(err) {
+				return nil, fs.ErrNotExist
 			}
-			switch isFolder := strings.HasSuffix(name, "/"); {
-			case !strings.HasPrefix(name, prefix):
-			case isFolder && (name > after || strings.HasPrefix(after, name)):
-				err = errors.Join(ctx.Err(), walk(name))
-			case !isFolder && name > after:
-				if info, statErr := root.Lstat(name); statErr == nil {
-					found = append(found, storage.Object{Key: name, Size: info.Size()})
-				} else if !missing(statErr) {
-					err = statErr
-				}
-			}
-		}
-		return err
-	}
-	start := prefix[:strings.LastIndexByte(prefix, '/')+1]
-	if start != "" && !ValidPath(start[:len(start)-1]) {
-		return nil, nil
-	}
-	err = walk(start)
-	return found, err
+			return info, err
+		},
+	}.List(prefix, after, limit)
 }
 
-// children returns the paths in a folder, in order. Those of folders end in a
-// slash, which puts them where the paths below them sort.
-func children(root *os.Root, folder string) ([]string, error) {
+// readDir returns the files and folders in a folder that a guest can name.
+func readDir(ctx context.Context, root *os.Root, folder string) ([]fs.DirEntry, error) {
 	file, err := openFolder(root, folder)
 	if missing(err) {
 		return nil, nil
@@ -169,23 +152,9 @@ func children(root *os.Root, folder string) ([]string, error) {
 	}
 	defer file.Close()
 	entries, err := file.ReadDir(-1)
-	if err != nil {
-		return nil, err
-	}
+	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
+		return !ValidPath(folder+entry.Name()) || !entry.IsDir() && !entry.Type().IsRegular()
+	})
 	// Another process may have been killed between a change and its sync.
-	if err := file.Sync(); err != nil {
-		return nil, err
-	}
-	var names []string
-	for _, entry := range entries {
-		switch name := folder + entry.Name(); {
-		case !ValidPath(name):
-		case entry.IsDir():
-			names = append(names, name+"/")
-		case entry.Type().IsRegular():
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return names, nil
+	return entries, cmp.Or(err, file.Sync(), ctx.Err())
 }
