@@ -5,10 +5,11 @@ import (
 	"crypto/rand"
 	"slices"
 	"strconv"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/singleflight"
 
 	"searchd/core"
 	"searchd/host/internal/model"
@@ -72,16 +73,10 @@ type embedder struct {
 	background context.Context
 	cancel     context.CancelFunc
 
-	mu      sync.Mutex
-	attempt *attempt
-}
-
-// An attempt is one run of searchd_describe, shared by all who wait for it. One
-// that succeeds is kept.
-type attempt struct {
-	done chan struct{}
-	description
-	err error
+	// describing shares one run of searchd_describe among all who wait for it, and
+	// described keeps the first that succeeds.
+	describing singleflight.Group
+	described  atomic.Pointer[description]
 }
 
 type description struct {
@@ -92,12 +87,8 @@ type description struct {
 // Close runs once the instances are gone.
 func (e *embedder) Close() error {
 	e.cancel()
-	e.mu.Lock()
-	a := e.attempt
-	e.mu.Unlock()
-	if a != nil {
-		<-a.done
-	}
+	// This waits for a run that is under way, which may be using the model.
+	<-e.describing.DoChan("", func() (any, error) { return description{}, runtime.ErrClosed })
 	return e.model.Close()
 }
 
@@ -107,31 +98,21 @@ func (e *embedder) Describe(ctx context.Context) (core.Model, error) {
 }
 
 func (e *embedder) describe(ctx context.Context) (description, error) {
-	e.mu.Lock()
-	a := e.attempt
-	if a == nil {
-		a = &attempt{done: make(chan struct{})}
-		e.attempt = a
-		go func() {
-			defer close(a.done)
-			a.description, a.err = e.askDescription()
-			if a.err != nil {
-				e.mu.Lock()
-				defer e.mu.Unlock()
-				e.attempt = nil
-			}
-		}()
+	if d := e.described.Load(); d != nil {
+		return *d, nil
 	}
-	e.mu.Unlock()
 	select {
-	case <-a.done:
-		return a.description, a.err
+	case result := <-e.describing.DoChan("", func() (any, error) { return e.askDescription() }):
+		return result.Val.(description), result.Err
 	case <-ctx.Done():
 		return description{}, ctx.Err()
 	}
 }
 
 func (e *embedder) askDescription() (description, error) {
+	if d := e.described.Load(); d != nil { // A run has ended since the caller looked.
+		return *d, nil
+	}
 	k, err := e.run(e.background, describeEntry, "", embedderCall{described: description{batchBytes: defaultBatchBytes}})
 	switch {
 	case e.background.Err() != nil:
@@ -148,6 +129,7 @@ func (e *embedder) askDescription() (description, error) {
 			return description{}, err
 		}
 	}
+	e.described.Store(&d)
 	return d, nil
 }
 

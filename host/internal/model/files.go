@@ -1,7 +1,6 @@
 package model
 
 import (
-	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -93,6 +92,3 @@ func (m *modelFiles) SHA256(file string) (string, error) {
 	_, err = io.Copy(hash, f)
 	return fmt.Sprintf("%x", hash.Sum(nil)), err
 }
-
-// Fetch downloads a file for which Open returned hub.ErrNotCached.
-func (m *modelFiles) Fetch(ctx context.Context, file string) error { return m.repo.Fetch(ctx, file) }

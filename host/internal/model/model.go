@@ -97,7 +97,7 @@ func (m *Model) Run(ctx context.Context, newCall func() *Call) error {
 		}
 		files, err := m.findFiles()
 		if err == nil {
-			err = files.Fetch(ctx, c.missingFile)
+			err = files.repo.Fetch(ctx, c.missingFile)
 		}
 		if ctx.Err() != nil {
 			return ctx.Err()

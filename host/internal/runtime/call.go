@@ -158,7 +158,7 @@ func (c *Call) TextBytes(what string, limit int, ptr, size uint64) []byte {
 	return b
 }
 
-// Text returns a copy of what textBytes does.
+// Text returns a copy of what TextBytes does.
 func (c *Call) Text(what string, limit int, ptr, size uint64) string {
 	return string(c.TextBytes(what, limit, ptr, size))
 }

@@ -2,7 +2,6 @@ package runtime
 
 import (
 	"crypto/sha256"
-	"encoding/binary"
 	"fmt"
 	"os"
 	"strconv"
@@ -10,6 +9,7 @@ import (
 	"sync"
 
 	"searchd/host/internal/builtin"
+	"searchd/host/internal/runtime/fuel"
 )
 
 const (
@@ -48,7 +48,7 @@ func ReadModule(source string) (*Module, error) {
 	}
 	m.Exports = sync.OnceValue(func() []string {
 		wasm, _ := m.read() // Loading reports a module that cannot be read.
-		return exportNames(wasm)
+		return fuel.ExportNames(wasm)
 	})
 	return m, nil
 }
@@ -77,38 +77,4 @@ func (m *Module) ABI() (version int) {
 		}
 	}
 	return version
-}
-
-// exportNames lists a module's exports, as far as they can be read. What is wrong
-// with a damaged module is for the compiler to say.
-func exportNames(wasm []byte) (names []string) {
-	const headerSize, exportSection = 8, 7
-	rest := wasm[min(headerSize, len(wasm)):]
-	number := func() uint64 {
-		n, size := binary.Uvarint(rest)
-		if size <= 0 {
-			size = len(rest)
-		}
-		rest = rest[size:]
-		return n
-	}
-	sized := func() []byte {
-		n := number()
-		n = min(n, uint64(len(rest)))
-		taken := rest[:n]
-		rest = rest[n:]
-		return taken
-	}
-	for len(rest) > 0 {
-		if id, section := number(), sized(); id == exportSection {
-			rest = section
-			for count := number(); count > 0 && len(rest) > 0; count-- {
-				names = append(names, string(sized()))
-				number() // what is exported,
-				number() // and its index
-			}
-			break
-		}
-	}
-	return names
 }

@@ -3,13 +3,14 @@ package runtime
 import (
 	"testing"
 
+	"searchd/host/internal/runtime/fuel"
 	w "searchd/host/internal/wasmtest"
 )
 
 func FuzzExportNames(f *testing.F) {
 	f.Add(w.Module{Funcs: []w.Func{{Name: abiMarker}}}.Bytes())
 	f.Fuzz(func(t *testing.T, wasm []byte) {
-		if names := exportNames(wasm); len(names) > len(wasm) {
+		if names := fuel.ExportNames(wasm); len(names) > len(wasm) {
 			t.Errorf("%d names in %d bytes", len(names), len(wasm))
 		}
 	})

@@ -22,8 +22,6 @@ type admission struct {
 	open  atomic.Int32
 }
 
-func newAdmission() *admission { return &admission{slots: make(chan struct{}, MaxWorkingCalls)} }
-
 func (a *admission) enter(ctx context.Context, k *storeCall) error {
 	select {
 	case a.slots <- struct{}{}:

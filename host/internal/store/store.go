@@ -67,7 +67,7 @@ type store struct {
 
 // shared is what all stores of one plugin have in common.
 type shared struct {
-	admission *admission
+	admission admission
 	// folder is nil if none is granted.
 	folder *folder.Folder
 }
@@ -76,7 +76,7 @@ type shared struct {
 // prefix. That is empty, or a valid key and a slash.
 func New(p *runtime.Plugin, prefix string) (storage.Store, error) {
 	common, err := runtime.Shared(p, func() *shared {
-		common := &shared{admission: newAdmission()}
+		common := &shared{admission: admission{slots: make(chan struct{}, MaxWorkingCalls)}}
 		if p.Folder != "" {
 			common.folder = folder.At(p.Folder)
 		}

@@ -80,14 +80,14 @@ func findGuests(root string) (map[string]string, error) {
 	}
 	guests := map[string]string{}
 	for _, pkg := range strings.Fields(list) {
-		parts := strings.Split(pkg, "/")
-		if len(parts) != 4 || (parts[2] != "chunkers" && parts[2] != "embedders" && parts[2] != "storage") {
+		elements := strings.Split(pkg, "/")
+		if len(elements) != 4 || (elements[2] != "chunkers" && elements[2] != "embedders" && elements[2] != "storage") {
 			continue
 		}
-		if other := guests[parts[3]]; other != "" {
+		if other := guests[elements[3]]; other != "" {
 			return nil, fmt.Errorf("%s and %s have one name: rename one", other, pkg)
 		}
-		guests[parts[3]] = pkg
+		guests[elements[3]] = pkg
 	}
 	return guests, nil
 }

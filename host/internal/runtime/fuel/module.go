@@ -66,20 +66,41 @@ type function struct {
 }
 
 // withModule parses wasm for use, and returns the refusal of either.
-func withModule(wasm []byte, use func(*module)) (err error) {
+func withModule(wasm []byte, use func(*module)) error {
 	if !bytes.HasPrefix(wasm, []byte(header)) {
 		return errors.New("it is not a core WebAssembly module in binary form")
 	}
+	return catchRefusal(func() { use(parse(&reader{wasm[len(header):]})) })
+}
+
+// ExportNames lists a module's exports, as far as they can be read. What is wrong
+// with a damaged module is for Validate to say.
+func ExportNames(wasm []byte) (names []string) {
+	_ = catchRefusal(func() {
+		r := reader{wasm[min(len(header), len(wasm)):]}
+		for r.byte() != exportSection {
+			r.sized()
+		}
+		r.u32() // the section's size
+		for range r.u32() {
+			names = append(names, string(r.sized()))
+			r.skipIndexes(2) // what is exported, and its index
+		}
+	})
+	return names
+}
+
+func catchRefusal(read func()) (err error) {
 	defer func() {
-		if r := recover(); r != nil {
-			refusal, ok := r.(refusal)
-			if !ok {
-				panic(r)
-			}
-			err = refusal
+		switch r := recover().(type) {
+		case nil:
+		case refusal:
+			err = r
+		default:
+			panic(r)
 		}
 	}()
-	use(parse(&reader{wasm[len(header):]}))
+	read()
 	return nil
 }
 
