@@ -67,7 +67,7 @@ func (e *Engine) Backup(ctx context.Context, to storage.Store, b Backup) (Backup
 		}
 	}
 	if len(names) == 0 {
-		for name, err := range catalog.Scopes(ctx, e.scopes.Store, "") {
+		for name, err := range catalog.Scopes(ctx, e.shared.Scopes.Store, "") {
 			if err != nil {
 				return BackupReport{}, storageFailure(ctx, "storage failed to list the scopes", err)
 			}
@@ -109,9 +109,9 @@ func storageFailure(ctx context.Context, what string, err error) error {
 func (s *Scope) backup(ctx context.Context, to storage.Store, verify bool) (ScopeCopy, error) {
 	var result backup.Result
 	err := s.maintain(ctx, func(open *registry.Scope, ctx context.Context) (err error) {
-		ctx, cancel := s.engine.scopes.UntilClose(ctx)
+		ctx, cancel := s.engine.shared.Scopes.UntilClose(ctx)
 		defer cancel()
-		result, err = backup.Run(ctx, backup.Request{From: open.Writer, To: to, Verify: verify})
+		result, err = backup.Run(ctx, open.Writer, to, verify)
 		if err != nil {
 			return cmp.Or(ctx.Err(), err)
 		}

@@ -77,7 +77,7 @@ func (s *Scope) Check(ctx context.Context, c Check) (CheckReport, error) {
 			return CheckReport{}, err
 		}
 	}
-	objects, err := s.engine.scopes.Audit(ctx, s.name, c.Find, key)
+	objects, err := s.engine.shared.Scopes.Audit(ctx, s.name, c.Find, key)
 	if errors.Is(err, audit.ErrChanging) {
 		err = errorf(ErrBusy, "scope %q changes faster than it can be checked: try again when it has fewer writes", s.name)
 	}
@@ -104,7 +104,7 @@ func (s *Scope) Check(ctx context.Context, c Check) (CheckReport, error) {
 // checkFindable refuses to look for a word among terms that it could not recognise.
 // A root that cannot be read is for the audit to report.
 func (s *Scope) checkFindable(ctx context.Context, key *keyed.Key) error {
-	root, err := catalog.Load(ctx, s.engine.scopes.Store, s.name)
+	root, err := catalog.Load(ctx, s.engine.shared.Scopes.Store, s.name)
 	if errors.Is(err, catalog.ErrCorrupt) {
 		return nil
 	}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"maps"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"searchd/core/internal/embedding"
 	"searchd/core/internal/fault"
@@ -31,10 +33,34 @@ func (c *CutBy) check() error {
 }
 
 // DefaultMaxTokens is a Document's MaxTokens in a scope with no embedder.
-const DefaultMaxTokens = write.DefaultWindow
+const DefaultMaxTokens = 512
 
 // EstimateTokens is a Document's CountTokens in a scope with no embedder.
-func EstimateTokens(text string) (int, error) { return write.EstimateTokens(text), nil }
+// A word counts as 4/3 of a token,
+// and again for every 16 bytes that it runs on. A character of a script that is
+// written without spaces counts as one.
+func EstimateTokens(text string) (int, error) {
+	const bytesPerWord = 16
+	thirds, room := 0, 0 // room is what the word being counted may still take
+	for i := 0; i < len(text); {
+		r, size := rune(text[i]), 1
+		if r >= utf8.RuneSelf {
+			r, size = utf8.DecodeRuneInString(text[i:])
+		}
+		i += size
+		switch {
+		case r <= ' ' || r >= utf8.RuneSelf && unicode.IsSpace(r):
+			room = 0
+		case r >= 0x0E00 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar):
+			thirds, room = thirds+3, 0
+		case room <= 0:
+			thirds, room = thirds+4, bytesPerWord-size
+		default:
+			room -= size
+		}
+	}
+	return (thirds + 2) / 3, nil
+}
 
 // Check says why an Upsert would refuse a chunker's output, or returns nil.
 func (c Chunked) Check() error {

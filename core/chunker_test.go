@@ -3,6 +3,7 @@ package core_test
 import (
 	"context"
 	"slices"
+	"strings"
 	"testing"
 
 	"searchd/core"
@@ -93,5 +94,20 @@ func TestASourceIsStaleUntilItIsCutAgainEvenAfterAnExport(t *testing.T) {
 		send(s, "derived", "own")
 		stale(s)
 		send(s)
+	}
+}
+
+func TestEstimateFitsWordsScriptsWithoutSpacesAndLongRuns(t *testing.T) {
+	for text, want := range map[string]int{
+		"":                                   0,
+		" \n\t\u00a0":                        0,
+		strings.Repeat("three words, ", 192): 512,
+		"le café naïf":                       4,
+		strings.Repeat("東京の", 100):           300,
+		strings.Repeat("x", 4800):            400,
+	} {
+		if got, err := core.EstimateTokens(text); err != nil || got != want {
+			t.Errorf("%.20q: %d tokens, want %d", text, got, want)
+		}
 	}
 }

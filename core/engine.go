@@ -22,9 +22,7 @@ import (
 // An Engine serves the scopes of one store.
 type Engine struct {
 	options   Options
-	scopes    *registry.Registry
 	selfTest  *selftest.Store
-	embedders embedding.Embedders
 	reindexes reindex.Runner
 	// shared is the engine as the internal packages take it.
 	shared handle.Engine
@@ -51,9 +49,8 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 	}
 	selfTest := selftest.New(selftest.Config{Store: store, Logger: opts.Logger, Deferred: opts.DeferProbe, Dir: opts.CacheDir})
 	e := &Engine{options: opts, selfTest: selfTest}
-	e.embedders.Load = e.loadEmbedder
 	e.shared = handle.Engine{
-		Embedders: &e.embedders, Memory: budget.New(opts.WriteMemory, write.MemoryWait),
+		Embedders: &embedding.Embedders{Load: e.loadEmbedder}, Memory: budget.New(opts.WriteMemory, write.MemoryWait),
 		Settings: func(scope string) handle.Settings {
 			s := opts.Settings(scope)
 			return handle.Settings{
@@ -79,7 +76,7 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 	if err != nil {
 		return nil, err
 	}
-	e.scopes, e.shared.Scopes = scopes, scopes
+	e.shared.Scopes = scopes
 	selfTest.Start()
 	return e, nil
 }
@@ -89,7 +86,7 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 // done, call Erase or Compact first. The store stays open.
 func (e *Engine) Close() error {
 	defer e.selfTest.Close()
-	return e.scopes.Close()
+	return e.shared.Scopes.Close()
 }
 
 // Erase does every scope's owed erasures now, for a process that is about to
@@ -98,14 +95,14 @@ func (e *Engine) Close() error {
 // it returns nil even after ctx has ended. It leaves out the scopes of other owners.
 func (e *Engine) Erase(ctx context.Context) error {
 	var errs []error
-	for _, name := range e.scopes.ScopesWithErasures(ctx) {
+	for _, name := range e.shared.Scopes.ScopesWithErasures(ctx) {
 		errs = append(errs, (&Scope{engine: e, name: name}).maintain(ctx, (*registry.Scope).Erase))
 	}
 	return errors.Join(errs...)
 }
 
 // Busy reports whether the start-up scan, an erasure or a drop is unfinished.
-func (e *Engine) Busy() bool { return e.scopes.Busy() }
+func (e *Engine) Busy() bool { return e.shared.Scopes.Busy() }
 
 // A ScopesPage is one page of the scopes that exist, in bytewise order.
 type ScopesPage struct {
@@ -125,7 +122,7 @@ func (e *Engine) Scopes(ctx context.Context, after string, limit int) (ScopesPag
 	if after != "" && !validScopeName(after) {
 		return ScopesPage{}, invalid("after", "must be a scope's name, such as the last page's next")
 	}
-	names, more, err := e.scopes.Live(ctx, after, limit)
+	names, more, err := e.shared.Scopes.Live(ctx, after, limit)
 	if errors.Is(err, registry.ErrClosed) && ctx.Err() == nil {
 		return ScopesPage{}, (&Scope{engine: e}).failure(err)
 	}
@@ -159,7 +156,7 @@ type Stats struct {
 }
 
 // Stats makes no request to storage, but looks at every file in the cache.
-func (e *Engine) Stats() Stats { return Stats(e.scopes.Stats()) }
+func (e *Engine) Stats() Stats { return Stats(e.shared.Scopes.Stats()) }
 
 // Scope returns a handle, having checked only the name: 1 to 128 of a-z, 0-9,
 // "_" and "-", starting with a letter or a digit. A scope exists from its first

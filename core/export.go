@@ -90,7 +90,7 @@ func (s *Scope) exportView(ctx context.Context, snap *handle.Snapshot, i int, yi
 			}))
 		}
 		err := read()
-		if s.engine.scopes.IsDamagedCopy(err) { // A new copy of the segment has the same ordinals.
+		if s.engine.shared.Scopes.IsDamagedCopy(err) { // A new copy of the segment has the same ordinals.
 			text.Reset()
 			from, err = s.repairedCopy(ctx, id, from)
 			if err == nil {

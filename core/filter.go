@@ -78,19 +78,19 @@ func (p *filterParser) entries(value any, parse func(string, any) (*filter.Condi
 	if len(object) == 0 {
 		return nil, invalid("", "must be an object with at least one condition")
 	}
-	var parts []*filter.Condition
+	var operands []*filter.Condition
 	for _, key := range slices.Sorted(maps.Keys(object)) {
 		p.nodes++
 		if p.nodes > limits.FilterNodes {
 			return nil, invalid("", "takes the request over the limit of %d filter nodes: use $in for a list of values", limits.FilterNodes)
 		}
-		part, err := parse(key, object[key])
+		c, err := parse(key, object[key])
 		if err != nil {
 			return nil, within(pathStep(key), err)
 		}
-		parts = append(parts, part)
+		operands = append(operands, c)
 	}
-	return filter.All(parts...), nil
+	return filter.All(operands...), nil
 }
 
 func (p *filterParser) junction(key string, value any, depth int) (*filter.Condition, error) {
@@ -98,18 +98,18 @@ func (p *filterParser) junction(key string, value any, depth int) (*filter.Condi
 	if len(items) == 0 {
 		return nil, invalid("", "must be a list of one or more filters")
 	}
-	var parts []*filter.Condition
+	var operands []*filter.Condition
 	for i, item := range items {
-		part, err := p.filter(item, depth+1)
+		c, err := p.filter(item, depth+1)
 		if err != nil {
 			return nil, within(fmt.Sprintf("[%d]", i), err)
 		}
-		parts = append(parts, part)
+		operands = append(operands, c)
 	}
 	if key == "$or" {
-		return filter.Any(parts...), nil
+		return filter.Any(operands...), nil
 	}
-	return filter.All(parts...), nil
+	return filter.All(operands...), nil
 }
 
 func (p *filterParser) comparison(subject, operator string, value any) (*filter.Condition, error) {
@@ -217,13 +217,6 @@ func pathStep(key string) string {
 
 // Check refuses a Filter that a search would.
 func (f Filter) Check() error {
-	_, err := f.parse()
+	_, err := new(filterParser).parse(f)
 	return err
-}
-
-func (f Filter) parse() (*filter.Condition, error) {
-	if len(f) == 0 {
-		return nil, nil
-	}
-	return new(filterParser).parse(f)
 }

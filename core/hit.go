@@ -54,7 +54,7 @@ type Explanation struct {
 	Semantic *LegShare `json:"semantic,omitzero"`
 }
 
-// A LegShare is one leg's part in a Hit.
+// A LegShare is what one leg adds to a Hit.
 type LegShare struct {
 	// Rank is the hit's place in this leg, from 1.
 	Rank int `json:"rank,omitzero"`
@@ -71,7 +71,7 @@ type LegShare struct {
 	Words []WordShare `json:"words,omitzero"`
 }
 
-// A WordShare is one word's part in the BM25F score of a hit's best chunk.
+// A WordShare is what one word adds to the BM25F score of a hit's best chunk.
 type WordShare struct {
 	// Word is as it was typed, and Term as the index has it.
 	Word  string  `json:"word"`

@@ -16,7 +16,7 @@ type JointQuery struct {
 	Query
 }
 
-// A JointAnswer is the result of a JointQuery. Its parts are those of an Answer,
+// A JointAnswer is the result of a JointQuery. Its fields are those of an Answer,
 // and each hit names its scope.
 type JointAnswer struct {
 	Results []Hit              `json:"results"`

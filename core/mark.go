@@ -42,7 +42,7 @@ type Marks struct {
 // Marks reads the scope's newest root from storage. It opens no scope and no
 // segment, so it is cheap enough to call for every scope, and works when segments are damaged.
 func (s *Scope) Marks(ctx context.Context) (Marks, error) {
-	root, err := catalog.Load(ctx, s.engine.scopes.Store, s.name)
+	root, err := catalog.Load(ctx, s.engine.shared.Scopes.Store, s.name)
 	if err != nil {
 		return Marks{}, s.failure(err)
 	}
@@ -89,12 +89,6 @@ func (m *MarkMove) check() error {
 		return invalid("mark.state", "is %d bytes; the limit is %d", len(m.To.State), MaxMarkState)
 	}
 	return nil
-}
-
-func (s *Scope) behindError(mark Mark, want uint64) error {
-	e := errorf(ErrUnavailable, "min_position: scope %q is indexed through %d, not yet %d: try again", s.name, mark.Position, want)
-	e.Reason = "behind"
-	return e
 }
 
 // RebuildRef is the branch that StartRebuild makes. To give a rebuild up, delete it.

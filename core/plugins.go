@@ -77,7 +77,7 @@ type Model struct {
 	Identity string
 }
 
-// A Recipe says how an embedder makes its vectors, as far as it knows. Each part
+// A Recipe says how an embedder makes its vectors, as far as it knows. Each field
 // has at most 256 bytes, and may be empty.
 type Recipe struct {
 	// Digest is that of the model's weights.

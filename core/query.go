@@ -38,10 +38,10 @@ type Weights struct {
 	Body    *float64 `json:"body,omitzero" schema:"minimum=0,maximum=Weight"`
 }
 
-// An Include names an optional part of a Hit.
+// An Include names an optional field of a Hit.
 type Include string
 
-// The optional parts of a Hit.
+// The optional fields of a Hit.
 const (
 	IncludeText       Include = "text"
 	IncludeFields     Include = "fields"

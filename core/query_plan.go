@@ -55,10 +55,10 @@ func (q *Query) planFilters(r *query.Request) (err error) {
 	if r.Filter.Fields, err = cleanFields("fields", q.Fields); err != nil {
 		return err
 	}
-	if r.Within, err = q.Within.parse(); err != nil {
+	if r.Within, err = new(filterParser).parse(q.Within); err != nil {
 		return err
 	}
-	r.Filter.Where, err = q.Filter.parse()
+	r.Filter.Where, err = new(filterParser).parse(q.Filter)
 	return err
 }
 
@@ -90,7 +90,7 @@ func (q *Query) check() error {
 		return invalid("q", "is blank and there is no vector: give one of them, or a filter or a sort")
 	}
 	err := cmp.Or(checkText("q", q.Q, limits.Query), checkSpace("space", q.Space), q.Weights.check(),
-		checkOptionalName("after", q.After, limits.At), checkOptionalName("before", q.Before, limits.At))
+		checkName("after", or(q.After, ""), limits.At), checkName("before", or(q.Before, ""), limits.At))
 	if err == nil && q.Vector != nil {
 		err = checkVector("vector", q.Vector, q.Space.Dimensions)
 	}

@@ -29,7 +29,7 @@ func (s *Scope) read(ctx context.Context, f func(*handle.Snapshot) error) error 
 
 // withRepair is Writer.WithRepair for a read, which takes no lock while all is well.
 func (s *Scope) withRepair(ctx context.Context, read func() error) error {
-	if err := read(); !s.engine.scopes.IsDamagedCopy(err) {
+	if err := read(); !s.engine.shared.Scopes.IsDamagedCopy(err) {
 		return err
 	}
 	if err := s.handle().ReplaceDamagedCopies(ctx); err != nil {

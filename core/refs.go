@@ -80,7 +80,7 @@ func CheckRefName(name string) error {
 
 // Refs lists the scope's refs: main, then the others in bytewise order.
 func (s *Scope) Refs(ctx context.Context) ([]Ref, error) {
-	snap, err := s.engine.scopes.SnapshotFor(ctx, s.name, writer.NoRef)
+	snap, err := s.engine.shared.Scopes.SnapshotFor(ctx, s.name, writer.NoRef)
 	if err != nil {
 		return nil, s.failure(err)
 	}

@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 
+	"searchd/core/internal/fault"
 	"searchd/core/internal/handle"
 	"searchd/core/internal/registry"
 	"searchd/core/internal/writer"
@@ -41,7 +42,7 @@ const (
 // RolesChanged must be called once Options.Role has new answers. It returns at once.
 // In the background, the engine stops the upkeep of the scopes that it has
 // lost, and takes up whatever is unfinished in those that it owns.
-func (e *Engine) RolesChanged() { e.scopes.RolesChanged() }
+func (e *Engine) RolesChanged() { e.shared.Scopes.RolesChanged() }
 
 // awaitVersion returns once reads see a version. Whatever was acknowledged is in the store,
 // so one refresh is enough.
@@ -59,14 +60,12 @@ func (s *Scope) awaitVersion(ctx context.Context, want uint64) error {
 	if err != nil || version >= want {
 		return err
 	}
-	e := errorf(ErrUnavailable, "min_version: scope %q is at version %d, not %d: give a version that a write to this scope returned", s.name, version, want)
-	e.Reason = ReasonMinVersion
-	return e
+	return publicError(fault.Unavailable(ReasonMinVersion, "min_version: scope %q is at version %d, not %d: give a version that a write to this scope returned", s.name, version, want))
 }
 
 // version is the whole scope's, which counts a drop and the commits of every ref.
 func (s *Scope) version(ctx context.Context) (uint64, error) {
-	snap, err := s.engine.scopes.SnapshotFor(ctx, s.name, writer.NoRef)
+	snap, err := s.engine.shared.Scopes.SnapshotFor(ctx, s.name, writer.NoRef)
 	if err != nil {
 		return 0, s.failure(err)
 	}

@@ -57,7 +57,7 @@ func (s *Scope) maintain(ctx context.Context, work func(*registry.Scope, context
 }
 
 func (s *Scope) use(f func(*registry.Scope) error) error {
-	return s.failure(s.engine.scopes.Use(s.name, f))
+	return s.failure(s.engine.shared.Scopes.Use(s.name, f))
 }
 
 func (s *Scope) settings() Settings { return s.engine.options.Settings(s.name) }

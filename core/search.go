@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"searchd/core/internal/fault"
 	"searchd/core/internal/search"
 )
 
@@ -32,7 +33,7 @@ func (s *Scope) Search(ctx context.Context, q Query) (Answer, error) {
 	case err != nil:
 		return Answer{}, publicError(err)
 	case answer.Mark.Position < q.MinPosition:
-		return Answer{}, s.behindError(answer.Mark, q.MinPosition)
+		return Answer{}, publicError(fault.Unavailable("behind", "min_position: scope %q is indexed through %d, not yet %d: try again", s.name, answer.Mark.Position, q.MinPosition))
 	case answer.Version > 0:
 		answer.TookUS = time.Since(start).Microseconds()
 	}

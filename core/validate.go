@@ -54,7 +54,7 @@ func (u *Upsert) check() error {
 }
 
 func checkSource(id string, replaces *string) error {
-	return cmp.Or(checkRequiredName("source", id, limits.SourceID), checkOptionalName("replaces", replaces, limits.Revision))
+	return cmp.Or(checkRequiredName("source", id, limits.SourceID), checkName("replaces", or(replaces, ""), limits.Revision))
 }
 
 func checkHead(title, at string) error {
@@ -218,13 +218,6 @@ func checkRequiredName(path, name string, limit int) error {
 	return checkName(path, name, limit)
 }
 
-func checkOptionalName(path string, name *string, limit int) error {
-	if name == nil {
-		return nil
-	}
-	return checkName(path, *name, limit)
-}
-
 func validScopeName(name string) bool {
 	for i, c := range []byte(name) {
 		if (c < 'a' || c > 'z') && (c < '0' || c > '9') && (i == 0 || c != '_' && c != '-') {
@@ -252,7 +245,7 @@ func checkSpace(path string, space *Space) error {
 	if err := checkRequiredName(path+".model", space.Model, limits.Model); err != nil {
 		return err
 	}
-	return checkOptionalName(path+".version", space.Version, limits.Model)
+	return checkName(path+".version", or(space.Version, ""), limits.Model)
 }
 
 func checkVector(path string, vector Vector, dimensions int) error {
@@ -273,7 +266,7 @@ func checkVector(path string, vector Vector, dimensions int) error {
 func cleanFields(path string, fields Fields) (Fields, error) {
 	var clean Fields
 	for key, value := range fields {
-		if checkRequiredName("", key, limits.FieldKey) != nil || key[0] == '$' {
+		if !validFieldName(key) {
 			return nil, invalid(path, `the key %.80q must have 1 to %d bytes of UTF-8, hold no control character, and not start with "$"`, key, limits.FieldKey)
 		}
 		if value == nil {

@@ -74,15 +74,6 @@ func explain(scope string, err error) error {
 	return fault.Errorf(fault.ErrStorage, "scope %q was not backed up: the destination failed: %s; %s", scope, redact.Error(err), runAgain)
 }
 
-// A Request says what to copy, and where.
-type Request struct {
-	From *writer.Writer
-
-	To storage.Store
-	// Verify also compares the objects that an earlier run has vouched for.
-	Verify bool
-}
-
 // A Result describes a finished run.
 type Result struct {
 	// Root is the state that was copied.
@@ -91,19 +82,22 @@ type Result struct {
 	Bytes, SentBytes int64
 }
 
-// A run is one Request under way.
+// A run is one backup of one scope.
 type run struct {
-	Request
 	Result
-	scope string
+	from   *writer.Writer
+	to     storage.Store
+	verify bool
+	scope  string
 	// old is the destination's root, and found what else it had at the start.
 	old   *catalog.Root
 	found []catalog.Listed
 }
 
-// Run brings the destination's copy of a scope up to date.
-func Run(ctx context.Context, request Request) (Result, error) {
-	r := &run{Request: request, scope: request.From.Scope}
+// Run brings the destination's copy of a scope up to date. With verify, it also compares
+// the objects that an earlier run has vouched for.
+func Run(ctx context.Context, from *writer.Writer, to storage.Store, verify bool) (Result, error) {
+	r := &run{from: from, to: to, verify: verify, scope: from.Scope}
 	err := r.copy(ctx)
 	return r.Result, explain(r.scope, err)
 }
@@ -113,7 +107,7 @@ func (r *run) copy(ctx context.Context) error {
 		return err
 	}
 	if len(r.wanted()) > 0 {
-		h, err := takeHold(ctx, r.From)
+		h, err := takeHold(ctx, r.from)
 		if err != nil {
 			return err
 		}
@@ -137,17 +131,17 @@ func (r *run) copy(ctx context.Context) error {
 // checkDestination reads both sides, and refuses a destination that must not be replaced.
 func (r *run) checkDestination(ctx context.Context) (err error) {
 	// The destination comes first, so that another run cannot make it the newer.
-	r.old, err = catalog.Load(ctx, r.To, r.scope)
+	r.old, err = catalog.Load(ctx, r.to, r.scope)
 	if errors.Is(err, catalog.ErrCorrupt) || errors.Is(err, catalog.ErrTooNew) {
 		return fmt.Errorf("%w (%v)", errUnreadable, err)
 	}
 	if err == nil {
-		r.found, err = catalog.Inventory(ctx, r.To, r.scope)
+		r.found, err = catalog.Inventory(ctx, r.to, r.scope)
 	}
 	if err != nil {
 		return atDestination(err)
 	}
-	err = edit(ctx, r.From, func(d *writer.Draft) error {
+	err = edit(ctx, r.from, func(d *writer.Draft) error {
 		r.Root = d.Log.Root()
 		return nil
 	})
@@ -181,14 +175,14 @@ func (r *run) checkDestination(ctx context.Context) (err error) {
 // checkDifferentStores leaves an empty object in the destination, and looks for it in the source.
 func (r *run) checkDifferentStores(ctx context.Context) error {
 	key := "probe/backup-" + rand.Text()
-	if err := r.To.Create(ctx, key, func(io.Writer) error { return nil }); err != nil {
+	if err := r.to.Create(ctx, key, func(io.Writer) error { return nil }); err != nil {
 		return atDestination(err)
 	}
-	seen, err := r.From.Store.List(ctx, key, "", 1)
+	seen, err := r.from.Store.List(ctx, key, "", 1)
 	if len(seen) > 0 {
 		err = errSameStore
 	}
-	return errors.Join(err, atDestination(r.To.Delete(context.WithoutCancel(ctx), key)))
+	return errors.Join(err, atDestination(r.to.Delete(context.WithoutCancel(ctx), key)))
 }
 
 // finish writes the root and prunes, unless the destination is as it should be.
@@ -197,7 +191,7 @@ func (r *run) finish(ctx context.Context) error {
 	for _, id := range r.Root.Content() {
 		needed[id] = true
 	}
-	listed, err := catalog.Inventory(ctx, r.To, r.scope)
+	listed, err := catalog.Inventory(ctx, r.to, r.scope)
 	if err != nil {
 		return err
 	}
@@ -217,12 +211,12 @@ func (r *run) finish(ctx context.Context) error {
 		return catalog.ErrFenced
 	}
 	if len(objects) > 0 || len(roots) > 1 || !r.Root.CopiedIn(r.old) {
-		if err := catalog.CommitCopy(ctx, r.To, r.scope, r.Root, r.old); err != nil {
+		if err := catalog.CommitCopy(ctx, r.to, r.scope, r.Root, r.old); err != nil {
 			return err
 		}
 		// Roots go first, so that none outlives its objects.
 		for _, keys := range slices.DeleteFunc([][]string{roots, objects}, func(keys []string) bool { return keys == nil }) {
-			if err := r.To.Delete(ctx, keys...); err != nil {
+			if err := r.to.Delete(ctx, keys...); err != nil {
 				return err
 			}
 		}

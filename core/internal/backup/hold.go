@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"time"
 
 	"searchd/core/internal/catalog"
@@ -26,10 +27,10 @@ var errCleared = errors.New("the scope is being dropped")
 type hold struct {
 	root *catalog.Root
 
-	w       *writer.Writer
-	id      uint64
-	stop    context.CancelFunc
-	stopped chan struct{}
+	w        *writer.Writer
+	id       uint64
+	stop     context.CancelFunc
+	renewing sync.WaitGroup
 }
 
 func edit(ctx context.Context, w *writer.Writer, apply func(*writer.Draft) error) error {
@@ -38,7 +39,7 @@ func edit(ctx context.Context, w *writer.Writer, apply func(*writer.Draft) error
 
 // takeHold holds the scope's newest committed root.
 func takeHold(ctx context.Context, w *writer.Writer) (*hold, error) {
-	h := &hold{w: w, id: rand.Uint64(), stopped: make(chan struct{})}
+	h := &hold{w: w, id: rand.Uint64()}
 	err := errCleared
 	for errors.Is(err, errCleared) {
 		err = edit(ctx, w, func(d *writer.Draft) error {
@@ -60,7 +61,7 @@ func takeHold(ctx context.Context, w *writer.Writer) (*hold, error) {
 		return nil, err
 	}
 	ctx, h.stop = context.WithCancel(ctx)
-	go h.renew(ctx)
+	h.renewing.Go(func() { h.renew(ctx) })
 	return h, nil
 }
 
@@ -69,7 +70,6 @@ func leaseEnd() time.Time { return time.UnixMilli(time.Now().Add(lease).UnixMill
 func (h *hold) is(stored catalog.Hold) bool { return stored.ID == h.id }
 
 func (h *hold) renew(ctx context.Context) {
-	defer close(h.stopped)
 	for retry.Sleep(ctx, renewEvery) {
 		// After a failure there are two more tries. An expired hold can only fail the backup.
 		_ = edit(ctx, h.w, func(d *writer.Draft) error {
@@ -85,7 +85,7 @@ func (h *hold) renew(ctx context.Context) {
 // release ends the hold, even after ctx has, and reports whether it still held.
 func (h *hold) release(ctx context.Context) (held bool, err error) {
 	h.stop()
-	<-h.stopped
+	h.renewing.Wait()
 	err = edit(context.WithoutCancel(ctx), h.w, func(d *writer.Draft) error {
 		held = d.Root.Release(h.is, time.Now().Add(h.w.Tuning().EraseWithin))
 		if held {

@@ -32,14 +32,14 @@ func (r *run) wanted() []catalog.ID {
 	trusted := map[catalog.ID]bool{}
 	for _, id := range r.old.Content() {
 		row := r.old.Segment(id)
-		trusted[id] = !r.Verify && sizes[id] > 0 && (row == nil || row.Size == sizes[id])
+		trusted[id] = !r.verify && sizes[id] > 0 && (row == nil || row.Size == sizes[id])
 	}
 	return slices.DeleteFunc(r.Root.Content(), func(id catalog.ID) bool { return trusted[id] })
 }
 
 func (r *run) sendAll(ctx context.Context) error {
 	var mu sync.Mutex
-	source := audit.Request{Store: r.From.Store, Cache: r.From.Cache, Scope: r.scope}
+	source := audit.Request{Store: r.from.Store, Cache: r.from.Cache, Scope: r.scope}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelSends)
 	for _, id := range r.wanted() {
@@ -72,11 +72,11 @@ func (r *run) send(ctx context.Context, key string, data []byte) (sent bool, err
 		if same, err := r.has(ctx, key, data); same || err != nil {
 			return false, err
 		}
-		if err := r.To.Delete(ctx, key); err != nil {
+		if err := r.to.Delete(ctx, key); err != nil {
 			return false, err
 		}
 	}
-	err = r.To.Create(ctx, key, func(w io.Writer) error {
+	err = r.to.Create(ctx, key, func(w io.Writer) error {
 		// The store is given a buffer, since it may read on a goroutine with no guard.
 		buffer := make([]byte, min(len(data), bufferSize))
 		return segment.Guard(func() error {
@@ -93,14 +93,14 @@ func (r *run) send(ctx context.Context, key string, data []byte) (sent bool, err
 	}
 	same, err := r.has(ctx, key, data)
 	if err == nil && !same {
-		err = errors.Join(fmt.Errorf("%s reads back as other bytes than were sent", key), r.To.Delete(ctx, key))
+		err = errors.Join(fmt.Errorf("%s reads back as other bytes than were sent", key), r.to.Delete(ctx, key))
 	}
 	return err == nil, err
 }
 
 // has reports whether the destination's object is exactly data.
 func (r *run) has(ctx context.Context, key string, data []byte) (same bool, err error) {
-	body, err := catalog.Fetch(ctx, r.To, key, 0, storage.ToEnd)
+	body, err := catalog.Fetch(ctx, r.to, key, 0, storage.ToEnd)
 	if errors.Is(err, storage.ErrNotFound) {
 		return false, nil
 	} else if err != nil {

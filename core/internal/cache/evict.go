@@ -27,15 +27,15 @@ func (c *Cache) Usages() (usages []Usage, total int64, err error) {
 	for _, scope := range scopes {
 		paths, failed := c.Copies(scope)
 		err = errors.Join(err, failed)
-		h := Usage{Scope: scope}
+		usage := Usage{Scope: scope}
 		for _, path := range paths {
 			if info, err := os.Stat(path); err == nil { // Or it was pruned meanwhile.
-				h.Bytes += info.Size()
+				usage.Bytes += info.Size()
 			}
 		}
-		if h.Bytes > 0 {
-			h.Used = c.LastUse(scope)
-			usages, total = append(usages, h), total+h.Bytes
+		if usage.Bytes > 0 {
+			usage.Used = c.LastUse(scope)
+			usages, total = append(usages, usage), total+usage.Bytes
 		}
 	}
 	return usages, total, err

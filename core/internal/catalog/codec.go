@@ -196,17 +196,17 @@ func (c *coder) hold(h *Hold) {
 }
 
 func (c *coder) reindex(r *Reindex) {
-	var stay uint8
+	var keepBranch uint8
 	if r.KeepBranch {
-		stay = 1
+		keepBranch = 1
 	}
 	numbers(c, &r.Stage)
 	numbers(c, &r.Generation)
-	numbers(c, &stay)
+	numbers(c, &keepBranch)
 	if c.reading {
-		r.KeepBranch = stay != 0
+		r.KeepBranch = keepBranch != 0
 	}
-	if r.Stage > Promoted || stay > 1 {
+	if r.Stage > Promoted || keepBranch > 1 {
 		c.fail()
 	}
 }

@@ -59,7 +59,7 @@ func (r *Registry) enforceBounds(ctx context.Context) {
 // caller that opens them faster than the bounds are checked.
 func (r *Registry) MakeRoom() {
 	r.mu.Lock()
-	over := r.closed == nil && r.stats.OpenScopes > r.OpenScopes
+	over := !r.closed && r.stats.OpenScopes > r.OpenScopes
 	if over {
 		r.calls.Add(1)
 	}

@@ -70,15 +70,15 @@ func (r *Registry) evict() (e eviction) {
 	usages, e.left, e.err = r.cache.Usages()
 	slices.SortStableFunc(usages, func(a, b cache.Usage) int { return a.Used.Compare(b.Used) })
 	e.stopped = noneIdle
-	for _, h := range usages {
-		if e.left <= r.CacheBudget || time.Since(h.Used) < r.CacheIdle {
+	for _, usage := range usages {
+		if e.left <= r.CacheBudget || time.Since(usage.Used) < r.CacheIdle {
 			break
 		}
-		switch retired, err := r.evictScope(h.Scope); {
+		switch retired, err := r.evictScope(usage.Scope); {
 		case err != nil:
 			e.err = errors.Join(e.err, err)
 		case retired:
-			e.scopes, e.left = e.scopes+1, e.left-h.Bytes
+			e.scopes, e.left = e.scopes+1, e.left-usage.Bytes
 		default:
 			e.stopped = inUse
 		}

@@ -181,7 +181,7 @@ func TestAReadThatBeginsDuringRetirementFinishesOnItsMappings(t *testing.T) {
 		s := r.find("a")
 		var held *writer.Snapshot
 		s.UnloadIf(func(bool) bool {
-			held = s.Loaded()
+			held = s.LoadedFor("")
 			return true
 		})
 		defer held.Release()
@@ -252,7 +252,7 @@ func TestRetirementDuringAHydrationLeavesItAlone(t *testing.T) {
 func TestWhatAFailedDownloadLeavesIsCountedAndEvicted(t *testing.T) {
 	onBucket(t, func(r *fixture) {
 		r.refuse("get", r.halfCached())
-		_, err := r.Snapshot(r.t.Context(), "a")
+		_, err := r.SnapshotFor(r.t.Context(), "a", "")
 		r.equal([]any{errors.Is(err, errDown), len(r.strayFiles()), r.evictOnce()}, []any{true, 0, "none_idle: a"})
 		advanceClock(idleTime)
 		r.equal(r.evictOnce(), "within_budget:")

@@ -149,7 +149,7 @@ func (r *fixture) fill(scopes ...string) {
 
 func (r *fixture) hold(scope string) *writer.Snapshot {
 	r.t.Helper()
-	snapshot, err := r.Snapshot(r.t.Context(), scope)
+	snapshot, err := r.SnapshotFor(r.t.Context(), scope, "")
 	r.must(err)
 	return snapshot
 }
@@ -157,7 +157,7 @@ func (r *fixture) hold(scope string) *writer.Snapshot {
 // read wants a scope to have these sources. Any goroutine may call it.
 func (r *fixture) read(scope string, ids ...string) {
 	r.t.Helper()
-	snapshot, err := r.Snapshot(r.t.Context(), scope)
+	snapshot, err := r.SnapshotFor(r.t.Context(), scope, "")
 	if err != nil {
 		r.t.Errorf("read %s: %v", scope, err)
 		return

@@ -72,5 +72,5 @@ func unreadable(err error) bool {
 func (r *Registry) isClosed() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.closed != nil
+	return r.closed
 }

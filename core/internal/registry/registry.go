@@ -82,10 +82,12 @@ type Registry struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 
+	closing sync.Once
+
 	// scopes is read without mu, and changed under it.
 	scopes sync.Map
 	mu     sync.Mutex
-	closed chan struct{} // nil while open, and closed once Close is done
+	closed bool
 	calls  sync.WaitGroup
 	stats  Stats
 	// evicted has the time of each eviction within the last CacheIdle.
@@ -170,7 +172,7 @@ func (r *Registry) useUntouched(name string, f func(*Scope) error) error {
 func (r *Registry) enter(name string) *Scope {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.closed != nil {
+	if r.closed {
 		return nil
 	}
 	s := r.find(name)
@@ -214,13 +216,8 @@ func (r *Registry) find(name string) *Scope {
 	return s
 }
 
-// Snapshot returns a scope's state, which the caller releases. It takes no lock
-// if the scope is loaded, and fresh enough for its role.
-func (r *Registry) Snapshot(ctx context.Context, name string) (*writer.Snapshot, error) {
-	return r.SnapshotFor(ctx, name, "")
-}
-
-// SnapshotFor is Snapshot for a reader of one ref, as in writer.Edit.Only.
+// SnapshotFor returns a scope's state for a reader of one ref, as in writer.Edit.Only. The
+// caller releases it. It takes no lock if the scope is loaded, and fresh enough for its role.
 func (r *Registry) SnapshotFor(ctx context.Context, name, only string) (snapshot *writer.Snapshot, err error) {
 	if s := r.find(name); s != nil && !s.Rootless() && r.fresh(s) {
 		snapshot = s.LoadedFor(only)
@@ -243,19 +240,15 @@ func (r *Registry) SnapshotFor(ctx context.Context, name, only string) (snapshot
 
 // Close waits for the calls of Use, and abandons upkeep. Snapshots that are
 // held stay usable.
-func (r *Registry) Close() error {
-	r.mu.Lock()
-	earlier := r.closed
-	if earlier == nil {
-		r.closed = make(chan struct{})
-	}
-	r.mu.Unlock()
-	if earlier != nil {
-		<-earlier
-		return nil
-	}
-	defer close(r.closed)
+func (r *Registry) Close() (err error) {
+	r.closing.Do(func() { err = r.shutDown() })
+	return err
+}
 
+func (r *Registry) shutDown() error {
+	r.mu.Lock()
+	r.closed = true
+	r.mu.Unlock()
 	r.pool.Stop()
 	r.calls.Wait()
 	if r.local {

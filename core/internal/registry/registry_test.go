@@ -31,7 +31,7 @@ func TestMissingScopesAreForgottenAndIdleOnesHoldNoGoroutine(t *testing.T) {
 		}}
 		before := runtime.NumGoroutine()
 		for i := range scopes {
-			snapshot, err := r.Snapshot(t.Context(), fmt.Sprint("missing", i))
+			snapshot, err := r.SnapshotFor(t.Context(), fmt.Sprint("missing", i), "")
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -206,7 +206,7 @@ func (j *job) check(root *catalog.Root) error {
 }
 
 func (j *job) read(ctx context.Context, f func(main, branch *writer.Content)) error {
-	snap, err := j.writer.Snapshot(ctx)
+	snap, err := j.writer.SnapshotFor(ctx, "")
 	if err != nil {
 		return err
 	}
@@ -253,7 +253,7 @@ type batch struct {
 }
 
 func (b *batch) add(source *segment.Source) {
-	b.sources, b.chunks, b.bytes = append(b.sources, source), b.chunks+max(write.CountChunks(source), 1), b.bytes+write.Weight(source)
+	b.sources, b.chunks, b.bytes = append(b.sources, source), b.chunks+max(source.CountChunks(), 1), b.bytes+write.Weight(source)
 }
 
 // next reads on from where the walk is, until it has so many chunks.

@@ -5,7 +5,7 @@ import (
 	"searchd/internal/kernel"
 )
 
-// A occurrence is one occurrence of a term, in a list that says which term it is.
+// An occurrence is one occurrence of a term, in a list that says which term it is.
 type occurrence struct {
 	row   uint32
 	where uint32 // the field above the position

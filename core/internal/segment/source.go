@@ -98,6 +98,14 @@ func (p Params) bounds(own Counts) postings.Bounds {
 	return bounds
 }
 
+// CountChunks returns the number of a source's chunks.
+func (s *Source) CountChunks() (n int) {
+	for i := range s.Sections {
+		n += len(s.Sections[i].Chunks)
+	}
+	return n
+}
+
 // RawSize is the size of a source's text and vectors, before they are compressed or indexed.
 func (s *Source) RawSize() int64 {
 	n := len(s.ID) + len(s.Title)

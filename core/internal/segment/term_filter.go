@@ -163,7 +163,7 @@ func (v *TermFilter) passes(s signature) bool {
 	return lacking&(lacking-1)|foreign&(foreign-1) == 0
 }
 
-// next returns the index of the first signature that passes, or len(shapes).
+// next returns the index of the first signature that passes, or len(signatures).
 func (v *TermFilter) next(signatures []signature) int {
 	needed, second := v.needed, signature(v.edits-1)
 	for i, s := range signatures {

@@ -3,7 +3,6 @@ package selftest
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"regexp"
 	"strconv"
 	"strings"
@@ -28,8 +27,6 @@ const (
 
 // Close waits this long for the scratch keys to go.
 const closeGrace = 2 * time.Second
-
-func newID() string { return fmt.Sprintf("%016x", rand.Uint64()) }
 
 func (s *Store) prefix(attempt int) string {
 	return fmt.Sprintf("%s%d-%s-%d-", scratchPrefix, time.Now().Unix(), s.id, attempt)

@@ -18,6 +18,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -80,7 +81,7 @@ type namedStore struct {
 // New returns a Store that makes no request before Start.
 func New(config Config) *Store {
 	s := &Store{
-		Store: config.Store, config: config, id: newID(),
+		Store: config.Store, config: config, id: fmt.Sprintf("%016x", rand.Uint64()),
 		writeWaiting: make(chan struct{}, 1), next: &outcome{ready: make(chan struct{})},
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())

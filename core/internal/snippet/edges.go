@@ -138,7 +138,7 @@ func endsInWideStop(s string) bool {
 }
 
 // edgeBetween returns the grapheme boundary from ideal to limit, in either
-// direction, that is nearest to ideal. One that parts no word is preferred.
+// direction, that is nearest to ideal. One that splits no word is preferred.
 func edgeBetween(text string, ideal, limit int) (at int, ok bool) {
 	low, high := min(ideal, limit), max(ideal, limit)
 	// Graphemes can only be told from a character that is sure to begin one.

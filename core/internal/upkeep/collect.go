@@ -14,12 +14,10 @@ import (
 // collect makes one pass over the scope's garbage, and clears the pending erasures that
 // it has done.
 func (k *Scheduler) collect(ctx context.Context) (err error) {
-	select {
-	case k.collecting <- struct{}{}:
-		defer func() { <-k.collecting }()
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := k.collecting.Acquire(ctx, 1); err != nil {
+		return err
 	}
+	defer k.collecting.Release(1)
 	w := k.writer
 
 	// Only the last writer may collect, so a pending erasure is worth an empty commit.

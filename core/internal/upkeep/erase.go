@@ -66,7 +66,7 @@ func (k *Scheduler) orDamagedSegment(root *catalog.Root, inputs job, at time.Tim
 func (k *Scheduler) Erase(ctx context.Context) error {
 	var pending bool
 	k.writer.Between(func(*catalog.Log) {
-		pending = k.erasurePending
+		pending = !k.ErasureDue().IsZero()
 		if pending {
 			k.compactions++
 		}

@@ -15,6 +15,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"searchd/core/internal/writer"
 	"searchd/internal/retry"
 )
@@ -29,7 +31,7 @@ type Pool struct {
 
 	logger *slog.Logger
 	// slots bound each lane's jobs across scopes.
-	slots [lanes]chan struct{}
+	slots [lanes]*semaphore.Weighted
 	// erasingScopes counts the scopes with an unfinished erasure.
 	erasingScopes atomic.Int64
 	// searches is odd while there is a search that no rewrite has noticed.
@@ -44,8 +46,8 @@ type Pool struct {
 
 // NewPool returns a Pool that works until Stop.
 func NewPool(logger *slog.Logger) *Pool {
-	c := &Pool{logger: logger}
-	c.ctx, c.cancel = context.WithCancel(context.Background())
+	p := &Pool{logger: logger}
+	p.ctx, p.cancel = context.WithCancel(context.Background())
 	cores := runtime.GOMAXPROCS(0)
 	for l, n := range [lanes]int{
 		smallMerges:  2 * cores,
@@ -56,30 +58,30 @@ func NewPool(logger *slog.Logger) *Pool {
 		collections:  16,
 		reindexes:    2,
 	} {
-		c.slots[l] = make(chan struct{}, n)
+		p.slots[l] = semaphore.NewWeighted(int64(n))
 	}
-	return c
+	return p
 }
 
 // ErasurePending reports whether any scope has an unfinished erasure.
-func (c *Pool) ErasurePending() bool { return c.erasingScopes.Load() > 0 }
+func (p *Pool) ErasurePending() bool { return p.erasingScopes.Load() > 0 }
 
 // Go runs a job in the background and reports whether it does, as it will until
 // Stop.
-func (c *Pool) Go(job func(context.Context)) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.ctx.Err() != nil {
+func (p *Pool) Go(job func(context.Context)) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.ctx.Err() != nil {
 		return false
 	}
-	c.jobs.Go(func() { job(c.ctx) })
+	p.jobs.Go(func() { job(p.ctx) })
 	return true
 }
 
 // Bind returns a context that also ends at Stop.
-func (c *Pool) Bind(ctx context.Context) (context.Context, context.CancelFunc) {
+func (p *Pool) Bind(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
-	unbind := context.AfterFunc(c.ctx, cancel)
+	unbind := context.AfterFunc(p.ctx, cancel)
 	return ctx, func() {
 		unbind()
 		cancel()
@@ -87,22 +89,20 @@ func (c *Pool) Bind(ctx context.Context) (context.Context, context.CancelFunc) {
 }
 
 // Stop cancels all jobs, and starts no more.
-func (c *Pool) Stop() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.cancel()
+func (p *Pool) Stop() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.cancel()
 }
 
 // Wait returns when the jobs have ended.
-func (c *Pool) Wait() { c.jobs.Wait() }
+func (p *Pool) Wait() { p.jobs.Wait() }
 
 // inSlot runs work once the lane has room for it.
-func (c *Pool) inSlot(ctx context.Context, l lane, work func() error) error {
-	select {
-	case c.slots[l] <- struct{}{}:
-		defer func() { <-c.slots[l] }()
-		return work()
-	case <-ctx.Done():
-		return ctx.Err()
+func (p *Pool) inSlot(ctx context.Context, l lane, work func() error) error {
+	if err := p.slots[l].Acquire(ctx, 1); err != nil {
+		return err
 	}
+	defer p.slots[l].Release(1)
+	return work()
 }

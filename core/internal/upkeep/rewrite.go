@@ -75,7 +75,7 @@ func (k *Scheduler) tryRewrite(ctx context.Context, inputs job, workers int) (er
 	w.Between(func(log *catalog.Log) {
 		r.Began = time.Now()
 		// The rows of a ref that is not mapped would count as dead.
-		from = w.Loaded()
+		from = w.LoadedFor("")
 		if from != nil && (damaged || from.DamageAt("") != nil) {
 			from.Release()
 			damaged = true

@@ -5,6 +5,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/timing"
 	"searchd/core/internal/writer"
@@ -20,7 +22,7 @@ type Scheduler struct {
 	writer *writer.Writer
 	local  bool
 	// collecting lets one pass run at a time.
-	collecting chan struct{}
+	collecting *semaphore.Weighted
 	rootless   atomic.Bool
 	hasPlans   atomic.Bool
 	erasureDue atomic.Pointer[time.Time]
@@ -49,15 +51,14 @@ type Scheduler struct {
 
 	reindexRun reindexRun
 
-	disabled       bool
-	erasurePending bool
-	timer          *time.Timer
-	wakeAt         time.Time
+	disabled bool
+	timer    *time.Timer
+	wakeAt   time.Time
 }
 
 // NewScheduler returns a new writer for a scope, and the Scheduler that runs after its commits.
-func (c *Pool) NewScheduler(ctx context.Context, config writer.Config) (*writer.Writer, *Scheduler) {
-	k := &Scheduler{pool: c, collecting: make(chan struct{}, 1), claimed: map[catalog.ID]bool{}, unclaimed: make(chan struct{})}
+func (p *Pool) NewScheduler(ctx context.Context, config writer.Config) (*writer.Writer, *Scheduler) {
+	k := &Scheduler{pool: p, collecting: semaphore.NewWeighted(1), claimed: map[catalog.ID]bool{}, unclaimed: make(chan struct{})}
 	k.damaged = map[catalog.ID]damagedSegment{}
 	_, k.local = config.Store.(storage.Local)
 	k.rootless.Store(true)
@@ -105,8 +106,7 @@ func (k *Scheduler) schedule(log *catalog.Log) {
 	}
 	k.rootless.Store(root.Number == 0 && log.Ready())
 	due := root.EraseBy()
-	k.erasureDue.Store(&due)
-	k.setErasurePending(!due.IsZero())
+	k.setErasureDue(due)
 
 	k.stopStaleReindex(log)
 
@@ -135,7 +135,7 @@ func (k *Scheduler) schedule(log *catalog.Log) {
 		}
 	}
 	k.setTimer(next)
-	k.hasPlans.Store(k.erasurePending || k.Working() || !next.IsZero() || needsCollection(log) && k.owns())
+	k.hasPlans.Store(!due.IsZero() || k.Working() || !next.IsZero() || needsCollection(log) && k.owns())
 }
 
 // nextWork reports whether a lane has work, and from when.
@@ -209,14 +209,15 @@ func (k *Scheduler) work(ctx context.Context, l lane) {
 	})
 }
 
-func (k *Scheduler) setErasurePending(pending bool) {
+func (k *Scheduler) setErasureDue(due time.Time) {
+	was := k.ErasureDue()
+	k.erasureDue.Store(&due)
 	switch {
-	case pending && !k.erasurePending:
+	case was.IsZero() && !due.IsZero():
 		k.pool.erasingScopes.Add(1)
-	case !pending && k.erasurePending:
+	case !was.IsZero() && due.IsZero():
 		k.pool.erasingScopes.Add(-1)
 	}
-	k.erasurePending = pending
 }
 
 func (k *Scheduler) setTimer(at time.Time) {

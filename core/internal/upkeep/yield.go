@@ -10,21 +10,21 @@ const (
 )
 
 // Searched tells the Pool that a search has begun, so that rewrites give way.
-func (c *Pool) Searched() {
+func (p *Pool) Searched() {
 	// Reading first keeps most searches from writing to the shared cache line.
-	if c.searches.Load()%2 == 0 {
-		c.searches.Or(1)
+	if p.searches.Load()%2 == 0 {
+		p.searches.Or(1)
 	}
 }
 
 // yielder returns a function for one rewrite to call often.
-func (c *Pool) yielder() func() {
-	seen, since := c.searchMark(), time.Now()
+func (p *Pool) yielder() func() {
+	seen, since := p.searchMark(), time.Now()
 	return func() {
 		if time.Since(since) < workTurn {
 			return
 		}
-		if mark := c.searchMark(); mark != seen {
+		if mark := p.searchMark(); mark != seen {
 			seen = mark
 			time.Sleep(restTurn)
 		}
@@ -34,9 +34,9 @@ func (c *Pool) yielder() func() {
 
 // searchMark returns a number that differs from an earlier one if a search has
 // begun between the two.
-func (c *Pool) searchMark() uint64 {
-	if n := c.searches.Load(); n%2 == 1 {
-		c.searches.CompareAndSwap(n, n+1)
+func (p *Pool) searchMark() uint64 {
+	if n := p.searches.Load(); n%2 == 1 {
+		p.searches.CompareAndSwap(n, n+1)
 	}
-	return c.searches.Load() / 2
+	return p.searches.Load() / 2
 }

@@ -166,7 +166,7 @@ func (b *batch) fillRemainingGaps(d *writer.Draft, put []*Op) error {
 func (b *batch) apply(d *writer.Draft, pins *catalog.Pins, p plan) {
 	for _, o := range b.ops {
 		if o.Upsert != nil && o.Effect.Changed {
-			o.Effect.Count = CountChunks(o.chunked)
+			o.Effect.Count = o.chunked.CountChunks()
 		}
 	}
 	b.result = Result{noChange, d.Root.Version}
@@ -229,7 +229,7 @@ type plan struct {
 // storedSources tells what a snapshot or a draft has stored, with "" for nothing.
 type storedSources interface {
 	Revision(source string) string
-	Chunker(source string) string
+	Stamp(source string) writer.Stamp
 	Covered(where *filter.Condition) []string
 }
 
@@ -308,7 +308,7 @@ func (o *Op) hasNewChunker(s *sourceState, stored storedSources) bool {
 	if s.last != nil {
 		was = s.last.cutBy
 	} else {
-		was = stored.Chunker(o.Source)
+		was = stored.Stamp(o.Source).Chunker
 	}
 	return was != "" && ParseCutBy(was).Chunker != o.chunker.Identity()
 }

@@ -71,7 +71,7 @@ func (o *Op) memory(space *catalog.Space) (known, guessed int64) {
 		return 0, 4*bytesPerRecord + chunks*2*perChunk + size*(bytesPerByte+bytesPerWord/3)
 	}
 	size := int64(textSize(o.chunked))
-	known = size*bytesPerByte + int64(1+len(o.chunked.Sections))*bytesPerRecord + int64(CountChunks(o.chunked))*perChunk
+	known = size*bytesPerByte + int64(1+len(o.chunked.Sections))*bytesPerRecord + int64(o.chunked.CountChunks())*perChunk
 	if o.analysed == nil {
 		return known, size * bytesPerWord / 5
 	}

@@ -8,21 +8,6 @@ import (
 	"searchd/core/internal/segment"
 )
 
-func TestEstimateFitsWordsScriptsWithoutSpacesAndLongRuns(t *testing.T) {
-	for text, want := range map[string]int{
-		"":                                   0,
-		" \n\t\u00a0":                        0,
-		strings.Repeat("three words, ", 192): 512,
-		"le café naïf":                       4,
-		strings.Repeat("東京の", 100):           300,
-		strings.Repeat("x", 4800):            400,
-	} {
-		if got := EstimateTokens(text); got != want {
-			t.Errorf("%.20q: %d tokens, want %d", text, got, want)
-		}
-	}
-}
-
 func TestParallelReportsTheFirstFailureInOrder(t *testing.T) {
 	for range 50 {
 		err := parallel(t.Context(), 100, func(i int) error {

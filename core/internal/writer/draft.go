@@ -98,14 +98,6 @@ func (d *Draft) Revision(source string) string {
 	return d.Content.Revision(source)
 }
 
-// Chunker is Content.Chunker, with the draft's own sources.
-func (d *Draft) Chunker(source string) string {
-	if i, ok := d.addedAt[source]; ok {
-		return d.added[i].Source.Chunker
-	}
-	return d.Content.Chunker(source)
-}
-
 // Bytes is the size of all refs' segments, plus the text and vectors that the draft has
 // yet to build into one.
 func (d *Draft) Bytes() (n int64) {

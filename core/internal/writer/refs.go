@@ -34,9 +34,7 @@ func (d *Draft) ForkEmpty(name string, pins catalog.Pins) *Draft {
 // Added counts what the ref has gained in this draft, which Live leaves out.
 func (d *Draft) Added() (sources, chunks int64) {
 	for _, i := range d.addedAt {
-		for _, section := range d.added[i].Source.Sections {
-			chunks += int64(len(section.Chunks))
-		}
+		chunks += int64(d.added[i].Source.CountChunks())
 	}
 	return int64(len(d.addedAt)), chunks
 }

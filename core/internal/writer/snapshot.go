@@ -66,14 +66,6 @@ func (c *Content) Revision(source string) string {
 	return ""
 }
 
-// Chunker returns what cut a live source, or "".
-func (c *Content) Chunker(source string) string {
-	if i, ordinal := c.find(source); i >= 0 {
-		return string(c.Views[i].Chunker(ordinal))
-	}
-	return ""
-}
-
 // Vector returns the vector of a live chunk with that hash, or nil. It lies in
 // a mapping, so copy it to keep it.
 func (c *Content) Vector(hash segment.Hash) []float32 {

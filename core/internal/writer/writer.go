@@ -96,7 +96,7 @@ type Writer struct {
 	// reached is one more than the number of the last root that was Reached.
 	reached atomic.Uint64
 	asOf    atomic.Pointer[time.Time]
-	// rivalSeen and led belong to the writer's goroutine. The latter counts
+	// rivalSeen and hasCommitted belong to the writer's goroutine. The latter counts
 	// from the last ResetRival.
 	rivalSeen    time.Time
 	hasCommitted bool
@@ -135,11 +135,8 @@ func (w *Writer) submit(ctx context.Context, edit Edit) error {
 // Log need not be open.
 func (w *Writer) Between(task func(*catalog.Log)) { <-w.enqueue(&request{task: task}).done }
 
-// Snapshot returns the scope's state, which the caller releases. It loads the
-// scope on first use, once however many callers wait.
-func (w *Writer) Snapshot(ctx context.Context) (*Snapshot, error) { return w.SnapshotFor(ctx, "") }
-
-// SnapshotFor is Snapshot for a reader of one ref, as in Edit.Only.
+// SnapshotFor returns the scope's state for a reader of one ref, as in Edit.Only. The caller
+// releases it. It loads the scope on first use, once however many callers wait.
 func (w *Writer) SnapshotFor(ctx context.Context, only string) (*Snapshot, error) {
 	for {
 		if s := w.LoadedFor(only); s != nil {
@@ -157,10 +154,7 @@ func (w *Writer) SnapshotFor(ctx context.Context, only string) (*Snapshot, error
 	}
 }
 
-// Loaded is Snapshot for a scope that is loaded whole, and otherwise nil.
-func (w *Writer) Loaded() *Snapshot { return w.LoadedFor("") }
-
-// LoadedFor is Loaded for a reader of one ref, as in Edit.Only.
+// LoadedFor is SnapshotFor if the scope is loaded and that ref undamaged, and otherwise nil.
 func (w *Writer) LoadedFor(only string) *Snapshot {
 	for {
 		s := w.current.Load()
