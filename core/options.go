@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"searchd/core/internal/analysis"
+	"searchd/core/internal/timing"
 )
 
 // Options configure an Engine. The zero value is a words-only engine that
@@ -115,3 +116,22 @@ func DefaultSettings() Settings {
 		Effort:      1,
 	}
 }
+
+// Work is a kind of work that Options.Observe hears of.
+type Work = timing.Work
+
+// The kinds of work.
+const (
+	// WorkLexicalLeg and WorkSemanticLeg rank one scope, without the filter or the
+	// embedding of the query.
+	WorkLexicalLeg  = timing.LexicalLeg
+	WorkSemanticLeg = timing.SemanticLeg
+	// WorkCommit builds a segment and stores a root. Several writes may share one.
+	WorkCommit = timing.Commit
+	// WorkMerge rewrites segments, to have fewer or to index their vectors.
+	WorkMerge = timing.Merge
+	// WorkErasure rewrites segments because they hold removed sources.
+	WorkErasure = timing.Erasure
+	// WorkCollection deletes, in the background, the objects that no root reaches.
+	WorkCollection = timing.Collection
+)

@@ -39,3 +39,60 @@ func (s *Scope) Search(ctx context.Context, q Query) (Answer, error) {
 	}
 	return answer, nil
 }
+
+// An Answer is the result of a Query.
+type Answer struct {
+	Results []Hit `json:"results"`
+	// Total is set with Query.Count. Without a lexical leg it counts all that pass the filters.
+	Total *int `json:"total,omitzero" doc:"The number of sections that match."`
+	// Facets has the 1,000 commonest values of each field that was asked for, among
+	// the sources of those sections: by count, and then by value.
+	Facets map[string][]Facet `json:"facets,omitzero"`
+	// Version is that of the snapshot searched.
+	Version uint64 `json:"version"`
+	// IndexedThrough is the Position of Mark, and nil for a ref that has none.
+	IndexedThrough *uint64 `json:"indexed_through,omitzero" doc:"The watermark of a followed scope."`
+	// Mark is that of the snapshot searched.
+	Mark   Mark  `json:"-"`
+	TookUS int64 `json:"took_us"`
+}
+
+// A Facet is one value of a field, and the number of matching sources that have
+// it. A whole number is an int64 wherever it fits one.
+type Facet struct {
+	Value any `json:"value" schema:"is=Value"`
+	Count int `json:"count"`
+}
+
+// counts returns the total and the facets, each nil unless the query asks for it.
+func (q *Query) counts(found *search.Answer) (total *int, facets map[string][]Facet) {
+	if q.Count {
+		total = new(found.Total)
+	}
+	if len(q.Facets) > 0 {
+		facets = make(map[string][]Facet, len(q.Facets))
+	}
+	for i, name := range q.Facets {
+		values := make([]Facet, len(found.Facets[i]))
+		for j, facet := range found.Facets[i] {
+			values[j] = Facet(facet)
+		}
+		facets[name] = values
+	}
+	return total, facets
+}
+
+func searchedScope(name string, state search.State) Searched {
+	s := Searched{Scope: name, Version: state.Version, Mark: Mark{Position: state.Position, State: string(state.MarkState)}}
+	if s.Mark != (Mark{}) {
+		s.IndexedThrough = new(state.Position)
+	}
+	return s
+}
+
+func searchedScopes(names []string, states []search.State) (all []Searched) {
+	for i, state := range states {
+		all = append(all, searchedScope(names[i], state))
+	}
+	return all
+}

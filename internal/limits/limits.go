@@ -3,6 +3,8 @@
 // on one package's own resources, such as a buffer or a pool, stays in that package.
 package limits
 
+import "time"
+
 // Names and ids.
 const (
 	ScopeName = 128  // the length of a scope's name
@@ -61,4 +63,15 @@ const (
 	FilterNodes  = 1024    // conditions in a filter
 	FilterValues = 10_000  // values in a filter
 	FilterDepth  = 32      // the nesting of a filter's conditions
+)
+
+// The defaults of the HTTP server's bounds, which the configuration may change.
+const (
+	DefaultReadTimeout   = 2 * time.Minute
+	DefaultWriteTimeout  = time.Minute
+	DefaultIdleTimeout   = 2 * time.Minute
+	DefaultSearchTimeout = 30 * time.Second
+	DefaultBodyMemory    = 256 << 20 // room for the largest body and some small ones
+	DefaultRequests      = 1024      // reads in progress, and as many writes
+	DefaultConnections   = 4096      // open connections
 )

@@ -255,3 +255,79 @@ func (k *Scheduler) Working() bool {
 // Disable keeps a Scheduler with nothing planned from ever starting work again. It must
 // run on the writer's goroutine.
 func (k *Scheduler) Disable() { k.disabled = true }
+
+func (k *Scheduler) owns() bool { return k.writer.Owns == nil || k.writer.Owns() }
+
+// responsibleFrom reports whether a lane's work falls to this process, and from when.
+func (k *Scheduler) responsibleFrom(log *catalog.Log, l lane) (from time.Time, ours bool) {
+	if k.owns() {
+		return k.takeoverTime(), true
+	}
+	if l == collections && !log.Ready() { // Only the process that sent an ambiguous commit can resolve it.
+		return time.Time{}, true
+	}
+	// The owner may never have heard of a delete that was made here. If it has
+	// committed nothing in half the time allowed, the last writer does the erasure.
+	due := log.Root().EraseBy()
+	return due.Add(-k.writer.Tuning().EraseWithin / 2), (l == erasures || l == collections) && log.Owner() && !due.IsZero()
+}
+
+// due reports whether a lane's work falls to this process now.
+func (k *Scheduler) due(log *catalog.Log, l lane) bool {
+	from, ours := k.responsibleFrom(log, l)
+	return ours && !time.Now().Before(from)
+}
+
+// takeoverTime returns when this process may take over the upkeep of another that
+// has gone quiet. Any sooner, the two would fence each other in turn, and neither
+// would be the writer for long enough to collect.
+func (k *Scheduler) takeoverTime() time.Time {
+	seen, within := k.writer.RivalSeen(), k.writer.Tuning().EraseWithin
+	switch {
+	case seen.IsZero():
+		return seen
+	case k.writer.Owns != nil: // The other writer was active, and needs its grace period and two collections.
+		return seen.Add(within * 2 / 3)
+	}
+	return seen.Add(within + writer.RefreshEvery)
+}
+
+// A reindexRun is the reindex that this process is working on.
+type reindexRun struct {
+	generation uint64
+	stop       context.CancelFunc
+}
+
+// reindex runs the root's reindex until it is done, or no longer this process's to do.
+func (k *Scheduler) reindex(ctx context.Context) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var generation uint64
+	k.writer.Between(func(log *catalog.Log) {
+		if root := log.Root(); root != nil && root.Reindexing() {
+			generation = root.Reindex.Generation
+			k.reindexRun = reindexRun{generation, stop}
+		}
+	})
+	if generation == 0 {
+		return nil
+	}
+	if err := k.pool.Reindex(ctx, k.writer, generation); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+// stopStaleReindex stops the work on a reindex that has ended, or that another process has taken over.
+func (k *Scheduler) stopStaleReindex(log *catalog.Log) {
+	run, root := k.reindexRun, log.Root()
+	if run.stop != nil && (!root.Reindexing() || root.Reindex.Generation != run.generation || !k.due(log, reindexes)) {
+		run.stop()
+		k.reindexRun = reindexRun{}
+	}
+}
+
+// RetryReindexNow ends the pause after a reindex's failure.
+func (k *Scheduler) RetryReindexNow() {
+	k.writer.Between(func(*catalog.Log) { k.lanes[reindexes].failures, k.lanes[reindexes].at = 0, time.Time{} })
+}
