@@ -2,7 +2,6 @@ package endtoend
 
 import (
 	"maps"
-	"math"
 	"slices"
 
 	"searchd/core"
@@ -58,6 +57,24 @@ func (o cosineOracle) cosines(ref, title string, sources []string) map[string]fl
 	return cosines
 }
 
+const promisedRecall = 0.95
+
+// compareCosines counts the cosines that are the exact ones, and reports whether they can be
+// of one model. The vector index bounds a chunk's cosine only with high probability, so now
+// and then it passes over a section's best chunk, and finds the section by a lesser one.
+func compareCosines(got, exact map[string]float64) (same int, fits bool) {
+	const rounding = 1e-5
+	for source, cosine := range got {
+		switch {
+		case cosine > exact[source]+rounding:
+			return 0, false
+		case cosine > exact[source]-rounding:
+			same++
+		}
+	}
+	return same, same > 0 || len(got) == 0
+}
+
 // checkTitleSearches judges one client's searches, in the order in which it sent them. kept are
 // the documents that were never written again.
 func checkTitleSearches(s *Server, kept []beirRecord, searches []titleSearch) {
@@ -66,8 +83,8 @@ func checkTitleSearches(s *Server, kept []beirRecord, searches []titleSearch) {
 		isKept[doc.ID] = true
 	}
 	oracle := cosineOracle{s, map[cosineKey]float64{}}
-	sameCosine := func(a, b float64) bool { return math.Abs(a-b) < 1e-5 }
 	model, answeredBy, outranked := 0, make([]int, len(modelRefs)), 0
+	compared, bestChunks := 0, 0
 	for _, search := range searches {
 		hits, got := search.answer.Results, map[string]float64{}
 		for _, hit := range slices.Backward(hits) {
@@ -78,7 +95,12 @@ func checkTitleSearches(s *Server, kept []beirRecord, searches []titleSearch) {
 		// The cosines must be all the old model's until the switch, and all the new one's after
 		// it. A query that one model embedded for the other's vectors would fit neither.
 		sources := slices.Collect(maps.Keys(got))
-		for !maps.EqualFunc(got, oracle.cosines(modelRefs[model], search.doc.Title, sources), sameCosine) {
+		for {
+			same, fits := compareCosines(got, oracle.cosines(modelRefs[model], search.doc.Title, sources))
+			if fits {
+				compared, bestChunks = compared+len(got), bestChunks+same
+				break
+			}
 			model++
 			if model == len(modelRefs) {
 				s.t.Fatalf("at version %d, the cosines of %q are not those of main's model: %v", search.answer.Version, search.doc.Title, got)
@@ -95,6 +117,10 @@ func checkTitleSearches(s *Server, kept []beirRecord, searches []titleSearch) {
 		}
 	}
 	s.t.Logf("the two models answered %d searches; in %d, others rightly outranked the title's document", answeredBy, outranked)
+	s.t.Logf("%d of %d sections were found by their best chunks", bestChunks, compared)
+	if float64(bestChunks) < promisedRecall*float64(compared) {
+		s.t.Errorf("that is below the recall of %v that the default effort promises", promisedRecall)
+	}
 	if slices.Contains(answeredBy, 0) {
 		s.t.Error("the searches did not span the switch")
 	}
