@@ -3,8 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-
-	"searchd/cmd/searchd/internal/node"
 )
 
 type configCommand struct {
@@ -19,13 +17,7 @@ func (c *configCheckCommand) Run(s *session) error {
 	if s.URL != "" {
 		return usageError{errors.New("config check reads this machine's settings, and asks no server; leave --url out")}
 	}
-	if err := s.configure(c.Listen); err != nil {
-		return err
-	}
-	if err := s.config.CheckNode(); err != nil {
-		return err
-	}
-	if err := node.CheckAddress(s.config.Server.Listen, s.config.Token); err != nil {
+	if err := s.configureServer(c.Listen); err != nil {
 		return err
 	}
 	if _, err := s.config.Server.Certificate(); err != nil {

@@ -76,11 +76,11 @@ var (
 // parseWhere reads FIELD OPERATOR VALUE. A shell has no types, so year=2020 finds
 // the number and the string alike; double quotes make a value a string alone.
 func parseWhere(text string) (core.Filter, error) {
-	parts := whereForm.FindStringSubmatch(text)
-	if parts == nil {
+	match := whereForm.FindStringSubmatch(text)
+	if match == nil {
 		return nil, errors.New("must be a field, an operator and a value, such as kind=doc or 'year>=2020'; the operators are = != < <= > >= and ^=")
 	}
-	field, operator, spelt := parts[1], whereOperators[parts[2]], parts[3]
+	field, operator, spelt := match[1], whereOperators[match[2]], match[3]
 	values := []any{spelt}
 	if json.Valid([]byte(spelt)) {
 		typed, _ := wire.Decode[core.Filter]([]byte(`{"value":` + spelt + `}`)) // What it refuses stays text.

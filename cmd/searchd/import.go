@@ -11,7 +11,6 @@ import (
 
 	"searchd/cmd/searchd/internal/ingest"
 	"searchd/cmd/searchd/internal/node"
-	"searchd/cmd/searchd/internal/terminal"
 )
 
 type importCommand struct {
@@ -49,23 +48,9 @@ func (c *importCommand) Run(s *session) error {
 	if _, err := in.Seek(start, io.SeekStart); err != nil {
 		return err
 	}
-	return s.withBackend(s.openerForWrite(), func(b *node.Backend) error {
-		defer s.erase(b)
-		if b.HoldsStorage() {
-			if _, err := b.Listen("127.0.0.1:0"); err != nil {
-				return err
-			}
-		}
+	return s.withLongWrite(func(b *node.Backend) error {
 		summary, err := checked.Import(s.ctx, ingest.Options{Service: b, Scope: s.scope(), Observer: s.console}, in)
-		s.console.Done()
-		if err != nil {
-			return err
-		}
-		fmt.Println(terminal.Summary(s.scope(), summary))
-		if summary.Skipped > 0 {
-			return fmt.Errorf("%d skipped, as named above; the rest is imported", summary.Skipped)
-		}
-		return nil
+		return s.printSummary(summary, err, "imported")
 	})
 }
 

@@ -46,30 +46,28 @@ func (c *indexCommand) Run(s *session) error {
 	if err != nil {
 		return usageError{err}
 	}
-	return s.withBackend(s.openerForWrite(), func(b *node.Backend) error {
-		defer s.erase(b)
-		// Indexing can hold the storage for hours, so it lets other commands in.
-		if b.HoldsStorage() {
-			if _, err := b.Listen("127.0.0.1:0"); err != nil {
-				return err
-			}
-		}
+	return s.withLongWrite(func(b *node.Backend) error {
 		if c.Watch {
 			return c.watch(s.ctx, s, b, folders, func(line string) { fmt.Println(line) })
 		}
 		// Nearly all that a pass allocates dies with its batch, and little lives on.
 		preferGCPercent(250)
 		summary, err := ingest.Sync(s.ctx, c.options(s, b), folders)
-		s.console.Done()
-		if err != nil {
-			return err
-		}
-		fmt.Println(terminal.Summary(s.scope(), summary))
-		if summary.Skipped > 0 {
-			return fmt.Errorf("%d skipped, as named above; the rest is indexed", summary.Skipped)
-		}
-		return nil
+		return s.printSummary(summary, err, "indexed")
 	})
+}
+
+// printSummary ends a pass of indexing or an import, and fails if anything was skipped.
+func (s *session) printSummary(summary ingest.Summary, err error, verb string) error {
+	s.console.Done()
+	if err != nil {
+		return err
+	}
+	fmt.Println(terminal.Summary(s.scope(), summary))
+	if summary.Skipped > 0 {
+		return fmt.Errorf("%d skipped, as named above; the rest is %s", summary.Skipped, verb)
+	}
+	return nil
 }
 
 func (f pluginFlags) options(s *session, b *node.Backend) ingest.Options {

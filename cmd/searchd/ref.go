@@ -17,8 +17,8 @@ import (
 
 type refCommand struct {
 	List    refListCommand    `cmd:"" default:"1" help:"List a scope's branches and tags."`
-	Branch  refBranchCommand  `cmd:"" help:"Make a writable copy, which costs no storage until it differs."`
-	Tag     refTagCommand     `cmd:"" help:"Freeze the present content under a name."`
+	Branch  refCreateCommand  `cmd:"" help:"Make a writable copy, which costs no storage until it differs."`
+	Tag     refCreateCommand  `cmd:"" help:"Freeze the present content under a name."`
 	Delete  refDeleteCommand  `cmd:"" help:"Delete a branch or a tag."`
 	Promote refPromoteCommand `cmd:"" help:"Give main the content of a branch or a tag, atomically."`
 
@@ -76,27 +76,16 @@ func (refListCommand) Run(s *session, parent *refCommand) error {
 	})
 }
 
-type newRefFlags struct {
+// refCreateCommand is both branch and tag. The command's name is the kind of ref.
+type refCreateCommand struct {
 	Name string `arg:"" help:"The new ref's name."`
 	From string `placeholder:"REF" help:"The ref to start from (default: --ref, or main)."`
 }
 
-type (
-	refBranchCommand struct{ newRefFlags }
-	refTagCommand    struct{ newRefFlags }
-)
-
-func (c *refBranchCommand) Run(s *session, parent *refCommand) error {
-	return c.create(s, parent, core.Branch)
-}
-
-func (c *refTagCommand) Run(s *session, parent *refCommand) error {
-	return c.create(s, parent, core.Tag)
-}
-
-func (f newRefFlags) create(s *session, parent *refCommand, kind core.RefKind) error {
+func (c *refCreateCommand) Run(s *session, parent *refCommand, parsed *kong.Context) error {
+	kind := core.RefKind(parsed.Selected().Name)
 	return s.withBackend(node.OpenToRead, func(b *node.Backend) error {
-		ref, err := ops.CreateRef.Call(s.ctx, b, s.scope(), ops.NewRef{Name: f.Name, Ref: core.NewRef{Kind: kind, From: f.From}})
+		ref, err := ops.CreateRef.Call(s.ctx, b, s.scope(), ops.NewRef{Name: c.Name, Ref: core.NewRef{Kind: kind, From: c.From}})
 		if err != nil {
 			return err
 		}

@@ -61,10 +61,7 @@ func (c *searchCommand) Run(s *session) error {
 				return err
 			}
 		}
-		if c.JSON {
-			return printJSON(answer)
-		}
-		return printAnswer(answer, query.Facets)
+		return c.print(answer, answer)
 	})
 }
 
@@ -75,11 +72,15 @@ func adviseLexical(err error) error {
 	return err
 }
 
-func printAnswer(answer core.Answer, facets []string) error {
+// print writes the API's answer as JSON, or else the hits and counts that it holds.
+func (c *searchCommand) print(sent any, answer core.Answer) error {
+	if c.JSON {
+		return printJSON(sent)
+	}
 	if err := terminal.Hits(os.Stdout, terminal.StyleOf(os.Stdout), answer.Results); err != nil {
 		return err
 	}
-	return terminal.Counts(os.Stdout, terminal.StyleOf(os.Stdout), answer, facets)
+	return terminal.Counts(os.Stdout, terminal.StyleOf(os.Stdout), answer, c.Selection.Facet)
 }
 
 func (c *searchCommand) explainNoHits(s *session, b *node.Backend) error {
@@ -136,9 +137,6 @@ func (c *searchCommand) searchScopes(s *session, query core.JointQuery) error {
 		if len(answer.Results) == 0 {
 			s.console.Note("Nothing matches in these scopes.")
 		}
-		if c.JSON {
-			return printJSON(answer)
-		}
-		return printAnswer(core.Answer{Results: answer.Results, Total: answer.Total, Facets: answer.Facets}, query.Facets)
+		return c.print(answer, core.Answer{Results: answer.Results, Total: answer.Total, Facets: answer.Facets})
 	})
 }

@@ -43,18 +43,14 @@ func (c *serveCommand) Run(s *session) error {
 	if err != nil {
 		return usageError{err}
 	}
-	if err := s.configure(c.Listen); err != nil {
-		return err
-	}
-	if err := s.config.CheckNode(); err != nil {
-		return err
-	}
-	if err := node.CheckAddress(s.config.Server.Listen, s.config.Token); err != nil {
+	if err := s.configureServer(c.Listen); err != nil {
 		return err
 	}
 	// The heap peaks in a large rewrite, whose arrays cost the collector little to mark.
 	preferGCPercent(40)
-	hangups := catchHangups()
+	// SIGHUP is caught before the storage opens, so that an early one reloads and does not kill.
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
 	return s.withBackend(node.Hold, func(b *node.Backend) error {
 		if len(folders) > 0 {
 			if s.Ref != "" { // A watch would try a missing ref for ever.
@@ -79,6 +75,14 @@ func (c *serveCommand) Run(s *session) error {
 		work.Go(func() error { return awaitStop(ctx, s, server) })
 		return work.Wait()
 	})
+}
+
+// configureServer is configure, with the checks that only a server needs.
+func (s *session) configureServer(listen string) error {
+	if err := s.configure(listen); err != nil {
+		return err
+	}
+	return cmp.Or(s.config.CheckNode(), node.CheckAddress(s.config.Server.Listen, s.config.Token))
 }
 
 func awaitStop(ctx context.Context, s *session, server *node.Server) error {
@@ -118,14 +122,6 @@ Search from another terminal %s:
   curl %s/v1/%s/search -H "Authorization: Bearer %s" -d '{"q": "your words"}'
 
 `, greeting, where, s.flags(), server.URL, s.scope(), token)
-}
-
-// catchHangups keeps SIGHUP from ending the process. A server calls it before it
-// opens the storage, so that an early signal is kept for reloadOnHangup.
-func catchHangups() <-chan os.Signal {
-	hangups := make(chan os.Signal, 1)
-	signal.Notify(hangups, syscall.SIGHUP)
-	return hangups
 }
 
 // reloadOnHangup reloads at each signal, until ctx ends.

@@ -14,6 +14,7 @@ import (
 
 	"searchd/cmd/searchd/internal/config"
 	"searchd/cmd/searchd/internal/node"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
@@ -67,13 +68,22 @@ func (s *session) configure(listen string) (err error) {
 // An opener is one of package node's ways to reach the storage.
 type opener func(context.Context, node.Options) (*node.Backend, error)
 
-// openerForWrite creates the storage only for a write to main, since no other ref can be
-// in new storage.
-func (s *session) openerForWrite() opener {
-	if s.Ref != "" && s.Ref != core.MainRef {
-		return node.OpenToRead
+// withLongWrite is withBackend for work that may hold the storage for hours. It listens
+// meanwhile, so that other commands can go through this one.
+func (s *session) withLongWrite(work func(*node.Backend) error) error {
+	open := node.Open
+	if !ops.IsMain(s.Ref) { // New storage has no other ref, so it is not created for one.
+		open = node.OpenToRead
 	}
-	return node.Open
+	return s.withBackend(open, func(b *node.Backend) error {
+		defer s.erase(b)
+		if b.HoldsStorage() {
+			if _, err := b.Listen("127.0.0.1:0"); err != nil {
+				return err
+			}
+		}
+		return work(b)
+	})
 }
 
 // withBackend runs work on a backend at the session's ref, and closes it.
