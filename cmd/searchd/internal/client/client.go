@@ -22,6 +22,7 @@ import (
 	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/internal/limits"
 )
 
 // maxAnswer bounds what is read from a server. The largest search, with every
@@ -112,7 +113,7 @@ func (c *client) newRequest(ctx context.Context, call ops.Call) (*http.Request, 
 	if err != nil {
 		return nil, err
 	}
-	if len(encoded.Body) > wire.MaxBody {
+	if len(encoded.Body) > limits.Body {
 		return nil, wire.TooLarge()
 	}
 	if call.Op.Scoped() && call.Ref() != "" {

@@ -139,10 +139,8 @@ func (m *Membership) await(ctx context.Context, do func()) error {
 // members needs the mutex. This node counts itself in whatever etcd says, unless
 // another has its name.
 func (m *Membership) members() (nodes []Node) {
-	all := maps.Clone(m.records)
-	if all == nil {
-		all = map[string]record{}
-	}
+	all := map[string]record{}
+	maps.Copy(all, m.records)
 	self := m.opts.Self
 	if r, ok := all[self.Name]; !ok || r.URL == self.URL {
 		all[self.Name] = m.own

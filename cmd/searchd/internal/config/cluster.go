@@ -3,12 +3,12 @@ package config
 import (
 	"cmp"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,8 +17,9 @@ import (
 )
 
 var (
-	nodeNameForm   = regexp.MustCompile(`^[A-Za-z0-9\[][A-Za-z0-9_.:\[\]-]{0,259}$`)
-	etcdPrefixForm = regexp.MustCompile(`^[A-Za-z0-9_./-]{1,128}$`)
+	nodeNameForm    = regexp.MustCompile(`^[A-Za-z0-9\[][A-Za-z0-9_.:\[\]-]{0,259}$`)
+	parseNodeName   = matching(nodeNameForm, "cannot name a node; use 1 to 260 letters, digits, _, ., : and -, starting with a letter or a digit")
+	parseEtcdPrefix = matching(regexp.MustCompile(`^[A-Za-z0-9_./-]{1,128}$`), `cannot start etcd's keys; use 1 to 128 letters, digits, _, ., / and -, such as "/searchd"`)
 )
 
 // Cluster is the [cluster] table, with the SEARCH_CLUSTER_ variables.
@@ -76,20 +77,6 @@ func parseAdvertise(text string) (string, error) {
 	return u.String(), nil
 }
 
-func parseNodeName(name string) (string, error) {
-	if !nodeNameForm.MatchString(name) {
-		return "", fmt.Errorf("%s cannot name a node; use 1 to 260 letters, digits, _, ., : and -, starting with a letter or a digit", wire.Quote(name))
-	}
-	return name, nil
-}
-
-func parseEtcdPrefix(prefix string) (string, error) {
-	if !etcdPrefixForm.MatchString(prefix) {
-		return "", fmt.Errorf(`%s cannot start etcd's keys; use 1 to 128 letters, digits, _, ., / and -, such as "/searchd"`, wire.Quote(prefix))
-	}
-	return prefix, nil
-}
-
 func parseLease(text string) (time.Duration, error) {
 	lease, err := durationIn("2s", "5m")(text)
 	if err == nil && lease%time.Second != 0 {
@@ -108,12 +95,9 @@ func (c *Config) checkCluster() error {
 		return nil
 	}
 	secure := strings.HasPrefix(t.Etcd[0], "https:")
-	for _, u := range t.Etcd {
-		if strings.HasPrefix(u, "https:") != secure {
-			return errors.New("cluster.etcd mixes http and https; use one for every member")
-		}
-	}
 	switch {
+	case slices.ContainsFunc(t.Etcd, func(u string) bool { return strings.HasPrefix(u, "https:") != secure }):
+		return errors.New("cluster.etcd mixes http and https; use one for every member")
 	case (t.EtcdUser == "") != (t.EtcdPassword == ""):
 		return errors.New("only one of cluster.etcd_user and cluster.etcd_password is set; set both, or neither")
 	case (t.EtcdCert == "") != (t.EtcdKey == ""):
@@ -161,14 +145,12 @@ func (c Cluster) EtcdTLS() (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if c.EtcdCA != "" {
 		pem, err := readSmallFile(c.EtcdCA)
-		var pool *x509.CertPool
 		if err == nil {
-			pool, err = parseAuthorities(pem)
+			config.RootCAs, err = parseAuthorities(pem)
 		}
 		if err != nil {
 			return nil, wire.Errorf(core.ErrInvalid, "cluster.etcd_ca: %v", err)
 		}
-		config.RootCAs = pool
 	}
 	if c.EtcdCert == "" {
 		return config, nil

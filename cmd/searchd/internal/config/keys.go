@@ -7,6 +7,7 @@ import (
 	"math"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -77,11 +78,8 @@ func (c *Config) parseKeyName(name string) (string, error) {
 		return "", fmt.Errorf("%s cannot name a key; use 1 to 64 of a-z, 0-9, _ and -, starting with a letter or a digit", wire.Quote(name))
 	case name == wire.OwnerKey:
 		return "", fmt.Errorf("%q stands for the server's own token; choose another name", name)
-	}
-	for _, earlier := range c.Keys {
-		if earlier.Name == name {
-			return "", fmt.Errorf("an earlier key is also named %q; rename one", name)
-		}
+	case slices.ContainsFunc(c.Keys, func(earlier Key) bool { return earlier.Name == name }):
+		return "", fmt.Errorf("an earlier key is also named %q; rename one", name)
 	}
 	return name, nil
 }

@@ -1,9 +1,9 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -42,10 +42,7 @@ func (c *Config) settings() table { return (&loader{Config: c}).settings() }
 // Load reads the file, the environment through lookupEnv, and the flags.
 func Load(flags Flags, lookupEnv func(string) (string, bool)) (*Config, error) {
 	c := defaults()
-	file := flags.File
-	if file == "" {
-		file = DefaultFile
-	}
+	file := cmp.Or(flags.File, DefaultFile)
 	content, err := readConfigFile(file)
 	switch {
 	case err == nil:
@@ -59,13 +56,7 @@ func Load(flags Flags, lookupEnv func(string) (string, bool)) (*Config, error) {
 	if err := c.readVariablesAndFlags(flags, lookupEnv); err != nil {
 		return nil, err
 	}
-	if err := c.checkAccess(); err != nil {
-		return nil, err
-	}
-	if err := c.checkStorage(flags); err != nil {
-		return nil, err
-	}
-	if err := c.checkCluster(); err != nil {
+	if err := cmp.Or(c.checkAccess(), c.checkStorage(flags), c.checkCluster()); err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -170,12 +161,6 @@ func readSmallFile(name string) (string, error) {
 		return "", err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxFile+1))
-	switch {
-	case err != nil:
-		return "", err
-	case len(data) > maxFile:
-		return "", fmt.Errorf("%s is over the limit of %d MiB; check that it is the right file", name, maxFile>>20)
-	}
-	return string(data), nil
+	data, err := format.ReadAtMost(f, maxFile, fmt.Errorf("%s is over the limit of %d MiB; check that it is the right file", name, maxFile>>20))
+	return string(data), err
 }

@@ -9,15 +9,14 @@ import (
 	"slices"
 	"strings"
 
-	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 	"searchd/host"
 )
 
 var (
-	pluginName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
-	digestForm = regexp.MustCompile(`^[0-9A-Fa-f]{64}$`)
-	hostForm   = regexp.MustCompile(`^[^\s/@?#]+$`)
+	pluginName  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
+	parseSHA256 = matching(regexp.MustCompile(`^[0-9A-Fa-f]{64}$`), "is not 64 hex digits; copy them from sha256sum or searchd plugin list")
+	hostForm    = regexp.MustCompile(`^[^\s/@?#]+$`)
 	// secretName matches an option that should have been among a plugin's secrets.
 	secretName = regexp.MustCompile(`(?i)(key|token|secret|password|passphrase|credentials?|authorization)$`)
 )
@@ -78,13 +77,6 @@ func (l *loader) modulePath(module string) (string, error) {
 		return module, nil
 	}
 	return l.path(module)
-}
-
-func parseSHA256(digest string) (string, error) {
-	if !digestForm.MatchString(digest) {
-		return "", fmt.Errorf("%s is not 64 hex digits; copy them from sha256sum or searchd plugin list", wire.Quote(digest))
-	}
-	return digest, nil
 }
 
 // readHosts quotes no entry, since a URL may hold a password.

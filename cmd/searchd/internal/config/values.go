@@ -48,6 +48,16 @@ func parseLevel(text string) (level slog.Level, err error) {
 	return level, err
 }
 
+// matching accepts a text of a form. The refusal is worded to follow the text.
+func matching(form *regexp.Regexp, refusal string) func(string) (string, error) {
+	return func(text string) (string, error) {
+		if !form.MatchString(text) {
+			return "", fmt.Errorf("%s %s", wire.Quote(text), refusal)
+		}
+		return text, nil
+	}
+}
+
 func oneOf(choices ...string) func(string) (string, error) {
 	return func(text string) (string, error) {
 		if !slices.Contains(choices, text) {

@@ -17,8 +17,8 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/internal/limits"
 	"searchd/internal/testkit/check"
 )
 
@@ -88,7 +88,7 @@ func largestUpsert(b *testing.B) []byte {
 	if err != nil {
 		b.Fatal(err)
 	}
-	return append(body, bytes.Repeat([]byte(" "), wire.MaxBody-len(body))...)
+	return append(body, bytes.Repeat([]byte(" "), limits.Body-len(body))...)
 }
 
 // send reads the answer only once it has sent everything, as many clients do.

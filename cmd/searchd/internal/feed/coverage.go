@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"searchd/cmd/searchd/internal/journal"
+	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
 
@@ -16,44 +17,32 @@ const (
 	Unavailable = "unavailable"
 )
 
-// Coverage says how much of its partition a scope reflects.
-type Coverage struct {
-	State          string
-	IndexedThrough uint64
-	// Lag is the number of events after the watermark, as far as it can be known.
-	Lag uint64
-	// Reason is set when the state is Unavailable.
-	Reason string
-	// Degraded says that the feed may have lost notifications since it last reconciled.
-	Degraded bool
-}
-
 // Coverage compares a scope with the journal as it is now, and writes nothing.
-func (f *Feed) Coverage(ctx context.Context, scope string) (Coverage, error) {
+func (f *Feed) Coverage(ctx context.Context, scope string) (wire.Coverage, error) {
 	s, err := f.openScope(ctx, scope)
 	if err != nil {
-		return Coverage{}, err
+		return wire.Coverage{}, err
 	}
 	defer s.close()
 	v, err := s.inspect(ctx)
 	if err != nil {
-		return Coverage{}, err
+		return wire.Coverage{}, err
 	}
 	through := v.state.Through
-	c := Coverage{State: Current, IndexedThrough: through.Position, Reason: v.reason, Degraded: f.isDegraded()}
+	c := wire.Coverage{State: Current, IndexedThrough: through.Position, Degraded: f.isDegraded()}
 	if s.partition != nil && !v.ended {
 		ctx, cancel := context.WithTimeout(ctx, journalTimeout)
 		defer cancel()
 		head, err := f.journal.Head(ctx, s.name, through.inJournal())
 		if err == nil {
 			c.Lag = head.Unread
-		} else if c.Reason == "" && !v.unmarked() {
-			c.Reason = reasonOf(journalError{err})
+		} else if v.reason == "" && !v.unmarked() {
+			v.reason = reasonOf(journalError{err})
 		}
 	}
 	switch {
-	case c.Reason != "":
-		c.State = Unavailable
+	case v.reason != "":
+		c.State, c.Reason = Unavailable, new(v.reason)
 	case v.state.Barrier != nil && len(v.tail.events) == 0:
 		c.State = BarrierHeld
 	case c.Lag > 0:

@@ -2,6 +2,7 @@ package feed
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"time"
 
 	"searchd/cmd/searchd/internal/journal/fakejournal"
+	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 	"searchd/core/storage/dir"
 )
@@ -237,7 +239,8 @@ func (r *fixture) expectCoverage(state string, through, lag uint64, reason strin
 	got, err := r.feed.Coverage(r.Context(), "c-p")
 	r.must(err)
 	got.Degraded = false
-	r.equal("coverage", got, Coverage{State: state, IndexedThrough: through, Lag: lag, Reason: reason})
+	r.equal("coverage's reason", *cmp.Or(got.Reason, new("")), reason)
+	r.equal("coverage", got, wire.Coverage{State: state, IndexedThrough: through, Lag: lag, Reason: got.Reason})
 }
 
 // stores reports whether any object of "p" holds a message's text.

@@ -61,13 +61,12 @@ func (f *Feed) watch(ctx context.Context) {
 }
 
 func (f *Feed) reconcileLoop(ctx context.Context) {
-	ticker := time.NewTicker(reconcileEvery)
-	defer ticker.Stop()
+	tick := time.Tick(reconcileEvery)
 	// Only the first reconciliation and the periodic ones retry what has halted.
 	for retryHalted := true; ; retryHalted = false {
 		select {
 		case <-f.reconcileNow:
-		case <-ticker.C:
+		case <-tick:
 			retryHalted = true
 		case <-ctx.Done():
 			return
@@ -86,7 +85,7 @@ func (f *Feed) reconcile(ctx context.Context, retryHalted bool) {
 		listing, cancel := context.WithTimeout(ctx, journalTimeout)
 		names, err := f.journal.List(listing, after, f.options.ReconcilePage)
 		cancel()
-		f.handOver(ctx, names, retryHalted)
+		f.enqueueGradually(ctx, names, retryHalted)
 		if ctx.Err() != nil {
 			return
 		}
@@ -107,9 +106,9 @@ func (f *Feed) reconcile(ctx context.Context, retryHalted bool) {
 	f.count(reconcileKind, "complete", "")
 }
 
-// handOver hands the partitions to the workers a few at a time, which leaves room in
+// enqueueGradually hands the partitions to the workers a few at a time, which leaves room in
 // the dirty set and keeps notified partitions from waiting behind all the others.
-func (f *Feed) handOver(ctx context.Context, names []string, retryHalted bool) {
+func (f *Feed) enqueueGradually(ctx context.Context, names []string, retryHalted bool) {
 	for _, name := range names {
 		if !f.owns(journal.ScopeName(f.options.Prefix, name)) {
 			continue

@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -28,9 +29,7 @@ func (t *target) unmarked() bool { return t.mark == core.Mark{} }
 func (t *target) commit(ctx context.Context, ops []core.Op, to state) error {
 	for ; len(ops) > limits.Ops; ops = ops[limits.Ops:] {
 		between := t.state
-		if between.Halt == "" {
-			between.Halt = CatchingUp
-		}
+		between.Halt = cmp.Or(between.Halt, CatchingUp)
 		if err := t.commit(ctx, ops[:limits.Ops], between); err != nil {
 			return err
 		}

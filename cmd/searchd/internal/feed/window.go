@@ -67,10 +67,8 @@ func (w window) skip(n int) window {
 
 // undecodable returns the first event that cannot be decoded, or nil.
 func (w window) undecodable() *event {
-	for i := range w.events {
-		if w.events[i].err != nil {
-			return &w.events[i]
-		}
+	if i := slices.IndexFunc(w.events, func(e event) bool { return e.err != nil }); i >= 0 {
+		return &w.events[i]
 	}
 	return nil
 }

@@ -185,18 +185,25 @@ func normalize(text string) string {
 	return strings.ReplaceAll(text, "\x00", " ")
 }
 
+// ReadAtMost reads all of r, and fails with tooLarge as soon as that is over limit bytes.
+func ReadAtMost(r io.Reader, limit int, tooLarge error) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
+	if err == nil && len(data) > limit {
+		return nil, tooLarge
+	}
+	return data, err
+}
+
 // wholeText decodes a file that is one document.
 func wholeText(r io.Reader) (string, error) {
 	r, err := asNarrowText(r)
 	if err != nil {
 		return "", err
 	}
-	raw, err := io.ReadAll(io.LimitReader(r, MaxDocument+1))
+	raw, err := ReadAtMost(r, MaxDocument, errTooLarge)
 	switch {
 	case err != nil:
 		return "", err
-	case len(raw) > MaxDocument:
-		return "", errTooLarge
 	case hasInnerNUL(raw):
 		return "", errBinary
 	}

@@ -44,7 +44,7 @@ type docx struct {
 }
 
 func readDocx(r io.Reader) (Document, error) {
-	data, err := wholePackage(r)
+	data, err := ReadAtMost(r, maxPackage, errPackageTooLarge)
 	if err != nil {
 		return Document{}, err
 	}

@@ -16,13 +16,7 @@ func single(read func(io.Reader) (Document, error)) reader {
 	return func(r io.Reader, _ Format, yield func(Document, error) bool) { yield(read(r)) }
 }
 
-func wholePackage(r io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxPackage+1))
-	if err == nil && len(data) > maxPackage {
-		err = fmt.Errorf("it is larger than %d MiB, the limit for a PDF or docx; split it", maxPackage>>20)
-	}
-	return data, err
-}
+var errPackageTooLarge = fmt.Errorf("it is larger than %d MiB, the limit for a PDF or docx; split it", maxPackage>>20)
 
 // extracted is the text of a PDF or docx as a chunker gets it: Markdown whose
 // only markup is "# " at the very start of a line.

@@ -55,8 +55,7 @@ func jsonColumns(d *jsontext.Decoder, text []byte) ([]column, error) {
 		return nil, errors.New("it is not a JSON object; JSON Lines has one whole object on each line")
 	}
 	value, err := jsonValue(d)
-	var syntax *jsontext.SyntacticError
-	if errors.As(err, &syntax) {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		return nil, fmt.Errorf("bad JSON at byte %d: %w", syntax.ByteOffset+1, syntax.Err)
 	}
 	if err != nil {

@@ -16,7 +16,7 @@ import (
 var errScanned = errors.New("it is a PDF with no text, such as a scan; run it through OCR first")
 
 func readPDF(r io.Reader) (Document, error) {
-	data, err := wholePackage(r)
+	data, err := ReadAtMost(r, maxPackage, errPackageTooLarge)
 	if err != nil {
 		return Document{}, err
 	}

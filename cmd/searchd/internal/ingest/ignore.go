@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -107,12 +106,9 @@ func readRules(name string) (string, error) {
 		return "", err
 	}
 	defer f.Close()
-	raw, err := io.ReadAll(io.LimitReader(f, maxIgnoreFile+1))
+	raw, err := format.ReadAtMost(f, maxIgnoreFile, fmt.Errorf("it is over the limit of %d MiB", maxIgnoreFile>>20))
 	if err != nil {
 		return "", err
-	}
-	if len(raw) > maxIgnoreFile {
-		return "", fmt.Errorf("it is over the limit of %d MiB", maxIgnoreFile>>20)
 	}
 	return format.Text(raw)
 }

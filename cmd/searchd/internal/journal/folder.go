@@ -171,8 +171,7 @@ func (f *folder) Watch(ctx context.Context, ready func(), changed func(string)) 
 	}
 	ready()
 	// No event tells of a mount, a link that is redirected or a parent that is moved.
-	recheck := time.NewTicker(2 * time.Second)
-	defer recheck.Stop()
+	recheck := time.Tick(2 * time.Second)
 	replaced := fmt.Errorf("the folder %s was moved or removed", f.dir)
 	for {
 		select {
@@ -180,7 +179,7 @@ func (f *folder) Watch(ctx context.Context, ready func(), changed func(string)) 
 			return ctx.Err()
 		case err := <-watcher.Errors:
 			return fmt.Errorf("watching %s: %w", f.dir, err)
-		case <-recheck.C:
+		case <-recheck:
 			if now, err := os.Stat(dir); err != nil || !os.SameFile(watched, now) {
 				return replaced
 			}

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"searchd/core"
@@ -71,10 +72,8 @@ func findHashed(ctx context.Context, j Journal, prefix, scope string) (string, e
 		if err != nil {
 			return "", err
 		}
-		for _, name := range names {
-			if ScopeName(prefix, name) == scope {
-				return name, nil
-			}
+		if i := slices.IndexFunc(names, func(name string) bool { return ScopeName(prefix, name) == scope }); i >= 0 {
+			return names[i], nil
 		}
 		if len(names) < page {
 			return "", ErrAbsent

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"searchd/cmd/searchd/internal/cluster"
@@ -56,11 +57,12 @@ type Backend struct {
 	// local is the service of the engine, which forwards nothing.
 	local *ops.Local
 	// members and router are set once this process has joined a cluster.
-	members  atomic.Pointer[cluster.Membership]
-	router   *cluster.Router
-	metrics  *metrics.Metrics
-	closers  []func() error
-	indexing atomic.Pointer[indexing]
+	members atomic.Pointer[cluster.Membership]
+	router  *cluster.Router
+	metrics *metrics.Metrics
+	closers []func() error
+	// indexing maps a scope to its *wire.Progress.
+	indexing sync.Map
 	// failed has room for an error from each listener and one from the store.
 	failed chan error
 }
@@ -90,6 +92,22 @@ func (b *Backend) Close() error {
 	}
 	b.closers = nil
 	return errors.Join(errs...)
+}
+
+// inBackground runs work on a goroutine, which Close cancels and waits for.
+func (b *Backend) inBackground(ctx context.Context, work func(context.Context)) <-chan struct{} {
+	ctx, cancel := context.WithCancel(ctx)
+	done := make(chan struct{})
+	b.closers = append(b.closers, func() error {
+		cancel()
+		<-done
+		return nil
+	})
+	go func() {
+		defer close(done)
+		work(ctx)
+	}()
+	return done
 }
 
 // userCache returns a folder of the user's cache, or "" if there is none.

@@ -57,20 +57,18 @@ func (p process) Backup(ctx context.Context, b wire.Backup) (report core.BackupR
 }
 
 func (l *loader) openDestination(ctx context.Context, where config.Storage) (storage.Store, error) {
-	if name, prefix, ok := where.Plugin(); ok {
+	if where.Remote() {
 		opts := l.opts
 		opts.Config = l.current.Load().config
-		return openPluginStore(opts, name, prefix)
+		return openRemote(ctx, opts, where)
 	}
-	if !where.Remote() {
-		if within(where.URL, l.storage.home) || within(l.storage.home, where.URL) {
-			return nil, wire.Errorf(core.ErrInvalid, "the destination is the storage or its cache, or one lies inside the other; choose a directory apart from %s", l.storage.home)
-		}
-		if _, err := os.Stat(filepath.Join(where.URL, cacheMarkerFile)); err == nil {
-			return nil, wire.Errorf(core.ErrInvalid, "the destination is the cache of a bucket; choose another directory")
-		}
+	if within(where.URL, l.storage.home) || within(l.storage.home, where.URL) {
+		return nil, wire.Errorf(core.ErrInvalid, "the destination is the storage or its cache, or one lies inside the other; choose a directory apart from %s", l.storage.home)
 	}
-	return OpenStore(ctx, where)
+	if _, err := os.Stat(filepath.Join(where.URL, cacheMarkerFile)); err == nil {
+		return nil, wire.Errorf(core.ErrInvalid, "the destination is the cache of a bucket; choose another directory")
+	}
+	return dir.Open(where.URL)
 }
 
 // testDestination refuses the storage itself, and a store that does not answer.
@@ -78,10 +76,7 @@ func (l *loader) testDestination(ctx context.Context, to storage.Store) error {
 	if name := (location{remote: to}).storeName(); name != "" && name == l.storage.storeName() {
 		return wire.Errorf(core.ErrInvalid, "the destination is the storage itself; choose another")
 	}
-	ctx, cancel := context.WithTimeout(ctx, commandWait)
-	defer cancel()
-	_, err := to.List(ctx, labelsPrefix, "", 1)
-	return err
+	return awaitAnswer(ctx, to)
 }
 
 func destinationFailure(ctx context.Context, err error) error {
@@ -92,10 +87,8 @@ func destinationFailure(ctx context.Context, err error) error {
 		return wire.Errorf(core.ErrBusy, "another searchd is using the destination; stop it, or choose another directory")
 	}
 	code := core.ErrStorage
-	for _, cause := range configurationFaults {
-		if errors.Is(err, cause) {
-			code = core.ErrInvalid
-		}
+	if isConfigurationFault(err) {
+		code = core.ErrInvalid
 	}
 	// A store's advice names the storage's variables.
 	return wire.Errorf(code, "cannot use the destination: %s", strings.ReplaceAll(err.Error(), "SEARCH_STORAGE_", "SEARCH_BACKUP_"))

@@ -3,25 +3,20 @@ package node
 import (
 	"cmp"
 	"context"
-	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"searchd/cmd/searchd/internal/cluster"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/server"
 	"searchd/cmd/searchd/internal/server/metrics"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
-	"searchd/core/storage"
 )
 
-const (
-	// savedMembersFile, in the cache, has the last membership.
-	savedMembersFile = ".cluster"
-	// absentKey is asked for to see whether the store answers. A get costs less than a list.
-	absentKey = labelsPrefix + "absent"
-)
+// savedMembersFile, in the cache, has the last membership.
+const savedMembersFile = ".cluster"
 
 // isNode reports whether this process is to join a cluster. Commands never do.
 func (b *Backend) isNode() bool { return b.opts.serving && b.opts.Config.Cluster.On() }
@@ -62,7 +57,8 @@ func (b *Backend) joinCluster(url string) (_ *server.Node, handOver func(context
 		Members: members, Secret: cfg.Cluster.Secret, Lease: cfg.Cluster.Lease, Replicas: b.replicas, TestStorage: b.testStore,
 		Authorities: cfg.Authorities, Idle: cfg.Server.IdleTimeout, Logger: b.opts.Logger,
 	})
-	b.closers = append(b.closers, members.Close, router.Close, b.followViews(members))
+	b.closers = append(b.closers, members.Close, router.Close)
+	b.inBackground(context.Background(), func(ctx context.Context) { b.followViews(ctx, members) })
 	b.service, b.router = router, router
 	b.metrics.WatchCluster(func() metrics.Cluster {
 		report := members.Report()
@@ -99,41 +95,28 @@ func (b *Backend) register(url string) (*cluster.Membership, error) {
 }
 
 // followViews has the engine and the feeds take up the scopes that each view gives this node.
-func (b *Backend) followViews(members *cluster.Membership) (stop func() error) {
-	stopping, stopped := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(stopped)
-		for {
-			view := members.View()
-			b.engine.RolesChanged()
-			for _, f := range b.feeds.all {
-				f.Reconcile()
-			}
-			select {
-			case <-view.Replaced():
-			case <-stopping:
-				return
-			}
+func (b *Backend) followViews(ctx context.Context, members *cluster.Membership) {
+	for {
+		view := members.View()
+		b.engine.RolesChanged()
+		b.feeds.reconcile()
+		select {
+		case <-view.Replaced():
+		case <-ctx.Done():
+			return
 		}
-	}()
-	return func() error {
-		close(stopping)
-		<-stopped
-		return nil
 	}
 }
 
+// testStore asks for a label that nobody has, since a get costs less than a list.
 func (b *Backend) testStore(ctx context.Context) error {
-	body, err := b.loader.storage.remote.Get(ctx, absentKey, 0, storage.ToEnd)
-	if errors.Is(err, storage.ErrNotFound) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return body.Close()
+	_, err := b.Labels.Claimant(ctx, "absent")
+	return err
 }
 
-func (p process) NodeState() wire.NodeState { return p.router.State() }
+func (p process) NodeState(context.Context, ops.None) (wire.NodeState, error) {
+	return p.router.State(), nil
+}
 
 func (p process) Cluster(scopes []string) wire.Cluster {
 	members := p.members.Load()

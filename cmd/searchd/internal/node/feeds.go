@@ -23,6 +23,7 @@ type feeds struct {
 
 func (b *Backend) openFeeds() error {
 	b.feeds = &feeds{started: b.opts.serving}
+	b.loader.feeds = b.feeds
 	if b.opts.temporary {
 		return nil
 	}
@@ -43,7 +44,6 @@ func (b *Backend) openFeeds() error {
 		})
 		if b.opts.serving {
 			b.opts.Logger.Info("following", "journal", journal.Redact(entry.URL), "scope_prefix", entry.ScopePrefix)
-			b.loader.feeds = append(b.loader.feeds, f)
 			b.metrics.WatchFeed(entry.ScopePrefix, f.Stats)
 			f.Start()
 		}
@@ -54,6 +54,15 @@ func (b *Backend) openFeeds() error {
 // AppliedFeedEvents reports whether a read has had this command apply a journal's events, so
 // that it may owe an erasure.
 func (b *Backend) AppliedFeedEvents() bool { return b.feeds != nil && b.feeds.used.Load() }
+
+// reconcile has each feed that follows its journal give every partition a pass.
+func (fs *feeds) reconcile() {
+	for _, f := range fs.all {
+		if fs.started {
+			f.Reconcile()
+		}
+	}
+}
 
 func (fs *feeds) of(scope string) *feed.Feed {
 	for _, f := range fs.all {
@@ -68,11 +77,8 @@ func (fs *feeds) Follows(scope string) bool { return fs.of(scope) != nil }
 
 func (fs *feeds) Coverage(ctx context.Context, scope string) (wire.Coverage, error) {
 	c, err := fs.of(scope).Coverage(ctx, scope)
-	coverage := wire.Coverage{State: c.State, IndexedThrough: c.IndexedThrough, Lag: c.Lag, Degraded: c.Degraded && fs.started}
-	if c.Reason != "" {
-		coverage.Reason = &c.Reason
-	}
-	return coverage, err
+	c.Degraded = c.Degraded && fs.started
+	return c, err
 }
 
 func (fs *feeds) Search(ctx context.Context, scope string, minPosition uint64, search func() (core.Answer, error)) (answer core.Answer, err error) {

@@ -30,12 +30,9 @@ type location struct {
 }
 
 func locate(ctx context.Context, opts Options) (p location, err error) {
-	cfg := opts.Config
-	p.home = cfg.Home()
-	if name, prefix, ok := cfg.Storage.Plugin(); ok {
-		p.remote, err = openPluginStore(opts, name, prefix)
-	} else if cfg.Storage.Remote() {
-		p.remote, err = OpenStore(ctx, cfg.Storage)
+	p.home = opts.Config.Home()
+	if s := opts.Config.Storage; s.Remote() {
+		p.remote, err = openRemote(ctx, opts, s)
 	}
 	return p, err
 }

@@ -54,7 +54,7 @@ func (c storedClaims) Claim(ctx context.Context, name, folder string) error {
 	})
 }
 
-// labelNames lists the claims of a place.
+// labelNames lists the claims that the storage has.
 func (p location) labelNames(ctx context.Context) (names []string, err error) {
 	if p.remote == nil {
 		entries, err := os.ReadDir(filepath.Join(p.home, labelsFolder))
@@ -68,13 +68,12 @@ func (p location) labelNames(ctx context.Context) (names []string, err error) {
 		}
 		return names, err
 	}
-	const pageSize = limits.Page
 	for after := ""; ; {
-		page, err := p.remote.List(ctx, labelsPrefix, after, pageSize)
+		page, err := p.remote.List(ctx, labelsPrefix, after, limits.Page)
 		for _, object := range page {
 			after, names = object.Key, append(names, path.Base(object.Key))
 		}
-		if err != nil || len(page) < pageSize {
+		if err != nil || len(page) < limits.Page {
 			return names, err
 		}
 	}

@@ -32,17 +32,8 @@ func Open(ctx context.Context, opts Options) (*Backend, error) {
 	if opts.URL != "" {
 		return connectToURL(opts)
 	}
-	p, err := locate(ctx, opts)
-	if err != nil {
-		return nil, err
-	}
-	return retryWhileHeld(ctx, func() (*Backend, error) {
-		b, err := openEngine(ctx, opts, p)
-		held, ok := errors.AsType[*dir.HeldError](err)
-		switch {
-		case !ok || held.Address == "":
-			return b, err
-		case !p.matches():
+	return openWhenFree(ctx, opts, func(p location, held *dir.HeldError) (*Backend, error) {
+		if !p.matches() {
 			return nil, p.errHeldByServer(held)
 		}
 		return connectToHolder(ctx, opts, p, held.Address)
@@ -63,18 +54,8 @@ func OpenToRead(ctx context.Context, opts Options) (*Backend, error) {
 // Hold opens the storage for a server. It fails if another server has it, but not
 // if a remote store is out of reach, which may pass.
 func Hold(ctx context.Context, opts Options) (*Backend, error) {
-	p, err := locate(ctx, opts)
-	if err != nil {
-		return nil, err
-	}
 	opts.serving = true
-	return retryWhileHeld(ctx, func() (*Backend, error) {
-		b, err := openEngine(ctx, opts, p)
-		if held, ok := errors.AsType[*dir.HeldError](err); ok && held.Address != "" {
-			return nil, p.errHeldByServer(held)
-		}
-		return b, err
-	})
+	return openWhenFree(ctx, opts, func(p location, held *dir.HeldError) (*Backend, error) { return nil, p.errHeldByServer(held) })
 }
 
 // OpenTemporary opens empty storage that Close removes.
@@ -93,9 +74,18 @@ func OpenTemporary(ctx context.Context, opts Options) (*Backend, error) {
 	return b, nil
 }
 
-func retryWhileHeld(ctx context.Context, try func() (*Backend, error)) (*Backend, error) {
+// openWhenFree opens the engine once the home is free. If its holder announces an address
+// first, the outcome is that of whenServed.
+func openWhenFree(ctx context.Context, opts Options, whenServed func(location, *dir.HeldError) (*Backend, error)) (*Backend, error) {
+	p, err := locate(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
 	for deadline := time.Now().Add(lockWait); ; {
-		b, err := try()
+		b, err := openEngine(ctx, opts, p)
+		if held, ok := errors.AsType[*dir.HeldError](err); ok && held.Address != "" {
+			b, err = whenServed(p, held)
+		}
 		_, held := errors.AsType[*dir.HeldError](err)
 		if !held && !errors.Is(err, core.ErrUnavailable) || time.Now().After(deadline) {
 			return b, err
@@ -107,13 +97,12 @@ func retryWhileHeld(ctx context.Context, try func() (*Backend, error)) (*Backend
 }
 
 func openEngine(ctx context.Context, opts Options, p location) (_ *Backend, err error) {
-	b := &Backend{opts: opts, Labels: labelsOf(p.remote, p.home), failed: make(chan error, 3)}
+	b := &Backend{opts: opts, Labels: labelsOf(p.remote, p.home), metrics: metrics.New(), failed: make(chan error, 3)}
 	defer func() {
 		if err != nil {
 			b.Close()
 		}
 	}()
-	b.metrics = metrics.New()
 	plugins, err := host.New(host.Options{
 		Plugins: opts.Config.HostPlugins(), CacheDir: CodeCache(), Logger: opts.Logger, Progress: opts.Download,
 		Observe: b.metrics.PluginCall,
@@ -133,8 +122,7 @@ func openEngine(ctx context.Context, opts Options, p location) (_ *Backend, err 
 	b.loader.storage = p
 	var store storage.Store = b.home
 	cfg := opts.Config
-	engine := core.Options{Settings: b.loader.settings, Plugins: plugins, Logger: opts.Logger, WriteMemory: cfg.Limits.Engine()}
-	engine.Observe = b.metrics.Work
+	engine := core.Options{Settings: b.loader.settings, Plugins: plugins, Logger: opts.Logger, WriteMemory: cfg.Limits.Engine(), Observe: b.metrics.Work}
 	if p.remote != nil {
 		if closer, ok := p.remote.(io.Closer); ok {
 			b.closers = append(b.closers, closer.Close)

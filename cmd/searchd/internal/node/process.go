@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"searchd/cmd/searchd/internal/ingest/files"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/wire"
 )
 
@@ -11,7 +12,9 @@ import (
 // lie beside the backup and the cluster.
 type process struct{ *Backend }
 
-func (p process) Reload(ctx context.Context) (wire.Reloaded, error) { return p.loader.reload(ctx) }
+func (p process) Reload(ctx context.Context, _ ops.None) (wire.Reloaded, error) {
+	return p.loader.reload(ctx)
+}
 
 func (p process) Cut(ctx context.Context, c wire.Cut) (wire.CutResult, error) {
 	return files.Cut(ctx, p.loader.host, c)

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"searchd/cmd/searchd/internal/config"
-	"searchd/cmd/searchd/internal/feed"
 	"searchd/cmd/searchd/internal/server/access"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
@@ -28,7 +27,7 @@ type loader struct {
 	// reloaded has room for one signal that a reload has succeeded.
 	reloaded chan struct{}
 	// feeds reconcile with their journals after a reload that may have changed a key.
-	feeds []*feed.Feed
+	feeds *feeds
 	// afterReload may be nil. The reloading mutex guards it.
 	afterReload func()
 
@@ -92,9 +91,7 @@ func (l *loader) reload(ctx context.Context) (wire.Reloaded, error) {
 		return wire.Reloaded{}, reloadError(err)
 	}
 	if before.HasKey() || cfg.HasKey() {
-		for _, f := range l.feeds {
-			f.Reconcile()
-		}
+		l.feeds.reconcile()
 	}
 	if l.afterReload != nil {
 		l.afterReload()

@@ -4,27 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"searchd/cmd/searchd/internal/config"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 	"searchd/core/storage"
-	"searchd/core/storage/dir"
 	"searchd/core/storage/s3"
 	"searchd/host"
 )
 
-// OpenStore opens the store at a URL. A directory is created and locked, and the
-// caller closes it. A bucket is sent no request.
-func OpenStore(ctx context.Context, s config.Storage) (storage.Store, error) {
-	if !s.Remote() {
-		store, err := dir.Open(s.URL)
-		if err != nil {
-			return nil, err
-		}
-		return store, nil
+// openRemote opens a plugin's store or a bucket, and sends it no request.
+func openRemote(ctx context.Context, opts Options, s config.Storage) (storage.Store, error) {
+	if name, prefix, ok := s.Plugin(); ok {
+		return openPluginStore(opts, name, prefix)
 	}
 	store, err := s3.Open(ctx, s3.Options{
 		URL: s.URL, Endpoint: s.Endpoint, Region: s.Region,
@@ -42,19 +35,27 @@ const (
 	commandWait = 20 * time.Second
 )
 
-// configurationFaults has the failures that waiting will not cure. Their texts name the fix.
-var configurationFaults = []error{s3.ErrNoCredentials, s3.ErrDenied, s3.ErrNoBucket, host.ErrStoreMisconfigured}
+// isConfigurationFault reports a failure that waiting will not cure. Its text names the fix.
+func isConfigurationFault(err error) bool {
+	return errors.Is(err, s3.ErrNoCredentials) || errors.Is(err, s3.ErrDenied) || errors.Is(err, s3.ErrNoBucket) || errors.Is(err, host.ErrStoreMisconfigured)
+}
+
+// awaitAnswer sends a remote store one small request.
+func awaitAnswer(ctx context.Context, store storage.Store) error {
+	ctx, cancel := context.WithTimeout(ctx, commandWait)
+	defer cancel()
+	_, err := store.List(ctx, labelsPrefix, "", 1)
+	return err
+}
 
 // testRemoteStore sends a remote store one request. A fault of the configuration is
 // core.ErrInvalid.
 func testRemoteStore(ctx context.Context, store storage.Store, url string) error {
-	limited, cancel := context.WithTimeout(ctx, commandWait)
-	defer cancel()
-	_, err := store.List(limited, labelsPrefix, "", 1)
+	err := awaitAnswer(ctx, store)
 	switch {
 	case err == nil || ctx.Err() != nil:
 		return context.Cause(ctx)
-	case slices.ContainsFunc(configurationFaults, func(cause error) bool { return errors.Is(err, cause) }):
+	case isConfigurationFault(err):
 		return wire.Errorf(core.ErrInvalid, "cannot use the storage: %v", err)
 	}
 	settings := "SEARCH_STORAGE_AWS_ENDPOINT"
@@ -71,17 +72,13 @@ func (b *Backend) awaitStore(ctx context.Context, store storage.Store) error {
 	if !b.opts.serving {
 		return testRemoteStore(ctx, store, url)
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	done := make(chan struct{})
-	b.closers = append(b.closers, func() error { cancel(); <-done; return nil })
-	go func() {
-		defer close(done)
+	done := b.inBackground(ctx, func(ctx context.Context) {
 		if err := testRemoteStore(ctx, store, url); errors.Is(err, core.ErrInvalid) {
 			b.failed <- err
 		} else if err != nil && ctx.Err() == nil {
 			b.opts.Logger.Warn("requests that need the storage fail until it answers", "error", err)
 		}
-	}()
+	})
 	select {
 	case <-done:
 	case <-time.After(serverWait):

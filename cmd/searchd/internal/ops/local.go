@@ -64,9 +64,6 @@ func (t target) open() (*core.Scope, error) {
 	return scope.At(t.ref), core.CheckRefName(t.ref)
 }
 
-// service lets a body call other operations at its ref, each under its own FeedRule.
-func (t target) service() Service { return At(t.local, t.ref) }
-
 // method makes a body of a method of core.Scope, or of a function of that shape.
 func method[In, Out any](call func(*core.Scope, context.Context, In) (Out, error)) body[In, Out] {
 	return func(ctx context.Context, t target, in In) (Out, error) { return callScope(ctx, t, call, in) }

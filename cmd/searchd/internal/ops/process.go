@@ -12,11 +12,11 @@ import (
 type Process interface {
 	Plugins() (wire.Plugins, error)
 	Cut(ctx context.Context, c wire.Cut) (wire.CutResult, error)
-	Reload(ctx context.Context) (wire.Reloaded, error)
+	Reload(ctx context.Context, _ None) (wire.Reloaded, error)
 	Backup(ctx context.Context, b wire.Backup) (core.BackupReport, error)
 	// Cluster describes the nodes, and who holds some scopes. It is empty outside a cluster.
 	Cluster(scopes []string) wire.Cluster
-	NodeState() wire.NodeState
+	NodeState(ctx context.Context, _ None) (wire.NodeState, error)
 }
 
 // ScopesQuery asks for a page of the scopes' names.
@@ -51,26 +51,18 @@ func plugins(_ context.Context, t target, _ None) (wire.Plugins, error) {
 	return t.local.Process.Plugins()
 }
 
-func cut(ctx context.Context, t target, in wire.Cut) (wire.CutResult, error) {
-	if t.local.Process == nil {
-		return wire.CutResult{}, errUnconfigured("plugins to try")
+// processMethod makes a body of a method of Process. lacks says what an engine without
+// a Process is missing.
+func processMethod[In, Out any](call func(Process, context.Context, In) (Out, error), lacks string) body[In, Out] {
+	return func(ctx context.Context, t target, in In) (none Out, _ error) {
+		if t.local.Process == nil {
+			return none, errUnconfigured(lacks)
+		}
+		return call(t.local.Process, ctx, in)
 	}
-	return t.local.Process.Cut(ctx, in)
 }
 
-func reload(ctx context.Context, t target, _ None) (wire.Reloaded, error) {
-	if t.local.Process == nil {
-		return wire.Reloaded{}, errUnconfigured("configuration file to reload")
-	}
-	return t.local.Process.Reload(ctx)
-}
-
-func backup(ctx context.Context, t target, in wire.Backup) (core.BackupReport, error) {
-	if t.local.Process == nil {
-		return core.BackupReport{}, errUnconfigured("configuration with which to open other storage")
-	}
-	return t.local.Process.Backup(ctx, in)
-}
+var backup = processMethod(Process.Backup, "configuration with which to open other storage")
 
 // backupScope makes its one scope's failure the error.
 func backupScope(ctx context.Context, t target, in wire.Backup) (none core.ScopeCopy, _ error) {
@@ -101,11 +93,4 @@ func describeCluster(_ context.Context, t target, in ClusterQuery) (wire.Cluster
 		return wire.Cluster{}, nil
 	}
 	return t.local.Process.Cluster(in.Scopes), nil
-}
-
-func nodeState(_ context.Context, t target, _ None) (wire.NodeState, error) {
-	if t.local.Process == nil {
-		return wire.NodeState{}, errUnconfigured("cluster")
-	}
-	return t.local.Process.NodeState(), nil
 }

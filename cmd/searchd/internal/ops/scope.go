@@ -89,7 +89,7 @@ func compact(ctx context.Context, t target, _ None) (wire.Status, error) {
 	if err != nil {
 		return wire.Status{}, err
 	}
-	return Status.Call(ctx, t.service(), t.scope, None{})
+	return Status.Call(ctx, At(t.local, t.ref), t.scope, None{})
 }
 
 var scopeStatus = getter((*core.Scope).Status)

@@ -61,15 +61,15 @@ var (
 	Mint    = define(Spec{Method: "POST", Path: "/v1/_tokens", Need: ToMint, Kind: NodeLocal}, mintWithoutKey)
 	Plugins = define(Spec{Method: "GET", Path: "/v1/_plugins", Need: ToWrite, Kind: NodeLocal}, plugins)
 	// Reload reads the configuration again. If it fails, nothing has changed.
-	Reload = define(Spec{Method: "POST", Path: "/v1/_plugins/reload", Need: ToOperate, Kind: NodeLocal}, reload)
+	Reload = define(Spec{Method: "POST", Path: "/v1/_plugins/reload", Need: ToOperate, Kind: NodeLocal}, processMethod(Process.Reload, "configuration file to reload"))
 	// Cut shows how a chunker cuts a file, and stores nothing.
-	Cut = define(Spec{Method: "POST", Path: "/v1/_plugins/cut", Need: ToOperate, Kind: NodeLocal, Upload: true}, cut)
+	Cut = define(Spec{Method: "POST", Path: "/v1/_plugins/cut", Need: ToOperate, Kind: NodeLocal, Upload: true}, processMethod(Process.Cut, "plugins to try"))
 )
 
 // The cluster.
 var (
 	Cluster   = define(Spec{Method: "GET", Path: "/v1/_cluster", Need: ToObserve, Kind: NodeLocal, Monitoring: true}, describeCluster)
-	NodeState = define(Spec{Method: "GET", Path: "/v1/_node", Need: AsNode, Kind: NodeLocal, Monitoring: true}, nodeState)
+	NodeState = define(Spec{Method: "GET", Path: "/v1/_node", Need: AsNode, Kind: NodeLocal, Monitoring: true}, processMethod(Process.NodeState, "cluster"))
 	// SearchStep is one node's work on a step of a joint search that spans nodes.
 	SearchStep = define(Spec{Method: "POST", Path: "/v1/_node/step", Need: AsNode, Kind: NodeLocal, Feed: FeedAskedByBody}, searchStep)
 )

@@ -5,8 +5,8 @@ import (
 	"io"
 	"time"
 
-	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/internal/limits"
 )
 
 // chunked is fasthttp's length for a body that declares none.
@@ -45,7 +45,7 @@ func (s *Server) receive(r *request, declared int) error {
 	}
 	most := declared
 	if declared < 0 {
-		most = wire.MaxBody
+		most = limits.Body
 	}
 	if c, ok := r.http.Conn().(*conn); ok && most > prefetched {
 		// A client that stops sending must not keep its memory from the others.

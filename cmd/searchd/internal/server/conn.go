@@ -10,8 +10,8 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"searchd/cmd/searchd/internal/wire"
 	"searchd/internal/budget"
+	"searchd/internal/limits"
 )
 
 // Closing a socket with unread input resets it, and the client loses the
@@ -19,7 +19,7 @@ import (
 // rest of a refused request is thrown away first, within these bounds.
 const (
 	lingerTime  = 5 * time.Second
-	lingerBytes = 2 * wire.MaxBody
+	lingerBytes = 2 * limits.Body
 )
 
 type listener struct {

@@ -14,6 +14,7 @@ import (
 
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/internal/limits"
 )
 
 // maxWindow is the largest zstd window that HTTP allows (RFC 9659).
@@ -69,7 +70,7 @@ func (s *Server) expand(r *request, decompress decompressor) error {
 	defer func() { <-expanding }()
 	packed := bytes.NewReader(r.body)
 	r.body = nil
-	err := decompress(packed, func(plain io.Reader) error { return s.fill(r, plain, wire.MaxBody) })
+	err := decompress(packed, func(plain io.Reader) error { return s.fill(r, plain, limits.Body) })
 	e, refused := errors.AsType[*core.Error](err)
 	switch {
 	case err == nil:

@@ -7,6 +7,7 @@ import (
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 	"searchd/internal/budget"
+	"searchd/internal/limits"
 )
 
 // A body is counted three times: for its buffer, the smaller ones that it
@@ -27,7 +28,7 @@ const maxUncounted = 64 << 10
 // checkSize refuses a body that could never be read.
 func (s *Server) checkSize(size int) error {
 	switch most := s.bodies.Size() / bodyCopies; {
-	case size > wire.MaxBody:
+	case size > limits.Body:
 		return wire.TooLarge()
 	case int64(size) > most:
 		return wire.Errorf(wire.ErrTooLarge, "body: is over the %d KiB that write_memory has room for; split the request, or raise the setting", most>>10)
@@ -42,7 +43,7 @@ func (s *Server) reserve(r *request, size int) error {
 	if !r.route.Upload && size <= smallBody {
 		return nil
 	}
-	err := r.lease.Wait(s.work, min(bodyCopies*int64(min(size, wire.MaxBody)), s.bodies.Size()))
+	err := r.lease.Wait(s.work, min(bodyCopies*int64(min(size, limits.Body)), s.bodies.Size()))
 	if errors.Is(err, budget.ErrBusy) {
 		return errNoRoom()
 	}

@@ -110,7 +110,7 @@ func unreadable(err error) *core.Error {
 		return wire.Errorf(core.ErrInvalid, "the request line and headers are over the limit of %d KiB; shorten them", maxHeader>>10)
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, fasthttp.ErrTimeout) {
-		return wire.Errorf(core.ErrInvalid, "the request did not arrive within server.read_timeout, or paused for %v; send it faster or in parts, or raise the setting", DefaultStallTimeout)
+		return wire.Errorf(core.ErrInvalid, "the request did not arrive within server.read_timeout, or paused for %v; send it faster or in parts, or raise the setting", defaultStallTimeout)
 	}
 	return wire.Errorf(core.ErrInvalid, "the request is cut short or is not valid HTTP/1.1; send it again whole")
 }

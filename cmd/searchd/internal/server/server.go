@@ -28,10 +28,8 @@ import (
 	"searchd/internal/limits"
 )
 
-// The timeouts that a zero in Options stands for.
-const (
-	DefaultStallTimeout = 20 * time.Second
-)
+// defaultStallTimeout is what a zero Options.StallTimeout stands for.
+const defaultStallTimeout = 20 * time.Second
 
 // maxHeader bounds the request line and the headers together.
 const maxHeader = 16 << 10
@@ -106,7 +104,7 @@ type Server struct {
 func New(opts Options) *Server {
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	opts.SearchTimeout = cmp.Or(opts.SearchTimeout, limits.DefaultSearchTimeout)
-	opts.StallTimeout = cmp.Or(opts.StallTimeout, DefaultStallTimeout)
+	opts.StallTimeout = cmp.Or(opts.StallTimeout, defaultStallTimeout)
 	opts.Requests = cmp.Or(opts.Requests, limits.DefaultRequests)
 	s := &Server{opts: opts, authenticator: access.NewAuthenticator(opts.Token, opts.Keys)}
 	if opts.Node != nil {
@@ -142,8 +140,8 @@ func New(opts Options) *Server {
 	s.bodies = budget.New(cmp.Or(opts.BodyMemory, limits.DefaultBodyMemory), min(bodyMemoryWait, s.http.ReadTimeout/2))
 	s.reads = budget.New(s.bodies.Size(), 0)
 	s.connections = newConnections(cmp.Or(opts.Connections, limits.DefaultConnections))
-	s.opts.Metrics.WatchLoad(func() metrics.Load {
-		return metrics.Load{Connections: s.connections.size(), Requests: int(s.reading.Load() + s.writing.Load())}
+	s.opts.Metrics.WatchLoad(func() (connections, requests int) {
+		return s.connections.size(), int(s.reading.Load() + s.writing.Load())
 	})
 	return s
 }

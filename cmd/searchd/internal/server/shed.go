@@ -1,28 +1,19 @@
 package server
 
 import (
-	"sync/atomic"
-
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
 
-// inFlightCount returns the count that a route's requests are part of. Writes have their
-// own, so that a slow store keeps out no search. What shows the server's state has none.
-func (s *Server) inFlightCount(route *route) *atomic.Int64 {
-	switch {
-	case route.neverShed():
-		return nil
-	case route.reads():
-		return &s.reading
-	}
-	return &s.writing
-}
-
 // run serves a request that has arrived whole, unless too many are in hand. So a
 // slow client takes no place, and a refusal comes at once.
 func (s *Server) run(r *request) error {
-	if count := s.inFlightCount(r.route); count != nil {
+	if !r.route.neverShed() {
+		// Writes have a count of their own, so that a slow store keeps out no search.
+		count := &s.writing
+		if r.route.reads() {
+			count = &s.reading
+		}
 		defer count.Add(-1)
 		if count.Add(1) > int64(s.opts.Requests) {
 			return wire.Errorf(core.ErrBusy, "the server has the %d requests in hand that limits.requests allows, and did nothing; try again shortly, or raise the setting", s.opts.Requests)

@@ -13,6 +13,7 @@ import (
 	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/internal/limits"
 	"searchd/internal/testkit/check"
 )
 
@@ -71,7 +72,7 @@ func TestTokenUnder32BytesOpensNothing(t *testing.T) {
 func TestRefusalsByHeaderComeInOrderAndWaitForNoBody(t *testing.T) {
 	c := plain(t)
 	for _, expect := range []string{"Accept: */*", "Expect: 100-continue"} {
-		huge := length(wire.MaxBody + 1)
+		huge := length(limits.Body + 1)
 		c.dial().head("POST /v1/BAD/nothing", huge, expect).reply().fails(401, "unauthorized")
 		c.dial().head("POST /v1/BAD/nothing", huge, expect, authorization).reply().fails(404, "not_found")
 		c.dial().head("POST /v1/BAD/search", huge, expect, authorization).reply().invalid("scope")
@@ -124,9 +125,9 @@ func TestQueryStringIsStrict(t *testing.T) {
 
 func TestBodyOf64MiBIsTheLargest(t *testing.T) {
 	c := plain(t)
-	over := "{}" + strings.Repeat(" ", wire.MaxBody-1)
-	c.post("search", over[:wire.MaxBody]).ok()
-	c.post("search", io.MultiReader(strings.NewReader(over[:wire.MaxBody]))).ok() // of unknown length, so chunked
+	over := "{}" + strings.Repeat(" ", limits.Body-1)
+	c.post("search", over[:limits.Body]).ok()
+	c.post("search", io.MultiReader(strings.NewReader(over[:limits.Body]))).ok() // of unknown length, so chunked
 
 	// Like many clients, these read nothing until they have sent everything.
 	c.dial().head("POST /v1/s/search", authorization, length(len(over))).send(over).reply().fails(413, "too_large")
@@ -164,7 +165,7 @@ func TestUnreadBodyIsNeverTakenForTheNextRequest(t *testing.T) {
 			}
 			l.wantClosed()
 		}
-		c.dial().head(request, authorization, length(wire.MaxBody+1), "Expect: 100-continue").reply().ok()
+		c.dial().head(request, authorization, length(limits.Body+1), "Expect: 100-continue").reply().ok()
 	}
 	l := c.dial()
 	l.head("POST /v1/s/search", length(2)).send("{}").reply().fails(401, "unauthorized")

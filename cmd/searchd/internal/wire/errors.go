@@ -2,8 +2,10 @@ package wire
 
 import (
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"searchd/core"
+	"searchd/internal/limits"
 )
 
 // The kinds of error that only HTTP has.
@@ -12,7 +14,7 @@ const (
 	ErrUnauthorized core.Code = "unauthorized"
 	// ErrForbidden is a valid key or token that may not do what it asks.
 	ErrForbidden core.Code = "forbidden"
-	// ErrTooLarge is a body of more than MaxBody bytes.
+	// ErrTooLarge is a body of more than limits.Body bytes.
 	ErrTooLarge core.Code = "too_large"
 	// ErrEngine is a fault in the server, whose detail is in its log alone.
 	ErrEngine core.Code = "engine"
@@ -43,17 +45,18 @@ func newErrorBody(e *core.Error) errorBody[any] {
 // DecodeError reads the body of a refusal. It returns nil for one that did not
 // come from searchd, such as a proxy's page.
 func DecodeError(body []byte) *core.Error {
-	var parsed errorBody[any]
+	var parsed errorBody[jsontext.Value]
 	if json.Unmarshal(body, &parsed) != nil || parsed.Code == "" || parsed.Message == "" {
 		return nil
 	}
 	e := &core.Error{Code: parsed.Code, Message: parsed.Message, Hashes: parsed.Hashes, Reason: parsed.Reason, Scopes: parsed.Scopes}
 	var err error
-	switch e.Code {
-	case core.ErrConflict:
-		e.Revision, err = decodeCurrent[*string](body)
-	case core.ErrSpaceChanged:
-		e.Space, err = decodeCurrent[*core.Space](body)
+	switch {
+	case parsed.Current == nil:
+	case e.Code == core.ErrConflict:
+		err = json.Unmarshal(parsed.Current, &e.Revision)
+	case e.Code == core.ErrSpaceChanged:
+		err = json.Unmarshal(parsed.Current, &e.Space)
 	}
 	if err != nil {
 		return nil
@@ -61,13 +64,7 @@ func DecodeError(body []byte) *core.Error {
 	return e
 }
 
-func decodeCurrent[T any](body []byte) (T, error) {
-	var parsed errorBody[T]
-	err := json.Unmarshal(body, &parsed)
-	return parsed.Current, err
-}
-
-// TooLarge refuses a body of more than MaxBody bytes.
+// TooLarge refuses a body of more than limits.Body bytes.
 func TooLarge() *core.Error {
-	return Errorf(ErrTooLarge, "body: is over the limit of %d MiB; split the request", MaxBody>>20)
+	return Errorf(ErrTooLarge, "body: is over the limit of %d MiB; split the request", limits.Body>>20)
 }

@@ -6,7 +6,7 @@ import "searchd/core"
 type File struct {
 	Source string `query:"source"`
 	Body   []byte `body:"raw"`
-	// These name the parts of a record. Left empty, each is found by its usual names.
+	// These name the columns of a record. Left empty, each is found by its usual names.
 	IDColumn    string `query:"id_column"`
 	TitleColumn string `query:"title_column"`
 	TextColumn  string `query:"text_column"`

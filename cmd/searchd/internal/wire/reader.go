@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -26,7 +27,7 @@ type reader struct {
 	scratch []byte
 	// path leads to the value being read.
 	path []pathStep
-	err  *core.Error
+	err  error
 }
 
 // A pathStep is a key as the body has it, quotes included, or else an index.
@@ -55,10 +56,7 @@ func read(body []byte, readValue func(*reader)) error {
 	if len(body) <= 1<<20 { // A pooled reader would keep a large body in memory.
 		readers.Put(r)
 	}
-	if failure != nil {
-		return failure
-	}
-	return nil
+	return failure
 }
 
 func (r *reader) fail(format string, args ...any) {
@@ -81,10 +79,7 @@ func (r *reader) failBelow(below []string, format string, args ...any) {
 	for _, key := range below[:min(len(below), limits.Nesting)] {
 		path = withKey(path, key)
 	}
-	if path == "" {
-		path = "body"
-	}
-	r.err = Errorf(core.ErrInvalid, "%s: %s", path, fmt.Sprintf(format, args...))
+	r.err = Errorf(core.ErrInvalid, "%s: %s", cmp.Or(path, "body"), fmt.Sprintf(format, args...))
 }
 
 // withKey adds a key to a JSON path, in brackets unless it is a plain word.
@@ -101,8 +96,8 @@ func withKey(path, key string) string {
 
 // failSyntax reports what the tokenizer refused.
 func (r *reader) failSyntax(err error) {
-	var syntax *jsontext.SyntacticError
-	if !errors.As(err, &syntax) {
+	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
+	if !ok {
 		r.fail("is empty; send a JSON object")
 		return
 	}

@@ -128,12 +128,11 @@ func (r *reader) fields() core.Fields {
 }
 
 func (r *reader) scalar(wanted string) any {
-	switch kind := r.peek(); kind {
+	switch r.peek() {
 	case '"':
 		return r.string()
 	case 't', 'f':
-		r.skipToken()
-		return kind == 't'
+		return r.boolean()
 	case '0':
 		return r.number()
 	}

@@ -16,16 +16,10 @@ import (
 	"fmt"
 
 	"searchd/core"
-	"searchd/internal/limits"
 )
 
-// Limits on a request as a whole.
-const (
-	// MaxBody is the size of the largest request body, in bytes.
-	MaxBody = limits.Body
-	// MinToken is the length of the shortest bearer token, in bytes.
-	MinToken = 32
-)
+// MinToken is the length of the shortest bearer token, in bytes.
+const MinToken = 32
 
 // LinesType is the content type of an export: one JSON object to a line.
 const LinesType = "application/x-ndjson"

@@ -2,6 +2,7 @@ package access
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"sync/atomic"
 
@@ -92,10 +93,7 @@ type Authenticator struct {
 // NewAuthenticator admits the server's own token, the keys of a ring that may be nil, and the
 // tokens that either has signed.
 func NewAuthenticator(token string, keys *Keyring) *Authenticator {
-	if keys == nil {
-		keys = new(Keyring)
-	}
-	return &Authenticator{keys: keys, owner: OwnerOf(token).Grant(), ownerHash: sha256.Sum256([]byte(token))}
+	return &Authenticator{keys: cmp.Or(keys, new(Keyring)), owner: OwnerOf(token).Grant(), ownerHash: sha256.Sum256([]byte(token))}
 }
 
 // Identify returns the grant of an Authorization header, or wire.ErrUnauthorized.

@@ -55,8 +55,8 @@ func Open(dir string) (*Collection, error) {
 func OpenQueries(dir string) (*Collection, error) {
 	queries, queriesErr := find(dir, "queries.jsonl")
 	qrels, qrelsErr := find(dir, "qrels.tsv", "qrels/test.tsv")
-	if queriesErr != nil || qrelsErr != nil {
-		return nil, errors.Join(queriesErr, qrelsErr)
+	if err := errors.Join(queriesErr, qrelsErr); err != nil {
+		return nil, err
 	}
 	judged, err := readJudgements(qrels)
 	if err != nil {

@@ -3,6 +3,8 @@
 // same on the storage and through a server. The truth is always an exact search.
 package tune
 
+import "slices"
+
 // Depth is the number of hits over which recall is taken.
 const Depth = 10
 
@@ -66,8 +68,7 @@ type Choice struct {
 func (c *Curve) Choose(target float64) Choice {
 	first, flat := len(c.Points), true
 	var atDefault Point
-	for i := len(c.Points) - 1; i >= 0; i-- {
-		p := c.Points[i]
+	for i, p := range slices.Backward(c.Points) {
 		if first == i+1 && p.Recall-p.Error >= target {
 			first = i
 		}
