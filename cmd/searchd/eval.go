@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -65,17 +66,16 @@ func (c *evalCommand) Run(s *session) error {
 		if err != nil {
 			return err
 		}
-		return c.print(report)
+		return errors.Join(printFigures(c.JSON, report, terminal.Report), c.writeRun(report))
 	})
 }
 
-func (c *evalCommand) print(report eval.Report) (err error) {
-	if c.JSON {
-		err = printJSON(report)
-	} else {
-		err = terminal.Report(os.Stdout, report)
+// printFigures prints a report or a comparison, as JSON or with table.
+func printFigures[T any](asJSON bool, figures T, table func(io.Writer, T) error) error {
+	if asJSON {
+		return printJSON(figures)
 	}
-	return errors.Join(err, c.writeRun(report))
+	return table(os.Stdout, figures)
 }
 
 func (c *evalCommand) writeRun(report eval.Report) error {
@@ -108,17 +108,12 @@ func (c *evalCommand) runOnRefs(s *session) error {
 			if err != nil {
 				return err
 			}
-			return c.print(report)
+			return errors.Join(printFigures(c.JSON, report, terminal.Report), c.writeRun(report))
 		}
 		comparison, err := collection.Compare(s.ctx, b, s.scope(), ref, c.Against, c.Mode)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case c.JSON:
-			err = printJSON(comparison)
-		default:
-			err = terminal.Comparison(os.Stdout, comparison)
 		}
-		return errors.Join(err, c.writeRun(comparison.Ref))
+		return errors.Join(printFigures(c.JSON, comparison, terminal.Comparison), c.writeRun(comparison.Ref))
 	})
 }

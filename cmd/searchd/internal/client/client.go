@@ -154,8 +154,8 @@ func (c *client) connectionFailure(ctx context.Context, writes bool, err error) 
 		return ctx.Err()
 	}
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
-		e := wire.Errorf(core.ErrUnavailable, "cannot reach the server at %s: %v; check the address and that it is running", c.base, op.Err)
-		e.Reason, e.Cause = "unreachable", op
+		e := wire.Unavailable("unreachable", "cannot reach the server at %s: %v; check the address and that it is running", c.base, op.Err)
+		e.Cause = op
 		return e
 	}
 	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
@@ -168,8 +168,7 @@ func (c *client) connectionFailure(ctx context.Context, writes bool, err error) 
 }
 
 func (c *client) noAnswer(mayHaveWritten bool, cause error) *core.Error {
-	e := wire.Errorf(core.ErrUnavailable, "no answer from searchd at %s: %v; check the address, or try again", c.base, cause)
-	e.Reason = "unreachable"
+	e := wire.Unavailable("unreachable", "no answer from searchd at %s: %v; check the address, or try again", c.base, cause)
 	if mayHaveWritten {
 		e = wire.Errorf(core.ErrAmbiguous, "no answer from searchd at %s: %v; the write may have been committed, so send it again", c.base, cause)
 	}

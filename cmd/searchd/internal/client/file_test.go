@@ -66,7 +66,7 @@ func TestAFileIsWrittenWholeInOneCommitOrNotAtAll(t *testing.T) {
 
 		check.Must(ops.PutFile.Call(t.Context(), svc, scope, wire.File{Source: "t.csv", Body: []byte("k,v\n9,red\n"), IDColumn: "k", TextColumn: "v"}))
 		var ids []string
-		for id, err := range ops.SourceIDs(t.Context(), svc, scope, "") {
+		for id, err := range ops.SourceLister(svc, scope).IDs(t.Context(), "") {
 			ids = append(ids, check.Must(id, err))
 		}
 		check.Equal(t, ids, []string{"a b&c.txt", "t.csv#9"})

@@ -41,7 +41,7 @@ func (r *Router) searchJointly(ctx context.Context, c ops.Call) error {
 func (r *Router) onChosenNode(ctx context.Context, s share, t task) error {
 	final, err := r.attempt(ctx, s.node, t)
 	if !final {
-		return errUnreachable("did not answer")
+		return wire.Unavailable("unreachable", "the scope's node did not answer")
 	}
 	return err
 }

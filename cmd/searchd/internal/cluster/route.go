@@ -53,7 +53,7 @@ func (r *Router) stream(ctx context.Context, c ops.Call) error {
 		}
 		broken = err
 		if attempt.Err() != nil && ctx.Err() == nil {
-			broken = errUnreachable("stopped answering during the export; start it again")
+			broken = wire.Unavailable("unreachable", "the scope's node stopped answering during the export; start it again")
 		}
 		return nil
 	}})
@@ -136,11 +136,5 @@ func whileUp(ctx, up context.Context) (_ context.Context, release func()) {
 func errAmbiguous(what string, cause error) error {
 	e := wire.Errorf(core.ErrAmbiguous, "the scope's node %s; the write may have been committed, so send it again", what)
 	e.Cause = cause
-	return e
-}
-
-func errUnreachable(what string) error {
-	e := wire.Errorf(core.ErrUnavailable, "the scope's node %s", what)
-	e.Reason = "unreachable"
 	return e
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"searchd/cmd/searchd/internal/journal"
+	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
 
@@ -61,8 +62,7 @@ func refusal(scope, reason string, at uint64) *core.Error {
 	if at > 0 {
 		where = fmt.Sprintf(" from position %d", at)
 	}
-	message := fmt.Sprintf("scope %q is unavailable%s, because %s", scope, where, explanations[reason])
-	return &core.Error{Code: core.ErrUnavailable, Reason: reason, Message: message}
+	return wire.Unavailable(reason, "scope %q is unavailable%s, because %s", scope, where, explanations[reason])
 }
 
 // isLasting reports whether a halt stays until the journal or the settings change.

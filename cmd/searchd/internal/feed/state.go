@@ -56,8 +56,6 @@ type cursor struct {
 	State    []byte `json:"state,omitempty"`
 }
 
-func cursorOf(c journal.Cursor) cursor { return cursor{c.Position, []byte(c.State)} }
-
 func (c cursor) inJournal() journal.Cursor {
 	return journal.Cursor{Position: c.Position, State: string(c.State)}
 }

@@ -34,7 +34,7 @@ func (f *Feed) read(ctx context.Context, partition string, from cursor, budget i
 	w := window{from: from, more: page.More, events: make([]event, len(page.Records))}
 	for i, r := range page.Records {
 		e := &w.events[i]
-		e.cursor, e.size = cursorOf(r.Cursor), r.Size()
+		e.cursor, e.size = cursor{r.Cursor.Position, []byte(r.Cursor.State)}, r.Size()
 		e.Event, e.err = journal.Decode(r.Data)
 	}
 	return w, nil

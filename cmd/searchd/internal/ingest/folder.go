@@ -108,7 +108,7 @@ func (f *Folder) claim(ctx context.Context, opts Options) error {
 	}
 	if info, err := os.Stat(other); err == nil && !opts.Force {
 		if mine, err := os.Stat(f.path); err != nil || !os.SameFile(info, mine) {
-			for _, err := range ops.SourceIDs(ctx, opts.Service, opts.Scope, f.id("")) {
+			for _, err := range ops.SourceLister(opts.Service, opts.Scope).IDs(ctx, f.id("")) {
 				return cmp.Or[error](err, &LabelError{Label: f.label, Folder: f.name, Other: other})
 			}
 		}

@@ -136,7 +136,7 @@ func (f *fixture) sync(name string, want Summary, sources string) {
 
 func (f *fixture) sources() string {
 	var ids []string
-	for id, err := range ops.SourceIDs(f.Context(), f.Service, f.Scope, "") {
+	for id, err := range ops.SourceLister(f.Service, f.Scope).IDs(f.Context(), "") {
 		f.must(err)
 		ids = append(ids, id)
 	}

@@ -2,7 +2,6 @@ package ops
 
 import (
 	"context"
-	"iter"
 
 	"searchd/cmd/searchd/internal/ingest/files"
 	"searchd/cmd/searchd/internal/wire"
@@ -22,9 +21,4 @@ func SourceLister(svc Service, scope string) files.Lister {
 	return func(ctx context.Context, q core.SourcesQuery) (core.SourcesPage, error) {
 		return Sources.Call(ctx, svc, scope, q)
 	}
-}
-
-// SourceIDs yields the ids in a scope that are longer than prefix and begin with it, in order.
-func SourceIDs(ctx context.Context, svc Service, scope, prefix string) iter.Seq2[string, error] {
-	return SourceLister(svc, scope).IDs(ctx, prefix)
 }

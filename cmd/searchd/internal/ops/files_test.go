@@ -102,7 +102,7 @@ func (u stalledUpload) resume() {
 func (u stalledUpload) expectRecords(want ...string) {
 	u.Helper()
 	var got []string
-	for id, err := range ops.SourceIDs(u.Context(), u.svc, "s", "t.csv") {
+	for id, err := range ops.SourceLister(u.svc, "s").IDs(u.Context(), "t.csv") {
 		u.must(err)
 		got = append(got, id)
 	}

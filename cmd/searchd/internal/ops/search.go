@@ -123,8 +123,8 @@ func checkEach(scopes []string, check func(i int) error) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	first := slices.IndexFunc(reasons, func(reason string) bool { return reason != "" })
-	if first < 0 {
+	first := cmp.Or(reasons...)
+	if first == "" {
 		return nil
 	}
 	var names, described []string
@@ -133,7 +133,7 @@ func checkEach(scopes []string, check func(i int) error) error {
 			names, described = append(names, scopes[i]), append(described, fmt.Sprintf("%q (%s)", scopes[i], reason))
 		}
 	}
-	e := wire.Errorf(core.ErrUnavailable, "scopes: these are not covered, so there is no answer: %s; try again, or leave them out", strings.Join(described, ", "))
-	e.Reason, e.Scopes = reasons[first], names
+	e := wire.Unavailable(first, "scopes: these are not covered, so there is no answer: %s; try again, or leave them out", strings.Join(described, ", "))
+	e.Scopes = names
 	return e
 }

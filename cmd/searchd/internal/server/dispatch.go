@@ -74,9 +74,7 @@ func (s *Server) do(svc access.Limited, call ops.Call) error {
 // explainTimeout replaces an error that came of a search's deadline.
 func (s *Server) explainTimeout(ctx context.Context, err error) error {
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) && errors.Is(err, context.DeadlineExceeded) {
-		e := wire.Errorf(core.ErrUnavailable, "the search took longer than server.search_timeout, %v; narrow it, try again, or raise the setting", s.opts.SearchTimeout)
-		e.Reason = "timeout"
-		return e
+		return wire.Unavailable("timeout", "the search took longer than server.search_timeout, %v; narrow it, try again, or raise the setting", s.opts.SearchTimeout)
 	}
 	return err
 }

@@ -29,6 +29,11 @@ func Errorf(code core.Code, format string, args ...any) *core.Error {
 	return &core.Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
+// Unavailable returns a core.ErrUnavailable with a reason.
+func Unavailable(reason, format string, args ...any) *core.Error {
+	return &core.Error{Code: core.ErrUnavailable, Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
 // Quote makes a short, printable excerpt of a user's text for a message.
 func Quote(text string) string {
 	const most = 64

@@ -100,7 +100,7 @@ func (c *Collection) inspect(ctx context.Context, svc ops.Service, scope, ref st
 		return status, fmt.Errorf("there is no scope %q with a ref %q; check --scope and --storage", scope, ref)
 	}
 	judged, example := c.judged(), "it has no sources"
-	for id, err := range ops.SourceIDs(ctx, svc, scope, "") {
+	for id, err := range ops.SourceLister(svc, scope).IDs(ctx, "") {
 		if err != nil || judged[id] {
 			return status, err
 		}

@@ -57,7 +57,7 @@ type ranking struct {
 // Index makes the scope hold the corpus. It refuses a scope that holds anything
 // else, which would change the figures.
 func (c *Collection) Index(ctx context.Context, opts ingest.Options) (ingest.Summary, error) {
-	for id, err := range ops.SourceIDs(ctx, opts.Service, opts.Scope, "") {
+	for id, err := range ops.SourceLister(opts.Service, opts.Scope).IDs(ctx, "") {
 		if err != nil {
 			return ingest.Summary{}, err
 		}
