@@ -12,6 +12,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -25,6 +27,7 @@ import (
 	"searchd/core"
 	"searchd/internal/kernel"
 	"searchd/internal/pdf"
+	"searchd/simd"
 )
 
 type commandLine struct {
@@ -136,4 +139,24 @@ func exitStatus(err error) int {
 		return 2
 	}
 	return 1
+}
+
+// release is set by deploy/release.
+var release string
+
+type versionCommand struct{}
+
+func (versionCommand) Run() error {
+	// The go command derives the version from the commit, and the tag if any.
+	version := "(devel)"
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		version = build.Main.Version
+	}
+	var levels []string
+	for _, level := range kernel.Supported() {
+		levels = append(levels, level.String())
+	}
+	_, err := fmt.Printf("searchd %s, built with %s for %s/%s\nkernels: %s (this machine can run: %s)\n",
+		cmp.Or(release, version), runtime.Version(), runtime.GOOS, runtime.GOARCH, simd.Level(), strings.Join(levels, ", "))
+	return err
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 
 	"searchd/cmd/searchd/internal/node"
@@ -57,4 +58,33 @@ func (c *statusCommand) showCluster(s *session, b *node.Backend) error {
 		err = terminal.Cluster(os.Stdout, cluster, page.Next != nil)
 	}
 	return errors.Join(err, unlisted) // The nodes are shown even while the bucket is out of reach.
+}
+
+type scopesCommand struct {
+	JSON bool `help:"Print the answer of the HTTP API, with every page in one."`
+}
+
+func (c *scopesCommand) Run(s *session) error {
+	return s.withBackend(node.OpenToRead, func(b *node.Backend) error {
+		all := core.ScopesPage{Scopes: []string{}}
+		for after := new(""); after != nil; {
+			page, err := ops.Scopes.Call(s.ctx, b, "", ops.ScopesQuery{After: *after})
+			if err != nil {
+				return err
+			}
+			all.Scopes, after = append(all.Scopes, page.Scopes...), page.Next
+		}
+		if c.JSON {
+			return printJSON(all)
+		}
+		if len(all.Scopes) == 0 {
+			s.console.Note("There are no scopes yet.")
+		}
+		for _, name := range all.Scopes {
+			if _, err := fmt.Println(terminal.Clean(name)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }

@@ -2,10 +2,13 @@ package format
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"path"
 	"slices"
 	"strings"
+
+	"searchd/internal/limits"
 )
 
 // textFormat is that of a file whose structure, its title included, is left to the chunker.
@@ -46,4 +49,47 @@ func TitleFromPath(name string) string {
 		return title
 	}
 	return strings.Join(strings.FieldsFunc(title, func(r rune) bool { return r == '_' || r == '-' || r == ' ' }), " ")
+}
+
+// maxPackage is the most bytes of a PDF or docx, which are mostly pictures.
+const maxPackage = 128 << 20
+
+// single makes the reader of a format that holds one document.
+func single(read func(io.Reader) (Document, error)) reader {
+	return func(r io.Reader, _ Format, yield func(Document, error) bool) { yield(read(r)) }
+}
+
+var errPackageTooLarge = fmt.Errorf("it is larger than %d MiB, the limit for a PDF or docx; split it", maxPackage>>20)
+
+// extracted is the text of a PDF or docx as a chunker gets it: Markdown whose
+// only markup is "# " at the very start of a line.
+type extracted struct{ strings.Builder }
+
+func (e *extracted) heading(level int, text string) {
+	text = singleLine(text)
+	if text != "" {
+		e.WriteString("\n" + strings.Repeat("#", min(level, 6)) + " " + text + "\n\n")
+	}
+}
+
+// lines writes body text. It indents a line that would be taken for a heading.
+func (e *extracted) lines(text string) {
+	for line := range strings.Lines(normalize(text)) {
+		if line[0] == '#' {
+			e.WriteByte(' ')
+		}
+		e.WriteString(strings.TrimSuffix(line, "\n"))
+		e.WriteByte('\n')
+	}
+}
+
+func (e *extracted) document(title, mediaType string) (Document, error) {
+	if e.Len() > MaxDocument {
+		return Document{}, errTooLarge
+	}
+	return Document{Title: truncate(singleLine(title), limits.Heading), Text: strings.ToValidUTF8(e.String(), "\ufffd"), MediaType: mediaType}, nil
+}
+
+func singleLine(text string) string {
+	return strings.Join(strings.Fields(strings.ToValidUTF8(normalize(text), "\ufffd")), " ")
 }

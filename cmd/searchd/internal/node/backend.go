@@ -19,8 +19,10 @@ import (
 	"searchd/cmd/searchd/internal/cluster"
 	"searchd/cmd/searchd/internal/config"
 	"searchd/cmd/searchd/internal/ingest"
+	"searchd/cmd/searchd/internal/ingest/files"
 	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/server/metrics"
+	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 	"searchd/core/storage/dir"
 )
@@ -121,3 +123,39 @@ func userCache(names ...string) string {
 
 // CodeCache returns the folder that keeps compiled plugins, or "" if there is none.
 func CodeCache() string { return userCache("compiled") }
+
+// SetIndexing shows progress in a scope's status, or stops showing it if nil. The caller
+// must not change p afterwards.
+func (b *Backend) SetIndexing(scope string, p *wire.Progress) { b.indexing.Store(scope, p) }
+
+func (b *Backend) indexingOf(scope string) *wire.Progress {
+	stored, _ := b.indexing.Load(scope)
+	p, _ := stored.(*wire.Progress)
+	return p
+}
+
+// process is the ops.Process of a Backend that holds its storage. Its other methods
+// lie beside the backup and the cluster.
+type process struct{ *Backend }
+
+func (p process) Reload(ctx context.Context, _ ops.None) (wire.Reloaded, error) {
+	return p.loader.reload(ctx)
+}
+
+func (p process) Cut(ctx context.Context, c wire.Cut) (wire.CutResult, error) {
+	return files.Cut(ctx, p.loader.host, c)
+}
+
+func (p process) Plugins() (wire.Plugins, error) {
+	answer := wire.Plugins{LoadedAt: p.loader.current.Load().at}
+	for _, plugin := range p.loader.host.List() {
+		if plugin.Err != nil {
+			return wire.Plugins{}, plugin.Err
+		}
+		answer.Plugins = append(answer.Plugins, wire.Plugin{
+			Name: plugin.Name, Kind: plugin.Kind, Module: plugin.Module, ABI: plugin.ABI, SHA256: plugin.SHA256, Pinned: plugin.Pinned,
+			Trusted: plugin.Trusted, AllowHosts: plugin.AllowHosts, Folder: plugin.Folder, Secrets: plugin.Secrets,
+		})
+	}
+	return answer, nil
+}

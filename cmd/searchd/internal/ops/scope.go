@@ -3,7 +3,9 @@ package ops
 import (
 	"context"
 	"errors"
+	"iter"
 
+	"searchd/cmd/searchd/internal/ingest/files"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
@@ -127,4 +129,72 @@ func feedlessStatus(ctx context.Context, t target) (wire.Status, error) {
 	marks, err := getter((*core.Scope).Marks)(ctx, t, None{})
 	coverage := wire.Coverage{State: "unavailable", IndexedThrough: marks.Main.Position, Reason: new(core.ReasonNoFeed)}
 	return wire.Status{Status: status, Coverage: &coverage}, err
+}
+
+func putFile(ctx context.Context, t target, f wire.File) (wire.FileResult, error) {
+	scope, err := t.open()
+	if err != nil {
+		return wire.FileResult{}, err
+	}
+	return t.local.uploads.Put(ctx, scope, t.scope, t.ref, f)
+}
+
+// SourceLister lists a scope's sources through a service.
+func SourceLister(svc Service, scope string) files.Lister {
+	return func(ctx context.Context, q core.SourcesQuery) (core.SourcesPage, error) {
+		return Sources.Call(ctx, svc, scope, q)
+	}
+}
+
+// A Sink is the request of an operation that streams. It is given each source in
+// turn, and returns false to end the stream early.
+type Sink func(core.Upsert) bool
+
+// Exported yields every source of a scope, from one snapshot. An error is the last item.
+func Exported(ctx context.Context, svc Service, scope string) iter.Seq2[core.Upsert, error] {
+	return Stream(ctx, svc, Call{Op: Export.Operation, Scope: scope})
+}
+
+// Stream makes a call of an operation that streams, in place of its In and Out, when
+// the sequence is ranged over.
+func Stream(ctx context.Context, svc Service, c Call) iter.Seq2[core.Upsert, error] {
+	return func(yield func(core.Upsert, error) bool) {
+		wanted := true
+		sink := Sink(func(source core.Upsert) bool {
+			wanted = yield(source, nil)
+			return wanted
+		})
+		c.In, c.Out = &sink, new(None)
+		if err := svc.Do(ctx, c); err != nil && wanted {
+			yield(core.Upsert{}, err)
+		}
+	}
+}
+
+// export has the feed confirm once the export has its snapshot, before anything is shown.
+func export(ctx context.Context, t target, sink Sink) (None, error) {
+	t, confirm, err := t.cover(ctx)
+	if err != nil {
+		return None{}, err
+	}
+	scope, err := t.open()
+	if err != nil {
+		return None{}, err
+	}
+	begun := false
+	for source, err := range scope.Export(ctx) {
+		if !begun || err != nil {
+			if err := confirm(err); err != nil {
+				return None{}, err
+			}
+		}
+		begun = true
+		if !sink(source) {
+			break
+		}
+	}
+	if begun {
+		return None{}, nil
+	}
+	return None{}, confirm(nil)
 }

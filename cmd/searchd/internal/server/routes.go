@@ -1,11 +1,22 @@
 package server
 
 import (
+	"cmp"
+	"runtime"
+	"runtime/pprof"
+	"strconv"
 	"sync"
+	"time"
+
+	"github.com/valyala/fasthttp"
 
 	"searchd/cmd/searchd/internal/ops"
+	"searchd/cmd/searchd/internal/server/metrics"
 	"searchd/cmd/searchd/internal/server/openapi"
+	"searchd/cmd/searchd/internal/server/ui"
 	"searchd/cmd/searchd/internal/wire"
+	"searchd/core"
+	"searchd/internal/retry"
 )
 
 // A route is one method on one path: an operation, or one of ownRoutes.
@@ -78,4 +89,78 @@ func (s *Server) describe(r *request) error {
 
 func (s *Server) health(r *request) error {
 	return r.answer(wire.Health{OK: true, Busy: s.opts.Busy != nil && s.opts.Busy()})
+}
+
+// page serves the web page and its files.
+func (s *Server) page(r *request) error {
+	content, mediaType, ok := ui.File(r.name)
+	if !ok {
+		return wire.Errorf(core.ErrNotFound, "the web page has no file %s; open /ui/", wire.Quote(r.name))
+	}
+	header := &r.http.Response.Header
+	header.SetContentType(mediaType)
+	header.Set(fasthttp.HeaderContentSecurityPolicy, ui.Policy)
+	header.Set(fasthttp.HeaderXContentTypeOptions, "nosniff")
+	header.Set(fasthttp.HeaderReferrerPolicy, "no-referrer")
+	// After an upgrade, old scripts must not meet new ones.
+	header.Set(fasthttp.HeaderCacheControl, "no-cache")
+	r.http.Response.SetBodyRaw(content)
+	return nil
+}
+
+// redirectToPage redirects by a relative address, which also holds behind a proxy's prefix.
+func (s *Server) redirectToPage(r *request) error {
+	r.http.Response.Header.Set(fasthttp.HeaderLocation, "ui/")
+	r.http.SetStatusCode(fasthttp.StatusFound)
+	return r.answer(struct{}{})
+}
+
+// maxProfile is the longest CPU profile, in seconds.
+const maxProfile = 120
+
+// routeCounters gives each route its counter. Under nil is that of the requests
+// that match none, whose paths must not become labels.
+func routeCounters(m *metrics.Metrics) map[*route]func(status int, took time.Duration) {
+	counters := map[*route]func(int, time.Duration){nil: m.Route("none")}
+	for i := range routes {
+		counters[&routes[i]] = m.Route(routes[i].name())
+	}
+	return counters
+}
+
+func (s *Server) metrics(r *request) error { return s.delegate(r, s.opts.Metrics.Handler()) }
+
+// profile does without net/http/pprof, which also shows the command line, takes
+// any duration, and fails in plain text.
+func (s *Server) profile(r *request) (err error) {
+	switch named := pprof.Lookup(r.name); {
+	case r.name == "profile":
+		err = profileCPU(r)
+	case named == nil || r.name == "block" || r.name == "mutex": // These two are not sampled.
+		return wire.Errorf(core.ErrNotFound, "no profile is named %s; use profile, heap, allocs, goroutine or threadcreate", wire.Quote(r.name))
+	case r.params.Has("seconds"):
+		return wire.Errorf(core.ErrInvalid, "seconds: is only for /debug/pprof/profile; leave it out")
+	default:
+		if r.name == "heap" || r.name == "allocs" {
+			runtime.GC() // They describe the last collection.
+		}
+		err = named.WriteTo(r.http, 0)
+	}
+	if err == nil {
+		r.http.SetContentType("application/octet-stream")
+	}
+	return err
+}
+
+func profileCPU(r *request) error {
+	seconds, err := strconv.Atoi(cmp.Or(r.params.Get("seconds"), "30"))
+	if err != nil || seconds < 1 || seconds > maxProfile {
+		return wire.Errorf(core.ErrInvalid, "seconds: must be a whole number from 1 to %d", maxProfile)
+	}
+	if pprof.StartCPUProfile(r.http) != nil {
+		return wire.Errorf(core.ErrBusy, "another CPU profile is being taken; try again when it ends")
+	}
+	defer pprof.StopCPUProfile()
+	retry.Sleep(r.http, time.Duration(seconds)*time.Second) // A shutdown gets what there is so far.
+	return nil
 }

@@ -1,14 +1,29 @@
 package config
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"reflect"
+	"strings"
 
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/host"
 )
+
+// Unreloaded names the tables and variables that differ in next, and that a server
+// reads only when it starts. A variable is named in lower case, without "SEARCH_".
+func (c *Config) Unreloaded(next *Config) (names []string) {
+	nextSettings := next.settings()
+	for i, s := range c.settings() {
+		if !s.live && !reflect.DeepEqual(s.value.target, nextSettings[i].value.target) {
+			names = append(names, cmp.Or(s.key, strings.ToLower(strings.TrimPrefix(s.variable, "SEARCH_"))))
+		}
+	}
+	return names
+}
 
 // Digests stand for the settings that the nodes of a cluster should share, by name.
 // They are keyed by the nodes' secret, so etcd learns nothing of a key or an option.
