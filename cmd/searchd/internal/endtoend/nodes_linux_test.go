@@ -45,6 +45,7 @@ scope_prefix = "chat-"
 		{"only the owner holds a scope", onlyTheOwnerHoldsAScope},
 		{"a caller keeps its rights", aCallerKeepsItsRights},
 		{"a joint search equals one scope", aJointSearchEqualsOneScope},
+		{"replicas share joint searches", replicasShareJointSearches},
 		{"status shows differing settings", statusShowsDifferingSettings},
 		{"the next owner follows the feed", func(f *testCluster) { theNextOwnerFollowsTheFeed(f, journal) }},
 		{"a joint search fails whole", aJointSearchFailsWhole},
@@ -151,6 +152,33 @@ func aJointSearchEqualsOneScope(f *testCluster) {
 	for i, name := range scopes {
 		if f.nodes[(i/2+1)%3].hasCopies(name) {
 			f.t.Errorf("%s was searched by a node that does not own it", name)
+		}
+	}
+}
+
+// One node owns both scopes, so only as replicas can the others run a leg.
+func replicasShareJointSearches(f *testCluster) {
+	const legs = `searchd_leg_seconds_count{leg="lexical"}`
+	owner := f.nodes[0]
+	scopes := []string{f.scopeOf(owner, "hot-left"), f.scopeOf(owner, "hot-right")}
+	for _, name := range scopes {
+		_, err := owner.Upsert(f.t.Context(), name, note("a", "r1", "green tea"))
+		owner.must(err)
+	}
+	before := map[*node]float64{}
+	for _, n := range f.nodes {
+		before[n] = n.scrape()[legs]
+	}
+	for range 60 {
+		answer, err := owner.SearchScopes(f.t.Context(), core.JointQuery{Scopes: scopes, Query: core.Query{Q: "tea"}})
+		owner.must(err)
+		if len(answer.Results) != len(scopes) {
+			f.t.Fatalf("got %+v", answer)
+		}
+	}
+	for _, n := range f.nodes {
+		if n.scrape()[legs] == before[n] {
+			f.t.Errorf("%s ran no leg of the joint searches", n.name)
 		}
 	}
 }
