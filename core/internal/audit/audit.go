@@ -70,9 +70,15 @@ type target struct {
 	state      State
 	number     uint64
 	id         catalog.ID
+	// held marks a Current object that only a backup's hold keeps. The root has just its
+	// name, and so does not say whether it is a segment or a blob.
+	held bool
 }
 
-// required reports whether the scope is damaged without the target.
+// spare reports whether every ref is known to be whole without the target.
+func (t target) spare() bool { return t.held || t.state == Orphan || t.state == OldRoot }
+
+// required reports whether the newest root counts on the target's being in the store.
 func (t target) required() bool { return t.state == Current && t.path == "" && !t.id.IsZero() }
 
 type audit struct {
@@ -111,9 +117,15 @@ func (a *audit) round(ctx context.Context) ([]Object, error) {
 				}
 				err = a.confirmLoss(ctx, t)
 				object.Damage = "the newest root needs it, and it is missing"
+				if t.held {
+					object.Damage = "a backup holds it, and it is missing"
+				}
 			}
 			if err != nil {
 				return nil, err
+			}
+			if object.Damage != "" && t.spare() {
+				object.Damage += " (no ref needs it)"
 			}
 			a.read[t] = object
 		}
@@ -152,6 +164,7 @@ func (a *audit) targets(ctx context.Context) ([]target, error) {
 		return nil, err
 	}
 	reached, unreached := map[catalog.ID]State{}, Orphan
+	held := map[catalog.ID]bool{}
 	a.root, err = catalog.Load(ctx, a.Store, a.Scope)
 	switch {
 	case errors.Is(err, catalog.ErrCorrupt):
@@ -160,12 +173,15 @@ func (a *audit) targets(ctx context.Context) ([]target, error) {
 		return nil, err
 	default:
 		for id := range a.root.Objects() {
-			reached[id] = Current
+			reached[id], held[id] = Current, true
+		}
+		for _, id := range a.root.Content() {
+			delete(held, id)
 		}
 	}
 
 	for _, id := range slices.SortedFunc(maps.Keys(reached), a.smallestFirst) {
-		targets = append(targets, target{name: id.Key(a.Scope), state: Current, id: id})
+		targets = append(targets, target{name: id.Key(a.Scope), state: Current, id: id, held: held[id]})
 	}
 	rootState := Current
 	for _, l := range listed {
@@ -180,7 +196,7 @@ func (a *audit) targets(ctx context.Context) ([]target, error) {
 	}
 	for id, file := range copies {
 		name := fmt.Sprintf("cache/segments/%s/%s", a.Scope, id)
-		targets = append(targets, target{name: name, path: file, state: cmp.Or(reached[id], unreached), id: id})
+		targets = append(targets, target{name: name, path: file, state: cmp.Or(reached[id], unreached), id: id, held: held[id]})
 	}
 	return targets, nil
 }

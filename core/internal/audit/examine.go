@@ -32,7 +32,7 @@ func (a *audit) examine(ctx context.Context, t target) (Object, error) {
 				return catalog.VerifyRoot(data, t.number)
 			case t.id.IsZero():
 				return nil
-			case a.row(t) == nil && (t.state == Current || catalog.IsBlob(data)):
+			case a.isBlob(t, data):
 				return catalog.VerifyBlob(data)
 			}
 			object.Sighting, err = a.examineSegment(ctx, t, data)
@@ -51,6 +51,15 @@ func (a *audit) examine(ctx context.Context, t target) (Object, error) {
 		object.Damage, err = redact.Error(err), nil
 	}
 	return object, err
+}
+
+// isBlob tells a blob from a segment: by the root if a ref needs the target, and otherwise
+// by how it starts.
+func (a *audit) isBlob(t target, data []byte) bool {
+	if t.state == Current && !t.held {
+		return a.row(t) == nil
+	}
+	return catalog.IsBlob(data)
 }
 
 // row returns the root's description of a target that is a current segment.
