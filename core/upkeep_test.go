@@ -15,6 +15,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"searchd/core/internal/catalog"
 	"searchd/core/internal/fakestore"
 	"searchd/core/storage"
 	"searchd/core/storage/dir"
@@ -389,5 +390,93 @@ func TestLargeSetOfDeletesSurvivesRestartOutsideTheRoot(t *testing.T) {
 		r.commit(Batch{Ops: ops})
 		r.restart()
 		r.equal([]any{r.status().Sources, len(r.objects("data/"))}, []any{2500, 2})
+	})
+}
+
+// Each case removes a row that a stalled rewrite has read. The rewrite also leaves out a row
+// whose deadline is long past, and must not pass that one on.
+func TestARemovalDuringARewriteIsDueFromItsOwnTime(t *testing.T) {
+	for name, remove := range map[string]func(*fixture){
+		"delete":          func(r *fixture) { r.remove("n0001") },
+		"replacement":     func(r *fixture) { r.put(note("n0001", "r2")) },
+		"a whole segment": func(r *fixture) { r.remove("whole") },
+		"after a refused try": func(r *fixture) {
+			store := r.store.(*fakestore.Store)
+			store.Intercept(func(fakestore.Call, func() error) error { return storage.ErrRefused })
+			_, err := r.Delete(r.ctx, Delete{Source: "n0001"})
+			r.refused(err, ErrStorage)
+			store.Intercept(nil)
+			advanceClock(time.Minute)
+			r.remove("n0001")
+		},
+		"the end of a tag": func(r *fixture) {
+			r.forkRef("old", Tag, "")
+			r.remove("n0001")
+			advanceClock(time.Minute)
+			r.deleteRef("old")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
+				r.commit(Batch{Ops: notes(4)})
+				r.put(note("whole", "r1"))
+				r.remove("n0000")
+				resume := stallNextUpload(store)
+				var compaction sync.WaitGroup
+				defer compaction.Wait()
+				compaction.Go(func() { _ = r.Compact(r.ctx) })
+				advanceClock(time.Hour)
+				remove(r)
+				due := time.Now().Add(DefaultSettings().EraseWithin)
+				advanceClock(time.Second)
+				r.remove("n0002") // A later removal must not put the deadline off.
+				resume()
+				synctest.Wait()
+				root, err := catalog.Load(r.ctx, store, "notes")
+				r.must(err)
+				merged := root.Segments[len(root.Segments)-1]
+				r.equal(merged.Sources, int64(4))
+				r.equal(merged.EraseBy.UTC(), due.UTC())
+
+				advanceClock(time.Until(due))
+				r.equal(r.holds("n0002"), false)
+				r.equal(r.engine.Busy(), false)
+			})
+		})
+	}
+}
+
+// watchLag lets time pass, and fails if an erasure is ever overdue.
+func (r *fixture) watchLag(d time.Duration) {
+	r.t.Helper()
+	for range d / time.Second {
+		if due := r.engine.Stats().ErasureDue; !due.IsZero() && due.Before(time.Now()) {
+			r.t.Errorf("an erasure is overdue by %v", time.Since(due))
+			return
+		}
+		advanceClock(time.Second)
+	}
+}
+
+func TestALongMergeMakesNoErasureLookOverdue(t *testing.T) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
+		r.commit(Batch{Ops: notes(4)})
+		r.put(note("whole", "r1"))
+		resume := stallNextUpload(store)
+		var compaction sync.WaitGroup
+		defer compaction.Wait()
+		compaction.Go(func() { _ = r.Compact(r.ctx) })
+		synctest.Wait()
+
+		r.commit(Batch{Ops: puts(note("kept", "r1"), note("not merged", "r1"))})
+		r.remove("not merged")
+		r.watchLag(10 * time.Minute)
+		stillHeld := r.holds("not merged")
+
+		r.remove("n0001")
+		resume()
+		r.watchLag(10 * time.Minute)
+		r.equal(stillHeld, false)
+		r.equal(r.holds("n0001"), false)
 	})
 }

@@ -51,8 +51,8 @@ type Collection struct {
 // Collect starts a pass.
 func (l *Log) Collect() *Collection {
 	c := &Collection{store: l.store, scope: l.scope, ErasedThrough: l.root.Number}
-	for _, began := range l.inFlight {
-		c.ErasedThrough = min(c.ErasedThrough, began) // It may copy rows that were removed since.
+	for _, whole := range l.inFlight {
+		c.ErasedThrough = min(c.ErasedThrough, whole) // It may copy rows that were removed since.
 	}
 	l.mayHaveGarbage, l.pruneAt = false, time.Time{}
 	return c

@@ -40,7 +40,8 @@ type Log struct {
 	undecided *Root
 
 	epoch uint64
-	// inFlight maps each upload to the number of the root that it began under.
+	// inFlight maps each upload to the number of the last root that is known to have all
+	// of its rows: at first, the one that it began under.
 	inFlight map[ID]uint64
 
 	// ownedSince is the time of the first in an unbroken run of own commits that
@@ -151,6 +152,14 @@ func (l *Log) Begin() ID {
 func (l *Log) InFlight(id ID) bool {
 	_, ok := l.inFlight[id]
 	return ok
+}
+
+// NoteNothingRemoved notes that Root still has every row that an upload copies, so that the
+// upload does not keep the erasures up to Root pending.
+func (l *Log) NoteNothingRemoved(id ID) {
+	if l.InFlight(id) {
+		l.inFlight[id] = l.root.Number
+	}
 }
 
 // End finishes an upload, committed or not. The upload of an ambiguous commit stays

@@ -70,10 +70,9 @@ func (k *Scheduler) tryRewrite(ctx context.Context, inputs job, workers int) (er
 	}
 
 	// The upload must begin under the same root that its rows are read from.
-	var r writer.Rewrite
+	var r *writer.Rewrite
 	var from *writer.Snapshot
 	w.Between(func(log *catalog.Log) {
-		r.Began = time.Now()
 		// The rows of a ref that is not mapped would count as dead.
 		from = w.LoadedFor("")
 		if from != nil && (damaged || from.DamageAt("") != nil) {
@@ -84,7 +83,7 @@ func (k *Scheduler) tryRewrite(ctx context.Context, inputs job, workers int) (er
 			from, err = w.LoadOnly(log.Root(), inputs)
 		}
 		if from != nil && from.Root == log.Root() {
-			r.ID = log.Begin()
+			r = w.BeginRewrite(from, inputs)
 		}
 	})
 	if err != nil {
@@ -93,11 +92,11 @@ func (k *Scheduler) tryRewrite(ctx context.Context, inputs job, workers int) (er
 	if from != nil {
 		defer from.Release()
 	}
-	if r.ID.IsZero() {
+	if r == nil {
 		return catalog.ErrFenced
 	}
 	defer w.Between(func(log *catalog.Log) {
-		log.End(r.ID)
+		w.EndRewrite(r)
 		// A fenced writer does not collect, so nothing else would remove its copy.
 		if failed := w.PruneCache(log); err == nil {
 			err = failed

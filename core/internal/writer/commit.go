@@ -3,6 +3,7 @@ package writer
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"slices"
 	"sync"
@@ -78,7 +79,15 @@ func (d *Draft) commit(ctx context.Context) error {
 	}
 	uploaded := sync.OnceValue(uploads.Wait)
 	defer uploaded() //nolint:errcheck // Commit has reported it, or failed first.
-	if err := d.Log.Commit(ctx, d.Root, d.entry, uploaded); err != nil {
+	err := d.Log.Commit(ctx, d.Root, d.entry, uploaded)
+	ambiguous := errors.Is(err, catalog.ErrAmbiguous)
+	if ambiguous {
+		d.w.undecidedDue = d.due()
+	}
+	if err == nil || ambiguous {
+		d.noteRemovals()
+	}
+	if err != nil {
 		return err
 	}
 	if d.mapped {

@@ -39,6 +39,8 @@ type draftCommon struct {
 	mapped bool
 	edits  int
 	entry  catalog.Commit
+	// began dates all of the draft's removals.
+	began time.Time
 
 	uploads []upload
 	blobs   map[catalog.ID][]byte
@@ -49,7 +51,7 @@ type draftCommon struct {
 
 func (w *Writer) draft() *Draft {
 	root := w.log.Root()
-	all := &draftCommon{Log: w.log, w: w, refs: map[string]*Draft{}, blobs: map[catalog.ID][]byte{}}
+	all := &draftCommon{Log: w.log, w: w, refs: map[string]*Draft{}, blobs: map[catalog.ID][]byte{}, began: time.Now()}
 	if s := w.current.Load(); s != nil && s.Root == root {
 		all.base, all.mapped = s, true
 	}
@@ -88,7 +90,7 @@ func (d *Draft) change() {
 	}
 }
 
-func (d *Draft) due() time.Time { return time.Now().Add(d.w.Tuning().EraseWithin) }
+func (d *Draft) due() time.Time { return d.began.Add(d.w.Tuning().EraseWithin) }
 
 // Revision is Content.Revision, with the draft's own sources.
 func (d *Draft) Revision(source string) string {

@@ -1,6 +1,7 @@
 package writer
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -11,8 +12,18 @@ import (
 )
 
 // scheduleErasure starts a segment's deadline if it has a row that is dead in every ref
-// that uses it. Where a ref's dead rows are not mapped, it errs towards erasing.
+// that uses it.
 func (d *Draft) scheduleErasure(id catalog.ID, due time.Time) {
+	if d.countDeadInAllRefs(id) > 0 {
+		row := d.Root.Segment(id)
+		row.EraseBy = catalog.Earlier(row.EraseBy, due)
+	}
+}
+
+// countDeadInAllRefs counts a segment's rows that no ref has. It errs towards erasing: the
+// count may be too high where a ref's dead rows are not mapped, and is the highest there
+// is if none are, or if no ref uses the segment.
+func (d *Draft) countDeadInAllRefs(id catalog.ID) uint64 {
 	var common *roaring.Bitmap
 	for _, ref := range d.Root.Refs {
 		i := ref.Use(id)
@@ -22,7 +33,7 @@ func (d *Draft) scheduleErasure(id catalog.ID, due time.Time) {
 		switch view := d.At(ref.Name).View(id); {
 		case view == nil:
 			if dead := ref.Uses[i].Dead; len(dead.Inline) == 0 && dead.Object.IsZero() {
-				return
+				return 0
 			}
 		case common == nil:
 			common = view.Dead()
@@ -30,10 +41,10 @@ func (d *Draft) scheduleErasure(id catalog.ID, due time.Time) {
 			common = roaring.And(common, view.Dead())
 		}
 	}
-	if common == nil || !common.IsEmpty() {
-		row := d.Root.Segment(id)
-		row.EraseBy = catalog.Earlier(row.EraseBy, due)
+	if common == nil {
+		return math.MaxUint64
 	}
+	return common.GetCardinality()
 }
 
 // smallerViews returns, by segment, the views that the ref would have without some

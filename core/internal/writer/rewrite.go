@@ -20,24 +20,88 @@ type Rewrite struct {
 	// that were read of each.
 	Inputs []catalog.ID
 	Views  []*segment.View
-	// Began is a time before they were read.
-	Began time.Time
+
+	// The rest belongs to the writer's goroutine.
+
+	// deadAtStart counts, by input, the rows that no ref had when the rewrite began.
+	deadAtStart map[catalog.ID]uint64
+	// eraseBy is the deadline of the first removal of a row that it reads, or zero.
+	eraseBy time.Time
+}
+
+// BeginRewrite names the upload of a rewrite that will read its inputs from a snapshot of
+// the Log's root. Until EndRewrite, each commit is looked at for the removal of their rows.
+// None can be missed, since another writer's commit abandons the upload. Both methods must
+// run on the writer's goroutine.
+func (w *Writer) BeginRewrite(from *Snapshot, inputs []catalog.ID) *Rewrite {
+	r := &Rewrite{ID: w.log.Begin(), deadAtStart: map[catalog.ID]uint64{}}
+	for _, id := range inputs {
+		if dead, user := from.deadInAllRefs(id); user != nil {
+			r.deadAtStart[id] = dead.GetCardinality()
+		}
+	}
+	if !w.log.Ready() { // An undecided commit may yet turn out to have removed some.
+		r.eraseBy = w.undecidedDue
+	}
+	w.rewrites = append(w.rewrites, r)
+	return r
+}
+
+// EndRewrite finishes a rewrite, committed or not.
+func (w *Writer) EndRewrite(r *Rewrite) {
+	w.log.End(r.ID)
+	w.rewrites = slices.DeleteFunc(w.rewrites, func(other *Rewrite) bool { return other == r })
+}
+
+// noteRemovals tells the running rewrites of a draft that was committed, or may have been.
+// The root cannot date a removal for them: it has only each segment's earliest deadline,
+// which may be that of a row which the rewrite has left out.
+func (d *Draft) noteRemovals() {
+	for _, r := range d.w.rewrites {
+		switch {
+		case !r.eraseBy.IsZero():
+		case d.lacksRowsOf(r):
+			r.eraseBy = d.due()
+		default:
+			d.Log.NoteNothingRemoved(r.ID)
+		}
+	}
+}
+
+// lacksRowsOf reports whether a rewrite reads a row that no ref of the draft has.
+func (d *Draft) lacksRowsOf(r *Rewrite) bool {
+	for id, before := range r.deadAtStart {
+		if d.countDeadInAllRefs(id) > before {
+			return true
+		}
+	}
+	return false
+}
+
+// deadInAllRefs returns the rows of a segment that no ref has live, and one of the refs
+// that use it. Both are nil if none does.
+func (s *Snapshot) deadInAllRefs(id catalog.ID) (dead *roaring.Bitmap, user *Content) {
+	for _, c := range s.refs {
+		switch view := c.View(id); {
+		case view == nil:
+		case user == nil:
+			dead, user = view.Dead(), c
+		default:
+			dead = roaring.And(dead, view.Dead())
+		}
+	}
+	return dead, user
 }
 
 // LiveInAnyRef returns a segment with the rows that any ref has live, and one of the refs
 // that use it. Both are nil if none does.
 func (s *Snapshot) LiveInAnyRef(id catalog.ID) (kept *segment.View, user *Content) {
-	var dead *roaring.Bitmap
-	for _, c := range s.refs {
-		switch view := c.View(id); {
-		case view == nil:
-		case user == nil:
-			kept, user, dead = view, c, view.Dead()
-		default:
-			dead = roaring.And(dead, view.Dead())
-		}
+	dead, user := s.deadInAllRefs(id)
+	if user == nil {
+		return nil, nil
 	}
-	if kept != nil && dead.GetCardinality() < kept.Dead().GetCardinality() {
+	kept = user.View(id)
+	if dead.GetCardinality() < kept.Dead().GetCardinality() {
 		kept = segment.NewView(kept.Segment, dead)
 	}
 	return kept, user
@@ -45,7 +109,7 @@ func (s *Snapshot) LiveInAnyRef(id catalog.ID) (kept *segment.View, user *Conten
 
 // Replace puts a rewrite in the place of its inputs, in every ref that has any of
 // them now. Each ref keeps just the rows that it had.
-func (d *Draft) Replace(r Rewrite) {
+func (d *Draft) Replace(r *Rewrite) {
 	whole, views := segment.NewView(r.Segment, nil), map[*Draft]*segment.View{}
 	for _, ref := range d.Root.Refs {
 		if at := d.At(ref.Name); slices.ContainsFunc(r.Inputs, func(id catalog.ID) bool { return at.View(id) != nil }) {
@@ -78,11 +142,12 @@ func (d *Draft) Replace(r Rewrite) {
 			}
 		}
 	}
-	d.scheduleErasure(r.ID, r.Began.Add(d.w.Tuning().EraseWithin))
+	// If no earlier commit removed any of its rows, only this one can have.
+	d.scheduleErasure(r.ID, catalog.Earlier(r.eraseBy, d.due()))
 }
 
 // deadIn returns the ordinals of the rewrite's rows that a ref does not have.
-func (r Rewrite) deadIn(c *Content) (dead []uint32) {
+func (r *Rewrite) deadIn(c *Content) (dead []uint32) {
 	var next uint32
 	for i, id := range r.Inputs {
 		read, first := r.Views[i], next

@@ -101,6 +101,11 @@ type Writer struct {
 	rivalSeen    time.Time
 	hasCommitted bool
 
+	// rewrites are those that are running, and undecidedDue is the deadline for what the last
+	// ambiguous commit removed. They too belong to the writer's goroutine.
+	rewrites     []*Rewrite
+	undecidedDue time.Time
+
 	mu      sync.Mutex
 	queue   []*request
 	running bool
