@@ -9,6 +9,7 @@ import (
 
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/fakestore"
+	"searchd/core/storage"
 )
 
 // stallBackup starts a backup, which keeps its hold until the test ends.
@@ -147,5 +148,24 @@ func TestCheckSaysThatNoRefNeedsADamagedObjectThatABackupHolds(t *testing.T) {
 			return err
 		}))
 		isMarked()
+	})
+}
+
+func TestAPassingNotFoundIsNoDamageToACheckOrABackup(t *testing.T) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
+		r.put(note("a", "r1"))
+		missOnce := func() {
+			store.Intercept(func(call fakestore.Call, effect func() error) error {
+				if call.Op != "get" || !strings.HasPrefix(call.Key, "data/") {
+					return effect()
+				}
+				store.Intercept(nil)
+				return storage.ErrNotFound
+			})
+		}
+		missOnce()
+		r.equal(r.check(Check{}).Damage, []Damage{})
+		missOnce()
+		r.equal(r.backUp(fakestore.New()).Sent, 1)
 	})
 }

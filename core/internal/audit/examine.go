@@ -162,7 +162,7 @@ func (a *audit) open(ctx context.Context, t target) (*os.File, error) {
 		}
 		return file, err
 	}
-	body, err := a.Store.Get(ctx, t.name, 0, storage.ToEnd)
+	body, err := a.get(ctx, t)
 	if err != nil {
 		return nil, err
 	}
@@ -177,10 +177,18 @@ func (a *audit) open(ctx context.Context, t target) (*os.File, error) {
 	return file, nil
 }
 
+// get believes "not found" at once only where it is expected, as of a collected orphan.
+func (a *audit) get(ctx context.Context, t target) (io.ReadCloser, error) {
+	if t.required() {
+		return catalog.Fetch(ctx, a.Store, t.name, 0, storage.ToEnd)
+	}
+	return a.Store.Get(ctx, t.name, 0, storage.ToEnd)
+}
+
 // WithVerified reads one object of a root afresh, and calls use if it passes every
 // checksum. The bytes are mapped, so use reads them inside segment.Guard.
 func WithVerified(ctx context.Context, r Request, root *catalog.Root, id catalog.ID, use func([]byte) error) error {
-	return (&audit{Request: r}).withBytes(ctx, target{name: id.Key(r.Scope)}, func(data []byte) error {
+	return (&audit{Request: r}).withBytes(ctx, target{name: id.Key(r.Scope), state: Current, id: id}, func(data []byte) error {
 		err := segment.Guard(func() error {
 			row := root.Segment(id)
 			if row == nil {

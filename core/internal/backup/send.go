@@ -57,12 +57,24 @@ func (r *run) sendAll(ctx context.Context) error {
 				return atDestination(err)
 			})
 			if _, atDest := errors.AsType[destinationError](err); !atDest && errors.Is(err, storage.ErrNotFound) {
-				return fmt.Errorf("%w: %s is missing", catalog.ErrCorrupt, id.Key(r.scope))
+				return r.explainMissing(ctx, id)
 			}
 			return err
 		})
 	}
 	return group.Wait()
+}
+
+// explainMissing tells a lost object from one that was collected because the hold had ended.
+func (r *run) explainMissing(ctx context.Context, id catalog.ID) error {
+	newest, err := catalog.Load(ctx, r.from.Store, r.scope)
+	if err != nil {
+		return err
+	}
+	if !slices.Contains(slices.Collect(newest.Objects()), id) {
+		return errHoldLost
+	}
+	return fmt.Errorf("%w: %s is missing", catalog.ErrCorrupt, id.Key(r.scope))
 }
 
 // send makes the destination's object equal to data. A name is never used twice,
