@@ -109,7 +109,7 @@ func (w *world) checkRecovery() {
 	w.locked(func() {
 		for _, p := range w.running {
 			for _, file := range p.copies() {
-				w.checkErased("the cache of "+p.name, rowsIn(file), live)
+				w.checkErased("the cache of "+p.name, w.rowsIn(file), live)
 			}
 		}
 	})
@@ -117,7 +117,11 @@ func (w *world) checkRecovery() {
 	// A new process with an empty cache must be able to read every ref.
 	reader := w.start(w.writers)
 	w.liveInAnyRef(reader)
+	w.checkAtRest(reader, live)
 	w.must(reader.engine.Close())
+	if w.backups {
+		w.checkLastBackup(last, live)
+	}
 }
 
 // checkErasureFinished checks that erasure has completed by itself.
@@ -133,6 +137,9 @@ func (w *world) checkErasureFinished() {
 	// Nobody can know of a root that lands after its process has gone.
 	if w.root == nil || w.late[w.rootKey] && !slices.Contains(w.running, w.author) {
 		return
+	}
+	if len(w.root.Holds) > 0 {
+		w.failf("not erased: root %d still has a backup's hold", w.root.Number)
 	}
 	if !w.root.EraseBy().IsZero() {
 		w.failf("not erased: root %d still owes an erasure", w.root.Number)
@@ -194,11 +201,11 @@ func (w *world) rowsOf(key string) []string {
 	data, err := w.read(key, 0, storage.ToEnd)
 	w.must(err)
 	w.must(os.WriteFile(file, data, 0o600))
-	return rowsIn(file)
+	return w.rowsIn(file)
 }
 
 // rowsIn lists a segment's sources as a search does, the dead ones too.
-func rowsIn(file string) (rows []string) {
+func (w *world) rowsIn(file string) (rows []string) {
 	s, err := segment.Open(file)
 	if err != nil {
 		return []string{"bytes that cannot be read"}
@@ -207,7 +214,7 @@ func rowsIn(file string) (rows []string) {
 	view := segment.NewView(s, nil)
 	for ordinal := range view.ByID("") {
 		info := view.Info(ordinal)
-		rows = append(rows, info.ID+"="+info.Revision)
+		rows = append(rows, info.ID+"="+w.unseal(info.Revision))
 	}
 	return rows
 }

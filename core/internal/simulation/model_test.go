@@ -21,12 +21,14 @@ type state struct {
 	revisions map[string]string
 	receipts  map[string]receipt
 	forks     map[string]fork
+	// freshLooks has a bit for each look after which main has not changed.
+	freshLooks uint64
 }
 
 type receipt struct{ content, effects string }
 
 func (s state) clone() state {
-	c := state{s.live, s.ended, map[string]string{}, map[string]receipt{}, map[string]fork{}}
+	c := state{s.live, s.ended, map[string]string{}, map[string]receipt{}, map[string]fork{}, s.freshLooks}
 	maps.Copy(c.forks, s.forks)
 	maps.Copy(c.revisions, s.revisions)
 	maps.Copy(c.receipts, s.receipts)
@@ -35,14 +37,14 @@ func (s state) clone() state {
 
 func (s state) equal(o state) bool {
 	return s.live == o.live && s.ended == o.ended && maps.Equal(s.revisions, o.revisions) && maps.Equal(s.receipts, o.receipts) &&
-		maps.EqualFunc(s.forks, o.forks, fork.equal)
+		maps.EqualFunc(s.forks, o.forks, fork.equal) && s.freshLooks == o.freshLooks
 }
 
 var hashSeed = maphash.MakeSeed()
 
 // hash spares the checker from comparing each state with all that it has seen.
 func (s state) hash() uint64 {
-	sum := maphash.Comparable(hashSeed, [2]bool{s.live, s.ended})
+	sum := maphash.Comparable(hashSeed, [3]any{s.live, s.ended, s.freshLooks})
 	for source, revision := range s.revisions {
 		sum += maphash.Comparable(hashSeed, [2]string{source, revision})
 	}
@@ -69,9 +71,14 @@ type answer struct {
 	// version is the scope's, or 0 if the answer does not say.
 	version   uint64
 	committed bool
+	// snippets counts the hits of a search that came with text.
+	snippets int
 }
 
 const unknown = "?"
+
+// commonWord is in the text of every source.
+const commonWord = "common"
 
 // A batch of one op and no stream is sent as an upsert or a delete.
 type batch struct {
@@ -97,7 +104,7 @@ func (c change) op() core.Op {
 	if c.revision == "" {
 		return core.Op{Delete: &core.Delete{Source: c.source, Replaces: replaces}}
 	}
-	sections := []core.Section{{ID: "s", Chunks: []core.Chunk{{Text: "common " + c.revision}}}}
+	sections := []core.Section{{ID: "s", Chunks: []core.Chunk{{Text: commonWord + " " + c.revision}}}}
 	return core.Op{Upsert: &core.Upsert{Source: c.source, Revision: c.revision, Replaces: replaces, Sections: sections}}
 }
 
@@ -129,9 +136,9 @@ func (b batch) send(ctx context.Context, scope *core.Scope) (answer, error) {
 
 func singleOpAnswer(effective bool, version uint64) answer {
 	if effective {
-		return answer{"committed +", version, true}
+		return answer{text: "committed +", version: version, committed: true}
 	}
-	return answer{"no_change -", version, false}
+	return answer{text: "no_change -", version: version}
 }
 
 func mark(effective bool) string {
@@ -212,16 +219,21 @@ type search struct{}
 func (search) String() string { return "search" }
 
 func (search) send(ctx context.Context, scope *core.Scope) (answer, error) {
-	found, err := scope.Search(ctx, core.Query{Q: "common", Mode: core.Lexical, Limit: 1000})
+	found, err := scope.Search(ctx, core.Query{Q: commonWord, Mode: core.Lexical, Limit: 1000})
 	var rows []string
+	snippets := 0
 	for _, hit := range found.Results {
 		rows = append(rows, hit.Source+"="+hit.Revision)
-		if hit.Snippet != "common "+hit.Revision {
+		if hit.Snippet == "" {
+			continue
+		}
+		snippets++
+		if hit.Snippet != commonWord+" "+hit.Revision {
 			rows = append(rows, "with the wrong text")
 		}
 	}
 	slices.Sort(rows)
-	return answer{text: strings.Join(rows, " "), version: found.Version}, err
+	return answer{text: strings.Join(rows, " "), version: found.Version, snippets: snippets}, err
 }
 
 func (search) step(s state) (state, string) {

@@ -12,14 +12,17 @@ import (
 	"searchd/internal/testkit/testenv"
 )
 
-// Each mutation takes one rule out of the commit protocol.
-var mutations = []struct{ rule, file, from, to string }{
-	{"confirm by listing", "../catalog/log.go", "if l.local && sent == nil {", "if sent == nil {"},
-	{"a fenced writer abandons its uploads", "../catalog/log.go", "\tclear(l.inFlight)\n", ""},
-	{"collect only after a commit of one's own", "../catalog/log.go", "l.ownedSince = time.Time{}", "l.ownedSince = time.Now()"},
+const loss = "lost or invented"
+
+// Each mutation takes one rule out of the engine, and must lead to its violation.
+var mutations = []struct{ rule, file, from, to, violation string }{
+	{"confirm by listing", "../catalog/log.go", "if l.local && sent == nil {", "if sent == nil {", loss},
+	{"a fenced writer abandons its uploads", "../catalog/log.go", "\tclear(l.inFlight)\n", "", loss},
+	{"collect only after a commit of one's own", "../catalog/log.go", "l.ownedSince = time.Time{}", "l.ownedSince = time.Now()", loss},
+	{"what a backup holds may be a segment", "../audit/examine.go", "t.state == Current && !t.held {", "t.state == Current {", falseAlarm},
 }
 
-func TestRemovingARuleLosesData(t *testing.T) {
+func TestRemovingARuleIsNoticed(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it builds the engine once for each rule")
 	}
@@ -38,11 +41,10 @@ func TestRemovingARuleLosesData(t *testing.T) {
 		check.NoError(t, err)
 		check.NoError(t, os.WriteFile(overlay, replace, 0o600))
 
-		const loss = "lost or invented"
 		out, err := exec.Command(testenv.Program(t, "go"), "test", "-overlay", overlay, "-vet=off", "-run", "TestPromisesHoldUnderFaults", ".",
-			"-seeds", "3000", "-until", loss).CombinedOutput()
-		if err == nil || !strings.Contains(string(out), "-seeds 1: "+loss) {
-			t.Errorf("without the rule %q, the simulation found no loss:\n%s", m.rule, out)
+			"-seeds", "3000", "-until", m.violation).CombinedOutput()
+		if err == nil || !strings.Contains(string(out), "-seeds 1: "+m.violation) {
+			t.Errorf("without the rule %q, the simulation did not report %q:\n%s", m.rule, m.violation, out)
 			continue
 		}
 		t.Logf("without the rule %q:\n%s", m.rule, out)

@@ -47,7 +47,8 @@ func (s state) missingRefError() string {
 }
 
 // leaveBehind notes a change of main, in a clone.
-func (s state) leaveBehind() {
+func (s *state) leaveBehind() {
+	s.freshLooks = 0
 	for name, f := range s.forks {
 		f.behind, f.level = true, false
 		s.forks[name] = f
@@ -71,7 +72,14 @@ var refMix = []choice{
 		if c.w.reindexes {
 			return forcedPromote{c.refName()}
 		}
-		return promote{c.refName()}
+		return promote{from: c.refName()}
+	}},
+	{40, func(c *client) operation {
+		if c.w.reindexes { // The model cannot know when a reindex changes main's version.
+			return search{}
+		}
+		c.looks++
+		return promote{from: c.refName(), after: look(1) << (c.id*requestsEach + c.looks)}
 	}},
 	{20, func(c *client) operation {
 		return deleteEverywhere{fmt.Sprint("s", c.random.IntN(min(c.w.sources, 8)))}
@@ -111,7 +119,8 @@ func isSearch(op operation) bool {
 	if a, ok := op.(atRef); ok {
 		op = a.op
 	}
-	return op == operation(search{})
+	_, looks := op.(look)
+	return looks || op == operation(search{})
 }
 
 type createRef struct {
@@ -167,13 +176,60 @@ func (d deleteRef) step(s state) (state, string) {
 	return next, mark(len(next.forks) < len(s.forks))
 }
 
-type promote struct{ from string }
+// A look is a search that tells a client main's version. The model cannot know that number,
+// since requests share commits, but it knows whether main has changed since. Each look is
+// its own bit of freshLooks.
+type look uint64
 
-func (p promote) String() string { return "promote " + p.from }
+func (look) String() string { return "look at main" }
+
+func (look) send(ctx context.Context, scope *core.Scope) (answer, error) {
+	return search{}.send(ctx, scope)
+}
+
+func (l look) step(s state) (state, string) {
+	s.freshLooks |= uint64(l)
+	return search{}.step(s)
+}
+
+// These events show that if_version has decided both ways.
+const (
+	versionMatched = "a promotion with if_version is made"
+	versionPassed  = "a promotion with if_version is refused"
+)
+
+// A promote that comes after a look sends the version that it saw as if_version.
+type promote struct {
+	from    string
+	after   look
+	version uint64
+}
+
+func (p promote) String() string {
+	if p.after != 0 {
+		return fmt.Sprint("promote ", p.from, " if main is at ", p.version)
+	}
+	return "promote " + p.from
+}
+
+// count notes how if_version has decided.
+func (p promote) count(counts map[string]int, a answer) {
+	switch {
+	case p.after == 0:
+	case a.committed:
+		counts[versionMatched]++
+	case a.text == string(core.ErrConflict):
+		counts[versionPassed]++
+	}
+}
 
 func (p promote) send(ctx context.Context, scope *core.Scope) (answer, error) {
-	r, err := scope.Promote(ctx, core.Promote{From: p.from})
-	return answer{mark(r.Promoted), r.Version, r.Promoted}, err
+	request := core.Promote{From: p.from}
+	if p.after != 0 {
+		request.IfVersion = &p.version
+	}
+	r, err := scope.Promote(ctx, request)
+	return answer{text: mark(r.Promoted), version: r.Version, committed: r.Promoted}, err
 }
 
 func (p promote) step(s state) (state, string) {
@@ -183,7 +239,7 @@ func (p promote) step(s state) (state, string) {
 		return s, s.missingRefError()
 	case f.level:
 		return s, mark(false)
-	case f.behind:
+	case p.after == 0 && f.behind, p.after != 0 && s.freshLooks&uint64(p.after) == 0:
 		return s, string(core.ErrConflict)
 	}
 	next := s.clone()
@@ -205,6 +261,9 @@ func (e deleteEverywhere) send(ctx context.Context, scope *core.Scope) (answer, 
 
 func (e deleteEverywhere) step(s state) (state, string) {
 	next := s.clone()
+	if next.revisions[e.source] != "" {
+		next.freshLooks = 0
+	}
 	delete(next.revisions, e.source)
 	for name, f := range s.forks {
 		f.content = f.content.clone()

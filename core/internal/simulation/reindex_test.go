@@ -58,8 +58,7 @@ func (w *world) startAndCancelReindexes() {
 	random := rand.New(rand.NewPCG(w.seed, 101))
 	for range 6 {
 		time.Sleep(upTo(random, w.pause))
-		var p *process
-		w.locked(func() { p = pick(random, w.running...) })
+		p := w.anyProcess(random)
 		var cancelled bool
 		var err error
 		r := core.Reindex{Embedder: pick(random, "", "east", "north", "north", core.NoEmbedder), Language: pick(random, "", "", "none"), Promote: new(random.IntN(4) > 0)}
@@ -135,7 +134,7 @@ func (f forcedPromote) send(ctx context.Context, scope *core.Scope) (answer, err
 	if errors.Is(err, core.ErrConflict) {
 		err = &core.Error{Code: core.ErrUnavailable} // Like any refusal, it must leave no trace.
 	}
-	return answer{"done", r.Version, r.Promoted}, err
+	return answer{text: "done", version: r.Version, committed: r.Promoted}, err
 }
 
 func (f forcedPromote) step(s state) (state, string) {

@@ -117,6 +117,9 @@ func (s faultyStore) call(ctx context.Context, op, key string, effect func(ackno
 	w := s.w
 	w.mu.Lock()
 	what := fmt.Sprint(s.name, " ", op, " ", w.alias(key))
+	if op == "get" && ctx.Value(checking{}) != nil { // A check reads objects in the order of their random names.
+		what = s.name + " get for a check"
+	}
 	random := w.randomFor(what)
 	f := s.choose(random, op, key)
 	w.counts[string(f)]++
@@ -184,6 +187,7 @@ func (s faultyStore) Create(ctx context.Context, key string, write func(io.Write
 		return err
 	}
 	w.locked(func() {
+		w.checkConcealed(body.Bytes())
 		if isData(key) {
 			w.aliases[key] = fmt.Sprintf("%s-%s-%d-%d", key[:strings.LastIndex(key, "-")], s.name, w.now(), body.Len())
 		}
@@ -288,9 +292,10 @@ func (w *world) losePower(p *process) {
 		case 0:
 			continue
 		case 1:
-			data = data[:cut]
+			data, w.spoiled[file] = data[:cut], true
 		case 2:
 			clear(data[cut:])
+			w.spoiled[file] = true
 		}
 		w.must(os.WriteFile(file, data, 0o600))
 	}

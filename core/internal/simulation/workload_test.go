@@ -43,6 +43,7 @@ type client struct {
 	// serial makes each of its revisions and sequences unique.
 	serial   int
 	sequence uint64
+	looks    int
 }
 
 func newClient(w *world, id int) *client {
@@ -55,6 +56,15 @@ func (c *client) work() {
 		time.Sleep(upTo(c.random, pick(c.random, time.Millisecond, 50*time.Millisecond, w.pause)))
 		var op operation
 		w.locked(func() { op = c.next() })
+		if request, ok := op.(promote); ok && request.after != 0 {
+			seen, final := w.send(w.anyProcess(c.random), request.after)
+			if !final {
+				continue
+			}
+			request.version = seen.version
+			op = request
+			time.Sleep(upTo(c.random, pick(c.random, time.Millisecond, w.pause/4)))
+		}
 		for range triesOfRequest {
 			if c.random.IntN(4) == 0 {
 				slot = c.random.IntN(w.writers)
@@ -170,6 +180,12 @@ func (w *world) send(p *process, op operation) (a answer, final bool) {
 	}
 	w.logf("%s answers %v, sent at %.9f: %+v", p.name, op, time.Duration(call).Seconds(), a)
 	w.counts[string(code)]++
+	if request, ok := op.(promote); ok {
+		request.count(w.counts, a)
+	}
+	if reads && err == nil && final {
+		w.checkSnippets(a)
+	}
 	if _, upkeep := op.(compact); upkeep || !final && (reads || a.text != unknown) {
 		return a, final
 	}

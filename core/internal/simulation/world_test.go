@@ -31,6 +31,8 @@ type setup struct {
 	seed        uint64
 	local, refs bool
 	reindexes   bool
+	backups     bool
+	keyed       bool
 	writers     int
 	sources     int
 	crashes     int
@@ -52,6 +54,8 @@ func newSetup(seed uint64) setup {
 	}
 	s.refs = seed%5 == 1 || seed%5 == 2
 	s.reindexes = seed%10 == 1 || seed%10 == 3 || seed%10 == 5
+	s.backups = seed%3 == 2
+	s.keyed = !s.reindexes && slices.Contains([]uint64{0, 3, 4}, seed%7) // A reindex needs the text.
 	for _, f := range faults {
 		if random.IntN(2) == 0 {
 			s.faults = append(s.faults, f)
@@ -82,7 +86,13 @@ type world struct {
 	unsynced map[string][]byte
 	// unfinished counts the uploads that dead processes left for Sweep.
 	unfinished int
+	// spoiled marks the files of the caches that the world has damaged.
+	spoiled map[string]bool
 	storeObserver
+
+	// destination is where backups go, and copied what it was last seen to hold.
+	destination *fakestore.Store
+	copied      string
 
 	sent    []batch
 	history []porcupine.Operation
@@ -115,6 +125,7 @@ func simulate(seed uint64, folder string) *world {
 	w := &world{
 		setup: newSetup(seed), folder: folder, began: time.Now(), store: fakestore.New(),
 		aliases: map[string]string{}, late: map[string]bool{}, unsynced: map[string][]byte{}, counts: map[string]int{},
+		spoiled: map[string]bool{}, destination: fakestore.New(),
 	}
 	w.reached = map[string]time.Time{}
 	if w.local {
@@ -138,6 +149,12 @@ func simulate(seed uint64, folder string) *world {
 	if w.reindexes {
 		actors.Go(w.startAndCancelReindexes)
 	}
+	if w.backups {
+		actors.Go(w.backUpNowAndThen)
+	}
+	if w.refs || w.reindexes || w.backups || w.keyed {
+		actors.Go(w.checkNowAndThen)
+	}
 	actors.Wait()
 	w.locked(func() { w.faultsOver = true })
 	w.checkRecovery()
@@ -157,8 +174,13 @@ func (w *world) start(slot int) *process {
 	if w.local {
 		store = faultyLocalStore{faultyStore{p}}
 	}
+	p.open(store)
+	return p
+}
+
+func (p *process) open(store storage.Store) {
 	settings := core.DefaultSettings()
-	settings.EraseWithin = w.eraseWithin
+	settings.EraseWithin, settings.Key = p.w.eraseWithin, p.w.key()
 	var err error
 	p.engine, err = core.Open(context.Background(), store, core.Options{CacheDir: p.cache, Plugins: embedder{p: p}, Settings: func(string) core.Settings { return settings }})
 	if err == nil {
@@ -167,7 +189,13 @@ func (w *world) start(slot int) *process {
 	if err != nil {
 		panic(err)
 	}
-	return p
+}
+
+// anyProcess picks one of the running processes.
+func (w *world) anyProcess(random *rand.Rand) *process {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return pick(random, w.running...)
 }
 
 // restartProcesses restarts processes, mostly by a crash, and just after a root appears.
@@ -209,8 +237,13 @@ func (w *world) damageCopies() {
 		w.locked(func() {
 			files := pick(random, w.running...).copies()
 			slices.SortFunc(files, func(a, b string) int { return strings.Compare(w.aliasOfCopy(a), w.aliasOfCopy(b)) })
-			if len(files) > 0 && os.Truncate(pick(random, files...), 0) == nil {
+			if len(files) == 0 {
+				return
+			}
+			file := pick(random, files...)
+			if err := os.Truncate(file, 0); err == nil {
 				w.counts[copyDamaged]++
+				w.spoiled[file] = true
 			}
 		})
 	}
