@@ -94,9 +94,9 @@ func (s *Scope) findChunker(ctx context.Context, requested, mediaType string) (w
 	}
 }
 
-func (c *checkedChunker) Chunk(ctx context.Context, o *write.Op, embedder embedding.Embedder) (write.Content, error) {
+func (c *checkedChunker) Chunk(ctx context.Context, o *write.Op, embedder embedding.Embedder, reserve func(int) error) (write.Content, error) {
 	u := o.Upsert.Read()
-	doc := Document{Scope: c.scope, Source: o.Source, MediaType: u.MediaType, Text: *u.Text, MaxTokens: DefaultMaxTokens, CountTokens: EstimateTokens}
+	doc := Document{Scope: c.scope, Source: o.Source, MediaType: u.MediaType, Text: *u.Text, MaxTokens: DefaultMaxTokens, CountTokens: EstimateTokens, Reserve: reserve}
 	if embedder != nil {
 		doc.MaxTokens = cmp.Or(max(embedder.Model().Window, 0), DefaultMaxTokens)
 		doc.CountTokens = func(text string) (int, error) { return embedder.CountTokens(ctx, c.scope, text) }

@@ -40,6 +40,11 @@ type Document struct {
 	// CountTokens counts as the scope's embedder does, or estimates when the
 	// scope has none.
 	CountTokens func(text string) (int, error)
+	// Reserve, unless nil, charges so many more bytes of output to the request's
+	// memory. A chunker whose output can be much larger than Text calls it before it
+	// keeps each piece, and returns at once if it fails. The engine may then wait
+	// for memory, and have the document cut again.
+	Reserve func(bytes int) error
 }
 
 // Chunked is a chunker's output, which is checked as an Upsert is. The

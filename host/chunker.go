@@ -24,6 +24,12 @@ const (
 	maxOutput    = 256 << 20
 )
 
+// What the host keeps besides the text: for a section or a chunk, and for a field's value.
+const (
+	recordSize = 80
+	valueSize  = 16
+)
+
 const chunkEntry = "searchd_chunk"
 
 var chunkerKind = &runtime.Kind{
@@ -93,6 +99,8 @@ type chunkerCall struct {
 	from, to uint32
 	chunks   int
 	size     int
+	// longestCounted is the length of the longest text whose tokens it has had counted.
+	longestCounted int
 }
 
 func (k *chunkerCall) argument(key string) (string, bool) {
@@ -114,7 +122,18 @@ func (k *chunkerCall) takeOutput(what string, limit int, ptr, size uint64) []byt
 	if k.size > maxOutput {
 		k.Refuse("it produced more than %s from one document", runtime.FormatSize(maxOutput))
 	}
+	k.reserve(len(b))
 	return b
+}
+
+// reserve charges the request for bytes that the host is about to keep, or ends the call.
+func (k *chunkerCall) reserve(bytes int) {
+	if k.doc.Reserve == nil {
+		return
+	}
+	if err := k.doc.Reserve(bytes); err != nil {
+		k.Abort(err)
+	}
 }
 
 func (k *chunkerCall) section(stack []uint64) {
@@ -127,6 +146,7 @@ func (k *chunkerCall) startSection(id string) {
 	if n > limits.Sections {
 		k.Refuse("it made more than %d sections", limits.Sections)
 	}
+	k.reserve(recordSize)
 	if id == "" {
 		id = strconv.Itoa(n)
 	}
@@ -164,6 +184,7 @@ func (k *chunkerCall) chunk(stack []uint64) {
 	if k.chunks > limits.Chunks {
 		k.Refuse("it made more than %d chunks", limits.Chunks)
 	}
+	k.reserve(recordSize)
 	// Most chunks are a piece of the input, and need no copy.
 	text := k.Input[from:to]
 	if text != string(b) {
@@ -221,6 +242,11 @@ func (k *chunkerCall) setField(name string, value any) {
 		delete(k.out.Fields, name)
 		return
 	}
+	items, _ := value.([]any)
+	if len(items) > limits.FieldItems {
+		k.Refuse("it gave the field %q more than %d items", name, limits.FieldItems)
+	}
+	k.reserve(len(name) + (1+len(items))*valueSize)
 	if k.out.Fields == nil {
 		k.out.Fields = core.Fields{}
 	}
@@ -231,34 +257,42 @@ func (k *chunkerCall) setField(name string, value any) {
 }
 
 func (k *chunkerCall) countTokens(stack []uint64) {
-	n, err := k.doc.CountTokens(k.Text("the text to count", maxOutput, stack[0], stack[1]))
+	text := k.TextBytes("the text to count", maxOutput, stack[0], stack[1])
+	// One copy lives at a time, and the request has paid for one as long as its input.
+	if more := len(text) - max(k.longestCounted, len(k.Input)); more > 0 {
+		k.reserve(more)
+		k.longestCounted = len(text)
+	}
+	n, err := k.doc.CountTokens(string(text))
 	if err != nil {
 		k.Abort(err)
 	}
 	stack[0] = uint64(n)
 }
 
-// decodeField reads a field's value, keeping integers exact.
+// decodeField reads a field's value, keeping integers exact. It stops one item past the
+// limit of an array, since tiny items take many times their length in memory.
 func decodeField(text string) (any, bool) {
-	var value any
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	if !json.Valid([]byte(text)) || decoder.Decode(&value) != nil {
+	if !json.Valid([]byte(text)) {
 		return nil, false
 	}
-	if value == nil {
-		return nil, true
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	first, err := decoder.Token()
+	if err != nil || first == nil {
+		return nil, err == nil
 	}
-	items, isArray := value.([]any)
-	if !isArray {
-		return scalar(value)
+	if first != json.Delim('[') {
+		return scalar(first)
 	}
-	for i, item := range items {
-		var ok bool
-		items[i], ok = scalar(item)
-		if !ok {
+	items := []any{}
+	for decoder.More() && len(items) <= limits.FieldItems {
+		token, err := decoder.Token()
+		item, ok := scalar(token)
+		if err != nil || !ok {
 			return nil, false
 		}
+		items = append(items, item)
 	}
 	return items, true
 }

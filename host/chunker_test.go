@@ -100,6 +100,9 @@ func TestOutputMayReachEachLimitAndNotPassIt(t *testing.T) {
 		"context items": {16, func(n int) w.Module {
 			return setting(strings.Fields(strings.Repeat("context x ", n))...)
 		}},
+		"items": {256, func(n int) w.Module {
+			return setting("field_json.a", "["+strings.Repeat("1,", n-1)+"1]")
+		}},
 		"fields": {64, func(n int) w.Module {
 			var pairs []string
 			for i := range n {
@@ -142,6 +145,51 @@ func TestBadOutputFailsTheCallUnderThePluginsName(t *testing.T) {
 				t.Errorf("a failed call gave %d sections", len(out.Sections))
 			}
 		})
+	}
+}
+
+func TestAllThatAChunkerHandsOverIsChargedAsItGrows(t *testing.T) {
+	long := strings.Repeat("x", 500)
+	for name, guest := range map[string]w.Module{
+		"chunks":          testGuest("", w.Forever(w.Call(fnChunk, 0, 32<<10, 0, 0))),
+		"empty chunks":    testGuest("", w.Forever(w.Call(fnChunk, 0, 0, 0, 0))),
+		"empty sections":  testGuest("", w.Forever(w.Call(fnSection, 0, 0))),
+		"a title":         setting("title", long),
+		"a heading":       setting("heading", long),
+		"context":         setting("context", long),
+		"a location":      setting("location", `{"`+long+`":1}`),
+		"a field":         setting("field.a", long),
+		"tiny items":      setting("field_json.a", "["+strings.Repeat("1,", 99)+"1]"),
+		"a text to count": testGuest("", w.Call(fnCountTokens, 0, 500), w.Drop),
+	} {
+		t.Run(name, func(t *testing.T) {
+			doc, room, refusals := documentOf(""), 499, 0
+			doc.Reserve = func(bytes int) error {
+				room -= bytes
+				if room >= 0 {
+					return nil
+				}
+				refusals++
+				return core.ErrBusy
+			}
+			_, err := loadGuest(t, guest, Plugin{}, Options{}).Chunk(t.Context(), doc)
+			if !errors.Is(err, core.ErrBusy) || refusals != 1 {
+				t.Errorf("got %v, after %d refusals", err, refusals)
+			}
+		})
+	}
+}
+
+func TestTextsToCountAreChargedOnlyForTheLongestBeyondTheInput(t *testing.T) {
+	count := func(n int32) w.Code { return w.Do(w.Call(fnCountTokens, 0, n), w.Drop) }
+	doc, charged := documentOf("0123456789"), 0
+	doc.Reserve = func(bytes int) error {
+		charged += bytes
+		return nil
+	}
+	_, err := loadGuest(t, testGuest("", count(10), count(50), count(110), count(110)), Plugin{}, Options{}).Chunk(t.Context(), doc)
+	if err != nil || charged != 100 {
+		t.Errorf("got %v, with %d bytes charged", err, charged)
 	}
 }
 

@@ -27,22 +27,32 @@ func (b *batch) chunk(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	return parallel(ctx, len(todo), func(i int) (err error) {
+	return parallel(ctx, len(todo), func(i int) error {
 		o := todo[i]
-		u := o.Upsert.Read()
-		content := Content{u.Title, u.At, o.Fields, u.Sections}
 		if o.chunker != nil {
-			content, err = o.chunker.Chunk(ctx, o, embedder)
-			if err != nil {
-				return o.locate(fault.Within("text: ", err))
-			}
+			return b.cutText(ctx, o, embedder)
 		}
-		if b.key != nil { // A chunker's fields are the text's front matter, which must not be stored.
-			content.Fields = o.Fields
-		}
-		o.setChunks(content, b.target.pins.Space != nil)
+		u := o.Upsert.Read()
+		o.setChunks(Content{u.Title, u.At, o.Fields, u.Sections}, b.target.pins.Space != nil)
 		return nil
 	})
+}
+
+// cutText has an op's chunker give it its sections, within the batch's memory.
+func (b *batch) cutText(ctx context.Context, o *Op, embedder embedding.Embedder) error {
+	output := outputAccount{batch: b}
+	content, err := o.chunker.Chunk(ctx, o, embedder, output.reserve)
+	if output.refusal != nil { // Whatever the chunker made of it, this is the cause.
+		return output.refusal
+	}
+	if err != nil {
+		return o.locate(fault.Within("text: ", err))
+	}
+	if b.key != nil { // A chunker's fields are the text's front matter, which must not be stored.
+		content.Fields = o.Fields
+	}
+	o.setChunks(content, b.target.pins.Space != nil)
+	return output.settle(o)
 }
 
 func (o *Op) lacksChunks() bool { return o.needsChunks && o.chunked == nil }

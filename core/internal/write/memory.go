@@ -37,13 +37,57 @@ func (b *batch) reserveMemory() error {
 	}
 	limit := b.scope.Memory.Size()
 	if known > limit {
-		return fault.Errorf(fault.ErrInvalid, "the request takes at least %d MiB to index, with titles and headings counted for each chunk, and write_memory allows %d MiB: split it, or raise the setting", known>>20+1, limit>>20)
+		return errNeverFits(known, limit, "titles and headings counted for each chunk")
 	}
-	b.needs = min(known+guessed, limit)
+	b.known, b.needs = known, min(known+guessed, limit)
 	if !b.lease.Grow(b.needs) {
 		return errOutgrown
 	}
 	return nil
+}
+
+func errNeverFits(known, limit int64, counting string) error {
+	return fault.Errorf(fault.ErrInvalid, "the request takes at least %d MiB to index, with %s, and write_memory allows %d MiB: split it, or raise the setting", known>>20+1, counting, limit>>20)
+}
+
+// An outputAccount charges what a chunker makes of one op to the batch's memory.
+type outputAccount struct {
+	*batch
+	charged int64
+	// refusal is the first failure to charge.
+	refusal error
+}
+
+// reserve is a core.Document's Reserve.
+func (a *outputAccount) reserve(bytes int) error {
+	a.charging.Lock()
+	defer a.charging.Unlock()
+	return a.charge(int64(max(bytes, 0)) * bytesPerByte)
+}
+
+// settle puts what the chunked op is known to take in place of what was reserved for it. So
+// a chunker that reserves nothing is stopped too, after one document.
+func (a *outputAccount) settle(o *Op) error {
+	known, _ := o.memory(a.target.pins.Space)
+	a.charging.Lock()
+	defer a.charging.Unlock()
+	return a.charge(known - a.charged)
+}
+
+func (a *outputAccount) charge(cost int64) error {
+	if a.refusal != nil {
+		return a.refusal
+	}
+	a.charged += cost
+	a.known += cost
+	switch limit := a.scope.Memory.Size(); {
+	case a.known > limit:
+		a.refusal = errNeverFits(a.known, limit, "what its chunker has made so far")
+	case !a.lease.Grow(a.known):
+		// Asking for double keeps the number of fresh starts small.
+		a.needs, a.refusal = min(max(a.needs, 2*a.known), limit), errOutgrown
+	}
+	return a.refusal
 }
 
 // waitForMemory first throws away the work done so far, because two batches that waited
@@ -72,6 +116,9 @@ func (o *Op) memory(space *catalog.Space) (known, guessed int64) {
 	}
 	size := int64(textSize(o.chunked))
 	known = size*bytesPerByte + int64(1+len(o.chunked.Sections))*bytesPerRecord + int64(o.chunked.CountChunks())*perChunk
+	if o.chunker != nil { // Fields that came with the request are bounded by its size.
+		known += fieldsSize(o.chunked.Fields) * bytesPerByte
+	}
 	if o.analysed == nil {
 		return known, size * bytesPerWord / 5
 	}
@@ -108,6 +155,24 @@ func Weight(source *segment.Source) int {
 		}
 	}
 	return weight
+}
+
+// fieldsSize estimates the bytes that fields take in memory.
+func fieldsSize(fields map[string]any) (size int64) {
+	const bytesPerValue = 16
+	add := func(value any) {
+		text, _ := value.(string)
+		size += bytesPerValue + int64(len(text))
+	}
+	for key, value := range fields {
+		size += int64(len(key))
+		add(value)
+		items, _ := value.([]any)
+		for _, item := range items {
+			add(item)
+		}
+	}
+	return size
 }
 
 // textSize returns the bytes of a source's text, with titles and headings counted once.

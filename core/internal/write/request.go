@@ -104,8 +104,8 @@ type Sections interface {
 type Chunker interface {
 	Identity() string
 	// Chunk cuts an op's Text to fit the embedder, which may be nil. The op's own title,
-	// time and fields win over those that the plugin finds.
-	Chunk(ctx context.Context, o *Op, embedder embedding.Embedder) (Content, error)
+	// time and fields win over those that the plugin finds. reserve is as in core.Document.
+	Chunk(ctx context.Context, o *Op, embedder embedding.Embedder, reserve func(bytes int) error) (Content, error)
 }
 
 // An Effect is what an op did.

@@ -6,13 +6,15 @@
 //  2. Only the last step, on the scope's one writer, decides anything. If the scope has
 //     changed so that more is needed, the request goes through the steps again, and
 //     keeps the work that still fits.
-//  3. Each costly step first reserves the memory that the request is known to need.
+//  3. Each costly step first reserves the memory that the request is known to need. A
+//     chunker's output cannot be known beforehand, so it is charged as it grows.
 //  4. A request is applied whole, in one commit, or not at all.
 package write
 
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/embedding"
@@ -46,10 +48,12 @@ type batch struct {
 	hasFilter bool
 
 	target target
-	// lease is the batch's memory, and needs is what it was last found to take.
-	lease  budget.Lease
-	needs  int64
-	result Result
+	// lease is the batch's memory. known is the least that it was last found to take, and
+	// needs adds a guess at the rest. charging guards all three while chunkers run.
+	lease        budget.Lease
+	known, needs int64
+	charging     sync.Mutex
+	result       Result
 }
 
 // Write applies a request, which core has checked, and sets the Effect of each op.

@@ -19,6 +19,8 @@ const (
 	maxMessage = 1024
 	// maxLogLines bounds the lines that one call may log.
 	maxLogLines = 100
+	// maxArgumentName keeps a guest from having all of its memory copied as a name.
+	maxArgumentName = 64 << 10
 )
 
 // A Call is one use of an entry point. Its kind fills the exported fields.
@@ -191,7 +193,7 @@ var commonImports = []Import{
 		stack[0] = uint64(copy(c.Bytes(stack[1], stack[2]), c.Input[offset:]))
 	}},
 	{"arg", "iiii", "i", func(c *Call, stack []uint64) {
-		value, ok := c.lookUp(string(c.Bytes(stack[0], stack[1])))
+		value, ok := c.lookUp(c.Bytes(stack[0], stack[1]))
 		if !ok {
 			stack[0] = MinusOne
 			return
@@ -207,7 +209,11 @@ var commonImports = []Import{
 	}},
 }
 
-func (c *Call) lookUp(key string) (string, bool) {
+func (c *Call) lookUp(asked []byte) (string, bool) {
+	if len(asked) > maxArgumentName {
+		return "", false
+	}
+	key := string(asked)
 	if name, ok := strings.CutPrefix(key, "option."); ok {
 		if secret, ok := c.plugin.Secrets[name]; ok {
 			return secret, true

@@ -49,6 +49,9 @@ func (s *Server) dispatch(r *request, call ops.Call) error {
 	if file, ok := call.In.(*wire.File); ok {
 		file.Room = func(text int) error { return s.extend(r, text) }
 	}
+	if cut, ok := call.In.(*wire.Cut); ok {
+		cut.Room = func(output int) error { return s.coverCut(r, output) }
+	}
 	if err := s.do(r.service, call); err != nil {
 		return err
 	}

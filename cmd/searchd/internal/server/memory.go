@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 	"searchd/internal/budget"
@@ -66,12 +67,26 @@ func (s *Server) extend(r *request, size int) error {
 	return nil
 }
 
+// coverCut covers what a chunker has made so far for the cut route. That becomes an answer,
+// so it takes the memory of reads. It counts as a body does: for itself, its JSON, and
+// the buffers that the JSON outgrew.
+func (s *Server) coverCut(r *request, output int) error {
+	if most := s.reads.Size() / bodyCopies; int64(output) > most {
+		return wire.Errorf(core.ErrInvalid, "the chunker's output is over the %d KiB that write_memory has room for; send less, or raise the setting", most>>10)
+	}
+	if !r.readLease.Grow(bodyCopies * int64(output)) {
+		return errNoRoomToRead()
+	}
+	return nil
+}
+
 // holdAnswer counts a read's large answer until its client has taken it. One of any
 // size leaves room for others.
 func (s *Server) holdAnswer(r *request) error {
 	response := &r.http.Response
 	c, ok := r.http.Conn().(*conn)
-	if !ok || r.route.neverShed() || !r.route.reads() || response.IsBodyStream() {
+	changesNothing := r.route.reads() || r.route.Path == ops.Cut.Path
+	if !ok || r.route.neverShed() || !changesNothing || response.IsBodyStream() {
 		return nil
 	}
 	body := response.Body()
@@ -80,6 +95,7 @@ func (s *Server) holdAnswer(r *request) error {
 	}
 	response.SwapBody(nil) // or an idle connection would keep the buffer
 	response.SetBodyRaw(body)
+	r.readLease.Release()     // What the answer was made from is garbage by now.
 	if !c.answer.Grow(min(int64(len(body)), s.reads.Size()/4)) {
 		return errNoRoomToRead()
 	}

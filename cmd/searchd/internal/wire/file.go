@@ -36,6 +36,8 @@ type Cut struct {
 	// MaxTokens is the room for a chunk. Zero means the embedder's window, or
 	// core.DefaultMaxTokens.
 	MaxTokens int `query:"max_tokens"`
+	// Room, if set, is told how many bytes the chunker has made so far, and may refuse them.
+	Room func(output int) error
 }
 
 // CutResult answers a Cut.

@@ -68,6 +68,20 @@ func Marshal(v any) ([]byte, error) {
 	return json.Marshal(v, answerOptions)
 }
 
+// EncodedSize returns the length of a part of an answer as JSON, without keeping that.
+func EncodedSize(v any) int {
+	var size byteCounter
+	_ = json.MarshalWrite(&size, v, answerOptions) // Marshal reports what cannot be encoded.
+	return int(size)
+}
+
+type byteCounter int
+
+func (c *byteCounter) Write(p []byte) (int, error) {
+	*c += byteCounter(len(p))
+	return len(p), nil
+}
+
 // Unmarshal reads an answer into v, skipping the keys that it does not know.
 func Unmarshal(body []byte, v any) error {
 	return json.Unmarshal(body, v, unmarshalOptions)

@@ -33,6 +33,14 @@ func Cut(ctx context.Context, plugins core.Plugins, c wire.Cut) (wire.CutResult,
 	}
 	defer done()
 	result, size := wire.CutResult{MaxTokens: doc.MaxTokens}, 0
+	output := 0
+	doc.Reserve = func(bytes int) error {
+		output += bytes
+		if c.Room == nil {
+			return nil
+		}
+		return c.Room(output)
+	}
 	for source, err := range file.Sources() {
 		if err != nil {
 			return wire.CutResult{}, wire.Errorf(core.ErrInvalid, "cannot read %s: %v", wire.Quote(c.Source), err)
@@ -46,8 +54,13 @@ func Cut(ctx context.Context, plugins core.Plugins, c wire.Cut) (wire.CutResult,
 			break
 		}
 		doc.Source, doc.MediaType, doc.Text = source.Upsert.Source, source.Upsert.MediaType, *source.Upsert.Text
+		before := output
 		cut, err := cutOne(ctx, plugins, cmp.Or(c.Chunker, core.AutoChunker), doc)
 		if err != nil {
+			return wire.CutResult{}, err
+		}
+		// As JSON, a control character takes six bytes.
+		if err := doc.Reserve(max(before+wire.EncodedSize(cut)-output, 0)); err != nil {
 			return wire.CutResult{}, err
 		}
 		result.Documents = append(result.Documents, cut)
