@@ -8,7 +8,13 @@
 //     or was stopped.
 //  3. A call is bounded in memory, time, output and log volume. Breaking a bound
 //     fails that call alone, with core.ErrPluginFailed.
+//     Compiling is bounded in memory and time too, and Close never waits for it.
 //  4. What a guest says may hold a user's text, so it is logged at debug level only.
+//
+// A module that is not built in is compiled in a child process, which is the running
+// executable started again. This package takes that process over while it is initialised,
+// so a program's main never runs there and needs no change. The init functions of
+// packages that do not import this one may run there first.
 //
 // Each kind of plugin has a file here: chunker.go is the simplest. It declares the
 // kind's entry points, its imports and the state of one call. internal/runtime
@@ -16,6 +22,7 @@
 package host
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -24,6 +31,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"searchd/core"
 	"searchd/host/internal/runtime"
@@ -78,7 +87,10 @@ type Host struct {
 	opts Options
 
 	// reloading lets one Check or Reload run at a time.
-	reloading sync.Mutex
+	reloading *semaphore.Weighted
+	// open lasts until Close.
+	open     context.Context
+	shutDown context.CancelFunc
 
 	mu     sync.Mutex
 	closed bool
@@ -100,7 +112,9 @@ func New(opts Options) (*Host, error) {
 	if opts.Logger == nil {
 		opts.Logger = slog.New(slog.DiscardHandler)
 	}
-	return &Host{opts: opts, declared: all, retired: map[*runtime.Plugin]*time.Timer{}}, nil
+	h := &Host{opts: opts, reloading: semaphore.NewWeighted(1), declared: all, retired: map[*runtime.Plugin]*time.Timer{}}
+	h.open, h.shutDown = context.WithCancel(context.Background())
+	return h, nil
 }
 
 // plugin returns the declared plugin name as one of kind k.
@@ -122,8 +136,9 @@ func (h *Host) plugin(name string, k *runtime.Kind) (*runtime.Plugin, error) {
 	return p, err
 }
 
-// Close stops the calls in flight, waits for them, and frees every instance.
+// Close stops the compilers and the calls in flight, waits for them, and frees every instance.
 func (h *Host) Close() error {
+	h.shutDown()
 	h.mu.Lock()
 	var plugins []*runtime.Plugin
 	for _, d := range h.declared {

@@ -33,17 +33,47 @@ type Uses struct {
 // ABI version, export or import shows now and not in a request. Of a built-in
 // module it checks only the name and the pin, which costs nothing.
 func (h *Host) Check(ctx context.Context, uses Uses) error {
-	h.reloading.Lock()
-	defer h.reloading.Unlock()
+	return h.inTurn(ctx, func(ctx context.Context, all map[string]*declaration) error {
+		return checkEach(ctx, all, func(d *declaration) error {
+			if err := h.readModule(d); err != nil || d.builtin() {
+				return err
+			}
+			return h.checkLoads(ctx, d, uses)
+		})
+	})
+}
+
+// inTurn runs a Check or a Reload once no other does. It gives it the present
+// declarations, and a context that Close ends too.
+func (h *Host) inTurn(ctx context.Context, work func(context.Context, map[string]*declaration) error) error {
+	// A check that has nothing to wait for succeeds even once ctx has ended.
+	free := h.reloading.TryAcquire(1)
+	if !free {
+		if err := h.reloading.Acquire(ctx, 1); err != nil {
+			return err
+		}
+	}
+	defer h.reloading.Release(1)
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(h.open, func() { cancel(runtime.ErrClosed) })()
 	h.mu.Lock()
-	all := h.declared
+	declared := h.declared
 	h.mu.Unlock()
+	err := work(ctx, declared)
+	if err != nil && errors.Is(context.Cause(ctx), runtime.ErrClosed) {
+		return runtime.ErrClosed
+	}
+	return err
+}
+
+// checkEach returns what is wrong with all of the declarations, unless ctx ends first.
+func checkEach(ctx context.Context, all map[string]*declaration, check func(*declaration) error) error {
 	var errs []error
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		d := all[name]
-		err := h.readModule(d)
-		if err == nil && !d.builtin() {
-			err = h.checkLoads(ctx, d, uses)
+		err := check(all[name])
+		if err != nil && ctx.Err() != nil {
+			return ctx.Err()
 		}
 		errs = append(errs, err)
 	}
@@ -55,24 +85,29 @@ func (h *Host) Check(ctx context.Context, uses Uses) error {
 // the checks, nothing changes. A plugin whose declaration and module are the same
 // keeps its instances, and whoever holds a replaced one can finish with it.
 //
+// One Check or Reload runs at a time. Ending a Reload's context stops what it is
+// compiling, and so makes way for the next.
+//
 // swap, unless nil, runs at the instant of the change, and must not call the Host.
 func (h *Host) Reload(ctx context.Context, plugins map[string]Plugin, uses Uses, swap func()) (changed []string, err error) {
 	next, err := declare(plugins)
 	if err != nil {
 		return nil, err
 	}
-	h.reloading.Lock()
-	defer h.reloading.Unlock()
-	h.mu.Lock()
-	old := h.declared
-	h.mu.Unlock()
+	err = h.inTurn(ctx, func(ctx context.Context, old map[string]*declaration) (err error) {
+		changed, err = h.replace(ctx, old, next, uses, swap)
+		return err
+	})
+	return changed, err
+}
 
-	var errs []error
-	for _, name := range slices.Sorted(maps.Keys(next)) {
-		next[name], err = h.successor(ctx, old[name], next[name], uses)
-		errs = append(errs, err)
-	}
-	if err = errors.Join(errs...); err == nil {
+// replace checks the next declarations, and either installs them or frees what they loaded.
+func (h *Host) replace(ctx context.Context, old, next map[string]*declaration, uses Uses, swap func()) (changed []string, err error) {
+	err = checkEach(ctx, next, func(d *declaration) (err error) {
+		next[d.name], err = h.successor(ctx, old[d.name], d, uses)
+		return err
+	})
+	if err == nil {
 		changed, err = h.install(next, uses.Storage, swap)
 	}
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"reflect"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sync/errgroup"
@@ -124,14 +125,18 @@ Search from another terminal %s:
 `, greeting, where, s.flags(), server.URL, s.scope(), token)
 }
 
-// reloadOnHangup reloads at each signal, until ctx ends.
+// reloadOnHangup reloads at each signal, until ctx ends. It goes on listening during a reload,
+// since the next signal may be the one that takes back a slow module.
 func reloadOnHangup(ctx context.Context, hangups <-chan os.Signal, b *node.Backend) error {
+	var reloads sync.WaitGroup
+	defer reloads.Wait()
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-hangups:
-			_, _ = ops.Reload.Call(ctx, b, "", ops.None{}) // It logs its outcome, and a failure changes nothing.
+			// It logs its outcome, and a failure changes nothing.
+			reloads.Go(func() { _, _ = ops.Reload.Call(ctx, b, "", ops.None{}) })
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	goruntime "runtime"
 	"slices"
 	"strings"
@@ -35,18 +36,39 @@ type program struct {
 	cache   wazero.CompilationCache
 }
 
-func (p *Plugin) compile() (*program, error) {
+// compile returns soon after ctx ends, whatever the compiler is doing.
+func (p *Plugin) compile(ctx context.Context) (*program, error) {
 	began := time.Now()
 	wasm, err := p.Module.read()
 	if err != nil {
 		return nil, err
 	}
-	if wasm, err = p.guard(wasm); err != nil {
-		return nil, fmt.Errorf("cannot load %s: %w", p.Module.source, err)
+	dir := p.CacheDir
+	var guarded []byte
+	if !p.Module.builtin() {
+		if dir == "" {
+			// Without this folder too, the child only shows that the module is safe to compile here.
+			dir, _ = os.MkdirTemp("", "searchd-code-")
+			defer os.RemoveAll(dir)
+		}
+		guarded, err = p.newJob(dir, wasm).runInChild(ctx)
+		if errors.Is(err, errNoChild) {
+			p.Logger.Warn("compiling a plugin with no limit on time or memory", "plugin", p.Name, "error", err)
+		} else if err != nil {
+			return nil, err
+		}
 	}
-	prog, err := p.compileCached(wasm)
+	prog, err := abandonOnCancel(ctx, func() (_ *program, err error) {
+		if guarded == nil {
+			guarded, err = p.guard(wasm)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return p.compileCached(ctx, dir, guarded)
+	})
 	if err != nil {
-		return nil, fmt.Errorf("%s is not a valid WebAssembly module: %w", p.Module.source, err)
+		return nil, err
 	}
 	if err := p.link(prog); err != nil {
 		return nil, errors.Join(err, prog.close())
@@ -55,43 +77,75 @@ func (p *Plugin) compile() (*program, error) {
 	return prog, nil
 }
 
-// guard validates a module, unless it is built in, and adds the checks of package fuel.
-func (p *Plugin) guard(wasm []byte) ([]byte, error) {
-	if !strings.HasPrefix(p.Module.source, BuiltinPrefix) {
-		if err := fuel.Validate(wasm); err != nil {
-			return nil, err
+// abandonOnCancel waits for build until ctx ends. A program that comes later is freed.
+func abandonOnCancel(ctx context.Context, build func() (*program, error)) (*program, error) {
+	var prog *program
+	var err error
+	built := make(chan struct{})
+	go func() {
+		prog, err = build()
+		select {
+		case built <- struct{}{}:
+		case <-ctx.Done():
+			if prog != nil {
+				_ = prog.close()
+			}
 		}
+	}()
+	select {
+	case <-built:
+		return prog, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
-	wasm, err := fuel.Rewrite(wasm, uint32(p.stackAndTableLimit()/tableEntrySize))
+}
+
+// guard validates a module, unless it is built in, and adds the checks of package fuel.
+func (p *Plugin) guard(wasm []byte) (guarded []byte, err error) {
+	if !p.Module.builtin() {
+		err = fuel.Validate(wasm)
+	}
+	if err == nil {
+		guarded, err = fuel.Rewrite(wasm, uint32(p.stackAndTableLimit()/tableEntrySize))
+	}
 	if errors.Is(err, fuel.ErrTables) {
 		err = fmt.Errorf("%w: raise plugins.%s.memory", err, p.Name)
 	}
-	return wasm, err
+	if err != nil {
+		return nil, fmt.Errorf("cannot load %s: %w", p.Module.source, err)
+	}
+	return guarded, nil
 }
 
-// compileCached treats any trouble with the cache as the lack of one.
-func (p *Plugin) compileCached(wasm []byte) (*program, error) {
-	dir := p.CacheDir
-	if dir == "" {
-		return newProgram(wasm, nil)
+// compileCached treats any trouble with the cache in dir as the lack of one.
+func (p *Plugin) compileCached(ctx context.Context, dir string, wasm []byte) (prog *program, err error) {
+	var cacheErr error
+	if dir != "" && ctx.Err() == nil {
+		cacheErr = codecache.Use(dir, wasm, func(cache wazero.CompilationCache) (err error) {
+			prog, err = newProgram(ctx, wasm, cache)
+			if ctx.Err() != nil { // An error would empty the folder, which other processes may be using.
+				return nil
+			}
+			return err
+		})
 	}
-	var prog *program
-	cacheErr := codecache.Use(dir, wasm, func(cache wazero.CompilationCache) (err error) {
-		prog, err = newProgram(wasm, cache)
-		return err
-	})
-	var err error
+	if prog == nil && ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
 	if prog == nil {
-		prog, err = newProgram(wasm, nil)
+		prog, err = newProgram(ctx, wasm, nil)
 	}
-	if err == nil && cacheErr != nil {
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a valid WebAssembly module: %w", p.Module.source, err)
+	}
+	if cacheErr != nil {
 		p.Logger.Warn("cannot cache compiled plugin code", "plugin", p.Name, "dir", dir, "error", cacheErr)
 	}
-	return prog, err
+	return prog, nil
 }
 
-func newProgram(wasm []byte, cache wazero.CompilationCache) (*program, error) {
-	ctx := experimental.WithCompilationWorkers(context.Background(), goruntime.GOMAXPROCS(0))
+func newProgram(ctx context.Context, wasm []byte, cache wazero.CompilationCache) (*program, error) {
+	ctx = experimental.WithCompilationWorkers(ctx, goruntime.GOMAXPROCS(0))
 	config := wazero.NewRuntimeConfig().WithDebugInfoEnabled(false)
 	if cache != nil {
 		config = config.WithCompilationCache(cache)

@@ -116,7 +116,7 @@ func bothWays(t testing.TB, module, text string) (guarded, unguarded func() *chu
 	// The second instance swaps its module, and keeps the guard's globals of the old one.
 	without, err := p.instantiate(t.Context(), nil)
 	must(err)
-	original, err := p.compileCached(wasm)
+	original, err := p.compileCached(t.Context(), p.CacheDir, wasm)
 	must(err)
 	t.Cleanup(func() { must(original.close()) })
 	must(p.link(original))

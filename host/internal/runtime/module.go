@@ -53,6 +53,8 @@ func ReadModule(source string) (*Module, error) {
 	return m, nil
 }
 
+func (m *Module) builtin() bool { return strings.HasPrefix(m.source, BuiltinPrefix) }
+
 func readFile(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {

@@ -77,6 +77,8 @@ type Plugin struct {
 	loaded   chan struct{}
 	program  *program
 	loadErr  error
+	// stopLoading is set by the Load that starts the compiler.
+	stopLoading context.CancelFunc
 
 	pool *pool
 
@@ -179,10 +181,16 @@ func (p *Plugin) Stats() Stats {
 // waits for the compiler nor spoils its work for the others.
 func (p *Plugin) Load(ctx context.Context) error {
 	p.loadOnce.Do(func() {
+		var loading context.Context
+		loading, p.stopLoading = context.WithCancel(context.Background())
 		go func() {
 			defer close(p.loaded)
 			var err error
-			if p.program, err = p.compile(); err != nil {
+			p.program, err = p.compile(loading)
+			switch {
+			case err != nil && loading.Err() != nil:
+				p.loadErr = ErrClosed
+			case err != nil:
 				p.loadErr = p.Failed("%v", err)
 			}
 		}()
@@ -195,12 +203,15 @@ func (p *Plugin) Load(ctx context.Context) error {
 	}
 }
 
-// Close stops the calls in flight, waits for them, and frees every instance.
+// Close stops the compiler and the calls in flight, waits for them, and frees every instance.
 func (p *Plugin) Close() error {
 	p.loadOnce.Do(func() {
 		p.loadErr = ErrClosed
 		close(p.loaded)
 	})
+	if p.stopLoading != nil {
+		p.stopLoading()
+	}
 	<-p.loaded
 	p.pool.close()
 

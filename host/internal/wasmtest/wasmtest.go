@@ -55,6 +55,17 @@ func GrowTable(table int, by int32) Code {
 // If pops a value and runs body unless it is zero.
 func If(body ...Code) Code { return Do(Code{0x04, 0x40}, Do(body...), Code{0x0b}) }
 
+// Tangle is a loop that sets each of so many locals in an if of its own. With 2,000 of them
+// it has 48 KB, and takes minutes to compile. The function must have that many Locals.
+func Tangle(locals int) Code {
+	var body Code
+	for i := range locals {
+		get, set := Do(Code{0x20}, number(i)), Do(Code{0x21}, number(i))
+		body = append(body, Do(Const(int32(i)), Load, If(get, Const(1), Add, set))...)
+	}
+	return Do(Code{0x03, 0x40}, body, Const(0), Load, Code{0x0d, 0, 0x0b})
+}
+
 // A Func is a function that is defined, and exported if it has a name, or imported.
 type Func struct {
 	// Module is for imports.

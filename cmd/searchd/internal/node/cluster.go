@@ -79,8 +79,8 @@ func (b *Backend) register(url string) (*cluster.Membership, error) {
 	_, address, _ := strings.Cut(url, "://")
 	digests := func() map[string]string { return l.current.Load().config.Digests(t.Secret, l.host.List()) }
 
-	l.reloading.Lock()
-	defer l.reloading.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	members, err := cluster.Join(context.Background(), cluster.Options{
 		Self: cluster.Node{Name: cmp.Or(t.Name, address), URL: url}, Storage: strings.TrimRight(cfg.Storage.URL, "/"), Digests: digests(),
 		Etcd: t.Etcd, TLS: secure, User: t.EtcdUser, Password: t.EtcdPassword, Prefix: t.Prefix, Lease: t.Lease,

@@ -1,13 +1,20 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"searchd/cmd/searchd/internal/config"
 	"searchd/cmd/searchd/internal/server/access"
@@ -20,21 +27,40 @@ import (
 type loader struct {
 	opts Options
 	host *host.Host
+	// running ends when the process begins to stop, and ends any reload.
+	running context.Context
 	// reloading lets one reload run at a time, so that the last file read is the one in effect.
-	reloading sync.Mutex
+	reloading *semaphore.Weighted
 	current   atomic.Pointer[loaded]
 	keys      access.Keyring
 	// reloaded has room for one signal that a reload has succeeded.
 	reloaded chan struct{}
 	// feeds reconcile with their journals after a reload that may have changed a key.
 	feeds *feeds
-	// afterReload may be nil. The reloading mutex guards it.
+
+	// mu guards the next two, and the reading of the configuration. No compiling holds it.
+	mu sync.Mutex
+	// underWay is the reload whose turn it is, or nil.
+	underWay *attempt
+	// afterReload may be nil.
 	afterReload func()
 
 	// storage is what a backup copies, and copying has the URL of each that is running.
 	storage location
 	copying sync.Map
 }
+
+// An attempt is one try at a reload, which may have to compile for a long time.
+type attempt struct {
+	// plugins is the fingerprint of those that it loads.
+	plugins   string
+	interrupt context.CancelCauseFunc
+}
+
+var (
+	errOutdated = errors.New("the plugins have changed since the reload began")
+	errStopping = wire.Errorf(core.ErrBusy, "the server is stopping, and will read its configuration when it starts")
+)
 
 type loaded struct {
 	config *config.Config
@@ -48,7 +74,7 @@ func newLoader(ctx context.Context, opts Options, plugins *host.Host) (*loader, 
 	if err := plugins.Check(ctx, opts.Config.Uses()); err != nil {
 		return nil, err
 	}
-	l := &loader{opts: opts, host: plugins, reloaded: make(chan struct{}, 1)}
+	l := &loader{opts: opts, host: plugins, running: ctx, reloading: semaphore.NewWeighted(1), reloaded: make(chan struct{}, 1)}
 	certificate, err := l.nextCertificate(opts.Config)
 	if err != nil {
 		return nil, err
@@ -69,14 +95,35 @@ func (l *loader) settings(scope string) core.Settings { return l.current.Load().
 
 func (l *loader) origins() []string { return l.current.Load().config.Origins }
 
-// reload reads the configuration again, and logs the outcome.
+// reload reads the configuration again, and logs the outcome. It does not wait for an
+// earlier one to compile a module that is no longer wanted: that one starts again.
 func (l *loader) reload(ctx context.Context) (wire.Reloaded, error) {
-	l.reloading.Lock()
-	defer l.reloading.Unlock()
-	var answer wire.Reloaded
+	l.interruptOutdated()
+	for {
+		answer, err := l.tryReload(ctx)
+		if errors.Is(err, errOutdated) {
+			continue
+		}
+		if err != nil {
+			// A plugin's message can hold no document here, since it has seen none.
+			l.opts.Logger.Error("cannot reload, so nothing has changed", "error", err)
+			return wire.Reloaded{}, reloadError(err)
+		}
+		return answer, nil
+	}
+}
+
+func (l *loader) tryReload(ctx context.Context) (answer wire.Reloaded, _ error) {
+	ctx, interrupt := context.WithCancelCause(ctx)
+	defer interrupt(nil)
+	defer context.AfterFunc(l.running, func() { interrupt(errStopping) })()
+	if err := l.reloading.Acquire(ctx, 1); err != nil {
+		return answer, context.Cause(ctx)
+	}
+	defer l.end()
 	before := l.current.Load().config
 	var certificate *tls.Certificate
-	cfg, err := l.opts.Reread()
+	cfg, err := l.begin(interrupt)
 	if err == nil {
 		certificate, err = l.nextCertificate(cfg)
 	}
@@ -86,16 +133,16 @@ func (l *loader) reload(ctx context.Context) (wire.Reloaded, error) {
 		answer.Changed, err = l.host.Reload(ctx, cfg.HostPlugins(), uses, func() { l.apply(cfg, certificate) })
 	}
 	if err != nil {
-		// A plugin's message can hold no document here, since it has seen none.
-		l.opts.Logger.Error("cannot reload, so nothing has changed", "error", err)
-		return wire.Reloaded{}, reloadError(err)
+		return answer, cmp.Or(context.Cause(ctx), err)
 	}
 	if before.HasKey() || cfg.HasKey() {
 		l.feeds.reconcile()
 	}
+	l.mu.Lock()
 	if l.afterReload != nil {
 		l.afterReload()
 	}
+	l.mu.Unlock()
 	l.opts.Logger.Info("reloaded", "changed", answer.Changed)
 	answer.NeedsRestart = l.opts.Config.Unreloaded(cfg)
 	if len(answer.NeedsRestart) > 0 {
@@ -106,6 +153,51 @@ func (l *loader) reload(ctx context.Context) (wire.Reloaded, error) {
 	default:
 	}
 	return answer, nil
+}
+
+// begin reads the configuration, for an attempt that has the turn.
+func (l *loader) begin(interrupt context.CancelCauseFunc) (*config.Config, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	cfg, err := l.opts.Reread()
+	if err == nil {
+		l.underWay = &attempt{pluginFingerprint(cfg), interrupt}
+	}
+	return cfg, err
+}
+
+// end passes the turn on.
+func (l *loader) end() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.underWay = nil
+	l.reloading.Release(1)
+}
+
+// interruptOutdated stops the attempt under way, if it loads other plugins than are declared
+// now. One that loads the same goes on, or frequent reloads could keep it from ever ending.
+func (l *loader) interruptOutdated() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.underWay == nil {
+		return
+	}
+	cfg, err := l.opts.Reread()
+	if err != nil || pluginFingerprint(cfg) != l.underWay.plugins {
+		l.underWay.interrupt(errOutdated)
+	}
+}
+
+// pluginFingerprint changes when a plugin's declaration or its module's file does.
+func pluginFingerprint(cfg *config.Config) string {
+	plugins := cfg.HostPlugins()
+	text := fmt.Sprint(plugins)
+	for _, name := range slices.Sorted(maps.Keys(plugins)) {
+		if info, err := os.Stat(plugins[name].Module); err == nil {
+			text += fmt.Sprintln(info.Size(), info.ModTime())
+		}
+	}
+	return text
 }
 
 // reloadError makes one error of every fault that a reload found, with the first one's code.

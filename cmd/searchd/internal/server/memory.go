@@ -95,7 +95,7 @@ func (s *Server) holdAnswer(r *request) error {
 	}
 	response.SwapBody(nil) // or an idle connection would keep the buffer
 	response.SetBodyRaw(body)
-	r.readLease.Release()     // What the answer was made from is garbage by now.
+	r.readLease.Release() // What the answer was made from is garbage by now.
 	if !c.answer.Grow(min(int64(len(body)), s.reads.Size()/4)) {
 		return errNoRoomToRead()
 	}
