@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"searchd/core"
-	w "searchd/host/internal/wasmtest"
+	w "searchd/internal/testkit/wasmtest"
 )
 
 // sharedCache spares the tests compiling each built-in module more than once.

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"searchd/core"
-	w "searchd/host/internal/wasmtest"
+	w "searchd/internal/testkit/wasmtest"
 	"searchd/plugins/mediatype"
 )
 

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"searchd/host/internal/runtime"
-	w "searchd/host/internal/wasmtest"
 	"searchd/internal/testkit/check"
+	w "searchd/internal/testkit/wasmtest"
 )
 
 // tangledPlugins declares a chunker that would take minutes to compile.

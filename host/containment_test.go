@@ -10,7 +10,7 @@ import (
 
 	"searchd/core"
 	"searchd/core/storage/dir"
-	w "searchd/host/internal/wasmtest"
+	w "searchd/internal/testkit/wasmtest"
 )
 
 // descending calls itself as many times as its argument says.

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"searchd/core"
-	w "searchd/host/internal/wasmtest"
+	w "searchd/internal/testkit/wasmtest"
 )
 
 // The imports of an embedderGuest, by number.

@@ -11,7 +11,7 @@ import (
 
 	"searchd/core"
 	"searchd/host/internal/runtime"
-	w "searchd/host/internal/wasmtest"
+	w "searchd/internal/testkit/wasmtest"
 )
 
 // These are names and limits that docs/abi.md promises to a guest.

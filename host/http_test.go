@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"searchd/core"
-	w "searchd/host/internal/wasmtest"
+	w "searchd/internal/testkit/wasmtest"
 )
 
 // The imports of a webGuest, by number.

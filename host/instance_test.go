@@ -11,7 +11,7 @@ import (
 
 	"searchd/core"
 	"searchd/host/internal/runtime"
-	w "searchd/host/internal/wasmtest"
+	w "searchd/internal/testkit/wasmtest"
 )
 
 // unlessEmpty runs body only when the call has some input.

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"searchd/core"
-	w "searchd/host/internal/wasmtest"
+	w "searchd/internal/testkit/wasmtest"
 )
 
 func TestAModuleThatBreaksTheABIIsRefusedByName(t *testing.T) {

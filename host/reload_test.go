@@ -11,7 +11,7 @@ import (
 
 	"searchd/core"
 	"searchd/host/internal/runtime"
-	w "searchd/host/internal/wasmtest"
+	w "searchd/internal/testkit/wasmtest"
 )
 
 // chunkerEmitting returns a chunker whose one chunk is word.

@@ -15,7 +15,7 @@ import (
 	"searchd/core/storage"
 	"searchd/core/storage/storagetest"
 	"searchd/host/internal/store"
-	w "searchd/host/internal/wasmtest"
+	w "searchd/internal/testkit/wasmtest"
 )
 
 const frozenStore = "../testdata/abi1/store.wasm"

@@ -14,8 +14,8 @@ import (
 	"github.com/tetratelabs/wazero/experimental"
 	"golang.org/x/sys/unix"
 
-	w "searchd/host/internal/wasmtest"
 	"searchd/internal/testkit/testenv"
+	w "searchd/internal/testkit/wasmtest"
 )
 
 // realChunkers has one in each language of the SDKs, with a text of its sort.

@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	w "searchd/host/internal/wasmtest"
 	"searchd/internal/limits"
 	"searchd/internal/testkit/check"
+	w "searchd/internal/testkit/wasmtest"
 )
 
 func jobOf(f w.Func) *job {

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"searchd/host/internal/runtime/fuel"
-	w "searchd/host/internal/wasmtest"
+	w "searchd/internal/testkit/wasmtest"
 )
 
 func FuzzExportNames(f *testing.F) {

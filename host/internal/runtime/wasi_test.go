@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	w "searchd/host/internal/wasmtest"
+	w "searchd/internal/testkit/wasmtest"
 )
 
 // newTestPlugin returns a plugin of a kind that has these imports and one entry point.

@@ -11,7 +11,7 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 
-	w "searchd/host/internal/wasmtest"
+	w "searchd/internal/testkit/wasmtest"
 )
 
 // decoy has the opcodes of loop and global.set, to stand among immediates.

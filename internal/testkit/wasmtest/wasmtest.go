@@ -56,7 +56,7 @@ func GrowTable(table int, by int32) Code {
 func If(body ...Code) Code { return Do(Code{0x04, 0x40}, Do(body...), Code{0x0b}) }
 
 // Tangle is a loop that sets each of so many locals in an if of its own. With 2,000 of them
-// it has 48 KB, and takes minutes to compile. The function must have that many Locals.
+// it takes minutes to compile. The function must have that many Locals.
 func Tangle(locals int) Code {
 	var body Code
 	for i := range locals {
