@@ -25,11 +25,14 @@ func WithoutEffect(err error) error {
 	switch {
 	case errors.Is(err, storage.ErrExists):
 		return err
-	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+	case IsFull(err):
 		return fmt.Errorf("%w: %w", storage.ErrFull, err)
 	}
 	return fmt.Errorf("%w: %w", storage.ErrRefused, err)
 }
+
+// IsFull reports whether a file system had no room.
+func IsFull(err error) bool { return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) }
 
 // A Tree is a store's files.
 type Tree struct {
@@ -42,30 +45,37 @@ type Tree struct {
 
 // List is that of a storage.Store. It reads only folders that can hold a match.
 func (t Tree) List(prefix, after string, limit int) (found []storage.Object, _ error) {
-	var walk func(folder string) error
-	walk = func(folder string) error {
+	// Read is what an earlier reading of the same folder gave, or nil.
+	var walk func(folder string, read []string) error
+	walk = func(folder string, read []string) error {
 		keys, err := t.children(folder)
-		if err != nil {
+		if err != nil || slices.Equal(keys, read) {
 			return err
 		}
+		before, vanished := len(found), false
 		for _, key := range keys {
 			switch isFolder := strings.HasSuffix(key, "/"); {
 			case len(found) >= limit:
 				return nil
 			case !strings.HasPrefix(key, prefix):
 			case isFolder && (key > after || strings.HasPrefix(after, key)):
-				err = walk(key)
+				err = walk(key, nil)
 			case !isFolder && key > after:
 				var info fs.FileInfo
 				if info, err = t.Stat(key); err == nil {
 					found = append(found, storage.Object{Key: key, Size: info.Size()})
 				} else if errors.Is(err, fs.ErrNotExist) {
-					err = nil // It was deleted meanwhile.
+					vanished, err = true, nil
 				}
 			}
 			if err != nil {
 				return err
 			}
+		}
+		// Files that have all gone may have been replaced, as a scope's roots are. The
+		// folder was then never empty, and must not look so.
+		if vanished && len(found) == before {
+			return walk(folder, keys)
 		}
 		return nil
 	}
@@ -73,7 +83,7 @@ func (t Tree) List(prefix, after string, limit int) (found []storage.Object, _ e
 	if start != "" && !ValidKey(start[:len(start)-1]) {
 		return nil, nil
 	}
-	if err := walk(start); err != nil {
+	if err := walk(start, nil); err != nil {
 		return nil, err
 	}
 	return found, nil

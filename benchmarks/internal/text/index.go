@@ -207,6 +207,9 @@ func reportSize(env *bench.Env, ours, theirs string, row bench.Row) (err error) 
 
 func megabytes(root string) (total float64, err error) {
 	err = filepath.WalkDir(root, func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Name() == ".reserve" { // It is free room that searchd holds, and no part of an index.
+			return fs.SkipDir
+		}
 		if err != nil || entry.IsDir() {
 			return err
 		}

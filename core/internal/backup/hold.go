@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/reserve"
 	"searchd/core/internal/writer"
 	"searchd/internal/retry"
 )
@@ -34,7 +35,7 @@ type hold struct {
 }
 
 func edit(ctx context.Context, w *writer.Writer, apply func(*writer.Draft) error) error {
-	return w.Do(ctx, writer.Edit{RootOnly: true, Apply: func(_ context.Context, d *writer.Draft) error { return apply(d) }})
+	return w.Do(ctx, writer.Edit{RootOnly: true, Reserve: reserve.Most, Apply: func(_ context.Context, d *writer.Draft) error { return apply(d) }})
 }
 
 // takeHold holds the scope's newest committed root.

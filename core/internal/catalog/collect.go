@@ -39,6 +39,7 @@ type Collection struct {
 	store       storage.Store
 	scope       string
 	roots, data []storage.Object
+	rootsKept   uint64
 
 	garbage []string
 	// ErasedThrough is the last root whose pending erasures are done, once Delete has succeeded.
@@ -50,12 +51,30 @@ type Collection struct {
 
 // Collect starts a pass.
 func (l *Log) Collect() *Collection {
-	c := &Collection{store: l.store, scope: l.scope, ErasedThrough: l.root.Number}
+	c := &Collection{store: l.store, scope: l.scope, rootsKept: rootsKept, ErasedThrough: l.root.Number}
 	for _, whole := range l.inFlight {
 		c.ErasedThrough = min(c.ErasedThrough, whole) // It may copy rows that were removed since.
 	}
 	l.mayHaveGarbage, l.pruneAt = false, time.Time{}
 	return c
+}
+
+// Reclaim makes a whole pass at once, in a directory that is full. A live scope keeps only
+// its newest root, so that the last commit takes no more files than the one before it did.
+// Pending erasures are left for the next pass to clear.
+func (l *Log) Reclaim(ctx context.Context) error {
+	c := l.Collect()
+	defer l.NoteGarbageLeft()
+	if l.root.State == Live {
+		c.rootsKept = 1
+	}
+	if err := c.List(ctx); err != nil {
+		return err
+	}
+	if err := l.Choose(c, 0); err != nil {
+		return err
+	}
+	return c.Delete(ctx)
 }
 
 // NoteGarbageLeft notes that a pass has left garbage behind.
@@ -79,7 +98,7 @@ func (l *Log) Choose(c *Collection, grace time.Duration) error {
 	l.expireRecent()
 	for _, object := range slices.Backward(c.roots) {
 		switch number, ok := parseRootKey(l.scope, object.Key); {
-		case !ok || number >= l.root.Number || l.root.Number-number < rootsKept:
+		case !ok || number >= l.root.Number || l.root.Number-number < c.rootsKept:
 		case number < l.prunableBelow:
 			c.garbage = append(c.garbage, object.Key)
 		default:

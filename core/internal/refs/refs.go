@@ -15,6 +15,7 @@ import (
 	"searchd/core/internal/fault"
 	"searchd/core/internal/handle"
 	"searchd/core/internal/registry"
+	"searchd/core/internal/reserve"
 	"searchd/core/internal/writer"
 )
 
@@ -56,7 +57,7 @@ func CheckRoom(scope handle.Scope, root *catalog.Root, name string) error {
 
 // Delete removes the ref that find returns, and reports whether that was not nil.
 func Delete(ctx context.Context, scope handle.Scope, find func(*catalog.Root) *catalog.Ref) (deleted bool, err error) {
-	err = scope.Edit(ctx, writer.Edit{RootOnly: true, Apply: func(_ context.Context, d *writer.Draft) error {
+	err = scope.Edit(ctx, writer.Edit{RootOnly: true, Reserve: reserve.All, Apply: func(_ context.Context, d *writer.Draft) error {
 		ref := find(d.Root)
 		deleted = ref != nil
 		if !deleted {
@@ -128,7 +129,7 @@ func Promote(ctx context.Context, scope handle.Scope, name string, ifVersion *ui
 // Clear removes every ref, leaves the scope Dropped or Ended, and reports whether it existed.
 // It works even if the scope's root is damaged.
 func Clear(ctx context.Context, scope handle.Scope, to catalog.State) (existed bool, err error) {
-	edit := writer.Edit{RootOnly: true, Apply: func(ctx context.Context, d *writer.Draft) (err error) {
+	edit := writer.Edit{RootOnly: true, Reserve: reserve.All, Apply: func(ctx context.Context, d *writer.Draft) (err error) {
 		existed = d.Root.State == catalog.Live
 		needed := existed || d.Root.State == catalog.Dropped && to == catalog.Ended
 		if !needed && d.Root.State == catalog.Dropped && d.Root.Number == 0 { // A first write may have been interrupted.
@@ -147,7 +148,7 @@ func Clear(ctx context.Context, scope handle.Scope, to catalog.State) (existed b
 		}
 		ctx := context.WithoutCancel(ctx)
 		open.Between(func(*catalog.Log) {
-			replacedRoot, err = catalog.DropDamaged(ctx, open.Store, scope.Name, to, time.Now().Add(open.Tuning().EraseWithin))
+			replacedRoot, err = catalog.DropDamaged(reserve.With(ctx, reserve.All), open.Store, scope.Name, to, time.Now().Add(open.Tuning().EraseWithin))
 		})
 		if err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/reserve"
 	"searchd/core/internal/upkeep"
 	"searchd/core/internal/writer"
 )
@@ -113,7 +114,7 @@ func (r *Registry) visit(ctx context.Context, name string) error {
 				return err
 			}
 		}
-		return s.Do(ctx, writer.Edit{RootOnly: true, Unconfirmed: true, Apply: func(_ context.Context, d *writer.Draft) error {
+		return s.Do(ctx, writer.Edit{RootOnly: true, Unconfirmed: true, Reserve: reserve.All, Apply: func(_ context.Context, d *writer.Draft) error {
 			// They are collected anyway if this writer has committed since, or an erasure is pending.
 			if len(orphans) > 0 && !d.Log.Owner() && len(d.Root.PendingErasures) == 0 {
 				d.Root.ScheduleErasure(time.Now().Add(r.Tuning(name).EraseWithin))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/reserve"
 	"searchd/core/internal/writer"
 	"searchd/internal/retry"
 )
@@ -71,7 +72,7 @@ func (k *Scheduler) collect(ctx context.Context) (err error) {
 }
 
 func (k *Scheduler) editRoot(ctx context.Context, edit func(*writer.Draft)) error {
-	return k.writer.Do(ctx, writer.Edit{RootOnly: true, Unconfirmed: true, Apply: func(_ context.Context, d *writer.Draft) error {
+	return k.writer.Do(ctx, writer.Edit{RootOnly: true, Unconfirmed: true, Reserve: reserve.All, Apply: func(_ context.Context, d *writer.Draft) error {
 		edit(d)
 		return nil
 	}})

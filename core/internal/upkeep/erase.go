@@ -3,6 +3,7 @@ package upkeep
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"searchd/core/internal/catalog"
@@ -10,50 +11,57 @@ import (
 	"searchd/core/internal/writer"
 )
 
-// A damagedSegment keeps a damaged segment out of other rewrites. Its erasure is tried again
-// alone, since its file may be restored.
-type damagedSegment struct {
+// A segmentApart is kept out of other rewrites, which it would fail. Its erasure is tried again
+// alone, since a damaged file may be restored, and room may be made.
+type segmentApart struct {
 	failures int
 	retryAt  time.Time
 }
 
-// erase rewrites claimed segments, one by one if any is damaged. It returns an error
-// about damage separately, since the caller can go on after that.
-func (k *Scheduler) erase(ctx context.Context, inputs job) (damage, err error) {
-	if err = k.rewrite(ctx, timing.Erasure, inputs, 1); !writer.IsDamage(err) {
+// erase rewrites claimed segments, one by one if any is damaged or they lack room together. It
+// returns such an obstacle separately, since the caller can go on after that.
+func (k *Scheduler) erase(ctx context.Context, inputs job) (obstacle, err error) {
+	err = k.rewrite(ctx, timing.Erasure, inputs, 1)
+	if !writer.IsDamage(err) && !errors.Is(err, errNoRoom) {
 		return nil, err
 	}
 	if len(inputs) == 1 {
-		k.noteDamage(inputs[0], err)
+		k.setApart(inputs[0], err)
 		return err, nil
 	}
 	for _, id := range inputs {
+		k.writer.Between(func(*catalog.Log) { delete(k.growth, id) }) // It may be another input that grew.
 		found, err := k.erase(ctx, job{id})
-		damage = cmp.Or(damage, found)
+		obstacle = cmp.Or(obstacle, found)
 		if err != nil {
-			return damage, err
+			return obstacle, err
 		}
 	}
-	return damage, nil
+	return obstacle, nil
 }
 
-func (k *Scheduler) noteDamage(id catalog.ID, damage error) {
+func (k *Scheduler) setApart(id catalog.ID, obstacle error) {
 	k.writer.Between(func(*catalog.Log) {
-		failures := k.damaged[id].failures + 1
+		failures := k.apart[id].failures + 1
 		pause := Backoff.Delay(failures)
-		k.damaged[id] = damagedSegment{failures, time.Now().Add(pause)}
-		k.pool.logger.Warn("a damaged segment cannot be erased: restore it, or drop the scope",
-			"scope", k.writer.Scope, "segment", id.String(), "retry_in", pause, "error", damage)
+		message := "a damaged segment cannot be erased: restore it, or drop the scope"
+		if errors.Is(obstacle, errNoRoom) {
+			// Looking for room costs next to nothing, so the erasure can follow soon after there is some.
+			pause = min(pause, max(k.writer.Tuning().EraseWithin/3, Backoff.First))
+			message = "a segment cannot be erased yet: make room on the disk, or drop the scope"
+		}
+		k.apart[id] = segmentApart{failures, time.Now().Add(pause)}
+		k.pool.logger.Warn(message, "scope", k.writer.Scope, "segment", id.String(), "retry_in", pause, "error", obstacle)
 	})
 }
 
-// orDamagedSegment returns the planned erasure, or that of a damaged segment if it is due
+// orSegmentApart returns the planned erasure, or that of a segment apart if it is due
 // sooner.
-func (k *Scheduler) orDamagedSegment(root *catalog.Root, inputs job, at time.Time) (job, time.Time) {
-	for id, s := range k.damaged {
+func (k *Scheduler) orSegmentApart(root *catalog.Root, inputs job, at time.Time) (job, time.Time) {
+	for id, s := range k.apart {
 		switch {
 		case root.Segment(id) == nil:
-			delete(k.damaged, id)
+			delete(k.apart, id)
 		case !k.claimed[id] && (inputs == nil || s.retryAt.Before(at)):
 			inputs, at = job{id}, s.retryAt
 		}
@@ -79,17 +87,17 @@ func (k *Scheduler) Erase(ctx context.Context) error {
 	defer cancel()
 
 	jobs, err := k.claimAll(ctx, func(group []catalog.Segment) []job { return splitBySize(withRemovals(group), erasureGroupSize) })
-	var damage error
+	var obstacle error
 	for _, inputs := range jobs {
 		if err == nil {
 			var found error
 			found, err = k.erase(ctx, inputs)
-			damage = cmp.Or(damage, found)
+			obstacle = cmp.Or(obstacle, found)
 		}
 		k.unclaim(inputs)
 	}
 	if err != nil {
 		return err
 	}
-	return cmp.Or(k.collectUntilErased(ctx), damage)
+	return cmp.Or(k.collectUntilErased(ctx), obstacle)
 }

@@ -36,6 +36,10 @@ type Pool struct {
 	erasingScopes atomic.Int64
 	// searches is odd while there is a search that no rewrite has noticed.
 	searches atomic.Uint64
+	// promised is the room that running rewrites have been given and have yet to fill.
+	promised atomic.Int64
+	// reserveTurn is the writers' Config.ReserveTurn.
+	reserveTurn chan struct{}
 
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -46,7 +50,7 @@ type Pool struct {
 
 // NewPool returns a Pool that works until Stop.
 func NewPool(logger *slog.Logger) *Pool {
-	p := &Pool{logger: logger}
+	p := &Pool{logger: logger, reserveTurn: make(chan struct{}, 1)}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	cores := runtime.GOMAXPROCS(0)
 	for l, n := range [lanes]int{

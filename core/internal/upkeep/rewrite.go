@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/reserve"
 	"searchd/core/internal/segment"
 	"searchd/core/internal/timing"
 	"searchd/core/internal/writer"
@@ -28,7 +29,7 @@ func (k *Scheduler) rewriteNext(ctx context.Context, l lane) error {
 	}
 	defer k.unclaim(inputs)
 	if l == erasures {
-		_, err := k.erase(ctx, inputs) // A damaged segment has its own backoff, so that it delays no other.
+		_, err := k.erase(ctx, inputs) // A segment that is set apart has its own backoff, so that it delays no other.
 		return err
 	}
 	if err := k.rewrite(merging, timing.Merge, inputs, 1); merging.Err() == nil {
@@ -116,14 +117,14 @@ func (k *Scheduler) tryRewrite(ctx context.Context, inputs job, workers int) (er
 		return err
 	}
 	params.Yield, params.Workers = k.pool.yielder(), workers
-	r.Segment, err = w.Cache.Upload(ctx, w.Scope, r.ID, func(out io.Writer) error {
+	r.Segment, err = k.uploadWithinRoom(ctx, r, func(out io.Writer) error {
 		return segment.Merge(ctx, out, r.Views, params)
 	})
 	if err != nil {
 		return err
 	}
 	defer r.Segment.Release()
-	return w.Do(ctx, writer.Edit{RootOnly: damaged, Unconfirmed: true, Apply: func(_ context.Context, d *writer.Draft) error {
+	return w.Do(ctx, writer.Edit{RootOnly: damaged, Unconfirmed: true, Reserve: reserve.Most, Apply: func(_ context.Context, d *writer.Draft) error {
 		if !d.Log.InFlight(r.ID) {
 			return catalog.ErrFenced
 		}

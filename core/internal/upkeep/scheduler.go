@@ -42,8 +42,11 @@ type Scheduler struct {
 	grouped *catalog.Root
 	// claimed holds the inputs of the rewrites that are running.
 	claimed map[catalog.ID]bool
-	// damaged holds the segments that could not be erased for damage.
-	damaged map[catalog.ID]damagedSegment
+	// apart holds the segments that could not be erased, for damage or for lack of room.
+	apart map[catalog.ID]segmentApart
+	// growth has, for the inputs of rewrites that outgrew their room, the factor by which
+	// their estimates were too low.
+	growth map[catalog.ID]float64
 	// compactions counts the callers that wait for all claims to end. No new claim is made
 	// meanwhile, and unclaimed is closed whenever one ends.
 	compactions int
@@ -59,10 +62,10 @@ type Scheduler struct {
 // NewScheduler returns a new writer for a scope, and the Scheduler that runs after its commits.
 func (p *Pool) NewScheduler(ctx context.Context, config writer.Config) (*writer.Writer, *Scheduler) {
 	k := &Scheduler{pool: p, collecting: semaphore.NewWeighted(1), claimed: map[catalog.ID]bool{}, unclaimed: make(chan struct{})}
-	k.damaged = map[catalog.ID]damagedSegment{}
+	k.apart, k.growth = map[catalog.ID]segmentApart{}, map[catalog.ID]float64{}
 	_, k.local = config.Store.(storage.Local)
 	k.rootless.Store(true)
-	config.Pace, config.After = writeDelay, k.schedule
+	config.Pace, config.After, config.ReserveTurn = writeDelay, k.schedule, p.reserveTurn
 	k.writer = writer.New(ctx, config)
 	return k.writer, k
 }
@@ -174,12 +177,12 @@ func (k *Scheduler) plan(root *catalog.Root, l lane) (job, time.Time) {
 		k.grouped, k.groups = root, groupsOf(root)
 	}
 	free := k.groups
-	if len(k.claimed)+len(k.damaged) > 0 {
-		free = free.without(func(s catalog.Segment) bool { return k.claimed[s.ID] || k.damaged[s.ID].failures > 0 })
+	if len(k.claimed)+len(k.apart) > 0 {
+		free = free.without(func(s catalog.Segment) bool { return k.claimed[s.ID] || k.apart[s.ID].failures > 0 })
 	}
 	inputs, at := free.next(l, k.writer.Tuning().EraseWithin)
 	if l == erasures {
-		return k.orDamagedSegment(root, inputs, at)
+		return k.orSegmentApart(root, inputs, at)
 	}
 	return inputs, at
 }

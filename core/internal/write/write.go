@@ -22,6 +22,7 @@ import (
 	"searchd/core/internal/handle"
 	"searchd/core/internal/keyed"
 	"searchd/core/internal/registry"
+	"searchd/core/internal/reserve"
 	"searchd/core/internal/segment"
 	"searchd/core/internal/writer"
 	"searchd/internal/budget"
@@ -79,7 +80,7 @@ func Write(ctx context.Context, scope handle.Scope, request Request) (Result, er
 		if err := b.embed(ctx, open); err != nil {
 			return err
 		}
-		return open.Do(ctx, writer.Edit{Apply: b.decide, Only: b.onlyRef(), Weight: b.weight()})
+		return open.Do(ctx, writer.Edit{Apply: b.decide, Only: b.onlyRef(), Weight: b.weight(), Reserve: b.claim()})
 	})
 	return b.result, err
 }
@@ -132,7 +133,7 @@ func (b *batch) admit(ctx context.Context) error {
 	return nil
 }
 
-// onlyRef and weight return the Only and the Weight of the batch's writer.Edit.
+// onlyRef, weight and claim return the Only, the Weight and the Reserve of the batch's writer.Edit.
 func (b *batch) onlyRef() string {
 	if b.Everywhere {
 		return ""
@@ -147,6 +148,13 @@ func (b *batch) weight() (sum int) {
 		}
 	}
 	return sum
+}
+
+func (b *batch) claim() reserve.Claim {
+	if len(b.ops) == 0 || b.firstPinningOp() != nil {
+		return reserve.None
+	}
+	return reserve.Most
 }
 
 // Convert is the analyse and embed steps for a reindex, whose sources were stored under

@@ -1,6 +1,7 @@
 package writer
 
 import (
+	"context"
 	"errors"
 	"slices"
 
@@ -25,7 +26,7 @@ func (w *Writer) round(edits []*request) {
 		fresh := before == nil
 		err := w.log.Open(w.ctx)
 		if err == nil {
-			edits, err = w.attempt(edits, fresh)
+			edits, err = w.attempt(w.ctx, edits, fresh)
 		}
 		switch {
 		case err == nil:
@@ -36,6 +37,8 @@ func (w *Writer) round(edits []*request) {
 			for _, r := range edits {
 				r.Unconfirmed = r.Unconfirmed || r.refresh && w.log.Root() != before
 			}
+		case w.isDiskFull(err):
+			edits = w.retryOnReserve(edits, err)
 		default:
 			edits = failEdits(edits, err)
 		}
@@ -57,8 +60,8 @@ func failEdits(edits []*request, err error) (undecided []*request) {
 
 // attempt applies the edits to one draft and commits it. With an error, it
 // returns those that still lack an outcome. Fresh says that the root was listed
-// after the edits arrived.
-func (w *Writer) attempt(edits []*request, fresh bool) ([]*request, error) {
+// after the edits arrived. Only the commit gets ctx.
+func (w *Writer) attempt(ctx context.Context, edits []*request, fresh bool) ([]*request, error) {
 	for _, r := range edits {
 		r.changed = false
 	}
@@ -92,7 +95,11 @@ func (w *Writer) attempt(edits []*request, fresh bool) ([]*request, error) {
 	case d.edits > 0 && w.selfTestPending():
 		return edits, errSelfTestPending
 	case d.edits > 0:
-		return edits, w.Observer.Time(timing.Commit, func() error { return d.commit(w.ctx) })
+		err := w.Observer.Time(timing.Commit, func() error { return d.commit(ctx) })
+		if w.isDiskFull(err) {
+			d.deleteUploads()
+		}
+		return edits, err
 	case !fresh && slices.ContainsFunc(edits, needsConfirmation):
 		return edits, w.log.Confirm(w.ctx)
 	}

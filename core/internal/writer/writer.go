@@ -18,6 +18,7 @@ import (
 
 	"searchd/core/internal/cache"
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/reserve"
 	"searchd/core/internal/timing"
 	"searchd/core/storage"
 )
@@ -42,6 +43,8 @@ type Config struct {
 	Owns func() bool
 	// Observer hears of each commit, and of the scope's upkeep.
 	Observer timing.Observer
+	// ReserveTurn has room for one token, and is shared by the writers of a store.
+	ReserveTurn chan struct{}
 }
 
 // Tuning holds the settings that a scope does not pin.
@@ -68,6 +71,8 @@ type Edit struct {
 	Unconfirmed bool
 	// Weight is about the number of bytes that the edit adds.
 	Weight int
+	// Reserve is the edit's claim on a directory's reserve, if the disk is full.
+	Reserve reserve.Claim
 
 	// refresh marks the edit of Refresh, and recheck that of Repair.
 	refresh, recheck bool

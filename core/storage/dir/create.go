@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"searchd/core/internal/reserve"
 	"searchd/core/storage"
 	"searchd/internal/filestore"
 )
@@ -19,11 +20,33 @@ func (s *Store) Create(ctx context.Context, key string, write func(io.Writer) er
 	if err := s.checkCall(ctx, key); err != nil {
 		return filestore.WithoutEffect(err)
 	}
-	path := s.Path(key)
-	if err := s.writeAndRename(path, write); err != nil {
+	aside := filepath.Join(s.root, unfinished, rand.Text())
+	s.writing.Store(aside, true)
+	defer s.writing.Delete(aside)
+	if claim := reserve.ClaimOf(ctx); claim != reserve.None {
+		return s.createInSpare(claim, aside, s.Path(key), write)
+	}
+	if err := s.spares.refill(); err != nil {
 		return filestore.WithoutEffect(err)
 	}
-	if err := s.sync(filepath.Dir(path)); err != nil {
+	return discard(aside, s.writeAndPublish(aside, s.Path(key), write))
+}
+
+// writeAndPublish writes the file aside from its start, and durably renames it to path.
+func (s *Store) writeAndPublish(aside, path string, write func(io.Writer) error) error {
+	folder := filepath.Dir(path)
+	if err := s.makeFolder(folder); err != nil {
+		return filestore.WithoutEffect(err)
+	}
+	if err := s.writeAside(aside, write); err != nil {
+		return filestore.WithoutEffect(err)
+	}
+	s.changing.add(folder, 1)
+	defer s.changing.add(folder, -1)
+	if err := s.publish(aside, path); err != nil {
+		return filestore.WithoutEffect(err)
+	}
+	if err := s.sync(folder); err != nil {
 		// What is listed must be durable. A crash may still bring the file back,
 		// so the error does not claim that nothing happened.
 		defer s.failedSyncs.Add(1)
@@ -32,30 +55,28 @@ func (s *Store) Create(ctx context.Context, key string, write func(io.Writer) er
 	return nil
 }
 
-// writeAndRename writes a file aside and renames it to path.
-func (s *Store) writeAndRename(path string, write func(io.Writer) error) error {
-	if err := s.makeFolder(filepath.Dir(path)); err != nil {
-		return err
-	}
-	aside := filepath.Join(s.root, unfinished, rand.Text())
-	s.writing.Store(aside, true)
-	defer s.writing.Delete(aside)
-
-	file, err := openFile(aside, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
+func (s *Store) writeAside(aside string, write func(io.Writer) error) error {
+	file, err := openFile(aside, os.O_WRONLY|os.O_CREATE)
 	if err != nil {
 		return err
 	}
-	w := &syncWriter{file: file}
+	s.filesAside.Add(1)
+	w := &syncWriter{file: file, sync: s.syncFile}
 	if err = write(w); err == nil {
 		err = w.Sync()
 	}
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = s.publish(aside, path)
+	return errors.Join(err, file.Close())
+}
+
+// discard removes the file aside if its Create has failed, and returns the failure.
+func discard(aside string, failure error) error {
+	if failure == nil {
+		return nil
 	}
-	if err != nil {
-		return errors.Join(err, os.Remove(aside))
+	if err := os.Remove(aside); !errors.Is(err, fs.ErrNotExist) {
+		return errors.Join(failure, err)
 	}
-	return nil
+	return failure
 }
 
 // publish renames aside to path, unless that exists.
@@ -77,6 +98,7 @@ func (s *Store) publish(aside, path string) error {
 // A syncWriter skips a sync when nothing was written since the last.
 type syncWriter struct {
 	file   *os.File
+	sync   func(*os.File) error
 	synced bool
 	// failed is kept because the system reports a lost write only once.
 	failed error
@@ -89,7 +111,7 @@ func (w *syncWriter) Write(p []byte) (int, error) {
 
 func (w *syncWriter) Sync() error {
 	if !w.synced && w.failed == nil {
-		w.synced, w.failed = true, w.file.Sync()
+		w.synced, w.failed = true, w.sync(w.file)
 	}
 	return w.failed
 }
@@ -109,14 +131,18 @@ func (s *Store) Unfinished(ctx context.Context) ([]string, error) {
 	return paths, err
 }
 
-// Sweep implements storage.Store.
+// Sweep implements storage.Store. It also makes or mends the reserve, so that an engine
+// has one from its start.
 func (s *Store) Sweep(ctx context.Context) error {
+	// A file that has left the folder can be back after a loss of power, until that is synced.
+	filesAside := s.filesAside.Load()
 	paths, err := s.Unfinished(ctx)
 	if err != nil {
 		return err
 	}
+	defer s.spares.inspect()
 	if len(paths) == 0 {
-		return s.ensureSynced(s.Path(unfinished))
+		return s.ensureSynced(s.Path(unfinished), filesAside)
 	}
 	for _, path := range paths {
 		if _, running := s.writing.Load(path); running {

@@ -2,7 +2,8 @@
 // exclusive lock. A key is a file's relative path. An object is written aside,
 // synced, renamed into place, and its folder synced, before Create returns.
 //
-// Names that start with "." are never keys, so other files may lie there.
+// Names that start with "." are never keys, so other files may lie there. The folder
+// ".reserve" holds up to 4 MiB, with which an engine commits removals on a full disk.
 package dir
 
 import (
@@ -35,6 +36,7 @@ type Store struct {
 	root   string
 	lock   *dirlock.Lock
 	closed atomic.Bool
+	spares *spares
 
 	// publishing makes a check for a name and the rename to it one step. With
 	// the lock, that is create-only on file systems that have no hard links.
@@ -44,29 +46,39 @@ type Store struct {
 	// An earlier process may have been killed between a change and its sync, so each
 	// folder is synced once before this process relies on it.
 	durableFolders sync.Map // folders that are durable in their parents
-	durableEntries sync.Map // folders whose entries are durable, each with failedSyncs as it was then
+	durableEntries sync.Map // folders whose entries are durable, each with a count of unsynced changes as it was then
 	// failedSyncs counts the changes that could not be synced. Each one voids durableEntries.
 	failedSyncs atomic.Uint64
-	// sync is syncFolder, except in tests.
-	sync func(path string) error
+	// changing has the folders with a change that is yet to be synced.
+	changing folderCounts
+	// filesAside counts the files that were made in the unfinished folder. Only Sweep syncs
+	// their leaving it.
+	filesAside atomic.Uint64
+
+	// Every sync goes through these, which are syncFolder and os.File's Sync, except in tests.
+	sync     func(path string) error
+	syncFile func(*os.File) error
 }
 
 var _ storage.Local = (*Store)(nil)
 
 // Open creates the directory if need be and locks it. If another process has
 // it, the error is a *HeldError.
-func Open(path string) (*Store, error) {
+func Open(path string) (*Store, error) { return openWithSyncs(path, syncFolder, (*os.File).Sync) }
+
+func openWithSyncs(path string, ofFolder func(string) error, ofFile func(*os.File) error) (*Store, error) {
 	top, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{root: top, sync: syncFolder}
+	s := &Store{root: top, sync: ofFolder, syncFile: ofFile}
 	if err := s.makeRoot(); err != nil {
 		return nil, fmt.Errorf("open the storage directory: %w", err)
 	}
 	if s.lock, err = dirlock.Take(top); err != nil {
 		return nil, err
 	}
+	s.spares = sparesIn(top)
 	return s, nil
 }
 
@@ -77,6 +89,11 @@ func (s *Store) makeRoot() error {
 			break
 		}
 		existing = filepath.Dir(existing)
+	}
+	if _, err := os.Stat(s.Path(unfinished)); err != nil {
+		// No Open has got to its end here, so whoever made the folder may not have synced
+		// it. Its parent need not be readable, and then there is no way to.
+		_ = s.sync(filepath.Dir(existing))
 	}
 	s.durableFolders.Store(existing, true)
 	if err := s.makeFolder(s.root); err != nil {
@@ -149,6 +166,7 @@ func (s *Store) Delete(ctx context.Context, keys ...string) error {
 		note(os.Remove(path))
 		folders[filepath.Dir(path)] = true
 	}
+	_ = s.spares.refill() // It must not wait for the syncs, or another program may take the room.
 	for folder := range folders {
 		note(s.syncChange(folder))
 	}
@@ -172,38 +190,6 @@ func (s *Store) makeFolder(path string) error {
 	}
 	s.durableFolders.Store(path, true)
 	return nil
-}
-
-// syncChange syncs a folder that was just changed.
-func (s *Store) syncChange(path string) error {
-	err := s.sync(path)
-	if err != nil {
-		s.failedSyncs.Add(1)
-	}
-	return err
-}
-
-// ensureSynced makes durable what was just read from a folder, unless it is known to be.
-// Otherwise a file that looks erased could come back after a loss of power.
-func (s *Store) ensureSynced(path string) error {
-	failedSyncs := s.failedSyncs.Load()
-	if then, ok := s.durableEntries.Load(path); ok && then == failedSyncs {
-		return nil
-	}
-	if err := s.sync(path); err != nil {
-		return err
-	}
-	s.durableEntries.Store(path, failedSyncs)
-	return nil
-}
-
-func syncFolder(path string) error {
-	folder, err := openFile(path, os.O_RDONLY)
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	return folder.Sync()
 }
 
 // openFile is os.OpenFile without its four calls to find that a file cannot be
@@ -246,5 +232,5 @@ func (s *Store) readDir(folder string) ([]fs.DirEntry, error) {
 	if err != nil {
 		return nil, err
 	}
-	return entries, s.ensureSynced(file.Name())
+	return entries, s.ensureSynced(file.Name(), 0)
 }

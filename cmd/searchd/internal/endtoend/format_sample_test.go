@@ -144,7 +144,7 @@ func TestASampleOfTodaysFormatCanBeKept(t *testing.T) {
 	if folder := os.Getenv("SEARCHD_KEEP_FORMAT"); folder != "" {
 		kept = folder
 	}
-	for _, name := range []string{"log", "cache", "stored/.lock", "stored/.unfinished"} {
+	for _, name := range []string{"log", "cache", "stored/.lock", "stored/.reserve", "stored/.unfinished"} {
 		s.must(os.RemoveAll(filepath.Join(s.home, name)))
 	}
 	s.must(os.CopyFS(kept, os.DirFS(s.home))) // It replaces no file.
