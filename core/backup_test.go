@@ -292,7 +292,7 @@ func TestDroppedAndEndedScopesLeaveTheCopy(t *testing.T) {
 	}
 }
 
-func TestBackupCopiesNoDamageAndVerifyRepairsTheCopy(t *testing.T) {
+func TestBackupCopiesNoDamageAndVerifyReplacesADamagedCopy(t *testing.T) {
 	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		to := fakestore.New()
 		r.put(note("a", "r1"))

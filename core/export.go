@@ -46,7 +46,7 @@ func (s *Scope) Source(ctx context.Context, id string) (Upsert, error) {
 func (s *Scope) Export(ctx context.Context) iter.Seq2[Upsert, error] {
 	return func(yield func(Upsert, error) bool) {
 		var snap *handle.Snapshot
-		err := s.withRepair(ctx, func() (err error) {
+		err := s.withRefetch(ctx, func() (err error) {
 			snap, err = s.snapshot(ctx)
 			return err
 		})
@@ -92,7 +92,7 @@ func (s *Scope) exportView(ctx context.Context, snap *handle.Snapshot, i int, yi
 		err := read()
 		if s.engine.shared.Scopes.IsDamagedCopy(err) { // A new copy of the segment has the same ordinals.
 			text.Reset()
-			from, err = s.repairedCopy(ctx, id, from)
+			from, err = s.refetchedCopy(ctx, id, from)
 			if err == nil {
 				err = read()
 			}
@@ -104,9 +104,9 @@ func (s *Scope) exportView(ctx context.Context, snap *handle.Snapshot, i int, yi
 	return true
 }
 
-// repairedCopy trades a retained segment for its new copy, unless the scope no longer has it.
-func (s *Scope) repairedCopy(ctx context.Context, id catalog.ID, held *segment.Segment) (*segment.Segment, error) {
-	if err := s.handle().ReplaceDamagedCopies(ctx); err != nil {
+// refetchedCopy trades a retained segment for its new copy, unless the scope no longer has it.
+func (s *Scope) refetchedCopy(ctx context.Context, id catalog.ID, held *segment.Segment) (*segment.Segment, error) {
+	if err := s.handle().RefetchDamagedCopies(ctx); err != nil {
 		return held, s.failure(err)
 	}
 	err := s.read(ctx, func(snap *handle.Snapshot) error {

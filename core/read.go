@@ -17,7 +17,7 @@ import (
 // read runs f on a snapshot, unless the scope does not exist. If f meets a damaged
 // copy of a segment, it runs again.
 func (s *Scope) read(ctx context.Context, f func(*handle.Snapshot) error) error {
-	return s.withRepair(ctx, func() error {
+	return s.withRefetch(ctx, func() error {
 		snap, err := s.snapshot(ctx)
 		if snap == nil {
 			return err
@@ -27,12 +27,12 @@ func (s *Scope) read(ctx context.Context, f func(*handle.Snapshot) error) error 
 	})
 }
 
-// withRepair is Writer.WithRepair for a read, which takes no lock while all is well.
-func (s *Scope) withRepair(ctx context.Context, read func() error) error {
+// withRefetch is Writer.WithRefetch for a read, which takes no lock while all is well.
+func (s *Scope) withRefetch(ctx context.Context, read func() error) error {
 	if err := read(); !s.engine.shared.Scopes.IsDamagedCopy(err) {
 		return err
 	}
-	if err := s.handle().ReplaceDamagedCopies(ctx); err != nil {
+	if err := s.handle().RefetchDamagedCopies(ctx); err != nil {
 		return s.failure(err)
 	}
 	return read()

@@ -104,7 +104,7 @@ func TestDamagedBranchCanBeDeleted(t *testing.T) {
 	})
 }
 
-func TestPromotingAnIntactTagRepairsADamagedMain(t *testing.T) {
+func TestPromotingAnIntactTagReplacesADamagedMain(t *testing.T) {
 	withDamagedRef(t, "main", func(r *fixture, _ func()) {
 		_, err := r.Status(r.ctx)
 		r.refused(err, ErrCorrupt)

@@ -96,7 +96,7 @@ func cacheEntries(t *testing.T, dir string) []string {
 	return slices.DeleteFunc(paths, func(path string) bool { return filepath.Ext(path) != "" })
 }
 
-func TestCodeIsCompiledLateCachedAndRepairedWhenDamaged(t *testing.T) {
+func TestCodeIsCompiledLateCachedAndCompiledAgainWhenDamaged(t *testing.T) {
 	dir, guest := t.TempDir(), testGuest("hello", w.Call(fnChunk, 0, 5, 0, 0))
 	loadGuest(t, guest, Plugin{}, Options{CacheDir: dir}).Identity()
 	if entries := cacheEntries(t, dir); len(entries) != 0 {

@@ -78,7 +78,7 @@ func (f folderFlags) options(s *session, b *node.Backend) ingest.Options {
 	opts := f.pluginFlags.options(s, b)
 	opts.Own, opts.Claims, opts.Force = func() []fs.FileInfo { return ownFiles(s, b) }, b.Labels, f.Force
 	opts.Exclude, opts.Columns = f.Exclude, format.Mapping{ID: f.IDColumn, Title: f.TitleColumn, Text: f.TextColumn}
-	opts.Reloaded = b.Reloaded()
+	opts.Reloaded, opts.Repaired = b.Reloaded(), b.Repaired()
 	opts.Observer = statusObserver{s.console, b, opts.Scope}
 	return opts
 }

@@ -43,6 +43,7 @@ type commandLine struct {
 	Export  exportCommand  `cmd:"" help:"Print every source of a scope as JSON Lines, in the form that upsert takes."`
 	Import  importCommand  `cmd:"" help:"Write the sources of an export into a scope, with their vectors and revisions."`
 	Check   checkCommand   `cmd:"" help:"Verify a scope's files, list orphans, and look for a word in them."`
+	Repair  repairCommand  `cmd:"" help:"Save what can be read of a damaged scope, shed the rest, and name what is lost."`
 	Reindex reindexCommand `cmd:"" help:"Rebuild a scope with another embedder or language, while it stays in use."`
 	Backup  backupCommand  `cmd:"" help:"Copy scopes to a directory, a bucket or a storage plugin, sending only what is missing."`
 	Token   tokenCommand   `cmd:"" help:"Sign a short-lived token that reads some scopes, perhaps through a filter."`

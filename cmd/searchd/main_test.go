@@ -48,7 +48,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "await": await, "holder": holder, "unquote-file": unquoteFile, "mode": mode, "terminate-during": terminateDuring,
-			"hangup": hangup, "http": httpCall, "append": appendFile, "mcp": assistantCommand,
+			"hangup": hangup, "http": httpCall, "append": appendFile, "damage": damage, "mcp": assistantCommand,
 		},
 	})
 }
@@ -113,6 +113,22 @@ func unquoteFile(ts *testscript.TestScript, _ bool, args []string) {
 	text, err := strconv.Unquote(`"` + args[1] + `"`)
 	ts.Check(err)
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(text), 0o666))
+}
+
+// damage DIR TEXT BITS flips so many bits, from where TEXT first occurs, in each file that has it.
+func damage(ts *testscript.TestScript, _ bool, args []string) {
+	bits, err := strconv.Atoi(args[2])
+	ts.Check(err)
+	entries, err := os.ReadDir(ts.MkAbs(args[0]))
+	ts.Check(err)
+	for _, entry := range entries {
+		path := ts.MkAbs(args[0] + "/" + entry.Name())
+		data := []byte(ts.ReadFile(path))
+		if at := bytes.Index(data, []byte(args[1])); at >= 0 {
+			data[at] ^= 1<<bits - 1
+			ts.Check(os.WriteFile(path, data, 0o600))
+		}
+	}
 }
 
 // mode FILE MODE checks a file's permissions.

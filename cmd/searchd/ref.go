@@ -26,7 +26,7 @@ type refCommand struct {
 }
 
 // commandsWithoutRef lists the commands that do not work at one ref.
-var commandsWithoutRef = []string{"scopes", "check", "backup", "reindex", "plugin", "version", "config", "completion", "ref list", "ref delete", "ref promote"}
+var commandsWithoutRef = []string{"scopes", "check", "repair", "backup", "reindex", "plugin", "version", "config", "completion", "ref list", "ref delete", "ref promote"}
 
 // checkRefFlags refuses a --ref that would be ignored, and an empty name of a ref,
 // which an unset variable in a script would otherwise turn into main.

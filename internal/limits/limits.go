@@ -52,6 +52,9 @@ const (
 	ListItems = max(Chunks, Hashes, Sections, Ops, FilterValues)
 )
 
+// RepairSources is how many lost sources the answer to a repair names.
+const RepairSources = 10_000
+
 // One search.
 const (
 	Query        = 8 << 10 // the length of its text

@@ -185,6 +185,11 @@ func (a *audit) get(ctx context.Context, t target) (io.ReadCloser, error) {
 	return a.Store.Get(ctx, t.name, 0, storage.ToEnd)
 }
 
+// Open returns the file of a stored object, or a fresh download of it, whatever it holds.
+func Open(ctx context.Context, r Request, id catalog.ID) (*os.File, error) {
+	return (&audit{Request: r}).open(ctx, target{name: id.Key(r.Scope)})
+}
+
 // WithVerified reads one object of a root afresh, and calls use if it passes every
 // checksum. The bytes are mapped, so use reads them inside segment.Guard.
 func WithVerified(ctx context.Context, r Request, root *catalog.Root, id catalog.ID, use func([]byte) error) error {

@@ -78,3 +78,18 @@ func (r *Ref) Record(name Digest, receipt Receipt) {
 		s.Floor, s.Receipts = s.Receipts[0].Sequence+1, s.Receipts[1:]
 	}
 }
+
+// ForgetReceipts drops the chosen receipts, and all before them in their streams. A retry of
+// one of those batches is then refused as too old, and never applied twice.
+func (r *Ref) ForgetReceipts(chosen func(Receipt) bool) {
+	r.Streams = slices.Clone(r.Streams)
+	for i := range r.Streams {
+		s := &r.Streams[i]
+		for at, receipt := range slices.Backward(s.Receipts) {
+			if chosen(receipt) {
+				s.Floor, s.Receipts = receipt.Sequence+1, s.Receipts[at+1:]
+				break
+			}
+		}
+	}
+}

@@ -151,7 +151,7 @@ func (s Scope) Explain(err error) error {
 		e = fault.Errorf(fault.ErrUnavailable, "scope %q needs a newer searchd, and was left untouched: %s", s.Name, redact.Error(err))
 		e.Reason = "too_new"
 	case writer.IsDamage(err):
-		e = fault.Errorf(fault.ErrCorrupt, "the stored data of scope %q is damaged: restore it from a backup, or drop the scope and index again", s.Name)
+		e = fault.Errorf(fault.ErrCorrupt, "the stored data of scope %q is damaged: run searchd repair to see what can be saved, restore it from a backup, or drop the scope and index again", s.Name)
 	case errors.Is(err, storage.ErrFull):
 		e = fault.Errorf(fault.ErrFull, "storage is full, and nothing was written: make room and try again (%s)", redact.Error(err))
 	case errors.Is(err, registry.ErrClosed):
@@ -210,7 +210,7 @@ func (s Scope) Unlock(snap *Snapshot) error {
 	return s.CheckKey(snap.Pins, snap.Key)
 }
 
-// ReplaceDamagedCopies downloads again the local copies that were found damaged.
-func (s Scope) ReplaceDamagedCopies(ctx context.Context) error {
-	return s.Scopes.Use(s.Name, func(open *registry.Scope) error { return open.Repair(ctx) })
+// RefetchDamagedCopies downloads again the local copies that were found damaged.
+func (s Scope) RefetchDamagedCopies(ctx context.Context) error {
+	return s.Scopes.Use(s.Name, func(open *registry.Scope) error { return open.RefetchDamagedCopies(ctx) })
 }

@@ -62,7 +62,7 @@ type job struct {
 // run returns nil once the reindex is ready, promoted or cancelled.
 func (j *job) run(ctx context.Context) error {
 	for {
-		err := j.writer.WithRepair(ctx, func() error {
+		err := j.writer.WithRefetch(ctx, func() error {
 			if err := j.prune(ctx); err != nil {
 				return err
 			}

@@ -60,7 +60,7 @@ func (l *local) leave(s *localScope) {
 	}
 }
 
-// failure explains a scope's error, and asks for a restart if a repair has cured it.
+// failure explains a scope's error, and asks for a restart if a new copy has cured it.
 func (l *local) failure(ctx context.Context, scope int, err error) error {
 	if _, restart := errors.AsType[restartError](err); restart || err == nil {
 		return err
@@ -78,7 +78,7 @@ func (l *local) failure(ctx context.Context, scope int, err error) error {
 	if !h.Scopes.IsDamagedCopy(err) {
 		return err
 	}
-	if err := h.ReplaceDamagedCopies(ctx); err != nil {
+	if err := h.RefetchDamagedCopies(ctx); err != nil {
 		return h.Explain(err) // Only the copy is damaged, so the answer must not be corrupt.
 	}
 	return restartError{error: err}

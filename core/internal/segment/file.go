@@ -26,6 +26,8 @@ type Segment struct {
 	checked  []byte // the start of data, which sums covers
 	sums     []uint32
 	verified []atomic.Bool // for each checked block
+	// unreadable holds the blocks that fault when read. It is nil unless OpenDamaged set it.
+	unreadable map[int]bool
 
 	decoded decoded
 
@@ -125,14 +127,17 @@ func (s *Segment) Counts() Counts { return s.counts }
 // Rows returns the number of chunks.
 func (s *Segment) Rows() int { return int(s.counts.Chunks) }
 
-// Verify checks every checksum now, whatever was verified before.
+// Verify checks every checksum now, whatever was verified before. It passes over the blocks
+// that OpenDamaged made unreadable.
 func (s *Segment) Verify() error {
 	return Guard(func() error {
 		if _, err := FromBytes(s.data); err != nil {
 			return err
 		}
 		for i := range s.verified {
-			s.verify(i)
+			if !s.unreadable[i] {
+				s.verify(i)
+			}
 		}
 		return nil
 	})
@@ -145,6 +150,16 @@ func (s *Segment) verify(block int) {
 	if !ok {
 		corrupt.Fail(fmt.Sprintf("the segment's bytes from %d fail their checksum", from))
 	}
+}
+
+// wholeRegion is readRange for all of a region. Where damaged blocks fault by themselves,
+// it verifies nothing, so that they spoil only the values that lie in them.
+func (s *Segment) wholeRegion(t tag) []byte {
+	e := s.regions[t]
+	if s.unreadable != nil {
+		return s.checked[e.offset : e.offset+e.size]
+	}
+	return s.readRange(t, 0, e.size)
 }
 
 // readRange returns a range of a region, in place, having verified each block that it touches.

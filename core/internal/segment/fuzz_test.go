@@ -12,7 +12,7 @@ import (
 	"searchd/core/internal/segment"
 )
 
-// FuzzSearchAndMerge damages a segment in two places and repairs its checksums.
+// FuzzSearchAndMerge damages a segment in two places and recomputes its checksums.
 func FuzzSearchAndMerge(f *testing.F) {
 	whole, _, params := segment.Sample(f)
 	exercise := exerciser(f)

@@ -92,7 +92,7 @@ func (l *lazy[T]) get(s *Segment, t tag, read func(*packed.Reader) T) *T {
 	if v := l.value.Load(); v != nil {
 		return v
 	}
-	r := packed.Reader(s.readRange(t, 0, s.regions[t].size))
+	r := packed.Reader(s.wholeRegion(t))
 	v := read(&r)
 	l.value.Store(&v)
 	return &v

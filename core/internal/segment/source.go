@@ -71,6 +71,9 @@ func (c Counts) AverageLength(weights [postings.Fields]float64) float64 {
 type Params struct {
 	// Dimensions is zero for words only.
 	Dimensions int
+	// UnitVectors says that the vectors come from a segment. Normalising them again could
+	// change their last bits.
+	UnitVectors bool
 	// Weights, B and Scope, the live counts of the whole ref, are hints: score
 	// bounds hold for any values, and are tightest for these.
 	Weights [postings.Fields]float64

@@ -26,7 +26,9 @@ func writeVectors(b *builder) {
 		}
 		if len(unit) > 0 {
 			copy(unit, row.Vector)
-			simd.Normalize(unit)
+			if !b.params.UnitVectors {
+				simd.Normalize(unit)
+			}
 			b.w.write(packed.Bytes(unit))
 		}
 	}

@@ -44,7 +44,7 @@ func (k *Scheduler) setApart(id catalog.ID, obstacle error) {
 	k.writer.Between(func(*catalog.Log) {
 		failures := k.apart[id].failures + 1
 		pause := Backoff.Delay(failures)
-		message := "a damaged segment cannot be erased: restore it, or drop the scope"
+		message := "a damaged segment cannot be erased: run searchd repair, restore it, or drop the scope"
 		if errors.Is(obstacle, errNoRoom) {
 			// Looking for room costs next to nothing, so the erasure can follow soon after there is some.
 			pause = min(pause, max(k.writer.Tuning().EraseWithin/3, Backoff.First))

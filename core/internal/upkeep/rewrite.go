@@ -58,7 +58,7 @@ func (k *Scheduler) unclaim(inputs job) {
 // has live. That is both a merge and an erasure.
 func (k *Scheduler) rewrite(ctx context.Context, work timing.Work, inputs job, workers int) error {
 	return k.writer.Observer.Time(work, func() error {
-		return k.writer.WithRepair(ctx, func() error { return k.tryRewrite(ctx, inputs, workers) })
+		return k.writer.WithRefetch(ctx, func() error { return k.tryRewrite(ctx, inputs, workers) })
 	})
 }
 

@@ -89,7 +89,7 @@ func Write(ctx context.Context, scope handle.Scope, request Request) (Result, er
 // for another state of the scope, or met a damaged copy of a segment.
 func (b *batch) untilDecided(ctx context.Context, attempt func(*registry.Scope) error) error {
 	return b.scope.Scopes.Use(b.scope.Name, func(open *registry.Scope) error {
-		return open.WithRepair(ctx, func() error {
+		return open.WithRefetch(ctx, func() error {
 			b.target = target{}
 			for {
 				err := attempt(open)

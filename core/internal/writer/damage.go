@@ -50,21 +50,21 @@ func (d *Draft) damageAt(only string) error {
 	return nil
 }
 
-// WithRepair runs work that reads the scope's segments. If that meets a damaged
+// WithRefetch runs work that reads the scope's segments. If that meets a damaged
 // copy, the copy is fetched anew and work runs once more.
-func (w *Writer) WithRepair(ctx context.Context, work func() error) error {
+func (w *Writer) WithRefetch(ctx context.Context, work func() error) error {
 	err := work()
 	if !w.Cache.IsDamagedCopy(err) {
 		return err
 	}
-	if err := w.Repair(ctx); err != nil {
+	if err := w.RefetchDamagedCopies(ctx); err != nil {
 		return err
 	}
 	return work()
 }
 
-// Repair verifies the scope's mapped copies, and fetches anew those that fail.
-func (w *Writer) Repair(ctx context.Context) error {
+// RefetchDamagedCopies verifies the scope's mapped copies, and fetches anew those that fail.
+func (w *Writer) RefetchDamagedCopies(ctx context.Context) error {
 	return w.Do(ctx, Edit{Only: NoRef, Unconfirmed: true, recheck: true})
 }
 

@@ -74,8 +74,10 @@ type Edit struct {
 	// Reserve is the edit's claim on a directory's reserve, if the disk is full.
 	Reserve reserve.Claim
 
-	// refresh marks the edit of Refresh, and recheck that of Repair.
+	// refresh marks the edit of Refresh, and recheck that of RefetchDamagedCopies.
 	refresh, recheck bool
+	// alone keeps the edit of EditUnmapped from sharing its draft.
+	alone bool
 }
 
 type request struct {
@@ -222,6 +224,9 @@ func (w *Writer) take() (group []*request, weight int) {
 	defer w.mu.Unlock()
 	n := 0
 	for ; n < len(w.queue) && (weight == 0 || weight+w.queue[n].Weight <= maxGroupWeight); n++ {
+		if n > 0 && (w.queue[0].alone || w.queue[n].alone) {
+			break
+		}
 		weight += w.queue[n].Weight
 	}
 	group, w.queue = w.queue[:n:n], slices.Clone(w.queue[n:])

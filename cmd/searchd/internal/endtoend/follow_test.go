@@ -11,7 +11,7 @@ import (
 	"searchd/internal/testkit/testbucket"
 )
 
-func TestAServerRepairsItsCopyAndSeesAnotherServersCommit(t *testing.T) {
+func TestAServerRefetchesItsCopyAndSeesAnotherServersCommit(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it waits for a listing in real time")
 	}

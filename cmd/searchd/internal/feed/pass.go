@@ -72,6 +72,9 @@ func (p *pass) run(ctx context.Context) (outcome string, err error) {
 	if reported != "" && marks.Exists && !p.rebuild {
 		return p.startRebuild(ctx, reported, startPoint{})
 	}
+	if isIncomplete(p.mark) {
+		return p.startRebuild(ctx, Corrupt, startPoint{})
+	}
 	outcome, err = p.advance(ctx)
 	switch {
 	case errors.Is(err, journal.ErrRewritten):

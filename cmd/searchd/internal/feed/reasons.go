@@ -38,7 +38,7 @@ var explanations = map[string]string{
 	NotIndexed:          "its partition has not been indexed yet: try again shortly",
 	CatchingUp:          "it is catching up with its partition: try again shortly",
 	Rebuilding:          "it is being rebuilt from its partition: try again shortly",
-	Corrupt:             "its stored bytes are damaged, and it is rebuilt unless its root is too: try again shortly, or run searchd check",
+	Corrupt:             "its stored bytes are damaged, and it is rebuilt unless its root is too: try again shortly, or run searchd check and searchd repair",
 	TurnTooLarge:        "a turn, with all that lies between its start and its end, is more than a pass may read: abort the turn if it is open" + startAgain,
 	Undecodable:         "an event cannot be decoded: correct the partition" + startAgain,
 	Rejected:            "the engine or a plugin refuses a message: excise it, correct the settings and restart" + startAgain,

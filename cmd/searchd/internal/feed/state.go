@@ -73,9 +73,17 @@ func startAt(c cursor, incarnation string) state {
 }
 
 // stateOf decodes a mark. It reports false for no mark, and for one that no feed wrote.
+// A ref that has lost sources to a repair is halted until it is rebuilt.
 func stateOf(m core.Mark) (s state, ok bool) {
-	return s, json.Unmarshal([]byte(m.State), &s) == nil
+	text, incomplete := strings.CutPrefix(m.State, core.MarkIncomplete)
+	ok = json.Unmarshal([]byte(text), &s) == nil
+	if ok && incomplete {
+		s.Halt, s.At, s.Blocker = Rebuilding, 0, ""
+	}
+	return s, ok
 }
+
+func isIncomplete(m core.Mark) bool { return strings.HasPrefix(m.State, core.MarkIncomplete) }
 
 // markAfter sets the epoch of a state that follows another, and returns its mark.
 func (s *state) markAfter(before state) (core.Mark, error) {

@@ -34,8 +34,9 @@ type Options struct {
 	// Force lets a folder take over another's label, and an empty folder delete
 	// its sources.
 	Force bool
-	// Reloaded, if set, wakes a watch, which otherwise learns of a reload at its next pass.
-	Reloaded <-chan struct{}
+	// Reloaded and Repaired, if set, wake a watch, which otherwise learns of a reload or a
+	// repair at its next pass.
+	Reloaded, Repaired <-chan struct{}
 
 	Observer Observer
 }

@@ -37,8 +37,9 @@ type syncer struct {
 	touched map[string]bool
 	// reported holds the problems that have been reported, which a watch meets in every pass.
 	reported map[string]bool
-	// loadedAt is when the plugins were loaded, as a watch last saw it.
-	loadedAt time.Time
+	// loadedAt is when the plugins were loaded, and repairedAt when a repair lost sources,
+	// as a watch last saw them.
+	loadedAt, repairedAt time.Time
 }
 
 func newSyncer(ctx context.Context, opts Options, folders []*Folder) (*syncer, error) {

@@ -52,6 +52,7 @@ func Watch(ctx context.Context, opts Options, folders []*Folder, passed func(Sum
 	}
 	for {
 		s.followReload(ctx)
+		s.followRepair(ctx)
 		summary, err := s.pass(ctx)
 		if ctx.Err() != nil {
 			return nil
@@ -76,6 +77,21 @@ func (s *syncer) followReload(ctx context.Context) {
 		return // The pass reports a server that is away.
 	}
 	s.loadedAt = plugins.LoadedAt
+	s.touchAll()
+}
+
+// followRepair has every file read again after a repair, which may not be able to name
+// the sources that it lost. A file that is still stored costs only its hash.
+func (s *syncer) followRepair(ctx context.Context) {
+	status, err := ops.Status.Call(ctx, s.Service, s.Scope, ops.None{})
+	if err != nil || status.RepairedAt.IsZero() || status.RepairedAt.Equal(s.repairedAt) {
+		return
+	}
+	s.repairedAt = status.RepairedAt
+	s.touchAll()
+}
+
+func (s *syncer) touchAll() {
 	for path := range s.synced {
 		s.touched[path] = true
 	}
@@ -90,6 +106,8 @@ func (s *syncer) awaitChange(ctx context.Context, watcher *fsnotify.Watcher, lon
 		case <-ctx.Done():
 			return
 		case <-s.Reloaded:
+			return
+		case <-s.Repaired:
 			return
 		case <-timer.C:
 			return

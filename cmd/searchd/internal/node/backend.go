@@ -159,3 +159,11 @@ func (p process) Plugins() (wire.Plugins, error) {
 	}
 	return answer, nil
 }
+
+// Repaired tells one receiver that a repair in this process has lost sources.
+func (b *Backend) Repaired() <-chan struct{} {
+	if b.local == nil {
+		return nil
+	}
+	return b.local.Repaired()
+}

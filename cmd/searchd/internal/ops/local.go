@@ -18,6 +18,7 @@ type Local struct {
 	Process Process
 
 	uploads files.Uploads
+	losses  losses
 }
 
 // Do runs the operation's body under its FeedRule.

@@ -104,7 +104,7 @@ func status(ctx context.Context, t target, _ None) (wire.Status, error) {
 	if e, ok := errors.AsType[*core.Error](err); ok && e.Reason == core.ReasonNoFeed {
 		return feedlessStatus(ctx, t.ignoringFeed())
 	}
-	return wire.Status{Status: status}, err
+	return wire.Status{Status: status, RepairedAt: t.local.losses.last(t.scope)}, err
 }
 
 // followedStatus adds the scope's coverage, which gives the reason if the scope is damaged.

@@ -44,6 +44,9 @@ var (
 	Status   = define(Spec{Method: "GET", Path: "/v1/{scope}/status", Need: ToRead, Kind: OwnerRead, Feed: FeedAskedByBody}, status)
 	Timeline = define(Spec{Method: "GET", Path: "/v1/{scope}/timeline", Need: ToRead, Kind: OwnerRead, Feed: FeedIgnores}, getter(timeline))
 	Check    = define(Spec{Method: "POST", Path: "/v1/{scope}/check", Need: ToManage, Kind: OwnerRead, Feed: FeedIgnores}, method((*core.Scope).Check))
+	// Repair leaves a followed scope marked as incomplete, so that its feed refuses to answer from it.
+	Repair = define(Spec{Method: "POST", Path: "/v1/{scope}/repair", Need: ToManage, Kind: Write, Feed: FeedIgnores,
+		MainOnly: "a repair takes every ref of the scope; leave ref out"}, repair)
 	// Compact answers with the status that it leaves. It changes no content, so it may be repeated.
 	Compact       = define(Spec{Method: "POST", Path: "/v1/{scope}/compact", Need: ToManage, Kind: OwnerRead, Feed: FeedIgnores}, compact)
 	Reindex       = define(Spec{Method: "POST", Path: "/v1/{scope}/reindex", Need: ToManage, Kind: Write, Feed: FeedIgnores}, reindex)

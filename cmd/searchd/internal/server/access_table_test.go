@@ -62,6 +62,7 @@ var accessTable = []struct{ route, query, body, admits string }{
 	{"DELETE /v1/{scope}/reindex", "", "", managers},
 	{"POST /v1/{scope}/compact", "", "", managers},
 	{"POST /v1/{scope}/check", "", `{}`, managers},
+	{"POST /v1/{scope}/repair", "", `{}`, managers},
 	{"POST /v1/{scope}/backup", "", `{}`, operators},
 	{"POST /v1/_backup", "", `{}`, operators},
 	{"GET /v1/_plugins", "", "", anyWriter},

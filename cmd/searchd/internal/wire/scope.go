@@ -1,6 +1,10 @@
 package wire
 
-import "searchd/core"
+import (
+	"time"
+
+	"searchd/core"
+)
 
 // Timeline holds a scope's recent commits.
 type Timeline struct {
@@ -34,6 +38,8 @@ type Status struct {
 	core.Status
 	Coverage *Coverage `json:"coverage,omitzero" doc:"Only for a followed scope. It need not exist yet."`
 	Indexing *Progress `json:"indexing,omitzero" doc:"Only while the server is indexing files into it."`
+	// RepairedAt is how a watch in another process learns that it must write its files again.
+	RepairedAt time.Time `json:"repaired_at,omitzero" doc:"Only after a repair that lost sources, until the server restarts."`
 }
 
 // Coverage says how much of its journal a followed scope reflects.

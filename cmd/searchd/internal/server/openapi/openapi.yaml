@@ -354,6 +354,24 @@ paths:
           content:
             application/json:
               example: {ok: true, objects: 2, bytes: 210944, damage: [], orphans: [], found: []}
+  /v1/{scope}/repair:
+    post:
+      operationId: repair
+      tags: [Upkeep]
+      summary: Save what can be read of a damaged scope, and shed the rest
+      description: >-
+        It covers every branch and tag, in one commit, and answers once the damaged objects have left storage.
+        Without `confirm` it changes nothing.
+      requestBody:
+        content:
+          application/json:
+            example: {confirm: true}
+      responses:
+        "200":
+          description: What was dropped and lost, or without `confirm` what would be.
+          content:
+            application/json:
+              example: {dropped_segments: 1, lost_sources: 2, sources: [notes/coffee.md, notes/tea.md]}
   /v1/{scope}/backup:
     post:
       operationId: backup
