@@ -20,7 +20,7 @@ var errNoRoom = errors.New("no room to rewrite a segment")
 // uploadWithinRoom stores a rewrite's segment, unless that would take the room that writes
 // need. It goes by an estimate, before any work. If the segment outgrows both that and
 // the room, the estimate is raised, so that the next attempt stops before it starts.
-func (k *Scheduler) uploadWithinRoom(ctx context.Context, r writer.Rewrite, write func(io.Writer) error) (*segment.Segment, error) {
+func (k *Scheduler) uploadWithinRoom(ctx context.Context, r *writer.Rewrite, write func(io.Writer) error) (*segment.Segment, error) {
 	w := k.writer
 	var plain, estimate float64
 	w.Between(func(log *catalog.Log) {
