@@ -74,7 +74,7 @@ type Error struct {
 	// Reason is one word for programs, with ErrUnavailable. With ErrSpaceChanged it is
 	// "model_changed" if the scope's own embedder no longer makes the scope's vectors.
 	Reason string
-	// Scopes are those of a JointQuery that are unavailable, or the one that is damaged.
+	// Scopes are those of a JointQuery that are unavailable.
 	Scopes []string
 
 	// Cause is the failure beneath, if any. It holds no text of the user's.

@@ -82,21 +82,21 @@ func (s *Scope) exportView(ctx context.Context, snap *handle.Snapshot, i int, yi
 			continue
 		}
 		var u Upsert
-		read := func() error {
+		again := false
+		err := s.withRefetch(ctx, func() (err error) {
+			if again { // A new copy of the segment has the same ordinals.
+				text.Reset()
+				if from, err = s.newestCopy(ctx, id, from); err != nil {
+					return err
+				}
+			}
+			again = true
 			return s.failure(segment.Guard(func() error {
 				u = asUpsert(snap, text.Source(from, ordinal))
 				u.Origin = &Origin{Language: snap.Pins.Language, Record: recordOf(snap.Pins), Sources: int(snap.Live().Sources)}
 				return ctx.Err()
 			}))
-		}
-		err := read()
-		if s.engine.shared.Scopes.IsDamagedCopy(err) { // A new copy of the segment has the same ordinals.
-			text.Reset()
-			from, err = s.refetchedCopy(ctx, id, from)
-			if err == nil {
-				err = read()
-			}
-		}
+		})
 		if !yield(u, err) || err != nil {
 			return false
 		}
@@ -104,20 +104,21 @@ func (s *Scope) exportView(ctx context.Context, snap *handle.Snapshot, i int, yi
 	return true
 }
 
-// refetchedCopy trades a retained segment for its new copy, unless the scope no longer has it.
-func (s *Scope) refetchedCopy(ctx context.Context, id catalog.ID, held *segment.Segment) (*segment.Segment, error) {
-	if err := s.handle().RefetchDamagedCopies(ctx); err != nil {
-		return held, s.failure(err)
+// newestCopy trades a retained segment for the copy that the scope now has.
+func (s *Scope) newestCopy(ctx context.Context, id catalog.ID, held *segment.Segment) (*segment.Segment, error) {
+	snap, err := s.snapshot(ctx)
+	if err != nil {
+		return held, err
 	}
-	err := s.read(ctx, func(snap *handle.Snapshot) error {
+	if snap != nil {
+		defer snap.Release()
 		if v := snap.View(id); v != nil {
 			v.Retain()
 			held.Release()
-			held = v.Segment
+			return v.Segment, nil
 		}
-		return nil
-	})
-	return held, err
+	}
+	return held, errorf(ErrStorage, "a local copy of scope %q was damaged during the export, and the scope has changed since: export it again", s.name)
 }
 
 // asUpsert names the scope's space and embedder too, so that a scope which is

@@ -142,6 +142,109 @@ func TestCopyDamagedAtAnyTimeIsFetchedAnewForAnyRequest(t *testing.T) {
 	}
 }
 
+// damageInTurn empties one mapped copy, and the next during each download, so many times
+// over. It goes from the newest to the oldest, since a read notes only the oldest damage.
+func (r *fixture) damageInTurn(store *fakestore.Store, times int) {
+	snap, err := r.snapshot(r.ctx)
+	r.must(err)
+	var paths []string
+	for _, use := range slices.Backward(snap.Ref().Uses) {
+		paths = append(paths, filepath.Join(r.options.CacheDir, "segments", r.name, use.Segment.String()))
+	}
+	snap.Release()
+	advanceClock(time.Second)
+
+	paths = slices.Repeat(paths, times)
+	r.must(os.Truncate(paths[0], 0))
+	var damaged atomic.Int64
+	store.Intercept(func(call fakestore.Call, effect func() error) error {
+		if !isDownload(call) {
+			return effect()
+		}
+		time.Sleep(time.Second) // The other copies have been found sound by then.
+		if next := int(damaged.Add(1)); next < len(paths) {
+			r.must(os.Truncate(paths[next], 0))
+			if snap, err := r.snapshot(r.ctx); err == nil { // A read that passes by notes the damage.
+				snap.Release()
+			}
+		}
+		return effect()
+	})
+}
+
+// readersOfCopies are requests to a scope with the sources n0, n1 and n2, and the branch exp.
+var readersOfCopies = map[string]func(*fixture) error{
+	"search":  func(r *fixture) error { return errorOf(r.Search(r.ctx, Query{Q: "about"})) },
+	"source":  func(r *fixture) error { return errorOf(r.Source(r.ctx, "n0")) },
+	"write":   func(r *fixture) error { return errorOf(r.Upsert(r.ctx, note("new", "r1"))) },
+	"delete":  func(r *fixture) error { return errorOf(r.Delete(r.ctx, Delete{Source: "absent"})) },
+	"tag":     func(r *fixture) error { return errorOf(r.CreateRef(r.ctx, "v1", NewRef{Kind: Tag})) },
+	"promote": func(r *fixture) error { return errorOf(r.Promote(r.ctx, Promote{From: "exp"})) },
+	"reindex": func(r *fixture) error { return errorOf(r.Reindex(r.ctx, Reindex{Language: "german"})) },
+	"compact": func(r *fixture) error { return r.Compact(r.ctx) },
+}
+
+func TestCopiesDamagedWhileAnotherIsFetchedFailNoRequest(t *testing.T) {
+	for name, request := range readersOfCopies {
+		t.Run(name, func(t *testing.T) {
+			withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
+				r.putInSeparateSegments(3)
+				r.newRef("exp", Branch, "")
+				r.damageInTurn(store, 1)
+				r.must(request(r))
+			})
+		})
+	}
+}
+
+func TestACacheThatKeepsDamagingCopiesIsNotTakenForDamageInTheStore(t *testing.T) {
+	for _, name := range []string{"search", "source", "write", "compact"} {
+		t.Run(name, func(t *testing.T) {
+			withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
+				r.putInSeparateSegments(3)
+				r.damageInTurn(store, 20)
+				r.equal(strings.Contains(r.refused(readersOfCopies[name](r), ErrStorage).Message, "check the cache's disk"), true)
+			})
+		})
+	}
+}
+
+func TestAJointSearchRefetchesTheCopiesOfEveryScope(t *testing.T) {
+	withRemoteStore(t, func(r *fixture, _ *fakestore.Store) {
+		var names []string
+		for i := range 100 {
+			names = append(names, fmt.Sprint("s", i))
+			r.otherScope(names[i]).put(note("a", "r1"))
+		}
+		advanceClock(time.Second)
+		paths, err := filepath.Glob(filepath.Join(r.options.CacheDir, "segments", "*", "*"))
+		r.must(err)
+		r.equal(len(paths), len(names))
+		for _, path := range paths {
+			r.must(os.Truncate(path, 0))
+		}
+		r.equal(len(r.jointly(Query{Q: "about", Limit: 100}, names...).Results), len(names))
+	})
+}
+
+func TestAnExportWhoseDamagedCopyWasMergedAwayAsksForAnother(t *testing.T) {
+	withRemoteStore(t, func(r *fixture, _ *fakestore.Store) {
+		r.commit(Batch{Ops: notes(5)})
+		r.put(note("other", "r1"))
+		var last error
+		for u, err := range r.Export(r.ctx) {
+			last = err
+			if u.Source == "n0000" {
+				for _, path := range r.copyPaths() {
+					r.must(os.Truncate(path, 0))
+				}
+				r.must(r.Compact(r.ctx))
+			}
+		}
+		r.refused(last, ErrStorage)
+	})
+}
+
 func TestExportGoesOnPastACopyDamagedUnderIt(t *testing.T) {
 	withRemoteStore(t, func(r *fixture, _ *fakestore.Store) {
 		r.commit(Batch{Ops: notes(5)})

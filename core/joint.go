@@ -45,7 +45,7 @@ type Searched struct {
 // by meaning one space and, unless the query has a Vector, one embedder.
 func (e *Engine) Search(ctx context.Context, q JointQuery) (JointAnswer, error) {
 	return e.searchJointly(q, func(r *search.Request, use func(*search.Answer)) error {
-		return search.Local(ctx, (&Scope{engine: e}).handle(), r, use)
+		return searchLocally(ctx, (&Scope{engine: e}).handle(), r, use)
 	})
 }
 
@@ -91,8 +91,13 @@ func (e *Engine) SearchStep(ctx context.Context, q JointQuery, step []byte) (Ste
 	if err != nil {
 		return StepResult{}, err
 	}
-	reply, states, err := search.Step(ctx, (&Scope{engine: e}).handle(), &request, step)
-	return StepResult{Reply: reply, Scopes: searchedScopes(q.Scopes, states)}, publicError(err)
+	var result StepResult
+	err = e.shared.WithRefetch(ctx, len(q.Scopes), func() error {
+		reply, states, err := search.Step(ctx, (&Scope{engine: e}).handle(), &request, step)
+		result = StepResult{Reply: reply, Scopes: searchedScopes(q.Scopes, states)}
+		return err
+	})
+	return result, publicError(err)
 }
 
 func (e *Engine) searchJointly(q JointQuery, run func(*search.Request, func(*search.Answer)) error) (JointAnswer, error) {

@@ -14,6 +14,7 @@ import (
 
 	"searchd/core/internal/fakestore"
 	"searchd/core/internal/search"
+	"searchd/internal/damage"
 	"searchd/internal/limits"
 )
 
@@ -203,7 +204,8 @@ func TestAFailedScopeFailsTheJointSearch(t *testing.T) {
 	r.restart()
 	r.refusedJointly(Query{Q: "tea"}, ErrCorrupt, fmt.Sprintf("scope %q", r.name), "sound", r.name)
 	_, err := r.engine.Search(r.ctx, JointQuery{Scopes: []string{"sound", r.name}, Query: Query{Q: "tea"}})
-	r.equal(r.refused(err, ErrCorrupt).Scopes, []string{r.name})
+	r.equal(damage.Scope(err), r.name)
+	r.equal(len(r.refused(err, ErrCorrupt).Scopes), 0)
 }
 
 func TestEveryKindOfSearchReportsEachScopesLegs(t *testing.T) {

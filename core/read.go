@@ -27,15 +27,9 @@ func (s *Scope) read(ctx context.Context, f func(*handle.Snapshot) error) error 
 	})
 }
 
-// withRefetch is Writer.WithRefetch for a read, which takes no lock while all is well.
+// withRefetch runs a read, and again after it has met a damaged copy of a segment.
 func (s *Scope) withRefetch(ctx context.Context, read func() error) error {
-	if err := read(); !s.engine.shared.Scopes.IsDamagedCopy(err) {
-		return err
-	}
-	if err := s.handle().RefetchDamagedCopies(ctx); err != nil {
-		return s.failure(err)
-	}
-	return read()
+	return s.failure(s.engine.shared.WithRefetch(ctx, 1, read))
 }
 
 // Known returns those of the hashes that have a vector on a live chunk, sorted

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"searchd/core/internal/fault"
+	"searchd/core/internal/handle"
 	"searchd/core/internal/search"
 )
 
@@ -24,7 +25,7 @@ func (s *Scope) Search(ctx context.Context, q Query) (Answer, error) {
 	}
 	request.Scopes = []string{s.name}
 	var answer Answer
-	err = search.Local(ctx, s.handle(), &request, func(found *search.Answer) {
+	err = searchLocally(ctx, s.handle(), &request, func(found *search.Answer) {
 		state := searchedScope(s.name, found.States[0])
 		answer = Answer{Results: q.hits(found, nil), Version: state.Version, IndexedThrough: state.IndexedThrough, Mark: state.Mark}
 		answer.Total, answer.Facets = q.counts(found)
@@ -38,6 +39,11 @@ func (s *Scope) Search(ctx context.Context, q Query) (Answer, error) {
 		answer.TookUS = time.Since(start).Microseconds()
 	}
 	return answer, nil
+}
+
+// searchLocally is search.Local, which starts again after it has met a damaged copy.
+func searchLocally(ctx context.Context, base handle.Scope, r *search.Request, use func(*search.Answer)) error {
+	return base.WithRefetch(ctx, len(r.Scopes), func() error { return search.Local(ctx, base, r, use) })
 }
 
 // An Answer is the result of a Query.

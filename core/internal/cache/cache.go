@@ -14,6 +14,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sync/semaphore"
@@ -44,6 +45,8 @@ type Cache struct {
 	temporary bool
 	// files and requests bound the downloads of all scopes.
 	files, requests *semaphore.Weighted
+	// refetched counts the calls of NoteRefetch.
+	refetched atomic.Uint64
 }
 
 // Open takes dir for the copies of a remote store's segments. If dir is "", they

@@ -40,7 +40,7 @@ func (c *Cache) download(ctx context.Context, scope string, row *catalog.Segment
 		}
 		return ranges.Wait()
 	})
-	if errors.Is(err, segment.ErrCorrupt) { // Not %w, or IsDamagedCopy would ask for another download.
+	if errors.Is(err, segment.ErrCorrupt) { // Not %w, or WithRefetch would ask for another download.
 		return nil, fmt.Errorf("%w: %v", catalog.ErrCorrupt, err)
 	}
 	if err == nil && c.Downloaded != nil {
@@ -61,10 +61,4 @@ func (c *Cache) fetchRange(ctx context.Context, key string, offset, length int64
 	defer body.Close()
 	_, err = io.CopyBuffer(io.NewOffsetWriter(file, offset), body, make([]byte, min(length, bufferSize)))
 	return err
-}
-
-// IsDamagedCopy reports whether an error comes from damage to a copy, and not to the
-// object in the store, so that another download would cure it.
-func (c *Cache) IsDamagedCopy(err error) bool {
-	return c.local == nil && errors.Is(err, segment.ErrCorrupt)
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"time"
 
+	"searchd/core/internal/cache"
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/embedding"
 	"searchd/core/internal/fault"
@@ -18,6 +19,7 @@ import (
 	"searchd/core/internal/writer"
 	"searchd/core/storage"
 	"searchd/internal/budget"
+	"searchd/internal/damage"
 )
 
 // An Engine is what the requests to one core.Engine share.
@@ -152,6 +154,7 @@ func (s Scope) Explain(err error) error {
 		e.Reason = "too_new"
 	case writer.IsDamage(err):
 		e = fault.Errorf(fault.ErrCorrupt, "the stored data of scope %q is damaged: run searchd repair to see what can be saved, restore it from a backup, or drop the scope and index again", s.Name)
+		err = damage.In(s.Name, err)
 	case errors.Is(err, storage.ErrFull):
 		e = fault.Errorf(fault.ErrFull, "storage is full, and nothing was written: make room and try again (%s)", redact.Error(err))
 	case errors.Is(err, registry.ErrClosed):
@@ -210,7 +213,16 @@ func (s Scope) Unlock(snap *Snapshot) error {
 	return s.CheckKey(snap.Pins, snap.Key)
 }
 
-// RefetchDamagedCopies downloads again the local copies that were found damaged.
-func (s Scope) RefetchDamagedCopies(ctx context.Context) error {
-	return s.Scopes.Use(s.Name, func(open *registry.Scope) error { return open.RefetchDamagedCopies(ctx) })
+// WithRefetch is Writer.WithRefetch for a read of so many scopes, and takes no lock while
+// all is well. The read's errors must come from Explain, which notes the damaged scope.
+func (e *Engine) WithRefetch(ctx context.Context, scopes int, read func() error) error {
+	damaged := Scope{Engine: e}
+	err := e.Scopes.WithRefetch(scopes, read, func(found error) error {
+		damaged.Name = damage.Scope(found)
+		return damaged.Explain(e.Scopes.Use(damaged.Name, func(open *registry.Scope) error { return open.RefetchDamagedCopies(ctx) }))
+	})
+	if errors.Is(err, cache.ErrUnreliable) {
+		return damaged.Explain(err)
+	}
+	return err
 }

@@ -268,8 +268,10 @@ func (r *Registry) each(f func(*Scope)) {
 	}
 }
 
-// IsDamagedCopy reports whether an error comes from a damaged copy, which a download cures.
-func (r *Registry) IsDamagedCopy(err error) bool { return r.cache.IsDamagedCopy(err) }
+// WithRefetch is Cache.WithRefetch, for a read that has no scope open.
+func (r *Registry) WithRefetch(scopes int, read func() error, refetch func(damage error) error) error {
+	return r.cache.WithRefetch(scopes, read, refetch)
+}
 
 // UntilClose returns a context that also ends when Close begins.
 func (r *Registry) UntilClose(ctx context.Context) (context.Context, context.CancelFunc) {

@@ -158,7 +158,7 @@ func (l *local) identify(ctx context.Context, candidates []*query.Candidate) err
 	if !l.d.alone || !slices.ContainsFunc(candidates, func(c *query.Candidate) bool { return c.Source == "" }) {
 		return nil
 	}
-	return l.failure(ctx, 0, l.scopes[0].searcher.ReadIDs(candidates))
+	return l.failure(0, l.scopes[0].searcher.ReadIDs(candidates))
 }
 
 func (l *local) fetch(ctx context.Context, candidates []*query.Candidate) error {

@@ -44,7 +44,7 @@ func (l *local) visit(ctx context.Context, scope int, step scopeStep) error {
 	if err == nil && s.snapshot != nil {
 		err = step(l, ctx, scope)
 	}
-	return l.failure(ctx, scope, err)
+	return l.failure(scope, err)
 }
 
 // leave lets go of what a scope does not keep between steps.
@@ -60,28 +60,12 @@ func (l *local) leave(s *localScope) {
 	}
 }
 
-// failure explains a scope's error, and asks for a restart if a new copy has cured it.
-func (l *local) failure(ctx context.Context, scope int, err error) error {
+// failure explains a scope's error, unless that asks for a restart.
+func (l *local) failure(scope int, err error) error {
 	if _, restart := errors.AsType[restartError](err); restart || err == nil {
 		return err
 	}
-	// Neither a slot nor the damaged copy is held while it is fetched again.
-	l.scopes[scope].closeSearcher()
-	l.scopes[scope].releaseSnapshot()
-	h := l.handle(scope)
-	err = h.Explain(err)
-	if e, ok := errors.AsType[*fault.Error](err); ok && e.Code == fault.ErrCorrupt && l.d.Joint {
-		listed := *e
-		listed.Scopes = []string{h.Name}
-		err = &listed
-	}
-	if !h.Scopes.IsDamagedCopy(err) {
-		return err
-	}
-	if err := h.RefetchDamagedCopies(ctx); err != nil {
-		return h.Explain(err) // Only the copy is damaged, so the answer must not be corrupt.
-	}
-	return restartError{error: err}
+	return l.handle(scope).Explain(err)
 }
 
 // takeSnapshot gives a scope its snapshot unless it has kept one, and notes or compares

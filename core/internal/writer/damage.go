@@ -33,6 +33,11 @@ func (s *Snapshot) DamageAt(only string) error {
 	return nil
 }
 
+// hasKnownDamage reports whether one of the snapshot's files has been found damaged.
+func (s *Snapshot) hasKnownDamage() bool {
+	return errors.Is(s.DamageAt(""), segment.ErrCorrupt) || segment.Inspect(s.views, math.MaxInt64) != nil
+}
+
 // damageAt is Snapshot.DamageAt, with what has been found in mapped segments.
 func (d *Draft) damageAt(only string) error {
 	for _, ref := range d.Root.Refs {
@@ -50,22 +55,15 @@ func (d *Draft) damageAt(only string) error {
 	return nil
 }
 
-// WithRefetch runs work that reads the scope's segments. If that meets a damaged
-// copy, the copy is fetched anew and work runs once more.
+// WithRefetch is Cache.WithRefetch for work on this scope. Do and SnapshotFor use it
+// themselves, so only work that reads a snapshot needs it.
 func (w *Writer) WithRefetch(ctx context.Context, work func() error) error {
-	err := work()
-	if !w.Cache.IsDamagedCopy(err) {
-		return err
-	}
-	if err := w.RefetchDamagedCopies(ctx); err != nil {
-		return err
-	}
-	return work()
+	return w.Cache.WithRefetch(1, work, func(error) error { return w.RefetchDamagedCopies(ctx) })
 }
 
 // RefetchDamagedCopies verifies the scope's mapped copies, and fetches anew those that fail.
 func (w *Writer) RefetchDamagedCopies(ctx context.Context) error {
-	return w.Do(ctx, Edit{Only: NoRef, Unconfirmed: true, recheck: true})
+	return w.submitOrLeave(ctx, Edit{Only: NoRef, Unconfirmed: true, recheck: true})
 }
 
 // recheck marks the damaged copies, which loadSnapshot then replaces.

@@ -2,7 +2,6 @@ package writer
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"searchd/core/internal/catalog"
@@ -19,17 +18,7 @@ func (w *Writer) Refresh(ctx context.Context) error { return w.Do(ctx, w.refresh
 
 // RefreshOrLeave is Refresh, but returns when ctx ends even if the store hangs.
 func (w *Writer) RefreshOrLeave(ctx context.Context) error {
-	r := w.enqueue(&request{Edit: w.refreshEdit()})
-	select {
-	case <-r.done:
-		if errors.Is(r.err, errSelfTestPending) { // It shared a round with a write.
-			return w.RefreshOrLeave(ctx)
-		}
-		return r.err
-	case <-ctx.Done():
-		w.withdraw(r)
-		return ctx.Err()
-	}
+	return w.WithRefetch(ctx, func() error { return w.submitOrLeave(ctx, w.refreshEdit()) })
 }
 
 func (w *Writer) refreshEdit() Edit {

@@ -143,6 +143,21 @@ func (w *Writer) submit(ctx context.Context, edit Edit) error {
 	return r.err
 }
 
+// submitOrLeave is submit for an edit that changes nothing, and so need not be waited for.
+func (w *Writer) submitOrLeave(ctx context.Context, edit Edit) error {
+	r := w.enqueue(&request{Edit: edit})
+	select {
+	case <-r.done:
+		if errors.Is(r.err, errSelfTestPending) { // It shared a round with a write.
+			return w.submitOrLeave(ctx, edit)
+		}
+		return r.err
+	case <-ctx.Done():
+		w.withdraw(r)
+		return ctx.Err()
+	}
+}
+
 // Between runs a quick task on the writer's goroutine, between two commits. The
 // Log need not be open.
 func (w *Writer) Between(task func(*catalog.Log)) { <-w.enqueue(&request{task: task}).done }
@@ -154,14 +169,17 @@ func (w *Writer) SnapshotFor(ctx context.Context, only string) (*Snapshot, error
 		if s := w.LoadedFor(only); s != nil {
 			return s, nil
 		}
-		r := w.enqueue(&request{Edit: Edit{Only: only, Unconfirmed: true}})
-		select {
-		case <-r.done:
-			if r.err != nil {
-				return nil, r.err
+		err := w.WithRefetch(ctx, func() error {
+			r := w.enqueue(&request{Edit: Edit{Only: only, Unconfirmed: true}})
+			select {
+			case <-r.done:
+				return r.err
+			case <-ctx.Done(): // The load goes on, for the next caller.
+				return ctx.Err()
 			}
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		})
+		if err != nil {
+			return nil, err
 		}
 	}
 }
@@ -189,9 +207,14 @@ func (w *Writer) Unload() {
 }
 
 func (w *Writer) publish(s *Snapshot) {
-	if old := w.current.Swap(s); old != nil {
-		old.Release()
+	old := w.current.Swap(s)
+	if old == nil {
+		return
 	}
+	if old.hasKnownDamage() {
+		w.Cache.NoteRefetch()
+	}
+	old.Release()
 }
 
 func (w *Writer) enqueue(r *request) *request {
@@ -278,13 +301,15 @@ func (w *Writer) selfTestPending() bool {
 // Do runs an edit and returns once what it saw and did is committed. Until the
 // edit's turn comes, ctx can withdraw it.
 func (w *Writer) Do(ctx context.Context, edit Edit) error {
-	if err := w.submit(ctx, edit); !errors.Is(err, errSelfTestPending) {
-		return err
-	}
-	if err := w.Store.(selfTestedStore).Wait(ctx); err != nil {
-		return err
-	}
-	return w.submit(ctx, edit)
+	return w.WithRefetch(ctx, func() error {
+		if err := w.submit(ctx, edit); !errors.Is(err, errSelfTestPending) {
+			return err
+		}
+		if err := w.Store.(selfTestedStore).Wait(ctx); err != nil {
+			return err
+		}
+		return w.submit(ctx, edit)
+	})
 }
 
 // Mappings returns the number of segments that the scope keeps mapped.

@@ -10,6 +10,7 @@ import (
 
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/internal/damage"
 	"searchd/internal/limits"
 )
 
@@ -70,10 +71,10 @@ func (r rebuilding) Admit(_ context.Context, scope string) (func(error) error, e
 	}, nil
 }
 
-func TestAJointSearchReportsDamageToTheFeedOfTheScopeThatTheErrorLists(t *testing.T) {
+func TestAJointSearchReportsDamageToTheFeedOfTheScopeThatIsDamaged(t *testing.T) {
 	feeds := rebuilding{failed: make(chan string, 2)}
 	err := (&Local{Feeds: feeds}).whileCovered(t.Context(), core.JointQuery{Scopes: []string{"a", "b"}}, func() ([]core.Searched, error) {
-		return nil, &core.Error{Code: core.ErrCorrupt, Message: `unlike scope "a", another is damaged`, Scopes: []string{"b"}}
+		return nil, &core.Error{Code: core.ErrCorrupt, Message: `unlike scope "a", another is damaged`, Cause: damage.In("b", errors.New("a bad checksum"))}
 	})
 	if len(feeds.failed) != 1 || <-feeds.failed != "b" {
 		t.Error("the feed was not told of scope b alone")

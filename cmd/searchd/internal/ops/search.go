@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/internal/damage"
 )
 
 // parallelChecks is how many scopes of a joint search are checked with their feeds at once.
@@ -79,11 +79,10 @@ func (l *Local) whileCovered(ctx context.Context, q core.JointQuery, search func
 		return err
 	}
 	searched, failure := search()
-	damaged, failure := takeDamagedScopes(failure)
 	err = checkEach(q.Scopes, func(i int) error {
 		followed := target{local: l, scope: q.Scopes[i]}.followed()
 		switch {
-		case followed && slices.Contains(damaged, q.Scopes[i]):
+		case followed && q.Scopes[i] == damage.Scope(failure):
 			return confirms[i](failure) // The feed then rebuilds it.
 		case !followed && failure == nil && i < len(searched) && searched[i].Mark != core.Mark{}:
 			return &core.Error{Code: core.ErrUnavailable, Reason: core.ReasonNoFeed}
@@ -91,18 +90,6 @@ func (l *Local) whileCovered(ctx context.Context, q core.JointQuery, search func
 		return confirms[i](nil)
 	})
 	return cmp.Or(err, failure)
-}
-
-// takeDamagedScopes returns the scopes that a corrupt error names, and the error without
-// them, since in an answer "scopes" lists those that are not covered.
-func takeDamagedScopes(err error) ([]string, error) {
-	e, ok := errors.AsType[*core.Error](err)
-	if !ok || e.Code != core.ErrCorrupt {
-		return nil, err
-	}
-	without := *e
-	without.Scopes = nil
-	return e.Scopes, &without
 }
 
 // checkEach returns one refusal that names every unavailable scope.
