@@ -212,6 +212,42 @@ func TestWriteOnItsWayToADeletedBranchIsRefused(t *testing.T) {
 	})
 }
 
+// remakeElsewhere has another process delete a branch and make it again.
+func (r *fixture) remakeElsewhere(name string) {
+	other := newFixture(r.t, r.store, Options{})
+	other.mustDeleteRef(name)
+	other.newRef(name, Branch, "")
+}
+
+func TestWriteReachesTheBranchThatAnotherProcessMadeAgainBeforeIt(t *testing.T) {
+	withRemoteStore(t, func(r *fixture, _ *fakestore.Store) {
+		r.put(note("a", "r1"))
+		exp := r.newRef("exp", Branch, "")
+		exp.put(note("old", "r1"))
+		r.remakeElsewhere("exp")
+		exp.put(note("new", "r1"))
+		r.remakeElsewhere("exp")
+		exp.remove("a")
+		exp.put(note("newer", "r1"))
+		r.equal(exp.revisions(), map[string]string{"newer": "r1"})
+	})
+}
+
+func TestWriteOnItsWayToABranchThatAnotherProcessMakesAgainIsRefused(t *testing.T) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
+		r.put(note("a", "r1"))
+		exp := r.newRef("exp", Branch, "")
+		resume := stallNextUpload(store)
+		var write sync.WaitGroup
+		write.Go(func() { exp.refuse(note("late", "r1"), ErrNotFound) })
+		synctest.Wait()
+		r.remakeElsewhere("exp")
+		resume()
+		write.Wait()
+		r.equal(exp.revisions(), map[string]string{"a": "r1"})
+	})
+}
+
 func TestRefMadeBetweenTheWritesOfOneCommitHasJustTheEarlier(t *testing.T) {
 	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 		r.commit(Batch{Ops: puts(note("a", "r1"), note("b", "r1"))})

@@ -31,6 +31,15 @@ func Load(ctx context.Context, store storage.Store, scope string) (*Root, error)
 	return loadNewest(ctx, store, scope, nil, 0)
 }
 
+// Reload is Load for a caller who holds a committed root. If that is still the newest,
+// it costs only the list.
+func Reload(ctx context.Context, store storage.Store, scope string, held *Root) (*Root, error) {
+	if _, local := store.(storage.Local); local { // No other process writes a directory.
+		return held, nil
+	}
+	return loadNewest(ctx, store, scope, held, held.Number)
+}
+
 // loadNewest is Load for a caller who knows that root floor has existed, and who
 // may hold a committed root, which is returned unread if it is still the
 // newest.

@@ -126,8 +126,15 @@ func (b *batch) admit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer snap.Release()
-	if ref := snap.Root.Ref(b.scope.Ref); ref != nil {
+	known := snap.Root
+	snap.Release()
+	// Another process may have made the branch again. A refresh would learn that too, but
+	// only after the edits that are queued, which may make it again themselves.
+	root, err := catalog.Reload(ctx, b.scope.Scopes.Store, b.scope.Name, known)
+	if err != nil {
+		return err
+	}
+	if ref := root.Ref(b.scope.Ref); ref != nil {
 		b.branch = ref.Generation
 	}
 	return nil
