@@ -30,7 +30,8 @@ const MarkIncomplete = repair.MarkIncomplete
 // Repair verifies all of the scope's objects, copies what can be read from the damaged ones,
 // and takes those out of every branch and tag in one commit. It returns once they have left
 // storage. A deleted source never comes back. Searches and writes go on meanwhile, as far as
-// the damage lets them. A damaged newest root cannot be repaired, and is ErrCorrupt.
+// the damage lets them. If the content of the newest root cannot be recovered, the
+// error is ErrCorrupt.
 func (s *Scope) Repair(ctx context.Context, r Repair) (RepairReport, error) {
 	var report repair.Report
 	err := s.maintain(ctx, func(open *registry.Scope, ctx context.Context) (err error) {

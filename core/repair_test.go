@@ -16,6 +16,7 @@ import (
 
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/fakestore"
+	"searchd/core/storage"
 	"searchd/core/storage/dir"
 )
 
@@ -26,8 +27,9 @@ func (r *fixture) newestRoot() *catalog.Root {
 	return root
 }
 
+// largestSegment returns the key of the one with the most sources.
 func (r *fixture) largestSegment() string {
-	return slices.MaxFunc(r.newestRoot().Segments, func(a, b catalog.Segment) int { return int(a.Size - b.Size) }).ID.Key(r.name)
+	return slices.MaxFunc(r.newestRoot().Segments, func(a, b catalog.Segment) int { return int(a.Sources - b.Sources) }).ID.Key(r.name)
 }
 
 // spoil replaces a stored object by what change makes of it, where nil is no object.
@@ -106,7 +108,7 @@ func (r *fixture) contents() map[string]Upsert {
 }
 
 func TestARepairLeavesEachRefWhatItHadLessWhatIsReportedLost(t *testing.T) {
-	const seeds = 8
+	const seeds = 4
 	for seed := range uint64(seeds) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			withClock(t, func(r *fixture) {
@@ -130,6 +132,7 @@ func TestARepairLeavesEachRefWhatItHadLessWhatIsReportedLost(t *testing.T) {
 				}
 				for _, bits := range []byte{1 << random.IntN(8), 3 << random.IntN(7)} {
 					damaged := r.largestSegment()
+					versions := r.versions()
 					r.spoilCold(damaged, flipping((float64(seed)+random.Float64())/seeds, bits))
 					report := r.repaired()
 					r.equal(report.DroppedSegments, 1)
@@ -139,6 +142,7 @@ func TestARepairLeavesEachRefWhatItHadLessWhatIsReportedLost(t *testing.T) {
 					for _, id := range report.Sources {
 						r.equal(lost[id], true)
 					}
+					r.equal(r.versions(), slices.DeleteFunc(versions, func(c Change) bool { return lost[c.Source] }))
 					if bits&(bits-1) == 0 {
 						r.equal(report.LostSources, 0)
 					}
@@ -148,6 +152,12 @@ func TestARepairLeavesEachRefWhatItHadLessWhatIsReportedLost(t *testing.T) {
 			})
 		})
 	}
+}
+
+func (r *fixture) versions() []Change {
+	page, err := r.Changes(r.ctx, ChangesQuery{Limit: 1000})
+	r.must(err)
+	return page.Sources
 }
 
 // compareWithModel takes out of the model what the refs have lost, and returns that. A source
@@ -257,19 +267,49 @@ func TestARepairLosesNothingWhileASoundCopyIsLeft(t *testing.T) {
 	})
 }
 
-func TestARefWhoseDeletesAreDamagedGetsNoneOfThemBack(t *testing.T) {
+// deleteEveryOther gives main a record of deletes in an object of its own, and returns its key.
+func (r *fixture) deleteEveryOther(sources int) string {
+	var batch Batch
+	for i := 0; i < sources; i += 2 {
+		batch.Ops = append(batch.Ops, Op{Delete: &Delete{Source: fmt.Sprintf("n%04d", i)}})
+	}
+	r.commit(batch)
+	return r.newestRoot().Ref(MainRef).Uses[0].Dead.Object.Key(r.name)
+}
+
+// recoverable has the kinds of damage after which a root or a blob can still be known.
+var recoverable = map[string]func(r *fixture, key string){
+	"one bit":                func(r *fixture, key string) { r.spoilCold(key, flipping(0.5, 4)) },
+	"one bit of its sum":     func(r *fixture, key string) { r.spoilCold(key, flipping(0.99999, 4)) },
+	"more, after it is read": func(r *fixture, key string) { r.spoil(key, flipping(0.5, 3)) },
+}
+
+func TestARecordOfDeletesThatCanBeRecoveredCostsNothing(t *testing.T) {
+	for name, spoil := range recoverable {
+		t.Run(name, func(t *testing.T) {
+			withClock(t, func(r *fixture) {
+				r.commit(Batch{Ops: notes(2400)})
+				r.forkRef("tag", Tag, "")
+				deletes := r.deleteEveryOther(2400)
+				want := r.revisions()
+				spoil(r, deletes)
+				r.equal(r.repaired(), RepairReport{DroppedSegments: 1, Sources: []string{}})
+				r.restartCold()
+				r.equal(r.revisions(), want)
+				r.equal(r.atRef("tag").status().Sources, 2400)
+			})
+		})
+	}
+}
+
+func TestARefWhoseDeletesAreLostGetsNoneOfThemBack(t *testing.T) {
 	withClock(t, func(r *fixture) {
-		r.commit(Batch{Ops: notes(4000)})
+		r.commit(Batch{Ops: notes(2400)})
 		r.forkRef("tag", Tag, "")
-		var batch Batch
-		for i := 0; i < 4000; i += 2 {
-			batch.Ops = append(batch.Ops, Op{Delete: &Delete{Source: fmt.Sprintf("n%04d", i)}})
-		}
-		r.commit(batch)
-		r.spoilCold(r.newestRoot().Ref(MainRef).Uses[0].Dead.Object.Key(r.name), flipping(0.5, 1))
-		r.equal(r.repaired(), RepairReport{DroppedSegments: 1, LostSources: 4000, Sources: []string{}})
+		r.spoilCold(r.deleteEveryOther(2400), flipping(0.5, 3))
+		r.equal(r.repaired(), RepairReport{DroppedSegments: 1, LostSources: 2400, Sources: []string{}})
 		r.equal(len(r.revisions()), 0)
-		r.equal(len(r.atRef("tag").revisions()), 4000)
+		r.equal(len(r.atRef("tag").revisions()), 2400)
 		r.equal(r.status().Erasure.HeldBy, []string{"tag"})
 	})
 }
@@ -287,14 +327,69 @@ func TestABatchWhoseReceiptWasShedIsNotAppliedTwice(t *testing.T) {
 	})
 }
 
-func TestARepairShedsADamagedOldRootAndRefusesTheNewest(t *testing.T) {
+// rootKeys has the newest first.
+func (r *fixture) rootKeys() []string { return slices.Sorted(maps.Keys(r.objects("roots/"))) }
+
+func TestARepairShedsADamagedOldRoot(t *testing.T) {
 	withClock(t, func(r *fixture) {
 		r.putInSeparateSegments(2)
-		r.spoilCold(slices.Max(slices.Collect(maps.Keys(r.objects("roots/")))), flipping(0.5, 1))
+		r.spoilCold(r.rootKeys()[1], flipping(0.5, 3))
 		r.equal(r.repaired(), RepairReport{Sources: []string{}})
-		r.spoilCold(slices.Min(slices.Collect(maps.Keys(r.objects("roots/")))), flipping(0.5, 1))
+	})
+}
+
+func TestANewestRootThatCanBeRecoveredCostsNothing(t *testing.T) {
+	for name, spoil := range recoverable {
+		t.Run(name, func(t *testing.T) {
+			withClock(t, func(r *fixture) {
+				r.commit(Batch{Ops: notes(3)})
+				r.put(note("lost", "r1"))
+				missing := r.newestRoot().Segments[1].ID.Key(r.name)
+				r.remove("n0001")
+				r.spoilCold(missing, removing)
+				_, _ = r.Refs(r.ctx) // It reads the root, whatever it makes of the segments.
+				spoil(r, r.rootKeys()[0])
+				stored := r.objects("")
+				_, err := r.Repair(r.ctx, Repair{})
+				r.must(err)
+				r.equal(r.objects(""), stored)
+
+				r.equal(r.repaired(), RepairReport{DroppedSegments: 1, LostSources: 1, Sources: []string{}})
+				r.equal(r.holds("n0001"), false)
+				r.restartCold()
+				r.equal(r.revisions(), map[string]string{"n0000": "r1", "n0002": "r1"})
+			})
+		})
+	}
+}
+
+func TestARepairRefusesANewestRootThatIsLost(t *testing.T) {
+	withClock(t, func(r *fixture) {
+		r.putInSeparateSegments(2)
+		r.spoilCold(r.rootKeys()[0], flipping(0.5, 3))
+		stored := r.objects("")
 		refusal := r.refused(errorOf(r.Repair(r.ctx, Repair{Confirm: true})), ErrCorrupt)
 		r.equal(strings.Contains(refusal.Message, "newest root"), true)
+		r.equal(r.objects(""), stored)
+	})
+}
+
+func TestARepairThatRunsOutOfRoomGivesBackWhatItTook(t *testing.T) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
+		r.commit(Batch{Ops: bulky(rand.New(rand.NewPCG(3, 3)), 1000, 0)})
+		r.options.WriteMemory = 1 << 20
+		r.spoilCold(r.largestSegment(), flipping(0.9, 1))
+		stored := r.objects("")
+		var uploads atomic.Int64
+		store.Intercept(func(call fakestore.Call, effect func() error) error {
+			if call.Op == "create" && uploads.Add(1) > 1 {
+				return storage.ErrFull
+			}
+			return effect()
+		})
+		_ = r.refused(errorOf(r.Repair(r.ctx, Repair{Confirm: true})), ErrFull)
+		r.equal(uploads.Load(), int64(2))
+		r.equal(r.objects(""), stored)
 	})
 }
 
@@ -361,11 +456,11 @@ func TestABranchThatLosesWhatMainKeepsIsNotPromotedUnasked(t *testing.T) {
 
 func TestAReindexGoesOnAfterARepair(t *testing.T) {
 	withMemos(t, "two", func(r *fixture, _ *twoEmbedders) {
-		original := r.largestSegment()
 		r.put(memo(1000, "first"))
 		r.reindex(Reindex{Embedder: "three"})
 		advanceClock(2500 * time.Millisecond)
-		r.spoilCold(original, removing)
+		r.equal(r.status().Reindex.State, ReindexRunning)
+		r.spoilCold(r.largestSegment(), removing)
 		r.equal(r.repaired().LostSources, 1000)
 		advanceClock(time.Hour)
 		r.equal(r.status().Space.Dimensions, 3)

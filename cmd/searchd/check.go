@@ -38,7 +38,7 @@ func (c *checkCommand) Run(s *session) error {
 			err = terminal.Check(os.Stdout, s.scope(), check, report)
 		}
 		if err == nil && !report.OK {
-			err = fmt.Errorf("scope %q has %s; run searchd repair to see what can be saved, or restore from a backup",
+			err = fmt.Errorf("scope %q has %s; searchd repair says whether any source is lost, and with --confirm removes the damage",
 				s.scope(), terminal.Count(len(report.Damage), "damaged object"))
 		}
 		return err

@@ -61,6 +61,8 @@ type Request struct {
 	Scope, Find string
 	// Key, if set, has Find looked for among keyed terms too.
 	Key *keyed.Key
+	// Recovered, if set, stands in for a newest root that is damaged.
+	Recovered *catalog.Root
 }
 
 // A target is an object to be read: from the file at path or, with none, from
@@ -138,10 +140,18 @@ func (a *audit) round(ctx context.Context) ([]Object, error) {
 	return objects, nil
 }
 
+func (a *audit) newestRoot(ctx context.Context) (*catalog.Root, error) {
+	root, err := catalog.Load(ctx, a.Store, a.Scope)
+	if errors.Is(err, catalog.ErrCorrupt) && a.Recovered != nil {
+		return a.Recovered, nil
+	}
+	return root, err
+}
+
 // confirmLoss returns ErrChanging if a required target is missing only because
 // the scope has moved on.
 func (a *audit) confirmLoss(ctx context.Context, t target) error {
-	newest, err := catalog.Load(ctx, a.Store, a.Scope)
+	newest, err := a.newestRoot(ctx)
 	if err == nil && !slices.Contains(slices.Collect(newest.Objects()), t.id) {
 		return ErrChanging
 	}
@@ -165,7 +175,7 @@ func (a *audit) targets(ctx context.Context) ([]target, error) {
 	}
 	reached, unreached := map[catalog.ID]State{}, Orphan
 	held := map[catalog.ID]bool{}
-	a.root, err = catalog.Load(ctx, a.Store, a.Scope)
+	a.root, err = a.newestRoot(ctx)
 	switch {
 	case errors.Is(err, catalog.ErrCorrupt):
 		unreached = Unknown

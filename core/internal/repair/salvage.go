@@ -88,7 +88,7 @@ func (j *job) open(ctx context.Context, row *catalog.Segment) (*segment.Segment,
 	if sound := j.soundCopy(ctx, row); sound != nil {
 		return sound, nil
 	}
-	file, err := audit.Open(ctx, audit.Request{Store: j.writer.Store, Cache: j.writer.Cache, Scope: j.scope.Name}, row.ID)
+	file, err := audit.Open(ctx, j.auditRequest(), row.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -179,7 +179,9 @@ func (j *job) mergeReadable(ctx context.Context, s *damagedSegment) error {
 }
 
 func (j *job) store(ctx context.Context, s *damagedSegment, sources *roaring.Bitmap, build func(io.Writer) error) error {
-	id := j.beginUpload()
+	var id catalog.ID
+	j.writer.Between(func(log *catalog.Log) { id = log.Begin() })
+	j.uploads = append(j.uploads, id)
 	stored, err := j.writer.Cache.Upload(ctx, j.scope.Name, id, build)
 	if err != nil {
 		return err

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"math"
 	"os"
 
@@ -64,7 +63,7 @@ func openCorrectingTail(data []byte) (*Segment, error) {
 	}
 	const maxFooter = 4096
 	if start := binary.LittleEndian.Uint64(data[end:]); start <= uint64(end) && end-int(start) <= 4*len(data)/checkedBlock+maxFooter {
-		if bit, ok := flippedBit(data[start:end+12], binary.LittleEndian.Uint32(data[end+12:])); ok {
+		if bit, ok := corrupt.FlippedBit(data[start:end+12], binary.LittleEndian.Uint32(data[end+12:])); ok {
 			suspects = append(suspects, 8*int(start)+bit)
 		}
 	}
@@ -114,7 +113,7 @@ func (s *Segment) correctBits(blocks []int) (bool, error) {
 	bits := make([]int, len(blocks))
 	for i, block := range blocks {
 		var found bool
-		if !succeeds(func() { bits[i], found = flippedBit(blockOf(s.checked, block), s.sums[block]) }) || !found {
+		if !succeeds(func() { bits[i], found = corrupt.FlippedBit(blockOf(s.checked, block), s.sums[block]) }) || !found {
 			return false, nil
 		}
 		bits[i] += 8 * block * checkedBlock
@@ -162,19 +161,6 @@ func (s *Segment) CanMerge() bool {
 		}
 	}
 	return true
-}
-
-// flippedBit returns the one bit of data whose flip gives it the checksum want, if there is one.
-// A CRC is linear, so a flip changes it by an amount that depends only on the distance to the end.
-func flippedBit(data []byte, want uint32) (bit int, ok bool) {
-	difference, change := crc32.Checksum(data, castagnoli)^want, uint32(1)
-	for bit := 8*len(data) - 1; bit >= 0; bit-- {
-		change = change>>1 ^ crc32.Castagnoli*(change&1)
-		if change == difference {
-			return bit, true
-		}
-	}
-	return 0, false
 }
 
 // flipBits changes a private mapping.

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"testing"
 
+	"searchd/core/internal/corrupt"
 	"searchd/internal/testkit/check"
 )
 
@@ -130,7 +131,7 @@ func TestWideDamageThatLooksLikeOneBitIsNotCorrected(t *testing.T) {
 			break
 		}
 	}
-	_, mistaken := flippedBit(blockOf(damaged, block), sound.sums[block])
+	_, mistaken := corrupt.FlippedBit(blockOf(damaged, block), sound.sums[block])
 	check.Equal(t, mistaken, true)
 	want, _ := sourcesInBlock(sound, block)
 	check.Equal(t, lostSources(t, check.Must(openFlipped(t, damaged, 0, 0)), sources), want)

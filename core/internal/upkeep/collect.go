@@ -100,6 +100,23 @@ func (k *Scheduler) collectUntilErased(ctx context.Context) error {
 	}
 }
 
+// PruneRoots returns when the old roots that the last pass had to keep for a while are deleted.
+func (k *Scheduler) PruneRoots(ctx context.Context) error {
+	// A pass that is under way has yet to say what it keeps.
+	if err := k.collect(ctx); err != nil {
+		return err
+	}
+	var at time.Time
+	k.writer.Between(func(log *catalog.Log) { at = log.PruneAt() })
+	if at.IsZero() {
+		return nil
+	}
+	if !retry.Sleep(ctx, time.Until(at)) {
+		return ctx.Err()
+	}
+	return k.collect(ctx)
+}
+
 // CollectNow collects a directory's garbage now, for a process that is about to end
 // and whose timers will not fire.
 func (k *Scheduler) CollectNow(ctx context.Context) {

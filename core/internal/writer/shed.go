@@ -8,6 +8,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/reserve"
 )
 
 // A Shedding takes a damaged segment out of a scope. Its bitmaps hold that segment's ordinals.
@@ -32,7 +33,7 @@ type Salvaged struct {
 // says all there is to know about each ref, whether or not its segments can be mapped.
 // Readers keep the old snapshot until the next edit.
 func (w *Writer) EditUnmapped(ctx context.Context, apply func(context.Context, *Draft) error) error {
-	return w.Do(ctx, Edit{RootOnly: true, alone: true, Apply: func(ctx context.Context, d *Draft) error {
+	return w.Do(ctx, Edit{RootOnly: true, Reserve: reserve.Most, alone: true, Apply: func(ctx context.Context, d *Draft) error {
 		d.base, d.mapped = nil, false
 		d.empty()
 		return apply(ctx, d)
@@ -77,7 +78,12 @@ func (d *Draft) useSalvaged(s Shedding, salvaged Salvaged) {
 	for _, ref := range leavers {
 		ref.Leave(id)
 	}
-	d.scheduleErasure(id, s.Began.Add(d.w.Tuning().EraseWithin))
+	// Its dead rows were removed since the reading began, and no sooner than the damaged one's first.
+	due := s.Began.Add(d.w.Tuning().EraseWithin)
+	if first := d.Root.Segment(s.Segment).EraseBy; first.After(due) {
+		due = first
+	}
+	d.scheduleErasure(id, due)
 }
 
 // deadBlob stores the places, among sources, of those that are not kept.

@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -47,7 +48,8 @@ func (l *Local) Repaired() <-chan struct{} {
 
 func repair(ctx context.Context, t target, in core.Repair) (core.RepairReport, error) {
 	report, err := callScope(ctx, t, (*core.Scope).Repair, in)
-	if err != nil || !in.Confirm || report.LostSources == 0 {
+	// If an ambiguous commit counts, the next repair will find nothing lost.
+	if !in.Confirm || report.LostSources == 0 && !errors.Is(err, core.ErrAmbiguous) {
 		return report, err
 	}
 	t.local.losses.note(t.scope)
@@ -55,5 +57,5 @@ func repair(ctx context.Context, t target, in core.Repair) (core.RepairReport, e
 		// Asking to read has the feed start its rebuild now. It refuses until that is done.
 		_, _ = t.local.Feeds.Admit(ctx, t.scope)
 	}
-	return report, nil
+	return report, err
 }
