@@ -1,6 +1,7 @@
 package core
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -245,6 +246,24 @@ func TestWriteOnItsWayToABranchThatAnotherProcessMakesAgainIsRefused(t *testing.
 		resume()
 		write.Wait()
 		r.equal(exp.revisions(), map[string]string{"a": "r1"})
+	})
+}
+
+func TestADeletedRefIsGoneForReadsThoughAnotherProcessesWriteCouldNotBeDownloaded(t *testing.T) {
+	withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
+		r.put(note("a", "r1"))
+		exp := r.newRef("exp", Branch, "")
+		newFixture(r.t, store, Options{}).put(note("b", "r1"))
+		store.Intercept(func(call fakestore.Call, effect func() error) error {
+			if isDownload(call) {
+				return errors.New("the connection was reset")
+			}
+			return effect()
+		})
+		r.mustDeleteRef("exp")
+		store.Intercept(nil)
+		r.refused(errorOf(exp.Search(r.ctx, Query{Q: "about"})), ErrNotFound)
+		r.equal(r.revisions(), map[string]string{"a": "r1", "b": "r1"})
 	})
 }
 

@@ -92,6 +92,8 @@ func (d *Draft) commit(ctx context.Context) error {
 	}
 	if d.mapped {
 		d.w.publish(newSnapshot(d.Root, refs))
+	} else { // An older snapshot would hide the commit, so the next read must load this one.
+		d.w.publish(nil)
 	}
 	return nil
 }

@@ -31,7 +31,6 @@ type Salvaged struct {
 
 // EditUnmapped runs an edit in a commit of its own, on a draft with no Views. The root then
 // says all there is to know about each ref, whether or not its segments can be mapped.
-// Readers keep the old snapshot until the next edit.
 func (w *Writer) EditUnmapped(ctx context.Context, apply func(context.Context, *Draft) error) error {
 	return w.Do(ctx, Edit{RootOnly: true, Reserve: reserve.Most, alone: true, Apply: func(ctx context.Context, d *Draft) error {
 		d.base, d.mapped = nil, false
