@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"testing"
 
 	"searchd/core"
 )
@@ -244,9 +245,20 @@ func (p promote) step(s state) (state, string) {
 	}
 	next := s.clone()
 	next.leaveBehind()
-	f.level = true
+	f.level, f.behind = true, false
 	next.revisions, next.forks[p.from] = f.content.revisions, f
 	return next, mark(true)
+}
+
+func TestTheModelNoLongerHoldsAPromotedBranchToBeBehind(t *testing.T) {
+	put := func(source string) batch { return batch{ops: []change{{source: source, revision: "r1"}}} }
+	var s state
+	for _, op := range []operation{put("s0"), createRef{"a", mainRef, false}, put("s1"), look(1), promote{from: "a", after: 1}, atRef{"a", put("s2")}} {
+		s, _ = op.step(s)
+	}
+	if _, text := (promote{from: "a"}).step(s); text != mark(true) {
+		t.Errorf("the second promotion is answered with %q", text)
+	}
 }
 
 // A deleteEverywhere deletes a source from all refs, and so leaves none behind.
