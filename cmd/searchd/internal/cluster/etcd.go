@@ -115,7 +115,11 @@ func (s *etcdSession) round(ctx context.Context, own record, left bool) error {
 	if err != nil {
 		return err
 	}
-	listing, err := s.client.Get(ctx, s.folder, clientv3.WithPrefix())
+	var listing *clientv3.GetResponse
+	err = s.ask(ctx, func(ctx context.Context) (err error) {
+		listing, err = s.client.Get(ctx, s.folder, clientv3.WithPrefix())
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -149,6 +153,20 @@ func (s *etcdSession) round(ctx context.Context, own record, left bool) error {
 	return nil
 }
 
+// ask makes one call of a round, which must be safe to repeat. The client sends calls to
+// etcd's members in turn, even to one that is silent or cut off from the others. So a call
+// gets half of the round's remaining time, and the next member then gets the rest.
+func (s *etcdSession) ask(ctx context.Context, call func(context.Context) error) error {
+	if deadline, ok := ctx.Deadline(); ok && len(s.opts.Etcd) > 1 {
+		brief, cancel := context.WithTimeout(ctx, time.Until(deadline)/2)
+		defer cancel()
+		if call(brief) == nil {
+			return nil
+		}
+	}
+	return call(ctx)
+}
+
 func (s *etcdSession) connect() (err error) {
 	if s.client != nil {
 		return nil
@@ -166,9 +184,15 @@ func (s *etcdSession) connect() (err error) {
 // renew reports whether an earlier lease had ended.
 func (s *etcdSession) renew(ctx context.Context, left bool) (lapsed bool, err error) {
 	if s.lease != clientv3.NoLease {
-		if left {
-			_, err = s.client.Revoke(ctx, s.lease)
-		} else if _, err = s.client.KeepAliveOnce(ctx, s.lease); err == nil {
+		err = s.ask(ctx, func(ctx context.Context) (err error) {
+			if left {
+				_, err = s.client.Revoke(ctx, s.lease)
+			} else {
+				_, err = s.client.KeepAliveOnce(ctx, s.lease)
+			}
+			return err
+		})
+		if err == nil && !left {
 			return false, nil
 		}
 		lapsed = errors.Is(err, rpctypes.ErrLeaseNotFound)
@@ -180,24 +204,28 @@ func (s *etcdSession) renew(ctx context.Context, left bool) (lapsed bool, err er
 	if left {
 		return false, nil
 	}
-	granted, err := s.client.Grant(ctx, int64(s.opts.Lease/time.Second))
-	if err == nil {
-		s.lease = granted.ID
-	}
-	return lapsed, err
+	return lapsed, s.ask(ctx, func(ctx context.Context) error {
+		granted, err := s.client.Grant(ctx, int64(s.opts.Lease/time.Second))
+		if err == nil {
+			s.lease = granted.ID
+		}
+		return err
+	})
 }
 
 // put writes this node's key, unless it has changed since a revision.
 func (s *etcdSession) put(ctx context.Context, own record, revision int64) error {
 	key := s.folder + s.opts.Self.Name
 	value, _ := json.Marshal(own) // Strings always encode.
-	result, err := s.client.Txn(ctx).
-		If(clientv3.Compare(clientv3.ModRevision(key), "=", revision)).
-		Then(clientv3.OpPut(key, string(value), clientv3.WithLease(s.lease))).Commit()
-	if err == nil && !result.Succeeded {
-		err = errors.New("its key changed while it was being written")
-	}
-	return err
+	return s.ask(ctx, func(ctx context.Context) error {
+		result, err := s.client.Txn(ctx).
+			If(clientv3.Compare(clientv3.ModRevision(key), "=", revision)).
+			Then(clientv3.OpPut(key, string(value), clientv3.WithLease(s.lease))).Commit()
+		if err == nil && !result.Succeeded {
+			err = errors.New("its key changed while it was being written")
+		}
+		return err
+	})
 }
 
 // keepLostNodes keeps the nodes that etcd has lost, for one lease after it lost this one

@@ -15,6 +15,7 @@ import (
 	"go.uber.org/zap"
 
 	"searchd/cmd/searchd/internal/wire"
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testetcd"
 	"searchd/internal/testkit/testnet"
 )
@@ -113,6 +114,22 @@ func TestTheFirstNodeBackFromAnOutageWaitsALeaseForTheOthers(t *testing.T) {
 		t.Errorf("on its return, a has only %v", got)
 	}
 	awaitMembers(t, a, "a w")
+}
+
+// Calls go to the members in turn, and a change takes as many calls as there are members.
+func TestANodeReachesEtcdPastAMemberThatHasFallenSilent(t *testing.T) {
+	t.Parallel()
+	members := testetcd.StartMembers(t, 3)
+	link := testnet.NewLink(t, members[0].Address)
+	opts := options(t, "a", link.Address)
+	opts.Etcd, opts.Lease = append(opts.Etcd, "http://"+members[1].Address, "http://"+members[2].Address), 12*time.Second
+	a, witness := join(t, opts), join(t, options(t, "w", members[1].Address))
+	awaitMembers(t, a, "a w")
+	awaitMembers(t, witness, "a w")
+	link.Cut()
+	check.NoError(t, a.await(t.Context(), func() { a.own.Aside = true }))
+	awaitMembers(t, witness, "w")
+	check.NoError(t, a.Leave(t.Context()))
 }
 
 func TestNodesNameTheSettingsInWhichTheyDiffer(t *testing.T) {
