@@ -12,6 +12,8 @@ import (
 
 	"searchd/core"
 	"searchd/internal/testkit/check"
+	"searchd/internal/testkit/testbucket"
+	"searchd/internal/testkit/testetcd"
 )
 
 const (
@@ -24,7 +26,8 @@ func TestAClusterUnderFaultsLosesNothingAndServesAgainInTime(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it waits for several leases to lapse")
 	}
-	f := startCluster(t, clusterSettings)
+	proxy, etcd := testbucket.New(t).Proxy(t), testetcd.StartMembers(t, 3)
+	f := startClusterOn(t, &proxy.Bucket, etcd, clusterSettings)
 	a, b, c := f.nodes[0], f.nodes[1], f.nodes[2]
 	// Each node owns one scope under load, and one that holds a secret.
 	var busy, private []string
@@ -38,6 +41,18 @@ func TestAClusterUnderFaultsLosesNothingAndServesAgainInTime(t *testing.T) {
 	all, l := slices.Concat(busy, private), f.startLoad(busy)
 	l.wantNoFailures("a quiet spell", func() { f.awaitService("the start", all, nil) })
 
+	// The leader stays away while a node dies and returns, so two members must see to that.
+	leader, changes := testetcd.Leader(t, etcd), f.membershipChanges()
+	l.wantNoFailures("the loss of etcd's leader", func() {
+		leader.Kill()
+		time.Sleep(lease + time.Second)
+		f.awaitMembers(f.nodes...)
+	})
+	if more := f.membershipChanges() - changes; more > 0 {
+		t.Errorf("the loss of etcd's leader changed the nodes' membership %d times", more)
+	}
+
+	reindex := f.stallReindex(a, proxy)
 	// Nothing is asked of this scope after its owner dies.
 	const orphaned = "wqxj5512kvz"
 	quiet := f.scopeOf(a, "hot-quiet")
@@ -45,16 +60,21 @@ func TestAClusterUnderFaultsLosesNothingAndServesAgainInTime(t *testing.T) {
 	deleted := f.replicateAndDelete(quiet, orphaned)
 	a.Kill()
 	a.withdraw()
+	reindex.release()
 	if len(b.objectsWith(f.store, "data/"+quiet+"/", orphaned)) == 0 {
 		t.Error("the owner had erased the source before it was killed")
 	}
 	f.awaitService("a kill", all, a)
+	f.awaitMembers(b, c)
+	reindex.awaitTakeover(b)
 	f.awaitErasure([]string{quiet}, orphaned, deleted.Add(eraseWithin+recovery), b, c)
 	l.wantNoFailures("a node's return", func() {
 		a.start()
 		f.awaitMembers(f.nodes...)
 	})
 	f.awaitErasure([]string{quiet}, orphaned, time.Now().Add(eraseWithin), f.nodes...)
+	reindex.wantResult(a)
+	leader.Restart()
 
 	b.signal(syscall.SIGSTOP)
 	b.withdraw()
@@ -79,7 +99,10 @@ func TestAClusterUnderFaultsLosesNothingAndServesAgainInTime(t *testing.T) {
 	f.awaitMembers(f.nodes...)
 	f.awaitService("both cuts' end", all, nil)
 
-	// etcd sees nothing wrong with this node.
+	// etcd sees nothing wrong with this node, which must tell it so past a silent member.
+	for _, n := range f.nodes {
+		n.etcd[0].Cut()
+	}
 	a.bucket.Cut()
 	a.withdraw()
 	f.awaitService("a cut from the bucket", all, a)
@@ -87,6 +110,9 @@ func TestAClusterUnderFaultsLosesNothingAndServesAgainInTime(t *testing.T) {
 	a.admit()
 	f.awaitMembers(f.nodes...)
 	f.awaitService("the cut's end", all, nil)
+	for _, n := range f.nodes {
+		n.etcd.Restore()
+	}
 
 	f.awaitRequests()
 	l.wantNoFailures("an outage of etcd", func() {
@@ -130,7 +156,7 @@ func TestAClusterUnderFaultsLosesNothingAndServesAgainInTime(t *testing.T) {
 	reader := onBucket(t, f.bucket)
 	reader.Start()
 	l.check(reader)
-	for _, name := range all {
+	for _, name := range append(all, reindex.scope) {
 		reader.run(0, "check --scope "+name)
 	}
 }

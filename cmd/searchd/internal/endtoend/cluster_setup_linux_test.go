@@ -45,8 +45,9 @@ type testCluster struct {
 // A node reaches etcd and the bucket through links of its own, and keeps its address.
 type node struct {
 	*Server
-	name         string
-	etcd, bucket *testnet.Link
+	name   string
+	etcd   links
+	bucket *testnet.Link
 	// client stays valid when the node restarts, since the address stays.
 	client Service
 
@@ -56,21 +57,43 @@ type node struct {
 	requests sync.RWMutex
 }
 
+// links lead to the members of etcd, in their order.
+type links []*testnet.Link
+
+func (ls links) Cut() {
+	for _, l := range ls {
+		l.Cut()
+	}
+}
+
+func (ls links) Restore() {
+	for _, l := range ls {
+		l.Restore()
+	}
+}
+
 func startCluster(t testing.TB, settings string, env ...string) *testCluster {
-	f := &testCluster{t: t, bucket: testbucket.New(t)}
-	f.store = f.bucket.Open(t)
-	etcd := testetcd.Start(t)
+	return startClusterOn(t, testbucket.New(t), testetcd.StartMembers(t, 1), settings, env...)
+}
+
+func startClusterOn(t testing.TB, bucket *testbucket.Bucket, etcd []*testetcd.Server, settings string, env ...string) *testCluster {
+	f := &testCluster{t: t, bucket: bucket, store: bucket.Open(t)}
 	ports, err := testnet.Ports(3)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for i, name := range []string{"a", "b", "c"} {
-		n := &node{name: name, etcd: testnet.NewLink(t, etcd.Address), bucket: testnet.NewLink(t, strings.TrimPrefix(f.bucket.Endpoint, "http://"))}
+		n := &node{name: name, bucket: testnet.NewLink(t, strings.TrimPrefix(f.bucket.Endpoint, "http://"))}
+		var urls []string
+		for _, member := range etcd {
+			link := testnet.NewLink(t, member.Address)
+			n.etcd, urls = append(n.etcd, link), append(urls, "'http://"+link.Address+"'")
+		}
 		linked := *f.bucket
 		linked.Endpoint = "http://" + n.bucket.Address
 		n.Server = New(t, Options{
 			Storage: linked.Options().URL, Env: append(linked.Env(), env...), Listen: fmt.Sprint("127.0.0.1:", ports[i]),
-			Config: fmt.Sprintf("[cluster]\nname = %q\netcd = ['http://%s']\nlease = %q\n%s", name, n.etcd.Address, lease, settings),
+			Config: fmt.Sprintf("[cluster]\nname = %q\netcd = [%s]\nlease = %q\n%s", name, strings.Join(urls, ", "), lease, settings),
 		})
 		n.start()
 		n.client = n.Service
@@ -145,6 +168,18 @@ func (f *testCluster) awaitMembers(nodes ...*node) {
 			return nil
 		})
 	}
+}
+
+// membershipChanges counts how often the nodes have seen one come or go.
+func (f *testCluster) membershipChanges() (count int) {
+	f.t.Helper()
+	for _, n := range f.nodes {
+		count += strings.Count(n.Log(), "the cluster has changed")
+	}
+	if count == 0 {
+		f.t.Fatal("the logs do not even have the nodes' joining")
+	}
+	return count
 }
 
 // scopeOf returns a name with a prefix that a node owns now.
