@@ -127,6 +127,6 @@ func (f folderFlags) watch(ctx context.Context, s *session, b *node.Backend, fol
 		case summary.Written+summary.Deleted > 0:
 			report(terminal.Summary(opts.Scope, summary))
 		}
-		first = false
+		first = first && err != nil
 	})
 }

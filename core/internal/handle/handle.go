@@ -16,6 +16,7 @@ import (
 	"searchd/core/internal/redact"
 	"searchd/core/internal/registry"
 	"searchd/core/internal/segment"
+	"searchd/core/internal/upkeep"
 	"searchd/core/internal/writer"
 	"searchd/core/storage"
 	"searchd/internal/budget"
@@ -155,6 +156,8 @@ func (s Scope) Explain(err error) error {
 	case writer.IsDamage(err):
 		e = fault.Errorf(fault.ErrCorrupt, "the stored data of scope %q is damaged: run searchd repair to see what can be saved, restore it from a backup, or drop the scope and index again", s.Name)
 		err = damage.In(s.Name, err)
+	case errors.Is(err, upkeep.ErrNoRoom):
+		e = fault.Errorf(fault.ErrFull, "scope %q has %s; make room and try again", s.Name, redact.Error(err))
 	case errors.Is(err, storage.ErrFull):
 		e = fault.Errorf(fault.ErrFull, "storage is full, and nothing was written: make room and try again (%s)", redact.Error(err))
 	case errors.Is(err, registry.ErrClosed):

@@ -67,7 +67,7 @@ func Run(ctx context.Context, scope handle.Scope, open *registry.Scope, confirme
 		return report, j.explain(err)
 	}
 	if j.damaged.inStore() {
-		scope.Scopes.Logger.Warn("repaired a damaged scope", "scope", scope.Name, "dropped_segments", report.DroppedSegments, "lost_sources", report.LostSources)
+		scope.Scopes.Logger.Info("repaired a damaged scope", "scope", scope.Name, "dropped_segments", report.DroppedSegments, "lost_sources", report.LostSources)
 	}
 	// Upkeep tries the erasure again, but nothing could name the lost sources again.
 	err = j.eraseDamaged(ctx, open)

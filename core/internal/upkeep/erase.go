@@ -22,7 +22,7 @@ type segmentApart struct {
 // returns such an obstacle separately, since the caller can go on after that.
 func (k *Scheduler) erase(ctx context.Context, inputs job) (obstacle, err error) {
 	err = k.rewrite(ctx, timing.Erasure, inputs, 1)
-	if !writer.IsDamage(err) && !errors.Is(err, errNoRoom) {
+	if !writer.IsDamage(err) && !errors.Is(err, ErrNoRoom) {
 		return nil, err
 	}
 	if len(inputs) == 1 {
@@ -45,7 +45,7 @@ func (k *Scheduler) setApart(id catalog.ID, obstacle error) {
 		failures := k.apart[id].failures + 1
 		pause := Backoff.Delay(failures)
 		message := "a damaged segment cannot be erased: run searchd repair, restore it, or drop the scope"
-		if errors.Is(obstacle, errNoRoom) {
+		if errors.Is(obstacle, ErrNoRoom) {
 			// Looking for room costs next to nothing, so the erasure can follow soon after there is some.
 			pause = min(pause, max(k.writer.Tuning().EraseWithin/3, Backoff.First))
 			message = "a segment cannot be erased yet: make room on the disk, or drop the scope"

@@ -10,12 +10,11 @@ import (
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/segment"
 	"searchd/core/internal/writer"
-	"searchd/core/storage"
 	"searchd/internal/limits"
 )
 
-// errNoRoom is the failure of a rewrite that was stopped before it could fill the disk.
-var errNoRoom = errors.New("no room to rewrite a segment")
+// ErrNoRoom is the failure of a rewrite that was stopped before it could fill the disk.
+var ErrNoRoom = errors.New("no room to rewrite a segment")
 
 // uploadWithinRoom stores a rewrite's segment, unless that would take the room that writes
 // need. It goes by an estimate, before any work. If the segment outgrows both that and
@@ -39,7 +38,7 @@ func (k *Scheduler) uploadWithinRoom(ctx context.Context, r *writer.Rewrite, wri
 		room.out = out
 		return write(room)
 	})
-	if errors.Is(err, errNoRoom) {
+	if errors.Is(err, ErrNoRoom) {
 		w.Between(func(*catalog.Log) {
 			for _, id := range r.Inputs {
 				k.growth[id] = float64(room.wanted) / plain
@@ -73,7 +72,7 @@ func (w *roomWriter) extend(more int64) error {
 	needed := w.pool.promised.Add(more) + min(w.wanted, limits.RewriteHeadroom)
 	if free := w.free(); free < needed {
 		w.pool.promised.Add(-more)
-		return fmt.Errorf("%w: %w: it needs %d bytes free, and the disk has %d", storage.ErrFull, errNoRoom, needed, free)
+		return fmt.Errorf("%w: it needs %d bytes free, and the disk has %d", ErrNoRoom, needed, free)
 	}
 	w.left += more
 	return nil

@@ -46,6 +46,7 @@ scope_prefix = "chat-"
 		{"a caller keeps its rights", aCallerKeepsItsRights},
 		{"a joint search equals one scope", aJointSearchEqualsOneScope},
 		{"replicas share joint searches", replicasShareJointSearches},
+		{"a repair runs on the owner", aRepairRunsOnTheOwner},
 		{"status shows differing settings", statusShowsDifferingSettings},
 		{"the next owner follows the feed", func(f *testCluster) { theNextOwnerFollowsTheFeed(f, journal) }},
 		{"a joint search fails whole", aJointSearchFailsWhole},

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"searchd/core"
+	"searchd/internal/testkit/check"
 )
 
 func TestANewIncarnationOrARewriteIsRebuiltAndSwappedInWhole(t *testing.T) {
@@ -74,6 +75,43 @@ func TestACorruptSegmentIsRebuilt(t *testing.T) {
 				r.start()
 				r.expect("a @3")
 				r.equal("rebuilds", r.counted("rebuild", "started", Corrupt), 1)
+			})
+		})
+	}
+}
+
+func (r *fixture) repair() core.RepairReport {
+	report, err := r.scope("p").Repair(r.Context(), core.Repair{Confirm: true})
+	r.must(err)
+	return report
+}
+
+func TestWhatARepairLeavesIsNeverSearchedAndIsRebuilt(t *testing.T) {
+	for name, c := range map[string]struct{ keyed, duringRebuild bool }{
+		"plain": {}, "with keyed terms": {keyed: true}, "during a rebuild": {duringRebuild: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withFeed(t, Options{PassBytes: 100}, func(r *fixture) {
+				if c.keyed {
+					r.settings.Key = check.Must(core.NewKey([]byte(strings.Repeat("k", core.MinKeyBytes))))
+					r.restart()
+				}
+				r.index(message("", "a"), message("", "b"), message("", "c"), excise("b"))
+				r.damageSegments()
+				if c.duringRebuild {
+					r.expect("!corrupt")
+					for rebuild := r.marks("p").Rebuild; rebuild == nil || rebuild.Position == 0; rebuild = r.marks("p").Rebuild {
+						r.step()
+					}
+					r.damageSegments()
+				}
+				r.equal("whether sources are lost", r.repair().LostSources > 0, true)
+				r.expect("!rebuilding")
+				r.restart()
+				r.expect("!rebuilding")
+				r.start()
+				r.expect("a c @4")
+				r.equal("the excised message is stored", r.stores("b"), false)
 			})
 		})
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"searchd/cmd/searchd/internal/ops"
+	"searchd/core"
 )
 
 const (
@@ -27,8 +28,8 @@ const (
 )
 
 // Watch syncs the folders, and again whenever they change, until ctx ends. It
-// hands the outcome of each pass to passed. A failure of the first pass is
-// returned instead; a later one is tried again.
+// hands the outcome of each pass to passed. A failure is tried again, except that
+// one of the first pass is returned, unless its remedy may need this process to stay up.
 //
 // Events only say when to look. What changed is found by walking, so a lost or
 // merged event cannot leave the scope wrong.
@@ -57,7 +58,7 @@ func Watch(ctx context.Context, opts Options, folders []*Folder, passed func(Sum
 		if ctx.Err() != nil {
 			return nil
 		}
-		if err != nil && s.synced == nil {
+		if err != nil && s.synced == nil && !errors.Is(err, core.ErrCorrupt) && !errors.Is(err, core.ErrFull) {
 			return err
 		}
 		passed(summary, err)
