@@ -10,14 +10,14 @@ import (
 	"searchd/internal/testkit/check"
 )
 
-// failingWrites is a service whose batches fail with a code.
+// failingWrites is a service whose upserts fail with a code.
 type failingWrites struct {
 	ops.Service
 	code core.Code
 }
 
 func (s failingWrites) Do(ctx context.Context, c ops.Call) error {
-	if c.Op == ops.Batch.Operation {
+	if c.Op == ops.Upsert.Operation {
 		return &core.Error{Code: s.code, Message: "refused"}
 	}
 	return s.Service.Do(ctx, c)
