@@ -10,6 +10,7 @@ import (
 
 	"searchd/core"
 	"searchd/host/internal/runtime"
+	"searchd/internal/linear"
 )
 
 // maxMemory is all that a 32-bit guest can address.
@@ -97,7 +98,7 @@ func checkDeclaration(name string, decl Plugin) error {
 		return invalid("a plugin cannot be named %q: choose another name", name)
 	case decl.Module == "":
 		return invalid("plugins.%s.module is empty: give the path of a .wasm file, or builtin:NAME", name)
-	case decl.Memory != 0 && (decl.Memory < runtime.PageSize || decl.Memory > maxMemory):
+	case decl.Memory != 0 && (decl.Memory < linear.PageSize || decl.Memory > maxMemory):
 		return invalid("plugins.%s.memory must be from 64KiB to 4GiB", name)
 	case decl.Timeout < 0:
 		return invalid("plugins.%s.timeout must be positive", name)

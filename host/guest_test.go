@@ -11,6 +11,7 @@ import (
 
 	"searchd/core"
 	"searchd/host/internal/runtime"
+	"searchd/internal/linear"
 	w "searchd/internal/testkit/wasmtest"
 )
 
@@ -19,7 +20,7 @@ const (
 	abiMarker        = "searchd_abi_v1"
 	initializeExport = "_initialize"
 	initExport       = "searchd_init"
-	pageSize         = runtime.PageSize
+	pageSize         = linear.PageSize
 	maxLogLines      = 100
 	maxExchanges     = 8
 	idleLimit        = time.Minute

@@ -6,11 +6,12 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/tetratelabs/wazero/api"
+
+	"searchd/internal/linear"
 )
 
 const (
@@ -39,7 +40,7 @@ type Call struct {
 	// ctx is the caller's. The plugin's timeout is not part of it.
 	ctx      context.Context
 	plugin   *Plugin
-	memory   *memory
+	memory   *linear.Memory
 	message  string
 	printed  []byte
 	logLines int
@@ -47,7 +48,7 @@ type Call struct {
 	aborted error
 	status  int32
 	// timeout stops the guest.
-	timeout   *time.Timer
+	timeout   *clock
 	stopped   <-chan struct{}
 	exchanges [maxExchanges]*exchange
 }
@@ -56,7 +57,7 @@ type Call struct {
 func (c *Call) Context() context.Context { return c.ctx }
 
 // Memory returns all of the guest's memory, which is valid until the import returns.
-func (c *Call) Memory() []byte { return c.memory.live }
+func (c *Call) Memory() []byte { return c.memory.Live }
 
 // Stopped is closed when the guest must stop. An import that waits must then
 // panic with ErrStopped.
@@ -68,11 +69,11 @@ func (c *Call) Outcome() (began bool, status int32) { return c.plugin != nil, c.
 
 // WithoutTimeout runs wait off the clock, and then starts the timeout anew.
 func (c *Call) WithoutTimeout(wait func()) {
-	if !c.timeout.Stop() {
+	inTime := c.timeout.stop()
+	if !inTime {
 		panic(ErrStopped)
 	}
-	// Even a call that is unwinding needs its timer running, or it counts as timed out.
-	defer c.timeout.Reset(c.plugin.Timeout)
+	defer c.timeout.start()
 	wait()
 }
 
@@ -142,10 +143,10 @@ func (c *Call) Refuse(format string, args ...any) {
 func (c *Call) Bytes(ptr, size uint64) []byte {
 	from := uint64(uint32(ptr))
 	to := from + uint64(uint32(size))
-	if to > uint64(len(c.memory.live)) {
-		c.Refuse("it passed bytes %d to %d, outside its memory of %d bytes", from, to, len(c.memory.live))
+	if to > uint64(len(c.memory.Live)) {
+		c.Refuse("it passed bytes %d to %d, outside its memory of %d bytes", from, to, len(c.memory.Live))
 	}
-	return c.memory.live[from:to:to]
+	return c.memory.Live[from:to:to]
 }
 
 // TextBytes is Bytes for what must be UTF-8 of at most limit bytes.

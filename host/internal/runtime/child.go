@@ -84,9 +84,7 @@ func (j *job) awaitLimit() string {
 			return fmt.Sprintf("compiling %s takes more than the limit of %s of memory: split its largest functions, or raise plugins.%s.memory past %s",
 				j.Source, FormatSize(j.MemoryLimit), j.Name, FormatSize(max(j.GuestMemory, limits.CompileMemory)))
 		}
-		var used syscall.Rusage
-		_ = syscall.Getrusage(syscall.RUSAGE_SELF, &used) // It fails only for bad arguments.
-		if time.Duration(used.Utime.Nano()+used.Stime.Nano()) > j.TimeLimit {
+		if processorTime() > j.TimeLimit {
 			return fmt.Sprintf("compiling %s takes more than the limit of %v of processor time: split its largest functions, or raise plugins.%s.timeout past that",
 				j.Source, j.TimeLimit, j.Name)
 		}

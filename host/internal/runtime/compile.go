@@ -15,8 +15,9 @@ import (
 	"github.com/tetratelabs/wazero/experimental"
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
 
-	"searchd/host/internal/runtime/fuel"
 	"searchd/internal/codecache"
+	"searchd/internal/fuel"
+	"searchd/internal/linear"
 )
 
 // Names that the ABI fixes.
@@ -214,7 +215,7 @@ func (p *Plugin) checkExports(module wazero.CompiledModule) error {
 	if memory == nil {
 		return fmt.Errorf("it does not export its memory as %q", memoryExport)
 	}
-	if need := int64(memory.Min()) * PageSize; need > p.Memory {
+	if need := int64(memory.Min()) * linear.PageSize; need > p.Memory {
 		return fmt.Errorf("it starts with %s of memory, over its limit of %s: raise plugins.%s.memory",
 			FormatSize(need), FormatSize(p.Memory), p.Name)
 	}

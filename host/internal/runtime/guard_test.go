@@ -14,6 +14,7 @@ import (
 	"github.com/tetratelabs/wazero/experimental"
 	"golang.org/x/sys/unix"
 
+	"searchd/internal/linear"
 	"searchd/internal/testkit/testenv"
 	w "searchd/internal/testkit/wasmtest"
 )
@@ -120,8 +121,8 @@ func bothWays(t testing.TB, module, text string) (guarded, unguarded func() *chu
 	must(err)
 	t.Cleanup(func() { must(original.close()) })
 	must(p.link(original))
-	without.memory.unmap()
-	without.memory, err = reserveMemory(p.Memory)
+	without.memory.Unmap()
+	without.memory, err = linear.Reserve(p.Memory)
 	must(err)
 	config := without.wasi.configure(wazero.NewModuleConfig().WithName("").WithStartFunctions())
 	without.module, err = original.runtime.InstantiateModule(experimental.WithMemoryAllocator(without.ctx, without.memory), original.module, config)

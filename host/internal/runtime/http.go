@@ -25,7 +25,7 @@ const (
 var hostHeaders = []string{"Host", "Connection", "Content-Length", "Transfer-Encoding", "Trailer", "Upgrade", "Proxy-Authorization"}
 
 // HTTPImports reach the hosts in a plugin's AllowHosts.
-var HTTPImports = []Import{
+var HTTPImports = waiting([]Import{
 	{"http_open", "iiiiiiI", "i", func(c *Call, stack []uint64) {
 		slot := FreeSlot(c, c.exchanges[:], "HTTP request")
 		request := c.request(c.Text("an HTTP method", maxMethod, stack[0], stack[1]),
@@ -83,6 +83,14 @@ var HTTPImports = []Import{
 	{"sleep", "i", "", func(c *Call, stack []uint64) {
 		sleep(time.Duration(uint32(stack[0]))*time.Millisecond, c.stopped)
 	}},
+})
+
+// waiting has all the time that the imports take count against a call's timeout.
+func waiting(imports []Import) []Import {
+	for i, f := range imports {
+		imports[i].fn = func(c *Call, stack []uint64) { c.timeout.wait(func() { f.fn(c, stack) }) }
+	}
+	return imports
 }
 
 // An exchange is one request and its reply. It lasts no longer than its call.

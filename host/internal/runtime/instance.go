@@ -11,7 +11,8 @@ import (
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
 
-	"searchd/host/internal/runtime/fuel"
+	"searchd/internal/fuel"
+	"searchd/internal/linear"
 )
 
 // ErrStopped is what an import panics with to unwind a guest that has been stopped.
@@ -21,7 +22,7 @@ var ErrStopped = errors.New("the guest was stopped")
 type instance struct {
 	plugin *Plugin
 	module api.Module
-	memory *memory
+	memory *linear.Memory
 	wasi   wasiEnvironment
 	// ctx lets an import find this instance. It is made once, to keep calls cheap.
 	ctx       context.Context
@@ -38,17 +39,24 @@ type instance struct {
 	// scope is that of its last call.
 	scope string
 
-	timeout  *time.Timer
+	timeout  *clock
 	stopOnce sync.Once
 	stopped  chan struct{}
 	// These are the guard's globals: see package fuel.
 	stopFlag, fuel, stack api.MutableGlobal
 }
 
+// tableEntrySize is the bytes that an entry of a table takes.
+const tableEntrySize = 8
+
+// stackAndTableLimit is the bytes that an instance may use for its call stack, and again
+// for its tables, since both lie outside its linear memory.
+func (p *Plugin) stackAndTableLimit() int64 { return p.Memory / 16 }
+
 // instantiate makes an instance and runs its initialisers. If one of those
 // fails, it returns the broken instance too, for the pool to discard.
 func (p *Plugin) instantiate(ctx context.Context, state any) (*instance, error) {
-	memory, err := reserveMemory(p.Memory)
+	memory, err := linear.Reserve(p.Memory)
 	if err != nil {
 		return nil, p.Failed("cannot reserve %s of memory: %v", FormatSize(p.Memory), err)
 	}
@@ -59,14 +67,13 @@ func (p *Plugin) instantiate(ctx context.Context, state any) (*instance, error) 
 	config := inst.wasi.configure(wazero.NewModuleConfig().WithName("").WithStartFunctions())
 	inst.module, err = p.program.runtime.InstantiateModule(experimental.WithMemoryAllocator(inst.ctx, memory), p.program.module, config)
 	if err != nil {
-		memory.unmap()
+		memory.Unmap()
 		return nil, p.Failed("it cannot start: %s", firstLine(err.Error()))
 	}
 	inst.stopFlag = inst.module.ExportedGlobal(fuel.Stop).(api.MutableGlobal)
 	inst.fuel = inst.module.ExportedGlobal(fuel.Fuel).(api.MutableGlobal)
 	inst.stack = inst.module.ExportedGlobal(fuel.Stack).(api.MutableGlobal)
-	inst.timeout = time.AfterFunc(p.Timeout, inst.stop)
-	inst.timeout.Stop()
+	inst.timeout = newClock(p.Timeout, inst.stop)
 	p.pool.add(inst)
 
 	for _, name := range []string{fuel.Start, initializeExport, initExport} {
@@ -99,19 +106,19 @@ func (inst *instance) invoke(ctx context.Context, c *Call) error {
 		return p.Failed("it does not export %s", entry)
 	}
 	c.ctx, c.plugin, c.memory = ctx, p, inst.memory
-	inst.call, inst.result[0], inst.memory.refused = c, 0, false
+	inst.call, inst.result[0], inst.memory.Refused = c, 0, false
 	inst.wasi.reseed()
 	inst.stack.Set(uint64(p.stackAndTableLimit()))
 	c.stopped, c.timeout = inst.stopped, inst.timeout
 	defer c.closeExchanges()
 
-	inst.timeout.Reset(p.Timeout)
+	inst.timeout.start()
 	unwatch := func() bool { return true }
 	if ctx.Done() != nil {
 		unwatch = context.AfterFunc(ctx, inst.stop)
 	}
 	trap := f.CallWithStack(inst.ctx, inst.result[:])
-	timedOut, cancelled := !inst.timeout.Stop(), !unwatch()
+	timedOut, cancelled := !inst.timeout.stop(), !unwatch()
 
 	// A stop that is on its way would hit the next call, so it counts as well.
 	inst.broken = inst.broken || trap != nil || timedOut || cancelled
@@ -137,7 +144,7 @@ func (inst *instance) invoke(ctx context.Context, c *Call) error {
 		return ErrClosed
 	case int32(inst.stack.Get()) < 0:
 		return p.Failed("stack overflow: its calls nest deeper than its limit of %s allows: raise plugins.%s.memory", FormatSize(p.stackAndTableLimit()), p.Name)
-	case inst.memory.refused:
+	case inst.memory.Refused:
 		return p.Failed("it needs more than its limit of %s of memory: raise plugins.%s.memory, or send less at once", FormatSize(p.Memory), p.Name)
 	case c.message != "":
 		return p.Failed("%s", c.message)
@@ -180,7 +187,7 @@ func (inst *instance) unwindIfStopped() {
 func (inst *instance) close() {
 	// Closing fails only for open files, and a guest has none.
 	_ = inst.module.Close(context.Background())
-	inst.memory.unmap()
+	inst.memory.Unmap()
 }
 
 func firstLine(s string) string {

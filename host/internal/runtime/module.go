@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"searchd/host/internal/builtin"
-	"searchd/host/internal/runtime/fuel"
+	"searchd/internal/fuel"
 )
 
 const (

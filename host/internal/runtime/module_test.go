@@ -3,7 +3,7 @@ package runtime
 import (
 	"testing"
 
-	"searchd/host/internal/runtime/fuel"
+	"searchd/internal/fuel"
 	w "searchd/internal/testkit/wasmtest"
 )
 

@@ -146,15 +146,15 @@ func (p *Plugin) Run(ctx context.Context, c *Call) (err error) {
 	if c.Entry == "" {
 		return nil
 	}
-	before := len(inst.memory.live)
+	before := len(inst.memory.Live)
 	err = inst.invoke(ctx, c)
-	p.pool.notePeak(len(inst.memory.live))
+	p.pool.notePeak(len(inst.memory.Live))
 	if err != nil && !inst.broken {
 		p.declined.Add(1)
 	}
 	// Linear memory never shrinks. What one huge input left behind would stay
 	// resident, and could fail a later call that fits a fresh instance.
-	if int64(len(inst.memory.live)-before) > p.Memory/4 {
+	if int64(len(inst.memory.Live)-before) > p.Memory/4 {
 		inst.broken = true
 	}
 	return err

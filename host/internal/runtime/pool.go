@@ -117,7 +117,7 @@ func (p *pool) discardExpired() {
 	defer p.mu.Unlock()
 	p.expiry = nil
 	for len(p.idle) > 0 {
-		if inst := p.idle[0]; len(p.idle) == 1 && len(inst.memory.live) <= inst.plugin.Kind.KeepWarm {
+		if inst := p.idle[0]; len(p.idle) == 1 && len(inst.memory.Live) <= inst.plugin.Kind.KeepWarm {
 			return
 		}
 		if left := idleLimit - time.Since(p.idle[0].idleSince); left > 0 {

@@ -58,7 +58,7 @@ func (s *wasiEnvironment) Write(p []byte) (int, error) {
 }
 
 func (s *wasiEnvironment) sleep(ns int64) {
-	sleep(time.Duration(ns), s.inst.stopped)
+	s.inst.timeout.wait(func() { sleep(time.Duration(ns), s.inst.stopped) })
 	s.slept += ns
 }
 

@@ -50,7 +50,7 @@ func TestEveryCallSeesTheSameClockAndRandomBytes(t *testing.T) {
 		if err := p.Run(t.Context(), &Call{Entry: "run"}); err != nil {
 			t.Fatal(err)
 		}
-		seen = append(seen, string(p.pool.idle[0].memory.live[:24]))
+		seen = append(seen, string(p.pool.idle[0].memory.Live[:24]))
 	}
 	const zeros = "\x00\x00\x00\x00\x00\x00\x00\x00"
 	if s := seen[0]; s != seen[1] || s[:8] == zeros || s[8:16] == zeros || s[16:] == zeros {

@@ -88,6 +88,8 @@ type Module struct {
 	Globals int
 	// Tables has the starting size of each table of functions.
 	Tables []int
+	// Tags is the number of kinds of exception, which have the first function's type.
+	Tags int
 	// Start, unless zero, is the number of the start function.
 	Start int
 }
@@ -126,7 +128,8 @@ func (m Module) Bytes() []byte {
 	}
 	return Do(Code("\x00asm\x01\x00\x00\x00"),
 		section(1, types...), section(2, imports...), section(3, functions...), section(4, tables...),
-		section(5, Do(Code{0}, number(max(1, m.Pages)))), section(6, globals...), section(7, exports...), start,
+		section(5, Do(Code{0}, number(max(1, m.Pages)))), section(13, slices.Repeat([]Code{{0, 0}}, m.Tags)...),
+		section(6, globals...), section(7, exports...), start,
 		section(10, bodies...), section(11, Do(Code{0}, Const(0), Code{0x0b}, sized(Code(m.Data)))))
 }
 

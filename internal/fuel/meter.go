@@ -10,6 +10,8 @@ const (
 	bodyBytesPerUnit = 1 << 10
 	// bulkShift charges a unit for every 64 bytes or elements that are filled or copied.
 	bulkShift = 6
+	// tryCost is for entering a try_table, at which wazero copies the whole call stack.
+	tryCost = 1 << 10
 )
 
 // The added globals, counted from the end of the module's own.
@@ -19,7 +21,14 @@ const (
 	stackGlobal
 	// lengthGlobal holds a bulk operation's length while it is charged.
 	lengthGlobal
+	workGlobal
 	addedGlobals
+)
+
+// addedDeclarations declares them all as mutable. The last starts at the largest i64.
+var addedDeclarations = slices.Concat(
+	slices.Repeat([]byte{i32, 1, opI32Const, 0, opEnd}, workGlobal),
+	[]byte{i64, 1, opI64Const}, slices.Repeat([]byte{0xff}, 9), []byte{0, opEnd},
 )
 
 // A meter inserts the charges into one module's code.
@@ -33,9 +42,12 @@ type meter struct {
 
 func newMeter(of *module) *meter {
 	m := &meter{module: of}
+	work := m.global(opGlobalGet, workGlobal)
+	spent := slices.Concat(constant(refillAmount), m.global(opGlobalGet, fuelGlobal), []byte{opI32Sub, opI64ExtendI32U})
 	m.refuel = slices.Concat(
 		constant(0), []byte{opMemoryGrow, 0, opDrop},
-		m.global(opGlobalGet, stopGlobal), []byte{opIf, emptyBlock, opUnreachable, opEnd},
+		work, spent, []byte{opI64Sub}, m.global(opGlobalSet, workGlobal),
+		work, []byte{opI64Const, 0, opI64LtS}, m.global(opGlobalGet, stopGlobal), []byte{opI32Or, opIf, emptyBlock, opUnreachable, opEnd},
 		constant(refillAmount), m.global(opGlobalSet, fuelGlobal),
 	)
 	length := m.global(opGlobalGet, lengthGlobal)
@@ -113,6 +125,14 @@ func (m *meter) function(f function, out []byte) (head, code []byte) {
 		case opCallIndirect:
 			r.immediates(op)
 			before, calls = passRoom, true
+		case opThrow, opTryTable:
+			if !m.exceptions {
+				refuseInstruction(op)
+			}
+			r.exceptionImmediates(op)
+			if op == opTryTable {
+				before = m.charge(constant(tryCost))
+			}
 		default:
 			r.immediates(op)
 			if op == opMisc && isBulk(from[1]) {

@@ -54,7 +54,7 @@ func (j *jumps) shorten(instruction, rest []byte) []byte {
 			j.opening = readDispatch(reader{rest})
 		}
 		j.nest, j.owners = append(j.nest, j.opening), append(j.owners, nil)
-	case opBlock, opIf:
+	case opBlock, opIf, opTryTable:
 		j.nest, j.owners = append(j.nest, nil), append(j.owners, j.opening)
 	case opEnd:
 		if last := len(j.nest) - 1; last >= 0 {

@@ -7,34 +7,42 @@ import (
 )
 
 const (
-	opUnreachable  = 0x00
-	opBlock        = 0x02
-	opLoop         = 0x03
-	opIf           = 0x04
-	opEnd          = 0x0b
-	opBr           = 0x0c
-	opBrIf         = 0x0d
-	opBrTable      = 0x0e
-	opCall         = 0x10
-	opCallIndirect = 0x11
-	opDrop         = 0x1a
-	opLocalGet     = 0x20
-	opLocalSet     = 0x21
-	opLocalTee     = 0x22
-	opGlobalGet    = 0x23
-	opGlobalSet    = 0x24
-	opMemoryGrow   = 0x40
-	opI32Const     = 0x41
-	opI32Eqz       = 0x45
-	opI32LtS       = 0x48
-	opI32LtU       = 0x49
-	opI32Sub       = 0x6b
-	opI32ShrU      = 0x76
-	opMisc         = 0xfc
-	opVector       = 0xfd
+	opUnreachable   = 0x00
+	opBlock         = 0x02
+	opLoop          = 0x03
+	opIf            = 0x04
+	opThrow         = 0x08
+	opEnd           = 0x0b
+	opBr            = 0x0c
+	opBrIf          = 0x0d
+	opBrTable       = 0x0e
+	opCall          = 0x10
+	opCallIndirect  = 0x11
+	opDrop          = 0x1a
+	opTryTable      = 0x1f
+	opLocalGet      = 0x20
+	opLocalSet      = 0x21
+	opLocalTee      = 0x22
+	opGlobalGet     = 0x23
+	opGlobalSet     = 0x24
+	opMemoryGrow    = 0x40
+	opI32Const      = 0x41
+	opI64Const      = 0x42
+	opI32Eqz        = 0x45
+	opI32LtS        = 0x48
+	opI32LtU        = 0x49
+	opI64LtS        = 0x53
+	opI32Sub        = 0x6b
+	opI32Or         = 0x72
+	opI32ShrU       = 0x76
+	opI64Sub        = 0x7d
+	opI64ExtendI32U = 0xad
+	opMisc          = 0xfc
+	opVector        = 0xfd
 
 	emptyBlock = 0x40
 	i32        = 0x7f
+	i64        = 0x7e
 )
 
 // A refusal is panicked by whatever finds the module wrong, and Rewrite returns it.
@@ -143,7 +151,7 @@ func (r *reader) otherImmediates(op byte) {
 			refuse("a select has more than one type")
 		}
 		r.valueType()
-	case opI32Const, 0x42: // and i64.const
+	case opI32Const, opI64Const:
 		r.skipSigned()
 	case 0x43: // f32.const
 		r.take(4)
@@ -156,7 +164,28 @@ func (r *reader) otherImmediates(op byte) {
 	case opVector:
 		r.vectorImmediates()
 	default:
-		refuse("it uses the instruction %#x, which is not part of WebAssembly 2.0", op)
+		refuseInstruction(op)
+	}
+}
+
+func refuseInstruction(op byte) {
+	refuse("it uses the instruction %#x, which is not part of WebAssembly 2.0", op)
+}
+
+// exceptionImmediates skips what follows a throw or a try_table.
+func (r *reader) exceptionImmediates(op byte) {
+	if op == opThrow {
+		r.u32()
+		return
+	}
+	r.blockType()
+	for range r.u32() {
+		// The kinds of clause below this one name a tag before their label.
+		const catchAll = 2
+		if r.byte() < catchAll {
+			r.u32()
+		}
+		r.u32()
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
 
 	w "searchd/internal/testkit/wasmtest"
 )
@@ -239,6 +240,8 @@ func TestWhatCouldEscapeTheMeterIsRefused(t *testing.T) {
 		"global 0, and has only 0": []byte(memory + "\x07\x05\x01\x01g\x03\x00"),
 		"local 0, and has only 0":  with(opI32Const, 0, opLocalSet, 0),
 		"instruction 0x12":         with(0x12, 0), // return_call
+		"instruction 0x1f":         with(opTryTable, emptyBlock, 0, opEnd),
+		"section 13":               w.Module{Tags: 1}.Bytes(),
 		"instruction 0xfe":         with(0xfe, 1, 2, 0),
 		"vector instruction":       with(opVector, 0xae, opLoop),
 		"type 0x63":                with(opLoop, 0x63, 0, opEnd),
@@ -252,6 +255,36 @@ func TestWhatCouldEscapeTheMeterIsRefused(t *testing.T) {
 	} {
 		if _, err := Rewrite(wasm, 100); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestAGuestTrapsOnceItsWorkIsDone(t *testing.T) {
+	const steps, fill = 10 * refillAmount, 16 << 20
+	count := w.Do(w.Const(0, 0), w.Load, w.Const(1), w.Add, w.Store)
+	// One clause catches all, and branches to the loop's header.
+	throwing := w.Do(w.Code{opLoop, emptyBlock, opTryTable, emptyBlock, 1, 2, 0}, count, w.Code{opThrow, 0, opEnd, opEnd})
+	for name, c := range map[string]struct {
+		body  w.Code
+		turns uint32
+	}{
+		"loop":                     {w.Forever(count), steps},
+		"bulk of more than a tank": {w.Forever(count, w.Const(8, 0, fill), w.MemoryFill), steps/(fill>>bulkShift) + 1},
+		"throwing":                 {throwing, steps / tryCost},
+	} {
+		wasm := w.Module{Pages: 300, Tags: 1, Funcs: []w.Func{{Name: "run", Body: c.body}}}.Bytes()
+		guarded, err := RewriteWithExceptions(wasm, 100)
+		if err != nil {
+			t.Fatal(err)
+		}
+		config := wazero.NewRuntimeConfig().WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling)
+		m := instantiate(t, newRuntime(t, config), guarded)
+		work := m.ExportedGlobal(Work).(api.MutableGlobal)
+		work.Set(steps)
+		_, err = m.ExportedFunction("run").Call(t.Context())
+		turns, _ := m.Memory().ReadUint32Le(0)
+		if err == nil || int64(work.Get()) >= 0 || turns > c.turns || turns < c.turns/2 {
+			t.Errorf("%s: %d turns, want about %d; error %v", name, turns, c.turns, err)
 		}
 	}
 }

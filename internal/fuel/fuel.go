@@ -1,5 +1,5 @@
 // Package fuel rewrites a WebAssembly module so that it can be interrupted, and
-// so that its call stack and tables are bounded.
+// so that its work, call stack and tables are bounded.
 //
 // Go cannot preempt compiled guest code, so a guest in an endless loop would
 // freeze the process at the next garbage collection. wazero's own remedy leaves
@@ -10,7 +10,8 @@
 //	fuel -= cost
 //	if fuel < 0 {
 //		memory.grow 0    // wazero runs this in Go, where the scheduler can act
-//		if stop != 0 { unreachable }
+//		work -= refillAmount - fuel
+//		if work < 0 || stop != 0 { unreachable }
 //		fuel = refillAmount
 //	}
 //
@@ -31,7 +32,7 @@
 //     which the rewrite could make an invalid module harmful, so Rewrite checks it
 //     even though Validate does.
 //  3. An instruction that this package does not know is refused, never skipped.
-//     It knows those of WebAssembly 2.0.
+//     It knows those of WebAssembly 2.0, and on request those for exceptions.
 //  4. Instantiating runs no code: a start function becomes the export Start.
 package fuel
 
@@ -40,7 +41,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/tetratelabs/wazero"
 )
@@ -55,6 +55,9 @@ const (
 	// Stack is a mutable i32, which the host must set before each call to the
 	// bytes that its frames may take. It is negative after a trap for want of them.
 	Stack = "searchd.stack"
+	// Work is a mutable i64: the steps that the guest may still take, counted whenever its
+	// fuel runs out. It starts at the largest value, and is negative after a trap for want of them.
+	Work = "searchd.work"
 	// Start is the module's start function, if it had one. The host must call it first.
 	Start = "searchd.start"
 )
@@ -65,7 +68,7 @@ var ErrTables = errors.New("its tables are too large")
 // Validate checks a module as its author wrote it, in memory that is
 // proportional to its size. It ignores custom sections.
 func Validate(wasm []byte) error {
-	if err := withModule(wasm, func(m *module) { wasm = m.encode() }); err != nil {
+	if err := withModule(wasm, false, func(m *module) { wasm = m.encode() }); err != nil {
 		return err
 	}
 	// wazero has no validator of its own, and its interpreter adds the least work.
@@ -80,14 +83,25 @@ func Validate(wasm []byte) error {
 // Rewrite returns the guarded form of a module that has a memory of its own and
 // imports only functions. Its tables can together hold at most tableEntries. It
 // drops custom sections, whose offsets would be wrong.
-func Rewrite(wasm []byte, tableEntries uint32) (guarded []byte, err error) {
-	err = withModule(wasm, func(m *module) {
+func Rewrite(wasm []byte, tableEntries uint32) ([]byte, error) {
+	return guard(wasm, tableEntries, false)
+}
+
+// RewriteWithExceptions is Rewrite for a module that may throw and catch. A catch is a
+// branch, so one that goes backwards meets the charge at its loop's header.
+func RewriteWithExceptions(wasm []byte, tableEntries uint32) ([]byte, error) {
+	return guard(wasm, tableEntries, true)
+}
+
+func guard(wasm []byte, tableEntries uint32, exceptions bool) (guarded []byte, err error) {
+	err = withModule(wasm, exceptions, func(m *module) {
 		m.boundTables(tableEntries)
 		m.sections[codeSection] = newMeter(m).code()
-		m.extend(globalSection, addedGlobals, slices.Repeat([]byte{i32, 1 /* mutable */, opI32Const, 0, opEnd}, addedGlobals))
+		m.extend(globalSection, addedGlobals, addedDeclarations)
 		m.addExport(Fuel, globalKind, m.globals+fuelGlobal)
 		m.addExport(Stop, globalKind, m.globals+stopGlobal)
 		m.addExport(Stack, globalKind, m.globals+stackGlobal)
+		m.addExport(Work, globalKind, m.globals+workGlobal)
 		if start, ok := m.sections[startSection]; ok {
 			r := reader{start}
 			m.addExport(Start, functionKind, r.u32())

@@ -22,10 +22,11 @@ const (
 	elementSection  = 9
 	codeSection     = 10
 	dataSection     = 11
+	tagSection      = 13
 )
 
-// sectionOrder is not that of the ids: the data count comes before the code.
-var sectionOrder = []byte{1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 10, 11}
+// sectionOrder is not that of the ids: tags come before the globals, and the data count before the code.
+var sectionOrder = []byte{1, 2, 3, 4, 5, 13, 6, 7, 8, 9, 12, 10, 11}
 
 const (
 	functionKind = 0
@@ -50,6 +51,8 @@ type module struct {
 	imports, globals uint32
 	tables           []table
 	functions        []function
+	// exceptions allows tags, throw and try_table.
+	exceptions bool
 }
 
 type table struct {
@@ -67,11 +70,11 @@ type function struct {
 }
 
 // withModule parses wasm for use, and returns the refusal of either.
-func withModule(wasm []byte, use func(*module)) error {
+func withModule(wasm []byte, exceptions bool, use func(*module)) error {
 	if !bytes.HasPrefix(wasm, []byte(header)) {
 		return errors.New("it is not a core WebAssembly module in binary form")
 	}
-	return catchRefusal(func() { use(parse(&reader{wasm[len(header):]})) })
+	return catchRefusal(func() { use(parse(&reader{wasm[len(header):]}, exceptions)) })
 }
 
 // ExportNames lists a module's exports, as far as they can be read. What is wrong
@@ -105,15 +108,15 @@ func catchRefusal(read func()) (err error) {
 	return nil
 }
 
-func parse(r *reader) *module {
-	m := &module{sections: map[byte][]byte{}}
+func parse(r *reader, exceptions bool) *module {
+	m := &module{sections: map[byte][]byte{}, exceptions: exceptions}
 	for last := -1; len(r.rest) > 0; {
 		id, content := r.byte(), r.sized()
 		if id == customSection {
 			continue
 		}
 		place := slices.Index(sectionOrder, id)
-		if place <= last {
+		if place <= last || id == tagSection && !exceptions {
 			refuse("its section %d is repeated, out of order, or not part of WebAssembly 2.0", id)
 		}
 		m.sections[id], last = content, place
@@ -177,7 +180,7 @@ func atMost(count, limit uint32, what string) uint32 {
 
 func (m *module) export(r *reader) {
 	name, kind, index := string(r.sized()), r.byte(), r.u32()
-	if name == Stop || name == Fuel || name == Stack || name == Start {
+	if name == Stop || name == Fuel || name == Stack || name == Work || name == Start {
 		refuse("it exports the reserved name %s", name)
 	}
 	if kind == globalKind {
