@@ -45,7 +45,7 @@ func (c *evalCommand) Run(s *session) error {
 	if s.URL != "" && s.Scope == "" {
 		return usageError{errors.New("eval leaves the collection on the server, so --url needs a --scope for it")}
 	}
-	collection, err := eval.Open(c.Dir)
+	collection, err := eval.Open(s.ctx, c.Dir)
 	if err != nil {
 		return usageError{err}
 	}
@@ -98,7 +98,7 @@ func (c *evalCommand) runOnRefs(s *session) error {
 	case c.Against == ref:
 		return usageError{errors.New("--ref and --against name the same ref; give two, as in --ref exp --against main")}
 	}
-	collection, err := eval.OpenQueries(cmp.Or(c.Dir, "."))
+	collection, err := eval.OpenQueries(s.ctx, cmp.Or(c.Dir, "."))
 	if err != nil {
 		return usageError{err}
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -85,14 +86,14 @@ func (m moduleFlags) resolve(s *session) (map[string]host.Plugin, host.Info, err
 }
 
 // readSamples reads a file as index does: whole, or as the first few of its records.
-func readSamples(path string) (samples []plugincheck.Sample, err error) {
+func readSamples(ctx context.Context, path string) (samples []plugincheck.Sample, err error) {
 	const maxRecords = 100
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, usageError{err}
 	}
 	defer file.Close()
-	for source, err := range (files.File{Name: path, ID: filepath.ToSlash(path), Content: file}).Sources() {
+	for source, err := range (files.File{Name: path, ID: filepath.ToSlash(path), Content: file}).Sources(ctx) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
@@ -134,7 +135,7 @@ func (c *pluginCheckCommand) Run(s *session) error {
 	}
 	subject := plugincheck.Subject{Name: c.Module, Kind: info.Kind, Open: func() (*host.Host, error) { return s.newHost(declared) }}
 	for _, path := range c.Files {
-		samples, err := readSamples(path)
+		samples, err := readSamples(s.ctx, path)
 		if err != nil {
 			return err
 		}
@@ -207,7 +208,7 @@ func (c *pluginRunCommand) Run(s *session) (err error) {
 	if info.Kind != "" && info.Kind != "chunker" {
 		return usageError{fmt.Errorf("%s is of the kind %s, and only a chunker cuts a file; try searchd plugin check", c.Module, info.Kind)}
 	}
-	samples, err := readSamples(c.File)
+	samples, err := readSamples(s.ctx, c.File)
 	if err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ func (c *tuneCommand) Validate() error {
 func (c *tuneCommand) Run(s *session) (err error) {
 	var queries []tune.Query
 	if c.Queries != "" {
-		if queries, err = tune.ReadQueries(c.Queries); err != nil {
+		if queries, err = tune.ReadQueries(s.ctx, c.Queries); err != nil {
 			return usageError{fmt.Errorf("--queries: %w", err)}
 		}
 	}

@@ -1,12 +1,10 @@
 package pdf
 
 import (
+	"encoding/binary"
 	"strings"
 	"unicode"
-
-	"github.com/klippa-app/go-pdfium"
-	"github.com/klippa-app/go-pdfium/references"
-	"github.com/klippa-app/go-pdfium/requests"
+	"unicode/utf16"
 )
 
 // The outline is a graph that may have cycles, so its walk is bounded.
@@ -31,101 +29,114 @@ func clean(text string) string {
 }
 
 type extraction struct {
-	pdfium.Pdfium
-	file      references.FPDF_DOCUMENT
+	*guest
+	// file is PDFium's handle of the document. Its other handles are addresses too, and 0 is none.
+	file      int
 	doc       Document
 	bookmarks int
 	// room is the bytes of text that may still be taken.
 	room int
 }
 
-func extract(instance pdfium.Pdfium, data []byte, maxText int) (Document, error) {
-	opened, err := instance.OpenDocument(&requests.OpenDocument{File: &data})
-	if err != nil {
-		return Document{}, err
+// extract leaves any failure in the guest.
+func extract(g *guest, data []byte, maxText int) Document {
+	x := extraction{guest: g, room: maxText}
+	x.open(data)
+	pages := x.call("FPDF_GetPageCount", x.file)
+	if pages > maxPages {
+		x.fail(errPages)
 	}
-	x := extraction{Pdfium: instance, file: opened.Document, room: maxText}
-	count, err := x.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: x.file})
-	if err != nil {
-		return Document{}, err
-	}
-	if count.PageCount > maxPages {
-		return Document{}, errPages
-	}
-	for i := range count.PageCount {
-		text, err := x.pageText(i)
-		if err != nil {
-			return Document{}, err
-		}
-		x.room -= len(text)
+	for i := 0; i < pages && x.err == nil; i++ {
+		text := x.pageText(i)
 		if x.room < 0 {
-			return Document{}, ErrTooLong
+			x.fail(ErrTooLong)
 		}
-		x.doc.Pages = append(x.doc.Pages, Page{Text: clean(text)})
+		x.doc.Pages = append(x.doc.Pages, Page{Text: text})
 	}
+	if x.err != nil {
+		return Document{}
+	}
+	x.doc.Title = x.property("FPDF_GetMetaText", x.file, x.put([]byte("Title\x00")))
+	x.walk(0, 1)
 	// The text is worth having without a title or an outline.
-	if title, err := x.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: x.file, Tag: "Title"}); err == nil {
-		x.doc.Title = clean(title.Value)
-	}
-	x.walk(nil, 1)
-	return x.doc, nil
+	x.err = nil
+	return x.doc
 }
 
-// pageText takes the text in one call, where the library's helper makes one a character.
-func (x *extraction) pageText(index int) (string, error) {
-	page, err := x.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: requests.Page{ByIndex: &requests.PageByIndex{Document: x.file, Index: index}}})
-	if err != nil {
-		return "", err
+func (x *extraction) open(data []byte) {
+	const needsPassword, unknownSecurity = 4, 5
+	x.file = x.call("FPDF_LoadMemDocument", x.put(data), len(data), 0)
+	if x.file != 0 {
+		return
 	}
-	chars, err := x.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: page.TextPage})
-	if err != nil {
-		return "", err
+	if code := x.call("FPDF_GetLastError"); code == needsPassword || code == unknownSecurity {
+		x.fail(ErrEncrypted)
 	}
-	text := ""
-	if chars.Count > 0 {
-		got, err := x.FPDFText_GetText(&requests.FPDFText_GetText{TextPage: page.TextPage, Count: chars.Count})
-		if err != nil {
-			return "", err
-		}
-		text = got.Text
+	x.fail(errDamaged)
+}
+
+func (x *extraction) pageText(index int) string {
+	page := x.call("FPDF_LoadPage", x.file, index)
+	if page == 0 {
+		x.fail(errDamaged)
 	}
-	_, err = x.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: page.TextPage})
-	return text, err
+	defer x.call("FPDF_ClosePage", page)
+	textPage := x.call("FPDFText_LoadPage", page)
+	defer x.call("FPDFText_ClosePage", textPage)
+	chars := x.call("FPDFText_CountChars", textPage)
+	if chars <= 0 {
+		return ""
+	}
+	return x.takeText(chars+1, func(buffer int) int { return x.call("FPDFText_GetText", textPage, 0, chars, buffer) })
+}
+
+// property returns the text of a function whose last arguments are a buffer and its size, and
+// which returns the size that it needs.
+func (x *extraction) property(function string, args ...int) string {
+	size := x.call(function, append(args, 0, 0)...)
+	return x.takeText(size/2, func(buffer int) int { return x.call(function, append(args, buffer, size)...) / 2 })
+}
+
+// takeText has fill write at most so many units of UTF-16, with a NUL at their end, and say how
+// many it wrote. It charges the text to the room, and leaves in the guest what cannot fit.
+func (x *extraction) takeText(units int, fill func(buffer int) int) string {
+	if units-1 > x.room {
+		x.room = -1
+		return ""
+	}
+	buffer, view := x.allocate(2 * units)
+	defer x.call("free", buffer)
+	encoded := make([]uint16, max(min(fill(buffer), len(view)/2)-1, 0))
+	for i := range encoded {
+		encoded[i] = binary.LittleEndian.Uint16(view[2*i:])
+	}
+	text := string(utf16.Decode(encoded))
+	x.room -= len(text)
+	return clean(text)
 }
 
 // walk gives the pages the bookmarks under parent.
-func (x *extraction) walk(parent *references.FPDF_BOOKMARK, level int) {
-	first, err := x.FPDFBookmark_GetFirstChild(&requests.FPDFBookmark_GetFirstChild{Document: x.file, Bookmark: parent})
-	if err != nil {
-		return
-	}
-	for mark := first.Bookmark; mark != nil && x.bookmarks < maxBookmarks && x.room > 0; {
+func (x *extraction) walk(parent, level int) {
+	mark := x.call("FPDFBookmark_GetFirstChild", x.file, parent)
+	for mark != 0 && x.bookmarks < maxBookmarks && x.room > 0 {
 		x.bookmarks++
-		x.place(*mark, level)
+		x.place(mark, level)
 		if level < maxLevel {
 			x.walk(mark, level+1)
 		}
-		next, err := x.FPDFBookmark_GetNextSibling(&requests.FPDFBookmark_GetNextSibling{Document: x.file, Bookmark: *mark})
-		if err != nil {
-			return
-		}
-		mark = next.Bookmark
+		mark = x.call("FPDFBookmark_GetNextSibling", x.file, mark)
 	}
 }
 
-func (x *extraction) place(mark references.FPDF_BOOKMARK, level int) {
-	title, err := x.FPDFBookmark_GetTitle(&requests.FPDFBookmark_GetTitle{Bookmark: mark})
-	if err != nil {
+func (x *extraction) place(mark, level int) {
+	title := x.property("FPDFBookmark_GetTitle", mark)
+	dest := x.call("FPDFBookmark_GetDest", x.file, mark)
+	if dest == 0 {
 		return
 	}
-	x.room -= len(title.Title)
-	dest, err := x.FPDFBookmark_GetDest(&requests.FPDFBookmark_GetDest{Document: x.file, Bookmark: mark})
-	if err != nil || dest.Dest == nil {
-		return
-	}
-	index, err := x.FPDFDest_GetDestPageIndex(&requests.FPDFDest_GetDestPageIndex{Document: x.file, Dest: *dest.Dest})
-	if err == nil && index.Index >= 0 && index.Index < len(x.doc.Pages) {
-		page := &x.doc.Pages[index.Index]
-		page.Bookmarks = append(page.Bookmarks, Bookmark{level, clean(title.Title)})
+	index := x.call("FPDFDest_GetDestPageIndex", x.file, dest)
+	if x.err == nil && index >= 0 && index < len(x.doc.Pages) {
+		page := &x.doc.Pages[index]
+		page.Bookmarks = append(page.Bookmarks, Bookmark{level, title})
 	}
 }

@@ -1,42 +1,44 @@
-// Package pdf extracts the text of a PDF with PDFium, compiled to WebAssembly.
-// Each document gets a fresh instance that sees no files and is bounded in time
-// and memory. Nothing is compiled until the first one is read.
+// Package pdf extracts the text of a PDF with PDFium, compiled to WebAssembly. Nothing is
+// compiled until the first one is read.
+//
+// What always holds: each document gets a fresh instance that sees no files. Its limits count
+// steps and bytes, never time, so a file's fate is the same however busy the machine is. All
+// the instances together have at most maxMemory and smallMemory.
 package pdf
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"sync"
-	"sync/atomic"
-	"time"
-
-	"github.com/klippa-app/go-pdfium"
-	pdfiumerrors "github.com/klippa-app/go-pdfium/errors"
-	"github.com/klippa-app/go-pdfium/webassembly"
-	"github.com/tetratelabs/wazero"
-	"github.com/tetratelabs/wazero/api"
-	"github.com/tetratelabs/wazero/experimental"
-
-	"searchd/internal/codecache"
 )
 
-// The limits on reading one document, and how many are read at once.
+// The limits on reading one document.
 const (
-	maxTime    = 2 * time.Minute
-	maxMemory  = 512 << 20
-	maxPages   = 20_000
-	maxReaders = 2
+	// maxSteps counts those of package fuel. A dense page takes about half a million.
+	maxSteps  = 20e9
+	maxMemory = 512 << 20
+	maxStack  = 8 << 20
+	maxPages  = 20_000
+	// smallMemory is the most that a document may have beside one that has more.
+	smallMemory = 64 << 20
 )
+
+// turns bounds the documents that are read at once.
+var turns = make(chan struct{}, 2)
 
 // The errors that a caller may tell apart.
 var (
 	ErrEncrypted = errors.New("it is an encrypted PDF; save a copy without the password")
 	ErrTooLong   = errors.New("it has too much text")
-	errTooSlow   = fmt.Errorf("reading it took over %v, the limit for one PDF; split it", maxTime)
-	errPages     = fmt.Errorf("it has over %d pages, the limit for one PDF; split it", maxPages)
-	errDamaged   = fmt.Errorf("it is damaged, is not a PDF, or needs over %d MiB to read; export it again", maxMemory>>20)
+	// ErrUnavailable is no fault of the file's, so a later try may succeed.
+	ErrUnavailable = errors.New("the reader of PDFs cannot start")
+)
+
+var (
+	errSteps   = fmt.Errorf("reading it takes over %d billion steps, the limit of work for one PDF; split it", int(maxSteps/1e9))
+	errMemory  = fmt.Errorf("reading it takes over %d MiB of memory, the limit for one PDF; split it", maxMemory>>20)
+	errPages   = fmt.Errorf("it has over %d pages, the limit for one PDF; split it", maxPages)
+	errDamaged = errors.New("it is damaged, or is not a PDF; export it again")
 )
 
 // A Document is what a PDF says.
@@ -57,65 +59,41 @@ type Bookmark struct {
 	Title string
 }
 
-var cacheDir atomic.Pointer[string]
-
-// CacheIn names the folder that keeps PDFium's compiled code between runs. The
-// code is shared by the process, so only a call before the first Read counts.
-func CacheIn(dir string) { cacheDir.Store(&dir) }
-
-var readers = sync.OnceValues(func() (pool pdfium.Pool, err error) {
-	if dir := cacheDir.Load(); dir != nil && *dir != "" {
-		// A cache that fails costs only time.
-		_ = codecache.Use(*dir, []byte("pdfium"), func(cache wazero.CompilationCache) error {
-			pool, err = compile(cache)
-			return err
-		})
-		if pool != nil {
-			return pool, nil
-		}
+// Read stops with ErrTooLong once the text passes maxText bytes, and with ctx's cause as
+// soon as that ends.
+func Read(ctx context.Context, data []byte, maxText int) (Document, error) {
+	doc, err := read(ctx, data, maxText, maxSteps)
+	if ctx.Err() != nil {
+		return Document{}, context.Cause(ctx)
 	}
-	return compile(nil)
-})
-
-func compile(cache wazero.CompilationCache) (pdfium.Pool, error) {
-	const pageSize = 64 << 10
-	return webassembly.Init(webassembly.Config{
-		Context: experimental.WithCompilationWorkers(context.Background(), 4),
-		MaxIdle: maxReaders, MaxTotal: maxReaders,
-		// Left nil, this would mount the whole file system.
-		FSConfig: wazero.NewFSConfig(),
-		Stdout:   io.Discard, Stderr: io.Discard,
-		RuntimeConfig: wazero.NewRuntimeConfig().
-			WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
-			WithMemoryLimitPages(maxMemory / pageSize).WithCloseOnContextDone(true).WithCompilationCache(cache),
-	})
+	return doc, err
 }
 
-// Read stops with ErrTooLong once the text passes maxText bytes.
-func Read(ctx context.Context, data []byte, maxText int) (Document, error) {
-	pool, err := readers()
+func read(ctx context.Context, data []byte, maxText int, steps int64) (Document, error) {
+	p, err := load(ctx)
 	if err != nil {
-		return Document{}, fmt.Errorf("PDFium did not start: %w", err)
+		return Document{}, fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
-	instance, err := pool.GetInstanceWithContext(ctx)
+	select {
+	case turns <- struct{}{}:
+		defer func() { <-turns }()
+	case <-ctx.Done():
+		return Document{}, ctx.Err()
+	}
+	g, err := p.newGuest(ctx, steps)
 	if err != nil {
-		return Document{}, fmt.Errorf("PDFium did not start: %w", err)
+		return Document{}, fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, maxTime, errTooSlow)
-	defer cancel()
-	// Killing frees everything without running the guest, which may be stuck.
-	kill := sync.OnceFunc(func() { _ = instance.Kill() })
-	defer kill()
-	context.AfterFunc(ctx, kill)
+	defer g.close()
 
-	doc, err := extract(instance, data, maxText)
+	doc := extract(g, data, maxText)
 	switch {
-	case ctx.Err() != nil:
-		return Document{}, context.Cause(ctx)
-	case err == nil, errors.Is(err, ErrTooLong), errors.Is(err, errPages):
-		return doc, err
-	case errors.Is(err, pdfiumerrors.ErrPassword), errors.Is(err, pdfiumerrors.ErrSecurity):
-		return Document{}, ErrEncrypted
+	case g.err == nil, errors.Is(g.err, ErrTooLong), errors.Is(g.err, errPages), errors.Is(g.err, ErrEncrypted):
+		return doc, g.err
+	case g.stepsLeft() < 0:
+		return Document{}, errSteps
+	case g.memory.Refused:
+		return Document{}, errMemory
 	}
 	return Document{}, errDamaged
 }

@@ -53,7 +53,7 @@ func unpack(r io.Reader) (io.Reader, error) {
 	return gzipReader{unpacked}, nil
 }
 
-var gzipMagic = []byte{0x1f, 0x8b}
+var gzipMagic, pdfMagic = []byte{0x1f, 0x8b}, []byte("%PDF-")
 
 type gzipReader struct{ io.Reader }
 
@@ -80,7 +80,7 @@ func asNarrowText(r io.Reader) (io.Reader, error) {
 			return nil, err
 		}
 	}
-	if bytes.HasPrefix(head, []byte("%PDF-")) {
+	if bytes.HasPrefix(head, pdfMagic) {
 		return nil, errPDF
 	}
 	controls := 0

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -21,6 +22,12 @@ const (
 	maxXMLFile = 256 << 20
 	// maxXMLDepth bounds the XML decoder's stack.
 	maxXMLDepth = 1000
+	// maxDocxItems bounds the files of the archive, and the styles, which are all kept in memory.
+	maxDocxItems = 50_000
+	// maxStyleID is the longest that is kept. Word's own are no longer.
+	maxStyleID = 253
+	// zipEntry starts each file's entry in an archive's directory.
+	zipEntry = "PK\x01\x02"
 	// compoundFile starts the container of an encrypted docx, and of an old .doc.
 	compoundFile = "\xd0\xcf\x11\xe0"
 	// titleLevel marks the style of the document's title. Headings are 1 to 9.
@@ -31,19 +38,23 @@ var (
 	errDocxEncrypted = errors.New("it is an encrypted Word file, or an old .doc; save it as .docx without a password")
 	errDocxDamaged   = errors.New("it is damaged, or is not a docx; save it again from Word")
 	errDocxExpands   = fmt.Errorf("it expands past %d MiB, the limit for a docx; split it", maxXMLFile>>20)
+	errDocxFiles     = fmt.Errorf("it holds over %d files, the limit for a docx; split it", maxDocxItems)
 	errDocxNoText    = errors.New("it is a docx with no text; if it holds scans, run them through OCR first")
 )
 
 // A docx is one that is being read.
 type docx struct {
+	ctx     context.Context
 	archive *zip.Reader
 	// levels holds the heading level of styles, by id.
 	levels map[string]int
 	title  string
 	out    extracted
+	// text is that of the paragraph or row being read.
+	text []byte
 }
 
-func readDocx(r io.Reader) (Document, error) {
+func readDocx(ctx context.Context, r io.Reader) (Document, error) {
 	data, err := ReadAtMost(r, maxPackage, errPackageTooLarge)
 	if err != nil {
 		return Document{}, err
@@ -51,7 +62,11 @@ func readDocx(r io.Reader) (Document, error) {
 	if bytes.HasPrefix(data, []byte(compoundFile)) {
 		return Document{}, errDocxEncrypted
 	}
-	d := docx{levels: map[string]int{}}
+	// Package zip reads entries while it finds them, however few the archive states.
+	if bytes.Count(data, []byte(zipEntry)) > maxDocxItems {
+		return Document{}, errDocxFiles
+	}
+	d := docx{ctx: ctx, levels: map[string]int{}}
 	if d.archive, err = zip.NewReader(bytes.NewReader(data), int64(len(data))); err != nil {
 		return Document{}, errDocxDamaged
 	}
@@ -103,28 +118,34 @@ func (d *docx) scan(file string, visit visitor) error {
 		return errDocxExpands
 	}
 	// The decoder holds a token whole, however long.
-	oneToken := &io.LimitedReader{R: f}
+	oneToken := &io.LimitedReader{R: &tagGuard{Reader: cancellable{d.ctx, f}}}
 	decoder := xml.NewDecoder(oneToken)
+	// It holds the tags of the open elements too. For each, open has the bytes of those so far.
+	open := []int64{0}
 	// skipTo is the depth of the element being skipped, or 0.
-	for depth, skipTo := 0, 0; d.out.Len() <= MaxDocument; {
-		oneToken.N = MaxDocument + 1
+	for skipTo := 0; d.out.Len()+len(d.text) <= MaxDocument; {
+		depth, start := len(open)-1, decoder.InputOffset()
+		oneToken.N = MaxDocument + 1 - open[depth]
 		token, err := decoder.Token()
-		if oneToken.N == 0 {
-			break
-		} else if err == io.EOF {
+		switch {
+		case oneToken.N <= 0:
+			return errTooLarge
+		case err == io.EOF:
 			return nil
-		} else if err != nil || depth > maxXMLDepth {
+		case errors.Is(err, errAttributes):
+			return err
+		case err != nil || depth > maxXMLDepth:
 			return errDocxDamaged
 		}
 		if _, ok := token.(xml.StartElement); ok {
-			depth++
+			open = append(open, open[depth]+decoder.InputOffset()-start)
 		}
 		if skipTo == 0 && visit(token) {
-			skipTo = depth
+			skipTo = len(open) - 1
 		}
 		if _, ok := token.(xml.EndElement); ok {
-			depth--
-			if depth < skipTo {
+			open = open[:depth]
+			if depth <= skipTo {
 				skipTo = 0
 			}
 		}
@@ -169,6 +190,10 @@ func (d *docx) styles() visitor {
 		switch e, _ := token.(xml.StartElement); e.Name.Local {
 		case "style":
 			id = attribute(e, "styleId")
+			if len(id) > maxStyleID || len(d.levels) >= maxDocxItems {
+				id = ""
+				return true
+			}
 		case "name":
 			name := strings.ToLower(attribute(e, "val"))
 			if n, ok := strings.CutPrefix(name, "heading "); ok && len(n) == 1 && n >= "1" && n <= "9" {
@@ -192,15 +217,14 @@ func (d *docx) styles() visitor {
 // paragraphs writes the text as it stands with all tracked changes accepted. A
 // table's row is a line.
 func (d *docx) paragraphs() visitor {
-	var text []byte
 	// A text box nests paragraphs, which join the one that holds it.
 	var level, nested, rows int
 	inText := false
 	return func(token xml.Token) bool {
 		switch e := token.(type) {
 		case xml.CharData:
-			if inText && len(text) <= MaxDocument {
-				text = append(text, e...)
+			if inText {
+				d.text = append(d.text, e...)
 			}
 		case xml.StartElement:
 			switch e.Name.Local {
@@ -211,7 +235,7 @@ func (d *docx) paragraphs() visitor {
 			case "p":
 				nested++
 				if nested > 1 {
-					text = append(text, '\n')
+					d.text = append(d.text, '\n')
 				}
 			case "tr":
 				rows++
@@ -220,25 +244,25 @@ func (d *docx) paragraphs() visitor {
 			case "outlineLvl":
 				level = outlineLevel(e)
 			case "tab", "ptab":
-				text = append(text, '\t')
+				d.text = append(d.text, '\t')
 			case "br", "cr":
-				text = append(text, '\n')
+				d.text = append(d.text, '\n')
 			case "noBreakHyphen":
-				text = append(text, '-')
+				d.text = append(d.text, '-')
 			}
 		case xml.EndElement:
 			inText = false
 			switch e.Name.Local {
 			case "p":
-				nested, text = nested-1, append(text, ' ')
+				nested, d.text = nested-1, append(d.text, ' ')
 			case "tc":
-				text = append(text, "| "...)
+				d.text = append(d.text, "| "...)
 			case "tr":
-				rows, level, text = rows-1, 0, bytes.TrimSuffix(text, []byte("| "))
+				rows, level, d.text = rows-1, 0, bytes.TrimSuffix(d.text, []byte("| "))
 			}
-			if nested == 0 && rows == 0 && len(text) > 0 {
-				d.paragraph(level, strings.TrimSpace(string(text)))
-				text, level = text[:0], 0
+			if nested == 0 && rows == 0 && len(d.text) > 0 {
+				d.paragraph(level, strings.TrimSpace(string(d.text)))
+				d.text, level = d.text[:0], 0
 			}
 		}
 		return false

@@ -3,14 +3,13 @@ package format
 import (
 	"archive/zip"
 	"bytes"
-	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
 	"searchd/internal/pdf"
+	"searchd/internal/testkit/pdftest"
 	"searchd/plugins/mediatype"
 )
 
@@ -25,32 +24,8 @@ func TestANameGivesTheMediaTypeAndTheTitle(t *testing.T) {
 	}
 }
 
-// pdfOf has a page for each text, and a bookmark "Green tea" to the second.
-func pdfOf(t *testing.T, trailer string, pages ...string) string {
-	if testing.Short() {
-		t.Skip("it compiles PDFium")
-	}
-	objects := []string{"<</Type/Catalog/Pages 2 0 R/Outlines<</First 3 0 R>>>>", "", "<</Title(Green tea)/Dest[8 0 R/Fit]>>", "<</Title(Teas)>>",
-		"<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>"}
-	kids := ""
-	for _, page := range pages {
-		content := "BT /F 12 Tf 20 TL 50 700 Td (" + strings.ReplaceAll(page, "\n", ")Tj T* (") + ")Tj ET"
-		kids += fmt.Sprintf("%d 0 R ", len(objects)+1)
-		objects = append(objects,
-			fmt.Sprintf("<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Resources<</Font<</F 5 0 R>>>>/Contents %d 0 R>>", len(objects)+2),
-			fmt.Sprintf("<</Length %d>>\nstream\n%s\nendstream", len(content), content))
-	}
-	objects[1] = fmt.Sprintf("<</Type/Pages/Count %d/Kids[%s]>>", len(pages), kids)
-	file, table := "%PDF-1.4\n", fmt.Sprintf("xref\n0 %d\n0000000000 65535 f \n", len(objects)+1)
-	for i, object := range objects {
-		table += fmt.Sprintf("%010d 00000 n \n", len(file))
-		file += fmt.Sprintf("%d 0 obj\n%s\nendobj\n", i+1, object)
-	}
-	return fmt.Sprintf("%s%strailer\n<</Size %d/Root 1 0 R/Info 4 0 R%s>>\nstartxref\n%d\n%%%%EOF\n", file, table, len(objects)+1, trailer, len(file))
-}
-
 func TestAPDFGivesPagesAndHeadingsWithoutRunningLines(t *testing.T) {
-	file := pdfOf(t, "", "Shop\nTotal 5\nPage 1 of 3", "Shop\nBefore\n2.1 Green tea\n# steep\nPage 2 of 3", "Shop\nTotal 9\nPage 3 of 3")
+	file := pdftest.Pages(t, "", "Shop\nTotal 5\nPage 1 of 3", "Shop\nBefore\n2.1 Green tea\n# steep\nPage 2 of 3", "Shop\nTotal 9\nPage 3 of 3")
 	const want = "Shop\nTotal 5\nPage 1 of 3\n\f\nBefore\n\n# Green tea\n\n # steep\n\f\nTotal 9\n"
 	for name, content := range map[string]string{"a.PDF": file, "a.pdf.gz": gzipped(file), "download": file} {
 		if docs, errs := read(name, content); len(docs) != 1 || docs[0].Text != want || docs[0].Title != "Teas" || docs[0].MediaType != mediatype.PDF {
@@ -72,26 +47,8 @@ func TestNumberedLinesInOrderAreHeadingsWhereThereAreNoBookmarks(t *testing.T) {
 
 func TestALineThatCountsSomethingElseThanPagesIsKept(t *testing.T) {
 	got := withoutRunningLines([]pdf.Page{{Text: "Invoice 101\n}"}, {Text: "Invoice 102\n}"}, {Text: "Invoice 103\n}"}})
-	if fmt.Sprint(got) != "[[Invoice 101 }] [Invoice 102 }] [Invoice 103 }]]" {
+	if fmt.Sprint(got) != "[Invoice 101\n} Invoice 102\n} Invoice 103\n}]" {
 		t.Error(got)
-	}
-}
-
-func TestReadingAPDFStopsAtItsLimitAndWhenCancelled(t *testing.T) {
-	file := []byte(pdfOf(t, "", "four"))
-	if _, err := pdf.Read(t.Context(), file, 3); !errors.Is(err, pdf.ErrTooLong) {
-		t.Errorf("over the limit: %v", err)
-	}
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	// More than are read at once, so a reader that was not given back would show.
-	for range 4 {
-		if _, err := pdf.Read(ctx, file, 4); !errors.Is(err, context.Canceled) {
-			t.Errorf("cancelled: %v", err)
-		}
-	}
-	if _, err := pdf.Read(t.Context(), file, 4); err != nil {
-		t.Errorf("at the limit: %v", err)
 	}
 }
 
@@ -147,8 +104,8 @@ func TestADocxIsRefusedBeforeOneLongTokenIsHeldWhole(t *testing.T) {
 func TestEachUnreadableDocumentNamesItsCause(t *testing.T) {
 	key := "<" + strings.Repeat("ab", 32) + ">"
 	for _, c := range []struct{ name, content, want string }{
-		{"a.pdf", pdfOf(t, "/ID[<00><00>]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O"+key+"/U"+key+">>", "secret"), "encrypted PDF"},
-		{"a.pdf", pdfOf(t, "", "", ""), "OCR"},
+		{"a.pdf", pdftest.Pages(t, "/ID[<00><00>]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O"+key+"/U"+key+">>", "secret"), "encrypted PDF"},
+		{"a.pdf", pdftest.Pages(t, "", "", ""), "OCR"},
 		{"a.pdf", "<html>Not found</html>", "is not a PDF"},
 		{"a.pdf", "", "is not a PDF"},
 		{"a.docx", compoundFile + "rest", "encrypted Word"},

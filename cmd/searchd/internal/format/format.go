@@ -7,6 +7,7 @@ package format
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"iter"
@@ -86,7 +87,7 @@ type Format struct {
 }
 
 // A reader yields the documents of one file. It gets the bytes gunzipped but not decoded.
-type reader func(r io.Reader, f Format, yield func(Document, error) bool)
+type reader func(ctx context.Context, r io.Reader, f Format, yield func(Document, error) bool)
 
 var (
 	markdown     = textFormat("text/markdown")
@@ -106,7 +107,7 @@ var byExtension = map[string]Format{
 	".csv": delimited, ".tsv": delimited,
 	".json": {read: jsonLayout.read, Records: true},
 	".docx": {read: single(readDocx), packed: true},
-	".pdf":  {read: single(readPDF)}, // Not packed, since package pdf bounds its own readers.
+	".pdf":  {read: single(readPDF), packed: true},
 }
 
 // Of picks a file's format by its name. What is not known is plain text.
@@ -135,22 +136,36 @@ func (f Format) OnlyRecords() Format {
 	return f
 }
 
-// Read yields the documents of one file, gzipped or not.
-func (f Format) Read(r io.Reader) iter.Seq2[Document, error] {
+// Read yields the documents of one file, gzipped or not. Once ctx ends, it soon yields
+// that one's cause, and no more.
+func (f Format) Read(ctx context.Context, r io.Reader) iter.Seq2[Document, error] {
 	return func(yield func(Document, error) bool) {
-		r, err := unpack(r)
-		if err != nil {
-			yield(Document{}, err)
-			return
+		file, more := &source{Reader: r}, true
+		// Whatever a parser made of an interruption, the interruption is the cause.
+		interruption := func() error { return cmp.Or(context.Cause(ctx), file.err) }
+		report := func(doc Document, err error) bool {
+			if interruption() != nil {
+				return false
+			}
+			more = yield(doc, err)
+			return more
 		}
-		f.read(r, f, yield)
+		unpacked, err := unpack(file)
+		if err != nil {
+			report(Document{}, err)
+		} else {
+			f.read(ctx, cancellable{ctx, unpacked}, f, report)
+		}
+		if err := interruption(); err != nil && more {
+			yield(Document{}, err)
+		}
 	}
 }
 
 // Packed reports whether a file is compressed, and so may take far more memory to read
 // than its size.
 func Packed(name string, content []byte) bool {
-	return bytes.HasPrefix(content, gzipMagic) || Of(name).packed
+	return bytes.HasPrefix(content, gzipMagic) || bytes.HasPrefix(content, pdfMagic) || Of(name).packed
 }
 
 func extensionOf(name string) string { return strings.ToLower(path.Ext(name)) }

@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"errors"
 	"io"
 	"reflect"
@@ -22,7 +23,7 @@ import (
 )
 
 func read(name, content string) (docs []Document, errs []error) {
-	for doc, err := range Of(name).Read(iotest.HalfReader(strings.NewReader(content))) {
+	for doc, err := range Of(name).Read(context.Background(), iotest.HalfReader(strings.NewReader(content))) {
 		if err != nil {
 			errs = append(errs, err)
 		} else {

@@ -82,7 +82,7 @@ func (j jsonReader) next() (row, error) {
 	j.s.begin(end - len(raw))
 	r := row{line: j.s.line, err: errNotObject}
 	if raw.Kind() == '{' {
-		r.columns, r.err = jsonColumns(j.recordDecoder, raw)
+		r = jsonRow(j.recordDecoder, raw, j.s.line)
 	}
 	j.s.begin(end)
 	return r, nil
@@ -145,7 +145,7 @@ func wrappedList(text []byte) (offset int, ok bool) {
 		if value.IsArray() && value.Get("0").IsObject() {
 			lists = append(lists, value)
 		}
-		return true
+		return len(lists) < 2
 	})
 	if len(lists) != 1 || 2*len(lists[0].Raw) < len(text) {
 		return 0, false
@@ -172,29 +172,38 @@ func lineRows(s *stream, m Mapping, yield func(row) bool) error {
 			s.rewind()
 			return jsonRows(s, m, yield)
 		}
-		columns, err := jsonColumns(decoder, line)
-		if err != nil {
+		r := jsonRow(decoder, line, s.line)
+		if r.err != nil {
 			line = bytes.TrimSpace(leniently(line))
 			if len(line) == 0 {
 				continue
 			}
-			columns, err = jsonColumns(decoder, line)
+			r = jsonRow(decoder, line, s.line)
 		}
 		first = false
-		if !yield(row{line: s.line, columns: columns, err: err}) {
+		if !yield(r) {
 			return nil
 		}
 	}
 }
 
-// jsonColumns reads one object, with a decoder that is only kept for its buffers.
-func jsonColumns(d *jsontext.Decoder, text []byte) ([]column, error) {
+// jsonRow reads one object, with a decoder that is only kept for its buffers.
+func jsonRow(d *jsontext.Decoder, text []byte, line int) row {
+	values := 0
+	columns, err := jsonColumns(d, text, &values)
+	if err != nil {
+		return row{line: line, err: err}
+	}
+	return row{line: line, columns: columns, values: values}
+}
+
+func jsonColumns(d *jsontext.Decoder, text []byte, values *int) ([]column, error) {
 	// Half an emoji, as a cut tweet has, becomes U+FFFD.
 	d.Reset(bytes.NewReader(text), jsontext.AllowInvalidUTF8(true))
 	if d.PeekKind() != '{' {
 		return nil, errors.New("it is not a JSON object; JSON Lines has one whole object on each line")
 	}
-	value, err := jsonValue(d)
+	value, err := jsonValue(d, values)
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		return nil, fmt.Errorf("bad JSON at byte %d: %w", syntax.ByteOffset+1, syntax.Err)
 	}
@@ -207,8 +216,13 @@ func jsonColumns(d *jsontext.Decoder, text []byte) ([]column, error) {
 	return value.([]column), nil
 }
 
-// jsonValue keeps the order of an object's keys and the digits of a number.
-func jsonValue(d *jsontext.Decoder) (any, error) {
+// jsonValue keeps the order of an object's keys and the digits of a number. It adds the
+// values within it to a count.
+func jsonValue(d *jsontext.Decoder, values *int) (any, error) {
+	if *values > maxValues {
+		return nil, errValues
+	}
+	*values++
 	if d.StackDepth() > limits.Nesting {
 		return nil, fmt.Errorf("it is nested more than %d levels deep", limits.Nesting)
 	}
@@ -226,7 +240,7 @@ func jsonValue(d *jsontext.Decoder) (any, error) {
 	case '[':
 		items := []any{}
 		for d.PeekKind() != ']' {
-			item, err := jsonValue(d)
+			item, err := jsonValue(d, values)
 			if err != nil {
 				return nil, err
 			}
@@ -242,7 +256,7 @@ func jsonValue(d *jsontext.Decoder) (any, error) {
 				return nil, err
 			}
 			c := column{name: key.String()}
-			if c.value, err = jsonValue(d); err != nil {
+			if c.value, err = jsonValue(d, values); err != nil {
 				return nil, err
 			}
 			columns = append(columns, c)

@@ -16,12 +16,12 @@ import (
 
 var errScanned = errors.New("it is a PDF with no text, such as a scan; run it through OCR first")
 
-func readPDF(r io.Reader) (Document, error) {
+func readPDF(ctx context.Context, r io.Reader) (Document, error) {
 	data, err := ReadAtMost(r, maxPackage, errPackageTooLarge)
 	if err != nil {
 		return Document{}, err
 	}
-	doc, err := pdf.Read(context.Background(), data, MaxDocument)
+	doc, err := pdf.Read(ctx, data, MaxDocument)
 	if errors.Is(err, pdf.ErrTooLong) {
 		return Document{}, errTooLarge
 	} else if err != nil {
@@ -32,11 +32,14 @@ func readPDF(r io.Reader) (Document, error) {
 	}
 	addNumberedHeadings(doc.Pages)
 	var out extracted
-	for i, lines := range withoutRunningLines(doc.Pages) {
+	for i, text := range withoutRunningLines(doc.Pages) {
+		if err := ctx.Err(); err != nil {
+			return Document{}, err
+		}
 		if i > 0 {
 			out.WriteString("\f\n")
 		}
-		writePage(&out, lines, doc.Pages[i].Bookmarks)
+		writePage(&out, strings.Split(text, "\n"), doc.Pages[i].Bookmarks)
 	}
 	return out.document(statedTitle(doc.Title), mediatype.PDF)
 }
@@ -55,20 +58,20 @@ func statedTitle(title string) string {
 	return title
 }
 
-// withoutRunningLines returns each page's lines, less the repeats of a header or
+// withoutRunningLines returns each page's text, less the repeats of a header or
 // footer: an outermost line that three pages share, or two but for the page's number.
-func withoutRunningLines(pages []pdf.Page) [][]string {
-	all, repeats := make([][]string, len(pages)), map[string]int{}
+func withoutRunningLines(pages []pdf.Page) []string {
+	all, repeats := make([]string, len(pages)), map[string]int{}
 	// A line's first copy is kept, unless it has no letters or a heading has the same.
 	seenHeadings := map[string]bool{"": true}
 	for i, page := range pages {
 		for _, mark := range page.Bookmarks {
 			seenHeadings[headingKey(mark.Title)] = true
 		}
-		all[i] = strings.Split(strings.TrimSpace(page.Text), "\n")
-		if lines := all[i]; len(lines) > 1 {
-			repeats[runningKey(lines[0], i)]++
-			repeats[runningKey(lines[len(lines)-1], i)]++
+		all[i] = strings.TrimSpace(page.Text)
+		if first, rest, several := strings.Cut(all[i], "\n"); several {
+			repeats[runningKey(first, i)]++
+			repeats[runningKey(rest[strings.LastIndexByte(rest, '\n')+1:], i)]++
 		}
 	}
 	kept := map[string]bool{}
@@ -80,11 +83,11 @@ func withoutRunningLines(pages []pdf.Page) [][]string {
 		return repeat && strings.ContainsFunc(line, isWordRune)
 	}
 	for i := range all {
-		if len(all[i]) > 1 && isRepeat(all[i][0], i) {
-			all[i] = all[i][1:]
+		if first, rest, several := strings.Cut(all[i], "\n"); several && isRepeat(first, i) {
+			all[i] = rest
 		}
-		if last := len(all[i]) - 1; last > 0 && isRepeat(all[i][last], i) {
-			all[i] = all[i][:last]
+		if end := strings.LastIndexByte(all[i], '\n'); end >= 0 && isRepeat(all[i][end+1:], i) {
+			all[i] = all[i][:end]
 		}
 	}
 	return all

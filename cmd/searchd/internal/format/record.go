@@ -100,7 +100,7 @@ func textOf(value any) (string, bool) {
 func (d *Document) addFields(prefix string, columns []column) {
 	for _, c := range columns {
 		key := prefix + c.name
-		if nested, ok := c.value.([]column); ok {
+		if nested, ok := c.value.([]column); ok && len(key) < limits.FieldKey {
 			d.addFields(key+".", nested)
 			continue
 		}

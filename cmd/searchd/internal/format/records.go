@@ -1,6 +1,7 @@
 package format
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,7 +14,12 @@ const (
 	maxSampledRows = 20
 	// maxNotes is how many notes one file may give.
 	maxNotes = 8
+	// maxValues bounds the values or cells of a record, each of which takes some 50 bytes
+	// however short it is.
+	maxValues = 500_000
 )
+
+var errValues = fmt.Errorf("it has over %d values, the limit for one record; split it", maxValues)
 
 // A row is one record as a file has it, or why it cannot be had.
 type row struct {
@@ -21,7 +27,9 @@ type row struct {
 	columns []column
 	// notes say what in it could be read in two ways.
 	notes []note
-	err   error
+	// values counts those in its columns, at any depth.
+	values int
+	err    error
 }
 
 // A note tells the user how a file was read. A file gives one note for each topic.
@@ -40,19 +48,21 @@ var errNoRecords = errors.New("it holds no list of records")
 
 // read yields a file's records. If its first rows show none, as in much of the
 // JSON of a source tree, the file is one plain text.
-func (l layout) read(r io.Reader, f Format, yield func(Document, error) bool) {
-	s, err := newStream(r)
+func (l layout) read(ctx context.Context, r io.Reader, f Format, yield func(Document, error) bool) {
+	s, err := newStream(ctx, r)
 	if err != nil {
 		yield(Document{}, err)
 		return
 	}
 	out := recordWriter{mapping: f.mapping, yield: yield}
 	var waiting []row
+	sampledValues := 0
 	err = l.rows(s, f.mapping, func(r row) bool {
 		waiting = append(waiting, r)
 		if s.rewindable {
 			if p := f.mapping.rolesOf(r.columns); r.err != nil || f.mapping.lacks(p) != "" || !l.isRecord(p) && !f.mapping.given() {
-				return len(waiting) < maxSampledRows
+				sampledValues += r.values
+				return len(waiting) < maxSampledRows && sampledValues <= maxValues
 			}
 			s.rewindable = false
 		}

@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"context"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
@@ -16,7 +17,7 @@ import (
 // describeRead gives a file's documents, notes and errors, one a line.
 func describeRead(name, content string, m Mapping) string {
 	var out strings.Builder
-	for doc, err := range Of(name).With(m).Read(strings.NewReader(content)) {
+	for doc, err := range Of(name).With(m).Read(context.Background(), strings.NewReader(content)) {
 		for _, note := range doc.Notes {
 			fmt.Fprintln(&out, "note:", note)
 		}

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"strings"
@@ -17,6 +18,8 @@ const maxPiece = 64 << 10
 // record, which bounds its size and gives its line. A Read never passes a line's
 // end, so a parser has taken no more lines than it needed.
 type stream struct {
+	// ctx stops a parser even in the text that is held, which it may read many times.
+	ctx    context.Context
 	pieces *bufio.Scanner
 	// held is the text from offset base on, of which Read has given out read bytes.
 	held       []byte
@@ -28,12 +31,12 @@ type stream struct {
 	err        error
 }
 
-func newStream(r io.Reader) (*stream, error) {
+func newStream(ctx context.Context, r io.Reader) (*stream, error) {
 	r, err := asNarrowText(r)
 	if err != nil {
 		return nil, err
 	}
-	s := &stream{pieces: bufio.NewScanner(r), line: 1, rewindable: true}
+	s := &stream{ctx: ctx, pieces: bufio.NewScanner(r), line: 1, rewindable: true}
 	s.pieces.Buffer(nil, 4*maxPiece)
 	s.pieces.Split(splitPiece)
 	return s, nil
@@ -86,6 +89,9 @@ func (s *stream) fill() bool {
 }
 
 func (s *stream) Read(p []byte) (int, error) {
+	if err := s.ctx.Err(); err != nil {
+		return 0, err
+	}
 	for s.read == len(s.held) {
 		if !s.fill() {
 			return 0, s.err
@@ -125,7 +131,7 @@ func (s *stream) begin(offset int) {
 // nextLine reads one line, with its end if it has one. It is empty at the end.
 func (s *stream) nextLine() []byte {
 	from := s.read
-	for s.read < len(s.held) || s.fill() {
+	for s.ctx.Err() == nil && (s.read < len(s.held) || s.fill()) {
 		if end := bytes.IndexByte(s.held[s.read:], '\n'); end >= 0 {
 			s.read += end + 1
 			break

@@ -84,7 +84,7 @@ func findHeader(s *stream, m Mapping) (best header, err error) {
 		t, width := newTable(s, delimiter), 0
 		for above := range maxSampledRows {
 			cells, failed := t.next()
-			if failed == io.EOF || failed != nil && t.spansLines() {
+			if failed == io.EOF || failed != nil && (t.spansLines() || errors.Is(failed, errValues)) {
 				if failed != io.EOF && err == nil {
 					err = &RecordError{s.line, failed}
 				}
@@ -140,7 +140,7 @@ func filled(cells []string) (n int) {
 }
 
 func (h header) row(line int, cells []string) row {
-	r := row{line: line}
+	r := row{line: line, values: len(h.names)}
 	if len(cells) > len(h.names) && filled(cells[len(h.names):]) > 0 {
 		r.err = fmt.Errorf("it has %d cells, and the header on line %d names %d; put quotes around a cell that holds %q",
 			len(trimmed(cells)), h.line, len(h.names), h.delimiter)
@@ -165,12 +165,36 @@ func (h header) row(line int, cells []string) row {
 // A table reads rows of cells from the start of a stream.
 type table struct {
 	s      *stream
+	guard  *cellGuard
 	parser *csv.Reader
 }
 
 func newTable(s *stream, delimiter rune) table {
 	s.rewind()
-	return table{s, csvParser(s, delimiter)}
+	guard := &cellGuard{Reader: s, delimiter: []byte{byte(delimiter)}}
+	return table{s, guard, csvParser(guard, delimiter)}
+}
+
+// A cellGuard fails at a row with too many cells, before the parser has split it. It
+// cannot tell which delimiters are between quotes, so it counts those too.
+type cellGuard struct {
+	io.Reader
+	delimiter []byte
+	count     int
+}
+
+func (g *cellGuard) Read(p []byte) (int, error) {
+	n, err := g.Reader.Read(p)
+	if !g.admits(p[:n]) {
+		return 0, errValues
+	}
+	return n, err
+}
+
+// admits counts more of the row's text.
+func (g *cellGuard) admits(text []byte) bool {
+	g.count += bytes.Count(text, g.delimiter)
+	return g.count < maxValues
 }
 
 func csvParser(r io.Reader, delimiter rune) *csv.Reader {
@@ -188,9 +212,12 @@ func (t table) spansLines() bool { return bytes.Contains(bytes.TrimSpace(t.raw()
 func (t table) next() ([]string, error) {
 	for {
 		t.s.begin(t.s.offset())
+		t.guard.count = 0
 		cells, err := t.parser.Read()
 		t.s.begin(t.s.offset() - len(bytes.TrimLeft(t.raw(), "\n")))
 		switch {
+		case t.guard.count >= maxValues:
+			return nil, errValues
 		case errors.Is(err, csv.ErrBareQuote):
 			return t.withStrayQuotes()
 		case errors.Is(err, csv.ErrQuote) && t.parser.Comma == '\t' && !t.spansLines():
@@ -213,8 +240,12 @@ func (t table) withStrayQuotes() ([]string, error) {
 		if rows, err := parser.ReadAll(); err == nil && len(rows) == 2 {
 			return rows[0], nil
 		}
-		if len(t.s.nextLine()) == 0 {
+		line := t.s.nextLine()
+		if len(line) == 0 {
 			break
+		}
+		if !t.guard.admits(line) {
+			return nil, errValues
 		}
 	}
 	return nil, errQuote

@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"path"
@@ -13,14 +14,14 @@ import (
 
 // textFormat is that of a file whose structure, its title included, is left to the chunker.
 func textFormat(mediaType string) Format {
-	return Format{read: single(func(r io.Reader) (Document, error) {
+	return Format{read: single(func(ctx context.Context, r io.Reader) (Document, error) {
 		r, head, err := peek(r)
 		if err != nil {
 			return Document{}, err
 		}
 		// A download often lacks its extension.
-		if bytes.HasPrefix(head, []byte("%PDF-")) {
-			return readPDF(r)
+		if bytes.HasPrefix(head, pdfMagic) {
+			return readPDF(ctx, r)
 		}
 		body, err := wholeText(r)
 		return Document{Text: body, MediaType: mediaType}, err
@@ -55,8 +56,10 @@ func TitleFromPath(name string) string {
 const maxPackage = 128 << 20
 
 // single makes the reader of a format that holds one document.
-func single(read func(io.Reader) (Document, error)) reader {
-	return func(r io.Reader, _ Format, yield func(Document, error) bool) { yield(read(r)) }
+func single(read func(context.Context, io.Reader) (Document, error)) reader {
+	return func(ctx context.Context, r io.Reader, _ Format, yield func(Document, error) bool) {
+		yield(read(ctx, r))
+	}
 }
 
 var errPackageTooLarge = fmt.Errorf("it is larger than %d MiB, the limit for a PDF or docx; split it", maxPackage>>20)

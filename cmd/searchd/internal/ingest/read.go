@@ -50,7 +50,7 @@ func (w *writer) read(f file, tracker *files.Tracker) (sources int, whole bool, 
 	defer func() { w.advance(1, counter.size-counter.counted) }()
 	opened, err := os.Open(f.path)
 	if err != nil {
-		w.skip(f.name, withoutPath(err))
+		w.skipFile(f.path, f.name, err)
 		return 0, false, nil
 	}
 	defer opened.Close()
@@ -58,7 +58,10 @@ func (w *writer) read(f file, tracker *files.Tracker) (sources int, whole bool, 
 
 	whole = true
 	badInARow := 0
-	for source, err := range (files.File{Name: f.name, ID: f.id, Columns: w.Columns, Content: counter}).Sources() {
+	for source, err := range (files.File{Name: f.name, ID: f.id, Columns: w.Columns, Content: counter}).Sources(w.ctx) {
+		if w.ctx.Err() != nil {
+			return sources, false, context.Cause(w.ctx)
+		}
 		if err == nil && !w.Force {
 			err = tracker.CheckKeepsRecords(w.ctx, source)
 			if errors.Is(err, files.ErrRecordsKept) {
@@ -72,7 +75,7 @@ func (w *writer) read(f file, tracker *files.Tracker) (sources int, whole bool, 
 		}
 		if err != nil {
 			whole = false
-			w.skip(f.name, withoutPath(err))
+			w.skipFile(f.path, f.name, err)
 			badInARow++
 			if badInARow == maxBadRecords {
 				w.skip(f.name, fmt.Errorf("the rest was not read, after %d bad records in a row", badInARow))
@@ -84,7 +87,7 @@ func (w *writer) read(f file, tracker *files.Tracker) (sources int, whole bool, 
 		for _, note := range source.TakeNotes() {
 			w.note("%s: %s", placeIn(f.name, note.Line), note.Text)
 		}
-		if err := w.add(item{op: core.Op{Upsert: source.Upsert}, file: f.name, line: source.Line}, len(f.id)+source.Size); err != nil {
+		if err := w.add(item{op: core.Op{Upsert: source.Upsert}, path: f.path, file: f.name, line: source.Line}, len(f.id)+source.Size); err != nil {
 			return sources, false, err
 		}
 		w.advance(0, counter.take())

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 	"time"
@@ -35,6 +36,8 @@ type syncer struct {
 	synced map[string]fs.FileInfo
 	// touched holds the paths to read again, however they look.
 	touched map[string]bool
+	retries retries
+	now     func() time.Time
 	// reported holds the problems that have been reported, which a watch meets in every pass.
 	reported map[string]bool
 	// loadedAt is when the plugins were loaded, and repairedAt when a repair lost sources,
@@ -50,7 +53,7 @@ func newSyncer(ctx context.Context, opts Options, folders []*Folder) (*syncer, e
 	}
 	return &syncer{
 		Options: opts, folders: folders, walker: walker{exclude: patterns(opts.Exclude), entering: func(string) {}},
-		touched: map[string]bool{}, reported: map[string]bool{},
+		touched: map[string]bool{}, reported: map[string]bool{}, retries: retries{}, now: time.Now,
 	}, nil
 }
 
@@ -61,6 +64,7 @@ func (s *syncer) pass(ctx context.Context) (Summary, error) {
 	}
 	var listings []*listing
 	var total wire.Progress
+	var read []string
 	found, stayed, recordsChanged := map[string]fs.FileInfo{}, 0, false
 	for _, folder := range s.folders {
 		l := s.walker.list(ctx, folder)
@@ -70,7 +74,11 @@ func (s *syncer) pass(ctx context.Context) (Summary, error) {
 				stayed++
 			}
 			found[f.path] = f.info
+			if s.retries.isDue(f.path, s.now()) {
+				s.touched[f.path] = true
+			}
 			if s.changed(f) {
+				read = append(read, f.path)
 				total.Files++
 				total.Bytes += f.info.Size()
 				recordsChanged = recordsChanged || format.Of(f.name).Records
@@ -100,6 +108,10 @@ func (s *syncer) pass(ctx context.Context) (Summary, error) {
 	if err == nil {
 		s.synced = found
 		clear(s.touched)
+		for _, path := range read {
+			s.retries.record(path, w.passing[path], s.now())
+		}
+		maps.DeleteFunc(s.retries, func(path string, _ pendingRetry) bool { return found[path] == nil })
 	}
 	return summary, err
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"searchd/cmd/searchd/internal/ops"
-	"searchd/core"
 )
 
 const (
@@ -23,13 +22,14 @@ const (
 	// rescanEvery catches what gives no event: network file systems, a folder that
 	// was replaced, and directories beyond the system's limit on watches.
 	rescanEvery = 30 * time.Second
-	// retryAfter is the pause after a pass that failed.
+	// retryAfter is the pause after a pass that failed, and the first after a file did.
 	retryAfter = 5 * time.Second
 )
 
 // Watch syncs the folders, and again whenever they change, until ctx ends. It
-// hands the outcome of each pass to passed. A failure is tried again, except that
-// one of the first pass is returned, unless its remedy may need this process to stay up.
+// hands the outcome of each pass to passed, and tries a failed one again. But a failure before
+// any success is returned instead, unless it is an outage. A file that was skipped for a
+// reason that may pass is tried again too.
 //
 // Events only say when to look. What changed is found by walking, so a lost or
 // merged event cannot leave the scope wrong.
@@ -58,11 +58,11 @@ func Watch(ctx context.Context, opts Options, folders []*Folder, passed func(Sum
 		if ctx.Err() != nil {
 			return nil
 		}
-		if err != nil && s.synced == nil && !errors.Is(err, core.ErrCorrupt) && !errors.Is(err, core.ErrFull) {
+		if err != nil && s.synced == nil && !isOutage(err) {
 			return err
 		}
 		passed(summary, err)
-		longest := rescanEvery
+		longest := s.retries.untilNext(s.now(), rescanEvery)
 		if err != nil {
 			longest = retryAfter
 		}

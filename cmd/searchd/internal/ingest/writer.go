@@ -29,9 +29,10 @@ const (
 
 // An item is one operation, with what to call it if it is refused.
 type item struct {
-	op   core.Op
-	file string
-	line int
+	op core.Op
+	// path is as in a file, or empty if the operation comes from none.
+	path, file string
+	line       int
 }
 
 // placeIn names a file, with the line unless that is 0.
@@ -68,10 +69,12 @@ type writer struct {
 	mu       sync.Mutex
 	progress wire.Progress
 	summary  Summary
+	// passing holds, by path, why files were skipped that may succeed unchanged.
+	passing map[string]error
 }
 
 func newWriter(ctx context.Context, opts Options, total wire.Progress) (*writer, error) {
-	w := &writer{Options: opts, progress: total}
+	w := &writer{Options: opts, progress: total, passing: map[string]error{}}
 	w.senders, w.ctx = errgroup.WithContext(ctx)
 	w.senders.SetLimit(inFlight)
 	w.checkSettingsOnce = sync.OnceValue(w.checkSettings)
@@ -175,7 +178,7 @@ func (w *writer) commit(items []item) error {
 		return err
 	}
 	if len(items) == 1 {
-		w.skip(placeIn(items[0].file, items[0].line), err)
+		w.skipFile(items[0].path, placeIn(items[0].file, items[0].line), err)
 		return nil
 	}
 	if err := w.commit(items[:len(items)/2]); err != nil {
@@ -255,6 +258,18 @@ func (w *writer) skip(name string, why error) {
 	defer w.mu.Unlock()
 	w.summary.Skipped++
 	w.Observer.Skipped(name, why)
+}
+
+// skipFile skips a file or one of its records, and remembers whether to try the file again.
+func (w *writer) skipFile(path, name string, why error) {
+	if path == "" || !mayPass(why) {
+		w.skip(name, why)
+		return
+	}
+	w.skip(name, withoutPath(why))
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.passing[path] = why
 }
 
 func (w *writer) note(format string, args ...any) {

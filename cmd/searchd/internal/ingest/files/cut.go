@@ -41,9 +41,9 @@ func Cut(ctx context.Context, plugins core.Plugins, c wire.Cut) (wire.CutResult,
 		}
 		return c.Room(output)
 	}
-	for source, err := range file.Sources() {
+	for source, err := range file.Sources(ctx) {
 		if err != nil {
-			return wire.CutResult{}, wire.Errorf(core.ErrInvalid, "cannot read %s: %v", wire.Quote(c.Source), err)
+			return wire.CutResult{}, cmp.Or[error](ctx.Err(), wire.Errorf(codeOfUnread(err), "cannot read %s: %v", wire.Quote(c.Source), err))
 		}
 		size += len(*source.Upsert.Text)
 		if size > maxCutText && len(result.Documents) == 0 {

@@ -10,6 +10,7 @@
 package files
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"iter"
@@ -55,15 +56,15 @@ type Source struct {
 }
 
 // Sources yields the file's documents, one in memory at a time. It goes on after a
-// *format.RecordError, and ends with any other error.
-func (f File) Sources() iter.Seq2[Source, error] {
+// *format.RecordError, and ends with any other error, such as ctx's cause.
+func (f File) Sources(ctx context.Context) iter.Seq2[Source, error] {
 	return func(yield func(Source, error) bool) {
 		reader := format.Of(f.Name).With(f.Columns)
 		if f.ID == "" {
 			reader = reader.OnlyRecords()
 		}
 		notedKeys := map[string]bool{}
-		for doc, err := range reader.Read(f.Content) {
+		for doc, err := range reader.Read(ctx, f.Content) {
 			source := Source{Upsert: upsertOf(f.ID, doc), Line: doc.Line, Size: doc.Size(), doc: doc, notedKeys: notedKeys, ownID: f.ID == ""}
 			if !yield(source, err) {
 				return

@@ -42,6 +42,14 @@ func openSent(ctx context.Context, name string, body []byte) (_ File, done func(
 	}
 }
 
+// codeOfUnread tells a client whether to send a file again that could not be read.
+func codeOfUnread(why error) core.Code {
+	if format.Passing(why) {
+		return core.ErrBusy
+	}
+	return core.ErrInvalid
+}
+
 // Uploads writes the files that are sent to one engine. Its zero value is ready for use.
 type Uploads struct {
 	// locks keep two versions of a file from each missing the other's records when they
@@ -112,9 +120,9 @@ func (u *upload) read(ctx context.Context, f wire.File) error {
 		file.Columns.Text = []string{f.TextColumn}
 	}
 	size := 0
-	for source, err := range file.Sources() {
+	for source, err := range file.Sources(ctx) {
 		if err != nil {
-			return u.refuse(core.ErrInvalid, err)
+			return cmp.Or(ctx.Err(), u.refuse(codeOfUnread(err), err))
 		}
 		if !u.tracker.Add(source) {
 			return u.refuse(core.ErrInvalid, fmt.Errorf("line %d: an earlier record has the same id, %s", source.Line, wire.Quote(source.doc.ID)))

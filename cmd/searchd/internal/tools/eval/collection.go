@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -32,14 +33,14 @@ type grades map[string]int
 
 // Open reads a folder in BEIR layout and checks all of it, so that a mistake
 // shows before the indexing starts.
-func Open(dir string) (*Collection, error) {
+func Open(ctx context.Context, dir string) (*Collection, error) {
 	corpus, corpusErr := find(dir, "corpus.jsonl")
-	c, err := OpenQueries(dir)
+	c, err := OpenQueries(ctx, dir)
 	if err := errors.Join(corpusErr, err); err != nil {
 		return nil, err
 	}
 	c.corpus = corpus
-	if c.documents, err = readRecords(corpus, func(format.Document) {}); err != nil {
+	if c.documents, err = readRecords(ctx, corpus, func(format.Document) {}); err != nil {
 		return nil, fmt.Errorf("%s: %w", corpus, err)
 	}
 	for id := range c.judged() {
@@ -52,7 +53,7 @@ func Open(dir string) (*Collection, error) {
 
 // OpenQueries is Open for judgements of a scope's own sources. It reads no corpus,
 // so the Collection cannot be indexed.
-func OpenQueries(dir string) (*Collection, error) {
+func OpenQueries(ctx context.Context, dir string) (*Collection, error) {
 	queries, queriesErr := find(dir, "queries.jsonl")
 	qrels, qrelsErr := find(dir, "qrels.tsv", "qrels/test.tsv")
 	if err := errors.Join(queriesErr, qrelsErr); err != nil {
@@ -67,7 +68,7 @@ func OpenQueries(dir string) (*Collection, error) {
 		return nil, err
 	}
 	c := &Collection{name: filepath.Base(absolute), qrels: qrels}
-	asked, err := readRecords(queries, func(doc format.Document) {
+	asked, err := readRecords(ctx, queries, func(doc format.Document) {
 		if g, ok := judged[doc.ID]; ok {
 			c.queries = append(c.queries, query{doc.ID, doc.Text, g})
 		}
@@ -107,14 +108,14 @@ func find(dir string, names ...string) (string, error) {
 }
 
 // readRecords returns the ids of the records that it visits.
-func readRecords(path string, visit func(format.Document)) (map[string]bool, error) {
+func readRecords(ctx context.Context, path string, visit func(format.Document)) (map[string]bool, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
 	ids := map[string]bool{}
-	for doc, err := range format.Of(path).OnlyRecords().Read(file) {
+	for doc, err := range format.Of(path).OnlyRecords().Read(ctx, file) {
 		if err != nil {
 			return nil, err
 		}

@@ -30,7 +30,7 @@ func seeded() *rand.Rand { return rand.New(rand.NewPCG(1, 1)) }
 
 // ReadQueries draws from a file that has a query a line, as text or JSON Lines.
 // They come in random order, so that the first few are a fair sample too.
-func ReadQueries(path string) ([]Query, error) {
+func ReadQueries(ctx context.Context, path string) ([]Query, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -38,7 +38,7 @@ func ReadQueries(path string) ([]Query, error) {
 	defer f.Close()
 	var queries []Query
 	random, seen := seeded(), 0
-	err = eachLine(f, format.Of(path), func(line int, text string) error {
+	err = eachLine(ctx, f, format.Of(path), func(line int, text string) error {
 		if len(text) > limits.Query {
 			return fmt.Errorf("line %d has %d bytes, and a query may have %d; put one query on each line", line, len(text), limits.Query)
 		}
@@ -60,9 +60,9 @@ func ReadQueries(path string) ([]Query, error) {
 	return queries, nil
 }
 
-func eachLine(r io.Reader, f format.Format, use func(line int, text string) error) error {
+func eachLine(ctx context.Context, r io.Reader, f format.Format, use func(line int, text string) error) error {
 	if f.Records {
-		for record, err := range f.OnlyRecords().Read(r) {
+		for record, err := range f.OnlyRecords().Read(ctx, r) {
 			if err == nil {
 				err = use(record.Line, record.Text)
 			}

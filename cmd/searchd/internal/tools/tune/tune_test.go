@@ -140,7 +140,7 @@ func TestQueriesAreReadAsPeopleSaveThem(t *testing.T) {
 	read := func(name, content string) ([]Query, error) {
 		path := filepath.Join(t.TempDir(), name)
 		check.Must(0, os.WriteFile(path, []byte(content), 0o666))
-		return ReadQueries(path)
+		return ReadQueries(t.Context(), path)
 	}
 	for name, content := range map[string]string{"q.txt": "\ufeff\r\n green tea \r\n", "utf16": "\xff\xfeg\x00r\x00e\x00e\x00n\x00 \x00t\x00e\x00a\x00", "q.jsonl": `{"_id":"1","text":"green tea"}`} {
 		if got, err := read(name, content); err != nil || len(got) != 1 || got[0].text != "green tea" {

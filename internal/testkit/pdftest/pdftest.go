@@ -1,0 +1,51 @@
+// Package pdftest writes small PDFs for tests, so that they need no binary files.
+package pdftest
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// Pages returns a PDF titled "Teas" that has a page for each text, and a bookmark "Green tea" to
+// the second. trailer has further entries for its trailer.
+func Pages(t testing.TB, trailer string, texts ...string) string {
+	var contents []string
+	for _, text := range texts {
+		contents = append(contents, "BT /F 12 Tf 20 TL 50 700 Td ("+strings.ReplaceAll(text, "\n", ")Tj T* (")+")Tj ET")
+	}
+	return build(t, trailer, contents, 1)
+}
+
+// Laborious returns a PDF of under 2 MB whose pages share one long drawing. With 10,000
+// of them it passes the limit on work, in little memory.
+func Laborious(t testing.TB, pages int) string {
+	return build(t, "", []string{strings.Repeat("q Q ", 100_000) + "BT /F 12 Tf (tea)Tj ET"}, pages)
+}
+
+// build has so many pages for each content.
+func build(t testing.TB, trailer string, contents []string, copies int) string {
+	if testing.Short() {
+		t.Skip("it compiles PDFium")
+	}
+	objects := []string{"<</Type/Catalog/Pages 2 0 R/Outlines<</First 3 0 R>>>>", "", "<</Title(Green tea)/Dest[9 0 R/Fit]>>", "<</Title(Teas)>>",
+		"<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>"}
+	var kids []string
+	for _, content := range contents {
+		objects = append(objects, fmt.Sprintf("<</Length %d>>\nstream\n%s\nendstream", len(content), content))
+		page := fmt.Sprintf("<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Resources<</Font<</F 5 0 R>>>>/Contents %d 0 R>>", len(objects))
+		for range copies {
+			objects = append(objects, page)
+			kids = append(kids, fmt.Sprintf("%d 0 R", len(objects)))
+		}
+	}
+	objects[1] = fmt.Sprintf("<</Type/Pages/Count %d/Kids[%s]>>", len(kids), strings.Join(kids, " "))
+	var file, table strings.Builder
+	file.WriteString("%PDF-1.4\n")
+	for i, object := range objects {
+		fmt.Fprintf(&table, "%010d 00000 n \n", file.Len())
+		fmt.Fprintf(&file, "%d 0 obj\n%s\nendobj\n", i+1, object)
+	}
+	return fmt.Sprintf("%sxref\n0 %d\n0000000000 65535 f \n%strailer\n<</Size %[2]d/Root 1 0 R/Info 4 0 R%[4]s>>\nstartxref\n%d\n%%%%EOF\n",
+		&file, len(objects)+1, &table, trailer, file.Len())
+}
