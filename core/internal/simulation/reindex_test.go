@@ -68,7 +68,8 @@ func (w *world) startAndCancelReindexes() {
 			_, err = p.scope.Reindex(context.Background(), r)
 		}
 		w.locked(func() {
-			w.logf("%s is asked about a reindex to %q (cancelled: %t): %v", p.name, r.Embedder, cancelled, err)
+			code, _ := errors.AsType[core.Code](err) // A message may have a segment's random name.
+			w.logf("%s is asked about a reindex to %q (cancelled: %t): %q", p.name, r.Embedder, cancelled, string(code))
 			if cancelled {
 				w.counts[reindexCancelled]++
 			}
