@@ -11,6 +11,7 @@ import (
 	"searchd/core/internal/handle"
 	"searchd/core/internal/segment"
 	"searchd/core/internal/write"
+	"searchd/internal/budget"
 	"searchd/internal/limits"
 )
 
@@ -28,6 +29,9 @@ func (s *Scope) Source(ctx context.Context, id string) (Upsert, error) {
 		}
 		for _, v := range snap.Views {
 			if ordinal, ok := v.Find(id); ok {
+				if err := budget.Await(ctx, sourceMemory(v.Segment, ordinal)); err != nil {
+					return err
+				}
 				found = asUpsert(snap, v.Source(ordinal))
 				break
 			}
@@ -39,6 +43,10 @@ func (s *Scope) Source(ctx context.Context, id string) (Upsert, error) {
 	}
 	return found, err
 }
+
+// sourceMemory returns what a source takes until it has been sent: as it is read, and as
+// JSON in a buffer that grows.
+func sourceMemory(s *segment.Segment, ordinal uint32) int64 { return 4 * int64(s.SourceSize(ordinal)) }
 
 // Export yields every source as Source gives it, with its Origin, in no set order,
 // from the state that the scope has when the loop begins. It holds one source at a time. An
@@ -82,7 +90,7 @@ func (s *Scope) exportView(ctx context.Context, snap *handle.Snapshot, i int, yi
 			continue
 		}
 		var u Upsert
-		again := false
+		again, held := false, int64(0)
 		err := s.withRefetch(ctx, func() (err error) {
 			if again { // A new copy of the segment has the same ordinals.
 				text.Reset()
@@ -92,6 +100,11 @@ func (s *Scope) exportView(ctx context.Context, snap *handle.Snapshot, i int, yi
 			}
 			again = true
 			return s.failure(segment.Guard(func() error {
+				memory := sourceMemory(from, ordinal)
+				if err := budget.Await(ctx, memory-held); err != nil {
+					return err
+				}
+				held = memory
 				u = asUpsert(snap, text.Source(from, ordinal))
 				u.Origin = &Origin{Language: snap.Pins.Language, Record: recordOf(snap.Pins), Sources: int(snap.Live().Sources)}
 				return ctx.Err()
@@ -100,6 +113,7 @@ func (s *Scope) exportView(ctx context.Context, snap *handle.Snapshot, i int, yi
 		if !yield(u, err) || err != nil {
 			return false
 		}
+		budget.Refund(ctx, held)
 	}
 	return true
 }

@@ -65,9 +65,11 @@ func (l *Lease) Wait(ctx context.Context, total int64) error {
 }
 
 // Release gives everything back. The zero Lease has nothing to give.
-func (l *Lease) Release() {
-	if l.held > 0 {
-		l.pool.free.Release(l.held)
-		l.held = 0
+func (l *Lease) Release() { l.shrink(0) }
+
+func (l *Lease) shrink(total int64) {
+	if l.held > total {
+		l.pool.free.Release(l.held - total)
+		l.held = total
 	}
 }

@@ -52,20 +52,25 @@ const (
 	ListItems = max(Chunks, Hashes, Sections, Ops, FilterValues)
 )
 
+// ReadMemory is how much memory one search may take, unless the memory of all reads is more.
+// It has room for the largest answer.
+const ReadMemory = 4 * Answer
+
 // RepairSources is how many lost sources the answer to a repair names.
 const RepairSources = 10_000
 
 // One search.
 const (
-	Query        = 8 << 10 // the length of its text
-	Results      = 1000    // results in an answer
-	Depth        = 10_000  // how far down the ranking it may look
-	Weight       = 100     // the weight of a title, a heading, the context or the body
-	JointScopes  = 1000    // scopes in a joint search
-	FacetValues  = 1000    // values that a facet returns
-	FilterNodes  = 1024    // conditions in a filter
-	FilterValues = 10_000  // values in a filter
-	FilterDepth  = 32      // the nesting of a filter's conditions
+	Query        = 8 << 10  // the length of its text
+	Answer       = 64 << 20 // the length of its answer, as JSON
+	Results      = 1000     // results in an answer
+	Depth        = 10_000   // how far down the ranking it may look
+	Weight       = 100      // the weight of a title, a heading, the context or the body
+	JointScopes  = 1000     // scopes in a joint search
+	FacetValues  = 1000     // values that a facet returns
+	FilterNodes  = 1024     // conditions in a filter
+	FilterValues = 10_000   // values in a filter
+	FilterDepth  = 32       // the nesting of a filter's conditions
 )
 
 // The defaults of the HTTP server's bounds, which the configuration may change.

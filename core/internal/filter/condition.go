@@ -28,6 +28,8 @@ const (
 type Condition struct {
 	kind     kind
 	operands []*Condition
+	// groups has the operands again, by subject, unless the kind is not.
+	groups []group
 	// subject is a field's name, Source or At.
 	subject string
 	spans   []span
@@ -54,7 +56,11 @@ func join(k kind, operands []*Condition) *Condition {
 	if k != not && len(operands) == 1 {
 		return operands[0]
 	}
-	return &Condition{kind: k, operands: operands, usesAt: slices.ContainsFunc(operands, func(c *Condition) bool { return c.usesAt })}
+	c := &Condition{kind: k, operands: operands, usesAt: slices.ContainsFunc(operands, func(c *Condition) bool { return c.usesAt })}
+	if k != not {
+		c.groups = groupOperands(k, operands)
+	}
+	return c
 }
 
 // In holds where the subject has one of the values. Here and below, a value is

@@ -69,14 +69,30 @@ func (e *evaluation) members(c *Condition, bySection bool) *roaring.Bitmap {
 	if c.kind == all {
 		set.AddRange(0, uint64(size))
 	}
-	for _, operand := range c.operands {
-		if c.kind == some {
-			set.Or(e.members(operand, bySection))
-		} else if !set.IsEmpty() {
-			set.And(e.members(operand, bySection))
+	for _, g := range c.groups {
+		operands := g.operands
+		if g.leaf != nil && e.hasOneValue(g.leaf.subject) {
+			operands = []*Condition{g.leaf}
+		}
+		for _, operand := range operands {
+			if c.kind == some {
+				set.Or(e.members(operand, bySection))
+			} else if !set.IsEmpty() {
+				set.And(e.members(operand, bySection))
+			}
 		}
 	}
 	return set
+}
+
+// hasOneValue reports whether no source of the segment has an array for the subject.
+func (e *evaluation) hasOneValue(subject string) bool {
+	if subject == Source || subject == At {
+		return true
+	}
+	_, arrays, end := segment.FieldSpan(subject)
+	keys := &e.FieldIndex().Keys
+	return keys.Search(arrays) == keys.Search(end)
 }
 
 // find lists a leaf's members in e.found, in any order and maybe repeated.

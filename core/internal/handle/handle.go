@@ -141,6 +141,9 @@ func (s Scope) Explain(err error) error {
 	if _, explained := errors.AsType[*fault.Error](err); explained || err == nil || err == context.Canceled || err == context.DeadlineExceeded {
 		return err
 	}
+	if errors.Is(err, budget.ErrBusy) || errors.Is(err, budget.ErrTooLarge) {
+		return err // Whoever put the meter into the context knows its setting.
+	}
 	var e *fault.Error
 	switch {
 	case errors.Is(err, registry.ErrStale):

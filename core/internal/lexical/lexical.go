@@ -15,6 +15,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"unsafe"
 
 	"searchd/core/internal/postings"
 	"searchd/core/internal/rank"
@@ -65,6 +66,7 @@ type Searcher struct {
 	phrases         []phraseMatcher
 	starts          []uint64 // for each candidate, where a phrase may start
 	thresholdSeeder thresholdSeeder
+	pace            pace
 	walk
 	nearWalk
 }
@@ -72,6 +74,17 @@ type Searcher struct {
 // totalScore is the integer that a chunk would reach with every word at its
 // limit. It leaves room for rounding up, and for adding two bounds.
 const totalScore = 1 << 29
+
+// Memory returns about what a Searcher takes for a query over so many leaves.
+func Memory(q *Query, leaves int) int {
+	bytes := len(q.Words) * (int(unsafe.Sizeof(cursor{})) + leaves*int(unsafe.Sizeof(postings.List{})))
+	for _, phrases := range [][]Phrase{q.Phrases, q.Excluded} {
+		for _, phrase := range phrases {
+			bytes += 2 * len(phrase) * int(unsafe.Sizeof(positionCursor{})) // with its prefilters
+		}
+	}
+	return bytes
+}
 
 // Prepare looks the query's words up and works out their weights.
 func (s *Searcher) Prepare(leaves []rank.Leaf, q *Query, p Params) { s.PrepareAmong(leaves, q, p, nil) }
@@ -200,5 +213,5 @@ func (s *Searcher) Release() {
 	for i := range s.cursors[:min(len(s.cursors), len(s.idf))] {
 		s.cursors[i].close()
 	}
-	s.query, s.leaves, s.leaf = nil, nil, nil
+	s.query, s.leaves, s.leaf, s.pace = nil, nil, nil, pace{}
 }

@@ -46,24 +46,29 @@ type collector interface {
 	Offer(rank.Entry)
 }
 
+// run offers top the rows of the leaf that is open.
 func (s *Searcher) run(ctx context.Context, top collector) error {
 	if s.found == nil {
 		s.found, s.spare, s.sums = new(candidates), new(candidates), new([window]int32)
 	}
+	s.pace = pace{ctx: ctx, err: ctx.Err()}
 	if s.near {
-		return s.runNear(ctx, top)
+		s.walkGroups(top)
+	} else {
+		s.walkWords(top)
 	}
+	return s.pace.err
+}
+
+func (s *Searcher) walkWords(top collector) {
 	s.hasLate = false
 	if s.required {
 		s.orderRequired()
 	}
-	for from, windows := uint32(0), 1; ; windows++ {
-		if windows%64 == 1 && ctx.Err() != nil {
-			return ctx.Err()
-		}
+	for from := uint32(0); s.pace.goesOn(len(s.words)); {
 		from = s.advance(from)
 		if from == kernel.NoRow {
-			return nil
+			return
 		}
 		to := s.windowEnd(from)
 		least := top.Least()

@@ -1,7 +1,6 @@
 package lexical
 
 import (
-	"context"
 	"math"
 	"slices"
 
@@ -97,7 +96,7 @@ type nearWalk struct {
 	touched []uint32
 }
 
-func (s *Searcher) runNear(ctx context.Context, top collector) error {
+func (s *Searcher) walkGroups(top collector) {
 	if s.best == nil {
 		s.best = new([window]int32)
 	}
@@ -110,14 +109,11 @@ func (s *Searcher) runNear(ctx context.Context, top collector) error {
 		g.terms, g.postings = g.terms[:len(g.terms)+1], g.postings+int64(c.list.Count)
 		c.required, c.ahead, c.reach = false, 0, 0
 	}
-	for from, windows := uint32(0), 1; ; windows++ {
-		if windows%64 == 1 && ctx.Err() != nil {
-			return ctx.Err()
-		}
+	for from := uint32(0); s.pace.goesOn(len(s.words)); {
 		if allowed := s.leaf.Allowed; allowed != nil {
 			next := allowed.NextValue(from)
 			if next < 0 {
-				return nil
+				return
 			}
 			from = uint32(next)
 		}
@@ -133,7 +129,7 @@ func (s *Searcher) runNear(ctx context.Context, top collector) error {
 		}
 		from = max(to, next)
 		if from == kernel.NoRow {
-			return nil
+			return
 		}
 	}
 }

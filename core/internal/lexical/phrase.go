@@ -114,7 +114,7 @@ func (s *Searcher) prefilter() {
 		for j := range s.starts {
 			s.starts[j] = math.MaxUint64
 		}
-		for j := 0; j < len(m.prefilters) && f.n > 0; j++ {
+		for j := 0; j < len(m.prefilters) && f.n > 0 && s.pace.goesOn(1); j++ {
 			m.prefilters[j].prefilter(f, s.starts, &s.pairs)
 		}
 	}
@@ -143,7 +143,8 @@ func (c *positionCursor) prefilter(f *candidates, starts []uint64, pairs *kernel
 
 func (s *Searcher) passesPhrases(row uint32) bool {
 	for i := range s.phrases {
-		if m := &s.phrases[i]; m.occurs(row) == m.excluded {
+		m := &s.phrases[i]
+		if !s.pace.goesOn(len(m.terms)) || m.occurs(row) == m.excluded {
 			return false
 		}
 	}

@@ -1,11 +1,14 @@
 package lexical
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
+	"searchd/core/internal/corrupt"
 	"searchd/core/internal/postings"
 	"searchd/core/internal/rank"
 	"searchd/core/internal/segment"
@@ -20,6 +23,12 @@ type Prefix struct {
 	Stems, Before []string
 	In            FieldSet
 	Excluded      bool
+}
+
+// Equal reports whether two prefixes ask the same.
+func (b *Prefix) Equal(other Prefix) bool {
+	return b.Text == other.Text && b.In == other.In && b.Excluded == other.Excluded &&
+		slices.Equal(b.Stems, other.Stems) && slices.Equal(b.Before, other.Before)
 }
 
 // A FieldSet has a bit for each field. Zero stands for all of them.
@@ -42,44 +51,64 @@ func (b *Prefix) Restrict(ctx context.Context, leaf *rank.Leaf, p Params) error 
 		weights[f] = float32(w)
 	}
 	weights = b.In.of(weights)
-	rows := roaring.New()
+	rows, pace := newRowSet(leaf, weights), pace{ctx: ctx}
 	var terms segment.Terms
 	terms.Reset(leaf.Segment)
-	for ok := terms.Seek(b.Text); ok && strings.HasPrefix(string(terms.Term()), b.Text); ok = terms.Next() {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		addRows(rows, terms.List(), weights)
+	for ok := terms.Seek(b.Text); ok && pace.err == nil && strings.HasPrefix(string(terms.Term()), b.Text); ok = terms.Next() {
+		rows.add(&pace, terms.List())
 	}
 	for _, stem := range b.Stems {
-		addRows(rows, leaf.Postings(stem), weights)
+		rows.add(&pace, leaf.Postings(stem))
 	}
+	having := rows.take()
 	for _, term := range b.Before {
-		also := roaring.New()
-		addRows(also, leaf.Postings(term), weights)
-		rows.And(also)
+		rows.add(&pace, leaf.Postings(term))
+		having.And(rows.take())
 	}
 	if !b.Excluded {
-		rows.Flip(0, uint64(leaf.Rows()))
+		having.Flip(0, uint64(leaf.Rows()))
 	}
-	leaf.Forbid(rows)
-	return nil
+	leaf.Forbid(having)
+	return cmp.Or(pace.err, ctx.Err())
 }
 
-// addRows adds the rows that have a list's term in a field with any weight.
-func addRows(to *roaring.Bitmap, list postings.List, weights postings.Weights) {
-	var block postings.Block
-	var rows kernel.Rows
-	for i := range list.Blocks() {
-		block.Load(&list, i)
-		block.Rows(&rows)
-		kept := 0
-		for at, row := range rows[:block.N] {
-			rows[kept] = row
-			if weights.Sum(block.Freqs(at)) > 0 {
-				kept++
+// A rowSet gathers the rows that have any of some terms in a field with any weight. It has a
+// plain bit for each row, since a roaring bitmap is slow to take them out of order.
+type rowSet struct {
+	bits    []uint64
+	weights postings.Weights
+	// anyField says that every field counts, so that no frequency need be read.
+	anyField bool
+
+	block postings.Block
+	rows  kernel.Rows
+}
+
+func newRowSet(leaf *rank.Leaf, weights postings.Weights) *rowSet {
+	set := &rowSet{bits: make([]uint64, (leaf.Rows()+63)/64), weights: weights, anyField: true}
+	for f, words := range leaf.Counts().Words {
+		set.anyField = set.anyField && (words == 0 || weights[f] > 0)
+	}
+	return set
+}
+
+func (s *rowSet) add(pace *pace, list postings.List) {
+	for i := 0; i < list.Blocks() && pace.goesOn(1); i++ {
+		s.block.Load(&list, i)
+		s.block.Rows(&s.rows)
+		for at, row := range s.rows[:s.block.N] {
+			if int(row/64) >= len(s.bits) {
+				corrupt.Fail("a list of postings names a row that is not there")
+			}
+			if s.anyField || s.weights.Sum(s.block.Freqs(at)) > 0 {
+				s.bits[row/64] |= 1 << (row % 64)
 			}
 		}
-		to.AddMany(rows[:kept])
 	}
+}
+
+// take returns the rows, and empties the set.
+func (s *rowSet) take() *roaring.Bitmap {
+	defer clear(s.bits)
+	return roaring.FromDense(s.bits, true)
 }

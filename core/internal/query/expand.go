@@ -60,7 +60,9 @@ func (s *Searcher) addPrefix(c clause, tokens []analysis.Word) {
 	for _, token := range tokens[:len(tokens)-1] {
 		b.Before = append(b.Before, token.Term)
 	}
-	s.prefixes = append(s.prefixes, b)
+	if !slices.ContainsFunc(s.prefixes, b.Equal) {
+		s.prefixes = append(s.prefixes, b)
+	}
 	if c.role == required {
 		for _, token := range tokens {
 			s.addWord(token.Term)
@@ -73,7 +75,10 @@ func (s *Searcher) addPrefix(c clause, tokens []analysis.Word) {
 func (s *Searcher) addStandIns(ctx context.Context) error {
 	joint := s.request.Statistics
 	if joint == nil {
-		return s.eachExpandable(ctx, func(word expandableWord) { s.insertStandIns(word, s.spelling.Find(word.Word)) })
+		return s.eachExpandable(ctx, func(word expandableWord) error {
+			s.insertStandIns(word, s.spelling.Find(word.Word))
+			return nil
+		})
 	}
 	chosen := s.chooseExpandable()
 	if len(chosen) != len(joint.StandIns) {
@@ -86,7 +91,7 @@ func (s *Searcher) addStandIns(ctx context.Context) error {
 }
 
 // eachExpandable visits the chosen words, with s.spelling ready to look them up.
-func (s *Searcher) eachExpandable(ctx context.Context, visit func(expandableWord)) error {
+func (s *Searcher) eachExpandable(ctx context.Context, visit func(expandableWord) error) error {
 	if len(s.expandable) == 0 {
 		return nil
 	}
@@ -96,7 +101,9 @@ func (s *Searcher) eachExpandable(ctx context.Context, visit func(expandableWord
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		visit(word)
+		if err := visit(word); err != nil {
+			return err
+		}
 	}
 	return nil
 }

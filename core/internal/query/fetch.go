@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"context"
+	"maps"
 
 	"searchd/core/internal/filter"
 	"searchd/core/internal/lexical"
@@ -32,12 +33,14 @@ type Content struct {
 	Text   string          `json:",omitzero"`
 	Fields map[string]any  `json:"-"`
 	Words  []lexical.Share `json:",omitzero"`
+	// Size is about the length of the hit's JSON.
+	Size int
 }
 
 // ReadIDs gives candidates of this index their source and section ids, which share one
 // allocation. It must follow Rank.
 func (s *Searcher) ReadIDs(candidates []*Candidate) error {
-	return s.guard(func() error {
+	return s.guard(func(context.Context) error {
 		s.entries, s.idBytes = s.entries[:0], s.idBytes[:0]
 		for _, c := range candidates {
 			s.entries = append(s.entries, c.Entry)
@@ -58,25 +61,34 @@ func (s *Searcher) ReadIDs(candidates []*Candidate) error {
 
 // Fetch gives candidates their Content. They must come from a Rank of the same request
 // and index, though maybe by another Searcher.
-func (s *Searcher) Fetch(ctx context.Context, candidates []*Candidate) error {
+func (s *Searcher) Fetch(candidates []*Candidate) error {
 	read := s.request.Read
 	if !read.Stored && !read.Explain {
 		return nil
 	}
-	return s.guard(func() error {
+	return s.guard(func(ctx context.Context) error {
 		if !s.prepared {
 			if err := s.prepare(ctx, new(filter.Filter), false); err != nil {
 				return err
 			}
 		}
 		contents, reader := make([]Content, len(candidates)), contentReader{Searcher: s}
+		var size AnswerSize
 		for i, c := range candidates {
 			c.Content = &contents[i]
 			if read.Stored {
-				reader.readStored(c.Content, c.Entry)
+				record, err := reader.readSource(c.Entry)
+				if err != nil {
+					return err
+				}
+				reader.readStored(c.Content, c.Entry, record)
 			}
 			if read.Explain && c.Leg == rank.Lexical && !s.listing {
 				c.Content.Words = reader.explain(c.Entry)
+			}
+			c.Content.Size = c.Content.size()
+			if err := size.Add(ctx, c.Content.Size, len(candidates)-i-1); err != nil {
+				return err
 			}
 		}
 		return nil
@@ -89,19 +101,26 @@ type contentReader struct {
 	cutter *snippet.Cutter
 	// typed maps each term of the query to the first word that was typed for it.
 	typed map[string]string
+	// large has the sources that are costly to decode, by leaf and number.
+	large map[[2]uint32]sourceRecord
+	// buffer is the size of the largest of those.
+	buffer int
+}
+
+// A sourceRecord is what every hit of a source shows.
+type sourceRecord struct {
+	title  string
+	fields map[string]any
 }
 
 // readStored asks for the title, the section and the text in the order that they are
 // stored in, which decodes the least.
-func (r *contentReader) readStored(c *Content, e rank.Entry) {
+func (r *contentReader) readStored(c *Content, e rank.Entry, record sourceRecord) {
 	read, segment := r.request.Read, r.leaves[e.Leaf].Segment
 	section := segment.SectionOf(e.Row)
 	source := segment.SourceOf(section)
 	c.Revision = r.index.Key.OpenRevision(segment.Revision(source))
-	c.Title, c.At = r.text.Title(segment, source), string(segment.SectionAt(section))
-	if read.Fields {
-		c.Fields = r.text.Fields(segment, source)
-	}
+	c.Title, c.Fields, c.At = record.title, record.fields, string(segment.SectionAt(section))
 	stored := r.text.Section(segment, section)
 	c.Heading, c.Location, c.Context = stored.Heading, stored.Location, stored.Context
 	text := r.text.Chunk(segment, e.Row)
@@ -116,6 +135,39 @@ func (r *contentReader) readStored(c *Content, e rank.Entry) {
 	if read.Text {
 		c.Text = text
 	}
+}
+
+// largeRecord is the size from which a source's title and fields are charged for, and
+// decoded only once.
+const largeRecord = 64 << 10
+
+// readSource lets the hits of a large source share the values of its fields.
+func (r *contentReader) readSource(e rank.Entry) (record sourceRecord, _ error) {
+	segment := r.leaves[e.Leaf].Segment
+	source := segment.SourceOf(segment.SectionOf(e.Row))
+	key := [2]uint32{uint32(e.Leaf), source}
+	if record, ok := r.large[key]; ok {
+		return sourceRecord{record.title, maps.Clone(record.fields)}, nil
+	}
+	size := segment.SourceRecordSize(source)
+	if size >= largeRecord && size > r.buffer {
+		// It is decoded into the one buffer, and its fields are copied from there.
+		if err := r.hold(2 * (size - r.buffer)); err != nil {
+			return record, err
+		}
+		r.buffer = size
+	}
+	record.title = r.text.Title(segment, source)
+	if r.request.Read.Fields {
+		record.fields = r.text.Fields(segment, source)
+	}
+	if size >= largeRecord {
+		if r.large == nil {
+			r.large = map[[2]uint32]sourceRecord{}
+		}
+		r.large[key] = record
+	}
+	return record, nil
 }
 
 // cut returns the snippet of a chunk's text, around the query's words.

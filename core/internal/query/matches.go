@@ -59,10 +59,12 @@ func (s *Searcher) eachAdmitted(ctx context.Context, offer func(rank.Entry)) err
 		if rows == nil {
 			rows = roaring.Flip(leaf.DeadRows(), 0, uint64(leaf.Rows()))
 		}
+		offered := 0
 		rows.Iterate(func(row uint32) bool {
 			offer(rank.Entry{Leaf: int32(i), Row: row})
-			return true
+			offered++
+			return offered%checkEvery != 0 || ctx.Err() == nil
 		})
 	}
-	return nil
+	return ctx.Err()
 }

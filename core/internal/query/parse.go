@@ -60,10 +60,12 @@ func (s *Searcher) addClause(c clause) {
 	for i, token := range tokens {
 		phrase[i] = lexical.PhraseTerm{Term: token.Term, Offset: token.Position - tokens[0].Position, In: c.in}
 	}
+	phrases := &s.words.Excluded
 	if c.role == required {
-		s.words.Phrases = append(s.words.Phrases, phrase)
-	} else {
-		s.words.Excluded = append(s.words.Excluded, phrase)
+		phrases = &s.words.Phrases
+	}
+	if !slices.ContainsFunc(*phrases, func(other lexical.Phrase) bool { return slices.Equal(other, phrase) }) {
+		*phrases = append(*phrases, phrase)
 	}
 }
 

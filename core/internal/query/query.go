@@ -20,6 +20,8 @@ import (
 	"searchd/core/internal/spelling"
 	"searchd/core/internal/timing"
 	"searchd/core/internal/vector"
+	"searchd/internal/budget"
+	"searchd/internal/fair"
 )
 
 // A Request is a valid search, and is the same for every scope that it covers.
@@ -48,7 +50,9 @@ type Request struct {
 	// Count asks for the number of matches, and Facets for their values in some fields.
 	Count  bool
 	Facets []string
-	Read   Reads
+	// FacetLimit, unless it is zero, keeps only so many of a field's commonest values.
+	FacetLimit int
+	Read       Reads
 
 	// Statistics, if set, replace the snapshot's own.
 	Statistics *Statistics
@@ -56,6 +60,8 @@ type Request struct {
 
 // An Index is one snapshot of a scope, with what is needed to search it.
 type Index struct {
+	// Account is the name under which its search takes turns on the processor.
+	Account  string
 	Views    []*segment.View
 	Analyser *analysis.Analyser
 	// Key is set for keyed terms. No word may then be misspelt or unfinished.
@@ -69,6 +75,11 @@ type Index struct {
 // A Searcher runs one request on one index, for one goroutine. It serves either Survey,
 // or Rank and then Fetch, or Fetch alone.
 type Searcher struct {
+	// task is the context of every step.
+	task *fair.Task
+	// charged and uncharged add up to the memory that hold has been told of.
+	charged, uncharged int
+
 	request Request
 	index   Index
 	// prepared says that the lexical searcher has the final words and their weights.
@@ -99,31 +110,36 @@ type Searcher struct {
 	text    segment.TextReader
 }
 
-var searchers = sync.Pool{New: func() any { return new(Searcher) }}
+// A search that still waits has only its task, since a Searcher holds some hundred kilobytes.
+var (
+	tasks     = sync.Pool{New: func() any { return new(fair.Task) }}
+	searchers = sync.Pool{New: func() any { return new(Searcher) }}
+)
 
-// slots bounds the open Searchers, since each holds some hundred kilobytes. There are
-// several for each core, so that a few slow searches hold up no others.
-var slots = make(chan struct{}, 8*runtime.GOMAXPROCS(0))
+// processor is shared by all the engines of the process, as the cores are.
+// With two turns for each, a search that waits for a lock leaves no core idle.
+var processor = fair.New(2 * runtime.GOMAXPROCS(0))
 
-// Open waits for a slot. A caller that holds one Searcher must not wait for another.
+// Open waits for a share of the processor. The Searcher's steps run under ctx, and a caller
+// that holds one Searcher must not wait for another.
 func Open(ctx context.Context, r *Request, index *Index) (*Searcher, error) {
-	select {
-	case slots <- struct{}{}:
-	default: // Only a search that must wait pays for watching its context.
-		select {
-		case slots <- struct{}{}:
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
+	task := tasks.Get().(*fair.Task)
+	if err := processor.Begin(ctx, index.Account, task); err != nil {
+		return nil, err
 	}
 	s := searchers.Get().(*Searcher)
-	s.request, s.index, s.hash = *r, *index, index.Key.Terms()
+	s.task, s.request, s.index, s.hash = task, *r, *index, index.Key.Terms()
 	return s, nil
 }
 
-// Close frees the slot, and drops the Searcher's hold on the index.
+// Close frees its share of the processor, and drops the Searcher's hold on the index.
 func (s *Searcher) Close() {
-	<-slots
+	if s.charged > 0 {
+		budget.Refund(s.task, int64(s.charged))
+	}
+	s.charged, s.uncharged = 0, 0
+	s.task.End()
+	tasks.Put(s.task)
 	if s.failed {
 		return
 	}
@@ -136,9 +152,9 @@ func (s *Searcher) Close() {
 }
 
 // guard runs a step that reads segments.
-func (s *Searcher) guard(step func() error) error {
+func (s *Searcher) guard(step func(context.Context) error) error {
 	s.failed = true // It stays so if the step panics.
-	err := segment.Guard(step)
+	err := segment.Guard(func() error { return step(s.task) })
 	s.failed = err != nil
 	return err
 }
@@ -172,6 +188,9 @@ func (s *Searcher) prepare(ctx context.Context, f *filter.Filter, restrict bool)
 	}
 	s.parse()
 	if err := s.addStandIns(ctx); err != nil {
+		return err
+	}
+	if err := s.hold(lexical.Memory(&s.words, len(s.leaves))); err != nil {
 		return err
 	}
 	s.listing = s.isListing()

@@ -49,8 +49,8 @@ type Summary struct {
 }
 
 // Rank filters, runs the legs and counts. It reuses the memory of out.
-func (s *Searcher) Rank(ctx context.Context, out *Ranking) error {
-	return s.guard(func() error {
+func (s *Searcher) Rank(out *Ranking) error {
+	return s.guard(func(ctx context.Context) error {
 		if err := s.prepare(ctx, &s.request.Filter, true); err != nil {
 			return err
 		}

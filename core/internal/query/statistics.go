@@ -36,8 +36,8 @@ var (
 )
 
 // Survey counts the query's words in the index.
-func (s *Searcher) Survey(ctx context.Context) (c TermCounts, err error) {
-	err = s.guard(func() error {
+func (s *Searcher) Survey() (c TermCounts, err error) {
+	err = s.guard(func(ctx context.Context) error {
 		if err := s.addLeaves(ctx, new(filter.Filter)); err != nil {
 			return err
 		}
@@ -49,8 +49,10 @@ func (s *Searcher) Survey(ctx context.Context) (c TermCounts, err error) {
 		for _, word := range s.words.Words {
 			c.Chunks[s.plainTerm(word.Term)] = rank.ChunksWith(s.leaves, word.Term)
 		}
-		return s.eachExpandable(ctx, func(word expandableWord) {
-			c.Expansions = append(c.Expansions, s.spelling.Gather(word.Word))
+		return s.eachExpandable(ctx, func(word expandableWord) error {
+			found := s.spelling.Gather(word.Word)
+			c.Expansions = append(c.Expansions, found)
+			return s.hold(found.Len() * entryBytes)
 		})
 	})
 	return c, err
@@ -72,6 +74,15 @@ func (c *TermCounts) Add(other *TermCounts) error {
 		c.Expansions[i].Add(other.Expansions[i])
 	}
 	return nil
+}
+
+// Memory returns about what the counts take.
+func (c *TermCounts) Memory() int {
+	terms := len(c.Chunks)
+	for i := range c.Expansions {
+		terms += c.Expansions[i].Len()
+	}
+	return terms * entryBytes
 }
 
 // Statistics chooses the words' stand-ins.

@@ -87,11 +87,11 @@ func (l *local) surveyScope(ctx context.Context, scope int) error {
 	if err != nil {
 		return err
 	}
-	counts, err := searcher.Survey(ctx)
+	counts, err := searcher.Survey()
 	if err != nil {
 		return err
 	}
-	return l.d.addCounts(l.d.scopes[scope].Language, &counts)
+	return cmp.Or(l.d.addCounts(l.d.scopes[scope].Language, &counts), l.d.chargeSums(ctx))
 }
 
 func (l *local) embed(ctx context.Context, scope int) (embedded []float32, err error) {
@@ -121,7 +121,7 @@ func (l *local) rankScope(ctx context.Context, scope int) error {
 	if err != nil {
 		return err
 	}
-	err = searcher.Rank(ctx, ranking)
+	err = searcher.Rank(ranking)
 	if errors.Is(err, query.ErrOutdated) {
 		return d.changed(scope)
 	} else if err != nil {
@@ -148,10 +148,10 @@ func (l *local) rankScope(ctx context.Context, scope int) error {
 		return err
 	}
 	kept := d.merge(ranking)
-	if s.keepsSnapshot {
-		return nil
+	if err := d.chargeSums(ctx); err != nil || s.keepsSnapshot {
+		return err
 	}
-	return searcher.Fetch(ctx, kept)
+	return searcher.Fetch(kept)
 }
 
 func (l *local) identify(ctx context.Context, candidates []*query.Candidate) error {
@@ -187,7 +187,7 @@ func (l *local) fetchScope(ctx context.Context, scope int, candidates []*query.C
 	if err != nil {
 		return err
 	}
-	return searcher.Fetch(ctx, candidates)
+	return searcher.Fetch(candidates)
 }
 
 // searcher returns the scope's Searcher, and opens one if it has none.
@@ -195,6 +195,9 @@ func (l *local) searcher(ctx context.Context, scope int) (_ *query.Searcher, err
 	s := &l.scopes[scope]
 	if s.searcher == nil {
 		index := query.Index{Views: s.snapshot.Views, Analyser: s.snapshot.Analyser, Key: s.snapshot.Key, Effort: vector.Exact, Observer: l.base.Scopes.Observer}
+		if len(l.scopes) == 1 { // Searches of several scopes share one account, or each would get a share for every scope.
+			index.Account = l.d.Scopes[scope]
+		}
 		if l.d.Vector != nil && !l.d.Exact {
 			index.Effort = cmp.Or(l.d.Effort, l.base.Settings(l.d.Scopes[scope]).Effort)
 		}

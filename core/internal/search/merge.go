@@ -2,6 +2,7 @@ package search
 
 import (
 	"cmp"
+	"context"
 	"strings"
 
 	"searchd/core/internal/fault"
@@ -46,15 +47,21 @@ func (d *driver) adopt(r *query.Ranking) {
 func (d *driver) addSummary(s *query.Summary) {
 	sum := &d.summary
 	sum.Listed, sum.Sort, sum.Total = s.Listed, s.Sort, sum.Total+s.Total
-	if sum.Facets == nil {
-		sum.Facets = s.Facets
-		return
-	}
 	for i, counts := range s.Facets {
-		for key, n := range counts {
-			sum.Facets[i][key] += n
+		if i == len(sum.Facets) {
+			sum.Facets = append(sum.Facets, query.FacetCounts{})
 		}
+		d.uncharged += sum.Facets[i].Add(counts)
 	}
+}
+
+// chargeSums charges what the sums of several scopes' counts have grown by.
+func (d *driver) chargeSums(ctx context.Context) error {
+	d.mu.Lock()
+	grown := d.uncharged
+	d.uncharged = 0
+	d.mu.Unlock()
+	return query.Charge(ctx, grown)
 }
 
 func (d *driver) compareInLeg(a, b *query.Candidate) int {
@@ -74,10 +81,11 @@ func (d *driver) compareIDs(a, b *query.Candidate) int {
 }
 
 // finish adds the counts to the page, and hands the answer over.
-func (d *driver) finish(page []*Hit, use func(*Answer)) error {
+func (d *driver) finish(ctx context.Context, page []*Hit, use func(*Answer)) error {
 	a := &d.answer
 	a.Hits, a.Sorted, a.Total = page, d.summary.Sort.By != "", d.summary.Total
 	a.Facets = zeroed(a.Facets, len(d.Facets))
+	facets, total := query.AnswerSize{}, 0
 	for i, counts := range d.summary.Facets {
 		var err error
 		if a.Facets[i], err = counts.Commonest(limits.FacetValues); err != nil {
@@ -85,6 +93,23 @@ func (d *driver) finish(page []*Hit, use func(*Answer)) error {
 			damaged.Cause = err
 			return damaged
 		}
+		size := 0
+		for _, facet := range a.Facets[i] {
+			size += query.ValueSize(facet.Value)
+		}
+		if err := facets.Add(ctx, size, len(a.Facets)-i-1); err != nil {
+			return err
+		}
+		total += size
+	}
+	// Each scope has charged for its own hits, but could not see those of the others.
+	for _, hit := range page {
+		if hit.Best.Content != nil {
+			total += hit.Best.Content.Size
+		}
+	}
+	if err := query.CheckAnswer(total); err != nil {
+		return err
 	}
 	use(a)
 	return nil

@@ -72,7 +72,11 @@ func (d *driver) addCounts(language string, counts *query.TermCounts) error {
 	if d.counts[language] == nil {
 		d.counts[language] = new(query.TermCounts)
 	}
-	return mixedVersions(d.counts[language].Add(counts))
+	sum := d.counts[language]
+	d.uncharged -= sum.Memory()
+	err := sum.Add(counts)
+	d.uncharged += sum.Memory()
+	return mixedVersions(err)
 }
 
 // chooseStatistics sets the joint statistics, which only scopes of one language can have.

@@ -21,6 +21,7 @@ import (
 	"searchd/core/internal/handle"
 	"searchd/core/internal/query"
 	"searchd/core/internal/rank"
+	"searchd/internal/limits"
 )
 
 // A Request is a valid search.
@@ -75,6 +76,9 @@ func Local(ctx context.Context, base handle.Scope, r *Request, use func(*Answer)
 	return withAttempts(r, func(d *driver) error {
 		d.local.init(d, base)
 		d.alone = len(d.scopes) == 1 && d.local.scopes[0].keepsSnapshot
+		if d.alone {
+			d.FacetLimit = limits.FacetValues // No other scope can lift a rare value.
+		}
 		return d.run(ctx, &d.local, use)
 	})
 }
@@ -117,6 +121,8 @@ type driver struct {
 
 	// mu guards what scopes add from their own goroutines: counts, legs and summary.
 	mu sync.Mutex
+	// uncharged is by how many bytes those have grown since chargeSums.
+	uncharged int
 	// counts is by language, since a semantic search may span several.
 	counts  map[string]*query.TermCounts
 	legs    [rank.Legs][]*query.Candidate
@@ -151,7 +157,7 @@ func (d *driver) run(ctx context.Context, scopes executor, use func(*Answer)) er
 	if err := scopes.fetch(ctx, d.bestOf(page)); err != nil {
 		return err
 	}
-	return d.finish(page, use)
+	return d.finish(ctx, page, use)
 }
 
 // hybridDepth is the usual number of candidates that each of two legs brings.
@@ -217,7 +223,9 @@ func withDriver(r *Request, attempt func(*driver) error) error {
 func (d *driver) release() {
 	d.local.release()
 	d.Request, d.alone, d.embedded, d.counts, d.summary = Request{}, false, false, nil, query.Summary{}
+	d.uncharged = 0
 	for leg := range d.legs {
+		clear(d.legs[leg])
 		d.legs[leg] = d.legs[leg][:0]
 	}
 	drivers.Put(d)

@@ -90,7 +90,7 @@ func search(t *testing.T, index *query.Index, request *query.Request) error {
 	}
 	defer searcher.Close()
 	var ranking query.Ranking
-	if err := searcher.Rank(t.Context(), &ranking); err != nil {
+	if err := searcher.Rank(&ranking); err != nil {
 		return err
 	}
 	if _, err := ranking.Facets[0].Commonest(3); err != nil {
@@ -105,5 +105,5 @@ func search(t *testing.T, index *query.Index, request *query.Request) error {
 	if err := searcher.ReadIDs(hits); err != nil {
 		return err
 	}
-	return searcher.Fetch(t.Context(), hits)
+	return searcher.Fetch(hits)
 }

@@ -147,6 +147,22 @@ func (t *TextReader) Chunk(s *Segment, row uint32) string {
 	return string(t.record(s, s.chunkRecord(row)))
 }
 
+// SourceRecordSize returns how much is decoded to read a source's title or its fields.
+func (s *Segment) SourceRecordSize(source uint32) int {
+	record := s.sourceRecord(source)
+	return s.textSize(record, record+1)
+}
+
+// SourceSize returns about the memory of a copy of a source, and decodes none of it.
+func (s *Segment) SourceSize(source uint32) int {
+	const bytesPerRecord = 128
+	firstSection, endSection := s.SourceSections(source)
+	firstRow, endRow := s.SourceRows(source)
+	records := 1 + endSection - firstSection + endRow - firstRow
+	from := s.sourceRecord(source)
+	return s.textSize(from, from+records) + records*bytesPerRecord + (endRow-firstRow)*4*s.Dimensions()
+}
+
 // Source returns a copy of a whole source.
 func (t *TextReader) Source(s *Segment, source uint32) *Source {
 	info := s.Info(source)

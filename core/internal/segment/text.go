@@ -58,6 +58,23 @@ func (s *Segment) textBlock(block int) (compressed []byte, first, end int) {
 	return s.readRange(tagText, from, to), first, end
 }
 
+// textSize returns the decoded length of the blocks that hold a range of records.
+func (s *Segment) textSize(from, to int) (size int) {
+	for block := s.textIndex().firstRecord.Floor(uint64(from)); from < to; block++ {
+		var compressed []byte
+		compressed, _, from = s.textBlock(block)
+		size += decodedSize(compressed)
+	}
+	return size
+}
+
+// decodedSize returns zero for a block so small that its header does not say.
+func decodedSize(compressed []byte) int {
+	var header zstd.Header
+	_ = header.Decode(compressed) // Decoding the block reports damage.
+	return int(min(header.FrameContentSize, maxTextBlock))
+}
+
 // A TextReader decodes stored text, and keeps the block it last decoded. The
 // zero value is ready for use by one goroutine.
 type TextReader struct {
@@ -195,8 +212,7 @@ func (t *textWriter) copy(reader *TextReader, s *Segment, from, to int, step fun
 
 // standsAlone reports whether a block holds enough text to be copied as it is.
 func (t *textWriter) standsAlone(compressed []byte) bool {
-	var header zstd.Header
-	return header.Decode(compressed) == nil && header.FrameContentSize > uint64(t.size/2)
+	return decodedSize(compressed) > t.size/2
 }
 
 func writeTextIndex(b *builder) {

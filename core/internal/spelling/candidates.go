@@ -43,6 +43,15 @@ func (f *Finder) Gather(w Word) Candidates {
 	return c
 }
 
+// Len returns the number of terms that c holds.
+func (c *Candidates) Len() int {
+	n := len(c.Completions) + len(c.Stems)
+	for _, near := range c.Near {
+		n += len(near)
+	}
+	return n
+}
+
 func (c *Candidates) presence() presence {
 	return presenceOf(c.Chunks, len(c.Completions)+len(c.Stems))
 }

@@ -24,12 +24,18 @@ import (
 	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/internal/budget"
+	"searchd/internal/fair"
 	"searchd/internal/limits"
 )
 
 // maxAnswer bounds what is read from a server. The largest search, with every
 // limit reached and every byte escaped, is smaller.
 const maxAnswer = 1 << 30
+
+// answerCopies is how often a node holds an answer that it passes on: as it arrived,
+// decoded, and as JSON again in a buffer that grew.
+const answerCopies = 4
 
 type client struct {
 	base, token string
@@ -85,6 +91,9 @@ func (c *client) Do(ctx context.Context, call ops.Call) error {
 	if call.Op.Streams && succeeded && resp.Header.Get("Content-Type") == wire.LinesType {
 		return c.readStream(ctx, resp.Body, *call.In.(*ops.Sink))
 	}
+	if err := budget.Await(ctx, answerCopies*max(resp.ContentLength, 0)); err != nil {
+		return err
+	}
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswer))
 	if err != nil {
 		return c.connectionFailure(ctx, writes, err)
@@ -131,6 +140,9 @@ func (c *client) newRequest(ctx context.Context, call ops.Call) (*http.Request, 
 	req.Header.Set("Authorization", "Bearer "+c.token)
 	if within != "" {
 		req.Header.Set(wire.WithinHeader, within)
+	}
+	if c.peer {
+		req.Header.Set(wire.CallerHeader, url.QueryEscape(fair.Caller(ctx)))
 	}
 	if call.Op.HasJSONBody() {
 		req.Header.Set("Content-Type", "application/json")
@@ -184,6 +196,10 @@ func (c *client) readStream(ctx context.Context, body io.Reader, sink ops.Sink) 
 	lines := bufio.NewScanner(body)
 	lines.Buffer(make([]byte, 64<<10), maxAnswer)
 	for lines.Scan() {
+		memory := answerCopies * int64(len(lines.Bytes()))
+		if err := budget.Await(ctx, memory); err != nil {
+			return err
+		}
 		source, err := wire.Decode[core.Upsert](lines.Bytes())
 		if err != nil {
 			if e := wire.DecodeError(lines.Bytes()); e != nil {
@@ -194,6 +210,7 @@ func (c *client) readStream(ctx context.Context, body io.Reader, sink ops.Sink) 
 		if !sink(source) {
 			return nil
 		}
+		budget.Refund(ctx, memory)
 	}
 	if err := lines.Err(); err != nil {
 		return c.connectionFailure(ctx, false, err)

@@ -86,6 +86,8 @@ type Encoded struct {
 	Name  string
 	Query url.Values
 	Body  []byte
+	// Room, if set, is asked for the memory of all that has been decoded, as that grows.
+	Room func(decoded int) error
 }
 
 // HasJSONBody reports whether the request has a body, and that body is JSON.
@@ -109,7 +111,7 @@ func (c Call) Decode(e Encoded) error {
 		in = in.FieldByIndex(b.bodyField)
 	}
 	if b.HasJSONBody() {
-		return wire.DecodeInto(e.Body, in.Addr().Interface())
+		return wire.DecodeWithRoom(e.Body, in.Addr().Interface(), e.Room)
 	}
 	if b.bodyField != nil {
 		in.SetBytes(e.Body)

@@ -44,7 +44,7 @@ func (l *listener) Accept() (net.Conn, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		c := &conn{Conn: raw, connections: l.server.connections, answer: l.server.reads.Lease()}
+		c := &conn{Conn: raw, connections: l.server.connections}
 		if c.connections.add(c) {
 			return c, nil
 		}
@@ -57,8 +57,8 @@ type conn struct {
 	connections *connections
 	// lastActive is the set's clock when the connection last made progress, or busy.
 	lastActive atomic.Int64
-	// answer is the memory of the answer that is being sent.
-	answer budget.Lease
+	// answer is the memory of the answer that is being sent, or nil.
+	answer *budget.Meter
 	// unread is set while the client may still be sending a request that has
 	// been answered.
 	unread atomic.Bool
@@ -93,6 +93,7 @@ func connState(c net.Conn, state fasthttp.ConnState) {
 	}
 	if c, ok := c.(*conn); ok && (state == fasthttp.StateIdle || state == fasthttp.StateClosed) {
 		c.answer.Release()
+		c.answer = nil
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/internal/budget"
 )
 
 const contentType = "application/json"
@@ -51,6 +52,10 @@ func (s *Server) report(err error, logged []any) *core.Error {
 	case ok && statuses[e.Code] != 0:
 	case ok:
 		e = internalError(fmt.Errorf("the error code %q has no status", e.Code))
+	case errors.Is(err, budget.ErrBusy):
+		e = errNoRoomToRead()
+	case errors.Is(err, budget.ErrTooLarge):
+		e = s.errReadTooLarge()
 	case s.work.Err() != nil && errors.Is(err, s.work.Err()):
 		e = wire.Errorf(core.ErrAmbiguous, "the server stopped before the request finished; send it again")
 	default:

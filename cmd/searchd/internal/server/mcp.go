@@ -19,15 +19,18 @@ func (s *Server) mcp(r *request) error {
 	}
 	// A tool runs on a goroutine of its own, which must not touch r.
 	svc, logged := r.service, r.logged()
-	tools := mcp.Handler(mcp.Options{WithService: func(ctx context.Context, work func(context.Context, ops.Service) error) (err error) {
-		ctx, cancel := context.WithTimeout(ctx, s.opts.SearchTimeout)
+	request, done := s.callContext(r, true)
+	defer done()
+	tools := mcp.Handler(mcp.Options{WithService: func(call context.Context, work func(context.Context, ops.Service) error) (err error) {
+		ctx, cancel := context.WithCancel(request)
 		defer cancel()
+		defer context.AfterFunc(call, cancel)()
 		defer func() {
 			if v := recover(); v != nil {
 				err = panicked(v)
 			}
 			if err != nil {
-				err = wire.Errorf(wire.ErrEngine, "%s", s.report(s.explainTimeout(ctx, err), logged).Message)
+				err = wire.Errorf(wire.ErrEngine, "%s", s.report(s.explainEnd(ctx, err), logged).Message)
 			}
 		}()
 		return work(ctx, svc)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"time"
 
-	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 	"searchd/internal/budget"
@@ -15,8 +14,8 @@ import (
 // outgrew, and its decoded form.
 const bodyCopies = 3
 
-// bodyMemoryWait is how long a body waits for memory before it is a 429.
-const bodyMemoryWait = 10 * time.Second
+// memoryWait is how long a body or a large source waits for memory before it is a 429.
+const memoryWait = 10 * time.Second
 
 // smallBody is how much a route that does not write may read from the memory of
 // reads, so that no search waits for writers.
@@ -25,6 +24,14 @@ const smallBody = 1 << 20
 // maxUncounted is the size up to which a read's body or answer is part of what any
 // connection costs. No larger buffer is kept for reuse.
 const maxUncounted = 64 << 10
+
+// maxUnmetered is the size up to which a body is too small to swell past readAllowance as
+// it is decoded.
+const maxUnmetered = 4 << 10
+
+// readAllowance is what a read may build without being counted. No ordinary search needs
+// more, so none is refused because of large ones.
+const readAllowance = bodyCopies * maxUncounted
 
 // checkSize refuses a body that could never be read.
 func (s *Server) checkSize(size int) error {
@@ -56,15 +63,36 @@ func (s *Server) extend(r *request, size int) error {
 	if err := s.checkSize(size); err != nil {
 		return err
 	}
-	switch cost := bodyCopies * int64(size); {
+	return s.cover(r, size, bodyCopies*int64(size))
+}
+
+// cover charges the cost of a body to the memory that its route and its size call for.
+func (s *Server) cover(r *request, size int, cost int64) error {
+	switch {
 	case r.route.Upload || size > smallBody:
 		if !r.lease.Grow(cost) {
 			return errNoRoom()
 		}
-	case size > maxUncounted && !r.readLease.Grow(cost):
+	case cost > readAllowance && !r.readLease.Grow(cost):
 		return errNoRoomToRead()
 	}
 	return nil
+}
+
+// coverDecoded covers what has been decoded of a body so far. Many tiny values take far
+// more than the one copy that the body was counted for.
+func (s *Server) coverDecoded(r *request, decoded int) error {
+	if most := s.bodies.Size(); int64(decoded) > most {
+		return wire.Errorf(wire.ErrTooLarge, "body: has so many values that they take over the %d KiB that write_memory has room for; split the request, or raise the setting", most>>10)
+	}
+	if decoded <= len(r.body) {
+		return nil
+	}
+	return s.cover(r, len(r.body), min(int64((bodyCopies-1)*len(r.body)+decoded), s.bodies.Size()))
+}
+
+func (s *Server) newMeter() *budget.Meter {
+	return s.reads.Meter(readAllowance, max(s.reads.Size(), limits.ReadMemory))
 }
 
 // coverCut covers what a chunker has made so far for the cut route. That becomes an answer,
@@ -74,7 +102,7 @@ func (s *Server) coverCut(r *request, output int) error {
 	if most := s.reads.Size() / bodyCopies; int64(output) > most {
 		return wire.Errorf(core.ErrInvalid, "the chunker's output is over the %d KiB that write_memory has room for; send less, or raise the setting", most>>10)
 	}
-	if !r.readLease.Grow(bodyCopies * int64(output)) {
+	if !r.meter.Set(bodyCopies * int64(output)) {
 		return errNoRoomToRead()
 	}
 	return nil
@@ -85,8 +113,11 @@ func (s *Server) coverCut(r *request, output int) error {
 func (s *Server) holdAnswer(r *request) error {
 	response := &r.http.Response
 	c, ok := r.http.Conn().(*conn)
-	changesNothing := r.route.reads() || r.route.Path == ops.Cut.Path
-	if !ok || r.route.neverShed() || !changesNothing || response.IsBodyStream() {
+	if !ok || r.route.neverShed() || !r.route.changesNothing() {
+		return nil
+	}
+	if response.IsBodyStream() {
+		c.answer, r.meter = r.meter, nil
 		return nil
 	}
 	body := response.Body()
@@ -95,15 +126,24 @@ func (s *Server) holdAnswer(r *request) error {
 	}
 	response.SwapBody(nil) // or an idle connection would keep the buffer
 	response.SetBodyRaw(body)
-	r.readLease.Release() // What the answer was made from is garbage by now.
-	if !c.answer.Grow(min(int64(len(body)), s.reads.Size()/4)) {
+	if r.meter == nil {
+		r.meter = s.newMeter()
+	}
+	// What the answer was made from is garbage by now, and so is the request.
+	r.readLease.Release()
+	if !r.meter.Set(min(int64(len(body)), s.reads.Size()/4)) {
 		return errNoRoomToRead()
 	}
+	c.answer, r.meter = r.meter, nil
 	return nil
 }
 
-func errNoRoomToRead() error {
+func errNoRoomToRead() *core.Error {
 	return wire.Errorf(core.ErrBusy, "other large reads have all their memory, which is a quarter of write_memory; try again shortly, or raise the setting")
+}
+
+func (s *Server) errReadTooLarge() *core.Error {
+	return wire.Errorf(core.ErrInvalid, "the search takes over the %d MiB that one read may have of write_memory; narrow it, ask for fewer facets or scopes, or raise the setting", max(s.reads.Size(), limits.ReadMemory)>>20)
 }
 
 func errNoRoom() error {

@@ -34,6 +34,9 @@ type request struct {
 	lease budget.Lease
 	// readLease stands in for it while a body that writes nothing is small.
 	readLease budget.Lease
+	// meter is the memory of what a read builds, or nil. The connection takes it over with
+	// a large answer.
+	meter *budget.Meter
 	// drained says that the body was read to its end.
 	drained bool
 }
@@ -72,6 +75,7 @@ func (s *Server) serve(r *request) (err error) {
 	defer r.lease.Release()
 	defer r.readLease.Release()
 	defer func() {
+		r.meter.Release()
 		if v := recover(); v != nil {
 			err = panicked(v)
 		}

@@ -137,8 +137,9 @@ func New(opts Options) *Server {
 	}
 	s.counters = routeCounters(s.opts.Metrics)
 	// The wait is part of the time that a request has to arrive in.
-	s.bodies = budget.New(cmp.Or(opts.BodyMemory, limits.DefaultBodyMemory), min(bodyMemoryWait, s.http.ReadTimeout/2))
-	s.reads = budget.New(s.bodies.Size(), 0)
+	wait := min(memoryWait, s.http.ReadTimeout/2, s.opts.SearchTimeout/3)
+	s.bodies = budget.New(cmp.Or(opts.BodyMemory, limits.DefaultBodyMemory), wait)
+	s.reads = budget.New(s.bodies.Size(), wait)
 	s.connections = newConnections(cmp.Or(opts.Connections, limits.DefaultConnections))
 	s.opts.Metrics.WatchLoad(func() (connections, requests int) {
 		return s.connections.size(), int(s.reading.Load() + s.writing.Load())

@@ -280,6 +280,36 @@ func TestSearchHasADeadline(t *testing.T) {
 	c.post("search", "{}").fails(503, "unavailable", "server.search_timeout").has("reason", `"timeout"`)
 }
 
+func TestAClientThatHangsUpStopsItsSearch(t *testing.T) {
+	t.Parallel()
+	started, ended := make(chan struct{}), make(chan error)
+	c := listen(t, Options{SearchTimeout: time.Minute, Service: scripted{onSearch: func(ctx context.Context, _ core.Query) error {
+		close(started)
+		<-ctx.Done()
+		ended <- ctx.Err()
+		return ctx.Err()
+	}}})
+	l := c.dial().head("POST /v1/s/search", authorization, length(2)).send("{}")
+	<-started
+	if err := l.Close(); err != nil {
+		t.Fatal(err)
+	}
+	if err := <-ended; err != context.Canceled {
+		t.Errorf("the search ended with %v", err)
+	}
+}
+
+func TestAPipelinedRequestIsNoHangUp(t *testing.T) {
+	t.Parallel()
+	c := listen(t, Options{SearchTimeout: 4 * hangUpCheck, Service: scripted{onSearch: func(ctx context.Context, _ core.Query) error {
+		<-ctx.Done()
+		return ctx.Err()
+	}}})
+	l := c.dial().head("POST /v1/s/search", authorization, length(2)).send("{}").head("GET /healthz")
+	l.reply().fails(503, "unavailable", "server.search_timeout")
+	l.reply().ok()
+}
+
 // inFlight starts a search that lasts until release is closed, or it is cancelled.
 func inFlight(t *testing.T, release chan struct{}) (*client, *rawConn) {
 	t.Parallel()

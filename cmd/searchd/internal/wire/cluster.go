@@ -79,6 +79,10 @@ func decodeStep(body []byte, step *Step[core.JointQuery]) error {
 	return nil
 }
 
+// CallerHeader carries the name of a caller's key from one node to another, which shares
+// its processor by that.
+const CallerHeader = "Searchd-Caller"
+
 // WithinHeader carries a caller's forced filter from one node to another.
 const WithinHeader = "Searchd-Within"
 

@@ -24,7 +24,11 @@ func Decode[T any](body []byte) (v T, err error) {
 //
 // The library's tokenizer checks the syntax, but its Unmarshal is not used. That cannot
 // tell an absent key from a zero, nor stop a list before it has filled the memory.
-func DecodeInto(body []byte, request any) error {
+func DecodeInto(body []byte, request any) error { return DecodeWithRoom(body, request, nil) }
+
+// DecodeWithRoom is DecodeInto that asks room, unless it is nil, for the memory of all that
+// it has decoded so far. It stops at room's first error, and returns that.
+func DecodeWithRoom(body []byte, request any, room func(decoded int) error) error {
 	if step, ok := request.(*Step[core.JointQuery]); ok {
 		return decodeStep(body, step)
 	}
@@ -32,7 +36,7 @@ func DecodeInto(body []byte, request any) error {
 	if len(body) == 0 && BodyIsOptional(v.Type()) {
 		return nil
 	}
-	err := read(body, func(r *reader) { r.value(v, &noRules) })
+	err := read(body, room, func(r *reader) { r.value(v, &noRules) })
 	if err != nil {
 		v.SetZero()
 	}
@@ -61,6 +65,7 @@ func (r *reader) value(v reflect.Value, key *Key) {
 	case reflect.Float64:
 		v.SetFloat(r.float(key.Min, key.Max))
 	case reflect.Pointer:
+		r.took(int(v.Type().Elem().Size()))
 		v.Set(reflect.New(v.Type().Elem()))
 		r.value(v.Elem(), key)
 	case reflect.Struct:
@@ -100,7 +105,9 @@ func (r *reader) slice(v reflect.Value) {
 		panic(fmt.Sprintf("wire: a request cannot hold a %v", v.Type()))
 	}
 	for i := range r.items() {
+		had := v.Cap()
 		v.Grow(1)
+		r.took((v.Cap() - had) * int(v.Type().Elem().Size()))
 		v.SetLen(i + 1)
 		r.value(v.Index(i), &noRules)
 	}
@@ -169,7 +176,11 @@ func (r *reader) failUnknownKey(t reflect.Type, name string) {
 	}
 }
 
-func (r *reader) string() string { return string(r.bytes()) }
+func (r *reader) string() string {
+	text := r.bytes()
+	r.took(len(text))
+	return string(text)
+}
 
 func (r *reader) boolean() bool {
 	kind := r.peek()

@@ -189,7 +189,7 @@ func unmarshalOpResult(b []byte, r *core.OpResult) error {
 
 // unmarshalFacet keeps every digit of an integer.
 func unmarshalFacet(b []byte, f *core.Facet) error {
-	return read(b, func(r *reader) {
+	return read(b, nil, func(r *reader) {
 		for key := range r.members() {
 			switch string(key) {
 			case "value":

@@ -28,6 +28,10 @@ type reader struct {
 	// path leads to the value being read.
 	path []pathStep
 	err  error
+
+	// room, if set, is asked for the memory of all that has been decoded, as that grows.
+	room           func(decoded int) error
+	decoded, asked int
 }
 
 // A pathStep is a key as the body has it, quotes included, or else an index.
@@ -39,12 +43,12 @@ type pathStep struct {
 var readers = sync.Pool{New: func() any { return new(reader) }}
 
 // read has readValue read the one value of a body, and returns the first failure.
-func read(body []byte, readValue func(*reader)) error {
+func read(body []byte, room func(decoded int) error, readValue func(*reader)) error {
 	r := readers.Get().(*reader)
 	// The decoder reads a bytes.Buffer in place, so tokens stay valid.
 	r.input = *bytes.NewBuffer(bytes.TrimPrefix(body, []byte("\uFEFF")))
 	r.dec.Reset(&r.input)
-	r.path, r.err = r.path[:0], nil
+	r.path, r.err, r.room, r.decoded, r.asked = r.path[:0], nil, room, 0, 0
 
 	readValue(r)
 	if r.err == nil {
@@ -53,10 +57,30 @@ func read(body []byte, readValue func(*reader)) error {
 		}
 	}
 	failure := r.err
+	r.room = nil
 	if len(body) <= 1<<20 { // A pooled reader would keep a large body in memory.
 		readers.Put(r)
 	}
 	return failure
+}
+
+// What decoding takes besides the bytes of strings and the size of structs: an item of a
+// list of any values, an entry of a map, and a map.
+const (
+	itemBytes  = 32
+	entryBytes = 80
+	mapBytes   = 320
+)
+
+// askEvery is the growth after which room is asked again.
+const askEvery = 64 << 10
+
+// took counts memory that the decoded request holds.
+func (r *reader) took(bytes int) {
+	r.decoded += bytes
+	if r.room != nil && r.decoded-r.asked >= askEvery && r.err == nil {
+		r.asked, r.err = r.decoded, r.room(r.decoded)
+	}
 }
 
 func (r *reader) fail(format string, args ...any) {
@@ -245,6 +269,7 @@ func (r *reader) bytes() []byte {
 func (r *reader) list(item func() any) []any {
 	all := []any{}
 	for range r.items() {
+		r.took(itemBytes)
 		all = append(all, item())
 	}
 	return all

@@ -29,6 +29,7 @@ func (r *reader) vector() (v core.Vector) {
 	default:
 		r.failWrongKind("a base64 string or an array of numbers")
 	}
+	r.took(4 * len(v))
 	if len(v) == 0 {
 		r.fail("must not be empty; give one number for each dimension or leave the key out")
 	}
@@ -75,6 +76,7 @@ func (r *reader) location() []byte {
 		return nil
 	}
 	v := jsontext.Value(slices.Clone(r.raw()))
+	r.took(len(v))
 	if r.err != nil {
 		return nil
 	}
@@ -112,8 +114,10 @@ func (r *reader) fields() core.Fields {
 		return nil
 	}
 	fields := core.Fields{}
+	r.took(mapBytes)
 	for key := range r.members() {
 		name := string(key)
+		r.took(entryBytes + len(name))
 		switch {
 		case r.skipNull():
 		case len(fields) == limits.ListItems:
@@ -170,8 +174,10 @@ func (r *reader) filter() core.Filter {
 // conditions reads an object, and counts down the values that the whole filter may still have.
 func (r *reader) conditions(remaining *int) core.Filter {
 	f := core.Filter{}
+	r.took(mapBytes)
 	for key := range r.members() {
 		name := string(key)
+		r.took(entryBytes + len(name))
 		f[name] = r.condition(remaining)
 	}
 	return f
