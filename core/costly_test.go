@@ -1,10 +1,13 @@
 package core
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"searchd/internal/limits"
@@ -75,6 +78,31 @@ func TestAFacetOfManyValuesKeepsTheCommonestOfAllSegments(t *testing.T) {
 		r.equal(alone[name], want)
 		r.equal(jointly[name], want)
 	}
+}
+
+// A countedContext ends once it has been looked at so often.
+type countedContext struct {
+	context.Context
+	looks, endsAt int
+}
+
+func (c *countedContext) Err() error {
+	c.looks++
+	if c.looks >= c.endsAt {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestALongPhraseLooksAtItsContextForEveryChunk(t *testing.T) {
+	r := newFixture(t, tempStore(t), Options{})
+	u := Upsert{Source: "a", Sections: []Section{{ID: "s", Chunks: make([]Chunk, 300)}}}
+	for i := range u.Sections[0].Chunks {
+		u.Sections[0].Chunks[i].Text = strings.Repeat("w ", 100)
+	}
+	r.put(u)
+	_, err := r.Search(&countedContext{Context: r.ctx, endsAt: 200}, Query{Q: `w -"` + strings.Repeat("w ", 200) + `"`, Syntax: Web})
+	r.equal(errors.Is(err, context.Canceled), true)
 }
 
 // BenchmarkCostlySearches times legal searches that read much of a large scope.

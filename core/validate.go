@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -292,12 +293,19 @@ func cleanValue(value any) (any, error) {
 	if err := checkCount("", len(items), limits.FieldItems); err != nil {
 		return nil, err
 	}
-	clean := make([]any, len(items))
+	clean, copied := items, false
 	for i, item := range items {
-		var err error
-		if clean[i], err = cleanScalar(item); err != nil {
+		scalar, err := cleanScalar(item)
+		if err != nil {
 			return nil, within(fmt.Sprintf("[%d]", i), err)
 		}
+		if scalar == item { // A request's memory is not yet charged, so it is not copied in vain.
+			continue
+		}
+		if !copied {
+			clean, copied = slices.Clone(items), true
+		}
+		clean[i] = scalar
 	}
 	return clean, nil
 }

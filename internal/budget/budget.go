@@ -52,7 +52,7 @@ func (l *Lease) Wait(ctx context.Context, total int64) error {
 	if l.Grow(total) {
 		return nil
 	}
-	limited, cancel := context.WithTimeout(ctx, l.pool.maxWait)
+	limited, cancel := context.WithDeadline(ctx, l.pool.waitEnd(ctx))
 	defer cancel()
 	switch {
 	case l.pool.free.Acquire(limited, total) == nil:
@@ -62,6 +62,23 @@ func (l *Lease) Wait(ctx context.Context, total int64) error {
 		return ctx.Err()
 	}
 	return ErrBusy
+}
+
+type waitEndKey struct{}
+
+// WaitUntil returns a context under which no wait for any Pool lasts past end. Work that
+// has its memory is not cut short.
+func WaitUntil(ctx context.Context, end time.Time) context.Context {
+	return context.WithValue(ctx, waitEndKey{}, end)
+}
+
+// waitEnd returns the end of a wait that begins now.
+func (p *Pool) waitEnd(ctx context.Context) time.Time {
+	own := time.Now().Add(p.maxWait)
+	if end, ok := ctx.Value(waitEndKey{}).(time.Time); ok && end.Before(own) {
+		return end
+	}
+	return own
 }
 
 // Release gives everything back. The zero Lease has nothing to give.

@@ -32,10 +32,11 @@ func (p *Pool) Meter(allowance, most int64) *Meter {
 	return &Meter{allowance: allowance, most: most, lease: p.Lease()}
 }
 
-// Set reports whether the meter now covers total. It never waits.
+// Set reports whether the meter now covers total, with no allowance. It never waits.
 func (m *Meter) Set(total int64) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.allowance = 0
 	return m.set(total)
 }
 
@@ -109,8 +110,8 @@ func Await(ctx context.Context, bytes int64) error {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for began := time.Now(); !m.set(m.total + bytes); {
-		if m.released || m.lease.held > 0 || time.Since(began) >= m.lease.pool.maxWait {
+	for end := m.lease.pool.waitEnd(ctx); !m.set(m.total + bytes); {
+		if m.released || m.lease.held > 0 || !time.Now().Before(end) {
 			return ErrBusy
 		}
 		if !retry.Sleep(ctx, awaitPause) {

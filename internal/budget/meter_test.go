@@ -65,3 +65,18 @@ func TestAwaitWaitsForRoomButNotWhileItHoldsAny(t *testing.T) {
 		check.NoError(t, Await(second, 30))
 	})
 }
+
+func TestWaitUntilEndsEveryWaitForMemory(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p, start := New(100, time.Hour), time.Now()
+		all, lease := p.Lease(), p.Lease()
+		all.Grow(100)
+		ctx, _ := metered(t, p)
+		ctx = WaitUntil(ctx, start.Add(time.Second))
+		check.Equal(t, lease.Wait(ctx, 1), ErrBusy)
+		check.Equal(t, Await(ctx, 20), ErrBusy)
+		check.Equal(t, time.Since(start), time.Second)
+		all.Release()
+		check.NoError(t, lease.Wait(ctx, 1))
+	})
+}

@@ -12,6 +12,8 @@ type Analysed struct {
 
 	words  *words
 	chunks [][postings.Fields]span
+	// newTerms counts those that no earlier source of the same call had.
+	newTerms int
 }
 
 // words is shared by the sources that were analysed together.
@@ -25,6 +27,16 @@ type span struct{ from, to uint32 }
 
 // Analyse finds the words of sources. It is much faster for many at once.
 func Analyse(a *analysis.Analyser, sources []*Source) []*Analysed {
+	analysed, _ := AnalyseWithRoom(a, sources, func(int, int) error { return nil }) // Only room fails.
+	return analysed
+}
+
+// askEvery is the number of words after which AnalyseWithRoom asks again.
+const askEvery = 16 << 10
+
+// AnalyseWithRoom is Analyse that tells room, as it goes, by how much Words and Terms have
+// grown. It stops at room's first error, and may leave the last few words untold.
+func AnalyseWithRoom(a *analysis.Analyser, sources []*Source, room func(words, terms int) error) ([]*Analysed, error) {
 	size, chunks := 0, 0
 	for _, source := range sources {
 		size += len(source.Title)
@@ -59,33 +71,55 @@ func Analyse(a *analysis.Analyser, sources []*Source) []*Analysed {
 
 	all, out := make([]Analysed, len(sources)), make([]*Analysed, len(sources))
 	spans := make([][postings.Fields]span, 0, chunks)
+	untoldWords, toldTerms := 0, 0
 	for i, source := range sources {
+		earlierTerms := len(vocabulary.Terms())
 		first, title := len(spans), field(source.Title)
 		for j := range source.Sections {
 			section := &source.Sections[j]
+			if len(section.Chunks) == 0 {
+				continue
+			}
 			heading, context := field(section.Heading), field(section.Context...)
 			for k := range section.Chunks {
-				spans = append(spans, [...]span{title, heading, context, field(section.Chunks[k].Text)})
+				chunk := [...]span{title, heading, context, field(section.Chunks[k].Text)}
+				spans, untoldWords = append(spans, chunk), untoldWords+countWords(&chunk)
+				if untoldWords < askEvery {
+					continue
+				}
+				terms := len(vocabulary.Terms())
+				if err := room(untoldWords, terms-toldTerms); err != nil {
+					return nil, err
+				}
+				untoldWords, toldTerms = 0, terms
 			}
 		}
-		all[i] = Analysed{Source: source, words: w, chunks: spans[first:]}
+		all[i] = Analysed{Source: source, words: w, chunks: spans[first:], newTerms: len(vocabulary.Terms()) - earlierTerms}
 		out[i] = &all[i]
 	}
 	w.terms = vocabulary.Terms()
-	return out
+	return out, nil
 }
 
 // Words returns how many words Write will index for the source, with titles and
 // headings counted for each chunk. Write needs eight bytes for each.
 func (a *Analysed) Words() int {
 	total := 0
-	for _, chunk := range a.chunks {
-		for _, s := range chunk {
-			total += int(s.to - s.from)
-		}
+	for i := range a.chunks {
+		total += countWords(&a.chunks[i])
 	}
 	return total
 }
+
+func countWords(chunk *[postings.Fields]span) (n int) {
+	for _, s := range chunk {
+		n += int(s.to - s.from)
+	}
+	return n
+}
+
+// Terms returns how many distinct terms the source adds to those analysed with it.
+func (a *Analysed) Terms() int { return a.newTerms }
 
 // MapTerms replaces each term of sources that Analyse has just returned.
 func MapTerms(sources []*Analysed, to func(string) string) {

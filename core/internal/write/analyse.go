@@ -1,8 +1,11 @@
 package write
 
 import (
+	"cmp"
+	"context"
 	"runtime"
-	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"searchd/core/internal/analysis"
 	"searchd/core/internal/segment"
@@ -12,7 +15,7 @@ import (
 const minShare = 64 << 10
 
 // analyse cuts the text that will be stored into terms.
-func (b *batch) analyse() error {
+func (b *batch) analyse(ctx context.Context) error {
 	if err := b.reserveMemory(); err != nil {
 		return err
 	}
@@ -24,7 +27,10 @@ func (b *batch) analyse() error {
 	for i, o := range todo {
 		sources[i] = o.chunked
 	}
-	analysed, err := analyseSources(b.target.pins.Language, sources)
+	found := account{batch: b, counting: "the words that it has so far"}
+	analysed, err := analyseSources(b.target.pins.Language, sources, func(words, terms int) error {
+		return cmp.Or(found.add(int64(words)*bytesPerFoundWord + int64(terms)*bytesPerFoundTerm), ctx.Err())
+	})
 	if err != nil {
 		return err
 	}
@@ -39,8 +45,8 @@ func (b *batch) analyse() error {
 
 func (o *Op) lacksTerms() bool { return o.needsTerms && o.analysed == nil }
 
-// analyseSources is segment.Analyse, shared among the cores when there is much text.
-func analyseSources(language string, sources []*segment.Source) ([]*segment.Analysed, error) {
+// analyseSources is segment.AnalyseWithRoom, shared among the cores when there is much text.
+func analyseSources(language string, sources []*segment.Source, room func(words, terms int) error) ([]*segment.Analysed, error) {
 	analyser, err := analysis.New(language)
 	if err != nil {
 		return nil, err
@@ -52,19 +58,21 @@ func analyseSources(language string, sources []*segment.Source) ([]*segment.Anal
 	share := max(minShare, total/runtime.GOMAXPROCS(0)+1)
 
 	analysed := make([]*segment.Analysed, len(sources))
-	var workers sync.WaitGroup
+	analyse := func(from, to int) error {
+		part, err := segment.AnalyseWithRoom(analyser, sources[from:to], room)
+		copy(analysed[from:], part)
+		return err
+	}
+	var workers errgroup.Group
 	from, weight := 0, 0
 	for i, source := range sources {
 		weight += Weight(source)
 		if weight >= share && i+1 < len(sources) {
-			in, out := sources[from:i+1], analysed[from:]
-			workers.Go(func() { copy(out, segment.Analyse(analyser, in)) })
+			first := from
+			workers.Go(func() error { return analyse(first, i+1) })
 			from, weight = i+1, 0
 		}
 	}
-	if from < len(sources) {
-		copy(analysed[from:], segment.Analyse(analyser, sources[from:]))
-	}
-	workers.Wait()
-	return analysed, nil
+	err = analyse(from, len(sources))
+	return analysed, cmp.Or(workers.Wait(), err)
 }

@@ -40,7 +40,7 @@ func (b *batch) chunk(ctx context.Context) (err error) {
 
 // cutText has an op's chunker give it its sections, within the batch's memory.
 func (b *batch) cutText(ctx context.Context, o *Op, embedder embedding.Embedder) error {
-	output := outputAccount{batch: b}
+	output := account{batch: b, counting: "what its chunker has made so far"}
 	content, err := o.chunker.Chunk(ctx, o, embedder, output.reserve)
 	if output.refusal != nil { // Whatever the chunker made of it, this is the cause.
 		return output.refusal

@@ -18,8 +18,16 @@ const MemoryWait = 30 * time.Second
 const (
 	bytesPerByte    = 3
 	bytesPerWord    = 16
+	bytesPerTerm    = 112
+	bytesPerValue   = 112
 	bytesPerElement = 3 * 4
 	bytesPerRecord  = 256
+)
+
+// What it takes earlier, while its words are found and its terms are in two hash tables.
+const (
+	bytesPerFoundWord = 8
+	bytesPerFoundTerm = 224
 )
 
 // errOutgrown says that a batch needs more memory than it has or can get at once.
@@ -37,7 +45,7 @@ func (b *batch) reserveMemory() error {
 	}
 	limit := b.scope.Memory.Size()
 	if known > limit {
-		return errNeverFits(known, limit, "titles and headings counted for each chunk")
+		return errNeverFits(known, limit, "its field values, and titles and headings counted for each chunk")
 	}
 	b.known, b.needs = known, min(known+guessed, limit)
 	if !b.lease.Grow(b.needs) {
@@ -50,31 +58,35 @@ func errNeverFits(known, limit int64, counting string) error {
 	return fault.Errorf(fault.ErrInvalid, "the request takes at least %d MiB to index, with %s, and write_memory allows %d MiB: split it, or raise the setting", known>>20+1, counting, limit>>20)
 }
 
-// An outputAccount charges what a chunker makes of one op to the batch's memory.
-type outputAccount struct {
+// An account charges to the batch's memory what a step makes, as that grows.
+type account struct {
 	*batch
-	charged int64
+	// counting says what that is, in a refusal.
+	counting string
+	charged  int64
 	// refusal is the first failure to charge.
 	refusal error
 }
 
 // reserve is a core.Document's Reserve.
-func (a *outputAccount) reserve(bytes int) error {
+func (a *account) reserve(bytes int) error { return a.add(int64(max(bytes, 0)) * bytesPerByte) }
+
+func (a *account) add(cost int64) error {
 	a.charging.Lock()
 	defer a.charging.Unlock()
-	return a.charge(int64(max(bytes, 0)) * bytesPerByte)
+	return a.charge(cost)
 }
 
 // settle puts what the chunked op is known to take in place of what was reserved for it. So
 // a chunker that reserves nothing is stopped too, after one document.
-func (a *outputAccount) settle(o *Op) error {
+func (a *account) settle(o *Op) error {
 	known, _ := o.memory(a.target.pins.Space)
 	a.charging.Lock()
 	defer a.charging.Unlock()
-	return a.charge(known - a.charged)
+	return a.charge(known - a.charged - fieldsMemory(o.Fields)) // The request's own fields were known before.
 }
 
-func (a *outputAccount) charge(cost int64) error {
+func (a *account) charge(cost int64) error {
 	if a.refusal != nil {
 		return a.refusal
 	}
@@ -82,7 +94,7 @@ func (a *outputAccount) charge(cost int64) error {
 	a.known += cost
 	switch limit := a.scope.Memory.Size(); {
 	case a.known > limit:
-		a.refusal = errNeverFits(a.known, limit, "what its chunker has made so far")
+		a.refusal = errNeverFits(a.known, limit, a.counting)
 	case !a.lease.Grow(a.known):
 		// Asking for double keeps the number of fresh starts small.
 		a.needs, a.refusal = min(max(a.needs, 2*a.known), limit), errOutgrown
@@ -110,33 +122,33 @@ func (o *Op) memory(space *catalog.Space) (known, guessed int64) {
 	if space != nil {
 		perChunk += int64(bytesPerElement * space.Dimensions)
 	}
-	if o.chunked == nil {
-		size, chunks := o.Upsert.Read().size()
-		return 0, 4*bytesPerRecord + chunks*2*perChunk + size*(bytesPerByte+bytesPerWord/3)
+	var size, sections, chunks int64
+	fields := o.Fields
+	if o.chunked != nil {
+		size, sections, chunks = int64(textSize(o.chunked)), int64(len(o.chunked.Sections)), int64(o.chunked.CountChunks())
+		fields = o.chunked.Fields
+	} else if u := o.Upsert.Read(); u.Text == nil {
+		size, sections, chunks = sizeOf(u.Sections)
+	} else { // A chunker may keep little of the text.
+		size = int64(len(*u.Text))
+		return fieldsMemory(fields), 4*bytesPerRecord + (size/512+1)*2*perChunk + size*(bytesPerByte+bytesPerWord/3)
 	}
-	size := int64(textSize(o.chunked))
-	known = size*bytesPerByte + int64(1+len(o.chunked.Sections))*bytesPerRecord + int64(o.chunked.CountChunks())*perChunk
-	if o.chunker != nil { // Fields that came with the request are bounded by its size.
-		known += fieldsSize(o.chunked.Fields) * bytesPerByte
-	}
+	known = size*bytesPerByte + (1+sections)*bytesPerRecord + chunks*perChunk + fieldsMemory(fields)
 	if o.analysed == nil {
-		return known, size * bytesPerWord / 5
+		return known, size * bytesPerWord / 3
 	}
-	return known + int64(o.analysed.Words())*bytesPerWord, 0
+	return known + int64(o.analysed.Words())*bytesPerWord + int64(o.analysed.Terms())*bytesPerTerm, 0
 }
 
-// size returns the bytes of an upsert's text, and about how many chunks it has.
-func (u Upsert) size() (size, chunks int64) {
-	if u.Text != nil {
-		return int64(len(*u.Text)), int64(len(*u.Text))/512 + 1
-	}
-	for i := range u.Sections.Len() {
-		for j := range u.Sections.ChunkCount(i) {
-			text, _, _ := u.Sections.Chunk(i, j)
+// sizeOf returns the bytes of the chunks' text, and the numbers of sections and chunks.
+func sizeOf(list Sections) (size, sections, chunks int64) {
+	for i := range list.Len() {
+		for j := range list.ChunkCount(i) {
+			text, _, _ := list.Chunk(i, j)
 			size, chunks = size+int64(len(text)), chunks+1
 		}
 	}
-	return size, chunks
+	return size, int64(list.Len()), chunks
 }
 
 // Memory estimates what a stored source takes to be converted to some pins and committed.
@@ -157,19 +169,18 @@ func Weight(source *segment.Source) int {
 	return weight
 }
 
-// fieldsSize estimates the bytes that fields take in memory.
-func fieldsSize(fields map[string]any) (size int64) {
-	const bytesPerValue = 16
-	add := func(value any) {
+// fieldsMemory counts every value as if no other source had it. Each is stored twice, with
+// the source and as a key of the index, where it follows its field's name.
+func fieldsMemory(fields map[string]any) (size int64) {
+	add := func(name string, value any) {
 		text, _ := value.(string)
-		size += bytesPerValue + int64(len(text))
+		size += bytesPerValue + int64(len(name)+2*len(text))*bytesPerByte
 	}
-	for key, value := range fields {
-		size += int64(len(key))
-		add(value)
+	for name, value := range fields {
+		add(name, value)
 		items, _ := value.([]any)
 		for _, item := range items {
-			add(item)
+			add(name, item)
 		}
 	}
 	return size

@@ -7,7 +7,8 @@
 //     changed so that more is needed, the request goes through the steps again, and
 //     keeps the work that still fits.
 //  3. Each costly step first reserves the memory that the request is known to need. A
-//     chunker's output cannot be known beforehand, so it is charged as it grows.
+//     chunker's output and a text's words cannot be known beforehand, so they are charged
+//     as they grow.
 //  4. A request is applied whole, in one commit, or not at all.
 package write
 
@@ -74,7 +75,7 @@ func Write(ctx context.Context, scope handle.Scope, request Request) (Result, er
 		if err := b.chunk(ctx); err != nil {
 			return err
 		}
-		if err := b.analyse(); err != nil {
+		if err := b.analyse(ctx); err != nil {
 			return err
 		}
 		if err := b.embed(ctx, open); err != nil {
@@ -186,5 +187,5 @@ func Convert(ctx context.Context, scope handle.Scope, sources []*segment.Source,
 	if err := embedGaps(ctx, scope, to, gaps); err != nil {
 		return nil, err
 	}
-	return analyseSources(to.Language, sources)
+	return analyseSources(to.Language, sources, func(int, int) error { return ctx.Err() })
 }

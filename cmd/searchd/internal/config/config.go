@@ -59,13 +59,6 @@ type Limits struct {
 	Requests, Connections int64
 }
 
-// Bodies is the share of WriteMemory for request bodies. They have their own, so
-// that requests which wait for the engine can never keep it from finishing one.
-func (l Limits) Bodies() int64 { return l.WriteMemory / 4 }
-
-// Engine is the rest of WriteMemory.
-func (l Limits) Engine() int64 { return l.WriteMemory - l.Bodies() }
-
 // Log is the [log] table.
 type Log struct {
 	Level slog.Level

@@ -40,7 +40,7 @@ func (l *loader) settings() table {
 			{key: "idle", value: duration(&c.Cache.Idle, durationIn("1s", "8760h")), initial: core.DefaultCacheIdle},
 		})},
 		{key: "limits", value: nested(table{
-			{key: "write_memory", value: size(&c.Limits.WriteMemory, "64MiB", "1024GiB"), initial: core.DefaultWriteMemory + limits.DefaultBodyMemory},
+			{key: "write_memory", value: size(&c.Limits.WriteMemory, "64MiB", "1024GiB"), initial: defaultWriteMemory},
 			{key: "requests", value: whole(&c.Limits.Requests, 1, 1_000_000), initial: limits.DefaultRequests},
 			{key: "connections", value: whole(&c.Limits.Connections, 16, 250_000), initial: limits.DefaultConnections},
 		})},

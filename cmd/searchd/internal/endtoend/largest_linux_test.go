@@ -37,7 +37,7 @@ type cappedServer struct {
 }
 
 func startCapped(t testing.TB) *cappedServer {
-	s := &cappedServer{Server: New(t, Options{Config: wordsOnly})}
+	s := &cappedServer{Server: New(t, Options{Config: wordsOnly, Ulimit: fmt.Sprint("-m ", memoryCap>>10)})}
 	s.requests = slices.Concat(largestSearches(), largestWrites(), otherLargeRequests(t.TempDir()))
 	s.Start()
 	s.enforceCap()

@@ -55,6 +55,9 @@ func prose(seed, size int) string {
 // room is how much of a body may be content, with the rest left for the JSON around it.
 const room = limits.Body * 15 / 16
 
+// largestFile is the limit on a file that is one document.
+const largestFile = 32 << 20
+
 func sourceOf(id string, chunks ...object) object {
 	return object{"source": id, "revision": "1", "sections": []object{{"id": "s", "chunks": chunks}}}
 }
@@ -221,22 +224,22 @@ func largestWrites() []largeRequest {
 		batch("tiny chunks", limits.Ops, func(i int) object { return sourceOf(fmt.Sprint(i), tinyChunks...) }),
 		{name: "values", route: "POST /v1/{scope}/delete", scope: shopScope, body: asJSON(func() any { return object{"filter": manyValues()} })},
 		{name: "filters", route: "POST /v1/{scope}/batch", scope: shopScope, body: asJSON(func() any {
-			return object{"ops": listOf(limits.Ops, func(i int) object {
+			return object{"ops": listOf(limits.FilterNodes/2, func(i int) object {
 				return object{"delete": object{"filter": object{"n": object{"$gte": 0}, "sku": object{"$lt": fmt.Sprint("a", i)}}}}
 			})}
 		})},
-		file("a.md", func() []byte { return markdown(room) }),
+		file("a.md", func() []byte { return markdown(largestFile) }),
 		file("a.csv", func() []byte {
 			return []byte("id,text\n" + strings.Join(listOf(limits.Ops-1, func(i int) string { return fmt.Sprint(i, ",", prose(i, room/limits.Ops)) }), "\n"))
 		}),
 		file("a.jsonl", func() []byte {
 			line := asJSON(func() any { return with(fieldsOf(func(i int) any { return i % 10 }), "text", "tea") })()
-			return bytes.Repeat(append(line, '\n'), room/len(line))
+			return bytes.Repeat(append(line, '\n'), room/len(line)/10)
 		}),
 		file("a.md.gz", func() []byte {
 			var packed bytes.Buffer
 			w := gzip.NewWriter(&packed)
-			_, _ = w.Write(bytes.Repeat(markdown(8<<10), room/(8<<10))) // A buffer takes any write.
+			_, _ = w.Write(bytes.Repeat(markdown(8<<10), largestFile/(8<<10))) // A buffer takes any write.
 			_ = w.Close()
 			return packed.Bytes()
 		}),

@@ -20,7 +20,7 @@ var scopeCount = flag.Int("scopes", 10_000, "how many scopes BenchmarkManyScopes
 func TestOpenScopesHoldNoDescriptors(t *testing.T) {
 	t.Parallel()
 	const scopes = 300
-	s := New(t, Options{Config: wordsOnly, Descriptors: 256})
+	s := New(t, Options{Config: wordsOnly, Ulimit: "-n 256"})
 	s.Start()
 	s.inScopes(scopes, s.putName)
 	s.Kill()
@@ -39,7 +39,7 @@ func BenchmarkManyScopes(b *testing.B) {
 // manyScopes reports the time from starting to the first answer, and the memory
 // above an empty server's, both after the scan at start and after searching every scope.
 func manyScopes(b *testing.B, opts Options) {
-	opts.Config, opts.Descriptors = wordsOnly, 256
+	opts.Config, opts.Ulimit = wordsOnly, "-n 256"
 	s := New(b, opts)
 	s.Start()
 	empty := s.idleMegabytes()

@@ -75,8 +75,8 @@ type Options struct {
 	Config string
 	// Env holds NAME=value pairs. Nothing else is inherited.
 	Env []string
-	// Descriptors, if set, is the hard limit on the process's open files.
-	Descriptors int
+	// Ulimit, if set, is the arguments of a ulimit that the process starts under, such as "-n 256".
+	Ulimit string
 }
 
 // A Server is one installation of searchd, which may be run many times. Start,
@@ -115,8 +115,8 @@ func (s *Server) Command(args ...string) *exec.Cmd {
 	s.t.Helper()
 	s.must(os.WriteFile(filepath.Join(s.home, "searchd.toml"), []byte(s.Config), 0o600))
 	cmd := exec.Command(binary(s.t), append([]string{"--storage", s.Storage}, args...)...)
-	if s.Descriptors > 0 {
-		cmd = exec.Command("sh", append([]string{"-c", `ulimit -n "$0" && exec "$@"`, fmt.Sprint(s.Descriptors)}, cmd.Args...)...)
+	if s.Ulimit != "" {
+		cmd = exec.Command("sh", append([]string{"-c", `ulimit $0 && exec "$@"`, s.Ulimit}, cmd.Args...)...)
 	}
 	// With no credentials, the AWS chain would ask the host for its role.
 	cmd.Dir, cmd.Env = s.home, append([]string{"HOME=" + s.home, "SEARCH_TOKEN=" + Token, "AWS_EC2_METADATA_DISABLED=true", "GORACE=" + s.raceOptions}, s.Env...)

@@ -56,6 +56,7 @@ type Backend struct {
 	engine *core.Engine
 	loader *loader
 	feeds  *feeds
+	memory config.Shares
 	// local is the service of the engine, which forwards nothing.
 	local *ops.Local
 	// members and router are set once this process has joined a cluster.

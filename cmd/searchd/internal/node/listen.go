@@ -84,7 +84,7 @@ func (b *Backend) Listen(address string) (_ *Server, err error) {
 		Node: node, Keys: &b.loader.keys, Origins: b.loader.origins,
 		Service: b.service, Token: token, Busy: b.engine.Busy, Indexing: b.indexingOf, Logger: b.opts.Logger, Metrics: b.metrics,
 		ReadTimeout: cfg.Server.ReadTimeout, WriteTimeout: cfg.Server.WriteTimeout,
-		IdleTimeout: cfg.Server.IdleTimeout, SearchTimeout: cfg.Server.SearchTimeout, BodyMemory: cfg.Limits.Bodies(),
+		IdleTimeout: cfg.Server.IdleTimeout, SearchTimeout: cfg.Server.SearchTimeout, BodyMemory: b.memory.Bodies, ReadMemory: b.memory.Reads,
 		Requests: int(cfg.Limits.Requests), Connections: int(cfg.Limits.Connections),
 	})
 	for _, listener := range listeners {

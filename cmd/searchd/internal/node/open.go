@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -128,7 +129,12 @@ func openEngine(ctx context.Context, opts Options, p location) (_ *Backend, err 
 	b.loader.storage = p
 	var store storage.Store = b.home
 	cfg := opts.Config
-	engine := core.Options{Settings: b.loader.settings, Plugins: plugins, Logger: opts.Logger, WriteMemory: cfg.Limits.Engine(), Observe: b.metrics.Work}
+	b.memory = cfg.Limits.Shares(fitToMemoryCap())
+	if b.memory != cfg.Limits.Shares(math.MaxInt64) && opts.Logger != nil {
+		opts.Logger.Info("write_memory is lowered to fit the cap on this process's memory",
+			"bodies_mib", b.memory.Bodies>>20, "writes_mib", b.memory.Engine>>20, "reads_mib", b.memory.Reads>>20)
+	}
+	engine := core.Options{Settings: b.loader.settings, Plugins: plugins, Logger: opts.Logger, WriteMemory: b.memory.Engine, Observe: b.metrics.Work}
 	if p.remote != nil {
 		if closer, ok := p.remote.(io.Closer); ok {
 			b.closers = append(b.closers, closer.Close)

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"errors"
+	"time"
 
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
@@ -15,13 +16,13 @@ import (
 // A write runs to its end, whether or not its client waits for the answer.
 func (s *Server) callContext(r *request, isSearch bool) (_ context.Context, done func()) {
 	if !r.route.changesNothing() {
-		return s.work, func() {}
+		return budget.WaitUntil(s.work, time.Now().Add(writeWait-r.waited)), func() {}
 	}
 	r.meter = s.newMeter()
 	ctx := budget.WithMeter(fair.WithCaller(s.work, r.caller()), r.meter)
 	var cancel func()
 	if isSearch {
-		ctx, cancel = context.WithTimeout(ctx, s.opts.SearchTimeout)
+		ctx, cancel = context.WithTimeout(ctx, s.opts.SearchTimeout-r.waited)
 	} else {
 		ctx, cancel = context.WithCancel(ctx)
 	}

@@ -17,6 +17,9 @@ const bodyCopies = 3
 // memoryWait is how long a body or a large source waits for memory before it is a 429.
 const memoryWait = 10 * time.Second
 
+// writeWait is how long a write waits for memory in all, for its body and in the engine.
+const writeWait = 15 * time.Second
+
 // smallBody is how much a route that does not write may read from the memory of
 // reads, so that no search waits for writers.
 const smallBody = 1 << 20
@@ -51,7 +54,12 @@ func (s *Server) reserve(r *request, size int) error {
 	if !r.route.Upload && size <= smallBody {
 		return nil
 	}
-	err := r.lease.Wait(s.work, min(bodyCopies*int64(min(size, limits.Body)), s.bodies.Size()))
+	began, ctx := time.Now(), s.work
+	defer func() { r.waited = time.Since(began) }()
+	if r.route.reads() {
+		ctx = budget.WaitUntil(ctx, began.Add(s.opts.SearchTimeout/2))
+	}
+	err := r.lease.Wait(ctx, min(bodyCopies*int64(min(size, limits.Body)), s.bodies.Size()))
 	if errors.Is(err, budget.ErrBusy) {
 		return errNoRoom()
 	}

@@ -37,6 +37,8 @@ type request struct {
 	// meter is the memory of what a read builds, or nil. The connection takes it over with
 	// a large answer.
 	meter *budget.Meter
+	// waited is how long the body waited for its memory.
+	waited time.Duration
 	// drained says that the body was read to its end.
 	drained bool
 }

@@ -81,8 +81,10 @@ func (r *route) reads() bool {
 	return r.Method == "GET" || r.Need == ops.ToSearch || r.Need == ops.ToRead || r.Need == ops.AsNode
 }
 
-// changesNothing is reads, and also holds for an upload that stores nothing.
-func (r *route) changesNothing() bool { return r.reads() || r.Path == ops.Cut.Path }
+// changesNothing is reads, and also holds for two of an operator's routes that store nothing.
+func (r *route) changesNothing() bool {
+	return r.reads() || r.Path == ops.Cut.Path || r.Path == ops.Check.Path
+}
 
 func (s *Server) describe(r *request) error {
 	document, err := openapi.JSON()

@@ -61,8 +61,9 @@ type Options struct {
 	SearchTimeout time.Duration
 	// BodyMemory bounds the bytes that request bodies take between them. Zero
 	// means limits.DefaultBodyMemory.
-	// Large reads, with their answers, have as much again.
 	BodyMemory int64
+	// ReadMemory bounds those of large reads, with their answers. Zero means as much again.
+	ReadMemory int64
 	// StallTimeout is the longest pause within a body.
 	StallTimeout time.Duration
 	// Requests bounds the reads in hand, and apart from them the writes. Connections
@@ -137,9 +138,8 @@ func New(opts Options) *Server {
 	}
 	s.counters = routeCounters(s.opts.Metrics)
 	// The wait is part of the time that a request has to arrive in.
-	wait := min(memoryWait, s.http.ReadTimeout/2, s.opts.SearchTimeout/3)
-	s.bodies = budget.New(cmp.Or(opts.BodyMemory, limits.DefaultBodyMemory), wait)
-	s.reads = budget.New(s.bodies.Size(), wait)
+	s.bodies = budget.New(cmp.Or(opts.BodyMemory, limits.DefaultBodyMemory), min(memoryWait, s.http.ReadTimeout/2))
+	s.reads = budget.New(cmp.Or(opts.ReadMemory, s.bodies.Size()), min(memoryWait, s.opts.SearchTimeout/2))
 	s.connections = newConnections(cmp.Or(opts.Connections, limits.DefaultConnections))
 	s.opts.Metrics.WatchLoad(func() (connections, requests int) {
 		return s.connections.size(), int(s.reading.Load() + s.writing.Load())

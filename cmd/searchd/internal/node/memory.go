@@ -1,0 +1,30 @@
+package node
+
+import (
+	"math"
+	"os"
+	"runtime/debug"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	"golang.org/x/sys/unix"
+)
+
+// fitToMemoryCap returns the most memory that the process may have: the least of its
+// cgroup's limit, "ulimit -m" and "ulimit -d". Unless GOMEMLIMIT is set, it has the collector
+// keep Go's heap to 70% of that, which leaves the rest to plugins, whose memory is not in it.
+func fitToMemoryCap() int64 {
+	most := uint64(math.MaxInt64)
+	if limit, err := memlimit.FromCgroup(); err == nil {
+		most = min(most, limit)
+	}
+	for _, resource := range []int{unix.RLIMIT_RSS, unix.RLIMIT_DATA} {
+		var limit unix.Rlimit
+		if unix.Getrlimit(resource, &limit) == nil {
+			most = min(most, limit.Cur)
+		}
+	}
+	if os.Getenv("GOMEMLIMIT") == "" && most < math.MaxInt64 {
+		debug.SetMemoryLimit(int64(most / 10 * 7))
+	}
+	return int64(most)
+}
