@@ -2,6 +2,7 @@ package pdf
 
 import (
 	"encoding/binary"
+	"io"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -39,9 +40,9 @@ type extraction struct {
 }
 
 // extract leaves any failure in the guest.
-func extract(g *guest, data []byte, maxText int) Document {
+func extract(g *guest, file io.Reader, maxText int) Document {
 	x := extraction{guest: g, room: maxText}
-	x.open(data)
+	x.open(file)
 	pages := x.call("FPDF_GetPageCount", x.file)
 	if pages > maxPages {
 		x.fail(errPages)
@@ -63,9 +64,38 @@ func extract(g *guest, data []byte, maxText int) Document {
 	return x.doc
 }
 
-func (x *extraction) open(data []byte) {
+// copyIn reads the file straight into the guest, so that it counts among the guest's memory.
+// Room that is never touched costs nothing, and what is left over is given back.
+func (x *extraction) copyIn(file io.Reader) (address, size int) {
+	var taken []byte
+	for _, room := range []int{smallMemory / 2, maxFile + 1} {
+		next, view := x.allocate(room)
+		if x.err != nil {
+			return 0, 0
+		}
+		size = copy(view, taken)
+		x.call("free", address)
+		address, taken = next, view
+		for size < room {
+			n, err := file.Read(view[size:])
+			size += n
+			if err == io.EOF && size <= maxFile {
+				return x.call("realloc", address, size+1), size
+			}
+			if err != nil && err != io.EOF {
+				x.fail(err)
+				return 0, 0
+			}
+		}
+	}
+	x.fail(errFile)
+	return 0, 0
+}
+
+func (x *extraction) open(file io.Reader) {
 	const needsPassword, unknownSecurity = 4, 5
-	x.file = x.call("FPDF_LoadMemDocument", x.put(data), len(data), 0)
+	address, size := x.copyIn(file)
+	x.file = x.call("FPDF_LoadMemDocument", address, size, 0)
 	if x.file != 0 {
 		return
 	}

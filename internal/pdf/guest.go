@@ -2,7 +2,6 @@ package pdf
 
 import (
 	"context"
-	"errors"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
@@ -16,8 +15,6 @@ import (
 // nothing, so the guest that waits for it is sure to go on.
 var largeTurn = make(chan struct{}, 1)
 
-var errNoMemory = errors.New("PDFium is out of memory")
-
 // A guest is an instance of PDFium, which reads one document.
 type guest struct {
 	module    api.Module
@@ -27,7 +24,8 @@ type guest struct {
 	// These are the guard's globals: see package fuel.
 	work, stack api.MutableGlobal
 	unwatch     func() bool
-	// err is the first failure. From then on every call does nothing, and returns 0.
+	// err is the first failure, which is errDamaged for any of PDFium's own. From then on
+	// every call does nothing, and returns 0.
 	err error
 }
 
@@ -92,8 +90,9 @@ func (g *guest) call(name string, args ...int) int {
 		stack[i] = api.EncodeI32(int32(arg))
 	}
 	g.stack.Set(maxStack)
-	g.err = g.functions[name].CallWithStack(context.Background(), stack)
-	if g.err != nil {
+	err := g.functions[name].CallWithStack(context.Background(), stack)
+	if err != nil {
+		g.fail(errDamaged)
 		return 0
 	}
 	return int(api.DecodeI32(stack[0]))
@@ -103,7 +102,7 @@ func (g *guest) call(name string, args ...int) int {
 func (g *guest) allocate(size int) (address int, view []byte) {
 	address = g.call("malloc", size)
 	if size < 0 || address <= 0 || address+size > len(g.memory.Live) {
-		g.fail(errNoMemory)
+		g.fail(errDamaged)
 		return 0, nil
 	}
 	return address, g.memory.Live[address : address+size]

@@ -3,6 +3,7 @@ package pdf
 import (
 	"context"
 	"errors"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	_ "unsafe" // It allows go:linkname.
@@ -70,6 +71,8 @@ func load(ctx context.Context) (*program, error) {
 func (c *compilation) run() {
 	defer close(c.done)
 	c.program, c.err = compileCached()
+	// The compiler's garbage would otherwise stay resident beside the first documents.
+	debug.FreeOSMemory()
 	if c.err != nil {
 		compiling.Lock()
 		defer compiling.Unlock()

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 )
 
 // The limits on reading one document.
@@ -19,6 +20,7 @@ const (
 	maxMemory = 512 << 20
 	maxStack  = 8 << 20
 	maxPages  = 20_000
+	maxFile   = 128 << 20
 	// smallMemory is the most that a document may have beside one that has more.
 	smallMemory = 64 << 20
 )
@@ -37,6 +39,7 @@ var (
 var (
 	errSteps   = fmt.Errorf("reading it takes over %d billion steps, the limit of work for one PDF; split it", int(maxSteps/1e9))
 	errMemory  = fmt.Errorf("reading it takes over %d MiB of memory, the limit for one PDF; split it", maxMemory>>20)
+	errFile    = fmt.Errorf("it is larger than %d MiB, the limit for a PDF; split it", maxFile>>20)
 	errPages   = fmt.Errorf("it has over %d pages, the limit for one PDF; split it", maxPages)
 	errDamaged = errors.New("it is damaged, or is not a PDF; export it again")
 )
@@ -61,15 +64,15 @@ type Bookmark struct {
 
 // Read stops with ErrTooLong once the text passes maxText bytes, and with ctx's cause as
 // soon as that ends.
-func Read(ctx context.Context, data []byte, maxText int) (Document, error) {
-	doc, err := read(ctx, data, maxText, maxSteps)
+func Read(ctx context.Context, file io.Reader, maxText int) (Document, error) {
+	doc, err := read(ctx, file, maxText, maxSteps)
 	if ctx.Err() != nil {
 		return Document{}, context.Cause(ctx)
 	}
 	return doc, err
 }
 
-func read(ctx context.Context, data []byte, maxText int, steps int64) (Document, error) {
+func read(ctx context.Context, file io.Reader, maxText int, steps int64) (Document, error) {
 	p, err := load(ctx)
 	if err != nil {
 		return Document{}, fmt.Errorf("%w: %w", ErrUnavailable, err)
@@ -86,9 +89,9 @@ func read(ctx context.Context, data []byte, maxText int, steps int64) (Document,
 	}
 	defer g.close()
 
-	doc := extract(g, data, maxText)
+	doc := extract(g, file, maxText)
 	switch {
-	case g.err == nil, errors.Is(g.err, ErrTooLong), errors.Is(g.err, errPages), errors.Is(g.err, ErrEncrypted):
+	case !errors.Is(g.err, errDamaged):
 		return doc, g.err
 	case g.stepsLeft() < 0:
 		return Document{}, errSteps

@@ -17,54 +17,62 @@ func startGuest(t *testing.T, ctx context.Context) *guest {
 	return g
 }
 
+// padded returns the same document in a file of the size given.
+func padded(file string, size int) string {
+	body, end, _ := strings.Cut(file, "startxref")
+	return body + strings.Repeat(" ", size-len(file)) + "startxref" + end
+}
+
 func TestTheLimitOnWorkCountsSteps(t *testing.T) {
-	file := []byte(pdftest.Laborious(t, 2))
+	file := pdftest.Laborious(t, 2)
 	g := startGuest(t, t.Context())
-	extract(g, file, 100)
+	extract(g, strings.NewReader(file), 100)
 	needed := maxSteps - g.stepsLeft()
 
-	doc, err := read(t.Context(), file, 100, needed)
+	doc, err := read(t.Context(), strings.NewReader(file), 100, needed)
 	check.NoError(t, err)
 	check.Equal(t, doc.Pages, []Page{{Text: "tea"}, {Text: "tea"}})
-	_, err = read(t.Context(), file, 100, needed*9/10)
+	_, err = read(t.Context(), strings.NewReader(file), 100, needed*9/10)
 	check.Equal(t, err, errSteps)
 }
 
-func TestTheLimitsOnTextPagesAndMemoryAreNamed(t *testing.T) {
-	four := []byte(pdftest.Pages(t, "", "four"))
+func TestTheLimitsOnTextPagesMemoryAndSizeAreNamed(t *testing.T) {
+	four := pdftest.Pages(t, "", "four")
 	for name, c := range map[string]struct {
-		file    []byte
+		file    string
 		maxText int
 		want    error
 	}{
 		"text at the limit": {four, 4, nil},
 		"text":              {four, 3, ErrTooLong},
-		"pages":             {[]byte(pdftest.Laborious(t, maxPages+1)), 4, errPages},
-		"memory":            {make([]byte, maxMemory), 4, errMemory},
+		"pages":             {pdftest.Laborious(t, maxPages+1), 4, errPages},
+		"memory":            {pdftest.Swelling(t, maxMemory), 4, errMemory},
+		"size at the limit": {padded(four, maxFile), 4, nil},
+		"size":              {padded(four, maxFile+1), 4, errFile},
 	} {
-		if _, err := Read(t.Context(), c.file, c.maxText); !errors.Is(err, c.want) {
+		if _, err := Read(t.Context(), strings.NewReader(c.file), c.maxText); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
 }
 
 func TestCancellingStopsAGuestLongBeforeItsLimit(t *testing.T) {
-	file := []byte(pdftest.Laborious(t, 10_000))
+	file := pdftest.Laborious(t, 10_000)
 	ctx, cancel := context.WithCancel(t.Context())
 	g := startGuest(t, ctx)
 	cancel()
-	extract(g, file, 1<<20)
+	extract(g, strings.NewReader(file), 1<<20)
 	if g.err == nil || g.stepsLeft() < maxSteps/2 {
 		t.Errorf("it ended with %v and %d steps left", g.err, g.stepsLeft())
 	}
 }
 
 func TestACancelledReadGivesItsCauseAndItsTurnBack(t *testing.T) {
-	file, cause := []byte(pdftest.Pages(t, "", "four")), errors.New("hung up")
+	file, cause := pdftest.Pages(t, "", "four"), errors.New("hung up")
 	ctx, cancel := context.WithCancelCause(t.Context())
 	cancel(cause)
 	for range 20 {
-		_, err := Read(ctx, file, 4)
+		_, err := Read(ctx, strings.NewReader(file), 4)
 		check.Equal(t, err, cause)
 	}
 	check.Equal(t, len(turns), 0)
@@ -72,12 +80,12 @@ func TestACancelledReadGivesItsCauseAndItsTurnBack(t *testing.T) {
 
 func TestOnlyOneDocumentAtATimeHasMuchMemory(t *testing.T) {
 	small := pdftest.Pages(t, "", "four")
-	large := []byte(strings.Replace(small, "trailer", strings.Repeat(" ", smallMemory)+"trailer", 1))
+	large := padded(small, smallMemory)
 	first := check.Must(check.Must(load(t.Context())).newGuest(t.Context(), maxSteps))
 	first.allocate(smallMemory)
 	check.NoError(t, first.err)
 
-	_, err := Read(t.Context(), []byte(small), 4)
+	_, err := Read(t.Context(), strings.NewReader(small), 4)
 	check.NoError(t, err)
 
 	// A guest that cannot wait shows that it would have had to.
@@ -87,7 +95,7 @@ func TestOnlyOneDocumentAtATimeHasMuchMemory(t *testing.T) {
 
 	read := make(chan error)
 	go func() {
-		_, err := Read(t.Context(), large, 4)
+		_, err := Read(t.Context(), strings.NewReader(large), 4)
 		read <- err
 	}()
 	first.close()

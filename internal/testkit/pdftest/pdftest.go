@@ -2,6 +2,8 @@
 package pdftest
 
 import (
+	"bytes"
+	"compress/zlib"
 	"fmt"
 	"strings"
 	"testing"
@@ -14,17 +16,29 @@ func Pages(t testing.TB, trailer string, texts ...string) string {
 	for _, text := range texts {
 		contents = append(contents, "BT /F 12 Tf 20 TL 50 700 Td ("+strings.ReplaceAll(text, "\n", ")Tj T* (")+")Tj ET")
 	}
-	return build(t, trailer, contents, 1)
+	return build(t, trailer, "", contents, 1)
 }
 
 // Laborious returns a PDF of under 2 MB whose pages share one long drawing. With 10,000
 // of them it passes the limit on work, in little memory.
 func Laborious(t testing.TB, pages int) string {
-	return build(t, "", []string{strings.Repeat("q Q ", 100_000) + "BT /F 12 Tf (tea)Tj ET"}, pages)
+	return build(t, "", "", []string{strings.Repeat("q Q ", 100_000) + "BT /F 12 Tf (tea)Tj ET"}, pages)
+}
+
+// Swelling returns a small PDF whose one page unpacks to at least so many bytes.
+func Swelling(t testing.TB, size int) string {
+	var packed strings.Builder
+	// Neither a valid level nor writing to memory can fail.
+	w, _ := zlib.NewWriterLevel(&packed, zlib.BestSpeed)
+	for spaces := bytes.Repeat([]byte{' '}, 1<<20); size > 0; size -= len(spaces) {
+		_, _ = w.Write(spaces)
+	}
+	_ = w.Close()
+	return build(t, "", "/Filter/FlateDecode", []string{packed.String()}, 1)
 }
 
 // build has so many pages for each content.
-func build(t testing.TB, trailer string, contents []string, copies int) string {
+func build(t testing.TB, trailer, filter string, contents []string, copies int) string {
 	if testing.Short() {
 		t.Skip("it compiles PDFium")
 	}
@@ -32,7 +46,7 @@ func build(t testing.TB, trailer string, contents []string, copies int) string {
 		"<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>"}
 	var kids []string
 	for _, content := range contents {
-		objects = append(objects, fmt.Sprintf("<</Length %d>>\nstream\n%s\nendstream", len(content), content))
+		objects = append(objects, fmt.Sprintf("<<%s/Length %d>>\nstream\n%s\nendstream", filter, len(content), content))
 		page := fmt.Sprintf("<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Resources<</Font<</F 5 0 R>>>>/Contents %d 0 R>>", len(objects))
 		for range copies {
 			objects = append(objects, page)

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"searchd/core"
 	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/pdftest"
 )
@@ -55,8 +56,11 @@ func TestEveryReaderStopsWhenCancelled(t *testing.T) {
 	cause := errors.New("hung up")
 	for name, content := range longFiles(t) {
 		ctx, cancel := context.WithCancelCause(t.Context())
-		rest := strings.NewReader(content[len(content)/2:])
-		err := lastError(ctx, name, io.MultiReader(strings.NewReader(content[:len(content)/2]), onRead(func() { cancel(cause) }), rest))
+		half := len(content) / 2
+		rest := strings.NewReader(content[half+1:])
+		// The read that cancels gives one byte.
+		file := io.MultiReader(strings.NewReader(content[:half]), onRead(func() { cancel(cause) }), strings.NewReader(content[half:half+1]), rest)
+		err := lastError(ctx, name, file)
 		if err != cause || len(content) > 100_000 && rest.Len() == 0 {
 			t.Errorf("%s: got %v, with %d bytes unread", name, err, rest.Len())
 		}
@@ -74,7 +78,7 @@ func TestADocxStopsWhenCancelledAfterItsBytesAreRead(t *testing.T) {
 func TestARecordHasALimitOnItsValues(t *testing.T) {
 	for name, withValues := range map[string]func(int) string{
 		"a.jsonl": func(n int) string {
-			return `{"text": "a"}` + "\n" + `{"text": "b", "c": [0` + strings.Repeat(",0", n-3) + "]}"
+			return `{"text": "a"}` + "\n" + `{"text": "b", "c": [""` + strings.Repeat(`,""`, n-3) + "]}"
 		},
 		"a.csv": func(n int) string {
 			return "text\n" + strings.Repeat("a\n", maxSampledRows) + "b" + strings.Repeat(",", n-1)
@@ -90,10 +94,17 @@ func TestARecordHasALimitOnItsValues(t *testing.T) {
 }
 
 func TestAWrappedListMayHaveMoreValuesThanARecord(t *testing.T) {
-	record := `{"text": "a", "b": [0` + strings.Repeat(",0", maxValues/2) + "]}"
+	record := `{"text": "a", "b": [""` + strings.Repeat(`,""`, maxValues/2) + "]}"
 	docs, errs := read("a.json", `{"items": [`+record+","+record+"]}")
 	check.NoError(t, errors.Join(errs...))
 	check.Equal(t, len(docs), 2)
+}
+
+func TestAnArrayThatCanBeNoFieldIsLeftOutHoweverLong(t *testing.T) {
+	docs, errs := read("a.jsonl", `{"text": "a", "b": [0`+strings.Repeat(",0", maxValues)+`], "c": [`+strings.Repeat("null,", 2000)+"1]}")
+	check.NoError(t, errors.Join(errs...))
+	check.Equal(t, docs[0].LeftOut, []string{"b"})
+	check.Equal(t, docs[0].Fields, core.Fields{"c": []any{int64(1)}})
 }
 
 func TestALongKeyIsNotRepeatedForEachValueUnderIt(t *testing.T) {

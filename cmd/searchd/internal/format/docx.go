@@ -18,6 +18,8 @@ import (
 )
 
 const (
+	// maxDocx is the most bytes of the file, which are mostly pictures.
+	maxDocx = 128 << 20
 	// maxXMLFile is the most bytes that one of a docx's XML files may expand to.
 	maxXMLFile = 256 << 20
 	// maxXMLDepth bounds the XML decoder's stack.
@@ -37,6 +39,7 @@ const (
 var (
 	errDocxEncrypted = errors.New("it is an encrypted Word file, or an old .doc; save it as .docx without a password")
 	errDocxDamaged   = errors.New("it is damaged, or is not a docx; save it again from Word")
+	errDocxTooLarge  = fmt.Errorf("it is larger than %d MiB, the limit for a docx; split it", maxDocx>>20)
 	errDocxExpands   = fmt.Errorf("it expands past %d MiB, the limit for a docx; split it", maxXMLFile>>20)
 	errDocxFiles     = fmt.Errorf("it holds over %d files, the limit for a docx; split it", maxDocxItems)
 	errDocxNoText    = errors.New("it is a docx with no text; if it holds scans, run them through OCR first")
@@ -55,7 +58,7 @@ type docx struct {
 }
 
 func readDocx(ctx context.Context, r io.Reader) (Document, error) {
-	data, err := ReadAtMost(r, maxPackage, errPackageTooLarge)
+	data, err := ReadAtMost(r, maxDocx, errDocxTooLarge)
 	if err != nil {
 		return Document{}, err
 	}

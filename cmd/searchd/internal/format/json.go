@@ -238,16 +238,7 @@ func jsonValue(d *jsontext.Decoder, values *int) (any, error) {
 	case 't', 'f':
 		return token.Bool(), nil
 	case '[':
-		items := []any{}
-		for d.PeekKind() != ']' {
-			item, err := jsonValue(d, values)
-			if err != nil {
-				return nil, err
-			}
-			items = append(items, item)
-		}
-		_, err := d.ReadToken()
-		return items, err
+		return jsonArray(d, values)
 	case '{':
 		var columns []column
 		for d.PeekKind() != '}' {
@@ -265,6 +256,31 @@ func jsonValue(d *jsontext.Decoder, values *int) (any, error) {
 		return columns, err
 	}
 	return nil, nil
+}
+
+// jsonArray reads what follows an opening bracket. It keeps no more of an array that can be
+// neither a text nor a field, such as a long vector.
+func jsonArray(d *jsontext.Decoder, values *int) (any, error) {
+	items, filled, isText := []any{}, 0, true
+	for d.PeekKind() != ']' {
+		if !isText && filled > limits.FieldItems {
+			if err := d.SkipValue(); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		isText = isText && d.PeekKind() == '"'
+		item, err := jsonValue(d, values)
+		if err != nil {
+			return nil, err
+		}
+		if item != nil {
+			filled++
+		}
+		items = append(items, item)
+	}
+	_, err := d.ReadToken()
+	return items, err
 }
 
 // A number is a JSON number as it was written.

@@ -17,11 +17,7 @@ import (
 var errScanned = errors.New("it is a PDF with no text, such as a scan; run it through OCR first")
 
 func readPDF(ctx context.Context, r io.Reader) (Document, error) {
-	data, err := ReadAtMost(r, maxPackage, errPackageTooLarge)
-	if err != nil {
-		return Document{}, err
-	}
-	doc, err := pdf.Read(ctx, data, MaxDocument)
+	doc, err := pdf.Read(ctx, r, MaxDocument)
 	if errors.Is(err, pdf.ErrTooLong) {
 		return Document{}, errTooLarge
 	} else if err != nil {

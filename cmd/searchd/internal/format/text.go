@@ -3,7 +3,6 @@ package format
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"io"
 	"path"
 	"slices"
@@ -52,17 +51,12 @@ func TitleFromPath(name string) string {
 	return strings.Join(strings.FieldsFunc(title, func(r rune) bool { return r == '_' || r == '-' || r == ' ' }), " ")
 }
 
-// maxPackage is the most bytes of a PDF or docx, which are mostly pictures.
-const maxPackage = 128 << 20
-
 // single makes the reader of a format that holds one document.
 func single(read func(context.Context, io.Reader) (Document, error)) reader {
 	return func(ctx context.Context, r io.Reader, _ Format, yield func(Document, error) bool) {
 		yield(read(ctx, r))
 	}
 }
-
-var errPackageTooLarge = fmt.Errorf("it is larger than %d MiB, the limit for a PDF or docx; split it", maxPackage>>20)
 
 // extracted is the text of a PDF or docx as a chunker gets it: Markdown whose
 // only markup is "# " at the very start of a line.
@@ -94,5 +88,12 @@ func (e *extracted) document(title, mediaType string) (Document, error) {
 }
 
 func singleLine(text string) string {
-	return strings.Join(strings.Fields(strings.ToValidUTF8(normalize(text), "\ufffd")), " ")
+	var line strings.Builder
+	for word := range strings.FieldsSeq(strings.ToValidUTF8(normalize(text), "\ufffd")) {
+		if line.Len() > 0 {
+			line.WriteByte(' ')
+		}
+		line.WriteString(word)
+	}
+	return line.String()
 }
