@@ -31,7 +31,7 @@ type guest struct {
 
 // newGuest returns a guest that traps once it has taken so many steps, or ctx has ended.
 func (p *program) newGuest(ctx context.Context, steps int64) (*guest, error) {
-	memory, err := linear.Reserve(maxMemory)
+	memory, err := linear.Reserve(memoryLimit())
 	if err != nil {
 		return nil, err
 	}

@@ -7,10 +7,12 @@
 package pdf
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"sync/atomic"
 )
 
 // The limits on reading one document.
@@ -25,6 +27,17 @@ const (
 	smallMemory = 64 << 20
 )
 
+// loweredMemory, unless zero, stands in for maxMemory.
+var loweredMemory atomic.Int64
+
+// FitTo keeps a document to a quarter of the memory that the process may have, but leaves it
+// enough for the largest file.
+func FitTo(memoryCap int64) {
+	loweredMemory.Store(min(max(memoryCap/4>>20<<20, maxFile+smallMemory), maxMemory))
+}
+
+func memoryLimit() int64 { return cmp.Or(loweredMemory.Load(), maxMemory) }
+
 // turns bounds the documents that are read at once.
 var turns = make(chan struct{}, 2)
 
@@ -38,7 +51,6 @@ var (
 
 var (
 	errSteps   = fmt.Errorf("reading it takes over %d billion steps, the limit of work for one PDF; split it", int(maxSteps/1e9))
-	errMemory  = fmt.Errorf("reading it takes over %d MiB of memory, the limit for one PDF; split it", maxMemory>>20)
 	errFile    = fmt.Errorf("it is larger than %d MiB, the limit for a PDF; split it", maxFile>>20)
 	errPages   = fmt.Errorf("it has over %d pages, the limit for one PDF; split it", maxPages)
 	errDamaged = errors.New("it is damaged, or is not a PDF; export it again")
@@ -96,7 +108,7 @@ func read(ctx context.Context, file io.Reader, maxText int, steps int64) (Docume
 	case g.stepsLeft() < 0:
 		return Document{}, errSteps
 	case g.memory.Refused:
-		return Document{}, errMemory
+		return Document{}, fmt.Errorf("reading it takes over %d MiB of memory, the limit for one PDF here; split it", memoryLimit()>>20)
 	}
 	return Document{}, errDamaged
 }

@@ -3,6 +3,7 @@ package pdf
 import (
 	"context"
 	"errors"
+	"math"
 	"strings"
 	"testing"
 
@@ -36,7 +37,7 @@ func TestTheLimitOnWorkCountsSteps(t *testing.T) {
 	check.Equal(t, err, errSteps)
 }
 
-func TestTheLimitsOnTextPagesMemoryAndSizeAreNamed(t *testing.T) {
+func TestTheLimitsOnTextPagesAndSizeAreNamed(t *testing.T) {
 	four := pdftest.Pages(t, "", "four")
 	for name, c := range map[string]struct {
 		file    string
@@ -46,14 +47,27 @@ func TestTheLimitsOnTextPagesMemoryAndSizeAreNamed(t *testing.T) {
 		"text at the limit": {four, 4, nil},
 		"text":              {four, 3, ErrTooLong},
 		"pages":             {pdftest.Laborious(t, maxPages+1), 4, errPages},
-		"memory":            {pdftest.Swelling(t, maxMemory), 4, errMemory},
-		"size at the limit": {padded(four, maxFile), 4, nil},
 		"size":              {padded(four, maxFile+1), 4, errFile},
 	} {
 		if _, err := Read(t.Context(), strings.NewReader(c.file), c.maxText); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
+}
+
+func TestTheLimitOnMemoryFitsACapAndStillAdmitsTheLargestFile(t *testing.T) {
+	defer FitTo(math.MaxInt64)
+	for memoryCap, want := range map[int64]int64{math.MaxInt64: maxMemory, 2 << 30: maxMemory, 1 << 30: 256 << 20} {
+		FitTo(memoryCap)
+		check.Equal(t, memoryLimit(), want)
+	}
+	FitTo(1)
+	_, err := Read(t.Context(), strings.NewReader(pdftest.Swelling(t, int(memoryLimit()))), 4)
+	if err == nil || !strings.Contains(err.Error(), "over 192 MiB of memory") {
+		t.Errorf("got %v", err)
+	}
+	_, err = Read(t.Context(), strings.NewReader(padded(pdftest.Pages(t, "", "four"), maxFile)), 4)
+	check.NoError(t, err)
 }
 
 func TestCancellingStopsAGuestLongBeforeItsLimit(t *testing.T) {

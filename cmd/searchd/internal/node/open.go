@@ -23,6 +23,7 @@ import (
 	"searchd/core/storage"
 	"searchd/core/storage/dir"
 	"searchd/host"
+	"searchd/internal/pdf"
 	"searchd/internal/retry"
 )
 
@@ -129,7 +130,9 @@ func openEngine(ctx context.Context, opts Options, p location) (_ *Backend, err 
 	b.loader.storage = p
 	var store storage.Store = b.home
 	cfg := opts.Config
-	b.memory = cfg.Limits.Shares(fitToMemoryCap())
+	memoryCap := fitToMemoryCap()
+	pdf.FitTo(memoryCap)
+	b.memory = cfg.Limits.Shares(memoryCap)
 	if b.memory != cfg.Limits.Shares(math.MaxInt64) && opts.Logger != nil {
 		opts.Logger.Info("write_memory is lowered to fit the cap on this process's memory",
 			"bodies_mib", b.memory.Bodies>>20, "writes_mib", b.memory.Engine>>20, "reads_mib", b.memory.Reads>>20)

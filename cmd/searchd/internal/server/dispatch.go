@@ -54,6 +54,7 @@ func (s *Server) dispatch(r *request, call ops.Call) error {
 	}
 	if file, ok := call.In.(*wire.File); ok {
 		file.Room = func(text int) error { return s.extend(r, text) }
+		file.OnHangUp = func(hungUp func()) func() { return watchHangUp(r.http.Conn(), hungUp) }
 	}
 	if cut, ok := call.In.(*wire.Cut); ok {
 		cut.Room = func(output int) error { return s.coverCut(r, output) }

@@ -12,6 +12,8 @@ type File struct {
 	TextColumn  string `query:"text_column"`
 	// Room, if set, is told how much text has been read so far, and may refuse it.
 	Room func(text int) error
+	// OnHangUp, if set, calls hungUp if the client goes away before stop is called.
+	OnHangUp func(hungUp func()) (stop func())
 }
 
 // FileResult answers a File. For a file of records it sums theirs: Written says

@@ -20,6 +20,8 @@ import (
 // document, whose size is known, and can be counted, only once it has been read.
 var unpacking = make(chan struct{}, 2)
 
+var errHungUp = errors.New("its client closed the connection; keep it open both ways until the answer comes")
+
 func checkSentName(name string) error {
 	if name == "" {
 		return wire.Errorf(core.ErrInvalid, "source: is required; give the file's name, whose extension says its format")
@@ -38,7 +40,7 @@ func openSent(ctx context.Context, name string, body []byte) (_ File, done func(
 	case unpacking <- struct{}{}:
 		return file, func() { <-unpacking }, nil
 	case <-ctx.Done():
-		return File{}, nil, ctx.Err()
+		return File{}, nil, context.Cause(ctx)
 	}
 }
 
@@ -108,8 +110,15 @@ func (u *upload) tooLarge() error {
 	return u.refuse(wire.ErrTooLarge, fmt.Errorf("one commit takes %d records, deleted ones included, and %d MiB of text; split the file, or use searchd index", limits.Ops, limits.Body>>20))
 }
 
-// read adds an upsert for each of the file's sources.
+// read adds an upsert for each of the file's sources. A hang-up stops it only if the file
+// must be unpacked, which can take long. The rest of an upload runs to its end, as any write does.
 func (u *upload) read(ctx context.Context, f wire.File) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	if f.OnHangUp != nil && format.Packed(f.Source, f.Body) {
+		stop := f.OnHangUp(func() { cancel(u.refuse(core.ErrInvalid, errHungUp)) })
+		defer stop()
+	}
 	file, done, err := openSent(ctx, f.Source, f.Body)
 	if err != nil {
 		return err
@@ -122,7 +131,7 @@ func (u *upload) read(ctx context.Context, f wire.File) error {
 	size := 0
 	for source, err := range file.Sources(ctx) {
 		if err != nil {
-			return cmp.Or(ctx.Err(), u.refuse(codeOfUnread(err), err))
+			return cmp.Or(context.Cause(ctx), u.refuse(codeOfUnread(err), err))
 		}
 		if !u.tracker.Add(source) {
 			return u.refuse(core.ErrInvalid, fmt.Errorf("line %d: an earlier record has the same id, %s", source.Line, wire.Quote(source.doc.ID)))
