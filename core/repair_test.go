@@ -110,6 +110,9 @@ func (r *fixture) contents() map[string]Upsert {
 func TestARepairLeavesEachRefWhatItHadLessWhatIsReportedLost(t *testing.T) {
 	const seeds = 4
 	for seed := range uint64(seeds) {
+		if testing.Short() && seed > 0 {
+			break
+		}
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			withClock(t, func(r *fixture) {
 				random := rand.New(rand.NewPCG(seed, 17))

@@ -136,8 +136,20 @@ func (s *Stream) recreate() {
 		if !errors.Is(err, jetstream.ErrStreamNotFound) {
 			check(s.t, err)
 		}
-		s.Stream, err = s.JS.CreateStream(context.Background(), jetstream.StreamConfig{Name: "CHAT", Subjects: []string{"chat.>"}})
+		s.Stream, err = s.create()
 		check(s.t, err)
+	}
+}
+
+// create tries again if the server could not make the stream's files, which that clearing up can also cause.
+func (s *Stream) create() (jetstream.Stream, error) {
+	const attempts, createFailed = 5, 10049
+	for attempt := 1; ; attempt++ {
+		stream, err := s.JS.CreateStream(context.Background(), jetstream.StreamConfig{Name: "CHAT", Subjects: []string{"chat.>"}})
+		refusal, ok := errors.AsType[*jetstream.APIError](err)
+		if !ok || refusal.ErrorCode != createFailed || attempt == attempts {
+			return stream, err
+		}
 	}
 }
 
