@@ -13,8 +13,8 @@ import (
 
 var fileBackoff = retry.Backoff{First: retryAfter, Max: 15 * time.Minute}
 
-// maxPluginTries takes about three hours. A plugin fails alike for a service that is
-// down and for a text that it will never take, so its failures are neither final at
+// maxPluginTries takes about three hours. A plugin fails alike for a service that
+// hangs and for a text that it will never take, so its failures are neither final at
 // once nor tried for ever.
 const maxPluginTries = 20
 
