@@ -162,10 +162,16 @@ func (f Format) Read(ctx context.Context, r io.Reader) iter.Seq2[Document, error
 	}
 }
 
-// Packed reports whether a file is compressed, and so may take far more memory to read
-// than its size.
-func Packed(name string, content []byte) bool {
-	return bytes.HasPrefix(content, gzipMagic) || bytes.HasPrefix(content, pdfMagic) || Of(name).packed
+// Packings counts the times that a file is compressed, which is 2 for a gzipped docx. With
+// any, it may take far more memory to read than its size.
+func Packings(name string, content []byte) (n int) {
+	if bytes.HasPrefix(content, gzipMagic) {
+		n++
+	}
+	if bytes.HasPrefix(content, pdfMagic) || Of(name).packed {
+		n++
+	}
+	return n
 }
 
 func extensionOf(name string) string { return strings.ToLower(path.Ext(name)) }

@@ -9,16 +9,19 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"searchd/cmd/searchd/internal/format"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/internal/budget"
 	"searchd/internal/limits"
 )
 
-// unpacking bounds the files being unpacked. A few kilobytes may stand for a whole
-// document, whose size is known, and can be counted, only once it has been read.
-var unpacking = make(chan struct{}, 2)
+// unpacking has the turns of the files being unpacked, one for each of their packings. A few
+// kilobytes may stand for a whole document, whose size is known, and can be counted, only
+// once it has been read.
+var unpacking = budget.New(2, 15*time.Second)
 
 var errHungUp = errors.New("its client closed the connection; keep it open both ways until the answer comes")
 
@@ -30,18 +33,17 @@ func checkSentName(name string) error {
 }
 
 // openSent returns the File of a request's body. One that must be unpacked waits for its
-// turn, which lasts until done is called.
+// turns, which last until done is called.
 func openSent(ctx context.Context, name string, body []byte) (_ File, done func(), _ error) {
-	file := File{Name: name, ID: name, Content: bytes.NewReader(body)}
-	if !format.Packed(name, body) {
-		return file, func() {}, nil
+	turns := unpacking.Lease()
+	err := turns.Wait(ctx, int64(format.Packings(name, body)))
+	if errors.Is(err, budget.ErrBusy) {
+		return File{}, nil, wire.Errorf(core.ErrBusy, "other files are being unpacked, and %s has not been read; try again shortly", wire.Quote(name))
 	}
-	select {
-	case unpacking <- struct{}{}:
-		return file, func() { <-unpacking }, nil
-	case <-ctx.Done():
+	if err != nil {
 		return File{}, nil, context.Cause(ctx)
 	}
+	return File{Name: name, ID: name, Content: bytes.NewReader(body)}, turns.Release, nil
 }
 
 // codeOfUnread tells a client whether to send a file again that could not be read.
@@ -115,7 +117,7 @@ func (u *upload) tooLarge() error {
 func (u *upload) read(ctx context.Context, f wire.File) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	if f.OnHangUp != nil && format.Packed(f.Source, f.Body) {
+	if f.OnHangUp != nil && format.Packings(f.Source, f.Body) > 0 {
 		stop := f.OnHangUp(func() { cancel(u.refuse(core.ErrInvalid, errHungUp)) })
 		defer stop()
 	}

@@ -1,0 +1,31 @@
+package files
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"searchd/core"
+	"searchd/internal/budget"
+	"searchd/internal/testkit/check"
+)
+
+func TestTwoFilesAreUnpackedAtOnceOrOneThatIsPackedTwice(t *testing.T) {
+	const gzipped = "\x1f\x8b"
+	impatient := budget.WaitUntil(t.Context(), time.Now())
+	isAdmitted := func(name, content string) bool {
+		_, done, err := openSent(impatient, name, []byte(content))
+		if err != nil {
+			check.Equal(t, errors.Is(err, core.ErrBusy), true)
+			return false
+		}
+		t.Cleanup(done)
+		return true
+	}
+	check.Equal(t, isAdmitted("a.pdf", ""), true)
+	check.Equal(t, isAdmitted("a.docx.gz", gzipped), false)
+	check.Equal(t, isAdmitted("a.txt", gzipped), true)
+	check.Equal(t, isAdmitted("a.docx", ""), false)
+	check.Equal(t, isAdmitted("download", "%PDF-"), false)
+	check.Equal(t, isAdmitted("a.txt", "tea"), true)
+}
