@@ -10,6 +10,7 @@ import (
 
 	"searchd/core"
 	"searchd/core/storage/dir"
+	"searchd/internal/fair"
 	w "searchd/internal/testkit/wasmtest"
 )
 
@@ -211,6 +212,9 @@ func TestOneScopesStuckCallsDoNotStallAnother(t *testing.T) {
 		results = append(results, spin(ctx, c))
 	}
 	callNumberIn(t, c, "other")
+	if _, err := c.Chunk(fair.WithCaller(t.Context(), "another key"), documentOf("")); err != nil {
+		t.Error(err)
+	}
 	cancel()
 	for _, result := range results {
 		if err := <-result; !errors.Is(err, context.Canceled) {

@@ -137,7 +137,7 @@ func (p *Plugin) Run(ctx context.Context, c *Call) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { p.pool.release(inst, c.Scope) }()
+	defer func() { p.pool.release(ctx, inst, c.Scope) }()
 	if inst == nil {
 		if inst, err = p.instantiate(ctx, c.State); err != nil {
 			return err

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"searchd/internal/fair"
 )
 
 const (
@@ -40,16 +42,25 @@ func newPool(size int, trusted bool) *pool {
 	return &pool{limiter: NewLimiter(size, reservedSlots), trusted: trusted, all: map[*instance]struct{}{}}
 }
 
+// slotOwner has each caller's searches of a scope count as a scope of their own. So one key's
+// queries that wait to be embedded do not hold up another's.
+func slotOwner(ctx context.Context, scope string) string {
+	if caller := fair.Caller(ctx); caller != "" {
+		return scope + " " + caller
+	}
+	return scope
+}
+
 // acquire waits for a slot, which the caller must release. It returns an idle
 // instance that may serve scope, or nil if the caller is to make one and add it.
 func (p *pool) acquire(ctx context.Context, scope string) (*instance, error) {
-	if err := p.limiter.Acquire(ctx, scope); err != nil {
+	if err := p.limiter.Acquire(ctx, slotOwner(ctx, scope)); err != nil {
 		return nil, err
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
-		p.limiter.Release(scope)
+		p.limiter.Release(slotOwner(ctx, scope))
 		return nil, ErrClosed
 	}
 	p.calls.Add(1)
@@ -77,9 +88,9 @@ func (p *pool) add(inst *instance) {
 }
 
 // release frees a slot. inst is nil if none could be made.
-func (p *pool) release(inst *instance, scope string) {
+func (p *pool) release(ctx context.Context, inst *instance, scope string) {
 	defer p.calls.Done()
-	defer p.limiter.Release(scope)
+	defer p.limiter.Release(slotOwner(ctx, scope))
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.busy--

@@ -8,10 +8,12 @@ import (
 	"math/rand/v2"
 	"strings"
 	"sync"
+	"testing"
 
 	"github.com/klauspost/compress/gzip"
 
 	"searchd/internal/limits"
+	"searchd/internal/testkit/pdftest"
 )
 
 // A largeRequest is at the limits of its route, in one way or another.
@@ -55,8 +57,11 @@ func prose(seed, size int) string {
 // room is how much of a body may be content, with the rest left for the JSON around it.
 const room = limits.Body * 15 / 16
 
-// largestFile is the limit on a file that is one document.
-const largestFile = 32 << 20
+// The limits on a file that is one document, and on a PDF.
+const (
+	largestFile = 32 << 20
+	mostPages   = 20_000
+)
 
 func sourceOf(id string, chunks ...object) object {
 	return object{"source": id, "revision": "1", "sections": []object{{"id": "s", "chunks": chunks}}}
@@ -187,7 +192,7 @@ func largestSearches() []largeRequest {
 	}, costlySearches...)
 }
 
-func largestWrites() []largeRequest {
+func largestWrites(t testing.TB) []largeRequest {
 	upsert := func(name string, body func() []byte) largeRequest {
 		return largeRequest{name: name, route: "POST /v1/{scope}/upsert", body: body}
 	}
@@ -235,6 +240,9 @@ func largestWrites() []largeRequest {
 		file("a.jsonl", func() []byte {
 			line := asJSON(func() any { return with(fieldsOf(func(i int) any { return i % 10 }), "text", "tea") })()
 			return bytes.Repeat(append(line, '\n'), room/len(line)/10)
+		}),
+		file("a.pdf", func() []byte {
+			return []byte(pdftest.Pages(t, "", listOf(mostPages, func(i int) string { return prose(i, 80) })...))
 		}),
 		file("a.md.gz", func() []byte {
 			var packed bytes.Buffer

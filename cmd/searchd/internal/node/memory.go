@@ -11,7 +11,7 @@ import (
 
 // fitToMemoryCap returns the most memory that the process may have: the least of its
 // cgroup's limit, "ulimit -m" and "ulimit -d". Unless GOMEMLIMIT is set, it has the collector
-// keep Go's heap to 70% of that, which leaves the rest to plugins, whose memory is not in it.
+// keep Go's heap to 60% of that, which leaves the rest to plugins and PDFs, whose memory is not in it.
 func fitToMemoryCap() int64 {
 	most := uint64(math.MaxInt64)
 	if limit, err := memlimit.FromCgroup(); err == nil {
@@ -24,7 +24,7 @@ func fitToMemoryCap() int64 {
 		}
 	}
 	if os.Getenv("GOMEMLIMIT") == "" && most < math.MaxInt64 {
-		debug.SetMemoryLimit(int64(most / 10 * 7))
+		debug.SetMemoryLimit(int64(most / 10 * 6))
 	}
 	return int64(most)
 }

@@ -20,7 +20,8 @@ import (
 // answer. Many clients read nothing until they have sent everything, so the
 // rest of a refused request is thrown away first, within these bounds.
 const (
-	lingerTime  = 5 * time.Second
+	lingerPause = 5 * time.Second
+	lingerTime  = 30 * time.Second
 	lingerBytes = 2 * limits.Body
 )
 
@@ -66,12 +67,23 @@ type conn struct {
 
 func (c *conn) Close() error {
 	defer c.connections.remove(c)
-	if half, ok := c.Conn.(interface{ CloseWrite() error }); ok && c.unread.Swap(false) {
-		if half.CloseWrite() == nil && c.SetReadDeadline(time.Now().Add(lingerTime)) == nil {
-			_, _ = io.CopyN(io.Discard, c.Conn, lingerBytes) // however it ends, the connection closes
-		}
+	half, ok := c.Conn.(interface{ CloseWrite() error })
+	if ok && c.unread.Swap(false) && half.CloseWrite() == nil {
+		c.linger()
 	}
 	return c.Conn.Close()
+}
+
+// linger goes on past lingerPause only for a client that is really sending.
+func (c *conn) linger() {
+	const step = 1 << 20
+	began := time.Now()
+	for n := 0; n < lingerBytes && time.Since(began) < lingerTime; n += step {
+		_ = c.SetReadDeadline(time.Now().Add(lingerPause)) // If it is closed, the read says so.
+		if _, err := io.CopyN(io.Discard, c.Conn, step); err != nil {
+			return
+		}
+	}
 }
 
 func setUnread(c net.Conn, unread bool) {
