@@ -16,7 +16,7 @@ import (
 // A write runs to its end, whether or not its client waits for the answer.
 func (s *Server) callContext(r *request, isSearch bool) (_ context.Context, done func()) {
 	if !r.route.changesNothing() {
-		return budget.WaitUntil(s.work, time.Now().Add(writeWait-r.waited)), func() {}
+		return budget.WaitUntil(s.work, time.Now().Add(memoryWait-r.waited)), func() {}
 	}
 	r.meter = s.newMeter()
 	ctx := budget.WithMeter(fair.WithCaller(s.work, r.caller()), r.meter)

@@ -14,11 +14,8 @@ import (
 // outgrew, and its decoded form.
 const bodyCopies = 3
 
-// memoryWait is how long a body or a large source waits for memory before it is a 429.
+// memoryWait is how long a request waits for memory in all, before it is a 429.
 const memoryWait = 10 * time.Second
-
-// writeWait is how long a write waits for memory in all, for its body and in the engine.
-const writeWait = 15 * time.Second
 
 // smallBody is how much a route that does not write may read from the memory of
 // reads, so that no search waits for writers.
