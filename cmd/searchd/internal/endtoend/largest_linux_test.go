@@ -70,18 +70,11 @@ func (s *cappedServer) enforceCap() {
 				return // The process has ended.
 			}
 			s.peak.Store(max(s.peak.Load(), kibibytes<<10))
-			if kibibytes<<10 > capNow() {
+			if kibibytes<<10 > memoryCap {
 				_ = process.Kill() // The requests then fail.
 			}
 		}
 	}()
-}
-
-func capNow() int64 {
-	if os.Getenv("NOCAP") != "" {
-		return 12e9
-	}
-	return memoryCap
 }
 
 // sendLarge returns the answer's status and its first bytes.
