@@ -107,7 +107,7 @@ func TestALongPhraseLooksAtItsContextForEveryChunk(t *testing.T) {
 
 // BenchmarkCostlySearches times legal searches that read much of a large scope.
 func BenchmarkCostlySearches(b *testing.B) {
-	const size = 200_000
+	const size = 70_000 // Seven batches stay seven segments, as in a scope that is in service.
 	r, random := newFixture(b, tempStore(b), Options{}), rand.New(rand.NewPCG(1, 1))
 	for from := 0; from < size; from += limits.Ops {
 		batch := make([]Upsert, limits.Ops)
@@ -120,10 +120,9 @@ func BenchmarkCostlySearches(b *testing.B) {
 		}
 		r.commit(Batch{Ops: puts(batch...)})
 	}
-	r.must(r.Compact(r.ctx))
 	var ranges []any
 	for i := range 500 {
-		ranges = append(ranges, Filter{"n": Filter{"$gte": 400 * i, "$lt": 400*i + 10}})
+		ranges = append(ranges, Filter{"n": Filter{"$gte": 140 * i, "$lt": 140*i + 10}})
 	}
 	for name, q := range map[string]Query{
 		"ranges":  {Filter: Filter{"$or": ranges}},

@@ -24,19 +24,23 @@ func (s *Segment) FieldIndex() *FieldIndex {
 
 // Sources appends the sources of the keys in [from, to), ascending within each key.
 func (x *FieldIndex) Sources(dst []uint32, from, to int) []uint32 {
-	for key := from; key < to; key++ {
-		dst = appendSpan(dst, &x.keyStart, &x.sources, key)
+	if from >= to {
+		return dst
 	}
-	return dst
+	first, _ := x.keyStart.Span(from, x.sources.Len())
+	_, end := x.keyStart.Span(to-1, x.sources.Len())
+	return appendValues(dst, &x.sources, first, end)
 }
 
 // KeysOf appends a source's keys, ascending.
 func (x *FieldIndex) KeysOf(dst []uint32, source uint32) []uint32 {
-	return appendSpan(dst, &x.sourceStart, &x.codes, int(source))
+	from, to := x.sourceStart.Span(int(source), x.codes.Len())
+	return appendValues(dst, &x.codes, from, to)
 }
 
-func appendSpan(dst []uint32, starts, values *packed.Column, i int) []uint32 {
-	for from, to := starts.Span(i, values.Len()); from < to; from++ {
+func appendValues(dst []uint32, values *packed.Column, from, to int) []uint32 {
+	dst = slices.Grow(dst, max(to-from, 0))
+	for ; from < to; from++ {
 		dst = append(dst, uint32(values.At(from)))
 	}
 	return dst

@@ -19,5 +19,5 @@ func (l Limits) Shares(memoryCap int64) Shares {
 		return s
 	}
 	// Most of what a body is counted for is garbage by the time that the engine takes its share.
-	return Shares{Bodies: min(s.Bodies, memoryCap/4), Engine: min(s.Engine, memoryCap/20*9), Reads: min(s.Reads, memoryCap/8)}
+	return Shares{Bodies: min(s.Bodies, memoryCap/4), Engine: min(s.Engine, memoryCap/20*11), Reads: min(s.Reads, memoryCap/8)}
 }

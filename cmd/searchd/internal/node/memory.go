@@ -9,19 +9,17 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// fitToMemoryCap returns the most memory that the process may have: the least of its
-// cgroup's limit, "ulimit -m" and "ulimit -d". Unless GOMEMLIMIT is set, it has the collector
+// fitToMemoryCap returns the most memory that the process may have: its cgroup's limit
+// or "ulimit -m", whichever is less. Unless GOMEMLIMIT is set, it has the collector
 // keep Go's heap to 60% of that, which leaves the rest to plugins and PDFs, whose memory is not in it.
 func fitToMemoryCap() int64 {
 	most := uint64(math.MaxInt64)
 	if limit, err := memlimit.FromCgroup(); err == nil {
 		most = min(most, limit)
 	}
-	for _, resource := range []int{unix.RLIMIT_RSS, unix.RLIMIT_DATA} {
-		var limit unix.Rlimit
-		if unix.Getrlimit(resource, &limit) == nil {
-			most = min(most, limit.Cur)
-		}
+	var resident unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_RSS, &resident) == nil {
+		most = min(most, resident.Cur)
 	}
 	if os.Getenv("GOMEMLIMIT") == "" && most < math.MaxInt64 {
 		debug.SetMemoryLimit(int64(most / 10 * 6))
