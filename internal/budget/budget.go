@@ -1,13 +1,16 @@
 // Package budget shares a number of bytes among requests, first come first
-// served. Nobody waits while holding any, so its users cannot deadlock.
+// served. Nobody waits for a Pool while holding any of it, so its users cannot deadlock.
 package budget
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
 	"golang.org/x/sync/semaphore"
+
+	"searchd/internal/retry"
 )
 
 // ErrBusy means that no room was made in time.
@@ -34,16 +37,25 @@ func (p *Pool) Lease() Lease { return Lease{pool: p} }
 // A Lease is one request's share of a Pool.
 type Lease struct {
 	pool *Pool
-	held int64
+	// counted is how much of held counts towards the limit on the whole process.
+	held, counted int64
 }
 
 // Grow reports whether the lease now holds at least total. It never waits, and
 // never passes those who do.
 func (l *Lease) Grow(total int64) bool {
-	if total > l.held && l.pool.free.TryAcquire(total-l.held) {
-		l.held = total
+	if total <= l.held {
+		return true
 	}
-	return total <= l.held
+	if !l.pool.free.TryAcquire(total - l.held) {
+		return false
+	}
+	if !process.set(&l.counted, total) {
+		l.pool.free.Release(total - l.held)
+		return false
+	}
+	l.held = total
+	return true
 }
 
 // Wait gives back what the lease holds, and then waits for total.
@@ -54,15 +66,22 @@ func (l *Lease) Wait(ctx context.Context, total int64) error {
 	}
 	limited, cancel := context.WithDeadline(ctx, l.pool.waitEnd(ctx))
 	defer cancel()
-	switch {
-	case l.pool.free.Acquire(limited, total) == nil:
-		l.held = total
-		return nil
-	case ctx.Err() != nil:
-		return ctx.Err()
+	if l.pool.free.Acquire(limited, total) != nil {
+		return cmp.Or(ctx.Err(), ErrBusy)
 	}
-	return ErrBusy
+	l.held = total
+	for !process.set(&l.counted, total) {
+		if !retry.Sleep(limited, lookEvery) {
+			l.Release()
+			return cmp.Or(ctx.Err(), ErrBusy)
+		}
+	}
+	return nil
 }
+
+// lookEvery is how often a wait that joins no queue looks for room. A large request that
+// waited in a queue would have every small one refused meanwhile.
+const lookEvery = 10 * time.Millisecond
 
 type waitEndKey struct{}
 
@@ -88,5 +107,6 @@ func (l *Lease) shrink(total int64) {
 	if l.held > total {
 		l.pool.free.Release(l.held - total)
 		l.held = total
+		process.set(&l.counted, min(l.counted, total))
 	}
 }

@@ -56,6 +56,16 @@ func (m *Meter) cost(total int64) int64 {
 	return min(total, m.lease.pool.size/4*3)
 }
 
+// Total returns what the meter covers, or zero for a nil Meter.
+func (m *Meter) Total() int64 {
+	if m == nil {
+		return 0
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.total
+}
+
 // Release gives everything back, for good. A nil Meter has nothing to give.
 func (m *Meter) Release() {
 	if m == nil {
@@ -97,10 +107,6 @@ func Charge(ctx context.Context, bytes int64) error {
 	return nil
 }
 
-// awaitPause is how often Await looks for room. It joins no queue, since a request that
-// waited in one for most of the pool would have every Charge refused meanwhile.
-const awaitPause = 10 * time.Millisecond
-
 // Await is Charge for work that has yet to begin, and whose size has a limit of its own. It
 // waits for room, unless the Meter holds some memory already.
 func Await(ctx context.Context, bytes int64) error {
@@ -114,7 +120,7 @@ func Await(ctx context.Context, bytes int64) error {
 		if m.released || m.lease.held > 0 || !time.Now().Before(end) {
 			return ErrBusy
 		}
-		if !retry.Sleep(ctx, awaitPause) {
+		if !retry.Sleep(ctx, lookEvery) {
 			return ctx.Err()
 		}
 	}

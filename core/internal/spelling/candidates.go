@@ -26,10 +26,7 @@ func (f *Finder) Gather(w Word) Candidates {
 	c := Candidates{Word: w, Chunks: rank.ChunksWith(f.leaves, w.Term)}
 	f.found = f.found[:0]
 	if w.Completions > 0 {
-		for _, leaf := range f.leaves {
-			f.terms.Reset(leaf.Segment)
-			f.terms.EachFrequent(w.Folded, 1, func() { f.addCurrent(leaf, 1) })
-		}
+		f.findFrequent(w.Folded, 1, math.MaxInt)
 		c.Completions = f.take(w)
 		f.addStems(f.analyser.StemsOfCompletions(f.stems[:0], w.Folded), 1)
 		c.Stems = f.take(w)

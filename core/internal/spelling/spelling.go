@@ -102,11 +102,7 @@ func (f *Finder) complete(w Word) {
 		least = max(least, leaf.GuessCount(w.Folded, w.Completions))
 	}
 	for ; ; least = max(least/4, 1) {
-		f.found = f.found[:0]
-		for _, leaf := range f.leaves {
-			f.terms.Reset(leaf.Segment)
-			f.terms.EachFrequent(w.Folded, (least+len(f.leaves)-1)/len(f.leaves), func() { f.addCurrent(leaf, 1) })
-		}
+		f.findFrequent(w.Folded, (least+len(f.leaves)-1)/len(f.leaves), w.Completions+1) // One may be the word's own.
 		f.keepBest(0, w.Term, w.Completions)
 		if n := len(f.found); least == 1 || n == w.Completions && f.found[n-1].chunks >= least {
 			break

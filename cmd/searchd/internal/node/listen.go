@@ -80,6 +80,9 @@ func (b *Backend) Listen(address string) (_ *Server, err error) {
 		}
 		return nil, err
 	}
+	if m := b.memory; m.Together > 0 && b.opts.Logger != nil {
+		b.opts.Logger.Info("requests are kept within the cap on this process's memory", "together_mib", m.Together>>20, "indexing_mib", m.Engine>>20)
+	}
 	srv := server.New(server.Options{
 		Node: node, Keys: &b.loader.keys, Origins: b.loader.origins,
 		Service: b.service, Token: token, Busy: b.engine.Busy, Indexing: b.indexingOf, Logger: b.opts.Logger, Metrics: b.metrics,

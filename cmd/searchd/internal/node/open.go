@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -23,7 +22,6 @@ import (
 	"searchd/core/storage"
 	"searchd/core/storage/dir"
 	"searchd/host"
-	"searchd/internal/pdf"
 	"searchd/internal/retry"
 )
 
@@ -130,13 +128,7 @@ func openEngine(ctx context.Context, opts Options, p location) (_ *Backend, err 
 	b.loader.storage = p
 	var store storage.Store = b.home
 	cfg := opts.Config
-	memoryCap := fitToMemoryCap()
-	pdf.FitTo(memoryCap)
-	b.memory = cfg.Limits.Shares(memoryCap)
-	if b.memory != cfg.Limits.Shares(math.MaxInt64) && opts.Logger != nil {
-		opts.Logger.Info("write_memory is lowered to fit the cap on this process's memory",
-			"bodies_mib", b.memory.Bodies>>20, "writes_mib", b.memory.Engine>>20, "reads_mib", b.memory.Reads>>20)
-	}
+	b.memory = fitToMemoryCap(cfg.Limits)
 	engine := core.Options{Settings: b.loader.settings, Plugins: plugins, Logger: opts.Logger, WriteMemory: b.memory.Engine, Observe: b.metrics.Work}
 	if p.remote != nil {
 		if closer, ok := p.remote.(io.Closer); ok {

@@ -69,7 +69,7 @@ func (s *Server) dispatch(r *request, call ops.Call) error {
 	if answer, ok := call.Out.(*core.Answer); ok {
 		// It is encoded by hand, into the buffer that the connection keeps.
 		response := &r.http.Response
-		response.SwapBody(wire.AppendAnswer(response.SwapBody(nil)[:0], answer))
+		response.SwapBody(wire.AppendAnswer(withRoomFor(r.meter, response.SwapBody(nil)[:0]), answer))
 		return nil
 	}
 	return r.answer(reflect.ValueOf(call.Out).Elem().Interface())

@@ -2,6 +2,7 @@ package server
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"searchd/cmd/searchd/internal/wire"
@@ -111,6 +112,15 @@ func (s *Server) coverCut(r *request, output int) error {
 		return errNoRoomToRead()
 	}
 	return nil
+}
+
+// withRoomFor grows a buffer to about the size of the answer that a meter covers. One that
+// grew by steps would take twice as much meanwhile.
+func withRoomFor(m *budget.Meter, buffer []byte) []byte {
+	if total := m.Total(); total > readAllowance {
+		return slices.Grow(buffer, int(total/bodyCopies))
+	}
+	return buffer
 }
 
 // holdAnswer counts a read's large answer until its client has taken it. One of any

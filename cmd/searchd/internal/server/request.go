@@ -147,7 +147,7 @@ func (r *request) readParams() (err error) {
 
 // answer makes a value's JSON the response.
 func (r *request) answer(v any) error {
-	body, err := wire.Marshal(v)
+	body, err := wire.Append(withRoomFor(r.meter, nil), v)
 	r.http.Response.SetBodyRaw(body)
 	return err
 }

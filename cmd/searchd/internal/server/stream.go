@@ -9,6 +9,7 @@ import (
 
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/internal/budget"
 )
 
 // stream reads the first source before it answers, so that a scope that cannot
@@ -20,7 +21,7 @@ func (s *Server) stream(r *request, sources iter.Seq2[core.Upsert, error]) error
 		stop()
 		return err
 	}
-	body := &streamBody{server: s, conn: r.http.Conn(), logged: r.logged(), next: next, stop: stop}
+	body := &streamBody{server: s, conn: r.http.Conn(), meter: r.meter, logged: r.logged(), next: next, stop: stop}
 	body.add(first, nil, more)
 	r.http.SetContentType(wire.LinesType)
 	r.http.SetBodyStream(body, chunked)
@@ -34,6 +35,7 @@ var errCutShort = errors.New("the export failed")
 type streamBody struct {
 	server *Server
 	conn   net.Conn
+	meter  *budget.Meter
 	logged []any
 	next   func() (core.Upsert, error, bool)
 	stop   func()
@@ -49,7 +51,7 @@ func (b *streamBody) add(u core.Upsert, err error, more bool) {
 		return
 	}
 	if err == nil {
-		b.unsent, err = wire.Marshal(u)
+		b.unsent, err = wire.Append(withRoomFor(b.meter, nil), u)
 	}
 	if err != nil {
 		// The line is for a reader that overlooks the broken body.

@@ -50,10 +50,13 @@ var (
 )
 
 // Marshal returns the HTTP form of any answer, a *core.Error included.
-func Marshal(v any) ([]byte, error) {
+func Marshal(v any) ([]byte, error) { return Append(nil, v) }
+
+// Append appends what Marshal returns.
+func Append(dst []byte, v any) ([]byte, error) {
 	switch a := v.(type) {
 	case core.Status:
-		return Marshal(Status{Status: a})
+		return Append(dst, Status{Status: a})
 	case Status:
 		if !a.Exists {
 			v = struct {
@@ -65,7 +68,12 @@ func Marshal(v any) ([]byte, error) {
 	case *core.Error:
 		v = newErrorBody(a)
 	}
-	return json.Marshal(v, answerOptions)
+	if dst == nil {
+		return json.Marshal(v, answerOptions)
+	}
+	buffer := bytes.NewBuffer(dst)
+	err := json.MarshalWrite(buffer, v, answerOptions)
+	return buffer.Bytes(), err
 }
 
 // EncodedSize returns the length of a part of an answer as JSON, without keeping that.

@@ -21,7 +21,10 @@ import (
 // unpacking has the turns of the files being unpacked, one for each of their packings. A few
 // kilobytes may stand for a whole document, whose size is known, and can be counted, only
 // once it has been read.
-var unpacking = budget.New(2, 15*time.Second)
+var unpacking = budget.New(2*turnMemory, 10*time.Second)
+
+// turnMemory is about what undoing one packing takes, at the limits of its format.
+const turnMemory = 256 << 20
 
 var errHungUp = errors.New("its client closed the connection; keep it open both ways until the answer comes")
 
@@ -36,7 +39,7 @@ func checkSentName(name string) error {
 // turns, which last until done is called.
 func openSent(ctx context.Context, name string, body []byte) (_ File, done func(), _ error) {
 	turns := unpacking.Lease()
-	err := turns.Wait(ctx, int64(format.Packings(name, body)))
+	err := turns.Wait(ctx, turnMemory*int64(format.Packings(name, body)))
 	if errors.Is(err, budget.ErrBusy) {
 		return File{}, nil, wire.Errorf(core.ErrBusy, "other files are being unpacked, and %s has not been read; try again shortly", wire.Quote(name))
 	}
