@@ -12,6 +12,7 @@ package fair
 
 import (
 	"context"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -117,6 +118,9 @@ func (t *Task) awaitTurn() error {
 	t.scheduler.enqueue(t)
 	select {
 	case <-t.wake:
+		// Go runs a goroutine that was just woken ahead of those that the network has readied.
+		// Tasks that wake each other in turn would keep a new request from being read.
+		runtime.Gosched()
 		t.turnBegan = time.Now()
 	case <-t.Done(): // End takes it out of the queue.
 	}
