@@ -9,6 +9,7 @@ import (
 
 	"searchd/core/internal/embedding"
 	"searchd/core/internal/handle"
+	"searchd/core/internal/query"
 	"searchd/core/internal/registry"
 	"searchd/core/internal/reindex"
 	"searchd/core/internal/selftest"
@@ -51,6 +52,7 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 	e := &Engine{options: opts, selfTest: selfTest}
 	e.shared = handle.Engine{
 		Embedders: &embedding.Embedders{Load: e.loadEmbedder}, Memory: budget.New(opts.WriteMemory, write.MemoryWait),
+		Processor: query.NewProcessor(),
 		Settings: func(scope string) handle.Settings {
 			s := opts.Settings(scope)
 			return handle.Settings{

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -64,8 +65,8 @@ func (l *Lease) Wait(ctx context.Context, total int64) error {
 	if l.Grow(total) {
 		return nil
 	}
-	limited, cancel := context.WithDeadline(ctx, l.pool.waitEnd(ctx))
-	defer cancel()
+	limited, end := l.pool.beginWait(ctx)
+	defer end()
 	if l.pool.free.Acquire(limited, total) != nil {
 		return cmp.Or(ctx.Err(), ErrBusy)
 	}
@@ -83,21 +84,28 @@ func (l *Lease) Wait(ctx context.Context, total int64) error {
 // waited in a queue would have every small one refused meanwhile.
 const lookEvery = 10 * time.Millisecond
 
-type waitEndKey struct{}
+type patienceKey struct{}
 
-// WaitUntil returns a context under which no wait for any Pool lasts past end. Work that
-// has its memory is not cut short.
-func WaitUntil(ctx context.Context, end time.Time) context.Context {
-	return context.WithValue(ctx, waitEndKey{}, end)
+// WithPatience returns a context under which the waits for any Pools add up to no more than
+// patience. The time between them does not count.
+func WithPatience(ctx context.Context, patience time.Duration) context.Context {
+	left := new(atomic.Int64)
+	left.Store(int64(patience))
+	return context.WithValue(ctx, patienceKey{}, left)
 }
 
-// waitEnd returns the end of a wait that begins now.
-func (p *Pool) waitEnd(ctx context.Context) time.Time {
-	own := time.Now().Add(p.maxWait)
-	if end, ok := ctx.Value(waitEndKey{}).(time.Time); ok && end.Before(own) {
-		return end
+// beginWait returns the context of a wait that begins now, and what to call at its end.
+func (p *Pool) beginWait(ctx context.Context) (_ context.Context, end func()) {
+	left, limited := ctx.Value(patienceKey{}).(*atomic.Int64)
+	if !limited {
+		return context.WithTimeout(ctx, p.maxWait)
 	}
-	return own
+	began := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, min(p.maxWait, time.Duration(left.Load())))
+	return ctx, func() {
+		cancel()
+		left.Add(-int64(time.Since(began)))
+	}
 }
 
 // Release gives everything back. The zero Lease has nothing to give.

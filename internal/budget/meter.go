@@ -1,10 +1,10 @@
 package budget
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
-	"time"
 
 	"searchd/internal/retry"
 )
@@ -98,6 +98,10 @@ func Charge(ctx context.Context, bytes int64) error {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	return m.add(bytes)
+}
+
+func (m *Meter) add(bytes int64) error {
 	switch {
 	case m.total+bytes > m.most:
 		return ErrTooLarge
@@ -107,8 +111,8 @@ func Charge(ctx context.Context, bytes int64) error {
 	return nil
 }
 
-// Await is Charge for work that has yet to begin, and whose size has a limit of its own. It
-// waits for room, unless the Meter holds some memory already.
+// Await waits for room for work that has yet to begin, and whose size has a limit of its
+// own. If the Meter holds some memory already, it is Charge.
 func Await(ctx context.Context, bytes int64) error {
 	m := meterOf(ctx)
 	if m == nil {
@@ -116,15 +120,20 @@ func Await(ctx context.Context, bytes int64) error {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for end := m.lease.pool.waitEnd(ctx); !m.set(m.total + bytes); {
-		if m.released || m.lease.held > 0 || !time.Now().Before(end) {
-			return ErrBusy
-		}
-		if !retry.Sleep(ctx, lookEvery) {
-			return ctx.Err()
+	if m.released || m.lease.held > 0 {
+		return m.add(bytes)
+	}
+	if m.set(m.total + bytes) {
+		return nil
+	}
+	limited, end := m.lease.pool.beginWait(ctx)
+	defer end()
+	for retry.Sleep(limited, lookEvery) {
+		if m.set(m.total + bytes) {
+			return nil
 		}
 	}
-	return nil
+	return cmp.Or(ctx.Err(), ErrBusy)
 }
 
 // Refund undoes a Charge or an Await that succeeded.

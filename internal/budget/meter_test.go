@@ -66,16 +66,17 @@ func TestAwaitWaitsForRoomButNotWhileItHoldsAny(t *testing.T) {
 	})
 }
 
-func TestWaitUntilEndsEveryWaitForMemory(t *testing.T) {
+func TestPatienceBoundsAllWaitsTogetherButNotTheWorkBetween(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p, start := New(100, time.Hour), time.Now()
+		p, start := New(100, 2*time.Second), time.Now()
 		all, lease := p.Lease(), p.Lease()
 		all.Grow(100)
 		ctx, _ := metered(t, p)
-		ctx = WaitUntil(ctx, start.Add(time.Second))
+		ctx = WithPatience(ctx, 3*time.Second)
 		check.Equal(t, lease.Wait(ctx, 1), ErrBusy)
+		time.Sleep(time.Minute)
 		check.Equal(t, Await(ctx, 20), ErrBusy)
-		check.Equal(t, time.Since(start), time.Second)
+		check.Equal(t, time.Since(start), time.Minute+3*time.Second)
 		all.Release()
 		check.NoError(t, lease.Wait(ctx, 1))
 	})

@@ -21,6 +21,7 @@ import (
 	"searchd/core/storage"
 	"searchd/internal/budget"
 	"searchd/internal/damage"
+	"searchd/internal/fair"
 )
 
 // An Engine is what the requests to one core.Engine share.
@@ -29,6 +30,8 @@ type Engine struct {
 	Embedders *embedding.Embedders
 	// Memory is shared by all writes and reindexes.
 	Memory *budget.Pool
+	// Processor is what searches take turns on.
+	Processor *fair.Scheduler
 	// Settings returns a scope's present settings.
 	Settings func(scope string) Settings
 }

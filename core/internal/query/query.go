@@ -116,13 +116,13 @@ var (
 	searchers = sync.Pool{New: func() any { return new(Searcher) }}
 )
 
-// processor is shared by all the engines of the process, as the cores are.
-// With two turns for each, a search that waits for a lock leaves no core idle.
-var processor = fair.New(2 * runtime.GOMAXPROCS(0))
+// NewProcessor returns what an engine's searches take turns on. With two turns for each
+// core, a search that waits for a lock leaves none idle.
+func NewProcessor() *fair.Scheduler { return fair.New(2 * runtime.GOMAXPROCS(0)) }
 
 // Open waits for a share of the processor. The Searcher's steps run under ctx, and a caller
 // that holds one Searcher must not wait for another.
-func Open(ctx context.Context, r *Request, index *Index) (*Searcher, error) {
+func Open(ctx context.Context, processor *fair.Scheduler, r *Request, index *Index) (*Searcher, error) {
 	task := tasks.Get().(*fair.Task)
 	if err := processor.Begin(ctx, index.Account, task); err != nil {
 		return nil, err

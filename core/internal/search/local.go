@@ -201,7 +201,7 @@ func (l *local) searcher(ctx context.Context, scope int) (_ *query.Searcher, err
 		if l.d.Vector != nil && !l.d.Exact {
 			index.Effort = cmp.Or(l.d.Effort, l.base.Settings(l.d.Scopes[scope]).Effort)
 		}
-		s.searcher, err = query.Open(ctx, &l.d.Request.Request, &index)
+		s.searcher, err = query.Open(ctx, l.base.Processor, &l.d.Request.Request, &index)
 	}
 	return s.searcher, err
 }

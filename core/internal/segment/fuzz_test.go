@@ -84,7 +84,7 @@ func exerciser(t testing.TB) func(*testing.T, *segment.Segment) {
 
 // search runs every step of a search that reads a segment.
 func search(t *testing.T, index *query.Index, request *query.Request) error {
-	searcher, err := query.Open(t.Context(), request, index)
+	searcher, err := query.Open(t.Context(), query.NewProcessor(), request, index)
 	if err != nil {
 		return err
 	}

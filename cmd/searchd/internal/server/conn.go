@@ -60,6 +60,8 @@ type conn struct {
 	lastActive atomic.Int64
 	// answer is the memory of the answer that is being sent, or nil.
 	answer *budget.Meter
+	// watch is set while a request would stop at a hang-up.
+	watch atomic.Pointer[hangUpWatch]
 	// unread is set while the client may still be sending a request that has
 	// been answered.
 	unread atomic.Bool
@@ -115,6 +117,8 @@ type connections struct {
 	most int
 	// clock orders the connections by when they last made progress.
 	clock atomic.Int64
+	// willLook says that a look for hang-ups is due.
+	willLook atomic.Bool
 
 	mu   sync.Mutex
 	open map[*conn]struct{}

@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"errors"
-	"time"
 
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
@@ -16,7 +15,7 @@ import (
 // A write runs to its end, whether or not its client waits for the answer.
 func (s *Server) callContext(r *request, isSearch bool) (_ context.Context, done func()) {
 	if !r.route.changesNothing() {
-		return budget.WaitUntil(s.work, time.Now().Add(memoryWait-r.waited)), func() {}
+		return budget.WithPatience(s.work, memoryWait-r.waited), func() {}
 	}
 	r.meter = s.newMeter()
 	ctx := budget.WithMeter(fair.WithCaller(s.work, r.caller()), r.meter)

@@ -3,37 +3,74 @@ package server
 import (
 	"crypto/tls"
 	"net"
-	"sync/atomic"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// hangUpCheck is how often a running search's client is looked for. Most searches end
-// before the first look, and so cost no system call.
-const hangUpCheck = 25 * time.Millisecond
+// hangUpCheck is how often the clients of running requests are looked for. The first look
+// passes over a request, so a quick one costs no system call.
+const hangUpCheck = 20 * time.Millisecond
+
+// A hangUpWatch is a request's wish to hear that its client has gone.
+type hangUpWatch struct {
+	hungUp func()
+	// passedOver is guarded by the lock of the connections.
+	passedOver bool
+}
 
 // watchHangUp calls hungUp if the client closes the connection before stop is called.
 // fasthttp reads nothing while a handler runs, so it would not notice.
-func watchHangUp(c net.Conn, hungUp func()) (stop func()) {
-	var timer atomic.Pointer[time.Timer]
-	timer.Store(time.AfterFunc(time.Hour, func() {
-		if closedByPeer(c) {
-			hungUp()
-		} else if t := timer.Load(); t != nil {
-			t.Reset(hangUpCheck)
+func watchHangUp(raw net.Conn, hungUp func()) (stop func()) {
+	c, ok := raw.(*conn)
+	if !ok {
+		return func() {}
+	}
+	c.watch.Store(&hangUpWatch{hungUp: hungUp})
+	c.connections.lookSoon()
+	return func() { c.watch.Store(nil) }
+}
+
+// lookSoon keeps one timer for all the connections. One for each request would wake a
+// thread each time, which takes as long as a small search.
+func (cs *connections) lookSoon() {
+	if !cs.willLook.Load() && cs.willLook.CompareAndSwap(false, true) {
+		time.AfterFunc(hangUpCheck, cs.lookForHangUps)
+	}
+}
+
+func (cs *connections) lookForHangUps() {
+	cs.willLook.Store(false)
+	for c, w := range cs.watchedForLong() {
+		if closedByPeer(c.Conn) {
+			w.hungUp()
 		}
-	}))
-	timer.Load().Reset(hangUpCheck) // Only now can its function find it.
-	return func() { timer.Swap(nil).Stop() }
+	}
+}
+
+// watchedForLong returns the watches that an earlier look has passed over, and has the next
+// look follow if there is any watch.
+func (cs *connections) watchedForLong() map[*conn]*hangUpWatch {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	due := map[*conn]*hangUpWatch{}
+	for c := range cs.open {
+		w := c.watch.Load()
+		if w == nil {
+			continue
+		}
+		if w.passedOver {
+			due[c] = w
+		}
+		w.passedOver = true
+		cs.lookSoon()
+	}
+	return due
 }
 
 // closedByPeer reads nothing, so a pipelined request stays where it is.
 func closedByPeer(c net.Conn) (closed bool) {
-	if own, ok := c.(*conn); ok {
-		c = own.Conn
-	}
 	if secure, ok := c.(*tls.Conn); ok {
 		c = secure.NetConn()
 	}

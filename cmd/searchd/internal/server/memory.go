@@ -55,7 +55,7 @@ func (s *Server) reserve(r *request, size int) error {
 	began, ctx := time.Now(), s.work
 	defer func() { r.waited = time.Since(began) }()
 	if r.route.reads() {
-		ctx = budget.WaitUntil(ctx, began.Add(s.opts.SearchTimeout/2))
+		ctx = budget.WithPatience(ctx, s.opts.SearchTimeout/2)
 	}
 	err := r.lease.Wait(ctx, min(bodyCopies*int64(min(size, limits.Body)), s.bodies.Size()))
 	if errors.Is(err, budget.ErrBusy) {
