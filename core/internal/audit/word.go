@@ -20,6 +20,8 @@ const (
 	minHashBytes = 8
 	// window is how much of a large file is folded at a time.
 	window = 1 << 20
+	// startLetters is how much of a term every form of its word is taken to have.
+	startLetters = 2
 )
 
 // A Sighting says where in one object the word is.
@@ -39,6 +41,9 @@ type word struct {
 	// terms has the word's analysed form in each language.
 	terms     map[string][]string
 	analysers []*analysis.Analyser
+	// plain stems nothing, and starts has how each of the terms begins, as plain folds it.
+	plain  *analysis.Analyser
+	starts []string
 	// stored gives a term's keyed form, and is nil without a key.
 	stored func(string) string
 }
@@ -56,6 +61,14 @@ func newWord(text string, stored func(string) string) *word {
 		w.analysers = append(w.analysers, a)
 		w.terms[language] = termsOf(a, text)
 	}
+	w.plain, _ = analysis.New("none")
+	for terms := range maps.Values(w.terms) {
+		for _, term := range terms {
+			letters := []rune(w.plain.Fold(term))
+			w.starts = append(w.starts, string(letters[:min(len(letters), startLetters)]))
+		}
+	}
+	w.starts = slices.Compact(slices.Sorted(slices.Values(w.starts)))
 	return w
 }
 
@@ -132,8 +145,16 @@ func (w *word) inBytes(data []byte) *Sighting {
 }
 
 // inAnotherForm analyses salvaged text, since a damaged segment has no dictionary to look in.
+// Stemming all of it in every language would take minutes, so only the likely words are.
 func (w *word) inAnotherForm(records string) bool {
 	records = strings.ToValidUTF8(records, " ")
+	var likely []string
+	for _, found := range w.plain.Words(nil, records) {
+		if slices.ContainsFunc(w.starts, func(start string) bool { return strings.Contains(found.Term, start) }) {
+			likely = append(likely, records[found.From:found.To])
+		}
+	}
+	records = strings.Join(slices.Compact(slices.Sorted(slices.Values(likely))), " ")
 	for i, a := range w.analysers {
 		wanted, had := w.terms[analysis.Languages[i]], termsOf(a, records)
 		if len(wanted) > 0 && !slices.ContainsFunc(wanted, func(term string) bool { return !slices.Contains(had, term) }) {

@@ -29,7 +29,7 @@ func (b *batch) analyse(ctx context.Context) error {
 	}
 	found := account{batch: b, counting: "the words that it has so far"}
 	analysed, err := analyseSources(b.target.pins.Language, sources, func(words, terms int) error {
-		return cmp.Or(found.add(int64(words)*bytesPerFoundWord + int64(terms)*bytesPerFoundTerm), ctx.Err())
+		return cmp.Or(found.add(int64(words)*bytesPerFoundWord+int64(terms)*bytesPerFoundTerm), ctx.Err())
 	})
 	if err != nil {
 		return err

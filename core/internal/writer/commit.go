@@ -155,17 +155,12 @@ func (d *Draft) buildSegment() error {
 			return nil
 		}
 	}
-	words := 0
-	for _, a := range sources {
-		words += a.Words()
-	}
-	var data bytes.Buffer
-	data.Grow(6 * words) // About what prose takes.
+	var data pieces
 	params := d.w.Params(&d.Content)
 	if err := segment.Write(&data, sources, params); err != nil {
 		return err
 	}
-	row := catalog.Segment{ID: d.Log.Begin(), Size: int64(data.Len())}
+	row := catalog.Segment{ID: d.Log.Begin(), Size: data.size}
 	row.Sources, row.Chunks = d.Added()
 	if ivf.Wanted(int(row.Chunks), params.Dimensions) {
 		row.IndexAt = time.UnixMilli(time.Now().Add(indexDelay).UnixMilli())
@@ -174,10 +169,7 @@ func (d *Draft) buildSegment() error {
 	d.built = append(d.built, b)
 	d.useBuilt(b)
 	d.uploads = append(d.uploads, upload{row.ID, func(ctx context.Context) (err error) {
-		b.segment, err = d.w.Cache.Upload(ctx, d.w.Scope, row.ID, func(w io.Writer) error {
-			_, err := w.Write(data.Bytes())
-			return err
-		})
+		b.segment, err = d.w.Cache.Upload(ctx, d.w.Scope, row.ID, data.writeTo)
 		if err != nil {
 			return err
 		}
@@ -187,6 +179,27 @@ func (d *Draft) buildSegment() error {
 		}
 		return nil
 	}})
+	return nil
+}
+
+// pieces keeps what is written as it comes. One buffer that grew would take up to three times
+// as much.
+type pieces struct {
+	all  [][]byte
+	size int64
+}
+
+func (p *pieces) Write(b []byte) (int, error) {
+	p.all, p.size = append(p.all, bytes.Clone(b)), p.size+int64(len(b))
+	return len(b), nil
+}
+
+func (p *pieces) writeTo(w io.Writer) error {
+	for _, piece := range p.all {
+		if _, err := w.Write(piece); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

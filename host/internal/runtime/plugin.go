@@ -154,11 +154,15 @@ func (p *Plugin) Run(ctx context.Context, c *Call) (err error) {
 	}
 	// Linear memory never shrinks. What one huge input left behind would stay
 	// resident, and could fail a later call that fits a fresh instance.
-	if int64(len(inst.memory.Live)-before) > p.Memory/4 {
+	if int64(len(inst.memory.Live)-before) > p.Memory/4 || len(c.Input) > largeInput {
 		inst.broken = true
 	}
 	return err
 }
+
+// largeInput is the size past which a call takes so long that a new instance for the next
+// costs little. Otherwise every idle instance could keep what no request is charged for.
+const largeInput = 2 << 20
 
 // Stats count what a plugin has done since it was made.
 type Stats struct {
