@@ -57,7 +57,7 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 			s := opts.Settings(scope)
 			return handle.Settings{
 				Language: s.Language, Embedder: s.Embedder, Key: s.Key.masterOrNil(), MaxSources: s.MaxSources, MaxBytes: s.MaxBytes,
-				Effort: min(max(cmp.Or(s.Effort, 1), MinEffort), MaxEffort),
+				Effort: min(max(cmp.Or(s.Effort, 1), MinEffort), MaxEffort), HalfVectors: s.Vectors == Float16,
 			}
 		},
 	}
@@ -72,7 +72,11 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 		Tuning: func(scope string) writer.Tuning {
 			s := opts.Settings(scope)
 			w := s.Weights
-			return writer.Tuning{Weights: [4]float64{w.Title, w.Heading, w.Context, w.Body}, B: s.B, EraseWithin: s.EraseWithin}
+			replaced := cmp.Or(s.EraseReplacedWithin, s.EraseWithin)
+			return writer.Tuning{
+				Weights: [4]float64{w.Title, w.Heading, w.Context, w.Body}, B: s.B,
+				EraseWithin: min(s.EraseWithin, replaced), EraseReplacedWithin: replaced,
+			}
 		},
 	})
 	if err != nil {

@@ -76,6 +76,12 @@ type Settings struct {
 	Chunker string
 	// EraseWithin is the time in which removed bytes leave storage.
 	EraseWithin time.Duration
+	// EraseReplacedWithin is that time for what an upsert replaces, and zero stands for
+	// EraseWithin. A longer one lets updates ride on ordinary merges. Deleting a source still
+	// erases its earlier revisions within EraseWithin. A shorter one holds for deletes too.
+	EraseReplacedWithin time.Duration
+	// Vectors is how a new scope stores its vectors: Float32, which "" stands for, or Float16.
+	Vectors string
 	// Weights, K1 and B are the parameters of BM25F.
 	Weights FieldWeights
 	K1, B   float64
@@ -86,6 +92,13 @@ type Settings struct {
 	// Neither stops a batch that has a Mark.
 	MaxSources, MaxBytes int64
 }
+
+// The values of Settings.Vectors.
+const (
+	Float32 = "float32"
+	// Float16 takes half the room, and moves a cosine by at most 0.0005.
+	Float16 = "float16"
+)
 
 // Languages returns the values that Settings.Language can have.
 func Languages() []string { return slices.Clone(analysis.Languages) }

@@ -4,15 +4,22 @@ package kernel
 
 import (
 	"testing"
+	"unsafe"
 
 	"searchd/internal/testkit/floattest"
 )
 
+func asHalves(v []float32) []uint16 {
+	return unsafe.Slice((*uint16)(unsafe.Pointer(unsafe.SliceData(v))), 2*len(v))
+}
+
 var kernelCalls = floattest.Calls{
-	"Add":       func(n int, p func(int) []float32) { Add(p(n), p(n)) },
-	"LayerNorm": func(n int, p func(int) []float32) { LayerNorm(p(2*n), p(n), p(n), 1e-5) },
-	"softmax":   func(n int, p func(int) []float32) { softmax(p(n), 1) },
-	"gelu":      func(n int, p func(int) []float32) { gelu(p(n)) },
+	"Add":          func(n int, p func(int) []float32) { Add(p(n), p(n)) },
+	"LayerNorm":    func(n int, p func(int) []float32) { LayerNorm(p(2*n), p(n), p(n), 1e-5) },
+	"softmax":      func(n int, p func(int) []float32) { softmax(p(n), 1) },
+	"gelu":         func(n int, p func(int) []float32) { gelu(p(n)) },
+	"DotsOfHalves": func(n int, p func(int) []float32) { DotsOfHalves(p(2), p(n), asHalves(p(n))) },
+	"WidenHalves":  func(n int, p func(int) []float32) { WidenHalves(p(2*n), asHalves(p(n))) },
 	"Attention": func(n int, p func(int) []float32) {
 		tokens := n%19 + 1
 		Attention(p(tokens*n), p(3*tokens*n), tokens, 1, n, nil)

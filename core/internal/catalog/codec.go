@@ -15,13 +15,19 @@ import (
 //
 // Fixed-width numbers are little-endian. A root's body is its fields in the
 // order of (*coder).root: numbers as varints, random ids in 8 bytes, times in
-// Unix milliseconds, and strings and lists after their length.
+// Unix milliseconds, and strings and lists after their length. Format 2 adds
+// tagged values (tags.go). A blob is the same in both.
 const (
 	rootMagic = "SDRT"
 	blobMagic = "SDBL"
-	format    = 1
 	headSize  = 8
 	sumSize   = 4
+)
+
+// The formats that this release reads.
+const (
+	firstFormat = 1
+	lastFormat  = 2
 )
 
 var (
@@ -33,7 +39,7 @@ var (
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-func head(magic string, room int) []byte {
+func head(magic string, format uint32, room int) []byte {
 	return binary.LittleEndian.AppendUint32(append(make([]byte, 0, room), magic...), format)
 }
 
@@ -47,19 +53,26 @@ func unseal(magic string, data []byte) ([]byte, error) {
 		crc32.Checksum(data[:end], castagnoli) != binary.LittleEndian.Uint32(data[end:]) {
 		return nil, fmt.Errorf("%w: wrong checksum", ErrCorrupt)
 	}
-	switch found := binary.LittleEndian.Uint32(data[len(magic):]); {
-	case found > format:
-		return nil, fmt.Errorf("%w: root format %d, and this one reads up to %d", ErrTooNew, found, format)
-	case found < format:
+	switch found := formatOf(data); {
+	case found > lastFormat:
+		return nil, fmt.Errorf("%w: root format %d, and this one reads up to %d", ErrTooNew, found, lastFormat)
+	case found < firstFormat:
 		return nil, fmt.Errorf("%w: no root format %d exists", ErrCorrupt, found)
 	}
 	return data[headSize:end], nil
 }
 
+func formatOf(data []byte) uint32 { return binary.LittleEndian.Uint32(data[len(rootMagic):]) }
+
+// encode writes the earliest format that holds all of the root.
 func (r *Root) encode() []byte {
-	c := coder{data: head(rootMagic, 256+28*len(r.Commits)+48*len(r.Segments))}
-	c.root(r)
-	return seal(c.data)
+	for format := uint32(firstFormat); ; format++ {
+		c := coder{format: format, data: head(rootMagic, format, 256+28*len(r.Commits)+48*len(r.Segments))}
+		c.root(r)
+		if !c.leftOutTags {
+			return seal(c.data)
+		}
+	}
 }
 
 func decode(data []byte) (*Root, error) {
@@ -67,8 +80,11 @@ func decode(data []byte) (*Root, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, c := new(Root), coder{data: body, reading: true}
+	r, c := new(Root), coder{format: formatOf(data), data: body, reading: true}
 	c.root(r)
+	if c.tooNew != nil { // What the tag means may be why the rest does not look valid.
+		return nil, c.tooNew
+	}
 	if c.failed || len(c.data) > 0 || !r.valid() {
 		return nil, fmt.Errorf("%w: malformed root", ErrCorrupt)
 	}
@@ -110,8 +126,13 @@ func (r *Root) valid() bool {
 // A coder writes values or reads them, so that the layout is stated once. It
 // stores into them only when reading: a committed root is shared.
 type coder struct {
+	format          uint32
 	data            []byte
 	reading, failed bool
+	// leftOutTags says that the format cannot hold all that was to be written.
+	leftOutTags bool
+	// tooNew is set by a needed tag that is not known.
+	tooNew error
 }
 
 func (c *coder) root(r *Root) {
@@ -122,6 +143,7 @@ func (c *coder) root(r *Root) {
 		numbers(c, &s.Size, &s.Sources, &s.Chunks)
 		c.time(&s.EraseBy)
 		c.time(&s.IndexAt)
+		c.tags(&s.kept)
 	})
 	list(c, &r.Refs, c.ref)
 	c.reindex(&r.Reindex)
@@ -147,6 +169,7 @@ func (c *coder) root(r *Root) {
 		numbers(c, &o.Version)
 		c.random(&o.UserState)
 	})
+	c.tags(&r.kept)
 }
 
 func (c *coder) ref(r *Ref) {
@@ -187,6 +210,8 @@ func (c *coder) ref(r *Ref) {
 			c.blob(&receipt.Outcomes)
 		})
 	})
+	c.tags(&r.Pins.kept, flagField(tagHalfVectors, &r.Pins.HalfVectors))
+	c.tags(&r.kept)
 }
 
 func (c *coder) hold(h *Hold) {

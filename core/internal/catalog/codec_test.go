@@ -51,17 +51,25 @@ func TestEveryFlipAndTruncationOfARootIsCorrupt(t *testing.T) {
 
 func TestNewerFormatIsRefusedByName(t *testing.T) {
 	data := sample().encode()
-	binary.LittleEndian.PutUint32(data[len(rootMagic):], format+1)
-	if _, err := decode(seal(data[:len(data)-sumSize])); !errors.Is(err, ErrTooNew) || !strings.Contains(err.Error(), "format 2") {
+	binary.LittleEndian.PutUint32(data[len(rootMagic):], lastFormat+1)
+	if _, err := decode(seal(data[:len(data)-sumSize])); !errors.Is(err, ErrTooNew) || !strings.Contains(err.Error(), "format 3") {
 		t.Fatalf("got %v", err)
 	}
 }
 
 func FuzzDecode(f *testing.F) {
 	data := sample().encode()
-	f.Add(data[headSize : len(data)-sumSize])
-	f.Fuzz(func(t *testing.T, body []byte) {
-		root, err := decode(seal(append(head(rootMagic, 0), body...)))
+	f.Add(false, data[headSize:len(data)-sumSize])
+	tagged := sample()
+	tagged.Refs[0].Pins.HalfVectors = true
+	data = tagged.encode()
+	f.Add(true, data[headSize:len(data)-sumSize])
+	f.Fuzz(func(t *testing.T, hasTags bool, body []byte) {
+		format := uint32(firstFormat)
+		if hasTags {
+			format = lastFormat
+		}
+		root, err := decode(seal(append(head(rootMagic, format, 0), body...)))
 		if err != nil {
 			return
 		}

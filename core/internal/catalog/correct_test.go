@@ -8,7 +8,7 @@ import (
 )
 
 func TestEveryFlippedBitIsCorrectedAndNoPairIs(t *testing.T) {
-	sound := seal(append(head(blobMagic, 0), "a few bytes"...))
+	sound := seal(append(head(blobMagic, firstFormat, 0), "a few bytes"...))
 	for first := range 8 * len(sound) {
 		data := slices.Clone(sound)
 		data[first/8] ^= 1 << (first % 8)

@@ -145,7 +145,7 @@ func (b Blob) Read(ctx context.Context, store storage.Store, scope string) ([]by
 // WriteBlob stores the bytes of a Blob whose Object is id.
 func WriteBlob(ctx context.Context, store storage.Store, scope string, id ID, data []byte) error {
 	return store.Create(ctx, id.Key(scope), func(w io.Writer) error {
-		_, err := w.Write(seal(append(head(blobMagic, headSize+len(data)+sumSize), data...)))
+		_, err := w.Write(seal(append(head(blobMagic, firstFormat, headSize+len(data)+sumSize), data...)))
 		return err
 	})
 }

@@ -73,6 +73,9 @@ type Root struct {
 	CopiedFrom *CopySource
 	// Reindex is zero if the incarnation has had none.
 	Reindex Reindex
+
+	// kept has the tags of a later release.
+	kept []tagged
 }
 
 // A Segment is a row of the table of segments. Its counts include dead rows.
@@ -83,6 +86,9 @@ type Segment struct {
 	EraseBy time.Time
 	// IndexAt is when it should get the vector index that it lacks, or zero.
 	IndexAt time.Time
+
+	// kept has the tags of a later release.
+	kept []tagged
 }
 
 // A Ref is one named line of content.
@@ -110,6 +116,9 @@ type Ref struct {
 	Streams []Stream
 	// Mark stays with the ref: neither a fork nor a promotion copies it.
 	Mark Mark
+
+	// kept has the tags of a later release.
+	kept []tagged
 }
 
 // A Mark says how much of an outside log a ref's content reflects.
@@ -132,6 +141,11 @@ type Pins struct {
 	Analysis uint64
 	// Key is the id of the key that the terms are hashed under, or "" for plain ones.
 	Key string
+	// HalfVectors says that vectors are stored as float16.
+	HalfVectors bool
+
+	// kept has the tags of a later release.
+	kept []tagged
 }
 
 // A Recipe says how an embedder makes its vectors.

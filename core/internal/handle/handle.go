@@ -42,6 +42,7 @@ type Settings struct {
 	Key                  *keyed.Master
 	MaxSources, MaxBytes int64
 	Effort               float64
+	HalfVectors          bool
 }
 
 // A Scope names one ref of one scope, and holds nothing open.

@@ -51,7 +51,7 @@ func Unpack(dst []uint32, src []byte, width uint) {
 
 // As views bytes as numbers, in place. Every platform that searchd builds for
 // is little-endian and allows unaligned loads.
-func As[T uint32 | uint64 | float32](b []byte) []T {
+func As[T uint16 | uint32 | uint64 | float32](b []byte) []T {
 	var zero T
 	n := len(b) / int(unsafe.Sizeof(zero))
 	if n == 0 {
@@ -61,7 +61,7 @@ func As[T uint32 | uint64 | float32](b []byte) []T {
 }
 
 // Bytes is the inverse of As.
-func Bytes[T uint32 | uint64 | float32](v []T) []byte {
+func Bytes[T uint16 | uint32 | uint64 | float32](v []T) []byte {
 	var zero T
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(v))), len(v)*int(unsafe.Sizeof(zero)))
 }

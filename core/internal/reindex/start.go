@@ -90,6 +90,8 @@ func (r Request) derivePins(ctx context.Context, scope handle.Scope, pins catalo
 			return pins, err
 		}
 	}
+	// A scope keeps the precision that its first vectors were given.
+	fresh.HalfVectors = pins.HalfVectors || pins.Space == nil && scope.Settings(scope.Name).HalfVectors
 	embedder, err := scope.Embedders.Load(ctx, name)
 	if err == nil {
 		err = scope.Embedders.Pin(ctx, embedder, &fresh)

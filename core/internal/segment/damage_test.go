@@ -106,7 +106,7 @@ func reseal(data []byte) {
 
 func TestALaterFormatIsRefusedByName(t *testing.T) {
 	data := encode(t, nil, 0)
-	data[len(data)-trailerSize+8]++
+	data[len(data)-trailerSize+8] = lastFormat + 1
 	reseal(data)
 	if _, err := FromBytes(data); !errors.Is(err, ErrTooNew) {
 		t.Errorf("got %v", err)

@@ -88,15 +88,15 @@ func (s *Segment) readTail() error {
 		crc32.Checksum(s.data[start:end+12], castagnoli) != binary.LittleEndian.Uint32(trailer[12:]) {
 		corrupt.Fail("the segment's footer fails its checksum")
 	}
-	if version := binary.LittleEndian.Uint32(trailer[8:]); version > formatVersion {
-		return fmt.Errorf("%w: it has format %d and this searchd reads up to %d, so upgrade searchd", ErrTooNew, version, formatVersion)
+	format := binary.LittleEndian.Uint32(trailer[8:])
+	if format > lastFormat {
+		return fmt.Errorf("%w: it has format %d and this searchd reads up to %d, so upgrade searchd", ErrTooNew, format, lastFormat)
 	}
 	s.checked = s.data[:start]
 	s.verified = make([]atomic.Bool, (len(s.checked)+checkedBlock-1)/checkedBlock)
 	r := packed.Reader(s.data[start:end])
 	s.sums = slices.Clone(packed.As[uint32](r.Take(4 * len(s.verified))))
-	s.readFooter(&r, len(s.checked)-kernel.Slack)
-	return nil
+	return s.readFooter(&r, format, len(s.checked)-kernel.Slack)
 }
 
 // Retain adds a reference. The caller must hold one already.

@@ -80,7 +80,7 @@ func (w *fileWriter) finish() error {
 	}
 	tail = w.appendFooter(tail)
 	tail = binary.LittleEndian.AppendUint64(tail, uint64(w.offset))
-	tail = binary.LittleEndian.AppendUint32(tail, formatVersion)
+	tail = binary.LittleEndian.AppendUint32(tail, w.format())
 	tail = binary.LittleEndian.AppendUint32(tail, crc32.Checksum(tail, castagnoli))
 	if w.err == nil {
 		_, w.err = w.out.Write(append(tail, magic...))

@@ -13,6 +13,7 @@ package segment
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"math"
 
@@ -32,13 +33,18 @@ import (
 //	trailer    u64 offset of the checksums | u32 format version |
 //	           u32 CRC-32C from the checksums to here | "SRCHDSEG"
 //
-// The trailer is the same in every version. Readers skip tags they do not know.
+// The trailer is the same in every version. In format 1 a reader skips the tags that it
+// does not know. In format 2 a tag is doubled, and one is added if the region is needed:
+// a reader that does not know it then refuses the segment as too new. A merge leaves out
+// a region that it skips, since that may hold an erased row, so whoever knows it must be
+// able to derive it again. A segment with no needed region is written in format 1.
 const (
-	formatVersion = 1
-	magic         = "SRCHDSEG"
-	trailerSize   = 24
-	alignment     = 64
-	checkedBlock  = 64 << 10
+	firstFormat  = 1
+	lastFormat   = 2
+	magic        = "SRCHDSEG"
+	trailerSize  = 24
+	alignment    = 64
+	checkedBlock = 64 << 10
 )
 
 // MaxChunks is the most chunks, sections or sources that a segment holds.
@@ -68,6 +74,16 @@ type footer struct {
 	regions    [tagCount]extent
 }
 
+// format returns the earliest that holds all of the regions.
+func (f *footer) format() uint32 {
+	for t, e := range f.regions {
+		if e.size > 0 && tag(t).needed() {
+			return lastFormat
+		}
+	}
+	return firstFormat
+}
+
 func (f *footer) appendFooter(dst []byte) []byte {
 	put := func(values ...int64) {
 		for _, v := range values {
@@ -80,14 +96,22 @@ func (f *footer) appendFooter(dst []byte) []byte {
 	for _, w := range f.bounds.Weights {
 		put(int64(math.Float32bits(w)))
 	}
-	put(int64(math.Float32bits(f.bounds.Ratio)), int64(tagCount))
-	for t, e := range f.regions {
-		put(int64(t), int64(e.offset), int64(e.size))
+	format, listed := f.format(), f.regions[:]
+	for len(listed) > int(firstFormatTags) && listed[len(listed)-1].size == 0 {
+		listed = listed[:len(listed)-1]
+	}
+	put(int64(math.Float32bits(f.bounds.Ratio)), int64(len(listed)))
+	for t, e := range listed {
+		stored := int64(t)
+		if format > firstFormat {
+			stored = 2*stored + int64(boolByte(e.size > 0 && tag(t).needed()))
+		}
+		put(stored, int64(e.offset), int64(e.size))
 	}
 	return dst
 }
 
-func (f *footer) readFooter(r *packed.Reader, limit int) {
+func (f *footer) readFooter(r *packed.Reader, format uint32, limit int) error {
 	f.counts.Sources = int64(r.Count(MaxChunks))
 	f.sections = r.Count(MaxChunks)
 	f.counts.Chunks = int64(r.Count(MaxChunks))
@@ -109,8 +133,16 @@ func (f *footer) readFooter(r *packed.Reader, limit int) {
 	f.bounds.Ratio = positive()
 	for range r.Count(len(*r)) {
 		t, offset := r.Uvarint(), r.Count(limit)
-		if size := r.Count(limit - offset); t < uint64(tagCount) {
+		size, needed := r.Count(limit-offset), false
+		if format > firstFormat {
+			t, needed = t/2, t%2 == 1
+		}
+		switch {
+		case t < uint64(tagCount):
 			f.regions[t] = extent{offset, size}
+		case needed:
+			return fmt.Errorf("%w: it needs region %d, which this searchd does not know, so upgrade searchd", ErrTooNew, t)
 		}
 	}
+	return nil
 }

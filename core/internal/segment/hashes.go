@@ -55,7 +55,7 @@ func (s *Segment) hash(row uint32) []byte {
 	return hashes[int(row)*len(zeroHash):][:len(zeroHash)]
 }
 
-// VectorOf returns, in place, the vector of a live chunk with this hash.
+// VectorOf returns, as Vectors does, the vector of a live chunk with this hash.
 func (v *View) VectorOf(h Hash) ([]float32, bool) {
 	sorted := &v.hashes().sorted
 	first := sort.Search(sorted.Len(), func(i int) bool { return bytes.Compare(v.hash(uint32(sorted.At(i))), h[:]) >= 0 })

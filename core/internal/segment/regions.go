@@ -27,8 +27,16 @@ const (
 	tagLengths
 	tagHashes
 	tagVectorIndex
+	tagHalfVectors
 	tagCount
 )
+
+// firstFormatTags is the number of regions that every footer lists, even if they are empty.
+const firstFormatTags = tagVectorIndex + 1
+
+// needed reports whether a reader that skipped the region would answer wrongly. Every reader
+// knows those of format 1.
+func (t tag) needed() bool { return t == tagHalfVectors }
 
 // A region is one row of the table that Write, Merge and Values walk.
 type region struct {
@@ -51,7 +59,8 @@ type region struct {
 var regions = [tagCount]region{
 	{tag: tagText, write: writeText, merge: mergeText, values: textValues},
 	{tag: tagTextIndex, write: writeTextIndex},
-	{tag: tagVectors, write: writeVectors, merge: mergeVectors},
+	{tag: tagVectors, wanted: wantsFullVectors, write: writeVectors, merge: mergeVectors},
+	{tag: tagHalfVectors, wanted: wantsHalfVectors, write: writeHalfVectors, merge: mergeHalfVectors},
 	{tag: tagVectorIndex, wanted: wantsVectorIndex, write: writeVectorIndex},
 	{tag: tagShape, write: writeShape},
 	{tag: tagIDs, write: writeIDs, values: idValues},

@@ -143,7 +143,7 @@ func (s *Segment) checkSense() {
 		for _, x := range s.Vectors(row, row+1) {
 			square += float64(x) * float64(x)
 		}
-		if square != 0 && !(math.Abs(square-1) < 1e-3) {
+		if square != 0 && !(math.Abs(square-1) < halfTolerance) {
 			corrupt.Fail("a vector is not of unit length")
 		}
 	}
@@ -156,7 +156,7 @@ func (s *Segment) CanMerge() bool {
 		inside := func(e extent) bool {
 			return e.offset <= block*checkedBlock && (block+1)*checkedBlock <= e.offset+e.size
 		}
-		if !inside(s.regions[tagText]) && !inside(s.regions[tagVectors]) {
+		if !inside(s.regions[tagText]) && !inside(s.regions[tagVectors]) && !inside(s.regions[tagHalfVectors]) {
 			return false
 		}
 	}

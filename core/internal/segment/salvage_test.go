@@ -16,10 +16,14 @@ import (
 	"searchd/internal/testkit/check"
 )
 
-// mergedSample returns a segment of many blocks that has every region, and its sources.
-func mergedSample(t *testing.T) (data []byte, sound *Segment, sources []*Source) {
+// mergedSample returns a segment of many blocks that has every region but one of vectors, and its sources.
+func mergedSample(t *testing.T, halves bool) (data []byte, sound *Segment, sources []*Source) {
 	const dimensions = 16
-	fresh := check.Must(FromBytes(encode(t, randomSources(rand.New(rand.NewPCG(3, 3)), "doc", 6000, dimensions), dimensions)))
+	written := randomSources(rand.New(rand.NewPCG(3, 3)), "doc", 6000, dimensions)
+	fresh := check.Must(FromBytes(encode(t, written, dimensions)))
+	if halves {
+		fresh = check.Must(FromBytes(encodeHalves(t, written, dimensions)))
+	}
 	var merged bytes.Buffer
 	check.NoError(t, Merge(t.Context(), &merged, []*View{NewView(fresh, nil)}, params(dimensions)))
 	sound = check.Must(FromBytes(merged.Bytes()))
@@ -68,7 +72,7 @@ func lostSources(t *testing.T, s *Segment, sources []*Source) (lost []uint32) {
 func sourcesInBlock(s *Segment, block int) (sources []uint32, exact bool) {
 	overlaps := func(t tag, from, to int) bool {
 		offset := s.regions[t].offset
-		return from < to && offset+from < (block+1)*checkedBlock && offset+to > block*checkedBlock
+		return from < to && s.regions[t].size > 0 && offset+from < (block+1)*checkedBlock && offset+to > block*checkedBlock
 	}
 	for source := range uint32(s.counts.Sources) {
 		firstRow, endRow := s.SourceRows(source)
@@ -76,7 +80,8 @@ func sourcesInBlock(s *Segment, block int) (sources []uint32, exact bool) {
 		first, index := s.sourceRecord(source), s.textIndex()
 		last := first + endSection - firstSection + endRow - firstRow
 		from, to := index.offset.At(index.firstRecord.Floor(uint64(first))), index.offset.At(index.firstRecord.Floor(uint64(last))+1)
-		if overlaps(tagText, int(from), int(to)) || overlaps(tagVectors, 4*s.dimensions*firstRow, 4*s.dimensions*endRow) {
+		if overlaps(tagText, int(from), int(to)) || overlaps(tagVectors, 4*s.dimensions*firstRow, 4*s.dimensions*endRow) ||
+			overlaps(tagHalfVectors, 2*s.dimensions*firstRow, 2*s.dimensions*endRow) {
 			sources = append(sources, source)
 		}
 	}
@@ -85,10 +90,15 @@ func sourcesInBlock(s *Segment, block int) (sources []uint32, exact bool) {
 }
 
 func TestDamageInEachRegionLosesOnlyTheSourcesInItsBlock(t *testing.T) {
-	data, sound, sources := mergedSample(t)
+	data, sound, sources := mergedSample(t, false)
 	random, exactBlocks := rand.New(rand.NewPCG(17, 17)), 0
-	for region, e := range sound.regions {
+	for region := range tagCount {
 		t.Run(fmt.Sprint("region ", region), func(t *testing.T) {
+			data, sound, sources := data, sound, sources
+			if region == tagHalfVectors {
+				data, sound, sources = mergedSample(t, true)
+			}
+			e := sound.regions[region]
 			at, bit := e.offset+random.IntN(e.size), random.IntN(7)
 			s := check.Must(openFlipped(t, data, at, 1<<bit))
 			check.Equal(t, bytes.Equal(s.data, data), true)
@@ -116,7 +126,7 @@ func TestOneFlippedBitAnywhereInASmallSegmentIsCorrected(t *testing.T) {
 }
 
 func TestWideDamageThatLooksLikeOneBitIsNotCorrected(t *testing.T) {
-	data, sound, sources := mergedSample(t)
+	data, sound, sources := mergedSample(t, false)
 	block := sound.regions[tagVectors].offset/checkedBlock + 1
 	damaged, oneBitChanges := slices.Clone(data), map[uint32]bool{}
 	for change := uint32(1); len(oneBitChanges) < 8*checkedBlock; oneBitChanges[change] = true {

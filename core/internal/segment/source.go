@@ -71,6 +71,8 @@ func (c Counts) AverageLength(weights [postings.Fields]float64) float64 {
 type Params struct {
 	// Dimensions is zero for words only.
 	Dimensions int
+	// HalfVectors has a fresh segment store float16. A merge keeps what its inputs have.
+	HalfVectors bool
 	// UnitVectors says that the vectors come from a segment. Normalising them again could
 	// change their last bits.
 	UnitVectors bool

@@ -5,40 +5,77 @@ import (
 
 	"searchd/core/internal/ivf"
 	"searchd/core/internal/packed"
+	"searchd/internal/kernel"
 	"searchd/simd"
 )
 
 // Dimensions returns the length of a vector, or zero for words only.
 func (s *Segment) Dimensions() int { return s.dimensions }
 
-// Vectors returns the vectors of a range of rows, in place.
+// Vectors returns the vectors of a range of rows: in place, unless they are stored as float16.
 func (s *Segment) Vectors(from, to int) []float32 {
+	if s.hasHalves() {
+		widened := make([]float32, s.dimensions*(to-from))
+		kernel.WidenHalves(widened, s.halves(from, to))
+		return widened
+	}
 	return packed.As[float32](s.readRange(tagVectors, 4*s.dimensions*from, 4*s.dimensions*to))
 }
+
+// Dots sets out[i] to the dot product of query and the vector of row from+i.
+func (s *Segment) Dots(out, query []float32, from int) {
+	if s.hasHalves() {
+		kernel.DotsOfHalves(out, query, s.halves(from, from+len(out)))
+		return
+	}
+	simd.Dots(out, query, s.Vectors(from, from+len(out)))
+}
+
+// PrefetchVector asks for a row's vector from memory, ahead of Dots.
+func (s *Segment) PrefetchVector(row int) {
+	if s.hasHalves() {
+		kernel.PrefetchBytes(packed.Bytes(s.halves(row, row+1)))
+		return
+	}
+	kernel.Prefetch(s.Vectors(row, row+1))
+}
+
+func wantsFullVectors(b *builder) bool { return !wantsHalfVectors(b) }
 
 // The vectors region is rows × dimensions float32. A vector has unit length, or is zero.
 func writeVectors(b *builder) {
 	unit := make([]float32, b.params.Dimensions)
+	b.eachFreshVector(func(vector []float32) {
+		copy(unit, vector)
+		if !b.params.UnitVectors {
+			simd.Normalize(unit)
+		}
+		b.w.write(packed.Bytes(unit))
+	})
+}
+
+func (b *builder) eachFreshVector(visit func([]float32)) {
 	for _, row := range b.fresh.rows {
-		if len(row.Vector) != len(unit) {
-			b.w.fail(fmt.Errorf("a chunk has %d dimensions in a segment of %d", len(row.Vector), len(unit)))
+		if len(row.Vector) != b.params.Dimensions {
+			b.w.fail(fmt.Errorf("a chunk has %d dimensions in a segment of %d", len(row.Vector), b.params.Dimensions))
 			return
 		}
-		if len(unit) > 0 {
-			copy(unit, row.Vector)
-			if !b.params.UnitVectors {
-				simd.Normalize(unit)
-			}
-			b.w.write(packed.Bytes(unit))
+		if len(row.Vector) > 0 {
+			visit(row.Vector)
 		}
 	}
 }
 
 func mergeVectors(b *builder) {
+	b.copyRows(func(s *Segment, from, to int) []byte { return packed.Bytes(s.Vectors(from, to)) })
+}
+
+// copyRows writes what each input has for its live rows.
+func (b *builder) copyRows(stored func(s *Segment, from, to int) []byte) {
 	const step = 4096
 	for _, run := range b.live.rows.runs {
 		for from, to := run.oldRange(); from < to && !b.live.stopped(); from += step {
-			b.w.write(packed.Bytes(run.segment.Vectors(from, min(from+step, to))))
+			b.w.write(stored(run.segment, from, min(from+step, to)))
 		}
 	}
 }

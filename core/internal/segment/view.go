@@ -100,6 +100,17 @@ func (v *View) firstID(id string) int {
 
 // Find returns the ordinal of the live source with this id.
 func (v *View) Find(id string) (source uint32, ok bool) {
+	source, ok = v.find(id)
+	return source, ok && !v.dead.Contains(source)
+}
+
+// Holds reports whether a source, dead or not, has the id.
+func (v *View) Holds(id string) bool {
+	_, ok := v.find(id)
+	return ok
+}
+
+func (v *View) find(id string) (source uint32, ok bool) {
 	if !v.mayHave(id) {
 		return 0, false
 	}
@@ -110,7 +121,7 @@ func (v *View) Find(id string) (source uint32, ok bool) {
 		return 0, false
 	}
 	source = uint32(c.sorted.At(v.firstID(id)))
-	return source, string(v.IDBytes(source)) == id && !v.dead.Contains(source)
+	return source, string(v.IDBytes(source)) == id
 }
 
 // SourcesBetween appends the sources, dead or not, whose ids are in [from, to).

@@ -87,7 +87,7 @@ func (w *world) checkRecovery() {
 	}
 	w.mustSend(last, batch{ops: []change{{source: "last", revision: "first"}}})
 	ended := w.mustSend(last, batch{ops: []change{{source: "last", revision: "second"}}}).text == "ended"
-	time.Sleep(w.eraseWithin)
+	time.Sleep(w.eraseReplacedWithin)
 	live := w.liveInAnyRef(last)
 	w.locked(func() {
 		for _, key := range w.objects() {

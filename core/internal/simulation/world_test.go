@@ -28,17 +28,17 @@ const (
 // A setup is what a seed fixes for a whole run. Each seed has only some kinds of
 // fault, since one kind can hide what another would find.
 type setup struct {
-	seed        uint64
-	local, refs bool
-	reindexes   bool
-	backups     bool
-	keyed       bool
-	writers     int
-	sources     int
-	crashes     int
-	faults      []fault
-	faultRate   float64
-	eraseWithin time.Duration
+	seed                             uint64
+	local, refs                      bool
+	reindexes                        bool
+	backups                          bool
+	keyed                            bool
+	writers                          int
+	sources                          int
+	crashes                          int
+	faults                           []fault
+	faultRate                        float64
+	eraseWithin, eraseReplacedWithin time.Duration
 	// pause is the longest that a client rests between two bursts.
 	pause time.Duration
 }
@@ -55,6 +55,7 @@ func newSetup(seed uint64) setup {
 	s.refs = seed%5 == 1 || seed%5 == 2
 	s.reindexes = seed%10 == 1 || seed%10 == 3 || seed%10 == 5
 	s.backups = seed%3 == 2
+	s.eraseReplacedWithin = s.eraseWithin * time.Duration(1+seed%4/3)
 	s.keyed = !s.reindexes && slices.Contains([]uint64{0, 3, 4}, seed%7) // A reindex needs the text.
 	for _, f := range faults {
 		if random.IntN(2) == 0 {
@@ -181,6 +182,7 @@ func (w *world) start(slot int) *process {
 func (p *process) open(store storage.Store) {
 	settings := core.DefaultSettings()
 	settings.EraseWithin, settings.Key = p.w.eraseWithin, p.w.key()
+	settings.EraseReplacedWithin = p.w.eraseReplacedWithin
 	var err error
 	p.engine, err = core.Open(context.Background(), store, core.Options{CacheDir: p.cache, Plugins: embedder{p: p}, Settings: func(string) core.Settings { return settings }})
 	if err == nil {

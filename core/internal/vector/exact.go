@@ -6,8 +6,6 @@ import (
 
 	"searchd/core/internal/ivf"
 	"searchd/core/internal/rank"
-	"searchd/internal/kernel"
-	"searchd/simd"
 )
 
 // scanRows is how many rows are scored in one call: enough to reach memory bandwidth.
@@ -30,7 +28,7 @@ func (s *Searcher) scanExactly(ctx context.Context, leaf int32) {
 		for ; word != 0; word &= word - 1 {
 			row := i*64 + bits.TrailingZeros64(word)
 			if row != to || to-from == scanRows {
-				kernel.Prefetch(p.Vectors(row, row+1))
+				p.PrefetchVector(row)
 				s.scanRun(leaf, from, to)
 				from = row
 			}
@@ -42,7 +40,7 @@ func (s *Searcher) scanExactly(ctx context.Context, leaf int32) {
 
 func (s *Searcher) scanRun(leaf int32, from, to int) {
 	p, cosines := &s.leaves[leaf], s.values[:to-from]
-	simd.Dots(cosines, s.query, p.Vectors(from, to))
+	p.Dots(cosines, s.query, from)
 	least := s.least()
 	for i, cosine := range cosines {
 		if cosine < least || cosine == 0 && ivf.IsZero(p.Vectors(from+i, from+i+1)) {

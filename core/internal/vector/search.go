@@ -126,7 +126,6 @@ func (s *Searcher) release() {
 // least returns the lowest cosine that can still enter.
 func (s *Searcher) least() float32 { return rank.ToFloat(s.top.Least()) }
 
-// dot has the same bits as the exact scan's cosine.
 func (s *Searcher) dot(v []float32) float32 {
 	var cosine [1]float32
 	simd.Dots(cosine[:], s.query, v)

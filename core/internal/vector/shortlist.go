@@ -116,19 +116,18 @@ const (
 func (s *Searcher) rescore(c rescoreRule) {
 	for {
 		var rows [fetchRows]item
-		var vectors [fetchRows][]float32
 		n, least := 0, s.least()
 		for ; n < fetchRows && len(s.candidates) > 0; n++ {
 			if best := &s.candidates[0]; best.key < least || c == byEstimate && best.dot < least {
 				break
 			}
 			rows[n] = s.candidates.pop()
-			p, row := &s.leaves[rows[n].leaf], int(rows[n].at)
-			vectors[n] = p.Vectors(row, row+1)
-			kernel.Prefetch(vectors[n])
+			s.leaves[rows[n].leaf].PrefetchVector(int(rows[n].at))
 		}
-		for i, row := range rows[:n] {
-			row.key = s.dot(vectors[i])
+		for _, row := range rows[:n] {
+			var cosine [1]float32 // It has the same bits as the exact scan's.
+			s.leaves[row.leaf].Dots(cosine[:], s.query, int(row.at))
+			row.key = cosine[0]
 			if row.key >= least {
 				s.top.Offer(rank.Entry{Score: rank.FromFloat(row.key), Leaf: row.leaf, Row: uint32(row.at)})
 				s.scored = append(s.scored, row)

@@ -102,6 +102,12 @@ func (b *batch) firstPinningOp() *Op {
 // NewPins returns the pins of a scope that an upsert makes, or with a nil op, that the
 // settings alone make.
 func NewPins(ctx context.Context, scope handle.Scope, o *Op, key *keyed.Key) (catalog.Pins, error) {
+	pins, err := pinsFor(ctx, scope, o, key)
+	pins.HalfVectors = pins.Space != nil && scope.Settings(scope.Name).HalfVectors
+	return pins, err
+}
+
+func pinsFor(ctx context.Context, scope handle.Scope, o *Op, key *keyed.Key) (catalog.Pins, error) {
 	var u Upsert
 	if o != nil {
 		u = o.Upsert.Read()

@@ -229,7 +229,7 @@ func (w *Writer) Params(c *Content) segment.Params {
 	tuning := w.Tuning()
 	p := segment.Params{Weights: tuning.Weights, B: tuning.B, Scope: c.Live()}
 	if space := c.Ref().Pins.Space; space != nil {
-		p.Dimensions = space.Dimensions
+		p.Dimensions, p.HalfVectors = space.Dimensions, c.Ref().Pins.HalfVectors
 	}
 	return p
 }

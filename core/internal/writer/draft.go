@@ -41,6 +41,8 @@ type draftCommon struct {
 	entry  catalog.Commit
 	// began dates all of the draft's removals.
 	began time.Time
+	// removedBy is the earliest of their deadlines, or zero.
+	removedBy time.Time
 
 	uploads []upload
 	blobs   map[catalog.ID][]byte
@@ -90,7 +92,13 @@ func (d *Draft) change() {
 	}
 }
 
+// due is the deadline of what the draft deletes, and dueIfReplaced of what it replaces.
 func (d *Draft) due() time.Time { return d.began.Add(d.w.Tuning().EraseWithin) }
+
+func (d *Draft) dueIfReplaced() time.Time {
+	tuning := d.w.Tuning()
+	return d.began.Add(max(tuning.EraseWithin, tuning.EraseReplacedWithin))
+}
 
 // Revision is Content.Revision, with the draft's own sources.
 func (d *Draft) Revision(source string) string {
@@ -141,12 +149,13 @@ func (d *Draft) Write(pins catalog.Pins, put []*segment.Analysed, remove []strin
 	}
 	smallerViews, copies := d.smallerViews(gone), d.copiesOf(remove)
 
-	removalsFromReindex := d.removalsFromReindex(put, remove)
+	removalsFromReindex, holders := d.removalsFromReindex(put, remove), d.holdersOf(remove)
 
 	d.makeLive(pins)
 	d.change()
 	d.entry.Count(d.Ref(), len(put), len(remove))
-	d.removeSources(gone, smallerViews)
+	d.removeSources(gone, smallerViews, d.dueIfReplaced())
+	d.hastenErasure(remove, holders)
 	for _, id := range copies {
 		d.Ref().Leave(id)
 	}
@@ -202,6 +211,7 @@ func (d *Draft) Clear(state catalog.State) {
 		d.change()
 	}
 	d.Touch()
+	d.noteRemoval(d.due())
 	d.Root.ScheduleErasure(catalog.Earlier(d.Root.EraseBy(), d.due()))
 	d.Root.State, d.Root.Segments, d.Root.Refs, d.Root.Holds = state, nil, nil, nil
 	d.Root.Reindex = catalog.Reindex{}

@@ -64,10 +64,10 @@ func (d *Draft) smallerViews(sources []string) map[catalog.ID]*segment.View {
 }
 
 // removeSources removes sources from the ref, given what smallerViews returned for them.
-func (d *Draft) removeSources(sources []string, smallerViews map[catalog.ID]*segment.View) {
+func (d *Draft) removeSources(sources []string, smallerViews map[catalog.ID]*segment.View, due time.Time) {
 	for _, use := range slices.Clone(d.Ref().Uses) {
 		if view := smallerViews[use.Segment]; view != nil {
-			d.setDeadRows(use.Segment, view)
+			d.setDeadRows(use.Segment, view, due)
 		}
 	}
 	for _, source := range sources {
@@ -80,9 +80,13 @@ func (d *Draft) removeSources(sources []string, smallerViews map[catalog.ID]*seg
 
 // setDeadRows gives a segment a view with more dead rows. They are due for erasure
 // unless another ref has them.
-func (d *Draft) setDeadRows(id catalog.ID, view *segment.View) {
+func (d *Draft) setDeadRows(id catalog.ID, view *segment.View, due time.Time) {
 	d.Views[d.index(id)], d.newlyDead[id] = view, true
-	d.scheduleErasure(id, d.due())
+	if mostDeadShare*view.Dead().GetCardinality() > uint64(view.Counts().Sources) {
+		due = d.due()
+	}
+	d.noteRemoval(due)
+	d.scheduleErasure(id, due)
 	if view.Live().Sources > 0 {
 		return
 	}
@@ -145,6 +149,7 @@ func (d *Draft) RemoveEverywhere(sources []string) int {
 		return 0
 	}
 
+	holders := d.holdersOf(sources)
 	d.Touch()
 	d.Root.Version = d.Log.Root().Version + 1
 	_, mainChanges := smallerViews[d.At(catalog.Main)]
@@ -156,9 +161,10 @@ func (d *Draft) RemoveEverywhere(sources []string) int {
 		if at := d.At(ref.Name); smallerViews[at] != nil {
 			ref.Version = d.Root.Version
 			d.entry.Count(ref, 0, counts[at])
-			at.removeSources(sources, smallerViews[at])
+			at.removeSources(sources, smallerViews[at], d.due())
 		}
 	}
+	d.hastenErasure(sources, holders)
 	return len(had)
 }
 

@@ -1,6 +1,7 @@
 package writer
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -25,7 +26,7 @@ type Rewrite struct {
 
 	// deadAtStart counts, by input, the rows that no ref had when the rewrite began.
 	deadAtStart map[catalog.ID]uint64
-	// eraseBy is the deadline of the first removal of a row that it reads, or zero.
+	// eraseBy is the earliest deadline of the rows that it reads, or zero.
 	eraseBy time.Time
 }
 
@@ -59,9 +60,10 @@ func (w *Writer) EndRewrite(r *Rewrite) {
 func (d *Draft) noteRemovals() {
 	for _, r := range d.w.rewrites {
 		switch {
-		case !r.eraseBy.IsZero():
+		case !r.eraseBy.IsZero(): // A delete may be of a source whose replaced revision it has.
+			r.eraseBy = catalog.Earlier(r.eraseBy, d.removedBy)
 		case d.lacksRowsOf(r):
-			r.eraseBy = d.due()
+			r.eraseBy = cmp.Or(d.removedBy, d.due())
 		default:
 			d.Log.NoteNothingRemoved(r.ID)
 		}
@@ -142,8 +144,8 @@ func (d *Draft) Replace(r *Rewrite) {
 			}
 		}
 	}
-	// If no earlier commit removed any of its rows, only this one can have.
-	d.scheduleErasure(r.ID, catalog.Earlier(r.eraseBy, d.due()))
+	// This commit too may have removed some of its rows.
+	d.scheduleErasure(r.ID, cmp.Or(catalog.Earlier(r.eraseBy, d.removedBy), d.due()))
 }
 
 // deadIn returns the ordinals of the rewrite's rows that a ref does not have.

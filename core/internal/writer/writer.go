@@ -52,6 +52,8 @@ type Tuning struct {
 	Weights     [4]float64
 	B           float64
 	EraseWithin time.Duration
+	// EraseReplacedWithin is no shorter, or else zero for the same.
+	EraseReplacedWithin time.Duration
 }
 
 // An Edit is one request to the writer.

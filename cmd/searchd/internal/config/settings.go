@@ -93,6 +93,9 @@ func (l *loader) scopeSettings(r *scopeRule, terms *termSettings) table {
 		{key: "terms", value: text(&terms.kind, oneOf("plain", "keyed"))},
 		{key: "key_file", value: text(&terms.key, l.readTermKey).hidden()},
 		{key: "erase_within", value: duration(&s.EraseWithin, durationIn("1s", "720h"))},
+		// Unless they are set, these two are not shown, and so leave the digests as release 1 has them.
+		{key: "erase_replaced_within", value: duration(&s.EraseReplacedWithin, durationIn("1s", "720h")).omitZero()},
+		{key: "vectors", value: text(&s.Vectors, oneOf(core.Float32, core.Float16))},
 		{key: "max_sources", value: whole(&s.MaxSources, 0, 1<<40)},
 		{key: "max_bytes", value: size(&s.MaxBytes, "0B", "1024TiB")},
 		{key: "read_replicas", value: whole(&r.replicas, 0, 1000)},
