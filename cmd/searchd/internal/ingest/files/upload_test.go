@@ -3,7 +3,6 @@ package files
 import (
 	"errors"
 	"testing"
-	"time"
 
 	"searchd/core"
 	"searchd/internal/budget"
@@ -12,7 +11,7 @@ import (
 
 func TestTwoFilesAreUnpackedAtOnceOrOneThatIsPackedTwice(t *testing.T) {
 	const gzipped = "\x1f\x8b"
-	impatient := budget.WaitUntil(t.Context(), time.Now())
+	impatient := budget.WithPatience(t.Context(), 0)
 	isAdmitted := func(name, content string) bool {
 		_, done, err := openSent(impatient, name, []byte(content))
 		if err != nil {
