@@ -8,6 +8,8 @@ require (
 	golang.org/x/sync v0.25.0
 )
 
+require github.com/x448/float16 v0.8.4 // indirect
+
 require (
 	github.com/RoaringBitmap/roaring/v2 v2.33.3 // indirect
 	github.com/blevesearch/snowballstem v0.9.0 // indirect
