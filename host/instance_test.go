@@ -88,6 +88,18 @@ func TestAnInstanceThatOneCallBloatsIsReplaced(t *testing.T) {
 	}
 }
 
+func TestAnInstanceThatHasHadALargeInputIsReplaced(t *testing.T) {
+	for size, want := range map[int]string{2 << 20: "2", 2<<20 + 1: "1"} {
+		c := loadGuest(t, testGuest("0", counter), Plugin{}, Options{})
+		if _, err := c.Chunk(t.Context(), documentOf(string(make([]byte, size)))); err != nil {
+			t.Fatal(err)
+		}
+		if n := callNumber(t, c); n != want {
+			t.Errorf("after an input of %d bytes, the next call was number %s of its instance", size, n)
+		}
+	}
+}
+
 func TestAStartFunctionRunsUnderTheTimeout(t *testing.T) {
 	guest := testGuest("")
 	guest.Funcs, guest.Start = append(guest.Funcs, w.Func{Body: w.Forever()}), fnExtra
