@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -22,6 +23,27 @@ type stream struct {
 	host   string
 	name   string
 	prefix string // empty, or ends in a dot
+
+	// failure is why the client was last not connected, and failed is closed once it is set.
+	// The client's own LastError is cleared before each new attempt.
+	failure atomic.Pointer[error]
+	failed  chan struct{}
+}
+
+func (s *stream) noteFailure(_ *nats.Conn, err error) {
+	if err != nil && s.failure.Swap(&err) == nil {
+		close(s.failed)
+	}
+}
+
+// whyNotConnected waits a moment for the cause, which the client reports from another goroutine.
+func (s *stream) whyNotConnected() error {
+	select {
+	case <-s.failed:
+		return fmt.Errorf("not connected to NATS at %s: %w", s.host, *s.failure.Load())
+	case <-time.After(time.Second):
+		return fmt.Errorf("not connected to NATS at %s", s.host)
+	}
 }
 
 func openStream(location string) (*stream, error) {
@@ -29,13 +51,14 @@ func openStream(location string) (*stream, error) {
 	if err != nil || u.Hostname() == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
 		return nil, errors.New("the URL must be nats://[user:password@]host:4222/STREAM, with punctuation in a password percent-encoded")
 	}
-	s := &stream{host: u.Host, name: strings.Trim(u.Path, "/")}
+	s := &stream{host: u.Host, name: strings.Trim(u.Path, "/"), failed: make(chan struct{})}
 	if !isLiteral(s.name) || strings.ContainsAny(s.name, `./\*>`) {
 		return nil, errors.New("the URL must end in a stream's name, as in nats://host:4222/STREAM")
 	}
 	options := []nats.Option{
 		nats.Name("searchd"), nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
 		nats.ReconnectWait(500 * time.Millisecond), nats.ReconnectBufSize(-1), nats.PingInterval(requestTimeout),
+		nats.ReconnectErrHandler(s.noteFailure), nats.DisconnectErrHandler(s.noteFailure),
 		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}), // The default handler prints, and calls report the failure anyway.
 	}
 	query, err := url.ParseQuery(u.RawQuery)
@@ -86,10 +109,7 @@ func isLiteral(subject string) bool {
 // client's own calls may ask a replica that has not yet seen an excision.
 func (s *stream) request(ctx context.Context, verb string, request map[string]any, answer any) error {
 	if !s.conn.IsConnected() {
-		if err := s.conn.LastError(); err != nil {
-			return fmt.Errorf("not connected to NATS at %s: %w", s.host, err)
-		}
-		return fmt.Errorf("not connected to NATS at %s", s.host)
+		return s.whyNotConnected()
 	}
 	body, err := json.Marshal(request)
 	if err != nil {
