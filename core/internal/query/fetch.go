@@ -77,11 +77,9 @@ func (s *Searcher) Fetch(candidates []*Candidate) error {
 		for i, c := range candidates {
 			c.Content = &contents[i]
 			if read.Stored {
-				record, err := reader.readSource(c.Entry)
-				if err != nil {
+				if err := reader.readStored(c.Content, c.Entry); err != nil {
 					return err
 				}
-				reader.readStored(c.Content, c.Entry, record)
 			}
 			if read.Explain && c.Leg == rank.Lexical && !s.listing {
 				c.Content.Words = reader.explain(c.Entry)
@@ -115,11 +113,15 @@ type sourceRecord struct {
 
 // readStored asks for the title, the section and the text in the order that they are
 // stored in, which decodes the least.
-func (r *contentReader) readStored(c *Content, e rank.Entry, record sourceRecord) {
+func (r *contentReader) readStored(c *Content, e rank.Entry) error {
 	read, segment := r.request.Read, r.leaves[e.Leaf].Segment
 	section := segment.SectionOf(e.Row)
 	source := segment.SourceOf(section)
 	c.Revision = r.index.Key.OpenRevision(segment.Revision(source))
+	record, err := r.readSource(e.Leaf, source)
+	if err != nil {
+		return err
+	}
 	c.Title, c.Fields, c.At = record.title, record.fields, string(segment.SectionAt(section))
 	stored := r.text.Section(segment, section)
 	c.Heading, c.Location, c.Context = stored.Heading, stored.Location, stored.Context
@@ -135,6 +137,7 @@ func (r *contentReader) readStored(c *Content, e rank.Entry, record sourceRecord
 	if read.Text {
 		c.Text = text
 	}
+	return nil
 }
 
 // largeRecord is the size from which a source's title and fields are charged for, and
@@ -142,10 +145,8 @@ func (r *contentReader) readStored(c *Content, e rank.Entry, record sourceRecord
 const largeRecord = 64 << 10
 
 // readSource lets the hits of a large source share the values of its fields.
-func (r *contentReader) readSource(e rank.Entry) (record sourceRecord, _ error) {
-	segment := r.leaves[e.Leaf].Segment
-	source := segment.SourceOf(segment.SectionOf(e.Row))
-	key := [2]uint32{uint32(e.Leaf), source}
+func (r *contentReader) readSource(leaf int32, source uint32) (record sourceRecord, _ error) {
+	segment, key := r.leaves[leaf].Segment, [2]uint32{uint32(leaf), source}
 	if record, ok := r.large[key]; ok {
 		return sourceRecord{record.title, maps.Clone(record.fields)}, nil
 	}

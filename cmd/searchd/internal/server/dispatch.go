@@ -42,7 +42,7 @@ func (s *Server) dispatch(r *request, call ops.Call) error {
 		return s.explainEnd(ctx, err)
 	}
 	if call.Op.HasJSONBody() && cap(r.body) > maxUncounted {
-		r.body, encoded.Body = nil, nil // What was decoded holds none of it.
+		r.body = nil // What was decoded holds none of it.
 	}
 	call, err := call.At(r.params.Get("ref"))
 	if err != nil {
