@@ -33,14 +33,7 @@ func TestAnEngineLosesWritesOrErasuresWithoutItsSyncs(t *testing.T) {
 	for _, function := range []string{"Sync", "writeAndPublish", "makeFolder", "Delete"} {
 		places := slices.Collect(maps.Keys(d.places))
 		place := places[slices.IndexFunc(places, func(p string) bool { return strings.HasPrefix(p, function+":") })]
-		var broken error
-		for seed := uint64(0); broken == nil && seed < 20; seed++ {
-			broken = runEngine(t, seed, place).brokenPromise()
-		}
-		if broken == nil {
-			t.Errorf("without the sync in %s, no promise was broken", place)
-		}
-		t.Logf("without the sync in %s: %v", place, broken)
+		wantBrokenWithout(t, place, runEngine, 20)
 	}
 }
 

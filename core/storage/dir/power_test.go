@@ -38,14 +38,7 @@ func TestEverySyncIsNeededWhenThePowerFails(t *testing.T) {
 	for _, place := range slices.Sorted(maps.Keys(places)) {
 		function, _, _ := strings.Cut(place, ":")
 		functions = append(functions, function)
-		var broken error
-		for seed := uint64(0); broken == nil && seed < 100; seed++ {
-			broken = runStore(t, seed, place).brokenPromise()
-		}
-		if broken == nil {
-			t.Errorf("without the sync in %s, no promise was broken", place)
-		}
-		t.Logf("without the sync in %s: %v", place, broken)
+		wantBrokenWithout(t, place, runStore, 100)
 	}
 	check.Equal(t, functions, []string{"Delete", "Sweep", "Sweep", "Sync", "createInSpare", "makeFolder", "makeRoot", "readDir", "writeAndPublish"})
 }
@@ -247,4 +240,17 @@ func (h *storeHistory) objectsIn(im image) (map[string]string, error) {
 		}
 		return err
 	})
+}
+
+// wantBrokenWithout fails unless leaving out one sync breaks a promise within so many seeds.
+func wantBrokenWithout(t *testing.T, place string, run func(*testing.T, uint64, string) *disk, seeds uint64) {
+	t.Helper()
+	var broken error
+	for seed := uint64(0); broken == nil && seed < seeds; seed++ {
+		broken = run(t, seed, place).brokenPromise()
+	}
+	if broken == nil {
+		t.Errorf("without the sync in %s, no promise was broken", place)
+	}
+	t.Logf("without the sync in %s: %v", place, broken)
 }
