@@ -15,8 +15,9 @@
 //     Send that one again: a revision, or a batch's stream and sequence, makes
 //     that safe.
 //   - Removed and replaced content leaves the store within
-//     [Settings].EraseWithin, provided that an engine has the store open. One
-//     that is opened later finishes what an earlier one left.
+//     [Settings].EraseWithin, or for what is replaced EraseReplacedWithin if that
+//     is set, provided that an engine has the store open. One that is opened later
+//     finishes what an earlier one left.
 //   - Damaged bytes are [ErrCorrupt] for their scope alone.
 //
 // Every method is safe for concurrent use, and writes to one scope that overlap
