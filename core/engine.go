@@ -36,8 +36,8 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if opts.CacheBudget < 0 || opts.CacheIdle < 0 || opts.OpenScopes < 0 {
-		return nil, invalid("options", "must have no negative CacheBudget, CacheIdle or OpenScopes")
+	if opts.CacheMax < 0 || opts.CacheBudget < 0 || opts.CacheIdle < 0 || opts.OpenScopes < 0 {
+		return nil, invalid("options", "must have no negative CacheMax, CacheBudget, CacheIdle or OpenScopes")
 	}
 	if opts.Settings == nil {
 		opts.Settings = func(string) Settings { return DefaultSettings() }
@@ -66,7 +66,7 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 		role = func(scope string) registry.Role { return registry.Role(opts.Role(scope)) }
 	}
 	scopes, err := registry.Open(registry.Config{
-		Store: selfTest.Guarded(), CacheDir: opts.CacheDir, Logger: opts.Logger, Reindex: e.runReindex, Observer: opts.Observe,
+		Store: selfTest.Guarded(), CacheDir: opts.CacheDir, CacheMax: opts.CacheMax, Logger: opts.Logger, Reindex: e.runReindex, Observer: opts.Observe,
 		OpenScopes: cmp.Or(opts.OpenScopes, DefaultOpenScopes), Evict: opts.Evict, Role: role,
 		CacheBudget: cmp.Or(opts.CacheBudget, DefaultCacheBudget), CacheIdle: cmp.Or(opts.CacheIdle, DefaultCacheIdle),
 		Tuning: func(scope string) writer.Tuning {

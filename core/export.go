@@ -132,7 +132,7 @@ func (s *Scope) newestCopy(ctx context.Context, id catalog.ID, held *segment.Seg
 			return v.Segment, nil
 		}
 	}
-	return held, errorf(ErrStorage, "a local copy of scope %q was damaged during the export, and the scope has changed since: export it again", s.name)
+	return held, errorf(ErrStorage, "scope %q changed during the export, and a local copy of its earlier state was damaged or lacked blocks: export it again, or export a backup", s.name)
 }
 
 // asUpsert names the scope's space and embedder too, so that a scope which is

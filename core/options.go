@@ -20,6 +20,9 @@ type Options struct {
 	// CacheDir holds the mapped copies of a remote store's segments. A
 	// directory store needs none: its files are mapped where they lie.
 	CacheDir string
+	// CacheMax is a hard cap on the bytes of those copies, under which blocks are evicted and
+	// fetched again as they are needed. Zero is none.
+	CacheMax int64
 	// Evict removes a scope's copies from CacheDir when the cache holds more than
 	// CacheBudget bytes and the scope has not been used for CacheIdle, stalest
 	// first. The budget is soft: it never fails a request. Zero means

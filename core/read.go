@@ -135,6 +135,7 @@ func (s *Scope) Status(ctx context.Context) (Status, error) {
 		}
 		if due := root.EraseBy(); !due.IsZero() {
 			status.Erasure.Pending, status.Erasure.DueAt = true, new(due.UTC().Truncate(time.Millisecond))
+			status.Erasure.Warning = s.engine.shared.Scopes.ErasureWarning(s.name)
 		}
 		if len(root.Holds) > 0 {
 			status.Erasure.HeldBy = append(status.Erasure.HeldBy, HeldByBackup)

@@ -161,4 +161,6 @@ type Erasure struct {
 	DueAt   *time.Time `json:"due_at"`
 	// HeldBy names what keeps removed bytes on purpose.
 	HeldBy []string `json:"held_by"`
+	// Warning says that the deadline has passed or cannot be kept, and what to change.
+	Warning string `json:"warning,omitzero"`
 }

@@ -2,7 +2,8 @@
 // cheap one waiting.
 //
 //  1. A task runs only while it has a turn, and there is a fixed number of those. A turn
-//     ends with its task, or at the first look at the context after a quantum.
+//     ends with its task, with a wait for storage, or at the first look at the context after
+//     a quantum.
 //  2. A free turn goes to the caller that has had the least time, within that caller to
 //     the scope that has, and within that scope to the task that has waited longest.
 //  3. A caller has a bounded number of started tasks in a scope. Its further tasks there
@@ -92,6 +93,22 @@ func (t *Task) Err() error {
 	return t.awaitTurn()
 }
 
+// Await gives up the turn until done is closed, and then waits for another.
+func (t *Task) Await(done <-chan struct{}) error {
+	s := t.scheduler
+	s.mu.Lock()
+	s.openAccount(t)
+	s.endTurn(t)
+	s.giveTurns()
+	s.mu.Unlock()
+	select {
+	case <-done:
+		return t.awaitTurn()
+	case <-t.Done():
+		return t.Context.Err()
+	}
+}
+
 // End frees all that the task holds.
 func (t *Task) End() {
 	s := t.scheduler
@@ -131,12 +148,8 @@ func (t *Task) awaitTurn() error {
 func (s *Scheduler) enqueue(t *Task) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.contended.Store(true)
-	fresh := !t.hasTurn
-	if t.account == nil {
-		t.account, t.wake = s.all.child(Caller(t)).child(t.scope), make(chan struct{}, 1)
-		t.account.update(func(a *account) { a.tasks++ })
-	}
+	fresh := !t.hasTurn && t.account == nil
+	s.openAccount(t)
 	s.endTurn(t)
 	if a := t.account; fresh && a.started() > startedPerTurn*int(s.turns) {
 		a.held = append(a.held, t)
@@ -144,6 +157,14 @@ func (s *Scheduler) enqueue(t *Task) {
 		a.push(t)
 	}
 	s.giveTurns()
+}
+
+func (s *Scheduler) openAccount(t *Task) {
+	s.contended.Store(true)
+	if t.account == nil {
+		t.account, t.wake = s.all.child(Caller(t)).child(t.scope), make(chan struct{}, 1)
+		t.account.update(func(a *account) { a.tasks++ })
+	}
 }
 
 func (s *Scheduler) take() bool {

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"path"
 	"path/filepath"
 	"slices"
@@ -75,6 +76,8 @@ type target struct {
 	// held marks a Current object that only a backup's hold keeps. The root has just its
 	// name, and so does not say whether it is a segment or a blob.
 	held bool
+	// partial marks a copy that lacks blocks.
+	partial bool
 }
 
 // spare reports whether every ref is known to be whole without the target.
@@ -88,7 +91,9 @@ type audit struct {
 	word *word
 	// root is nil if the newest is damaged.
 	root *catalog.Root
-	read map[target]Object
+	// sizes has those of the heads and packs of its segments.
+	sizes map[catalog.ID]int64
+	read  map[target]Object
 }
 
 // Run returns the scope's objects in the order of their names. Damage is part
@@ -182,6 +187,7 @@ func (a *audit) targets(ctx context.Context) ([]target, error) {
 	case err != nil:
 		return nil, err
 	default:
+		a.sizes = a.root.SegmentObjects()
 		for id := range a.root.Objects() {
 			reached[id], held[id] = Current, true
 		}
@@ -206,16 +212,19 @@ func (a *audit) targets(ctx context.Context) ([]target, error) {
 	}
 	for id, file := range copies {
 		name := fmt.Sprintf("cache/segments/%s/%s", a.Scope, id)
-		targets = append(targets, target{name: name, path: file, state: cmp.Or(reached[id], unreached), id: id, held: held[id]})
+		targets = append(targets, target{name: name, path: file.Path, state: cmp.Or(reached[id], unreached), id: id, held: held[id], partial: file.Partial})
 	}
 	return targets, nil
 }
 
-// smallestFirst puts first the objects that are merged away soonest.
+// smallestFirst puts first the objects that are merged away soonest, and packs after their heads.
 func (a *audit) smallestFirst(x, y catalog.ID) int {
 	size := func(id catalog.ID) int64 {
 		if row := a.root.Segment(id); row != nil {
 			return row.Size
+		}
+		if a.sizes[id] > 0 {
+			return math.MaxInt64
 		}
 		return 0
 	}

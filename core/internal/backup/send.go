@@ -29,22 +29,21 @@ func (r *run) wanted() []catalog.ID {
 	for _, object := range r.found {
 		sizes[object.ID] = object.Size
 	}
-	trusted := map[catalog.ID]bool{}
+	trusted, stated := map[catalog.ID]bool{}, r.old.SegmentObjects()
 	for _, id := range r.old.Content() {
-		row := r.old.Segment(id)
-		trusted[id] = !r.verify && sizes[id] > 0 && (row == nil || row.Size == sizes[id])
+		trusted[id] = !r.verify && sizes[id] > 0 && (stated[id] == 0 || stated[id] == sizes[id])
 	}
 	return slices.DeleteFunc(r.Root.Content(), func(id catalog.ID) bool { return trusted[id] })
 }
 
 func (r *run) sendAll(ctx context.Context) error {
 	var mu sync.Mutex
-	source := audit.Request{Store: r.from.Store, Cache: r.from.Cache, Scope: r.scope}
+	source := audit.NewVerifier(audit.Request{Store: r.from.Store, Cache: r.from.Cache, Scope: r.scope}, r.Root)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelSends)
 	for _, id := range r.wanted() {
 		group.Go(func() error {
-			err := audit.WithVerified(ctx, source, r.Root, id, func(data []byte) error {
+			err := source.With(ctx, id, func(data []byte) error {
 				sent, err := r.send(ctx, id.Key(r.scope), data)
 				mu.Lock()
 				if sent {

@@ -7,9 +7,12 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
+	"syscall"
 	"time"
 
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/sparse"
 	"searchd/core/storage"
 )
 
@@ -36,20 +39,58 @@ func (c *Cache) Scopes() (scopes []string, err error) {
 	return scopes, err
 }
 
-// Copies returns the path of each copy that a scope has.
-func (c *Cache) Copies(scope string) (map[catalog.ID]string, error) {
-	entries, err := c.list(c.folder(scope))
-	paths := make(map[catalog.ID]string, len(entries))
-	for _, entry := range entries {
-		if id, ok := catalog.ParseID(entry.Name()); ok {
-			paths[id] = c.path(scope, id)
+// A Copy is the file that has an object's bytes.
+type Copy struct {
+	Path string
+	// Partial says that it lacks some blocks.
+	Partial bool
+}
+
+// Copies returns the copies that a scope has.
+func (c *Cache) Copies(scope string) (map[catalog.ID]Copy, error) {
+	copies := map[catalog.ID]Copy{}
+	if c.local != nil {
+		return copies, nil
+	}
+	// One that gets its name or loses it meanwhile is seen at least once.
+	addPartial := func() {
+		for name, path := range c.disk.Partial(c.folder(scope)) {
+			id, _ := catalog.ParseID(name)
+			copies[id] = Copy{path, true}
 		}
 	}
-	return paths, err
+	addPartial()
+	entries, err := c.list(c.folder(scope))
+	for _, entry := range entries {
+		if id, ok := catalog.ParseID(entry.Name()); ok {
+			copies[id] = Copy{Path: c.path(scope, id)}
+		}
+	}
+	addPartial()
+	return copies, err
+}
+
+// adoptCopies counts against the cap what an earlier process left, the stalest scope first.
+func (c *Cache) adoptCopies() error {
+	if c.max == 0 {
+		return nil
+	}
+	usages, _, err := c.Usages()
+	slices.SortStableFunc(usages, func(a, b Usage) int { return a.Used.Compare(b.Used) })
+	for _, usage := range usages {
+		copies, failed := c.Copies(usage.Scope)
+		err = errors.Join(err, failed)
+		for _, found := range copies {
+			if info, err := os.Stat(found.Path); err == nil {
+				c.disk.Adopt(found.Path, int(info.Size()))
+			}
+		}
+	}
+	return err
 }
 
 // Unfinished returns the paths of the copies, of any scope, that have no name yet.
-func (c *Cache) Unfinished() ([]string, error) { return c.pathsIn(unfinishedFolder) }
+func (c *Cache) Unfinished() ([]string, error) { return c.pathsIn(sparse.UnfinishedFolder) }
 
 func (c *Cache) pathsIn(folder string) (paths []string, err error) {
 	entries, err := c.list(filepath.Join(c.dir, folder))
@@ -59,15 +100,24 @@ func (c *Cache) pathsIn(folder string) (paths []string, err error) {
 	return paths, err
 }
 
-// Prune removes the copies of a scope's segments that keep does not want.
+// Prune removes the copies of a scope's objects that keep does not want.
 func (c *Cache) Prune(scope string, keep func(catalog.ID) bool) error {
-	paths, err := c.Copies(scope)
-	for id, path := range paths {
+	copies, err := c.Copies(scope)
+	for id := range copies {
 		if !keep(id) {
-			err = errors.Join(err, os.RemoveAll(path))
+			err = errors.Join(err, c.disk.Remove(c.path(scope, id)))
 		}
 	}
 	return err
+}
+
+// PruneTo is Prune for all but the objects of a root's segments, and those that inFlight wants.
+func (c *Cache) PruneTo(scope string, root *catalog.Root, inFlight func(catalog.ID) bool) error {
+	if c.local != nil {
+		return nil
+	}
+	needed := root.SegmentObjects()
+	return c.Prune(scope, func(id catalog.ID) bool { return needed[id] > 0 || inFlight != nil && inFlight(id) })
 }
 
 // ownerFile names the store whose copies the directory holds.
@@ -111,11 +161,15 @@ type Usage struct {
 func (c *Cache) Usages() (usages []Usage, total int64, err error) {
 	scopes, err := c.Scopes()
 	for _, scope := range scopes {
-		paths, failed := c.Copies(scope)
+		copies, failed := c.Copies(scope)
 		err = errors.Join(err, failed)
 		usage := Usage{Scope: scope}
-		for _, path := range paths {
-			if info, err := os.Stat(path); err == nil { // Or it was pruned meanwhile.
+		for _, found := range copies {
+			switch info, err := os.Stat(found.Path); {
+			case err != nil: // It was pruned meanwhile.
+			case found.Partial:
+				usage.Bytes += info.Sys().(*syscall.Stat_t).Blocks * 512
+			default:
 				usage.Bytes += info.Size()
 			}
 		}
@@ -153,7 +207,7 @@ func (c *Cache) Retire(scope string) error {
 	if err := os.MkdirAll(retired, 0o700); err != nil {
 		return err
 	}
-	err := os.Rename(c.folder(scope), filepath.Join(retired, fmt.Sprintf("%s-%016x", scope, rand.Uint64())))
+	err := c.disk.MoveFolder(c.folder(scope), filepath.Join(retired, fmt.Sprintf("%s-%016x", scope, rand.Uint64())))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

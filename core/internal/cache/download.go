@@ -8,45 +8,58 @@ import (
 	"os"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
 
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/segment"
 )
 
 const (
-	// An object is fetched in ranges of rangeSize, parallelRanges at a time, since
+	// A head is fetched in ranges of rangeSize, parallelRanges at a time, since
 	// a bucket gives each connection only a share of the network's speed.
-	rangeSize      = 16 << 20
-	parallelRanges = 8
-	// maxDownloads bounds both the files being filled and the requests for them.
+	rangeSize      = 2 << 20
+	parallelRanges = 32
+	// maxDownloads bounds both the heads being fetched and the requests for them.
 	maxDownloads = 32
 	bufferSize   = 256 << 10
 )
 
-// download makes a verified copy of a stored segment, and maps it.
-func (c *Cache) download(ctx context.Context, scope string, row *catalog.Segment) (*segment.Segment, error) {
+// downloadHead makes a verified copy of a head, or of a segment of one object, if there is room.
+func (c *Cache) downloadHead(ctx context.Context, scope string, row *catalog.Segment) error {
 	if err := c.files.Acquire(ctx, 1); err != nil {
-		return nil, err
+		return err
 	}
 	defer c.files.Release(1)
-	open := func(path string) (*segment.Segment, error) { return openCopy(path, row) }
-	s, err := c.makeCopy(scope, row.ID, open, func(file *os.File) error {
+	size := row.HeadSize()
+	_, err := c.disk.Create(c.path(scope, row.ID), int(size), func(file *os.File) error {
 		ranges, ctx := errgroup.WithContext(ctx)
 		ranges.SetLimit(parallelRanges)
-		for offset := int64(0); offset < row.Size; offset += rangeSize {
+		for offset := int64(0); offset < size; offset += rangeSize {
 			ranges.Go(func() error {
-				return c.fetchRange(ctx, row.ID.Key(scope), offset, min(rangeSize, row.Size-offset), file)
+				return c.fetchRange(ctx, row.ID.Key(scope), offset, min(rangeSize, size-offset), file)
 			})
 		}
-		return ranges.Wait()
+		if err := ranges.Wait(); err != nil {
+			return err
+		}
+		return verifyDownload(file, row)
 	})
-	if errors.Is(err, segment.ErrCorrupt) { // Not %w, or WithRefetch would ask for another download.
-		return nil, fmt.Errorf("%w: %v", catalog.ErrCorrupt, err)
+	return err
+}
+
+func verifyDownload(file *os.File, row *catalog.Segment) error {
+	data, err := unix.Mmap(int(file.Fd()), 0, int(row.HeadSize()), unix.PROT_READ, unix.MAP_SHARED)
+	if err != nil {
+		return os.NewSyscallError("mmap", err)
 	}
-	if err == nil && c.Downloaded != nil {
-		c.Downloaded(scope)
+	defer unix.Munmap(data) //nolint:errcheck // It fails only for what is not mapped.
+	counts, err := segment.VerifyHead(data)
+	if errors.Is(err, segment.ErrCorrupt) { // Not %w, since another download would not help.
+		return fmt.Errorf("%w: %v", catalog.ErrCorrupt, err)
+	} else if err != nil {
+		return err
 	}
-	return s, err
+	return Matches(row.Size, counts, row)
 }
 
 func (c *Cache) fetchRange(ctx context.Context, key string, offset, length int64, file io.WriterAt) error {

@@ -35,7 +35,7 @@ func twoRanges(t *testing.T) ([]byte, *catalog.Segment) {
 	return data.Bytes(), &catalog.Segment{ID: catalog.ID{Epoch: 1}, Size: int64(data.Len()), Sources: 1, Chunks: chunks}
 }
 
-func TestLargeSegmentComesInParallelRangesOrLeavesNothing(t *testing.T) {
+func TestAHeadComesInParallelRangesOrLeavesNothing(t *testing.T) {
 	data, row := twoRanges(t)
 	synctest.Test(t, func(t *testing.T) {
 		store := fakestore.New()
@@ -43,7 +43,7 @@ func TestLargeSegmentComesInParallelRangesOrLeavesNothing(t *testing.T) {
 			_, err := w.Write(data)
 			return err
 		}))
-		c, err := Open(store, t.TempDir())
+		c, err := Open(store, t.TempDir(), 0)
 		check.NoError(t, err)
 		defer c.Close()
 		var gets atomic.Int64
@@ -56,7 +56,7 @@ func TestLargeSegmentComesInParallelRangesOrLeavesNothing(t *testing.T) {
 			return effect()
 		})
 
-		_, err = c.Map(t.Context(), "notes", row)
+		_, err = c.Map(t.Context(), "notes", row, 0)
 		copies, _ := c.Copies("notes")
 		unfinished, _ := c.Unfinished()
 		if !errors.Is(err, broken) || len(copies)+len(unfinished) > 0 {
@@ -64,7 +64,7 @@ func TestLargeSegmentComesInParallelRangesOrLeavesNothing(t *testing.T) {
 		}
 
 		began := time.Now()
-		s, err := c.Map(t.Context(), "notes", row)
+		s, err := c.Map(t.Context(), "notes", row, 0)
 		check.NoError(t, err)
 		defer s.Release()
 		if took := time.Since(began); gets.Load() != 4 || took != time.Second {

@@ -3,6 +3,7 @@ package cache
 import (
 	"errors"
 
+	"searchd/core/internal/catalog"
 	"searchd/core/internal/segment"
 )
 
@@ -12,8 +13,14 @@ const triesPerScope = 4
 // ErrUnreliable is not damage, since the store's objects are sound.
 var ErrUnreliable = errors.New("the local copies keep getting damaged: check the cache's disk, and that no other program writes there")
 
+// A GoneError says that an object was not in the store when a read wanted a block of it. Either
+// the snapshot is so old that the object has been collected, or that is lost.
+type GoneError struct{ ID catalog.ID }
+
+func (e GoneError) Error() string { return "object " + e.ID.String() + " is gone" }
+
 // WithRefetch runs work that reads the segments of so many scopes. Whenever that meets a
-// damaged copy, it has refetch replace the scope's damaged copies, and runs work again.
+// damaged copy or an object that is gone, it has refetch see to that, and runs work again.
 // So it reports damage only if that is in the store.
 func (c *Cache) WithRefetch(scopes int, work func() error, refetch func(damage error) error) error {
 	for try := 1; try <= triesPerScope*scopes; try++ {
@@ -35,11 +42,16 @@ func (c *Cache) WithRefetch(scopes int, work func() error, refetch func(damage e
 	return ErrUnreliable
 }
 
-// NoteRefetch must be called once reads no longer see a copy that was found damaged.
+// NoteRefetch must be called once reads no longer see a copy that was found damaged,
+// or an object that was gone.
 func (c *Cache) NoteRefetch() { c.refetched.Add(1) }
 
 // isDamagedCopy reports whether an error comes from reading a copy, and not from
 // downloading the object in the store, so that another download may cure it.
 func (c *Cache) isDamagedCopy(err error) bool {
-	return c.local == nil && errors.Is(err, segment.ErrCorrupt)
+	if err == nil || c.local != nil {
+		return false
+	}
+	_, gone := errors.AsType[GoneError](err)
+	return gone || errors.Is(err, segment.ErrCorrupt)
 }

@@ -143,7 +143,7 @@ func (c *coder) root(r *Root) {
 		numbers(c, &s.Size, &s.Sources, &s.Chunks)
 		c.time(&s.EraseBy)
 		c.time(&s.IndexAt)
-		c.tags(&s.kept)
+		c.tags(&s.kept, packsField(s))
 	})
 	list(c, &r.Refs, c.ref)
 	c.reindex(&r.Reindex)

@@ -9,7 +9,7 @@ import (
 // The keys of a store are
 //
 //	roots/<scope>!/<number, inverted>    so that the newest lists first
-//	data/<scope>/<epoch>-<nonce>         segments and blobs
+//	data/<scope>/<epoch>-<nonce>         segments, packs and blobs
 //
 // with each number in 16 hex digits. The "!" sorts before every character of a
 // scope's name, which a slash does not, so scopes list in the order of their

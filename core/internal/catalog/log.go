@@ -141,17 +141,29 @@ func (l *Log) adoptRoot(root *Root) {
 	l.pruneAt = time.Time{}
 }
 
-// Begin names a new upload, which is safe from collection until End.
+// Begin names a new upload, which is safe from collection until End. So are the further objects
+// that Sibling names for it.
 func (l *Log) Begin() ID {
 	id := ID{Epoch: l.epoch, Nonce: rand.Uint64()}
 	l.inFlight[id] = l.root.Number
 	return id
 }
 
-// InFlight reports whether an upload may still be committed.
+// maxSiblings is far more objects than a rewrite makes, and far too few for the names of two
+// uploads to overlap by chance.
+const maxSiblings = 1 << 24
+
+// Sibling returns the name of an upload's nth object, where the first is number 0.
+func (id ID) Sibling(n int) ID { return ID{id.Epoch, id.Nonce + uint64(n)} }
+
+// InFlight reports whether an object of an upload may still be committed.
 func (l *Log) InFlight(id ID) bool {
-	_, ok := l.inFlight[id]
-	return ok
+	for first := range l.inFlight {
+		if first.Epoch == id.Epoch && id.Nonce-first.Nonce < maxSiblings {
+			return true
+		}
+	}
+	return false
 }
 
 // NoteNothingRemoved notes that Root still has every row that an upload copies, so that the

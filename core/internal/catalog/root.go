@@ -80,12 +80,20 @@ type Root struct {
 
 // A Segment is a row of the table of segments. Its counts include dead rows.
 type Segment struct {
-	ID                    ID
+	// ID is that of its head, or of its one object.
+	ID ID
+	// Size is that of all its objects.
 	Size, Sources, Chunks int64
 	// EraseBy is when its earliest removal must have left storage, or zero.
 	EraseBy time.Time
-	// IndexAt is when it should get the vector index that it lacks, or zero.
+	// IndexAt is when it should get the vector index or the packs that it lacks, or zero.
 	IndexAt time.Time
+
+	// Packs is shared between roots. Only a segment that has any has the other two.
+	Packs []Pack
+	Cost  Cost
+	// Erased counts the sources of which only blanks are left. Every ref has them among its dead.
+	Erased int64
 
 	// kept has the tags of a later release.
 	kept []tagged
@@ -242,6 +250,9 @@ func (r *Root) Objects() iter.Seq[ID] {
 		}
 		for _, s := range r.Segments {
 			visit(s.ID)
+			for _, p := range s.Packs {
+				visit(p.ID)
+			}
 		}
 		for _, hold := range r.Holds {
 			for _, id := range hold.Objects {

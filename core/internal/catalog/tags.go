@@ -24,6 +24,12 @@ const (
 	tagHalfVectors = 0<<1 | needed
 )
 
+// The tags of a segment's row.
+const (
+	// tagPacks has the Cost, Erased and the Packs.
+	tagPacks = 0<<1 | needed
+)
+
 // A tagged is one value with its tag.
 type tagged struct {
 	tag   tag

@@ -19,6 +19,16 @@ type failure struct{ what string }
 // Fail unwinds to the nearest Guard. What names the structure, never its content.
 func Fail(what string) { panic(failure{what}) }
 
+type abort struct{ err error }
+
+// AbortOn unwinds to the nearest Guard, which returns err as it is, unless that is nil. It is for a
+// read that could not fetch its bytes.
+func AbortOn(err error) {
+	if err != nil {
+		panic(abort{err})
+	}
+}
+
 // Guard runs f and returns Err if f calls Fail or touches a page that its file
 // no longer has. Any other panic is a bug, and goes on.
 func Guard(f func() error) (err error) {
@@ -26,6 +36,8 @@ func Guard(f func() error) (err error) {
 	defer func() {
 		switch p := recover().(type) {
 		case nil:
+		case abort:
+			err = p.err
 		case failure:
 			err = fmt.Errorf("%w: %s", Err, p.what)
 		case interface{ Addr() uintptr }:

@@ -211,7 +211,7 @@ func (s Scope) Snapshot(ctx context.Context) (*Snapshot, error) {
 		whole.Release()
 		return nil, err
 	}
-	return &Snapshot{Content: content, Pins: &ref.Pins, Whole: whole}, nil
+	return &Snapshot{Content: content.Until(ctx), Pins: &ref.Pins, Whole: whole}, nil
 }
 
 // Release lets the snapshot's segments be unmapped.
@@ -229,7 +229,7 @@ func (e *Engine) WithRefetch(ctx context.Context, scopes int, read func() error)
 	damaged := Scope{Engine: e}
 	err := e.Scopes.WithRefetch(scopes, read, func(found error) error {
 		damaged.Name = damage.Scope(found)
-		return damaged.Explain(e.Scopes.Use(damaged.Name, func(open *registry.Scope) error { return open.RefetchDamagedCopies(ctx) }))
+		return damaged.Explain(e.Scopes.Use(damaged.Name, func(open *registry.Scope) error { return open.Refetch(ctx, found) }))
 	})
 	if errors.Is(err, cache.ErrUnreliable) {
 		return damaged.Explain(err)

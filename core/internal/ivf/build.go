@@ -2,7 +2,6 @@ package ivf
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"math"
 	"slices"
@@ -10,7 +9,6 @@ import (
 	"sync/atomic"
 
 	"searchd/core/internal/corrupt"
-	"searchd/core/internal/packed"
 	"searchd/internal/kernel"
 	"searchd/simd"
 )
@@ -48,10 +46,14 @@ type worker struct {
 	assigner
 }
 
+func newBuilder(ctx context.Context, v Vectors, workers int, yield func()) *builder {
+	return &builder{Vectors: v, ctx: ctx, yield: yield, workers: make([]worker, min(max(workers, 1), v.Rows/rowsPerWorker+1))}
+}
+
 // Build returns the bytes of an index. It runs under corrupt.Guard, on up to
 // workers goroutines. One of them calls yield, unless it is nil, between tasks.
-func Build(ctx context.Context, v Vectors, workers int, yield func()) ([]byte, error) {
-	b := &builder{Vectors: v, ctx: ctx, yield: yield, workers: make([]worker, min(max(workers, 1), v.Rows/rowsPerWorker+1))}
+func Build(ctx context.Context, v Vectors, workers int, yield func()) (Bytes, error) {
+	b := newBuilder(ctx, v, workers, yield)
 	rows := make([]uint32, 0, v.Rows)
 	for row := range uint32(v.Rows) {
 		if !IsZero(v.At(row)) {
@@ -85,28 +87,38 @@ func (b *builder) split(rows []uint32) []list {
 	return b.cluster(rows, wanted)
 }
 
-func (b *builder) write(lists []list) []byte {
-	starts, directory := make([]uint32, len(lists)+1), list{home: make([]uint32, len(lists))}
+func (b *builder) write(lists []list) Bytes {
+	starts := make([]uint32, len(lists)+1)
 	for i, l := range lists {
-		starts[i+1], directory.home[i] = starts[i]+uint32(batchesFor(len(l.home)+len(l.spilled))), uint32(i)
+		starts[i+1] = starts[i] + uint32(batchesFor(len(l.home)+len(l.spilled)))
 	}
-	batches := int(starts[len(lists)])
-	data := make([]byte, size(b.Dimensions, len(lists), batches))
-	copy(data, binary.AppendUvarint(binary.AppendUvarint(nil, uint64(len(lists))), uint64(batches)))
-	r := packed.Reader(data)
-	x := Read(&r, b.Dimensions)
-	copy(x.starts, starts)
-
-	fill := func(w *worker, i int, l list, batches []byte, vector func(uint32) []float32) {
-		centroid := x.Direction(i)
-		average(centroid, l.home, vector)
-		w.encode(batches, centroid, slices.Concat(l.home, l.spilled), vector)
-		x.lengths[i] = float32(math.Sqrt(float64(simd.Dot(centroid, centroid))))
-		simd.Normalize(centroid)
-	}
-	b.each(len(lists), func(w *worker, i int) { fill(w, i, lists[i], x.List(i), b.At) })
-	fill(&b.workers[0], len(lists), directory, x.directory, func(i uint32) []float32 { return x.Direction(int(i)) })
+	data, x := blank(b.Dimensions, starts)
+	data.Lists = make([]byte, x.batches*x.batchSize)
+	b.each(len(lists), func(w *worker, i int) {
+		from, to := x.Span(i)
+		w.fill(&x, i, lists[i], data.Lists[from:to], b.At)
+	})
+	b.workers[0].fillDirectory(&x)
 	return data
+}
+
+// fill computes the centroid of list i, and the codes in its batches, which must be zeros.
+func (w *worker) fill(x *Index, i int, l list, batches []byte, vector func(uint32) []float32) {
+	centroid := x.Direction(i)
+	clear(centroid)
+	average(centroid, l.home, vector)
+	w.encode(batches, centroid, slices.Concat(l.home, l.spilled), vector)
+	x.lengths[i] = float32(math.Sqrt(float64(simd.Dot(centroid, centroid))))
+	simd.Normalize(centroid)
+}
+
+// fillDirectory treats the directions as the vectors of one more list.
+func (w *worker) fillDirectory(x *Index) {
+	directory := list{home: make([]uint32, x.Lists())}
+	for i := range directory.home {
+		directory.home[i] = uint32(i)
+	}
+	w.fill(x, x.Lists(), directory, x.directory, func(i uint32) []float32 { return x.Direction(int(i)) })
 }
 
 // average sets mean to that of the rows, if there are any.

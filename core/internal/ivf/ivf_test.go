@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -61,12 +62,12 @@ func TestEstimatesAreUnbiasedAndHaveTheStatedDeviation(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		x, query := Read((*packed.Reader)(&data), dimensions), v.At(2000)
+		x, query := Read(data.Front, data.Back, dimensions), v.At(2000)
 		var table kernel.CodeTable
 		table.Set(new(Rotator).Rotate(query))
 		cosine := simd.Dot(query, x.Direction(0))
 		var sum, squares float64
-		for batch := range slices.Chunk(x.List(0), x.BatchSize()) {
+		for batch := range slices.Chunk(data.Lists, x.BatchSize()) {
 			var values [kernel.BatchSlots]float32
 			kernel.ScanCodes(values[:], make([]float32, 1), batch, nil, &table, 0, cosine*x.Length(0))
 			for slot, value := range values {
@@ -86,7 +87,7 @@ func TestBuildGivesTheSameBytesOnAnyWorkersAndStopsWhenCancelled(t *testing.T) {
 	v := units(flatRows+1, 8)
 	one, _ := Build(t.Context(), v, 1, nil)
 	two, err := Build(t.Context(), v, 2, nil)
-	if err != nil || !slices.Equal(one, two) {
+	if err != nil || !reflect.DeepEqual(one, two) {
 		t.Errorf("the indexes differ, with error %v", err)
 	}
 	for _, tasks := range []int{1, 20, 200} {

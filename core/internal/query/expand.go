@@ -7,6 +7,7 @@ import (
 
 	"searchd/core/internal/analysis"
 	"searchd/core/internal/lexical"
+	"searchd/core/internal/segment"
 	"searchd/core/internal/spelling"
 )
 
@@ -94,6 +95,9 @@ func (s *Searcher) addStandIns(ctx context.Context) error {
 func (s *Searcher) eachExpandable(ctx context.Context, visit func(expandableWord) error) error {
 	if len(s.expandable) == 0 {
 		return nil
+	}
+	if s.cold {
+		s.prefetchEach((*segment.Prefetch).Dictionary)
 	}
 	s.spelling.Reset(s.leaves, s.index.Analyser)
 	defer s.spelling.Reset(nil, nil)

@@ -72,6 +72,9 @@ func (s *Searcher) Fetch(candidates []*Candidate) error {
 				return err
 			}
 		}
+		if s.cold && read.Stored {
+			s.prefetchHits(candidates)
+		}
 		contents, reader := make([]Content, len(candidates)), contentReader{Searcher: s}
 		var size AnswerSize
 		for i, c := range candidates {

@@ -84,6 +84,8 @@ type Searcher struct {
 	index   Index
 	// prepared says that the lexical searcher has the final words and their weights.
 	prepared bool
+	// cold says that a segment is not hydrated.
+	cold bool
 	// failed says that a step broke off, and may have left the pooled arrays dirty.
 	failed bool
 
@@ -129,6 +131,7 @@ func Open(ctx context.Context, processor *fair.Scheduler, r *Request, index *Ind
 	}
 	s := searchers.Get().(*Searcher)
 	s.task, s.request, s.index, s.hash = task, *r, *index, index.Key.Terms()
+	s.waitWithoutTurn()
 	return s, nil
 }
 
@@ -161,6 +164,9 @@ func (s *Searcher) guard(step func(context.Context) error) error {
 
 // addLeaves makes a leaf of each view, which allows the rows that pass f and Within.
 func (s *Searcher) addLeaves(ctx context.Context, f *filter.Filter) error {
+	if s.cold {
+		s.prefetchColumns(f)
+	}
 	for _, v := range s.index.Views {
 		within := filter.Filter{Where: s.request.Within}
 		visible, err := within.Rows(ctx, v)
@@ -192,6 +198,11 @@ func (s *Searcher) prepare(ctx context.Context, f *filter.Filter, restrict bool)
 	}
 	if err := s.hold(lexical.Memory(&s.words, len(s.leaves))); err != nil {
 		return err
+	}
+	if s.cold {
+		if err := s.prefetchLegs(ctx, restrict); err != nil {
+			return err
+		}
 	}
 	s.listing = s.isListing()
 	if s.listing {

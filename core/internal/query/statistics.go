@@ -42,6 +42,11 @@ func (s *Searcher) Survey() (c TermCounts, err error) {
 			return err
 		}
 		s.parse()
+		if s.cold {
+			if err := s.prefetchLegs(ctx, false); err != nil {
+				return err
+			}
+		}
 		for _, leaf := range s.leaves {
 			c.Live = c.Live.Plus(leaf.Live())
 		}

@@ -226,9 +226,9 @@ func (r *fixture) halfCached() (key string) {
 	advanceClock(time.Minute)
 	copies, err := r.cache.Copies("a")
 	r.equal([]any{len(copies), err}, []any{2, nil})
-	for id, path := range copies {
+	for id, found := range copies {
 		key = id.Key("a")
-		r.must(os.Remove(path))
+		r.must(os.Remove(found.Path))
 		break
 	}
 	r.restart()

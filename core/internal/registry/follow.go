@@ -157,7 +157,7 @@ func (r *Registry) pruneClosed(ctx context.Context, name string) (*catalog.Root,
 	if err != nil || r.local || r.find(name) != nil {
 		return root, err
 	}
-	if err := r.cache.Prune(name, func(id catalog.ID) bool { return root.Segment(id) != nil }); err != nil {
+	if err := r.cache.PruneTo(name, root, nil); err != nil {
 		return nil, err
 	}
 	r.follower.mu.Lock()

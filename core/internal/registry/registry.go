@@ -28,6 +28,8 @@ var ErrClosed = errors.New("the engine is closed")
 type Config struct {
 	Store    storage.Store
 	CacheDir string
+	// CacheMax is the hard cap on the copies, or 0.
+	CacheMax int64
 	Logger   *slog.Logger
 	Observer timing.Observer
 	Tuning   func(scope string) writer.Tuning
@@ -96,7 +98,7 @@ type Registry struct {
 
 // Open returns at once, with the start-up scan running.
 func Open(config Config) (*Registry, error) {
-	files, err := cache.Open(config.Store, config.CacheDir)
+	files, err := cache.Open(config.Store, config.CacheDir, config.CacheMax)
 	if err != nil {
 		return nil, err
 	}
@@ -147,6 +149,14 @@ func (r *Registry) ScopesWithErasures(ctx context.Context) (names []string) {
 	}
 	slices.Sort(names)
 	return names
+}
+
+// ErasureWarning says why a scope's erasure misses its deadline, or is "".
+func (r *Registry) ErasureWarning(name string) string {
+	if s := r.find(name); s != nil {
+		return s.Scheduler.ErasureWarning()
+	}
+	return ""
 }
 
 // Use runs f with a scope, which stays open meanwhile. Close waits for it.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path"
+	"slices"
 	"strings"
 
 	"searchd/core/internal/audit"
@@ -21,6 +22,10 @@ type damage struct {
 }
 
 func (d damage) inStore() bool { return len(d.objects) > 0 || d.roots }
+
+func (d damage) inSegment(row *catalog.Segment) bool {
+	return d.objects[row.ID] || slices.ContainsFunc(row.Packs, func(p catalog.Pack) bool { return d.objects[p.ID] })
+}
 
 // findDamage verifies all of the scope's objects, as a check does.
 func (j *job) findDamage(ctx context.Context) error {

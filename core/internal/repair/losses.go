@@ -23,7 +23,7 @@ type Report struct {
 func (j *job) listSegments(ctx context.Context, root *catalog.Root) error {
 	j.segments = nil
 	for _, row := range root.Segments {
-		if !j.damaged.objects[row.ID] {
+		if !j.damaged.inSegment(&row) {
 			continue
 		}
 		live, _, err := j.liveByRef(ctx, root, &row)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"time"
 
 	"github.com/RoaringBitmap/roaring/v2"
@@ -88,16 +89,23 @@ func (j *job) open(ctx context.Context, row *catalog.Segment) (*segment.Segment,
 	if sound := j.soundCopy(ctx, row); sound != nil {
 		return sound, nil
 	}
-	file, err := audit.Open(ctx, j.auditRequest(), row.ID)
+	s, err := segment.OpenDamaged(row.HeadSize(), func(object int) (*os.File, error) {
+		if object == 0 {
+			return audit.Open(ctx, j.auditRequest(), row.ID)
+		}
+		if object > len(row.Packs) {
+			return nil, catalog.ErrCorrupt
+		}
+		file, err := audit.Open(ctx, j.auditRequest(), row.Packs[object-1].ID)
+		if errors.Is(err, storage.ErrNotFound) {
+			return nil, nil
+		}
+		return file, err
+	})
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	s, err := segment.OpenDamaged(file, row.Size)
-	if err != nil {
-		return nil, err
-	}
-	if err := cache.Matches(s, row); err != nil {
+	if err := cache.Matches(row.Size, s.Counts(), row); err != nil {
 		s.Release()
 		return nil, err
 	}
@@ -110,17 +118,17 @@ func (j *job) soundCopy(ctx context.Context, row *catalog.Segment) *segment.Segm
 	if snapshot := j.writer.LoadedFor(writer.NoRef); snapshot != nil {
 		defer snapshot.Release()
 		for _, ref := range snapshot.Root.Refs {
-			if view := snapshot.At(ref.Name).View(row.ID); view != nil && view.Verify() == nil {
+			if view := snapshot.At(ref.Name).View(row.ID); view != nil && view.Hydrated() && view.Verify() == nil {
 				view.Retain()
 				return view.Segment
 			}
 		}
 	}
-	s, err := j.writer.Cache.Map(ctx, j.scope.Name, row)
+	s, err := j.writer.Cache.Map(ctx, j.scope.Name, row, 0)
 	if err != nil {
 		return nil
 	}
-	if cache.Matches(s, row) != nil || s.Verify() != nil {
+	if !s.Hydrated() || s.Verify() != nil {
 		s.Release()
 		return nil
 	}
@@ -170,11 +178,15 @@ func (j *job) indexAgain(ctx context.Context, s *damagedSegment, b *batch) error
 
 // mergeReadable stores the readable sources with the terms that they have.
 func (j *job) mergeReadable(ctx context.Context, s *damagedSegment) error {
-	return j.store(ctx, s, s.readable, func(out io.Writer) error {
-		return segment.Guard(func() error {
-			view := segment.NewView(s.segment, roaring.AndNot(allSources(&s.row), s.readable))
-			return segment.Merge(ctx, out, []*segment.View{view}, s.params)
-		})
+	return segment.Guard(func() error {
+		readable := segment.NewView(s.segment, roaring.AndNot(allSources(&s.row), s.readable))
+		for _, views := range segment.Split([]*segment.View{readable}, maxBatchMemory) {
+			sources := roaring.AndNot(s.readable, views[0].Dead())
+			if err := j.store(ctx, s, sources, func(out io.Writer) error { return segment.Merge(ctx, out, views, s.params) }); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 
@@ -182,13 +194,25 @@ func (j *job) store(ctx context.Context, s *damagedSegment, sources *roaring.Bit
 	var id catalog.ID
 	j.writer.Between(func(log *catalog.Log) { id = log.Begin() })
 	j.uploads = append(j.uploads, id)
-	stored, err := j.writer.Cache.Upload(ctx, j.scope.Name, id, build)
+	var data writer.Buffer
+	if err := build(&data); err != nil {
+		return err
+	}
+	if err := j.writer.Cache.Upload(ctx, j.scope.Name, id, data.Size(), data.CopyTo); err != nil {
+		return err
+	}
+	row := catalog.Segment{ID: id, Size: data.Size(), Sources: int64(sources.GetCardinality())}
+	err := segment.Guard(func() error {
+		for ordinal := range roaring.Values(sources) {
+			from, to := s.segment.SourceRows(ordinal)
+			row.Chunks += int64(to - from)
+		}
+		return nil
+	})
 	if err != nil {
 		return err
 	}
-	defer stored.Release()
-	row := catalog.Segment{ID: id, Size: stored.Size(), Sources: stored.Counts().Sources, Chunks: stored.Counts().Chunks}
-	if ivf.Wanted(stored.Rows(), stored.Dimensions()) {
+	if ivf.Wanted(int(row.Chunks), s.params.Dimensions) || row.Size > segment.Sizes.MaxRemoval {
 		row.IndexAt = time.UnixMilli(time.Now().UnixMilli())
 	}
 	s.salvaged = append(s.salvaged, writer.Salvaged{Row: row, Sources: sources})

@@ -7,6 +7,7 @@ import (
 	"io"
 	"unsafe"
 
+	"searchd/core/internal/ivf"
 	"searchd/core/internal/packed"
 )
 
@@ -20,7 +21,10 @@ type builder struct {
 	// Exactly one of the two inputs is set.
 	fresh *freshInput
 	live  *liveInput
+	// erasure is set beside live, in Erase.
+	erasure *erasure
 
+	index   ivf.Bytes
 	text    *textWriter
 	terms   *termsWriter
 	lengths []float32 // of each row, under the weights of the footer's bounds
@@ -30,11 +34,11 @@ type builder struct {
 	buf     []byte
 }
 
-// Write builds a segment of sources with distinct ids. A source's ordinal is
+// Write builds a segment of one object, of sources with distinct ids. A source's ordinal is
 // its index. Words analysed for other sources leave no trace.
 func Write(out io.Writer, sources []*Analysed, p Params) error {
 	in := newFreshInput(sources)
-	b := &builder{w: newFileWriter(out), params: p, fresh: in, sources: len(sources), sections: len(in.sections), rows: len(in.rows)}
+	b := &builder{w: newFileWriter(out, nil), params: p, fresh: in, sources: len(sources), sections: len(in.sections), rows: len(in.rows)}
 	// The words are inverted while the other regions are written, unless there are few.
 	const minParallel = 64
 	if len(sources) < minParallel {
@@ -52,7 +56,7 @@ func Write(out io.Writer, sources []*Analysed, p Params) error {
 // Merge writes one segment of the live sources of views, in order, so that a
 // source's new ordinal is the number of live sources before it. Nothing of a
 // dead source is carried over. Text, vectors and postings stream through, and
-// text is not analysed again.
+// text is not analysed again. If it has packs, out gets its head.
 func Merge(ctx context.Context, out io.Writer, views []*View, p Params) error {
 	for _, v := range views {
 		if v.dimensions != p.Dimensions {
@@ -63,7 +67,7 @@ func Merge(ctx context.Context, out io.Writer, views []*View, p Params) error {
 		return err
 	}
 	return Guard(func() error {
-		w := newFileWriter(out)
+		w := newFileWriter(out, p.Packs)
 		in := newLiveInput(ctx, w, views, p.Yield)
 		b := &builder{w: w, params: p, live: in, sources: in.sources.count, sections: in.sections.count, rows: in.rows.count}
 		if err := b.writeRegions(); err != nil {
@@ -86,39 +90,56 @@ func (b *builder) writeRegions() error {
 		if b.w.err != nil || r.wanted != nil && !r.wanted(b) {
 			continue
 		}
-		b.w.begin(r.tag)
-		if b.live != nil && r.merge != nil {
+		b.w.begin(r.tag, r.place)
+		switch {
+		case b.erasure != nil && r.erase != nil:
+			r.erase(b)
+		case b.live != nil && r.merge != nil:
 			r.merge(b)
-		} else {
+		default:
 			r.write(b)
 		}
 	}
 	return b.w.err
 }
 
+func (b *builder) hasPacks() bool { return b.w.packOut != nil }
+
 // bySource returns a function from a source's ordinal in the new segment to one of its
 // values. Write takes the value from the source, and Merge from the segment that has it.
 func bySource[T any](b *builder, fresh func(*Source) T, stored func(*Segment, uint32) T) func(uint32) T {
-	if b.live != nil {
-		return func(i uint32) T { return stored(b.live.sources.locate(i)) }
+	if b.live == nil {
+		return func(i uint32) T { return fresh(b.fresh.sources[i].Source) }
 	}
-	return func(i uint32) T { return fresh(b.fresh.sources[i].Source) }
+	value := func(i uint32) T { return stored(b.live.sources.locate(i)) }
+	if b.erasure != nil {
+		return orBlank(b.erasure.dead, func() T { return fresh(blankSource) }, value)
+	}
+	return value
 }
 
 // bySection is bySource for a value of each section.
 func bySection[T any](b *builder, fresh func(freshSection) T, stored func(*Segment, uint32) T) func(uint32) T {
-	if b.live != nil {
-		return func(i uint32) T { return stored(b.live.sections.locate(i)) }
+	if b.live == nil {
+		return func(i uint32) T { return fresh(b.fresh.sections[i]) }
 	}
-	return func(i uint32) T { return fresh(b.fresh.sections[i]) }
+	value := func(i uint32) T { return stored(b.live.sections.locate(i)) }
+	if b.erasure != nil {
+		return orBlank(b.erasure.deadSections, func() T { return fresh(blankSection) }, value)
+	}
+	return value
 }
 
 // byRow is bySource for a value of each chunk.
 func byRow[T any](b *builder, fresh func(freshRow) T, stored func(*Segment, uint32) T) func(uint32) T {
-	if b.live != nil {
-		return func(i uint32) T { return stored(b.live.rows.locate(i)) }
+	if b.live == nil {
+		return func(i uint32) T { return fresh(b.fresh.rows[i]) }
 	}
-	return func(i uint32) T { return fresh(b.fresh.rows[i]) }
+	value := func(i uint32) T { return stored(b.live.rows.locate(i)) }
+	if b.erasure != nil {
+		return orBlank(b.erasure.deadRows, func() T { return fresh(blankRow) }, value)
+	}
+	return value
 }
 
 // bytesOf views a string as bytes, which must only be read.
@@ -157,10 +178,17 @@ func (b *builder) writeStrings(n int, value func(uint32) []byte) {
 
 // writeJoined writes values as one string of the given size.
 func (b *builder) writeJoined(n int, size uint64, value func(uint32) []byte) {
-	b.buf = binary.AppendUvarint(b.buf[:0], size)
+	b.w.write(binary.AppendUvarint(b.buf[:0], size))
+	b.writeValues(n, value)
+}
+
+// writeValues writes values one after another.
+func (b *builder) writeValues(n int, value func(uint32) []byte) {
+	const batch = 64 << 10
+	b.buf = b.buf[:0]
 	for i := range uint32(n) {
 		b.buf = append(b.buf, value(i)...)
-		if len(b.buf) >= checkedBlock {
+		if len(b.buf) >= batch {
 			b.w.write(b.buf)
 			b.buf = b.buf[:0]
 		}

@@ -98,8 +98,14 @@ func reseal(data []byte) {
 		return
 	}
 	start := int(min(binary.LittleEndian.Uint64(data[end:]), uint64(end)))
-	for from, at := 0, start; from < start && at+4 <= end; from, at = from+checkedBlock, at+4 {
-		binary.LittleEndian.PutUint32(data[at:], crc32.Checksum(data[from:min(from+checkedBlock, start)], castagnoli))
+	resealHead(data, start, start, checkedBlock)
+}
+
+// resealHead takes where the tail starts, and where in it the head's own checksums do.
+func resealHead(data []byte, start, sumsAt, block int) {
+	end := len(data) - trailerSize
+	for from, at := 0, sumsAt; from < start && at+4 <= end; from, at = from+block, at+4 {
+		binary.LittleEndian.PutUint32(data[at:], crc32.Checksum(data[from:min(from+block, start)], castagnoli))
 	}
 	binary.LittleEndian.PutUint32(data[end+12:], crc32.Checksum(data[start:end+12], castagnoli))
 }

@@ -127,7 +127,7 @@ func (s *Segment) Postings(term string) postings.List {
 	if !t.Seek(term) || string(t.Term()) != term {
 		return postings.List{}
 	}
-	kernel.PrefetchBytes(s.readRange(tagPostings, t.offset, t.offset+min(t.size, 256))) // while the next word is looked up
+	kernel.PrefetchBytes(s.peek(tagPostings, t.offset, t.offset+min(t.size, 256))) // while the next word is looked up
 	return t.List()
 }
 

@@ -7,6 +7,9 @@ import (
 
 var Reseal = reseal
 
+// checkedBlock is what one checksum covers in a segment of one object.
+const checkedBlock = 1 << wideBlockShift
+
 // Sample returns a small segment, the longest text in it, and its Params.
 func Sample(t testing.TB) (data []byte, text string, p Params) {
 	sources := randomSources(rand.New(rand.NewPCG(8, 8)), "doc", 6, 2)

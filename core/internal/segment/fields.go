@@ -65,6 +65,9 @@ func writeFields(b *builder) {
 func mergeFields(b *builder) {
 	keys := new(valueTable)
 	writeFieldIndex(b, keys, func(codes []uint32, source uint32) []uint32 {
+		if b.erasure != nil && b.erasure.dead.Contains(source) {
+			return codes
+		}
 		s, old := b.live.sources.locate(source)
 		fields, start := s.FieldIndex(), len(codes)
 		codes = fields.KeysOf(codes, old)

@@ -1,33 +1,45 @@
 package segment
 
 import (
-	"encoding/binary"
+	"errors"
 	"fmt"
-	"hash/crc32"
+	"io"
 	"os"
-	"slices"
 	"sync/atomic"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
-	"searchd/core/internal/corrupt"
-	"searchd/core/internal/packed"
-	"searchd/internal/kernel"
+	"searchd/core/internal/sparse"
 )
 
-// A Segment is an open segment file. It is safe for concurrent use.
+// A Segment is an open segment. It is safe for concurrent use.
 type Segment struct {
-	footer
-	data   []byte
-	mapped bool
-	refs   atomic.Int64
-	file   fileState
+	*opened
+	// wait is how a read waits for blocks that are being fetched.
+	wait sparse.Wait
+}
 
-	checked  []byte // the start of data, which sums covers
-	sums     []uint32
-	verified []atomic.Bool // for each checked block
+// opened is what all the handles of a Segment share.
+type opened struct {
+	tail
+	// data is the packs and then the head, and checked the start of it that has checksums.
+	data, checked []byte
+	// mapping contains data, or is nil for a segment in memory.
+	mapping []byte
+	// parts are in order, with the head last.
+	parts []part
+	// size is that of all its objects.
+	size int64
+	refs atomic.Int64
+	fileState
+
+	// verified has the blocks that may be used in place.
+	verified sparse.BlockSet
 	// unreadable holds the blocks that fault when read. It is nil unless OpenDamaged set it.
 	unreadable map[int]bool
+	// hydrated says that no read will have to fetch.
+	hydrated atomic.Bool
 
 	decoded decoded
 
@@ -38,77 +50,256 @@ type Segment struct {
 	weighted         atomic.Pointer[[]weightedLengths]
 }
 
-// Open maps a segment file and returns it with one reference. It keeps no descriptor. It
-// reads and verifies only the tail: the trailer, the footer, and the checksums, which
-// take 4 bytes for each 64 KiB of the file.
-func Open(path string) (*Segment, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	info, err := f.Stat()
-	if err != nil {
-		return nil, err
-	}
-	if info.Size() == 0 {
-		return FromBytes(nil)
-	}
-	data, err := unix.Mmap(int(f.Fd()), 0, int(info.Size()), unix.PROT_READ, unix.MAP_SHARED)
-	if err != nil {
-		return nil, &os.PathError{Op: "mmap", Path: path, Err: err}
-	}
-	s, err := FromBytes(data)
-	if err != nil {
-		unmap(data)
-		return nil, err
-	}
-	s.mapped, s.file.path, s.file.info = true, path, info
-	return s, nil
+// A part is where a pack or the head lies in a segment's data.
+type part struct {
+	extent
+	// object is 0 for the head, counts the stored packs from 1, and is noObject for a hole.
+	object int
+	// file is nil for a hole, and unless Map opened the segment.
+	file *sparse.File
 }
 
-// FromBytes opens a segment that is in memory.
-func FromBytes(data []byte) (*Segment, error) {
-	s := &Segment{data: data}
+const noObject = -1
+
+func newSegment(t *tail, headSize int) *Segment {
+	s := &Segment{opened: &opened{tail: *t, size: int64(headSize), verified: sparse.NewBlockSet(len(t.sums.Sums))}}
 	s.refs.Store(1)
-	if err := Guard(s.readTail); err != nil {
+	offset, objects := 0, 0
+	for _, entry := range t.packs {
+		p := part{extent: extent{offset, entry.size}, object: noObject}
+		if !entry.hole {
+			objects++
+			p.object, s.size = objects, s.size+int64(p.size)
+		}
+		s.parts, offset = append(s.parts, p), offset+entry.size
+	}
+	s.parts = append(s.parts, part{extent: extent{offset, headSize}})
+	return s
+}
+
+func (s *Segment) setData(data []byte) { s.data, s.checked = data, data[:s.sums.Size] }
+
+func (s *Segment) head() *part { return &s.parts[len(s.parts)-1] }
+
+// FromBytes opens a segment of one object that is in memory.
+func FromBytes(data []byte) (s *Segment, err error) {
+	err = Guard(func() error {
+		t, err := readTail(data, len(data))
+		if err != nil {
+			return err
+		}
+		if len(t.packs) > 0 {
+			return ErrHasPacks
+		}
+		s = newSegment(t, len(data))
+		s.setData(data)
+		return nil
+	})
+	return s, err
+}
+
+// Open is Map for a segment of one local file.
+func Open(path string) (*Segment, error) {
+	file, err := sparse.Local(path)
+	if err != nil {
+		return nil, err
+	}
+	return Map([]*sparse.File{file}, nil)
+}
+
+// Map maps a segment's files, the head first, and returns it with one reference. Unless it fails,
+// that holds the files. It keeps no descriptor. Of a file that was not Found it reads and
+// verifies only the head's tail. It discards the copies that it finds damaged.
+func Map(files []*sparse.File, wait sparse.Wait) (*Segment, error) {
+	t, err := fetchTail(files[0].Size(), func(r sparse.Range) ([]byte, error) {
+		if !files[0].Has(r) {
+			r.From -= r.From % (1 << wideBlockShift)
+			return files[0].Download(wait, r)
+		}
+		file, err := files[0].Open()
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		return readAt(file, r)
+	})
+	if err == nil && t.storedPacks() != len(files)-1 {
+		err = fmt.Errorf("%w: the segment has %d packs, and not %d", ErrCorrupt, t.storedPacks(), len(files)-1)
+	}
+	if errors.Is(err, ErrCorrupt) {
+		files[0].Discard()
+	}
+	if err != nil {
+		return nil, err
+	}
+	s := newSegment(t, files[0].Size())
+	if err := s.mapParts(unix.MAP_SHARED, func(object int) (*os.File, error) { return files[object].Open() }); err != nil {
+		return nil, err
+	}
+	if err := s.attach(files); err != nil {
+		unmap(s.mapping)
 		return nil, err
 	}
 	return s, nil
 }
 
-func (s *Segment) readTail() error {
-	end := len(s.data) - trailerSize
-	if end < 0 || string(s.data[len(s.data)-len(magic):]) != magic {
-		corrupt.Fail("the file does not end as a segment does")
+func (s *Segment) attach(files []*sparse.File) (damage error) {
+	s.size = 0
+	for i := range s.parts {
+		p := &s.parts[i]
+		if p.object == noObject {
+			continue
+		}
+		p.file = files[p.object]
+		s.size += int64(p.file.Size())
+		if p.file.Found.Load() {
+			err := s.verifyPart(p)
+			p.file.Found.Store(err != nil)
+			damage = errors.Join(damage, err)
+		}
 	}
-	trailer := s.data[end:]
-	start := binary.LittleEndian.Uint64(trailer)
-	if start < kernel.Slack || start > uint64(end) ||
-		crc32.Checksum(s.data[start:end+12], castagnoli) != binary.LittleEndian.Uint32(trailer[12:]) {
-		corrupt.Fail("the segment's footer fails its checksum")
+	for _, p := range s.parts {
+		if p.file != nil && damage == nil {
+			p.file.Expect(s.sumsOf(p.offset, p.size))
+		}
 	}
-	format := binary.LittleEndian.Uint32(trailer[8:])
-	if format > lastFormat {
-		return fmt.Errorf("%w: it has format %d and this searchd reads up to %d, so upgrade searchd", ErrTooNew, format, lastFormat)
+	return damage
+}
+
+// MapFiles maps a segment whose objects are whole files, numbered as for Map. It closes each.
+func MapFiles(open func(object int) (*os.File, error)) (*Segment, error) {
+	head, err := open(0)
+	if err != nil {
+		return nil, err
 	}
-	s.checked = s.data[:start]
-	s.verified = make([]atomic.Bool, (len(s.checked)+checkedBlock-1)/checkedBlock)
-	r := packed.Reader(s.data[start:end])
-	s.sums = slices.Clone(packed.As[uint32](r.Take(4 * len(s.verified))))
-	return s.readFooter(&r, format, len(s.checked)-kernel.Slack)
+	defer head.Close()
+	info, err := head.Stat()
+	if err != nil {
+		return nil, err
+	}
+	t, err := fetchTail(int(info.Size()), func(r sparse.Range) ([]byte, error) { return readAt(head, r) })
+	if err != nil {
+		return nil, err
+	}
+	s := newSegment(t, int(info.Size()))
+	return s, s.mapParts(unix.MAP_SHARED, withHead(head, open))
+}
+
+// withHead returns open, but for a head that is open already.
+func withHead(head *os.File, open func(object int) (*os.File, error)) func(int) (*os.File, error) {
+	return func(object int) (*os.File, error) {
+		if object == 0 {
+			return head, nil
+		}
+		return open(object)
+	}
+}
+
+// fetchTail reads the tail of a head of that size. Without packs, one read does.
+func fetchTail(size int, read func(sparse.Range) ([]byte, error)) (t *tail, err error) {
+	err = Guard(func() error {
+		end, err := read(sparse.Range{From: max(0, size-4*size>>wideBlockShift-maxFooter), To: size})
+		if err != nil {
+			return err
+		}
+		if start := tailStart(end, size); size-start > len(end) {
+			if end, err = read(sparse.Range{From: start, To: size}); err != nil {
+				return err
+			}
+			if tailStart(end, size) != start {
+				return fmt.Errorf("%w: the file changed while it was read", ErrCorrupt)
+			}
+		}
+		t, err = readTail(end, size)
+		return err
+	})
+	return t, err
+}
+
+func readAt(file *os.File, r sparse.Range) ([]byte, error) {
+	data := make([]byte, r.To-r.From)
+	_, err := file.ReadAt(data, int64(r.From))
+	if errors.Is(err, io.EOF) {
+		err = fmt.Errorf("%w: the file is cut short", ErrCorrupt)
+	}
+	return data, err
+}
+
+func (t *tail) storedPacks() (n int) {
+	for _, p := range t.packs {
+		if !p.hole {
+			n++
+		}
+	}
+	return n
+}
+
+// mapParts maps the objects side by side, so that a region reads the same however it is cut into
+// packs. Where open returns no file, the data is zeros.
+func (s *Segment) mapParts(flags int, open func(object int) (*os.File, error)) (err error) {
+	if len(s.parts) == 1 {
+		file, err := open(0)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if s.mapping, err = unix.Mmap(int(file.Fd()), 0, s.head().size, unix.PROT_READ, flags); err != nil {
+			return mmapError(file.Name(), err)
+		}
+		s.setData(s.mapping)
+		return nil
+	}
+	size := s.head().end()
+	if s.mapping, err = unix.Mmap(-1, 0, size+hugePage, unix.PROT_READ, unix.MAP_PRIVATE|unix.MAP_ANON); err != nil {
+		return mmapError("a segment", err)
+	}
+	s.setData(s.mapping[-uintptr(unsafe.Pointer(&s.mapping[0]))%hugePage:][:size])
+	for _, p := range s.parts {
+		if p.object == noObject {
+			continue
+		}
+		if err := mapAt(s.data[p.offset:p.end()], p.object, flags, open); err != nil {
+			unmap(s.mapping)
+			return err
+		}
+	}
+	return nil
+}
+
+func mapAt(place []byte, object, flags int, open func(object int) (*os.File, error)) error {
+	file, err := open(object)
+	if file == nil {
+		return err
+	}
+	defer file.Close()
+	if _, err := unix.MmapPtr(int(file.Fd()), 0, unsafe.Pointer(&place[0]), uintptr(len(place)), unix.PROT_READ, flags|unix.MAP_FIXED); err != nil {
+		return mmapError(file.Name(), err)
+	}
+	return nil
+}
+
+func mmapError(path string, err error) error {
+	if errors.Is(err, unix.ENOMEM) {
+		err = fmt.Errorf("%w (on Linux, raise vm.max_map_count)", err)
+	}
+	return &os.PathError{Op: "mmap", Path: path, Err: err}
 }
 
 // Retain adds a reference. The caller must hold one already.
 func (s *Segment) Retain() { s.refs.Add(1) }
 
-// Release drops a reference; the last one unmaps the file.
+// Release drops a reference; the last one unmaps the files.
 func (s *Segment) Release() {
 	switch refs := s.refs.Add(-1); {
 	case refs < 0:
 		panic("segment: released more often than retained")
-	case refs == 0 && s.mapped:
-		unmap(s.data)
+	case refs == 0 && s.mapping != nil:
+		unmap(s.mapping)
+		for _, p := range s.parts {
+			if p.file != nil {
+				p.file.Release()
+			}
+		}
 	}
 }
 
@@ -118,62 +309,17 @@ func unmap(data []byte) {
 	}
 }
 
-// Size returns the file's length.
-func (s *Segment) Size() int64 { return int64(len(s.data)) }
+// Size returns the length of all its objects.
+func (s *Segment) Size() int64 { return s.size }
 
-// Counts returns the totals of everything written, deleted or not.
+// Mappings returns the number of mappings that the segment takes.
+func (s *Segment) Mappings() int { return len(s.parts) }
+
+// HasPacks reports whether the segment is several objects.
+func (s *Segment) HasPacks() bool { return len(s.packs) > 0 }
+
+// Counts returns the totals of everything written, deleted or not. Erased rows have no words.
 func (s *Segment) Counts() Counts { return s.counts }
 
 // Rows returns the number of chunks.
 func (s *Segment) Rows() int { return int(s.counts.Chunks) }
-
-// Verify checks every checksum now, whatever was verified before. It passes over the blocks
-// that OpenDamaged made unreadable.
-func (s *Segment) Verify() error {
-	return Guard(func() error {
-		if _, err := FromBytes(s.data); err != nil {
-			return err
-		}
-		for i := range s.verified {
-			if !s.unreadable[i] {
-				s.verify(i)
-			}
-		}
-		return nil
-	})
-}
-
-func (s *Segment) verify(block int) {
-	from := block * checkedBlock
-	ok := crc32.Checksum(s.checked[from:min(from+checkedBlock, len(s.checked))], castagnoli) == s.sums[block]
-	s.verified[block].Store(ok)
-	if !ok {
-		corrupt.Fail(fmt.Sprintf("the segment's bytes from %d fail their checksum", from))
-	}
-}
-
-// wholeRegion is readRange for all of a region. Where damaged blocks fault by themselves,
-// it verifies nothing, so that they spoil only the values that lie in them.
-func (s *Segment) wholeRegion(t tag) []byte {
-	e := s.regions[t]
-	if s.unreadable != nil {
-		return s.checked[e.offset : e.offset+e.size]
-	}
-	return s.readRange(t, 0, e.size)
-}
-
-// readRange returns a range of a region, in place, having verified each block that it touches.
-// At least kernel.Slack more bytes may be read after it.
-func (s *Segment) readRange(t tag, from, to int) []byte {
-	e := s.regions[t]
-	if from < 0 || from > to || to > e.size {
-		corrupt.Fail("an offset lies outside its region")
-	}
-	from, to = from+e.offset, to+e.offset
-	for block := from / checkedBlock; block*checkedBlock < to; block++ {
-		if !s.verified[block].Load() {
-			s.verify(block)
-		}
-	}
-	return s.checked[from:to]
-}

@@ -1,13 +1,14 @@
-// Package segment owns the segment file: one immutable, checksummed, columnar
-// file that is mapped read-only and used in place.
+// Package segment owns the segment: immutable, checksummed and columnar, mapped
+// read-only and used in place. It is one object, or a head and packs.
 //
 // Sources, sections and chunks are each numbered from 0 in the order written,
 // so a source's sections and a section's chunks are contiguous. A chunk's
-// number is its row. Deletes are not in the file: a View adds them.
+// number is its row. Deletes are not in the segment: a View adds them, until
+// Erase or Merge takes their bytes away.
 //
-// No byte is used before its checksum has been verified. Every method that
-// reads must run under Guard, and a slice into the mapping is valid until the
-// last Release.
+// No byte is used before its checksum has been verified, and one that is not on this
+// machine is fetched by the read that needs it. Every method that reads must run
+// under Guard, and a slice that it returns is valid until the last Release.
 package segment
 
 import (
@@ -22,16 +23,21 @@ import (
 	"searchd/core/internal/postings"
 )
 
-// The file, with all numbers little-endian:
+// A segment is its packs, if it has any, and then its head. Offsets count through all of
+// them. A pack is a multiple of 64 KiB, and holds regions or a piece of one. The head is as
+// follows, with all numbers little-endian:
 //
 //	regions    each starts on a multiple of 64; regions.go has their table
 //	slack      64 zero bytes, which kernels may read past the last region
-//	checksums  a CRC-32C for each 64 KiB of all the above
+//	packs      only in format 2, uvarints: log2 of the size of a block, the number of packs,
+//	           and each one's size in 32 KiB, plus 1 if it is all zeros and has no object
+//	checksums  a CRC-32C for each block of the packs, the regions and the slack; in format 1
+//	           a block is 64 KiB
 //	footer     uvarints: sources, sections, chunks, 4 × words, the most chunks
 //	           in a section, dimensions, 5 × float32 bits of the score bounds,
 //	           the number of regions, and each one's tag, offset and size
-//	trailer    u64 offset of the checksums | u32 format version |
-//	           u32 CRC-32C from the checksums to here | "SRCHDSEG"
+//	trailer    u64 offset in the head of the end of the slack | u32 format version |
+//	           u32 CRC-32C from there to here | "SRCHDSEG"
 //
 // The trailer is the same in every version. In format 1 a reader skips the tags that it
 // does not know. In format 2 a tag is doubled, and one is added if the region is needed:
@@ -39,13 +45,22 @@ import (
 // a region that it skips, since that may hold an erased row, so whoever knows it must be
 // able to derive it again. A segment with no needed region is written in format 1.
 const (
-	firstFormat  = 1
-	lastFormat   = 2
-	magic        = "SRCHDSEG"
-	trailerSize  = 24
-	alignment    = 64
-	checkedBlock = 64 << 10
+	firstFormat = 1
+	lastFormat  = 2
+	magic       = "SRCHDSEG"
+	trailerSize = 24
+	alignment   = 64
+	maxFooter   = 4096
+
+	// packUnit is no less than any system's page, so that packs can be mapped side by side.
+	packUnit = 64 << 10
+	// A block is what one checksum covers, and so the least that is fetched. It is narrow in
+	// a segment with packs, where a search wants hundreds of single vectors.
+	wideBlockShift, narrowBlockShift = 16, 12
 )
+
+// MaxPacks is the most packs that a segment has.
+const MaxPacks = 1 << 16
 
 // MaxChunks is the most chunks, sections or sources that a segment holds.
 const MaxChunks = postings.MaxRows
@@ -65,6 +80,8 @@ func Guard(f func() error) error { return corrupt.Guard(f) }
 
 type extent struct{ offset, size int }
 
+func (e extent) end() int { return e.offset + e.size }
+
 type footer struct {
 	counts     Counts
 	sections   int
@@ -75,16 +92,16 @@ type footer struct {
 }
 
 // format returns the earliest that holds all of the regions.
-func (f *footer) format() uint32 {
+func (f *tail) format() uint32 {
 	for t, e := range f.regions {
-		if e.size > 0 && tag(t).needed() {
+		if len(f.packs) > 0 || e.size > 0 && tag(t).needed() {
 			return lastFormat
 		}
 	}
 	return firstFormat
 }
 
-func (f *footer) appendFooter(dst []byte) []byte {
+func (f *tail) appendFooter(dst []byte) []byte {
 	put := func(values ...int64) {
 		for _, v := range values {
 			dst = binary.AppendUvarint(dst, uint64(v))

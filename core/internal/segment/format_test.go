@@ -26,7 +26,7 @@ func encodeHalves(t *testing.T, sources []*Source, dimensions int) []byte {
 func withLaterRegion(data []byte, stored uint64) []byte {
 	s := must(FromBytes(data))
 	var entries []byte
-	for t, e := range s.regions {
+	for t, e := range s.regions[:tagHalfVectors+1] {
 		entries = binary.AppendUvarint(entries, uint64(2*t+int(boolByte(tag(t).needed()))))
 		entries = binary.AppendUvarint(binary.AppendUvarint(entries, uint64(e.offset)), uint64(e.size))
 	}

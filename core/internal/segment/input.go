@@ -50,6 +50,8 @@ type liveInput struct {
 	views []*View
 	// Run i of each renumbering covers the same unbroken range of live sources.
 	sources, sections, rows renumbering
+	// keepsNumbers says that dead rows leave gaps.
+	keepsNumbers bool
 
 	ctx   context.Context
 	w     *fileWriter
@@ -74,6 +76,14 @@ func newLiveInput(ctx context.Context, w *fileWriter, views []*View, yield func(
 		}
 	}
 	return in
+}
+
+// addWhole adds a view with all its numbers as they are, dead or not.
+func (in *liveInput) addWhole(v *View) {
+	in.views, in.keepsNumbers = append(in.views, v), true
+	in.sources.add(v.Segment, 0, uint64(v.counts.Sources), int(v.counts.Sources))
+	in.sections.add(v.Segment, 0, uint64(v.sections), v.sections)
+	in.rows.add(v.Segment, 0, uint64(v.Rows()), v.Rows())
 }
 
 // step counts a few microseconds of work, and now and then calls stopped.

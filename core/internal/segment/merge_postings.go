@@ -37,6 +37,8 @@ func (in *liveInput) movedRows() [][]uint32 {
 			moved[i][row] = kernel.NoRow
 			if v.IsLive(uint32(row)) {
 				moved[i][row] = next
+			}
+			if in.keepsNumbers || moved[i][row] != kernel.NoRow {
 				next++
 			}
 		}

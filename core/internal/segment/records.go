@@ -28,6 +28,13 @@ func (s *Segment) sourceRecord(source uint32) int {
 	return int(source) + section + row
 }
 
+// sourceRecords returns the range of all of a source's records.
+func (s *Segment) sourceRecords(source uint32) (from, to int) {
+	_, sections := s.SourceSections(source)
+	_, rows := s.SourceRows(source)
+	return s.sourceRecord(source), int(source) + 1 + sections + rows
+}
+
 func (s *Segment) sectionRecord(section uint32) int {
 	row, _ := s.SectionRows(section)
 	return int(s.SourceOf(section)) + 1 + int(section) + row
@@ -156,11 +163,9 @@ func (s *Segment) SourceRecordSize(source uint32) int {
 // SourceSize returns about the memory of a copy of a source, and decodes none of it.
 func (s *Segment) SourceSize(source uint32) int {
 	const bytesPerRecord = 128
-	firstSection, endSection := s.SourceSections(source)
 	firstRow, endRow := s.SourceRows(source)
-	records := 1 + endSection - firstSection + endRow - firstRow
-	from := s.sourceRecord(source)
-	return s.textSize(from, from+records) + records*bytesPerRecord + (endRow-firstRow)*4*s.Dimensions()
+	from, to := s.sourceRecords(source)
+	return s.textSize(from, to) + (to-from)*bytesPerRecord + (endRow-firstRow)*4*s.Dimensions()
 }
 
 // Source returns a copy of a whole source.

@@ -3,7 +3,6 @@ package segment
 import (
 	"sync/atomic"
 
-	"searchd/core/internal/ivf"
 	"searchd/core/internal/packed"
 )
 
@@ -28,6 +27,11 @@ const (
 	tagHashes
 	tagVectorIndex
 	tagHalfVectors
+	tagVectorLists
+	tagCentroids
+	tagHashBytes
+	tagRevisionBytes
+	tagErased
 	tagCount
 )
 
@@ -36,11 +40,35 @@ const firstFormatTags = tagVectorIndex + 1
 
 // needed reports whether a reader that skipped the region would answer wrongly. Every reader
 // knows those of format 1.
-func (t tag) needed() bool { return t == tagHalfVectors }
+func (t tag) needed() bool { return t >= firstFormatTags }
 
-// A region is one row of the table that Write, Merge and Values walk.
+// A place says where a region lies in a segment that has packs.
+type place int
+
+const (
+	// inHead is for what every search reads whole, so that one round of requests brings it.
+	inHead place = iota
+	// inRebuiltPacks is for the rest of what an erasure writes again in full.
+	inRebuiltPacks
+	// A region in any other place has packs of its own, and an erasure replaces only some.
+	inTextPacks
+	inVectorPacks
+	inListPacks
+	inSmallPacks
+)
+
+// packSize weighs what an erasure writes against the number of objects and mappings.
+func (p place) packSize() int {
+	if p == inTextPacks {
+		return Sizes.TextPack
+	}
+	return Sizes.Pack * [...]int{inRebuiltPacks: 8, inVectorPacks: 8, inListPacks: 1, inSmallPacks: 2}[p]
+}
+
+// A region is one row of the table that Write, Merge, Erase and Values walk.
 type region struct {
-	tag tag
+	tag   tag
+	place place
 	// wanted reports whether the new segment has this region. Nil means always.
 	wanted func(*builder) bool
 	// write writes the region's bytes.
@@ -48,39 +76,46 @@ type region struct {
 	// merge takes the place of write in a merge. Most regions need none, since
 	// bySource, bySection and byRow read both kinds of input.
 	merge func(*builder)
+	// erase takes the place of both in Erase. A region with packs of its own must have one.
+	erase func(*builder)
 	// values gives all that a user sent and the region holds, so that a check can show
 	// that it was erased. It is nil for a region of numbers, and for the terms,
 	// which a check looks up with RowsWith.
 	values func(*Segment, visitor)
 }
 
-// regions is in the order of the file, so a region may use what an earlier one left in
+// regions is in the order of writing, so a region may use what an earlier one left in
 // the builder. Each is described beside its functions.
 var regions = [tagCount]region{
-	{tag: tagText, write: writeText, merge: mergeText, values: textValues},
+	{tag: tagText, place: inTextPacks, write: writeText, merge: mergeText, erase: eraseText, values: textValues},
 	{tag: tagTextIndex, write: writeTextIndex},
-	{tag: tagVectors, wanted: wantsFullVectors, write: writeVectors, merge: mergeVectors},
-	{tag: tagHalfVectors, wanted: wantsHalfVectors, write: writeHalfVectors, merge: mergeHalfVectors},
-	{tag: tagVectorIndex, wanted: wantsVectorIndex, write: writeVectorIndex},
-	{tag: tagShape, write: writeShape},
+	{tag: tagVectors, place: inVectorPacks, wanted: wantsFullVectors, write: writeVectors, merge: mergeVectors, erase: zeroRows},
+	{tag: tagHalfVectors, place: inVectorPacks, wanted: wantsHalfVectors, write: writeHalfVectors, merge: mergeHalfVectors, erase: zeroRows},
+	{tag: tagVectorIndex, wanted: wantsWholeIndex, write: writeVectorIndex},
+	{tag: tagVectorLists, place: inListPacks, wanted: wantsIndexApart, write: writeVectorLists, erase: eraseVectorLists},
+	{tag: tagCentroids, wanted: wantsIndexApart, write: writeCentroids},
+	{tag: tagHashBytes, place: inSmallPacks, wanted: (*builder).hasPacks, write: writeHashBytes, erase: zeroRows},
+	{tag: tagRevisionBytes, place: inSmallPacks, wanted: (*builder).hasPacks, write: writeRevisionBytes, erase: eraseRevisionBytes},
+	{tag: tagShape, write: writeShape, erase: keepShape},
 	{tag: tagIDs, write: writeIDs, values: idValues},
 	{tag: tagSectionIDs, write: writeSectionIDs, values: sectionIDValues},
 	{tag: tagRevisions, write: writeRevisions, values: revisionValues},
-	{tag: tagVersions, write: writeVersions},
+	{tag: tagVersions, write: writeVersions, erase: copyRegion},
 	{tag: tagTimes, write: writeTimes, values: timeValues},
-	{tag: tagFields, write: writeFields, merge: mergeFields, values: fieldValues},
+	{tag: tagFields, place: inRebuiltPacks, write: writeFields, merge: mergeFields, values: fieldValues},
 	{tag: tagLengths, write: writeLengths},
-	{tag: tagHashes, write: writeHashes, values: hashValues},
-	{tag: tagPostings, write: writePostings, merge: mergePostings},
-	{tag: tagTerms, write: writeTerms},
+	{tag: tagHashes, place: inRebuiltPacks, write: writeHashes, erase: eraseHashOrder, values: hashValues},
+	{tag: tagErased, wanted: wantsErased, write: writeErased},
+	{tag: tagPostings, place: inRebuiltPacks, write: writePostings, merge: mergePostings},
+	{tag: tagTerms, place: inRebuiltPacks, write: writeTerms},
 	{tag: tagTermIndex, write: writeTermIndex},
 }
 
 // decoded has the regions that an open segment reads whole, each on its first use. The
-// others (text, vectors, postings and terms) are read a range at a time.
+// others (text, vectors, lists, postings, terms, and the bytes of hashes and revisions) are read a range at a time.
 type decoded struct {
 	textIndex   lazy[textIndex]
-	vectorIndex lazy[ivf.Index]
+	vectorIndex lazy[vectorIndex]
 	shape       lazy[shapeColumns]
 	ids         lazy[idColumns]
 	sectionIDs  lazy[packed.Strings]
@@ -91,11 +126,14 @@ type decoded struct {
 	lengths     lazy[lengthColumns]
 	hashes      lazy[hashColumns]
 	termIndex   lazy[termIndex]
+	erased      lazy[erasedSets]
 }
 
 // lazy is a region's decoded header. The region is verified whole on first use,
 // which keeps checks out of the random accesses that follow.
 type lazy[T any] struct{ value atomic.Pointer[T] }
+
+func (l *lazy[T]) done() bool { return l.value.Load() != nil }
 
 func (l *lazy[T]) get(s *Segment, t tag, read func(*packed.Reader) T) *T {
 	if v := l.value.Load(); v != nil {

@@ -2,28 +2,49 @@ package segment
 
 import (
 	"encoding/hex"
+	"slices"
 
 	"searchd/core/internal/packed"
 )
 
-// revisionColumns is the region of each source's revision and chunker.
+// revisionColumns is the region of each source's revision and chunker. With packs, the bytes
+// of the revisions are a region of their own.
 type revisionColumns struct {
-	revisions, chunkers packed.Strings
-	chunker             packed.Column // indexes chunkers
+	offsets   packed.Column
+	revisions []byte
+	chunkers  packed.Strings
+	chunker   packed.Column // indexes chunkers
 }
 
 func (s *Segment) revisions() *revisionColumns {
 	return s.decoded.revisions.get(s, tagRevisions, func(r *packed.Reader) revisionColumns {
-		return revisionColumns{r.Strings(), r.Strings(), r.Column()}
+		return revisionColumns{r.Column(), r.Bytes(), r.Strings(), r.Column()}
 	})
 }
 
-func writeRevisions(b *builder) {
+func (b *builder) storedRevisions() func(uint32) []byte {
 	var stored []byte
-	b.writeStrings(b.sources, bySource(b, func(s *Source) []byte {
+	return bySource(b, func(s *Source) []byte {
 		stored = appendStoredRevision(stored[:0], s.Revision)
 		return stored
-	}, (*Segment).storedRevision))
+	}, (*Segment).storedRevision)
+}
+
+func writeRevisionBytes(b *builder) { b.writeValues(b.sources, b.storedRevisions()) }
+
+func eraseRevisionBytes(b *builder) { b.zeroSources(b.erasure.revisionSpan) }
+
+func writeRevisions(b *builder) {
+	if b.hasPacks() { // An erased revision keeps its length.
+		writeColumn(b, b.starts(b.sources, func(source uint32) int {
+			s, old := b.live.sources.locate(source)
+			from, to := s.revisionSpan(old)
+			return to - from
+		}))
+		b.writeJoined(0, 0, nil)
+	} else {
+		b.writeStrings(b.sources, b.storedRevisions())
+	}
 	var chunkers valueTable
 	codes := chunkers.encode(b.sources, bySource(b, func(s *Source) []byte { return bytesOf(s.Chunker) }, (*Segment).Chunker))
 	b.writeTable(&chunkers, codes)
@@ -31,13 +52,30 @@ func writeRevisions(b *builder) {
 }
 
 func revisionValues(s *Segment, visit visitor) {
-	visit.eachSource(s, "revision", func(source uint32) []byte { return s.appendRevision(nil, source) })
+	visit.eachSource(s, "revision", func(source uint32) []byte {
+		if !slices.ContainsFunc(s.storedRevision(source), func(b byte) bool { return b != 0 }) && s.erased().sources.Contains(source) {
+			return nil
+		}
+		return s.appendRevision(nil, source)
+	})
 	visit.eachSource(s, "chunker", s.Chunker)
 	visit.eachShared("chunker", &s.revisions().chunkers)
 }
 
 func (s *Segment) storedRevision(source uint32) []byte {
-	return s.revisions().revisions.At(int(source))
+	from, to := s.revisionSpan(source)
+	if s.HasPacks() {
+		return s.readRange(tagRevisionBytes, from, to)
+	}
+	return s.revisions().revisions[from:to]
+}
+
+func (s *Segment) revisionSpan(source uint32) (from, to int) {
+	c := s.revisions()
+	if s.HasPacks() {
+		return c.offsets.Span(int(source), s.regions[tagRevisionBytes].size)
+	}
+	return c.offsets.Span(int(source), len(c.revisions))
 }
 
 // A revision of 24 lower-case hexadecimal digits, as every derived one is, is

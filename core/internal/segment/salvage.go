@@ -2,6 +2,7 @@ package segment
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -13,78 +14,97 @@ import (
 	"searchd/core/internal/corrupt"
 )
 
-// OpenDamaged maps a damaged file that should have the given size, so that what is sound in
-// it can be read. It never changes the file, and returns ErrCorrupt if nothing verifies.
+// OpenDamaged maps a damaged segment whose head should have the given size, so that what is
+// sound in it can be read. It numbers objects as MapFiles does, and open returns no file for a
+// pack that is lost. It never changes a file, and returns ErrCorrupt if nothing verifies.
 //
 // Checksums cover blocks and not regions, so one flipped bit among the postings can fail the
 // block that has every id. But a CRC also locates a single flipped bit, and that bit is put
 // right in memory. Any block that still fails is made unreadable. A read then faults only if
 // it needs a damaged byte, and Guard reports that as it does for a truncated file.
-func OpenDamaged(file *os.File, size int64) (*Segment, error) {
-	info, err := file.Stat()
+func OpenDamaged(size int64, open func(object int) (*os.File, error)) (*Segment, error) {
+	head, err := open(0)
+	if err != nil {
+		return nil, err
+	}
+	defer head.Close()
+	info, err := head.Stat()
 	if err != nil {
 		return nil, err
 	}
 	if !info.Mode().IsRegular() || info.Size() < size || size < trailerSize {
 		return nil, fmt.Errorf("%w: the file is cut short, and its checksums were at its end", ErrCorrupt)
 	}
-	// The mapping is private, so a corrected bit stays in this process.
-	data, err := unix.Mmap(int(file.Fd()), 0, int(size), unix.PROT_READ, unix.MAP_PRIVATE)
+	t, flipped, err := readCorrectedTail(head, int(size))
 	if err != nil {
-		return nil, &os.PathError{Op: "mmap", Path: file.Name(), Err: err}
-	}
-	var s *Segment
-	err = Guard(func() (err error) {
-		s, err = openCorrectingTail(data)
-		if err != nil {
-			return err
-		}
-		return s.isolateDamage()
-	})
-	if err != nil {
-		unmap(data)
 		return nil, err
 	}
-	s.mapped = true
+	// The mapping is private, so a corrected bit stays in this process.
+	s := newSegment(t, int(size))
+	if err := s.mapParts(unix.MAP_PRIVATE, withHead(head, open)); err != nil {
+		return nil, err
+	}
+	err = Guard(func() error { return cmp.Or(flipBits(s.data[s.packed:], flipped...), s.isolateDamage()) })
+	if err != nil {
+		s.Release()
+		return nil, err
+	}
 	return s, nil
 }
 
-// openCorrectingTail is FromBytes for a file whose tail may have one flipped bit.
-func openCorrectingTail(data []byte) (*Segment, error) {
-	s, damage := FromBytes(data)
-	if !errors.Is(damage, ErrCorrupt) {
-		return s, damage
+// readCorrectedTail is readTail for a tail that may have one flipped bit, which it returns.
+func readCorrectedTail(head *os.File, size int) (t *tail, flipped []int, err error) {
+	data, err := unix.Mmap(int(head.Fd()), 0, size, unix.PROT_READ, unix.MAP_PRIVATE)
+	if err != nil {
+		return nil, nil, mmapError(head.Name(), err)
 	}
-	// The trailer says where the checksum applies, so each of its own bits is tried instead.
+	defer unmap(data)
+	read := func() (err error) {
+		t, err = readTail(data, size)
+		return err
+	}
+	err = Guard(func() error {
+		damage := Guard(read)
+		if !errors.Is(damage, ErrCorrupt) {
+			return damage
+		}
+		for _, bit := range suspectsInTail(data) {
+			if err := flipBits(data, bit); err != nil {
+				return err
+			}
+			if Guard(read) == nil {
+				flipped = []int{bit}
+				return nil
+			}
+			if err := flipBits(data, bit); err != nil {
+				return err
+			}
+		}
+		return damage
+	})
+	return t, flipped, err
+}
+
+// suspectsInTail returns the bits of which one may be flipped. The trailer says where the checksum
+// applies, so each of its own is a suspect.
+func suspectsInTail(data []byte) (bits []int) {
 	end := len(data) - trailerSize
-	var suspects []int
 	for bit := 8 * end; bit < 8*len(data); bit++ {
-		suspects = append(suspects, bit)
+		bits = append(bits, bit)
 	}
-	const maxFooter = 4096
-	if start := binary.LittleEndian.Uint64(data[end:]); start <= uint64(end) && end-int(start) <= 4*len(data)/checkedBlock+maxFooter {
+	const maxTail = 8 << 20
+	if start := binary.LittleEndian.Uint64(data[end:]); start <= uint64(end) && end-int(start) <= maxTail {
 		if bit, ok := corrupt.FlippedBit(data[start:end+12], binary.LittleEndian.Uint32(data[end+12:])); ok {
-			suspects = append(suspects, 8*int(start)+bit)
+			bits = append(bits, 8*int(start)+bit)
 		}
 	}
-	for _, bit := range suspects {
-		if err := flipBits(data, bit); err != nil {
-			return nil, err
-		}
-		if s, err := FromBytes(data); err == nil {
-			return s, nil
-		}
-		if err := flipBits(data, bit); err != nil {
-			return nil, err
-		}
-	}
-	return nil, damage
+	return bits
 }
 
 // isolateDamage corrects the blocks that fail their checksums, or else makes them unreadable.
 func (s *Segment) isolateDamage() error {
 	var damaged []int
-	for block := range s.verified {
+	for block := range s.sums.Sums {
 		if !succeeds(func() { s.verify(block) }) {
 			damaged = append(damaged, block)
 		}
@@ -95,9 +115,14 @@ func (s *Segment) isolateDamage() error {
 	}
 	s.unreadable = make(map[int]bool, len(damaged))
 	for _, block := range damaged {
-		s.unreadable[block] = true
-		s.verified[block].Store(false)
-		if err := unix.Mprotect(blockOf(s.data, block), unix.PROT_NONE); err != nil {
+		// Where a page is larger than a block, its other blocks go too.
+		size := max(s.sums.BlockSize, os.Getpagesize())
+		from := block << s.blockShift &^ (size - 1)
+		for lost := from >> s.blockShift; lost < min(s.blocksTo(from+size), len(s.sums.Sums)); lost++ {
+			s.unreadable[lost] = true
+			s.verified.Remove(lost)
+		}
+		if err := unix.Mprotect(s.data[from:min(from+size, len(s.data))], unix.PROT_NONE); err != nil {
 			return os.NewSyscallError("mprotect", err)
 		}
 	}
@@ -106,24 +131,27 @@ func (s *Segment) isolateDamage() error {
 
 // correctBits reports whether it could put all the blocks right, by one bit in each.
 //
-// Two flipped bits never look like one, but wider damage does in one block of 8,192. So
+// Two flipped bits never look like one, but wider damage does in one wide block of 8,192. So
 // nothing is corrected in a file that shows wider damage anywhere, and a correction stands
 // only if the whole segment then makes sense.
 func (s *Segment) correctBits(blocks []int) (bool, error) {
 	bits := make([]int, len(blocks))
 	for i, block := range blocks {
 		var found bool
-		if !succeeds(func() { bits[i], found = corrupt.FlippedBit(blockOf(s.checked, block), s.sums[block]) }) || !found {
+		from := block << s.blockShift
+		data := s.checked[from:min(from+s.sums.BlockSize, len(s.checked))]
+		if !succeeds(func() { bits[i], found = corrupt.FlippedBit(data, s.sums.Sums[block]) }) || !found {
 			return false, nil
 		}
-		bits[i] += 8 * block * checkedBlock
+		bits[i] += 8 * from
 	}
 	if err := flipBits(s.data, bits...); err != nil {
 		return false, err
 	}
 	// A second Segment does the reading, so that s keeps nothing of a wrong correction.
-	trial, err := FromBytes(s.data)
-	return err == nil && succeeds(trial.checkSense), nil
+	trial := newSegment(&s.tail, s.head().size)
+	trial.setData(s.data)
+	return succeeds(trial.checkSense), nil
 }
 
 // checkSense fails unless every source decodes, the ids are in order, and vectors have unit length.
@@ -132,7 +160,7 @@ func (s *Segment) checkSense() {
 	var previous []byte
 	for i := range int(s.counts.Sources) {
 		id := s.IDBytes(uint32(s.ids().sorted.At(i)))
-		if i > 0 && bytes.Compare(previous, id) >= 0 {
+		if len(previous) > 0 && bytes.Compare(previous, id) >= 0 {
 			corrupt.Fail("the ids are out of order")
 		}
 		previous = id
@@ -154,7 +182,7 @@ func (s *Segment) checkSense() {
 func (s *Segment) CanMerge() bool {
 	for block := range s.unreadable {
 		inside := func(e extent) bool {
-			return e.offset <= block*checkedBlock && (block+1)*checkedBlock <= e.offset+e.size
+			return e.offset <= block<<s.blockShift && (block+1)<<s.blockShift <= e.end()
 		}
 		if !inside(s.regions[tagText]) && !inside(s.regions[tagVectors]) && !inside(s.regions[tagHalfVectors]) {
 			return false
@@ -166,17 +194,13 @@ func (s *Segment) CanMerge() bool {
 // flipBits changes a private mapping.
 func flipBits(data []byte, bits ...int) error {
 	for _, bit := range bits {
-		if err := unix.Mprotect(blockOf(data, bit/8/checkedBlock), unix.PROT_READ|unix.PROT_WRITE); err != nil {
+		page := bit / 8 &^ (os.Getpagesize() - 1)
+		if err := unix.Mprotect(data[page:bit/8+1], unix.PROT_READ|unix.PROT_WRITE); err != nil {
 			return os.NewSyscallError("mprotect", err)
 		}
 		data[bit/8] ^= 1 << (bit % 8)
 	}
 	return nil
-}
-
-// blockOf returns one checked block. In a mapping it starts on a page, as no page is larger.
-func blockOf(data []byte, block int) []byte {
-	return data[block*checkedBlock : min((block+1)*checkedBlock, len(data))]
 }
 
 // succeeds reports whether read meets no damage.

@@ -39,9 +39,7 @@ func openFlipped(t *testing.T, data []byte, at int, bits byte) (*Segment, error)
 	damaged, path := slices.Clone(data), filepath.Join(t.TempDir(), "segment")
 	damaged[at] ^= bits
 	check.NoError(t, os.WriteFile(path, damaged, 0o600))
-	file := check.Must(os.Open(path))
-	defer file.Close()
-	s, err := OpenDamaged(file, int64(len(data)))
+	s, err := OpenDamaged(int64(len(data)), func(int) (*os.File, error) { return os.Open(path) })
 	if err == nil {
 		t.Cleanup(s.Release)
 	}
@@ -92,7 +90,7 @@ func sourcesInBlock(s *Segment, block int) (sources []uint32, exact bool) {
 func TestDamageInEachRegionLosesOnlyTheSourcesInItsBlock(t *testing.T) {
 	data, sound, sources := mergedSample(t, false)
 	random, exactBlocks := rand.New(rand.NewPCG(17, 17)), 0
-	for region := range tagCount {
+	for region := range tagHalfVectors + 1 { // The later ones are only in packs.
 		t.Run(fmt.Sprint("region ", region), func(t *testing.T) {
 			data, sound, sources := data, sound, sources
 			if region == tagHalfVectors {
@@ -129,19 +127,20 @@ func TestWideDamageThatLooksLikeOneBitIsNotCorrected(t *testing.T) {
 	data, sound, sources := mergedSample(t, false)
 	block := sound.regions[tagVectors].offset/checkedBlock + 1
 	damaged, oneBitChanges := slices.Clone(data), map[uint32]bool{}
+	inBlock := damaged[block*checkedBlock:][:checkedBlock]
 	for change := uint32(1); len(oneBitChanges) < 8*checkedBlock; oneBitChanges[change] = true {
 		change = change>>1 ^ crc32.Castagnoli*(change&1)
 	}
 	for seed := uint64(0); ; seed++ {
 		random := rand.New(rand.NewPCG(seed, 0))
 		for i := range 16 {
-			blockOf(damaged, block)[i] = byte(random.Uint32())
+			inBlock[i] = byte(random.Uint32())
 		}
-		if oneBitChanges[crc32.Checksum(blockOf(damaged, block), castagnoli)^sound.sums[block]] {
+		if oneBitChanges[crc32.Checksum(inBlock, castagnoli)^sound.sums.Sums[block]] {
 			break
 		}
 	}
-	_, mistaken := corrupt.FlippedBit(blockOf(damaged, block), sound.sums[block])
+	_, mistaken := corrupt.FlippedBit(inBlock, sound.sums.Sums[block])
 	check.Equal(t, mistaken, true)
 	want, _ := sourcesInBlock(sound, block)
 	check.Equal(t, lostSources(t, check.Must(openFlipped(t, damaged, 0, 0)), sources), want)

@@ -62,6 +62,11 @@ func writeShape(b *builder) {
 	writeColumn(b, owners(sectionRow, b.rows))
 }
 
+func keepShape(b *builder) {
+	b.w.mostChunks = b.erasure.mostChunks
+	copyRegion(b)
+}
+
 // SourceRows returns the range of a source's chunks.
 func (s *Segment) SourceRows(source uint32) (from, to int) {
 	return s.shape().sourceRow.Span(int(source), s.Rows())

@@ -81,6 +81,8 @@ type Params struct {
 	Weights [postings.Fields]float64
 	B       float64
 	Scope   Counts
+	// Packs, if set, takes the packs of a merge, which otherwise makes one object. Erase needs it.
+	Packs PackWriter
 	// Yield, if set, is called often during a merge, and may hold it up.
 	Yield func()
 	// Workers is how many goroutines merge the postings and build the vector index.

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // A signature summarises a term, so that most terms are known to be far from a word
@@ -36,7 +37,7 @@ func (s signature) length() int { return int(s >> (2 * letterBits)) }
 // dictionary, at about eight bytes a term. The first such search builds it.
 type termSummary struct {
 	mu         sync.Mutex
-	built      bool
+	built      atomic.Bool
 	signatures []signature // by term
 	most       []uint32    // by block, the highest count of postings
 }
@@ -45,16 +46,16 @@ func (s *Segment) summary() *termSummary {
 	o := &s.termSummary
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if !o.built {
+	if !o.built.Load() {
 		blocks := len(s.termIndex().prefixes)
 		o.signatures, o.most = make([]signature, blocks*termsPerBlock), make([]uint32, blocks)
 		var t Terms
-		t.Reset(s)
+		t.Reset(s.Waiting(nil)) // A search must not give up its turn while it holds the lock.
 		for i := 0; i < len(o.signatures) && t.Next(); i++ {
 			o.signatures[i] = signatureOf(t.Term())
 			o.most[i/termsPerBlock] = max(o.most[i/termsPerBlock], uint32(t.count))
 		}
-		o.built = true
+		o.built.Store(true)
 	}
 	return o
 }

@@ -43,7 +43,7 @@ func must[T any](v T, err error) T {
 }
 
 // A textIndex is the region that finds a record's block. It has an entry for each
-// block, and one for the end.
+// block, and one for the end. The zeros at the end of a pack are a block of no records.
 type textIndex struct{ firstRecord, offset packed.Column }
 
 func (s *Segment) textIndex() *textIndex {
@@ -78,7 +78,7 @@ func decodedSize(compressed []byte) int {
 // A TextReader decodes stored text, and keeps the block it last decoded. The
 // zero value is ready for use by one goroutine.
 type TextReader struct {
-	segment    *Segment
+	segment    *opened
 	first, end int
 	block      []byte
 	next       int // the record that rest starts with
@@ -95,14 +95,14 @@ func (t *TextReader) Reset() {
 
 // record returns bytes that are valid until the next call.
 func (t *TextReader) record(s *Segment, record int) packed.Reader {
-	if s != t.segment || record < t.first || record >= t.end {
+	if s.opened != t.segment || record < t.first || record >= t.end {
 		t.segment = nil
 		compressed, first, end := s.textBlock(s.textIndex().firstRecord.Floor(uint64(record)))
 		block, err := decoder().DecodeAll(compressed, t.block[:0])
 		if err != nil {
 			corrupt.Fail("a block of text does not decode")
 		}
-		*t = TextReader{segment: s, first: first, end: end, block: block, next: first, rest: block}
+		*t = TextReader{segment: s.opened, first: first, end: end, block: block, next: first, rest: block}
 	}
 	if record < t.next {
 		t.next, t.rest = t.first, t.block
@@ -165,7 +165,39 @@ func mergeText(b *builder) {
 		firstRow, endRow := in.rows.runs[i].oldRange()
 		t.copy(&reader, run.segment, firstSource+firstSection+firstRow, endSource+endSection+endRow, in.step)
 	}
-	t.flush()
+	t.finish()
+}
+
+func eraseText(b *builder) {
+	t, e, index := b.startText(), b.erasure, b.erasure.textIndex()
+	erased := e.spans(e.sourceRecords)
+	var reader TextReader
+	b.eachPack(func(from, to int) bool {
+		firstBlock, endBlock := index.offset.Floor(uint64(from)), index.offset.Floor(uint64(to))
+		first, end := int(index.firstRecord.At(firstBlock)), int(index.firstRecord.At(endBlock))
+		if index.offset.At(firstBlock) != uint64(from) || index.offset.At(endBlock) != uint64(to) || uint64(first) != t.records {
+			corrupt.Fail("a block of text lies across two packs")
+		}
+		blanks := erased.within(first, end)
+		if len(blanks) == 0 {
+			t.finish()
+			for block := firstBlock; block < endBlock; block++ {
+				t.firstRecord = append(t.firstRecord, index.firstRecord.At(block))
+				t.offset = append(t.offset, t.w.size()+index.offset.At(block)-uint64(from))
+			}
+			t.records, t.flushed = uint64(end), uint64(end)
+			return false
+		}
+		for _, r := range blanks {
+			t.copy(&reader, e.Segment, first, r.From, b.live.step)
+			for first = max(first, r.From); first < min(r.To, end); first++ {
+				addRecord(t, blankRecord)
+			}
+		}
+		t.copy(&reader, e.Segment, first, end, b.live.step)
+		return true
+	})
+	t.finish()
 }
 
 func addRecord[T string | []byte](t *textWriter, record T) {
@@ -187,9 +219,27 @@ func (t *textWriter) flush() {
 
 // writeBlock writes the block that holds the records not yet flushed.
 func (t *textWriter) writeBlock(compressed []byte) {
+	if len(t.w.pack)+len(compressed) > inTextPacks.packSize() {
+		t.endPack()
+	}
 	t.firstRecord, t.offset = append(t.firstRecord, t.flushed), append(t.offset, t.w.size())
 	t.w.write(compressed)
 	t.flushed = t.records
+}
+
+// endPack ends a pack after the blocks so far, if the segment has packs.
+func (t *textWriter) endPack() {
+	if padding := -len(t.w.pack) & (packUnit - 1); padding > 0 {
+		t.firstRecord, t.offset = append(t.firstRecord, t.flushed), append(t.offset, t.w.size())
+		t.w.write(zeros[:padding])
+	}
+	t.w.endPack()
+}
+
+// finish ends a pack after all records so far.
+func (t *textWriter) finish() {
+	t.flush()
+	t.endPack()
 }
 
 // copy adds a range of another segment's records. It decodes only the blocks

@@ -3,7 +3,6 @@ package segment
 import (
 	"fmt"
 
-	"searchd/core/internal/ivf"
 	"searchd/core/internal/packed"
 	"searchd/internal/kernel"
 	"searchd/simd"
@@ -33,11 +32,16 @@ func (s *Segment) Dots(out, query []float32, from int) {
 
 // PrefetchVector asks for a row's vector from memory, ahead of Dots.
 func (s *Segment) PrefetchVector(row int) {
+	t, size := s.vectorRegion()
+	kernel.PrefetchBytes(s.peek(t, row*size, (row+1)*size))
+}
+
+// vectorRegion returns the region of the vectors, and the size of one.
+func (s *Segment) vectorRegion() (t tag, size int) {
 	if s.hasHalves() {
-		kernel.PrefetchBytes(packed.Bytes(s.halves(row, row+1)))
-		return
+		return tagHalfVectors, 2 * s.dimensions
 	}
-	kernel.Prefetch(s.Vectors(row, row+1))
+	return tagVectors, 4 * s.dimensions
 }
 
 func wantsFullVectors(b *builder) bool { return !wantsHalfVectors(b) }
@@ -78,45 +82,4 @@ func (b *builder) copyRows(stored func(s *Segment, from, to int) []byte) {
 			b.w.write(stored(run.segment, from, min(from+step, to)))
 		}
 	}
-}
-
-// Index returns the index of the vectors, or nil. Only Merge builds one.
-func (s *Segment) Index() *ivf.Index {
-	if s.regions[tagVectorIndex].size == 0 {
-		return nil
-	}
-	return s.decoded.vectorIndex.get(s, tagVectorIndex, func(r *packed.Reader) ivf.Index { return ivf.Read(r, s.dimensions) })
-}
-
-func wantsVectorIndex(b *builder) bool {
-	return b.live != nil && ivf.Wanted(b.rows, b.params.Dimensions)
-}
-
-// Package ivf draws the vector index's region. A merge of one segment, as an erasure
-// often is, keeps each vector in the lists that it was in.
-func writeVectorIndex(b *builder) {
-	views := b.live.views
-	type input struct{ view, row uint32 }
-	inputs := make([]input, 0, b.rows)
-	for i, v := range views {
-		for row := range uint32(v.Rows()) {
-			if v.IsLive(row) {
-				inputs = append(inputs, input{uint32(i), row})
-			}
-		}
-	}
-	vectors := ivf.Vectors{Rows: len(inputs), Dimensions: b.params.Dimensions, At: func(row uint32) []float32 {
-		from := inputs[row]
-		return views[from.view].Vectors(int(from.row), int(from.row)+1)
-	}}
-	if old := views[0].Index(); old != nil && len(views) == 1 {
-		kept := old.Places(views[0].Rows())
-		for row, from := range inputs {
-			kept[row] = kept[from.row]
-		}
-		vectors.Places = kept[:len(inputs)]
-	}
-	data, err := ivf.Build(b.live.ctx, vectors, b.params.Workers, b.params.Yield)
-	b.w.fail(err)
-	b.w.write(data)
 }

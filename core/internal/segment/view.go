@@ -9,6 +9,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"searchd/core/internal/postings"
+	"searchd/core/internal/sparse"
 	"searchd/internal/kernel"
 )
 
@@ -20,21 +21,51 @@ type View struct {
 	deadRows *roaring.Bitmap
 	anyDead  bool // among the rows
 	live     Counts
+	// postings is nil unless a dead row still has some.
+	postings *postingCounts
+}
 
-	mu           sync.RWMutex
-	livePostings map[string]int
+// postingCounts remembers how many postings of each term are live.
+type postingCounts struct {
+	mu   sync.RWMutex
+	live map[string]int
+	// deadRows returns the dead rows that have not been erased.
+	deadRows func() *roaring.Bitmap
 }
 
 // keptTerms bounds the terms whose live counts a view remembers.
 const keptTerms = 4096
 
-// NewView takes the ordinals of the dead sources, or nil. With none, it reads nothing.
+// NewView takes the ordinals of the dead sources, or nil. Erased ones are dead anyway. With
+// none of either, it reads nothing.
 func NewView(s *Segment, dead *roaring.Bitmap) *View {
-	v := &View{Segment: s, dead: roaring.New(), deadRows: roaring.New(), live: s.counts}
+	erased := s.erased()
+	v := &View{Segment: s, dead: erased.sources, deadRows: erased.rows, live: s.counts}
+	v.live.Sources -= int64(v.dead.GetCardinality())
+	v.live.Chunks -= int64(v.deadRows.GetCardinality())
+	v.noteDeadRows()
 	if dead == nil || dead.IsEmpty() {
 		return v
 	}
-	return v.Without(dead.ToArray())
+	return v.Without(roaring.AndNot(dead, v.dead).ToArray())
+}
+
+func (v *View) noteDeadRows() {
+	dead, erased := v.deadRows, v.erased().rows
+	v.anyDead = !dead.IsEmpty()
+	if dead.GetCardinality() > erased.GetCardinality() {
+		v.postings = &postingCounts{deadRows: sync.OnceValue(func() *roaring.Bitmap { return roaring.AndNot(dead, erased) })}
+	}
+}
+
+// Waiting is Segment.Waiting for a view. One that is hydrated never waits, and is returned as it is.
+func (v *View) Waiting(wait sparse.Wait) *View {
+	if v.Hydrated() {
+		return v
+	}
+	next := *v
+	next.Segment = v.Segment.Waiting(wait)
+	return &next
 }
 
 // Without returns a view in which these sources are dead too.
@@ -54,7 +85,7 @@ func (v *View) Without(sources []uint32) *View {
 			}
 		}
 	}
-	next.anyDead = !next.deadRows.IsEmpty()
+	next.noteDeadRows()
 	return next
 }
 
@@ -62,7 +93,7 @@ func (v *View) Without(sources []uint32) *View {
 // be live in v. It still counts and finds v's sources.
 func (v *View) Only(rows *roaring.Bitmap) *View {
 	next := &View{Segment: v.Segment, dead: v.dead, deadRows: roaring.Flip(rows, 0, uint64(v.counts.Chunks)), live: v.live}
-	next.anyDead = !next.deadRows.IsEmpty()
+	next.noteDeadRows()
 	next.live.Chunks = int64(rows.GetCardinality())
 	// It adds up the shorter list.
 	sign := int64(1)
@@ -168,30 +199,31 @@ func (v *View) ByVersionAfter(version uint64, id string) iter.Seq[uint32] {
 
 // LivePostings returns how many postings of a term's list are in live rows.
 func (v *View) LivePostings(term string, list *postings.List) int {
-	if !v.anyDead || list.Count == 0 {
+	counts := v.postings
+	if counts == nil || list.Count == 0 {
 		return list.Count
 	}
-	v.mu.RLock()
-	n, ok := v.livePostings[term]
-	v.mu.RUnlock()
+	counts.mu.RLock()
+	n, ok := counts.live[term]
+	counts.mu.RUnlock()
 	if ok {
 		return n
 	}
-	n = list.Count - v.deadPostings(list)
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.livePostings == nil || len(v.livePostings) >= keptTerms {
-		v.livePostings = map[string]int{}
+	n = list.Count - postingsIn(list, counts.deadRows())
+	counts.mu.Lock()
+	defer counts.mu.Unlock()
+	if counts.live == nil || len(counts.live) >= keptTerms {
+		counts.live = map[string]int{}
 	}
-	v.livePostings[strings.Clone(term)] = n
+	counts.live[strings.Clone(term)] = n
 	return n
 }
 
-// deadPostings decodes only the blocks that a dead row falls in.
-func (v *View) deadPostings(list *postings.List) int {
+// postingsIn decodes only the blocks that a dead row falls in.
+func postingsIn(list *postings.List, deadRows *roaring.Bitmap) int {
 	var block postings.Block
 	var rows kernel.Rows
-	dead, n := v.deadRows.Iterator(), 0
+	dead, n := deadRows.Iterator(), 0
 	for i := 0; dead.HasNext(); i++ {
 		i = list.Seek(i, dead.PeekNext())
 		if i >= list.Blocks() {

@@ -1,7 +1,10 @@
 package simulation
 
 import (
+	"bytes"
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -57,6 +60,7 @@ func (w *world) created(p *process, key string) {
 		w.reached[key] = time.Time{}
 	}
 	w.observeReindex(p, root)
+	w.observePacks(root)
 	w.root, w.author, w.rootKey, w.dropped = root, p, key, w.dropped || root.State != catalog.Live
 	if w.nextRoot != nil {
 		close(w.nextRoot)
@@ -109,10 +113,16 @@ func (w *world) checkRecovery() {
 	w.locked(func() {
 		for _, p := range w.running {
 			for _, file := range p.copies() {
-				w.checkErased("the cache of "+p.name, w.rowsIn(file), live)
+				w.checkErased("the cache of "+p.name, w.rowsInCopy(file), live)
 			}
 		}
 	})
+
+	for _, p := range w.running {
+		if w.packs {
+			w.checkPartialCopies(p)
+		}
+	}
 
 	// A new process with an empty cache must be able to read every ref.
 	reader := w.start(w.writers)
@@ -157,8 +167,8 @@ func (w *world) checkErasureFinished() {
 func (w *world) checkPruned() {
 	for _, p := range w.running {
 		for _, file := range p.copies() {
-			if id, _ := catalog.ParseID(filepath.Base(file)); w.root.Segment(id) == nil {
-				w.failf("not erased: the cache of %s has a segment that the root has not", p.name)
+			if id, _ := catalog.ParseID(filepath.Base(file)); w.root.SegmentObjects()[id] == 0 {
+				w.failf("not erased: the cache of %s has an object that the root has not", p.name)
 			}
 		}
 	}
@@ -192,29 +202,52 @@ func (w *world) checkErased(place string, rows []string, live string) {
 }
 
 func (w *world) rowsOf(key string) []string {
-	if id, _ := catalog.ParseID(filepath.Base(key)); !w.reached[key].IsZero() {
+	id, _ := catalog.ParseID(filepath.Base(key))
+	row := w.root.Segment(id)
+	if !w.reached[key].IsZero() {
 		return []string{"rows that have left the root"}
-	} else if w.root.Segment(id) == nil {
-		return nil // A blob names no source.
+	} else if row == nil {
+		return nil // A blob names no source, and a pack is read with its head.
 	}
-	file := filepath.Join(w.folder, "inspected")
-	data, err := w.read(key, 0, storage.ToEnd)
-	w.must(err)
-	w.must(os.WriteFile(file, data, 0o600))
-	return w.rowsIn(file)
+	return w.rowsIn(func(object int) (*os.File, error) {
+		if object > 0 {
+			key = row.Packs[object-1].ID.Key(scopeName)
+		}
+		file := filepath.Join(w.folder, fmt.Sprint("inspected", object))
+		data, err := w.read(key, 0, storage.ToEnd)
+		w.must(errors.Join(err, os.RemoveAll(file), os.WriteFile(file, data, 0o600)))
+		return os.Open(file)
+	})
 }
 
-// rowsIn lists a segment's sources as a search does, the dead ones too.
-func (w *world) rowsIn(file string) (rows []string) {
-	s, err := segment.Open(file)
+// rowsInCopy leaves a copy of a current object of a segment with packs to the check of the store.
+func (w *world) rowsInCopy(file string) []string {
+	id, _ := catalog.ParseID(filepath.Base(file))
+	if row := w.root.Segment(id); w.packs && w.root.SegmentObjects()[id] > 0 && (row == nil || len(row.Packs) > 0 || w.spoiled[file]) {
+		return nil
+	}
+	return w.rowsIn(func(int) (*os.File, error) { return os.Open(file) })
+}
+
+// rowsIn lists a segment's sources as a search does, the dead ones too. It leaves out only one
+// that is blank in every part.
+func (w *world) rowsIn(open func(object int) (*os.File, error)) (rows []string) {
+	s, err := segment.MapFiles(open)
 	if err != nil {
 		return []string{"bytes that cannot be read"}
 	}
 	defer s.Release()
-	view := segment.NewView(s, nil)
-	for ordinal := range view.ByID("") {
-		info := view.Info(ordinal)
-		rows = append(rows, info.ID+"="+w.unseal(info.Revision))
+	hasBytes := map[int]bool{}
+	s.Values(func(v segment.Value) {
+		hasBytes[v.Source] = hasBytes[v.Source] || len(bytes.Trim(v.Bytes, "\x00")) > 0
+	})
+	for _, row := range s.RowsWith(commonWord) {
+		hasBytes[int(s.SourceOf(s.SectionOf(row)))] = true
+	}
+	for ordinal := range uint32(s.Counts().Sources) {
+		if info := s.Info(ordinal); hasBytes[int(ordinal)] {
+			rows = append(rows, info.ID+"="+w.unseal(info.Revision))
+		}
 	}
 	return rows
 }

@@ -19,7 +19,7 @@ var mutations = []struct{ rule, file, from, to, violation string }{
 	{"confirm by listing", "../catalog/log.go", "if l.local && sent == nil {", "if sent == nil {", loss},
 	{"a fenced writer abandons its uploads", "../catalog/log.go", "\tclear(l.inFlight)\n", "", loss},
 	{"collect only after a commit of one's own", "../catalog/log.go", "l.ownedSince = time.Time{}", "l.ownedSince = time.Now()", loss},
-	{"what a backup holds may be a segment", "../audit/examine.go", "t.state == Current && !t.held {", "t.state == Current {", falseAlarm},
+	{"what a backup holds may be a segment", "../audit/examine.go", "t.state == Current && !t.held &&", "t.state == Current &&", falseAlarm},
 }
 
 func TestRemovingARuleIsNoticed(t *testing.T) {

@@ -172,6 +172,7 @@ func (s faultyStore) Get(ctx context.Context, key string, offset, length int64) 
 	var data []byte
 	err := s.call(ctx, "get", key, func(bool) (err error) {
 		data, err = s.w.read(key, offset, length)
+		s.w.observeFetch(s.process, key, offset, len(data))
 		return err
 	})
 	if err != nil {

@@ -180,6 +180,7 @@ func (w *world) send(p *process, op operation) (a answer, final bool) {
 	}
 	w.logf("%s answers %v, sent at %.9f: %+v", p.name, op, time.Duration(call).Seconds(), a)
 	w.counts[string(code)]++
+	w.checkCap(p)
 	if request, ok := op.(promote); ok {
 		request.count(w.counts, a)
 	}

@@ -33,6 +33,7 @@ type setup struct {
 	reindexes                        bool
 	backups                          bool
 	keyed                            bool
+	packs, capped                    bool
 	writers                          int
 	sources                          int
 	crashes                          int
@@ -57,6 +58,8 @@ func newSetup(seed uint64) setup {
 	s.backups = seed%3 == 2
 	s.eraseReplacedWithin = s.eraseWithin * time.Duration(1+seed%4/3)
 	s.keyed = !s.reindexes && slices.Contains([]uint64{0, 3, 4}, seed%7) // A reindex needs the text.
+	s.packs = seed%13 >= 8
+	s.capped = s.packs && !s.local && seed%2 == 1
 	for _, f := range faults {
 		if random.IntN(2) == 0 {
 			s.faults = append(s.faults, f)
@@ -116,6 +119,8 @@ type process struct {
 
 	outages []outagePeriod
 	missed  map[string]bool
+	// fetched has the first block of each range that it has fetched.
+	fetched map[string]bool
 	// Its reads show all that was committed by the time currentAsOf, and at least version.
 	currentAsOf int64
 	version     uint64
@@ -129,6 +134,7 @@ func simulate(seed uint64, folder string) *world {
 		spoiled: map[string]bool{}, destination: fakestore.New(),
 	}
 	w.reached = map[string]time.Time{}
+	defer w.usePacks()()
 	if w.local {
 		store, err := dir.Open(filepath.Join(folder, "store"))
 		if err != nil {
@@ -169,7 +175,7 @@ func simulate(seed uint64, folder string) *world {
 func (w *world) start(slot int) *process {
 	p := &process{
 		w: w, name: fmt.Sprint("p", slot), cache: filepath.Join(w.folder, fmt.Sprint("cache", slot)),
-		killed: make(chan struct{}), missed: map[string]bool{}, currentAsOf: w.now(),
+		killed: make(chan struct{}), missed: map[string]bool{}, fetched: map[string]bool{}, currentAsOf: w.now(),
 	}
 	var store storage.Store = faultyStore{p}
 	if w.local {
@@ -183,8 +189,15 @@ func (p *process) open(store storage.Store) {
 	settings := core.DefaultSettings()
 	settings.EraseWithin, settings.Key = p.w.eraseWithin, p.w.key()
 	settings.EraseReplacedWithin = p.w.eraseReplacedWithin
+	options := core.Options{CacheDir: p.cache, Plugins: embedder{p: p}, Settings: func(string) core.Settings { return settings }}
+	if p.w.packs && p.w.seed%4 < 2 {
+		settings.Vectors = core.Float16
+	}
+	if p.w.capped {
+		options.CacheMax = cacheMax
+	}
 	var err error
-	p.engine, err = core.Open(context.Background(), store, core.Options{CacheDir: p.cache, Plugins: embedder{p: p}, Settings: func(string) core.Settings { return settings }})
+	p.engine, err = core.Open(context.Background(), store, options)
 	if err == nil {
 		p.scope, err = p.engine.Scope(scopeName)
 	}

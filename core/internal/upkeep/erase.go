@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"runtime"
+	"slices"
 	"time"
 
 	"searchd/core/internal/catalog"
@@ -20,8 +22,8 @@ type segmentApart struct {
 
 // erase rewrites claimed segments, one by one if any is damaged or they lack room together. It
 // returns such an obstacle separately, since the caller can go on after that.
-func (k *Scheduler) erase(ctx context.Context, inputs job) (obstacle, err error) {
-	err = k.rewrite(ctx, timing.Erasure, inputs, 1)
+func (k *Scheduler) erase(ctx context.Context, inputs job, e effort) (obstacle, err error) {
+	err = k.rewrite(ctx, timing.Erasure, inputs, e)
 	if !writer.IsDamage(err) && !errors.Is(err, ErrNoRoom) {
 		return nil, err
 	}
@@ -31,7 +33,7 @@ func (k *Scheduler) erase(ctx context.Context, inputs job) (obstacle, err error)
 	}
 	for _, id := range inputs {
 		k.writer.Between(func(*catalog.Log) { delete(k.growth, id) }) // It may be another input that grew.
-		found, err := k.erase(ctx, job{id})
+		found, err := k.erase(ctx, job{id}, e)
 		obstacle = cmp.Or(obstacle, found)
 		if err != nil {
 			return obstacle, err
@@ -86,12 +88,18 @@ func (k *Scheduler) Erase(ctx context.Context) error {
 	ctx, cancel := k.pool.Bind(ctx)
 	defer cancel()
 
-	jobs, err := k.claimAll(ctx, func(group []catalog.Segment) []job { return splitBySize(withRemovals(group), erasureGroupSize) })
+	var jobs []job
+	err := k.whenIdle(ctx, func(root *catalog.Root) {
+		for _, group := range groupsOf(root) {
+			jobs = append(jobs, erasureJobs(withRemovals(group))...)
+		}
+		k.claim(slices.Concat(jobs...))
+	})
 	var obstacle error
 	for _, inputs := range jobs {
 		if err == nil {
 			var found error
-			found, err = k.erase(ctx, inputs)
+			found, err = k.erase(ctx, inputs, effort{workers: runtime.GOMAXPROCS(0)})
 			obstacle = cmp.Or(obstacle, found)
 		}
 		k.unclaim(inputs)

@@ -3,10 +3,12 @@ package upkeep
 import (
 	"cmp"
 	"encoding/binary"
+	"runtime"
 	"slices"
 	"time"
 
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/segment"
 )
 
 // Segments fall into tiers by size. Those below smallSize are tier 0, and each
@@ -14,10 +16,13 @@ import (
 const (
 	smallSize = 128 << 10
 	tierRatio = 8
-	// maxSize caps a merge, because erasing one row rewrites its whole segment.
+	// maxSize caps a merge, which an erasure may have to wait for and the disk must have room for.
+	// What one removal costs caps it too: see segment.Cost.
 	maxSize = 512 << 20
-	// A user asks for a compaction, and so accepts slower erasure for faster searches.
-	maxCompacted = 3 * maxSize
+	// A user asks for a compaction, and so accepts more of both for faster searches.
+	maxCompacted = 4 * maxSize
+	// A segment is merged alone once over one in mostErasedShare of its sources are blanks.
+	mostErasedShare = 3
 
 	// A tier is merged by its number of segments or chunks. A merge lowers both, so
 	// merging always comes to an end.
@@ -34,8 +39,8 @@ const (
 	erasureGroupSize = 8 << 20
 )
 
-// A lane is a kind of work. Each runs one job at a time for a scope, so that no
-// kind waits for another.
+// A lane is a kind of work, so that no kind waits for another. Each runs one job at a
+// time for a scope, but erasures one on each core.
 type lane int
 
 const (
@@ -53,6 +58,14 @@ func (l lane) String() string {
 	return [...]string{"small merge", "medium merge", "large merge", "indexing", "erasure", "collection", "reindex"}[l]
 }
 
+// width returns how many jobs of the lane one scope runs at once.
+func (l lane) width() int {
+	if l == erasures {
+		return runtime.GOMAXPROCS(0)
+	}
+	return 1
+}
+
 // laneOfTier has an entry for each tier whose segments are below maxSize.
 var laneOfTier = [...]lane{smallMerges, mediumMerges, mediumMerges, largeMerges, largeMerges}
 
@@ -67,17 +80,17 @@ func tierOf(size int64) int {
 // A job lists the segments that one rewrite replaces.
 type job []catalog.ID
 
-// planMerge picks the lowest full tier of a lane, or nothing.
-func planMerge(segments []catalog.Segment, l lane) job {
+// planMerge picks the lowest full tier of a lane, for a merge of up to limit bytes, or nothing.
+func planMerge(segments []catalog.Segment, l lane, limit int64) job {
 	for tier, owner := range laneOfTier {
 		if owner != l {
 			continue
 		}
 		var members []catalog.Segment
-		var size, chunks int64
+		var chunks int64
 		for _, s := range segments {
-			if tierOf(s.Size) == tier && s.Size <= maxSize/2 {
-				members, size, chunks = append(members, s), size+s.Size, chunks+s.Chunks
+			if tierOf(s.Size) == tier && fitTogether(limit, s, s) {
+				members, chunks = append(members, s), chunks+s.Chunks
 			}
 		}
 		enough := othersPerMerge
@@ -87,11 +100,51 @@ func planMerge(segments []catalog.Segment, l lane) job {
 		case chunks >= unmergedChunks:
 			enough /= 2
 		}
-		if len(members) >= enough || size > maxSize {
-			return splitBySize(members, maxSize)[0]
+		if len(members) < enough && fitTogether(limit, members...) {
+			continue
+		}
+		if inputs := firstThatFit(members, limit); inputs != nil {
+			return inputs
+		}
+	}
+	if i := slices.IndexFunc(segments, func(s catalog.Segment) bool { return needsMerge(&s) }); i >= 0 && l == largeMerges {
+		return job{segments[i].ID}
+	}
+	return nil
+}
+
+// totals adds up segments. One without packs has no known cost, and its merge finds that out.
+func totals(segments []catalog.Segment) (cost segment.Cost, size int64) {
+	for _, s := range segments {
+		cost, size = cost.Plus(segment.Cost(s.Cost)), size+s.Size
+	}
+	return cost, size
+}
+
+// fitTogether reports whether a merge of segments is expected to make just one.
+func fitTogether(limit int64, segments ...catalog.Segment) bool {
+	cost, size := totals(segments)
+	return size <= limit && cost.Removal() <= segment.Sizes.Removal
+}
+
+// firstThatFit returns the first run of two segments or more that fit together.
+func firstThatFit(segments []catalog.Segment, limit int64) job {
+	for ; len(segments) > 1; segments = segments[1:] {
+		n := 1
+		for n < len(segments) && fitTogether(limit, segments[:n+1]...) {
+			n++
+		}
+		if n > 1 {
+			return splitBySize(segments[:n], limit)[0]
 		}
 	}
 	return nil
+}
+
+// needsMerge reports whether a segment with packs is to be merged alone: to be rid of its blanks,
+// or to be split because it came out costlier than was planned.
+func needsMerge(s *catalog.Segment) bool {
+	return mostErasedShare*s.Erased > s.Sources || s.Sources > 1 && segment.Cost(s.Cost).Removal() > segment.Sizes.MaxRemoval
 }
 
 // splitBySize cuts a run of segments into jobs of at most limit bytes, or one segment.
@@ -108,8 +161,8 @@ func splitBySize(segments []catalog.Segment, limit int64) []job {
 	return jobs
 }
 
-// planIndexing merges the segments that lack a vector index, once one is due.
-func planIndexing(segments []catalog.Segment) (job, time.Time) {
+// planIndexing merges the segments that lack a vector index or packs, once one is due.
+func planIndexing(segments []catalog.Segment, limit int64) (job, time.Time) {
 	var lacking []catalog.Segment
 	var at time.Time
 	for _, s := range segments {
@@ -120,38 +173,63 @@ func planIndexing(segments []catalog.Segment) (job, time.Time) {
 	if lacking == nil {
 		return nil, at
 	}
-	return splitBySize(lacking, maxSize)[0], at
+	return splitBySize(lacking, limit)[0], at
 }
 
-// planErasure picks the segments with removed rows that are due first, and their time.
-func planErasure(segments []catalog.Segment, within time.Duration) (job, time.Time) {
+// planErasure picks the segments whose removals have gathered first, and their time.
+func planErasure(segments []catalog.Segment, t *timetable) (job, time.Time) {
 	pending := withRemovals(segments)
 	if len(pending) == 0 {
 		return nil, time.Time{}
 	}
-	slices.SortStableFunc(pending, func(a, b catalog.Segment) int { return eraseAt(a, within).Compare(eraseAt(b, within)) })
-	return splitBySize(pending, erasureGroupSize)[0], eraseAt(pending[0], within)
+	slices.SortStableFunc(pending, func(a, b catalog.Segment) int { return t.gathered(&a).Compare(t.gathered(&b)) })
+	return erasureJobs(pending)[0], t.gathered(&pending[0])
 }
 
-func withRemovals(segments []catalog.Segment) []catalog.Segment {
-	return slices.DeleteFunc(slices.Clone(segments), func(s catalog.Segment) bool { return s.EraseBy.IsZero() })
+// erasureJobs joins small segments, and leaves each one with packs alone.
+func erasureJobs(pending []catalog.Segment) (jobs []job) {
+	for len(pending) > 0 {
+		n := slices.IndexFunc(pending, func(s catalog.Segment) bool { return len(s.Packs) > 0 })
+		if n < 0 {
+			n = len(pending)
+		}
+		n = max(n, 1)
+		jobs, pending = append(jobs, splitBySize(pending[:n], erasureGroupSize)...), pending[n:]
+	}
+	return jobs
 }
 
-// eraseAt lets removals gather for longer the more their rewrite costs, but for
-// no more than a third of the time allowed. The rest is for the rewrite, the
-// grace of readers elsewhere, and retries.
-func eraseAt(s catalog.Segment, within time.Duration) time.Time {
-	gather := 2*time.Second + time.Duration(s.Size)*10*time.Microsecond
-	return s.EraseBy.Add(min(gather, within/3) - within)
+func withRemovals(segments []catalog.Segment) (pending []catalog.Segment) {
+	for _, s := range segments {
+		if !s.EraseBy.IsZero() {
+			pending = append(pending, s)
+		}
+	}
+	return pending
 }
 
-// planCompaction packs a group into as few segments as the cap allows.
-func planCompaction(segments []catalog.Segment) []job {
+// planCompaction merges a group into as few segments as the bounds allow, by jobs of up to limit bytes.
+func planCompaction(segments []catalog.Segment, limit int64) (jobs []job) {
 	bySize := slices.SortedStableFunc(slices.Values(segments), func(a, b catalog.Segment) int { return cmp.Compare(a.Size, b.Size) })
-	return slices.DeleteFunc(splitBySize(bySize, maxCompacted), func(j job) bool {
-		first := segments[slices.IndexFunc(segments, func(s catalog.Segment) bool { return s.ID == j[0] })]
-		return len(j) == 1 && first.EraseBy.IsZero() && first.IndexAt.IsZero()
-	})
+	for _, inputs := range splitBySize(bySize, limit) {
+		rows := bySize[:len(inputs)]
+		bySize = bySize[len(inputs):]
+		if cost, size := totals(rows); cost.Segments(size, limit) < len(rows) {
+			jobs = append(jobs, inputs)
+			continue
+		}
+		for i := range rows {
+			if needsCompaction(&rows[i]) {
+				jobs = append(jobs, job{rows[i].ID})
+			}
+		}
+	}
+	return jobs
+}
+
+// needsCompaction reports whether a compaction rewrites a segment that it joins with no other.
+func needsCompaction(s *catalog.Segment) bool {
+	return !s.EraseBy.IsZero() || !s.IndexAt.IsZero() || needsMerge(s) || len(s.Packs) == 0 && s.Size > segment.Sizes.MaxRemoval
 }
 
 // writeDelay says how long a writer should wait before it adds another segment to a
@@ -178,7 +256,7 @@ func writeDelay(root *catalog.Root) time.Duration {
 func HasWork(root *catalog.Root) bool {
 	all := groupsOf(root)
 	for l := smallMerges; l <= indexing; l++ {
-		if inputs, _ := all.next(l, 0); inputs != nil {
+		if inputs, _ := all.next(l, maxSize, nil); inputs != nil {
 			return true
 		}
 	}
@@ -225,18 +303,18 @@ func (gs groups) without(drop func(catalog.Segment) bool) groups {
 	return rest
 }
 
-// next picks a lane's earliest rewrite in any group, and its time.
-func (gs groups) next(l lane, eraseWithin time.Duration) (first job, firstAt time.Time) {
+// next picks a lane's earliest rewrite in any group, and its time. Only erasures need t.
+func (gs groups) next(l lane, limit int64, t *timetable) (first job, firstAt time.Time) {
 	for _, g := range gs {
 		var inputs job
 		var at time.Time
 		switch l {
 		case erasures:
-			inputs, at = planErasure(g, eraseWithin)
+			inputs, at = planErasure(g, t)
 		case indexing:
-			inputs, at = planIndexing(g)
+			inputs, at = planIndexing(g, limit)
 		default:
-			inputs = planMerge(g, l)
+			inputs = planMerge(g, l, limit)
 		}
 		if inputs != nil && (first == nil || at.Before(firstAt)) {
 			first, firstAt = inputs, at

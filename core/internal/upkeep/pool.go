@@ -36,6 +36,9 @@ type Pool struct {
 	erasingScopes atomic.Int64
 	// searches is odd while there is a search that no rewrite has noticed.
 	searches atomic.Uint64
+	// pace is that of erasures, and backlog the sum of the schedulers' own.
+	pace    pace
+	backlog atomic.Int64
 	// promised is the room that running rewrites have been given and have yet to fill.
 	promised atomic.Int64
 	// reserveTurn is the writers' Config.ReserveTurn.
@@ -126,14 +129,14 @@ func (p *Pool) Searched() {
 	}
 }
 
-// yielder returns a function for one rewrite to call often.
-func (p *Pool) yielder() func() {
+// yielder returns a function for one rewrite to call often. It rests only until a time, unless that is zero.
+func (p *Pool) yielder(until time.Time) func() {
 	seen, since := p.searchMark(), time.Now()
 	return func() {
 		if time.Since(since) < workTurn {
 			return
 		}
-		if mark := p.searchMark(); mark != seen {
+		if mark := p.searchMark(); mark != seen && (until.IsZero() || time.Now().Before(until)) {
 			seen = mark
 			time.Sleep(restTurn)
 		}

@@ -2,41 +2,82 @@ package upkeep
 
 import (
 	"context"
+	"errors"
 	"io"
-	"runtime"
+	"slices"
 	"time"
 
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/reserve"
 	"searchd/core/internal/segment"
+	"searchd/core/internal/sparse"
 	"searchd/core/internal/timing"
 	"searchd/core/internal/writer"
+	"searchd/core/storage"
 )
+
+// An effort says how much of the machine a rewrite takes.
+type effort struct {
+	workers int
+	// restUntil is when it stops giving way to searches, or zero for never.
+	restUntil time.Time
+}
 
 // rewriteNext plans a lane's rewrite from the present root, and does it.
 func (k *Scheduler) rewriteNext(ctx context.Context, l lane) error {
 	var inputs job
+	erasing, e := l == erasures, effort{workers: 1}
 	merging, abandon := context.WithCancel(ctx)
 	defer abandon()
 	k.writer.Between(func(log *catalog.Log) {
-		if planned, at := k.plan(log.Root(), l); !at.After(time.Now()) && k.due(log, l) {
-			inputs, k.lanes[l].abandon = planned, abandon
-			k.claim(inputs)
+		k.lanes[l].starting = false
+		root, now := log.Root(), time.Now()
+		planned, at := k.plan(root, l, now)
+		if planned == nil || at.After(now) || k.lanes[l].at.After(now) || !k.due(log, l) {
+			return
 		}
+		inputs, k.lanes[l].abandon = planned, abandon
+		if urgent, ok := k.timetable().cannotWaitFor(root, inputs, now); ok {
+			inputs, erasing = job{urgent}, true
+		}
+		e = k.effortFor(root, inputs, erasing, now)
+		k.claim(inputs)
 	})
 	if inputs == nil {
 		return nil
 	}
 	defer k.unclaim(inputs)
-	if l == erasures {
-		_, err := k.erase(ctx, inputs) // A segment that is set apart has its own backoff, so that it delays no other.
+	if erasing {
+		_, err := k.erase(ctx, inputs, e) // A segment that is set apart has its own backoff, so that it delays no other.
 		return err
 	}
-	if err := k.rewrite(merging, timing.Merge, inputs, 1); merging.Err() == nil {
+	if err := k.rewrite(merging, timing.Merge, inputs, e); merging.Err() == nil {
 		return err
 	}
 	return ctx.Err()
 }
+
+// effortFor lets a rewrite rest only for as long as no deadline needs the time. An erasure that is
+// the scope's only one takes all cores.
+func (k *Scheduler) effortFor(root *catalog.Root, inputs job, erasing bool, now time.Time) effort {
+	t, e := k.timetable(), effort{workers: 1}
+	if !erasing {
+		e.restUntil = now.Add(t.within / 3) // A removal may come at any moment, and then waits for the merge.
+		for _, id := range inputs {
+			if s := root.Segment(id); !s.EraseBy.IsZero() {
+				e.restUntil = catalog.Earlier(e.restUntil, now.Add(t.lastEnd(s).Sub(now)/2))
+			}
+		}
+		return e
+	}
+	e.restUntil = catalog.Earlier(t.queue(root.Segments, k.isFree, now).endBy, now.Add(t.erasureTime(root.Segment(inputs[0]))))
+	if len(withRemovals(root.Segments)) <= len(inputs) {
+		e.workers = t.cores
+	}
+	return e
+}
+
+func (k *Scheduler) isFree(id catalog.ID) bool { return !k.claimed[id] && k.apart[id].failures == 0 }
 
 func (k *Scheduler) claim(inputs job) {
 	for _, id := range inputs {
@@ -49,152 +90,187 @@ func (k *Scheduler) unclaim(inputs job) {
 		for _, id := range inputs {
 			delete(k.claimed, id)
 		}
-		close(k.unclaimed)
-		k.unclaimed = make(chan struct{})
+		k.noteUnclaimed()
 	})
 }
 
-// rewrite replaces claimed segments by one that has only the rows that some ref
+func (k *Scheduler) noteUnclaimed() {
+	close(k.unclaimed)
+	k.unclaimed = make(chan struct{})
+}
+
+// rewrite replaces claimed segments by others that have only the rows that some ref
 // has live. That is both a merge and an erasure.
-func (k *Scheduler) rewrite(ctx context.Context, work timing.Work, inputs job, workers int) error {
+func (k *Scheduler) rewrite(ctx context.Context, work timing.Work, inputs job, e effort) error {
 	return k.writer.Observer.Time(work, func() error {
-		return k.writer.WithRefetch(ctx, func() error { return k.tryRewrite(ctx, inputs, workers) })
+		return k.writer.WithRefetch(ctx, func() error { return k.tryRewrite(ctx, inputs, e) })
 	})
 }
 
-func (k *Scheduler) tryRewrite(ctx context.Context, inputs job, workers int) (err error) {
-	w := k.writer
-	err = w.Do(ctx, writer.Edit{Unconfirmed: true}) // Maps the segments, if no search has.
-	damaged := writer.IsDamage(err)
-	if err != nil && !damaged {
-		return err
-	}
+// A rewriting is one attempt at a rewrite.
+type rewriting struct {
+	*writer.Rewrite
+	from *writer.Snapshot
+	// damaged says that from has only the inputs, since some other segment cannot be mapped.
+	damaged bool
+	views   []*segment.View
+	params  segment.Params
+}
 
-	// The upload must begin under the same root that its rows are read from.
-	var r *writer.Rewrite
-	var from *writer.Snapshot
-	w.Between(func(log *catalog.Log) {
-		// The rows of a ref that is not mapped would count as dead.
-		from = w.LoadedFor("")
-		if from != nil && (damaged || from.DamageAt("") != nil) {
-			from.Release()
-			damaged = true
-		}
-		if damaged {
-			from, err = w.LoadOnly(log.Root(), inputs)
-		}
-		if from != nil && from.Root == log.Root() {
-			r = w.BeginRewrite(from, inputs)
-		}
-	})
+func (k *Scheduler) tryRewrite(ctx context.Context, inputs job, e effort) (err error) {
+	w := k.writer
+	r, err := k.beginRewrite(ctx, inputs)
 	if err != nil {
 		return err
 	}
-	if from != nil {
-		defer from.Release()
-	}
-	if r == nil {
-		return catalog.ErrFenced
-	}
-	defer w.Between(func(log *catalog.Log) {
-		w.EndRewrite(r)
-		// A fenced writer does not collect, so nothing else would remove its copy.
-		if failed := w.PruneCache(log); err == nil {
-			err = failed
-		}
-	})
+	defer func() { err = k.endRewrite(r, err) }()
 
-	var params segment.Params
 	err = segment.Guard(func() error {
 		for _, id := range inputs {
-			if view, user := from.LiveInAnyRef(id); view != nil {
-				r.Inputs, r.Views, params = append(r.Inputs, id), append(r.Views, view), w.Params(user)
+			if view, user := r.from.LiveInAnyRef(id); view != nil {
+				r.Inputs, r.views, r.params = append(r.Inputs, id), append(r.views, view.Waiting(sparse.Until(ctx))), w.Params(user)
 			}
 		}
-		return nil
+		if len(r.Inputs) == 0 {
+			return nil
+		}
+		r.params.Yield, r.params.Workers = k.pool.yielder(e.restUntil), e.workers
+		if row := r.from.Root.Segment(r.Inputs[0]); len(r.Inputs) == 1 && len(row.Packs) > 0 && !needsMerge(row) {
+			return k.erasePacks(ctx, r, row)
+		}
+		return k.merge(ctx, r)
 	})
 	if err != nil || len(r.Inputs) == 0 {
 		return err
 	}
-	params.Yield, params.Workers = k.pool.yielder(), workers
-	r.Segment, err = k.uploadWithinRoom(ctx, r, func(out io.Writer) error {
-		return segment.Merge(ctx, out, r.Views, params)
-	})
-	if err != nil {
-		return err
-	}
-	defer r.Segment.Release()
-	return w.Do(ctx, writer.Edit{RootOnly: damaged, Unconfirmed: true, Reserve: reserve.Most, Apply: func(_ context.Context, d *writer.Draft) error {
+	return w.Do(ctx, writer.Edit{RootOnly: r.damaged, Unconfirmed: true, Reserve: reserve.Most, Apply: func(_ context.Context, d *writer.Draft) error {
 		if !d.Log.InFlight(r.ID) {
 			return catalog.ErrFenced
 		}
 		if err := d.MapOnly(r.Inputs); err != nil {
 			return err
 		}
-		d.Replace(r)
+		d.Replace(r.Rewrite)
 		return nil
 	}})
 }
 
-// Compact merges the scope into as few segments as the cap allows, and returns
-// when all that was removed before the call has left storage.
-func (k *Scheduler) Compact(ctx context.Context) error {
-	ctx, cancel := k.pool.Bind(ctx)
-	defer cancel()
-
-	// An empty edit loads the root, or confirms that it is the newest.
-	if err := k.writer.Do(ctx, writer.Edit{RootOnly: true}); err != nil {
-		return err
+// beginRewrite names the upload under the same root that its rows are read from.
+func (k *Scheduler) beginRewrite(ctx context.Context, inputs job) (*rewriting, error) {
+	w := k.writer
+	err := w.Do(ctx, writer.Edit{Unconfirmed: true}) // Maps the segments, if no search has.
+	r := &rewriting{damaged: writer.IsDamage(err)}
+	if err != nil && !r.damaged {
+		return nil, err
 	}
-	// The compaction would do the running merges over again, so it ends them.
-	k.writer.Between(func(*catalog.Log) {
-		k.compactions++
-		for l := range lanes {
-			if abandon := k.lanes[l].abandon; abandon != nil {
-				abandon()
+	w.Between(func(log *catalog.Log) {
+		// The rows of a ref that is not mapped would count as dead.
+		r.from = w.LoadedFor("")
+		if r.from != nil && (r.damaged || r.from.DamageAt("") != nil) {
+			r.from.Release()
+			r.damaged = true
+		}
+		if r.damaged {
+			r.from, err = w.LoadOnly(log.Root(), inputs)
+		}
+		if r.from != nil && r.from.Root == log.Root() {
+			r.Rewrite = w.BeginRewrite(r.from, inputs)
+			if step := k.awaited[inputs[0]]; step != nil {
+				k.awaited[r.ID] = step
 			}
 		}
 	})
-	jobs, err := k.claimAll(ctx, planCompaction)
-	k.writer.Between(func(*catalog.Log) { k.compactions-- })
-	for _, inputs := range jobs {
-		if err == nil {
-			err = k.rewrite(ctx, timing.Merge, inputs, runtime.GOMAXPROCS(0))
-		}
-		k.unclaim(inputs)
-	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return k.collectUntilErased(ctx)
+	if r.Rewrite == nil {
+		if r.from != nil {
+			r.from.Release()
+		}
+		return nil, catalog.ErrFenced
+	}
+	return r, nil
 }
 
-// claimAll waits for the running rewrites, and claims those that plan picks in
-// each group.
-func (k *Scheduler) claimAll(ctx context.Context, plan func([]catalog.Segment) []job) (jobs []job, err error) {
-	k.writer.Between(func(*catalog.Log) { k.compactions++ })
-	defer k.writer.Between(func(*catalog.Log) { k.compactions-- })
-	for {
-		var wait chan struct{}
-		k.writer.Between(func(log *catalog.Log) {
-			if len(k.claimed) > 0 {
-				wait = k.unclaimed
-				return
-			}
-			for _, group := range groupsOf(log.Root()) {
-				jobs = append(jobs, plan(group)...)
-			}
-			for _, inputs := range jobs {
-				k.claim(inputs)
-			}
-		})
-		if wait == nil {
-			return jobs, nil
-		}
-		select {
-		case <-wait:
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
+func (k *Scheduler) endRewrite(r *rewriting, err error) error {
+	defer r.from.Release()
+	for _, out := range r.Outputs {
+		out.Whole.Release()
 	}
+	k.writer.Between(func(log *catalog.Log) {
+		k.writer.EndRewrite(r.Rewrite)
+		// An erasure's input that has left the root may have been collected, with the packs that were kept.
+		if errors.Is(err, storage.ErrNotFound) && !slices.ContainsFunc(r.Inputs, func(id catalog.ID) bool { return log.Root().Segment(id) != nil }) {
+			err = nil
+		}
+		// A fenced writer does not collect, so nothing else would remove its copies.
+		if failed := k.writer.PruneCache(log); err == nil {
+			err = failed
+		}
+	})
+	return err
 }
+
+// erasePacks replaces only the packs that hold dead rows. If the disk lacks the room for all of
+// those it takes some, and the room that this frees serves the next.
+func (k *Scheduler) erasePacks(ctx context.Context, r *rewriting, row *catalog.Segment) error {
+	view, began := r.views[0].WithinRoom(k.spareRoom()), time.Now()
+	if view != r.views[0] {
+		r.LeftBy = row.EraseBy
+	}
+	return k.withinRoom(r.Inputs, []float64{float64(row.Cost.Rebuilt)}, func(room *room) error {
+		u := k.newUploader(r, room)
+		u.old, r.params.Packs = row.Packs, u
+		out, err := u.store(ctx, row.Sources, row.Chunks, func(ctx context.Context, head io.Writer) error {
+			return segment.Erase(ctx, head, view, r.params)
+		})
+		if err != nil {
+			return err
+		}
+		r.Outputs = append(r.Outputs, out)
+		k.pool.pace.measure(erasureWork(row, out.Row.Erased-row.Erased), time.Since(began))
+		return nil
+	})
+}
+
+// merge makes as few segments of the live rows as the bounds on one allow.
+func (k *Scheduler) merge(ctx context.Context, r *rewriting) error {
+	return k.withinRoom(r.Inputs, liveSizes(r.views), func(room *room) error {
+		u := k.newUploader(r, room)
+		for _, read := range segment.Split(r.views, k.maxSegment()) {
+			views := slices.DeleteFunc(slices.Clone(read), func(v *segment.View) bool { return v == nil })
+			var live segment.Counts
+			var size float64
+			for i, own := range liveSizes(views) {
+				live, size = live.Plus(views[i].Live()), size+own
+			}
+			params := r.params
+			if int64(size) > segment.Sizes.PackedFrom {
+				params.Packs = u
+			}
+			out, err := u.store(ctx, live.Sources, live.Chunks, func(ctx context.Context, head io.Writer) error {
+				return segment.Merge(ctx, head, views, params)
+			})
+			if err != nil {
+				return err
+			}
+			out.Read = read
+			r.Outputs = append(r.Outputs, out)
+		}
+		return nil
+	})
+}
+
+func (k *Scheduler) newUploader(r *rewriting, room *room) *uploader {
+	return &uploader{w: k.writer, room: room, first: r.ID, scopeBytes: r.from.Root.SegmentBytes()}
+}
+
+// liveSizes estimates the bytes that the live rows of each view take.
+func liveSizes(views []*segment.View) (sizes []float64) {
+	for _, v := range views {
+		sizes = append(sizes, float64(v.Size())*v.LiveShare())
+	}
+	return sizes
+}
+
+func (k *Scheduler) maxSegment() int64 { return min(maxCompacted, k.writer.Cache.MaxSegment()) }

@@ -2,6 +2,7 @@ package upkeep
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -26,11 +27,14 @@ type Scheduler struct {
 	rootless   atomic.Bool
 	hasPlans   atomic.Bool
 	erasureDue atomic.Pointer[time.Time]
+	warning    atomic.Pointer[string]
 
 	// The rest belongs to the writer's goroutine.
 
 	lanes [lanes]struct {
-		running  bool
+		running int
+		// starting says that a rewrite has yet to choose its inputs.
+		starting bool
 		failures int
 		// at is the earliest time of the next job.
 		at time.Time
@@ -47,10 +51,17 @@ type Scheduler struct {
 	// growth has, for the inputs of rewrites that outgrew their room, the factor by which
 	// their estimates were too low.
 	growth map[catalog.ID]float64
+	// awaited holds the inputs of the steps of a compaction that have yet to start.
+	awaited map[catalog.ID]*step
 	// compactions counts the callers that wait for all claims to end. No new claim is made
 	// meanwhile, and unclaimed is closed whenever one ends.
 	compactions int
 	unclaimed   chan struct{}
+
+	// backlog is the time that its pending erasures will take, and warnedAt when it last said that
+	// they are late.
+	backlog  time.Duration
+	warnedAt time.Time
 
 	reindexRun reindexRun
 
@@ -63,6 +74,7 @@ type Scheduler struct {
 func (p *Pool) NewScheduler(ctx context.Context, config writer.Config) (*writer.Writer, *Scheduler) {
 	k := &Scheduler{pool: p, collecting: semaphore.NewWeighted(1), claimed: map[catalog.ID]bool{}, unclaimed: make(chan struct{})}
 	k.apart, k.growth = map[catalog.ID]segmentApart{}, map[catalog.ID]float64{}
+	k.awaited = map[catalog.ID]*step{}
 	_, k.local = config.Store.(storage.Local)
 	k.rootless.Store(true)
 	config.Pace, config.After, config.ReserveTurn = writeDelay, k.schedule, p.reserveTurn
@@ -113,15 +125,15 @@ func (k *Scheduler) schedule(log *catalog.Log) {
 
 	k.stopStaleReindex(log)
 
-	var next time.Time
 	now := time.Now()
+	next := k.watchDeadline(root, now)
 	for l := range lanes {
 		state := &k.lanes[l]
 		from, ours := k.responsibleFrom(log, l)
-		if state.running && !ours && state.abandon != nil {
+		if state.running > 0 && !ours && state.abandon != nil {
 			state.abandon()
 		}
-		if state.running || k.pool.ctx.Err() != nil {
+		if state.running >= l.width() || state.starting || k.pool.ctx.Err() != nil {
 			continue
 		}
 		at, wanted := k.nextWork(log, l, now)
@@ -130,11 +142,15 @@ func (k *Scheduler) schedule(log *catalog.Log) {
 		}
 		switch {
 		case !wanted || !ours:
-			state.failures, state.at = 0, time.Time{}
+			// Two lanes that fail on one segment would otherwise end each other's pauses.
+			if state.running == 0 && (l > erasures || len(k.claimed) == 0) {
+				state.failures, state.at = 0, time.Time{}
+			}
 		case at.After(now):
 			next = catalog.Earlier(next, at)
-		default:
-			state.running = k.pool.Go(func(ctx context.Context) { k.work(ctx, l) })
+		case k.pool.Go(func(ctx context.Context) { k.work(ctx, l) }):
+			state.running++
+			state.starting = l <= erasures
 		}
 	}
 	k.setTimer(next)
@@ -157,7 +173,7 @@ func (k *Scheduler) nextWork(log *catalog.Log, l lane, now time.Time) (time.Time
 		}
 		return state.at, needsCollection(log)
 	}
-	inputs, at := k.plan(log.Root(), l)
+	inputs, at := k.plan(log.Root(), l, now)
 	if at.Before(state.at) {
 		at = state.at
 	}
@@ -169,22 +185,28 @@ func needsCollection(log *catalog.Log) bool {
 }
 
 // plan picks a lane's next rewrite among the segments that no other has.
-func (k *Scheduler) plan(root *catalog.Root, l lane) (job, time.Time) {
-	if k.compactions > 0 {
+func (k *Scheduler) plan(root *catalog.Root, l lane, now time.Time) (job, time.Time) {
+	if k.compactions > 0 && (l != erasures || len(k.awaited) == 0) {
 		return nil, time.Time{}
 	}
 	if k.grouped != root {
 		k.grouped, k.groups = root, groupsOf(root)
 	}
 	free := k.groups
-	if len(k.claimed)+len(k.apart) > 0 {
-		free = free.without(func(s catalog.Segment) bool { return k.claimed[s.ID] || k.apart[s.ID].failures > 0 })
+	if len(k.claimed)+len(k.apart)+len(k.awaited) > 0 {
+		free = free.without(func(s catalog.Segment) bool { return !k.isFree(s.ID) || l != erasures && k.awaited[s.ID] != nil })
 	}
-	inputs, at := free.next(l, k.writer.Tuning().EraseWithin)
-	if l == erasures {
-		return k.orSegmentApart(root, inputs, at)
+	if l != erasures {
+		return free.next(l, min(maxSize, k.maxSegment()), nil)
 	}
-	return inputs, at
+	t := k.timetable()
+	inputs, at := free.next(l, 0, t)
+	if q := t.queue(root.Segments, k.isFree, now); q.first != nil && q.startBy.Before(at) {
+		if at = q.startBy; !slices.Contains(inputs, q.first.ID) {
+			inputs = job{q.first.ID}
+		}
+	}
+	return k.orSegmentApart(root, inputs, at)
 }
 
 // work does one job of a lane. Its call of Between has the next work scheduled.
@@ -200,9 +222,11 @@ func (k *Scheduler) work(ctx context.Context, l lane) {
 	})
 	k.writer.Between(func(*catalog.Log) {
 		state := &k.lanes[l]
-		state.running = false
+		state.running--
 		if err == nil || ctx.Err() != nil {
-			state.failures, state.at = 0, time.Time{}
+			if !state.at.After(time.Now()) { // Or else a job beside this one has just failed.
+				state.failures, state.at = 0, time.Time{}
+			}
 			return
 		}
 		state.failures++
@@ -248,7 +272,7 @@ func (k *Scheduler) NothingPlanned() bool { return !k.hasPlans.Load() }
 // It must run on the writer's goroutine.
 func (k *Scheduler) Working() bool {
 	for l := range lanes {
-		if k.lanes[l].running {
+		if k.lanes[l].running > 0 {
 			return true
 		}
 	}

@@ -40,6 +40,10 @@ func (s *Searcher) scanExactly(ctx context.Context, leaf int32) {
 
 func (s *Searcher) scanRun(leaf int32, from, to int) {
 	p, cosines := &s.leaves[leaf], s.values[:to-from]
+	if s.rehearsal != nil {
+		s.rehearsal.Vectors(p.Segment, from, to)
+		return
+	}
 	p.Dots(cosines, s.query, from)
 	least := s.least()
 	for i, cosine := range cosines {

@@ -50,16 +50,15 @@ func (s *Searcher) scanNearestLists(ctx context.Context, effort float64) {
 	scale := math.Pow(effort, 0.75)
 	floor := scale * minLists(total, s.top.K(), share)
 	for scanned, goal := 0, int(floor)+1; ctx.Err() == nil; {
-		s.measureAhead(lookahead + scanned/2)
-		if len(s.measured) == 0 {
+		list, ok := s.nextList(scanned)
+		scanned++
+		if !ok || s.cold && !s.fetchList(list, scanned) {
 			return
 		}
-		list := s.measured.pop()
 		var next []byte
 		if len(s.measured) > 0 {
-			next = s.leaves[s.measured[0].leaf].index.List(int(s.measured[0].at))
+			next = s.leaves[s.measured[0].leaf].PeekList(int(s.measured[0].at))
 		}
-		scanned++
 		s.scanList(list, next, int32(scanned))
 		if scanned < goal || s.top.Least() == Least {
 			continue
@@ -75,6 +74,15 @@ func (s *Searcher) scanNearestLists(ctx context.Context, effort float64) {
 			}
 		}
 	}
+}
+
+// nextList returns the nearest list after those that have been scanned, if there is one.
+func (s *Searcher) nextList(scanned int) (item, bool) {
+	s.measureAhead(lookahead + scanned/2)
+	if len(s.measured) == 0 {
+		return item{}, false
+	}
+	return s.measured.pop(), true
 }
 
 // listsToFindHits returns how many lists it took to find all but a twentieth of the hits.

@@ -13,6 +13,7 @@ import (
 
 	"searchd/core/internal/ivf"
 	"searchd/core/internal/rank"
+	"searchd/core/internal/segment"
 	"searchd/internal/kernel"
 	"searchd/simd"
 )
@@ -40,6 +41,12 @@ type Searcher struct {
 	table   kernel.CodeTable
 	shortlist
 	lists
+
+	// cold says that a leaf is not hydrated.
+	cold bool
+	// rehearsal is set while a search only names the vectors that it would score, and ranks into rehearsed.
+	rehearsal *segment.Prefetch
+	rehearsed rank.Top
 }
 
 type leaf struct {
@@ -63,14 +70,9 @@ func (p *leaf) admits(row uint32) bool {
 // Search offers top the rows that are likely to belong in it, and with a higher
 // effort more of them.
 func (s *Searcher) Search(ctx context.Context, leaves []rank.Leaf, query []float32, effort float64, top *rank.Top) error {
-	s.query = append(s.query[:0], query...)
-	if !simd.Normalize(s.query) {
-		return nil
-	}
-	s.top = top
 	defer s.release()
-	if s.plan(leaves, effort) {
-		s.table.Set(s.rotator.Rotate(s.query))
+	if !s.begin(leaves, query, effort, top) {
+		return nil
 	}
 	s.startShortlist(effort)
 	// Leaves that are scanned whole come first, so that the scan of lists knows the score to beat.
@@ -87,6 +89,19 @@ func (s *Searcher) Search(ctx context.Context, leaves []rank.Leaf, query []float
 	s.scanNearestLists(ctx, effort)
 	s.rescore(byBound)
 	return ctx.Err()
+}
+
+// begin reports whether the query has a direction.
+func (s *Searcher) begin(leaves []rank.Leaf, query []float32, effort float64, top *rank.Top) bool {
+	s.query = append(s.query[:0], query...)
+	if !simd.Normalize(s.query) {
+		return false
+	}
+	s.top = top
+	if s.plan(leaves, effort) {
+		s.table.Set(s.rotator.Rotate(s.query))
+	}
+	return true
 }
 
 // plan decides how each leaf is searched, and reports whether any uses codes.
@@ -113,14 +128,15 @@ func (s *Searcher) plan(leaves []rank.Leaf, effort float64) (coded bool) {
 		if few := p.Allowed != nil && p.admitted <= p.Rows()/codesPerVector+s.top.K(); effort != Exact && !few {
 			p.index = p.Index()
 		}
-		s.leaves, coded = append(s.leaves, p), coded || p.index != nil
+		s.leaves, coded, s.cold = append(s.leaves, p), coded || p.index != nil, s.cold || !p.Hydrated()
 	}
 	return coded
 }
 
 func (s *Searcher) release() {
 	clear(s.leaves)
-	s.top, s.leaves = nil, s.leaves[:0]
+	s.top, s.leaves, s.cold, s.rehearsal = nil, s.leaves[:0], false, nil
+	s.rehearsed.Reset(nil, 0, 0)
 }
 
 // least returns the lowest cosine that can still enter.

@@ -273,7 +273,7 @@ func TestErasureLeavesNothingOfAVectorInTheIndex(t *testing.T) {
 		if traces(before) == 0 || traces(after) > 0 {
 			t.Errorf("%d rows: %d centroids had a trace, and %d have", rows, traces(before), traces(after))
 		}
-		was, is := before.Index().Places(rows), after.Index().Places(rows)
+		was, is := before.Index().Places(rows, before.List), after.Index().Places(rows, after.List)
 		together := func(a, b int) bool { return is[a].Home == is[b].Home }
 		for row := 501; row < rows-1; row++ {
 			if (was[row].Home == was[row+1].Home) != together(row-3, row-2) {

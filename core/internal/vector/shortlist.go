@@ -56,7 +56,7 @@ func (s *Searcher) scanList(list item, next []byte, found int32) {
 	p := &s.leaves[list.leaf]
 	size, margin := p.index.BatchSize(), s.deviations*s.deviation(list)
 	var room [runBatches]float32
-	for batches := p.index.List(int(list.at)); len(batches) > 0; {
+	for batches := p.List(int(list.at)); len(batches) > 0; {
 		peaks := room[:min(runBatches, len(batches)/size)]
 		run, ahead := batches[:len(peaks)*size], next
 		batches = batches[len(run):]
@@ -66,7 +66,8 @@ func (s *Searcher) scanList(list item, next []byte, found int32) {
 		kernel.ScanCodes(s.values, peaks, run, ahead, &s.table, margin, list.dot+rounding)
 		if s.top.Least() == Least && len(peaks) > 1 {
 			// The best of each batch set a first threshold, which spares the queue the rest.
-			s.shortlistRun(list.leaf, run, peaks, slices.Min(peaks[:len(peaks)-1]), margin, found)
+			// Erasure may have left one with no row.
+			s.shortlistRun(list.leaf, run, peaks, max(slices.Min(peaks[:len(peaks)-1]), s.least()), margin, found)
 		}
 		s.shortlistRun(list.leaf, run, peaks, s.least(), margin, found)
 	}
@@ -124,9 +125,16 @@ func (s *Searcher) rescore(c rescoreRule) {
 			rows[n] = s.candidates.pop()
 			s.leaves[rows[n].leaf].PrefetchVector(int(rows[n].at))
 		}
+		if s.cold && s.rehearsal == nil {
+			s.fetchVectors(rows[:n], least)
+		}
 		for _, row := range rows[:n] {
 			var cosine [1]float32 // It has the same bits as the exact scan's.
-			s.leaves[row.leaf].Dots(cosine[:], s.query, int(row.at))
+			if s.rehearsal == nil {
+				s.leaves[row.leaf].Dots(cosine[:], s.query, int(row.at))
+			} else {
+				cosine[0] = s.rehearseCosine(row)
+			}
 			row.key = cosine[0]
 			if row.key >= least {
 				s.top.Offer(rank.Entry{Score: rank.FromFloat(row.key), Leaf: row.leaf, Row: uint32(row.at)})

@@ -155,22 +155,25 @@ func (d *Draft) buildSegment() error {
 			return nil
 		}
 	}
-	var data pieces
+	var data Buffer
 	params := d.w.Params(&d.Content)
 	if err := segment.Write(&data, sources, params); err != nil {
 		return err
 	}
-	row := catalog.Segment{ID: d.Log.Begin(), Size: data.size}
+	row := catalog.Segment{ID: d.Log.Begin(), Size: data.Size()}
 	row.Sources, row.Chunks = d.Added()
-	if ivf.Wanted(int(row.Chunks), params.Dimensions) {
+	if ivf.Wanted(int(row.Chunks), params.Dimensions) || row.Size > segment.Sizes.MaxRemoval {
 		row.IndexAt = time.UnixMilli(time.Now().Add(indexDelay).UnixMilli())
 	}
 	b := &built{sources: sources, row: row}
 	d.built = append(d.built, b)
 	d.useBuilt(b)
+	scopeBytes := d.Root.SegmentBytes()
 	d.uploads = append(d.uploads, upload{row.ID, func(ctx context.Context) (err error) {
-		b.segment, err = d.w.Cache.Upload(ctx, d.w.Scope, row.ID, data.writeTo)
-		if err != nil {
+		if err := d.w.Cache.Upload(ctx, d.w.Scope, row.ID, row.Size, data.CopyTo); err != nil {
+			return err
+		}
+		if b.segment, err = d.w.Cache.Map(ctx, d.w.Scope, &row, scopeBytes); err != nil {
 			return err
 		}
 		mapped := segment.NewView(b.segment, nil)
@@ -182,19 +185,23 @@ func (d *Draft) buildSegment() error {
 	return nil
 }
 
-// pieces keeps what is written as it comes. One buffer that grew would take up to three times
+// A Buffer keeps what is written as it comes. One slice that grew would take up to three times
 // as much.
-type pieces struct {
+type Buffer struct {
 	all  [][]byte
 	size int64
 }
 
-func (p *pieces) Write(b []byte) (int, error) {
+func (p *Buffer) Write(b []byte) (int, error) {
 	p.all, p.size = append(p.all, bytes.Clone(b)), p.size+int64(len(b))
 	return len(b), nil
 }
 
-func (p *pieces) writeTo(w io.Writer) error {
+// Size returns how much has been written.
+func (p *Buffer) Size() int64 { return p.size }
+
+// CopyTo writes it all.
+func (p *Buffer) CopyTo(w io.Writer) error {
 	for _, piece := range p.all {
 		if _, err := w.Write(piece); err != nil {
 			return err
@@ -209,10 +216,9 @@ func (d *Draft) finish() {
 		d.Log.End(u.id)
 	}
 	for _, b := range d.built {
-		if b.segment == nil {
-			continue
+		if b.segment != nil {
+			b.segment.Release()
 		}
-		b.segment.Release()
 		// A writer with no commit of its own does not collect, so nothing else would
 		// remove the copy. If this fails, the next load or collection tries again.
 		if d.Log.Root() != d.Root {

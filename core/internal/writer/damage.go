@@ -6,13 +6,15 @@ import (
 	"math"
 	"slices"
 
+	"searchd/core/internal/cache"
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/segment"
+	"searchd/core/internal/sparse"
 )
 
 // IsDamage reports whether an error comes from stored bytes that are wrong or lost.
 func IsDamage(err error) bool {
-	return errors.Is(err, catalog.ErrCorrupt) || errors.Is(err, segment.ErrCorrupt)
+	return errors.Is(err, catalog.ErrCorrupt) || errors.Is(err, segment.ErrCorrupt) || errors.Is(err, sparse.ErrDamaged)
 }
 
 // IsTooNew reports whether an error comes from a format that only a later release reads.
@@ -58,7 +60,24 @@ func (d *Draft) damageAt(only string) error {
 // WithRefetch is Cache.WithRefetch for work on this scope. Do and SnapshotFor use it
 // themselves, so only work that reads a snapshot needs it.
 func (w *Writer) WithRefetch(ctx context.Context, work func() error) error {
-	return w.Cache.WithRefetch(1, work, func(error) error { return w.RefetchDamagedCopies(ctx) })
+	return w.Cache.WithRefetch(1, work, func(found error) error { return w.Refetch(ctx, found) })
+}
+
+// Refetch cures what a read has met, as far as that is no damage in the store.
+func (w *Writer) Refetch(ctx context.Context, found error) error {
+	gone, ok := errors.AsType[cache.GoneError](found)
+	if !ok {
+		return w.RefetchDamagedCopies(ctx)
+	}
+	var collected bool
+	err := w.submitOrLeave(ctx, Edit{RootOnly: true, refresh: true, Apply: func(_ context.Context, d *Draft) error {
+		collected = d.Log.Root().SegmentObjects()[gone.ID] == 0
+		return nil
+	}})
+	if err == nil && collected {
+		w.Cache.NoteRefetch()
+	}
+	return err
 }
 
 // RefetchDamagedCopies verifies the scope's mapped copies, and fetches anew those that fail.

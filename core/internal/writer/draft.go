@@ -111,9 +111,7 @@ func (d *Draft) Revision(source string) string {
 // Bytes is the size of all refs' segments, plus the text and vectors that the draft has
 // yet to build into one.
 func (d *Draft) Bytes() (n int64) {
-	for _, row := range d.Root.Segments {
-		n += row.Size
-	}
+	n = d.Root.SegmentBytes()
 	for _, at := range d.refs {
 		for _, i := range at.addedAt {
 			n += at.added[i].Source.RawSize()

@@ -12,10 +12,9 @@ import (
 )
 
 // scheduleErasure starts a segment's deadline if it has a row that is dead in every ref
-// that uses it.
+// that uses it, and not yet erased.
 func (d *Draft) scheduleErasure(id catalog.ID, due time.Time) {
-	if d.countDeadInAllRefs(id) > 0 {
-		row := d.Root.Segment(id)
+	if row := d.Root.Segment(id); d.countDeadInAllRefs(id) > uint64(row.Erased) {
 		row.EraseBy = catalog.Earlier(row.EraseBy, due)
 	}
 }
@@ -45,6 +44,17 @@ func (d *Draft) countDeadInAllRefs(id catalog.ID) uint64 {
 		return math.MaxUint64
 	}
 	return common.GetCardinality()
+}
+
+// Unerased returns about how many dead sources a segment's next erasure removes. Without a snapshot
+// it has to assume that all are dead.
+func (w *Writer) Unerased(row *catalog.Segment) int64 {
+	if s := w.current.Load(); s != nil {
+		if dead, user := s.deadInAllRefs(row.ID); user != nil {
+			return max(int64(dead.GetCardinality())-row.Erased, 1)
+		}
+	}
+	return row.Sources
 }
 
 // smallerViews returns, by segment, the views that the ref would have without some

@@ -2,6 +2,7 @@ package writer
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,14 +11,13 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 	"golang.org/x/sync/errgroup"
 
-	"searchd/core/internal/cache"
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/segment"
 	"searchd/core/storage"
 )
 
 // The number of a scope's segments that are fetched at once.
-const parallelLoads = 8
+const parallelLoads = 32
 
 // load maps the wanted segments of a root, sharing those that old has. A damaged
 // ref is no error.
@@ -64,7 +64,7 @@ func (w *Writer) loadRef(root *catalog.Root, ref *catalog.Ref, known []*Content,
 			continue
 		}
 		group.Go(func() (err error) {
-			views[i], err = w.loadView(ctx, root.Segment(use.Segment), use.Dead, known)
+			views[i], err = w.loadView(ctx, root, use, known)
 			return err
 		})
 	}
@@ -77,7 +77,8 @@ func (w *Writer) loadRef(root *catalog.Root, ref *catalog.Ref, known []*Content,
 
 // loadView returns a view with a reference to its segment. It takes from known
 // content whatever is the same.
-func (w *Writer) loadView(ctx context.Context, row *catalog.Segment, blob catalog.Blob, known []*Content) (view *segment.View, err error) {
+func (w *Writer) loadView(ctx context.Context, root *catalog.Root, use catalog.Use, known []*Content) (view *segment.View, err error) {
+	row, blob := root.Segment(use.Segment), use.Dead
 	var held, sameView *segment.View
 	for _, c := range known {
 		if i := c.index(row.ID); i >= 0 && c.Views[i] != nil {
@@ -87,11 +88,16 @@ func (w *Writer) loadView(ctx context.Context, row *catalog.Segment, blob catalo
 			}
 		}
 	}
+	// The deletes come in the same round of requests as the head.
 	var dead *roaring.Bitmap
+	var reading errgroup.Group
 	if sameView != nil {
 		dead = sameView.Dead()
-	} else if dead, err = ReadDead(ctx, w.Store, w.Scope, row, blob); err != nil {
-		return nil, err
+	} else {
+		reading.Go(func() (err error) {
+			dead, err = ReadDead(ctx, w.Store, w.Scope, row, blob)
+			return err
+		})
 	}
 	var s *segment.Segment
 	if held != nil && (w.local || segment.Inspect([]*segment.View{held}, 0) == nil) {
@@ -100,16 +106,15 @@ func (w *Writer) loadView(ctx context.Context, row *catalog.Segment, blob catalo
 		if sameView != nil && sameView.Segment == s {
 			return sameView, nil
 		}
-	} else if s, err = w.Cache.Map(ctx, w.Scope, row); err != nil {
-		return nil, fmt.Errorf("segment %s: %w", row.ID, err)
+	} else if s, err = w.Cache.Map(ctx, w.Scope, row, root.SegmentBytes()); err != nil {
+		return nil, cmp.Or(reading.Wait(), fmt.Errorf("segment %s: %w", row.ID, err))
 	}
-	err = segment.Guard(func() error {
-		if err := cache.Matches(s, row); err != nil {
-			return err
-		}
-		view = segment.NewView(s, dead)
-		return nil
-	})
+	if err = reading.Wait(); err == nil {
+		err = segment.Guard(func() error {
+			view = segment.NewView(s, dead)
+			return nil
+		})
+	}
 	if err != nil {
 		s.Release()
 	}

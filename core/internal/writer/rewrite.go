@@ -11,16 +11,17 @@ import (
 	"searchd/core/internal/segment"
 )
 
-// A Rewrite is a segment that was made from the rows of others that any ref had
+// A Rewrite is the segments that were made from the rows of others that any ref had
 // live. A ref starts with the rows of another and only loses rows, so no ref will
 // ever have one that the rewrite lacks.
 type Rewrite struct {
-	ID      catalog.ID
-	Segment *segment.Segment
-	// Inputs are in the order of their rows in Segment, and Views has the rows
-	// that were read of each.
-	Inputs []catalog.ID
-	Views  []*segment.View
+	// ID names its upload. All of its new objects are siblings of that.
+	ID catalog.ID
+	// Inputs are in the order of their rows in the Outputs.
+	Inputs  []catalog.ID
+	Outputs []Output
+	// LeftBy is the deadline of the dead rows that it leaves for a later rewrite, or zero.
+	LeftBy time.Time
 
 	// The rest belongs to the writer's goroutine.
 
@@ -28,6 +29,16 @@ type Rewrite struct {
 	deadAtStart map[catalog.ID]uint64
 	// eraseBy is the earliest deadline of the rows that it reads, or zero.
 	eraseBy time.Time
+}
+
+// An Output is one new segment of a Rewrite.
+type Output struct {
+	Row catalog.Segment
+	// Whole has no dead sources but those that are erased.
+	Whole *segment.View
+	// Read has, for each input, the rows that went into the segment, or nil if none did. It is
+	// empty if the segment has all the numbers of the one input.
+	Read []*segment.View
 }
 
 // BeginRewrite names the upload of a rewrite that will read its inputs from a snapshot of
@@ -112,29 +123,37 @@ func (s *Snapshot) LiveInAnyRef(id catalog.ID) (kept *segment.View, user *Conten
 // Replace puts a rewrite in the place of its inputs, in every ref that has any of
 // them now. Each ref keeps just the rows that it had.
 func (d *Draft) Replace(r *Rewrite) {
-	whole, views := segment.NewView(r.Segment, nil), map[*Draft]*segment.View{}
+	views := map[*Draft][]*segment.View{}
 	for _, ref := range d.Root.Refs {
 		if at := d.At(ref.Name); slices.ContainsFunc(r.Inputs, func(id catalog.ID) bool { return at.View(id) != nil }) {
-			views[at] = whole.Without(r.deadIn(&at.Content))
+			for _, out := range r.Outputs {
+				views[at] = append(views[at], out.Whole.Without(out.deadIn(&at.Content, r.Inputs)))
+			}
 		}
 	}
 	// No ref uses the inputs any more. The commit that removed them made an erasure due,
-	// which removes this upload too.
+	// which removes this upload too. The same goes for an output that no ref takes.
 	if len(views) == 0 {
 		return
 	}
 
 	d.Touch()
-	counts := r.Segment.Counts()
-	row := catalog.Segment{ID: r.ID, Size: r.Segment.Size(), Sources: counts.Sources, Chunks: counts.Chunks}
-	for i := range d.Root.Refs {
-		ref := &d.Root.Refs[i]
-		at := d.At(ref.Name)
-		if view := views[at]; view != nil {
-			at.use(row, view)
-			at.newlyDead[r.ID] = !view.Dead().IsEmpty()
-		} else if slices.ContainsFunc(r.Inputs, ref.HasLeft) {
-			ref.Leave(r.ID)
+	for i, out := range r.Outputs {
+		var leavers []*catalog.Ref
+		for j := range d.Root.Refs {
+			ref := &d.Root.Refs[j]
+			switch at := d.At(ref.Name); {
+			case views[at] != nil && views[at][i].Live().Sources > 0:
+				at.use(out.Row, views[at][i])
+				at.newlyDead[out.Row.ID] = !views[at][i].Dead().IsEmpty()
+			case views[at] != nil || slices.ContainsFunc(r.Inputs, ref.HasLeft):
+				leavers = append(leavers, ref)
+			}
+		}
+		for _, ref := range leavers {
+			if d.Root.Segment(out.Row.ID) != nil {
+				ref.Leave(out.Row.ID)
+			}
 		}
 	}
 	for at := range views {
@@ -145,16 +164,27 @@ func (d *Draft) Replace(r *Rewrite) {
 		}
 	}
 	// This commit too may have removed some of its rows.
-	d.scheduleErasure(r.ID, cmp.Or(catalog.Earlier(r.eraseBy, d.removedBy), d.due()))
+	due := cmp.Or(catalog.Earlier(catalog.Earlier(r.eraseBy, r.LeftBy), d.removedBy), d.due())
+	for _, out := range r.Outputs {
+		if d.Root.Segment(out.Row.ID) != nil {
+			d.scheduleErasure(out.Row.ID, due)
+		}
+	}
 }
 
-// deadIn returns the ordinals of the rewrite's rows that a ref does not have.
-func (r *Rewrite) deadIn(c *Content) (dead []uint32) {
+// deadIn returns the ordinals of the output's rows that a ref does not have.
+func (o *Output) deadIn(c *Content, inputs []catalog.ID) (dead []uint32) {
+	if len(o.Read) == 0 {
+		return roaring.AndNot(c.View(inputs[0]).Dead(), o.Whole.Dead()).ToArray()
+	}
 	var next uint32
-	for i, id := range r.Inputs {
-		read, first := r.Views[i], next
+	for i, read := range o.Read {
+		if read == nil {
+			continue
+		}
+		first := next
 		next += uint32(read.Live().Sources)
-		now := c.View(id)
+		now := c.View(inputs[i])
 		if now == nil {
 			for ordinal := first; ordinal < next; ordinal++ {
 				dead = append(dead, ordinal)

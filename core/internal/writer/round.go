@@ -145,5 +145,5 @@ func (w *Writer) loadSnapshot(edits []*request) error {
 // PruneCache removes the scope's copies of segments that are no longer needed.
 // It must run on the writer's goroutine.
 func (w *Writer) PruneCache(log *catalog.Log) error {
-	return w.Cache.Prune(w.Scope, func(id catalog.ID) bool { return log.Root().Segment(id) != nil || log.InFlight(id) })
+	return w.Cache.PruneTo(w.Scope, log.Root(), log.InFlight)
 }

@@ -2,6 +2,7 @@ package writer
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -9,6 +10,7 @@ import (
 	"searchd/core/internal/analysis"
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/segment"
+	"searchd/core/internal/sparse"
 )
 
 // Content is one ref of one root, with its segments mapped. Its methods must
@@ -32,6 +34,19 @@ func (c *Content) Ref() *catalog.Ref { return c.Root.Ref(c.Name) }
 
 // Main returns the root's main ref, or nil if the scope is not live.
 func (c *Content) Main() *catalog.Ref { return c.Root.Ref(catalog.Main) }
+
+// Until returns the same content for a reader that waits for blocks only until ctx ends.
+func (c *Content) Until(ctx context.Context) *Content {
+	if !slices.ContainsFunc(c.Views, func(v *segment.View) bool { return !v.Hydrated() }) {
+		return c
+	}
+	own := *c
+	own.Views = make([]*segment.View, len(c.Views))
+	for i, v := range c.Views {
+		own.Views[i] = v.Waiting(sparse.Until(ctx))
+	}
+	return &own
+}
 
 // View returns the view of a segment, or nil if the ref does not use it.
 func (c *Content) View(id catalog.ID) *segment.View {
@@ -96,8 +111,9 @@ type Snapshot struct {
 	// refs are mapped, and damaged are the others.
 	refs, damaged []*Content
 	// views has one view of each mapped segment.
-	views   []*segment.View
-	holders atomic.Int64
+	views    []*segment.View
+	mappings int
+	holders  atomic.Int64
 }
 
 func newSnapshot(root *catalog.Root, refs []*Content) *Snapshot {
@@ -116,6 +132,7 @@ func newSnapshot(root *catalog.Root, refs []*Content) *Snapshot {
 			if v != nil && !seen[v.Segment] {
 				v.Retain()
 				seen[v.Segment], s.views = true, append(s.views, v)
+				s.mappings += v.Mappings()
 			}
 		}
 	}

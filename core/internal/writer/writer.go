@@ -314,10 +314,10 @@ func (w *Writer) Do(ctx context.Context, edit Edit) error {
 	})
 }
 
-// Mappings returns the number of segments that the scope keeps mapped.
+// Mappings returns the number of objects that the scope keeps mapped.
 func (w *Writer) Mappings() int {
 	if s := w.current.Load(); s != nil {
-		return len(s.views)
+		return s.mappings
 	}
 	return 0
 }

@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/minio/minio-go/v7"
+
+	"searchd/internal/limits"
 )
 
 // A Store keeps objects under one prefix of a bucket.
@@ -51,7 +53,7 @@ func Open(_ context.Context, o Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = idleConnections, idleConnections
+	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = limits.StoreRequests(), limits.StoreRequests()
 	transport.ResponseHeaderTimeout = 0 // Each attempt has a deadline of its own.
 	s := &Store{location: p, transport: &clockTransport{Transport: transport}, timeout: cmp.Or(o.Timeout, defaultTimeout)}
 	s.client, err = minio.NewCore(p.endpoint.Host, &minio.Options{
@@ -66,10 +68,6 @@ func Open(_ context.Context, o Options) (*Store, error) {
 	}
 	return s, nil
 }
-
-// idleConnections keeps a burst of parallel calls from dialling anew, and
-// leaves most of a limit of 256 descriptors to others.
-const idleConnections = 64
 
 // Close closes idle connections, and cancels a scheduled Sweep.
 func (s *Store) Close() error {

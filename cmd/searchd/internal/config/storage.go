@@ -36,7 +36,9 @@ func (s Storage) Plugin() (name, prefix string, ok bool) {
 
 // Cache is the [cache] table.
 type Cache struct {
-	Dir    string
+	Dir string
+	// Max is 0 for no cap.
+	Max    int64
 	Evict  bool
 	Budget int64
 	Idle   time.Duration

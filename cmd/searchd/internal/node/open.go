@@ -138,6 +138,7 @@ func openEngine(ctx context.Context, opts Options, p location) (_ *Backend, err 
 			return nil, err
 		}
 		store, engine.CacheDir = p.remote, filepath.Join(p.home, engineFolder)
+		engine.CacheMax = cfg.Cache.Max
 		engine.Evict, engine.CacheBudget, engine.CacheIdle = cfg.Cache.Evict, cfg.Cache.Budget, cfg.Cache.Idle
 	}
 	if b.isNode() {
