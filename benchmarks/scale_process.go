@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -73,10 +74,14 @@ func (p *process) peakMB() float64 { return float64(p.peakKB.Swap(0)) * 1024 / 1
 type server struct {
 	*process
 	client fasthttp.HostClient
+	// received counts the bytes of all answers, with their headers.
+	received atomic.Int64
 }
 
-func startServer(binary, home string, threads int) (*server, error) {
+// startServer returns once the server listens. It gets the variables in env besides its usual ones.
+func startServer(binary, home string, threads int, env ...string) (*server, error) {
 	s := &server{process: newProcess(binary, home, threads, "serve", "--listen", "127.0.0.1:0")}
+	s.cmd.Env = append(s.cmd.Env, env...)
 	stdout, err := s.cmd.StdoutPipe()
 	if err == nil {
 		err = s.start()
@@ -90,7 +95,23 @@ func startServer(binary, home string, threads int) (*server, error) {
 		return nil, errors.Join(fmt.Errorf("the server began with %q", firstLine), s.stop())
 	}
 	s.client.Addr, s.client.ReadTimeout = address, time.Minute
+	s.client.Dial = func(address string) (net.Conn, error) {
+		conn, err := net.Dial("tcp", address)
+		return countedConn{conn, &s.received}, err
+	}
 	return s, nil
+}
+
+// A countedConn adds up the bytes that are read from it.
+type countedConn struct {
+	net.Conn
+	total *atomic.Int64
+}
+
+func (c countedConn) Read(into []byte) (int, error) {
+	n, err := c.Conn.Read(into)
+	c.total.Add(int64(n))
+	return n, err
 }
 
 func (s *server) stop() error {
@@ -110,11 +131,16 @@ func (s *server) post(route string, body []byte, want string) (time.Duration, er
 // exchange returns how long a request took, and passes a successful answer to read,
 // which must not keep it.
 func (s *server) exchange(route string, body []byte, read func(answer []byte) error) (time.Duration, error) {
+	return s.send(fasthttp.MethodPost, "/v1/default/"+route, body, read)
+}
+
+// send is exchange for any method and path.
+func (s *server) send(method, path string, body []byte, read func(answer []byte) error) (time.Duration, error) {
 	request, response := fasthttp.AcquireRequest(), fasthttp.AcquireResponse()
 	defer fasthttp.ReleaseRequest(request)
 	defer fasthttp.ReleaseResponse(response)
-	request.SetRequestURI("http://" + s.client.Addr + "/v1/default/" + route)
-	request.Header.SetMethod(fasthttp.MethodPost)
+	request.SetRequestURI("http://" + s.client.Addr + path)
+	request.Header.SetMethod(method)
 	request.Header.SetContentType("application/json")
 	request.Header.Set(fasthttp.HeaderAuthorization, "Bearer "+scaleToken)
 	request.SetBodyRaw(body)
@@ -122,7 +148,7 @@ func (s *server) exchange(route string, body []byte, read func(answer []byte) er
 	err := s.client.Do(request, response)
 	took := time.Since(start)
 	if err == nil && response.StatusCode() != fasthttp.StatusOK {
-		err = fmt.Errorf("%s %s: status %d: %.300s", route, body, response.StatusCode(), response.Body())
+		err = fmt.Errorf("%s %.300s: status %d: %.300s", path, body, response.StatusCode(), response.Body())
 	}
 	if err == nil {
 		err = read(response.Body())

@@ -75,7 +75,11 @@ func runScale(env *bench.Env) (err error) {
 
 // limit reports a figure that must stay below a limit.
 func (r *scaleRun) limit(name string, ours, limit float64, unit, note string) {
-	r.Report(bench.Row{Name: name + ", against its limit", Ratio: limit / ours, Target: 1, Ours: ours, Peer: limit, Unit: unit, Note: note})
+	r.Report(limitRow(name, ours, limit, unit, note))
+}
+
+func limitRow(name string, ours, limit float64, unit, note string) bench.Row {
+	return bench.Row{Name: name + ", against its limit", Ratio: limit / ours, Target: 1, Ours: ours, Peer: limit, Unit: unit, Note: note}
 }
 
 func (r *scaleRun) memory(name string, peak, limit float64) {
