@@ -11,7 +11,7 @@ import (
 func StoreRequests() int { return storeRequests() }
 
 var storeRequests = sync.OnceValue(func() int {
-	const fewest, most = 16, 512
+	const fewest, most = 16, 1024
 	var descriptors syscall.Rlimit
 	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &descriptors); err != nil {
 		return fewest

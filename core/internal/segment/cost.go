@@ -60,7 +60,7 @@ func (c Cost) edges() int64 {
 	if c.Lists > 0 {
 		size += inVectorPacks.packSize()
 	}
-	return 2 * int64(size)
+	return 2*int64(size) + packUnit // The last rebuilt pack is padded.
 }
 
 // Segments returns how many a rewrite makes of rows that have this cost and size, if none is to
@@ -77,7 +77,7 @@ func (c Cost) Segments(size, maxSize int64) int {
 // It goes by the chunks of the live sources only.
 func (v *View) Cost() Cost {
 	lists, rebuilt := ivf.Estimate(v.Rows(), v.dimensions)
-	rebuilt += 4*len(v.data)>>narrowBlockShift + packUnit
+	rebuilt += 4 * len(v.data) >> narrowBlockShift
 	for _, r := range &regions {
 		if (r.place == inHead || r.place == inRebuiltPacks) && r.tag != tagVectorIndex && r.tag != tagCentroids {
 			rebuilt += v.regions[r.tag].size

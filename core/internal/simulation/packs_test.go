@@ -40,7 +40,7 @@ func (w *world) usePacks() (undo func()) {
 	was, random := segment.Sizes, rand.New(rand.NewPCG(w.seed, 103))
 	if w.packs {
 		segment.Sizes.Pack, segment.Sizes.TextPack, segment.Sizes.PackedFrom = 64<<10, 1, pick[int64](random, 1, 2500)
-		segment.Sizes.Removal = pick(random, was.Removal, segment.Cost{Rebuilt: 300 << 10}.Removal())
+		segment.Sizes.Removal = pick(random, was.Removal, segment.Cost{Rebuilt: 2000}.Removal())
 	}
 	return func() { segment.Sizes = was }
 }

@@ -21,6 +21,8 @@ type effort struct {
 	workers int
 	// restUntil is when it stops giving way to searches, or zero for never.
 	restUntil time.Time
+	// piecemeal lets an erasure that lacks room leave some sources for the next. No caller waits for such a one.
+	piecemeal bool
 }
 
 // rewriteNext plans a lane's rewrite from the present root, and does it.
@@ -71,6 +73,7 @@ func (k *Scheduler) effortFor(root *catalog.Root, inputs job, erasing bool, now 
 		return e
 	}
 	e.restUntil = catalog.Earlier(t.queue(root.Segments, k.isFree, now).endBy, now.Add(t.erasureTime(root.Segment(inputs[0]))))
+	e.piecemeal = true
 	if len(withRemovals(root.Segments)) <= len(inputs) {
 		e.workers = t.cores
 	}
@@ -136,7 +139,7 @@ func (k *Scheduler) tryRewrite(ctx context.Context, inputs job, e effort) (err e
 		}
 		r.params.Yield, r.params.Workers = k.pool.yielder(e.restUntil), e.workers
 		if row := r.from.Root.Segment(r.Inputs[0]); len(r.Inputs) == 1 && len(row.Packs) > 0 && !needsMerge(row) {
-			return k.erasePacks(ctx, r, row)
+			return k.erasePacks(ctx, r, row, e.piecemeal)
 		}
 		return k.merge(ctx, r)
 	})
@@ -212,9 +215,12 @@ func (k *Scheduler) endRewrite(r *rewriting, err error) error {
 }
 
 // erasePacks replaces only the packs that hold dead rows. If the disk lacks the room for all of
-// those it takes some, and the room that this frees serves the next.
-func (k *Scheduler) erasePacks(ctx context.Context, r *rewriting, row *catalog.Segment) error {
-	view, began := r.views[0].WithinRoom(k.spareRoom()), time.Now()
+// those it may take some, and the room that this frees serves the next.
+func (k *Scheduler) erasePacks(ctx context.Context, r *rewriting, row *catalog.Segment, piecemeal bool) error {
+	view, began := r.views[0], time.Now()
+	if piecemeal {
+		view = view.WithinRoom(k.spareRoom())
+	}
 	if view != r.views[0] {
 		r.LeftBy = row.EraseBy
 	}
@@ -237,7 +243,8 @@ func (k *Scheduler) erasePacks(ctx context.Context, r *rewriting, row *catalog.S
 func (k *Scheduler) merge(ctx context.Context, r *rewriting) error {
 	return k.withinRoom(r.Inputs, liveSizes(r.views), func(room *room) error {
 		u := k.newUploader(r, room)
-		for _, read := range segment.Split(r.views, k.maxSegment()) {
+		parts := segment.Split(r.views, k.maxSegment())
+		for _, read := range parts {
 			views := slices.DeleteFunc(slices.Clone(read), func(v *segment.View) bool { return v == nil })
 			var live segment.Counts
 			var size float64
@@ -245,7 +252,8 @@ func (k *Scheduler) merge(ctx context.Context, r *rewriting) error {
 				live, size = live.Plus(views[i].Live()), size+own
 			}
 			params := r.params
-			if int64(size) > segment.Sizes.PackedFrom {
+			// Only with packs does the root say what a part costs, so that it is not merged and split again.
+			if int64(size) > segment.Sizes.PackedFrom || len(parts) > 1 {
 				params.Packs = u
 			}
 			out, err := u.store(ctx, live.Sources, live.Chunks, func(ctx context.Context, head io.Writer) error {

@@ -63,6 +63,10 @@ func (s *Searcher) scanNearestLists(ctx context.Context, effort float64) {
 		if scanned < goal || s.top.Least() == Least {
 			continue
 		}
+		if s.rehearsal != nil { // From here on the real search may stop, and score all that can win, after any list.
+			s.rescore(byBound)
+			continue
+		}
 		enough := func() bool {
 			goal = int(floor + scale*scanFactor*float64(s.listsToFindHits()))
 			return scanned >= goal

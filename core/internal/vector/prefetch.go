@@ -16,12 +16,15 @@ import (
 //  2. PrefetchVectors rehearses the search on those lists, with a pessimistic estimate in place
 //     of each cosine. That keeps the threshold below the real one, so the rows that it would score
 //     are nearly always all that the real search does.
-var (
+const (
 	// firstLists is how many lists the first round takes, as a multiple of the least that are scanned.
-	firstLists = 3.0
+	firstLists = 4
 	// pessimism is how many deviations below its estimate a rehearsal puts a cosine.
-	pessimism float32 = 1.0
+	pessimism = 1
 )
+
+// seenBefore marks a row that a rehearsal meets in its second list, and does not rank again.
+const seenBefore = -1
 
 // moreAtOnce is the least number of lists or vectors that a search fetches once it lacks one.
 const moreAtOnce = 64
@@ -96,5 +99,8 @@ func (s *Searcher) fetchVectors(rows []item, least float32) {
 // rehearseCosine adds a candidate's vector, and returns what stands in for its cosine.
 func (s *Searcher) rehearseCosine(row item) float32 {
 	s.rehearsal.Vectors(s.leaves[row.leaf].Segment, int(row.at), int(row.at)+1)
+	if row.found == seenBefore {
+		return taken
+	}
 	return row.dot - pessimism*(row.key-row.dot)/s.deviations
 }

@@ -83,8 +83,14 @@ func (s *Searcher) shortlistRun(leaf int32, run []byte, peaks []float32, least, 
 		batch := kernel.Batch(run[i*size:][:size])
 		for slot, bound := range s.values[i*kernel.BatchSlots:][:kernel.BatchSlots] {
 			if bound >= least {
-				if row := ivf.Row(batch, slot); p.admits(row) && s.markSeen(p, row) {
-					s.candidates.push(item{bound, leaf, int32(row), bound - margin*batch.Scale(slot), found})
+				row := ivf.Row(batch, slot)
+				switch candidate := (item{bound, leaf, int32(row), bound - margin*batch.Scale(slot), found}); {
+				case !p.admits(row):
+				case s.markSeen(p, row):
+					s.candidates.push(candidate)
+				case s.rehearsal != nil: // The real search may have passed over it in its other list.
+					candidate.found = seenBefore
+					s.candidates.push(candidate)
 				}
 			}
 		}

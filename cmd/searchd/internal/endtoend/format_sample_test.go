@@ -31,6 +31,10 @@ key_file = "./example.key"
 match = "french"
 language = "french"
 
+[[scopes]]
+match = "halves"
+vectors = "float16"
+
 [[feeds]]
 url = "./journal"
 scope_prefix = "chat-"
@@ -68,6 +72,7 @@ POST /v1/meaning/upsert {"source": "b", "text": "the quick brown fox"}
 POST /v1/keyed/upsert {"source": "k", "fields": {"user": "ada"}, "text": "A private kettle boils over."}
 POST /v1/french/upsert {"source": "f", "text": "Les bouilloires chantaient."}
 POST /v1/french/reindex {"language": "none", "promote": false}
+POST /v1/halves/upsert {"source": "h", "space": {"model": "mine", "dimensions": 3}, "sections": [{"id": "s", "chunks": [{"text": "tea", "vector": [1, 2, 3]}]}]}
 POST /v1/dropped/upsert {"source": "d", "text": "tea"}
 DELETE /v1/dropped
 POST /v1/ended/upsert {"source": "e", "text": "tea"}
@@ -100,6 +105,15 @@ POST /v1/vectors/search {"vector": [1, 2, 3, 4, -1, -2, -3, -4], "space": {"mode
 POST /v1/vectors/search?ref=all {"vector": [1, 2, 3, 4, -1, -2, -3, -4], "space": {"model": "mine", "dimensions": 8, "version": "2"}, "limit": 5, "bare": true}
 POST /v1/vectors/search {"q": "\"common w3\"", "syntax": "web", "limit": 3, "count": true, "sort": {"field": "n", "order": "desc"}}
 POST /v1/vectors/search {"q": "common w5", "limit": 3, "include": ["scores"]}
+GET /v1/packs/status
+GET /v1/packs/sources
+GET /v1/packs/source?id=p3
+GET /v1/packs/source?id=large
+POST /v1/packs/known {"hashes": ["0000000000000000000000000000000000000000000000000000000000000001", "0000000000000000000000000000000000000000000000000000000000000402"]}
+POST /v1/packs/search {"q": "packed w2", "fields": {"odd": false}, "count": true, "include": ["text", "fields", "scores"]}
+POST /v1/packs/search {"vector": AXIS, "space": {"model": "mine", "dimensions": 1024}, "limit": 3, "include": ["scores"]}
+GET /v1/halves/source?id=h
+POST /v1/halves/search {"vector": [3, 2, 1], "space": {"model": "mine", "dimensions": 3}, "include": ["scores"]}
 GET /v1/meaning/status
 POST /v1/meaning/search {"q": "hello", "include": ["scores"]}
 POST /v1/keyed/search {"q": "\"kettle boils\"", "syntax": "web", "fields": {"user": "ada"}, "include": ["fields", "scores"]}
@@ -123,6 +137,7 @@ func TestASampleOfTodaysFormatCanBeKept(t *testing.T) {
 	s.must(os.Mkdir(filepath.Join(s.home, "vault"), 0o700))
 	s.Start()
 	s.writeSampleVectors()
+	s.writeSamplePacks()
 	for ask := range strings.SplitSeq(sampleWrites, "\n") {
 		if e := s.exchange(ask); e.Status != 200 {
 			t.Fatalf("%+v", e)
@@ -150,7 +165,7 @@ func TestASampleOfTodaysFormatCanBeKept(t *testing.T) {
 	s.must(os.CopyFS(kept, os.DirFS(s.home))) // It replaces no file.
 	var answers strings.Builder
 	reader := onCopyOf(t, kept, "stored")
-	for ask := range strings.SplitSeq(sampleQuestions, "\n") {
+	for ask := range strings.SplitSeq(strings.Replace(sampleQuestions, "AXIS", "[1"+strings.Repeat(",0", 1023)+"]", 1), "\n") {
 		s.must(json.NewEncoder(&answers).Encode(reader.exchange(ask)))
 	}
 	s.must(os.WriteFile(filepath.Join(kept, "answers.jsonl"), []byte(answers.String()), 0o600))
@@ -184,4 +199,37 @@ func (s *Server) writeSampleVectors() {
 	deletes.Stream, deletes.Sequence = "pruner", new(uint64(1))
 	_, err = s.Batch(ctx, "vectors", deletes)
 	s.must(err)
+}
+
+// writeSamplePacks makes a segment with packs, from which sources have been erased twice. The large
+// one filled a pack of vectors, which is now a hole, and that keeps the sample small.
+func (s *Server) writeSamplePacks() {
+	const dimensions, small = 1024, 8
+	var writes core.Batch
+	hashes := 0
+	add := func(id string, chunks int, fields core.Fields) {
+		source := core.Upsert{Source: id, Space: &core.Space{Model: "mine", Dimensions: dimensions}, Fields: fields, Sections: []core.Section{{ID: "s"}}}
+		for range chunks {
+			vector := make(core.Vector, dimensions)
+			vector[0], vector[1+hashes%7] = float32(hashes%11), 3
+			chunk := core.Chunk{Text: fmt.Sprintf("packed w%d", hashes%4), Hash: fmt.Sprintf("%064x", hashes), Vector: vector}
+			source.Sections[0].Chunks, hashes = append(source.Sections[0].Chunks, chunk), hashes+1
+		}
+		writes.Ops = append(writes.Ops, core.Op{Upsert: &source})
+	}
+	add("large", 1024, nil)
+	for i := range small {
+		add(fmt.Sprint("p", i), 1, core.Fields{"odd": i%2 == 1})
+	}
+	ctx := s.t.Context()
+	_, err := s.Batch(ctx, "packs", writes)
+	s.must(err)
+	for _, gone := range []string{"", "large", "p0"} {
+		if gone != "" {
+			_, err = s.Delete(ctx, "packs", core.Delete{Source: gone})
+			s.must(err)
+		}
+		_, err = s.Compact(ctx, "packs")
+		s.must(err)
+	}
 }

@@ -114,6 +114,11 @@ func TestWhatEachFormatStoredStillAnswersAsItDid(t *testing.T) {
 					}
 					s.run(0, "check --scope "+name)
 				}
+				if filepath.Base(folder) != "format1" {
+					s.run(0, "delete p1 --scope packs")
+					s.run(0, "compact --scope packs")
+					s.run(0, "check --scope packs")
+				}
 				s.Stop()
 			})
 		}

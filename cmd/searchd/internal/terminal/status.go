@@ -59,6 +59,9 @@ func Status(w io.Writer, scope, ref string, status wire.Status) error {
 		if status.Erasure.Pending {
 			row("erasure", "pending")
 		}
+		if warning := status.Erasure.Warning; warning != "" {
+			row("warning", "%s", warning)
+		}
 		for _, holder := range status.Erasure.HeldBy {
 			row("erasure", "removed text is held by %s", holder)
 		}

@@ -14,15 +14,16 @@ import { count, size, whole } from "./format.js";
  * @property {{model: string, dimensions: number} | null} space
  * @property {object | null} embedder
  * @property {string} [key_id]
- * @property {{pending: boolean, due_at: string | null, held_by: string[] | null}} erasure
+ * @property {{pending: boolean, due_at: string | null, held_by: string[] | null, warning?: string}} erasure
  * @property {{state: string, indexed_through: number, lag: number, reason: string | null}} [coverage]
  * @property {{files: number, files_done: number}} [indexing]
  */
 
 /** @param {Status["erasure"]} erasure */
-function erasureText({ pending, due_at, held_by }) {
+function erasureText({ pending, due_at, held_by, warning }) {
   const due = due_at ? `Due by ${new Date(due_at).toLocaleString()}` : "Pending";
-  return [pending && due, held_by?.length && `Held by ${held_by.join(", ")}`].filter(Boolean).join(". ") || "Nothing to erase";
+  const parts = [pending && due, held_by?.length && `Held by ${held_by.join(", ")}`, warning && `Warning: ${warning}`];
+  return parts.filter(Boolean).join(". ") || "Nothing to erase";
 }
 
 /**
