@@ -27,7 +27,27 @@ func (s *Segment) wholeRegion(t tag) []byte {
 func (s *Segment) readRange(t tag, from, to int) []byte {
 	r := s.locate(t, from, to)
 	if !s.isVerified(r) {
-		return s.load(r)
+		return s.load(r, new(Scratch))
+	}
+	return s.checked[r.From:r.To]
+}
+
+// A Scratch is memory for what has to be copied to be read, and is valid until the next such read.
+// The zero value is ready for use by one goroutine.
+type Scratch struct{ bytes []byte }
+
+// Trim lets go of more memory than an ordinary search needs.
+func (s *Scratch) Trim() {
+	if cap(s.bytes) > 256<<10 {
+		s.bytes = nil
+	}
+}
+
+// readBriefly is readRange for what is soon done with.
+func (s *Segment) readBriefly(scratch *Scratch, t tag, from, to int) []byte {
+	r := s.locate(t, from, to)
+	if !s.isVerified(r) {
+		return s.load(r, scratch)
 	}
 	return s.checked[r.From:r.To]
 }
@@ -52,7 +72,7 @@ func (s *Segment) isVerified(r sparse.Range) bool {
 }
 
 // load is the first read of a block, and every read of one that could be evicted.
-func (s *Segment) load(r sparse.Range) []byte {
+func (s *Segment) load(r sparse.Range, scratch *Scratch) []byte {
 	blocks := sparse.Range{From: r.From &^ (s.sums.BlockSize - 1), To: min(s.blocksTo(r.To)<<s.blockShift, len(s.checked))}
 	inPlace := true
 	for p, own := range s.partsIn(blocks) {
@@ -69,17 +89,19 @@ func (s *Segment) load(r sparse.Range) []byte {
 		}
 		return s.checked[r.From:r.To]
 	}
-	copied := make([]byte, blocks.To-blocks.From+kernel.Slack)
+	scratch.bytes = slices.Grow(scratch.bytes[:0], blocks.To-blocks.From+kernel.Slack)
 	for p, own := range s.partsIn(blocks) {
-		if p.file != nil {
-			s.copyOut(copied[p.offset+own.From-blocks.From:][:own.To-own.From], p, own)
-		}
+		s.copyOut(scratch.bytes[p.offset+own.From-blocks.From:p.offset+own.To-blocks.From], p, own)
 	}
-	return copied[r.From-blocks.From : r.To-blocks.From]
+	return scratch.bytes[r.From-blocks.From : r.To-blocks.From]
 }
 
 // copyOut reads whole blocks of a part, from the store if the copy has lost them.
 func (s *Segment) copyOut(dst []byte, p *part, own sparse.Range) {
+	if p.object == noObject {
+		clear(dst)
+		return
+	}
 	if p.file.Has(own) {
 		from := p.offset + own.From
 		if succeeds(func() { copy(dst, s.checked[from:]) }) && s.sums.Hold(from, dst) {

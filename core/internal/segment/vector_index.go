@@ -50,6 +50,12 @@ func (s *Segment) listRange(list int) (t tag, from, to int) {
 // List returns the batches of one list of the Index.
 func (s *Segment) List(list int) []byte { return s.readRange(s.listRange(list)) }
 
+// ListBriefly is List, for batches that are valid until the scratch is used again.
+func (s *Segment) ListBriefly(list int, scratch *Scratch) []byte {
+	t, from, to := s.listRange(list)
+	return s.readBriefly(scratch, t, from, to)
+}
+
 // PeekList returns where a list lies, for the processor to fetch it from memory ahead of List.
 func (s *Segment) PeekList(list int) []byte { return s.peek(s.listRange(list)) }
 

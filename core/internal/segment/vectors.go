@@ -22,12 +22,14 @@ func (s *Segment) Vectors(from, to int) []float32 {
 }
 
 // Dots sets out[i] to the dot product of query and the vector of row from+i.
-func (s *Segment) Dots(out, query []float32, from int) {
-	if s.hasHalves() {
-		kernel.DotsOfHalves(out, query, s.halves(from, from+len(out)))
+func (s *Segment) Dots(out, query []float32, from int, scratch *Scratch) {
+	t, size := s.vectorRegion()
+	stored := s.readBriefly(scratch, t, from*size, (from+len(out))*size)
+	if t == tagHalfVectors {
+		kernel.DotsOfHalves(out, query, packed.As[uint16](stored))
 		return
 	}
-	simd.Dots(out, query, s.Vectors(from, from+len(out)))
+	simd.Dots(out, query, packed.As[float32](stored))
 }
 
 // PrefetchVector asks for a row's vector from memory, ahead of Dots.

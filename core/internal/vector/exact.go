@@ -44,7 +44,7 @@ func (s *Searcher) scanRun(leaf int32, from, to int) {
 		s.rehearsal.Vectors(p.Segment, from, to)
 		return
 	}
-	p.Dots(cosines, s.query, from)
+	p.Dots(cosines, s.query, from, &s.vectorScratch)
 	least := s.least()
 	for i, cosine := range cosines {
 		if cosine < least || cosine == 0 && ivf.IsZero(p.Vectors(from+i, from+i+1)) {

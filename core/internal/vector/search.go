@@ -42,6 +42,8 @@ type Searcher struct {
 	shortlist
 	lists
 
+	// A list is still being scanned while its rows are scored.
+	listScratch, vectorScratch segment.Scratch
 	// cold says that a leaf is not hydrated.
 	cold bool
 	// rehearsal is set while a search only names the vectors that it would score, and ranks into rehearsed.
@@ -137,6 +139,8 @@ func (s *Searcher) release() {
 	clear(s.leaves)
 	s.top, s.leaves, s.cold, s.rehearsal = nil, s.leaves[:0], false, nil
 	s.rehearsed.Reset(nil, 0, 0)
+	s.listScratch.Trim()
+	s.vectorScratch.Trim()
 }
 
 // least returns the lowest cosine that can still enter.

@@ -56,7 +56,7 @@ func (s *Searcher) scanList(list item, next []byte, found int32) {
 	p := &s.leaves[list.leaf]
 	size, margin := p.index.BatchSize(), s.deviations*s.deviation(list)
 	var room [runBatches]float32
-	for batches := p.List(int(list.at)); len(batches) > 0; {
+	for batches := p.ListBriefly(int(list.at), &s.listScratch); len(batches) > 0; {
 		peaks := room[:min(runBatches, len(batches)/size)]
 		run, ahead := batches[:len(peaks)*size], next
 		batches = batches[len(run):]
@@ -137,7 +137,7 @@ func (s *Searcher) rescore(c rescoreRule) {
 		for _, row := range rows[:n] {
 			var cosine [1]float32 // It has the same bits as the exact scan's.
 			if s.rehearsal == nil {
-				s.leaves[row.leaf].Dots(cosine[:], s.query, int(row.at))
+				s.leaves[row.leaf].Dots(cosine[:], s.query, int(row.at), &s.vectorScratch)
 			} else {
 				cosine[0] = s.rehearseCosine(row)
 			}
