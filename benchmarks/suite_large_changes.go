@@ -10,7 +10,9 @@ import (
 	"searchd/benchmarks/internal/synthetic"
 )
 
-func init() { bench.Register(bench.Suite{Name: "large-changes", Order: 101, Run: onLarge(runChanges)}) }
+func init() {
+	bench.Register(bench.Suite{Name: "large-changes", Order: 101, FullOnly: true, Run: onLarge(runChanges)})
+}
 
 func runChanges(r *largeRun) error {
 	data, err := r.data(narrowShape(1_500_000))

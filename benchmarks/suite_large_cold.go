@@ -13,9 +13,16 @@ import (
 	"searchd/benchmarks/internal/bucket"
 )
 
-func init() { bench.Register(bench.Suite{Name: "large-cold", Order: 102, Run: onLarge(runCold)}) }
+func init() {
+	bench.Register(bench.Suite{Name: "large-cold", Order: 102, FullOnly: true, Run: onLarge(runCold)})
+}
 
-const bucketDelay = 50 * time.Millisecond
+const (
+	bucketDelay = 50 * time.Millisecond
+	// Rounds are counted under a longer delay. On two cores, sending hundreds of requests takes
+	// longer than bucketDelay, and the last of a round would seem to depend on the first.
+	countingDelay = 500 * time.Millisecond
+)
 
 // A remoteStore is a store's copy in the bucket, with what the directory answers to some searches.
 type remoteStore struct {
@@ -45,15 +52,15 @@ func runCold(r *largeRun) (err error) {
 	}
 	defer func() { err = errors.Join(err, weed.Stop()) }()
 	var (
-		remotes [2]*remoteStore
-		seen    [2]coldFigures
+		remotes       [2]*remoteStore
+		seen, counted [2]coldFigures
 	)
 	for i, count := range [2]int{vectorRounds(r.Env), 1} {
 		if remotes[i], err = r.upload(stores[i], weed, data.Searches(30, "hybrid")); err != nil {
 			return err
 		}
 		for query := range count {
-			if err := r.coldSearch(remotes[i], query, &seen[i]); err != nil {
+			if err := errors.Join(r.coldSearch(remotes[i], query, bucketDelay, &seen[i]), r.coldSearch(remotes[i], query, countingDelay, &counted[i])); err != nil {
 				return err
 			}
 		}
@@ -61,13 +68,10 @@ func runCold(r *largeRun) (err error) {
 	ours, theirs, median := seen[0], seen[1], bench.Median
 	r.limit("first search of a bucket", median(ours.milliseconds), median(theirs.milliseconds), 1000, "ms",
 		fmt.Sprintf("%s, %v added to each request", describe(data), bucketDelay))
-	r.limit("dependent requests of a first search", median(ours.rounds), median(theirs.rounds), 4, "rounds",
+	r.limit("dependent requests of a first search", median(counted[0].rounds), median(counted[1].rounds), 4, "rounds",
 		fmt.Sprintf("%.0f requests for data, and release 1 %.0f", median(ours.requests), median(theirs.requests)))
 	r.limit("share of the scope that a first search fetches", median(ours.percent), median(theirs.percent), 3, "%",
 		fmt.Sprintf("the scope has %.0f MB", stores[0].megabytes()))
-	if r.Quick {
-		return nil
-	}
 	return r.cappedCache(remotes[0])
 }
 
@@ -116,12 +120,12 @@ func (remote *remoteStore) ask(s *server, query int) (milliseconds float64, err 
 	return times[0], nil
 }
 
-func (r *largeRun) coldSearch(remote *remoteStore, query int, seen *coldFigures) error {
+func (r *largeRun) coldSearch(remote *remoteStore, query int, delay time.Duration, seen *coldFigures) error {
 	var (
 		milliseconds, megabytes float64
 		answered                time.Time
 	)
-	proxy, err := r.serveRemote(remote, bucketDelay, "", func(s *server) (err error) {
+	proxy, err := r.serveRemote(remote, delay, "", func(s *server) (err error) {
 		milliseconds, err = remote.ask(s, query)
 		answered = time.Now()
 		return err
@@ -136,7 +140,7 @@ func (r *largeRun) coldSearch(remote *remoteStore, query int, seen *coldFigures)
 	}
 	requests = slices.DeleteFunc(requests, func(request bucket.Request) bool { return !strings.Contains(request.Path, "/data/") })
 	rounds := bucket.Rounds(requests)
-	r.Logf("%s, query %d: %.0f ms, %d rounds, %d requests for data, %.2f MB", remote.side.name, query, milliseconds, rounds, len(requests), megabytes)
+	r.Logf("%s, query %d, %v added: %.0f ms, %d rounds, %d requests for data, %.2f MB", remote.side.name, query, delay, milliseconds, rounds, len(requests), megabytes)
 	seen.milliseconds = append(seen.milliseconds, milliseconds)
 	seen.rounds = append(seen.rounds, float64(rounds))
 	seen.requests = append(seen.requests, float64(len(requests)))

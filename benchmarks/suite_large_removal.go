@@ -8,7 +8,9 @@ import (
 	"searchd/benchmarks/internal/synthetic"
 )
 
-func init() { bench.Register(bench.Suite{Name: "large-removal", Order: 100, Run: onLarge(runRemoval)}) }
+func init() {
+	bench.Register(bench.Suite{Name: "large-removal", Order: 100, FullOnly: true, Run: onLarge(runRemoval)})
+}
 
 // The deadline is short only so that the run is.
 const removalErasure = 20 * time.Second

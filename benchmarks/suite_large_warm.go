@@ -7,7 +7,9 @@ import (
 	"searchd/benchmarks/internal/synthetic"
 )
 
-func init() { bench.Register(bench.Suite{Name: "large-warm", Order: 103, Run: onLarge(runWarm)}) }
+func init() {
+	bench.Register(bench.Suite{Name: "large-warm", Order: 103, FullOnly: true, Run: onLarge(runWarm)})
+}
 
 const (
 	// withinATenth is 1/1.1, rounded up so that the report can print it.

@@ -18,7 +18,7 @@ import (
 
 const (
 	// Ranges that are at most joinGap apart come in one request, of up to maxRequest.
-	joinGap    = 16 << 10
+	joinGap    = 48 << 10
 	maxRequest = 1 << 20
 	// A body is verified and written by pieces, which are a multiple of every checked block.
 	pieceSize = 256 << 10
