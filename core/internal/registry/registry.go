@@ -154,7 +154,7 @@ func (r *Registry) ScopesWithErasures(ctx context.Context) (names []string) {
 // ErasureWarning says why a scope's erasure misses its deadline, or is "".
 func (r *Registry) ErasureWarning(name string) string {
 	if s := r.find(name); s != nil {
-		return s.Scheduler.ErasureWarning()
+		return s.ErasureWarning()
 	}
 	return ""
 }

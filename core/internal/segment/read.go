@@ -181,7 +181,7 @@ func (s *Segment) Hydrated() bool {
 		return true
 	}
 	lacking := slices.ContainsFunc(s.parts, func(p part) bool {
-		return p.file != nil && !(p.file.Kept() && p.file.Has(sparse.Range{To: p.size}))
+		return p.file != nil && (!p.file.Kept() || !p.file.Has(sparse.Range{To: p.size}))
 	})
 	if !lacking {
 		s.hydrated.Store(true)

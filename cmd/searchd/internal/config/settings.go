@@ -35,7 +35,7 @@ func (l *loader) settings() table {
 		{value: nested(bucketSettings("SEARCH_BACKUP_", &c.Backup)), live: true},
 		{key: "cache", value: nested(table{
 			{key: "dir", variable: "SEARCH_CACHE_DIR", value: text(&c.Cache.Dir, l.path), initial: "cache"},
-			{key: "max", value: size(&c.Cache.Max, "1MB", "1024TiB").omitZero()},
+			{key: "max", value: size(&c.Cache.Max, "0B", "1024TiB")},
 			{key: "evict", value: boolean(&c.Cache.Evict)},
 			{key: "budget", value: size(&c.Cache.Budget, "1B", "1024TiB"), initial: core.DefaultCacheBudget},
 			{key: "idle", value: duration(&c.Cache.Idle, durationIn("1s", "8760h")), initial: core.DefaultCacheIdle},

@@ -34,6 +34,8 @@ func (s Storage) Plugin() (name, prefix string, ok bool) {
 	return name, prefix, ok
 }
 
+const leastCacheMax = 1_000_000
+
 // Cache is the [cache] table.
 type Cache struct {
 	Dir string
@@ -117,6 +119,10 @@ func (c *Config) checkStorage(flags Flags) error {
 		return fmt.Errorf(noBucket, "a SEARCH_STORAGE_ variable describes a bucket", s.URL)
 	case !s.Remote() && c.Cache.Evict:
 		return fmt.Errorf(noBucket, "cache.evict needs a bucket to fetch scopes from", s.URL)
+	case !s.Remote() && c.Cache.Max > 0:
+		return fmt.Errorf(noBucket, "cache.max needs a bucket to fetch blocks from", s.URL)
+	case c.Cache.Max > 0 && c.Cache.Max < leastCacheMax:
+		return errors.New(`cache.max is too small for the blocks of one search; set at least "1MB", or "0B" for no cap`)
 	case (s.AccessKeyID == "") != (s.SecretAccessKey == ""):
 		return errors.New("only one of SEARCH_STORAGE_AWS_ACCESS_KEY_ID and SEARCH_STORAGE_AWS_SECRET_ACCESS_KEY is set; set both, or neither to use the AWS credential chain")
 	case strings.HasPrefix(s.Endpoint, "http:") && !s.AllowHTTP:

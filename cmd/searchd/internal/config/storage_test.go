@@ -41,6 +41,10 @@ func TestTheCacheTableIsRead(t *testing.T) {
 	inFolder(t, "storage.url = 's3://bucket'\n[cache]\ndir = 'c'\nmax = \"2MB\"\nevict = true\nbudget = '1KB'\nidle = '2h'")
 	check.Equal(t, mustLoad(t, Flags{}, nil).Cache, Cache{"c", 2_000_000, true, 1000, 2 * time.Hour})
 	refused(t, Flags{}, env{"SEARCH_STORAGE": "data"}, "cache.evict needs a bucket")
+	inFolder(t, "cache.max = '2MB'")
+	refused(t, Flags{}, nil, "cache.max needs a bucket")
+	inFolder(t, "storage.url = 's3://bucket'\ncache.max = '999KB'")
+	refused(t, Flags{}, nil, "cache.max is too small")
 	inFolder(t, "cache.evict = 'yes'")
 	refused(t, Flags{}, nil, "cache.evict: must be true or false")
 }
