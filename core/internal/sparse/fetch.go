@@ -43,6 +43,8 @@ type traffic struct {
 	// ended, both in nanoseconds.
 	usual, lastBusy atomic.Int64
 	running         atomic.Int64
+	// lastFill is closed once the latest fill has made its requests. The disk's mutex guards it.
+	lastFill chan struct{}
 }
 
 // A Wait returns once done is closed, or with the error for which its caller gives up. Nil

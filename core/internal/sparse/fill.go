@@ -1,8 +1,10 @@
 package sparse
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -12,12 +14,10 @@ import (
 )
 
 const (
-	// A copy is filled by ranges of fillRange, parallelRanges at a time, since a bucket gives each
-	// connection only a share of the network's speed.
-	fillRange      = 16 << 20
-	fillGap        = 256 << 10
-	parallelRanges = 8
-	// backgroundRequests bounds those of all copies.
+	// Copies are filled by ranges of fillRange, backgroundRequests at a time, since a bucket gives
+	// each connection only a share of the network's speed.
+	fillRange          = 16 << 20
+	fillGap            = 256 << 10
 	backgroundRequests = 32
 
 	// Filling waits until no reader has fetched for quietSpell, but no longer than maxHeadStart.
@@ -27,7 +27,8 @@ const (
 
 var fillBackoff = retry.Backoff{First: time.Second, Max: time.Minute}
 
-// startFilling has the rest of a kept copy fetched in the background. The caller holds the mutex.
+// startFilling has the rest of a kept copy fetched in the background, after the copies that were
+// kept before it. The caller holds the mutex.
 func (f *File) startFilling() {
 	d := f.disk
 	if d.ctx.Err() != nil {
@@ -35,12 +36,18 @@ func (f *File) startFilling() {
 	}
 	ctx, cancel := context.WithCancel(d.ctx)
 	f.stopFilling = cancel
+	turn, next := d.lastFill, make(chan struct{})
+	d.lastFill = next
+	passOn := sync.OnceFunc(func() { close(next) })
 	d.tasks.Go(func() {
 		defer cancel()
 		d.awaitQuiet(ctx)
+		if turn != nil {
+			_ = Until(ctx)(turn) // A fill that was stopped asks for nothing.
+		}
 		for failures := 1; ; failures++ {
 			// What is damaged or gone is left to the readers that need it.
-			err := f.fill(ctx)
+			err := f.fill(ctx, passOn)
 			if err == nil || errors.Is(err, ErrDamaged) || errors.Is(err, storage.ErrNotFound) || !fillBackoff.Wait(ctx, failures) {
 				return
 			}
@@ -57,14 +64,15 @@ func (d *Disk) awaitQuiet(ctx context.Context) {
 	}
 }
 
-func (f *File) fill(ctx context.Context) error {
+// fill fetches all that the file lacks, and calls asked once the last request is under way.
+func (f *File) fill(ctx context.Context, asked func()) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelRanges)
+	var stopped error
 	for _, r := range f.lacking([]Range{{0, f.size}}, fillGap, fillRange, func(int) bool { return false }) {
+		if stopped = f.disk.background.Acquire(ctx, 1); stopped != nil {
+			break
+		}
 		group.Go(func() error {
-			if err := f.disk.background.Acquire(ctx, 1); err != nil {
-				return err
-			}
 			defer f.disk.background.Release(1)
 			if f.Has(r) {
 				return nil
@@ -72,5 +80,6 @@ func (f *File) fill(ctx context.Context) error {
 			return f.download(ctx, r, f.put)
 		})
 	}
-	return group.Wait()
+	asked()
+	return cmp.Or(group.Wait(), stopped)
 }
