@@ -164,6 +164,23 @@ func TestAWaitingTaskEndsWithItsContext(t *testing.T) {
 	})
 }
 
+func TestATaskThatAwaitsStorageLeavesItsTurnToAnother(t *testing.T) {
+	withLoad(t, 1, func(t *testing.T, l *load) {
+		var cold, warm Task
+		check.NoError(t, l.Begin(l.ctx, "cold", &cold))
+		fetched, resumed := make(chan struct{}), make(chan error, 1)
+		go func() { resumed <- cold.Await(fetched) }()
+		check.NoError(t, l.Begin(l.ctx, "warm", &warm))
+
+		close(fetched)
+		synctest.Wait()
+		check.Equal(t, len(resumed), 0)
+		warm.End()
+		check.NoError(t, <-resumed)
+		cold.End()
+	})
+}
+
 // This runs in real time, so that the path without a lock races with the other.
 func TestNoTurnIsLostOrGivenTwice(t *testing.T) {
 	const turns = 2

@@ -60,7 +60,7 @@ func TestNewerFormatIsRefusedByName(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	data := sample().encode()
 	f.Add(false, data[headSize:len(data)-sumSize])
-	tagged := sample()
+	tagged := sampleWithPacks()
 	tagged.Refs[0].Pins.HalfVectors = true
 	data = tagged.encode()
 	f.Add(true, data[headSize:len(data)-sumSize])

@@ -77,10 +77,10 @@ func TestAMergeKeepsARemovalWithinItsCost(t *testing.T) {
 	inputs := func(n int, rebuilt int64) int {
 		return len(planMerge(withPacks(segments(n, 100<<20, 1), rebuilt), largeMerges, maxSize))
 	}
-	check.Equal(t, inputs(3, 14), 0) // A fourth may still come.
-	check.Equal(t, inputs(4, 14), 3)
-	check.Equal(t, inputs(3, 21), 2)
-	check.Equal(t, inputs(20, 22), 0)
+	check.Equal(t, inputs(3, 11), 0) // A fourth may still come.
+	check.Equal(t, inputs(4, 12), 3)
+	check.Equal(t, inputs(3, 20), 2)
+	check.Equal(t, inputs(20, 21), 0)
 }
 
 func TestASegmentIsMergedAloneIfItIsTooCostlyOrAThirdErased(t *testing.T) {
@@ -89,8 +89,8 @@ func TestASegmentIsMergedAloneIfItIsTooCostlyOrAThirdErased(t *testing.T) {
 		table[0].Erased = erased
 		return planMerge(table, largeMerges, maxSize) != nil
 	}
-	check.Equal(t, mergedAlone(46, 30), false)
-	check.Equal(t, mergedAlone(47, 0), true)
+	check.Equal(t, mergedAlone(45, 30), false)
+	check.Equal(t, mergedAlone(46, 0), true)
 	check.Equal(t, mergedAlone(1, 31), true)
 }
 
