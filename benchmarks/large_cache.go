@@ -67,8 +67,13 @@ func peakDiskUse(folder string, do func() error) (peak int64, err error) {
 			err, running = errors.Join(err, doErr), false
 		case <-time.After(10 * time.Millisecond):
 		}
-		var used int64
-		err = errors.Join(err, eachFile(folder, func(_ string, info fs.FileInfo) { used += 512 * info.Sys().(*syscall.Stat_t).Blocks }))
+		// One walk could see a file before its eviction, and another after it took that room.
+		// So each counts with the lesser of two looks.
+		first, used := map[string]int64{}, int64(0)
+		room := func(info fs.FileInfo) int64 { return 512 * info.Sys().(*syscall.Stat_t).Blocks }
+		err = errors.Join(err,
+			eachFile(folder, func(name string, info fs.FileInfo) { first[name] = room(info) }),
+			eachFile(folder, func(name string, info fs.FileInfo) { used += min(first[name], room(info)) }))
 		peak = max(peak, used)
 	}
 	return peak, err

@@ -44,7 +44,7 @@ func (d *Disk) addClosed(name string, size int) {
 
 // recharge brings the disk's totals up to date with the file. A kept one is charged in advance.
 func (f *File) recharge() {
-	d, charge := f.disk, int64(f.blocks)*diskBlock
+	d, charge := f.disk, roomOfBlocks(f.blocks)
 	switch {
 	case f.users == 0 && f.path == "":
 		charge = 0

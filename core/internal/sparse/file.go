@@ -149,14 +149,23 @@ func (f *File) Release() {
 
 func blocksIn(size int) int { return (size + diskBlock - 1) / diskBlock }
 
-func roomFor(size int) int64 { return int64(blocksIn(size)) * diskBlock }
+func roomFor(size int) int64 { return roomOfBlocks(blocksIn(size)) }
+
+// roomOfBlocks includes the file system's map of them. Each may be an extent of its own, of which
+// ext4 keeps four in the inode and 340 in a block.
+func roomOfBlocks(n int) int64 {
+	if n > 4 {
+		n += 1 + n/256
+	}
+	return int64(n) * diskBlock
+}
 
 // put writes verified blocks, unless the file has been removed or the cap leaves no room.
 func (f *File) put(from int, data []byte) error {
 	d, r := f.disk, Range{from, from + len(data)}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if f.path == "" || f.Has(r) || !f.Kept() && !d.makeRoom(roomFor(len(data))) {
+	if f.path == "" || f.Has(r) || !f.Kept() && !d.makeRoom(roomOfBlocks(f.blocks+blocksIn(len(data)))-f.charged) {
 		return nil
 	}
 	file, err := os.OpenFile(f.path, os.O_WRONLY, 0)

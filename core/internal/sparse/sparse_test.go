@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"sync"
 	"syscall"
 	"testing"
@@ -176,9 +177,27 @@ func TestRandomReadsUnderACapGetTheObjectsBytesAndNeverPassIt(t *testing.T) {
 			if !files[i].Has(r) || !bytes.Equal(contentOf(files[i], r), objects[i].data[r.From:r.To]) {
 				t.Fatalf("object %d lacks %v", i, r)
 			}
-			// A file system may take a block more for each file's map of holes.
-			if room := roomTaken(t, d); room > limit+2*diskBlock {
+			if room := roomTaken(t, d); room > limit {
 				t.Fatalf("the copies take %d bytes", room)
+			}
+		}
+	})
+}
+
+func TestTheCapCountsTheFileSystemsMapOfScatteredBlocks(t *testing.T) {
+	const limit, size = 1 << 20, 512 << 10
+	withDisk(t, limit, func(t *testing.T, d *Disk) {
+		o := newObject(9, size)
+		for name := range 40 {
+			f := o.copyOn(d, strconv.Itoa(name))
+			for from := 0; from < size; from += 64 << 10 {
+				check.NoError(t, Await(nil, f.Start([]Range{{from, from + 1}})))
+			}
+			// A file system may lay out blocks only once it writes them.
+			file := check.Must(f.Open())
+			check.NoError(t, errors.Join(file.Sync(), file.Close()))
+			if room := roomTaken(t, d); room > limit {
+				t.Fatalf("%d copies take %d bytes", name+1, room)
 			}
 		}
 	})
