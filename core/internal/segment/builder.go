@@ -90,7 +90,7 @@ func (b *builder) writeRegions() error {
 		if b.w.err != nil || r.wanted != nil && !r.wanted(b) {
 			continue
 		}
-		b.w.begin(r.tag, r.place)
+		b.w.begin(&r)
 		switch {
 		case b.erasure != nil && r.erase != nil:
 			r.erase(b)

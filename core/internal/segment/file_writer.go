@@ -49,8 +49,9 @@ type fileWriter struct {
 	// packOut is nil for a segment of one object.
 	packOut PackWriter
 	// pack is being filled, for regions of that place.
-	pack  []byte
-	place place
+	pack     []byte
+	place    place
+	packSize int
 }
 
 func newFileWriter(w io.Writer, packs PackWriter) *fileWriter {
@@ -79,12 +80,13 @@ func (w *fileWriter) stream() *stream {
 }
 
 // begin starts a region; write adds to it.
-func (w *fileWriter) begin(t tag, p place) {
+func (w *fileWriter) begin(r *region) {
+	t, p := r.tag, r.place
 	w.current, w.inHead[t] = t, w.packOut == nil || p == inHead
 	if !w.inHead[t] && (p != w.place || p != inRebuiltPacks) {
 		w.endPack()
-		w.place = p
-		if p.packSize() >= hugePage {
+		w.place, w.packSize = p, r.packSizeFor(w.dimensions)
+		if w.packSize >= hugePage {
 			w.addHole(-w.packStream.offset & (hugePage - 1))
 		}
 	}
@@ -114,7 +116,7 @@ func (w *fileWriter) raw(b []byte) {
 		switch {
 		case to == &w.packStream:
 			w.pack = append(w.pack, piece...)
-			if len(w.pack) == w.place.packSize() && w.place != inTextPacks { // Text ends its own, between blocks.
+			if len(w.pack) == w.packSize && w.place != inTextPacks { // Text ends its own, between blocks.
 				w.endPack()
 			}
 		case w.err == nil:

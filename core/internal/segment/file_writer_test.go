@@ -15,7 +15,7 @@ func (s *writeSizes) Write(b []byte) (int, error) {
 func TestLongRegionIsWrittenInWholeHugePages(t *testing.T) {
 	var sizes writeSizes
 	w := newFileWriter(&sizes, nil)
-	w.begin(tagText, inTextPacks)
+	w.begin(&regions[0])
 	w.raw(make([]byte, 100))
 	w.raw(make([]byte, 3*hugePage))
 	if err := w.finish(); err != nil {

@@ -57,12 +57,24 @@ const (
 	inSmallPacks
 )
 
+// narrowVector is the size up to which vectors lie in packs as small as those of the lists. A larger
+// pack would hold so many sources that a few hundred removals touched every one.
+const narrowVector = 512
+
 // packSize weighs what an erasure writes against the number of objects and mappings.
 func (p place) packSize() int {
 	if p == inTextPacks {
 		return Sizes.TextPack
 	}
 	return Sizes.Pack * [...]int{inRebuiltPacks: 8, inVectorPacks: 8, inListPacks: 1, inSmallPacks: 2}[p]
+}
+
+// packSizeFor is packSize for a region of a segment with vectors of some dimensions, and is no more.
+func (r *region) packSizeFor(dimensions int) int {
+	if r.tag == tagVectors && 4*dimensions <= narrowVector || r.tag == tagHalfVectors && 2*dimensions <= narrowVector {
+		return Sizes.Pack
+	}
+	return r.place.packSize()
 }
 
 // A region is one row of the table that Write, Merge, Erase and Values walk.
