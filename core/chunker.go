@@ -101,7 +101,11 @@ func (c *checkedChunker) Chunk(ctx context.Context, o *write.Op, embedder embedd
 		doc.MaxTokens = cmp.Or(max(embedder.Model().Window, 0), DefaultMaxTokens)
 		doc.CountTokens = func(text string) (int, error) { return embedder.CountTokens(ctx, c.scope, text) }
 	}
-	if title := cmp.Or(u.Title, u.DefaultTitle); title != "" { // It is embedded with every chunk.
+	title, isFile := u.Title, write.IsFile(o.Fields)
+	if !isFile {
+		title = cmp.Or(title, u.DefaultTitle)
+	}
+	if title != "" { // It is embedded with every chunk.
 		taken, err := doc.CountTokens(title)
 		if err != nil {
 			return write.Content{}, pluginFailure(ctx, "embedder", embedder.Model().Name, err)
@@ -112,12 +116,16 @@ func (c *checkedChunker) Chunk(ctx context.Context, o *write.Op, embedder embedd
 	if err != nil {
 		return write.Content{}, pluginFailure(ctx, "chunker", c.name, err)
 	}
-	// Only chunks are found, so a title with no text gets an empty one.
+	// Only chunks are found, so a title or a file with no text gets an empty one.
 	sections := sectionList(out.Sections)
-	if len(sections) == 0 && strings.TrimSpace(cmp.Or(u.Title, out.Title)) != "" {
+	if len(sections) == 0 && (isFile || strings.TrimSpace(cmp.Or(u.Title, out.Title)) != "") {
 		sections = sectionList{{ID: "title", Chunks: []Chunk{{}}}}
 	}
 	content := write.Content{Title: cmp.Or(u.Title, out.Title, u.DefaultTitle), At: cmp.Or(u.At, out.At), Fields: o.Fields, Sections: &sections}
+	if isFile {
+		modified, _ := o.Fields[limits.FileModified].(string)
+		content.At, content.TitleIsName = cmp.Or(content.At, modified), u.Title == "" && out.Title == ""
+	}
 	if len(out.Fields) > 0 {
 		fields := maps.Clone(out.Fields)
 		maps.Copy(fields, o.Fields)
@@ -132,7 +140,9 @@ func (c *checkedChunker) Chunk(ctx context.Context, o *write.Op, embedder embedd
 // staleChunkers tells which sources another chunker cut than the scope would use now.
 type staleChunkers struct {
 	scope *Scope
-	known map[string]bool
+	// requested is "" for the scope's own chunker.
+	requested string
+	known     map[string]bool
 	// err is the first failure to find a chunker.
 	err error
 }
@@ -145,7 +155,7 @@ func (st *staleChunkers) isStale(ctx context.Context, stored []byte) bool {
 		return stale
 	}
 	cut := write.ParseCutBy(string(stored))
-	present, err := st.scope.findChunker(ctx, "", cut.MediaType)
+	present, err := st.scope.findChunker(ctx, st.requested, cut.MediaType)
 	stale = err == nil && present.Identity() != cut.Chunker
 	st.known[string(stored)], st.err = stale, err
 	return stale

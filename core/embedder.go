@@ -44,13 +44,26 @@ type checkedEmbedder struct {
 	model embedding.Model
 }
 
-func (e *Engine) loadEmbedder(ctx context.Context, name string) (embedding.Embedder, error) {
+func (e *Engine) checkEmbedder(ctx context.Context, name string) error {
+	_, err := e.findEmbedder(ctx, name)
+	return err
+}
+
+func (e *Engine) findEmbedder(ctx context.Context, name string) (Embedder, error) {
 	if e.options.Plugins == nil {
 		return nil, fault.Invalid("embedder", "%q is unknown, as the engine was opened without plugins", name)
 	}
 	plugin, err := e.options.Plugins.Embedder(name)
 	if err != nil {
 		return nil, pluginFailure(ctx, "embedder", name, err)
+	}
+	return plugin, nil
+}
+
+func (e *Engine) loadEmbedder(ctx context.Context, name string) (embedding.Embedder, error) {
+	plugin, err := e.findEmbedder(ctx, name)
+	if err != nil {
+		return nil, err
 	}
 	m, err := plugin.Describe(ctx)
 	if err != nil {

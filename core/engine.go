@@ -9,10 +9,12 @@ import (
 
 	"searchd/core/internal/embedding"
 	"searchd/core/internal/handle"
+	"searchd/core/internal/postings"
 	"searchd/core/internal/query"
 	"searchd/core/internal/registry"
 	"searchd/core/internal/reindex"
 	"searchd/core/internal/selftest"
+	"searchd/core/internal/upkeep"
 	"searchd/core/internal/write"
 	"searchd/core/internal/writer"
 	"searchd/core/storage"
@@ -27,6 +29,8 @@ type Engine struct {
 	reindexes reindex.Runner
 	// shared is the engine as the internal packages take it.
 	shared handle.Engine
+	// opened is closed once that is complete. Upkeep may begin a moment sooner.
+	opened chan struct{}
 }
 
 // Open returns at once. Scopes load on first use, and a scan in the background
@@ -49,15 +53,15 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 		opts.Logger = slog.New(slog.DiscardHandler)
 	}
 	selfTest := selftest.New(selftest.Config{Store: store, Logger: opts.Logger, Deferred: opts.DeferProbe, Dir: opts.CacheDir})
-	e := &Engine{options: opts, selfTest: selfTest}
+	e := &Engine{options: opts, selfTest: selfTest, opened: make(chan struct{})}
 	e.shared = handle.Engine{
-		Embedders: &embedding.Embedders{Load: e.loadEmbedder}, Memory: budget.New(opts.WriteMemory, write.MemoryWait),
+		Embedders: &embedding.Embedders{Load: e.loadEmbedder, Check: e.checkEmbedder}, Memory: budget.New(opts.WriteMemory, write.MemoryWait),
 		Processor: query.NewProcessor(),
 		Settings: func(scope string) handle.Settings {
 			s := opts.Settings(scope)
 			return handle.Settings{
 				Language: s.Language, Embedder: s.Embedder, Key: s.Key.masterOrNil(), MaxSources: s.MaxSources, MaxBytes: s.MaxBytes,
-				Effort: min(max(cmp.Or(s.Effort, 1), MinEffort), MaxEffort), HalfVectors: s.Vectors == Float16,
+				Effort: min(max(cmp.Or(s.Effort, 1), MinEffort), MaxEffort), HalfVectors: s.Vectors == Float16, Searchable: s.searchable(),
 			}
 		},
 	}
@@ -65,8 +69,13 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 	if opts.Role != nil {
 		role = func(scope string) registry.Role { return registry.Role(opts.Role(scope)) }
 	}
+	var embed upkeep.Embed
+	if !opts.LeaveVectorsPending {
+		embed = e.embedPending
+	}
 	scopes, err := registry.Open(registry.Config{
-		Store: selfTest.Guarded(), CacheDir: opts.CacheDir, CacheMax: opts.CacheMax, Logger: opts.Logger, Reindex: e.runReindex, Observer: opts.Observe,
+		Store: selfTest.Guarded(), CacheDir: opts.CacheDir, CacheMax: opts.CacheMax, Logger: opts.Logger, Observer: opts.Observe,
+		Reindex: e.runReindex, Embed: embed,
 		OpenScopes: cmp.Or(opts.OpenScopes, DefaultOpenScopes), Evict: opts.Evict, Role: role,
 		CacheBudget: cmp.Or(opts.CacheBudget, DefaultCacheBudget), CacheIdle: cmp.Or(opts.CacheIdle, DefaultCacheIdle),
 		Tuning: func(scope string) writer.Tuning {
@@ -74,7 +83,7 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 			w := s.Weights
 			replaced := cmp.Or(s.EraseReplacedWithin, s.EraseWithin)
 			return writer.Tuning{
-				Weights: [4]float64{w.Title, w.Heading, w.Context, w.Body}, B: s.B,
+				Weights: [postings.Fields]float64{w.Title, w.Heading, w.Context, w.Body}, B: s.B, Searchable: s.searchable(),
 				EraseWithin: min(s.EraseWithin, replaced), EraseReplacedWithin: replaced,
 			}
 		},
@@ -83,6 +92,7 @@ func Open(ctx context.Context, store storage.Store, opts Options) (*Engine, erro
 		return nil, err
 	}
 	e.shared.Scopes = scopes
+	close(e.opened)
 	selfTest.Start()
 	return e, nil
 }
@@ -159,6 +169,8 @@ type Stats struct {
 	// the earliest of their deadlines, or zero.
 	ErasuresPending int
 	ErasureDue      time.Time
+	// PendingVectors counts the chunks that wait for theirs, in main of the scopes that it owns.
+	PendingVectors int64
 }
 
 // Stats makes no request to storage, but looks at every file in the cache.

@@ -48,7 +48,8 @@ func (s *Scope) Source(ctx context.Context, id string) (Upsert, error) {
 // JSON in a buffer that grows.
 func sourceMemory(s *segment.Segment, ordinal uint32) int64 { return 4 * int64(s.SourceSize(ordinal)) }
 
-// Export yields every source as Source gives it, with its Origin, in no set order,
+// Export yields every source as Source gives it, or as its Text if that has yet to be cut to fit the
+// model. Each has its Origin, and they come in no set order,
 // from the state that the scope has when the loop begins. It holds one source at a time. An
 // error is the last thing yielded, and means that the export is not whole.
 func (s *Scope) Export(ctx context.Context) iter.Seq2[Upsert, error] {
@@ -105,7 +106,8 @@ func (s *Scope) exportView(ctx context.Context, snap *handle.Snapshot, i int, yi
 					return err
 				}
 				held = memory
-				u = asUpsert(snap, text.Source(from, ordinal))
+				u = asExported(snap, text.Source(from, ordinal))
+				u.Searchable = snap.Pins.Searchable.Weights()
 				u.Origin = &Origin{Language: snap.Pins.Language, Record: recordOf(snap.Pins), Sources: int(snap.Live().Sources)}
 				return ctx.Err()
 			}))
@@ -135,13 +137,30 @@ func (s *Scope) newestCopy(ctx context.Context, id catalog.ID, held *segment.Seg
 	return held, errorf(ErrStorage, "scope %q changed during the export, and a local copy of its earlier state was damaged or lacked blocks: export it again, or export a backup", s.name)
 }
 
+// asExported is asUpsert, but gives the text of a source that has yet to be cut to fit its model.
+func asExported(snap *handle.Snapshot, source *segment.Source) Upsert {
+	u := asUpsert(snap, source)
+	if source.Original != nil {
+		o := segment.UnpackOriginal(source.Original)
+		u.Text, u.Title, u.DefaultTitle, u.Chunker = &o.Text, o.Title, o.DefaultTitle, o.Chunker
+		if u.CutBy != nil {
+			u.MediaType = u.CutBy.MediaType
+		}
+		u.Sections, u.CutBy = nil, nil
+	}
+	return u
+}
+
 // asUpsert names the scope's space and embedder too, so that a scope which is
 // made from the result is searched as this one is.
 func asUpsert(snap *handle.Snapshot, source *segment.Source) Upsert {
 	u := Upsert{
 		Source: source.ID, Revision: source.Revision, Title: source.Title, At: source.At, Fields: source.Fields,
-		Space: spaceOf(snap.Pins), WordsOnly: snap.Pins.Space == nil, Embedder: snap.Pins.Embedder,
+		Space: spaceOf(snap.Pins), WordsOnly: snap.Pins.Space == nil && !snap.Pins.AwaitsModel(), Embedder: snap.Pins.Embedder,
 		Sections: make([]Section, len(source.Sections)), CutBy: (*CutBy)(write.ParseCutBy(source.Chunker)),
+	}
+	if snap.Pins.AwaitsModel() || source.CountOwed() > 0 {
+		u.Embed = EmbedLater
 	}
 	for i, s := range source.Sections {
 		chunks := make([]Chunk, len(s.Chunks))
@@ -150,7 +169,7 @@ func asUpsert(snap *handle.Snapshot, source *segment.Source) Upsert {
 			if !u.WordsOnly {
 				chunks[j].Vector = c.Vector
 			}
-			if !u.WordsOnly || c.Hash != (segment.Hash{}) {
+			if !u.WordsOnly && source.Original == nil || c.Hash != (segment.Hash{}) {
 				chunks[j].Hash = hex.EncodeToString(c.Hash[:])
 			}
 		}

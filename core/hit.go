@@ -66,6 +66,8 @@ type LegShare struct {
 	Weight float64 `json:"weight"`
 	// Share includes Weight. The legs' shares add up to the hit's score.
 	Share float64 `json:"share"`
+	// InLieu is the part of the lexical leg's Share that makes up for a vector that is pending.
+	InLieu float64 `json:"in_lieu,omitzero"`
 	// Words, in the lexical leg, has each word that was looked for, found or
 	// not. Their scores add up to Score.
 	Words []WordShare `json:"words,omitzero"`
@@ -84,10 +86,11 @@ type WordShare struct {
 
 // FieldCounts says how often each field of a chunk has a term.
 type FieldCounts struct {
-	Title   int `json:"title"`
-	Heading int `json:"heading"`
-	Context int `json:"context"`
-	Body    int `json:"body"`
+	Title   int          `json:"title"`
+	Heading int          `json:"heading"`
+	Context int          `json:"context"`
+	Body    int          `json:"body"`
+	Fields  *NamedCounts `json:"fields,omitzero" doc:"The searchable fields that have it."`
 }
 
 // hits returns the page of a search. With scopes, each hit names its own.
@@ -161,11 +164,14 @@ func (q *Query) explanation(hit *search.Hit, sorted bool) *Explanation {
 		e.Fusion = cmp.Or(q.Fusion, FuseRanks)
 	}
 	if e.Lexical != nil {
+		e.Lexical.InLieu = hit.InLieu
+		e.Lexical.Share += hit.InLieu
 		for _, s := range hit.Best.Content.Words {
-			e.Lexical.Words = append(e.Lexical.Words, WordShare{
-				Word: s.Typed, Term: s.Term, Score: s.Score, IDF: s.IDF,
-				Counts: FieldCounts{s.Counts[0], s.Counts[1], s.Counts[2], s.Counts[3]},
-			})
+			counts := FieldCounts{Title: s.Counts[0], Heading: s.Counts[1], Context: s.Counts[2], Body: s.Counts[3]}
+			if s.Named != nil {
+				counts.Fields = new(NamedCounts(s.Named))
+			}
+			e.Lexical.Words = append(e.Lexical.Words, WordShare{Word: s.Typed, Term: s.Term, Score: s.Score, IDF: s.IDF, Counts: counts})
 		}
 	}
 	return e

@@ -43,6 +43,9 @@ type Options struct {
 	// the first write and not at Open, and not at all if the store passed within
 	// the last hour with this CacheDir.
 	DeferProbe bool
+	// LeaveVectorsPending is also for such a process. It makes none of the vectors that an
+	// Upsert with EmbedLater leaves pending.
+	LeaveVectorsPending bool
 	// WriteMemory bounds the bytes, by estimate, that all writes take between them
 	// to be cut, embedded, analysed and built into segments. Past it a write waits
 	// for up to 30 seconds and is then ErrBusy; one that could never fit is
@@ -88,6 +91,10 @@ type Settings struct {
 	// Weights, K1 and B are the parameters of BM25F.
 	Weights FieldWeights
 	K1, B   float64
+	// Searchable names the fields whose strings are searched as words, besides a file's name and
+	// folder. Other names than a scope has start a Reindex, which embeds nothing. Nil, or weights
+	// that fail their Check, leave a scope with those that its first Upsert gave it.
+	Searchable *NamedWeights
 	// Effort trades the semantic leg's time for recall, from MinEffort to MaxEffort.
 	Effort float64
 	// MaxSources is a quota on each ref's sources, and MaxBytes one on the segments of all

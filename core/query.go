@@ -32,10 +32,11 @@ type Weights struct {
 	Semantic *float64 `json:"semantic,omitzero" schema:"minimum=0,maximum=Weight"`
 	// A field's weight is usually that of the scope's Settings. At 0 its words
 	// do not match.
-	Title   *float64 `json:"title,omitzero" schema:"minimum=0,maximum=Weight"`
-	Heading *float64 `json:"heading,omitzero" schema:"minimum=0,maximum=Weight"`
-	Context *float64 `json:"context,omitzero" schema:"minimum=0,maximum=Weight"`
-	Body    *float64 `json:"body,omitzero" schema:"minimum=0,maximum=Weight"`
+	Title   *float64      `json:"title,omitzero" schema:"minimum=0,maximum=Weight"`
+	Heading *float64      `json:"heading,omitzero" schema:"minimum=0,maximum=Weight"`
+	Context *float64      `json:"context,omitzero" schema:"minimum=0,maximum=Weight"`
+	Body    *float64      `json:"body,omitzero" schema:"minimum=0,maximum=Weight"`
+	Fields  *NamedWeights `json:"fields,omitzero" doc:"Those of searchable fields, by name."`
 }
 
 // An Include names an optional field of a Hit.

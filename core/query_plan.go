@@ -9,6 +9,7 @@ import (
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/filter"
 	"searchd/core/internal/lexical"
+	"searchd/core/internal/postings"
 	"searchd/core/internal/query"
 	"searchd/core/internal/search"
 	"searchd/internal/limits"
@@ -28,7 +29,7 @@ func (q *Query) plan(settings Settings) (search.Request, error) {
 			Text: q.Q, Web: q.Syntax == Web, Typos: q.Typos, Prefix: q.Prefix, Vector: q.Vector,
 			Lexical: q.Mode != Semantic && !q.blank() && or(w.Lexical, 1) > 0,
 			Params: lexical.Params{
-				Weights: [...]float64{or(w.Title, usual.Title), or(w.Heading, usual.Heading), or(w.Context, usual.Context), or(w.Body, usual.Body)},
+				Weights: [postings.Fields]float64{or(w.Title, usual.Title), or(w.Heading, usual.Heading), or(w.Context, usual.Context), or(w.Body, usual.Body)},
 				K1:      settings.K1, B: settings.B,
 			},
 			Filter: filter.Filter{After: q.After, Before: q.Before}, MayList: q.mayList(),
@@ -42,6 +43,7 @@ func (q *Query) plan(settings Settings) (search.Request, error) {
 		Fusion: search.Fusion{Weights: w.legs(), ByScore: q.Fusion == FuseScores},
 		Offset: q.Offset, Limit: q.Limit,
 	}
+	r.FieldWeights, r.Weighed = w.fieldWeights(&settings)
 	if q.Sort != nil {
 		r.Sort = query.Sort{By: q.Sort.Field, Descending: q.Sort.Order == Descending}
 	}
@@ -107,7 +109,7 @@ func (w *Weights) check() error {
 	if w.legs() == [2]float64{} {
 		return invalid("weights", "are 0 for both legs, so nothing could match: raise one")
 	}
-	return nil
+	return or(w.Fields, nil).check("weights.fields")
 }
 
 var includes = []Include{IncludeText, IncludeFields, IncludeHighlights, IncludeScores, IncludeExplain}

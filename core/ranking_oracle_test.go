@@ -63,7 +63,7 @@ func naiveLexical(sources map[string]Upsert, q string, w Weights) (matches []sco
 			counts := c.counts[word.Term]
 			if at < 0 {
 				at, c.words = len(c.words), append(c.words, WordShare{
-					Word: q[word.From:word.To], Term: word.Term, Counts: FieldCounts{counts[0], counts[1], counts[2], counts[3]},
+					Word: q[word.From:word.To], Term: word.Term, Counts: FieldCounts{Title: counts[0], Heading: counts[1], Context: counts[2], Body: counts[3]},
 				})
 			}
 			var tf float64

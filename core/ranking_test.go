@@ -46,7 +46,7 @@ func randomRanking(r *rand.Rand) Query {
 		Vector: atAngle(0.03 + 0.2*float64(r.IntN(30))), Space: plane, Exact: true,
 		Limit: oneOf(r, 1, 4, 10, 300), Offset: oneOf(r, 0, 0, 1, 7, 40), Depth: oneOf(r, 0, 0, 1, 12, 500),
 		Fusion: oneOf(r, "", FuseRanks, FuseScores, FuseScores), Group: oneOf(r, "", GroupSection, GroupSource, GroupSource),
-		Weights: Weights{weight(), weight(), weight(), weight(), weight(), weight()},
+		Weights: Weights{Lexical: weight(), Semantic: weight(), Title: weight(), Heading: weight(), Context: weight(), Body: weight()},
 		Include: []Include{IncludeExplain, IncludeScores, IncludeHighlights, IncludeText},
 	}
 	if or(q.Weights.Lexical, 1)+or(q.Weights.Semantic, 1) == 0 {

@@ -64,7 +64,7 @@ func (s *Scope) Sources(ctx context.Context, q SourcesQuery) (SourcesPage, error
 		return SourcesPage{}, err
 	}
 	page := SourcesPage{Sources: []SourceInfo{}}
-	st := staleChunkers{scope: s, known: map[string]bool{}}
+	st := staleChunkers{scope: s, requested: q.Chunker, known: map[string]bool{}}
 	err = s.read(ctx, func(snap *handle.Snapshot) error {
 		if err := s.unlockRevisions(snap); err != nil {
 			return err
@@ -127,8 +127,19 @@ func (s *Scope) Status(ctx context.Context) (Status, error) {
 		for _, v := range snap.Views {
 			status.Bytes += v.Size()
 		}
-		if snap.Pins.Space != nil {
+		if snap.Pins.Space != nil || snap.Pins.AwaitsModel() {
 			status.Semantic = "on"
+		}
+		if named := NamedWeights(snap.Pins.Searchable.Weights()); named != nil {
+			for name, weight := range new(s.settings()).searchable() {
+				if _, pinned := named[name]; pinned {
+					named[name] = weight
+				}
+			}
+			status.Searchable = &named
+		}
+		if owed := snap.Owed(); owed > 0 {
+			status.PendingVectors, status.Embedding = int(owed), s.describeEmbedding(snap.Pins, owed)
 		}
 		if root.ReindexBranch() != nil {
 			status.Reindex = new(s.describeReindex(snap.Whole))

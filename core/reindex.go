@@ -79,7 +79,13 @@ func (s *Scope) checkReindex(r Reindex) error {
 // runReindex is upkeep's attempt at a scope's reindex. Its error is logged, so that is only
 // the Code: the message may hold the user's text, and goes into the status.
 func (e *Engine) runReindex(ctx context.Context, w *writer.Writer, generation uint64) error {
-	err := e.reindexes.Run(ctx, (&Scope{engine: e, name: w.Scope}).handle(), w, generation)
+	<-e.opened
+	var err error
+	if scope := (&Scope{engine: e, name: w.Scope}).handle(); generation == 0 {
+		err = e.reindexes.Start(ctx, scope, reindex.Request{})
+	} else {
+		err = e.reindexes.Run(ctx, scope, w, generation)
+	}
 	if failure, ok := errors.AsType[*fault.Error](err); ok {
 		return Code(failure.Code)
 	}

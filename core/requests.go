@@ -19,8 +19,11 @@ type Upsert struct {
 	WordsOnly bool   `json:"-"`
 	// Embedder overrides the one in the scope's Settings, and NoEmbedder means words
 	// only. A scope that has pinned another one answers ErrSpaceChanged.
-	Embedder string  `json:"embedder,omitzero" check:"nonempty" schema:"maxLength=Label" doc:"The embedder that a new scope takes, or none."`
-	Origin   *Origin `json:"origin,omitzero" doc:"What a new scope takes from the exported one."`
+	Embedder   string       `json:"embedder,omitzero" check:"nonempty" schema:"maxLength=Label" doc:"The embedder that a new scope takes, or none."`
+	Searchable NamedWeights `json:"searchable,omitzero" doc:"The searchable fields that a new scope takes, unless its settings name them."`
+	// Embed is EmbedNow if it is "".
+	Embed  Embed   `json:"embed,omitzero" check:"nonempty" schema:"enum=now|later" doc:"With later, the answer comes once the source is durable and found by words. Its vectors follow."`
+	Origin *Origin `json:"origin,omitzero" doc:"What a new scope takes from the exported one."`
 
 	// Sections that are empty but not nil keep the source with no chunks.
 	Sections []Section `json:"sections,omitzero" schema:"maxItems=Sections"`
@@ -32,6 +35,17 @@ type Upsert struct {
 	Chunker      string  `json:"chunker,omitzero" check:"nonempty" schema:"maxLength=Label"`
 	DefaultTitle string  `json:"default_title,omitzero" schema:"maxLength=Heading" doc:"The title of a text that gets no other. A file's name, for example."`
 }
+
+// An Embed says when the scope's embedder makes the vectors that an Upsert lacks.
+type Embed string
+
+// The values of Upsert.Embed.
+const (
+	EmbedNow Embed = "now"
+	// EmbedLater needs no model. The vectors are made in the background, by this engine or the
+	// next, and until then a Text may be in other chunks than it will end in.
+	EmbedLater Embed = "later"
+)
 
 // An UpsertResult says what an Upsert did.
 type UpsertResult struct {
@@ -114,6 +128,8 @@ type SourcesQuery struct {
 	// Stale keeps only the sources whose text was cut by another chunker than the
 	// scope would use now, or by the same with other code or options.
 	Stale bool `query:"stale"`
+	// Chunker stands in for the scope's own, in the test of Stale.
+	Chunker string `query:"chunker"`
 }
 
 // A SourceInfo describes a source without its text.
@@ -138,13 +154,17 @@ type Status struct {
 	Chunks  int    `json:"chunks"`
 	Bytes   int64  `json:"bytes"`
 	Space   *Space `json:"space"`
-	// Semantic is "on" when the scope has a space, else "off".
+	// Semantic is "on" when the scope has a space, or an embedder that will give it one, else "off".
 	Semantic string `json:"semantic" schema:"enum=on|off"`
 	Version  uint64 `json:"version"`
 	Segments int    `json:"segments"`
 	// Embedder is nil for a scope that has none.
-	Embedder *EmbedderRecord `json:"embedder"`
-	Erasure  Erasure         `json:"erasure" doc:"Whether removed bytes are still in storage, when they will be gone, and what keeps them on purpose."`
+	Embedder       *EmbedderRecord `json:"embedder"`
+	PendingVectors int             `json:"pending_vectors,omitzero" doc:"How many chunks still wait for their vectors."`
+	// Embedding is set while there are any.
+	Embedding  *Embedding    `json:"embedding,omitzero"`
+	Searchable *NamedWeights `json:"searchable,omitzero" doc:"The fields that it has indexed as words, besides a file's name and folder."`
+	Erasure    Erasure       `json:"erasure" doc:"Whether removed bytes are still in storage, when they will be gone, and what keeps them on purpose."`
 	// Reindex is set while one is running or ready.
 	Reindex *ReindexStatus `json:"reindex,omitzero"`
 	// StaleAnalysis means that an earlier release cut the text into terms, so that
@@ -153,6 +173,16 @@ type Status struct {
 	// With OtherKey, searches and upserts fail with ReasonOtherKey.
 	KeyID    string `json:"key_id,omitzero" doc:"The id of the key of its keyed terms."`
 	OtherKey bool   `json:"other_key,omitzero" doc:"Its settings have another key."`
+}
+
+// Embedding tells how the making of a scope's pending vectors goes.
+type Embedding struct {
+	// Embedder names the one that makes them, which Status.Embedder records once its model has been had.
+	Embedder    string `json:"embedder"`
+	SecondsLeft int    `json:"seconds_left,omitzero" doc:"At the pace of the last minute. Left out until there is one."`
+	Error       string `json:"error,omitzero" doc:"Why the last attempt failed. There will be another."`
+	Idle        bool   `json:"idle,omitzero" doc:"This process leaves them to the next."`
+	Failures    int    `json:"failures,omitzero" doc:"How many attempts in a row have failed."`
 }
 
 // Erasure tells whether removed bytes are still in storage.

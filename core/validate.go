@@ -51,7 +51,14 @@ func (d *Delete) check() error {
 
 func (u *Upsert) check() error {
 	return cmp.Or(checkSource(u.Source, u.Replaces), checkName("revision", u.Revision, limits.Revision),
-		checkHead(u.Title, u.At), u.checkSpace(), u.checkBody())
+		checkHead(u.Title, u.At), u.checkSpace(), u.Embed.check(), u.Searchable.Check(), u.checkBody())
+}
+
+func (e Embed) check() error {
+	if e != "" && e != EmbedNow && e != EmbedLater {
+		return invalid("embed", `must be "now" or "later"`)
+	}
+	return nil
 }
 
 func checkSource(id string, replaces *string) error {
@@ -282,7 +289,13 @@ func cleanFields(path string, fields Fields) (Fields, error) {
 		}
 		clean[key] = value
 	}
-	return clean, checkCount(path, len(clean), limits.Fields)
+	count := len(clean)
+	for i := 0; count > limits.Fields && i < len(limits.FileFields); i++ {
+		if clean[limits.FileFields[i]] != nil {
+			count--
+		}
+	}
+	return clean, checkCount(path, count, limits.Fields)
 }
 
 func cleanValue(value any) (any, error) {

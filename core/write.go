@@ -111,7 +111,7 @@ func (u *upsertReader) Read() write.Upsert {
 	read := write.Upsert{
 		Title: u.Title, At: u.At, Revision: u.Revision, Sections: (*sectionList)(&u.Sections), CutBy: (*write.CutBy)(u.CutBy),
 		Text: u.Text, MediaType: u.MediaType, Chunker: u.Chunker, DefaultTitle: u.DefaultTitle,
-		Space: (*catalog.Space)(u.Space), WordsOnly: u.WordsOnly, Embedder: u.Embedder,
+		Space: (*catalog.Space)(u.Space), WordsOnly: u.WordsOnly, Embedder: u.Embedder, Later: u.Embed == EmbedLater, Searchable: u.Searchable,
 	}
 	if u.Origin != nil {
 		read.Language = u.Origin.Language

@@ -202,6 +202,10 @@ func (a *audit) liveSources(ctx context.Context, row *catalog.Segment) (live *ro
 			language = ref.Pins.Language
 		}
 	}
+	// With no erasure due, its dead rows are the copies that live sources left as they got their vectors.
+	if row.Owes != catalog.OwesNone && row.EraseBy.IsZero() {
+		live.AddRange(0, uint64(row.Sources))
+	}
 	return live, language, nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"searchd/core/internal/analysis"
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/fakestore"
+	"searchd/core/internal/postings"
 	"searchd/core/internal/segment"
 	"searchd/internal/testkit/check"
 )
@@ -31,7 +32,7 @@ func twoRanges(t *testing.T) ([]byte, *catalog.Segment) {
 	check.NoError(t, err)
 	sources := segment.Analyse(english, []*segment.Source{{ID: "a", Revision: "r", Sections: []segment.Section{section}}})
 	var data bytes.Buffer
-	check.NoError(t, segment.Write(&data, sources, segment.Params{Dimensions: dimensions, Weights: [4]float64{4, 3, 2, 1}, B: 0.75}))
+	check.NoError(t, segment.Write(&data, sources, segment.Params{Dimensions: dimensions, Weights: [postings.Fields]float64{4, 3, 2, 1}, B: 0.75}))
 	return data.Bytes(), &catalog.Segment{ID: catalog.ID{Epoch: 1}, Size: int64(data.Len()), Sources: 1, Chunks: chunks}
 }
 

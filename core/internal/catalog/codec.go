@@ -143,7 +143,7 @@ func (c *coder) root(r *Root) {
 		numbers(c, &s.Size, &s.Sources, &s.Chunks)
 		c.time(&s.EraseBy)
 		c.time(&s.IndexAt)
-		c.tags(&s.kept, packsField(s))
+		c.tags(&s.kept, packsField(s), owesField(s))
 	})
 	list(c, &r.Refs, c.ref)
 	c.reindex(&r.Reindex)
@@ -210,7 +210,7 @@ func (c *coder) ref(r *Ref) {
 			c.blob(&receipt.Outcomes)
 		})
 	})
-	c.tags(&r.Pins.kept, flagField(tagHalfVectors, &r.Pins.HalfVectors))
+	c.tags(&r.Pins.kept, flagField(tagHalfVectors, &r.Pins.HalfVectors), awaitsModelField(&r.Pins), searchableField(&r.Pins.Searchable))
 	c.tags(&r.kept)
 }
 

@@ -23,6 +23,8 @@ import (
 	"iter"
 	"slices"
 	"time"
+
+	"searchd/core/internal/searchable"
 )
 
 // Main is the name of the ref that every live scope has.
@@ -88,6 +90,7 @@ type Segment struct {
 	EraseBy time.Time
 	// IndexAt is when it should get the vector index or the packs that it lacks, or zero.
 	IndexAt time.Time
+	Owes    Owing
 
 	// Packs is shared between roots. Only a segment that has any has the other two.
 	Packs []Pack
@@ -137,7 +140,7 @@ type Mark struct {
 
 // Pins are the settings that a ref's first write fixes.
 type Pins struct {
-	// Space is nil for words only.
+	// Space is nil for words only, and while the pins await their model.
 	Space *Space
 	// Embedder is "" for none.
 	Embedder string
@@ -151,9 +154,15 @@ type Pins struct {
 	Key string
 	// HalfVectors says that vectors are stored as float16.
 	HalfVectors bool
+	Searchable  searchable.Fields
 
 	// kept has the tags of a later release.
 	kept []tagged
+}
+
+// SameTerms reports whether a source has the same postings under both pins.
+func (p *Pins) SameTerms(o *Pins) bool {
+	return p.Language == o.Language && p.Analysis == o.Analysis && p.Key == o.Key && p.Searchable.SameNames(o.Searchable)
 }
 
 // A Recipe says how an embedder makes its vectors.

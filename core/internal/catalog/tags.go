@@ -1,6 +1,12 @@
 package catalog
 
-import "fmt"
+import (
+	"fmt"
+	"math"
+
+	"searchd/core/internal/searchable"
+	"searchd/internal/limits"
+)
 
 // Format 1 is positional, and takes no new field. So in format 2 the root, each segment's
 // row, each ref and each ref's pins end with a list of tagged values:
@@ -22,12 +28,18 @@ const needed tag = 1
 const (
 	// tagHalfVectors has no value.
 	tagHalfVectors = 0<<1 | needed
+	// tagAwaitsModel has no value.
+	tagAwaitsModel = 1<<1 | needed
+	// tagSearchable lists each field's name, and the bits of its weight.
+	tagSearchable = 2<<1 | needed
 )
 
 // The tags of a segment's row.
 const (
 	// tagPacks has the Cost, Erased and the Packs.
 	tagPacks = 0<<1 | needed
+	// tagOwes has the Owing.
+	tagOwes = 1<<1 | needed
 )
 
 // A tagged is one value with its tag.
@@ -96,6 +108,24 @@ func flagField(t tag, flag *bool) field {
 	return field{t, *flag, func(c *coder) {
 		if c.reading {
 			*flag = true
+		}
+	}}
+}
+
+func searchableField(fields *searchable.Fields) field {
+	return field{tagSearchable, len(*fields) > 0, func(c *coder) {
+		list(c, (*[]searchable.Field)(fields), func(f *searchable.Field) {
+			bits := math.Float64bits(f.Weight)
+			text(c, &f.Name)
+			if c.random(&bits); c.reading {
+				f.Weight = math.Float64frombits(bits)
+			}
+			if !(f.Weight >= 0 && f.Weight <= limits.Weight) {
+				c.fail()
+			}
+		})
+		if len(*fields) == 0 || len(*fields) > limits.Searchable {
+			c.fail()
 		}
 	}}
 }

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"searchd/core/internal/catalog"
@@ -55,8 +56,50 @@ type Texts struct {
 // Embedders finds the embedders of one engine. It is safe for concurrent use.
 type Embedders struct {
 	// Load fails with fault.ErrInvalid if no embedder has the name.
-	Load   func(ctx context.Context, name string) (Embedder, error)
+	Load func(ctx context.Context, name string) (Embedder, error)
+	// Check is Load's test of the name alone, which needs no model.
+	Check  func(ctx context.Context, name string) error
 	probes prober
+	// missed has, by name, when AtHand last failed.
+	missed sync.Map
+}
+
+// A write that can do without its model waits for it for up to patience. After a failure no
+// such write tries again for retryAfter.
+const (
+	patience   = 10 * time.Second
+	retryAfter = 30 * time.Second
+)
+
+// AtHand is Pinned, but returns nil in place of an error or a long wait.
+func (e *Embedders) AtHand(ctx context.Context, pins *catalog.Pins) Embedder {
+	if at, ok := e.missed.Load(pins.Embedder); ok && time.Since(at.(time.Time)) < retryAfter {
+		return nil
+	}
+	limited, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	embedder, err := e.Pinned(limited, pins)
+	if err != nil && ctx.Err() == nil && !errors.Is(err, fault.ErrSpaceChanged) { // That is the fault of one scope.
+		e.missed.Store(pins.Embedder, time.Now())
+	}
+	return embedder
+}
+
+// PinAwaited is Pin for pins that await their model.
+func (e *Embedders) PinAwaited(ctx context.Context, pins *catalog.Pins) error {
+	embedder, err := e.loadPinned(ctx, pins)
+	if err != nil {
+		return err
+	}
+	return e.Pin(ctx, embedder, pins)
+}
+
+func (e *Embedders) loadPinned(ctx context.Context, pins *catalog.Pins) (Embedder, error) {
+	embedder, err := e.Load(ctx, pins.Embedder)
+	if errors.Is(err, fault.ErrInvalid) { // The request did not choose the name, so it is not to blame.
+		err = fault.Errorf(fault.ErrEmbedderUnavailable, "the scope's embedder %q is not configured as it was: %v", pins.Embedder, err)
+	}
+	return embedder, err
 }
 
 // Pin records an embedder in the pins of a new ref.
@@ -67,24 +110,21 @@ func (e *Embedders) Pin(ctx context.Context, embedder Embedder, pins *catalog.Pi
 	return err
 }
 
-// Pinned returns the embedder that the pins name, or nil if they name none. It fails
+// Pinned returns the embedder that the pins name, or nil if they have no model. It fails
 // with ErrSpaceChanged unless the embedder still makes the same vectors. The probes
 // decide that: a changed recipe only makes the test stricter.
 func (e *Embedders) Pinned(ctx context.Context, pins *catalog.Pins) (Embedder, error) {
-	if pins.Embedder == "" {
+	if pins.Embedder == "" || pins.AwaitsModel() {
 		return nil, nil
 	}
-	embedder, err := e.Load(ctx, pins.Embedder)
-	if errors.Is(err, fault.ErrInvalid) { // The request did not choose the name, so it is not to blame.
-		err = fault.Errorf(fault.ErrEmbedderUnavailable, "the scope's embedder %q is not configured as it was: %v", pins.Embedder, err)
-	}
+	embedder, err := e.loadPinned(ctx, pins)
 	if err != nil {
 		return nil, err
 	}
 	const fix = `restore the model and its options, or rebuild the scope with "searchd reindex"; lexical search still works`
 	model := embedder.Model()
 	space := model.Space
-	if pins.Space != nil && model.Recipe.Digest != "" && model.Recipe.Digest == pins.Recipe.Digest {
+	if model.Recipe.Digest != "" && model.Recipe.Digest == pins.Recipe.Digest {
 		space.Model = pins.Space.Model // The same weights have moved, as from the hub to a folder.
 	}
 	if !pins.Space.Equal(&space) {
@@ -103,7 +143,7 @@ func (e *Embedders) Pinned(ctx context.Context, pins *catalog.Pins) (Embedder, e
 	return nil, modelChanged(pins, "embedder %q no longer makes the vectors that the scope has (%s): %s", pins.Embedder, recipeChanges(pins.Recipe, model.Recipe), fix)
 }
 
-// EmbedQuery returns the vector of a search's text. The pins must name an embedder.
+// EmbedQuery returns the vector of a search's text. The pins must have a model.
 func (e *Embedders) EmbedQuery(ctx context.Context, scope string, pins *catalog.Pins, text string) ([]float32, error) {
 	embedder, err := e.Pinned(ctx, pins)
 	if err != nil {

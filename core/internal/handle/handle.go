@@ -43,6 +43,8 @@ type Settings struct {
 	MaxSources, MaxBytes int64
 	Effort               float64
 	HalfVectors          bool
+	// Searchable is nil unless the settings name the fields.
+	Searchable map[string]float64
 }
 
 // A Scope names one ref of one scope, and holds nothing open.

@@ -100,7 +100,7 @@ func (c *cursor) decode(state int) {
 	if c.state == blockUnread {
 		c.block.Load(c.list, c.index)
 		c.fields = c.fieldSpace[:0]
-		for f, field := range &c.block.Fields {
+		for f, field := range c.block.Fields() {
 			if field.Width != 0 {
 				field.Weight = c.weights[f]
 				c.fields = append(c.fields, field)

@@ -16,6 +16,8 @@ type Share struct {
 	IDF, Score float64
 	// Counts is how often each field has the term, before weights.
 	Counts [postings.Fields]int
+	// Named has the counts of the searchable fields that have any. The caller knows their names.
+	Named map[string]int `json:",omitzero"`
 }
 
 // Explain returns the share of each of the prepared query's words in an entry's
@@ -64,7 +66,7 @@ func (c *cursor) lookUp(row uint32) (score int32, counts [postings.Fields]int) {
 	if c.rows[at] != row {
 		return 0, counts
 	}
-	for f, field := range &c.block.Fields {
+	for f, field := range c.block.Fields() {
 		field.Weight = 1
 		if field.Width != 0 {
 			counts[f] = int(kernel.Frequency(c.block.Data, []kernel.Field{field}, at))

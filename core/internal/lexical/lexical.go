@@ -19,6 +19,7 @@ import (
 
 	"searchd/core/internal/postings"
 	"searchd/core/internal/rank"
+	"searchd/core/internal/searchable"
 	"searchd/core/internal/segment"
 	"searchd/internal/kernel"
 )
@@ -91,9 +92,28 @@ func (s *Searcher) Prepare(leaves []rank.Leaf, q *Query, p Params) { s.PrepareAm
 
 // Totals are all that a score needs to know of the chunks besides its own.
 type Totals struct {
-	Live segment.Counts
+	// Live leaves out the words of pinned fields, whose numbers differ from scope to scope.
+	// PinnedWords is their weighted sum.
+	Live        segment.Counts
+	PinnedWords float64 `json:",omitzero"`
 	// Chunks is the number of live chunks that have each term.
 	Chunks map[string]int
+}
+
+// AddLive takes in the counts of one scope, under that scope's weights.
+func (t *Totals) AddLive(live segment.Counts, p Params) {
+	for f := searchable.FirstPinned; f < postings.Fields; f++ {
+		t.PinnedWords += float64(p.Weights[f] * float64(live.Words[f]))
+		live.Words[f] = 0
+	}
+	t.Live = t.Live.Plus(live)
+}
+
+func (t *Totals) averageLength(p Params) float64 {
+	if words := t.Live.WeightedWords(p.Weights) + t.PinnedWords; words > 0 {
+		return words / float64(t.Live.Chunks)
+	}
+	return 1
 }
 
 // PrepareAmong is Prepare by the totals of a larger whole, unless those are nil. Scores
@@ -113,12 +133,16 @@ func (s *Searcher) PrepareAmong(leaves []rank.Leaf, q *Query, p Params, whole *T
 			s.idf[i] += float64(leaf.LivePostings(word.Term, &s.lists[len(s.lists)-1]))
 		}
 	}
-	if whole != nil {
-		live = whole.Live
+	if whole == nil {
+		whole = &Totals{}
+		whole.AddLive(live, p)
+	} else {
 		for i, word := range q.Words {
 			s.idf[i] = float64(whole.Chunks[word.Term])
 		}
 	}
+
+	live, average := whole.Live, whole.averageLength(p)
 
 	var total float64
 	for i, n := range s.idf {
@@ -133,7 +157,7 @@ func (s *Searcher) PrepareAmong(leaves []rank.Leaf, q *Query, p Params, whole *T
 		s.scoring = append(s.scoring, kernel.BM25{
 			Weight: float32(word.Times * s.idf[i] / total * totalScore),
 			Base:   float32(max(p.K1*(1-p.B), 1e-20)), // so that tf = 0 is never 0/0
-			Slope:  float32(p.K1 * p.B / live.AverageLength(p.Weights)),
+			Slope:  float32(p.K1 * p.B / average),
 		})
 	}
 	s.near = slices.ContainsFunc(q.Words, func(w Word) bool { return w.Distance > 0 })

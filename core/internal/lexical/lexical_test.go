@@ -15,6 +15,7 @@ import (
 	"searchd/core/internal/analysis"
 	"searchd/core/internal/postings"
 	"searchd/core/internal/rank"
+	"searchd/core/internal/searchable"
 	"searchd/core/internal/segment"
 	"searchd/internal/kernel"
 )
@@ -50,13 +51,18 @@ func randomParts(t *testing.T, r *rand.Rand) (leaves []rank.Leaf, rows []row) {
 			}
 			title := words(2)
 			source := &segment.Source{ID: fmt.Sprint(r.IntN(1000), "/", index, "/", i), Title: strings.Join(title, " ")}
+			var name, brand []string
+			if index != 1 && i%3 == 0 { // So a search meets segments and blocks both with and without them.
+				name, brand = words(2), words(min(i/200%2, 1)*3)
+				source.Fields = map[string]any{"file.name": strings.Join(name, " "), "brand": strings.Join(brand, " ")}
+			}
 			for _, id := range r.Perm(1 + r.IntN(2)) {
 				heading, context := words(1), words(1)
 				section := segment.Section{ID: fmt.Sprint(id), Heading: strings.Join(heading, " "), Context: context}
 				for range 1 + r.IntN(mostChunks) {
 					body := words(longest)
 					section.Chunks = append(section.Chunks, segment.Chunk{Text: strings.Join(body, " ")})
-					own = append(own, row{rank.Entry{Leaf: int32(index), Row: uint32(len(own))}, source.ID, section.ID, [...][]string{title, heading, context, body}})
+					own = append(own, row{rank.Entry{Leaf: int32(index), Row: uint32(len(own))}, source.ID, section.ID, [postings.Fields][]string{title, heading, context, body, name, 7: brand}})
 				}
 				source.Sections = append(source.Sections, section)
 			}
@@ -66,7 +72,8 @@ func randomParts(t *testing.T, r *rand.Rand) (leaves []rank.Leaf, rows []row) {
 			}
 		}
 		var file bytes.Buffer
-		if err := segment.Write(&file, segment.Analyse(analyser, sources), segment.Params{Weights: [4]float64{4, 3, 2, 1}, B: 0.75}); err != nil {
+		analysed, _ := segment.AnalyseWithRoom(analyser, searchable.Pin(map[string]float64{"*": 1, "brand": 1}), sources, func(int, int) error { return nil })
+		if err := segment.Write(&file, analysed, segment.Params{Weights: [postings.Fields]float64{4, 3, 2, 1}, B: 0.75}); err != nil {
 			t.Fatal(err)
 		}
 		s, err := segment.FromBytes(file.Bytes())
@@ -192,9 +199,9 @@ func TestPrunedSearchEqualsExhaustiveScoringAtEveryLevel(t *testing.T) {
 		r := rand.New(rand.NewPCG(seed, 9))
 		leaves, rows := randomParts(t, r)
 		for round := range 60 {
-			p := Params{Weights: [4]float64{4, 3, 2, 1}, K1: 1.2, B: 0.75}
+			p := Params{Weights: [postings.Fields]float64{4, 3, 2, 1, 3, 7: 5}, K1: 1.2, B: 0.75}
 			if r.IntN(3) == 0 {
-				p = Params{[4]float64{float64(r.IntN(9)), r.Float64(), float64(r.IntN(2)), float64(r.IntN(3))}, float64(r.IntN(4)), float64(r.IntN(3)) / 2}
+				p = Params{[postings.Fields]float64{float64(r.IntN(9)), r.Float64(), float64(r.IntN(2)), float64(r.IntN(3)), r.Float64(), 7: float64(r.IntN(20))}, float64(r.IntN(4)), float64(r.IntN(3)) / 2}
 			}
 			share := []int{0, 0, 0, 2, 500}[r.IntN(5)]
 			for i := range leaves {

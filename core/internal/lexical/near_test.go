@@ -7,6 +7,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2"
 
+	"searchd/core/internal/postings"
 	"searchd/core/internal/rank"
 )
 
@@ -40,7 +41,7 @@ func TestNearTermsPrunedEqualExhaustiveScoring(t *testing.T) {
 		r := rand.New(rand.NewPCG(seed, 9))
 		leaves, rows := randomParts(t, r)
 		for round := range 40 {
-			p := Params{Weights: [4]float64{4, 3, float64(r.IntN(3)), float64(min(r.IntN(5), 1))}, K1: float64(r.IntN(4)), B: 0.75}
+			p := Params{Weights: [postings.Fields]float64{4, 3, float64(r.IntN(3)), float64(min(r.IntN(5), 1))}, K1: float64(r.IntN(4)), B: 0.75}
 			for i := range leaves {
 				leaves[i].Allowed = nil
 				if round%5 == 0 {

@@ -158,7 +158,7 @@ func (m *phraseMatcher) occurs(row uint32) bool {
 			return false
 		}
 	}
-	for f, weight := range m.weights {
+	for f, weight := range m.weights[:len(m.terms[0].block.Fields())] {
 		if weight > 0 && m.occursIn(f) {
 			return true
 		}

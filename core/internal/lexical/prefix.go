@@ -32,7 +32,7 @@ func (b *Prefix) Equal(other Prefix) bool {
 }
 
 // A FieldSet has a bit for each field. Zero stands for all of them.
-type FieldSet uint8
+type FieldSet uint32
 
 // of returns weights that are zero outside the set.
 func (set FieldSet) of(weights postings.Weights) postings.Weights {

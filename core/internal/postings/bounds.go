@@ -10,9 +10,11 @@ import (
 type Weights [Fields]float32
 
 // Sum returns the weighted sum of counts, rounded exactly as the kernels do.
-func (w Weights) Sum(counts [Fields]uint32) float32 {
-	return float32(w[0]*float32(counts[0])) + float32(w[1]*float32(counts[1])) +
-		float32(w[2]*float32(counts[2])) + float32(w[3]*float32(counts[3]))
+func (w Weights) Sum(counts [Fields]uint32) (sum float32) {
+	for f, count := range counts {
+		sum += float32(w[f] * float32(count))
+	}
+	return sum
 }
 
 // Bounds says what a segment's block floors were computed under.
@@ -23,9 +25,18 @@ func (w Weights) Sum(counts [Fields]uint32) float32 {
 // mix of those three, so the same mix of the floors bounds the score for every
 // average, and is tight while B/A stays near Ratio.
 type Bounds struct {
-	// Weights are all above zero.
+	// Weights are above zero for the fields that the segment has, which come first.
 	Weights Weights
 	Ratio   float32
+}
+
+// Fields returns how many the segment has.
+func (b *Bounds) Fields() int {
+	n := BaseFields
+	for n < Fields && b.Weights[n] > 0 {
+		n++
+	}
+	return n
 }
 
 // A Ceiling turns a block's floors into a score that none of its postings exceeds.
@@ -40,7 +51,7 @@ func (b Bounds) Ceiling(p kernel.BM25, weights Weights, used [Fields]bool) Ceili
 	// Other weights raise tf by at most the largest ratio, and lower len by at
 	// most the smallest.
 	low, high := float32(math.MaxFloat32), float32(0)
-	for f, w := range weights {
+	for f, w := range weights[:b.Fields()] {
 		if used[f] {
 			low, high = min(low, w/b.Weights[f]), max(high, w/b.Weights[f])
 		}

@@ -3,6 +3,7 @@ package postings
 import (
 	"slices"
 
+	"searchd/core/internal/corrupt"
 	"searchd/core/internal/packed"
 	"searchd/internal/kernel"
 )
@@ -22,13 +23,19 @@ func (c *Copier) Copy(w *Writer, l *List, i int, moved []uint32) {
 	b := &c.block
 	b.Load(l, i)
 	b.Rows(&c.rows)
-	for f, field := range b.Fields {
+	if b.used > w.fields {
+		corrupt.Fail("a block of postings has a field that its segment lacks")
+	}
+	for f, field := range b.fields[:w.fields] {
 		packed.Unpack(c.freqs[f][:b.N], b.Data[field.Offset:], uint(field.Width))
 	}
 	total := 0
 	for j := range b.N {
 		c.rows[j] = moved[c.rows[j]]
 		total += int(c.freqs[0][j] + c.freqs[1][j] + c.freqs[2][j] + c.freqs[3][j])
+		for f := BaseFields; f < b.used; f++ {
+			total += int(c.freqs[f][j])
+		}
 		c.ends[j+1] = uint32(total)
 	}
 	if total > MaxRows { // More than Positions gives at once.
@@ -55,7 +62,7 @@ func (c *Copier) addRun(w *Writer, from, to int) {
 			w.flush()
 		}
 		n := copy(w.rows[w.n:], c.rows[from:to])
-		for f := range w.freqs {
+		for f := range w.fields {
 			copy(w.freqs[f][w.n:], c.freqs[f][from:from+n])
 		}
 		w.positions = append(w.positions, c.positions[c.ends[from]:c.ends[from+n]]...)

@@ -99,9 +99,11 @@ type Block struct {
 	N     int
 	First uint32
 	// Data holds the packed frequencies, which Fields locates.
-	Data   []byte
-	Fields [Fields]kernel.Field
+	Data []byte
 
+	// fields is zero from used on.
+	fields        [Fields]kernel.Field
+	used          int
 	list          *List
 	index         int
 	rowsAt, size  int // of the gaps or the bitset
@@ -123,9 +125,13 @@ func (b *Block) Load(l *List, i int) {
 	}
 	r := l.from(at)
 	header := uint(binary.LittleEndian.Uint32(r.Take(4)))
+	clear(b.fields[BaseFields:max(b.used, BaseFields)])
+	if b.used = BaseFields; header&hasFurther != 0 {
+		b.readFurther(&r)
+	}
 	b.First = next + uint32(r.Count(MaxRows))
 	const mask = 1<<widthBits - 1
-	b.rowWidth, b.positionWidth = header&mask, header>>(widthBits*(Fields+1))&mask
+	b.rowWidth, b.positionWidth = header&mask, header>>(widthBits*(BaseFields+1))&mask
 	widest := b.positionWidth
 	if b.rowWidth == bitsetWidth {
 		b.size = r.Count(BlockSize * 4)
@@ -135,18 +141,33 @@ func (b *Block) Load(l *List, i int) {
 	limit := len(l.data) - kernel.Slack
 	b.rowsAt = limit - len(r)
 	end := b.rowsAt + b.size
-	frequencies := header >> widthBits & (1<<(widthBits*Fields) - 1)
-	for f := range b.Fields {
+	for f := range BaseFields {
 		header >>= widthBits
-		b.Fields[f] = kernel.Field{Offset: uint32(end), Width: uint32(header & mask)}
+		b.fields[f] = kernel.Field{Offset: uint32(end), Width: uint32(header & mask)}
 		end += packed.Size(b.N, header&mask)
 		widest = max(widest, header&mask)
 	}
-	if end > limit || frequencies == 0 || widest > kernel.MaxWidth || b.First >= l.rows || b.rowWidth == bitsetWidth && b.size == 0 {
+	for f := BaseFields; f < b.used; f++ {
+		b.fields[f].Offset = uint32(end)
+		end += packed.Size(b.N, uint(b.fields[f].Width))
+		widest = max(widest, uint(b.fields[f].Width))
+	}
+	if end > limit || end == b.rowsAt+b.size || widest > kernel.MaxWidth || b.First >= l.rows || b.rowWidth == bitsetWidth && b.size == 0 {
 		corrupt.Fail("a block of postings is malformed")
 	}
 	b.end = uint32(end)
 }
+
+func (b *Block) readFurther(r *packed.Reader) {
+	present := uint(r.Count(1<<(Fields-BaseFields) - 1))
+	b.used = BaseFields + bits.Len(present)
+	for ; present != 0; present &= present - 1 {
+		b.fields[BaseFields+bits.TrailingZeros(present)].Width = uint32(r.Byte())
+	}
+}
+
+// Fields locates the frequencies of each field, up to the last that the block has.
+func (b *Block) Fields() []kernel.Field { return b.fields[:b.used] }
 
 // Rows decodes the block's rows.
 func (b *Block) Rows(dst *kernel.Rows) {
@@ -184,7 +205,7 @@ func (b *Block) Find(row uint32) int {
 
 // Freq returns a field's frequency in posting i.
 func (b *Block) Freq(i, field int) uint32 {
-	f := &b.Fields[field]
+	f := &b.fields[field]
 	if f.Width == 0 {
 		return 0
 	}
@@ -192,6 +213,9 @@ func (b *Block) Freq(i, field int) uint32 {
 }
 
 // Freqs returns each field's frequency in posting i.
-func (b *Block) Freqs(i int) [Fields]uint32 {
-	return [Fields]uint32{b.Freq(i, 0), b.Freq(i, 1), b.Freq(i, 2), b.Freq(i, 3)}
+func (b *Block) Freqs(i int) (freqs [Fields]uint32) {
+	for f := range b.used {
+		freqs[f] = b.Freq(i, f)
+	}
+	return freqs
 }

@@ -10,7 +10,7 @@ import (
 
 // PositionEnds writes, for each posting, the number of the block's positions
 // up to the end of its own.
-func (b *Block) PositionEnds(dst *kernel.Rows) { kernel.SumFrequencies(dst, b.N, b.Data, b.Fields[:]) }
+func (b *Block) PositionEnds(dst *kernel.Rows) { kernel.SumFrequencies(dst, b.N, b.Data, b.Fields()) }
 
 // A Sketcher summarises the positions of a block's postings.
 type Sketcher struct {
@@ -23,7 +23,7 @@ type Sketcher struct {
 func (s *Sketcher) Load(b *Block) {
 	b.PositionEnds(&s.ends)
 	var most uint64
-	for _, f := range &b.Fields {
+	for _, f := range b.Fields() {
 		most += BlockSize << f.Width
 	}
 	if most > math.MaxUint32 { // no real frequency is that wide, and the totals could wrap

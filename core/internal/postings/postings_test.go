@@ -16,17 +16,18 @@ type posting struct {
 	positions []uint32
 }
 
-var testBounds = Bounds{Weights: Weights{4, 3, 2, 1}, Ratio: 0.05}
+var testBounds = Bounds{Weights: Weights(slices.Repeat([]float32{4, 3, 2, 1}, Fields/4)), Ratio: 0.05}
 
 // randomList returns postings, every row's field lengths, and the encoding.
 func randomList(r *rand.Rand) ([]posting, [][Fields]uint32, []byte) {
 	var list []posting
 	row, gap := uint32(r.IntN(50)), 1<<r.IntN(7)
+	oneIn := []int{1 << 30, 1 << 30, 2000, 5}[r.IntN(4)] // of the further fields has the term
 	for range 1 + r.IntN(1<<r.IntN(11)) {
 		p := posting{row: row}
 		for len(p.positions) == 0 {
 			for f := range p.freqs {
-				if r.IntN(4) <= f-1 || r.IntN(40) == 0 {
+				if f < BaseFields && (r.IntN(4) <= f-1 || r.IntN(40) == 0) || r.IntN(oneIn) == 0 {
 					p.freqs[f] = 1 + r.Uint32N(1<<r.IntN(4))
 				}
 				for i := range p.freqs[f] {
@@ -102,7 +103,7 @@ func TestCeilingsHoldForAnyAverageAndWeights(t *testing.T) {
 				weights[f] = float32(r.IntN(6)) / 2
 			}
 		}
-		c := testBounds.Ceiling(p, weights, [Fields]bool{true, true, true, true})
+		c := testBounds.Ceiling(p, weights, [Fields]bool(slices.Repeat([]bool{true}, Fields)))
 		for i := range l.Blocks() {
 			var best int32
 			for _, posting := range list[i*BlockSize : min((i+1)*BlockSize, len(list))] {

@@ -11,10 +11,12 @@
 //
 // and with one block just that block and its positions. A block of n is
 //
-//	u32      six widths of 5 bits: rows, title, heading, context, body, positions
+//	u32      six widths of 5 bits: rows, title, heading, context, body, positions;
+//	         and above them a bit that is set if the block has any further field
+//	further  only then: a uvarint with a bit for each of those, and a byte with each one's width
 //	uvarint  first row, less the row after the block before
 //	rows     n gaps; or, if the width is 31, a uvarint size and a bitset from the first row
-//	4 × n    frequencies, a field after a field; an absent field has width 0
+//	f × n    frequencies, a field after a field; an absent field has width 0
 //
 // Positions are absolute within their field, in order of posting and field.
 // Readers run under corrupt.Guard.
@@ -30,8 +32,8 @@ import (
 )
 
 const (
-	// Fields is the number of fields: title, heading, context and body.
-	Fields = 4
+	// BaseFields are title, heading, context and body. Package searchable numbers the rest of the Fields.
+	BaseFields, Fields = 4, 24
 	// BlockSize is the number of postings in every block but the last.
 	BlockSize = kernel.BlockSize
 	// MaxRows bounds rows, frequencies and positions.
@@ -40,12 +42,14 @@ const (
 	widthBits   = 5
 	bitsetWidth = 31
 	skipBytes   = 6 * 4
+	hasFurther  = 1 << (widthBits * (BaseFields + 2))
 )
 
 // A Writer encodes lists one after another.
 type Writer struct {
 	bounds  Bounds
 	lengths []float32
+	fields  int
 
 	n         int
 	rows      [BlockSize]uint32
@@ -61,7 +65,7 @@ type Writer struct {
 
 // NewWriter takes every row's length under the weights of bounds.
 func NewWriter(bounds Bounds, lengths []float32) *Writer {
-	return &Writer{bounds: bounds, lengths: lengths}
+	return &Writer{bounds: bounds, lengths: lengths, fields: bounds.Fields()}
 }
 
 // Add appends a posting. Rows ascend, and positions are in field order.
@@ -70,7 +74,7 @@ func (w *Writer) Add(row uint32, freqs [Fields]uint32, positions []uint32) {
 		w.flush()
 	}
 	w.rows[w.n] = row
-	for f, freq := range freqs {
+	for f, freq := range freqs[:w.fields] {
 		w.freqs[f][w.n] = freq
 	}
 	w.positions = append(w.positions, positions...)
@@ -118,17 +122,23 @@ func (w *Writer) flush() {
 		w.addFloors()
 	}
 
+	var widths [Fields]uint
+	for f := range w.fields {
+		widths[f] = widest(w.freqs[f][:w.n])
+	}
 	start := len(w.blocks)
-	out := binary.AppendUvarint(append(w.blocks, 0, 0, 0, 0), uint64(rows[0]-w.next))
-	out, header := appendRows(out, rows)
-	for f := range Fields {
-		width := widest(w.freqs[f][:w.n])
+	out, header := appendFurther(append(w.blocks, 0, 0, 0, 0), widths[BaseFields:w.fields])
+	out, rowWidth := appendRows(binary.AppendUvarint(out, uint64(rows[0]-w.next)), rows)
+	header |= rowWidth
+	for f, width := range widths[:w.fields] {
 		out = packed.AppendBits(out, w.freqs[f][:w.n], width)
-		header |= width << (widthBits * (f + 1))
+		if f < BaseFields {
+			header |= width << (widthBits * (f + 1))
+		}
 	}
 	width := widest(w.positions)
 	w.packedPositions = packed.AppendBits(w.packedPositions, w.positions, width)
-	header |= width << (widthBits * (Fields + 1))
+	header |= width << (widthBits * (BaseFields + 1))
 	binary.LittleEndian.PutUint32(out[start:], uint32(header))
 
 	w.blocks, w.next = out, rows[w.n-1]+1
@@ -137,9 +147,14 @@ func (w *Writer) flush() {
 
 func (w *Writer) addFloors() {
 	floors := [3]float32{math.MaxFloat32, math.MaxFloat32, math.MaxFloat32}
-	weights := w.bounds.Weights
+	var tf [BlockSize]float32
+	for f, weight := range w.bounds.Weights[:w.fields] {
+		for i, freq := range w.freqs[f][:w.n] {
+			tf[i] += float32(weight * float32(freq))
+		}
+	}
 	for i, row := range w.rows[:w.n] {
-		x := 1 / weights.Sum([Fields]uint32{w.freqs[0][i], w.freqs[1][i], w.freqs[2][i], w.freqs[3][i]})
+		x := 1 / tf[i]
 		y := w.lengths[row] * x
 		for j, v := range [3]float32{x, y, x + w.bounds.Ratio*y} {
 			if v < floors[j] {
@@ -150,6 +165,24 @@ func (w *Writer) addFloors() {
 	for i, floor := range floors {
 		w.floors[i] = append(w.floors[i], floor)
 	}
+}
+
+// appendFurther takes the widths of the fields past the base, and returns their bit of the header.
+func appendFurther(dst []byte, widths []uint) (out []byte, header uint) {
+	var present uint64
+	for i, width := range widths {
+		present |= uint64(min(width, 1)) << i
+	}
+	if present == 0 {
+		return dst, 0
+	}
+	dst = binary.AppendUvarint(dst, present)
+	for _, width := range widths {
+		if width > 0 {
+			dst = append(dst, byte(width))
+		}
+	}
+	return dst, hasFurther
 }
 
 // appendRows takes the bitset whenever it is no larger than the gaps, since a

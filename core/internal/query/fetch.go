@@ -199,6 +199,15 @@ func (r *contentReader) explain(e rank.Entry) []lexical.Share {
 	shares := r.lexical.Explain(e)
 	for i, share := range shares {
 		shares[i].Typed = cmp.Or(share.Typed, r.typed[share.Term], share.Term)
+		for number, field := range r.index.Searchable.All {
+			if share.Counts[number] == 0 {
+				continue
+			}
+			if shares[i].Named == nil {
+				shares[i].Named = map[string]int{}
+			}
+			shares[i].Named[field.Name] = share.Counts[number]
+		}
 	}
 	return shares
 }

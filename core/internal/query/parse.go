@@ -13,7 +13,7 @@ func (s *Searcher) parse() {
 	s.words, s.tokens = lexical.Query{Words: s.words.Words[:0]}, s.tokens[:0]
 	s.expandable, s.prefixes = s.expandable[:0], nil
 	if s.request.Web {
-		for c := range clauses(s.request.Text) {
+		for c := range clauses(s.request.Text, s.index.Searchable) {
 			s.addClause(c)
 		}
 	} else {

@@ -16,6 +16,7 @@ import (
 	"searchd/core/internal/keyed"
 	"searchd/core/internal/lexical"
 	"searchd/core/internal/rank"
+	"searchd/core/internal/searchable"
 	"searchd/core/internal/segment"
 	"searchd/core/internal/spelling"
 	"searchd/core/internal/timing"
@@ -30,7 +31,10 @@ type Request struct {
 	Text    string
 	Web     bool // Text is in web syntax
 	Lexical bool
-	Params  lexical.Params
+	// Params has the weights of the base fields, and FieldWeights those of searchable ones that
+	// are not to have the pinned weight.
+	Params       lexical.Params
+	FieldWeights map[string]float64
 	// Typos lets words match near spellings, and Prefix the last one its completions.
 	Typos, Prefix bool
 	// Vector is nil when the semantic leg does not run.
@@ -61,9 +65,10 @@ type Request struct {
 // An Index is one snapshot of a scope, with what is needed to search it.
 type Index struct {
 	// Account is the name under which its search takes turns on the processor.
-	Account  string
-	Views    []*segment.View
-	Analyser *analysis.Analyser
+	Account    string
+	Views      []*segment.View
+	Analyser   *analysis.Analyser
+	Searchable searchable.Fields
 	// Key is set for keyed terms. No word may then be misspelt or unfinished.
 	Key *keyed.Key
 	// Effort is that of the semantic leg, or vector.Exact.
@@ -131,6 +136,7 @@ func Open(ctx context.Context, processor *fair.Scheduler, r *Request, index *Ind
 	}
 	s := searchers.Get().(*Searcher)
 	s.task, s.request, s.index, s.hash = task, *r, *index, index.Key.Terms()
+	index.Searchable.Weigh(&s.request.Params.Weights, r.FieldWeights)
 	s.waitWithoutTurn()
 	return s, nil
 }

@@ -19,6 +19,8 @@ type Candidate struct {
 	// Group is the number, within the leaf, of the section or the source. Two legs
 	// have found the same hit if it and the leaf agree. It is set only if both ran.
 	Group uint32
+	// Owed says that the semantic leg ran, but could not see the chunk for lack of its vector.
+	Owed bool `json:",omitzero"`
 	// LegScore is BM25F or the cosine.
 	LegScore float64
 	// Source and Section are "" until ReadIDs.
@@ -119,6 +121,8 @@ func (s *Searcher) candidates(buffer []Candidate, leg int32, entries []rank.Entr
 		*c = Candidate{Entry: e, Leg: leg, LegScore: s.lexical.Score(e.Score)}
 		if leg == rank.Semantic {
 			c.LegScore = min(max(float64(rank.ToFloat(e.Score)), -1), 1)
+		} else if s.request.Vector != nil {
+			c.Owed = s.leaves[e.Leaf].IsOwed(e.Row)
 		}
 		if grouped {
 			c.Group = s.request.Group.Of(&s.leaves[e.Leaf], e.Row)

@@ -9,6 +9,7 @@ import (
 	"searchd/core/internal/filter"
 	"searchd/core/internal/lexical"
 	"searchd/core/internal/rank"
+	"searchd/core/internal/segment"
 	"searchd/core/internal/spelling"
 )
 
@@ -47,9 +48,11 @@ func (s *Searcher) Survey() (c TermCounts, err error) {
 				return err
 			}
 		}
+		var live segment.Counts
 		for _, leaf := range s.leaves {
-			c.Live = c.Live.Plus(leaf.Live())
+			live = live.Plus(leaf.Live())
 		}
+		c.AddLive(live, s.request.Params)
 		c.Chunks = make(map[string]int, len(s.words.Words))
 		for _, word := range s.words.Words {
 			c.Chunks[s.plainTerm(word.Term)] = rank.ChunksWith(s.leaves, word.Term)
@@ -71,7 +74,7 @@ func (c *TermCounts) Add(other *TermCounts) error {
 	if len(c.Expansions) != len(other.Expansions) {
 		return ErrOtherRequest
 	}
-	c.Live = c.Live.Plus(other.Live)
+	c.Live, c.PinnedWords = c.Live.Plus(other.Live), c.PinnedWords+other.PinnedWords
 	for term, n := range other.Chunks {
 		c.Chunks[term] += n
 	}
@@ -92,7 +95,7 @@ func (c *TermCounts) Memory() int {
 
 // Statistics chooses the words' stand-ins.
 func (c *TermCounts) Statistics() *Statistics {
-	joint := &Statistics{Totals: lexical.Totals{Live: c.Live, Chunks: maps.Clone(c.Chunks)}}
+	joint := &Statistics{Totals: lexical.Totals{Live: c.Live, PinnedWords: c.PinnedWords, Chunks: maps.Clone(c.Chunks)}}
 	for i := range c.Expansions {
 		joint.StandIns = append(joint.StandIns, c.Expansions[i].Choose(joint.Chunks))
 	}
@@ -115,7 +118,7 @@ func (s *Searcher) jointTotals() *lexical.Totals {
 	case s.hash == nil:
 		return &joint.Totals
 	}
-	own := &lexical.Totals{Live: joint.Live, Chunks: make(map[string]int, len(s.plain))}
+	own := &lexical.Totals{Live: joint.Live, PinnedWords: joint.PinnedWords, Chunks: make(map[string]int, len(s.plain))}
 	for stored, plain := range s.plain {
 		own.Chunks[stored] = joint.Chunks[plain]
 	}
@@ -160,5 +163,5 @@ func validTotals(t lexical.Totals) bool {
 			return false
 		}
 	}
-	return min(t.Live.Sources, t.Live.Chunks, slices.Min(t.Live.Words[:])) >= 0
+	return min(t.Live.Sources, t.Live.Chunks, slices.Min(t.Live.Words[:])) >= 0 && t.PinnedWords >= 0
 }

@@ -2,11 +2,14 @@ package query
 
 import (
 	"iter"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"searchd/core/internal/lexical"
+	"searchd/core/internal/searchable"
+	"searchd/internal/limits"
 )
 
 // A clause is a stretch of a query's text, and what is asked of it.
@@ -19,7 +22,7 @@ type clause struct {
 }
 
 // fieldNames are in the order of the fields.
-var fieldNames = [...]string{"title:", "heading:", "context:", "body:"}
+var fieldNames = [...]string{"title", "heading", "context", "body"}
 
 type role int
 
@@ -33,7 +36,7 @@ const quotes = `"“”„`
 
 // clauses reads web syntax, in which nothing is an error: a sign counts only at
 // the start of a word, and a quote only there and if another closes it.
-func clauses(text string) iter.Seq[clause] {
+func clauses(text string, pinned searchable.Fields) iter.Seq[clause] {
 	return func(yield func(clause) bool) {
 		for rest := text; ; {
 			rest = strings.TrimLeftFunc(rest, unicode.IsSpace)
@@ -41,7 +44,7 @@ func clauses(text string) iter.Seq[clause] {
 				return
 			}
 			var c clause
-			c, rest = cutClause(rest)
+			c, rest = cutClause(rest, pinned)
 			if !yield(c) {
 				return
 			}
@@ -49,7 +52,7 @@ func clauses(text string) iter.Seq[clause] {
 	}
 }
 
-func cutClause(text string) (c clause, rest string) {
+func cutClause(text string, pinned searchable.Fields) (c clause, rest string) {
 	// "--force" is a word that someone is looking for.
 	if len(text) > 1 && text[1] != '-' && text[1] != '+' {
 		switch text[0] {
@@ -59,14 +62,8 @@ func cutClause(text string) (c clause, rest string) {
 			c.role, text = excluded, text[1:]
 		}
 	}
-	for f, name := range fieldNames {
-		if len(text) > len(name) && text[len(name)-1] == ':' && strings.EqualFold(text[:len(name)], name) {
-			// "title: x" and "body::before" are words.
-			if next, _ := utf8.DecodeRuneInString(text[len(name):]); next != ':' && !unicode.IsSpace(next) {
-				c.role, c.in, text = max(c.role, required), 1<<f, text[len(name):]
-				break
-			}
-		}
+	if field, rest := cutField(text, pinned); field >= 0 {
+		c.role, c.in, text = max(c.role, required), 1<<field, rest
 	}
 	if first, size := utf8.DecodeRuneInString(text); strings.ContainsRune(quotes, first) {
 		if end := strings.IndexAny(text[size:], quotes); end >= 0 {
@@ -86,11 +83,28 @@ func cutClause(text string) (c clause, rest string) {
 	return c, text[end:]
 }
 
+// cutField returns the number of the field that a text begins by naming, or -1.
+func cutField(text string, pinned searchable.Fields) (field int, rest string) {
+	name, _, _ := strings.Cut(text[:min(len(text), limits.FieldKey+1)], ":")
+	if len(name)+1 >= len(text) || text[len(name)] != ':' {
+		return -1, ""
+	}
+	// "title: x" and "body::before" are words.
+	rest = text[len(name)+1:]
+	if next, _ := utf8.DecodeRuneInString(rest); next == ':' || unicode.IsSpace(next) || name == searchable.Others {
+		return -1, ""
+	}
+	if base := slices.IndexFunc(fieldNames[:], func(own string) bool { return strings.EqualFold(own, name) }); base >= 0 {
+		return base, rest
+	}
+	return pinned.Own(name), rest
+}
+
 // PlainText returns what to embed of a query in web syntax: its text without
 // signs, quotes, stars, field names and what it excludes.
 func PlainText(text string) string {
 	var kept []string
-	for c := range clauses(text) {
+	for c := range clauses(text, nil) {
 		if c.role != excluded && c.text != "" {
 			kept = append(kept, c.text)
 		}
@@ -100,7 +114,7 @@ func PlainText(text string) string {
 
 // HasStar reports whether a query in web syntax asks for words by their beginning.
 func HasStar(text string) bool {
-	for c := range clauses(text) {
+	for c := range clauses(text, nil) {
 		if c.starred {
 			return true
 		}

@@ -28,6 +28,7 @@ type Stats struct {
 	EvictionStopped                     string
 	ErasuresPending                     int
 	ErasureDue                          time.Time
+	PendingVectors                      int64
 }
 
 // Stats measures the cache, as far as it can be read.
@@ -38,6 +39,9 @@ func (r *Registry) Stats() Stats {
 	stats := r.stats
 	stats.CacheBytes = total
 	r.each(func(s *Scope) {
+		if r.owns(s.Scope) {
+			stats.PendingVectors += s.PendingVectors()
+		}
 		if due := s.ErasureDue(); !due.IsZero() {
 			stats.ErasuresPending++
 			stats.ErasureDue = catalog.Earlier(stats.ErasureDue, due)

@@ -15,6 +15,7 @@ import (
 	"searchd/core/internal/analysis"
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/fakestore"
+	"searchd/core/internal/postings"
 	"searchd/core/internal/segment"
 	"searchd/core/internal/writer"
 	"searchd/core/storage/dir"
@@ -65,7 +66,7 @@ func (r *fixture) run(test func(*fixture)) {
 	c.CacheDir, c.Logger = r.t.TempDir(), slog.New(slog.NewTextHandler(r, nil))
 	c.OpenScopes, c.CacheBudget, c.CacheIdle = 100, 1, idleTime
 	c.Tuning = func(string) writer.Tuning {
-		return writer.Tuning{Weights: [4]float64{1, 1, 1, 1}, EraseWithin: 3 * time.Minute}
+		return writer.Tuning{Weights: [postings.Fields]float64{1, 1, 1, 1}, EraseWithin: 3 * time.Minute}
 	}
 	r.restart()
 	defer func() { r.must(r.Close()) }()

@@ -33,8 +33,9 @@ type Config struct {
 	Logger   *slog.Logger
 	Observer timing.Observer
 	Tuning   func(scope string) writer.Tuning
-	// Reindex is that of upkeep.Pool.
+	// Reindex and Embed are those of upkeep.Pool.
 	Reindex func(ctx context.Context, w *writer.Writer, generation uint64) error
+	Embed   upkeep.Embed
 
 	// Role is nil unless the scopes are shared out among processes.
 	Role func(scope string) Role
@@ -105,7 +106,7 @@ func Open(config Config) (*Registry, error) {
 	r := &Registry{Config: config, cache: files, pool: upkeep.NewPool(config.Logger), scanned: make(chan struct{})}
 	_, r.local = config.Store.(storage.Local)
 	r.began, r.mappings, r.trimWanted, r.evicted = time.Now(), maxMappings, make(chan struct{}, 1), map[string]time.Time{}
-	files.Downloaded, r.pool.Reindex = r.downloaded, config.Reindex
+	files.Downloaded, r.pool.Reindex, r.pool.Embed = r.downloaded, config.Reindex, config.Embed
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	r.scanning.Store(true)
 	r.follower.behind, r.follower.pruned = map[*Scope]bool{}, map[string]uint64{}
@@ -157,6 +158,14 @@ func (r *Registry) ErasureWarning(name string) string {
 		return s.ErasureWarning()
 	}
 	return ""
+}
+
+// Embedding says how the making of a scope's owed vectors goes.
+func (r *Registry) Embedding(name string) upkeep.Embedding {
+	if s := r.find(name); s != nil {
+		return s.Embedding()
+	}
+	return upkeep.Embedding{}
 }
 
 // Use runs f with a scope, which stays open meanwhile. Close waits for it.

@@ -44,6 +44,15 @@ func (r *Registry) scanAtStart(ctx context.Context) {
 	}
 }
 
+// Rescan looks once, in the background, for the work that other settings call for.
+func (r *Registry) Rescan() {
+	r.pool.Go(func(ctx context.Context) {
+		if names, err := r.names(ctx); r.checkScanStep(ctx, "", err) {
+			r.visitAll(ctx, names)
+		}
+	})
+}
+
 // checkScanStep logs the failure of a step of a scan, and reports whether err is nil.
 func (r *Registry) checkScanStep(ctx context.Context, scope string, err error) bool {
 	if err != nil && ctx.Err() == nil {
@@ -105,7 +114,7 @@ func (r *Registry) visit(ctx context.Context, name string) error {
 		return err
 	}
 	orphans, err := r.orphans(ctx, name, root)
-	if err != nil || len(orphans) == 0 && !upkeep.HasWork(root) {
+	if err != nil || len(orphans) == 0 && !upkeep.HasWork(root) && !r.Tuning(name).CallsForReindex(root) {
 		return err
 	}
 	return r.useUntouched(name, func(s *Scope) error { // Upkeep starts once the writer has loaded the root.

@@ -149,7 +149,7 @@ func (j *job) copy(ctx context.Context, b batch) error {
 	err = j.edit(ctx, weight, func(main, branch *writer.Draft) error {
 		var current []*segment.Analysed
 		for _, a := range copies {
-			if id, stamp := a.Source.ID, writer.StampOf(a.Source); main.Stamp(id) == stamp && branch.Stamp(id) != stamp {
+			if id, stamp := a.Source.ID, writer.StampOf(a.Source); main.Stamp(id).SameWrite(stamp) && !branch.Stamp(id).SameWrite(stamp) {
 				current = append(current, a)
 			}
 		}
@@ -267,7 +267,7 @@ func (j *job) next(main, branch *writer.Content, chunks int) batch {
 				return b
 			}
 			b.end = position{info.Version, info.ID}
-			if branch.Stamp(info.ID) != main.Stamp(info.ID) {
+			if !branch.Stamp(info.ID).SameWrite(main.Stamp(info.ID)) {
 				b.add(main.Source(&text, info.ID))
 			}
 		}
@@ -295,7 +295,7 @@ func (j *job) prune(ctx context.Context) error {
 			page, more = branch.Sources(after, pageSize)
 			for _, info := range page {
 				after = info.ID
-				if branch.Stamp(info.ID) != main.Stamp(info.ID) {
+				if !branch.Stamp(info.ID).SameWrite(main.Stamp(info.ID)) {
 					stale = append(stale, info.ID)
 				}
 			}

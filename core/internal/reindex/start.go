@@ -13,6 +13,7 @@ import (
 	"searchd/core/internal/handle"
 	"searchd/core/internal/refs"
 	"searchd/core/internal/registry"
+	"searchd/core/internal/searchable"
 	"searchd/core/internal/write"
 	"searchd/core/internal/writer"
 	"searchd/internal/budget"
@@ -79,14 +80,17 @@ func (r Request) check(scope handle.Scope, base *catalog.Ref) error {
 // derivePins returns what a request makes of some pins. Their record is kept if the embedder
 // still matches it, so that no text is embedded needlessly.
 func (r Request) derivePins(ctx context.Context, scope handle.Scope, pins catalog.Pins) (catalog.Pins, error) {
-	fresh := catalog.Pins{Language: cmp.Or(r.Language, pins.Language), Analysis: analysis.Version, Key: pins.Key}
+	fresh := catalog.Pins{Language: cmp.Or(r.Language, pins.Language), Analysis: analysis.Version, Key: pins.Key, Searchable: pins.Searchable}
+	if named := scope.Settings(scope.Name).Searchable; named != nil {
+		fresh.Searchable = searchable.Pin(named)
+	}
 	name := cmp.Or(r.Embedder, pins.Embedder)
 	if name == embedding.None {
 		return fresh, nil
 	}
 	if name == pins.Embedder {
 		if _, err := scope.Embedders.Pinned(ctx, &pins); !errors.Is(err, fault.ErrSpaceChanged) {
-			pins.Language, pins.Analysis = fresh.Language, fresh.Analysis
+			pins.Language, pins.Analysis, pins.Searchable = fresh.Language, fresh.Analysis, fresh.Searchable
 			return pins, err
 		}
 	}
@@ -103,7 +107,7 @@ func (r Request) derivePins(ctx context.Context, scope handle.Scope, pins catalo
 // analysis has changed since it was begun.
 func reindexBranch(scope handle.Scope, d *writer.Draft, base *catalog.Ref, pins catalog.Pins) (_ *catalog.Ref, err error) {
 	switch unfinished := base.Name != catalog.Main; {
-	case unfinished && embedding.SameVectors(&base.Pins, &pins) && base.Pins.Analysis == pins.Analysis:
+	case unfinished && embedding.SameVectors(&base.Pins, &pins) && base.Pins.SameTerms(&pins):
 		return base, nil
 	case unfinished:
 		err = refs.Remove(d, base)
@@ -126,7 +130,7 @@ func StartRebuild(ctx context.Context, scope handle.Scope) error {
 		base:     func(root *catalog.Root) *catalog.Ref { return root.Ref(catalog.Main) },
 		pins: func(main *catalog.Ref) (catalog.Pins, error) {
 			if key := scope.Key(); main.Pins.Key != key.ID() {
-				return write.NewPins(ctx, scope, nil, key)
+				return write.NewPins(ctx, scope, key)
 			}
 			return Request{}.derivePins(ctx, scope, main.Pins)
 		},

@@ -33,7 +33,7 @@ func (j *job) listSegments(ctx context.Context, root *catalog.Root) error {
 		user := root.Refs[slices.IndexFunc(root.Refs, func(ref catalog.Ref) bool { return ref.Use(row.ID) >= 0 })]
 		j.segments = append(j.segments, &damagedSegment{
 			row: row, wanted: union(live), readable: roaring.New(),
-			pins: user.Pins, params: j.writer.Params(&writer.Content{Root: root, Name: user.Name}),
+			pins: user.Pins, params: j.writer.Params(&writer.Content{Root: root, Name: user.Name}, row.Owes),
 		})
 	}
 	return nil

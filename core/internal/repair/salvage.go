@@ -171,9 +171,11 @@ func (j *job) indexAgain(ctx context.Context, s *damagedSegment, b *batch) error
 	}
 	params := s.params
 	params.UnitVectors = true
-	return j.store(ctx, s, b.sources, func(out io.Writer) error {
-		return segment.Write(out, segment.Analyse(analyser, sources), params)
-	})
+	analysed, err := segment.AnalyseWithRoom(analyser, s.pins.Searchable, sources, func(int, int) error { return ctx.Err() })
+	if err != nil {
+		return err
+	}
+	return j.store(ctx, s, b.sources, func(out io.Writer) error { return segment.Write(out, analysed, params) })
 }
 
 // mergeReadable stores the readable sources with the terms that they have.
@@ -201,7 +203,7 @@ func (j *job) store(ctx context.Context, s *damagedSegment, sources *roaring.Bit
 	if err := j.writer.Cache.Upload(ctx, j.scope.Name, id, data.Size(), data.CopyTo); err != nil {
 		return err
 	}
-	row := catalog.Segment{ID: id, Size: data.Size(), Sources: int64(sources.GetCardinality())}
+	row := catalog.Segment{ID: id, Size: data.Size(), Sources: int64(sources.GetCardinality()), Owes: s.row.Owes}
 	err := segment.Guard(func() error {
 		for ordinal := range roaring.Values(sources) {
 			from, to := s.segment.SourceRows(ordinal)

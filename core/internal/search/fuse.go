@@ -28,9 +28,12 @@ type Hit struct {
 	Best *query.Candidate
 	// Found has nil for a leg that did not find the hit. A listed hit has neither.
 	Found [rank.Legs]*query.Candidate
-	// Rank counts from 1 in each leg, and Score is the sum of Share.
+	// Rank counts from 1 in each leg.
 	Rank  [rank.Legs]int
 	Share [rank.Legs]float64
+	// InLieu stands in for the semantic share of a chunk whose vector is owed.
+	InLieu float64
+	// Score is the sum of those three.
 	Score float64
 }
 
@@ -40,6 +43,8 @@ type fuser struct {
 	ordered []*Hit
 	index   map[hitKey]int
 	scores  []float64
+	// reordered says that a hit has more than its legs' shares.
+	reordered bool
 }
 
 type hitKey struct {
@@ -52,7 +57,7 @@ func (d *driver) fuse(ctx context.Context, scopes executor, n int) ([]*Hit, erro
 	f, sorted := &d.fuser, d.summary.Sort.By != ""
 	d.joinLegs(sorted)
 	// One leg is in order already, unless it is the semantic one under a sort.
-	ordered := len(d.legs[rank.Semantic]) == 0 || len(d.legs[rank.Lexical]) == 0 && !sorted
+	ordered := len(d.legs[rank.Semantic]) == 0 && !f.reordered || len(d.legs[rank.Lexical]) == 0 && !sorted
 	// The legs' ranks tie in pairs all the way down, and ids are slow to read, so what
 	// cannot be among the first n is dropped before ties are broken.
 	hits, least := f.hits, 0.0
@@ -91,9 +96,11 @@ func (d *driver) joinLegs(sorted bool) {
 		f.index = map[hitKey]int{}
 	}
 	clear(f.index)
-	f.hits = f.hits[:0]
+	f.hits, f.reordered = f.hits[:0], false
 	for leg, candidates := range d.legs {
+		place := 0
 		for i, c := range candidates {
+			place = d.nextPlace(leg, place)
 			at := len(f.hits)
 			if both && leg == rank.Lexical {
 				f.index[hitKey{c.Scope, c.Leaf, c.Group}] = at
@@ -110,9 +117,33 @@ func (d *driver) joinLegs(sorted bool) {
 				hit.Found[leg] = c
 			}
 			if !sorted {
-				hit.Rank[leg], hit.Share[leg] = i+1, d.share(leg, i)
+				hit.Rank[leg], hit.Share[leg] = place, d.share(leg, i, place, d.Fusion.Weights[leg])
 				hit.Score += hit.Share[leg]
 			}
+		}
+	}
+	if !sorted {
+		d.makeUpForOwed()
+	}
+}
+
+// nextPlace returns the rank that follows another in a leg. The semantic one passes over those
+// that makeUpForOwed gives away, or the few chunks with vectors would have all the first.
+func (d *driver) nextPlace(leg, place int) int {
+	for byWords := d.legs[rank.Lexical]; leg == rank.Semantic && place < len(byWords) && byWords[place].Owed; {
+		place++
+	}
+	return place + 1
+}
+
+// makeUpForOwed counts a chunk that waits for its vector as if the semantic leg had placed it
+// where the lexical one did. The lexical leg's hits come first among all.
+func (d *driver) makeUpForOwed() {
+	for i, c := range d.legs[rank.Lexical] {
+		if hit := &d.fuser.hits[i]; c.Owed {
+			hit.InLieu = max(d.share(rank.Lexical, i, i+1, d.Fusion.Weights[rank.Semantic])-hit.Share[rank.Semantic], 0)
+			hit.Score += hit.InLieu
+			d.fuser.reordered = true
 		}
 	}
 }
@@ -127,11 +158,11 @@ func (f *fuser) nthScore(n int) float64 {
 	return f.scores[max(0, len(f.scores)-n)]
 }
 
-// share returns what candidate i of a leg adds to its hit's score.
-func (d *driver) share(leg, i int) float64 {
-	weight, candidates := d.Fusion.Weights[leg], d.legs[leg]
+// share returns what candidate i of a leg adds to its hit's score, at some rank and weight.
+func (d *driver) share(leg, i, place int, weight float64) float64 {
+	candidates := d.legs[leg]
 	if !d.Fusion.ByScore {
-		return weight / float64(rrfOffset+i+1)
+		return weight / float64(rrfOffset+place)
 	}
 	best, floor := linear(leg, candidates[0].Score), linear(leg, d.floor(leg))
 	if best <= floor {

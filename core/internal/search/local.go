@@ -129,7 +129,7 @@ func (l *local) rankScope(ctx context.Context, scope int) error {
 	}
 	ref := s.snapshot.Ref()
 	mark := handle.MarkOf(ref, s.snapshot.Key)
-	d.answer.States[scope] = State{Version: ref.Version, Position: mark.Position, MarkState: []byte(mark.State)}
+	d.answer.States[scope] = State{Version: ref.Version, Position: mark.Position, MarkState: []byte(mark.State), PendingVectors: int(s.snapshot.Owed())}
 	if d.alone {
 		d.adopt(ranking)
 		if d.Read.Explain { // An explanation names the section that each leg found.
@@ -195,6 +195,7 @@ func (l *local) searcher(ctx context.Context, scope int) (_ *query.Searcher, err
 	s := &l.scopes[scope]
 	if s.searcher == nil {
 		index := query.Index{Views: s.snapshot.Views, Analyser: s.snapshot.Analyser, Key: s.snapshot.Key, Effort: vector.Exact, Observer: l.base.Scopes.Observer}
+		index.Searchable = s.snapshot.Pins.Searchable
 		if len(l.scopes) == 1 { // Searches of several scopes share one account, or each would get a share for every scope.
 			index.Account = l.d.Scopes[scope]
 		}

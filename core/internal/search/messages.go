@@ -33,9 +33,10 @@ type stepRequest struct {
 	header
 	Kind stepKind
 	// Pins has what the survey found of each of the step's scopes.
-	Pins       []scopePins
-	Params     lexical.Params
-	Statistics *query.Statistics `json:",omitzero"`
+	Pins         []scopePins
+	Params       lexical.Params
+	FieldWeights map[string]float64 `json:",omitzero"`
+	Statistics   *query.Statistics  `json:",omitzero"`
 	// Vector is set if the embed step made one.
 	Vector []float32 `json:",omitzero"`
 }
@@ -80,13 +81,18 @@ func (s *stepRequest) valid(r *Request) bool {
 	if len(s.Pins) != len(r.Scopes) || min(slices.Min(p.Weights[:]), p.K1, p.B) < 0 || p.B > 1 || s.Statistics != nil && !s.Statistics.Valid() {
 		return false
 	}
+	for _, weight := range s.FieldWeights {
+		if weight < 0 {
+			return false
+		}
+	}
 	vector := s.Vector
 	if vector == nil && r.Semantic {
 		vector = r.Vector
 	}
 	return s.Kind == surveyStep || !slices.ContainsFunc(s.Pins, func(pins scopePins) bool {
-		return !pins.Exists || vector != nil && (pins.Space == nil || pins.Space.Dimensions != len(vector)) ||
-			s.Kind == embedStep && pins.Embedder == ""
+		return !pins.Exists || vector != nil && !pins.awaitsModel() && (pins.Space == nil || pins.Space.Dimensions != len(vector)) ||
+			s.Kind == embedStep && (pins.Embedder == "" || pins.awaitsModel())
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/embedding"
 	"searchd/core/internal/fault"
+	"searchd/core/internal/handle"
 	"searchd/core/internal/query"
 )
 
@@ -21,11 +22,19 @@ type scopePins struct {
 	Space    *catalog.Space `json:",omitzero"`
 	Embedder string         `json:",omitzero"`
 	KeyID    string         `json:",omitzero"`
+	// AllOwed says that it had no vector yet. That may change between the steps.
+	AllOwed bool `json:",omitzero"`
 }
 
-func pinsOf(p *catalog.Pins) scopePins {
-	return scopePins{Exists: true, Language: p.Language, Space: p.Space, Embedder: p.Embedder, KeyID: p.Key}
+func pinsOf(s *handle.Snapshot) scopePins {
+	p, owed := s.Pins, s.Owed()
+	return scopePins{
+		Exists: true, Language: p.Language, Space: p.Space, Embedder: p.Embedder, KeyID: p.Key,
+		AllOwed: p.AwaitsModel() || owed > 0 && owed == s.Live().Chunks,
+	}
 }
+
+func (p *scopePins) awaitsModel() bool { return p.Embedder != "" && p.Space == nil }
 
 func (p *scopePins) match(o *catalog.Pins) bool {
 	return p.Language == o.Language && p.KeyID == o.Key && p.Embedder == o.Embedder && p.Space.Equal(o.Space)
@@ -34,6 +43,9 @@ func (p *scopePins) match(o *catalog.Pins) bool {
 func (p *scopePins) describeVectors() string {
 	if p.Embedder == "" {
 		return p.Space.String() + " and no embedder"
+	}
+	if p.awaitsModel() {
+		return fmt.Sprintf("vectors to come from embedder %q", p.Embedder)
 	}
 	return fmt.Sprintf("%s from embedder %q", p.Space.String(), p.Embedder)
 }
@@ -98,9 +110,9 @@ func (d *driver) chooseStatistics() error {
 }
 
 // chooseVector sets the semantic leg's vector, once for all the scopes, or leaves it nil
-// if that leg does not run.
+// if that leg does not run. It needs no model while no scope has a vector.
 func (d *driver) chooseVector(ctx context.Context, scopes executor) (err error) {
-	first := d.first()
+	first := d.firstWhere(func(p scopePins) bool { return !p.AllOwed })
 	if first < 0 || !d.Semantic {
 		d.Vector = nil
 		return nil
@@ -134,6 +146,9 @@ func (r *Request) textToEmbed() string {
 func (d *driver) checkOneSpace(first int) error {
 	a := &d.scopes[first]
 	other := d.firstWhere(func(b scopePins) bool {
+		if b.awaitsModel() {
+			return a.Embedder != b.Embedder && (d.Vector == nil || a.Space == nil)
+		}
 		if d.Vector != nil {
 			return !a.Space.Equal(b.Space)
 		}

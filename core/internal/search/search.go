@@ -37,6 +37,9 @@ type Request struct {
 	Effort float64
 	Exact  bool
 
+	// Weighed names the fields that the caller has weighed, which a lone scope must have.
+	Weighed []string
+
 	Fusion Fusion
 	// Of the fused hits, Offset are passed over and Limit are returned.
 	Offset, Limit int
@@ -68,6 +71,8 @@ type State struct {
 	// Position and MarkState make up the scope's mark in its journal.
 	Position  uint64 `json:",omitzero"`
 	MarkState []byte `json:",omitempty"`
+	// PendingVectors counts the chunks that wait for theirs.
+	PendingVectors int `json:",omitzero"`
 }
 
 // Local searches scopes of this engine, and calls use with the answer. It reads each scope

@@ -86,7 +86,7 @@ func (l *local) takeSnapshot(ctx context.Context, scope int) (err error) {
 	if s.snapshot == nil || known.Exists && !known.match(s.snapshot.Pins) {
 		return l.d.changed(scope)
 	}
-	*known = pinsOf(s.snapshot.Pins)
+	*known = pinsOf(s.snapshot)
 	h.Scopes.Searched()
 	if err := h.Unlock(s.snapshot); err != nil {
 		return err
@@ -113,6 +113,11 @@ func (r *Request) checkAnswerable(scope string, snapshot *handle.Snapshot) error
 		return refuse("vector", "no vectors: search by words")
 	case r.Read.Text:
 		return refuse("include", `no text: leave "text" out`)
+	}
+	for _, name := range r.Weighed {
+		if !r.Joint && snapshot.Pins.Searchable.Own(name) < 0 {
+			return fault.Invalid("weights.fields", `scope %q does not name %.80q among its searchable fields: add it to that setting, or weigh "*"`, scope, name)
+		}
 	}
 	if snapshot.Pins.Analysis < analysis.Version && r.readsTerms() {
 		return fault.Unavailable("stale_analysis", `an earlier release cut the words of scope %q by other rules: rebuild it with "searchd reindex"; semantic search and writes still work`, scope)

@@ -1,8 +1,11 @@
 package segment
 
 import (
+	"slices"
+
 	"searchd/core/internal/analysis"
 	"searchd/core/internal/postings"
+	"searchd/core/internal/searchable"
 )
 
 // Analysed is a source with its words found, ready for Write.
@@ -11,7 +14,9 @@ type Analysed struct {
 	Source *Source
 
 	words  *words
-	chunks [][postings.Fields]span
+	chunks [][postings.BaseFields]span
+	// fields has the searchable ones, which all chunks share, up to the last that has a word.
+	fields []span
 	// newTerms counts those that no earlier source of the same call had.
 	newTerms int
 }
@@ -25,9 +30,10 @@ type words struct {
 // A span is a range of occurrences. Chunks share those of titles and headings.
 type span struct{ from, to uint32 }
 
-// Analyse finds the words of sources. It is much faster for many at once.
+// Analyse finds the words of sources, in a scope that has pinned no searchable field. It is much
+// faster for many at once.
 func Analyse(a *analysis.Analyser, sources []*Source) []*Analysed {
-	analysed, _ := AnalyseWithRoom(a, sources, func(int, int) error { return nil }) // Only room fails.
+	analysed, _ := AnalyseWithRoom(a, nil, sources, func(int, int) error { return nil }) // Only room fails.
 	return analysed
 }
 
@@ -36,7 +42,7 @@ const askEvery = 16 << 10
 
 // AnalyseWithRoom is Analyse that tells room, as it goes, by how much Words and Terms have
 // grown. It stops at room's first error, and may leave the last few words untold.
-func AnalyseWithRoom(a *analysis.Analyser, sources []*Source, room func(words, terms int) error) ([]*Analysed, error) {
+func AnalyseWithRoom(a *analysis.Analyser, pinned searchable.Fields, sources []*Source, room func(words, terms int) error) ([]*Analysed, error) {
 	size, chunks := 0, 0
 	for _, source := range sources {
 		size += len(source.Title)
@@ -70,11 +76,16 @@ func AnalyseWithRoom(a *analysis.Analyser, sources []*Source, room func(words, t
 	}
 
 	all, out := make([]Analysed, len(sources)), make([]*Analysed, len(sources))
-	spans := make([][postings.Fields]span, 0, chunks)
+	spans := make([][postings.BaseFields]span, 0, chunks)
 	untoldWords, toldTerms := 0, 0
 	for i, source := range sources {
 		earlierTerms := len(vocabulary.Terms())
 		first, title := len(spans), field(source.Title)
+		var fields []span
+		for _, texts := range searchableStrings(pinned, source.Fields) {
+			fields = append(fields, field(texts...))
+		}
+		shared := countWords(fields)
 		for j := range source.Sections {
 			section := &source.Sections[j]
 			if len(section.Chunks) == 0 {
@@ -83,7 +94,7 @@ func AnalyseWithRoom(a *analysis.Analyser, sources []*Source, room func(words, t
 			heading, context := field(section.Heading), field(section.Context...)
 			for k := range section.Chunks {
 				chunk := [...]span{title, heading, context, field(section.Chunks[k].Text)}
-				spans, untoldWords = append(spans, chunk), untoldWords+countWords(&chunk)
+				spans, untoldWords = append(spans, chunk), untoldWords+shared+countWords(chunk[:])
 				if untoldWords < askEvery {
 					continue
 				}
@@ -94,25 +105,50 @@ func AnalyseWithRoom(a *analysis.Analyser, sources []*Source, room func(words, t
 				untoldWords, toldTerms = 0, terms
 			}
 		}
-		all[i] = Analysed{Source: source, words: w, chunks: spans[first:], newTerms: len(vocabulary.Terms()) - earlierTerms}
+		all[i] = Analysed{Source: source, words: w, chunks: spans[first:], fields: fields, newTerms: len(vocabulary.Terms()) - earlierTerms}
 		out[i] = &all[i]
 	}
 	w.terms = vocabulary.Terms()
 	return out, nil
 }
 
-// Words returns how many words Write will index for the source, with titles and
+// Words returns how many words Write will index for the source, with titles, fields and
 // headings counted for each chunk. Write needs eight bytes for each.
 func (a *Analysed) Words() int {
-	total := 0
+	total := len(a.chunks) * countWords(a.fields)
 	for i := range a.chunks {
-		total += countWords(&a.chunks[i])
+		total += countWords(a.chunks[i][:])
 	}
 	return total
 }
 
-func countWords(chunk *[postings.Fields]span) (n int) {
-	for _, s := range chunk {
+// searchableStrings returns the strings of each field past the base, by the names that they are under.
+func searchableStrings(pinned searchable.Fields, fields map[string]any) (texts [][]string) {
+	var names []string
+	for name := range fields {
+		if pinned.Number(name) >= 0 {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	for _, name := range names {
+		items, isList := fields[name].([]any)
+		if !isList {
+			items = []any{fields[name]}
+		}
+		at := pinned.Number(name) - postings.BaseFields
+		for _, item := range items {
+			if text, _ := item.(string); text != "" {
+				texts = append(texts, make([][]string, max(at+1-len(texts), 0))...)
+				texts[at] = append(texts[at], text)
+			}
+		}
+	}
+	return texts
+}
+
+func countWords(spans []span) (n int) {
+	for _, s := range spans {
 		n += int(s.to - s.from)
 	}
 	return n

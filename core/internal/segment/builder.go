@@ -24,10 +24,11 @@ type builder struct {
 	// erasure is set beside live, in Erase.
 	erasure *erasure
 
-	index   ivf.Bytes
-	text    *textWriter
-	terms   *termsWriter
-	lengths []float32 // of each row, under the weights of the footer's bounds
+	index        ivf.Bytes
+	text         *textWriter
+	terms        *termsWriter
+	lengths      []float32 // of each row, under the weights of the footer's bounds
+	fieldLengths []byte
 
 	// scratch and buf are reused from column to column.
 	scratch []uint64

@@ -58,7 +58,7 @@ func Erase(ctx context.Context, out io.Writer, v *View, p Params) error {
 var (
 	blankSource  = new(Source)
 	blankSection = freshSection{new(Section), blankSource}
-	blankRow     = freshRow{new(Chunk), new([4]span)}
+	blankRow     = freshRow{Chunk: new(Chunk), spans: new([4]span)}
 	// blankRecord decodes as any kind of record.
 	blankRecord = make([]byte, 4)
 )

@@ -35,7 +35,8 @@ import (
 //	           a block is 64 KiB
 //	footer     uvarints: sources, sections, chunks, 4 × words, the most chunks
 //	           in a section, dimensions, 5 × float32 bits of the score bounds,
-//	           the number of regions, and each one's tag, offset and size
+//	           the number of regions, and each one's tag, offset and size;
+//	           with searchable fields, their number, and each one's words and weight
 //	trailer    u64 offset in the head of the end of the slack | u32 format version |
 //	           u32 CRC-32C from there to here | "SRCHDSEG"
 //
@@ -108,9 +109,9 @@ func (f *tail) appendFooter(dst []byte) []byte {
 		}
 	}
 	put(f.counts.Sources, int64(f.sections), f.counts.Chunks)
-	put(f.counts.Words[:]...)
+	put(f.counts.Words[:postings.BaseFields]...)
 	put(int64(f.mostChunks), int64(f.dimensions))
-	for _, w := range f.bounds.Weights {
+	for _, w := range f.bounds.Weights[:postings.BaseFields] {
 		put(int64(math.Float32bits(w)))
 	}
 	format, listed := f.format(), f.regions[:]
@@ -125,6 +126,12 @@ func (f *tail) appendFooter(dst []byte) []byte {
 		}
 		put(stored, int64(e.offset), int64(e.size))
 	}
+	if fields := f.bounds.Fields(); fields > postings.BaseFields {
+		put(int64(fields - postings.BaseFields))
+		for i := postings.BaseFields; i < fields; i++ {
+			put(f.counts.Words[i], int64(math.Float32bits(f.bounds.Weights[i])))
+		}
+	}
 	return dst
 }
 
@@ -132,7 +139,7 @@ func (f *footer) readFooter(r *packed.Reader, format uint32, limit int) error {
 	f.counts.Sources = int64(r.Count(MaxChunks))
 	f.sections = r.Count(MaxChunks)
 	f.counts.Chunks = int64(r.Count(MaxChunks))
-	for i := range f.counts.Words {
+	for i := range postings.BaseFields {
 		f.counts.Words[i] = int64(r.Count(packed.MaxValue))
 	}
 	f.mostChunks = r.Count(MaxChunks)
@@ -144,7 +151,7 @@ func (f *footer) readFooter(r *packed.Reader, format uint32, limit int) error {
 		}
 		return v
 	}
-	for i := range f.bounds.Weights {
+	for i := range postings.BaseFields {
 		f.bounds.Weights[i] = positive()
 	}
 	f.bounds.Ratio = positive()
@@ -159,6 +166,12 @@ func (f *footer) readFooter(r *packed.Reader, format uint32, limit int) error {
 			f.regions[t] = extent{offset, size}
 		case needed:
 			return fmt.Errorf("%w: it needs region %d, which this searchd does not know, so upgrade searchd", ErrTooNew, t)
+		}
+	}
+	if f.regions[tagFieldLengths].size > 0 {
+		for i := range r.Count(postings.Fields - postings.BaseFields) {
+			f.counts.Words[postings.BaseFields+i] = int64(r.Count(packed.MaxValue))
+			f.bounds.Weights[postings.BaseFields+i] = positive()
 		}
 	}
 	return nil

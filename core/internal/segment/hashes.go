@@ -115,7 +115,7 @@ func (v *View) VectorOf(h Hash) ([]float32, bool) {
 	}
 	first := sort.Search(c.sorted.Len(), func(i int) bool { return compare(i) >= 0 })
 	for i := first; i < c.sorted.Len() && compare(i) == 0; i++ {
-		if row := uint32(c.sorted.At(i)); v.IsLive(row) {
+		if row := uint32(c.sorted.At(i)); v.IsLive(row) && !v.IsOwed(row) {
 			return v.Vectors(int(row), int(row)+1), true
 		}
 	}

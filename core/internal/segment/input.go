@@ -27,7 +27,19 @@ type freshSection struct {
 
 type freshRow struct {
 	*Chunk
-	spans *[postings.Fields]span
+	spans *[postings.BaseFields]span
+	// fields has the spans of those that follow.
+	fields []span
+}
+
+func (r freshRow) words(field int) uint32 {
+	var s span
+	if field < postings.BaseFields {
+		s = r.spans[field]
+	} else if field-postings.BaseFields < len(r.fields) {
+		s = r.fields[field-postings.BaseFields]
+	}
+	return s.to - s.from
 }
 
 func newFreshInput(sources []*Analysed) *freshInput {
@@ -38,7 +50,7 @@ func newFreshInput(sources []*Analysed) *freshInput {
 			section := &a.Source.Sections[i]
 			in.sections = append(in.sections, freshSection{section, a.Source})
 			for j := range section.Chunks {
-				in.rows = append(in.rows, freshRow{&section.Chunks[j], &a.chunks[len(in.rows)-first]})
+				in.rows = append(in.rows, freshRow{&section.Chunks[j], &a.chunks[len(in.rows)-first], a.fields})
 			}
 		}
 	}

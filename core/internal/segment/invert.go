@@ -23,11 +23,12 @@ type inversion struct {
 // invert does a counting sort of all the sources' words.
 func invert(sources []*Analysed) inversion {
 	terms, numbers := sortTerms(sources)
-	next := make([]int, len(terms)+1)
+	next, spans := make([]int, len(terms)+1), make([]span, 0, postings.Fields)
 	for _, a := range sources {
 		number := numbers[a.words]
 		for _, chunk := range a.chunks {
-			for _, s := range chunk {
+			spans = append(append(spans[:0], chunk[:]...), a.fields...)
+			for _, s := range spans {
 				for _, o := range a.words.occurrences[s.from:s.to] {
 					next[number[o.Term]+1]++
 				}
@@ -41,7 +42,8 @@ func invert(sources []*Analysed) inversion {
 	for _, a := range sources {
 		number := numbers[a.words]
 		for _, chunk := range a.chunks {
-			for f, s := range chunk {
+			spans = append(append(spans[:0], chunk[:]...), a.fields...)
+			for f, s := range spans {
 				for _, o := range a.words.occurrences[s.from:s.to] {
 					at := &next[number[o.Term]]
 					occurrences[*at] = occurrence{row, uint32(f)<<fieldShift | o.Position}

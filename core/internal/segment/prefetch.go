@@ -67,7 +67,7 @@ func (p *Prefetch) Columns(s *Segment) {
 	}{
 		{tagTextIndex, d.textIndex.done()}, {tagShape, d.shape.done()}, {tagIDs, d.ids.done()}, {tagSectionIDs, d.sectionIDs.done()},
 		{tagRevisions, d.revisions.done()}, {tagTimes, d.times.done()}, {tagLengths, d.lengths.done()},
-		{tagTermIndex, d.termIndex.done()}, {tagCentroids, d.vectorIndex.done()},
+		{tagFieldLengths, d.lengths.done()}, {tagTermIndex, d.termIndex.done()}, {tagCentroids, d.vectorIndex.done()},
 	} {
 		if !column.decoded {
 			p.addRegion(s, column.tag)

@@ -165,7 +165,7 @@ func (s *Segment) SourceSize(source uint32) int {
 	const bytesPerRecord = 128
 	firstRow, endRow := s.SourceRows(source)
 	from, to := s.sourceRecords(source)
-	return s.textSize(from, to) + (to-from)*bytesPerRecord + (endRow-firstRow)*4*s.Dimensions()
+	return s.textSize(from, to) + (to-from)*bytesPerRecord + (endRow-firstRow)*4*s.Dimensions() + len(s.original(source))
 }
 
 // Source returns a copy of a whole source.
@@ -173,14 +173,16 @@ func (t *TextReader) Source(s *Segment, source uint32) *Source {
 	info := s.Info(source)
 	out := &Source{
 		ID: info.ID, Revision: info.Revision, At: info.At, Chunker: info.Chunker, Version: info.Version,
-		Title: t.Title(s, source), Fields: t.Fields(s, source),
+		Title: t.Title(s, source), Fields: t.Fields(s, source), Original: s.copyOfOriginal(source),
 	}
 	for i, end := s.SourceSections(source); i < end; i++ {
 		section := t.Section(s, uint32(i))
 		for row, end := s.SectionRows(uint32(i)); row < end; row++ {
-			section.Chunks = append(section.Chunks, Chunk{
-				Text: t.Chunk(s, uint32(row)), Hash: Hash(s.hash(uint32(row))), Vector: slices.Clone(s.Vectors(row, row+1)),
-			})
+			chunk := Chunk{Text: t.Chunk(s, uint32(row)), Hash: Hash(s.hash(uint32(row))), Owed: s.IsOwed(uint32(row))}
+			if !chunk.Owed {
+				chunk.Vector = slices.Clone(s.Vectors(row, row+1))
+			}
+			section.Chunks = append(section.Chunks, chunk)
 		}
 		out.Sections = append(out.Sections, section)
 	}

@@ -32,6 +32,9 @@ const (
 	tagHashBytes
 	tagRevisionBytes
 	tagErased
+	tagOwed
+	tagOriginals
+	tagFieldLengths
 	tagCount
 )
 
@@ -116,7 +119,10 @@ var regions = [tagCount]region{
 	{tag: tagTimes, write: writeTimes, values: timeValues},
 	{tag: tagFields, place: inRebuiltPacks, write: writeFields, merge: mergeFields, values: fieldValues},
 	{tag: tagLengths, write: writeLengths},
+	{tag: tagFieldLengths, wanted: wantsFieldLengths, write: writeFieldLengths},
 	{tag: tagHashes, place: inRebuiltPacks, write: writeHashes, erase: eraseHashOrder, values: hashValues},
+	{tag: tagOwed, wanted: wantsOwed, write: writeOwed},
+	{tag: tagOriginals, place: inRebuiltPacks, wanted: wantsOwed, write: writeOriginals, values: originalValues},
 	{tag: tagErased, wanted: wantsErased, write: writeErased},
 	{tag: tagPostings, place: inRebuiltPacks, write: writePostings, merge: mergePostings},
 	{tag: tagTerms, place: inRebuiltPacks, write: writeTerms},
@@ -139,6 +145,8 @@ type decoded struct {
 	hashes      lazy[hashColumns]
 	termIndex   lazy[termIndex]
 	erased      lazy[erasedSets]
+	owed        lazy[packed.Column]
+	originals   lazy[packed.Strings]
 }
 
 // lazy is a region's decoded header. The region is verified whole on first use,

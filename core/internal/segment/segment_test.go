@@ -23,7 +23,7 @@ import (
 var english = must(analysis.New("english"))
 
 func params(dimensions int) Params {
-	return Params{Dimensions: dimensions, Weights: [4]float64{4, 3, 2, 1}, B: 0.75}
+	return Params{Dimensions: dimensions, Weights: [postings.Fields]float64{4, 3, 2, 1}, B: 0.75}
 }
 
 func randomSources(r *rand.Rand, prefix string, n, dimensions int) []*Source {

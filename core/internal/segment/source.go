@@ -10,6 +10,8 @@ type Source struct {
 	// A value is a string, an int64, a float64, a bool, or a []any of those.
 	Fields   map[string]any
 	Sections []Section
+	// Original is a packed Original, if the source is to be cut again before it is embedded.
+	Original []byte
 }
 
 // A Section with no At has its source's.
@@ -20,11 +22,12 @@ type Section struct {
 	Chunks          []Chunk
 }
 
-// A Chunk has a Vector exactly when its segment has dimensions.
+// A Chunk has a Vector exactly when its segment has dimensions, and it is not Owed one.
 type Chunk struct {
 	Text   string
 	Hash   Hash
 	Vector []float32
+	Owed   bool
 }
 
 // A Hash is the key under which a chunk's vector is reused. A segment with no
@@ -41,7 +44,7 @@ type Info struct {
 // Counts are the totals that ranking and planning need.
 type Counts struct {
 	Sources, Chunks int64
-	// Words sums the chunks' lengths in title, heading, context and body.
+	// Words sums the chunks' lengths in each field.
 	Words [postings.Fields]int64
 }
 
@@ -57,14 +60,18 @@ func (c Counts) Plus(o Counts) Counts {
 
 // AverageLength returns the chunks' mean weighted length, or 1 if they have no words.
 func (c Counts) AverageLength(weights [postings.Fields]float64) float64 {
-	var total float64
+	if total := c.WeightedWords(weights); total > 0 {
+		return total / float64(c.Chunks)
+	}
+	return 1
+}
+
+// WeightedWords returns the sum of the chunks' weighted lengths.
+func (c Counts) WeightedWords(weights [postings.Fields]float64) (total float64) {
 	for f, words := range c.Words {
 		total += float64(weights[f] * float64(words))
 	}
-	if total == 0 {
-		return 1
-	}
-	return total / float64(c.Chunks)
+	return total
 }
 
 // Params are what a segment is built for.
@@ -89,10 +96,10 @@ type Params struct {
 	Workers int
 }
 
-func (p Params) bounds(own Counts) postings.Bounds {
+func (p Params) bounds(own Counts, fields int) postings.Bounds {
 	var bounds postings.Bounds
-	for f, w := range p.Weights {
-		if w <= 0 {
+	for f, w := range p.Weights[:fields] {
+		if float32(w) <= 0 {
 			p.Weights[f] = 1
 		}
 		bounds.Weights[f] = float32(p.Weights[f])
@@ -115,7 +122,7 @@ func (s *Source) CountChunks() (n int) {
 
 // RawSize is the size of a source's text and vectors, before they are compressed or indexed.
 func (s *Source) RawSize() int64 {
-	n := len(s.ID) + len(s.Title)
+	n := len(s.ID) + len(s.Title) + len(s.Original)
 	for _, section := range s.Sections {
 		n += len(section.Heading)
 		for _, chunk := range section.Chunks {

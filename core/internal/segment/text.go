@@ -25,6 +25,8 @@ var (
 	encoder = lazyEncoder()
 	// Reading a small block's Huffman table would take longer than its text.
 	smallEncoder = lazyEncoder(zstd.WithNoEntropyCompression(true))
+	// An Original is soon gone again.
+	quickEncoder = lazyEncoder(zstd.WithEncoderLevel(zstd.SpeedFastest))
 	decoder      = sync.OnceValue(func() *zstd.Decoder {
 		return must(zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(maxTextBlock)))
 	})

@@ -61,13 +61,18 @@ func writeVectors(b *builder) {
 }
 
 func (b *builder) eachFreshVector(visit func([]float32)) {
+	zero := make([]float32, b.params.Dimensions)
 	for _, row := range b.fresh.rows {
-		if len(row.Vector) != b.params.Dimensions {
-			b.w.fail(fmt.Errorf("a chunk has %d dimensions in a segment of %d", len(row.Vector), b.params.Dimensions))
+		vector := row.Vector
+		if row.Owed {
+			vector = zero
+		}
+		if len(vector) != b.params.Dimensions {
+			b.w.fail(fmt.Errorf("a chunk has %d dimensions in a segment of %d", len(vector), b.params.Dimensions))
 			return
 		}
-		if len(row.Vector) > 0 {
-			visit(row.Vector)
+		if len(vector) > 0 {
+			visit(vector)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package segment
 
 import (
 	"iter"
+	"slices"
 	"sort"
 	"strings"
 	"sync"
@@ -21,6 +22,7 @@ type View struct {
 	deadRows *roaring.Bitmap
 	anyDead  bool // among the rows
 	live     Counts
+	owed     int64 // among the live rows
 	// postings is nil unless a dead row still has some.
 	postings *postingCounts
 }
@@ -37,10 +39,10 @@ type postingCounts struct {
 const keptTerms = 4096
 
 // NewView takes the ordinals of the dead sources, or nil. Erased ones are dead anyway. With
-// none of either, it reads nothing.
+// none of either, and no vector owed, it reads nothing.
 func NewView(s *Segment, dead *roaring.Bitmap) *View {
 	erased := s.erased()
-	v := &View{Segment: s, dead: erased.sources, deadRows: erased.rows, live: s.counts}
+	v := &View{Segment: s, dead: erased.sources, deadRows: erased.rows, live: s.counts, owed: s.countOwed(0, s.Rows())}
 	v.live.Sources -= int64(v.dead.GetCardinality())
 	v.live.Chunks -= int64(v.deadRows.GetCardinality())
 	v.noteDeadRows()
@@ -70,7 +72,7 @@ func (v *View) Waiting(wait sparse.Wait) *View {
 
 // Without returns a view in which these sources are dead too.
 func (v *View) Without(sources []uint32) *View {
-	next := &View{Segment: v.Segment, dead: v.dead.Clone(), deadRows: v.deadRows.Clone(), live: v.live}
+	next := &View{Segment: v.Segment, dead: v.dead.Clone(), deadRows: v.deadRows.Clone(), live: v.live, owed: v.owed}
 	for _, source := range sources {
 		from, to := v.SourceRows(source)
 		if !next.dead.CheckedAdd(source) {
@@ -78,11 +80,10 @@ func (v *View) Without(sources []uint32) *View {
 		}
 		next.live.Sources--
 		next.live.Chunks -= int64(to - from)
+		next.owed -= v.countOwed(from, to)
 		next.deadRows.AddRange(uint64(from), uint64(to))
 		for row := from; row < to; row++ {
-			for f, words := range v.rowLengths(row) {
-				next.live.Words[f] -= int64(words)
-			}
+			v.addWords(&next.live, row, -1)
 		}
 	}
 	next.noteDeadRows()
@@ -103,9 +104,7 @@ func (v *View) Only(rows *roaring.Bitmap) *View {
 		clear(next.live.Words[:])
 	}
 	rows.Iterate(func(row uint32) bool {
-		for f, words := range v.rowLengths(int(row)) {
-			next.live.Words[f] += sign * int64(words)
-		}
+		v.addWords(&next.live, int(row), sign)
 		return true
 	})
 	return next
@@ -193,6 +192,15 @@ func (v *View) ByVersionAfter(version uint64, id string) iter.Seq[uint32] {
 			if !v.dead.Contains(source) && !yield(source) {
 				return
 			}
+		}
+	}
+}
+
+// NewestFirst yields the live sources, from the last version written to the first.
+func (v *View) NewestFirst(yield func(uint32) bool) {
+	for _, source := range slices.Backward(v.byVersion()) {
+		if !v.dead.Contains(source) && !yield(source) {
+			return
 		}
 	}
 }

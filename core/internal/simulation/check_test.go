@@ -92,8 +92,8 @@ func (w *world) checkAtRest(p *process, live string) {
 			w.failf("not erased: a check by %s finds removed sources among %v", p.name, sighting.Sources)
 		}
 	}
-	// Two refs may each have their own copy of a row.
-	if want := strings.Count(live, "="); found < want || found > want && !w.refs && !w.reindexes {
+	// Two refs may each have their own copy of a row, and a refused source keeps the copies that others left.
+	if want := strings.Count(live, "="); found < want || found > want && !w.refs && !w.reindexes && !w.refusesSome {
 		w.failf("a check by %s finds %d live sources, and searches find %q", p.name, found, live)
 	}
 }

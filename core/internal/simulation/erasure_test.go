@@ -61,6 +61,7 @@ func (w *world) created(p *process, key string) {
 	}
 	w.observeReindex(p, root)
 	w.observePacks(root)
+	w.observeOwed(root)
 	w.root, w.author, w.rootKey, w.dropped = root, p, key, w.dropped || root.State != catalog.Live
 	if w.nextRoot != nil {
 		close(w.nextRoot)
@@ -128,6 +129,9 @@ func (w *world) checkRecovery() {
 	reader := w.start(w.writers)
 	w.liveInAnyRef(reader)
 	w.checkAtRest(reader, live)
+	if w.owes {
+		w.checkVectorsCame(reader)
+	}
 	w.must(reader.engine.Close())
 	if w.backups {
 		w.checkLastBackup(last, live)

@@ -105,7 +105,7 @@ func (c change) op() core.Op {
 		return core.Op{Delete: &core.Delete{Source: c.source, Replaces: replaces}}
 	}
 	sections := []core.Section{{ID: "s", Chunks: []core.Chunk{{Text: commonWord + " " + c.revision}}}}
-	return core.Op{Upsert: &core.Upsert{Source: c.source, Revision: c.revision, Replaces: replaces, Sections: withPadding(sections)}}
+	return core.Op{Upsert: mayBeLater(&core.Upsert{Source: c.source, Revision: c.revision, Replaces: replaces, Sections: withPadding(sections)})}
 }
 
 func (b batch) send(ctx context.Context, scope *core.Scope) (answer, error) {

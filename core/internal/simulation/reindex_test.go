@@ -34,7 +34,7 @@ func (e embedder) Embedder(name string) (core.Embedder, error) {
 }
 
 func (e embedder) Describe(context.Context) (core.Model, error) {
-	return core.Model{Space: core.Space{Model: e.name, Dimensions: 2}}, nil
+	return core.Model{Space: core.Space{Model: e.name, Dimensions: 2}, Window: window}, nil
 }
 
 func (embedder) CountTokens(context.Context, string, string) (int, error) { return 1, nil }
@@ -48,6 +48,9 @@ func (e embedder) Embed(ctx context.Context, texts core.Texts) ([]core.Vector, e
 		w.locked(func() { faultsOver = w.faultsOver })
 		if !faultsOver && (!e.p.wait(ctx, upTo(random, w.pause/4)) || random.Float64() < w.faultRate) {
 			return nil, core.ErrUnavailable
+		}
+		if w.refusesSome && slices.ContainsFunc(texts.Items, isRefused) {
+			return nil, core.ErrPluginFailed
 		}
 	}
 	return slices.Repeat([]core.Vector{vectorOf[e.name]}, len(texts.Items)), nil

@@ -34,6 +34,7 @@ type setup struct {
 	backups                          bool
 	keyed                            bool
 	packs, capped                    bool
+	owes, refusesSome                bool
 	writers                          int
 	sources                          int
 	crashes                          int
@@ -60,6 +61,8 @@ func newSetup(seed uint64) setup {
 	s.keyed = !s.reindexes && slices.Contains([]uint64{0, 3, 4}, seed%7) // A reindex needs the text.
 	s.packs = seed%13 >= 8
 	s.capped = s.packs && !s.local && seed%2 == 1
+	s.owes = !s.keyed && slices.Contains([]uint64{0, 1, 2, 4, 5}, seed%11)
+	s.refusesSome = s.owes && !s.reindexes // A reindex would never end.
 	for _, f := range faults {
 		if random.IntN(2) == 0 {
 			s.faults = append(s.faults, f)
@@ -135,6 +138,8 @@ func simulate(seed uint64, folder string) *world {
 	}
 	w.reached = map[string]time.Time{}
 	defer w.usePacks()()
+	embedsLater = w.owes
+	defer func() { embedsLater = false }()
 	if w.local {
 		store, err := dir.Open(filepath.Join(folder, "store"))
 		if err != nil {
@@ -192,6 +197,9 @@ func (p *process) open(store storage.Store) {
 	options := core.Options{CacheDir: p.cache, Plugins: embedder{p: p}, Settings: func(string) core.Settings { return settings }}
 	if p.w.packs && p.w.seed%4 < 2 {
 		settings.Vectors = core.Float16
+	}
+	if p.w.owes {
+		settings.Embedder = "east"
 	}
 	if p.w.capped {
 		options.CacheMax = cacheMax

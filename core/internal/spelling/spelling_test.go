@@ -12,6 +12,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"searchd/core/internal/analysis"
+	"searchd/core/internal/postings"
 	"searchd/core/internal/rank"
 	"searchd/core/internal/segment"
 )
@@ -98,7 +99,7 @@ func TestFindingEqualsALookAtEveryLiveTerm(t *testing.T) {
 				}
 			}
 			var file bytes.Buffer
-			if err := segment.Write(&file, segment.Analyse(analyser, sources), segment.Params{Weights: [4]float64{4, 3, 2, 1}, B: 0.75}); err != nil {
+			if err := segment.Write(&file, segment.Analyse(analyser, sources), segment.Params{Weights: [postings.Fields]float64{4, 3, 2, 1}, B: 0.75}); err != nil {
 				t.Fatal(err)
 			}
 			s, err := segment.FromBytes(file.Bytes())

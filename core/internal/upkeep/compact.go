@@ -29,7 +29,7 @@ func (k *Scheduler) Compact(ctx context.Context) error {
 	// The compaction would do the running merges over again, so it ends them.
 	k.writer.Between(func(*catalog.Log) {
 		k.compactions++
-		for l := range lanes {
+		for l := range erasures + 1 {
 			if abandon := k.lanes[l].abandon; abandon != nil {
 				abandon()
 			}

@@ -51,11 +51,12 @@ const (
 	erasures
 	collections
 	reindexes
+	embedding
 	lanes
 )
 
 func (l lane) String() string {
-	return [...]string{"small merge", "medium merge", "large merge", "indexing", "erasure", "collection", "reindex"}[l]
+	return [...]string{"small merge", "medium merge", "large merge", "indexing", "erasure", "collection", "reindex", "embedding"}[l]
 }
 
 // width returns how many jobs of the lane one scope runs at once.
@@ -260,16 +261,16 @@ func HasWork(root *catalog.Root) bool {
 			return true
 		}
 	}
-	return root.Reindexing() || len(root.Holds) > 0 || !root.EraseBy().IsZero()
+	return root.Reindexing() || root.OwesVectors() || len(root.Holds) > 0 || !root.EraseBy().IsZero()
 }
 
 // groups is a root's table of segments, divided by the refs that use them or have
-// left them. A rewrite takes its inputs from one group, so that it never joins two
-// spaces, and gives no ref the rows of another.
+// left them, and by the vectors that they owe. A rewrite takes its inputs from one group, so
+// that it never joins two spaces, and gives no ref the rows of another.
 type groups [][]catalog.Segment
 
 func groupsOf(root *catalog.Root) groups {
-	if len(root.Refs) <= 1 {
+	if len(root.Refs) <= 1 && !root.OwesVectors() {
 		return groups{root.Segments}
 	}
 	keys := make(map[catalog.ID][]byte, len(root.Segments))
@@ -284,10 +285,11 @@ func groupsOf(root *catalog.Root) groups {
 	var all groups
 	places := map[string]int{}
 	for _, s := range root.Segments {
-		i, seen := places[string(keys[s.ID])]
+		key := string(append(keys[s.ID], byte(s.Owes)))
+		i, seen := places[key]
 		if !seen {
 			i, all = len(all), append(all, nil)
-			places[string(keys[s.ID])] = i
+			places[key] = i
 		}
 		all[i] = append(all[i], s)
 	}

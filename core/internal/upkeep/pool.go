@@ -26,8 +26,10 @@ var Backoff = retry.Backoff{First: time.Second, Max: 15 * time.Minute}
 
 // A Pool runs the background jobs of all the scopes of one engine, within shared bounds.
 type Pool struct {
-	// Reindex makes one attempt at the reindex whose branch has that generation.
+	// Reindex makes one attempt at the reindex whose branch has that generation, or for 0 starts one.
 	Reindex func(ctx context.Context, w *writer.Writer, generation uint64) error
+	// Embed is nil in a process that leaves owed vectors to another.
+	Embed Embed
 
 	logger *slog.Logger
 	// slots bound each lane's jobs across scopes.
@@ -64,6 +66,7 @@ func NewPool(logger *slog.Logger) *Pool {
 		erasures:     2 * cores,
 		collections:  16,
 		reindexes:    2,
+		embedding:    2,
 	} {
 		p.slots[l] = semaphore.NewWeighted(int64(n))
 	}

@@ -117,7 +117,9 @@ type rewriting struct {
 	// damaged says that from has only the inputs, since some other segment cannot be mapped.
 	damaged bool
 	views   []*segment.View
-	params  segment.Params
+	// owes and params are those of its outputs.
+	owes   catalog.Owing
+	params segment.Params
 }
 
 func (k *Scheduler) tryRewrite(ctx context.Context, inputs job, e effort) (err error) {
@@ -131,7 +133,9 @@ func (k *Scheduler) tryRewrite(ctx context.Context, inputs job, e effort) (err e
 	err = segment.Guard(func() error {
 		for _, id := range inputs {
 			if view, user := r.from.LiveInAnyRef(id); view != nil {
-				r.Inputs, r.views, r.params = append(r.Inputs, id), append(r.views, view.Waiting(sparse.Until(ctx))), w.Params(user)
+				r.Inputs, r.views = append(r.Inputs, id), append(r.views, view.Waiting(sparse.Until(ctx)))
+				r.owes = r.from.Root.Segment(id).Owes
+				r.params = w.Params(user, r.owes)
 			}
 		}
 		if len(r.Inputs) == 0 {
@@ -146,14 +150,19 @@ func (k *Scheduler) tryRewrite(ctx context.Context, inputs job, e effort) (err e
 	if err != nil || len(r.Inputs) == 0 {
 		return err
 	}
-	return w.Do(ctx, writer.Edit{RootOnly: r.damaged, Unconfirmed: true, Reserve: reserve.Most, Apply: func(_ context.Context, d *writer.Draft) error {
+	return k.commit(ctx, r, reserve.Most, func(d *writer.Draft) { d.Replace(r.Rewrite) })
+}
+
+// commit applies a rewrite whose outputs are stored, unless another writer has come between.
+func (k *Scheduler) commit(ctx context.Context, r *rewriting, claim reserve.Claim, apply func(*writer.Draft)) error {
+	return k.writer.Do(ctx, writer.Edit{RootOnly: r.damaged, Unconfirmed: true, Reserve: claim, Apply: func(_ context.Context, d *writer.Draft) error {
 		if !d.Log.InFlight(r.ID) {
 			return catalog.ErrFenced
 		}
 		if err := d.MapOnly(r.Inputs); err != nil {
 			return err
 		}
-		d.Replace(r.Rewrite)
+		apply(d)
 		return nil
 	}})
 }
@@ -270,7 +279,7 @@ func (k *Scheduler) merge(ctx context.Context, r *rewriting) error {
 }
 
 func (k *Scheduler) newUploader(r *rewriting, room *room) *uploader {
-	return &uploader{w: k.writer, room: room, first: r.ID, scopeBytes: r.from.Root.SegmentBytes()}
+	return &uploader{w: k.writer, room: room, first: r.ID, owes: r.owes, scopeBytes: r.from.Root.SegmentBytes()}
 }
 
 // liveSizes estimates the bytes that the live rows of each view take.

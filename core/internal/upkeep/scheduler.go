@@ -2,6 +2,7 @@ package upkeep
 
 import (
 	"context"
+	"log/slog"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -64,6 +65,8 @@ type Scheduler struct {
 	warnedAt time.Time
 
 	reindexRun reindexRun
+	// debt has a lock of its own.
+	debt debt
 
 	disabled bool
 	timer    *time.Timer
@@ -161,7 +164,10 @@ func (k *Scheduler) schedule(log *catalog.Log) {
 func (k *Scheduler) nextWork(log *catalog.Log, l lane, now time.Time) (time.Time, bool) {
 	state := &k.lanes[l]
 	if l == reindexes {
-		return state.at, log.Root().Reindexing()
+		return state.at, log.Root().Reindexing() || k.writer.Tuning().CallsForReindex(log.Root())
+	}
+	if l == embedding {
+		return k.nextEmbedding(log.Root(), now)
 	}
 	if l == collections {
 		if state.at.IsZero() {
@@ -215,6 +221,8 @@ func (k *Scheduler) work(ctx context.Context, l lane) {
 		switch l {
 		case reindexes:
 			return k.reindex(ctx)
+		case embedding:
+			return k.embedNext(ctx)
 		case collections:
 			return k.writer.Observer.Time(timing.Collection, func() error { return k.collect(ctx) })
 		}
@@ -231,8 +239,15 @@ func (k *Scheduler) work(ctx context.Context, l lane) {
 		}
 		state.failures++
 		pause := Backoff.Delay(state.failures)
+		level := slog.LevelWarn
+		if l == embedding {
+			pause = min(pause, maxEmbeddingPause)
+			if state.failures <= routineRefusals {
+				level = slog.LevelDebug
+			}
+		}
 		state.at = time.Now().Add(pause)
-		k.pool.logger.Warn("upkeep failed", "scope", k.writer.Scope, "work", l.String(), "retry_in", pause, "error", err)
+		k.pool.logger.Log(ctx, level, "upkeep failed", "scope", k.writer.Scope, "work", l.String(), "retry_in", pause, "error", err)
 	})
 }
 
@@ -330,13 +345,16 @@ func (k *Scheduler) reindex(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var generation uint64
+	toStart := false
 	k.writer.Between(func(log *catalog.Log) {
 		if root := log.Root(); root != nil && root.Reindexing() {
 			generation = root.Reindex.Generation
 			k.reindexRun = reindexRun{generation, stop}
+		} else if root != nil {
+			toStart = k.writer.Tuning().CallsForReindex(root)
 		}
 	})
-	if generation == 0 {
+	if generation == 0 && !toStart {
 		return nil
 	}
 	if err := k.pool.Reindex(ctx, k.writer, generation); ctx.Err() == nil {

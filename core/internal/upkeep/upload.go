@@ -22,6 +22,7 @@ type uploader struct {
 	room  *room
 	first catalog.ID
 	named int
+	owes  catalog.Owing
 	// scopeBytes is the size of the scope, for the cache.
 	scopeBytes int64
 
@@ -38,7 +39,7 @@ func (u *uploader) nextID() catalog.ID {
 
 // store runs build, and returns the segment that it made, with a reference for the caller.
 func (u *uploader) store(ctx context.Context, sources, chunks int64, build func(ctx context.Context, head io.Writer) error) (out writer.Output, err error) {
-	row := catalog.Segment{ID: u.nextID(), Sources: sources, Chunks: chunks}
+	row := catalog.Segment{ID: u.nextID(), Sources: sources, Chunks: chunks, Owes: u.owes}
 	var head writer.Buffer
 	u.uploads, u.ctx = errgroup.WithContext(ctx)
 	u.uploads.SetLimit(parallelUploads)

@@ -14,6 +14,9 @@ const scanRows = 4096
 // scanExactly scores every row of a leaf that passes the filter.
 func (s *Searcher) scanExactly(ctx context.Context, leaf int32) {
 	p := &s.leaves[leaf]
+	if p.Dimensions() == 0 { // All of its vectors are owed.
+		return
+	}
 	if p.Allowed == nil {
 		for from := 0; from < p.Rows() && ctx.Err() == nil; from += scanRows {
 			s.scanRun(leaf, from, min(from+scanRows, p.Rows()))

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"searchd/core/internal/analysis"
+	"searchd/core/internal/catalog"
 	"searchd/core/internal/segment"
 )
 
@@ -28,7 +29,7 @@ func (b *batch) analyse(ctx context.Context) error {
 		sources[i] = o.chunked
 	}
 	found := account{batch: b, counting: "the words that it has so far"}
-	analysed, err := analyseSources(b.target.pins.Language, sources, func(words, terms int) error {
+	analysed, err := analyseSources(&b.target.pins, sources, func(words, terms int) error {
 		return cmp.Or(found.add(int64(words)*bytesPerFoundWord+int64(terms)*bytesPerFoundTerm), ctx.Err())
 	})
 	if err != nil {
@@ -46,8 +47,8 @@ func (b *batch) analyse(ctx context.Context) error {
 func (o *Op) lacksTerms() bool { return o.needsTerms && o.analysed == nil }
 
 // analyseSources is segment.AnalyseWithRoom, shared among the cores when there is much text.
-func analyseSources(language string, sources []*segment.Source, room func(words, terms int) error) ([]*segment.Analysed, error) {
-	analyser, err := analysis.New(language)
+func analyseSources(pins *catalog.Pins, sources []*segment.Source, room func(words, terms int) error) ([]*segment.Analysed, error) {
+	analyser, err := analysis.New(pins.Language)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +60,7 @@ func analyseSources(language string, sources []*segment.Source, room func(words,
 
 	analysed := make([]*segment.Analysed, len(sources))
 	analyse := func(from, to int) error {
-		part, err := segment.AnalyseWithRoom(analyser, sources[from:to], room)
+		part, err := segment.AnalyseWithRoom(analyser, pins.Searchable, sources[from:to], room)
 		copy(analysed[from:], part)
 		return err
 	}

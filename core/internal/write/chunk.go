@@ -9,23 +9,21 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"searchd/core/internal/catalog"
 	"searchd/core/internal/embedding"
 	"searchd/core/internal/fault"
 	"searchd/core/internal/segment"
 )
 
 // chunk gives each upsert that will be written its sections, and its chunks their hashes.
-func (b *batch) chunk(ctx context.Context) (err error) {
+func (b *batch) chunk(ctx context.Context) error {
 	if err := b.reserveMemory(); err != nil {
 		return err
 	}
 	todo := b.opsThat((*Op).lacksChunks)
-	var embedder embedding.Embedder
-	if slices.ContainsFunc(todo, func(o *Op) bool { return o.chunker != nil }) {
-		embedder, err = b.scope.Embedders.Pinned(ctx, &b.target.pins)
-		if err != nil {
-			return err
-		}
+	embedder, err := b.tokenCounter(ctx, todo)
+	if err != nil {
+		return err
 	}
 	return parallel(ctx, len(todo), func(i int) error {
 		o := todo[i]
@@ -33,13 +31,32 @@ func (b *batch) chunk(ctx context.Context) (err error) {
 			return b.cutText(ctx, o, embedder)
 		}
 		u := o.Upsert.Read()
-		o.setChunks(Content{u.Title, u.At, o.Fields, u.Sections}, b.target.pins.Space != nil)
+		o.setChunks(Content{Title: u.Title, At: u.At, Fields: o.Fields, Sections: u.Sections}, hasVectors(&b.target.pins))
 		return nil
 	})
 }
 
+// tokenCounter returns the embedder that texts are cut to fit, or nil if none is needed or at hand.
+func (b *batch) tokenCounter(ctx context.Context, todo []*Op) (embedding.Embedder, error) {
+	counts := func(o *Op) bool { return o.chunker != nil && !o.cutRoughly }
+	switch {
+	case slices.ContainsFunc(todo, func(o *Op) bool { return counts(o) && !o.isLater() }):
+		return b.scope.Embedders.Pinned(ctx, &b.target.pins)
+	case slices.ContainsFunc(todo, counts):
+		return b.scope.Embedders.AtHand(ctx, &b.target.pins), nil
+	}
+	return nil, nil
+}
+
+// hasVectors reports whether the chunks under some pins have vectors, or will.
+func hasVectors(pins *catalog.Pins) bool { return pins.Space != nil || pins.Embedder != "" }
+
 // cutText has an op's chunker give it its sections, within the batch's memory.
 func (b *batch) cutText(ctx context.Context, o *Op, embedder embedding.Embedder) error {
+	rough := b.target.pins.Embedder != "" && (o.cutRoughly || embedder == nil)
+	if rough {
+		embedder = nil
+	}
 	output := account{batch: b, counting: "what its chunker has made so far"}
 	content, err := o.chunker.Chunk(ctx, o, embedder, output.reserve)
 	if output.refusal != nil { // Whatever the chunker made of it, this is the cause.
@@ -51,7 +68,10 @@ func (b *batch) cutText(ctx context.Context, o *Op, embedder embedding.Embedder)
 	if b.key != nil { // A chunker's fields are the text's front matter, which must not be stored.
 		content.Fields = o.Fields
 	}
-	o.setChunks(content, b.target.pins.Space != nil)
+	o.setChunks(content, hasVectors(&b.target.pins) && !rough)
+	if rough {
+		o.keepOriginal()
+	}
 	return output.settle(o)
 }
 
@@ -67,7 +87,7 @@ func (b *batch) opsThat(test func(*Op) bool) (ops []*Op) {
 }
 
 // setChunks puts an upsert's content into the form that segments take.
-func (o *Op) setChunks(content Content, hasSpace bool) {
+func (o *Op) setChunks(content Content, withGaps bool) {
 	given := content.Sections
 	o.chunked = &segment.Source{
 		ID: o.Source, Revision: o.Effect.Revision, Title: content.Title, At: content.At, Fields: content.Fields, Chunker: o.cutBy,
@@ -82,8 +102,8 @@ func (o *Op) setChunks(content Content, hasSpace bool) {
 		}
 		o.chunked.Sections[i] = section
 	}
-	if hasSpace {
-		o.gaps = findGaps(o.chunked, func(i, j int) bool {
+	if withGaps {
+		o.gaps = findGaps(o.chunked, content.TitleIsName, func(i, j int) bool {
 			_, hash, _ := given.Chunk(i, j)
 			return hash != ""
 		})

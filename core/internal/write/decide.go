@@ -101,7 +101,7 @@ func (b *batch) pinsAt(d *writer.Draft) (*catalog.Pins, error) {
 		}
 	}
 	b.markForFilters()
-	if b.canMakeScope() && !b.target.fits(pins, generation) || b.hasFilter && slices.ContainsFunc(b.ops, (*Op).lacksChunks) {
+	if b.canMakeScope() && (!b.target.fits(pins, generation) || pins.AwaitsModel() && b.needsModel()) || b.hasFilter && slices.ContainsFunc(b.ops, (*Op).lacksChunks) {
 		return nil, errUnprepared
 	}
 	return pins, nil
@@ -298,10 +298,10 @@ func (o *Op) play(s *sourceState, pins *catalog.Pins, stored storedSources) erro
 	return nil
 }
 
-// hasNewChunker reports whether a text with the caller's own revision was last cut by another
-// chunker. A derived revision would have changed with the chunker.
+// hasNewChunker reports whether a text with the current revision was last cut by another chunker,
+// or for a longer window.
 func (o *Op) hasNewChunker(s *sourceState, stored storedSources) bool {
-	if o.chunker == nil || o.Upsert.Read().Revision == "" {
+	if o.chunker == nil {
 		return false
 	}
 	var was string

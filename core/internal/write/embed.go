@@ -17,16 +17,22 @@ import (
 const textsPerCall = 2048
 
 // embed gives vectors to the chunks that will be stored, if the scope has an embedder. It
-// embeds only the hashes for which neither the request nor the scope has a vector.
+// embeds only the hashes for which neither the request nor the scope has a vector, and
+// leaves those of a later upsert owed.
 func (b *batch) embed(ctx context.Context, open *registry.Scope) error {
 	if err := b.reserveMemory(); err != nil || b.target.pins.Embedder == "" {
 		return err
 	}
 	var gaps []gap
 	for _, o := range b.ops {
-		if o.needsTerms {
-			gaps, o.gaps = append(gaps, o.gaps...), nil
+		if !o.needsTerms {
+			continue
 		}
+		later := len(o.gaps) > 0 && o.isLater()
+		for _, g := range o.gaps {
+			g.Owed = later
+		}
+		gaps, o.gaps = append(gaps, o.gaps...), nil
 	}
 	if len(gaps) == 0 {
 		return nil
@@ -48,7 +54,7 @@ func (b *batch) embed(ctx context.Context, open *registry.Scope) error {
 	if err != nil {
 		return err
 	}
-	return embedGaps(ctx, b.scope, &b.target.pins, gaps)
+	return embedGaps(ctx, b.scope, &b.target.pins, slices.DeleteFunc(gaps, func(g gap) bool { return g.Owed }))
 }
 
 // A gap is a chunk that came without a vector.
@@ -56,7 +62,12 @@ type gap struct {
 	*segment.Chunk
 	title   string
 	section *segment.Section
+	// named says that it is a file's, whose title is only its name, and is left out.
+	named bool
 }
+
+// fill gives the chunk its vector.
+func (g gap) fill(vector []float32) { g.Vector, g.Owed = vector, false }
 
 // appendText appends what is embedded for the chunk: its title, context, heading and
 // text, a line each. A heading that only repeats the title is left out.
@@ -77,17 +88,26 @@ func (g gap) appendText(dst []byte) []byte {
 }
 
 // findGaps returns the chunks that lack a vector. It also gives a hash, of all that is
-// embedded, to each chunk that has none.
-func findGaps(source *segment.Source, hasHash func(section, chunk int) bool) []gap {
+// embedded, to each chunk that has none. Where a file's chunk has one, that shows whether
+// its title is embedded.
+func findGaps(source *segment.Source, titleIsName bool, hasHash func(section, chunk int) bool) []gap {
 	var gaps []gap
 	var text []byte
+	hash := func(g gap) segment.Hash {
+		text = g.appendText(text[:0])
+		return sha256.Sum256(text)
+	}
+	file := IsFile(source.Fields)
 	for i := range source.Sections {
 		section := &source.Sections[i]
 		for j := range section.Chunks {
-			g := gap{&section.Chunks[j], source.Title, section}
-			if !hasHash(i, j) {
-				text = g.appendText(text[:0])
-				g.Hash = sha256.Sum256(text)
+			g := gap{Chunk: &section.Chunks[j], title: source.Title, section: section}
+			untitled, hashed := gap{Chunk: g.Chunk, section: section, named: true}, hasHash(i, j)
+			if !hashed && titleIsName || hashed && file && g.Vector == nil && hash(untitled) == g.Hash {
+				g = untitled
+			}
+			if !hashed {
+				g.Hash = hash(g)
 			}
 			if g.Vector == nil {
 				gaps = append(gaps, g)
@@ -114,14 +134,21 @@ func (b *batch) reuseVectors(gaps []gap, live func(segment.Hash) []float32) (mis
 			}
 		}
 	}
-	for _, g := range gaps {
-		vector := sent[g.Hash]
-		if vector == nil {
-			vector = live(g.Hash)
+	return fillGaps(gaps, func(hash segment.Hash) []float32 {
+		if vector := sent[hash]; vector != nil {
+			return vector
 		}
-		g.Vector = slices.Clone(vector)
-		if vector == nil {
-			missing = append(missing, g)
+		return live(hash)
+	})
+}
+
+// fillGaps gives each gap a copy of the vector that is known for its hash, and returns the others.
+func fillGaps(gaps []gap, known func(segment.Hash) []float32) (missing []gap) {
+	for _, g := range gaps {
+		if vector := known(g.Hash); vector != nil {
+			g.fill(slices.Clone(vector))
+		} else {
+			g.Vector, missing = nil, append(missing, g)
 		}
 	}
 	return missing
@@ -139,7 +166,9 @@ func embedGaps(ctx context.Context, scope handle.Scope, pins *catalog.Pins, gaps
 	vectors := make(map[segment.Hash][]float32, len(gaps))
 	var distinct []gap
 	for _, g := range gaps {
-		if _, seen := vectors[g.Hash]; !seen {
+		if g.named && len(g.appendText(nil)) == 0 { // A name alone has no meaning to match.
+			vectors[g.Hash] = make([]float32, pins.Space.Dimensions)
+		} else if _, seen := vectors[g.Hash]; !seen {
 			vectors[g.Hash], distinct = nil, append(distinct, g)
 		}
 	}
@@ -159,7 +188,7 @@ func embedGaps(ctx context.Context, scope handle.Scope, pins *catalog.Pins, gaps
 		}
 	}
 	for _, g := range gaps {
-		g.Vector = vectors[g.Hash]
+		g.fill(vectors[g.Hash])
 	}
 	return nil
 }

@@ -159,7 +159,7 @@ func Memory(source *segment.Source, pins *catalog.Pins) int64 {
 
 // Weight estimates the bytes that a source takes in memory and in a segment.
 func Weight(source *segment.Source) int {
-	weight := 64 + len(source.ID) + len(source.Title)
+	weight := 64 + len(source.ID) + len(source.Title) + len(source.Original)
 	for _, section := range source.Sections {
 		weight += len(section.Heading) + len(section.Location)
 		for _, chunk := range section.Chunks {
@@ -188,7 +188,7 @@ func fieldsMemory(fields map[string]any) (size int64) {
 
 // textSize returns the bytes of a source's text, with titles and headings counted once.
 func textSize(source *segment.Source) int {
-	size := len(source.ID) + len(source.Title)
+	size := len(source.ID) + len(source.Title) + len(source.Original)
 	for _, section := range source.Sections {
 		size += len(section.ID) + len(section.Heading) + len(section.Location)
 		for _, line := range section.Context {

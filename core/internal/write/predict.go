@@ -12,6 +12,7 @@ import (
 	"searchd/core/internal/handle"
 	"searchd/core/internal/keyed"
 	"searchd/core/internal/registry"
+	"searchd/core/internal/searchable"
 	"searchd/core/internal/segment"
 )
 
@@ -29,8 +30,7 @@ func (t *target) fits(pins *catalog.Pins, generation uint64) bool {
 		return t.generation == generation
 	}
 	own := &t.pins
-	return own.Language != "" && own.Language == pins.Language && own.Analysis == pins.Analysis && own.Key == pins.Key &&
-		embedding.SameVectors(own, pins)
+	return own.Language != "" && own.SameTerms(pins) && embedding.SameVectors(own, pins)
 }
 
 // predict sets the batch's target, and marks the upserts that would be written if the scope
@@ -52,10 +52,12 @@ func (b *batch) predict(ctx context.Context, open *registry.Scope) error {
 		return b.scope.Ended() // That is permanent, so no snapshot is too old to say it.
 	case b.checkBranch(ref) != nil:
 		return nil
+	case ref != nil && ref.Pins.AwaitsModel() && b.needsModel():
+		return cmp.Or(pinModel(ctx, b.scope, open.Writer, new(ref.Pins)), errUnprepared)
 	case ref != nil:
 		next, err = target{ref.Pins, ref.Generation}, b.checkKey(ref)
 	default:
-		next.pins, err = NewPins(ctx, b.scope, b.firstPinningOp(), b.key)
+		next.pins, err = pinsFor(ctx, b.scope, b.firstPinningOp(), b.key, b.firstPinningOp() != nil && !b.needsModel())
 	}
 	if err != nil {
 		return err
@@ -72,6 +74,8 @@ func (b *batch) predict(ctx context.Context, open *registry.Scope) error {
 	b.markForFilters()
 	return segment.Guard(func() error {
 		_, _ = b.plan(&b.target.pins, stored)
+		b.keepChunksOfTouchedFiles(stored)
+		b.chooseRoughCuts(stored)
 		return nil
 	})
 }
@@ -99,21 +103,24 @@ func (b *batch) firstPinningOp() *Op {
 	return nil
 }
 
-// NewPins returns the pins of a scope that an upsert makes, or with a nil op, that the
-// settings alone make.
-func NewPins(ctx context.Context, scope handle.Scope, o *Op, key *keyed.Key) (catalog.Pins, error) {
-	pins, err := pinsFor(ctx, scope, o, key)
-	pins.HalfVectors = pins.Space != nil && scope.Settings(scope.Name).HalfVectors
-	return pins, err
+// NewPins returns the pins of a scope that the settings alone make.
+func NewPins(ctx context.Context, scope handle.Scope, key *keyed.Key) (catalog.Pins, error) {
+	return pinsFor(ctx, scope, nil, key, false)
 }
 
-func pinsFor(ctx context.Context, scope handle.Scope, o *Op, key *keyed.Key) (catalog.Pins, error) {
+// pinsFor returns the pins of a scope that an upsert makes, which may be nil. With later they
+// await their model.
+func pinsFor(ctx context.Context, scope handle.Scope, o *Op, key *keyed.Key, later bool) (pins catalog.Pins, _ error) {
+	defer func() { pins.HalfVectors = pins.Space != nil && scope.Settings(scope.Name).HalfVectors }()
 	var u Upsert
 	if o != nil {
 		u = o.Upsert.Read()
 	}
 	settings := scope.Settings(scope.Name)
-	pins := catalog.Pins{Space: u.Space.Clone(), Language: cmp.Or(u.Language, settings.Language), Analysis: analysis.Version, Key: key.ID()}
+	pins = catalog.Pins{Space: u.Space.Clone(), Language: cmp.Or(u.Language, settings.Language), Analysis: analysis.Version, Key: key.ID()}
+	if pins.Searchable = searchable.Pin(u.Searchable); settings.Searchable != nil {
+		pins.Searchable = searchable.Pin(settings.Searchable)
+	}
 	if _, err := analysis.New(settings.Language); err != nil || settings.Language == "" {
 		return pins, fault.Invalid("settings.language", "%q is not supported: start from DefaultSettings (%v)", settings.Language, err)
 	}
@@ -127,6 +134,10 @@ func pinsFor(ctx context.Context, scope handle.Scope, o *Op, key *keyed.Key) (ca
 	}
 	if name == "" || name == embedding.None || key != nil {
 		return pins, nil
+	}
+	if later {
+		pins.Embedder = name
+		return pins, scope.Embedders.Check(ctx, name)
 	}
 	embedder, err := scope.Embedders.Load(ctx, name)
 	if err != nil {
@@ -143,7 +154,9 @@ func pinsFor(ctx context.Context, scope handle.Scope, o *Op, key *keyed.Key) (ca
 func (u Upsert) checkPins(pins *catalog.Pins) error {
 	const fix = "keep to the scope's, use another scope, or drop this one"
 	switch {
-	case (u.Space != nil || u.WordsOnly || u.Embedder == embedding.None) && !pins.Space.Equal(u.Space):
+	case u.asksForWordsOnly() && pins.AwaitsModel():
+		return embedding.SpaceChanged(pins, "space: the request has words only, but the scope has embedder %q: %s", pins.Embedder, fix)
+	case (u.Space != nil || u.asksForWordsOnly()) && !pins.Space.Equal(u.Space):
 		return embedding.SpaceChanged(pins, "space: the request has %s, but the scope has %s: %s", u.Space, pins.Space, fix)
 	case u.Recipe != nil && u.Embedder == pins.Embedder && !embedding.ProbesMatch(pins.Probes, u.Probes, *u.Recipe == pins.Recipe):
 		return embedding.SpaceChanged(pins, "origin.record: embedder %q made other vectors there than it did for this scope: %s", u.Embedder, fix)

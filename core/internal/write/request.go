@@ -19,10 +19,12 @@ type Request struct {
 	Sequence *uint64
 	Mark     *MarkMove
 	// Everywhere says that the one op is a delete, from every ref.
-	Everywhere bool
-	// FindChunker returns the chunker of a name, where "" is the scope's own.
-	FindChunker func(ctx context.Context, name, mediaType string) (Chunker, error)
+	Everywhere  bool
+	FindChunker FindChunker
 }
+
+// FindChunker returns the chunker of a name, where "" is the scope's own.
+type FindChunker func(ctx context.Context, name, mediaType string) (Chunker, error)
 
 // A MarkMove is a compare-and-set of the ref's mark.
 type MarkMove struct{ From, To catalog.Mark }
@@ -53,6 +55,8 @@ type Op struct {
 	// needsChunks says that the upsert was at some point found to change its source, and
 	// needsTerms that it was also the last op to do so, whose content is stored.
 	needsChunks, needsTerms bool
+	// cutRoughly says that its text is to be cut without the model, and again once that is at hand.
+	cutRoughly bool
 	prepared
 }
 
@@ -63,12 +67,15 @@ type Upsert struct {
 	CutBy                            *CutBy
 	Text                             *string
 	MediaType, Chunker, DefaultTitle string
+	// Later leaves the vectors owed that cannot be reused.
+	Later bool
 
 	// What it says of the scope's pins. Language, Recipe and Probes are those of the scope
 	// that it was exported from, and Recipe is nil unless they vouch for its vectors.
 	Space              *catalog.Space
 	WordsOnly          bool
 	Embedder, Language string
+	Searchable         map[string]float64
 	Recipe             *catalog.Recipe
 	Probes             []byte
 }
@@ -87,6 +94,8 @@ type Content struct {
 	Title, At string
 	Fields    map[string]any
 	Sections  Sections
+	// TitleIsName says that a file's title is only made of its name.
+	TitleIsName bool
 }
 
 // Sections reads a list of core.Section in place, so that those of an unchanged source
@@ -144,3 +153,5 @@ func (o *Op) Path() string {
 func (o *Op) locate(err error) error { return fault.Within(o.Path(), err) }
 
 func (u *Upsert) namesEmbedder() bool { return u.Embedder != "" && u.Embedder != embedding.None }
+
+func (u *Upsert) asksForWordsOnly() bool { return u.WordsOnly || u.Embedder == embedding.None }

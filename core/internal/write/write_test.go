@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"searchd/core/internal/catalog"
 	"searchd/core/internal/segment"
 )
 
@@ -27,7 +28,7 @@ func TestSharedAnalysisKeepsTheOrderOfSources(t *testing.T) {
 	for i := range sources {
 		sources[i] = &segment.Source{Sections: []segment.Section{{Chunks: []segment.Chunk{{Text: strings.Repeat("word ", 20*i)}}}}}
 	}
-	all, err := analyseSources("english", sources, func(int, int) error { return nil })
+	all, err := analyseSources(&catalog.Pins{Language: "english"}, sources, func(int, int) error { return nil })
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -106,7 +106,19 @@ func (d *Draft) finishRef() (err error) {
 	if err := d.encodeDeadRows(); err != nil {
 		return err
 	}
-	return d.buildSegment()
+	var byKind [catalog.OwesAll + 1][]*segment.Analysed
+	for _, a := range d.added {
+		if a != nil {
+			owes := OwingOf(a.Source)
+			byKind[owes] = append(byKind[owes], a)
+		}
+	}
+	for owes, sources := range byKind {
+		if err := d.buildSegment(sources, catalog.Owing(owes)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // encodeDeadRows brings the root's bitmaps up to date with the views.
@@ -131,21 +143,20 @@ func (d *Draft) encodeDeadRows() error {
 type built struct {
 	sources []*segment.Analysed
 	row     catalog.Segment
-	// views await the segment, which the upload maps.
-	views   []**segment.View
+	// users await the segment, which the upload maps.
+	users   []*Draft
 	segment *segment.Segment
 }
 
 // useBuilt adds a segment that is yet to be mapped to the ref.
 func (d *Draft) useBuilt(b *built) {
 	d.use(b.row, nil)
-	b.views = append(b.views, &d.Views[len(d.Views)-1])
+	b.users = append(b.users, d)
 }
 
-// buildSegment makes one segment of the added sources. It is built in memory so
+// buildSegment makes one segment of the added sources of a kind. It is built in memory so
 // that the root, which states its size, can be written beside it.
-func (d *Draft) buildSegment() error {
-	sources := slices.DeleteFunc(slices.Clone(d.added), func(a *segment.Analysed) bool { return a == nil })
+func (d *Draft) buildSegment(sources []*segment.Analysed, owes catalog.Owing) error {
 	if len(sources) == 0 {
 		return nil
 	}
@@ -156,15 +167,13 @@ func (d *Draft) buildSegment() error {
 		}
 	}
 	var data Buffer
-	params := d.w.Params(&d.Content)
+	params := d.w.Params(&d.Content, owes)
 	if err := segment.Write(&data, sources, params); err != nil {
 		return err
 	}
-	row := catalog.Segment{ID: d.Log.Begin(), Size: data.Size()}
-	row.Sources, row.Chunks = d.Added()
-	if ivf.Wanted(int(row.Chunks), params.Dimensions) || row.Size > segment.Sizes.MaxRemoval {
-		row.IndexAt = time.UnixMilli(time.Now().Add(indexDelay).UnixMilli())
-	}
+	row := catalog.Segment{ID: d.Log.Begin(), Size: data.Size(), Sources: int64(len(sources)), Chunks: CountChunks(sources), Owes: owes}
+	row.IndexAt = IndexAt(&row, params)
+	d.w.noteOwed(&row)
 	b := &built{sources: sources, row: row}
 	d.built = append(d.built, b)
 	d.useBuilt(b)
@@ -176,13 +185,31 @@ func (d *Draft) buildSegment() error {
 		if b.segment, err = d.w.Cache.Map(ctx, d.w.Scope, &row, scopeBytes); err != nil {
 			return err
 		}
-		mapped := segment.NewView(b.segment, nil)
-		for _, view := range b.views {
-			*view = mapped
-		}
-		return nil
+		return segment.Guard(func() error {
+			mapped := segment.NewView(b.segment, nil)
+			for _, at := range b.users {
+				at.Views[at.index(row.ID)] = mapped
+			}
+			return nil
+		})
 	}})
 	return nil
+}
+
+// CountChunks adds up the chunks of sources.
+func CountChunks(sources []*segment.Analysed) (n int64) {
+	for _, a := range sources {
+		n += int64(a.Source.CountChunks())
+	}
+	return n
+}
+
+// IndexAt returns that of a fresh segment's row.
+func IndexAt(row *catalog.Segment, p segment.Params) time.Time {
+	if ivf.Wanted(int(row.Chunks), p.Dimensions) || row.Size > segment.Sizes.MaxRemoval {
+		return time.UnixMilli(time.Now().Add(indexDelay).UnixMilli())
+	}
+	return time.Time{}
 }
 
 // A Buffer keeps what is written as it comes. One slice that grew would take up to three times
@@ -231,10 +258,11 @@ func (d *Draft) finish() {
 }
 
 // Params returns what a new segment of a live scope's content is built with.
-func (w *Writer) Params(c *Content) segment.Params {
+func (w *Writer) Params(c *Content, owes catalog.Owing) segment.Params {
 	tuning := w.Tuning()
 	p := segment.Params{Weights: tuning.Weights, B: tuning.B, Scope: c.Live()}
-	if space := c.Ref().Pins.Space; space != nil {
+	c.Ref().Pins.Searchable.Weigh(&p.Weights, tuning.Searchable)
+	if space := c.Ref().Pins.Space; space != nil && owes != catalog.OwesAll {
 		p.Dimensions, p.HalfVectors = space.Dimensions, c.Ref().Pins.HalfVectors
 	}
 	return p

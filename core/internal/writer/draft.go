@@ -148,12 +148,17 @@ func (d *Draft) Write(pins catalog.Pins, put []*segment.Analysed, remove []strin
 	smallerViews, copies := d.smallerViews(gone), d.copiesOf(remove)
 
 	removalsFromReindex, holders := d.removalsFromReindex(put, remove), d.holdersOf(remove)
+	var staleHolders []catalog.ID
+	if len(smallerViews) > 0 {
+		staleHolders = d.staleHoldersOf(gone)
+	}
 
 	d.makeLive(pins)
 	d.change()
 	d.entry.Count(d.Ref(), len(put), len(remove))
 	d.removeSources(gone, smallerViews, d.dueIfReplaced())
 	d.hastenErasure(remove, holders)
+	d.scheduleErasures(staleHolders, d.dueIfReplaced())
 	for _, id := range copies {
 		d.Ref().Leave(id)
 	}

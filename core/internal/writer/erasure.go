@@ -97,7 +97,12 @@ func (d *Draft) setDeadRows(id catalog.ID, view *segment.View, due time.Time) {
 	}
 	d.noteRemoval(due)
 	d.scheduleErasure(id, due)
-	if view.Live().Sources > 0 {
+	d.leaveIfEmpty(id)
+}
+
+// leaveIfEmpty takes a segment out of the ref if that has no source left in it.
+func (d *Draft) leaveIfEmpty(id catalog.ID) {
+	if d.View(id).Live().Sources > 0 {
 		return
 	}
 	d.retire(id)

@@ -98,7 +98,7 @@ func (d *Draft) empty() {
 // releaseUses is called once a ref has stopped using segments. Rows that no other ref has
 // become due for erasure.
 func (d *Draft) releaseUses(uses []catalog.Use) {
-	d.noteRemoval(d.due())
+	defer d.eraseStaleCopies()
 	for _, use := range uses {
 		if !d.Root.Used(use.Segment) {
 			d.Root.Retire(use.Segment)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/searchable"
 	"searchd/core/internal/segment"
 )
 
@@ -13,6 +14,9 @@ type Stamp struct {
 	Version           uint64
 	Revision, Chunker string
 }
+
+// SameWrite overlooks the chunker, whose record a Move or a reindex may have changed in a copy.
+func (s Stamp) SameWrite(o Stamp) bool { return s.Version == o.Version && s.Revision == o.Revision }
 
 // StampOf returns the stamp that a source was read with.
 func StampOf(s *segment.Source) Stamp { return Stamp{s.Version, s.Revision, s.Chunker} }
@@ -31,6 +35,12 @@ func (c *Content) Stamp(source string) Stamp {
 func (c *Content) Source(text *segment.TextReader, source string) *segment.Source {
 	i, ordinal := c.find(source)
 	return text.Source(c.Views[i].Segment, ordinal)
+}
+
+// Fields returns a copy of those of a source, which must be live.
+func (c *Content) Fields(text *segment.TextReader, source string) map[string]any {
+	i, ordinal := c.find(source)
+	return text.Fields(c.Views[i].Segment, ordinal)
 }
 
 // Stamp is Content.Stamp, with the draft's own sources.
@@ -99,4 +109,12 @@ func (d *Draft) PromoteReindex() {
 	if !slices.ContainsFunc(d.Root.Refs, func(r catalog.Ref) bool { return r.Tag && r.Parent == d.Root.Reindex.Generation }) {
 		branch.Remove()
 	}
+}
+
+// CallsForReindex reports whether the settings name other searchable fields than main has, and no
+// reindex has begun. Keyed terms have no text to be indexed again.
+func (t Tuning) CallsForReindex(root *catalog.Root) bool {
+	main := root.Ref(catalog.Main)
+	return t.Searchable != nil && main != nil && main.Pins.Key == "" && root.Ref(catalog.ReindexRef) == nil &&
+		!main.Pins.Searchable.SameNames(searchable.Pin(t.Searchable))
 }

@@ -19,7 +19,7 @@ const mostDeadShare = 3
 func (d *Draft) noteRemoval(due time.Time) { d.removedBy = catalog.Earlier(d.removedBy, due) }
 
 // holdersOf returns the segments that may have a revision of any of the sources, dead or
-// not. It changes nothing. Where all deadlines are a delete's, it need not look.
+// not. It changes nothing. Where all deadlines are a delete's, it need only look for what a Move left.
 func (d *Draft) holdersOf(sources []string) (ids []catalog.ID) {
 	if len(sources) == 0 {
 		return nil
@@ -28,7 +28,7 @@ func (d *Draft) holdersOf(sources []string) (ids []catalog.ID) {
 	oneDeadline := !d.dueIfReplaced().After(due)
 	for _, row := range d.Root.Segments {
 		// A later deadline may be left from earlier settings.
-		if oneDeadline && !row.EraseBy.After(due) {
+		if oneDeadline && !row.EraseBy.After(due) && row.Owes == catalog.OwesNone {
 			continue
 		}
 		if d.mayHoldAny(row.ID, sources) {
@@ -59,9 +59,13 @@ func (d *Draft) hastenErasure(deleted []string, holders []catalog.ID) {
 		return
 	}
 	d.noteRemoval(d.due())
-	for _, id := range holders {
+	d.scheduleErasures(holders, d.due())
+}
+
+func (d *Draft) scheduleErasures(ids []catalog.ID, due time.Time) {
+	for _, id := range ids {
 		if d.Root.Segment(id) != nil { // One that has left the table is collected at once.
-			d.scheduleErasure(id, d.due())
+			d.scheduleErasure(id, due)
 		}
 	}
 }

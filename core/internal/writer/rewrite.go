@@ -29,6 +29,8 @@ type Rewrite struct {
 	deadAtStart map[catalog.ID]uint64
 	// eraseBy is the earliest deadline of the rows that it reads, or zero.
 	eraseBy time.Time
+	// owing says that its inputs owe vectors, and so can lose rows to a Move, which is no removal.
+	owing bool
 }
 
 // An Output is one new segment of a Rewrite.
@@ -49,7 +51,7 @@ func (w *Writer) BeginRewrite(from *Snapshot, inputs []catalog.ID) *Rewrite {
 	r := &Rewrite{ID: w.log.Begin(), deadAtStart: map[catalog.ID]uint64{}}
 	for _, id := range inputs {
 		if dead, user := from.deadInAllRefs(id); user != nil {
-			r.deadAtStart[id] = dead.GetCardinality()
+			r.deadAtStart[id], r.owing = dead.GetCardinality(), from.Root.Segment(id).Owes != catalog.OwesNone
 		}
 	}
 	if !w.log.Ready() { // An undecided commit may yet turn out to have removed some.
@@ -73,7 +75,7 @@ func (d *Draft) noteRemovals() {
 		switch {
 		case !r.eraseBy.IsZero(): // A delete may be of a source whose replaced revision it has.
 			r.eraseBy = catalog.Earlier(r.eraseBy, d.removedBy)
-		case d.lacksRowsOf(r):
+		case (!r.owing || !d.removedBy.IsZero()) && d.lacksRowsOf(r):
 			r.eraseBy = cmp.Or(d.removedBy, d.due())
 		default:
 			d.Log.NoteNothingRemoved(r.ID)
@@ -163,13 +165,21 @@ func (d *Draft) Replace(r *Rewrite) {
 			}
 		}
 	}
-	// This commit too may have removed some of its rows.
-	due := cmp.Or(catalog.Earlier(catalog.Earlier(r.eraseBy, r.LeftBy), d.removedBy), d.due())
 	for _, out := range r.Outputs {
 		if d.Root.Segment(out.Row.ID) != nil {
-			d.scheduleErasure(out.Row.ID, due)
+			d.scheduleErasure(out.Row.ID, d.dueOf(r))
 		}
 	}
+}
+
+// dueOf returns the deadline of the dead rows in a rewrite's outputs, which is zero if they have
+// only moved. This commit too may have removed some.
+func (d *Draft) dueOf(r *Rewrite) time.Time {
+	due := catalog.Earlier(catalog.Earlier(r.eraseBy, r.LeftBy), d.removedBy)
+	if r.owing {
+		return due
+	}
+	return cmp.Or(due, d.due())
 }
 
 // deadIn returns the ordinals of the output's rows that a ref does not have.

@@ -55,6 +55,7 @@ func (d *Draft) Shed(s Shedding) {
 	}
 	d.Root.Retire(s.Segment)
 	d.Root.ScheduleErasure(d.due())
+	d.eraseStaleCopies()
 }
 
 // useSalvaged gives each ref just those of a new segment's sources that it keeps.

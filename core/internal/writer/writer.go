@@ -18,6 +18,7 @@ import (
 
 	"searchd/core/internal/cache"
 	"searchd/core/internal/catalog"
+	"searchd/core/internal/postings"
 	"searchd/core/internal/reserve"
 	"searchd/core/internal/timing"
 	"searchd/core/storage"
@@ -49,7 +50,10 @@ type Config struct {
 
 // Tuning holds the settings that a scope does not pin.
 type Tuning struct {
-	Weights     [4]float64
+	// Weights are those of the base fields.
+	Weights [postings.Fields]float64
+	// Searchable is nil unless the settings name the fields.
+	Searchable  map[string]float64
 	B           float64
 	EraseWithin time.Duration
 	// EraseReplacedWithin is no shorter, or else zero for the same.
@@ -105,6 +109,8 @@ type Writer struct {
 	// reached is one more than the number of the last root that was Reached.
 	reached atomic.Uint64
 	asOf    atomic.Pointer[time.Time]
+	// lastOwed and lastBulk belong to the writer's goroutine.
+	lastOwed, lastBulk time.Time
 	// rivalSeen and hasCommitted belong to the writer's goroutine. The latter counts
 	// from the last ResetRival.
 	rivalSeen    time.Time
