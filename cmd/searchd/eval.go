@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"searchd/cmd/searchd/internal/ingest"
 	"searchd/cmd/searchd/internal/node"
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/cmd/searchd/internal/tools/eval"
@@ -53,15 +54,15 @@ func (c *evalCommand) Run(s *session) error {
 	if s.Storage != "" || s.Scope != "" {
 		open = node.Open
 	}
+	s.embeds = true
 	return s.withBackend(open, func(b *node.Backend) error {
 		defer s.erase(b)
 		opts := c.options(s, b)
-		summary, err := collection.Index(s.ctx, opts)
-		s.console.Done()
+		summary, err := s.ingest(opts, func() (ingest.Summary, error) { return collection.Index(s.ctx, opts) })
 		if err != nil {
 			return err
 		}
-		s.console.Note(terminal.Summary(s.scope(), summary))
+		s.console.Note(terminal.Summary(s.scope(), *summary))
 		report, err := collection.Measure(s.ctx, b, s.scope(), c.Mode)
 		if err != nil {
 			return err

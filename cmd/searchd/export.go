@@ -87,7 +87,8 @@ func (c *importCommand) Run(s *session) error {
 		return err
 	}
 	return s.withLongWrite(func(b *node.Backend) error {
-		summary, err := checked.Import(s.ctx, ingest.Options{Service: b, Scope: s.scope(), Observer: s.console}, in)
+		opts := ingest.Options{Service: b, Scope: s.scope(), Observer: s.console}
+		summary, err := s.ingest(opts, func() (ingest.Summary, error) { return checked.Import(s.ctx, opts, in) })
 		return s.printSummary(summary, err, "imported")
 	})
 }

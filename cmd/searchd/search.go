@@ -61,6 +61,7 @@ func (c *searchCommand) Run(s *session) error {
 				return err
 			}
 		}
+		s.notePending(answer.PendingVectors)
 		return c.print(answer, answer)
 	})
 }
@@ -137,6 +138,7 @@ func (c *searchCommand) searchScopes(s *session, query core.JointQuery) error {
 		if len(answer.Results) == 0 {
 			s.console.Note("Nothing matches in these scopes.")
 		}
+		s.notePending(answer.PendingVectors)
 		return c.print(answer, core.Answer{Results: answer.Results, Total: answer.Total, Facets: answer.Facets})
 	})
 }

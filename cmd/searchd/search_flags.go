@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -16,7 +18,7 @@ type rankingFlags struct {
 	Depth   int                `placeholder:"N" help:"How many sections each leg of a hybrid search brings; by default 100."`
 	Group   core.Group         `enum:"section,source" default:"section" help:"Show every section that matches (section), or the best of each source (source)."`
 	Fusion  core.Fusion        `enum:"rrf,score" default:"rrf" help:"Join the legs by their ranks (rrf) or by their scores (score)."`
-	Weight  map[string]float64 `mapsep:"," placeholder:"NAME=N" help:"Weigh a leg (lexical, semantic) or a field (title, heading, context, body), from 0 to 100."`
+	Weight  map[string]float64 `mapsep:"," placeholder:"NAME=N" help:"Weigh a leg (lexical, semantic) or a field (title, heading, context, body, fields.NAME), from 0 to 100."`
 	Effort  *float64           `placeholder:"N" help:"Trade the vector index's time for recall, from 0.1 to 100; by default the scope's setting."`
 	Exact   bool               `help:"Score every vector, instead of using the index."`
 	Explain bool               `help:"Show what each leg and each word adds to a hit's score."`
@@ -37,8 +39,13 @@ func (f *rankingFlags) apply(q *core.Query) error {
 	w := &q.Weights
 	weights := map[string]**float64{"lexical": &w.Lexical, "semantic": &w.Semantic, "title": &w.Title, "heading": &w.Heading, "context": &w.Context, "body": &w.Body}
 	for _, name := range slices.Sorted(maps.Keys(f.Weight)) {
+		if field, named := strings.CutPrefix(name, "fields."); named {
+			w.Fields = cmp.Or(w.Fields, &core.NamedWeights{})
+			(*w.Fields)[field] = f.Weight[name]
+			continue
+		}
 		if weights[name] == nil {
-			return usageError{fmt.Errorf("--weight: %q is no leg or field; use lexical, semantic, title, heading, context or body", name)}
+			return usageError{fmt.Errorf("--weight: %q is no leg or field; use lexical, semantic, title, heading, context, body or fields.NAME", name)}
 		}
 		*weights[name] = new(f.Weight[name])
 	}

@@ -38,6 +38,9 @@ type session struct {
 	ctx     context.Context
 	console *terminal.Console
 
+	// embeds is for a command that makes pending vectors, if it holds the storage.
+	embeds bool
+
 	// configure sets these.
 	config *config.Config
 	reread func() (*config.Config, error)
@@ -93,7 +96,7 @@ func (s *session) withBackend(open opener, work func(*node.Backend) error) error
 			return err
 		}
 	}
-	b, err := open(s.ctx, node.Options{Config: s.config, Reread: s.reread, URL: s.URL, Ref: s.Ref, Logger: s.log, Download: s.console.Download})
+	b, err := open(s.ctx, node.Options{Config: s.config, Reread: s.reread, URL: s.URL, Ref: s.Ref, Logger: s.log, Download: s.console.Download, Embeds: s.embeds})
 	if err != nil {
 		return err
 	}
@@ -136,6 +139,13 @@ func (s *session) flags() (flags string) {
 		}
 	}
 	return flags
+}
+
+// notePending tells of vectors that a command leaves pending, or that a search lacked.
+func (s *session) notePending(chunks int) {
+	if chunks > 0 {
+		s.console.Note(terminal.Pending(chunks))
+	}
 }
 
 func (s *session) noteMissingScope() {

@@ -18,6 +18,9 @@ import (
 // DefaultFile is read from the working directory, if it is there.
 const DefaultFile = "searchd.toml"
 
+// DefaultEmbedder is that of a scope for which no setting names one.
+const DefaultEmbedder = "minilm"
+
 // maxFile bounds the configuration file, and the file of a _FILE variable.
 const maxFile = 1 << 20
 
@@ -64,7 +67,7 @@ func Load(flags Flags, lookupEnv func(string) (string, bool)) (*Config, error) {
 
 func defaults() *Config {
 	c := &Config{defaults: scopeRule{settings: core.DefaultSettings()}, plugins: map[string]host.Plugin{}}
-	c.defaults.settings.Embedder = "minilm"
+	c.defaults.settings.Embedder = DefaultEmbedder
 	for _, s := range c.settings().all() {
 		if s.initial != nil {
 			field := s.value.field()

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,6 +13,7 @@ import (
 
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/internal/limits"
 )
 
 // A scopeRule is [defaults], or one [[scopes]] entry.
@@ -55,6 +57,11 @@ func (c *Config) ReadReplicas(scope string) int { return int(c.rule(scope).repli
 // HasKey reports whether any scope has keyed terms.
 func (c *Config) HasKey() bool {
 	return c.defaults.settings.Key != nil || slices.ContainsFunc(c.scopes, func(r scopeRule) bool { return r.settings.Key != nil })
+}
+
+// NamesSearchable reports whether any scope's settings name its searchable fields.
+func (c *Config) NamesSearchable() bool {
+	return c.defaults.settings.Searchable != nil || slices.ContainsFunc(c.scopes, func(r scopeRule) bool { return r.settings.Searchable != nil })
 }
 
 // Entry returns the TOML that sets one key for one scope and changes nothing
@@ -111,6 +118,24 @@ func (l *loader) readRule(v value, rule *scopeRule, terms *termSettings, more ..
 	}
 	rule.settings.Key = terms.key
 	return nil
+}
+
+// readSearchable takes file.name = 2, which TOML reads as a table within the table, as that one name.
+func readSearchable(v value) (*core.NamedWeights, error) {
+	weights := core.NamedWeights{}
+	var read func(prefix string, v value) error
+	read = func(prefix string, v value) error {
+		return v.members(func(key string, member value) error {
+			if _, nested := member.v.(map[string]any); nested {
+				return read(prefix+key+".", member)
+			}
+			var weight float64
+			err := number(&weight, 0, limits.Weight).read(member)
+			weights[prefix+key] = weight
+			return err
+		})
+	}
+	return &weights, cmp.Or(read("", v), weights.Check())
 }
 
 func (l *loader) readTermKey(path string) (*core.Key, error) {

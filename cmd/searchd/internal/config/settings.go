@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"log/slog"
 	"strings"
@@ -103,6 +104,7 @@ func (l *loader) scopeSettings(r *scopeRule, terms *termSettings) table {
 		{key: "k1", value: number(&s.K1, 0, 10)},
 		{key: "b", value: number(&s.B, 0, 1)},
 		{key: "effort", value: number(&s.Effort, core.MinEffort, core.MaxEffort)},
+		{key: "searchable", value: custom(&s.Searchable, readSearchable).shownAs(*cmp.Or(s.Searchable, new(core.NamedWeights)))},
 		{key: "weights", value: nested(table{
 			{key: "title", value: number(&s.Weights.Title, 0, limits.Weight)},
 			{key: "heading", value: number(&s.Weights.Heading, 0, limits.Weight)},

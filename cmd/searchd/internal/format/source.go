@@ -46,3 +46,15 @@ func (c cancellable) Read(p []byte) (int, error) {
 	}
 	return c.Reader.Read(p)
 }
+
+// NotText reports whether a reader's error says that the whole file is no text at all.
+func NotText(err error) bool {
+	_, oneRecord := errors.AsType[*RecordError](err)
+	return !oneRecord && (errors.Is(err, errBinary) || errors.Is(err, errEncoding))
+}
+
+// Foreign reports whether it says that the file is binary, and its name did not promise text: a
+// picture, for example.
+func Foreign(name string, err error) bool {
+	return errors.Is(err, errBinary) && !namesFormat(extensionOf(withoutGz(name)))
+}

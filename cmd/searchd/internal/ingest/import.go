@@ -114,5 +114,6 @@ func (e *Export) Import(ctx context.Context, opts Options, r io.Reader) (Summary
 		next.files = 1
 		err = w.send(next)
 	}
+	w.sumUp()
 	return w.summary, err
 }

@@ -3,12 +3,14 @@
 //
 // What always holds: a folder's sources are those under its label, and no
 // others are touched; a source is deleted only when its file or record was seen
-// to be gone, never because something could not be read; and deletions come
-// after the writes, so that a renamed file keeps its vectors.
+// to be gone, never because something could not be opened; deletions come
+// after the writes, so that a renamed file keeps its vectors; and no write waits
+// for a vector.
 package ingest
 
 import (
 	"io/fs"
+	"time"
 
 	"searchd/cmd/searchd/internal/format"
 	"searchd/cmd/searchd/internal/ingest/files"
@@ -31,8 +33,14 @@ type Options struct {
 	Own func() []fs.FileInfo
 	// Claims, if set, keeps two folders from sharing a label.
 	Claims Claims
-	// Force lets a folder take over another's label, and an empty folder delete
-	// its sources.
+	// Memos, if set, is a directory in which a run leaves word of the files that the next
+	// need not read. All reads them anyway.
+	Memos string
+	All   bool
+	// Ref only tells the memos of one scope apart. Service decides where sources go.
+	Ref string
+	// Force lets a folder take over another's label, and an empty folder or a missing
+	// mount delete its sources.
 	Force bool
 	// Reloaded and Repaired, if set, wake a watch, which otherwise learns of a reload or a
 	// repair at its next pass.
@@ -50,8 +58,14 @@ type Observer interface {
 	// Progress counts the files of one pass, and their bytes as they lie on
 	// disk. They are done once they are committed or skipped.
 	Progress(wire.Progress)
-	// Skipped names a file, a folder or a record that was left out, and why.
+	// Skipped names a file, a folder or a record that was left out, and why. Of many with
+	// one cause it gets only the first few, and a Note counts the rest.
 	Skipped(name string, why error)
+	// Failing lists, after each pass of folders, all that cannot be read. It is nil for none.
+	Failing(*wire.Skipped)
+	// Embedding tells how many of the vectors that were pending still are. It may be called
+	// beside the others.
+	Embedding(pending, total int, left time.Duration)
 	// Note is one line about something that is not a failure.
 	Note(line string)
 }
@@ -59,7 +73,7 @@ type Observer interface {
 // A Summary counts the sources of one pass.
 type Summary struct {
 	Written, Unchanged, Deleted int
-	// Chunks counts those of the written sources.
+	// Chunks counts those of the written sources, as they were cut at first.
 	Chunks int
 	// Skipped counts the files, folders and records that were left out.
 	Skipped int

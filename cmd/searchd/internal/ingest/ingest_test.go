@@ -80,7 +80,11 @@ type fixture struct {
 	docs           string
 	skipped, notes []string
 	progress       wire.Progress
+	failing        *wire.Skipped
 }
+
+func (f *fixture) Failing(s *wire.Skipped)         { f.failing = s }
+func (*fixture) Embedding(int, int, time.Duration) {}
 
 func (f *fixture) Progress(p wire.Progress) { f.progress = p }
 func (f *fixture) Note(line string)         { f.notes = append(f.notes, line) }
@@ -102,7 +106,7 @@ func newFixture(t *testing.T, files ...string) *fixture {
 	engine, err := core.Open(context.Background(), store, core.Options{Plugins: &f.plugins})
 	f.must(err)
 	t.Cleanup(func() { f.must(errors.Join(engine.Close(), store.Close())) })
-	f.Options = Options{Service: &ops.Local{Engine: engine}, Scope: "s", Claims: ClaimsIn(t.TempDir()), Observer: f}
+	f.Options = Options{Service: &ops.Local{Engine: engine}, Scope: "s", Claims: ClaimsIn(t.TempDir()), Memos: t.TempDir(), Observer: f}
 	f.write(files...)
 	return f
 }
@@ -154,8 +158,10 @@ func TestSyncFollowsFilesAndRecordsAndARerunWritesNothing(t *testing.T) {
 	if want := (wire.Progress{Files: 3, FilesDone: 3, Bytes: 41, BytesDone: 41}); f.progress != want {
 		t.Errorf("progress ended at %+v, want %+v", f.progress, want)
 	}
-	f.must(os.Chtimes(f.path("a.md"), time.Time{}, time.Unix(1, 0)))
 	f.sync("", Summary{Unchanged: 4}, all)
+	f.must(os.Chtimes(f.path("a.md"), time.Time{}, time.Unix(1, 0)))
+	f.must(os.Chtimes(f.path("r.jsonl"), time.Time{}, time.Unix(1, 0)))
+	f.sync("", Summary{Written: 1, Unchanged: 3}, all) // Only a whole file's source has its time.
 
 	f.must(os.RemoveAll(f.path("sub")))
 	f.write("a.md", "edited", "r.jsonl", `{"id":2,"text":"y"}`)
@@ -192,10 +198,10 @@ func TestWhatCannotBeReadKeepsItsSources(t *testing.T) {
 	f := newFixture(t, "a", "a", "r.jsonl", `{"id":1,"text":"x"}`+"\n"+`{"id":2,"text":"y"}`)
 	const all = "docs/a docs/r.jsonl#1 docs/r.jsonl#2"
 	f.sync("", Summary{Written: 3}, all)
-	f.write("a", "\x00\x01", "r.jsonl", `{"id":1,"text":"x"}`+"\n"+`{"id":2,"te`)
-	f.sync("", Summary{Unchanged: 1, Skipped: 2}, all)
+	f.write("r.jsonl", `{"id":1,"text":"x"}`+"\n"+`{"id":2,"te`)
+	f.sync("", Summary{Unchanged: 2, Skipped: 1}, all)
 	f.write("r.jsonl", "")
-	f.sync("", Summary{Skipped: 1}, all)
+	f.sync("", Summary{Unchanged: 1}, all)
 
 	folders, err := Folders([]string{f.docs}, "")
 	f.must(err)
@@ -231,13 +237,13 @@ func TestAnUnreadableSubfolderKeepsItsSources(t *testing.T) {
 	}
 }
 
-func TestLinksLeadOnlyToVisibleFilesOfTheSameFolder(t *testing.T) {
+func TestNoLinkIsFollowedAndOnlyThoseToWhatIsNotIndexedAreNoted(t *testing.T) {
 	f := newFixture(t, "a", "a", ".env", "secret", "../outside", "secret")
 	for name, target := range map[string]string{"alias": "a", "env": ".env", "out": "../outside", "loop": ".", "broken": "none"} {
 		f.must(os.Symlink(target, f.path(name)))
 	}
-	f.sync("", Summary{Written: 2}, "docs/a docs/alias")
-	if len(f.notes) != 4 {
+	f.sync("", Summary{Written: 1}, "docs/a")
+	if len(f.notes) != 3 {
 		t.Errorf("notes: %q", f.notes)
 	}
 }
@@ -259,33 +265,6 @@ func TestAnUnknownChunkerFailsTheRunAndBlamesNoFile(t *testing.T) {
 	f.Chunker = "other"
 	if _, err := f.try(""); !errors.Is(err, core.ErrInvalid) || len(f.skipped) > 0 {
 		t.Errorf("got %v, skipping %q", err, f.skipped)
-	}
-}
-
-func TestANewScopeGoesOnWithWordsWhenTheModelCannotBeHad(t *testing.T) {
-	f := newFixture(t, "a", "a")
-	f.Embedder = "m"
-	f.sync("", Summary{Written: 1}, "docs/a")
-	if status, err := ops.Status.Call(t.Context(), f.Service, f.Scope, ops.None{}); err != nil || status.Space != nil || len(f.notes) != 1 {
-		t.Errorf("got %+v, %v, and the notes %q", status, err, f.notes)
-	}
-}
-
-func TestARunWithAModelThatFailsKeepsItsWorkAndResumes(t *testing.T) {
-	f := newFixture(t)
-	const files = 40
-	for i := range files {
-		f.write(fmt.Sprint(i), fmt.Sprint(i)+strings.Repeat(" word", modelBatchBytes/20))
-	}
-	f.Embedder, f.plugins.quota = "m", files/2
-	first, err := f.try("")
-	if !errors.Is(err, core.ErrEmbedderUnavailable) || first.Written < files/4 || len(f.notes) > 0 {
-		t.Fatalf("got %+v, %v, and the notes %q", first, err, f.notes)
-	}
-	f.plugins.embedded, f.plugins.quota = 0, 2*files
-	second, err := f.try("")
-	if err != nil || second.Unchanged < first.Written || second.Written+second.Unchanged != files || f.plugins.embedded != second.Written {
-		t.Errorf("got %+v, %v and %d embedded, after %+v", second, err, f.plugins.embedded, first)
 	}
 }
 

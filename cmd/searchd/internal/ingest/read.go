@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,63 +37,101 @@ func Records(ctx context.Context, opts Options, path string) (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
-	w, err := newWriter(ctx, opts, wire.Progress{Files: 1, Bytes: info.Size()})
-	if err == nil {
-		_, _, err = w.read(file{path: path, name: path, info: info}, opts.newTracker())
-	}
+	w := newWriter(ctx, opts, wire.Progress{Files: 1, Bytes: info.Size()})
+	_, err = w.read(file{path: path, name: path, info: info}, opts.newTracker(), false)
 	return w.finish(err)
 }
 
-// read queues a file's sources and adds them to the tracker. It returns their number, and
-// whether all of the file was understood. An error is the scope's, and ends the pass.
-func (w *writer) read(f file, tracker *files.Tracker) (sources int, whole bool, err error) {
-	counter := &byteCounter{size: f.info.Size()}
-	defer func() { w.advance(1, counter.size-counter.counted) }()
-	opened, err := os.Open(f.path)
-	if err != nil {
-		w.skipFile(f.path, f.name, err)
-		return 0, false, nil
-	}
-	defer opened.Close()
-	counter.Reader = opened
+// A reading is one file on its way into the scope. The writer's mutex guards what commits change.
+type reading struct {
+	file
+	// queued counts its sources, and committed has those that the scope has taken.
+	queued    int
+	committed tally
+	// whole says that no other source of it is to stay.
+	whole bool
+	// settled is as in isSettled, and ended says that all its sources are queued.
+	settled, ended bool
+	// failure is its first, and passing one after which it may succeed unchanged.
+	failure, passing error
+}
 
-	whole = true
+// read queues a file's sources and adds them to the tracker. stored says that the scope has
+// some already. An error is the scope's, and ends the pass.
+func (w *writer) read(f file, tracker *files.Tracker, stored bool) (*reading, error) {
+	r, counter := &reading{file: f, settled: isSettled(f.info, w.now())}, &byteCounter{size: f.info.Size()}
+	defer func() { w.advance(1, counter.size-counter.counted) }()
+	in := files.File{Name: f.name, ID: f.id, Modified: f.info.ModTime(), Columns: w.Columns, Content: counter}
+	opened, unread := os.Open(f.path)
+	if unread == nil {
+		defer opened.Close()
+		counter.Reader = opened
+		var err error
+		if unread, err = w.readSources(r, in, tracker, counter); err != nil {
+			return r, err
+		}
+	} else {
+		w.skipFile(r, f.name, unread)
+	}
+	// What has no text is still found by its name. That takes the place of its earlier words,
+	// unless they may yet be true, or are records that a failed export must not cost.
+	outdated := unread != nil && !mayPass(unread) && (!format.Of(f.name).Records || format.NotText(unread))
+	if source := in.NameOnly(); unread != nil && r.queued == 0 && f.id != "" && (outdated || !stored) && track(tracker, source) == nil {
+		r.whole = outdated
+		if err := w.queue(r, source); err != nil {
+			return r, err
+		}
+	}
+	r.ended = true
+	return r, nil
+}
+
+// readSources returns the first reason for which something of the file was left out.
+func (w *writer) readSources(r *reading, in files.File, tracker *files.Tracker, counter *byteCounter) (unread, _ error) {
 	badInARow := 0
-	for source, err := range (files.File{Name: f.name, ID: f.id, Columns: w.Columns, Content: counter}).Sources(w.ctx) {
+	for source, err := range in.Sources(w.ctx) {
 		if w.ctx.Err() != nil {
-			return sources, false, context.Cause(w.ctx)
+			return nil, context.Cause(w.ctx)
 		}
 		if err == nil && !w.Force {
 			err = tracker.CheckKeepsRecords(w.ctx, source)
 			if errors.Is(err, files.ErrRecordsKept) {
 				err = fmt.Errorf("%w, and --force replaces them with its text", err)
 			} else if err != nil {
-				return sources, false, err
+				return nil, err
 			}
 		}
 		if err == nil {
 			err = track(tracker, source)
 		}
 		if err != nil {
-			whole = false
-			w.skipFile(f.path, f.name, err)
+			if unread = cmp.Or(unread, err); r.id == "" || !format.Foreign(r.name, err) {
+				w.skipFile(r, r.name, err)
+			}
 			badInARow++
 			if badInARow == maxBadRecords {
-				w.skip(f.name, fmt.Errorf("the rest was not read, after %d bad records in a row", badInARow))
+				w.skip(r.name, fmt.Errorf("the rest was not read, after %d bad records in a row", badInARow))
 				break
 			}
 			continue
 		}
-		sources, badInARow = sources+1, 0
+		badInARow = 0
 		for _, note := range source.TakeNotes() {
-			w.note("%s: %s", placeIn(f.name, note.Line), note.Text)
+			w.note(placeIn(r.name, note.Line)+": ", note.Text)
 		}
-		if err := w.add(item{op: core.Op{Upsert: source.Upsert}, path: f.path, file: f.name, line: source.Line}, len(f.id)+source.Size); err != nil {
-			return sources, false, err
+		if err := w.queue(r, source); err != nil {
+			return nil, err
 		}
 		w.advance(0, counter.take())
 	}
-	return sources, whole, nil
+	r.whole = unread == nil
+	return unread, nil
+}
+
+func (w *writer) queue(r *reading, source files.Source) error {
+	r.queued++
+	source.Upsert.Embed = core.EmbedLater
+	return w.add(item{op: core.Op{Upsert: source.Upsert}, from: r, file: r.name, line: source.Line}, len(r.id)+source.Size)
 }
 
 // track adds a source to the tracker, unless its id cannot be sent or is taken in this pass.

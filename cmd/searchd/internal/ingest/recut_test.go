@@ -17,10 +17,12 @@ func TestASyncCutsStaleSourcesAgainAndEmbedsOnlyWhatChanged(t *testing.T) {
 	}
 	_, err := f.try("")
 	f.must(err)
+	f.must(AwaitVectors(t.Context(), f.Options))
 	f.plugins.embedded, f.plugins.lowers = 0, true
 	before := stale()
 	summary, err := f.try("")
 	f.must(err)
+	f.must(AwaitVectors(t.Context(), f.Options))
 	if before != 2 || summary.Written != 2 || f.plugins.embedded != 1 || stale() != 0 {
 		t.Errorf("%d were stale and %d are, after %+v with %d embedded", before, stale(), summary, f.plugins.embedded)
 	}

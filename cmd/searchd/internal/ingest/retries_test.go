@@ -68,8 +68,8 @@ func TestAFileIsTriedAgainUntouchedAfterAPluginFailed(t *testing.T) {
 }
 
 func TestAFileThatIsAtFaultIsNotTriedForEver(t *testing.T) {
-	for content, want := range map[string]int{"\x00binary": 1, "refuse": maxPluginTries} {
-		s, tries := newFixture(t, "a", content).timedSyncer(), 0
+	for file, want := range map[[2]string]int{{"a.docx", "torn"}: 1, {"a", "refuse"}: maxPluginTries} {
+		s, tries := newFixture(t, file[:]...).timedSyncer(), 0
 		for range 2 * maxPluginTries {
 			tries += s.passAfter(time.Hour).Skipped
 		}
@@ -91,14 +91,13 @@ func TestAFileThatCannotBeOpenedOrReadIsTriedWithoutEnd(t *testing.T) {
 	info := check.Must(os.Stat(f.path("a")))
 	// A folder can be opened, but not read.
 	for path, want := range map[string]error{f.path("a/b"): syscall.ENOTDIR, f.docs: syscall.EISDIR} {
-		w := check.Must(newWriter(t.Context(), f.Options, f.progress))
-		_, _, err := w.read(file{path: path, name: "a", id: "docs/a", info: info}, f.newTracker())
-		f.must(err)
-		check.Equal(t, withoutPath(w.passing[path]), want)
+		w := newWriter(t.Context(), f.Options, f.progress)
+		read := check.Must(w.read(file{path: path, name: "a", id: "docs/a", info: info}, f.newTracker(), true))
+		check.Equal(t, withoutPath(read.passing), want)
 
 		r, now := retries{}, time.Now()
 		for range 2 * maxPluginTries {
-			r.record(path, w.passing[path], now)
+			r.record(path, read.passing, now)
 		}
 		check.Equal(t, r.untilNext(now, time.Hour), fileBackoff.Max)
 	}
@@ -107,9 +106,9 @@ func TestAFileThatCannotBeOpenedOrReadIsTriedWithoutEnd(t *testing.T) {
 func TestAnInterruptedFileIsNotCalledSkipped(t *testing.T) {
 	f := newFixture(t, "a", "one")
 	ctx, cancel := context.WithCancel(t.Context())
-	w := check.Must(newWriter(ctx, f.Options, f.progress))
+	w := newWriter(ctx, f.Options, f.progress)
 	cancel()
-	_, _, err := w.read(file{path: f.path("a"), name: "a", id: "docs/a", info: check.Must(os.Stat(f.path("a")))}, f.newTracker())
+	_, err := w.read(file{path: f.path("a"), name: "a", id: "docs/a", info: check.Must(os.Stat(f.path("a")))}, f.newTracker(), true)
 	check.Equal(t, err, context.Canceled)
 	check.Equal(t, f.skipped, nil)
 }

@@ -19,9 +19,11 @@ type listing struct {
 	files []file
 	// unreadable holds what could not be looked at. Its sources must stay.
 	unreadable []unreadablePath
-	// links names the symbolic links that were not followed.
+	// links names the symbolic links to anything but those files.
 	links   []string
 	ignores ignores
+	// mounts has those to remember, and missing those of them that have gone away.
+	mounts, missing map[fingerprint]bool
 }
 
 type unreadablePath struct {
@@ -36,6 +38,8 @@ type walker struct {
 	// entering is called before a directory is read, so that a watch set there
 	// misses nothing that the listing misses.
 	entering func(path string)
+	// wanted, if set, narrows the walk.
+	wanted func(path string) bool
 }
 
 func (w walker) list(ctx context.Context, f *Folder) *listing {
@@ -47,7 +51,7 @@ func (w walker) list(ctx context.Context, f *Folder) *listing {
 			return l
 		}
 		w.directory(ctx, l, "")
-		l.followLinks()
+		l.dropLinksToFiles()
 		return l
 	}
 	if _, err := os.Stat(f.path); err != nil {
@@ -91,6 +95,7 @@ func (w walker) directory(ctx context.Context, l *listing, relative string) {
 		switch {
 		case ctx.Err() != nil:
 			return
+		case w.wanted != nil && !w.wanted(filepath.Join(l.path, name)):
 		case hidden(entry.Name()), l.ignores.match(name, entry.IsDir()), w.exclude.MatchPath(norm.NFC.String(filepath.ToSlash(name)), entry.IsDir()):
 		case entry.IsDir():
 			w.directory(ctx, l, name)
@@ -113,21 +118,21 @@ func (w walker) entry(l *listing, name string, entry fs.DirEntry) {
 	}
 }
 
-// followLinks follows a link only to a file that the walk found too, so that a
-// link in a downloaded tree cannot publish a private or an ignored file.
-func (l *listing) followLinks() {
+// dropLinksToFiles leaves out the links to what is indexed anyway. No other is followed either, so
+// that a link in a downloaded tree cannot publish a private or an ignored file.
+func (l *listing) dropLinksToFiles() {
 	if len(l.links) == 0 {
 		return
 	}
-	found := make(map[string]fs.FileInfo, len(l.files))
+	found := make(map[string]bool, len(l.files))
 	for _, f := range l.files {
-		found[f.path] = f.info
+		for path := f.path; !found[path] && len(path) >= len(l.path); path = filepath.Dir(path) {
+			found[path] = true
+		}
 	}
 	var left []string
 	for _, name := range l.links {
-		if target, err := filepath.EvalSymlinks(filepath.Join(l.path, name)); err == nil && found[target] != nil {
-			l.add(name, found[target])
-		} else {
+		if target, err := filepath.EvalSymlinks(filepath.Join(l.path, name)); err != nil || !found[target] {
 			left = append(left, filepath.Join(l.name, name))
 		}
 	}

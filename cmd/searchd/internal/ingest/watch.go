@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
+	"sync"
+	"syscall"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -26,6 +29,26 @@ const (
 	retryAfter = 5 * time.Second
 )
 
+// A watch is a syncer with the events that tell it when to look.
+type watch struct {
+	*syncer
+	// events and failures are nil if the system has no watcher to give.
+	events   <-chan fsnotify.Event
+	failures <-chan error
+	// late has the paths of the events that came during the last pass, and early counts the
+	// sources that were written for those at once.
+	late  map[string]bool
+	early Summary
+	// seen is what the plugins and the scope were like before the last pass.
+	seen circumstances
+}
+
+// circumstances are what may make an unchanged file need reading again.
+type circumstances struct {
+	loadedAt, repairedAt int64
+	model                string
+}
+
 // Watch syncs the folders, and again whenever they change, until ctx ends. It
 // hands the outcome of each pass to passed, and tries a failed one again. But a failure before
 // any success is returned instead, unless it is an outage. A file that was skipped for a
@@ -38,67 +61,97 @@ func Watch(ctx context.Context, opts Options, folders []*Folder, passed func(Sum
 	if err != nil {
 		return err
 	}
-	watcher, err := fsnotify.NewBufferedWatcher(1024)
-	if err != nil {
-		return fmt.Errorf("cannot watch for changes: %w", err)
-	}
-	defer watcher.Close()
-	warned := false
-	s.walker.entering = func(path string) {
-		err := watcher.Add(path)
-		if err != nil && !warned && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
-			warned = true
-			opts.Observer.Note(fmt.Sprintf("Cannot watch %s (%v), so changes may take %v to show", path, err, rescanEvery))
-		}
-	}
+	w := &watch{syncer: s, late: map[string]bool{}}
+	defer w.listen()()
+	var reporting sync.WaitGroup
+	defer reporting.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	wrote := make(chan struct{}, 1)
+	reporting.Go(func() { reportVectors(ctx, opts, wrote) })
 	for {
-		s.followReload(ctx)
-		s.followRepair(ctx)
+		w.followCircumstances(ctx)
+		early := w.early
+		w.early = Summary{}
 		summary, err := s.pass(ctx)
 		if ctx.Err() != nil {
 			return nil
 		}
-		if err != nil && s.synced == nil && !isOutage(err) {
+		if err != nil && s.passes == 0 && !isOutage(err) {
 			return err
 		}
+		summary.Written, summary.Chunks, summary.Unchanged = summary.Written+early.Written, summary.Chunks+early.Chunks, max(summary.Unchanged-early.Written, 0)
 		passed(summary, err)
+		select {
+		case wrote <- struct{}{}:
+		default:
+		}
 		longest := s.retries.untilNext(s.now(), rescanEvery)
 		if err != nil {
 			longest = retryAfter
+		} else if len(w.late) > 0 {
+			longest = min(longest, debounce)
 		}
-		s.awaitChange(ctx, watcher, longest)
+		maps.Copy(s.touched, w.late)
+		clear(w.late)
+		w.awaitChange(ctx, longest)
 	}
 }
 
-// followReload has every file read again after a reload, since the chunker may
-// have changed. A file that would be cut as before costs only its hash.
-func (s *syncer) followReload(ctx context.Context) {
-	plugins, err := ops.Plugins.Call(ctx, s.Service, "", ops.None{})
-	if err != nil || plugins.LoadedAt.Equal(s.loadedAt) {
-		return // The pass reports a server that is away.
+// listen has each directory watched as it is walked. Where the system has run out of watchers or
+// of watches, the rescan is left to find the changes.
+func (w *watch) listen() (stop func()) {
+	var warn sync.Once
+	cannot := func(what string, err error) {
+		warn.Do(func() {
+			if errors.Is(err, syscall.ENOSPC) { // So Linux says it, which sends people to look at their disk.
+				err = errors.New("the system is out of watches: raise fs.inotify.max_user_watches")
+			}
+			w.Observer.Note(fmt.Sprintf("Cannot watch %s (%v), so changes may take %v to show", what, err, rescanEvery))
+		})
 	}
-	s.loadedAt = plugins.LoadedAt
-	s.touchAll()
+	watcher, err := fsnotify.NewBufferedWatcher(1024)
+	if err != nil {
+		cannot("any folder", err)
+		return func() {}
+	}
+	w.events, w.failures, w.syncer.hurry = watcher.Events, watcher.Errors, w.hurry
+	w.walker.entering = func(path string) {
+		if err := watcher.Add(path); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+			cannot(path, err)
+		}
+	}
+	return func() { watcher.Close() }
 }
 
-// followRepair has every file read again after a repair, which may not be able to name
-// the sources that it lost. A file that is still stored costs only its hash.
-func (s *syncer) followRepair(ctx context.Context) {
-	status, err := ops.Status.Call(ctx, s.Service, s.Scope, ops.None{})
-	if err != nil || status.RepairedAt.IsZero() || status.RepairedAt.Equal(s.repairedAt) {
-		return
+// followCircumstances has the files compared with the scope again after a reload, since the chunker
+// may have changed; after a repair, which may not be able to name the sources that it lost; and after
+// a reindex, whose model may need shorter chunks. A server that is away is the pass's to report.
+func (w *watch) followCircumstances(ctx context.Context) {
+	now := w.seen
+	if plugins, err := ops.Plugins.Call(ctx, w.Service, "", ops.None{}); err == nil {
+		now.loadedAt = plugins.LoadedAt.UnixNano()
 	}
-	s.repairedAt = status.RepairedAt
-	s.touchAll()
+	if status, err := ops.Status.Call(ctx, w.Service, w.Scope, ops.None{}); err == nil {
+		if !status.RepairedAt.IsZero() {
+			now.repairedAt = status.RepairedAt.UnixNano()
+		}
+		if e := status.Embedder; e != nil {
+			now.model = fmt.Sprint(e.Name, e.Model, e.Digest)
+		}
+	}
+	if now != w.seen {
+		w.seen, w.synced = now, nil
+	}
 }
 
-func (s *syncer) touchAll() {
-	for path := range s.synced {
-		s.touched[path] = true
-	}
+// matters reports whether an event can be about anything that is indexed.
+func (w *watch) matters(event fsnotify.Event) bool {
+	name := filepath.Base(event.Name)
+	return !hidden(name) || name == ignoreFile || slices.ContainsFunc(w.folders, func(f *Folder) bool { return slices.Contains(f.only, name) })
 }
 
-func (s *syncer) awaitChange(ctx context.Context, watcher *fsnotify.Watcher, longest time.Duration) {
+func (w *watch) awaitChange(ctx context.Context, longest time.Duration) {
 	timer := time.NewTimer(longest)
 	defer timer.Stop()
 	var latest time.Time
@@ -106,24 +159,23 @@ func (s *syncer) awaitChange(ctx context.Context, watcher *fsnotify.Watcher, lon
 		select {
 		case <-ctx.Done():
 			return
-		case <-s.Reloaded:
+		case <-w.Reloaded:
 			return
-		case <-s.Repaired:
+		case <-w.Repaired:
 			return
 		case <-timer.C:
 			return
-		case err := <-watcher.Errors:
+		case err := <-w.failures:
 			// The walk makes up for lost events.
 			if !errors.Is(err, fsnotify.ErrEventOverflow) {
-				s.Observer.Note(fmt.Sprintf("Trouble watching for changes: %v", err))
+				w.Observer.Note(fmt.Sprintf("Trouble watching for changes: %v", err))
 			}
-		case event := <-watcher.Events:
-			name := filepath.Base(event.Name)
-			if hidden(name) && name != ignoreFile && !slices.ContainsFunc(s.folders, func(f *Folder) bool { return slices.Contains(f.only, name) }) {
+		case event := <-w.events:
+			if !w.matters(event) {
 				continue
 			}
 			// Two writes within one tick of the file system's clock look alike.
-			s.touched[event.Name] = true
+			w.touched[event.Name] = true
 		}
 		if latest.IsZero() {
 			latest = time.Now().Add(maxDebounce)

@@ -18,11 +18,10 @@ import (
 )
 
 const (
-	// Words-only batches are large, since each costs a commit and a segment.
-	// With a model a batch is about a second's work, which is all that an
-	// interruption loses.
-	wordsBatchBytes = 4 << 20
-	modelBatchBytes = 32 << 10
+	// Batches are large, since each costs a commit and a segment. But files that are slow to
+	// read are not kept waiting for one to fill.
+	batchBytes = 4 << 20
+	batchTime  = 2 * time.Second
 	// inFlight lets one batch be chunked while another is committed.
 	inFlight = 2
 )
@@ -30,9 +29,10 @@ const (
 // An item is one operation, with what to call it if it is refused.
 type item struct {
 	op core.Op
-	// path is as in a file, or empty if the operation comes from none.
-	path, file string
-	line       int
+	// from is nil unless a file was read for it.
+	from *reading
+	file string
+	line int
 }
 
 // placeIn names a file, with the line unless that is 0.
@@ -46,6 +46,7 @@ func placeIn(file string, line int) string {
 type batch struct {
 	items []item
 	size  int
+	began time.Time
 	// files and bytes are the progress that the batch completes.
 	files int
 	bytes int64
@@ -58,46 +59,34 @@ type writer struct {
 	ctx     context.Context
 	senders *errgroup.Group
 	next    batch
-	// budget is the size of a batch, in bytes.
-	budget int
-	// exists is false until the scope is created. Till then batches go one at a
-	// time, since the first decides whether the scope has a model.
-	exists bool
+	now     func() time.Time
 	// checkSettingsOnce remembers the result of checkSettings.
 	checkSettingsOnce func() error
+	// wrote, if set, is told of each file that a commit had a source of.
+	wrote func(path string)
 
-	mu       sync.Mutex
-	progress wire.Progress
-	summary  Summary
-	// passing holds, by path, why files were skipped that may succeed unchanged.
-	passing map[string]error
+	mu           sync.Mutex
+	progress     wire.Progress
+	summary      Summary
+	skips, notes causes
 }
 
-func newWriter(ctx context.Context, opts Options, total wire.Progress) (*writer, error) {
-	w := &writer{Options: opts, progress: total, passing: map[string]error{}}
+func newWriter(ctx context.Context, opts Options, total wire.Progress) *writer {
+	w := &writer{Options: opts, progress: total, now: time.Now}
 	w.senders, w.ctx = errgroup.WithContext(ctx)
 	w.senders.SetLimit(inFlight)
 	w.checkSettingsOnce = sync.OnceValue(w.checkSettings)
 	w.report()
-	return w, w.learnScope()
-}
-
-// learnScope finds out whether the scope exists and has a model, and sizes the batches.
-func (w *writer) learnScope() error {
-	status, err := ops.Status.Call(w.ctx, w.Service, w.Scope, ops.None{})
-	w.exists, w.budget = status.Exists, modelBatchBytes
-	if w.Embedder == core.NoEmbedder || status.Exists && status.Embedder == nil {
-		w.budget = wordsBatchBytes
-	}
-	return err
+	return w
 }
 
 // add queues an operation of about size bytes.
 func (w *writer) add(it item, size int) error {
-	if len(w.next.items) >= limits.Ops || len(w.next.items) > 0 && w.next.size+size > w.budget {
-		if err := w.flush(); err != nil {
-			return err
-		}
+	if n := len(w.next.items); n >= limits.Ops || n > 0 && (w.next.size+size > batchBytes || w.now().Sub(w.next.began) > batchTime) {
+		w.flush()
+	}
+	if len(w.next.items) == 0 {
+		w.next.began = w.now()
 	}
 	w.next.items = append(w.next.items, it)
 	w.next.size += size
@@ -110,37 +99,27 @@ func (w *writer) advance(files int, bytes int64) {
 	w.next.bytes += bytes
 }
 
-func (w *writer) flush() error {
+func (w *writer) flush() {
 	b := w.next
 	w.next = batch{}
-	if w.exists {
-		w.senders.Go(func() error { return w.send(b) })
-		return context.Cause(w.ctx)
-	}
-	err := w.send(b)
-	if errors.Is(err, core.ErrEmbedderUnavailable) {
-		if w.learnScope() != nil || w.exists {
-			return err
-		}
-		w.note("Scope %q will be searched by words only, because the model cannot be had: %v", w.Scope, err)
-		w.Embedder = core.NoEmbedder
-		err = w.send(b)
-	}
-	if err != nil {
-		return err
-	}
-	return w.learnScope()
+	w.senders.Go(func() error { return w.send(b) })
 }
 
 // finish sends what is left, unless err stopped the reading, and waits for it.
 func (w *writer) finish(err error) (Summary, error) {
 	if err == nil {
-		err = w.flush()
+		w.flush()
 	}
 	if failed := w.senders.Wait(); err == nil {
 		err = failed
 	}
+	w.sumUp()
 	return w.summary, err
+}
+
+func (w *writer) sumUp() {
+	w.skips.sumUp("Skipped", w.Observer.Note)
+	w.notes.sumUp("And", w.Observer.Note)
 }
 
 func (w *writer) send(b batch) error {
@@ -168,7 +147,7 @@ func (w *writer) commit(items []item) error {
 	}
 	results, err := w.requestWithRetries(items)
 	if err == nil {
-		w.count(results)
+		w.count(items, results)
 		return nil
 	}
 	if !isRefusal(err) {
@@ -178,7 +157,7 @@ func (w *writer) commit(items []item) error {
 		return err
 	}
 	if len(items) == 1 {
-		w.skipFile(items[0].path, placeIn(items[0].file, items[0].line), err)
+		w.skipFile(items[0].from, placeIn(items[0].file, items[0].line), err)
 		return nil
 	}
 	if err := w.commit(items[:len(items)/2]); err != nil {
@@ -197,7 +176,7 @@ func isRefusal(err error) bool {
 func (w *writer) checkSettings() error {
 	_, err := ops.Upsert.Call(w.ctx, w.Service, w.Scope, core.Upsert{
 		Source: "/", Replaces: new("no such revision"), Text: new("text"), MediaType: "text/plain",
-		Embedder: w.Embedder, Chunker: w.Chunker,
+		Embedder: w.Embedder, Chunker: w.Chunker, Embed: core.EmbedLater,
 	})
 	if errors.Is(err, core.ErrConflict) {
 		return nil
@@ -237,10 +216,16 @@ func (w *writer) request(items []item) ([]core.OpResult, error) {
 	return result.Results, err
 }
 
-func (w *writer) count(results []core.OpResult) {
+func (w *writer) count(items []item, results []core.OpResult) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for _, r := range results {
+	for i, r := range results {
+		if from := items[i].from; from != nil {
+			from.committed.add(r.Upsert.Source, r.Upsert.Revision)
+			if w.wrote != nil {
+				w.wrote(from.path)
+			}
+		}
 		switch {
 		case r.Upsert != nil && r.Upsert.Written:
 			w.summary.Written++
@@ -257,23 +242,33 @@ func (w *writer) skip(name string, why error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.summary.Skipped++
-	w.Observer.Skipped(name, why)
+	if w.skips.add(why.Error()) {
+		w.Observer.Skipped(name, why)
+	}
 }
 
-// skipFile skips a file or one of its records, and remembers whether to try the file again.
-func (w *writer) skipFile(path, name string, why error) {
-	if path == "" || !mayPass(why) {
-		w.skip(name, why)
+// skipFile skips a file or one of its records, and notes that in its reading if it has one.
+func (w *writer) skipFile(r *reading, name string, why error) {
+	shown := why
+	if mayPass(why) {
+		shown = withoutPath(why)
+	}
+	w.skip(name, shown)
+	if r == nil {
 		return
 	}
-	w.skip(name, withoutPath(why))
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.passing[path] = why
+	if r.failure = cmp.Or(r.failure, shown); mayPass(why) {
+		r.passing = why
+	}
 }
 
-func (w *writer) note(format string, args ...any) {
+// note shows a text after its subject.
+func (w *writer) note(subject, text string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.Observer.Note(fmt.Sprintf(format, args...))
+	if w.notes.add(text) {
+		w.Observer.Note(subject + text)
+	}
 }

@@ -39,6 +39,8 @@ type Options struct {
 	Logger *slog.Logger
 	// Download follows the download of a model.
 	Download func(file string, done, total int64)
+	// Embeds has the engine make pending vectors, as that of a server always does.
+	Embeds bool
 
 	serving, temporary bool
 }
@@ -47,6 +49,8 @@ type Options struct {
 type Backend struct {
 	// Labels remembers which folder has each label. It may be nil.
 	Labels ingest.Claims
+	// Memos is the folder for what indexing remembers of files, or "".
+	Memos string
 
 	opts Options
 	// service is at main. It is a client, or local, or the router once a cluster is joined.
@@ -64,8 +68,8 @@ type Backend struct {
 	router  *cluster.Router
 	metrics *metrics.Metrics
 	closers []func() error
-	// indexing maps a scope to its *wire.Progress.
-	indexing sync.Map
+	// indexing maps a scope to its *wire.Progress, and skipped to its *wire.Skipped.
+	indexing, skipped sync.Map
 	// failed has room for an error from each listener and one from the store.
 	failed chan error
 }
@@ -133,6 +137,15 @@ func (b *Backend) indexingOf(scope string) *wire.Progress {
 	stored, _ := b.indexing.Load(scope)
 	p, _ := stored.(*wire.Progress)
 	return p
+}
+
+// SetSkipped is SetIndexing for the files that could not be read.
+func (b *Backend) SetSkipped(scope string, s *wire.Skipped) { b.skipped.Store(scope, s) }
+
+func (b *Backend) skippedOf(scope string) *wire.Skipped {
+	stored, _ := b.skipped.Load(scope)
+	s, _ := stored.(*wire.Skipped)
+	return s
 }
 
 // process is the ops.Process of a Backend that holds its storage. Its other methods

@@ -20,6 +20,7 @@ const (
 	cacheMarkerFile = ".cache-of"
 	// engineFolder is the folder of a cache that the engine locks and fills.
 	engineFolder = "copies"
+	memosFolder  = ".files"
 )
 
 // A location is storage that is not yet held.
@@ -36,6 +37,8 @@ func locate(ctx context.Context, opts Options) (p location, err error) {
 	}
 	return p, err
 }
+
+func (p location) memos() string { return filepath.Join(p.home, memosFolder) }
 
 func (p location) storeName() string {
 	if named, ok := p.remote.(storage.Named); ok {

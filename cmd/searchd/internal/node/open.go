@@ -103,7 +103,7 @@ func openWhenFree(ctx context.Context, opts Options, whenServed func(location, *
 }
 
 func openEngine(ctx context.Context, opts Options, p location) (_ *Backend, err error) {
-	b := &Backend{opts: opts, Labels: labelsOf(p.remote, p.home), metrics: metrics.New(), failed: make(chan error, 3)}
+	b := &Backend{opts: opts, Labels: labelsOf(p.remote, p.home), Memos: p.memos(), metrics: metrics.New(), failed: make(chan error, 3)}
 	defer func() {
 		if err != nil {
 			b.Close()
@@ -130,6 +130,7 @@ func openEngine(ctx context.Context, opts Options, p location) (_ *Backend, err 
 	cfg := opts.Config
 	b.memory = fitToMemoryCap(cfg.Limits)
 	engine := core.Options{Settings: b.loader.settings, Plugins: plugins, Logger: opts.Logger, WriteMemory: b.memory.Engine, Observe: b.metrics.Work}
+	engine.LeaveVectorsPending = !opts.Embeds && !opts.serving
 	if p.remote != nil {
 		if closer, ok := p.remote.(io.Closer); ok {
 			b.closers = append(b.closers, closer.Close)
@@ -149,7 +150,7 @@ func openEngine(ctx context.Context, opts Options, p location) (_ *Backend, err 
 	if err != nil {
 		return nil, err
 	}
-	b.closers = append(b.closers, b.engine.Close)
+	b.closers, b.loader.engine = append(b.closers, b.engine.Close), b.engine
 	b.metrics.WatchEngine(b.engine.Stats)
 	if err := b.openFeeds(); err != nil {
 		return nil, err
@@ -164,7 +165,7 @@ func connectToHolder(ctx context.Context, opts Options, p location, address stri
 	var err error
 	// The holder may have been started without the token that is set here.
 	for _, token := range []string{opts.Config.Token, readToken(p.home)} {
-		b := &Backend{opts: opts, Labels: labelsOf(p.remote, p.home)}
+		b := &Backend{opts: opts, Labels: labelsOf(p.remote, p.home), Memos: p.memos()}
 		b.service, err = client.New(address, token, nil)
 		if err != nil {
 			return nil, err
@@ -197,7 +198,7 @@ func connectToURL(opts Options) (*Backend, error) {
 	if token == "" {
 		return nil, wire.Errorf(core.ErrInvalid, "--url needs the server's token; set SEARCH_TOKEN or SEARCH_TOKEN_FILE")
 	}
-	b := &Backend{opts: opts, service: remote}
+	b := &Backend{opts: opts, service: remote, Memos: userCache("files", url.QueryEscape(opts.URL))}
 	if folder := userCache("labels", url.QueryEscape(opts.URL)); folder != "" {
 		b.Labels = ingest.ClaimsIn(folder)
 	}

@@ -42,6 +42,7 @@ type loader struct {
 	mu sync.Mutex
 	// underWay is the reload whose turn it is, or nil.
 	underWay *attempt
+	engine   *core.Engine
 	// afterReload may be nil.
 	afterReload func()
 
@@ -137,6 +138,9 @@ func (l *loader) tryReload(ctx context.Context) (answer wire.Reloaded, _ error) 
 	}
 	if before.HasKey() || cfg.HasKey() {
 		l.feeds.reconcile()
+	}
+	if cfg.NamesSearchable() {
+		l.engine.SettingsChanged()
 	}
 	l.mu.Lock()
 	if l.afterReload != nil {

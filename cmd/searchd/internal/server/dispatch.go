@@ -66,6 +66,9 @@ func (s *Server) dispatch(r *request, call ops.Call) error {
 	if _, status, ok := ops.Status.Match(call); ok && status.Indexing == nil && s.opts.Indexing != nil {
 		status.Indexing = s.opts.Indexing(r.scope)
 	}
+	if _, status, ok := ops.Status.Match(call); ok && status.Skipped == nil && s.opts.Skipped != nil {
+		status.Skipped = s.opts.Skipped(r.scope)
+	}
 	if answer, ok := call.Out.(*core.Answer); ok {
 		// It is encoded by hand, into the buffer that the connection keeps.
 		response := &r.http.Response

@@ -49,6 +49,8 @@ type Options struct {
 	Busy func() bool
 	// Indexing gives the "indexing" of a scope's status, or nil.
 	Indexing func(scope string) *wire.Progress
+	// Skipped gives its "skipped" likewise.
+	Skipped func(scope string) *wire.Skipped
 	// Logger gets failures, and at debug level every request.
 	Logger *slog.Logger
 	// Metrics count the requests, and are what /metrics shows. Nil means new ones.

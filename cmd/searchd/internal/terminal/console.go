@@ -30,8 +30,8 @@ type Console struct {
 
 	mu sync.Mutex
 	// drawn is the line of progress that the cursor is on, if any.
-	drawn              string
-	indexing, download task
+	drawn                         string
+	indexing, embedding, download task
 }
 
 // NewConsole draws a bar if style is a terminal's, and else writes a plain line
@@ -62,6 +62,38 @@ func (c *Console) Progress(p wire.Progress) {
 	defer c.mu.Unlock()
 	what := "Indexing " + grouped(p.FilesDone) + "/" + Count(p.Files, "file")
 	c.show(&c.indexing, what, p.BytesDone, p.Bytes, p.FilesDone == p.Files)
+}
+
+// Failing shows nothing, since Skipped has.
+func (c *Console) Failing(*wire.Skipped) {}
+
+// Embedding shows how far the pending vectors have come, unless other work has the line.
+func (c *Console) Embedding(pending, total int, left time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.indexing.bar != nil || c.download.bar != nil {
+		return
+	}
+	if bar := c.embedding.bar; bar != nil && bar.GetMax() != total {
+		bar.ChangeMax(total)
+	}
+	what := "Embedding " + grouped(total-pending) + "/" + Count(total, "chunk")
+	if left > 0 {
+		what += ", " + timeLeft(left)
+	}
+	c.embedding.counted, c.embedding.long = true, true
+	c.show(&c.embedding, what, int64(total-pending), int64(total), pending == 0)
+}
+
+// timeLeft is no more exact than an estimate deserves.
+func timeLeft(left time.Duration) string {
+	switch {
+	case left >= 100*time.Minute:
+		return fmt.Sprintf("about %.1f hours left", left.Hours())
+	case left >= 100*time.Second:
+		return fmt.Sprintf("about %.0f minutes left", left.Minutes())
+	}
+	return "about " + Count(int(left.Seconds()), "second") + " left"
 }
 
 // Download shows how much of a model's file has come. A total that is not
@@ -97,13 +129,18 @@ func (c *Console) show(t *task, what string, done, total int64, finished bool) {
 	every, theme := drawEvery, progressbar.ThemeDefault
 	if c.style.Width == 0 {
 		every, theme = writeEvery, progressbar.Theme{}
+		if t.long { // Hours of it must not fill a log.
+			every = max(every, t.shown.Sub(t.began)/4)
+		}
 	}
 	if t.bar == nil {
 		// The bar only composes the line, so that draw can erase it for a message and draw it again.
 		t.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(io.Discard), progressbar.OptionSetTheme(theme),
-			progressbar.OptionSetWidth(barWidth), progressbar.OptionShowBytes(!t.counted))
+			progressbar.OptionSetWidth(barWidth), progressbar.OptionShowBytes(!t.counted),
+			progressbar.OptionSetPredictTime(!t.long), progressbar.OptionSetElapsedTime(!t.long))
 		t.bar.StartWithoutRender()
-		t.shown = time.Now()
+		t.began = time.Now()
+		t.shown = t.began
 	}
 	if time.Since(t.shown) < every {
 		return
@@ -131,11 +168,11 @@ func (c *Console) draw(line string) {
 
 // A task is one piece of work whose progress is shown.
 type task struct {
-	name  string
-	bar   *progressbar.ProgressBar
-	shown time.Time
-	// counted says that its units are not bytes.
-	counted bool
+	name         string
+	bar          *progressbar.ProgressBar
+	began, shown time.Time
+	// counted says that its units are not bytes, and long that it may take hours and tells its own time.
+	counted, long bool
 }
 
 // Summary says in one line what a pass of indexing did.
@@ -146,4 +183,9 @@ func Summary(scope string, s ingest.Summary) string {
 		line += ", " + grouped(s.Skipped) + " skipped"
 	}
 	return line
+}
+
+// Pending says what it means for a search that vectors are pending.
+func Pending(chunks int) string {
+	return "Vectors are still pending for " + Count(chunks, "chunk") + ", which only words can find so far."
 }

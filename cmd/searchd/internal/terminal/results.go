@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -131,6 +132,10 @@ func whereFound(word core.WordShare) string {
 		if n > 0 {
 			places = append(places, fmt.Sprintf("%d in the %s", n, names[f]))
 		}
+	}
+	named := *cmp.Or(c.Fields, new(core.NamedCounts))
+	for _, name := range slices.Sorted(maps.Keys(named)) {
+		places = append(places, fmt.Sprintf("%d in %s", named[name], strings.Replace(Clean(name), "*", "other fields", 1)))
 	}
 	if len(places) == 0 {
 		return "not found"

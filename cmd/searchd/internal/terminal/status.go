@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"searchd/cmd/searchd/internal/wire"
+	"searchd/core"
 )
 
 // Status writes a scope's status as a table.
@@ -25,10 +28,26 @@ func Status(w io.Writer, scope, ref string, status wire.Status) error {
 		row("chunks", "%s", grouped(status.Chunks))
 		row("size", "%s in %s", size(status.Bytes), Count(status.Segments, "segment"))
 		row("version", "%d", status.Version)
-		if status.Space == nil {
-			row("semantic", "off (words only)")
-		} else {
+		switch {
+		case status.Space != nil:
 			row("semantic", "on (%s, %d dimensions)", status.Space.Model, status.Space.Dimensions)
+		case status.Semantic == "on":
+			row("semantic", "on, once the embedder has its model")
+		default:
+			row("semantic", "off (words only)")
+		}
+		if e := status.Embedding; e != nil {
+			row("pending vectors", "%s", pendingVectors(status.PendingVectors, e))
+			if e.Error != "" {
+				row("held up by", "%s", e.Error)
+			}
+		}
+		if named := status.Searchable; named != nil {
+			var fields []string
+			for _, name := range slices.Sorted(maps.Keys(*named)) {
+				fields = append(fields, fmt.Sprintf("%s (%v)", name, (*named)[name]))
+			}
+			row("searchable", "%s", strings.Join(fields, ", "))
 		}
 		if status.KeyID != "" {
 			row("terms", "keyed, under the key with id %s", status.KeyID)
@@ -75,7 +94,27 @@ func Status(w io.Writer, scope, ref string, status wire.Status) error {
 	if p := status.Indexing; p != nil {
 		row("indexing", "%s of %s, %s of %s", grouped(p.FilesDone), Count(p.Files, "file"), size(p.BytesDone), size(p.Bytes))
 	}
+	if s := status.Skipped; s != nil {
+		row("skipped", "%s", Count(s.Count, "file"))
+		for _, f := range s.Files {
+			row("", "%s: %s", f.Source, f.Reason)
+		}
+		if more := s.Count - len(s.Files); more > 0 {
+			row("", "and %s more", grouped(more))
+		}
+	}
 	return out.Flush()
+}
+
+func pendingVectors(chunks int, e *core.Embedding) string {
+	line := Count(chunks, "chunk") + ", for " + e.Embedder
+	switch {
+	case e.Idle:
+		return line + "; searchd index or searchd serve makes them"
+	case e.SecondsLeft > 0:
+		return line + "; " + timeLeft(time.Duration(e.SecondsLeft)*time.Second)
+	}
+	return line
 }
 
 // Cluster prints a table of nodes and one of scopes. More says that there are other scopes.

@@ -19,6 +19,9 @@ func AppendAnswer(b []byte, a *core.Answer) []byte {
 		b = appendHit(comma(b, i), &a.Results[i])
 	}
 	b = appendCounts(append(b, ']'), a)
+	if a.PendingVectors > 0 {
+		b = appendInt(append(b, `,"pending_vectors":`...), a.PendingVectors)
+	}
 	b = strconv.AppendUint(append(b, `,"version":`...), a.Version, 10)
 	if a.IndexedThrough != nil {
 		b = strconv.AppendUint(append(b, `,"indexed_through":`...), *a.IndexedThrough, 10)

@@ -85,6 +85,8 @@ func (r *reader) collection(v reflect.Value) {
 		*v.Addr().Interface().(*core.Vector) = r.vector()
 	case reflect.TypeFor[core.Fields]():
 		v.Set(reflect.ValueOf(r.fields()))
+	case reflect.TypeFor[core.NamedWeights]():
+		v.Set(reflect.ValueOf(r.namedWeights()))
 	case reflect.TypeFor[core.Filter]():
 		v.Set(reflect.ValueOf(r.filter()))
 	case reflect.TypeFor[stdjson.RawMessage]():

@@ -10,6 +10,8 @@ type File struct {
 	IDColumn    string `query:"id_column"`
 	TitleColumn string `query:"title_column"`
 	TextColumn  string `query:"text_column"`
+	// Embed is that of the file's upserts.
+	Embed string `query:"embed"`
 	// Room, if set, is told how much text has been read so far, and may refuse it.
 	Room func(text int) error
 	// OnHangUp, if set, calls hungUp if the client goes away before stop is called.

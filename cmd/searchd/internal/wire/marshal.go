@@ -63,7 +63,8 @@ func Append(dst []byte, v any) ([]byte, error) {
 				Exists   bool      `json:"exists"`
 				Coverage *Coverage `json:"coverage,omitzero"`
 				Indexing *Progress `json:"indexing,omitzero"`
-			}{false, a.Coverage, a.Indexing}
+				Skipped  *Skipped  `json:"skipped,omitzero"`
+			}{false, a.Coverage, a.Indexing, a.Skipped}
 		}
 	case *core.Error:
 		v = newErrorBody(a)

@@ -38,6 +38,7 @@ type Status struct {
 	core.Status
 	Coverage *Coverage `json:"coverage,omitzero" doc:"Only for a followed scope. It need not exist yet."`
 	Indexing *Progress `json:"indexing,omitzero" doc:"Only while the server is indexing files into it."`
+	Skipped  *Skipped  `json:"skipped,omitzero" doc:"Only while files of a served folder cannot be read."`
 	// RepairedAt is how a watch in another process learns that it must write its files again.
 	RepairedAt time.Time `json:"repaired_at,omitzero" doc:"Only after a repair that lost sources, until the server restarts."`
 }
@@ -60,6 +61,21 @@ type Progress struct {
 	FilesDone int   `json:"files_done"`
 	Bytes     int64 `json:"bytes"`
 	BytesDone int64 `json:"bytes_done"`
+}
+
+// MaxSkippedFiles is how many files a status names.
+const MaxSkippedFiles = 100
+
+// Skipped lists the files and folders that could not be read, or not whole.
+type Skipped struct {
+	Count int           `json:"count"`
+	Files []SkippedFile `json:"files" doc:"The first 100, by source."`
+}
+
+// A SkippedFile says why one was.
+type SkippedFile struct {
+	Source string `json:"source"`
+	Reason string `json:"reason"`
 }
 
 // Refs lists a scope's refs.

@@ -131,6 +131,20 @@ func (r *reader) fields() core.Fields {
 	return fields
 }
 
+func (r *reader) namedWeights() core.NamedWeights {
+	weights := core.NamedWeights{}
+	r.took(mapBytes)
+	for key := range r.members() {
+		name := string(key)
+		r.took(entryBytes + len(name))
+		if len(weights) == limits.Fields {
+			r.fail("is past the limit on the number of fields; send fewer")
+		}
+		weights[name] = r.float(0, limits.Weight)
+	}
+	return weights
+}
+
 func (r *reader) scalar(wanted string) any {
 	switch r.peek() {
 	case '"':

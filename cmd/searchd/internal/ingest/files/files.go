@@ -14,12 +14,16 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"path"
+	"strings"
+	"time"
 
 	"golang.org/x/text/unicode/norm"
 
 	"searchd/cmd/searchd/internal/format"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/internal/limits"
 )
 
 const (
@@ -29,15 +33,20 @@ const (
 	maxLeftOutNotes = 20
 )
 
+// everyField is what a scope searches that files have made.
+var everyField = core.NamedWeights{"*": 1}
+
 // A File is the content of one file, and how to read it.
 type File struct {
 	// Name is a path whose extension says the format.
 	Name string
 	// ID is the id of the file's source, with which those of its records begin. If it is
 	// "", the file must hold records, and they keep their own ids.
-	ID      string
-	Columns format.Mapping
-	Content io.Reader
+	ID string
+	// Modified is zero if it is not known.
+	Modified time.Time
+	Columns  format.Mapping
+	Content  io.Reader
 }
 
 // A Source is one document of a file, ready to be written.
@@ -65,7 +74,7 @@ func (f File) Sources(ctx context.Context) iter.Seq2[Source, error] {
 		}
 		notedKeys := map[string]bool{}
 		for doc, err := range reader.Read(ctx, f.Content) {
-			source := Source{Upsert: upsertOf(f.ID, doc), Line: doc.Line, Size: doc.Size(), doc: doc, notedKeys: notedKeys, ownID: f.ID == ""}
+			source := Source{Upsert: f.upsertOf(doc), Line: doc.Line, Size: doc.Size(), doc: doc, notedKeys: notedKeys, ownID: f.ID == ""}
 			if !yield(source, err) {
 				return
 			}
@@ -73,15 +82,37 @@ func (f File) Sources(ctx context.Context) iter.Seq2[Source, error] {
 	}
 }
 
-func upsertOf(fileID string, doc format.Document) *core.Upsert {
-	u := &core.Upsert{Source: fileID, Title: doc.Title, Text: &doc.Text, MediaType: doc.MediaType}
+// NameOnly returns the source of a file that has no text, by which it is still found.
+func (f File) NameOnly() Source {
+	return Source{Upsert: f.upsertOf(format.Document{MediaType: "text/plain"})}
+}
+
+// fields describe a whole file. The first part of an id with a slash is its label.
+func (f File) fields() core.Fields {
+	folder, name := path.Split(f.ID)
+	_, folder, _ = strings.Cut(folder, "/")
+	fields := core.Fields{limits.FileName: name, limits.FileFolder: strings.TrimSuffix(folder, "/")}
+	if extension := path.Ext(name); len(extension) > 1 {
+		fields[limits.FileType] = strings.ToLower(extension[1:])
+	}
+	if !f.Modified.IsZero() {
+		fields[limits.FileModified] = f.Modified.UTC().Format(time.RFC3339)
+	}
+	return fields
+}
+
+func (f File) upsertOf(doc format.Document) *core.Upsert {
+	u := &core.Upsert{Source: f.ID, Title: doc.Title, Text: &doc.Text, MediaType: doc.MediaType}
 	switch {
 	case doc.Line == 0:
-		u.DefaultTitle = format.TitleFromPath(fileID)
-	case fileID == "":
+		u.DefaultTitle, u.Fields = format.TitleFromPath(f.ID), f.fields()
+	case f.ID == "":
 		u.Source = doc.ID
 	default:
 		u.Source += recordMark + norm.NFC.String(doc.ID)
+	}
+	if f.ID != "" {
+		u.Searchable = everyField
 	}
 	if len(doc.Fields) > 0 {
 		u.Fields = doc.Fields

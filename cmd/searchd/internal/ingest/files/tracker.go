@@ -22,14 +22,26 @@ type Lister func(context.Context, core.SourcesQuery) (core.SourcesPage, error)
 // IDs yields the ids of the sources that are longer than prefix and begin with it, in order.
 func (list Lister) IDs(ctx context.Context, prefix string) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
+		for source, err := range list.Under(ctx, prefix, core.SourcesQuery{}) {
+			if !yield(source.Source, err) {
+				return
+			}
+		}
+	}
+}
+
+// Under is IDs for the sources themselves, of those that a query keeps.
+func (list Lister) Under(ctx context.Context, prefix string, q core.SourcesQuery) iter.Seq2[core.SourceInfo, error] {
+	return func(yield func(core.SourceInfo, error) bool) {
 		for after := &prefix; after != nil; {
-			page, err := list(ctx, core.SourcesQuery{After: *after})
+			q.After = *after
+			page, err := list(ctx, q)
 			if err != nil {
-				yield("", err)
+				yield(core.SourceInfo{}, err)
 				return
 			}
 			for _, source := range page.Sources {
-				if !strings.HasPrefix(source.Source, prefix) || !yield(source.Source, nil) {
+				if !strings.HasPrefix(source.Source, prefix) || !yield(source, nil) {
 					return
 				}
 			}
@@ -112,6 +124,18 @@ func (t *Tracker) has(id string) bool {
 // ComesFrom reports whether a source is the file's own or one of its records.
 func ComesFrom(id, fileID string) bool {
 	return id == fileID || format.Of(fileID).Records && strings.HasPrefix(id, fileID+recordMark)
+}
+
+// Owners yields the id of each file that a source may come from.
+func Owners(id string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		more := yield(id)
+		for i := 0; more && i < len(id); i++ {
+			if id[i] == recordMark[0] && format.Of(id[:i]).Records {
+				more = yield(id[:i])
+			}
+		}
+	}
 }
 
 // An idSet holds source ids in 16 bytes each, since a folder may have millions.

@@ -72,6 +72,9 @@ func (us *Uploads) Put(ctx context.Context, scope *core.Scope, name, ref string,
 	if err := checkSentName(f.Source); err != nil {
 		return wire.FileResult{}, err
 	}
+	if embed := core.Embed(f.Embed); embed != "" && embed != core.EmbedNow && embed != core.EmbedLater {
+		return wire.FileResult{}, wire.Errorf(core.ErrInvalid, `embed: must be "now" or "later"`)
+	}
 	u := upload{id: f.Source, tracker: NewTracker(scope.Sources)}
 	if err := u.read(ctx, f); err != nil {
 		return wire.FileResult{}, err
@@ -150,6 +153,7 @@ func (u *upload) read(ctx context.Context, f wire.File) error {
 				return err
 			}
 		}
+		source.Upsert.Embed = core.Embed(f.Embed)
 		u.ops, u.last = append(u.ops, core.Op{Upsert: source.Upsert}), source
 		for _, note := range source.TakeNotes() {
 			u.notes = append(u.notes, note.Text)

@@ -34,7 +34,8 @@ type searchInput struct {
 }
 
 type searchOutput struct {
-	Hits []hit `json:"hits" jsonschema:"The best first."`
+	Hits           []hit `json:"hits" jsonschema:"The best first."`
+	PendingVectors int   `json:"pending_vectors,omitempty" jsonschema:"So many passages are found only by their words as yet."`
 }
 
 type hit struct {
@@ -79,7 +80,7 @@ func (c call) search(ctx context.Context, in searchInput) (out searchOutput, err
 			return out, wire.Errorf(core.ErrNotFound, "there is no scope %q; name one from list_scopes", searched.Scope)
 		}
 	}
-	out.Hits = make([]hit, len(answer.Results))
+	out.Hits, out.PendingVectors = make([]hit, len(answer.Results)), answer.PendingVectors
 	for i, h := range answer.Results {
 		out.Hits[i] = hit{
 			Scope: cmp.Or(h.Scope, in.Scopes[0]), Source: h.Source, Section: h.Section, Title: h.Title,
@@ -95,7 +96,7 @@ func (c call) searchScopes(ctx context.Context, scopes []string, q core.Query) (
 		return ops.SearchScopes.Call(ctx, c.service, "", core.JointQuery{Scopes: scopes, Query: q})
 	}
 	a, err := ops.Search.Call(ctx, c.service, scopes[0], q)
-	return core.JointAnswer{Results: a.Results, Scopes: []core.Searched{{Scope: scopes[0], Version: a.Version, IndexedThrough: a.IndexedThrough}}}, err
+	return core.JointAnswer{Results: a.Results, PendingVectors: a.PendingVectors, Scopes: []core.Searched{{Scope: scopes[0], Version: a.Version, IndexedThrough: a.IndexedThrough}}}, err
 }
 
 // filter reads the filter from the JSON as it was sent, where large integers are still exact.

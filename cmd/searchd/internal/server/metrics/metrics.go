@@ -176,6 +176,7 @@ func (m *Metrics) WatchEngine(stats func() core.Stats) {
 		to.gauge("searchd_open_scopes", "Scopes that are open.", float64(s.OpenScopes))
 		to.gauge("searchd_erasures_pending", "Scopes that hold removed bytes.", float64(s.ErasuresPending))
 		to.gauge("searchd_erasure_lag_seconds", "How far the most overdue erasure is past its deadline.", erasureLag(s))
+		to.gauge("searchd_pending_vectors", "Chunks that wait for their vectors.", float64(s.PendingVectors))
 		to.gauge("searchd_cache_bytes", "Size of the copies of a remote store's segments.", float64(s.CacheBytes))
 		to.counter("searchd_cache_hydrations_total", "Openings of a scope that led to a download.", float64(s.Hydrations))
 		to.counter("searchd_cache_evictions_total", "Scopes whose copies were evicted.", float64(s.Evictions))

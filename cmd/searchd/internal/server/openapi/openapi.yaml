@@ -109,6 +109,7 @@ paths:
         - {name: id_column, description: The column of a record's id.}
         - {name: title_column, description: The column of a record's title.}
         - {name: text_column, description: The column of a record's text.}
+        - {name: embed, description: "With later, the answer comes once the file is found by words. Its vectors follow.", schema: {enum: [now, later]}}
       requestBody: &file
         content:
           application/octet-stream:
@@ -176,6 +177,7 @@ paths:
         - {name: after, description: The last page's next.}
         - &limit {name: limit, description: The size of a page., schema: {default: !limit Page}}
         - {name: stale, description: Only those cut by another chunker than the scope would use now.}
+        - {name: chunker, description: "With stale, the chunker to compare with in place of the scope's."}
       responses:
         "200":
           description: One page.

@@ -13,6 +13,8 @@ import { count, size, whole } from "./format.js";
  * @property {number} version
  * @property {{model: string, dimensions: number} | null} space
  * @property {object | null} embedder
+ * @property {number} [pending_vectors]
+ * @property {{embedder: string, error?: string}} [embedding]
  * @property {string} [key_id]
  * @property {{pending: boolean, due_at: string | null, held_by: string[] | null, warning?: string}} erasure
  * @property {{state: string, indexed_through: number, lag: number, reason: string | null}} [coverage]
@@ -31,7 +33,7 @@ function erasureText({ pending, due_at, held_by, warning }) {
  * @param {{name: string}[]} refs
  */
 export function facts(status, refs) {
-  const { exists, space, coverage, indexing } = status;
+  const { exists, space, coverage, indexing, embedding } = status;
   /** @type {(name: string, value: import("./dom.js").Child) => HTMLElement[]} */
   const fact = (name, value) => [h("dt", {}, name), h("dd", {}, value)];
   const figures = exists && [["Sources", whole(status.sources)], ["Chunks", whole(status.chunks)], ["Size", size(status.bytes)]];
@@ -39,7 +41,8 @@ export function facts(status, refs) {
     figures ? h("dl", { class: "figures" }, figures.map(([name, value]) => h("div", {}, fact(name, value)))) : h("p", { class: "muted" }, "This scope does not exist yet. Its first file creates it."),
     h("dl", { class: "fields" },
       exists && [
-        ...fact("Space", space ? `${space.model}, ${count(space.dimensions, "dimension")}` : "Words only"),
+        ...fact("Space", space ? `${space.model}, ${count(space.dimensions, "dimension")}` : embedding ? `Awaits the model of ${embedding.embedder}` : "Words only"),
+        ...(embedding ? fact("Vectors", [`Pending for ${count(status.pending_vectors ?? 0, "chunk")}`, embedding.error].filter(Boolean).join(". ")) : []),
         ...fact("Refs", refs.slice(0, 4).map((ref) => ref.name).join(", ") + (refs.length > 4 ? ` and ${refs.length - 4} more` : "")),
         ...fact("Version", `${whole(status.version)}, in ${count(status.segments, "segment")}`),
         ...fact("Erasure", erasureText(status.erasure)),
