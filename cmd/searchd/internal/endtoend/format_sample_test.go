@@ -35,6 +35,14 @@ language = "french"
 match = "halves"
 vectors = "float16"
 
+[[scopes]]
+match = "owed"
+embedder = "absent"
+
+[[scopes]]
+match = "shop"
+searchable = { brand = 3, "*" = 1 }
+
 [[feeds]]
 url = "./journal"
 scope_prefix = "chat-"
@@ -42,6 +50,10 @@ scope_prefix = "chat-"
 [plugins.tiny]
 module = "builtin:bert"
 options = { model = "./model" }
+
+[plugins.absent]
+module = "builtin:bert"
+options = { model = "./journal" }
 
 [plugins.safe]
 module = "builtin:vault"
@@ -73,6 +85,8 @@ POST /v1/keyed/upsert {"source": "k", "fields": {"user": "ada"}, "text": "A priv
 POST /v1/french/upsert {"source": "f", "text": "Les bouilloires chantaient."}
 POST /v1/french/reindex {"language": "none", "promote": false}
 POST /v1/halves/upsert {"source": "h", "space": {"model": "mine", "dimensions": 3}, "sections": [{"id": "s", "chunks": [{"text": "tea", "vector": [1, 2, 3]}]}]}
+POST /v1/owed/upsert {"source": "o", "text": "A kettle waits for its vector.", "embed": "later"}
+POST /v1/shop/upsert {"source": "s", "fields": {"brand": "Acme", "colour": "red"}, "text": "A kettle."}
 POST /v1/dropped/upsert {"source": "d", "text": "tea"}
 DELETE /v1/dropped
 POST /v1/ended/upsert {"source": "e", "text": "tea"}
@@ -114,6 +128,9 @@ POST /v1/packs/search {"q": "packed w2", "fields": {"odd": false}, "count": true
 POST /v1/packs/search {"vector": AXIS, "space": {"model": "mine", "dimensions": 1024}, "limit": 3, "include": ["scores"]}
 GET /v1/halves/source?id=h
 POST /v1/halves/search {"vector": [3, 2, 1], "space": {"model": "mine", "dimensions": 3}, "include": ["scores"]}
+POST /v1/owed/search {"q": "kettle", "include": ["scores"]}
+GET /v1/owed/source?id=o
+POST /v1/shop/search {"q": "brand:acme red", "syntax": "web", "include": ["scores"]}
 GET /v1/meaning/status
 POST /v1/meaning/search {"q": "hello", "include": ["scores"]}
 POST /v1/keyed/search {"q": "\"kettle boils\"", "syntax": "web", "fields": {"user": "ada"}, "include": ["fields", "scores"]}

@@ -116,7 +116,8 @@ func TestWhatEachFormatStoredStillAnswersAsItDid(t *testing.T) {
 				}
 				if filepath.Base(folder) != "format1" {
 					s.run(0, "delete p1 --scope packs")
-					s.run(0, "compact --scope packs")
+					_, err := s.Compact(t.Context(), "packs")
+					s.must(err)
 					s.run(0, "check --scope packs")
 				}
 				s.Stop()
