@@ -80,8 +80,13 @@ type server struct {
 
 // startServer returns once the server listens. It gets the variables in env besides its usual ones.
 func startServer(binary, home string, threads int, env ...string) (*server, error) {
-	s := &server{process: newProcess(binary, home, threads, "serve", "--listen", "127.0.0.1:0")}
-	s.cmd.Env = append(s.cmd.Env, env...)
+	p := newProcess(binary, home, threads, "serve", "--listen", "127.0.0.1:0")
+	p.cmd.Env = append(p.cmd.Env, env...)
+	return p.startServing()
+}
+
+func (p *process) startServing() (*server, error) {
+	s := &server{process: p}
 	stdout, err := s.cmd.StdoutPipe()
 	if err == nil {
 		err = s.start()
