@@ -101,6 +101,8 @@ func (c *searchCommand) explainNoHits(s *session, b *node.Backend) error {
 		s.console.Note("Nothing matches with these filters. --facet FIELD, without them, shows the values that a field has.")
 	case status.Embedder != nil && c.Mode == core.Lexical:
 		s.console.Note("Nothing matches these words. Without --mode lexical, the search also goes by meaning.")
+	case status.PendingVectors > 0 && c.Mode != core.Lexical:
+		s.console.Note("Nothing matches so far.")
 	default:
 		s.console.Note(fmt.Sprintf("Nothing matches in the %s of scope %q. Check the spelling, or try other words.", terminal.Count(status.Sources, "source"), s.scope()))
 	}
