@@ -28,8 +28,8 @@ func (h holding) Do(ctx context.Context, c ops.Call) error {
 	return nil
 }
 
+// It runs alone: beside tests that fill the cores, its bodies can miss the short read timeout.
 func TestBodiesPastTheirMemoryAreRefusedUnreadWhileSearchesGoOn(t *testing.T) {
-	t.Parallel()
 	const most = 2 << 20
 	h := holding{entered: make(chan struct{}), release: make(chan struct{})}
 	c := listen(t, Options{Service: h, BodyMemory: bodyCopies * most, ReadTimeout: 2 * time.Second})
