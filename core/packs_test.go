@@ -283,6 +283,7 @@ func TestAWarningComesAheadOnceErasuresAreKnownToBeTooSlow(t *testing.T) {
 		r.equal(r.status().Erasure.Warning, "")
 		advanceClock(time.Hour)
 		r.remove(markOfBook(2))
+		advanceClock(time.Second) // The erasure has begun, which does not end the warning.
 		r.equal(strings.Contains(r.status().Erasure.Warning, "will not keep its deadline"), true)
 	})
 }

@@ -182,7 +182,8 @@ func (k *Scheduler) watchDeadline(root *catalog.Root, now time.Time) (again time
 	case due.IsZero():
 	case now.After(due):
 		warning = "erasure has passed its deadline: " + k.adviceOnDeadline(t, q)
-	case t.pace > 0 && q.first != nil && k.owns() && now.After(q.endBy.Add(t.within/marginShare)):
+	case due.Equal(k.doomed), t.pace > 0 && q.first != nil && k.owns() && now.After(q.endBy.Add(t.within/marginShare)):
+		k.doomed = due
 		warning = "erasure will not keep its deadline: " + k.adviceOnDeadline(t, q)
 	}
 	k.warning.Store(&warning)

@@ -26,8 +26,8 @@ type effort struct {
 }
 
 // rewriteNext plans a lane's rewrite from the present root, and does it.
-func (k *Scheduler) rewriteNext(ctx context.Context, l lane) error {
-	var inputs job
+// It leaves the inputs claimed, so that a failure can be noted before another job takes them.
+func (k *Scheduler) rewriteNext(ctx context.Context, l lane) (inputs job, _ error) {
 	erasing, e := l == erasures, effort{workers: 1}
 	merging, abandon := context.WithCancel(ctx)
 	defer abandon()
@@ -46,17 +46,16 @@ func (k *Scheduler) rewriteNext(ctx context.Context, l lane) error {
 		k.claim(inputs)
 	})
 	if inputs == nil {
-		return nil
+		return nil, nil
 	}
-	defer k.unclaim(inputs)
 	if erasing {
 		_, err := k.erase(ctx, inputs, e) // A segment that is set apart has its own backoff, so that it delays no other.
-		return err
+		return inputs, err
 	}
 	if err := k.rewrite(merging, timing.Merge, inputs, e); merging.Err() == nil {
-		return err
+		return inputs, err
 	}
-	return ctx.Err()
+	return inputs, ctx.Err()
 }
 
 // effortFor lets a rewrite rest only for as long as no deadline needs the time. An erasure that is
@@ -89,12 +88,15 @@ func (k *Scheduler) claim(inputs job) {
 }
 
 func (k *Scheduler) unclaim(inputs job) {
-	k.writer.Between(func(*catalog.Log) {
-		for _, id := range inputs {
-			delete(k.claimed, id)
-		}
-		k.noteUnclaimed()
-	})
+	k.writer.Between(func(*catalog.Log) { k.release(inputs) })
+}
+
+// release is unclaim for a caller that is between commits already.
+func (k *Scheduler) release(inputs job) {
+	for _, id := range inputs {
+		delete(k.claimed, id)
+	}
+	k.noteUnclaimed()
 }
 
 func (k *Scheduler) noteUnclaimed() {

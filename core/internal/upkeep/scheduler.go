@@ -63,6 +63,8 @@ type Scheduler struct {
 	// they are late.
 	backlog  time.Duration
 	warnedAt time.Time
+	// doomed is a deadline that cannot be kept. The warning stands while its erasure runs.
+	doomed time.Time
 
 	reindexRun reindexRun
 	// debt has a lock of its own.
@@ -217,7 +219,8 @@ func (k *Scheduler) plan(root *catalog.Root, l lane, now time.Time) (job, time.T
 
 // work does one job of a lane. Its call of Between has the next work scheduled.
 func (k *Scheduler) work(ctx context.Context, l lane) {
-	err := k.pool.inSlot(ctx, l, func() error {
+	var claimed job
+	err := k.pool.inSlot(ctx, l, func() (err error) {
 		switch l {
 		case reindexes:
 			return k.reindex(ctx)
@@ -226,9 +229,13 @@ func (k *Scheduler) work(ctx context.Context, l lane) {
 		case collections:
 			return k.writer.Observer.Time(timing.Collection, func() error { return k.collect(ctx) })
 		}
-		return k.rewriteNext(ctx, l)
+		claimed, err = k.rewriteNext(ctx, l)
+		return err
 	})
 	k.writer.Between(func(*catalog.Log) {
+		if claimed != nil {
+			k.release(claimed)
+		}
 		state := &k.lanes[l]
 		state.running--
 		if err == nil || ctx.Err() != nil {
