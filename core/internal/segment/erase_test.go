@@ -114,6 +114,9 @@ func markOf(source int) string { return fmt.Sprintf("zq%06dqz", source) }
 func TestErasingFromPacksLeavesWhatAMergeDoes(t *testing.T) {
 	smallPacks(t)
 	for seed := range uint64(8) {
+		if testing.Short() && seed != 2 && seed < 6 { // One large segment, and the small ones.
+			continue
+		}
 		r := rand.New(rand.NewPCG(seed, 2))
 		dimensions, n := []int{0, 100, 7, 100}[seed%4], []int{3000, 40}[seed/6]
 		data := encode(t, markedSources(r, n, dimensions), dimensions)
@@ -256,6 +259,9 @@ func TestAnErasureTakesAsManySourcesAsItHasRoomFor(t *testing.T) {
 func TestASplitKeepsEverySourceInOrderAndEachPartWithinItsBounds(t *testing.T) {
 	smallPacks(t)
 	for seed := range uint64(4) {
+		if testing.Short() && seed > 0 {
+			break
+		}
 		r := rand.New(rand.NewPCG(seed, 6))
 		var views []*View
 		for range 1 + r.IntN(3) {
