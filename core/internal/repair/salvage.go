@@ -13,7 +13,6 @@ import (
 	"searchd/core/internal/audit"
 	"searchd/core/internal/cache"
 	"searchd/core/internal/catalog"
-	"searchd/core/internal/ivf"
 	"searchd/core/internal/segment"
 	"searchd/core/internal/write"
 	"searchd/core/internal/writer"
@@ -214,7 +213,7 @@ func (j *job) store(ctx context.Context, s *damagedSegment, sources *roaring.Bit
 	if err != nil {
 		return err
 	}
-	if ivf.Wanted(int(row.Chunks), s.params.Dimensions) || row.Size > segment.Sizes.MaxRemoval {
+	if writer.WantsIndexing(&row, s.params) {
 		row.IndexAt = time.UnixMilli(time.Now().UnixMilli())
 	}
 	s.salvaged = append(s.salvaged, writer.Salvaged{Row: row, Sources: sources})

@@ -116,11 +116,9 @@ func (k *Scheduler) inputsNow(root *catalog.Root, s *step) (inputs job) {
 	return inputs
 }
 
-// whenIdle waits for the running rewrites and compactions, and then calls plan. No rewrite starts
-// meanwhile, but for the erasures beside a compaction.
+// whenIdle waits for the running rewrites and compactions, and then calls plan. The caller counts
+// itself in k.compactions, so that no rewrite starts meanwhile but the erasures beside a compaction.
 func (k *Scheduler) whenIdle(ctx context.Context, plan func(*catalog.Root)) error {
-	k.writer.Between(func(*catalog.Log) { k.compactions++ })
-	defer k.writer.Between(func(*catalog.Log) { k.compactions-- })
 	return k.once(ctx, func(root *catalog.Root) bool {
 		if len(k.claimed)+len(k.awaited) > 0 {
 			return false

@@ -204,9 +204,14 @@ func CountChunks(sources []*segment.Analysed) (n int64) {
 	return n
 }
 
+// WantsIndexing reports whether a fresh segment is to be rewritten with a vector index or with packs.
+func WantsIndexing(row *catalog.Segment, p segment.Params) bool {
+	return ivf.Wanted(int(row.Chunks), p.Dimensions) || row.Size > segment.Sizes.MaxRemoval
+}
+
 // IndexAt returns that of a fresh segment's row.
 func IndexAt(row *catalog.Segment, p segment.Params) time.Time {
-	if ivf.Wanted(int(row.Chunks), p.Dimensions) || row.Size > segment.Sizes.MaxRemoval {
+	if WantsIndexing(row, p) {
 		return time.UnixMilli(time.Now().Add(indexDelay).UnixMilli())
 	}
 	return time.Time{}
