@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 )
 
@@ -30,7 +31,8 @@ func (e *HeldError) Error() string {
 
 // A Lock is the exclusive use of a directory. Its file holds the announced address.
 type Lock struct {
-	file *os.File
+	file     *os.File
+	released sync.Once
 }
 
 // Take locks an existing directory, or fails at once with a *HeldError.
@@ -46,7 +48,7 @@ func Take(path string) (*Lock, error) {
 		line, _, _ := strings.Cut(string(address), "\n")
 		return nil, &HeldError{Path: path, Address: line}
 	}
-	lock := &Lock{file}
+	lock := &Lock{file: file}
 	if err == nil {
 		err = lock.Announce("") // A dead holder's address must not pass for ours.
 	}
@@ -70,9 +72,11 @@ func (l *Lock) Announce(address string) error {
 }
 
 // Release gives the directory up. A second call does nothing.
-func (l *Lock) Release() error {
-	if err := l.file.Close(); !errors.Is(err, os.ErrClosed) {
-		return err
-	}
-	return nil
+func (l *Lock) Release() (err error) {
+	l.released.Do(func() {
+		// Closing alone is not enough. A child process that is being started has a
+		// copy of the descriptor until it runs its program, and the copy keeps the lock.
+		err = errors.Join(os.NewSyscallError("flock", syscall.Flock(int(l.file.Fd()), syscall.LOCK_UN)), l.file.Close())
+	})
+	return err
 }
