@@ -70,13 +70,16 @@ func (r *Repo) temporaryName(path string) (string, error) {
 	return filepath.Join(blobs, rand.Text()+temporarySuffix), nil
 }
 
-// removeLeftovers removes what killed processes left, as far as it can.
+// keepPartial is how long a download that was cut waits to be resumed.
+const keepPartial = 7 * 24 * time.Hour
+
+// removeLeftovers removes what killed processes left long ago, as far as it can.
 func (r *Repo) removeLeftovers() {
 	blobs := filepath.Join(r.dir, "blobs")
 	entries, _ := os.ReadDir(blobs)
 	for _, entry := range entries {
 		info, err := entry.Info()
-		if err == nil && strings.HasSuffix(entry.Name(), temporarySuffix) && time.Since(info.ModTime()) > time.Hour {
+		if err == nil && strings.HasSuffix(entry.Name(), temporarySuffix) && time.Since(info.ModTime()) > keepPartial {
 			_ = os.Remove(filepath.Join(blobs, entry.Name()))
 		}
 	}

@@ -3,12 +3,8 @@ package hub
 import (
 	"cmp"
 	"context"
-	"crypto/sha1"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -19,10 +15,7 @@ import (
 	"time"
 )
 
-const (
-	maxFileBytes = 16 << 30
-	maxRedirects = 10
-)
+const maxRedirects = 10
 
 // A digest is Git's SHA-1 for a small file, and SHA-256 for a large one.
 var digestPattern = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
@@ -40,6 +33,21 @@ func (r *Repo) Fetch(ctx context.Context, file string) error {
 	if _, err := r.Path(file); !errors.Is(err, ErrNotCached) {
 		return nil
 	}
+	if _, err := r.Path(weightsFile); err == nil && file == promptsFile {
+		r.withoutPrompts.Store(r.attempt(ctx, file) != nil && ctx.Err() == nil)
+		return ctx.Err()
+	}
+	return r.withRetries(ctx, func() error { return r.attempt(ctx, file) })
+}
+
+// Release 1 fetched a model's weights, but never its prompts. Such a model must go on working
+// with no network, so it does without them for as long as the hub does not answer.
+const (
+	weightsFile = "model.safetensors"
+	promptsFile = "config_sentence_transformers.json"
+)
+
+func (r *Repo) attempt(ctx context.Context, file string) error {
 	if r.settings.Offline {
 		return fmt.Errorf("%s is not in the cache and HF_HUB_OFFLINE is set; unset it, or set the option model to a folder", file)
 	}
@@ -62,7 +70,7 @@ func (r *Repo) Fetch(ctx context.Context, file string) error {
 	case a.status == http.StatusNotFound && commit != "" && r.lacksOnlyTheFile(ctx, a, commit):
 		err = r.publishText(filepath.Join(r.dir, ".no_exist", commit, file), "")
 	case a.status >= http.StatusBadRequest:
-		return r.statusError(a.status, file)
+		return r.statusError(a.status, a.header, file)
 	case commit == "" || !digestPattern.MatchString(a.digest):
 		return fmt.Errorf("%s sent %s without a commit and a digest, so it is not a model hub; check HF_ENDPOINT and any proxy", r.host(), file)
 	default:
@@ -78,25 +86,27 @@ func (r *Repo) Fetch(ctx context.Context, file string) error {
 type fileInfo struct {
 	status               int
 	commit, digest, code string
+	header               http.Header
 }
 
 // head is a separate request from the download, since some mirrors describe a file only
 // in answer to HEAD. The hub itself describes it in a redirect to its store.
 func (r *Repo) head(ctx context.Context, revision, file string) (fileInfo, error) {
-	res, err := r.request(ctx, http.MethodHead, revision, file)
+	res, err := r.request(ctx, http.MethodHead, revision, file, 0)
 	if err != nil {
 		return fileInfo{}, err
 	}
 	defer res.Body.Close()
 	digest := cmp.Or(res.Header.Get("X-Linked-Etag"), res.Header.Get("Etag"))
-	a := fileInfo{status: res.StatusCode, code: res.Header.Get("X-Error-Code"), digest: strings.Trim(strings.TrimPrefix(digest, "W/"), `"`)}
+	a := fileInfo{status: res.StatusCode, header: res.Header, code: res.Header.Get("X-Error-Code"), digest: strings.Trim(strings.TrimPrefix(digest, "W/"), `"`)}
 	for hop := res; hop != nil && a.commit == ""; hop = hop.Request.Response {
 		a.commit = commitPattern.FindString(hop.Header.Get("X-Repo-Commit"))
 	}
 	return a, nil
 }
 
-func (r *Repo) request(ctx context.Context, method, revision, file string) (*http.Response, error) {
+// request asks for a file from an offset.
+func (r *Repo) request(ctx context.Context, method, revision, file string, offset int64) (*http.Response, error) {
 	path := "/" + r.name + "/resolve/" + url.PathEscape(revision) + "/" + (&url.URL{Path: file}).EscapedPath()
 	req, err := http.NewRequestWithContext(ctx, method, r.settings.Endpoint+path, nil)
 	if err != nil || req.URL.Host == "" {
@@ -104,6 +114,9 @@ func (r *Repo) request(ctx context.Context, method, revision, file string) (*htt
 	}
 	req.Header.Set("User-Agent", "searchd")
 	req.Header.Set("Accept-Encoding", "identity")
+	if offset > 0 {
+		req.Header.Set("Range", fmt.Sprintf("bytes=%d-", offset))
+	}
 	if r.settings.Token != "" {
 		req.Header.Set("Authorization", "Bearer "+r.settings.Token)
 	}
@@ -143,76 +156,6 @@ func (r *Repo) lacksOnlyTheFile(ctx context.Context, a fileInfo, commit string) 
 	return false
 }
 
-func (r *Repo) store(ctx context.Context, digest, commit, file string, stall *time.Timer) error {
-	blob := filepath.Join(r.dir, "blobs", digest)
-	if _, err := os.Stat(blob); err != nil {
-		err := r.publish(blob, func(f *os.File) error {
-			size, err := r.download(ctx, f, commit, file, stall)
-			if err != nil {
-				return err
-			}
-			return r.verify(f, size, digest, file)
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return r.link(filepath.Join(r.dir, "snapshots", commit, file), blob)
-}
-
-func (r *Repo) download(ctx context.Context, f *os.File, commit, file string, stall *time.Timer) (int64, error) {
-	stall.Reset(r.settings.Stall)
-	res, err := r.request(ctx, http.MethodGet, commit, file)
-	if err != nil {
-		return 0, err
-	}
-	defer res.Body.Close()
-	if res.StatusCode != http.StatusOK {
-		return 0, r.statusError(res.StatusCode, file)
-	}
-	progress := r.settings.Progress
-	if progress == nil {
-		progress = func(string, int64, int64) {}
-	}
-	buf := make([]byte, 256<<10)
-	for done := int64(0); ; {
-		if max(res.ContentLength, done) > maxFileBytes {
-			return 0, fmt.Errorf("%s is larger than the limit of %d GiB; choose a smaller model", file, maxFileBytes>>30)
-		}
-		n, readErr := res.Body.Read(buf)
-		stall.Reset(r.settings.Stall)
-		if _, err := f.Write(buf[:n]); err != nil {
-			return 0, cacheError(err)
-		}
-		done += int64(n)
-		switch {
-		case readErr == io.EOF:
-			progress(file, done, done)
-			return done, nil
-		case readErr != nil:
-			return 0, r.networkError(ctx, file, readErr)
-		case done != res.ContentLength:
-			progress(file, done, res.ContentLength)
-		}
-	}
-}
-
-// verify reads the file back, since Git's digest starts with the size.
-func (r *Repo) verify(f *os.File, size int64, digest, file string) error {
-	h := sha256.New()
-	if len(digest) == 2*sha1.Size {
-		h = sha1.New()
-		h.Write(fmt.Appendf(nil, "blob %d\x00", size))
-	}
-	if _, err := io.Copy(h, io.NewSectionReader(f, 0, size)); err != nil {
-		return cacheError(err)
-	}
-	if hex.EncodeToString(h.Sum(nil)) != digest {
-		return fmt.Errorf("%s from %s does not match its digest; try again, and check any proxy", file, r.host())
-	}
-	return nil
-}
-
 // host names the endpoint without any password in it.
 func (r *Repo) host() string {
 	if u, err := url.Parse(r.settings.Endpoint); err == nil {
@@ -230,7 +173,7 @@ func (r *Repo) networkError(ctx context.Context, file string, err error) error {
 		file, r.host(), cmp.Or(context.Cause(ctx), err))
 }
 
-func (r *Repo) statusError(status int, file string) error {
+func (r *Repo) statusError(status int, header http.Header, file string) error {
 	fix := "try again later"
 	switch status {
 	case http.StatusUnauthorized, http.StatusForbidden:
@@ -238,5 +181,9 @@ func (r *Repo) statusError(status int, file string) error {
 	case http.StatusNotFound:
 		fix = "check the model's name and revision"
 	}
-	return fmt.Errorf("%s answered %d %s for %s; %s", r.host(), status, http.StatusText(status), file, fix)
+	err := fmt.Errorf("%s answered %d %s for %s; %s", r.host(), status, http.StatusText(status), file, fix)
+	if mayPass(status) {
+		return &passingError{error: err, header: header}
+	}
+	return err
 }

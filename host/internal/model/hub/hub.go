@@ -13,6 +13,7 @@ package hub
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -22,7 +23,10 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"searchd/internal/retry"
 )
 
 // ErrNotCached means that only the hub knows the answer: call Fetch.
@@ -98,6 +102,9 @@ type Repo struct {
 	settings       Settings
 	name, revision string
 	dir            string
+	withoutPrompts atomic.Bool
+	// sleep reports whether ctx is still alive.
+	sleep func(ctx context.Context, d time.Duration) bool
 
 	mu     sync.Mutex
 	commit string
@@ -114,7 +121,7 @@ func Open(s Settings, name, revision string) (*Repo, error) {
 	case s.Cache == "":
 		return nil, errors.New("there is no home folder to cache it in; set HF_HOME")
 	}
-	r := &Repo{settings: s, name: name, revision: revision}
+	r := &Repo{settings: s, name: name, revision: revision, sleep: retry.Sleep}
 	r.dir = filepath.Join(s.Cache, "models--"+strings.ReplaceAll(name, "/", "--"))
 	if commitPattern.MatchString(revision) {
 		r.commit = revision
@@ -136,7 +143,7 @@ func (r *Repo) Path(file string) (string, error) {
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
 	}
-	if _, err := os.Stat(filepath.Join(r.dir, ".no_exist", commit, file)); err == nil {
+	if _, err := os.Stat(filepath.Join(r.dir, ".no_exist", commit, file)); err == nil || file == promptsFile && r.withoutPrompts.Load() {
 		return "", fs.ErrNotExist
 	}
 	return "", ErrNotCached

@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -39,6 +40,7 @@ func repoAt(t *testing.T, handler http.HandlerFunc) *Repo {
 func reopen(t *testing.T, s Settings) *Repo {
 	r, err := Open(s, "owner/name", "")
 	check.NoError(t, err)
+	r.sleep = func(context.Context, time.Duration) bool { return true }
 	return r
 }
 
@@ -108,7 +110,7 @@ func TestTheTokenGoesToTheHubAlone(t *testing.T) {
 	wantCached(t, r, "weights")
 }
 
-func TestAFailedFetchNamesItsCauseAndLeavesNoFile(t *testing.T) {
+func TestAFailedFetchNamesItsCauseAndLeavesOnlyWhatCanBeResumed(t *testing.T) {
 	status := func(code int) http.HandlerFunc {
 		return func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(code) }
 	}
@@ -145,7 +147,8 @@ func TestAFailedFetchNamesItsCauseAndLeavesNoFile(t *testing.T) {
 				t.Errorf("got %v", err)
 			}
 			check.NoError(t, filepath.WalkDir(r.settings.Cache, func(path string, entry fs.DirEntry, err error) error {
-				if err == nil && !entry.IsDir() {
+				cut := words == "unexpected EOF" || words == "nothing came for"
+				if err == nil && !entry.IsDir() && (!cut || entry.Name() != gitDigest+temporarySuffix) {
 					t.Errorf("%s was left", path)
 				}
 				return err
