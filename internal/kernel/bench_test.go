@@ -41,14 +41,20 @@ func BenchmarkMatMul(b *testing.B) {
 	}{{384, 1152, None}, {384, 384, Accumulate}, {384, 1536, GELU}, {1536, 384, Accumulate}} {
 		w, bias := floattest.Random(r, shape.in*shape.out), floattest.Random(r, shape.out)
 		var matrices []*Matrix
+		var small []*Int8Matrix
 		for range 42_000_000 / 4 / len(w) {
-			matrices = append(matrices, Pack(w, shape.out, shape.in))
+			matrices, small = append(matrices, Pack(w, shape.out, shape.in)), append(small, quantised(w, shape.out, shape.in))
 		}
 		for _, rows := range []int{5, 16, 128, 2048} {
 			x, dst, turn := floattest.Random(r, rows*shape.in), make([]float32, rows*shape.out), 0
 			benchLevels(b, fmt.Sprintf("%dx%d/rows=%d", shape.in, shape.out, rows), float64(2*rows*len(w)), "GFLOP/s", func() {
 				turn++
 				MatMul(dst, x, rows, matrices[turn%len(matrices)], bias, shape.then)
+			})
+			var scratch Scratch
+			benchLevels(b, fmt.Sprintf("%dx%d/rows=%d/int8", shape.in, shape.out, rows), float64(2*rows*len(w)), "GOP/s", func() {
+				turn++
+				MatMulInt8(dst, x, rows, small[turn%len(small)], bias, shape.then, &scratch)
 			})
 		}
 	}
@@ -61,7 +67,7 @@ func BenchmarkAttention(b *testing.B) {
 		for _, tokens := range []int{12, 128, 512} {
 			qkv, dst := floattest.Random(floattest.Seeded(), tokens*3*width), make([]float32, tokens*width)
 			benchLevels(b, fmt.Sprintf("head=%d/tokens=%d", headSize, tokens), float64(4*tokens*tokens*width), "GFLOP/s", func() {
-				Attention(dst, qkv, tokens, width/headSize, headSize, &scratch)
+				Attention(dst, qkv, tokens, width/headSize, headSize, Relative{}, &scratch)
 			})
 		}
 	}

@@ -16,25 +16,33 @@ func asHalves(v []float32) []uint16 {
 var kernelCalls = floattest.Calls{
 	"Add":          func(n int, p func(int) []float32) { Add(p(n), p(n)) },
 	"LayerNorm":    func(n int, p func(int) []float32) { LayerNorm(p(2*n), p(n), p(n), 1e-5) },
-	"softmax":      func(n int, p func(int) []float32) { softmax(p(n), 1) },
+	"softmax":      func(n int, p func(int) []float32) { softmax(p(n*panelWidth), p(n+panelWidth-1), new(lanes)) },
+	"GatedGELU":    func(n int, p func(int) []float32) { GatedGELU(p(n), p(2*n), n, true) },
+	"Rotate":       func(n int, p func(int) []float32) { rotate(p(4*n), p(n), p(n)) },
 	"gelu":         func(n int, p func(int) []float32) { gelu(p(n)) },
 	"DotsOfHalves": func(n int, p func(int) []float32) { DotsOfHalves(p(2), p(n), asHalves(p(n))) },
 	"WidenHalves":  func(n int, p func(int) []float32) { WidenHalves(p(2*n), asHalves(p(n))) },
 	"Attention": func(n int, p func(int) []float32) {
 		tokens := n%19 + 1
-		Attention(p(tokens*n), p(3*tokens*n), tokens, 1, n, nil)
+		Attention(p(tokens*n), p(3*tokens*n), tokens, 1, n, Relative{Reach: n % 5}, new(Scratch))
 	},
 	"MatMul": func(n int, p func(int) []float32) {
 		rows, in := n%7+1, n%11+1
 		m := &Matrix{data: p(wholePanels(n) * in), out: n, in: in}
 		MatMul(p(rows*n), p(rows*in), rows, m, p(n), Epilogue(n%3))
 	},
+	"MatMulInt8": func(n int, p func(int) []float32) {
+		rows, in := n%7+1, n%3*32+32
+		m := quantised(make([]float32, n*in), n, in)
+		m.weights = unsafe.Slice((*byte)(unsafe.Pointer(&p(len(m.weights) / 4)[0])), len(m.weights))
+		MatMulInt8(p(rows*n), p(rows*in), rows, m, p(n), Epilogue(n%3), new(Scratch))
+	},
 }
 
 func TestKernelsStayBetweenGuardPages(t *testing.T) {
-	atEachLevel(t, func(t *testing.T) { floattest.CheckBounds(t, kernelCalls) })
+	withEachInt8Kernel(t, func(t *testing.T) { floattest.CheckBounds(t, kernelCalls) })
 }
 
 func TestFaultOnATruncatedMappingUnwinds(t *testing.T) {
-	atEachLevel(t, func(t *testing.T) { floattest.CheckFaultsUnwind(t, kernelCalls) })
+	withEachInt8Kernel(t, func(t *testing.T) { floattest.CheckFaultsUnwind(t, kernelCalls) })
 }

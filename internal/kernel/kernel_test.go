@@ -68,11 +68,17 @@ func TestMismatchedLengthsPanicBeforeAnyKernelRuns(t *testing.T) {
 			func() { MatMul(f(4), f(6), math.MaxInt, m, nil, None) },
 			func() { MatMul(f(4), f(6), 2, m, f(1), None) },
 			func() { MatMul(f(4), f(6), 2, m, nil, Accumulate+1) },
+			func() { MatMulInt8(f(3), f(6), 2, quantised(f(6), 2, 3), nil, None, nil) },
+			func() { QuantiseInto(make([]byte, 6), 2, 3, nil) },
+			func() { GatedGELU(f(4), f(7), 2, false) },
+			func() { new(Rotary).Rotate(f(23), 2, 2, 2, 10) },
+			func() { new(Rotary).Rotate(f(36), 2, 2, 3, 10) },
+			func() { Attention(f(8), f(24), 2, 2, 2, Relative{Bias: f(4)}, nil) },
 			func() { LayerNorm(f(5), f(2), f(2), 0) },
 			func() { LayerNorm(f(4), f(2), f(1), 0) },
-			func() { Attention(f(7), f(24), 2, 2, 2, nil) },
-			func() { Attention(f(8), f(23), 2, 2, 2, nil) },
-			func() { Attention(f(8), f(24), 2, math.MaxInt, 2, nil) },
+			func() { Attention(f(7), f(24), 2, 2, 2, Relative{}, nil) },
+			func() { Attention(f(8), f(23), 2, 2, 2, Relative{}, nil) },
+			func() { Attention(f(8), f(24), 2, math.MaxInt, 2, Relative{}, nil) },
 		} {
 			if message, _ := floattest.PanicOf(call).(string); !strings.HasPrefix(message, "kernel: ") {
 				t.Errorf("call %d was not refused", i)
@@ -85,11 +91,13 @@ func TestKernelsDoNotAllocate(t *testing.T) {
 	r := floattest.Seeded()
 	m, x, dst := Pack(floattest.Random(r, 21*21), 21, 21), floattest.Random(r, 7*63), make([]float32, 7*21)
 	var scratch Scratch
+	small := quantised(floattest.Random(r, 21*21), 21, 21)
 	atEachLevel(t, func(t *testing.T) {
 		if n := testing.AllocsPerRun(5, func() {
 			MatMul(dst, x, 7, m, nil, GELU)
 			LayerNorm(dst, x[:21], x[:21], 1e-5)
-			Attention(dst, x, 7, 3, 7, &scratch)
+			Attention(dst, x, 7, 3, 7, Relative{Reach: 2}, &scratch)
+			MatMulInt8(dst, x, 7, small, nil, GELU, &scratch)
 			Add(dst, dst)
 		}); n != 0 {
 			t.Errorf("%v allocations", n)

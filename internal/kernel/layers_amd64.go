@@ -13,17 +13,6 @@ func layerNorm(x, gain, bias []float32, eps float32) {
 	}
 }
 
-func softmax(x []float32, factor float32) {
-	switch Active() {
-	case AVX512:
-		softmaxAVX512(x, factor, softmaxFloor)
-	case AVX2:
-		softmaxAVX2(x, factor, softmaxFloor)
-	default:
-		softmaxPortable(x, factor)
-	}
-}
-
 func gelu(x []float32) {
 	switch Active() {
 	case AVX512:
@@ -43,5 +32,27 @@ func add(dst, x []float32) {
 		addAVX2(dst, x)
 	default:
 		addPortable(dst, x)
+	}
+}
+
+func roughGELU(x []float32) {
+	switch Active() {
+	case AVX512:
+		roughGELUAVX512(x)
+	case AVX2:
+		roughGELUAVX2(x)
+	default:
+		geluPortable(x)
+	}
+}
+
+func multiplyEach(dst, x, y []float32) {
+	switch Active() {
+	case AVX512:
+		multiplyEachAVX512(dst, x, y)
+	case AVX2:
+		multiplyEachAVX2(dst, x, y)
+	default:
+		multiplyEachPortable(dst, x, y)
 	}
 }

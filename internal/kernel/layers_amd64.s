@@ -230,212 +230,6 @@ DATA float3f800000<>+16(SB)/8, $0x3f8000003f800000
 DATA float3f800000<>+24(SB)/8, $0x3f8000003f800000
 GLOBL float3f800000<>(SB), RODATA|NOPTR, $32
 
-// func softmaxAVX2(x []float32, factor float32, floor float32)
-// Requires: AVX, AVX2, FMA3, SSE
-TEXT ·softmaxAVX2(SB), NOSPLIT, $0-32
-	MOVSS        factor+24(FP), X4
-	MOVSS        floor+28(FP), X5
-	VBROADCASTSS X4, Y4
-	VMULPS       float3fb8aa3b<>+0(SB), Y4, Y4
-	VBROADCASTSS X5, Y5
-	VMULPS       float3fb8aa3b<>+0(SB), Y5, Y5
-	MOVQ         x_base+0(FP), AX
-	MOVQ         x_len+8(FP), CX
-	MOVQ         CX, DX
-	ANDQ         $0x07, DX
-	VMOVQ        DX, X15
-	VPBROADCASTD X15, Y15
-	VPCMPGTD     lanes<>+0(SB), Y15, Y15
-	VBROADCASTSS (AX), Y2
-	VMOVAPS      Y2, Y3
-	XORQ         DX, DX
-	MOVQ         CX, BX
-	ANDQ         $-16, BX
-	CMPQ         DX, BX
-	JEQ          done2
-
-loop1:
-	VMOVUPS (AX)(DX*4), Y7
-	VMAXPS  Y7, Y2, Y2
-	VMOVUPS 32(AX)(DX*4), Y7
-	VMAXPS  Y7, Y3, Y3
-	ADDQ    $+16, DX
-	CMPQ    DX, BX
-	JNE     loop1
-
-done2:
-	MOVQ CX, BX
-	ANDQ $-8, BX
-	CMPQ DX, BX
-	JEQ  done4
-
-loop3:
-	VMOVUPS (AX)(DX*4), Y7
-	VMAXPS  Y7, Y2, Y2
-	ADDQ    $+8, DX
-	CMPQ    DX, BX
-	JNE     loop3
-
-done4:
-	CMPQ       DX, CX
-	JEQ        done5
-	VMASKMOVPS (AX)(DX*4), Y15, Y7
-	VBLENDVPS  Y15, Y7, Y2, Y7
-	VMAXPS     Y7, Y2, Y2
-
-done5:
-	VMAXPS       Y3, Y2, Y2
-	VEXTRACTF128 $0x01, Y2, X6
-	VMAXPS       X6, X2, X2
-	VPERMILPD    $0x01, X2, X6
-	VMAXPS       X6, X2, X2
-	VMOVSHDUP    X2, X6
-	VMAXPS       X6, X2, X2
-	VBROADCASTSS X2, Y2
-	VXORPS       X0, X0, X0
-	VXORPS       X6, X6, X6
-	XORQ         DX, DX
-	MOVQ         CX, BX
-	ANDQ         $-8, BX
-	CMPQ         DX, BX
-	JEQ          done7
-
-loop6:
-	VMOVUPS     (AX)(DX*4), Y7
-	VSUBPS      Y2, Y7, Y7
-	VMULPS      Y4, Y7, Y7
-	VMAXPS      Y7, Y5, Y7
-	VADDPS      float4b40007f<>+0(SB), Y7, Y8
-	VSUBPS      float4b40007f<>+0(SB), Y8, Y9
-	VSUBPS      Y9, Y7, Y7
-	VPSLLD      $0x17, Y8, Y8
-	VMOVUPS     float3aaddd17<>+0(SB), Y9
-	VFMADD213PS float3c1e7549<>+0(SB), Y7, Y9
-	VFMADD213PS float3d635ba9<>+0(SB), Y7, Y9
-	VFMADD213PS float3e75fcde<>+0(SB), Y7, Y9
-	VFMADD213PS float3f317215<>+0(SB), Y7, Y9
-	VFMADD213PS float3f800000<>+0(SB), Y7, Y9
-	VMULPS      Y8, Y9, Y9
-	VMOVUPS     Y9, (AX)(DX*4)
-	VADDPS      Y9, Y0, Y0
-	ADDQ        $+8, DX
-	CMPQ        DX, BX
-	JNE         loop6
-
-done7:
-	CMPQ        DX, CX
-	JEQ         done8
-	VMASKMOVPS  (AX)(DX*4), Y15, Y7
-	VBLENDVPS   Y15, Y7, Y2, Y7
-	VSUBPS      Y2, Y7, Y7
-	VMULPS      Y4, Y7, Y7
-	VMAXPS      Y7, Y5, Y7
-	VADDPS      float4b40007f<>+0(SB), Y7, Y8
-	VSUBPS      float4b40007f<>+0(SB), Y8, Y9
-	VSUBPS      Y9, Y7, Y7
-	VPSLLD      $0x17, Y8, Y8
-	VMOVUPS     float3aaddd17<>+0(SB), Y9
-	VFMADD213PS float3c1e7549<>+0(SB), Y7, Y9
-	VFMADD213PS float3d635ba9<>+0(SB), Y7, Y9
-	VFMADD213PS float3e75fcde<>+0(SB), Y7, Y9
-	VFMADD213PS float3f317215<>+0(SB), Y7, Y9
-	VFMADD213PS float3f800000<>+0(SB), Y7, Y9
-	VMULPS      Y8, Y9, Y9
-	VMASKMOVPS  Y9, Y15, (AX)(DX*4)
-	VBLENDVPS   Y15, Y9, Y6, Y9
-	VADDPS      Y9, Y0, Y0
-
-done8:
-	VEXTRACTF128 $0x01, Y0, X6
-	VADDPS       X6, X0, X0
-	VPERMILPD    $0x01, X0, X6
-	VADDPS       X6, X0, X0
-	VMOVSHDUP    X0, X6
-	VADDPS       X6, X0, X0
-	VMOVUPS      float3f800000<>+0(SB), Y2
-	VDIVSS       X0, X2, X0
-	VBROADCASTSS X0, Y0
-	XORQ         DX, DX
-	MOVQ         CX, BX
-	ANDQ         $-16, BX
-	CMPQ         DX, BX
-	JEQ          done10
-
-loop9:
-	VMULPS  (AX)(DX*4), Y0, Y7
-	VMOVUPS Y7, (AX)(DX*4)
-	VMULPS  32(AX)(DX*4), Y0, Y7
-	VMOVUPS Y7, 32(AX)(DX*4)
-	ADDQ    $+16, DX
-	CMPQ    DX, BX
-	JNE     loop9
-
-done10:
-	MOVQ CX, BX
-	ANDQ $-8, BX
-	CMPQ DX, BX
-	JEQ  done12
-
-loop11:
-	VMULPS  (AX)(DX*4), Y0, Y7
-	VMOVUPS Y7, (AX)(DX*4)
-	ADDQ    $+8, DX
-	CMPQ    DX, BX
-	JNE     loop11
-
-done12:
-	CMPQ       DX, CX
-	JEQ        done13
-	VMASKMOVPS (AX)(DX*4), Y15, Y7
-	VMULPS     Y7, Y0, Y7
-	VMASKMOVPS Y7, Y15, (AX)(DX*4)
-
-done13:
-	VZEROUPPER
-	RET
-
-DATA float3fb8aa3b<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA float3fb8aa3b<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA float3fb8aa3b<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA float3fb8aa3b<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
-GLOBL float3fb8aa3b<>(SB), RODATA|NOPTR, $32
-
-DATA float4b40007f<>+0(SB)/8, $0x4b40007f4b40007f
-DATA float4b40007f<>+8(SB)/8, $0x4b40007f4b40007f
-DATA float4b40007f<>+16(SB)/8, $0x4b40007f4b40007f
-DATA float4b40007f<>+24(SB)/8, $0x4b40007f4b40007f
-GLOBL float4b40007f<>(SB), RODATA|NOPTR, $32
-
-DATA float3f317215<>+0(SB)/8, $0x3f3172153f317215
-DATA float3f317215<>+8(SB)/8, $0x3f3172153f317215
-DATA float3f317215<>+16(SB)/8, $0x3f3172153f317215
-DATA float3f317215<>+24(SB)/8, $0x3f3172153f317215
-GLOBL float3f317215<>(SB), RODATA|NOPTR, $32
-
-DATA float3e75fcde<>+0(SB)/8, $0x3e75fcde3e75fcde
-DATA float3e75fcde<>+8(SB)/8, $0x3e75fcde3e75fcde
-DATA float3e75fcde<>+16(SB)/8, $0x3e75fcde3e75fcde
-DATA float3e75fcde<>+24(SB)/8, $0x3e75fcde3e75fcde
-GLOBL float3e75fcde<>(SB), RODATA|NOPTR, $32
-
-DATA float3d635ba9<>+0(SB)/8, $0x3d635ba93d635ba9
-DATA float3d635ba9<>+8(SB)/8, $0x3d635ba93d635ba9
-DATA float3d635ba9<>+16(SB)/8, $0x3d635ba93d635ba9
-DATA float3d635ba9<>+24(SB)/8, $0x3d635ba93d635ba9
-GLOBL float3d635ba9<>(SB), RODATA|NOPTR, $32
-
-DATA float3c1e7549<>+0(SB)/8, $0x3c1e75493c1e7549
-DATA float3c1e7549<>+8(SB)/8, $0x3c1e75493c1e7549
-DATA float3c1e7549<>+16(SB)/8, $0x3c1e75493c1e7549
-DATA float3c1e7549<>+24(SB)/8, $0x3c1e75493c1e7549
-GLOBL float3c1e7549<>(SB), RODATA|NOPTR, $32
-
-DATA float3aaddd17<>+0(SB)/8, $0x3aaddd173aaddd17
-DATA float3aaddd17<>+8(SB)/8, $0x3aaddd173aaddd17
-DATA float3aaddd17<>+16(SB)/8, $0x3aaddd173aaddd17
-DATA float3aaddd17<>+24(SB)/8, $0x3aaddd173aaddd17
-GLOBL float3aaddd17<>(SB), RODATA|NOPTR, $32
-
 // func geluAVX2(x []float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·geluAVX2(SB), NOSPLIT, $0-24
@@ -571,6 +365,252 @@ DATA float36d901bb<>+8(SB)/8, $0x36d901bb36d901bb
 DATA float36d901bb<>+16(SB)/8, $0x36d901bb36d901bb
 DATA float36d901bb<>+24(SB)/8, $0x36d901bb36d901bb
 GLOBL float36d901bb<>(SB), RODATA|NOPTR, $32
+
+DATA float4b40007f<>+0(SB)/8, $0x4b40007f4b40007f
+DATA float4b40007f<>+8(SB)/8, $0x4b40007f4b40007f
+DATA float4b40007f<>+16(SB)/8, $0x4b40007f4b40007f
+DATA float4b40007f<>+24(SB)/8, $0x4b40007f4b40007f
+GLOBL float4b40007f<>(SB), RODATA|NOPTR, $32
+
+DATA float3f317215<>+0(SB)/8, $0x3f3172153f317215
+DATA float3f317215<>+8(SB)/8, $0x3f3172153f317215
+DATA float3f317215<>+16(SB)/8, $0x3f3172153f317215
+DATA float3f317215<>+24(SB)/8, $0x3f3172153f317215
+GLOBL float3f317215<>(SB), RODATA|NOPTR, $32
+
+DATA float3e75fcde<>+0(SB)/8, $0x3e75fcde3e75fcde
+DATA float3e75fcde<>+8(SB)/8, $0x3e75fcde3e75fcde
+DATA float3e75fcde<>+16(SB)/8, $0x3e75fcde3e75fcde
+DATA float3e75fcde<>+24(SB)/8, $0x3e75fcde3e75fcde
+GLOBL float3e75fcde<>(SB), RODATA|NOPTR, $32
+
+DATA float3d635ba9<>+0(SB)/8, $0x3d635ba93d635ba9
+DATA float3d635ba9<>+8(SB)/8, $0x3d635ba93d635ba9
+DATA float3d635ba9<>+16(SB)/8, $0x3d635ba93d635ba9
+DATA float3d635ba9<>+24(SB)/8, $0x3d635ba93d635ba9
+GLOBL float3d635ba9<>(SB), RODATA|NOPTR, $32
+
+DATA float3c1e7549<>+0(SB)/8, $0x3c1e75493c1e7549
+DATA float3c1e7549<>+8(SB)/8, $0x3c1e75493c1e7549
+DATA float3c1e7549<>+16(SB)/8, $0x3c1e75493c1e7549
+DATA float3c1e7549<>+24(SB)/8, $0x3c1e75493c1e7549
+GLOBL float3c1e7549<>(SB), RODATA|NOPTR, $32
+
+DATA float3aaddd17<>+0(SB)/8, $0x3aaddd173aaddd17
+DATA float3aaddd17<>+8(SB)/8, $0x3aaddd173aaddd17
+DATA float3aaddd17<>+16(SB)/8, $0x3aaddd173aaddd17
+DATA float3aaddd17<>+24(SB)/8, $0x3aaddd173aaddd17
+GLOBL float3aaddd17<>(SB), RODATA|NOPTR, $32
+
+// func roughGELUAVX2(x []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·roughGELUAVX2(SB), NOSPLIT, $0-24
+	MOVQ         x_base+0(FP), AX
+	VXORPS       X3, X3, X3
+	MOVQ         x_len+8(FP), CX
+	MOVQ         CX, DX
+	ANDQ         $0x07, DX
+	VMOVQ        DX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     lanes<>+0(SB), Y15, Y15
+	XORQ         DX, DX
+	MOVQ         CX, BX
+	ANDQ         $-16, BX
+	CMPQ         DX, BX
+	JEQ          done2
+
+loop1:
+	VMOVUPS     (AX)(DX*4), Y0
+	VSUBPS      Y0, Y3, Y1
+	VMAXPS      Y0, Y1, Y1
+	VMINPS      float40800000<>+0(SB), Y1, Y1
+	VMOVUPS     floatba271d29<>+0(SB), Y2
+	VFMADD213PS float3c21657d<>+0(SB), Y1, Y2
+	VFMADD213PS floatbd6a4cad<>+0(SB), Y1, Y2
+	VFMADD213PS float3e0e6218<>+0(SB), Y1, Y2
+	VFMADD213PS floatbd2a758a<>+0(SB), Y1, Y2
+	VFMADD213PS floatbec87713<>+0(SB), Y1, Y2
+	VFMADD213PS float3f0029cd<>+0(SB), Y1, Y2
+	VFMADD213PS float00000000<>+0(SB), Y1, Y2
+	VMAXPS      Y0, Y3, Y0
+	VSUBPS      Y2, Y0, Y0
+	VMOVUPS     Y0, (AX)(DX*4)
+	VMOVUPS     32(AX)(DX*4), Y0
+	VSUBPS      Y0, Y3, Y1
+	VMAXPS      Y0, Y1, Y1
+	VMINPS      float40800000<>+0(SB), Y1, Y1
+	VMOVUPS     floatba271d29<>+0(SB), Y2
+	VFMADD213PS float3c21657d<>+0(SB), Y1, Y2
+	VFMADD213PS floatbd6a4cad<>+0(SB), Y1, Y2
+	VFMADD213PS float3e0e6218<>+0(SB), Y1, Y2
+	VFMADD213PS floatbd2a758a<>+0(SB), Y1, Y2
+	VFMADD213PS floatbec87713<>+0(SB), Y1, Y2
+	VFMADD213PS float3f0029cd<>+0(SB), Y1, Y2
+	VFMADD213PS float00000000<>+0(SB), Y1, Y2
+	VMAXPS      Y0, Y3, Y0
+	VSUBPS      Y2, Y0, Y0
+	VMOVUPS     Y0, 32(AX)(DX*4)
+	ADDQ        $+16, DX
+	CMPQ        DX, BX
+	JNE         loop1
+
+done2:
+	MOVQ CX, BX
+	ANDQ $-8, BX
+	CMPQ DX, BX
+	JEQ  done4
+
+loop3:
+	VMOVUPS     (AX)(DX*4), Y0
+	VSUBPS      Y0, Y3, Y1
+	VMAXPS      Y0, Y1, Y1
+	VMINPS      float40800000<>+0(SB), Y1, Y1
+	VMOVUPS     floatba271d29<>+0(SB), Y2
+	VFMADD213PS float3c21657d<>+0(SB), Y1, Y2
+	VFMADD213PS floatbd6a4cad<>+0(SB), Y1, Y2
+	VFMADD213PS float3e0e6218<>+0(SB), Y1, Y2
+	VFMADD213PS floatbd2a758a<>+0(SB), Y1, Y2
+	VFMADD213PS floatbec87713<>+0(SB), Y1, Y2
+	VFMADD213PS float3f0029cd<>+0(SB), Y1, Y2
+	VFMADD213PS float00000000<>+0(SB), Y1, Y2
+	VMAXPS      Y0, Y3, Y0
+	VSUBPS      Y2, Y0, Y0
+	VMOVUPS     Y0, (AX)(DX*4)
+	ADDQ        $+8, DX
+	CMPQ        DX, BX
+	JNE         loop3
+
+done4:
+	CMPQ        DX, CX
+	JEQ         done5
+	VMASKMOVPS  (AX)(DX*4), Y15, Y0
+	VSUBPS      Y0, Y3, Y1
+	VMAXPS      Y0, Y1, Y1
+	VMINPS      float40800000<>+0(SB), Y1, Y1
+	VMOVUPS     floatba271d29<>+0(SB), Y2
+	VFMADD213PS float3c21657d<>+0(SB), Y1, Y2
+	VFMADD213PS floatbd6a4cad<>+0(SB), Y1, Y2
+	VFMADD213PS float3e0e6218<>+0(SB), Y1, Y2
+	VFMADD213PS floatbd2a758a<>+0(SB), Y1, Y2
+	VFMADD213PS floatbec87713<>+0(SB), Y1, Y2
+	VFMADD213PS float3f0029cd<>+0(SB), Y1, Y2
+	VFMADD213PS float00000000<>+0(SB), Y1, Y2
+	VMAXPS      Y0, Y3, Y0
+	VSUBPS      Y2, Y0, Y0
+	VMASKMOVPS  Y0, Y15, (AX)(DX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+DATA float40800000<>+0(SB)/8, $0x4080000040800000
+DATA float40800000<>+8(SB)/8, $0x4080000040800000
+DATA float40800000<>+16(SB)/8, $0x4080000040800000
+DATA float40800000<>+24(SB)/8, $0x4080000040800000
+GLOBL float40800000<>(SB), RODATA|NOPTR, $32
+
+DATA float00000000<>+0(SB)/8, $0x0000000000000000
+DATA float00000000<>+8(SB)/8, $0x0000000000000000
+DATA float00000000<>+16(SB)/8, $0x0000000000000000
+DATA float00000000<>+24(SB)/8, $0x0000000000000000
+GLOBL float00000000<>(SB), RODATA|NOPTR, $32
+
+DATA float3f0029cd<>+0(SB)/8, $0x3f0029cd3f0029cd
+DATA float3f0029cd<>+8(SB)/8, $0x3f0029cd3f0029cd
+DATA float3f0029cd<>+16(SB)/8, $0x3f0029cd3f0029cd
+DATA float3f0029cd<>+24(SB)/8, $0x3f0029cd3f0029cd
+GLOBL float3f0029cd<>(SB), RODATA|NOPTR, $32
+
+DATA floatbec87713<>+0(SB)/8, $0xbec87713bec87713
+DATA floatbec87713<>+8(SB)/8, $0xbec87713bec87713
+DATA floatbec87713<>+16(SB)/8, $0xbec87713bec87713
+DATA floatbec87713<>+24(SB)/8, $0xbec87713bec87713
+GLOBL floatbec87713<>(SB), RODATA|NOPTR, $32
+
+DATA floatbd2a758a<>+0(SB)/8, $0xbd2a758abd2a758a
+DATA floatbd2a758a<>+8(SB)/8, $0xbd2a758abd2a758a
+DATA floatbd2a758a<>+16(SB)/8, $0xbd2a758abd2a758a
+DATA floatbd2a758a<>+24(SB)/8, $0xbd2a758abd2a758a
+GLOBL floatbd2a758a<>(SB), RODATA|NOPTR, $32
+
+DATA float3e0e6218<>+0(SB)/8, $0x3e0e62183e0e6218
+DATA float3e0e6218<>+8(SB)/8, $0x3e0e62183e0e6218
+DATA float3e0e6218<>+16(SB)/8, $0x3e0e62183e0e6218
+DATA float3e0e6218<>+24(SB)/8, $0x3e0e62183e0e6218
+GLOBL float3e0e6218<>(SB), RODATA|NOPTR, $32
+
+DATA floatbd6a4cad<>+0(SB)/8, $0xbd6a4cadbd6a4cad
+DATA floatbd6a4cad<>+8(SB)/8, $0xbd6a4cadbd6a4cad
+DATA floatbd6a4cad<>+16(SB)/8, $0xbd6a4cadbd6a4cad
+DATA floatbd6a4cad<>+24(SB)/8, $0xbd6a4cadbd6a4cad
+GLOBL floatbd6a4cad<>(SB), RODATA|NOPTR, $32
+
+DATA float3c21657d<>+0(SB)/8, $0x3c21657d3c21657d
+DATA float3c21657d<>+8(SB)/8, $0x3c21657d3c21657d
+DATA float3c21657d<>+16(SB)/8, $0x3c21657d3c21657d
+DATA float3c21657d<>+24(SB)/8, $0x3c21657d3c21657d
+GLOBL float3c21657d<>(SB), RODATA|NOPTR, $32
+
+DATA floatba271d29<>+0(SB)/8, $0xba271d29ba271d29
+DATA floatba271d29<>+8(SB)/8, $0xba271d29ba271d29
+DATA floatba271d29<>+16(SB)/8, $0xba271d29ba271d29
+DATA floatba271d29<>+24(SB)/8, $0xba271d29ba271d29
+GLOBL floatba271d29<>(SB), RODATA|NOPTR, $32
+
+// func multiplyEachAVX2(dst []float32, x []float32, y []float32)
+// Requires: AVX, AVX2
+TEXT ·multiplyEachAVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         y_base+48(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         BX, SI
+	ANDQ         $0x07, SI
+	VMOVQ        SI, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     lanes<>+0(SB), Y15, Y15
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	ANDQ         $-16, DI
+	CMPQ         SI, DI
+	JEQ          done2
+
+loop1:
+	VMOVUPS (CX)(SI*4), Y0
+	VMULPS  (DX)(SI*4), Y0, Y0
+	VMOVUPS Y0, (AX)(SI*4)
+	VMOVUPS 32(CX)(SI*4), Y0
+	VMULPS  32(DX)(SI*4), Y0, Y0
+	VMOVUPS Y0, 32(AX)(SI*4)
+	ADDQ    $+16, SI
+	CMPQ    SI, DI
+	JNE     loop1
+
+done2:
+	MOVQ BX, DI
+	ANDQ $-8, DI
+	CMPQ SI, DI
+	JEQ  done4
+
+loop3:
+	VMOVUPS (CX)(SI*4), Y0
+	VMULPS  (DX)(SI*4), Y0, Y0
+	VMOVUPS Y0, (AX)(SI*4)
+	ADDQ    $+8, SI
+	CMPQ    SI, DI
+	JNE     loop3
+
+done4:
+	CMPQ       SI, BX
+	JEQ        done5
+	VMASKMOVPS (CX)(SI*4), Y15, Y0
+	VMASKMOVPS (DX)(SI*4), Y15, Y1
+	VMULPS     Y1, Y0, Y0
+	VMASKMOVPS Y0, Y15, (AX)(SI*4)
+
+done5:
+	VZEROUPPER
+	RET
 
 // func addAVX512(dst []float32, x []float32)
 // Requires: AVX, AVX512F, BMI2
@@ -791,182 +831,6 @@ done13:
 	VZEROUPPER
 	RET
 
-// func softmaxAVX512(x []float32, factor float32, floor float32)
-// Requires: AVX, AVX512F, BMI2, SSE
-TEXT ·softmaxAVX512(SB), NOSPLIT, $0-32
-	MOVSS        factor+24(FP), X4
-	MOVSS        floor+28(FP), X5
-	VBROADCASTSS X4, Z4
-	VBROADCASTSS float3fb8aa3b<>+0(SB), Z16
-	VMULPS       Z16, Z4, Z4
-	VBROADCASTSS X5, Z5
-	VMULPS       Z16, Z5, Z5
-	MOVQ         x_base+0(FP), AX
-	VBROADCASTSS float4b40007f<>+0(SB), Z17
-	VBROADCASTSS float3f800000<>+0(SB), Z18
-	VBROADCASTSS float3f317215<>+0(SB), Z19
-	VBROADCASTSS float3e75fcde<>+0(SB), Z20
-	VBROADCASTSS float3d635ba9<>+0(SB), Z21
-	VBROADCASTSS float3c1e7549<>+0(SB), Z22
-	VBROADCASTSS float3aaddd17<>+0(SB), Z23
-	MOVQ         x_len+8(FP), CX
-	MOVQ         CX, DX
-	ANDQ         $0x0f, DX
-	MOVQ         $-1, BX
-	BZHIQ        DX, BX, BX
-	KMOVW        BX, K1
-	VBROADCASTSS (AX), Z2
-	VMOVAPS      Z2, Z3
-	XORQ         DX, DX
-	MOVQ         CX, BX
-	ANDQ         $-32, BX
-	CMPQ         DX, BX
-	JEQ          done2
-
-loop1:
-	VMOVUPS (AX)(DX*4), Z7
-	VMAXPS  Z7, Z2, Z2
-	VMOVUPS 64(AX)(DX*4), Z7
-	VMAXPS  Z7, Z3, Z3
-	ADDQ    $+32, DX
-	CMPQ    DX, BX
-	JNE     loop1
-
-done2:
-	MOVQ CX, BX
-	ANDQ $-16, BX
-	CMPQ DX, BX
-	JEQ  done4
-
-loop3:
-	VMOVUPS (AX)(DX*4), Z7
-	VMAXPS  Z7, Z2, Z2
-	ADDQ    $+16, DX
-	CMPQ    DX, BX
-	JNE     loop3
-
-done4:
-	CMPQ      DX, CX
-	JEQ       done5
-	VMOVUPS.Z (AX)(DX*4), K1, Z7
-	VBLENDMPS Z7, Z2, K1, Z7
-	VMAXPS    Z7, Z2, Z2
-
-done5:
-	VMAXPS        Z3, Z2, Z2
-	VEXTRACTF64X4 $0x01, Z2, Y6
-	VMAXPS        Y6, Y2, Y2
-	VEXTRACTF128  $0x01, Y2, X6
-	VMAXPS        X6, X2, X2
-	VPERMILPD     $0x01, X2, X6
-	VMAXPS        X6, X2, X2
-	VMOVSHDUP     X2, X6
-	VMAXPS        X6, X2, X2
-	VBROADCASTSS  X2, Z2
-	VXORPS        X0, X0, X0
-	VXORPS        X6, X6, X6
-	XORQ          DX, DX
-	MOVQ          CX, BX
-	ANDQ          $-16, BX
-	CMPQ          DX, BX
-	JEQ           done7
-
-loop6:
-	VMOVUPS     (AX)(DX*4), Z7
-	VSUBPS      Z2, Z7, Z7
-	VMULPS      Z4, Z7, Z7
-	VMAXPS      Z7, Z5, Z7
-	VADDPS      Z17, Z7, Z8
-	VSUBPS      Z17, Z8, Z9
-	VSUBPS      Z9, Z7, Z7
-	VPSLLD      $0x17, Z8, Z8
-	VMOVUPS     Z23, Z9
-	VFMADD213PS Z22, Z7, Z9
-	VFMADD213PS Z21, Z7, Z9
-	VFMADD213PS Z20, Z7, Z9
-	VFMADD213PS Z19, Z7, Z9
-	VFMADD213PS Z18, Z7, Z9
-	VMULPS      Z8, Z9, Z9
-	VMOVUPS     Z9, (AX)(DX*4)
-	VADDPS      Z9, Z0, Z0
-	ADDQ        $+16, DX
-	CMPQ        DX, BX
-	JNE         loop6
-
-done7:
-	CMPQ        DX, CX
-	JEQ         done8
-	VMOVUPS.Z   (AX)(DX*4), K1, Z7
-	VBLENDMPS   Z7, Z2, K1, Z7
-	VSUBPS      Z2, Z7, Z7
-	VMULPS      Z4, Z7, Z7
-	VMAXPS      Z7, Z5, Z7
-	VADDPS      Z17, Z7, Z8
-	VSUBPS      Z17, Z8, Z9
-	VSUBPS      Z9, Z7, Z7
-	VPSLLD      $0x17, Z8, Z8
-	VMOVUPS     Z23, Z9
-	VFMADD213PS Z22, Z7, Z9
-	VFMADD213PS Z21, Z7, Z9
-	VFMADD213PS Z20, Z7, Z9
-	VFMADD213PS Z19, Z7, Z9
-	VFMADD213PS Z18, Z7, Z9
-	VMULPS      Z8, Z9, Z9
-	VMOVUPS     Z9, K1, (AX)(DX*4)
-	VBLENDMPS   Z9, Z6, K1, Z9
-	VADDPS      Z9, Z0, Z0
-
-done8:
-	VEXTRACTF64X4 $0x01, Z0, Y6
-	VADDPS        Y6, Y0, Y0
-	VEXTRACTF128  $0x01, Y0, X6
-	VADDPS        X6, X0, X0
-	VPERMILPD     $0x01, X0, X6
-	VADDPS        X6, X0, X0
-	VMOVSHDUP     X0, X6
-	VADDPS        X6, X0, X0
-	VMOVUPS       Z18, Z2
-	VDIVSS        X0, X2, X0
-	VBROADCASTSS  X0, Z0
-	XORQ          DX, DX
-	MOVQ          CX, BX
-	ANDQ          $-32, BX
-	CMPQ          DX, BX
-	JEQ           done10
-
-loop9:
-	VMULPS  (AX)(DX*4), Z0, Z7
-	VMOVUPS Z7, (AX)(DX*4)
-	VMULPS  64(AX)(DX*4), Z0, Z7
-	VMOVUPS Z7, 64(AX)(DX*4)
-	ADDQ    $+32, DX
-	CMPQ    DX, BX
-	JNE     loop9
-
-done10:
-	MOVQ CX, BX
-	ANDQ $-16, BX
-	CMPQ DX, BX
-	JEQ  done12
-
-loop11:
-	VMULPS  (AX)(DX*4), Z0, Z7
-	VMOVUPS Z7, (AX)(DX*4)
-	ADDQ    $+16, DX
-	CMPQ    DX, BX
-	JNE     loop11
-
-done12:
-	CMPQ      DX, CX
-	JEQ       done13
-	VMOVUPS.Z (AX)(DX*4), K1, Z7
-	VMULPS    Z7, Z0, Z7
-	VMOVUPS   Z7, K1, (AX)(DX*4)
-
-done13:
-	VZEROUPPER
-	RET
-
 // func geluAVX512(x []float32)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·geluAVX512(SB), NOSPLIT, $0-24
@@ -1062,5 +926,170 @@ done2:
 	VMOVUPS      Z0, K1, (AX)(DX*4)
 
 done3:
+	VZEROUPPER
+	RET
+
+// func roughGELUAVX512(x []float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·roughGELUAVX512(SB), NOSPLIT, $0-24
+	MOVQ         x_base+0(FP), AX
+	VXORPS       X3, X3, X3
+	VBROADCASTSS float40800000<>+0(SB), Z16
+	VBROADCASTSS float00000000<>+0(SB), Z17
+	VBROADCASTSS float3f0029cd<>+0(SB), Z18
+	VBROADCASTSS floatbec87713<>+0(SB), Z19
+	VBROADCASTSS floatbd2a758a<>+0(SB), Z20
+	VBROADCASTSS float3e0e6218<>+0(SB), Z21
+	VBROADCASTSS floatbd6a4cad<>+0(SB), Z22
+	VBROADCASTSS float3c21657d<>+0(SB), Z23
+	VBROADCASTSS floatba271d29<>+0(SB), Z24
+	MOVQ         x_len+8(FP), CX
+	MOVQ         CX, DX
+	ANDQ         $0x0f, DX
+	MOVQ         $-1, BX
+	BZHIQ        DX, BX, BX
+	KMOVW        BX, K1
+	XORQ         DX, DX
+	MOVQ         CX, BX
+	ANDQ         $-32, BX
+	CMPQ         DX, BX
+	JEQ          done2
+
+loop1:
+	VMOVUPS     (AX)(DX*4), Z0
+	VSUBPS      Z0, Z3, Z1
+	VMAXPS      Z0, Z1, Z1
+	VMINPS      Z16, Z1, Z1
+	VMOVUPS     Z24, Z2
+	VFMADD213PS Z23, Z1, Z2
+	VFMADD213PS Z22, Z1, Z2
+	VFMADD213PS Z21, Z1, Z2
+	VFMADD213PS Z20, Z1, Z2
+	VFMADD213PS Z19, Z1, Z2
+	VFMADD213PS Z18, Z1, Z2
+	VFMADD213PS Z17, Z1, Z2
+	VMAXPS      Z0, Z3, Z0
+	VSUBPS      Z2, Z0, Z0
+	VMOVUPS     Z0, (AX)(DX*4)
+	VMOVUPS     64(AX)(DX*4), Z0
+	VSUBPS      Z0, Z3, Z1
+	VMAXPS      Z0, Z1, Z1
+	VMINPS      Z16, Z1, Z1
+	VMOVUPS     Z24, Z2
+	VFMADD213PS Z23, Z1, Z2
+	VFMADD213PS Z22, Z1, Z2
+	VFMADD213PS Z21, Z1, Z2
+	VFMADD213PS Z20, Z1, Z2
+	VFMADD213PS Z19, Z1, Z2
+	VFMADD213PS Z18, Z1, Z2
+	VFMADD213PS Z17, Z1, Z2
+	VMAXPS      Z0, Z3, Z0
+	VSUBPS      Z2, Z0, Z0
+	VMOVUPS     Z0, 64(AX)(DX*4)
+	ADDQ        $+32, DX
+	CMPQ        DX, BX
+	JNE         loop1
+
+done2:
+	MOVQ CX, BX
+	ANDQ $-16, BX
+	CMPQ DX, BX
+	JEQ  done4
+
+loop3:
+	VMOVUPS     (AX)(DX*4), Z0
+	VSUBPS      Z0, Z3, Z1
+	VMAXPS      Z0, Z1, Z1
+	VMINPS      Z16, Z1, Z1
+	VMOVUPS     Z24, Z2
+	VFMADD213PS Z23, Z1, Z2
+	VFMADD213PS Z22, Z1, Z2
+	VFMADD213PS Z21, Z1, Z2
+	VFMADD213PS Z20, Z1, Z2
+	VFMADD213PS Z19, Z1, Z2
+	VFMADD213PS Z18, Z1, Z2
+	VFMADD213PS Z17, Z1, Z2
+	VMAXPS      Z0, Z3, Z0
+	VSUBPS      Z2, Z0, Z0
+	VMOVUPS     Z0, (AX)(DX*4)
+	ADDQ        $+16, DX
+	CMPQ        DX, BX
+	JNE         loop3
+
+done4:
+	CMPQ        DX, CX
+	JEQ         done5
+	VMOVUPS.Z   (AX)(DX*4), K1, Z0
+	VSUBPS      Z0, Z3, Z1
+	VMAXPS      Z0, Z1, Z1
+	VMINPS      Z16, Z1, Z1
+	VMOVUPS     Z24, Z2
+	VFMADD213PS Z23, Z1, Z2
+	VFMADD213PS Z22, Z1, Z2
+	VFMADD213PS Z21, Z1, Z2
+	VFMADD213PS Z20, Z1, Z2
+	VFMADD213PS Z19, Z1, Z2
+	VFMADD213PS Z18, Z1, Z2
+	VFMADD213PS Z17, Z1, Z2
+	VMAXPS      Z0, Z3, Z0
+	VSUBPS      Z2, Z0, Z0
+	VMOVUPS     Z0, K1, (AX)(DX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func multiplyEachAVX512(dst []float32, x []float32, y []float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·multiplyEachAVX512(SB), NOSPLIT, $0-72
+	MOVQ  dst_base+0(FP), AX
+	MOVQ  x_base+24(FP), CX
+	MOVQ  y_base+48(FP), DX
+	MOVQ  dst_len+8(FP), BX
+	MOVQ  BX, SI
+	ANDQ  $0x0f, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, DI
+	KMOVW DI, K1
+	XORQ  SI, SI
+	MOVQ  BX, DI
+	ANDQ  $-32, DI
+	CMPQ  SI, DI
+	JEQ   done2
+
+loop1:
+	VMOVUPS (CX)(SI*4), Z0
+	VMULPS  (DX)(SI*4), Z0, Z0
+	VMOVUPS Z0, (AX)(SI*4)
+	VMOVUPS 64(CX)(SI*4), Z0
+	VMULPS  64(DX)(SI*4), Z0, Z0
+	VMOVUPS Z0, 64(AX)(SI*4)
+	ADDQ    $+32, SI
+	CMPQ    SI, DI
+	JNE     loop1
+
+done2:
+	MOVQ BX, DI
+	ANDQ $-16, DI
+	CMPQ SI, DI
+	JEQ  done4
+
+loop3:
+	VMOVUPS (CX)(SI*4), Z0
+	VMULPS  (DX)(SI*4), Z0, Z0
+	VMOVUPS Z0, (AX)(SI*4)
+	ADDQ    $+16, SI
+	CMPQ    SI, DI
+	JNE     loop3
+
+done4:
+	CMPQ      SI, BX
+	JEQ       done5
+	VMOVUPS.Z (CX)(SI*4), K1, Z0
+	VMOVUPS.Z (DX)(SI*4), K1, Z1
+	VMULPS    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(SI*4)
+
+done5:
 	VZEROUPPER
 	RET

@@ -14,15 +14,20 @@ func addAVX2(dst []float32, x []float32)
 //go:noescape
 func layerNormAVX2(x []float32, gain []float32, bias []float32, eps float32)
 
-// softmaxAVX2 needs a positive length and factor.
-//
-//go:noescape
-func softmaxAVX2(x []float32, factor float32, floor float32)
-
 // geluAVX2 is within 2e-7 of the erf form, plus the result's rounding.
 //
 //go:noescape
 func geluAVX2(x []float32)
+
+// roughGELUAVX2 is within 3e-4 of the erf form.
+//
+//go:noescape
+func roughGELUAVX2(x []float32)
+
+// multiplyEachAVX2 needs x and y as long as dst.
+//
+//go:noescape
+func multiplyEachAVX2(dst []float32, x []float32, y []float32)
 
 // addAVX512 needs len(x) >= len(dst).
 //
@@ -34,12 +39,17 @@ func addAVX512(dst []float32, x []float32)
 //go:noescape
 func layerNormAVX512(x []float32, gain []float32, bias []float32, eps float32)
 
-// softmaxAVX512 needs a positive length and factor.
-//
-//go:noescape
-func softmaxAVX512(x []float32, factor float32, floor float32)
-
 // geluAVX512 is within 2e-7 of the erf form, plus the result's rounding.
 //
 //go:noescape
 func geluAVX512(x []float32)
+
+// roughGELUAVX512 is within 3e-4 of the erf form.
+//
+//go:noescape
+func roughGELUAVX512(x []float32)
+
+// multiplyEachAVX512 needs x and y as long as dst.
+//
+//go:noescape
+func multiplyEachAVX512(dst []float32, x []float32, y []float32)

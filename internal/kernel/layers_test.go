@@ -30,6 +30,28 @@ func TestGELUIsTheErfForm(t *testing.T) {
 	})
 }
 
+func TestGatedGELUMultipliesTheGELUOfOneHalfByTheOther(t *testing.T) {
+	atEachLevel(t, func(t *testing.T) {
+		r := floattest.Seeded()
+		for rough, tolerance := range map[bool]float64{false: 1e-6, true: 3e-4} {
+			floattest.EveryLengthAndOffset(1, func(n, offset int) {
+				x := floattest.Random(r, 4*n)
+				dst, intact := floattest.Shifted(t, make([]float32, 2*n), offset)
+				var want []float64
+				for row := range slices.Chunk(x, 2*n) {
+					for i := range n {
+						row[i] *= 6
+						want = append(want, exactGELU(float64(row[i]))*float64(row[n+i]))
+					}
+				}
+				GatedGELU(dst, x, n, rough)
+				floattest.Near(t, dst, want, tolerance, n, offset, rough)
+				intact()
+			})
+		}
+	})
+}
+
 func TestLayerNormEqualsTheReference(t *testing.T) {
 	atEachLevel(t, func(t *testing.T) {
 		r := floattest.Seeded()
@@ -54,82 +76,6 @@ func TestLayerNormEqualsTheReference(t *testing.T) {
 			floattest.Near(t, x, want, 1e-5, n, offset)
 			intact()
 		})
-	})
-}
-
-func exactSoftmax(x []float64) {
-	top, sum := slices.Max(x), 0.0
-	for i := range x {
-		x[i] = math.Exp(x[i] - top)
-		sum += x[i]
-	}
-	for i := range x {
-		x[i] /= sum
-	}
-}
-
-func TestSoftmaxEqualsTheReferenceForScoresOfAnySize(t *testing.T) {
-	atEachLevel(t, func(t *testing.T) {
-		r := floattest.Seeded()
-		floattest.EveryLengthAndOffset(1, func(n, offset int) {
-			x, intact := floattest.Shifted(t, floattest.Random(r, n), offset)
-			size, centre := []float32{1, 30, 1e4, 1e30}[r.IntN(4)], float32(r.IntN(3)-1)*2000
-			want := make([]float64, n)
-			for i := range x {
-				x[i] = x[i]*size + centre
-				want[i] = float64(x[i]) / 4
-			}
-			exactSoftmax(want)
-			softmax(x, 0.25)
-			floattest.Near(t, x, want, 5e-7, n, offset, size, centre)
-			intact()
-		})
-	})
-}
-
-func exactAttention(qkv []float32, tokens, heads, size int) []float64 {
-	width := heads * size
-	want, weights := make([]float64, tokens*width), make([]float64, tokens)
-	for head := 0; head < width; head += size {
-		part := func(token, which int) []float32 { return qkv[(3*token+which)*width+head:][:size] }
-		for i := range tokens {
-			for j := range weights {
-				weights[j] = floattest.ExactDot(part(i, 0), part(j, 1)) / math.Sqrt(float64(size))
-			}
-			exactSoftmax(weights)
-			for j, weight := range weights {
-				for d, v := range part(j, 2) {
-					want[i*width+head+d] += weight * float64(v)
-				}
-			}
-		}
-	}
-	return want
-}
-
-func TestAttentionEqualsTheReference(t *testing.T) {
-	atEachLevel(t, func(t *testing.T) {
-		r := floattest.Seeded()
-		var scratch Scratch
-		check := func(tokens, heads, size int) {
-			qkv, _ := floattest.Shifted(t, floattest.Random(r, tokens*3*heads*size), r.IntN(16))
-			for i := range qkv {
-				qkv[i] *= 3
-			}
-			dst, intact := floattest.Shifted(t, floattest.Random(r, tokens*heads*size), r.IntN(16))
-			Attention(dst, qkv, tokens, heads, size, &scratch)
-			floattest.Near(t, dst, exactAttention(qkv, tokens, heads, size), 2e-5, tokens, heads, size)
-			intact()
-		}
-		// What an earlier sequence left in the scratch must not matter.
-		Attention(make([]float32, 512*64), slices.Repeat([]float32{float32(math.NaN())}, 512*3*64), 512, 1, 64, &scratch)
-		for n := range 70 {
-			check(n, 2, 32)
-			check(n, 1, 64)
-			check(1+r.IntN(40), 3, n+1)
-		}
-		check(511, 2, 32)
-		check(512, 1, 64)
 	})
 }
 

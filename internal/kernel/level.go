@@ -33,6 +33,7 @@ func (l Level) String() string {
 var (
 	highest    = detect()
 	active     atomic.Int32
+	withVNNI   atomic.Bool
 	errSetting error
 )
 
@@ -77,7 +78,25 @@ func Supported() []Level { return []Level{Portable, AVX2, AVX512}[:highest+1] }
 // Use switches the whole process to l, or to the CPU's highest level if that
 // is lower. It is for tests and tuning: kernels running meanwhile stay
 // correct, but may mix the rounding of two levels.
-func Use(l Level) { active.Store(int32(min(max(l, Portable), highest))) }
+func Use(l Level) {
+	withVNNI.Store(false)
+	active.Store(int32(min(max(l, Portable), highest)))
+	// A lowered level stands for an older processor, so it goes without.
+	withVNNI.Store(l >= highest && hasVNNI(highest))
+}
+
+// hasVNNI reports whether the CPU multiplies and adds bytes in one instruction at a level.
+func hasVNNI(l Level) bool {
+	return l == AVX512 && cpu.X86.HasAVX512VNNI || l == AVX2 && cpu.X86.HasAVXVNNI
+}
+
+// Instructions names the active level, with "+vnni" if int8 products use that.
+func Instructions() string {
+	if withVNNI.Load() {
+		return Active().String() + "+vnni"
+	}
+	return Active().String()
+}
 
 // Err reports a value of SEARCH_SIMD that names no level, and so was ignored.
 func Err() error { return errSetting }

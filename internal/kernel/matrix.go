@@ -6,6 +6,7 @@ const (
 	panelWidth = 16 // columns in a panel: one cache line
 	tileRows   = 6  // rows of the result that a kernel keeps in registers
 	tilePanels = 4  // panels that the widest kernel keeps in registers
+	tileWidth  = tilePanels * panelWidth
 
 	// blockSize is how many weights are applied to every row before the next
 	// are touched. Two blocks, this one and the next, should fit the L2 cache.
@@ -50,8 +51,8 @@ func (m *Matrix) reshape(out, in int) {
 // pack fills m from [out][in] values whose rows start stride apart.
 func (m *Matrix) pack(w []float32, out, in, stride int) {
 	m.reshape(out, in)
-	for o := range out {
-		lane := m.data[o/panelWidth*panelWidth*in+o%panelWidth:]
+	for o := m.packSome(w, stride); o < out; o++ {
+		lane := m.panel(o)[o%panelWidth:]
 		for k, v := range w[o*stride:][:in] {
 			lane[k*panelWidth] = v
 		}
@@ -62,14 +63,25 @@ func (m *Matrix) pack(w []float32, out, in, stride int) {
 func (m *Matrix) packTransposed(w []float32, out, in, stride int) {
 	m.reshape(out, in)
 	for k := range in {
-		row := w[k*stride:][:out]
-		for o := 0; o < out; o += panelWidth {
-			copy(m.data[o*in+k*panelWidth:][:panelWidth], row[o:])
+		row, at := w[k*stride:][:out], k*panelWidth
+		for ; len(row) >= panelWidth; row, at = row[panelWidth:], at+in*panelWidth {
+			values := lanes(row) // Through a variable, the copy needs no call.
+			*(*lanes)(m.data[at:]) = values
+		}
+		if len(row) > 0 {
+			copy(m.data[at:], row)
 		}
 	}
 }
 
-func wholePanels(columns int) int { return (columns + panelWidth - 1) / panelWidth * panelWidth }
+// panel returns the one that has an output.
+func (m *Matrix) panel(output int) []float32 {
+	return m.data[output/panelWidth*panelWidth*m.in:][:panelWidth*m.in]
+}
+
+func wholePanels(columns int) int { return roundUp(columns, panelWidth) }
+
+func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
 
 // resize returns n elements that start on a cache line, in s if it has room.
 func resize(s []float32, n int) []float32 {
@@ -93,11 +105,15 @@ const (
 // MatMul multiplies the first rows of x, [rows][in], by m, adds bias unless it
 // is nil, and writes the first rows of dst, [rows][out]. dst must not overlap x.
 func MatMul(dst, x []float32, rows int, m *Matrix, bias []float32, then Epilogue) {
-	require(covers(len(x), rows, m.in), "MatMul: x is shorter than rows × in")
-	require(covers(len(dst), rows, m.out), "MatMul: dst is shorter than rows × out")
-	require(bias == nil || len(bias) == m.out, "MatMul: bias is not as long as a row of dst")
-	require(then >= None && then <= Accumulate, "MatMul: unknown epilogue")
+	checkProduct(dst, x, rows, m.out, m.in, bias, then)
 	m.multiply(strided{dst, m.out}, strided{x, m.in}, rows, bias, then)
+}
+
+func checkProduct(dst, x []float32, rows, out, in int, bias []float32, then Epilogue) {
+	require(covers(len(x), rows, in), "MatMul: x is shorter than rows × in")
+	require(covers(len(dst), rows, out), "MatMul: dst is shorter than rows × out")
+	require(bias == nil || len(bias) == out, "MatMul: bias is not as long as a row of dst")
+	require(then >= None && then <= Accumulate, "MatMul: unknown epilogue")
 }
 
 // strided is a matrix whose rows start stride apart.
@@ -123,13 +139,12 @@ type tile struct {
 	ahead []float32
 }
 
-var noBias [tilePanels * panelWidth]float32
+var noBias [tileWidth]float32
 
 func (m *Matrix) multiply(dst, x strided, rows int, bias []float32, then Epilogue) {
 	if rows == 0 {
 		return
 	}
-	const tileWidth = tilePanels * panelWidth
 	blockWidth := max(1, blockSize/m.in/tileWidth) * tileWidth
 	strips := (rows + tileRows - 1) / tileRows
 	share := blockWidth*m.in/(strips*blockWidth/tileWidth) + 1

@@ -11,14 +11,8 @@ import (
 
 func exactGELU(x float64) float64 { return x * math.Erfc(-x/math.Sqrt2) / 2 }
 
-func checkMatMul(t *testing.T, r *rand.Rand, rows, out, in int, then Epilogue) {
-	w := floattest.Random(r, out*in)
-	x, _ := floattest.Shifted(t, floattest.Random(r, rows*in), r.IntN(16))
-	dst, intact := floattest.Shifted(t, floattest.Random(r, rows*out), r.IntN(16))
-	var bias []float32
-	if r.IntN(4) > 0 {
-		bias, _ = floattest.Shifted(t, floattest.Random(r, out), r.IntN(16))
-	}
+func exactProduct(dst, x, w, bias []float32, in int, then Epilogue) []float64 {
+	out := len(w) / in
 	want := make([]float64, len(dst))
 	for i := range want {
 		want[i] = floattest.ExactDot(x[i/out*in:][:in], w[i%out*in:])
@@ -32,6 +26,18 @@ func checkMatMul(t *testing.T, r *rand.Rand, rows, out, in int, then Epilogue) {
 			want[i] += float64(dst[i])
 		}
 	}
+	return want
+}
+
+func checkMatMul(t *testing.T, r *rand.Rand, rows, out, in int, then Epilogue) {
+	w := floattest.Random(r, out*in)
+	x, _ := floattest.Shifted(t, floattest.Random(r, rows*in), r.IntN(16))
+	dst, intact := floattest.Shifted(t, floattest.Random(r, rows*out), r.IntN(16))
+	var bias []float32
+	if r.IntN(4) > 0 {
+		bias, _ = floattest.Shifted(t, floattest.Random(r, out), r.IntN(16))
+	}
+	want := exactProduct(dst, x, w, bias, in, then)
 	MatMul(dst, x, rows, Pack(w, out, in), bias, then)
 	floattest.Near(t, dst, want, floattest.SumTolerance(in), rows, out, in, then)
 	intact()

@@ -32,11 +32,23 @@ var Imports = []runtime.Import{
 	kernel("matmul", "iiiiii", "", func(w *tensors.Worker, m tensors.Memory, a arguments) (uint32, error) {
 		return 0, w.MatMul(m, a[0], a[1], a[2], a[3], a[4], a[5])
 	}),
+	kernel("matmul_int8", "iiiiii", "", func(w *tensors.Worker, m tensors.Memory, a arguments) (uint32, error) {
+		return 0, w.MatMulInt8(m, a[0], a[1], a[2], a[3], a[4], a[5])
+	}),
+	kernel("gated_gelu", "iiiii", "", func(w *tensors.Worker, m tensors.Memory, a arguments) (uint32, error) {
+		return 0, w.GatedGELU(m, a[0], a[1], a[2], a[3], a[4])
+	}),
 	kernel("layer_norm", "iiiif", "", func(w *tensors.Worker, m tensors.Memory, a arguments) (uint32, error) {
 		return 0, w.LayerNorm(m, a[0], a[1], a[2], a[3], math.Float32frombits(a[4]))
 	}),
 	kernel("attention", "iiiii", "", func(w *tensors.Worker, m tensors.Memory, a arguments) (uint32, error) {
-		return 0, w.Attention(m, a[0], a[1], a[2], a[3], a[4])
+		return 0, w.Attention(m, a[0], a[1], a[2], a[3], a[4], 0, 0, 0)
+	}),
+	kernel("attention_relative", "iiiiiiii", "", func(w *tensors.Worker, m tensors.Memory, a arguments) (uint32, error) {
+		return 0, w.Attention(m, a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7])
+	}),
+	kernel("rotate", "iiiif", "", func(w *tensors.Worker, m tensors.Memory, a arguments) (uint32, error) {
+		return 0, w.Rotate(m, a[0], a[1], a[2], a[3], math.Float32frombits(a[4]))
 	}),
 	kernel("mean", "iiii", "", func(w *tensors.Worker, m tensors.Memory, a arguments) (uint32, error) {
 		return 0, w.Mean(m, a[0], a[1], a[2], a[3])
@@ -87,7 +99,7 @@ func openTensor(c *runtime.Call, stack []uint64) {
 }
 
 // arguments are those of a kernel, an f32 as its bits.
-type arguments [6]uint32
+type arguments [8]uint32
 
 func kernel(name, params, results string, fn func(*tensors.Worker, tensors.Memory, arguments) (uint32, error)) runtime.Import {
 	return runtime.Func(name, params, results, func(c *runtime.Call, stack []uint64) {

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"math"
-
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -12,8 +10,9 @@ func init() {
 	families["layers"] = func(v *isa) {
 		v.add()
 		v.layerNorm()
-		v.softmax()
 		v.gelu()
+		v.roughGELU()
+		v.multiplyEach()
 	}
 }
 
@@ -28,6 +27,17 @@ func (v *isa) add() {
 	ret()
 }
 
+func (v *isa) multiplyEach() {
+	v.kernel("multiplyEach", "func(dst, x, y []float32)", "needs x and y as long as dst.")
+	dst, x, y := base("dst"), base("x"), base("y")
+	v.pass(length("dst")).each(2, func(s step) {
+		s.load(x, v.reg(0))
+		VMULPS(s.operand(y, v.reg(1)), v.reg(0), v.reg(0))
+		s.store(v.reg(0), dst)
+	})
+	ret()
+}
+
 // Minimax fits, lowest power first.
 var (
 	// 2^f for |f| <= 1/2, to a relative 1e-7.
@@ -36,7 +46,12 @@ var (
 	// log2 Φ(-t) for 0 <= t <= geluLimit, where Φ is the normal distribution,
 	// weighted so that t·Φ(-t) is within 7e-8.
 	tailTerms = []float32{-1, -1.1511117, -0.45913625, -0.052752938, 0.00747755, -0.0004794673, -3.618354e-05, 6.4673054e-06}
+
+	// t·Φ(-t) itself for 0 <= t <= roughLimit, within 2.1e-4, and zero at both ends.
+	roughTerms = []float32{0, 0.500637844, -0.391533462, -0.0416160007, 0.139046072, -0.0572020293, 0.00985085727, -0.000637488989}
 )
+
+const roughLimit = 4
 
 // geluLimit is where t·Φ(-t) has fallen below 1e-8.
 const geluLimit = 6
@@ -91,49 +106,21 @@ func (v *isa) gelu() {
 	ret()
 }
 
-func (v *isa) softmax() {
-	v.kernel("softmax", "func(x []float32, factor, floor float32)", "needs a positive length and factor.")
-	const sum, top, factor, floor, zero = 0, 2, 4, 5, 6
-	Load(Param("factor"), xmm(factor))
-	Load(Param("floor"), xmm(floor))
-	x, temp, e := v.reg(7), v.reg(8), v.reg(9)
-	for _, i := range []int{factor, floor} {
-		VBROADCASTSS(xmm(i), v.reg(i))
-		VMULPS(v.constant(math.Log2E), v.reg(i), v.reg(i))
-	}
-	p, exp2, one := base("x"), v.exp2(), v.constant(1)
-	row := v.pass(length("x"))
-
-	VBROADCASTSS(Mem{Base: p}, v.reg(top))
-	VMOVAPS(v.reg(top), v.reg(top+1))
-	row.each(2, func(s step) {
+// roughGELU is gelu with a polynomial in place of the exponential, in half the steps.
+func (v *isa) roughGELU() {
+	v.kernel("roughGELU", "func(x []float32)", "is within 3e-4 of the erf form.")
+	p := base("x")
+	x, t, tail, zero := v.reg(0), v.reg(1), v.reg(2), v.reg(3)
+	v.zero(3, 1)
+	limit, tailOf := v.constant(roughLimit), v.polynomial(roughTerms)
+	v.pass(length("x")).each(2, func(s step) {
 		s.load(p, x)
-		s.pad(v.reg(top), x)
-		VMAXPS(x, v.reg(top+s.slot), v.reg(top+s.slot))
-	})
-	v.fold(VMAXPS, top, 2, zero)
-	VBROADCASTSS(xmm(top), v.reg(top))
-
-	v.zero(sum, 1)
-	v.zero(zero, 1)
-	row.each(1, func(s step) {
-		s.load(p, x)
-		s.pad(v.reg(top), x)
-		VSUBPS(v.reg(top), x, x)
-		VMULPS(v.reg(factor), x, x)
-		VMAXPS(x, v.reg(floor), x)
-		exp2(x, temp, e)
-		s.store(e, p)
-		s.pad(v.reg(zero), e)
-		VADDPS(e, v.reg(sum), v.reg(sum))
-	})
-	v.fold(VADDPS, sum, 1, zero)
-	VMOVUPS(one, v.reg(top))
-	VDIVSS(xmm(sum), xmm(top), xmm(sum))
-	VBROADCASTSS(xmm(sum), v.reg(sum))
-
-	row.each(2, func(s step) {
-		VMULPS(s.operand(p, x), v.reg(sum), x)
+		VSUBPS(x, zero, t)
+		VMAXPS(x, t, t)
+		VMINPS(limit, t, t)
+		tailOf(t, tail)
+		VMAXPS(x, zero, x)
+		VSUBPS(tail, x, x)
 		s.store(x, p)
 	})
 	ret()

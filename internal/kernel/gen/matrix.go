@@ -73,7 +73,7 @@ func nth(p [2]reg.Register, stride reg.Register, i int) Mem {
 
 func (t tiler) body(rows, panels int) {
 	across := panels * panelWidth / t.lanes // registers in a row of the tile
-	t.eachRow(rows, func(_ int, dst Mem) {
+	eachRow(rows, func(_ int, dst Mem) {
 		for p := range panels {
 			PREFETCHT0(dst.Offset(p * cacheLine))
 		}
@@ -96,16 +96,22 @@ func (t tiler) body(rows, panels int) {
 	JNE(last)
 	place(finish)
 
-	bias, write := arg("bias"), t.label("write")
-	eachSum := func(emit func(sum reg.Register, dst Mem)) {
-		t.eachRow(rows, func(r int, dst Mem) {
-			for c := range across {
-				emit(t.reg(r*across+c), dst.Offset(4*c*t.lanes))
-			}
-		})
-	}
+	bias := arg("bias")
 	for i := range rows * across {
 		VADDPS(Mem{Base: bias, Disp: 4 * (i % across) * t.lanes}, t.reg(i), t.reg(i))
+	}
+	t.writeTile(rows, across)
+}
+
+// writeTile stores the first registers in dst, or adds them to it, and returns.
+func (v *isa) writeTile(rows, across int) {
+	write := v.label("write")
+	eachSum := func(emit func(sum reg.Register, dst Mem)) {
+		eachRow(rows, func(r int, dst Mem) {
+			for c := range across {
+				emit(v.reg(r*across+c), dst.Offset(4*c*v.lanes))
+			}
+		})
 	}
 	CMPB(Load(Param("accumulate"), GP8()), U8(0))
 	JEQ(write)
@@ -115,7 +121,7 @@ func (t tiler) body(rows, panels int) {
 	ret()
 }
 
-func (t tiler) eachRow(rows int, emit func(r int, dst Mem)) {
+func eachRow(rows int, emit func(r int, dst Mem)) {
 	dst, stride := arg("dst"), arg("dstStride")
 	for r := range rows {
 		if r > 0 {

@@ -32,6 +32,11 @@ func (c *checker) checkRange(name string, value, limit uint32) int {
 	return int(value)
 }
 
+func (c *checker) checkHeads(rows, heads, headSize uint32) (n, h, size int) {
+	n, h = c.checkRange("rows", rows, maxRows), c.checkRange("heads", heads, maxColumns)
+	return n, h, c.checkRange("head_size", headSize, uint32(maxColumns/max(h, 1)))
+}
+
 // view returns a matrix in a guest's memory, in place.
 func view[T float32 | uint32](c *checker, m Memory, name string, address uint32, rows, columns int) []T {
 	switch {

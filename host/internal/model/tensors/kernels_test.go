@@ -91,8 +91,12 @@ func TestABadArgumentIsNamed(t *testing.T) {
 		"epsilon is NaN":          k.LayerNorm(m, 0, 1, pair, pair, float32(math.NaN())),
 		"gain has 6 values":       k.LayerNorm(m, 0, 1, matrix, pair, 0),
 		"rows is 0":               k.Mean(m, 64, 0, 0, 1),
-		"rows is 8193":            k.Attention(m, 64, 0, maxRows+1, 1, 1),
-		"head_size is 2147483648": k.Attention(m, 64, 0, 1, 2, 1<<31),
+		"rows is 8193":            k.Attention(m, 64, 0, maxRows+1, 1, 1, 0, 0, 0),
+		"head_size is 2147483648": k.Attention(m, 64, 0, 1, 2, 1<<31, 0, 0, 0),
+		"distances is 2":          k.Attention(m, 64, 0, 1, 1, 1, 0, 128, 2),
+		"must be even":            k.Rotate(m, 0, 1, 1, 3, 10),
+		"base is 0":               k.Rotate(m, 0, 1, 1, 2, 0),
+		"rough is 2":              k.GatedGELU(m, 64, 0, 1, 1, 2),
 	} {
 		if err == nil || !strings.Contains(err.Error(), words) {
 			t.Errorf("got %v, want %q", err, words)
@@ -108,12 +112,16 @@ func TestNoArgumentsPanicOrReachPastTheMemory(t *testing.T) {
 	values := []uint32{0, 0, 1, 1, 1, 2, 2, 3, 4, 8, 64, 128, memorySize - 8, memorySize - 4, memorySize, maxRows, 1 << 30, 1 << 31, math.MaxUint32 - 3}
 	a := func() uint32 { return values[random.IntN(len(values))] }
 	for name, kernel := range map[string]func() error{
-		"stack":      func() error { _, err := k.Weights.Stack(m.put(a(), a(), a()), a(), a()); return err },
-		"gather":     func() error { return k.Gather(m.put(a(), a()), a(), a(), a(), a(), a()) },
-		"matmul":     func() error { return k.MatMul(m, a(), a(), a(), a(), a(), a()) },
-		"layer_norm": func() error { return k.LayerNorm(m, a(), a(), a(), a(), 0.5) },
-		"attention":  func() error { return k.Attention(m, a(), a(), a(), a(), a()) },
-		"mean":       func() error { return k.Mean(m, a(), a(), a(), a()) },
+		"stack":              func() error { _, err := k.Weights.Stack(m.put(a(), a(), a()), a(), a()); return err },
+		"gather":             func() error { return k.Gather(m.put(a(), a()), a(), a(), a(), a(), a()) },
+		"matmul":             func() error { return k.MatMul(m, a(), a(), a(), a(), a(), a()) },
+		"layer_norm":         func() error { return k.LayerNorm(m, a(), a(), a(), a(), 0.5) },
+		"attention":          func() error { return k.Attention(m, a(), a(), a(), a(), a(), a(), 0, 0) },
+		"attention_relative": func() error { return k.Attention(m, 128, 0, a(), a(), a(), a(), a(), a()) },
+		"matmul_int8":        func() error { return k.MatMulInt8(m, a(), a(), a(), a(), a(), a()) },
+		"gated_gelu":         func() error { return k.GatedGELU(m, a(), a(), a(), a(), a()) },
+		"rotate":             func() error { return k.Rotate(m, a(), a(), a(), a(), 10) },
+		"mean":               func() error { return k.Mean(m, a(), a(), a(), a()) },
 	} {
 		accepted := 0
 		for range 30_000 {

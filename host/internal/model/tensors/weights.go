@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -68,6 +69,7 @@ type tensor struct {
 	rows, columns int
 	values        func() ([]float32, error)
 	packed        func() (*kernel.Matrix, error)
+	quantised     func() (*kernel.Int8Matrix, error)
 }
 
 // NewWeights gets a model's files from open, whose errors it passes on.
@@ -189,12 +191,20 @@ func (w *Weights) add(key tensorKey, stored []safetensors.Tensor) (uint32, error
 		}
 		return kernel.PackInto(room, t.read(make([]float32, t.rows*t.columns)), t.rows, t.columns), nil
 	})
+	t.quantised = sync.OnceValues(func() (*kernel.Int8Matrix, error) {
+		room, err := w.reserve(kernel.Int8Size(t.rows, t.columns) / 4)
+		if err != nil {
+			return nil, err
+		}
+		bytes := unsafe.Slice((*byte)(unsafe.Pointer(&room[0])), 4*len(room))
+		return kernel.QuantiseInto(bytes, t.rows, t.columns, t.readRow), nil
+	})
 	w.tensors = append(w.tensors, t)
 	w.handles[key] = uint32(len(w.tensors))
 	return uint32(len(w.tensors)), nil
 }
 
-// reserve returns room for n values, which lasts until Close.
+// reserve returns n zeros, which last until Close.
 func (w *Weights) reserve(n int) ([]float32, error) {
 	if w.room.Add(-4*int64(n)) < 0 {
 		return nil, fmt.Errorf("the tensors in use take more than %d times the size of their files", copiesPerFileByte)
