@@ -34,6 +34,9 @@ func recordOf(pins *catalog.Pins) *EmbedderRecord {
 func spaceOf(pins *catalog.Pins) *Space { return (*Space)(pins.Space.Clone()) }
 
 func (r Recipe) check() error {
+	if r.Precision != "" && r.Precision != Int8 && r.Precision != Float32 {
+		return invalid("precision", `must be "int8" or "float32"`)
+	}
 	return cmp.Or(checkName("digest", r.Digest, limits.Label), checkName("pooling", r.Pooling, limits.Label),
 		checkText("query_prefix", r.QueryPrefix, limits.Label), checkText("document_prefix", r.DocumentPrefix, limits.Label))
 }

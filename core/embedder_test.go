@@ -187,3 +187,20 @@ func TestAFailedProbingIsTriedAgain(t *testing.T) {
 	d.err = nil
 	r.must(searchEmbedded(r.ctx, r.Scope))
 }
+
+func TestAnInt8ScopeAllowsForAnotherProcessorsRoundingAndNoMore(t *testing.T) {
+	for _, c := range []struct {
+		angle  float64
+		digest string
+		serves bool
+	}{{0.29, "sha256:1", true}, {0.31, "sha256:1", false}, {0.018, "sha256:2", true}, {0.022, "sha256:2", false}} {
+		d := &rotatingEmbedder{model: Model{Space: Space{Model: "m", Dimensions: 2}, Window: 9, Recipe: Recipe{Digest: "sha256:1", Precision: Int8}}}
+		r := newFixture(t, fakestore.New(), Options{Plugins: d})
+		r.must(upsertEmbedded(r.ctx, r.Scope, "first"))
+		d.angle, d.model.Digest = c.angle, c.digest
+		r.restart()
+		if err := searchEmbedded(r.ctx, r.Scope); (err == nil) != c.serves {
+			t.Errorf("%+v gave %v", c, err)
+		}
+	}
+}

@@ -1,7 +1,6 @@
 package core
 
 import (
-	"cmp"
 	"encoding/json"
 
 	"searchd/core/internal/query"
@@ -23,7 +22,8 @@ type Hit struct {
 	// Location is nil, and null in JSON, for a section without one.
 	Location json.RawMessage `json:"location" doc:"Any object of up to 1,024 bytes, which hits return."`
 	Snippet  string          `json:"snippet" doc:"Up to 300 bytes of plain text: escape it for HTML."`
-	// Score is the sum of the legs' shares: by default, of 1/(60 + rank).
+	// Score is the sum of the legs' shares: by default, of 1/(60 + rank). A reranker changes
+	// the order and not this.
 	Score   float64 `json:"score"`
 	Signals []Mode  `json:"signals" schema:"items.enum=lexical|semantic" doc:"The legs that found it. The lexical one comes first."`
 
@@ -32,7 +32,7 @@ type Hit struct {
 	Text       *string      `json:"text,omitzero" doc:"The whole chunk. The snippet comes from it."`
 	Fields     Fields       `json:"fields,omitzero"`
 	Highlights [][2]int     `json:"highlights,omitzero" doc:"[from, to) byte ranges in the snippet. They hold the query's words."`
-	Scores     *Scores      `json:"scores,omitzero" doc:"BM25F and cosine."`
+	Scores     *Scores      `json:"scores,omitzero" doc:"BM25F, cosine and the reranker's."`
 	Explain    *Explanation `json:"explain,omitzero"`
 }
 
@@ -42,6 +42,8 @@ type Scores struct {
 	Lexical *float64 `json:"lexical,omitzero"`
 	// Semantic is the cosine.
 	Semantic *float64 `json:"semantic,omitzero"`
+	// Rerank is the reranker's, on its own scale.
+	Rerank *float64 `json:"rerank,omitzero"`
 }
 
 // An Explanation says why a Hit has its score.
@@ -52,6 +54,8 @@ type Explanation struct {
 	// A leg is nil if it did not find the hit.
 	Lexical  *LegShare `json:"lexical,omitzero"`
 	Semantic *LegShare `json:"semantic,omitzero"`
+	// Rerank is nil unless the reranker gave the hit its place.
+	Rerank *Reranking `json:"rerank,omitzero"`
 }
 
 // A LegShare is what one leg adds to a Hit.
@@ -68,8 +72,10 @@ type LegShare struct {
 	Share float64 `json:"share"`
 	// InLieu is the part of the lexical leg's Share that makes up for a vector that is pending.
 	InLieu float64 `json:"in_lieu,omitzero"`
+	// WholeSection is the part of the lexical leg's Score that Weights.Section adds.
+	WholeSection float64 `json:"whole_section,omitzero"`
 	// Words, in the lexical leg, has each word that was looked for, found or
-	// not. Their scores add up to Score.
+	// not. Their scores add up to the rest of Score.
 	Words []WordShare `json:"words,omitzero"`
 }
 
@@ -117,6 +123,9 @@ func (q *Query) hits(found *search.Answer, scopes []string) []Hit {
 		}
 		if scores {
 			hit.Scores = &Scores{Lexical: legScore(byWords), Semantic: legScore(byMeaning)}
+			if from.Reranking.FusedRank > 0 {
+				hit.Scores.Rerank = new(float64(from.Reranking.Score))
+			}
 		}
 		if explain {
 			hit.Explain = q.explanation(from, found.Sorted)
@@ -156,12 +165,15 @@ func (q *Query) explanation(hit *search.Hit, sorted bool) *Explanation {
 	var legs [rank.Legs]*LegShare
 	for leg, c := range hit.Found {
 		if c != nil {
-			legs[leg] = &LegShare{Rank: hit.Rank[leg], Section: c.Section, Score: c.LegScore, Weight: q.Weights.legs()[leg], Share: hit.Share[leg]}
+			legs[leg] = &LegShare{Rank: hit.Rank[leg], Section: c.Section, Score: c.LegScore, Weight: q.Weights.legs()[leg], Share: hit.Share[leg], WholeSection: c.SectionLegScore}
 		}
 	}
 	e := &Explanation{Lexical: legs[rank.Lexical], Semantic: legs[rank.Semantic]}
 	if !sorted {
-		e.Fusion = cmp.Or(q.Fusion, FuseRanks)
+		e.Fusion = q.Fusion
+	}
+	if r := hit.Reranking; r.FusedRank > 0 {
+		e.Rerank = &Reranking{Score: float64(r.Score), FusedRank: r.FusedRank}
 	}
 	if e.Lexical != nil {
 		e.Lexical.InLieu = hit.InLieu

@@ -11,7 +11,8 @@ import (
 
 // A JointQuery is one search of several scopes.
 type JointQuery struct {
-	// Scopes names each scope once. The first one's Settings give the parameters of BM25F.
+	// Scopes names each scope once. The first one's Settings give the parameters of BM25F, the
+	// fusion, the weights and the reranker.
 	Scopes []string `json:"scopes" check:"required" schema:"minItems=1,maxItems=JointScopes,items.is=ScopeName"`
 	Query
 }
@@ -43,9 +44,10 @@ type Searched struct {
 // sees one committed state of each scope's main, and fails if any scope does.
 //
 // To be searched by words the scopes must have one language, and to be searched
-// by meaning one space and, unless the query has a Vector, one embedder.
+// by meaning one space and, unless the query has a Vector, one embedder, or the same
+// model in either precision.
 func (e *Engine) Search(ctx context.Context, q JointQuery) (JointAnswer, error) {
-	return e.searchJointly(q, func(r *search.Request, use func(*search.Answer)) error {
+	return e.searchJointly(&q, func(r *search.Request, use func(*search.Answer)) error {
 		return searchLocally(ctx, (&Scope{engine: e}).handle(), r, use)
 	})
 }
@@ -72,7 +74,7 @@ func (e *Engine) SearchParts(ctx context.Context, q JointQuery, parts []Part) (J
 			return reply, internalError(err)
 		}}
 	}
-	return e.searchJointly(q, func(r *search.Request, use func(*search.Answer)) error {
+	return e.searchJointly(&q, func(r *search.Request, use func(*search.Answer)) error {
 		return search.Remote(ctx, remote, r, use)
 	})
 }
@@ -101,9 +103,9 @@ func (e *Engine) SearchStep(ctx context.Context, q JointQuery, step []byte) (Ste
 	return result, publicError(err)
 }
 
-func (e *Engine) searchJointly(q JointQuery, run func(*search.Request, func(*search.Answer)) error) (JointAnswer, error) {
+func (e *Engine) searchJointly(q *JointQuery, run func(*search.Request, func(*search.Answer)) error) (JointAnswer, error) {
 	start := time.Now()
-	request, err := e.planJoint(&q)
+	request, err := e.planJoint(q)
 	if err != nil {
 		return JointAnswer{}, err
 	}
@@ -117,7 +119,7 @@ func (e *Engine) searchJointly(q JointQuery, run func(*search.Request, func(*sea
 	return answer, publicError(err)
 }
 
-// planJoint is Query.plan for a JointQuery.
+// planJoint is plan for a JointQuery.
 func (e *Engine) planJoint(q *JointQuery) (r search.Request, err error) {
 	switch err := q.CheckScopes(); {
 	case err != nil:
@@ -127,7 +129,7 @@ func (e *Engine) planJoint(q *JointQuery) (r search.Request, err error) {
 	case q.MinPosition > 0:
 		return r, invalid("min_position", "is a place in one scope's journal: leave it out, or search that scope alone")
 	}
-	r, err = q.plan(e.options.Settings(q.Scopes[0]))
+	r, err = e.plan(&q.Query, e.options.Settings(q.Scopes[0]))
 	r.Scopes, r.Joint = q.Scopes, true
 	return r, err
 }

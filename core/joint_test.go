@@ -95,7 +95,7 @@ func equalsOneScope(t *testing.T, seeds uint64, searchJointly func(*fixture, *ra
 	for seed := range seeds {
 		random := rand.New(rand.NewPCG(seed, 9))
 		// With room for 8 scopes, the snapshots of only two are kept between steps.
-		r := newFixture(t, tempStore(t), Options{OpenScopes: []int{0, 8}[seed%2]})
+		r := newFixture(t, tempStore(t), Options{OpenScopes: []int{0, 8}[seed%2], Plugins: byChecksum})
 		scopes := []string{"d", "a", "e", "b", "c"}
 		home, hits := r.scatter(random, scopes), 0
 		for range queries {
@@ -106,6 +106,9 @@ func equalsOneScope(t *testing.T, seeds uint64, searchJointly func(*fixture, *ra
 			}
 			if random.IntN(2) == 0 { // Together, these leave most searches with no hit.
 				q.Fields, q.After, q.Before, q.Offset = nil, nil, nil, min(q.Offset, 1)
+			}
+			if q.Weights.Section = oneOf(random, nil, nil, new(1.5)); q.Q != "" && q.Sort == nil {
+				q.Rerank = oneOf(random, 0, 0, 3, RerankUsual)
 			}
 			if !q.Bare {
 				q.Include = append(q.Include, IncludeFields)

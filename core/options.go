@@ -91,6 +91,12 @@ type Settings struct {
 	// Weights, K1 and B are the parameters of BM25F.
 	Weights FieldWeights
 	K1, B   float64
+	// These are the defaults of a Query's Fusion, where "" stands for FuseRanks, and of its Weights.
+	Fusion        Fusion
+	SectionWeight float64
+	Legs          LegWeights
+	// Reranker serves a Query that has Rerank. "" stands for DefaultReranker.
+	Reranker string
 	// Searchable names the fields whose strings are searched as words, besides a file's name and
 	// folder. Other names than a scope has start a Reindex, which embeds nothing. Nil, or weights
 	// that fail their Check, leave a scope with those that its first Upsert gave it.
@@ -122,6 +128,11 @@ const (
 // FieldWeights say how many body words one word in each field counts for.
 type FieldWeights struct {
 	Title, Heading, Context, Body float64
+}
+
+// LegWeights are those of the legs of a hybrid search, as in Weights. Nil stands for 1.
+type LegWeights struct {
+	Lexical, Semantic *float64
 }
 
 // DefaultSettings returns English analysis, no embedder, the chunker that fits

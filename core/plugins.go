@@ -8,6 +8,8 @@ const (
 	AutoChunker = "auto"
 	// NoEmbedder makes a scope words-only.
 	NoEmbedder = "none"
+	// DefaultReranker is the one that Settings without a Reranker stand for.
+	DefaultReranker = "crossencoder"
 )
 
 // Plugins finds chunkers and embedders by name. Both calls are cheap and safe
@@ -17,6 +19,26 @@ type Plugins interface {
 	// Chunker uses mediaType only to resolve AutoChunker.
 	Chunker(name, mediaType string) (Chunker, error)
 	Embedder(name string) (Embedder, error)
+}
+
+// Rerankers finds rerankers by name, as Plugins does the other kinds. An Engine whose Plugins
+// lack this method refuses to rerank.
+type Rerankers interface {
+	Reranker(name string) (Reranker, error)
+}
+
+// A Reranker says how well texts answer a query. It is safe for concurrent use. When its
+// model cannot be had, it fails with ErrEmbedderUnavailable.
+type Reranker interface {
+	// Rerank returns one finite score for each text. Higher is better.
+	Rerank(ctx context.Context, c Candidates) ([]float32, error)
+}
+
+// Candidates is a reranker's input. The texts are all of one scope.
+type Candidates struct {
+	Scope string
+	Query string
+	Texts []string
 }
 
 // A Chunker cuts documents into sections and chunks. The same document gives
@@ -90,7 +112,13 @@ type Recipe struct {
 	Pooling        string `json:"pooling"`
 	QueryPrefix    string `json:"query_prefix"`
 	DocumentPrefix string `json:"document_prefix"`
+	// Precision is Int8 or Float32, from an embedder that has both. In a Model it is the one
+	// that a new scope takes, and then keeps.
+	Precision string `json:"precision,omitzero" schema:"enum=int8|float32" doc:"Of the model's arithmetic, if it has a choice."`
 }
+
+// Int8 is the value of Recipe.Precision for arithmetic in 8-bit integers.
+const Int8 = "int8"
 
 // Texts is an embedder's input.
 type Texts struct {
@@ -99,4 +127,9 @@ type Texts struct {
 	// Queries is true for searches and false for chunks.
 	Queries bool
 	Items   []string
+	// Precision is that of the scope's record, where "" stands for Float32.
+	Precision string
+	// Unprompted says that the record has no prefix for such texts, although the embedder
+	// describes one. It should leave out a prompt that only the model's own files ask for.
+	Unprompted bool
 }

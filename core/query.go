@@ -26,8 +26,8 @@ const (
 // Weights change the balance of one Query. Each is 0 to 100, or nil for the
 // usual one.
 type Weights struct {
-	// A leg's weight, usually 1, multiplies its share of a hit's score. At 0 the
-	// leg is left out of a hybrid search.
+	// A leg's weight, which is 1 unless the scope's Settings have another, multiplies its
+	// share of a hit's score. At 0 the leg is left out of a hybrid search.
 	Lexical  *float64 `json:"lexical,omitzero" schema:"minimum=0,maximum=Weight"`
 	Semantic *float64 `json:"semantic,omitzero" schema:"minimum=0,maximum=Weight"`
 	// A field's weight is usually that of the scope's Settings. At 0 its words
@@ -37,6 +37,9 @@ type Weights struct {
 	Context *float64      `json:"context,omitzero" schema:"minimum=0,maximum=Weight"`
 	Body    *float64      `json:"body,omitzero" schema:"minimum=0,maximum=Weight"`
 	Fields  *NamedWeights `json:"fields,omitzero" doc:"Those of searchable fields, by name."`
+	// Section, usually 0, adds that much of the BM25F score of a whole section to that of its
+	// best chunk, for the first 100 sections of the lexical leg, or for Depth of them.
+	Section *float64 `json:"section,omitzero" schema:"minimum=0,maximum=Weight" doc:"Of the words' score over a whole section, beside that of its best chunk. Usually 0."`
 }
 
 // An Include names an optional field of a Hit.
@@ -89,8 +92,9 @@ type Query struct {
 	Before *string `json:"before,omitzero" schema:"maxLength=At" doc:"Keeps sections whose at is earlier."`
 
 	Weights Weights `json:"weights,omitzero" doc:"For each leg and each field. 0 leaves it out."`
-	Fusion  Fusion  `json:"fusion,omitzero" check:"nonempty" schema:"enum=rrf|score,default=rrf"`
+	Fusion  Fusion  `json:"fusion,omitzero" check:"nonempty" schema:"enum=rrf|score" doc:"By default the scope's, which is rrf unless it is set."`
 	Group   Group   `json:"group,omitzero" check:"nonempty" schema:"enum=section|source,default=section"`
+	Rerank  Rerank  `json:"rerank,omitzero"`
 
 	// A snapshot whose Mark is below MinPosition is ErrUnavailable, and so is a
 	// MinVersion that the scope has not reached, whichever engine made the commit.

@@ -18,8 +18,8 @@ import (
 const defaultLimit = 10
 
 // plan checks a query, and turns it into a request with every default filled in.
-func (q *Query) plan(settings Settings) (search.Request, error) {
-	q.Mode, q.Limit = cmp.Or(q.Mode, Hybrid), cmp.Or(q.Limit, defaultLimit)
+func (e *Engine) plan(q *Query, settings Settings) (search.Request, error) {
+	q.fillDefaults(&settings)
 	if err := q.check(); err != nil {
 		return search.Request{}, err
 	}
@@ -49,8 +49,32 @@ func (q *Query) plan(settings Settings) (search.Request, error) {
 	}
 	// A sort orders the words' matches if there are words, and then needs no semantic leg.
 	r.Semantic = q.Mode != Lexical && or(w.Semantic, 1) > 0 && (q.Vector != nil || !q.blank()) && (q.Sort == nil || !r.Lexical)
+	if r.SectionWeight = *w.Section; r.SectionWeight > 0 && r.Lexical && q.Sort == nil {
+		r.WholeSections = cmp.Or(q.Depth, search.HybridDepth)
+	}
+	if q.Rerank != 0 {
+		e.planRerank(q, &settings, &r)
+	}
 	return r, q.planFilters(&r.Request)
 }
+
+// fillDefaults sets those that decide which legs run and how they are joined. Afterwards any
+// scope's settings make the same of them.
+func (q *Query) fillDefaults(settings *Settings) {
+	q.Mode, q.Limit, q.Fusion = cmp.Or(q.Mode, Hybrid), cmp.Or(q.Limit, defaultLimit), cmp.Or(q.Fusion, settings.Fusion, FuseRanks)
+	w := &q.Weights
+	if w.Section == nil {
+		if w.Section = &noWeight; settings.SectionWeight != 0 {
+			w.Section = new(settings.SectionWeight)
+		}
+	}
+	if q.Mode == Hybrid {
+		w.Lexical, w.Semantic = cmp.Or(w.Lexical, settings.Legs.Lexical, &usualWeight), cmp.Or(w.Semantic, settings.Legs.Semantic, &usualWeight)
+	}
+}
+
+// These are variables only to have addresses, which spares each search an allocation.
+var usualWeight, noWeight = 1.0, 0.0
 
 // planFilters checks the filters as it parses them.
 func (q *Query) planFilters(r *query.Request) (err error) {
@@ -71,7 +95,7 @@ func (q *Query) check() error {
 		return invalid("mode", `must be "hybrid", "lexical" or "semantic"`)
 	case q.Syntax != "" && q.Syntax != Plain && q.Syntax != Web:
 		return invalid("syntax", `must be "plain" or "web"`)
-	case q.Fusion != "" && q.Fusion != FuseRanks && q.Fusion != FuseScores:
+	case q.Fusion != FuseRanks && q.Fusion != FuseScores:
 		return invalid("fusion", `must be "rrf" or "score"`)
 	case q.Group != "" && q.Group != GroupSection && q.Group != GroupSource:
 		return invalid("group", `must be "section" or "source"`)
@@ -96,12 +120,12 @@ func (q *Query) check() error {
 	if err == nil && q.Vector != nil {
 		err = checkVector("vector", q.Vector, q.Space.Dimensions)
 	}
-	return cmp.Or(err, q.checkIncludes(), q.Sort.check(), q.checkFacets())
+	return cmp.Or(err, q.checkIncludes(), q.Sort.check(), q.checkFacets(), q.checkRerank())
 }
 
 func (w *Weights) check() error {
-	names := [...]string{"lexical", "semantic", "title", "heading", "context", "body"}
-	for i, weight := range [...]*float64{w.Lexical, w.Semantic, w.Title, w.Heading, w.Context, w.Body} {
+	names := [...]string{"lexical", "semantic", "title", "heading", "context", "body", "section"}
+	for i, weight := range [...]*float64{w.Lexical, w.Semantic, w.Title, w.Heading, w.Context, w.Body, w.Section} {
 		if weight != nil && !(*weight >= 0 && *weight <= limits.Weight) {
 			return invalid("weights."+names[i], "is %v; it must be 0 to %d", *weight, limits.Weight)
 		}

@@ -13,7 +13,7 @@ import (
 // waits for no write. A scope that does not exist has no hits.
 func (s *Scope) Search(ctx context.Context, q Query) (Answer, error) {
 	start := time.Now()
-	request, err := q.plan(s.settings())
+	request, err := s.engine.plan(&q, s.settings())
 	if err != nil {
 		return Answer{}, err
 	}

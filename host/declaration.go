@@ -26,12 +26,25 @@ var builtins = []struct {
 	{"markdown", "chunker", Plugin{Module: runtime.BuiltinPrefix + "markdown"}},
 	{"plain", "chunker", Plugin{Module: runtime.BuiltinPrefix + "plain"}},
 	{"minilm", "embedder", Plugin{
+		Module: runtime.BuiltinPrefix + "bert",
+		// It has no prompts. Saying so spares a cache from release 1 the request for their file.
+		Options: map[string]string{"model": "sentence-transformers/all-MiniLM-L6-v2", "query_prefix": "", "document_prefix": ""},
+	}},
+	{"granite", "embedder", Plugin{
 		Module:  runtime.BuiltinPrefix + "bert",
-		Options: map[string]string{"model": "sentence-transformers/all-MiniLM-L6-v2"},
+		Options: map[string]string{"model": "ibm-granite/granite-embedding-small-english-r2", "window": "512"},
+	}},
+	{"multilingual", "embedder", Plugin{
+		Module:  runtime.BuiltinPrefix + "bert",
+		Options: map[string]string{"model": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"},
+	}},
+	{core.DefaultReranker, "reranker", Plugin{
+		Module:  runtime.BuiltinPrefix + "crossencoder",
+		Options: map[string]string{"model": "cross-encoder/ms-marco-MiniLM-L6-v2"},
 	}},
 }
 
-// Builtins names the plugins of a kind, "chunker" or "embedder", that need no
+// Builtins names the plugins of a kind, "chunker", "embedder" or "reranker", that need no
 // declaration.
 func Builtins(kind string) (names []string) {
 	for _, b := range builtins {

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"slices"
@@ -8,7 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/singleflight"
 
 	"searchd/core"
@@ -24,7 +24,6 @@ const (
 	countEntry    = "searchd_count_tokens"
 
 	maxEmbedText      = 256 << 20
-	maxBatchTexts     = 256
 	maxModelName      = 256
 	defaultBatchBytes = 1 << 10
 	maxBatchBytes     = 16 << 20
@@ -143,35 +142,15 @@ func (e *embedder) Embed(ctx context.Context, texts core.Texts) ([]core.Vector, 
 		return nil, err
 	}
 	vectors := make([]core.Vector, len(texts.Items))
-	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(e.model.Bulk.Shared)
-	for from := 0; from < len(vectors) && groupCtx.Err() == nil; {
-		to := from + batchSize(texts.Items[from:], d.batchBytes)
-		batch := embedderCall{texts: texts.Items[from:to], described: d}
+	err = e.model.InBatches(ctx, texts.Items, d.batchBytes, func(ctx context.Context, from, to int) error {
+		batch := embedderCall{texts: texts.Items[from:to], described: d, precision: cmp.Or(texts.Precision, core.Float32), unprompted: texts.Unprompted}
 		batch.Urgent = texts.Queries
-		out := vectors[from:to]
-		group.Go(func() error { return e.embedBatch(groupCtx, texts.Scope, batch, out) })
-		from = to
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	if err := ctx.Err(); err != nil {
+		return e.embedBatch(ctx, texts.Scope, batch, vectors[from:to])
+	})
+	if err != nil {
 		return nil, err
 	}
 	return vectors, nil
-}
-
-// batchSize is how many texts fit in limit bytes, and at least one.
-func batchSize(texts []string, limit int) int {
-	texts = texts[:min(len(texts), maxBatchTexts)]
-	for i, text := range texts {
-		limit -= len(text)
-		if limit < 0 {
-			return max(i, 1)
-		}
-	}
-	return len(texts)
 }
 
 func (e *embedder) embedBatch(ctx context.Context, scope string, batch embedderCall, out []core.Vector) error {
@@ -212,7 +191,7 @@ func (e *embedder) CountTokens(ctx context.Context, scope, text string) (int, er
 func checkTexts(texts ...string) error {
 	for _, text := range texts {
 		if len(text) > maxEmbedText {
-			return invalid("a text has %d bytes, and an embedder takes at most %s: split it", len(text), runtime.FormatSize(maxEmbedText))
+			return invalid("a text has %d bytes, and a model takes at most %s: split it", len(text), runtime.FormatSize(maxEmbedText))
 		}
 	}
 	return nil
@@ -232,8 +211,10 @@ func (e *embedder) run(ctx context.Context, entry, scope string, request embedde
 // An embedderCall is one call of an embedder, and what it has produced so far.
 type embedderCall struct {
 	model.Call
-	embedder *embedder
-	texts    []string
+	embedder   *embedder
+	texts      []string
+	precision  string
+	unprompted bool
 
 	described description
 	vectors   []core.Vector
@@ -249,6 +230,10 @@ func (k *embedderCall) argument(key string) (string, bool) {
 		return "query", true
 	case key == "role" && k.Entry == embedEntry:
 		return "document", true
+	case key == "precision" && k.Entry == embedEntry:
+		return k.precision, true
+	case key == "unprompted" && k.unprompted:
+		return "true", true
 	}
 	return "", false
 }
@@ -285,6 +270,11 @@ func (k *embedderCall) describe(stack []uint64) {
 		d.QueryPrefix = value
 	case "document_prefix":
 		d.DocumentPrefix = value
+	case "precision":
+		d.Precision = value
+		if value != core.Int8 && value != core.Float32 {
+			k.Refuse("precision is %q, and must be int8 or float32", value)
+		}
 	case "remote":
 		d.Remote = value == "true"
 		if !d.Remote && value != "false" {

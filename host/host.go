@@ -82,7 +82,7 @@ type Options struct {
 	Progress func(file string, done, total int64)
 }
 
-// A Host implements core.Plugins. It is safe for concurrent use.
+// A Host implements core.Plugins and core.Rerankers. It is safe for concurrent use.
 type Host struct {
 	opts Options
 
@@ -101,7 +101,7 @@ type Host struct {
 }
 
 // kinds lists every kind of plugin.
-var kinds = []*runtime.Kind{chunkerKind, embedderKind, store.Kind}
+var kinds = []*runtime.Kind{chunkerKind, embedderKind, rerankerKind, store.Kind}
 
 // New checks the declarations. It reads and compiles nothing.
 func New(opts Options) (*Host, error) {

@@ -11,7 +11,7 @@ import (
 // Info describes a plugin. It holds the value of no option and no secret.
 type Info struct {
 	Name, Module string
-	// Kind is "chunker", "embedder" or "storage", by what the module exports, or ""
+	// Kind is "chunker", "embedder", "reranker" or "storage", by what the module exports, or ""
 	// if it is none of them.
 	Kind string
 	// ABI is the version that the module asks for, or 0 if it names none.

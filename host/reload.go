@@ -26,7 +26,8 @@ type Uses struct {
 	Chunkers, Embedders []string
 	// Storage is the plugin that holds the data, if any, even through another Host.
 	// A reload may not change it.
-	Storage string
+	Storage   string
+	Rerankers []string
 }
 
 // Check loads every declared module that is not built in, so that a wrong digest,
@@ -181,6 +182,9 @@ func (h *Host) checkLoads(ctx context.Context, d *declaration, uses Uses) error 
 	}
 	if slices.Contains(uses.Embedders, d.name) {
 		wanted = append(wanted, embedderKind)
+	}
+	if slices.Contains(uses.Rerankers, d.name) {
+		wanted = append(wanted, rerankerKind)
 	}
 	if len(wanted) == 0 {
 		exported := kindOf(d.module)

@@ -11,24 +11,31 @@ import (
 
 	"searchd/cmd/searchd/internal/ingest"
 	"searchd/cmd/searchd/internal/node"
+	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/cmd/searchd/internal/tools/eval"
 	"searchd/core"
+	"searchd/internal/limits"
 )
 
 type evalCommand struct {
 	Dir  string    `arg:"" optional:"" help:"A folder with corpus.jsonl, queries.jsonl and qrels.tsv or qrels/test.tsv, plain or gzipped. With --ref or --against it needs no corpus, and defaults to this folder."`
 	Mode core.Mode `enum:",hybrid,lexical,semantic" default:"" placeholder:"MODE" help:"Measure only hybrid, lexical or semantic (default: all that the scope allows)."`
 	pluginFlags
-	Against string `placeholder:"REF" help:"Index nothing, and compare --ref with this ref of the scope."`
-	RunFile string `name:"run" placeholder:"FILE" help:"Write the rankings of the last mode as a TREC run."`
-	JSON    bool   `help:"Print the figures as JSON."`
+	Against string     `placeholder:"REF" help:"Index nothing, and compare --ref with this ref of the scope."`
+	Tune    bool       `help:"Also try fusions, weights and reranking, and print the best settings as TOML."`
+	Rerank  rerankFlag `help:"Also measure the last mode with 30 hits reranked, or with --rerank=N that many. --tune does so unless N is 0."`
+	RunFile string     `name:"run" placeholder:"FILE" help:"Write the rankings of the last mode as a TREC run."`
+	JSON    bool       `help:"Print the figures as JSON."`
 }
 
 // Validate finds before the indexing what would otherwise fail after it.
 func (c *evalCommand) Validate() error {
 	if c.Embedder == core.NoEmbedder && c.Mode != "" && c.Mode != core.Lexical {
 		return fmt.Errorf("--mode %s needs an embedder, so it cannot go with --embedder none", c.Mode)
+	}
+	if c.Against != "" && (c.Tune || c.Rerank.given) {
+		return errors.New("--against compares two refs as they are set, so leave out --tune and --rerank")
 	}
 	if info, err := os.Stat(filepath.Dir(c.RunFile)); err != nil || !info.IsDir() {
 		return fmt.Errorf("--run: there is no folder %s", filepath.Dir(c.RunFile))
@@ -67,8 +74,62 @@ func (c *evalCommand) Run(s *session) error {
 		if err != nil {
 			return err
 		}
-		return errors.Join(printFigures(c.JSON, report, terminal.Report), c.writeRun(report))
+		return c.conclude(s, b, collection, report)
 	})
+}
+
+// conclude adds what the flags ask for to the report of the modes, and prints it.
+func (c *evalCommand) conclude(s *session, svc ops.Service, collection *eval.Collection, report eval.Report) (err error) {
+	rerank := int(c.Rerank.hits)
+	if c.Rerank.hits == core.RerankUsual || c.Tune && !c.Rerank.given {
+		rerank = limits.UsualRerank
+	}
+	switch {
+	case c.Tune:
+		report.Tuning, err = collection.Tune(s.ctx, svc, s.scope(), report.Results[len(report.Results)-1].Mode, rerank)
+		if err == nil {
+			report.Tuning.TOML, err = tunedSettings(s, report.Tuning)
+		}
+	case rerank > 0:
+		err = collection.AddReranked(s.ctx, svc, s.scope(), rerank, &report)
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(printFigures(c.JSON, report, terminal.Report), c.writeRun(report))
+}
+
+// tunedSettings returns the best trial as TOML, under comments on what it is worth.
+func tunedSettings(s *session, t *eval.Tuning) (string, error) {
+	best, last := t.Trials[t.Best], t.Trials[len(t.Trials)-1]
+	text := fmt.Sprintf("# searchd eval: nDCG@10 of %.4f, against %.4f as it is set.\n", best.NDCG, t.Trials[0].NDCG)
+	switch {
+	case t.Best == 0:
+		text = "# searchd eval: no trial beats the settings as they are.\n"
+	case best.Gain < 2*best.Error:
+		text += "# That is within two standard errors, and so may be chance: judge more queries.\n"
+	}
+	switch {
+	case t.NotReranked != "":
+		s.console.Note("Reranking was not tried: " + t.NotReranked)
+	case last.Reranked > 0 && last.NDCG > best.NDCG:
+		text += fmt.Sprintf("# Searches with \"rerank\": %d reach %.4f, in %.0f ms.\n", last.Reranked, last.NDCG, last.P50)
+	case last.Reranked > 0:
+		text += fmt.Sprintf("# Reranking does not help: it gives %.4f.\n", last.NDCG)
+	}
+	if t.Best == 0 {
+		return text, nil
+	}
+	weights := map[string]any{}
+	for name, weight := range best.Weights {
+		weights[name] = weight
+	}
+	values := map[string]any{"weights": weights}
+	if best.Fusion != "" {
+		values["fusion"] = best.Fusion
+	}
+	entry, err := s.config.Entry(s.scope(), values)
+	return text + entry, err
 }
 
 // printFigures prints a report or a comparison, as JSON or with table.
@@ -109,7 +170,7 @@ func (c *evalCommand) runOnRefs(s *session) error {
 			if err != nil {
 				return err
 			}
-			return errors.Join(printFigures(c.JSON, report, terminal.Report), c.writeRun(report))
+			return c.conclude(s, ops.At(b, ref), collection, report)
 		}
 		comparison, err := collection.Compare(s.ctx, b, s.scope(), ref, c.Against, c.Mode)
 		if err != nil {

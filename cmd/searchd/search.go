@@ -54,7 +54,7 @@ func (c *searchCommand) Run(s *session) error {
 	return s.withBackend(node.OpenToRead, func(b *node.Backend) error {
 		answer, err := ops.Search.Call(s.ctx, b, s.scope(), query)
 		if err != nil {
-			return adviseLexical(err)
+			return adviseLexical(err, query.Rerank)
 		}
 		if len(answer.Results) == 0 {
 			if err := c.explainNoHits(s, b); err != nil {
@@ -66,11 +66,14 @@ func (c *searchCommand) Run(s *session) error {
 	})
 }
 
-func adviseLexical(err error) error {
-	if errors.Is(err, core.ErrEmbedderUnavailable) {
-		return fmt.Errorf("%w\n--mode lexical searches without the model", err)
+func adviseLexical(err error, rerank core.Rerank) error {
+	switch {
+	case !errors.Is(err, core.ErrEmbedderUnavailable):
+		return err
+	case rerank != 0:
+		return fmt.Errorf("%w\n--mode lexical, with no --rerank, searches without any model", err)
 	}
-	return err
+	return fmt.Errorf("%w\n--mode lexical searches without the model", err)
 }
 
 // print writes the API's answer as JSON, or else the hits and counts that it holds.
@@ -130,7 +133,7 @@ func (c *searchCommand) searchScopes(s *session, query core.JointQuery) error {
 	return s.withBackend(node.OpenToRead, func(b *node.Backend) error {
 		answer, err := ops.SearchScopes.Call(s.ctx, b, "", query)
 		if err != nil {
-			return adviseLexical(err)
+			return adviseLexical(err, query.Rerank)
 		}
 		for _, searched := range answer.Scopes {
 			if searched.Version == 0 && searched.IndexedThrough == nil {

@@ -5,11 +5,15 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/alecthomas/kong"
+
 	"searchd/core"
+	"searchd/internal/limits"
 )
 
 // rankingFlags are the flags of search that shape the ranking and its pages.
@@ -17,8 +21,9 @@ type rankingFlags struct {
 	Offset  int                `placeholder:"N" help:"Pass over this many hits, for a later page."`
 	Depth   int                `placeholder:"N" help:"How many sections each leg of a hybrid search brings; by default 100."`
 	Group   core.Group         `enum:"section,source" default:"section" help:"Show every section that matches (section), or the best of each source (source)."`
-	Fusion  core.Fusion        `enum:"rrf,score" default:"rrf" help:"Join the legs by their ranks (rrf) or by their scores (score)."`
-	Weight  map[string]float64 `mapsep:"," placeholder:"NAME=N" help:"Weigh a leg (lexical, semantic) or a field (title, heading, context, body, fields.NAME), from 0 to 100."`
+	Fusion  core.Fusion        `enum:",rrf,score" default:"" placeholder:"rrf|score" help:"Join the legs by their ranks (rrf) or by their scores (score); by default as the scope's setting says."`
+	Weight  map[string]float64 `mapsep:"," placeholder:"NAME=N" help:"Weigh a leg (lexical, semantic), the words of a whole section (section) or a field (title, heading, context, body, fields.NAME), from 0 to 100."`
+	Rerank  rerankFlag         `help:"Have the scope's reranker order the first 30 hits anew, or with --rerank=N the first N."`
 	Effort  *float64           `placeholder:"N" help:"Trade the vector index's time for recall, from 0.1 to 100; by default the scope's setting."`
 	Exact   bool               `help:"Score every vector, instead of using the index."`
 	Explain bool               `help:"Show what each leg and each word adds to a hit's score."`
@@ -26,7 +31,7 @@ type rankingFlags struct {
 
 func (f *rankingFlags) apply(q *core.Query) error {
 	q.Offset, q.Depth, q.Group, q.Fusion = f.Offset, f.Depth, f.Group, f.Fusion
-	q.Exact = f.Exact
+	q.Exact, q.Rerank = f.Exact, f.Rerank.hits
 	if f.Effort != nil {
 		q.Effort = *f.Effort
 		if q.Effort == 0 { // To the engine, zero means the default.
@@ -37,7 +42,7 @@ func (f *rankingFlags) apply(q *core.Query) error {
 		q.Include = append(q.Include, core.IncludeExplain)
 	}
 	w := &q.Weights
-	weights := map[string]**float64{"lexical": &w.Lexical, "semantic": &w.Semantic, "title": &w.Title, "heading": &w.Heading, "context": &w.Context, "body": &w.Body}
+	weights := map[string]**float64{"lexical": &w.Lexical, "semantic": &w.Semantic, "title": &w.Title, "heading": &w.Heading, "context": &w.Context, "body": &w.Body, "section": &w.Section}
 	for _, name := range slices.Sorted(maps.Keys(f.Weight)) {
 		if field, named := strings.CutPrefix(name, "fields."); named {
 			w.Fields = cmp.Or(w.Fields, &core.NamedWeights{})
@@ -45,9 +50,30 @@ func (f *rankingFlags) apply(q *core.Query) error {
 			continue
 		}
 		if weights[name] == nil {
-			return usageError{fmt.Errorf("--weight: %q is no leg or field; use lexical, semantic, title, heading, context, body or fields.NAME", name)}
+			return usageError{fmt.Errorf("--weight: %q is no leg or field; use lexical, semantic, section, title, heading, context, body or fields.NAME", name)}
 		}
 		*weights[name] = new(f.Weight[name])
+	}
+	return nil
+}
+
+// A rerankFlag stands alone, or takes a number after an equals sign.
+type rerankFlag struct {
+	hits  core.Rerank
+	given bool
+}
+
+// IsBool keeps kong from taking the next word for the flag's value.
+func (*rerankFlag) IsBool() bool { return true }
+
+func (f *rerankFlag) Decode(ctx *kong.DecodeContext) error {
+	*f = rerankFlag{core.RerankUsual, true}
+	if ctx.Scan.Peek().Type != kong.FlagValueToken {
+		return nil
+	}
+	hits, err := strconv.Atoi(ctx.Scan.Pop().String())
+	if f.hits = core.Rerank(hits); err != nil || hits < 0 || hits > limits.Results {
+		return fmt.Errorf("give it alone, or with a number of hits from 0 to %d", limits.Results)
 	}
 	return nil
 }

@@ -84,7 +84,7 @@ func measureCurve(s *session, b *node.Backend, status wire.Status, queries []tun
 func (c *tuneCommand) conclude(s *session, status wire.Status, report tune.Report) (err error) {
 	if report.Curve != nil {
 		choice := report.Curve.Choose(c.Recall)
-		entry, err := s.config.Entry(s.scope(), "effort", choice.Effort)
+		entry, err := s.config.Entry(s.scope(), map[string]any{"effort": choice.Effort})
 		if err != nil {
 			return err
 		}

@@ -64,6 +64,7 @@ const (
 	Query        = 8 << 10  // the length of its text
 	Answer       = 64 << 20 // the length of its answer, as JSON
 	Results      = 1000     // results in an answer
+	UsualRerank  = 30       // hits that are reranked unless a search says how many
 	Depth        = 10_000   // how far down the ranking it may look
 	Weight       = 100      // the weight of a title, a heading, the context or the body
 	JointScopes  = 1000     // scopes in a joint search

@@ -21,13 +21,22 @@ type Description struct {
 	Digest, Pooling, QueryPrefix, DocumentPrefix string
 	// Remote says that the model runs elsewhere, and so can change at any time.
 	Remote bool
+	// Precision is the one that new scopes are to take, from an embedder that can work in
+	// both Int8 and Float32. Any other leaves it empty.
+	Precision string
 }
+
+// The precisions of a model's arithmetic.
+const (
+	Int8    = "int8"
+	Float32 = "float32"
+)
 
 // RunDescribe makes the entry point searchd_describe of f. It is called before
 // the other two, though perhaps in another instance, and should open every
 // file that they need.
 func RunDescribe(f func(Call) (Description, error)) int32 {
-	return runEmbedder(func(c Call) error {
+	return runWithModel(func(c Call) error {
 		d, err := f(c)
 		if err != nil {
 			return err
@@ -37,7 +46,7 @@ func RunDescribe(f func(Call) (Description, error)) int32 {
 		describe("window", strconv.Itoa(d.Window))
 		for _, optional := range [][2]string{
 			{"version", d.Version}, {"digest", d.Digest}, {"pooling", d.Pooling},
-			{"query_prefix", d.QueryPrefix}, {"document_prefix", d.DocumentPrefix},
+			{"query_prefix", d.QueryPrefix}, {"document_prefix", d.DocumentPrefix}, {"precision", d.Precision},
 		} {
 			if optional[1] != "" {
 				describe(optional[0], optional[1])
@@ -65,6 +74,11 @@ type Batch struct {
 	Texts []string
 	// Queries is true for searches, and false for documents.
 	Queries bool
+	// Precision is the scope's: Int8 or Float32.
+	Precision string
+	// Unprompted says that the scope has no prefix on record for such texts, so that a
+	// prompt saved with the model must be left out.
+	Unprompted bool
 }
 
 // Vector hands over a copy of the next text's vector.
@@ -73,15 +87,17 @@ func (Batch) Vector(v []float32) { hostVector(address(v), int32(len(v))) }
 // RunEmbed makes the entry point searchd_embed of f, which must call Vector
 // once for each text, in order.
 func RunEmbed(f func(Batch) error) int32 {
-	return runEmbedder(func(c Call) error {
+	return runWithModel(func(c Call) error {
 		role, _ := c.Arg("role")
-		return f(Batch{c, splitTexts(c.Input()), role == "query"})
+		precision, _ := c.Arg("precision")
+		_, unprompted := c.Arg("unprompted")
+		return f(Batch{c, splitTexts(c.Input()), role == "query", precision, unprompted})
 	})
 }
 
 // RunCountTokens makes the entry point searchd_count_tokens of f.
 func RunCountTokens(f func(c Call, text string) (int, error)) int32 {
-	return runEmbedder(func(c Call) error {
+	return runWithModel(func(c Call) error {
 		for _, text := range splitTexts(c.Input()) {
 			count, err := f(c, text)
 			if err != nil {
@@ -93,13 +109,13 @@ func RunCountTokens(f func(c Call, text string) (int, error)) int32 {
 	})
 }
 
-// Unavailable is the error that an embedder returns, unwrapped, when its model
-// cannot be had for now. It should name the cause and the fix.
+// Unavailable is the error that an embedder or a reranker returns, unwrapped, when its
+// model cannot be had for now. It should name the cause and the fix.
 type Unavailable string
 
 func (u Unavailable) Error() string { return string(u) }
 
-func runEmbedder(f func(Call) error) int32 {
+func runWithModel(f func(Call) error) int32 {
 	return Run(func(c Call) error {
 		err := f(c)
 		if why, ok := err.(Unavailable); ok {

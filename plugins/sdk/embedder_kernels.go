@@ -52,6 +52,22 @@ func MatMul(dst, x []float32, weight, bias Tensor, then Then) {
 	hostMatMul(address(dst), address(x), rowsOf(len(x), weight.Columns, len(dst), weight.Rows), weight.handle, bias.handle, int32(then))
 }
 
+// MatMulInt8 is MatMul with x and the weights rounded to 8-bit integers, which is several
+// times as fast.
+func MatMulInt8(dst, x []float32, weight, bias Tensor, then Then) {
+	hostMatMulInt8(address(dst), address(x), rowsOf(len(x), weight.Columns, len(dst), weight.Rows), weight.handle, bias.handle, int32(then))
+}
+
+// GatedGELU stores, for each row of x, the GELU of its first half times its second half,
+// which has so many columns. It overwrites x. rough asks for MatMulInt8's faster GELU.
+func GatedGELU(dst, x []float32, columns int, rough bool) {
+	var flag int32
+	if rough {
+		flag = 1
+	}
+	hostGatedGELU(address(dst), address(x), rowsOf(len(x), 2*columns, len(dst), columns), int32(columns), flag)
+}
+
 // LayerNorm normalises every row of x in place.
 func LayerNorm(x []float32, gain, bias Tensor, epsilon float32) {
 	hostLayerNorm(address(x), rowsOf(len(x), gain.Columns, len(x), gain.Columns), gain.handle, bias.handle, epsilon)
@@ -62,6 +78,30 @@ func LayerNorm(x []float32, gain, bias Tensor, epsilon float32) {
 func Attention(dst, qkv []float32, heads, headSize int) {
 	width := heads * headSize
 	hostAttention(address(dst), address(qkv), rowsOf(len(qkv), 3*width, len(dst), width), int32(heads), int32(headSize))
+}
+
+// Relative is what attention makes of the distance between two tokens. The zero value is nothing.
+type Relative struct {
+	// Reach, unless it is zero, hides the keys that are more tokens from the query than this.
+	Reach int
+	// Bias, unless it is empty, is added to the scores. For each head it has an odd number
+	// of values: the middle one for the query's own token, and the later ones for later keys.
+	// A key that is farther away gets the last on its side.
+	Bias []float32
+}
+
+// AttentionRelative is Attention that heeds distances.
+func AttentionRelative(dst, qkv []float32, heads, headSize int, r Relative) {
+	width := heads * headSize
+	hostAttentionRelative(address(dst), address(qkv), rowsOf(len(qkv), 3*width, len(dst), width), int32(heads), int32(headSize),
+		int32(r.Reach), address(r.Bias), rowsOf(len(r.Bias), heads, len(r.Bias), heads))
+}
+
+// Rotate applies rotary position embeddings, in place, to the queries and keys of one
+// sequence, whose rows are as in Attention.
+func Rotate(qkv []float32, heads, headSize int, base float32) {
+	width := 3 * heads * headSize
+	hostRotate(address(qkv), rowsOf(len(qkv), width, len(qkv), width), int32(heads), int32(headSize), base)
 }
 
 // Mean stores the mean of the rows of x, which are as long as dst.

@@ -19,3 +19,10 @@ func hostMatMul(unsafe.Pointer, unsafe.Pointer, int32, int32, int32, int32)     
 func hostLayerNorm(unsafe.Pointer, int32, int32, int32, float32)                    { noKernel() }
 func hostAttention(unsafe.Pointer, unsafe.Pointer, int32, int32, int32)             { noKernel() }
 func hostMean(unsafe.Pointer, unsafe.Pointer, int32, int32)                         { noKernel() }
+func hostMatMulInt8(unsafe.Pointer, unsafe.Pointer, int32, int32, int32, int32)     { noKernel() }
+func hostGatedGELU(unsafe.Pointer, unsafe.Pointer, int32, int32, int32)             { noKernel() }
+func hostAttentionRelative(_, _ unsafe.Pointer, _, _, _, _ int32, _ unsafe.Pointer, _ int32) {
+	noKernel()
+}
+func hostRotate(unsafe.Pointer, int32, int32, int32, float32) { noKernel() }
+func hostScore(float32)                                       { panic(noHost) }

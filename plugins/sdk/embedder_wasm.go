@@ -48,3 +48,22 @@ func hostAttention(dst, qkv unsafe.Pointer, rows, heads, headSize int32)
 //go:wasmimport searchd_v1 mean
 //go:noescape
 func hostMean(dst, x unsafe.Pointer, rows, columns int32)
+
+//go:wasmimport searchd_v1 matmul_int8
+//go:noescape
+func hostMatMulInt8(dst, x unsafe.Pointer, rows, weight, bias, then int32)
+
+//go:wasmimport searchd_v1 gated_gelu
+//go:noescape
+func hostGatedGELU(dst, x unsafe.Pointer, rows, columns, rough int32)
+
+//go:wasmimport searchd_v1 attention_relative
+//go:noescape
+func hostAttentionRelative(dst, qkv unsafe.Pointer, rows, heads, headSize, reach int32, bias unsafe.Pointer, distances int32)
+
+//go:wasmimport searchd_v1 rotate
+//go:noescape
+func hostRotate(qkv unsafe.Pointer, rows, heads, headSize int32, base float32)
+
+//go:wasmimport searchd_v1 score
+func hostScore(value float32)

@@ -210,7 +210,7 @@ func (c *coder) ref(r *Ref) {
 			c.blob(&receipt.Outcomes)
 		})
 	})
-	c.tags(&r.Pins.kept, flagField(tagHalfVectors, &r.Pins.HalfVectors), awaitsModelField(&r.Pins), searchableField(&r.Pins.Searchable))
+	c.tags(&r.Pins.kept, flagField(tagHalfVectors, &r.Pins.HalfVectors), awaitsModelField(&r.Pins), searchableField(&r.Pins.Searchable), precisionField(&r.Pins))
 	c.tags(&r.kept)
 }
 

@@ -18,7 +18,7 @@ func sample() *Root {
 		Segments: []Segment{{ID: a, Size: 4096, Sources: 10, Chunks: 30, EraseBy: at}, {ID: b, Size: 512, Sources: 1}},
 		Refs: []Ref{{
 			Name: Main, Generation: 4, Version: 7,
-			Pins: Pins{Space: &Space{"m", 384, new("")}, Embedder: "e", Recipe: Recipe{"d", "p", "q ", "d "}, Probes: []byte{1, 2}, Language: "english", Analysis: 1},
+			Pins: Pins{Space: &Space{"m", 384, new("")}, Embedder: "e", Recipe: Recipe{"d", "p", "q ", "d ", ""}, Probes: []byte{1, 2}, Language: "english", Analysis: 1},
 			Uses: []Use{{a, Blob{Inline: []byte{1, 2}}}, {Segment: b}},
 			Streams: []Stream{{Name: Digest{1}, Floor: 5, Receipts: []Receipt{
 				{Sequence: 1<<64 - 1, Content: Digest{2}, Version: 6, Outcomes: Blob{Object: ID{2, 8}}},

@@ -168,6 +168,17 @@ func (p *Pins) SameTerms(o *Pins) bool {
 // A Recipe says how an embedder makes its vectors.
 type Recipe struct {
 	Digest, Pooling, QueryPrefix, DocumentPrefix string
+	// Precision is "int8", "float32", or "" from an embedder that had no choice.
+	Precision string
+}
+
+// Int8 reports whether the vectors come of arithmetic in 8-bit integers.
+func (r Recipe) Int8() bool { return r.Precision == "int8" }
+
+// SameModel reports whether two recipes differ in nothing but their precision.
+func (r Recipe) SameModel(o Recipe) bool {
+	r.Precision = o.Precision
+	return r == o
 }
 
 // A Space says which vectors can be compared.

@@ -32,6 +32,8 @@ const (
 	tagAwaitsModel = 1<<1 | needed
 	// tagSearchable lists each field's name, and the bits of its weight.
 	tagSearchable = 2<<1 | needed
+	// tagPrecision has the Recipe's, as text.
+	tagPrecision = 3<<1 | needed
 )
 
 // The tags of a segment's row.
@@ -110,6 +112,10 @@ func flagField(t tag, flag *bool) field {
 			*flag = true
 		}
 	}}
+}
+
+func precisionField(p *Pins) field {
+	return field{tagPrecision, p.Embedder != "" && p.Recipe.Precision != "", func(c *coder) { text(c, &p.Recipe.Precision) }}
 }
 
 func searchableField(fields *searchable.Fields) field {

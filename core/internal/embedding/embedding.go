@@ -23,10 +23,12 @@ import (
 const None = "none"
 
 // How far a probe's vector may move. A local model differs only by rounding, but a
-// remote service answers from varied hardware, in varied batches.
+// remote service answers from varied hardware, in varied batches. In int8, another
+// processor's last bits tip some roundings, and those the next, as far as int8 lies from float32.
 const (
 	localDrift  = 0.02 // a cosine of 0.9998
 	remoteDrift = 0.1  // a cosine of 0.995
+	int8Drift   = 0.3  // a cosine of 0.955
 )
 
 // An Embedder is a loaded plugin, whose output core has checked.
@@ -48,9 +50,11 @@ type Model struct {
 
 // Texts has the fields of core.Texts.
 type Texts struct {
-	Scope   string
-	Queries bool
-	Items   []string
+	Scope      string
+	Queries    bool
+	Items      []string
+	Precision  string
+	Unprompted bool
 }
 
 // Embedders finds the embedders of one engine. It is safe for concurrent use.
@@ -106,7 +110,7 @@ func (e *Embedders) loadPinned(ctx context.Context, pins *catalog.Pins) (Embedde
 func (e *Embedders) Pin(ctx context.Context, embedder Embedder, pins *catalog.Pins) (err error) {
 	model := embedder.Model()
 	pins.Embedder, pins.Space, pins.Recipe = model.Name, model.Space.Clone(), model.Recipe
-	pins.Probes, err = e.probes.fingerprint(ctx, embedder, RecentProbeAge)
+	pins.Probes, err = e.probes.fingerprint(ctx, asRecorded(embedder, model.Recipe), RecentProbeAge)
 	return err
 }
 
@@ -117,10 +121,11 @@ func (e *Embedders) Pinned(ctx context.Context, pins *catalog.Pins) (Embedder, e
 	if pins.Embedder == "" || pins.AwaitsModel() {
 		return nil, nil
 	}
-	embedder, err := e.loadPinned(ctx, pins)
+	loaded, err := e.loadPinned(ctx, pins)
 	if err != nil {
 		return nil, err
 	}
+	embedder := asRecorded(loaded, pins.Recipe)
 	const fix = `restore the model and its options, or rebuild the scope with "searchd reindex"; lexical search still works`
 	model := embedder.Model()
 	space := model.Space
@@ -136,7 +141,7 @@ func (e *Embedders) Pinned(ctx context.Context, pins *catalog.Pins) (Embedder, e
 		if err != nil {
 			return nil, err
 		}
-		if ProbesMatch(pins.Probes, probes, model.Remote && model.Recipe == pins.Recipe) {
+		if ProbesMatch(pins, model.Recipe, probes, model.Remote) {
 			return embedder, nil
 		}
 	}
@@ -156,18 +161,28 @@ func (e *Embedders) EmbedQuery(ctx context.Context, scope string, pins *catalog.
 	return vectors[0], nil
 }
 
-// ProbesMatch reports whether two fingerprints are of one model. If that may be a remote
-// one, they may differ by more.
-func ProbesMatch(a, b []byte, remote bool) bool {
-	if remote {
-		return distance(a, b) <= remoteDrift
+// ProbesMatch reports whether a recipe and a fingerprint are of the model that some pins
+// record. Under the same recipe, one that is in int8 or may be remote may differ by more.
+func ProbesMatch(pins *catalog.Pins, recipe catalog.Recipe, probes []byte, remote bool) bool {
+	limit := localDrift
+	switch {
+	case !pins.Recipe.SameModel(recipe):
+	case pins.Recipe.Int8():
+		limit = int8Drift
+	case remote:
+		limit = remoteDrift
 	}
-	return distance(a, b) <= localDrift
+	return distance(pins.Probes, probes) <= limit
+}
+
+// AgreesWith is ProbesMatch for the record of another scope, which may be in either precision.
+func AgreesWith(pins *catalog.Pins, recipe catalog.Recipe, probes []byte) bool {
+	return ProbesMatch(pins, recipe, probes, true) || ProbesMatch(&catalog.Pins{Recipe: recipe, Probes: probes}, pins.Recipe, pins.Probes, true)
 }
 
 // SameVectors reports whether vectors that were made under some pins also serve others.
 func SameVectors(a, b *catalog.Pins) bool {
-	return a.Space.Equal(b.Space) && a.Embedder == b.Embedder && a.Recipe == b.Recipe && ProbesMatch(a.Probes, b.Probes, false)
+	return a.Space.Equal(b.Space) && a.Embedder == b.Embedder && a.Recipe == b.Recipe && ProbesMatch(a, b.Recipe, b.Probes, false)
 }
 
 // SpaceChanged makes an ErrSpaceChanged that carries the pinned space.

@@ -16,11 +16,16 @@ const (
 	RecentProbeAge = 10 * time.Second
 )
 
-// A prober keeps each embedder's latest fingerprint, for all scopes. It probes only on
-// use, so an idle embedder costs nothing. The zero value is ready.
+// A prober keeps the latest fingerprint of each embedder's variants, for all scopes. It probes
+// only on use, so an idle embedder costs nothing. The zero value is ready.
 type prober struct {
 	mu     sync.Mutex
-	latest map[string]*probeRun
+	latest map[probeKey]*probeRun
+}
+
+type probeKey struct {
+	name string
+	variant
 }
 
 // A probeRun is one embedding of the probe texts, shared by all who wait for it.
@@ -37,9 +42,9 @@ type probeRun struct {
 
 // fingerprint returns the embedder's fingerprint, which the caller must not change. That
 // of a remote embedder is at most age old. A failure is not cached.
-func (p *prober) fingerprint(ctx context.Context, embedder Embedder, age time.Duration) ([]byte, error) {
+func (p *prober) fingerprint(ctx context.Context, embedder recorded, age time.Duration) ([]byte, error) {
 	for {
-		run, isNew := p.joinOrAdd(embedder.Model(), age)
+		run, isNew := p.joinOrAdd(embedder, age)
 		if isNew {
 			p.execute(ctx, run, embedder)
 			return run.result, run.err
@@ -57,20 +62,22 @@ func (p *prober) fingerprint(ctx context.Context, embedder Embedder, age time.Du
 
 // joinOrAdd returns a run that is under way or recent enough, or else a new one that the
 // caller must execute.
-func (p *prober) joinOrAdd(model *Model, age time.Duration) (run *probeRun, isNew bool) {
+func (p *prober) joinOrAdd(embedder recorded, age time.Duration) (run *probeRun, isNew bool) {
+	model := embedder.Model()
+	key := probeKey{model.Name, embedder.variant}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	run = p.latest[model.Name]
+	run = p.latest[key]
 	if run != nil && run.model.same(model) {
 		if run.ended.IsZero() || run.result != nil && (!model.Remote || time.Since(run.ended) < age) {
 			return run, false
 		}
 	}
 	if p.latest == nil {
-		p.latest = map[string]*probeRun{}
+		p.latest = map[probeKey]*probeRun{}
 	}
 	run = &probeRun{model: model, done: make(chan struct{}), abandoned: true}
-	p.latest[model.Name] = run
+	p.latest[key] = run
 	return run, true
 }
 

@@ -35,6 +35,8 @@ type Request struct {
 	// are not to have the pinned weight.
 	Params       lexical.Params
 	FieldWeights map[string]float64
+	// WholeSections is how many of the lexical leg's first candidates get their SectionScore.
+	WholeSections int
 	// Typos lets words match near spellings, and Prefix the last one its completions.
 	Typos, Prefix bool
 	// Vector is nil when the semantic leg does not run.

@@ -23,6 +23,9 @@ type Candidate struct {
 	Owed bool `json:",omitzero"`
 	// LegScore is BM25F or the cosine.
 	LegScore float64
+	// SectionScore and SectionLegScore are Score and LegScore for the whole section.
+	SectionScore    int32   `json:",omitzero"`
+	SectionLegScore float64 `json:",omitzero"`
 	// Source and Section are "" until ReadIDs.
 	Source, Section string
 	// SortKey sorts as the value of the request's Sort does.
@@ -72,6 +75,9 @@ func (s *Searcher) Rank(out *Ranking) error {
 		both := len(byWords) > 0 && len(byMeaning) > 0
 		out.Legs[rank.Lexical] = s.candidates(out.Legs[rank.Lexical], rank.Lexical, byWords, both)
 		out.Legs[rank.Semantic] = s.candidates(out.Legs[rank.Semantic], rank.Semantic, byMeaning, both)
+		if err := s.scoreSections(ctx, byWords, out.Legs[rank.Lexical]); err != nil {
+			return err
+		}
 		out.Summary = Summary{Listed: s.listing, Sort: s.request.Sort}
 		return s.count(ctx, &out.Summary)
 	})
@@ -89,6 +95,17 @@ func (s *Searcher) lexicalLeg(ctx context.Context) ([]rank.Entry, error) {
 		return nil, err
 	}
 	return top.Sorted(), nil
+}
+
+func (s *Searcher) scoreSections(ctx context.Context, entries []rank.Entry, candidates []Candidate) error {
+	if s.request.WholeSections == 0 || s.listing {
+		return nil
+	}
+	scores, err := s.lexical.SectionScores(ctx, entries[:min(len(entries), s.request.WholeSections)])
+	for i, score := range scores {
+		candidates[i].SectionScore, candidates[i].SectionLegScore = score, s.lexical.Score(score)
+	}
+	return err
 }
 
 func (s *Searcher) semanticLeg(ctx context.Context) ([]rank.Entry, error) {

@@ -78,7 +78,8 @@ func (r Request) check(scope handle.Scope, base *catalog.Ref) error {
 }
 
 // derivePins returns what a request makes of some pins. Their record is kept if the embedder
-// still matches it, so that no text is embedded needlessly.
+// still matches it, so that no text is embedded needlessly. Only a request that names the
+// embedder also takes its present precision.
 func (r Request) derivePins(ctx context.Context, scope handle.Scope, pins catalog.Pins) (catalog.Pins, error) {
 	fresh := catalog.Pins{Language: cmp.Or(r.Language, pins.Language), Analysis: analysis.Version, Key: pins.Key, Searchable: pins.Searchable}
 	if named := scope.Settings(scope.Name).Searchable; named != nil {
@@ -89,12 +90,14 @@ func (r Request) derivePins(ctx context.Context, scope handle.Scope, pins catalo
 		return fresh, nil
 	}
 	if name == pins.Embedder {
-		if _, err := scope.Embedders.Pinned(ctx, &pins); !errors.Is(err, fault.ErrSpaceChanged) {
+		embedder, err := scope.Embedders.Pinned(ctx, &pins)
+		otherPrecision := r.Embedder != "" && embedder != nil && embedder.Model().Recipe.Int8() != pins.Recipe.Int8()
+		if !otherPrecision && !errors.Is(err, fault.ErrSpaceChanged) {
 			pins.Language, pins.Analysis, pins.Searchable = fresh.Language, fresh.Analysis, fresh.Searchable
 			return pins, err
 		}
 	}
-	// A scope keeps the precision that its first vectors were given.
+	// A scope stores its vectors as it did its first.
 	fresh.HalfVectors = pins.HalfVectors || pins.Space == nil && scope.Settings(scope.Name).HalfVectors
 	embedder, err := scope.Embedders.Load(ctx, name)
 	if err == nil {

@@ -3,6 +3,7 @@ package search
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"searchd/core/internal/query"
@@ -34,7 +35,8 @@ type Hit struct {
 	// InLieu stands in for the semantic share of a chunk whose vector is owed.
 	InLieu float64
 	// Score is the sum of those three.
-	Score float64
+	Score     float64
+	Reranking Reranking
 }
 
 // A fuser holds the memory of fusion.
@@ -85,6 +87,25 @@ func (d *driver) fuse(ctx context.Context, scopes executor, n int) ([]*Hit, erro
 		return d.compareSortKeys(a.Best, b.Best)
 	})
 	return f.ordered[:min(len(f.ordered), n)], nil
+}
+
+// addSectionScores reorders the first of the lexical leg, once all scopes are merged. Scores
+// only rise by it, so those stay ahead of the rest.
+func (d *driver) addSectionScores() {
+	if d.WholeSections == 0 || d.summary.Listed {
+		return
+	}
+	byWords, weight := d.legs[rank.Lexical], d.SectionWeight
+	for i, c := range byWords {
+		if i >= d.WholeSections {
+			c.SectionScore, c.SectionLegScore = 0, 0
+		}
+		c.SectionLegScore *= weight
+		c.LegScore += c.SectionLegScore
+		// The mean is in proportion to the sum, and fits the integer.
+		c.Score = int32(math.Ceil((float64(c.Score) + float64(weight*float64(c.SectionScore))) / (1 + weight)))
+	}
+	slices.SortStableFunc(byWords[:min(len(byWords), d.WholeSections)], func(a, b *query.Candidate) int { return cmp.Compare(b.Score, a.Score) })
 }
 
 // joinLegs makes a hit of each section that a leg found, with its shares unless a sort

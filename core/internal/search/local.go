@@ -50,11 +50,16 @@ func (l *local) handle(scope int) handle.Scope {
 	return h
 }
 
-func (l *local) release() {
+// letGo frees the scopes' snapshots, and their turns on the processor. The candidates stay.
+func (l *local) letGo() {
 	for i := range l.scopes {
 		l.scopes[i].closeSearcher()
 		l.scopes[i].releaseSnapshot()
 	}
+}
+
+func (l *local) release() {
+	l.letGo()
 	for _, candidates := range l.ranking.Legs {
 		clear(candidates)
 	}

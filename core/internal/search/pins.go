@@ -22,14 +22,17 @@ type scopePins struct {
 	Space    *catalog.Space `json:",omitzero"`
 	Embedder string         `json:",omitzero"`
 	KeyID    string         `json:",omitzero"`
+	// Recipe is the embedder's, without its precision.
+	Recipe catalog.Recipe `json:",omitzero"`
 	// AllOwed says that it had no vector yet. That may change between the steps.
 	AllOwed bool `json:",omitzero"`
 }
 
 func pinsOf(s *handle.Snapshot) scopePins {
-	p, owed := s.Pins, s.Owed()
+	p, owed, recipe := s.Pins, s.Owed(), s.Pins.Recipe
+	recipe.Precision = ""
 	return scopePins{
-		Exists: true, Language: p.Language, Space: p.Space, Embedder: p.Embedder, KeyID: p.Key,
+		Exists: true, Language: p.Language, Space: p.Space, Embedder: p.Embedder, KeyID: p.Key, Recipe: recipe,
 		AllOwed: p.AwaitsModel() || owed > 0 && owed == s.Live().Chunks,
 	}
 }
@@ -152,7 +155,9 @@ func (d *driver) checkOneSpace(first int) error {
 		if d.Vector != nil {
 			return !a.Space.Equal(b.Space)
 		}
-		return a.Embedder != b.Embedder || a.Embedder != "" && !a.Space.Equal(b.Space)
+		// Two embedders may be one model, as in its two precisions.
+		oneModel := a.Embedder == b.Embedder || a.Recipe.Digest != "" && a.Recipe == b.Recipe
+		return !oneModel || a.Embedder != "" && !a.Space.Equal(b.Space)
 	})
 	if other < 0 {
 		return nil

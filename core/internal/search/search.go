@@ -40,7 +40,12 @@ type Request struct {
 	// Weighed names the fields that the caller has weighed, which a lone scope must have.
 	Weighed []string
 
-	Fusion Fusion
+	// SectionWeight is that of a section's own score, beside its best chunk's.
+	SectionWeight float64
+	Fusion        Fusion
+	// Rerank is how many of the first fused hits Reranker orders anew. It needs Read.Text.
+	Rerank   int
+	Reranker Reranker
 	// Of the fused hits, Offset are passed over and Limit are returned.
 	Offset, Limit int
 
@@ -153,31 +158,39 @@ func (d *driver) run(ctx context.Context, scopes executor, use func(*Answer)) er
 	if err := scopes.rank(ctx); err != nil {
 		return err
 	}
-	hits, err := d.fuse(ctx, scopes, d.Offset+d.Limit)
+	d.addSectionScores()
+	hits, err := d.fuse(ctx, scopes, d.needed())
 	if err != nil {
 		return err
 	}
-	// A stage that reorders or drops hits goes here, between fusion and paging.
-	page := hits[min(len(hits), d.Offset):]
-	if err := scopes.fetch(ctx, d.bestOf(page)); err != nil {
+	page := hits[min(len(hits), d.Offset):min(len(hits), d.Offset+d.Limit)]
+	if d.Rerank > 0 {
+		err = d.rerank(ctx, scopes, hits)
+	} else {
+		err = scopes.fetch(ctx, d.bestOf(page))
+	}
+	if err != nil {
 		return err
 	}
 	return d.finish(ctx, page, use)
 }
 
-// hybridDepth is the usual number of candidates that each of two legs brings.
-const hybridDepth = 100
+// needed returns how many of the first fused hits decide the page.
+func (r *Request) needed() int { return max(r.Offset+r.Limit, r.Rerank) }
+
+// HybridDepth is the usual number of candidates that each of two legs brings.
+const HybridDepth = 100
 
 // legDepth returns how many candidates each leg brings. Pages are cut from one ranking
 // only if that number does not follow the offset, or if one exact leg runs.
 func (d *driver) legDepth() int {
 	switch {
 	case d.Vector == nil:
-		return d.Offset + d.Limit
+		return max(d.needed(), d.WholeSections)
 	case !d.Lexical && d.Sort.By == "":
-		return max(d.Depth, d.Offset+d.Limit)
+		return max(d.Depth, d.needed())
 	}
-	return cmp.Or(d.Depth, max(d.Limit, hybridDepth))
+	return cmp.Or(d.Depth, max(d.Limit, d.Rerank, HybridDepth))
 }
 
 // bestOf returns the candidate that each hit shows, valid until the next call.

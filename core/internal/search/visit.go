@@ -111,6 +111,8 @@ func (r *Request) checkAnswerable(scope string, snapshot *handle.Snapshot) error
 		return refuse("mode", "no vectors: search by words")
 	case r.Vector != nil:
 		return refuse("vector", "no vectors: search by words")
+	case r.Rerank > 0:
+		return refuse("rerank", "no text for a reranker to read: leave rerank out")
 	case r.Read.Text:
 		return refuse("include", `no text: leave "text" out`)
 	}

@@ -113,5 +113,8 @@ func (s *Segment) Lengths(weights postings.Weights) []float32 {
 	return lengths
 }
 
+// FieldLength returns the number of words in one of a row's base fields.
+func (s *Segment) FieldLength(row, field int) int { return int(s.lengths()[field].At(row)) }
+
 // Bounds says what the block floors of this segment's postings mean.
 func (s *Segment) Bounds() postings.Bounds { return s.bounds }

@@ -158,7 +158,7 @@ func (u Upsert) checkPins(pins *catalog.Pins) error {
 		return embedding.SpaceChanged(pins, "space: the request has words only, but the scope has embedder %q: %s", pins.Embedder, fix)
 	case (u.Space != nil || u.asksForWordsOnly()) && !pins.Space.Equal(u.Space):
 		return embedding.SpaceChanged(pins, "space: the request has %s, but the scope has %s: %s", u.Space, pins.Space, fix)
-	case u.Recipe != nil && u.Embedder == pins.Embedder && !embedding.ProbesMatch(pins.Probes, u.Probes, *u.Recipe == pins.Recipe):
+	case u.Recipe != nil && u.Embedder == pins.Embedder && !embedding.AgreesWith(pins, *u.Recipe, u.Probes):
 		return embedding.SpaceChanged(pins, "origin.record: embedder %q made other vectors there than it did for this scope: %s", u.Embedder, fix)
 	case !u.namesEmbedder() || u.Embedder == pins.Embedder:
 		return nil

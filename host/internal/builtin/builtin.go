@@ -55,6 +55,8 @@ func Base(name string) string {
 		return ""
 	case "bert", "code", "html", "markdown":
 		return "plain"
+	case "rerank":
+		return "openai"
 	}
 	return "bert"
 }

@@ -3,21 +3,21 @@
 //
 // These always hold:
 //
-//  1. A download holds no instance, and does not count against a call's timeout.
+//  1. A download holds no instance, does not count against a call's timeout, and outlasts its caller.
 //  2. A weights file that is cut short while mapped fails only the calls that use it.
 //  3. Work that is not urgent yields the processor between kernels.
 package model
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
 	goruntime "runtime"
 	"runtime/debug"
-	"strings"
 	"sync"
+
+	"golang.org/x/sync/singleflight"
 
 	"searchd/core"
 	"searchd/host/internal/model/hub"
@@ -43,6 +43,12 @@ type Model struct {
 	workers  sync.Pool // of *tensors.Worker
 	poller   poller
 
+	// Downloads run under background, and each holds a read lock for Close to wait on.
+	background context.Context
+	cancel     context.CancelFunc
+	fetching   singleflight.Group
+	downloads  sync.RWMutex
+
 	mu    sync.Mutex
 	files *modelFiles
 }
@@ -51,6 +57,7 @@ type Model struct {
 // each download.
 func New(p *runtime.Plugin, progress func(file string, done, total int64)) *Model {
 	m := &Model{plugin: p, progress: progress, Bulk: runtime.NewLimiter(goruntime.GOMAXPROCS(0), bulkReserve)}
+	m.background, m.cancel = context.WithCancel(context.Background())
 	m.weights = tensors.NewWeights(m.open)
 	m.workers.New = func() any { return &tensors.Worker{Weights: m.weights} }
 	return m
@@ -58,6 +65,9 @@ func New(p *runtime.Plugin, progress func(file string, done, total int64)) *Mode
 
 // Close must follow the last call.
 func (m *Model) Close() error {
+	m.cancel()
+	m.downloads.Lock()
+	defer m.downloads.Unlock()
 	m.poller.close()
 	return m.weights.Close()
 }
@@ -95,31 +105,34 @@ func (m *Model) Run(ctx context.Context, newCall func() *Call) error {
 		if fetches == maxFetches {
 			return m.plugin.Failed("it asked for more than %d files of its model", maxFetches)
 		}
-		files, err := m.findFiles()
-		if err == nil {
-			err = files.repo.Fetch(ctx, c.missingFile)
-		}
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		if err != nil {
-			return m.unavailable(err)
+		if err := m.fetch(ctx, c.missingFile); err != nil {
+			return err
 		}
 	}
 }
 
-// Frame returns the input for some texts, in which each follows its length.
-func Frame(texts []string) string {
-	var b strings.Builder
-	for _, text := range texts {
-		text = strings.ToValidUTF8(text, "\ufffd")
-		var size [4]byte
-		binary.LittleEndian.PutUint32(size[:], uint32(len(text)))
-		b.Grow(len(size) + len(text))
-		b.Write(size[:])
-		b.WriteString(text)
+// fetch waits for a download that all callers share, and that goes on if they give up.
+func (m *Model) fetch(ctx context.Context, file string) error {
+	download := m.fetching.DoChan(file, func() (any, error) {
+		m.downloads.RLock()
+		defer m.downloads.RUnlock()
+		files, err := m.findFiles()
+		if err != nil || m.background.Err() != nil {
+			return nil, err
+		}
+		return nil, files.repo.Fetch(m.background, file)
+	})
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case result := <-download:
+		if m.background.Err() != nil {
+			return runtime.ErrClosed
+		} else if result.Err != nil {
+			return m.unavailable(result.Err)
+		}
+		return nil
 	}
-	return b.String()
 }
 
 // Name returns the model's name, or false if its files cannot be found.

@@ -69,8 +69,13 @@ var trials = map[string]trial{
 	"nats-server":  {job: "has JetStream", files: map[string]string{"config": "jetstream {}\n"}, script: `"$0" -t -c config`, prints: "is valid"},
 	"rclone":       {job: "serves WebDAV", script: `"$0" serve webdav --help`, prints: "rclone serve webdav"},
 	"schemathesis": {job: "runs in phases", script: `"$0" run --help`, prints: "--phases"},
-	"weed":         {job: "has the S3 options of SeaweedFS 4.18", script: `"$0" help server`, prints: "s3.port.iceberg"},
-	"zsh":          {job: "splits words", script: `"$0" -f -c 'line="a b c"; words=(${=line}); print $#words words'`, prints: "3 words"},
+	"sentence-python": {
+		job:    "is a Python with sentence-transformers 6",
+		script: `"$0" -c 'from importlib.metadata import version; print("version", version("sentence-transformers"))'`,
+		prints: "version 6.",
+	},
+	"weed": {job: "has the S3 options of SeaweedFS 4.18", script: `"$0" help server`, prints: "s3.port.iceberg"},
+	"zsh":  {job: "splits words", script: `"$0" -f -c 'line="a b c"; words=(${=line}); print $#words words'`, prints: "3 words"},
 }
 
 // Program returns the path of a program on PATH that has passed its trial.

@@ -74,6 +74,8 @@ type Func struct {
 	Params, Results int
 	// Wide, unless zero, is the number from 1 of a parameter that is an i64.
 	Wide int
+	// Float is likewise for an f32.
+	Float int
 	// Locals counts further i32 variables.
 	Locals int
 	Body   Code
@@ -103,6 +105,9 @@ func (m Module) Bytes() []byte {
 		params := i32s(f.Params)
 		if f.Wide > 0 {
 			params[f.Wide] = 0x7e
+		}
+		if f.Float > 0 {
+			params[f.Float] = 0x7d
 		}
 		types = append(types, Do(Code{0x60}, params, i32s(f.Results)))
 		entry := Do(sized(Code(f.Name)), Code{0}, number(i))

@@ -45,7 +45,12 @@ func open(t testing.TB, options map[string]string) core.Embedder {
 
 func embed(t testing.TB, e core.Embedder, queries bool, texts ...string) []core.Vector {
 	t.Helper()
-	vectors, err := e.Embed(t.Context(), core.Texts{Queries: queries, Items: texts})
+	return embedIn(t, e, core.Float32, queries, texts...)
+}
+
+func embedIn(t testing.TB, e core.Embedder, precision string, queries bool, texts ...string) []core.Vector {
+	t.Helper()
+	vectors, err := e.Embed(t.Context(), core.Texts{Queries: queries, Items: texts, Precision: precision})
 	if err != nil || len(vectors) != len(texts) {
 		t.Fatalf("%d vectors for %d texts: %v", len(vectors), len(texts), err)
 	}
@@ -130,9 +135,11 @@ func TestEveryLayoutOfAModelGivesThePlainReferencesVectors(t *testing.T) {
 
 func TestAVectorDoesNotDependOnItsBatch(t *testing.T) {
 	e, texts := open(t, map[string]string{"model": tinybert.Write(t, tiny.Files())}), randomTexts(300)
-	for i, together := range embed(t, e, false, texts...) {
-		if alone := embed(t, e, true, texts[i])[0]; !slices.Equal(alone, together) {
-			t.Fatalf("%q\n   alone %v\ntogether %v", texts[i], alone, together)
+	for _, precision := range []string{core.Float32, core.Int8} {
+		for i, together := range embedIn(t, e, precision, false, texts...) {
+			if alone := embedIn(t, e, precision, true, texts[i])[0]; !slices.Equal(alone, together) {
+				t.Fatalf("%q in %s\n   alone %v\ntogether %v", texts[i], precision, alone, together)
+			}
 		}
 	}
 	embed(t, e, false)
@@ -142,7 +149,7 @@ func TestPrefixesAreEmbeddedButNotCounted(t *testing.T) {
 	e := open(t, map[string]string{"model": tinybert.Write(t, tiny.Files()), "query_prefix": "q ", "document_prefix": "doc "})
 	model, err := e.Describe(t.Context())
 	want := core.Model{Space: core.Space{Model: "tiny", Dimensions: tinybert.Width}, Window: tinybert.Window - 5, Identity: model.Identity}
-	want.Pooling, want.QueryPrefix, want.DocumentPrefix = "mean", "q ", "doc "
+	want.Pooling, want.QueryPrefix, want.DocumentPrefix, want.Precision = "mean", "q ", "doc ", core.Int8
 	want.Digest = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(tiny.Files()["model.safetensors"])))
 	if err != nil || model != want {
 		t.Fatalf("got %v, %v; want %v", model, err, want)
@@ -159,6 +166,19 @@ func TestPrefixesAreEmbeddedButNotCounted(t *testing.T) {
 	}
 }
 
+func TestABadOptionIsRefusedWithItsRange(t *testing.T) {
+	dir := tinybert.Write(t, tiny.Files())
+	for _, c := range [][3]string{
+		{"precision", "float16", `"int8" or "float32"`},
+		{"dimensions", fmt.Sprint(tinybert.Width + 1), fmt.Sprint("1 to ", tinybert.Width)},
+		{"window", fmt.Sprint(tinybert.Window + 1), fmt.Sprint("1 to ", tinybert.Window)},
+		{"window", "2", "no room"},
+	} {
+		_, err := open(t, map[string]string{"model": dir, c[0]: c[1]}).Describe(t.Context())
+		wantError(t, err, core.ErrPluginFailed, c[2])
+	}
+}
+
 func TestTheOptionNameNamesTheSpace(t *testing.T) {
 	model, err := open(t, map[string]string{"model": tinybert.Write(t, tiny.Files()), "name": "ours/v2"}).Describe(t.Context())
 	if err != nil || model.Space.Model != "ours/v2" {
@@ -172,15 +192,16 @@ func TestAModelThatCannotRunIsRefusedByName(t *testing.T) {
 		return map[string]string{file: strings.Replace(files[file], from, to, 1)}
 	}
 	for words, changes := range map[string]map[string]string{
-		`"mpnet"`:                edit("config.json", `"bert"`, `"mpnet"`),
+		`"deberta"`:              edit("config.json", `"bert"`, `"deberta"`),
+		"cross-encoder":          {"modules.json": "", "config.json": strings.Replace(files["config.json"], "{", `{"architectures": ["BertForSequenceClassification"], `, 1)},
 		`"relu"`:                 edit("config.json", `"gelu"`, `"relu"`),
 		"not valid JSON":         edit("config.json", "}", ""),
 		"intermediate.dense":     edit("config.json", `"intermediate_size": 70`, `"intermediate_size": 71`),
 		"encoder.layer.2":        edit("config.json", `"num_hidden_layers": 2`, `"num_hidden_layers": 2000000000`),
-		"models.Dense":           edit("modules.json", "models.Pooling", "models.Dense"),
+		"models.Router":          edit("modules.json", "models.Pooling", "models.Router"),
 		"max_tokens":             edit("1_Pooling/config.json", "mean_tokens", "max_tokens"),
 		"word_embeddings.weight": edit("vocab.txt", "\n", "\nextra\n"),
-		`"Unigram"`:              {"tokenizer.json": `{"model": {"type": "Unigram", "vocab": []}}`},
+		`"WordLevel"`:            {"tokenizer.json": `{"model": {"type": "WordLevel", "vocab": []}}`},
 	} {
 		t.Run(words, func(t *testing.T) {
 			_, err := open(t, map[string]string{"model": tinybert.Write(t, changed(changes))}).Describe(t.Context())
@@ -235,6 +256,7 @@ func TestAModelIsFetchedOnceTheHubAnswersAndThenNeverAgain(t *testing.T) {
 		content, ok := files[strings.SplitN(r.URL.Path, "/", 6)[5]]
 		switch {
 		case !up.Load():
+			w.Header().Set("Retry-After", "0")
 			w.WriteHeader(http.StatusServiceUnavailable)
 		case !ok:
 			w.WriteHeader(http.StatusNotFound)

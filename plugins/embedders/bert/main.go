@@ -1,6 +1,5 @@
-// Bert is the embedder for sentence-transformers models of the BERT family. It
-// reads a model's own files, tokenises, and drives the host's kernels. Its
-// options are in docs/models.md.
+// Bert is the embedder for sentence-transformers models of the BERT family: BERT itself,
+// RoBERTa, XLM-R, MPNet and ModernBERT. Its options are in docs/models.md.
 //
 // A text's vector has length 1, and does not depend on the rest of its batch.
 package main
@@ -8,16 +7,11 @@ package main
 import (
 	"cmp"
 	"errors"
-	"math"
-	"strings"
 
-	"searchd/plugins/embedders/internal/wordpiece"
+	"searchd/plugins/internal/modelfile"
+	"searchd/plugins/internal/transformer"
 	"searchd/plugins/sdk"
 )
-
-// batchTokens is how many tokens pass through the layers together: enough to
-// pay for streaming the weights, and few enough to stay near the L2 cache.
-const batchTokens = 256
 
 //go:wasmexport searchd_describe
 func SearchdDescribe() int32 { return sdk.RunDescribe(instance.describe) }
@@ -30,131 +24,115 @@ func SearchdCountTokens() int32 { return sdk.RunCountTokens(instance.countTokens
 
 func main() {}
 
-var instance model
+var instance embedder
 
-// A model loads on first use, and again after a failure.
-type model struct {
-	*config
-	tokeniser                   *wordpiece.Tokeniser
-	encoder                     *encoder // nil until all is loaded
-	queryPrefix, documentPrefix string
-
-	// The sequences that wait to be encoded, end to end.
-	ids     []int32
-	lengths []int
-	vector  []float32
+// An embedder loads its model on first use, and again after a failure.
+type embedder struct {
+	*transformer.Model
+	loaded          bool
+	dimensions      int
+	query, document prefix
+	ids             []int32
 }
 
-func (m *model) load(c sdk.Call) (err error) {
-	if m.encoder != nil {
+// A prefix goes before each text of one role.
+type prefix struct {
+	text string
+	// chosen says that an option gave it, and not the model's saved prompts.
+	chosen bool
+}
+
+var errCrossEncoder = errors.New("the model is a cross-encoder, which scores a query with a text and makes no vectors; set module to builtin:crossencoder, and name it as a reranker")
+
+func (e *embedder) load(c sdk.Call) (err error) {
+	if e.loaded {
 		return nil
 	}
-	// The weights come last, so that an unsupported model is refused before
-	// they are downloaded.
-	if m.config, err = readConfig(); err != nil {
+	if e.Model, err = transformer.Open(c); err != nil {
 		return err
 	}
-	if m.tokeniser, err = m.readTokeniser(); err != nil {
+	if e.IsCrossEncoder() {
+		return errCrossEncoder
+	}
+	if e.dimensions, err = transformer.Limit(c, "dimensions", e.Width()); err != nil {
 		return err
 	}
-	m.queryPrefix, _ = c.Option("query_prefix")
-	m.documentPrefix, _ = c.Option("document_prefix")
-	if !m.poolPrefix && m.queryPrefix+m.documentPrefix != "" {
-		return errors.New("the model pools without its prefix (include_prompt is false), which is not supported")
+	if err := e.readPrefixes(c); err != nil {
+		return err
 	}
-	if min(m.room(m.queryPrefix), m.room(m.documentPrefix)) < 1 {
+	if min(e.room(e.query), e.room(e.document)) < 1 {
 		return errors.New("the model's window leaves no room for text; shorten query_prefix and document_prefix")
 	}
-	encoder, err := newEncoder(m.config, m.tokeniser.Size())
-	if err != nil {
-		return err
-	}
-	m.encoder, m.vector = encoder, make([]float32, m.width)
-	return nil
+	err = e.LoadWeights()
+	e.loaded = err == nil
+	return err
 }
 
-// room is the window without the two markers and a prefix.
-func (m *model) room(prefix string) int { return m.window - 2 - m.tokeniser.Count(m.cased(prefix)) }
-
-func (m *model) cased(text string) string {
-	if m.lowercase {
-		return strings.ToLower(text)
+// readPrefixes takes the options, and for one that is unset the prompt saved with the model.
+func (e *embedder) readPrefixes(c sdk.Call) error {
+	e.query.text, e.query.chosen = c.Option("query_prefix")
+	e.document.text, e.document.chosen = c.Option("document_prefix")
+	if e.query.chosen && e.document.chosen {
+		return nil
 	}
-	return text
+	saved, err := modelfile.JSON("config_sentence_transformers.json")
+	prompts := saved.Get("prompts").Map()
+	usual := prompts[saved.Get("default_prompt_name").Str].Str
+	if !e.query.chosen {
+		e.query.text = cmp.Or(prompts["query"].Str, usual)
+	}
+	if !e.document.chosen {
+		e.document.text = cmp.Or(prompts["document"].Str, prompts["passage"].Str, prompts["corpus"].Str, usual)
+	}
+	return err
 }
 
-func (m *model) describe(c sdk.Call) (sdk.Description, error) {
-	if err := m.load(c); err != nil {
+func (e *embedder) count(text string) int { return e.Tokeniser.Count(e.Cased(text)) }
+
+// room is the window without the markers and a prefix.
+func (e *embedder) room(p prefix) int {
+	return e.Window - e.Tokeniser.Single.Markers() - e.count(p.text)
+}
+
+func (e *embedder) describe(c sdk.Call) (sdk.Description, error) {
+	if err := e.load(c); err != nil {
 		return sdk.Description{}, err
 	}
 	chosen, _ := c.Option("name")
 	name, _ := c.Arg("model")
-	d := sdk.Description{
-		Model: cmp.Or(chosen, name), Dimensions: m.width, Window: m.room(m.documentPrefix),
-		Pooling: "mean", QueryPrefix: m.queryPrefix, DocumentPrefix: m.documentPrefix,
-	}
-	if m.poolFirst {
-		d.Pooling = "cls"
-	}
-	return d, nil
+	return sdk.Description{
+		Model: cmp.Or(chosen, name), Dimensions: e.dimensions, Window: e.room(e.document),
+		Pooling: e.Pooling(), QueryPrefix: e.query.text, DocumentPrefix: e.document.text, Precision: e.Precision,
+	}, nil
 }
 
-func (m *model) countTokens(c sdk.Call, text string) (int, error) {
-	if err := m.load(c); err != nil {
+func (e *embedder) countTokens(c sdk.Call, text string) (int, error) {
+	if err := e.load(c); err != nil {
 		return 0, err
 	}
-	return m.tokeniser.Count(m.cased(text)), nil
+	return e.count(text), nil
 }
 
-func (m *model) embed(b sdk.Batch) error {
-	if err := m.load(b.Call); err != nil {
+func (e *embedder) embed(b sdk.Batch) error {
+	if err := e.load(b.Call); err != nil {
 		return err
 	}
-	prefix := m.documentPrefix
+	p := e.document
 	if b.Queries {
-		prefix = m.queryPrefix
+		p = e.query
 	}
+	if b.Unprompted && !p.chosen {
+		p.text = ""
+	}
+	batch := e.NewBatch(b.Precision, func(vector []float32) {
+		transformer.Normalise(vector[:e.dimensions])
+		b.Vector(vector[:e.dimensions])
+	})
+	template, prompt := e.Tokeniser.Single, e.count(p.text)
 	for _, text := range b.Texts {
-		waiting := len(m.ids)
-		m.ids = append(m.ids, m.tokeniser.Start)
-		m.ids = m.tokeniser.Append(m.ids, m.cased(prefix+text), m.window-2)
-		m.ids = append(m.ids, m.tokeniser.End)
-		length := len(m.ids) - waiting
-		if len(m.ids) > batchTokens {
-			m.flush(b, waiting)
-		}
-		m.lengths = append(m.lengths, length)
+		e.ids = e.Tokeniser.Append(e.ids[:0], e.Cased(p.text+text), e.Window-template.Markers())
+		batch.Add(template, e.ids, nil, prompt)
 	}
-	m.flush(b, len(m.ids))
+	batch.Flush()
 	return nil
-}
-
-// flush gives the vectors of the sequences in m.lengths, which have so many tokens.
-func (m *model) flush(b sdk.Batch, tokens int) {
-	if tokens == 0 {
-		return
-	}
-	rows := m.encoder.encode(m.ids[:tokens], m.lengths)
-	for _, length := range m.lengths {
-		if m.poolFirst {
-			copy(m.vector, rows)
-		} else {
-			sdk.Mean(m.vector, rows[:length*m.width])
-		}
-		normalise(m.vector)
-		b.Vector(m.vector)
-		rows = rows[length*m.width:]
-	}
-	m.ids, m.lengths = append(m.ids[:0], m.ids[tokens:]...), m.lengths[:0]
-}
-
-func normalise(v []float32) {
-	var squares float64
-	for _, x := range v {
-		squares += float64(x) * float64(x)
-	}
-	scale := 1 / max(math.Sqrt(squares), 1e-12)
-	for i, x := range v {
-		v[i] = float32(float64(x) * scale)
-	}
 }

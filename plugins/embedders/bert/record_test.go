@@ -14,6 +14,7 @@ import (
 	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testenv"
 	"searchd/internal/testkit/tinybert"
+	"searchd/plugins/internal/modeltest"
 )
 
 const clsPooling = `{"pooling_mode_cls_token": true}`
@@ -37,10 +38,10 @@ func TestE5WithItsPrefixesAndCLSPoolingAgreeWithThePlainReference(t *testing.T) 
 		t.Logf("%s pooling, prefix %q: least cosine of %d: 1 - %.1e", pooling, prefix, len(texts), 1-least)
 		return want
 	}
-	texts := oddTexts[:14]
+	texts := modeltest.OddTexts[:14]
 	e := open(t, map[string]string{"model": e5, "query_prefix": "query: ", "document_prefix": "passage: "})
 	compare(e, "mean", "query: ", texts)
-	want := compare(e, "mean", "passage: ", slices.Concat(texts, oddTexts[len(oddTexts)-1:]))
+	want := compare(e, "mean", "passage: ", slices.Concat(texts, modeltest.OddTexts[len(modeltest.OddTexts)-1:]))
 
 	files := map[string]string{"1_Pooling/config.json": clsPooling}
 	for _, name := range []string{"config.json", "tokenizer.json", "model.safetensors"} {

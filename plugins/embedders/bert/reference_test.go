@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"math"
 	"math/rand/v2"
@@ -17,44 +16,18 @@ import (
 	"searchd/core"
 	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testenv"
-	"searchd/plugins/embedders/internal/wordpiece"
+	"searchd/plugins/internal/modeltest"
+	"searchd/plugins/internal/tokeniser"
 )
 
-const miniLM = "sentence-transformers/all-MiniLM-L6-v2"
-
-var oddTexts = []string{
-	"", " ", "\t\r\n", "Hello, world!", "don't re-index e.g. 3.14 $5 a+b=c `x` ~y|z^",
-	"Crème brûlée, naïve café; Ångström, ǅ, ß, ẞ, ﬁn", "cre\u0300me \u0301alone a\u0316\u0301\u0328b", "İstanbul ISPARTA ıİ", "ΟΔΟΣ Σίσυφος ΐ",
-	"Привет, ЁЖИК й", "北京欢迎你。東京タワーへ、ガギグ！", "한국어 텍스트 각", "\uf900\U0002f800 \U0002b820 ＡＢＣ１２３", "مَرْحَبًا بالعالم، שָׁלוֹם", "नमस्ते क़ि ภาษาไทยน้ำ",
-	"🙂 I ❤\ufe0f Go👩\u200d💻!🇩🇪", "a\x00b\x01c\x7fd\u0085e\u200bf\u00adg\ufeffh\ufffdi\ue000j\vk\fl", "a\u00a0b\u2028c\u3000d\u2003e", "x≠y ≮ ; ` ΅ “quoted” … — ¿qué?",
-	"[CLS] a[SEP]b [MASK] [mask] [UNK][PAD] [unused1] [SEP [[SEP]] [S\u200bEP]", "##ing ## #tag",
-	strings.Repeat("a", 100), strings.Repeat("a", 101), strings.Repeat("é", 100), strings.Repeat("я", 101), strings.Repeat("ab", 2000) + " end",
-	strings.Repeat("a\u0301\u200b", 100), strings.Repeat("word ", 253), strings.Repeat("word ", 254), strings.Repeat("word ", 253) + "unbelievably",
-	strings.Repeat("Longer than the window, by far. ", 200),
-}
-
-// sample returns the first documents of a collection of the shared data.
-func sample(t testing.TB, collection string, count int) (texts []string) {
-	f, err := os.Open(testenv.Shared(t, "data/"+collection+"/corpus.jsonl.gz"))
-	check.NoError(t, err)
-	defer f.Close()
-	unzipped, err := gzip.NewReader(f)
-	check.NoError(t, err)
-	for lines := json.NewDecoder(unzipped); lines.More() && len(texts) < count; {
-		var doc struct{ Title, Text string }
-		check.NoError(t, lines.Decode(&doc))
-		texts = append(texts, doc.Title+"\n"+doc.Text)
-	}
-	return texts
-}
-
-func variedTexts(t testing.TB, each int) []string {
-	texts := slices.Clone(oddTexts)
-	for _, collection := range []string{"scifact", "cranfield", "xquad-en", "xquad-de", "xquad-th", "xquad-zh"} {
-		texts = append(texts, sample(t, collection, each)...)
-	}
-	return texts
-}
+const (
+	miniLM       = "sentence-transformers/all-MiniLM-L6-v2"
+	granite      = "ibm-granite/granite-embedding-small-english-r2"
+	multilingual = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+	mpnet        = "sentence-transformers/all-mpnet-base-v2"
+	roberta      = "sentence-transformers/all-distilroberta-v1"
+	xlmRoBERTa   = "FacebookAI/xlm-roberta-base"
+)
 
 type reference struct {
 	Tokeniser string
@@ -82,7 +55,7 @@ func askScript(t *testing.T, script, mode, model string, texts []string) (answer
 	return answer
 }
 
-// everyCharacter puts each inside a word, and also makes random mixtures.
+// everyCharacter puts each inside a word.
 func everyCharacter() (texts []string) {
 	var b strings.Builder
 	for r := range unicode.MaxRune + 1 {
@@ -94,7 +67,11 @@ func everyCharacter() (texts []string) {
 			b.Reset()
 		}
 	}
-	random, alphabet := rand.New(rand.NewPCG(1, 2)), []rune(strings.Join(oddTexts[:21], ""))
+	return texts
+}
+
+func mixtures() (texts []string) {
+	random, alphabet := rand.New(rand.NewPCG(1, 2)), []rune(strings.Join(modeltest.OddTexts[:modeltest.ShortTexts], ""))
 	for range 20_000 {
 		var text []rune
 		for range 6 {
@@ -107,19 +84,24 @@ func everyCharacter() (texts []string) {
 
 func TestTokenIDsEqualTheReferenceTokenisers(t *testing.T) {
 	const cased = "google-bert/bert-base-multilingual-cased" // It keeps case and accents.
-	testenv.Models(t, miniLM, cased)
-	texts := append(variedTexts(t, 200), everyCharacter()...)
-	for _, model := range []string{miniLM, cased} {
+	models := []string{miniLM, cased, mpnet, multilingual, granite, roberta}
+	testenv.Models(t, models...)
+	texts := append(modeltest.VariedTexts(t, 200), mixtures()...)
+	for _, model := range models {
 		t.Run(model, func(t *testing.T) {
 			t.Parallel()
+			texts := texts
+			if model != mpnet && model != roberta { // These treat characters as two of the others do.
+				texts = slices.Concat(texts, everyCharacter())
+			}
 			want := askScript(t, "reference.py", "ids", model, texts)
 			file, err := os.ReadFile(want.Tokeniser)
 			check.NoError(t, err)
-			tokeniser, err := wordpiece.FromJSON(string(file))
+			ours, err := tokeniser.FromJSON(string(file))
 			check.NoError(t, err)
 			wrong := 0
 			for i, text := range texts {
-				got := append(tokeniser.Append([]int32{tokeniser.Start}, text, math.MaxInt), tokeniser.End)
+				got, _ := ours.Single.Fill(nil, nil, ours.Append(nil, text, math.MaxInt), nil)
 				if !slices.Equal(got, want.IDs[i]) {
 					t.Errorf("%+q\n got %v\nwant %v", text, got, want.IDs[i])
 					wrong++
@@ -134,7 +116,7 @@ func TestTokenIDsEqualTheReferenceTokenisers(t *testing.T) {
 
 func TestVectorsAgreeWithONNXRuntime(t *testing.T) {
 	testenv.Models(t, miniLM, "Xenova/all-MiniLM-L6-v2") // The reference reads this ONNX copy.
-	texts := variedTexts(t, 12)
+	texts := modeltest.VariedTexts(t, 12)
 	want := askScript(t, "reference.py", "vectors", miniLM, texts)
 	e := open(t, map[string]string{"model": miniLM})
 	least := 1.0
@@ -151,41 +133,41 @@ func TestVectorsAgreeWithONNXRuntime(t *testing.T) {
 	t.Logf("least cosine of %d: 1 - %.1e", len(texts), 1-least)
 }
 
-// BenchmarkMiniLM embeds SciFact's abstracts, most of which fill the window.
-func BenchmarkMiniLM(b *testing.B) {
-	testenv.Models(b, miniLM)
-	e, chunks := open(b, map[string]string{"model": miniLM}), sample(b, "scifact", 32)
-	embed(b, e, false, chunks...)
-	b.Run("chunks", func(b *testing.B) {
-		for b.Loop() {
-			embed(b, e, false, chunks...)
-		}
-		b.ReportMetric(float64(b.N*len(chunks))/b.Elapsed().Seconds(), "chunks/s")
-	})
-	query := func(b *testing.B) {
-		for b.Loop() {
-			embed(b, e, true, "how does the scheduler choose the next task")
-		}
+func TestVectorsAgreeWithSentenceTransformers(t *testing.T) {
+	// The larger models take fewer texts, and so only one that is longer than the window.
+	all, short := modeltest.VariedTexts(t, 2), modeltest.OddTexts[:modeltest.ShortTexts]
+	some := slices.Concat(short, modeltest.Sample(t, "scifact", 1))
+	jobs := []modeltest.Job{
+		{Model: miniLM, Texts: some, Dimensions: 100},
+		{Model: miniLM, Texts: some, Variant: "dense and prompts"},
+		{Model: granite, Texts: all, Window: 512},
+		{Model: multilingual, Texts: all},
+		{Model: mpnet, Texts: some},
+		{Model: roberta, Texts: some},
+		{Model: xlmRoBERTa, Texts: short},
 	}
-	b.Run("query", query)
-	b.Run("query-during-bulk", func(b *testing.B) {
-		ctx, done := b.Context(), make(chan struct{})
-		go func() {
-			defer close(done)
-			for err := error(nil); err == nil; {
-				_, err = e.Embed(ctx, core.Texts{Items: chunks})
+	for i, want := range modeltest.Ask(t, jobs) {
+		job := jobs[i]
+		t.Run(job.Model+" "+job.Variant, func(t *testing.T) {
+			e := open(t, job.Options(want))
+			measure := func(precision string) (least, mean float64) {
+				got := append(embedIn(t, e, precision, false, job.Texts...), embedIn(t, e, precision, true, job.Texts[:4]...)...)
+				least = 1
+				for j, vector := range slices.Concat(want.Documents, want.Queries) {
+					check.Equal(t, len(got[j]), len(vector))
+					c := cosine(got[j], vector)
+					least, mean = min(least, c), mean+c/float64(len(got))
+				}
+				t.Logf("%s: of %d cosines the least is %.6f, and the mean %.6f", precision, len(got), least, mean)
+				return least, mean
 			}
-		}()
-		b.Cleanup(func() { <-done })
-		query(b)
-	})
-	b.Run("count", func(b *testing.B) {
-		b.SetBytes(int64(len(strings.Join(chunks, ""))))
-		for b.Loop() {
-			for _, chunk := range chunks {
-				_, err := e.CountTokens(b.Context(), "", chunk)
-				check.NoError(b, err)
+			if least, _ := measure(core.Float32); !(least >= 0.9999) {
+				t.Error("float32 is too far from the reference")
 			}
-		}
-	})
+			// RoBERTa's huge activations magnify the rounding of its weights, most in texts with few words.
+			if _, mean := measure(core.Int8); !(mean >= 0.997 || job.Model == roberta && mean >= 0.98) {
+				t.Error("int8 is too far from the reference")
+			}
+		})
+	}
 }

@@ -3,55 +3,22 @@ package main
 import (
 	"errors"
 	"math"
-	"net/http"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"searchd/core"
 	"searchd/host"
 	"searchd/internal/testkit/check"
-	"searchd/internal/testkit/testenv"
-	"searchd/internal/testkit/testproc"
+	"searchd/plugins/internal/modeltest"
 )
 
 const miniLM = "sentence-transformers/all-MiniLM-L6-v2"
-
-// startLlama serves MiniLM on loopback, and returns the address.
-func startLlama(t *testing.T) string {
-	program, python := testenv.Program(t, "llama-server"), testenv.Python(t, "gguf", "huggingface_hub", "safetensors")
-	testenv.Models(t, miniLM)
-	dir := t.TempDir()
-	model := filepath.Join(dir, "model.gguf")
-	if out, err := exec.Command(python, "testdata/to_gguf.py", miniLM, model).CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
-	server, err := testproc.Start(dir, nil, program, "--model", model, "--embeddings", "--threads", "1",
-		"--host", "127.0.0.1", "--port", "0", "--api-key", testKey)
-	check.NoError(t, err)
-	t.Cleanup(func() { check.NoError(t, server.Kill()) })
-	address, err := server.AwaitLog(`listening on (http://127\.0\.0\.1:\d+)`)
-	check.NoError(t, err)
-	check.NoError(t, server.Await(func() error {
-		reply, err := http.Get(address + "/health")
-		if err != nil {
-			return err
-		}
-		defer reply.Body.Close()
-		if reply.StatusCode != http.StatusOK {
-			return errors.New(reply.Status)
-		}
-		return nil
-	}))
-	return address
-}
 
 func TestLlamaServerAgreesWithBERT(t *testing.T) {
 	if testing.Short() {
 		t.Skip("converts a model and starts a server")
 	}
-	address := startLlama(t)
+	address := modeltest.StartLlama(t, miniLM, "--embeddings", testKey)
 	stranger := declare(address, map[string]string{"model": miniLM})
 	stranger.Secrets["api_key"] = "wrong"
 	find := embedders(t, host.Options{CacheDir: t.TempDir(), Plugins: map[string]host.Plugin{

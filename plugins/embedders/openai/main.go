@@ -5,11 +5,12 @@ package main
 import (
 	"cmp"
 	"errors"
-	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 
+	"github.com/tidwall/gjson"
+
+	"searchd/plugins/internal/api"
 	"searchd/plugins/sdk"
 )
 
@@ -17,8 +18,7 @@ const maxDimensions = 4096
 
 // An endpoint is the plugin's options, checked.
 type endpoint struct {
-	// url is never shown, as its query may hold a secret. host is.
-	url, host, key              string
+	client                      *api.Client
 	model, name                 string
 	queryPrefix, documentPrefix string
 	// dimensions is zero if the model's own are wanted.
@@ -48,22 +48,18 @@ func (e *endpoint) configure(c sdk.Call) error {
 		value, _ := c.Option(name)
 		return value
 	}
-	u, err := url.Parse(option("url"))
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil {
-		return errors.New(`set the option url to the API's base, with no user or password, such as "http://localhost:11434/v1"`)
+	client, err := api.New(c, "/embeddings")
+	if err != nil {
+		return err
 	}
-	u.Path = strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/embeddings") + "/embeddings"
 	*e = endpoint{
-		url: u.String(), host: u.Host, key: strings.TrimSpace(option("api_key")),
-		model: option("model"), name: cmp.Or(option("name"), option("model")),
+		client: client,
+		model:  option("model"), name: cmp.Or(option("name"), option("model")),
 		queryPrefix: option("query_prefix"), documentPrefix: option("document_prefix"),
 		window: 512, batchSize: 64,
 	}
 	if e.model == "" {
 		return errors.New("set the option model to the name that the endpoint knows the model by")
-	}
-	if strings.ContainsFunc(e.key, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return errors.New("the secret api_key must be one line of ASCII")
 	}
 	for _, number := range []struct {
 		name        string
@@ -91,7 +87,7 @@ func (e *endpoint) describe(sdk.Call) (sdk.Description, error) {
 		QueryPrefix: e.queryPrefix, DocumentPrefix: e.documentPrefix, Remote: true,
 	}
 	if d.Dimensions == 0 {
-		vectors, err := e.post([]string{"dimensions"}, &patience{left: queryPatience})
+		vectors, err := e.post([]string{"dimensions"}, &api.Patience{Left: api.QueryPatience})
 		if err != nil {
 			return d, err
 		}
@@ -101,9 +97,9 @@ func (e *endpoint) describe(sdk.Call) (sdk.Description, error) {
 }
 
 func (e *endpoint) embedBatch(b sdk.Batch) error {
-	prefix, p := e.documentPrefix, &patience{left: documentPatience}
+	prefix, p := e.documentPrefix, &api.Patience{Left: api.DocumentPatience}
 	if b.Queries {
-		prefix, p.left = e.queryPrefix, queryPatience
+		prefix, p.Left = e.queryPrefix, api.QueryPatience
 	}
 	inputs := make([]string, len(b.Texts))
 	for i, text := range b.Texts {
@@ -111,32 +107,34 @@ func (e *endpoint) embedBatch(b sdk.Batch) error {
 		inputs[i] = cmp.Or(prefix+cutTokens(text, e.room(prefix)), " ")
 	}
 	for batch := range slices.Chunk(inputs, e.batchSize) {
-		if err := e.embed(batch, p, b.Vector); err != nil {
+		// The count of tokens may have been too low.
+		err := api.PostFitting(batch, func(inputs []string) error {
+			vectors, err := e.post(inputs, p)
+			for _, vector := range vectors {
+				b.Vector(vector)
+			}
+			return err
+		})
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// embed recovers from a count of tokens that was too low. It halves a batch
-// until the long text is alone, and only then cuts it, so that no vector
-// depends on the texts around it.
-func (e *endpoint) embed(inputs []string, p *patience, emit func([]float32)) error {
-	const shortest = 32
-	vectors, err := e.post(inputs, p)
-	if _, long := err.(tooLong); long {
-		if half := len(inputs) / 2; half > 0 {
-			if err := e.embed(inputs[:half], p, emit); err != nil {
-				return err
-			}
-			return e.embed(inputs[half:], p, emit)
-		}
-		if text := inputs[0]; len(text) > shortest {
-			return e.embed([]string{strings.ToValidUTF8(text[:len(text)*3/4], "")}, p, emit)
-		}
+// post embeds inputs in one request.
+func (e *endpoint) post(inputs []string, p *api.Patience) ([][]float32, error) {
+	body := gjson.AppendJSONString([]byte(`{"encoding_format":"float","model":`), e.model)
+	if e.dimensions != 0 {
+		body = strconv.AppendInt(append(body, `,"dimensions":`...), int64(e.dimensions), 10)
 	}
-	for _, vector := range vectors {
-		emit(vector)
+	reply, err := e.client.Post(append(api.AppendList(append(body, `,"input":`...), inputs), '}'), p)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	vectors, err := parseVectors(reply, len(inputs), e.dimensions)
+	if err != nil {
+		return nil, errors.New(e.client.Host + " " + err.Error())
+	}
+	return vectors, nil
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"searchd/plugins/embedders/internal/modelfile"
-	"searchd/plugins/embedders/internal/wordpiece"
+	"searchd/plugins/internal/modelfile"
+	"searchd/plugins/internal/tokeniser"
 	"searchd/plugins/sdk"
 )
 
@@ -22,7 +22,7 @@ const (
 
 // A model is what its files and the options say.
 type model struct {
-	tokeniser *wordpiece.Tokeniser
+	tokeniser *tokeniser.Tokeniser
 	table     sdk.Tensor
 	// weights has a factor for each row, or is nil.
 	weights                     []float32
@@ -46,7 +46,7 @@ func readModel(c sdk.Call) (*model, error) {
 	if !ok {
 		return nil, sdk.Unavailable("it has no " + file + "; set the option model to a whole model2vec model")
 	}
-	if m.tokeniser, err = wordpiece.Unmarked(text); err != nil {
+	if m.tokeniser, err = tokeniser.Unmarked(text); err != nil {
 		return nil, fmt.Errorf("cannot use %s: %w", file, err)
 	}
 	m.queryPrefix, _ = c.Option("query_prefix")

@@ -64,7 +64,7 @@ type (
 	tensors = map[string]tinybert.Tensor
 )
 
-func tokeniser(t testing.TB, vocabulary []string) string {
+func tokenizerJSON(t testing.TB, vocabulary []string) string {
 	ids := map[string]int{}
 	for id, token := range vocabulary {
 		ids[token] = id
@@ -79,7 +79,7 @@ func tokeniser(t testing.TB, vocabulary []string) string {
 // folder writes a model, leaving out a file that is changed to "".
 func folder(t testing.TB, changes files) string {
 	all := files{
-		"config.json": fmt.Sprintf(`{"max_length": %d}`, window), "tokenizer.json": tokeniser(t, vocabulary),
+		"config.json": fmt.Sprintf(`{"max_length": %d}`, window), "tokenizer.json": tokenizerJSON(t, vocabulary),
 		"modules.json":      `[{"path": ".", "type": "sentence_transformers.models.StaticEmbedding"}]`,
 		"model.safetensors": tinybert.Safetensors(tensors{"embeddings": table}, "F32"),
 	}
@@ -137,7 +137,7 @@ func TestEveryLayoutOfAModelGivesThePlainReferencesVectors(t *testing.T) {
 		"weighted": {window, files{"model.safetensors": tinybert.Safetensors(tensors{"embeddings": table, "weights": weights}, "F64")}},
 		"uncut":    {maxWindow, files{"config.json": `{"max_length": null}`, "modules.json": ""}},
 		"sentence-transformers": {512, files{
-			"config.json": "", "tokenizer.json": "", "model.safetensors": "", "0/tokenizer.json": tokeniser(t, vocabulary),
+			"config.json": "", "tokenizer.json": "", "model.safetensors": "", "0/tokenizer.json": tokenizerJSON(t, vocabulary),
 			"modules.json":        `[{"path": "0", "type": "models.StaticEmbedding"}, {"type": "models.Normalize"}]`,
 			"0/model.safetensors": tinybert.Safetensors(tensors{"embedding.weight": table}, "F32"),
 		}},
@@ -172,7 +172,7 @@ func TestAModelThatCannotRunIsRefusedByName(t *testing.T) {
 		changes files
 	}{
 		"builtin:bert":           {core.ErrPluginFailed, files{"modules.json": `[{"type": "models.Transformer"}]`}},
-		`"Unigram"`:              {core.ErrPluginFailed, files{"tokenizer.json": `{"model": {"type": "Unigram", "vocab": []}}`}},
+		`"WordLevel"`:            {core.ErrPluginFailed, files{"tokenizer.json": `{"model": {"type": "WordLevel", "vocab": []}}`}},
 		"positive max_length":    {core.ErrPluginFailed, files{"config.json": `{"max_length": 0}`}},
 		"3 vectors for 8 tokens": {core.ErrPluginFailed, weightsFile(tensors{"embeddings": tensor(3, width)})},
 		"maps tokens":            {core.ErrPluginFailed, weightsFile(tensors{"embeddings": table, "mapping": weights})},
@@ -203,7 +203,7 @@ func BenchmarkAgainstMiniLM(b *testing.B) {
 		chunks[i] = strings.Join(prose[random.IntN(len(prose)-200):][:200], " ")
 	}
 	dir := folder(b, files{
-		"config.json": "", "tokenizer.json": tokeniser(b, words),
+		"config.json": "", "tokenizer.json": tokenizerJSON(b, words),
 		"model.safetensors": tinybert.Safetensors(tensors{"embeddings": tensor(len(words), 256)}, "F32"),
 	})
 	var baseline float64

@@ -20,12 +20,12 @@ func TestAnEntryChangesOneKeyOfOneScope(t *testing.T) {
 	)
 	before := read(pattern + named)
 	for scope, kept := range map[string]string{"other": pattern + named, "legal-uk": pattern + named, "notes": pattern} {
-		entry, err := before.Entry(scope, "effort", 0.5)
+		entry, err := before.Entry(scope, map[string]any{"effort": 0.5, "weights": map[string]any{"title": 2}})
 		if err != nil || strings.Contains(entry, "replaces") != (scope == "notes") {
 			t.Fatalf("got %s, %v", entry, err)
 		}
 		after, want := read(kept+entry), before.Settings(scope)
-		want.Effort = 0.5
+		want.Effort, want.Weights.Title = 0.5, 2
 		if after.Settings(scope) != want || after.Settings("legal-us") != before.Settings("legal-us") {
 			t.Errorf("got %+v, want %+v, from\n%s", after.Settings(scope), want, entry)
 		}

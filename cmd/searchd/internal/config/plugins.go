@@ -29,6 +29,7 @@ func (c *Config) Uses() (uses host.Uses) {
 	for _, rule := range append([]scopeRule{c.defaults}, c.scopes...) {
 		uses.Chunkers = append(uses.Chunkers, rule.settings.Chunker)
 		uses.Embedders = append(uses.Embedders, rule.settings.Embedder)
+		uses.Rerankers = append(uses.Rerankers, rule.settings.Reranker)
 	}
 	if name, _, ok := c.Storage.Plugin(); ok {
 		uses.Storage = name

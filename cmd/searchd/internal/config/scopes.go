@@ -64,10 +64,10 @@ func (c *Config) NamesSearchable() bool {
 	return c.defaults.settings.Searchable != nil || slices.ContainsFunc(c.scopes, func(r scopeRule) bool { return r.settings.Searchable != nil })
 }
 
-// Entry returns the TOML that sets one key for one scope and changes nothing
+// Entry returns the TOML that sets some keys for one scope and changes nothing
 // else. A scope takes only one [[scopes]] entry, so it repeats the keys of the
-// entry that applies now.
-func (c *Config) Entry(scope, key string, value any) (string, error) {
+// entry that applies now, also within a table that is among the values.
+func (c *Config) Entry(scope string, values map[string]any) (string, error) {
 	var out strings.Builder
 	rule := c.rule(scope)
 	switch rule.match {
@@ -80,7 +80,15 @@ func (c *Config) Entry(scope, key string, value any) (string, error) {
 	entry := map[string]any{}
 	maps.Copy(entry, rule.written)
 	delete(entry, "match")
-	entry[key] = value
+	for key, value := range values {
+		old, _ := entry[key].(map[string]any)
+		if table, ok := value.(map[string]any); ok && old != nil {
+			old = maps.Clone(old)
+			maps.Copy(old, table)
+			value = old
+		}
+		entry[key] = value
+	}
 	fmt.Fprintf(&out, "[[scopes]]\nmatch = %q\n", scope)
 	err := toml.NewEncoder(&out).SetTablesInline(true).Encode(entry)
 	return out.String(), err
@@ -136,6 +144,19 @@ func readSearchable(v value) (*core.NamedWeights, error) {
 		})
 	}
 	return &weights, cmp.Or(read("", v), weights.Check())
+}
+
+func parseFusion(text string) (core.Fusion, error) {
+	name, err := oneOf(string(core.FuseRanks), string(core.FuseScores))(text)
+	return core.Fusion(name), err
+}
+
+// legWeight is a number that is nil, and not shown, unless it is set.
+func legWeight(weight **float64) binding {
+	return custom(weight, func(v value) (*float64, error) {
+		var n float64
+		return &n, number(&n, 0, limits.Weight).read(v)
+	}).shownAs(*cmp.Or(*weight, new(float64))).omitZero()
 }
 
 func (l *loader) readTermKey(path string) (*core.Key, error) {

@@ -92,6 +92,7 @@ func (l *loader) scopeSettings(r *scopeRule, terms *termSettings) table {
 		{key: "language", value: text(&s.Language, oneOf(core.Languages()...))},
 		{key: "chunker", value: text(&s.Chunker, l.pluginAmong(core.AutoChunker, "chunker"))},
 		{key: "embedder", value: text(&s.Embedder, l.pluginAmong(core.NoEmbedder, "embedder"))},
+		{key: "reranker", value: text(&s.Reranker, l.pluginAmong(core.DefaultReranker, "reranker"))},
 		{key: "terms", value: text(&terms.kind, oneOf("plain", "keyed"))},
 		{key: "key_file", value: text(&terms.key, l.readTermKey).hidden()},
 		{key: "erase_within", value: duration(&s.EraseWithin, durationIn("1s", "720h"))},
@@ -105,7 +106,11 @@ func (l *loader) scopeSettings(r *scopeRule, terms *termSettings) table {
 		{key: "b", value: number(&s.B, 0, 1)},
 		{key: "effort", value: number(&s.Effort, core.MinEffort, core.MaxEffort)},
 		{key: "searchable", value: custom(&s.Searchable, readSearchable).shownAs(*cmp.Or(s.Searchable, new(core.NamedWeights)))},
+		{key: "fusion", value: text(&s.Fusion, parseFusion)},
 		{key: "weights", value: nested(table{
+			{key: "lexical", value: legWeight(&s.Legs.Lexical)},
+			{key: "semantic", value: legWeight(&s.Legs.Semantic)},
+			{key: "section", value: number(&s.SectionWeight, 0, limits.Weight).omitZero()},
 			{key: "title", value: number(&s.Weights.Title, 0, limits.Weight)},
 			{key: "heading", value: number(&s.Weights.Heading, 0, limits.Weight)},
 			{key: "context", value: number(&s.Weights.Context, 0, limits.Weight)},
@@ -113,6 +118,9 @@ func (l *loader) scopeSettings(r *scopeRule, terms *termSettings) table {
 		}).checked(func() error {
 			if s.Weights == (core.FieldWeights{}) {
 				return errors.New("every weight is 0, so no word could match; raise one")
+			}
+			if a, b := s.Legs.Lexical, s.Legs.Semantic; a != nil && b != nil && *a+*b == 0 {
+				return errors.New("lexical and semantic are both 0, so nothing could match; raise one")
 			}
 			return nil
 		})},

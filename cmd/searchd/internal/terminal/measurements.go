@@ -1,8 +1,10 @@
 package terminal
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -18,9 +20,40 @@ func Report(w io.Writer, r eval.Report) error {
 		Clean(r.Collection), Count(r.Documents, "document"), Count(r.Chunks, "chunk"), grouped(r.Queries), Clean(r.Embedder))
 	fmt.Fprintln(out, "mode\tnDCG@10\trecall@100\tMRR\tp50 ms\tp95 ms")
 	for _, m := range r.Results {
-		fmt.Fprintf(out, "%s\t%.4f\t%.4f\t%.4f\t%.2f\t%.2f\n", m.Mode, m.NDCG, m.Recall, m.MRR, m.P50, m.P95)
+		fmt.Fprintf(out, "%s\t%.4f\t%.4f\t%.4f\t%.2f\t%.2f\n", modeOf(m), m.NDCG, m.Recall, m.MRR, m.P50, m.P95)
+	}
+	if r.Tuning != nil {
+		trials(out, r.Tuning)
 	}
 	return out.Flush()
+}
+
+func modeOf(r eval.Result) string {
+	if r.Reranked > 0 {
+		return fmt.Sprintf("%s, %d reranked", r.Mode, r.Reranked)
+	}
+	return string(r.Mode)
+}
+
+func trials(out io.Writer, t *eval.Tuning) {
+	fmt.Fprintf(out, "\n%s trial\tnDCG@10\tgain\tp50 ms\n", t.Trials[0].Mode)
+	for i, trial := range t.Trials {
+		var parts []string
+		if trial.Fusion != "" {
+			parts = append(parts, string(trial.Fusion))
+		}
+		for _, name := range slices.Sorted(maps.Keys(trial.Weights)) {
+			parts = append(parts, fmt.Sprintf("%s=%g", name, trial.Weights[name]))
+		}
+		label, mark := cmp.Or(strings.Join(parts, " "), "as it is set"), ""
+		if trial.Reranked > 0 {
+			label = fmt.Sprintf("the best, %d reranked", trial.Reranked)
+		} else if i == t.Best {
+			mark = "  (best)"
+		}
+		fmt.Fprintf(out, "%s\t%.4f\t%+.4f ±%.4f\t%.2f%s\n", label, trial.NDCG, trial.Gain, trial.Error, trial.P50, mark)
+	}
+	fmt.Fprint(out, "\n", t.TOML)
 }
 
 // Comparison prints two refs' figures, their difference, and the queries that

@@ -119,9 +119,15 @@ func explanation(hit core.Hit) (lines []string) {
 			}
 			lines = append(lines, fmt.Sprintf("    %7.3f  %s: %s", word.Score, label, whereFound(word)))
 		}
+		if leg.WholeSection > 0 {
+			lines = append(lines, fmt.Sprintf("    %7.3f  for the whole section", leg.WholeSection))
+		}
 	}
 	add("lexical", "BM25F", e.Lexical)
 	add("semantic", "cosine", e.Semantic)
+	if r := e.Rerank; r != nil {
+		lines = append(lines, fmt.Sprintf("reranked from %d, with a score of %.3f", r.FusedRank, r.Score))
+	}
 	return lines
 }
 

@@ -63,6 +63,9 @@ func Status(w io.Writer, scope, ref string, status wire.Status) error {
 			if e.Pooling != "" {
 				row("pooling", "%s", e.Pooling)
 			}
+			if e.Precision != "" {
+				row("precision", "%s", e.Precision)
+			}
 			if e.QueryPrefix+e.DocumentPrefix != "" {
 				row("prefixes", "%q for queries, %q for documents", e.QueryPrefix, e.DocumentPrefix)
 			}

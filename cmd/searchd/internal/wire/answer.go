@@ -113,6 +113,10 @@ func appendScores(b []byte, s *core.Scores) []byte {
 	}
 	if s.Semantic != nil {
 		b = appendFloat(append(comma(b, written), `"semantic":`...), *s.Semantic)
+		written++
+	}
+	if s.Rerank != nil {
+		b = appendFloat(append(comma(b, written), `"rerank":`...), *s.Rerank)
 	}
 	return append(b, '}')
 }

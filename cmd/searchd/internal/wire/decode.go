@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"searchd/core"
+	"searchd/internal/limits"
 )
 
 // Decode reads the body of a request of type T by the tags of its fields: see [Key].
@@ -59,6 +60,10 @@ func (r *reader) value(v reflect.Value, key *Key) {
 	case reflect.Bool:
 		v.SetBool(r.boolean())
 	case reflect.Int, reflect.Int64:
+		if v.Type() == reflect.TypeFor[core.Rerank]() {
+			v.SetInt(int64(r.rerank()))
+			break
+		}
 		v.SetInt(int64(r.integer(uint64(key.Min), cmp.Or(uint64(key.Max), math.MaxInt64))))
 	case reflect.Uint64:
 		v.SetUint(r.integer(uint64(key.Min), cmp.Or(uint64(key.Max), math.MaxUint64)))
@@ -192,6 +197,18 @@ func (r *reader) boolean() bool {
 	}
 	r.skipToken()
 	return kind == 't'
+}
+
+func (r *reader) rerank() core.Rerank {
+	switch kind := r.peek(); {
+	case kind == '0':
+		return core.Rerank(r.integer(0, limits.Results))
+	case kind != 't' && kind != 'f':
+		r.failWrongKind("true, or how many hits to rerank")
+	case r.boolean():
+		return core.RerankUsual
+	}
+	return 0
 }
 
 // integer reads a whole number from least to most.

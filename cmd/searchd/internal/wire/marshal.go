@@ -27,6 +27,12 @@ var (
 				return enc.WriteValue(appendFacet(enc.AvailableBuffer(), f))
 			}),
 			json.MarshalToFunc(marshalOpResult),
+			json.MarshalToFunc(func(enc *jsontext.Encoder, n core.Rerank) error {
+				if n == core.RerankUsual {
+					return enc.WriteToken(jsontext.True)
+				}
+				return enc.WriteToken(jsontext.Int(int64(n)))
+			}),
 			json.MarshalToFunc(func(enc *jsontext.Encoder, v core.Vector) error {
 				return enc.WriteValue(appendVector(enc.AvailableBuffer(), v))
 			}),

@@ -29,6 +29,7 @@ type searchInput struct {
 	Scopes []string       `json:"scopes,omitempty" jsonschema:"The scopes to search as one, from list_scopes. Leave it out for the usual scope."`
 	Mode   core.Mode      `json:"mode,omitempty" jsonschema:"hybrid (the default), lexical for words alone, or semantic for meaning alone."`
 	Filter map[string]any `json:"filter,omitempty" jsonschema:"Conditions on fields, such as {\"year\": {\"$gte\": 2020}, \"$source\": {\"$prefix\": \"docs/\"}}. Operators: $eq $ne $in $nin $gt $gte $lt $lte $prefix $exists $and $or $not."`
+	Rerank bool           `json:"rerank,omitempty" jsonschema:"Have a model read the first hits and order them anew. It is slower, and often better for a question."`
 	Limit  int            `json:"limit,omitempty" jsonschema:"How many hits to return, up to 50. The default is 8."`
 	Offset int            `json:"offset,omitempty" jsonschema:"How many hits to pass over."`
 }
@@ -57,6 +58,9 @@ func (c call) search(ctx context.Context, in searchInput) (out searchOutput, err
 	q := core.Query{
 		Q: in.Query, Mode: in.Mode, Syntax: core.Web, Limit: cmp.Or(in.Limit, defaultHits), Offset: in.Offset,
 		Include: []core.Include{core.IncludeText, core.IncludeFields},
+	}
+	if in.Rerank {
+		q.Rerank = core.RerankUsual
 	}
 	if in.Filter != nil {
 		if q.Filter, err = c.filter(); err != nil {

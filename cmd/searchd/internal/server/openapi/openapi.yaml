@@ -768,6 +768,9 @@ components:
       description: Finite numbers, or base64 of little-endian float32, as many as the space has dimensions.
       anyOf: [{type: array, maxItems: !limit Dimensions, items: &number {type: number}}, *string, *null]
     Value: {anyOf: [*string, *number, *boolean]}
+    Rerank:
+      description: How many of the first hits the scope's reranker orders anew. True is 30, or limit if that is more.
+      anyOf: [*boolean, {type: integer, minimum: 0, maximum: !limit Results}, *null]
     Fields:
       type: [object, "null"]
       description: Metadata. A key has 1 to 64 bytes, and does not start with $.

@@ -36,14 +36,17 @@ type Report struct {
 	// Embedder is core.NoEmbedder for a words-only scope.
 	Embedder string   `json:"embedder"`
 	Results  []Result `json:"results"`
+	Tuning   *Tuning  `json:"tuning,omitzero"`
 }
 
 // A Result holds one mode's means over the queries.
 type Result struct {
-	Mode   core.Mode `json:"mode"`
-	NDCG   float64   `json:"ndcg_at_10"`
-	Recall float64   `json:"recall_at_100"`
-	MRR    float64   `json:"mrr"`
+	Mode core.Mode `json:"mode"`
+	// Reranked is how many hits were, if any.
+	Reranked int     `json:"reranked,omitzero"`
+	NDCG     float64 `json:"ndcg_at_10"`
+	Recall   float64 `json:"recall_at_100"`
+	MRR      float64 `json:"mrr"`
 	// P50 and P95 time a search for 100 sections, as the caller sees it.
 	P50 float64 `json:"latency_p50_ms"`
 	P95 float64 `json:"latency_p95_ms"`
@@ -108,18 +111,38 @@ func (c *Collection) report(status wire.Status) Report {
 // run adds a Result for each mode to the report.
 func (c *Collection) run(ctx context.Context, svc ops.Service, scope string, modes []core.Mode, report *Report) error {
 	for _, mode := range modes {
-		result, err := c.measure(mode, func(q string, limit int) (core.Answer, error) {
-			if err := context.Cause(ctx); err != nil {
-				return core.Answer{}, err
-			}
-			return ops.Search.Call(ctx, svc, scope, core.Query{Q: q, Mode: mode, Limit: limit})
-		})
-		if err != nil {
+		if err := c.add(ctx, svc, scope, core.Query{Mode: mode}, report); err != nil {
 			return err
 		}
-		report.Results = append(report.Results, result)
 	}
 	return nil
+}
+
+// AddReranked adds to a report the Result of its last mode with so many hits reranked.
+func (c *Collection) AddReranked(ctx context.Context, svc ops.Service, scope string, hits int, report *Report) error {
+	return c.add(ctx, svc, scope, core.Query{Mode: report.Results[len(report.Results)-1].Mode, Rerank: core.Rerank(hits)}, report)
+}
+
+func (c *Collection) add(ctx context.Context, svc ops.Service, scope string, like core.Query, report *Report) error {
+	result, err := c.measureLike(ctx, svc, scope, like)
+	report.Results = append(report.Results, result)
+	return err
+}
+
+// measureLike runs every query with the options of one.
+func (c *Collection) measureLike(ctx context.Context, svc ops.Service, scope string, like core.Query) (Result, error) {
+	result, err := c.measure(like.Mode, func(text string, limit int) (core.Answer, error) {
+		if err := context.Cause(ctx); err != nil {
+			return core.Answer{}, err
+		}
+		q := like
+		if q.Q, q.Limit = text, limit; limit > depth { // It is not timed, and only adds to the end.
+			q.Bare, q.Rerank = true, 0
+		}
+		return ops.Search.Call(ctx, svc, scope, q)
+	})
+	result.Reranked = int(like.Rerank)
+	return result, err
 }
 
 type searchFunc func(q string, limit int) (core.Answer, error)

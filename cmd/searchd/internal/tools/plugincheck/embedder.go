@@ -49,7 +49,7 @@ func (c *checker) checkEmbedder() {
 		batch[i] = fmt.Sprint(i, " ", prose, prose)
 	}
 	c.measure(func() error {
-		_, err := e.Embed(c.ctx, core.Texts{Items: batch})
+		_, err := e.Embed(c.ctx, core.Texts{Items: batch, Precision: model.Precision})
 		return err
 	}, func(seconds float64) string {
 		return fmt.Sprintf("%.0f texts of %d bytes a second", float64(len(batch))/seconds, len(batch[0]))

@@ -72,6 +72,8 @@ func Run(ctx context.Context, subject Subject, report func(Finding)) (err error)
 	switch subject.Kind {
 	case "embedder":
 		c.checkEmbedder()
+	case "reranker":
+		c.checkReranker()
 	case "storage":
 		c.checkStore()
 	default:

@@ -1,4 +1,4 @@
-package wordpiece
+package tokeniser
 
 import (
 	"encoding/json"
@@ -122,8 +122,8 @@ func TestATokeniserThatWouldGiveOtherIDsIsRefused(t *testing.T) {
 		{"BertNormalizer", "Precompiled", "Precompiled"},
 		{"BertPreTokenizer", "Metaspace", "Metaspace"},
 		{"BertProcessing", "ByteLevel", "ByteLevel"},
-		{`"model": {`, `"model": {"type": "BPE", `, "BPE"},
-		{`"id": 2,`, `"id": 2, "normalized": true,`, "normalized"},
+		{`"model": {`, `"model": {"type": "WordLevel", `, "WordLevel"},
+		{`"id": 2,`, `"id": 2, "single_word": true,`, "single_word"},
 		{`"unk_token": "[UNK]"`, `"unk_token": "<unk>"`, "<unk>"},
 		{`"a":3`, `"a":-3`, "bad id"},
 	} {
@@ -135,6 +135,8 @@ func TestATokeniserThatWouldGiveOtherIDsIsRefused(t *testing.T) {
 
 func FuzzIDsStayInsideTheVocabulary(f *testing.F) {
 	f.Add(tokenizerJSON(true), "abba, É中[SEP]\U0001d16d\U0001d165")
+	f.Add(unigramJSON(), "ab  zé中<m>")
+	f.Add(bpeJSON(), "aaaa's  é\n\n1")
 	f.Fuzz(func(t *testing.T, file, text string) {
 		tokeniser, err := FromJSON(file)
 		if err != nil {

@@ -1,4 +1,4 @@
-package wordpiece
+package tokeniser
 
 import (
 	"slices"
@@ -86,6 +86,26 @@ func (n *normaliser) normalise(r rune) []char {
 		n.known[r] = n.chars[0]
 	}
 	return n.chars
+}
+
+// normaliseText is a pass of its own, for when added tokens are looked for in its result.
+// Normalising that again changes nothing but the order of marks.
+func (n *normaliser) normaliseText(text string) string {
+	out := make([]byte, 0, len(text))
+	for _, r := range text {
+		for _, c := range n.normalise(r) {
+			switch {
+			case c.kind == stripped && c.class != 0:
+			case c.kind == space && n.clean:
+				out = append(out, ' ')
+			case n.isolateHan && isHan(r):
+				out = append(utf8.AppendRune(append(out, ' '), c.r), ' ')
+			default:
+				out = utf8.AppendRune(out, c.r)
+			}
+		}
+	}
+	return string(out)
 }
 
 func (n *normaliser) add(r rune, class uint8) {

@@ -22,6 +22,12 @@ NAMES: dict[str, str] = {
     r"encoder\.layer\.(\d+)\.output\.LayerNorm": r"blk.\1.layer_output_norm",
 }
 
+# A cross-encoder has these too.
+HEAD: dict[str, str] = {
+    r"pooler\.dense": "cls",
+    r"classifier": "cls.output",
+}
+
 
 def respell(token: str) -> str:
     """llama.cpp marks the pieces that start a word, and WordPiece those that do not."""
@@ -42,14 +48,15 @@ def main(model: str, path: str) -> None:
     out.add_head_count(config["num_attention_heads"])
     out.add_layer_norm_eps(config["layer_norm_eps"])
     out.add_causal_attention(False)
-    out.add_pooling_type(gguf.PoolingType.MEAN)
+    scores = config["architectures"][0].endswith("ForSequenceClassification")
+    out.add_pooling_type(gguf.PoolingType.RANK if scores else gguf.PoolingType.MEAN)
     out.add_tokenizer_model("bert")
     out.add_token_type_count(config["type_vocab_size"])
     out.add_token_list([respell(token) for token in sorted(ids, key=ids.__getitem__)])
 
     for name, tensor in load_file(hf_hub_download(model, "model.safetensors")).items():
-        layer, _, part = name.rpartition(".")
-        for pattern, renamed in NAMES.items():
+        layer, _, part = name.removeprefix("bert.").rpartition(".")
+        for pattern, renamed in (NAMES | HEAD if scores else NAMES).items():
             if match := re.fullmatch(pattern, layer):
                 out.add_tensor(f"{match.expand(renamed)}.{part}", tensor)
 

@@ -1,4 +1,4 @@
-package wordpiece
+package tokeniser
 
 import (
 	"math/bits"
@@ -8,7 +8,6 @@ import (
 // grows by the byte gives those of all prefixes of a word in one pass, and a
 // table without pointers costs the collector nothing.
 type vocabulary struct {
-	prefix  string // marks a piece that continues a word
 	slots   []slot
 	text    []byte
 	size    int32
@@ -35,8 +34,8 @@ func hashString(s string) uint32 {
 }
 
 // newVocabulary makes room for at most the given number of pieces.
-func newVocabulary(prefix string, pieces int) vocabulary {
-	return vocabulary{prefix: prefix, slots: make([]slot, 1<<bits.Len(uint(2*pieces))), text: make([]byte, 0, 8*pieces)}
+func newVocabulary(pieces int) vocabulary {
+	return vocabulary{slots: make([]slot, 1<<bits.Len(uint(2*pieces))), text: make([]byte, 0, 8*pieces)}
 }
 
 // add lets a later id win over an earlier one.
@@ -72,12 +71,9 @@ func (v *vocabulary) find(piece string) (id int32, ok bool) {
 	return s.id, s.to != 0
 }
 
-// longest finds the longest piece that starts word. Its size is 0 if none does.
-func (v *vocabulary) longest(word []byte, continues bool) (id int32, size int) {
-	prefix := ""
-	if continues {
-		prefix = v.prefix
-	}
+// longest finds the longest piece that is prefix and then a start of word. The size of that
+// start is 0 if there is none.
+func (v *vocabulary) longest(prefix string, word []byte) (id int32, size int) {
 	word = word[:min(len(word), v.maxSize)]
 	if len(v.hashes) < len(word) {
 		v.hashes = make([]uint32, 2*len(word))
