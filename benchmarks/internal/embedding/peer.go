@@ -21,9 +21,9 @@ func source(env *bench.Env, name string) string {
 	return filepath.Join(env.Repo, "benchmarks", "embedder", name)
 }
 
-// installPeer makes a Python with ONNX Runtime, and the model's fused graph.
-func installPeer(env *bench.Env) error {
-	requirements, venv, fused := source(env, "requirements.txt"), cached(env, "venv"), cached(env, "fused.onnx")
+// installPeers makes a Python with ONNX Runtime and OpenVINO, and their graphs of the model.
+func installPeers(env *bench.Env, calibration []string) error {
+	requirements, venv, graphs := source(env, "requirements.txt"), cached(env, "venv"), cached(env, "graphs")
 	versions, err := os.ReadFile(requirements)
 	if err != nil {
 		return err
@@ -32,19 +32,32 @@ func installPeer(env *bench.Env) error {
 		if _, err := work.Run(env.Dir, "python3", "-m", "venv", venv); err != nil {
 			return err
 		}
-		_, err := work.Run(env.Dir, cached(env, "venv/bin/pip"), "install", "--quiet", "--no-compile", "-r", requirements)
+		if _, err := work.Run(env.Dir, cached(env, "venv/bin/pip"), "install", "--quiet", "--no-compile", "-r", requirements); err != nil {
+			return err
+		}
+		// Without this package, OpenVINO's tools report to nobody.
+		_, err := work.Run(env.Dir, cached(env, "venv/bin/pip"), "uninstall", "--quiet", "--yes", "openvino-telemetry")
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	return work.Step(fused, string(versions), func() error {
-		_, err := work.Run(env.Dir, cached(env, "venv/bin/python"), source(env, "onnx_peer.py"), "fuse", fused)
+	return work.Step(graphs, string(versions), func() error {
+		texts := cached(env, "calibration.json")
+		if err := writeTexts(texts, calibration); err != nil {
+			return err
+		}
+		_, err := work.Run(env.Dir, cached(env, "venv/bin/python"), source(env, "peers.py"), "prepare", graphs, texts)
 		return err
 	})
 }
 
-// A peer is ONNX Runtime in a process of its own, which idles between its turns.
+func writeTexts(path string, texts []string) error {
+	data, err := json.Marshal(texts)
+	return errors.Join(err, os.WriteFile(path, data, 0o644))
+}
+
+// A peer is another runtime in a process of its own, which idles between its turns.
 type peer struct {
 	settings string
 	// vectors are those of the texts, end to end.
@@ -55,19 +68,18 @@ type peer struct {
 	answers  *bufio.Reader
 }
 
-func startPeer(env *bench.Env, texts []string) (*peer, error) {
+func startPeer(env *bench.Env, name string, texts []string) (*peer, error) {
 	dir, err := os.MkdirTemp("", "embedder")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
 	input, output := filepath.Join(dir, "texts.json"), filepath.Join(dir, "vectors.f32")
-	data, err := json.Marshal(texts)
-	if err = errors.Join(err, os.WriteFile(input, data, 0o644)); err != nil {
+	if err := writeTexts(input, texts); err != nil {
 		return nil, err
 	}
-	p := &peer{process: exec.Command(cached(env, "venv/bin/python"), source(env, "onnx_peer.py"),
-		"serve", cached(env, "fused.onnx"), strconv.Itoa(env.Threads), input, output)}
+	p := &peer{process: exec.Command(cached(env, "venv/bin/python"), source(env, "peers.py"),
+		"serve", cached(env, "graphs"), name, strconv.Itoa(env.Threads), input, output)}
 	// NumPy's own threads would compete with the runtime's.
 	p.process.Env, p.process.Stderr = append(os.Environ(), "OPENBLAS_NUM_THREADS=1"), os.Stderr
 	if p.requests, err = p.process.StdinPipe(); err != nil {
@@ -81,6 +93,7 @@ func startPeer(env *bench.Env, texts []string) (*peer, error) {
 		return nil, err
 	}
 	p.answers = bufio.NewReader(answers)
+	var data []byte
 	if err = p.read(&p.settings); err == nil {
 		data, err = os.ReadFile(output)
 	}
