@@ -154,6 +154,34 @@ func TestALaterScopeEndsAsOneThatWasEmbeddedAtOnce(t *testing.T) {
 	})
 }
 
+func TestSourcesWithoutChunksFromBeforeTheModelAreMergedAndErasedLikeAnyOther(t *testing.T) {
+	for _, vectors := range []string{Float32, Float16} {
+		withWordModel(t, func(r *fixture, p *wordPlugins) {
+			usual := r.options.Settings
+			r.options.Settings = func(scope string) Settings {
+				s := usual(scope)
+				s.Vectors = vectors
+				return s
+			}
+			r.restart()
+			p.setDown(true)
+			r.commit(Batch{Ops: puts(later("empty", ""), later("doomed", ""), numbered("full", 2000))})
+			p.setDown(false)
+			advanceClock(10 * time.Minute)
+			r.equal(r.status().PendingVectors, 0)
+
+			r.remove("doomed")
+			advanceClock(3 * time.Minute)
+			r.equal(r.status().Erasure.Pending, false)
+			r.put(later("more", ""))
+			r.must(r.Compact(r.ctx))
+			r.equal(len(r.revisions()), 3)
+			r.equal(r.status().Segments, 1)
+			r.equal(len(r.search(Query{Q: "fullw7", Mode: Semantic})), 1)
+		})
+	}
+}
+
 func TestAScopeWithNoVectorYetNeedsNoModelAndSaysWhatHoldsItUp(t *testing.T) {
 	withWordModel(t, func(r *fixture, p *wordPlugins) {
 		r.options.LeaveVectorsPending = true

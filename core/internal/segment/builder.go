@@ -60,7 +60,8 @@ func Write(out io.Writer, sources []*Analysed, p Params) error {
 // text is not analysed again. If it has packs, out gets its head.
 func Merge(ctx context.Context, out io.Writer, views []*View, p Params) error {
 	for _, v := range views {
-		if v.dimensions != p.Dimensions {
+		// Sources without chunks may have been stored before the scope had its model.
+		if v.dimensions != p.Dimensions && v.Rows() > 0 {
 			return fmt.Errorf("a segment of %d dimensions cannot be merged into one of %d", v.dimensions, p.Dimensions)
 		}
 	}
