@@ -348,7 +348,11 @@ func TestAScopeOfFormat1BecomesFormat2ByItsFirstErasureWithAKillAtAnyPoint(t *te
 	})
 	withSmallPacks(t)
 	segment.Sizes.Removal, segment.Sizes.MaxRemoval = 2200<<10, 2400<<10 // The one segment becomes two.
-	for calls, killed := int64(0), true; killed; calls++ {
+	step := int64(1)
+	if testing.Short() {
+		step = 4
+	}
+	for calls, killed := int64(0), true; killed; calls += step {
 		withRemoteStore(t, func(r *fixture, store *fakestore.Store) {
 			for key, data := range old {
 				r.must(store.Create(r.ctx, key, func(w io.Writer) error {

@@ -235,6 +235,9 @@ func TestOneRemovalWritesNoMoreThanItsCost(t *testing.T) {
 	limit := NewView(s.Segment, nil).Cost().Removal()
 	check.Equal(t, limit < int64(s.written)/4, true)
 	for _, source := range []uint32{0, 1234, 3000, 5999} {
+		if testing.Short() && source != 3000 {
+			continue
+		}
 		if written := s.without(t, roaring.BitmapOf(source)).written; int64(written) > limit {
 			t.Errorf("erasing source %d wrote %d bytes, and its cost is %d", source, written, limit)
 		}

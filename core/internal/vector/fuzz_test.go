@@ -31,6 +31,9 @@ func FuzzDamagedIndex(f *testing.F) {
 	check.NoError(f, err)
 	whole, lists := slices.Concat(built.Front, built.Lists, built.Back), storedLists(view, len(built.Lists))
 	for i := range uint32(40) {
+		if testing.Short() && i%13 != 0 { // Each seed builds an index.
+			continue
+		}
 		patch := bytes.Repeat([]byte{0xff, 0x7f, 0, 0x80}[i%4:][:1], int(1+i*i))
 		f.Add(i*i*i/8, patch)
 		f.Add(uint32(len(whole))-1-100*i, patch)

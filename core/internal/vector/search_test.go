@@ -129,6 +129,14 @@ func wantRecall(t *testing.T, what any, leaves []rank.Leaf, queries [][]float32,
 	}
 }
 
+// orFewer returns all cases, or in a short run, as under an emulator, only some.
+func orFewer(all []float64, some ...float64) []float64 {
+	if testing.Short() {
+		return some
+	}
+	return all
+}
+
 func TestRecallHoldsAcrossSegmentsWithDeadRowsAndSharedSections(t *testing.T) {
 	t.Parallel()
 	c := newGenerator(96, 300, 0.8)
@@ -139,7 +147,7 @@ func TestRecallHoldsAcrossSegmentsWithDeadRowsAndSharedSections(t *testing.T) {
 		{View: unindexed(t, "fresh", c.draw(500), 1)},
 	}
 	queries := c.draw(40)
-	for _, deadShare := range []float64{0, 0.3, 0.9} {
+	for _, deadShare := range orFewer([]float64{0, 0.3, 0.9}, 0.3) {
 		for i := range leaves {
 			var dead []uint32
 			for source := range uint32(leaves[i].Counts().Sources) {
@@ -194,7 +202,7 @@ func TestFilteredSearchFindsAllThatPassAtEverySelectivity(t *testing.T) {
 	c := newGenerator(64, 200, 0.8)
 	vectors, queries := c.draw(2*manyRows), c.draw(30)
 	view := merged(t, unindexed(t, "a", vectors, 1))
-	for _, share := range []float64{0.0002, 0.01, 0.02, 0.1, 0.5} {
+	for _, share := range orFewer([]float64{0.0002, 0.01, 0.02, 0.1, 0.5}, 0.01, 0.1) {
 		random, aside := roaring.New(), roaring.New()
 		// The rows furthest along one axis lie together, away from most queries.
 		order := make([]uint32, len(vectors))
