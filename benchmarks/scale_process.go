@@ -24,7 +24,9 @@ type process struct {
 	cmd    *exec.Cmd
 	stderr bytes.Buffer
 	peakKB atomic.Int64
-	ended  chan struct{}
+	// residentKB is the most that was ever resident, with mapped files.
+	residentKB atomic.Int64
+	ended      chan struct{}
 }
 
 // newProcess prepares a run in home, which holds its searchd.toml and its storage.
@@ -48,6 +50,10 @@ func (p *process) start() error {
 			var kB int64
 			if _, err := fmt.Sscan(rest, &kB); err == nil && kB > p.peakKB.Load() {
 				p.peakKB.Store(kB)
+			}
+			_, rest, _ = strings.Cut(string(status), "VmHWM:")
+			if _, err := fmt.Sscan(rest, &kB); err == nil {
+				p.residentKB.Store(kB)
 			}
 			select {
 			case <-tick:

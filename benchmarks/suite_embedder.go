@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"searchd/benchmarks/internal/bench"
@@ -87,19 +86,26 @@ func measureModelMemory(r *largeRun) error {
 			return err
 		}
 	}
-	for _, name := range host.Builtins("embedder") {
-		p := newProcess(r.today.binary, r.scratch, r.Threads, "index", folder, "--scope", name, "--embedder", name)
+	index := func(path, scope, embedder string) (*process, error) {
+		p := newProcess(r.today.binary, r.scratch, r.Threads, "index", path, "--scope", scope, "--embedder", embedder)
 		p.cmd.Env = append(p.cmd.Env, modelEnv()...)
-		start := time.Now()
 		if err := p.start(); err != nil {
+			return nil, err
+		}
+		return p, p.wait()
+	}
+	for _, name := range host.Builtins("embedder") {
+		// The first run fetches the model and compiles the plugins.
+		if _, err := index(filepath.Join(folder, "0.txt"), "first-"+name, name); err != nil {
 			return err
 		}
-		if err := p.wait(); err != nil {
+		start := time.Now()
+		p, err := index(folder, name, name)
+		if err != nil {
 			return err
 		}
-		resident := float64(p.cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6
-		r.Report(limitRow("memory while indexing with "+name, resident, 1000, "MB",
-			fmt.Sprintf("peak resident memory with mapped files, of which %.0f MB anonymous; %d paragraphs in %.0f s", p.peakMB(), len(texts), time.Since(start).Seconds())))
+		r.Report(limitRow("memory while indexing with "+name, float64(p.residentKB.Load())*1024/1e6, 1000, "MB",
+			fmt.Sprintf("peak resident memory with mapped files; %.0f MB anonymous; %.0f paragraphs a second", p.peakMB(), float64(len(texts))/time.Since(start).Seconds())))
 	}
 	return nil
 }
