@@ -207,7 +207,7 @@ func TestFaultInTheFileIsNamedByLineAndKey(t *testing.T) {
 		"log.level = 'loud'":               "use one of debug, info, warn, error",
 		"defaults.language = 'klingon'":    "use one of arabic, danish",
 		"defaults.chunker = 'minilm'":      "use one of auto, code, html, markdown, plain, or declare it",
-		"defaults.embedder = 'bge'":        "use one of minilm, none, or declare it",
+		"defaults.embedder = 'bge'":        "use one of granite, minilm, multilingual, none, or declare it",
 		"defaults.k1 = nan":                "must be a number from 0 to 10",
 		"defaults.k1 = '1'":                "without quotes",
 		"[plugins.none]\nmodule='m'":       "rename it",
