@@ -22,6 +22,7 @@ import (
 	"time"
 
 	"searchd/core"
+	"searchd/host/internal/builtin"
 )
 
 // ErrClosed is the error of a call that Close has stopped, or that comes after it.
@@ -94,7 +95,7 @@ func New(config Config) *Plugin {
 	config.Timeout = cmp.Or(config.Timeout, config.Kind.Timeout)
 	return &Plugin{
 		Config:   config,
-		Identity: config.Name + "@" + config.HashWithOptions(config.Module.Digest),
+		Identity: config.Name + "@" + config.HashWithOptions(builtin.Identity(config.Module.Digest)),
 		loaded:   make(chan struct{}),
 		pool:     newPool(goruntime.GOMAXPROCS(0)+config.Kind.SpareInstances, config.Trusted),
 	}
