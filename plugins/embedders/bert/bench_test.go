@@ -6,8 +6,8 @@ import (
 
 	"searchd/core"
 	"searchd/internal/testkit/check"
+	"searchd/internal/testkit/modeltest"
 	"searchd/internal/testkit/testenv"
-	"searchd/plugins/internal/modeltest"
 )
 
 // BenchmarkModels is for profiling. It embeds SciFact's abstracts, most of which fill the window.

@@ -12,9 +12,9 @@ import (
 	"searchd/core/storage/dir"
 	"searchd/host"
 	"searchd/internal/testkit/check"
+	"searchd/internal/testkit/modeltest"
 	"searchd/internal/testkit/testenv"
 	"searchd/internal/testkit/tinybert"
-	"searchd/plugins/internal/modeltest"
 )
 
 const clsPooling = `{"pooling_mode_cls_token": true}`

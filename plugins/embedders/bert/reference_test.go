@@ -15,8 +15,8 @@ import (
 
 	"searchd/core"
 	"searchd/internal/testkit/check"
+	"searchd/internal/testkit/modeltest"
 	"searchd/internal/testkit/testenv"
-	"searchd/plugins/internal/modeltest"
 	"searchd/plugins/internal/tokeniser"
 )
 

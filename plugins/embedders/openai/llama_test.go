@@ -9,7 +9,7 @@ import (
 	"searchd/core"
 	"searchd/host"
 	"searchd/internal/testkit/check"
-	"searchd/plugins/internal/modeltest"
+	"searchd/internal/testkit/modeltest"
 )
 
 const miniLM = "sentence-transformers/all-MiniLM-L6-v2"

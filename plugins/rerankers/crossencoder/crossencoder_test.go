@@ -10,8 +10,8 @@ import (
 	"searchd/core"
 	"searchd/host"
 	"searchd/internal/testkit/check"
+	"searchd/internal/testkit/modeltest"
 	"searchd/internal/testkit/tinybert"
-	"searchd/plugins/internal/modeltest"
 )
 
 // open runs the module that is embedded in the host, not this package's code.

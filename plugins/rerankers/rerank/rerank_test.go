@@ -14,7 +14,7 @@ import (
 	"searchd/core"
 	"searchd/host"
 	"searchd/internal/testkit/check"
-	"searchd/plugins/internal/modeltest"
+	"searchd/internal/testkit/modeltest"
 )
 
 const testKey = "sk-test-4f9a1c77"

@@ -63,5 +63,5 @@ func Ask(t *testing.T, jobs []Job) (answers []Answer) {
 }
 
 func script(t *testing.T, name string) string {
-	return filepath.Join(testenv.Root(t), "plugins", "internal", "modeltest", "testdata", name)
+	return filepath.Join(testenv.Root(t), "internal", "testkit", "modeltest", "testdata", name)
 }
