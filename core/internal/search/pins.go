@@ -22,17 +22,15 @@ type scopePins struct {
 	Space    *catalog.Space `json:",omitzero"`
 	Embedder string         `json:",omitzero"`
 	KeyID    string         `json:",omitzero"`
-	// Recipe is the embedder's, without its precision.
-	Recipe catalog.Recipe `json:",omitzero"`
+	Recipe   catalog.Recipe `json:",omitzero"`
 	// AllOwed says that it had no vector yet. That may change between the steps.
 	AllOwed bool `json:",omitzero"`
 }
 
 func pinsOf(s *handle.Snapshot) scopePins {
-	p, owed, recipe := s.Pins, s.Owed(), s.Pins.Recipe
-	recipe.Precision = ""
+	p, owed := s.Pins, s.Owed()
 	return scopePins{
-		Exists: true, Language: p.Language, Space: p.Space, Embedder: p.Embedder, KeyID: p.Key, Recipe: recipe,
+		Exists: true, Language: p.Language, Space: p.Space, Embedder: p.Embedder, KeyID: p.Key, Recipe: p.Recipe,
 		AllOwed: p.AwaitsModel() || owed > 0 && owed == s.Live().Chunks,
 	}
 }
@@ -156,7 +154,7 @@ func (d *driver) checkOneSpace(first int) error {
 			return !a.Space.Equal(b.Space)
 		}
 		// Two embedders may be one model, as in its two precisions.
-		oneModel := a.Embedder == b.Embedder || a.Recipe.Digest != "" && a.Recipe == b.Recipe
+		oneModel := a.Embedder == b.Embedder || a.Recipe.Digest != "" && a.Recipe.SameModel(b.Recipe)
 		return !oneModel || a.Embedder != "" && !a.Space.Equal(b.Space)
 	})
 	if other < 0 {

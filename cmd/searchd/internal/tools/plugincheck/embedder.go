@@ -15,11 +15,22 @@ import (
 // model, whose last bits vary with its batch.
 const sameDirection = 0.999
 
+// head is the valid UTF-8 among the first bytes of the sample's text.
+func (s Sample) head(most int) string {
+	return strings.ToValidUTF8(s.Text[:min(len(s.Text), most)], "")
+}
+
+// sampleHeads is as much of the samples as a model is tried on.
+func (c *checker) sampleHeads() (texts []string) {
+	for _, s := range c.Samples[:min(len(c.Samples), 16)] {
+		texts = append(texts, s.head(1000))
+	}
+	return texts
+}
+
 func (c *checker) checkEmbedder() {
 	texts := []string{"tea", prose, "A scope keeps the space of its first write.", "Wo ist der Bahnhof?"}
-	for _, s := range c.Samples[:min(len(c.Samples), 16)] {
-		texts = append(texts, strings.ToValidUTF8(s.Text[:min(len(s.Text), 1000)], ""))
-	}
+	texts = append(texts, c.sampleHeads()...)
 	var model core.Model
 	var first []core.Vector
 	e, err := c.used.Embedder(c.Name)
@@ -37,7 +48,7 @@ func (c *checker) checkEmbedder() {
 	labels, samples := oddSamples(Sample{Text: prose})
 	for i := 0; i < len(samples) && err == nil; i++ {
 		// An embedder gets chunks, which are no longer than this.
-		text := strings.ToValidUTF8(samples[i].Text[:min(len(samples[i].Text), limits.ChunkText)], "")
+		text := samples[i].head(limits.ChunkText)
 		if _, err = c.embedAll(e, []string{text}); err != nil {
 			err = fmt.Errorf("%s: %w", labels[i], err)
 		}

@@ -15,9 +15,7 @@ const question = "How long does the kettle take to boil?"
 
 func (c *checker) checkReranker() {
 	texts := []string{"Wo ist der Bahnhof?", prose, "A scope keeps the space of its first write."}
-	for _, s := range c.Samples[:min(len(c.Samples), 16)] {
-		texts = append(texts, strings.ToValidUTF8(s.Text[:min(len(s.Text), 1000)], ""))
-	}
+	texts = append(texts, c.sampleHeads()...)
 	first, err := c.rerank(c.used, question, texts...)
 	if !c.reportResult("conformance", fmt.Sprintf("a score for each of %d texts", len(texts)), err) {
 		return
@@ -29,10 +27,7 @@ func (c *checker) checkReranker() {
 
 	labels, samples := oddSamples(Sample{Text: prose})
 	for i := 0; i < len(samples) && err == nil; i++ {
-		head := func(most int) string {
-			return strings.ToValidUTF8(samples[i].Text[:min(len(samples[i].Text), most)], "")
-		}
-		if _, err = c.rerank(c.used, "tea "+head(100), head(limits.ChunkText)); err != nil {
+		if _, err = c.rerank(c.used, "tea "+samples[i].head(100), samples[i].head(limits.ChunkText)); err != nil {
 			err = fmt.Errorf("%s: %w", labels[i], err)
 		}
 	}
