@@ -29,7 +29,7 @@ type searchInput struct {
 	Scopes []string       `json:"scopes,omitempty" jsonschema:"The scopes to search as one, from list_scopes. Leave it out for the usual scope."`
 	Mode   core.Mode      `json:"mode,omitempty" jsonschema:"hybrid (the default), lexical for words alone, or semantic for meaning alone."`
 	Filter map[string]any `json:"filter,omitempty" jsonschema:"Conditions on fields, such as {\"year\": {\"$gte\": 2020}, \"$source\": {\"$prefix\": \"docs/\"}}. Operators: $eq $ne $in $nin $gt $gte $lt $lte $prefix $exists $and $or $not."`
-	Rerank bool           `json:"rerank,omitempty" jsonschema:"Have a model read the first hits and order them anew. It is slower, and often better for a question."`
+	Rerank bool           `json:"rerank,omitempty" jsonschema:"Have a model read the first hits and order them anew. It is slower, and not always better: try it for a question whose first hits disappoint."`
 	Limit  int            `json:"limit,omitempty" jsonschema:"How many hits to return, up to 50. The default is 8."`
 	Offset int            `json:"offset,omitempty" jsonschema:"How many hits to pass over."`
 }
