@@ -25,8 +25,8 @@ import (
 
 const token = "0123456789abcdef0123456789abcdef"
 
-// hangTimeout only bounds a test that has already failed.
-const hangTimeout = 30 * time.Second
+// hangTimeout is how long one read or write may wait. It only bounds a test that has already failed.
+const hangTimeout = 2 * time.Minute
 
 type object = map[string]any
 
@@ -133,9 +133,22 @@ const authorization = "Authorization: Bearer " + token
 func (c *client) dial() *rawConn {
 	conn, err := net.Dial("tcp", c.address)
 	check.NoError(c.t, err)
-	check.NoError(c.t, conn.SetDeadline(time.Now().Add(hangTimeout)))
 	c.t.Cleanup(func() { _ = conn.Close() })
-	return &rawConn{c.t, conn.(*net.TCPConn), bufio.NewReader(conn)}
+	l := &rawConn{t: c.t, TCPConn: conn.(*net.TCPConn)}
+	l.in = bufio.NewReader(l)
+	return l
+}
+
+// Read and Write each start hangTimeout anew, so that the time that a test spends elsewhere
+// does not count.
+func (l *rawConn) Read(p []byte) (int, error) {
+	_ = l.SetReadDeadline(time.Now().Add(hangTimeout)) // The read fails too if this does.
+	return l.TCPConn.Read(p)
+}
+
+func (l *rawConn) Write(p []byte) (int, error) {
+	_ = l.SetWriteDeadline(time.Now().Add(hangTimeout)) // Likewise.
+	return l.TCPConn.Write(p)
 }
 
 func (l *rawConn) send(text string) *rawConn {

@@ -93,7 +93,7 @@ func (largeAnswers) Do(_ context.Context, c ops.Call) error {
 
 func TestLargeAnswersCountUntilTheirClientsTakeThem(t *testing.T) {
 	t.Parallel()
-	c := listen(t, Options{Service: largeAnswers{}, BodyMemory: 1 << 20})
+	c := listen(t, Options{Service: largeAnswers{}, BodyMemory: 1 << 20, WriteTimeout: time.Hour, IdleTimeout: time.Hour})
 	const huge = `{"limit":21}` // more than sockets hold
 	var stalled []*rawConn
 	for range 4 {

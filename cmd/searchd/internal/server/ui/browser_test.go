@@ -24,7 +24,7 @@ import (
 var screenshots = flag.String("screenshots", "", "a folder to keep pictures of the page in")
 
 // hangTimeout only turns a hang into a failure.
-const hangTimeout = 30 * time.Second
+const hangTimeout = 2 * time.Minute
 
 // chromium starts a browser that can reach loopback alone.
 func chromium(t *testing.T) context.Context {
