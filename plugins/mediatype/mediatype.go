@@ -13,6 +13,18 @@ const (
 	Docx     = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 )
 
+// The types in which readers give text. They belong to no format, so that a new reader
+// changes no chunker.
+const (
+	// Outline is plain text whose only markup is a heading: one to six "#" and a space, at the
+	// very start of a line.
+	Outline = "text/vnd.searchd.outline"
+	// Pages is an Outline with a form feed between pages or slides.
+	Pages = "text/vnd.searchd.pages"
+	// CSV is a table with commas between its cells, whose rows become records.
+	CSV = "text/csv"
+)
+
 // codePrefix and a language's name make the type of its source code.
 const codePrefix = "text/x-"
 

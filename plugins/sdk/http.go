@@ -7,7 +7,7 @@ import (
 )
 
 // A Request is an HTTP request to a host in the plugin's allow_hosts, and then
-// its reply. Embedders, rerankers and stores may make them. It ends with the call.
+// its reply. Any kind but a chunker may make them. It ends with the call.
 type Request struct{ handle int32 }
 
 // UnknownLength is the length of a body that is streamed until Status is called.

@@ -6,7 +6,7 @@ import "unsafe"
 
 // These let a plugin's main package compile natively, for its tests.
 
-const noHost = "sdk: an entry point runs only inside searchd; test a chunker with TryChunker"
+const noHost = "sdk: an entry point runs only inside searchd; test with TryChunker or TryReader"
 
 func hostInputLen() int32                                        { panic(noHost) }
 func hostInputRead(int32, unsafe.Pointer, int32) int32           { panic(noHost) }

@@ -39,14 +39,14 @@ type Heading struct {
 // A body of more than twice runBytes is split into runs of paragraphs of about
 // runBytes, each a section: "install", "install.2", or without a heading "1", "2".
 //
-// In a PDF a run also ends with its page, and its location is {"page": n}.
+// In a PDF, or a text of the type Pages, a run also ends with its page, and its location is {"page": n}.
 //
 // No words are lost. A heading with nothing under it, or too long for the
 // limits, also becomes text, as do headings beyond the limit on sections.
 func (d *Document) Outline(from int, headings []Heading, runBytes int) {
 	runBytes = max(runBytes, 2*len(d.Text)/maxRuns+16)
 	pages := 0
-	if d.MediaType() == "application/pdf" {
+	if t := d.MediaType(); t == "application/pdf" || t == Pages {
 		pages = min(countByte(d.Text, '\f')+1, maxPages)
 	}
 	if pages == 0 && len(headings) == 0 && len(d.Text)-from <= 2*runBytes {

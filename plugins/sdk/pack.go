@@ -43,6 +43,23 @@ func (d *Document) Pack(from, to int) {
 	}
 }
 
+// PackText is Pack for a text that the chunker has made, and that stands for Text[from:to].
+func (d *Document) PackText(text string, from, to int) {
+	made := *d
+	made.Text, made.origin, made.dropped = text, nil, nil
+	made.out = placed{d.out, d.InputOffset(from), d.InputOffset(to)}
+	made.Pack(0, len(text))
+	d.chunks, d.crowded = made.chunks, made.crowded
+}
+
+// placed is an output that gives every chunk one range of the input.
+type placed struct {
+	output
+	from, to int
+}
+
+func (p placed) chunk(text string, _, _ int) { p.output.chunk(text, p.from, p.to) }
+
 // room returns the tokens left for the text of a chunk. If size bytes fit
 // whatever the headings count, it returns a lower bound and counts nothing.
 func (d *Document) room(size int) int {

@@ -1,4 +1,4 @@
-// Build compiles the guests under plugins/{chunkers,embedders,rerankers,storage} and
+// Build compiles the guests under plugins/{readers,chunkers,embedders,rerankers,storage} and
 // stores them for package builtin to embed. One version of Go gives the same
 // bytes on every machine.
 //
@@ -81,7 +81,7 @@ func findGuests(root string) (map[string]string, error) {
 	guests := map[string]string{}
 	for _, pkg := range strings.Fields(list) {
 		elements := strings.Split(pkg, "/")
-		if len(elements) != 4 || !slices.Contains([]string{"chunkers", "embedders", "rerankers", "storage"}, elements[2]) {
+		if len(elements) != 4 || !slices.Contains([]string{"readers", "chunkers", "embedders", "rerankers", "storage"}, elements[2]) {
 			continue
 		}
 		if other := guests[elements[3]]; other != "" {
