@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"math"
+	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"searchd/core"
@@ -18,11 +19,7 @@ import (
 // What a chunker may produce from one document, besides package limits. core
 // checks the result again as an upsert; the checks here stop a runaway guest
 // early, and under its own name.
-const (
-	maxSetKey    = 128
-	maxFieldJSON = 2 << 20
-	maxOutput    = 256 << 20
-)
+const maxOutput = 256 << 20
 
 // What the host keeps besides the text: for a section or a chunk, and for a field's value.
 const (
@@ -40,6 +37,7 @@ var chunkerKind = &runtime.Kind{
 		runtime.During(chunkEntry, "set", "iiii", "", (*chunkerCall).set),
 		runtime.During(chunkEntry, "chunk", "iiii", "", (*chunkerCall).chunk),
 		runtime.During(chunkEntry, "count_tokens", "ii", "i", (*chunkerCall).countTokens),
+		runtime.During(chunkEntry, declineImport, "", "", func(k *chunkerCall, _ []uint64) { k.Abort(ErrDeclined) }),
 	},
 	Memory:  512 << 20,
 	Timeout: time.Minute,
@@ -47,22 +45,54 @@ var chunkerKind = &runtime.Kind{
 	SpareInstances: 2,
 }
 
-// Chunker implements core.Plugins.
+// Chunker implements core.Plugins. core.AutoChunker stands for the chunkers whose MediaTypes have
+// the type, in turn, and then for the built-in one that suits it.
 func (h *Host) Chunker(name, mediaType string) (core.Chunker, error) {
+	var routes []Route
 	if name == core.AutoChunker {
-		name = autoChunker(mediaType)
+		essence := mediatype.Essence(mediaType)
+		name, routes = builtinChunker(mediaType), h.routesThat(func(d *declaration) bool { return d.takesType(essence) })
 	}
 	p, err := h.plugin(name, chunkerKind)
 	if err != nil {
 		return nil, err
 	}
-	return chunker{p}, nil
+	var found core.Chunker = chunker{p}
+	for _, route := range slices.Backward(routes) {
+		p, err := route.plugin(h.open)
+		if err != nil {
+			return nil, err
+		}
+		if p.Kind == chunkerKind {
+			found = firstInLine{chunker{p}, found}
+		}
+	}
+	return found, nil
 }
 
-// autoChunker names the plugin that core.AutoChunker stands for.
-func autoChunker(mediaType string) string {
+// A firstInLine is a chunker, with the one that gets what it declines.
+type firstInLine struct {
+	first chunker
+	next  core.Chunker
+}
+
+func (l firstInLine) Identity() string {
+	p := l.first.plugin
+	return p.Name + "@" + p.HashWithOptions(p.Identity+l.next.Identity())
+}
+
+func (l firstInLine) Chunk(ctx context.Context, doc core.Document) (core.Chunked, error) {
+	out, err := l.first.try(ctx, doc)
+	if errors.Is(err, ErrDeclined) {
+		return l.next.Chunk(ctx, doc)
+	}
+	return out, err
+}
+
+// builtinChunker names the one that suits a media type.
+func builtinChunker(mediaType string) string {
 	switch mediatype.Essence(mediaType) {
-	case mediatype.Markdown, "text/x-markdown", mediatype.PDF, mediatype.Docx:
+	case mediatype.Markdown, "text/x-markdown", mediatype.PDF, mediatype.Docx, mediatype.Outline, mediatype.Pages:
 		return "markdown"
 	case mediatype.HTML, "application/xhtml+xml":
 		return "html"
@@ -78,6 +108,20 @@ type chunker struct{ plugin *runtime.Plugin }
 func (ch chunker) Identity() string { return ch.plugin.Identity }
 
 func (ch chunker) Chunk(ctx context.Context, doc core.Document) (core.Chunked, error) {
+	out, err := ch.try(ctx, doc)
+	if errors.Is(err, ErrDeclined) {
+		return out, declinedError{ch.plugin.Failed("it declined a text for which it was named: name another chunker, or choose it by files or media_types")}
+	}
+	return out, err
+}
+
+// A declinedError is a failure that is also an ErrDeclined.
+type declinedError struct{ error }
+
+func (e declinedError) Unwrap() []error { return []error{e.error, ErrDeclined} }
+
+// try is Chunk, where there is a next in line.
+func (ch chunker) try(ctx context.Context, doc core.Document) (core.Chunked, error) {
 	k := &chunkerCall{doc: doc}
 	k.Call = runtime.Call{Entry: chunkEntry, Scope: doc.Scope, Input: doc.Text, Arg: k.argument, State: k}
 	if err := ch.plugin.Run(ctx, &k.Call); err != nil {
@@ -220,39 +264,13 @@ func (k *chunkerCall) set(stack []uint64) {
 		}
 		k.current().Location = location
 	default:
-		if key != runtime.Printable(key) {
-			k.Refuse("it set the key %q, which holds a control character or ends in a space", key)
-		}
-		if name, ok := strings.CutPrefix(key, "field."); ok {
-			k.setField(name, value(limits.FieldString))
-		} else if name, ok := strings.CutPrefix(key, "field_json."); ok {
-			field, ok := decodeField(value(maxFieldJSON))
-			if !ok {
-				k.Refuse("%s is not a JSON string, number, boolean, null, or array of the first three", key)
-			}
-			k.setField(name, field)
+		if name, field := takeField(&k.Call, key, value); field != nil {
+			items, _ := field.([]any)
+			k.reserve(len(name) + (1+len(items))*valueSize)
+			setField(&k.Call, &k.out.Fields, name, field)
 		} else {
-			k.Refuse("it set the unknown key %q", key)
+			delete(k.out.Fields, name)
 		}
-	}
-}
-
-func (k *chunkerCall) setField(name string, value any) {
-	if value == nil {
-		delete(k.out.Fields, name)
-		return
-	}
-	items, _ := value.([]any)
-	if len(items) > limits.FieldItems {
-		k.Refuse("it gave the field %q more than %d items", name, limits.FieldItems)
-	}
-	k.reserve(len(name) + (1+len(items))*valueSize)
-	if k.out.Fields == nil {
-		k.out.Fields = core.Fields{}
-	}
-	k.out.Fields[name] = value
-	if len(k.out.Fields) > limits.Fields {
-		k.Refuse("it set more than %d fields", limits.Fields)
 	}
 }
 
@@ -268,47 +286,6 @@ func (k *chunkerCall) countTokens(stack []uint64) {
 		k.Abort(err)
 	}
 	stack[0] = uint64(n)
-}
-
-// decodeField reads a field's value, keeping integers exact. It stops one item past the
-// limit of an array, since tiny items take many times their length in memory.
-func decodeField(text string) (any, bool) {
-	if !json.Valid([]byte(text)) {
-		return nil, false
-	}
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	first, err := decoder.Token()
-	if err != nil || first == nil {
-		return nil, err == nil
-	}
-	if first != json.Delim('[') {
-		return scalar(first)
-	}
-	items := []any{}
-	for decoder.More() && len(items) <= limits.FieldItems {
-		token, err := decoder.Token()
-		item, ok := scalar(token)
-		if err != nil || !ok {
-			return nil, false
-		}
-		items = append(items, item)
-	}
-	return items, true
-}
-
-func scalar(value any) (any, bool) {
-	switch value := value.(type) {
-	case string, bool:
-		return value, true
-	case json.Number:
-		if n, err := value.Int64(); err == nil {
-			return n, true
-		}
-		f, err := value.Float64()
-		return f, err == nil
-	}
-	return nil, false
 }
 
 func repeatedID(sections []core.Section) (string, bool) {

@@ -224,7 +224,7 @@ func TestAutoPicksABuiltInChunkerByMediaType(t *testing.T) {
 		"Text/HTML; charset=utf-8": "html", mediatype.PDF: "markdown", mediatype.Docx: "markdown", mediatype.RST: "plain",
 		mediatype.OfCode("a.rs"): "code", "text/javascript": "code", "text/x-log": "plain", "": "plain",
 	} {
-		if got := autoChunker(mediaType); got != want || !slices.Contains(Builtins("chunker"), got) {
+		if got := builtinChunker(mediaType); got != want || !slices.Contains(Builtins("chunker"), got) {
 			t.Errorf("%q: got %s, want %s", mediaType, got, want)
 		}
 	}

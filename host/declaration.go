@@ -8,7 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/git-pkgs/gitignore"
+
 	"searchd/core"
+	"searchd/host/internal/remote"
 	"searchd/host/internal/runtime"
 	"searchd/internal/linear"
 )
@@ -16,11 +19,17 @@ import (
 // maxMemory is all that a 32-bit guest can address.
 const maxMemory = 1 << 32
 
-// builtins are the plugins that need no declaration.
-var builtins = []struct {
+// A builtinPlugin needs no declaration.
+type builtinPlugin struct {
 	name, kind string
 	Plugin
-}{
+}
+
+func builtinReader(name string, files ...string) builtinPlugin {
+	return builtinPlugin{name, "reader", Plugin{Module: runtime.BuiltinPrefix + name, Files: files}}
+}
+
+var builtins = []builtinPlugin{
 	{"code", "chunker", Plugin{Module: runtime.BuiltinPrefix + "code"}},
 	{"html", "chunker", Plugin{Module: runtime.BuiltinPrefix + "html"}},
 	{"markdown", "chunker", Plugin{Module: runtime.BuiltinPrefix + "markdown"}},
@@ -44,8 +53,8 @@ var builtins = []struct {
 	}},
 }
 
-// Builtins names the plugins of a kind, "chunker", "embedder" or "reranker", that need no
-// declaration.
+// Builtins names the plugins of a kind, "reader", "chunker", "embedder" or "reranker", that need
+// no declaration.
 func Builtins(kind string) (names []string) {
 	for _, b := range builtins {
 		if b.kind == kind {
@@ -59,7 +68,7 @@ func Builtins(kind string) (names []string) {
 func Builtin(name string) (Plugin, bool) {
 	for _, b := range builtins {
 		if b.name == name {
-			b.Options = maps.Clone(b.Options)
+			b.Options, b.Files = maps.Clone(b.Options), slices.Clone(b.Files)
 			return b.Plugin, true
 		}
 	}
@@ -77,18 +86,30 @@ type declaration struct {
 	plugins map[*runtime.Kind]*runtime.Plugin
 	// used lists the kinds as which it has been handed out, and is guarded likewise.
 	used []*runtime.Kind
-	// started, which Host.reloading guards, says that it has started as a chunker.
+	// started, which Host.reloading guards, says that a check has started it.
 	started bool
+	// patterns is Files, compiled. lastInLine is for the patterns that are built in.
+	patterns   *gitignore.Matcher
+	lastInLine bool
 }
 
 // declare checks the declarations, and adds the built-in ones.
-func declare(plugins map[string]Plugin) (map[string]*declaration, error) {
+func declare(plugins map[string]Plugin, moduleDir string) (map[string]*declaration, error) {
 	all := map[string]*declaration{}
 	add := func(name string, decl Plugin) {
 		decl.Options, decl.Secrets = maps.Clone(decl.Options), maps.Clone(decl.Secrets)
-		decl.AllowHosts = slices.Clone(decl.AllowHosts)
+		decl.AllowHosts, decl.Files, decl.MediaTypes = slices.Clone(decl.AllowHosts), slices.Clone(decl.Files), slices.Clone(decl.MediaTypes)
 		decl.Trusted = decl.Trusted || decl.builtin()
-		all[name] = &declaration{name: name, Plugin: decl, plugins: map[*runtime.Kind]*runtime.Plugin{}}
+		d := &declaration{name: name, Plugin: decl, plugins: map[*runtime.Kind]*runtime.Plugin{}}
+		// A built-in reader that is declared only for its limits keeps its files.
+		if own, _ := Builtin(name); own.Module == decl.Module && !plugins[name].isRouted() {
+			d.Files, d.lastInLine = own.Files, true
+		}
+		d.patterns = compilePatterns(d.Files)
+		if remote.IsAddress(decl.Module) {
+			d.module = runtime.RemoteModule(decl.Module, decl.SHA256, moduleDir)
+		}
+		all[name] = d
 	}
 	for _, b := range builtins {
 		add(b.name, b.Plugin)
@@ -118,6 +139,14 @@ func checkDeclaration(name string, decl Plugin) error {
 	case decl.SHA256 != "" && (err != nil || len(digest) != sha256.Size):
 		return invalid("plugins.%s.sha256 must be 64 hex digits, as sha256sum prints them", name)
 	}
+	if remote.IsAddress(decl.Module) {
+		if err := remote.CheckAddress(decl.Module); err != nil {
+			return invalid("plugins.%s.module: %v", name, err)
+		}
+		if decl.SHA256 == "" {
+			return invalid("plugins.%s.module is an address, so it needs a pin: add sha256, as sha256sum prints it for the .wasm file", name)
+		}
+	}
 	for _, key := range slices.Sorted(maps.Keys(decl.Secrets)) {
 		if _, both := decl.Options[key]; both {
 			return invalid("plugins.%s has %q among both its options and its secrets: remove one", name, key)
@@ -128,7 +157,7 @@ func checkDeclaration(name string, decl Plugin) error {
 			return invalid(`plugins.%s.allow_hosts has %q: give a host or a host and port, with no scheme, path or wildcard, such as "example.com" or "localhost:8080"`, name, entry)
 		}
 	}
-	return nil
+	return checkRoutes(name, decl)
 }
 
 // readModule reads the module, unless it has been read, and checks it against the

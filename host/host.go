@@ -43,7 +43,8 @@ import (
 
 // A Plugin declares a module and its settings.
 type Plugin struct {
-	// Module is "builtin:NAME" or the path of a .wasm file.
+	// Module is "builtin:NAME", the path of a .wasm file, or an https:// or oci:// address,
+	// which needs a SHA256.
 	Module string
 	// Options reach the guest as the arguments "option.<name>".
 	Options map[string]string
@@ -65,6 +66,10 @@ type Plugin struct {
 	// Secrets reach the guest as Options do, but are never shown, and are no
 	// part of a plugin's identity.
 	Secrets map[string]string
+
+	// Files, which are patterns as in .gitignore, and MediaTypes, such as "image/*", send files
+	// to a reader or a chunker. See Host.Routes.
+	Files, MediaTypes []string
 }
 
 // Options configure a Host. The zero value offers the built-in plugins.
@@ -80,6 +85,8 @@ type Options struct {
 	Observe func(plugin string, took time.Duration, err error)
 	// Progress, if set, follows the download of a model's file.
 	Progress func(file string, done, total int64)
+	// ModuleDir keeps the modules that were fetched. Empty means that each Host fetches its own.
+	ModuleDir string
 }
 
 // A Host implements core.Plugins and core.Rerankers. It is safe for concurrent use.
@@ -96,23 +103,25 @@ type Host struct {
 	closed bool
 	// declared is replaced whole, and never changed.
 	declared map[string]*declaration
+	// routed has those of them that files are sent to, in the order of their turns.
+	routed []*declaration
 	// retired holds the replaced plugins, each with the timer that will close it.
 	retired map[*runtime.Plugin]*time.Timer
 }
 
 // kinds lists every kind of plugin.
-var kinds = []*runtime.Kind{chunkerKind, embedderKind, rerankerKind, store.Kind}
+var kinds = []*runtime.Kind{chunkerKind, embedderKind, rerankerKind, store.Kind, readerKind}
 
 // New checks the declarations. It reads and compiles nothing.
 func New(opts Options) (*Host, error) {
-	all, err := declare(opts.Plugins)
+	all, err := declare(opts.Plugins, opts.ModuleDir)
 	if err != nil {
 		return nil, err
 	}
 	if opts.Logger == nil {
 		opts.Logger = slog.New(slog.DiscardHandler)
 	}
-	h := &Host{opts: opts, reloading: semaphore.NewWeighted(1), declared: all, retired: map[*runtime.Plugin]*time.Timer{}}
+	h := &Host{opts: opts, reloading: semaphore.NewWeighted(1), declared: all, routed: routedAmong(all), retired: map[*runtime.Plugin]*time.Timer{}}
 	h.open, h.shutDown = context.WithCancel(context.Background())
 	return h, nil
 }
@@ -121,19 +130,38 @@ func New(opts Options) (*Host, error) {
 func (h *Host) plugin(name string, k *runtime.Kind) (*runtime.Plugin, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.closed {
-		return nil, runtime.ErrClosed
-	}
-	d, ok := h.declared[name]
-	if !ok {
-		known := slices.Sorted(maps.Keys(h.declared))
-		return nil, invalid("no %s is named %q: the declared plugins are %s", k.Name, name, strings.Join(known, ", "))
+	d, err := h.find(name, k.Name)
+	if err != nil {
+		return nil, err
 	}
 	p, err := d.pluginOfKind(k, h.opts)
 	if err == nil && !slices.Contains(d.used, k) {
 		d.used = append(d.used, k)
 	}
 	return p, err
+}
+
+// find returns a declaration. Its error calls the plugin a what. The caller holds h.mu.
+func (h *Host) find(name, what string) (*declaration, error) {
+	if h.closed {
+		return nil, runtime.ErrClosed
+	}
+	d, ok := h.declared[name]
+	if !ok {
+		known := slices.Sorted(maps.Keys(h.declared))
+		return nil, invalid("no %s is named %q: the declared plugins are %s", what, name, strings.Join(known, ", "))
+	}
+	return d, nil
+}
+
+// Stack returns the lines of a guest's stack, innermost first, if err is that of a call that
+// trapped or was stopped at a limit. They begin with what the guest printed, which may quote
+// a document.
+func Stack(err error) []string {
+	if crash, ok := errors.AsType[*runtime.Crash](err); ok {
+		return crash.Stack()
+	}
+	return nil
 }
 
 // Close stops the compilers and the calls in flight, waits for them, and frees every instance.

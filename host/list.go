@@ -1,6 +1,7 @@
 package host
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -11,8 +12,8 @@ import (
 // Info describes a plugin. It holds the value of no option and no secret.
 type Info struct {
 	Name, Module string
-	// Kind is "chunker", "embedder", "reranker" or "storage", by what the module exports, or ""
-	// if it is none of them.
+	// Kind is "reader", "chunker", "embedder", "reranker" or "storage", by what the module
+	// exports, or "" if it is none of them or has not been fetched.
 	Kind string
 	// ABI is the version that the module asks for, or 0 if it names none.
 	ABI int
@@ -28,34 +29,55 @@ type Info struct {
 
 	// Err says why the module cannot be read, or breaks its pin.
 	Err error
+
+	// Files and MediaTypes are as in Plugin.
+	Files, MediaTypes []string
 }
 
-// List describes the plugins, in order of name. It reads their modules and
-// compiles none.
+// List describes the plugins, in order of name. It reads their modules, and
+// neither fetches nor compiles any.
 func (h *Host) List() []Info {
 	h.mu.Lock()
-	infos, modules := make([]Info, len(h.declared)), make([]*runtime.Module, len(h.declared))
-	for i, name := range slices.Sorted(maps.Keys(h.declared)) {
-		d := h.declared[name]
-		infos[i] = Info{
-			Name: name, Module: d.Module, Pinned: d.SHA256 != "", Trusted: d.Trusted,
-			AllowHosts: slices.Clone(d.AllowHosts), Folder: d.Folder, Secrets: slices.Sorted(maps.Keys(d.Secrets)),
-		}
-		infos[i].Err = d.readModule("plugin")
-		modules[i] = d.module
-	}
+	declared := h.declared
 	h.mu.Unlock()
-
-	for i, m := range modules {
-		if m == nil {
-			continue
-		}
-		infos[i].SHA256, infos[i].ABI = m.Digest, m.ABI()
-		if k := kindOf(m); k != nil {
-			infos[i].Kind = strings.TrimSuffix(k.Name, " plugin")
-		}
+	infos := make([]Info, len(declared))
+	for i, name := range slices.Sorted(maps.Keys(declared)) {
+		infos[i] = h.describe(declared[name])
 	}
 	return infos
+}
+
+// Describe is List for one plugin, whose module it fetches if need be. It fails with Info.Err.
+func (h *Host) Describe(ctx context.Context, name string) (Info, error) {
+	h.mu.Lock()
+	d, err := h.find(name, "plugin")
+	h.mu.Unlock()
+	if err == nil {
+		err = h.readModule(ctx, d)
+	}
+	if err != nil {
+		return Info{}, err
+	}
+	return h.describe(d), nil
+}
+
+func (h *Host) describe(d *declaration) Info {
+	info := Info{
+		Name: d.name, Module: d.Module, Pinned: d.SHA256 != "", Trusted: d.Trusted,
+		AllowHosts: slices.Clone(d.AllowHosts), Folder: d.Folder, Secrets: slices.Sorted(maps.Keys(d.Secrets)),
+		Files: slices.Clone(d.Files), MediaTypes: slices.Clone(d.MediaTypes),
+	}
+	h.mu.Lock()
+	info.Err = d.readModule("plugin")
+	h.mu.Unlock()
+	if info.Err != nil {
+		return info
+	}
+	info.SHA256, info.ABI = d.module.Digest, d.module.ABI()
+	if k := kindOf(d.module); k != nil {
+		info.Kind = strings.TrimSuffix(k.Name, " plugin")
+	}
+	return info
 }
 
 // kindOf returns the first kind with an entry point that the module exports, or nil.

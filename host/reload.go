@@ -36,7 +36,7 @@ type Uses struct {
 func (h *Host) Check(ctx context.Context, uses Uses) error {
 	return h.inTurn(ctx, func(ctx context.Context, all map[string]*declaration) error {
 		return checkEach(ctx, all, func(d *declaration) error {
-			if err := h.readModule(d); err != nil || d.builtin() {
+			if err := h.readModule(ctx, d); err != nil || d.builtin() {
 				return err
 			}
 			return h.checkLoads(ctx, d, uses)
@@ -91,7 +91,7 @@ func checkEach(ctx context.Context, all map[string]*declaration, check func(*dec
 //
 // swap, unless nil, runs at the instant of the change, and must not call the Host.
 func (h *Host) Reload(ctx context.Context, plugins map[string]Plugin, uses Uses, swap func()) (changed []string, err error) {
-	next, err := declare(plugins)
+	next, err := declare(plugins, h.opts.ModuleDir)
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +125,7 @@ func (h *Host) replace(ctx context.Context, old, next map[string]*declaration, u
 
 // successor returns old if d is the same, and else d, and checks the one it returns.
 func (h *Host) successor(ctx context.Context, old, d *declaration, uses Uses) (*declaration, error) {
-	if err := h.readModule(d); err != nil {
+	if err := h.readModule(ctx, d); err != nil {
 		return d, err
 	}
 	var same, embedding bool
@@ -157,10 +157,18 @@ func (h *Host) successor(ctx context.Context, old, d *declaration, uses Uses) (*
 	return d, err
 }
 
-func (h *Host) readModule(d *declaration) error {
+// readModule also fetches a module that has an address.
+func (h *Host) readModule(ctx context.Context, d *declaration) error {
 	h.mu.Lock()
-	defer h.mu.Unlock()
-	return d.readModule("plugin")
+	err := d.readModule("plugin")
+	h.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	if err := d.module.Fetch(ctx); err != nil {
+		return cmp.Or(ctx.Err(), runtime.Failure("plugin", d.name, err.Error()))
+	}
+	return nil
 }
 
 func (h *Host) pluginOf(d *declaration, k *runtime.Kind) (*runtime.Plugin, error) {
@@ -173,9 +181,14 @@ func (h *Host) pluginOf(d *declaration, k *runtime.Kind) (*runtime.Plugin, error
 }
 
 // checkLoads loads a module that has been read, as each kind that it is used as, or else
-// as the kind that it exports. A chunker is also started, so that it checks its options.
-// The other kinds may need the network to start.
+// as the kind that it exports. A chunker or a reader is also started, so that it checks its
+// options. The other kinds may need the network to start.
 func (h *Host) checkLoads(ctx context.Context, d *declaration, uses Uses) error {
+	if d.isRouted() && kindOf(d.module) != nil {
+		if _, err := d.routedKind(); err != nil {
+			return err
+		}
+	}
 	var wanted []*runtime.Kind
 	if slices.Contains(uses.Chunkers, d.name) {
 		wanted = append(wanted, chunkerKind)
@@ -203,7 +216,7 @@ func (h *Host) checkLoads(ctx context.Context, d *declaration, uses Uses) error 
 		if err == nil {
 			err = p.Load(ctx)
 		}
-		if err == nil && k == chunkerKind && !d.started {
+		if err == nil && (k == chunkerKind || k == readerKind) && !d.started {
 			err = p.Run(ctx, &runtime.Call{})
 			d.started = err == nil
 		}
@@ -244,7 +257,7 @@ func (h *Host) install(next map[string]*declaration, storage string, swap func()
 		}
 	}
 	slices.Sort(changed)
-	h.declared = next
+	h.declared, h.routed = next, routedAmong(next)
 	if swap != nil {
 		swap()
 	}

@@ -94,6 +94,30 @@ func ExportNames(wasm []byte) (names []string) {
 	return names
 }
 
+// FunctionNames returns the names that a module's builder has kept, by the function's index,
+// as far as they can be read. The guard changes no index.
+func FunctionNames(wasm []byte) map[uint32]string {
+	const functionNames = 1
+	names := map[uint32]string{}
+	_ = catchRefusal(func() {
+		r, section := reader{wasm[min(len(header), len(wasm)):]}, reader{}
+		for found := false; !found; {
+			id := r.byte()
+			section = reader{r.sized()}
+			found = id == customSection && string(section.sized()) == "name"
+		}
+		for section.byte() != functionNames {
+			section.sized()
+		}
+		section.u32() // the subsection's size
+		for range section.u32() {
+			index := section.u32()
+			names[index] = string(section.sized())
+		}
+	})
+	return names
+}
+
 func catchRefusal(read func()) (err error) {
 	defer func() {
 		switch r := recover().(type) {

@@ -3,7 +3,9 @@ package runtime
 import (
 	"context"
 	"fmt"
+	"io"
 	"log/slog"
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,9 +17,10 @@ import (
 )
 
 const (
-	// maxMessage bounds a failure message, a log line, and what is kept of a
-	// call's standard output and error.
+	// maxMessage bounds a failure message and a log line.
 	maxMessage = 1024
+	// maxPrinted is what is kept of a call's standard output and error. It has room for a stack.
+	maxPrinted = 8 << 10
 	// maxLogLines bounds the lines that one call may log.
 	maxLogLines = 100
 	// maxArgumentName keeps a guest from having all of its memory copied as a name.
@@ -32,6 +35,8 @@ type Call struct {
 	// plugin is trusted, all the calls of an instance have the same.
 	Scope string
 	Input string
+	// File, unless nil, is the input in place of Input.
+	File *io.SectionReader
 	// Arg, which may be nil, finds the named arguments other than options.
 	Arg func(key string) (string, bool)
 	// State is for the kind's own imports.
@@ -44,8 +49,9 @@ type Call struct {
 	message  string
 	printed  []byte
 	logLines int
-	// aborted is why an import ended the call.
+	// aborted is why an import ended the call, and refused says that the guest is to blame.
 	aborted error
+	refused bool
 	status  int32
 	// timeout stops the guest.
 	timeout   *clock
@@ -136,6 +142,7 @@ func (c *Call) Abort(err error) {
 
 // Refuse ends the call with a core.ErrPluginFailed that blames the guest.
 func (c *Call) Refuse(format string, args ...any) {
+	c.refused = true
 	c.Abort(c.plugin.Failed(format, args...))
 }
 
@@ -187,11 +194,19 @@ func SlotOf[T any](c *Call, table []*T, what string, handle uint64) int {
 
 var commonImports = []Import{
 	{"input_len", "", "i", func(c *Call, stack []uint64) {
-		stack[0] = uint64(len(c.Input))
+		if c.inputSize() > math.MaxInt32 {
+			c.Refuse("it called input_len on an input of 2 GiB or more, which needs input_size and input_read_at")
+		}
+		stack[0] = uint64(c.inputSize())
 	}},
 	{"input_read", "iii", "i", func(c *Call, stack []uint64) {
-		offset := min(uint64(uint32(stack[0])), uint64(len(c.Input)))
-		stack[0] = uint64(copy(c.Bytes(stack[1], stack[2]), c.Input[offset:]))
+		stack[0] = uint64(c.readInput(c.Bytes(stack[1], stack[2]), uint64(uint32(stack[0]))))
+	}},
+	{"input_size", "", "I", func(c *Call, stack []uint64) {
+		stack[0] = uint64(c.inputSize())
+	}},
+	{"input_read_at", "Iii", "i", func(c *Call, stack []uint64) {
+		stack[0] = uint64(c.readInput(c.Bytes(stack[1], stack[2]), stack[0]))
 	}},
 	{"arg", "iiii", "i", func(c *Call, stack []uint64) {
 		value, ok := c.lookUp(c.Bytes(stack[0], stack[1]))
@@ -208,6 +223,26 @@ var commonImports = []Import{
 	{"log", "iii", "", func(c *Call, stack []uint64) {
 		c.log(uint32(stack[0]), c.Bytes(stack[1], stack[2]))
 	}},
+}
+
+func (c *Call) inputSize() int64 {
+	if c.File != nil {
+		return c.File.Size()
+	}
+	return int64(len(c.Input))
+}
+
+// readInput ends the call if a file cannot be read, which a guest would take for damage.
+func (c *Call) readInput(into []byte, offset uint64) int {
+	offset = min(offset, uint64(c.inputSize()))
+	if c.File == nil {
+		return copy(into, c.Input[offset:])
+	}
+	n, err := c.File.ReadAt(into, int64(offset))
+	if err != nil && err != io.EOF {
+		c.Abort(err)
+	}
+	return n
 }
 
 func (c *Call) lookUp(asked []byte) (string, bool) {

@@ -127,21 +127,32 @@ func (inst *instance) invoke(ctx context.Context, c *Call) error {
 		c.log(0, c.printed)
 	}
 
-	status := int32(inst.result[0])
 	if trap == nil {
-		c.status = status
+		c.status = int32(inst.result[0])
 	}
 	switch {
-	case trap == nil && status == 0:
+	case trap == nil && c.status == 0:
 		return nil
-	case c.aborted != nil:
+	case c.aborted != nil && !c.refused:
 		return c.aborted
-	case cancelled:
+	case cancelled && !c.refused:
 		return ctx.Err()
+	case inst.isStopped() && !timedOut && !c.refused:
+		return ErrClosed
+	case trap == nil:
+		return inst.blame(c, nil, timedOut)
+	}
+	return &Crash{inst.blame(c, trap, timedOut), p.Module, trap.Error(), string(c.printed)}
+}
+
+// blame says how a guest has failed a call.
+func (inst *instance) blame(c *Call, trap error, timedOut bool) error {
+	p := inst.plugin
+	switch {
+	case c.refused:
+		return c.aborted
 	case timedOut:
 		return p.Failed("it ran for more than its limit of %v: raise plugins.%s.timeout, or send less at once", p.Timeout, p.Name)
-	case inst.isStopped():
-		return ErrClosed
 	case int32(inst.stack.Get()) < 0:
 		return p.Failed("stack overflow: its calls nest deeper than its limit of %s allows: raise plugins.%s.memory", FormatSize(p.stackAndTableLimit()), p.Name)
 	case inst.memory.Refused:
@@ -149,7 +160,7 @@ func (inst *instance) invoke(ctx context.Context, c *Call) error {
 	case c.message != "":
 		return p.Failed("%s", c.message)
 	case trap == nil:
-		return p.Failed("%s returned status %d and no message", entry, status)
+		return p.Failed("%s returned status %d and no message", c.Entry, c.status)
 	case len(c.printed) > 0:
 		return p.Failed("it crashed: %s (%s)", firstLine(string(c.printed)), firstLine(trap.Error()))
 	}

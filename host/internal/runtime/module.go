@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"sync"
 
 	"searchd/host/internal/builtin"
+	"searchd/host/internal/remote"
 	"searchd/internal/fuel"
 )
 
@@ -27,6 +29,29 @@ type Module struct {
 
 	source string
 	read   func() ([]byte, error)
+	// remote is nil unless the source is an address.
+	remote *remote.Module
+}
+
+// RemoteModule returns the module at an address, which must have a digest. It is kept in the
+// folder dir, unless that is "". It has no Exports until Fetch has succeeded.
+func RemoteModule(address, digest, dir string) *Module {
+	m := &Module{Digest: strings.ToLower(digest), source: address}
+	m.remote = remote.New(address, m.Digest, dir, maxModuleSize)
+	m.read = m.remote.Stored
+	m.Exports = func() []string {
+		wasm, _ := m.read()
+		return fuel.ExportNames(wasm)
+	}
+	return m
+}
+
+// Fetch makes sure that the module is on this machine. After a failure it tries again.
+func (m *Module) Fetch(ctx context.Context) error {
+	if m.remote == nil {
+		return nil
+	}
+	return m.remote.Fetch(ctx)
 }
 
 // ReadModule reads a .wasm file, or finds a built-in module without unpacking it.

@@ -21,6 +21,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tetratelabs/wazero/api"
+
 	"searchd/core"
 	"searchd/host/internal/builtin"
 )
@@ -185,6 +187,9 @@ func (p *Plugin) Stats() Stats {
 // Load compiles in the background, so that a caller who gives up neither
 // waits for the compiler nor spoils its work for the others.
 func (p *Plugin) Load(ctx context.Context) error {
+	if err := p.Module.Fetch(ctx); err != nil {
+		return cmp.Or(ctx.Err(), p.Failed("%v", err))
+	}
 	p.loadOnce.Do(func() {
 		var loading context.Context
 		loading, p.stopLoading = context.WithCancel(context.Background())
@@ -206,6 +211,14 @@ func (p *Plugin) Load(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+// Imports reports whether a plugin that is loaded has an import of the ABI.
+func (p *Plugin) Imports(name string) bool {
+	return slices.ContainsFunc(p.program.module.ImportedFunctions(), func(f api.FunctionDefinition) bool {
+		module, imported, _ := f.Import()
+		return module == abiModule && imported == name
+	})
 }
 
 // Close stops the compiler and the calls in flight, waits for them, and frees every instance.

@@ -52,7 +52,7 @@ func (s *wasiEnvironment) Read(p []byte) (int, error) {
 func (s *wasiEnvironment) Write(p []byte) (int, error) {
 	s.inst.unwindIfStopped()
 	if c := s.inst.call; c != nil {
-		c.printed = append(c.printed, p[:min(len(p), maxMessage-len(c.printed))]...)
+		c.printed = append(c.printed, p[:min(len(p), maxPrinted-len(c.printed))]...)
 	}
 	return len(p), nil
 }
