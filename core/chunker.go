@@ -20,6 +20,8 @@ type CutBy struct {
 	Chunker string `json:"chunker" check:"required,nonempty"`
 	// MediaType is the text's, by which AutoChunker chooses.
 	MediaType string `json:"media_type,omitzero" check:"nonempty" schema:"maxLength=Label"`
+	// Name is the chunker's, if the upsert named one. Then the scope's own does not make it stale.
+	Name string `json:"name,omitzero" check:"nonempty" schema:"maxLength=Label"`
 }
 
 // maxIdentity leaves room for a plugin's name and a digest.
@@ -29,7 +31,8 @@ func (c *CutBy) check() error {
 	if c == nil {
 		return nil
 	}
-	return cmp.Or(checkRequiredName("cut_by.chunker", c.Chunker, maxIdentity), checkName("cut_by.media_type", c.MediaType, limits.Label))
+	return cmp.Or(checkRequiredName("cut_by.chunker", c.Chunker, maxIdentity), checkName("cut_by.media_type", c.MediaType, limits.Label),
+		checkName("cut_by.name", c.Name, limits.Label))
 }
 
 // DefaultMaxTokens is a Document's MaxTokens in a scope with no embedder.
@@ -137,7 +140,7 @@ func (c *checkedChunker) Chunk(ctx context.Context, o *write.Op, embedder embedd
 	return content, nil
 }
 
-// staleChunkers tells which sources another chunker cut than the scope would use now.
+// staleChunkers tells which sources another chunker cut than the same upsert would get now.
 type staleChunkers struct {
 	scope *Scope
 	// requested is "" for the scope's own chunker.
@@ -155,8 +158,11 @@ func (st *staleChunkers) isStale(ctx context.Context, stored []byte) bool {
 		return stale
 	}
 	cut := write.ParseCutBy(string(stored))
-	present, err := st.scope.findChunker(ctx, st.requested, cut.MediaType)
+	present, err := st.scope.findChunker(ctx, cmp.Or(st.requested, cut.Name), cut.MediaType)
 	stale = err == nil && present.Identity() != cut.Chunker
+	if err != nil && st.requested == "" && cut.Name != "" && ctx.Err() == nil { // Its chunker is gone.
+		stale, err = true, nil
+	}
 	st.known[string(stored)], st.err = stale, err
 	return stale
 }

@@ -55,6 +55,7 @@ type UpsertResult struct {
 	Written bool   `json:"written"`
 	Chunks  int    `json:"chunks"`
 	Version uint64 `json:"version"`
+	Empty   bool   `json:"empty,omitzero" doc:"The text was not blank, but its chunker kept none of it."`
 }
 
 // A Delete removes one source, or all that pass a filter.

@@ -73,7 +73,7 @@ func (s *Scope) write(ctx context.Context, request write.Request) (BatchResult, 
 		o := &request.Ops[i]
 		switch effect := o.Effect; {
 		case o.Upsert != nil:
-			upserts[i] = UpsertResult{Source: o.Source, Revision: effect.Revision, Written: effect.Changed, Chunks: effect.Count, Version: done.Version}
+			upserts[i] = UpsertResult{Source: o.Source, Revision: effect.Revision, Written: effect.Changed, Chunks: effect.Count, Version: done.Version, Empty: effect.Empty}
 			results[i].Upsert = &upserts[i]
 		case o.Where != nil:
 			results[i].Delete = &DeleteResult{Deleted: effect.Changed, Count: new(effect.Count)}

@@ -33,7 +33,7 @@ func replacing(u Upsert, revision string) Upsert {
 
 func TestUpsertStepsDecideInOrder(t *testing.T) {
 	onBothStores(t, func(t *testing.T, r *fixture) {
-		r.equal(r.put(replacing(withVector("a", "r1", 'a', Vector{1, 0, 0}), "")), UpsertResult{"a", "r1", true, 1, 1})
+		r.equal(r.put(replacing(withVector("a", "r1", 'a', Vector{1, 0, 0}), "")), UpsertResult{Source: "a", Revision: "r1", Written: true, Chunks: 1, Version: 1})
 		r.restart()
 
 		// Each of these would also meet every later step.
@@ -41,7 +41,7 @@ func TestUpsertStepsDecideInOrder(t *testing.T) {
 		u.Space.Version = new("2")
 		r.equal(r.refuse(u, ErrSpaceChanged).Space, &Space{Model: "m", Dimensions: 3})
 		u.Space.Version = nil
-		r.equal(r.put(u), UpsertResult{"a", "r1", false, 0, 1})
+		r.equal(r.put(u), UpsertResult{Source: "a", Revision: "r1", Written: false, Chunks: 0, Version: 1})
 		u.Revision = "r2"
 		r.equal(r.refuse(u, ErrConflict).Revision, new("r1"))
 		r.equal(r.refuse(replacing(u, ""), ErrConflict).Revision, new("r1"))
@@ -85,7 +85,7 @@ func TestChunkTakesTheVectorOfALiveChunkWithItsHash(t *testing.T) {
 func TestEmptyUpsertKeepsItsRevisionAcrossRestart(t *testing.T) {
 	onBothStores(t, func(t *testing.T, r *fixture) {
 		empty := Upsert{Source: "a", Revision: "r1", Sections: []Section{}}
-		r.equal(r.put(empty), UpsertResult{"a", "r1", true, 0, 1})
+		r.equal(r.put(empty), UpsertResult{Source: "a", Revision: "r1", Written: true, Chunks: 0, Version: 1})
 		r.restart()
 		r.equal(r.put(empty).Written, false)
 		r.refuse(replacing(note("a", "r2"), ""), ErrConflict)
@@ -103,8 +103,8 @@ func TestBatchIsAllOrNothingAndStoresOnlyTheLastWrite(t *testing.T) {
 	r.equal(r.revisions(), map[string]string{"kept": "r1"})
 
 	r.equal(r.commit(Batch{Ops: ops}), BatchResult{Committed, 2, []OpResult{
-		{Upsert: &UpsertResult{"a", "superseded", true, 1, 2}}, {Upsert: &UpsertResult{"a", "r2", true, 1, 2}},
-		{Upsert: &UpsertResult{"brief", "r1", true, 1, 2}}, {Delete: &DeleteResult{Source: "brief", Deleted: true}},
+		{Upsert: &UpsertResult{Source: "a", Revision: "superseded", Written: true, Chunks: 1, Version: 2}}, {Upsert: &UpsertResult{Source: "a", Revision: "r2", Written: true, Chunks: 1, Version: 2}},
+		{Upsert: &UpsertResult{Source: "brief", Revision: "r1", Written: true, Chunks: 1, Version: 2}}, {Delete: &DeleteResult{Source: "brief", Deleted: true}},
 	}})
 	r.equal(r.revisions(), map[string]string{"kept": "r1", "a": "r2"})
 	r.equal(r.status().Erasure.Pending, false)
@@ -191,7 +191,7 @@ func TestUnchangedTextNeedsNoPluginUntilTheChunkerChanges(t *testing.T) {
 
 	r.restart()
 	plugins.down = ErrEmbedderUnavailable
-	r.equal(r.put(u), UpsertResult{"a", first.Revision, false, 0, 1})
+	r.equal(r.put(u), UpsertResult{Source: "a", Revision: first.Revision, Written: false, Chunks: 0, Version: 1})
 	r.equal(len(plugins.rooms), 1)
 	plugins.identity = "lines/2"
 	r.refuse(u, ErrEmbedderUnavailable)

@@ -37,6 +37,8 @@ type folderFlags struct {
 	IDColumn    string   `placeholder:"NAME" help:"The column or key that holds a record's id."`
 	TitleColumn string   `placeholder:"NAME" help:"The column or key that holds a record's title."`
 	TextColumn  []string `placeholder:"NAME" sep:"none" help:"The column or key that holds a record's text. May be repeated."`
+
+	Encoding format.Encoding `placeholder:"NAME" help:"The encoding of the texts that are not UTF-8 and declare none, such as windows-1250."`
 }
 
 // Validate is called by the parser of the command line.
@@ -128,6 +130,7 @@ func (f folderFlags) options(s *session, b *node.Backend) ingest.Options {
 	opts := f.pluginFlags.options(s, b)
 	opts.Own, opts.Claims, opts.Force = func() []fs.FileInfo { return ownFiles(s, b) }, b.Labels, f.Force
 	opts.Exclude, opts.Columns = f.Exclude, format.Mapping{ID: f.IDColumn, Title: f.TitleColumn, Text: f.TextColumn}
+	opts.Encoding, opts.Plugins = f.Encoding, b.Plugins
 	opts.Memos, opts.All, opts.Ref = b.Memos, f.All, cmp.Or(s.Ref, core.MainRef)
 	opts.Reloaded, opts.Repaired = b.Reloaded(), b.Repaired()
 	opts.Observer = statusObserver{s.console, b, opts.Scope}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"searchd/cmd/searchd/internal/format"
 	"searchd/cmd/searchd/internal/ingest/files"
 	"searchd/cmd/searchd/internal/node"
 	"searchd/cmd/searchd/internal/terminal"
@@ -93,7 +94,7 @@ func readSamples(ctx context.Context, path string) (samples []plugincheck.Sample
 		return nil, usageError{err}
 	}
 	defer file.Close()
-	for source, err := range (files.File{Name: path, ID: filepath.ToSlash(path), Content: file}).Sources(ctx) {
+	for source, err := range (files.File{Format: format.Of(path), ID: filepath.ToSlash(path), Content: file}).Sources(ctx) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"runtime"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -69,10 +70,17 @@ func (b *batch) cutText(ctx context.Context, o *Op, embedder embedding.Embedder)
 		content.Fields = o.Fields
 	}
 	o.setChunks(content, hasVectors(&b.target.pins) && !rough)
+	o.Effect.Empty = !hasText(o.chunked) && strings.TrimSpace(*o.Upsert.Read().Text) != ""
 	if rough {
 		o.keepOriginal()
 	}
 	return output.settle(o)
+}
+
+func hasText(source *segment.Source) bool {
+	return slices.ContainsFunc(source.Sections, func(s segment.Section) bool {
+		return slices.ContainsFunc(s.Chunks, func(c segment.Chunk) bool { return c.Text != "" })
+	})
 }
 
 func (o *Op) lacksChunks() bool { return o.needsChunks && o.chunked == nil }

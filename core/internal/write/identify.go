@@ -61,7 +61,7 @@ func (b *batch) findChunker(ctx context.Context, o *Op, u *Upsert) (err error) {
 		if err != nil {
 			return err
 		}
-		cutBy = &CutBy{o.chunker.Identity(), u.MediaType}
+		cutBy = &CutBy{o.chunker.Identity(), u.MediaType, u.Chunker}
 	}
 	o.cutBy = cutBy.stored()
 	return nil
@@ -75,6 +75,9 @@ func (u *Upsert) hash(h *digest.Hasher, fields map[string]any) catalog.Digest {
 	h.Optional(u.Text)
 	if u.CutBy != nil {
 		h.Strings(u.CutBy.Chunker, u.CutBy.MediaType)
+		if u.CutBy.Name != "" {
+			h.Strings(u.CutBy.Name)
+		}
 	}
 	for i := range u.Sections.Len() {
 		s, chunks := u.Sections.Section(i), u.Sections.ChunkCount(i)
@@ -103,14 +106,16 @@ func (o *Op) deriveRevision(h *digest.Hasher, content []byte) string {
 }
 
 // CutBy has the fields of core.CutBy.
-type CutBy struct{ Chunker, MediaType string }
+type CutBy struct{ Chunker, MediaType, Name string }
 
 // stored is the form that a segment keeps, once for all the sources that share it. No
-// media type has a line break.
+// media type or name has a line break or a tab.
 func (c *CutBy) stored() string {
 	switch {
 	case c == nil:
 		return ""
+	case c.Name != "":
+		return c.MediaType + "\t" + c.Name + "\n" + c.Chunker
 	case c.MediaType == "" && !strings.Contains(c.Chunker, "\n"):
 		return c.Chunker
 	}
@@ -122,8 +127,9 @@ func ParseCutBy(stored string) *CutBy {
 	if stored == "" {
 		return nil
 	}
-	if mediaType, chunker, ok := strings.Cut(stored, "\n"); ok {
-		return &CutBy{Chunker: chunker, MediaType: mediaType}
+	if request, chunker, ok := strings.Cut(stored, "\n"); ok {
+		mediaType, name, _ := strings.Cut(request, "\t")
+		return &CutBy{chunker, mediaType, name}
 	}
 	return &CutBy{Chunker: stored}
 }

@@ -148,7 +148,7 @@ func cutToFit(ctx context.Context, find FindChunker, embedder embedding.Embedder
 	if err != nil {
 		return nil, nil, err
 	}
-	o := &Op{Index: Alone, Source: rough.ID, Upsert: u, Fields: rough.Fields, cutBy: (&CutBy{chunker.Identity(), u.MediaType}).stored()}
+	o := &Op{Index: Alone, Source: rough.ID, Upsert: u, Fields: rough.Fields, cutBy: (&CutBy{chunker.Identity(), u.MediaType, original.Chunker}).stored()}
 	content, err := chunker.Chunk(ctx, o, embedder, nil)
 	if err != nil {
 		return nil, nil, err

@@ -124,6 +124,8 @@ type Effect struct {
 	Changed  bool
 	// Count is the number of chunks that an upsert wrote, or of sources that a filter removed.
 	Count int
+	// Empty is as in core.UpsertResult.
+	Empty bool
 }
 
 // A Result says what became of a Request as a whole.

@@ -73,8 +73,11 @@ func (l *loader) shownPlugins() map[string]any {
 	return shown
 }
 
+// asWritten leaves a value for package host to check.
+func asWritten(text string) (string, error) { return text, nil }
+
 func (l *loader) modulePath(module string) (string, error) {
-	if strings.HasPrefix(module, "builtin:") {
+	if strings.HasPrefix(module, "builtin:") || strings.Contains(module, "://") {
 		return module, nil
 	}
 	return l.path(module)

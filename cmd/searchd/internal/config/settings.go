@@ -150,7 +150,7 @@ func (l *loader) keySettings(k *Key) table {
 // pluginSettings are the keys of a [plugins.NAME] table.
 func (l *loader) pluginSettings(p *host.Plugin) table {
 	return table{
-		{key: "module", value: text(&p.Module, l.modulePath)},
+		{key: "module", value: text(&p.Module, l.modulePath).shownAs(withoutCredentials(p.Module))},
 		{key: "sha256", value: text(&p.SHA256, parseSHA256)},
 		{key: "options", value: custom(&p.Options, l.readOptions).shownAs(shownOptions(p.Options)), digest: "plugins"},
 		{key: "secrets", value: custom(&p.Secrets, l.readSecrets).shownAs(shownSecrets(p.Secrets))},
@@ -159,5 +159,7 @@ func (l *loader) pluginSettings(p *host.Plugin) table {
 		{key: "trusted", value: boolean(&p.Trusted)},
 		{key: "allow_hosts", value: custom(&p.AllowHosts, readHosts)},
 		{key: "folder", value: text(&p.Folder, l.path)},
+		{key: "files", value: texts(&p.Files, asWritten).omitZero()},
+		{key: "media_types", value: texts(&p.MediaTypes, asWritten).omitZero()},
 	}
 }

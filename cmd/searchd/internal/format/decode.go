@@ -1,271 +1,184 @@
 package format
 
 import (
-	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"regexp"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/klauspost/compress/gzip"
+	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
 )
 
-// sniffBytes is how much of a file's start decides whether it is text.
-const sniffBytes = 8 << 10
+// headBytes is how much of a file's start decides its encoding.
+const headBytes = 1 << 20
 
 const byteOrderMark = "\ufeff"
 
 var (
-	errBinary   = errors.New("it is binary, not text")
-	errPDF      = errors.New("it is a PDF; give its name the extension .pdf")
-	errEncoding = errors.New("it is binary, or text that is not UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
+	errBinary = errors.New("it is binary, not text")
+	errPDF    = errors.New("it is a PDF; give its name the extension .pdf")
 )
 
-// peek returns the start of r, and a reader of all of it.
-func peek(r io.Reader) (*bufio.Reader, []byte, error) {
-	buffered := bufio.NewReaderSize(r, sniffBytes)
-	head, err := buffered.Peek(sniffBytes)
-	if err == io.EOF {
-		err = nil
-	}
-	return buffered, head, err
+// An Encoding is that of the texts that declare none. The zero value is for none.
+type Encoding struct {
+	name     string
+	encoding encoding.Encoding
 }
 
-// unpack decompresses a gzipped file. It goes by the content, since
-// downloads often lose or keep ".gz" wrongly.
-func unpack(r io.Reader) (io.Reader, error) {
-	buffered, head, err := peek(r)
-	if err != nil || !bytes.HasPrefix(head, gzipMagic) {
-		return buffered, err
+// UnmarshalText takes a name that browsers know, or that IANA lists.
+func (e *Encoding) UnmarshalText(name []byte) error {
+	*e = Encoding{name: string(name)}
+	if e.encoding, _ = charset.Lookup(e.name); e.encoding == nil {
+		e.encoding, _ = ianaindex.IANA.Encoding(e.name)
 	}
-	unpacked, err := gzip.NewReader(buffered)
-	if err != nil {
-		return nil, damagedGzip(err)
-	}
-	return gzipReader{unpacked}, nil
-}
-
-var gzipMagic, pdfMagic = []byte{0x1f, 0x8b}, []byte("%PDF-")
-
-type gzipReader struct{ io.Reader }
-
-func (g gzipReader) Read(p []byte) (int, error) {
-	n, err := g.Reader.Read(p)
-	if err != nil && err != io.EOF {
-		err = damagedGzip(err)
-	}
-	return n, err
-}
-
-func damagedGzip(err error) error {
-	return fmt.Errorf("its gzip data is damaged or cut short: %w", err)
-}
-
-// asNarrowText turns UTF-16 and UTF-32 into UTF-8, and refuses what is not text.
-func asNarrowText(r io.Reader) (io.Reader, error) {
-	text, head, err := peek(r)
-	if err != nil {
-		return nil, err
-	}
-	if wide := wideEncoding(head); wide != nil {
-		if text, head, err = peek(wide.NewDecoder().Reader(text)); err != nil {
-			return nil, err
-		}
-	}
-	if bytes.HasPrefix(head, pdfMagic) {
-		return nil, errPDF
-	}
-	controls := 0
-	for _, b := range head {
-		// Backspace to carriage return, and escape, are usual in logs and manuals.
-		if b < ' ' && (b < '\b' || b > '\r') && b != 0x1b {
-			controls++
-		}
-	}
-	if (controls > 2 || bytes.IndexByte(head, 0) >= 0) && controls*20 > len(head) || hasInnerNUL(head) {
-		return nil, errBinary
-	}
-	return text, nil
-}
-
-// hasInnerNUL reports whether there is a NUL, other than those with which fixed-width
-// exports pad the end of a line.
-func hasInnerNUL(data []byte) bool {
-	for i := bytes.IndexByte(data, 0); i >= 0; i = bytes.IndexByte(data, 0) {
-		data = bytes.TrimLeft(data[i:], "\x00")
-		if len(data) > 0 && data[0] != '\n' && data[0] != '\r' {
-			return true
-		}
-	}
-	return false
-}
-
-func wideEncoding(head []byte) encoding.Encoding {
-	switch start := string(head[:min(4, len(head))]); {
-	case start == "\xff\xfe\x00\x00", start == "\x00\x00\xfe\xff":
-		return utf32.UTF32(utf32.LittleEndian, utf32.ExpectBOM)
-	case strings.HasPrefix(start, "\xff\xfe"), strings.HasPrefix(start, "\xfe\xff"):
-		return unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM)
-	}
-	// Without a mark, UTF-16 shows as ASCII with every other byte zero.
-	var little, big int
-	ascii := func(b byte) bool { return b >= ' ' && b <= '~' || b == '\n' || b == '\r' || b == '\t' }
-	for i := 0; i+1 < len(head); i += 2 {
-		switch {
-		case ascii(head[i]) && head[i+1] == 0:
-			little++
-		case head[i] == 0 && ascii(head[i+1]):
-			big++
-		}
-	}
-	switch units := len(head) / 2; {
-	case len(head)%2 != 0:
-	case little*3 > units*2:
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case big*3 > units*2:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	if e.encoding == nil && e.name != "" {
+		return fmt.Errorf("no encoding is named %q; give one such as windows-1250, koi8-r, shift_jis, gbk or utf-16le", e.name)
 	}
 	return nil
 }
 
-// toUTF8 reads each byte that is not part of a UTF-8 sequence as Windows-1252.
-// That serves a whole file in that encoding, and UTF-8 with a few stray bytes.
-func toUTF8(raw []byte) (string, error) {
-	if utf8.Valid(raw) {
-		return string(raw), nil
+func (e Encoding) String() string { return e.name }
+
+// A decoder turns the bytes of one file into UTF-8.
+type decoder struct {
+	named  Encoding
+	isHTML bool
+	// guessed names the encoding that some of the text has been taken for, if any.
+	guessed string
+}
+
+// open returns the text of a file, and refuses what is not text.
+func (d *decoder) open(r io.Reader) (io.Reader, error) {
+	head, err := io.ReadAll(io.LimitReader(r, headBytes))
+	if err != nil {
+		return nil, err
 	}
-	var out strings.Builder
-	out.Grow(len(raw) + len(raw)/8)
-	var strays, clustered, run int
-	for rest := raw; len(rest) > 0; {
-		r, size := utf8.DecodeRune(rest)
-		if r == utf8.RuneError && size == 1 {
-			r = charmap.Windows1252.DecodeByte(rest[0])
-			strays++
-			run++
-			if run >= 3 {
-				clustered++
-			}
-		} else {
-			run = 0
+	if bytes.HasPrefix(head, pdfMagic) {
+		return nil, errPDF
+	}
+	text, start, err := peek(transform.NewReader(io.MultiReader(bytes.NewReader(head), r), d.choose(head)))
+	if err == nil && isBinary(start) {
+		err = errBinary
+	}
+	return text, err
+}
+
+// choose goes by a byte-order mark; then by the bytes being UTF-8, which they never are by chance,
+// and often in spite of what is declared; then by a declaration; and then by the user's word.
+func (d *decoder) choose(head []byte) transform.Transformer {
+	if bytes.HasPrefix(head, []byte("\xff\xfe\x00\x00")) || bytes.HasPrefix(head, []byte("\x00\x00\xfe\xff")) {
+		return utf32.UTF32(utf32.LittleEndian, utf32.ExpectBOM).NewDecoder()
+	}
+	if marked, name, certain := charset.DetermineEncoding(head[:min(len(head), len(byteOrderMark))], ""); certain && name != "utf-8" {
+		return marked.NewDecoder()
+	}
+	if bytes.HasPrefix(head, []byte(byteOrderMark)) || isUTF8(head) {
+		return strayBytes{d}
+	}
+	if stated := cmp.Or(d.declared(head), d.named.encoding); stated != nil {
+		return stated.NewDecoder()
+	}
+	if order, ok := unmarkedUTF16(head); ok {
+		d.guessed = "UTF-16"
+		return unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder()
+	}
+	return strayBytes{d}
+}
+
+// isUTF8 is false for UTF-16 and ISO-2022, whose bytes may be valid UTF-8, and for a long file of
+// which only ASCII has been seen.
+func isUTF8(head []byte) bool {
+	if len(head) == headBytes {
+		whole := truncate(string(head), headBytes-1)
+		head = head[:len(strings.TrimRightFunc(whole, func(r rune) bool { return r < utf8.RuneSelf }))]
+	}
+	return len(head) > 0 && utf8.Valid(head) && !hasInnerNUL(head) && !bytes.Contains(head, []byte("\x1b$"))
+}
+
+var xmlDeclaration = regexp.MustCompile(`^\s*<\?xml\s[^>]*encoding\s*=\s*["']([^"']+)`)
+
+// declared returns the legacy encoding that a page or an XML file states, or nil.
+func (d *decoder) declared(head []byte) encoding.Encoding {
+	// The library falls back to UTF-8 for a text that is that, and reads only 1,024 bytes.
+	sample, contentType := []byte("é "), ""
+	if match := xmlDeclaration.FindSubmatch(head[:min(len(head), sniffBytes)]); match != nil {
+		contentType = "text/xml; charset=" + string(match[1])
+	} else if d.isHTML {
+		sample = append(sample, bytes.ToValidUTF8(metaCharset.Find(head), nil)...)
+	}
+	if stated, name, _ := charset.DetermineEncoding(sample, contentType); !strings.HasPrefix(name, "utf-") {
+		return stated
+	}
+	return nil
+}
+
+var metaCharset = regexp.MustCompile(`<(?i:meta\s[^>]*charset\s*=)[^>]*>`)
+
+// unmarkedUTF16 finds text of which most is ASCII with a zero beside each byte.
+func unmarkedUTF16(head []byte) (_ unicode.Endianness, found bool) {
+	var zeros [2]int
+	head = head[:min(len(head), sniffBytes)]
+	for i := 0; i+1 < len(head); i += 2 {
+		if (head[i] == 0) != (head[i+1] == 0) {
+			zeros[min(head[i], 1)]++
 		}
-		out.WriteRune(r)
-		rest = rest[size:]
 	}
-	// Western languages seldom have three accented letters in a row, while the
-	// legacy encodings of other scripts have little else.
-	if clustered >= 4 && clustered*5 > strays {
-		return "", errEncoding
-	}
-	return out.String(), nil
+	return zeros[0] > zeros[1], len(head)%2 == 0 && 3*max(zeros[0], zeros[1]) > len(head)
 }
 
-var (
-	lineEnds    = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-	colourCodes = regexp.MustCompile(`\x1b\[[0-9;]*[mK]`)
-)
+// strayBytes passes UTF-8 on, and takes any other byte for Windows-1252. That serves a whole
+// file in that encoding, and a log to which two programs have written.
+type strayBytes struct{ *decoder }
 
-// normalize makes every line end "\n", turns NULs into spaces, and drops the colour codes of a
-// saved log, whose last letter would otherwise join the next word.
-func normalize(text string) string {
-	if strings.Contains(text, "\r") {
-		text = lineEnds.Replace(text)
+func (strayBytes) Reset() {}
+
+func (s strayBytes) Transform(dst, src []byte, atEOF bool) (written, taken int, err error) {
+	for {
+		n, _, err := encoding.UTF8Validator.Transform(dst[written:], src[taken:], atEOF)
+		written, taken = written+n, taken+n
+		if err != encoding.ErrInvalidUTF8 {
+			return written, taken, err
+		}
+		if len(dst)-written < utf8.UTFMax {
+			return written, taken, transform.ErrShortDst
+		}
+		s.guessed = "Windows-1252"
+		written += utf8.EncodeRune(dst[written:], charmap.Windows1252.DecodeByte(src[taken]))
+		taken++
 	}
-	if strings.Contains(text, "\x1b") {
-		text = colourCodes.ReplaceAllLiteralString(text, "")
-	}
-	return strings.ReplaceAll(text, "\x00", " ")
 }
 
-// ReadAtMost reads all of r, and fails with tooLarge as soon as that is over limit bytes.
-func ReadAtMost(r io.Reader, limit int, tooLarge error) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
-	if err == nil && len(data) > limit {
-		return nil, tooLarge
-	}
-	return data, err
+// guessNote is for a decoder that has guessed.
+func (d *decoder) guessNote() string {
+	return "it is not UTF-8 and declares no other encoding, so it was read as " + d.guessed +
+		"; if its letters look wrong, name its own with --encoding, or ?encoding= in an upload"
 }
 
-// wholeText decodes a file that is one document.
-func wholeText(r io.Reader) (string, error) {
-	r, err := asNarrowText(r)
+// whole decodes a file that is one document.
+func (d *decoder) whole(r io.Reader) (string, error) {
+	r, err := d.open(r)
 	if err != nil {
 		return "", err
 	}
-	raw, err := ReadAtMost(r, MaxDocument, errTooLarge)
+	text, err := ReadAtMost(r, MaxDocument, errTooLarge)
 	switch {
 	case err != nil:
 		return "", err
-	case hasInnerNUL(raw):
+	case hasInnerNUL(text):
 		return "", errBinary
 	}
-	text, err := toUTF8(raw)
-	return strings.TrimLeft(normalize(text), byteOrderMark), err
+	return strings.TrimLeft(normalize(string(text)), byteOrderMark), nil
 }
 
 // Text decodes a small file of settings as documents are decoded.
-func Text(raw []byte) (string, error) { return wholeText(bytes.NewReader(raw)) }
-
-// A Line is a line of text that is not blank, without the space around it.
-type Line struct {
-	Number int
-	Text   string
-}
-
-// Lines yields the lines of a text file, gzipped or not, decoded as documents
-// are.
-func Lines(r io.Reader) iter.Seq2[Line, error] {
-	return func(yield func(Line, error) bool) { readLines(r, yield) }
-}
-
-func readLines(r io.Reader, yield func(Line, error) bool) {
-	r, err := unpack(r)
-	if err == nil {
-		r, err = asNarrowText(r)
-	}
-	if err != nil {
-		yield(Line{}, err)
-		return
-	}
-	scanner := bufio.NewScanner(r)
-	scanner.Buffer(make([]byte, 64<<10), MaxDocument+len("\r\n"))
-	scanner.Split(splitLine)
-	number := 0
-	for scanner.Scan() {
-		number++
-		text, err := toUTF8(scanner.Bytes())
-		if err != nil {
-			err = &RecordError{number, err}
-		}
-		// Files joined by cat have a mark at the start of each one.
-		text = strings.TrimSpace(strings.TrimLeft(text, byteOrderMark))
-		if (text != "" || err != nil) && !yield(Line{number, text}, err) {
-			return
-		}
-	}
-	if err := scanner.Err(); errors.Is(err, bufio.ErrTooLong) {
-		yield(Line{}, fmt.Errorf("stopped at line %d: %w", number+1, errTooLarge))
-	} else if err != nil {
-		yield(Line{}, err)
-	}
-}
-
-// splitLine ends a line at LF, CRLF or a lone CR.
-func splitLine(data []byte, atEOF bool) (int, []byte, error) {
-	end := bytes.IndexByte(data, '\n')
-	if end < 0 {
-		end = len(data)
-	}
-	if cr := bytes.IndexByte(data[:end], '\r'); cr >= 0 && cr < end-1 {
-		return cr + 1, data[:cr], nil
-	}
-	return bufio.ScanLines(data, atEOF)
-}
+func Text(raw []byte) (string, error) { return new(decoder).whole(bytes.NewReader(raw)) }

@@ -1,7 +1,8 @@
 // Package format reads files as people save them and yields their documents.
-// It owns unpacking, text decoding and one reader for each format. Whatever it
-// yields is valid UTF-8 with "\n" line ends, and it holds one document in
-// memory at a time. Cutting a document into sections is the chunkers' job.
+// It owns unpacking, text decoding, the formats that need no plugin, and the turns
+// of the plugins that a file is sent to. Whatever it yields is valid UTF-8 with "\n"
+// line ends, and it holds one document in memory at a time. Cutting a document into
+// sections is the chunkers' job.
 package format
 
 import (
@@ -24,16 +25,20 @@ const MaxDocument = 32 << 20
 
 var errTooLarge = fmt.Errorf("it is larger than %d MiB, the limit for one document; split it", MaxDocument>>20)
 
-// A Document is a whole file, or one record of a file of records.
+// A Document is a whole file or a part of one, such as a record, a message or an attachment.
 type Document struct {
-	// ID and Line place a record in its file. A whole file has neither.
+	// ID names a part within its file, and is empty for the whole. Only a record has a Line.
 	ID   string
 	Line int
+	// Attachment is the name of the file that the document is, if that is within another.
+	Attachment string
 
-	Title     string
+	Title, At string
 	Text      string
 	MediaType string
-	Fields    core.Fields
+	// Chunker is empty unless the file was sent to one.
+	Chunker string
+	Fields  core.Fields
 	// LeftOut names the keys of a record whose values do not fit in a field.
 	LeftOut []string
 	// Notes say how the file was read. Each comes once in a file.
@@ -64,8 +69,8 @@ func fieldSize(value any) int {
 	return size
 }
 
-// A RecordError spoils one record. Reading goes on after it; any other error
-// is the last thing that a reader yields.
+// A RecordError spoils one record. Reading goes on after it, and after the failure of
+// one sheet or attachment; any other error is the last thing that a reader yields.
 type RecordError struct {
 	Line int
 	Err  error
@@ -74,43 +79,57 @@ type RecordError struct {
 func (e *RecordError) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e.Err) }
 func (e *RecordError) Unwrap() error { return e.Err }
 
-// A Format is one kind of file.
+// A Format says how one file is read.
 type Format struct {
-	// Records is true when a file may hold many documents, each with an ID.
+	// Records is true when a file may hold records, which must outlive a failed export.
 	Records bool
 	// packed is true when reading a file may take far more memory than its size.
 	packed bool
-	read   reader
+	// read is for a file that no plugin takes.
+	read      reader
+	mediaType string
+
+	// These are set by Plugins.Of. depth counts the files that this one is within.
+	plugins Plugins
+	id      string
+	turns   []turn
+	depth   int
 
 	mapping     Mapping
+	encoding    Encoding
 	onlyRecords bool
+	// decoder is new in each Read.
+	decoder *decoder
 }
 
 // A reader yields the documents of one file. It gets the bytes gunzipped but not decoded.
 type reader func(ctx context.Context, r io.Reader, f Format, yield func(Document, error) bool)
 
 var (
-	markdown     = textFormat("text/markdown")
-	webPage      = textFormat(mediatype.HTML)
-	restructured = textFormat(mediatype.RST)
-	jsonLines    = Format{read: linesLayout.read, Records: true}
-	delimited    = Format{read: tableLayout.read, Records: true}
+	markdown     = Format{read: readText, mediaType: mediatype.Markdown}
+	webPage      = Format{read: readText, mediaType: mediatype.HTML}
+	restructured = Format{read: readText, mediaType: mediatype.RST}
+	jsonText     = Format{read: readJSONText, mediaType: "application/json"}
+	jsonLines    = Format{read: linesLayout.read, mediaType: "application/x-ndjson", Records: true}
 )
 
-// byExtension has every format but plain text and source code. A new one is a reader and
-// a row here.
+// byExtension has the formats that need no plugin, but for plain text and source code. A new
+// format is better a reader under plugins/readers.
 var byExtension = map[string]Format{
 	".md": markdown, ".markdown": markdown, ".mdown": markdown, ".mkd": markdown, ".mdx": markdown,
 	".html": webPage, ".htm": webPage, ".xhtml": webPage,
 	".rst": restructured, ".rest": restructured,
+	".jsonc": jsonText, ".json5": jsonText, ".jsonld": jsonText, ".geojson": jsonText, ".har": jsonText, ".webmanifest": jsonText,
 	".jsonl": jsonLines, ".ndjson": jsonLines,
-	".csv": delimited, ".tsv": delimited,
-	".json": {read: jsonLayout.read, Records: true},
-	".docx": {read: single(readDocx), packed: true},
-	".pdf":  {read: single(readPDF), packed: true},
+	".json": {read: jsonLayout.read, mediaType: "application/json", Records: true},
+	".csv":  {read: tableLayout.read, mediaType: mediatype.CSV, Records: true},
+	".tsv":  {read: tableLayout.read, mediaType: "text/tab-separated-values", Records: true},
+	".docx": {read: single(readDocx), mediaType: mediatype.Docx, packed: true},
+	".pdf":  {read: single(readPDF), mediaType: mediatype.PDF, packed: true},
 }
 
-// Of picks a file's format by its name. What is not known is plain text.
+// Of picks a file's format by its name, among those that need no plugin. What is not known is
+// plain text.
 func Of(name string) Format {
 	name = withoutGz(name)
 	if f, ok := byExtension[extensionOf(name)]; ok {
@@ -120,7 +139,16 @@ func Of(name string) Format {
 	if strings.HasSuffix(strings.ToLower(name), ".rst.txt") {
 		return restructured
 	}
-	return textFormat(cmp.Or(mediatype.OfCode(name), "text/plain"))
+	return Format{read: readText, mediaType: cmp.Or(mediatype.OfCode(name), "text/plain")}
+}
+
+// HasParts reports whether a file may give documents with an ID.
+func (f Format) HasParts() bool { return f.Records || len(f.turns) > 0 }
+
+// In returns the format that reads a text in an encoding, unless it is UTF-8 or declares another.
+func (f Format) In(e Encoding) Format {
+	f.encoding = e
+	return f
 }
 
 // With returns the format that takes a record's id, title and text from the columns named.
@@ -137,24 +165,24 @@ func (f Format) OnlyRecords() Format {
 }
 
 // Read yields the documents of one file, gzipped or not. Once ctx ends, it soon yields
-// that one's cause, and no more.
+// that one's cause, and no more. A plugin reads at any offset, so for one r is copied to a
+// temporary file unless it has ReadAt and Size.
 func (f Format) Read(ctx context.Context, r io.Reader) iter.Seq2[Document, error] {
 	return func(yield func(Document, error) bool) {
 		file, more := &source{Reader: r}, true
 		// Whatever a parser made of an interruption, the interruption is the cause.
 		interruption := func() error { return cmp.Or(context.Cause(ctx), file.err) }
 		report := func(doc Document, err error) bool {
-			if interruption() != nil {
-				return false
+			if more && interruption() == nil {
+				more = yield(doc, err)
+				return more
 			}
-			more = yield(doc, err)
-			return more
+			return false
 		}
-		unpacked, err := unpack(file)
-		if err != nil {
-			report(Document{}, err)
+		if len(f.turns) > 0 {
+			f.readInTurn(ctx, file, report)
 		} else {
-			f.read(ctx, cancellable{ctx, unpacked}, f, report)
+			f.readWith(ctx, f.read, file, report)
 		}
 		if err := interruption(); err != nil && more {
 			yield(Document{}, err)
@@ -162,13 +190,30 @@ func (f Format) Read(ctx context.Context, r io.Reader) iter.Seq2[Document, error
 	}
 }
 
+// readWith gives a reader the file unpacked, and notes an encoding that had to be guessed.
+func (f Format) readWith(ctx context.Context, read reader, r io.Reader, yield func(Document, error) bool) {
+	unpacked, err := unpack(r)
+	if err != nil {
+		yield(Document{}, err)
+		return
+	}
+	f.decoder = &decoder{named: f.encoding, isHTML: f.mediaType == mediatype.HTML}
+	noted := false
+	read(ctx, cancellable{ctx, unpacked}, f, func(doc Document, err error) bool {
+		if err == nil && !noted && f.decoder.guessed != "" {
+			doc.Notes, noted = append(doc.Notes, f.decoder.guessNote()), true
+		}
+		return yield(doc, err)
+	})
+}
+
 // Packings counts the times that a file is compressed, which is 2 for a gzipped docx. With
-// any, it may take far more memory to read than its size.
-func Packings(name string, content []byte) (n int) {
+// any, it may take far more memory to read than its size, as it may with a plugin.
+func (f Format) Packings(content []byte) (n int) {
 	if bytes.HasPrefix(content, gzipMagic) {
 		n++
 	}
-	if bytes.HasPrefix(content, pdfMagic) || Of(name).packed {
+	if bytes.HasPrefix(content, pdfMagic) || f.packed || len(f.turns) > 0 {
 		n++
 	}
 	return n

@@ -16,7 +16,7 @@ import (
 
 // A row needs text, or both an id and a title, to count as a record: in a source tree,
 // lists of objects with just a name or just an id are settings.
-var jsonLayout = layout{jsonRows, func(p roles) bool { return len(p.text) > 0 || p.count() > 1 }}
+var jsonLayout = layout{jsonRows, func(p roles) bool { return len(p.text) > 0 || p.count() > 1 }, readableJSON}
 
 var errNotObject = errors.New("it is not a JSON object")
 
@@ -153,7 +153,7 @@ func wrappedList(text []byte) (offset int, ok bool) {
 	return lists[0].Index, true
 }
 
-var linesLayout = layout{lineRows, roles.any}
+var linesLayout = layout{lineRows, roles.any, readableJSON}
 
 func lineRows(s *stream, m Mapping, yield func(row) bool) error {
 	decoder := new(jsontext.Decoder)

@@ -18,7 +18,10 @@ type lenient struct {
 	replacement string
 }
 
-func newLenient(r io.Reader) *lenient { return &lenient{in: bufio.NewReader(r)} }
+// maxLookahead bounds the space and the comments between a comma and a closing bracket.
+const maxLookahead = 64 << 10
+
+func newLenient(r io.Reader) *lenient { return &lenient{in: bufio.NewReaderSize(r, maxLookahead)} }
 
 func leniently(text []byte) []byte {
 	out, _ := io.ReadAll(newLenient(bytes.NewReader(text))) // Reading from memory cannot fail.
@@ -78,14 +81,30 @@ func (l *lenient) at(b byte, word string) bool {
 	return string(rest) == word[1:]
 }
 
+// closesNext looks past white space and comments for a closing bracket.
 func (l *lenient) closesNext() bool {
+	commentEnd, commentFrom := "", 0
 	for n := 1; ; n++ {
 		ahead, err := l.in.Peek(n)
 		if err != nil {
 			return false
 		}
-		if b := ahead[n-1]; b != ' ' && b != '\t' && b != '\n' {
+		switch b := ahead[n-1]; {
+		case commentEnd != "":
+			if bytes.HasSuffix(ahead[commentFrom:], []byte(commentEnd)) {
+				commentEnd = ""
+			}
+		case b == '/':
+			n++
+			ahead, _ = l.in.Peek(n)
+			if commentEnd, commentFrom = commentEnds[ahead[len(ahead)-1]], len(ahead); commentEnd == "" {
+				return false
+			}
+		case b != ' ' && b != '\t' && b != '\n':
 			return b == ']' || b == '}'
 		}
 	}
 }
+
+// commentEnds has what ends a comment, by the byte after its slash.
+var commentEnds = map[byte]string{'/': "\n", '*': "*/"}

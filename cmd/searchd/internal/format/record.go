@@ -23,13 +23,10 @@ type column struct {
 }
 
 // document makes the file's nth record. Columns that have no role become fields.
-func (p roles) document(columns []column, n int) (Document, error) {
-	doc := Document{ID: strings.TrimSpace(p.id.value), MediaType: "text/plain", Fields: core.Fields{}}
+func (p roles) document(columns []column, n int) Document {
+	doc := Document{ID: strings.TrimSpace(p.id.value), Fields: core.Fields{}}
 	if doc.ID == "" {
 		doc.ID = "record-" + strconv.Itoa(n)
-	}
-	if !p.any() {
-		return Document{}, Mapping{}.mismatch(columns)
 	}
 	rest := slices.DeleteFunc(slices.Clone(columns), func(c column) bool { return p.uses(c.name) })
 	var texts []string
@@ -49,9 +46,10 @@ func (p roles) document(columns []column, n int) (Document, error) {
 			}
 		}
 	}
-	doc.Title, doc.Text = truncate(strings.TrimSpace(normalize(p.title.value)), limits.Heading), normalize(strings.Join(texts, "\n\n"))
+	doc.Title = truncate(strings.TrimSpace(normalize(withoutEntities(p.title.value))), limits.Heading)
+	doc.Text, doc.MediaType = textOfRecord(texts)
 	doc.addFields("", rest)
-	return doc, nil
+	return doc
 }
 
 // notes returns the row's notes, and one for each field that may be meant as a number.

@@ -41,6 +41,8 @@ type layout struct {
 	rows func(s *stream, m Mapping, yield func(row) bool) error
 	// isRecord reports whether a row with these roles is surely a record.
 	isRecord func(p roles) bool
+	// readable, unless nil, rewrites a file that is not records for those who search it.
+	readable func(text string) string
 }
 
 // errNoRecords is for a file that nobody would take for records.
@@ -49,12 +51,12 @@ var errNoRecords = errors.New("it holds no list of records")
 // read yields a file's records. If its first rows show none, as in much of the
 // JSON of a source tree, the file is one plain text.
 func (l layout) read(ctx context.Context, r io.Reader, f Format, yield func(Document, error) bool) {
-	s, err := newStream(ctx, r)
+	text, err := f.decoder.open(r)
 	if err != nil {
 		yield(Document{}, err)
 		return
 	}
-	out := recordWriter{mapping: f.mapping, yield: yield}
+	s, out := newStream(ctx, text), recordWriter{mapping: f.mapping, yield: yield}
 	var waiting []row
 	sampledValues := 0
 	err = l.rows(s, f.mapping, func(r row) bool {
@@ -79,9 +81,9 @@ func (l layout) read(ctx context.Context, r io.Reader, f Format, yield func(Docu
 	case s.failure() != nil:
 		yield(Document{}, s.failure())
 	case len(waiting) > 0:
-		yield(f.asText(s, f.whyNot(waiting[0])))
+		yield(l.asText(f, s, f.whyNot(waiting[0])))
 	case err != nil && s.rewindable:
-		yield(f.asText(s, err))
+		yield(l.asText(f, s, err))
 	case err != nil:
 		yield(Document{}, err)
 	}
@@ -96,12 +98,15 @@ func (f Format) whyNot(first row) error {
 
 // asText gives a file that is not records as one document, unless records were
 // asked for.
-func (f Format) asText(s *stream, why error) (Document, error) {
+func (l layout) asText(f Format, s *stream, why error) (Document, error) {
 	obvious := errors.Is(why, errNoRecords)
 	if _, repeated := errors.AsType[repeatedError](why); repeated || f.onlyRecords || f.mapping.given() && !obvious {
 		return Document{}, why
 	}
 	text, err := s.whole()
+	if l.readable != nil {
+		text = l.readable(text)
+	}
 	doc := Document{Text: text, MediaType: "text/plain", NotRecords: why}
 	if !obvious {
 		doc.Notes = []string{fmt.Sprintf("read as plain text, not as records: %v", why)}
@@ -112,10 +117,12 @@ func (f Format) asText(s *stream, why error) (Document, error) {
 // A recordWriter turns one file's rows into documents.
 type recordWriter struct {
 	mapping Mapping
-	yield   func(Document, error) bool
-	count   int
-	topics  []string
-	stopped bool
+	// anyColumns makes a record even of a row in which no column has a role.
+	anyColumns bool
+	yield      func(Document, error) bool
+	count      int
+	topics     []string
+	stopped    bool
 }
 
 func (w *recordWriter) write(r row) bool {
@@ -124,7 +131,10 @@ func (w *recordWriter) write(r row) bool {
 	if err == nil {
 		p := w.mapping.rolesOf(r.columns)
 		chosen := "records, with " + p.String()
-		if doc, err = p.document(r.columns, w.count); err == nil {
+		if !p.any() && !w.anyColumns {
+			err = Mapping{}.mismatch(r.columns)
+		} else {
+			doc = p.document(r.columns, w.count)
 			notes := append([]note{{chosen, chosen}}, p.notes(r)...)
 			if strings.TrimSpace(doc.Text) == "" {
 				notes = append(notes, note{"empty", fmt.Sprintf("line %d: a record with no title or text cannot be found by a search", r.line)})

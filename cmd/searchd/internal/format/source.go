@@ -27,7 +27,15 @@ type source struct {
 }
 
 func (s *source) Read(p []byte) (int, error) {
-	n, err := s.Reader.Read(p)
+	return s.note(s.Reader.Read(p))
+}
+
+// ReadAt is for a source whose Reader has that method.
+func (s *source) ReadAt(p []byte, offset int64) (int, error) {
+	return s.note(s.Reader.(io.ReaderAt).ReadAt(p, offset))
+}
+
+func (s *source) note(n int, err error) (int, error) {
 	if err != nil && err != io.EOF {
 		s.err = readError{err}
 	}
@@ -50,7 +58,7 @@ func (c cancellable) Read(p []byte) (int, error) {
 // NotText reports whether a reader's error says that the whole file is no text at all.
 func NotText(err error) bool {
 	_, oneRecord := errors.AsType[*RecordError](err)
-	return !oneRecord && (errors.Is(err, errBinary) || errors.Is(err, errEncoding))
+	return !oneRecord && errors.Is(err, errBinary)
 }
 
 // Foreign reports whether it says that the file is binary, and its name did not promise text: a

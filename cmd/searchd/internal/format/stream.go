@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 )
 
-// maxPiece is about how much of a long line is decoded at a time.
+// maxPiece is about how much of a long line is taken at a time.
 const maxPiece = 64 << 10
 
 // A stream is the decoded text of a file of records. It keeps the current
@@ -31,15 +31,12 @@ type stream struct {
 	err        error
 }
 
-func newStream(ctx context.Context, r io.Reader) (*stream, error) {
-	r, err := asNarrowText(r)
-	if err != nil {
-		return nil, err
-	}
-	s := &stream{ctx: ctx, pieces: bufio.NewScanner(r), line: 1, rewindable: true}
+// newStream takes valid UTF-8.
+func newStream(ctx context.Context, text io.Reader) *stream {
+	s := &stream{ctx: ctx, pieces: bufio.NewScanner(text), line: 1, rewindable: true}
 	s.pieces.Buffer(nil, 4*maxPiece)
 	s.pieces.Split(splitPiece)
-	return s, nil
+	return s
 }
 
 // splitPiece gives a line with its end, or else whole characters of a long line.
@@ -64,7 +61,7 @@ func splitPiece(data []byte, atEOF bool) (int, []byte, error) {
 	return end, data[:end], nil
 }
 
-// fill decodes one more piece, or sets err.
+// fill takes one more piece, or sets err.
 func (s *stream) fill() bool {
 	switch {
 	case s.err != nil:
@@ -73,11 +70,7 @@ func (s *stream) fill() bool {
 	case !s.pieces.Scan():
 		s.err = cmp.Or(s.pieces.Err(), io.EOF)
 	default:
-		text, err := toUTF8(s.pieces.Bytes())
-		if err != nil {
-			s.err = fmt.Errorf("stopped at line %d: %w", s.line+bytes.Count(s.record(), []byte("\n")), err)
-			break
-		}
+		text := s.pieces.Text()
 		// Files joined by cat have a mark at the start of each one, and DOS ends one with Ctrl-Z.
 		body := strings.TrimRight(text, "\r\n")
 		s.held = append(s.held, strings.TrimRight(strings.TrimLeft(body, byteOrderMark), "\x00\x1a")...)

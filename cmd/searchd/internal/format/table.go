@@ -11,7 +11,7 @@ import (
 )
 
 // CSV and TSV are one layout, since either name is given to any delimiter.
-var tableLayout = layout{tableRows, roles.any}
+var tableLayout = layout{rows: tableRows, isRecord: roles.any}
 
 const (
 	delimiters = ",\t;|"

@@ -11,20 +11,24 @@ import (
 	"searchd/internal/limits"
 )
 
-// textFormat is that of a file whose structure, its title included, is left to the chunker.
-func textFormat(mediaType string) Format {
-	return Format{read: single(func(ctx context.Context, r io.Reader) (Document, error) {
-		r, head, err := peek(r)
-		if err != nil {
-			return Document{}, err
-		}
-		// A download often lacks its extension.
-		if bytes.HasPrefix(head, pdfMagic) {
-			return readPDF(ctx, r)
-		}
-		body, err := wholeText(r)
-		return Document{Text: body, MediaType: mediaType}, err
-	})}
+// readText is the reader of a file whose structure, its title included, is left to the chunker.
+func readText(ctx context.Context, r io.Reader, f Format, yield func(Document, error) bool) {
+	r, head, err := peek(r)
+	switch {
+	case err != nil:
+		yield(Document{}, err)
+	case bytes.HasPrefix(head, pdfMagic): // A download often lacks its extension.
+		yield(readPDF(ctx, r))
+	default:
+		text, err := f.decoder.whole(r)
+		yield(Document{Text: text, MediaType: f.mediaType}, err)
+	}
+}
+
+// readJSONText is for the kinds of JSON that never hold records.
+func readJSONText(_ context.Context, r io.Reader, f Format, yield func(Document, error) bool) {
+	text, err := f.decoder.whole(r)
+	yield(Document{Text: readableJSON(text), MediaType: "text/plain"}, err)
 }
 
 // namesFormat reports whether an extension only says how a file is read.
@@ -38,7 +42,7 @@ func namesFormat(extension string) bool {
 // as README, comes after its folder's.
 func TitleFromPath(name string) string {
 	title := withoutGz(path.Base(name))
-	for namesFormat(extensionOf(title)) {
+	for namesFormat(extensionOf(title)) || documentTypes[extensionOf(title)] != "" {
 		title = strings.TrimSuffix(title, path.Ext(title))
 	}
 	if folder := path.Dir(name); folder != "." && slices.Contains([]string{"readme", "index", "_index", ""}, strings.ToLower(title)) {

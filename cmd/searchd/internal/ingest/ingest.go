@@ -16,6 +16,7 @@ import (
 	"searchd/cmd/searchd/internal/ingest/files"
 	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/wire"
+	"searchd/host"
 )
 
 // Options say where documents go, and who is told of the progress.
@@ -27,6 +28,10 @@ type Options struct {
 
 	// Columns names the columns with a record's id, title and text.
 	Columns format.Mapping
+	// Encoding is that of the texts that declare none.
+	Encoding format.Encoding
+	// Plugins, unless nil, has the readers and chunkers that files are sent to.
+	Plugins *host.Host
 	// Exclude holds patterns, as in .gitignore, of what to leave out of a folder.
 	Exclude []string
 	// Own lists searchd's own files and folders, which are never indexed. It is called in each pass.
@@ -49,8 +54,17 @@ type Options struct {
 	Observer Observer
 }
 
+func (o Options) plugins() format.Plugins { return format.Plugins{Host: o.Plugins, Scope: o.Scope} }
+
+func (o Options) formatOf(f file) format.Format {
+	if f.id == "" {
+		return format.Of(f.name).With(o.Columns).In(o.Encoding)
+	}
+	return o.plugins().Of(f.id).With(o.Columns).In(o.Encoding)
+}
+
 func (o Options) newTracker() *files.Tracker {
-	return files.NewTracker(ops.SourceLister(o.Service, o.Scope))
+	return files.NewTracker(ops.SourceLister(o.Service, o.Scope), o.plugins())
 }
 
 // An Observer is told how a run goes. It is called by one goroutine at a time.

@@ -53,9 +53,9 @@ var program = sync.OnceValue(func() string {
 	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
 })
 
-// readingSettings is all that decides what becomes of a file's bytes, but for the chunker's code.
+// readingSettings is all that decides what becomes of a file's bytes, but for the plugins.
 func (o Options) readingSettings() string {
-	return fmt.Sprintf("%s %q %q", program(), o.Columns, o.Chunker)
+	return fmt.Sprintf("%s %q %q %q", program(), o.Columns, o.Chunker, o.Encoding)
 }
 
 func (f file) fingerprint(settings string, sources tally) fingerprint {

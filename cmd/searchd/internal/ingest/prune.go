@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"searchd/cmd/searchd/internal/ingest/files"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 )
@@ -24,7 +23,7 @@ func (p *pass) prune(ctx context.Context, l *listing, summary *Summary) (err err
 			err = listErr
 			break
 		}
-		named := func(name string) bool { return files.ComesFrom(id, l.id(name)) }
+		named := func(name string) bool { return p.tracker.ComesFrom(id, l.id(name)) }
 		if l.only != nil && !slices.ContainsFunc(l.only, named) {
 			continue
 		}

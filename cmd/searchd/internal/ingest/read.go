@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"strings"
@@ -48,6 +47,8 @@ type reading struct {
 	// queued counts its sources, and committed has those that the scope has taken.
 	queued    int
 	committed tally
+	// plugins is as in state.
+	plugins string
 	// whole says that no other source of it is to stay.
 	whole bool
 	// settled is as in isSettled, and ended says that all its sources are queued.
@@ -61,11 +62,12 @@ type reading struct {
 func (w *writer) read(f file, tracker *files.Tracker, stored bool) (*reading, error) {
 	r, counter := &reading{file: f, settled: isSettled(f.info, w.now())}, &byteCounter{size: f.info.Size()}
 	defer func() { w.advance(1, counter.size-counter.counted) }()
-	in := files.File{Name: f.name, ID: f.id, Modified: f.info.ModTime(), Columns: w.Columns, Content: counter}
+	in := files.File{Format: w.formatOf(f), ID: f.id, Modified: f.info.ModTime(), Content: counter}
+	r.plugins = in.Format.Fingerprint()
 	opened, unread := os.Open(f.path)
 	if unread == nil {
 		defer opened.Close()
-		counter.Reader = opened
+		counter.file = opened
 		var err error
 		if unread, err = w.readSources(r, in, tracker, counter); err != nil {
 			return r, err
@@ -75,7 +77,7 @@ func (w *writer) read(f file, tracker *files.Tracker, stored bool) (*reading, er
 	}
 	// What has no text is still found by its name. That takes the place of its earlier words,
 	// unless they may yet be true, or are records that a failed export must not cost.
-	outdated := unread != nil && !mayPass(unread) && (!format.Of(f.name).Records || format.NotText(unread))
+	outdated := unread != nil && !mayPass(unread) && (!in.Format.Records || format.NotText(unread))
 	if source := in.NameOnly(); unread != nil && r.queued == 0 && f.id != "" && (outdated || !stored) && track(tracker, source) == nil {
 		r.whole = outdated
 		if err := w.queue(r, source); err != nil {
@@ -131,7 +133,11 @@ func (w *writer) readSources(r *reading, in files.File, tracker *files.Tracker, 
 func (w *writer) queue(r *reading, source files.Source) error {
 	r.queued++
 	source.Upsert.Embed = core.EmbedLater
-	return w.add(item{op: core.Op{Upsert: source.Upsert}, from: r, file: r.name, line: source.Line}, len(r.id)+source.Size)
+	name := r.name
+	if source.Line == 0 {
+		name += strings.TrimPrefix(source.Upsert.Source, r.id)
+	}
+	return w.add(item{op: core.Op{Upsert: source.Upsert}, from: r, file: name, line: source.Line}, len(r.id)+source.Size)
 }
 
 // track adds a source to the tracker, unless its id cannot be sent or is taken in this pass.
@@ -143,10 +149,7 @@ func track(tracker *files.Tracker, source files.Source) error {
 	} else if !tracker.Add(source) {
 		err = fmt.Errorf("an earlier document has the same id, %q", id)
 	}
-	if err != nil && source.Line > 0 {
-		return &format.RecordError{Line: source.Line, Err: err}
-	}
-	return err
+	return source.Blame(err)
 }
 
 func isName(s string) bool {
@@ -163,12 +166,21 @@ func withoutPath(err error) error {
 
 // A byteCounter counts the bytes read from a file, up to the size it was found with.
 type byteCounter struct {
-	io.Reader
+	file                *os.File
 	size, read, counted int64
 }
 
 func (c *byteCounter) Read(p []byte) (int, error) {
-	n, err := c.Reader.Read(p)
+	return c.count(c.file.Read(p))
+}
+
+func (c *byteCounter) ReadAt(p []byte, offset int64) (int, error) {
+	return c.count(c.file.ReadAt(p, offset))
+}
+
+func (c *byteCounter) Size() int64 { return c.size }
+
+func (c *byteCounter) count(n int, err error) (int, error) {
 	c.read = min(c.read+int64(n), c.size)
 	return n, err
 }

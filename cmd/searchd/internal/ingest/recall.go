@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"maps"
 
-	"searchd/cmd/searchd/internal/ingest/files"
 	"searchd/cmd/searchd/internal/ops"
 	"searchd/core"
 )
@@ -17,6 +16,8 @@ type state struct {
 	sources tally
 	// failure says why it could not be read, or not whole.
 	failure string
+	// plugins is the fingerprint of those that it was read with.
+	plugins string
 	// lasting says that the next run may rely on all this.
 	lasting bool
 }
@@ -28,12 +29,13 @@ func (s *syncer) recall(ctx context.Context, l *listing, states map[string]*stat
 		states[f.path] = new(state)
 		byID[f.id] = states[f.path]
 	}
+	tracker := s.newTracker()
 	each := func(q core.SourcesQuery, visit func(*state, core.SourceInfo)) error {
 		for source, err := range ops.SourceLister(s.Service, s.Scope).Under(ctx, l.id(""), q) {
 			if err != nil {
 				return err
 			}
-			for id := range files.Owners(source.Source) {
+			for id := range tracker.Owners(source.Source) {
 				if owner := byID[id]; owner != nil {
 					visit(owner, source)
 					break
@@ -50,7 +52,8 @@ func (s *syncer) recall(ctx context.Context, l *listing, states map[string]*stat
 	settings := s.readingSettings()
 	for _, f := range l.files {
 		known := states[f.path]
-		if known.failure, known.lasting = remembered[f.fingerprint(settings, known.sources)]; known.lasting {
+		known.plugins = s.formatOf(f).Fingerprint()
+		if known.failure, known.lasting = remembered[f.fingerprint(settings+known.plugins, known.sources)]; known.lasting {
 			known.info = f.info
 		}
 	}
@@ -67,7 +70,7 @@ func (s *syncer) remember(l *listing, states map[string]*state) {
 	for _, f := range l.files {
 		if known := states[f.path]; known != nil && known.lasting {
 			f.info = known.info
-			next.Files[f.fingerprint(settings, known.sources)] = known.failure
+			next.Files[f.fingerprint(settings+known.plugins, known.sources)] = known.failure
 		}
 	}
 	if maps.Equal(next.Files, old.Files) && maps.Equal(next.Mounts, old.Mounts) {

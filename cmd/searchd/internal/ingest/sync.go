@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"searchd/cmd/searchd/internal/format"
 	"searchd/cmd/searchd/internal/ingest/files"
 	"searchd/cmd/searchd/internal/wire"
 )
@@ -158,7 +157,7 @@ func (p *pass) write(ctx context.Context) (Summary, error) {
 		for _, f := range l.files {
 			if p.changed(f) {
 				changed, total.Files, total.Bytes = append(changed, f), total.Files+1, total.Bytes+f.info.Size()
-				p.mayHaveLost = p.mayHaveLost || format.Of(f.name).Records
+				p.mayHaveLost = p.mayHaveLost || p.formatOf(f).HasParts()
 			}
 		}
 	}
@@ -239,7 +238,7 @@ func (p *pass) read(w *writer, f file) error {
 // outcome returns the state that a reading leaves, once its writer has finished.
 func (r *reading) outcome(before *state) *state {
 	complete := r.whole && r.committed.count == r.queued
-	after := &state{info: r.info, sources: r.committed, lasting: complete && r.ended && r.settled && r.passing == nil}
+	after := &state{info: r.info, sources: r.committed, plugins: r.plugins, lasting: complete && r.ended && r.settled && r.passing == nil}
 	if !complete && before.sources.count > after.sources.count {
 		after.sources = before.sources
 	}

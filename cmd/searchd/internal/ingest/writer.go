@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"searchd/cmd/searchd/internal/ingest/files"
 	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
@@ -225,6 +226,9 @@ func (w *writer) count(items []item, results []core.OpResult) {
 			if w.wrote != nil {
 				w.wrote(from.path)
 			}
+		}
+		if r.Upsert != nil && r.Upsert.Empty && w.notes.add(files.EmptyNote) {
+			w.Observer.Note(placeIn(items[i].file, items[i].line) + ": " + files.EmptyNote)
 		}
 		switch {
 		case r.Upsert != nil && r.Upsert.Written:

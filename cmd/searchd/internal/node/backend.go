@@ -15,6 +15,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"searchd/cmd/searchd/internal/cluster"
 	"searchd/cmd/searchd/internal/config"
@@ -25,6 +26,7 @@ import (
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 	"searchd/core/storage/dir"
+	"searchd/host"
 )
 
 // Options say what to open.
@@ -51,6 +53,8 @@ type Backend struct {
 	Labels ingest.Claims
 	// Memos is the folder for what indexing remembers of files, or "".
 	Memos string
+	// Plugins are this process's own. One that goes through a server needs them only to read files.
+	Plugins *host.Host
 
 	opts Options
 	// service is at main. It is a client, or local, or the router once a cluster is joined.
@@ -129,6 +133,21 @@ func userCache(names ...string) string {
 // CodeCache returns the folder that keeps compiled plugins, or "" if there is none.
 func CodeCache() string { return userCache("compiled") }
 
+// ModuleCache returns the folder that keeps fetched plugins, or "" if there is none.
+func ModuleCache() string { return userCache("modules") }
+
+// openPlugins reads and compiles nothing.
+func (b *Backend) openPlugins(observe func(string, time.Duration, error)) (err error) {
+	b.Plugins, err = host.New(host.Options{
+		Plugins: b.opts.Config.HostPlugins(), CacheDir: CodeCache(), ModuleDir: ModuleCache(),
+		Logger: b.opts.Logger, Progress: b.opts.Download, Observe: observe,
+	})
+	if err == nil {
+		b.closers = append(b.closers, b.Plugins.Close)
+	}
+	return err
+}
+
 // SetIndexing shows progress in a scope's status, or stops showing it if nil. The caller
 // must not change p afterwards.
 func (b *Backend) SetIndexing(scope string, p *wire.Progress) { b.indexing.Store(scope, p) }
@@ -169,6 +188,7 @@ func (p process) Plugins() (wire.Plugins, error) {
 		answer.Plugins = append(answer.Plugins, wire.Plugin{
 			Name: plugin.Name, Kind: plugin.Kind, Module: plugin.Module, ABI: plugin.ABI, SHA256: plugin.SHA256, Pinned: plugin.Pinned,
 			Trusted: plugin.Trusted, AllowHosts: plugin.AllowHosts, Folder: plugin.Folder, Secrets: plugin.Secrets,
+			Files: plugin.Files, MediaTypes: plugin.MediaTypes,
 		})
 	}
 	return answer, nil

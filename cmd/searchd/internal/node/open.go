@@ -21,7 +21,6 @@ import (
 	"searchd/core"
 	"searchd/core/storage"
 	"searchd/core/storage/dir"
-	"searchd/host"
 	"searchd/internal/retry"
 )
 
@@ -109,27 +108,21 @@ func openEngine(ctx context.Context, opts Options, p location) (_ *Backend, err 
 			b.Close()
 		}
 	}()
-	plugins, err := host.New(host.Options{
-		Plugins: opts.Config.HostPlugins(), CacheDir: CodeCache(), Logger: opts.Logger, Progress: opts.Download,
-		Observe: b.metrics.PluginCall,
-	})
-	if err != nil {
+	if err := b.openPlugins(b.metrics.PluginCall); err != nil {
 		return nil, err
 	}
-	b.closers = append(b.closers, plugins.Close)
 	if b.home, err = p.hold(); err != nil {
 		return nil, err
 	}
 	b.closers = append(b.closers, b.home.Close)
-	// Only the holder checks the modules, so that a bad one stops no client of a server.
-	if b.loader, err = newLoader(ctx, opts, plugins); err != nil {
+	if b.loader, err = newLoader(ctx, opts, b.Plugins); err != nil {
 		return nil, err
 	}
 	b.loader.storage = p
 	var store storage.Store = b.home
 	cfg := opts.Config
 	b.memory = fitToMemoryCap(cfg.Limits)
-	engine := core.Options{Settings: b.loader.settings, Plugins: plugins, Logger: opts.Logger, WriteMemory: b.memory.Engine, Observe: b.metrics.Work}
+	engine := core.Options{Settings: b.loader.settings, Plugins: b.Plugins, Logger: opts.Logger, WriteMemory: b.memory.Engine, Observe: b.metrics.Work}
 	engine.LeaveVectorsPending = !opts.Embeds && !opts.serving
 	if p.remote != nil {
 		if closer, ok := p.remote.(io.Closer); ok {
@@ -155,7 +148,7 @@ func openEngine(ctx context.Context, opts Options, p location) (_ *Backend, err 
 	if err := b.openFeeds(); err != nil {
 		return nil, err
 	}
-	b.local = &ops.Local{Engine: b.engine, Feeds: b.feeds, Process: process{b}}
+	b.local = &ops.Local{Engine: b.engine, Feeds: b.feeds, Process: process{b}, Plugins: b.Plugins}
 	b.service = b.local
 	return b, nil
 }
@@ -178,7 +171,7 @@ func connectToHolder(ctx context.Context, opts Options, p location, address stri
 			if errors.Is(err, core.ErrUnavailable) {
 				return nil, err
 			}
-			return b, nil
+			return b, b.openPlugins(nil)
 		}
 	}
 	return nil, fmt.Errorf("the server at %s holds the storage %s and needs its token; set SEARCH_TOKEN to the one it was started with", address, opts.Config.Storage.URL)
@@ -202,5 +195,5 @@ func connectToURL(opts Options) (*Backend, error) {
 	if folder := userCache("labels", url.QueryEscape(opts.URL)); folder != "" {
 		b.Labels = ingest.ClaimsIn(folder)
 	}
-	return b, nil
+	return b, b.openPlugins(nil)
 }

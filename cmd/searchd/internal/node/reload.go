@@ -70,10 +70,13 @@ type loaded struct {
 	at          time.Time
 }
 
-// newLoader checks the modules that plugins declares.
+// newLoader checks a server's modules, so that a bad one shows at its start and not in a request.
+// A command loads only those that it comes to use.
 func newLoader(ctx context.Context, opts Options, plugins *host.Host) (*loader, error) {
-	if err := plugins.Check(ctx, opts.Config.Uses()); err != nil {
-		return nil, err
+	if opts.serving {
+		if err := plugins.Check(ctx, opts.Config.Uses()); err != nil {
+			return nil, err
+		}
 	}
 	l := &loader{opts: opts, host: plugins, running: ctx, reloading: semaphore.NewWeighted(1), reloaded: make(chan struct{}, 1)}
 	certificate, err := l.nextCertificate(opts.Config)

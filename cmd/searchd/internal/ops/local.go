@@ -6,6 +6,7 @@ import (
 	"searchd/cmd/searchd/internal/ingest/files"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/host"
 )
 
 // Local is the Service that runs operations on an engine in this process. Its owner
@@ -16,6 +17,8 @@ type Local struct {
 	Feeds Feeds
 	// Process is nil for an engine that no file configures.
 	Process Process
+	// Plugins, unless nil, has the readers and chunkers that uploads are sent to.
+	Plugins *host.Host
 
 	uploads files.Uploads
 	losses  losses

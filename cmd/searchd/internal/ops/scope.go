@@ -5,6 +5,7 @@ import (
 	"errors"
 	"iter"
 
+	"searchd/cmd/searchd/internal/format"
 	"searchd/cmd/searchd/internal/ingest/files"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
@@ -136,7 +137,7 @@ func putFile(ctx context.Context, t target, f wire.File) (wire.FileResult, error
 	if err != nil {
 		return wire.FileResult{}, err
 	}
-	return t.local.uploads.Put(ctx, scope, t.scope, t.ref, f)
+	return t.local.uploads.Put(ctx, scope, format.Plugins{Host: t.local.Plugins, Scope: t.scope}, t.ref, f)
 }
 
 // SourceLister lists a scope's sources through a service.

@@ -12,6 +12,11 @@ type File struct {
 	TextColumn  string `query:"text_column"`
 	// Embed is that of the file's upserts.
 	Embed string `query:"embed"`
+	// Fields, as JSON, and Chunker are those of its upserts too.
+	Fields  string `query:"fields"`
+	Chunker string `query:"chunker"`
+	// Encoding is that of a text that declares none.
+	Encoding string `query:"encoding"`
 	// Room, if set, is told how much text has been read so far, and may refuse it.
 	Room func(text int) error
 	// OnHangUp, if set, calls hungUp if the client goes away before stop is called.

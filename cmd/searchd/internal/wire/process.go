@@ -22,6 +22,9 @@ type Plugin struct {
 	Folder     string   `json:"folder,omitzero"`
 	// Secrets has their names alone.
 	Secrets []string `json:"secrets"`
+	// Files and MediaTypes send files to it.
+	Files      []string `json:"files,omitzero"`
+	MediaTypes []string `json:"media_types,omitzero"`
 }
 
 // Reloaded answers POST /v1/_plugins/reload.

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 
+	"searchd/cmd/searchd/internal/format"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/host"
 	"searchd/internal/limits"
 )
 
@@ -16,7 +18,7 @@ const (
 )
 
 // Cut reads a file as an upload does, and cuts it with one of plugins. It stores nothing.
-func Cut(ctx context.Context, plugins core.Plugins, c wire.Cut) (wire.CutResult, error) {
+func Cut(ctx context.Context, plugins *host.Host, c wire.Cut) (wire.CutResult, error) {
 	if err := checkSentName(c.Source); err != nil {
 		return wire.CutResult{}, err
 	}
@@ -27,7 +29,7 @@ func Cut(ctx context.Context, plugins core.Plugins, c wire.Cut) (wire.CutResult,
 	if err != nil {
 		return wire.CutResult{}, err
 	}
-	file, done, err := openSent(ctx, c.Source, c.Body)
+	file, done, err := openSent(ctx, c.Source, format.Plugins{Host: plugins}.Of(c.Source), c.Body)
 	if err != nil {
 		return wire.CutResult{}, err
 	}
@@ -55,7 +57,7 @@ func Cut(ctx context.Context, plugins core.Plugins, c wire.Cut) (wire.CutResult,
 		}
 		doc.Source, doc.MediaType, doc.Text = source.Upsert.Source, source.Upsert.MediaType, *source.Upsert.Text
 		before := output
-		cut, err := cutOne(ctx, plugins, cmp.Or(c.Chunker, core.AutoChunker), doc)
+		cut, err := cutOne(ctx, plugins, cmp.Or(c.Chunker, source.Upsert.Chunker, core.AutoChunker), doc)
 		if err != nil {
 			return wire.CutResult{}, err
 		}

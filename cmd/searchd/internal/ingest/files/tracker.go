@@ -53,17 +53,18 @@ func (list Lister) Under(ctx context.Context, prefix string, q core.SourcesQuery
 // A Tracker remembers which sources some files still have, in order to compare them with
 // those that a scope stores.
 type Tracker struct {
-	stored Lister
-	ids    idSet
-	// keptFiles holds the files of records whose stored records all stay.
+	stored  Lister
+	plugins format.Plugins
+	ids     idSet
+	// keptFiles holds the files whose stored parts all stay.
 	keptFiles idSet
 	// keptPaths holds the ids of the files and folders under which everything stays.
 	keptPaths []string
 }
 
 // NewTracker returns a Tracker that knows of no file yet.
-func NewTracker(stored Lister) *Tracker {
-	return &Tracker{stored: stored, ids: idSet{}, keptFiles: idSet{}}
+func NewTracker(stored Lister, plugins format.Plugins) *Tracker {
+	return &Tracker{stored: stored, plugins: plugins, ids: idSet{}, keptFiles: idSet{}}
 }
 
 // Add records that a file has the source. It reports false if the id was already taken.
@@ -72,7 +73,7 @@ func (t *Tracker) Add(s Source) bool { return t.ids.add(s.Upsert.Source) }
 // KeepFile keeps the stored sources of a file that was not read, or not read whole.
 func (t *Tracker) KeepFile(id string) {
 	t.ids.add(id)
-	if format.Of(id).Records {
+	if t.plugins.Of(id).HasParts() {
 		t.keptFiles.add(id)
 	}
 }
@@ -87,7 +88,7 @@ func (t *Tracker) CheckKeepsRecords(ctx context.Context, s Source) error {
 	if s.doc.NotRecords == nil {
 		return nil
 	}
-	for _, err := range t.stored.IDs(ctx, s.Upsert.Source+recordMark) {
+	for _, err := range t.stored.IDs(ctx, s.Upsert.Source+format.PartMark) {
 		if err != nil {
 			return err
 		}
@@ -112,26 +113,26 @@ func (t *Tracker) has(id string) bool {
 		return true
 	}
 	for i := range len(id) {
-		if id[i] == recordMark[0] && t.keptFiles.has(id[:i]) {
+		if id[i] == format.PartMark[0] && t.keptFiles.has(id[:i]) {
 			return true
 		}
 	}
 	return slices.ContainsFunc(t.keptPaths, func(path string) bool {
-		return ComesFrom(id, path) || strings.HasPrefix(id, strings.TrimSuffix(path, "/")+"/")
+		return t.ComesFrom(id, path) || strings.HasPrefix(id, strings.TrimSuffix(path, "/")+"/")
 	})
 }
 
-// ComesFrom reports whether a source is the file's own or one of its records.
-func ComesFrom(id, fileID string) bool {
-	return id == fileID || format.Of(fileID).Records && strings.HasPrefix(id, fileID+recordMark)
+// ComesFrom reports whether a source is the file's own or one of its parts.
+func (t *Tracker) ComesFrom(id, fileID string) bool {
+	return id == fileID || strings.HasPrefix(id, fileID+format.PartMark) && t.plugins.Of(fileID).HasParts()
 }
 
 // Owners yields the id of each file that a source may come from.
-func Owners(id string) iter.Seq[string] {
+func (t *Tracker) Owners(id string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		more := yield(id)
 		for i := 0; more && i < len(id); i++ {
-			if id[i] == recordMark[0] && format.Of(id[:i]).Records {
+			if id[i] == format.PartMark[0] && t.plugins.Of(id[:i]).HasParts() {
 				more = yield(id[:i])
 			}
 		}

@@ -37,22 +37,25 @@ func checkSentName(name string) error {
 
 // openSent returns the File of a request's body. One that must be unpacked waits for its
 // turns, which last until done is called.
-func openSent(ctx context.Context, name string, body []byte) (_ File, done func(), _ error) {
+func openSent(ctx context.Context, name string, f format.Format, body []byte) (_ File, done func(), _ error) {
 	turns := unpacking.Lease()
-	err := turns.Wait(ctx, turnMemory*int64(format.Packings(name, body)))
+	err := turns.Wait(ctx, turnMemory*int64(f.Packings(body)))
 	if errors.Is(err, budget.ErrBusy) {
 		return File{}, nil, wire.Errorf(core.ErrBusy, "other files are being unpacked, and %s has not been read; try again shortly", wire.Quote(name))
 	}
 	if err != nil {
 		return File{}, nil, context.Cause(ctx)
 	}
-	return File{Name: name, ID: name, Content: bytes.NewReader(body)}, turns.Release, nil
+	return File{Format: f, ID: name, Content: bytes.NewReader(body)}, turns.Release, nil
 }
 
 // codeOfUnread tells a client whether to send a file again that could not be read.
 func codeOfUnread(why error) core.Code {
 	if format.Passing(why) {
 		return core.ErrBusy
+	}
+	if errors.Is(why, core.ErrPluginFailed) {
+		return core.ErrPluginFailed
 	}
 	return core.ErrInvalid
 }
@@ -66,24 +69,21 @@ type Uploads struct {
 
 type lockKey struct{ scope, ref, file string }
 
-// Put writes a file in one commit, which also deletes the records that it has lost. It
-// writes nothing if any record is bad. scope is the one that has this name, at this ref.
-func (us *Uploads) Put(ctx context.Context, scope *core.Scope, name, ref string, f wire.File) (wire.FileResult, error) {
-	if err := checkSentName(f.Source); err != nil {
+// Put writes a file in one commit, which also deletes the parts that it has lost. It
+// writes nothing if any record is bad. scope is the one that plugins names, at this ref.
+func (us *Uploads) Put(ctx context.Context, scope *core.Scope, plugins format.Plugins, ref string, f wire.File) (wire.FileResult, error) {
+	u := upload{id: f.Source, tracker: NewTracker(scope.Sources, plugins)}
+	if err := u.configure(plugins, f); err != nil {
 		return wire.FileResult{}, err
 	}
-	if embed := core.Embed(f.Embed); embed != "" && embed != core.EmbedNow && embed != core.EmbedLater {
-		return wire.FileResult{}, wire.Errorf(core.ErrInvalid, `embed: must be "now" or "later"`)
-	}
-	u := upload{id: f.Source, tracker: NewTracker(scope.Sources)}
 	if err := u.read(ctx, f); err != nil {
 		return wire.FileResult{}, err
 	}
-	if !format.Of(u.id).Records {
+	if !u.format.HasParts() {
 		result, err := scope.Upsert(ctx, *u.last.Upsert)
-		return wire.FileResult{UpsertResult: result}, err
+		return u.resultOfOne(result), err
 	}
-	unlock, err := us.locks.lock(ctx, lockKey{name, cmp.Or(ref, core.MainRef), u.id})
+	unlock, err := us.locks.lock(ctx, lockKey{plugins.Scope, cmp.Or(ref, core.MainRef), u.id})
 	if err != nil {
 		return wire.FileResult{}, err
 	}
@@ -101,14 +101,41 @@ func (us *Uploads) Put(ctx context.Context, scope *core.Scope, name, ref string,
 // An upload is the batch that makes a scope agree with one file.
 type upload struct {
 	id      string
+	format  format.Format
+	fields  core.Fields
 	tracker *Tracker
 	ops     []core.Op
 	notes   []string
-	// last is the last source that was read, and the only one of a file without records.
+	// last is the last source that was read, and the only one of a file without parts.
 	last Source
+	// parts counts the sources besides the file's own.
+	parts int
 }
 
-func (u *upload) isOneText() bool { return u.last.Line == 0 }
+// configure checks the request's parameters.
+func (u *upload) configure(plugins format.Plugins, f wire.File) error {
+	if err := checkSentName(f.Source); err != nil {
+		return err
+	}
+	if embed := core.Embed(f.Embed); embed != "" && embed != core.EmbedNow && embed != core.EmbedLater {
+		return wire.Errorf(core.ErrInvalid, `embed: must be "now" or "later"`)
+	}
+	var encoding format.Encoding
+	if err := encoding.UnmarshalText([]byte(f.Encoding)); err != nil {
+		return wire.Errorf(core.ErrInvalid, "encoding: %v", err)
+	}
+	if f.Fields != "" {
+		if err := wire.DecodeInto([]byte(f.Fields), &u.fields); err != nil {
+			return wire.Errorf(core.ErrInvalid, `fields: must be a JSON object, such as {"team":"sales"}: %v`, err)
+		}
+	}
+	columns := format.Mapping{ID: f.IDColumn, Title: f.TitleColumn}
+	if f.TextColumn != "" {
+		columns.Text = []string{f.TextColumn}
+	}
+	u.format = plugins.Of(f.Source).With(columns).In(encoding)
+	return nil
+}
 
 func (u *upload) refuse(code core.Code, cause error) error {
 	return wire.Errorf(code, "nothing of %s was written: %v", wire.Quote(u.id), cause)
@@ -123,26 +150,23 @@ func (u *upload) tooLarge() error {
 func (u *upload) read(ctx context.Context, f wire.File) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	if f.OnHangUp != nil && format.Packings(f.Source, f.Body) > 0 {
+	if f.OnHangUp != nil && u.format.Packings(f.Body) > 0 {
 		stop := f.OnHangUp(func() { cancel(u.refuse(core.ErrInvalid, errHungUp)) })
 		defer stop()
 	}
-	file, done, err := openSent(ctx, f.Source, f.Body)
+	file, done, err := openSent(ctx, f.Source, u.format, f.Body)
 	if err != nil {
 		return err
 	}
 	defer done()
-	file.Columns = format.Mapping{ID: f.IDColumn, Title: f.TitleColumn}
-	if f.TextColumn != "" {
-		file.Columns.Text = []string{f.TextColumn}
-	}
+	file.Fields = u.fields
 	size := 0
 	for source, err := range file.Sources(ctx) {
 		if err != nil {
 			return cmp.Or(context.Cause(ctx), u.refuse(codeOfUnread(err), err))
 		}
 		if !u.tracker.Add(source) {
-			return u.refuse(core.ErrInvalid, fmt.Errorf("line %d: an earlier record has the same id, %s", source.Line, wire.Quote(source.doc.ID)))
+			return u.refuse(core.ErrInvalid, source.Blame(fmt.Errorf("an earlier record has the same id, %s", wire.Quote(source.doc.ID))))
 		}
 		size += source.Size
 		if size > limits.Body || len(u.ops) == limits.Ops {
@@ -153,7 +177,10 @@ func (u *upload) read(ctx context.Context, f wire.File) error {
 				return err
 			}
 		}
-		source.Upsert.Embed = core.Embed(f.Embed)
+		source.Upsert.Embed, source.Upsert.Chunker = core.Embed(f.Embed), cmp.Or(f.Chunker, source.Upsert.Chunker)
+		if source.doc.ID != "" {
+			u.parts++
+		}
 		u.ops, u.last = append(u.ops, core.Op{Upsert: source.Upsert}), source
 		for _, note := range source.TakeNotes() {
 			u.notes = append(u.notes, note.Text)
@@ -165,18 +192,18 @@ func (u *upload) read(ctx context.Context, f wire.File) error {
 	return nil
 }
 
-// deleteLost adds deletes for the stored records that the file no longer holds, and for
+// deleteLost adds deletes for the stored parts that the file no longer holds, and for
 // the one text that it may have been.
 func (u *upload) deleteLost(ctx context.Context) error {
-	if u.isOneText() {
-		err := u.tracker.CheckKeepsRecords(ctx, u.last)
-		if errors.Is(err, ErrRecordsKept) {
-			return u.refuse(core.ErrInvalid, err)
-		}
+	if err := u.tracker.CheckKeepsRecords(ctx, u.last); errors.Is(err, ErrRecordsKept) {
+		return u.refuse(core.ErrInvalid, err)
+	} else if err != nil {
 		return err
 	}
-	u.ops = append(u.ops, core.Op{Delete: &core.Delete{Source: u.id}})
-	for id, err := range u.tracker.Lost(ctx, u.id+recordMark) {
+	if u.parts == len(u.ops) {
+		u.ops = append(u.ops, core.Op{Delete: &core.Delete{Source: u.id}})
+	}
+	for id, err := range u.tracker.Lost(ctx, u.id+format.PartMark) {
 		if err != nil {
 			return err
 		}
@@ -191,16 +218,22 @@ func (u *upload) deleteLost(ctx context.Context) error {
 	return nil
 }
 
-func (u *upload) result(batch core.BatchResult) wire.FileResult {
-	if u.isOneText() {
-		return wire.FileResult{UpsertResult: *batch.Results[0].Upsert, Notes: u.notes}
+func (u *upload) resultOfOne(result core.UpsertResult) wire.FileResult {
+	if result.Empty {
+		u.notes = append(u.notes, EmptyNote)
 	}
-	out := wire.FileResult{Notes: u.notes}
+	return wire.FileResult{UpsertResult: result, Notes: u.notes}
+}
+
+func (u *upload) result(batch core.BatchResult) wire.FileResult {
+	if len(u.ops) == 1 && u.parts == 0 {
+		return u.resultOfOne(*batch.Results[0].Upsert)
+	}
+	out := wire.FileResult{Notes: u.notes, Records: u.parts}
 	revisions := sha256.New()
 	for _, r := range batch.Results {
 		if upsert := r.Upsert; upsert != nil {
 			revisions.Write([]byte(upsert.Source + "\x00" + upsert.Revision + "\x00"))
-			out.Records++
 			out.Chunks += upsert.Chunks
 		} else if r.Delete.Deleted {
 			out.Deleted++

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"testing"
 
+	"searchd/cmd/searchd/internal/format"
 	"searchd/core"
 	"searchd/internal/budget"
 	"searchd/internal/testkit/check"
@@ -13,7 +14,7 @@ func TestTwoFilesAreUnpackedAtOnceOrOneThatIsPackedTwice(t *testing.T) {
 	const gzipped = "\x1f\x8b"
 	impatient := budget.WithPatience(t.Context(), 0)
 	isAdmitted := func(name, content string) bool {
-		_, done, err := openSent(impatient, name, []byte(content))
+		_, done, err := openSent(impatient, name, format.Of(name), []byte(content))
 		if err != nil {
 			check.Equal(t, errors.Is(err, core.ErrBusy), true)
 			return false

@@ -106,6 +106,9 @@ paths:
       description: A file of records, such as a CSV, becomes one source for each record, in one commit.
       parameters:
         - {name: source, required: true, description: The id. Its extension gives the format., schema: {type: null, $ref: "#/components/schemas/SourceID"}, example: milk.md}
+        - {name: fields, description: "A JSON object of fields for each of the file's sources, as in an upsert."}
+        - {name: chunker, description: As in an upsert.}
+        - {name: encoding, description: "That of a text that is not UTF-8 and declares none, such as windows-1250."}
         - {name: id_column, description: The column of a record's id.}
         - {name: title_column, description: The column of a record's title.}
         - {name: text_column, description: The column of a record's text.}
