@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -18,12 +17,11 @@ import (
 	"searchd/core"
 	"searchd/host"
 	"searchd/internal/limits"
-	"searchd/plugins"
 )
 
 // The plugin commands read the configuration, and never the storage or a server.
 type pluginCommand struct {
-	New   pluginNewCommand   `cmd:"" help:"Write a chunker's project, which builds as it is."`
+	New   pluginNewCommand   `cmd:"" help:"Write a plugin's project, which builds as it is."`
 	Run   pluginRunCommand   `cmd:"" help:"Show the sections and chunks that a chunker makes of a file."`
 	Check pluginCheckCommand `cmd:"" help:"Test a plugin's conformance, determinism and odd inputs, and measure it."`
 	List  pluginListCommand  `cmd:"" help:"Show each plugin's kind, ABI, digest and grants."`
@@ -157,36 +155,6 @@ func (c *pluginCheckCommand) Run(s *session) error {
 		return fmt.Errorf("%s failed %s", c.Module, terminal.Count(failures, "test"))
 	}
 	return nil
-}
-
-type pluginNewCommand struct {
-	Name string `arg:"" help:"The plugin's name, and the folder to make. A path is allowed."`
-	Lang string `default:"go" placeholder:"go|rust|c" help:"The language (default: go)."`
-}
-
-func (c *pluginNewCommand) Run(s *session) error {
-	folder := filepath.Clean(c.Name)
-	project, err := plugins.NewProject(filepath.Base(folder), c.Lang)
-	if err != nil {
-		return usageError{err}
-	}
-	if err := os.Mkdir(folder, 0o777); errors.Is(err, fs.ErrExist) {
-		return usageError{fmt.Errorf("%s exists; choose another name", folder)}
-	} else if err != nil {
-		return err
-	}
-	for name, text := range project.Files {
-		path := filepath.Join(folder, filepath.FromSlash(name))
-		if err = os.MkdirAll(filepath.Dir(path), 0o777); err == nil {
-			err = os.WriteFile(path, text, 0o666)
-		}
-		if err != nil {
-			return errors.Join(err, os.RemoveAll(folder))
-		}
-	}
-	s.console.Note("Wrote a chunker. To build and try it:")
-	_, err = fmt.Printf("cd %s\n%s\nsearchd plugin run %s sample.txt\n", terminal.Clean(terminal.Quote(folder)), project.Build, project.Module)
-	return err
 }
 
 type pluginRunCommand struct {
