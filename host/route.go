@@ -34,8 +34,12 @@ type Route struct {
 // and below its first folder, which is a label. Case does not matter. No module is read.
 func (h *Host) Routes(path, mediaType string) []Route {
 	path, mediaType = foldPath(path), mediatype.Essence(mediaType)
+	name := path[strings.LastIndexByte(path, '/')+1:]
 	_, belowLabel, labelled := strings.Cut(path, "/")
 	return h.routesThat(func(d *declaration) bool {
+		if d.lastInLine { // A pattern takes in all below a folder, and Apple Mail names one Inbox.mbox.
+			return d.patterns.MatchPath(name, false)
+		}
 		return d.takesType(mediaType) || d.patterns.MatchPath(path, false) || labelled && d.patterns.MatchPath(belowLabel, false)
 	})
 }

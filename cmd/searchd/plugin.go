@@ -1,13 +1,14 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"searchd/cmd/searchd/internal/format"
@@ -15,7 +16,6 @@ import (
 	"searchd/cmd/searchd/internal/node"
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/cmd/searchd/internal/tools/plugincheck"
-	"searchd/core"
 	"searchd/host"
 	"searchd/internal/limits"
 )
@@ -23,7 +23,7 @@ import (
 // The plugin commands read the configuration, and never the storage or a server.
 type pluginCommand struct {
 	New   pluginNewCommand   `cmd:"" help:"Write a plugin's project, which builds as it is."`
-	Run   pluginRunCommand   `cmd:"" help:"Show the sections and chunks that a chunker makes of a file."`
+	Run   pluginRunCommand   `cmd:"" help:"Show what a plugin of any kind makes of a file."`
 	Check pluginCheckCommand `cmd:"" help:"Test a plugin's conformance, determinism and odd inputs, and measure it."`
 	List  pluginListCommand  `cmd:"" help:"Show each plugin's kind, ABI, digest and grants."`
 }
@@ -43,7 +43,7 @@ func (s *session) configurePlugins() error {
 }
 
 func (s *session) newHost(declared map[string]host.Plugin) (*host.Host, error) {
-	return host.New(host.Options{Plugins: declared, CacheDir: node.CodeCache(), Logger: s.log, Progress: s.console.Download})
+	return host.New(host.Options{Plugins: declared, CacheDir: node.CodeCache(), ModuleDir: node.ModuleCache(), Logger: s.log, Progress: s.console.Download})
 }
 
 func (s *session) listPlugins(declared map[string]host.Plugin) ([]host.Info, error) {
@@ -56,9 +56,9 @@ func (s *session) listPlugins(declared map[string]host.Plugin) ([]host.Info, err
 }
 
 // resolve returns the configuration's plugins, with the module among them under its own name.
-func (m moduleFlags) resolve(s *session) (map[string]host.Plugin, host.Info, error) {
+func (m moduleFlags) resolve(s *session) (map[string]host.Plugin, error) {
 	if err := s.configurePlugins(); err != nil {
-		return nil, host.Info{}, err
+		return nil, err
 	}
 	declared := s.config.HostPlugins()
 	decl, ok := host.Builtin(m.Module)
@@ -67,7 +67,7 @@ func (m moduleFlags) resolve(s *session) (map[string]host.Plugin, host.Info, err
 	} else if !ok {
 		decl.Module = m.Module
 		if _, err := os.Stat(m.Module); err != nil && !strings.HasPrefix(m.Module, "builtin:") {
-			return nil, host.Info{}, usageError{fmt.Errorf("%q is neither a file nor a plugin's name; build it, or see searchd plugin list", m.Module)}
+			return nil, usageError{fmt.Errorf("%q is neither a file nor a plugin's name; build it, or see searchd plugin list", m.Module)}
 		}
 	}
 	options := map[string]string{}
@@ -75,34 +75,67 @@ func (m moduleFlags) resolve(s *session) (map[string]host.Plugin, host.Info, err
 	maps.Copy(options, m.Option)
 	decl.Options = options
 	declared[m.Module] = decl
-
-	list, err := s.listPlugins(declared)
-	if err != nil {
-		return nil, host.Info{}, err
-	}
-	info := list[slices.IndexFunc(list, func(p host.Info) bool { return p.Name == m.Module })]
-	return declared, info, info.Err
+	return declared, nil
 }
 
-// readSamples reads a file as index does: whole, or as the first few of its records.
-func readSamples(ctx context.Context, path string) (samples []plugincheck.Sample, err error) {
-	const maxRecords = 100
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, usageError{err}
+// A trial is a plugin that a command tries, in a host with all the others.
+type trial struct {
+	host.Info
+	host     *host.Host
+	declared map[string]host.Plugin
+}
+
+// try runs work on the module.
+func (m moduleFlags) try(s *session, work func(trial) error) (err error) {
+	var t trial
+	if t.declared, err = m.resolve(s); err != nil {
+		return err
 	}
-	defer file.Close()
-	for source, err := range (files.File{Format: format.Of(path), ID: filepath.ToSlash(path), Content: file}).Sources(ctx) {
+	if t.host, err = s.newHost(t.declared); err != nil {
+		return err
+	}
+	if t.Info, err = t.host.Describe(s.ctx, m.Module); err == nil {
+		err = work(t)
+	}
+	return errors.Join(err, t.host.Close())
+}
+
+// readSamples reads a file as index does: whole, or as the first few of its parts.
+func (t trial) readSamples(ctx context.Context, path string) (samples []plugincheck.Sample, err error) {
+	content, done, err := openSample(path)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	id := filepath.ToSlash(path)
+	for source, err := range (files.File{Format: format.Plugins{Host: t.host}.Of(id), ID: id, Content: content}).Sources(ctx) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 		u := source.Upsert
 		samples = append(samples, plugincheck.Sample{Name: u.Source, MediaType: u.MediaType, Text: *u.Text})
-		if len(samples) == maxRecords {
+		if len(samples) == maxShown {
 			break
 		}
 	}
 	return samples, nil
+}
+
+// openSample opens a file that the user has named. It takes in all of a pipe.
+func openSample(path string) (_ *io.SectionReader, done func(), _ error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, nil, usageError{err}
+	}
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		return io.NewSectionReader(file, 0, info.Size()), func() { file.Close() }, nil
+	}
+	defer file.Close()
+	content, err := format.ReadAtMost(file, limits.Body, fmt.Errorf("it gives over %d MiB; save it as a file", limits.Body>>20))
+	if err != nil {
+		return nil, nil, usageError{fmt.Errorf("%s: %w", path, err)}
+	}
+	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), func() {}, nil
 }
 
 type pluginListCommand struct{}
@@ -120,110 +153,4 @@ func (c *pluginListCommand) Run(s *session) error {
 		errs = append(errs, p.Err)
 	}
 	return errors.Join(append(errs, terminal.Plugins(os.Stdout, list))...)
-}
-
-type pluginCheckCommand struct {
-	moduleFlags
-	Files []string `arg:"" optional:"" help:"Documents of the kind that the plugin is for."`
-}
-
-func (c *pluginCheckCommand) Run(s *session) error {
-	declared, info, err := c.resolve(s)
-	if err != nil {
-		return err
-	}
-	subject := plugincheck.Subject{Name: c.Module, Kind: info.Kind, Open: func() (*host.Host, error) { return s.newHost(declared) }}
-	for _, path := range c.Files {
-		samples, err := readSamples(s.ctx, path)
-		if err != nil {
-			return err
-		}
-		subject.Samples = append(subject.Samples, samples...)
-	}
-	failures := 0
-	row := func(f plugincheck.Finding) {
-		s.console.Done()
-		fmt.Printf("%-12s %-4s  %s\n", f.Test, f.Verdict, terminal.Clean(f.Detail))
-		if f.Verdict == plugincheck.Fail {
-			failures++
-		}
-	}
-	row(plugincheck.Finding{Test: "sha256", Detail: info.SHA256})
-	if err := plugincheck.Run(s.ctx, subject, row); err != nil {
-		return err
-	}
-	if failures > 0 {
-		return fmt.Errorf("%s failed %s", c.Module, terminal.Count(failures, "test"))
-	}
-	return nil
-}
-
-type pluginRunCommand struct {
-	moduleFlags
-	File      string `arg:"" help:"The document to cut. Of a file of records, the first 100 are cut."`
-	Embedder  string `placeholder:"NAME" help:"Count tokens with this embedder, and fit its window (default: estimate)."`
-	MaxTokens int    `placeholder:"N" help:"The room for a chunk (default: the embedder's window, or 512)."`
-	JSON      bool   `help:"Print each document in the form that upsert takes."`
-}
-
-func (c *pluginRunCommand) Run(s *session) (err error) {
-	if c.MaxTokens < 0 || c.MaxTokens > limits.Tokens {
-		return usageError{errors.New("--max-tokens must be from 1 to 1048576")}
-	}
-	declared, info, err := c.resolve(s)
-	if err != nil {
-		return err
-	}
-	if info.Kind != "" && info.Kind != "chunker" {
-		return usageError{fmt.Errorf("%s is of the kind %s, and only a chunker cuts a file; try searchd plugin check", c.Module, info.Kind)}
-	}
-	samples, err := readSamples(s.ctx, c.File)
-	if err != nil {
-		return err
-	}
-	h, err := s.newHost(declared)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, h.Close()) }()
-	chunker, err := h.Chunker(c.Module, "")
-	if err != nil {
-		return err
-	}
-	doc, err := files.TokenBudget(s.ctx, h, c.Embedder, c.MaxTokens)
-	if err != nil {
-		return err
-	}
-	for _, sample := range samples {
-		doc.Source, doc.MediaType, doc.Text = sample.Name, sample.MediaType, sample.Text
-		out, err := chunker.Chunk(s.ctx, doc)
-		if err != nil {
-			return err
-		}
-		if err := out.Check(); err != nil {
-			return fmt.Errorf("an upsert would refuse this output: %s", err.Error())
-		}
-		if err := c.show(s, doc, out); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c *pluginRunCommand) show(s *session, doc core.Document, out core.Chunked) error {
-	s.console.Done()
-	if c.JSON {
-		return printJSON(core.Upsert{
-			Source: doc.Source, Title: out.Title, At: out.At, Fields: out.Fields, Sections: append([]core.Section{}, out.Sections...),
-		})
-	}
-	if err := terminal.Chunked(os.Stdout, out, doc.CountTokens); err != nil {
-		return err
-	}
-	chunks := 0
-	for _, section := range out.Sections {
-		chunks += len(section.Chunks)
-	}
-	s.console.Note(fmt.Sprintf("%s: %s, %s", doc.Source, terminal.Count(len(out.Sections), "section"), terminal.Count(chunks, "chunk")))
-	return nil
 }

@@ -1,6 +1,7 @@
 package plugincheck
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -31,7 +32,7 @@ func (c *checker) chunk(h *host.Host, label string, s Sample) chunking {
 	result.out, result.err = chunker.Chunk(c.ctx, core.Document{
 		Source: s.Name, MediaType: s.MediaType, Text: s.Text, MaxTokens: core.DefaultMaxTokens, CountTokens: core.EstimateTokens,
 	})
-	result.declined = h.Usage(c.Name).Declined > before
+	result.declined = h.Usage(c.Name).Declined > before || errors.Is(result.err, host.ErrDeclined)
 	return result
 }
 

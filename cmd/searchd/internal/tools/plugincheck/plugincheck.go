@@ -21,18 +21,29 @@ type Verdict string
 const (
 	Pass    Verdict = "ok"
 	Warn    Verdict = "warn"
-	Fail    Verdict = "FAIL"
-	Measure Verdict = ""
+	Fail    Verdict = "fail"
+	Measure Verdict = "measure"
 )
+
+// Label is the verdict as a table shows it.
+func (v Verdict) Label() string {
+	switch v {
+	case Fail:
+		return "FAIL"
+	case Measure:
+		return ""
+	}
+	return string(v)
+}
 
 // A Finding is the outcome of one test. Detail may quote the plugin.
 type Finding struct {
-	Test    string
-	Verdict Verdict
-	Detail  string
+	Test    string  `json:"test"`
+	Verdict Verdict `json:"verdict"`
+	Detail  string  `json:"detail"`
 }
 
-// A Sample is a document of the kind that the plugin is for.
+// A Sample is a document of the kind that the plugin is for. A reader's Text is any bytes.
 type Sample struct{ Name, MediaType, Text string }
 
 // A Subject is the plugin to check.
@@ -70,6 +81,8 @@ func Run(ctx context.Context, subject Subject, report func(Finding)) (err error)
 	defer func() { err = errors.Join(err, c.fresh.Close()) }()
 
 	switch subject.Kind {
+	case "reader":
+		c.checkReader()
 	case "embedder":
 		c.checkEmbedder()
 	case "reranker":
