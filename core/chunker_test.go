@@ -16,8 +16,14 @@ type versionedChunkers struct {
 	of map[string]string
 }
 
-func (e versionedChunkers) Chunker(_, mediaType string) (core.Chunker, error) {
-	return versionedChunker(e.of[mediaType]), nil
+func (e versionedChunkers) Chunker(name, mediaType string) (core.Chunker, error) {
+	if name == core.AutoChunker {
+		name = mediaType
+	}
+	if e.of[name] == "" {
+		return nil, &core.Error{Code: core.ErrInvalid, Message: "no such chunker"}
+	}
+	return versionedChunker(e.of[name]), nil
 }
 
 type versionedChunker string
@@ -29,7 +35,7 @@ func (versionedChunker) Chunk(_ context.Context, doc core.Document) (core.Chunke
 }
 
 func TestASourceIsStaleUntilItIsCutAgainEvenAfterAnExport(t *testing.T) {
-	ctx, plugins := t.Context(), versionedChunkers{of: map[string]string{"text/a": "a@1", "text/b": "b@1"}}
+	ctx, plugins := t.Context(), versionedChunkers{of: map[string]string{"text/a": "a@1", "text/b": "b@1", "faq": "faq@1"}}
 	ok := func(err error) {
 		t.Helper()
 		if err != nil {
@@ -46,6 +52,7 @@ func TestASourceIsStaleUntilItIsCutAgainEvenAfterAnExport(t *testing.T) {
 	copied, _ := engine.Scope("copied")
 	upserts := []core.Upsert{
 		{Source: "derived", Text: new("x"), MediaType: "text/a"},
+		{Source: "named", Text: new("x"), MediaType: "text/a", Chunker: "faq"},
 		{Source: "other", Text: new("x"), MediaType: "text/b"},
 		{Source: "own", Revision: "r", Text: new("x"), MediaType: "text/a"},
 		{Source: "sections", Sections: []core.Section{}},
@@ -79,14 +86,14 @@ func TestASourceIsStaleUntilItIsCutAgainEvenAfterAnExport(t *testing.T) {
 			t.Errorf("%v are stale, want %v", got, want)
 		}
 	}
-	send(first, "derived", "other", "own", "sections")
+	send(first, "derived", "named", "other", "own", "sections")
 	for u, err := range first.Export(ctx) {
 		ok(err)
 		_, err = copied.Upsert(ctx, u)
 		ok(err)
 	}
 	for _, s := range []*core.Scope{first, copied} {
-		plugins.of["text/a"] = "a@1"
+		plugins.of["text/a"], plugins.of["faq"] = "a@1", "faq@1"
 		stale(s)
 		send(s)
 		plugins.of["text/a"] = "a@2"
@@ -94,6 +101,12 @@ func TestASourceIsStaleUntilItIsCutAgainEvenAfterAnExport(t *testing.T) {
 		send(s, "derived", "own")
 		stale(s)
 		send(s)
+		plugins.of["faq"] = "faq@2"
+		stale(s, "named")
+		send(s, "named")
+		stale(s)
+		delete(plugins.of, "faq")
+		stale(s, "named")
 	}
 }
 

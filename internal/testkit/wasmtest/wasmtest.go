@@ -76,6 +76,8 @@ type Func struct {
 	Wide int
 	// Float is likewise for an f32.
 	Float int
+	// WideResult makes its one result an i64.
+	WideResult bool
 	// Locals counts further i32 variables.
 	Locals int
 	Body   Code
@@ -109,7 +111,11 @@ func (m Module) Bytes() []byte {
 		if f.Float > 0 {
 			params[f.Float] = 0x7d
 		}
-		types = append(types, Do(Code{0x60}, params, i32s(f.Results)))
+		results := i32s(f.Results)
+		if f.WideResult {
+			results[1] = 0x7e
+		}
+		types = append(types, Do(Code{0x60}, params, results))
 		entry := Do(sized(Code(f.Name)), Code{0}, number(i))
 		if i < len(m.Imports) {
 			imports = append(imports, Do(sized(Code(f.Module)), entry))

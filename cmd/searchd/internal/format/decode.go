@@ -133,7 +133,7 @@ func unmarkedUTF16(head []byte) (_ unicode.Endianness, found bool) {
 			zeros[min(head[i], 1)]++
 		}
 	}
-	return zeros[0] > zeros[1], len(head)%2 == 0 && 3*max(zeros[0], zeros[1]) > len(head)
+	return zeros[1] > zeros[0], len(head)%2 == 0 && 3*max(zeros[0], zeros[1]) > len(head)
 }
 
 // strayBytes passes UTF-8 on, and takes any other byte for Windows-1252. That serves a whole

@@ -14,7 +14,6 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/japanese"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 
@@ -110,7 +109,6 @@ func TestWhatIsNotReadableTextIsRefusedWithItsCause(t *testing.T) {
 	for want, contents := range map[string][]string{
 		"binary":      {"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "\x01\x02\x03\x04 abc", strings.Repeat("a", 2*sniffBytes) + "\x00b", "a\x00b", "\x00\x00\x00"},
 		"gzip":        {packed[:len(packed)-12], packed[:3]},
-		"as UTF-8":    {encoded(t, charmap.Windows1251, "Привет, как дела"), encoded(t, japanese.EUCJP, "これは日本語の文章です")},
 		"than 32 MiB": {gzipped(strings.Repeat("a", MaxDocument+1))},
 	} {
 		for i, content := range contents {

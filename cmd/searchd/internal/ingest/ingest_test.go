@@ -19,8 +19,8 @@ import (
 	"searchd/core/storage/dir"
 )
 
-// plugins keeps each text whole, refuses one that says so, and embeds all texts
-// alike. It counts them, and fails once it has embedded its quota.
+// plugins keeps each text whole, refuses one that says so, keeps nothing of "markup", and embeds all
+// texts alike. It counts them, and fails once it has embedded its quota.
 type plugins struct {
 	mu              sync.Mutex
 	embedded, quota int
@@ -41,6 +41,9 @@ func (p *plugins) Identity() string                       { return fmt.Sprint("w
 func (p *plugins) Chunk(_ context.Context, doc core.Document) (core.Chunked, error) {
 	if p.lowers {
 		doc.Text = strings.ToLower(doc.Text)
+	}
+	if doc.Text == "markup" {
+		return core.Chunked{}, nil
 	}
 	if doc.Text == "refuse" {
 		return core.Chunked{}, &core.Error{Code: core.ErrPluginFailed, Message: "refused"}
