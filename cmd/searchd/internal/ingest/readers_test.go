@@ -14,7 +14,7 @@ import (
 
 // declareReader has one that takes the steps read *.box, in folders and uploads.
 func (f *fixture) declareReader(steps ...w.Step) {
-	h := check.Must(host.New(host.Options{Plugins: map[string]host.Plugin{"box": {Module: w.Reader(f, steps...), Files: []string{"*.box"}}}}))
+	h := check.Must(host.New(host.Options{Plugins: map[string]host.Plugin{"box": {Module: w.Reader(f.T, steps...), Files: []string{"*.box"}}}}))
 	f.Cleanup(func() { f.must(h.Close()) })
 	f.Plugins, f.Service.(*ops.Local).Plugins = h, h
 }
