@@ -19,8 +19,7 @@ const (
 func clean(text string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
-		case r == 2 || r == 0xfffe:
-			// PDFium's mark for a hyphen that broke a word at a line's end.
+		case r == unknown || r == 0xfffe:
 			return -1
 		case r != '\n' && unicode.IsControl(r):
 			return ' '
@@ -32,31 +31,37 @@ func clean(text string) string {
 type extraction struct {
 	*guest
 	// file is PDFium's handle of the document. Its other handles are addresses too, and 0 is none.
-	file      int
+	file int
+	// form is the handle of its fields, which are loaded when the first one is met.
+	form      int
 	doc       Document
 	bookmarks int
+	ligatures ligatures
+	// results is the address of resultBytes, where PDFium writes a glyph's measures.
+	results int
 	// room is the bytes of text that may still be taken.
 	room int
 }
 
 // extract leaves any failure in the guest.
 func extract(g *guest, file io.Reader, maxText int) Document {
-	x := extraction{guest: g, room: maxText}
+	x := extraction{guest: g, room: maxText, ligatures: ligatures{standIns: map[glyphKey]rune{}}}
 	x.open(file)
 	pages := x.call("FPDF_GetPageCount", x.file)
 	if pages > maxPages {
 		x.fail(errPages)
 	}
+	x.results, _ = x.allocate(resultBytes)
 	for i := 0; i < pages && x.err == nil; i++ {
-		text := x.pageText(i)
+		x.doc.Pages = append(x.doc.Pages, x.page(i))
 		if x.room < 0 {
 			x.fail(ErrTooLong)
 		}
-		x.doc.Pages = append(x.doc.Pages, Page{Text: text})
 	}
 	if x.err != nil {
 		return Document{}
 	}
+	x.ligatures.spellOut(x.doc.Pages)
 	x.doc.Title = x.property("FPDF_GetMetaText", x.file, x.put([]byte("Title\x00")))
 	x.walk(0, 1)
 	// The text is worth having without a title or an outline.
@@ -105,34 +110,31 @@ func (x *extraction) open(file io.Reader) {
 	x.fail(errDamaged)
 }
 
-func (x *extraction) pageText(index int) string {
+func (x *extraction) page(index int) Page {
 	page := x.call("FPDF_LoadPage", x.file, index)
 	if page == 0 {
 		x.fail(errDamaged)
 	}
 	defer x.call("FPDF_ClosePage", page)
-	textPage := x.call("FPDFText_LoadPage", page)
-	defer x.call("FPDFText_ClosePage", textPage)
-	chars := x.call("FPDFText_CountChars", textPage)
-	if chars <= 0 {
-		return ""
-	}
-	return x.takeText(chars+1, func(buffer int) int { return x.call("FPDFText_GetText", textPage, 0, chars, buffer) })
+	return Page{Text: x.pageText(page), Entries: x.entries(page)}
 }
 
 // property returns the text of a function whose last arguments are a buffer and its size, and
-// which returns the size that it needs.
+// which returns the size that it needs. It charges the text to the room.
 func (x *extraction) property(function string, args ...int) string {
 	size := x.call(function, append(args, 0, 0)...)
-	return x.takeText(size/2, func(buffer int) int { return x.call(function, append(args, buffer, size)...) / 2 })
+	units := x.takeUnits(size/2, func(buffer int) int { return x.call(function, append(args, buffer, size)...) / 2 })
+	text := string(utf16.Decode(units))
+	x.room -= len(text)
+	return clean(text)
 }
 
-// takeText has fill write at most so many units of UTF-16, with a NUL at their end, and say how
-// many it wrote. It charges the text to the room, and leaves in the guest what cannot fit.
-func (x *extraction) takeText(units int, fill func(buffer int) int) string {
+// takeUnits has fill write at most so many units of UTF-16, with a NUL at their end, and say how
+// many it wrote. It leaves in the guest what cannot fit in the room.
+func (x *extraction) takeUnits(units int, fill func(buffer int) int) []uint16 {
 	if units-1 > x.room {
 		x.room = -1
-		return ""
+		return nil
 	}
 	buffer, view := x.allocate(2 * units)
 	defer x.call("free", buffer)
@@ -140,9 +142,7 @@ func (x *extraction) takeText(units int, fill func(buffer int) int) string {
 	for i := range encoded {
 		encoded[i] = binary.LittleEndian.Uint16(view[2*i:])
 	}
-	text := string(utf16.Decode(encoded))
-	x.room -= len(text)
-	return clean(text)
+	return encoded
 }
 
 // walk gives the pages the bookmarks under parent.

@@ -21,6 +21,8 @@ type guest struct {
 	functions map[string]api.Function
 	memory    *linear.Memory
 	isLarge   bool
+	// values holds the arguments of a call, and then its result.
+	values [8]uint64
 	// These are the guard's globals: see package fuel.
 	work, stack api.MutableGlobal
 	unwatch     func() bool
@@ -82,20 +84,31 @@ func (g *guest) call(name string, args ...int) int {
 	if g.err != nil {
 		return 0
 	}
-	if g.functions[name] == nil {
-		g.functions[name] = g.module.ExportedFunction(name)
+	function := g.functions[name]
+	if function == nil {
+		function = g.module.ExportedFunction(name)
+		g.functions[name] = function
 	}
-	stack := make([]uint64, max(len(args), 1))
+	stack := g.values[:max(len(args), 1)]
 	for i, arg := range args {
 		stack[i] = api.EncodeI32(int32(arg))
 	}
 	g.stack.Set(maxStack)
-	err := g.functions[name].CallWithStack(context.Background(), stack)
+	err := function.CallWithStack(context.Background(), stack)
 	if err != nil {
 		g.fail(errDamaged)
 		return 0
 	}
 	return int(api.DecodeI32(stack[0]))
+}
+
+// callForFloat runs a function that returns a double.
+func (g *guest) callForFloat(name string, args ...int) float64 {
+	g.call(name, args...)
+	if g.err != nil {
+		return 0
+	}
+	return api.DecodeF64(g.values[0])
 }
 
 // allocate returns the address of so many bytes, and a view of them.

@@ -1,5 +1,6 @@
 // Package pdf extracts the text of a PDF with PDFium, compiled to WebAssembly. Nothing is
-// compiled until the first one is read.
+// compiled until the first one is read. Where the way that a page is drawn spoils its words, as
+// with accents, ligatures and note marks, they are repaired from the places of the glyphs.
 //
 // What always holds: each document gets a fresh instance that sees no files. Its limits count
 // steps and bytes, never time, so a file's fate is the same however busy the machine is. All
@@ -62,9 +63,12 @@ type Document struct {
 	Pages []Page
 }
 
-// A Page has lines that end in "\n", and the bookmarks that lead to it.
+// A Page has lines that end in "\n", and the bookmarks that lead to it. A word that is broken
+// over two lines stays so, with its hyphen.
 type Page struct {
-	Text      string
+	Text string
+	// Entries are what was filled into its form fields, or typed onto it.
+	Entries   []string
 	Bookmarks []Bookmark
 }
 
