@@ -5,13 +5,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"path"
-	"strconv"
 	"strings"
 
 	"searchd/plugins/mediatype"
@@ -22,12 +19,18 @@ const (
 	maxDocx = 128 << 20
 	// maxXMLFile is the most bytes that one of a docx's XML files may expand to.
 	maxXMLFile = 256 << 20
+	// maxUnpacked is the most that all the files which are read may expand to, with those of
+	// embedded documents.
+	maxUnpacked = 4 * maxXMLFile
 	// maxXMLDepth bounds the XML decoder's stack.
 	maxXMLDepth = 1000
-	// maxDocxItems bounds the files of the archive, and the styles, which are all kept in memory.
+	// maxDocxItems bounds the files of the archive, its styles and a file's relationships, which
+	// are all kept in memory.
 	maxDocxItems = 50_000
 	// maxStyleID is the longest that is kept. Word's own are no longer.
 	maxStyleID = 253
+	// maxRelationship is the most bytes of the id, kind and target of one that is kept.
+	maxRelationship = 1024
 	// zipEntry starts each file's entry in an archive's directory.
 	zipEntry = "PK\x01\x02"
 	// compoundFile starts the container of an encrypted docx, and of an old .doc.
@@ -41,20 +44,37 @@ var (
 	errDocxDamaged   = errors.New("it is damaged, or is not a docx; save it again from Word")
 	errDocxTooLarge  = fmt.Errorf("it is larger than %d MiB, the limit for a docx; split it", maxDocx>>20)
 	errDocxExpands   = fmt.Errorf("it expands past %d MiB, the limit for a docx; split it", maxXMLFile>>20)
+	errDocxUnpacked  = fmt.Errorf("its parts together expand past %d MiB, the limit for a docx; split it", maxUnpacked>>20)
 	errDocxFiles     = fmt.Errorf("it holds over %d files, the limit for a docx; split it", maxDocxItems)
 	errDocxNoText    = errors.New("it is a docx with no text; if it holds scans, run them through OCR first")
 )
 
-// A docx is one that is being read.
+// A docxReading is what a docx shares with those that are embedded in it.
+type docxReading struct {
+	ctx context.Context
+	// flow is the innermost one, which takes the text.
+	flow *flow
+	// unpacked counts the bytes of the files that were opened.
+	unpacked uint64
+	// notes name the first things that were left out, and leftOut counts them all.
+	notes   []string
+	leftOut int
+	// err is a failure that a visitor met, and ends the reading.
+	err error
+}
+
+// A docx is one archive that is being read.
 type docx struct {
-	ctx     context.Context
-	archive *zip.Reader
-	// levels holds the heading level of styles, by id.
-	levels map[string]int
-	title  string
-	out    extracted
-	// text is that of the paragraph or row being read.
-	text []byte
+	*docxReading
+	// depth is 0 for the file itself, and 1 for a document in it.
+	depth int
+	// files has them by their names in small letters, since Word overlooks case.
+	files map[string]*zip.File
+	// taken has the parts that were read already, however often they are shown.
+	taken  map[string]bool
+	styles styles
+	// title is the first paragraph in that style.
+	title, statedTitle string
 }
 
 func readDocx(ctx context.Context, r io.Reader) (Document, error) {
@@ -62,223 +82,90 @@ func readDocx(ctx context.Context, r io.Reader) (Document, error) {
 	if err != nil {
 		return Document{}, err
 	}
+	d := docx{docxReading: &docxReading{ctx: ctx, flow: &flow{}}}
+	if err := d.read(data); err != nil {
+		return Document{}, err
+	}
+	if strings.TrimSpace(d.flow.out.String()) == "" {
+		if len(d.notes) > 0 {
+			return Document{}, fmt.Errorf("it is a docx with no text of its own, and %s", d.notes[0])
+		}
+		return Document{}, errDocxNoText
+	}
+	doc, err := d.flow.out.document(cmp.Or(d.title, statedTitle(d.statedTitle)), mediatype.Docx)
+	if err != nil {
+		return Document{}, err
+	}
+	doc.Notes = d.allNotes()
+	return doc, nil
+}
+
+// read writes the body and then the notes to the flow.
+func (d *docx) read(data []byte) error {
+	if err := d.list(data); err != nil {
+		return err
+	}
+	roots, err := d.relationships("")
+	if err != nil {
+		return err
+	}
+	body := targetOf(roots, "officeDocument", "word/document.xml")
+	if d.files[strings.ToLower(body)] == nil {
+		return errDocxDamaged
+	}
+	if err := d.scan("docProps/core.xml", textOfElement("title", &d.statedTitle)); err != nil {
+		return err
+	}
+	related, err := d.relationships(body)
+	if err != nil {
+		return err
+	}
+	beside := func(kind string) string { return targetOf(related, kind, path.Join(path.Dir(body), kind+".xml")) }
+	if err := d.scan(beside("styles"), d.styles.visitor()); err != nil {
+		return err
+	}
+	for _, file := range []string{body, beside("footnotes"), beside("endnotes")} {
+		if err := d.readParagraphs(file); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// list finds the files of the archive.
+func (d *docx) list(data []byte) error {
 	if bytes.HasPrefix(data, []byte(compoundFile)) {
-		return Document{}, errDocxEncrypted
+		return errDocxEncrypted
 	}
 	// Package zip reads entries while it finds them, however few the archive states.
 	if bytes.Count(data, []byte(zipEntry)) > maxDocxItems {
-		return Document{}, errDocxFiles
+		return errDocxFiles
 	}
-	d := docx{ctx: ctx, levels: map[string]int{}}
-	if d.archive, err = zip.NewReader(bytes.NewReader(data), int64(len(data))); err != nil {
-		return Document{}, errDocxDamaged
-	}
-	body, stated := "word/document.xml", ""
-	err = d.scan("_rels/.rels", func(token xml.Token) bool {
-		if e, ok := token.(xml.StartElement); ok && strings.HasSuffix(attribute(e, "Type"), "/officeDocument") {
-			body = strings.TrimPrefix(attribute(e, "Target"), "/")
-		}
-		return false
-	})
-	if _, missing := fs.Stat(d.archive, body); err != nil || missing != nil {
-		return Document{}, cmp.Or(err, errDocxDamaged)
-	}
-	beside := func(name string) string { return path.Join(path.Dir(body), name) }
-	for _, step := range []struct {
-		file  string
-		visit visitor
-	}{
-		{"docProps/core.xml", textOfElement("title", &stated)},
-		{beside("styles.xml"), d.styles()},
-		{body, d.paragraphs()},
-		{beside("footnotes.xml"), d.paragraphs()},
-		{beside("endnotes.xml"), d.paragraphs()},
-	} {
-		if err := d.scan(step.file, step.visit); err != nil {
-			return Document{}, err
-		}
-	}
-	if strings.TrimSpace(d.out.String()) == "" {
-		return Document{}, errDocxNoText
-	}
-	return d.out.document(cmp.Or(d.title, statedTitle(stated)), mediatype.Docx)
-}
-
-// A visitor takes each token, and may ask to skip the element that one starts.
-type visitor func(xml.Token) (skip bool)
-
-// scan visits a file of the archive, if it is there. Package zip fails one that outgrows
-// its stated size.
-func (d *docx) scan(file string, visit visitor) error {
-	f, err := d.archive.Open(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
+	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
 		return errDocxDamaged
 	}
-	defer f.Close()
-	if info, err := f.Stat(); err != nil || info.Size() < 0 || info.Size() > maxXMLFile {
-		return errDocxExpands
+	d.files, d.taken = map[string]*zip.File{}, map[string]bool{}
+	for _, f := range archive.File {
+		name := path.Clean("/" + strings.ReplaceAll(f.Name, `\`, "/"))
+		d.files[strings.ToLower(name[1:])] = f
 	}
-	// The decoder holds a token whole, however long.
-	oneToken := &io.LimitedReader{R: &tagGuard{Reader: cancellable{d.ctx, f}}}
-	decoder := xml.NewDecoder(oneToken)
-	// It holds the tags of the open elements too. For each, open has the bytes of those so far.
-	open := []int64{0}
-	// skipTo is the depth of the element being skipped, or 0.
-	for skipTo := 0; d.out.Len()+len(d.text) <= MaxDocument; {
-		depth, start := len(open)-1, decoder.InputOffset()
-		oneToken.N = MaxDocument + 1 - open[depth]
-		token, err := decoder.Token()
-		switch {
-		case oneToken.N <= 0:
-			return errTooLarge
-		case err == io.EOF:
-			return nil
-		case errors.Is(err, errAttributes):
-			return err
-		case err != nil || depth > maxXMLDepth:
-			return errDocxDamaged
-		}
-		if _, ok := token.(xml.StartElement); ok {
-			open = append(open, open[depth]+decoder.InputOffset()-start)
-		}
-		if skipTo == 0 && visit(token) {
-			skipTo = len(open) - 1
-		}
-		if _, ok := token.(xml.EndElement); ok {
-			open = open[:depth]
-			if depth <= skipTo {
-				skipTo = 0
-			}
-		}
-	}
-	return errTooLarge
+	return nil
 }
 
-func attribute(e xml.StartElement, name string) string {
-	for _, a := range e.Attr {
-		if a.Name.Local == name {
-			return a.Value
-		}
+// open charges a file's stated size to the limits. Package zip fails one that outgrows it.
+func (d *docx) open(file string) (io.ReadCloser, error) {
+	f := d.files[strings.ToLower(file)]
+	if f.UncompressedSize64 > maxXMLFile {
+		return nil, errDocxExpands
 	}
-	return ""
-}
-
-func textOfElement(name string, text *string) visitor {
-	inside := false
-	return func(token xml.Token) bool {
-		if data, ok := token.(xml.CharData); ok && inside {
-			*text = string(data)
-		}
-		e, ok := token.(xml.StartElement)
-		inside = ok && e.Name.Local == name
-		return false
+	d.unpacked += f.UncompressedSize64
+	if d.unpacked > maxUnpacked {
+		return nil, errDocxUnpacked
 	}
-}
-
-// outlineLevel counts from 1, where the file counts from 0 and has 9 for none.
-func outlineLevel(e xml.StartElement) int {
-	if n, err := strconv.Atoi(attribute(e, "val")); err == nil && n >= 0 && n < 9 {
-		return n + 1
+	r, err := f.Open()
+	if err != nil {
+		return nil, errDocxDamaged
 	}
-	return 0
-}
-
-// styles finds the heading styles by their names, which stay English where Word translates
-// the ids.
-func (d *docx) styles() visitor {
-	id := ""
-	return func(token xml.Token) bool {
-		switch e, _ := token.(xml.StartElement); e.Name.Local {
-		case "style":
-			id = attribute(e, "styleId")
-			if len(id) > maxStyleID || len(d.levels) >= maxDocxItems {
-				id = ""
-				return true
-			}
-		case "name":
-			name := strings.ToLower(attribute(e, "val"))
-			if n, ok := strings.CutPrefix(name, "heading "); ok && len(n) == 1 && n >= "1" && n <= "9" {
-				d.levels[id] = int(n[0] - '0')
-			} else if name == "title" {
-				d.levels[id] = titleLevel
-			}
-		case "basedOn":
-			if level := d.levels[attribute(e, "val")]; level > 0 && d.levels[id] == 0 {
-				d.levels[id] = level
-			}
-		case "outlineLvl":
-			if d.levels[id] != titleLevel {
-				d.levels[id] = outlineLevel(e)
-			}
-		}
-		return false
-	}
-}
-
-// paragraphs writes the text as it stands with all tracked changes accepted. A
-// table's row is a line.
-func (d *docx) paragraphs() visitor {
-	// A text box nests paragraphs, which join the one that holds it.
-	var level, nested, rows int
-	inText := false
-	return func(token xml.Token) bool {
-		switch e := token.(type) {
-		case xml.CharData:
-			if inText {
-				d.text = append(d.text, e...)
-			}
-		case xml.StartElement:
-			switch e.Name.Local {
-			case "del", "moveFrom", "Fallback", "tabs", "pPrChange", "rPr", "rt":
-				return true
-			case "t":
-				inText = true
-			case "p":
-				nested++
-				if nested > 1 {
-					d.text = append(d.text, '\n')
-				}
-			case "tr":
-				rows++
-			case "pStyle":
-				level = d.levels[attribute(e, "val")]
-			case "outlineLvl":
-				level = outlineLevel(e)
-			case "tab", "ptab":
-				d.text = append(d.text, '\t')
-			case "br", "cr":
-				d.text = append(d.text, '\n')
-			case "noBreakHyphen":
-				d.text = append(d.text, '-')
-			}
-		case xml.EndElement:
-			inText = false
-			switch e.Name.Local {
-			case "p":
-				nested, d.text = nested-1, append(d.text, ' ')
-			case "tc":
-				d.text = append(d.text, "| "...)
-			case "tr":
-				rows, level, d.text = rows-1, 0, bytes.TrimSuffix(d.text, []byte("| "))
-			}
-			if nested == 0 && rows == 0 && len(d.text) > 0 {
-				d.paragraph(level, strings.TrimSpace(string(d.text)))
-				d.text, level = d.text[:0], 0
-			}
-		}
-		return false
-	}
-}
-
-func (d *docx) paragraph(level int, text string) {
-	if level == titleLevel && d.title == "" {
-		d.title = text
-	}
-	if level > 0 {
-		d.out.heading(level, text)
-	} else if text != "" {
-		d.out.lines(text + "\n\n")
-	}
+	return r, nil
 }

@@ -23,12 +23,12 @@ func readPDF(ctx context.Context, r io.Reader) (Document, error) {
 	} else if err != nil {
 		return Document{}, err
 	}
-	if !slices.ContainsFunc(doc.Pages, func(p pdf.Page) bool { return strings.ContainsFunc(p.Text, isWordRune) }) {
+	if !slices.ContainsFunc(doc.Pages, hasText) {
 		return Document{}, errScanned
 	}
 	addNumberedHeadings(doc.Pages)
 	var out extracted
-	for i, text := range withoutRunningLines(doc.Pages) {
+	for i, text := range joinBrokenWords(withoutRunningLines(doc.Pages)) {
 		if err := ctx.Err(); err != nil {
 			return Document{}, err
 		}
@@ -36,23 +36,16 @@ func readPDF(ctx context.Context, r io.Reader) (Document, error) {
 			out.WriteString("\f\n")
 		}
 		writePage(&out, strings.Split(text, "\n"), doc.Pages[i].Bookmarks)
+		out.lines(strings.Join(doc.Pages[i].Entries, "\n"))
 	}
 	return out.document(statedTitle(doc.Title), mediatype.PDF)
 }
 
-func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
-
-// statedTitle returns the title in a file's metadata, or "" for the placeholders that programs
-// write where the author gave none.
-func statedTitle(title string) string {
-	lower := strings.ToLower(strings.TrimSpace(title))
-	if strings.HasPrefix(lower, "microsoft word - ") ||
-		slices.Contains([]string{"untitled", "untitled document", "(anonymous)", "word document", "powerpoint presentation"}, lower) ||
-		slices.Contains([]string{".doc", ".docx", ".dvi", ".pdf", ".tex", ".indd", ".odt"}, extensionOf(lower)) {
-		return ""
-	}
-	return title
+func hasText(page pdf.Page) bool {
+	return strings.ContainsFunc(page.Text, isWordRune) || len(page.Entries) > 0
 }
+
+func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
 
 // withoutRunningLines returns each page's text, less the repeats of a header or
 // footer: an outermost line that three pages share, or two but for the page's number.
