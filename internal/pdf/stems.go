@@ -15,7 +15,7 @@ var ligatureStems = [len(ligatureSpellings)]string{
 	_*sh _*sc _*st _*t _*b _*ct _*d _*n_ _*rs_ _*r_ _*ss _*anc _*zz de*n de*c de*an de*b con*g con*r con*d con*n con*s con*t pro*l pro*t
 	pro*c bene* i*c i*ed i*es i*er i*ab re*n re*l re*t in*n in*l un*n un*t un*l pre*x post*x is*ed is*es sel*sh l*sh r*sh d*sh out*t
 	d*re l*re n*re l*ll r*ll d*ll am*re ma*a sur*n`,
-	`_o*_ _o*er _o*en _o*s _o*l co*ee co*er to*ee _e*ec e*ect _e*or _e*er _e*us di*er di*us di*ra di*_ di*s_ _a*ec _a*or _a*ai _a*ro
+	`_o*_ _o*er _o*en _o*s _o*l co*ee co*er to*ee e*ec _e*or _e*er _e*us di*er di*us di*ra di*_ di*s_ _a*ec _a*or _a*ai _a*ro
 	su*er su*o su*r su*us bu*er bu*_ bu*et bu*alo sta*_ sta*s_ sta*ed stu*_ stu*ed sti*_ sti*en sti*n sti*er cli* tari* sheri* plainti*
 	blu* flu* pu*_ pu*ed pu*s_ cu*_ cu*s_ gru* sni* sca*o gira* cha*_ chau* je* dandru* sa*ron ru*_ to*_ yo*_ ko*_ eo*_ do*_ sco*_ ga*e`,
 	`_*ow *ow_ *ows_ _*oo _*oa _*oc _*op _*or _*ou _*os _*ot _*at _*ag _*am _*an _*ap _*ar _*as _*av _*aw _*ax _*ak _*ai _*ex _*ee _*ed

@@ -173,6 +173,10 @@ func TestAFieldsValueCountsTowardsTheLimitOnText(t *testing.T) {
 }
 
 func FuzzAnyDrawingIsRepairedWithoutAPanic(f *testing.F) {
+	if !testing.Short() {
+		// The fuzzer would take the time to compile PDFium for a hang.
+		check.Must(load(f.Context()))
+	}
 	f.Add(scripts(`^1|a\014b^2,3|-`).Content + ` T* [(\250) 444 (u l\002~x)]TJ`)
 	f.Fuzz(func(t *testing.T, content string) {
 		file := pdftest.Drawn(t, drawing{Content: content, ToUnicode: "<78> <06440627>\n<7E> <00AD>"})

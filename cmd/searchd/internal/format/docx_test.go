@@ -18,7 +18,7 @@ func docxWith(body string, namesAndContents ...string) string {
 	var out bytes.Buffer
 	archive := zip.NewWriter(&out)
 	add := func(name, content string) {
-		check.Must(check.Must(archive.Create("word/" + name)).Write([]byte(content)))
+		check.Must(check.Must(archive.CreateHeader(&zip.FileHeader{Name: "word/" + name})).Write([]byte(content)))
 	}
 	var related strings.Builder
 	for i := 0; i < len(namesAndContents); i += 2 {
@@ -219,9 +219,10 @@ func TestManyThingsLeftOutAreCounted(t *testing.T) {
 }
 
 func TestEmbeddedFilesShareTheLimitOnUnpacking(t *testing.T) {
+	// The text counts twice: within its docx, which is not compressed, and by itself.
 	const size = 10_000
 	file := docxWith(altChunk("p.docx"), "p.docx", docxWith(altChunk("p.txt"), "p.txt", strings.Repeat("a", size)))
-	for room, want := range map[uint64]error{2 * size: nil, size: errDocxUnpacked} {
+	for room, want := range map[uint64]error{3 * size: nil, 2 * size: errDocxUnpacked} {
 		d := docx{docxReading: &docxReading{ctx: t.Context(), flow: &flow{}, unpacked: maxUnpacked - room}}
 		if err := d.read([]byte(file)); !errors.Is(err, want) {
 			t.Errorf("with room for %d: got %v", room, err)

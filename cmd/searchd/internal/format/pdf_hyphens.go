@@ -70,7 +70,7 @@ func (v vocabulary) joinOnPage(page string, next *string) string {
 		line, page, _ = strings.Cut(page, "\n")
 		before, head := cutHead(line)
 		tail, end := tailOf(head, page), ""
-		if tail == "" && head != "" && next != nil && (left == 0 || left <= footLines && footStart.MatchString(page)) {
+		if head != "" && next != nil && (left == 0 || left <= footLines && footStart.MatchString(page)) {
 			tail, end = takeTail(head, next)
 		}
 		if tail == "" {
@@ -97,21 +97,28 @@ func cutHead(line string) (before, head string) {
 	}
 	line = line[:len(line)-size]
 	before = strings.TrimRightFunc(line, isSpelling)
-	return before, line[len(before):]
+	head = line[len(before):]
+	// Scripts without spaces break lines without hyphens.
+	if last, _ = utf8.DecodeLastRuneInString(head); unicode.In(last, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai) {
+		return line, ""
+	}
+	return before, head
 }
 
-// tailOf returns the letters that start text, if they can go on from head. A capital after small
-// letters starts a word of its own, as in "Anglo-Saxon".
+// tailOf returns the letters that start text, if they can go on from head.
 func tailOf(head, text string) string {
 	if head == "" || len(head) > maxWordPart {
 		return ""
 	}
-	tail := text[:len(text)-len(strings.TrimLeftFunc(text, isSpelling))]
+	text = text[:min(len(text), maxWordPart)]
+	return text[:len(text)-len(strings.TrimLeftFunc(text, isSpelling))]
+}
+
+// isNewWord reports whether tail has a capital that a word in one case would not, as in
+// "Anglo-Saxon".
+func isNewWord(head, tail string) bool {
 	first, _ := utf8.DecodeRuneInString(tail)
-	if len(tail) <= maxWordPart && (unicode.IsLower(first) || unicode.IsUpper(first) && strings.ToUpper(head+tail) == head+tail) {
-		return tail
-	}
-	return ""
+	return unicode.IsUpper(first) && strings.ToUpper(head+tail) != head+tail
 }
 
 // takeTail cuts the rest of a word from the top of a page. It returns its letters, and those with
@@ -119,7 +126,7 @@ func tailOf(head, text string) string {
 func takeTail(head string, page *string) (tail, end string) {
 	rest := *page
 	for range headLines + 1 {
-		if tail := tailOf(head, rest); tail != "" {
+		if tail := tailOf(head, rest); tail != "" && !isNewWord(head, tail) {
 			after := strings.TrimLeftFunc(rest, func(r rune) bool { return !unicode.IsSpace(r) })
 			*page = (*page)[:len(*page)-len(rest)] + strings.TrimSpace(after)
 			return tail, rest[:len(rest)-len(after)] + "\n"
@@ -177,6 +184,8 @@ func (v vocabulary) joint(before, head, tail string) (joint, other string) {
 		return "-", ""
 	case v[h+t]:
 		return "", ""
+	case isNewWord(head, tail):
+		return "-", head + tail
 	case slices.Contains(conjunctions, t): // As in "pre- and post-war".
 		return "- ", head + tail
 	case wordEnding.MatchString(t) && !compoundTail.MatchString(t) && (!v[h] || !v[t]):

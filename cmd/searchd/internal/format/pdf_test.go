@@ -35,6 +35,7 @@ func TestAHyphenInDoubtGivesBothReadings(t *testing.T) {
 		"tea, pot, tea-\npot":      "tea, pot, tea-pot\nteapot",
 		"state-of-the-\nart":       "state-of-the-art\ntheart",
 		"pre-\nand post-war":       "pre- and post-war\npreand",
+		"Java-\nScript\fkings":     "Java-Script\nJavaScript\fkings",
 		"steep-\ning tea":          "steeping tea",
 	})
 }
@@ -43,11 +44,12 @@ func TestAWordIsWholeOverAPageBreak(t *testing.T) {
 	checkJoined(t, map[string]string{
 		"informa-\ftion, then":                   "information,\fthen",
 		"informa-\n¹ A note.\n7\fTeas\ntion now": "information\n¹ A note.\n7\fTeas\nnow",
+		"informa-\nPage 1\ftion":                 "information\nPage 1\f",
 	})
 }
 
 func TestAHyphenThatBreaksNoWordIsLeftAlone(t *testing.T) {
-	for _, text := range []string{"Anglo-\nSaxon\fkings", "mid-\n1990s\fmusic", "tea -\nor not", "2-\nfold", "the end-"} {
+	for _, text := range []string{"Anglo-\fSaxon", "mid-\n1990s\fmusic", "tea -\nor not", "2-\nfold", "the end-"} {
 		checkJoined(t, map[string]string{text: text})
 	}
 }
