@@ -1,4 +1,5 @@
-//! Write searchd chunkers in Rust. A plugin is a `cdylib` that hands one function to [`chunker!`]:
+//! Write searchd chunkers and readers in Rust. A plugin is a `cdylib` that hands one function to
+//! [`chunker!`] or to [`reader!`]:
 //!
 //! ```
 //! fn chunk(d: &mut searchd_sdk::Document) -> searchd_sdk::Result {
@@ -9,20 +10,26 @@
 //! ```
 //!
 //! Build it with `cargo build --release --target wasm32-unknown-unknown`. The crate also compiles
-//! natively, where [`Trial`] runs a chunker in an ordinary test.
+//! natively, where [`Trial`] runs a chunker, and [`FileTrial`] a reader, in an ordinary test.
 #![warn(missing_docs)]
 
+pub mod http;
 mod pack;
+mod reader;
+mod reader_trial;
 mod trial;
 #[cfg(target_arch = "wasm32")]
 #[doc(hidden)]
 pub mod wasm;
 
+use std::fmt;
 use std::ops::Range;
 
+pub use reader::{Content, InputFile, OUTLINE, PAGES};
+pub use reader_trial::{FileTrial, TrialDocument};
 pub use trial::{Trial, TrialSection};
 
-/// What a chunker returns. An error's text is the message that the user sees.
+/// What a chunker or a reader returns. An error's text is the message that the user sees.
 pub type Result = std::result::Result<(), Box<dyn std::error::Error>>;
 
 /// The most sections that a document may have.
@@ -52,6 +59,53 @@ macro_rules! chunker {
     };
 }
 
+/// Exports a `fn(&mut InputFile) -> Result` as the module's reader.
+///
+/// ```
+/// fn read(f: &mut searchd_sdk::InputFile) -> searchd_sdk::Result {
+///     let text = std::io::read_to_string(f.open())?;
+///     f.text(&text);
+///     Ok(())
+/// }
+/// searchd_sdk::reader!(read);
+/// ```
+#[macro_export]
+macro_rules! reader {
+    ($read:path) => {
+        const _: fn(&mut $crate::InputFile) -> $crate::Result = $read;
+
+        #[cfg(target_arch = "wasm32")]
+        const _: () = {
+            #[no_mangle]
+            extern "C" fn searchd_abi_v1() {}
+
+            #[no_mangle]
+            extern "C" fn searchd_read() -> i32 {
+                $crate::wasm::run_reader($read)
+            }
+        };
+    };
+}
+
+/// The error of a plugin that declines its file in a native test.
+#[derive(Debug)]
+pub struct Declined;
+
+impl fmt::Display for Declined {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("the plugin declined the file")
+    }
+}
+
+impl std::error::Error for Declined {}
+
+/// This is no method of [`Host`], since a module imports whatever those call, used or not.
+fn decline() -> Result {
+    #[cfg(target_arch = "wasm32")]
+    wasm::end_declined();
+    Err(Declined.into())
+}
+
 /// The severity of a log line. searchd shows a plugin's lines only when it logs at debug level.
 #[derive(Clone, Copy)]
 #[allow(missing_docs)]
@@ -62,12 +116,16 @@ pub enum Level {
     Error,
 }
 
-/// The host, or its stand-in in a test.
+/// What every kind gets from the host, or from its stand-in in a test.
 trait Host {
     fn arg(&self, key: &str) -> Option<String>;
     fn log(&mut self, level: Level, line: &str);
-    fn section(&mut self, id: &str);
     fn set(&mut self, key: &str, value: &str);
+}
+
+/// What only a chunker gets.
+trait ChunkerHost: Host {
+    fn section(&mut self, id: &str);
     fn chunk(&mut self, text: &str, range: Range<usize>);
     fn count_tokens(&self, text: &str) -> usize;
 }
@@ -89,7 +147,7 @@ pub struct Section<'a> {
 
 /// A chunker's input, which also takes its output.
 pub struct Document<'a> {
-    host: &'a mut dyn Host,
+    host: &'a mut dyn ChunkerHost,
     text: &'a str,
     /// The length of the byte order mark that `text` lacks.
     skipped: usize,
@@ -99,7 +157,7 @@ pub struct Document<'a> {
 }
 
 impl<'a> Document<'a> {
-    fn new(host: &'a mut dyn Host, input: &'a str) -> Self {
+    fn new(host: &'a mut dyn ChunkerHost, input: &'a str) -> Self {
         let text = input.strip_prefix('\u{feff}').unwrap_or(input);
         let max_tokens = host.arg("max_tokens").and_then(|n| n.parse().ok()).unwrap_or(0);
         Document { host, text, skipped: input.len() - text.len(), max_tokens, title_tokens: 0, heading_tokens: 0 }
@@ -134,6 +192,12 @@ impl<'a> Document<'a> {
     /// Writes a line to searchd's debug log.
     pub fn log(&mut self, level: Level, line: &str) {
         self.host.log(level, line);
+    }
+
+    /// Passes the file to the next plugin in line. It is for a chunker that was chosen by `files` or
+    /// `media_types`, and has handed over nothing yet. Return its result.
+    pub fn decline(&self) -> Result {
+        decline()
     }
 
     /// Sets the title, cut to the limit. Call it before [`pack`](Self::pack), which leaves room for it.

@@ -18,11 +18,22 @@ impl Document<'_> {
     /// It drops only the white space around them, and cuts between paragraphs where it can, else
     /// between sentences, lines, words or characters.
     pub fn pack(&mut self, range: Range<usize>) {
+        let text = self.text[..range.end].get(range.start..).unwrap_or_default();
+        self.pack_placed(text, |piece| range.start + piece.start..range.start + piece.end);
+    }
+
+    /// Is [`pack`](Self::pack) for a text that the chunker has made, and that stands for `range`.
+    pub fn pack_text(&mut self, text: &str, range: Range<usize>) {
+        self.pack_placed(text, |_| range.clone());
+    }
+
+    /// `place` turns a chunk's range in `text` into the one that it stands for in the document.
+    fn pack_placed(&mut self, text: &str, place: impl Fn(Range<usize>) -> Range<usize>) {
         let room = self.room();
         let usual = room.saturating_mul(4).min(MAX_CHUNK);
         let mut limit = usual;
-        let text = self.text[..range.end].trim_ascii_end();
-        let mut rest = text.get(range.start..).unwrap_or_default().trim_ascii_start();
+        let text = text.trim_ascii_end();
+        let mut rest = text.trim_ascii_start();
         while !rest.is_empty() {
             let piece = rest[..cut(rest, limit)].trim_ascii_end();
             let tokens = if piece.len() <= room.max(4) { 0 } else { self.count_tokens(piece) };
@@ -31,7 +42,7 @@ impl Document<'_> {
                 continue;
             }
             let from = text.len() - rest.len();
-            self.chunk(piece, from..from + piece.len());
+            self.chunk(piece, place(from..from + piece.len()));
             rest = rest[piece.len()..].trim_ascii_start();
             limit += (usual - limit).div_ceil(8);
         }

@@ -1,6 +1,6 @@
 //! Running a chunker with no WebAssembly.
 
-use crate::{Document, Host, Level, Result};
+use crate::{ChunkerHost, Document, Host, Level, Result};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -55,11 +55,6 @@ impl Host for Trial {
         self.log.push(line.into());
     }
 
-    fn section(&mut self, id: &str) {
-        let id = if id.is_empty() { (self.sections.len() + 1).to_string() } else { id.into() };
-        self.sections.push(TrialSection { id, ..Default::default() });
-    }
-
     fn set(&mut self, key: &str, value: &str) {
         let value = value.to_string();
         match key {
@@ -69,6 +64,13 @@ impl Host for Trial {
             "location" => self.current().location = value,
             _ => drop(self.keys.insert(key.into(), value)),
         }
+    }
+}
+
+impl ChunkerHost for Trial {
+    fn section(&mut self, id: &str) {
+        let id = if id.is_empty() { (self.sections.len() + 1).to_string() } else { id.into() };
+        self.sections.push(TrialSection { id, ..Default::default() });
     }
 
     fn chunk(&mut self, text: &str, _: Range<usize>) {
