@@ -109,6 +109,55 @@ func TestPackGrowsChunksRatherThanPassTheirLimit(t *testing.T) {
 	}
 }
 
+// packMade packs made as the text that stands for the document's second line.
+func packMade(t *testing.T, made string) sdk.Result {
+	t.Helper()
+	return chunktest.Try(t, func(d *sdk.Document) error {
+		d.Section(sdk.Section{Heading: "A heading that takes room"})
+		d.PackText(made, len("one\n"), len("one\ntwo"))
+		return nil
+	}, "\ufeffone\r\ntwo\r\n", 40)
+}
+
+func TestPackTextCutsAsPackDoes(t *testing.T) {
+	made := strings.ReplaceAll(chunktest.Prose(rand.New(rand.NewPCG(3, 3)), 5000), "\r", "")
+	want := texts(chunktest.Try(t, func(d *sdk.Document) error {
+		d.Section(sdk.Section{Heading: "A heading that takes room"})
+		return packAll(d)
+	}, made, 40))
+	if got := texts(packMade(t, made)); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestPackTextGivesEachChunkTheRangeInTheInput(t *testing.T) {
+	chunks := packMade(t, strings.Repeat("Some more words. ", 100)).Sections[0].Chunks
+	if len(chunks) < 2 {
+		t.Fatalf("got %d chunks", len(chunks))
+	}
+	for _, c := range chunks {
+		if got := "\ufeffone\r\ntwo\r\n"[c.From:c.To]; got != "two" {
+			t.Errorf("%q stands for %q", c.Text, got)
+		}
+	}
+}
+
+func TestPackTextAddsNothingForWhiteSpace(t *testing.T) {
+	if got := texts(packMade(t, " \n")); len(got) != 0 {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestPackTextLeavesTheDocumentAsItWas(t *testing.T) {
+	result := chunktest.Try(t, func(d *sdk.Document) error {
+		d.PackText("made", 0, 1)
+		return packAll(d)
+	}, "\ufeffsent", 40)
+	if got, want := result.Sections[0].Chunks[1], (sdk.ResultChunk{Text: "sent", From: 3, To: 7}); got != want {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 // A chunker that makes a section of each line, tried without WebAssembly.
 func ExampleTryChunker() {
 	chunk := func(d *sdk.Document) error {
