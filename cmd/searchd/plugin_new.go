@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"searchd/cmd/searchd/internal/terminal"
 	"searchd/plugins"
@@ -13,12 +15,13 @@ import (
 
 type pluginNewCommand struct {
 	Name string `arg:"" help:"The plugin's name, and the folder to make. A path is allowed."`
-	Lang string `default:"go" placeholder:"go|rust|c" help:"The language (default: go)."`
+	Kind string `default:"chunker" placeholder:"chunker|reader|embedder|reranker|storage" help:"The kind of plugin (default: chunker)."`
+	Lang string `default:"go" placeholder:"go|rust|c|assemblyscript" help:"The language (default: go). Only go has every kind."`
 }
 
 func (c *pluginNewCommand) Run(s *session) error {
 	folder := filepath.Clean(c.Name)
-	project, err := plugins.NewProject(filepath.Base(folder), c.Lang)
+	project, err := plugins.NewProjectOfKind(filepath.Base(folder), c.Kind, c.Lang)
 	if err != nil {
 		return usageError{err}
 	}
@@ -36,7 +39,8 @@ func (c *pluginNewCommand) Run(s *session) error {
 			return errors.Join(err, os.RemoveAll(folder))
 		}
 	}
-	s.console.Note("Wrote a chunker. To build and try it:")
-	_, err = fmt.Printf("cd %s\n%s\nsearchd plugin run %s sample.txt\n", terminal.Clean(terminal.Quote(folder)), project.Build, project.Module)
+	s.console.Note("Wrote the " + c.Kind + " project. To build and try it:")
+	commands := []string{"cd " + terminal.Clean(terminal.Quote(folder)), project.Install, project.Build, project.Run}
+	_, err = fmt.Println(strings.Join(slices.DeleteFunc(commands, func(command string) bool { return command == "" }), "\n"))
 	return err
 }

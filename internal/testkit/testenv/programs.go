@@ -31,6 +31,12 @@ var trials = map[string]trial{
 			"$0" -t -d . -f config -c 'ServerName localhost' -c 'ErrorLog log' -c 'User nobody' -c 'Group nogroup'`,
 		prints: "Syntax OK",
 	},
+	"asc": {
+		job:    "compiles AssemblyScript, with npm beside it",
+		files:  map[string]string{"trial.ts": "export function answer(): i32 { return 42; }\n"},
+		script: `command -v npm && "$0" trial.ts --runtime stub --outFile trial.wasm && head -c 4 trial.wasm`,
+		prints: "\x00asm",
+	},
 	"bash": {job: "has arrays", script: `"$0" -euo pipefail -c 'read -ra words <<<"6 7"; echo $((words[0] * words[1]))'`, prints: "42"},
 	"cargo": {
 		job: "builds for wasm32-unknown-unknown, and runs tests",
