@@ -13,7 +13,6 @@ import (
 	"searchd/core"
 	"searchd/host"
 	"searchd/internal/testkit/testenv"
-	"searchd/plugins"
 	"searchd/plugins/internal/chunktest"
 )
 
@@ -22,7 +21,7 @@ func needs(t *testing.T, language string) {
 	if testing.Short() {
 		t.Skip("runs a compiler")
 	}
-	for _, program := range map[string][]string{"go": {"go"}, "rust": {"cargo"}, "c": {"clang"}}[language] {
+	for _, program := range map[string][]string{"go": {"go"}, "rust": {"cargo"}, "c": {"clang"}, "assemblyscript": {"asc"}}[language] {
 		testenv.Program(t, program)
 	}
 }
@@ -32,7 +31,8 @@ func shell(t *testing.T, dir, command string, env ...string) (output string) {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), "sh", "-c", command)
 	cmd.Dir = dir
-	cmd.Env = append(append(os.Environ(), "GOPROXY=off", "GOTOOLCHAIN=local", "CARGO_NET_OFFLINE=true"), env...)
+	cmd.Env = append(append(os.Environ(), "GOPROXY=off", "GOTOOLCHAIN=local", "CARGO_NET_OFFLINE=true",
+		"npm_config_offline=true", "npm_config_update_notifier=false"), env...)
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", command, err, out)
@@ -59,17 +59,39 @@ func write(t *testing.T, path string, text []byte) {
 	}
 }
 
+// hostOf returns a real host that has the plugin under the name "it".
+func hostOf(t *testing.T, plugin host.Plugin) *host.Host {
+	t.Helper()
+	h, err := host.New(host.Options{Plugins: map[string]host.Plugin{"it": plugin}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = h.Close() })
+	return h
+}
+
+// buildExample builds one of the examples in Rust, and returns its module.
+func buildExample(t *testing.T, name string) string {
+	t.Helper()
+	needs(t, "rust")
+	target := t.TempDir()
+	shell(t, "examples/"+name, "cargo build --locked --release --target wasm32-unknown-unknown", "CARGO_TARGET_DIR="+target)
+	return filepath.Join(target, "wasm32-unknown-unknown/release", name+".wasm")
+}
+
+func wantError(t *testing.T, err error, part string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), part) {
+		t.Errorf("got the error %v, want one with %q", err, part)
+	}
+}
+
 // A cutter runs a module in the real host.
 type cutter func(text string, maxTokens int) (core.Chunked, error)
 
 func load(t *testing.T, module string, options map[string]string) cutter {
 	t.Helper()
-	h, err := host.New(host.Options{Plugins: map[string]host.Plugin{"it": {Module: module, Options: options}}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = h.Close() })
-	chunker, err := h.Chunker("it", "")
+	chunker, err := hostOf(t, host.Plugin{Module: module, Options: options}).Chunker("it", "")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -127,36 +149,6 @@ func (cut cutter) wantEveryWordInChunksThatFit(t *testing.T, sample string) {
 	}
 }
 
-func TestANewProjectBuildsOfflineAndCutsItsSample(t *testing.T) {
-	// A C project has no tests of its own. The others must run some, which a status of 0 does not show.
-	ownTests := map[string]struct{ command, passed string }{
-		"go":   {"go test -v .", `--- PASS: Test`},
-		"rust": {"cargo test --lib", `test result: ok\. [1-9]\d* passed`},
-	}
-	for _, language := range []string{"go", "rust", "c"} {
-		t.Run(language, func(t *testing.T) {
-			needs(t, language)
-			project, err := plugins.NewProject("my-faq", language)
-			if err != nil {
-				t.Fatal(err)
-			}
-			dir := t.TempDir()
-			for name, text := range project.Files {
-				write(t, filepath.Join(dir, name), text)
-			}
-			shell(t, dir, project.Build)
-			if tests, ok := ownTests[language]; ok {
-				if out := shell(t, dir, tests.command); !regexp.MustCompile(tests.passed).MatchString(out) {
-					t.Errorf("%s ran no test:\n%s", tests.command, out)
-				}
-			}
-			cut, sample := load(t, filepath.Join(dir, project.Module), nil), read(t, dir, "sample.txt")
-			cut.wantOutline(t, sample, "||map[]", "1||", "2|How long does delivery take?|", "3|Can I return an item?|")
-			cut.wantEveryWordInChunksThatFit(t, sample)
-		})
-	}
-}
-
 func TestTheClauseExampleCutsAtNumbersThatFollowOn(t *testing.T) {
 	needs(t, "c")
 	testenv.Program(t, "make")
@@ -175,10 +167,8 @@ func TestTheClauseExampleCutsAtNumbersThatFollowOn(t *testing.T) {
 }
 
 func TestTheTranscriptExampleCutsBetweenTurnsAndDays(t *testing.T) {
-	needs(t, "rust")
-	target := t.TempDir()
-	shell(t, "examples/transcript", "cargo build --locked --release --target wasm32-unknown-unknown", "CARGO_TARGET_DIR="+target)
-	module := filepath.Join(target, "wasm32-unknown-unknown/release/transcript.wasm")
+	t.Parallel()
+	module := buildExample(t, "transcript")
 	cut, sample := load(t, module, nil), read(t, "examples/transcript/sample.txt")
 	cut.wantOutline(t, sample, "|2026-03-01T09:00|map[speakers:[Owner Tenant Neighbour]]",
 		"1||", "2|Owner, Tenant|2026-03-01T09:00", "3|Neighbour, Owner|2026-03-02T18:30")
