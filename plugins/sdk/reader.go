@@ -114,7 +114,9 @@ func (f *InputFile) SetFieldJSON(name, value string) { f.io.set("field_json."+na
 func (f *InputFile) Note(line string) { f.io.set("note", shorten(oneLine(line), maxNote)) }
 
 // Attachment hands over a file within the current document, which searchd reads by its name.
-func (f *InputFile) Attachment(name string, content []byte) { f.io.attachment(validText(name), content) }
+func (f *InputFile) Attachment(name string, content []byte) {
+	f.io.attachment(validText(name), content)
+}
 
 // Heading writes one to a document of the type Outline or Pages. The outermost level is 1.
 func (f *InputFile) Heading(level int, text string) {
