@@ -33,6 +33,7 @@ require (
 	github.com/valyala/fasthttp v1.81.0
 	github.com/viterin/vek v0.4.3
 	github.com/x448/float16 v0.8.4
+	github.com/xuri/nfp v0.0.2-0.20250530014748-2ddeb826f9a9
 	github.com/yuin/goldmark v1.8.8
 	go.etcd.io/etcd/api/v3 v3.7.5
 	go.etcd.io/etcd/client/v3 v3.7.5

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"bytes"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/net/html/charset"
+)
+
+// headSize is how far into a chapter its encoding is looked for, and signs that it is no text.
+const headSize = 1024
+
+// decode returns a chapter as UTF-8, and whether its encoding is certain. The format allows only
+// UTF-8 and UTF-16, but converted books declare others, and often wrongly: valid UTF-8 is taken as such.
+func decode(content []byte) (text string, certain bool) {
+	if utf8.Valid(content) {
+		return strings.TrimPrefix(string(content), "\ufeff"), true
+	}
+	head := content[:min(len(content), headSize)]
+	encoding, name, certain := charset.DetermineEncoding(head, "text/html; charset="+xmlEncoding(head))
+	// That call takes windows-1252 when it finds nothing, and does not say whether it found a meta element.
+	certain = certain || name != "windows-1252" || bytes.Contains(bytes.ToLower(head), []byte("charset"))
+	decoded, err := encoding.NewDecoder().Bytes(content)
+	if err != nil {
+		return string(content), false
+	}
+	return strings.TrimPrefix(string(decoded), "\ufeff"), certain
+}
+
+// xmlEncoding returns the one that an XML declaration names, or "".
+func xmlEncoding(head []byte) string {
+	declaration, _, _ := strings.Cut(string(head), "?>")
+	_, rest, _ := strings.Cut(declaration, "encoding")
+	words := strings.FieldsFunc(rest, func(r rune) bool { return r <= ' ' || strings.ContainsRune(`="'`, r) })
+	if len(words) == 0 || !strings.HasPrefix(strings.TrimSpace(declaration), "<?xml") {
+		return ""
+	}
+	return words[0]
+}
+
+// isBinary goes by control characters, which make up a tenth of encrypted bytes.
+func isBinary(text string) bool {
+	head, controls := text[:min(len(text), headSize)], 0
+	for _, c := range []byte(head) {
+		if c < ' ' && c != '\t' && c != '\n' && c != '\r' {
+			controls++
+		}
+	}
+	return controls > 1+len(head)/50
+}
