@@ -67,12 +67,19 @@ var trials = map[string]trial{
 	"llama-server": {job: "serves embeddings", script: `"$0" --embeddings --api-key trial --version`, prints: "version: "},
 	"make":         {job: "runs a rule", files: map[string]string{"Makefile": "all:\n\t@echo $(WORD)\n"}, script: `"$0" WORD=made`, prints: "made"},
 	"nats-server":  {job: "has JetStream", files: map[string]string{"config": "jetstream {}\n"}, script: `"$0" -t -c config`, prints: "is valid"},
+	"pandoc":       {job: "writes odt", script: `echo made | "$0" -o trial.odt && "$0" -t plain trial.odt`, prints: "made"},
 	"rclone":       {job: "serves WebDAV", script: `"$0" serve webdav --help`, prints: "rclone serve webdav"},
 	"schemathesis": {job: "runs in phases", script: `"$0" run --help`, prints: "--phases"},
 	"sentence-python": {
 		job:    "is a Python with sentence-transformers 6",
 		script: `"$0" -c 'from importlib.metadata import version; print("version", version("sentence-transformers"))'`,
 		prints: "version 6.",
+	},
+	"soffice": {
+		job: "has Writer, Calc and Impress",
+		script: `"$0" -env:UserInstallation="file://$PWD/profile" --version && cd "$(dirname "$(readlink -f "$0")")" &&
+			ls libswlo.so libsclo.so libsdlo.so`,
+		prints: "LibreOffice",
 	},
 	"weed": {job: "has the S3 options of SeaweedFS 4.18", script: `"$0" help server`, prints: "s3.port.iceberg"},
 	"zsh":  {job: "splits words", script: `"$0" -f -c 'line="a b c"; words=(${=line}); print $#words words'`, prints: "3 words"},
@@ -102,6 +109,8 @@ var pythonTrials = map[string]string{
 	"jwt":             "import jwt; jwt.encode({}, 'k' * 32, 'HS256')",
 	"numpy":           "import numpy.typing; numpy.ones(2) @ numpy.ones(2)",
 	"onnxruntime":     "import onnxruntime; assert 'CPUExecutionProvider' in onnxruntime.get_available_providers()",
+	"openpyxl":        "from openpyxl import Workbook",
+	"pptx":            "import pptx.chart.data; pptx.Presentation()",
 	"safetensors":     "from safetensors.numpy import load_file",
 	"tokenizers":      "import tokenizers; assert not tokenizers.__version__.startswith('0.'), 'before 1.0, rare characters get other ids'",
 }

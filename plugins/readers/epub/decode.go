@@ -11,21 +11,21 @@ import (
 // headSize is how far into a chapter its encoding is looked for, and signs that it is no text.
 const headSize = 1024
 
-// decode returns a chapter as UTF-8, and whether its encoding is certain. The format allows only
+// decode returns a chapter as UTF-8, and the name of its encoding if that is in doubt. The format allows only
 // UTF-8 and UTF-16, but converted books declare others, and often wrongly: valid UTF-8 is taken as such.
-func decode(content []byte) (text string, certain bool) {
+func decode(content []byte) (text, doubted string) {
 	if utf8.Valid(content) {
-		return strings.TrimPrefix(string(content), "\ufeff"), true
+		return strings.TrimPrefix(string(content), "\ufeff"), ""
 	}
 	head := content[:min(len(content), headSize)]
 	encoding, name, certain := charset.DetermineEncoding(head, "text/html; charset="+xmlEncoding(head))
-	// That call takes windows-1252 when it finds nothing, and does not say whether it found a meta element.
-	certain = certain || name != "windows-1252" || bytes.Contains(bytes.ToLower(head), []byte("charset"))
 	decoded, err := encoding.NewDecoder().Bytes(content)
-	if err != nil {
-		return string(content), false
+	// DetermineEncoding does not say whether it found a meta element.
+	declared := certain || bytes.Contains(bytes.ToLower(head), []byte("charset"))
+	if err != nil || !declared || bytes.ContainsRune(decoded, utf8.RuneError) {
+		doubted = name
 	}
-	return strings.TrimPrefix(string(decoded), "\ufeff"), certain
+	return strings.TrimPrefix(string(decoded), "\ufeff"), doubted
 }
 
 // xmlEncoding returns the one that an XML declaration names, or "".

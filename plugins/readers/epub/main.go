@@ -64,11 +64,11 @@ func writeChapters(f *sdk.InputFile, a *zipped.Archive, chapters []string) error
 			missing = append(missing, part)
 			continue
 		}
-		source, certain := decode(a.Bytes(part))
+		source, doubted := decode(a.Bytes(part))
 		if isBinary(source) {
 			failBinary(a)
-		} else if !certain {
-			guessed = append(guessed, part)
+		} else if doubted != "" {
+			guessed = append(guessed, part+" as "+doubted)
 		}
 		if a.Err() != nil {
 			return a.Err()
@@ -84,8 +84,8 @@ func writeChapters(f *sdk.InputFile, a *zipped.Archive, chapters []string) error
 		f.Note(fmt.Sprintf("chapters that the book lists are not in it (%.500s); get it again", strings.Join(missing, ", ")))
 	}
 	if len(guessed) > 0 {
-		f.Note(fmt.Sprintf("chapters that are not UTF-8 and name no encoding were read as windows-1252 (%.500s); "+
-			"if their letters are wrong, convert the book", strings.Join(guessed, ", ")))
+		f.Note(fmt.Sprintf("chapters name no encoding or a wrong one (read %.500s); "+
+			"if their letters are wrong, convert the book to UTF-8", strings.Join(guessed, ", ")))
 	}
 	return a.Err()
 }

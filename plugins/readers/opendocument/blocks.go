@@ -43,10 +43,10 @@ func (d *document) block(n zipped.Node, emit func(block)) {
 	}
 }
 
-// isHidden is for sections and shapes.
+// isHidden is for sections, shapes and fields.
 func isHidden(n zipped.Node) bool {
 	display := n.Attr("display")
-	return display == "none" && n.Name != "h" && n.Name != "p" || display == "condition" && n.Flag("is-hidden")
+	return display == "none" || display == "condition" && n.Flag("is-hidden")
 }
 
 // texts returns what blocks would emit as plain text, for a place where a heading starts no section.

@@ -51,7 +51,7 @@ func (p *paragraph) inline(parent zipped.Node, s style) {
 		case n.Name == "span":
 			inner := p.styleOf(n, "text")
 			p.inline(n, style{display: cmp.Or(inner.display, s.display), position: cmp.Or(inner.position, s.position)})
-		case s.hidden():
+		case s.hidden(), isHidden(n):
 		case n.Name == "":
 			p.write(n.Data, s)
 		default:
