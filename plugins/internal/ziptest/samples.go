@@ -66,7 +66,8 @@ again"
 // DeckScript has python-pptx make deck.pptx from the lines of its first argument, and prints all the text
 // that it put there.
 const DeckScript = `
-import sys, pptx
+import sys, pptx, PIL.Image
+PIL.Image.new("RGB", (1, 1)).save("dot.png")
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 def say(text):
@@ -80,7 +81,7 @@ for i, line in enumerate(sys.argv[1].splitlines()):
     slide.placeholders[1].text = say(f"{line}\vbroken{i}\nsecond{i}")
     shape = shapes.add_group_shape().shapes.add_textbox(*box)
     shape.text = say(f"grouped{i} {line}")
-    shape._element.nvSpPr.cNvPr.set("descr", say(f"alt{i}"))
+    shapes.add_picture("dot.png", *box)._element.nvPicPr.cNvPr.set("descr", say(f"alt{i}"))
     for j, cell in enumerate(shapes.add_table(2, 2, *box).table.iter_cells()): cell.text = say(f"cell{i}x{j}")
     if i < 2:
         data = CategoryChartData()

@@ -23,6 +23,8 @@ type book struct {
 	authors             []string
 	// chapters has the names of the parts in reading order.
 	chapters []string
+	// labels has what the table of contents calls some of them.
+	labels map[string]string
 }
 
 // An item is a part that the package lists.
@@ -35,6 +37,7 @@ func readBook(a *zipped.Archive) *book {
 	}
 	b, items := &book{}, map[string]item{}
 	var spine []string
+	var contents string
 	a.Walk(part, func(root zipped.Node) {
 		if root.Name != "package" {
 			a.Damaged()
@@ -44,7 +47,11 @@ func readBook(a *zipped.Archive) *book {
 			case "metadata":
 				b.readMetadata(n)
 			case "item":
-				items[n.Attr("id")] = item{zipped.Resolve(part, n.Attr("href")), n.Attr("media-type"), n.Attr("fallback")}
+				it := item{zipped.Resolve(part, n.Attr("href")), n.Attr("media-type"), n.Attr("fallback")}
+				items[n.Attr("id")] = it
+				if it.mediaType == "application/x-dtbncx+xml" || slices.Contains(strings.Fields(n.Attr("properties")), "nav") {
+					contents = it.part
+				}
 			case "itemref":
 				spine = append(spine, n.Attr("idref"))
 			case "collection":
@@ -52,6 +59,9 @@ func readBook(a *zipped.Archive) *book {
 			}
 		}
 	})
+	if a.Has(contents) {
+		b.labels = readContents(a, contents)
+	}
 	seen := map[string]bool{"": true}
 	for _, id := range spine {
 		chapter := chapterPart(items, id)

@@ -18,18 +18,21 @@ type chapterWriter struct {
 	archive *zipped.Archive
 	// anchors holds the ids so far. A repeat is dropped, so that its section is named by its heading.
 	anchors map[string]bool
-	hasText bool
 
-	out *zipped.Text
+	// The rest is of the current chapter.
+	out                 *zipped.Text
+	hasText, hasHeading bool
 	// dropping is set within a title, a script or a style.
 	dropping bool
 	// inMark is set within a note's mark or a page's number, which must not join the word beside it.
-	inMark bool
+	// Older books have no more than a number inLink to an anchor.
+	inMark, inLink bool
 }
 
-func (w *chapterWriter) rewrite(source string) string {
-	w.out, w.dropping, w.inMark = w.archive.NewText(), false, false
-	w.out.Write("<article>")
+// rewrite gives a chapter that has no heading its label as one. Converted books often style a
+// paragraph instead, and the chapter would otherwise pass for more of the one before.
+func (w *chapterWriter) rewrite(source, label string) string {
+	*w = chapterWriter{archive: w.archive, anchors: w.anchors, out: w.archive.NewText()}
 	z := html.NewTokenizer(strings.NewReader(source))
 	z.AllowCDATA(true)
 	for z.Next() != html.ErrorToken && w.archive.Err() == nil {
@@ -48,8 +51,11 @@ func (w *chapterWriter) rewrite(source string) string {
 			w.end(token)
 		}
 	}
-	w.out.Write("</article>\n")
-	return w.out.String()
+	heading := ""
+	if label != "" && w.hasText && !w.hasHeading {
+		heading = "<h1>" + escaper.Replace(label) + "</h1>"
+	}
+	return "<article>" + heading + w.out.String() + "</article>\n"
 }
 
 var escaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", `"`, "&quot;")
@@ -58,7 +64,7 @@ func (w *chapterWriter) text(text string) {
 	if w.dropping {
 		return
 	}
-	if w.inMark {
+	if w.inMark || w.inLink && strings.Trim(text, "0123456789") == "" {
 		text = " " + text + " "
 	}
 	w.hasText = w.hasText || strings.TrimSpace(text) != ""
@@ -71,6 +77,8 @@ func (w *chapterWriter) start(tag html.Token) {
 	if name == "" {
 		return
 	}
+	w.hasHeading = w.hasHeading || len(name) == 2 && name[0] == 'h' && name != "hr"
+	w.inLink = w.inLink || name == "a" && strings.Contains(attribute(tag, "href"), "#")
 	w.out.Write("<" + name)
 	for _, a := range tag.Attr {
 		if a.Key == "epub:type" || a.Key == "role" {
@@ -102,7 +110,7 @@ func (w *chapterWriter) keeps(a html.Attribute) bool {
 }
 
 func (w *chapterWriter) end(tag html.Token) {
-	w.dropping, w.inMark = false, false
+	w.dropping, w.inMark, w.inLink = false, false, false
 	switch name := rename(tag.Data); name {
 	case "", "br", "hr", "img", "wbr", "col", "area", "input", "source", "track", "embed", "param":
 	default:

@@ -34,7 +34,7 @@ func read(f *sdk.InputFile) error {
 	}
 	f.SetMediaType("text/html")
 	describe(f, b)
-	return writeChapters(f, a, b.chapters)
+	return writeChapters(f, a, b)
 }
 
 func describe(f *sdk.InputFile, b *book) {
@@ -56,10 +56,11 @@ func describe(f *sdk.InputFile, b *book) {
 	}
 }
 
-func writeChapters(f *sdk.InputFile, a *zipped.Archive, chapters []string) error {
+func writeChapters(f *sdk.InputFile, a *zipped.Archive, b *book) error {
 	var missing, guessed []string
+	hasText := false
 	w := chapterWriter{archive: a, anchors: map[string]bool{}}
-	for _, part := range chapters {
+	for _, part := range b.chapters {
 		if !a.Has(part) {
 			missing = append(missing, part)
 			continue
@@ -73,12 +74,13 @@ func writeChapters(f *sdk.InputFile, a *zipped.Archive, chapters []string) error
 		if a.Err() != nil {
 			return a.Err()
 		}
-		f.Text(w.rewrite(source))
+		f.Text(w.rewrite(source, b.labels[part]))
+		hasText = hasText || w.hasText
 	}
 	switch {
-	case len(missing) > 0 && !w.hasText:
+	case len(missing) > 0 && !hasText:
 		a.Damaged()
-	case !w.hasText:
+	case !hasText:
 		a.NoText()
 	case len(missing) > 0:
 		f.Note(fmt.Sprintf("chapters that the book lists are not in it (%.500s); get it again", strings.Join(missing, ", ")))

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -36,6 +37,7 @@ var chapters = map[string]string{
 	`a<script>b`:                                             `a`,
 	`<p><![CDATA[a<b]]></p>`:                                 `<p>a&lt;b</p>`,
 	`a<a epub:type="noteref" href="#n">1</a>b`:               `a<a epub:type="noteref" href="#n"> 1 </a>b`,
+	`a<a href="notes.html#n"><sup>1</sup></a>2`:              `a<a href="notes.html#n"><sup> 1 </sup></a>2`,
 	`a<span epub:type="pagebreak"/>b`:                        `a<span epub:type="pagebreak"></span>b`,
 	`<img src="data:AAAA" alt='a "b"'/>`:                     `<img alt="a &quot;b&quot;">`,
 	`<h:p>a</h:p><svg><text>b</text></svg>`:                  `<p>a</p><div><div>b</div></div>`,
@@ -56,6 +58,26 @@ func TestNothingInAChapterReachesPastItsEnd(t *testing.T) {
 func TestARepeatedAnchorIsDropped(t *testing.T) {
 	d := reader.Only(t, bookOf("", `<h1 id="top">a</h1>`, `<h1 id="top">b</h1>`).Zip())
 	ziptest.Equal(t, "the text", d.Text, "<article><h1 id=\"top\">a</h1></article>\n<article><h1>b</h1></article>\n")
+}
+
+// withContents has a chapter with a heading, one without, and one that its entry points into.
+func withContents(attributes, contents string) ziptest.Parts {
+	parts := bookOf("", "<h2>Own</h2>", "b", "c").With("OPS/toc", contents)
+	return parts.With("OPS/book.opf", strings.Replace(parts["OPS/book.opf"], "<manifest>", `<manifest><item href="toc" `+attributes+`/>`, 1))
+}
+
+var (
+	withNav = withContents(`properties="nav"`, `<title/><nav><a href="ch%200.xhtml">A</a><a href="ch%201.xhtml"><i>B</i> &amp; b</a>`+
+		`<a href="ch%202.xhtml#end">C</a></nav><nav><a href="ch%202.xhtml">17</a></nav>`)
+	withNCX = withContents(`media-type="application/x-dtbncx+xml"`,
+		`<navMap><navPoint><navLabel><text>B &amp; b</text></navLabel><content src="ch%201.xhtml"/></navPoint></navMap>`)
+)
+
+func TestAChapterWithoutAHeadingTakesOneFromTheTableOfContents(t *testing.T) {
+	for _, parts := range []ziptest.Parts{withNav, withNCX} {
+		ziptest.Equal(t, "the text", reader.Only(t, parts.Zip()).Text,
+			"<article><h2>Own</h2></article>\n<article><h1>B &amp; b</h1>b</article>\n<article>c</article>\n")
+	}
 }
 
 const metadata = `<dc:title>Q & A</dc:title><dc:title>Second</dc:title><dc:language>pl</dc:language><dc:creator>Ann</dc:creator>` +
@@ -131,14 +153,17 @@ func TestBooksOfPandocAndLibreOfficeKeepTheirWords(t *testing.T) {
 		folder.Run(pandoc, "source.md", "-M", "title=Herons", "-t", format, "-o", name)
 	}
 	folder.Convert(soffice, "epub", "book.odt")
-	for _, name := range []string{"2.epub", "3.epub", "converted/book.epub"} {
+	// LibreOffice leaves the header rows of tables out of its book, so that is compared with what pandoc finds there.
+	// The digits in brackets are the marks of notes, which pandoc numbers itself.
+	found := regexp.MustCompile(`\[\d+\]\s*\d*`).ReplaceAllString(folder.Run(pandoc, "converted/book.epub", "-t", "plain", "--wrap=none"), " ")
+	for name, want := range map[string]string{"2.epub": source, "3.epub": source, "converted/book.epub": found} {
 		d := reader.Only(t, folder.Read(name))
-		ziptest.KeepsWords(t, name, textOf(t, strings.NewReplacer("</p>", "\n", "</h1>", "\n").Replace(d.Text)), source)
+		ziptest.KeepsWords(t, name, textOf(t, strings.NewReplacer("</p>", "\n", "</h1>", "\n").Replace(d.Text)), want)
 		ziptest.Equal(t, name+": the title", d.Title, "Herons")
 	}
 }
 
-func FuzzParts(f *testing.F) { reader.Fuzz(f, encrypting("OPS/font.otf")) }
+func FuzzParts(f *testing.F) { reader.Fuzz(f, encrypting("OPS/font.otf"), withNav, withNCX) }
 
 func FuzzAChapterEndsWhereItShould(f *testing.F) {
 	for chapter := range chapters {

@@ -28,6 +28,8 @@ type document struct {
 	styles  map[styleName]style
 	// inObject is set while an embedded object is read.
 	inObject bool
+	// keepsSpaces is set for a spreadsheet, where LibreOffice does not collapse a run of them as the format demands.
+	keepsSpaces bool
 }
 
 func read(f *sdk.InputFile) error {

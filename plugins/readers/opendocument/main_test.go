@@ -107,6 +107,7 @@ var cells = map[string]string{
 	cell(`office:value-type="currency" office:value="1234.5"`, "1.234,50 €"):                    "1234.5",
 	cell(`office:value-type="percentage" office:value="0.05"`, "05%"):                           "0.05",
 	cell(`office:value-type="float" office:value="501"`, "00501"):                               "00501",
+	cell(`office:value-type="float" office:value="1"`, "TRUE"):                                  "true",
 	cell(`office:value-type="float" office:value="0"`, "0.00"):                                  "0",
 	cell(`office:value-type="date" office:date-value="2026-03-01"`, "1. März"):                  "2026-03-01",
 	cell(`office:value-type="time" office:time-value="PT09H30M00S"`, "9:30 AM"):                 "09:30:00",

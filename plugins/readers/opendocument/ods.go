@@ -10,6 +10,7 @@ import (
 )
 
 func (d *document) readSpreadsheet() error {
+	d.keepsSpaces = true
 	d.walkStyles(nil)
 	return sheet.Write(d.file, d.archive, func(b *sheet.Book) {
 		d.walkBody(func(body zipped.Node) { d.readSheets(body, b) })
@@ -76,6 +77,9 @@ func (r *sheetReader) value(cell zipped.Node) string {
 	switch kind := cell.Attr("value-type"); {
 	case cell.Attr("formula") != "" && isError(shown):
 		return shown
+	case kind == "float" && (shown == "TRUE" || shown == "FALSE"):
+		// LibreOffice stores so some of the booleans of a workbook that came from Excel.
+		return strings.ToLower(shown)
 	case kind == "float", kind == "percentage", kind == "currency":
 		stored := cell.Attr("value")
 		return cmp.Or(sheet.Format{Width: paddedWidth(shown, stored)}.Number(stored), shown)

@@ -36,7 +36,7 @@ func (d *document) paragraph(n zipped.Node, emit func(block)) {
 		return
 	}
 	text := p.text.String()
-	if p.spaced {
+	if p.spaced && !d.keepsSpaces {
 		text = strings.TrimSuffix(text, " ")
 	}
 	emit(block{text, level, s.title})
@@ -100,7 +100,7 @@ func (p *paragraph) write(data string, s style) {
 	p.parted = false
 	text := make([]byte, 0, len(data))
 	for _, c := range []byte(data) {
-		if c > ' ' {
+		if c > ' ' || c == ' ' && p.keepsSpaces {
 			text = append(text, c)
 		} else if !p.spaced {
 			text = append(text, ' ')
