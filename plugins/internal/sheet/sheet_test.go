@@ -73,7 +73,7 @@ func TestAnISOTimeTakesTheSameForm(t *testing.T) {
 		"2026-03-01T00:00:00Z": "2026-03-01", "2026-03-01T09:29:59.9999": "2026-03-01T09:30:00", "09:30:00.000": "09:30:00",
 		"PT09H30M00S": "09:30:00", "-P1DT2H": "-26:00:00", "P0Y0M0DT0H0M59.6S": "00:01:00", "PTNaNS": "PTNaNS", "soon": "soon",
 	} {
-		ziptest.Equal(t, stored, Format{}.ISO(stored), want)
+		ziptest.Equal(t, stored, Format{}.ISO(stored, false), want)
 	}
 }
 
@@ -121,6 +121,14 @@ func TestTheTextOfASheetAndOfABookIsBoundedOnBothSides(t *testing.T) {
 	nearly(maxSheetText-2, maxBookText-2, 1).Read(t, anyZip)
 	nearly(maxSheetText-2, 0, 2).Refuses(t, anyZip, "over 128 MiB")
 	nearly(0, maxBookText-2, 2).Refuses(t, anyZip, "over 1 GiB")
+}
+
+func TestCommentsAreBounded(t *testing.T) {
+	commented := func(size int) ziptest.Reader {
+		return readerOf(func(b *Book) { b.Comment("", strings.Repeat("x", size)) })
+	}
+	commented(maxComments).Read(t, anyZip)
+	commented(maxComments+1).Refuses(t, anyZip, "over 16 MiB of comments")
 }
 
 func TestCellNamesCountInLetters(t *testing.T) {

@@ -79,8 +79,11 @@ func (f Format) Serial(stored string, from1904 bool) string {
 
 // ISO writes a date, a time or a duration that is stored in the form of ISO 8601. Other text is
 // returned as it is.
-func (f Format) ISO(stored string) string {
-	if seconds, ok := parseDuration(stored); ok {
+func (f Format) ISO(stored string, from1904 bool) string {
+	if seconds, ok := parseDuration(stored); ok && f.Clock && seconds >= maxClockDays*secondsADay {
+		// LibreOffice stores a date that is shown as a time of day as the hours since its first day.
+		return f.Serial(strconv.FormatFloat(seconds/secondsADay, 'f', -1, 64), from1904)
+	} else if ok {
 		return f.duration(seconds)
 	}
 	for _, layout := range [...]string{time.DateOnly, "2006-01-02T15:04:05", time.RFC3339, "2006-01-02T15:04", "2006-01-02Z07:00"} {

@@ -151,7 +151,7 @@ func (n Node) within(direct, withText bool, yield func(Node) bool) {
 func (n Node) SkipUnparsed() {
 	p := n.parser
 	if len(p.open) <= n.depth {
-		// Nothing within is open, so the decoder may have read ahead, or n may have no end tag.
+		// With nothing open within n, the decoder may already have begun to read its end tag.
 		n.Skip()
 		return
 	}

@@ -22,13 +22,13 @@ for year in 1900, 1904:
     for value, code in [
         (date(2026, 3, 1), "dd/mm/yy"), (date(2026, 3, 1), "[$-407]d. mmmm yyyy"), (date(2026, 3, 1), 'yyyy"年"m"月"d"日"'),
         (datetime(2026, 3, 1, 9, 30), "m/d/yy h:mm AM/PM"), (datetime(2026, 3, 1), "yyyy-mm-dd hh:mm"),
-        (time(9, 30), "h:mm"), (timedelta(hours=36, seconds=5), "[h]:mm:ss"), (time(0, 1, 23, 450000), "mm:ss.00"),
+        (datetime(2026, 3, 1, 9, 30), "h:mm"), (time(9, 30), "h:mm"), (timedelta(hours=36, seconds=5), "[h]:mm:ss"), (time(0, 1, 23, 450000), "mm:ss.00"),
         (1234567.5, '#,##0.00 "€"'), (0.25, "0%"), (501, "00000"), (0, "0.00"), (-0.1 - 0.2, "General"), (1e21, "0.00E+00"),
         (True, "General"), ("007", "@"), ('say "a,  b"\nagain', "General"), ("#N/A", "General"),
     ]:
         sheet.append([value])
         sheet.cell(sheet.max_row, 1).number_format = code
-    sheet["C22"] = "far"
+    sheet["C23"] = "far"
     sheet["A2"].comment = Comment("Ask the bank", "Ann")
     sheet = book.create_sheet("Words")
     for line in sys.argv[1].splitlines() * 20: sheet.append(line.split())
@@ -44,6 +44,7 @@ const workbookValues = `2026-03-01
 2026-03-01
 2026-03-01T09:30:00
 2026-03-01T00:00:00
+2026-03-01T09:30:00
 09:30:00
 36:00:05
 00:01:23.45

@@ -31,9 +31,10 @@ func readContents(a *zipped.Archive, part string) map[string]string {
 				label += token.Data
 			}
 		case token.Type == html.EndTagToken:
-			if token.Data == "a" {
+			switch token.Data {
+			case "a":
 				add()
-			} else if token.Data == "nav" || token.Data == "navmap" {
+			case "nav", "navmap":
 				// Lists of pages and landmarks follow.
 				return labels
 			}

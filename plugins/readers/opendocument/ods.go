@@ -18,12 +18,16 @@ func (d *document) readSpreadsheet() error {
 }
 
 func (d *document) readSheets(body zipped.Node, b *sheet.Book) {
+	from1904 := false
 	for spreadsheet := range body.Children() {
 		for table := range spreadsheet.Children() {
+			if table.Name == "calculation-settings" {
+				from1904 = countsFrom1904(table)
+			}
 			if table.Name != "table" || !b.Sheet(table.Attr("name"), d.styleOf(table, "table").hidden()) {
 				continue
 			}
-			r := sheetReader{document: d, book: b}
+			r := sheetReader{document: d, book: b, from1904: from1904}
 			if r.readRows(table); b.SeenBook() {
 				return
 			}
@@ -34,11 +38,21 @@ func (d *document) readSheets(body zipped.Node, b *sheet.Book) {
 	}
 }
 
+func countsFrom1904(settings zipped.Node) bool {
+	for n := range settings.Children() {
+		if n.Name == "null-date" {
+			return strings.HasPrefix(n.Attr("date-value"), "1904")
+		}
+	}
+	return false
+}
+
 // A sheetReader reads one sheet. Its row and column count from 0.
 type sheetReader struct {
 	*document
 	book        *sheet.Book
 	row, column int
+	from1904    bool
 }
 
 func (r *sheetReader) readRows(table zipped.Node) {
@@ -84,7 +98,7 @@ func (r *sheetReader) value(cell zipped.Node) string {
 		stored := cell.Attr("value")
 		return cmp.Or(sheet.Format{Width: paddedWidth(shown, stored)}.Number(stored), shown)
 	case kind == "date", kind == "time":
-		return cmp.Or(timeFormat(shown).ISO(cell.Attr(kind+"-value")), shown)
+		return cmp.Or(timeFormat(shown).ISO(cell.Attr(kind+"-value"), r.from1904), shown)
 	case kind == "boolean":
 		stored := cell.Attr("boolean-value")
 		return strconv.FormatBool(strings.EqualFold(stored, "true") || stored == "1")

@@ -78,7 +78,7 @@ func (w *workbook) value(c zipped.Node, b *sheet.Book) string {
 	case kind == "b":
 		return strconv.FormatBool(stored != "0" && !strings.EqualFold(stored, "false"))
 	case kind == "d":
-		return w.format(c).ISO(stored)
+		return w.format(c).ISO(stored, w.from1904)
 	}
 	return w.format(c).Serial(stored, w.from1904)
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bytes"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -8,6 +10,7 @@ import (
 
 	"searchd/internal/testkit/testenv"
 	"searchd/plugins/internal/sheet"
+	"searchd/plugins/internal/zipped"
 	"searchd/plugins/internal/ziptest"
 )
 
@@ -62,7 +65,7 @@ func TestACellIsItsValue(t *testing.T) {
 func TestAFormatCodeTellsWhatANumberIs(t *testing.T) {
 	date, clock := sheet.Format{Date: true}, sheet.Format{Clock: true}
 	for code, want := range map[string]sheet.Format{
-		"General": {}, "GENERAL": {}, "@": {}, "": {}, "0.00E+00": {}, "00%": {}, "# ?/?": {}, "#,##0.00 USD": {}, `R\ #,##0`: {}, ";;;;;;": {},
+		"General": {}, "GENERAL": {}, "@": {}, "": {}, "0.00E+00": {}, "00%": {}, "# ?/?": {}, "#,##0.00 USD": {}, `R\ #,##0`: {}, ";;;;;;": {}, "#;#;#;@;#;#": {},
 		`0 "days"`: {Width: 1}, `[Red]0\d`: {Width: 1}, "0.0 m": {Width: 1}, "000-00-0000": {Width: 9}, `"INV-"0000`: {Width: 4},
 		`_("$"* #,##0.00_);_("$"* \(#,##0.00\);_("$"* "-"??_);_(@_)`: {}, "[$€-2] #,##0.00": {}, `General" h"`: {},
 		"DD.MM.YYYY": date, "mmm": date, "mm": date, `[$-F800]dddd\,\ mmmm\ dd\,\ yyyy`: date, "[$-411]ggge.m.d;@": date, "[$-x-sysdate]d/m/yy": date,
@@ -121,6 +124,19 @@ func TestCommentsAndTextBoxesAreADocumentOfTheirOwn(t *testing.T) {
 	ziptest.Equal(t, "the sheet's id", documents[0].ID, "")
 	ziptest.Equal(t, "the comments' id", documents[1].ID, "[comments]")
 	ziptest.Equal(t, "the text", documents[1].Text, "# One\n\nA1: Why?\n\nB2: Check\n\nIn a box\n\n")
+}
+
+func TestSharedStringsAreBounded(t *testing.T) {
+	for text, refused := range map[string]bool{"a": false, "ab": true} {
+		file := ziptest.Parts{"p": "<sst><si><t>" + text + "</t></si></sst>"}.Zip()
+		a, err := zipped.Open(io.NewSectionReader(bytes.NewReader(file), 0, int64(len(file))), "an xlsx")
+		if err != nil {
+			t.Fatal(err)
+		}
+		w := workbook{archive: a, strings: sharedStrings{bytes: maxSharedBytes - stringOverhead - 1}}
+		a.Stream("p", w.readStrings)
+		ziptest.Equal(t, "whether "+text+" is refused", a.Err() != nil, refused)
+	}
 }
 
 func TestAWorkbookThatCannotBeReadIsNamedWithItsCause(t *testing.T) {
