@@ -34,6 +34,13 @@ var builtins = []builtinPlugin{
 	{"html", "chunker", Plugin{Module: runtime.BuiltinPrefix + "html"}},
 	{"markdown", "chunker", Plugin{Module: runtime.BuiltinPrefix + "markdown"}},
 	{"plain", "chunker", Plugin{Module: runtime.BuiltinPrefix + "plain"}},
+	builtinReader("epub", "*.epub"),
+	builtinReader("mail", "*.eml", "*.mbox"),
+	builtinReader("notebook", "*.ipynb"),
+	builtinReader("opendocument", "*.odt", "*.ott", "*.ods", "*.ots", "*.odp", "*.otp"),
+	builtinReader("pptx", "*.pptx", "*.pptm", "*.ppsx", "*.potx"),
+	builtinReader("rtf", "*.rtf"),
+	builtinReader("xlsx", "*.xlsx", "*.xlsm", "*.xltx"),
 	{"minilm", "embedder", Plugin{
 		Module: runtime.BuiltinPrefix + "bert",
 		// It has no prompts. Saying so spares a cache from release 1 the request for their file.

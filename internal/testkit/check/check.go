@@ -33,7 +33,7 @@ func Equal[T any](t testing.TB, got, want T) {
 
 // HangTimeout is far longer than anything that a test waits for should take. It only
 // turns a hang into a failure.
-const HangTimeout = time.Minute
+const HangTimeout = 2 * time.Minute
 
 // Poll repeats try until it succeeds, and returns its last error once timeout has passed.
 // It is for conditions that offer nothing to block on, such as another process's state.

@@ -77,6 +77,8 @@ type Options struct {
 	Env []string
 	// Ulimit, if set, is the arguments of a ulimit that the process starts under, such as "-n 256".
 	Ulimit string
+	// Serve has further arguments of serve, such as a folder.
+	Serve []string
 }
 
 // A Server is one installation of searchd, which may be run many times. Start,
@@ -132,7 +134,7 @@ func (s *Server) Start() {
 	log, err := os.OpenFile(filepath.Join(s.home, "log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	s.must(err)
 	defer log.Close()
-	cmd := s.Command("serve", "--listen", cmp.Or(s.Listen, "127.0.0.1:0"))
+	cmd := s.Command(append([]string{"serve", "--listen", cmp.Or(s.Listen, "127.0.0.1:0")}, s.Serve...)...)
 	cmd.Stderr = log
 	stdout, err := cmd.StdoutPipe()
 	s.must(err)

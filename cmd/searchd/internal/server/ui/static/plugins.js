@@ -5,7 +5,7 @@ import { cuts } from "./cuts.js";
 import { empty, fill, h, menu, onDrop, table } from "./dom.js";
 import { size } from "./format.js";
 
-/** @typedef {{name: string, kind: string, module: string, sha256: string, trusted: boolean, allow_hosts: string[], folder?: string, secrets: string[]}} Plugin */
+/** @typedef {{name: string, kind: string, module: string, sha256: string, trusted: boolean, allow_hosts: string[], folder?: string, secrets: string[], files?: string[], media_types?: string[]}} Plugin */
 
 /** Milliseconds between the last key and the cut. */
 const pause = 250;
@@ -113,7 +113,8 @@ export async function mount(root, signal) {
   }
   fill(root, h("div", { class: "stack" }, h("h1", {}, "Plugins"), ...trial(plugins, signal),
     h("section", { class: "card stack" }, h("h2", {}, "Loaded"),
-      table(["Name", "Kind", "Module", "SHA-256", "Grants"], plugins.map((plugin) => [
+      table(["Name", "Kind", "Module", "SHA-256", "Grants", "Files"], plugins.map((plugin) => [
         plugin.name, plugin.kind, h("code", {}, plugin.module), h("code", { title: plugin.sha256 }, plugin.sha256.slice(0, 12)), grants(plugin),
+        [...plugin.files ?? [], ...plugin.media_types ?? []].join(", "),
       ])))));
 }

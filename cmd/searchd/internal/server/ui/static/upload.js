@@ -87,7 +87,7 @@ export function dropZone(target, finished, ...more) {
   const picker = h("input", { type: "file", multiple: true, hidden: true });
   const zone = h("section", { class: "card stack add" },
     h("div", { class: "drop stack" },
-      h("div", {}, h("h2", {}, "Drop files or folders here"), h("p", { class: "muted small" }, "Markdown, HTML, PDF, Word, code, CSV, JSON or text. A file replaces the source of its name.")),
+      h("div", {}, h("h2", {}, "Drop files or folders here"), h("p", { class: "muted small" }, "Documents, spreadsheets, slides, books, mail, code, CSV, JSON or text. A file replaces the source of its name.")),
       h("div", { class: "row" }, more, h("button", { type: "button", class: "primary", onclick: () => picker.click() }, "Choose files"), picker)),
     report);
   /** @type {Promise<unknown>} */
