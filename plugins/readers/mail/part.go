@@ -159,7 +159,7 @@ func cutValue(s string) (value, rest string) {
 
 // token returns a value that is one word, in lower case, without a comment after it.
 func (p parameters) token(name string) string {
-	value := strings.Trim(p[name], `"' `)
+	value := strings.Trim(strings.TrimPrefix(p[name], name+"="), `"' `)
 	return strings.ToLower(value[:strings.IndexAny(value+" ", " \t(,")])
 }
 

@@ -27,8 +27,12 @@ func (m *message) content(p part, limit int) []byte {
 	}
 	data, err := readUpTo(entity.Body, min(size, int64(limit))+1)
 	if err != nil {
-		m.note("the %s of a part is damaged, so some of the part may be lost", encoding)
-		if p.body.size() <= maxRewritten {
+		salvable := p.body.size() <= maxRewritten
+		// What the library refuses of quoted-printable, such as a long line, loses nothing.
+		if encoding == "base64" || !salvable {
+			m.note("the %s of a part is damaged, so some of the part may be lost", encoding)
+		}
+		if salvable {
 			data = salvage(m.file.bytes(p.body), encoding, strings.HasPrefix(p.mediaType, "text/"))
 		}
 	}
