@@ -59,6 +59,10 @@ func (m *message) attachmentName(p part) string {
 		name = m.decode([]byte(name), charset)
 	}
 	name, extension := strings.TrimSpace(m.decodeField(name)), extensions[p.mediaType]
+	if len(name) > maxName {
+		// The end is kept, since it has the extension.
+		name = name[runeStart(name, len(name)-maxName):]
+	}
 	if extension == ".eml" {
 		// Such a name is often the subject, whose slashes and dots mean nothing.
 		name = strings.NewReplacer("/", "-", `\`, "-").Replace(name)

@@ -93,15 +93,15 @@ func guessText(data []byte) string {
 	return out.String()
 }
 
-// guessedCharset returns that of a field's raw bytes, for which no charset can be declared.
-func (m *message) guessedCharset(value string) string {
+// decodeRaw reads the raw bytes of a field, for which no charset can be declared.
+func (m *message) decodeRaw(value string) string {
 	switch {
 	case strings.Contains(value, "\x1b$"):
-		return "iso-2022-jp"
+		return m.decode([]byte(value), "iso-2022-jp")
 	case utf8.ValidString(value):
-		return ""
+		return value
 	}
-	return m.charset
+	return m.decode([]byte(value), m.charset)
 }
 
 // metaCharset returns the one that an HTML page declares near its start, or "".

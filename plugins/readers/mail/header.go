@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/emersion/go-message/mail"
 )
@@ -14,6 +15,8 @@ const (
 	maxAddresses = 256
 	// maxAddress is the longest that can be delivered to.
 	maxAddress = 254
+	// maxName is for that of a person or a file, and is the host's limit on a field's string.
+	maxName = 1024
 )
 
 var spaceBrackets = strings.NewReplacer("<", " <", ">", "> ")
@@ -29,12 +32,12 @@ func (m *message) writeHeader() (summary string) {
 	if len(from) > 0 {
 		m.out.SetField("from", from[0])
 	}
-	if names != "" {
-		m.out.SetField("from_name", names)
+	if len(names) > 0 {
+		m.out.SetField("from_name", strings.Join(names, ", "))
 	}
 	m.writeRecipients("to")
 	m.writeRecipients("cc")
-	return cmp.Or(subject, strings.TrimSpace(names+" "+strings.Join(from, " ")))
+	return cmp.Or(subject, strings.Join(slices.Concat(names, from), " "))
 }
 
 func (m *message) writeDate() {
@@ -54,36 +57,49 @@ func (m *message) writeRecipients(field string) {
 	addresses, names := m.addresses(field)
 	if len(addresses) > maxAddresses {
 		m.note("its field %s has more addresses than the limit of %d, and the rest are left out", field, maxAddresses)
-		addresses = addresses[:maxAddresses]
 	}
-	for i, address := range addresses {
-		// An address is printable, so Go quotes it as JSON does.
-		addresses[i] = strconv.Quote(address)
+	m.writeList(field, addresses)
+	m.writeList(field+"_names", names)
+}
+
+// writeList takes printable items, which Go quotes as JSON does.
+func (m *message) writeList(field string, items []string) {
+	var quoted []string
+	for _, item := range items[:min(len(items), maxAddresses)] {
+		quoted = append(quoted, strconv.Quote(item))
 	}
-	if len(addresses) > 0 {
-		m.out.SetFieldJSON(field, "["+strings.Join(addresses, ",")+"]")
-	}
-	if names != "" {
-		m.out.SetField(field+"_names", names)
+	if quoted != nil {
+		m.out.SetFieldJSON(field, "["+strings.Join(quoted, ",")+"]")
 	}
 }
 
 // addresses returns the distinct ones of a field in lower case, and the names that go with them.
-func (m *message) addresses(field string) (addresses []string, names string) {
-	var people []string
+func (m *message) addresses(field string) (addresses, names []string) {
 	for _, value := range m.root.header.Values(field) {
-		value = m.decode([]byte(value), m.guessedCharset(value))
-		for _, a := range parseAddresses(value) {
-			address := strings.ToLower(a.Address)
-			if address != "" && len(address) <= maxAddress && isOneWord(address) && len(addresses) <= maxAddresses && !slices.Contains(addresses, address) {
-				addresses = append(addresses, address)
+		for _, a := range parseAddresses(m.decodeRaw(value)) {
+			if address := strings.ToLower(a.Address); len(address) <= maxAddress && isOneWord(address) {
+				addresses = appendNew(addresses, address)
 			}
-			if name := strings.Join(strings.Fields(strings.Trim(m.decodeField(a.Name), `"'`)), " "); name != "" {
-				people = append(people, name)
-			}
+			names = appendNew(names, printableName(strings.Trim(m.decodeField(a.Name), `"'`)))
 		}
 	}
-	return addresses, strings.Join(people, ", ")
+	return addresses, names
+}
+
+// appendNew stops one past the limit, which is enough to tell that it was passed.
+func appendNew(list []string, item string) []string {
+	if item == "" || len(list) > maxAddresses || slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+// printableName keeps the joiners, which are part of Persian and Indic words.
+func printableName(name string) string {
+	words := strings.FieldsFunc(cutTo(name, maxName), func(r rune) bool {
+		return r == ' ' || !unicode.IsPrint(r) && !unicode.Is(unicode.Join_Control, r)
+	})
+	return strings.Join(words, " ")
 }
 
 // parseAddresses leaves the encoded words in names to decodeField, which knows more of them.
@@ -125,7 +141,7 @@ func salvageAddresses(value string) (list []*mail.Address) {
 // decodeField turns raw bytes and the encoded words of RFC 2047 into UTF-8. Unlike
 // mime.WordDecoder it joins the words first, since a character may be split between two.
 func (m *message) decodeField(value string) string {
-	value = m.decode([]byte(value), m.guessedCharset(value))
+	value = m.decodeRaw(value)
 	var out strings.Builder
 	var pending []byte
 	var pendingCharset string

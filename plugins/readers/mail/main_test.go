@@ -132,6 +132,14 @@ func TestPlainAndHTMLPartsAreJoinedAsHTML(t *testing.T) {
 	equal(t, "the text", d.Text, "<pre>a &lt; b</pre>\n<div>rich</div>"+closeHTML)
 }
 
+func TestAnEmptyPageIsFoundByItsSubject(t *testing.T) {
+	const empty = "<html><STYLE>p > a {}</STYLE><!-- a > b --><p>&nbsp;</p>"
+	for page, want := range map[string]bool{empty: true, empty + "words": false} {
+		d, _ := readMessage(t, "Subject: the plan\n"+typed("text/html", page))
+		equal(t, "whether the subject is in "+page, strings.Contains(d.Text, "the plan"), want)
+	}
+}
+
 func TestSubjectsAreDecoded(t *testing.T) {
 	for field, want := range map[string]string{
 		"=?utf-8?Q?caf=C3=A9_au?= lait":              "café au lait",
@@ -155,12 +163,13 @@ func TestAddressesBecomeFields(t *testing.T) {
 		"From: =?iso-8859-2?q?=A3ucja?= <l@x.pl>":            {"from": "l@x.pl", "from_name": "Łucja"},
 		`From: "=?utf-8?q?Zo=C3=AB?=" <z@x.org>`:             {"from": "z@x.org", "from_name": "Zoë"},
 		"From: =?utf-8?q?Zo=C3=AB_J._Ray?= <z@x.org>":        {"from": "z@x.org", "from_name": "Zoë J. Ray"},
+		"To: =?utf-8?q?a=07b?= <a@x>":                        {"to": `["a@x"]`, "to_names": `["a b"]`},
 		"From: ann@x.org (Ann Lee)":                          {"from": "ann@x.org", "from_name": "Ann Lee"},
 		"From: ann at x.org (Ann Lee)":                       {"from": "ann@x.org", "from_name": "Ann Lee"},
 		"From: Lee, Ann <ann@x.org>":                         {"from": "ann@x.org", "from_name": "Lee, Ann"},
-		"To: Ann <a@x.org>, B@x.org\nTo: a@x.org\nCc: c@x":   {"to": `["a@x.org","b@x.org"]`, "to_names": "Ann", "cc": `["c@x"]`},
-		"Cc: Ann [IT] <a@x.org>; Bo<b@x.org>":                {"cc": `["a@x.org","b@x.org"]`, "cc_names": "Ann [IT], Bo"},
-		"To: team: Ann <a@x.org>;\nCc: undisclosed-people:;": {"to": `["a@x.org"]`, "to_names": "Ann"},
+		"To: Ann <a@x.org>, B@x.org\nTo: a@x.org\nCc: c@x":   {"to": `["a@x.org","b@x.org"]`, "to_names": `["Ann"]`, "cc": `["c@x"]`},
+		"Cc: Ann [IT] <a@x.org>; Bo<b@x.org>":                {"cc": `["a@x.org","b@x.org"]`, "cc_names": `["Ann [IT]","Bo"]`},
+		"To: team: Ann <a@x.org>;\nCc: undisclosed-people:;": {"to": `["a@x.org"]`, "to_names": `["Ann"]`},
 	} {
 		if d, _ := readMessage(t, header+"\n\ntext"); !maps.Equal(d.Fields, want) {
 			t.Errorf("%q gives %q, want %q", header, d.Fields, want)
@@ -202,6 +211,7 @@ func TestAttachmentsAreNamedAndReadable(t *testing.T) {
 		"RFC 2231":          {disposition + "attachment; filename*0*=iso-8859-2''%B3y; filename*1=z; filename*2*=%2Etxt\n\nx", "łyz.txt", "x"},
 		"an encoded word":   {typed(`application/pdf; name="=?utf-8?b?w6kucGRm?="`, "x"), "é.pdf", "x"},
 		"a path":            {typed(`application/pdf; name="C:\docs\plan.pdf"`, "x"), "plan.pdf", "x"},
+		"a long name":       {typed("a/b; name="+strings.Repeat("x", maxName)+".txt", "x"), strings.Repeat("x", maxName-4) + ".txt", "x"},
 		"no name":           {typed("application/pdf", "x"), "attachment.pdf", "x"},
 		"no extension":      {typed(`application/pdf; name="plan 1.2"`, "x"), "plan 1.2.pdf", "x"},
 		"a charset":         {typed("text/csv; charset=windows-1250", "\xb3"), "attachment.csv", "ł"},
@@ -305,8 +315,10 @@ func FuzzDocumentsStayWithinTheHostsRules(f *testing.F) {
 			if d.At != "" && len(d.At) != len("2026-03-02T10:00:00Z") {
 				t.Errorf("the time is %q", d.At)
 			}
-			if to := d.Fields["to"]; to != "" && !json.Valid([]byte(to)) {
-				t.Errorf("the recipients are %s", to)
+			for _, field := range []string{"to", "to_names"} {
+				if list := d.Fields[field]; list != "" && !json.Valid([]byte(list)) {
+					t.Errorf("%s is %s", field, list)
+				}
 			}
 		}
 	})

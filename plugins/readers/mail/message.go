@@ -49,9 +49,9 @@ func (m *message) write(id string) {
 	m.walk(m.root, 0, true)
 	m.out.Document(id)
 	summary := m.writeHeader()
-	if len(m.texts) == 0 {
-		// Only chunks are found, so a message without text needs one.
-		m.out.Text(summary)
+	if !slices.ContainsFunc(m.texts, text.showsWords) {
+		// Only chunks are found, so a message without words needs one.
+		m.texts = slices.Insert(m.texts, 0, text{content: summary})
 	}
 	m.writeTexts()
 	for _, p := range m.attachments {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -12,6 +13,30 @@ const maxText = 32 << 20
 type text struct {
 	content string
 	isHTML  bool
+}
+
+// showsWords is false for the empty page that some programs send with nothing but an attachment.
+func (t text) showsWords() bool {
+	if !t.isHTML {
+		return true
+	}
+	for rest := t.content; ; {
+		shown, tag, found := strings.Cut(rest, "<")
+		if strings.TrimSpace(strings.ReplaceAll(shown, "&nbsp;", "")) != "" {
+			return true
+		}
+		if !found {
+			return false
+		}
+		switch start := strings.ToLower(tag[:min(len(tag), len("style"))]); {
+		case strings.HasPrefix(start, "!--"):
+			_, rest, _ = strings.Cut(tag, "-->")
+			continue
+		case start == "style", start == "title":
+			_, tag, _ = strings.Cut(tag, "</")
+		}
+		_, rest, _ = strings.Cut(tag, ">")
+	}
 }
 
 var (
@@ -107,10 +132,7 @@ func unflow(content string, deleteSpace bool) string {
 
 // writeTexts joins them as HTML if any is that, and as plain text otherwise.
 func (m *message) writeTexts() {
-	anyHTML := false
-	for _, t := range m.texts {
-		anyHTML = anyHTML || t.isHTML
-	}
+	anyHTML := slices.ContainsFunc(m.texts, func(t text) bool { return t.isHTML })
 	if anyHTML {
 		m.out.SetMediaType(htmlType)
 	}
@@ -125,15 +147,22 @@ func (m *message) writeTexts() {
 		case i > 0:
 			content = "\n\n" + content
 		}
+		m.out.Text(cutTo(content, room))
 		if room -= len(content); room < 0 {
-			m.out.Text(content[:runeStart(content, len(content)+room)])
 			break
 		}
-		m.out.Text(content)
 	}
 	if room < 0 || m.textBytes > maxText {
 		m.note("its text is over the limit of %d MiB, and the rest of it is left out", maxText>>20)
 	}
+}
+
+// cutTo returns at most limit bytes of s, in whole characters.
+func cutTo(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	return s[:runeStart(s, limit)]
 }
 
 // runeStart returns the start of the UTF-8 character that s[at] is in.

@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"runtime/debug"
 
 	"searchd/plugins/mediatype"
 	"searchd/plugins/sdk"
@@ -17,6 +18,10 @@ const (
 	maxFile = 128 << 20
 	// maxText is the host's limit on a document.
 	maxText = 32 << 20
+	// maxSavedText bounds the JSON of one source or output, before it is copied.
+	maxSavedText = maxText * 3 / 2
+	// heapBytes makes the collector free the copies of long outputs before they fill the instance.
+	heapBytes = 320 << 20
 )
 
 var (
@@ -27,7 +32,10 @@ var (
 )
 
 //go:wasmexport searchd_read
-func SearchdRead() int32 { return sdk.RunReader(read) }
+func SearchdRead() int32 {
+	debug.SetMemoryLimit(heapBytes)
+	return sdk.RunReader(read)
+}
 
 func main() {}
 

@@ -121,6 +121,9 @@ func TestLimitsHoldOnBothSides(t *testing.T) {
 		"its text is over": func(over int) string {
 			return notebookOf(cellOf("markdown", strings.Repeat("x", maxText-len("\n\n")+over)))
 		},
+		"longest outputs": func(over int) string {
+			return notebookOf(outputsOf(`{"text": [` + strings.Repeat(" ", maxSavedText-len("[]")+over) + "]}"))
+		},
 		"it is over": func(over int) string { return notebookOf() + strings.Repeat(" ", maxFile-len(notebookOf())+over) },
 	} {
 		if _, err := try(file(0)); err != nil {

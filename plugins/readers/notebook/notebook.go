@@ -46,6 +46,9 @@ type output struct {
 type text string
 
 func (t *text) UnmarshalJSON(data []byte) error {
+	if len(data) > maxSavedText {
+		return errTooLong
+	}
 	lines := []string{""}
 	var target any = &lines
 	if data[0] == '"' {
@@ -67,6 +70,9 @@ func parse(data []byte) (*notebook, error) {
 	}
 	var n notebook
 	err := json.Unmarshal(data, &n)
+	if errors.Is(err, errTooLong) {
+		return nil, err
+	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return nil, damaged(data, int(syntax.Offset)-1, syntax.Error())
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"strings"
 
@@ -126,9 +125,10 @@ func (t *fontTable) define(f font) {
 
 // name takes that of the open font.
 func (t *fontTable) name(name []byte) {
-	if bytes.HasPrefix(bytes.TrimSpace(name), []byte("Symbol")) {
+	switch strings.ToLower(strings.Trim(string(name), "; 23")) {
+	case "symbol", "symbolmt", "symbol mt":
 		t.define(font{codePage: symbolCodePage, greek: true})
-	} else if bytes.Contains(name, []byte("dings")) || bytes.Contains(name, []byte("Dingbats")) {
+	case "wingdings", "webdings", "zapfdingbats", "zapf dingbats":
 		t.define(font{codePage: symbolCodePage, pictures: true})
 	}
 }

@@ -9,8 +9,8 @@ import (
 	"searchd/plugins/sdk"
 )
 
-const prologue = `{\rtf1\ansi\ansicpg1250\deff0{\fonttbl{\f0 Plain;}{\f1\fcharset204{\*\panose 02}Cyr;}{\f2\fcharset128 J;}{\f3\fcharset2 Symbol;}
-{\f4\fcharset2 Wingdings;}{\f5\fcharset0 West;}{\f6\fcharset134 C;}}{\colortbl;\red0\green0\blue0;}
+const prologue = `{\rtf1\ansi\ansicpg1250\deff0{\fonttbl{\f0 Light (Headings);}{\f1\fcharset204{\*\panose 02}Cyr;}{\f2\fcharset128 J;}{\f3\fcharset2 Symbol;}
+{\f4\fcharset2 Wingdings;}{\f5\fcharset0 Symbola;}{\f6\fcharset134 C;}}{\colortbl;\red0\green0\blue0;}
 {\stylesheet{Normal;}{\s1\b heading 1;}{\*\cs9 heading 3;}{\s2\outlinelevel1 Kapitel;}{\s3 Quote;}}`
 
 func try(content string) (sdk.FileResult, error) {
@@ -78,7 +78,7 @@ func TestTheTitleComesFromTheProperties(t *testing.T) {
 }
 
 func TestDoubtsAreNoted(t *testing.T) {
-	for content, want := range map[string]string{`{\rtf1\ansicpg57002 \'e9}`: "code page 57002", `{\rtf1 a} b`: "after the brace"} {
+	for content, want := range map[string]string{`{\rtf1\ansicpg57002 \'e9}`: "code page 57002", `{\rtf1\ansicpg932 \'93}`: "letters are lost", `{\rtf1 a} b`: "after the brace"} {
 		if result, _ := try(content); !strings.Contains(strings.Join(result.Notes, "\n"), want) {
 			t.Errorf("%s has the notes %q, want %q", content, result.Notes, want)
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -66,7 +67,7 @@ func newParser(data []byte, emit func(block)) *parser {
 			emit(b)
 		}
 	}}
-	p.group = group{story: p.body, fallback: 1, character: plainCharacter}
+	p.group = group{destination: shownText, story: p.body, fallback: 1, character: plainCharacter}
 	return p
 }
 
@@ -251,6 +252,8 @@ func (p *parser) flush() {
 		text, known := decode(p.pending, f.codePage)
 		if !known {
 			p.note(fmt.Sprintf("its code page %d is unknown, so some letters may be wrong; save it again, or as .docx", f.codePage))
+		} else if strings.ContainsRune(text, utf8.RuneError) {
+			p.note(fmt.Sprintf("some of its text is not in its code page %d, so some letters are lost", f.codePage))
 		}
 		p.write(text)
 	}
