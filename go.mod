@@ -12,6 +12,7 @@ require (
 	github.com/chromedp/chromedp v0.24.8
 	github.com/clipperhouse/uax29/v2 v2.7.0
 	github.com/creack/pty v1.1.24
+	github.com/emersion/go-message v0.18.2
 	github.com/fsnotify/fsnotify v1.10.1
 	github.com/getkin/kin-openapi v0.154.0
 	github.com/git-pkgs/gitignore v1.4.0
