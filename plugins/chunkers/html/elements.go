@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bytes"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -15,10 +17,18 @@ type element struct {
 	// unwanted is for what is not content, and aside for a box whose heading
 	// does not end the section around it.
 	unwanted, aside, main bool
+	// note is what the attributes say of its being a note's mark.
+	note noteSign
+	// apart is for what never joins the words beside it, such as a note in the margin.
+	apart bool
+	// words are those of an image, or of a meta element that describes the page.
+	words string
 }
 
 // readAttributes takes those of the tokenizer's current tag.
 func (e *element) readAttributes(z *html.Tokenizer) {
+	var alt, content string
+	var isImage, describes bool
 	for more := true; more; {
 		var key, value []byte
 		key, value, more = z.TagAttr()
@@ -29,6 +39,27 @@ func (e *element) readAttributes(z *html.Tokenizer) {
 			if e.atom == atom.A && e.id == "" {
 				e.id = string(value)
 			}
+			fallthrough
+		case "property":
+			describes = describes || e.atom == atom.Meta && isDescription(string(value))
+		case "content":
+			content = string(value)
+		case "alt":
+			alt = string(value)
+		case "type":
+			isImage = bytes.EqualFold(value, []byte("image"))
+		case "href":
+			if e.atom == atom.A && bytes.IndexByte(value, '#') >= 0 {
+				e.note = max(e.note, linkedWithin)
+			}
+		case "style":
+			if bytes.Contains(value, []byte("vertical-align")) && bytes.Contains(value, []byte("super")) {
+				e.note = max(e.note, raised)
+			}
+		case "epub:type", "rel", "data-type":
+			e.readNoteClasses(string(value))
+		case "data-footnote-ref":
+			e.note = namedMark
 		case "hidden":
 			e.unwanted = e.unwanted || string(value) != "until-found"
 		case "role":
@@ -37,13 +68,30 @@ func (e *element) readAttributes(z *html.Tokenizer) {
 				e.main = true
 			case "navigation", "search", "banner", "contentinfo", "menu", "menubar", "doc-toc", "doc-index":
 				e.unwanted = true
+			case "doc-noteref", "doc-backlink":
+				e.note = namedMark
+			case "doc-biblioref", "doc-footnote", "note":
+				e.apart = true
 			}
 		case "class":
+			if e.atom == atom.A || e.atom == atom.Span || e.atom == atom.Sup || e.atom == atom.Small {
+				e.readNoteClasses(string(value))
+			}
 			if e.atom == atom.Div || e.atom == atom.A || e.atom == atom.Table || e.atom == atom.Ul || e.atom == atom.Ol {
 				e.readClasses(string(value))
 			}
 		}
 	}
+	switch {
+	case describes:
+		e.words = content
+	case e.atom == atom.Img || e.atom == atom.Area || e.atom == atom.Input && isImage:
+		e.words = alt
+	}
+}
+
+func isDescription(name string) bool {
+	return slices.Contains([]string{"description", "og:description", "twitter:description", "dc.description"}, strings.ToLower(name))
 }
 
 // readClasses knows the names that DocBook, Sphinx, Texinfo and common themes use.
@@ -59,9 +107,12 @@ func (e *element) readClasses(classes string) {
 	}
 }
 
+// neverShown reports whether an element holds no text of the page, however little else there is.
+func neverShown(a atom.Atom) bool { return a == atom.Script || a == atom.Style || a == atom.Title }
+
 func isUnwanted(a atom.Atom) bool {
 	switch a {
-	case atom.Script, atom.Style, atom.Noscript, atom.Template, atom.Nav, atom.Svg, atom.Iframe,
+	case atom.Noscript, atom.Template, atom.Nav, atom.Svg, atom.Iframe,
 		atom.Select, atom.Textarea, atom.Noembed, atom.Noframes:
 		return true
 	}
@@ -91,16 +142,18 @@ type gap int
 
 const (
 	noGap gap = iota
+	// apartGap is a space only where two words would otherwise run together.
+	apartGap
 	wordGap
 	lineGap
 	paragraphGap
 )
 
-var gapText = [...]string{"", " ", "\n", "\n\n"}
+var gapText = [...]string{"", " ", " ", "\n", "\n\n"}
 
 func gapAround(a atom.Atom) gap {
 	switch a {
-	case atom.Td, atom.Th, atom.Img, atom.Button, atom.Label:
+	case atom.Td, atom.Th, atom.Img, atom.Area, atom.Input, atom.Button, atom.Label, atom.Option, atom.Textarea:
 		return wordGap
 	case atom.Br, atom.Li, atom.Tr, atom.Dt, atom.Dd, atom.Div, atom.Caption, atom.Figcaption, atom.Summary, atom.Legend:
 		return lineGap
@@ -115,6 +168,10 @@ func gapAround(a atom.Atom) gap {
 // endsUnclosed reports whether a start tag ends an element whose end tag is optional.
 func endsUnclosed(start, open atom.Atom) bool {
 	switch open {
+	case atom.Rb, atom.Rt, atom.Rp:
+		return start == atom.Rb || start == atom.Rt || start == atom.Rp || start == atom.Rtc || gapAround(start) >= lineGap && start != atom.Br
+	case atom.Rtc:
+		return start == atom.Rb || start == atom.Rtc
 	case atom.P:
 		return gapAround(start) >= lineGap && start != atom.Br
 	case atom.Li, atom.Option, atom.Tr:

@@ -26,6 +26,7 @@ func chunk(d *sdk.Document) error {
 	if title != "" {
 		d.SetTitle(title)
 	}
+	p.describe()
 	if len(p.text) == 0 {
 		// Only chunks are found, so a page with nothing else needs one.
 		p.text = []byte(title)

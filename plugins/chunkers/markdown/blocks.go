@@ -2,6 +2,7 @@ package main
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"searchd/plugins/sdk"
 )
@@ -11,8 +12,8 @@ const (
 	codeIndent = 4
 	// maxDepth bounds the nesting that is followed, and so the work a line takes.
 	maxDepth = 64
-	// maxLabels bounds the memory for link definitions.
-	maxLabels = 50_000
+	// maxLevel is that of the innermost heading.
+	maxLevel = 6
 	// quotation stands for one among the containers.
 	quotation = 0
 )
@@ -27,99 +28,112 @@ const (
 	htmlBlock
 )
 
-// A scanner follows CommonMark's block structure a line at a time, as far as
-// is needed to tell a heading from text that looks like one.
+// A scanner follows CommonMark's block structure a line at a time, and writes
+// each block when it ends.
 type scanner struct {
-	text string
+	inliner
 	// containers are the open quotations and list items, outermost first. An
 	// item is the indentation of its content.
 	containers []int
 	// emptyItem is set while the innermost item has had no content.
 	emptyItem bool
 	leaf      leaf
-	// opened is where the open paragraph starts, after any link definitions.
-	opened int
+	// source[opened:filled] is what has yet to be written of the open leaf.
+	opened, filled int
+	// inTable is set once the open paragraph has turned out to be a table.
+	inTable bool
 	// closer is the fence of open code, or the text that ends open HTML, where
 	// "" means a blank line.
 	closer string
-
-	headings []sdk.Heading
-	// labels holds those of the link definitions.
-	labels map[string]bool
 }
 
-// findHeadings returns the top-level headings of text[from:].
-func findHeadings(text string, from int) []sdk.Heading {
-	s := scanner{text: text}
-	for from < len(text) && len(s.headings) < sdk.MaxHeadings {
-		line, next := sdk.Line(text, from)
+// render returns the text and the top-level headings of source[from:].
+func render(source string, from int) *page {
+	s := &scanner{inliner: inliner{source: source, bodyFrom: from}}
+	s.text.Grow(len(source) - from)
+	s.scanFrom(from)
+	return &s.page
+}
+
+func (s *scanner) scanFrom(from int) {
+	for from < len(s.source) {
+		line, next := sdk.Line(s.source, from)
+		to := from + len(line)
 		// A call is dear in WebAssembly, and most lines are prose, blank or code.
-		prose, outermost := line != "" && isLetter(line[0]), len(s.containers) == 0
+		prose, outermost := line != "" && (isLetter(line[0]) || line[0] >= utf8.RuneSelf), len(s.containers) == 0
 		switch {
-		case prose && s.leaf == paragraph:
+		case prose && s.leaf == paragraph && !s.inTable && s.opened < s.filled:
+			s.filled = to
 		case prose && s.leaf == noLeaf:
-			s.containers, s.emptyItem, s.leaf, s.opened = s.containers[:0], false, paragraph, from
+			s.containers, s.emptyItem = s.containers[:0], false
+			s.leaf, s.opened, s.filled = paragraph, from, to
+			s.openBlock(from)
 		case outermost && s.leaf == fencedCode && (line == "" || line[0] > ' ' && line[0] != s.closer[0]):
-		case outermost && line == "" && s.leaf != htmlBlock:
-			s.leaf = noLeaf
+			s.filled = to
+		case outermost && line == "" && s.leaf <= paragraph:
+			s.closeLeaf()
+			s.gap = paragraphGap
 		default:
-			s.scan(cursor{rest: line}, from, next)
+			s.scan(cursor{rest: line}, from, to)
 		}
 		from = next
 	}
-	for i := range s.headings {
-		s.headings[i].Text = stripInline(s.headings[i].Text, s.labels)
-	}
-	return s.headings
+	s.closeLeaf()
 }
 
-// scan takes the line text[from:to].
+// scan takes the line source[from:to].
 func (s *scanner) scan(c cursor, from, to int) {
 	c.skipBlanks()
 	matched := s.continueContainers(&c)
 	inside := matched == len(s.containers)
-	if inside && s.continueVerbatim(c) {
+	if inside && s.continueVerbatim(c, to) {
 		return
 	}
 	s.emptyItem = false
 
+	inItem := false
 	for c.rest != "" && c.indent < codeIndent && !isLetter(c.rest[0]) {
 		interrupts := inside && s.leaf == paragraph
-		if level := underlineLevel(c.rest); interrupts && level > 0 && s.opened < from {
-			s.heading(level, s.text[s.opened:from], s.opened, to)
+		if interrupts && s.opened < s.filled && s.underline(c.rest, to) {
 			return
 		}
 		if kind, closer, ok := opensLeaf(c.rest, s.leaf == paragraph); ok {
+			s.closeLeaf()
 			s.containers, s.leaf, s.closer = s.containers[:matched], kind, closer
-			if level, words := atxHeading(c.rest); level > 0 {
-				s.heading(level, words, from, to)
-			} else if kind == htmlBlock {
-				s.continueVerbatim(c)
-			}
+			s.openLeaf(c, from, to)
 			return
 		}
+		marker := c.rest
 		container, ok := c.openContainer(interrupts)
 		if !ok || matched == maxDepth {
 			break
 		}
-		s.containers, s.leaf = append(s.containers[:matched], container), noLeaf
+		s.closeLeaf()
+		s.define(noteLabel(marker))
+		s.writeNumber(marker, from, to)
+		s.containers = append(s.containers[:matched], container)
 		s.emptyItem = container != quotation && c.rest == ""
-		matched, inside = matched+1, true
+		matched, inside, inItem = matched+1, true, container != quotation
 	}
 
 	// A paragraph goes on even where its containers' markers are left out.
-	if c.rest != "" && s.leaf == paragraph {
-		if s.opened == from && s.define(c.rest) {
-			s.opened = to
-		}
-		return
+	if c.rest == "" || s.leaf != paragraph {
+		s.closeLeaf()
+		s.containers = s.containers[:matched]
 	}
-	s.containers, s.leaf = s.containers[:matched], noLeaf
-	if c.rest != "" && c.indent < codeIndent {
-		s.leaf, s.opened = paragraph, from
-		if s.define(c.rest) {
-			s.opened = to
+	switch {
+	case c.rest == "":
+		s.closeBlock(s.end)
+		s.gap = paragraphGap
+	case s.leaf != paragraph && c.indent >= codeIndent:
+		c.indent -= codeIndent
+		s.openBlock(from)
+		s.writeCodeLine(c, to)
+	default:
+		if inItem {
+			c.skipTaskBox()
 		}
+		s.addLine(c.rest, from, to)
 	}
 }
 
@@ -145,52 +159,6 @@ func (s *scanner) continueContainers(c *cursor) int {
 	return len(s.containers)
 }
 
-// continueVerbatim reports whether the line belongs to open code or HTML.
-func (s *scanner) continueVerbatim(c cursor) bool {
-	var closes bool
-	switch s.leaf {
-	case fencedCode:
-		closes = c.indent < codeIndent && strings.HasPrefix(c.rest, s.closer) && isBlank(c.rest[runLength(c.rest):])
-	case htmlBlock:
-		closes = c.rest == ""
-		if s.closer != "" {
-			closes = strings.Contains(strings.ToLower(c.rest), s.closer)
-		}
-	default:
-		return false
-	}
-	if closes {
-		s.leaf = noLeaf
-	}
-	return true
-}
-
-func (s *scanner) heading(level int, words string, from, to int) {
-	s.leaf = noLeaf
-	if len(s.containers) == 0 {
-		s.headings = append(s.headings, sdk.Heading{Level: level, Text: words, From: from, To: to})
-	}
-}
-
-// define records a line of the form `[label]: destination "title"`.
-func (s *scanner) define(line string) bool {
-	if line[0] != '[' {
-		return false
-	}
-	label, rest, _ := strings.Cut(line[1:], "]")
-	rest, ok := strings.CutPrefix(rest, ":")
-	if !ok || isBlank(label) || isBlank(rest) || linkTail("("+rest+")") != len(rest)+2 {
-		return false
-	}
-	if s.labels == nil {
-		s.labels = map[string]bool{}
-	}
-	if len(s.labels) < maxLabels {
-		s.labels[foldLabel(label)] = true
-	}
-	return true
-}
-
 // opensLeaf recognises the start of a heading, a rule, fenced code or HTML, and
 // returns what it leaves open.
 func opensLeaf(line string, inParagraph bool) (kind leaf, closer string, ok bool) {
@@ -212,7 +180,7 @@ func opensLeaf(line string, inParagraph bool) (kind leaf, closer string, ok bool
 
 func atxHeading(line string) (level int, words string) {
 	level = runLength(line)
-	if line[0] != '#' || level > 6 || (level < len(line) && !isBlankByte(line[level])) {
+	if line[0] != '#' || level > maxLevel || (level < len(line) && !isBlankByte(line[level])) {
 		return 0, ""
 	}
 	words = trimBlanks(line[level:])
@@ -242,4 +210,10 @@ func isRule(line string) bool {
 		}
 	}
 	return marks >= 3
+}
+
+// isTableRule recognises the row of dashes under a table's head.
+func isTableRule(line string) bool {
+	return (line[0] == '|' || line[0] == '-' || line[0] == ':') &&
+		strings.Trim(line, "|-: \t") == "" && strings.Contains(line, "|") && strings.Contains(line, "-")
 }

@@ -41,11 +41,16 @@ func (c *cursor) skipQuoteMarker() bool {
 	return true
 }
 
-// openContainer consumes the marker of a quotation or a list item. Only a
+// openContainer consumes the marker of a quotation, a footnote or a list item. Only a
 // list that starts with content, and at 1 if numbered, interrupts a paragraph.
 func (c *cursor) openContainer(interrupts bool) (container int, ok bool) {
 	if c.skipQuoteMarker() {
 		return quotation, true
+	}
+	if label := noteLabel(c.rest); label != "" && strings.HasPrefix(c.rest[len(label)+2:], ":") {
+		c.skipMarker(len(label) + len("[]:"))
+		c.indent = 0
+		return codeIndent, true
 	}
 	line, digits := c.rest, 0
 	for digits < len(line) && isDigit(line[digits]) {
@@ -72,6 +77,13 @@ func (c *cursor) openContainer(interrupts bool) (container int, ok bool) {
 	}
 	c.indent = max(0, c.indent-padding)
 	return before + marker + padding, true
+}
+
+// skipTaskBox passes the "[ ]" or "[x]" at the start of an item.
+func (c *cursor) skipTaskBox() {
+	if s := c.rest; len(s) > 3 && s[0] == '[' && (s[1] == ' ' || s[1]|0x20 == 'x') && s[2] == ']' && isBlankByte(s[3]) {
+		c.skipMarker(len("[x]"))
+	}
 }
 
 // runLength counts the repeats of the first byte of s.

@@ -66,7 +66,7 @@ func (r *fieldReader) readYAML(block, prefix string) {
 			}
 			at = next
 		}
-		key, value, found := strings.Cut(line+" ", ": ")
+		key, value, found := cutKey(line)
 		name, below := prefix+scalar(key), block[from:at]
 		switch {
 		case !found:

@@ -4,13 +4,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"testing"
 
 	"searchd/plugins/internal/chunktest"
-	"searchd/plugins/mediatype"
-	"searchd/plugins/sdk"
 )
 
 func TestFrontMatterGivesTypedFields(t *testing.T) {
@@ -47,15 +44,10 @@ func FuzzFieldsAreJSONWithinTheLimits(f *testing.F) {
 	})
 }
 
-func TestAPDFsSectionsKeepToOnePage(t *testing.T) {
-	const text = "Cover ```\n\f\n# One\n\na\n # code\n\f\nb\n## Two\n\f\n\f\nc\n"
-	result, err := sdk.TryChunker(chunk, sdk.Trial{Text: text, MediaType: mediatype.PDF})
-	got := describe(result)
-	for i, s := range result.Sections {
-		got[i] += " " + s.Location
-	}
-	want := []string{"1 |  | Cover ``` {\"page\":1}", "one | One | a\n # code {\"page\":2}", `one.2 | One | b {"page":3}`, `two | One > Two | c {"page":5}`}
-	if err != nil || !slices.Equal(got, want) {
-		t.Errorf("got %q, %v", got, err)
+func TestAKeyMayHaveSpacesQuotesAndAnyScript(t *testing.T) {
+	const page = "---\nlast modified: May\n\"a: b\": c\n作成 者:\tAnn\n---\nBody."
+	want := map[string]string{"last modified": `"May"`, "a: b": `"c"`, "作成 者": `"Ann"`}
+	if got := chunktest.Try(t, chunk, page, 254).Fields; !maps.Equal(got, want) {
+		t.Errorf("got %v", got)
 	}
 }

@@ -12,12 +12,14 @@ const maxDate = 40
 type frontMatter struct {
 	title, date string
 	fields      []field
+	// keysFrom and keysTo bound what lies between the fences.
+	keysFrom, keysTo int
 	// end is where the page proper starts.
 	end int
 }
 
-// readFrontMatter returns the zero value unless the block is closed and opens
-// with a key, since "---" is also a rule.
+// readFrontMatter returns the zero value unless the block is closed, opens with
+// a key and is not prose, since "---" is also a rule.
 func readFrontMatter(text string) frontMatter {
 	first, at := sdk.Line(text, 0)
 	fence, separator := trimBlanks(first), ":"
@@ -33,9 +35,10 @@ func readFrontMatter(text string) frontMatter {
 		var line string
 		line, at = sdk.Line(text, at)
 		if line = strings.TrimRight(line, " \t"); line == fence || (fence == "---" && line == "...") {
-			if !keyed {
+			if !keyed || fence == "---" && isProse(text[start:end]) {
 				break
 			}
+			front.keysFrom, front.keysTo = start, end
 			front.end, front.fields = at, readFields(text[start:end], fence == "+++", front.date != "")
 			return front
 		}
@@ -44,8 +47,8 @@ func readFrontMatter(text string) frontMatter {
 		}
 		inTable = inTable || (fence == "+++" && line[0] == '[')
 		key, value, found := strings.Cut(line, separator)
-		key = strings.ToLower(strings.TrimRight(key, " \t"))
-		if !keyed && !inTable && (!found || strings.Contains(key, " ")) {
+		key = strings.ToLower(strings.Trim(strings.TrimRight(key, " \t"), `"'`))
+		if !keyed && !inTable && !found {
 			break
 		}
 		keyed = true
@@ -59,6 +62,45 @@ func readFrontMatter(text string) frontMatter {
 	}
 	return frontMatter{}
 }
+
+// isProse judges a block whose first line has a colon. A key may have spaces, but
+// then every line must be YAML, and the block must not be sentences that stand
+// clear of the rules around them.
+func isProse(block string) bool {
+	first, oneWord, sentence := true, false, false
+	for line := range strings.Lines(block) {
+		if line = strings.TrimRight(line, " \t\n"); isFiller(line) || !first && (indentOf(line) > 0 || isItem(line+" ")) {
+			continue
+		}
+		if key, _, _ := strings.Cut(line, ":"); first && !strings.Contains(strings.TrimRight(key, " \t"), " ") {
+			return false
+		}
+		key, _, found := cutKey(line)
+		if !found || first && isItem(line) {
+			return true
+		}
+		first = false
+		oneWord = oneWord || !strings.Contains(trimBlanks(key), " ") || isQuote(key[0])
+		sentence = sentence || strings.ContainsAny(line[len(line)-1:], ".!?")
+	}
+	return !oneWord && (strings.HasPrefix(block, "\n") || sentence && strings.HasSuffix(block, "\n\n"))
+}
+
+// cutKey splits a line of YAML at the first colon before a blank, outside a quoted key.
+func cutKey(line string) (key, value string, found bool) {
+	at := indentOf(line)
+	if at < len(line) && isQuote(line[at]) {
+		at += 1 + strings.IndexByte(line[at+1:], line[at])
+	}
+	for ; at < len(line); at++ {
+		if line[at] == ':' && (at+1 == len(line) || isBlankByte(line[at+1])) {
+			return line[:at], line[at+1:], true
+		}
+	}
+	return line, "", false
+}
+
+func isQuote(c byte) bool { return c == '"' || c == '\'' }
 
 // continuation returns the indented lines at text[at:], which carry on a value.
 func continuation(text string, at int) string {

@@ -13,11 +13,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
+	goldhtml "github.com/yuin/goldmark/renderer/html"
 	"github.com/yuin/goldmark/text"
+	nethtml "golang.org/x/net/html"
 
 	"searchd/internal/testkit/testenv"
 	"searchd/plugins/internal/chunktest"
@@ -27,7 +30,58 @@ var (
 	reference = goldmark.New(goldmark.WithExtensions(extension.Strikethrough))
 	imageTag  = regexp.MustCompile(`<img src="[^"]*" alt="([^"]*)"[^>]*>`)
 	anyTag    = regexp.MustCompile(`<[^>]*>`)
+	// touching finds words that only the edge of an image lies between.
+	touching = regexp.MustCompile(`([\pL\d.,])\x00+([\pL\d])`)
+
+	// whole also renders HTML, tables and task lists.
+	whole = goldmark.New(goldmark.WithExtensions(extension.Strikethrough, extension.Table, extension.TaskList),
+		goldmark.WithRendererOptions(goldhtml.WithUnsafe()))
+	itemNumber = regexp.MustCompile(`(?m)^ *(\d+[.)]\s)+`)
 )
+
+// referenceText renders a page with goldmark, and takes the text out with an HTML parser.
+func referenceText(t *testing.T, page string) string {
+	var rendered bytes.Buffer
+	if err := whole.Convert([]byte(page), &rendered); err != nil {
+		t.Fatal(err)
+	}
+	var b strings.Builder
+	for z, last := nethtml.NewTokenizer(&rendered), ""; z.Next() != nethtml.ErrorToken; {
+		token := z.Token()
+		if token.Type == nethtml.TextToken && last != "<script>" && last != "<style>" {
+			b.WriteString(token.Data)
+		} else if token.Data == "br" || token.Data == "sup" || listed(blockElements, token.Data) {
+			b.WriteByte(' ')
+		}
+		for _, a := range token.Attr {
+			if a.Key == "alt" {
+				b.WriteString(" " + a.Val + " ")
+			}
+		}
+		if last = ""; token.Type == nethtml.StartTagToken {
+			last = "<" + token.Data + ">"
+		}
+	}
+	return b.String()
+}
+
+func wordsOf(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+// missing returns the words that the first list has more often than the second.
+func missing(these, from []string) (words []string) {
+	counts := map[string]int{}
+	for _, word := range from {
+		counts[word]++
+	}
+	for _, word := range these {
+		if counts[word]--; counts[word] < 0 {
+			words = append(words, word)
+		}
+	}
+	return words
+}
 
 // referenceHeadings renders the top-level headings with goldmark, and keeps their text.
 func referenceHeadings(t *testing.T, page string) (headings []string) {
@@ -38,7 +92,11 @@ func referenceHeadings(t *testing.T, page string) (headings []string) {
 			if err := reference.Renderer().Render(&rendered, source, h); err != nil {
 				t.Fatal(err)
 			}
-			words := html.UnescapeString(anyTag.ReplaceAllString(imageTag.ReplaceAllString(rendered.String(), "$1"), ""))
+			words := html.UnescapeString(anyTag.ReplaceAllString(imageTag.ReplaceAllString(rendered.String(), "\x00$1\x00"), ""))
+			for touching.MatchString(words) {
+				words = touching.ReplaceAllString(words, "$1 $2")
+			}
+			words = strings.ReplaceAll(words, "\x00", "")
 			headings = append(headings, fmt.Sprint(h.Level, " ", withoutAnchor(strings.Join(strings.Fields(words), " "))))
 		}
 	}
@@ -49,7 +107,7 @@ func referenceHeadings(t *testing.T, page string) (headings []string) {
 func agree(t *testing.T, name, page string) int {
 	t.Helper()
 	var got []string
-	for _, h := range findHeadings(page, 0) {
+	for _, h := range render(page, 0).headings {
 		got = append(got, fmt.Sprint(h.Level, " ", h.Text))
 	}
 	want := referenceHeadings(t, page)
@@ -62,8 +120,9 @@ func agree(t *testing.T, name, page string) int {
 	return len(want)
 }
 
-// The documents are those of this project and of Go's own tree, or those under MARKDOWN_CORPUS.
-func TestHeadingsOfRealDocumentsAgreeWithGoldmark(t *testing.T) {
+// realPages are those of this project and of Go's own tree, or those under MARKDOWN_CORPUS,
+// by their paths and without their front matter.
+func realPages(t *testing.T) map[string]string {
 	goroot, err := exec.Command(testenv.Program(t, "go"), "env", "GOROOT").Output()
 	if err != nil {
 		t.Fatal(err)
@@ -72,7 +131,7 @@ func TestHeadingsOfRealDocumentsAgreeWithGoldmark(t *testing.T) {
 	if corpus := os.Getenv("MARKDOWN_CORPUS"); corpus != "" {
 		roots = []string{corpus}
 	}
-	pages, headings := 0, 0
+	pages := map[string]string{}
 	for _, root := range roots {
 		err := filepath.WalkDir(root+"/", func(path string, d fs.DirEntry, err error) error {
 			if err != nil || !d.Type().IsRegular() || filepath.Ext(path) != ".md" {
@@ -80,7 +139,7 @@ func TestHeadingsOfRealDocumentsAgreeWithGoldmark(t *testing.T) {
 			}
 			content, err := os.ReadFile(path)
 			if page := string(content); chunktest.Suits(page) {
-				pages, headings = pages+1, headings+agree(t, path, page[readFrontMatter(page).end:])
+				pages[path] = page[readFrontMatter(page).end:]
 			}
 			return err
 		})
@@ -88,9 +147,41 @@ func TestHeadingsOfRealDocumentsAgreeWithGoldmark(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	t.Logf("%d headings in %d pages", headings, pages)
+	return pages
+}
+
+func TestHeadingsOfRealDocumentsAgreeWithGoldmark(t *testing.T) {
+	pages, headings := realPages(t), 0
+	for path, page := range pages {
+		headings += agree(t, path, page)
+	}
+	t.Logf("%d headings in %d pages", headings, len(pages))
 	if headings < 20 {
 		t.Error("too few to show anything")
+	}
+}
+
+// The chunker keeps more than a browser shows, such as comments and <placeholders>.
+func TestWordsOfRealDocumentsAgreeWithGoldmark(t *testing.T) {
+	total, lost, added := 0, 0, 0
+	for path, page := range realPages(t) {
+		got := wordsOf(itemNumber.ReplaceAllString(render(page, 0).text.String(), ""))
+		want := wordsOf(itemNumber.ReplaceAllString(referenceText(t, page), ""))
+		gone, more := missing(want, got), missing(got, want)
+		if len(gone)+len(more) > 0 {
+			t.Logf("%s: lost %d %.20q, added %d %.20q", path, len(gone), gone[:min(8, len(gone))], len(more), more[:min(8, len(more))])
+		}
+		total, lost, added = total+len(want), lost+len(gone), added+len(more)
+	}
+	t.Logf("of %d words, %d are lost and %d added", total, lost, added)
+	if total < 10_000 {
+		t.Error("too few to show anything")
+	}
+	if lost > total/2000 {
+		t.Error("too many are lost")
+	}
+	if added > total/50 {
+		t.Error("too many are added")
 	}
 }
 
@@ -121,7 +212,7 @@ func randomInline(r *rand.Rand) string {
 
 func TestAnEmptyListItemHoldsOnlyWhatFollowsItAtOnce(t *testing.T) {
 	for page, want := range map[string]int{"-\n  # In\n": 0, "-\n\n  # Out\n": 1, "Words\n-\n": 1, "1.\n   * * *\n   # In\n": 0} {
-		if got := findHeadings(page, 0); len(got) != want {
+		if got := render(page, 0).headings; len(got) != want {
 			t.Errorf("%q has the headings %v", page, got)
 		}
 	}
@@ -132,6 +223,28 @@ func TestHeadingsOfRandomPagesAgreeWithGoldmark(t *testing.T) {
 	for i := 0; i < 20_000 && !t.Failed(); i++ {
 		for _, page := range []string{randomPage(r), "# " + randomInline(r) + "\n\n[Known]: /url\n"} {
 			agree(t, page, page)
+		}
+	}
+}
+
+// Marks that stay count too. White space does not, as images are set apart.
+func TestTextOfRandomPagesAgreesWithGoldmark(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	// The chunker keeps the numbers of items and the words of comments, and a fence's first word is the language.
+	unlike := strings.NewReplacer("1. ", "- ", "2) ", "+ ", "<!-- note", "<div>", "<pre>", "<p>", "``` a`b", "```sh")
+	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
+	for i := 0; i < 20_000 && !t.Failed(); i++ {
+		inline := "a " + randomInline(r)
+		for _, page := range []string{
+			unlike.Replace(randomPage(r)),
+			inline + "\nb " + randomInline(r),
+			"> - " + inline + "\n>   b " + randomInline(r),
+			"| a | b |\n|:--|--:|\n| c | " + inline + " |",
+		} {
+			page += "\n\n[Known]: /url\n"
+			if got, want := render(page, 0).text.String(), referenceText(t, page); squeeze(got) != squeeze(want) {
+				t.Errorf("%q:\n     ours %q\n goldmark %q", page, got, want)
+			}
 		}
 	}
 }

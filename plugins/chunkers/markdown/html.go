@@ -1,7 +1,7 @@
 package main
 
 import (
-	"strconv"
+	"html"
 	"strings"
 	"unicode/utf8"
 )
@@ -28,10 +28,10 @@ func opensHTML(line string, inParagraph bool) (closer string, ok bool) {
 	}
 	rest = rest[len(name):]
 	if rest == "" || rest[0] == '>' || isBlankByte(rest[0]) || strings.HasPrefix(rest, "/>") {
-		if !closing && strings.Contains(verbatimElements, " "+name+" ") {
+		if !closing && listed(verbatimElements, name) {
 			return "</" + name + ">", true
 		}
-		if strings.Contains(blockElements, " "+name+" ") {
+		if listed(blockElements, name) {
 			return "", true
 		}
 	}
@@ -111,37 +111,26 @@ func attributeLength(s string) int {
 	return len(s) - len(value) + size
 }
 
-// namedEntities are the usual ones; all 2,000 would outweigh the chunker.
-const namedEntities = ` amp;& lt;< gt;> quot;" apos;' nbsp;` + "\u00a0" + ` copy;© reg;® trade;™ mdash;— ndash;– hellip;…` +
-	` lsquo;‘ rsquo;’ ldquo;“ rdquo;” laquo;« raquo;» larr;← rarr;→ times;× middot;· bull;• deg;° sect;§ euro;€` +
-	` pound;£ auml;ä ouml;ö uuml;ü Auml;Ä Ouml;Ö Uuml;Ü szlig;ß eacute;é egrave;è agrave;à ccedil;ç ntilde;ñ `
-
 // entity decodes the character reference that s starts with, or returns size 0.
 func entity(s string) (text string, size int) {
-	const longest = len("&#1114111;")
-	name, _, ok := strings.Cut(s[1:min(len(s), longest)], ";")
-	if !ok {
+	const longest = len("&CounterClockwiseContourIntegral;")
+	size = 1
+	for size < min(len(s), longest) && (isLetter(s[size]) || isDigit(s[size]) || size == 1 && s[size] == '#') {
+		size++
+	}
+	if size == len(s) || s[size] != ';' {
 		return "", 0
 	}
-	digits, numeric := strings.CutPrefix(name, "#")
-	if !numeric {
-		_, rest, known := strings.Cut(namedEntities, " "+name+";")
-		if !known {
-			return "", 0
-		}
-		text, _, _ = strings.Cut(rest, " ")
-		return text, len(name) + 2
-	}
-	base := 10
-	if digits != "" && digits[0]|0x20 == 'x' {
-		digits, base = digits[1:], 16
-	}
-	code, err := strconv.ParseUint(digits, base, 31)
-	if err != nil {
+	size++
+	// A reference stands for two characters at most. More is left of one that is
+	// unknown, or that only starts with a known name, as "&copyright;" does.
+	switch text = html.UnescapeString(s[:size]); {
+	case text == s[:size] || utf8.RuneCountInString(text) > 2:
 		return "", 0
+	case text == "\u00ad":
+		return "", size
+	case text == "\u00a0":
+		return " ", size
 	}
-	if code == 0 {
-		code = utf8.RuneError
-	}
-	return string(rune(code)), len(name) + 2
+	return text, size
 }

@@ -2,260 +2,231 @@ package main
 
 import (
 	"strings"
-	"unicode"
 	"unicode/utf8"
 )
 
-// maxInline bounds the heading whose markup is read, since matching is
-// quadratic at worst. A longer one is cut anyway, and kept as text.
-const maxInline = 4 << 10
+const (
+	// maxEdits bounds the memory that a paragraph takes. Emphasis or a link that
+	// is open across so many marks stays as written.
+	maxEdits = 1 << 14
+	// After maxMisses searches in one block for the end of a link, a tag or code
+	// that has none, the others look only shortReach ahead. That keeps the work linear.
+	maxMisses  = 32
+	shortReach = 128
+)
 
-// A span is a piece of a heading: final text, or markup that may yet vanish.
-type span struct {
-	text string
-	// mark is '[' for an open bracket, the character of a run that may still
-	// open or close emphasis, or 0.
-	mark          byte
-	opens, closes bool
-	// at is the offset after a bracket, and size the first length of a run.
-	at, size int
+// A style is what a block is, as far as its inline marks care.
+type style int
+
+const (
+	prose style = iota
+	headingWords
+	tableRow
+	rawHTML
+)
+
+// An edit puts text, with a gap on either side, in place of source[from:to].
+type edit struct {
+	from, to int
+	text     string
+	gap      gap
 }
 
-// stripInline returns a heading's words on one line, without their markup.
-func stripInline(s string, labels map[string]bool) string {
-	if len(s) > maxInline {
-		return s
+// An inliner writes the blocks of a source to a page without their inline marks.
+// It lists a block's edits first, since a later mark decides what an earlier one is.
+type inliner struct {
+	page
+	source string
+	// bodyFrom is where the source starts, after any front matter.
+	bodyFrom int
+	// labels and closed are nil until isDefined and isClosed need them.
+	labels, closed map[string]bool
+
+	style style
+	// from and to bound the block.
+	from, to int
+	// written is how far the block has been written.
+	written  int
+	edits    []edit
+	runs     []run
+	brackets []bracket
+	misses   int
+	// quotes is the number of quotations around the block.
+	quotes int
+	// inPre is set where HTML keeps its indentation.
+	inPre bool
+	// asides are words that would split the sentence that they stand in, and so follow it.
+	asides []byte
+	// rubyEnd is where the last ruby ended.
+	rubyEnd int
+}
+
+// writeInline writes source[from:to].
+func (r *inliner) writeInline(from, to int, style style) {
+	if r.skimming {
+		return
 	}
-	s = withoutAnchor(strings.TrimSpace(s))
-	if plainLength(s) < len(s) {
-		var b strings.Builder
-		b.Grow(len(s))
-		for _, span := range readSpans(make([]span, 0, 8), s, labels) {
-			b.WriteString(span.text)
+	r.style, r.from, r.to, r.written, r.misses, r.inPre = style, from, to, from, 0, false
+	r.readMarks(from, to)
+	r.applyEdits()
+	r.writeWords(r.source[r.written:to], r.written, to)
+}
+
+// endBlock closes the block that ends at to.
+func (r *inliner) endBlock(to int) {
+	if len(r.asides) > 0 {
+		r.gap = max(r.gap, lineGap)
+		r.write(strings.TrimSpace(string(r.asides)), r.end, to)
+		r.asides = r.asides[:0]
+	}
+	r.closeBlock(to)
+}
+
+func (r *inliner) applyEdits() {
+	if len(r.runs) > 0 {
+		r.matchEmphasis(0)
+	}
+	for i := range r.edits {
+		e := &r.edits[i]
+		if r.written < e.from {
+			r.writeWords(r.source[r.written:e.from], r.written, e.from)
 		}
-		s = b.String()
-	}
-	return oneLine(s)
-}
-
-// oneLine makes each run of white space one space, and drops those at the ends.
-func oneLine(s string) string {
-	for i := range len(s) {
-		if c := s[i]; c < ' ' || c >= utf8.RuneSelf || c == ' ' && (i == 0 || i == len(s)-1 || s[i-1] == ' ') {
-			return strings.Join(strings.Fields(s), " ")
-		}
-	}
-	return s
-}
-
-// withoutAnchor drops a trailing "{#name}", which site generators read.
-func withoutAnchor(s string) string {
-	if !strings.HasSuffix(s, "}") {
-		return s
-	}
-	if i := strings.LastIndex(s, " {#"); i >= 0 && strings.IndexByte(s[i:], '}') == len(s)-i-1 {
-		return s[:i]
-	}
-	return s
-}
-
-var startsMarkup = [256]bool{'\\': true, '`': true, '*': true, '_': true, '~': true, '[': true, ']': true, '!': true, '<': true, '&': true}
-
-// plainLength measures the start of s that can hold no markup.
-func plainLength(s string) int {
-	n := 0
-	for n < len(s) && !startsMarkup[s[n]] {
-		n++
-	}
-	return n
-}
-
-// readSpans appends to the caller's slice, which can then stay on the stack.
-func readSpans(spans []span, s string, labels map[string]bool) []span {
-	for i := 0; i < len(s); {
-		rest := s[i:]
-		var next span
-		size := 0
-		switch rest[0] {
-		case '\\':
-			if len(rest) > 1 && (rest[1] == '\n' || rest[1] < utf8.RuneSelf && isPunctuation(rune(rest[1]))) {
-				next.text, size = rest[1:2], 2
-			}
-		case '`':
-			next.text, size = codeSpan(rest)
-		case '&':
-			next.text, size = entity(rest)
-		case '<':
-			next.text, size = angled(rest)
-		case '*', '_', '~':
-			next = delimiterRun(s, i)
-			size = next.size
-		case '!', '[':
-			if size = strings.IndexByte(rest[:min(2, len(rest))], '[') + 1; size > 0 {
-				next = span{text: rest[:size], mark: '[', at: i + size}
-			}
-		case ']':
-			size = closeLink(spans, s, i, labels)
-		}
-		if size == 0 {
-			size = 1 + plainLength(rest[1:])
-			next.text = rest[:size]
-		}
-		spans, i = append(spans, next), i+size
-	}
-	matchEmphasis(spans)
-	return spans
-}
-
-func codeSpan(s string) (text string, size int) {
-	n := runLength(s)
-	for i := n; i < len(s); {
-		run := runLength(s[i:])
-		if s[i] == '`' && run == n {
-			if text = s[n:i]; len(text) > 2 && text[0] == ' ' && text[len(text)-1] == ' ' {
-				text = text[1 : len(text)-1]
-			}
-			return text, i + n
-		}
-		i += run
-	}
-	return s[:n], n
-}
-
-// angled reads a tag, which leaves no text, or an address in angle brackets.
-func angled(s string) (text string, size int) {
-	if n := tagLength(s); n > 0 {
-		if strings.HasPrefix(s, "<br") {
-			return " ", n
-		}
-		return "", n
-	}
-	end := 1 + strings.IndexAny(s[1:], "<> \t\n")
-	if end > 1 && s[end] == '>' {
-		address := s[1:end]
-		scheme := strings.IndexByte(address, ':')
-		if (scheme >= 2 && isLetter(address[0])) || strings.IndexByte(address, '@') > 0 {
-			return address, end + 1
+		r.gap, r.written = max(r.gap, e.gap), e.to
+		if e.text != "" {
+			r.writeWords(e.text, e.from, e.to)
+			r.gap = max(r.gap, e.gap)
 		}
 	}
-	return "", 0
+	r.edits, r.brackets = r.edits[:0], r.brackets[:0]
 }
 
-// closeLink handles the "]" at s[i]. If that ends a link, it hides the opening
-// bracket and returns the length of the markup from i on.
-func closeLink(spans []span, s string, i int, labels map[string]bool) int {
-	open := len(spans) - 1
-	for open >= 0 && spans[open].mark != '[' {
-		open--
-	}
-	if open < 0 {
-		return 0
-	}
-	spans[open].mark = 0
-	label, rest := s[spans[open].at:i], s[i+1:]
-	tail := linkTail(rest)
-	if tail == 0 {
-		if end := strings.IndexByte(rest, ']'); end > 0 && rest[0] == '[' {
-			if tail = end + 1; end > 1 {
-				label = rest[1:end]
+// replace notes an edit, and returns its end.
+func (r *inliner) replace(from, to int, text string, gap gap) int {
+	r.edits = append(r.edits, edit{from, to, text, gap})
+	return to
+}
+
+func (r *inliner) drop(from, to int) int { return r.replace(from, to, "", noGap) }
+
+var startsMark = [256]uint8{'\n': 1, '\\': 1, '`': 1, '*': 1, '_': 1, '~': 1, '=': 1, '[': 1, ']': 1, '<': 1, '&': 1, '|': 1}
+
+// readMarks lists the edits for source[at:to].
+func (r *inliner) readMarks(at, to int) {
+	s := r.source[:to]
+	for {
+		// A turn of a loop is dear in WebAssembly, and most bytes start no mark.
+		for ; at+8 <= len(s); at += 8 {
+			w := s[at : at+8]
+			if startsMark[w[0]]|startsMark[w[1]]|startsMark[w[2]]|startsMark[w[3]]|
+				startsMark[w[4]]|startsMark[w[5]]|startsMark[w[6]]|startsMark[w[7]] != 0 {
+				break
 			}
 		}
-		if !labels[foldLabel(label)] {
-			return 0
+		for at < len(s) && startsMark[s[at]] == 0 {
+			at++
+		}
+		if at >= len(s) {
+			return
+		}
+		if len(r.edits) >= maxEdits {
+			r.applyEdits()
+		}
+		at = max(at+1, r.readMark(s, at))
+	}
+}
+
+// readMark returns the end of what starts at s[at], or 0 if that is only text.
+func (r *inliner) readMark(s string, at int) int {
+	switch c := s[at]; {
+	case c == '\n':
+		return r.lineBreak(s, at)
+	case c == '&':
+		if text, size := entity(s[at:]); size > 0 {
+			return r.replace(at, at+size, text, noGap)
+		}
+	case c == '<':
+		return r.angled(s, at)
+	case r.style == rawHTML:
+	case c == '`':
+		return r.codeSpan(s, at)
+	case c == '[':
+		return r.openBracket(s, at)
+	case c == ']':
+		return r.closeBracket(s, at)
+	case c == '\\':
+		if at+1 < len(s) && s[at+1] == '\n' {
+			return r.drop(at, at+1)
+		}
+		if at+1 < len(s) && s[at+1] < utf8.RuneSelf && isPunctuation(rune(s[at+1])) {
+			return r.drop(at, at+1) + 1
+		}
+	case c == '|':
+		if r.style == tableRow {
+			r.matchEmphasis(0)
+			r.brackets = r.brackets[:0]
+			return r.replace(at, at+1, "", wordGap)
+		}
+	default:
+		return r.delimiterRun(s, at)
+	}
+	return 0
+}
+
+// lineBreak drops the indentation and the quotation marks of a block's next line.
+func (r *inliner) lineBreak(s string, at int) int {
+	end := at + 1
+	for quotes := r.quotes; end < len(s); end++ {
+		if s[end] == '>' && quotes > 0 {
+			quotes--
+		} else if !isBlankByte(s[end]) || r.inPre && quotes == 0 {
+			break
 		}
 	}
-	spans[open].text = ""
-	matchEmphasis(spans[open:])
-	return 1 + tail
+	if end > at+1 {
+		r.replace(at, end, "", lineGap)
+	}
+	return end
 }
 
-// linkTail measures the `(destination "title")` that s starts with, or returns 0.
-func linkTail(s string) int {
-	rest, ok := strings.CutPrefix(s, "(")
-	if !ok {
-		return 0
+// ahead returns the part of s[at:] in which to look for the end of a mark.
+func (r *inliner) ahead(s string, at int) string {
+	if r.misses >= maxMisses {
+		return s[at:min(len(s), at+shortReach)]
 	}
-	rest = strings.TrimLeft(rest, " \t\n")
-	if strings.HasPrefix(rest, "<") {
-		_, rest, _ = strings.Cut(rest, ">")
-	} else {
-		i := 0
-		for depth := 0; i < len(rest) && rest[i] > ' ' && (rest[i] != ')' || depth > 0); i++ {
-			switch rest[i] {
-			case '\\':
-				i++
-			case '(':
-				depth++
-			case ')':
-				depth--
-			}
+	return s[at:]
+}
+
+func (r *inliner) codeSpan(s string, at int) int {
+	n := runLength(s[at:])
+	code := r.ahead(s, at+n)
+	for size := 0; size < len(code); size++ {
+		if code[size] != '`' {
+			continue
 		}
-		rest = rest[min(i, len(rest)):]
-	}
-	if rest = strings.TrimLeft(rest, " \t\n"); rest != "" {
-		if kind := strings.IndexByte(`"'(`, rest[0]); kind >= 0 {
-			_, rest, _ = strings.Cut(rest[1:], `"')`[kind:kind+1])
+		run := runLength(code[size:])
+		if run == n {
+			r.keepCode(at, at+n, at+n+size, at+n+size+n)
+			return at + n + size + n
 		}
+		size += run - 1
 	}
-	if rest, ok = strings.CutPrefix(strings.TrimLeft(rest, " \t\n"), ")"); !ok {
-		return 0
-	}
-	return len(s) - len(rest)
+	r.misses++
+	return at + n
 }
 
-func foldLabel(label string) string {
-	return strings.ToLower(oneLine(label))
-}
-
-// delimiterRun judges the run at s[i] by what flanks it.
-func delimiterRun(s string, i int) span {
-	n := runLength(s[i:])
-	before, after := ' ', ' '
-	if i > 0 {
-		before, _ = utf8.DecodeLastRuneInString(s[:i])
+// keepCode drops the marks around source[from:to], which start at open and end at end.
+func (r *inliner) keepCode(open, from, to, end int) {
+	s := r.source[:to]
+	if to-from > 2 && s[from] == ' ' && s[to-1] == ' ' {
+		from, s = from+1, s[:to-1]
 	}
-	if i+n < len(s) {
-		after, _ = utf8.DecodeRuneInString(s[i+n:])
-	}
-	flanks := func(inner, outer rune) bool {
-		return !unicode.IsSpace(inner) && (!isPunctuation(inner) || unicode.IsSpace(outer) || isPunctuation(outer))
-	}
-	left, right := flanks(after, before), flanks(before, after)
-	run := span{text: s[i : i+n], mark: s[i], size: n, opens: left, closes: right}
-	switch {
-	case s[i] == '_':
-		run.opens, run.closes = left && (!right || isPunctuation(before)), right && (!left || isPunctuation(after))
-	case s[i] == '~' && n != 2:
-		run.opens, run.closes = false, false
-	}
-	return run
-}
-
-func isPunctuation(r rune) bool { return unicode.IsPunct(r) || unicode.IsSymbol(r) }
-
-// matchEmphasis removes the marks that pair up, and settles the rest as text.
-func matchEmphasis(spans []span) {
-	for c := range spans {
-		closer := &spans[c]
-		for o := c - 1; o >= 0 && closer.closes && closer.text != ""; o-- {
-			opener := &spans[o]
-			if !opener.opens || opener.mark != closer.mark || opener.text == "" {
-				continue
-			}
-			// CommonMark's rule of three keeps *a**b* one emphasis.
-			if (opener.closes || closer.opens) && (opener.size+closer.size)%3 == 0 && closer.size%3 != 0 {
-				continue
-			}
-			n := min(len(opener.text), len(closer.text))
-			opener.text, closer.text = opener.text[n:], closer.text[n:]
-			settle(spans[o+1 : c])
+	r.drop(open, from)
+	for i := from; i < len(s) && len(r.edits) < 2*maxEdits; i++ {
+		if s[i] == '\n' {
+			i = r.lineBreak(s, i) - 1
+		} else if s[i] == '|' && s[i-1] == '\\' && r.style == tableRow {
+			r.drop(i-1, i)
 		}
 	}
-	settle(spans)
-}
-
-func settle(spans []span) {
-	for i := range spans {
-		spans[i].opens, spans[i].closes = false, false
-	}
+	r.drop(len(s), end)
 }

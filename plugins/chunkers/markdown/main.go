@@ -1,8 +1,9 @@
-// Markdown is the chunker for CommonMark. Each heading outside a list or a
-// quotation starts a section, and the text under it is kept as written.
+// Markdown is the chunker for CommonMark, with GitHub's tables, task lists and
+// footnotes, and wiki links. Each heading outside a list or a quotation starts a
+// section, and its chunks hold the text that a reader sees, without the marks.
+// It also cuts the outlines that readers give.
 //
-// It scans the block structure itself and reads inline markup only in headings,
-// since a full parser runs ten times too slowly as WebAssembly.
+// It builds no tree, since a full parser runs ten times too slowly as WebAssembly.
 package main
 
 import (
@@ -19,15 +20,21 @@ func SearchdChunk() int32 { return sdk.RunChunker(chunk) }
 func main() {}
 
 func chunk(d *sdk.Document) error {
-	if t := d.MediaType(); t == mediatype.PDF || t == mediatype.Docx {
-		d.Outline(0, extractedHeadings(d.Text), extractedRunBytes)
-		return nil
+	switch t := mediatype.Essence(d.MediaType()); t {
+	case mediatype.PDF, mediatype.Docx, mediatype.Outline, mediatype.Pages:
+		chunkExtracted(d, t == mediatype.Pages)
+	default:
+		chunkMarkdown(d)
 	}
+	return nil
+}
+
+func chunkMarkdown(d *sdk.Document) {
 	front := readFrontMatter(d.Text)
-	headings := findHeadings(d.Text, front.end)
+	p := render(d.Text, front.end)
 
 	title := front.title
-	for _, h := range headings {
+	for _, h := range p.headings {
 		if title == "" && h.Level == 1 {
 			title = h.Text
 		}
@@ -41,11 +48,14 @@ func chunk(d *sdk.Document) error {
 	for _, f := range front.fields {
 		d.SetFieldJSON(f.name, f.json)
 	}
-	if title != "" && isBlank(d.Text[front.end:]) {
-		// Only chunks are found, so a page with nothing else needs one.
-		d.Pack(0, front.end)
-		return nil
+	// Only chunks are found, so a page that shows nothing gives what it has.
+	switch {
+	case !isBlank(p.text.String()):
+		d.Render(p.text.String(), p.origin)
+		d.Outline(0, p.headings, runBytes)
+	case title != "" && isBlank(d.Text[front.end:]):
+		d.Pack(front.keysFrom, front.keysTo)
+	default:
+		d.Outline(front.end, nil, runBytes)
 	}
-	d.Outline(front.end, headings, runBytes)
-	return nil
 }

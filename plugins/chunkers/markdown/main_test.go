@@ -21,13 +21,13 @@ func describe(result sdk.Result) (lines []string) {
 func TestHeadingsBecomeSectionsWithContextAndStableIDs(t *testing.T) {
 	const page = "Before.\n\n# The *Guide*\n## Set `up` {#setup}\nOne.\n```sh\n# no heading\n```\n" +
 		"#### Deep\nTwo.\n\nSet up\n------\nThree.\n> # quoted\n## Überblick: C++ & Go\n## ???\nFour.\n"
-	result, _ := chunktest.Check(t, chunk, page, 254)
+	result := chunktest.CheckRendered(t, chunk, page, 254)
 	want := []string{
 		"1 |  | Before.",
-		"set-up | The Guide > Set up | One.\n```sh\n# no heading\n```",
+		"set-up | The Guide > Set up | One.\n# no heading",
 		"deep | The Guide > Set up > Deep | Two.",
-		"set-up-1 | The Guide > Set up | Three.\n> # quoted",
-		"überblick-c--go | The Guide > Überblick: C++ & Go | ## Überblick: C++ & Go",
+		"set-up-1 | The Guide > Set up | Three.\nquoted",
+		"überblick-c--go | The Guide > Überblick: C++ & Go | Überblick: C++ & Go",
 		"section | The Guide > ??? | Four.",
 	}
 	if got := describe(result); result.Title != "The Guide" || !slices.Equal(got, want) {
@@ -46,9 +46,13 @@ func TestFrontMatterGivesTheTitleAndDateAndIsSkipped(t *testing.T) {
 		{"---\n# comment\nTitle: 'It''s'\ndate: last week\n---\n", "It's", ""},
 		{"---\ntitle: >-\n  Two\n  lines\n---\n", "Two lines", ""},
 		{"+++\ntitle = \"TOML\"\ndate = 2026-03-01T09:00:00Z\n[extra]\ntitle = \"no\"\n+++\n", "TOML", "2026-03-01T09:00:00Z"},
+		{"---\nlast modified: May.\ntitle: Spaced\n\n---\n", "Spaced", ""},
+		{"---\n\"a: b\": c\n'title': Quoted\n\"date\": 2026-03-01\n---\n", "Quoted", "2026-03-01"},
+		{"---\nдата создания:\n- вчера\n---\n", "Heading", ""},
+		{"+++\n\"my key\" = 1\n+++\n", "Heading", ""},
 		{"---\nlayout: post\n---\n", "Heading", ""},
 	} {
-		result, _ := chunktest.Check(t, chunk, c.front+"# Heading\nBody.", 254)
+		result := chunktest.CheckRendered(t, chunk, c.front+"# Heading\nBody.", 254)
 		if got := describe(result); result.Title != c.title || result.At != c.at || !slices.Equal(got, []string{"heading | Heading | Body."}) {
 			t.Errorf("%q: title %q, at %q, sections %q", c.front, result.Title, result.At, got)
 		}
@@ -56,8 +60,9 @@ func TestFrontMatterGivesTheTitleAndDateAndIsSkipped(t *testing.T) {
 }
 
 func TestTextBetweenRulesIsNotTakenForFrontMatter(t *testing.T) {
-	for _, page := range []string{"---\nKeep this: it is prose.\n\n---\n", "---\nKeep: never closed\n", "---\n# Keep\n---\n", "---\ntitle: Keep\n---\n"} {
-		if result, _ := chunktest.Check(t, chunk, page, 254); !strings.Contains(fmt.Sprint(describe(result)), "Keep") {
+	for _, page := range []string{"---\nKeep this: it is prose.\n\n---\n", "---\n\nKeep in mind: tea\n\n---\n", "---\nKeep this: and\nthe next line\n---\n",
+		"---\nKeep to https://a.example\n---\n", "---\n- Keep this: an item\n---\n", "---\nKeep: never closed\n", "---\n# Keep\n---\n", "---\ntitle: Keep\n---\n"} {
+		if result := chunktest.CheckRendered(t, chunk, page, 254); !strings.Contains(fmt.Sprint(describe(result)), "Keep") {
 			t.Errorf("%q gave %q", page, describe(result))
 		}
 	}
@@ -65,7 +70,7 @@ func TestTextBetweenRulesIsNotTakenForFrontMatter(t *testing.T) {
 
 func TestAnOverlongHeadingIsCutAndKeptAsText(t *testing.T) {
 	for _, size := range []int{600, 3000, 9000} {
-		result, _ := chunktest.Check(t, chunk, "# "+strings.Repeat("é ", size/3)+"last\n## Next\nBody.", 254)
+		result := chunktest.CheckRendered(t, chunk, "# "+strings.Repeat("é ", size/3)+"last\n## Next\nBody.", 254)
 		if s := result.Sections[0]; !strings.HasSuffix(s.Chunks[len(s.Chunks)-1].Text, "last") {
 			t.Errorf("a heading of %d bytes lost its end", size)
 		}
@@ -82,18 +87,18 @@ func TestHeadingsBeyondTheLimitOnSectionsStayAsText(t *testing.T) {
 }
 
 func TestJumbledMarkupStaysWithinTheLimits(t *testing.T) {
-	pieces := append(strings.Split("\n\n\n  \t\f#-=*_~`<>![]()&;:\\\"'/{}?1.aé\x00", ""), "\n# ", "\n# ", "<a ", "<!--", "&#x", "]: ", "](", " {#", "\n---\n")
+	pieces := append(strings.Split("\n\n\n  \t\f#-=*_~`<>![]()&;:\\\"'/{}?1.aé\x00", ""), "\n# ", "\n# ", "<a ", "<!--", "&#x", "]: ", "](", "|", "\n-|-\n", "[^1]", "[[", "]]", "-->", "<sup>", "<rt>", "<pre>", "<img alt=", " {#", "\n---\n")
 	r := rand.New(rand.NewPCG(3, 3))
 	for range 20_000 {
 		page := []string{"", "# ", "---\ntitle:", "+++\ndate=2026-01-01"}[r.IntN(4)]
 		for range r.IntN(24) {
 			page += pieces[r.IntN(len(pieces))]
 		}
-		chunktest.Check(t, chunk, page, 1+r.IntN(20))
+		chunktest.CheckRendered(t, chunk, page, 1+r.IntN(20))
 	}
 }
 
-func FuzzOnlyHeadingsAndFrontMatterLieBetweenChunks(f *testing.F) {
+func FuzzAnyPageStaysWithinTheLimits(f *testing.F) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for _, text := range chunktest.Awkward() {
 		f.Add(text, uint8(100))
@@ -102,24 +107,31 @@ func FuzzOnlyHeadingsAndFrontMatterLieBetweenChunks(f *testing.F) {
 	for range 100 {
 		f.Add(randomPage(r)+"# "+randomInline(r), uint8(r.Uint32()))
 	}
+	for page := range shown {
+		f.Add(page, uint8(20))
+	}
 	f.Fuzz(func(t *testing.T, text string, maxTokens uint8) {
 		if !chunktest.Suits(text) {
 			return
 		}
-		result, _ := chunktest.Check(t, chunk, text, 1+int(maxTokens))
-		rest, start := []byte(text), readFrontMatter(text).end
-		blank := func(from, to int) { copy(rest[from:to], strings.Repeat(" ", to-from)) }
-		blank(0, start)
-		for _, h := range findHeadings(text, start) {
-			blank(h.From, h.To)
-		}
-		for _, s := range result.Sections {
-			for _, c := range s.Chunks {
-				blank(c.From, c.To)
+		chunktest.CheckRendered(t, chunk, text, 1+int(maxTokens))
+		chunktest.CheckRendered(t, func(d *sdk.Document) error { chunkExtracted(d, true); return nil }, text, 1+int(maxTokens))
+	})
+}
+
+// Only a link, a tag, a reference, a fence or an anchor hides letters.
+func FuzzNoLetterIsLost(f *testing.F) {
+	r := rand.New(rand.NewPCG(1, 1))
+	for range 100 {
+		f.Add(randomPage(r) + randomInline(r) + "\n-|-\n" + randomInline(r))
+	}
+	letters := func(s string) string { return strings.Join(wordsOf(s), "") }
+	hiding := strings.NewReplacer("[", "", "<", "", "&", "", "{", "", "`", "", "~", "")
+	f.Fuzz(func(t *testing.T, text string) {
+		if text = hiding.Replace(text); chunktest.Suits(text) {
+			if got := render(text, 0).text.String(); letters(got) != letters(text) {
+				t.Errorf("%q gave %q", text, got)
 			}
-		}
-		if lost := strings.TrimSpace(string(rest)); lost != "" {
-			t.Errorf("lost %.80q", lost)
 		}
 	})
 }

@@ -49,35 +49,47 @@ func Try(t testing.TB, chunk func(*sdk.Document) error, text string, maxTokens i
 // and the limits of an upsert. It returns the result and the text between chunks.
 func Check(t testing.TB, chunk func(*sdk.Document) error, text string, maxTokens int) (result sdk.Result, between []string) {
 	t.Helper()
-	result = Try(t, chunk, text, maxTokens)
-	Limits(t, result)
+	result = CheckRendered(t, chunk, text, maxTokens)
 	end := 0
 	for _, s := range result.Sections {
-		header := Tokens(result.Title + " " + strings.Join(s.Context, " ") + " " + s.Heading)
 		for _, c := range s.Chunks {
-			if c.From < end || c.Text != text[c.From:c.To] {
-				t.Fatalf("the chunk %q is not bytes %d to %d, or starts before %d", c.Text, c.From, c.To, end)
-			}
-			if n := Tokens(c.Text); n > max(maxTokens-header, (maxTokens+1)/2) {
-				t.Fatalf("a chunk has %d tokens beside %d of headings, in a room of %d", n, header, maxTokens)
+			if c.Text != text[c.From:c.To] {
+				t.Fatalf("the chunk %q is not bytes %d to %d", c.Text, c.From, c.To)
 			}
 			between, end = append(between, text[end:c.From]), c.To
 		}
 	}
+	return result, append(between, text[end:])
+}
 
+// CheckRendered is Check for a chunker that takes markup out, so that a chunk
+// only stands for a piece of the text.
+func CheckRendered(t testing.TB, chunk func(*sdk.Document) error, text string, maxTokens int) sdk.Result {
+	t.Helper()
+	result := Try(t, chunk, text, maxTokens)
+	Limits(t, result)
 	windows := "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")
 	other := Try(t, chunk, windows, maxTokens)
-	for _, s := range other.Sections {
-		for _, c := range s.Chunks {
-			if strings.ReplaceAll(windows[c.From:c.To], "\r\n", "\n") != c.Text {
-				t.Fatalf("with CRLF, bytes %d to %d are not the chunk %q", c.From, c.To, c.Text)
-			}
-		}
-	}
 	if !reflect.DeepEqual(wording(result), wording(other)) {
 		t.Fatal("CRLF gives other text than LF")
 	}
-	return result, append(between, text[end:])
+	end := 0
+	for i, s := range result.Sections {
+		header := Tokens(result.Title + " " + strings.Join(s.Context, " ") + " " + s.Heading)
+		for j, c := range s.Chunks {
+			if c.From < end || c.To < c.From || c.To > len(text) {
+				t.Fatalf("in %.200q, the chunk %q lies at %d to %d, after one that ends at %d", text, c.Text, c.From, c.To, end)
+			}
+			if n := Tokens(c.Text); n > max(maxTokens-header, (maxTokens+1)/2) {
+				t.Fatalf("a chunk has %d tokens beside %d of headings, in a room of %d", n, header, maxTokens)
+			}
+			if w := other.Sections[i].Chunks[j]; strings.ReplaceAll(windows[w.From:w.To], "\r\n", "\n") != text[c.From:c.To] {
+				t.Fatalf("with CRLF, bytes %d to %d are not those of the chunk %q", w.From, w.To, c.Text)
+			}
+			end = c.To
+		}
+	}
+	return result
 }
 
 func wording(result sdk.Result) []string {
