@@ -230,8 +230,8 @@ func TestHeadingsOfRandomPagesAgreeWithGoldmark(t *testing.T) {
 // Marks that stay count too. White space does not, as images are set apart.
 func TestTextOfRandomPagesAgreesWithGoldmark(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 6))
-	// The chunker keeps the numbers of items and the words of comments, and a fence's first word is the language.
-	unlike := strings.NewReplacer("1. ", "- ", "2) ", "+ ", "<!-- note", "<div>", "<pre>", "<p>", "``` a`b", "```sh")
+	// The chunker keeps the numbers of items, comments and bare unclosed tags, and goldmark makes a table of an indented "---".
+	unlike := strings.NewReplacer("1. ", "- ", "2) ", "+ ", "<!-- note", "<div>", "<pre>", "<pre id=x>", "---", "___")
 	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
 	for i := 0; i < 20_000 && !t.Failed(); i++ {
 		inline := "a " + randomInline(r)
