@@ -68,9 +68,9 @@ func (e *element) readAttributes(z *html.Tokenizer) {
 				e.main = true
 			case "navigation", "search", "banner", "contentinfo", "menu", "menubar", "doc-toc", "doc-index":
 				e.unwanted = true
-			case "doc-noteref", "doc-backlink":
+			case "doc-noteref":
 				e.note = namedMark
-			case "doc-biblioref", "doc-footnote", "note":
+			case "doc-backlink", "doc-biblioref", "doc-footnote", "note":
 				e.apart = true
 			}
 		case "class":

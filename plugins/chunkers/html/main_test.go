@@ -130,6 +130,7 @@ func TestANotesMarkIsNoPartOfAWord(t *testing.T) {
 		`<a href="#tea">Assam<sup>2</sup></a>`:                                  "Assam 2",
 		`Assam<sup>2</sup>, Java<sup>a</sup>, Kenya<sup>1,2</sup>`:              "Assam 2, Java a, Kenya 1,2",
 		`in 1990<sup>3</sup> and 1991.<sup>4</sup> Acme<sup>TM</sup>`:           "in 1990 3 and 1991. 4 Acme TM",
+		`Search<sup>beta</sup> Exc<sup>mo</sup> [<a role=doc-backlink>1</a>]`:   "Search beta Excmo [1]",
 		`<sup>1</sup>In the beginning`:                                          "1 In the beginning",
 		`Assam<span style="vertical-align: super">2</span>`:                     "Assam 2",
 		`1<sup>st</sup> M<sup>me</sup> XIX<sup>e</sup> H<sub>2</sub>O km<sup>2`: "1st Mme XIXe H2O km2",

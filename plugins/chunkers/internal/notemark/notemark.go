@@ -34,7 +34,8 @@ func Joins(before, raised string) bool {
 	case letters <= 2 || strings.Trim(word, "IVXLC") == "":
 		return true
 	}
-	return !isLettered(raised) && raised != "TM" && raised != "SM"
+	// The end of an abbreviation is a few small letters, unlike "TM" or "beta".
+	return !isLettered(raised) && utf8.RuneCountInString(raised) <= 3 && raised == strings.ToLower(raised)
 }
 
 // IsMark reports whether text only counts notes, as "2", "[b]", "3, 4" and "†" do.
