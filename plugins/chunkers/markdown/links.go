@@ -38,9 +38,10 @@ func labelAt(s string) (label string, ok bool) {
 		return "", false
 	}
 	for i := 1; i < len(s) && i <= maxLabel+1 && s[i] != '['; i++ {
-		if s[i] == '\\' {
+		switch s[i] {
+		case '\\':
 			i++
-		} else if s[i] == ']' {
+		case ']':
 			return s[1:i], true
 		}
 	}
