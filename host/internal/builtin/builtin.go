@@ -57,6 +57,10 @@ func Base(name string) string {
 		return "plain"
 	case "rerank":
 		return "openai"
+	case "xlsx", "epub", "opendocument":
+		return "pptx"
+	case "rtf":
+		return "mail"
 	}
 	return "bert"
 }

@@ -114,6 +114,7 @@ var pythonTrials = map[string]string{
 	"huggingface_hub": "from huggingface_hub import hf_hub_download",
 	"ir_measures":     "import ir_measures as m; m.calc_aggregate([m.nDCG@10], {'q': {'d': 1}}, {'q': {'d': 1.0}})",
 	"jwt":             "import jwt; jwt.encode({}, 'k' * 32, 'HS256')",
+	"nbformat":        "from nbformat.v4 import new_notebook",
 	"numpy":           "import numpy.typing; numpy.ones(2) @ numpy.ones(2)",
 	"onnxruntime":     "import onnxruntime; assert 'CPUExecutionProvider' in onnxruntime.get_available_providers()",
 	"openpyxl":        "from openpyxl import Workbook",

@@ -27,10 +27,6 @@ func chunk(d *sdk.Document) error {
 		d.SetTitle(title)
 	}
 	p.describe()
-	if len(p.text) == 0 {
-		// Only chunks are found, so a page with nothing else needs one.
-		p.text = []byte(title)
-	}
 	d.Render(string(p.text), p.origin)
 	d.Outline(0, p.headings, runBytes)
 	return nil

@@ -29,7 +29,7 @@ func TestAPageGivesWhatAReaderCameFor(t *testing.T) {
 		"<section id=top><span id=old></span><h1>A<a class=headerlink>¶</a></h1><H2 ID=two>B</H2>b<h2>B</h2>c":                        {"two | A > B | b", "b | A > B | c"},
 		"<div id=S><div><h2>A</h2></div>a<div class=note><h3>Note</h3>b</div>c</div>":                                                 {"S | A | a\n\nNote\n\nb\nc"},
 		"<h2>A</h2><dl><dt id=m.f>m.f(x)<dd>Does.<dt>plain<dd>Too.</dl>":                                                              {"m.f | A > m.f | m.f(x)\nDoes.\nplain\nToo."},
-		"<title>Only</title>": {"1 |  | Only"},
+		"<title>Only</title>": nil,
 		strings.Repeat("<font>", 2*maxDepth) + "a<script>no</script>b": {"1 |  | ab"},
 	} {
 		if got := describe(chunktest.Try(t, chunk, page, 254)); !slices.Equal(got, want) {
