@@ -159,6 +159,10 @@ func (c *configCheckCommand) Run(s *session) error {
 	if _, err := s.config.Server.Certificate(); err != nil {
 		return err
 	}
+	// This checks the declarations, and no module need exist yet.
+	if _, err := s.listPlugins(s.config.HostPlugins()); err != nil {
+		return err
+	}
 	text, err := s.config.Show()
 	if err != nil {
 		return err

@@ -76,7 +76,7 @@ func (c *checker) checkReader() {
 		c.report(Finding{"conformance", Warn, "it found no document, so a file would be found by its name alone"})
 		like = c.Samples[0]
 	default:
-		c.reportResult("conformance", fmt.Sprintf("it loads, and gives %d valid documents", documents), nil)
+		c.reportResult("conformance", fmt.Sprintf("it loads, and its documents are valid: %d of them", documents), nil)
 		like = c.Samples[0]
 	}
 	readings = append(readings, c.readOddFiles(like)...)
@@ -132,7 +132,7 @@ func (c *checker) readOddFiles(like Sample) (readings []*reading) {
 		readings = append(readings, r)
 	}
 	if failed == 0 {
-		c.reportResult("odd input", fmt.Sprintf("%d damaged files read, and %d declined or refused with an error of its own", len(readings)-refused, refused), nil)
+		c.reportResult("odd input", fmt.Sprintf("of %d damaged files, it declined or refused %d with an error of its own", len(readings), refused), nil)
 	}
 	return readings
 }
