@@ -8,7 +8,13 @@ require (
 	golang.org/x/sync v0.25.0
 )
 
-require github.com/x448/float16 v0.8.4 // indirect
+require (
+	github.com/git-pkgs/gitignore v1.4.0 // indirect
+	github.com/opencontainers/go-digest v1.0.0 // indirect
+	github.com/opencontainers/image-spec v1.1.1 // indirect
+	github.com/x448/float16 v0.8.4 // indirect
+	oras.land/oras-go/v2 v2.7.0 // indirect
+)
 
 require (
 	github.com/RoaringBitmap/roaring/v2 v2.33.3 // indirect
