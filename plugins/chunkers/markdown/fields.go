@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -219,7 +220,7 @@ func jsonOf(value string) (json string, fits bool) {
 		}
 	}
 	quoted := []byte{'"'}
-	for _, c := range []byte(text) {
+	for _, c := range []byte(cmp.Or(sureDate(text), text)) {
 		if c == '"' || c == '\\' {
 			quoted = append(quoted, '\\')
 		}

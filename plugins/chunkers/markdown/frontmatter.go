@@ -3,10 +3,9 @@ package main
 import (
 	"strings"
 
+	"searchd/plugins/dates"
 	"searchd/plugins/sdk"
 )
-
-const maxDate = 40
 
 // frontMatter is what is used of a block of YAML or TOML at the top of a page.
 type frontMatter struct {
@@ -139,21 +138,20 @@ func scalar(value string) string {
 	return b.String()
 }
 
-// date keeps only a value that starts as 2026-03-01, since times are compared
-// as bytes, and joins its time of day as RFC 3339 does.
-func date(value string) string {
-	const form = "0000-00-00"
-	if len(value) < len(form) {
+// sureDate returns a date that has one reading in the form of RFC 3339, or else "".
+func sureDate(value string) string {
+	dayFirst, monthFirst := dates.Read(value)
+	if dayFirst != "" && monthFirst != "" && dayFirst != monthFirst {
 		return ""
 	}
-	for i := range len(form) {
-		if c := value[i]; (form[i] == '-' && c != '-') || (form[i] == '0' && !isDigit(c)) {
-			return ""
-		}
+	return max(dayFirst, monthFirst)
+}
+
+// date is sureDate, but makes do with the day of a time that cannot be read.
+func date(value string) string {
+	const day = len("2026-03-01")
+	if at := sureDate(value); at != "" || len(value) < day || value[4] != '-' {
+		return at
 	}
-	day, clock := value[:len(form)], strings.ReplaceAll(strings.TrimLeft(value[len(form):], "Tt"), " ", "")
-	if clock == "" || len(day)+1+len(clock) > maxDate || strings.Trim(clock, "0123456789:.+-Z") != "" {
-		return day
-	}
-	return day + "T" + clock
+	return sureDate(value[:day])
 }

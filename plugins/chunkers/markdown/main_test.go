@@ -42,7 +42,10 @@ func TestHeadingsBecomeSectionsWithContextAndStableIDs(t *testing.T) {
 func TestFrontMatterGivesTheTitleAndDateAndIsSkipped(t *testing.T) {
 	for _, c := range []struct{ front, title, at string }{
 		{"---\ntitle: Plain # note\ndate: 2026-03-01\ntags:\n  - title: no\n---\n", "Plain", "2026-03-01"},
-		{"---\ntitle: \"A \\\"b\\\": c\"\ndate: 2026-03-01 09:00:00 +0100\n...\n", `A "b": c`, "2026-03-01T09:00:00+0100"},
+		{"---\ntitle: \"A \\\"b\\\": c\"\ndate: 2026-03-01 09:00:00 +0100\n...\n", `A "b": c`, "2026-03-01T08:00:00Z"},
+		{"---\ntitle: T\ndate: March 1, 2026\n---\n", "T", "2026-03-01"},
+		{"---\ntitle: T\ndate: 2026-03-01 09:00 CST\n---\n", "T", "2026-03-01"},
+		{"---\ntitle: T\ndate: 01/03/2026\n---\n", "T", ""},
 		{"---\n# comment\nTitle: 'It''s'\ndate: last week\n---\n", "It's", ""},
 		{"---\ntitle: >-\n  Two\n  lines\n---\n", "Two lines", ""},
 		{"+++\ntitle = \"TOML\"\ndate = 2026-03-01T09:00:00Z\n[extra]\ntitle = \"no\"\n+++\n", "TOML", "2026-03-01T09:00:00Z"},

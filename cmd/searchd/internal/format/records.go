@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"strings"
 )
 
 const (
@@ -76,6 +74,7 @@ func (l layout) read(ctx context.Context, r io.Reader, f Format, yield func(Docu
 		waiting = waiting[:0]
 		return true
 	})
+	out.flush()
 	switch {
 	case out.stopped:
 	case s.failure() != nil:
@@ -112,49 +111,4 @@ func (l layout) asText(f Format, s *stream, why error) (Document, error) {
 		doc.Notes = []string{fmt.Sprintf("read as plain text, not as records: %v", why)}
 	}
 	return doc, err
-}
-
-// A recordWriter turns one file's rows into documents.
-type recordWriter struct {
-	mapping Mapping
-	// anyColumns makes a record even of a row in which no column has a role.
-	anyColumns bool
-	yield      func(Document, error) bool
-	count      int
-	topics     []string
-	stopped    bool
-}
-
-func (w *recordWriter) write(r row) bool {
-	w.count++
-	doc, err := Document{}, r.err
-	if err == nil {
-		p := w.mapping.rolesOf(r.columns)
-		chosen := "records, with " + p.String()
-		if !p.any() && !w.anyColumns {
-			err = Mapping{}.mismatch(r.columns)
-		} else {
-			doc = p.document(r.columns, w.count)
-			notes := append([]note{{chosen, chosen}}, p.notes(r)...)
-			if strings.TrimSpace(doc.Text) == "" {
-				notes = append(notes, note{"empty", fmt.Sprintf("line %d: a record with no title or text cannot be found by a search", r.line)})
-			}
-			doc.Line, doc.Notes = r.line, w.newNotes(notes)
-		}
-	}
-	if err != nil {
-		err = &RecordError{r.line, err}
-	}
-	w.stopped = !w.yield(doc, err)
-	return !w.stopped
-}
-
-// newNotes returns the texts of the notes whose topics are new in this file.
-func (w *recordWriter) newNotes(notes []note) (texts []string) {
-	for _, d := range notes {
-		if len(w.topics) < maxNotes && !slices.Contains(w.topics, d.topic) {
-			w.topics, texts = append(w.topics, d.topic), append(texts, d.text)
-		}
-	}
-	return texts
 }

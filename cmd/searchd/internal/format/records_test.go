@@ -116,7 +116,9 @@ func TestACellIsANumberOnlyWhenThatLosesNothing(t *testing.T) {
 		{"−0.5", false}: -0.5, {"１２．５", false}: 12.5, {"12\u00a0000,5", true}: 12000.5, {"1.2345E+03", false}: 1234.5, {"(5)", false}: "(5)",
 		{"1,234", false}: "1,234", {"1,5", false}: "1,5", {"1,5", true}: 1.5, {"1.234", true}: "1.234", {"2.5", true}: 2.5,
 	} {
-		if got, _ := scalarOf(c); got != want {
+		columns := []column{{"n", c}}
+		columnTypes{}.apply(row{columns: columns}, roles{})
+		if got, _ := scalarOf(columns[0].value.(typed).value); got != want {
 			t.Errorf("%+v: got %#v, want %#v", c, got, want)
 		}
 	}

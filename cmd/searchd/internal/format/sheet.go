@@ -46,13 +46,18 @@ func readSheet(ctx context.Context, sheet Document, m Mapping) iter.Seq2[Documen
 		for r, err := range rows {
 			switch {
 			case err != nil:
-				yield(Document{}, err)
+				if out.flush(); !out.stopped {
+					yield(Document{}, err)
+				}
 				return
 			case !isTable || r.line <= h.line:
 				rest.WriteString(strings.Join(r.cells, "\t") + "\n")
 			case !out.write(h.widenedTo(len(r.cells)).row(r.line, r.cells)):
 				return
 			}
+		}
+		if out.flush(); out.stopped {
+			return
 		}
 		if rest.Len() > MaxDocument {
 			yield(Document{}, errTooLarge)

@@ -1,0 +1,77 @@
+package format
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"searchd/internal/testkit/check"
+)
+
+// typedColumn reads a table whose column "v" has these cells. It returns their fields, and the
+// notes about that column.
+func typedColumn(t *testing.T, delimiter string, cells ...string) (fields, notes string) {
+	content := "text" + delimiter + "v\n"
+	for _, c := range cells {
+		content += "x" + delimiter + `"` + c + "\"\n"
+	}
+	for doc, err := range Of("a.csv").Read(t.Context(), strings.NewReader(content)) {
+		check.NoError(t, err)
+		for name, value := range doc.Fields {
+			fields += fmt.Sprintf("%s=%#v", name, value)
+		}
+		fields += " "
+		for _, note := range doc.Notes {
+			if strings.Contains(note, `column "v"`) {
+				notes += note
+			}
+		}
+	}
+	return strings.TrimSpace(fields), notes
+}
+
+func TestAColumnIsTypedAsAWhole(t *testing.T) {
+	for _, c := range []struct{ delimiter, cells, want, note string }{
+		{",", "6.75|24.5|n/a", "v=6.75 v=24.5", `line 4: "n/a" in the column "v" is taken for a missing value`},
+		{",", "#DIV/0!|7|NaN", "v=7", "missing value"},
+		{",", "6|7|about 8", `v=6 v=7 v.text="about 8"`, "ends in .text"},
+		{",", "90210|01234|10001", `v="90210" v="01234" v="10001"`, ""},
+		{",", "S|M|NA|42", `v="S" v="M" v="NA" v="42"`, "too few numbers"},
+		{",", "true|FALSE|-", "v=true v=false", "missing value"},
+		{",", "true|maybe", `v="true" v="maybe"`, ""},
+		{",", "1,234|2.5", "v=1234 v=2.5", ""},
+		{",", "7|1,234", `v="7" v="1,234"`, `line 3: "1,234" in the column "v" is not surely one number`},
+		{";", "1.234|2,5", "v=1234 v=2.5", ""},
+		{";", "1.234|2.5", "v=1.234 v=2.5", ""},
+		{",", "30.11.2025|04.03.2026", `v="2025-11-30" v="2026-03-04"`, ""},
+		{",", "01/02/2026|31/01/2026", `v="2026-02-01" v="2026-01-31"`, ""},
+		{",", "01/02/2026|1/31/2026", `v="2026-01-02" v="2026-01-31"`, ""},
+		{",", "2/2/2026|01/02/2026", `v="2/2/2026" v="01/02/2026"`, `line 3: "01/02/2026" in the column "v" may have its day or its month first`},
+		{",", "13/1/2026|14/1/2026|1/15/2026", `v="2026-01-13" v="2026-01-14" v.text="1/15/2026"`, "ends in .text"},
+		{",", "1 Mar 2026|2026-03-01 23:30 -05:00", `v="2026-03-01" v="2026-03-02T04:30:00Z"`, ""},
+		{",", "1.2.10|1.2.2026|2.0.1", `v="1.2.10" v="1.2.2026" v="2.0.1"`, ""},
+	} {
+		got, notes := typedColumn(t, c.delimiter, strings.Split(c.cells, "|")...)
+		if got != c.want || !strings.Contains(notes, c.note) || c.note == "" && notes != "" {
+			t.Errorf("%s: got %s with %q, want %s with %q", c.cells, got, notes, c.want, c.note)
+		}
+	}
+}
+
+func TestOnlyTheFirstRowsDecideAColumnsType(t *testing.T) {
+	for before, want := range map[int]string{maxTypingRows - 1: `v="7" v="007"`, maxTypingRows: `v=7 v.text="007"`} {
+		cells := append(strings.Split(strings.Repeat("7", before), ""), "007")
+		got, _ := typedColumn(t, ",", cells...)
+		check.Equal(t, got[len(got)-len(want):], want)
+	}
+}
+
+func TestTheDatesOfJSONAreTypedAndItsOtherStringsAreNot(t *testing.T) {
+	docs, _ := read("a.jsonl", `{"text": "30.11.2025", "n": " 7", "m": {"seen": "2026-03-01T23:30:00-05:00"}, "added": "13/01/2026"}
+{"text": "x", "n": "8", "m": {"seen": "2026-03-02T01:00:00.000Z"}, "added": "01/02/2026"}
+{"text": "x", "added": "never"}`)
+	check.Equal(t, docs[0].Text, "30.11.2025")
+	check.Equal(t, fmt.Sprintf("%q", docs[0].Fields), `map["added":"2026-01-13" "m.seen":"2026-03-02T04:30:00Z" "n":" 7"]`)
+	check.Equal(t, fmt.Sprintf("%q", docs[1].Fields), `map["added":"2026-02-01" "m.seen":"2026-03-02T01:00:00.000Z" "n":"8"]`)
+	check.Equal(t, docs[2].Fields["added"], any("never"))
+}
