@@ -101,6 +101,8 @@ type Settings struct {
 	// folder. Other names than a scope has start a Reindex, which embeds nothing. Nil, or weights
 	// that fail their Check, leave a scope with those that its first Upsert gave it.
 	Searchable *NamedWeights
+	// Synonyms apply to queries, so a change is immediate. They should pass their Check. Nil is none.
+	Synonyms *Synonyms
 	// Effort trades the semantic leg's time for recall, from MinEffort to MaxEffort.
 	Effort float64
 	// MaxSources is a quota on each ref's sources, and MaxBytes one on the segments of all

@@ -146,6 +146,21 @@ func readSearchable(v value) (*core.NamedWeights, error) {
 	return &weights, cmp.Or(read("", v), weights.Check())
 }
 
+func readSynonyms(v value) (*core.Synonyms, error) {
+	errForm := errors.New(`must be a list of lists of strings, such as [["earphones", "earbuds"], ["tv", "flat screen"]]`)
+	groups, ok := v.v.([]any)
+	if !ok {
+		return nil, errForm
+	}
+	synonyms := make(core.Synonyms, len(groups))
+	for i, group := range groups {
+		if texts(&synonyms[i], anyText).read(value{v: group}) != nil {
+			return nil, errForm
+		}
+	}
+	return &synonyms, synonyms.Check()
+}
+
 func parseFusion(text string) (core.Fusion, error) {
 	name, err := oneOf(string(core.FuseRanks), string(core.FuseScores))(text)
 	return core.Fusion(name), err

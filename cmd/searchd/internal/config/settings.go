@@ -106,6 +106,7 @@ func (l *loader) scopeSettings(r *scopeRule, terms *termSettings) table {
 		{key: "b", value: number(&s.B, 0, 1)},
 		{key: "effort", value: number(&s.Effort, core.MinEffort, core.MaxEffort)},
 		{key: "searchable", value: custom(&s.Searchable, readSearchable).shownAs(*cmp.Or(s.Searchable, new(core.NamedWeights)))},
+		{key: "synonyms", value: custom(&s.Synonyms, readSynonyms).shownAs(*cmp.Or(s.Synonyms, new(core.Synonyms)))},
 		{key: "fusion", value: text(&s.Fusion, parseFusion)},
 		{key: "weights", value: nested(table{
 			{key: "lexical", value: legWeight(&s.Legs.Lexical)},

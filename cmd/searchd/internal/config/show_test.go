@@ -36,7 +36,7 @@ plugins.mine = { module = "builtin:bert", memory = "64MiB", timeout = "70s", opt
 
 func TestEveryKeyOfTheFileIsShown(t *testing.T) {
 	inFolder(t, `server = { tls_cert = "c", tls_key = "k", allow_origins = ["*"] }
-defaults = { terms = "keyed", key_file = "key", erase_replaced_within = "24h", vectors = "float16", fusion = "score", reranker = "crossencoder", searchable = { brand = 3 } }`)
+defaults = { terms = "keyed", key_file = "key", erase_replaced_within = "24h", vectors = "float16", fusion = "score", reranker = "crossencoder", searchable = { brand = 3 }, synonyms = [["tv", "telly"]] }`)
 	write(t, "key", strings.Repeat("0123456789abcdef", 4))
 	shown := show(t, mustLoad(t, Flags{}, nil))
 	for _, name := range []string{"server", "storage", "cache", "limits", "log", "defaults"} {
