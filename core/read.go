@@ -122,7 +122,8 @@ func (s *Scope) Status(ctx context.Context) (Status, error) {
 			Exists: true, Sources: int(live.Sources), Chunks: int(live.Chunks),
 			Space: spaceOf(snap.Pins), Semantic: "off", Version: snap.Ref().Version,
 			Segments: len(snap.Views), Erasure: Erasure{HeldBy: snap.Whole.HeldBy(s.ref)}, Embedder: recordOf(snap.Pins),
-			KeyID: snap.Pins.Key, OtherKey: s.handle().Unlock(snap) != nil, StaleAnalysis: snap.Pins.Analysis < analysis.Version,
+			KeyID: snap.Pins.Key, OtherKey: s.handle().Unlock(snap) != nil,
+			StaleAnalysis: snap.Pins.Analysis < analysis.FirstVersion, NewerAnalysis: snap.Pins.Analysis < analysis.Version && snap.Pins.Key == "",
 		}
 		for _, v := range snap.Views {
 			status.Bytes += v.Size()

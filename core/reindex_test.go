@@ -271,11 +271,11 @@ func TestReindexRecoversFromADriftedEmbedder(t *testing.T) {
 	})
 }
 
-func TestReindexRenewsAnOlderAnalysis(t *testing.T) {
+func TestReindexRenewsAnAnalysisThatIsNotKept(t *testing.T) {
 	withMemos(t, NoEmbedder, func(r *fixture, _ *twoEmbedders) {
 		r.must(r.use(func(open *registry.Scope) error {
 			return open.Do(r.ctx, writer.Edit{Apply: func(_ context.Context, d *writer.Draft) error {
-				d.Root.Ref("main").Pins.Analysis--
+				d.Root.Ref("main").Pins.Analysis = 0
 				d.Touch()
 				return nil
 			}})

@@ -168,8 +168,10 @@ type Status struct {
 	Erasure    Erasure       `json:"erasure" doc:"Whether removed bytes are still in storage, when they will be gone, and what keeps them on purpose."`
 	// Reindex is set while one is running or ready.
 	Reindex *ReindexStatus `json:"reindex,omitzero"`
-	// StaleAnalysis means that an earlier release cut the text into terms, so that
-	// searches by words are refused until a Reindex.
+	// NewerAnalysis is never set with keyed terms, which cannot be reindexed.
+	NewerAnalysis bool `json:"newer_analysis,omitzero" doc:"It works by earlier rules for words, and a reindex would give it the newest."`
+	// StaleAnalysis means that the text was cut into terms by rules that this program lacks, so
+	// that searches by words are refused until a Reindex. It has those of every release so far.
 	StaleAnalysis bool `json:"stale_analysis,omitzero" doc:"It needs a reindex."`
 	// With OtherKey, searches and upserts fail with ReasonOtherKey.
 	KeyID    string `json:"key_id,omitzero" doc:"The id of the key of its keyed terms."`

@@ -3,9 +3,13 @@
 // apostrophes), and stems it if the language has a stemmer. An identifier also
 // gives its subwords. Scripts that have no spaces give characters and their pairs.
 //
+// That is version 1 of the rules, which the scopes that pinned it keep. Version 2 adds
+// names with symbols (symbols.go), the forms of a number (numbers.go), more folding
+// (variants.go) and elisions in every language (elisions.go).
+//
 // What always holds:
-//   - A word's terms depend on its spelling and the language alone, so a
-//     spelling can be looked up in place of being analysed again.
+//   - A word's terms depend on its spelling, the language and the version alone,
+//     so a spelling can be looked up in place of being analysed again.
 //   - A term is valid UTF-8 of 1 to 128 bytes, whatever the text holds.
 //   - No word is dropped: stop words are only flagged.
 //   - Positions and starts never decrease. Several terms may share a position,
@@ -15,35 +19,56 @@
 package analysis
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Version names the mapping from text to terms. Segments hold terms, so it must
 // rise with any change, here or in a library, that gives a text other terms.
-// TestThisVersionGivesThePinnedTerms notices such a change.
-const Version = 1
+// TestEachVersionGivesItsPinnedTerms notices such a change.
+const Version = 2
+
+// FirstVersion is the earliest whose rules are kept.
+const FirstVersion = 1
 
 // An Analyser analyses text in one language. It is safe for concurrent use.
 type Analyser struct {
 	language *language // nil leaves words unstemmed and flags none
 	endings  []string
+	// first is set for the rules of FirstVersion.
+	first bool
+	// groupMark divides thousands, where it could also be a decimal mark.
+	groupMark byte
 }
 
 // Languages lists what New takes.
 var Languages = append(slices.Sorted(maps.Keys(languages)), "none")
 
-// New returns the analyser for one of Languages.
-func New(language string) (*Analyser, error) {
-	if language == "none" {
-		return &Analyser{}, nil
-	}
+// New returns the analyser for one of Languages, with the newest rules.
+func New(language string) (*Analyser, error) { return NewOfVersion(language, Version) }
+
+// NewOfVersion is New with the rules that a scope has pinned.
+func NewOfVersion(language string, version uint64) (*Analyser, error) {
+	a := &Analyser{first: version <= FirstVersion, groupMark: groupMarkOf(language)}
 	if load, ok := languages[language]; ok {
-		return &Analyser{language: load(), endings: endingsOf(language)}, nil
+		a.language, a.endings = load(), endingsOf(language)
+	} else if language != "none" {
+		return nil, fmt.Errorf("unknown language %q: use one of %s", language, strings.Join(Languages, ", "))
 	}
-	return nil, fmt.Errorf("unknown language %q: use one of %s", language, strings.Join(Languages, ", "))
+	return a, nil
+}
+
+// Version returns that of the analyser's rules.
+func (a *Analyser) Version() uint64 {
+	if a.first {
+		return FirstVersion
+	}
+	return Version
 }
 
 // A Word is a term and the place in a text that it came from.
@@ -53,6 +78,9 @@ type Word struct {
 	Position uint32
 	Stop     bool // judged before stemming: "does" is a stop word, "doe" is not
 	Kind     Kind
+	// Half is set on the words that version 2 makes of what was one, such as 12, mm and 12mm.
+	// In a query each counts half, or they would outweigh the words beside them.
+	Half bool
 }
 
 // A Kind says how a word was cut from its text.
@@ -61,9 +89,9 @@ type Kind uint8
 const (
 	// Whole is a word from one break to the next.
 	Whole Kind = iota
-	// Subword is another way to find the Whole before it: a piece of an identifier, or
-	// the stem that it has without its accents. A query may score it, but must not
-	// require it, since another spelling of the same word has other subwords.
+	// Subword is another way to find the Whole before it: a piece of an identifier, the
+	// stem that it has without its accents, or a number as it was written. A query may score
+	// it, but must not require it, since another spelling of the same word has other subwords.
 	Subword
 	// Gram is a character of a script that has no spaces, or a pair of them.
 	Gram
@@ -72,7 +100,7 @@ const (
 // Words appends the words of text to dst.
 func (a *Analyser) Words(dst []Word, text string) []Word {
 	var position uint32
-	for from, to := nextWord(text, 0); from < to; from, to = nextWord(text, to) {
+	for from, to := a.nextWord(text, 0); from < to; from, to = a.nextWord(text, to) {
 		dst, position = a.appendWord(dst, text, from, to, position)
 	}
 	return dst
@@ -81,11 +109,11 @@ func (a *Analyser) Words(dst []Word, text string) []Word {
 // appendWord appends all that text[from:to] gives, and returns the next position.
 func (a *Analyser) appendWord(dst []Word, text string, from, to int, position uint32) ([]Word, uint32) {
 	var buf [maxTermBytes]byte
-	taken := split(text, from, to, func(w Word) {
+	taken := a.split(text, from, to, func(w Word) {
 		w.Position += position
-		spelling := text[w.From:w.To]
-		s := a.stemOf(spelling, fold(buf[:0], spelling), w.Kind)
-		w.Term, w.Stop = s.term, w.Stop || s.stop
+		spelling := w.spelling(text)
+		s := a.stemOf(spelling, a.fold(buf[:0], spelling), w.Kind)
+		w.Term, w.Stop, w.Half = s.term, w.Stop || s.stop, w.Half || s.grouped
 		dst = append(dst, w)
 		if s.bare != "" {
 			w.Term, w.Kind = s.bare, Subword
@@ -97,21 +125,55 @@ func (a *Analyser) appendWord(dst []Word, text string, from, to int, position ui
 
 // split cuts what nextWord found into words, which have no terms yet and whose
 // positions start at 0. It returns how many positions they take.
-func split(text string, from, to int, emit func(Word)) uint32 {
-	if startsRun(text[from:to]) {
+func (a *Analyser) split(text string, from, to int, emit func(Word)) uint32 {
+	word := text[from:to]
+	if startsRun(word) {
 		return splitRun(text, from, to, emit)
 	}
-	emit(Word{From: from, To: to})
-	return splitIdentifier(text, from, to, emit)
+	if a.first || classes[word[0]] == letter && isSimple(word) {
+		emit(Word{From: from, To: to})
+		return splitIdentifier(text, from, to, emit)
+	}
+	if first, _ := utf8.DecodeRuneInString(word); unicode.IsDigit(first) {
+		return splitNumber(text, from, to, emit)
+	}
+	if positions := splitSign(text, from, to, emit); positions > 0 {
+		return positions
+	}
+	return splitName(text, from, to, a.language, emit)
+}
+
+// spelling returns what to make the term of, for a word that split has emitted.
+func (w *Word) spelling(text string) string { return cmp.Or(w.Term, text[w.From:w.To]) }
+
+// fold writes the folded form of a word over buf.
+func (a *Analyser) fold(buf []byte, word string) []byte {
+	if a.first {
+		return fold(buf, word)
+	}
+	return inCommonForms(fold(buf, word))
 }
 
 // stemOf returns the terms of a word, given also in its folded form.
 func (a *Analyser) stemOf(spelling string, folded []byte, kind Kind) stem {
+	last := classes[folded[len(folded)-1]]
 	// Numbers have no endings, and there are enough of them to flush the cache.
-	if a.language == nil || kind == Gram || classes[folded[len(folded)-1]]&digit != 0 {
+	if last == digit {
+		number := string(folded)
+		if !a.first && kind == Whole {
+			if plain := withoutGroups(number, a.groupMark); plain != "" {
+				return stem{term: plain, bare: number, grouped: true}
+			}
+		}
+		return stem{term: number}
+	}
+	if a.language == nil || kind == Gram || !a.first && (last == symbol || string(folded) == dotNet) {
 		return stem{term: string(folded)}
 	}
 	if a.language.readsAccents && !isASCII(spelling) {
+		if !a.first && strings.ContainsFunc(spelling, isVariant) {
+			return a.language.stemInCommonForms(truncate(spelling, maxWordBytes))
+		}
 		return *a.language.lookUp([]byte(truncate(spelling, maxWordBytes)))
 	}
 	return *a.language.lookUp(folded)

@@ -10,7 +10,12 @@ import (
 
 func analyser(t testing.TB, language string) *Analyser {
 	t.Helper()
-	a, err := New(language)
+	return ofVersion(t, language, Version)
+}
+
+func ofVersion(t testing.TB, language string, version uint64) *Analyser {
+	t.Helper()
+	a, err := NewOfVersion(language, version)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -33,7 +38,7 @@ func TestUnknownLanguageIsNamedWithTheChoices(t *testing.T) {
 }
 
 // A change to any of these needs a new Version.
-func TestTextsGiveTheirTerms(t *testing.T) {
+func TestTextsGiveTheirTermsByTheFirstRules(t *testing.T) {
 	for _, c := range []struct{ language, text, want string }{
 		{"english", "", ""},
 		{"english", " ... ___ -- ʼ \u0301 © \xff", ""},
@@ -53,7 +58,7 @@ func TestTextsGiveTheirTerms(t *testing.T) {
 		{"none", "ab\xf0c d\xf0e ", "ab c d e"},
 		{"none", "Acme™ go🚀 👍🏽 ❤️", "acme go 🚀 👍 ❤"},
 	} {
-		if got := termsOf(analyser(t, c.language), c.text); got != c.want {
+		if got := termsOf(ofVersion(t, c.language, FirstVersion), c.text); got != c.want {
 			t.Errorf("%s: %q gives %q, want %q", c.language, c.text, got, c.want)
 		}
 	}
@@ -63,8 +68,8 @@ func TestWordsCarryExactRangesAndStopFlagsFromBeforeStemming(t *testing.T) {
 	got := analyser(t, "english").Words([]Word{{Term: "kept"}}, "🚀 Été ﬁn: Does will wills")
 	want := []Word{
 		{Term: "kept"},
-		{"🚀", 0, 4, 0, false, Whole}, {"ete", 5, 10, 1, false, Whole}, {"fin", 11, 15, 2, false, Whole},
-		{"doe", 17, 21, 3, true, Whole}, {"will", 22, 26, 4, true, Whole}, {"will", 27, 32, 5, false, Whole},
+		{"🚀", 0, 4, 0, false, Whole, false}, {"ete", 5, 10, 1, false, Whole, false}, {"fin", 11, 15, 2, false, Whole, false},
+		{"doe", 17, 21, 3, true, Whole, false}, {"will", 22, 26, 4, true, Whole, false}, {"will", 27, 32, 5, false, Whole, false},
 	}
 	if !slices.Equal(got, want) {
 		t.Fatalf("got %v, want %v", got, want)

@@ -15,7 +15,9 @@ const (
 	underscore
 	joinsLetters
 	joinsDigits
+	// A word that one of the last two follows may go on.
 	notASCII
+	symbol
 
 	inWord = letter | digit | underscore
 )
@@ -32,6 +34,7 @@ var classes = func() (c [256]uint8) {
 		}
 	}
 	c['_'] = underscore
+	c['+'], c['#'] = symbol, symbol
 	c[':'] = joinsLetters
 	c[','], c[';'] = joinsDigits, joinsDigits
 	c['.'], c['\''] = joinsLetters|joinsDigits, joinsLetters|joinsDigits
@@ -42,17 +45,22 @@ var classes = func() (c [256]uint8) {
 // word. A run of a script without spaces counts as one, and the range is empty
 // if there is none. It applies the rules for ASCII
 // itself, and asks the library wherever another character could have a say.
-func nextWord(text string, at int) (from, to int) {
+func (a *Analyser) nextWord(text string, at int) (from, to int) {
 	for at < len(text) {
 		class := classes[text[at]]
 		if class&(inWord|notASCII) == 0 {
+			if text[at] == '.' && !a.first && startsDotNet(text, at) {
+				return at, at + len(dotNet)
+			}
 			at++
 			continue
 		}
 		end, certain := asciiWordEnd(text, at)
 		if !certain {
 			from, to, end = runOrWord(text, at)
-			if from < to {
+			if from < to && !a.first {
+				return from, widen(text, from, to)
+			} else if from < to {
 				return from, to
 			}
 		} else if class != underscore || strings.TrimLeft(text[at:end], "_") != "" {
@@ -64,7 +72,7 @@ func nextWord(text string, at int) (from, to int) {
 }
 
 // asciiWordEnd returns the end of the word that starts at at. It is not certain
-// if it met a character outside ASCII.
+// if it met a symbol, or a character outside ASCII.
 func asciiWordEnd(text string, at int) (end int, certain bool) {
 	for {
 		for at+8 <= len(text) {
@@ -82,7 +90,7 @@ func asciiWordEnd(text string, at int) (end int, certain bool) {
 		}
 		class := classes[text[at]]
 		if class&(joinsLetters|joinsDigits) == 0 || at+1 == len(text) {
-			return at, class != notASCII
+			return at, class < notASCII
 		}
 		next := classes[text[at+1]]
 		sides := classes[text[at-1]] & next

@@ -42,11 +42,18 @@ func endingsOf(language string) []string {
 func (a *Analyser) Fold(word string) string {
 	if l := a.language; l != nil && l.readsAccents && !isASCII(word) {
 		if folded := l.foldAccents(l.withoutElision(l.foldCase(truncate(word, maxWordBytes)))); folded != "" {
-			return folded
+			return a.inCommonForms(folded)
 		}
 	}
 	var buf [maxTermBytes]byte
-	return string(fold(buf[:0], word))
+	return string(a.fold(buf[:0], word))
+}
+
+func (a *Analyser) inCommonForms(folded string) string {
+	if a.first {
+		return folded
+	}
+	return strings.Map(commonForm, folded)
 }
 
 // StemsOfCompletions appends the stems of the words that an ending makes of a folded

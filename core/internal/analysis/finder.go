@@ -42,6 +42,9 @@ func (a *Analyser) NewFinder(terms []string) *Finder {
 		} else if l != nil && prefix != "" {
 			prefix = prefix[:max(1, len(prefix)-l.rewritten)]
 		}
+		if !a.first && prefix != "" && classes[prefix[0]] == digit {
+			prefix = prefix[:1] // The mark between a number's groups may come next.
+		}
 		f.prefixes[t] = prefix
 		for i := range maskBytes {
 			bit := uint64(0x11) << (8*(i+1) + t%4)
@@ -59,7 +62,7 @@ func (a *Analyser) NewFinder(terms []string) *Finder {
 	}
 	for b, allowed := range &f.masks {
 		allowed |= 0xf0
-		if classes[b]&(letter|digit) == 0 {
+		if classes[b] != letter && (classes[b] != digit || !a.first) { // A unit follows its number.
 			allowed |= 0x0f
 		}
 		f.masks[b] = ^(allowed | anything) & (1<<(8*(maskBytes+1)) - 1)
@@ -81,13 +84,13 @@ func (f *Finder) Find(dst []Match, text string) []Match {
 			start--
 		}
 		for at = start; at <= candidate; {
-			from, to := nextWord(text, at)
+			from, to := f.analyser.nextWord(text, at)
 			if from == to {
 				return dst
 			}
-			split(text, from, to, func(w Word) {
-				spelling := text[w.From:w.To]
-				dst = f.match(dst, w, spelling, fold(buf[:0], spelling))
+			f.analyser.split(text, from, to, func(w Word) {
+				spelling := w.spelling(text)
+				dst = f.match(dst, w, spelling, f.analyser.fold(buf[:0], spelling))
 			})
 			at = to
 		}

@@ -127,6 +127,7 @@ type character struct {
 	folded    string
 	combines  bool // its folded form depends on the character before it
 	makesWord bool // a piece of text that holds it is a word
+	varies    bool // commonForm changes its folded form
 	script    script
 	trails    bool // in a run, it belongs to the character before it
 	leads     bool // in a run, it belongs to the character after it
@@ -153,6 +154,7 @@ func characterOf(r rune) *character {
 func describe(r rune) character {
 	folded := foldText(string(r))
 	c := character{folded: folded, combines: !norm.NFC.PropertiesString(norm.NFKD.String(string(r))).BoundaryBefore()}
+	c.varies = strings.Map(commonForm, folded) != folded
 	switch {
 	case folded == "" || r == '™' || r == '℠': // a trade mark sign must not break a phrase
 	case 0x2600 <= r && r <= 0x27bf || 0x1f1e6 <= r && r <= 0x1faff:

@@ -48,8 +48,9 @@ type language struct {
 // A stem is immutable once it is in the cache, so readers need no lock.
 type stem struct {
 	word, term string
-	bare       string // the term of the word typed without accents, if that is another
+	bare       string // a second term, or "": mostly that of the word typed without accents
 	stop       bool
+	grouped    bool // bare is a number with its groups
 }
 
 func newLanguage(r rules) *language {

@@ -48,14 +48,26 @@ func TestLettersOfAnAlphabetAreNotAccents(t *testing.T) {
 // If this fails, stored segments would be misread: undo the change, or raise
 // Version and keep these rules for the scopes that have them. The stemmers'
 // endings cannot all be tried, so their library is pinned as well.
-func TestThisVersionGivesThePinnedTerms(t *testing.T) {
+func TestEachVersionGivesItsPinnedTerms(t *testing.T) {
+	for version, want := range map[uint64]string{FirstVersion: "56233754f88a4f49", Version: "520a2237703b1853"} {
+		if got := digestOfTerms(t, version); got != want {
+			t.Errorf("the terms of version %d are now %s", version, got)
+		}
+	}
+	mod, err := os.ReadFile("../../../go.mod")
+	if err != nil || !strings.Contains(string(mod), "github.com/blevesearch/snowballstem v0.9.0\n") {
+		t.Errorf("the stemmers' library has changed (%v)", err)
+	}
+}
+
+func digestOfTerms(t *testing.T, version uint64) string {
 	sum := sha256.New()
 	add := func(a *Analyser, text string) {
 		for _, w := range a.Words(nil, text) {
 			sum.Write(fmt.Appendln(nil, w.Term, w.Position))
 		}
 	}
-	none := analyser(t, "none")
+	none := ofVersion(t, "none", version)
 	for r := range rune(0x33480) {
 		if c := string(r); r < 0x3400 || unicode.IsGraphic(r) && (r%64 == 0 || !unicode.In(r, unicode.Han, unicode.Hangul)) {
 			add(none, "ab"+c+"cd 1"+c+"2 "+c+"库")
@@ -63,14 +75,8 @@ func TestThisVersionGivesThePinnedTerms(t *testing.T) {
 	}
 	for _, name := range Languages {
 		if load := languages[name]; load != nil {
-			add(analyser(t, name), forms[name]+" maxRetry HTTPServers os.path_names python3.11.2 ฉันชอบกาแฟ")
+			add(ofVersion(t, name, version), forms[name]+" maxRetry HTTPServers os.path_names python3.11.2 ฉันชอบกาแฟ")
 		}
 	}
-	if got := fmt.Sprintf("%d %x", Version, sum.Sum(nil)[:8]); got != "1 56233754f88a4f49" {
-		t.Errorf("the version and its terms are now %s", got)
-	}
-	mod, err := os.ReadFile("../../../go.mod")
-	if err != nil || !strings.Contains(string(mod), "github.com/blevesearch/snowballstem v0.9.0\n") {
-		t.Errorf("the stemmers' library has changed (%v)", err)
-	}
+	return fmt.Sprintf("%x", sum.Sum(nil)[:8])
 }

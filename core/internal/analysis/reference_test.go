@@ -16,15 +16,29 @@ func plainWords(a *Analyser, text string) (words []Word) {
 	var position uint32
 	for at := 0; at < len(text); {
 		from, to, end := runOrWord(text, at)
-		at = end
+		if !a.first && text[at] == '.' && startsDotNet(text, at) {
+			from, to, end = at, at+len(dotNet), at+len(dotNet)
+		} else if !a.first && from < to {
+			to = widen(text, from, to)
+		}
+		at = max(end, to)
 		if from == to {
 			continue
 		}
-		position += split(text, from, to, func(w Word) {
-			spelling := truncate(text[w.From:w.To], maxWordBytes)
+		position += a.split(text, from, to, func(w Word) {
+			spelling := truncate(w.spelling(text), maxWordBytes)
 			w.Term = strings.TrimRight(truncate(strings.TrimLeft(foldText(spelling), "'"), maxTermBytes), "'")
 			w.Position += position
-			if a.language == nil || w.Kind == Gram || strings.ContainsAny(w.Term[len(w.Term)-1:], "0123456789") {
+			unstemmed, varies := "0123456789", false
+			if !a.first {
+				common := strings.Map(commonForm, w.Term)
+				unstemmed, varies, w.Term = "0123456789+#", strings.ContainsFunc(spelling, isVariant), common
+				if plain := withoutGroups(w.Term, a.groupMark); plain != "" && w.Kind == Whole {
+					words = append(words, Word{plain, w.From, w.To, w.Position, false, Whole, true})
+					w.Kind, w.Half = Subword, true
+				}
+			}
+			if a.language == nil || w.Kind == Gram || strings.ContainsAny(w.Term[len(w.Term)-1:], unstemmed) || !a.first && w.Term == dotNet {
 				words = append(words, w)
 				return
 			}
@@ -32,6 +46,9 @@ func plainWords(a *Analyser, text string) (words []Word) {
 				spelling = w.Term
 			}
 			s := a.language.stem(spelling)
+			if varies && a.language.readsAccents {
+				s = new(a.language.stemInCommonForms(spelling))
+			}
 			w.Term, w.Stop = s.term, s.stop
 			words = append(words, w)
 			if s.bare != "" {
@@ -43,12 +60,25 @@ func plainWords(a *Analyser, text string) (words []Word) {
 	return words
 }
 
-// agree checks Words, Vocabulary and Finder against the reference.
+// agree checks Words, Vocabulary and Finder against the reference, by both versions of the rules.
 func agree(t *testing.T, a *Analyser, texts ...string) {
+	t.Helper()
+	first := *a
+	first.first = true
+	agreeByOneVersion(t, &first, texts[:(len(texts)+1)/2])
+	agreeByOneVersion(t, a, texts)
+}
+
+func agreeByOneVersion(t *testing.T, a *Analyser, texts []string) {
 	t.Helper()
 	v := a.NewVocabulary()
 	for _, text := range texts {
 		want := plainWords(a, text)
+		for i := 1; i < len(want); i++ {
+			if want[i].From < want[i-1].From || want[i].Position < want[i-1].Position {
+				t.Fatalf("%+q: words out of order: %v", text, want)
+			}
+		}
 		if got := a.Words(nil, text); !slices.Equal(got, want) {
 			t.Fatalf("%+q: words %v, want %v", text, got, want)
 		}
@@ -93,7 +123,7 @@ func findsExactly(t *testing.T, a *Analyser, text string, words []Word, sought [
 
 // identifiers joins the pieces that subwords, pairs and elisions are made of.
 func identifiers(r *rand.Rand) (text string) {
-	pieces := strings.Split("max|Retry|HTTP|s|X|_|.|:|3|10|v| | |l'|’|été|É|ité|İ|ı|한|ｶ|ﾞ|เ|ข|้|า|库|ال|ـ|ன்|\u200b", "|")
+	pieces := strings.Split("max|Retry|HTTP|s|X|_|.|:|3|10|v| | |l'|’|été|É|ité|İ|ı|한|ｶ|ﾞ|เ|ข|้|า|库|ال|ـ|ன்|\u200b|C|+|#|.NET|₂|²|,250|1|\u00a0|\u202f|000|mm|٢|ی|ة|½", "|")
 	for range r.IntN(16) {
 		text += pieces[r.IntN(len(pieces))]
 	}

@@ -35,9 +35,9 @@ func (v *Vocabulary) Append(dst []Occurrence, text string) []Occurrence {
 	// run close together and wait for memory at the same time.
 	var batch [64]struct{ from, to int }
 	var position uint32
-	for from, to := nextWord(text, 0); from < to; {
+	for from, to := v.analyser.nextWord(text, 0); from < to; {
 		n := 0
-		for ; n < len(batch) && from < to; from, to = nextWord(text, to) {
+		for ; n < len(batch) && from < to; from, to = v.analyser.nextWord(text, to) {
 			batch[n].from, batch[n].to = from, to
 			n++
 		}

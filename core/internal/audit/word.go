@@ -38,9 +38,8 @@ type Sighting struct {
 // part of a longer word.
 type word struct {
 	lower, hash []byte
-	// terms has the word's analysed form in each language.
-	terms     map[string][]string
-	analysers []*analysis.Analyser
+	// forms has the word in each language, by each version of the rules.
+	forms []form
 	// plain stems nothing, and starts has how each of the terms begins, as plain folds it.
 	plain  *analysis.Analyser
 	starts []string
@@ -48,22 +47,30 @@ type word struct {
 	stored func(string) string
 }
 
+// A form is what one analyser makes of a word.
+type form struct {
+	language string
+	analyser *analysis.Analyser
+	terms    []string
+}
+
 func newWord(text string, stored func(string) string) *word {
 	if text == "" {
 		return nil
 	}
-	w := &word{lower: bytes.ToLower([]byte(text)), terms: map[string][]string{}, stored: stored}
+	w := &word{lower: bytes.ToLower([]byte(text)), stored: stored}
 	if hash, err := hex.DecodeString(text); err == nil && len(hash) >= minHashBytes {
 		w.hash = hash
 	}
 	for _, language := range analysis.Languages {
-		a, _ := analysis.New(language) // It knows its own languages.
-		w.analysers = append(w.analysers, a)
-		w.terms[language] = termsOf(a, text)
+		for version := uint64(analysis.FirstVersion); version <= analysis.Version; version++ {
+			a, _ := analysis.NewOfVersion(language, version) // It knows its own languages.
+			w.forms = append(w.forms, form{language, a, termsOf(a, text)})
+		}
 	}
 	w.plain, _ = analysis.New("none")
-	for terms := range maps.Values(w.terms) {
-		for _, term := range terms {
+	for _, f := range w.forms {
+		for _, term := range f.terms {
 			letters := []rune(w.plain.Fold(term))
 			w.starts = append(w.starts, string(letters[:min(len(letters), startLetters)]))
 		}
@@ -95,12 +102,12 @@ func (w *word) inSegment(s *segment.Segment, language string, live *roaring.Bitm
 			}
 		}
 	})
-	for own, terms := range w.terms {
-		if language != "" && language != own {
+	for _, f := range w.forms {
+		if language != "" && language != f.language {
 			continue
 		}
 		var rows []*roaring.Bitmap
-		for _, term := range terms {
+		for _, term := range f.terms {
 			with := roaring.BitmapOf(s.RowsWith(term)...)
 			if w.stored != nil {
 				with.AddMany(s.RowsWith(w.stored(term)))
@@ -155,8 +162,8 @@ func (w *word) inAnotherForm(records string) bool {
 		}
 	}
 	records = strings.Join(slices.Compact(slices.Sorted(slices.Values(likely))), " ")
-	for i, a := range w.analysers {
-		wanted, had := w.terms[analysis.Languages[i]], termsOf(a, records)
+	for _, f := range w.forms {
+		wanted, had := f.terms, termsOf(f.analyser, records)
 		if len(wanted) > 0 && !slices.ContainsFunc(wanted, func(term string) bool { return !slices.Contains(had, term) }) {
 			return true
 		}

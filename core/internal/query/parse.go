@@ -102,5 +102,9 @@ func tokenShare(tokens []analysis.Word, i int) float64 {
 	for to < len(tokens) && tokens[to].Kind == analysis.Subword {
 		to++
 	}
-	return 1 / float64(max(to-from-1, 1))
+	share := 1 / float64(max(to-from-1, 1))
+	if tokens[i].Half {
+		return share / 2
+	}
+	return share
 }

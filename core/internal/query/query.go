@@ -138,6 +138,7 @@ func Open(ctx context.Context, processor *fair.Scheduler, r *Request, index *Ind
 	}
 	s := searchers.Get().(*Searcher)
 	s.task, s.request, s.index, s.hash = task, *r, *index, index.Key.Terms()
+	s.request.Statistics = r.Statistics.of(index.Analyser)
 	index.Searchable.Weigh(&s.request.Params.Weights, r.FieldWeights)
 	s.waitWithoutTurn()
 	return s, nil

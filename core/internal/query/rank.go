@@ -47,6 +47,8 @@ type Summary struct {
 	// Listed says that no leg ran. Sort is then set, even if the request has none.
 	Listed bool
 	Sort   Sort
+	// Unit is the BM25F that one of the lexical leg's integer scores stands for.
+	Unit float64 `json:",omitzero"`
 	// Total is the number of matching sections, if the request asks for it or for facets.
 	Total int
 	// Facets has an entry for each of the request's.
@@ -79,6 +81,9 @@ func (s *Searcher) Rank(out *Ranking) error {
 			return err
 		}
 		out.Summary = Summary{Listed: s.listing, Sort: s.request.Sort}
+		if len(byWords) > 0 && s.request.Sort.By == "" {
+			out.Unit = s.lexical.Score(1)
+		}
 		return s.count(ctx, &out.Summary)
 	})
 }

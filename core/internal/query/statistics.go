@@ -26,6 +26,8 @@ type Statistics struct {
 	lexical.Totals
 	// StandIns has the terms that each expandable word stands for.
 	StandIns [][]spelling.Term
+	// ByFirstRules is for the scopes with the first rules for words, if others have the newest.
+	ByFirstRules *Statistics `json:",omitzero"`
 }
 
 var (
@@ -151,6 +153,9 @@ func (c *TermCounts) Valid() bool {
 
 // Valid reports whether TermCounts could have given the statistics.
 func (s *Statistics) Valid() bool {
+	if first := s.ByFirstRules; first != nil && (first.ByFirstRules != nil || !first.Valid()) {
+		return false
+	}
 	tooFar := func(t spelling.Term) bool { return t.Distance < 1 || t.Distance > maxDistance }
 	return validTotals(s.Totals) && !slices.ContainsFunc(s.StandIns, func(terms []spelling.Term) bool {
 		return len(terms) > maxStandIns || slices.ContainsFunc(terms, tooFar)

@@ -148,7 +148,7 @@ func (b *batch) add(ordinal uint32, memory int64) {
 // indexAgain stores a batch as a write would, from its text and vectors alone. So it does
 // not matter whether the postings, the terms or the vector index are sound.
 func (j *job) indexAgain(ctx context.Context, s *damagedSegment, b *batch) error {
-	analyser, err := analysis.New(s.pins.Language)
+	analyser, err := analysis.NewOfVersion(s.pins.Language, s.pins.Analysis)
 	if err != nil {
 		return err
 	}

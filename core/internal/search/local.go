@@ -96,7 +96,7 @@ func (l *local) surveyScope(ctx context.Context, scope int) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(l.d.addCounts(l.d.scopes[scope].Language, &counts), l.d.chargeSums(ctx))
+	return cmp.Or(l.d.addCounts(l.d.scopes[scope].rules(), &counts), l.d.chargeSums(ctx))
 }
 
 func (l *local) embed(ctx context.Context, scope int) (embedded []float32, err error) {

@@ -3,6 +3,7 @@ package search
 import (
 	"cmp"
 	"context"
+	"math"
 	"strings"
 
 	"searchd/core/internal/fault"
@@ -16,6 +17,7 @@ import (
 func (d *driver) merge(r *query.Ranking) (kept []*query.Candidate) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.shareUnit(r)
 	d.addSummary(&r.Summary)
 	for leg, found := range r.Legs {
 		earlier := d.legs[leg]
@@ -32,6 +34,26 @@ func (d *driver) merge(r *query.Ranking) (kept []*query.Candidate) {
 		d.legs[leg] = merged
 	}
 	return kept
+}
+
+// shareUnit puts a ranking's lexical scores and the earlier ones on the coarser of their scales.
+// Those differ if the scopes' rules for words made different terms of the query.
+func (d *driver) shareUnit(r *query.Ranking) {
+	unit := max(d.summary.Unit, r.Unit)
+	rescale := func(c *query.Candidate, from float64) {
+		c.Score, c.SectionScore = int32(math.Ceil(float64(c.Score)*from/unit)), int32(math.Ceil(float64(c.SectionScore)*from/unit))
+	}
+	if d.summary.Unit < unit {
+		for _, c := range d.legs[rank.Lexical] {
+			rescale(c, d.summary.Unit)
+		}
+	}
+	if r.Unit < unit {
+		for i := range r.Legs[rank.Lexical] {
+			rescale(&r.Legs[rank.Lexical][i], r.Unit)
+		}
+	}
+	d.summary.Unit = unit
 }
 
 // adopt is merge for the only ranking, which the driver then uses in place.

@@ -47,7 +47,7 @@ type stepReply struct {
 	Changed string `json:",omitzero"`
 	Pins    []scopePins
 	States  []State
-	// Counts is by language.
+	// Counts is by scopePins.rules.
 	Counts  map[string]*query.TermCounts `json:",omitzero"`
 	Vector  []float32                    `json:",omitzero"`
 	Ranking rankingMessage               `json:",omitzero"`

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"searchd/core/internal/analysis"
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/embedding"
 	"searchd/core/internal/fault"
@@ -19,6 +20,7 @@ import (
 type scopePins struct {
 	Exists   bool
 	Language string         `json:",omitzero"`
+	Analysis uint64         `json:",omitzero"`
 	Space    *catalog.Space `json:",omitzero"`
 	Embedder string         `json:",omitzero"`
 	KeyID    string         `json:",omitzero"`
@@ -30,7 +32,7 @@ type scopePins struct {
 func pinsOf(s *handle.Snapshot) scopePins {
 	p, owed := s.Pins, s.Owed()
 	return scopePins{
-		Exists: true, Language: p.Language, Space: p.Space, Embedder: p.Embedder, KeyID: p.Key, Recipe: p.Recipe,
+		Exists: true, Language: p.Language, Analysis: p.Analysis, Space: p.Space, Embedder: p.Embedder, KeyID: p.Key, Recipe: p.Recipe,
 		AllOwed: p.AwaitsModel() || owed > 0 && owed == s.Live().Chunks,
 	}
 }
@@ -38,7 +40,17 @@ func pinsOf(s *handle.Snapshot) scopePins {
 func (p *scopePins) awaitsModel() bool { return p.Embedder != "" && p.Space == nil }
 
 func (p *scopePins) match(o *catalog.Pins) bool {
-	return p.Language == o.Language && p.KeyID == o.Key && p.Embedder == o.Embedder && p.Space.Equal(o.Space)
+	return p.Language == o.Language && p.Analysis == o.Analysis && p.KeyID == o.Key && p.Embedder == o.Embedder && p.Space.Equal(o.Space)
+}
+
+// rules names how the scope makes terms of a query. Scopes that agree in it add up their counts.
+func (p *scopePins) rules() string { return rulesOf(p.Language, p.Analysis) }
+
+func rulesOf(language string, version uint64) string {
+	if version < analysis.Version {
+		return language + ", first rules"
+	}
+	return language
 }
 
 func (p *scopePins) describeVectors() string {
@@ -75,17 +87,17 @@ func (r *Request) readsTerms() bool {
 	return !r.blank() && (!r.NeedsSemantic || r.Web || r.Count || len(r.Facets) > 0 || r.Sort.By != "")
 }
 
-// addCounts takes in the term counts of some scopes of one language.
-func (d *driver) addCounts(language string, counts *query.TermCounts) error {
+// addCounts takes in the term counts of some scopes that have the same rules.
+func (d *driver) addCounts(rules string, counts *query.TermCounts) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.counts == nil {
 		d.counts = map[string]*query.TermCounts{}
 	}
-	if d.counts[language] == nil {
-		d.counts[language] = new(query.TermCounts)
+	if d.counts[rules] == nil {
+		d.counts[rules] = new(query.TermCounts)
 	}
-	sum := d.counts[language]
+	sum := d.counts[rules]
 	d.uncharged -= sum.Memory()
 	err := sum.Add(counts)
 	d.uncharged += sum.Memory()
@@ -93,7 +105,7 @@ func (d *driver) addCounts(language string, counts *query.TermCounts) error {
 }
 
 // chooseStatistics sets the joint statistics, which only scopes of one language can have.
-func (d *driver) chooseStatistics() error {
+func (d *driver) chooseStatistics() (err error) {
 	if len(d.counts) == 0 {
 		return nil
 	}
@@ -101,13 +113,15 @@ func (d *driver) chooseStatistics() error {
 	language := d.scopes[a].Language
 	b := d.firstWhere(func(p scopePins) bool { return p.Language != language })
 	switch {
+	case b < 0 && len(d.counts) == 1:
+		d.Statistics = d.counts[d.scopes[a].rules()].Statistics()
 	case b < 0:
-		d.Statistics = d.counts[language].Statistics()
+		d.Statistics, err = query.StatisticsOfBoth(d.counts[rulesOf(language, analysis.FirstVersion)], d.counts[rulesOf(language, analysis.Version)])
 	case d.readsTerms():
 		return fault.Invalid("scopes", `differ in language: %q has %q and %q has %q; search them apart or with mode "semantic", or change one with "searchd reindex"`,
 			d.Scopes[a], language, d.Scopes[b], d.scopes[b].Language)
 	}
-	return nil
+	return mixedVersions(err)
 }
 
 // chooseVector sets the semantic leg's vector, once for all the scopes, or leaves it nil

@@ -61,15 +61,15 @@ func (r *remote) survey(ctx context.Context) error {
 		for i, scope := range scopes {
 			pins := reply.Pins[i]
 			r.d.scopes[scope] = pins
-			if !pins.Exists || counted[pins.Language] {
+			if !pins.Exists || counted[pins.rules()] {
 				continue
 			}
-			counted[pins.Language] = true
-			counts := reply.Counts[pins.Language]
+			counted[pins.rules()] = true
+			counts := reply.Counts[pins.rules()]
 			if counts == nil || !counts.Valid() {
 				return errMixedVersions()
 			}
-			if err := r.d.addCounts(pins.Language, counts); err != nil {
+			if err := r.d.addCounts(pins.rules(), counts); err != nil {
 				return err
 			}
 		}

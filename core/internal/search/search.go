@@ -133,7 +133,7 @@ type driver struct {
 	mu sync.Mutex
 	// uncharged is by how many bytes those have grown since chargeSums.
 	uncharged int
-	// counts is by language, since a semantic search may span several.
+	// counts is by scopePins.rules. A semantic search may also span several languages.
 	counts  map[string]*query.TermCounts
 	legs    [rank.Legs][]*query.Candidate
 	summary query.Summary

@@ -121,7 +121,7 @@ func (r *Request) checkAnswerable(scope string, snapshot *handle.Snapshot) error
 			return fault.Invalid("weights.fields", `scope %q does not name %.80q among its searchable fields: add it to that setting, or weigh "*"`, scope, name)
 		}
 	}
-	if snapshot.Pins.Analysis < analysis.Version && r.readsTerms() {
+	if snapshot.Pins.Analysis < analysis.FirstVersion && r.readsTerms() {
 		return fault.Unavailable("stale_analysis", `an earlier release cut the words of scope %q by other rules: rebuild it with "searchd reindex"; semantic search and writes still work`, scope)
 	}
 	return nil

@@ -48,7 +48,7 @@ func (o *Op) lacksTerms() bool { return o.needsTerms && o.analysed == nil }
 
 // analyseSources is segment.AnalyseWithRoom, shared among the cores when there is much text.
 func analyseSources(pins *catalog.Pins, sources []*segment.Source, room func(words, terms int) error) ([]*segment.Analysed, error) {
-	analyser, err := analysis.New(pins.Language)
+	analyser, err := analysis.NewOfVersion(pins.Language, pins.Analysis)
 	if err != nil {
 		return nil, err
 	}

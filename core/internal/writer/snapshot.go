@@ -185,7 +185,7 @@ func analyserOf(ref *catalog.Ref) (*analysis.Analyser, error) {
 	if v := ref.Pins.Analysis; v > analysis.Version {
 		return nil, fmt.Errorf("%w: its terms are of analysis version %d, and this program has only up to version %d", catalog.ErrTooNew, v, analysis.Version)
 	}
-	a, err := analysis.New(ref.Pins.Language)
+	a, err := analysis.NewOfVersion(ref.Pins.Language, ref.Pins.Analysis)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", catalog.ErrTooNew, err)
 	}

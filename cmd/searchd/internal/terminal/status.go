@@ -77,6 +77,8 @@ func Status(w io.Writer, scope, ref string, status wire.Status) error {
 			}
 		} else if status.StaleAnalysis {
 			row("analysis", "of an earlier release: run searchd reindex")
+		} else if status.NewerAnalysis {
+			row("analysis", "newer rules for words are available: searchd reindex takes them up")
 		}
 		if status.Erasure.Pending {
 			row("erasure", "pending")
