@@ -16,7 +16,7 @@ import (
 )
 
 func TestTheGoAPIIsAsPromised(t *testing.T) {
-	host := exported(t, nil, "./core/...", "./host/...", "./plugins", "./plugins/mediatype", "./simd")
+	host := exported(t, nil, "./core/...", "./host/...", "./plugins", "./plugins/dates", "./plugins/mediatype", "./simd")
 	guest := exported(t, []string{"GOOS=wasip1", "GOARCH=wasm"}, "./plugins/sdk")
 	Check(t, "go", slices.Concat(host, guest))
 
