@@ -3,6 +3,7 @@ module searchd/benchmarks
 go 1.26.0
 
 require (
+	github.com/blevesearch/snowballstem v0.9.0
 	github.com/go-json-experiment/json v1.27.2
 	github.com/valyala/fasthttp v1.81.0
 	golang.org/x/sync v0.25.0
@@ -18,7 +19,6 @@ require (
 
 require (
 	github.com/RoaringBitmap/roaring/v2 v2.33.3 // indirect
-	github.com/blevesearch/snowballstem v0.9.0 // indirect
 	github.com/clipperhouse/uax29/v2 v2.7.0 // indirect
 	github.com/klauspost/compress v1.21.0 // indirect
 	github.com/tetratelabs/wazero v1.12.0 // indirect

@@ -49,7 +49,7 @@ func onLarge(suite func(*largeRun) error) func(*bench.Env) error {
 		if r.today.binary, err = env.Binary(); err != nil {
 			return err
 		}
-		if r.releaseOne.binary, err = buildReleaseOne(env); err != nil {
+		if r.releaseOne.binary, err = buildCommit(env, r.releaseOne.name, releaseOneCommit); err != nil {
 			return err
 		}
 		if r.scratch, err = os.MkdirTemp(env.Dir, "large-"); err != nil {
@@ -60,16 +60,17 @@ func onLarge(suite func(*largeRun) error) func(*bench.Env) error {
 	}
 }
 
-func buildReleaseOne(env *bench.Env) (string, error) {
-	binary := filepath.Join(env.Dir, "bin", "release-1", "searchd")
-	return binary, work.Step(binary, releaseOneCommit, func() error {
-		source, err := os.MkdirTemp(env.Dir, "release-1-")
+// buildCommit builds an earlier searchd from the repository's history.
+func buildCommit(env *bench.Env, name, commit string) (string, error) {
+	binary := filepath.Join(env.Dir, "bin", name, "searchd")
+	return binary, work.Step(binary, commit, func() error {
+		source, err := os.MkdirTemp(env.Dir, name+"-")
 		if err != nil {
 			return err
 		}
 		defer os.RemoveAll(source)
 		archive := filepath.Join(source, "source.tar")
-		if _, err := work.Run(env.Repo, "git", "archive", "-o", archive, releaseOneCommit); err != nil {
+		if _, err := work.Run(env.Repo, "git", "archive", "-o", archive, commit); err != nil {
 			return err
 		}
 		if _, err := work.Run(source, "tar", "-xf", archive); err != nil {

@@ -72,8 +72,10 @@ func (s *server) settle() (time.Time, error) {
 }
 
 // processorTicks returns the processor time that the process has used.
-func (p *process) processorTicks() (int64, error) {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.cmd.Process.Pid))
+func (p *process) processorTicks() (int64, error) { return processorTicksOf(p.cmd.Process.Pid) }
+
+func processorTicksOf(pid int) (int64, error) {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	if err != nil {
 		return 0, err
 	}

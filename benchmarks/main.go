@@ -29,6 +29,7 @@ func runCommand() (err error) {
 	flag.BoolVar(&opts.SetupOnly, "setup", false, "install the peers and build the corpora and indexes, and measure nothing")
 	flag.Float64Var(&env.Scale, "scale", 1, "use this `share` of the data, to see that a suite works")
 	flag.IntVar(&env.Threads, "threads", 2, "threads for each side, where work is parallel")
+	flag.StringVar(&env.Profile, "profile", "", "run searchd's side of one suite alone, and write its CPU profile to this `file`")
 	only := flag.String("only", "", "run the suites whose names match this `regexp`")
 	markdown := flag.Bool("markdown", false, "print the last saved result of every suite as Markdown, and measure nothing")
 	flag.Parse()

@@ -147,18 +147,23 @@ func (s *server) exchange(route string, body []byte, read func(answer []byte) er
 
 // send is exchange for any method and path.
 func (s *server) send(method, path string, body []byte, read func(answer []byte) error) (time.Duration, error) {
+	return s.sendAs("application/json", method, path, body, read)
+}
+
+// sendAs is send for any type of body.
+func (s *server) sendAs(contentType, method, path string, body []byte, read func(answer []byte) error) (time.Duration, error) {
 	request, response := fasthttp.AcquireRequest(), fasthttp.AcquireResponse()
 	defer fasthttp.ReleaseRequest(request)
 	defer fasthttp.ReleaseResponse(response)
 	request.SetRequestURI("http://" + s.client.Addr + path)
 	request.Header.SetMethod(method)
-	request.Header.SetContentType("application/json")
+	request.Header.SetContentType(contentType)
 	request.Header.Set(fasthttp.HeaderAuthorization, "Bearer "+scaleToken)
 	request.SetBodyRaw(body)
 	start := time.Now()
 	err := s.client.Do(request, response)
 	took := time.Since(start)
-	if err == nil && response.StatusCode() != fasthttp.StatusOK {
+	if err == nil && response.StatusCode()/100 != 2 {
 		err = fmt.Errorf("%s %.300s: status %d: %.300s", path, body, response.StatusCode(), response.Body())
 	}
 	if err == nil {

@@ -1,4 +1,4 @@
-<!-- Only pins the jars. The harness compiles Peer.java itself, with a JDK of 21 or later. -->
+<!-- Only pins the jars. The harness compiles the classes itself, with a JDK of 21 or later. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>searchd</groupId>
@@ -8,6 +8,11 @@
     <dependency>
       <groupId>org.apache.lucene</groupId>
       <artifactId>lucene-analysis-common</artifactId>
+      <version>10.6.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.lucene</groupId>
+      <artifactId>lucene-facet</artifactId>
       <version>10.6.0</version>
     </dependency>
     <dependency>

@@ -23,6 +23,8 @@ type Suite struct {
 	Order int
 	// FullOnly leaves the suite out of --quick.
 	FullOnly bool
+	// Profiles says that the suite honours Env.Profile.
+	Profiles bool
 	// Setup, if set, prepares what is cached. It is called before any suite's Run.
 	Setup func(*Env) error
 	// Run measures, and calls Env.Report for each row. It fails when the sides disagree.
@@ -45,6 +47,8 @@ type Env struct {
 	Scale float64
 	// Threads is what each side may use for work that is parallel.
 	Threads int
+	// Profile, if set, asks for searchd alone, and names the file for its CPU profile.
+	Profile string
 
 	rows []Row
 	code string

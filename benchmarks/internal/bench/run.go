@@ -53,6 +53,9 @@ func Run(env *Env, opts Options, out io.Writer) error {
 	if len(chosen) == 0 {
 		return fmt.Errorf("--only %q selects none of the suites %v", opts.Only, names)
 	}
+	if env.Profile != "" && (len(chosen) > 1 || !chosen[0].Profiles) {
+		return errors.New("--profile needs --only to select one suite that can be profiled: see README.md")
+	}
 	var failures []error
 	failed := func(s Suite, err error) bool {
 		if err != nil {
@@ -61,7 +64,8 @@ func Run(env *Env, opts Options, out io.Writer) error {
 		}
 		return err != nil
 	}
-	chosen = slices.DeleteFunc(chosen, func(s Suite) bool { return s.Setup != nil && failed(s, s.Setup(env)) })
+	// A profile needs no peer.
+	chosen = slices.DeleteFunc(chosen, func(s Suite) bool { return s.Setup != nil && env.Profile == "" && failed(s, s.Setup(env)) })
 	if opts.SetupOnly {
 		return errors.Join(failures...)
 	}
@@ -79,6 +83,9 @@ func Run(env *Env, opts Options, out io.Writer) error {
 }
 
 func (e *Env) resultPath(suite string) string {
+	if e.Profile != "" {
+		return filepath.Join(e.Dir, "results", "profiled", suite+".json")
+	}
 	if e.Scale != 1 {
 		return filepath.Join(e.Dir, "results", fmt.Sprint("scale-", e.Scale), suite+".json")
 	}

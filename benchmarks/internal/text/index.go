@@ -19,6 +19,7 @@ import (
 
 	"searchd/benchmarks/internal/bench"
 	"searchd/benchmarks/internal/corpus"
+	"searchd/benchmarks/internal/install"
 	"searchd/benchmarks/internal/work"
 )
 
@@ -86,7 +87,7 @@ func ourIndex(env *bench.Env, c corpus.Corpus, l layout) (string, error) {
 func (p program) index(c corpus.Corpus, l layout) (string, error) {
 	path := filepath.Join(filepath.Dir(c.Path), strings.ToLower(p.name)+"-"+string(l))
 	return path, work.Step(path, c.SHA256+p.code, func() error {
-		_, err := runIn("", p.command, "build", c.Path, path, string(l))
+		_, err := install.RunIn("", p.command, "build", c.Path, path, string(l))
 		return err
 	})
 }
@@ -183,7 +184,7 @@ func (c indexes) timeIndexing(threads int) (ours, theirs float64, err error) {
 	if err != nil {
 		return 0, 0, err
 	}
-	out, err := runIn("", c.programs[0].command, "time", c.corpus.Path, filepath.Join(scratch, "lucene"), fmt.Sprint(threads))
+	out, err := install.RunIn("", c.programs[0].command, "time", c.corpus.Path, filepath.Join(scratch, "lucene"), fmt.Sprint(threads))
 	if err == nil {
 		_, err = fmt.Sscan(string(out), &theirs, &documents)
 	}

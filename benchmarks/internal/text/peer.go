@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"searchd/benchmarks/internal/work"
 	"searchd/core"
 )
 
@@ -29,10 +28,6 @@ type program struct {
 	// code is the program's source, on which its indexes depend.
 	code    string
 	command []string
-}
-
-func runIn(dir string, command []string, args ...string) ([]byte, error) {
-	return work.Run(dir, command[0], slices.Concat(command[1:], args)...)
 }
 
 // A peer is a program that serves an index.

@@ -1,0 +1,147 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"runtime/pprof"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"searchd/benchmarks/internal/bench"
+	"searchd/core"
+)
+
+const (
+	shopSearches = 300
+	// turnLength searches go to one side before the next has them, so all sides meet the same machine.
+	turnLength  = 20
+	profileSpan = 5 * time.Second
+)
+
+// A searcher runs a range of a suite's searches on one side, and returns the milliseconds of each.
+type searcher func(from, to int) ([]float64, error)
+
+// oneByOne makes a searcher of a function that times one search.
+func oneByOne(search func(i int) (time.Duration, error)) searcher {
+	return func(from, to int) (times []float64, err error) {
+		for i := from; i < to; i++ {
+			took, err := search(i)
+			if err != nil {
+				return nil, err
+			}
+			times = append(times, took.Seconds()*1e3)
+		}
+		return times, nil
+	}
+}
+
+func overHTTP(s *server, bodies [][]byte) searcher {
+	return oneByOne(func(i int) (time.Duration, error) { return s.post("search", bodies[i], `"results"`) })
+}
+
+func inProcess(scope *core.Scope, queries []core.Query) searcher {
+	return oneByOne(func(i int) (time.Duration, error) {
+		start := time.Now()
+		_, err := scope.Search(context.Background(), queries[i])
+		return time.Since(start), err
+	})
+}
+
+// latencies has a side's milliseconds, by round and search.
+type latencies [][]float64
+
+func (l latencies) sorted() []float64 { return slices.Sorted(slices.Values(slices.Concat(l...))) }
+
+func (l latencies) median() float64 { return bench.Median(l.sorted()) }
+
+// inTurns times every search on every side in each round. The sides must be warm.
+func inTurns(rounds int, sides ...searcher) ([]latencies, error) {
+	all := make([]latencies, len(sides))
+	for round := range rounds {
+		for i := range all {
+			all[i] = append(all[i], nil)
+		}
+		for from := 0; from < shopSearches; from += turnLength {
+			for turn := range sides {
+				// The order moves on, so that no side always goes first.
+				i := (round + from/turnLength + turn) % len(sides)
+				times, err := sides[i](from, from+turnLength)
+				if err != nil {
+					return nil, err
+				}
+				all[i][round] = append(all[i][round], times...)
+			}
+		}
+	}
+	return all, nil
+}
+
+// compare reports the median of all times, which has the target, and their 99th percentile.
+func (r *shopRun) compare(name, against string, target float64, ours, theirs latencies, note string) {
+	var ratios []float64
+	for round := range ours {
+		ratios = append(ratios, bench.Median(theirs[round])/bench.Median(ours[round]))
+	}
+	row := func(figure string, of func([]float64) float64) bench.Row {
+		a, b := of(ours.sorted()), of(theirs.sorted())
+		return bench.Row{Name: fmt.Sprintf("%s, %s, against %s", name, figure, against), Ours: a, Peer: b, Ratio: b / a, Unit: "ms"}
+	}
+	median, tail, mean := row("median", bench.Median), row("p99", percentile99), row("mean", meanOf)
+	median.Target, median.Spread, median.Note = target, bench.Spread(ratios), note
+	tail.Note = fmt.Sprintf("means %.3g and %.3g ms, %.2f×", mean.Ours, mean.Peer, mean.Ratio)
+	r.report(median)
+	r.report(tail)
+}
+
+// alone reports the processor time of a search, which a busy machine changes less than its latency.
+func (r *shopRun) alone(name string, side searcher, pid int) error {
+	before, err := processorTicksOf(pid)
+	if err != nil {
+		return err
+	}
+	var rounds latencies
+	for start := time.Now(); time.Since(start) < profileSpan; {
+		times, err := side(0, shopSearches)
+		if err != nil {
+			return err
+		}
+		rounds = append(rounds, times)
+	}
+	after, err := processorTicksOf(pid)
+	const tickMilliseconds = 10
+	r.Report(bench.Row{
+		Name: name + ", processor time", Ours: float64(after-before) * tickMilliseconds / float64(len(rounds)*shopSearches), Unit: "ms",
+		Note: fmt.Sprintf("by the clock: median %.3g ms, p99 %.3g ms", rounds.median(), percentile99(rounds.sorted())),
+	})
+	return err
+}
+
+// profileHere writes this process's profile while do runs.
+func (r *shopRun) profileHere(do func() error) error {
+	file, err := os.Create(r.Profile)
+	if err != nil {
+		return err
+	}
+	if err = pprof.StartCPUProfile(file); err == nil {
+		err = do()
+		pprof.StopCPUProfile()
+	}
+	return errors.Join(err, file.Close())
+}
+
+// profileServer writes a server's profile for the first span of do.
+func (r *shopRun) profileServer(s *server, span time.Duration, do func() error) error {
+	var both errgroup.Group
+	both.Go(do)
+	both.Go(func() error {
+		path := fmt.Sprintf("/debug/pprof/profile?seconds=%.0f", span.Seconds())
+		_, err := s.send(http.MethodGet, path, nil, func(profile []byte) error { return os.WriteFile(r.Profile, profile, 0o644) })
+		return err
+	})
+	return both.Wait()
+}
