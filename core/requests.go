@@ -56,6 +56,8 @@ type UpsertResult struct {
 	Chunks  int    `json:"chunks"`
 	Version uint64 `json:"version"`
 	Empty   bool   `json:"empty,omitzero" doc:"The text was not blank, but its chunker kept none of it."`
+	// Differs also follows a Patch. If Replaces names that revision too, the answer is ErrConflict.
+	Differs bool `json:"differs,omitzero" doc:"The revision was the current one, but the title, at, fields or text of sections are not what is stored."`
 }
 
 // A Delete removes one source, or all that pass a filter.
@@ -80,7 +82,7 @@ type DeleteResult struct {
 
 // A Batch is applied whole or not at all, in one commit.
 type Batch struct {
-	Ops []Op `json:"ops" check:"required" schema:"maxItems=Ops,items.minProperties=1,items.description=Either an upsert or a delete."`
+	Ops []Op `json:"ops" check:"required" schema:"maxItems=Ops,items.minProperties=1,items.description=An upsert or a patch or a delete."`
 	// The same content under the same Stream and Sequence is answered from its
 	// receipt, and is not applied again.
 	Stream   string  `json:"stream,omitzero" check:"nonempty" schema:"maxLength=Label" doc:"The sender's name. With sequence, it makes a retry safe."`
@@ -94,6 +96,7 @@ type Batch struct {
 type Op struct {
 	Upsert *Upsert `json:"upsert,omitzero"`
 	Delete *Delete `json:"delete,omitzero"`
+	Patch  *Patch  `json:"patch,omitzero"`
 }
 
 // An OpResult answers the Op at the same index, in the field of its kind. In
@@ -101,6 +104,7 @@ type Op struct {
 type OpResult struct {
 	Upsert *UpsertResult
 	Delete *DeleteResult
+	Patch  *PatchResult
 }
 
 // An Outcome says what became of a Batch.

@@ -19,7 +19,8 @@ type Space struct {
 func (s *Space) Equal(o *Space) bool { return (*catalog.Space)(s).Equal((*catalog.Space)(o)) }
 
 // Fields are a source's metadata. A value is a string, an int64 (or int), a
-// float64, a bool, or a []any of those; nil is the same as absent.
+// float64, a bool, or a []any of those; nil is the same as absent. An Upsert
+// and a Patch also take nested Fields or map[string]any, whose keys are joined by dots.
 type Fields map[string]any
 
 // A Section is what a search returns. It is found by its best chunk.

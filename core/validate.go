@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"searchd/core/internal/write"
 	"searchd/internal/limits"
 )
 
@@ -22,8 +23,8 @@ func (b *Batch) check() error {
 		return err
 	}
 	for i, o := range b.Ops {
-		if (o.Upsert == nil) == (o.Delete == nil) {
-			return invalid(fmt.Sprintf("ops[%d]", i), "must have exactly one of upsert and delete")
+		if o.kinds() != 1 {
+			return invalid(fmt.Sprintf("ops[%d]", i), "must have exactly one of upsert, patch and delete")
 		}
 		if o.Delete != nil && o.Delete.Everywhere {
 			return invalid(fmt.Sprintf("ops[%d].delete.everywhere", i), "cannot be part of a batch, which writes one ref: send that delete alone")
@@ -35,16 +36,30 @@ func (b *Batch) check() error {
 	return cmp.Or(checkName("stream", b.Stream, limits.Label), b.Mark.check())
 }
 
+func (o Op) kinds() (n int) {
+	for _, given := range [...]bool{o.Upsert != nil, o.Patch != nil, o.Delete != nil} {
+		if given {
+			n++
+		}
+	}
+	return n
+}
+
 func (d *Delete) check() error {
+	return checkTarget(d.Source, d.Filter, d.Replaces, "delete every source: give one, or drop the scope")
+}
+
+// checkTarget checks what a delete or a patch applies to. It is told what an empty filter would do.
+func checkTarget(source string, filter Filter, replaces *string, would string) error {
 	switch {
-	case d.Filter == nil:
-		return checkSource(d.Source, d.Replaces)
-	case d.Source != "":
+	case filter == nil:
+		return checkSource(source, replaces)
+	case source != "":
 		return invalid("filter", "stands in place of source: give only one of them")
-	case d.Replaces != nil:
+	case replaces != nil:
 		return invalid("replaces", "goes only with source: leave it out")
-	case len(d.Filter) == 0:
-		return invalid("filter", "has no condition, and would delete every source: give one, or drop the scope")
+	case len(filter) == 0:
+		return invalid("filter", "has no condition, and would %s", would)
 	}
 	return nil
 }
@@ -289,13 +304,7 @@ func cleanFields(path string, fields Fields) (Fields, error) {
 		}
 		clean[key] = value
 	}
-	count := len(clean)
-	for i := 0; count > limits.Fields && i < len(limits.FileFields); i++ {
-		if clean[limits.FileFields[i]] != nil {
-			count--
-		}
-	}
-	return clean, checkCount(path, count, limits.Fields)
+	return clean, checkCount(path, write.CountFields(clean), limits.Fields)
 }
 
 func cleanValue(value any) (any, error) {

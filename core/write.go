@@ -47,9 +47,12 @@ func (s *Scope) Batch(ctx context.Context, b Batch) (_ BatchResult, err error) {
 	}
 	var filters filterParser // All of a batch's filters count against one limit.
 	for i, o := range b.Ops {
-		if o.Upsert != nil {
+		switch {
+		case o.Upsert != nil:
 			request.Ops[i], err = o.Upsert.toOp(i)
-		} else {
+		case o.Patch != nil:
+			request.Ops[i], err = o.Patch.toOp(i, &filters)
+		default:
 			request.Ops[i], err = o.Delete.toOp(i, &filters)
 		}
 		if err != nil {
@@ -73,8 +76,10 @@ func (s *Scope) write(ctx context.Context, request write.Request) (BatchResult, 
 		o := &request.Ops[i]
 		switch effect := o.Effect; {
 		case o.Upsert != nil:
-			upserts[i] = UpsertResult{Source: o.Source, Revision: effect.Revision, Written: effect.Changed, Chunks: effect.Count, Version: done.Version, Empty: effect.Empty}
+			upserts[i] = UpsertResult{Source: o.Source, Revision: effect.Revision, Written: effect.Changed, Chunks: effect.Count, Version: done.Version, Empty: effect.Empty, Differs: effect.Differs}
 			results[i].Upsert = &upserts[i]
+		case o.Patch != nil:
+			results[i].Patch = &PatchResult{Patched: effect.Changed, Count: effect.Count, Version: done.Version}
 		case o.Where != nil:
 			results[i].Delete = &DeleteResult{Deleted: effect.Changed, Count: new(effect.Count)}
 		default:
@@ -90,7 +95,11 @@ func (u *Upsert) toOp(index int) (op write.Op, err error) {
 	if err := u.check(); err != nil {
 		return op, err
 	}
-	op.Fields, err = cleanFields("fields", u.Fields)
+	fields, err := flatFields(u.Fields)
+	if err != nil {
+		return op, err
+	}
+	op.Fields, err = cleanFields("fields", fields)
 	return op, err
 }
 

@@ -41,12 +41,13 @@ const (
 
 // One request.
 const (
-	Body    = 64 << 20 // the length of an HTTP request's body
-	Nesting = 32       // the depth of arrays and objects in JSON
-	Ops     = 10_000   // operations in a batch
-	Hashes  = 100_000  // chunk hashes in a look-up
-	Page    = 1000     // items in a page of a listing, which is also the default
-	Find    = 4096     // the length of the word that a check looks for, which may be a whole source id
+	Body    = 64 << 20  // the length of an HTTP request's body
+	Nesting = 32        // the depth of arrays and objects in JSON
+	Ops     = 10_000    // operations in a batch
+	Patched = 1_000_000 // sources that its patches find, in all
+	Hashes  = 100_000   // chunk hashes in a look-up
+	Page    = 1000      // items in a page of a listing, which is also the default
+	Find    = 4096      // the length of the word that a check looks for, which may be a whole source id
 	// ListItems is the largest limit on any list. A decoder stops there, so that a body
 	// of tiny items cannot swell in memory before its own limit is checked.
 	ListItems = max(Chunks, Hashes, Sections, Ops, FilterValues)

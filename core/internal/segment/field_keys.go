@@ -25,7 +25,11 @@ const (
 // A number is the nearest float64 and then the distance from it, which orders
 // integers and floats together without losing a digit.
 func FieldKey(name string, value any) string {
-	key := append([]byte(name), 0)
+	return string(appendFieldKey(make([]byte, 0, 64), name, value))
+}
+
+func appendFieldKey(dst []byte, name string, value any) []byte {
+	key := append(append(dst, name...), 0)
 	switch v := value.(type) {
 	case bool:
 		key = append(key, kindBool, boolByte(v))
@@ -45,7 +49,7 @@ func FieldKey(name string, value any) string {
 	default:
 		key = append(key, kindArray)
 	}
-	return string(key)
+	return key
 }
 
 func appendNumber(key []byte, near float64, rest int64) []byte {

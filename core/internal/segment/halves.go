@@ -31,7 +31,7 @@ func wantsHalfVectors(b *builder) bool {
 // float16. A vector has unit length before it is rounded, or is zero.
 func writeHalfVectors(b *builder) {
 	unit, halves := make([]float32, b.params.Dimensions), make([]uint16, b.params.Dimensions)
-	b.eachFreshVector(func(vector []float32) {
+	b.eachFreshVector(func(vector []float32, _ bool) {
 		kernel.NarrowToHalves(halves, vector)
 		kernel.WidenHalves(unit, halves)
 		// One that was read from such a region keeps its bits, however often it is written again.

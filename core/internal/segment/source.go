@@ -12,6 +12,8 @@ type Source struct {
 	Sections []Section
 	// Original is a packed Original, if the source is to be cut again before it is embedded.
 	Original []byte
+	// UnitVectors is Params.UnitVectors for one source. It is not stored.
+	UnitVectors bool
 }
 
 // A Section with no At has its source's.

@@ -51,28 +51,30 @@ func wantsFullVectors(b *builder) bool { return !wantsHalfVectors(b) }
 // The vectors region is rows × dimensions float32. A vector has unit length, or is zero.
 func writeVectors(b *builder) {
 	unit := make([]float32, b.params.Dimensions)
-	b.eachFreshVector(func(vector []float32) {
+	b.eachFreshVector(func(vector []float32, isUnit bool) {
 		copy(unit, vector)
-		if !b.params.UnitVectors {
+		if !isUnit {
 			simd.Normalize(unit)
 		}
 		b.w.write(packed.Bytes(unit))
 	})
 }
 
-func (b *builder) eachFreshVector(visit func([]float32)) {
+func (b *builder) eachFreshVector(visit func(vector []float32, isUnit bool)) {
 	zero := make([]float32, b.params.Dimensions)
-	for _, row := range b.fresh.rows {
-		vector := row.Vector
-		if row.Owed {
-			vector = zero
-		}
-		if len(vector) != b.params.Dimensions {
-			b.w.fail(fmt.Errorf("a chunk has %d dimensions in a segment of %d", len(vector), b.params.Dimensions))
-			return
-		}
-		if len(vector) > 0 {
-			visit(vector)
+	for _, section := range b.fresh.sections {
+		for i := range section.Chunks {
+			vector := section.Chunks[i].Vector
+			if section.Chunks[i].Owed {
+				vector = zero
+			}
+			if len(vector) != b.params.Dimensions {
+				b.w.fail(fmt.Errorf("a chunk has %d dimensions in a segment of %d", len(vector), b.params.Dimensions))
+				return
+			}
+			if len(vector) > 0 {
+				visit(vector, b.params.UnitVectors || section.source.UnitVectors)
+			}
 		}
 	}
 }

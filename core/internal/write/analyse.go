@@ -29,9 +29,7 @@ func (b *batch) analyse(ctx context.Context) error {
 		sources[i] = o.chunked
 	}
 	found := account{batch: b, counting: "the words that it has so far"}
-	analysed, err := analyseSources(&b.target.pins, sources, func(words, terms int) error {
-		return cmp.Or(found.add(int64(words)*bytesPerFoundWord+int64(terms)*bytesPerFoundTerm), ctx.Err())
-	})
+	analysed, err := found.analyse(&b.target.pins, sources, ctx.Err)
 	if err != nil {
 		return err
 	}
@@ -42,6 +40,13 @@ func (b *batch) analyse(ctx context.Context) error {
 		o.analysed = analysed[i]
 	}
 	return nil
+}
+
+// analyse is analyseSources that charges the words as they are found.
+func (a *account) analyse(pins *catalog.Pins, sources []*segment.Source, stopped func() error) ([]*segment.Analysed, error) {
+	return analyseSources(pins, sources, func(words, terms int) error {
+		return cmp.Or(a.add(int64(words)*bytesPerFoundWord+int64(terms)*bytesPerFoundTerm), stopped())
+	})
 }
 
 func (o *Op) lacksTerms() bool { return o.needsTerms && o.analysed == nil }

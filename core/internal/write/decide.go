@@ -7,14 +7,13 @@ import (
 
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/fault"
-	"searchd/core/internal/filter"
 	"searchd/core/internal/segment"
 	"searchd/core/internal/writer"
 )
 
 // decide runs on the scope's writer, and has the last word on the batch. It changes the
-// draft only after every check has passed.
-func (b *batch) decide(ctx context.Context, d *writer.Draft) error {
+// draft only after every check has passed. Stopped tells when the caller has gone.
+func (b *batch) decide(ctx context.Context, stopped func() error, d *writer.Draft) error {
 	if err := b.scope.CheckWritable(d.Root); err != nil {
 		return err
 	}
@@ -36,20 +35,26 @@ func (b *batch) decide(ctx context.Context, d *writer.Draft) error {
 	if err != nil {
 		return err
 	}
-	p, err := b.plan(pins, d)
+	patcher := b.newPatcher(d, pins, stopped)
+	defer patcher.done()
+	p, err := b.plan(pins, d, patcher)
 	if err != nil {
 		return err
 	}
 	if slices.ContainsFunc(b.ops, func(o *Op) bool { return o.lacksChunks() || o.lacksTerms() }) {
 		return errUnprepared
 	}
-	if err := b.checkQuotas(d, p); err != nil {
+	put, err := p.toStore()
+	if err != nil {
+		return err
+	}
+	if err := b.checkQuotas(d, put, p.remove); err != nil {
 		return err
 	}
 	if err := b.fillRemainingGaps(d, p.put); err != nil {
 		return err
 	}
-	b.apply(d, pins, p)
+	b.apply(d, pins, put, p.remove)
 	return nil
 }
 
@@ -86,7 +91,7 @@ func (b *batch) checkBranch(ref *catalog.Ref) error {
 // draft's mark and was prepared for those pins. They are nil for deletes in an ended scope.
 func (b *batch) pinsAt(d *writer.Draft) (*catalog.Pins, error) {
 	if d.Root.State == catalog.Ended {
-		if !b.canMakeScope() {
+		if !b.canMakeScope() && !b.hasPatch {
 			return nil, nil
 		}
 		return nil, b.scope.Ended()
@@ -110,15 +115,15 @@ func (b *batch) pinsAt(d *writer.Draft) (*catalog.Pins, error) {
 // checkQuotas refuses a plan that would take the scope past a quota. One that only removes
 // always passes, so that a scope which is over can be brought back under. So does one that
 // follows a log, whose later removals must not wait behind it.
-func (b *batch) checkQuotas(d *writer.Draft, p plan) error {
-	if len(p.put) == 0 || b.Mark != nil {
+func (b *batch) checkQuotas(d *writer.Draft, put []*segment.Analysed, remove []string) error {
+	if len(put) == 0 || b.Mark != nil {
 		return nil
 	}
 	settings := b.scope.Settings(b.scope.Name)
 	if most := settings.MaxSources; most > 0 {
-		more := -int64(len(p.remove))
-		for _, o := range p.put {
-			if d.Revision(o.Source) == "" {
+		more := -int64(len(remove))
+		for _, a := range put {
+			if d.Revision(a.Source.ID) == "" {
 				more++
 			}
 		}
@@ -128,8 +133,8 @@ func (b *batch) checkQuotas(d *writer.Draft, p plan) error {
 	}
 	if most := settings.MaxBytes; most > 0 {
 		after := d.Bytes()
-		for _, o := range p.put {
-			after += o.analysed.Source.RawSize()
+		for _, a := range put {
+			after += a.Source.RawSize()
 		}
 		if after > most {
 			return fault.Errorf(fault.ErrFull, "scope %q would have about %d bytes, and its max_bytes is %d, so nothing was written: delete sources or refs and compact, or raise the quota", b.scope.Name, after, most)
@@ -163,7 +168,7 @@ func (b *batch) fillRemainingGaps(d *writer.Draft, put []*Op) error {
 }
 
 // apply changes the draft as planned, and sets the result.
-func (b *batch) apply(d *writer.Draft, pins *catalog.Pins, p plan) {
+func (b *batch) apply(d *writer.Draft, pins *catalog.Pins, put []*segment.Analysed, remove []string) {
 	for _, o := range b.ops {
 		if o.Upsert != nil && o.Effect.Changed {
 			o.Effect.Count = o.chunked.CountChunks()
@@ -173,12 +178,8 @@ func (b *batch) apply(d *writer.Draft, pins *catalog.Pins, p plan) {
 	if ref := d.Ref(); ref != nil {
 		b.result.Version = ref.Version
 	}
-	if len(p.put)+len(p.remove) > 0 {
-		put := make([]*segment.Analysed, len(p.put))
-		for i, o := range p.put {
-			put[i] = o.analysed
-		}
-		d.Write(*pins, put, p.remove)
+	if len(put)+len(remove) > 0 {
+		d.Write(*pins, put, remove)
 		b.recordReceipt(d)
 		b.result = Result{committed, d.Root.Version}
 	}
@@ -214,131 +215,4 @@ func (b *batch) deleteEverywhere(d *writer.Draft, o *Op) error {
 	count := d.RemoveEverywhere(sources)
 	o.Effect = Effect{Changed: count > 0, Count: count}
 	return nil
-}
-
-// A plan is what a batch does to one state of its scope.
-type plan struct {
-	put    []*Op
-	remove []string
-	// filteredOut holds the sources that a filter removes and no op names.
-	filteredOut map[string]bool
-	// states is indexed by each source's first op.
-	states []sourceState
-}
-
-// storedSources tells what a snapshot or a draft has stored, with "" for nothing.
-type storedSources interface {
-	Revision(source string) string
-	Stamp(source string) writer.Stamp
-	Covered(where *filter.Condition) []string
-}
-
-// A sourceState is a source as the ops so far have left it.
-type sourceState struct {
-	existed bool
-	// revision is "" while there is no such source.
-	revision string
-	// last is the last op that changed it.
-	last *Op
-}
-
-// plan plays the ops in order over the stored revisions, notes what each changes, and marks
-// the upserts that need work. Both predict and decide call it. Pins are nil for an ended
-// scope, and then all ops are deletes.
-func (b *batch) plan(pins *catalog.Pins, stored storedSources) (plan, error) {
-	p := plan{states: make([]sourceState, len(b.ops))}
-	if b.hasFilter {
-		p.filteredOut = map[string]bool{}
-	}
-	for i, o := range b.ops {
-		if o.first == i && o.Where == nil {
-			revision := stored.Revision(o.Source)
-			if pins != nil && pins.Key == b.key.ID() { // Otherwise the batch only asks whether the source exists.
-				revision = b.key.OpenRevision(revision)
-			}
-			p.states[i] = sourceState{existed: revision != "", revision: revision}
-		}
-	}
-	for _, o := range b.ops {
-		if o.Where != nil {
-			o.Effect.Count = b.playFilter(o, stored, &p)
-			o.Effect.Changed = o.Effect.Count > 0
-		} else if err := o.play(&p.states[o.first], pins, stored); err != nil {
-			return plan{}, o.locate(err)
-		}
-	}
-	for i, o := range b.ops {
-		o.needsChunks = o.needsChunks || o.Effect.Changed && o.Upsert != nil
-		switch s := p.states[o.first]; {
-		case s.last == o && o.Upsert != nil:
-			o.needsTerms, p.put = true, append(p.put, o)
-		case o.first == i && s.existed && s.revision == "":
-			p.remove = append(p.remove, o.Source)
-		}
-	}
-	return p, nil
-}
-
-// play applies an upsert, or the delete of one source, to the state of that source.
-func (o *Op) play(s *sourceState, pins *catalog.Pins, stored storedSources) error {
-	if o.Upsert != nil {
-		if err := o.Upsert.Read().checkPins(pins); err != nil {
-			return err
-		}
-	}
-	repeated := o.Upsert != nil && o.Effect.Revision == s.revision
-	if !repeated && o.Replaces != nil && *o.Replaces != s.revision {
-		return conflict(s.revision)
-	}
-	o.Effect.Count = 0 // An earlier decision may have been thrown away with its draft.
-	o.Effect.Changed = o.Effect.Revision != s.revision || repeated && o.hasNewChunker(s, stored)
-	if o.Effect.Changed {
-		s.revision, s.last = o.Effect.Revision, o
-	}
-	return nil
-}
-
-// hasNewChunker reports whether a text with the current revision was last cut by another chunker,
-// or for a longer window.
-func (o *Op) hasNewChunker(s *sourceState, stored storedSources) bool {
-	if o.chunker == nil {
-		return false
-	}
-	var was string
-	if s.last != nil {
-		was = s.last.cutBy
-	} else {
-		was = stored.Stamp(o.Source).Chunker
-	}
-	return was != "" && ParseCutBy(was).Chunker != o.chunker.Identity()
-}
-
-// playFilter applies a delete by filter, and returns how many sources it removes. Those that
-// other ops name change in the states, and the rest go straight into the plan.
-func (b *batch) playFilter(o *Op, stored storedSources, p *plan) (count int) {
-	for _, source := range stored.Covered(o.Where) {
-		if first, named := b.firstOps[source]; !named && !p.filteredOut[source] {
-			p.filteredOut[source], p.remove = true, append(p.remove, source)
-			count++
-		} else if named && p.states[first].last == nil {
-			p.states[first].revision, p.states[first].last = "", o
-			count++
-		}
-	}
-	for i := range p.states {
-		if s := &p.states[i]; s.last != nil && s.last.chunked != nil && o.Where.Covers(s.last.chunked) {
-			s.revision, s.last = "", o
-			count++
-		}
-	}
-	return count
-}
-
-func conflict(current string) error {
-	if current == "" {
-		return fault.Errorf(fault.ErrConflict, `replaces: the source does not exist: give "" or leave replaces out`)
-	}
-	e := fault.Errorf(fault.ErrConflict, "replaces: the source is at revision %q: start again from that one", current)
-	e.Revision = &current
-	return e
 }

@@ -17,6 +17,17 @@ import (
 // IsFile reports whether a source's fields are those of a file.
 func IsFile(fields map[string]any) bool { return fields[limits.FileName] != nil }
 
+// CountFields returns how many count against limits.Fields, which those of a file do not.
+func CountFields(fields map[string]any) int {
+	count := len(fields)
+	for i := 0; count > limits.Fields && i < len(limits.FileFields); i++ {
+		if fields[limits.FileFields[i]] != nil {
+			count--
+		}
+	}
+	return count
+}
+
 // withFileFields returns fields with those of the file taken from others.
 func withFileFields(fields, others map[string]any) map[string]any {
 	fields = maps.Clone(fields)
@@ -51,6 +62,9 @@ func (b *batch) keepChunksOfTouchedFiles(stored *writer.Content) {
 		if content := u.hash(h, withFileFields(o.Fields, was)); o.deriveRevision(h, content[:]) != stamp.Revision {
 			continue
 		}
+		if !hasFields(withFileFields(was, o.Fields), o.Fields, false) { // A patch has changed one that it gives.
+			continue
+		}
 		source := stored.Source(&text, o.Source)
 		if !u.Later && source.CountOwed() > 0 || source.CountChunks() == 0 {
 			continue
@@ -59,6 +73,14 @@ func (b *batch) keepChunksOfTouchedFiles(stored *writer.Content) {
 			source.At, _ = o.Fields[limits.FileModified].(string)
 		}
 		source.Revision, source.Fields = o.Effect.Revision, withFileFields(was, o.Fields)
-		o.chunked = source
+		o.chunked, o.keptFrom = source, stamp.Version
+	}
+}
+
+// dropOutdatedCopy has a touched file prepared again if its source was written after it was
+// copied. The copy could otherwise bring back what a patch has removed since.
+func (o *Op) dropOutdatedCopy(stored writer.Stored) {
+	if o.keptFrom != 0 && (stored.View == nil || stored.View.Version(stored.Ordinal) != o.keptFrom) {
+		o.prepared = prepared{}
 	}
 }

@@ -154,7 +154,8 @@ func cutToFit(ctx context.Context, find FindChunker, embedder embedding.Embedder
 		return nil, nil, err
 	}
 	o.setChunks(content, true)
-	o.chunked.Revision, o.chunked.Version = rough.Revision, rough.Version
+	// The chunker finds the text's own fields again, of which a patch may have removed some.
+	o.chunked.Revision, o.chunked.Version, o.chunked.Fields = rough.Revision, rough.Version, rough.Fields
 	return o.chunked, o.gaps, nil
 }
 

@@ -64,7 +64,7 @@ func (b *batch) predict(ctx context.Context, open *registry.Scope) error {
 	}
 	if !b.target.fits(&next.pins, next.generation) {
 		for _, o := range b.ops {
-			o.needsChunks, o.needsTerms, o.prepared = false, false, prepared{}
+			o.needsChunks, o.needsTerms, o.prepared, o.compared = false, false, prepared{}, comparison{}
 		}
 	}
 	b.target = next
@@ -73,7 +73,7 @@ func (b *batch) predict(ctx context.Context, open *registry.Scope) error {
 	}
 	b.markForFilters()
 	return segment.Guard(func() error {
-		_, _ = b.plan(&b.target.pins, stored)
+		_, _ = b.plan(&b.target.pins, stored, nil)
 		b.keepChunksOfTouchedFiles(stored)
 		b.chooseRoughCuts(stored)
 		return nil
@@ -90,7 +90,7 @@ func (b *batch) markForFilters() {
 	}
 }
 
-// canMakeScope is false for a batch that only deletes. A mark alone makes an empty scope.
+// canMakeScope is false for a batch that only patches and deletes. A mark alone makes an empty scope.
 func (b *batch) canMakeScope() bool { return b.Mark != nil || b.firstPinningOp() != nil }
 
 // firstPinningOp returns the upsert whose pins a new scope would take, or nil.
@@ -170,12 +170,15 @@ func (u Upsert) checkPins(pins *catalog.Pins) error {
 
 // needsKey is false for plain deletes, so that erasure never needs the key.
 func (b *batch) needsKey() bool {
-	return b.Mark != nil || slices.ContainsFunc(b.ops, func(o *Op) bool { return o.Upsert != nil || o.Replaces != nil })
+	return b.Mark != nil || b.hasPatch || slices.ContainsFunc(b.ops, func(o *Op) bool { return o.Upsert != nil || o.Replaces != nil })
 }
 
 func (b *batch) checkKey(ref *catalog.Ref) error {
 	if ref == nil || !b.needsKey() {
 		return nil
+	}
+	if b.hasPatch && ref.Pins.Key != "" {
+		return fault.Invalid("patch", "scope %q has keyed terms, and so no text to store again with other fields: upsert the source under a new revision", b.scope.Name)
 	}
 	return b.scope.CheckKey(&ref.Pins, b.key)
 }

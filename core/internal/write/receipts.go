@@ -24,9 +24,14 @@ func (b *batch) hashOps(h *digest.Hasher, contents []catalog.Digest) catalog.Dig
 		if o.Where != nil {
 			o.Where.Hash(h)
 		}
-		if o.Upsert == nil {
+		switch {
+		case o.Patch != nil:
+			h.Strings("patch")
+			h.Fields(o.Fields)
+			h.Strings(o.Patch.Remove...)
+		case o.Upsert == nil:
 			h.Strings()
-		} else {
+		default:
 			u := o.Upsert.Read()
 			h.Strings(u.Revision, u.Chunker, u.Embedder)
 			h.Value(u.WordsOnly)
@@ -79,22 +84,29 @@ func (b *batch) findReceipt(ref *catalog.Ref) (*catalog.Receipt, error) {
 	return receipt, nil
 }
 
-// recordReceipt stores a number for each op: for a filter the sources that it removed, and
-// otherwise 0 if it changed nothing, or 1 plus its chunks.
+// recordReceipt stores a number for each op: for a patch twice the sources that it found, plus 1 if
+// it changed any, for a filter the sources that it removed, and otherwise 0 if it changed nothing,
+// or 1 plus its chunks. After those come the places among them of the upserts that differ.
 func (b *batch) recordReceipt(d *writer.Draft) {
 	if b.Stream == "" {
 		return
 	}
-	var data []byte
-	for _, i := range b.canonicalOrder() {
+	var data, differing []byte
+	for place, i := range b.canonicalOrder() {
 		o := b.ops[i]
 		n := uint64(o.Effect.Count)
-		if o.Effect.Changed && o.Where == nil {
+		if o.Patch != nil {
+			n *= 2
+		}
+		if o.Effect.Changed && (o.Where == nil || o.Patch != nil) {
 			n++
 		}
 		data = binary.AppendUvarint(data, n)
+		if o.Effect.Differs {
+			differing = binary.AppendUvarint(differing, uint64(place))
+		}
 	}
-	d.Record(b.streamDigest(), *b.Sequence, b.digest, data)
+	d.Record(b.streamDigest(), *b.Sequence, b.digest, append(data, differing...))
 }
 
 // answerFromReceipt answers the batch as it was answered when it was committed.
@@ -103,17 +115,27 @@ func (b *batch) answerFromReceipt(ctx context.Context, d *writer.Draft, receipt 
 	if err != nil {
 		return err
 	}
-	for _, i := range b.canonicalOrder() {
+	order := b.canonicalOrder()
+	for _, i := range order {
 		n, size := binary.Uvarint(data)
 		if size <= 0 {
 			return fmt.Errorf("%w: a receipt has too few outcomes", catalog.ErrCorrupt)
 		}
 		data = data[size:]
 		o := b.ops[i]
-		o.Effect.Changed, o.Effect.Count = n > 0, int(n)
-		if o.Effect.Changed && o.Where == nil {
+		o.Effect.Changed, o.Effect.Count, o.Effect.Differs = n > 0, int(n), false
+		if o.Patch != nil {
+			o.Effect.Changed, o.Effect.Count = n%2 == 1, int(n/2)
+		} else if o.Effect.Changed && o.Where == nil {
 			o.Effect.Count--
 		}
+	}
+	for len(data) > 0 {
+		place, size := binary.Uvarint(data)
+		if size <= 0 || place >= uint64(len(order)) {
+			return fmt.Errorf("%w: a receipt has too many outcomes", catalog.ErrCorrupt)
+		}
+		data, b.ops[order[place]].Effect.Differs = data[size:], true
 	}
 	b.result = Result{reconciled, receipt.Version}
 	return nil

@@ -11,7 +11,7 @@ import (
 	"searchd/core/internal/segment"
 )
 
-// A Request is a core.Batch. A lone upsert or delete is a batch of one.
+// A Request is a core.Batch. A lone upsert, patch or delete is a batch of one.
 type Request struct {
 	Ops []Op
 	// Stream and Sequence are set together, or not at all.
@@ -32,17 +32,18 @@ type MarkMove struct{ From, To catalog.Mark }
 // Alone is the Index of an op that is a request by itself.
 const Alone = -1
 
-// An Op is a core.Upsert or a core.Delete.
+// An Op is a core.Upsert, a core.Patch or a core.Delete.
 type Op struct {
 	// Index is the op's place in its batch, for the paths of errors.
 	Index    int
 	Source   string
 	Replaces *string
-	// Where stands in place of Source in a delete by filter.
+	// Where stands in place of Source in a patch or a delete by filter.
 	Where *filter.Condition
-	// Upsert is nil for a delete. It is read where it lies, so that a large batch is not copied.
+	// A delete has neither Patch nor Upsert. That is read where it lies, so that a large batch is not copied.
 	Upsert interface{ Read() Upsert }
-	// Fields are an upsert's, in the form that is stored.
+	Patch  *Patch
+	// Fields are those that an upsert or a patch sets, in the form that is stored.
 	Fields map[string]any
 	// Effect is set by Write.
 	Effect Effect
@@ -57,6 +58,7 @@ type Op struct {
 	needsChunks, needsTerms bool
 	// cutRoughly says that its text is to be cut without the model, and again once that is at hand.
 	cutRoughly bool
+	compared   comparison
 	prepared
 }
 
@@ -87,6 +89,8 @@ type prepared struct {
 	// writer to fill from the chunks that are live at that moment.
 	gaps     []gap
 	analysed *segment.Analysed
+	// keptFrom is the version of the stored source that chunked is a copy of, or 0.
+	keptFrom uint64
 }
 
 // Content is what an upsert stores, as the request or a chunker gives it.
@@ -122,10 +126,11 @@ type Effect struct {
 	// Revision is an upsert's, as given or derived.
 	Revision string
 	Changed  bool
-	// Count is the number of chunks that an upsert wrote, or of sources that a filter removed.
+	// Count is the number of chunks that an upsert wrote, or of sources that a filter removed
+	// or a patch found.
 	Count int
-	// Empty is as in core.UpsertResult.
-	Empty bool
+	// Empty and Differs are as in core.UpsertResult.
+	Empty, Differs bool
 }
 
 // A Result says what became of a Request as a whole.
@@ -146,6 +151,8 @@ func (o *Op) Path() string {
 	switch {
 	case o.Index == Alone:
 		return ""
+	case o.Patch != nil:
+		return fmt.Sprintf("ops[%d].patch.", o.Index)
 	case o.Upsert == nil:
 		return fmt.Sprintf("ops[%d].delete.", o.Index)
 	}

@@ -1,5 +1,5 @@
-// Package write owns the path that every upsert and delete takes, which Write shows
-// from top to bottom.
+// Package write owns the path that every upsert, patch and delete takes, which Write
+// shows from top to bottom.
 //
 //  1. The costly steps run on the caller's goroutine, and only for the sources that a
 //     snapshot predicts will be written.
@@ -44,8 +44,8 @@ type batch struct {
 	// digest identifies the ops in a receipt, if there is a stream.
 	digest catalog.Digest
 	// firstOps has the index of the first op on each source.
-	firstOps  map[string]int
-	hasFilter bool
+	firstOps            map[string]int
+	hasFilter, hasPatch bool
 
 	target target
 	// lease is the batch's memory. known is the least that it was last found to take, and
@@ -79,7 +79,8 @@ func Write(ctx context.Context, scope handle.Scope, request Request) (Result, er
 		if err := b.embed(ctx, open); err != nil {
 			return err
 		}
-		return open.Do(ctx, writer.Edit{Apply: b.decide, Only: b.onlyRef(), Weight: b.weight(), Reserve: b.claim()})
+		decide := func(engine context.Context, d *writer.Draft) error { return b.decide(engine, ctx.Err, d) }
+		return open.Do(ctx, writer.Edit{Apply: decide, Only: b.onlyRef(), Weight: b.weight(), Reserve: b.claim()})
 	})
 	return b.result, err
 }
@@ -110,7 +111,7 @@ func (b *batch) admit(ctx context.Context) error {
 	b.ops = make([]*Op, len(b.Ops))
 	for i := range b.Ops {
 		o := &b.Ops[i]
-		b.ops[i], b.hasFilter = o, b.hasFilter || o.Where != nil
+		b.ops[i], b.hasFilter, b.hasPatch = o, b.hasFilter || o.Where != nil, b.hasPatch || o.Patch != nil
 		if b.key == nil || o.Upsert == nil {
 			continue
 		}
@@ -151,13 +152,15 @@ func (b *batch) weight() (sum int) {
 	for _, o := range b.ops {
 		if o.analysed != nil {
 			sum += Weight(o.chunked)
+		} else if o.Patch != nil {
+			sum += patchWeight
 		}
 	}
 	return sum
 }
 
 func (b *batch) claim() reserve.Claim {
-	if len(b.ops) == 0 || b.firstPinningOp() != nil {
+	if len(b.ops) == 0 || b.hasPatch || b.firstPinningOp() != nil {
 		return reserve.None
 	}
 	return reserve.Most

@@ -228,6 +228,9 @@ func largestWrites(t testing.TB) []largeRequest {
 		}),
 		batch("tiny chunks", limits.Ops, func(i int) object { return sourceOf(fmt.Sprint(i), tinyChunks...) }),
 		{name: "values", route: "POST /v1/{scope}/delete", scope: shopScope, body: asJSON(func() any { return object{"filter": manyValues()} })},
+		{name: "many sources", route: "POST /v1/{scope}/patch", scope: shopScope, body: asJSON(func() any {
+			return object{"filter": object{"n": object{"$lt": 1000}}, "fields": object{"patched": true}}
+		})},
 		{name: "filters", route: "POST /v1/{scope}/batch", scope: shopScope, body: asJSON(func() any {
 			return object{"ops": listOf(limits.FilterNodes/2, func(i int) object {
 				return object{"delete": object{"filter": object{"n": object{"$gte": 0}, "sku": object{"$lt": fmt.Sprint("a", i)}}}}

@@ -14,6 +14,7 @@ var (
 var (
 	Upsert = define(Spec{Method: "POST", Path: "/v1/{scope}/upsert", Need: ToWrite, Kind: Write, Upload: true}, method((*core.Scope).Upsert))
 	Delete = define(Spec{Method: "POST", Path: "/v1/{scope}/delete", Need: ToWrite, Kind: Write, Upload: true}, method((*core.Scope).Delete))
+	Patch  = define(Spec{Method: "POST", Path: "/v1/{scope}/patch", Need: ToWrite, Kind: Write, Upload: true}, method((*core.Scope).Patch))
 	Batch  = define(Spec{Method: "POST", Path: "/v1/{scope}/batch", Need: ToWrite, Kind: Write, Upload: true}, method((*core.Scope).Batch))
 	// PutFile writes a file of any format, and all of its records, in one commit.
 	PutFile = define(Spec{Method: "PUT", Path: "/v1/{scope}/file", Need: ToWrite, Kind: Write, Upload: true}, putFile)

@@ -51,6 +51,7 @@ var accessTable = []struct{ route, query, body, admits string }{
 	{"GET /v1/{scope}/refs", "", "", readers},
 	{"GET /v1/{scope}/reindex", "", "", readers},
 	{"POST /v1/{scope}/upsert", "", `{"source": "b", "sections": []}`, writers},
+	{"POST /v1/{scope}/patch", "", `{"source": "b", "fields": {"n": 1}}`, writers},
 	{"POST /v1/{scope}/delete", "", `{"source": "b"}`, writers},
 	{"POST /v1/{scope}/batch", "", `{"ops": [{"delete": {"source": "b"}}]}`, writers},
 	{"PUT /v1/{scope}/file", "?source=c.jsonl", "", writers},

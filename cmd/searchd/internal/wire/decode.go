@@ -76,7 +76,7 @@ func (r *reader) value(v reflect.Value, key *Key) {
 	case reflect.Struct:
 		r.object(v)
 	default:
-		r.collection(v)
+		r.collection(v, key)
 	}
 	if key.NonEmpty && v.Kind() != reflect.Pointer && v.Len() == 0 {
 		r.fail("must not be empty; give a value or leave the key out")
@@ -84,12 +84,12 @@ func (r *reader) value(v reflect.Value, key *Key) {
 }
 
 // collection reads a list, or one of the types whose JSON form is written by hand.
-func (r *reader) collection(v reflect.Value) {
+func (r *reader) collection(v reflect.Value, key *Key) {
 	switch v.Type() {
 	case reflect.TypeFor[core.Vector]():
 		*v.Addr().Interface().(*core.Vector) = r.vector()
 	case reflect.TypeFor[core.Fields]():
-		v.Set(reflect.ValueOf(r.fields()))
+		v.Set(reflect.ValueOf(r.fields(key.keepNulls)))
 	case reflect.TypeFor[core.NamedWeights]():
 		v.Set(reflect.ValueOf(r.namedWeights()))
 	case reflect.TypeFor[core.Filter]():

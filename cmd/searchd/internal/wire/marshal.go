@@ -179,8 +179,11 @@ func keepFloats(v any) any {
 }
 
 func marshalOpResult(enc *jsontext.Encoder, r core.OpResult) error {
-	if r.Upsert != nil {
+	switch {
+	case r.Upsert != nil:
 		return json.MarshalEncode(enc, r.Upsert)
+	case r.Patch != nil:
+		return json.MarshalEncode(enc, r.Patch)
 	}
 	return json.MarshalEncode(enc, r.Delete)
 }
@@ -189,14 +192,19 @@ func unmarshalOpResult(b []byte, r *core.OpResult) error {
 	var either struct {
 		core.UpsertResult
 		Deleted *bool `json:"deleted"`
+		Patched *bool `json:"patched"`
 		Count   *int  `json:"count"`
 	}
 	if err := json.Unmarshal(b, &either); err != nil {
 		return err
 	}
-	if either.Deleted != nil {
+	switch {
+	case either.Patched != nil:
+		r.Patch = new(core.PatchResult)
+		return json.Unmarshal(b, r.Patch)
+	case either.Deleted != nil:
 		r.Delete = &core.DeleteResult{Source: either.Source, Deleted: *either.Deleted, Count: either.Count}
-	} else {
+	default:
 		r.Upsert = &either.UpsertResult
 	}
 	return nil

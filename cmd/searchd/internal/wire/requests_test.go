@@ -78,7 +78,7 @@ var refusals = []struct{ route, body, message string }{
 	{"search", `{"space":{"dims":1}}`, "space.dims: unknown key"},
 	{"search", `{"fields":{"n":9223372036854775808}}`, "fields.n: is beyond the range of a signed"},
 	{"search", `{"fields":{"n":1e309}}`, "fields.n: is beyond the range of a 64-bit float"},
-	{"search", `{"fields":{"n":{}}}`, "fields.n: must be a string, a number, a boolean or an array"},
+	{"search", `{"fields":{"n":{"m":[{}]}}}`, "fields.n.m[0]: must be a string, a number or a boolean"},
 	{"search", `{"fields":{"n":[1,[]]}}`, "fields.n[1]: must be a string, a number or a boolean, not an array"},
 	{"upsert", `{"text":""}`, "source: is required"},
 	{"upsert", `{"source":null}`, "source: must be a string, not null"},

@@ -21,6 +21,7 @@ import (
 //	nonempty     "" and [] are refused, since core would take them for absent
 //	min=N,max=N  a number's range, where N is a number or the name of a [Limit]
 //	notnull      null is refused, for a filter whose absence would show everything
+//	keepnulls    the members of core.Fields that are null are kept, as nil
 //	nullsets=F   null sets the boolean field F of the same struct
 //	nullisfalse  null stands for false, although the absent key stands for true
 //
@@ -37,6 +38,7 @@ type Key struct {
 
 	nullSets    string
 	nullIsFalse bool
+	keepNulls   bool
 }
 
 // namedLimits has the limits that tags and openapi.yaml name in place of their numbers.
@@ -130,6 +132,8 @@ func parseKey(name string, field reflect.StructField) Key {
 			key.NotNull = true
 		case "nullsets":
 			key.nullSets = value
+		case "keepnulls":
+			key.keepNulls = true
 		case "nullisfalse":
 			key.nullIsFalse = true
 		default:

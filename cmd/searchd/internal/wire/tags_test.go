@@ -86,14 +86,14 @@ func TestAListStopsAtTheLimitBeforeItFillsTheMemory(t *testing.T) {
 	ops := func(n int) []byte { return []byte(`{"ops":[{}` + strings.Repeat(`,{}`, n-1) + `]}`) }
 	check.Equal(t, len(check.Must(Decode[core.Batch](ops(limits.ListItems))).Ops), limits.ListItems)
 
-	// The list would take 16 bytes an item, and growing it takes five times that in all.
+	// The list would take 24 bytes an item, and growing it takes five times that in all.
 	body := ops(20 * limits.ListItems)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	_, err := Decode[core.Batch](body)
 	runtime.ReadMemStats(&after)
 	check.Equal(t, errors.Is(err, core.ErrInvalid), true)
-	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 8*16*limits.ListItems {
+	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 8*24*limits.ListItems {
 		t.Errorf("refusing allocated %d bytes", allocated)
 	}
 }

@@ -108,22 +108,37 @@ func nestingOf(v []byte) (deepest int) {
 	return deepest
 }
 
-// fields reads a source's or a query's fields, and leaves out those that are null.
-func (r *reader) fields() core.Fields {
+// fields reads those of a source, a patch or a query. Core joins the keys of nested ones.
+func (r *reader) fields(keepNulls bool) core.Fields {
 	if r.skipNull() {
 		return nil
 	}
+	remaining := limits.ListItems
+	return r.nestedFields(keepNulls, &remaining)
+}
+
+// nestedFields reads an object, and counts down the keys that all of them may still have.
+func (r *reader) nestedFields(keepNulls bool, remaining *int) core.Fields {
 	fields := core.Fields{}
 	r.took(mapBytes)
 	for key := range r.members() {
 		name := string(key)
 		r.took(entryBytes + len(name))
-		switch {
-		case r.skipNull():
-		case len(fields) == limits.ListItems:
+		if !keepNulls && r.skipNull() {
+			continue
+		}
+		*remaining--
+		switch kind := r.peek(); {
+		case *remaining < 0:
 			r.fail("is past the limit on the number of fields; send fewer")
-		case r.peek() == '[':
+		case kind == '{' && len(r.path) >= limits.Nesting:
+			r.failTooDeep()
+		case kind == '{':
+			fields[name] = r.nestedFields(keepNulls, remaining)
+		case kind == '[':
 			fields[name] = r.list(func() any { return r.scalar("a string, a number or a boolean") })
+		case r.skipNull():
+			fields[name] = nil
 		default:
 			fields[name] = r.scalar("a string, a number, a boolean or an array of those")
 		}

@@ -123,6 +123,24 @@ paths:
           content:
             application/json:
               example: {<<: *written, source: milk.md}
+  /v1/{scope}/patch:
+    post:
+      operationId: patch
+      tags: [Writing]
+      summary: Change fields of one source, or of all that pass a filter
+      description: Nothing is embedded, and the revision stays.
+      requestBody:
+        content:
+          application/json:
+            examples:
+              source: {value: {source: tea.md, fields: {price: 4.5, sale: null}}}
+              filter: {value: {filter: {lang: en}, fields: {reviewed: true}}}
+      responses:
+        "200":
+          description: Whether anything changed, and how many sources were found.
+          content:
+            application/json:
+              example: {patched: true, count: 1, version: 7}
   /v1/{scope}/delete:
     post:
       operationId: delete
@@ -144,7 +162,7 @@ paths:
     post:
       operationId: batch
       tags: [Writing]
-      summary: Upsert and delete in one commit
+      summary: Upsert, patch and delete in one commit
       requestBody:
         content:
           application/json:
@@ -776,9 +794,9 @@ components:
       anyOf: [*boolean, {type: integer, minimum: 0, maximum: !limit Results}, *null]
     Fields:
       type: [object, "null"]
-      description: Metadata. A key has 1 to 64 bytes, and does not start with $.
+      description: Metadata. A key has 1 to 64 bytes, and does not start with $. In a write, nested objects become keys joined by dots.
       additionalProperties:
-        anyOf: [&value {$ref: "#/components/schemas/Value"}, {type: array, maxItems: !limit FieldItems, items: *value}, *null]
+        anyOf: [&value {$ref: "#/components/schemas/Value"}, {type: array, maxItems: !limit FieldItems, items: *value}, *null, {$ref: "#/components/schemas/Fields"}]
     Filter:
       type: [object, "null"]
       description: Keeps what meets every entry. A key is a field, $source or $at, with a value to equal or with operators.
@@ -811,11 +829,13 @@ components:
     FileResult: {}
     Delete: {description: Names either a source or a filter.}
     DeleteResult: {}
+    Patch: {description: Names either a source or a filter.}
+    PatchResult: {}
     Batch: {}
     BatchResult:
       properties:
         results:
-          items: {type: null, properties: null, oneOf: [{$ref: "#/components/schemas/UpsertResult"}, {$ref: "#/components/schemas/DeleteResult"}]}
+          items: {type: null, properties: null, oneOf: [{$ref: "#/components/schemas/UpsertResult"}, {$ref: "#/components/schemas/DeleteResult"}, {$ref: "#/components/schemas/PatchResult"}]}
     Query: {description: "Needs something to search by, a filter or a sort."}
     JointQuery: {properties: {min_position: null, min_version: null}}
     Answer: {}

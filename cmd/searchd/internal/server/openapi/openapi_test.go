@@ -17,6 +17,7 @@ func TestTheDescriptionHasEveryKeyOfTheGoTypes(t *testing.T) {
 	for name, value := range map[string]any{
 		"Upsert": core.Upsert{}, "Batch": core.Batch{}, "Query": core.Query{},
 		"Answer": core.Answer{}, "JointAnswer": core.JointAnswer{}, "FileResult": wire.FileResult{}, "DeleteResult": core.DeleteResult{},
+		"PatchResult": core.PatchResult{},
 		"SourcesPage": core.SourcesPage{}, "ChangesPage": core.ChangesPage{}, "Commit": core.Commit{},
 		"Status": wire.Status{}, "CheckReport": core.CheckReport{}, "CutResult": wire.CutResult{},
 	} {

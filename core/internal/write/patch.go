@@ -1,0 +1,183 @@
+package write
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"searchd/core/internal/catalog"
+	"searchd/core/internal/fault"
+	"searchd/core/internal/segment"
+	"searchd/core/internal/writer"
+	"searchd/internal/limits"
+)
+
+// A patch stores a copy of its source, with other fields, and with the same revision, chunks and
+// vectors. To all that follows it is an upsert: the copy has the commit's version, and the old
+// row is dead and due for erasure.
+//
+// Unlike an upsert it is prepared on the writer, since what it stores depends on what is there. No
+// other write can then come between the reading and the writing, however busy the source is.
+
+// A Patch has what a core.Patch does besides setting the op's Fields.
+type Patch struct {
+	// Remove is sorted, and takes the fields that are nested in these too.
+	Remove []string
+}
+
+// patchWeight stands for the Weight of a patched source, which is not known until it is read.
+const patchWeight = 4 << 10
+
+func (p *Patch) removes(name string) bool {
+	return slices.ContainsFunc(p.Remove, func(removed string) bool {
+		rest, ok := strings.CutPrefix(name, removed)
+		return ok && (rest == "" || rest[0] == '.')
+	})
+}
+
+// patchedFields returns what a patch makes of some fields, which it leaves as they are.
+func (o *Op) patchedFields(was map[string]any) map[string]any {
+	fields := make(map[string]any, len(was)+len(o.Fields))
+	for name, value := range was {
+		if !o.Patch.removes(name) {
+			fields[name] = value
+		}
+	}
+	maps.Copy(fields, o.Fields)
+	return fields
+}
+
+// A patcher plays the patches of one plan, and keeps the copies that they make.
+type patcher struct {
+	memory account
+	pins   *catalog.Pins
+	draft  *writer.Draft
+	// stopped tells when the caller has gone.
+	stopped func() error
+	text    segment.TextReader
+	// found counts the sources that the patches so far have met.
+	found  int
+	copies map[string]*segment.Source
+}
+
+// newPatcher returns nil for a batch without patches. Its memory is charged to the batch until done.
+func (b *batch) newPatcher(d *writer.Draft, pins *catalog.Pins, stopped func() error) *patcher {
+	if !b.hasPatch {
+		return nil
+	}
+	memory := account{batch: b, counting: "a copy of each source that it changes"}
+	return &patcher{memory: memory, pins: pins, draft: d, stopped: stopped, copies: map[string]*segment.Source{}}
+}
+
+// done lets the next decision begin with what the batch took before this one.
+func (t *patcher) done() {
+	if t != nil {
+		t.memory.known -= t.memory.charged
+	}
+}
+
+// has reports whether a patch has made a copy of a source, which is then its present state.
+func (t *patcher) has(source string) bool { return t != nil && t.copies[source] != nil }
+
+// forget is for a source that a later op has replaced or removed.
+func (t *patcher) forget(source string) {
+	if t != nil {
+		delete(t.copies, source)
+	}
+}
+
+// playPatch applies a patch to the sources as the earlier ops have left them.
+func (b *batch) playPatch(o *Op, p *plan) error {
+	t := p.patcher
+	var sources []string
+	if o.Where != nil {
+		sources = b.passing(o.Where, t.draft, p)
+	} else if revision := p.states[o.first].revision; o.Replaces != nil && *o.Replaces != revision {
+		return conflict(revision)
+	} else if revision != "" {
+		sources = []string{o.Source}
+	}
+	if t.found += len(sources); t.found > limits.Patched {
+		return fault.Invalid("filter", "takes the request's patches to %d sources, over the limit of %d: narrow it, such as by $source, and send several", t.found, limits.Patched)
+	}
+	o.Effect = Effect{Count: len(sources)}
+	for _, source := range sources {
+		now := b.present(source, p)
+		if now == (writer.Stored{}) {
+			continue // An earlier upsert has yet to be chunked, so this plan is thrown away.
+		}
+		changed, err := t.patch(o, source, now)
+		if err != nil {
+			return err
+		}
+		o.Effect.Changed = o.Effect.Changed || changed
+	}
+	return nil
+}
+
+// present returns a source that exists, as the ops so far have left it.
+func (b *batch) present(source string, p *plan) writer.Stored {
+	first, named := b.firstOps[source]
+	switch {
+	case p.patcher.has(source):
+		return writer.Stored{Added: p.patcher.copies[source]}
+	case !named:
+		return p.patcher.draft.Locate(source)
+	case p.states[first].last != nil:
+		return writer.Stored{Added: p.states[first].last.chunked}
+	}
+	return p.states[first].stored
+}
+
+// patch gives the copy of a source its new fields, unless it has them already.
+func (t *patcher) patch(o *Op, source string, now writer.Stored) (changed bool, _ error) {
+	var was map[string]any
+	if now.Added != nil {
+		was = now.Added.Fields
+	} else {
+		was = t.text.Fields(now.View.Segment, now.Ordinal)
+	}
+	fields := o.patchedFields(was)
+	if maps.EqualFunc(fields, was, segment.SameValue) {
+		return false, t.stopped()
+	}
+	if n := CountFields(fields); n > limits.Fields {
+		return false, fault.Invalid("fields", "would give source %.80q %d fields, over the limit of %d: remove some with null", source, n, limits.Fields)
+	}
+	if !t.has(source) {
+		if err := t.copy(source, now); err != nil {
+			return false, err
+		}
+	}
+	t.copies[source].Fields = fields
+	if err := t.memory.add(fieldsMemory(fields) - fieldsMemory(was)); err != nil {
+		return false, err
+	}
+	return true, t.stopped()
+}
+
+// copy reads a source, once there is memory for it. One that is in no segment yet shares its
+// chunks with the copy, which so gets the vectors that they are still to be given.
+func (t *patcher) copy(source string, now writer.Stored) error {
+	var reserved int64
+	if now.Added != nil {
+		t.copies[source] = new(*now.Added)
+	} else {
+		reserved = int64(now.View.SourceSize(now.Ordinal))
+		if err := t.memory.add(reserved); err != nil {
+			return err
+		}
+		t.copies[source] = t.text.Source(now.View.Segment, now.Ordinal)
+		t.copies[source].UnitVectors = true
+	}
+	return t.memory.add(Memory(t.copies[source], t.pins) - reserved)
+}
+
+// analysed returns the copies, in the order of their ids.
+func (t *patcher) analysed() ([]*segment.Analysed, error) {
+	if t == nil || len(t.copies) == 0 {
+		return nil, nil
+	}
+	sources := slices.SortedFunc(maps.Values(t.copies), func(a, b *segment.Source) int { return strings.Compare(a.ID, b.ID) })
+	return t.memory.analyse(t.pins, sources, t.stopped)
+}
