@@ -23,6 +23,19 @@ const (
 	Web Syntax = "web"
 )
 
+// A Match says how many of a Query's words a chunk must have. A word's synonyms count as the
+// word, and so does what Typos or Prefix finds for it. Stop words are not asked for.
+type Match string
+
+// The matches of a Query. MatchAll and MatchMost bind the semantic leg too.
+const (
+	// MatchAny is the default.
+	MatchAny Match = "any"
+	MatchAll Match = "all"
+	// MatchMost asks for as many words as any chunk has that passes the filters.
+	MatchMost Match = "most"
+)
+
 // Weights change the balance of one Query. Each is 0 to 100, or nil for the
 // usual one.
 type Weights struct {
@@ -59,6 +72,7 @@ type Query struct {
 	Q      string `json:"q,omitzero" schema:"maxLength=Query"`
 	Mode   Mode   `json:"mode,omitzero" check:"nonempty" schema:"enum=hybrid|lexical|semantic,default=hybrid"`
 	Syntax Syntax `json:"syntax,omitzero" check:"nonempty" schema:"enum=plain|web,default=plain" doc:"web also reads \"a phrase\", +word, -word, prefix* and title:word."`
+	Match  Match  `json:"match,omitzero" check:"nonempty" schema:"enum=any|all|most,default=any" doc:"How many of the words a hit must have. most is as many as any match has."`
 	// The word as it was typed outranks what Typos or Prefix finds.
 	Typos  bool `json:"typos,omitzero" doc:"Also match near spellings."`
 	Prefix bool `json:"prefix,omitzero" doc:"Treat the last word as unfinished."`

@@ -17,6 +17,8 @@ import (
 
 const defaultLimit = 10
 
+var matchModes = map[Match]query.Match{MatchAll: query.MatchAll, MatchMost: query.MatchMost}
+
 // plan checks a query, and turns it into a request with every default filled in.
 func (e *Engine) plan(q *Query, settings Settings) (search.Request, error) {
 	q.fillDefaults(&settings)
@@ -26,7 +28,7 @@ func (e *Engine) plan(q *Query, settings Settings) (search.Request, error) {
 	w, usual := &q.Weights, &settings.Weights
 	r := search.Request{
 		Request: query.Request{
-			Text: q.Q, Web: q.Syntax == Web, Typos: q.Typos, Prefix: q.Prefix, Vector: q.Vector,
+			Text: q.Q, Web: q.Syntax == Web, Typos: q.Typos, Prefix: q.Prefix, Match: matchModes[q.Match], Vector: q.Vector,
 			Lexical: q.Mode != Semantic && !q.blank() && or(w.Lexical, 1) > 0,
 			Params: lexical.Params{
 				Weights: [postings.Fields]float64{or(w.Title, usual.Title), or(w.Heading, usual.Heading), or(w.Context, usual.Context), or(w.Body, usual.Body)},
@@ -95,6 +97,8 @@ func (q *Query) check() error {
 		return invalid("mode", `must be "hybrid", "lexical" or "semantic"`)
 	case q.Syntax != "" && q.Syntax != Plain && q.Syntax != Web:
 		return invalid("syntax", `must be "plain" or "web"`)
+	case q.Match != "" && q.Match != MatchAny && q.Match != MatchAll && q.Match != MatchMost:
+		return invalid("match", `must be "any", "all" or "most"`)
 	case q.Fusion != FuseRanks && q.Fusion != FuseScores:
 		return invalid("fusion", `must be "rrf" or "score"`)
 	case q.Group != "" && q.Group != GroupSection && q.Group != GroupSource:

@@ -81,11 +81,17 @@ func (f *rerankFlag) Decode(ctx *kong.DecodeContext) error {
 // wordFlags say how the words of a search are read.
 type wordFlags struct {
 	Syntax core.Syntax `enum:"web,plain" default:"web" help:"web reads \"a phrase\", +required, -excluded, prefix* and title:word. plain looks for any of the words."`
+	Match  core.Match  `enum:"any,all,most" default:"any" help:"How many of the words a hit must have: any, all, or most, which is as many as any match has."`
 	Typos  bool        `help:"Also match near spellings."`
 	Prefix bool        `help:"Treat the last word as unfinished."`
 }
 
-func (f *wordFlags) apply(q *core.Query) { q.Syntax, q.Typos, q.Prefix = f.Syntax, f.Typos, f.Prefix }
+func (f *wordFlags) apply(q *core.Query) {
+	q.Syntax, q.Typos, q.Prefix = f.Syntax, f.Typos, f.Prefix
+	if f.Match != core.MatchAny { // A server of an earlier release refuses the key.
+		q.Match = f.Match
+	}
+}
 
 // protectExcludedWords keeps a search's -word from being read as short flags, by
 // putting a space before it.

@@ -41,6 +41,12 @@ type Word struct {
 	// before it that is not near. Typed is then the word that led to it.
 	Distance int
 	Typed    string
+	// Synonym says that a near term means the same as its word, and is no mere guess at it.
+	Synonym bool
+	// Counted says that Narrow counts the rows that have the word or one of its near terms.
+	Counted bool
+	// Phrase, if set, has the postings to use in place of Term's. Such a word is never Required.
+	Phrase *Located
 }
 
 // A Query is words, any of which make a match unless some are required.
@@ -50,6 +56,15 @@ type Query struct {
 	Phrases []Phrase
 	// Excluded must not occur.
 	Excluded []Phrase
+}
+
+// GroupEnd returns the index after the last near term of a word.
+func (q *Query) GroupEnd(head int) int {
+	end := head + 1
+	for end < len(q.Words) && q.Words[end].Distance > 0 {
+		end++
+	}
+	return end
 }
 
 // A Searcher keeps its memory from one search to the next. Its zero value is
@@ -68,6 +83,7 @@ type Searcher struct {
 	starts          []uint64 // for each candidate, where a phrase may start
 	thresholdSeeder thresholdSeeder
 	pace            pace
+	narrower        narrower
 	walk
 	nearWalk
 }
@@ -126,9 +142,13 @@ func (s *Searcher) PrepareAmong(leaves []rank.Leaf, q *Query, p Params, whole *T
 	var live segment.Counts
 	s.lists, s.idf = s.lists[:0], slices.Grow(s.idf[:0], len(q.Words))[:len(q.Words)]
 	clear(s.idf)
-	for _, leaf := range leaves {
+	for index, leaf := range leaves {
 		live = live.Plus(leaf.Live())
 		for i, word := range q.Words {
+			if word.Phrase != nil {
+				s.lists, s.idf[i] = append(s.lists, word.Phrase.list(index)), float64(word.Phrase.Chunks)
+				continue
+			}
 			s.lists = append(s.lists, leaf.Postings(word.Term))
 			s.idf[i] += float64(leaf.LivePostings(word.Term, &s.lists[len(s.lists)-1]))
 		}
@@ -160,7 +180,7 @@ func (s *Searcher) PrepareAmong(leaves []rank.Leaf, q *Query, p Params, whole *T
 			Slope:  float32(p.K1 * p.B / average),
 		})
 	}
-	s.near = slices.ContainsFunc(q.Words, func(w Word) bool { return w.Distance > 0 })
+	s.near = slices.ContainsFunc(q.Words, func(w Word) bool { return w.Distance > 0 || w.Counted })
 	if s.near {
 		s.prepareNear(p.K1)
 	}

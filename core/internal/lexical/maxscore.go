@@ -48,9 +48,7 @@ type collector interface {
 
 // run offers top the rows of the leaf that is open.
 func (s *Searcher) run(ctx context.Context, top collector) error {
-	if s.found == nil {
-		s.found, s.spare, s.sums = new(candidates), new(candidates), new([window]int32)
-	}
+	s.makeCandidates()
 	s.pace = pace{ctx: ctx, err: ctx.Err()}
 	if s.near {
 		s.walkGroups(top)
@@ -58,6 +56,12 @@ func (s *Searcher) run(ctx context.Context, top collector) error {
 		s.walkWords(top)
 	}
 	return s.pace.err
+}
+
+func (w *walk) makeCandidates() {
+	if w.found == nil {
+		w.found, w.spare, w.sums = new(candidates), new(candidates), new([window]int32)
+	}
 }
 
 func (s *Searcher) walkWords(top collector) {

@@ -7,45 +7,62 @@ import (
 	"searchd/internal/kernel"
 )
 
-// nearShare is the most that a near term scores, as a share of what its word can.
-const nearShare = 0.25
+// nearShare is the most that a near term scores, and synonymShare the most that a synonym does,
+// as a share of what their word can.
+const nearShare, synonymShare = 0.25, 0.75
 
 // weighNear sets the weights of a query that has near terms.
 // A word and its near terms make a group, of which a row scores the best.
 //
 //   - Near terms share the lowest idf in the group, so that a rare misspelling
 //     in the text does not win. Each further step of distance halves the weight.
-//   - If any live chunk has the word itself, near terms get only nearShare, and
-//     the word gets their limit on top of its score. So it outranks them in any
-//     chunk, however long.
+//   - Synonyms share the lowest idf among them and the word, for the same reason.
+//   - If any live chunk has the word itself or a synonym, other near terms get only
+//     nearShare, and those get that limit on top of their scores. So they outrank
+//     the others in any chunk, however long.
 func (s *Searcher) weighNear() {
 	words := s.query.Words
 	s.shares = slices.Grow(s.shares[:0], len(words))[:len(words)]
 	for head, end := 0, 0; head < len(words); head = end {
-		lowest, nearest := math.Inf(1), math.MaxInt
-		for end = head; end == head || end < len(words) && words[end].Distance > 0; end++ {
-			if s.idf[end] > 0 {
-				lowest = min(lowest, s.idf[end])
-			}
-			if s.idf[end] > 0 && end > head {
-				nearest = min(nearest, words[end].Distance)
-			}
+		end = s.query.GroupEnd(head)
+		s.weighGroup(head, end)
+	}
+}
+
+func (s *Searcher) weighGroup(head, end int) {
+	words := s.query.Words
+	lowest, lowestEqual, nearest := math.Inf(1), math.Inf(1), math.MaxInt
+	for i := head; i < end; i++ {
+		switch {
+		case s.idf[i] == 0:
+			continue
+		case i == head || words[i].Synonym:
+			lowestEqual = min(lowestEqual, s.idf[i])
+		default:
+			nearest = min(nearest, words[i].Distance)
 		}
-		own := share{head: head, weight: words[head].Times * s.idf[head]}
-		limit := 0.0
-		if nearest < math.MaxInt {
-			limit = words[head].Times * lowest
-			if own.weight > 0 {
-				limit *= nearShare
-			}
-			own.bonus = limit
+		lowest = min(lowest, s.idf[i])
+	}
+	times, hasEqual := words[head].Times, !math.IsInf(lowestEqual, 1)
+	own := share{head: head}
+	if hasEqual { // A word that no chunk has still sets the scale for its synonyms.
+		own.weight = times * max(s.idf[head], lowestEqual)
+	}
+	if nearest < math.MaxInt {
+		own.bonus = times * lowest
+		if hasEqual {
+			own.bonus *= nearShare
 		}
-		s.shares[head] = own
-		for i := head + 1; i < end; i++ {
-			s.shares[i] = (share{head: head})
-			if s.idf[i] > 0 {
-				s.idf[i], s.shares[i].weight = lowest, math.Ldexp(limit, nearest-words[i].Distance)
-			}
+	}
+	s.shares[head] = own
+	for i := head + 1; i < end; i++ {
+		switch {
+		case s.idf[i] == 0:
+			s.shares[i] = share{head: head}
+		case words[i].Synonym:
+			s.idf[i], s.shares[i] = lowestEqual, share{head: head, weight: times * lowestEqual * synonymShare, bonus: own.bonus}
+		default:
+			s.idf[i], s.shares[i] = lowest, share{head: head, weight: math.Ldexp(own.bonus, nearest-words[i].Distance)}
 		}
 	}
 }
@@ -108,6 +125,10 @@ func (s *Searcher) walkGroups(top collector) {
 		g := &s.groups[len(s.groups)-1]
 		g.terms, g.postings = g.terms[:len(g.terms)+1], g.postings+int64(c.list.Count)
 		c.required, c.ahead, c.reach = false, 0, 0
+	}
+	if s.fewAllowed() {
+		s.walkAllowed(top)
+		return
 	}
 	for from := uint32(0); s.pace.goesOn(len(s.words)); {
 		if allowed := s.leaf.Allowed; allowed != nil {

@@ -47,30 +47,13 @@ type positionCursor struct {
 // openPhrases reports whether the leaf has every term of the required phrases.
 func (s *Searcher) openPhrases(leaf *rank.Leaf, lists []postings.List) bool {
 	s.phrases = s.phrases[:0]
-	open := func(phrase Phrase, excluded bool) bool {
-		s.phrases = slices.Grow(s.phrases, 1)[:len(s.phrases)+1]
-		m := &s.phrases[len(s.phrases)-1]
-		m.excluded, m.terms = excluded, slices.Grow(m.terms[:0], len(phrase))[:len(phrase)]
-		m.weights = phrase[0].In.of(s.weights)
-		for i, term := range phrase {
-			c := &m.terms[i]
-			if word := slices.IndexFunc(s.query.Words, func(w Word) bool { return w.Term == term.Term }); word >= 0 {
-				c.list = lists[word]
-			} else {
-				c.list = leaf.Postings(term.Term)
-			}
-			c.offset, c.index = term.Offset, -1
-			if c.list.Count == 0 {
-				s.phrases = s.phrases[:len(s.phrases)-1]
-				return false
-			}
+	listOf := func(term string) postings.List {
+		if word := slices.IndexFunc(s.query.Words, func(w Word) bool { return w.Term == term && w.Phrase == nil }); word >= 0 {
+			return lists[word]
 		}
-		m.prefilters = m.prefilters[:0]
-		if !excluded {
-			m.openPrefilters()
-		}
-		return true
+		return leaf.Postings(term)
 	}
+	open := func(phrase Phrase, excluded bool) bool { return s.openPhrase(phrase, excluded, listOf) }
 	for _, phrase := range s.query.Phrases {
 		if !open(phrase, false) {
 			return false
@@ -83,6 +66,27 @@ func (s *Searcher) openPhrases(leaf *rank.Leaf, lists []postings.List) bool {
 	}
 	for _, phrase := range s.query.Excluded {
 		open(phrase, true)
+	}
+	return true
+}
+
+// openPhrase adds a matcher to s.phrases, unless one of the terms has no postings.
+func (s *Searcher) openPhrase(phrase Phrase, excluded bool, listOf func(term string) postings.List) bool {
+	s.phrases = slices.Grow(s.phrases, 1)[:len(s.phrases)+1]
+	m := &s.phrases[len(s.phrases)-1]
+	m.excluded, m.terms = excluded, slices.Grow(m.terms[:0], len(phrase))[:len(phrase)]
+	m.weights = phrase[0].In.of(s.weights)
+	for i, term := range phrase {
+		c := &m.terms[i]
+		c.list, c.offset, c.index = listOf(term.Term), term.Offset, -1
+		if c.list.Count == 0 {
+			s.phrases = s.phrases[:len(s.phrases)-1]
+			return false
+		}
+	}
+	m.prefilters = m.prefilters[:0]
+	if !excluded {
+		m.openPrefilters()
 	}
 	return true
 }
@@ -151,12 +155,20 @@ func (s *Searcher) passesPhrases(row uint32) bool {
 	return true
 }
 
-// occurs looks in the fields that have any weight.
-func (m *phraseMatcher) occurs(row uint32) bool {
+// find moves every term to a row, and reports whether the row has them all.
+func (m *phraseMatcher) find(row uint32) bool {
 	for i := range m.terms {
 		if !m.terms[i].find(row) {
 			return false
 		}
+	}
+	return true
+}
+
+// occurs looks in the fields that have any weight.
+func (m *phraseMatcher) occurs(row uint32) bool {
+	if !m.find(row) {
+		return false
 	}
 	for f, weight := range m.weights[:len(m.terms[0].block.Fields())] {
 		if weight > 0 && m.occursIn(f) {

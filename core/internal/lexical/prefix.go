@@ -6,13 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/RoaringBitmap/roaring/v2"
-
-	"searchd/core/internal/corrupt"
 	"searchd/core/internal/postings"
 	"searchd/core/internal/rank"
 	"searchd/core/internal/segment"
-	"searchd/internal/kernel"
 )
 
 // A Prefix asks for, or against, any word that begins a certain way.
@@ -51,7 +47,8 @@ func (b *Prefix) Restrict(ctx context.Context, leaf *rank.Leaf, p Params) error 
 		weights[f] = float32(w)
 	}
 	weights = b.In.of(weights)
-	rows, pace := newRowSet(leaf, weights), pace{ctx: ctx}
+	rows, pace := new(rowSet), pace{ctx: ctx}
+	rows.open(leaf, weights)
 	var terms segment.Terms
 	terms.Reset(leaf.Segment)
 	for ok := terms.Seek(b.Text); ok && pace.err == nil && strings.HasPrefix(string(terms.Term()), b.Text); ok = terms.Next() {
@@ -70,45 +67,4 @@ func (b *Prefix) Restrict(ctx context.Context, leaf *rank.Leaf, p Params) error 
 	}
 	leaf.Forbid(having)
 	return cmp.Or(pace.err, ctx.Err())
-}
-
-// A rowSet gathers the rows that have any of some terms in a field with any weight. It has a
-// plain bit for each row, since a roaring bitmap is slow to take them out of order.
-type rowSet struct {
-	bits    []uint64
-	weights postings.Weights
-	// anyField says that every field counts, so that no frequency need be read.
-	anyField bool
-
-	block postings.Block
-	rows  kernel.Rows
-}
-
-func newRowSet(leaf *rank.Leaf, weights postings.Weights) *rowSet {
-	set := &rowSet{bits: make([]uint64, (leaf.Rows()+63)/64), weights: weights, anyField: true}
-	for f, words := range leaf.Counts().Words {
-		set.anyField = set.anyField && (words == 0 || weights[f] > 0)
-	}
-	return set
-}
-
-func (s *rowSet) add(pace *pace, list postings.List) {
-	for i := 0; i < list.Blocks() && pace.goesOn(1); i++ {
-		s.block.Load(&list, i)
-		s.block.Rows(&s.rows)
-		for at, row := range s.rows[:s.block.N] {
-			if int(row/64) >= len(s.bits) {
-				corrupt.Fail("a list of postings names a row that is not there")
-			}
-			if s.anyField || s.weights.Sum(s.block.Freqs(at)) > 0 {
-				s.bits[row/64] |= 1 << (row % 64)
-			}
-		}
-	}
-}
-
-// take returns the rows, and empties the set.
-func (s *rowSet) take() *roaring.Bitmap {
-	defer clear(s.bits)
-	return roaring.FromDense(s.bits, true)
 }

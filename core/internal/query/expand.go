@@ -139,11 +139,8 @@ func (s *Searcher) insertStandIns(word expandableWord, terms []spelling.Term) {
 	if len(terms) == 0 {
 		return
 	}
+	head := s.ensureHead(word.Term)
 	words := s.words.Words
-	head := slices.IndexFunc(words, func(w lexical.Word) bool { return w.Term == word.Term && w.Distance == 0 })
-	if head < 0 { // a stop word, which counts only by its completions
-		head, words = len(words), append(words, lexical.Word{Times: 1})
-	}
 	rest := len(words)
 	words = slices.Grow(words, len(terms))[:rest+len(terms)]
 	copy(words[head+1+len(terms):], words[head+1:rest])

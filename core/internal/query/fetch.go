@@ -179,7 +179,11 @@ func (r *contentReader) cut(text string) (string, [][2]int) {
 	if r.cutter == nil {
 		weights := make(map[string]float64, len(r.words.Words))
 		for i, word := range r.words.Words {
-			if word.Term != "" {
+			if word.Phrase != nil {
+				for _, t := range word.Phrase.Terms {
+					weights[t.Term] = max(weights[t.Term], r.lexical.Importance(i))
+				}
+			} else if word.Term != "" {
 				weights[word.Term] = max(weights[word.Term], r.lexical.Importance(i))
 			}
 		}

@@ -38,9 +38,9 @@ func (s *Searcher) eachMatch(ctx context.Context, visit func(best rank.Entry, se
 		}
 	}
 	each := s.eachAdmitted
-	if s.request.Lexical {
+	if s.request.Lexical && (!s.narrowed || s.request.Sort.By != "") { // Only a sort needs the scores of rows that are known to match.
 		each = s.lexical.Each
-	} else if !s.listing && s.request.Vector == nil {
+	} else if !s.request.Lexical && !s.listing && s.request.Vector == nil {
 		return nil
 	}
 	if err := each(ctx, offer); err != nil {

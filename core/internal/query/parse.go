@@ -12,6 +12,7 @@ import (
 func (s *Searcher) parse() {
 	s.words, s.tokens = lexical.Query{Words: s.words.Words[:0]}, s.tokens[:0]
 	s.expandable, s.prefixes = s.expandable[:0], nil
+	s.typed, s.alternatives = s.typed[:0], s.alternatives[:0]
 	if s.request.Web {
 		for c := range clauses(s.request.Text, s.index.Searchable) {
 			s.addClause(c)
@@ -25,6 +26,10 @@ func (s *Searcher) parse() {
 			s.addWord(token.Term).Times += tokenShare(s.tokens, i) - 1
 		}
 	}
+	if s.request.Match != MatchAny {
+		s.markCounted()
+	}
+	s.findAlternatives()
 }
 
 // addClause leaves optional words in s.tokens.
@@ -35,6 +40,7 @@ func (s *Searcher) addClause(c clause) {
 		return
 	}
 	unfinished := s.unfinished(c, s.tokens[len(s.tokens)-1])
+	s.noteTyped(c, s.tokens[start:], unfinished)
 	if c.role == optional {
 		if s.request.Typos || unfinished {
 			s.noteExpandable(c, s.tokens[start:], unfinished)

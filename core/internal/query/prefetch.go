@@ -62,6 +62,11 @@ func (s *Searcher) prefetchLegs(ctx context.Context, semantic bool) error {
 	for _, term := range slices.Concat(s.words.Excluded...) {
 		terms = append(terms, term.Term)
 	}
+	for _, a := range s.alternatives {
+		for _, term := range a.terms {
+			terms = append(terms, term.Term)
+		}
+	}
 
 	var p segment.Prefetch
 	for _, leaf := range s.leaves {

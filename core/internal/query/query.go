@@ -39,6 +39,7 @@ type Request struct {
 	WholeSections int
 	// Typos lets words match near spellings, and Prefix the last one its completions.
 	Typos, Prefix bool
+	Match         Match
 	// Vector is nil when the semantic leg does not run.
 	Vector []float32
 
@@ -107,6 +108,13 @@ type Searcher struct {
 	prefixes   []lexical.Prefix
 	spelling   spelling.Finder
 
+	typed        []typedWord
+	alternatives []alternative
+	located      []lexical.Located
+	// narrowed says that the leaves allow the matches and no other row, and coverage is then theirs.
+	narrowed bool
+	coverage int
+
 	lexical lexical.Searcher
 	vector  vector.Searcher
 	tops    [rank.Legs]rank.Top
@@ -160,6 +168,9 @@ func (s *Searcher) Close() {
 	clear(s.leaves)
 	s.request, s.index, s.leaves = Request{}, Index{}, s.leaves[:0]
 	s.prepared, s.hash, s.plain = false, nil, nil
+	clear(s.words.Words)
+	clear(s.located)
+	s.located, s.narrowed, s.coverage = s.located[:0], false, 0
 	searchers.Put(s)
 }
 
@@ -213,6 +224,12 @@ func (s *Searcher) prepare(ctx context.Context, f *filter.Filter, restrict bool)
 			return err
 		}
 	}
+	if err := s.tieParts(ctx); err != nil {
+		return err
+	}
+	if err := s.addAlternatives(ctx); err != nil {
+		return err
+	}
 	s.listing = s.isListing()
 	if s.listing {
 		r.Lexical, r.Sort.By = false, cmp.Or(r.Sort.By, filter.Source)
@@ -224,6 +241,9 @@ func (s *Searcher) prepare(ctx context.Context, f *filter.Filter, restrict bool)
 	}
 	s.lexical.PrepareAmong(s.leaves, &s.words, r.Params, s.jointTotals())
 	s.prepared = true
+	if restrict && s.words.Counted() > 0 {
+		return s.narrow(ctx)
+	}
 	return nil
 }
 
@@ -236,7 +256,7 @@ func (s *Searcher) restrict(ctx context.Context) error {
 			}
 		}
 	}
-	if !s.listing && s.request.Vector == nil {
+	if !s.listing && s.request.Vector == nil && s.words.Counted() == 0 {
 		return nil // The lexical leg checks whole words and phrases as it goes.
 	}
 	return s.lexical.Restrict(ctx, s.leaves, &s.words, s.request.Params)

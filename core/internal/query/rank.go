@@ -49,6 +49,9 @@ type Summary struct {
 	Sort   Sort
 	// Unit is the BM25F that one of the lexical leg's integer scores stands for.
 	Unit float64 `json:",omitzero"`
+	// Coverage is higher the fewer words the matches lack, and 0 if no Match has narrowed them. Of
+	// several scopes, only those with the highest have any match.
+	Coverage int `json:",omitzero"`
 	// Total is the number of matching sections, if the request asks for it or for facets.
 	Total int
 	// Facets has an entry for each of the request's.
@@ -80,7 +83,7 @@ func (s *Searcher) Rank(out *Ranking) error {
 		if err := s.scoreSections(ctx, byWords, out.Legs[rank.Lexical]); err != nil {
 			return err
 		}
-		out.Summary = Summary{Listed: s.listing, Sort: s.request.Sort}
+		out.Summary = Summary{Listed: s.listing, Sort: s.request.Sort, Coverage: s.coverage}
 		if len(byWords) > 0 && s.request.Sort.By == "" {
 			out.Unit = s.lexical.Score(1)
 		}

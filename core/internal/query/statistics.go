@@ -59,6 +59,9 @@ func (s *Searcher) Survey() (c TermCounts, err error) {
 		for _, word := range s.words.Words {
 			c.Chunks[s.plainTerm(word.Term)] = rank.ChunksWith(s.leaves, word.Term)
 		}
+		if err := s.countAlternatives(ctx, c.Chunks); err != nil {
+			return err
+		}
 		return s.eachExpandable(ctx, func(word expandableWord) error {
 			found := s.spelling.Gather(word.Word)
 			c.Expansions = append(c.Expansions, found)
@@ -131,7 +134,7 @@ func (s *Searcher) jointTotals() *lexical.Totals {
 func (s *Searcher) outdated() bool {
 	joint := s.request.Statistics
 	return joint != nil && slices.ContainsFunc(s.words.Words, func(word lexical.Word) bool {
-		return joint.Chunks[s.plainTerm(word.Term)] == 0 && rank.ChunksWith(s.leaves, word.Term) > 0
+		return joint.Chunks[s.plainTerm(word.Term)] == 0 && (word.Phrase != nil && word.Phrase.Chunks > 0 || rank.ChunksWith(s.leaves, word.Term) > 0)
 	})
 }
 

@@ -17,6 +17,12 @@ import (
 func (d *driver) merge(r *query.Ranking) (kept []*query.Candidate) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if r.Coverage < d.summary.Coverage {
+		return nil
+	}
+	if r.Coverage > d.summary.Coverage { // These matches have more of the words than all before.
+		d.summary, d.legs = query.Summary{Coverage: r.Coverage}, [rank.Legs][]*query.Candidate{}
+	}
 	d.shareUnit(r)
 	d.addSummary(&r.Summary)
 	for leg, found := range r.Legs {

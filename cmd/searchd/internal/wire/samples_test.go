@@ -20,7 +20,7 @@ const (
 		`"sections":[{"id":"s","heading":"h","context":["c"],"at":"1","location":{"line":1},"chunks":[{"text":"t","hash":"h","vector":"AACAPwAAIMA="}]}],` +
 		`"cut_by":{"chunker":"c","media_type":"text/plain"},"text":"t","media_type":"text/plain","chunker":"c","default_title":"d"}`
 	fullDelete = `{"source":"a","filter":{"k":1},"replaces":"r","everywhere":true}`
-	queryKeys  = `"q":"tea","mode":"hybrid","syntax":"web","typos":true,"prefix":true,"vector":[1,2],"space":{"model":"m","dimensions":2},` +
+	queryKeys  = `"q":"tea","mode":"hybrid","syntax":"web","match":"most","typos":true,"prefix":true,"vector":[1,2],"space":{"model":"m","dimensions":2},` +
 		`"limit":5,"offset":5,"depth":50,"exact":true,"effort":2,"filter":{"$or":[{"k":{"$gt":1}}]},"sort":{"field":"k","order":"desc"},` +
 		`"count":true,"facets":["k"],"fields":{"k":1},"after":"1","before":"2",` +
 		`"weights":{"lexical":1,"semantic":2,"title":3,"heading":4,"context":5,"body":0},"fusion":"score","group":"source",` +

@@ -28,6 +28,7 @@ type searchInput struct {
 	Query  string         `json:"query" jsonschema:"A question or keywords. Also reads \"a phrase\", +required, -excluded, prefix* and title:word."`
 	Scopes []string       `json:"scopes,omitempty" jsonschema:"The scopes to search as one, from list_scopes. Leave it out for the usual scope."`
 	Mode   core.Mode      `json:"mode,omitempty" jsonschema:"hybrid (the default), lexical for words alone, or semantic for meaning alone."`
+	Match  core.Match     `json:"match,omitempty" jsonschema:"How many of the words a passage must have: any (the default), all, or most, which is as many as any passage has. all and most suit keywords, not questions."`
 	Filter map[string]any `json:"filter,omitempty" jsonschema:"Conditions on fields, such as {\"year\": {\"$gte\": 2020}, \"$source\": {\"$prefix\": \"docs/\"}}. Operators: $eq $ne $in $nin $gt $gte $lt $lte $prefix $exists $and $or $not."`
 	Rerank bool           `json:"rerank,omitempty" jsonschema:"Have a model read the first hits and order them anew. It is slower, and not always better: try it for a question whose first hits disappoint."`
 	Limit  int            `json:"limit,omitempty" jsonschema:"How many hits to return, up to 50. The default is 8."`
@@ -56,7 +57,7 @@ func (c call) search(ctx context.Context, in searchInput) (out searchOutput, err
 		return out, wire.Errorf(core.ErrInvalid, "limit: must be from 1 to %d; use offset for further hits", maxHits)
 	}
 	q := core.Query{
-		Q: in.Query, Mode: in.Mode, Syntax: core.Web, Limit: cmp.Or(in.Limit, defaultHits), Offset: in.Offset,
+		Q: in.Query, Mode: in.Mode, Match: in.Match, Syntax: core.Web, Limit: cmp.Or(in.Limit, defaultHits), Offset: in.Offset,
 		Include: []core.Include{core.IncludeText, core.IncludeFields},
 	}
 	if in.Rerank {
