@@ -101,9 +101,10 @@ func equalsOneScope(t *testing.T, seeds uint64, searchJointly func(*fixture, *ra
 		for range queries {
 			q := randomCombination(random)
 			if q.Q != "" && random.IntN(2) == 0 {
-				q.Q += neighbours(random, 2) + oneOf(random, "", " bal", " balu", " bal*", " balz", " blaustrb", " balustrzz", " the")
+				q.Q += neighbours(random, 2) + oneOf(random, "", " bal", " balu", " bal*", " balz", " blaustrb", " balustrzz", " the", " bal b", " balbbalb", " balb-b", " of-bal")
 				q.Typos, q.Prefix = random.IntN(3) > 0, random.IntN(2) == 0
 			}
+			q.Match = oneOf(random, MatchAny, MatchAny, MatchAll, MatchMost)
 			if random.IntN(2) == 0 { // Together, these leave most searches with no hit.
 				q.Fields, q.After, q.Before, q.Offset = nil, nil, nil, min(q.Offset, 1)
 			}

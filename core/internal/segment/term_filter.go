@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 	"sync"
@@ -203,4 +204,33 @@ func (t *Terms) EachPassing(prefix string, filter TermFilter, visit func()) {
 			visit()
 		}
 	}
+}
+
+// EachOfLength puts t on each term that has a prefix and so many letters, for as long as visit
+// returns true. If it never returns false, longer is a length that no longer term with the
+// prefix is below, or 0 if there is no such term.
+func (t *Terms) EachOfLength(prefix string, letters int, visit func() bool) (longer int) {
+	from, to := t.segment.blocksWith(prefix)
+	signatures := t.segment.summary().signatures
+	beyond := uint(math.MaxUint) // the least number of letters between a longer term and this length
+	for block := from; block < to; block++ {
+		found := false
+		for _, s := range signatures[block*termsPerBlock:][:termsPerBlock] {
+			found = found || s.length() == letters
+			beyond = min(beyond, uint(s.length()-letters-1))
+		}
+		if !found {
+			continue
+		}
+		t.nextBlock, t.rest = block, nil
+		for i := 0; i < termsPerBlock && t.Next(); i++ {
+			if signatures[block*termsPerBlock+i].length() == letters && t.hasPrefix(prefix) && !visit() {
+				return 0
+			}
+		}
+	}
+	if beyond > math.MaxUint8 { // Shorter terms wrap around.
+		return 0
+	}
+	return letters + 1 + int(beyond)
 }

@@ -89,14 +89,16 @@ func (set *termSet) add(other termSet) {
 // have each.
 func (c *Candidates) Choose(chunks map[string]int) []Term {
 	var f Finder
-	keep := func(set termSet, most int) {
-		from := len(f.found)
+	add := func(set termSet) (from int) {
+		from = len(f.found)
 		for text, term := range set {
 			f.found = append(f.found, Term{text, term.Distance, term.Chunks})
 		}
-		f.keepBest(from, c.Word.Term, most)
+		return from
 	}
+	keep := func(set termSet, most int) { f.keepBest(add(set), c.Word.Term, most) }
 	keep(c.Completions, c.Word.Completions)
+	f.keepShortest(add(c.Completions), c.Word.Term)
 	keep(c.Stems, maxNear)
 	if c.Chunks < commonChunks {
 		keep(c.Near[c.presence()], maxNear)

@@ -91,8 +91,8 @@ func allowedTypos(word string) int {
 	return 2
 }
 
-// complete finds the commonest terms that begin with the word, and the stems
-// that are shorter than what has been typed of their words.
+// complete finds the commonest and the shortest terms that begin with the word, and
+// the stems that are shorter than what has been typed of their words.
 //
 // A term in n chunks has n/len(leaves) postings in some leaf. So once enough
 // terms are known to be in n chunks, rarer postings need no look.
@@ -107,6 +107,9 @@ func (f *Finder) complete(w Word) {
 		if n := len(f.found); least == 1 || n == w.Completions && f.found[n-1].chunks >= least {
 			break
 		}
+	}
+	if len(f.found) == w.Completions {
+		f.addShortest(w)
 	}
 	from := len(f.found)
 	f.addStems(f.analyser.StemsOfCompletions(f.stems[:0], w.Folded), 1)

@@ -46,6 +46,19 @@ func best(terms []Term, most int) []Term {
 	return terms[:min(len(terms), most)]
 }
 
+func commonestAndShortest(completions []Term, most int) []Term {
+	commonest := best(slices.Clone(completions), most)
+	letters := func(t Term) int { return len([]rune(t.Text)) }
+	slices.SortFunc(completions, func(a, b Term) int { return cmp.Or(letters(a)-letters(b), strings.Compare(a.Text, b.Text)) })
+	var shortest []Term
+	for _, term := range completions[:min(len(completions), maxShortest)] {
+		if letters(term) == letters(completions[0]) && !slices.Contains(commonest, term) {
+			shortest = append(shortest, term)
+		}
+	}
+	return append(commonest, best(shortest, maxShortest)...)
+}
+
 // plainFind looks at every live term.
 func plainFind(chunks map[string]int, w Word) []Term {
 	var asPrefix, near []Term
@@ -54,7 +67,7 @@ func plainFind(chunks map[string]int, w Word) []Term {
 			asPrefix = append(asPrefix, Term{term, 1, n})
 		}
 	}
-	asPrefix = best(asPrefix, w.Completions)
+	asPrefix = commonestAndShortest(asPrefix, w.Completions)
 	word, edits, missing := []rune(w.Folded), allowedTypos(w.Folded), chunks[w.Term] == 0 && len(asPrefix) == 0
 	for term, n := range chunks {
 		if !w.Typos || edits == 0 || chunks[w.Term] >= commonChunks || term == w.Term || slices.Contains(asPrefix, Term{term, 1, n}) {
