@@ -43,13 +43,14 @@ func (r *fixture) expectFound(q Query, wanted map[string]string) {
 func TestAllAsksForWhatAShopperMeans(t *testing.T) {
 	r := newFixture(t, fakestore.New(), Options{})
 	r.putTexts("Samsung charger", "Samsung case", "iPhone case", "phone stand", "in-ear buds", "on-ear buds in red", "USB-C hub", "USB hub class C",
-		"USB cable", "black & white film", "The Who", "wi-fi hub", "三星 S8 手机壳", "三星电视")
+		"USB cable", "black & white film", "The Who", "wi-fi hub", "三星 S8 手机壳", "三星电视", "64 GB card", "16GB card of 64 bits")
 	r.expectFound(Query{Match: MatchAll}, map[string]string{
 		"samsung chargers":         "Samsung charger",
 		"a charger for my samsung": "Samsung charger",
 		"samsung stand":            "",
 		"samsung unheard":          "",
 		"the who":                  "The Who",
+		"64gb card":                "64 GB card",
 		"iPhone":                   "iPhone case",
 		"in-ear":                   "in-ear buds",
 		"usb-c hub":                "USB-C hub",
@@ -63,6 +64,7 @@ func TestAllAsksForWhatAShopperMeans(t *testing.T) {
 		"in-ea":       "in-ear buds",
 		"wi-f":        "wi-fi hub",
 		"usb-c":       "USB-C hub",
+		"64g":         "64 GB card",
 		"usb-ca":      "USB cable",
 	})
 	r.expectFound(Query{Match: MatchMost, Syntax: Web}, map[string]string{

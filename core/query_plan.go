@@ -45,6 +45,7 @@ func (e *Engine) plan(q *Query, settings Settings) (search.Request, error) {
 		Fusion: search.Fusion{Weights: w.legs(), ByScore: q.Fusion == FuseScores},
 		Offset: q.Offset, Limit: q.Limit,
 	}
+	r.Synonyms = settings.Synonyms.set()
 	r.FieldWeights, r.Weighed = w.fieldWeights(&settings)
 	if q.Sort != nil {
 		r.Sort = query.Sort{By: q.Sort.Field, Descending: q.Sort.Order == Descending}

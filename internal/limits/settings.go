@@ -6,4 +6,6 @@ const (
 	SynonymsInOne = 100     // words or phrases in a group
 	Synonym       = 256     // the length of each of those
 	Synonyms      = 4 << 20 // the length of them all
+
+	SynonymsOfQuery = 256 // those that one search looks for
 )

@@ -71,6 +71,15 @@ func (a *Analyser) Version() uint64 {
 	return Version
 }
 
+// Rules are equal for analysers that give the same terms.
+type Rules struct {
+	language *language
+	first    bool
+}
+
+// Rules returns a key for what has been analysed by a.
+func (a *Analyser) Rules() Rules { return Rules{a.language, a.first} }
+
 // A Word is a term and the place in a text that it came from.
 type Word struct {
 	Term     string

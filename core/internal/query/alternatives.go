@@ -25,6 +25,9 @@ const shortestSplit, longestSplit = 3, 32
 
 // findAlternatives sets s.alternatives from the query's text alone. Most are in no chunk.
 func (s *Searcher) findAlternatives() {
+	if s.request.Synonyms != nil {
+		s.addSynonyms()
+	}
 	for i := range s.typed[:min(len(s.typed), maxExpandable)] {
 		word := &s.typed[i]
 		if word.otherSpelling != "" && s.request.Match != MatchAny && !word.Stop {

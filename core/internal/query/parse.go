@@ -80,13 +80,19 @@ func (s *Searcher) appendWords(dst []analysis.Word, text string) []analysis.Word
 	start := len(dst)
 	dst = s.index.Analyser.Words(dst, text)
 	for i := start; s.hash != nil && i < len(dst); i++ {
-		if s.plain == nil {
-			s.plain = map[string]string{}
-		}
-		stored := s.hash(dst[i].Term)
-		s.plain[stored], dst[i].Term = dst[i].Term, stored
+		dst[i].Term = s.storedTerm(dst[i].Term)
 	}
 	return dst
+}
+
+// storedTerm hashes a term of a scope with keyed terms, and remembers what it was.
+func (s *Searcher) storedTerm(plain string) string {
+	if s.plain == nil {
+		s.plain = map[string]string{}
+	}
+	stored := s.hash(plain)
+	s.plain[stored] = plain
+	return stored
 }
 
 func (s *Searcher) addWord(term string) *lexical.Word {

@@ -8,28 +8,30 @@ import (
 	"searchd/core/internal/rank"
 )
 
-// Signs cut "at&t", "usb-c" and "in-ear" into parts, some of which mean little alone. The
+// "at&t", "usb-c", "in-ear" and "64GB" are cut into parts, some of which mean little alone. The
 // functions here have such a part count only beside its neighbour.
 
-// neighbourOfWeak returns the one part that typed word i is tied to, if i is a stop word or a single
-// character, or else -1. Between two parts it may be written in other ways, as in "black-and-white".
+// neighbourOfWeak returns the one part that typed word i is tied to, if i is a unit, a stop word or a
+// single character, or else -1. Between two parts it may be written in other ways, as in "black-and-white".
 func (s *Searcher) neighbourOfWeak(i int) int {
 	word := &s.typed[i]
-	before, after := word.joiner != "", i+1 < len(s.typed) && s.typed[i+1].joiner != ""
+	before, after := word.tied, i+1 < len(s.typed) && s.typed[i+1].tied
 	switch {
-	case before == after || i >= maxExpandable || !word.Stop && !word.isOneCharacter():
+	case i >= maxExpandable || word.starred || after && s.typed[i+1].starred:
 		return -1
-	case before && !word.starred:
+	case before && word.joiner == "":
 		return i - 1
-	case after && !s.typed[i+1].starred:
-		return i + 1
+	case before == after || !word.Stop && !word.isOneCharacter():
+		return -1
+	case before:
+		return i - 1
 	}
-	return -1
+	return i + 1
 }
 
 // lastParts returns the two last parts of a word that is still being typed, or nils.
 func (s *Searcher) lastParts() (before, last *typedWord) {
-	if n := len(s.typed); n > 0 && s.typed[n-1].joiner != "" && s.typed[n-1].unfinished && !s.typed[n-1].starred {
+	if n := len(s.typed); n > 0 && s.typed[n-1].tied && s.typed[n-1].unfinished && !s.typed[n-1].starred {
 		return &s.typed[n-2], &s.typed[n-1]
 	}
 	return nil, nil

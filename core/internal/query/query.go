@@ -19,6 +19,7 @@ import (
 	"searchd/core/internal/searchable"
 	"searchd/core/internal/segment"
 	"searchd/core/internal/spelling"
+	"searchd/core/internal/synonym"
 	"searchd/core/internal/timing"
 	"searchd/core/internal/vector"
 	"searchd/internal/budget"
@@ -40,6 +41,8 @@ type Request struct {
 	// Typos lets words match near spellings, and Prefix the last one its completions.
 	Typos, Prefix bool
 	Match         Match
+	// Synonyms is nil for none.
+	Synonyms *synonym.Set
 	// Vector is nil when the semantic leg does not run.
 	Vector []float32
 

@@ -17,7 +17,9 @@ type typedWord struct {
 	text string
 	// otherSpelling is a second term for all of the word, such as its stem without accents.
 	otherSpelling string
-	// joiner is the sign that ties it to the word before, as in "wi-fi", or "".
+	// tied says that it is a later part of one written word. joiner is then the sign before it, as
+	// in "wi-fi", or "" for the unit of "64GB".
+	tied                bool
 	joiner              string
 	unfinished, starred bool
 }
@@ -37,8 +39,9 @@ func (s *Searcher) noteTyped(c clause, tokens []analysis.Word, unfinished bool) 
 			continue
 		}
 		word := typedWord{Word: token, text: c.text[token.From:token.To]}
-		if last != nil && last.Kind == analysis.Whole && token.Kind == analysis.Whole && last.To < token.From && isJoiner(c.text[last.To:token.From]) {
+		if last != nil && last.Kind == analysis.Whole && token.Kind == analysis.Whole && last.To <= token.From {
 			word.joiner = c.text[last.To:token.From]
+			word.tied = isJoiner(word.joiner)
 		}
 		s.typed = append(s.typed, word)
 		last = &s.typed[len(s.typed)-1]

@@ -37,6 +37,8 @@ type stepRequest struct {
 	Params       lexical.Params
 	FieldWeights map[string]float64 `json:",omitzero"`
 	Statistics   *query.Statistics  `json:",omitzero"`
+	// Synonyms are the groups that the query touches, and replace those of the engine that is asked.
+	Synonyms [][]string `json:",omitzero"`
 	// Vector is set if the embed step made one.
 	Vector []float32 `json:",omitzero"`
 }
@@ -85,6 +87,9 @@ func (s *stepRequest) valid(r *Request) bool {
 		if weight < 0 {
 			return false
 		}
+	}
+	if !validSynonyms(s.Synonyms) {
+		return false
 	}
 	vector := s.Vector
 	if vector == nil && r.Semantic {

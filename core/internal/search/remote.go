@@ -11,6 +11,7 @@ import (
 	"searchd/core/internal/fault"
 	"searchd/core/internal/handle"
 	"searchd/core/internal/query"
+	"searchd/core/internal/synonym"
 )
 
 // A Part is those scopes of a search that one other engine holds.
@@ -27,6 +28,8 @@ type remote struct {
 	parts []Part
 	// partOf has the index in parts of each scope.
 	partOf []int
+	// synonyms are the groups that every step carries, once a survey has shown which are needed.
+	synonyms [][]string
 }
 
 func newRemote(d *driver, parts []Part) (*remote, error) {
@@ -51,7 +54,19 @@ func newRemote(d *driver, parts []Part) (*remote, error) {
 	return r, nil
 }
 
+// survey asks again if the query has synonyms, since those depend on the languages that it finds.
 func (r *remote) survey(ctx context.Context) error {
+	if err := r.surveyOnce(ctx); err != nil {
+		return err
+	}
+	if r.synonyms = r.d.touchedSynonyms(); r.synonyms == nil {
+		return nil
+	}
+	r.d.counts = nil
+	return r.surveyOnce(ctx)
+}
+
+func (r *remote) surveyOnce(ctx context.Context) error {
 	all := make([]int, len(r.partOf))
 	for scope := range all {
 		all[scope] = scope
@@ -148,6 +163,7 @@ func (r *remote) ask(ctx context.Context, kind stepKind, scopes []int) (*stepRep
 	if d.embedded {
 		step.Vector = d.Vector
 	}
+	step.Synonyms = r.synonyms
 	var names []string
 	for _, scope := range scopes {
 		names, step.Pins = append(names, d.Scopes[scope]), append(step.Pins, d.scopes[scope])
@@ -204,6 +220,7 @@ func Step(ctx context.Context, base handle.Scope, r *Request, step []byte) (enco
 func (d *driver) step(ctx context.Context, asked *stepRequest) (reply stepReply, err error) {
 	copy(d.scopes, asked.Pins)
 	d.Params, d.FieldWeights, d.Statistics = asked.Params, asked.FieldWeights, asked.Statistics
+	d.Synonyms = synonym.NewSet(asked.Synonyms)
 	switch asked.Kind {
 	case surveyStep:
 		err = d.local.survey(ctx)
