@@ -14,7 +14,7 @@ import (
 //
 //	Filter{"kind": "doc", "year": Filter{"$gte": 2020}}
 //
-// A key is a field's name, "$source" or "$at", with a value to equal or a Filter
+// A key is a field's name, "$source", "$title" or "$at", with a value to equal or a Filter
 // of the operators $eq, $ne, $gt, $gte, $lt, $lte, $in, $nin, $exists and $prefix.
 // Or it is "$and" or "$or" with a list of Filters, or "$not" with one. Values
 // are the scalars of Fields, a list is a []any, and a map[string]any will do for
@@ -59,8 +59,8 @@ func (p *filterParser) filter(value any, depth int) (*filter.Condition, error) {
 		case "$not":
 			return negated(p.filter(value, depth+1))
 		}
-		if key != filter.Source && key != filter.At && !validFieldName(key) {
-			return nil, invalid("", "is not $and, $or, $not, $source, $at or %s", fieldNameRule)
+		if !validSubject(key) {
+			return nil, invalid("", "is not $and, $or, $not, $source, $title, $at or %s", fieldNameRule)
 		}
 		if _, ok := asFilter(value); !ok {
 			return p.comparison(key, "$eq", value)
@@ -178,7 +178,7 @@ func operand(subject string, value any) (any, error) {
 		return nil, invalid("", "is a list: use $in for any of its values, or $and for all of them")
 	case string:
 	case bool, int, int64, float64:
-		if subject == filter.Source || subject == filter.At {
+		if strings.HasPrefix(subject, "$") {
 			return nil, invalid("", "must be a string, as %s is one", subject)
 		}
 	default:
@@ -206,6 +206,11 @@ const fieldNameRule = `a field's name, which has 1 to 64 bytes, no control chara
 
 func validFieldName(name string) bool {
 	return checkRequiredName("", name, limits.FieldKey) == nil && name[0] != '$'
+}
+
+// validSubject reports whether a filter or a sort can go by a name.
+func validSubject(name string) bool {
+	return name == filter.Source || name == filter.At || name == filter.Title || validFieldName(name)
 }
 
 func pathStep(key string) string {

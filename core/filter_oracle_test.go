@@ -43,6 +43,8 @@ func valuesOf(u Upsert, at, subject string) (values []any, exists bool) {
 	value := u.Fields[subject]
 	if subject == "$source" {
 		value = u.Source
+	} else if subject == "$title" && u.Title != "" {
+		value = u.Title
 	} else if at := cmp.Or(at, u.At); subject == "$at" && at != "" {
 		value = at
 	}
@@ -132,7 +134,7 @@ var fieldNames = []string{"n", "n2", "tag"}
 
 func taggedUpsert(r *rand.Rand) Upsert {
 	u := randomUpsert(r, fmt.Sprint("s", r.IntN(60)))
-	u.At, u.Fields = someTime(r), Fields{}
+	u.Title, u.At, u.Fields = oneOf(r, u.Title, u.Title, "a", "ab", "é"), someTime(r), Fields{}
 	for _, name := range fieldNames {
 		u.Fields[name] = oneOf[any](r, nil, someScalar(r), someScalar(r), someScalars(r, someScalar))
 	}
@@ -145,7 +147,7 @@ func taggedUpsert(r *rand.Rand) Upsert {
 func someFilter(r *rand.Rand, depth int) Filter {
 	f := Filter{}
 	for range 1 + r.IntN(4)/3 {
-		subject, scalar := oneOf(r, "n", "n2", "tag", "$at", "$source"), someScalar
+		subject, scalar := oneOf(r, "n", "n2", "tag", "$at", "$source", "$title"), someScalar
 		if subject[0] == '$' {
 			scalar = func(r *rand.Rand) any { return someString(r) }
 		}

@@ -70,7 +70,7 @@ func (r *fixture) commitRandomly(random *rand.Rand, sources map[string]Upsert) (
 func (r *fixture) compareSelection(random *rand.Rand, sources map[string]Upsert) {
 	q := Query{
 		Q: oneOf(random, "", "", "kernel", "cafe running lock"), Filter: oneOf(random, Filter{}, someFilter(random, 3), someFilter(random, 1)),
-		Sort:  oneOf(random, nil, &Sort{oneOf(random, "n", "tag", "absent", "$at", "$source"), oneOf(random, "", Ascending, Descending)}),
+		Sort:  oneOf(random, nil, &Sort{Field: oneOf(random, "n", "tag", "absent", "$at", "$source", "$title"), Order: oneOf(random, "", Ascending, Descending)}),
 		Limit: oneOf(random, 1, 3, 1000), Offset: oneOf(random, 0, 0, 2), Group: oneOf(random, "", GroupSource), Count: true, Facets: fieldNames,
 	}
 	ranked := q.Q != "" && q.Sort == nil
@@ -212,7 +212,7 @@ func TestFilterFindsTheFewTaggedVectorsFarFromTheQuery(t *testing.T) {
 func TestSortTakesTheWordsMatchesOrElseTheNearestSections(t *testing.T) {
 	withClock(t, func(r *fixture) {
 		r.commit(Batch{Ops: puts(point("a", "tea", 1, 0), point("b", "milk", 1, 1), point("c", "tea", 0, 1))})
-		q := Query{Vector: Vector{1, 0}, Space: plane, Depth: 2, Sort: &Sort{"$source", Descending}}
+		q := Query{Vector: Vector{1, 0}, Space: plane, Depth: 2, Sort: &Sort{Field: "$source", Order: Descending}}
 		r.equal(r.found(q), "b#s a#s")
 		q.Q = "tea"
 		r.equal(r.found(q), "c#s a#s")
@@ -258,7 +258,7 @@ func TestCountsAndSortsFollowExpandedWords(t *testing.T) {
 	withClock(t, func(r *fixture) {
 		r.commit(Batch{Ops: puts(point("a", "kernel", 1, 0), point("b", "kermit kernel", 1, 0), point("c", "colonel", 1, 0))})
 		for _, q := range []Query{{Q: "ker", Prefix: true}, {Q: "kernal", Typos: true}, {Q: "ker*", Syntax: Web}} {
-			q.Count, q.Sort = true, &Sort{"$source", Descending}
+			q.Count, q.Sort = true, &Sort{Field: "$source", Order: Descending}
 			answer, err := r.Search(r.ctx, q)
 			r.must(err)
 			r.equal([]any{*answer.Total, r.found(q)}, []any{2, "b#s a#s"})

@@ -38,7 +38,7 @@ type Hit struct {
 
 // Scores holds the raw score of each leg that found a hit.
 type Scores struct {
-	// Lexical is BM25F.
+	// Lexical is BM25F. Like Semantic, it is without any boost.
 	Lexical *float64 `json:"lexical,omitzero"`
 	// Semantic is the cosine.
 	Semantic *float64 `json:"semantic,omitzero"`
@@ -54,6 +54,8 @@ type Explanation struct {
 	// A leg is nil if it did not find the hit.
 	Lexical  *LegShare `json:"lexical,omitzero"`
 	Semantic *LegShare `json:"semantic,omitzero"`
+	// Boost is nil unless the query has one.
+	Boost []float64 `json:"boost,omitzero" doc:"The hit's factor by each of the search's boosts."`
 	// Rerank is nil unless the reranker gave the hit its place.
 	Rerank *Reranking `json:"rerank,omitzero"`
 }
@@ -63,10 +65,12 @@ type LegShare struct {
 	// Rank is the hit's place in this leg, from 1.
 	Rank int `json:"rank,omitzero"`
 	// Section is the one that the leg found. It is the hit's own, unless the
-	// query groups by source and the legs prefer different ones.
+	// query groups and the legs prefer different ones.
 	Section string `json:"section"`
+	Source  string `json:"source,omitzero" doc:"That section's, if the search groups by a field and it is not the hit's."`
 	// Score is the leg's own: BM25F or the cosine.
 	Score  float64 `json:"score"`
+	Boost  float64 `json:"boost,omitzero" doc:"The product of the boosts. The leg ranks by score times this."`
 	Weight float64 `json:"weight"`
 	// Share includes Weight. The legs' shares add up to the hit's score.
 	Share float64 `json:"share"`
@@ -165,10 +169,13 @@ func (q *Query) explanation(hit *search.Hit, sorted bool) *Explanation {
 	var legs [rank.Legs]*LegShare
 	for leg, c := range hit.Found {
 		if c != nil {
-			legs[leg] = &LegShare{Rank: hit.Rank[leg], Section: c.Section, Score: c.LegScore, Weight: q.Weights.legs()[leg], Share: hit.Share[leg], WholeSection: c.SectionLegScore}
+			legs[leg] = &LegShare{Rank: hit.Rank[leg], Section: c.Section, Score: c.LegScore, Weight: q.Weights.legs()[leg], Share: hit.Share[leg], WholeSection: c.SectionLegScore, Boost: c.Boost}
+			if c.Source != hit.Best.Source {
+				legs[leg].Source = c.Source
+			}
 		}
 	}
-	e := &Explanation{Lexical: legs[rank.Lexical], Semantic: legs[rank.Semantic]}
+	e := &Explanation{Lexical: legs[rank.Lexical], Semantic: legs[rank.Semantic], Boost: hit.Best.Factors}
 	if !sorted {
 		e.Fusion = q.Fusion
 	}

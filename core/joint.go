@@ -20,10 +20,12 @@ type JointQuery struct {
 // A JointAnswer is the result of a JointQuery. Its fields are those of an Answer,
 // and each hit names its scope.
 type JointAnswer struct {
-	Results        []Hit              `json:"results"`
-	Total          *int               `json:"total,omitzero" doc:"The number of sections that match."`
-	Facets         map[string][]Facet `json:"facets,omitzero"`
-	PendingVectors int                `json:"pending_vectors,omitzero" doc:"How many of the scopes' chunks still wait for their vectors."`
+	Results        []Hit                 `json:"results"`
+	Total          *int                  `json:"total,omitzero" doc:"The number of sections that match."`
+	Facets         map[string][]Facet    `json:"facets,omitzero"`
+	Stats          map[string]FieldStats `json:"stats,omitzero"`
+	Ranges         map[string][]int      `json:"ranges,omitzero" doc:"The number of matching sources in each range, from the lowest."`
+	PendingVectors int                   `json:"pending_vectors,omitzero" doc:"How many of the scopes' chunks still wait for their vectors."`
 	// Scopes is in the order of the query's.
 	Scopes []Searched `json:"scopes"`
 	TookUS int64      `json:"took_us"`
@@ -113,6 +115,7 @@ func (e *Engine) searchJointly(q *JointQuery, run func(*search.Request, func(*se
 	err = run(&request, func(found *search.Answer) {
 		answer.Results, answer.Scopes = q.hits(found, q.Scopes), searchedScopes(q.Scopes, found.States)
 		answer.Total, answer.Facets = q.counts(found)
+		answer.Stats, answer.Ranges = q.numbers(found)
 		answer.PendingVectors = pendingVectors(found)
 		answer.TookUS = time.Since(start).Microseconds()
 	})

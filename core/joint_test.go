@@ -1,12 +1,14 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -59,7 +61,9 @@ func (r *fixture) scatter(random *rand.Rand, scopes []string) (home map[string]s
 		ops := map[string][]Op{}
 		for _, n := range random.Perm(90)[:50] {
 			u := taggedUpsert(random)
-			u.Source, u.Space = fmt.Sprint("s", n), plane
+			if u.Source, u.Space = fmt.Sprint("s", n), plane; n%3 > 0 {
+				asProduct(random, &u)
+			}
 			for _, section := range u.Sections {
 				for i := range section.Chunks {
 					section.Chunks[i].Text += neighbours(random, 4)
@@ -108,6 +112,12 @@ func equalsOneScope(t *testing.T, seeds uint64, searchJointly func(*fixture, *ra
 			if random.IntN(2) == 0 { // Together, these leave most searches with no hit.
 				q.Fields, q.After, q.Before, q.Offset = nil, nil, nil, min(q.Offset, 1)
 			}
+			if random.IntN(2) == 0 {
+				o := someOrdering(random)
+				// The clock moves on between the two searches.
+				o.Boost = slices.DeleteFunc(o.Boost, func(b Boost) bool { return b.HalfLife != "" })
+				q.Boost, q.Group, q.Stats, q.Ranges, q.Sort = o.Boost, o.Group, o.Stats, o.Ranges, cmp.Or(o.Sort, q.Sort)
+			}
 			if q.Weights.Section = oneOf(random, nil, nil, new(1.5)); q.Q != "" && q.Sort == nil {
 				q.Rerank = oneOf(random, 0, 0, 3, RerankUsual)
 			}
@@ -123,7 +133,7 @@ func equalsOneScope(t *testing.T, seeds uint64, searchJointly func(*fixture, *ra
 				want.Results[i].Scope = home[want.Results[i].Source]
 			}
 			hits += len(want.Results)
-			if a, b := []any{got.Results, got.Total, got.Facets}, []any{want.Results, want.Total, want.Facets}; !reflect.DeepEqual(a, b) {
+			if a, b := []any{got.Results, got.Total, got.Facets, got.Stats, got.Ranges}, []any{want.Results, want.Total, want.Facets, want.Stats, want.Ranges}; !reflect.DeepEqual(a, b) {
 				t.Fatalf("seed %d: %s\n got %.1500s\nwant %.1500s", seed, r.asJSON(q), r.asJSON(a), r.asJSON(b))
 			}
 		}

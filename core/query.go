@@ -98,6 +98,8 @@ type Query struct {
 	Sort   *Sort    `json:"sort,omitzero"`
 	Count  bool     `json:"count,omitzero" doc:"Adds total to the answer."`
 	Facets []string `json:"facets,omitzero" schema:"maxItems=Fields" doc:"The fields whose values to count."`
+	Stats  []string `json:"stats,omitzero" schema:"maxItems=Fields" doc:"The fields whose least and greatest numbers to find."`
+	Ranges Ranges   `json:"ranges,omitzero"`
 
 	// Each of Fields must equal the source's value.
 	Fields Fields `json:"fields,omitzero"`
@@ -106,6 +108,7 @@ type Query struct {
 	Before *string `json:"before,omitzero" schema:"maxLength=At" doc:"Keeps sections whose at is earlier."`
 
 	Weights Weights `json:"weights,omitzero" doc:"For each leg and each field. 0 leaves it out."`
+	Boost   []Boost `json:"boost,omitzero" schema:"maxItems=Boosts" doc:"Factors that multiply the score of every lexical match, and reorder the semantic leg's depth."`
 	Fusion  Fusion  `json:"fusion,omitzero" check:"nonempty" schema:"enum=rrf|score" doc:"By default the scope's, which is rrf unless it is set."`
 	Group   Group   `json:"group,omitzero" check:"nonempty" schema:"enum=section|source,default=section"`
 	Rerank  Rerank  `json:"rerank,omitzero"`
@@ -135,28 +138,11 @@ const (
 // A Group says what a search returns at most one hit of.
 type Group string
 
-// The groups of a Query.
+// The groups of a Query, besides those of GroupByField.
 const (
 	// GroupSection is the default.
 	GroupSection Group = "section"
 	// GroupSource makes each leg rank sources, by their best sections. A hit is
 	// the lexical leg's section, or else the semantic leg's.
 	GroupSource Group = "source"
-)
-
-// A Sort orders the hits of a Query by a value, in place of relevance. What
-// lacks the value comes last in either order. Booleans come before numbers and
-// those before strings, and an array counts as its element that comes first.
-type Sort struct {
-	Field string `json:"field" check:"required,nonempty" doc:"A field, $at or $source."`
-	Order Order  `json:"order,omitzero" check:"nonempty" schema:"enum=asc|desc,default=asc"`
-}
-
-// An Order is the direction of a Sort.
-type Order string
-
-// The orders of a Sort. Ascending is the default.
-const (
-	Ascending  Order = "asc"
-	Descending Order = "desc"
 )

@@ -35,7 +35,7 @@ func (e *Engine) plan(q *Query, settings Settings) (search.Request, error) {
 				K1:      settings.K1, B: settings.B,
 			},
 			Filter: filter.Filter{After: q.After, Before: q.Before}, MayList: q.mayList(),
-			Group: q.Group == GroupSource, Depth: q.Depth, Count: q.Count, Facets: q.Facets,
+			Depth: q.Depth, Count: q.Count, Facets: q.Facets, Stats: q.Stats,
 			Read: query.Reads{
 				Stored: !q.Bare, Text: q.includes(IncludeText), Fields: q.includes(IncludeFields),
 				Highlights: q.includes(IncludeHighlights), Explain: q.includes(IncludeExplain),
@@ -47,8 +47,8 @@ func (e *Engine) plan(q *Query, settings Settings) (search.Request, error) {
 	}
 	r.Synonyms = settings.Synonyms.set()
 	r.FieldWeights, r.Weighed = w.fieldWeights(&settings)
-	if q.Sort != nil {
-		r.Sort = query.Sort{By: q.Sort.Field, Descending: q.Sort.Order == Descending}
+	if err := q.planOrder(&r.Request); err != nil {
+		return r, err
 	}
 	// A sort orders the words' matches if there are words, and then needs no semantic leg.
 	r.Semantic = q.Mode != Lexical && or(w.Semantic, 1) > 0 && (q.Vector != nil || !q.blank()) && (q.Sort == nil || !r.Lexical)
@@ -79,6 +79,12 @@ func (q *Query) fillDefaults(settings *Settings) {
 // These are variables only to have addresses, which spares each search an allocation.
 var usualWeight, noWeight = 1.0, 0.0
 
+// planOrder checks what orders, groups and divides the matches as it plans them.
+func (q *Query) planOrder(r *query.Request) (err error) {
+	r.Sort, err = q.Sort.keys()
+	return cmp.Or(err, q.Group.plan(r), q.planBoost(r), q.planRanges(r))
+}
+
 // planFilters checks the filters as it parses them.
 func (q *Query) planFilters(r *query.Request) (err error) {
 	if r.Filter.Fields, err = cleanFields("fields", q.Fields); err != nil {
@@ -91,7 +97,7 @@ func (q *Query) planFilters(r *query.Request) (err error) {
 	return err
 }
 
-// check finds the first broken limit or form, other than in the filters.
+// check finds the first broken limit or form, other than in what is checked as it is planned.
 func (q *Query) check() error {
 	switch {
 	case q.Mode != Hybrid && q.Mode != Lexical && q.Mode != Semantic:
@@ -102,8 +108,6 @@ func (q *Query) check() error {
 		return invalid("match", `must be "any", "all" or "most"`)
 	case q.Fusion != FuseRanks && q.Fusion != FuseScores:
 		return invalid("fusion", `must be "rrf" or "score"`)
-	case q.Group != "" && q.Group != GroupSection && q.Group != GroupSource:
-		return invalid("group", `must be "section" or "source"`)
 	case q.Limit < 1 || q.Limit > limits.Results:
 		return invalid("limit", "is %d; it must be 1 to %d", q.Limit, limits.Results)
 	case q.Offset < 0 || q.Offset > limits.Depth-q.Limit:
@@ -125,7 +129,7 @@ func (q *Query) check() error {
 	if err == nil && q.Vector != nil {
 		err = checkVector("vector", q.Vector, q.Space.Dimensions)
 	}
-	return cmp.Or(err, q.checkIncludes(), q.Sort.check(), q.checkFacets(), q.checkRerank())
+	return cmp.Or(err, q.checkIncludes(), checkFieldNames("facets", q.Facets), checkFieldNames("stats", q.Stats), q.checkRerank())
 }
 
 func (w *Weights) check() error {
@@ -155,23 +159,12 @@ func (q *Query) checkIncludes() error {
 	return nil
 }
 
-func (s *Sort) check() error {
-	switch {
-	case s == nil:
-	case s.Field != filter.At && s.Field != filter.Source && !validFieldName(s.Field):
-		return invalid("sort.field", "must be $at, $source or %s", fieldNameRule)
-	case s.Order != "" && s.Order != Ascending && s.Order != Descending:
-		return invalid("sort.order", `must be "asc" or "desc"`)
-	}
-	return nil
-}
-
-func (q *Query) checkFacets() error {
-	if err := checkCount("facets", len(q.Facets), limits.Fields); err != nil {
+func checkFieldNames(path string, names []string) error {
+	if err := checkCount(path, len(names), limits.Fields); err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(q.Facets, func(name string) bool { return !validFieldName(name) }); i >= 0 {
-		return invalid(fmt.Sprintf("facets[%d]", i), "must be %s", fieldNameRule)
+	if i := slices.IndexFunc(names, func(name string) bool { return !validFieldName(name) }); i >= 0 {
+		return invalid(fmt.Sprintf("%s[%d]", path, i), "must be %s", fieldNameRule)
 	}
 	return nil
 }

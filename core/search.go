@@ -29,6 +29,7 @@ func (s *Scope) Search(ctx context.Context, q Query) (Answer, error) {
 		state := searchedScope(s.name, found.States[0])
 		answer = Answer{Results: q.hits(found, nil), Version: state.Version, IndexedThrough: state.IndexedThrough, Mark: state.Mark}
 		answer.Total, answer.Facets = q.counts(found)
+		answer.Stats, answer.Ranges = q.numbers(found)
 		answer.PendingVectors = pendingVectors(found)
 	})
 	switch {
@@ -54,8 +55,10 @@ type Answer struct {
 	Total *int `json:"total,omitzero" doc:"The number of sections that match."`
 	// Facets has the 1,000 commonest values of each field that was asked for, among
 	// the sources of those sections: by count, and then by value.
-	Facets         map[string][]Facet `json:"facets,omitzero"`
-	PendingVectors int                `json:"pending_vectors,omitzero" doc:"How many of the scope's chunks still wait for their vectors."`
+	Facets         map[string][]Facet    `json:"facets,omitzero"`
+	Stats          map[string]FieldStats `json:"stats,omitzero"`
+	Ranges         map[string][]int      `json:"ranges,omitzero" doc:"The number of matching sources in each range, from the lowest."`
+	PendingVectors int                   `json:"pending_vectors,omitzero" doc:"How many of the scope's chunks still wait for their vectors."`
 	// Version is that of the snapshot searched.
 	Version uint64 `json:"version"`
 	// IndexedThrough is the Position of Mark, and nil for a ref that has none.

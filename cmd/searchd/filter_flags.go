@@ -99,11 +99,10 @@ func parseWhere(text string) (core.Filter, error) {
 	return core.Filter{field: core.Filter{operator: values[0]}}, nil
 }
 
-// selectionFlags filter, sort and count the hits of a search.
+// selectionFlags filter and count the hits of a search.
 type selectionFlags struct {
 	Filters filterFlags `embed:""`
 
-	Sort  string   `placeholder:"FIELD[:desc]" help:"Order the matches by a field, or by date with '$at', in place of relevance."`
 	Facet []string `sep:"none" placeholder:"FIELD" help:"Count the matching sources by this field's values. May be repeated."`
 	Count bool     `help:"Count all the sections that match."`
 }
@@ -115,11 +114,6 @@ func (f *selectionFlags) apply(q *core.Query) (err error) {
 	q.Facets, q.Count = f.Facet, f.Count
 	if q.Filter == nil && (q.Count || len(q.Facets) > 0) {
 		q.Filter = core.Filter{} // With no words, they count the whole scope.
-	}
-	if field, ok := strings.CutSuffix(f.Sort, ":desc"); ok {
-		q.Sort = &core.Sort{Field: field, Order: core.Descending}
-	} else if f.Sort != "" {
-		q.Sort = &core.Sort{Field: strings.TrimSuffix(f.Sort, ":asc")}
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -27,11 +28,15 @@ type searchCommand struct {
 	Words     wordFlags      `embed:""`
 	Ranking   rankingFlags   `embed:""`
 	Selection selectionFlags `embed:""`
+	Order     orderFlags     `embed:""`
 }
 
 func (c *searchCommand) Run(s *session) error {
 	query := core.Query{Q: strings.Join(c.Query, " "), Mode: c.Mode, Limit: c.Limit, MinPosition: c.MinPosition, MinVersion: c.MinVersion}
-	if err := c.Selection.apply(&query); err != nil {
+	if !c.JSON {
+		query.Include = []core.Include{core.IncludeHighlights}
+	}
+	if err := cmp.Or(c.Selection.apply(&query), c.Ranking.apply(&query), c.Order.apply(&query)); err != nil {
 		return err
 	}
 	if strings.TrimSpace(query.Q) == "" && query.Filter == nil && query.Sort == nil {
@@ -41,13 +46,7 @@ func (c *searchCommand) Run(s *session) error {
 	if c.Limit < 1 {
 		return usageError{errors.New("--limit must be 1 or more")}
 	}
-	if !c.JSON {
-		query.Include = []core.Include{core.IncludeHighlights}
-	}
 	c.Words.apply(&query)
-	if err := c.Ranking.apply(&query); err != nil {
-		return err
-	}
 	if scopes := strings.Split(s.Scope, ","); len(scopes) > 1 {
 		return c.searchScopes(s, core.JointQuery{Scopes: scopes, Query: query})
 	}
@@ -62,7 +61,7 @@ func (c *searchCommand) Run(s *session) error {
 			}
 		}
 		s.notePending(answer.PendingVectors)
-		return c.print(answer, answer)
+		return c.print(answer, answer, &query)
 	})
 }
 
@@ -77,14 +76,17 @@ func adviseLexical(err error, rerank core.Rerank) error {
 }
 
 // print writes the API's answer as JSON, or else the hits and counts that it holds.
-func (c *searchCommand) print(sent any, answer core.Answer) error {
+func (c *searchCommand) print(sent any, answer core.Answer, q *core.Query) error {
 	if c.JSON {
 		return printJSON(sent)
 	}
 	if err := terminal.Hits(os.Stdout, terminal.StyleOf(os.Stdout), answer.Results); err != nil {
 		return err
 	}
-	return terminal.Counts(os.Stdout, terminal.StyleOf(os.Stdout), answer, c.Selection.Facet)
+	if err := terminal.Counts(os.Stdout, terminal.StyleOf(os.Stdout), answer, q.Facets); err != nil {
+		return err
+	}
+	return terminal.Numbers(os.Stdout, terminal.StyleOf(os.Stdout), answer, q)
 }
 
 func (c *searchCommand) explainNoHits(s *session, b *node.Backend) error {
@@ -144,6 +146,6 @@ func (c *searchCommand) searchScopes(s *session, query core.JointQuery) error {
 			s.console.Note("Nothing matches in these scopes.")
 		}
 		s.notePending(answer.PendingVectors)
-		return c.print(answer, core.Answer{Results: answer.Results, Total: answer.Total, Facets: answer.Facets})
+		return c.print(answer, core.Answer{Results: answer.Results, Total: answer.Total, Facets: answer.Facets, Stats: answer.Stats, Ranges: answer.Ranges}, &query.Query)
 	})
 }

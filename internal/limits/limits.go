@@ -73,6 +73,11 @@ const (
 	FilterNodes  = 1024     // conditions in a filter
 	FilterValues = 10_000   // values in a filter
 	FilterDepth  = 32       // the nesting of a filter's conditions
+	SortKeys     = 16       // keys in a sort
+	RangeBounds  = 256      // bounds of one field's ranges
+	Boosts       = 32       // factors in a boost
+	MinFactor    = 0.001    // the least factor for what passes a filter
+	MaxFactor    = 1000     // the greatest
 )
 
 // The defaults of the HTTP server's bounds, which the configuration may change.

@@ -2,6 +2,7 @@ package filter
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"searchd/core/internal/digest"
 	"searchd/core/internal/segment"
@@ -9,8 +10,9 @@ import (
 
 // The subjects that are not fields.
 const (
-	Source = "$source"
-	At     = "$at"
+	Source = segment.SubjectSource
+	At     = segment.SubjectAt
+	Title  = segment.SubjectTitle
 )
 
 type kind uint8
@@ -30,11 +32,13 @@ type Condition struct {
 	operands []*Condition
 	// groups has the operands again, by subject, unless the kind is not.
 	groups []group
-	// subject is a field's name, Source or At.
+	// subject is a field's name, Source, At or Title.
 	subject string
 	spans   []span
 	// usesAt says that At occurs, so that a source's sections may differ.
 	usesAt bool
+	// digest is that of Hash, once a cache has needed it.
+	digest atomic.Pointer[string]
 }
 
 // A span holds the keys in [from, to).
@@ -64,7 +68,7 @@ func join(k kind, operands []*Condition) *Condition {
 }
 
 // In holds where the subject has one of the values. Here and below, a value is
-// a field's scalar, and a string for Source and At.
+// a field's scalar, and a string for any other subject.
 func In(subject string, values ...any) *Condition {
 	spans := make([]span, len(values))
 	for i, value := range values {
@@ -100,7 +104,7 @@ func Prefix(subject, prefix string) *Condition {
 
 // Exists holds where the subject has a value, be it an empty array.
 func Exists(subject string) *Condition {
-	if subject == Source || subject == At {
+	if !segment.IsField(subject) {
 		return Prefix(subject, "")
 	}
 	from, _, to := segment.FieldSpan(subject)
@@ -108,7 +112,7 @@ func Exists(subject string) *Condition {
 }
 
 func leaf(subject string, spans ...span) *Condition {
-	if subject == At { // An empty at is none.
+	if subject == At || subject == Title { // An empty one is none.
 		for i := range spans {
 			spans[i].from = max(spans[i].from, "\x00")
 		}
@@ -118,11 +122,23 @@ func leaf(subject string, spans ...span) *Condition {
 
 // keyOf returns a value's key, and the span of all the values of its kind.
 func keyOf(subject string, value any) (key string, sameKind span) {
-	if subject == Source || subject == At {
+	if !segment.IsField(subject) {
 		return value.(string), span{"", afterText}
 	}
 	sameKind.from, sameKind.to = segment.KindSpan(subject, value)
 	return segment.FieldKey(subject, value), sameKind
+}
+
+// UsesTitle reports whether Title occurs. A nil Condition has no subject.
+func (c *Condition) UsesTitle() bool {
+	return c != nil && c.mentions(func(subject string) bool { return subject == Title })
+}
+
+func (c *Condition) mentions(wanted func(subject string) bool) bool {
+	if c.kind == within {
+		return wanted(c.subject)
+	}
+	return slices.ContainsFunc(c.operands, func(operand *Condition) bool { return operand.mentions(wanted) })
 }
 
 // Hash adds all that the condition means.
@@ -168,6 +184,8 @@ func (c *Condition) holds(source *segment.Source, at string) bool {
 		return c.spansHave(source.ID)
 	case c.subject == At:
 		return c.spansHave(at)
+	case c.subject == Title:
+		return c.spansHave(source.Title)
 	}
 	has := func(value any) bool { return c.spansHave(segment.FieldKey(c.subject, value)) }
 	value, ok := source.Fields[c.subject]

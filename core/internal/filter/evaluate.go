@@ -13,6 +13,9 @@ import (
 // their own at if they have no section.
 func (c *Condition) Covered(v *segment.View) *roaring.Bitmap {
 	e := evaluation{View: v}
+	if c.UsesTitle() {
+		e.titles, _ = v.Column(Title, func(int) error { return nil }) // Only that function could fail.
+	}
 	sources := e.members(c, false)
 	if c.usesAt {
 		sections := e.members(c, true)
@@ -30,21 +33,31 @@ func (c *Condition) Covered(v *segment.View) *roaring.Bitmap {
 	return sources
 }
 
-// rows returns the rows that pass, dead or not.
-func (c *Condition) rows(ctx context.Context, v *segment.View) (*roaring.Bitmap, error) {
+// evaluate returns the rows that pass, dead or not. After an error they are to be thrown away.
+func (c *Condition) evaluate(ctx context.Context, v *segment.View, hold segment.Hold) (_ *roaring.Bitmap, err error) {
 	e := evaluation{View: v, stopped: ctx.Err}
-	span := v.SourceRows
-	if c.usesAt {
-		span = v.SectionRows
+	if c.UsesTitle() {
+		if e.titles, err = v.Column(Title, hold); err != nil {
+			return roaring.New(), err
+		}
 	}
-	return rowsOf(e.members(c, c.usesAt), span), ctx.Err()
+	members := e.members(c, c.usesAt)
+	switch {
+	case v.IsFlat():
+		return members, ctx.Err()
+	case c.usesAt:
+		return rowsOf(members, v.SectionRows), ctx.Err()
+	}
+	return rowsOf(members, v.SourceRows), ctx.Err()
 }
 
 type evaluation struct {
 	*segment.View
 	// stopped, if set, ends the work early, with a result to be thrown away.
 	stopped func() error
-	found   []uint32
+	// titles is set if the condition needs them.
+	titles *segment.Column
+	found  []uint32
 }
 
 // members returns the sources that pass, or the sections. Whatever does not
@@ -87,7 +100,7 @@ func (e *evaluation) members(c *Condition, bySection bool) *roaring.Bitmap {
 
 // hasOneValue reports whether no source of the segment has an array for the subject.
 func (e *evaluation) hasOneValue(subject string) bool {
-	if subject == Source || subject == At {
+	if !segment.IsField(subject) {
 		return true
 	}
 	_, arrays, end := segment.FieldSpan(subject)
@@ -103,6 +116,8 @@ func (e *evaluation) find(c *Condition, bySection bool) {
 		for _, s := range c.spans {
 			e.found = e.SourcesBetween(e.found, s.from, s.to)
 		}
+	case Title:
+		e.findTitles(c.spans)
 	case At:
 		values, column := e.Times()
 		if !bySection {
@@ -126,6 +141,20 @@ func (e *evaluation) find(c *Condition, bySection bool) {
 			if from, to := index.Keys.Search(s.from), index.Keys.Search(s.to); from < to && !seen[from] {
 				e.found, seen[from] = index.Sources(e.found, from, to), true
 			}
+		}
+	}
+}
+
+func (e *evaluation) findTitles(spans []span) {
+	wanted := make([]bool, e.titles.Codes+1)
+	for _, s := range spans {
+		for code, to := e.titles.Search(s.from), e.titles.Search(s.to); code < to; code++ {
+			wanted[code] = true
+		}
+	}
+	for source, code := range e.titles.Least {
+		if wanted[code] {
+			e.found = append(e.found, uint32(source))
 		}
 	}
 }

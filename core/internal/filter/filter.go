@@ -1,5 +1,5 @@
 // Package filter turns conditions on sources and sections into the rows of a
-// segment that pass them. It reads columns and no text, under segment.Guard.
+// segment that pass them. It reads columns, and text only for titles, under segment.Guard.
 package filter
 
 import (
@@ -22,9 +22,9 @@ type Filter struct {
 }
 
 // Rows returns the live rows that pass, or nil if there is no condition.
-func (f *Filter) Rows(ctx context.Context, v *segment.View) (rows *roaring.Bitmap, err error) {
+func (f *Filter) Rows(ctx context.Context, v *segment.View, hold segment.Hold) (rows *roaring.Bitmap, err error) {
 	if f.Where != nil {
-		if rows, err = f.Where.rows(ctx, v); err != nil {
+		if rows, err = f.Where.rows(ctx, v, hold); err != nil {
 			return nil, err
 		}
 	}

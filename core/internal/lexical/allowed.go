@@ -23,7 +23,7 @@ func (s *Searcher) walkAllowed(top collector) {
 		if f.n = allowed.NextMany(f.rows[:allowedAtOnce]); f.n == 0 {
 			return
 		}
-		least := top.Least()
+		least := leastIn(top, f.rows[0], f.rows[f.n-1]+1)
 		if others, _ := s.partitionGroups(f.rows[0], f.rows[f.n-1]+1, least); others == len(s.groups) {
 			continue
 		}

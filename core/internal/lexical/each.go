@@ -6,29 +6,43 @@ import (
 	"searchd/core/internal/rank"
 )
 
-// Each visits every admitted row that matches the prepared query, with its
-// score, by leaf and then by row.
-func (s *Searcher) Each(ctx context.Context, visit func(rank.Entry)) error {
+// A Visitor takes some ascending rows of a leaf with their scores, and may change both slices.
+type Visitor func(leaf int32, rows []uint32, scores []int32)
+
+// Each visits every row that matches the prepared query, admitted or not, by leaf and then by
+// row. The scores have no boost.
+func (s *Searcher) Each(ctx context.Context, visit Visitor) error {
 	for i := range s.leaves {
 		if !s.open(i) {
 			continue
 		}
-		if err := s.run(ctx, visitor{&s.leaves[i], visit}); err != nil {
+		if err := s.run(ctx, visit); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-type visitor struct {
-	leaf  *rank.Leaf
-	visit func(rank.Entry)
-}
+// Least makes a Visitor a collector with no threshold.
+func (Visitor) Least() int32 { return 1 }
 
-func (visitor) Least() int32 { return 1 }
+// Offer visits one row. A walk hands over a window's rows at once instead.
+func (v Visitor) Offer(e rank.Entry) { v(e.Leaf, []uint32{e.Row}, []int32{e.Score}) }
 
-func (v visitor) Offer(e rank.Entry) {
-	if v.leaf.Admits(e.Row) {
-		v.visit(e)
+// visitFound is offer for a Visitor.
+func (s *Searcher) visitFound(visit Visitor) {
+	f := s.found
+	if len(s.phrases) > 0 {
+		kept := 0
+		for i, row := range f.rows[:f.n] {
+			if s.passesPhrases(row) {
+				f.rows[kept], f.scores[kept] = row, f.scores[i]
+				kept++
+			}
+		}
+		f.n = kept
+	}
+	if f.n > 0 {
+		visit(s.index, f.rows[:f.n], f.scores[:f.n])
 	}
 }

@@ -84,6 +84,7 @@ type Searcher struct {
 	thresholdSeeder thresholdSeeder
 	pace            pace
 	narrower        narrower
+	booster         booster
 	walk
 	nearWalk
 }
@@ -196,14 +197,15 @@ func (s *Searcher) Importance(i int) float64 {
 func (s *Searcher) Score(score int32) float64 { return float64(score) * s.unit }
 
 // Search offers top every row that may belong in it. Top's least score must be
-// at least 1. One threshold is carried from leaf to leaf.
+// at least 1. One threshold is carried from leaf to leaf. In a leaf with a boost, the scores
+// that top gets are those of rank.Boosted.
 func (s *Searcher) Search(ctx context.Context, top *rank.Top) error {
 	for i := range s.leaves {
 		if !s.open(i) {
 			continue
 		}
 		s.seedThreshold(top)
-		if err := s.run(ctx, top); err != nil {
+		if err := s.run(ctx, s.booster.through(top, s.leaf)); err != nil {
 			return err
 		}
 	}
@@ -254,6 +256,7 @@ func (s *Searcher) open(index int) bool {
 func (s *Searcher) Release() {
 	clear(s.lists)
 	s.late.close()
+	s.booster = booster{}
 	for i := range s.cursors[:min(len(s.cursors), len(s.idf))] {
 		s.cursors[i].close()
 	}

@@ -217,7 +217,7 @@ func TestPrunedSearchEqualsExhaustiveScoringAtEveryLevel(t *testing.T) {
 			}
 			q, k := randomQuery(r), []int{1, 10, 100, 3000}[r.IntN(4)]
 			s.Prepare(leaves, q, p)
-			top.Group = round%3 == 2
+			top.Group = rank.Group(round % 3 / 2)
 			want := exhaustive(&s, rows, k, top.Group)
 			for _, e := range want[:min(len(want), 5)] {
 				var sum float64

@@ -40,7 +40,7 @@ type walk struct {
 	pairs        kernel.Rows
 }
 
-// A collector takes the rows that score at least Least, which never falls.
+// A collector takes the rows that score at least Least, which never falls within a window.
 type collector interface {
 	Least() int32
 	Offer(rank.Entry)
@@ -75,7 +75,7 @@ func (s *Searcher) walkWords(top collector) {
 			return
 		}
 		to := s.windowEnd(from)
-		least := top.Least()
+		least := leastIn(top, from, to)
 		others := s.partition(from, to, least)
 		if others < len(s.words) {
 			to = min(to, s.windowEnd(from))
@@ -306,6 +306,10 @@ func (w *walk) add(c *cursor, least int32) {
 }
 
 func (s *Searcher) offer(top collector) {
+	if visit, ok := top.(Visitor); ok {
+		s.visitFound(visit)
+		return
+	}
 	f, least := s.found, top.Least()
 	for i, score := range f.scores[:f.n] {
 		if score >= least && s.passesPhrases(f.rows[i]) {

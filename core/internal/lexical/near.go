@@ -138,7 +138,7 @@ func (s *Searcher) walkGroups(top collector) {
 			}
 			from = uint32(next)
 		}
-		to, least := from+window, top.Least()
+		to, least := from+window, leastIn(top, from, from+window)
 		others, next := s.partitionGroups(from, to, least)
 		if others < len(s.groups) {
 			s.collectGroups(from, to, others, least)

@@ -34,7 +34,7 @@ func (s *Searcher) seedThreshold(top *rank.Top) {
 		return
 	}
 	budget := min(2+top.K()/8, len(word.last))
-	if postings < 8*budget*kernel.BlockSize || int32(word.scoring.Weight)+word.floor <= top.Least() {
+	if postings < 8*budget*kernel.BlockSize || int32(word.scoring.Weight)+word.floor <= leastIn(s.booster.through(top, s.leaf), 0, kernel.NoRow) {
 		return
 	}
 
@@ -55,12 +55,14 @@ func (s *Searcher) seedThreshold(top *rank.Top) {
 	c.open(word.list, word.scoring, word.weights, word.lengths)
 	p.top.Group = top.Group
 	p.top.Reset(s.leaves, top.K(), top.Least())
+	seeds := s.booster.through(&p.top, s.leaf)
+	leastIn(seeds, 0, kernel.NoRow)
 	for _, block := range slices.Backward(p.blocks) {
 		c.moveTo(int(uint32(block)))
 		c.decode(blockHasScores)
 		for i, score := range c.scores[:c.block.N] {
-			if score > 0 && score+word.floor > p.top.Least() {
-				p.top.Offer(rank.Entry{Score: score + word.floor, Leaf: s.index, Row: c.rows[i]})
+			if score > 0 && score+word.floor > seeds.Least() {
+				seeds.Offer(rank.Entry{Score: score + word.floor, Leaf: s.index, Row: c.rows[i]})
 			}
 		}
 	}

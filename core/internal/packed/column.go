@@ -76,6 +76,9 @@ func (r *Reader) Column() Column {
 // Len returns the number of values.
 func (c *Column) Len() int { return c.n }
 
+// CountsUp reports whether the column is stored as 0, 1, 2 and so on.
+func (c *Column) CountsUp() bool { return c.width == 0 && c.base == 0 && c.step == 1 }
+
 // At returns value i. Indexes come from other columns, so a bad one is damage.
 func (c *Column) At(i int) uint64 {
 	if uint(i) >= uint(c.n) {

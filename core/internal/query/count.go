@@ -3,7 +3,6 @@ package query
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"slices"
 
 	"searchd/core/internal/rank"
@@ -19,94 +18,145 @@ type Facet struct {
 	Count int
 }
 
-// count fills in the total and the facets, if the request asks for either.
-func (s *Searcher) count(ctx context.Context, out *Summary) error {
-	fields := s.request.Facets
-	if !s.request.Count && len(fields) == 0 {
+// Counts reports whether the request asks for anything that describes all its matches.
+func (r *Request) Counts() bool { return r.Count || r.countsSources() }
+
+func (r *Request) countsSources() bool { return len(r.Facets)+len(r.Stats)+len(r.Ranges) > 0 }
+
+// A counter fills in a Summary from all the matches.
+type counter struct {
+	*Searcher
+	out *Summary
+	// facets has each field's counts in each leaf so far.
+	facets [][]keyCounts
+
+	// The rest is about the present leaf, which is nil before the first.
+	leaf   *rank.Leaf
+	stats  []statsCounter
+	ranges []rangeCounter
+	// sources are the distinct ones of a batch, and next is the least that is not counted yet.
+	sources []uint32
+	next    uint32
+}
+
+func (s *Searcher) newCounter(out *Summary) *counter {
+	out.Stats, out.Ranges = s.request.NoNumbers()
+	return &counter{Searcher: s, out: out, facets: make([][]keyCounts, len(s.request.Facets))}
+}
+
+// NoNumbers returns a Summary's Stats and Ranges for no matches.
+func (r *Request) NoNumbers() (stats []Stats, ranges [][]int) {
+	for _, asked := range r.Ranges {
+		ranges = append(ranges, make([]int, len(asked.Bounds)+1))
+	}
+	return make([]Stats, len(r.Stats)), ranges
+}
+
+func (c *counter) visit(b *batch) error {
+	if c.out.Total += len(b.rows); !c.request.countsSources() {
 		return nil
 	}
-	sources := make([][]uint32, len(s.leaves))
-	err := s.eachMatch(ctx, func(best rank.Entry, section uint32) {
-		out.Total++
-		if len(fields) == 0 {
-			return
-		}
-		source, seen := s.leaves[best.Leaf].SourceOf(section), sources[best.Leaf]
-		if len(seen) == 0 || seen[len(seen)-1] != source {
-			sources[best.Leaf] = append(seen, source)
-		}
-	})
-	if err != nil {
-		return err
-	}
-	counted := make([][]keyCounts, len(fields))
-	for i, leaf := range s.leaves {
-		if len(sources[i]) == 0 {
-			continue
-		}
-		inLeaf, err := s.countKeys(ctx, fields, leaf.FieldIndex(), sources[i])
-		if err != nil {
+	if leaf := &c.leaves[b.leaf]; leaf != c.leaf {
+		if err := c.enter(leaf); err != nil {
 			return err
 		}
-		for f := range fields {
-			counted[f] = append(counted[f], inLeaf[f])
-		}
 	}
-	out.Facets = make([]FacetCounts, len(fields))
-	for f := range fields {
-		if out.Facets[f], err = s.sumLeaves(counted[f]); err != nil {
-			return err
-		}
+	sources := c.distinct(b.sources)
+	for _, leaves := range c.facets {
+		leaves[len(leaves)-1].add(sources)
+	}
+	for i := range c.stats {
+		c.stats[i].add(sources)
+	}
+	for i := range c.ranges {
+		c.ranges[i].add(sources)
 	}
 	return nil
 }
 
-// checkEvery is the number of sources or keys between two looks at the context.
+// distinct returns those of some ascending sources that are not counted yet, each once.
+func (c *counter) distinct(sources []uint32) []uint32 {
+	if c.leaf.IsFlat() {
+		return sources
+	}
+	c.sources = c.sources[:0]
+	for _, source := range sources {
+		if source >= c.next {
+			c.sources, c.next = append(c.sources, source), source+1
+		}
+	}
+	return c.sources
+}
+
+func (c *counter) enter(leaf *rank.Leaf) error {
+	c.finishLeaf()
+	c.leaf, c.next, c.stats, c.ranges = leaf, 0, c.stats[:0], c.ranges[:0]
+	for i, name := range c.request.Facets {
+		column := leaf.CheapColumn(name)
+		if err := c.hold(4 * column.Codes); err != nil {
+			return err
+		}
+		c.facets[i] = append(c.facets[i], keyCounts{column, 1, make([]uint32, column.Codes+1)})
+	}
+	for _, name := range c.request.Stats {
+		c.stats = append(c.stats, newStatsCounter(leaf.Segment, name))
+	}
+	for i, asked := range c.request.Ranges {
+		c.ranges = append(c.ranges, newRangeCounter(leaf.Segment, asked, c.out.Ranges[i]))
+	}
+	return c.hold(0)
+}
+
+func (c *counter) finishLeaf() {
+	for i := range c.stats {
+		c.out.Stats[i].Add(c.stats[i].stats())
+	}
+}
+
+func (c *counter) finish() (err error) {
+	c.finishLeaf()
+	c.out.Facets = make([]FacetCounts, len(c.facets))
+	for i := 0; i < len(c.facets) && err == nil; i++ {
+		c.out.Facets[i], err = c.sumLeaves(c.facets[i])
+	}
+	return err
+}
+
+// checkEvery is the number of keys between two looks at the context.
 const checkEvery = 4096
 
-// keyCounts has the number of matching sources for each of a field's keys in one segment,
-// from key number first on.
+// keyCounts has the number of matching sources for each of a field's codes in one segment.
+// Those below first have been taken.
 type keyCounts struct {
-	index  *segment.FieldIndex
+	column *segment.Column
 	first  int
 	counts []uint32
 }
 
-// countKeys counts by a segment's numbers for keys, and so reads none.
-func (s *Searcher) countKeys(ctx context.Context, names []string, index *segment.FieldIndex, sources []uint32) ([]keyCounts, error) {
-	fields := make([]keyCounts, len(names))
-	for i, name := range names {
-		from, to := index.Scalars(name)
-		if err := s.hold(4 * (to - from)); err != nil {
-			return nil, err
+// add counts by codes, and so reads no key.
+func (k *keyCounts) add(sources []uint32) {
+	codes, counts := k.column.Least, k.counts
+	if !k.column.HasSeveral() {
+		for _, source := range sources {
+			counts[codes[source]]++
 		}
-		fields[i] = keyCounts{index, from, make([]uint32, to-from)}
+		return
 	}
-	var keys []uint32
-	for n, source := range sources {
-		if n%checkEvery == 0 && ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		keys = index.KeysOf(keys[:0], source)
-		for _, f := range fields {
-			at, _ := slices.BinarySearch(keys, uint32(f.first))
-			for ; at < len(keys) && int(keys[at])-f.first < len(f.counts); at++ {
-				f.counts[int(keys[at])-f.first]++
-			}
+	for _, source := range sources {
+		for _, code := range k.column.All(source) {
+			counts[code]++
 		}
 	}
-	return fields, nil
 }
 
 // peek moves to the first key that any source has, and returns it, or nil at the end.
 func (k *keyCounts) peek() []byte {
-	for len(k.counts) > 0 && k.counts[0] == 0 {
-		k.first, k.counts = k.first+1, k.counts[1:]
+	for ; k.first < len(k.counts); k.first++ {
+		if k.counts[k.first] > 0 {
+			return k.column.Key(uint32(k.first))
+		}
 	}
-	if len(k.counts) == 0 {
-		return nil
-	}
-	return k.index.Keys.At(k.first)
+	return nil
 }
 
 // nextKey takes the least key of all the leaves, with the sum of its counts, or returns nil
@@ -119,8 +169,8 @@ func nextKey(leaves []keyCounts, heads [][]byte) (key []byte, count int) {
 	}
 	for i := range leaves {
 		if key != nil && heads[i] != nil && bytes.Equal(heads[i], key) {
-			count += int(leaves[i].counts[0])
-			leaves[i].counts[0] = 0
+			count += int(leaves[i].counts[leaves[i].first])
+			leaves[i].first++
 			heads[i] = leaves[i].peek()
 		}
 	}

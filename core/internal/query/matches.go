@@ -2,10 +2,12 @@ package query
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
+	"searchd/core/internal/filter"
 	"searchd/core/internal/rank"
 )
 
@@ -19,52 +21,169 @@ func (s *Searcher) isListing() bool {
 	return onlyExcludes || strings.TrimSpace(s.request.Text) == ""
 }
 
-// eachMatch visits every section that the words and the filters match, by leaf
-// and then in order, with its best row. Without a lexical leg, that is every
-// section that has an admitted row.
-func (s *Searcher) eachMatch(ctx context.Context, visit func(best rank.Entry, section uint32)) error {
-	best, section := rank.Entry{Leaf: -1}, uint32(0)
-	flush := func() {
-		if best.Leaf >= 0 {
-			visit(best, section)
-		}
+// listingOrder is the Sort if there is one, and otherwise by the boost, if any, and the ids.
+func (r *Request) listingOrder() []SortKey {
+	switch {
+	case r.Sort != nil:
+		return r.Sort
+	case r.Boost != nil:
+		return []SortKey{{By: Score, Descending: true}}
 	}
-	offer := func(e rank.Entry) {
-		if own := s.leaves[e.Leaf].SectionOf(e.Row); e.Leaf != best.Leaf || own != section {
-			flush()
-			best, section = e, own
-		} else if e.Score > best.Score {
-			best = e
-		}
-	}
-	each := s.eachAdmitted
-	if s.request.Lexical && (!s.narrowed || s.request.Sort.By != "") { // Only a sort needs the scores of rows that are known to match.
-		each = s.lexical.Each
-	} else if !s.request.Lexical && !s.listing && s.request.Vector == nil {
-		return nil
-	}
-	if err := each(ctx, offer); err != nil {
-		return err
-	}
-	flush()
-	return nil
+	return []SortKey{{By: filter.Source}}
 }
 
-func (s *Searcher) eachAdmitted(ctx context.Context, offer func(rank.Entry)) error {
-	for i, leaf := range s.leaves {
-		if err := ctx.Err(); err != nil {
-			return err
+// A batch is some matching sections of one leaf, in order, each with its best row. What visits
+// every match takes a batch a call, so that its loops run over flat arrays.
+type batch struct {
+	leaf                    int32
+	rows, sections, sources []uint32
+	// scores have no boost, and are 1 unless the Searcher walksWords.
+	scores []int32
+}
+
+// batchSize is the number of sections after which a batch is handed over.
+const batchSize = 2048
+
+// eachMatch visits every section that the words and the filters match, by leaf and then in
+// order. Without a lexical leg, that is every section that has an admitted row.
+func (s *Searcher) eachMatch(ctx context.Context, visit func(*batch) error) (err error) {
+	b := &s.batcher
+	b.start(s.leaves, visit)
+	defer b.start(nil, nil)
+	switch {
+	case s.walksWords():
+		err = s.lexical.Each(ctx, b.addAdmitted)
+	case s.request.Lexical || s.listing || s.request.Vector != nil:
+		err = b.addAll(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	b.flush()
+	return b.err
+}
+
+// walksWords reports whether eachMatch reads postings. Of rows that are known to match, only a
+// sort needs the scores.
+func (s *Searcher) walksWords() bool {
+	return s.request.Lexical && (!s.narrowed || s.request.Sort != nil)
+}
+
+// A batcher turns rows into batches, and keeps its memory from one search to the next.
+type batcher struct {
+	leaves []rank.Leaf
+	visit  func(*batch) error
+	// err is visit's first error, after which it is not called again.
+	err error
+
+	pending, direct batch
+	// tested counts the rows of the pending leaf that were looked up in its bitmap. When they are
+	// many, bits gets a copy that is quicker to read: of the allowed rows, or else the dead ones.
+	tested int
+	bits   []uint64
+
+	listed []uint32
+	ones   []int32
+}
+
+func (b *batcher) start(leaves []rank.Leaf, visit func(*batch) error) {
+	b.leaves, b.visit, b.err, b.pending.leaf = leaves, visit, nil, -1
+	b.pending.empty()
+}
+
+func (b *batch) empty() {
+	b.rows, b.sections, b.sources, b.scores = b.rows[:0], b.sections[:0], b.sources[:0], b.scores[:0]
+}
+
+func (b *batcher) flush() {
+	if len(b.pending.rows) > 0 && b.err == nil {
+		b.err = b.visit(&b.pending)
+	}
+	b.pending.empty()
+}
+
+func (b *batcher) enter(leaf int32) {
+	if leaf != b.pending.leaf {
+		b.flush()
+		b.pending.leaf, b.tested, b.bits = leaf, 0, b.bits[:0]
+	}
+}
+
+// addAll adds every admitted row.
+func (b *batcher) addAll(ctx context.Context) error {
+	if b.listed == nil {
+		b.listed, b.ones = make([]uint32, batchSize), slices.Repeat([]int32{1}, batchSize)
+	}
+	for i, leaf := range b.leaves {
+		b.enter(int32(i))
+		admitted := leaf.Allowed
+		if admitted == nil {
+			admitted = roaring.Flip(leaf.DeadRows(), 0, uint64(leaf.Rows()))
 		}
-		rows := leaf.Allowed
-		if rows == nil {
-			rows = roaring.Flip(leaf.DeadRows(), 0, uint64(leaf.Rows()))
+		rows := admitted.ManyIterator()
+		for n := rows.NextMany(b.listed); n > 0; n = rows.NextMany(b.listed) {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			b.add(b.listed[:n], b.ones[:n])
 		}
-		offered := 0
-		rows.Iterate(func(row uint32) bool {
-			offer(rank.Entry{Leaf: int32(i), Row: row})
-			offered++
-			return offered%checkEvery != 0 || ctx.Err() == nil
-		})
 	}
 	return ctx.Err()
+}
+
+// addAdmitted adds those of some rows that their leaf admits.
+func (b *batcher) addAdmitted(index int32, rows []uint32, scores []int32) {
+	b.enter(index)
+	leaf, kept := &b.leaves[index], 0
+	set, flip := leaf.Allowed, uint64(0)
+	if set == nil {
+		set, flip = leaf.DeadRows(), 1
+	}
+	switch b.tested += len(rows); {
+	case flip == 1 && set.IsEmpty():
+		kept = len(rows)
+	case b.tested < leaf.Rows()/1024:
+		for i, row := range rows {
+			if leaf.Admits(row) {
+				rows[kept], scores[kept] = row, scores[i]
+				kept++
+			}
+		}
+	default:
+		if words := (leaf.Rows() + 63) / 64; len(b.bits) == 0 {
+			b.bits = slices.Grow(b.bits, words)[:words]
+			clear(b.bits)
+			set.WriteDenseTo(b.bits)
+		}
+		for i, row := range rows {
+			rows[kept], scores[kept] = row, scores[i]
+			kept += int(b.bits[row/64]>>(row%64)&1 ^ flip)
+		}
+	}
+	b.add(rows[:kept], scores[:kept])
+}
+
+func (b *batcher) add(rows []uint32, scores []int32) {
+	p := &b.pending
+	leaf := &b.leaves[p.leaf]
+	if leaf.IsFlat() {
+		if b.direct = (batch{p.leaf, rows, rows, rows, scores}); len(rows) > 0 && b.err == nil {
+			b.err = b.visit(&b.direct)
+		}
+		return
+	}
+	for i, row := range rows {
+		section, last := leaf.SectionOf(row), len(p.rows)-1
+		if last >= 0 && p.sections[last] == section {
+			if scores[i] > p.scores[last] {
+				p.rows[last], p.scores[last] = row, scores[i]
+			}
+			continue
+		}
+		if len(p.rows) == batchSize {
+			b.flush()
+		}
+		p.rows, p.scores = append(p.rows, row), append(p.scores, scores[i])
+		p.sections, p.sources = append(p.sections, section), append(p.sources, leaf.SourceOf(section))
+	}
 }

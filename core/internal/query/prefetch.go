@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"searchd/core/internal/filter"
+	"searchd/core/internal/rank"
 	"searchd/core/internal/segment"
 	"searchd/core/internal/vector"
 )
@@ -42,7 +43,7 @@ func (s *Searcher) prefetchEach(add func(*segment.Prefetch, *segment.Segment)) {
 
 func (s *Searcher) prefetchColumns(f *filter.Filter) {
 	r := &s.request
-	fields := len(f.Fields) > 0 || f.Where != nil || r.Within != nil || len(r.Facets) > 0 || r.Sort.By != ""
+	fields := len(f.Fields) > 0 || f.Where != nil || r.Within != nil || r.countsSources() || r.Sort != nil || r.Boost != nil || r.Group == rank.ByValue
 	s.prefetchEach(func(p *segment.Prefetch, in *segment.Segment) {
 		p.Columns(in)
 		if fields {

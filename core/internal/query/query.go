@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"searchd/core/internal/analysis"
+	"searchd/core/internal/boost"
 	"searchd/core/internal/filter"
 	"searchd/core/internal/keyed"
 	"searchd/core/internal/lexical"
@@ -51,15 +52,23 @@ type Request struct {
 	Within *filter.Condition
 	// MayList lets a request with no words and no vector list what passes the filter.
 	MayList bool
-	// Sort is zero for the order of relevance. It takes at most one leg.
-	Sort  Sort
+	// Sort is nil for the order of relevance. It takes at most one leg.
+	Sort  []SortKey
 	Group rank.Group
+	// GroupField is the field of rank.ByValue.
+	GroupField string
+	// Boost is nil for none. Its ages count back from Now, in seconds since 1970.
+	Boost []boost.Rule
+	Now   float64
 	// Depth is the number of candidates that each leg brings.
 	Depth int
 
 	// Count asks for the number of matches, and Facets for their values in some fields.
 	Count  bool
 	Facets []string
+	// Stats and Ranges describe their numbers.
+	Stats  []string
+	Ranges []Ranges
 	// FacetLimit, unless it is zero, keeps only so many of a field's commonest values.
 	FacetLimit int
 	Read       Reads
@@ -74,6 +83,7 @@ type Index struct {
 	Account    string
 	Views      []*segment.View
 	Analyser   *analysis.Analyser
+	Language   string
 	Searchable searchable.Fields
 	// Key is set for keyed terms. No word may then be misspelt or unfinished.
 	Key *keyed.Key
@@ -121,6 +131,7 @@ type Searcher struct {
 	lexical lexical.Searcher
 	vector  vector.Searcher
 	tops    [rank.Legs]rank.Top
+	batcher batcher
 	// listing says that no leg runs, and all that passes the filter is a hit.
 	listing bool
 
@@ -192,18 +203,22 @@ func (s *Searcher) addLeaves(ctx context.Context, f *filter.Filter) error {
 	}
 	for _, v := range s.index.Views {
 		within := filter.Filter{Where: s.request.Within}
-		visible, err := within.Rows(ctx, v)
+		visible, err := within.Rows(ctx, v, s.hold)
 		if err != nil {
 			return err
 		}
 		if visible != nil {
 			v = v.Only(visible)
 		}
-		allowed, err := f.Rows(ctx, v)
+		allowed, err := f.Rows(ctx, v, s.hold)
 		if err != nil {
 			return err
 		}
-		s.leaves = append(s.leaves, rank.Leaf{View: v, Allowed: cmp.Or(allowed, visible)})
+		leaf := rank.Leaf{View: v, Allowed: cmp.Or(allowed, visible)}
+		if s.request.Group == rank.ByValue {
+			leaf.Values = v.CheapColumn(s.request.GroupField)
+		}
+		s.leaves = append(s.leaves, leaf)
 	}
 	return nil
 }
@@ -235,7 +250,7 @@ func (s *Searcher) prepare(ctx context.Context, f *filter.Filter, restrict bool)
 	}
 	s.listing = s.isListing()
 	if s.listing {
-		r.Lexical, r.Sort.By = false, cmp.Or(r.Sort.By, filter.Source)
+		r.Lexical, r.Sort = false, r.listingOrder()
 	}
 	if restrict {
 		if err := s.restrict(ctx); err != nil {

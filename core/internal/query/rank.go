@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -19,16 +20,21 @@ type Candidate struct {
 	// Group is the number, within the leaf, of the section or the source. Two legs
 	// have found the same hit if it and the leaf agree. It is set only if both ran.
 	Group uint32
+	// GroupValue, if set, is the key of the value that the hit stands for, in any scope.
+	GroupValue []byte `json:",omitempty"`
+	// Boost is the product of the Factors, or 0 without any. Those are set only for an explanation.
+	Boost   float64   `json:",omitzero"`
+	Factors []float64 `json:",omitempty"`
 	// Owed says that the semantic leg ran, but could not see the chunk for lack of its vector.
 	Owed bool `json:",omitzero"`
-	// LegScore is BM25F or the cosine.
+	// LegScore is BM25F or the cosine, without the boost.
 	LegScore float64
 	// SectionScore and SectionLegScore are Score and LegScore for the whole section.
 	SectionScore    int32   `json:",omitzero"`
 	SectionLegScore float64 `json:",omitzero"`
 	// Source and Section are "" until ReadIDs.
 	Source, Section string
-	// SortKey sorts as the value of the request's Sort does.
+	// SortKey sorts as the values of the request's Sort do.
 	SortKey []byte `json:",omitempty"`
 	// Content is nil until Fetch, and after it if the request reads nothing.
 	Content *Content `json:",omitzero"`
@@ -44,18 +50,19 @@ type Ranking struct {
 
 // A Summary describes all that matches, and how it is ordered.
 type Summary struct {
-	// Listed says that no leg ran. Sort is then set, even if the request has none.
-	Listed bool
-	Sort   Sort
+	// Listed says that no leg ran. Sorted is then set, even if the request has no Sort.
+	Listed, Sorted bool
 	// Unit is the BM25F that one of the lexical leg's integer scores stands for.
 	Unit float64 `json:",omitzero"`
 	// Coverage is higher the fewer words the matches lack, and 0 if no Match has narrowed them. Of
 	// several scopes, only those with the highest have any match.
 	Coverage int `json:",omitzero"`
-	// Total is the number of matching sections, if the request asks for it or for facets.
+	// Total is the number of matching sections, if the request Counts.
 	Total int
-	// Facets has an entry for each of the request's.
+	// Facets, Stats and Ranges have an entry for each of the request's.
 	Facets []FacetCounts `json:"-"`
+	Stats  []Stats       `json:",omitempty"`
+	Ranges [][]int       `json:",omitempty"`
 }
 
 // Rank filters, runs the legs and counts. It reuses the memory of out.
@@ -67,9 +74,13 @@ func (s *Searcher) Rank(out *Ranking) error {
 		if s.outdated() {
 			return ErrOutdated
 		}
+		if err := s.addBoosts(ctx); err != nil {
+			return err
+		}
+		out.Summary = Summary{Listed: s.listing, Sorted: s.request.Sort != nil, Coverage: s.coverage}
 		// Side by side the legs were no faster, since waking a second thread costs about
 		// as much as the shorter leg.
-		byWords, err := s.lexicalLeg(ctx)
+		byWords, err := s.lexicalLeg(ctx, &out.Summary)
 		if err != nil {
 			return err
 		}
@@ -78,31 +89,76 @@ func (s *Searcher) Rank(out *Ranking) error {
 			return err
 		}
 		both := len(byWords) > 0 && len(byMeaning) > 0
-		out.Legs[rank.Lexical] = s.candidates(out.Legs[rank.Lexical], rank.Lexical, byWords, both)
-		out.Legs[rank.Semantic] = s.candidates(out.Legs[rank.Semantic], rank.Semantic, byMeaning, both)
-		if err := s.scoreSections(ctx, byWords, out.Legs[rank.Lexical]); err != nil {
-			return err
+		for leg, entries := range [rank.Legs][]rank.Entry{byWords, byMeaning} {
+			out.Legs[leg] = s.candidates(out.Legs[leg], int32(leg), entries, both)
+			if err := s.addSortKeys(out.Legs[leg]); err != nil {
+				return err
+			}
 		}
-		out.Summary = Summary{Listed: s.listing, Sort: s.request.Sort, Coverage: s.coverage}
-		if len(byWords) > 0 && s.request.Sort.By == "" {
+		if len(byWords) > 0 && !out.Sorted {
 			out.Unit = s.lexical.Score(1)
 		}
-		return s.count(ctx, &out.Summary)
+		return s.scoreSections(ctx, byWords, out.Legs[rank.Lexical])
 	})
 }
 
-func (s *Searcher) lexicalLeg(ctx context.Context) ([]rank.Entry, error) {
-	switch r := &s.request; {
-	case r.Sort.By != "" && r.Vector == nil:
-		return s.firstSorted(ctx)
-	case !r.Lexical:
+// lexicalLeg returns the best matches, or the first in the order of a Sort. What must visit every
+// match does so in one walk, which also counts.
+func (s *Searcher) lexicalLeg(ctx context.Context, out *Summary) ([]rank.Entry, error) {
+	r := &s.request
+	if r.Sort != nil && r.Vector == nil {
+		return s.firstSorted(ctx, out)
+	}
+	if r.Counts() && !s.walksWords() {
+		if err := s.visitAndCount(ctx, out, func(*batch) error { return nil }); err != nil {
+			return nil, err
+		}
+	}
+	if !r.Lexical {
 		return nil, nil
 	}
 	top := s.top(rank.Lexical, 1)
-	if err := s.index.Observer.Time(timing.LexicalLeg, func() error { return s.lexical.Search(ctx, top) }); err != nil {
+	err := s.index.Observer.Time(timing.LexicalLeg, func() error {
+		if !r.Counts() || !s.walksWords() {
+			return s.lexical.Search(ctx, top)
+		}
+		return s.visitAndCount(ctx, out, func(b *batch) error {
+			offerBatch(top, &s.leaves[b.leaf], b)
+			return nil
+		})
+	})
+	if err != nil {
 		return nil, err
 	}
 	return top.Sorted(), nil
+}
+
+// visitAndCount is eachMatch, which also fills in what the request Counts.
+func (s *Searcher) visitAndCount(ctx context.Context, out *Summary, visit func(*batch) error) error {
+	if !s.request.Counts() {
+		return s.eachMatch(ctx, visit)
+	}
+	c := s.newCounter(out)
+	if err := s.eachMatch(ctx, func(b *batch) error { return cmp.Or(visit(b), c.visit(b)) }); err != nil {
+		return err
+	}
+	return c.finish()
+}
+
+func offerBatch(top *rank.Top, leaf *rank.Leaf, b *batch) {
+	least := top.Least()
+	if leaf.Boost != nil {
+		least = rank.LeastUnboosted(least, leaf.Boost.Bound(b.rows[0], b.rows[len(b.rows)-1]+1))
+	}
+	for i, score := range b.scores {
+		if score < least {
+			continue
+		}
+		if leaf.Boost != nil {
+			score = rank.Boosted(score, leaf.Boost.Of(b.rows[i]))
+		}
+		top.Offer(rank.Entry{Score: score, Leaf: b.leaf, Row: b.rows[i]})
+	}
 }
 
 func (s *Searcher) scoreSections(ctx context.Context, entries []rank.Entry, candidates []Candidate) error {
@@ -140,20 +196,22 @@ func (s *Searcher) top(leg int, least int32) *rank.Top {
 // candidates describes a leg's entries, in the memory of buffer.
 func (s *Searcher) candidates(buffer []Candidate, leg int32, entries []rank.Entry, grouped bool) []Candidate {
 	found := slices.Grow(buffer[:0], len(entries))[:len(entries)]
-	keys := sorter{Searcher: s, leaf: -1}
 	for i, e := range entries {
-		c := &found[i]
+		c, leaf := &found[i], &s.leaves[e.Leaf]
 		*c = Candidate{Entry: e, Leg: leg, LegScore: s.lexical.Score(e.Score)}
 		if leg == rank.Semantic {
 			c.LegScore = min(max(float64(rank.ToFloat(e.Score)), -1), 1)
 		} else if s.request.Vector != nil {
-			c.Owed = s.leaves[e.Leaf].IsOwed(e.Row)
+			c.Owed = leaf.IsOwed(e.Row)
 		}
 		if grouped {
-			c.Group = s.request.Group.Of(&s.leaves[e.Leaf], e.Row)
+			c.Group = s.request.Group.Of(leaf, e.Row)
 		}
-		if s.request.Sort.By != "" {
-			c.SortKey = slices.Clone(keys.row(e, s.leaves[e.Leaf].SectionOf(e.Row)).key)
+		if leaf.Values != nil {
+			c.GroupValue = slices.Clone(leaf.GroupValue(rank.BySource.Of(leaf, e.Row)))
+		}
+		if leaf.Boost != nil {
+			s.describeBoost(c, leaf.Boost)
 		}
 	}
 	return found

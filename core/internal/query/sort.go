@@ -4,132 +4,225 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"searchd/core/internal/filter"
 	"searchd/core/internal/rank"
 )
 
-// A Sort orders hits by a value, in place of their scores. An array counts as
-// its element that comes first, and what has no value comes last either way.
-type Sort struct {
-	// By is a field's name, filter.At or filter.Source.
-	By         string
-	Descending bool
-}
-
-// Compare orders two sort keys, of which an empty one stands for no value.
-func (s Sort) Compare(a, b []byte) int {
-	if s.Descending || len(a) == 0 || len(b) == 0 {
-		return bytes.Compare(b, a)
-	}
-	return bytes.Compare(a, b)
-}
-
 // firstSorted returns the first Depth of all the matches, in the order of the Sort.
-func (s *Searcher) firstSorted(ctx context.Context) ([]rank.Entry, error) {
-	o := sorter{Searcher: s, leaf: -1}
-	if err := s.eachMatch(ctx, o.offer); err != nil {
+func (s *Searcher) firstSorted(ctx context.Context, out *Summary) ([]rank.Entry, error) {
+	o := sorter{Searcher: s}
+	if err := s.visitAndCount(ctx, out, o.visit); err != nil {
 		return nil, err
 	}
-	o.keepPending()
-	o.trim()
-	entries := make([]rank.Entry, len(o.kept))
-	for i := range o.kept {
-		entries[i] = o.kept[i].Entry
+	if err := o.finishLeaf(); err != nil {
+		return nil, err
+	}
+	entries := make([]rank.Entry, len(o.sorted))
+	for i := range o.sorted {
+		entries[i] = o.sorted[i].Entry
 	}
 	return entries, nil
 }
 
-// A sortRow is a matching section with its sort key.
+// A sortRow is a matching section.
 type sortRow struct {
 	rank.Entry
 	source, section uint32
-	// key lies in the segment.
+	// relevance is the value of Score.
+	relevance int32
+	// first is its place by the first key, within its leaf.
+	first uint32
+}
+
+// A sortedRow is one of a leaf's first rows, with what compares it to those of other leaves.
+type sortedRow struct {
+	sortRow
 	key []byte
 }
 
-// A sorter keeps the first Depth sections of all that it is offered, in memory for
-// twice as many.
+// A sorter keeps the first Depth sections, or groups, of all that it is offered. It picks each
+// leaf's by comparing codes, in memory for twice as many, and reads only the values of those.
 type sorter struct {
 	*Searcher
+	// sorted has the first rows of the leaves that are done, and held the most that their keys took.
+	sorted []sortedRow
+	held   int
+
+	// The rest is about the present leaf, which is nil before the first.
+	leaf *rank.Leaf
+	keys []leafKey
+	// ids has each source's place in the order of their ids.
+	ids  []uint32
 	kept []sortRow
-	// full says that kept[Depth-1] is a bound that a row must beat.
+	// last is the row to beat, once Depth are known. Before that, it has the last place.
+	last sortRow
 	full bool
+	// groups has the row to beat for the values that were kept, by their codes.
+	groups map[uint32]sortRow
 	// pending waits for the other sections of its source, if hasPending is set.
 	pending    sortRow
 	hasPending bool
-
-	// The field's keys in this leaf are [from, to).
-	leaf     int32
-	from, to int
-	keys     []uint32
 }
 
-func (o *sorter) offer(e rank.Entry, section uint32) {
-	row, p := o.row(e, section), &o.pending
-	if o.hasPending && o.request.Group == rank.BySource && p.Leaf == row.Leaf && p.source == row.source {
-		if cmp.Or(o.request.Sort.Compare(row.key, p.key), cmp.Compare(p.Score, row.Score), o.compare(row, *p)) < 0 {
-			*p = row
+func (o *sorter) visit(b *batch) error {
+	if leaf := &o.leaves[b.leaf]; leaf != o.leaf {
+		if err := o.enter(leaf); err != nil {
+			return err
 		}
-		return
 	}
-	o.keepPending()
-	o.pending, o.hasPending = row, true
+	k, owners := &o.keys[0], b.sources
+	if k.column == nil {
+		for i := range b.rows {
+			o.offer(b, i)
+		}
+		return nil
+	}
+	if k.column.BySection {
+		owners = b.sections
+	}
+	for i, owner := range owners {
+		if k.place(k.codes[owner]) <= o.last.first {
+			o.offer(b, i)
+		}
+	}
+	return nil
+}
+
+func (o *sorter) enter(leaf *rank.Leaf) (err error) {
+	if err := o.finishLeaf(); err != nil {
+		return err
+	}
+	o.leaf, o.ids, o.kept = leaf, leaf.CheapColumn(filter.Source).Least, o.kept[:0]
+	o.last, o.full = sortRow{first: math.MaxUint32}, false
+	clear(o.groups)
+	o.keys, err = o.leafKeys(leaf)
+	return err
+}
+
+// offer lets a source stand by its first section, and among equals by the most relevant, if the
+// request groups.
+func (o *sorter) offer(b *batch, i int) {
+	row := sortRow{Entry: rank.Entry{Score: b.scores[i], Leaf: b.leaf, Row: b.rows[i]}, source: b.sources[i], section: b.sections[i]}
+	row.relevance = o.relevance(row.Entry)
+	row.first = o.keys[0].place(o.keys[0].code(&row))
+	switch p := &o.pending; {
+	case row.first > o.last.first:
+	case o.request.Group == rank.BySection:
+		o.keep(row)
+	case !o.hasPending || p.source != row.source:
+		o.keepPending()
+		o.pending, o.hasPending = row, true
+	case cmp.Or(o.compareKeys(&row, p), cmp.Compare(p.relevance, row.relevance), cmp.Compare(p.Score, row.Score), o.compare(row, *p)) < 0:
+		*p = row
+	}
 }
 
 func (o *sorter) keepPending() {
-	depth := o.request.Depth
-	if !o.hasPending || o.full && o.compare(o.pending, o.kept[depth-1]) > 0 {
+	if o.hasPending {
+		o.keep(o.pending)
+		o.hasPending = false
+	}
+}
+
+func (o *sorter) keep(row sortRow) {
+	if o.full && o.compare(row, o.last) > 0 {
 		return
 	}
-	o.kept = append(o.kept, o.pending)
-	if len(o.kept) == 2*depth {
+	if len(o.groups) > 0 {
+		if best, ok := o.groups[o.leaf.Values.Least[row.source]]; ok && o.compare(row, best) > 0 {
+			return
+		}
+	}
+	if o.kept = append(o.kept, row); len(o.kept) == 2*o.request.Depth {
 		o.trim()
-		o.full = true
 	}
 }
 
 func (o *sorter) trim() {
 	slices.SortFunc(o.kept, o.compare)
-	o.kept = o.kept[:min(len(o.kept), o.request.Depth)]
+	if o.request.Group == rank.ByValue {
+		o.keepFirstOfValues()
+	}
+	if depth := o.request.Depth; len(o.kept) >= depth {
+		o.kept, o.last, o.full = o.kept[:depth], o.kept[depth-1], true
+	}
 }
 
-func (o *sorter) row(e rank.Entry, section uint32) sortRow {
-	leaf := &o.leaves[e.Leaf]
-	row := sortRow{Entry: e, source: leaf.SourceOf(section), section: section}
-	switch o.request.Sort.By {
-	case filter.At:
-		row.key = leaf.SectionAt(section)
-	case filter.Source:
-		row.key = leaf.IDBytes(row.source)
-	default:
-		row.key = o.fieldKey(e.Leaf, row.source)
+func (o *sorter) keepFirstOfValues() {
+	if o.groups == nil {
+		o.groups = map[uint32]sortRow{}
 	}
-	return row
+	clear(o.groups)
+	o.kept = slices.DeleteFunc(o.kept, func(row sortRow) bool {
+		code := o.leaf.Values.Least[row.source]
+		_, seen := o.groups[code]
+		if !seen && code != 0 {
+			o.groups[code] = row
+		}
+		return seen
+	})
 }
 
-// fieldKey returns the first of a source's keys in the field, in the order of the Sort.
-func (o *sorter) fieldKey(leaf int32, source uint32) []byte {
-	index := o.leaves[leaf].FieldIndex()
-	if o.leaf != leaf {
-		o.leaf = leaf
-		o.from, o.to = index.Scalars(o.request.Sort.By)
+func (o *sorter) compareKeys(a, b *sortRow) int {
+	if a.first != b.first {
+		return cmp.Compare(a.first, b.first)
 	}
-	o.keys = index.KeysOf(o.keys[:0], source)
-	first, _ := slices.BinarySearch(o.keys, uint32(o.from))
-	end, _ := slices.BinarySearch(o.keys, uint32(o.to))
-	switch {
-	case first >= end:
-		return nil
-	case o.request.Sort.Descending:
-		return index.Keys.At(int(o.keys[end-1]))
+	for i := 1; i < len(o.keys); i++ {
+		k := &o.keys[i]
+		if x, y := k.code(a), k.code(b); x != y {
+			return cmp.Compare(k.place(x), k.place(y))
+		}
 	}
-	return index.Keys.At(int(o.keys[first]))
+	return 0
 }
 
+// compare orders two rows of the present leaf.
 func (o *sorter) compare(a, b sortRow) int {
-	if c := o.request.Sort.Compare(a.key, b.key); c != 0 {
+	if c := o.compareKeys(&a, &b); c != 0 {
+		return c
+	}
+	if a.source != b.source {
+		return cmp.Compare(o.ids[a.source], o.ids[b.source])
+	}
+	return bytes.Compare(o.leaf.SectionID(a.section), o.leaf.SectionID(b.section))
+}
+
+// finishLeaf merges the present leaf's first rows with those of the earlier ones.
+func (o *sorter) finishLeaf() error {
+	if o.leaf == nil {
+		return nil
+	}
+	o.keepPending()
+	o.trim()
+	size, depth, earlier := 0, o.request.Depth, len(o.sorted)
+	for _, row := range o.sorted {
+		size += len(row.key)
+	}
+	for i := range o.kept {
+		row := sortedRow{o.kept[i], sortBytes(o.keys, &o.kept[i])}
+		if earlier == depth && o.compareSorted(row, o.sorted[depth-1]) > 0 {
+			break
+		}
+		o.sorted, size = append(o.sorted, row), size+len(row.key)
+		if err := o.hold(max(size-o.held, 0)); err != nil {
+			return err
+		}
+		o.held = max(o.held, size)
+	}
+	if earlier > 0 {
+		slices.SortFunc(o.sorted, o.compareSorted)
+		seen := SeenValues{}
+		o.sorted = slices.DeleteFunc(o.sorted, func(row sortedRow) bool { return seen.Repeats(o.leaves[row.Leaf].GroupValue(row.source)) })
+		o.sorted = o.sorted[:min(len(o.sorted), depth)]
+	}
+	return nil
+}
+
+func (o *sorter) compareSorted(a, b sortedRow) int {
+	if c := bytes.Compare(a.key, b.key); c != 0 {
 		return c
 	}
 	x, y := &o.leaves[a.Leaf], &o.leaves[b.Leaf]
@@ -137,4 +230,16 @@ func (o *sorter) compare(a, b sortRow) int {
 		return c
 	}
 	return bytes.Compare(x.SectionID(a.section), y.SectionID(b.section))
+}
+
+// SeenValues are the keys of the values whose groups have their hit.
+type SeenValues map[string]bool
+
+// Repeats notes a value, and reports whether it was seen before. Nil is no value, and never was.
+func (s SeenValues) Repeats(value []byte) bool {
+	if value == nil || s[string(value)] {
+		return value != nil
+	}
+	s[string(value)] = true
+	return false
 }

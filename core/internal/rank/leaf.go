@@ -8,6 +8,7 @@ package rank
 import (
 	"github.com/RoaringBitmap/roaring/v2"
 
+	"searchd/core/internal/boost"
 	"searchd/core/internal/segment"
 )
 
@@ -23,6 +24,9 @@ type Leaf struct {
 	*segment.View
 	// Allowed holds the live rows that pass the filter. Nil means no filter.
 	Allowed *roaring.Bitmap
+	// Boost is nil unless the search has one, and Values unless it groups ByValue.
+	Boost  *boost.Factors
+	Values *segment.Column
 }
 
 // Admits reports whether a row may be returned.

@@ -13,8 +13,8 @@ type Entry struct {
 	Row   uint32
 }
 
-// Top holds the best k sections. With BySource it holds the best section of each of the
-// best k sources, and "section" below then means a source. Its zero value is ready for Reset.
+// Top holds the best k sections. With another Group it holds the best section of each of the
+// best k groups, and "section" below then means a group. Its zero value is ready for Reset.
 //
 // Ties are common and ids are slow to read, so the threshold comes from a heap
 // of bare scores, and the entries that reach it wait, unordered, for the end.
@@ -29,7 +29,8 @@ type Top struct {
 	entries []Entry
 	// best has the best row so far of each section that has several. The others
 	// of its rows in entries are out of date.
-	best map[groupKey]Entry
+	best   map[groupKey]Entry
+	values map[string]uint32
 
 	keys          []uint64
 	spare         []Entry
@@ -42,6 +43,7 @@ type Top struct {
 func (t *Top) Reset(leaves []Leaf, k int, least int32) {
 	t.leaves, t.k, t.least, t.scores, t.entries = leaves, k, least, t.scores[:0], t.entries[:0]
 	clear(t.best)
+	clear(t.values)
 }
 
 // K returns the number of sections wanted.
@@ -62,7 +64,7 @@ func (t *Top) Offer(e Entry) {
 	slot := -1
 	if key, shared := t.key(e); shared {
 		if old, ok := t.best[key]; ok {
-			if e.Score < old.Score || e.Score == old.Score && t.leaves[e.Leaf].precedes(old.Row, e.Row) {
+			if e.Score < old.Score || e.Score == old.Score && t.precedes(old, e) {
 				return
 			}
 			slot = slices.Index(t.scores, old.Score)
@@ -84,8 +86,11 @@ func (t *Top) Offer(e Entry) {
 // key returns an entry's section if that has other rows.
 func (t *Top) key(e Entry) (key groupKey, shared bool) {
 	leaf := &t.leaves[e.Leaf]
-	if t.Group == BySource {
+	if t.Group != BySection {
 		key = groupKey{e.Leaf, BySource.Of(leaf, e.Row)}
+		if value := leaf.GroupValue(key.index); value != nil {
+			return t.valueKey(value), true
+		}
 		from, to := leaf.SourceRows(key.index)
 		return key, to-from > 1
 	}

@@ -22,8 +22,8 @@ type Fusion struct {
 	ByScore bool
 }
 
-// A Hit is a section that one leg or both found. When grouping by source it is a source,
-// and each leg may have found it by another section.
+// A Hit is a section that one leg or both found. When grouping it is a source or a
+// value, and each leg may have found it by another section.
 type Hit struct {
 	// Best is the candidate to show: the lexical leg's, or else the semantic leg's.
 	Best *query.Candidate
@@ -44,7 +44,9 @@ type fuser struct {
 	hits    []Hit
 	ordered []*Hit
 	index   map[hitKey]int
-	scores  []float64
+	// values numbers those that hits are grouped by.
+	values map[string]uint32
+	scores []float64
 	// reordered says that a hit has more than its legs' shares.
 	reordered bool
 }
@@ -54,9 +56,19 @@ type hitKey struct {
 	group       uint32
 }
 
+func (f *fuser) keyOf(c *query.Candidate) hitKey {
+	if c.GroupValue == nil {
+		return hitKey{c.Scope, c.Leaf, c.Group}
+	}
+	if _, ok := f.values[string(c.GroupValue)]; !ok {
+		f.values[string(c.GroupValue)] = uint32(len(f.values))
+	}
+	return hitKey{scope: -1, group: f.values[string(c.GroupValue)]}
+}
+
 // fuse makes one ranking of the legs, and returns at most n hits of it.
 func (d *driver) fuse(ctx context.Context, scopes executor, n int) ([]*Hit, error) {
-	f, sorted := &d.fuser, d.summary.Sort.By != ""
+	f, sorted := &d.fuser, d.summary.Sorted
 	d.joinLegs(sorted)
 	// One leg is in order already, unless it is the semantic one under a sort.
 	ordered := len(d.legs[rank.Semantic]) == 0 && !f.reordered || len(d.legs[rank.Lexical]) == 0 && !sorted
@@ -103,9 +115,24 @@ func (d *driver) addSectionScores() {
 		c.SectionLegScore *= weight
 		c.LegScore += c.SectionLegScore
 		// The mean is in proportion to the sum, and fits the integer.
-		c.Score = int32(math.Ceil((float64(c.Score) + float64(weight*float64(c.SectionScore))) / (1 + weight)))
+		if added := float64(weight * float64(c.SectionScore)); d.Boost == nil {
+			c.Score = int32(math.Ceil((float64(c.Score) + added) / (1 + weight)))
+		} else {
+			c.Score = rank.FromFloat(float32((d.linear(rank.Lexical, c.Score) + float64(added*c.Boost)) / (1 + weight)))
+		}
 	}
 	slices.SortStableFunc(byWords[:min(len(byWords), d.WholeSections)], func(a, b *query.Candidate) int { return cmp.Compare(b.Score, a.Score) })
+}
+
+// boostNearest reorders the semantic leg, once the nearest of all scopes are known.
+func (d *driver) boostNearest() {
+	if d.Boost == nil {
+		return
+	}
+	for _, c := range d.legs[rank.Semantic] {
+		c.Score = rank.BoostedCosine(c.Score, c.Boost)
+	}
+	slices.SortStableFunc(d.legs[rank.Semantic], func(a, b *query.Candidate) int { return cmp.Compare(b.Score, a.Score) })
 }
 
 // joinLegs makes a hit of each section that a leg found, with its shares unless a sort
@@ -114,9 +141,10 @@ func (d *driver) joinLegs(sorted bool) {
 	f := &d.fuser
 	both := len(d.legs[rank.Lexical]) > 0 && len(d.legs[rank.Semantic]) > 0
 	if f.index == nil {
-		f.index = map[hitKey]int{}
+		f.index, f.values = map[hitKey]int{}, map[string]uint32{}
 	}
 	clear(f.index)
+	clear(f.values)
 	f.hits, f.reordered = f.hits[:0], false
 	for leg, candidates := range d.legs {
 		place := 0
@@ -124,9 +152,9 @@ func (d *driver) joinLegs(sorted bool) {
 			place = d.nextPlace(leg, place)
 			at := len(f.hits)
 			if both && leg == rank.Lexical {
-				f.index[hitKey{c.Scope, c.Leaf, c.Group}] = at
+				f.index[f.keyOf(c)] = at
 			} else if both {
-				if seen, ok := f.index[hitKey{c.Scope, c.Leaf, c.Group}]; ok {
+				if seen, ok := f.index[f.keyOf(c)]; ok {
 					at = seen
 				}
 			}
@@ -185,11 +213,11 @@ func (d *driver) share(leg, i, place int, weight float64) float64 {
 	if !d.Fusion.ByScore {
 		return weight / float64(rrfOffset+place)
 	}
-	best, floor := linear(leg, candidates[0].Score), linear(leg, d.floor(leg))
+	best, floor := d.linear(leg, candidates[0].Score), d.linear(leg, d.floor(leg))
 	if best <= floor {
 		return weight
 	}
-	return weight * max((linear(leg, candidates[i].Score)-floor)/(best-floor), 0)
+	return weight * max((d.linear(leg, candidates[i].Score)-floor)/(best-floor), 0)
 }
 
 // floor returns the score at which a leg's share is zero. That is the leg's last score, so
@@ -208,8 +236,8 @@ func (d *driver) floor(leg int) int32 {
 }
 
 // linear returns a number that is proportional to the leg's own score.
-func linear(leg int, score int32) float64 {
-	if leg == rank.Semantic {
+func (d *driver) linear(leg int, score int32) float64 {
+	if leg == rank.Semantic || d.Boost != nil {
 		return float64(rank.ToFloat(score))
 	}
 	return float64(score)

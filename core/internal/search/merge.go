@@ -1,6 +1,7 @@
 package search
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"math"
@@ -9,6 +10,7 @@ import (
 	"searchd/core/internal/fault"
 	"searchd/core/internal/query"
 	"searchd/core/internal/rank"
+	"searchd/core/internal/segment"
 	"searchd/internal/limits"
 )
 
@@ -27,15 +29,21 @@ func (d *driver) merge(r *query.Ranking) (kept []*query.Candidate) {
 	d.addSummary(&r.Summary)
 	for leg, found := range r.Legs {
 		earlier := d.legs[leg]
-		merged := make([]*query.Candidate, min(len(earlier)+len(found), d.Depth))
-		for i := range merged {
+		merged, seen := make([]*query.Candidate, 0, min(len(earlier)+len(found), d.Depth)), query.SeenValues{}
+		for len(merged) < d.Depth && len(earlier)+len(found) > 0 {
 			if len(found) == 0 || len(earlier) > 0 && d.compareInLeg(earlier[0], &found[0]) < 0 {
-				merged[i], earlier = earlier[0], earlier[1:]
+				if !seen.Repeats(earlier[0].GroupValue) {
+					merged = append(merged, earlier[0])
+				}
+				earlier = earlier[1:]
 				continue
 			}
-			// A copy, so that one survivor does not hold a whole ranking in memory.
-			merged[i], found = new(found[0]), found[1:]
-			kept = append(kept, merged[i])
+			if !seen.Repeats(found[0].GroupValue) {
+				// A copy, so that one survivor does not hold a whole ranking in memory.
+				c := new(found[0])
+				merged, kept = append(merged, c), append(kept, c)
+			}
+			found = found[1:]
 		}
 		d.legs[leg] = merged
 	}
@@ -47,7 +55,11 @@ func (d *driver) merge(r *query.Ranking) (kept []*query.Candidate) {
 func (d *driver) shareUnit(r *query.Ranking) {
 	unit := max(d.summary.Unit, r.Unit)
 	rescale := func(c *query.Candidate, from float64) {
-		c.Score, c.SectionScore = int32(math.Ceil(float64(c.Score)*from/unit)), int32(math.Ceil(float64(c.SectionScore)*from/unit))
+		if c.SectionScore = int32(math.Ceil(float64(c.SectionScore) * from / unit)); d.Boost == nil {
+			c.Score = int32(math.Ceil(float64(c.Score) * from / unit))
+		} else {
+			c.Score = rank.FromFloat(float32(d.linear(rank.Lexical, c.Score) * from / unit))
+		}
 	}
 	if d.summary.Unit < unit {
 		for _, c := range d.legs[rank.Lexical] {
@@ -74,12 +86,29 @@ func (d *driver) adopt(r *query.Ranking) {
 
 func (d *driver) addSummary(s *query.Summary) {
 	sum := &d.summary
-	sum.Listed, sum.Sort, sum.Total = s.Listed, s.Sort, sum.Total+s.Total
+	sum.Listed, sum.Sorted, sum.Total = s.Listed, s.Sorted, sum.Total+s.Total
+	d.addNumbers(s)
 	for i, counts := range s.Facets {
 		if i == len(sum.Facets) {
 			sum.Facets = append(sum.Facets, query.FacetCounts{})
 		}
 		d.uncharged += sum.Facets[i].Add(counts)
+	}
+}
+
+// addNumbers also gives the summary its zeros, if no scope has yet.
+func (d *driver) addNumbers(s *query.Summary) {
+	sum := &d.summary
+	if sum.Stats == nil {
+		sum.Stats, sum.Ranges = d.NoNumbers()
+	}
+	for i, stats := range s.Stats {
+		sum.Stats[i].Add(stats)
+	}
+	for i, counts := range s.Ranges {
+		for j, n := range counts {
+			sum.Ranges[i][j] += n
+		}
 	}
 }
 
@@ -93,14 +122,14 @@ func (d *driver) chargeSums(ctx context.Context) error {
 }
 
 func (d *driver) compareInLeg(a, b *query.Candidate) int {
-	if d.summary.Sort.By != "" && a.Leg == rank.Lexical {
+	if d.summary.Sorted && a.Leg == rank.Lexical {
 		return d.compareSortKeys(a, b)
 	}
 	return cmp.Or(cmp.Compare(b.Score, a.Score), d.compareIDs(a, b))
 }
 
 func (d *driver) compareSortKeys(a, b *query.Candidate) int {
-	return cmp.Or(d.summary.Sort.Compare(a.SortKey, b.SortKey), d.compareIDs(a, b))
+	return cmp.Or(bytes.Compare(a.SortKey, b.SortKey), d.compareIDs(a, b))
 }
 
 // compareIDs breaks ties as one scope does, and then by the scope's name.
@@ -111,15 +140,16 @@ func (d *driver) compareIDs(a, b *query.Candidate) int {
 // finish adds the counts to the page, and hands the answer over.
 func (d *driver) finish(ctx context.Context, page []*Hit, use func(*Answer)) error {
 	a := &d.answer
-	a.Hits, a.Sorted, a.Total = page, d.summary.Sort.By != "", d.summary.Total
+	a.Hits, a.Sorted, a.Total = page, d.summary.Sorted, d.summary.Total
 	a.Facets = zeroed(a.Facets, len(d.Facets))
+	if err := d.finishNumbers(); err != nil {
+		return damagedFields(err)
+	}
 	facets, total := query.AnswerSize{}, 0
 	for i, counts := range d.summary.Facets {
 		var err error
 		if a.Facets[i], err = counts.Commonest(limits.FacetValues); err != nil {
-			damaged := fault.Errorf(fault.ErrCorrupt, "the stored fields of a scope that was searched are damaged: find it with searchd check")
-			damaged.Cause = err
-			return damaged
+			return damagedFields(err)
 		}
 		size := 0
 		for _, facet := range a.Facets[i] {
@@ -141,4 +171,27 @@ func (d *driver) finish(ctx context.Context, page []*Hit, use func(*Answer)) err
 	}
 	use(a)
 	return nil
+}
+
+// finishNumbers gives the answer its stats and ranges. It fails if a key is damaged.
+func (d *driver) finishNumbers() error {
+	d.addNumbers(new(query.Summary))
+	a := &d.answer
+	if a.Stats, a.Ranges = zeroed(a.Stats, len(d.Stats)), d.summary.Ranges; len(d.Stats) == 0 {
+		return nil
+	}
+	return segment.Guard(func() error {
+		for i, s := range d.summary.Stats {
+			if s.Count > 0 {
+				a.Stats[i] = Stats{segment.FieldValue(string(s.Min)), segment.FieldValue(string(s.Max)), s.Count}
+			}
+		}
+		return nil
+	})
+}
+
+func damagedFields(cause error) error {
+	damaged := fault.Errorf(fault.ErrCorrupt, "the stored fields of a scope that was searched are damaged: find it with searchd check")
+	damaged.Cause = cause
+	return damaged
 }

@@ -13,7 +13,7 @@ import (
 
 // stepFormat rises with any change to these messages, to the values of package query
 // in them, or to the scale of scores.
-const stepFormat = 2
+const stepFormat = 3
 
 type header struct{ Format int }
 
@@ -39,6 +39,8 @@ type stepRequest struct {
 	Statistics   *query.Statistics  `json:",omitzero"`
 	// Synonyms are the groups that the query touches, and replace those of the engine that is asked.
 	Synonyms [][]string `json:",omitzero"`
+	// Now is the time that every scope's boosts go by.
+	Now float64 `json:",omitzero"`
 	// Vector is set if the embed step made one.
 	Vector []float32 `json:",omitzero"`
 }
@@ -148,6 +150,9 @@ func (m *rankingMessage) decode(r *Request, scopes []int) (_ *query.Ranking, ok 
 			if c.Scope < 0 || int(c.Scope) >= len(scopes) || int(c.Leg) != leg || c.Content == nil && (r.Read.Stored || r.Read.Explain) {
 				return nil, false
 			}
+			if r.Boost != nil && c.Boost <= 0 {
+				return nil, false
+			}
 			c.Scope = int32(scopes[c.Scope])
 			if c.Content != nil {
 				c.Content.Fields = mapValues(message.Fields, fieldValue.decode)
@@ -162,7 +167,8 @@ func (m *rankingMessage) decode(r *Request, scopes []int) (_ *query.Ranking, ok 
 		}
 		ranking.Facets = append(ranking.Facets, counts)
 	}
-	return ranking, len(m.Facets) == len(r.Facets)
+	fits := func(counts []int, asked query.Ranges) bool { return len(counts) == len(asked.Bounds)+1 }
+	return ranking, len(m.Facets) == len(r.Facets) && len(m.Stats) == len(r.Stats) && slices.EqualFunc(m.Ranges, r.Ranges, fits)
 }
 
 // A fieldValue keeps what JSON would lose of a field: whether a number is an integer. One

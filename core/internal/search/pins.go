@@ -84,7 +84,7 @@ func (r *Request) blank() bool { return strings.TrimSpace(r.Text) == "" }
 
 // readsTerms reports whether the answer depends on the stored terms.
 func (r *Request) readsTerms() bool {
-	return !r.blank() && (!r.NeedsSemantic || r.Web || r.Match != query.MatchAny || r.Count || len(r.Facets) > 0 || r.Sort.By != "")
+	return !r.blank() && (!r.NeedsSemantic || r.Web || r.Match != query.MatchAny || r.Counts() || r.Sort != nil)
 }
 
 // addCounts takes in the term counts of some scopes that have the same rules.

@@ -159,7 +159,7 @@ func joinRefusals(refusals []*fault.Error) error {
 // ask sends a step to the one part that holds all of some scopes.
 func (r *remote) ask(ctx context.Context, kind stepKind, scopes []int) (*stepReply, error) {
 	d := r.d
-	step := stepRequest{header: header{stepFormat}, Kind: kind, Params: d.Params, FieldWeights: d.FieldWeights, Statistics: d.Statistics}
+	step := stepRequest{header: header{stepFormat}, Kind: kind, Params: d.Params, FieldWeights: d.FieldWeights, Statistics: d.Statistics, Now: d.Now}
 	if d.embedded {
 		step.Vector = d.Vector
 	}
@@ -219,7 +219,7 @@ func Step(ctx context.Context, base handle.Scope, r *Request, step []byte) (enco
 // step takes up a search where the earlier steps left it, and goes one further.
 func (d *driver) step(ctx context.Context, asked *stepRequest) (reply stepReply, err error) {
 	copy(d.scopes, asked.Pins)
-	d.Params, d.FieldWeights, d.Statistics = asked.Params, asked.FieldWeights, asked.Statistics
+	d.Params, d.FieldWeights, d.Statistics, d.Now = asked.Params, asked.FieldWeights, asked.Statistics, asked.Now
 	d.Synonyms = synonym.NewSet(asked.Synonyms)
 	switch asked.Kind {
 	case surveyStep:

@@ -63,10 +63,18 @@ type Answer struct {
 	// Sorted says that a value ordered the hits. They then have no score, rank or share.
 	Sorted bool
 	Total  int
-	// Facets has an entry for each of the request's.
+	// Facets, Stats and Ranges have an entry for each of the request's.
 	Facets [][]query.Facet
+	Stats  []Stats
+	Ranges [][]int
 	// States has an entry for each of the request's scopes.
 	States []State
+}
+
+// Stats has a field's least and greatest number, or nil, and how many matching sources have any.
+type Stats struct {
+	Min, Max any
+	Count    int
 }
 
 // A State names the commit of a scope that was searched. It is zero for a scope that
@@ -148,7 +156,7 @@ func (d *driver) run(ctx context.Context, scopes executor, use func(*Answer)) er
 	if err := scopes.survey(ctx); err != nil {
 		return err
 	}
-	if err := d.chooseStatistics(); err != nil {
+	if err := cmp.Or(d.checkOneCollation(), d.chooseStatistics()); err != nil {
 		return err
 	}
 	if err := d.chooseVector(ctx, scopes); err != nil {
@@ -159,6 +167,7 @@ func (d *driver) run(ctx context.Context, scopes executor, use func(*Answer)) er
 		return err
 	}
 	d.addSectionScores()
+	d.boostNearest()
 	hits, err := d.fuse(ctx, scopes, d.needed())
 	if err != nil {
 		return err
@@ -187,7 +196,7 @@ func (d *driver) legDepth() int {
 	switch {
 	case d.Vector == nil:
 		return max(d.needed(), d.WholeSections)
-	case !d.Lexical && d.Sort.By == "":
+	case !d.Lexical && d.Sort == nil && d.Boost == nil:
 		return max(d.Depth, d.needed())
 	}
 	return cmp.Or(d.Depth, max(d.Limit, d.Rerank, HybridDepth))

@@ -113,6 +113,8 @@ func (r *Request) checkAnswerable(scope string, snapshot *handle.Snapshot) error
 		return refuse("vector", "no vectors: search by words")
 	case r.Rerank > 0:
 		return refuse("rerank", "no text for a reranker to read: leave rerank out")
+	case r.titleUser() != "":
+		return refuse(r.titleUser(), "no titles: keep a copy in a field, and use that in place of $title")
 	case r.Read.Text:
 		return refuse("include", `no text: leave "text" out`)
 	}

@@ -13,12 +13,13 @@ type FieldIndex struct {
 	Keys               packed.Strings
 	keyStart, sources  packed.Column
 	sourceStart, codes packed.Column
+	cache              *Cache
 }
 
 // FieldIndex returns the index of the segment's field values.
 func (s *Segment) FieldIndex() *FieldIndex {
 	return s.decoded.fields.get(s, tagFields, func(r *packed.Reader) FieldIndex {
-		return FieldIndex{r.Strings(), r.Column(), r.Column(), r.Column(), r.Column()}
+		return FieldIndex{r.Strings(), r.Column(), r.Column(), r.Column(), r.Column(), &Cache{sources: int(s.counts.Sources)}}
 	})
 }
 

@@ -48,6 +48,7 @@ type opened struct {
 	idFilter         bloomFilter
 	termSummary      termSummary
 	weighted         atomic.Pointer[[]weightedLengths]
+	cache            Cache
 }
 
 // A part is where a pack or the head lies in a segment's data.
@@ -64,6 +65,7 @@ const noObject = -1
 func newSegment(t *tail, headSize int) *Segment {
 	s := &Segment{opened: &opened{tail: *t, size: int64(headSize), verified: sparse.NewBlockSet(len(t.sums.Sums))}}
 	s.refs.Store(1)
+	s.cache.sources = int(t.counts.Sources)
 	offset, objects := 0, 0
 	for _, entry := range t.packs {
 		p := part{extent: extent{offset, entry.size}, object: noObject}

@@ -88,6 +88,12 @@ func (s *Segment) Sections() int { return s.sections }
 // RowsShareSections reports whether any section has more than one chunk.
 func (s *Segment) RowsShareSections() bool { return s.mostChunks > 1 }
 
+// IsFlat reports whether every source has one section of one chunk, so that all three share a number.
+func (s *Segment) IsFlat() bool {
+	shape := s.shape()
+	return shape.sourceRow.CountsUp() && shape.sectionRow.CountsUp() && s.sections == s.Rows() && s.counts.Sources == s.counts.Chunks
+}
+
 // SectionOf returns the section that a row belongs to.
 func (s *Segment) SectionOf(row uint32) uint32 { return uint32(s.shape().rowSection.At(int(row))) }
 

@@ -112,6 +112,9 @@ func (b *batch) admit(ctx context.Context) error {
 	for i := range b.Ops {
 		o := &b.Ops[i]
 		b.ops[i], b.hasFilter, b.hasPatch = o, b.hasFilter || o.Where != nil, b.hasPatch || o.Patch != nil
+		if b.key != nil && o.Where.UsesTitle() {
+			return o.locate(fault.Invalid("filter", "scope %q has keyed terms, and so no titles: keep a copy in a field, and use that in place of $title", b.scope.Name))
+		}
 		if b.key == nil || o.Upsert == nil {
 			continue
 		}

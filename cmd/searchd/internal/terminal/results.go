@@ -108,7 +108,12 @@ func explanation(hit core.Hit) (lines []string) {
 		} else if leg.Weight != 1 {
 			line += fmt.Sprintf(", weight %g", leg.Weight)
 		}
-		if leg.Section != hit.Section {
+		if leg.Boost != 0 {
+			line += fmt.Sprintf(", boost %.4g", leg.Boost)
+		}
+		if leg.Source != "" {
+			line += fmt.Sprintf(", in source %q", leg.Source)
+		} else if leg.Section != hit.Section {
 			line += fmt.Sprintf(", in section %q", leg.Section)
 		}
 		lines = append(lines, line)
@@ -125,6 +130,9 @@ func explanation(hit core.Hit) (lines []string) {
 	}
 	add("lexical", "BM25F", e.Lexical)
 	add("semantic", "cosine", e.Semantic)
+	if e.Boost != nil {
+		lines = append(lines, "boosted by "+product(e.Boost))
+	}
 	if r := e.Rerank; r != nil {
 		lines = append(lines, fmt.Sprintf("reranked from %d, with a score of %.3f", r.FusedRank, r.Score))
 	}

@@ -18,7 +18,7 @@ func AppendAnswer(b []byte, a *core.Answer) []byte {
 	for i := range a.Results {
 		b = appendHit(comma(b, i), &a.Results[i])
 	}
-	b = appendCounts(append(b, ']'), a)
+	b = appendNumbers(appendCounts(append(b, ']'), a), a)
 	if a.PendingVectors > 0 {
 		b = appendInt(append(b, `,"pending_vectors":`...), a.PendingVectors)
 	}
@@ -130,15 +130,18 @@ func appendExplanation(b []byte, e *core.Explanation) []byte {
 	return append(b, text...)
 }
 
-func appendFields(b []byte, fields core.Fields) []byte {
+func appendFields(b []byte, fields core.Fields) []byte { return appendObject(b, fields, appendField) }
+
+// appendObject writes a map in the order of its keys.
+func appendObject[V any](b []byte, object map[string]V, appendValue func([]byte, V) []byte) []byte {
 	names := make([]string, 0, 64)
-	for name := range fields {
+	for name := range object {
 		names = append(names, name)
 	}
 	slices.Sort(names)
 	b = append(b, '{')
 	for i, name := range names {
-		b = appendField(append(appendString(comma(b, i), name), ':'), fields[name])
+		b = appendValue(append(appendString(comma(b, i), name), ':'), object[name])
 	}
 	return append(b, '}')
 }

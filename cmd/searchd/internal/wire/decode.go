@@ -56,6 +56,10 @@ var noRules Key
 func (r *reader) value(v reflect.Value, key *Key) {
 	switch v.Kind() {
 	case reflect.String:
+		if v.Type() == reflect.TypeFor[core.Group]() {
+			v.SetString(string(r.group()))
+			break
+		}
 		v.SetString(r.string())
 	case reflect.Bool:
 		v.SetBool(r.boolean())
@@ -74,6 +78,10 @@ func (r *reader) value(v reflect.Value, key *Key) {
 		v.Set(reflect.New(v.Type().Elem()))
 		r.value(v.Elem(), key)
 	case reflect.Struct:
+		if v.Type() == reflect.TypeFor[core.Sort]() && r.peek() == '[' {
+			r.sortKeys(v.Addr().Interface().(*core.Sort))
+			break
+		}
 		r.object(v)
 	default:
 		r.collection(v, key)
@@ -92,6 +100,8 @@ func (r *reader) collection(v reflect.Value, key *Key) {
 		v.Set(reflect.ValueOf(r.fields(key.keepNulls)))
 	case reflect.TypeFor[core.NamedWeights]():
 		v.Set(reflect.ValueOf(r.namedWeights()))
+	case reflect.TypeFor[core.Ranges]():
+		v.Set(reflect.ValueOf(r.ranges()))
 	case reflect.TypeFor[core.Filter]():
 		v.Set(reflect.ValueOf(r.filter()))
 	case reflect.TypeFor[stdjson.RawMessage]():

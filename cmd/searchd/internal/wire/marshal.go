@@ -26,6 +26,12 @@ var (
 			json.MarshalToFunc(func(enc *jsontext.Encoder, f core.Facet) error {
 				return enc.WriteValue(appendFacet(enc.AvailableBuffer(), f))
 			}),
+			json.MarshalToFunc(func(enc *jsontext.Encoder, s core.FieldStats) error {
+				return enc.WriteValue(appendStats(enc.AvailableBuffer(), s))
+			}),
+			json.MarshalToFunc(marshalSort),
+			json.MarshalToFunc(marshalGroup),
+			json.MarshalToFunc(marshalRanges),
 			json.MarshalToFunc(marshalOpResult),
 			json.MarshalToFunc(func(enc *jsontext.Encoder, n core.Rerank) error {
 				if n == core.RerankUsual {
@@ -43,6 +49,7 @@ var (
 	unmarshalOptions = json.WithUnmarshalers(json.JoinUnmarshalers(
 		json.UnmarshalFunc(unmarshalOpResult),
 		json.UnmarshalFunc(unmarshalFacet),
+		json.UnmarshalFunc(unmarshalStats),
 		// A source is read strictly: to skip a key would be to lose part of it.
 		json.UnmarshalFunc(func(b []byte, u *core.Upsert) error { return DecodeInto(b, u) }),
 		json.UnmarshalFunc(func(b []byte, f *core.Fields) error { return DecodeInto(b, f) }),

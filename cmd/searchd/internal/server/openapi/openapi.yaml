@@ -789,6 +789,12 @@ components:
       description: Finite numbers, or base64 of little-endian float32, as many as the space has dimensions.
       anyOf: [{type: array, maxItems: !limit Dimensions, items: &number {type: number}}, *string, *null]
     Value: {anyOf: [*string, *number, *boolean]}
+    NumberOrNull: {type: [number, "null"]}
+    Ranges:
+      type: [object, "null"]
+      description: "Ascending bounds for each of some fields. [50, 100] counts the matching sources under 50, from 50 and under 100, and from 100 on."
+      maxProperties: !limit Fields
+      additionalProperties: {type: array, minItems: 1, maxItems: !limit RangeBounds, items: *number}
     Rerank:
       description: How many of the first hits the scope's reranker orders anew. True is 30, or limit if that is more.
       anyOf: [*boolean, {type: integer, minimum: 0, maximum: !limit Results}, *null]
@@ -799,7 +805,7 @@ components:
         anyOf: [&value {$ref: "#/components/schemas/Value"}, {type: array, maxItems: !limit FieldItems, items: *value}, *null, {$ref: "#/components/schemas/Fields"}]
     Filter:
       type: [object, "null"]
-      description: Keeps what meets every entry. A key is a field, $source or $at, with a value to equal or with operators.
+      description: Keeps what meets every entry. A key is a field, $source, $title or $at, with a value to equal or with operators.
       properties:
         $and: &filters {type: array, minItems: 1, items: &filter {$ref: "#/components/schemas/Filter"}}
         $or: *filters

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"searchd/cmd/searchd/internal/wire"
+	"searchd/core"
 )
 
 // A generator makes JSON Schemas of Go types. It reads three tags of a field:
@@ -150,10 +151,25 @@ func (g *generator) property(key wire.Key, nullable bool) object {
 	if choices, ok := s.get("enum").([]any); ok && nullable {
 		s = s.with("enum", append(slices.Clip(choices), nil))
 	}
+	if other := g.otherForm(key.Field.Type); other != nil {
+		s = object{{"anyOf", []object{s, other}}}
+	}
 	if doc := key.Field.Tag.Get("doc"); doc != "" {
 		s = s.with("description", doc)
 	}
 	return s
+}
+
+// otherForm returns the second JSON form of a type that has two, or nil.
+func (g *generator) otherForm(t reflect.Type) object {
+	switch t {
+	case reflect.TypeFor[*core.Sort]():
+		return ofType("array").with("minItems", 1).with("maxItems", wire.Limit("SortKeys")).with("items", g.schema(t))
+	case reflect.TypeFor[core.Group]():
+		g.markAsRequest(reflect.TypeFor[wire.FieldGroup]())
+		return g.schema(reflect.TypeFor[wire.FieldGroup]())
+	}
+	return nil
 }
 
 // withKeyword applies one item of a schema tag.

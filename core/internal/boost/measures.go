@@ -1,0 +1,90 @@
+package boost
+
+import (
+	"math"
+	"slices"
+
+	"searchd/core/internal/ordering"
+	"searchd/core/internal/segment"
+)
+
+// blockRows is the number of rows that share a bound.
+const blockRows = 512
+
+// measures are what a factor follows from: ln(1 + value), or a time in seconds. They depend on
+// no weight and no clock, so that every search can share them.
+type measures struct {
+	byRow []float64
+	// byBlock has the greatest of each block of rows.
+	byBlock []float64
+	// none is the measure of a row without a value, and is the least.
+	none float64
+}
+
+func (m *measures) greatest(from, to uint32) float64 {
+	most := m.none
+	for _, measure := range overlapping(m.byBlock, blockRows, from, to) {
+		if measure > most {
+			most = measure
+		}
+	}
+	return most
+}
+
+func measuresOf(r *Rule, s *segment.Segment, hold segment.Hold) (*measures, error) {
+	kind, measure := "logarithms", logarithm
+	if r.HalfLife > 0 {
+		kind, measure = "seconds", seconds
+	}
+	return segment.Cached(s.CacheFor(r.Field), segment.CacheKey{Kind: kind, Of: r.Field}, func() (*measures, int, error) {
+		column := s.CheapColumn(r.Field)
+		byCode := make([]float64, column.Codes+1)
+		byCode[0] = measure(nil)
+		for code := 1; code < len(byCode); code++ {
+			if err := hold(0); err != nil {
+				return nil, 0, err
+			}
+			byCode[code] = measure(column.Value(uint32(code)))
+		}
+		return spread(s, column, byCode), 8 * s.Rows(), nil
+	})
+}
+
+// spread gives each row the greatest measure of its codes.
+func spread(s *segment.Segment, column *segment.Column, byCode []float64) *measures {
+	m := &measures{byRow: make([]float64, s.Rows()), none: byCode[0]}
+	rowsOf := s.SourceRows
+	if column.BySection {
+		rowsOf = s.SectionRows
+	}
+	for owner := range uint32(len(column.Least)) {
+		most := m.none
+		for _, code := range column.All(owner) {
+			most = max(most, byCode[code])
+		}
+		for row, end := rowsOf(owner); row < end; row++ {
+			m.byRow[row] = most
+		}
+	}
+	for block := range slices.Chunk(m.byRow, blockRows) {
+		m.byBlock = append(m.byBlock, slices.Max(block))
+	}
+	return m
+}
+
+func logarithm(value any) float64 {
+	switch v := value.(type) {
+	case int64:
+		return math.Log1p(float64(max(v, 0)))
+	case float64:
+		return math.Log1p(max(v, 0))
+	}
+	return 0
+}
+
+func seconds(value any) float64 {
+	if t, ok := ordering.Instant(value); ok {
+		return float64(t.Unix()) + float64(t.Nanosecond())/1e9
+	}
+	return math.Inf(-1)
+}
