@@ -3,10 +3,12 @@ package core
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"searchd/core/internal/fakestore"
@@ -186,6 +188,63 @@ func TestAReindexLosesNoPatch(t *testing.T) {
 			r.equal(r.stored(source).Fields["n"], n)
 		}
 	})
+}
+
+func TestAReindexDoesNotEmbedAPatchedSourceAgain(t *testing.T) {
+	withWordModel(t, func(r *fixture, p *wordPlugins) {
+		var all []Upsert
+		for i := range 200 {
+			all = append(all, note(fmt.Sprint("n", i), "r1"))
+		}
+		r.commit(Batch{Ops: puts(all...)})
+		r.reindex(Reindex{Embedder: "three"})
+		time.Sleep(10 * time.Second)
+		r.equal(r.reindexed().State, ReindexRunning)
+		r.equal(r.patch(Patch{Filter: Filter{"$source": Filter{"$prefix": "n1"}}, Fields: Fields{"n": 1}}).Count, 111)
+		advanceClock(time.Hour)
+		r.equal(r.status().Embedder.Name, "three")
+		r.equal(r.finds(Query{Filter: Filter{"n": 1}, Limit: 200}), 111)
+		first := slices.DeleteFunc(p.embedded(), func(text string) bool { return text != "about n1" })
+		r.equal(len(first), 2) // Once by each model.
+	})
+}
+
+func TestPatchesOfTwoRefsEachKeepTheirFieldsWhenVectorsCome(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store, p := fakestore.New(), &wordPlugins{down: true}
+		r := newFixture(t, store, Options{Plugins: p})
+		u := numbered("a", 3)
+		u.Embedder = "four"
+		r.put(u)
+		exp := r.newRef("exp", Branch, "")
+		resume := stallNextUpload(store)
+		var clients sync.WaitGroup
+		for _, send := range []func(){
+			func() { r.put(later("first", "word")) }, func() { r.patch(setField("a", "ref", "main")) }, func() { exp.patch(setField("a", "ref", "exp")) },
+		} {
+			clients.Go(send)
+			synctest.Wait()
+		}
+		resume()
+		clients.Wait()
+		p.setDown(false)
+		advanceClock(time.Hour)
+		r.equal(r.status().PendingVectors, 0)
+		r.equal(r.stored("a").Fields["ref"], "main")
+		r.equal(exp.stored("a").Fields["ref"], "exp")
+	})
+}
+
+func TestATouchedFileGetsTheFieldsThatItGives(t *testing.T) {
+	_, options := newLinePlugins()
+	r := newFixture(t, tempStore(t), options)
+	file := func(modified string) Upsert {
+		return Upsert{Source: "a", Text: new("tea"), Fields: Fields{limits.FileName: "a", limits.FileModified: modified, "n": 1}}
+	}
+	r.put(file("2025"))
+	r.patch(setField("a", "n", 2))
+	r.equal(r.put(file("2026")).Written, true)
+	r.equal(r.stored("a").Fields["n"], int64(1))
 }
 
 func TestAPatchKeepsToQuotasAndToWriteMemory(t *testing.T) {

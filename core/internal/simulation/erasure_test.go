@@ -250,7 +250,7 @@ func (w *world) rowsIn(open func(object int) (*os.File, error)) (rows []string) 
 	}
 	for ordinal := range uint32(s.Counts().Sources) {
 		if info := s.Info(ordinal); hasBytes[int(ordinal)] {
-			rows = append(rows, info.ID+"="+w.unseal(info.Revision))
+			rows = append(rows, info.ID+"="+labelled(w.unseal(info.Revision), new(segment.TextReader).Fields(s, ordinal)[labelField]))
 		}
 	}
 	return rows

@@ -17,7 +17,7 @@ import (
 // A state is all that the model knows of the scope.
 type state struct {
 	live, ended bool
-	// revisions is by source, and receipts by stream and sequence.
+	// revisions is by source, and has the label of a patched one after a "+". Receipts is by stream and sequence.
 	revisions map[string]string
 	receipts  map[string]receipt
 	forks     map[string]fork
@@ -80,18 +80,29 @@ const unknown = "?"
 // commonWord is in the text of every source.
 const commonWord = "common"
 
-// A batch of one op and no stream is sent as an upsert or a delete.
+// labelField is the one that patches set.
+const labelField = "label"
+
+// labelled returns a source's state in the model. Its label is nil unless it was patched.
+func labelled(revision string, label any) string {
+	if label == nil {
+		return revision
+	}
+	return fmt.Sprint(revision, "+", label)
+}
+
+// A batch of one op and no stream is sent as an upsert, a patch or a delete.
 type batch struct {
 	ops      []change
 	stream   string
 	sequence uint64
 }
 
-// A change with no revision is a delete.
+// A change with a label is a patch of that field, and one with neither that nor a revision is a delete.
 type change struct {
-	source, revision string
-	conditional      bool
-	replaces         string
+	source, revision, label string
+	conditional             bool
+	replaces                string
 }
 
 func (b batch) String() string { return fmt.Sprint("batch ", b.stream, "#", b.sequence, b.ops) }
@@ -100,6 +111,9 @@ func (c change) op() core.Op {
 	var replaces *string
 	if c.conditional {
 		replaces = &c.replaces
+	}
+	if c.label != "" {
+		return core.Op{Patch: &core.Patch{Source: c.source, Fields: core.Fields{labelField: c.label}, Replaces: replaces}}
 	}
 	if c.revision == "" {
 		return core.Op{Delete: &core.Delete{Source: c.source, Replaces: replaces}}
@@ -119,6 +133,9 @@ func (b batch) send(ctx context.Context, scope *core.Scope) (answer, error) {
 	case len(b.ops) == 1 && first.Upsert != nil:
 		r, err := scope.Upsert(ctx, *first.Upsert)
 		return singleOpAnswer(r.Written, r.Version), err
+	case len(b.ops) == 1 && first.Patch != nil:
+		r, err := scope.Patch(ctx, *first.Patch)
+		return singleOpAnswer(r.Patched, r.Version), err
 	case len(b.ops) == 1:
 		r, err := scope.Delete(ctx, *first.Delete)
 		return singleOpAnswer(r.Deleted, 0), err
@@ -126,7 +143,7 @@ func (b batch) send(ctx context.Context, scope *core.Scope) (answer, error) {
 	r, err := scope.Batch(ctx, request)
 	a := answer{text: string(r.Outcome) + " ", version: r.Version, committed: r.Outcome == core.Committed}
 	for _, result := range r.Results {
-		a.text += mark(result.Upsert != nil && result.Upsert.Written || result.Delete != nil && result.Delete.Deleted)
+		a.text += mark(result.Upsert != nil && result.Upsert.Written || result.Patch != nil && result.Patch.Patched || result.Delete != nil && result.Delete.Deleted)
 	}
 	if r.Outcome == core.Reconciled {
 		a.version = 0 // It is the receipt's.
@@ -160,16 +177,22 @@ func (b batch) step(s state) (state, string) {
 	}
 	next, effects, changed := s.clone(), "", false
 	for _, c := range b.ops {
-		current := next.revisions[c.source]
+		stored := next.revisions[c.source]
+		current, _, _ := strings.Cut(stored, "+")
 		switch replay := c.revision != "" && c.revision == current; {
-		case s.ended && c.revision != "":
+		case s.ended && c.revision+c.label != "":
 			return s, string(core.ErrEnded)
 		case c.conditional && c.replaces != current && !replay:
 			return s, string(core.ErrConflict)
 		}
-		effects += mark(c.revision != current)
-		next.revisions[c.source] = c.revision
-		if c.revision == "" {
+		switch {
+		case c.label != "" && current != "":
+			next.revisions[c.source] = labelled(current, c.label)
+		case c.label == "" && c.revision != current:
+			next.revisions[c.source] = c.revision
+		}
+		effects += mark(next.revisions[c.source] != stored)
+		if next.revisions[c.source] == "" {
 			delete(next.revisions, c.source)
 		}
 	}
@@ -219,11 +242,11 @@ type search struct{}
 func (search) String() string { return "search" }
 
 func (search) send(ctx context.Context, scope *core.Scope) (answer, error) {
-	found, err := scope.Search(ctx, core.Query{Q: commonWord, Mode: core.Lexical, Limit: 1000})
+	found, err := scope.Search(ctx, core.Query{Q: commonWord, Mode: core.Lexical, Limit: 1000, Include: []core.Include{core.IncludeFields}})
 	var rows []string
 	snippets := 0
 	for _, hit := range found.Results {
-		rows = append(rows, hit.Source+"="+hit.Revision)
+		rows = append(rows, hit.Source+"="+labelled(hit.Revision, hit.Fields[labelField]))
 		if hit.Snippet == "" {
 			continue
 		}

@@ -68,7 +68,7 @@ func TestPromisesHoldUnderFaults(t *testing.T) {
 	events := []string{"crash", copyDamaged, string(failBefore), string(failAfter), string(refuse), string(landLate), string(stallBefore), string(stallAfter), string(notFound)}
 	events = append(events, reindexPromoted, reindexReady, reindexCancelled, reindexResumed)
 	events = append(events, versionMatched, versionPassed, backupMade, backupFailed, heldChecked, spoiledFound, concealed)
-	events = append(events, packKept, segmentSplit, blocksFetched, fetchedAgain)
+	events = append(events, patchFound, packKept, segmentSplit, blocksFetched, fetchedAgain)
 	events = append(events, sourcesMoved, movedInTwoRefs, partlyOwed, owedInReindex, owedAfterCrash, modelPinned, stillOwed)
 	for _, code := range []core.Code{core.ErrAmbiguous, core.ErrStorage, core.ErrFull, core.ErrConflict, core.ErrHashConflict, core.ErrEnded, core.ErrNotFound, core.ErrReadOnly, core.ErrRefInUse} {
 		events = append(events, string(code))

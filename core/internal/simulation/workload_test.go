@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/anishathalye/porcupine"
@@ -18,6 +19,8 @@ const (
 	requestsEach   = 12
 	triesOfRequest = 3
 )
+
+const patchFound = "a search finds a patched source"
 
 type choice struct {
 	weight int
@@ -104,6 +107,9 @@ func (c *client) changes(n int) (ops []change) {
 		} else if n > 1 {
 			op.conditional = false // In an ended scope, either of two errors would be right.
 		}
+		if c.w.patches && op.revision != "" && c.serial%2 == 0 {
+			op.revision, op.label = "", op.revision
+		}
 		for _, b := range c.w.sent { // The last one sent is a fair guess at the current one.
 			if i := slices.IndexFunc(b.ops, func(o change) bool { return o.source == op.source }); i >= 0 && op.conditional {
 				op.replaces = b.ops[i].revision
@@ -186,6 +192,7 @@ func (w *world) send(p *process, op operation) (a answer, final bool) {
 	}
 	if reads && err == nil && final {
 		w.checkSnippets(a)
+		w.counts[patchFound] += strings.Count(a.text, "+")
 	}
 	if _, upkeep := op.(compact); upkeep || !final && (reads || a.text != unknown) {
 		return a, final

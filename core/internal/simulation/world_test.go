@@ -34,6 +34,7 @@ type setup struct {
 	backups                          bool
 	keyed                            bool
 	packs, capped                    bool
+	patches                          bool
 	owes, refusesSome                bool
 	writers                          int
 	sources                          int
@@ -62,6 +63,7 @@ func newSetup(seed uint64) setup {
 	s.packs = seed%13 >= 8
 	s.capped = s.packs && !s.local && seed%2 == 1
 	s.owes = !s.keyed && slices.Contains([]uint64{0, 1, 2, 4, 5}, seed%11)
+	s.patches = !s.keyed && seed%17 >= 9
 	s.refusesSome = s.owes && !s.reindexes // A reindex would never end.
 	for _, f := range faults {
 		if random.IntN(2) == 0 {

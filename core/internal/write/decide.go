@@ -55,6 +55,7 @@ func (b *batch) decide(ctx context.Context, stopped func() error, d *writer.Draf
 		return err
 	}
 	b.apply(d, pins, put, p.remove)
+	patcher.mirror()
 	return nil
 }
 

@@ -58,6 +58,8 @@ type patcher struct {
 	// found counts the sources that the patches so far have met.
 	found  int
 	copies map[string]*segment.Source
+	// forReindex is set by analysed.
+	forReindex []*segment.Analysed
 }
 
 // newPatcher returns nil for a batch without patches. Its memory is charged to the batch until done.
@@ -145,9 +147,14 @@ func (t *patcher) patch(o *Op, source string, now writer.Stored) (changed bool, 
 		return false, fault.Invalid("fields", "would give source %.80q %d fields, over the limit of %d: remove some with null", source, n, limits.Fields)
 	}
 	if !t.has(source) {
-		if err := t.copy(source, now); err != nil {
+		own, err := t.copyOf(now, t.pins)
+		if err != nil {
 			return false, err
 		}
+		if now.Added != nil && now != t.draft.Locate(source) {
+			own.Version = 0 // It is the batch's own upsert, which no other ref has.
+		}
+		t.copies[source] = own
 	}
 	t.copies[source].Fields = fields
 	if err := t.memory.add(fieldsMemory(fields) - fieldsMemory(was)); err != nil {
@@ -156,28 +163,29 @@ func (t *patcher) patch(o *Op, source string, now writer.Stored) (changed bool, 
 	return true, t.stopped()
 }
 
-// copy reads a source, once there is memory for it. One that is in no segment yet shares its
+// copyOf reads a source, once there is memory for it. One that is in no segment yet shares its
 // chunks with the copy, which so gets the vectors that they are still to be given.
-func (t *patcher) copy(source string, now writer.Stored) error {
-	var reserved int64
-	if now.Added != nil {
-		t.copies[source] = new(*now.Added)
-	} else {
-		reserved = int64(now.View.SourceSize(now.Ordinal))
-		if err := t.memory.add(reserved); err != nil {
-			return err
-		}
-		t.copies[source] = t.text.Source(now.View.Segment, now.Ordinal)
-		t.copies[source].UnitVectors = true
+func (t *patcher) copyOf(stored writer.Stored, pins *catalog.Pins) (*segment.Source, error) {
+	if stored.Added != nil {
+		return new(*stored.Added), t.memory.add(Memory(stored.Added, pins))
 	}
-	return t.memory.add(Memory(t.copies[source], t.pins) - reserved)
+	reserved := int64(stored.View.SourceSize(stored.Ordinal))
+	if err := t.memory.add(reserved); err != nil {
+		return nil, err
+	}
+	source := t.text.Source(stored.View.Segment, stored.Ordinal)
+	source.UnitVectors = true
+	return source, t.memory.add(Memory(source, pins) - reserved)
 }
 
 // analysed returns the copies, in the order of their ids.
-func (t *patcher) analysed() ([]*segment.Analysed, error) {
+func (t *patcher) analysed() (_ []*segment.Analysed, err error) {
 	if t == nil || len(t.copies) == 0 {
 		return nil, nil
 	}
 	sources := slices.SortedFunc(maps.Values(t.copies), func(a, b *segment.Source) int { return strings.Compare(a.ID, b.ID) })
+	if t.forReindex, err = t.copiesForReindex(sources); err != nil {
+		return nil, err
+	}
 	return t.memory.analyse(t.pins, sources, t.stopped)
 }

@@ -80,7 +80,7 @@ func Write(ctx context.Context, scope handle.Scope, request Request) (Result, er
 			return err
 		}
 		decide := func(engine context.Context, d *writer.Draft) error { return b.decide(engine, ctx.Err, d) }
-		return open.Do(ctx, writer.Edit{Apply: decide, Only: b.onlyRef(), Weight: b.weight(), Reserve: b.claim()})
+		return open.Do(ctx, writer.Edit{Apply: decide, Only: b.onlyRef(), Weight: b.weight(), Patches: b.hasPatch, Reserve: b.claim()})
 	})
 	return b.result, err
 }

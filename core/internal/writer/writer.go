@@ -77,6 +77,9 @@ type Edit struct {
 	Unconfirmed bool
 	// Weight is about the number of bytes that the edit adds.
 	Weight int
+	// Patches says that it changes sources under their revisions. It then shares its commit only
+	// with edits that add to the same ref, so that no other ref gets other fields under the same Stamp.
+	Patches bool
 	// Reserve is the edit's claim on a directory's reserve, if the disk is full.
 	Reserve reserve.Claim
 
@@ -253,9 +256,10 @@ func (w *Writer) withdraw(r *request) bool {
 func (w *Writer) take() (group []*request, weight int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	var sharing sharedCommit
 	n := 0
 	for ; n < len(w.queue) && (weight == 0 || weight+w.queue[n].Weight <= maxGroupWeight); n++ {
-		if n > 0 && (w.queue[0].alone || w.queue[n].alone) {
+		if n > 0 && (w.queue[0].alone || w.queue[n].alone) || !sharing.admits(&w.queue[n].Edit) {
 			break
 		}
 		weight += w.queue[n].Weight
@@ -263,6 +267,25 @@ func (w *Writer) take() (group []*request, weight int) {
 	group, w.queue = w.queue[:n:n], slices.Clone(w.queue[n:])
 	w.running = n > 0
 	return group, weight
+}
+
+// A sharedCommit keeps to the rule of Edit.Patches while a group grows.
+type sharedCommit struct {
+	first *Edit
+	// mixed says that the edits do not all add to one ref.
+	mixed, patches bool
+}
+
+func (c *sharedCommit) admits(e *Edit) bool {
+	if e.Apply == nil {
+		return true
+	}
+	if c.first == nil {
+		c.first = e
+	}
+	c.mixed = c.mixed || e != c.first && (e.Only != c.first.Only || e.Weight == 0 || c.first.Weight == 0)
+	c.patches = c.patches || e.Patches
+	return !c.mixed || !c.patches
 }
 
 func (w *Writer) run() {

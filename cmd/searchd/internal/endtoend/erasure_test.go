@@ -60,7 +60,7 @@ const secret = "zqxj7731kvw"
 // A setup gives a server, and a list for each place where it keeps the secret.
 func testErasure(t *testing.T, setup func(*testing.T) (s *Server, traces func() [][]string)) {
 	t.Parallel()
-	for _, removal := range []string{"delete", "replace", "drop"} {
+	for _, removal := range []string{"delete", "replace", "patch", "drop"} {
 		t.Run(removal, func(t *testing.T) {
 			t.Parallel()
 			s, traces := setup(t)
@@ -73,7 +73,12 @@ func testErasure(t *testing.T, setup func(*testing.T) (s *Server, traces func() 
 				}
 			}
 			s.Start()
-			_, err := s.Batch(t.Context(), scope, core.Batch{Ops: []core.Op{{Upsert: new(note("a", "r1", "tea"))}, {Upsert: new(note("b", "r1", secret))}}})
+			holder := note("b", "r1", secret)
+			if removal == "patch" {
+				holder = note("b", "r1", "coffee")
+				holder.Fields = core.Fields{"owner": secret}
+			}
+			_, err := s.Batch(t.Context(), scope, core.Batch{Ops: []core.Op{{Upsert: new(note("a", "r1", "tea"))}, {Upsert: &holder}}})
 			s.must(err)
 			wantSecret(true)
 			want := []string{"a"}
@@ -82,6 +87,9 @@ func testErasure(t *testing.T, setup func(*testing.T) (s *Server, traces func() 
 				_, err = s.Delete(t.Context(), scope, core.Delete{Source: "b"})
 			case "replace":
 				_, err = s.Upsert(t.Context(), scope, note("b", "r2", "coffee"))
+			case "patch":
+				_, err = s.Batch(t.Context(), scope, core.Batch{Ops: []core.Op{{Patch: &core.Patch{Source: "b", Fields: core.Fields{"owner": nil}}}}})
+				want = []string{"a", "b"}
 			case "drop":
 				_, err = s.Drop(t.Context(), scope)
 				want = nil

@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -239,6 +240,7 @@ func (u *upload) result(batch core.BatchResult) wire.FileResult {
 			out.Deleted++
 		}
 	}
+	out.Differs = slices.ContainsFunc(batch.Results, func(r core.OpResult) bool { return r.Upsert != nil && r.Upsert.Differs })
 	out.Source, out.Revision = u.id, hex.EncodeToString(revisions.Sum(nil)[:16])
 	out.Written, out.Version = batch.Outcome == core.Committed, batch.Version
 	return out
