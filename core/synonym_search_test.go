@@ -77,3 +77,22 @@ func TestPartsUseTheSynonymsOfTheEngineThatAsks(t *testing.T) {
 	}
 	here.equal(strings.Join(found, "|"), "tv|flat screen")
 }
+
+func TestSynonymsAndMatchWorkWithKeyedTerms(t *testing.T) {
+	settings := DefaultSettings()
+	settings.Key, _ = NewKey([]byte(strings.Repeat("k", MinKeyBytes)))
+	settings.Synonyms = &Synonyms{{"tv", "flat screen"}}
+	r := newFixture(t, tempStore(t), Options{Settings: func(string) Settings { return settings }})
+	for i, text := range []string{"red tv", "red flat screens", "screen for a red flat", "blue tv"} {
+		u := Upsert{Source: text, Sections: []Section{{ID: "s", Chunks: []Chunk{{Text: text}}}}}
+		r.put(u)
+		r.otherScope(fmt.Sprint("part", i%2)).put(u)
+	}
+	q := Query{Q: "red unheard tv", Match: MatchMost, Include: []Include{IncludeScores}}
+	alone, jointly := r.search(q), r.jointly(q, "part0", "part1").Results
+	r.equal(r.found(q), "red tv#s red flat screens#s")
+	r.equal(len(jointly), len(alone))
+	for i, hit := range jointly {
+		r.equal(hit.Scores, alone[i].Scores)
+	}
+}

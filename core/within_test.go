@@ -26,8 +26,8 @@ func TestASearchWithinAFilterEqualsOneOfOnlyWhatPasses(t *testing.T) {
 	for _, percent := range []int64{3, 80, 100} {
 		passing := newFixture(t, tempStore(t), Options{})
 		passing.commit(Batch{Ops: puts(slices.DeleteFunc(slices.Clone(upserts[1:]), func(u Upsert) bool { return u.Fields["n"].(int64) >= percent })...)})
-		for _, text := range []string{"kettle pot", "nettle", "port te"} {
-			q := Query{Q: text, Typos: true, Prefix: true, Count: true, Include: []Include{IncludeExplain}}
+		for i, text := range []string{"kettle pot", "nettle", "port te", "teapot settle", "nettle teal team post port"} {
+			q := Query{Q: text, Match: []Match{MatchAny, MatchMost}[i/3], Typos: true, Prefix: true, Count: true, Include: []Include{IncludeExplain}}
 			want, err := passing.Search(all.ctx, q)
 			all.must(err)
 			q.Within = Filter{"n": Filter{"$lt": percent}}

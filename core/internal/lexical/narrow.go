@@ -131,6 +131,9 @@ func (n *narrower) count(pace *pace, leaf *rank.Leaf, weights postings.Weights) 
 	n.digits = zeroBits(n.digits, size*digits)
 	for added, word := range n.present {
 		n.gather(pace, word)
+		if pace.err != nil {
+			return most
+		}
 		carries := n.set.bits
 		for d := range bits.Len(uint(added + 1)) {
 			digit := n.digits[d*size:][:len(carries)]
