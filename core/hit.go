@@ -32,6 +32,7 @@ type Hit struct {
 	Text       *string      `json:"text,omitzero" doc:"The whole chunk. The snippet comes from it."`
 	Fields     Fields       `json:"fields,omitzero"`
 	Highlights [][2]int     `json:"highlights,omitzero" doc:"[from, to) byte ranges in the snippet. They hold the query's words."`
+	Marks      *HitMarks    `json:"marks,omitzero" doc:"Such ranges in the title, the heading and the searchable fields."`
 	Scores     *Scores      `json:"scores,omitzero" doc:"BM25F, cosine and the reranker's."`
 	Explain    *Explanation `json:"explain,omitzero"`
 }
@@ -141,6 +142,7 @@ func (q *Query) hits(found *search.Answer, scopes []string) []Hit {
 func (q *Query) addContent(hit *Hit, c *query.Content) {
 	hit.Revision, hit.Title, hit.Location, hit.Snippet = c.Revision, c.Title, c.Location, c.Snippet
 	hit.Context, hit.Fields, hit.Highlights = c.Context, c.Fields, c.Highlights
+	hit.Marks = marksOf(c.Marks)
 	if c.At != "" {
 		hit.At = &c.At
 	}

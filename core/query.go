@@ -63,6 +63,7 @@ const (
 	IncludeText       Include = "text"
 	IncludeFields     Include = "fields"
 	IncludeHighlights Include = "highlights"
+	IncludeMarks      Include = "marks"
 	IncludeScores     Include = "scores"
 	IncludeExplain    Include = "explain"
 )
@@ -118,7 +119,7 @@ type Query struct {
 	MinPosition uint64 `json:"min_position,omitzero" doc:"The position that a followed scope must have reached."`
 	MinVersion  uint64 `json:"min_version,omitzero" doc:"A version that a write returned, which the search must see."`
 
-	Include []Include `json:"include,omitzero" schema:"items.enum=text|fields|highlights|scores|explain" doc:"Keys to add to each hit."`
+	Include []Include `json:"include,omitzero" schema:"items.enum=text|fields|highlights|marks|scores|explain" doc:"Keys to add to each hit."`
 	// With Bare, hits have only their rank, source, section, score and signals, and
 	// Scores and Explain if asked for.
 	Bare bool `json:"bare,omitzero" doc:"Read no stored text, for speed."`

@@ -38,7 +38,7 @@ func (e *Engine) plan(q *Query, settings Settings) (search.Request, error) {
 			Depth: q.Depth, Count: q.Count, Facets: q.Facets, Stats: q.Stats,
 			Read: query.Reads{
 				Stored: !q.Bare, Text: q.includes(IncludeText), Fields: q.includes(IncludeFields),
-				Highlights: q.includes(IncludeHighlights), Explain: q.includes(IncludeExplain),
+				Highlights: q.includes(IncludeHighlights), Marks: q.includes(IncludeMarks), Explain: q.includes(IncludeExplain),
 			},
 		},
 		NeedsSemantic: q.Mode == Semantic, Space: (*catalog.Space)(q.Space), Effort: q.Effort, Exact: q.Exact,
@@ -145,7 +145,7 @@ func (w *Weights) check() error {
 	return or(w.Fields, nil).check("weights.fields")
 }
 
-var includes = []Include{IncludeText, IncludeFields, IncludeHighlights, IncludeScores, IncludeExplain}
+var includes = []Include{IncludeText, IncludeFields, IncludeHighlights, IncludeMarks, IncludeScores, IncludeExplain}
 
 func (q *Query) checkIncludes() error {
 	for i, include := range q.Include {

@@ -35,6 +35,8 @@ type Word struct {
 	Term string
 	// Times is how often the query has it.
 	Times float64
+	// InPhrases is how many of those times are in a required phrase of several terms.
+	InPhrases int
 	// Required drops the chunks that lack it.
 	Required bool
 	// Distance is above zero for a near term: one that stands in for the last Word

@@ -13,9 +13,9 @@ import (
 
 // Reads says what Fetch reads of a hit.
 type Reads struct {
-	// Stored asks for the revision, the title, the section and a snippet. Text, Fields
-	// and Highlights each add to it.
-	Stored, Text, Fields, Highlights bool
+	// Stored asks for the revision, the title, the section and a snippet. Text, Fields,
+	// Highlights and Marks each add to it.
+	Stored, Text, Fields, Highlights, Marks bool
 	// Explain asks for the words' shares of the lexical leg's score.
 	Explain bool
 }
@@ -29,6 +29,7 @@ type Content struct {
 	Location   []byte   `json:",omitzero"`
 	Snippet    string
 	Highlights [][2]int `json:",omitzero"`
+	Marks      *Marks   `json:",omitzero"`
 	// Text is the best chunk.
 	Text   string          `json:",omitzero"`
 	Fields map[string]any  `json:"-"`
@@ -112,6 +113,7 @@ type contentReader struct {
 type sourceRecord struct {
 	title  string
 	fields map[string]any
+	marks  Marks
 }
 
 // readStored asks for the title, the section and the text in the order that they are
@@ -128,14 +130,18 @@ func (r *contentReader) readStored(c *Content, e rank.Entry) error {
 	c.Title, c.Fields, c.At = record.title, record.fields, string(segment.SectionAt(section))
 	stored := r.text.Section(segment, section)
 	c.Heading, c.Location, c.Context = stored.Heading, stored.Location, stored.Context
+	if read.Marks {
+		c.Marks = new(record.marks)
+		c.Marks.Heading = r.marker().Mark(c.Heading)
+	}
 	text := r.text.Chunk(segment, e.Row)
 	switch {
 	case read.Highlights:
-		c.Snippet, c.Highlights = r.cut(text)
+		c.Snippet, c.Highlights = r.marker().Cut(text)
 	case snippet.Fits(text):
 		c.Snippet = text
 	default:
-		c.Snippet, _ = r.cut(text)
+		c.Snippet, _ = r.marker().Cut(text)
 	}
 	if read.Text {
 		c.Text = text
@@ -151,7 +157,7 @@ const largeRecord = 64 << 10
 func (r *contentReader) readSource(leaf int32, source uint32) (record sourceRecord, _ error) {
 	segment, key := r.leaves[leaf].Segment, [2]uint32{uint32(leaf), source}
 	if record, ok := r.large[key]; ok {
-		return sourceRecord{record.title, maps.Clone(record.fields)}, nil
+		return sourceRecord{record.title, maps.Clone(record.fields), record.marks}, nil
 	}
 	size := segment.SourceRecordSize(source)
 	if size >= largeRecord && size > r.buffer {
@@ -162,8 +168,15 @@ func (r *contentReader) readSource(leaf int32, source uint32) (record sourceReco
 		r.buffer = size
 	}
 	record.title = r.text.Title(segment, source)
-	if r.request.Read.Fields {
+	read := r.request.Read
+	if read.Fields || read.Marks {
 		record.fields = r.text.Fields(segment, source)
+	}
+	if read.Marks {
+		record.marks = r.markSource(record.title, record.fields)
+	}
+	if !read.Fields {
+		record.fields = nil
 	}
 	if size >= largeRecord {
 		if r.large == nil {
@@ -172,24 +185,6 @@ func (r *contentReader) readSource(leaf int32, source uint32) (record sourceReco
 		r.large[key] = record
 	}
 	return record, nil
-}
-
-// cut returns the snippet of a chunk's text, around the query's words.
-func (r *contentReader) cut(text string) (string, [][2]int) {
-	if r.cutter == nil {
-		weights := make(map[string]float64, len(r.words.Words))
-		for i, word := range r.words.Words {
-			if word.Phrase != nil {
-				for _, t := range word.Phrase.Terms {
-					weights[t.Term] = max(weights[t.Term], r.lexical.Importance(i))
-				}
-			} else if word.Term != "" {
-				weights[word.Term] = max(weights[word.Term], r.lexical.Importance(i))
-			}
-		}
-		r.cutter = snippet.New(r.index.Analyser, weights)
-	}
-	return r.cutter.Cut(text)
 }
 
 // explain returns what each word adds to an entry's score, with the word as it was typed.

@@ -56,7 +56,11 @@ func (s *Searcher) addClause(c clause) {
 	}
 	if c.role == required {
 		for _, token := range tokens {
-			s.addWord(token.Term).Required = true
+			word := s.addWord(token.Term)
+			word.Required = true
+			if len(tokens) > 1 {
+				word.InPhrases++
+			}
 		}
 		if len(tokens) == 1 && c.in == 0 {
 			return

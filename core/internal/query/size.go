@@ -84,6 +84,7 @@ func (s *Searcher) hold(bytes int) error {
 // size returns about the length of a hit's JSON.
 func (c *Content) size() int {
 	n := hitBytes + len(c.Revision) + len(c.Title) + len(c.Heading) + len(c.Location) + len(c.Snippet) + valueBytes/2*len(c.Highlights) + escapedSize(c.Text)
+	n += c.Marks.size()
 	for _, item := range c.Context {
 		n += len(item)
 	}

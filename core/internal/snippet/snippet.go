@@ -28,10 +28,12 @@ type Cutter struct {
 	weights []int64 // by term; whole numbers, so that equal sums compare equal
 	counts  []int   // by term, in the window being weighed
 	matches []analysis.Match
+	phrases *phraseFilter // nil without any
 }
 
-// New returns a cutter for the query's terms, each with its weight.
-func New(a *analysis.Analyser, terms map[string]float64) *Cutter {
+// New returns a cutter for the query's terms, each with its weight, and for its phrases.
+func New(a *analysis.Analyser, alone map[string]float64, phrases ...Phrase) *Cutter {
+	terms := withTermsOf(phrases, alone)
 	names := make([]string, 0, len(terms))
 	for name := range terms {
 		names = append(names, name)
@@ -44,25 +46,26 @@ func New(a *analysis.Analyser, terms map[string]float64) *Cutter {
 			weights[t] += int64(math.Min(weight, 1e6) * 1e6)
 		}
 	}
-	return &Cutter{
+	c := &Cutter{
 		finder:  a.NewFinder(names),
 		weights: weights,
 		counts:  make([]int, len(names)),
 		matches: make([]analysis.Match, 0, 32),
 	}
+	if len(phrases) > 0 {
+		c.phrases = &phraseFilter{analyser: a, terms: names, alone: make([]bool, len(names)), phrases: phrases}
+		for t, name := range names {
+			_, c.phrases.alone[t] = alone[name]
+		}
+	}
+	return c
 }
 
 // Cut returns the snippet of text, and the [from, to) byte ranges of the query's
 // words in it, which are in order, never overlap and are never nil. A text that fits is returned
 // as it is, and one with no match is shown from its start.
 func (c *Cutter) Cut(text string) (snippet string, highlights [][2]int) {
-	c.matches = c.finder.Find(c.matches[:0], text)
-	// A match within another takes its range, so that ends never decrease either.
-	for i := 1; i < len(c.matches); i++ {
-		if outer, m := c.matches[i-1], &c.matches[i]; m.To <= outer.To {
-			m.From, m.To = outer.From, outer.To
-		}
-	}
+	c.find(text)
 	start, end := 0, len(text)
 	if !Fits(text) {
 		from, to := c.heaviest(len(text))
@@ -76,9 +79,33 @@ func (c *Cutter) Cut(text string) (snippet string, highlights [][2]int) {
 	if end < len(text) {
 		after = ellipsis
 	}
+	return before + text[start:end] + after, c.ranges(start, end, len(before)-start)
+}
+
+// Mark returns the ranges of the query's words in all of a text, as Cut does in a snippet.
+func (c *Cutter) Mark(text string) [][2]int {
+	c.find(text)
+	return c.ranges(0, len(text), 0)
+}
+
+// find sets c.matches.
+func (c *Cutter) find(text string) {
+	c.matches = c.finder.Find(c.matches[:0], text)
+	if c.phrases != nil {
+		c.matches = c.phrases.filter(text, c.matches)
+	}
+	// A match within another takes its range, so that ends never decrease either.
+	for i := 1; i < len(c.matches); i++ {
+		if outer, m := c.matches[i-1], &c.matches[i]; m.To <= outer.To {
+			m.From, m.To = outer.From, outer.To
+		}
+	}
+}
+
+// ranges returns what the matches cover from start to end, moved by shift.
+func (c *Cutter) ranges(start, end, shift int) [][2]int {
 	shown := slices.DeleteFunc(c.matches, func(m analysis.Match) bool { return m.To <= start || m.From >= end })
-	highlights = make([][2]int, 0, len(shown))
-	shift := len(before) - start
+	highlights := make([][2]int, 0, len(shown))
 	for _, m := range shown {
 		from, to := max(m.From, start)+shift, min(m.To, end)+shift
 		if last := len(highlights) - 1; last >= 0 && from < highlights[last][1] {
@@ -87,7 +114,7 @@ func (c *Cutter) Cut(text string) (snippet string, highlights [][2]int) {
 			highlights = append(highlights, [2]int{from, to})
 		}
 	}
-	return before + text[start:end] + after, highlights
+	return highlights
 }
 
 // heaviest returns the range of the run of matches that fits a snippet and has

@@ -88,12 +88,10 @@ func appendHit(b []byte, h *core.Hit) []byte {
 		b = appendFields(append(b, `,"fields":`...), h.Fields)
 	}
 	if h.Highlights != nil {
-		b = append(b, `,"highlights":[`...)
-		for i, span := range h.Highlights {
-			b = appendInt(append(comma(b, i), '['), span[0])
-			b = append(appendInt(append(b, ','), span[1]), ']')
-		}
-		b = append(b, ']')
+		b = appendRanges(append(b, `,"highlights":`...), h.Highlights)
+	}
+	if h.Marks != nil {
+		b = appendMarks(append(b, `,"marks":`...), h.Marks)
 	}
 	if h.Scores != nil {
 		b = appendScores(append(b, `,"scores":`...), h.Scores)

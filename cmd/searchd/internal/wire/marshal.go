@@ -33,6 +33,7 @@ var (
 			json.MarshalToFunc(marshalGroup),
 			json.MarshalToFunc(marshalRanges),
 			json.MarshalToFunc(marshalOpResult),
+			json.MarshalToFunc(marshalValueMarks),
 			json.MarshalToFunc(func(enc *jsontext.Encoder, n core.Rerank) error {
 				if n == core.RerankUsual {
 					return enc.WriteToken(jsontext.True)
@@ -50,6 +51,7 @@ var (
 		json.UnmarshalFunc(unmarshalOpResult),
 		json.UnmarshalFunc(unmarshalFacet),
 		json.UnmarshalFunc(unmarshalStats),
+		json.UnmarshalFunc(unmarshalValueMarks),
 		// A source is read strictly: to skip a key would be to lose part of it.
 		json.UnmarshalFunc(func(b []byte, u *core.Upsert) error { return DecodeInto(b, u) }),
 		json.UnmarshalFunc(func(b []byte, f *core.Fields) error { return DecodeInto(b, f) }),

@@ -104,7 +104,10 @@ func (g generator) answer() core.Answer {
 			Context: some(g, g.text), At: maybe(g, new(g.text())), Location: g.location(), Snippet: g.text(), Score: g.float(),
 			Signals: some(g, func() core.Mode { return core.Lexical }), Text: maybe(g, new(g.text())), Fields: g.fields(),
 			Highlights: maybe(g, some(g, func() [2]int { return [2]int{g.Int(), g.Int()} })),
-			Scores:     maybe(g, &core.Scores{Lexical: maybe(g, new(g.float())), Semantic: maybe(g, new(g.float()))}),
+			Marks: maybe(g, &core.HitMarks{Title: [][2]int{{g.Int(), 2}}, Heading: [][2]int{}, Fields: core.FieldMarks{
+				"a" + g.text(): {Ranges: [][2]int{{0, 1}, {2, g.Int()}}}, "b": {Items: [][][2]int{{}, {{0, 1}, {2, 3}}}}, "c": {Items: [][][2]int{{{0, 1}, {2, 3}}}},
+			}}),
+			Scores: maybe(g, &core.Scores{Lexical: maybe(g, new(g.float())), Semantic: maybe(g, new(g.float()))}),
 			Explain: maybe(g, &core.Explanation{Fusion: core.FuseRanks, Lexical: maybe(g, &core.LegShare{
 				Rank: g.Int(), Section: g.text(), Share: g.float(), Words: some(g, func() core.WordShare { return core.WordShare{Word: g.text()} }),
 			})}),

@@ -43,7 +43,7 @@ paths:
       requestBody:
         content:
           application/json:
-            example: {q: steep tea, limit: 5, filter: {lang: en}, facets: [lang], count: true, include: [text, fields, highlights, scores, explain]}
+            example: {q: steep tea, limit: 5, filter: {lang: en}, facets: [lang], count: true, include: [text, fields, highlights, marks, scores, explain]}
       responses:
         "200":
           description: The hits, best first. A missing scope has none.
@@ -847,6 +847,13 @@ components:
     Answer: {}
     JointAnswer: {}
     Hit: {}
+    FieldMarks:
+      type: object
+      description: The searchable fields that hold any of the query's words. A string has its ranges, and an array those of each item.
+      additionalProperties:
+        anyOf:
+          - &ranges {type: array, items: {type: array, minItems: 2, maxItems: 2, items: {type: integer, minimum: 0}}}
+          - {type: array, items: *ranges}
     LegShare: {description: What one leg adds to a hit's score.}
     SourcesPage: {}
     ChangesPage: {}
