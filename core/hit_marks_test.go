@@ -13,7 +13,7 @@ import (
 
 func TestAPhraseHighlightsOnlyItsOwnOccurrences(t *testing.T) {
 	r := newFixture(t, fakestore.New(), Options{})
-	r.putTexts(map[string]string{"a": "Green doors, hot tea, and green tea. 12mm, 12 cups"})
+	r.putBySource(map[string]string{"a": "Green doors, hot tea, and green tea. 12mm, 12 cups"})
 	for q, want := range map[string]string{
 		`"green tea"`: "green tea", `"green tea" tea`: "tea green tea", `"green tea" +green`: "Green green tea", `"hot tea" "green doors"`: "Green doors hot tea",
 		`"and green" and`: "and green", `"tea"`: "tea tea", `+12mm`: "12 mm",
@@ -22,7 +22,7 @@ func TestAPhraseHighlightsOnlyItsOwnOccurrences(t *testing.T) {
 			t.Errorf("%s marks %q, want %q", q, got, want)
 		}
 	}
-	r.putTexts(map[string]string{"a": "Tea, green. " + strings.Repeat("Other words. ", 40) + "A green tea."})
+	r.putBySource(map[string]string{"a": "Tea, green. " + strings.Repeat("Other words. ", 40) + "A green tea."})
 	r.equal(r.highlighted(Query{Q: `"green tea"`, Syntax: Web}), "green tea")
 }
 

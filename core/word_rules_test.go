@@ -29,7 +29,7 @@ func (r *fixture) pinFirstRules(with Upsert) {
 	}))
 }
 
-func (r *fixture) putTexts(texts map[string]string) {
+func (r *fixture) putBySource(texts map[string]string) {
 	r.t.Helper()
 	var upserts []Upsert
 	for source, text := range texts {
@@ -46,7 +46,7 @@ func (r *fixture) sourcesOfWeb(q string) string {
 func TestSpellingsMeetWithPlainAndKeyedTerms(t *testing.T) {
 	for _, secret := range []string{"", "k"} {
 		r := newKeyFixture(t, fakestore.New(), secret)
-		r.putTexts(map[string]string{
+		r.putBySource(map[string]string{
 			"c": "A parser in C", "cpp": "A parser in C++", "sharp": "A parser in C#", "dotnet": "built on .NET", "net": "a fishing net",
 			"persian": "کتاب تازه", "year": "تقرير ٢٠٢٦", "gas": "gives off CO₂", "grouped": "paid 1,250 today", "plain": "paid 1250 today",
 			"decimal": "paid 1.250 today", "joined": "a 12mm pipe", "apart": "a 12 mm pipe", "plane": "Voici l’avion du soir", "name": "O'Brien",
@@ -64,19 +64,36 @@ func TestSpellingsMeetWithPlainAndKeyedTerms(t *testing.T) {
 	}
 }
 
+func TestAUnitCountsOnlyAfterItsNumber(t *testing.T) {
+	r := newFixture(t, fakestore.New(), Options{})
+	r.putBySource(map[string]string{"bottle": "500ml", "flask": "500 ml", "rope": "500 m", "milk": "fresh milk", "apart": "g 5", "phone": "5G", "salt": "5 g"})
+	for _, c := range []struct {
+		q    Query
+		want []string
+	}{
+		{Query{Q: "500m", Prefix: true}, []string{"bottle", "flask", "rope"}},
+		{Query{Q: "500m", Prefix: true, Match: MatchAll}, []string{"bottle", "flask", "rope"}},
+		{Query{Q: "500ml", Match: MatchAll}, []string{"bottle", "flask"}},
+		{Query{Q: "500 ml", Match: MatchAll}, []string{"bottle", "flask"}},
+		{Query{Q: "5g", Match: MatchAll}, []string{"phone", "salt"}},
+	} {
+		r.equal(slices.Sorted(slices.Values(r.sourcesFor(c.q))), c.want)
+	}
+}
+
 func TestAScopeKeepsTheFirstRulesUntilItIsReindexed(t *testing.T) {
 	withClock(t, func(r *fixture) {
 		r.pinFirstRules(product("first", "text", nil))
-		r.putTexts(map[string]string{"c": "C", "cpp": "C++"})
+		r.putBySource(map[string]string{"c": "C", "cpp": "C++"})
 		r.restart()
-		r.putTexts(map[string]string{"sharp": "C#"})
+		r.putBySource(map[string]string{"sharp": "C#"})
 		r.must(r.Compact(r.ctx))
 		r.equal(r.sourcesOfWeb("C++"), "c cpp sharp")
 		r.equal(r.status().NewerAnalysis, true)
 		r.equal(r.status().StaleAnalysis, false)
 
 		branch := r.newRef("try", Branch, "main")
-		branch.putTexts(map[string]string{"more": "C++"})
+		branch.putBySource(map[string]string{"more": "C++"})
 		r.equal(branch.sourcesOfWeb("C"), "c cpp more sharp")
 
 		imported := r.otherScope("imported")
@@ -111,7 +128,7 @@ func TestARepairIndexesByTheScopesOwnRules(t *testing.T) {
 func TestCheckFindsAKeyedWordOfTheFirstRules(t *testing.T) {
 	r := newKeyFixture(t, fakestore.New(), "k")
 	r.pinFirstRules(product("first", "text", nil))
-	r.putTexts(map[string]string{"a": "paid 1,250"})
+	r.putBySource(map[string]string{"a": "paid 1,250"})
 	r.equal(len(r.sightings("1,250")) > 0, true)
 	r.equal(r.status().NewerAnalysis, false)
 }
@@ -134,7 +151,7 @@ func TestScopesOfBothRulesAreEachAskedInTheirOwnTerms(t *testing.T) {
 	old, young := r.otherScope("old"), r.otherScope("young")
 	old.pinFirstRules(product("first", "text", nil))
 	for _, scope := range []*fixture{old, young} {
-		scope.putTexts(map[string]string{"year": "report ٢٠٢٦", "c": "in C", "cpp": "in C++", "pipe": "12mm pipe", "long": "a long 12mm hose of rubber"})
+		scope.putBySource(map[string]string{"year": "report ٢٠٢٦", "c": "in C", "cpp": "in C++", "pipe": "12mm pipe", "long": "a long 12mm hose of rubber"})
 	}
 	q := Query{Q: "٢٠٢٦", Include: []Include{IncludeScores}}
 	hits := r.inEveryWay(q, "old", "young")
@@ -194,7 +211,7 @@ func TestAPhraseFindsEverySpellingOfItsWordsAfterAnyHistory(t *testing.T) {
 			source := fmt.Sprint("s", random.IntN(50))
 			texts[source], live[source] = draw(1 + random.IntN(8))
 		}
-		r.putTexts(texts)
+		r.putBySource(texts)
 		gone := fmt.Sprint("s", random.IntN(50))
 		r.remove(gone)
 		delete(live, gone)

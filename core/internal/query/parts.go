@@ -62,7 +62,7 @@ func (s *Searcher) tieCompletions(ctx context.Context, before, last *typedWord) 
 		return nil
 	}
 	end := s.words.GroupEnd(head)
-	if last.isOneCharacter() {
+	if last.isOneCharacter() && last.joiner != "" { // A unit is not: 500m may well go on to 500ml.
 		chunks, err := s.chunksAnywhere(ctx, inARow(before.Term, last.Term, before, last))
 		if err != nil {
 			return err
