@@ -19,7 +19,6 @@
 package analysis
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -136,10 +135,14 @@ func (a *Analyser) appendWord(dst []Word, text string, from, to int, position ui
 // positions start at 0. It returns how many positions they take.
 func (a *Analyser) split(text string, from, to int, emit func(Word)) uint32 {
 	word := text[from:to]
+	if classes[word[0]] == letter && isSimple(word) {
+		emit(Word{From: from, To: to})
+		return 1
+	}
 	if startsRun(word) {
 		return splitRun(text, from, to, emit)
 	}
-	if a.first || classes[word[0]] == letter && isSimple(word) {
+	if a.first {
 		emit(Word{From: from, To: to})
 		return splitIdentifier(text, from, to, emit)
 	}
@@ -153,14 +156,24 @@ func (a *Analyser) split(text string, from, to int, emit func(Word)) uint32 {
 }
 
 // spelling returns what to make the term of, for a word that split has emitted.
-func (w *Word) spelling(text string) string { return cmp.Or(w.Term, text[w.From:w.To]) }
-
-// fold writes the folded form of a word over buf.
-func (a *Analyser) fold(buf []byte, word string) []byte {
-	if a.first {
-		return fold(buf, word)
+func (w *Word) spelling(text string) string {
+	if w.Term != "" {
+		return w.Term
 	}
-	return inCommonForms(fold(buf, word))
+	return text[w.From:w.To]
+}
+
+// fold writes the folded form of a word over buf. By the first rules it equals foldText, cut
+// to a term's size and without apostrophes at its ends.
+func (a *Analyser) fold(buf []byte, word string) []byte {
+	if buf, ascii := foldASCII(buf, word); ascii {
+		return trimFolded(buf)
+	}
+	buf = trimFolded(foldCharacters(buf[:0], truncate(word, maxWordBytes)))
+	if a.first {
+		return buf
+	}
+	return inCommonForms(buf)
 }
 
 // stemOf returns the terms of a word, given also in its folded form.

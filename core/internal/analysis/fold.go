@@ -17,18 +17,21 @@ const (
 	maxWordBytes = 4 * maxTermBytes
 )
 
-// fold writes the folded form of a word over buf. It equals foldText, cut to a
-// term's size and without apostrophes at its ends.
-func fold(buf []byte, word string) []byte {
+// foldASCII writes a word's lower case over buf, and gives up at a character outside ASCII.
+func foldASCII(buf []byte, word string) (_ []byte, ascii bool) {
 	buf = buf[:0]
 	for i := range min(len(word), maxTermBytes) {
 		b := word[i]
 		if b >= utf8.RuneSelf {
-			buf = foldCharacters(buf[:0], truncate(word, maxWordBytes))
-			break
+			return buf, false
 		}
 		buf = append(buf, b|classes[b]&letter*0x20)
 	}
+	return buf, true
+}
+
+// trimFolded cuts a folded word to a term's size, and takes the apostrophes from its ends.
+func trimFolded(buf []byte) []byte {
 	for buf[0] == '\'' {
 		buf = buf[:copy(buf, buf[1:])]
 	}

@@ -90,7 +90,7 @@ func (l *language) stem(word string) *stem {
 	accented := l.withoutElision(l.foldCase(word))
 	s := &stem{word: word, term: l.foldAccents(l.withoutEnding(accented)), stop: l.stop[accented]}
 	if s.term == "" { // The stemmer left only marks.
-		s.term = string(fold(nil, word))
+		s.term = string(trimFolded(foldCharacters(nil, word)))
 	}
 	if plain := l.foldAccents(accented); plain != accented && !s.stop {
 		if bare := l.foldAccents(l.withoutEnding(plain)); bare != s.term {

@@ -104,7 +104,7 @@ func (v *Vocabulary) appendRun(dst []Occurrence, text string, from, to int, posi
 		id, ok := v.byGram.get(text, w.From, w.To)
 		if !ok {
 			var buf [maxTermBytes]byte
-			id = v.number(string(fold(buf[:0], text[w.From:w.To])))
+			id = v.number(string(v.analyser.fold(buf[:0], text[w.From:w.To])))
 			v.byGram.put(text[w.From:w.To], id)
 		}
 		dst = append(dst, Occurrence{Term: id, Position: position + w.Position})
