@@ -20,6 +20,7 @@ const (
 	shopSearches = 300
 	// turnLength searches go to one side before the next has them, so all sides meet the same machine.
 	turnLength  = 20
+	roundsSpan  = 20 * time.Second
 	profileSpan = 5 * time.Second
 )
 
@@ -59,10 +60,11 @@ func (l latencies) sorted() []float64 { return slices.Sorted(slices.Values(slice
 
 func (l latencies) median() float64 { return bench.Median(l.sorted()) }
 
-// inTurns times every search on every side in each round. The sides must be warm.
+// inTurns times every search on every side in each round. The sides must be warm. Slow
+// searches get fewer rounds, but at least two.
 func inTurns(rounds int, sides ...searcher) ([]latencies, error) {
-	all := make([]latencies, len(sides))
-	for round := range rounds {
+	all, start := make([]latencies, len(sides)), time.Now()
+	for round := 0; round < rounds && (round < 2 || time.Since(start) < roundsSpan); round++ {
 		for i := range all {
 			all[i] = append(all[i], nil)
 		}

@@ -103,7 +103,7 @@ func (r *shopRun) comparePages(m meilisearch, searches []shop.Search, ours pageS
 		}
 		notes = append(notes, fmt.Sprintf("Meilisearch %s, matching %s, with %s; %s", meilisearchVersion, names[i], facets, describeMatches(ourMatches, matches)))
 	}
-	times, err := inTurns(3, theirs[0].searcher(), theirs[1].searcher(), ours.searcher())
+	times, err := inTurns(9, theirs[0].searcher(), theirs[1].searcher(), ours.searcher())
 	if err != nil {
 		return err
 	}
