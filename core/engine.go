@@ -13,6 +13,7 @@ import (
 	"searchd/core/internal/query"
 	"searchd/core/internal/registry"
 	"searchd/core/internal/reindex"
+	"searchd/core/internal/search"
 	"searchd/core/internal/selftest"
 	"searchd/core/internal/upkeep"
 	"searchd/core/internal/write"
@@ -27,6 +28,8 @@ type Engine struct {
 	options   Options
 	selfTest  *selftest.Store
 	reindexes reindex.Runner
+	// remoteSettings serves SearchParts.
+	remoteSettings search.RemoteSettings
 	// shared is the engine as the internal packages take it.
 	shared handle.Engine
 	// opened is closed once that is complete. Upkeep may begin a moment sooner.

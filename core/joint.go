@@ -6,13 +6,14 @@ import (
 	"time"
 
 	"searchd/core/internal/search"
+	"searchd/core/internal/writer"
 	"searchd/internal/limits"
 )
 
 // A JointQuery is one search of several scopes.
 type JointQuery struct {
 	// Scopes names each scope once. The first one's Settings give the parameters of BM25F, the
-	// fusion, the weights and the reranker.
+	// fusion, the weights, the synonyms and the reranker.
 	Scopes []string `json:"scopes" check:"required" schema:"minItems=1,maxItems=JointScopes,items.is=ScopeName"`
 	Query
 }
@@ -49,7 +50,7 @@ type Searched struct {
 // by meaning one space and, unless the query has a Vector, one embedder, or the same
 // model in either precision.
 func (e *Engine) Search(ctx context.Context, q JointQuery) (JointAnswer, error) {
-	return e.searchJointly(&q, func(r *search.Request, use func(*search.Answer)) error {
+	return e.searchJointly(&q, e.shared.Scopes.LoadedSettings, func(r *search.Request, use func(*search.Answer)) error {
 		return searchLocally(ctx, (&Scope{engine: e}).handle(), r, use)
 	})
 }
@@ -76,8 +77,12 @@ func (e *Engine) SearchParts(ctx context.Context, q JointQuery, parts []Part) (J
 			return reply, internalError(err)
 		}}
 	}
-	return e.searchJointly(&q, func(r *search.Request, use func(*search.Answer)) error {
-		return search.Remote(ctx, remote, r, use)
+	return e.searchJointly(&q, e.remoteSettings.Last, func(r *search.Request, use func(*search.Answer)) error {
+		err := search.Remote(ctx, remote, r, use)
+		if found, ok := otherSettings(err); ok {
+			e.remoteSettings.Remember(q.Scopes[0], found.Settings)
+		}
+		return err
 	})
 }
 
@@ -92,7 +97,7 @@ type StepResult struct {
 // SearchStep does what a Part's Ask was given, on this engine's scopes. A step that an
 // engine of another format made fails with ErrUnavailable, and the Reason "mixed_versions".
 func (e *Engine) SearchStep(ctx context.Context, q JointQuery, step []byte) (StepResult, error) {
-	request, err := e.planJoint(&q)
+	request, err := e.planJoint(&q, storedSettings{}) // The step brings what the first scope's settings decide.
 	if err != nil {
 		return StepResult{}, err
 	}
@@ -105,9 +110,29 @@ func (e *Engine) SearchStep(ctx context.Context, q JointQuery, step []byte) (Ste
 	return result, publicError(err)
 }
 
-func (e *Engine) searchJointly(q *JointQuery, run func(*search.Request, func(*search.Answer)) error) (JointAnswer, error) {
-	start := time.Now()
-	request, err := e.planJoint(q)
+// A jointRun is search.Local or search.Remote, with its other arguments given.
+type jointRun func(*search.Request, func(*search.Answer)) error
+
+// searchJointly starts from the settings that the first scope was last seen to store.
+func (e *Engine) searchJointly(q *JointQuery, lastSeen func(scope string) *writer.Settings, run jointRun) (JointAnswer, error) {
+	start, asked := time.Now(), q.Query
+	var stored storedSettings
+	if len(q.Scopes) > 0 {
+		stored.Settings = lastSeen(q.Scopes[0])
+	}
+	answer, err := e.runJoint(q, stored, run)
+	if found, ok := otherSettings(err); ok {
+		q.Query = asked
+		answer, err = e.runJoint(q, found, run)
+	}
+	if err == nil {
+		answer.TookUS = time.Since(start).Microseconds()
+	}
+	return answer, err
+}
+
+func (e *Engine) runJoint(q *JointQuery, stored storedSettings, run jointRun) (JointAnswer, error) {
+	request, err := e.planJoint(q, stored)
 	if err != nil {
 		return JointAnswer{}, err
 	}
@@ -117,13 +142,12 @@ func (e *Engine) searchJointly(q *JointQuery, run func(*search.Request, func(*se
 		answer.Total, answer.Facets = q.counts(found)
 		answer.Stats, answer.Ranges = q.numbers(found)
 		answer.PendingVectors = pendingVectors(found)
-		answer.TookUS = time.Since(start).Microseconds()
 	})
 	return answer, publicError(err)
 }
 
 // planJoint is plan for a JointQuery.
-func (e *Engine) planJoint(q *JointQuery) (r search.Request, err error) {
+func (e *Engine) planJoint(q *JointQuery, stored storedSettings) (r search.Request, err error) {
 	switch err := q.CheckScopes(); {
 	case err != nil:
 		return r, err
@@ -132,7 +156,7 @@ func (e *Engine) planJoint(q *JointQuery) (r search.Request, err error) {
 	case q.MinPosition > 0:
 		return r, invalid("min_position", "is a place in one scope's journal: leave it out, or search that scope alone")
 	}
-	r, err = e.plan(&q.Query, e.options.Settings(q.Scopes[0]))
+	r, err = e.planWith(&q.Query, q.Scopes[0], stored)
 	r.Scopes, r.Joint = q.Scopes, true
 	return r, err
 }

@@ -12,7 +12,8 @@ import (
 // Options configure an Engine. The zero value is a words-only engine that
 // takes ready-made sections.
 type Options struct {
-	// Settings gives each scope's settings. Nil means DefaultSettings for all.
+	// Settings gives each scope's settings. Nil means DefaultSettings for all. Those that a
+	// scope stores itself beat them: see Scope.ChangeSettings.
 	Settings func(scope string) Settings
 	// Plugins supplies the chunkers and embedders that Settings and requests
 	// name. Nil means none, and an Upsert of Text is then refused.

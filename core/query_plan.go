@@ -133,10 +133,9 @@ func (q *Query) check() error {
 }
 
 func (w *Weights) check() error {
-	names := [...]string{"lexical", "semantic", "title", "heading", "context", "body", "section"}
-	for i, weight := range [...]*float64{w.Lexical, w.Semantic, w.Title, w.Heading, w.Context, w.Body, w.Section} {
-		if weight != nil && !(*weight >= 0 && *weight <= limits.Weight) {
-			return invalid("weights."+names[i], "is %v; it must be 0 to %d", *weight, limits.Weight)
+	for i, given := range w.byName() {
+		if weight := or(*given, 0); !(weight >= 0 && weight <= limits.Weight) {
+			return invalid("weights."+weightNames[i], "is %v; it must be 0 to %d", weight, limits.Weight)
 		}
 	}
 	if w.legs() == [2]float64{} {

@@ -131,12 +131,7 @@ func (s *Scope) Status(ctx context.Context) (Status, error) {
 		if snap.Pins.Space != nil || snap.Pins.AwaitsModel() {
 			status.Semantic = "on"
 		}
-		if named := NamedWeights(snap.Pins.Searchable.Weights()); named != nil {
-			for name, weight := range new(s.settings()).searchable() {
-				if _, pinned := named[name]; pinned {
-					named[name] = weight
-				}
-			}
+		if named := pinnedWeights(snap.Pins, root.Settings.SearchableOver(new(s.settings()).searchable())); named != nil {
 			status.Searchable = &named
 		}
 		if owed := snap.Owed(); owed > 0 {

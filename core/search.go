@@ -13,7 +13,18 @@ import (
 // waits for no write. A scope that does not exist has no hits.
 func (s *Scope) Search(ctx context.Context, q Query) (Answer, error) {
 	start := time.Now()
-	request, err := s.engine.plan(&q, s.settings())
+	answer, err := s.search(ctx, q, storedSettings{Settings: s.engine.shared.Scopes.LoadedSettings(s.name)})
+	if found, ok := otherSettings(err); ok {
+		answer, err = s.search(ctx, q, found)
+	}
+	if answer.Version > 0 {
+		answer.TookUS = time.Since(start).Microseconds()
+	}
+	return answer, err
+}
+
+func (s *Scope) search(ctx context.Context, q Query, stored storedSettings) (Answer, error) {
+	request, err := s.engine.planWith(&q, s.name, stored)
 	if err != nil {
 		return Answer{}, err
 	}
@@ -37,8 +48,6 @@ func (s *Scope) Search(ctx context.Context, q Query) (Answer, error) {
 		return Answer{}, publicError(err)
 	case answer.Mark.Position < q.MinPosition:
 		return Answer{}, publicError(fault.Unavailable("behind", "min_position: scope %q is indexed through %d, not yet %d: try again", s.name, answer.Mark.Position, q.MinPosition))
-	case answer.Version > 0:
-		answer.TookUS = time.Since(start).Microseconds()
 	}
 	return answer, nil
 }

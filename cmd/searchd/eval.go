@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"searchd/cmd/searchd/internal/ingest"
 	"searchd/cmd/searchd/internal/node"
@@ -88,7 +91,7 @@ func (c *evalCommand) conclude(s *session, svc ops.Service, collection *eval.Col
 	case c.Tune:
 		report.Tuning, err = collection.Tune(s.ctx, svc, s.scope(), report.Results[len(report.Results)-1].Mode, rerank)
 		if err == nil {
-			report.Tuning.TOML, err = tunedSettings(s, report.Tuning)
+			report.Tuning.TOML, err = tunedSettings(s, svc, report.Tuning)
 		}
 	case rerank > 0:
 		err = collection.AddReranked(s.ctx, svc, s.scope(), rerank, &report)
@@ -100,7 +103,7 @@ func (c *evalCommand) conclude(s *session, svc ops.Service, collection *eval.Col
 }
 
 // tunedSettings returns the best trial as TOML, under comments on what it is worth.
-func tunedSettings(s *session, t *eval.Tuning) (string, error) {
+func tunedSettings(s *session, svc ops.Service, t *eval.Tuning) (string, error) {
 	best, last := t.Trials[t.Best], t.Trials[len(t.Trials)-1]
 	text := fmt.Sprintf("# searchd eval: nDCG@10 of %.4f, against %.4f as it is set.\n", best.NDCG, t.Trials[0].NDCG)
 	switch {
@@ -129,7 +132,23 @@ func tunedSettings(s *session, t *eval.Tuning) (string, error) {
 		values["fusion"] = best.Fusion
 	}
 	entry, err := s.config.Entry(s.scope(), values)
-	return text + entry, err
+	if err != nil {
+		return "", err
+	}
+	now, err := ops.Settings.Call(s.ctx, svc, s.scope(), ops.None{})
+	return text + storingAdvice(s, now, best) + entry, err
+}
+
+// storingAdvice names every weight, since those that are stored are replaced as a whole.
+func storingAdvice(s *session, now core.ScopeSettings, best eval.Trial) string {
+	weights := terminal.WeightsByName(now.Weights)
+	maps.Copy(weights, best.Weights)
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(weights)) {
+		pairs = append(pairs, fmt.Sprintf("%s=%g", name, weights[name]))
+	}
+	return fmt.Sprintf("# Settings that the scope stores beat this entry. To store these:\n#   searchd settings%s --fusion %s --weight '%s'\n",
+		s.flags(), cmp.Or(best.Fusion, now.Fusion), strings.Join(pairs, ","))
 }
 
 // printFigures prints a report or a comparison, as JSON or with table.

@@ -33,27 +33,28 @@ import (
 type commandLine struct {
 	globals
 
-	Serve   serveCommand   `cmd:"" help:"Answer over HTTP, and index and watch any paths given. This is the default."`
-	Index   indexCommand   `cmd:"" help:"Bring a scope up to date with files and folders."`
-	Search  searchCommand  `cmd:"" help:"Search a scope, or several."`
-	Patch   patchCommand   `cmd:"" help:"Set and remove fields of sources by id, or of all that pass a filter."`
-	Delete  deleteCommand  `cmd:"" help:"Delete sources by id, or all that pass a filter."`
-	Status  statusCommand  `cmd:"" help:"Show what a scope holds."`
-	Scopes  scopesCommand  `cmd:"" help:"List the scopes."`
-	Refs    refCommand     `cmd:"" name:"ref" help:"List, make, delete and promote branches and tags."`
-	Export  exportCommand  `cmd:"" help:"Print every source of a scope as JSON Lines, in the form that upsert takes."`
-	Import  importCommand  `cmd:"" help:"Write the sources of an export into a scope, with their vectors and revisions."`
-	Check   checkCommand   `cmd:"" help:"Verify a scope's files, list orphans, and look for a word in them."`
-	Repair  repairCommand  `cmd:"" help:"Save what can be read of a damaged scope, shed the rest, and name what is lost."`
-	Reindex reindexCommand `cmd:"" help:"Rebuild a scope with another embedder or language, while it stays in use."`
-	Backup  backupCommand  `cmd:"" help:"Copy scopes to a directory, a bucket or a storage plugin, sending only what is missing."`
-	Token   tokenCommand   `cmd:"" help:"Sign a short-lived token that reads some scopes, perhaps through a filter."`
-	Eval    evalCommand    `cmd:"" help:"Measure search quality on a judged collection in BEIR layout."`
-	Tune    tuneCommand    `cmd:"" help:"Measure this machine and a scope, and print the TOML for a chosen recall."`
-	Plugin  pluginCommand  `cmd:"" help:"Start, try, check and list plugins."`
-	MCP     mcpCommand     `cmd:"" name:"mcp" help:"Let an assistant search, by the Model Context Protocol on standard input and output."`
-	Setup   configCommand  `cmd:"" name:"config" help:"Check the configuration."`
-	Version versionCommand `cmd:"" help:"Show the build and the kernel level."`
+	Serve    serveCommand    `cmd:"" help:"Answer over HTTP, and index and watch any paths given. This is the default."`
+	Index    indexCommand    `cmd:"" help:"Bring a scope up to date with files and folders."`
+	Search   searchCommand   `cmd:"" help:"Search a scope, or several."`
+	Patch    patchCommand    `cmd:"" help:"Set and remove fields of sources by id, or of all that pass a filter."`
+	Delete   deleteCommand   `cmd:"" help:"Delete sources by id, or all that pass a filter."`
+	Status   statusCommand   `cmd:"" help:"Show what a scope holds."`
+	Settings settingsCommand `cmd:"" help:"Show or change the settings that are stored with a scope."`
+	Scopes   scopesCommand   `cmd:"" help:"List the scopes."`
+	Refs     refCommand      `cmd:"" name:"ref" help:"List, make, delete and promote branches and tags."`
+	Export   exportCommand   `cmd:"" help:"Print every source of a scope as JSON Lines, in the form that upsert takes."`
+	Import   importCommand   `cmd:"" help:"Write the sources of an export into a scope, with their vectors and revisions."`
+	Check    checkCommand    `cmd:"" help:"Verify a scope's files, list orphans, and look for a word in them."`
+	Repair   repairCommand   `cmd:"" help:"Save what can be read of a damaged scope, shed the rest, and name what is lost."`
+	Reindex  reindexCommand  `cmd:"" help:"Rebuild a scope with another embedder or language, while it stays in use."`
+	Backup   backupCommand   `cmd:"" help:"Copy scopes to a directory, a bucket or a storage plugin, sending only what is missing."`
+	Token    tokenCommand    `cmd:"" help:"Sign a short-lived token that reads some scopes, perhaps through a filter."`
+	Eval     evalCommand     `cmd:"" help:"Measure search quality on a judged collection in BEIR layout."`
+	Tune     tuneCommand     `cmd:"" help:"Measure this machine and a scope, and print the TOML for a chosen recall."`
+	Plugin   pluginCommand   `cmd:"" help:"Start, try, check and list plugins."`
+	MCP      mcpCommand      `cmd:"" name:"mcp" help:"Let an assistant search, by the Model Context Protocol on standard input and output."`
+	Setup    configCommand   `cmd:"" name:"config" help:"Check the configuration."`
+	Version  versionCommand  `cmd:"" help:"Show the build and the kernel level."`
 
 	Completion completionCommand `cmd:"" help:"Print the script that completes commands and flags in bash, zsh or fish."`
 	Complete   completeCommand   `cmd:"" hidden:""`

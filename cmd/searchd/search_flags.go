@@ -41,18 +41,22 @@ func (f *rankingFlags) apply(q *core.Query) error {
 	if f.Explain {
 		q.Include = append(q.Include, core.IncludeExplain)
 	}
-	w := &q.Weights
+	return setWeights(&q.Weights, f.Weight)
+}
+
+// setWeights applies the values of --weight.
+func setWeights(w *core.Weights, given map[string]float64) error {
 	weights := map[string]**float64{"lexical": &w.Lexical, "semantic": &w.Semantic, "title": &w.Title, "heading": &w.Heading, "context": &w.Context, "body": &w.Body, "section": &w.Section}
-	for _, name := range slices.Sorted(maps.Keys(f.Weight)) {
+	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if field, named := strings.CutPrefix(name, "fields."); named {
 			w.Fields = cmp.Or(w.Fields, &core.NamedWeights{})
-			(*w.Fields)[field] = f.Weight[name]
+			(*w.Fields)[field] = given[name]
 			continue
 		}
 		if weights[name] == nil {
 			return usageError{fmt.Errorf("--weight: %q is no leg or field; use lexical, semantic, section, title, heading, context, body or fields.NAME", name)}
 		}
-		*weights[name] = new(f.Weight[name])
+		*weights[name] = new(given[name])
 	}
 	return nil
 }

@@ -80,6 +80,12 @@ const (
 	MaxFactor    = 1000     // the greatest
 )
 
+// A request of several searches.
+const (
+	Searches       = 100 // searches in it
+	SearchesAtOnce = 8   // how many of them run side by side
+)
+
 // The defaults of the HTTP server's bounds, which the configuration may change.
 const (
 	DefaultReadTimeout   = 2 * time.Minute

@@ -169,7 +169,7 @@ func (c *coder) root(r *Root) {
 		numbers(c, &o.Version)
 		c.random(&o.UserState)
 	})
-	c.tags(&r.kept)
+	c.tags(&r.kept, settingsField(r))
 }
 
 func (c *coder) ref(r *Ref) {
@@ -210,7 +210,8 @@ func (c *coder) ref(r *Ref) {
 			c.blob(&receipt.Outcomes)
 		})
 	})
-	c.tags(&r.Pins.kept, flagField(tagHalfVectors, &r.Pins.HalfVectors), awaitsModelField(&r.Pins), searchableField(&r.Pins.Searchable), precisionField(&r.Pins))
+	c.tags(&r.Pins.kept, flagField(tagHalfVectors, &r.Pins.HalfVectors), awaitsModelField(&r.Pins), searchableField(&r.Pins.Searchable), precisionField(&r.Pins),
+		flagField(tagProvisional, &r.Pins.Provisional))
 	c.tags(&r.kept)
 }
 

@@ -75,6 +75,8 @@ type Root struct {
 	CopiedFrom *CopySource
 	// Reindex is zero if the incarnation has had none.
 	Reindex Reindex
+	// Settings is nil unless the scope stores some.
+	Settings *Settings
 
 	// kept has the tags of a later release.
 	kept []tagged
@@ -155,6 +157,8 @@ type Pins struct {
 	// HalfVectors says that vectors are stored as float16.
 	HalfVectors bool
 	Searchable  searchable.Fields
+	// Provisional says that settings made the scope, and that its first write is still to fix the pins.
+	Provisional bool
 
 	// kept has the tags of a later release.
 	kept []tagged
@@ -273,6 +277,9 @@ func (r *Root) Objects() iter.Seq[ID] {
 			for _, p := range s.Packs {
 				visit(p.ID)
 			}
+		}
+		if r.Settings != nil {
+			visit(r.Settings.Synonyms)
 		}
 		for _, hold := range r.Holds {
 			for _, id := range hold.Objects {

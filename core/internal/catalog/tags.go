@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"fmt"
-	"math"
 
 	"searchd/core/internal/searchable"
 	"searchd/internal/limits"
@@ -24,7 +23,10 @@ type tag uint64
 
 const needed tag = 1
 
-// The tags of pins. Numbers are never used again.
+// The tag of a root. Numbers are never used again.
+const tagSettings = 0<<1 | needed
+
+// The tags of pins.
 const (
 	// tagHalfVectors has no value.
 	tagHalfVectors = 0<<1 | needed
@@ -34,6 +36,8 @@ const (
 	tagSearchable = 2<<1 | needed
 	// tagPrecision has the Recipe's, as text.
 	tagPrecision = 3<<1 | needed
+	// tagProvisional has no value.
+	tagProvisional = 4<<1 | needed
 )
 
 // The tags of a segment's row.
@@ -121,14 +125,8 @@ func precisionField(p *Pins) field {
 func searchableField(fields *searchable.Fields) field {
 	return field{tagSearchable, len(*fields) > 0, func(c *coder) {
 		list(c, (*[]searchable.Field)(fields), func(f *searchable.Field) {
-			bits := math.Float64bits(f.Weight)
 			text(c, &f.Name)
-			if c.random(&bits); c.reading {
-				f.Weight = math.Float64frombits(bits)
-			}
-			if !(f.Weight >= 0 && f.Weight <= limits.Weight) {
-				c.fail()
-			}
+			c.weight(&f.Weight)
 		})
 		if len(*fields) == 0 || len(*fields) > limits.Searchable {
 			c.fail()

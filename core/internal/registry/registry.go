@@ -168,6 +168,14 @@ func (r *Registry) Embedding(name string) upkeep.Embedding {
 	return upkeep.Embedding{}
 }
 
+// LoadedSettings returns the stored settings of a scope that is loaded, or nil. They may be out of date.
+func (r *Registry) LoadedSettings(name string) *writer.Settings {
+	if s := r.find(name); s != nil {
+		return s.LoadedSettings()
+	}
+	return nil
+}
+
 // Use runs f with a scope, which stays open meanwhile. Close waits for it.
 func (r *Registry) Use(name string, f func(*Scope) error) error {
 	return r.useUntouched(name, func(s *Scope) error {

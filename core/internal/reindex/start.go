@@ -35,11 +35,11 @@ type Request struct {
 func (r *Runner) Start(ctx context.Context, scope handle.Scope, request Request) error {
 	err := newBranch{
 		base: func(root *catalog.Root) *catalog.Ref { return cmp.Or(root.ReindexBranch(), root.Ref(catalog.Main)) },
-		pins: func(base *catalog.Ref) (catalog.Pins, error) {
+		pins: func(root *catalog.Root, base *catalog.Ref) (catalog.Pins, error) {
 			if err := request.check(scope, base); err != nil {
 				return catalog.Pins{}, err
 			}
-			return request.derivePins(ctx, scope, base.Pins)
+			return request.derivePins(ctx, scope, root.Settings, base.Pins)
 		},
 		create: func(d *writer.Draft, base *catalog.Ref, pins catalog.Pins) error {
 			ref, err := reindexBranch(scope, d, base, pins)
@@ -62,11 +62,14 @@ func (r *Runner) Start(ctx context.Context, scope handle.Scope, request Request)
 	})
 }
 
-// check refuses a scope without text, and other settings than an unfinished reindex has.
+// check refuses a scope without text or pins, and other settings than an unfinished reindex has.
 func (r Request) check(scope handle.Scope, base *catalog.Ref) error {
 	pins := &base.Pins
 	if err := cmp.Or(scope.CheckHasText(pins, "reindex"), scope.CheckKey(pins, scope.Key())); err != nil {
 		return err
+	}
+	if pins.Provisional {
+		return fault.Errorf(fault.ErrInvalid, "scope %q has only settings, and nothing to reindex: change those, as its first write is still to pin them", scope.Name)
 	}
 	embedder := cmp.Or(pins.Embedder, embedding.None)
 	differs := cmp.Or(r.Embedder, embedder) != embedder || cmp.Or(r.Language, pins.Language) != pins.Language ||
@@ -80,9 +83,9 @@ func (r Request) check(scope handle.Scope, base *catalog.Ref) error {
 // derivePins returns what a request makes of some pins. Their record is kept if the embedder
 // still matches it, so that no text is embedded needlessly. Only a request that names the
 // embedder also takes its present precision.
-func (r Request) derivePins(ctx context.Context, scope handle.Scope, pins catalog.Pins) (catalog.Pins, error) {
+func (r Request) derivePins(ctx context.Context, scope handle.Scope, stored *catalog.Settings, pins catalog.Pins) (catalog.Pins, error) {
 	fresh := catalog.Pins{Language: cmp.Or(r.Language, pins.Language), Analysis: analysis.Version, Key: pins.Key, Searchable: pins.Searchable}
-	if named := scope.Settings(scope.Name).Searchable; named != nil {
+	if named := stored.SearchableOver(scope.Settings(scope.Name).Searchable); named != nil {
 		fresh.Searchable = searchable.Pin(named)
 	}
 	name := cmp.Or(r.Embedder, pins.Embedder)
@@ -131,11 +134,11 @@ func StartRebuild(ctx context.Context, scope handle.Scope) error {
 	return newBranch{
 		rootOnly: true,
 		base:     func(root *catalog.Root) *catalog.Ref { return root.Ref(catalog.Main) },
-		pins: func(main *catalog.Ref) (catalog.Pins, error) {
+		pins: func(root *catalog.Root, main *catalog.Ref) (catalog.Pins, error) {
 			if key := scope.Key(); main.Pins.Key != key.ID() {
-				return write.NewPins(ctx, scope, key)
+				return write.NewPins(ctx, scope, root, key)
 			}
-			return Request{}.derivePins(ctx, scope, main.Pins)
+			return Request{}.derivePins(ctx, scope, root.Settings, main.Pins)
 		},
 		create: func(d *writer.Draft, _ *catalog.Ref, pins catalog.Pins) error {
 			if d.Root.Ref(RebuildRef) != nil {
@@ -173,7 +176,7 @@ func FinishRebuild(ctx context.Context, scope handle.Scope, from, to catalog.Mar
 type newBranch struct {
 	// base returns nil if the scope is not live.
 	base     func(*catalog.Root) *catalog.Ref
-	pins     func(base *catalog.Ref) (catalog.Pins, error)
+	pins     func(root *catalog.Root, base *catalog.Ref) (catalog.Pins, error)
 	create   func(d *writer.Draft, base *catalog.Ref, pins catalog.Pins) error
 	rootOnly bool
 }
@@ -181,17 +184,18 @@ type newBranch struct {
 // commit starts again whenever the base is replaced between the two edits.
 func (n newBranch) commit(ctx context.Context, scope handle.Scope) error {
 	for {
+		var root catalog.Root
 		var base catalog.Ref
 		err := scope.Edit(ctx, writer.Edit{RootOnly: true, Apply: func(_ context.Context, d *writer.Draft) error {
 			if ref := n.base(d.Root); ref != nil {
-				base = *ref
+				root, base = *d.Root, *ref
 			}
 			return refs.CheckExists(scope, d.Root, catalog.Main)
 		}})
 		if err != nil {
 			return err
 		}
-		pins, err := n.pins(&base)
+		pins, err := n.pins(&root, &base)
 		if err != nil {
 			return err
 		}

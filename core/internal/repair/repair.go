@@ -162,12 +162,16 @@ func (j *job) shed(ctx context.Context, d *writer.Draft) error {
 	return nil
 }
 
-// releaseOtherObjects lets go of damaged receipts, and of backups' holds on damaged objects.
+// releaseOtherObjects lets go of damaged receipts and synonyms, and of backups' holds on damaged objects.
 // The erasure that it schedules also takes damaged orphans and old roots.
 func (j *job) releaseOtherObjects(d *writer.Draft) {
 	isDamaged := func(id catalog.ID) bool { return !id.IsZero() && j.damaged.objects[id] }
 	for i := range d.Root.Refs {
 		d.Root.Refs[i].ForgetReceipts(func(r catalog.Receipt) bool { return isDamaged(r.Outcomes.Object) })
+	}
+	if settings := d.Settings(); settings != nil && isDamaged(settings.Synonyms) {
+		settings.Synonyms, settings.Damage = catalog.ID{}, nil // Those that are still in memory are stored anew.
+		d.SetSettings(d.Main().Pins, *settings)
 	}
 	due := time.Now().Add(j.writer.Tuning().EraseWithin)
 	d.Root.Release(func(h catalog.Hold) bool { return slices.ContainsFunc(h.Objects, isDamaged) }, due)

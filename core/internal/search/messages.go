@@ -9,6 +9,7 @@ import (
 	"searchd/core/internal/lexical"
 	"searchd/core/internal/query"
 	"searchd/core/internal/rank"
+	"searchd/core/internal/writer"
 )
 
 // stepFormat rises with any change to these messages, to the values of package query
@@ -41,6 +42,8 @@ type stepRequest struct {
 	Synonyms [][]string `json:",omitzero"`
 	// Now is the time that every scope's boosts go by.
 	Now float64 `json:",omitzero"`
+	// Settings is set if the step has the search's first scope. It is the stamp that the search was planned with.
+	Settings *uint64 `json:",omitzero"`
 	// Vector is set if the embed step made one.
 	Vector []float32 `json:",omitzero"`
 }
@@ -51,6 +54,8 @@ type stepReply struct {
 	Changed string `json:",omitzero"`
 	Pins    []scopePins
 	States  []State
+	// Settings are those of the first scope, if the survey has found others than were asked about.
+	Settings *writer.Settings `json:",omitzero"`
 	// Counts is by scopePins.rules.
 	Counts  map[string]*query.TermCounts `json:",omitzero"`
 	Vector  []float32                    `json:",omitzero"`

@@ -25,6 +25,8 @@ type scopePins struct {
 	Embedder string         `json:",omitzero"`
 	KeyID    string         `json:",omitzero"`
 	Recipe   catalog.Recipe `json:",omitzero"`
+	// Settings is the stamp of those that it stores. It may change between the steps.
+	Settings uint64 `json:",omitzero"`
 	// AllOwed says that it had no vector yet. That may change between the steps.
 	AllOwed bool `json:",omitzero"`
 }
@@ -33,7 +35,7 @@ func pinsOf(s *handle.Snapshot) scopePins {
 	p, owed := s.Pins, s.Owed()
 	return scopePins{
 		Exists: true, Language: p.Language, Analysis: p.Analysis, Space: p.Space, Embedder: p.Embedder, KeyID: p.Key, Recipe: p.Recipe,
-		AllOwed: p.AwaitsModel() || owed > 0 && owed == s.Live().Chunks,
+		Settings: Stamp(s.Whole.Settings), AllOwed: p.AwaitsModel() || owed > 0 && owed == s.Live().Chunks,
 	}
 }
 

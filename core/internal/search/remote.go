@@ -72,6 +72,9 @@ func (r *remote) surveyOnce(ctx context.Context) error {
 		all[scope] = scope
 	}
 	return r.askAll(ctx, surveyStep, all, func(scopes []int, reply *stepReply) error {
+		if scopes[0] == 0 {
+			r.d.settings = reply.Settings
+		}
 		counted := map[string]bool{}
 		for i, scope := range scopes {
 			pins := reply.Pins[i]
@@ -164,6 +167,9 @@ func (r *remote) ask(ctx context.Context, kind stepKind, scopes []int) (*stepRep
 		step.Vector = d.Vector
 	}
 	step.Synonyms = r.synonyms
+	if scopes[0] == 0 && !d.SettingsConfirmed {
+		step.Settings = &d.SettingsStamp
+	}
 	var names []string
 	for _, scope := range scopes {
 		names, step.Pins = append(names, d.Scopes[scope]), append(step.Pins, d.scopes[scope])
@@ -225,6 +231,9 @@ func (d *driver) step(ctx context.Context, asked *stepRequest) (reply stepReply,
 	case surveyStep:
 		err = d.local.survey(ctx)
 		reply.Counts = d.counts
+		if asked.Settings != nil && *asked.Settings != Stamp(d.settings) {
+			reply.Settings = d.settings
+		}
 	case embedStep:
 		reply.Vector, err = d.local.embed(ctx, 0)
 	case rankStep:

@@ -21,6 +21,7 @@ import (
 	"searchd/core/internal/handle"
 	"searchd/core/internal/query"
 	"searchd/core/internal/rank"
+	"searchd/core/internal/writer"
 	"searchd/internal/limits"
 )
 
@@ -48,6 +49,11 @@ type Request struct {
 	Reranker Reranker
 	// Of the fused hits, Offset are passed over and Limit are returned.
 	Offset, Limit int
+
+	// SettingsStamp is that of the first scope's stored settings, as the request was planned with them.
+	// Unless SettingsConfirmed, a search that finds others is an OtherSettingsError.
+	SettingsStamp     uint64
+	SettingsConfirmed bool
 
 	// Scopes are the names of those to search, each once.
 	Scopes []string
@@ -130,7 +136,9 @@ type executor interface {
 type driver struct {
 	Request
 	scopes []scopePins
-	local  local
+	// settings are those that the first scope stores, as far as the survey has brought them.
+	settings *writer.Settings
+	local    local
 	// alone says that the search has one scope, whose Searcher stays open from ranking to
 	// fetching. It then needs no joint statistics, and reads only the ids of the page.
 	alone bool
@@ -156,7 +164,7 @@ func (d *driver) run(ctx context.Context, scopes executor, use func(*Answer)) er
 	if err := scopes.survey(ctx); err != nil {
 		return err
 	}
-	if err := cmp.Or(d.checkOneCollation(), d.chooseStatistics()); err != nil {
+	if err := cmp.Or(d.checkSettings(), d.checkOneCollation(), d.chooseStatistics()); err != nil {
 		return err
 	}
 	if err := d.chooseVector(ctx, scopes); err != nil {
@@ -250,7 +258,7 @@ func withDriver(r *Request, attempt func(*driver) error) error {
 func (d *driver) release() {
 	d.local.release()
 	d.Request, d.alone, d.embedded, d.counts, d.summary = Request{}, false, false, nil, query.Summary{}
-	d.uncharged = 0
+	d.uncharged, d.settings = 0, nil
 	for leg := range d.legs {
 		clear(d.legs[leg])
 		d.legs[leg] = d.legs[leg][:0]

@@ -80,6 +80,12 @@ func (l *local) takeSnapshot(ctx context.Context, scope int) (err error) {
 	}
 	h := l.handle(scope)
 	s.snapshot, err = h.Snapshot(ctx)
+	if s.snapshot != nil {
+		known.Settings, err = Stamp(s.snapshot.Whole.Settings), l.d.noteSettings(scope, s.snapshot)
+		if s.snapshot.Pins.Provisional { // It is empty, and its pins must not keep it from a search with others.
+			s.releaseSnapshot()
+		}
+	}
 	if err != nil || s.snapshot == nil && !known.Exists {
 		return err
 	}

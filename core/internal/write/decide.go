@@ -98,8 +98,10 @@ func (b *batch) pinsAt(d *writer.Draft) (*catalog.Pins, error) {
 		return nil, b.scope.Ended()
 	}
 	pins, generation := &b.target.pins, uint64(0)
-	if ref := d.Ref(); ref != nil {
+	if ref := d.Ref(); ref != nil && !ref.Pins.Provisional {
 		pins, generation = &ref.Pins, ref.Generation
+	} else if b.canMakeScope() && b.target.language != d.Root.StoredLanguage() {
+		return nil, errUnprepared
 	}
 	if b.Mark != nil {
 		if err := b.scope.CheckMark(d.Ref(), b.Mark.From); err != nil {
@@ -180,6 +182,9 @@ func (b *batch) apply(d *writer.Draft, pins *catalog.Pins, put []*segment.Analys
 		b.result.Version = ref.Version
 	}
 	if len(put)+len(remove) > 0 {
+		if ref := d.Ref(); ref != nil && ref.Pins.Provisional { // It is empty, so only an upsert changes it.
+			d.Root.NoteOriginal(b.firstPinningOp().Upsert.Read().Searchable)
+		}
 		d.Write(*pins, put, remove)
 		b.recordReceipt(d)
 		b.result = Result{committed, d.Root.Version}

@@ -21,6 +21,8 @@ import (
 type target struct {
 	pins       catalog.Pins
 	generation uint64
+	// language is the one that the scope stored, if any, when new pins were chosen.
+	language string
 }
 
 // fits reports whether work done for the target is good under these pins. Work for a new
@@ -52,12 +54,13 @@ func (b *batch) predict(ctx context.Context, open *registry.Scope) error {
 		return b.scope.Ended() // That is permanent, so no snapshot is too old to say it.
 	case b.checkBranch(ref) != nil:
 		return nil
-	case ref != nil && ref.Pins.AwaitsModel() && b.needsModel():
+	case ref == nil || ref.Pins.Provisional:
+		next.language = snap.Root.StoredLanguage()
+		next.pins, err = pinsFor(ctx, b.scope, snap.Root, b.firstPinningOp(), b.key, b.firstPinningOp() != nil && !b.needsModel())
+	case ref.Pins.AwaitsModel() && b.needsModel():
 		return cmp.Or(pinModel(ctx, b.scope, open.Writer, new(ref.Pins)), errUnprepared)
-	case ref != nil:
-		next, err = target{ref.Pins, ref.Generation}, b.checkKey(ref)
 	default:
-		next.pins, err = pinsFor(ctx, b.scope, b.firstPinningOp(), b.key, b.firstPinningOp() != nil && !b.needsModel())
+		next, err = target{pins: ref.Pins, generation: ref.Generation}, b.checkKey(ref)
 	}
 	if err != nil {
 		return err
@@ -104,19 +107,20 @@ func (b *batch) firstPinningOp() *Op {
 }
 
 // NewPins returns the pins of a scope that the settings alone make.
-func NewPins(ctx context.Context, scope handle.Scope, key *keyed.Key) (catalog.Pins, error) {
-	return pinsFor(ctx, scope, nil, key, false)
+func NewPins(ctx context.Context, scope handle.Scope, root *catalog.Root, key *keyed.Key) (catalog.Pins, error) {
+	return pinsFor(ctx, scope, root, nil, key, false)
 }
 
 // pinsFor returns the pins of a scope that an upsert makes, which may be nil. With later they
 // await their model.
-func pinsFor(ctx context.Context, scope handle.Scope, o *Op, key *keyed.Key, later bool) (pins catalog.Pins, _ error) {
+func pinsFor(ctx context.Context, scope handle.Scope, root *catalog.Root, o *Op, key *keyed.Key, later bool) (pins catalog.Pins, _ error) {
 	defer func() { pins.HalfVectors = pins.Space != nil && scope.Settings(scope.Name).HalfVectors }()
 	var u Upsert
 	if o != nil {
 		u = o.Upsert.Read()
 	}
 	settings := scope.Settings(scope.Name)
+	settings.Language, settings.Searchable = cmp.Or(root.StoredLanguage(), settings.Language), root.Settings.SearchableOver(settings.Searchable)
 	pins = catalog.Pins{Space: u.Space.Clone(), Language: cmp.Or(u.Language, settings.Language), Analysis: analysis.Version, Key: key.ID()}
 	if pins.Searchable = searchable.Pin(u.Searchable); settings.Searchable != nil {
 		pins.Searchable = searchable.Pin(settings.Searchable)

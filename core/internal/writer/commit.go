@@ -91,7 +91,7 @@ func (d *Draft) commit(ctx context.Context) error {
 		return err
 	}
 	if d.mapped {
-		d.w.publish(newSnapshot(d.Root, refs))
+		d.w.publish(newSnapshot(d.Root, refs, d.Settings()))
 	} else { // An older snapshot would hide the commit, so the next read must load this one.
 		d.w.publish(nil)
 	}
@@ -266,7 +266,7 @@ func (d *Draft) finish() {
 func (w *Writer) Params(c *Content, owes catalog.Owing) segment.Params {
 	tuning := w.Tuning()
 	p := segment.Params{Weights: tuning.Weights, B: tuning.B, Scope: c.Live()}
-	c.Ref().Pins.Searchable.Weigh(&p.Weights, tuning.Searchable)
+	c.Ref().Pins.Searchable.Weigh(&p.Weights, c.Root.Settings.SearchableOver(tuning.Searchable))
 	if space := c.Ref().Pins.Space; space != nil && owes != catalog.OwesAll {
 		p.Dimensions, p.HalfVectors = space.Dimensions, c.Ref().Pins.HalfVectors
 	}

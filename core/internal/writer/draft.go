@@ -35,6 +35,8 @@ type draftCommon struct {
 	refs map[string]*Draft
 	// base is the snapshot that the draft began as, if there is one of its root.
 	base *Snapshot
+	// settings has the synonyms of base, or those that were set since.
+	settings *Settings
 	// mapped says that the Views are complete.
 	mapped bool
 	edits  int
@@ -55,7 +57,7 @@ func (w *Writer) draft() *Draft {
 	root := w.log.Root()
 	all := &draftCommon{Log: w.log, w: w, refs: map[string]*Draft{}, blobs: map[catalog.ID][]byte{}, began: time.Now()}
 	if s := w.current.Load(); s != nil && s.Root == root {
-		all.base, all.mapped = s, true
+		all.base, all.settings, all.mapped = s, s.Settings, true
 	}
 	return all.open(root.Clone(), catalog.Main)
 }
@@ -181,12 +183,15 @@ func (d *Draft) SetMark(pins catalog.Pins, mark catalog.Mark) {
 	d.Ref().Mark = mark
 }
 
+// makeLive also replaces provisional pins.
 func (d *Draft) makeLive(pins catalog.Pins) {
 	if d.Root.State != catalog.Live {
 		d.Root.State = catalog.Live
 		d.Root.Incarnation++
 		d.Root.Generation++
 		d.Root.Refs = []catalog.Ref{{Name: catalog.Main, Generation: d.Root.Generation, Version: d.Root.Version, Pins: pins}}
+	} else if ref := d.Ref(); ref.Pins.Provisional {
+		ref.Pins = pins
 	}
 }
 
@@ -217,7 +222,7 @@ func (d *Draft) Clear(state catalog.State) {
 	d.noteRemoval(d.due())
 	d.Root.ScheduleErasure(catalog.Earlier(d.Root.EraseBy(), d.due()))
 	d.Root.State, d.Root.Segments, d.Root.Refs, d.Root.Holds = state, nil, nil, nil
-	d.Root.Reindex = catalog.Reindex{}
+	d.Root.Reindex, d.Root.Settings = catalog.Reindex{}, nil
 	d.base, d.mapped = nil, true
 	for _, at := range d.refs {
 		at.empty()

@@ -47,7 +47,11 @@ func (w *Writer) load(root *catalog.Root, old *Snapshot, wanted func(catalog.ID)
 		}
 		refs[i], known = c, append(known, c)
 	}
-	return newSnapshot(root, refs), nil
+	settings, err := w.loadSettings(root, old)
+	if err != nil {
+		return nil, err
+	}
+	return newSnapshot(root, refs, settings), nil
 }
 
 // loadRef returns content whose views each have a reference to their segment.

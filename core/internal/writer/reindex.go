@@ -114,7 +114,7 @@ func (d *Draft) PromoteReindex() {
 // CallsForReindex reports whether the settings name other searchable fields than main has, and no
 // reindex has begun. Keyed terms have no text to be indexed again.
 func (t Tuning) CallsForReindex(root *catalog.Root) bool {
-	main := root.Ref(catalog.Main)
-	return t.Searchable != nil && main != nil && main.Pins.Key == "" && root.Ref(catalog.ReindexRef) == nil &&
-		!main.Pins.Searchable.SameNames(searchable.Pin(t.Searchable))
+	main, named := root.Ref(catalog.Main), root.Settings.SearchableOver(t.Searchable)
+	return named != nil && main != nil && main.Pins.Key == "" && !main.Pins.Provisional && root.Ref(catalog.ReindexRef) == nil &&
+		!main.Pins.Searchable.SameNames(searchable.Pin(named))
 }

@@ -127,7 +127,8 @@ func (w *Writer) loadSnapshot(edits []*request) error {
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(s.damaged, func(c *Content) bool { return errors.Is(c.Damage, storage.ErrNotFound) }) {
+	if slices.ContainsFunc(s.damaged, func(c *Content) bool { return errors.Is(c.Damage, storage.ErrNotFound) }) ||
+		s.Settings != nil && errors.Is(s.Settings.Damage, storage.ErrNotFound) {
 		// Either the root is old and its objects were collected, or they are lost.
 		err = w.log.Confirm(w.ctx)
 	}

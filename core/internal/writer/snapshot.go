@@ -107,6 +107,8 @@ func (c *Content) Live() (sum segment.Counts) {
 type Snapshot struct {
 	// Content is main's.
 	Content
+	// Settings is nil unless the scope stores some.
+	Settings *Settings
 
 	// refs are mapped, and damaged are the others.
 	refs, damaged []*Content
@@ -116,8 +118,8 @@ type Snapshot struct {
 	holders  atomic.Int64
 }
 
-func newSnapshot(root *catalog.Root, refs []*Content) *Snapshot {
-	s := &Snapshot{Content: Content{Root: root, Name: catalog.Main}}
+func newSnapshot(root *catalog.Root, refs []*Content, settings *Settings) *Snapshot {
+	s := &Snapshot{Content: Content{Root: root, Name: catalog.Main}, Settings: settings}
 	seen := make(map[*segment.Segment]bool, len(root.Segments))
 	for _, c := range refs {
 		if c.Name == catalog.Main {

@@ -187,6 +187,11 @@ func largestSearches() []largeRequest {
 		jointly("stars", object{"q": "a* b* c* d* e* f* g* h*", "syntax": "web"}, shopScope, longScope),
 		jointly("facets", object{"q": "tea", "facets": []string{"n", "sku"}}, shopScope),
 		jointly("text", page("tea "+prose(1, limits.Query-4), limits.Results, "text"), shopScope, longScope),
+		{name: "text", route: "POST /v1/_searches", body: asJSON(func() any {
+			return object{"searches": listOf(limits.Searches, func(int) object {
+				return object{"scope": longScope, "q": "tea", "limit": 100, "include": []string{"text"}}
+			})}
+		})},
 		{name: "source", route: "POST /mcp", body: literal(`{"jsonrpc": "2.0", "id": 1, "method": "tools/call",
 			"params": {"name": "read_source", "arguments": {"scope": "long", "source": "large"}}}`)},
 	}, costlySearches...)
@@ -254,6 +259,11 @@ func largestWrites(t testing.TB) []largeRequest {
 			_ = w.Close()
 			return packed.Bytes()
 		}),
+		{name: "synonyms", route: "PUT /v1/{scope}/settings", body: asJSON(func() any {
+			return object{"synonyms": listOf(limits.SynonymGroups, func(i int) []string {
+				return listOf(limits.Synonyms/limits.SynonymGroups/8, func(j int) string { return fmt.Sprintf("%c%07d", 'a'+j, i) })
+			})}
+		})},
 		{name: "text", route: "POST /v1/_plugins/cut", query: "source=a.md", body: sync.OnceValue(func() []byte { return markdown(4 << 20) })},
 	}
 }
@@ -277,6 +287,7 @@ func otherLargeRequests(backups string) []largeRequest {
 		on("GET /v1/{scope}/changes", shopScope),
 		on("GET /v1/{scope}/status", shopScope),
 		on("GET /v1/{scope}/timeline", shopScope),
+		on("GET /v1/{scope}/settings", shopScope),
 		with(on("POST /v1/{scope}/check", longScope), "", fmt.Sprintf(`{"find": %q}`, strings.Repeat("z", limits.Find))),
 		with(on("POST /v1/{scope}/repair", longScope), "", `{"confirm": true}`),
 		on("POST /v1/{scope}/compact", shopScope),

@@ -68,7 +68,7 @@ func TestEveryCallToAnUncoveredScopeIsRefusedUnlessItShowsNoContent(t *testing.T
 	reads := []*Operation{Search.Operation, Known.Operation, Sources.Operation, Source.Operation, Export.Operation, Changes.Operation}
 	harmless := []*Operation{
 		Status.Operation, Timeline.Operation, Compact.Operation, Check.Operation, Refs.Operation, Ref.Operation, DeleteRef.Operation,
-		Reindex.Operation, ReindexStatus.Operation, CancelReindex.Operation, BackupScope.Operation, Repair.Operation,
+		Reindex.Operation, ReindexStatus.Operation, CancelReindex.Operation, BackupScope.Operation, Repair.Operation, Settings.Operation,
 	}
 	svc := &Local{Engine: emptyEngine(t), Feeds: stalled{}}
 	for _, op := range All() {

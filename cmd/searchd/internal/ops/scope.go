@@ -72,6 +72,14 @@ func deleteRef(ctx context.Context, t target, in RefName) (wire.RefDeleted, erro
 	return wire.RefDeleted{Name: in.Name, Deleted: deleted}, err
 }
 
+// changeSettings refuses a followed scope, since its feed may drop it at any time.
+func changeSettings(ctx context.Context, t target, in core.SettingsChange) (core.ScopeSettings, error) {
+	if t.followed() {
+		return core.ScopeSettings{}, wire.Errorf(core.ErrReadOnly, "scope %q follows a journal, and stores only what that has: put its settings in a [[scopes]] entry", t.scope)
+	}
+	return callScope(ctx, t, (*core.Scope).ChangeSettings, in)
+}
+
 func reindex(ctx context.Context, t target, in core.Reindex) (core.ReindexStatus, error) {
 	if t.followed() && in.Promote != nil && !*in.Promote {
 		return core.ReindexStatus{}, wire.Errorf(core.ErrReadOnly, "promote: scope %q follows a journal, and keeps no branches; leave it out", t.scope)

@@ -8,6 +8,8 @@ var (
 	// SearchScopes searches main of several scopes as if they were one.
 	SearchScopes = define(Spec{Method: "POST", Path: "/v1/_search", Need: ToSearch, Kind: ReplicaRead, Feed: FeedAskedByBody,
 		MainOnly: "a search of several scopes reads main of each; leave it out, or search one scope"}, searchScopes)
+	// Searches is taken apart by package server, which makes each the call that it would be alone.
+	Searches = define(Spec{Method: "POST", Path: "/v1/_searches", Need: ToSearch, Kind: NodeLocal}, searchesWithoutServer)
 )
 
 // Writing sources.
@@ -38,6 +40,13 @@ var (
 	DeleteRef = define(Spec{Method: "DELETE", Path: "/v1/{scope}/refs/{name}", Need: ToWrite, Kind: Write, Feed: FeedAskedByBody}, deleteRef)
 	Promote   = define(Spec{Method: "POST", Path: "/v1/{scope}/promote", Need: ToWrite, Kind: Write,
 		MainOnly: `a promotion always changes main, and takes the other ref as "from"; leave ref out`}, method((*core.Scope).Promote))
+)
+
+// A scope's own settings.
+var (
+	Settings       = define(Spec{Method: "GET", Path: "/v1/{scope}/settings", Need: ToRead, Kind: OwnerRead, Feed: FeedIgnores}, getter((*core.Scope).Settings))
+	ChangeSettings = define(Spec{Method: "PUT", Path: "/v1/{scope}/settings", Need: ToWrite, Kind: Write,
+		MainOnly: "settings hold for every ref of a scope; leave ref out"}, changeSettings)
 )
 
 // Looking after a scope.

@@ -32,7 +32,7 @@ func (s *Server) serviceFor(r *request) (access.Limited, error) {
 // that, and encodes its answer.
 func (s *Server) dispatch(r *request, call ops.Call) error {
 	call.Scope = r.scope
-	ctx, done := s.callContext(r, call.Query() != nil)
+	ctx, done := s.callContext(r, call.Query() != nil || call.Op == ops.Searches.Operation)
 	defer done()
 	encoded := ops.Encoded{Name: r.name, Query: r.params, Body: r.body}
 	if len(r.body) > maxUnmetered {
@@ -51,6 +51,10 @@ func (s *Server) dispatch(r *request, call ops.Call) error {
 	if call.Op.Streams {
 		// It outlives this call, and learns of a hang-up as it writes.
 		return s.stream(r, ops.Stream(budget.WithMeter(s.work, r.meter), r.service, call))
+	}
+	if batch, _, ok := ops.Searches.Match(call); ok {
+		s.serveSearches(ctx, r, batch.Searches)
+		return nil
 	}
 	if file, ok := call.In.(*wire.File); ok {
 		file.Room = func(text int) error { return s.extend(r, text) }

@@ -133,6 +133,14 @@ func routeCounters(m *metrics.Metrics) map[*route]func(status int, took time.Dur
 	return counters
 }
 
+func searchCounters(m *metrics.Metrics) map[*ops.Operation]func(status int, took time.Duration) {
+	counters := map[*ops.Operation]func(int, time.Duration){}
+	for _, op := range []*ops.Operation{ops.Search.Operation, ops.SearchScopes.Operation} {
+		counters[op] = m.Route((&route{Spec: op.Spec}).name())
+	}
+	return counters
+}
+
 func (s *Server) metrics(r *request) error { return s.delegate(r, s.opts.Metrics.Handler()) }
 
 // profile does without net/http/pprof, which also shows the command line, takes

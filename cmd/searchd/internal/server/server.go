@@ -92,6 +92,8 @@ type Server struct {
 	// reading and writing count the requests in hand.
 	reading, writing atomic.Int64
 	counters         map[*route]func(status int, took time.Duration)
+	// searchCounters are those of the routes that a search of a batch would take alone.
+	searchCounters map[*ops.Operation]func(status int, took time.Duration)
 
 	// work is the context of every call to the service. A RequestCtx will not
 	// do: it is cancelled as soon as a shutdown begins.
@@ -138,7 +140,7 @@ func New(opts Options) *Server {
 	if opts.Metrics == nil {
 		s.opts.Metrics = metrics.New()
 	}
-	s.counters = routeCounters(s.opts.Metrics)
+	s.counters, s.searchCounters = routeCounters(s.opts.Metrics), searchCounters(s.opts.Metrics)
 	// The wait is part of the time that a request has to arrive in.
 	s.bodies = budget.New(cmp.Or(opts.BodyMemory, limits.DefaultBodyMemory), min(memoryWait, s.http.ReadTimeout/2))
 	s.reads = budget.New(cmp.Or(opts.ReadMemory, s.bodies.Size()), min(memoryWait, s.opts.SearchTimeout/2))

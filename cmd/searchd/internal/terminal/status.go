@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -43,11 +41,7 @@ func Status(w io.Writer, scope, ref string, status wire.Status) error {
 			}
 		}
 		if named := status.Searchable; named != nil {
-			var fields []string
-			for _, name := range slices.Sorted(maps.Keys(*named)) {
-				fields = append(fields, fmt.Sprintf("%s (%v)", name, (*named)[name]))
-			}
-			row("searchable", "%s", strings.Join(fields, ", "))
+			row("searchable", "%s", weighted(*named))
 		}
 		if status.KeyID != "" {
 			row("terms", "keyed, under the key with id %s", status.KeyID)

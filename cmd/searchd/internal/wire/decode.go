@@ -78,6 +78,10 @@ func (r *reader) value(v reflect.Value, key *Key) {
 		v.Set(reflect.New(v.Type().Elem()))
 		r.value(v.Elem(), key)
 	case reflect.Struct:
+		if v.Type() == reflect.TypeFor[Search]() {
+			r.search(v.Addr().Interface().(*Search))
+			break
+		}
 		if v.Type() == reflect.TypeFor[core.Sort]() && r.peek() == '[' {
 			r.sortKeys(v.Addr().Interface().(*core.Sort))
 			break

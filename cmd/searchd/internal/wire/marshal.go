@@ -21,6 +21,7 @@ var (
 		jsontext.PreserveRawStrings(true),
 		json.WithMarshalers(json.JoinMarshalers(
 			json.MarshalToFunc(marshalUpsert),
+			json.MarshalToFunc(marshalSettingsChange),
 			json.MarshalToFunc(marshalFields),
 			json.MarshalToFunc(func(enc *jsontext.Encoder, f core.Filter) error { return marshalFields(enc, core.Fields(f)) }),
 			json.MarshalToFunc(func(enc *jsontext.Encoder, f core.Facet) error {

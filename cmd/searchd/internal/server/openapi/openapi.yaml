@@ -70,6 +70,22 @@ paths:
           content:
             application/json:
               example: {results: [{<<: *hit, scope: notes}], scopes: [{scope: notes, version: 1}, {scope: work, version: 0}], took_us: 310}
+  /v1/_searches:
+    post:
+      operationId: searches
+      tags: [Searching]
+      summary: Make several searches in one request
+      description: Each has the rights, the filter, the rate and the limits that it would have alone.
+      requestBody:
+        content:
+          application/json:
+            example: {searches: [{scope: notes, q: tea}, {scope: notes, ref: gone, q: tea}]}
+      responses:
+        "200":
+          description: For each search, in order, its answer or its error.
+          content:
+            application/json:
+              example: {answers: [{results: [*hit], version: 1, took_us: 310}, {error: not_found, message: 'ref: scope "notes" has no ref "gone"'}]}
 
   /v1/{scope}/upsert:
     post:
@@ -319,6 +335,28 @@ paths:
             application/json:
               example: {promoted: true, version: 9}
 
+  /v1/{scope}/settings:
+    get:
+      operationId: getSettings
+      tags: [Upkeep]
+      summary: Read the settings that are in effect
+      responses: &settings
+        "200":
+          description: What the scope stores, and otherwise what the configuration gives it.
+          content:
+            application/json:
+              example: {searchable: {brand: 3}, synonyms: [[tv, flat screen]], fusion: rrf, language: english,
+                        weights: {lexical: 1, semantic: 1, title: 4, heading: 3, context: 2, body: 1, section: 0}}
+    put:
+      operationId: changeSettings
+      tags: [Upkeep]
+      summary: Store settings with a scope
+      description: Each key that is given replaces the stored one, and null unsets it. A scope that does not exist is made.
+      requestBody:
+        content:
+          application/json:
+            example: {searchable: {brand: 3}, synonyms: [[tv, flat screen]]}
+      responses: *settings
   /v1/{scope}/reindex:
     post:
       operationId: startReindex
@@ -846,6 +884,15 @@ components:
     JointQuery: {properties: {min_position: null, min_version: null}}
     Answer: {}
     JointAnswer: {}
+    Searches: {}
+    Search: {description: A query with the scope or the scopes that it is for.}
+    Answers:
+      properties:
+        answers:
+          items:
+            type: null
+            properties: null
+            anyOf: [{$ref: "#/components/schemas/Answer"}, {$ref: "#/components/schemas/JointAnswer"}, {$ref: "#/components/schemas/Error"}]
     Hit: {}
     FieldMarks:
       type: object
@@ -859,6 +906,8 @@ components:
     ChangesPage: {}
     Commit: {}
     Ref: {}
+    ScopeSettings: {}
+    SettingsChange: {}
     ReindexStatus: {}
     Status:
       description: A scope that does not exist has only exists, and perhaps coverage and indexing.
