@@ -85,7 +85,7 @@ func TestShippedExamplesWorkOnceUncommented(t *testing.T) {
 	check.Equal(t, c.Settings("legal-eu").Chunker, "clauses")
 	check.Equal(t, c.HostPlugins(), map[string]host.Plugin{
 		"minilm":  {Module: "builtin:bert", Options: map[string]string{"model": "sentence-transformers/all-MiniLM-L6-v2"}},
-		"clauses": {Module: "plugins/clauses.wasm", Memory: 256 << 20, Timeout: 10 * time.Second},
+		"clauses": {Module: "plugins/clauses.wasm", Memory: 256 << 20, Timeout: 10 * time.Second, Files: []string{"contracts/*.txt"}},
 	})
 }
 
