@@ -27,7 +27,7 @@ func check(t *testing.T, decl host.Plugin) (faults, details string) {
 	err = Run(t.Context(), Subject{Name: "it", Kind: kind, Open: open}, func(f Finding) {
 		details += f.Test + ": " + f.Detail + "\n"
 		if f.Verdict == Fail || f.Verdict == Warn {
-			found = append(found, string(f.Verdict)+" "+f.Test)
+			found = append(found, f.Verdict.Label()+" "+f.Test)
 		}
 	})
 	if err != nil {
