@@ -8,12 +8,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"searchd/cmd/searchd/internal/endtoend"
 	"searchd/cmd/searchd/internal/server/ui"
+	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/tinybert"
@@ -242,10 +244,15 @@ func (s site) indexesAndDeletes(t *testing.T) {
 	p.click(".sources button", "Delete")
 	p.click("dialog button", "Delete")
 	p.seeAll(".sources a", "tiny/deep/<b>.txt")
-	p.see("dd", "Due by")
-	if status, err := s.Status(t.Context(), "fresh"); err != nil || status.Sources != 1 {
+	status, err := s.Status(t.Context(), "fresh")
+	if err != nil || status.Sources != 1 {
 		t.Errorf("the scope has %d sources, want 1; error %v", status.Sources, err)
 	}
+
+	// So small an erasure may be over before the page has asked, so it is shown one that is not.
+	status.Erasure.Pending, status.Erasure.DueAt = true, new(time.Now())
+	run(p, chromedp.Evaluate[bool](fmt.Sprintf(`!!import("./facts.js").then(({facts}) => document.body.append(facts(%s, [])))`, check.Must(wire.Marshal(status)))))
+	p.see("body > div dd", "Due by")
 }
 
 func (s site) showsCuts(t *testing.T) {
