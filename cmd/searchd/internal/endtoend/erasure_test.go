@@ -75,7 +75,7 @@ func testErasure(t *testing.T, setup func(*testing.T) (s *Server, traces func() 
 			s.Start()
 			holder := note("b", "r1", secret)
 			if removal == "patch" {
-				holder = note("b", "r1", "coffee")
+				holder = note("b", "r1", "tea")
 				holder.Fields = core.Fields{"owner": secret}
 			}
 			_, err := s.Batch(t.Context(), scope, core.Batch{Ops: []core.Op{{Upsert: new(note("a", "r1", "tea"))}, {Upsert: &holder}}})
