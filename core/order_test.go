@@ -235,3 +235,31 @@ func FuzzHalfLife(f *testing.F) {
 		}
 	})
 }
+
+func TestKeyedTermsRefuseTitlesAndSortByAllElse(t *testing.T) {
+	r := newKeyFixture(t, tempStore(t), "k")
+	r.putTitles("Zest", "apple")
+	byTitle := Filter{"$not": Filter{"$title": Filter{"$exists": true}}}
+	for _, q := range []Query{{Filter: byTitle}, {Q: "x", Within: byTitle}, {Sort: &Sort{Field: "$title"}}, {Q: "x", Boost: []Boost{{Filter: byTitle, Factor: 2}}}} {
+		_, err := r.Search(r.ctx, q)
+		r.refused(err, ErrInvalid)
+	}
+	_, err := r.Batch(r.ctx, Batch{Ops: []Op{{Delete: &Delete{Filter: byTitle}}}})
+	r.refused(err, ErrInvalid)
+	r.equal(r.found(Query{Sort: &Sort{Field: "name", As: AsText}}), "apple#s Zest#s")
+	r.equal(r.found(Query{Q: "x", Boost: []Boost{{Filter: Filter{"name": "apple"}, Factor: 2}}}), "apple#s Zest#s")
+}
+
+func TestBoostsSortsAndNumbersFollowAPatch(t *testing.T) {
+	r := newFixture(t, tempStore(t), Options{})
+	r.putNumbers(1, 2, 3)
+	r.must(r.Compact(r.ctx))
+	for _, want := range []string{"3#s 2#s 1#s", "1#s 3#s 2#s"} {
+		r.equal(r.found(Query{Q: "word", Boost: []Boost{{Field: "n"}}}), want)
+		r.equal(r.found(Query{Sort: &Sort{Field: "n", Order: Descending}}), want)
+		r.commit(Batch{Ops: []Op{{Patch: &Patch{Source: "1", Fields: Fields{"n": 9}}}}})
+	}
+	answer, err := r.Search(r.ctx, Query{Q: "word", Stats: []string{"n"}, Within: Filter{"n": Filter{"$gt": 2}}})
+	r.must(err)
+	r.equal(answer.Stats["n"], FieldStats{Min: int64(3), Max: int64(9), Count: 2})
+}

@@ -138,8 +138,8 @@ func encodeRanking(legs [rank.Legs][]*query.Candidate, summary query.Summary) ra
 		}
 	}
 	for i, counts := range summary.Facets {
-		for key, n := range counts {
-			m.Facets[i] = append(m.Facets[i], keyCount{[]byte(key), n})
+		for _, k := range counts.Keys {
+			m.Facets[i] = append(m.Facets[i], keyCount{[]byte(k.Key), k.Count})
 		}
 	}
 	return m
@@ -166,11 +166,8 @@ func (m *rankingMessage) decode(r *Request, scopes []int) (_ *query.Ranking, ok 
 		}
 	}
 	for _, keys := range m.Facets {
-		counts := make(query.FacetCounts, len(keys))
-		for _, k := range keys {
-			counts[string(k.Key)] = k.Count
-		}
-		ranking.Facets = append(ranking.Facets, counts)
+		counts := mapItems(keys, func(k keyCount) query.KeyCount { return query.KeyCount{Key: string(k.Key), Count: k.Count} })
+		ranking.Facets = append(ranking.Facets, query.FacetCounts{Keys: counts})
 	}
 	fits := func(counts []int, asked query.Ranges) bool { return len(counts) == len(asked.Bounds)+1 }
 	return ranking, len(m.Facets) == len(r.Facets) && len(m.Stats) == len(r.Stats) && slices.EqualFunc(m.Ranges, r.Ranges, fits)
