@@ -47,6 +47,8 @@ type leafRule struct {
 	*Rule
 	passing rowSet
 	*measures
+	// levelFactors has the factor of each of the levelTops.
+	levelFactors [levelCount]float64
 }
 
 // New prepares rules for a segment, at a time in seconds since 1970.
@@ -61,6 +63,9 @@ func New(ctx context.Context, rules []Rule, now float64, v *segment.View, hold s
 		}
 		if err != nil {
 			return nil, err
+		}
+		for level := 0; r.measures != nil && level < levelCount; level++ {
+			r.levelFactors[level] = r.factor(r.levelTops[level], now)
 		}
 	}
 	return f, nil

@@ -17,6 +17,9 @@ type measures struct {
 	byRow []float64
 	// byBlock has the greatest of each block of rows.
 	byBlock []float64
+	// levels has for each row the first of the ascending levelTops that its measure is not above.
+	levels    []uint8
+	levelTops [levelCount]float64
 	// none is the measure of a row without a value, and is the least.
 	none float64
 }
@@ -46,7 +49,7 @@ func measuresOf(r *Rule, s *segment.Segment, hold segment.Hold) (*measures, erro
 			}
 			byCode[code] = measure(column.Value(uint32(code)))
 		}
-		return spread(s, column, byCode), 8 * s.Rows(), nil
+		return spread(s, column, byCode), 9 * s.Rows(), nil
 	})
 }
 
@@ -69,6 +72,7 @@ func spread(s *segment.Segment, column *segment.Column, byCode []float64) *measu
 	for block := range slices.Chunk(m.byRow, blockRows) {
 		m.byBlock = append(m.byBlock, slices.Max(block))
 	}
+	m.setLevels()
 	return m
 }
 

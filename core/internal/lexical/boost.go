@@ -1,6 +1,10 @@
 package lexical
 
-import "searchd/core/internal/rank"
+import (
+	"slices"
+
+	"searchd/core/internal/rank"
+)
 
 // A booster stands between a walk and its Top. The walk knows only scores before their boost, so
 // it is given the least of those that could win in its window.
@@ -28,6 +32,19 @@ func leastIn(top collector, from, to uint32) int32 {
 		b.least = rank.LeastUnboosted(b.top.Least(), b.bound)
 	}
 	return top.Least()
+}
+
+// dropUnboosted drops the candidates whose own factors are too low for them to win, even if
+// other words add rest.
+func (w *walk) dropUnboosted(top collector, rest int32) {
+	if b, ok := top.(*booster); ok {
+		f := w.found
+		w.bounds = slices.Grow(w.bounds[:0], f.n)
+		f.n = b.leaf.Boost.Keep(f.rows[:f.n], f.scores[:f.n], rest, float64(rank.ToFloat(b.top.Least())), w.bounds)
+		if rest == 0 {
+			b.leaf.Boost.Prefetch(f.rows[:f.n])
+		}
+	}
 }
 
 func (b *booster) Least() int32 { return b.least }

@@ -38,6 +38,7 @@ type walk struct {
 	found, spare *candidates
 	sums         *[window]int32
 	pairs        kernel.Rows
+	bounds       []float64 // for dropUnboosted
 }
 
 // A collector takes the rows that score at least Least, which never falls within a window.
@@ -84,6 +85,9 @@ func (s *Searcher) walkWords(top collector) {
 				s.intersect(from, to, least)
 			} else {
 				s.collect(from, to, others, least)
+				if others > 0 {
+					s.dropUnboosted(top, s.words[others-1].rest)
+				}
 				s.prefilter()
 				s.complete(others, least)
 			}
@@ -310,6 +314,7 @@ func (s *Searcher) offer(top collector) {
 		s.visitFound(visit)
 		return
 	}
+	s.dropUnboosted(top, 0)
 	f, least := s.found, top.Least()
 	for i, score := range f.scores[:f.n] {
 		if score >= least && s.passesPhrases(f.rows[i]) {

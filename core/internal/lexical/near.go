@@ -142,6 +142,9 @@ func (s *Searcher) walkGroups(top collector) {
 		others, next := s.partitionGroups(from, to, least)
 		if others < len(s.groups) {
 			s.collectGroups(from, to, others, least)
+			if others > 0 {
+				s.dropUnboosted(top, s.groups[others-1].rest)
+			}
 			s.prefilter()
 			for i := others - 1; i >= 0 && s.found.n > 0; i-- {
 				s.addGroup(&s.groups[i], least)

@@ -55,14 +55,16 @@ func (s *Searcher) seedThreshold(top *rank.Top) {
 	c.open(word.list, word.scoring, word.weights, word.lengths)
 	p.top.Group = top.Group
 	p.top.Reset(s.leaves, top.K(), top.Least())
-	seeds := s.booster.through(&p.top, s.leaf)
-	leastIn(seeds, 0, kernel.NoRow)
 	for _, block := range slices.Backward(p.blocks) {
 		c.moveTo(int(uint32(block)))
 		c.decode(blockHasScores)
 		for i, score := range c.scores[:c.block.N] {
-			if score > 0 && score+word.floor > seeds.Least() {
-				seeds.Offer(rank.Entry{Score: score + word.floor, Leaf: s.index, Row: c.rows[i]})
+			sure := score + word.floor
+			if s.leaf.Boost != nil {
+				sure = rank.Boosted(sure, s.leaf.Boost.Floor(c.rows[i]))
+			}
+			if score > 0 && sure > p.top.Least() {
+				p.top.Offer(rank.Entry{Score: sure, Leaf: s.index, Row: c.rows[i]})
 			}
 		}
 	}

@@ -61,7 +61,7 @@ func As[T uint16 | uint32 | uint64 | float32](b []byte) []T {
 }
 
 // Bytes is the inverse of As.
-func Bytes[T uint16 | uint32 | uint64 | float32](v []T) []byte {
+func Bytes[T uint16 | uint32 | uint64 | float32 | float64](v []T) []byte {
 	var zero T
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(v))), len(v)*int(unsafe.Sizeof(zero)))
 }
