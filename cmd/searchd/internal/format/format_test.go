@@ -136,6 +136,11 @@ func TestRecordPartsAreFoundByTheirUsualNames(t *testing.T) {
 			ID: "a", Text: "t",
 			Fields: core.Fields{"n": int64(9007199254740993), "f": 2.0, "big": "99999999999999999999", "m.ok": true, "m.tags": []any{"x", int64(1)}},
 		},
+		`{"id": "a", "text": "t", "parts": [{"name": "lid", "of": {"metal": ["tin", "zinc"]}}, "spare", {"name": "pot", "n": 2}], "grid": [["x"], ["y"]], "at2": [[1], [2]]}`: {
+			ID: "a", Text: "t", LeftOut: []string{"at2"},
+			Fields: core.Fields{"parts": []any{"spare"}, "parts.name": []any{"lid", "pot"}, "parts.of.metal": []any{"tin", "zinc"}, "parts.n": []any{int64(2)}, "grid": []any{"x", "y"}},
+		},
+		`{"id": "a", "text": "t", "review": "` + long[2:] + ` very good"}`: {ID: "a", Text: "t", Fields: core.Fields{"review": []any{long[2:], "very good"}}},
 		`{"id": "a", "text": "t", "fits": "` + long + `", "over": "x` + long + `", "$k": 1, "rows": [{}]}`: {
 			ID: "a", Text: "t", Fields: core.Fields{"fits": long}, LeftOut: []string{"over", "$k", "rows"},
 		},

@@ -77,7 +77,7 @@ func textOf(value any) (string, bool) {
 	return "", false
 }
 
-// addFields flattens nested objects into keys joined by dots.
+// addFields flattens nested objects, also those in arrays, into keys joined by dots.
 func (d *Document) addFields(prefix string, columns []column) {
 	for _, c := range columns {
 		key := prefix + c.name
@@ -85,13 +85,20 @@ func (d *Document) addFields(prefix string, columns []column) {
 			d.addFields(key+".", nested)
 			continue
 		}
+		if items, _ := c.value.([]any); slices.ContainsFunc(items, isNested) && hasString(items) && len(items) <= limits.FieldItems && len(key) < limits.FieldKey {
+			own, nested := gather(items)
+			if d.addFields(key+".", nested); own == nil {
+				continue
+			}
+			c.value = own
+		}
 		if v, ok := c.value.(typed); ok {
 			c.value, key = v.value, key+v.suffix
 		}
 		if c.value == nil {
 			continue
 		}
-		value, fits := fieldOf(c.value)
+		value, fits := fieldOf(inPieces(c.value))
 		_, taken := d.Fields[key]
 		if !fits || taken || len(d.Fields) == limits.Fields ||
 			key == "" || len(key) > limits.FieldKey || key[0] == '$' || strings.ContainsFunc(key, unicode.IsControl) {
