@@ -71,6 +71,7 @@ var trials = map[string]trial{
 	"etcd":            {job: "has the zap logger", script: `"$0" --logger zap --version`, prints: "etcd Version: 3."},
 	"fish":            {job: "completes a line", script: `HOME=$PWD "$0" --no-config -c 'complete -c trial -f -a answer; complete -C "trial ans"'`, prints: "answer"},
 	"go":              {job: "has the standard library", script: `"$0" list net/http`, prints: "net/http"},
+	"jq":              {job: "picks a key", script: `echo '{"a": [42]}' | "$0" -c .a`, prints: "[42]"},
 	"llama-server":    {job: "serves embeddings", script: `"$0" --embeddings --api-key trial --version`, prints: "version: "},
 	"make":            {job: "runs a rule", files: map[string]string{"Makefile": "all:\n\t@echo $(WORD)\n"}, script: `"$0" WORD=made`, prints: "made"},
 	"nats-server":     {job: "has JetStream", files: map[string]string{"config": "jetstream {}\n"}, script: `"$0" -t -c config`, prints: "is valid"},

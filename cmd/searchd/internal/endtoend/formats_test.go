@@ -164,36 +164,65 @@ plugins.absent = { module = 'absent.wasm', files = ['*.gone'] }`, w.Chunker(t))}
 	s.run(1, "serve --listen 127.0.0.1:0", "absent.wasm")
 }
 
-// A readingCase is a line of cases/reading.jsonl, whose files release 1 read wrongly.
-type readingCase struct {
-	ID       string
-	Files    []string
-	Request  json.RawMessage
-	Expected struct {
-		Sources []string
-		Snippet string
+// A searchCase is a line of a file in testdata/cases: an input that release 1 got wrong.
+type searchCase struct {
+	ID        string
+	Files     []string
+	Documents []json.RawMessage
+	Request   json.RawMessage
+	Expected  struct {
+		// Sources is a set, and Includes a part of it. The last three are of the first hit.
+		Sources, Order, Includes []string
+		First, Snippet           string
+		Marked                   []string
 	}
 }
 
-func TestTheCasesOfReadingPass(t *testing.T) {
+const casesFolder = "testdata/cases"
+
+func TestTheCasesOfReadingPass(t *testing.T) { runCases(t, "reading.jsonl", 21) }
+
+func TestTheCasesOfSearchingPass(t *testing.T) { runCases(t, "searching.jsonl", 20) }
+
+// runCases gives each case of a file a scope of its own.
+func runCases(t *testing.T, file string, atLeast int) {
 	t.Parallel()
-	const folder = "testdata/cases"
 	s := New(t, Options{Config: "defaults.embedder = 'none'"})
 	s.Start()
 	cases := 0
-	for lines := bufio.NewScanner(bytes.NewReader(check.Must(os.ReadFile(filepath.Join(folder, "reading.jsonl"))))); lines.Scan(); cases++ {
-		var c readingCase
-		var q core.Query
+	for lines := bufio.NewScanner(bytes.NewReader(check.Must(os.ReadFile(filepath.Join(casesFolder, file))))); lines.Scan(); cases++ {
+		var c searchCase
 		s.must(json.Unmarshal(lines.Bytes(), &c))
-		s.must(wire.DecodeInto(c.Request, &q))
 		for _, name := range c.Files {
-			check.Must(s.PutFile(t.Context(), c.ID, wire.File{Source: filepath.Base(name), Body: check.Must(os.ReadFile(filepath.Join(folder, name)))}))
+			check.Must(s.PutFile(t.Context(), c.ID, wire.File{Source: filepath.Base(name), Body: check.Must(os.ReadFile(filepath.Join(casesFolder, name)))}))
 		}
-		if c.Expected.Snippet != "" {
-			check.Equal(t, check.Must(s.Search(t.Context(), c.ID, q)).Results[0].Snippet, c.Expected.Snippet)
-		} else if got := s.found(c.ID, q); !slices.Equal(got, c.Expected.Sources) {
-			t.Errorf("%s: found %q, want %q", c.ID, got, c.Expected.Sources)
+		for _, document := range c.Documents {
+			check.Must(s.Upsert(t.Context(), c.ID, check.Must(wire.Decode[core.Upsert](document))))
+		}
+		c.judge(t, check.Must(s.Search(t.Context(), c.ID, check.Must(wire.Decode[core.Query](c.Request)))).Results)
+	}
+	check.Equal(t, cases >= atLeast, true)
+}
+
+func (c *searchCase) judge(t *testing.T, hits []core.Hit) {
+	var first core.Hit
+	var order, marked []string
+	for _, hit := range slices.Backward(hits) {
+		first, order = hit, slices.Insert(order, 0, hit.Source)
+	}
+	for _, span := range first.Highlights {
+		marked = append(marked, first.Snippet[span[0]:span[1]])
+	}
+	compare := func(what string, given bool, got, want []string) {
+		if given && !slices.Equal(got, want) {
+			t.Errorf("%s: %s is %q, want %q", c.ID, what, got, want)
 		}
 	}
-	check.Equal(t, cases > 20, true)
+	want := c.Expected
+	compare("sources", want.Sources != nil, slices.Compact(slices.Sorted(slices.Values(order))), slices.Sorted(slices.Values(want.Sources)))
+	compare("order", want.Order != nil, order, want.Order)
+	compare("includes", true, slices.DeleteFunc(slices.Clone(want.Includes), func(id string) bool { return !slices.Contains(order, id) }), want.Includes)
+	compare("first", want.First != "", []string{first.Source}, []string{want.First})
+	compare("snippet", want.Snippet != "", []string{first.Snippet}, []string{want.Snippet})
+	compare("marked", want.Marked != nil, marked, want.Marked)
 }

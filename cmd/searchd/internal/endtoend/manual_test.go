@@ -20,6 +20,8 @@ const manualURL, manualOldURL = "http://127.0.0.1:8080", "http://127.0.0.1:8081"
 var (
 	// codeBlock is a fenced block with the text that it prints, or an indented block.
 	codeBlock = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?|^\n((?:    [^\n]*\n)+)")
+	// shellTool marks the examples that ask a server, or read its answer.
+	shellTool = regexp.MustCompile(`(curl|\bjq) `)
 	// otherCommand is a line that runs Go, or searchd, which has tests of its own.
 	otherCommand = regexp.MustCompile(`(?m)^\s*(go|searchd) .*$`)
 	// prompted is a command among the output of a console block.
@@ -38,7 +40,7 @@ func examplesOf(page string) (shell, python script) {
 	for _, block := range codeBlock.FindAllStringSubmatch(page, -1) {
 		to, code := &python, block[2]+block[4]
 		if block[1] != "python" {
-			if !strings.Contains(code, "curl ") {
+			if !shellTool.MatchString(code) {
 				continue
 			}
 			if block[1] == "console" {
@@ -66,7 +68,9 @@ func TestTheManualsCurlAndPythonExamplesWork(t *testing.T) {
 		if shell.code != "" {
 			shells++
 			t.Run(filepath.Base(path)+"/curl", func(t *testing.T) {
-				testenv.Program(t, "curl")
+				for _, tool := range shellTool.FindAllStringSubmatch(shell.code, -1) {
+					testenv.Program(t, tool[1])
+				}
 				shell.run(t, testenv.Program(t, "bash"), "-euo", "pipefail", "-c")
 			})
 		}
