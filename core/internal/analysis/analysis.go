@@ -142,7 +142,7 @@ func (a *Analyser) split(text string, from, to int, emit func(Word)) uint32 {
 	if startsRun(word) {
 		return splitRun(text, from, to, emit)
 	}
-	if a.first {
+	if a.first || isPlain(word) {
 		emit(Word{From: from, To: to})
 		return splitIdentifier(text, from, to, emit)
 	}
@@ -153,6 +153,16 @@ func (a *Analyser) split(text string, from, to int, emit func(Word)) uint32 {
 		return positions
 	}
 	return splitName(text, from, to, a.language, emit)
+}
+
+// isPlain reports whether a word is only ASCII letters and digits, and no number with a unit.
+// Every version cuts such a word alike.
+func isPlain(word string) bool {
+	var all uint8
+	for i := range len(word) {
+		all |= classes[word[i]]
+	}
+	return all == digit || all&^(letter|digit) == 0 && classes[word[0]] == letter
 }
 
 // spelling returns what to make the term of, for a word that split has emitted.

@@ -49,7 +49,7 @@ func (a *Analyser) nextWord(text string, at int) (from, to int) {
 	for at < len(text) {
 		class := classes[text[at]]
 		if class&(inWord|notASCII) == 0 {
-			if text[at] == '.' && !a.first && startsDotNet(text, at) {
+			if class != 0 && at+1 < len(text) && text[at+1]|0x20 == 'n' && text[at] == '.' && !a.first && startsDotNet(text, at) {
 				return at, at + len(dotNet)
 			}
 			at++

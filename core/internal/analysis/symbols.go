@@ -16,7 +16,7 @@ const dotNet = ".net"
 // startsDotNet reports whether the full stop at text[at] begins the word .NET.
 func startsDotNet(text string, at int) bool {
 	end := at + len(dotNet)
-	if end > len(text) || text[at+1]|0x20 != 'n' || !strings.EqualFold(text[at:end], dotNet) {
+	if end > len(text) || !strings.EqualFold(text[at:end], dotNet) {
 		return false
 	}
 	if at > 0 && (text[at-1] == '.' || classes[text[at-1]]&inWord != 0) {
