@@ -107,7 +107,7 @@ func TestPruningMissesNoBoostedMatchInALargeSegment(t *testing.T) {
 		r.commit(Batch{Ops: []Op{{Delete: &Delete{Filter: Filter{"n": 3}}}}})
 		for range 150 {
 			q := Query{
-				Q: oneOf(random, "kernel", "cafe running lock", "+memory kernel", "kernal memorie", `"of the" lock`), Syntax: Web, Typos: random.IntN(2) == 0,
+				Q: oneOf(random, "kernel", "cafe running lock", "+memory kernel", "kernal memroy", `"of the" lock`), Syntax: Web, Typos: random.IntN(2) == 0,
 				Boost: someBoost(random), Filter: oneOf(random, nil, nil, Filter{"n": Filter{"$lt": 5}}, Filter{"n": 1}), Group: oneOf(random, "", "", GroupByField("model")), Limit: 5, Bare: true,
 			}
 			pruned := r.found(q)
