@@ -18,19 +18,26 @@ const (
 	maxFieldItems  = 256
 )
 
+// maxInPieces is the longest string that is cut to fit in a field, as that of a record is.
+const maxInPieces = 16 << 10
+
 type field struct{ name, json string }
 
 // A fieldReader turns front matter into fields. It leaves out what does not fit
 // in one, so that a page is never refused for its front matter.
 type fieldReader struct {
-	dated  bool
+	dated bool
+	// inList says that the keys are those of a list's items. Each gives an array of all its values.
+	inList bool
 	fields []field
+	// items counts those of each field that is an array.
+	items map[string]int
 }
 
 // readFields joins nested keys with dots. The title, and a date that was
 // understood, are not fields.
 func readFields(block string, toml, dated bool) []field {
-	r := fieldReader{dated: dated}
+	r := fieldReader{dated: dated, items: map[string]int{}}
 	if toml {
 		r.readTOML(block)
 	} else {
@@ -85,14 +92,16 @@ func (r *fieldReader) readYAML(block, prefix string) {
 
 func isMapping(value string) bool {
 	value = strings.TrimSpace(value)
-	return value != "" && !strings.Contains(`"'[`, value[:1]) && (value[0] == '{' || strings.Contains(value+" ", ": "))
+	return value != "" && !strings.Contains(`"'[|>`, value[:1]) && (value[0] == '{' || strings.Contains(value+" ", ": "))
 }
 
+// blockItems leaves each item indented as it is, with a space for its dash.
 func blockItems(block string) (items []string) {
+	indent := len(block)
 	for line := range strings.Lines(block) {
-		if isItem(line) {
-			items = append(items, strings.TrimLeft(line, " \t")[2:])
-		} else if len(items) > 0 && !isFiller(strings.TrimSpace(line)) && len(items[len(items)-1]) <= 2*maxFieldString {
+		if isItem(line) && indentOf(line) <= indent {
+			items, indent = append(items, strings.Replace(line, "-", " ", 1)), indentOf(line)
+		} else if len(items) > 0 && !isFiller(strings.TrimSpace(line)) && len(items[len(items)-1]) <= 2*maxInPieces {
 			items[len(items)-1] += line
 		}
 	}
@@ -109,8 +118,8 @@ func (r *fieldReader) readTOML(block string) {
 		switch value = trimBlanks(value); {
 		case isFiller(line):
 		case trimBlanks(line)[0] == '[':
-			// An array of tables keeps a bracket, which no field's name may start with.
 			table, _, _ := strings.Cut(trimBlanks(line)[1:], "]")
+			table, r.inList = strings.CutPrefix(table, "[")
 			prefix = table + "."
 		case !found:
 		case strings.HasPrefix(value, `"""`) || strings.HasPrefix(value, "'''"):
@@ -129,7 +138,7 @@ func (r *fieldReader) readTOML(block string) {
 	}
 }
 
-// flowItems splits the "[a, b]" at the start of text, and returns its size.
+// flowItems splits the "[a, b]" or "{a: b}" at the start of text, and returns its size.
 func flowItems(text string) (items []string, size int) {
 	var quote byte
 	from, depth := 1, 0
@@ -141,7 +150,7 @@ func flowItems(text string) (items []string, size int) {
 			if c == quote {
 				quote = 0
 			}
-		case (c == '"' || c == '\'') && strings.IndexByte(" \t\n,[", text[i-1]) >= 0:
+		case (c == '"' || c == '\'') && strings.IndexByte(" \t\n,[{=", text[i-1]) >= 0:
 			quote = c
 		case c == '#' && text[i-1] <= ' ':
 			_, next := sdk.Line(text, i)
@@ -150,8 +159,8 @@ func flowItems(text string) (items []string, size int) {
 			depth++
 		case depth > 0 && (c == ']' || c == '}'):
 			depth--
-		case depth == 0 && (c == ',' || c == ']'):
-			if items, from = append(items, text[from:i]), i+1; c == ']' {
+		case depth == 0 && (c == ',' || c == ']' || c == '}' && text[0] == '{'):
+			if items, from = append(items, text[from:i]), i+1; c != ',' {
 				return items, i
 			}
 		}
@@ -160,35 +169,108 @@ func flowItems(text string) (items []string, size int) {
 }
 
 func (r *fieldReader) add(name, value string) {
-	if value = strings.TrimSpace(value); strings.HasPrefix(value, "[") {
+	switch value = strings.TrimSpace(value); {
+	case strings.HasPrefix(value, "["):
 		items, _ := flowItems(value)
 		r.addList(name, items)
-	} else if json, ok := jsonOf(value); ok && json != "" {
-		r.keep(name, json)
+	case strings.HasPrefix(value, "{"):
+		r.addFlowMapping(name, value)
+	default:
+		if json, fits := jsonOf(value); !fits || r.inList {
+			r.addValues(name, []string{value})
+		} else if json != "" {
+			r.keep(name, json)
+		}
+	}
+}
+
+func (r *fieldReader) addFlowMapping(name, mapping string) {
+	if len(name) >= maxFieldName {
+		return
+	}
+	pairs, _ := flowItems(mapping)
+	for _, pair := range pairs {
+		if at := strings.IndexAny(pair, ":="); at > 0 {
+			r.add(name+"."+scalar(pair[:at]), pair[at+1:])
+		}
 	}
 }
 
 func (r *fieldReader) addList(name string, items []string) {
-	var list []string
+	if len(items) > maxFieldItems {
+		return
+	}
+	var values []string
+	was := r.inList
+	r.inList = true
 	for _, item := range items {
-		json, ok := jsonOf(strings.TrimSpace(item))
-		if !ok || isMapping(item) {
-			return
-		}
-		if json != "" {
-			list = append(list, json)
+		switch trimmed := strings.TrimSpace(item); {
+		case strings.HasPrefix(trimmed, "{"):
+			r.addFlowMapping(name, trimmed)
+		case isMapping(oneLine(item)):
+			r.readYAML(item, name+".")
+		default:
+			values = append(values, trimmed)
 		}
 	}
-	if len(list) > 0 && len(list) <= maxFieldItems {
-		r.keep(name, "["+strings.Join(list, ",")+"]")
+	r.inList = was
+	r.addValues(name, values)
+}
+
+// addValues makes an array of scalars. Within a list, it adds them to those of the earlier items.
+func (r *fieldReader) addValues(name string, values []string) {
+	var list []string
+	for _, value := range values {
+		for _, piece := range inPieces(value) {
+			json, fits := jsonOf(piece)
+			if !fits {
+				return
+			}
+			if json != "" {
+				list = append(list, json)
+			}
+		}
 	}
+	if len(list) == 0 || len(list) > maxFieldItems {
+		return
+	}
+	json := strings.Join(list, ",") + "]"
+	switch i := r.index(name); {
+	case i < 0:
+		if r.keep(name, "["+json); r.index(name) >= 0 {
+			r.items[name] = len(list)
+		}
+	case r.inList && r.items[name] > 0 && r.items[name]+len(list) <= maxFieldItems:
+		r.fields[i].json = strings.TrimSuffix(r.fields[i].json, "]") + "," + json
+		r.items[name] += len(list)
+	}
+}
+
+// inPieces cuts a scalar that is too long for a field between its words, into block scalars.
+func inPieces(value string) (pieces []string) {
+	text := scalar(value)
+	if len(text) <= maxFieldString || len(text) > maxInPieces || value[0] == '[' {
+		return []string{value}
+	}
+	for len(text) > maxFieldString {
+		cut := strings.LastIndexByte(text[:maxFieldString], ' ')
+		if cut <= 0 {
+			break
+		}
+		pieces, text = append(pieces, "| "+text[:cut]), text[cut+1:]
+	}
+	return append(pieces, "| "+text)
+}
+
+func (r *fieldReader) index(name string) int {
+	return slices.IndexFunc(r.fields, func(f field) bool { return f.name == name })
 }
 
 func (r *fieldReader) keep(name, json string) {
 	if name == "" || len(name) > maxFieldName || name[0] == '$' || name[0] == '[' || name[len(name)-1] == ' ' ||
 		strings.ContainsFunc(name, func(c rune) bool { return !unicode.IsPrint(c) }) ||
 		strings.EqualFold(name, "title") || r.dated && strings.EqualFold(name, "date") ||
-		len(r.fields) == maxFields || slices.ContainsFunc(r.fields, func(f field) bool { return f.name == name }) {
+		len(r.fields) == maxFields || r.index(name) >= 0 {
 		return
 	}
 	r.fields = append(r.fields, field{name, json})

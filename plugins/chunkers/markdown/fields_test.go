@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,7 +14,7 @@ import (
 func TestFrontMatterGivesTypedFields(t *testing.T) {
 	want := map[string]string{
 		"draft": "true", "n": "9007199254740993", "price": "2.5", "zip": `"007"`, "version": `"3.10"`, "quoted": `"7"`,
-		"tags": `["a, b","it's",3]`, "about": `"Two \"lines\""`, "author.name": `"Ann"`, "author.roles": `["x","y"]`,
+		"tags": `["a, b","it's",3]`, "about": `"Two \"lines\""`, "author.name": `"Ann"`, "author.roles": `["x","y"]`, "links.url": `["x"]`,
 	}
 	for _, front := range []string{
 		"---\ntitle: T\ndate: 2026-03-01\ndraft: True # so far\nn: 9007199254740993\nprice: 2.5\nzip: 007\nversion: 3.10\nquoted: '7'\n" +
@@ -49,5 +50,20 @@ func TestAKeyMayHaveSpacesQuotesAndAnyScript(t *testing.T) {
 	want := map[string]string{"last modified": `"May"`, "a: b": `"c"`, "作成 者": `"Ann"`}
 	if got := chunktest.Try(t, chunk, page, 254).Fields; !maps.Equal(got, want) {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestNestedAndLongStringsOfFrontMatterBecomeFields(t *testing.T) {
+	long := strings.Repeat("a", maxFieldString-2)
+	people := []field{{"by.name", `["Ann","Bo, Jr"]`}, {"by.of.town", `["Oslo"]`}, {"seo.note", `"hot"`}}
+	for block, want := range map[string][]field{
+		"by:\n  - name: Ann\n    of:\n      town:\n        - Oslo\n  - name: Bo, Jr\nseo: {note: hot}\n": people,
+		"by: [{name: Ann, of: {town: Oslo}}, {name: 'Bo, Jr'}]\nseo:\n  note: hot\n":                     people,
+		"[[by]]\nname = 'Ann'\nof = {town = 'Oslo'}\n[[by]]\nname = 'Bo, Jr'\n[seo]\nnote = 'hot'\n":     people,
+		"about: " + long + " very good\n": {{"about", `["` + long + `","very good"]`}},
+	} {
+		if got := readFields(block, block[0] == '[', false); !slices.Equal(got, want) {
+			t.Errorf("%q: got %v, want %v", block, got, want)
+		}
 	}
 }
