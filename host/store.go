@@ -12,7 +12,8 @@ var ErrStoreMisconfigured = store.ErrMisconfigured
 
 // Store returns the storage plugin name, keeping its objects below prefix, which
 // is empty or has the form of a key. It calls nothing yet. The store is a
-// storage.Named, and works until the Host is closed.
+// storage.Named, and works until the Host is closed. Its method
+// Load(context.Context) error compiles the plugin ahead of the first call.
 func (h *Host) Store(name, prefix string) (storage.Store, error) {
 	if prefix != "" {
 		if !folder.ValidPath(prefix) {

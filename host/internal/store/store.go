@@ -95,6 +95,9 @@ func (s *store) Name() string {
 	return fmt.Sprintf("plugin://%s/%s#%s", s.plugin.Name, s.prefix, s.plugin.HashWithOptions(strconv.Quote(s.plugin.Folder)))
 }
 
+// Load fetches and compiles the plugin, which the first call would otherwise wait for.
+func (s *store) Load(ctx context.Context) error { return s.plugin.Load(ctx) }
+
 // List implements storage.Store.
 func (s *store) List(ctx context.Context, prefix, after string, limit int) ([]storage.Object, error) {
 	var found []storage.Object

@@ -42,7 +42,11 @@ func isConfigurationFault(err error) bool {
 }
 
 // awaitAnswer sends a remote store one small request.
+// Compiling a plugin can take longer than the wait on a slow machine, so it comes first.
 func awaitAnswer(ctx context.Context, store storage.Store) error {
+	if plugin, ok := store.(loadable); ok {
+		_ = plugin.Load(ctx) // The request fails likewise, and says whether the settings are at fault.
+	}
 	ctx, cancel := context.WithTimeout(ctx, commandWait)
 	defer cancel()
 	_, err := store.List(ctx, labelsPrefix, "", 1)
@@ -98,10 +102,13 @@ type pluginStore struct {
 	storage.Store
 	storage.Named
 	io.Closer
+	loadable
 }
 
+type loadable interface{ Load(context.Context) error }
+
 func openPluginStore(opts Options, name, prefix string) (storage.Store, error) {
-	plugins, err := host.New(host.Options{Plugins: opts.Config.HostPlugins(), CacheDir: CodeCache(), Logger: opts.Logger})
+	plugins, err := host.New(host.Options{Plugins: opts.Config.HostPlugins(), CacheDir: CodeCache(), ModuleDir: ModuleCache(), Logger: opts.Logger})
 	if err != nil {
 		return nil, err
 	}
@@ -109,5 +116,5 @@ func openPluginStore(opts Options, name, prefix string) (storage.Store, error) {
 	if err != nil {
 		return nil, errors.Join(err, plugins.Close())
 	}
-	return pluginStore{store, store.(storage.Named), plugins}, nil
+	return pluginStore{store, store.(storage.Named), plugins, store.(loadable)}, nil
 }
