@@ -7,10 +7,12 @@ import (
 	"net/http/httptrace"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
+	"searchd/internal/retry"
 )
 
 // Do takes a call to the node that its operation's Kind asks for.
@@ -65,9 +67,18 @@ func (r *Router) stream(ctx context.Context, c ops.Call) error {
 	return broken
 }
 
+// handover paces a write that was fenced. While a scope changes hands, its former owner still
+// commits what it has in hand, and can get in first several times in a row.
+var handover = retry.Backoff{First: 100 * time.Millisecond, Attempts: 3, Jitter: true}
+
 // onOwner runs a task on a scope's owner, or on the next node in rank that answers.
 func (r *Router) onOwner(ctx context.Context, scope string, t task) error {
-	return r.onFirst(ctx, r.opts.Members.View().Rank(scope), t)
+	for failures := 1; ; failures++ {
+		err := r.onFirst(ctx, r.opts.Members.View().Rank(scope), t)
+		if !errors.Is(err, core.ErrFenced) || !handover.Wait(ctx, failures) {
+			return err
+		}
+	}
 }
 
 // onAnyHolder runs a read on the owner or a replica, chosen at random. If a replica

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -120,6 +121,22 @@ func TestACallGoesOnOnlyIfThatIsSafe(t *testing.T) {
 				t.Errorf("a write went to %q, and gave %v", r.called(), err)
 			}
 		})
+	}
+}
+
+func TestAWriteThatWasFencedIsSentAgainTwice(t *testing.T) {
+	for fences, want := range map[int32]error{2: nil, 3: core.ErrFenced} {
+		var calls atomic.Int32
+		r := newRouterFixture(t, 0, func(w http.ResponseWriter, request *http.Request) {
+			if request.URL.Path != "/v1/_node" && calls.Add(1) <= fences {
+				refuses(503, "fenced", "")(w, request)
+			} else {
+				serves(w, request)
+			}
+		}, serves)
+		if _, err := ops.Upsert.Call(t.Context(), r.routed, r.scope, core.Upsert{Source: "a"}); !errors.Is(err, want) || calls.Load() != 3 {
+			t.Errorf("after %d fences: got %v in %d calls, want %v in 3", fences, err, calls.Load(), want)
+		}
 	}
 }
 

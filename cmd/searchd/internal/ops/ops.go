@@ -50,8 +50,8 @@ const (
 type Kind uint8
 
 const (
-	// Write runs on the scope's owner. It is never sent twice: if it may have
-	// arrived and has no answer, it is ambiguous.
+	// Write runs on the scope's owner. It is sent again only if it certainly had no
+	// effect: if it may have arrived and has no answer, it is ambiguous.
 	Write Kind = iota + 1
 	// OwnerRead runs on the scope's owner, and may be repeated.
 	OwnerRead
