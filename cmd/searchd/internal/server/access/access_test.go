@@ -17,7 +17,8 @@ type unreachable struct{ ops.Service }
 func TestEveryCallToAnotherScopeIsRefusedBeforeItIsMade(t *testing.T) {
 	svc := Limit(unreachable{}, Key{Secret: strings.Repeat("k", wire.MinToken), Right: Read, Scopes: []string{"mine"}}.Grant())
 	for _, op := range ops.All() {
-		if op == ops.Scopes.Operation {
+		// Neither names a scope. Each of several searches comes here as a call of its own.
+		if op == ops.Scopes.Operation || op == ops.Searches.Operation {
 			continue
 		}
 		call := op.NewCall()

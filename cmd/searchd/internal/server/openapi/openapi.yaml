@@ -355,7 +355,7 @@ paths:
       requestBody:
         content:
           application/json:
-            example: {searchable: {brand: 3}, synonyms: [[tv, flat screen]]}
+            example: {synonyms: [[tv, flat screen]], fusion: rrf}
       responses: *settings
   /v1/{scope}/reindex:
     post:
