@@ -55,7 +55,7 @@ func TestAModuleThatCannotBeHadSaysWhy(t *testing.T) {
 	_, err := findChunker(t, h, "script", "").Chunk(t.Context(), documentOf(""))
 	wantFailure(t, err, "not a core WebAssembly module")
 
-	if _, err := h.Chunker("clauses", ""); !errors.Is(err, core.ErrInvalid) || !strings.Contains(err.Error(), "markdown, minilm, multilingual, plain") {
+	if _, err := h.Chunker("clauses", ""); !errors.Is(err, core.ErrInvalid) || !strings.Contains(err.Error(), "markdown, minilm, multilingual, notebook") {
 		t.Errorf("an unknown name gave %v", err)
 	}
 }

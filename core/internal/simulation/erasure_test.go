@@ -237,10 +237,21 @@ func (w *world) rowsInCopy(file string) []string {
 // that is blank in every part.
 func (w *world) rowsIn(open func(object int) (*os.File, error)) (rows []string) {
 	s, err := segment.MapFiles(open)
+	if err == nil {
+		defer s.Release()
+		// An engine that lacks one of its rules may have lost a pack.
+		err = segment.Guard(func() error {
+			rows = w.rowsOfSegment(s)
+			return nil
+		})
+	}
 	if err != nil {
 		return []string{"bytes that cannot be read"}
 	}
-	defer s.Release()
+	return rows
+}
+
+func (w *world) rowsOfSegment(s *segment.Segment) (rows []string) {
 	hasBytes := map[int]bool{}
 	s.Values(func(v segment.Value) {
 		hasBytes[v.Source] = hasBytes[v.Source] || len(bytes.Trim(v.Bytes, "\x00")) > 0
