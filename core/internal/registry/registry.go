@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"searchd/core/internal/cache"
+	"searchd/core/internal/catalog"
 	"searchd/core/internal/timing"
 	"searchd/core/internal/upkeep"
 	"searchd/core/internal/writer"
@@ -284,7 +285,10 @@ func (r *Registry) shutDown() error {
 	}
 	r.cancel()
 	r.pool.Wait()
-	r.each((*Scope).Unload)
+	r.each(func(s *Scope) {
+		s.Between(func(*catalog.Log) { s.Disable() })
+		s.Unload()
+	})
 	r.each(r.saveLastUse)
 	return r.cache.Close()
 }

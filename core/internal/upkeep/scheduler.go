@@ -301,9 +301,12 @@ func (k *Scheduler) Working() bool {
 	return false
 }
 
-// Disable keeps a Scheduler with nothing planned from ever starting work again. It must
-// run on the writer's goroutine.
-func (k *Scheduler) Disable() { k.disabled = true }
+// Disable keeps a Scheduler from ever starting work or waking again. It is for one with nothing
+// planned, or whose engine is closing. It must run on the writer's goroutine.
+func (k *Scheduler) Disable() {
+	k.disabled = true
+	k.setTimer(time.Time{})
+}
 
 func (k *Scheduler) owns() bool { return k.writer.Owns == nil || k.writer.Owns() }
 
