@@ -43,7 +43,7 @@ func (s *session) configurePlugins() error {
 }
 
 func (s *session) newHost(declared map[string]host.Plugin) (*host.Host, error) {
-	return host.New(host.Options{Plugins: declared, CacheDir: node.CodeCache(), ModuleDir: node.ModuleCache(), Logger: s.log, Progress: s.console.Download})
+	return node.NewHost(host.Options{Plugins: declared, Logger: s.log, Progress: s.console.Download})
 }
 
 func (s *session) listPlugins(declared map[string]host.Plugin) ([]host.Info, error) {

@@ -133,14 +133,16 @@ func userCache(names ...string) string {
 // CodeCache returns the folder that keeps compiled plugins, or "" if there is none.
 func CodeCache() string { return userCache("compiled") }
 
-// ModuleCache returns the folder that keeps fetched plugins, or "" if there is none.
-func ModuleCache() string { return userCache("modules") }
+// NewHost returns a host that keeps compiled and fetched plugins in the user's cache.
+func NewHost(opts host.Options) (*host.Host, error) {
+	opts.CacheDir, opts.ModuleDir = CodeCache(), userCache("modules")
+	return host.New(opts)
+}
 
 // openPlugins reads and compiles nothing.
 func (b *Backend) openPlugins(observe func(string, time.Duration, error)) (err error) {
-	b.Plugins, err = host.New(host.Options{
-		Plugins: b.opts.Config.HostPlugins(), CacheDir: CodeCache(), ModuleDir: ModuleCache(),
-		Logger: b.opts.Logger, Progress: b.opts.Download, Observe: observe,
+	b.Plugins, err = NewHost(host.Options{
+		Plugins: b.opts.Config.HostPlugins(), Logger: b.opts.Logger, Progress: b.opts.Download, Observe: observe,
 	})
 	if err == nil {
 		b.closers = append(b.closers, b.Plugins.Close)
