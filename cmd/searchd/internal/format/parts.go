@@ -30,15 +30,6 @@ const (
 // errEnough ends a reader whose documents nobody wants any more.
 var errEnough = errors.New("no more is wanted")
 
-// A partError spoils one sheet or attachment.
-type partError struct {
-	id  string
-	err error
-}
-
-func (e partError) Error() string { return fmt.Sprintf("%q: %v", e.id, e.err) }
-func (e partError) Unwrap() error { return e.err }
-
 // parts is the host.Output that turns what a reader finds into documents.
 type parts struct {
 	ctx    context.Context
@@ -97,7 +88,7 @@ func (p *parts) giveFrom(id string, doc Document, err error) error {
 		p.Note(line)
 	}
 	if err != nil && id != "" {
-		err = partError{id, err}
+		err = fmt.Errorf("%q: %w", id, err)
 	}
 	return p.give(doc, err)
 }
