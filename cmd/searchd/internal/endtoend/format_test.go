@@ -28,10 +28,15 @@ var volatile = []string{"took_us", "message", "bytes", "segments", "erasure", "d
 
 func (s *Server) exchange(ask string) exchange {
 	s.t.Helper()
+	return s.exchangeAs(Token, ask)
+}
+
+func (s *Server) exchangeAs(token, ask string) exchange {
+	s.t.Helper()
 	parts := append(strings.SplitN(ask, " ", 3), "")
 	request, err := http.NewRequestWithContext(s.t.Context(), parts[0], s.URL+parts[1], strings.NewReader(parts[2]))
 	s.must(err)
-	request.Header.Set("Authorization", "Bearer "+Token)
+	request.Header.Set("Authorization", "Bearer "+token)
 	response, err := http.DefaultClient.Do(request)
 	s.must(err)
 	defer response.Body.Close()

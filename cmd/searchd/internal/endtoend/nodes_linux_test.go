@@ -45,6 +45,7 @@ scope_prefix = "chat-"
 		{"only the owner holds a scope", onlyTheOwnerHoldsAScope},
 		{"a caller keeps its rights", aCallerKeepsItsRights},
 		{"a joint search equals one scope", aJointSearchEqualsOneScope},
+		{"a shop gets the answers of one server", aShopGetsTheAnswersOfOneServer},
 		{"replicas share joint searches", replicasShareJointSearches},
 		{"a repair runs on the owner", aRepairRunsOnTheOwner},
 		{"status shows differing settings", statusShowsDifferingSettings},
