@@ -90,10 +90,10 @@ func naiveMatching(sources map[string]Upsert, q *Query) (matches []string) {
 }
 
 // churnMatchWords writes, replaces and deletes the same sources in the fixture's scope and across others.
-func (r *fixture) churnMatchWords(random *rand.Rand, scopes []string) map[string]Upsert {
+// Later rounds touch fewer sources.
+func (r *fixture) churnMatchWords(random *rand.Rand, scopes []string, live map[string]Upsert, from, to int) {
 	const ids = 600
-	live := map[string]Upsert{}
-	for round := range 12 {
+	for round := from; round < to; round++ {
 		ops := map[string][]Op{}
 		for _, n := range random.Perm(ids)[:ids/(1+round)] {
 			u := point(fmt.Sprint("s", n), someMatchWords(random, 1, 4), 1, 0)
@@ -113,17 +113,33 @@ func (r *fixture) churnMatchWords(random *rand.Rand, scopes []string) map[string
 			r.otherScope(name).commit(Batch{Ops: batch})
 		}
 	}
-	return live
 }
 
 func TestMatchesEqualALookAtEveryChunk(t *testing.T) {
-	queries := 300
+	queries := 100
 	if testing.Short() {
-		queries = 40
+		queries = 15
 	}
 	random, groups, scopes := rand.New(rand.NewPCG(3, 22)), &matchSynonyms, []string{"a", "b", "c"}
 	r := newFixture(t, tempStore(t), withSynonyms(&groups))
-	live, matched := r.churnMatchWords(random, scopes), 0
+	live := map[string]Upsert{}
+	r.churnMatchWords(random, scopes, live, 0, 6)
+	r.compareMatches(random, scopes, live, queries)
+
+	// One scope stays as it is, so that merged and fresh segments meet in a search.
+	for _, name := range []string{r.name, "a", "b"} {
+		r.must(r.otherScope(name).Compact(r.ctx))
+	}
+	r.equal(r.status().Segments, 1)
+	r.compareMatches(random, scopes, live, queries)
+
+	// Now the merged segments have deleted rows too.
+	r.churnMatchWords(random, scopes, live, 6, 12)
+	r.compareMatches(random, scopes, live, queries)
+}
+
+func (r *fixture) compareMatches(random *rand.Rand, scopes []string, live map[string]Upsert, queries int) {
+	matched := 0
 	for range queries {
 		q := Query{
 			Q: someMatchWords(random, 1, 7), Mode: Lexical, Match: oneOf(random, MatchAny, MatchAll, MatchMost, MatchMost), Typos: random.IntN(2) == 0, Prefix: random.IntN(2) == 0,
@@ -134,7 +150,7 @@ func TestMatchesEqualALookAtEveryChunk(t *testing.T) {
 		all, err := r.Search(r.ctx, q)
 		r.must(err)
 		if got := r.sourcesFound(q); got != strings.Join(want, "|") || *all.Total != len(want) {
-			t.Fatalf("%s finds %d: %s, want %d: %s", r.asJSON(q), *all.Total, got, len(want), want)
+			r.t.Fatalf("%s finds %d: %s, want %d: %s", r.asJSON(q), *all.Total, got, len(want), want)
 		}
 		matched += len(want)
 
@@ -149,7 +165,7 @@ func TestMatchesEqualALookAtEveryChunk(t *testing.T) {
 		}
 	}
 	if matched < 10*queries {
-		t.Errorf("only %d matches, which tests little", matched)
+		r.t.Errorf("only %d matches, which tests little", matched)
 	}
 }
 
