@@ -21,13 +21,21 @@ func TestASearchWithinAFilterEqualsOneOfOnlyWhatPasses(t *testing.T) {
 		}
 		upserts[i] = u
 	}
-	all.commit(Batch{Ops: puts(upserts...)})
+	// The search meets a merged segment with a deleted row, and a fresh one.
+	all.commit(Batch{Ops: puts(upserts[:200]...)})
+	all.commit(Batch{Ops: puts(upserts[200:400]...)})
+	all.must(all.Compact(all.ctx))
+	all.commit(Batch{Ops: puts(upserts[400:]...)})
 	all.remove(upserts[0].Source)
 	for _, percent := range []int64{3, 80, 100} {
 		passing := newFixture(t, tempStore(t), Options{})
 		passing.commit(Batch{Ops: puts(slices.DeleteFunc(slices.Clone(upserts[1:]), func(u Upsert) bool { return u.Fields["n"].(int64) >= percent })...)})
 		for i, text := range []string{"kettle pot", "nettle", "port te", "teapot settle", "nettle teal team post port"} {
 			q := Query{Q: text, Match: []Match{MatchAny, MatchMost}[i/3], Typos: true, Prefix: true, Count: true, Include: []Include{IncludeExplain}}
+			q.Stats, q.Ranges = []string{"n"}, Ranges{"n": {int64(2), int64(50)}}
+			if i%2 == 1 {
+				q.Boost, q.Group = []Boost{{Field: "n"}}, GroupByField("n")
+			}
 			want, err := passing.Search(all.ctx, q)
 			all.must(err)
 			q.Within = Filter{"n": Filter{"$lt": percent}}
@@ -36,6 +44,8 @@ func TestASearchWithinAFilterEqualsOneOfOnlyWhatPasses(t *testing.T) {
 			all.equal(len(got.Results) > 0, true)
 			all.equal(got.Results, want.Results)
 			all.equal(got.Total, want.Total)
+			all.equal(got.Stats, want.Stats)
+			all.equal(got.Ranges, want.Ranges)
 		}
 	}
 }

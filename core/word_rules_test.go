@@ -178,7 +178,11 @@ func TestScopesOfBothRulesRankAsOneWhereTheRulesAgree(t *testing.T) {
 	scopes := []string{"a", "b", "c"}
 	r.otherScope("a").pinFirstRules(point("first", "text", 1, 0))
 	home := r.scatter(random, scopes)
-	for range 30 {
+	for i := range 30 {
+		if i == 15 {
+			r.must(r.otherScope("a").Compact(r.ctx))
+			r.must(r.otherScope("b").Compact(r.ctx))
+		}
 		q := Query{Q: neighbours(random, 2) + oneOf(random, " bal", " balu", " blaustrb"), Typos: true, Prefix: random.IntN(2) == 0, Include: []Include{IncludeScores}}
 		want := r.search(q)
 		for i := range want {
