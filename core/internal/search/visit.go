@@ -126,7 +126,7 @@ func (r *Request) checkAnswerable(scope string, snapshot *handle.Snapshot) error
 	}
 	for _, name := range r.Weighed {
 		if !r.Joint && snapshot.Pins.Searchable.Own(name) < 0 {
-			return fault.Invalid("weights.fields", `scope %q does not name %.80q among its searchable fields: add it to that setting, or weigh "*"`, scope, name)
+			return fault.Invalid("weights.fields", `scope %q does not name %.80q among its searchable fields: add it to that setting`, scope, name)
 		}
 	}
 	if snapshot.Pins.Analysis < analysis.FirstVersion && r.readsTerms() {
