@@ -108,6 +108,24 @@ func TestTyposFindWordsWrittenApartOrAsOne(t *testing.T) {
 	r.equal(r.highlighted(Query{Q: "wifi", Typos: true}), "wi fi")
 }
 
+func TestTyposFindWordsWithOrWithoutTheirFullStops(t *testing.T) {
+	r := newFixture(t, fakestore.New(), Options{})
+	r.putTexts("U.S.A. flag", "USA map", "N.A.S.C.A.R. cap", "U.N.H.C.R. tent", "vue.js", "vuejs", "1.5", "15")
+	r.expectFound(Query{Match: MatchAll, Typos: true}, map[string]string{
+		"usa": "U.S.A. flag|USA map", "U.S.A. map": "USA map", "unhcr": "U.N.H.C.R. tent", "nascar": "", "vue.js": "vue.js|vuejs", "1.5": "1.5", "15": "15",
+	})
+	r.expectFound(Query{}, map[string]string{"usa": "USA map"})
+}
+
+func TestAllTakesAWordInItsOtherForms(t *testing.T) {
+	r := newFixture(t, fakestore.New(), Options{})
+	r.putTexts("un avion", "l'avion", "İzmir'de", "Izmir", "$1,250.00", "1250", "2,5 kg", "2.5kg", "10x20cm", "10 x 20 cm", "20 x 10 cm")
+	r.expectFound(Query{Match: MatchAll}, map[string]string{
+		"d'avion": "l'avion|un avion", "izmir": "Izmir|İzmir'de", "İzmir'e": "Izmir|İzmir'de", "1250": "$1,250.00|1250", "1,250.00": "$1,250.00|1250",
+		"2.5 kg": "2,5 kg|2.5kg", "2,5 kg": "2,5 kg|2.5kg", "2,5kg": "2,5 kg|2.5kg", "10x20": "10 x 20 cm|10x20cm", "20cm": "10 x 20 cm|10x20cm",
+	})
+}
+
 func TestAnUnfinishedPartIsCompletedOnlyInItsWord(t *testing.T) {
 	r := newFixture(t, fakestore.New(), Options{})
 	r.putTexts("An AT&T phone", "Put the case on", "Go to bed", "at the door", "wi-fi", "first fish", "in-ear", "early")

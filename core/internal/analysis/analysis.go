@@ -152,7 +152,7 @@ func (a *Analyser) split(text string, from, to int, emit func(Word)) uint32 {
 	if positions := splitSign(text, from, to, emit); positions > 0 {
 		return positions
 	}
-	return splitName(text, from, to, a.language, emit)
+	return a.splitName(text, from, to, emit)
 }
 
 // isPlain reports whether a word is only ASCII letters and digits, and no number with a unit.

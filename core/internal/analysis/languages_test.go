@@ -49,7 +49,7 @@ func TestLettersOfAnAlphabetAreNotAccents(t *testing.T) {
 // Version and keep these rules for the scopes that have them. The stemmers'
 // endings cannot all be tried, so their library is pinned as well.
 func TestEachVersionGivesItsPinnedTerms(t *testing.T) {
-	for version, want := range map[uint64]string{FirstVersion: "56233754f88a4f49", Version: "520a2237703b1853"} {
+	for version, want := range map[uint64]string{FirstVersion: "56233754f88a4f49", Version: "cbcb8bdd14e685a3"} {
 		if got := digestOfTerms(t, version); got != want {
 			t.Errorf("the terms of version %d are now %s", version, got)
 		}

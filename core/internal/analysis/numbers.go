@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -97,7 +98,11 @@ func isUnit(word string) bool {
 func splitNumber(text string, from, to int, emit func(Word)) uint32 {
 	word := text[from:to]
 	unit := strings.IndexFunc(word, unicode.IsLetter)
-	if unit < 0 || len(word) > maxTermBytes || strings.ContainsAny(word[:unit], "_:") || !isUnit(word[unit:]) {
+	if unit < 0 || len(word) > maxTermBytes || strings.ContainsAny(word[:unit], "_:") {
+		return splitGroups(text, from, to, emit)
+	}
+	times := isTimes(word, unit)
+	if !times && !isUnit(word[unit:]) {
 		return splitGroups(text, from, to, emit)
 	}
 	positions := splitGroups(text, from, from+len(strings.TrimRightFunc(word[:unit], isGroupSpace)), func(w Word) {
@@ -107,13 +112,53 @@ func splitNumber(text string, from, to int, emit func(Word)) uint32 {
 			emit(Word{From: from, To: to, Kind: Subword, Half: true})
 		}
 	})
-	emit(Word{From: from + unit, To: to, Position: positions, Half: true})
-	return positions + 1
+	if !times {
+		emit(Word{From: from + unit, To: to, Position: positions, Half: true})
+		return positions + 1
+	}
+	emit(Word{From: from + unit, To: from + unit + 1, Position: positions, Half: true})
+	return positions + 1 + splitNumber(text, from+unit+1, to, func(w Word) {
+		w.Position, w.Half = w.Position+positions+1, true
+		emit(w)
+	})
 }
 
-// splitGroups also gives the groups that spaces divide, which is how they are typed.
+// isTimes reports whether word[at] is the x between two measures, as in 10x20cm. That of 0x20 is not.
+func isTimes(word string, at int) bool {
+	digits, _ := cutDigits(word[at+1:])
+	return word[at]|0x20 == 'x' && digits > 0 && word[:at] != "0"
+}
+
+// plainerForm returns 1250 for the folded 1,250.00, 2.5 for 2,5, and otherwise "". Other zeros stay,
+// since version 3.10 is not 3.1, and three digits after a comma may be a group.
+func plainerForm(number string) string {
+	number = cmp.Or(withoutGroups(number, 0), number)
+	_, rest := cutDigits(number)
+	if len(rest) < 2 || len(rest) > 3 || rest[0] != '.' && rest[0] != ',' {
+		return ""
+	}
+	whole, fraction := number[:len(number)-len(rest)], rest[1:]
+	if fraction == "00" {
+		return whole
+	}
+	if _, after := cutDigits(fraction); after == "" && rest[0] == ',' {
+		return whole + "." + fraction
+	}
+	return ""
+}
+
+// splitGroups also gives a number's plainer form, and the groups that spaces divide, which is how
+// they are typed.
 func splitGroups(text string, from, to int, emit func(Word)) uint32 {
-	emit(Word{From: from, To: to})
+	var plainer string
+	if to-from <= maxTermBytes && strings.ContainsAny(text[from:to], ".,٫") {
+		var buf [maxTermBytes]byte
+		plainer = plainerForm(string(inCommonForms(foldCharacters(buf[:0], text[from:to]))))
+	}
+	emit(Word{From: from, To: to, Half: plainer != ""})
+	if plainer != "" {
+		emit(Word{Term: plainer, From: from, To: to, Kind: Subword, Half: true})
+	}
 	if to-from > maxTermBytes || !strings.ContainsFunc(text[from:to], isGroupSpace) {
 		return splitIdentifier(text, from, to, emit)
 	}

@@ -123,7 +123,7 @@ func findsExactly(t *testing.T, a *Analyser, text string, words []Word, sought [
 
 // identifiers joins the pieces that subwords, pairs and elisions are made of.
 func identifiers(r *rand.Rand) (text string) {
-	pieces := strings.Split("max|Retry|HTTP|s|X|_|.|:|3|10|v| | |l'|’|été|É|ité|İ|ı|한|ｶ|ﾞ|เ|ข|้|า|库|ال|ـ|ன்|\u200b|C|+|#|.NET|₂|²|,250|1|\u00a0|\u202f|000|mm|٢|ی|ة|½", "|")
+	pieces := strings.Split("max|Retry|HTTP|s|X|_|.|:|3|10|v| | |l'|’|été|É|ité|İ|ı|한|ｶ|ﾞ|เ|ข|้|า|库|ال|ـ|ன்|\u200b|C|+|#|.NET|₂|²|,250|1|\u00a0|\u202f|000|mm|٢|ی|ة|½|x|.00|,5|'s", "|")
 	for range r.IntN(16) {
 		text += pieces[r.IntN(len(pieces))]
 	}

@@ -123,7 +123,7 @@ func symbolsLength(word, after string) int {
 
 // splitName emits a word that is no number, and the other ways to find it. A name of one
 // letter is not found without its symbols, since C++ is not C.
-func splitName(text string, from, to int, l *language, emit func(Word)) uint32 {
+func (a *Analyser) splitName(text string, from, to int, emit func(Word)) uint32 {
 	// A superscript may be the mark of a footnote.
 	bare := strings.TrimRightFunc(strings.TrimRightFunc(text[from:to], isSymbol), isSuperscript)
 	start, end := to-len(strings.TrimPrefix(text[from:to], ".")), from+len(bare)
@@ -133,7 +133,9 @@ func splitName(text string, from, to int, l *language, emit func(Word)) uint32 {
 	}
 	hidden := end-start < to-from && hasTwoCharacters(text[start:end])
 	if article, rest := cutElision(text[start:end]); rest != "" {
-		start, hidden = end-len(rest), hidden || !l.drops(article)
+		start, hidden = end-len(rest), hidden || !a.language.drops(article)
+	} else if name := a.beforeEnding(text[start:end]); name != "" {
+		end, hidden = start+len(name), true
 	}
 	emit(Word{From: from, To: to, Half: hidden})
 	if hidden {

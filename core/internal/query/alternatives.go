@@ -35,6 +35,7 @@ func (s *Searcher) findAlternatives() {
 		}
 		if s.request.Typos && word.mayBeMiswritten() {
 			s.addSplits(s.typed[i : i+1])
+			s.addDotted(s.typed[i : i+1])
 			if i > 0 && s.typed[i-1].mayBeMiswritten() {
 				s.addJoined(s.typed[i-1 : i+1])
 			}
@@ -63,6 +64,28 @@ func (s *Searcher) addSplits(one []typedWord) {
 		if second, ok := s.onlyWord(word.text[cut:]); ok && (!first.Stop || !second.Stop) {
 			s.alternatives = append(s.alternatives, alternative{words: one, terms: lexical.Phrase{{Term: first.Term}, {Term: second.Term, Offset: 1}}})
 		}
+	}
+}
+
+// longestInitials is the most letters that are looked for with full stops between them.
+const longestInitials = 5
+
+// addDotted adds U.S.A for USA, and for a word with full stops or underscores the one without. Either
+// is one word, so neither a split nor a join finds it.
+func (s *Searcher) addDotted(one []typedWord) {
+	word := &one[0]
+	if word.Stop || strings.ContainsFunc(word.text, unicode.IsDigit) {
+		return
+	}
+	other := strings.Join(strings.FieldsFunc(word.text, func(r rune) bool { return r == '.' || r == '_' }), "")
+	if other == word.text && utf8.RuneCountInString(other) <= longestInitials {
+		other = strings.Join(strings.Split(other, ""), ".")
+	}
+	if other == word.text {
+		return
+	}
+	if written, ok := s.onlyWord(other); ok && !written.Stop && written.Term != word.Term {
+		s.alternatives = append(s.alternatives, alternative{words: one, terms: lexical.Phrase{{Term: written.Term}}})
 	}
 }
 

@@ -101,6 +101,9 @@ func (s *Searcher) tieWeak(ctx context.Context, weak, neighbour int) error {
 	if from := s.headOf(other.Term); from >= 0 {
 		standIns = slices.Clone(s.words.Words[from+1 : s.words.GroupEnd(from)])
 	}
+	if other.otherSpelling != "" {
+		standIns = append(standIns, lexical.Word{Term: other.otherSpelling, Distance: 1})
+	}
 	for _, standIn := range standIns {
 		word := lexical.Word{Term: own.Term, Distance: standIn.Distance, Typed: own.text}
 		if err := s.confine(ctx, &word, beside(standIn.Term)); err != nil {

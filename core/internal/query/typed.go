@@ -33,7 +33,7 @@ func (s *Searcher) noteTyped(c clause, tokens []analysis.Word, unfinished bool) 
 	var last *typedWord
 	for _, token := range tokens {
 		if token.Kind == analysis.Subword {
-			if last != nil && token.From == last.From && token.To == last.To {
+			if last != nil && token.Restates(&last.Word, c.text) {
 				last.otherSpelling = token.Term
 			}
 			continue
