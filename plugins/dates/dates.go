@@ -3,18 +3,20 @@
 package dates
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
 
 // maxLength is that of the longest date, with its weekday, nanoseconds and zone.
-const maxLength = 64
+const maxLength = 96
 
 // The layouts of a day, once its commas are gone.
 var (
 	sure = []string{
 		"2006-1-2", "2006/1/2", "2006.01.02", "2006年1月2日", "2.1.2006", "2. 1. 2006",
 		"2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006", "2-Jan-2006", "2-Jan-06",
+		"2 Jan 06", "2-January-2006", "2/Jan/2006", "2006-Jan-2", "2006. 1. 2.", "2006년 1월 2일",
 		"Mon 2 Jan 2006", "Mon Jan 2 2006", "Monday 2 January 2006", "Monday January 2 2006",
 	}
 	dayFirstOnly   = []string{"2/1/2006", "2-1-2006", "2/1/06"}
@@ -32,7 +34,8 @@ func Read(text string) (dayFirst, monthFirst string) {
 	if len(text) < len("1/2/06") || len(text) > maxLength {
 		return "", ""
 	}
-	day, clock := split(text)
+	day, clock := split(yearBeforeClock(withoutZoneName(text)))
+	day = plainDay(day)
 	if both := read(day, clock, sure); both != "" {
 		return both, both
 	}
@@ -42,11 +45,60 @@ func Read(text string) (dayFirst, monthFirst string) {
 // split parts a text before the hour of its time, if it has one.
 func split(text string) (day, clock string) {
 	if colon := strings.IndexByte(text, ':'); colon >= 0 {
-		day = strings.TrimRight(text[:colon], "0123456789")
+		day = strings.TrimRight(text[:colon], digits)
 		text, clock = strings.TrimRight(day, "Tt"), text[len(day):]
 	}
-	return strings.Join(strings.Fields(strings.ReplaceAll(text, ",", " ")), " "), strings.ToUpper(strings.Join(strings.Fields(clock), ""))
+	return strings.Join(strings.Fields(strings.ReplaceAll(text, ",", " ")), " "), halvesOfDay.Replace(strings.ToUpper(strings.Join(strings.Fields(clock), "")))
 }
+
+var halvesOfDay = strings.NewReplacer("A.M.", "AM", "P.M.", "PM")
+
+// withoutZoneName drops what JavaScript and Java put after an offset: "(CET)" or "[Europe/Paris]".
+func withoutZoneName(text string) string {
+	at, colon := strings.IndexAny(text, "(["), strings.IndexByte(text, ':')
+	if 0 <= colon && colon < at && strings.ContainsAny(text[colon:at], "+-Z") && strings.ContainsAny(text[len(text)-1:], ")]") {
+		return text[:at]
+	}
+	return text
+}
+
+// yearBeforeClock reorders "Sun Mar 1 09:00:00 2026 +0100", as git and date write it.
+func yearBeforeClock(text string) string {
+	words := strings.Fields(text)
+	const clock = 3
+	if len(words) <= clock || !strings.Contains(words[clock], ":") || !isDigits(words[clock-1]) || len(words[clock-1]) > 2 {
+		return text
+	}
+	year := slices.IndexFunc(words, func(word string) bool { return len(word) == 4 && isDigits(word) })
+	if year < clock {
+		return text
+	}
+	return strings.Join(slices.Concat(words[:clock], words[year:year+1], words[clock:year], words[year+1:]), " ")
+}
+
+// plainDay turns "the 1st of Sept. 2026 at" into "1 Sep 2026".
+func plainDay(day string) string {
+	var words []string
+	for word := range strings.FieldsSeq(strings.ToLower(day)) {
+		number := strings.TrimRight(word, "stndrh")
+		switch ending := word[len(number):]; {
+		case word == "the", word == "of", word == "at":
+			continue
+		case isDigits(number) && (ending == "st" || ending == "nd" || ending == "rd" || ending == "th"):
+			word = number
+		case word == "sept", word == "sept.":
+			word = "sep"
+		case !strings.ContainsAny(word, digits):
+			word = strings.TrimSuffix(word, ".")
+		}
+		words = append(words, word)
+	}
+	return strings.Join(words, " ")
+}
+
+const digits = "0123456789"
+
+func isDigits(text string) bool { return text != "" && strings.Trim(text, digits) == "" }
 
 func read(day, clock string, layouts []string) string {
 	for _, layout := range layouts {
@@ -89,7 +141,7 @@ func format(t time.Time, clock string, zoned bool) string {
 	text := t.Format("2006-01-02T15:04:05")
 	if point := strings.IndexAny(clock, ".,"); point >= 0 {
 		after := clock[point+1:]
-		text += "." + after[:min(len(after)-len(strings.TrimLeft(after, "0123456789")), 9)]
+		text += "." + after[:min(len(after)-len(strings.TrimLeft(after, digits)), 9)]
 	}
 	if zoned {
 		text += "Z"

@@ -37,6 +37,21 @@ func TestADateHasOneReadingOrTwoOrNone(t *testing.T) {
 	}
 }
 
+func TestADateIsReadAsPeopleAndProgramsWriteIt(t *testing.T) {
+	for want, texts := range map[string][]string{
+		"2026-09-01":           {"September 1st, 2026", "the 1st of Sept. 2026", "Tue., Sep. 1, 2026", "1 Sep 26", "01/Sep/2026", "2026-Sep-01", "2026. 9. 1.", "2026년 9월 1일"},
+		"2026-09-01T21:05:00":  {"Sep 1, 2026 at 9:05 p.m.", "Tue Sep  1 21:05:00 2026"},
+		"2026-09-01T19:05:00Z": {"Tue Sep 1 21:05:00 2026 +0200", "Tue Sep 1 19:05:00 UTC 2026", "2026-09-01T21:05+02:00[Europe/Paris]", "Tue Sep 01 2026 21:05:00 GMT+0200 (Central European Summer Time)"},
+		"":                     {"2026-09-01 21:05 (Paris)", "2026-09-01 (planned)", "1st of many", "Tue Sep 1 21:05:00"},
+	} {
+		for _, text := range texts {
+			if dayFirst, monthFirst := Read(text); dayFirst != want || monthFirst != want {
+				t.Errorf("%q: got %q and %q, want %q", text, dayFirst, monthFirst, want)
+			}
+		}
+	}
+}
+
 func TestTimesInAnyZoneSortAsTheirInstants(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	layouts := []string{time.RFC3339, time.RFC1123Z, "2006-01-02 15:04:05 -0700", "2.1.2006 3:04:05 PM -07:00"}

@@ -197,7 +197,7 @@ func (r *fieldReader) addFlowMapping(name, mapping string) {
 }
 
 func (r *fieldReader) addList(name string, items []string) {
-	if len(items) > maxFieldItems {
+	if items = flattened(items, maxListDepth); len(items) > maxFieldItems {
 		return
 	}
 	var values []string
@@ -215,6 +215,25 @@ func (r *fieldReader) addList(name string, items []string) {
 	}
 	r.inList = was
 	r.addValues(name, values)
+}
+
+// maxListDepth bounds how often the text of a list is read again.
+const maxListDepth = 8
+
+// flattened puts the items of lists within a list in their places.
+func flattened(items []string, depth int) (flat []string) {
+	for _, item := range items {
+		switch trimmed := strings.TrimSpace(item); {
+		case depth > 1 && strings.HasPrefix(trimmed, "["):
+			inner, _ := flowItems(trimmed)
+			flat = append(flat, flattened(inner, depth-1)...)
+		case depth > 1 && isItem(item):
+			flat = append(flat, flattened(blockItems(item), depth-1)...)
+		default:
+			flat = append(flat, item)
+		}
+	}
+	return flat
 }
 
 // addValues makes an array of scalars. Within a list, it adds them to those of the earlier items.

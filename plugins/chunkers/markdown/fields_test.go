@@ -53,6 +53,21 @@ func TestAKeyMayHaveSpacesQuotesAndAnyScript(t *testing.T) {
 	}
 }
 
+func TestListsWithinAListOfFrontMatterAreFlattened(t *testing.T) {
+	deep := func(levels int) string {
+		return "a: " + strings.Repeat("[", levels) + "x" + strings.Repeat("]", levels)
+	}
+	all := []field{{"a", `["x","y","z"]`}}
+	for block, want := range map[string][]field{
+		"a: [[x, y], z]\n": all, "a:\n  - [x, [y]]\n  - z\n": all, "a:\n  - - x\n    - y\n  - z\n": all, "a = [['x'], ['y', 'z']]\n": all,
+		deep(maxListDepth): {{"a", `["x"]`}}, deep(maxListDepth + 1): nil,
+	} {
+		if got := readFields(block, strings.Contains(block, "="), false); !slices.Equal(got, want) {
+			t.Errorf("%q: got %v, want %v", block, got, want)
+		}
+	}
+}
+
 func TestNestedAndLongStringsOfFrontMatterBecomeFields(t *testing.T) {
 	long := strings.Repeat("a", maxFieldString-2)
 	people := []field{{"by.name", `["Ann","Bo, Jr"]`}, {"by.of.town", `["Oslo"]`}, {"seo.note", `"hot"`}}
