@@ -29,7 +29,9 @@ var (
 	decoratedNumber = regexp.MustCompile(`^(-?\p{Sc} ?-?[\d.,]+|-?[\d.,]+ ?[\p{Sc}%]|\([\d.,]+\)|[\d.,]+-|-?\d{1,3}( \d{3})+([.,]\d+)?)$`)
 	spacedNumber    = regexp.MustCompile(`^-?[1-9]\d{0,2}([\x{a0}\x{202f}'’]\d{3})+([.,]\d+)?$`)
 	// code is what a number would spoil: "007", "+44" or "12E3".
-	code       = regexp.MustCompile(`^(0\d+|\+\d+|\d+[eE]\d+)$`)
+	code = regexp.MustCompile(`^(0\d+|\+\d+|\d+[eE]\d+)$`)
+	// otherDate is "04.03.26", "4. März 2026", "4 de marzo de 2026" or a time in a named zone.
+	otherDate  = regexp.MustCompile(`^(\d\d[.-]\d\d[.-]\d\d|\d\d?\.? (de )?\pL{3,}\.? (de )?(19|20)\d\d|\d{4}-\d\d-\d\d[ T][\d:.]+ [A-Z]{3,4})$`)
 	groupMarks = strings.NewReplacer("\u00a0", "", "\u202f", "", "'", "", "’", "")
 )
 

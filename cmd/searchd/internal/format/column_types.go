@@ -49,6 +49,13 @@ type columnType struct {
 	// doubtful is the first value whose readings differ.
 	doubtful [dateKind + 1]string
 	hasCode  bool
+	// quotedNumbers and otherDates count the texts that look like numbers, in JSON, and like dates.
+	quotedNumbers, otherDates int
+	// hasDecimalComma is set by a cell such as "2,5" that is taken for text. In a table with one,
+	// the points of "1.200" and its like, which maybeGrouped counts, may divide thousands.
+	hasDecimalComma bool
+	maybeGrouped    int
+	firstGrouped    string
 
 	kind kind
 	// reading is the one that most values allow, and inDoubt says that nothing has shown which.
@@ -56,9 +63,12 @@ type columnType struct {
 	inDoubt string
 }
 
-// readings returns the kind of a cell or of a string of JSON, and its values. JSON has numbers
+// readings returns the kind of a cell or of a value of JSON, and its values. JSON has numbers
 // and booleans of its own, so its strings can only be dates.
 func readings(value any, wanted kind) (kind, [2]any) {
+	if _, isNumber := value.(number); isNumber {
+		return numberKind, [2]any{value, value}
+	}
 	c, isCell := value.(cell)
 	text, _ := textOf(value)
 	text = strings.TrimSpace(text)
@@ -92,14 +102,32 @@ func (t *columnType) observe(value any, text string) {
 	t.counts[k]++
 	switch {
 	case k == textKind:
-		t.hasCode = t.hasCode || code.MatchString(text)
+		t.observeText(value, text)
 	case k == numberKind && !strings.ContainsAny(text, ".,"):
 	case values[0] == nil:
 		t.only[k][1]++
 	case values[1] == nil:
 		t.only[k][0]++
+		if k == numberKind && commaNumber.MatchString(text) {
+			t.maybeGrouped, t.firstGrouped = t.maybeGrouped+1, cmp.Or(t.firstGrouped, text)
+		}
 	case values[0] != values[1]:
 		t.doubtful[k] = cmp.Or(t.doubtful[k], text)
+	}
+}
+
+func (t *columnType) observeText(value any, text string) {
+	_, isCell := value.(cell)
+	switch {
+	case !mayBeNumber(text):
+	case code.MatchString(text):
+		t.hasCode = true
+	case otherDate.MatchString(text):
+		t.otherDates++
+	case isCell:
+		t.hasDecimalComma = t.hasDecimalComma || strings.Contains(text, ",") && commaNumber.MatchString(text)
+	case pointNumber.MatchString(text):
+		t.quotedNumbers++
 	}
 }
 
@@ -112,7 +140,7 @@ func (t *columnType) total() (values int) {
 
 // decide gives a column the type of most of its values. But one code among numbers makes them all
 // codes, as with postal codes, and what can be read in two ways is not guessed.
-func (t *columnType) decide() {
+func (t *columnType) decide(file columnTypes) {
 	t.kind = textKind
 	for k := boolKind; k <= dateKind; k++ {
 		if 2*t.counts[k] > t.total() && (k != numberKind || !t.hasCode) {
@@ -123,12 +151,23 @@ func (t *columnType) decide() {
 		t.reading = 1
 	} else if only[0] == only[1] && t.doubtful[t.kind] != "" {
 		t.kind, t.inDoubt = textKind, t.doubtful[t.kind]
+	} else if t.kind == numberKind && t.maybeGrouped > 0 && t.maybeGrouped == only[0] && file.haveDecimalCommas() {
+		t.kind, t.inDoubt = textKind, t.firstGrouped
 	}
 }
 
 // apply types one value. Its doubt is "" or completes a note that names the value.
 func (t *columnType) apply(value any, text string) (_ any, doubt string) {
 	written, _ := textOf(value)
+	switch value.(type) {
+	case number:
+		return value, ""
+	case string:
+		// Among JSON's numbers, a string would sort apart from them all.
+		if t.kind == numberKind {
+			value = cell{text: written}
+		}
+	}
 	if t.kind > textKind {
 		k, values := readings(value, t.kind)
 		// "2.5" among decimal commas is plain enough, but a date in the other order is not.
@@ -159,6 +198,10 @@ func (t *columnType) doubtAboutText(text string, isCell bool) string {
 		return "is not surely one number, so such values stay text; write numbers as -1234.5, between commas"
 	case isCell && !t.hasCode && t.inDoubt == "" && t.counts[numberKind] > 0 && looksLikeNumber(text):
 		return "is among too few numbers, so the column stays text"
+	case 2*t.otherDates > t.total() && otherDate.MatchString(text):
+		return "is no date in a known form, so the column stays text; write dates as 2026-03-01"
+	case t.quotedNumbers == t.total() && strings.Contains(text, ".") && pointNumber.MatchString(text):
+		return "is a string, so the column sorts as text; write numbers without quotes"
 	}
 	return ""
 }
@@ -166,7 +209,7 @@ func (t *columnType) doubtAboutText(text string, isCell bool) string {
 // columnTypes holds those of one file, by the name of the field.
 type columnTypes map[string]*columnType
 
-// each visits the cells and strings of a row that become fields, and lets visit replace them.
+// each visits the cells, strings and numbers of a row that become fields, and lets visit replace them.
 func (types columnTypes) each(prefix string, columns []column, p roles, visit func(name string, t *columnType, c *column, text string)) {
 	for i := range columns {
 		c := &columns[i]
@@ -176,7 +219,7 @@ func (types columnTypes) each(prefix string, columns []column, p roles, visit fu
 		switch v := c.value.(type) {
 		case []column:
 			types.each(prefix+c.name+".", v, p, visit)
-		case cell, string:
+		case cell, string, number:
 			name := prefix + c.name
 			t := types[name]
 			if t == nil {
@@ -191,6 +234,15 @@ func (types columnTypes) each(prefix string, columns []column, p roles, visit fu
 	}
 }
 
+func (types columnTypes) haveDecimalCommas() bool {
+	for _, t := range types {
+		if t.hasDecimalComma && t.counts[textKind] > t.counts[numberKind] {
+			return true
+		}
+	}
+	return false
+}
+
 func (types columnTypes) observe(r row, p roles) {
 	types.each("", r.columns, p, func(_ string, t *columnType, c *column, text string) { t.observe(c.value, text) })
 }
@@ -202,7 +254,7 @@ func (types columnTypes) apply(r row, p roles) (notes []note) {
 			t.observe(c.value, text)
 		}
 		if t.kind == undecided && t.total() > 0 {
-			t.decide()
+			t.decide(types)
 		}
 		var doubt string
 		if c.value, doubt = t.apply(c.value, text); doubt != "" {
