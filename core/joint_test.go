@@ -102,7 +102,11 @@ func equalsOneScope(t *testing.T, seeds uint64, searchJointly func(*fixture, *ra
 		r := newFixture(t, tempStore(t), Options{OpenScopes: []int{0, 8}[seed%2], Plugins: byChecksum})
 		scopes := []string{"d", "a", "e", "b", "c"}
 		home, hits := r.scatter(random, scopes), 0
-		for range queries {
+		for asked := range queries {
+			if asked == queries/2 { // From here on, merged segments meet fresh ones with deleted rows.
+				r.must(r.otherScope("d").Compact(r.ctx))
+				r.must(r.otherScope("e").Compact(r.ctx))
+			}
 			q := randomCombination(random)
 			if q.Q != "" && random.IntN(2) == 0 {
 				q.Q += neighbours(random, 2) + oneOf(random, "", " bal", " balu", " bal*", " balz", " blaustrb", " balustrzz", " the", " bal b", " balbbalb", " balb-b", " of-bal")
