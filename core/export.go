@@ -27,7 +27,7 @@ func (s *Scope) Source(ctx context.Context, id string) (Upsert, error) {
 		if err := s.handle().CheckHasText(snap.Pins, "give back"); err != nil {
 			return err
 		}
-		for _, v := range snap.Views {
+		for _, v := range snap.SourceViews() {
 			if ordinal, ok := v.Find(id); ok {
 				if err := budget.Await(ctx, sourceMemory(v.Segment, ordinal)); err != nil {
 					return err
@@ -70,8 +70,8 @@ func (s *Scope) Export(ctx context.Context) iter.Seq2[Upsert, error] {
 			yield(Upsert{}, s.failure(err))
 			return
 		}
-		for i := range snap.Views {
-			if !s.exportView(ctx, snap, i, yield) {
+		for i, view := range snap.Views {
+			if !view.IsPatches() && !s.exportView(ctx, snap, i, yield) {
 				return
 			}
 		}
@@ -131,7 +131,7 @@ func (s *Scope) newestCopy(ctx context.Context, id catalog.ID, held *segment.Seg
 		if v := snap.View(id); v != nil {
 			v.Retain()
 			held.Release()
-			return v.Segment, nil
+			return v.PatchedLike(held), nil
 		}
 	}
 	return held, errorf(ErrStorage, "scope %q changed during the export, and a local copy of its earlier state was damaged or lacked blocks: export it again, or export a backup", s.name)

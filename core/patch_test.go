@@ -262,7 +262,7 @@ func TestAPatchKeepsToQuotasAndToWriteMemory(t *testing.T) {
 			r.commit(Batch{Ops: all[i : i+300]})
 		}
 		below := func(id string) Patch {
-			return Patch{Filter: Filter{"$source": Filter{"$lt": id}}, Fields: Fields{"n": 1}}
+			return Patch{Filter: Filter{"$source": Filter{"$lt": id}}, Fields: Fields{"n": strings.Repeat("long", 40)}}
 		}
 		r.refusePatch(below("o"), ErrInvalid, "write_memory allows 1 MiB")
 		r.equal(r.patch(below("n0500")), PatchResult{true, 500, 6})

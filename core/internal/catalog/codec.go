@@ -143,7 +143,7 @@ func (c *coder) root(r *Root) {
 		numbers(c, &s.Size, &s.Sources, &s.Chunks)
 		c.time(&s.EraseBy)
 		c.time(&s.IndexAt)
-		c.tags(&s.kept, packsField(s), owesField(s))
+		c.tags(&s.kept, packsField(s), owesField(s), flagField(tagPatches, &s.Patches))
 	})
 	list(c, &r.Refs, c.ref)
 	c.reindex(&r.Reindex)

@@ -93,6 +93,8 @@ type Segment struct {
 	// IndexAt is when it should get the vector index or the packs that it lacks, or zero.
 	IndexAt time.Time
 	Owes    Owing
+	// Patches says that its sources are patches of those in other segments.
+	Patches bool
 
 	// Packs is shared between roots. Only a segment that has any has the other two.
 	Packs []Pack
@@ -261,6 +263,16 @@ func (r *Root) Segment(id ID) *Segment {
 		}
 	}
 	return nil
+}
+
+// PatchSegments returns those that have patches.
+func (r *Root) PatchSegments() (ids []ID) {
+	for i := range r.Segments {
+		if r.Segments[i].Patches {
+			ids = append(ids, r.Segments[i].ID)
+		}
+	}
+	return ids
 }
 
 // Objects yields every object that the root reaches, some more than once.

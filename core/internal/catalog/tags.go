@@ -46,6 +46,8 @@ const (
 	tagPacks = 0<<1 | needed
 	// tagOwes has the Owing.
 	tagOwes = 1<<1 | needed
+	// tagPatches has no value.
+	tagPatches = 2<<1 | needed
 )
 
 // A tagged is one value with its tag.

@@ -37,7 +37,10 @@ func (c *Condition) RowBits(ctx context.Context, v *segment.View, hold segment.H
 }
 
 func (c *Condition) cacheIn(v *segment.View) *segment.Cache {
-	if c.mentions(segment.IsField) {
+	switch {
+	case c.mentions(v.IsPatched):
+		return v.PatchCache()
+	case c.mentions(segment.IsField):
 		return v.FieldCache()
 	}
 	return v.CacheFor(Source)

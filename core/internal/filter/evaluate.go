@@ -104,8 +104,12 @@ func (e *evaluation) hasOneValue(subject string) bool {
 		return true
 	}
 	_, arrays, end := segment.FieldSpan(subject)
-	keys := &e.FieldIndex().Keys
-	return keys.Search(arrays) == keys.Search(end)
+	for index := range e.FieldIndexes(subject) {
+		if index.Keys.Search(arrays) != index.Keys.Search(end) {
+			return false
+		}
+	}
+	return true
 }
 
 // find lists a leaf's members in e.found, in any order and maybe repeated.
@@ -135,14 +139,20 @@ func (e *evaluation) find(c *Condition, bySection bool) {
 			}
 		}
 	default:
-		index, seen := e.FieldIndex(), map[int]bool{}
-		for _, s := range c.spans {
-			// A value that a list repeats is read once.
-			if from, to := index.Keys.Search(s.from), index.Keys.Search(s.to); from < to && !seen[from] {
-				e.found, seen[from] = index.Sources(e.found, from, to), true
-			}
+		e.found = e.FindByField(e.found, c.subject, c.findIn)
+	}
+}
+
+// findIn appends the sources that have a key in any of a leaf's spans.
+func (c *Condition) findIn(found []uint32, index *segment.FieldIndex) []uint32 {
+	seen := map[int]bool{}
+	for _, s := range c.spans {
+		// A value that a list repeats is read once.
+		if from, to := index.Keys.Search(s.from), index.Keys.Search(s.to); from < to && !seen[from] {
+			found, seen[from] = index.Sources(found, from, to), true
 		}
 	}
+	return found
 }
 
 func (e *evaluation) findTitles(spans []span) {

@@ -49,19 +49,20 @@ func both(a, b *roaring.Bitmap) *roaring.Bitmap {
 }
 
 func (f *Filter) sources(v *segment.View) (sources *roaring.Bitmap) {
-	index := v.FieldIndex()
-	require := func(key string) {
-		having := roaring.New()
-		if i := index.Keys.Search(key); i < index.Keys.Len() && string(index.Keys.At(i)) == key {
-			having.AddMany(index.Sources(nil, i, i+1))
-		}
-		sources = both(sources, having)
+	require := func(name string, value any) {
+		key := segment.FieldKey(name, value)
+		sources = both(sources, roaring.BitmapOf(v.FindByField(nil, name, func(found []uint32, index *segment.FieldIndex) []uint32 {
+			if i := index.Keys.Search(key); i < index.Keys.Len() && string(index.Keys.At(i)) == key {
+				return index.Sources(found, i, i+1)
+			}
+			return found
+		})...))
 	}
 	for name, value := range f.Fields {
-		require(segment.FieldKey(name, value))
+		require(name, value)
 		items, _ := value.([]any)
 		for _, item := range items {
-			require(segment.FieldKey(name, item))
+			require(name, item)
 		}
 	}
 	return sources

@@ -25,6 +25,7 @@ import (
 	"searchd/core/internal/keyed"
 	"searchd/core/internal/redact"
 	"searchd/core/internal/registry"
+	"searchd/core/internal/reserve"
 	"searchd/core/internal/writer"
 	"searchd/core/storage"
 	"searchd/internal/budget"
@@ -70,7 +71,7 @@ func Run(ctx context.Context, scope handle.Scope, open *registry.Scope, confirme
 		scope.Scopes.Logger.Info("repaired a damaged scope", "scope", scope.Name, "dropped_segments", report.DroppedSegments, "lost_sources", report.LostSources)
 	}
 	// Upkeep tries the erasure again, but nothing could name the lost sources again.
-	err = j.eraseDamaged(ctx, open)
+	err = errors.Join(j.dropOrphanPatches(ctx), j.eraseDamaged(ctx, open))
 	if err != nil && report.DroppedSegments > 0 {
 		scope.Scopes.Logger.Warn("a repair is committed, but its erasure is unfinished", "scope", scope.Name, "error", redact.Error(err))
 		return report, nil
@@ -180,6 +181,20 @@ func (j *job) releaseOtherObjects(d *writer.Draft) {
 		d.Root.ScheduleErasure(due)
 		d.Touch()
 	}
+}
+
+// dropOrphanPatches is a commit of its own, since it needs the segments mapped. It also runs where
+// nothing is damaged, and so finishes a repair that was cut short.
+func (j *job) dropOrphanPatches(ctx context.Context) error {
+	var hasPatches bool
+	j.writer.Between(func(log *catalog.Log) { hasPatches = log.Root() != nil && len(log.Root().PatchSegments()) > 0 })
+	if !hasPatches {
+		return nil
+	}
+	return j.writer.Do(ctx, writer.Edit{Reserve: reserve.Most, Apply: func(_ context.Context, d *writer.Draft) error {
+		d.DropOrphanPatches()
+		return nil
+	}})
 }
 
 // eraseDamaged returns once nothing damaged is left in the store or the cache.

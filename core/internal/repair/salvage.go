@@ -119,7 +119,7 @@ func (j *job) soundCopy(ctx context.Context, row *catalog.Segment) *segment.Segm
 		for _, ref := range snapshot.Root.Refs {
 			if view := snapshot.At(ref.Name).View(row.ID); view != nil && view.Hydrated() && view.Verify() == nil {
 				view.Retain()
-				return view.Segment
+				return view.Unpatched()
 			}
 		}
 	}
@@ -202,7 +202,7 @@ func (j *job) store(ctx context.Context, s *damagedSegment, sources *roaring.Bit
 	if err := j.writer.Cache.Upload(ctx, j.scope.Name, id, data.Size(), data.CopyTo); err != nil {
 		return err
 	}
-	row := catalog.Segment{ID: id, Size: data.Size(), Sources: int64(sources.GetCardinality()), Owes: s.row.Owes}
+	row := catalog.Segment{ID: id, Size: data.Size(), Sources: int64(sources.GetCardinality()), Owes: s.row.Owes, Patches: s.row.Patches}
 	err := segment.Guard(func() error {
 		for ordinal := range roaring.Values(sources) {
 			from, to := s.segment.SourceRows(ordinal)

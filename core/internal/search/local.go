@@ -199,7 +199,7 @@ func (l *local) fetchScope(ctx context.Context, scope int, candidates []*query.C
 func (l *local) searcher(ctx context.Context, scope int) (_ *query.Searcher, err error) {
 	s := &l.scopes[scope]
 	if s.searcher == nil {
-		index := query.Index{Views: s.snapshot.Views, Analyser: s.snapshot.Analyser, Key: s.snapshot.Key, Effort: vector.Exact, Observer: l.base.Scopes.Observer}
+		index := query.Index{Views: s.snapshot.SourceViews(), Analyser: s.snapshot.Analyser, Key: s.snapshot.Key, Effort: vector.Exact, Observer: l.base.Scopes.Observer}
 		index.Searchable, index.Language = s.snapshot.Pins.Searchable, s.snapshot.Pins.Language
 		if len(l.scopes) == 1 { // Searches of several scopes share one account, or each would get a share for every scope.
 			index.Account = l.d.Scopes[scope]

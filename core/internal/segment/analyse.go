@@ -147,6 +147,11 @@ func searchableStrings(pinned searchable.Fields, fields map[string]any) (texts [
 	return texts
 }
 
+// SameWords reports whether a source is found by the same words with either of two sets of fields.
+func SameWords(pinned searchable.Fields, a, b map[string]any) bool {
+	return slices.EqualFunc(searchableStrings(pinned, a), searchableStrings(pinned, b), slices.Equal[[]string])
+}
+
 func countWords(spans []span) (n int) {
 	for _, s := range spans {
 		n += int(s.to - s.from)

@@ -25,7 +25,8 @@ type builder struct {
 	erasure *erasure
 
 	index        ivf.Bytes
-	text         *textWriter
+	fieldsApart  bool
+	records      *recordWriter
 	terms        *termsWriter
 	lengths      []float32 // of each row, under the weights of the footer's bounds
 	fieldLengths []byte
@@ -57,7 +58,7 @@ func Write(out io.Writer, sources []*Analysed, p Params) error {
 // Merge writes one segment of the live sources of views, in order, so that a
 // source's new ordinal is the number of live sources before it. Nothing of a
 // dead source is carried over. Text, vectors and postings stream through, and
-// text is not analysed again. If it has packs, out gets its head.
+// text is not analysed again. A view's patches are folded in. If it has packs, out gets its head.
 func Merge(ctx context.Context, out io.Writer, views []*View, p Params) error {
 	for _, v := range views {
 		// Sources without chunks may have been stored before the scope had its model.
@@ -87,8 +88,15 @@ func (b *builder) writeRegions() error {
 		return fmt.Errorf("a segment holds at most %d sources, sections or chunks, not %d", MaxChunks, most)
 	}
 	b.w.counts = Counts{Sources: int64(b.sources), Chunks: int64(b.rows)}
-	b.w.sections, b.w.dimensions = b.sections, b.params.Dimensions
+	if b.isPatches() {
+		b.params.Dimensions = 0
+	}
+	b.w.sections, b.w.dimensions, b.fieldsApart = b.sections, b.params.Dimensions, b.decideFieldsApart()
 	for _, r := range &regions {
+		if b.erasure != nil && len(b.erasure.sources) == 0 && !r.patched {
+			b.keepRegion(&r)
+			continue
+		}
 		if b.w.err != nil || r.wanted != nil && !r.wanted(b) {
 			continue
 		}
@@ -146,6 +154,9 @@ func byRow[T any](b *builder, fresh func(freshRow) T, stored func(*Segment, uint
 
 // bytesOf views a string as bytes, which must only be read.
 func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
+
+// stringOf views bytes that never change as a string.
+func stringOf(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 // numbers returns room for n numbers, valid until the next call.
 func (b *builder) numbers(n int) []uint64 {

@@ -71,12 +71,15 @@ func (c *Cache) add(added cacheEntry) {
 	}
 }
 
-// FieldCache is for what depends on the values of fields.
+// FieldCache is for what depends on the values of fields, if none of them IsPatched.
 func (s *Segment) FieldCache() *Cache { return s.FieldIndex().cache }
 
 // CacheFor returns the cache for what is derived from one subject.
 func (s *Segment) CacheFor(subject string) *Cache {
-	if IsField(subject) {
+	switch {
+	case s.IsPatched(subject):
+		return s.PatchCache()
+	case IsField(subject):
 		return s.FieldCache()
 	}
 	return &s.cache

@@ -88,7 +88,11 @@ func (s *Segment) Column(subject string, hold Hold) (*Column, error) {
 		case SubjectAt:
 			c = s.atColumn()
 		default:
-			c = s.FieldIndex().column(subject, int(s.counts.Sources))
+			if links := s.linksChanging(subject); len(links) > 0 {
+				c = s.patchedColumn(subject, links)
+			} else {
+				c = s.FieldIndex().column(subject, int(s.counts.Sources))
+			}
 		}
 		return c, c.size(), nil
 	})
@@ -136,7 +140,7 @@ func (x *FieldIndex) column(name string, sources int) *Column {
 	return c
 }
 
-// listAll is a counting sort of the pairs that each visits, by ascending code.
+// listAll is a counting sort of the pairs that each visits, with each source's codes ascending.
 func (c *Column) listAll(each func(visit func(source, code uint32))) {
 	sources := len(c.Least)
 	c.starts, c.Greatest = make([]uint32, sources+1), make([]uint32, sources)

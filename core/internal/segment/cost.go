@@ -79,9 +79,12 @@ func (v *View) Cost() Cost {
 	lists, rebuilt := ivf.Estimate(v.Rows(), v.dimensions)
 	rebuilt += 4 * len(v.data) >> narrowBlockShift
 	for _, r := range &regions {
-		if (r.place == inHead || r.place == inRebuiltPacks) && r.tag != tagVectorIndex && r.tag != tagCentroids {
+		if (r.place == inHead || r.place == inRebuiltPacks || r.place == inFieldPacks) && r.tag != tagVectorIndex && r.tag != tagCentroids {
 			rebuilt += v.regions[r.tag].size
 		}
+	}
+	if size := v.regions[tagFieldRecords].size; size > 0 { // A source's record lies in one pack.
+		rebuilt += min(size, inTextPacks.packSize())
 	}
 	if !v.HasPacks() {
 		rebuilt -= len(v.hashes().hashes) + len(v.revisions().revisions)

@@ -19,22 +19,28 @@ type erasure struct {
 	// sources are those to erase now, in order.
 	sources      []uint32
 	deadSections *roaring.Bitmap
-	// kept has the parts that the new segment shares.
-	kept map[*part]bool
+	// changed has those, and the sources whose patches are folded in.
+	changed *roaring.Bitmap
+	// kept has the parts that the new segment shares, each with its offset there.
+	kept map[*part]int
 }
 
 // Erase writes a segment with packs again, with nothing left of the view's dead sources but how
 // many sections and chunks each had. All keep their numbers, so a pack that holds nothing of
 // those sources is kept, and is not read.
 //
-//	text                        their records become blank, and those blocks are encoded anew
+//	text, field records         their records become blank, and those blocks are encoded anew
 //	vectors, hashes, revisions  their bytes become zeros
 //	vector lists                see ivf.Removal
 //	all else                    is written as by a merge, with a blank in place of each value
+//
+// It also folds in the view's patches, for which that must be Erasable. If there is no source to
+// erase, it keeps every pack but those of the fields.
 func Erase(ctx context.Context, out io.Writer, v *View, p Params) error {
 	return Guard(func() error {
 		w := newFileWriter(out, p.Packs)
-		e := &erasure{View: v, sources: v.Unerased().ToArray(), deadSections: roaring.New(), kept: map[*part]bool{}}
+		e := &erasure{View: v, sources: v.Unerased().ToArray(), deadSections: roaring.New(), kept: map[*part]int{}}
+		e.changed = roaring.Or(v.Unerased(), v.Patched())
 		for source := range roaring.Values(v.dead) {
 			from, to := v.SourceSections(source)
 			e.deadSections.AddRange(uint64(from), uint64(to))
@@ -46,13 +52,19 @@ func Erase(ctx context.Context, out io.Writer, v *View, p Params) error {
 			return err
 		}
 		for i := range v.parts {
-			if p := &v.parts[i]; !e.kept[p] {
-				w.fail(v.noteDamage(v.verifyPart(p))) // See verifyAll.
+			if _, kept := e.kept[&v.parts[i]]; !kept {
+				w.fail(v.noteDamage(v.verifyPart(&v.parts[i]))) // See verifyAll.
 			}
+		}
+		if len(e.sources) == 0 {
+			w.counts, w.mostChunks, w.bounds = v.counts, v.mostChunks, v.bounds
 		}
 		return w.finish()
 	})
 }
+
+// Erasable reports whether Erase can take the view. Fields that lie in the text need a merge to be patched.
+func (v *View) Erasable() bool { return v.HasPacks() && (v.overlay == nil || !v.hasFieldsInText()) }
 
 // The blanks stand in for what is erased.
 var (
@@ -75,6 +87,36 @@ func orBlank[T any](dead *roaring.Bitmap, blank func() T, stored func(uint32) T)
 
 // copyRegion is the erasure of a region that holds nothing a user sent.
 func copyRegion(b *builder) { b.w.write(b.erasure.wholeRegion(b.w.current)) }
+
+// keepRegion takes over a region as it is. One in packs may share those with its neighbours.
+func (b *builder) keepRegion(r *region) {
+	e := b.erasure
+	old := e.regions[r.tag]
+	if old.size == 0 || b.live.stopped() {
+		return
+	}
+	if b.w.begin(r); r.place == inHead {
+		copyRegion(b)
+		return
+	}
+	for p := range e.partsIn(sparse.Range{From: old.offset, To: old.end()}) {
+		if p.object == 0 || e.blockShift != b.w.blockShift {
+			corrupt.Fail("a region does not lie in packs")
+		}
+		if _, kept := e.kept[p]; !kept {
+			b.keepPack(p, 0)
+		}
+		if p.offset <= old.offset {
+			b.w.regions[r.tag] = extent{e.kept[p] + old.offset - p.offset, old.size}
+		}
+	}
+}
+
+// keepPack shares a pack with the new segment, where so many of its bytes add to the current region.
+func (b *builder) keepPack(p *part, used int) {
+	b.erasure.kept[p] = b.w.packStream.offset
+	b.w.keep(b.erasure.Segment, p, used)
+}
 
 // spans returns where each source to erase lies in a region.
 func (e *erasure) spans(of func(source uint32) (from, to int)) (all spans) {
@@ -109,8 +151,7 @@ func (b *builder) eachPack(rewrite func(from, to int) bool) {
 			return
 		}
 		if !rewrite(from, from+own.To) {
-			b.w.keep(e.Segment, p, own.To)
-			e.kept[p] = true
+			b.keepPack(p, own.To)
 		}
 	}
 }

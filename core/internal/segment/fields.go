@@ -16,7 +16,7 @@ type FieldIndex struct {
 	cache              *Cache
 }
 
-// FieldIndex returns the index of the segment's field values.
+// FieldIndex returns the index of the segment's stored field values, which knows no patch.
 func (s *Segment) FieldIndex() *FieldIndex {
 	return s.decoded.fields.get(s, tagFields, func(r *packed.Reader) FieldIndex {
 		return FieldIndex{r.Strings(), r.Column(), r.Column(), r.Column(), r.Column(), &Cache{sources: int(s.counts.Sources)}}
@@ -70,6 +70,7 @@ func mergeFields(b *builder) {
 			return codes
 		}
 		s, old := b.live.sources.locate(source)
+		s, old = s.current(old)
 		fields, start := s.FieldIndex(), len(codes)
 		codes = fields.KeysOf(codes, old)
 		for i := start; i < len(codes); i++ {

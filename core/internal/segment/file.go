@@ -18,6 +18,8 @@ type Segment struct {
 	*opened
 	// wait is how a read waits for blocks that are being fetched.
 	wait sparse.Wait
+	// overlay is nil unless the handle reads through patches.
+	overlay *overlay
 }
 
 // opened is what all the handles of a Segment share.
@@ -32,6 +34,8 @@ type opened struct {
 	// size is that of all its objects.
 	size int64
 	refs atomic.Int64
+	// serial tells it from every other that this process has opened.
+	serial uint64
 	fileState
 
 	// verified has the blocks that may be used in place.
@@ -49,7 +53,10 @@ type opened struct {
 	termSummary      termSummary
 	weighted         atomic.Pointer[[]weightedLengths]
 	cache            Cache
+	pairings         pairings
 }
+
+var lastSerial atomic.Uint64
 
 // A part is where a pack or the head lies in a segment's data.
 type part struct {
@@ -63,7 +70,7 @@ type part struct {
 const noObject = -1
 
 func newSegment(t *tail, headSize int) *Segment {
-	s := &Segment{opened: &opened{tail: *t, size: int64(headSize), verified: sparse.NewBlockSet(len(t.sums.Sums))}}
+	s := &Segment{opened: &opened{tail: *t, size: int64(headSize), serial: lastSerial.Add(1), verified: sparse.NewBlockSet(len(t.sums.Sums))}}
 	s.refs.Store(1)
 	s.cache.sources = int(t.counts.Sources)
 	offset, objects := 0, 0

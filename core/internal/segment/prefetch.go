@@ -65,7 +65,8 @@ func (p *Prefetch) Columns(s *Segment) {
 		tag
 		decoded bool
 	}{
-		{tagTextIndex, d.textIndex.done()}, {tagShape, d.shape.done()}, {tagIDs, d.ids.done()}, {tagSectionIDs, d.sectionIDs.done()},
+		{tagTextIndex, d.textIndex.done()}, {tagFieldRecordIndex, d.fieldRecordIndex.done()},
+		{tagShape, d.shape.done()}, {tagIDs, d.ids.done()}, {tagSectionIDs, d.sectionIDs.done()},
 		{tagRevisions, d.revisions.done()}, {tagTimes, d.times.done()}, {tagLengths, d.lengths.done()},
 		{tagFieldLengths, d.lengths.done()}, {tagTermIndex, d.termIndex.done()}, {tagCentroids, d.vectorIndex.done()},
 	} {
@@ -135,15 +136,22 @@ func (p *Prefetch) Vectors(s *Segment, from, to int) {
 // Hit adds what a hit shows of a row, its section and its source.
 func (p *Prefetch) Hit(s *Segment, row uint32) {
 	section := s.SectionOf(row)
-	source, index := s.SourceOf(section), s.textIndex()
+	source := s.SourceOf(section)
 	for _, record := range []int{s.sourceRecord(source), s.sectionRecord(section), s.chunkRecord(row)} {
-		from, to := index.offset.Span(index.firstRecord.Floor(uint64(record)), s.regions[tagText].size)
-		p.add(s, tagText, from, to)
+		p.addRecord(s.textRecords(), record)
+	}
+	if in, own := s.current(source); in.hasFieldRecords() {
+		p.addRecord(in.fieldRecords(), int(own))
 	}
 	if s.HasPacks() {
 		from, to := s.revisionSpan(source)
 		p.add(s, tagRevisionBytes, from, to)
 	}
+}
+
+func (p *Prefetch) addRecord(in recordBlocks, record int) {
+	from, to := in.span(in.blockOf(record))
+	p.add(in.segment, in.tag, from, to)
 }
 
 // HasVector reports whether a row's vector can be read without a request.

@@ -191,4 +191,4 @@ func (s *Segment) Hydrated() bool {
 
 // Waiting returns a handle on the same segment whose reads wait for blocks in another way. It has no
 // reference of its own.
-func (s *Segment) Waiting(wait sparse.Wait) *Segment { return &Segment{s.opened, wait} }
+func (s *Segment) Waiting(wait sparse.Wait) *Segment { return &Segment{s.opened, wait, s.overlay} }

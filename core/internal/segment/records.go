@@ -15,7 +15,7 @@ import (
 // follows from the shape columns, and a record holds no number that a merge
 // would change.
 //
-//	source   title | count | count × (name | value)
+//	source   title | its field record, which is empty if those lie apart (field_records.go)
 //	section  heading | 1 if its at is its own | location | count | count × context
 //	chunk    the text
 //
@@ -43,23 +43,6 @@ func (s *Segment) sectionRecord(section uint32) int {
 func (s *Segment) chunkRecord(row uint32) int {
 	section := s.SectionOf(row)
 	return int(s.SourceOf(section)) + 1 + int(section) + 1 + int(row)
-}
-
-func appendSourceRecord(dst []byte, source *Source) []byte {
-	dst = packed.AppendString(dst, source.Title)
-	dst = binary.AppendUvarint(dst, uint64(len(source.Fields)))
-	if len(source.Fields) == 0 {
-		return dst
-	}
-	names := make([]string, 0, 8)
-	for name := range source.Fields {
-		names = append(names, name)
-	}
-	slices.Sort(names)
-	for _, name := range names {
-		dst = appendValue(packed.AppendString(dst, name), source.Fields[name])
-	}
-	return dst
 }
 
 func appendValue(dst []byte, value any) []byte {
@@ -116,22 +99,6 @@ func (t *TextReader) Title(s *Segment, source uint32) string {
 	return r.Text()
 }
 
-// Fields returns a source's fields, or nil if it has none.
-func (t *TextReader) Fields(s *Segment, source uint32) map[string]any {
-	r := t.record(s, s.sourceRecord(source))
-	r.Bytes()
-	n := r.Count(len(r))
-	if n == 0 {
-		return nil
-	}
-	fields := make(map[string]any, n)
-	for range n {
-		name := r.Text()
-		fields[name] = readValue(&r, false)
-	}
-	return fields
-}
-
 // Section returns a section without its chunks.
 func (t *TextReader) Section(s *Segment, section uint32) Section {
 	r := t.record(s, s.sectionRecord(section))
@@ -157,7 +124,7 @@ func (t *TextReader) Chunk(s *Segment, row uint32) string {
 // SourceRecordSize returns how much is decoded to read a source's title or its fields.
 func (s *Segment) SourceRecordSize(source uint32) int {
 	record := s.sourceRecord(source)
-	return s.textSize(record, record+1)
+	return s.textRecords().decodedSize(record, record+1) + s.fieldRecordSize(source)
 }
 
 // SourceSize returns about the memory of a copy of a source, and decodes none of it.
@@ -165,7 +132,7 @@ func (s *Segment) SourceSize(source uint32) int {
 	const bytesPerRecord = 128
 	firstRow, endRow := s.SourceRows(source)
 	from, to := s.sourceRecords(source)
-	return s.textSize(from, to) + (to-from)*bytesPerRecord + (endRow-firstRow)*4*s.Dimensions() + len(s.original(source))
+	return s.textRecords().decodedSize(from, to) + s.fieldRecordSize(source) + (to-from)*bytesPerRecord + (endRow-firstRow)*4*s.Dimensions() + len(s.original(source))
 }
 
 // Source returns a copy of a whole source.
@@ -173,7 +140,7 @@ func (t *TextReader) Source(s *Segment, source uint32) *Source {
 	info := s.Info(source)
 	out := &Source{
 		ID: info.ID, Revision: info.Revision, At: info.At, Chunker: info.Chunker, Version: info.Version,
-		Title: t.Title(s, source), Fields: t.Fields(s, source), Original: s.copyOfOriginal(source),
+		Title: t.Title(s, source), Fields: t.Fields(s, source), Original: s.copyOfOriginal(source), Patch: s.IsPatches(),
 	}
 	for i, end := s.SourceSections(source); i < end; i++ {
 		section := t.Section(s, uint32(i))

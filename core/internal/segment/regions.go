@@ -35,6 +35,9 @@ const (
 	tagOwed
 	tagOriginals
 	tagFieldLengths
+	tagFieldRecords
+	tagFieldRecordIndex
+	tagPatches
 	tagCount
 )
 
@@ -53,6 +56,8 @@ const (
 	inHead place = iota
 	// inRebuiltPacks is for the rest of what an erasure writes again in full.
 	inRebuiltPacks
+	// inFieldPacks is written again by every erasure too, and also when only patches are folded in.
+	inFieldPacks
 	// A region in any other place has packs of its own, and an erasure replaces only some.
 	inTextPacks
 	inVectorPacks
@@ -69,7 +74,7 @@ func (p place) packSize() int {
 	if p == inTextPacks {
 		return Sizes.TextPack
 	}
-	return Sizes.Pack * [...]int{inRebuiltPacks: 8, inVectorPacks: 8, inListPacks: 1, inSmallPacks: 2}[p]
+	return Sizes.Pack * [...]int{inRebuiltPacks: 8, inFieldPacks: 8, inVectorPacks: 8, inListPacks: 1, inSmallPacks: 2}[p]
 }
 
 // packSizeFor is packSize for a region of a segment with vectors of some dimensions, and is no more.
@@ -93,9 +98,11 @@ type region struct {
 	merge func(*builder)
 	// erase takes the place of both in Erase. A region with packs of its own must have one.
 	erase func(*builder)
+	// patched says that it has something that a patch changes.
+	patched bool
 	// values gives all that a user sent and the region holds, so that a check can show
-	// that it was erased. It is nil for a region of numbers, and for the terms,
-	// which a check looks up with RowsWith.
+	// that it was erased. It is nil for a region of numbers, for the field records, which come with the
+	// text, and for the terms, which a check looks up with RowsWith.
 	values func(*Segment, visitor)
 }
 
@@ -103,7 +110,10 @@ type region struct {
 // the builder. Each is described beside its functions.
 var regions = [tagCount]region{
 	{tag: tagText, place: inTextPacks, write: writeText, merge: mergeText, erase: eraseText, values: textValues},
-	{tag: tagTextIndex, write: writeTextIndex},
+	{tag: tagTextIndex, write: writeBlockIndex(tagText)},
+	{tag: tagFieldRecords, place: inTextPacks, wanted: wantsFieldRecords, patched: true, write: writeFieldRecords, merge: mergeFieldRecords, erase: eraseFieldRecords},
+	{tag: tagFieldRecordIndex, wanted: wantsFieldRecords, patched: true, write: writeBlockIndex(tagFieldRecords)},
+	{tag: tagPatches, wanted: (*builder).isPatches, write: writePatchMark},
 	{tag: tagVectors, place: inVectorPacks, wanted: wantsFullVectors, write: writeVectors, merge: mergeVectors, erase: zeroRows},
 	{tag: tagHalfVectors, place: inVectorPacks, wanted: wantsHalfVectors, write: writeHalfVectors, merge: mergeHalfVectors, erase: zeroRows},
 	{tag: tagVectorIndex, wanted: wantsWholeIndex, write: writeVectorIndex},
@@ -115,9 +125,9 @@ var regions = [tagCount]region{
 	{tag: tagIDs, write: writeIDs, values: idValues},
 	{tag: tagSectionIDs, write: writeSectionIDs, values: sectionIDValues},
 	{tag: tagRevisions, write: writeRevisions, values: revisionValues},
-	{tag: tagVersions, write: writeVersions, erase: copyRegion},
+	{tag: tagVersions, patched: true, write: writeVersions},
 	{tag: tagTimes, write: writeTimes, values: timeValues},
-	{tag: tagFields, place: inRebuiltPacks, write: writeFields, merge: mergeFields, values: fieldValues},
+	{tag: tagFields, place: inFieldPacks, patched: true, write: writeFields, merge: mergeFields, values: fieldValues},
 	{tag: tagLengths, write: writeLengths},
 	{tag: tagFieldLengths, wanted: wantsFieldLengths, write: writeFieldLengths},
 	{tag: tagHashes, place: inRebuiltPacks, write: writeHashes, erase: eraseHashOrder, values: hashValues},
@@ -130,23 +140,24 @@ var regions = [tagCount]region{
 }
 
 // decoded has the regions that an open segment reads whole, each on its first use. The
-// others (text, vectors, lists, postings, terms, and the bytes of hashes and revisions) are read a range at a time.
+// others (text, field records, vectors, lists, postings, terms, and the bytes of hashes and revisions) are read a range at a time.
 type decoded struct {
-	textIndex   lazy[textIndex]
-	vectorIndex lazy[vectorIndex]
-	shape       lazy[shapeColumns]
-	ids         lazy[idColumns]
-	sectionIDs  lazy[packed.Strings]
-	revisions   lazy[revisionColumns]
-	versions    lazy[packed.Column]
-	times       lazy[timeColumns]
-	fields      lazy[FieldIndex]
-	lengths     lazy[lengthColumns]
-	hashes      lazy[hashColumns]
-	termIndex   lazy[termIndex]
-	erased      lazy[erasedSets]
-	owed        lazy[packed.Column]
-	originals   lazy[packed.Strings]
+	textIndex        lazy[blockIndex]
+	fieldRecordIndex lazy[blockIndex]
+	vectorIndex      lazy[vectorIndex]
+	shape            lazy[shapeColumns]
+	ids              lazy[idColumns]
+	sectionIDs       lazy[packed.Strings]
+	revisions        lazy[revisionColumns]
+	versions         lazy[packed.Column]
+	times            lazy[timeColumns]
+	fields           lazy[FieldIndex]
+	lengths          lazy[lengthColumns]
+	hashes           lazy[hashColumns]
+	termIndex        lazy[termIndex]
+	erased           lazy[erasedSets]
+	owed             lazy[packed.Column]
+	originals        lazy[packed.Strings]
 }
 
 // lazy is a region's decoded header. The region is verified whole on first use,

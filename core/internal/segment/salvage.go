@@ -178,13 +178,13 @@ func (s *Segment) checkSense() {
 }
 
 // CanMerge reports whether Merge can take the sources that are readable. It cannot if
-// OpenDamaged found damage beyond the text and the vectors, since it reads the rest whole.
+// OpenDamaged found damage beyond the records and the vectors, since it reads the rest whole.
 func (s *Segment) CanMerge() bool {
 	for block := range s.unreadable {
 		inside := func(e extent) bool {
 			return e.offset <= block<<s.blockShift && (block+1)<<s.blockShift <= e.end()
 		}
-		if !inside(s.regions[tagText]) && !inside(s.regions[tagVectors]) && !inside(s.regions[tagHalfVectors]) {
+		if !inside(s.regions[tagText]) && !inside(s.regions[tagFieldRecords]) && !inside(s.regions[tagVectors]) && !inside(s.regions[tagHalfVectors]) {
 			return false
 		}
 	}

@@ -75,7 +75,7 @@ func sourcesInBlock(s *Segment, block int) (sources []uint32, exact bool) {
 	for source := range uint32(s.counts.Sources) {
 		firstRow, endRow := s.SourceRows(source)
 		firstSection, endSection := s.SourceSections(source)
-		first, index := s.sourceRecord(source), s.textIndex()
+		first, index := s.sourceRecord(source), s.textRecords().index()
 		last := first + endSection - firstSection + endRow - firstRow
 		from, to := index.offset.At(index.firstRecord.Floor(uint64(first))), index.offset.At(index.firstRecord.Floor(uint64(last))+1)
 		if overlaps(tagText, int(from), int(to)) || overlaps(tagVectors, 4*s.dimensions*firstRow, 4*s.dimensions*endRow) ||

@@ -28,6 +28,7 @@ func (s *Segment) HasFields(source uint32, fields map[string]any, only bool) (sa
 	}
 	var buffer [16]uint32
 	var scratch [64]byte
+	s, source = s.current(source)
 	index := s.FieldIndex()
 	keys, sure := index.KeysOf(buffer[:0], source), true
 	for name, value := range fields {

@@ -14,6 +14,8 @@ type Source struct {
 	Original []byte
 	// UnitVectors is Params.UnitVectors for one source. It is not stored.
 	UnitVectors bool
+	// Patch says that it is one, as NewPatch makes it.
+	Patch bool
 }
 
 // A Section with no At has its source's.
@@ -85,6 +87,8 @@ type Params struct {
 	// UnitVectors says that the vectors come from a segment. Normalising them again could
 	// change their last bits.
 	UnitVectors bool
+	// FieldsInText keeps a segment in format 1 if nothing else needs a later one.
+	FieldsInText bool
 	// Weights, B and Scope, the live counts of the whole ref, are hints: score
 	// bounds hold for any values, and are tightest for these.
 	Weights [postings.Fields]float64

@@ -123,8 +123,8 @@ func (v *View) Live() Counts { return v.live }
 func (v *View) IsLive(row uint32) bool { return !v.anyDead || !v.deadRows.Contains(row) }
 
 // firstID returns the first place in the order by id that is not below id.
-func (v *View) firstID(id string) int {
-	c := v.ids()
+func (s *Segment) firstID(id string) int {
+	c := s.ids()
 	return sort.Search(c.sorted.Len(), func(i int) bool { return string(c.ids.At(int(c.sorted.At(i)))) >= id })
 }
 
@@ -140,18 +140,18 @@ func (v *View) Holds(id string) bool {
 	return ok
 }
 
-func (v *View) find(id string) (source uint32, ok bool) {
-	if !v.mayHave(id) {
+func (s *Segment) find(id string) (source uint32, ok bool) {
+	if !s.mayHave(id) {
 		return 0, false
 	}
-	c := v.ids()
+	c := s.ids()
 	n := c.sorted.Len()
 	// Bulk loads often come in order, and then miss every earlier segment at once.
 	if n == 0 || string(c.ids.At(int(c.sorted.At(n-1)))) < id {
 		return 0, false
 	}
-	source = uint32(c.sorted.At(v.firstID(id)))
-	return source, string(v.IDBytes(source)) == id
+	source = uint32(c.sorted.At(s.firstID(id)))
+	return source, string(s.IDBytes(source)) == id
 }
 
 // SourcesBetween appends the sources, dead or not, whose ids are in [from, to).
@@ -176,7 +176,7 @@ func (v *View) ByID(after string) iter.Seq[uint32] {
 }
 
 // ByVersion yields the live sources written at version from or later, by
-// version and then id.
+// version and then id. It leaves out the patched ones, which their patches stand for.
 func (v *View) ByVersion(from uint64) iter.Seq[uint32] { return v.ByVersionAfter(from, "") }
 
 // ByVersionAfter is ByVersion from just after the given version and id.
@@ -185,18 +185,19 @@ func (v *View) ByVersionAfter(version uint64, id string) iter.Seq[uint32] {
 		sorted := v.byVersion()
 		i := sort.Search(len(sorted), func(i int) bool {
 			source := sorted[i]
-			own := v.Version(source)
+			own := v.storedVersion(source)
 			return own > version || own == version && string(v.IDBytes(source)) > id
 		})
+		patched := v.Patched()
 		for _, source := range sorted[i:] {
-			if !v.dead.Contains(source) && !yield(source) {
+			if !v.dead.Contains(source) && !patched.Contains(source) && !yield(source) {
 				return
 			}
 		}
 	}
 }
 
-// NewestFirst yields the live sources, from the last version written to the first.
+// NewestFirst yields the live sources, from the last stored version to the first.
 func (v *View) NewestFirst(yield func(uint32) bool) {
 	for _, source := range slices.Backward(v.byVersion()) {
 		if !v.dead.Contains(source) && !yield(source) {

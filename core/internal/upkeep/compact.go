@@ -26,6 +26,22 @@ func (k *Scheduler) Compact(ctx context.Context) error {
 	if err := k.writer.Do(ctx, writer.Edit{RootOnly: true}); err != nil {
 		return err
 	}
+	// Patches come last, since merging their sources folds most of them in.
+	if err := k.compactAll(ctx, false); err != nil {
+		return err
+	}
+	var hasPatches bool
+	k.writer.Between(func(log *catalog.Log) { hasPatches = len(log.Root().PatchSegments()) > 0 })
+	if hasPatches {
+		if err := k.compactAll(ctx, true); err != nil {
+			return err
+		}
+	}
+	return k.collectUntilErased(ctx)
+}
+
+// compactAll merges the segments of patches, or the others.
+func (k *Scheduler) compactAll(ctx context.Context, patches bool) error {
 	// The compaction would do the running merges over again, so it ends them.
 	k.writer.Between(func(*catalog.Log) {
 		k.compactions++
@@ -37,7 +53,7 @@ func (k *Scheduler) Compact(ctx context.Context) error {
 	})
 	var steps []*step
 	err := k.whenIdle(ctx, func(root *catalog.Root) {
-		for _, group := range groupsOf(root) {
+		for _, group := range groupsOf(root).without(func(s catalog.Segment) bool { return s.Patches != patches }) {
 			for _, inputs := range planCompaction(group, k.maxSegment()) {
 				steps = append(steps, &step{inputs})
 				for _, id := range inputs {
@@ -56,10 +72,7 @@ func (k *Scheduler) Compact(ctx context.Context) error {
 			k.noteUnclaimed()
 		})
 	}
-	if err != nil {
-		return err
-	}
-	return k.collectUntilErased(ctx)
+	return err
 }
 
 func (k *Scheduler) stopAwaiting(s *step) {

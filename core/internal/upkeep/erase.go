@@ -88,14 +88,25 @@ func (k *Scheduler) Erase(ctx context.Context) error {
 	ctx, cancel := k.pool.Bind(ctx)
 	defer cancel()
 
+	var obstacle error
+	for _, patches := range []bool{false, true} { // Those that the first round folds in are removed by it.
+		found, err := k.eraseAll(ctx, patches)
+		if obstacle = cmp.Or(obstacle, found); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(k.collectUntilErased(ctx), obstacle)
+}
+
+// eraseAll rewrites the segments of patches that have removals, or the others that have.
+func (k *Scheduler) eraseAll(ctx context.Context, patches bool) (obstacle, err error) {
 	var jobs []job
-	err := k.whenIdle(ctx, func(root *catalog.Root) {
-		for _, group := range groupsOf(root) {
+	err = k.whenIdle(ctx, func(root *catalog.Root) {
+		for _, group := range groupsOf(root).without(func(s catalog.Segment) bool { return s.Patches != patches }) {
 			jobs = append(jobs, erasureJobs(withRemovals(group))...)
 		}
 		k.claim(slices.Concat(jobs...))
 	})
-	var obstacle error
 	for _, inputs := range jobs {
 		if err == nil {
 			var found error
@@ -104,8 +115,5 @@ func (k *Scheduler) Erase(ctx context.Context) error {
 		}
 		k.unclaim(inputs)
 	}
-	if err != nil {
-		return err
-	}
-	return cmp.Or(k.collectUntilErased(ctx), obstacle)
+	return obstacle, err
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"runtime"
 	"slices"
+	"strconv"
 	"time"
 
 	"searchd/core/internal/catalog"
@@ -265,12 +266,12 @@ func HasWork(root *catalog.Root) bool {
 }
 
 // groups is a root's table of segments, divided by the refs that use them or have
-// left them, and by the vectors that they owe. A rewrite takes its inputs from one group, so
+// left them, by the vectors that they owe, and into sources and patches. A rewrite takes its inputs from one group, so
 // that it never joins two spaces, and gives no ref the rows of another.
 type groups [][]catalog.Segment
 
 func groupsOf(root *catalog.Root) groups {
-	if len(root.Refs) <= 1 && !root.OwesVectors() {
+	if len(root.Refs) <= 1 && !root.OwesVectors() && len(root.PatchSegments()) == 0 {
 		return groups{root.Segments}
 	}
 	keys := make(map[catalog.ID][]byte, len(root.Segments))
@@ -285,7 +286,7 @@ func groupsOf(root *catalog.Root) groups {
 	var all groups
 	places := map[string]int{}
 	for _, s := range root.Segments {
-		key := string(append(keys[s.ID], byte(s.Owes)))
+		key := string(strconv.AppendBool(append(keys[s.ID], byte(s.Owes)), s.Patches))
 		i, seen := places[key]
 		if !seen {
 			i, all = len(all), append(all, nil)

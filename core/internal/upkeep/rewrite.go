@@ -134,7 +134,7 @@ func (k *Scheduler) tryRewrite(ctx context.Context, inputs job, e effort) (err e
 
 	err = segment.Guard(func() error {
 		for _, id := range inputs {
-			if view, user := r.from.LiveInAnyRef(id); view != nil {
+			if view, user := r.from.ToRewrite(id); view != nil {
 				r.Inputs, r.views = append(r.Inputs, id), append(r.views, view.Waiting(sparse.Until(ctx)))
 				r.owes = r.from.Root.Segment(id).Owes
 				r.params = w.Params(user, r.owes)
@@ -144,7 +144,7 @@ func (k *Scheduler) tryRewrite(ctx context.Context, inputs job, e effort) (err e
 			return nil
 		}
 		r.params.Yield, r.params.Workers = k.pool.yielder(e.restUntil), e.workers
-		if row := r.from.Root.Segment(r.Inputs[0]); len(r.Inputs) == 1 && len(row.Packs) > 0 && !needsMerge(row) {
+		if row := r.from.Root.Segment(r.Inputs[0]); len(r.Inputs) == 1 && r.views[0].Erasable() && !needsMerge(row) {
 			return k.erasePacks(ctx, r, row, e.piecemeal)
 		}
 		return k.merge(ctx, r)
@@ -225,7 +225,7 @@ func (k *Scheduler) endRewrite(r *rewriting, err error) error {
 	return err
 }
 
-// erasePacks replaces only the packs that hold dead rows. If the disk lacks the room for all of
+// erasePacks replaces only the packs that hold dead rows or patched fields. If the disk lacks the room for all of
 // those it may take some, and the room that this frees serves the next.
 func (k *Scheduler) erasePacks(ctx context.Context, r *rewriting, row *catalog.Segment, piecemeal bool) error {
 	view, began := r.views[0], time.Now()
@@ -245,7 +245,9 @@ func (k *Scheduler) erasePacks(ctx context.Context, r *rewriting, row *catalog.S
 			return err
 		}
 		r.Outputs = append(r.Outputs, out)
-		k.pool.pace.measure(erasureWork(row, out.Row.Erased-row.Erased), time.Since(began))
+		if erased := out.Row.Erased - row.Erased; erased > 0 { // To fold in patches is less work, and says nothing of the pace.
+			k.pool.pace.measure(erasureWork(row, erased), time.Since(began))
+		}
 		return nil
 	})
 }

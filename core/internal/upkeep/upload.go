@@ -64,7 +64,7 @@ func (u *uploader) store(ctx context.Context, sources, chunks int64, build func(
 		return out, err
 	}
 	err = segment.Guard(func() error {
-		out.Whole = segment.NewView(made, nil)
+		out.Whole, row.Patches = segment.NewView(made, nil), made.IsPatches()
 		if made.HasPacks() {
 			row.Cost, row.Erased = catalog.Cost(out.Whole.Cost()), made.Erased()
 		}

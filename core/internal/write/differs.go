@@ -31,6 +31,8 @@ func (b *batch) checkRepeat(o *Op, p *plan) error {
 	switch now := b.present(o.Source, p); {
 	case now.Added != nil:
 		o.Effect.Differs = o.differsFromAdded(now.Added, b.key == nil)
+	case now.Patch != nil:
+		o.Effect.Differs = o.differsFromRow(&p.text, now, b.key == nil)
 	case now.View != nil:
 		if version := now.View.Version(now.Ordinal); version != o.compared.version {
 			o.compared = comparison{version, o.differsFromRow(&p.text, now, b.key == nil)}
@@ -64,7 +66,11 @@ func (o *Op) differsFromAdded(source *segment.Source, hasText bool) bool {
 // differsFromRow compares an upsert with a source in a segment, and stops at the first difference.
 func (o *Op) differsFromRow(text *segment.TextReader, row writer.Stored, hasText bool) bool {
 	u, s, source := o.Upsert.Read(), row.View.Segment, row.Ordinal
-	if same, sure := s.HasFields(source, o.Fields, u.Text == nil); !same || !sure && !hasFields(text.Fields(s, source), o.Fields, u.Text == nil) {
+	same, sure := true, false
+	if row.Patch == nil {
+		same, sure = s.HasFields(source, o.Fields, u.Text == nil)
+	}
+	if !same || !sure && !hasFields(row.Fields(text), o.Fields, u.Text == nil) {
 		return true
 	}
 	if u.Revision == "" {

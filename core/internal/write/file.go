@@ -80,7 +80,7 @@ func (b *batch) keepChunksOfTouchedFiles(stored *writer.Content) {
 // dropOutdatedCopy has a touched file prepared again if its source was written after it was
 // copied. The copy could otherwise bring back what a patch has removed since.
 func (o *Op) dropOutdatedCopy(stored writer.Stored) {
-	if o.keptFrom != 0 && (stored.View == nil || stored.View.Version(stored.Ordinal) != o.keptFrom) {
+	if o.keptFrom != 0 && (stored.View == nil || stored.Patch != nil || stored.View.Version(stored.Ordinal) != o.keptFrom) {
 		o.prepared = prepared{}
 	}
 }

@@ -12,11 +12,11 @@ import (
 	"searchd/internal/limits"
 )
 
-// A patch stores a copy of its source, with other fields, and with the same revision, chunks and
-// vectors. To all that follows it is an upsert: the copy has the commit's version, and the old
-// row is dead and due for erasure.
+// A patch stores a source's id and its new fields, and nothing of its text, vectors or postings.
+// Only where the source's words change, or a reindex is copying it, is all of it stored again, with
+// the same revision, chunks and vectors. To all that follows, such a copy is an upsert.
 //
-// Unlike an upsert it is prepared on the writer, since what it stores depends on what is there. No
+// Unlike an upsert a patch is prepared on the writer, since what it stores depends on what is there. No
 // other write can then come between the reading and the writing, however busy the source is.
 
 // A Patch has what a core.Patch does besides setting the op's Fields.
@@ -27,6 +27,9 @@ type Patch struct {
 
 // patchWeight stands for the Weight of a patched source, which is not known until it is read.
 const patchWeight = 4 << 10
+
+// patchMemory is about what a stored patch takes until its commit, besides its fields.
+const patchMemory = 512
 
 func (p *Patch) removes(name string) bool {
 	return slices.ContainsFunc(p.Remove, func(removed string) bool {
@@ -47,7 +50,7 @@ func (o *Op) patchedFields(was map[string]any) map[string]any {
 	return fields
 }
 
-// A patcher plays the patches of one plan, and keeps the copies that they make.
+// A patcher plays the patches of one plan, and keeps what they make.
 type patcher struct {
 	memory account
 	pins   *catalog.Pins
@@ -56,8 +59,9 @@ type patcher struct {
 	stopped func() error
 	text    segment.TextReader
 	// found counts the sources that the patches so far have met.
-	found  int
-	copies map[string]*segment.Source
+	found int
+	// patched has each changed source, with either a Patch or an Added copy of the patcher's own.
+	patched map[string]writer.Stored
 	// forReindex is set by analysed.
 	forReindex []*segment.Analysed
 }
@@ -67,8 +71,8 @@ func (b *batch) newPatcher(d *writer.Draft, pins *catalog.Pins, stopped func() e
 	if !b.hasPatch {
 		return nil
 	}
-	memory := account{batch: b, counting: "a copy of each source that it changes"}
-	return &patcher{memory: memory, pins: pins, draft: d, stopped: stopped, copies: map[string]*segment.Source{}}
+	memory := account{batch: b, counting: "the fields of each source that it changes, and all of one whose words change"}
+	return &patcher{memory: memory, pins: pins, draft: d, stopped: stopped, patched: map[string]writer.Stored{}}
 }
 
 // done lets the next decision begin with what the batch took before this one.
@@ -78,13 +82,13 @@ func (t *patcher) done() {
 	}
 }
 
-// has reports whether a patch has made a copy of a source, which is then its present state.
-func (t *patcher) has(source string) bool { return t != nil && t.copies[source] != nil }
+// has reports whether a patch has changed a source, whose present state the patcher then has.
+func (t *patcher) has(source string) bool { return t != nil && t.patched[source] != writer.Stored{} }
 
 // forget is for a source that a later op has replaced or removed.
 func (t *patcher) forget(source string) {
 	if t != nil {
-		delete(t.copies, source)
+		delete(t.patched, source)
 	}
 }
 
@@ -122,7 +126,7 @@ func (b *batch) present(source string, p *plan) writer.Stored {
 	first, named := b.firstOps[source]
 	switch {
 	case p.patcher.has(source):
-		return writer.Stored{Added: p.patcher.copies[source]}
+		return p.patcher.patched[source]
 	case !named:
 		return p.patcher.draft.Locate(source)
 	case p.states[first].last != nil:
@@ -131,14 +135,9 @@ func (b *batch) present(source string, p *plan) writer.Stored {
 	return p.states[first].stored
 }
 
-// patch gives the copy of a source its new fields, unless it has them already.
+// patch gives a source its new fields, unless it has them already.
 func (t *patcher) patch(o *Op, source string, now writer.Stored) (changed bool, _ error) {
-	var was map[string]any
-	if now.Added != nil {
-		was = now.Added.Fields
-	} else {
-		was = t.text.Fields(now.View.Segment, now.Ordinal)
-	}
+	was := now.Fields(&t.text)
 	fields := o.patchedFields(was)
 	if maps.EqualFunc(fields, was, segment.SameValue) {
 		return false, t.stopped()
@@ -146,7 +145,11 @@ func (t *patcher) patch(o *Op, source string, now writer.Stored) (changed bool, 
 	if n := CountFields(fields); n > limits.Fields {
 		return false, fault.Invalid("fields", "would give source %.80q %d fields, over the limit of %d: remove some with null", source, n, limits.Fields)
 	}
-	if !t.has(source) {
+	memory := fieldsMemory(fields) - fieldsMemory(was)
+	switch {
+	case now.Added != nil && t.has(source):
+		now.Added.Fields = fields
+	case now.Added != nil || t.draft.Root.Reindexing() || !segment.SameWords(t.pins.Searchable, was, fields):
 		own, err := t.copyOf(now, t.pins)
 		if err != nil {
 			return false, err
@@ -154,10 +157,15 @@ func (t *patcher) patch(o *Op, source string, now writer.Stored) (changed bool, 
 		if now.Added != nil && now != t.draft.Locate(source) {
 			own.Version = 0 // It is the batch's own upsert, which no other ref has.
 		}
-		t.copies[source] = own
+		own.Fields, now = fields, writer.Stored{Added: own}
+	default:
+		if !t.has(source) {
+			memory = patchMemory + fieldsMemory(fields)
+		}
+		now.Patch = &segment.Source{ID: source, Fields: fields}
 	}
-	t.copies[source].Fields = fields
-	if err := t.memory.add(fieldsMemory(fields) - fieldsMemory(was)); err != nil {
+	t.patched[source] = now
+	if err := t.memory.add(memory); err != nil {
 		return false, err
 	}
 	return true, t.stopped()
@@ -178,14 +186,25 @@ func (t *patcher) copyOf(stored writer.Stored, pins *catalog.Pins) (*segment.Sou
 	return source, t.memory.add(Memory(source, pins) - reserved)
 }
 
-// analysed returns the copies, in the order of their ids.
-func (t *patcher) analysed() (_ []*segment.Analysed, err error) {
-	if t == nil || len(t.copies) == 0 {
+// analysed returns the patches and then the copies, each in the order of their ids.
+func (t *patcher) analysed() (patches []*segment.Analysed, err error) {
+	if t == nil {
 		return nil, nil
 	}
-	sources := slices.SortedFunc(maps.Values(t.copies), func(a, b *segment.Source) int { return strings.Compare(a.ID, b.ID) })
+	var sources []*segment.Source
+	for _, id := range slices.Sorted(maps.Keys(t.patched)) {
+		if now := t.patched[id]; now.Added != nil {
+			sources = append(sources, now.Added)
+		} else {
+			patches = append(patches, segment.NewPatch(id, now.Patch.Fields))
+		}
+	}
+	if len(sources) == 0 {
+		return patches, nil
+	}
 	if t.forReindex, err = t.copiesForReindex(sources); err != nil {
 		return nil, err
 	}
-	return t.memory.analyse(t.pins, sources, t.stopped)
+	copies, err := t.memory.analyse(t.pins, sources, t.stopped)
+	return append(patches, copies...), err
 }

@@ -162,8 +162,8 @@ func (b *batch) passing(where *filter.Condition, stored storedSources, p *plan) 
 		}
 	}
 	if p.patcher != nil {
-		for source, patched := range p.patcher.copies {
-			if where.Covers(patched) {
+		for source, patched := range p.patcher.patched {
+			if patched.Passes(where, &p.text) {
 				sources = append(sources, source)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"searchd/core/internal/analysis"
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/ivf"
 	"searchd/core/internal/segment"
@@ -91,6 +92,9 @@ func (d *Draft) commit(ctx context.Context) error {
 		return err
 	}
 	if d.mapped {
+		for _, c := range refs {
+			c.linkPatches()
+		}
 		d.w.publish(newSnapshot(d.Root, refs, d.Settings()))
 	} else { // An older snapshot would hide the commit, so the next read must load this one.
 		d.w.publish(nil)
@@ -107,8 +111,11 @@ func (d *Draft) finishRef() (err error) {
 		return err
 	}
 	var byKind [catalog.OwesAll + 1][]*segment.Analysed
+	var patches []*segment.Analysed
 	for _, a := range d.added {
-		if a != nil {
+		if a != nil && a.Source.Patch {
+			patches = append(patches, a)
+		} else if a != nil {
 			owes := OwingOf(a.Source)
 			byKind[owes] = append(byKind[owes], a)
 		}
@@ -118,7 +125,7 @@ func (d *Draft) finishRef() (err error) {
 			return err
 		}
 	}
-	return nil
+	return d.buildSegment(patches, catalog.OwesNone)
 }
 
 // encodeDeadRows brings the root's bitmaps up to date with the views.
@@ -171,7 +178,7 @@ func (d *Draft) buildSegment(sources []*segment.Analysed, owes catalog.Owing) er
 	if err := segment.Write(&data, sources, params); err != nil {
 		return err
 	}
-	row := catalog.Segment{ID: d.Log.Begin(), Size: data.Size(), Sources: int64(len(sources)), Chunks: CountChunks(sources), Owes: owes}
+	row := catalog.Segment{ID: d.Log.Begin(), Size: data.Size(), Sources: int64(len(sources)), Chunks: CountChunks(sources), Owes: owes, Patches: sources[0].Source.Patch}
 	row.IndexAt = IndexAt(&row, params)
 	d.w.noteOwed(&row)
 	b := &built{sources: sources, row: row}
@@ -266,6 +273,7 @@ func (d *Draft) finish() {
 func (w *Writer) Params(c *Content, owes catalog.Owing) segment.Params {
 	tuning := w.Tuning()
 	p := segment.Params{Weights: tuning.Weights, B: tuning.B, Scope: c.Live()}
+	p.FieldsInText = c.Ref().Pins.Analysis <= analysis.FirstVersion // Release 1 can read such a scope.
 	c.Ref().Pins.Searchable.Weigh(&p.Weights, c.Root.Settings.SearchableOver(tuning.Searchable))
 	if space := c.Ref().Pins.Space; space != nil && owes != catalog.OwesAll {
 		p.Dimensions, p.HalfVectors = space.Dimensions, c.Ref().Pins.HalfVectors

@@ -1,6 +1,7 @@
 package writer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -93,9 +94,18 @@ func (w *Writer) recheck(edits []*request) {
 }
 
 // LoadOnly maps just some of a root's segments, so that they can be rewritten
-// while another is damaged. The caller releases the snapshot, which is not for
-// searches.
+// while another is damaged. It maps the patches too, unless the damage is among those. The caller
+// releases the snapshot, which is not for searches.
 func (w *Writer) LoadOnly(root *catalog.Root, ids []catalog.ID) (*Snapshot, error) {
+	if patches := root.PatchSegments(); len(patches) > 0 {
+		if s, err := w.loadOnly(root, slices.Concat(ids, patches)); !IsDamage(err) {
+			return s, err
+		}
+	}
+	return w.loadOnly(root, ids)
+}
+
+func (w *Writer) loadOnly(root *catalog.Root, ids []catalog.ID) (*Snapshot, error) {
 	s, err := w.load(root, nil, func(id catalog.ID) bool { return slices.Contains(ids, id) })
 	if err != nil {
 		return nil, err
@@ -126,11 +136,10 @@ func (d *Draft) MapOnly(ids []catalog.ID) error {
 		if len(at.Views) == 0 {
 			at.Views = make([]*segment.View, len(ref.Uses))
 		}
-		for _, id := range ids {
-			if i := at.index(id); i >= 0 {
-				at.Views[i] = s.At(ref.Name).View(id)
-			}
+		for i, use := range ref.Uses {
+			at.Views[i] = cmp.Or(s.At(ref.Name).View(use.Segment), at.Views[i])
 		}
+		at.linkPatches()
 	}
 	return nil
 }

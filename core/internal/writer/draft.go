@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/RoaringBitmap/roaring/v2"
+
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/segment"
 )
@@ -25,6 +27,8 @@ type Draft struct {
 	addedAt map[string]int
 	// newlyDead marks the segments that have new dead rows.
 	newlyDead map[catalog.ID]bool
+	// newlyPatched has, by segment, the sources that the patches among added are for.
+	newlyPatched map[catalog.ID]*roaring.Bitmap
 }
 
 // draftCommon is what the drafts of all refs have in common.
@@ -64,6 +68,7 @@ func (w *Writer) draft() *Draft {
 
 func (all *draftCommon) open(root *catalog.Root, ref string) *Draft {
 	d := &Draft{Content: Content{Root: root, Name: ref}, draftCommon: all, addedAt: map[string]int{}, newlyDead: map[catalog.ID]bool{}}
+	d.newlyPatched = map[catalog.ID]*roaring.Bitmap{}
 	if all.base != nil {
 		was := all.base.At(ref)
 		d.Views, d.Damage = slices.Clone(was.Views), was.Damage
@@ -103,12 +108,7 @@ func (d *Draft) dueIfReplaced() time.Time {
 }
 
 // Revision is Content.Revision, with the draft's own sources.
-func (d *Draft) Revision(source string) string {
-	if i, ok := d.addedAt[source]; ok {
-		return d.added[i].Source.Revision
-	}
-	return d.Content.Revision(source)
-}
+func (d *Draft) Revision(source string) string { return d.Locate(source).Revision() }
 
 // Bytes is the size of all refs' segments, plus the text and vectors that the draft has
 // yet to build into one.
@@ -141,23 +141,30 @@ func (d *Draft) Vectors() func(segment.Hash) []float32 {
 }
 
 // Write removes sources and adds others, each in place of any with its id. No
-// id may occur twice. A scope that is not live is made anew, with pins.
+// id may occur twice, and a patch must be of a source that lies in a segment. A scope that is not live is made anew, with pins.
 func (d *Draft) Write(pins catalog.Pins, put []*segment.Analysed, remove []string) {
 	gone := slices.Clone(remove)
+	var patched []string
 	for _, a := range put {
-		gone = append(gone, a.Source.ID)
+		if a.Source.Patch {
+			patched = append(patched, a.Source.ID)
+		} else {
+			gone = append(gone, a.Source.ID)
+		}
 	}
-	smallerViews, copies := d.smallerViews(gone), d.copiesOf(remove)
+	smallerViews, patchedRows, copies := d.smallerViews(gone, patched), d.patchedRows(patched), d.copiesOf(remove)
+	gone = append(gone, patched...)
 
 	removalsFromReindex, holders := d.removalsFromReindex(put, remove), d.holdersOf(remove)
 	var staleHolders []catalog.ID
-	if len(smallerViews) > 0 {
+	if len(smallerViews)+len(patched) > 0 {
 		staleHolders = d.staleHoldersOf(gone)
 	}
 
 	d.makeLive(pins)
 	d.change()
 	d.entry.Count(d.Ref(), len(put), len(remove))
+	d.notePatched(patchedRows)
 	d.removeSources(gone, smallerViews, d.dueIfReplaced())
 	d.hastenErasure(remove, holders)
 	d.scheduleErasures(staleHolders, d.dueIfReplaced())

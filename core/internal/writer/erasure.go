@@ -11,33 +11,38 @@ import (
 	"searchd/core/internal/segment"
 )
 
-// scheduleErasure starts a segment's deadline if it has a row that is dead in every ref
-// that uses it, and not yet erased.
+// scheduleErasure starts a segment's deadline if it has a source that is dead or patched in every
+// ref that uses it, and not yet erased.
 func (d *Draft) scheduleErasure(id catalog.ID, due time.Time) {
-	if row := d.Root.Segment(id); d.countDeadInAllRefs(id) > uint64(row.Erased) {
-		row.EraseBy = catalog.Earlier(row.EraseBy, due)
+	row := d.Root.Segment(id)
+	if sooner := catalog.Earlier(row.EraseBy, due); !sooner.Equal(row.EraseBy) && d.countInAllRefs(id, !row.Patches) > uint64(row.Erased) {
+		row.EraseBy = sooner
 	}
 }
 
-// countDeadInAllRefs counts a segment's rows that no ref has. It errs towards erasing: the
+// countInAllRefs counts a segment's sources that every ref has removed, orPatched. It errs towards erasing: the
 // count may be too high where a ref's dead rows are not mapped, and is the highest there
 // is if none are, or if no ref uses the segment.
-func (d *Draft) countDeadInAllRefs(id catalog.ID) uint64 {
+func (d *Draft) countInAllRefs(id catalog.ID, orPatched bool) uint64 {
 	var common *roaring.Bitmap
 	for _, ref := range d.Root.Refs {
 		i := ref.Use(id)
 		if i < 0 {
 			continue
 		}
-		switch view := d.At(ref.Name).View(id); {
-		case view == nil:
-			if dead := ref.Uses[i].Dead; len(dead.Inline) == 0 && dead.Object.IsZero() {
-				return 0
-			}
-		case common == nil:
-			common = view.Dead()
-		default:
-			common = roaring.And(common, view.Dead())
+		var own *roaring.Bitmap
+		switch at, dead := d.At(ref.Name), ref.Uses[i].Dead; {
+		case orPatched && at.hasPatches():
+			own = at.outdatedIn(id)
+		case at.View(id) != nil:
+			own = at.View(id).Dead()
+		case len(dead.Inline) == 0 && dead.Object.IsZero():
+			return 0
+		}
+		if common == nil {
+			common = own
+		} else if own != nil {
+			common = roaring.And(common, own)
 		}
 	}
 	if common == nil {
@@ -58,13 +63,18 @@ func (w *Writer) Unerased(row *catalog.Segment) int64 {
 }
 
 // smallerViews returns, by segment, the views that the ref would have without some
-// sources. It changes nothing.
-func (d *Draft) smallerViews(sources []string) map[catalog.ID]*segment.View {
+// sources, and without the present patches of those and of the patched ones. It changes nothing.
+func (d *Draft) smallerViews(sources, patched []string) map[catalog.ID]*segment.View {
 	dead := map[int][]uint32{}
-	for _, source := range sources {
-		if i, ordinal := d.find(source); i >= 0 {
-			dead[i] = append(dead[i], ordinal)
+	add := func(sources []string, patches bool) {
+		for _, source := range sources {
+			if i, ordinal := d.findIn(source, patches); i >= 0 {
+				dead[i] = append(dead[i], ordinal)
+			}
 		}
+	}
+	if add(sources, false); slices.ContainsFunc(d.Views, isPatches) {
+		add(slices.Concat(sources, patched), true)
 	}
 	views := make(map[catalog.ID]*segment.View, len(dead))
 	for i, ordinals := range dead {
@@ -124,7 +134,7 @@ func (d *Draft) copiesOf(sources []string) (ids []catalog.ID) {
 		}
 		for i, view := range d.At(ref.Name).Views {
 			id := ref.Uses[i].Segment
-			if view != nil && own.Use(id) < 0 && !own.HasLeft(id) && d.mayHoldCopy(view, sources) {
+			if view != nil && !view.IsPatches() && own.Use(id) < 0 && !own.HasLeft(id) && d.mayHoldCopy(view, sources) {
 				ids = append(ids, id)
 			}
 		}
@@ -157,7 +167,7 @@ func (d *Draft) RemoveEverywhere(sources []string) int {
 			had[source] = true
 		}
 		if len(own) > 0 {
-			counts[at], smallerViews[at] = len(own), at.smallerViews(own)
+			counts[at], smallerViews[at] = len(own), at.smallerViews(own, nil)
 		}
 	}
 	if len(had) == 0 {
@@ -184,7 +194,7 @@ func (d *Draft) RemoveEverywhere(sources []string) int {
 }
 
 // HeldBy returns, in order, the other refs that still have rows which one has
-// removed.
+// removed, or fields which it has patched.
 func (s *Snapshot) HeldBy(ref string) []string {
 	own, names := s.At(ref), []string{}
 	for _, c := range s.refs {
@@ -202,9 +212,14 @@ func (c *Content) holdsRowsRemovedBy(remover *Content) bool {
 		if from.HasLeft(use.Segment) {
 			return true
 		}
-		if view := remover.View(use.Segment); view != nil && view.Dead().AndCardinality(c.Views[i].Dead()) < view.Dead().GetCardinality() {
+		view, own := remover.View(use.Segment), c.Views[i]
+		if view != nil && (!includes(own.Dead(), view.Dead()) || !includes(own.Outdated(), view.Patched())) {
 			return true
 		}
 	}
 	return false
+}
+
+func includes(all, some *roaring.Bitmap) bool {
+	return some.AndCardinality(all) == some.GetCardinality()
 }

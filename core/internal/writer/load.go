@@ -76,7 +76,9 @@ func (w *Writer) loadRef(root *catalog.Root, ref *catalog.Ref, known []*Content,
 		release(views)
 		return nil, err
 	}
-	return &Content{Root: root, Name: ref.Name, Views: views, Analyser: analyser}, nil
+	c := &Content{Root: root, Name: ref.Name, Views: views, Analyser: analyser}
+	c.linkPatches()
+	return c, nil
 }
 
 // loadView returns a view with a reference to its segment. It takes from known
@@ -105,9 +107,9 @@ func (w *Writer) loadView(ctx context.Context, root *catalog.Root, use catalog.U
 	}
 	var s *segment.Segment
 	if held != nil && (w.local || segment.Inspect([]*segment.View{held}, 0) == nil) {
-		s = held.Segment
+		s = held.Unpatched()
 		s.Retain()
-		if sameView != nil && sameView.Segment == s {
+		if sameView != nil && sameView.Unpatched() == s {
 			return sameView, nil
 		}
 	} else if s, err = w.Cache.Map(ctx, w.Scope, row, root.SegmentBytes()); err != nil {

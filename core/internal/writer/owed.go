@@ -101,6 +101,10 @@ func (d *Draft) Move(r *Rewrite, sources []uint32) {
 	}
 
 	d.Touch()
+	due := d.dueOf(r)
+	if len(d.Root.PatchSegments()) > 0 { // The copies have the fields as they were stored.
+		due = catalog.Earlier(due, d.Root.Segment(input).EraseBy)
+	}
 	for i := range d.Root.Refs {
 		ref := &d.Root.Refs[i]
 		at := d.At(ref.Name)
@@ -114,8 +118,9 @@ func (d *Draft) Move(r *Rewrite, sources []uint32) {
 	for at, c := range changes {
 		at.Views[at.index(input)], at.newlyDead[input] = c.rest, true
 		at.leaveIfEmpty(input)
+		at.linkPatches()
 	}
-	d.scheduleErasure(out.Row.ID, d.dueOf(r))
+	d.scheduleErasure(out.Row.ID, due)
 }
 
 // staleHoldersOf returns the segments that may have a dead copy of any of the sources, which was

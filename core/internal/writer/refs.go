@@ -34,9 +34,11 @@ func (d *Draft) ForkEmpty(name string, pins catalog.Pins) *Draft {
 // Added counts what the ref has gained in this draft, which Live leaves out.
 func (d *Draft) Added() (sources, chunks int64) {
 	for _, i := range d.addedAt {
-		chunks += int64(d.added[i].Source.CountChunks())
+		if source := d.added[i].Source; !source.Patch {
+			sources, chunks = sources+1, chunks+int64(source.CountChunks())
+		}
 	}
-	return int64(len(d.addedAt)), chunks
+	return sources, chunks
 }
 
 // CatchUp notes that the draft's ref has taken in all of main's changes.

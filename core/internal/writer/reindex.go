@@ -45,13 +45,19 @@ func (c *Content) Fields(text *segment.TextReader, source string) map[string]any
 
 // Stamp is Content.Stamp, with the draft's own sources.
 func (d *Draft) Stamp(source string) Stamp {
-	if i, ok := d.addedAt[source]; ok {
+	i, ok := d.addedAt[source]
+	if ok && !d.added[i].Source.Patch {
 		return StampOf(d.added[i].Source)
 	}
-	return d.Content.Stamp(source)
+	stamp := d.Content.Stamp(source)
+	if ok {
+		stamp.Version = d.added[i].Source.Version
+	}
+	return stamp
 }
 
-// Pending returns copies of the draft's own sources, which share their vectors.
+// Pending returns copies of the draft's own sources, which share their vectors. Beside a
+// reindex, none of those is a patch.
 func (d *Draft) Pending() (sources []*segment.Source) {
 	for _, id := range slices.Sorted(maps.Keys(d.addedAt)) {
 		source := *d.added[d.addedAt[id]].Source
@@ -65,7 +71,10 @@ func (d *Draft) Pending() (sources []*segment.Source) {
 }
 
 // Count returns the number of sources, with the draft's own.
-func (d *Draft) Count() int64 { return d.Live().Sources + int64(len(d.addedAt)) }
+func (d *Draft) Count() int64 {
+	added, _ := d.Added()
+	return d.Live().Sources + added
+}
 
 // Mirror is Write for copies of another ref's sources, which keep their versions.
 func (d *Draft) Mirror(copies []*segment.Analysed, remove []string) {

@@ -77,6 +77,8 @@ func (d *Draft) noteRemovals() {
 			r.eraseBy = catalog.Earlier(r.eraseBy, d.removedBy)
 		case (!r.owing || !d.removedBy.IsZero()) && d.lacksRowsOf(r):
 			r.eraseBy = cmp.Or(d.removedBy, d.due())
+		case !d.removedBy.IsZero() && len(d.Root.PatchSegments()) > 0: // It may have read fields that no ref does now.
+			r.eraseBy = d.removedBy
 		default:
 			d.Log.NoteNothingRemoved(r.ID)
 		}
@@ -86,7 +88,7 @@ func (d *Draft) noteRemovals() {
 // lacksRowsOf reports whether a rewrite reads a row that no ref of the draft has.
 func (d *Draft) lacksRowsOf(r *Rewrite) bool {
 	for id, before := range r.deadAtStart {
-		if d.countDeadInAllRefs(id) > before {
+		if d.countInAllRefs(id, false) > before {
 			return true
 		}
 	}
@@ -108,18 +110,32 @@ func (s *Snapshot) deadInAllRefs(id catalog.ID) (dead *roaring.Bitmap, user *Con
 	return dead, user
 }
 
-// LiveInAnyRef returns a segment with the rows that any ref has live, and one of the refs
+// LiveInAnyRef returns a segment as it is stored, with the rows that any ref has live, and one of the refs
 // that use it. Both are nil if none does.
 func (s *Snapshot) LiveInAnyRef(id catalog.ID) (kept *segment.View, user *Content) {
 	dead, user := s.deadInAllRefs(id)
 	if user == nil {
 		return nil, nil
 	}
-	kept = user.View(id)
+	kept = user.View(id).WithPatches(nil)
 	if dead.GetCardinality() < kept.Dead().GetCardinality() {
 		kept = segment.NewView(kept.Segment, dead)
 	}
 	return kept, user
+}
+
+// ToRewrite is LiveInAnyRef, with the patches that are to be folded in.
+func (s *Snapshot) ToRewrite(id catalog.ID) (kept *segment.View, user *Content) {
+	if kept, user = s.LiveInAnyRef(id); kept == nil {
+		return nil, nil
+	}
+	var users []*segment.View
+	for _, c := range s.refs {
+		if view := c.View(id); view != nil {
+			users = append(users, view)
+		}
+	}
+	return kept.Folding(users), user
 }
 
 // Replace puts a rewrite in the place of its inputs, in every ref that has any of
@@ -165,9 +181,13 @@ func (d *Draft) Replace(r *Rewrite) {
 			}
 		}
 	}
+	due := d.dueOf(r)
+	for at := range views {
+		at.dropFolded(r.Outputs)
+	}
 	for _, out := range r.Outputs {
 		if d.Root.Segment(out.Row.ID) != nil {
-			d.scheduleErasure(out.Row.ID, d.dueOf(r))
+			d.scheduleErasure(out.Row.ID, due)
 		}
 	}
 }

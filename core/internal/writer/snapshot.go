@@ -20,7 +20,7 @@ type Content struct {
 	// Name is the ref's.
 	Name string
 	// Views has an entry for each of the ref's Uses, in their order. An entry is
-	// nil only where upkeep works around damage: see LoadOnly.
+	// nil only where upkeep works around damage: see LoadOnly. Most readers want SourceViews.
 	Views []*segment.View
 	// Analyser is nil in a draft, and if there is no such ref.
 	Analyser *analysis.Analyser
@@ -64,8 +64,14 @@ func (c *Content) index(id catalog.ID) int {
 }
 
 // find returns the index of the view that has a live source, or -1.
-func (c *Content) find(source string) (view int, ordinal uint32) {
+func (c *Content) find(source string) (view int, ordinal uint32) { return c.findIn(source, false) }
+
+// findIn is find among the views of patches, or among the others.
+func (c *Content) findIn(source string, patches bool) (view int, ordinal uint32) {
 	for i, v := range slices.Backward(c.Views) {
+		if v.IsPatches() != patches {
+			continue
+		}
 		if ordinal, ok := v.Find(source); ok {
 			return i, ordinal
 		}
@@ -95,7 +101,7 @@ func (c *Content) Vector(hash segment.Hash) []float32 {
 // Live sums the counts of the live rows.
 func (c *Content) Live() (sum segment.Counts) {
 	for _, v := range c.Views {
-		if v != nil {
+		if v != nil && !v.IsPatches() {
 			sum = sum.Plus(v.Live())
 		}
 	}
@@ -131,9 +137,9 @@ func newSnapshot(root *catalog.Root, refs []*Content, settings *Settings) *Snaps
 		}
 		s.refs = append(s.refs, c)
 		for _, v := range c.Views {
-			if v != nil && !seen[v.Segment] {
+			if v != nil && !seen[v.Unpatched()] {
 				v.Retain()
-				seen[v.Segment], s.views = true, append(s.views, v)
+				seen[v.Unpatched()], s.views = true, append(s.views, v)
 				s.mappings += v.Mappings()
 			}
 		}
