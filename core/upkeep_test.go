@@ -26,7 +26,11 @@ var errOutage = errors.New("the store is down")
 // withClock runs a test on both stores, with a clock that only waiting advances.
 func withClock(t *testing.T, test func(*fixture)) {
 	t.Run("directory", func(t *testing.T) {
-		synctest.Test(t, func(t *testing.T) { test(newFixture(t, tempStore(t), Options{})) })
+		synctest.Test(t, func(t *testing.T) {
+			r := newFixture(t, tempStore(t), Options{})
+			synctest.Wait() // The engine is busy until its scan at start-up has ended.
+			test(r)
+		})
 	})
 	t.Run("remote", func(t *testing.T) { withRemoteStore(t, func(r *fixture, _ *fakestore.Store) { test(r) }) })
 }

@@ -199,7 +199,10 @@ func (w *world) objects() (keys []string) {
 
 func (w *world) checkErased(place string, rows []string, live string) {
 	for _, row := range rows {
-		if !slices.Contains(strings.Fields(live), row) {
+		source, label, isPatch := strings.Cut(row, "=+") // A patch has no revision.
+		if !slices.ContainsFunc(strings.Fields(live), func(kept string) bool {
+			return kept == row || isPatch && strings.HasPrefix(kept, source+"=") && strings.HasSuffix(kept, "+"+label)
+		}) {
 			w.failf("not erased: %s holds %s", place, row)
 		}
 	}

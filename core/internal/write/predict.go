@@ -182,7 +182,7 @@ func (b *batch) checkKey(ref *catalog.Ref) error {
 		return nil
 	}
 	if b.hasPatch && ref.Pins.Key != "" {
-		return fault.Invalid("patch", "scope %q has keyed terms, and so no text to store again with other fields: upsert the source under a new revision", b.scope.Name)
+		return fault.Invalid("patch", "scope %q has keyed terms, and so no text to index again with other fields: upsert the source under a new revision", b.scope.Name)
 	}
 	return b.scope.CheckKey(&ref.Pins, b.key)
 }

@@ -273,7 +273,8 @@ func (d *Draft) finish() {
 func (w *Writer) Params(c *Content, owes catalog.Owing) segment.Params {
 	tuning := w.Tuning()
 	p := segment.Params{Weights: tuning.Weights, B: tuning.B, Scope: c.Live()}
-	p.FieldsInText = c.Ref().Pins.Analysis <= analysis.FirstVersion // Release 1 can read such a scope.
+	// Release 1 can read a scope of the first rules, and one of keyed terms takes no patch.
+	p.FieldsInText = c.Ref().Pins.Analysis <= analysis.FirstVersion || c.Ref().Pins.Key != ""
 	c.Ref().Pins.Searchable.Weigh(&p.Weights, c.Root.Settings.SearchableOver(tuning.Searchable))
 	if space := c.Ref().Pins.Space; space != nil && owes != catalog.OwesAll {
 		p.Dimensions, p.HalfVectors = space.Dimensions, c.Ref().Pins.HalfVectors
