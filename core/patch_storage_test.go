@@ -49,11 +49,11 @@ func (r *fixture) patchBooks(random *rand.Rand, model shelfModel, step int) {
 	for i := range 1 + random.IntN(6) {
 		n := random.IntN(20) * 15
 		id := markOfBook(n)
-		switch kind := random.IntN(12); {
-		case kind == 0:
+		switch random.IntN(12) {
+		case 0:
 			batch.Ops = append(batch.Ops, Op{Delete: &Delete{Source: id}})
 			delete(model, id)
-		case kind == 1:
+		case 1:
 			u := book(n)
 			u.Revision = fmt.Sprint("r", step, ".", i)
 			batch.Ops, model[id] = append(batch.Ops, Op{Upsert: u}), u.Fields
