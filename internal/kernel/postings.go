@@ -248,3 +248,32 @@ func matchPortable(pairs, rows *Rows, wanted []uint32, last uint32) (seen, found
 	}
 	return seen, found
 }
+
+// Places has a bit for each posting of a block.
+type Places [BlockSize / 64]uint64
+
+// InSet returns a bit for each of the rows in [from, to) of a block, counting from the first of
+// those. It is the row's bit in set, or with flip the opposite. A row past the end of set takes its last bit.
+func InSet(rows *Rows, from, to int, set []uint64, flip bool) (found Places) {
+	if from < 0 || from > to || to > BlockSize || len(set) == 0 || len(set) > (NoRow+1)/64 {
+		panic("kernel: InSet is given no rows of a block, or no set")
+	}
+	if from == to {
+		return found
+	}
+	inSet(&found, rows[from:to], set)
+	for i := range found {
+		if flip {
+			found[i] = ^found[i]
+		}
+		found[i] &= 1<<uint(max(to-from-64*i, 0)) - 1
+	}
+	return found
+}
+
+func inSetPortable(found *Places, rows []uint32, set []uint64) {
+	for i, row := range rows {
+		row = min(row, uint32(64*len(set)-1))
+		found[i/64] |= set[row/64] >> (row % 64) & 1 << (i % 64)
+	}
+}

@@ -93,3 +93,14 @@ func match(pairs, rows *Rows, wanted []uint32, last uint32) (seen, found int) {
 	}
 	return matchAVX2(&pairs[0], &rows[0], &wanted[0], len(wanted), last)
 }
+
+func inSet(found *Places, rows []uint32, set []uint64) {
+	switch Active() {
+	case AVX512:
+		inSetAVX512(&found[0], &rows[0], len(rows), &set[0], uint32(64*len(set)-1))
+	case AVX2:
+		inSetAVX2(&found[0], &rows[0], len(rows), &set[0], uint32(64*len(set)-1))
+	default:
+		inSetPortable(found, rows, set)
+	}
+}

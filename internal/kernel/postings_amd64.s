@@ -748,6 +748,40 @@ next3:
 	VZEROUPPER
 	RET
 
+// func inSetAVX2(found *uint64, rows *uint32, n int, set *uint64, lastRow uint32)
+// Requires: AVX, AVX2
+TEXT ·inSetAVX2(SB), NOSPLIT, $0-36
+	MOVQ         found+0(FP), AX
+	MOVQ         rows+8(FP), CX
+	MOVQ         n+16(FP), DX
+	MOVQ         set+24(FP), BX
+	MOVL         lastRow+32(FP), SI
+	VMOVD        SI, X5
+	VPBROADCASTD X5, Y5
+	MOVQ         $+31, SI
+	VMOVD        SI, X6
+	VPBROADCASTD X6, Y6
+	VXORPS       X4, X4, X4
+	MOVQ         $+0, SI
+
+step1:
+	VPMINUD    (CX)(SI*4), Y5, Y0
+	VPSRLD     $0x05, Y0, Y1
+	VXORPS     X2, X2, X2
+	VPCMPEQD   Y3, Y3, Y3
+	VPGATHERDD Y3, (BX)(Y1*4), Y2
+	VANDNPS    Y6, Y0, Y0
+	VPSLLVD    Y0, Y2, Y2
+	VPCMPGTD   Y2, Y4, Y13
+	VMOVMSKPS  Y13, DI
+	MOVB       DI, (AX)
+	ADDQ       $0x01, AX
+	ADDQ       $0x08, SI
+	CMPQ       SI, DX
+	JLT        step1
+	VZEROUPPER
+	RET
+
 // func rankAVX2(rows *uint32, row uint32) int
 // Requires: AVX, AVX2, POPCNT
 TEXT ·rankAVX2(SB), NOSPLIT, $0-24
@@ -1295,6 +1329,40 @@ next3:
 	SUBQ    $0x40, BX
 	JNZ     loop1
 	MOVQ    SI, ret+40(FP)
+	VZEROUPPER
+	RET
+
+// func inSetAVX512(found *uint64, rows *uint32, n int, set *uint64, lastRow uint32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·inSetAVX512(SB), NOSPLIT, $0-36
+	MOVQ         found+0(FP), AX
+	MOVQ         rows+8(FP), CX
+	MOVQ         n+16(FP), DX
+	MOVQ         set+24(FP), BX
+	MOVL         lastRow+32(FP), SI
+	VMOVD        SI, X5
+	VPBROADCASTD X5, Z5
+	MOVQ         $+31, SI
+	VMOVD        SI, X6
+	VPBROADCASTD X6, Z6
+	VXORPS       X4, X4, X4
+	MOVQ         $+0, SI
+
+step1:
+	VPMINUD    (CX)(SI*4), Z5, Z0
+	VPSRLD     $0x05, Z0, Z1
+	VXORPS     X2, X2, X2
+	KXNORW     K0, K0, K1
+	VPGATHERDD (BX)(Z1*4), K1, Z2
+	VANDNPS    Z6, Z0, Z0
+	VPSLLVD    Z0, Z2, Z2
+	VPCMPGTD   Z2, Z4, K1
+	KMOVW      K1, DI
+	MOVW       DI, (AX)
+	ADDQ       $0x02, AX
+	ADDQ       $0x10, SI
+	CMPQ       SI, DX
+	JLT        step1
 	VZEROUPPER
 	RET
 

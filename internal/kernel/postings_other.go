@@ -33,3 +33,5 @@ func sumFrequencies(dst *Rows, n int, src []byte, fields []Field) {
 }
 
 func leastMix(x, y, z []float32, mix *[3]float32) float32 { return leastMixPortable(x, y, z, mix) }
+
+func inSet(found *Places, rows []uint32, set []uint64) { inSetPortable(found, rows, set) }

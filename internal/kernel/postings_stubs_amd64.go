@@ -39,6 +39,11 @@ func keepAVX2(rows *uint32, scores *int32, n int, below int32) int
 //go:noescape
 func drainAVX2(rows *uint32, scores *int32, sums *int32, n int, first uint32, below int32) int
 
+// inSetAVX2 is InSet for n > 0, but leaves stray bits after the nth.
+//
+//go:noescape
+func inSetAVX2(found *uint64, rows *uint32, n int, set *uint64, lastRow uint32)
+
 // rankAVX2 is Rows.Rank.
 //
 //go:noescape
@@ -83,6 +88,11 @@ func keepAVX512(rows *uint32, scores *int32, n int, below int32) int
 //
 //go:noescape
 func drainAVX512(rows *uint32, scores *int32, sums *int32, n int, first uint32, below int32) int
+
+// inSetAVX512 is InSet for n > 0, but leaves stray bits after the nth.
+//
+//go:noescape
+func inSetAVX512(found *uint64, rows *uint32, n int, set *uint64, lastRow uint32)
 
 // matchAVX512 is Match.
 //

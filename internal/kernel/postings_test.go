@@ -123,3 +123,30 @@ func TestLeastMixEqualsItsTwin(t *testing.T) {
 		})
 	})
 }
+
+func TestInSetEqualsALookAtEachRowOfEveryRange(t *testing.T) {
+	atEachLevel(t, func(t *testing.T) {
+		r := floattest.Seeded()
+		var rows Rows
+		for from := range BlockSize + 1 {
+			set := make([]uint64, 1+r.IntN(20))
+			for i := range set {
+				set[i] = r.Uint64()
+			}
+			for i := range rows {
+				rows[i] = []uint32{r.Uint32N(1300), r.Uint32N(1300), r.Uint32()}[r.IntN(3)]
+			}
+			for to := from; to <= BlockSize; to++ {
+				var want Places
+				flip := r.IntN(2) == 0
+				for i, row := range rows[from:to] {
+					if row = min(row, uint32(64*len(set)-1)); (set[row/64]>>(row%64)&1 != 0) != flip {
+						want[i/64] |= 1 << (i % 64)
+					}
+				}
+				got := InSet(&rows, from, to, set, flip)
+				same(t, got[:], want[:], "InSet", from, to, flip)
+			}
+		}
+	})
+}

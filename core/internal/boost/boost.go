@@ -37,7 +37,9 @@ const (
 
 // Factors are some rules as they apply to one segment.
 type Factors struct {
-	rules []leafRule
+	rules    []leafRule
+	sieves   []Sieve
+	favoured Sieve
 	// now is in seconds since 1970.
 	now float64
 }
@@ -68,6 +70,7 @@ func New(ctx context.Context, rules []Rule, now float64, v *segment.View, hold s
 			r.levelFactors[level] = r.factor(r.levelTops[level], now)
 		}
 	}
+	f.addSieves()
 	return f, nil
 }
 

@@ -16,13 +16,7 @@ const levelCount = 64
 const rounding = 1 - 1e-6
 
 // setLevels makes the levels narrowest at the top, where the rows that can win are.
-func (m *measures) setLevels() {
-	const samples = 4096
-	sample := []float64{m.none}
-	for row := 0; row < len(m.byRow); row += len(m.byRow)/samples + 1 {
-		sample = append(sample, m.byRow[row])
-	}
-	slices.Sort(sample)
+func (m *measures) setLevels(sample []float64) {
 	m.levelTops[levelCount-1] = m.greatest(0, uint32(len(m.byRow)))
 	for level, fromTop := levelCount-2, 0; level >= 0; level-- {
 		m.levelTops[level] = sample[max(len(sample)-1-fromTop, 0)]
@@ -48,7 +42,7 @@ func (f *Factors) Keep(rows []uint32, scores []int32, rest int32, least float64,
 		bounds[i] = float64(score + rest)
 	}
 	for i := range f.rules {
-		f.rules[i].multiply(bounds, rows)
+		f.rules[i].multiply(bounds, rows, &f.rules[i].levelFactors)
 	}
 	for i, bound := range bounds {
 		if bound >= least {
@@ -70,21 +64,27 @@ func (f *Factors) Prefetch(rows []uint32) {
 	}
 }
 
-// Floor returns a product that a row's is not below. Like Keep, it reads only levels.
-func (f *Factors) Floor(row uint32) float64 {
-	product := 1.0
-	for i := range f.rules {
-		if r := &f.rules[i]; r.Where != nil {
-			product *= r.of(row, f.now)
-		} else if level := r.levels[row]; level > 0 {
-			product *= r.levelFactors[level-1] * rounding
-		}
+// Floors sets for each row a product that its own is not below. Like Keep, it reads only levels.
+func (f *Factors) Floors(products []float64, rows []uint32) {
+	products = products[:len(rows)]
+	for i := range products {
+		products[i] = 1
 	}
-	return min(max(product, leastProduct), greatestProduct)
+	for i := range f.rules {
+		r := &f.rules[i]
+		floors := [levelCount]float64{1}
+		for level := 1; r.Where == nil && level < levelCount; level++ {
+			floors[level] = r.levelFactors[level-1] * rounding
+		}
+		r.multiply(products, rows, &floors)
+	}
+	for i, product := range products {
+		products[i] = min(max(product, leastProduct), greatestProduct)
+	}
 }
 
-// multiply takes the bound of each row's factor into products.
-func (r *leafRule) multiply(products []float64, rows []uint32) {
+// multiply takes into products each row's factor by a filter, or else that of its level.
+func (r *leafRule) multiply(products []float64, rows []uint32, byLevel *[levelCount]float64) {
 	products = products[:len(rows)]
 	if r.Where != nil {
 		factors := [2]float64{1, r.Factor}
@@ -95,6 +95,6 @@ func (r *leafRule) multiply(products []float64, rows []uint32) {
 	}
 	levels := r.levels
 	for i, row := range rows {
-		products[i] *= r.levelFactors[levels[row]%levelCount]
+		products[i] *= byLevel[levels[row]%levelCount]
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"searchd/core/internal/segment"
 )
 
-// blockRows is the number of rows that share a bound.
-const blockRows = 512
+// blockRows is the number of rows that share a bound. The lexical leg seldom asks about fewer.
+const blockRows = 4096
 
 // measures are what a factor follows from: ln(1 + value), or a time in seconds. They depend on
 // no weight and no clock, so that every search can share them.
@@ -20,6 +20,7 @@ type measures struct {
 	// levels has for each row the first of the ascending levelTops that its measure is not above.
 	levels    []uint8
 	levelTops [levelCount]float64
+	tiers     []tier
 	// none is the measure of a row without a value, and is the least.
 	none float64
 }
@@ -49,7 +50,7 @@ func measuresOf(r *Rule, s *segment.Segment, hold segment.Hold) (*measures, erro
 			}
 			byCode[code] = measure(column.Value(uint32(code)))
 		}
-		return spread(s, column, byCode), 9 * s.Rows(), nil
+		return spread(s, column, byCode), 10 * s.Rows(), nil
 	})
 }
 
@@ -72,8 +73,21 @@ func spread(s *segment.Segment, column *segment.Column, byCode []float64) *measu
 	for block := range slices.Chunk(m.byRow, blockRows) {
 		m.byBlock = append(m.byBlock, slices.Max(block))
 	}
-	m.setLevels()
+	sample := m.sample()
+	m.setLevels(sample)
+	m.setTiers(sample)
 	return m
+}
+
+// sample returns none, and the measures of evenly spaced rows, in ascending order.
+func (m *measures) sample() []float64 {
+	const samples = 4096
+	sample := []float64{m.none}
+	for row := 0; row < len(m.byRow); row += len(m.byRow)/samples + 1 {
+		sample = append(sample, m.byRow[row])
+	}
+	slices.Sort(sample)
+	return sample
 }
 
 func logarithm(value any) float64 {

@@ -235,5 +235,8 @@ func (c *cursor) add(rows []uint32, scores []int32, least int32, pairs *kernel.R
 const missingRequired = -1 << 30
 
 func (c *cursor) scoreOne(at int, row uint32) int32 {
-	return c.scoring.Score(kernel.Frequency(c.block.Data, c.fields, at), c.lengths[row])
+	return c.scoring.Score(kernel.Frequency(c.block.Data, c.fields, at), c.length(row))
 }
+
+// length gives a row past the end the last length, as kernel.ScoreBlock does.
+func (c *cursor) length(row uint32) float32 { return c.lengths[min(int(row), len(c.lengths)-1)] }

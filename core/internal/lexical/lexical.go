@@ -203,11 +203,12 @@ func (s *Searcher) Score(score int32) float64 { return float64(score) * s.unit }
 // that top gets are those of rank.Boosted.
 func (s *Searcher) Search(ctx context.Context, top *rank.Top) error {
 	for i := range s.leaves {
-		if !s.open(i) {
-			continue
+		if err := s.firstPass(ctx, i, top); err != nil {
+			return err
 		}
-		s.seedThreshold(top)
-		if err := s.run(ctx, s.booster.through(top, s.leaf)); err != nil {
+	}
+	for i := range s.leaves {
+		if err := s.secondPass(ctx, i, top); err != nil {
 			return err
 		}
 	}

@@ -38,7 +38,11 @@ type walk struct {
 	found, spare *candidates
 	sums         *[window]int32
 	pairs        kernel.Rows
-	bounds       []float64 // for dropUnboosted
+
+	// boosted is nil unless the rows go to a booster.
+	boosted *booster
+	bounds  []float64 // for dropUnboosted
+	sifted  sifted
 }
 
 // A collector takes the rows that score at least Least, which never falls within a window.
@@ -50,6 +54,7 @@ type collector interface {
 // run offers top the rows of the leaf that is open.
 func (s *Searcher) run(ctx context.Context, top collector) error {
 	s.makeCandidates()
+	s.boosted, _ = top.(*booster)
 	s.pace = pace{ctx: ctx, err: ctx.Err()}
 	if s.near {
 		s.walkGroups(top)
@@ -86,7 +91,7 @@ func (s *Searcher) walkWords(top collector) {
 			} else {
 				s.collect(from, to, others, least)
 				if others > 0 {
-					s.dropUnboosted(top, s.words[others-1].rest)
+					s.dropUnboosted(s.words[others-1].rest)
 				}
 				s.prefilter()
 				s.complete(others, least)
@@ -139,6 +144,9 @@ const fewToMerge = window / kernel.BlockSize
 // windowEnd returns the end of a window: its usual size, or, where the essential
 // words are sparse, as far as all their current blocks reach.
 func (w *walk) windowEnd(from uint32) uint32 {
+	if end := w.longWindowEnd(from); end != 0 {
+		return end
+	}
 	reach, essential := uint32(kernel.NoRow), 0
 	for _, c := range w.words {
 		if c.essential {
@@ -239,7 +247,7 @@ func (w *walk) collect(from, to uint32, others int, least int32) {
 	summed := len(essential) > 1 && to-from <= window
 	for _, c := range essential {
 		for {
-			rows, scores := c.next(from, to, least-(total-c.bound), blockHasScores)
+			rows, scores := w.scoredPostings(c, from, to, least, total-c.bound)
 			if rows == nil {
 				break
 			}
@@ -314,7 +322,7 @@ func (s *Searcher) offer(top collector) {
 		s.visitFound(visit)
 		return
 	}
-	s.dropUnboosted(top, 0)
+	s.dropUnboosted(0)
 	f, least := s.found, top.Least()
 	for i, score := range f.scores[:f.n] {
 		if score >= least && s.passesPhrases(f.rows[i]) {

@@ -143,7 +143,7 @@ func (s *Searcher) walkGroups(top collector) {
 		if others < len(s.groups) {
 			s.collectGroups(from, to, others, least)
 			if others > 0 {
-				s.dropUnboosted(top, s.groups[others-1].rest)
+				s.dropUnboosted(s.groups[others-1].rest)
 			}
 			s.prefilter()
 			for i := others - 1; i >= 0 && s.found.n > 0; i-- {
@@ -226,7 +226,7 @@ func (s *Searcher) collectGroups(from, to uint32, others int, least int32) {
 		alone := len(g.terms) == 1 && g.terms[0].floor == 0
 		for _, c := range g.terms {
 			for c.bound >= max(wanted, 1) {
-				rows, scores := c.next(from, to, wanted-c.floor, blockHasScores)
+				rows, scores := s.scoredPostings(c, from, to, least, total-g.bound+c.floor)
 				if rows == nil {
 					break
 				}

@@ -14,11 +14,13 @@ type thresholdSeeder struct {
 	top    rank.Top
 	cursor cursor
 	blocks []uint64 // ceiling above index
+	floors [kernel.BlockSize]float64
 }
 
 // seedThreshold scores the best blocks of one rare word. A row's score from that word
-// alone is at most its whole score, so the k-th of those is a safe threshold.
-func (s *Searcher) seedThreshold(top *rank.Top) {
+// alone is at most its whole score, so the k-th of those is a safe threshold. It does nothing
+// if the word cannot score above known.
+func (s *Searcher) seedThreshold(top *rank.Top, known int32) {
 	if s.required || len(s.phrases) > 0 || s.leaf.Allowed != nil {
 		return
 	}
@@ -34,7 +36,7 @@ func (s *Searcher) seedThreshold(top *rank.Top) {
 		return
 	}
 	budget := min(2+top.K()/8, len(word.last))
-	if postings < 8*budget*kernel.BlockSize || int32(word.scoring.Weight)+word.floor <= leastIn(s.booster.through(top, s.leaf), 0, kernel.NoRow) {
+	if postings < 8*budget*kernel.BlockSize || int32(word.scoring.Weight)+word.floor <= known {
 		return
 	}
 
@@ -58,10 +60,13 @@ func (s *Searcher) seedThreshold(top *rank.Top) {
 	for _, block := range slices.Backward(p.blocks) {
 		c.moveTo(int(uint32(block)))
 		c.decode(blockHasScores)
+		if s.leaf.Boost != nil {
+			s.leaf.Boost.Floors(p.floors[:], c.rows[:c.block.N])
+		}
 		for i, score := range c.scores[:c.block.N] {
 			sure := score + word.floor
 			if s.leaf.Boost != nil {
-				sure = rank.Boosted(sure, s.leaf.Boost.Floor(c.rows[i]))
+				sure = rank.Boosted(sure, p.floors[i])
 			}
 			if score > 0 && sure > p.top.Least() {
 				p.top.Offer(rank.Entry{Score: sure, Leaf: s.index, Row: c.rows[i]})

@@ -17,6 +17,7 @@ func init() {
 		v.leastMix()
 		v.keep()
 		v.drain()
+		v.inSet()
 		if v.wide() {
 			v.matchWide()
 		} else {

@@ -182,3 +182,35 @@ func (v *isa) matchWide() {
 	Store(out.n, ReturnIndex(1))
 	ret()
 }
+
+func (v *isa) inSet() {
+	v.kernel("inSet", "func(found *uint64, rows *uint32, n int, set *uint64, lastRow uint32)", "is InSet for n > 0, but leaves stray bits after the nth.")
+	const row, index, word, all, zero, lastRow, lowBits = 0, 1, 2, 3, 4, 5, 6
+	r := v.reg
+	found, rows, n, set := arg("found"), arg("rows"), arg("n"), arg("set")
+	v.broadcast(arg32("lastRow"), lastRow)
+	v.broadcast(number(31), lowBits)
+	v.zero(zero, 1)
+	v.steps(n, func(i reg.Register) {
+		VPMINUD(at(rows, i), r(lastRow), r(row))
+		VPSRLD(U8(5), r(row), r(index))
+		v.zero(word, 1)
+		if v.wide() {
+			KXNORW(reg.K0, reg.K0, reg.K1)
+			VPGATHERDD(at(set, r(index)), reg.K1, r(word))
+		} else {
+			VPCMPEQD(r(all), r(all), r(all))
+			VPGATHERDD(r(all), at(set, r(index)), r(word))
+		}
+		// This makes each row's bit the sign.
+		VANDNPS(r(lowBits), r(row), r(row))
+		VPSLLVD(r(row), r(word), r(word))
+		if mask := v.above(zero, word); v.wide() {
+			MOVW(mask.As16(), Mem{Base: found})
+		} else {
+			MOVB(mask.As8L(), Mem{Base: found})
+		}
+		ADDQ(U8(v.lanes/8), found)
+	})
+	ret()
+}
