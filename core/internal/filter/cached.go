@@ -13,16 +13,15 @@ import (
 // that searches while people type sends the same one with every letter.
 const cachedFrom = 4096
 
-// rows returns the rows that pass, dead or not. The caller may change them.
+// rows returns the rows that pass, dead or not. The caller must not change them.
 func (c *Condition) rows(ctx context.Context, v *segment.View, hold segment.Hold) (*roaring.Bitmap, error) {
 	if v.Counts().Sources < cachedFrom {
 		return c.evaluate(ctx, v, hold)
 	}
-	rows, err := segment.Cached(c.cacheIn(v), c.cacheKey("rows"), func() (*roaring.Bitmap, int, error) {
+	return segment.Cached(c.cacheIn(v), c.cacheKey("rows"), func() (*roaring.Bitmap, int, error) {
 		rows, err := c.evaluate(ctx, v, hold)
 		return rows, int(rows.GetSizeInBytes()), err
 	})
-	return rows.Clone(), err
 }
 
 // RowBits has a bit for each row, dead or not, which is set if that passes. The caller must not

@@ -21,7 +21,8 @@ type Filter struct {
 	Where *Condition
 }
 
-// Rows returns the live rows that pass, or nil if there is no condition.
+// Rows returns the live rows that pass, or nil if there is no condition. The caller must not
+// change them.
 func (f *Filter) Rows(ctx context.Context, v *segment.View, hold segment.Hold) (rows *roaring.Bitmap, err error) {
 	if f.Where != nil {
 		if rows, err = f.Where.rows(ctx, v, hold); err != nil {
@@ -34,13 +35,13 @@ func (f *Filter) Rows(ctx context.Context, v *segment.View, hold segment.Hold) (
 	if f.After != nil || f.Before != nil {
 		rows = both(rows, rowsOf(f.sections(v), v.SectionRows))
 	}
-	if rows != nil {
-		rows.AndNot(v.DeadRows())
+	if rows != nil && !v.DeadRows().IsEmpty() {
+		rows = roaring.AndNot(rows, v.DeadRows())
 	}
 	return rows, nil
 }
 
-// both intersects two sets, where nil is everything.
+// both intersects two sets, where nil is everything. It changes only b.
 func both(a, b *roaring.Bitmap) *roaring.Bitmap {
 	if a != nil {
 		b.And(a)

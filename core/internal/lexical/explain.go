@@ -23,24 +23,29 @@ type Share struct {
 // Explain returns the share of each of the prepared query's words in an entry's
 // score. It uses the arithmetic of Search, so the shares add up.
 func (s *Searcher) Explain(e rank.Entry) []Share {
-	words, c := s.query.Words, &s.thresholdSeeder.cursor
-	defer c.close()
-	shares := make([]Share, len(words))
-	for i, word := range words {
-		shares[i] = Share{Term: word.Term, Typed: word.Typed, IDF: s.idf[i]}
-		if list := &s.lists[int(e.Leaf)*len(words)+i]; list.Count > 0 && s.idf[i] > 0 {
-			c.open(list, s.scoring[i], s.weights, s.leaves[e.Leaf].Lengths(s.weights))
-			score, counts := c.lookUp(e.Row)
-			if s.near && score > 0 {
-				score += s.shares[i].floor
-			}
-			shares[i].Score, shares[i].Counts = s.Score(score), counts
-		}
+	shares := make([]Share, len(s.query.Words))
+	for i, word := range s.query.Words {
+		score, counts := s.lookUpWord(i, e)
+		shares[i] = Share{Term: word.Term, Typed: word.Typed, IDF: s.idf[i], Score: s.Score(score), Counts: counts}
 	}
 	if s.near {
 		return s.bestOfGroups(shares)
 	}
 	return shares
+}
+
+// lookUpWord returns what word i scores in an entry's row, and its count in each field.
+func (s *Searcher) lookUpWord(i int, e rank.Entry) (score int32, counts [postings.Fields]int) {
+	list, c := &s.lists[int(e.Leaf)*len(s.query.Words)+i], &s.thresholdSeeder.cursor
+	if list.Count == 0 || s.idf[i] == 0 {
+		return 0, counts
+	}
+	defer c.close()
+	c.open(list, s.scoring[i], s.weights, s.leaves[e.Leaf].Lengths(s.weights))
+	if score, counts = c.lookUp(e.Row); s.near && score > 0 {
+		score += s.shares[i].floor
+	}
+	return score, counts
 }
 
 // bestOfGroups keeps, of each word and its near terms, the one that scored.

@@ -220,6 +220,9 @@ func TestPrunedSearchEqualsExhaustiveScoringAtEveryLevel(t *testing.T) {
 			top.Group = rank.Group(round % 3 / 2)
 			want := exhaustive(&s, rows, k, top.Group)
 			for _, e := range want[:min(len(want), 5)] {
+				if got := s.ScoreOf(e); got != e.Score {
+					t.Fatalf("seed %d, round %d: %+v scores %d by itself", seed, round, e, got)
+				}
 				var sum float64
 				for _, share := range s.Explain(e) {
 					sum += share.Score

@@ -1,6 +1,10 @@
 package query
 
-import "searchd/core/internal/rank"
+import (
+	"slices"
+
+	"searchd/core/internal/rank"
+)
 
 // Counts reports whether the request asks for anything that describes all its matches.
 func (r *Request) Counts() bool { return r.Count || r.countsSources() }
@@ -25,6 +29,7 @@ type counter struct {
 
 func (s *Searcher) newCounter(out *Summary) *counter {
 	out.Stats, out.Ranges = s.request.NoNumbers()
+	s.counts = s.counts[:0]
 	return &counter{Searcher: s, out: out, facets: make([][]keyCounts, len(s.request.Facets))}
 }
 
@@ -47,7 +52,7 @@ func (c *counter) visit(b *batch) error {
 	}
 	sources := c.distinct(b.sources)
 	for _, leaves := range c.facets {
-		leaves[len(leaves)-1].add(sources)
+		leaves[len(leaves)-1].add(sources, c.codeBuffer(len(sources)))
 	}
 	for i := range c.stats {
 		c.stats[i].add(sources)
@@ -80,7 +85,7 @@ func (c *counter) enter(leaf *rank.Leaf) error {
 		if err := c.hold(4 * column.Codes); err != nil {
 			return err
 		}
-		c.facets[i] = append(c.facets[i], keyCounts{column, 1, make([]uint32, column.Codes+1)})
+		c.facets[i] = append(c.facets[i], keyCounts{column, leaf.CacheFor(name), 1, c.zeroCounts(column.Codes + 1)})
 	}
 	for _, name := range c.request.Stats {
 		c.stats = append(c.stats, newStatsCounter(leaf.Segment, name))
@@ -89,6 +94,19 @@ func (c *counter) enter(leaf *rank.Leaf) error {
 		c.ranges = append(c.ranges, newRangeCounter(leaf.Segment, asked, c.out.Ranges[i]))
 	}
 	return c.hold(0)
+}
+
+// keptCounts is the number of counts whose memory a Searcher keeps from one search to the next.
+const keptCounts = 32 << 10
+
+func (c *counter) zeroCounts(n int) []uint32 {
+	used := len(c.counts)
+	if used+n > keptCounts {
+		return make([]uint32, n)
+	}
+	c.counts = slices.Grow(c.counts, n)[:used+n]
+	clear(c.counts[used:])
+	return c.counts[used:]
 }
 
 func (c *counter) finishLeaf() {
@@ -101,7 +119,7 @@ func (c *counter) finish() (err error) {
 	c.finishLeaf()
 	c.out.Facets = make([]FacetCounts, len(c.facets))
 	for i := 0; i < len(c.facets) && err == nil; i++ {
-		c.out.Facets[i], err = c.sumLeaves(c.facets[i])
+		c.out.Facets[i], err = c.sumFacet(c.request.Facets[i], c.facets[i])
 	}
 	return err
 }

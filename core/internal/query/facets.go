@@ -2,69 +2,11 @@ package query
 
 import (
 	"bytes"
-	"math"
 	"slices"
 	"strings"
 
 	"searchd/core/internal/segment"
 )
-
-// A Facet is a field's value, and the number of sources that have it.
-type Facet struct {
-	Value any
-	Count int
-}
-
-// A KeyCount is the number of matching sources that have one of a field's keys.
-type KeyCount struct {
-	Key   string
-	Count int
-}
-
-// FacetCounts has those of one field, each key once.
-type FacetCounts struct {
-	// Keys are in their own order until Add, which keeps their places.
-	Keys   []KeyCount
-	places map[string]int
-}
-
-// Add takes in the counts of other scopes, and returns by how many bytes it grew. Only Add may
-// have filled f.
-func (f *FacetCounts) Add(other FacetCounts) (grown int) {
-	if f.places == nil {
-		f.places = map[string]int{}
-	}
-	for _, k := range other.Keys {
-		if at, ok := f.places[k.Key]; ok {
-			f.Keys[at].Count += k.Count
-			continue
-		}
-		k.Key = strings.Clone(k.Key) // It would hold on to all its neighbours.
-		f.places[k.Key], f.Keys, grown = len(f.Keys), append(f.Keys, k), grown+len(k.Key)+entryBytes
-	}
-	return grown
-}
-
-// Commonest returns up to limit values, by count and then by value. It fails if a key is
-// damaged. No Add may follow.
-func (f *FacetCounts) Commonest(limit int) ([]Facet, error) {
-	if f.places != nil {
-		slices.SortFunc(f.Keys, func(a, b KeyCount) int { return strings.Compare(a.Key, b.Key) })
-	}
-	order := make([]uint64, len(f.Keys))
-	for i, k := range f.Keys {
-		order[i] = uint64(math.MaxUint32-min(k.Count, math.MaxUint32))<<32 | uint64(i)
-	}
-	slices.Sort(order)
-	facets := make([]Facet, min(len(order), limit))
-	return facets, segment.Guard(func() error {
-		for i := range facets {
-			k := f.Keys[uint32(order[i])]
-			facets[i] = Facet{segment.FieldValue(k.Key), k.Count}
-		}
-		return nil
-	})
-}
 
 // checkEvery is the number of keys between two looks at the context.
 const checkEvery = 4096
@@ -73,16 +15,17 @@ const checkEvery = 4096
 // Those below first have been taken.
 type keyCounts struct {
 	column *segment.Column
+	cache  *segment.Cache
 	first  int
 	counts []uint32
 }
 
-// add counts by codes, and so reads no key.
-func (k *keyCounts) add(sources []uint32) {
-	codes, counts := k.column.Least, k.counts
+// add counts by codes, and so reads no key. The buffer has room for the sources.
+func (k *keyCounts) add(sources, buffer []uint32) {
+	counts := k.counts
 	if !k.column.HasSeveral() {
-		for _, source := range sources {
-			counts[codes[source]]++
+		for _, code := range k.column.Gather(buffer, sources, false) {
+			counts[code]++
 		}
 		return
 	}
@@ -152,9 +95,6 @@ type countedKey struct {
 // what may be among the commonest, so a field of unique values costs no memory for each.
 func (s *Searcher) sumLeaves(leaves []keyCounts) (FacetCounts, error) {
 	limit, keys, kept := s.request.FacetLimit, newKeyMerger(leaves), []countedKey(nil)
-	if len(leaves) > 0 {
-		kept = make([]countedKey, 0, min(leaves[0].column.Codes, 2*limit))
-	}
 	toBeat, uncharged := 0, 0
 	for n, k := 1, keys.next(); k.key != nil; n, k = n+1, keys.next() {
 		if k.count > toBeat { // A later key loses a tie.

@@ -37,12 +37,18 @@ func (r *Request) listingOrder() []SortKey {
 type batch struct {
 	leaf                    int32
 	rows, sections, sources []uint32
-	// scores have no boost, and are 1 unless the Searcher walksWords.
+	// scores have no boost, and are 1 unless the Searcher walksWords. They mean nothing if it scoresLater.
 	scores []int32
 }
 
 // batchSize is the number of sections after which a batch is handed over.
 const batchSize = 2048
+
+// codeBuffer returns room for n codes, which the next call takes back.
+func (s *Searcher) codeBuffer(n int) []uint32 {
+	s.codes = slices.Grow(s.codes[:0], n)
+	return s.codes[:n]
+}
 
 // eachMatch visits every section that the words and the filters match, by leaf and then in
 // order. Without a lexical leg, that is every section that has an admitted row.
@@ -52,7 +58,7 @@ func (s *Searcher) eachMatch(ctx context.Context, visit func(*batch) error) (err
 	defer b.start(nil, nil)
 	switch {
 	case s.walksWords():
-		err = s.lexical.Each(ctx, b.addAdmitted)
+		err = s.lexical.Each(ctx, s.scoresLater, b.addAdmitted)
 	case s.request.Lexical || s.listing || s.request.Vector != nil:
 		err = b.addAll(ctx)
 	}
@@ -76,7 +82,8 @@ type batcher struct {
 	// err is visit's first error, after which it is not called again.
 	err error
 
-	pending, direct batch
+	// In a flat leaf, pending has only rows and scores, and is visited as flat.
+	pending, flat batch
 	// tested counts the rows of the pending leaf that were looked up in its bitmap. When they are
 	// many, bits gets a copy that is quicker to read: of the allowed rows, or else the dead ones.
 	tested int
@@ -96,8 +103,12 @@ func (b *batch) empty() {
 }
 
 func (b *batcher) flush() {
-	if len(b.pending.rows) > 0 && b.err == nil {
-		b.err = b.visit(&b.pending)
+	if p := &b.pending; len(p.rows) > 0 && b.err == nil {
+		if b.leaves[p.leaf].IsFlat() {
+			b.flat = batch{p.leaf, p.rows, p.rows, p.rows, p.scores}
+			p = &b.flat
+		}
+		b.err = b.visit(p)
 	}
 	b.pending.empty()
 }
@@ -142,7 +153,7 @@ func (b *batcher) addAdmitted(index int32, rows []uint32, scores []int32) {
 	switch b.tested += len(rows); {
 	case flip == 1 && set.IsEmpty():
 		kept = len(rows)
-	case b.tested < leaf.Rows()/1024:
+	case b.tested < leaf.Rows()/4096:
 		for i, row := range rows {
 			if leaf.Admits(row) {
 				rows[kept], scores[kept] = row, scores[i]
@@ -167,8 +178,9 @@ func (b *batcher) add(rows []uint32, scores []int32) {
 	p := &b.pending
 	leaf := &b.leaves[p.leaf]
 	if leaf.IsFlat() {
-		if b.direct = (batch{p.leaf, rows, rows, rows, scores}); len(rows) > 0 && b.err == nil {
-			b.err = b.visit(&b.direct)
+		p.rows, p.scores = append(p.rows, rows...), append(p.scores, scores...)
+		if len(p.rows) >= batchSize {
+			b.flush()
 		}
 		return
 	}

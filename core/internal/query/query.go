@@ -69,7 +69,7 @@ type Request struct {
 	// Stats and Ranges describe their numbers.
 	Stats  []string
 	Ranges []Ranges
-	// FacetLimit, unless it is zero, keeps only so many of a field's commonest values.
+	// FacetLimit, unless it is zero, lets it drop all but so many of a field's commonest values.
 	FacetLimit int
 	Read       Reads
 
@@ -128,10 +128,12 @@ type Searcher struct {
 	narrowed bool
 	coverage int
 
-	lexical lexical.Searcher
-	vector  vector.Searcher
-	tops    [rank.Legs]rank.Top
-	batcher batcher
+	lexical       lexical.Searcher
+	vector        vector.Searcher
+	tops          [rank.Legs]rank.Top
+	batcher       batcher
+	codes, counts []uint32
+	places        firstPlaces
 	// listing says that no leg runs, and all that passes the filter is a hit.
 	listing bool
 

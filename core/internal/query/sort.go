@@ -13,7 +13,8 @@ import (
 
 // firstSorted returns the first Depth of all the matches, in the order of the Sort.
 func (s *Searcher) firstSorted(ctx context.Context, out *Summary) ([]rank.Entry, error) {
-	o := sorter{Searcher: s}
+	const usualRows = 32
+	o := sorter{Searcher: s, kept: make([]sortRow, 0, usualRows), sorted: make([]sortedRow, 0, usualRows)}
 	if err := s.visitAndCount(ctx, out, o.visit); err != nil {
 		return nil, err
 	}
@@ -23,8 +24,22 @@ func (s *Searcher) firstSorted(ctx context.Context, out *Summary) ([]rank.Entry,
 	entries := make([]rank.Entry, len(o.sorted))
 	for i := range o.sorted {
 		entries[i] = o.sorted[i].Entry
+		if s.walksWords() && s.scoresLater(&s.leaves[entries[i].Leaf]) {
+			entries[i].Score = s.lexical.ScoreOf(entries[i])
+		}
 	}
 	return entries, nil
+}
+
+// mostScoredLater is the Depth up to which scoring the first rows one by one is worth the while.
+const mostScoredLater = 100
+
+// scoresLater reports whether the order of a leaf's matches owes nothing to their scores, so that
+// only the first need any. Elsewhere a score picks the row that stands for a section or a source.
+func (s *Searcher) scoresLater(leaf *rank.Leaf) bool {
+	r := &s.request
+	return r.Sort != nil && r.Vector == nil && r.Depth <= mostScoredLater && leaf.IsFlat() &&
+		!slices.ContainsFunc(r.Sort, func(k SortKey) bool { return k.By == Score })
 }
 
 // A sortRow is a matching section.
@@ -83,8 +98,18 @@ func (o *sorter) visit(b *batch) error {
 	if k.column.BySection {
 		owners = b.sections
 	}
-	for i, owner := range owners {
-		if k.place(k.codes[owner]) <= o.last.first {
+	places := k.column.Gather(o.codeBuffer(len(owners)), owners, k.descending)
+	for i, code := range places {
+		places[i] = k.place(code)
+	}
+	// A look at the whole batch spares offering the rows that later ones would push out. It
+	// proves nothing of groups, several of whose rows may have the first places.
+	last := uint32(math.MaxUint32)
+	if o.request.Group == rank.BySection {
+		last = o.places.add(places)
+	}
+	for i, place := range places {
+		if place <= last && place <= o.last.first {
 			o.offer(b, i)
 		}
 	}
@@ -97,6 +122,7 @@ func (o *sorter) enter(leaf *rank.Leaf) (err error) {
 	}
 	o.leaf, o.ids, o.kept = leaf, leaf.CheapColumn(filter.Source).Least, o.kept[:0]
 	o.last, o.full = sortRow{first: math.MaxUint32}, false
+	o.places.reset(o.request.Depth)
 	clear(o.groups)
 	o.keys, err = o.leafKeys(leaf)
 	return err

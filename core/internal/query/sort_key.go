@@ -28,8 +28,6 @@ type leafKey struct {
 	descending bool
 	// column is nil for Score.
 	column *segment.Column
-	// codes has each source's or section's element that comes first.
-	codes []uint32
 }
 
 // leafKeys returns the request's Sort for a leaf.
@@ -49,9 +47,6 @@ func (s *Searcher) leafKeys(leaf *rank.Leaf) (keys []leafKey, err error) {
 		}
 		if err != nil {
 			return nil, err
-		}
-		if k.codes = k.column.Least; by.Descending {
-			k.codes = k.column.Greatest
 		}
 	}
 	return keys, nil
@@ -75,9 +70,9 @@ func (k *leafKey) code(r *sortRow) uint32 {
 	case k.column == nil:
 		return uint32(r.relevance) ^ 1<<31
 	case k.column.BySection:
-		return k.codes[r.section]
+		return k.column.Code(r.section, k.descending)
 	}
-	return k.codes[r.source]
+	return k.column.Code(r.source, k.descending)
 }
 
 // place returns a number that is lower for a code that comes earlier. A code of 0 wraps round
@@ -115,7 +110,8 @@ func (s *Searcher) addSortKeys(candidates []Candidate) (err error) {
 
 // sortBytes returns bytes that sort as a row does by all the keys, in any leaf of any scope.
 func sortBytes(keys []leafKey, r *sortRow) (dst []byte) {
-	const present, absent = 0, 1
+	const present, absent, usualSize = 0, 1, 32
+	dst = make([]byte, 0, usualSize)
 	for i := range keys {
 		k := &keys[i]
 		switch code := k.code(r); {

@@ -22,7 +22,8 @@ const (
 // A Leaf is one segment as a search sees it, with the rows that its filter allows.
 type Leaf struct {
 	*segment.View
-	// Allowed holds the live rows that pass the filter. Nil means no filter.
+	// Allowed holds the live rows that pass the filter. Nil means no filter. Searches may share
+	// the bitmap, so it is replaced and never changed.
 	Allowed *roaring.Bitmap
 	// Boost is nil unless the search has one, and Values unless it groups ByValue.
 	Boost  *boost.Factors
@@ -45,7 +46,7 @@ func (l *Leaf) Forbid(rows *roaring.Bitmap) {
 	if l.Allowed == nil {
 		l.Allowed = roaring.Flip(l.DeadRows(), 0, uint64(l.Rows()))
 	}
-	l.Allowed.AndNot(rows)
+	l.Allowed = roaring.AndNot(l.Allowed, rows)
 }
 
 // ChunksWith returns the number of live chunks that have a term.

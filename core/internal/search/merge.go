@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 	"strings"
 
 	"searchd/core/internal/fault"
@@ -141,19 +142,21 @@ func (d *driver) compareIDs(a, b *query.Candidate) int {
 func (d *driver) finish(ctx context.Context, page []*Hit, use func(*Answer)) error {
 	a := &d.answer
 	a.Hits, a.Sorted, a.Total = page, d.summary.Sorted, d.summary.Total
-	a.Facets = zeroed(a.Facets, len(d.Facets))
+	a.Facets = slices.Grow(a.Facets[:0], len(d.Facets))[:len(d.Facets)]
+	defer func() { // The next search reuses their memory.
+		for i, values := range a.Facets {
+			clear(values)
+			a.Facets[i] = values[:0]
+		}
+	}()
 	if err := d.finishNumbers(); err != nil {
 		return damagedFields(err)
 	}
 	facets, total := query.AnswerSize{}, 0
 	for i, counts := range d.summary.Facets {
-		var err error
-		if a.Facets[i], err = counts.Commonest(limits.FacetValues); err != nil {
+		values, size, err := counts.Commonest(a.Facets[i], limits.FacetValues)
+		if a.Facets[i] = values; err != nil {
 			return damagedFields(err)
-		}
-		size := 0
-		for _, facet := range a.Facets[i] {
-			size += query.ValueSize(facet.Value)
 		}
 		if err := facets.Add(ctx, size, len(a.Facets)-i-1); err != nil {
 			return err

@@ -138,7 +138,7 @@ func encodeRanking(legs [rank.Legs][]*query.Candidate, summary query.Summary) ra
 		}
 	}
 	for i, counts := range summary.Facets {
-		for _, k := range counts.Keys {
+		for k := range counts.All() {
 			m.Facets[i] = append(m.Facets[i], keyCount{[]byte(k.Key), k.Count})
 		}
 	}

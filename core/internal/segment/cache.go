@@ -26,8 +26,8 @@ type CacheKey struct{ Kind, Of string }
 
 // The bounds of a Cache. The last entry is kept whatever its size.
 const (
-	cacheEntries        = 128
-	cacheBytesPerSource = 192
+	cacheEntries        = 256
+	cacheBytesPerSource = 288
 	cacheLeastBytes     = 16 << 10
 )
 

@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"math"
 	"slices"
 	"sort"
 
@@ -32,6 +33,8 @@ type Column struct {
 	starts, all []uint32
 	key         func(code uint32) []byte
 	ofField     bool
+	// short is a copy of Least, if that is a field's only codes and they fit.
+	short []uint16
 }
 
 // A Hold is told of the memory that deriving a column takes, and may stop the work.
@@ -70,11 +73,53 @@ func (c *Column) All(source uint32) []uint32 {
 	return c.Least[source : source+1]
 }
 
+// Code returns the least or the greatest code of a source or section.
+func (c *Column) Code(owner uint32, greatest bool) uint32 {
+	switch {
+	case c.short != nil:
+		return uint32(c.short[owner])
+	case greatest:
+		return c.Greatest[owner]
+	}
+	return c.Least[owner]
+}
+
+// Gather fills a buffer with the Code of each owner. Its loop does nothing else, so that the
+// processor waits for many of them at once.
+func (c *Column) Gather(buffer, owners []uint32, greatest bool) []uint32 {
+	switch {
+	case c.short != nil:
+		return gather(buffer, owners, c.short)
+	case greatest:
+		return gather(buffer, owners, c.Greatest)
+	}
+	return gather(buffer, owners, c.Least)
+}
+
+func gather[Code uint16 | uint32](buffer, owners []uint32, codes []Code) []uint32 {
+	buffer = buffer[:len(owners)]
+	for i, owner := range owners {
+		buffer[i] = uint32(codes[owner])
+	}
+	return buffer
+}
+
+// shorten lets Code and Gather read half as much memory.
+func (c *Column) shorten() {
+	if c.HasSeveral() || c.Codes > math.MaxUint16 {
+		return
+	}
+	c.short = make([]uint16, len(c.Least))
+	for source, code := range c.Least {
+		c.short[source] = uint16(code)
+	}
+}
+
 func (c *Column) size() int {
 	if c.starts != nil {
 		return 4 * (3*len(c.Least) + len(c.all))
 	}
-	return 4 * len(c.Least)
+	return 4*len(c.Least) + 2*len(c.short)
 }
 
 // Column returns a subject's column. Only that of titles needs hold, as it reads all the text.
@@ -93,6 +138,7 @@ func (s *Segment) Column(subject string, hold Hold) (*Column, error) {
 			} else {
 				c = s.FieldIndex().column(subject, int(s.counts.Sources))
 			}
+			c.shorten()
 		}
 		return c, c.size(), nil
 	})

@@ -93,7 +93,7 @@ func search(t *testing.T, index *query.Index, request *query.Request) error {
 	if err := searcher.Rank(&ranking); err != nil {
 		return err
 	}
-	if _, err := ranking.Facets[0].Commonest(3); err != nil {
+	if _, _, err := ranking.Facets[0].Commonest(nil, 3); err != nil {
 		return err
 	}
 	var hits []*query.Candidate
