@@ -122,13 +122,21 @@ type meilisearchPage struct {
 		Formatted struct {
 			Title       string `json:"title"`
 			Description string `json:"description"`
+			Brand       string `json:"brand"`
 		} `json:"_formatted"`
 	} `json:"hits"`
 	Facets map[string]map[string]int `json:"facetDistribution"`
 }
 
-func (m meilisearchPage) page() (p page) {
+// longestUnmarkedStart is the length of the common starts of words that Meilisearch indexes. It
+// finds the words that have such a start, but does not highlight them.
+const longestUnmarkedStart = 4
+
+func (m meilisearchPage) page(s shop.Search) (p page) {
+	p.unmarkedStart = len(s.Words) == 1 && len(s.Words[0]) <= longestUnmarkedStart
 	for _, hit := range m.Hits {
+		text := strings.Join([]string{"", hit.Formatted.Title, hit.Formatted.Brand, hit.Formatted.Description}, " ")
+		p.unmarkedStart = p.unmarkedStart && strings.Contains(strings.ToLower(text), " "+s.Words[0])
 		p.prices = append(p.prices, hit.Price)
 		p.highlighted = p.highlighted || strings.Contains(hit.Formatted.Title+hit.Formatted.Description, "<em>")
 	}
@@ -157,7 +165,7 @@ func (m meilisearch) pages(searches []shop.Search, strategies ...string) pageSou
 		for _, each := range bodies {
 			var answer meilisearchPage
 			took, err := m.send(http.MethodPost, meilisearchIndex+"/search", each[i], decodeInto(&answer))
-			if p, total = answer.page(), total+took; err != nil || len(p.prices) > 0 {
+			if p, total = answer.page(searches[i]), total+took; err != nil || len(p.prices) > 0 {
 				return p, total, err
 			}
 		}

@@ -23,6 +23,8 @@ const (
 type page struct {
 	prices      []float64
 	highlighted bool
+	// unmarkedStart says that every hit has the search's one short word, in a place that this side never highlights.
+	unmarkedStart bool
 	// matches is the sum of the counts of colours, and facets the number of facets.
 	matches, facets int
 }
@@ -116,10 +118,10 @@ func (r *shopRun) comparePages(m meilisearch, searches []shop.Search, ours pageS
 	return nil
 }
 
-// checkPages returns how many records each search matches. It fails unless every page is full, filtered and
-// counted, and nearly all have hits and highlights.
+// checkPages returns how many records each search matches. It fails unless every page is full, filtered,
+// counted and highlighted, and nearly all have hits.
 func checkPages(pages pageSource, searches []shop.Search) (matches []float64, err error) {
-	highlighted := 0
+	withHits := 0
 	for i, s := range searches {
 		p, _, err := pages(i)
 		if err != nil {
@@ -129,12 +131,15 @@ func checkPages(pages pageSource, searches []shop.Search) (matches []float64, er
 		if len(p.prices) != min(p.matches, pageHits) || slices.ContainsFunc(p.prices, outside) || p.matches > 0 && p.facets != len(shop.Facets) {
 			return nil, fmt.Errorf("the page of %+v is %+v", s, p)
 		}
-		if matches = append(matches, float64(p.matches)); p.highlighted {
-			highlighted++
+		if matches = append(matches, float64(p.matches)); p.matches == 0 {
+			continue
+		}
+		if withHits++; !p.highlighted && !p.unmarkedStart {
+			return nil, fmt.Errorf("the page of %+v has no highlight", s)
 		}
 	}
-	if highlighted < len(searches)*9/10 {
-		return nil, fmt.Errorf("only %d of %d pages have a highlighted hit", highlighted, len(searches))
+	if withHits < len(searches)*9/10 {
+		return nil, fmt.Errorf("only %d of %d pages have a hit", withHits, len(searches))
 	}
 	return matches, nil
 }
