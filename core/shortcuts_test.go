@@ -30,6 +30,7 @@ func (r *fixture) putProducts(random *rand.Rand, sizes ...int) (live []*Upsert) 
 				Fields: Fields{
 					"brand": oneOf(random, fmt.Sprint("b", skewed(60)), fmt.Sprint("b", skewed(20), "/", batch)), "n": i % 10,
 					"tags": []any{fmt.Sprint("a", skewed(9)), fmt.Sprint("z", skewed(30))}, "model": fmt.Sprint("m", random.IntN(3000)),
+					"maker": fmt.Sprint("k", random.IntN(200)), "seller": fmt.Sprint("s", random.IntN(1000)),
 				},
 			}
 			if random.IntN(8) > 0 {
@@ -49,7 +50,7 @@ func facetOfProducts(products []*Upsert, field string) []Facet {
 	counts := map[string]int{}
 	for _, u := range products {
 		values, ok := u.Fields[field].([]any)
-		if !ok {
+		if !ok && u.Fields[field] != nil {
 			values = []any{u.Fields[field]}
 		}
 		for _, value := range values {
@@ -80,7 +81,7 @@ func sortBySales(products []*Upsert, descending bool) {
 	})
 }
 
-// Large segments have labels, fill several batches and remember their filters.
+// Large segments have labels and facet words, fill several batches and remember their filters.
 func TestFacetsAndSortsOfLargeSegmentsEqualTheNaiveOnes(t *testing.T) {
 	withRemoteStore(t, func(r *fixture, _ *fakestore.Store) {
 		random := rand.New(rand.NewPCG(2, 22))
@@ -90,8 +91,11 @@ func TestFacetsAndSortsOfLargeSegmentsEqualTheNaiveOnes(t *testing.T) {
 				r.must(r.Compact(r.ctx))
 			}
 			word, below, descending := oneOf(random, "", "w1", "w7", "w150"), oneOf(random, 1, 6, 10), random.IntN(2) == 0
+			fields := []string{"brand", "tags", "model", "maker", "seller", "absent"} // They do not all fit in a word.
+			random.Shuffle(len(fields), func(i, j int) { fields[i], fields[j] = fields[j], fields[i] })
+			fields = fields[:1+random.IntN(len(fields))]
 			answer, err := r.Search(r.ctx, Query{
-				Q: word, Filter: Filter{"n": Filter{"$lt": below}}, Count: true, Facets: []string{"brand", "tags", "model"}, Bare: true,
+				Q: word, Filter: Filter{"n": Filter{"$lt": below}}, Count: true, Facets: fields, Bare: true,
 				Sort: &Sort{Field: "sales", Order: map[bool]Order{false: Ascending, true: Descending}[descending]}, Limit: oneOf(random, 1, 10, 1000),
 			})
 			r.must(err)
@@ -99,7 +103,7 @@ func TestFacetsAndSortsOfLargeSegmentsEqualTheNaiveOnes(t *testing.T) {
 				return u.Fields["n"].(int) >= below || word != "" && !slices.Contains(strings.Fields(u.Sections[0].Chunks[0].Text), word)
 			})
 			r.equal(*answer.Total, len(matches))
-			r.equal(len(answer.Facets), 3)
+			r.equal(len(answer.Facets), len(fields))
 			for field, facets := range answer.Facets {
 				r.equal(facets, facetOfProducts(matches, field))
 			}

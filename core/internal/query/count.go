@@ -20,6 +20,7 @@ type counter struct {
 
 	// The rest is about the present leaf, which is nil before the first.
 	leaf   *rank.Leaf
+	words  facetWords
 	stats  []statsCounter
 	ranges []rangeCounter
 	// sources are the distinct ones of a batch, and next is the least that is not counted yet.
@@ -51,9 +52,7 @@ func (c *counter) visit(b *batch) error {
 		}
 	}
 	sources := c.distinct(b.sources)
-	for _, leaves := range c.facets {
-		leaves[len(leaves)-1].add(sources, c.codeBuffer(len(sources)))
-	}
+	c.addFacets(sources)
 	for i := range c.stats {
 		c.stats[i].add(sources)
 	}
@@ -85,8 +84,9 @@ func (c *counter) enter(leaf *rank.Leaf) error {
 		if err := c.hold(4 * column.Codes); err != nil {
 			return err
 		}
-		c.facets[i] = append(c.facets[i], keyCounts{column, leaf.CacheFor(name), 1, c.zeroCounts(column.Codes + 1)})
+		c.facets[i] = append(c.facets[i], keyCounts{column: column, cache: leaf.CacheFor(name), first: 1, counts: c.zeroCounts(column.Codes + 1)})
 	}
+	c.packFacets()
 	for _, name := range c.request.Stats {
 		c.stats = append(c.stats, newStatsCounter(leaf.Segment, name))
 	}

@@ -18,6 +18,9 @@ type keyCounts struct {
 	cache  *segment.Cache
 	first  int
 	counts []uint32
+	// shift and mask find its code in the facetWords. The mask is 0 if it does not fit them.
+	shift uint
+	mask  uint32
 }
 
 // add counts by codes, and so reads no key. The buffer has room for the sources.
