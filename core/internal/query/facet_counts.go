@@ -74,6 +74,9 @@ func (f *FacetCounts) Add(other FacetCounts) (grown int) {
 	return grown
 }
 
+// usualValues is the number of values that Commonest orders on its stack, which is in the cache.
+const usualValues = 1024
+
 // Commonest returns up to limit values, by count and then by value, in the memory of buffer. It
 // also adds up their ValueSize. It fails if a key is damaged. No Add may follow.
 func (f *FacetCounts) Commonest(buffer []Facet, limit int) (facets []Facet, size int, err error) {
@@ -87,7 +90,8 @@ func (f *FacetCounts) Commonest(buffer []Facet, limit int) (facets []Facet, size
 			tallies[i] = tallyOf(i, k.Count)
 		}
 	}
-	order, n := orderByCount(tallies), min(len(tallies), limit)
+	var room [usualValues]uint64
+	order, n := orderByCount(room[:0], tallies), min(len(tallies), limit)
 	facets = slices.Grow(buffer[:0], n)[:n]
 	err = segment.Guard(func() error {
 		for i := range facets {
@@ -107,7 +111,7 @@ func (f *FacetCounts) Commonest(buffer []Facet, limit int) (facets []Facet, size
 
 // orderByCount returns the tallies' places in the low halves of numbers, by falling count and then
 // by place. Most counts are small, and a counting sort orders those with no comparison.
-func orderByCount(tallies []tally) []uint64 {
+func orderByCount(buffer []uint64, tallies []tally) []uint64 {
 	const large = 127
 	var starts [large + 1]int
 	for _, t := range tallies {
@@ -117,7 +121,7 @@ func orderByCount(tallies []tally) []uint64 {
 	for count, next := large, 0; count >= 0; count-- {
 		starts[count], next = next, next+starts[count]
 	}
-	order := make([]uint64, len(tallies))
+	order := slices.Grow(buffer, len(tallies))[:len(tallies)]
 	for i, t := range tallies {
 		at := &starts[min(t.count, large)]
 		order[*at] = uint64(math.MaxUint32-t.count)<<32 | uint64(i)

@@ -98,15 +98,16 @@ func (l *labels) codesOf(field string, other *keyCounts) []uint16 {
 // moveTo adds its counts to those of the given codes, and keeps the ones whose code is 0.
 func (k *keyCounts) moveTo(sums []uint32, codes []uint16) {
 	counts := k.counts[:len(codes)]
-	k.first = len(counts)
-	for i, code := range slices.Backward(codes) {
-		if code != 0 {
+	first := len(counts)
+	for i := len(codes) - 1; i > 0; i-- {
+		if code := codes[i]; code != 0 {
 			sums[code] += counts[i]
 			counts[i] = 0
-		} else if i > 0 && counts[i] > 0 {
-			k.first = i
+		} else if counts[i] > 0 {
+			first = i
 		}
 	}
+	k.first = first
 }
 
 // counted fills a buffer with the codes that any source has. It has no branch to guess at.

@@ -239,12 +239,28 @@ func (o *sorter) finishLeaf() error {
 		o.held = max(o.held, size)
 	}
 	if earlier > 0 {
-		slices.SortFunc(o.sorted, o.compareSorted)
+		o.sorted = o.merge(o.sorted[:earlier], o.sorted[earlier:])
 		seen := SeenValues{}
 		o.sorted = slices.DeleteFunc(o.sorted, func(row sortedRow) bool { return seen.Repeats(o.leaves[row.Leaf].GroupValue(row.source)) })
 		o.sorted = o.sorted[:min(len(o.sorted), depth)]
 	}
 	return nil
+}
+
+// merge joins two sorted lists. It compares as few rows as it can, since a tie reads their ids.
+func (o *sorter) merge(a, b []sortedRow) []sortedRow {
+	merged := make([]sortedRow, 0, len(a)+len(b))
+	for len(a) > 0 && len(b) > 0 {
+		if o.compareSorted(a[0], b[0]) < 0 {
+			merged, a = append(merged, a[0]), a[1:]
+		} else {
+			merged, b = append(merged, b[0]), b[1:]
+		}
+		if len(merged) == o.request.Depth && o.request.Group != rank.ByValue {
+			return merged
+		}
+	}
+	return append(append(merged, a...), b...)
 }
 
 func (o *sorter) compareSorted(a, b sortedRow) int {
