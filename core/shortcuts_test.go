@@ -86,8 +86,14 @@ func TestFacetsAndSortsOfLargeSegmentsEqualTheNaiveOnes(t *testing.T) {
 	withRemoteStore(t, func(r *fixture, _ *fakestore.Store) {
 		random := rand.New(rand.NewPCG(2, 22))
 		live := r.putProducts(random, 1900, 5000, 40)
-		for round := range 60 {
-			if round == 45 {
+		for round := range 90 {
+			if round >= 25 && round%3 == 0 {
+				u, fields := live[1800+random.IntN(4000)], Fields{oneOf(random, "brand", "maker"): fmt.Sprint("a", round)}
+				r.commit(Batch{Ops: []Op{{Patch: &Patch{Source: u.Source, Fields: fields}}}})
+				u.Fields = maps.Clone(u.Fields)
+				maps.Copy(u.Fields, fields)
+			}
+			if round == 70 {
 				r.must(r.Compact(r.ctx))
 			}
 			word, below, descending := oneOf(random, "", "w1", "w7", "w150"), oneOf(random, 1, 6, 10), random.IntN(2) == 0

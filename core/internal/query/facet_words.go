@@ -22,9 +22,11 @@ func (c *counter) packFacets() {
 	names, used := "", 0
 	for i, leaves := range c.facets {
 		k := &leaves[len(leaves)-1]
-		if width := bits.Len(uint(k.column.Codes)); width > 0 && used+width <= 32 && !k.column.HasSeveral() {
+		name, width := c.request.Facets[i], bits.Len(uint(k.column.Codes))
+		// The words outlast patches, so they leave out the fields that those change.
+		if width > 0 && used+width <= 32 && !k.column.HasSeveral() && !c.leaf.IsPatched(name) {
 			k.shift, k.mask = uint(used), uint32(1<<width-1)
-			fitting, names, used = append(fitting, k), names+c.request.Facets[i]+"\x00", used+width
+			fitting, names, used = append(fitting, k), names+name+"\x00", used+width
 		}
 	}
 	if len(fitting) < 2 {
