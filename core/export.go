@@ -19,34 +19,58 @@ import (
 // scope. It has the sections that were stored, not the text they were cut from,
 // and its vectors have unit length.
 func (s *Scope) Source(ctx context.Context, id string) (Upsert, error) {
-	if err := checkRequiredName("id", id, limits.SourceID); err != nil {
+	return s.SourcePart(ctx, SourceQuery{ID: id})
+}
+
+// A SourceQuery asks for a source, or for less of it.
+type SourceQuery struct {
+	ID string `query:"id"`
+	// Section, unless it is "", is the only one to give.
+	Section string `query:"section"`
+	// Vectors is true if it is nil. Chunks keep their hashes anyway.
+	Vectors *bool `query:"vectors"`
+}
+
+// SourcePart is Source, and reads only what is asked for. Writing one section back under a new
+// revision would remove the others.
+func (s *Scope) SourcePart(ctx context.Context, q SourceQuery) (Upsert, error) {
+	if err := cmp.Or(checkRequiredName("id", q.ID, limits.SourceID), checkName("section", q.Section, limits.SectionID)); err != nil {
 		return Upsert{}, err
 	}
 	var found Upsert
+	missing := errorf(ErrNotFound, "id: scope %q has no such source: list its sources to see their ids", s.name)
 	err := s.read(ctx, func(snap *handle.Snapshot) error {
 		if err := s.handle().CheckHasText(snap.Pins, "give back"); err != nil {
 			return err
 		}
-		for _, v := range snap.SourceViews() {
-			if ordinal, ok := v.Find(id); ok {
-				if err := budget.Await(ctx, sourceMemory(v.Segment, ordinal)); err != nil {
-					return err
-				}
-				found = asUpsert(snap, v.Source(ordinal))
-				break
-			}
+		at := snap.Locate(q.ID)
+		if at.View == nil {
+			return nil
 		}
+		part := segment.Part{Vectors: or(q.Vectors, true)}
+		if part.From, part.To = at.View.SourceSections(at.Ordinal); q.Section != "" {
+			section, ok := at.View.FindSection(at.Ordinal, q.Section)
+			if !ok {
+				missing = errorf(ErrNotFound, "section: the source has none with this id: leave it out to see them all")
+				return nil
+			}
+			part.From, part.To = int(section), int(section)+1
+		}
+		if err := budget.Await(ctx, copiesOfSource*int64(at.View.PartSize(at.Ordinal, part))); err != nil {
+			return err
+		}
+		found = asUpsert(snap, new(segment.TextReader).SourcePart(at.View.Segment, at.Ordinal, part))
 		return nil
 	})
 	if err == nil && found.Source == "" {
-		err = errorf(ErrNotFound, "id: scope %q has no such source: list its sources to see their ids", s.name)
+		err = missing
 	}
 	return found, err
 }
 
-// sourceMemory returns what a source takes until it has been sent: as it is read, and as
+// copiesOfSource is how often a source is in memory until it has been sent: as it is read, and as
 // JSON in a buffer that grows.
-func sourceMemory(s *segment.Segment, ordinal uint32) int64 { return 4 * int64(s.SourceSize(ordinal)) }
+const copiesOfSource = 4
 
 // Export yields every source as Source gives it, or as its Text if that has yet to be cut to fit the
 // model. Each has its Origin, and they come in no set order,
@@ -101,7 +125,7 @@ func (s *Scope) exportView(ctx context.Context, snap *handle.Snapshot, i int, yi
 			}
 			again = true
 			return s.failure(segment.Guard(func() error {
-				memory := sourceMemory(from, ordinal)
+				memory := copiesOfSource * int64(from.SourceSize(ordinal))
 				if err := budget.Await(ctx, memory-held); err != nil {
 					return err
 				}

@@ -27,6 +27,11 @@ type Hit struct {
 	Score   float64 `json:"score"`
 	Signals []Mode  `json:"signals" schema:"items.enum=lexical|semantic" doc:"The legs that found it. The lexical one comes first."`
 
+	// Chunk is nil unless the query has Around or GroupChunk, and Before and After unless it has Around.
+	Chunk  *int     `json:"chunk,omitzero" doc:"The number of the hit's chunk in its source, from 0."`
+	Before []string `json:"before,omitzero" doc:"The texts of the chunks before it, in order."`
+	After  []string `json:"after,omitzero" doc:"The texts of those after it."`
+
 	// The rest is nil unless Query.Include asks for it.
 
 	Text       *string      `json:"text,omitzero" doc:"The whole chunk. The snippet comes from it."`
@@ -66,9 +71,9 @@ type LegShare struct {
 	// Rank is the hit's place in this leg, from 1.
 	Rank int `json:"rank,omitzero"`
 	// Section is the one that the leg found. It is the hit's own, unless the
-	// query groups and the legs prefer different ones.
+	// query groups or dedupes, and the legs prefer different ones.
 	Section string `json:"section"`
-	Source  string `json:"source,omitzero" doc:"That section's, if the search groups by a field and it is not the hit's."`
+	Source  string `json:"source,omitzero" doc:"That section's, if the search dedupes or groups by a field, and it is not the hit's."`
 	// Score is the leg's own: BM25F or the cosine.
 	Score  float64 `json:"score"`
 	Boost  float64 `json:"boost,omitzero" doc:"The product of the boosts. The leg ranks by score times this."`
@@ -123,6 +128,9 @@ func (q *Query) hits(found *search.Answer, scopes []string) []Hit {
 		if scopes != nil {
 			hit.Scope = scopes[best.Scope]
 		}
+		if q.Around != nil || q.Group == GroupChunk {
+			hit.Chunk = new(best.Chunk)
+		}
 		if !q.Bare {
 			q.addContent(hit, best.Content)
 		}
@@ -154,6 +162,9 @@ func (q *Query) addContent(hit *Hit, c *query.Content) {
 	}
 	if hit.Fields == nil && q.includes(IncludeFields) {
 		hit.Fields = Fields{}
+	}
+	if q.Around != nil {
+		hit.Before, hit.After = append([]string{}, c.Before...), append([]string{}, c.After...)
 	}
 	if q.includes(IncludeText) {
 		hit.Text = &c.Text

@@ -89,8 +89,10 @@ func (g Group) plan(r *query.Request) error {
 		r.Group, r.GroupField = rank.ByValue, name
 	case g == GroupSource:
 		r.Group = rank.BySource
+	case g == GroupChunk:
+		r.Group = rank.ByChunk
 	case g != "" && g != GroupSection:
-		return invalid("group", `must be "section" or "source", or name a field as {"field": "model"} does`)
+		return invalid("group", `must be "section", "source" or "chunk", or name a field as {"field": "model"} does`)
 	}
 	return nil
 }

@@ -80,13 +80,16 @@ type Query struct {
 	// Vector and Space go together. Without them, the scope's embedder embeds Q.
 	Vector Vector `json:"vector,omitzero"`
 	Space  *Space `json:"space,omitzero"`
+	Like   *Like  `json:"like,omitzero" doc:"In place of q: finds what resembles this, and leaves it out."`
 	// In Go, a zero Limit, Depth or Effort stands for the default.
 	Limit  int `json:"limit,omitzero" check:"min=1,max=Results" schema:"default=10"`
 	Offset int `json:"offset,omitzero" check:"max=Offset" doc:"Hits to pass over. With limit, at most 10,000."`
 	Depth  int `json:"depth,omitzero" check:"min=1,max=Depth" doc:"How many sections each leg of a hybrid search brings. By default 100, or limit if that is more, whatever the offset."`
 
-	Exact  bool    `json:"exact,omitzero" doc:"Score every vector. The vector index is not used."`
-	Effort float64 `json:"effort,omitzero" check:"min=MinEffort,max=MaxEffort" doc:"Trades the vector index's time for recall, from 0.1. By default the scope's."`
+	// With MinSimilarity, all that reaches it is a match, for Count, Facets and Sort.
+	MinSimilarity *float64 `json:"min_similarity,omitzero" schema:"minimum=-1,maximum=1" doc:"The least cosine that the semantic leg takes. All that reach it count among the matches."`
+	Exact         bool     `json:"exact,omitzero" doc:"Score every vector. The vector index is not used."`
+	Effort        float64  `json:"effort,omitzero" check:"min=MinEffort,max=MaxEffort" doc:"Trades the vector index's time for recall, from 0.1. By default the scope's."`
 
 	// Filter applies before ranking. With one, be it empty, or with Sort, Q may be
 	// blank: then all that passes is listed, by source and section unless sorted.
@@ -111,7 +114,8 @@ type Query struct {
 	Weights Weights `json:"weights,omitzero" doc:"For each leg and each field. 0 leaves it out."`
 	Boost   []Boost `json:"boost,omitzero" schema:"maxItems=Boosts" doc:"Factors that multiply the score of every lexical match, and reorder the semantic leg's depth."`
 	Fusion  Fusion  `json:"fusion,omitzero" check:"nonempty" schema:"enum=rrf|score" doc:"By default the scope's, which is rrf unless it is set."`
-	Group   Group   `json:"group,omitzero" check:"nonempty" schema:"enum=section|source,default=section"`
+	Group   Group   `json:"group,omitzero" check:"nonempty" schema:"enum=section|source|chunk,default=section"`
+	Dedupe  bool    `json:"dedupe,omitzero" doc:"Leaves out a hit whose words are those of a better one."`
 	Rerank  Rerank  `json:"rerank,omitzero"`
 
 	// A snapshot whose Mark is below MinPosition is ErrUnavailable, and so is a
@@ -120,9 +124,18 @@ type Query struct {
 	MinVersion  uint64 `json:"min_version,omitzero" doc:"A version that a write returned, which the search must see."`
 
 	Include []Include `json:"include,omitzero" schema:"items.enum=text|fields|highlights|marks|scores|explain" doc:"Keys to add to each hit."`
+	Around  *int      `json:"around,omitzero" check:"max=Around" doc:"Adds chunk to each hit, and before and after with the texts of so many neighbours."`
 	// With Bare, hits have only their rank, source, section, score and signals, and
 	// Scores and Explain if asked for.
 	Bare bool `json:"bare,omitzero" doc:"Read no stored text, for speed."`
+}
+
+// A Like names what the hits of a Query are to resemble. The lexical leg looks for its most telling
+// words, and the semantic leg for the mean of its vectors.
+type Like struct {
+	Source string `json:"source" check:"required" schema:"is=SourceID"`
+	// Section is "" for the whole source.
+	Section string `json:"section,omitzero" check:"nonempty" schema:"maxLength=SectionID"`
 }
 
 // A Fusion says what share of a hit's score each leg gives, before its weight.
@@ -146,4 +159,6 @@ const (
 	// GroupSource makes each leg rank sources, by their best sections. A hit is
 	// the lexical leg's section, or else the semantic leg's.
 	GroupSource Group = "source"
+	// GroupChunk gives a hit for each chunk, and has Count count those.
+	GroupChunk Group = "chunk"
 )

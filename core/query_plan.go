@@ -29,7 +29,8 @@ func (e *Engine) plan(q *Query, settings Settings) (search.Request, error) {
 	r := search.Request{
 		Request: query.Request{
 			Text: q.Q, Web: q.Syntax == Web, Typos: q.Typos, Prefix: q.Prefix, Match: matchModes[q.Match], Vector: q.Vector,
-			Lexical: q.Mode != Semantic && !q.blank() && or(w.Lexical, 1) > 0,
+			MinSimilarity: q.MinSimilarity, Like: (*query.Example)(q.Like), Dedupe: q.Dedupe,
+			Lexical: q.Mode != Semantic && q.hasWords() && or(w.Lexical, 1) > 0,
 			Params: lexical.Params{
 				Weights: [postings.Fields]float64{or(w.Title, usual.Title), or(w.Heading, usual.Heading), or(w.Context, usual.Context), or(w.Body, usual.Body)},
 				K1:      settings.K1, B: settings.B,
@@ -39,6 +40,7 @@ func (e *Engine) plan(q *Query, settings Settings) (search.Request, error) {
 			Read: query.Reads{
 				Stored: !q.Bare, Text: q.includes(IncludeText), Fields: q.includes(IncludeFields),
 				Highlights: q.includes(IncludeHighlights), Marks: q.includes(IncludeMarks), Explain: q.includes(IncludeExplain),
+				Around: q.Around,
 			},
 		},
 		NeedsSemantic: q.Mode == Semantic, Space: (*catalog.Space)(q.Space), Effort: q.Effort, Exact: q.Exact,
@@ -50,8 +52,11 @@ func (e *Engine) plan(q *Query, settings Settings) (search.Request, error) {
 	if err := q.planOrder(&r.Request); err != nil {
 		return r, err
 	}
-	// A sort orders the words' matches if there are words, and then needs no semantic leg.
-	r.Semantic = q.Mode != Lexical && or(w.Semantic, 1) > 0 && (q.Vector != nil || !q.blank()) && (q.Sort == nil || !r.Lexical)
+	if q.Like != nil { // Its words are as some text has them, and not as someone types.
+		r.Text, r.Web, r.Typos, r.Prefix, r.MayList = "", false, false, false, false
+	}
+	// A sort orders the words' matches if there are words, and then needs no semantic leg unless that adds matches.
+	r.Semantic = q.Mode != Lexical && or(w.Semantic, 1) > 0 && (q.Vector != nil || q.hasWords()) && (q.Sort == nil || !r.Lexical || q.MinSimilarity != nil)
 	if r.SectionWeight = *w.Section; r.SectionWeight > 0 && r.Lexical && q.Sort == nil {
 		r.WholeSections = cmp.Or(q.Depth, search.HybridDepth)
 	}
@@ -118,18 +123,33 @@ func (q *Query) check() error {
 		return invalid("depth", "is %d; it must be 1 to %d", q.Depth, limits.Depth)
 	case q.Vector != nil && q.Space == nil:
 		return invalid("space", "is required with a vector: name the space that the vector is in")
-	case q.mayList():
+	case q.MinSimilarity != nil && !(*q.MinSimilarity >= -1 && *q.MinSimilarity <= 1):
+		return invalid("min_similarity", "is %v; it is a cosine, and must be -1 to 1", *q.MinSimilarity)
+	case q.Around != nil && (*q.Around < 0 || *q.Around > limits.Around):
+		return invalid("around", "is %d; it must be 0 to %d", *q.Around, limits.Around)
+	case q.Around != nil && q.Bare:
+		return invalid("around", "needs stored text, which bare leaves unread: leave one out")
+	case q.Like != nil && (!q.blank() || q.Vector != nil):
+		return invalid("like", "stands in place of q and vector: give only one")
+	case q.mayList() || q.Like != nil:
 	case q.blank() && q.Mode == Lexical:
 		return invalid("q", "is blank, and a lexical search needs words, a filter or a sort")
 	case q.blank() && q.Vector == nil:
 		return invalid("q", "is blank and there is no vector: give one of them, or a filter or a sort")
 	}
-	err := cmp.Or(checkText("q", q.Q, limits.Query), checkSpace("space", q.Space), q.Weights.check(),
+	err := cmp.Or(checkText("q", q.Q, limits.Query), checkSpace("space", q.Space), q.Weights.check(), q.Like.check(),
 		checkName("after", or(q.After, ""), limits.At), checkName("before", or(q.Before, ""), limits.At))
 	if err == nil && q.Vector != nil {
 		err = checkVector("vector", q.Vector, q.Space.Dimensions)
 	}
 	return cmp.Or(err, q.checkIncludes(), checkFieldNames("facets", q.Facets), checkFieldNames("stats", q.Stats), q.checkRerank())
+}
+
+func (l *Like) check() error {
+	if l == nil {
+		return nil
+	}
+	return cmp.Or(checkRequiredName("like.source", l.Source, limits.SourceID), checkName("like.section", l.Section, limits.SectionID))
 }
 
 func (w *Weights) check() error {
@@ -169,6 +189,8 @@ func checkFieldNames(path string, names []string) error {
 }
 
 func (q *Query) blank() bool { return strings.TrimSpace(q.Q) == "" }
+
+func (q *Query) hasWords() bool { return !q.blank() || q.Like != nil }
 
 // mayList says that the query needs nothing to search by.
 func (q *Query) mayList() bool { return q.Filter != nil || q.Sort != nil }

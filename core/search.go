@@ -60,7 +60,7 @@ func searchLocally(ctx context.Context, base handle.Scope, r *search.Request, us
 // An Answer is the result of a Query.
 type Answer struct {
 	Results []Hit `json:"results"`
-	// Total is set with Query.Count. Without a lexical leg it counts all that pass the filters.
+	// Total is set with Query.Count. Without a lexical leg or a MinSimilarity it counts all that pass the filters.
 	Total *int `json:"total,omitzero" doc:"The number of sections that match."`
 	// Facets has the 1,000 commonest values of each field that was asked for, among
 	// the sources of those sections: by count, and then by value.

@@ -73,6 +73,10 @@ const (
 	FilterNodes  = 1024     // conditions in a filter
 	FilterValues = 10_000   // values in a filter
 	FilterDepth  = 32       // the nesting of a filter's conditions
+	Around       = 10       // neighbours on either side of a hit
+	Deduped      = 50_000   // hits of a leg that are looked through for distinct ones
+	LikeWords    = 25       // words of an example that a search looks for
+	LikeChunks   = 256      // chunks of an example that are read for those and for its vector
 	SortKeys     = 16       // keys in a sort
 	RangeBounds  = 256      // bounds of one field's ranges
 	Boosts       = 32       // factors in a boost

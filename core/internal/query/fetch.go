@@ -16,6 +16,8 @@ type Reads struct {
 	// Stored asks for the revision, the title, the section and a snippet. Text, Fields,
 	// Highlights and Marks each add to it.
 	Stored, Text, Fields, Highlights, Marks bool
+	// Around, if set, asks for the texts of so many chunks on either side.
+	Around *int
 	// Explain asks for the words' shares of the lexical leg's score.
 	Explain bool
 }
@@ -31,9 +33,10 @@ type Content struct {
 	Highlights [][2]int `json:",omitzero"`
 	Marks      *Marks   `json:",omitzero"`
 	// Text is the best chunk.
-	Text   string          `json:",omitzero"`
-	Fields map[string]any  `json:"-"`
-	Words  []lexical.Share `json:",omitzero"`
+	Text          string          `json:",omitzero"`
+	Before, After []string        `json:",omitzero"`
+	Fields        map[string]any  `json:"-"`
+	Words         []lexical.Share `json:",omitzero"`
 	// Size is about the length of the hit's JSON.
 	Size int
 }
@@ -85,7 +88,7 @@ func (s *Searcher) Fetch(candidates []*Candidate) error {
 					return err
 				}
 			}
-			if read.Explain && c.Leg == rank.Lexical && !s.listing {
+			if read.Explain && c.Leg == rank.Lexical && !s.listing && !c.OnlyNear {
 				c.Content.Words = reader.explain(c.Entry)
 			}
 			c.Content.Size = c.Content.size()
@@ -134,7 +137,10 @@ func (r *contentReader) readStored(c *Content, e rank.Entry) error {
 		c.Marks = new(record.marks)
 		c.Marks.Heading = r.marker().Mark(c.Heading)
 	}
+	from, to := r.neighbours(e)
+	c.Before = r.liveChunks(e.Leaf, from, e.Row)
 	text := r.text.Chunk(segment, e.Row)
+	c.After = r.liveChunks(e.Leaf, e.Row+1, to)
 	switch {
 	case read.Highlights:
 		c.Snippet, c.Highlights = r.marker().Cut(text)
@@ -147,6 +153,26 @@ func (r *contentReader) readStored(c *Content, e rank.Entry) error {
 		c.Text = text
 	}
 	return nil
+}
+
+// neighbours returns the range of rows that is read of an entry's source.
+func (s *Searcher) neighbours(e rank.Entry) (from, to uint32) {
+	if s.request.Read.Around == nil {
+		return e.Row, e.Row + 1
+	}
+	leaf, n := &s.leaves[e.Leaf], *s.request.Read.Around
+	first, end := leaf.SourceRows(rank.BySource.Of(leaf, e.Row))
+	return uint32(max(first, int(e.Row)-n)), uint32(min(end, int(e.Row)+1+n))
+}
+
+// liveChunks returns the texts of some rows, less those that Within hides.
+func (s *Searcher) liveChunks(leaf int32, from, to uint32) (texts []string) {
+	for in := &s.leaves[leaf]; from < to; from++ {
+		if in.IsLive(from) {
+			texts = append(texts, s.text.Chunk(in.Segment, from))
+		}
+	}
+	return texts
 }
 
 // largeRecord is the size from which a source's title and fields are charged for, and

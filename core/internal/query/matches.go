@@ -32,7 +32,8 @@ func (r *Request) listingOrder() []SortKey {
 	return []SortKey{{By: filter.Source}}
 }
 
-// A batch is some matching sections of one leaf, in order, each with its best row. What visits
+// A batch is some matching sections of one leaf, in order, each with its best row, or all their rows
+// if the request groups by chunk. What visits
 // every match takes a batch a call, so that its loops run over flat arrays.
 type batch struct {
 	leaf                    int32
@@ -55,8 +56,11 @@ func (s *Searcher) codeBuffer(n int) []uint32 {
 func (s *Searcher) eachMatch(ctx context.Context, visit func(*batch) error) (err error) {
 	b := &s.batcher
 	b.start(s.leaves, visit)
+	b.byChunk = s.request.Group == rank.ByChunk
 	defer b.start(nil, nil)
 	switch {
+	case s.request.matchesNear() && (s.walksWords() || !s.request.Lexical):
+		err = s.eachMatchOrNear(ctx, b.addAdmitted)
 	case s.walksWords():
 		err = s.lexical.Each(ctx, s.scoresLater, b.addAdmitted)
 	case s.request.Lexical || s.listing || s.request.Vector != nil:
@@ -79,6 +83,8 @@ func (s *Searcher) walksWords() bool {
 type batcher struct {
 	leaves []rank.Leaf
 	visit  func(*batch) error
+	// byChunk keeps every row of a section.
+	byChunk bool
 	// err is visit's first error, after which it is not called again.
 	err error
 
@@ -186,7 +192,7 @@ func (b *batcher) add(rows []uint32, scores []int32) {
 	}
 	for i, row := range rows {
 		section, last := leaf.SectionOf(row), len(p.rows)-1
-		if last >= 0 && p.sections[last] == section {
+		if last >= 0 && p.sections[last] == section && !b.byChunk {
 			if scores[i] > p.scores[last] {
 				p.rows[last], p.scores[last] = row, scores[i]
 			}

@@ -99,7 +99,9 @@ func (s *Searcher) prefetchLegs(ctx context.Context, semantic bool) error {
 func (s *Searcher) prefetchHits(candidates []*Candidate) {
 	var p segment.Prefetch
 	for _, c := range candidates {
-		p.Hit(s.leaves[c.Leaf].Segment, c.Row)
+		for row, end := s.neighbours(c.Entry); row < end; row++ {
+			p.Hit(s.leaves[c.Leaf].Segment, row)
+		}
 	}
 	p.Run()
 }

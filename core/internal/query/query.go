@@ -46,13 +46,19 @@ type Request struct {
 	Synonyms *synonym.Set
 	// Vector is nil when the semantic leg does not run.
 	Vector []float32
+	// MinSimilarity, if set, is the least cosine that the semantic leg takes. All that reach it are then matches.
+	MinSimilarity *float64
+	// Like, if set, is left out. The caller has made Text and Vector of its Sample.
+	Like *Example
+	// Dedupe keeps, in each leg, only the first of the chunks that have the same words.
+	Dedupe bool
 
 	Filter filter.Filter
 	// Within, if set, makes the rows that fail it count as dead.
 	Within *filter.Condition
 	// MayList lets a request with no words and no vector list what passes the filter.
 	MayList bool
-	// Sort is nil for the order of relevance. It takes at most one leg.
+	// Sort is nil for the order of relevance. It takes at most one leg, unless there is a MinSimilarity.
 	Sort  []SortKey
 	Group rank.Group
 	// GroupField is the field of rank.ByValue.
@@ -134,6 +140,10 @@ type Searcher struct {
 	batcher       batcher
 	codes, counts []uint32
 	places        firstPlaces
+	// near is what the semantic leg adds to the matches, by leaf and then by row.
+	near []rank.Entry
+	// digests has those of the chunks that were read for Dedupe.
+	digests map[rowKey][]byte
 	// listing says that no leg runs, and all that passes the filter is a hit.
 	listing bool
 
@@ -183,7 +193,7 @@ func (s *Searcher) Close() {
 	s.text.Reset()
 	clear(s.leaves)
 	s.request, s.index, s.leaves = Request{}, Index{}, s.leaves[:0]
-	s.prepared, s.hash, s.plain = false, nil, nil
+	s.prepared, s.hash, s.plain, s.near, s.digests = false, nil, nil, nil, nil
 	clear(s.words.Words)
 	clear(s.located)
 	s.located, s.narrowed, s.coverage = s.located[:0], false, 0
@@ -220,6 +230,7 @@ func (s *Searcher) addLeaves(ctx context.Context, f *filter.Filter) error {
 		if s.request.Group == rank.ByValue {
 			leaf.Values = v.CheapColumn(s.request.GroupField)
 		}
+		s.request.Like.leaveOut(&leaf)
 		s.leaves = append(s.leaves, leaf)
 	}
 	return nil

@@ -7,7 +7,6 @@ import (
 
 	"searchd/core/internal/rank"
 	"searchd/core/internal/timing"
-	"searchd/core/internal/vector"
 )
 
 // A Candidate is a section that one leg found.
@@ -22,6 +21,13 @@ type Candidate struct {
 	Group uint32
 	// GroupValue, if set, is the key of the value that the hit stands for, in any scope.
 	GroupValue []byte `json:",omitempty"`
+	// Digest, with Dedupe, is the same for all chunks that have the same words, in any scope.
+	Digest []byte `json:",omitempty"`
+	// Chunk is the row's number in its source, if the request groups by chunk or reads neighbours.
+	Chunk int `json:",omitzero"`
+	// Cosine is set on a match that was sorted, if it reaches MinSimilarity. OnlyNear says that no word matched.
+	Cosine   *float64 `json:",omitzero"`
+	OnlyNear bool     `json:",omitzero"`
 	// Boost is the product of the Factors, or 0 without any. Those are set only for an explanation.
 	Boost   float64   `json:",omitzero"`
 	Factors []float64 `json:",omitempty"`
@@ -77,14 +83,21 @@ func (s *Searcher) Rank(out *Ranking) error {
 		if err := s.addBoosts(ctx); err != nil {
 			return err
 		}
-		out.Summary = Summary{Listed: s.listing, Sorted: s.request.Sort != nil, Coverage: s.coverage}
+		if s.request.matchesNear() {
+			if err := s.findNear(ctx); err != nil {
+				return err
+			}
+		}
 		// Side by side the legs were no faster, since waking a second thread costs about
 		// as much as the shorter leg.
-		byWords, err := s.lexicalLeg(ctx, &out.Summary)
+		byWords, err := s.distinct(func() ([]rank.Entry, error) {
+			out.Summary = Summary{Listed: s.listing, Sorted: s.request.Sort != nil, Coverage: s.coverage}
+			return s.lexicalLeg(ctx, &out.Summary)
+		})
 		if err != nil {
 			return err
 		}
-		byMeaning, err := s.semanticLeg(ctx)
+		byMeaning, err := s.distinct(func() ([]rank.Entry, error) { return s.semanticLeg(ctx) })
 		if err != nil {
 			return err
 		}
@@ -106,7 +119,7 @@ func (s *Searcher) Rank(out *Ranking) error {
 // match does so in one walk, which also counts.
 func (s *Searcher) lexicalLeg(ctx context.Context, out *Summary) ([]rank.Entry, error) {
 	r := &s.request
-	if r.Sort != nil && r.Vector == nil {
+	if r.SortsMatches() {
 		return s.firstSorted(ctx, out)
 	}
 	if r.Counts() && !s.walksWords() {
@@ -173,10 +186,16 @@ func (s *Searcher) scoreSections(ctx context.Context, entries []rank.Entry, cand
 }
 
 func (s *Searcher) semanticLeg(ctx context.Context) ([]rank.Entry, error) {
-	if s.request.Vector == nil {
+	if s.request.Vector == nil || s.request.SortsMatches() {
 		return nil, nil
 	}
-	top := s.top(rank.Semantic, vector.Least)
+	top := s.top(rank.Semantic, s.request.LeastCosine())
+	if s.request.matchesNear() { // So it has no hit that was not counted.
+		for _, e := range s.near {
+			top.Offer(e)
+		}
+		return top.Sorted(), nil
+	}
 	err := s.index.Observer.Time(timing.SemanticLeg, func() error {
 		return s.vector.Search(ctx, s.leaves, s.request.Vector, s.index.Effort, top)
 	})
@@ -200,12 +219,21 @@ func (s *Searcher) candidates(buffer []Candidate, leg int32, entries []rank.Entr
 		c, leaf := &found[i], &s.leaves[e.Leaf]
 		*c = Candidate{Entry: e, Leg: leg, LegScore: s.lexical.Score(e.Score)}
 		if leg == rank.Semantic {
-			c.LegScore = min(max(float64(rank.ToFloat(e.Score)), -1), 1)
+			c.LegScore = cosineOf(e.Score)
+		} else if s.request.Sort != nil && s.request.matchesNear() {
+			s.describeNear(c)
 		} else if s.request.Vector != nil {
 			c.Owed = leaf.IsOwed(e.Row)
 		}
 		if grouped {
 			c.Group = s.request.Group.Of(leaf, e.Row)
+		}
+		if s.request.Dedupe {
+			c.Digest = s.digests[rowKey{e.Leaf, e.Row}]
+		}
+		if s.request.Group == rank.ByChunk || s.request.Read.Around != nil {
+			first, _ := leaf.SourceRows(rank.BySource.Of(leaf, e.Row))
+			c.Chunk = int(e.Row) - first
 		}
 		if leaf.Values != nil {
 			c.GroupValue = slices.Clone(leaf.GroupValue(rank.BySource.Of(leaf, e.Row)))

@@ -88,6 +88,11 @@ func (c *Content) size() int {
 	for _, item := range c.Context {
 		n += len(item)
 	}
+	for _, texts := range [][]string{c.Before, c.After} {
+		for _, text := range texts {
+			n += escapedSize(text)
+		}
+	}
 	for _, word := range c.Words {
 		n += wordShareBytes + len(word.Typed) + len(word.Term)
 	}

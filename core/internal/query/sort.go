@@ -136,7 +136,7 @@ func (o *sorter) offer(b *batch, i int) {
 	row.first = o.keys[0].place(o.keys[0].code(&row))
 	switch p := &o.pending; {
 	case row.first > o.last.first:
-	case o.request.Group == rank.BySection:
+	case !o.request.Group.JoinsSections():
 		o.keep(row)
 	case !o.hasPending || p.source != row.source:
 		o.keepPending()
@@ -213,7 +213,7 @@ func (o *sorter) compare(a, b sortRow) int {
 	if a.source != b.source {
 		return cmp.Compare(o.ids[a.source], o.ids[b.source])
 	}
-	return bytes.Compare(o.leaf.SectionID(a.section), o.leaf.SectionID(b.section))
+	return cmp.Or(bytes.Compare(o.leaf.SectionID(a.section), o.leaf.SectionID(b.section)), cmp.Compare(a.Row, b.Row))
 }
 
 // finishLeaf merges the present leaf's first rows with those of the earlier ones.
@@ -271,7 +271,7 @@ func (o *sorter) compareSorted(a, b sortedRow) int {
 	if c := bytes.Compare(x.IDBytes(a.source), y.IDBytes(b.source)); c != 0 {
 		return c
 	}
-	return bytes.Compare(x.SectionID(a.section), y.SectionID(b.section))
+	return cmp.Or(bytes.Compare(x.SectionID(a.section), y.SectionID(b.section)), cmp.Compare(a.Row, b.Row))
 }
 
 // SeenValues are the keys of the values whose groups have their hit.

@@ -54,12 +54,15 @@ func (s *Searcher) leafKeys(leaf *rank.Leaf) (keys []leafKey, err error) {
 
 // relevance returns a match's BM25F, or 1 in a listing, with its boost and on a scale that all scopes share.
 func (s *Searcher) relevance(e rank.Entry) int32 {
-	factor := 1.0
-	if !s.listing {
+	factor, onlyNear := 1.0, s.isOnlyNear(e)
+	if !s.listing && !onlyNear {
 		factor = s.lexical.Score(1)
 	}
 	if factors := s.leaves[e.Leaf].Boost; factors != nil {
 		factor *= factors.Of(e.Row)
+	}
+	if onlyNear {
+		return rank.BoostedCosine(e.Score, factor)
 	}
 	return rank.Boosted(e.Score, factor)
 }

@@ -11,6 +11,8 @@ const (
 	BySource
 	// ByValue goes by each leaf's Values. A source that has none is a group of its own.
 	ByValue
+	// ByChunk lets no rows compete.
+	ByChunk
 )
 
 // A groupKey names a section or a source, or with a leaf of anyLeaf a value.
@@ -21,14 +23,19 @@ type groupKey struct {
 
 const anyLeaf = -1
 
-// Of returns the number of a row's section, or else of its source, within its leaf.
+// Of returns the number, within its leaf, of a row's section, of the row itself, or else of its source.
 func (g Group) Of(leaf *Leaf, row uint32) uint32 {
-	section := leaf.SectionOf(row)
-	if g != BySection {
-		return leaf.SourceOf(section)
+	switch g {
+	case ByChunk:
+		return row
+	case BySection:
+		return leaf.SectionOf(row)
 	}
-	return section
+	return leaf.SourceOf(leaf.SectionOf(row))
 }
+
+// JoinsSections reports whether the sections of a source compete.
+func (g Group) JoinsSections() bool { return g == BySource || g == ByValue }
 
 // GroupValue returns the key of the value by which a source is grouped, in place, or nil.
 func (l *Leaf) GroupValue(source uint32) []byte {

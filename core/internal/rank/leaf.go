@@ -1,6 +1,6 @@
 // Package rank keeps the best sections that a leg has seen.
 //
-// The order is total: by score, then source id, then section id. So a result
+// The order is total: by score, then source id, then section id, then chunk. So a result
 // does not depend on the order of offers, or on how rows are spread over
 // segments. It reads segments, and so runs under segment.Guard.
 package rank

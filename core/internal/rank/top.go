@@ -1,6 +1,7 @@
 package rank
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -86,7 +87,7 @@ func (t *Top) Offer(e Entry) {
 // key returns an entry's section if that has other rows.
 func (t *Top) key(e Entry) (key groupKey, shared bool) {
 	leaf := &t.leaves[e.Leaf]
-	if t.Group != BySection {
+	if t.Group.JoinsSections() {
 		key = groupKey{e.Leaf, BySource.Of(leaf, e.Row)}
 		if value := leaf.GroupValue(key.index); value != nil {
 			return t.valueKey(value), true
@@ -94,7 +95,7 @@ func (t *Top) key(e Entry) (key groupKey, shared bool) {
 		from, to := leaf.SourceRows(key.index)
 		return key, to-from > 1
 	}
-	if !leaf.RowsShareSections() {
+	if t.Group == ByChunk || !leaf.RowsShareSections() {
 		return key, false
 	}
 	section := leaf.SectionOf(e.Row)
@@ -197,7 +198,12 @@ func (t *Top) sortTies(sorted []Entry) {
 		for to < len(t.tied) && t.tied[to].Score == t.tied[from].Score {
 			to++
 		}
-		slices.SortFunc(t.order[from:to], t.ids.compare)
+		slices.SortFunc(t.order[from:to], func(i, j int) int {
+			if c := t.ids.compare(i, j); c != 0 {
+				return c
+			}
+			return cmp.Compare(t.tied[i].Row, t.tied[j].Row)
+		})
 	}
 	for i, from := range t.order {
 		sorted[t.places[i]] = t.tied[from]

@@ -39,11 +39,25 @@ type Hit struct {
 	Reranking Reranking
 }
 
+// creditNear gives each leg its due of a hit that was sorted among the matches of both.
+func (h *Hit) creditNear() {
+	if h.Best.Cosine != nil {
+		byMeaning := *h.Best
+		byMeaning.Leg, byMeaning.LegScore = rank.Semantic, *h.Best.Cosine
+		h.Found[rank.Semantic] = &byMeaning
+	}
+	if h.Best.OnlyNear {
+		h.Found[rank.Lexical] = nil
+	}
+}
+
 // A fuser holds the memory of fusion.
 type fuser struct {
 	hits    []Hit
 	ordered []*Hit
 	index   map[hitKey]int
+	// copies has the lexical leg's hits by their words, with Dedupe.
+	copies map[string]int
 	// values numbers those that hits are grouped by.
 	values map[string]uint32
 	scores []float64
@@ -141,9 +155,10 @@ func (d *driver) joinLegs(sorted bool) {
 	f := &d.fuser
 	both := len(d.legs[rank.Lexical]) > 0 && len(d.legs[rank.Semantic]) > 0
 	if f.index == nil {
-		f.index, f.values = map[hitKey]int{}, map[string]uint32{}
+		f.index, f.copies, f.values = map[hitKey]int{}, map[string]int{}, map[string]uint32{}
 	}
 	clear(f.index)
+	clear(f.copies)
 	clear(f.values)
 	f.hits, f.reordered = f.hits[:0], false
 	for leg, candidates := range d.legs {
@@ -152,16 +167,17 @@ func (d *driver) joinLegs(sorted bool) {
 			place = d.nextPlace(leg, place)
 			at := len(f.hits)
 			if both && leg == rank.Lexical {
-				f.index[f.keyOf(c)] = at
+				f.note(c, at)
 			} else if both {
-				if seen, ok := f.index[f.keyOf(c)]; ok {
-					at = seen
-				}
+				at = f.find(c)
 			}
 			if at == len(f.hits) {
 				f.hits = append(f.hits, Hit{Best: c})
 			}
 			hit := &f.hits[at]
+			if hit.Found[leg] != nil { // A nearer copy has given it this leg's share.
+				continue
+			}
 			if !d.summary.Listed {
 				hit.Found[leg] = c
 			}
@@ -174,6 +190,24 @@ func (d *driver) joinLegs(sorted bool) {
 	if !sorted {
 		d.makeUpForOwed()
 	}
+}
+
+func (f *fuser) note(byWords *query.Candidate, at int) {
+	if f.index[f.keyOf(byWords)] = at; byWords.Digest != nil {
+		f.copies[string(byWords.Digest)] = at
+	}
+}
+
+// find returns the place of a semantic candidate's hit, which may be a new one. The legs may prefer
+// different copies of a passage, which gets the shares of both.
+func (f *fuser) find(c *query.Candidate) int {
+	if at, ok := f.index[f.keyOf(c)]; ok {
+		return at
+	}
+	if at, ok := f.copies[string(c.Digest)]; ok {
+		return at
+	}
+	return len(f.hits)
 }
 
 // nextPlace returns the rank that follows another in a leg. The semantic one passes over those
@@ -223,10 +257,12 @@ func (d *driver) share(leg, i, place int, weight float64) float64 {
 // floor returns the score at which a leg's share is zero. That is the leg's last score, so
 // that a section which it just missed loses little. It is the least possible score where
 // the lexical leg missed no match, and where one leg runs: its depth then follows the
-// offset, and a score must be the same on any page.
+// offset, and a score must be the same on any page. The semantic leg's least is any MinSimilarity.
 func (d *driver) floor(leg int) int32 {
 	candidates := d.legs[leg]
 	switch n := len(candidates); {
+	case leg == rank.Semantic && d.MinSimilarity != nil && d.Boost == nil && (!d.Lexical || n < d.Depth):
+		return rank.FromFloat(float32(*d.MinSimilarity))
 	case d.Lexical && d.Vector != nil && (n == d.Depth || leg == rank.Semantic):
 		return candidates[n-1].Score
 	case leg == rank.Semantic:

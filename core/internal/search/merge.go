@@ -30,16 +30,16 @@ func (d *driver) merge(r *query.Ranking) (kept []*query.Candidate) {
 	d.addSummary(&r.Summary)
 	for leg, found := range r.Legs {
 		earlier := d.legs[leg]
-		merged, seen := make([]*query.Candidate, 0, min(len(earlier)+len(found), d.Depth)), query.SeenValues{}
+		merged, seen := make([]*query.Candidate, 0, min(len(earlier)+len(found), d.Depth)), seenCandidates{query.SeenValues{}, query.SeenValues{}}
 		for len(merged) < d.Depth && len(earlier)+len(found) > 0 {
 			if len(found) == 0 || len(earlier) > 0 && d.compareInLeg(earlier[0], &found[0]) < 0 {
-				if !seen.Repeats(earlier[0].GroupValue) {
+				if !seen.repeats(earlier[0]) {
 					merged = append(merged, earlier[0])
 				}
 				earlier = earlier[1:]
 				continue
 			}
-			if !seen.Repeats(found[0].GroupValue) {
+			if !seen.repeats(&found[0]) {
 				// A copy, so that one survivor does not hold a whole ranking in memory.
 				c := new(found[0])
 				merged, kept = append(merged, c), append(kept, c)
@@ -49,6 +49,13 @@ func (d *driver) merge(r *query.Ranking) (kept []*query.Candidate) {
 		d.legs[leg] = merged
 	}
 	return kept
+}
+
+// seenCandidates has the values and the words that have their candidate in a leg.
+type seenCandidates struct{ values, digests query.SeenValues }
+
+func (s seenCandidates) repeats(c *query.Candidate) bool {
+	return s.values.Repeats(c.GroupValue) || s.digests.Repeats(c.Digest)
 }
 
 // shareUnit puts a ranking's lexical scores and the earlier ones on the coarser of their scales.
@@ -135,7 +142,7 @@ func (d *driver) compareSortKeys(a, b *query.Candidate) int {
 
 // compareIDs breaks ties as one scope does, and then by the scope's name.
 func (d *driver) compareIDs(a, b *query.Candidate) int {
-	return cmp.Or(strings.Compare(a.Source, b.Source), strings.Compare(a.Section, b.Section), strings.Compare(d.Scopes[a.Scope], d.Scopes[b.Scope]))
+	return cmp.Or(strings.Compare(a.Source, b.Source), strings.Compare(a.Section, b.Section), cmp.Compare(a.Chunk, b.Chunk), strings.Compare(d.Scopes[a.Scope], d.Scopes[b.Scope]))
 }
 
 // finish adds the counts to the page, and hands the answer over.
@@ -165,7 +172,7 @@ func (d *driver) finish(ctx context.Context, page []*Hit, use func(*Answer)) err
 	}
 	// Each scope has charged for its own hits, but could not see those of the others.
 	for _, hit := range page {
-		if hit.Best.Content != nil {
+		if hit.creditNear(); hit.Best.Content != nil {
 			total += hit.Best.Content.Size
 		}
 	}

@@ -10,11 +10,12 @@ import (
 	"searchd/core/internal/query"
 	"searchd/core/internal/rank"
 	"searchd/core/internal/writer"
+	"searchd/internal/limits"
 )
 
 // stepFormat rises with any change to these messages, to the values of package query
 // in them, or to the scale of scores.
-const stepFormat = 3
+const stepFormat = 4
 
 type header struct{ Format int }
 
@@ -23,6 +24,7 @@ func (h header) format() int { return h.Format }
 type stepKind string
 
 const (
+	sampleStep stepKind = "sample"
 	surveyStep stepKind = "survey"
 	embedStep  stepKind = "embed"
 	rankStep   stepKind = "rank"
@@ -44,6 +46,8 @@ type stepRequest struct {
 	Now float64 `json:",omitzero"`
 	// Settings is set if the step has the search's first scope. It is the stamp that the search was planned with.
 	Settings *uint64 `json:",omitzero"`
+	// Sample is set if the search is for an example. It stands in for the query's text and vector.
+	Sample *query.Sample `json:",omitzero"`
 	// Vector is set if the embed step made one.
 	Vector []float32 `json:",omitzero"`
 }
@@ -56,6 +60,7 @@ type stepReply struct {
 	States  []State
 	// Settings are those of the first scope, if the survey has found others than were asked about.
 	Settings *writer.Settings `json:",omitzero"`
+	Samples  []*query.Sample  `json:",omitzero"`
 	// Counts is by scopePins.rules.
 	Counts  map[string]*query.TermCounts `json:",omitzero"`
 	Vector  []float32                    `json:",omitzero"`
@@ -95,14 +100,14 @@ func (s *stepRequest) valid(r *Request) bool {
 			return false
 		}
 	}
-	if !validSynonyms(s.Synonyms) {
+	if !validSynonyms(s.Synonyms) || (s.Sample == nil) != (r.Like == nil) || len(r.Text) > limits.Query || s.Kind == sampleStep && r.Like == nil {
 		return false
 	}
 	vector := s.Vector
 	if vector == nil && r.Semantic {
 		vector = r.Vector
 	}
-	return s.Kind == surveyStep || !slices.ContainsFunc(s.Pins, func(pins scopePins) bool {
+	return s.Kind == sampleStep || s.Kind == surveyStep || !slices.ContainsFunc(s.Pins, func(pins scopePins) bool {
 		return !pins.Exists || vector != nil && !pins.awaitsModel() && (pins.Space == nil || pins.Space.Dimensions != len(vector)) ||
 			s.Kind == embedStep && (pins.Embedder == "" || pins.awaitsModel())
 	})

@@ -66,12 +66,16 @@ func (r *remote) survey(ctx context.Context) error {
 	return r.surveyOnce(ctx)
 }
 
-func (r *remote) surveyOnce(ctx context.Context) error {
+func (r *remote) allScopes() []int {
 	all := make([]int, len(r.partOf))
 	for scope := range all {
 		all[scope] = scope
 	}
-	return r.askAll(ctx, surveyStep, all, func(scopes []int, reply *stepReply) error {
+	return all
+}
+
+func (r *remote) surveyOnce(ctx context.Context) error {
+	return r.askAll(ctx, surveyStep, r.allScopes(), func(scopes []int, reply *stepReply) error {
 		if scopes[0] == 0 {
 			r.d.settings = reply.Settings
 		}
@@ -166,6 +170,9 @@ func (r *remote) ask(ctx context.Context, kind stepKind, scopes []int) (*stepRep
 	if d.embedded {
 		step.Vector = d.Vector
 	}
+	if d.Like != nil {
+		step.Sample = &query.Sample{Words: d.Text, Vector: d.Vector}
+	}
 	step.Synonyms = r.synonyms
 	if scopes[0] == 0 && !d.SettingsConfirmed {
 		step.Settings = &d.SettingsStamp
@@ -202,6 +209,9 @@ func Step(ctx context.Context, base handle.Scope, r *Request, step []byte) (enco
 	if err != nil {
 		return nil, nil, err
 	}
+	if asked.Sample != nil {
+		r.Text, r.Vector = asked.Sample.Words, asked.Sample.Vector
+	}
 	if !asked.valid(r) {
 		return nil, nil, errMixedVersions()
 	}
@@ -228,6 +238,8 @@ func (d *driver) step(ctx context.Context, asked *stepRequest) (reply stepReply,
 	d.Params, d.FieldWeights, d.Statistics, d.Now = asked.Params, asked.FieldWeights, asked.Statistics, asked.Now
 	d.Synonyms = synonym.NewSet(asked.Synonyms)
 	switch asked.Kind {
+	case sampleStep:
+		reply.Samples, err = d.local.sample(ctx)
 	case surveyStep:
 		err = d.local.survey(ctx)
 		reply.Counts = d.counts

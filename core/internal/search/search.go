@@ -121,6 +121,8 @@ func Remote(ctx context.Context, parts []Part, r *Request, use func(*Answer)) er
 // An executor runs the steps that read scopes, wherever those are held. It names a scope
 // by its index in the request.
 type executor interface {
+	// sample reads the request's Like in each scope, and has nil for one that lacks it.
+	sample(ctx context.Context) ([]*query.Sample, error)
 	// survey finds each scope's pins, and gives its term counts to driver.addCounts.
 	survey(ctx context.Context) error
 	// embed asks one scope's embedder for the vector of the query.
@@ -161,6 +163,9 @@ type driver struct {
 
 // run is the path of every search.
 func (d *driver) run(ctx context.Context, scopes executor, use func(*Answer)) error {
+	if err := d.takeSample(ctx, scopes); err != nil {
+		return err
+	}
 	if err := scopes.survey(ctx); err != nil {
 		return err
 	}
@@ -202,7 +207,7 @@ const HybridDepth = 100
 // only if that number does not follow the offset, or if one exact leg runs.
 func (d *driver) legDepth() int {
 	switch {
-	case d.Vector == nil:
+	case d.Vector == nil || d.SortsMatches():
 		return max(d.needed(), d.WholeSections)
 	case !d.Lexical && d.Sort == nil && d.Boost == nil:
 		return max(d.Depth, d.needed())

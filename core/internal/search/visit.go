@@ -119,6 +119,12 @@ func (r *Request) checkAnswerable(scope string, snapshot *handle.Snapshot) error
 		return refuse("vector", "no vectors: search by words")
 	case r.Rerank > 0:
 		return refuse("rerank", "no text for a reranker to read: leave rerank out")
+	case r.Like != nil:
+		return refuse("like", "no text or vector to go by: search by words")
+	case r.Dedupe:
+		return refuse("dedupe", "no text to compare: leave dedupe out")
+	case r.Read.Around != nil:
+		return refuse("around", "no text: leave around out")
 	case r.titleUser() != "":
 		return refuse(r.titleUser(), "no titles: keep a copy in a field, and use that in place of $title")
 	case r.Read.Text:

@@ -46,6 +46,16 @@ func sectionIDValues(s *Segment, visit visitor) { visit.eachSection(s, "id", s.S
 // SectionID returns a section's id in place.
 func (s *Segment) SectionID(section uint32) []byte { return s.sectionIDs().At(int(section)) }
 
+// FindSection returns the number of a source's section with this id.
+func (s *Segment) FindSection(source uint32, id string) (section uint32, found bool) {
+	for i, end := s.SourceSections(source); i < end; i++ {
+		if string(s.SectionID(uint32(i))) == id {
+			return uint32(i), true
+		}
+	}
+	return 0, false
+}
+
 // An IDBatch looks up the ids of many rows at once, which is several times faster
 // than one by one. Its zero value is ready for use by one goroutine.
 type IDBatch struct {

@@ -127,9 +127,11 @@ func (s *Segment) SourceRecordSize(source uint32) int {
 	return s.textRecords().decodedSize(record, record+1) + s.fieldRecordSize(source)
 }
 
+// bytesPerRecord is about the memory of a section or a chunk, besides its text.
+const bytesPerRecord = 128
+
 // SourceSize returns about the memory of a copy of a source, and decodes none of it.
 func (s *Segment) SourceSize(source uint32) int {
-	const bytesPerRecord = 128
 	firstRow, endRow := s.SourceRows(source)
 	from, to := s.sourceRecords(source)
 	return s.textRecords().decodedSize(from, to) + s.fieldRecordSize(source) + (to-from)*bytesPerRecord + (endRow-firstRow)*4*s.Dimensions() + len(s.original(source))
@@ -137,16 +139,43 @@ func (s *Segment) SourceSize(source uint32) int {
 
 // Source returns a copy of a whole source.
 func (t *TextReader) Source(s *Segment, source uint32) *Source {
+	from, to := s.SourceSections(source)
+	return t.SourcePart(s, source, Part{from, to, true})
+}
+
+// A Part is a range of one source's sections, with or without their vectors.
+type Part struct {
+	From, To int
+	Vectors  bool
+}
+
+// PartSize is SourceSize for a part.
+func (s *Segment) PartSize(source uint32, p Part) int {
+	size := s.SourceRecordSize(source) + len(s.original(source))
+	if p.From == p.To {
+		return size
+	}
+	firstRow, _ := s.SectionRows(uint32(p.From))
+	_, endRow := s.SectionRows(uint32(p.To - 1))
+	if p.Vectors {
+		size += (endRow - firstRow) * 4 * s.Dimensions()
+	}
+	from, records := s.sectionRecord(uint32(p.From)), p.To-p.From+endRow-firstRow
+	return size + s.textRecords().decodedSize(from, from+records) + records*bytesPerRecord
+}
+
+// SourcePart is Source, and reads no more than a part.
+func (t *TextReader) SourcePart(s *Segment, source uint32, p Part) *Source {
 	info := s.Info(source)
 	out := &Source{
 		ID: info.ID, Revision: info.Revision, At: info.At, Chunker: info.Chunker, Version: info.Version,
 		Title: t.Title(s, source), Fields: t.Fields(s, source), Original: s.copyOfOriginal(source), Patch: s.IsPatches(),
 	}
-	for i, end := s.SourceSections(source); i < end; i++ {
+	for i := p.From; i < p.To; i++ {
 		section := t.Section(s, uint32(i))
 		for row, end := s.SectionRows(uint32(i)); row < end; row++ {
 			chunk := Chunk{Text: t.Chunk(s, uint32(row)), Hash: Hash(s.hash(uint32(row))), Owed: s.IsOwed(uint32(row))}
-			if !chunk.Owed {
+			if !chunk.Owed && p.Vectors {
 				chunk.Vector = slices.Clone(s.Vectors(row, row+1))
 			}
 			section.Chunks = append(section.Chunks, chunk)

@@ -53,7 +53,7 @@ func (s *Searcher) scanRun(leaf int32, from, to int) {
 		if cosine < least || cosine == 0 && ivf.IsZero(p.Vectors(from+i, from+i+1)) {
 			continue
 		}
-		s.top.Offer(rank.Entry{Score: rank.FromFloat(cosine), Leaf: leaf, Row: uint32(from + i)})
+		s.offer(rank.Entry{Score: rank.FromFloat(cosine), Leaf: leaf, Row: uint32(from + i)})
 		least = s.least()
 	}
 }

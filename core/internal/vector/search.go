@@ -31,8 +31,10 @@ const codesPerVector = 64
 // A Searcher keeps its memory from one search to the next. Its zero value is
 // ready for use by one goroutine.
 type Searcher struct {
-	query  []float32
-	top    *rank.Top
+	query []float32
+	top   *rank.Top
+	// each, if set, takes the rows in place of top, whose threshold then stays.
+	each   func(rank.Entry)
 	leaves []leaf
 	bitset []uint64
 	values []float32
@@ -49,6 +51,8 @@ type Searcher struct {
 	// rehearsal is set while a search only names the vectors that it would score, and ranks into rehearsed.
 	rehearsal *segment.Prefetch
 	rehearsed rank.Top
+	// threshold is the top of Each.
+	threshold rank.Top
 }
 
 type leaf struct {
@@ -91,6 +95,48 @@ func (s *Searcher) Search(ctx context.Context, leaves []rank.Leaf, query []float
 	s.scanNearestLists(ctx, effort)
 	s.rescore(byBound)
 	return ctx.Err()
+}
+
+// Each visits, in any order, the admitted rows that score at least least. It scans the codes of every
+// list, and so misses only the few rows whose bounds are too low.
+func (s *Searcher) Each(ctx context.Context, leaves []rank.Leaf, query []float32, effort float64, least int32, visit func(rank.Entry)) error {
+	defer s.release()
+	s.threshold.Reset(leaves, 0, least)
+	if s.each = visit; !s.begin(leaves, query, effort, &s.threshold) {
+		return nil
+	}
+	s.startShortlist(effort)
+	for i, p := range s.leaves {
+		if p.index == nil {
+			s.scanExactly(ctx, int32(i))
+			continue
+		}
+		if s.cold {
+			p.prefetchLists()
+		}
+		for list := 0; list < p.index.Lists() && ctx.Err() == nil; list++ {
+			s.scanList(s.measure(int32(i), list), nil, 0)
+			s.rescore(byBound)
+			s.scored = s.scored[:0]
+		}
+	}
+	return ctx.Err()
+}
+
+func (p *leaf) prefetchLists() {
+	var lists segment.Prefetch
+	for list := range p.index.Lists() {
+		lists.List(p.Segment, list)
+	}
+	lists.Run()
+}
+
+func (s *Searcher) offer(e rank.Entry) {
+	if s.each == nil {
+		s.top.Offer(e)
+	} else if s.leaves[e.Leaf].admits(e.Row) {
+		s.each(e)
+	}
 }
 
 // begin reports whether the query has a direction.
@@ -138,7 +184,9 @@ func (s *Searcher) plan(leaves []rank.Leaf, effort float64) (coded bool) {
 func (s *Searcher) release() {
 	clear(s.leaves)
 	s.top, s.leaves, s.cold, s.rehearsal = nil, s.leaves[:0], false, nil
+	s.each = nil
 	s.rehearsed.Reset(nil, 0, 0)
+	s.threshold.Reset(nil, 0, 0)
 	s.listScratch.Trim()
 	s.vectorScratch.Trim()
 }

@@ -143,7 +143,7 @@ func (s *Searcher) rescore(c rescoreRule) {
 			}
 			row.key = cosine[0]
 			if row.key >= least {
-				s.top.Offer(rank.Entry{Score: rank.FromFloat(row.key), Leaf: row.leaf, Row: uint32(row.at)})
+				s.offer(rank.Entry{Score: rank.FromFloat(row.key), Leaf: row.leaf, Row: uint32(row.at)})
 				s.scored = append(s.scored, row)
 			}
 		}

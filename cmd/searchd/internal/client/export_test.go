@@ -30,7 +30,7 @@ func TestWhatIsWrittenIsReadBackWhole(t *testing.T) {
 	onBoth(t, func(t *testing.T, ctx context.Context, s ops.Service) {
 		check.Equal(t, check.Must(drain(ops.Exported(ctx, s, "s"))), nil)
 		check.Equal(t, failure(drain(ops.Exported(ctx, s, "S"))).Code, core.ErrInvalid)
-		check.Equal(t, failure(ops.Source.Call(ctx, s, "s", ops.SourceID{ID: "a"})).Code, core.ErrNotFound)
+		check.Equal(t, failure(ops.Source.Call(ctx, s, "s", core.SourceQuery{ID: "a"})).Code, core.ErrNotFound)
 
 		a, b := upsert("a b&c+%/é"), upsert("b")
 		a.Sections[0].Chunks[0].Vector = core.Vector{0, 1}
@@ -40,7 +40,7 @@ func TestWhatIsWrittenIsReadBackWhole(t *testing.T) {
 		}
 		check.Must(ops.Upsert.Call(ctx, s, "s", a))
 		check.Must(ops.Upsert.Call(ctx, s, "s", b))
-		check.Equal(t, check.Must(ops.Source.Call(ctx, s, "s", ops.SourceID{ID: a.Source})), a)
+		check.Equal(t, check.Must(ops.Source.Call(ctx, s, "s", core.SourceQuery{ID: a.Source})), a)
 		origin := &core.Origin{Language: "english", Sources: 2}
 		a.Origin, b.Origin = origin, origin
 		check.Equal(t, check.Must(drain(ops.Exported(ctx, s, "s"))), []core.Upsert{a, b})

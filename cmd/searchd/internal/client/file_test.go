@@ -41,7 +41,7 @@ func TestAFileIsWrittenWholeInOneCommitOrNotAtAll(t *testing.T) {
 		}
 		text := check.Must(put("a b&c.txt", "caf\xe9\r\n"))
 		check.Equal(t, []any{text.Source, text.Written, text.Chunks}, []any{"a b&c.txt", true, 1})
-		check.Equal(t, check.Must(ops.Source.Call(t.Context(), svc, scope, ops.SourceID{ID: text.Source})).Sections[0].Chunks[0].Text, "café")
+		check.Equal(t, check.Must(ops.Source.Call(t.Context(), svc, scope, core.SourceQuery{ID: text.Source})).Sections[0].Chunks[0].Text, "café")
 
 		first := check.Must(put("t.csv", "id,text\n007,green\n2,black\n"))
 		check.Equal(t, []any{first.Records, first.Chunks, first.Version}, []any{2, 2, text.Version + 1})

@@ -42,10 +42,10 @@ func TestAFileHasItsFieldsAndItsTimeAlsoIfItIsAPicture(t *testing.T) {
 	taken := time.Date(2024, 7, 1, 12, 0, 0, 0, time.FixedZone("", 3*3600))
 	f.must(os.Chtimes(f.path("2024/Crete/holiday.PNG"), time.Time{}, taken))
 	f.sync("", Summary{Written: 2}, "docs/2024/Crete/holiday.PNG docs/NOTES")
-	picture := check.Must(ops.Source.Call(t.Context(), f.Service, f.Scope, ops.SourceID{ID: "docs/2024/Crete/holiday.PNG"}))
+	picture := check.Must(ops.Source.Call(t.Context(), f.Service, f.Scope, core.SourceQuery{ID: "docs/2024/Crete/holiday.PNG"}))
 	check.Equal(t, picture.At, "2024-07-01T09:00:00Z")
 	check.Equal(t, picture.Fields, core.Fields{"file.name": "holiday.PNG", "file.folder": "2024/Crete", "file.type": "png", "file.modified": picture.At})
-	notes := check.Must(ops.Source.Call(t.Context(), f.Service, f.Scope, ops.SourceID{ID: "docs/NOTES"}))
+	notes := check.Must(ops.Source.Call(t.Context(), f.Service, f.Scope, core.SourceQuery{ID: "docs/NOTES"}))
 	check.Equal(t, notes.Fields, core.Fields{"file.name": "NOTES", "file.folder": "", "file.modified": notes.At})
 	check.Equal(t, f.failing, nil)
 }

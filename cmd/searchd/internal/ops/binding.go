@@ -31,7 +31,7 @@ type Binding struct {
 	nameField, bodyField []int
 }
 
-// A Param is one key of the query string. Its type is string, bool, int (a count),
+// A Param is one key of the query string. Its type is string, bool, *bool (true unless it is given), int (a count),
 // uint64 (a version) or []string (names with commas between them).
 type Param struct {
 	Name string
@@ -69,7 +69,7 @@ func bindingOf[In any]() (b Binding) {
 func newParam(key string, field reflect.StructField) Param {
 	p := Param{Name: key, Type: field.Type, field: field.Index}
 	switch reflect.Zero(field.Type).Interface().(type) {
-	case string, bool, uint64, []string:
+	case string, bool, *bool, uint64, []string:
 		return p
 	case int:
 		p.Max = paramMax[key]
@@ -125,6 +125,9 @@ func (p Param) parse(text string, field reflect.Value) (err error) {
 		*value = text
 	case *[]string:
 		*value = strings.FieldsFunc(text, func(r rune) bool { return r == ',' })
+	case **bool:
+		*value = new(bool)
+		return p.parse(text, field.Elem())
 	case *bool:
 		if text != "true" && text != "false" {
 			return wire.Errorf(core.ErrInvalid, "%s: must be true or false", p.Name)
@@ -154,7 +157,7 @@ func (c Call) Encode() (e Encoded, err error) {
 		if names, ok := field.Interface().([]string); ok {
 			e.Query.Set(p.Name, strings.Join(names, ","))
 		} else if !field.IsZero() {
-			e.Query.Set(p.Name, fmt.Sprint(field))
+			e.Query.Set(p.Name, fmt.Sprint(reflect.Indirect(field)))
 		}
 	}
 	if b.nameField != nil {

@@ -11,11 +11,6 @@ import (
 	"searchd/core"
 )
 
-// SourceID names a source.
-type SourceID struct {
-	ID string `query:"id"`
-}
-
 // RefName names a ref.
 type RefName struct {
 	Name string `path:"name"`
@@ -30,10 +25,6 @@ type NewRef struct {
 func known(s *core.Scope, ctx context.Context, in wire.Hashes) (wire.Known, error) {
 	found, err := s.Known(ctx, in.Hashes)
 	return wire.Known{Known: found}, err
-}
-
-func source(s *core.Scope, ctx context.Context, in SourceID) (core.Upsert, error) {
-	return s.Source(ctx, in.ID)
 }
 
 func timeline(s *core.Scope, ctx context.Context) (wire.Timeline, error) {

@@ -26,7 +26,7 @@ var (
 var (
 	Known   = define(Spec{Method: "POST", Path: "/v1/{scope}/known", Need: ToRead, Kind: OwnerRead, Feed: FeedCovers}, method(known))
 	Sources = define(Spec{Method: "GET", Path: "/v1/{scope}/sources", Need: ToRead, Kind: OwnerRead, Feed: FeedCovers}, method((*core.Scope).Sources))
-	Source  = define(Spec{Method: "GET", Path: "/v1/{scope}/source", Need: ToRead, Kind: OwnerRead, Feed: FeedCovers}, method(source))
+	Source  = define(Spec{Method: "GET", Path: "/v1/{scope}/source", Need: ToRead, Kind: OwnerRead, Feed: FeedCovers}, method((*core.Scope).SourcePart))
 	Changes = define(Spec{Method: "GET", Path: "/v1/{scope}/changes", Need: ToRead, Kind: OwnerRead, Feed: FeedCovers}, method((*core.Scope).Changes))
 	// Export is most easily called through Exported.
 	Export = define(Spec{Method: "GET", Path: "/v1/{scope}/export", Need: ToRead, Kind: OwnerRead, Feed: FeedAskedByBody}, export)

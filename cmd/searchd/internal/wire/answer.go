@@ -81,6 +81,15 @@ func appendHit(b []byte, h *core.Hit) []byte {
 	b = appendFloat(append(b, `,"score":`...), h.Score)
 	b = appendStrings(append(b, `,"signals":`...), h.Signals)
 
+	if h.Chunk != nil {
+		b = appendInt(append(b, `,"chunk":`...), *h.Chunk)
+	}
+	if h.Before != nil {
+		b = appendStrings(append(b, `,"before":`...), h.Before)
+	}
+	if h.After != nil {
+		b = appendStrings(append(b, `,"after":`...), h.After)
+	}
 	if h.Text != nil {
 		b = appendString(append(b, `,"text":`...), *h.Text)
 	}

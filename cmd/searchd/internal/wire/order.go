@@ -25,7 +25,7 @@ func (r *reader) group() core.Group {
 	}
 	g := core.Group(r.string())
 	if _, ok := g.Field(); ok {
-		r.fail(`must be "section" or "source", or name a field as {"field": "model"} does`)
+		r.fail(`must be "section", "source" or "chunk", or name a field as {"field": "model"} does`)
 	}
 	return g
 }

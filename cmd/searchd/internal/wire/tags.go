@@ -55,7 +55,7 @@ var namedLimits = map[string]float64{
 
 	"Query": limits.Query, "Results": limits.Results, "Depth": limits.Depth, "Offset": limits.Depth - 1,
 	"Weight": limits.Weight, "JointScopes": limits.JointScopes, "FilterValues": limits.FilterValues,
-	"SortKeys": limits.SortKeys, "RangeBounds": limits.RangeBounds, "Boosts": limits.Boosts, "MinFactor": limits.MinFactor, "MaxFactor": limits.MaxFactor,
+	"Around": limits.Around, "SortKeys": limits.SortKeys, "RangeBounds": limits.RangeBounds, "Boosts": limits.Boosts, "MinFactor": limits.MinFactor, "MaxFactor": limits.MaxFactor,
 	"SynonymGroups": limits.SynonymGroups, "SynonymsInOne": limits.SynonymsInOne, "Searches": limits.Searches,
 	"MinEffort": core.MinEffort, "MaxEffort": core.MaxEffort,
 }

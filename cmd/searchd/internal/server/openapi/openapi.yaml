@@ -225,9 +225,11 @@ paths:
     get:
       operationId: getSource
       tags: [Reading]
-      summary: Read one whole source
+      summary: Read one source, or one of its sections
       parameters:
         - {name: id, required: true, schema: {type: null, $ref: "#/components/schemas/SourceID"}, example: tea.md}
+        - {name: section, description: The id of the only section to give.}
+        - {name: vectors, description: False leaves the vectors out., schema: {type: boolean, default: true}}
       responses:
         "200":
           description: The upsert that reproduces it.

@@ -104,7 +104,7 @@ func SampleQueries(ctx context.Context, s ops.Service, scope string, chunks int)
 		}
 		for _, info := range page.Sources {
 			if n, _ := slices.BinarySearch(picks, first+info.Chunks); n > 0 {
-				source, err := ops.Source.Call(ctx, s, scope, ops.SourceID{ID: info.Source})
+				source, err := ops.Source.Call(ctx, s, scope, core.SourceQuery{ID: info.Source})
 				// The scope may be written to meanwhile.
 				if err != nil && !errors.Is(err, core.ErrNotFound) {
 					return nil, err
