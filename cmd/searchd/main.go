@@ -36,6 +36,7 @@ type commandLine struct {
 	Serve    serveCommand    `cmd:"" help:"Answer over HTTP, and index and watch any paths given. This is the default."`
 	Index    indexCommand    `cmd:"" help:"Bring a scope up to date with files and folders."`
 	Search   searchCommand   `cmd:"" help:"Search a scope, or several."`
+	Source   sourceCommand   `cmd:"" help:"Print one source, or one of its sections, as JSON."`
 	Patch    patchCommand    `cmd:"" help:"Set and remove fields of sources by id, or of all that pass a filter."`
 	Delete   deleteCommand   `cmd:"" help:"Delete sources by id, or all that pass a filter."`
 	Status   statusCommand   `cmd:"" help:"Show what a scope holds."`

@@ -45,7 +45,7 @@ func (f *orderFlags) apply(q *core.Query) error {
 			q.Sort = parseSort(text, q.Sort)
 		}
 	}
-	if f.GroupBy != "" && q.Group == core.GroupSource {
+	if f.GroupBy != "" && q.Group != "" && q.Group != core.GroupSection {
 		return usageError{errors.New("--group-by already gives one hit for a source at most; leave --group out")}
 	} else if f.GroupBy != "" {
 		q.Group = core.GroupByField(f.GroupBy)

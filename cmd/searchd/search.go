@@ -29,6 +29,7 @@ type searchCommand struct {
 	Ranking   rankingFlags   `embed:""`
 	Selection selectionFlags `embed:""`
 	Order     orderFlags     `embed:""`
+	Passages  passageFlags   `embed:""`
 }
 
 func (c *searchCommand) Run(s *session) error {
@@ -36,11 +37,11 @@ func (c *searchCommand) Run(s *session) error {
 	if !c.JSON {
 		query.Include = []core.Include{core.IncludeHighlights}
 	}
-	if err := cmp.Or(c.Selection.apply(&query), c.Ranking.apply(&query), c.Order.apply(&query)); err != nil {
+	if err := cmp.Or(c.Selection.apply(&query), c.Ranking.apply(&query), c.Order.apply(&query), c.Passages.apply(&query)); err != nil {
 		return err
 	}
-	if strings.TrimSpace(query.Q) == "" && query.Filter == nil && query.Sort == nil {
-		return usageError{errors.New("the query is blank; give some words to search for, or --where or --sort")}
+	if strings.TrimSpace(query.Q) == "" && query.Filter == nil && query.Sort == nil && query.Like == nil {
+		return usageError{errors.New("the query is blank; give some words to search for, or --like, --where or --sort")}
 	}
 	// To the engine, zero means the default.
 	if c.Limit < 1 {
@@ -83,7 +84,7 @@ func (c *searchCommand) print(sent any, answer core.Answer, q *core.Query) error
 	if err := terminal.Hits(os.Stdout, terminal.StyleOf(os.Stdout), answer.Results); err != nil {
 		return err
 	}
-	if err := terminal.Counts(os.Stdout, terminal.StyleOf(os.Stdout), answer, q.Facets); err != nil {
+	if err := terminal.Counts(os.Stdout, terminal.StyleOf(os.Stdout), answer, q); err != nil {
 		return err
 	}
 	return terminal.Numbers(os.Stdout, terminal.StyleOf(os.Stdout), answer, q)
@@ -102,6 +103,8 @@ func (c *searchCommand) explainNoHits(s *session, b *node.Backend) error {
 		s.noteMissingScope()
 	case c.Ranking.Offset > 0:
 		s.console.Note(fmt.Sprintf("There is no hit after the first %d. Lower --offset, or for a hybrid search raise --depth.", c.Ranking.Offset))
+	case c.Passages.MinSimilarity != nil && status.Semantic == "on" && c.Mode != core.Lexical:
+		s.console.Note("Nothing matches, and nothing is so similar. Without --min-similarity, --explain shows the cosines of the nearest.")
 	case c.Selection.Filters.given():
 		s.console.Note("Nothing matches with these filters. --facet FIELD, without them, shows the values that a field has.")
 	case status.Embedder != nil && c.Mode == core.Lexical:

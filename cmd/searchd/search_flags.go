@@ -20,7 +20,7 @@ import (
 type rankingFlags struct {
 	Offset  int                `placeholder:"N" help:"Pass over this many hits, for a later page."`
 	Depth   int                `placeholder:"N" help:"How many sections each leg of a hybrid search brings; by default 100."`
-	Group   core.Group         `enum:"section,source" default:"section" help:"Show every section that matches (section), or the best of each source (source)."`
+	Group   core.Group         `enum:"section,source,chunk" default:"section" help:"Show every section that matches (section), the best of each source (source), or every chunk (chunk)."`
 	Fusion  core.Fusion        `enum:",rrf,score" default:"" placeholder:"rrf|score" help:"Join the legs by their ranks (rrf) or by their scores (score); by default as the scope's setting says."`
 	Weight  map[string]float64 `mapsep:"," placeholder:"NAME=N" help:"Weigh a leg (lexical, semantic), the words of a whole section (section) or a field (title, heading, context, body, fields.NAME), from 0 to 100."`
 	Rerank  rerankFlag         `help:"Have the scope's reranker order the first 30 hits anew, or with --rerank=N the first N."`

@@ -36,11 +36,14 @@ func Hits(w io.Writer, style Style, hits []core.Hit) error {
 		if hit.Scope != "" {
 			source = hit.Scope + ": " + source
 		}
+		if hit.Chunk != nil {
+			source += fmt.Sprint(", chunk ", *hit.Chunk)
+		}
 		if len(signals) > 0 {
 			source += "  (" + strings.Join(signals, ", ") + ")"
 		}
 		fmt.Fprintln(out, indent+style.paint(faint, source))
-		for _, line := range style.snippet(hit, len(indent)) {
+		for _, line := range style.passage(hit, len(indent)) {
 			fmt.Fprintln(out, indent+line)
 		}
 		for _, line := range explanation(hit) {
@@ -58,6 +61,24 @@ func breadcrumb(hit core.Hit) string {
 	}
 	steps = slices.DeleteFunc(steps, func(step string) bool { return strings.TrimSpace(step) == "" })
 	return strings.Join(slices.Compact(steps), " › ")
+}
+
+// passage returns the lines of a hit's snippet or, if it has neighbours, of its chunk between those.
+func (s Style) passage(hit core.Hit, indent int) (lines []string) {
+	if hit.Before == nil || hit.Text == nil {
+		return s.snippet(hit, indent)
+	}
+	add := func(mark string, texts ...string) {
+		for _, text := range texts {
+			for _, line := range s.snippet(core.Hit{Snippet: text}, indent+len(mark)) {
+				lines = append(lines, mark+line)
+			}
+		}
+	}
+	add("  ", hit.Before...)
+	add("> ", *hit.Text)
+	add("  ", hit.After...)
+	return lines
 }
 
 // snippet colours the matches and, on a terminal, wraps the words into lines.
@@ -160,13 +181,17 @@ func whereFound(word core.WordShare) string {
 // shownValues is how many values of a facet are printed.
 const shownValues = 20
 
-// Counts prints an answer's total, if it has one, and these of its facets.
-func Counts(w io.Writer, style Style, answer core.Answer, facets []string) error {
+// Counts prints an answer's total, if it has one, and its facets.
+func Counts(w io.Writer, style Style, answer core.Answer, q *core.Query) error {
 	out := bufio.NewWriter(w)
 	if answer.Total != nil {
-		fmt.Fprintf(out, "\n%s in all\n", Count(*answer.Total, "matching section"))
+		unit := "matching section"
+		if q.Group == core.GroupChunk {
+			unit = "matching chunk"
+		}
+		fmt.Fprintf(out, "\n%s in all\n", Count(*answer.Total, unit))
 	}
-	for _, name := range facets {
+	for _, name := range q.Facets {
 		values := answer.Facets[name]
 		fmt.Fprintf(out, "\n%s\n", style.paint(bold, name))
 		for _, f := range values[:min(len(values), shownValues)] {

@@ -48,7 +48,7 @@ func (c call) read(ctx context.Context, in readInput) (out readOutput, err error
 	if in.Scope, err = c.scope(ctx, in.Scope); err != nil {
 		return out, err
 	}
-	u, err := ops.Source.Call(ctx, c.service, in.Scope, ops.SourceID{ID: in.Source})
+	u, err := ops.Source.Call(ctx, c.service, in.Scope, core.SourceQuery{ID: in.Source, Vectors: new(false)})
 	if err != nil {
 		return out, err
 	}
