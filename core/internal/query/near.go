@@ -81,7 +81,7 @@ func (s *Searcher) eachMatchOrNear(ctx context.Context, visit lexical.Visitor) (
 		}
 	}
 	if s.request.Lexical {
-		err = s.lexical.Each(ctx, func(leaf int32, matched []uint32, matchScores []int32) {
+		err = s.lexical.Each(ctx, s.scoresLater, func(leaf int32, matched []uint32, matchScores []int32) {
 			finishLeaves(leaf)
 			for i, row := range matched {
 				if addNear(leaf, row); len(near) > 0 && near[0].Leaf == leaf && near[0].Row == row {
