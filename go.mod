@@ -2,6 +2,9 @@ module searchd
 
 go 1.26.0
 
+// Some packages of npm hold Go files, which are no part of this module.
+ignore node_modules
+
 require (
 	github.com/KimMachineGun/automemlimit v1.0.2
 	github.com/RoaringBitmap/roaring/v2 v2.33.3
