@@ -112,6 +112,7 @@ func Program(t testing.TB, name string) string {
 // module is absent, too old, or another of the same name.
 var pythonTrials = map[string]string{
 	"gguf":            "from gguf import GGUFWriter",
+	"httpx":           "from httpx import Client",
 	"huggingface_hub": "from huggingface_hub import hf_hub_download",
 	"ir_measures":     "import ir_measures as m; m.calc_aggregate([m.nDCG@10], {'q': {'d': 1}}, {'q': {'d': 1.0}})",
 	"jwt":             "import jwt; jwt.encode({}, 'k' * 32, 'HS256')",
@@ -119,6 +120,7 @@ var pythonTrials = map[string]string{
 	"numpy":           "import numpy.typing; numpy.ones(2) @ numpy.ones(2)",
 	"onnxruntime":     "import onnxruntime; assert 'CPUExecutionProvider' in onnxruntime.get_available_providers()",
 	"openpyxl":        "from openpyxl import Workbook",
+	"pathspec":        "from pathspec import GitIgnoreSpec; GitIgnoreSpec.from_lines([]).check_file('a')",
 	"pptx":            "import pptx.chart.data; pptx.Presentation()",
 	"safetensors":     "from safetensors.numpy import load_file",
 	"tokenizers":      "import tokenizers; assert not tokenizers.__version__.startswith('0.'), 'before 1.0, rare characters get other ids'",

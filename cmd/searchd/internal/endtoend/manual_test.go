@@ -77,7 +77,11 @@ func TestTheManualsCurlAndPythonExamplesWork(t *testing.T) {
 		if python.code != "" {
 			pythons++
 			t.Run(filepath.Base(path)+"/python", func(t *testing.T) {
-				python.run(t, testenv.Python(t, "jwt"), "-c")
+				modules := []string{"jwt"}
+				if strings.Contains(python.code, "import searchd") {
+					modules = []string{"httpx", "pathspec"}
+				}
+				python.run(t, testenv.Python(t, modules...), "-B", "-c")
 			})
 		}
 	}
@@ -105,11 +109,14 @@ func (s script) run(t *testing.T, program string, flags ...string) {
 		return ""
 	})
 	server.must(os.WriteFile(filepath.Join(server.Storage, ".token"), []byte(Token), 0o600))
+	server.must(os.Mkdir(filepath.Join(server.home, "notes"), 0o700))
+	server.must(os.WriteFile(filepath.Join(server.home, "notes", "tea.md"), []byte("Steep the tea for three minutes."), 0o600))
 
 	ctx, cancel := context.WithTimeout(t.Context(), check.HangTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, append(flags, code)...)
 	cmd.Dir, cmd.Env = server.home, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + server.home, "SEARCH_TOKEN=" + Token}
+	cmd.Env = append(cmd.Env, "PYTHONPATH="+filepath.Join(testenv.Root(t), "clients", "python", "src"))
 	out, err := cmd.CombinedOutput()
 	if err != nil || front.requests.Load() == 0 {
 		t.Fatalf("after %d requests: %v\n%s", front.requests.Load(), err, out)
