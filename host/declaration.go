@@ -19,6 +19,8 @@ import (
 // maxMemory is all that a 32-bit guest can address.
 const maxMemory = 1 << 32
 
+const maxConcurrency = 64
+
 // A builtinPlugin needs no declaration.
 type builtinPlugin struct {
 	name, kind string
@@ -143,6 +145,10 @@ func checkDeclaration(name string, decl Plugin) error {
 		return invalid("plugins.%s.memory must be from 64KiB to 4GiB", name)
 	case decl.Timeout < 0:
 		return invalid("plugins.%s.timeout must be positive", name)
+	case decl.Concurrency < 0 || decl.Concurrency > maxConcurrency:
+		return invalid("plugins.%s.concurrency must be from 1 to %d", name, maxConcurrency)
+	case decl.Concurrency != 0 && len(decl.AllowHosts) == 0:
+		return invalid("plugins.%s.concurrency bounds the requests to an endpoint, and the plugin has no allow_hosts: remove it", name)
 	case decl.SHA256 != "" && (err != nil || len(digest) != sha256.Size):
 		return invalid("plugins.%s.sha256 must be 64 hex digits, as sha256sum prints them", name)
 	}
@@ -194,8 +200,8 @@ func (d *declaration) pluginOfKind(k *runtime.Kind, opts Options) (*runtime.Plug
 		d.plugins[k] = runtime.New(runtime.Config{
 			Name: d.name, Kind: k, Module: d.module,
 			Options: d.Options, Secrets: d.Secrets, Memory: d.Memory, Timeout: d.Timeout,
-			Trusted: d.Trusted, AllowHosts: d.AllowHosts, Folder: d.Folder,
-			CacheDir: opts.CacheDir, Logger: opts.Logger, Observe: opts.Observe,
+			Trusted: d.Trusted, AllowHosts: d.AllowHosts, Folder: d.Folder, Concurrency: int(d.Concurrency),
+			CacheDir: opts.CacheDir, Logger: opts.Logger, Observe: opts.Observe, Authorities: opts.Authorities,
 		})
 	}
 	return d.plugins[k], nil

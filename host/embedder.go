@@ -154,11 +154,15 @@ func (e *embedder) Embed(ctx context.Context, texts core.Texts) ([]core.Vector, 
 }
 
 func (e *embedder) embedBatch(ctx context.Context, scope string, batch embedderCall, out []core.Vector) error {
-	if !batch.Urgent {
-		if err := e.model.Bulk.Acquire(ctx, scope); err != nil {
+	turns := e.model.Bulk
+	if batch.Urgent {
+		turns = e.model.Searches
+	}
+	if turns != nil {
+		if err := turns.Acquire(ctx, scope); err != nil {
 			return err
 		}
-		defer e.model.Bulk.Release(scope)
+		defer turns.Release(scope)
 	}
 	k, err := e.run(ctx, embedEntry, scope, batch)
 	if err != nil {
@@ -224,8 +228,6 @@ type embedderCall struct {
 // argument tells queries by their being the only urgent calls.
 func (k *embedderCall) argument(key string) (string, bool) {
 	switch {
-	case key == "model":
-		return k.embedder.model.Name()
 	case key == "role" && k.Urgent:
 		return "query", true
 	case key == "role" && k.Entry == embedEntry:
@@ -235,7 +237,7 @@ func (k *embedderCall) argument(key string) (string, bool) {
 	case key == "unprompted" && k.unprompted:
 		return "true", true
 	}
-	return "", false
+	return k.embedder.model.Argument(key)
 }
 
 func (k *embedderCall) describe(stack []uint64) {
@@ -298,6 +300,10 @@ func (k *embedderCall) vector(stack []uint64) {
 		k.Refuse("it gave a vector that holds a NaN or an infinity")
 	}
 	k.vectors = append(k.vectors, slices.Clone(values))
+	if k.described.Remote {
+		// A batch may take several requests, and each may have to wait out a rate limit.
+		k.WithoutTimeout(func() {})
+	}
 }
 
 func (k *embedderCall) tokenCount(stack []uint64) {

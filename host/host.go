@@ -23,6 +23,7 @@ package host
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -53,6 +54,10 @@ type Plugin struct {
 	Memory int64
 	// Timeout bounds one call. Zero means the default of the plugin's kind.
 	Timeout time.Duration
+	// Concurrency, from 1 to 64, bounds the calls in flight of an embedder or a reranker that
+	// has AllowHosts: so many for documents, and as many for searches. Zero means one a core
+	// and at most 4 for documents, and leaves searches bounded by the number of instances.
+	Concurrency int64
 
 	// SHA256, if set, is the hex digest that the module must have.
 	SHA256 string
@@ -87,6 +92,8 @@ type Options struct {
 	Progress func(file string, done, total int64)
 	// ModuleDir keeps the modules that were fetched. Empty means that each Host fetches its own.
 	ModuleDir string
+	// Authorities vouch for the hosts that guests reach by HTTPS. Nil means the system's.
+	Authorities *x509.CertPool
 }
 
 // A Host implements core.Plugins and core.Rerankers. It is safe for concurrent use.

@@ -54,17 +54,17 @@ func (r *reranker) Rerank(ctx context.Context, c core.Candidates) ([]float32, er
 	if err := checkTexts(c.Texts...); err != nil {
 		return nil, err
 	}
-	local, bytes := len(r.plugin.AllowHosts) == 0, remoteBatchBytes
-	if local {
-		bytes = defaultBatchBytes
+	turns, bytes := r.model.Searches, remoteBatchBytes
+	if len(r.plugin.AllowHosts) == 0 {
+		turns, bytes = r.model.Bulk, defaultBatchBytes
 	}
 	query, scores := strings.ToValidUTF8(c.Query, "\ufffd"), make([]float32, len(c.Texts))
 	err := r.model.InBatches(ctx, c.Texts, bytes, func(ctx context.Context, from, to int) error {
-		if local {
-			if err := r.model.Bulk.Acquire(ctx, c.Scope); err != nil {
+		if turns != nil {
+			if err := turns.Acquire(ctx, c.Scope); err != nil {
 				return err
 			}
-			defer r.model.Bulk.Release(c.Scope)
+			defer turns.Release(c.Scope)
 		}
 		return r.rerankBatch(ctx, c.Scope, query, c.Texts[from:to], scores[from:to])
 	})
@@ -98,13 +98,10 @@ type rerankerCall struct {
 }
 
 func (k *rerankerCall) argument(key string) (string, bool) {
-	switch key {
-	case "query":
+	if key == "query" {
 		return k.query, true
-	case "model":
-		return k.model.Name()
 	}
-	return "", false
+	return k.model.Argument(key)
 }
 
 func (k *rerankerCall) score(stack []uint64) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"math"
+	"time"
 
 	"searchd/host/internal/model/hub"
 	"searchd/host/internal/model/tensors"
@@ -17,7 +18,14 @@ const maxNameBytes = 512
 // Imports let a guest read its model's files, and run kernels on its weights.
 var Imports = []runtime.Import{
 	runtime.Func("unavailable", "ii", "", func(c *runtime.Call, s []uint64) {
-		c.Abort(callOf(c).model.unavailable(errors.New(runtime.Printable(c.Bytes(s[0], s[1])))))
+		c.Abort(callOf(c).model.cannotGet("model", runtime.Printable(c.Bytes(s[0], s[1]))))
+	}),
+	runtime.Func("batch_limit", "ii", "", func(c *runtime.Call, s []uint64) {
+		// Without a grant, instances that serve different scopes must have nothing in common.
+		if m := callOf(c).model; m.mayUseHTTP() {
+			m.textsLimit.lower(int(int32(s[0])), time.Now())
+			m.bytesLimit.lower(int(int32(s[1])), time.Now())
+		}
 	}),
 
 	runtime.Func("model_read", "iiiii", "i", modelRead),

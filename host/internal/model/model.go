@@ -9,13 +9,16 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	goruntime "runtime"
 	"runtime/debug"
+	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/singleflight"
 
@@ -30,12 +33,19 @@ const (
 	maxFetches = 64
 	// bulkReserve is how many other scopes may do bulk work while every core is busy.
 	bulkReserve = 2
+	// remoteBulk is the most that a plugin which may use HTTP gets by default. An endpoint's
+	// capacity does not grow with this machine's cores.
+	remoteBulk = 4
 )
 
 // A Model serves all instances of one plugin. It is safe for concurrent use.
 type Model struct {
 	// Bulk has a slot for each call in flight that works on documents.
 	Bulk *runtime.Limiter
+	// Searches has one for each call that a search waits for. It is nil unless the plugin has a Concurrency.
+	Searches *runtime.Limiter
+
+	textsLimit, bytesLimit batchLimit
 
 	plugin   *runtime.Plugin
 	progress func(file string, done, total int64)
@@ -57,11 +67,19 @@ type Model struct {
 // each download.
 func New(p *runtime.Plugin, progress func(file string, done, total int64)) *Model {
 	m := &Model{plugin: p, progress: progress, Bulk: runtime.NewLimiter(goruntime.GOMAXPROCS(0), bulkReserve)}
+	if m.mayUseHTTP() {
+		m.Bulk = runtime.NewLimiter(cmp.Or(p.Concurrency, min(m.Bulk.Shared, remoteBulk)), 0)
+	}
+	if p.Concurrency > 0 {
+		m.Searches = runtime.NewLimiter(p.Concurrency, 0)
+	}
 	m.background, m.cancel = context.WithCancel(context.Background())
 	m.weights = tensors.NewWeights(m.open)
 	m.workers.New = func() any { return &tensors.Worker{Weights: m.weights} }
 	return m
 }
+
+func (m *Model) mayUseHTTP() bool { return len(m.plugin.AllowHosts) > 0 }
 
 // Close must follow the last call.
 func (m *Model) Close() error {
@@ -135,13 +153,19 @@ func (m *Model) fetch(ctx context.Context, file string) error {
 	}
 }
 
-// Name returns the model's name, or false if its files cannot be found.
-func (m *Model) Name() (string, bool) {
-	files, err := m.findFiles()
-	if err != nil {
-		return "", false
+// Argument finds the named arguments that every kind with a model has.
+func (m *Model) Argument(key string) (string, bool) {
+	switch key {
+	case "model":
+		if files, err := m.findFiles(); err == nil {
+			return files.Name, true
+		}
+	case "batch_limit.texts":
+		return m.textsLimit.argument(time.Now())
+	case "batch_limit.bytes":
+		return m.bytesLimit.argument(time.Now())
 	}
-	return files.Name, true
+	return "", false
 }
 
 // Digest identifies the weights that have been opened so far, or is "" for none.
@@ -171,13 +195,22 @@ func (m *Model) findFiles() (*modelFiles, error) {
 	if m.files == nil {
 		settings, options := hub.FromEnv(os.Getenv), m.plugin.Options
 		settings.Progress = m.progress
-		files, err := findFiles(options["model"], options["revision"], settings)
+		files, err := findFiles(options[m.filesOption()], options["revision"], settings)
 		if err != nil {
 			return nil, err
 		}
 		m.files = files
 	}
 	return m.files, nil
+}
+
+// filesOption names the option that grants files. An endpoint has the model, so its plugin
+// needs at most a tokeniser.
+func (m *Model) filesOption() string {
+	if m.mayUseHTTP() && m.plugin.Options["tokeniser"] != "" {
+		return "tokeniser"
+	}
+	return "model"
 }
 
 func (m *Model) open(file string) (*os.File, int64, error) {
@@ -197,9 +230,15 @@ func (m *Model) sum(file string) (string, error) {
 	return files.SHA256(file)
 }
 
+// unavailable is the error for files that cannot be had. Its advice names the option that grants them.
 func (m *Model) unavailable(cause error) error {
+	option := m.filesOption()
+	return m.cannotGet(option, strings.ReplaceAll(cause.Error(), "the option model", "the option "+option))
+}
+
+func (m *Model) cannotGet(option, why string) error {
 	return &core.Error{
 		Code:    core.ErrEmbedderUnavailable,
-		Message: fmt.Sprintf("%s %q cannot get the model %q: %s", m.plugin.Kind.Name, m.plugin.Name, m.plugin.Options["model"], runtime.Printable(cause.Error())),
+		Message: fmt.Sprintf("%s %q cannot get the %s %q: %s", m.plugin.Kind.Name, m.plugin.Name, option, m.plugin.Options[option], runtime.Printable(why)),
 	}
 }

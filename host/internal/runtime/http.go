@@ -2,7 +2,9 @@ package runtime
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -142,7 +144,7 @@ func (c *Call) send(request *http.Request) *exchange {
 	if request.ContentLength != 0 {
 		request.Body, x.body = source, body
 	}
-	client := http.Client{Transport: guestTransport, CheckRedirect: c.plugin.checkRedirect}
+	client := http.Client{Transport: c.plugin.transport, CheckRedirect: c.plugin.checkRedirect}
 	go func(stopped <-chan struct{}) {
 		select {
 		case <-stopped:
@@ -157,6 +159,9 @@ func (c *Call) send(request *http.Request) *exchange {
 		reply, err := client.Do(request.WithContext(ctx)) //nolint:bodyclose // exchange.close does.
 		if withURL, ok := errors.AsType[*url.Error](err); ok {
 			err = withURL.Err
+		}
+		if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
+			err = fmt.Errorf("%w; to trust a private authority, set SEARCH_CA_FILE to its certificate", err)
 		}
 		x.err = err
 		if err == nil {

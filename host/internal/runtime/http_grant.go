@@ -2,6 +2,8 @@ package runtime
 
 import (
 	"cmp"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -18,17 +20,20 @@ const (
 	connectTimeout  = 10 * time.Second
 )
 
-// guestTransport is shared by all guests. It keeps no cookies or credentials.
-var guestTransport = &http.Transport{
-	Proxy:                  http.ProxyFromEnvironment,
-	DialContext:            (&net.Dialer{Timeout: connectTimeout}).DialContext,
-	TLSHandshakeTimeout:    connectTimeout,
-	ForceAttemptHTTP2:      true,
-	DisableCompression:     true,
-	MaxIdleConns:           128,
-	MaxIdleConnsPerHost:    32,
-	IdleConnTimeout:        30 * time.Second,
-	MaxResponseHeaderBytes: maxReplyHeaders,
+// newTransport serves all instances of a plugin. It keeps no cookies or credentials.
+func newTransport(authorities *x509.CertPool) *http.Transport {
+	return &http.Transport{
+		TLSClientConfig:        &tls.Config{RootCAs: authorities, MinVersion: tls.VersionTLS12},
+		Proxy:                  http.ProxyFromEnvironment,
+		DialContext:            (&net.Dialer{Timeout: connectTimeout}).DialContext,
+		TLSHandshakeTimeout:    connectTimeout,
+		ForceAttemptHTTP2:      true,
+		DisableCompression:     true,
+		MaxIdleConns:           128,
+		MaxIdleConnsPerHost:    32,
+		IdleConnTimeout:        30 * time.Second,
+		MaxResponseHeaderBytes: maxReplyHeaders,
+	}
 }
 
 var defaultPorts = map[string]string{"http": "80", "https": "443"}

@@ -9,12 +9,14 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"crypto/x509"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"maps"
+	"net/http"
 	goruntime "runtime"
 	"slices"
 	"sync"
@@ -62,11 +64,13 @@ type Config struct {
 	Trusted          bool
 	AllowHosts       []string
 	Folder           string
+	Concurrency      int
 
 	// These are as in host.Options. Logger must be set.
-	CacheDir string
-	Logger   *slog.Logger
-	Observe  func(plugin string, took time.Duration, err error)
+	CacheDir    string
+	Logger      *slog.Logger
+	Observe     func(plugin string, took time.Duration, err error)
+	Authorities *x509.CertPool
 }
 
 // A Plugin runs the calls of one Config. It is safe for concurrent use.
@@ -83,7 +87,8 @@ type Plugin struct {
 	// stopLoading is set by the Load that starts the compiler.
 	stopLoading context.CancelFunc
 
-	pool *pool
+	pool      *pool
+	transport *http.Transport
 
 	begun, ended, declined atomic.Int64
 
@@ -96,10 +101,11 @@ func New(config Config) *Plugin {
 	config.Memory = cmp.Or(config.Memory, config.Kind.Memory)
 	config.Timeout = cmp.Or(config.Timeout, config.Kind.Timeout)
 	return &Plugin{
-		Config:   config,
-		Identity: config.Name + "@" + config.HashWithOptions(builtin.Identity(config.Module.Digest)),
-		loaded:   make(chan struct{}),
-		pool:     newPool(goruntime.GOMAXPROCS(0)+config.Kind.SpareInstances, config.Trusted),
+		Config:    config,
+		Identity:  config.Name + "@" + config.HashWithOptions(builtin.Identity(config.Module.Digest)),
+		loaded:    make(chan struct{}),
+		pool:      newPool(goruntime.GOMAXPROCS(0)+config.Kind.SpareInstances+2*config.Concurrency, config.Trusted),
+		transport: newTransport(config.Authorities),
 	}
 }
 
@@ -232,6 +238,7 @@ func (p *Plugin) Close() error {
 	}
 	<-p.loaded
 	p.pool.close()
+	p.transport.CloseIdleConnections()
 
 	var err error
 	if p.program != nil {

@@ -55,6 +55,25 @@ func parseAuthorities(text string) (*x509.CertPool, error) {
 	return pool, nil
 }
 
+func (c *Config) readAuthorities(text string) (*x509.CertPool, error) {
+	c.authoritiesPEM = text
+	return parseAuthorities(text)
+}
+
+// PluginAuthorities returns the system's together with Authorities, or nil for the system's
+// alone. So trusting a private authority cuts no plugin off from a hosted service.
+func (c *Config) PluginAuthorities() *x509.CertPool {
+	if c.authoritiesPEM == "" {
+		return nil
+	}
+	pool, err := x509.SystemCertPool()
+	if err != nil {
+		return c.Authorities
+	}
+	pool.AppendCertsFromPEM([]byte(c.authoritiesPEM))
+	return pool
+}
+
 // parseOrigin returns an origin as a browser sends it.
 func parseOrigin(text string) (string, error) {
 	if text == "*" {

@@ -31,6 +31,8 @@ type Config struct {
 	Origins []string
 	// Authorities vouch for a server that a command calls. Nil means the system's.
 	Authorities *x509.CertPool
+	// authoritiesPEM is their text, since a pool cannot be added to another.
+	authoritiesPEM string
 	// Backup has the SEARCH_BACKUP_ variables.
 	Backup wire.Bucket
 	// Token is "" if none is set.

@@ -134,12 +134,12 @@ func TestRelativePathsStartAtTheFilesFolder(t *testing.T) {
 	t.Setenv("HOME", "/home/me")
 	file := write(t, "etc/s.toml", `
 		storage.url = "../store"
-		plugins.a = { module = "a.wasm", options = { model = "./m", other = "./m", size = 3, on = true } }
+		plugins.a = { module = "a.wasm", options = { model = "./m", tokeniser = "./t", other = "./m", size = 3, on = true } }
 		plugins.b = { module = "~/b.wasm", options.model = "org/name" }`)
 	c := mustLoad(t, Flags{File: file}, nil)
 	check.Equal(t, c.Storage.URL, "store")
 	check.Equal(t, c.HostPlugins(), map[string]host.Plugin{
-		"a": {Module: "etc/a.wasm", Options: map[string]string{"model": top + "/etc/m", "other": "./m", "size": "3", "on": "true"}},
+		"a": {Module: "etc/a.wasm", Options: map[string]string{"model": top + "/etc/m", "tokeniser": top + "/etc/t", "other": "./m", "size": "3", "on": "true"}},
 		"b": {Module: "/home/me/b.wasm", Options: map[string]string{"model": "org/name"}},
 	})
 	check.Equal(t, mustLoad(t, Flags{File: file, Storage: "./here"}, nil).Storage.URL, "here")

@@ -123,7 +123,7 @@ func (l *loader) readOptions(all value) (map[string]string, error) {
 		}
 		option := fmt.Sprint(v.v)
 		isFolder := slices.ContainsFunc([]string{"./", "../", "~/"}, func(start string) bool { return strings.HasPrefix(option+"/", start) })
-		if key == "model" && isFolder {
+		if (key == "model" || key == "tokeniser") && isFolder {
 			// Absolute, since "models/mine" would read as a name on the hub.
 			option, err = l.path(option)
 			if err == nil {

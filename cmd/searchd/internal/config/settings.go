@@ -64,7 +64,7 @@ func (l *loader) settings() table {
 			{key: "etcd_key", variable: "SEARCH_CLUSTER_ETCD_KEY_PATH", value: text(&c.Cluster.EtcdKey, l.path)},
 		}).onlyIf(c.Cluster.On())},
 		{variable: "SEARCH_TOKEN", value: text(&c.Token, parseToken).hidden(), digest: "keys"},
-		{variable: "SEARCH_CA", value: text(&c.Authorities, parseAuthorities).shownAs("(set)"), live: true},
+		{variable: "SEARCH_CA", value: text(&c.Authorities, c.readAuthorities).shownAs("(set)"), live: true},
 		{key: "keys", value: entries(&c.Keys, l.keySettings, l.readKey), live: true},
 		{key: "plugins", value: binding{read: l.readPlugins, shown: l.shownPlugins()}, live: true},
 		// These two name plugins, and [[scopes]] start from [defaults], wherever each stands in the file.
@@ -157,6 +157,7 @@ func (l *loader) pluginSettings(p *host.Plugin) table {
 		{key: "secrets", value: custom(&p.Secrets, l.readSecrets).shownAs(shownSecrets(p.Secrets))},
 		{key: "memory", value: size(&p.Memory, "64KiB", "4GiB").omitZero()},
 		{key: "timeout", value: duration(&p.Timeout, durationIn("1ms", "24h")).omitZero()},
+		{key: "concurrency", value: whole(&p.Concurrency, 1, 64).omitZero()},
 		{key: "trusted", value: boolean(&p.Trusted)},
 		{key: "allow_hosts", value: custom(&p.AllowHosts, readHosts)},
 		{key: "folder", value: text(&p.Folder, l.path)},

@@ -108,7 +108,7 @@ type pluginStore struct {
 type loadable interface{ Load(context.Context) error }
 
 func openPluginStore(opts Options, name, prefix string) (storage.Store, error) {
-	plugins, err := NewHost(host.Options{Plugins: opts.Config.HostPlugins(), Logger: opts.Logger})
+	plugins, err := NewHost(host.Options{Plugins: opts.Config.HostPlugins(), Logger: opts.Logger, Authorities: opts.Config.PluginAuthorities()})
 	if err != nil {
 		return nil, err
 	}
