@@ -21,7 +21,7 @@ func TestLlamaServerAgreesWithBERT(t *testing.T) {
 	address := modeltest.StartLlama(t, miniLM, "--embeddings", testKey)
 	stranger := declare(address, map[string]string{"model": miniLM})
 	stranger.Secrets["api_key"] = "wrong"
-	find := embedders(t, host.Options{CacheDir: t.TempDir(), Plugins: map[string]host.Plugin{
+	find := embedders(t, host.Options{CacheDir: compiled, Plugins: map[string]host.Plugin{
 		// The window is set too wide, so that the server is left to refuse a long text.
 		"llama":    declare(address, map[string]string{"model": miniLM, "window": "2000", "batch_size": "4"}),
 		"stranger": stranger,

@@ -5,7 +5,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"slices"
 	"strconv"
 
 	"github.com/tidwall/gjson"
@@ -23,6 +22,7 @@ type endpoint struct {
 	queryPrefix, documentPrefix string
 	// dimensions is zero if the model's own are wanted.
 	dimensions, window, batchSize int
+	counter                       counter
 }
 
 var remote endpoint
@@ -37,9 +37,7 @@ func SearchdDescribe() int32 { return sdk.RunDescribe(remote.describe) }
 func SearchdEmbed() int32 { return sdk.RunEmbed(remote.embedBatch) }
 
 //go:wasmexport searchd_count_tokens
-func SearchdCountTokens() int32 {
-	return sdk.RunCountTokens(func(_ sdk.Call, text string) (int, error) { return countTokens(text), nil })
-}
+func SearchdCountTokens() int32 { return sdk.RunCountTokens(remote.countTokens) }
 
 func main() {}
 
@@ -56,7 +54,10 @@ func (e *endpoint) configure(c sdk.Call) error {
 		client: client,
 		model:  option("model"), name: cmp.Or(option("name"), option("model")),
 		queryPrefix: option("query_prefix"), documentPrefix: option("document_prefix"),
-		window: 512, batchSize: 64,
+		window: 512, batchSize: 64, counter: counter{named: option("tokeniser") != ""},
+	}
+	if option("tokenizer") != "" {
+		return errors.New("there is no option tokenizer: spell it tokeniser")
 	}
 	if e.model == "" {
 		return errors.New("set the option model to the name that the endpoint knows the model by")
@@ -72,54 +73,67 @@ func (e *endpoint) configure(c sdk.Call) error {
 			}
 		}
 	}
-	if min(e.room(e.queryPrefix), e.room(e.documentPrefix)) < 1 {
-		return errors.New("a prefix fills the window: shorten it, or raise the option window")
+	if !e.counter.named && e.room() <= max(leastTokens(e.queryPrefix), leastTokens(e.documentPrefix)) {
+		return errPrefixFillsWindow
 	}
 	return nil
 }
 
-// room is the tokens left for a text after its prefix and a model's two markers.
-func (e *endpoint) room(prefix string) int { return e.window - 2 - countTokens(prefix) }
+var errPrefixFillsWindow = errors.New("a prefix fills the window: shorten it, or raise the option window")
 
-func (e *endpoint) describe(sdk.Call) (sdk.Description, error) {
-	d := sdk.Description{
-		Model: e.name, Dimensions: e.dimensions, Window: e.room(e.documentPrefix), BatchBytes: 128 << 10,
+// room is the tokens left for a prefix and a text between a model's two markers.
+func (e *endpoint) room() int { return e.window - 2 }
+
+func (e *endpoint) countTokens(_ sdk.Call, text string) (int, error) {
+	if err := e.counter.load(); err != nil {
+		return 0, err
+	}
+	return e.counter.count(text), nil
+}
+
+func (e *endpoint) describe(c sdk.Call) (d sdk.Description, _ error) {
+	if err := e.counter.load(); err != nil {
+		return d, err
+	}
+	if e.counter.named && e.room() <= max(e.counter.count(e.queryPrefix), e.counter.count(e.documentPrefix)) {
+		return d, errPrefixFillsWindow
+	}
+	d = sdk.Description{
+		Model: e.name, Dimensions: e.dimensions, Window: max(e.room()-e.counter.count(e.documentPrefix), 1), BatchBytes: 128 << 10,
 		QueryPrefix: e.queryPrefix, DocumentPrefix: e.documentPrefix, Remote: true,
 	}
 	if d.Dimensions == 0 {
-		vectors, err := e.post([]string{"dimensions"}, &api.Patience{Left: api.QueryPatience})
-		if err != nil {
-			return d, err
-		}
-		d.Dimensions = len(vectors[0])
+		err := e.embed(c, []string{"dimensions"}, api.ForQueries(), func(vector []float32) { d.Dimensions = len(vector) })
+		return d, err
 	}
 	return d, nil
 }
 
 func (e *endpoint) embedBatch(b sdk.Batch) error {
-	prefix, p := e.documentPrefix, &api.Patience{Left: api.DocumentPatience}
+	if err := e.counter.load(); err != nil {
+		return err
+	}
+	prefix, p := e.documentPrefix, api.ForDocuments()
 	if b.Queries {
-		prefix, p.Left = e.queryPrefix, api.QueryPatience
+		prefix, p = e.queryPrefix, api.ForQueries()
 	}
 	inputs := make([]string, len(b.Texts))
 	for i, text := range b.Texts {
 		// OpenAI refuses an empty input.
-		inputs[i] = cmp.Or(prefix+cutTokens(text, e.room(prefix)), " ")
+		inputs[i] = cmp.Or(e.counter.join(prefix, text, e.room()), " ")
 	}
-	for batch := range slices.Chunk(inputs, e.batchSize) {
-		// The count of tokens may have been too low.
-		err := api.PostFitting(batch, func(inputs []string) error {
-			vectors, err := e.post(inputs, p)
-			for _, vector := range vectors {
-				b.Vector(vector)
-			}
-			return err
-		})
-		if err != nil {
-			return err
+	return e.embed(b.Call, inputs, p, b.Vector)
+}
+
+// embed gives emit each input's vector in turn, from as many requests as it takes.
+func (e *endpoint) embed(c sdk.Call, inputs []string, p *api.Patience, emit func([]float32)) error {
+	return api.PostFitting(c, inputs, e.batchSize, func(inputs []string) error {
+		vectors, err := e.post(inputs, p)
+		for _, vector := range vectors {
+			emit(vector)
 		}
-	}
-	return nil
+		return err
+	})
 }
 
 // post embeds inputs in one request.

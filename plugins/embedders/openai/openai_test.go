@@ -69,8 +69,9 @@ func TestAgainstAnEndpointThatMisbehaves(t *testing.T) {
 	defer server.Close()
 	var log bytes.Buffer
 	e := embedders(t, host.Options{
-		Plugins: map[string]host.Plugin{"remote": declare(server.URL, map[string]string{"model": "m", "batch_size": "3", "query_prefix": "q: "})},
-		Logger:  slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug})),
+		CacheDir: compiled,
+		Plugins:  map[string]host.Plugin{"remote": declare(server.URL, map[string]string{"model": "m", "batch_size": "3", "query_prefix": "q: "})},
+		Logger:   slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug})),
 	})("remote")
 	embed := func(t *testing.T, queries bool, texts ...string) (sizes []int, err error) {
 		requests = nil
@@ -183,7 +184,7 @@ func FuzzACutTextFillsItsLimit(f *testing.F) {
 	f.Add("Internationalisation, 北京 42 times", uint8(6))
 	f.Fuzz(func(t *testing.T, text string, limit uint8) {
 		cut := cutTokens(text, int(limit))
-		if countTokens(cut) != min(int(limit), countTokens(text)) || utf8.ValidString(text) && !utf8.ValidString(cut) {
+		if leastTokens(cut) != min(int(limit), leastTokens(text)) || utf8.ValidString(text) && !utf8.ValidString(cut) {
 			t.Fatalf("%q was cut to %q for %d tokens", text, cut, limit)
 		}
 	})

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"strconv"
@@ -21,7 +22,8 @@ func parseVectors(body string, count, dimensions int) ([][]float32, error) {
 	}
 	vectors := make([][]float32, count)
 	for _, item := range items {
-		index, err := strconv.Atoi(item.Get("index").Raw)
+		// Gemini, like any server that speaks Protocol Buffers, leaves out an index of 0.
+		index, err := strconv.Atoi(cmp.Or(item.Get("index").Raw, "0"))
 		if err != nil || index < 0 || index >= count || vectors[index] != nil {
 			return nil, errors.New("gave a vector whose index is missing, repeated or out of range")
 		}

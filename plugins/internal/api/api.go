@@ -1,9 +1,9 @@
 // Package api is how built-in plugins call a model that runs elsewhere: JSON over HTTP with a
-// bearer token, tried again while a fault may pass. No error holds the token.
+// bearer token, tried again while a fault may pass, and in smaller batches if it is too
+// large. No error holds the token.
 package api
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"net/url"
@@ -17,12 +17,11 @@ import (
 )
 
 const (
-	maxTries     = 6
+	// maxFaults bounds the tries that end in anything but a rate limit.
+	maxFaults    = 6
 	firstBackoff = 250 * time.Millisecond
-	// These bound the waits of one call. Somebody is waiting for a query.
-	DocumentPatience = time.Minute
-	QueryPatience    = 2 * time.Second
-	maxReply         = 64 << 20
+	maxBackoff   = 16 * time.Second
+	maxReply     = 64 << 20
 )
 
 // A Client calls one route.
@@ -48,12 +47,15 @@ func New(c sdk.Call, route string) (*Client, error) {
 }
 
 // A Patience is the time that a call may still spend between tries.
-type Patience struct{ Left time.Duration }
+type Patience struct{ left, afterAnswer time.Duration }
 
-// TooLong is a refusal that fewer or shorter texts would not get.
-type TooLong string
+// ForDocuments outlasts a limit by the minute, for each request anew.
+func ForDocuments() *Patience {
+	return &Patience{left: 90 * time.Second, afterAnswer: 90 * time.Second}
+}
 
-func (t TooLong) Error() string { return string(t) }
+// ForQueries is short and for all of a call's requests together, since somebody is waiting.
+func ForQueries() *Patience { return &Patience{left: 2 * time.Second} }
 
 // A reply has no status if the request or its answer was lost.
 type reply struct {
@@ -64,50 +66,39 @@ type reply struct {
 
 // Post sends one request, which it repeats while the fault may pass, and returns the reply's body.
 func (c *Client) Post(body []byte, p *Patience) (string, error) {
-	for try := 1; ; try++ {
-		r, err := c.send(body)
+	return c.retry(p, func() (reply, error) { return c.send(body) }, sdk.Sleep)
+}
+
+func (c *Client) retry(p *Patience, send func() (reply, error), sleep func(milliseconds int)) (string, error) {
+	for faults, backoff := 0, firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
+		r, err := send()
 		var why string
-		if err != nil {
+		switch {
+		case err != nil:
 			why = "no answer from " + c.Host + " (" + c.redact(err.Error()) + "): check that it is running, and the option url"
-		} else if r.status == 200 {
+		case r.status == 200:
+			p.left = max(p.left, p.afterAnswer)
 			return r.body, nil
-		} else {
-			why = c.Host + " answered " + strconv.Itoa(r.status)
-			if err := c.refusal(r, why); err != nil {
+		default:
+			if why, err = c.judge(r); err != nil {
 				return "", err
 			}
-			why += c.quote(r.body)
 		}
-		wait := max(r.retryAfter, firstBackoff<<(try-1))
-		if try == maxTries || wait > p.Left {
+		if r.status != 429 {
+			faults++
+		}
+		wait := max(r.retryAfter, backoff)
+		if faults == maxFaults || wait > p.left {
 			if r.retryAfter > 0 {
 				why += ": try again in " + r.retryAfter.String()
+			} else if r.status == 429 {
+				why += ": try again later, lower the plugin's concurrency, or raise the endpoint's limit"
 			}
 			return "", sdk.Unavailable(why)
 		}
-		p.Left -= wait
-		sdk.Sleep(int(wait.Milliseconds()))
+		p.left -= wait
+		sleep(int(wait.Milliseconds()))
 	}
-}
-
-// PostFitting gives post some texts, and recovers from its TooLong. It halves a batch until
-// the long text is alone, and only then cuts it, so that no result depends on the texts around it.
-func PostFitting(texts []string, post func([]string) error) error {
-	const shortest = 32
-	err := post(texts)
-	if _, long := err.(TooLong); !long {
-		return err
-	}
-	if half := len(texts) / 2; half > 0 {
-		if err := PostFitting(texts[:half], post); err != nil {
-			return err
-		}
-		return PostFitting(texts[half:], post)
-	}
-	if text := texts[0]; len(text) > shortest {
-		return PostFitting([]string{strings.ToValidUTF8(text[:len(text)*3/4], "")}, post)
-	}
-	return err
 }
 
 // AppendList appends texts as a JSON array.
@@ -120,47 +111,6 @@ func AppendList(body []byte, texts []string) []byte {
 		body = gjson.AppendJSONString(body, text)
 	}
 	return append(body, ']')
-}
-
-// refusal returns nil if the same request is worth another try.
-func (c *Client) refusal(r reply, answered string) error {
-	said := c.quote(r.body)
-	switch {
-	case r.status == 401 || r.status == 403:
-		// These replies often quote a part of the key.
-		return sdk.Unavailable(answered + ": check the secret api_key")
-	case r.status == 408 || r.status == 429:
-		return nil
-	case r.status == 413 || blamesLength(said):
-		return TooLong(answered + said)
-	case r.status >= 500 && r.status != 501:
-		return nil
-	}
-	return sdk.Unavailable(answered + said + ": check the options url and model")
-}
-
-// blamesLength goes by the words, since servers differ in status and code.
-func blamesLength(message string) bool {
-	message = strings.ToLower(message)
-	for _, phrase := range []string{"too large", "too long", "context length", "context size", "tokens per request", "maximum input length"} {
-		if strings.Contains(message, phrase) {
-			return true
-		}
-	}
-	return false
-}
-
-// quote returns the message of an error in JSON, in brackets, or "".
-func (c *Client) quote(body string) string {
-	if !gjson.Valid(body) {
-		return ""
-	}
-	message := cmp.Or(gjson.Get(body, "error.message").Str, gjson.Get(body, "error").Str, gjson.Get(body, "message").Str)
-	if message == "" {
-		return ""
-	}
-	message = c.redact(message)
-	return " (" + strings.ToValidUTF8(message[:min(len(message), 300)], "") + ")"
 }
 
 func (c *Client) redact(message string) string {

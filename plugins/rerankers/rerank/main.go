@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"math"
-	"slices"
 	"strconv"
 
 	"github.com/tidwall/gjson"
@@ -57,7 +56,7 @@ func (e *endpoint) configure(c sdk.Call) (err error) {
 }
 
 func (e *endpoint) rerank(c sdk.Candidates) error {
-	patience := &api.Patience{Left: api.QueryPatience}
+	patience := api.ForQueries()
 	post := func(texts []string) error {
 		body := append(api.AppendList([]byte(e.start), texts), `,"query":`...)
 		reply, err := e.client.Post(append(gjson.AppendJSONString(body, c.Query), '}'), patience)
@@ -76,12 +75,7 @@ func (e *endpoint) rerank(c sdk.Candidates) error {
 	for i, text := range c.Texts {
 		c.Texts[i] = cmp.Or(text, " ") // Hosted services refuse an empty one.
 	}
-	for batch := range slices.Chunk(c.Texts, e.batchSize) {
-		if err := api.PostFitting(batch, post); err != nil {
-			return err
-		}
-	}
-	return nil
+	return api.PostFitting(c.Call, c.Texts, e.batchSize, post)
 }
 
 // parseScores returns count scores in the order of their indexes. Its errors follow a host's name.

@@ -110,3 +110,33 @@ func FuzzParsedScoresAreWholeAndFinite(f *testing.F) {
 		}
 	})
 }
+
+func TestARefusedBatchIsSplitAndWhatFittedIsRemembered(t *testing.T) {
+	var batches []int
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var asked struct{ Texts []string }
+		if err := json.NewDecoder(r.Body).Decode(&asked); err != nil {
+			t.Error(err)
+		}
+		batches = append(batches, len(asked.Texts))
+		if len(asked.Texts) > 2 {
+			http.Error(w, `{"error": "batch size 4 > maximum allowed batch size 2", "error_type": "Validation"}`, http.StatusUnprocessableEntity)
+			return
+		}
+		var scores []string
+		for i, text := range asked.Texts {
+			scores = append(scores, fmt.Sprintf(`{"index": %d, "score": %s}`, i, text))
+		}
+		fmt.Fprintf(w, "[%s]", strings.Join(scores, ","))
+	}))
+	defer server.Close()
+	tei := declare(server.URL, testKey, map[string]string{"format": "tei"})
+	tei.Concurrency = 1
+	rerank := open(t, map[string]host.Plugin{"tei": tei})
+	for range 2 {
+		scores, err := rerank("tei", "q", "4", "1", "3", "2")
+		check.NoError(t, err)
+		check.Equal(t, scores, []float32{4, 1, 3, 2})
+	}
+	check.Equal(t, batches, []int{4, 2, 2, 2, 2})
+}
