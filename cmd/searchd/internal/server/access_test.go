@@ -4,6 +4,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -211,7 +212,8 @@ func TestAKeySharesItsRateWithItsTokensAndKeepsItAcrossAReload(t *testing.T) {
 	ring.Set(keys)
 	for _, credential := range []string{minted, slow.Secret} {
 		r := s.as(credential, "GET", "/v1", nil).fails(429, "busy", "rate")
-		s.want(r.Header.Get("Retry-After") != "", "no Retry-After")
+		wait := check.Must(strconv.Atoi(r.Header.Get("Retry-After")))
+		s.want(wait > 500 && wait <= 1000, "Retry-After is %d, though the next request is due in about 1,000 seconds", wait)
 	}
 	s.as(secretOf("write"), "GET", "/v1", nil).ok()
 

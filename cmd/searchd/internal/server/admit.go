@@ -35,10 +35,14 @@ func (s *Server) admit(h *fasthttp.RequestHeader) (t target, err error) {
 	var scope, name string
 	var methods []string
 	var onPath *route
+	method := string(h.Method())
+	if h.IsHead() { // fasthttp leaves the body out.
+		method = fasthttp.MethodGet
+	}
 	for i := range routes {
 		if inScope, named, ok := match(routes[i].Path, path); ok {
 			onPath, scope, name = &routes[i], inScope, named
-			if onPath.Method == string(h.Method()) {
+			if onPath.Method == method {
 				t.route, t.query = onPath, query
 				break
 			}
@@ -130,6 +134,10 @@ func (s *Server) expect(ctx *fasthttp.RequestCtx) int {
 	return ctx.Response.StatusCode()
 }
 
+// allowedHeaders are those that a page may send: the API's, and those of every version of MCP.
+// No tool asks for an argument in an Mcp-Param- header.
+const allowedHeaders = "Authorization, Content-Type, Content-Encoding, Mcp-Protocol-Version, Mcp-Method, Mcp-Name, Mcp-Session-Id, Last-Event-ID"
+
 // crossOrigin lets a page of an allowed origin read the answer, whatever it will be.
 // It answers a preflight itself, since one carries no token.
 func (s *Server) crossOrigin(ctx *fasthttp.RequestCtx) (preflight bool, err error) {
@@ -155,11 +163,11 @@ func (s *Server) crossOrigin(ctx *fasthttp.RequestCtx) (preflight bool, err erro
 		return false, nil
 	}
 	if !preflight {
-		out.Set(fasthttp.HeaderAccessControlExposeHeaders, fasthttp.HeaderRetryAfter)
+		out.Set(fasthttp.HeaderAccessControlExposeHeaders, "Retry-After, WWW-Authenticate")
 		return false, nil
 	}
-	out.Set(fasthttp.HeaderAccessControlAllowMethods, "GET, POST, PUT, DELETE")
-	out.Set(fasthttp.HeaderAccessControlAllowHeaders, "Authorization, Content-Type, Content-Encoding, Mcp-Protocol-Version")
+	out.Set(fasthttp.HeaderAccessControlAllowMethods, "GET, HEAD, POST, PUT, DELETE")
+	out.Set(fasthttp.HeaderAccessControlAllowHeaders, allowedHeaders)
 	out.Set(fasthttp.HeaderAccessControlMaxAge, "600")
 	ctx.SetStatusCode(fasthttp.StatusNoContent)
 	return true, nil

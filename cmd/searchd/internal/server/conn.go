@@ -1,6 +1,7 @@
 package server
 
 import (
+	"crypto/tls"
 	"errors"
 	"io"
 	"math"
@@ -88,6 +89,17 @@ func (c *conn) linger() {
 	}
 }
 
+// socketOf returns what lies beneath the server's wrapper and TLS.
+func socketOf(c net.Conn) net.Conn {
+	if wrapped, ok := c.(*conn); ok {
+		c = wrapped.Conn
+	}
+	if secure, ok := c.(*tls.Conn); ok {
+		c = secure.NetConn()
+	}
+	return c
+}
+
 func setUnread(c net.Conn, unread bool) {
 	if c, ok := c.(*conn); ok {
 		c.unread.Store(unread)
@@ -105,7 +117,7 @@ func connState(c net.Conn, state fasthttp.ConnState) {
 	if state == fasthttp.StateIdle {
 		setUnread(c, false)
 	}
-	if c, ok := c.(*conn); ok && (state == fasthttp.StateIdle || state == fasthttp.StateClosed) {
+	if c, ok := c.(*conn); ok && (state == fasthttp.StateIdle || state == fasthttp.StateClosed || state == fasthttp.StateHijacked) {
 		c.answer.Release()
 		c.answer = nil
 	}

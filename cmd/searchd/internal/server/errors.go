@@ -5,18 +5,17 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"strconv"
 
 	"github.com/valyala/fasthttp"
 
+	"searchd/cmd/searchd/internal/server/access"
 	"searchd/cmd/searchd/internal/wire"
 	"searchd/core"
 	"searchd/internal/budget"
 )
 
 const contentType = "application/json"
-
-// retryAfter is in seconds.
-const retryAfter = "1"
 
 var statuses = map[core.Code]int{
 	core.ErrInvalid:             400,
@@ -80,8 +79,16 @@ func (s *Server) refuse(r *request, err error) {
 	case fasthttp.StatusUnauthorized:
 		response.Header.Set(fasthttp.HeaderWWWAuthenticate, "Bearer")
 	case fasthttp.StatusTooManyRequests, fasthttp.StatusServiceUnavailable:
-		response.Header.Set(fasthttp.HeaderRetryAfter, retryAfter)
+		response.Header.Set(fasthttp.HeaderRetryAfter, strconv.Itoa(retryAfter(e)))
 	}
+}
+
+// retryAfter is the seconds to wait. Only a key's rate says how long that is.
+func retryAfter(err error) int {
+	if over, ok := errors.AsType[access.OverRateError](err); ok {
+		return over.Seconds
+	}
+	return 1
 }
 
 func internalError(cause error) *core.Error {

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"crypto/tls"
 	"net"
 	"syscall"
 	"time"
@@ -71,10 +70,7 @@ func (cs *connections) watchedForLong() map[*conn]*hangUpWatch {
 
 // closedByPeer reads nothing, so a pipelined request stays where it is.
 func closedByPeer(c net.Conn) (closed bool) {
-	if secure, ok := c.(*tls.Conn); ok {
-		c = secure.NetConn()
-	}
-	socket, ok := c.(syscall.Conn)
+	socket, ok := socketOf(c).(syscall.Conn)
 	if !ok {
 		return false
 	}

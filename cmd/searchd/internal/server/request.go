@@ -68,6 +68,9 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	if log := s.opts.Logger; log.Enabled(s.work, slog.LevelDebug) {
 		log.Debug("request", append(r.logged(), "status", ctx.Response.StatusCode(), "took", took)...)
 	}
+	if ctx.Response.IsBodyStream() && !ctx.Request.Header.IsHTTP11() {
+		s.sendUnchunked(r)
+	}
 	if cap(r.body) <= maxUncounted {
 		requests.Put(r)
 	}

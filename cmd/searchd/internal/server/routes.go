@@ -170,6 +170,9 @@ func profileCPU(r *request) error {
 	if err != nil || seconds < 1 || seconds > maxProfile {
 		return wire.Errorf(core.ErrInvalid, "seconds: must be a whole number from 1 to %d", maxProfile)
 	}
+	if r.http.IsHead() {
+		return nil // Nobody would see the profile.
+	}
 	if pprof.StartCPUProfile(r.http) != nil {
 		return wire.Errorf(core.ErrBusy, "another CPU profile is being taken; try again when it ends")
 	}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"searchd/cmd/searchd/internal/ops"
 	"searchd/cmd/searchd/internal/wire"
@@ -35,6 +37,21 @@ func TestEveryCallToAnotherScopeIsRefusedBeforeItIsMade(t *testing.T) {
 			t.Errorf("%s %s: got %v, want it forbidden", op.Method, op.Path, err)
 		}
 	}
+}
+
+func TestARefusalTellsHowLongUntilTheKeyMayAskAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := Key{Rate: 0.001, Burst: 1}.Grant()
+		for i, step := range []struct {
+			after   time.Duration
+			seconds int
+		}{{0, 0}, {0, 1000}, {400500 * time.Millisecond, 600}, {599 * time.Second, 1}, {time.Second, 0}} {
+			time.Sleep(step.after)
+			if over, _ := errors.AsType[OverRateError](g.Spend()); over.Seconds != step.seconds {
+				t.Errorf("request %d must wait %d seconds, want %d", i, over.Seconds, step.seconds)
+			}
+		}
+	})
 }
 
 func FuzzAHeaderGivesNoMoreThanTheTokenThatWasSigned(f *testing.F) {

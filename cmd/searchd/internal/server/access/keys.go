@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
+	"math"
 	"sync/atomic"
 
 	"golang.org/x/time/rate"
@@ -46,8 +47,20 @@ func (g *Grant) Spend() error {
 	if g.limiter == nil || g.limiter.Allow() {
 		return nil
 	}
-	return wire.Errorf(core.ErrBusy, "key %q is over its rate of %v requests a second; try again shortly, or raise its rate", g.Key, float64(g.limiter.Limit()))
+	perSecond := float64(g.limiter.Limit())
+	seconds := max(1, int(math.Ceil((1-g.limiter.Tokens())/perSecond)))
+	e := wire.Errorf(core.ErrBusy, "key %q is over its rate of %v requests a second; try again in %d s, or raise its rate", g.Key, perSecond, seconds)
+	e.Cause = OverRateError{seconds}
+	return e
 }
+
+// An OverRateError is the cause of a refusal by Spend.
+type OverRateError struct {
+	// Seconds is the wait, rounded up, until the key may make a request.
+	Seconds int
+}
+
+func (OverRateError) Error() string { return "the key is over its rate" }
 
 // A Keyring holds the keys in effect. The zero Keyring has none.
 type Keyring struct{ now atomic.Pointer[keySet] }
