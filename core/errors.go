@@ -73,6 +73,7 @@ type Error struct {
 	Hashes []string
 	// Reason is one word for programs, with ErrUnavailable. With ErrSpaceChanged it is
 	// "model_changed" if the scope's own embedder no longer makes the scope's vectors.
+	// With ErrFull it is "over_quota" if MaxSources or MaxBytes stopped the write.
 	Reason string
 	// Scopes are those of a JointQuery that are unavailable.
 	Scopes []string

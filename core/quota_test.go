@@ -66,11 +66,15 @@ func TestAQuotaOfBytesStopsWritesButNotRetriesOrDeletes(t *testing.T) {
 	r.equal(r.remove("a"), true)
 }
 
-func TestAQuotaNeverHoldsUpALog(t *testing.T) {
+func TestAQuotaStopsALogsWritesButNotItsMarkOrItsDeletes(t *testing.T) {
 	var sources, bytes atomic.Int64
 	sources.Store(1)
-	bytes.Store(1)
 	r := quotaFixture(t, &sources, &bytes)
-	r.commit(Batch{Ops: notes(2), Mark: &MarkMove{To: Mark{Position: 2}}})
-	r.equal(r.status().Sources, 2)
+	_, err := r.Batch(r.ctx, Batch{Ops: notes(2), Mark: &MarkMove{To: Mark{Position: 2}}})
+	r.equal(r.refused(err, ErrFull).Reason, "over_quota")
+	r.commit(Batch{Ops: puts(note("a", "r1")), Mark: &MarkMove{To: Mark{Position: 1}}})
+	bytes.Store(1)
+	r.commit(Batch{Mark: &MarkMove{From: Mark{Position: 1}, To: Mark{Position: 2}}})
+	r.commit(Batch{Ops: []Op{{Delete: &Delete{Source: "a"}}}, Mark: &MarkMove{From: Mark{Position: 2}, To: Mark{Position: 3}}})
+	r.equal(r.status().Sources, 0)
 }

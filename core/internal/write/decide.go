@@ -116,10 +116,9 @@ func (b *batch) pinsAt(d *writer.Draft) (*catalog.Pins, error) {
 }
 
 // checkQuotas refuses a plan that would take the scope past a quota. One that only removes
-// always passes, so that a scope which is over can be brought back under. So does one that
-// follows a log, whose later removals must not wait behind it.
+// always passes, so that a scope which is over can be brought back under.
 func (b *batch) checkQuotas(d *writer.Draft, put []*segment.Analysed, remove []string) error {
-	if len(put) == 0 || b.Mark != nil {
+	if len(put) == 0 {
 		return nil
 	}
 	settings := b.scope.Settings(b.scope.Name)
@@ -131,7 +130,7 @@ func (b *batch) checkQuotas(d *writer.Draft, put []*segment.Analysed, remove []s
 			}
 		}
 		if after := d.Count() + more; more > 0 && after > most {
-			return fault.Errorf(fault.ErrFull, "scope %q would have %d sources, and its max_sources is %d, so nothing was written: delete some, or raise the quota", b.scope.Name, after, most)
+			return overQuota("scope %q would have %d sources, and its max_sources is %d, so nothing was written: delete some, or raise the quota", b.scope.Name, after, most)
 		}
 	}
 	if most := settings.MaxBytes; most > 0 {
@@ -140,10 +139,17 @@ func (b *batch) checkQuotas(d *writer.Draft, put []*segment.Analysed, remove []s
 			after += a.Source.RawSize()
 		}
 		if after > most {
-			return fault.Errorf(fault.ErrFull, "scope %q would have about %d bytes, and its max_bytes is %d, so nothing was written: delete sources or refs and compact, or raise the quota", b.scope.Name, after, most)
+			return overQuota("scope %q would have about %d bytes, and its max_bytes is %d, so nothing was written: delete sources or refs and compact, or raise the quota", b.scope.Name, after, most)
 		}
 	}
 	return nil
+}
+
+// overQuota has a reason, by which a caller tells a quota from a full disk.
+func overQuota(format string, args ...any) error {
+	e := fault.Errorf(fault.ErrFull, format, args...)
+	e.Reason = "over_quota"
+	return e
 }
 
 // fillRemainingGaps is for a scope with vectors and no embedder, where a chunk that came

@@ -70,7 +70,7 @@ type Feed struct {
 	wake, reconcileNow, reconcileMoved chan struct{}
 
 	mu sync.Mutex
-	// partitions has only those that are dirty, in use, failing or removed.
+	// partitions has only those that are dirty, in use, failing, over a quota or removed.
 	partitions map[string]*partition
 	dirty      []*partition
 	// unreconciled counts the partitions that a reconciliation is waiting for.

@@ -26,7 +26,7 @@ func TestAFollowedScopeIsRefusedAndThenRebuiltUnderAnotherKey(t *testing.T) {
 {"type": "message", "id": "m2", "text": "Another kettle."}
 {"type": "excise", "id": "m2"}
 `), 0o600))
-	j, err := journal.Open(folder)
+	j, err := journal.Open(folder, nil)
 	must(err)
 	defer j.Close()
 	store, err := dir.Open(t.TempDir())

@@ -28,6 +28,9 @@ type partition struct {
 	reconciling bool
 	// retryHalted lets the next pass try again what has halted.
 	retryHalted bool
+	// overQuota says that a quota has halted the scope, and retryQuota lets the next pass try
+	// again if so.
+	overQuota, retryQuota bool
 	// rebuildFor is the reason why a search has asked for a rebuild, or "".
 	rebuildFor string
 	// backoff runs until the next attempt.
@@ -52,7 +55,7 @@ func (f *Feed) acquire(name string) *partition {
 // hold its lock then. The caller holds the feed's mutex.
 func (f *Feed) release(p *partition) {
 	p.users--
-	if p.users == 0 && !p.queued && p.backoff == nil && p.rebuildFor == "" &&
+	if p.users == 0 && !p.queued && p.backoff == nil && p.rebuildFor == "" && !p.overQuota &&
 		p.start.cursor.Position == 0 && !p.start.lookingAhead && !p.start.final {
 		delete(f.partitions, p.name)
 	}
@@ -169,6 +172,7 @@ func (f *Feed) runPass(ctx context.Context, p *partition) (more bool, wait time.
 	}()
 	pass := pass{Feed: f, partition: p, mainScope: scope}
 	outcome, err := pass.run(ctx)
+	f.withLock(func() { p.overQuota = pass.state.Halt == OverQuota && outcome != removed && outcome != destroyed })
 	switch {
 	case err == nil:
 		more = outcome == stepped || outcome == halted
@@ -202,6 +206,7 @@ func (f *Feed) CatchUp(ctx context.Context, scope string) error {
 	p, err := f.acquireByScope(ctx, scope)
 	if err == nil {
 		defer f.withLock(func() { f.release(p) })
+		f.withLock(func() { p.retryQuota = true }) // Such a process may have been given a higher one.
 	}
 	for more := true; more && err == nil; {
 		more, _, err = f.runPass(ctx, p)

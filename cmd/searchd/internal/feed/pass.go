@@ -102,7 +102,10 @@ func (p *pass) advance(ctx context.Context) (string, error) {
 		return p.firstPass(ctx)
 	}
 	var retryHalted bool
-	p.withLock(func() { retryHalted, p.retryHalted = p.retryHalted, false })
+	p.withLock(func() {
+		retryHalted = p.retryHalted || p.retryQuota && p.state.Halt == OverQuota
+		p.retryHalted, p.retryQuota = false, false
+	})
 	staysHalted := isLasting(p.state.Halt) && !retryHalted
 	from := p.state.Resume
 	if staysHalted {
@@ -159,9 +162,13 @@ func (p *pass) index(ctx context.Context, w window) (string, error) {
 			s.to.Halt = CatchingUp
 		}
 		err := p.commit(ctx, s.ops, s.to)
-		if p.wouldFailAgain(err) {
+		switch {
+		case err == nil:
+		case reasonOf(err) == OverQuota:
+			return p.stopAtQuota(ctx)
+		case p.wouldFailAgain(err):
 			return p.halt(ctx, state{Halt: Rejected, At: p.state.Through.Position + 1}, reasonOf(err))
-		} else if err != nil {
+		default:
 			return "", err
 		}
 	}
@@ -209,7 +216,7 @@ func (p *pass) scanPastHalt(ctx context.Context, w window) (string, error) {
 	to.Scanned, to.Barrier = w.end(), nil
 	for _, e := range w.events {
 		switch ends := e.Type == journal.TurnAbort || e.Type == journal.TurnCommit; {
-		case e.Type == journal.Excise && to.Halt == Rejected:
+		case e.Type == journal.Excise && (to.Halt == Rejected || to.Halt == OverQuota || to.Halt == Gap):
 			to.Halt, to.At = CatchingUp, 0
 		case !ends || digest(e.Turn) != to.Blocker:
 		case e.Type == journal.TurnAbort && len(to.Aborted) < maxAborted:

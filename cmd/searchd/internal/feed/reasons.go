@@ -18,6 +18,7 @@ const (
 	TurnTooLarge = "turn_too_large"
 	Undecodable  = "undecodable"
 	Rejected     = "rejected"
+	OverQuota    = "over_quota" // It is also the engine's reason for refusing the write.
 	Gap          = "retention_gap"
 	Absent       = "absent"
 	Removing     = "removing"
@@ -42,6 +43,7 @@ var explanations = map[string]string{
 	TurnTooLarge:        "a turn, with all that lies between its start and its end, is more than a pass may read: abort the turn if it is open" + startAgain,
 	Undecodable:         "an event cannot be decoded: correct the partition" + startAgain,
 	Rejected:            "the engine or a plugin refuses a message: excise it, correct the settings and restart" + startAgain,
+	OverQuota:           "its next messages would take it past max_sources or max_bytes: raise the quota and reload, excise messages" + startAgain,
 	Gap:                 "the journal's retention removed events before they were indexed: write the partition again from a \"begin\" with a new incarnation",
 	Absent:              `the journal does not have its partition just now: put that back, if only with a "remove" event`,
 	Removing:            "its partition was removed or destroyed, and the scope is about to follow: try again shortly",

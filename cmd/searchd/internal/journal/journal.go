@@ -7,6 +7,7 @@ package journal
 
 import (
 	"context"
+	"crypto/x509"
 	"encoding/binary"
 	"errors"
 	"slices"
@@ -85,11 +86,14 @@ type Page struct {
 // Open returns the journal at a folder's path, or at a URL of the form
 // nats://host:port/STREAM (tls:// to require TLS). The journal need not be
 // reachable yet. No error, now or later, holds the URL's credentials.
-func Open(location string) (Journal, error) {
+//
+// Authorities, unless nil, gives those that vouch for a tls:// server, or nil for the
+// system's. It is called for each new connection.
+func Open(location string, authorities func() *x509.CertPool) (Journal, error) {
 	scheme, _, isURL := strings.Cut(location, "://")
 	switch {
 	case isURL && (scheme == "nats" || scheme == "tls"):
-		return openStream(location)
+		return openStream(location, authorities)
 	case isURL || location == "":
 		return nil, errors.New("a journal is a folder's path, or nats://host:4222/STREAM")
 	}

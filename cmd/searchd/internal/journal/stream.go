@@ -2,6 +2,8 @@ package journal
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,6 +30,8 @@ type stream struct {
 	// The client's own LastError is cleared before each new attempt.
 	failure atomic.Pointer[error]
 	failed  chan struct{}
+
+	ledger atomic.Pointer[ledger]
 }
 
 func (s *stream) noteFailure(_ *nats.Conn, err error) {
@@ -40,13 +44,26 @@ func (s *stream) noteFailure(_ *nats.Conn, err error) {
 func (s *stream) whyNotConnected() error {
 	select {
 	case <-s.failed:
-		return fmt.Errorf("not connected to NATS at %s: %w", s.host, *s.failure.Load())
+		cause, advice := *s.failure.Load(), ""
+		if errors.As(cause, new(*tls.CertificateVerificationError)) {
+			advice = "; use a name that its certificate has, and if no public authority signed it, a tls:// URL and SEARCH_CA_FILE"
+		}
+		return fmt.Errorf("not connected to NATS at %s: %w%s", s.host, cause, advice)
 	case <-time.After(time.Second):
 		return fmt.Errorf("not connected to NATS at %s", s.host)
 	}
 }
 
-func openStream(location string) (*stream, error) {
+// withDenial adds the right that the server last refused to the error of a call, since the
+// server leaves such a call to time out.
+func (s *stream) withDenial(err error) error {
+	if denial := s.conn.LastError(); errors.Is(denial, nats.ErrPermissionViolation) {
+		return fmt.Errorf("%w, after %w; give the user that right", err, denial)
+	}
+	return err
+}
+
+func openStream(location string, authorities func() *x509.CertPool) (*stream, error) {
 	u, err := url.Parse(location)
 	if err != nil || u.Hostname() == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
 		return nil, errors.New("the URL must be nats://[user:password@]host:4222/STREAM, with punctuation in a password percent-encoded")
@@ -60,6 +77,10 @@ func openStream(location string) (*stream, error) {
 		nats.ReconnectWait(500 * time.Millisecond), nats.ReconnectBufSize(-1), nats.PingInterval(requestTimeout),
 		nats.ReconnectErrHandler(s.noteFailure), nats.DisconnectErrHandler(s.noteFailure),
 		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}), // The default handler prints, and calls report the failure anyway.
+	}
+	// This option also requires TLS, which a nats:// URL must not.
+	if u.Scheme == "tls" && authorities != nil {
+		options = append(options, nats.ClientTLSConfig(nil, func() (*x509.CertPool, error) { return authorities(), nil }))
 	}
 	query, err := url.ParseQuery(u.RawQuery)
 	if err != nil {
@@ -120,6 +141,8 @@ func (s *stream) request(ctx context.Context, verb string, request map[string]an
 	reply, err := s.conn.RequestWithContext(ctx, jetstream.DefaultAPIPrefix+"STREAM."+verb+"."+s.name, body)
 	if errors.Is(err, nats.ErrNoResponders) {
 		err = jetstream.ErrJetStreamNotEnabled
+	} else if err != nil {
+		err = s.withDenial(err)
 	}
 	var refusal struct{ Error *jetstream.APIError }
 	if err == nil {
@@ -175,7 +198,7 @@ func (s *stream) consumer(ctx context.Context, config jetstream.ConsumerConfig) 
 	defer cancel()
 	consumer, err := s.js.CreateConsumer(limited, s.name, config)
 	if err != nil {
-		return nil, nil, fmt.Errorf("making a consumer of stream %s at %s: %w", s.name, s.host, err)
+		return nil, nil, fmt.Errorf("making a consumer of stream %s at %s: %w", s.name, s.host, s.withDenial(err))
 	}
 	return consumer, func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
@@ -225,7 +248,7 @@ func (s *stream) Watch(ctx context.Context, ready func(), changed func(string)) 
 		case err = <-broken:
 		}
 	}
-	return fmt.Errorf("watching stream %s at %s: %w", s.name, s.host, err)
+	return fmt.Errorf("watching stream %s at %s: %w", s.name, s.host, s.withDenial(err))
 }
 
 func (s *stream) Close() error {

@@ -14,6 +14,8 @@ import (
 // costs more for so few.
 const fewMessages = 16
 
+var errGapAtStart = fmt.Errorf("%w: the stream has dropped messages, and the partition does not start with a begin event", ErrGap)
+
 // streamState is the state of a stream's cursor, whose position is a sequence.
 type streamState struct {
 	Stored int64  // when the server stored the message, which no rewrite repeats
@@ -22,6 +24,7 @@ type streamState struct {
 }
 
 type message struct {
+	Subject  string    `json:"subject"`
 	Sequence uint64    `json:"seq"`
 	Data     []byte    `json:"data"`
 	Stored   time.Time `json:"time"`
@@ -48,6 +51,8 @@ type span struct {
 	from    Cursor
 	at      streamState
 	last    uint64
+	// mayEndEarly says that the message at last may be gone.
+	mayEndEarly bool
 }
 
 func (s *stream) span(ctx context.Context, partition string, from Cursor) (span, error) {
@@ -71,6 +76,7 @@ func (s *stream) span(ctx context.Context, partition string, from Cursor) (span,
 // check returns ErrGap or ErrRewritten if the messages that were just read or counted do
 // not follow the cursor exactly. It may run after the read, since retention removes a
 // subject's oldest message first: if nothing is missing now, nothing was missing then.
+// A message that was excised and then deleted is not missed.
 func (s *stream) check(ctx context.Context, p span, unread, first uint64) error {
 	// In this order, retention between the calls cannot pass for a rewrite.
 	own, err := s.next(ctx, p.subject, max(1, p.from.Position))
@@ -92,24 +98,28 @@ func (s *stream) check(ctx context.Context, p span, unread, first uint64) error 
 		case oldest.Sequence != first:
 			return fmt.Errorf("subject %s lost messages while it was read", p.subject)
 		case !intact && first > 1 && !StartsAfresh(oldest.Data):
-			return fmt.Errorf("%w: the stream has dropped messages, and the partition does not start with a begin event", ErrGap)
+			err = s.unlessAllExcised(ctx, info, p.subject, errGapAtStart)
 		}
 		p.at.First = first
 	} else {
-		switch {
+		switch recreated := info.Created.UnixNano() > p.at.Stored; {
 		case own.Sequence == p.from.Position && own.Stored.UnixNano() == p.at.Stored:
-		case own.Sequence == p.from.Position, oldest.Sequence < p.from.Position, info.State.FirstSeq <= p.from.Position && intact:
+		case own.Sequence == p.from.Position, info.State.FirstSeq <= p.from.Position && intact:
 			return ErrRewritten
-		case !intact:
+		case recreated && (intact || oldest.Sequence < p.from.Position):
+			return ErrRewritten
+		case recreated:
 			return ErrGap
-		case info.Created.UnixNano() > p.at.Stored:
-			return ErrRewritten
+		case oldest.Sequence < p.from.Position: // Retention would have taken that one first.
+			err = s.rewrittenUnlessExcised(ctx, info, p.subject, 1)
+		case !intact:
+			err = s.unlessAllExcised(ctx, info, p.subject, ErrGap)
 		}
 	}
-	if oldest.Sequence == p.at.First && info.State.Subjects[p.subject] < p.at.Count+unread {
-		return ErrRewritten // A message was deleted from the middle.
+	if had, has := p.at.Count+unread, info.State.Subjects[p.subject]; err == nil && oldest.Sequence == p.at.First && has < had {
+		return s.rewrittenUnlessExcised(ctx, info, p.subject, had-has) // They were deleted from the middle.
 	}
-	return nil
+	return err
 }
 
 func (s *stream) Head(ctx context.Context, partition string, from Cursor) (Head, error) {
@@ -171,7 +181,7 @@ func (p span) after(sequence uint64) jetstream.ConsumerConfig {
 // nextIn returns the message after one that is not the span's last.
 func (s *stream) nextIn(ctx context.Context, p span, after uint64) (message, error) {
 	m, err := s.next(ctx, p.subject, after+1)
-	if err == nil && m.Sequence == 0 {
+	if err == nil && m.Sequence == 0 && !p.mayEndEarly {
 		err = fmt.Errorf("subject %s lost messages while it was read", p.subject)
 	}
 	return m, err
@@ -185,7 +195,7 @@ func (s *stream) each(ctx context.Context, p span, yield func(message) bool) err
 			return s.consume(ctx, p, at, yield)
 		}
 		m, err := s.nextIn(ctx, p, at)
-		if err != nil || !yield(m) {
+		if err != nil || m.Sequence == 0 || !yield(m) {
 			return err
 		}
 		at = m.Sequence
@@ -199,6 +209,9 @@ func (s *stream) consume(ctx context.Context, p span, at uint64, yield func(mess
 		return err
 	}
 	defer remove()
+	if p.mayEndEarly && consumer.CachedInfo().NumPending == 0 {
+		return nil
+	}
 	messages, err := consumer.Messages(jetstream.PullMaxBytes(max(2<<20, 2*int(s.conn.MaxPayload()))))
 	if err != nil {
 		return err
@@ -208,14 +221,14 @@ func (s *stream) consume(ctx context.Context, p span, at uint64, yield func(mess
 	for delivered := uint64(1); at < p.last; delivered++ {
 		m, err := messages.Next(jetstream.NextMaxWait(requestTimeout))
 		if err != nil {
-			return fmt.Errorf("reading subject %s: %w", p.subject, cmp.Or(ctx.Err(), err))
+			return fmt.Errorf("reading subject %s: %w", p.subject, cmp.Or(ctx.Err(), s.withDenial(err)))
 		}
 		meta, err := m.Metadata()
 		if err != nil || meta.Sequence.Consumer != delivered {
 			return fmt.Errorf("reading subject %s: a message was lost on the way", p.subject)
 		}
 		at = meta.Sequence.Stream
-		if !yield(message{Sequence: at, Data: m.Data(), Stored: meta.Timestamp}) {
+		if !yield(message{Subject: m.Subject(), Sequence: at, Data: m.Data(), Stored: meta.Timestamp}) || p.mayEndEarly && meta.NumPending == 0 {
 			break
 		}
 	}

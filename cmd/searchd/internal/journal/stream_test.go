@@ -1,6 +1,10 @@
 package journal_test
 
 import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -48,7 +52,7 @@ func TestStreamNoticesWhatTheServerRemoves(t *testing.T) {
 		s := journaltest.NewStream(t, server)
 		check.Must(s.JS.CreateStream(t.Context(), jetstream.StreamConfig{Name: "JOBS", Retention: jetstream.WorkQueuePolicy}))
 		for name, want := range map[string]string{"JOBS": `"limits" retention`, "NONE": "stream not found"} {
-			j := check.Must(journal.Open(server + "/" + name))
+			j := check.Must(journal.Open(server+"/"+name, nil))
 			if _, err := j.List(t.Context(), "", 1); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%s gave %v", name, err)
 			}
@@ -68,7 +72,7 @@ func TestRestartOfTheServerBreaksTheWatchAndKeepsCursors(t *testing.T) {
 	if err := receive(t, ended); err == nil {
 		t.Fatal("the watch ended with no error")
 	}
-	late := check.Must(journal.Open("nats://" + server.Address + "/CHAT"))
+	late := check.Must(journal.Open("nats://"+server.Address+"/CHAT", nil))
 	defer func() { check.NoError(t, late.Close()) }()
 	server.Restart()
 	for j, want := range map[journal.Journal]string{s: "p", late: "chat.p"} {
@@ -82,6 +86,21 @@ func TestRestartOfTheServerBreaksTheWatchAndKeepsCursors(t *testing.T) {
 		}
 		expect(t, j, want, at, nil, lines[1])
 	}
+}
+
+func TestAMissingRightIsNamed(t *testing.T) {
+	config := filepath.Join(t.TempDir(), "nats.conf")
+	check.NoError(t, os.WriteFile(config, []byte(`authorization { users: [{user: ann, password: secret, permissions: {publish: "other"}}] }`), 0o600))
+	j := check.Must(journal.Open("nats://ann:secret@"+testnats.Start(t, "-c", config).Address+"/CHAT", nil))
+	defer func() { check.NoError(t, j.Close()) }()
+	check.Eventually(t, func() error {
+		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+		defer cancel()
+		if _, err := j.List(ctx, "", 1); !strings.Contains(fmt.Sprint(err), `"$JS.API.STREAM.INFO.CHAT"; give the user that right`) {
+			return fmt.Errorf("listing gave %w", err)
+		}
+		return nil
+	})
 }
 
 func TestCredentialsWorkAndStayOutOfErrors(t *testing.T) {
@@ -98,7 +117,7 @@ func TestCredentialsWorkAndStayOutOfErrors(t *testing.T) {
 		"nats://ann:secret@" + address + "/CHAT?other=1": "only options",
 		"http://ann:secret@" + address + "/CHAT":         "nats://",
 	} {
-		j, err := journal.Open(location)
+		j, err := journal.Open(location, nil)
 		if err == nil {
 			_, err = j.List(t.Context(), "", 1)
 			check.NoError(t, j.Close())

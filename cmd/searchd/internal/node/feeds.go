@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"slices"
 	"sync/atomic"
@@ -28,7 +29,7 @@ func (b *Backend) openFeeds() error {
 		return nil
 	}
 	for i, entry := range b.opts.Config.Feeds {
-		j, err := journal.Open(entry.URL)
+		j, err := journal.Open(entry.URL, func() *x509.CertPool { return b.loader.current.Load().config.Authorities })
 		if err != nil {
 			return wire.Errorf(core.ErrInvalid, "%s: feeds[%d].url: %v", b.opts.Config.File, i, err)
 		}
@@ -60,6 +61,15 @@ func (fs *feeds) reconcile() {
 	for _, f := range fs.all {
 		if fs.started {
 			f.Reconcile()
+		}
+	}
+}
+
+// retryOverQuota has each feed that follows its journal try again what a quota has stopped.
+func (fs *feeds) retryOverQuota() {
+	for _, f := range fs.all {
+		if fs.started {
+			f.RetryOverQuota()
 		}
 	}
 }

@@ -35,7 +35,7 @@ type loader struct {
 	keys      access.Keyring
 	// reloaded has room for one signal that a reload has succeeded.
 	reloaded chan struct{}
-	// feeds reconcile with their journals after a reload that may have changed a key.
+	// feeds reconcile with their journals after a reload that may have changed a key or a quota.
 	feeds *feeds
 
 	// mu guards the next two, and the reading of the configuration. No compiling holds it.
@@ -142,6 +142,7 @@ func (l *loader) tryReload(ctx context.Context) (answer wire.Reloaded, _ error) 
 	if before.HasKey() || cfg.HasKey() {
 		l.feeds.reconcile()
 	}
+	l.feeds.retryOverQuota()
 	if cfg.NamesSearchable() {
 		l.engine.SettingsChanged()
 	}

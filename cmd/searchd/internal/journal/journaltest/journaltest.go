@@ -49,7 +49,7 @@ func check(t testing.TB, err error) {
 }
 
 func open(t testing.TB, location string) journal.Journal {
-	j, err := journal.Open(location)
+	j, err := journal.Open(location, nil)
 	check(t, err)
 	t.Cleanup(func() { check(t, j.Close()) })
 	return j
