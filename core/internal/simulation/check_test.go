@@ -93,7 +93,18 @@ func (w *world) checkAtRest(p *process, live string) {
 		}
 	}
 	// Two refs may each have their own copy of a row, and a refused source keeps the copies that others left.
-	if want := strings.Count(live, "="); found < want || found > want && !w.refs && !w.reindexes && !w.refusesSome {
+	if want := countRevisions(live); found < want || found > want && !w.refs && !w.reindexes && !w.refusesSome {
 		w.failf("a check by %s finds %d live sources, and searches find %q", p.name, found, live)
 	}
+}
+
+// countRevisions counts a source once however refs have patched it, since they share its text.
+func countRevisions(live string) int {
+	revisions := map[string]bool{}
+	for row := range strings.FieldsSeq(live) {
+		if revision, _, _ := strings.Cut(row, "+"); strings.Contains(revision, "=") {
+			revisions[revision] = true
+		}
+	}
+	return len(revisions)
 }
