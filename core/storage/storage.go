@@ -106,4 +106,7 @@ var (
 	ErrFull = errors.New("storage is full")
 	// ErrRefused is any other Create that is certain to have had no effect.
 	ErrRefused = errors.New("storage refused the write")
+	// ErrNoConditionalCreate comes with ErrRefused, from a store that says that it cannot
+	// create an object only if the key is free.
+	ErrNoConditionalCreate = errors.New("the store has no conditional create (If-None-Match)")
 )

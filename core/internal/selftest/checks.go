@@ -33,6 +33,7 @@ func (v violation) Error() string {
 }
 
 const (
+	unconditional    violation = "has no conditional create (If-None-Match)"
 	overwrites       violation = "ignores the create-only condition (If-None-Match) and overwrote an object"
 	allowsTwoWinners violation = "let more than one of several racing creates of a key succeed"
 	listsStale       violation = "left a new object out of a listing"
@@ -63,9 +64,12 @@ func (a *attempt) run(ctx context.Context) error {
 	if !errors.Is(err, storage.ErrRefused) && !errors.Is(err, storage.ErrFull) {
 		a.written = append(a.written, a.prefix+singleKey)
 	}
-	if errors.Is(err, storage.ErrExists) {
+	switch {
+	case errors.Is(err, storage.ErrExists):
 		return errNoWinner
-	} else if err != nil {
+	case errors.Is(err, storage.ErrNoConditionalCreate):
+		return unconditional
+	case err != nil:
 		return err
 	}
 

@@ -262,6 +262,7 @@ func (s *Store) finish(last *attempt, err error, retried bool) {
 			s.config.Logger.Info("the store has passed its self-test, and writes go through")
 		}
 		s.jobs.Go(s.warnIfVersioned)
+		s.jobs.Go(s.warnIfCannotSweep)
 		s.jobs.Go(s.sweep)
 	}
 	last.clear(s.ctx)
@@ -280,6 +281,19 @@ func (s *Store) warnIfVersioned() {
 		s.config.Logger.Warn("the bucket keeps old versions of objects, so erasure cannot hold: use a bucket without versioning, or have it expire noncurrent versions")
 	case err != nil:
 		s.config.Logger.Warn("could not tell whether the bucket keeps old versions of objects; if it does, erasure cannot hold", "error", err)
+	}
+}
+
+// warnIfCannotSweep tells at the start of a missing permission that would otherwise show only at an erasure.
+func (s *Store) warnIfCannotSweep() {
+	store, ok := s.Store.(interface{ CheckSweep(context.Context) error })
+	if !ok {
+		return
+	}
+	ctx, cancel := withCloseGrace(s.ctx)
+	defer cancel()
+	if err := store.CheckSweep(ctx); err != nil && ctx.Err() == nil {
+		s.config.Logger.Warn("unfinished uploads cannot be listed, and until they can, erasure and compaction cannot finish", "error", err)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"crypto/md5"
 	"crypto/rand"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -18,6 +19,10 @@ import (
 
 // markName is the metadata that says which call of Create made an object.
 const markName = "Searchd-Create"
+
+// errUploadSpent is a conflict in completing an upload. AWS then takes only a new upload,
+// which is the caller's to make, since the parts are no longer at hand.
+var errUploadSpent = errors.New("another request for the key spoiled the upload (409): write the object again")
 
 // Create implements storage.Store. An object of up to one part takes one
 // request, and a larger one is sent in parts while write runs.
@@ -39,14 +44,18 @@ func (s *Store) Create(ctx context.Context, key string, write func(io.Writer) er
 }
 
 func (u *upload) put(a *attempt) error {
-	options := u.marked()
+	options := u.options()
 	options.SetMatchETagExcept("*")
-	_, err := u.store.client.PutObject(a.ctx, u.store.bucket, u.name(), a.watch(u.buffer), int64(len(u.buffer)), digest(u.buffer), "", options)
+	return u.store.put(a, u.key, u.buffer, options)
+}
+
+func (s *Store) put(a *attempt, key string, body []byte, options minio.PutObjectOptions) error {
+	_, err := s.client.PutObject(a.ctx, s.bucket, s.prefix+key, a.watch(body), int64(len(body)), digest(body), "", options)
 	return err
 }
 
-func (u *upload) marked() minio.PutObjectOptions {
-	return minio.PutObjectOptions{UserMetadata: map[string]string{markName: u.mark}, DisableContentSha256: true}
+func (u *upload) options() minio.PutObjectOptions {
+	return minio.PutObjectOptions{UserMetadata: map[string]string{markName: u.mark}, ServerSideEncryption: u.store.encryption, DisableContentSha256: true}
 }
 
 // digest is what the store checks a body against.
@@ -71,25 +80,39 @@ func (u *upload) publish(send func(*attempt) error) error {
 		return err
 	})
 	taken := storeError(err).StatusCode == http.StatusPreconditionFailed
+	spent := errors.Is(err, errUploadSpent)
 	switch {
 	case err == nil:
 		return nil
-	case !unsure && taken:
-		return u.store.explain("create", u.key, storage.ErrExists)
+	case !unsure && (taken || spent && u.exists()):
+		return u.store.explain(createObject, u.key, storage.ErrExists)
+	case !unsure && notImplemented(err) && u.store.encryption == nil: // MinIO answers the same to encryption that it lacks.
+		return fmt.Errorf("%w: %w", storage.ErrNoConditionalCreate, u.refused(err))
+	case !unsure && notImplemented(err):
+		return fmt.Errorf("%w: it lacks either this encryption or the conditional create (If-None-Match)", u.refused(err))
 	case !unsure:
 		return u.refused(err)
-	case (taken || storeError(err).Code == "NoSuchUpload") && u.isOurs():
+	case (taken || spent || storeError(err).Code == "NoSuchUpload") && u.isOurs():
 		return nil
 	}
-	return fmt.Errorf("%w; the object may exist", u.store.explain("create", u.key, err))
+	return fmt.Errorf("%w; the object may exist", u.store.explain(createObject, u.key, err))
+}
+
+func (u *upload) stat() (info minio.ObjectInfo, err error) {
+	err = u.store.retry(u.ctx, func(a *attempt) (err error) {
+		info, err = u.store.client.StatObject(a.ctx, u.store.bucket, u.name(), minio.StatObjectOptions{ServerSideEncryption: u.store.customerKey()})
+		return err
+	})
+	return info, err
+}
+
+func (u *upload) exists() bool {
+	_, err := u.stat()
+	return err == nil
 }
 
 func (u *upload) isOurs() bool {
-	var info minio.ObjectInfo
-	err := u.store.retry(u.ctx, func(a *attempt) (err error) {
-		info, err = u.store.client.StatObject(a.ctx, u.store.bucket, u.name(), minio.StatObjectOptions{})
-		return err
-	})
+	info, err := u.stat()
 	return err == nil && info.UserMetadata[markName] == u.mark
 }
 
@@ -99,7 +122,7 @@ func (u *upload) refused(err error) error {
 	if full(err) {
 		kind = storage.ErrFull
 	}
-	return fmt.Errorf("%w: %w", kind, u.store.explain("create", u.key, err))
+	return fmt.Errorf("%w: %w", kind, u.store.explain(createObject, u.key, err))
 }
 
 const (
@@ -160,7 +183,7 @@ func (u *upload) flush() {
 func (u *upload) start() error {
 	s := u.store
 	err := s.retry(u.ctx, func(a *attempt) (err error) {
-		u.id, err = s.client.NewMultipartUpload(a.ctx, s.bucket, u.name(), u.marked())
+		u.id, err = s.client.NewMultipartUpload(a.ctx, s.bucket, u.name(), u.options())
 		return err
 	})
 	if err != nil {
@@ -171,7 +194,7 @@ func (u *upload) start() error {
 	u.senders, u.sending = errgroup.WithContext(u.sending)
 	u.senders.SetLimit(parallelParts)
 	u.spare = make(chan []byte, parallelParts+1)
-	return nil
+	return u.writeRecord()
 }
 
 func (u *upload) sendPart() error {
@@ -189,7 +212,7 @@ func (u *upload) sendPart() error {
 	s, body, part := u.store, u.buffer, &minio.CompletePart{PartNumber: len(u.parts) + 1}
 	u.parts = append(u.parts, part)
 	u.senders.Go(func() error {
-		options := minio.PutObjectPartOptions{Md5Base64: digest(body), DisableContentSha256: true}
+		options := minio.PutObjectPartOptions{Md5Base64: digest(body), SSE: s.customerKey(), DisableContentSha256: true}
 		attempts := 0
 		err := s.retry(u.sending, func(a *attempt) error {
 			attempts++
@@ -225,9 +248,12 @@ func (u *upload) complete(a *attempt) error {
 	for i, part := range u.parts {
 		parts[i] = *part
 	}
-	var options minio.PutObjectOptions
+	options := minio.PutObjectOptions{ServerSideEncryption: u.store.customerKey()}
 	options.SetMatchETagExcept("*")
 	_, err := u.store.client.CompleteMultipartUpload(a.ctx, u.store.bucket, u.name(), u.id, parts, options)
+	if conflicted(err) {
+		return fmt.Errorf("%w: %w", errUploadSpent, err)
+	}
 	return err
 }
 
@@ -239,16 +265,13 @@ func (u *upload) release() {
 	}
 	u.stop()
 	_ = u.senders.Wait() // Create has its outcome already.
-	gone := u.completed
-	if !gone {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(u.ctx), abortTimeout)
-		defer cancel()
-		gone = u.store.abort(ctx, u.name(), u.id) == nil
-	}
-	if gone {
-		u.store.uploads.Delete(u.id)
-	} else {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(u.ctx), abortTimeout)
+	defer cancel()
+	if !u.completed && u.store.abort(ctx, u.name(), u.id) != nil {
 		u.store.uploads.Store(u.id, abandoned)
 		u.store.sweepIn(time.Minute)
+		return
 	}
+	_ = u.store.Delete(ctx, u.recordKey()) // A record holds none of the object's bytes.
+	u.store.uploads.Delete(u.id)
 }

@@ -17,92 +17,75 @@ import (
 // answers it.
 const roleTimeout = 3 * time.Second
 
-func (o Options) credentials() (*credentials.Credentials, error) {
+// credentials returns the keys of the options, or else those of the AWS credential chain.
+func (s *Store) credentials(o Options) (*credentials.Credentials, error) {
 	switch {
 	case o.AccessKeyID != "" && o.SecretAccessKey != "":
 		return credentials.NewStaticV4(o.AccessKeyID, o.SecretAccessKey, o.SessionToken), nil
 	case o.AccessKeyID != "" || o.SecretAccessKey != "" || o.SessionToken != "":
 		return nil, fmt.Errorf("%w: set both the access key id and the secret access key, or neither", ErrNoCredentials)
 	}
-	c := &chain{timeout: cmp.Or(o.Timeout, defaultTimeout), providers: []namedProvider{{"the environment", &credentials.EnvAWS{}}}}
-	if profile := os.Getenv("AWS_PROFILE"); profile != "" {
-		// Falling back to a role would act under another identity than the one that was named.
-		c.providers = append(c.providers, namedProvider{fmt.Sprintf("the AWS profile %q", profile), &credentials.FileAWSCredentials{}})
-		return credentials.New(c), nil
+	// Unlike a machine's own role, the token service is across the internet, perhaps by a proxy.
+	files := profiles{sts: &http.Client{Timeout: defaultTimeout, Transport: s.transport.Transport}, region: s.region}
+	profile := os.Getenv("AWS_PROFILE")
+	sources := chain{
+		{"the environment", new(credentials.EnvAWS).RetrieveWithCredContext},
+		{"the default AWS profile", func(cc *credentials.CredContext) (credentials.Value, error) {
+			return files.retrieve(cc, cmp.Or(profile, "default"))
+		}},
 	}
-	c.providers = append(c.providers, namedProvider{"the default AWS profile", &credentials.FileAWSCredentials{}})
+	if profile != "" {
+		// Falling back to a role would act under another identity than the one that was named.
+		sources[1].name = fmt.Sprintf("the AWS profile %q", profile)
+	} else if role, ok := machineRole(files.sts); ok {
+		sources = append(sources, role)
+	}
+	return credentials.New(&renewer{sources: sources, timeout: s.timeout, now: func() time.Time { return s.now() }}), nil
+}
+
+// machineRole returns the source of the role that the process runs under, if it may have one.
+func machineRole(sts *http.Client) (source, bool) {
 	role := &credentials.IAM{Client: &http.Client{Timeout: roleTimeout, Transport: &http.Transport{DisableKeepAlives: true}}}
 	switch {
 	case os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE") != "":
-		role.Client = &http.Client{Timeout: defaultTimeout} // This one crosses the internet, perhaps by a proxy.
-		c.providers = append(c.providers, namedProvider{"the web identity", role})
+		role.Client, role.Endpoint = sts, os.Getenv("AWS_ENDPOINT_URL_STS")
+		return source{"the web identity", role.RetrieveWithCredContext}, true
 	case cmp.Or(os.Getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"), os.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI")) != "":
-		c.providers = append(c.providers, namedProvider{"the container's role", role})
+		return source{"the container's role", role.RetrieveWithCredContext}, true
 	case !strings.EqualFold(os.Getenv("AWS_EC2_METADATA_DISABLED"), "true"):
 		role.Endpoint = os.Getenv("AWS_EC2_METADATA_SERVICE_ENDPOINT")
-		c.providers = append(c.providers, namedProvider{"the instance's role", role})
+		return source{"the instance's role", role.RetrieveWithCredContext}, true
 	}
-	return credentials.New(c), nil
+	return source{}, false
 }
 
-// A chain takes credentials from the first provider that has any. The library's
+// A source is one place that may have credentials.
+type source struct {
+	name     string
+	retrieve func(*credentials.CredContext) (credentials.Value, error)
+}
+
+// A chain takes credentials from the first source that has any. The library's
 // own would go on unsigned, and so report missing credentials as refused ones.
-type chain struct {
-	providers []namedProvider
-	timeout   time.Duration
-	current   credentials.Provider
-	// pending has the outcome of a search that may have outlasted its caller.
-	pending chan searchResult
-	// due is one deadline for all callers, so that queued ones do not each wait a full timeout.
-	due time.Time
-}
+type chain []source
 
-type searchResult struct {
-	value credentials.Value
-	from  credentials.Provider
-	err   error
-}
-
-type namedProvider struct {
-	name string
-	credentials.Provider
-}
-
-// RetrieveWithCredContext waits only so long, as the library gives a profile's
-// credential_process no deadline.
-func (c *chain) RetrieveWithCredContext(cc *credentials.CredContext) (credentials.Value, error) {
-	c.current = nil
-	if c.pending == nil {
-		pending := make(chan searchResult, 1)
-		c.pending, c.due = pending, time.Now().Add(c.timeout)
-		go func() { pending <- c.search(cc) }()
-	}
-	select {
-	case f := <-c.pending:
-		c.current, c.pending = f.from, nil
-		return f.value, f.err
-	case <-time.After(max(time.Until(c.due), time.Millisecond)):
-		return credentials.Value{}, fmt.Errorf("%w: the AWS profile or role gave no answer for %v", ErrNoCredentials, c.timeout)
-	}
-}
-
-func (c *chain) search(cc *credentials.CredContext) searchResult {
+func (c chain) search(cc *credentials.CredContext) (credentials.Value, error) {
 	var tried []string
-	for _, l := range c.providers {
-		value, err := l.RetrieveWithCredContext(cc)
+	for _, s := range c {
+		value, err := s.retrieve(cc)
 		switch {
-		case err == nil && value.AccessKeyID != "" && value.SecretAccessKey != "":
-			return searchResult{value: value, from: l.Provider}
+		case err == nil && hasKeys(value):
+			return value, nil
+		case errors.As(err, new(roleError)):
+			return credentials.Value{}, fmt.Errorf("%w: %s %s", ErrNoCredentials, s.name, err.Error())
 		case err == nil || errors.Is(err, fs.ErrNotExist):
-			tried = append(tried, l.name)
+			tried = append(tried, s.name)
 		default:
-			tried = append(tried, fmt.Sprintf("%s (%v)", l.name, err))
+			tried = append(tried, fmt.Sprintf("%s (%v)", s.name, err))
 		}
 	}
-	return searchResult{err: fmt.Errorf("%w in %s: set SEARCH_STORAGE_AWS_ACCESS_KEY_ID and SEARCH_STORAGE_AWS_SECRET_ACCESS_KEY",
-		ErrNoCredentials, strings.Join(tried, " or "))}
+	return credentials.Value{}, fmt.Errorf("%w in %s: set SEARCH_STORAGE_AWS_ACCESS_KEY_ID and SEARCH_STORAGE_AWS_SECRET_ACCESS_KEY",
+		ErrNoCredentials, strings.Join(tried, " or "))
 }
 
-func (c *chain) Retrieve() (credentials.Value, error) { return c.RetrieveWithCredContext(nil) }
-
-func (c *chain) IsExpired() bool { return c.current == nil || c.current.IsExpired() }
+func hasKeys(v credentials.Value) bool { return v.AccessKeyID != "" && v.SecretAccessKey != "" }

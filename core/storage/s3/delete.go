@@ -76,7 +76,7 @@ func (s *Store) deleteEach(ctx context.Context, keys []string) (failing bool, er
 			if transient(err) {
 				stop(err)
 			}
-			return s.explain("delete", key, err)
+			return s.explain(deleteObject, key, err)
 		})
 	}
 	err = group.Wait()

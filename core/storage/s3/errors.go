@@ -3,6 +3,7 @@ package s3
 import (
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -25,7 +26,23 @@ var (
 	ErrUnreachable   = errors.New("cannot reach the endpoint")
 )
 
-var errSilent = errors.New("no answer in time")
+var (
+	errSilent   = errors.New("no answer in time")
+	errPlain404 = errors.New("it answered 404 with no S3 error, as a proxy does that has no route to the store")
+)
+
+// An action is what a request does, in a message's words, and the permissions that it needs.
+type action struct{ verb, needs string }
+
+var (
+	getObject      = action{"get", "s3:GetObject"}
+	createObject   = action{"create", "s3:PutObject"}
+	listObjects    = action{"list", "s3:ListBucket"}
+	deleteObject   = action{"delete", "s3:DeleteObject"}
+	listUploads    = action{"list the uploads in", "s3:ListBucketMultipartUploads"}
+	clearUpload    = action{"clear an upload of", "s3:ListMultipartUploadParts and s3:AbortMultipartUpload"}
+	readVersioning = action{"read the versioning of", "s3:GetBucketVersioning"}
+)
 
 // storeError returns the store's own error in err, or the zero value.
 func storeError(err error) (r minio.ErrorResponse) {
@@ -36,7 +53,7 @@ func storeError(err error) (r minio.ErrorResponse) {
 // unsent reports whether a request failed before any of it left this machine.
 func unsent(err error) bool {
 	var op *net.OpError
-	return errors.Is(err, ErrNoCredentials) || untrusted(err) || errors.As(err, &op) && op.Op == "dial"
+	return errors.Is(err, ErrNoCredentials) || untrusted(err) || errors.As(err, &op) && (op.Op == "dial" || op.Op == "proxyconnect")
 }
 
 func untrusted(err error) bool {
@@ -44,10 +61,11 @@ func untrusted(err error) bool {
 		errors.Is(err, http.ErrSchemeMismatch)
 }
 
-// noEffect reports whether a failed request is certain to have changed nothing.
+// noEffect reports whether a failed request is certain to have changed nothing. MinIO's
+// SlowDownWrite is not: it says that too few disks took the write, and some may have.
 func noEffect(err error) bool {
 	r := storeError(err)
-	return unsent(err) || full(err) || r.Code == "SlowDown" || r.StatusCode == http.StatusNotImplemented ||
+	return unsent(err) || full(err) || errors.Is(err, errPlain404) || conflicted(err) || r.Code == "SlowDown" || r.StatusCode == http.StatusNotImplemented ||
 		r.StatusCode >= 300 && r.StatusCode < 499 && r.StatusCode != http.StatusRequestTimeout
 }
 
@@ -58,14 +76,22 @@ func full(err error) bool {
 
 func throttled(err error) bool {
 	r := storeError(err)
-	return r.StatusCode == http.StatusTooManyRequests || r.Code == "SlowDown"
+	return r.StatusCode == http.StatusTooManyRequests || slices.Contains([]string{"SlowDown", "SlowDownRead", "SlowDownWrite"}, r.Code)
+}
+
+// conflicted reports that another request for the key got in the way of a conditional write.
+func conflicted(err error) bool { return storeError(err).Code == "ConditionalRequestConflict" }
+
+func notImplemented(err error) bool {
+	r := storeError(err)
+	return r.StatusCode == http.StatusNotImplemented || r.Code == "NotImplemented"
 }
 
 // transient reports whether the same request may succeed if it is sent again.
 func transient(err error) bool {
 	r := storeError(err)
 	switch {
-	case errors.Is(err, ErrNoCredentials), errors.Is(err, errRange), untrusted(err), full(err), r.StatusCode == http.StatusNotImplemented:
+	case errors.Is(err, ErrNoCredentials), errors.Is(err, errRange), errors.Is(err, errUploadSpent), untrusted(err), full(err), r.StatusCode == http.StatusNotImplemented:
 		return false
 	case r.StatusCode >= 300 && r.StatusCode < 499:
 		return r.Code == "RequestTimeout" || r.Code == "BadDigest" ||
@@ -75,18 +101,22 @@ func transient(err error) bool {
 }
 
 // explain describes the failure of a request in terms that say how to fix it.
-func (s *Store) explain(verb, key string, err error) error {
+func (s *Store) explain(what action, key string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%s s3://%s/%s%s: %w", verb, s.bucket, s.prefix, key, s.cause(err))
+	cause := s.cause(err)
+	if storeError(err).Code == "AccessDenied" && errors.Is(cause, ErrDenied) {
+		cause = fmt.Errorf("%w, which must include %s", cause, what.needs)
+	}
+	return fmt.Errorf("%s s3://%s/%s%s: %w", what.verb, s.bucket, s.prefix, key, cause)
 }
 
 func (s *Store) cause(err error) error {
 	r := storeError(err)
 	var transport *url.Error
 	switch {
-	case errors.Is(err, ErrNoCredentials):
+	case errors.Is(err, ErrNoCredentials), errors.Is(err, errUploadSpent):
 		return err
 	case r.Code == "NoSuchKey":
 		return storage.ErrNotFound
@@ -102,6 +132,8 @@ func (s *Store) cause(err error) error {
 		return fmt.Errorf("the store answered %d, %.60q: %.200q", r.StatusCode, r.Code, r.Message)
 	case errors.Is(err, errSilent):
 		return fmt.Errorf("%w %s: no answer for %v", ErrUnreachable, s.endpoint, s.timeout)
+	case errors.As(err, new(x509.UnknownAuthorityError)) && errors.As(err, &transport):
+		return fmt.Errorf("%w %s: %w: set SEARCH_CA_FILE to the certificate of its authority", ErrUnreachable, s.endpoint, transport.Err)
 	case errors.As(err, &transport) && !errors.Is(err, context.Canceled):
 		return fmt.Errorf("%w %s: %w", ErrUnreachable, s.endpoint, transport.Err)
 	}

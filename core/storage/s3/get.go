@@ -21,14 +21,14 @@ var errRange = errors.New("the store did not send the range that was asked for")
 // where it stopped.
 func (s *Store) Get(ctx context.Context, key string, offset, length int64) (io.ReadCloser, error) {
 	if offset < 0 || length < storage.ToEnd {
-		return nil, s.explain("get", key, fmt.Errorf("%d bytes from %d is not a range", length, offset))
+		return nil, s.explain(getObject, key, fmt.Errorf("%d bytes from %d is not a range", length, offset))
 	}
 	d := &download{store: s, ctx: ctx, key: key, offset: offset, end: math.MaxInt64}
 	if length != storage.ToEnd && length < math.MaxInt64-offset {
 		d.end = offset + length
 	}
 	if err := d.open(); err != nil {
-		return nil, s.explain("get", key, err)
+		return nil, s.explain(getObject, key, err)
 	}
 	return d, nil
 }
@@ -62,7 +62,7 @@ func (d *download) open() error {
 }
 
 func (d *download) request() error {
-	var options minio.GetObjectOptions
+	options := minio.GetObjectOptions{ServerSideEncryption: d.store.customerKey()}
 	if d.end != math.MaxInt64 {
 		// HTTP has no empty range, and the key must still be looked for.
 		options.Set("Range", fmt.Sprintf("bytes=%d-%d", d.offset, max(d.offset, d.end-1)))
@@ -116,7 +116,7 @@ func (d *download) Read(p []byte) (int, error) {
 		if err = d.store.waitToRetry(d.ctx, &d.retries, d.release(err)); err == nil {
 			err = d.open()
 		}
-		d.err = d.store.explain("get", d.key, err)
+		d.err = d.store.explain(getObject, d.key, err)
 	}
 	return 0, d.err
 }

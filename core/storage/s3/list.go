@@ -47,6 +47,9 @@ func (s *Store) List(ctx context.Context, prefix, after string, limit int) ([]st
 			if !strings.HasPrefix(key, prefix) {
 				return nil
 			}
+			if strings.HasPrefix(key, recordFolder) && prefix != recordFolder {
+				continue
+			}
 			found = append(found, storage.Object{Key: key, Size: object.Size})
 			if len(found) == limit {
 				return nil
@@ -55,7 +58,7 @@ func (s *Store) List(ctx context.Context, prefix, after string, limit int) ([]st
 		return a.ctx.Err() // The iterator may end in silence when its context does.
 	})
 	if err != nil {
-		return nil, s.explain("list", prefix, err)
+		return nil, s.explain(listObjects, prefix, err)
 	}
 	return found, nil
 }

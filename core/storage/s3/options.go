@@ -2,13 +2,16 @@ package s3
 
 import (
 	"cmp"
+	"crypto/x509"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"os"
 	"strings"
 	"time"
 
+	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/s3utils"
 )
 
@@ -27,6 +30,17 @@ type Options struct {
 	AccessKeyID, SecretAccessKey, SessionToken string
 	// AllowHTTP permits an http:// endpoint, to which data travels unencrypted.
 	AllowHTTP bool
+	// VirtualHosted says whether the bucket's name goes before the endpoint's host, or in
+	// the path. If true, the endpoint may have the name already. If nil, the name goes in
+	// the host only for stores that are known to take it there, such as AWS.
+	VirtualHosted *bool
+	// Encryption is the server-side encryption of new objects.
+	Encryption Encryption
+	// Proxy is a URL that replaces HTTPS_PROXY and HTTP_PROXY. ProxyExcludes then replaces
+	// NO_PROXY, and has its form. No proxy is used for a loopback address.
+	Proxy, ProxyExcludes string
+	// Authorities, unless nil, replace the system's.
+	Authorities *x509.CertPool
 	// Timeout ends a request that moves no byte for this long, and no retry
 	// starts later than this after the first failure. The default is 30 s, since
 	// SeaweedFS can keep a racing create waiting for 20 s.
@@ -41,6 +55,9 @@ type location struct {
 	region   string
 	bucket   string
 	prefix   string // empty, or ending in "/"
+
+	addressing minio.BucketLookupType
+	dualStack  bool
 }
 
 func (o Options) location() (p location, err error) {
@@ -54,6 +71,11 @@ func (o Options) location() (p location, err error) {
 	if p.endpoint, err = parseEndpoint(endpoint, o.AllowHTTP); err != nil {
 		return p, err
 	}
+	if err := p.setAddressing(o.VirtualHosted); err != nil {
+		return p, err
+	}
+	// The library would always use AWS's dual-stack names, which a closed network may not reach.
+	p.dualStack = strings.Contains(p.endpoint.Host, ".dualstack.") || strings.EqualFold(os.Getenv("AWS_USE_DUALSTACK_ENDPOINT"), "true")
 	p.region = cmp.Or(o.Region, os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"))
 	named := s3utils.GetRegionFromURL(*p.endpoint)
 	switch {
@@ -65,6 +87,21 @@ func (o Options) location() (p location, err error) {
 		p.region = cmp.Or(named, p.region)
 	}
 	return p, nil
+}
+
+func (p *location) setAddressing(virtualHosted *bool) error {
+	switch {
+	case virtualHosted == nil:
+		p.addressing = minio.BucketLookupAuto
+	case !*virtualHosted:
+		p.addressing = minio.BucketLookupPath
+	case net.ParseIP(p.endpoint.Hostname()) != nil:
+		return fmt.Errorf("a bucket's name cannot go before the address in %s: give the endpoint by name, or unset SEARCH_STORAGE_AWS_VIRTUAL_HOSTED_STYLE_REQUEST", p.endpoint)
+	default:
+		// LanceDB wants the bucket's name in such an endpoint, and the library adds it again.
+		p.addressing, p.endpoint.Host = minio.BucketLookupDNS, strings.TrimPrefix(p.endpoint.Host, p.bucket+".")
+	}
+	return nil
 }
 
 // parseURL and parseEndpoint repeat nothing that may hold a secret.

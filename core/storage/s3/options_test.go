@@ -33,6 +33,14 @@ func TestBadOrContradictoryOptionsFailAtOpen(t *testing.T) {
 		{s3.Options{Endpoint: "https://id:hunter2@127.0.0.1"}, "holds credentials", nil},
 		{s3.Options{Endpoint: "https://127.0.0.1/bucket"}, "has a path", nil},
 		{s3.Options{Endpoint: "https://s3.eu-west-1.amazonaws.com", Region: "us-east-2"}, "change one", nil},
+		{s3.Options{VirtualHosted: new(true)}, "by name", nil},
+		{s3.Options{Proxy: "http://me:hunter2@[proxy"}, "proxy is not an address", nil},
+		{s3.Options{Encryption: s3.Encryption{Kind: "kms"}}, "must be AES256", nil},
+		{s3.Options{Encryption: s3.Encryption{KMSKeyID: "key"}}, "to aws:kms", nil},
+		{s3.Options{Encryption: s3.Encryption{BucketKey: new(true)}}, "to aws:kms", nil},
+		{s3.Options{Encryption: s3.Encryption{CustomerKey: "hunter2"}}, "to sse-c", nil},
+		{s3.Options{Encryption: s3.Encryption{Kind: "sse-c", CustomerKey: "hunter2"}}, "32 bytes", nil},
+		{s3.Options{Endpoint: "http://127.0.0.1", AllowHTTP: true, Encryption: s3.Encryption{Kind: "sse-c", CustomerKey: strings.Repeat("A", 43) + "="}}, "must be https", nil},
 		{s3.Options{Timeout: -1}, "negative", nil},
 	} {
 		c.URL, c.Endpoint = cmp.Or(c.URL, "s3://bucket"), cmp.Or(c.Endpoint, "127.0.0.1")
@@ -43,6 +51,24 @@ func TestBadOrContradictoryOptionsFailAtOpen(t *testing.T) {
 			check.Equal(t, kindOf(err), c.kind.Error())
 		}
 	}
+}
+
+func TestAWSIsAddressedByADualStackNameOnlyOnRequest(t *testing.T) {
+	isolate(t)
+	address := func(endpoint string, virtualHosted *bool) string {
+		o := s3.Options{URL: "s3://bucket", Endpoint: endpoint, Region: "eu-west-1", VirtualHosted: virtualHosted, AccessKeyID: "id", SecretAccessKey: "secret"}
+		u, err := open(t, o).Address(t.Context(), "k")
+		want(t, err, nil)
+		return u.Host + u.Path
+	}
+	const plain, dual = "s3.eu-west-1.amazonaws.com", "s3.dualstack.eu-west-1.amazonaws.com"
+	check.Equal(t, address("", nil), "bucket."+plain+"/k")
+	check.Equal(t, address(plain, nil), "bucket."+plain+"/k")
+	check.Equal(t, address("bucket."+plain, new(true)), "bucket."+plain+"/k")
+	check.Equal(t, address("", new(false)), plain+"/bucket/k")
+	check.Equal(t, address(dual, nil), "bucket."+dual+"/k")
+	t.Setenv("AWS_USE_DUALSTACK_ENDPOINT", "true")
+	check.Equal(t, address("", nil), "bucket."+dual+"/k")
 }
 
 func TestNameIsThePlaceHoweverItWasGiven(t *testing.T) {

@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
+	"strconv"
+	"sync/atomic"
 	"time"
 
 	"searchd/internal/retry"
@@ -28,11 +31,35 @@ type attempt struct {
 	cancel  context.CancelCauseFunc
 	timer   *time.Timer
 	timeout time.Duration
+	// retryAfter is the pause that the reply asked for, as a time.Duration.
+	retryAfter atomic.Int64
+}
+
+// attemptKey finds the attempt in the context of its request.
+type attemptKey struct{}
+
+// A pauseError is a failure whose reply had a Retry-After.
+type pauseError struct {
+	error
+	pause time.Duration
+}
+
+func (e pauseError) Unwrap() error { return e.error }
+
+// parseRetryAfter reads seconds or a date, and returns 0 for anything else.
+func parseRetryAfter(text string, now time.Time) time.Duration {
+	if seconds, err := strconv.ParseUint(text, 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second
+	}
+	if date, err := http.ParseTime(text); err == nil {
+		return date.Sub(now)
+	}
+	return 0
 }
 
 func (s *Store) newAttempt(ctx context.Context) *attempt {
 	a := &attempt{timeout: s.timeout}
-	a.ctx, a.cancel = context.WithCancelCause(ctx)
+	a.ctx, a.cancel = context.WithCancelCause(context.WithValue(ctx, attemptKey{}, a))
 	a.timer = time.AfterFunc(s.timeout, func() { a.cancel(errSilent) })
 	return a
 }
@@ -55,6 +82,9 @@ func (a *attempt) end(err error) error {
 		err = context.Cause(a.ctx)
 	}
 	a.cancel(nil)
+	if pause := time.Duration(a.retryAfter.Load()); err != nil && pause > 0 {
+		return pauseError{err, pause}
+	}
 	return err
 }
 
@@ -74,10 +104,12 @@ func (s *Store) waitToRetry(ctx context.Context, b *retryState, err error) error
 	if throttled(err) {
 		limit = maxThrottled
 	}
-	if !transient(err) || b.failures >= limit || time.Since(b.since) >= s.timeout {
+	asked, _ := errors.AsType[pauseError](err)
+	if !transient(err) || b.failures >= limit || asked.pause >= s.timeout-time.Since(b.since) {
 		return err
 	}
-	if schedule.Wait(ctx, b.failures) {
+	// The schedule's delay comes on top, so that callers who were given one time do not all return at it.
+	if s.sleep(ctx, asked.pause+schedule.Delay(b.failures)) {
 		return nil
 	}
 	if errors.Is(err, context.Cause(ctx)) {

@@ -9,6 +9,7 @@ package s3
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"sync"
@@ -16,16 +17,23 @@ import (
 	"time"
 
 	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/encrypt"
 
-	"searchd/internal/limits"
+	"searchd/internal/retry"
 )
 
 // A Store keeps objects under one prefix of a bucket.
 type Store struct {
 	location
 	client    *minio.Core
-	transport *clockTransport
+	transport *transport
 	timeout   time.Duration
+	// encryption is nil if the bucket's own setting holds.
+	encryption encrypt.ServerSide
+
+	// Tests replace the clock of the credentials, and the pauses between attempts.
+	now   func() time.Time
+	sleep func(context.Context, time.Duration) bool
 
 	uploads     sync.Map    // id of an unfinished upload of this store's → running or abandoned
 	bulkRefused atomic.Bool // the store has no bulk delete
@@ -45,27 +53,33 @@ func Open(_ context.Context, o Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	keys, err := o.credentials()
+	connections, err := o.connections()
 	if err != nil {
 		return nil, err
 	}
-	transport, err := minio.DefaultTransport(p.endpoint.Scheme == "https")
+	s := &Store{location: p, transport: &transport{Transport: connections}, timeout: cmp.Or(o.Timeout, defaultTimeout), now: time.Now, sleep: retry.Sleep}
+	if s.encryption, err = o.Encryption.headers(); err != nil {
+		return nil, err
+	}
+	if s.customerKey() != nil && p.endpoint.Scheme != "https" {
+		return nil, errors.New("sse-c sends its key with every request, so the storage endpoint must be https")
+	}
+	keys, err := s.credentials(o)
 	if err != nil {
 		return nil, err
 	}
-	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = limits.StoreRequests(), limits.StoreRequests()
-	transport.ResponseHeaderTimeout = 0 // Each attempt has a deadline of its own.
-	s := &Store{location: p, transport: &clockTransport{Transport: transport}, timeout: cmp.Or(o.Timeout, defaultTimeout)}
 	s.client, err = minio.NewCore(p.endpoint.Host, &minio.Options{
-		Creds:      keys,
-		Secure:     p.endpoint.Scheme == "https",
-		Region:     p.region,
-		Transport:  s.transport,
-		MaxRetries: 1, // The count includes the first attempt.
+		Creds:        keys,
+		Secure:       p.endpoint.Scheme == "https",
+		Region:       p.region,
+		Transport:    s.transport,
+		BucketLookup: p.addressing,
+		MaxRetries:   1, // The count includes the first attempt.
 	})
 	if err != nil {
 		return nil, fmt.Errorf("the storage endpoint %s: %w", p.endpoint, err)
 	}
+	s.client.SetS3EnableDualstack(p.dualStack)
 	return s, nil
 }
 
@@ -95,27 +109,5 @@ func (s *Store) KeepsVersions(ctx context.Context) (bool, error) {
 	if storeError(err).StatusCode == http.StatusNotImplemented {
 		return false, nil
 	}
-	return versioning.Enabled() || versioning.Suspended(), s.explain("read the versioning of", "", err)
+	return versioning.Enabled() || versioning.Suspended(), s.explain(readVersioning, "", err)
 }
-
-// A clockTransport sends requests and notes the store's clock, so that the age of an
-// upload does not depend on this machine's.
-type clockTransport struct {
-	*http.Transport
-	date atomic.Int64 // of the last reply, in Unix seconds
-}
-
-func (w *clockTransport) RoundTrip(r *http.Request) (*http.Response, error) {
-	response, err := w.Transport.RoundTrip(r)
-	if err != nil {
-		return nil, err
-	}
-	date, err := http.ParseTime(response.Header.Get("Date"))
-	if err != nil {
-		date = time.Now()
-	}
-	w.date.Store(date.Unix())
-	return response, nil
-}
-
-func (w *clockTransport) now() time.Time { return time.Unix(w.date.Load(), 0) }

@@ -27,50 +27,76 @@ const (
 // schedules another Sweep for the rest, since a process that has just replaced a dead
 // one finds that one's uploads too recent to abort.
 func (s *Store) Sweep(ctx context.Context) error {
+	err := s.sweepListed(ctx, s.prefix)
+	if err == nil && s.prefix != "" && s.transport.isMinIO.Load() {
+		// MinIO takes a prefix for a whole key. Given none, a node lists the uploads that it has
+		// begun since it started. That finds those of a searchd too old to keep records.
+		err = s.sweepListed(ctx, "")
+	}
+	if err != nil {
+		return err
+	}
+	return s.sweepRecorded(ctx)
+}
+
+// CheckSweep asks the store whether it will list uploads, and changes nothing. Usual
+// policies lack that permission, and without it no Sweep succeeds.
+func (s *Store) CheckSweep(ctx context.Context) error {
+	_, err := s.listUploads(ctx, s.prefix, minio.ListMultipartUploadsResult{})
+	return err
+}
+
+func (s *Store) listUploads(ctx context.Context, prefix string, after minio.ListMultipartUploadsResult) (page minio.ListMultipartUploadsResult, err error) {
+	err = s.retry(ctx, func(a *attempt) (err error) {
+		page, err = s.client.ListMultipartUploads(a.ctx, s.bucket, prefix, after.NextKeyMarker, after.NextUploadIDMarker, "", maxKeys)
+		return err
+	})
+	return page, s.explain(listUploads, "", err)
+}
+
+// sweepListed clears this store's abandoned uploads among those that are listed under a prefix.
+func (s *Store) sweepListed(ctx context.Context, prefix string) (err error) {
 	var page minio.ListMultipartUploadsResult
 	var failures []error
 	for more := true; more; more = page.IsTruncated && page.NextKeyMarker+page.NextUploadIDMarker != "" {
-		key, id := page.NextKeyMarker, page.NextUploadIDMarker
-		err := s.retry(ctx, func(a *attempt) (err error) {
-			page, err = s.client.ListMultipartUploads(a.ctx, s.bucket, s.prefix, key, id, "", maxKeys)
+		if page, err = s.listUploads(ctx, prefix, page); err != nil {
 			return err
-		})
-		if err != nil {
-			return s.explain("list the uploads in", "", err)
 		}
 		for _, u := range page.Uploads {
 			if key, ours := strings.CutPrefix(u.Key, s.prefix); ours {
-				failures = append(failures, s.explain("clear an upload of", key, s.abortIfAbandoned(ctx, u)))
+				_, err := s.abortIfAbandoned(ctx, u)
+				failures = append(failures, s.explain(clearUpload, key, err))
 			}
 		}
 	}
 	return errors.Join(failures...)
 }
 
-func (s *Store) abortIfAbandoned(ctx context.Context, u minio.ObjectMultipartInfo) error {
+// abortIfAbandoned reports whether the upload is gone.
+func (s *Store) abortIfAbandoned(ctx context.Context, u minio.ObjectMultipartInfo) (gone bool, err error) {
 	state, own := s.uploads.Load(u.UploadID)
 	if state == running {
-		return nil
+		return false, nil
 	}
 	if !own {
 		last, err := s.lastActive(ctx, u)
 		if storeError(err).Code == "NoSuchUpload" {
-			return nil
+			return true, nil
 		}
 		// An upload with no date has no part either, and so holds no data.
 		if err != nil || last.IsZero() {
-			return err
+			return false, err
 		}
 		if wait := abandonAfter - s.transport.now().Sub(last); wait > 0 {
 			s.sweepIn(wait + time.Second) // The store's clock is read in whole seconds.
-			return nil
+			return false, nil
 		}
 	}
-	err := s.abort(ctx, u.Key, u.UploadID)
-	if err == nil {
-		s.uploads.Delete(u.UploadID)
+	if err := s.abort(ctx, u.Key, u.UploadID); err != nil {
+		return false, err
 	}
-	return err
+	s.uploads.Delete(u.UploadID)
+	return true, nil
 }
 
 // sweepIn sweeps after a wait, unless a sweep is due sooner.

@@ -55,6 +55,7 @@ func at(now time.Time) testbucket.Fault {
 		reply := httptest.NewRecorder()
 		store.ServeHTTP(reply, r)
 		w.Header().Set("ETag", reply.Header().Get("ETag"))
+		w.Header().Set("Last-Modified", reply.Header().Get("Last-Modified"))
 		w.Header().Set("Date", now.UTC().Format(http.TimeFormat))
 		w.WriteHeader(reply.Code)
 		_, _ = reply.Body.WriteTo(w)
@@ -170,6 +171,19 @@ func TestSweepComesBackForAnUploadThatWasTooYoung(t *testing.T) {
 	case <-time.After(time.Minute):
 		t.Fatal("the upload was left")
 	}
+}
+
+func TestSweepClearsTheRecordOfAnUploadThatWasCompleted(t *testing.T) {
+	r := newFixture(t)
+	r.inject(1, isDelete, testbucket.Answer(403, "AccessDenied"))
+	body := randomBytes(partSize + 1)
+	want(t, r.put(r.store, "k", body), nil)
+	check.Equal(t, r.records(), 1)
+	check.Equal(t, r.keys(r.direct, "", 1), "k")
+	r.SetFault(ahead(16 * time.Minute))
+	want(t, r.store.Sweep(t.Context()), nil)
+	check.Equal(t, r.records(), 0)
+	r.holds("k", body)
 }
 
 func TestSweepLeavesARunningUpload(t *testing.T) {

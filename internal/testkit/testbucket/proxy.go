@@ -38,7 +38,7 @@ func (b *Bucket) Proxy(t testing.TB) *Proxy {
 	if err != nil {
 		t.Fatal(err)
 	}
-	transport := &http.Transport{MaxIdleConnsPerHost: 128, DisableCompression: true}
+	transport := b.transport()
 	p := &Proxy{Bucket: *b, store: &httputil.ReverseProxy{
 		// The Host header and the query stay as they were signed.
 		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = target.Scheme, target.Host },

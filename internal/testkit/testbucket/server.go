@@ -2,8 +2,10 @@ package testbucket
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -26,7 +28,7 @@ const (
 	region    = "us-east-1"
 )
 
-// A Server is a SeaweedFS on loopback ports. It ends with this process.
+// A Server is a SeaweedFS or a MinIO on loopback ports. It ends with this process.
 type Server struct {
 	Endpoint string
 	process  *testproc.Process
@@ -54,7 +56,7 @@ func Start(weed string) (*Server, error) {
 		args = append(args, fmt.Sprintf("-%s.port=%d", role, ports[2*i]), fmt.Sprintf("-%s.port.grpc=%d", role, ports[2*i+1]))
 	}
 	s := &Server{Endpoint: fmt.Sprint("http://127.0.0.1:", ports[0])}
-	client, err := connect(s.Endpoint)
+	client, err := (&Bucket{Endpoint: s.Endpoint}).connect()
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +80,13 @@ func storeAnObject(client *minio.Core) error {
 	return nil
 }
 
-func connect(endpoint string) (*minio.Core, error) {
-	return minio.NewCore(strings.TrimPrefix(endpoint, "http://"),
-		&minio.Options{Creds: credentials.NewStaticV4(accessKey, secretKey, ""), Region: region, MaxRetries: 1})
+func (b *Bucket) connect() (*minio.Core, error) {
+	scheme, host, _ := strings.Cut(b.Endpoint, "://")
+	return minio.NewCore(host, &minio.Options{Creds: credentials.NewStaticV4(accessKey, secretKey, ""),
+		Region: region, MaxRetries: 1, Secure: scheme == "https", Transport: b.transport()})
+}
+
+func (b *Bucket) transport() *http.Transport {
+	return &http.Transport{MaxIdleConnsPerHost: 128, IdleConnTimeout: time.Minute, DisableCompression: true,
+		TLSClientConfig: &tls.Config{RootCAs: b.authorities(), MinVersion: tls.VersionTLS12}}
 }

@@ -1,10 +1,11 @@
-// Package testbucket gives tests buckets on a real SeaweedFS, and a proxy that
+// Package testbucket gives tests buckets on a real SeaweedFS or MinIO, and a proxy that
 // makes it behave like a slower or a worse store.
 package testbucket
 
 import (
 	"context"
 	"crypto/rand"
+	"crypto/x509"
 	"os"
 	"strings"
 	"sync"
@@ -23,6 +24,8 @@ type Bucket struct {
 	Endpoint string
 	// Client reaches the server directly, to set up or inspect what a store cannot.
 	Client *minio.Core
+	// Authority is the certificate of a server with TLS, in PEM.
+	Authority string
 }
 
 var own struct {
@@ -35,7 +38,7 @@ var own struct {
 // server that EndpointVariable names, or else starts one for this test binary.
 func New(t testing.TB) *Bucket {
 	t.Helper()
-	b := &Bucket{Name: "test-" + strings.ToLower(rand.Text()), Endpoint: os.Getenv(EndpointVariable)}
+	b := &Bucket{Endpoint: os.Getenv(EndpointVariable)}
 	if b.Endpoint == "" {
 		weed := testenv.Program(t, "weed")
 		own.Do(func() { own.server, own.err = Start(weed) })
@@ -44,8 +47,14 @@ func New(t testing.TB) *Bucket {
 		}
 		b.Endpoint = own.server.Endpoint
 	}
+	return b.create(t)
+}
+
+func (b *Bucket) create(t testing.TB) *Bucket {
+	t.Helper()
+	b.Name = "test-" + strings.ToLower(rand.Text())
 	var err error
-	if b.Client, err = connect(b.Endpoint); err != nil {
+	if b.Client, err = b.connect(); err != nil {
 		t.Fatal(err)
 	}
 	if err := b.Client.MakeBucket(t.Context(), b.Name, minio.MakeBucketOptions{}); err != nil {
@@ -67,7 +76,15 @@ const Prefix = "data/"
 // Options returns what opens a store on the bucket.
 func (b *Bucket) Options() s3.Options {
 	return s3.Options{URL: "s3://" + b.Name + "/" + Prefix, Endpoint: b.Endpoint, Region: region,
-		AccessKeyID: accessKey, SecretAccessKey: secretKey, AllowHTTP: true}
+		AccessKeyID: accessKey, SecretAccessKey: secretKey, AllowHTTP: true, Authorities: b.authorities()}
+}
+
+func (b *Bucket) authorities() *x509.CertPool {
+	pool := x509.NewCertPool()
+	if !pool.AppendCertsFromPEM([]byte(b.Authority)) {
+		return nil
+	}
+	return pool
 }
 
 // Env returns the same as Options, as variables for the searchd command.

@@ -74,6 +74,7 @@ var trials = map[string]trial{
 	"jq":              {job: "picks a key", script: `echo '{"a": [42]}' | "$0" -c .a`, prints: "[42]"},
 	"llama-server":    {job: "serves embeddings", script: `"$0" --embeddings --api-key trial --version`, prints: "version: "},
 	"make":            {job: "runs a rule", files: map[string]string{"Makefile": "all:\n\t@echo $(WORD)\n"}, script: `"$0" WORD=made`, prints: "made"},
+	"minio":           {job: "serves buckets", script: `HOME=$PWD MINIO_UPDATE=off "$0" server --help`, prints: "--certs-dir"},
 	"nats-server":     {job: "has JetStream", files: map[string]string{"config": "jetstream {}\n"}, script: `"$0" -t -c config`, prints: "is valid"},
 	"pandoc":          {job: "writes odt", script: `echo made | "$0" -o trial.odt && "$0" -t plain trial.odt`, prints: "made"},
 	"rclone":          {job: "serves WebDAV", script: `"$0" serve webdav --help`, prints: "rclone serve webdav"},
