@@ -65,6 +65,9 @@ func (s *session) configure(listen string) (err error) {
 	// A file that has gone must fail a reload, and not read as the defaults.
 	flags.File = s.config.File
 	s.log = slog.New(slog.NewTextHandler(s.console, &slog.HandlerOptions{Level: s.config.Log.Level}))
+	for _, warning := range s.config.IgnoredVariables(os.Environ()) {
+		s.log.Warn(warning)
+	}
 	return nil
 }
 

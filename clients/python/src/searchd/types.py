@@ -1003,6 +1003,12 @@ class BackupRequestBucket(TypedDict):
     access_key_id: NotRequired[str | None]
     secret_access_key: NotRequired[str | None]
     allow_http: NotRequired[bool | None]
+    session_token: NotRequired[str | None]
+    virtual_hosted_style_request: NotRequired[bool | None]
+    server_side_encryption: NotRequired[str | None]
+    sse_kms_key_id: NotRequired[str | None]
+    sse_bucket_key_enabled: NotRequired[bool | None]
+    sse_customer_key_base64: NotRequired[str | None]
 
 
 class BackupRequest(TypedDict):

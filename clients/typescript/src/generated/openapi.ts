@@ -4031,6 +4031,12 @@ export interface operations {
                         access_key_id?: string | null;
                         secret_access_key?: string | null;
                         allow_http?: boolean | null;
+                        session_token?: string | null;
+                        virtual_hosted_style_request?: boolean | null;
+                        server_side_encryption?: string | null;
+                        sse_kms_key_id?: string | null;
+                        sse_bucket_key_enabled?: boolean | null;
+                        sse_customer_key_base64?: string | null;
                     } | null;
                 };
             };
@@ -4102,6 +4108,12 @@ export interface operations {
                         access_key_id?: string | null;
                         secret_access_key?: string | null;
                         allow_http?: boolean | null;
+                        session_token?: string | null;
+                        virtual_hosted_style_request?: boolean | null;
+                        server_side_encryption?: string | null;
+                        sse_kms_key_id?: string | null;
+                        sse_bucket_key_enabled?: boolean | null;
+                        sse_customer_key_base64?: string | null;
                     } | null;
                 };
             };

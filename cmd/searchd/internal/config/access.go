@@ -61,7 +61,7 @@ func (c *Config) readAuthorities(text string) (*x509.CertPool, error) {
 }
 
 // PluginAuthorities returns the system's together with Authorities, or nil for the system's
-// alone. So trusting a private authority cuts no plugin off from a hosted service.
+// alone. So trusting a private authority cuts no plugin or bucket off from a hosted service.
 func (c *Config) PluginAuthorities() *x509.CertPool {
 	if c.authoritiesPEM == "" {
 		return nil

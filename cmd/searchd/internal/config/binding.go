@@ -156,6 +156,15 @@ func boolean(dst *bool) binding {
 	return b
 }
 
+// optionalBoolean binds a variable for which false differs from unset.
+func optionalBoolean(dst **bool) binding {
+	b := text(dst, func(text string) (*bool, error) {
+		on, err := parseBool(text)
+		return &on, err
+	})
+	return b.shownAs(*dst != nil && **dst)
+}
+
 // nested binds a table within a table.
 func nested(t table) binding {
 	var targets []any

@@ -33,6 +33,8 @@ type Config struct {
 	Authorities *x509.CertPool
 	// authoritiesPEM is their text, since a pool cannot be added to another.
 	authoritiesPEM string
+	// Proxy leads to every bucket, a backup's too.
+	Proxy Proxy
 	// Backup has the SEARCH_BACKUP_ variables.
 	Backup wire.Bucket
 	// Token is "" if none is set.

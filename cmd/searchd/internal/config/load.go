@@ -94,7 +94,7 @@ func (c *Config) readVariablesAndFlags(flags Flags, lookupEnv func(string) (stri
 		if s.variable == "" {
 			continue
 		}
-		name, text, err := l.variable(s.variable)
+		name, text, err := l.firstVariable(s.spellings())
 		if err != nil {
 			return err
 		}
@@ -109,6 +109,16 @@ func (c *Config) readVariablesAndFlags(flags Flags, lookupEnv func(string) (stri
 		}
 	}
 	return nil
+}
+
+// firstVariable is variable, for the first of the names that is set.
+func (l *loader) firstVariable(names []string) (form, value string, err error) {
+	for _, name := range names {
+		if form, value, err = l.variable(name); err != nil || value != "" {
+			break
+		}
+	}
+	return form, value, err
 }
 
 // variable returns a variable's value and the form, plain or _FILE, that gave

@@ -32,8 +32,10 @@ func (l *loader) settings() table {
 		})},
 		{key: "storage", value: nested(append(table{
 			{key: "url", variable: "SEARCH_STORAGE", flag: "--storage", value: text(&c.Storage.URL, l.storageURL), initial: "data"},
-		}, bucketSettings("SEARCH_STORAGE_", &c.Storage.Bucket)...))},
-		{value: nested(bucketSettings("SEARCH_BACKUP_", &c.Backup)), live: true},
+			bucketVariable(storagePrefix, text(&c.Proxy.URL, parseProxy).shownAs(withoutCredentials(c.Proxy.URL)), "PROXY_URL", "AWS_PROXY_URL"),
+			bucketVariable(storagePrefix, text(&c.Proxy.Excludes, parseWord), "PROXY_EXCLUDES", "AWS_PROXY_EXCLUDES"),
+		}, bucketSettings(storagePrefix, &c.Storage.Bucket)...))},
+		{value: nested(bucketSettings(backupPrefix, &c.Backup)), live: true},
 		{key: "cache", value: nested(table{
 			{key: "dir", variable: "SEARCH_CACHE_DIR", value: text(&c.Cache.Dir, l.path), initial: "cache"},
 			{key: "max", value: size(&c.Cache.Max, "0B", "1024TiB")},
@@ -75,13 +77,30 @@ func (l *loader) settings() table {
 
 // bucketSettings are the variables, starting with prefix, that say how to reach a bucket.
 func bucketSettings(prefix string, b *wire.Bucket) table {
+	// The spellings are those of object_store, through which LanceDB reaches a bucket.
+	row := func(value binding, names ...string) setting { return bucketVariable(prefix, value, names...) }
 	return table{
-		{variable: prefix + "AWS_ENDPOINT", value: text(&b.Endpoint, parseEndpoint)},
-		{variable: prefix + "AWS_REGION", value: text(&b.Region, parseWord)},
-		{variable: prefix + "AWS_ACCESS_KEY_ID", value: text(&b.AccessKeyID, parseWord).hidden()},
-		{variable: prefix + "AWS_SECRET_ACCESS_KEY", value: text(&b.SecretAccessKey, parseWord).hidden()},
-		{variable: prefix + "ALLOW_HTTP", value: boolean(&b.AllowHTTP)},
+		row(text(&b.Endpoint, parseEndpoint), "AWS_ENDPOINT", "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "ENDPOINT", "ENDPOINT_URL"),
+		row(text(&b.Region, parseWord), "AWS_REGION", "REGION", "AWS_DEFAULT_REGION", "DEFAULT_REGION"),
+		row(text(&b.AccessKeyID, parseWord).hidden(), "AWS_ACCESS_KEY_ID", "ACCESS_KEY_ID"),
+		row(text(&b.SecretAccessKey, parseWord).hidden(), "AWS_SECRET_ACCESS_KEY", "SECRET_ACCESS_KEY"),
+		row(text(&b.SessionToken, parseWord).hidden(), "AWS_SESSION_TOKEN", "SESSION_TOKEN", "AWS_TOKEN", "TOKEN"),
+		row(boolean(&b.AllowHTTP), "ALLOW_HTTP", "AWS_ALLOW_HTTP"),
+		row(optionalBoolean(&b.VirtualHostedStyleRequest), "AWS_VIRTUAL_HOSTED_STYLE_REQUEST", "VIRTUAL_HOSTED_STYLE_REQUEST"),
+		row(text(&b.ServerSideEncryption, parseWord), "AWS_SERVER_SIDE_ENCRYPTION", "SERVER_SIDE_ENCRYPTION"),
+		row(text(&b.SSEKMSKeyID, parseWord), "AWS_SSE_KMS_KEY_ID", "SSE_KMS_KEY_ID"),
+		row(optionalBoolean(&b.SSEBucketKeyEnabled), "AWS_SSE_BUCKET_KEY_ENABLED", "SSE_BUCKET_KEY_ENABLED"),
+		row(text(&b.SSECustomerKeyBase64, parseWord).hidden(), "AWS_SSE_CUSTOMER_KEY_BASE64", "SSE_CUSTOMER_KEY_BASE64"),
 	}
+}
+
+// bucketVariable is the row of a variable with several spellings, each of which follows the prefix.
+func bucketVariable(prefix string, value binding, names ...string) setting {
+	s := setting{variable: prefix + names[0], value: value}
+	for _, name := range names[1:] {
+		s.aliases = append(s.aliases, prefix+name)
+	}
+	return s
 }
 
 // scopeSettings are the keys of [defaults], which each [[scopes]] entry has too.

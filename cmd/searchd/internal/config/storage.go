@@ -6,11 +6,18 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
 	"searchd/cmd/searchd/internal/wire"
+	"searchd/core/storage/s3"
+)
+
+// These start the variables that say how to reach a bucket.
+const (
+	storagePrefix = "SEARCH_STORAGE_"
+	backupPrefix  = "SEARCH_BACKUP_"
 )
 
 // Storage is the [storage] table, with the SEARCH_STORAGE_ variables.
@@ -21,6 +28,22 @@ type Storage struct {
 
 	// Bucket says how to reach s3://. What is empty is left to the AWS defaults.
 	wire.Bucket
+}
+
+// Proxy replaces HTTPS_PROXY and NO_PROXY for buckets, if it has a URL.
+type Proxy struct{ URL, Excludes string }
+
+// BucketOptions returns what opens the storage or a backup's destination, if that is a bucket.
+func (c *Config) BucketOptions(s Storage) s3.Options {
+	return s3.Options{
+		URL: s.URL, Endpoint: s.Endpoint, Region: s.Region, AllowHTTP: s.AllowHTTP, VirtualHosted: s.VirtualHostedStyleRequest,
+		AccessKeyID: s.AccessKeyID, SecretAccessKey: s.SecretAccessKey, SessionToken: s.SessionToken, Encryption: s.encryption(),
+		Proxy: c.Proxy.URL, ProxyExcludes: c.Proxy.Excludes, Authorities: c.PluginAuthorities(),
+	}
+}
+
+func (s Storage) encryption() s3.Encryption {
+	return s3.Encryption{Kind: s.ServerSideEncryption, KMSKeyID: s.SSEKMSKeyID, BucketKey: s.SSEBucketKeyEnabled, CustomerKey: s.SSECustomerKeyBase64}
 }
 
 // Remote reports whether the storage is not a directory, and so needs a cache.
@@ -88,6 +111,18 @@ func parseEndpoint(text string) (string, error) {
 	return strings.TrimRight(u.String(), "/"), nil
 }
 
+// parseProxy quotes nothing, since the URL may hold a password.
+func parseProxy(text string) (string, error) {
+	if !strings.Contains(text, "://") {
+		text = "http://" + text
+	}
+	u, err := url.Parse(text)
+	if err != nil || u.Hostname() == "" || !slices.Contains([]string{"http", "https", "socks5", "socks5h"}, u.Scheme) {
+		return "", errors.New("must be an http, https or socks5 URL, such as http://proxy.example.com:3128")
+	}
+	return text, nil
+}
+
 // parseWord takes a region or a credential, which it never quotes.
 func parseWord(text string) (string, error) {
 	if strings.TrimSpace(text) != text || strings.ContainsAny(text, "\r\n") {
@@ -96,12 +131,15 @@ func parseWord(text string) (string, error) {
 	return text, nil
 }
 
+// parseBool takes the words that Go and LanceDB do.
 func parseBool(text string) (bool, error) {
-	on, err := strconv.ParseBool(text)
-	if err != nil {
-		return false, fmt.Errorf("%s is neither true nor false", wire.Quote(text))
+	switch strings.ToLower(text) {
+	case "true", "t", "1", "yes", "y", "on":
+		return true, nil
+	case "false", "f", "0", "no", "n", "off":
+		return false, nil
 	}
-	return on, nil
+	return false, fmt.Errorf("%s is neither true nor false", wire.Quote(text))
 }
 
 // checkStorage refuses settings that contradict each other. Those of a bucket,
@@ -125,8 +163,14 @@ func (c *Config) checkStorage(flags Flags) error {
 		return errors.New(`cache.max is too small for the blocks of one search; set at least "1MB", or "0B" for no cap`)
 	case (s.AccessKeyID == "") != (s.SecretAccessKey == ""):
 		return errors.New("only one of SEARCH_STORAGE_AWS_ACCESS_KEY_ID and SEARCH_STORAGE_AWS_SECRET_ACCESS_KEY is set; set both, or neither to use the AWS credential chain")
+	case s.SessionToken != "" && s.AccessKeyID == "":
+		return errors.New("SEARCH_STORAGE_AWS_SESSION_TOKEN is set without its keys; set SEARCH_STORAGE_AWS_ACCESS_KEY_ID and SEARCH_STORAGE_AWS_SECRET_ACCESS_KEY too")
+	case c.Proxy.URL == "" && c.Proxy.Excludes != "":
+		return errors.New("SEARCH_STORAGE_PROXY_EXCLUDES is set without SEARCH_STORAGE_PROXY_URL; set that too, or use NO_PROXY")
 	case strings.HasPrefix(s.Endpoint, "http:") && !s.AllowHTTP:
 		return errors.New("SEARCH_STORAGE_AWS_ENDPOINT is plain HTTP, which is not allowed; use https, or set SEARCH_STORAGE_ALLOW_HTTP=true")
+	default:
+		return s.encryption().Check()
 	}
 	return nil
 }
@@ -169,5 +213,22 @@ func (c *Config) Destination(b wire.Backup) (Storage, error) {
 	case strings.HasPrefix(use.Endpoint, "http:") && !use.AllowHTTP:
 		return Storage{}, errors.New("the destination's endpoint is plain HTTP, which is not allowed; use https, or set SEARCH_BACKUP_ALLOW_HTTP=true")
 	}
-	return Storage{URL: url, Bucket: use}, nil
+	if use == c.Storage.Bucket {
+		use.Endpoint = c.Storage.endpointForAnyBucket()
+	}
+	destination := Storage{URL: url, Bucket: use}
+	if err := destination.encryption().Check(); err != nil {
+		return Storage{}, errors.New(strings.ReplaceAll(err.Error(), storagePrefix, backupPrefix))
+	}
+	return destination, nil
+}
+
+// endpointForAnyBucket returns the endpoint without the storage's own bucket, which a
+// virtual host may have in its name.
+func (s Storage) endpointForAnyBucket() string {
+	if s.VirtualHostedStyleRequest == nil || !*s.VirtualHostedStyleRequest {
+		return s.Endpoint
+	}
+	bucket, _, _ := strings.Cut(strings.TrimPrefix(s.URL, "s3://"), "/")
+	return strings.Replace(s.Endpoint, "://"+bucket+".", "://", 1)
 }

@@ -15,7 +15,9 @@ type setting struct {
 	// key names the setting in the file, variable in the environment, and flag on
 	// the command line. Any may be empty, but a setting with a flag has a variable.
 	key, variable, flag string
-	value               binding
+	// aliases are other spellings of the variable. The first that is set counts.
+	aliases []string
+	value   binding
 	// initial is the default, unless that is the zero value.
 	initial any
 	// live is set if a change needs no restart of the server.
@@ -24,6 +26,14 @@ type setting struct {
 	digest string
 	// readLast delays the key until the other keys of its table have been read.
 	readLast bool
+}
+
+// spellings returns the variable, if there is one, and its aliases.
+func (s setting) spellings() []string {
+	if s.variable == "" {
+		return nil
+	}
+	return append([]string{s.variable}, s.aliases...)
 }
 
 // A table is the settings of one TOML table, bound to the fields that hold them.

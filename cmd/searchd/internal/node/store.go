@@ -20,10 +20,7 @@ func openRemote(ctx context.Context, opts Options, s config.Storage) (storage.St
 	if name, prefix, ok := s.Plugin(); ok {
 		return openPluginStore(opts, name, prefix)
 	}
-	store, err := s3.Open(ctx, s3.Options{
-		URL: s.URL, Endpoint: s.Endpoint, Region: s.Region,
-		AccessKeyID: s.AccessKeyID, SecretAccessKey: s.SecretAccessKey, AllowHTTP: s.AllowHTTP,
-	})
+	store, err := s3.Open(ctx, opts.Config.BucketOptions(s))
 	if err != nil {
 		return nil, wire.Errorf(core.ErrInvalid, "%v", err)
 	}

@@ -45,9 +45,15 @@ type Backup struct {
 
 // Bucket is an S3 store's address and credentials.
 type Bucket struct {
-	Endpoint        string `json:"endpoint,omitzero"`
-	Region          string `json:"region,omitzero"`
-	AccessKeyID     string `json:"access_key_id,omitzero"`
-	SecretAccessKey string `json:"secret_access_key,omitzero"`
-	AllowHTTP       bool   `json:"allow_http,omitzero"`
+	Endpoint                  string `json:"endpoint,omitzero"`
+	Region                    string `json:"region,omitzero"`
+	AccessKeyID               string `json:"access_key_id,omitzero"`
+	SecretAccessKey           string `json:"secret_access_key,omitzero"`
+	AllowHTTP                 bool   `json:"allow_http,omitzero"`
+	SessionToken              string `json:"session_token,omitzero"`
+	VirtualHostedStyleRequest *bool  `json:"virtual_hosted_style_request,omitzero"`
+	ServerSideEncryption      string `json:"server_side_encryption,omitzero"`
+	SSEKMSKeyID               string `json:"sse_kms_key_id,omitzero"`
+	SSEBucketKeyEnabled       *bool  `json:"sse_bucket_key_enabled,omitzero"`
+	SSECustomerKeyBase64      string `json:"sse_customer_key_base64,omitzero"`
 }

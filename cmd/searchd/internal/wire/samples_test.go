@@ -42,7 +42,8 @@ var fullRequests = map[string]string{
 	"known":   `{"hashes":["h"]}`,
 	"token":   `{"scopes":["a"],"filter":{"k":1},"expires_in":60}`,
 	"backup": `{"to":"/b","scopes":["a"],"verify":true,` +
-		`"bucket":{"endpoint":"e","region":"r","access_key_id":"i","secret_access_key":"s","allow_http":true}}`,
+		`"bucket":{"endpoint":"e","region":"r","access_key_id":"i","secret_access_key":"s","allow_http":true,"session_token":"t",` +
+		`"virtual_hosted_style_request":true,"server_side_encryption":"k","sse_kms_key_id":"k","sse_bucket_key_enabled":false,"sse_customer_key_base64":"c"}}`,
 	"step": `{"query":{"scopes":["a"],"q":"tea"},"step":"e30="}`,
 }
 
