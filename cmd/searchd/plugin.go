@@ -43,7 +43,7 @@ func (s *session) configurePlugins() error {
 }
 
 func (s *session) newHost(declared map[string]host.Plugin) (*host.Host, error) {
-	return node.NewHost(host.Options{Plugins: declared, Logger: s.log, Progress: s.console.Download, Authorities: s.config.PluginAuthorities()})
+	return node.NewHost(host.Options{Plugins: declared, Logger: s.log, Progress: s.console.Download, Authorities: s.config.ServiceAuthorities()})
 }
 
 func (s *session) listPlugins(declared map[string]host.Plugin) ([]host.Info, error) {

@@ -64,8 +64,21 @@ type pairing struct {
 	differing atomic.Pointer[map[string]bool]
 }
 
-// pairings are kept with a segment of patches, under the serial of the other segment.
+// pairings are kept with the younger of their two segments, under the serial of the older. So a
+// segment that lives long gathers none for those that come and go.
 type pairings struct{ bySerial sync.Map }
+
+func (s *Segment) pairingWith(patches *Segment) *pairing {
+	kept, key := &patches.pairings.bySerial, s.serial
+	if s.serial > patches.serial {
+		kept, key = &s.pairings.bySerial, patches.serial
+	}
+	paired, ok := kept.Load(key)
+	if !ok {
+		paired, _ = kept.LoadOrStore(key, pair(s, patches))
+	}
+	return paired.(*pairing)
+}
 
 // WithPatches returns the view with these views of patches, in place of any that it had. The caller
 // keeps them mapped. It reads nothing.
@@ -124,11 +137,7 @@ func (s *Segment) links() []link {
 	}
 	var links []link
 	for _, view := range s.overlay.views {
-		paired, ok := view.pairings.bySerial.Load(s.serial)
-		if !ok {
-			paired, _ = view.pairings.bySerial.LoadOrStore(s.serial, pair(s, view.waitingAs(s.wait)))
-		}
-		if p := paired.(*pairing); len(p.sources) > 0 {
+		if p := s.pairingWith(view.waitingAs(s.wait)); len(p.sources) > 0 {
 			links = append(links, link{view, p})
 		}
 	}

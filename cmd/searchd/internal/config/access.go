@@ -60,9 +60,9 @@ func (c *Config) readAuthorities(text string) (*x509.CertPool, error) {
 	return parseAuthorities(text)
 }
 
-// PluginAuthorities returns the system's together with Authorities, or nil for the system's
+// ServiceAuthorities returns the system's together with Authorities, or nil for the system's
 // alone. So trusting a private authority cuts no plugin or bucket off from a hosted service.
-func (c *Config) PluginAuthorities() *x509.CertPool {
+func (c *Config) ServiceAuthorities() *x509.CertPool {
 	if c.authoritiesPEM == "" {
 		return nil
 	}

@@ -38,7 +38,7 @@ func (c *Config) BucketOptions(s Storage) s3.Options {
 	return s3.Options{
 		URL: s.URL, Endpoint: s.Endpoint, Region: s.Region, AllowHTTP: s.AllowHTTP, VirtualHosted: s.VirtualHostedStyleRequest,
 		AccessKeyID: s.AccessKeyID, SecretAccessKey: s.SecretAccessKey, SessionToken: s.SessionToken, Encryption: s.encryption(),
-		Proxy: c.Proxy.URL, ProxyExcludes: c.Proxy.Excludes, Authorities: c.PluginAuthorities(),
+		Proxy: c.Proxy.URL, ProxyExcludes: c.Proxy.Excludes, Authorities: c.ServiceAuthorities(),
 	}
 }
 

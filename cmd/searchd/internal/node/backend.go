@@ -143,7 +143,7 @@ func NewHost(opts host.Options) (*host.Host, error) {
 func (b *Backend) openPlugins(observe func(string, time.Duration, error)) (err error) {
 	b.Plugins, err = NewHost(host.Options{
 		Plugins: b.opts.Config.HostPlugins(), Logger: b.opts.Logger, Progress: b.opts.Download, Observe: observe,
-		Authorities: b.opts.Config.PluginAuthorities(),
+		Authorities: b.opts.Config.ServiceAuthorities(),
 	})
 	if err == nil {
 		b.closers = append(b.closers, b.Plugins.Close)

@@ -29,7 +29,7 @@ func (b *Backend) openFeeds() error {
 		return nil
 	}
 	for i, entry := range b.opts.Config.Feeds {
-		j, err := journal.Open(entry.URL, func() *x509.CertPool { return b.loader.current.Load().config.PluginAuthorities() })
+		j, err := journal.Open(entry.URL, func() *x509.CertPool { return b.loader.current.Load().config.ServiceAuthorities() })
 		if err != nil {
 			return wire.Errorf(core.ErrInvalid, "%s: feeds[%d].url: %v", b.opts.Config.File, i, err)
 		}

@@ -105,7 +105,7 @@ type pluginStore struct {
 type loadable interface{ Load(context.Context) error }
 
 func openPluginStore(opts Options, name, prefix string) (storage.Store, error) {
-	plugins, err := NewHost(host.Options{Plugins: opts.Config.HostPlugins(), Logger: opts.Logger, Authorities: opts.Config.PluginAuthorities()})
+	plugins, err := NewHost(host.Options{Plugins: opts.Config.HostPlugins(), Logger: opts.Logger, Authorities: opts.Config.ServiceAuthorities()})
 	if err != nil {
 		return nil, err
 	}
