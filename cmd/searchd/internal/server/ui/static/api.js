@@ -40,7 +40,8 @@ export class ApiError extends Error {
   constructor(status, body) {
     let message = status ? `The answer had status ${status}.` : "Check that searchd is running and that you are online.";
     try {
-      message = JSON.parse(body).message ?? message;
+      const said = JSON.parse(body).message;
+      if (said && typeof said === "string") message = said;
     } catch {
       // A proxy's page is not JSON, and the status says enough.
     }

@@ -18,7 +18,9 @@ const mostFields = 8, firstValues = 6, mostValues = 100;
  */
 function chosen({ only = "[]" }) {
   try {
-    return parse(only).map((/** @type {Pick} */ [field, value]) => [String(field), value]);
+    const all = parse(only);
+    if (all.some((/** @type {unknown} */ pick) => !Array.isArray(pick) || pick.length !== 2 || typeof pick[0] !== "string")) throw new TypeError("not a pick");
+    return all;
   } catch {
     throw Object.assign(new Error("Its filters cannot be read. Ask for the link again, or choose the Search tab to start afresh."), { title: "This address is damaged" });
   }

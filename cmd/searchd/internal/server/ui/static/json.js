@@ -1,6 +1,6 @@
 // JSON that keeps every digit of a 64-bit integer, which a JavaScript number cannot.
 
-/** An integer too large for a number, as it was written. */
+/** An integer that a number would round, or a float that would overflow one, as it was written. */
 export class Exact {
   /** @param {string} text */
   constructor(text) {
@@ -12,18 +12,34 @@ export class Exact {
   }
 }
 
-// No stored name holds a control character, so no object of the API has this key.
-const marker = "\u0000";
+/** @param {string} token a number or a string, as JSON writes it */
+function wouldChange(token) {
+  return /^-?\d+$/.test(token) ? !Number.isSafeInteger(Number(token)) : Math.abs(Number(token)) === Infinity;
+}
+
+/**
+ * Merges two readings of one text. They differ only where the second has a number in quotes.
+ * @param {any} rounded
+ * @param {any} quoted
+ */
+function restored(rounded, quoted) {
+  if (typeof rounded === "number" && typeof quoted === "string") return new Exact(quoted);
+  if (rounded && typeof rounded === "object") {
+    for (const key of Object.keys(rounded)) rounded[key] = restored(rounded[key], quoted[key]);
+  }
+  return rounded;
+}
 
 /**
  * @param {string} text
  * @returns {any}
  */
 export function parse(text) {
-  if (!/[:,[]\s*-?\d{16}/.test(text)) return JSON.parse(text);
-  const marked = text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g, (token) =>
-    /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? JSON.stringify({ [marker]: token }) : token);
-  return JSON.parse(marked, (_, value) => (/^-?\d+$/.test(value?.[marker]) ? new Exact(value[marker]) : value));
+  // This comes first, so that the patterns below meet only valid JSON.
+  const rounded = JSON.parse(text);
+  if (!/\d{16}|\d[eE]\+?\d{3}/.test(text)) return rounded;
+  const quoted = text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g, (token) => (wouldChange(token) ? `"${token}"` : token));
+  return quoted === text ? rounded : restored(rounded, JSON.parse(quoted));
 }
 
 /**

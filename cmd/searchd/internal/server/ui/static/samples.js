@@ -16,9 +16,12 @@
 export function read(text) {
   /** @type {Reading} */
   const reading = { requests: 0, failed: 0, searches: new Map(), resident: NaN, heap: NaN };
-  for (const [, name, labels = "", written] of text.matchAll(/^(\w+)(\{.*\})? (\S+)$/gm)) {
+  // Only a line feed ends a line. A label may hold the other characters that end one in JavaScript.
+  for (const line of text.split("\n")) {
+    const [, name, labels = "", written] = /^(\w+)(\{.*\})? (\S+)$/s.exec(line) ?? [];
+    const pairs = [...labels.matchAll(/(\w+)="((?:[^"\\]|\\.)*)"/gs)];
     /** @param {string} key */
-    const label = (key) => new RegExp(`[{,]${key}="([^"]*)"`).exec(labels)?.[1] ?? "";
+    const label = (key) => pairs.find((pair) => pair[1] === key)?.[2] ?? "";
     const value = Number(written);
     // Watching the server is not load on it.
     if (name === "searchd_requests_total" && !/\/(metrics|healthz|_cluster|_node)$/.test(label("route"))) {
