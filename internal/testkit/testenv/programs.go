@@ -69,6 +69,7 @@ var trials = map[string]trial{
 	},
 	"docker-registry": {job: "serves images", script: `"$0" serve --help`, prints: "stores and distributes"},
 	"etcd":            {job: "has the zap logger", script: `"$0" --logger zap --version`, prints: "etcd Version: 3."},
+	"firefox":         {job: "can be driven by WebDriver BiDi", script: `HOME=$PWD "$0" --headless --help`, prints: "BiDi"},
 	"fish":            {job: "completes a line", script: `HOME=$PWD "$0" --no-config -c 'complete -c trial -f -a answer; complete -C "trial ans"'`, prints: "answer"},
 	"go":              {job: "has the standard library", script: `"$0" list net/http`, prints: "net/http"},
 	"jq":              {job: "picks a key", script: `echo '{"a": [42]}' | "$0" -c .a`, prints: "[42]"},
