@@ -1,6 +1,6 @@
 // The shell: signing in, the theme, and the tabs.
 
-import { address, link } from "./address.js";
+import { address, link, resume } from "./address.js";
 import { ApiError, setToken, token } from "./api.js";
 import { failure, fill, h } from "./dom.js";
 
@@ -29,7 +29,7 @@ function clear(name) {
   leave.abort();
   leave = new AbortController();
   part("sign-out").hidden = !name;
-  fill(part("tabs"), name && tabs.map((tab) => h("a", { href: link(tab.name), "aria-current": tab.name === name && "page" }, tab.title)));
+  fill(part("tabs"), name && tabs.map((tab) => h("a", { href: resume(tab.name), "aria-current": tab.name === name && "page" }, tab.title)));
   const root = h("div", { class: name });
   fill(part("main"), root);
   return root;
