@@ -5,7 +5,7 @@ import { failure, h } from "./dom.js";
 import { count, plain, whole } from "./format.js";
 
 /**
- * @typedef {import("./source.js").Section & {tokens: number[]}} Section
+ * @typedef {import("./article.js").Section & {tokens: number[]}} Section
  * @typedef {{title: string, fields?: Record<string, unknown>, sections: Section[]}} Cut
  * @typedef {{max_tokens: number, documents: Cut[], more: boolean}} Answer
  */

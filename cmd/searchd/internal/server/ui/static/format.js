@@ -31,3 +31,11 @@ export function plain(value) {
   if (Array.isArray(value)) return value.map(plain).join(", ");
   return typeof value === "string" && value ? value : stringify(value);
 }
+
+/**
+ * Says where a section is, as in "page 3".
+ * @param {Record<string, unknown> | null | undefined} location
+ */
+export function places(location) {
+  return ["page", "line"].filter((key) => typeof location?.[key] === "number").map((key) => `${key} ${location?.[key]}`);
+}

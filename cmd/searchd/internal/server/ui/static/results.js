@@ -1,112 +1,116 @@
-// Running the search that an address describes: one list, or several side by side.
+// Showing a search's hits: one list, or several side by side.
 
-import { changed, link } from "./address.js";
-import { api, scoped } from "./api.js";
+import { hasMeaning, takesFiles } from "./abilities.js";
+import { link, refined } from "./address.js";
 import { empty, failure, h } from "./dom.js";
-import { facets, filterOf, picks } from "./facets.js";
-import { count, whole } from "./format.js";
+import { facets } from "./facets.js";
+import { learnFields } from "./fields.js";
+import { whole } from "./format.js";
 import { hitItem } from "./hit.js";
+import { depth, fetchPage } from "./pages.js";
+import { chips } from "./picks.js";
+import { lists } from "./query.js";
 
-/** @typedef {import("./address.js").Params} Params */
-/** @typedef {import("./search.js").Scope} Scope */
+/** @typedef {import("./abilities.js").Scope} Scope */
+/** @typedef {import("./query.js").Search} Search */
+/** @typedef {import("./pages.js").Page} Page */
 /** @typedef {import("./hit.js").Hit} Hit */
-/** @typedef {{hits: Hit[], more: boolean, total: number, took: number}} Page */
 
-const pageSize = 10;
-/** The API passes over at most 10,000 hits. */
-const lastPage = 999;
+/** @param {Page} page */
+const took = (page) => `${(page.took / 1000).toFixed(1)} ms`;
 
-/** @param {Params} params */
-const pageOf = ({ page }) => Math.min(Math.max(Math.trunc(Number(page)) || 1, 1), lastPage);
+/** @type {(scope: Scope, search: Search) => boolean} */
+const lacksVectors = (scope, search) => !lists(search) && search.mode === "semantic" && scope.status?.exists !== false && !hasMeaning(scope, search);
 
-/**
- * Returns the part of a request that decides what matches.
- * @param {Scope} scope
- * @param {Params} params
- */
-function matching(scope, params) {
-  if (!params.q?.trim()) return { filter: filterOf(params) ?? {}, group: "source" };
-  const spelled = !scope.status?.key_id; // Keyed terms cannot be compared by their letters.
-  return { q: params.q, syntax: "web", prefix: spelled, typos: spelled && !!params.typos, filter: filterOf(params) };
-}
+/** @param {Scope} scope */
+const noVectors = ({ keyed }) => empty("No search by meaning here",
+  ...(keyed ? ["A scope with keyed terms has no vectors."] : ["This scope has no embedder. An admin can give it one with ", h("code", {}, "searchd reindex"), "."]));
 
 /**
  * @param {Scope} scope
- * @param {Params} params
+ * @param {Search} search
  * @param {AbortSignal} signal
- * @returns {Promise<Page>}
  */
-async function fetchPage(scope, params, signal) {
-  const page = pageOf(params);
-  const request = matching(scope, params);
-  const answer = await api(scoped(scope.name, "search"), {
-    signal,
-    query: { ref: params.ref },
-    body: {
-      ...request, mode: request.q && params.mode, count: true, include: ["highlights", "fields", "explain"],
-      offset: (page - 1) * pageSize, limit: pageSize + 1,
-    },
-  });
-  return { hits: answer.results.slice(0, pageSize), more: answer.results.length > pageSize && page < lastPage, total: answer.total, took: answer.took_us };
+async function nothing(scope, search, signal) {
+  const { name, status } = scope;
+  if (status?.indexing) return empty("No hits so far", "Files are being indexed, and hits will appear as they are found.");
+  /** @param {string} text */
+  const addFiles = async (text) => (await takesFiles(scope, search.ref, signal)) && h("a", { href: link("scopes", { scope: name, ref: search.ref === "main" ? "" : search.ref }) }, text);
+  if (status?.exists === false) return empty("No such scope", "Choose another. ", await addFiles("Or make it by dropping in files."));
+  if (search.page > 1) return empty("No more hits", h("a", { href: refined({}) }, "Go to the first page"), ".");
+  if (search.picks.length > 0) return empty("Nothing passes these filters", h("a", { href: refined({ only: "" }) }, "Remove the filters"), " to see more.");
+  if (search.like) return empty("Nothing is like it", "Type a query instead.");
+  if (!search.q) return empty("Nothing here yet", await addFiles("Add files to this scope."));
+  if (search.mode === "semantic" && status?.pending_vectors) return empty("No hits so far", "A search by meaning finds only what has its vectors.");
+  const typos = !search.typos && !scope.keyed;
+  return empty(`No hits for “${search.q}”`, "Try other words", typos && ", or ", typos && h("a", { href: refined({ typos: "1" }) }, "allow typos"), ".");
 }
 
 /**
- * @param {Scope} scope
- * @param {Params} params
- */
-function lacksVectors({ status }, { q, mode, ref = "main" }) {
-  return !!q?.trim() && mode === "semantic" && ref === "main" && status?.exists && !status.embedder;
-}
-
-const noVectors = () => empty("No search by meaning here", "This scope has no embedder. Give it one with ", h("code", {}, "searchd reindex"), ".");
-
-/**
- * @param {Scope} scope
- * @param {Params} params
- */
-function nothing(scope, params) {
-  if (scope.status?.exists === false) return empty("No such scope", "Choose another, or ", h("a", { href: link("scopes") }, "make it by dropping in files"), ".");
-  if (pageOf(params) > 1) return empty("No more hits", h("a", { href: changed({ page: "" }) }, "Go to the first page"), ".");
-  if (params.only) return empty("Nothing passes these filters", h("a", { href: changed({ only: "" }) }, "Remove the filters"), " to see more.");
-  if (!params.q?.trim()) return empty("Nothing here yet", h("a", { href: link("scopes", { scope: scope.name }) }, "Add files to this scope"), ".");
-  const typos = !params.typos && !scope.status?.key_id;
-  return empty(`No hits for “${params.q}”`, "Try other words", typos && ", or ", typos && h("a", { href: changed({ typos: "1" }) }, "allow typos"), ".");
-}
-
-/**
- * @param {Params} params
+ * @param {number} page
  * @param {boolean} more
  */
-function pager(params, more) {
-  const page = pageOf(params);
+function pager(page, more) {
   /** @type {(text: string, to: number, possible: boolean) => HTMLElement} */
-  const step = (text, to, possible) => h("button", { type: "button", name: text, disabled: !possible, onclick: () => location.assign(changed({ page: to > 1 ? String(to) : "" })) }, text);
+  const step = (text, to, possible) => h("button", { type: "button", name: text, disabled: !possible, onclick: () => location.assign(refined({ page: to > 1 ? String(to) : "" })) }, text);
   return (page > 1 || more) && h("nav", { class: "row pager", "aria-label": "Pages" },
     step("Previous", page - 1, page > 1), h("span", { class: "muted" }, `Page ${page}`), step("Next", page + 1, more));
 }
 
 /**
+ * Says which hits these are, and of how many. The API counts only sections with the
+ * words, so for anything else the number is known only on the last page.
+ * @param {Page} page
+ */
+function extent({ search, hits, more, tooDeep, total, ran }) {
+  if (hits.length === 0) return "No hits";
+  const last = hits[hits.length - 1].rank, ends = !more && !tooDeep;
+  const range = `${lists(search) ? "Sources" : "Hits"} ${whole(hits[0].rank)}–${whole(last)}`;
+  if (!ran.lexical) return ends ? `${range} of ${whole(last)}` : range;
+  if (!ran.semantic) return `${range} of ${whole(total)}`;
+  if (!ends && last < total) return `${range} of ${whole(total)} with the words, plus any found by meaning`;
+  const kinds = total === 0 ? "all by meaning" : `${whole(total)} with the words${!ends || last > total ? ", the rest by meaning" : ""}`;
+  return `${range} of ${ends ? "" : "more than "}${whole(last)} · ${kinds}`;
+}
+
+/**
+ * Says why the hits end here, if it is not for want of more.
+ * @param {Page} page
+ */
+function earlyEnd({ search, hits, more, tooDeep, total, ran }) {
+  if (tooDeep) return "The pages go no further. Add words or filters to see the rest.";
+  const nearestOnly = ran.semantic && !ran.lexical && (search.sort || search.boosts.length > 0);
+  return nearestOnly && !more && hits.length > 0 && total > depth && `A search by meaning sorts or boosts only its ${depth} nearest hits.`;
+}
+
+/**
  * @param {Scope} scope
- * @param {Params} params
+ * @param {Page} page
+ * @param {AbortSignal} signal
+ * @param {(hit: Hit) => string} [note]
+ */
+async function hitList(scope, page, signal, note) {
+  const end = earlyEnd(page);
+  return [
+    page.hits.length ? h("ol", { class: "hits" }, page.hits.map((hit) => hitItem(scope, page, hit, note?.(hit)))) : await nothing(scope, page.search, signal),
+    end && h("p", { class: "end muted small" }, end),
+  ];
+}
+
+/**
+ * @param {Scope} scope
+ * @param {Search} search
  * @param {AbortSignal} signal
  */
-async function single(scope, params, signal) {
-  if (lacksVectors(scope, params)) return { summary: "", element: noVectors() };
-  const { hits, more, total, took } = await fetchPage(scope, params, signal);
-  const request = matching(scope, params);
-  // Meaning adds no match, so counting needs no embedding.
-  const counted = params.mode === "semantic" || !request.q ? { filter: request.filter ?? {} } : { ...request, mode: "lexical" };
-  const side = await facets(scope.name, params, counted, hits, signal).catch(failure);
-  const parts = [
-    hits.length > 0 && `${request.q ? "Hits" : "Sources"} ${whole(hits[0].rank)}–${whole(hits[0].rank + hits.length - 1)}`,
-    !request.q ? count(total, "section") : params.mode !== "semantic" && `${count(total, "section")} with these words`,
-    `${(took / 1000).toFixed(1)} ms`,
-  ];
+async function single(scope, search, signal) {
+  if (lacksVectors(scope, search)) return { summary: "", element: noVectors(scope) };
+  const page = await fetchPage(scope, search, signal);
+  const named = [...search.facets ?? [], ...search.picks.map(([field]) => field)];
+  const side = await learnFields(scope, search.ref, page.hits, named, signal).then(() => facets(scope, page, signal)).catch(failure);
   return {
-    summary: parts.filter(Boolean).join(" · "),
+    summary: `${extent(page)} · ${took(page)}`,
     element: h("div", { class: side ? "with-facets" : "without-facets" },
-      h("div", { class: "stack" }, picks(params),
-        hits.length ? h("ol", { class: "hits" }, hits.map((hit) => hitItem(hit))) : nothing(scope, params), pager(params, more)),
+      h("div", { class: "stack" }, chips(search), await hitList(scope, page, signal), pager(search.page, page.more)),
       side),
   };
 }
@@ -124,44 +128,54 @@ function movement(hit, base, name) {
   return up ? `${up > 0 ? "▲" : "▼"} ${Math.abs(up)} from ${name}` : `as in ${name}`;
 }
 
+/** @typedef {[name: string, own: Partial<Search>][]} Columns */
+
+/**
+ * Returns the columns to compare, or none if the search has nothing to compare in that way.
+ * @param {Scope} scope
+ * @param {Search} search
+ * @returns {Columns}
+ */
+function columnsOf(scope, { compare, ref, sort, like, boosts }) {
+  if (compare === "modes") return ["hybrid", "lexical", "semantic"].map((mode) => [mode, { mode }]);
+  if (compare.startsWith("ref:")) return [ref, compare.slice("ref:".length)].map((name) => [name, { ref: name }]);
+  if (compare === "rerank" && !sort && !like && !scope.keyed) return [["original", { rerank: false }], ["reranked", { rerank: true }]];
+  if (compare === "boost" && !sort && boosts.length > 0) return [["original", { boosts: [] }], ["boosted", {}]];
+  return [];
+}
+
 /**
  * @param {Scope} scope
- * @param {Params} params
- * @param {[name: string, own: Params][]} columns
+ * @param {Search} search
+ * @param {Columns} columns
  * @param {AbortSignal} signal
  */
-async function sideBySide(scope, params, columns, signal) {
-  if (!params.q?.trim()) return { summary: "", element: empty("Type a query to compare", "Each column will show its own ranking of it.") };
+async function sideBySide(scope, search, columns, signal) {
+  // Only the menus need the fields here, and a column reports whatever stops a search.
+  await learnFields(scope, search.ref, [], [], signal).catch(() => undefined);
+  if (lists(search)) return { summary: "", element: empty("Type a query to compare", "Each column will show its own ranking of it.") };
   const pages = await Promise.all(columns.map(([, own]) =>
-    lacksVectors(scope, { ...params, ...own }) ? noVectors() : fetchPage(scope, { ...params, ...own }, signal).catch(failure)));
+    lacksVectors(scope, { ...search, ...own }) ? noVectors(scope) : fetchPage(scope, { ...search, ...own }, signal).catch(failure)));
   const base = pages[0] instanceof Element ? undefined : pages[0].hits;
-  const sections = pages.map((page, i) => {
-    const [name, own] = columns[i];
-    const head = h("div", { class: "row spread" }, h("h2", {}, name), !(page instanceof Element) && h("span", { class: "muted small" }, `${(page.took / 1000).toFixed(1)} ms`));
-    if (page instanceof Element) return h("section", { class: "stack" }, head, page);
-    const items = page.hits.map((hit) => hitItem(hit, own.ref, base && i > 0 ? movement(hit, base, columns[0][0]) : ""));
-    return h("section", { class: "stack" }, head, items.length ? h("ol", { class: "hits" }, items) : nothing(scope, params));
-  });
+  const sections = await Promise.all(pages.map(async (page, i) => {
+    const head = h("div", { class: "row spread" }, h("h2", {}, columns[i][0]), !(page instanceof Element) && h("span", { class: "muted small" }, took(page)));
+    return h("section", { class: "stack" }, head,
+      page instanceof Element ? page : await hitList(scope, page, signal, (hit) => (base && i > 0 ? movement(hit, base, columns[0][0]) : "")));
+  }));
   return {
     summary: `Comparing ${columns.map(([name]) => name).join(", ")}`,
-    element: h("div", { class: "stack" }, picks(params), h("div", { class: "columns" }, sections),
-      pager(params, pages.some((page) => !(page instanceof Element) && page.more))),
+    element: h("div", { class: "stack" }, chips(search), h("div", { class: "columns" }, sections),
+      pager(search.page, pages.some((page) => !(page instanceof Element) && page.more))),
   };
 }
 
 /**
  * @param {Scope} scope
- * @param {Params} params
+ * @param {Search} search
  * @param {AbortSignal} signal
  * @returns {Promise<{summary: string, element: HTMLElement}>}
  */
-export function results(scope, params, signal) {
-  const { compare = "", ref = "main" } = params;
-  if (compare === "modes") {
-    return sideBySide(scope, params, ["hybrid", "lexical", "semantic"].map((mode) => [mode, { mode }]), signal);
-  }
-  if (compare.startsWith("ref:")) {
-    return sideBySide(scope, params, [ref, compare.slice("ref:".length)].map((name) => [name, { ref: name }]), signal);
-  }
-  return single(scope, params, signal);
+export function results(scope, search, signal) {
+  const columns = columnsOf(scope, search);
+  return columns.length > 0 ? sideBySide(scope, search, columns, signal) : single(scope, search, signal);
 }
