@@ -172,6 +172,7 @@ func ownFiles(s *session, b *node.Backend) (own []fs.FileInfo) {
 // something.
 func (f folderFlags) watch(ctx context.Context, s *session, b *node.Backend, folders []*ingest.Folder, report func(string)) error {
 	opts, first := f.options(s, b), true
+	b.SetServed(opts.Scope, opts.Ref, ingest.Covered(folders))
 	return ingest.Watch(ctx, opts, folders, func(summary ingest.Summary, err error) {
 		s.console.Done()
 		b.SetIndexing(opts.Scope, nil)

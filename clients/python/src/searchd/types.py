@@ -842,6 +842,8 @@ class Status(TypedDict):
     """Only while the server is indexing files into it."""
     skipped: NotRequired[StatusSkipped]
     """Only while files of a served folder cannot be read."""
+    served: NotRequired[list[str]]
+    """What the server keeps in step with its disk: the id of each file, and the label and slash of each folder."""
     repaired_at: NotRequired[str]
     """Only after a repair that lost sources, until the server restarts."""
 
@@ -901,6 +903,14 @@ class CutResultDocumentsItemSectionsItem(TypedDict):
     """The size of each chunk."""
 
 
+class CutResultDocumentsItemAsRead(TypedDict):
+    """What reading the file gave the document, before the chunker."""
+
+    title: NotRequired[str]
+    at: NotRequired[str]
+    fields: Fields
+
+
 class CutResultDocumentsItem(TypedDict):
     source: str
     media_type: str
@@ -908,6 +918,8 @@ class CutResultDocumentsItem(TypedDict):
     at: NotRequired[str]
     fields: NotRequired[Fields]
     sections: list[CutResultDocumentsItemSectionsItem]
+    as_read: NotRequired[CutResultDocumentsItemAsRead]
+    """What reading the file gave the document, before the chunker."""
 
 
 class CutResult(TypedDict):
@@ -915,6 +927,10 @@ class CutResult(TypedDict):
     documents: list[CutResultDocumentsItem]
     more: bool
     """The file has further records."""
+    reader: NotRequired[str]
+    """The reader that took the file, if any did."""
+    notes: NotRequired[list[str]]
+    """How the file was read."""
 
 
 class Plugin(TypedDict):
@@ -1139,6 +1155,7 @@ __all__ = [
     "CreateRefRequest",
     "CutResult",
     "CutResultDocumentsItem",
+    "CutResultDocumentsItemAsRead",
     "CutResultDocumentsItemSectionsItem",
     "Delete",
     "DeleteRefResult",

@@ -1948,6 +1948,8 @@ export interface components {
                     reason: string;
                 }[];
             };
+            /** @description What the server keeps in step with its disk: the id of each file, and the label and slash of each folder. */
+            served?: string[];
             /**
              * Format: date-time
              * @description Only after a repair that lost sources, until the server restarts.
@@ -2011,9 +2013,19 @@ export interface components {
                     /** @description The size of each chunk. */
                     tokens: number[];
                 }[];
+                /** @description What reading the file gave the document, before the chunker. */
+                as_read?: {
+                    title?: string;
+                    at?: string;
+                    fields: components["schemas"]["Fields"];
+                };
             }[];
             /** @description The file has further records. */
             more: boolean;
+            /** @description The reader that took the file, if any did. */
+            reader?: string;
+            /** @description How the file was read. */
+            notes?: string[];
         };
         Plugin: {
             name: string;

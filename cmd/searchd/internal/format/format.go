@@ -36,6 +36,8 @@ type Document struct {
 	Title, At string
 	Text      string
 	MediaType string
+	// Reader is empty unless one took the file.
+	Reader string
 	// Chunker is empty unless the file was sent to one.
 	Chunker string
 	Fields  core.Fields

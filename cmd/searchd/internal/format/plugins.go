@@ -88,18 +88,22 @@ func fromStart(content *io.SectionReader) *io.SectionReader {
 // offer returns host.ErrDeclined if the plugin has yielded nothing, and the next is to be tried.
 func (f Format) offer(ctx context.Context, t turn, content *io.SectionReader, copies *spool, yield func(Document, error) bool) error {
 	reader, err := t.route.Reader(ctx)
+	yieldAsRead := func(doc Document, err error) bool {
+		doc.Reader = t.route.Name()
+		return yield(doc, err)
+	}
 	switch {
 	case err != nil:
 		return err
 	case reader == nil:
 		return f.offerToChunker(ctx, t.route, content, yield)
 	case !t.gunzipped:
-		return f.readParts(ctx, reader, MediaTypeOf(f.id), content, yield)
+		return f.readParts(ctx, reader, MediaTypeOf(f.id), content, yieldAsRead)
 	}
 	if content, err = copies.gunzipped(ctx, content); err != nil {
 		return err
 	}
-	return f.readParts(ctx, reader, MediaTypeOf(withoutGz(f.id)), content, yield)
+	return f.readParts(ctx, reader, MediaTypeOf(withoutGz(f.id)), content, yieldAsRead)
 }
 
 // offerToChunker gives it the whole text, even of a file of records. A file without one passes it by.

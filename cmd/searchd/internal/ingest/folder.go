@@ -81,6 +81,20 @@ func (f *Folder) id(relative string) string {
 	return f.label + "/" + norm.NFC.String(filepath.ToSlash(relative))
 }
 
+// Covered lists what some folders write: the start of the ids of each whole one, which
+// ends in a slash, and the id of each file that was named alone.
+func Covered(folders []*Folder) (ids []string) {
+	for _, f := range folders {
+		if f.only == nil {
+			ids = append(ids, f.id(""))
+		}
+		for _, name := range f.only {
+			ids = append(ids, f.id(name))
+		}
+	}
+	return ids
+}
+
 // A LabelError means that another folder's sources are under a folder's label.
 type LabelError struct {
 	Label, Folder, Other string

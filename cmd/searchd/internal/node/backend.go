@@ -74,6 +74,8 @@ type Backend struct {
 	closers []func() error
 	// indexing maps a scope to its *wire.Progress, and skipped to its *wire.Skipped.
 	indexing, skipped sync.Map
+	// served maps a scopeRef to its []string.
+	served sync.Map
 	// failed has room for an error from each listener and one from the store.
 	failed chan error
 }
@@ -168,6 +170,19 @@ func (b *Backend) skippedOf(scope string) *wire.Skipped {
 	stored, _ := b.skipped.Load(scope)
 	s, _ := stored.(*wire.Skipped)
 	return s
+}
+
+type scopeRef struct{ scope, ref string }
+
+// SetServed shows in a ref's status which files and folders this process watches for it.
+func (b *Backend) SetServed(scope, ref string, ids []string) {
+	b.served.Store(scopeRef{scope, ref}, ids)
+}
+
+func (b *Backend) servedOf(scope, ref string) []string {
+	stored, _ := b.served.Load(scopeRef{scope, ref})
+	ids, _ := stored.([]string)
+	return ids
 }
 
 // process is the ops.Process of a Backend that holds its storage. Its other methods

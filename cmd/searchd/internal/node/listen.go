@@ -86,7 +86,7 @@ func (b *Backend) Listen(address string) (_ *Server, err error) {
 	srv := server.New(server.Options{
 		Node: node, Keys: &b.loader.keys, Origins: b.loader.origins,
 		Service: b.service, Token: token, Busy: b.engine.Busy, Logger: b.opts.Logger, Metrics: b.metrics,
-		Indexing: b.indexingOf, Skipped: b.skippedOf,
+		Indexing: b.indexingOf, Skipped: b.skippedOf, Served: b.servedOf,
 		ReadTimeout: cfg.Server.ReadTimeout, WriteTimeout: cfg.Server.WriteTimeout,
 		IdleTimeout: cfg.Server.IdleTimeout, SearchTimeout: cfg.Server.SearchTimeout, BodyMemory: b.memory.Bodies, ReadMemory: b.memory.Reads,
 		Requests: int(cfg.Limits.Requests), Connections: int(cfg.Limits.Connections),

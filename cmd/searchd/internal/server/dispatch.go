@@ -73,6 +73,9 @@ func (s *Server) dispatch(r *request, call ops.Call) error {
 	if _, status, ok := ops.Status.Match(call); ok && status.Skipped == nil && s.opts.Skipped != nil {
 		status.Skipped = s.opts.Skipped(r.scope)
 	}
+	if _, status, ok := ops.Status.Match(call); ok && status.Served == nil && s.opts.Served != nil {
+		status.Served = s.opts.Served(r.scope, cmp.Or(call.Ref(), core.MainRef))
+	}
 	if answer, ok := call.Out.(*core.Answer); ok {
 		// It is encoded by hand, into the buffer that the connection keeps.
 		response := &r.http.Response

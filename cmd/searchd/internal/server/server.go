@@ -51,6 +51,8 @@ type Options struct {
 	Indexing func(scope string) *wire.Progress
 	// Skipped gives its "skipped" likewise.
 	Skipped func(scope string) *wire.Skipped
+	// Served gives the "served" of a ref's status.
+	Served func(scope, ref string) []string
 	// Logger gets failures, and at debug level every request.
 	Logger *slog.Logger
 	// Metrics count the requests, and are what /metrics shows. Nil means new ones.

@@ -54,6 +54,8 @@ type CutResult struct {
 	MaxTokens int           `json:"max_tokens"`
 	Documents []CutDocument `json:"documents"`
 	More      bool          `json:"more" doc:"The file has further records."`
+	Reader    string        `json:"reader,omitzero" doc:"The reader that took the file, if any did."`
+	Notes     []string      `json:"notes,omitzero" doc:"How the file was read."`
 }
 
 // A CutDocument is a chunker's output for a whole file, or for one record.
@@ -64,6 +66,14 @@ type CutDocument struct {
 	At        string       `json:"at,omitzero"`
 	Fields    core.Fields  `json:"fields,omitzero"`
 	Sections  []CutSection `json:"sections"`
+	AsRead    AsRead       `json:"as_read,omitzero" doc:"What reading the file gave the document, before the chunker."`
+}
+
+// AsRead is what a reader or a record says of a document, besides its text.
+type AsRead struct {
+	Title  string      `json:"title,omitzero"`
+	At     string      `json:"at,omitzero"`
+	Fields core.Fields `json:"fields,omitempty"`
 }
 
 // A CutSection has the tokens of each of its chunks, in their order.

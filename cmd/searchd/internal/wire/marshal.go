@@ -80,7 +80,8 @@ func Append(dst []byte, v any) ([]byte, error) {
 				Coverage *Coverage `json:"coverage,omitzero"`
 				Indexing *Progress `json:"indexing,omitzero"`
 				Skipped  *Skipped  `json:"skipped,omitzero"`
-			}{false, a.Coverage, a.Indexing, a.Skipped}
+				Served   []string  `json:"served,omitzero"`
+			}{false, a.Coverage, a.Indexing, a.Skipped, a.Served}
 		}
 	case *core.Error:
 		v = newErrorBody(a)

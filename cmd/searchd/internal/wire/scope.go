@@ -39,6 +39,7 @@ type Status struct {
 	Coverage *Coverage `json:"coverage,omitzero" doc:"Only for a followed scope. It need not exist yet."`
 	Indexing *Progress `json:"indexing,omitzero" doc:"Only while the server is indexing files into it."`
 	Skipped  *Skipped  `json:"skipped,omitzero" doc:"Only while files of a served folder cannot be read."`
+	Served   []string  `json:"served,omitzero" doc:"What the server keeps in step with its disk: the id of each file, and the label and slash of each folder."`
 	// RepairedAt is how a watch in another process learns that it must write its files again.
 	RepairedAt time.Time `json:"repaired_at,omitzero" doc:"Only after a repair that lost sources, until the server restarts."`
 }

@@ -61,11 +61,15 @@ func Cut(ctx context.Context, plugins *host.Host, c wire.Cut) (wire.CutResult, e
 		if err != nil {
 			return wire.CutResult{}, err
 		}
+		cut.AsRead = wire.AsRead{Title: source.doc.Title, At: source.doc.At, Fields: source.doc.Fields}
 		// As JSON, a control character takes six bytes.
 		if err := doc.Reserve(max(before+wire.EncodedSize(cut)-output, 0)); err != nil {
 			return wire.CutResult{}, err
 		}
-		result.Documents = append(result.Documents, cut)
+		result.Documents, result.Reader = append(result.Documents, cut), source.doc.Reader
+		for _, note := range source.TakeNotes() {
+			result.Notes = append(result.Notes, note.Text)
+		}
 	}
 	return result, nil
 }
