@@ -10,6 +10,7 @@ import (
 	"embed"
 	"net/url"
 	"path"
+	"strings"
 )
 
 // Policy is the content security policy. The page runs only its own files, talks
@@ -41,5 +42,6 @@ func Link(server, token string) string {
 	if token == "" {
 		return server + "/ui/"
 	}
-	return server + "/ui/#token=" + url.QueryEscape(token)
+	// The page reads a plus as itself, since people paste keys into such links.
+	return server + "/ui/#token=" + strings.ReplaceAll(url.QueryEscape(token), "+", "%20")
 }

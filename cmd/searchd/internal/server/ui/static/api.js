@@ -29,7 +29,9 @@ const titles = {
   413: "That is too large",
   422: "A plugin failed",
   429: "The server is busy",
+  502: "The server cannot be reached",
   503: "Not available right now",
+  504: "The server cannot be reached",
 };
 
 export class ApiError extends Error {
@@ -48,6 +50,8 @@ export class ApiError extends Error {
     super(message);
     this.status = status;
     this.title = titles[status] ?? "The request failed";
+    // A proxy gives these two for a server that does not answer it.
+    this.unreachable = status === 0 || status === 502 || status === 504;
   }
 }
 
@@ -55,10 +59,11 @@ export class ApiError extends Error {
  * Returns an answer's text, or throws its error. A 401 ends the sign-in.
  * @param {number} status
  * @param {string} body
+ * @param {string} sent the request's token, since a late refusal must not end the next sign-in
  */
-function checked(status, body) {
+function checked(status, body, sent) {
   if (status === 200) return body;
-  if (status === 401) dispatchEvent(new Event("unauthorized"));
+  if (status === 401 && sent && sent === token()) dispatchEvent(new Event("unauthorized"));
   throw new ApiError(status, body);
 }
 
@@ -86,11 +91,12 @@ export function queryString(query) {
  * @param {Call} [call]
  */
 export async function apiText(path, { method, query = {}, body, signal } = {}) {
+  const sent = token();
   let response, text;
   try {
     response = await fetch(`..${path}${queryString(query)}`, {
       method: method ?? (body === undefined ? "GET" : "POST"),
-      headers: { Authorization: `Bearer ${token()}` },
+      headers: { Authorization: `Bearer ${sent}` },
       body: body === undefined || body instanceof Blob ? body : stringify(body),
       cache: "no-store",
       signal,
@@ -99,7 +105,7 @@ export async function apiText(path, { method, query = {}, body, signal } = {}) {
   } catch (error) {
     throw signal?.aborted ? error : new ApiError(0, "");
   }
-  return checked(response.status, text);
+  return checked(response.status, text, sent);
 }
 
 /**
@@ -119,6 +125,20 @@ export async function api(path, call) {
 export function ifForbidden(error) {
   if (error instanceof ApiError && error.status === 403) return undefined;
   throw error;
+}
+
+/**
+ * If an error says that the server is away, waits until it answers again and returns true.
+ * It returns false for any other error, and once the signal has fired.
+ * @param {unknown} error
+ * @param {AbortSignal} signal
+ */
+export async function serverReturns(error, signal) {
+  while (error instanceof ApiError && error.unreachable && !signal.aborted) {
+    await new Promise((resolve) => setTimeout(resolve, 1000));
+    if (await apiText("/healthz", { signal }).catch(() => "")) return !signal.aborted;
+  }
+  return false;
 }
 
 /**
@@ -143,17 +163,21 @@ export function checkSize(file) {
  * @param {string} path
  * @param {Query} query
  * @param {Blob} file
- * @param {(bytes: number) => void} sent
+ * @param {(bytes: number) => void} progressed
  * @returns {Promise<any>}
  */
-export async function upload(path, query, file, sent) {
-  const request = new XMLHttpRequest();
+export async function upload(path, query, file, progressed) {
+  // XMLHttpRequest would report a file that cannot be read as a server that cannot be reached.
+  await file.slice(0, 1).arrayBuffer().catch(() => {
+    throw new Error("The file has changed or gone since it was dropped. Drop it again.");
+  });
+  const sent = token(), request = new XMLHttpRequest();
   request.open("PUT", `..${path}${queryString(query)}`);
-  request.setRequestHeader("Authorization", `Bearer ${token()}`);
-  request.upload.onprogress = (event) => sent(event.loaded);
+  request.setRequestHeader("Authorization", `Bearer ${sent}`);
+  request.upload.onprogress = (event) => progressed(event.loaded);
   await new Promise((resolve) => {
     request.onloadend = resolve;
     request.send(file);
   });
-  return parse(checked(request.status, request.responseText));
+  return parse(checked(request.status, request.responseText, sent));
 }

@@ -1,7 +1,7 @@
 // The nodes of a cluster, and which of them holds each scope.
 
 import { api } from "./api.js";
-import { fill, h, table } from "./dom.js";
+import { fill, h, wideTable } from "./dom.js";
 
 /**
  * @typedef {object} Cluster
@@ -24,9 +24,9 @@ function describe({ nodes, scopes, trouble }, more) {
   return [
     h("h2", {}, "Cluster"),
     trouble && h("p", { class: "failure", role: "alert" }, `This node is not registered: ${trouble}.`),
-    table(["Node", "Address", "State", "Differs from this node in"],
+    wideTable(["Node", "Address", "State", "Differs from this node in"],
       nodes.map((n) => [n.self ? `${n.name} (this one)` : n.name, n.url, n.state, n.differs.join(", ") || "Nothing"])),
-    scopes.length > 0 && table(["Scope", "Owner", "Read replicas"], scopes.map((p) => [p.scope, p.owner, p.replicas.join(", ") || "None"])),
+    scopes.length > 0 && wideTable(["Scope", "Owner", "Read replicas"], scopes.map((p) => [p.scope, p.owner, p.replicas.join(", ") || "None"])),
     more && h("p", { class: "muted small" }, `These are the first ${shown} scopes. For another, run `, h("code", {}, "searchd status --cluster --scope NAME"), "."),
   ];
 }

@@ -3,11 +3,13 @@
 import { api, ApiError, checkSize } from "./api.js";
 import { failure, h } from "./dom.js";
 import { count, plain, whole } from "./format.js";
+import { reading } from "./reading.js";
 
 /**
  * @typedef {import("./article.js").Section & {tokens: number[]}} Section
- * @typedef {{title: string, fields?: Record<string, unknown>, sections: Section[]}} Cut
- * @typedef {{max_tokens: number, documents: Cut[], more: boolean}} Answer
+ * @typedef {{title?: string, at?: string, fields?: Record<string, unknown>}} About
+ * @typedef {About & {source: string, media_type: string, sections: Section[], as_read?: About}} Cut
+ * @typedef {{max_tokens: number, documents: Cut[], more: boolean, reader?: string, notes?: string[]}} Answer
  */
 
 /** A column shows this many chunks at a time. */
@@ -52,7 +54,7 @@ function column(name, answer) {
   extend();
   return h("section", { class: "card stack cut" },
     h("div", {}, h("h2", {}, name), h("p", { class: "muted small" }, `${count(sections.length, "section")}, ${count(total, "chunk")}`,
-      answer.more && `, of the first ${count(answer.documents.length, "record")}`)),
+      answer.more && `, of the first ${count(answer.documents.length, "document")}`)),
     h("div", { class: "chunks", tabindex: 0, role: "group", "aria-label": `Chunks of ${name}` }, list, more));
 }
 
@@ -63,19 +65,17 @@ function column(name, answer) {
  * @param {AbortSignal} signal
  */
 export async function cuts(chunkers, file, options, signal) {
-  const columns = [];
-  try {
-    checkSize(file);
-    // In turn, so that the server holds one copy of a large file.
-    for (const chunker of chunkers) {
-      const query = { ...options, source: file.name, chunker };
-      columns.push(column(chunker, await api("/v1/_plugins/cut", { query, body: file, signal }).catch((error) => {
-        if (error instanceof ApiError && error.status === 422) return error;
-        throw error; // Any other is about the file or the server, and would repeat.
-      })));
-    }
-  } catch (error) {
-    return failure(error);
+  /** @type {(Answer | Error)[]} */
+  const answers = [];
+  checkSize(file);
+  // In turn, so that the server holds one copy of a large file.
+  for (const chunker of chunkers) {
+    const query = { ...options, source: file.name, chunker };
+    answers.push(await api("/v1/_plugins/cut", { query, body: file, signal }).catch((error) => {
+      if (error instanceof ApiError && error.status === 422) return error;
+      throw error; // Any other is about the file or the server, and would repeat.
+    }));
   }
-  return h("div", { class: "cuts" }, columns);
+  const read = answers.flatMap((answer) => (answer instanceof Error ? [] : [answer]))[0];
+  return h("div", { class: "stack" }, read && reading(read), h("div", { class: "cuts" }, answers.map((answer, i) => column(chunkers[i], answer))));
 }

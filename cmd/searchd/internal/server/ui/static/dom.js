@@ -37,6 +37,22 @@ export function fill(element, ...children) {
 }
 
 /**
+ * Is fill for a view that is drawn again and again. It leaves children that look the same alone,
+ * and with them the focus and any selection. Otherwise a focus within passes to the element.
+ * @template {HTMLElement} E
+ * @param {E} element
+ * @param {...(Child | Child[])} children
+ */
+export function redraw(element, ...children) {
+  const next = h("div", {}, ...children).childNodes, present = element.childNodes;
+  if (next.length === present.length && [...next].every((node, i) => node.isEqualNode(present[i]))) return element;
+  const focused = element.contains(document.activeElement);
+  element.replaceChildren(...next);
+  if (focused) element.focus({ preventScroll: true });
+  return element;
+}
+
+/**
  * Says that there is nothing to show, and what to do about it.
  * @param {string} title
  * @param {...Child} advice
@@ -82,6 +98,18 @@ export function table(headings, rows) {
   return h("div", { class: "scroll" }, h("table", {},
     h("thead", {}, h("tr", {}, headings.map((text) => h("th", { scope: "col" }, text)))),
     h("tbody", {}, rows.map((row) => h("tr", {}, row.map((cell) => h("td", {}, cell)))))));
+}
+
+/**
+ * Makes a table whose rows wrap where room is short, with each cell's heading before it.
+ * @param {string[]} headings
+ * @param {(Child | Child[])[][]} rows
+ */
+export function wideTable(headings, rows) {
+  const element = table(headings, rows);
+  element.classList.add("wide");
+  for (const cell of element.querySelectorAll("td")) cell.dataset.heading = headings[cell.cellIndex];
+  return element;
 }
 
 /**

@@ -4,7 +4,9 @@ import { h } from "./dom.js";
 import { count, size, whole } from "./format.js";
 
 /**
- * @typedef {object} Status
+ * @typedef {import("./progress.js").Work & Facts} Status
+ *
+ * @typedef {object} Facts
  * @property {boolean} exists
  * @property {number} sources
  * @property {number} chunks
@@ -13,12 +15,11 @@ import { count, size, whole } from "./format.js";
  * @property {number} version
  * @property {{model: string, dimensions: number} | null} space
  * @property {object | null} embedder
- * @property {number} [pending_vectors]
- * @property {{embedder: string, error?: string}} [embedding]
+ * @property {Record<string, number>} [searchable]
  * @property {string} [key_id]
  * @property {{pending: boolean, due_at: string | null, held_by: string[] | null, warning?: string}} erasure
  * @property {{state: string, indexed_through: number, lag: number, reason: string | null}} [coverage]
- * @property {{files: number, files_done: number}} [indexing]
+ * @property {string[]} [served]
  */
 
 /** @param {Status["erasure"]} erasure */
@@ -33,7 +34,7 @@ function erasureText({ pending, due_at, held_by, warning }) {
  * @param {{name: string}[]} refs
  */
 export function facts(status, refs) {
-  const { exists, space, coverage, indexing, embedding } = status;
+  const { exists, space, coverage, served, embedding } = status;
   /** @type {(name: string, value: import("./dom.js").Child) => HTMLElement[]} */
   const fact = (name, value) => [h("dt", {}, name), h("dd", {}, value)];
   const figures = exists && [["Sources", whole(status.sources)], ["Chunks", whole(status.chunks)], ["Size", size(status.bytes)]];
@@ -42,11 +43,10 @@ export function facts(status, refs) {
     h("dl", { class: "fields" },
       exists && [
         ...fact("Space", space ? `${space.model}, ${count(space.dimensions, "dimension")}` : embedding ? `Awaits the model of ${embedding.embedder}` : "Words only"),
-        ...(embedding ? fact("Vectors", [`Pending for ${count(status.pending_vectors ?? 0, "chunk")}`, embedding.error].filter(Boolean).join(". ")) : []),
         ...fact("Refs", refs.slice(0, 4).map((ref) => ref.name).join(", ") + (refs.length > 4 ? ` and ${refs.length - 4} more` : "")),
         ...fact("Version", `${whole(status.version)}, in ${count(status.segments, "segment")}`),
         ...fact("Erasure", erasureText(status.erasure)),
       ],
       coverage && fact("Coverage", `${coverage.state}${coverage.reason ? ` (${coverage.reason})` : ""}, through ${whole(coverage.indexed_through ?? 0)}, ${count(coverage.lag ?? 0, "event")} behind`),
-      indexing && fact("Indexing", `${whole(indexing.files_done)} of ${count(indexing.files, "file")}`)));
+      served && fact("Watches", served.join(", "))));
 }

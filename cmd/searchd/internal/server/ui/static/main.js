@@ -1,20 +1,27 @@
 // The shell: signing in, the theme, and the tabs.
 
 import { address, link, resume } from "./address.js";
-import { ApiError, setToken, token } from "./api.js";
+import { ApiError, serverReturns, setToken, token } from "./api.js";
 import { failure, fill, h } from "./dom.js";
+import * as health from "./health.js";
+import * as plugins from "./plugins.js";
+import * as queue from "./queue.js";
+import { reminder } from "./report.js";
+import { rights } from "./rights.js";
+import * as scopes from "./scopes.js";
+import * as search from "./search.js";
+import { tokenInLink } from "./token.js";
 
 /**
- * A tab is a module that exports mount, which fills root. The signal fires when
- * the user leaves. While the tab stays, it hears "hashchange" for itself.
- * @typedef {{mount: (root: HTMLElement, signal: AbortSignal) => unknown}} Tab
- * @type {{name: string, title: string, load: () => Promise<Tab>}[]}
+ * A tab's mount fills root. The signal fires when the user leaves. While the tab stays, it hears "hashchange" for itself.
+ * All are loaded with the page, since a browser never asks again for a module that it once failed to get.
+ * @type {{name: string, title: string, mount: (root: HTMLElement, signal: AbortSignal) => unknown, needs?: keyof import("./rights.js").Rights}[]}
  */
 const tabs = [
-  { name: "search", title: "Search", load: () => import("./search.js") },
-  { name: "scopes", title: "Scopes", load: () => import("./scopes.js") },
-  { name: "plugins", title: "Plugins", load: () => import("./plugins.js") },
-  { name: "health", title: "Health", load: () => import("./health.js") },
+  { name: "search", title: "Search", mount: search.mount },
+  { name: "scopes", title: "Scopes", mount: scopes.mount, needs: "read" },
+  { name: "plugins", title: "Plugins", mount: plugins.mount, needs: "operate" },
+  { name: "health", title: "Health", mount: health.mount, needs: "observe" },
 ];
 
 /** @param {string} id */
@@ -35,11 +42,28 @@ function clear(name) {
   return root;
 }
 
+/**
+ * Hides the tabs that the token cannot use, but for the one that is open.
+ * @param {AbortSignal} signal
+ */
+async function hideUnusableTabs(signal) {
+  // Without an answer they all stay, and each says for itself what is wrong.
+  const may = await rights().catch(() => undefined);
+  if (!may || signal.aborted) return;
+  part("tabs").querySelectorAll("a").forEach((a, i) => {
+    const { name, needs } = tabs[i];
+    a.hidden = !!needs && !may[needs] && name !== shown;
+  });
+}
+
 async function show() {
-  if (location.hash.startsWith("#token=")) {
-    setToken(new URLSearchParams(location.hash.slice(1)).get("token") ?? "");
+  const linked = tokenInLink(location.hash);
+  if (linked !== undefined) {
+    if (linked !== token()) queue.reset();
+    setToken(linked);
     history.replaceState(null, "", link("search"));
     shown = "";
+    if (!linked) return signIn(Object.assign(new ApiError(401, ""), { message: "The link is damaged: a token has only ASCII letters, digits and punctuation." }));
   }
   if (!token()) return signIn();
   const tab = tabs.find(({ name }) => name === address().tab) ?? tabs[0];
@@ -49,12 +73,18 @@ async function show() {
   if (inTabs) part("tabs").querySelectorAll("a")[tabs.indexOf(tab)].focus();
   const { signal } = leave;
   document.title = `${tab.title} · searchd`;
+  hideUnusableTabs(signal);
   try {
-    const { mount } = await tab.load();
-    if (!signal.aborted) await mount(root, signal);
+    await tab.mount(root, signal);
   } catch (error) {
-    fill(root, failure(error, () => location.reload()));
+    fill(root, failure(error, showAgain));
+    if (await serverReturns(error, signal)) showAgain();
   }
+}
+
+function showAgain() {
+  shown = "";
+  show();
 }
 
 /** @param {Error} [error] why the last token was given up */
@@ -96,6 +126,8 @@ part("theme").onclick = () => {
   setTheme(localStorage.getItem("searchd.theme"));
 };
 part("sign-out").onclick = () => {
+  if (queue.hasUnsent() && !confirm("Some dropped files have not been indexed yet. Sign out, and leave them?")) return;
+  queue.reset();
   setToken("");
   signIn();
 };
@@ -104,6 +136,8 @@ addEventListener("unauthorized", () => {
   signIn(Object.assign(new ApiError(401, ""), { message: "It is wrong, has expired, or was withdrawn." }));
 });
 addEventListener("hashchange", show);
+addEventListener("beforeunload", (event) => queue.hasUnsent() && event.preventDefault());
+part("theme").before(reminder);
 // A file that misses its target would otherwise replace the page.
 for (const type of /** @type {const} */ (["dragover", "drop"])) {
   addEventListener(type, (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());

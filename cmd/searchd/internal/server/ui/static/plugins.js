@@ -1,9 +1,10 @@
-// The Plugins tab: a document to try the chunkers on, and what is loaded.
+// The Plugins tab: a document to try the readers and chunkers on, and what is loaded.
 
-import { api, ifForbidden } from "./api.js";
+import { api, ifForbidden, serverReturns } from "./api.js";
 import { cuts } from "./cuts.js";
-import { empty, fill, h, menu, onDrop, table } from "./dom.js";
+import { empty, failure, fill, h, menu, onDrop, wideTable } from "./dom.js";
 import { size } from "./format.js";
+import { seenByOperator } from "./rights.js";
 
 /** @typedef {{name: string, kind: string, module: string, sha256: string, trusted: boolean, allow_hosts: string[], folder?: string, secrets: string[], files?: string[], media_types?: string[]}} Plugin */
 
@@ -11,7 +12,7 @@ import { size } from "./format.js";
 const pause = 250;
 
 /** @type {[extension: string, name: string][]} */
-const formats = [["md", "Markdown"], ["html", "HTML"], ["txt", "Plain text"], ["rst", "reStructuredText"], ["go", "Go"], ["py", "Python"], ["js", "JavaScript"], ["csv", "CSV"], ["json", "JSON"]];
+const formats = [["md", "Markdown"], ["html", "HTML"], ["txt", "Plain text"], ["rst", "reStructuredText"], ["go", "Go"], ["py", "Python"], ["js", "JavaScript"], ["csv", "CSV"], ["json", "JSON"], ["eml", "Mail"]];
 
 const example = `# Brewing tea
 
@@ -34,6 +35,25 @@ Add the milk last, so that you can judge the colour.
 function grants({ trusted, allow_hosts, folder, secrets }) {
   return [trusted && "trusted", ...allow_hosts, folder, ...secrets.map((name) => `secret ${name}`)].filter(Boolean).join(", ") || "none";
 }
+
+/** @type {[kind: string, heading: string][]} */
+const kinds = [["reader", "Readers"], ["chunker", "Chunkers"]];
+
+/**
+ * Makes a card that lists some plugins, if there are any.
+ * @param {string} heading
+ * @param {Plugin[]} plugins
+ * @param {[heading: string, cell: (plugin: Plugin) => string]} column what tells them apart
+ */
+function listing(heading, plugins, [name, cell]) {
+  return plugins.length > 0 && h("section", { class: "card stack listing", "aria-label": heading }, h("h2", {}, heading),
+    wideTable(["Name", name, "Module", "SHA-256", "Grants"], plugins.map((plugin) => [
+      plugin.name, cell(plugin), h("code", {}, plugin.module), h("code", { title: plugin.sha256 }, plugin.sha256.slice(0, 12)), grants(plugin),
+    ])));
+}
+
+/** @param {Plugin} plugin */
+const patterns = ({ files = [], media_types = [] }) => [...files, ...media_types].join(", ");
 
 /**
  * Makes the form that takes a document, and shows its cuts below.
@@ -60,8 +80,11 @@ function trial(plugins, signal) {
     if (!room.reportValidity()) return;
     output.ariaBusy = "true";
     const shown = file || text.value.trim()
-      ? await cuts(named("chunker"), file ?? new File([text.value], `pasted.${extension}`), { embedder, max_tokens: room.valueAsNumber }, mine)
-      : empty("See how each chunker cuts a document", "Nothing is stored. ", h("button", { type: "button", name: "example", onclick: tryExample }, "Try an example"));
+      ? await cuts(named("chunker"), file ?? new File([text.value], `pasted.${extension}`), { embedder, max_tokens: room.valueAsNumber }, mine).catch((error) => {
+        serverReturns(error, mine).then((back) => back && update());
+        return failure(error, update);
+      })
+      : empty("See how a file is read, and how each chunker cuts it", "Nothing is stored. ", h("button", { type: "button", name: "example", onclick: tryExample }, "Try an example"));
     if (mine.aborted) return;
     fill(output, shown).ariaBusy = "false";
   }
@@ -107,14 +130,11 @@ function trial(plugins, signal) {
 export async function mount(root, signal) {
   /** @type {Plugin[] | undefined} */
   const plugins = (await api("/v1/_plugins", { signal }).catch(ifForbidden))?.plugins;
-  if (!plugins) {
-    fill(root, empty("Plugins are for admins", "Sign in with the server's token, or an admin's key to all scopes, to try the chunkers."));
+  if (!plugins || !seenByOperator(plugins)) {
+    fill(root, empty("Plugins are for admins", "Sign in with the server's token, or an admin's key to all scopes, to try the readers and chunkers."));
     return;
   }
   fill(root, h("div", { class: "stack" }, h("h1", {}, "Plugins"), ...trial(plugins, signal),
-    h("section", { class: "card stack" }, h("h2", {}, "Loaded"),
-      table(["Name", "Kind", "Module", "SHA-256", "Grants", "Files"], plugins.map((plugin) => [
-        plugin.name, plugin.kind, h("code", {}, plugin.module), h("code", { title: plugin.sha256 }, plugin.sha256.slice(0, 12)), grants(plugin),
-        [...plugin.files ?? [], ...plugin.media_types ?? []].join(", "),
-      ])))));
+    kinds.map(([kind, heading]) => listing(heading, plugins.filter((plugin) => plugin.kind === kind), ["Files", patterns])),
+    listing("Other plugins", plugins.filter((plugin) => !kinds.some(([kind]) => kind === plugin.kind)), ["Kind", (plugin) => plugin.kind])));
 }

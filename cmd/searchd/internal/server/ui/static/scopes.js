@@ -1,38 +1,29 @@
-// The Scopes tab: all the scopes, or one with its refs and sources.
+// The Scopes tab: all the scopes, or one with its refs, settings and sources.
 
 import { address, changed, link } from "./address.js";
-import { api, ApiError, ifForbidden, scoped } from "./api.js";
-import { empty, failure, fill, h, modal, table } from "./dom.js";
-import { facts } from "./facts.js";
-import { whole } from "./format.js";
+import { api, scoped } from "./api.js";
+import { confirmDelete } from "./delete.js";
+import { empty, fill, h, redraw, table, wideTable } from "./dom.js";
+import { count, whole } from "./format.js";
+import { loaded } from "./loaded.js";
+import { queue } from "./queue.js";
+import { report } from "./report.js";
+import { rights } from "./rights.js";
+import { settingsView } from "./settings.js";
 import { followSource } from "./source.js";
+import { statusView } from "./status.js";
+import { fileOf, isServed } from "./stored.js";
 import { dropZone } from "./upload.js";
 
-/** @typedef {import("./address.js").Params} Params */
-/** @typedef {{name: string, kind: string, sources: number, version: number, behind: boolean, space: {model: string} | null}} Ref */
+/**
+ * @typedef {import("./address.js").Params} Params
+ * @typedef {import("./facts.js").Status} Status
+ * @typedef {import("./status.js").Ref} Ref
+ */
 
 const scopesInPage = 12, sourcesInPage = 50;
-/** Milliseconds between two readings of an open scope's status. */
-const refresh = 5000;
 
-const readOnly = () => h("p", { class: "muted" }, "Your key only reads. Adding or deleting sources takes one that writes.");
-
-/**
- * Makes an element that shows what build returns, or its error, and a way to load it again.
- * @param {() => Promise<import("./dom.js").Child[]>} build
- */
-function loaded(build) {
-  const element = h("div", { class: "stack", tabindex: -1 }, h("p", { class: "muted" }, "Loading…"));
-  let latest = 0;
-  async function load() {
-    const mine = ++latest;
-    const children = await build().catch((error) => [
-      error instanceof ApiError && error.status === 403 ? h("p", { class: "muted" }, `Not shown: ${error.message}.`) : failure(error, load)]);
-    if (mine === latest) fill(element, children);
-  }
-  load();
-  return { element, load };
-}
+const keyOnlyReads = "Your key only reads. Changing sources or settings takes one that writes.";
 
 /**
  * @param {string | undefined} after
@@ -46,14 +37,13 @@ function pager(after, next) {
 
 /**
  * @param {string} scope
- * @param {string | undefined} ref
  * @param {AbortSignal} signal
  */
-function summary(scope, ref, signal) {
-  return loaded(async () => {
-    const [status, { refs }] = await Promise.all([api(scoped(scope, "status"), { query: { ref }, signal }), api(scoped(scope, "refs"), { signal })]);
-    return [facts(status, refs)];
-  });
+function scopeCard(scope, signal) {
+  return h("section", { class: "card stack" },
+    h("div", { class: "row spread" }, h("h2", {}, h("a", { href: link("scopes", { scope }) }, scope)),
+      h("a", { class: "small", href: link("search", { scope }), "aria-label": `Search ${scope}` }, "Search")),
+    statusView({ scope }, signal).element);
 }
 
 /**
@@ -62,53 +52,101 @@ function summary(scope, ref, signal) {
  * @param {AbortSignal} signal
  */
 function allScopes({ after }, writer, signal) {
-  const list = loaded(async () => {
+  /**
+   * A card keeps itself up to date, so it is made once.
+   * @type {Map<string, HTMLElement>}
+   */
+  const cards = new Map();
+  let timer = 0;
+  const list = loaded(signal, async () => {
+    clearTimeout(timer);
     /** @type {{scopes: string[], next: string | null}} */
     const { scopes, next } = await api("/v1", { query: { after, limit: scopesInPage }, signal });
-    if (scopes.length === 0) return [empty("No scopes yet", "A scope is an independent index. ", writer ? "Drop in files below to make the first." : "Your key covers none that exists.")];
-    return [
-      h("div", { class: "grid" }, scopes.map((scope) => h("section", { class: "card stack" },
-        h("div", { class: "row spread" }, h("h2", {}, h("a", { href: link("scopes", { scope }) }, scope)),
-          h("a", { class: "small", href: link("search", { scope }), "aria-label": `Search ${scope}` }, "Search")),
-        summary(scope, undefined, signal).element))),
-      pager(after, next),
-    ];
+    if (scopes.length === 0) {
+      // A served folder makes its scope only with its first commit.
+      timer = setTimeout(list.load, 2000);
+      return [empty("No scopes yet", "A scope is an independent index. ", writer ? "Drop in files below to make the first." : "Your key covers none that exists.")];
+    }
+    for (const scope of scopes) if (!cards.has(scope)) cards.set(scope, scopeCard(scope, signal));
+    return [h("div", { class: "grid" }, scopes.map((scope) => cards.get(scope))), pager(after, next)];
   });
+  list.load();
+  queue.addEventListener("idle", list.load, { signal });
   const name = h("input", {
     name: "into", value: "default", size: 14, required: true, autocapitalize: "off", pattern: "[a-z0-9][a-z0-9_\\-]{0,127}",
     title: "Up to 128 of a-z, 0-9, _ and -, starting with a letter or a digit.",
   });
   const target = () => (name.reportValidity() ? { scope: name.value } : undefined);
   return [h("h1", {}, "Scopes"), list.element,
-    writer ? dropZone(target, list.load, h("label", { class: "menu" }, h("span", {}, "Into scope"), name)) : readOnly()];
+    writer ? dropZone(target, h("label", { class: "menu" }, h("span", {}, "Into scope"), name)) : h("p", { class: "muted" }, keyOnlyReads), report];
+}
+
+/**
+ * Says why nothing can be written here, or returns "".
+ * @param {boolean} writer
+ * @param {Status} status
+ * @param {Ref} [ref]
+ */
+function whyReadOnly(writer, status, ref) {
+  if (!writer) return keyOnlyReads;
+  if (status.coverage) return "This scope follows a feed, which alone writes to it.";
+  return ref?.kind === "tag" ? "A tag never changes. Open a branch to add or delete sources." : "";
 }
 
 /**
  * @param {string} scope
- * @param {string} ref
- * @param {string} source
+ * @param {string} shown the ref that is open
+ * @param {Ref[]} refs
+ */
+function refsTable(scope, shown, refs) {
+  if (refs.length === 0) return h("p", { class: "muted" }, "None yet.");
+  return wideTable(["Name", "Kind", "Sources", "Version", "Space"], refs.map((r) => [
+    r.name === shown ? h("strong", {}, r.name) : h("a", { href: link("scopes", { scope, ref: r.name }) }, r.name),
+    r.kind + (r.behind ? ", behind" : ""), whole(r.sources), whole(r.version), r.space?.model ?? "Words only",
+  ]));
+}
+
+/**
+ * Makes the card that lists a page of sources. Its update takes each status that shows a change.
+ * @param {import("./stored.js").Target} target
+ * @param {string | undefined} after
+ * @param {AbortSignal} signal
  * @param {() => unknown} deleted
  */
-function confirmDelete(scope, ref, source, deleted) {
-  const everywhere = h("input", { type: "checkbox" });
-  const problem = h("div", { hidden: true });
-  const cancel = h("button", { type: "button", autofocus: true }, "Cancel");
-  const confirm = h("button", { type: "button", class: "primary danger" }, "Delete");
-  const dialog = modal("confirm", "Delete a source",
-    h("h2", {}, "Delete this source?"),
-    h("p", {}, h("code", {}, source), ` will be removed from ${ref} of ${scope}. This cannot be undone.`),
-    h("label", { class: "check" }, everywhere, "Also from every other branch and tag"),
-    problem, h("div", { class: "row actions" }, cancel, confirm));
-  cancel.onclick = () => dialog.close();
-  confirm.onclick = async () => {
-    try {
-      await api(scoped(scope, "delete"), { query: { ref }, body: { source, everywhere: everywhere.checked || undefined } });
-      dialog.close();
+function sourcesView(target, after, signal, deleted) {
+  const outcome = h("span", { class: "muted small", role: "status" });
+  /** @type {{sources: {source: string, chunks: number}[], next: string | null}} */
+  let page = { sources: [], next: null };
+  /** @type {string[] | undefined} */
+  let served;
+  let writable = false;
+
+  /** @param {string} source */
+  function ask(source) {
+    const hasParts = page.sources.some((other) => other.source.startsWith(`${fileOf(source)}#`));
+    confirmDelete(target, source, { hasParts, served: isServed(source, served) }, (n) => {
+      fill(outcome, `Deleted ${count(n, "source")}.`);
+      list.element.focus({ preventScroll: true });
       deleted();
-    } catch (error) {
-      fill(problem, failure(error)).hidden = false;
-    }
+    });
+  }
+  const list = loaded(signal, async () => {
+    page = await api(scoped(target.scope, "sources"), { query: { ref: target.ref, after, limit: sourcesInPage }, signal });
+    const rows = page.sources.map(({ source, chunks }) => [
+      h("a", { href: changed({ source }) }, source),
+      whole(chunks),
+      writable && h("button", { type: "button", class: "quiet danger", "aria-label": `Delete ${source}`, onclick: () => ask(source) }, "Delete"),
+    ]);
+    return [rows.length ? table(["Source", "Chunks", ""], rows) : empty("No sources here", writable && "Drop in files above to add some."), pager(after, page.next)];
+  });
+
+  /** @type {(status: Status, mayWrite: boolean) => void} */
+  const update = (status, mayWrite) => {
+    served = status.served;
+    writable = mayWrite;
+    list.load();
   };
+  return { element: h("section", { class: "card stack sources" }, h("div", { class: "row spread" }, h("h2", {}, "Sources"), outcome), list.element), update };
 }
 
 /**
@@ -118,39 +156,39 @@ function confirmDelete(scope, ref, source, deleted) {
  * @param {AbortSignal} signal
  */
 function oneScope(scope, { ref, after }, writer, signal) {
-  const status = summary(scope, ref, signal);
-  const refs = loaded(async () => {
-    /** @type {Ref[]} */
-    const all = (await api(scoped(scope, "refs"), { signal })).refs;
-    return [table(["Name", "Kind", "Sources", "Version", "Space"], all.map((r) => [
-      r.name === (ref ?? "main") ? h("strong", {}, r.name) : h("a", { href: link("scopes", { scope, ref: r.name }) }, r.name),
-      r.kind + (r.behind ? ", behind" : ""), whole(r.sources), whole(r.version), r.space?.model ?? "Words only",
-    ]))];
-  });
-  const sources = loaded(async () => {
-    /** @type {{sources: {source: string, chunks: number}[], next: string | null}} */
-    const page = await api(scoped(scope, "sources"), { query: { ref, after, limit: sourcesInPage }, signal });
-    const rows = page.sources.map(({ source, chunks }) => [
-      h("a", { href: changed({ source }) }, source),
-      whole(chunks),
-      writer && h("button", { type: "button", class: "quiet danger", "aria-label": `Delete ${source}`, onclick: () => confirmDelete(scope, ref ?? "main", source, deleted) }, "Delete"),
-    ]);
-    return [rows.length ? table(["Source", "Chunks", ""], rows) : empty("No sources here", writer && "Drop in files above to add some."), pager(after, page.next)];
-  });
-  const reload = () => Promise.all([status.load(), refs.load(), sources.load()]);
-  function deleted() {
-    sources.element.focus({ preventScroll: true });
-    reload();
+  const target = { scope, ref }, refName = ref ?? "main";
+  const summary = statusView(target, signal, seen);
+  const settings = settingsView(target, signal, summary.refresh);
+  const sources = sourcesView(target, after, signal, summary.refresh);
+  const zone = dropZone(() => target), refusal = h("p", { class: "muted" });
+  const refList = h("div", { tabindex: -1 }), refsCard = h("section", { class: "card stack refs", hidden: true }, h("h2", {}, "Refs"), refList);
+  // Which controls can be used is known only with the first status.
+  const rest = h("div", { class: "stack", hidden: true }, writer && zone, refusal, report, settings.element, sources.element);
+  let last = "";
+
+  /**
+   * @param {Status} status
+   * @param {Ref[]} refs
+   */
+  function seen(status, refs) {
+    const why = whyReadOnly(writer, status, refs.find(({ name }) => name === refName));
+    redraw(refList, refsTable(scope, refName, refs));
+    redraw(refusal, why).hidden = !why;
+    zone.hidden = !!why;
+    rest.hidden = refsCard.hidden = false;
+    const now = JSON.stringify([status.version, status.chunks, status.searchable, status.reindex?.state, status.served, why]);
+    if (now === last) return;
+    last = now;
+    sources.update(status, !why);
+    // Settings are stored for the whole scope, and are changed through main.
+    settings.update(status, !why && refName === "main");
   }
-  const timer = setInterval(() => document.hidden || status.load(), refresh);
-  signal.addEventListener("abort", () => clearInterval(timer));
   return [
     h("div", { class: "row spread" },
       h("h1", {}, h("a", { href: link("scopes") }, "Scopes"), h("span", { class: "muted" }, " / "), scope, ref && h("span", { class: "muted" }, ` at ${ref}`)),
       h("a", { class: "button", href: link("search", { scope, ref }) }, "Search this scope")),
-    h("div", { class: "columns" }, h("section", { class: "card" }, status.element), h("section", { class: "card stack" }, h("h2", {}, "Refs"), refs.element)),
-    writer ? dropZone(() => ({ scope, ref }), reload) : readOnly(),
-    h("section", { class: "card stack sources" }, h("h2", {}, "Sources"), sources.element),
+    h("div", { class: "columns" }, h("section", { class: "card" }, summary.element), refsCard),
+    rest,
   ];
 }
 
@@ -159,19 +197,19 @@ function oneScope(scope, { ref, after }, writer, signal) {
  * @param {AbortSignal} signal
  */
 export async function mount(root, signal) {
-  // Exactly the keys that may write may list the plugins, and asking changes nothing.
-  const writer = !!(await api("/v1/_plugins", { signal }).catch(ifForbidden));
+  const { write } = await rights();
+  if (signal.aborted) return;
   const showSource = followSource(signal);
   let shown = "", view = new AbortController();
   function update() {
     const { tab, params } = address();
     if (tab !== "scopes") return;
-    const wanted = link("scopes", { ...params, source: "" });
+    const wanted = link("scopes", { scope: params.scope, ref: params.ref, after: params.after });
     if (wanted !== shown) {
       shown = wanted;
       view.abort();
       view = new AbortController();
-      fill(root, h("div", { class: "stack" }, params.scope ? oneScope(params.scope, params, writer, view.signal) : allScopes(params, writer, view.signal)));
+      fill(root, h("div", { class: "stack" }, params.scope ? oneScope(params.scope, params, write, view.signal) : allScopes(params, write, view.signal)));
     }
     showSource(params);
   }
