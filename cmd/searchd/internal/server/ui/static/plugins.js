@@ -81,7 +81,7 @@ function trial(plugins, signal) {
     output.ariaBusy = "true";
     const shown = file || text.value.trim()
       ? await cuts(named("chunker"), file ?? new File([text.value], `pasted.${extension}`), { embedder, max_tokens: room.valueAsNumber }, mine).catch((error) => {
-        serverReturns(error, mine).then((back) => back && update());
+        serverReturns(error, mine).then((back) => (back ? update() : undefined));
         return failure(error, update);
       })
       : empty("See how a file is read, and how each chunker cuts it", "Nothing is stored. ", h("button", { type: "button", name: "example", onclick: tryExample }, "Try an example"));
