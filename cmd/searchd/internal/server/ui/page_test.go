@@ -242,6 +242,7 @@ func (s site) indexesAndDeletes(t *testing.T) {
 	p.see("[role=status]", "Indexed 2 of 3 files into fresh.")
 	p.see(".uploads .danger", "bad.docx")
 	p.seeAll(".sources a", "tiny/a.md", "tiny/deep/<b>.txt")
+	p.see(".settings input[name=field]", "") // It moves the list of sources as it comes.
 	p.inspect("scope")
 
 	p.click(".sources button", "Delete")

@@ -102,10 +102,16 @@ func (p *tab) seeVisible(selector string, texts ...string) {
 	p.await(fmt.Sprintf("JSON.stringify([...document.querySelectorAll(%s)].filter(e => e.checkVisibility()).map(e => e.textContent)) == JSON.stringify(%s ?? [])", js(selector), js(texts)))
 }
 
+// activate presses Enter on a control. A click could miss one that a part above it moves as it loads.
+func (p *tab) activate(selector, text string) {
+	p.t.Helper()
+	p.await("(e => e && (e.focus(), document.activeElement === e))(" + withText(selector, text) + ")")
+	p.press(kb.Enter)
+}
+
 func (p *tab) typeInto(selector, keys string) {
 	p.t.Helper()
-	p.click(selector, "")
-	p.focused(selector)
+	p.await("(e => e && (e.focus(), document.activeElement === e))(" + withText(selector, "") + ")")
 	p.press(keys)
 }
 
@@ -147,29 +153,37 @@ func TestScopesAndUploadsInChromium(t *testing.T) {
 func (s servedSite) warnsOfServedFiles(t *testing.T) {
 	s.put(t, "default", "tinyish.md", "Sent by hand.")
 	p := s.open(t, endtoend.Token, "/scopes?scope=default")
-	p.click(`[aria-label="Delete tiny/kept.md"]`, "")
+	p.activate(`[aria-label="Delete tiny/kept.md"]`, "")
 	p.see("dialog", "It will return")
 	p.await(`!document.querySelector("dialog").textContent.includes("cannot be undone")`)
 	p.inspect("delete-served")
 	p.click("dialog button", "Cancel")
-	p.click(`[aria-label="Delete tinyish.md"]`, "")
+	p.activate(`[aria-label="Delete tinyish.md"]`, "")
 	p.see("dialog", "This cannot be undone")
 	p.seeAll("dialog .failure")
 	p.click("dialog button", "Cancel")
 
 	p.drop(".drop", fileOnDisk(t, "kept.md", "Edited elsewhere."))
-	p.click(".uploads button", "Replace tiny/kept.md")
+	p.activate(".uploads button", "Replace tiny/kept.md")
 	p.see(".uploads .danger", "will undo this upload")
+
+	// The folder is watched for main alone.
+	_, err := s.CreateRef(t.Context(), "default", "copy", core.NewRef{})
+	check.NoError(t, err)
+	p.visit("/scopes?scope=default&ref=copy")
+	p.see("h1", "at copy")
+	p.activate(`[aria-label="Delete tiny/kept.md"]`, "")
+	p.see("dialog", "This cannot be undone")
 }
 
 func (s servedSite) deletesAWholeFile(t *testing.T) {
 	s.put(t, "records", "faq.csv", "id,text\n1,a\n2,b\n3,c")
 	s.put(t, "records", "faq.csv.md", "About it.")
 	p := s.open(t, endtoend.Token, "/scopes?scope=records")
-	p.click(`[aria-label="Delete faq.csv#1"]`, "")
+	p.activate(`[aria-label="Delete faq.csv#1"]`, "")
 	p.click("dialog button", "Delete")
 	p.seeAll(".sources a", "faq.csv#2", "faq.csv#3", "faq.csv.md")
-	p.click(`[aria-label="Delete faq.csv#2"]`, "")
+	p.activate(`[aria-label="Delete faq.csv#2"]`, "")
 	p.click("dialog input[name=whole]", "")
 	p.see("dialog", "Every source of faq.csv will be removed")
 	p.click("dialog button", "Delete")
@@ -182,8 +196,9 @@ func (s servedSite) showsProgress(t *testing.T) {
 	p.drop(".drop", fileOnDisk(t, "tea.txt", "Steep the leaves."))
 	p.seeAll(".bar .row", "WordsDone: 1 source", "Vectors0 of 1 chunk")
 	p.see(".bar .danger", s.missingModel)
+	p.inspect("bars")
 	p.visit("/scopes")
-	p.click(".grid summary", "1 file skipped")
+	p.activate(".grid summary", "1 file skipped")
 	p.see(".skipped code", "tiny/bad.docx")
 	p.see(".skipped .muted", "docx")
 	p.see(".grid .bar", "Vectors")
@@ -209,7 +224,7 @@ func (s servedSite) editsSettings(t *testing.T) {
 	p := s.open(t, endtoend.Token, "/scopes?scope=shop")
 	p.typeInto("input[name=trial]", "acme")
 	p.seeAll(".effect h3", "Now: 0 sections")
-	p.click("button", "Add a field")
+	p.activate("button", "Add a field")
 	p.press("brand" + kb.Enter)
 	p.seeAll(".effect h3", "Before: 0 sections", "Now: 1 section")
 	p.seeAll(".effect bdi", "Television")
@@ -217,10 +232,10 @@ func (s servedSite) editsSettings(t *testing.T) {
 	p.typeInto("input[name=trial]", kb.End+" tv")
 	p.seeAll(".effect h3", "Now: 1 section")
 	p.typeInto("textarea[name=synonyms]", "tv")
-	p.click("button", "Save")
+	p.activate("button", "Save")
 	p.see(".settings [role=alert]", "Line 1 has only one phrase")
 	p.typeInto("textarea[name=synonyms]", kb.End+", flat screen")
-	p.click("button", "Save")
+	p.activate("button", "Save")
 	p.seeAll(".effect h3", "Before: 1 section", "Now: 2 sections")
 	p.inspect("settings")
 	p.inspectOnPhone("phone-settings")
@@ -238,7 +253,7 @@ func (s servedSite) showsATag(t *testing.T) {
 	p := s.open(t, endtoend.Token, "/scopes?scope=tagged")
 	p.see(".sources button", "Delete")
 	p.see(".settings button", "Save")
-	p.click(".refs a", tag)
+	p.activate(".refs a", tag)
 	p.see("p", "A tag never changes")
 	p.see(".sources a", "a.md")
 	p.see(".settings dt", "Synonyms")

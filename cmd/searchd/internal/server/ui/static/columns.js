@@ -9,7 +9,7 @@ import { columnsOf } from "./header.js";
 const roles = [["id_column", "Id"], ["title_column", "Title"], ["text_column", "Text"]];
 
 /** @param {string} name of a file */
-export const mayHoldRecords = (name) => /\.(json|jsonl|ndjson|csv|tsv|xlsx|ods)(\.gz)?$/i.test(name);
+export const mayHoldRecords = (name) => /\.(json|jsonl|ndjson|csv|tsv|xlsx|xlsm|xltx|ods|ots)(\.gz)?$/i.test(name);
 
 /**
  * Returns the columns that the user names, or undefined if they cancel.

@@ -55,10 +55,15 @@ function action(text, act) {
 }
 
 /** @param {Item} item */
-function outcome({ state, answer }) {
+function outcome({ state, source, answer }) {
   if (!answer?.written) return stateNames[state];
   const { records, deleted, chunks } = answer;
-  return `${stateNames[state]}: ${[records && count(records, "record"), chunks && count(chunks, "chunk"), deleted && `${count(deleted, "source")} removed`].filter(Boolean).join(", ") || "no text"}`;
+  const parts = [
+    records ? count(records, "record") : mayHoldRecords(source) && "one text and no records",
+    chunks && count(chunks, "chunk"),
+    deleted && `${count(deleted, "source")} removed`,
+  ];
+  return `${stateNames[state]}: ${parts.filter(Boolean).join(", ") || "no text"}`;
 }
 
 /** @param {Item} item */

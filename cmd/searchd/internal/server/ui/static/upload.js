@@ -1,7 +1,8 @@
 // The place where files are dropped or chosen.
 
-import { fill, h, onDrop } from "./dom.js";
+import { h, onDrop } from "./dom.js";
 import { addFiles } from "./queue.js";
+import { report } from "./report.js";
 
 /** @typedef {[source: string, file: File | Error]} Named */
 
@@ -44,7 +45,7 @@ async function filesOf(dropped) {
  */
 export function dropZone(target, ...more) {
   const picker = h("input", { type: "file", multiple: true, hidden: true });
-  const nothing = h("p", { class: "danger small", role: "alert", hidden: true });
+  const nothing = h("p", { class: "danger small", role: "alert", hidden: true }, "That holds no files, or only hidden ones.");
   const zone = h("section", { class: "card add" },
     h("div", { class: "drop stack" },
       h("div", {}, h("h2", {}, "Drop files or folders here"), h("p", { class: "muted small" }, "Documents, spreadsheets, slides, books, mail, code, CSV, JSON or text. A file replaces the source of its name.")),
@@ -53,7 +54,10 @@ export function dropZone(target, ...more) {
   /** @param {Promise<Named[]>} listing */
   async function take(listing) {
     const to = target();
-    if (to) fill(nothing, "That holds no files, or only hidden ones.").hidden = (await addFiles(to, listing)) > 0;
+    if (!to) return;
+    const added = await addFiles(to, listing);
+    nothing.hidden = added > 0;
+    report.scrollIntoView({ block: "nearest" });
   }
   picker.onchange = () => {
     take(named(picker.files ?? []));
