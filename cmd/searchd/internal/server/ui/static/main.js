@@ -56,8 +56,9 @@ async function hideUnusableTabs(signal) {
   });
 }
 
-async function show() {
-  const linked = tokenInLink(location.hash);
+/** @param {string} [fragment] the one that was gone to, which a tab may have replaced before the event came */
+async function show(fragment = location.hash) {
+  const linked = tokenInLink(fragment);
   if (linked !== undefined) {
     if (linked !== token()) queue.reset();
     setToken(linked);
@@ -135,7 +136,7 @@ addEventListener("unauthorized", () => {
   setToken("");
   signIn(Object.assign(new ApiError(401, ""), { message: "It is wrong, has expired, or was withdrawn." }));
 });
-addEventListener("hashchange", show);
+addEventListener("hashchange", (event) => show(new URL(event.newURL || location.href).hash));
 addEventListener("beforeunload", (event) => queue.hasUnsent() && event.preventDefault());
 part("theme").before(reminder);
 // A file that misses its target would otherwise replace the page.

@@ -79,6 +79,8 @@ function trial(plugins, signal) {
     const mine = AbortSignal.any([signal, (running = new AbortController()).signal]);
     if (!room.reportValidity()) return;
     output.ariaBusy = "true";
+    // A reader's first file waits for it to be compiled.
+    if (file) fill(output, h("p", { class: "muted", role: "status" }, `Reading ${file.name}…`));
     const shown = file || text.value.trim()
       ? await cuts(named("chunker"), file ?? new File([text.value], `pasted.${extension}`), { embedder, max_tokens: room.valueAsNumber }, mine).catch((error) => {
         serverReturns(error, mine).then((back) => (back ? update() : undefined));
