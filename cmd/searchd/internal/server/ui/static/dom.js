@@ -43,7 +43,7 @@ export function fill(element, ...children) {
  * @param {E} element
  * @param {...(Child | Child[])} children
  */
-export function redraw(element, ...children) {
+export function fillIfChanged(element, ...children) {
   const next = h("div", {}, ...children).childNodes, present = element.childNodes;
   if (next.length === present.length && [...next].every((node, i) => node.isEqualNode(present[i]))) return element;
   const focused = element.contains(document.activeElement);

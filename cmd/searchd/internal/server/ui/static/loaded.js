@@ -1,7 +1,7 @@
 // A part of a view that comes from the server.
 
 import { ApiError, serverReturns } from "./api.js";
-import { failure, h, redraw } from "./dom.js";
+import { failure, h, fillIfChanged } from "./dom.js";
 
 /**
  * Shows why a part is missing. A refusal by the key's rights is no failure.
@@ -25,9 +25,9 @@ export function loaded(signal, build) {
     const mine = ++latest;
     try {
       const children = await build();
-      if (mine === latest) redraw(element, children);
+      if (mine === latest) fillIfChanged(element, children);
     } catch (error) {
-      if (mine === latest) redraw(element, notShown(error, load));
+      if (mine === latest) fillIfChanged(element, notShown(error, load));
       if ((await serverReturns(error, signal)) && mine === latest) load();
     }
   }

@@ -2,7 +2,7 @@
 
 import { link } from "./address.js";
 import { askColumns, mayHoldRecords } from "./columns.js";
-import { failure, fill, h, redraw } from "./dom.js";
+import { failure, fill, h, fillIfChanged } from "./dom.js";
 import { count, whole } from "./format.js";
 import { enqueue, forget, goesToServedFile, isIndexed, isPending, items, queue, stop } from "./queue.js";
 
@@ -106,7 +106,7 @@ function drawRow(item) {
   }
   const row = rows.get(item) ?? list.appendChild(h("li"));
   rows.set(item, row);
-  redraw(row, h("div", { class: "row spread" }, h("code", {}, item.source), h("span", { class: "outcome muted" }, outcome(item))), details(item));
+  fillIfChanged(row, h("div", { class: "row spread" }, h("code", {}, item.source), h("span", { class: "outcome muted" }, outcome(item))), details(item));
   if (item.state === "failed" || item.state === "asking") list.prepend(row);
 }
 
@@ -141,10 +141,10 @@ function drawSummary() {
   if (report.hidden) return;
 
   const place = `Indexing ${whole(all.length - pending.length + 1)} of ${whole(all.length)}`;
-  redraw(state, busy ? `${place}: ${(inState("sending")[0] ?? pending[0]).source}` : conclusion(all));
+  fillIfChanged(state, busy ? `${place}: ${(inState("sending")[0] ?? pending[0]).source}` : conclusion(all));
   drawBar(all);
   const error = stopped.find((item) => item.error)?.error;
-  redraw(problem, error && failure(error)).hidden = !error;
+  fillIfChanged(problem, error && failure(error)).hidden = !error;
   fill(reminder, busy ? place : `${count(unindexed.length, "file")} not indexed`).href = link("scopes", unindexed[0]?.drop.target);
 }
 

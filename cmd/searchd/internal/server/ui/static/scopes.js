@@ -3,7 +3,7 @@
 import { address, changed, link } from "./address.js";
 import { api, scoped } from "./api.js";
 import { confirmDelete } from "./delete.js";
-import { empty, fill, h, redraw, table, wideTable } from "./dom.js";
+import { empty, fill, h, fillIfChanged, table, wideTable } from "./dom.js";
 import { count, whole } from "./format.js";
 import { loaded } from "./loaded.js";
 import { queue } from "./queue.js";
@@ -172,8 +172,8 @@ function oneScope(scope, { ref, after }, writer, signal) {
    */
   function seen(status, refs) {
     const why = whyReadOnly(writer, status, refs.find(({ name }) => name === refName));
-    redraw(refList, refsTable(scope, refName, refs));
-    redraw(refusal, why).hidden = !why;
+    fillIfChanged(refList, refsTable(scope, refName, refs));
+    fillIfChanged(refusal, why).hidden = !why;
     zone.hidden = !!why;
     rest.hidden = refsCard.hidden = false;
     const now = JSON.stringify([status.version, status.chunks, status.searchable, status.reindex?.state, status.served, why]);

@@ -1,7 +1,7 @@
 // A scope's status, kept up to date.
 
 import { api, ApiError, scoped } from "./api.js";
-import { fill, h, redraw } from "./dom.js";
+import { fill, h, fillIfChanged } from "./dom.js";
 import { facts } from "./facts.js";
 import { notShown } from "./loaded.js";
 import { progress } from "./progress.js";
@@ -31,8 +31,8 @@ export function statusView({ scope, ref }, signal, seen) {
    * @param {Ref[]} refs
    */
   function draw(status, refs) {
-    redraw(summary, facts(status, refs));
-    redraw(bars, progress({ ...status, skipped: undefined })).hidden = !bars.firstChild;
+    fillIfChanged(summary, facts(status, refs));
+    fillIfChanged(bars, progress({ ...status, skipped: undefined })).hidden = !bars.firstChild;
     // The list is drawn apart from the bars, so that it stays open and scrolled while they move.
     const now = JSON.stringify(status.skipped ?? null);
     if (now === skippedShown) return;
@@ -58,7 +58,7 @@ export function statusView({ scope, ref }, signal, seen) {
       schedule(bars.hidden ? later : soon);
     } catch (error) {
       if (mine !== latest || signal.aborted) return;
-      redraw(summary, notShown(error, refresh));
+      fillIfChanged(summary, notShown(error, refresh));
       bars.hidden = true;
       if (!(error instanceof ApiError && error.status === 403)) schedule(error instanceof ApiError && error.unreachable ? soon : later);
     }

@@ -3,7 +3,7 @@
 
 /** @param {string[][]} groups */
 export function formatSynonyms(groups) {
-  const written = (/** @type {string} */ phrase) => (/^$|^["\s]|\s$|[,\0-\x1f]/.test(phrase) ? JSON.stringify(phrase) : phrase);
+  const written = (/** @type {string} */ phrase) => (/^$|^["\s]|\s$|[,\p{Cc}]/u.test(phrase) ? JSON.stringify(phrase) : phrase);
   return groups.map((group) => group.map(written).join(", ")).join("\n");
 }
 
