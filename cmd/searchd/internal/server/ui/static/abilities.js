@@ -1,6 +1,7 @@
 // What can be asked of a scope with the present key, so that the Search tab offers nothing else.
 
 import { api, ApiError, ifForbidden, scoped } from "./api.js";
+import { rights } from "./rights.js";
 
 /**
  * @typedef {{name: string, kind: string, space: object | null, embedder?: string}} Ref
@@ -59,17 +60,10 @@ export function hasMeaning({ refs, embeds }, { ref, like }) {
 export const opensSources = ({ status, keyed }) => !!status && !keyed;
 
 /**
- * Says whether the key may write. Exactly those that may can list the plugins.
- * @param {AbortSignal} signal
- */
-export const mayWrite = (signal) => api("/v1/_plugins", { signal }).then(() => true, () => false);
-
-/**
  * Says whether files can be added to a ref.
  * @param {Scope} scope
  * @param {string} ref
- * @param {AbortSignal} signal
  */
-export async function takesFiles({ refs, status }, ref, signal) {
-  return !status?.coverage && refs.find(({ name }) => name === ref)?.kind !== "tag" && mayWrite(signal);
+export async function takesFiles({ refs, status }, ref) {
+  return !status?.coverage && refs.find(({ name }) => name === ref)?.kind !== "tag" && (await rights()).write;
 }

@@ -29,13 +29,12 @@ const noVectors = ({ keyed }) => empty("No search by meaning here",
 /**
  * @param {Scope} scope
  * @param {Search} search
- * @param {AbortSignal} signal
  */
-async function nothing(scope, search, signal) {
+async function nothing(scope, search) {
   const { name, status } = scope;
   if (status?.indexing) return empty("No hits so far", "Files are being indexed, and hits will appear as they are found.");
   /** @param {string} text */
-  const addFiles = async (text) => (await takesFiles(scope, search.ref, signal)) && h("a", { href: link("scopes", { scope: name, ref: search.ref === "main" ? "" : search.ref }) }, text);
+  const addFiles = async (text) => (await takesFiles(scope, search.ref)) && h("a", { href: link("scopes", { scope: name, ref: search.ref === "main" ? "" : search.ref }) }, text);
   if (status?.exists === false) return empty("No such scope", "Choose another. ", await addFiles("Or make it by dropping in files."));
   if (search.page > 1) return empty("No more hits", h("a", { href: refined({}) }, "Go to the first page"), ".");
   if (search.picks.length > 0) return empty("Nothing passes these filters", h("a", { href: refined({ only: "" }) }, "Remove the filters"), " to see more.");
@@ -86,13 +85,12 @@ function earlyEnd({ search, hits, more, tooDeep, total, ran }) {
 /**
  * @param {Scope} scope
  * @param {Page} page
- * @param {AbortSignal} signal
  * @param {(hit: Hit) => string} [note]
  */
-async function hitList(scope, page, signal, note) {
+async function hitList(scope, page, note) {
   const end = earlyEnd(page);
   return [
-    page.hits.length ? h("ol", { class: "hits" }, page.hits.map((hit) => hitItem(scope, page, hit, note?.(hit)))) : await nothing(scope, page.search, signal),
+    page.hits.length ? h("ol", { class: "hits" }, page.hits.map((hit) => hitItem(scope, page, hit, note?.(hit)))) : await nothing(scope, page.search),
     end && h("p", { class: "end muted small" }, end),
   ];
 }
@@ -110,7 +108,7 @@ async function single(scope, search, signal) {
   return {
     summary: `${extent(page)} · ${took(page)}`,
     element: h("div", { class: side ? "with-facets" : "without-facets" },
-      h("div", { class: "stack" }, chips(search), await hitList(scope, page, signal), pager(search.page, page.more)),
+      h("div", { class: "stack" }, chips(search), await hitList(scope, page), pager(search.page, page.more)),
       side),
   };
 }
@@ -160,7 +158,7 @@ async function sideBySide(scope, search, columns, signal) {
   const sections = await Promise.all(pages.map(async (page, i) => {
     const head = h("div", { class: "row spread" }, h("h2", {}, columns[i][0]), !(page instanceof Element) && h("span", { class: "muted small" }, took(page)));
     return h("section", { class: "stack" }, head,
-      page instanceof Element ? page : await hitList(scope, page, signal, (hit) => (base && i > 0 ? movement(hit, base, columns[0][0]) : "")));
+      page instanceof Element ? page : await hitList(scope, page, (hit) => (base && i > 0 ? movement(hit, base, columns[0][0]) : "")));
   }));
   return {
     summary: `Comparing ${columns.map(([name]) => name).join(", ")}`,

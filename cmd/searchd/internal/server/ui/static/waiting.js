@@ -1,10 +1,10 @@
 // Waiting on the Search tab for files that are still being indexed.
 
-import { mayWrite } from "./abilities.js";
 import { link } from "./address.js";
 import { api, ifForbidden, scoped } from "./api.js";
 import { empty, fill, h } from "./dom.js";
 import { progress } from "./progress.js";
+import { rights } from "./rights.js";
 
 /** @typedef {import("./facts.js").Status} Status */
 
@@ -23,9 +23,9 @@ export async function nextReading(signal) {
 
 /**
  * Says whether a scope's hits may soon change by themselves.
- * @param {Status} status
+ * @param {import("./progress.js").Work} status
  */
-export const unsettled = (status) => !status.sources || !!status.indexing || !!status.pending_vectors || !!(/** @type {import("./progress.js").Work} */ (status).reindex);
+export const unsettled = ({ sources, indexing, pending_vectors, reindex }) => !sources || !!indexing || !!pending_vectors || reindex?.state === "running";
 
 /**
  * Says whether two readings differ enough to search again. Each new vector is not.
@@ -45,7 +45,7 @@ export function worthSearching(a, b) {
  * @returns {Promise<string[]>} the scopes' names, or none if the user has left
  */
 export async function firstScopes(root, signal) {
-  const advice = await mayWrite(signal) ? [h("a", { href: link("scopes") }, "Drop in some files"), ", or run ", h("code", {}, "searchd index FOLDER"), "."] : [];
+  const advice = (await rights()).write ? [h("a", { href: link("scopes") }, "Drop in some files"), ", or run ", h("code", {}, "searchd index FOLDER"), "."] : [];
   const idle = empty("Nothing to search yet", "There is no scope that you can read. ", ...advice);
   const bars = h("div");
   const busy = h("div", { class: "stack waiting" }, empty("Indexing the first files", "Hits will appear here as soon as there are any."), bars);
