@@ -39,6 +39,15 @@ func run(t *testing.T, seed uint64) (w *world) {
 	return w
 }
 
+// In these seeds sources get their vectors while a compaction waits for their segment.
+func TestACompactionKeepsOwedVectorsApartFromThoseThatCame(t *testing.T) {
+	for _, seed := range []uint64{708, 804} {
+		if w := run(t, seed); len(w.failures) > 0 {
+			t.Errorf("-seed %d -seeds 1: %s", seed, w.failures[0])
+		}
+	}
+}
+
 func TestPromisesHoldUnderFaults(t *testing.T) {
 	count, failed, counts := *seeds, 0, map[string]int{}
 	if testing.Short() {

@@ -131,6 +131,12 @@ func (k *Scheduler) tryRewrite(ctx context.Context, inputs job, e effort) (err e
 		return err
 	}
 	defer func() { err = k.endRewrite(r, err) }()
+	// Its output stands in for its input in a compaction. That of a move must not, since it owes other vectors.
+	w.Between(func(*catalog.Log) {
+		if step := k.awaited[inputs[0]]; step != nil {
+			k.awaited[r.ID] = step
+		}
+	})
 
 	err = segment.Guard(func() error {
 		for _, id := range inputs {
@@ -189,9 +195,6 @@ func (k *Scheduler) beginRewrite(ctx context.Context, inputs job) (*rewriting, e
 		}
 		if r.from != nil && r.from.Root == log.Root() {
 			r.Rewrite = w.BeginRewrite(r.from, inputs)
-			if step := k.awaited[inputs[0]]; step != nil {
-				k.awaited[r.ID] = step
-			}
 		}
 	})
 	if err != nil {
