@@ -2,6 +2,9 @@ package core
 
 import (
 	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -94,5 +97,52 @@ func TestSynonymsAndMatchWorkWithKeyedTerms(t *testing.T) {
 	r.equal(len(jointly), len(alone))
 	for i, hit := range jointly {
 		r.equal(hit.Scores, alone[i].Scores)
+	}
+}
+
+// scoresOfWord returns each source's BM25F for one word, and its idf. A signed word has no synonyms.
+func (r *fixture) scoresOfWord(word string) (scores map[string]float64, idf float64) {
+	scores = map[string]float64{}
+	for _, hit := range r.search(Query{Q: "+" + word, Syntax: Web, Limit: 100, Include: []Include{IncludeExplain}}) {
+		scores[hit.Source], idf = hit.Explain.Lexical.Score, hit.Explain.Lexical.Words[0].IDF
+	}
+	return scores, idf
+}
+
+func TestAWordAndItsSynonymsScoreAsTheBestOfThem(t *testing.T) {
+	group := []string{"sofa", "couch", "settee"}
+	groups, random := new(Synonyms{group}), rand.New(rand.NewPCG(4, 22))
+	r := newFixture(t, tempStore(t), withSynonyms(&groups))
+	words := slices.Concat(group, group[:2], group[:1], []string{"red", "soft", "wide", "old"})
+	for round := range 4 {
+		texts := map[string]string{}
+		for _, n := range random.Perm(60)[:30] {
+			for range 1 + random.IntN(6) {
+				texts[fmt.Sprint("s", n)] += words[random.IntN(len(words))] + " "
+			}
+		}
+		r.putBySource(texts)
+		r.remove(fmt.Sprint("s", random.IntN(60)))
+		if round%2 == 1 {
+			r.must(r.Compact(r.ctx))
+		}
+		scores, idf := map[string]map[string]float64{}, map[string]float64{}
+		for _, word := range group {
+			scores[word], idf[word] = r.scoresOfWord(word)
+		}
+		lowest := slices.Min(slices.Collect(maps.Values(idf)))
+		for _, typed := range group {
+			want := maps.Clone(scores[typed])
+			for _, other := range group {
+				for source, score := range scores[other] {
+					want[source] = max(want[source], 0.75*score*lowest/idf[other])
+				}
+			}
+			hits := r.search(Query{Q: typed, Limit: 100, Include: []Include{IncludeScores}})
+			r.equal(len(hits), len(want))
+			for _, hit := range hits {
+				r.near(typed+" in "+hit.Source, *hit.Scores.Lexical, want[hit.Source])
+			}
+		}
 	}
 }
