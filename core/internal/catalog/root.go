@@ -265,6 +265,11 @@ func (r *Root) Segment(id ID) *Segment {
 	return nil
 }
 
+// HasPatches reports whether any segment has patches.
+func (r *Root) HasPatches() bool {
+	return slices.ContainsFunc(r.Segments, func(s Segment) bool { return s.Patches })
+}
+
 // PatchSegments returns those that have patches.
 func (r *Root) PatchSegments() (ids []ID) {
 	for i := range r.Segments {

@@ -187,7 +187,7 @@ func (j *job) releaseOtherObjects(d *writer.Draft) {
 // nothing is damaged, and so finishes a repair that was cut short.
 func (j *job) dropOrphanPatches(ctx context.Context) error {
 	var hasPatches bool
-	j.writer.Between(func(log *catalog.Log) { hasPatches = log.Root() != nil && len(log.Root().PatchSegments()) > 0 })
+	j.writer.Between(func(log *catalog.Log) { hasPatches = log.Root() != nil && log.Root().HasPatches() })
 	if !hasPatches {
 		return nil
 	}

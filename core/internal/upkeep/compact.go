@@ -31,7 +31,7 @@ func (k *Scheduler) Compact(ctx context.Context) error {
 		return err
 	}
 	var hasPatches bool
-	k.writer.Between(func(log *catalog.Log) { hasPatches = len(log.Root().PatchSegments()) > 0 })
+	k.writer.Between(func(log *catalog.Log) { hasPatches = log.Root().HasPatches() })
 	if hasPatches {
 		if err := k.compactAll(ctx, true); err != nil {
 			return err
@@ -53,7 +53,7 @@ func (k *Scheduler) compactAll(ctx context.Context, patches bool) error {
 	})
 	var steps []*step
 	err := k.whenIdle(ctx, func(root *catalog.Root) {
-		for _, group := range groupsOf(root).without(func(s catalog.Segment) bool { return s.Patches != patches }) {
+		for _, group := range groupsOf(root).ofKind(patches) {
 			for _, inputs := range planCompaction(group, k.maxSegment()) {
 				steps = append(steps, &step{inputs})
 				for _, id := range inputs {

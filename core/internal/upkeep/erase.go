@@ -102,7 +102,7 @@ func (k *Scheduler) Erase(ctx context.Context) error {
 func (k *Scheduler) eraseAll(ctx context.Context, patches bool) (obstacle, err error) {
 	var jobs []job
 	err = k.whenIdle(ctx, func(root *catalog.Root) {
-		for _, group := range groupsOf(root).without(func(s catalog.Segment) bool { return s.Patches != patches }) {
+		for _, group := range groupsOf(root).ofKind(patches) {
 			jobs = append(jobs, erasureJobs(withRemovals(group))...)
 		}
 		k.claim(slices.Concat(jobs...))

@@ -271,7 +271,7 @@ func HasWork(root *catalog.Root) bool {
 type groups [][]catalog.Segment
 
 func groupsOf(root *catalog.Root) groups {
-	if len(root.Refs) <= 1 && !root.OwesVectors() && len(root.PatchSegments()) == 0 {
+	if len(root.Refs) <= 1 && !root.OwesVectors() && !root.HasPatches() {
 		return groups{root.Segments}
 	}
 	keys := make(map[catalog.ID][]byte, len(root.Segments))
@@ -304,6 +304,11 @@ func (gs groups) without(drop func(catalog.Segment) bool) groups {
 		rest[i] = slices.DeleteFunc(slices.Clone(g), drop)
 	}
 	return rest
+}
+
+// ofKind returns the groups with only their segments of patches, or only the others.
+func (gs groups) ofKind(patches bool) groups {
+	return gs.without(func(s catalog.Segment) bool { return s.Patches != patches })
 }
 
 // next picks a lane's earliest rewrite in any group, and its time. Only erasures need t.

@@ -102,7 +102,7 @@ func (d *Draft) Move(r *Rewrite, sources []uint32) {
 
 	d.Touch()
 	due := d.dueOf(r)
-	if len(d.Root.PatchSegments()) > 0 { // The copies have the fields as they were stored.
+	if d.Root.HasPatches() { // The copies have the fields as they were stored.
 		due = catalog.Earlier(due, d.Root.Segment(input).EraseBy)
 	}
 	for i := range d.Root.Refs {

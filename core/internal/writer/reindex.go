@@ -22,14 +22,7 @@ func (s Stamp) SameWrite(o Stamp) bool { return s.Version == o.Version && s.Revi
 func StampOf(s *segment.Source) Stamp { return Stamp{s.Version, s.Revision, s.Chunker} }
 
 // Stamp returns that of a live source.
-func (c *Content) Stamp(source string) Stamp {
-	i, ordinal := c.find(source)
-	if i < 0 {
-		return Stamp{}
-	}
-	v := c.Views[i]
-	return Stamp{v.Version(ordinal), v.Revision(ordinal), string(v.Chunker(ordinal))}
-}
+func (c *Content) Stamp(source string) Stamp { return c.Locate(source).stamp() }
 
 // Source returns a copy of a source, which must be live.
 func (c *Content) Source(text *segment.TextReader, source string) *segment.Source {
@@ -44,14 +37,18 @@ func (c *Content) Fields(text *segment.TextReader, source string) map[string]any
 }
 
 // Stamp is Content.Stamp, with the draft's own sources.
-func (d *Draft) Stamp(source string) Stamp {
-	i, ok := d.addedAt[source]
-	if ok && !d.added[i].Source.Patch {
-		return StampOf(d.added[i].Source)
+func (d *Draft) Stamp(source string) Stamp { return d.Locate(source).stamp() }
+
+func (s Stored) stamp() Stamp {
+	switch {
+	case s.Added != nil:
+		return StampOf(s.Added)
+	case s.View == nil:
+		return Stamp{}
 	}
-	stamp := d.Content.Stamp(source)
-	if ok {
-		stamp.Version = d.added[i].Source.Version
+	stamp := Stamp{s.View.Version(s.Ordinal), s.Revision(), string(s.View.Chunker(s.Ordinal))}
+	if s.Patch != nil {
+		stamp.Version = s.Patch.Version
 	}
 	return stamp
 }

@@ -77,7 +77,7 @@ func (d *Draft) noteRemovals() {
 			r.eraseBy = catalog.Earlier(r.eraseBy, d.removedBy)
 		case (!r.owing || !d.removedBy.IsZero()) && d.lacksRowsOf(r):
 			r.eraseBy = cmp.Or(d.removedBy, d.due())
-		case !d.removedBy.IsZero() && len(d.Root.PatchSegments()) > 0: // It may have read fields that no ref does now.
+		case !d.removedBy.IsZero() && d.Root.HasPatches(): // It may have read fields that no ref does now.
 			r.eraseBy = d.removedBy
 		default:
 			d.Log.NoteNothingRemoved(r.ID)

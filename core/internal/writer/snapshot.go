@@ -80,12 +80,7 @@ func (c *Content) findIn(source string, patches bool) (view int, ordinal uint32)
 }
 
 // Revision returns a source's revision, or "" if there is no such source.
-func (c *Content) Revision(source string) string {
-	if i, ordinal := c.find(source); i >= 0 {
-		return c.Views[i].Revision(ordinal)
-	}
-	return ""
-}
+func (c *Content) Revision(source string) string { return c.Locate(source).Revision() }
 
 // Vector returns the vector of a live chunk with that hash, or nil. It lies in
 // a mapping, so copy it to keep it.
