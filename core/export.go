@@ -38,7 +38,7 @@ func (s *Scope) SourcePart(ctx context.Context, q SourceQuery) (Upsert, error) {
 		return Upsert{}, err
 	}
 	var found Upsert
-	missing := errorf(ErrNotFound, "id: scope %q has no such source: list its sources to see their ids", s.name)
+	var lacksSection bool
 	err := s.read(ctx, func(snap *handle.Snapshot) error {
 		if err := s.handle().CheckHasText(snap.Pins, "give back"); err != nil {
 			return err
@@ -50,8 +50,7 @@ func (s *Scope) SourcePart(ctx context.Context, q SourceQuery) (Upsert, error) {
 		part := segment.Part{Vectors: or(q.Vectors, true)}
 		if part.From, part.To = at.View.SourceSections(at.Ordinal); q.Section != "" {
 			section, ok := at.View.FindSection(at.Ordinal, q.Section)
-			if !ok {
-				missing = errorf(ErrNotFound, "section: the source has none with this id: leave it out to see them all")
+			if lacksSection = !ok; lacksSection {
 				return nil
 			}
 			part.From, part.To = int(section), int(section)+1
@@ -62,10 +61,13 @@ func (s *Scope) SourcePart(ctx context.Context, q SourceQuery) (Upsert, error) {
 		found = asUpsert(snap, new(segment.TextReader).SourcePart(at.View.Segment, at.Ordinal, part))
 		return nil
 	})
-	if err == nil && found.Source == "" {
-		err = missing
+	switch {
+	case err != nil || found.Source != "":
+		return found, err
+	case lacksSection:
+		return found, errorf(ErrNotFound, "section: the source has none with this id: leave it out to see them all")
 	}
-	return found, err
+	return found, errorf(ErrNotFound, "id: scope %q has no such source: list its sources to see their ids", s.name)
 }
 
 // copiesOfSource is how often a source is in memory until it has been sent: as it is read, and as

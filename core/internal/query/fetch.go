@@ -22,6 +22,8 @@ type Reads struct {
 	Explain bool
 }
 
+func (r Reads) needsFields() bool { return r.Fields || r.Marks }
+
 // Content is what Fetch has read of a hit.
 type Content struct {
 	Revision, Title, Heading string
@@ -185,7 +187,8 @@ func (r *contentReader) readSource(leaf int32, source uint32) (record sourceReco
 	if record, ok := r.large[key]; ok {
 		return sourceRecord{record.title, maps.Clone(record.fields), record.marks}, nil
 	}
-	size := segment.SourceRecordSize(source)
+	read := r.request.Read
+	size := segment.SourceRecordSize(source, read.needsFields())
 	if size >= largeRecord && size > r.buffer {
 		// It is decoded into the one buffer, and its fields are copied from there.
 		if err := r.hold(2 * (size - r.buffer)); err != nil {
@@ -194,8 +197,7 @@ func (r *contentReader) readSource(leaf int32, source uint32) (record sourceReco
 		r.buffer = size
 	}
 	record.title = r.text.Title(segment, source)
-	read := r.request.Read
-	if read.Fields || read.Marks {
+	if read.needsFields() {
 		record.fields = r.text.Fields(segment, source)
 	}
 	if read.Marks {

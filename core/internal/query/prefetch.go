@@ -102,6 +102,9 @@ func (s *Searcher) prefetchHits(candidates []*Candidate) {
 		for row, end := s.neighbours(c.Entry); row < end; row++ {
 			p.Hit(s.leaves[c.Leaf].Segment, row)
 		}
+		if s.request.Read.needsFields() {
+			p.FieldsOf(s.leaves[c.Leaf].Segment, c.Row)
+		}
 	}
 	p.Run()
 }

@@ -140,12 +140,16 @@ func (p *Prefetch) Hit(s *Segment, row uint32) {
 	for _, record := range []int{s.sourceRecord(source), s.sectionRecord(section), s.chunkRecord(row)} {
 		p.addRecord(s.textRecords(), record)
 	}
-	if in, own := s.current(source); in.hasFieldRecords() {
-		p.addRecord(in.fieldRecords(), int(own))
-	}
 	if s.HasPacks() {
 		from, to := s.revisionSpan(source)
 		p.add(s, tagRevisionBytes, from, to)
+	}
+}
+
+// FieldsOf adds the fields of a row's source, where they lie apart from what Hit adds.
+func (p *Prefetch) FieldsOf(s *Segment, row uint32) {
+	if in, source := s.current(s.SourceOf(s.SectionOf(row))); in.hasFieldRecords() {
+		p.addRecord(in.fieldRecords(), int(source))
 	}
 }
 

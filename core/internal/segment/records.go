@@ -121,10 +121,14 @@ func (t *TextReader) Chunk(s *Segment, row uint32) string {
 	return string(t.record(s, s.chunkRecord(row)))
 }
 
-// SourceRecordSize returns how much is decoded to read a source's title or its fields.
-func (s *Segment) SourceRecordSize(source uint32) int {
+// SourceRecordSize returns how much is decoded to read a source's title, and maybe its fields.
+func (s *Segment) SourceRecordSize(source uint32, withFields bool) int {
 	record := s.sourceRecord(source)
-	return s.textRecords().decodedSize(record, record+1) + s.fieldRecordSize(source)
+	size := s.textRecords().decodedSize(record, record+1)
+	if withFields {
+		size += s.fieldRecordSize(source)
+	}
+	return size
 }
 
 // bytesPerRecord is about the memory of a section or a chunk, besides its text.
@@ -151,7 +155,7 @@ type Part struct {
 
 // PartSize is SourceSize for a part.
 func (s *Segment) PartSize(source uint32, p Part) int {
-	size := s.SourceRecordSize(source) + len(s.original(source))
+	size := s.SourceRecordSize(source, true) + len(s.original(source))
 	if p.From == p.To {
 		return size
 	}
