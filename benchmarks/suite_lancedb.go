@@ -90,7 +90,7 @@ func (r *lanceRun) call(route string, request, answer any) error {
 
 func (r *lanceRun) searches(mode core.Mode, depth int) vectors.Variant {
 	return vectors.Searches("over HTTP", func(q int, effort float64) (answer core.Answer, err error) {
-		query := core.Query{Mode: mode, Q: r.texts.QueryWords[q], Vector: r.set.Query(q), Space: r.set.Space(), Effort: effort, Depth: depth}
+		query := core.Query{Mode: mode, Q: r.texts.Questions[q], Vector: r.set.Query(q), Space: r.set.Space(), Effort: effort, Depth: depth}
 		if err = r.call("search", query, &answer); err == nil && (len(answer.Results) < vectors.Top || answer.Results[0].Snippet == "") {
 			err = fmt.Errorf("too few hits, or no snippet, for %q", query.Q)
 		}
@@ -160,7 +160,7 @@ func (r *lanceRun) upserts() error {
 		first, start := round*upsertsPerRound, time.Now()
 		for w := first; w < first+upsertsPerRound; w++ {
 			var result core.UpsertResult
-			if err := r.call("upsert", r.set.Upsert(r.texts.Writes[w], r.set.Query(w)), &result); err != nil {
+			if err := r.call("upsert", r.set.Upsert(r.texts.Write(w), r.set.Query(w)), &result); err != nil {
 				return err
 			}
 			if !result.Written {

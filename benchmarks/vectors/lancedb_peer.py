@@ -92,7 +92,7 @@ class Peer:
 
     async def matching(self, table: lancedb.AsyncTable, q: int) -> list[str]:
         query = table.query().nearest_to_text(
-            MatchQuery(self.texts["asked"][q], "text")
+            MatchQuery(self.texts["questions"][q], "text")
         )
         found = await query.limit(TOP).select(["id", "text", "_score"]).to_arrow()
         return list(found["id"].to_pylist())
@@ -125,6 +125,11 @@ class Peer:
                     variants.append(Variant(family, label, knob, least, 1024, run))
         serve(variants)
 
+    def write(self, w: int) -> Document:
+        """Is as Texts.Write in the harness."""
+        base = self.texts["base"]
+        return {**base[w], "id": str(w * len(base) // len(self.queries) if w % 2 else len(base) + w)}
+
     def upsert(self) -> None:
         """Its knob is the first of the writes to make, and it answers with the row count."""
         table = self.open("hnsw_sq")
@@ -132,7 +137,7 @@ class Peer:
         async def each(first: int, count: int) -> Pass:
             writes = range(first, first + count)
             rows = [
-                arrow([self.texts["writes"][w]], self.queries[w : w + 1])
+                arrow([self.write(w)], self.queries[w : w + 1])
                 for w in writes
             ]
             start = time.perf_counter()

@@ -17,6 +17,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float32]
 Pass = tuple[float, list[int]]
 TOP = 10
+# The thousandths of the rows that a search may be filtered to.
+SHARES = (1000, 100, 10, 1)
 
 
 @dataclass
@@ -34,6 +36,11 @@ class Variant:
 def read(folder: Path, name: str) -> Floats:
     dimensions = json.loads((folder / "meta.json").read_text())["dimensions"]
     return np.fromfile(folder / f"{name}.f32", dtype=np.float32).reshape(-1, dimensions)
+
+
+def passing(count: int, share: int) -> NDArray[np.bool_]:
+    """Tells of each row whether it passes the filter for so many thousandths."""
+    return np.asarray(np.arange(count) % 1000 < share)
 
 
 def serve(variants: list[Variant]) -> None:

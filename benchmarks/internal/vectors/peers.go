@@ -161,13 +161,8 @@ func (s *Set) lance(verb, path string) *exec.Cmd {
 // LanceDB returns LanceDB's tables of the set and its Texts.
 func (s *Set) LanceDB() Index {
 	return Index{
-		set: s, name: "lancedb", buildRecipe: "lancedb 1" + textsRecipe, searchRecipe: "1",
-		build: func(path string) error {
-			if _, err := s.Texts(); err != nil {
-				return err
-			}
-			return s.lance("build", path).Run()
-		},
+		set: s, name: "lancedb", buildRecipe: "lancedb 1", searchRecipe: "1",
+		build: func(path string) error { return s.lance("build", path).Run() },
 		serve: func(path string) *exec.Cmd { return s.lance("search", path) },
 	}
 }

@@ -95,7 +95,7 @@ func (s *Set) Searchd(texts []corpus.Paragraph) (string, error) {
 	}
 	name := "searchd"
 	if texts != nil {
-		name, code = "searchd-texts", code+textsRecipe
+		name = "searchd-texts"
 	}
 	return s.Path(name), s.step(name, code, func(path string) error {
 		if err := s.Load(); err != nil {

@@ -20,8 +20,8 @@ import (
 // Top is the number of neighbours that a query asks for.
 const Top = 10
 
-// recipe must change whenever make_sets.py would give other vectors.
-const recipe = "vectors 1"
+// recipe must change whenever a set would get other vectors.
+const recipe = "vectors 2"
 
 // A Set is base vectors, held-out queries, and each query's exact neighbours.
 type Set struct {
@@ -36,7 +36,17 @@ type Set struct {
 	truth         []uint32
 }
 
-// Ensure returns the set "static" or "minilm", and makes it first if need be.
+// sources says what each set is made of. A set with no model is made by make_static.py.
+var sources = map[string]struct {
+	model             string
+	count, dimensions int
+}{
+	"minilm": {"sentence-transformers/all-MiniLM-L6-v2", 100_000, 384},
+	"mpnet":  {"sentence-transformers/all-mpnet-base-v2", 50_000, 768},
+	"static": {dimensions: 256},
+}
+
+// Ensure returns the set "minilm", "mpnet" or "static", and makes it first if need be.
 func Ensure(env *bench.Env, name string) (*Set, error) {
 	text, err := env.Corpus()
 	if err != nil {
@@ -49,13 +59,17 @@ func Ensure(env *bench.Env, name string) (*Set, error) {
 	if env.Scale != 1 {
 		s.dir += fmt.Sprint("-scale-", env.Scale)
 	}
-	err = s.step("meta.json", "", func(string) error {
-		// An interrupted run resumes from its checkpoints, unless they are of another corpus.
-		if err := s.step("checkpoints", "", func(path string) error { return os.Mkdir(path, 0o755) }); err != nil {
-			return err
+	from := sources[name]
+	err = s.step("base.f32", "", func(string) error {
+		if from.model == "" {
+			return script(env, "make_static.py", text.Path, s.dir, fmt.Sprint(env.Scale)).Run()
 		}
-		return script(env, "make_sets.py", name, text.Path, s.dir, fmt.Sprint(env.Scale)).Run()
+		return s.embed(from.model, env.Scaled(from.count))
 	})
+	if err != nil {
+		return nil, err
+	}
+	err = s.step("meta.json", "", func(string) error { return script(env, "find_truth.py", s.dir, fmt.Sprint(from.dimensions)).Run() })
 	if err != nil {
 		return nil, err
 	}
