@@ -64,7 +64,7 @@ func (r *largeRun) churn(s *server, changes schedule) (c churn, err error) {
 		searcher.Go(func() error {
 			times, err := s.keepSearching(ctx, searches)
 			if err == nil {
-				c.p99 = percentile99(times)
+				c.p99 = bench.Percentile99(times)
 			}
 			return err
 		})

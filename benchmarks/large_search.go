@@ -56,10 +56,3 @@ func recallOf(found, wanted [][]hit) float64 {
 	}
 	return shared / max(1, total)
 }
-
-func meanOf(values []float64) (mean float64) {
-	for _, value := range values {
-		mean += value / float64(len(values))
-	}
-	return mean
-}

@@ -52,20 +52,11 @@ func (r *largeRun) store(who side, data *synthetic.Set, compacted bool) (store, 
 	return r.cachedStore(who, home+"-compacted", inputs, func(home string) (float64, error) { return r.compact(loaded, home) })
 }
 
-// codeOfStore names the code that a store must have been made by. It is noted beside the store,
-// so that SEARCHD_BENCH_KEEP_STORES also keeps one that was made without that variable.
 func (r *largeRun) codeOfStore(who side, home string) (string, error) {
 	if who == r.releaseOne {
 		return releaseOneCommit, nil
 	}
-	if noted, err := os.ReadFile(home + ".code"); err == nil && os.Getenv("SEARCHD_BENCH_KEEP_STORES") != "" {
-		return string(noted), nil
-	}
-	code, err := r.CodeHash()
-	if err != nil {
-		return "", err
-	}
-	return code, errors.Join(os.MkdirAll(filepath.Dir(home), 0o755), os.WriteFile(home+".code", []byte(code), 0o644))
+	return r.CodeOfStore(home)
 }
 
 func (r *largeRun) cachedStore(who side, home, inputs string, build func(home string) (seconds float64, err error)) (store, error) {

@@ -31,8 +31,6 @@ func (r *scaleRun) search(s *server, first int, span time.Duration) (times []flo
 	return times, nil
 }
 
-func percentile99(sorted []float64) float64 { return sorted[len(sorted)*99/100] }
-
 func (r *scaleRun) throughput(s *server) error {
 	counts, span := []int{1, 2, 4, 16, 64, 256}, 3*time.Second
 	if r.Quick {
@@ -57,7 +55,7 @@ func (r *scaleRun) throughput(s *server) error {
 		slices.Sort(times)
 		r.Report(bench.Row{
 			Name: fmt.Sprintf("searches over HTTP, connections: %d", connections), Ours: float64(len(times)) / seconds, Unit: "a second",
-			Note: fmt.Sprintf("median %.2f ms, p99 %.2f ms", bench.Median(times), percentile99(times)),
+			Note: fmt.Sprintf("median %.2f ms, p99 %.2f ms", bench.Median(times), bench.Percentile99(times)),
 		})
 	}
 	return nil
@@ -128,8 +126,8 @@ func (r *scaleRun) underWrites(s *server, home *scaleDir) error {
 			rewritten += size
 		}
 	}
-	r.limit("growth of search p99 under writes", percentile99(busy)/percentile99(idle), 3, "times",
-		fmt.Sprintf("%.2f ms idle, %.2f ms under writes; %d MB of the index were rewritten meanwhile", percentile99(idle), percentile99(busy), rewritten/1e6))
+	r.limit("growth of search p99 under writes", bench.Percentile99(busy)/bench.Percentile99(idle), 3, "times",
+		fmt.Sprintf("%.2f ms idle, %.2f ms under writes; %d MB of the index were rewritten meanwhile", bench.Percentile99(idle), bench.Percentile99(busy), rewritten/1e6))
 	r.memory("serving memory under writes", s.peakMB(), 100)
 	return nil
 }

@@ -2,11 +2,9 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
-	"runtime/pprof"
 	"slices"
 	"time"
 
@@ -53,17 +51,10 @@ func inProcess(scope *core.Scope, queries []core.Query) searcher {
 	})
 }
 
-// latencies has a side's milliseconds, by round and search.
-type latencies [][]float64
-
-func (l latencies) sorted() []float64 { return slices.Sorted(slices.Values(slices.Concat(l...))) }
-
-func (l latencies) median() float64 { return bench.Median(l.sorted()) }
-
 // inTurns times every search on every side in each round. The sides must be warm. Slow
 // searches get fewer rounds, but at least two.
-func inTurns(rounds int, sides ...searcher) ([]latencies, error) {
-	all, start := make([]latencies, len(sides)), time.Now()
+func inTurns(rounds int, sides ...searcher) ([]bench.Latencies, error) {
+	all, start := make([]bench.Latencies, len(sides)), time.Now()
 	for round := 0; round < rounds && (round < 2 || time.Since(start) < roundsSpan); round++ {
 		for i := range all {
 			all[i] = append(all[i], nil)
@@ -83,21 +74,10 @@ func inTurns(rounds int, sides ...searcher) ([]latencies, error) {
 	return all, nil
 }
 
-// compare reports the median of all times, which has the target, and their 99th percentile.
-func (r *shopRun) compare(name, against string, target float64, ours, theirs latencies, note string) {
-	var ratios []float64
-	for round := range ours {
-		ratios = append(ratios, bench.Median(theirs[round])/bench.Median(ours[round]))
-	}
-	row := func(figure string, of func([]float64) float64) bench.Row {
-		a, b := of(ours.sorted()), of(theirs.sorted())
-		return bench.Row{Name: fmt.Sprintf("%s, %s, against %s", name, figure, against), Ours: a, Peer: b, Ratio: b / a, Unit: "ms"}
-	}
-	median, tail, mean := row("median", bench.Median), row("p99", percentile99), row("mean", meanOf)
-	median.Target, median.Spread, median.Note = target, bench.Spread(ratios), note
-	tail.Note = fmt.Sprintf("means %.3g and %.3g ms, %.2f×", mean.Ours, mean.Peer, mean.Ratio)
-	r.report(median)
-	r.report(tail)
+func (r *shopRun) compare(name, against string, target float64, ours, theirs bench.Latencies, note string) {
+	row := bench.Compare(ours, theirs, "ms")
+	row.Name, row.Target, row.Note = name+", against "+against, target, note
+	r.report(row)
 }
 
 // alone reports the processor time of a search, which a busy machine changes less than its latency.
@@ -106,7 +86,7 @@ func (r *shopRun) alone(name string, side searcher, pid int) error {
 	if err != nil {
 		return err
 	}
-	var rounds latencies
+	var rounds bench.Latencies
 	for start := time.Now(); time.Since(start) < profileSpan; {
 		times, err := side(0, shopSearches)
 		if err != nil {
@@ -118,22 +98,9 @@ func (r *shopRun) alone(name string, side searcher, pid int) error {
 	const tickMilliseconds = 10
 	r.Report(bench.Row{
 		Name: name + ", processor time", Ours: float64(after-before) * tickMilliseconds / float64(len(rounds)*shopSearches), Unit: "ms",
-		Note: fmt.Sprintf("by the clock: median %.3g ms, p99 %.3g ms", rounds.median(), percentile99(rounds.sorted())),
+		Note: fmt.Sprintf("by the clock: median %.3g ms, p99 %.3g ms", rounds.Median(), bench.Percentile99(slices.Concat(rounds...))),
 	})
 	return err
-}
-
-// profileHere writes this process's profile while do runs.
-func (r *shopRun) profileHere(do func() error) error {
-	file, err := os.Create(r.Profile)
-	if err != nil {
-		return err
-	}
-	if err = pprof.StartCPUProfile(file); err == nil {
-		err = do()
-		pprof.StopCPUProfile()
-	}
-	return errors.Join(err, file.Close())
 }
 
 // profileServer writes a server's profile for the first span of do.

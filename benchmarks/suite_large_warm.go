@@ -81,7 +81,7 @@ func (r *largeRun) searchInTurns(servers [2]*server, searches [][]byte) (means [
 				return means, err
 			}
 			if round > 0 {
-				means[i] = append(means[i], meanOf(times))
+				means[i] = append(means[i], bench.Mean(times))
 			}
 		}
 	}

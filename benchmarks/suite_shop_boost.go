@@ -72,7 +72,7 @@ func runBoost(r *shopRun) error {
 
 func (r *shopRun) timeBoosts(plain searcher, boosted []searcher) error {
 	if r.Profile != "" {
-		return errors.Join(r.alone("a plain top 10", plain, os.Getpid()), r.profileHere(func() (err error) {
+		return errors.Join(r.alone("a plain top 10", plain, os.Getpid()), r.Profiled(func() (err error) {
 			for i, b := range boostings {
 				err = errors.Join(err, r.alone(b.name, boosted[i], os.Getpid()))
 			}

@@ -53,7 +53,7 @@ func runFacets(r *shopRun) error {
 		}
 		ours := inProcess(scope, queries)
 		if r.Profile != "" {
-			return r.profileHere(func() error { return r.alone(facetsRow, ours, os.Getpid()) })
+			return r.Profiled(func() error { return r.alone(facetsRow, ours, os.Getpid()) })
 		}
 		return r.withLucene(func(lucene luceneShop) error {
 			if err := r.checkAndWarm(lucene, searches, answers); err != nil {
@@ -64,10 +64,10 @@ func runFacets(r *shopRun) error {
 				return err
 			}
 			ways := []string{"a collector that reads doc values in bulk", "its facet module"}
-			if times[2].median() < times[1].median() {
+			if times[2].Median() < times[1].Median() {
 				times[1], times[2], ways[0], ways[1] = times[2], times[1], ways[1], ways[0]
 			}
-			note := fmt.Sprintf("Lucene %s, with %s; %.0f matches at the median, %.0f on average", lucene.version, ways[0], bench.Median(totals), meanOf(totals))
+			note := fmt.Sprintf("Lucene %s, with %s; %.0f matches at the median, %.0f on average", lucene.version, ways[0], bench.Median(totals), bench.Mean(totals))
 			r.compare(facetsRow, "Lucene", 1.5, times[0], times[1], note)
 			r.compare(facetsRow, "Lucene with "+ways[1], 0, times[0], times[2], "")
 			return nil

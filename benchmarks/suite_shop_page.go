@@ -110,7 +110,7 @@ func (r *shopRun) comparePages(m meilisearch, searches []shop.Search, ours pageS
 		return err
 	}
 	faster := 0
-	if times[1].median() < times[0].median() {
+	if times[1].Median() < times[0].Median() {
 		faster = 1
 	}
 	r.compare(pageRow, "Meilisearch", 2, times[2], times[faster], notes[faster])
@@ -153,5 +153,5 @@ func describeMatches(ours, theirs []float64) string {
 		}
 	}
 	return fmt.Sprintf("matches: median %.0f and %.0f, mean %.0f and %.0f, within a tenth on %d%% of pages",
-		bench.Median(ours), bench.Median(theirs), meanOf(ours), meanOf(theirs), 100*near/len(ours))
+		bench.Median(ours), bench.Median(theirs), bench.Mean(ours), bench.Mean(theirs), 100*near/len(ours))
 }

@@ -75,7 +75,7 @@ func (r *shopRun) timePatches(s *server, p *patching) error {
 	sorted := slices.Sorted(slices.Values(p.times))
 	r.report(bench.Row{
 		Name: name + ", in batches of 100", Ours: patches / seconds, Peer: patchesASecond, Ratio: patches / seconds / patchesASecond, Target: 1, Unit: "a second",
-		Note: fmt.Sprintf("a batch: median %.1f ms, p99 %.1f ms; %.0f a second in the slowest tenth of them in a row", bench.Median(sorted), percentile99(sorted), p.slowestRate()),
+		Note: fmt.Sprintf("a batch: median %.1f ms, p99 %.1f ms; %.0f a second in the slowest tenth of them in a row", bench.Median(sorted), bench.Percentile99(sorted), p.slowestRate()),
 	})
 	r.report(bench.Row{
 		Name: name + ", written for each", Ours: written / patches, Unit: "bytes",
@@ -109,7 +109,7 @@ func (p *patching) keepPatching(s *server, records int, span time.Duration) (flo
 func (p *patching) slowestRate() float64 {
 	var slowest float64
 	for tenth := range 10 {
-		slowest = max(slowest, meanOf(p.times[tenth*len(p.times)/10:(tenth+1)*len(p.times)/10]))
+		slowest = max(slowest, bench.Mean(p.times[tenth*len(p.times)/10:(tenth+1)*len(p.times)/10]))
 	}
 	return patchBatch * 1e3 / slowest
 }

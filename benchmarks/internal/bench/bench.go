@@ -5,10 +5,10 @@ package bench
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"searchd/benchmarks/internal/corpus"
@@ -66,8 +66,20 @@ func (e *Env) Scaled(n int) int { return max(1, int(float64(n)*e.Scale)) }
 // Corpus returns the whole text corpus, whatever the Scale.
 func (e *Env) Corpus() (corpus.Corpus, error) { return corpus.Ensure(e.Dir) }
 
-// CodeHash changes whenever the code of searchd's engine does. Give it to work.Step as an
-// input of an index that searchd builds.
+// CodeOfStore names the code that the store at path must have been made by, as an input for
+// work.Step. That is today's, unless SEARCHD_BENCH_KEEP_STORES keeps what was noted beside the store.
+func (e *Env) CodeOfStore(path string) (string, error) {
+	if noted, err := os.ReadFile(path + ".code"); err == nil && os.Getenv("SEARCHD_BENCH_KEEP_STORES") != "" {
+		return string(noted), nil
+	}
+	code, err := e.CodeHash()
+	if err != nil {
+		return "", err
+	}
+	return code, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path+".code", []byte(code), 0o644))
+}
+
+// CodeHash changes whenever the code of searchd's engine does.
 func (e *Env) CodeHash() (string, error) {
 	if e.code != "" {
 		return e.code, nil
@@ -113,21 +125,11 @@ type Row struct {
 	Ours   float64 `json:"ours"`
 	Peer   float64 `json:"peer"`
 	Unit   string  `json:"unit"`
+	// A row that compares Latencies has their medians above, and also these.
+	OursP99      float64 `json:"ours_p99,omitzero"`
+	PeerP99      float64 `json:"peer_p99,omitzero"`
+	RatioOfMeans float64 `json:"ratio_of_means,omitzero"`
 	// Spread is what the function Spread gives for the rounds, or zero for a single one.
 	Spread float64 `json:"spread"`
 	Note   string  `json:"note,omitzero"`
-}
-
-// Median returns the middle of values, which must not be empty.
-func Median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
-}
-
-// Spread returns half the range of values, as a share of their median.
-func Spread(values []float64) float64 {
-	if len(values) < 2 || Median(values) == 0 {
-		return 0
-	}
-	return (slices.Max(values) - slices.Min(values)) / 2 / Median(values)
 }

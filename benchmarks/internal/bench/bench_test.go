@@ -2,6 +2,7 @@ package bench
 
 import (
 	"errors"
+	"math"
 	"regexp"
 	"strings"
 	"testing"
@@ -41,8 +42,8 @@ func TestSeparateRunsJoinIntoOneReport(t *testing.T) {
 	}
 	for _, want := range []string{
 		"kernel level",
-		"| x\\|y | 1234 µs | 3696 µs | 2.99× | ±4% | 3× MISSED |  |\n| z | 0.500 s | 1.50 s | 3.00× |  | 3× met |  |\n",
-		"| alone | 7.00 |  |  |  |  |\n",
+		"| x\\|y | 1234 µs | 3696 µs | 3.0× | ±4% |  | 3× MISSED |  |\n| z | 0.500 s | 1.50 s | 3.00× |  |  | 3× met |  |\n",
+		"| alone | 7.00 |  |  |  |  |  |\n",
 	} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("%q is missing from:\n%s", want, &out)
@@ -77,5 +78,24 @@ func TestAFailedSuiteGivesNoRowsAndTheOthersStillRun(t *testing.T) {
 func TestSpreadIsHalfTheRangeOverTheMedian(t *testing.T) {
 	if got := Spread([]float64{14, 9, 11, 6}); got != 0.4 {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestSidesAreComparedByTheMedianOfAllTheirTimes(t *testing.T) {
+	got := Compare(Latencies{{1, 2, 9}, {1, 2, 9}}, Latencies{{3, 4, 20}, {3, 8, 10}}, "ms")
+	want := Row{Ours: 2, OursP99: 9, Peer: 6, PeerP99: 20, Ratio: 3, RatioOfMeans: got.RatioOfMeans, Spread: 1.0 / 3, Unit: "ms"}
+	if got != want || math.Abs(got.RatioOfMeans-2) > 1e-9 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAFigureHasNoDigitsBeyondItsSpread(t *testing.T) {
+	for _, c := range []struct {
+		value, spread float64
+		want          string
+	}{{2.284, 0, "2.28"}, {2.284, 0.01, "2.28"}, {2.284, 0.16, "2.3"}, {6.14, 0.36, "6"}, {0.884, 0.29, "0.9"}, {0.44, 3, "0.4"}} {
+		if got := figure(c.value, c.spread); got != c.want {
+			t.Errorf("%v ±%v is %s, not %s", c.value, c.spread, got, c.want)
+		}
 	}
 }

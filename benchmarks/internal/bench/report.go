@@ -20,7 +20,7 @@ import (
 	"searchd/simd"
 )
 
-var columns = []string{"work", "searchd", "peer or limit", "ratio", "spread", "target", "note"}
+var columns = []string{"work", "searchd (p99)", "peer or limit (p99)", "ratio", "spread", "of means", "target", "note"}
 
 func machine(threads int) string {
 	cpu := runtime.GOARCH
@@ -36,12 +36,18 @@ func commit(repo string) string {
 	return cmp.Or(strings.TrimSpace(string(name)), "unknown")
 }
 
-// figure keeps three significant digits, and all of a whole part.
-func figure(value float64) string {
+// figure keeps three significant digits and all of a whole part, but no decimal below the
+// first digit that the spread moves.
+func figure(value, spread float64) string {
 	if value == 0 {
 		return "0"
 	}
-	return strconv.FormatFloat(value, 'f', max(0, 2-int(math.Floor(math.Log10(math.Abs(value))))), 64)
+	magnitude := func(x float64) int { return int(math.Floor(math.Log10(math.Abs(x)))) }
+	decimals := 2 - magnitude(value)
+	if spread > 0 {
+		decimals = min(decimals, -magnitude(value*min(spread, 0.5)))
+	}
+	return strconv.FormatFloat(value, 'f', max(0, decimals), 64)
 }
 
 func (r Row) cells() []string {
@@ -51,16 +57,20 @@ func (r Row) cells() []string {
 		}
 		return strings.TrimSpace(text)
 	}
+	side := func(median, p99 float64) string {
+		return strings.TrimSpace(figure(median, r.Spread) + " " + r.Unit + " " + unless(p99, "("+figure(p99, r.Spread)+")"))
+	}
 	verdict := "met"
 	if r.Ratio < r.Target {
 		verdict = "MISSED"
 	}
 	return []string{
 		r.Name,
-		strings.TrimSpace(figure(r.Ours) + " " + r.Unit),
-		unless(r.Peer, figure(r.Peer)+" "+r.Unit),
-		unless(r.Ratio, figure(r.Ratio)+"×"),
+		side(r.Ours, r.OursP99),
+		unless(r.Peer, side(r.Peer, r.PeerP99)),
+		unless(r.Ratio, figure(r.Ratio, r.Spread)+"×"),
 		unless(r.Spread, fmt.Sprintf("±%.0f%%", 100*r.Spread)),
+		unless(r.RatioOfMeans, figure(r.RatioOfMeans, r.Spread)+"×"),
 		unless(r.Target, fmt.Sprintf("%g× %s", r.Target, verdict)),
 		r.Note,
 	}
@@ -128,7 +138,7 @@ func writeMarkdown(out io.Writer, results []result) error {
 		}
 		fmt.Fprintf(&text, "\n## %s\n\n", title)
 		line(shown(slices.Clone(columns)))
-		line(shown([]string{"---", "---:", "---:", "---:", "---:", "---", "---"}))
+		line(shown([]string{"---", "---:", "---:", "---:", "---:", "---:", "---", "---"}))
 		for _, row := range rows {
 			line(shown(row.cells()))
 		}
