@@ -52,12 +52,19 @@ func New(t testing.TB) *Bucket {
 
 func (b *Bucket) create(t testing.TB) *Bucket {
 	t.Helper()
-	b.Name = "test-" + strings.ToLower(rand.Text())
 	var err error
 	if b.Client, err = b.connect(); err != nil {
 		t.Fatal(err)
 	}
-	if err := b.Client.MakeBucket(t.Context(), b.Name, minio.MakeBucketOptions{}); err != nil {
+	// Client repeats nothing, and SeaweedFS now and then answers 500 here while other buckets come and go.
+	for range 5 {
+		b.Name = "test-" + strings.ToLower(rand.Text())
+		if err = b.Client.MakeBucket(t.Context(), b.Name, minio.MakeBucketOptions{}); minio.ToErrorResponse(err).StatusCode < 500 {
+			break
+		}
+		t.Logf("making a bucket: %v", err)
+	}
+	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {

@@ -134,18 +134,32 @@ func (p *tab) focused(selector string) {
 // middle scrolls to an element, and returns its place on the screen.
 func (p *tab) middle(selector, text string) (x, y float64) {
 	p.t.Helper()
-	p.see(selector, text)
-	place := run(p, chromedp.Evaluate[[]float64](`(e => {
-		e.scrollIntoView({block: "center"});
-		const box = e.getClientRects()[0];
-		return [box.x + box.width / 2, box.y + box.height / 2];
-	})(`+withText(selector, text)+")"))
+	p.await(`(e => {
+		e?.scrollIntoView({block: "center"});
+		const box = e?.getClientRects()[0];
+		return window.middle = box && [box.x + box.width / 2, box.y + box.height / 2];
+	})(` + withText(selector, text) + ")")
+	place := run(p, chromedp.Evaluate[[]float64]("window.middle"))
 	return place[0], place[1]
 }
 
+// click clicks an element with the mouse. An answer that arrives meanwhile may move or replace
+// the element, so a click that lands elsewhere is kept from the page, and aimed again.
 func (p *tab) click(selector, text string) {
 	p.t.Helper()
-	p.do(chromedp.MouseClickXY(p.middle(selector, text)))
+	for range 10 {
+		x, y := p.middle(selector, text)
+		p.await(`(window.aim?.abort(), window.aim = new AbortController(), addEventListener("click", event => {
+			if (` + withText(selector, text) + `?.contains(event.target)) return window.aim.abort();
+			event.preventDefault();
+			event.stopImmediatePropagation();
+		}, {capture: true, signal: window.aim.signal}), true)`)
+		p.do(chromedp.MouseClickXY(x, y))
+		if run(p, chromedp.Evaluate[bool]("window.aim?.signal.aborted ?? true")) {
+			return
+		}
+	}
+	p.t.Fatalf("no click reaches %s with %q", selector, text)
 }
 
 func (p *tab) press(keys string) {
