@@ -173,7 +173,6 @@ func (r *scaleRun) indexing(small, large *scaleDir) error {
 	if err != nil {
 		return err
 	}
-	r.Report(bench.Row{Name: "searchd index of JSON Lines", Ours: seconds, Unit: "s", Note: fmt.Sprintf("%d records", large.count)})
 	r.memory("indexing memory", peak, 1000)
 	r.limit("growth of indexing time", seconds/bench.Median(smalls), 12, "times",
 		fmt.Sprintf("%.2f s for %d records, %.2f s for %d", bench.Median(smalls), small.count, seconds, large.count))

@@ -8,6 +8,7 @@ import (
 func init() {
 	bench.Register(text.BM25F)
 	bench.Register(text.BM25)
+	bench.Register(text.InService)
 	bench.Register(text.Indexing)
 	bench.Register(text.Typing)
 }

@@ -11,6 +11,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.lucene.analysis.Analyzer;
 import org.apache.lucene.analysis.LowerCaseFilter;
@@ -30,7 +31,6 @@ import org.apache.lucene.index.StoredFields;
 import org.apache.lucene.index.Term;
 import org.apache.lucene.search.BooleanClause.Occur;
 import org.apache.lucene.search.BooleanQuery;
-import org.apache.lucene.search.CombinedFieldQuery;
 import org.apache.lucene.search.IndexSearcher;
 import org.apache.lucene.search.PhraseQuery;
 import org.apache.lucene.search.Query;
@@ -55,25 +55,62 @@ public final class Peer {
         }
       };
 
-  private record Load(Path corpus, Path index, boolean bodyOnly, boolean small, int threads) {}
+  private static final int BATCH = 10_000;
+
+  private record Load(Path corpus, Path index, String layout, int threads) {}
+
+  /** The fields of one document, which a thread fills again and again. */
+  private static final class Paragraph {
+    final Field id = new StringField("id", "", Field.Store.YES);
+    final Field title = new TextField("title", "", Field.Store.YES);
+    final Field heading = new TextField("heading", "", Field.Store.YES);
+    final Field text = new TextField("text", "", Field.Store.YES);
+    final List<Field> fields;
+
+    Paragraph(String layout) {
+      boolean bodyOnly = layout.equals("body") || layout.equals("service");
+      fields = bodyOnly ? List.of(id, text) : List.of(id, title, heading, text);
+    }
+
+    List<Field> read(String line) throws IOException {
+      try (JsonParser parser = JSON.createParser(line)) {
+        parser.nextToken();
+        for (String name; (name = parser.nextFieldName()) != null; ) {
+          Field field =
+              switch (name) {
+                case "id" -> id;
+                case "title" -> title;
+                case "heading" -> heading;
+                default -> text;
+              };
+          field.setStringValue(parser.nextTextValue());
+        }
+      }
+      return fields;
+    }
+  }
 
   public static void main(String[] args) throws Exception {
     switch (args[0]) {
       case "build" -> {
         // One thread keeps the corpus's order, which makes postings smaller and skipping better.
-        var load =
-            new Load(Path.of(args[1]), Path.of(args[2]), args[3].equals("body"), args[3].equals("small"), 1);
+        var load = new Load(Path.of(args[1]), Path.of(args[2]), args[3], 1);
         try (IndexWriter writer = writer(load)) {
-          add(load, writer, Long.MAX_VALUE);
-          writer.forceMerge(1);
+          if (load.layout.equals("service")) {
+            update(load, writer, 1);
+            update(load, writer, 10);
+          } else {
+            add(load, writer, Long.MAX_VALUE);
+            writer.forceMerge(1);
+          }
         }
       }
       case "time" -> {
-        var load = new Load(Path.of(args[1]), Path.of(args[2]), false, false, Integer.parseInt(args[3]));
+        var load = new Load(Path.of(args[1]), Path.of(args[2]), "fields", Integer.parseInt(args[3]));
         time(load, 100_000); // for the JIT compiler
         System.out.println(time(load, Long.MAX_VALUE));
       }
-      case "serve" -> serve(Path.of(args[1]), Float.parseFloat(args[2]), Float.parseFloat(args[3]));
+      case "serve" -> serve(Path.of(args[1]));
       default -> throw new IllegalArgumentException("unknown command " + args[0]);
     }
   }
@@ -83,7 +120,7 @@ public final class Peer {
     config.setOpenMode(IndexWriterConfig.OpenMode.CREATE).setRAMBufferSizeMB(1024).setUseCompoundFile(false);
     config.setSimilarity(new BM25Similarity(false)); // Parts count in a length, as in searchd and Tantivy.
     config.getMergePolicy().setNoCFSRatio(0);
-    if (load.small) {
+    if (load.layout.equals("small")) {
       config.setCodec(new Lucene104Codec(Lucene104Codec.Mode.BEST_COMPRESSION));
     }
     return new IndexWriter(new MMapDirectory(load.index), config);
@@ -107,27 +144,10 @@ public final class Peer {
         var pool = Executors.newFixedThreadPool(load.threads)) {
       Callable<Void> worker =
           () -> {
-            var id = new StringField("id", "", Field.Store.YES);
-            var title = new TextField("title", "", Field.Store.YES);
-            var heading = new TextField("heading", "", Field.Store.YES);
-            var text = new TextField("text", "", Field.Store.YES);
-            List<Field> document = load.bodyOnly ? List.of(id, text) : List.of(id, title, heading, text);
+            var paragraph = new Paragraph(load.layout);
             for (List<String> batch; !(batch = take(in, left)).isEmpty(); ) {
               for (String line : batch) {
-                try (JsonParser parser = JSON.createParser(line)) {
-                  parser.nextToken();
-                  for (String name; (name = parser.nextFieldName()) != null; ) {
-                    Field field =
-                        switch (name) {
-                          case "id" -> id;
-                          case "title" -> title;
-                          case "heading" -> heading;
-                          default -> text;
-                        };
-                    field.setStringValue(parser.nextTextValue());
-                  }
-                }
-                writer.addDocument(document);
+                writer.addDocument(paragraph.read(line));
               }
             }
             writer.flushNextBuffer(); // or the commit would flush every thread's buffer in turn
@@ -147,33 +167,66 @@ public final class Peer {
     return batch;
   }
 
-  private static void serve(Path index, float titleWeight, float headingWeight) throws IOException {
+  /** Writes one paragraph in step, with a commit for each batch. */
+  private static void update(Load load, IndexWriter writer, int step) throws IOException {
+    var paragraph = new Paragraph(load.layout);
+    List<String> lines = Files.readAllLines(load.corpus);
+    for (int i = 0; i < lines.size(); i += step) {
+      List<Field> fields = paragraph.read(lines.get(i));
+      writer.updateDocument(new Term("id", paragraph.id.stringValue()), fields);
+      if ((i / step + 1) % BATCH == 0) {
+        writer.commit();
+      }
+    }
+  }
+
+  private static void serve(Path index) throws Exception {
     try (Directory directory = new MMapDirectory(index);
-        DirectoryReader reader = DirectoryReader.open(directory)) {
+        DirectoryReader reader = DirectoryReader.open(directory);
+        var pool = Executors.newCachedThreadPool()) {
       var searcher = new IndexSearcher(reader);
       searcher.setQueryCache(null);
       StoredFields stored = reader.storedFields();
       var in = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
       for (String line; (line = in.readLine()) != null; ) {
         String[] request = line.split("\t");
+        String match = request[0], wanted = request[2];
         int k = Integer.parseInt(request[1]);
-        boolean withIds = request[2].equals("ids");
         var out = new StringBuilder();
-        for (int i = 3; i < request.length; i++) {
+        if (Character.isDigit(wanted.charAt(0))) {
+          var next = new AtomicInteger(3);
+          Callable<Void> client =
+              () -> {
+                for (int i; (i = next.getAndIncrement()) < request.length; ) {
+                  search(searcher, match, request[i], k);
+                }
+                return null;
+              };
           long start = System.nanoTime();
-          Query query = query(request[0], terms(request[i]), titleWeight, headingWeight);
-          // A threshold of k lets it skip at once, with no count of the hits.
-          ScoreDoc[] hits = searcher.search(query, new TopScoreDocCollectorManager(k, k)).scoreDocs;
-          out.append(System.nanoTime() - start);
-          for (int h = 0; withIds && h < hits.length; h++) {
-            out.append(' ').append(stored.document(hits[h].doc).get("id"));
+          for (var result : pool.invokeAll(Collections.nCopies(Integer.parseInt(wanted), client))) {
+            result.get();
           }
-          out.append('\n');
+          out.append(System.nanoTime() - start).append('\n');
+        } else {
+          for (int i = 3; i < request.length; i++) {
+            long start = System.nanoTime();
+            ScoreDoc[] hits = search(searcher, match, request[i], k);
+            out.append(System.nanoTime() - start);
+            for (int h = 0; wanted.equals("ids") && h < hits.length; h++) {
+              out.append(' ').append(stored.document(hits[h].doc).get("id"));
+            }
+            out.append('\n');
+          }
         }
         System.out.print(out);
         System.out.flush();
       }
     }
+  }
+
+  private static ScoreDoc[] search(IndexSearcher searcher, String match, String text, int k) throws IOException {
+    // A threshold of k lets it skip at once, with no count of the hits.
+    return searcher.search(query(match, terms(text)), new TopScoreDocCollectorManager(k, k)).scoreDocs;
   }
 
   private static List<String> terms(String text) throws IOException {
@@ -189,21 +242,13 @@ public final class Peer {
     return terms;
   }
 
-  private static Query query(String match, List<String> terms, float titleWeight, float headingWeight) {
+  private static Query query(String match, List<String> terms) {
     if (match.equals("phrase")) {
       return new PhraseQuery("text", terms.toArray(String[]::new));
     }
     var query = new BooleanQuery.Builder();
     for (String term : terms) {
-      Query clause =
-          match.equals("fields")
-              ? new CombinedFieldQuery.Builder(term)
-                  .addField("title", titleWeight)
-                  .addField("heading", headingWeight)
-                  .addField("text", 1)
-                  .build()
-              : new TermQuery(new Term("text", term));
-      query.add(clause, match.equals("all") ? Occur.MUST : Occur.SHOULD);
+      query.add(new TermQuery(new Term("text", term)), match.equals("all") ? Occur.MUST : Occur.SHOULD);
     }
     return query.build();
   }

@@ -10,9 +10,8 @@ import (
 const maxHits = 1000
 
 // minAgreement is the least mean agreement of a kind of query. Peers round a paragraph's length
-// to a byte, which reorders close scores. CombinedFieldQuery also takes a word's rarity from
-// the field where it is most common, and not from all. Phrases differ only by analysis.
-var minAgreement = map[match]float64{anyField: 0.8, anyWord: 0.9, allWords: 0.9, phrase: 0.97}
+// to a byte, which reorders close scores. Phrases differ only by analysis.
+var minAgreement = map[match]float64{anyWord: 0.9, allWords: 0.9, phrase: 0.97}
 
 // agreement returns the mean share of hits that the sides have in common, over the queries
 // for which either found any. ours has up to maxHits, so that a hit which ties with

@@ -11,18 +11,17 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"searchd/core"
 )
 
 // A program is an installed peer. Its commands are:
 //
-//	build CORPUS INDEX LAYOUT    make an index of one segment
+//	build CORPUS INDEX LAYOUT    make an index
 //	time CORPUS INDEX THREADS    index the corpus, and print nanoseconds and documents
-//	serve INDEX TITLE HEADING    answer requests, with those weights for BM25F
+//	serve INDEX                  answer requests
 //
-// A request is a line of tab-separated values: a match, k, "ids" or "times", and the
-// queries. Each query is answered by a line: its nanoseconds, then its hits' ids if asked for.
+// A request is a line of tab-separated values: a match, k, what is wanted, and the queries. For
+// "times" each query is answered by a line with its nanoseconds, and for "ids" its hits' ids
+// follow. For a number, so many threads share the queries, and one line has the nanoseconds of all.
 type program struct {
 	name, version string
 	// code is the program's source, on which its indexes depend.
@@ -40,9 +39,7 @@ type peer struct {
 }
 
 func (p program) serve(index string) (_ *peer, err error) {
-	weights := core.DefaultSettings().Weights
-	args := []string{"serve", index, fmt.Sprint(weights.Title / weights.Body), fmt.Sprint(weights.Heading / weights.Body)}
-	s := &peer{program: p, cmd: exec.Command(p.command[0], slices.Concat(p.command[1:], args)...)}
+	s := &peer{program: p, cmd: exec.Command(p.command[0], slices.Concat(p.command[1:], []string{"serve", index})...)}
 	s.cmd.Stderr = &s.stderr
 	if s.in, err = s.cmd.StdinPipe(); err != nil {
 		return nil, err
@@ -63,14 +60,25 @@ func (p *peer) Close() error {
 }
 
 func (p *peer) search(b batch, withIDs bool) ([]answer, error) {
-	want := "times"
 	if withIDs {
-		want = "ids"
+		return p.ask(b, "ids", len(b.queries))
 	}
+	return p.ask(b, "times", len(b.queries))
+}
+
+func (p *peer) searchAtOnce(b batch, threads int) (time.Duration, error) {
+	answers, err := p.ask(b, strconv.Itoa(threads), 1)
+	if err != nil {
+		return 0, err
+	}
+	return answers[0].took, nil
+}
+
+func (p *peer) ask(b batch, want string, lines int) ([]answer, error) {
 	if _, err := fmt.Fprintf(p.in, "%s\t%d\t%s\t%s\n", b.match, b.k, want, strings.Join(b.queries, "\t")); err != nil {
 		return nil, fmt.Errorf("%s: %w", p.name, err)
 	}
-	answers := make([]answer, len(b.queries))
+	answers := make([]answer, lines)
 	for i := range answers {
 		line, err := p.out.ReadString('\n')
 		if err != nil {

@@ -1,42 +1,20 @@
 package text
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"runtime"
+	"runtime/pprof"
 	"slices"
 	"time"
 
 	"searchd/benchmarks/internal/bench"
-	"searchd/benchmarks/internal/corpus"
+	"searchd/internal/kernel"
 )
 
-// A match says how the words of a query combine.
-type match string
-
-const (
-	anyField match = "fields"
-	anyWord  match = "any"
-	allWords match = "all"
-	phrase   match = "phrase"
-)
-
-var (
-	titles = map[match]string{anyField: "BM25F any", anyWord: "BM25 any", allWords: "BM25 all", phrase: "BM25 phrase"}
-	kinds  = map[match][]string{
-		anyField: {"union", "rare", "common", "sentence"},
-		anyWord:  {"union", "rare", "common", "sentence"},
-		allWords: {"intersection", "together"},
-		phrase:   {"phrase", "quote"},
-	}
-)
-
-// A batch is queries that a side runs one after another.
-type batch struct {
-	match   match
-	k       int
-	queries []string
-}
+// The least ratios that are wanted: of all the queries of a match, and of each kind of them.
+const target, targetOfAKind = 2, 1.2
 
 type answer struct {
 	took   time.Duration
@@ -44,204 +22,181 @@ type answer struct {
 	scores []float64 // only searchd's
 }
 
-// A side is searchd or a peer. In any list of them, searchd is first.
+// A side is searchd or a peer.
 type side interface {
 	search(b batch, withIDs bool) ([]answer, error)
+	// searchAtOnce shares the queries among threads, and times the whole.
+	searchAtOnce(b batch, threads int) (time.Duration, error)
 }
 
-// A querySet is the batch of one kind of query, and what was measured on it.
-type querySet struct {
-	batch
-	kind string
-	// agreement is by side, and micros by side, round and query.
-	agreement []float64
-	micros    [][][]float64
-}
+// The sides of a race come in this order. The last runs only where the processor has more than AVX2.
+const (
+	searchdSide = iota
+	tantivySide
+	luceneSide
+	avx2Side
+)
 
 // A searchSuite is a suite of searches on one layout.
 type searchSuite struct {
+	title   string
 	layout  layout
 	matches []match
-	peers   []func(*bench.Env) (program, error)
-	// targets is by peer.
-	targets []float64
 }
 
 // The suites of searches.
 var (
-	BM25F = searchSuite{allFields, []match{anyField}, []func(*bench.Env) (program, error){lucene}, []float64{3}}.suite("text-bm25f", 10)
-	BM25  = searchSuite{bodyOnly, []match{anyWord, allWords, phrase}, []func(*bench.Env) (program, error){tantivy, lucene}, []float64{1.5, 1}}.suite("text-one-field", 11)
+	BM25F     = searchSuite{"BM25F", allFields, []match{anyWord}}.suite("text-bm25f", 10)
+	BM25      = searchSuite{"BM25", bodyOnly, []match{anyWord, allWords, phrase}}.suite("text-one-field", 11)
+	InService = searchSuite{"BM25F unmerged and with deletes", inService, []match{anyWord}}.suite("text-in-service", 12)
 )
 
-func (r searchSuite) suite(name string, order int) bench.Suite {
-	return bench.Suite{Name: name, Order: order, Run: r.run, Setup: func(env *bench.Env) error {
-		if _, err := r.querySets(env); err != nil {
+// A race is one run of a searchSuite.
+type race struct {
+	*bench.Env
+	searchSuite
+	groups [][]*querySet
+	// indexes, sides and names are by side.
+	indexes []string
+	sides   []side
+	names   []string
+	peers   []program
+}
+
+func (s searchSuite) suite(name string, order int) bench.Suite {
+	return bench.Suite{
+		Name: name, Order: order, Profiles: true,
+		Setup: func(env *bench.Env) error { return (&race{Env: env, searchSuite: s}).prepare() },
+		Run:   func(env *bench.Env) error { return (&race{Env: env, searchSuite: s}).run() },
+	}
+}
+
+// prepare installs the peers and builds every side's index, or finds them cached.
+func (r *race) prepare() (err error) {
+	if r.groups, err = querySets(r.Env, r.matches...); err != nil {
+		return err
+	}
+	ours, err := ourIndex(r.Env, r.layout)
+	r.indexes, r.names = []string{ours}, []string{"searchd"}
+	if err != nil || r.Profile != "" {
+		return err
+	}
+	for _, install := range []func(*bench.Env) (program, error){tantivy, lucene} {
+		p, err := install(r.Env)
+		if err != nil {
 			return err
 		}
-		_, err := prepare(env, r.layout, r.peers...)
-		return err
-	}}
-}
-
-// querySets returns a group for each match and k, with a set for each kind of query.
-func (r searchSuite) querySets(env *bench.Env) (groups [][]*querySet, err error) {
-	whole, err := env.Corpus()
-	if err != nil {
-		return nil, err
-	}
-	all, err := corpus.Queries(whole, env.Repo)
-	if err != nil {
-		return nil, err
-	}
-	for _, m := range r.matches {
-		var top10, top100 []*querySet
-		for _, kind := range kinds[m] {
-			var queries []string
-			for _, q := range all {
-				if q.Kind == kind {
-					queries = append(queries, q.Text)
-				}
-			}
-			if len(queries) == 0 {
-				return nil, fmt.Errorf("there are no %s queries", kind)
-			}
-			if m == anyField || m == anyWord {
-				if queries, err = dropStopWords(queries); err != nil {
-					return nil, err
-				}
-			}
-			top10 = append(top10, &querySet{batch: batch{m, 10, queries}, kind: kind})
-			top100 = append(top100, &querySet{batch: batch{m, 100, queries}, kind: kind})
+		index, err := p.indexLike(r.Env, r.layout)
+		if err != nil {
+			return err
 		}
-		groups = append(groups, top10, top100)
-	}
-	return groups, nil
-}
-
-func (r searchSuite) run(env *bench.Env) error {
-	groups, err := r.querySets(env)
-	if err != nil {
-		return err
-	}
-	c, err := prepare(env, r.layout, r.peers...)
-	if err != nil {
-		return err
-	}
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(env.Threads))
-	err = withEngine(c.ours, func(e *engine) (err error) {
-		sides, names := []side{e}, []string{"searchd"}
-		for i, p := range c.programs {
-			running, failed := p.serve(c.theirs[i])
-			if failed != nil {
-				return failed
-			}
-			defer func() { err = errors.Join(err, running.Close()) }()
-			sides, names = append(sides, running), append(names, p.name)
-		}
-		return measure(env, slices.Concat(groups...), sides, names)
-	})
-	if err != nil {
-		return err
-	}
-	for _, group := range groups {
-		for i, p := range c.programs {
-			report(env, group, i+1, p, r.targets[i])
-		}
+		r.peers, r.indexes, r.names = append(r.peers, p), append(r.indexes, index), append(r.names, p.name+" "+p.version)
 	}
 	return nil
 }
 
-func measure(env *bench.Env, querySets []*querySet, sides []side, names []string) error {
-	for _, t := range querySets {
-		if err := t.check(sides, names); err != nil {
+func (r *race) run() error {
+	if err := r.prepare(); err != nil {
+		return err
+	}
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(r.Threads))
+	return withEngine(r.indexes[searchdSide], func(e *engine) (err error) {
+		r.sides = []side{e}
+		if r.Profile != "" {
+			return r.profile()
+		}
+		for i, p := range r.peers {
+			running, failed := p.serve(r.indexes[tantivySide+i])
+			if failed != nil {
+				return failed
+			}
+			defer func() { err = errors.Join(err, running.Close()) }()
+			r.sides = append(r.sides, running)
+		}
+		if kernel.Active() == kernel.AVX512 && r.layout != inService {
+			r.sides, r.names = append(r.sides, onAVX2{e}), append(r.names, "searchd on AVX2")
+		}
+		for _, t := range slices.Concat(r.groups...) {
+			if err := t.check(r.sides, r.names); err != nil {
+				return err
+			}
+		}
+		if err := errors.Join(r.warmUp(), r.timeInTurns(r.rounds())); err != nil {
 			return err
 		}
-		t.micros = make([][][]float64, len(sides))
+		status, err := e.scope.Status(context.Background())
+		if err != nil {
+			return err
+		}
+		for _, group := range r.groups {
+			r.report(group, fmt.Sprintf("%d paragraphs, searchd's segments: %d", status.Chunks, status.Segments))
+		}
+		return r.throughput(r.groups[0])
+	})
+}
+
+func (r *race) rounds() int {
+	if r.Quick {
+		return 5
 	}
-	for s, side := range sides {
+	return 9
+}
+
+func (r *race) warmUp() error {
+	for s, side := range r.sides {
 		// One pass warms the caches. Java's compiler needs many.
 		var least time.Duration
-		if names[s] == "Lucene" {
-			least = time.Duration(env.Scaled(int(15 * time.Second)))
+		if s == luceneSide {
+			least = time.Duration(r.Scaled(int(15 * time.Second)))
 		}
 		for start, again := time.Now(), true; again; again = time.Since(start) < least {
-			for _, t := range querySets {
+			for _, t := range slices.Concat(r.groups...) {
 				if _, err := side.search(t.batch, false); err != nil {
 					return err
 				}
 			}
 		}
 	}
-	rounds := 7
-	if env.Quick {
-		rounds = 4
-	}
+	return nil
+}
+
+func (r *race) timeInTurns(rounds int) (err error) {
 	for round := range rounds {
-		totals := make([]time.Duration, len(sides))
-		for _, t := range querySets {
-			for turn := range sides {
-				s := (turn + round) % len(sides)
-				answers, err := sides[s].search(t.batch, false)
+		for _, t := range slices.Concat(r.groups...) {
+			if round == 0 {
+				t.micros = make([]bench.Latencies, len(r.sides))
+			}
+			for turn := range r.sides {
+				s := (turn + round) % len(r.sides)
+				var answers []answer
+				pprof.Do(context.Background(), pprof.Labels("kind", fmt.Sprint(t.kind, t.k)), func(context.Context) {
+					answers, err = r.sides[s].search(t.batch, false)
+				})
 				if err != nil {
 					return err
 				}
 				micros := make([]float64, len(answers))
 				for i, a := range answers {
 					micros[i] = float64(a.took) / float64(time.Microsecond)
-					totals[s] += a.took.Round(time.Microsecond)
 				}
 				t.micros[s] = append(t.micros[s], micros)
 			}
 		}
-		env.Logf("round %d: %v took %v", round+1, names, totals)
 	}
 	return nil
 }
 
-// compare gives the mean, over the sets' queries, of each query's best time. The spread is
-// that of the ratios of whole rounds.
-func compare(querySets []*querySet, peer int) bench.Row {
-	rounds := len(querySets[0].micros[0])
-	mean := func(s int) (best float64, byRound []float64) {
-		byRound = make([]float64, rounds)
-		count := 0
-		for _, t := range querySets {
-			for q := range t.queries {
-				least := t.micros[s][0][q]
-				for round, micros := range t.micros[s] {
-					least = min(least, micros[q])
-					byRound[round] += micros[q]
-				}
-				best, count = best+least, count+1
-			}
-		}
-		return best / float64(count), byRound
+// profile times searchd alone. Each sample is labelled with its kind and k, as in kind=rare10.
+func (r *race) profile() error {
+	if err := errors.Join(r.warmUp(), r.Profiled(func() error { return r.timeInTurns(8 * r.rounds()) })); err != nil {
+		return err
 	}
-	ours, ourRounds := mean(0)
-	theirs, ratios := mean(peer)
-	for round := range ratios {
-		ratios[round] /= ourRounds[round]
+	for _, t := range slices.Concat(r.groups...) {
+		all := slices.Concat(t.micros[searchdSide]...)
+		r.Report(bench.Row{
+			Name: fmt.Sprintf("%s, top %d", t.kind, t.k), Ours: bench.Median(all), OursP99: bench.Percentile99(all), Unit: "µs",
+			Note: fmt.Sprintf("mean %.1f µs", bench.Mean(all)),
+		})
 	}
-	return bench.Row{Ratio: theirs / ours, Ours: ours, Peer: theirs, Unit: "µs", Spread: bench.Spread(ratios)}
-}
-
-// report gives a row with the target for all of a group's queries, and a row for each kind.
-func report(env *bench.Env, group []*querySet, peer int, p program, target float64) {
-	name := fmt.Sprintf("%s, top %d, against %s", titles[group[0].match], group[0].k, p.name)
-	rows, worst := make([]bench.Row, len(group)), 0
-	for i, t := range group {
-		rows[i] = compare(group[i:i+1], peer)
-		rows[i].Name = name + ": " + t.kind
-		rows[i].Note = fmt.Sprintf("%d queries; agreement %.3f", len(t.queries), t.agreement[peer])
-		if rows[i].Ratio < rows[worst].Ratio {
-			worst = i
-		}
-	}
-	all := compare(group, peer)
-	all.Name, all.Target = name, target
-	all.Note = fmt.Sprintf("worst kind: %s, %.2f×; %s %s", group[worst].kind, rows[worst].Ratio, p.name, p.version)
-	env.Report(all)
-	for _, row := range rows {
-		env.Report(row)
-	}
+	return nil
 }

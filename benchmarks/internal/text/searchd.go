@@ -1,20 +1,19 @@
 package text
 
 import (
-	"bufio"
 	"context"
 	"errors"
-	"io"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/errgroup"
 
 	"searchd/benchmarks/internal/corpus"
 	"searchd/core"
 	"searchd/core/storage/dir"
+	"searchd/internal/kernel"
 )
 
 // batchSize is the most operations that a core.Batch may have.
@@ -37,7 +36,10 @@ func withEngine(path string, use func(*engine) error) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, e.store.Close()) }()
-	if e.engine, err = core.Open(context.Background(), e.store, core.Options{}); err != nil {
+	// What an index in service has replaced stays in it.
+	settings := core.DefaultSettings()
+	settings.EraseReplacedWithin = 365 * 24 * time.Hour
+	if e.engine, err = core.Open(context.Background(), e.store, core.Options{Settings: func(string) core.Settings { return settings }}); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, e.engine.Close()) }()
@@ -47,48 +49,48 @@ func withEngine(path string, use func(*engine) error) (err error) {
 	return use(&e)
 }
 
-// load parses and writes a corpus file, with as many batches under way as there are threads.
-func (e *engine) load(path string, l layout, threads int) error {
-	file, err := os.Open(path)
-	if err != nil {
+// load writes one paragraph in step of a corpus file. It sends one batch at a time, so that the
+// order of the chunks is the same on every run.
+func (e *engine) load(path string, l layout, step int, revision string) error {
+	var batch core.Batch
+	flush := func() (err error) {
+		if len(batch.Ops) > 0 {
+			_, err = e.scope.Batch(context.Background(), batch)
+		}
+		batch.Ops = nil
 		return err
 	}
-	defer file.Close()
-	in := bufio.NewReaderSize(file, 1<<20)
-	group, ctx := errgroup.WithContext(context.Background())
-	group.SetLimit(threads)
-	for err == nil && ctx.Err() == nil {
-		var lines [][]byte
-		for err == nil && len(lines) < batchSize {
-			var line []byte
-			if line, err = in.ReadBytes('\n'); len(line) > 0 {
-				lines = append(lines, line)
-			}
-		}
-		if len(lines) > 0 {
-			group.Go(func() error { return e.write(ctx, lines, l) })
-		}
-	}
-	if err == io.EOF {
-		err = nil
-	}
-	return errors.Join(err, group.Wait())
-}
-
-func (e *engine) write(ctx context.Context, lines [][]byte, l layout) error {
-	ops := make([]core.Op, len(lines))
-	for i, line := range lines {
-		var p corpus.Paragraph
-		if err := json.Unmarshal(line, &p); err != nil {
-			return err
-		}
+	line := 0
+	for p, err := range corpus.Read(path) {
 		if l == bodyOnly {
 			p.Title, p.Heading = "", ""
 		}
-		ops[i].Upsert = upsert(p)
+		if line%step == 0 {
+			op := core.Op{Upsert: upsert(p)}
+			if l == inService {
+				op.Upsert.Revision = revision
+			}
+			batch.Ops = append(batch.Ops, op)
+		}
+		if err == nil && len(batch.Ops) == batchSize {
+			err = flush()
+		}
+		if err != nil {
+			return err
+		}
+		line++
 	}
-	_, err := e.scope.Batch(ctx, core.Batch{Ops: ops})
-	return err
+	return flush()
+}
+
+// settle waits for the merges that searchd does by itself.
+func (e *engine) settle() {
+	for idle := 0; idle < 20; idle++ {
+		time.Sleep(100 * time.Millisecond)
+		if e.engine.Busy() {
+			idle = 0
+		}
+	}
 }
 
 func upsert(p corpus.Paragraph) *core.Upsert {
@@ -97,16 +99,21 @@ func upsert(p corpus.Paragraph) *core.Upsert {
 	}}
 }
 
+func (b batch) query(i int) core.Query {
+	q := core.Query{Q: b.queries[i], Mode: core.Lexical, Limit: b.k, Bare: true}
+	switch b.match {
+	case allWords:
+		q.Syntax, q.Q = core.Web, "+"+strings.Join(strings.Fields(q.Q), " +")
+	case phrase:
+		q.Syntax, q.Q = core.Web, `"`+q.Q+`"`
+	}
+	return q
+}
+
 func (e *engine) search(b batch, withIDs bool) ([]answer, error) {
 	answers := make([]answer, len(b.queries))
-	for i, words := range b.queries {
-		q := core.Query{Q: words, Mode: core.Lexical, Limit: b.k, Bare: true}
-		switch b.match {
-		case allWords:
-			q.Syntax, q.Q = core.Web, "+"+strings.Join(strings.Fields(words), " +")
-		case phrase:
-			q.Syntax, q.Q = core.Web, `"`+words+`"`
-		}
+	for i := range answers {
+		q := b.query(i)
 		if withIDs {
 			q.Include = []core.Include{core.IncludeScores}
 		}
@@ -124,6 +131,31 @@ func (e *engine) search(b batch, withIDs bool) ([]answer, error) {
 		}
 	}
 	return answers, nil
+}
+
+func (e *engine) searchAtOnce(b batch, threads int) (time.Duration, error) {
+	var clients errgroup.Group
+	var next atomic.Int64
+	start := time.Now()
+	for range threads {
+		clients.Go(func() (err error) {
+			for i := int(next.Add(1)) - 1; i < len(b.queries) && err == nil; i = int(next.Add(1)) - 1 {
+				_, err = e.scope.Search(context.Background(), b.query(i))
+			}
+			return err
+		})
+	}
+	err := clients.Wait()
+	return time.Since(start), err
+}
+
+// onAVX2 is searchd held to that level.
+type onAVX2 struct{ *engine }
+
+func (e onAVX2) search(b batch, withIDs bool) ([]answer, error) {
+	defer kernel.Use(kernel.Active())
+	kernel.Use(kernel.AVX2)
+	return e.engine.search(b, withIDs)
 }
 
 // dropStopWords removes from each query the words that searchd would, so that no peer

@@ -1,9 +1,12 @@
 package text
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"testing"
+
+	"searchd/benchmarks/internal/bench"
 )
 
 func TestAgreementAllowsTiesAndNothingElse(t *testing.T) {
@@ -22,12 +25,13 @@ func TestAgreementAllowsTiesAndNothingElse(t *testing.T) {
 	}
 }
 
-func TestTheRatioIsOfTheMeansOfEachQuerysBestTime(t *testing.T) {
-	row := compare([]*querySet{{
-		batch:  batch{queries: []string{"a", "b"}},
-		micros: [][][]float64{{{1, 9}, {5, 3}}, {{20, 10}, {2, 30}}},
-	}}, 1)
-	if row.Ours != 2 || row.Peer != 6 || row.Ratio != 3 {
+func TestARowIsAgainstTheFasterPeerByEachFigure(t *testing.T) {
+	r := race{names: []string{"searchd", "Tantivy", "Lucene"}}
+	row := r.againstTheFaster([]*querySet{
+		{micros: []bench.Latencies{{{1, 1}}, {{4, 4}}, {{3, 3}}}},
+		{micros: []bench.Latencies{{{4}}, {{4}}, {{30}}}},
+	}, searchdSide)
+	if row.Ratio != 3 || math.Abs(row.RatioOfMeans-2) > 1e-9 || !strings.HasPrefix(row.Note, "Lucene") {
 		t.Errorf("got %+v", row)
 	}
 }

@@ -2,9 +2,11 @@ package text
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"runtime/pprof"
 	"slices"
 	"strings"
 	"time"
@@ -13,12 +15,13 @@ import (
 	"searchd/core"
 )
 
-// maxTypingRatio is how many times as long as a plain search a search while typing may take.
-const maxTypingRatio = 5
+// typingLimits says how many times as long as a plain search a search while typing may take,
+// by the kind of query. "" stands for all together.
+var typingLimits = map[string]float64{"": 5, "rare": 10}
 
 // Typing is the suite of searches with prefix and typos, beside plain ones.
-var Typing = bench.Suite{Name: "text-typing", Order: 13, Run: measureTyping, Setup: func(env *bench.Env) error {
-	_, err := prepare(env, allFields)
+var Typing = bench.Suite{Name: "text-typing", Order: 14, Profiles: true, Run: measureTyping, Setup: func(env *bench.Env) error {
+	_, err := ourIndex(env, allFields)
 	return err
 }}
 
@@ -39,49 +42,56 @@ func keystroke(query string, r *rand.Rand) string {
 }
 
 func measureTyping(env *bench.Env) error {
-	groups, err := searchSuite{matches: []match{anyField}}.querySets(env)
+	groups, err := querySets(env, anyWord)
 	if err != nil {
 		return err
 	}
-	c, err := prepare(env, allFields)
+	index, err := ourIndex(env, allFields)
 	if err != nil {
 		return err
 	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(env.Threads))
-	querySets := groups[0]
-	err = withEngine(c.ours, func(e *engine) error {
-		for _, t := range querySets {
-			if err := e.timeTyping(t); err != nil {
-				return err
+	sets := groups[0]
+	measure := func() error {
+		return withEngine(index, func(e *engine) (err error) {
+			for _, t := range sets {
+				pprof.Do(context.Background(), pprof.Labels("kind", t.kind), func(context.Context) { err = errors.Join(err, e.timeTyping(t)) })
 			}
-		}
-		return nil
-	})
+			return err
+		})
+	}
+	if env.Profile != "" {
+		err = env.Profiled(measure)
+	} else {
+		err = measure()
+	}
 	if err != nil {
 		return err
 	}
 	const name = "a search while typing against a plain one"
-	all := typingRow(querySets)
-	all.Name, all.Target, all.Ratio, all.Peer = name+", against its limit", 1, maxTypingRatio/all.Ours, maxTypingRatio
-	env.Report(all)
-	for _, t := range querySets {
-		row := typingRow([]*querySet{t})
-		row.Name = name + ": " + t.kind
-		env.Report(row)
+	env.Report(typingRow(name, sets, typingLimits[""]))
+	for i, t := range sets {
+		env.Report(typingRow(name+": "+t.kind, sets[i:i+1], typingLimits[t.kind]))
 	}
 	return nil
 }
 
-func typingRow(querySets []*querySet) bench.Row {
-	times := compare(querySets, 1)
-	return bench.Row{Ours: times.Ratio, Unit: "times", Spread: times.Spread,
-		Note: fmt.Sprintf("%.0f µs with prefix and typos, %.0f µs plain", times.Peer, times.Ours)}
+// typingRow holds the ratio of the medians against a limit, unless that is zero.
+func typingRow(name string, sets []*querySet, limit float64) bench.Row {
+	times := bench.Compare(pooled(sets, 0), pooled(sets, 1), "")
+	row := bench.Row{Name: name, Ours: times.Ratio, Unit: "times", Spread: times.Spread,
+		Note: fmt.Sprintf("%.0f µs (p99 %.0f) with prefix and typos, %.0f µs (%.0f) plain; %.1f times by the means",
+			times.Peer, times.PeerP99, times.Ours, times.OursP99, times.RatioOfMeans)}
+	if limit > 0 {
+		row.Peer, row.Ratio, row.Target = limit, limit/row.Ours, 1
+	}
+	return row
 }
 
 // timeTyping times each of a set's queries whole and plain, as side 0, and as
 // it is being typed, as side 1.
 func (e *engine) timeTyping(t *querySet) error {
-	const rounds = 7
+	const rounds = 15
 	r := rand.New(rand.NewPCG(4, 7))
 	var sides [2][]core.Query
 	for _, text := range t.queries {
@@ -90,7 +100,7 @@ func (e *engine) timeTyping(t *querySet) error {
 		q.Q, q.Prefix, q.Typos = keystroke(text, r), true, true
 		sides[1] = append(sides[1], q)
 	}
-	t.micros = make([][][]float64, len(sides))
+	t.micros = make([]bench.Latencies, len(sides))
 	for range 1 + rounds {
 		for s, queries := range sides {
 			micros, found := make([]float64, len(queries)), 0

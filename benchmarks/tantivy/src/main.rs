@@ -4,12 +4,13 @@ mod parts;
 
 use std::error::Error;
 use std::fmt::Write as _;
-use std::io::{BufRead, BufReader, Write};
+use std::io::Write;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use tantivy::collector::TopDocs;
 use tantivy::query::{BooleanQuery, PhraseQuery, Query, TermQuery};
-use tantivy::schema::{FAST, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
+use tantivy::schema::{FAST, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
 use tantivy::tokenizer::{
     AsciiFoldingFilter, Language, LowerCaser, Stemmer, TextAnalyzer, Token, TokenStream, Tokenizer,
 };
@@ -17,6 +18,8 @@ use tantivy::{Index, IndexWriter, Term, doc};
 use unicode_segmentation::{UnicodeSegmentation, UnicodeWordIndices};
 
 type Outcome = Result<(), Box<dyn Error>>;
+
+const BATCH: usize = 10_000;
 
 /// Cuts at the word boundaries of UAX #29, which none of Tantivy's own tokenizers does, and adds
 /// the parts of identifiers.
@@ -84,9 +87,9 @@ fn analyzer() -> TextAnalyzer {
         .build()
 }
 
-fn build(corpus: &str, path: &str) -> Outcome {
+fn build(corpus: &str, path: &str, in_service: bool) -> Outcome {
     let mut schema = Schema::builder();
-    let id = schema.add_u64_field("id", FAST);
+    let id = schema.add_u64_field("id", FAST | INDEXED);
     let indexing = TextFieldIndexing::default()
         .set_tokenizer("words")
         .set_index_option(IndexRecordOption::WithFreqsAndPositions);
@@ -98,14 +101,25 @@ fn build(corpus: &str, path: &str) -> Outcome {
     let index = Index::create_in_dir(path, schema.build())?;
     index.tokenizers().register("words", analyzer());
     let mut writer: IndexWriter = index.writer_with_num_threads(1, 2 << 30)?;
-    for line in BufReader::new(std::fs::File::open(corpus)?).lines() {
-        let paragraph: serde_json::Value = serde_json::from_str(&line?)?;
-        let value = |key: &str| paragraph[key].as_str().ok_or("a paragraph lacks a key");
-        writer.add_document(doc!(id => value("id")?.parse::<u64>()?, text => value("text")?))?;
+    let corpus = std::fs::read_to_string(corpus)?;
+    let steps: &[usize] = if in_service { &[1, 10] } else { &[1] };
+    for &step in steps {
+        for (i, line) in corpus.lines().step_by(step).enumerate() {
+            let paragraph: serde_json::Value = serde_json::from_str(line)?;
+            let value = |key: &str| paragraph[key].as_str().ok_or("a paragraph lacks a key");
+            let number = value("id")?.parse::<u64>()?;
+            if step > 1 {
+                writer.delete_term(Term::from_field_u64(id, number));
+            }
+            writer.add_document(doc!(id => number, text => value("text")?))?;
+            if in_service && (i + 1) % BATCH == 0 {
+                writer.commit()?;
+            }
+        }
+        writer.commit()?;
     }
-    writer.commit()?;
     let segments = index.searchable_segment_ids()?;
-    if segments.len() > 1 {
+    if !in_service && segments.len() > 1 {
         writer.merge(&segments).wait()?;
     }
     Ok(writer.wait_merging_threads()?)
@@ -130,31 +144,45 @@ fn serve(path: &str) -> Outcome {
     let index = Index::open_in_dir(path)?;
     let text = index.schema().get_field("text")?;
     let searcher = index.reader()?.searcher();
-    let [segment] = searcher.segment_readers() else {
-        return Err("the index must have one segment".into());
+    let search = |analyzer: &mut TextAnalyzer, matching: &str, words: &str, k: usize| {
+        let mut terms = Vec::new();
+        analyzer
+            .token_stream(words)
+            .process(&mut |token| terms.push(Term::from_field_text(text, &token.text)));
+        let top = TopDocs::with_limit(k).order_by_score();
+        searcher.search(&*query(matching, terms), &top)
     };
-    let ids = segment.fast_fields().u64("id")?;
-    let mut analyzer = analyzer();
+    let mut own = analyzer();
     for line in std::io::stdin().lines() {
         let line = line?;
         let request: Vec<&str> = line.split('\t').collect();
-        let k: usize = request[1].parse()?;
+        let (matching, k, queries) = (request[0], request[1].parse()?, &request[3..]);
         let mut out = String::new();
-        for words in &request[3..] {
-            let start = Instant::now();
-            let mut terms = Vec::new();
-            analyzer
-                .token_stream(words)
-                .process(&mut |token| terms.push(Term::from_field_text(text, &token.text)));
-            let top = TopDocs::with_limit(k).order_by_score();
-            let hits = searcher.search(&*query(request[0], terms), &top)?;
-            write!(out, "{}", start.elapsed().as_nanos())?;
-            if request[2] == "ids" {
-                for (_, hit) in hits {
-                    write!(out, " {}", ids.first(hit.doc_id).ok_or("a hit has no id")?)?;
+        if let Ok(threads) = request[2].parse::<usize>() {
+            let (next, start) = (AtomicUsize::new(0), Instant::now());
+            std::thread::scope(|scope| {
+                for _ in 0..threads {
+                    scope.spawn(|| {
+                        let mut own = analyzer();
+                        while let Some(words) = queries.get(next.fetch_add(1, Ordering::Relaxed)) {
+                            search(&mut own, matching, words, k).expect("a search");
+                        }
+                    });
                 }
+            });
+            writeln!(out, "{}", start.elapsed().as_nanos())?;
+        } else {
+            for words in queries {
+                let start = Instant::now();
+                let hits = search(&mut own, matching, words, k)?;
+                write!(out, "{}", start.elapsed().as_nanos())?;
+                for (_, hit) in hits.iter().filter(|_| request[2] == "ids") {
+                    let segment = searcher.segment_reader(hit.segment_ord);
+                    let id = segment.fast_fields().u64("id")?.first(hit.doc_id);
+                    write!(out, " {}", id.ok_or("a hit has no id")?)?;
+                }
+                out.push('\n');
             }
-            out.push('\n');
         }
         std::io::stdout().write_all(out.as_bytes())?;
     }
@@ -164,8 +192,10 @@ fn serve(path: &str) -> Outcome {
 fn main() -> Outcome {
     let args: Vec<String> = std::env::args().skip(1).collect();
     match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["build", corpus, path, "body"] => build(corpus, path),
-        ["serve", path, ..] => serve(path),
-        _ => Err("usage: build CORPUS INDEX body | serve INDEX".into()),
+        ["build", corpus, path, layout @ ("body" | "service")] => {
+            build(corpus, path, layout == "service")
+        }
+        ["serve", path] => serve(path),
+        _ => Err("usage: build CORPUS INDEX body|service | serve INDEX".into()),
     }
 }
