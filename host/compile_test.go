@@ -15,7 +15,7 @@ import (
 func tangledPlugins(t *testing.T) map[string]Plugin {
 	m := testGuest("", w.Tangle(2000))
 	m.Funcs[1].Locals = 2000
-	return map[string]Plugin{"a": {Module: writeModule(t, m.Bytes())}}
+	return map[string]Plugin{"a": {Module: m.Save(t)}}
 }
 
 // whileCompiling starts work, and returns once a compiler has made its folder in cache.
@@ -63,7 +63,7 @@ func TestACancelledReloadStopsItsCompilerAndMakesWayForTheNext(t *testing.T) {
 
 	cancel()
 	check.Equal(t, <-ended, context.Canceled)
-	check.NoError(t, reload(t.Context(), map[string]Plugin{"a": {Module: writeModule(t, chunkerEmitting("new").Bytes())}}))
+	check.NoError(t, reload(t.Context(), map[string]Plugin{"a": {Module: chunkerEmitting("new").Save(t)}}))
 	wantWord(t, findChunker(t, h, "a", ""), "new")
 }
 

@@ -48,7 +48,7 @@ func TestMisbehavingGuestsWriteNothingWhileSearchesAreAnswered(t *testing.T) {
 
 	plugins := map[string]Plugin{}
 	declare := func(name string, m w.Module, want string) {
-		decl := Plugin{Module: writeModule(t, m.Bytes()), Memory: 16 << 20}
+		decl := Plugin{Module: m.Save(t), Memory: 16 << 20}
 		if want == late {
 			decl.Timeout = 100 * time.Millisecond
 		}

@@ -72,7 +72,7 @@ func (g embedderGuest) module() w.Module {
 }
 
 func (g embedderGuest) load(t *testing.T, opts Options) core.Embedder {
-	opts.Plugins = map[string]Plugin{"guest": {Module: writeModule(t, g.module().Bytes())}}
+	opts.Plugins = map[string]Plugin{"guest": {Module: g.module().Save(t)}}
 	e, err := openHost(t, opts).Embedder("guest")
 	if err != nil {
 		t.Fatal(err)

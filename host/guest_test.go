@@ -2,8 +2,6 @@ package host
 
 import (
 	"errors"
-	"os"
-	"path/filepath"
 	goruntime "runtime"
 	"strings"
 	"testing"
@@ -91,19 +89,10 @@ func setting(pairs ...string) w.Module {
 	return testGuest(data, body...)
 }
 
-func writeModule(t testing.TB, wasm []byte) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "guest.wasm")
-	if err := os.WriteFile(path, wasm, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
 // loadGuest declares m as the chunker "guest", in a host of its own.
 func loadGuest(t testing.TB, m w.Module, decl Plugin, opts Options) core.Chunker {
 	t.Helper()
-	decl.Module = writeModule(t, m.Bytes())
+	decl.Module = m.Save(t)
 	opts.Plugins = map[string]Plugin{"guest": decl}
 	return findChunker(t, openHost(t, opts), "guest", "")
 }

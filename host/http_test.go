@@ -62,7 +62,7 @@ func (g webGuest) run(ctx context.Context, t *testing.T, decl Plugin) error {
 	for i := range module.Imports {
 		module.Imports[i].Module = "searchd_v1"
 	}
-	decl.Module = writeModule(t, module.Bytes())
+	decl.Module = module.Save(t)
 	e, err := openHost(t, Options{Plugins: map[string]Plugin{"guest": decl}}).Embedder("guest")
 	if err != nil {
 		t.Fatal(err)

@@ -151,7 +151,7 @@ func TestALoopingGuestStallsNeitherTheCollectorNorOtherCalls(t *testing.T) {
 }
 
 func TestCloseStopsTheCallsInFlight(t *testing.T) {
-	h := openHost(t, Options{Plugins: map[string]Plugin{"guest": {Module: writeModule(t, spinner().Bytes()), Timeout: time.Hour}}})
+	h := openHost(t, Options{Plugins: map[string]Plugin{"guest": {Module: spinner().Save(t), Timeout: time.Hour}}})
 	c := findChunker(t, h, "guest", "")
 	result := spin(t.Context(), c)
 	if err := h.Close(); err != nil {

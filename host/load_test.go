@@ -46,7 +46,7 @@ func TestAModuleThatCannotBeHadSaysWhy(t *testing.T) {
 		"absent": {Module: filepath.Join(t.TempDir(), "absent.wasm")},
 		"folder": {Module: t.TempDir()},
 		"typo":   {Module: "builtin:markdwn"},
-		"script": {Module: writeModule(t, []byte("#!/bin/sh\n"))},
+		"script": {Module: w.Save(t, []byte("#!/bin/sh\n"))},
 	}})
 	for name, want := range map[string]string{"absent": "absent.wasm", "folder": "not a file", "typo": "markdown, "} {
 		_, err := h.Chunker(name, "")
@@ -159,7 +159,7 @@ func TestLongUnusedCodeLeavesTheCache(t *testing.T) {
 
 func TestAnUnusableCacheCostsOnlyAWarning(t *testing.T) {
 	var log bytes.Buffer
-	opts := Options{CacheDir: writeModule(t, nil), Logger: slog.New(slog.NewTextHandler(&log, nil))}
+	opts := Options{CacheDir: w.Save(t, nil), Logger: slog.New(slog.NewTextHandler(&log, nil))}
 	if _, err := loadGuest(t, testGuest(""), Plugin{}, opts).Chunk(t.Context(), documentOf("")); err != nil {
 		t.Fatal(err)
 	}

@@ -189,7 +189,7 @@ func TestATrapAndATimeoutKeepTheGuestsStackOutOfTheirMessages(t *testing.T) {
 		wasm := w.Script(readEntry, false, step).Bytes()
 		// The section that names the second function.
 		wasm = append(wasm, "\x00\x11\x04name\x01\x0a\x01\x01\x07culprit"...)
-		decl := Plugin{Module: writeModule(t, wasm)}
+		decl := Plugin{Module: w.Save(t, wasm)}
 		if step[0] == "spin" {
 			decl.Timeout = 50 * time.Millisecond
 		}

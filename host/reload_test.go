@@ -27,7 +27,7 @@ func wantWord(t *testing.T, ch core.Chunker, word string) {
 }
 
 func TestABadModuleIsRefusedAtLoadAndLeavesTheOldOneServing(t *testing.T) {
-	good := map[string]Plugin{"a": {Module: writeModule(t, chunkerEmitting("old").Bytes())}}
+	good := map[string]Plugin{"a": {Module: chunkerEmitting("old").Save(t)}}
 	for want, damage := range map[string]func(*w.Module, *Plugin, *Uses){
 		"needs ABI version 2":              func(m *w.Module, _ *Plugin, _ *Uses) { m.Funcs[0].Name = "searchd_abi_v2" },
 		"no kind of plugin: searchd_chunk": func(m *w.Module, _ *Plugin, _ *Uses) { m.Funcs[1].Name = "chunk" },
@@ -40,7 +40,7 @@ func TestABadModuleIsRefusedAtLoadAndLeavesTheOldOneServing(t *testing.T) {
 	} {
 		m, decl, uses := chunkerEmitting("new"), Plugin{}, Uses{}
 		damage(&m, &decl, &uses)
-		decl.Module = writeModule(t, m.Bytes())
+		decl.Module = m.Save(t)
 		bad := map[string]Plugin{"a": decl}
 		wantFailure(t, openHost(t, Options{Plugins: bad}).Check(t.Context(), uses), `"a"`, want)
 
@@ -53,7 +53,7 @@ func TestABadModuleIsRefusedAtLoadAndLeavesTheOldOneServing(t *testing.T) {
 
 func TestAReloadReplacesOnlyWhatChangedAndFreesItOnceUnused(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		decls := map[string]Plugin{"a": {Module: writeModule(t, chunkerEmitting("old").Bytes())}, "b": {Module: writeModule(t, chunkerEmitting("b").Bytes())}}
+		decls := map[string]Plugin{"a": {Module: chunkerEmitting("old").Save(t)}, "b": {Module: chunkerEmitting("b").Save(t)}}
 		h := openHost(t, Options{Plugins: decls})
 		a, b := findChunker(t, h, "a", ""), findChunker(t, h, "b", "")
 		if err := os.WriteFile(decls["a"].Module, chunkerEmitting("new").Bytes(), 0o600); err != nil {
@@ -90,7 +90,7 @@ func TestACheckCompilesNoBuiltInModule(t *testing.T) {
 }
 
 func TestAReloadCannotChangeTheStorageInUse(t *testing.T) {
-	module := writeModule(t, chunkerEmitting("a").Bytes())
+	module := chunkerEmitting("a").Save(t)
 	h := openHost(t, Options{Plugins: map[string]Plugin{"a": {Module: module}}})
 	_, err := h.Reload(t.Context(), map[string]Plugin{"a": {Module: module, Secrets: map[string]string{"key": "k"}}}, Uses{Storage: "a"}, nil)
 	if !errors.Is(err, core.ErrInvalid) || !strings.Contains(err.Error(), "restart") {

@@ -31,7 +31,7 @@ func loadReranker(t *testing.T, body w.Code) core.Reranker {
 		Imports: []w.Func{{Module: "searchd_v1", Name: "score", Params: 1, Float: 1}, {Module: "searchd_v1", Name: "arg", Params: 4, Results: 1}},
 		Funcs:   []w.Func{{Name: "searchd_abi_v1"}, {Name: "searchd_rerank", Results: 1, Body: w.Do(body, w.Const(0))}},
 	}
-	return check.Must(openHost(t, Options{Plugins: map[string]Plugin{"guest": {Module: writeModule(t, m.Bytes())}}}).Reranker("guest"))
+	return check.Must(openHost(t, Options{Plugins: map[string]Plugin{"guest": {Module: m.Save(t)}}}).Reranker("guest"))
 }
 
 func TestARerankerNeedsNeitherTheSDKNorAModel(t *testing.T) {

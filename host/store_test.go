@@ -18,7 +18,7 @@ import (
 	w "searchd/internal/testkit/wasmtest"
 )
 
-const frozenStore = "../testdata/abi1/store.wasm"
+const frozenStore = frozenFolder + "store.wasm"
 
 func storeOK(t *testing.T, err error) {
 	t.Helper()

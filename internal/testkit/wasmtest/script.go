@@ -57,8 +57,14 @@ func Chunker(t testing.TB, steps ...Step) string {
 // Save writes the module to a file that lasts as long as the test, and returns its path.
 func (m Module) Save(t testing.TB) string {
 	t.Helper()
+	return Save(t, m.Bytes())
+}
+
+// Save is Module.Save for any bytes.
+func Save(t testing.TB, wasm []byte) string {
+	t.Helper()
 	path := filepath.Join(t.TempDir(), "guest.wasm")
-	if err := os.WriteFile(path, m.Bytes(), 0o600); err != nil {
+	if err := os.WriteFile(path, wasm, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	return path
