@@ -143,7 +143,7 @@ func (c *coder) root(r *Root) {
 		numbers(c, &s.Size, &s.Sources, &s.Chunks)
 		c.time(&s.EraseBy)
 		c.time(&s.IndexAt)
-		c.tags(&s.kept, packsField(s), owesField(s), flagField(tagPatches, &s.Patches))
+		c.tags(&s.kept, segmentFields(s)...)
 	})
 	list(c, &r.Refs, c.ref)
 	c.reindex(&r.Reindex)
@@ -169,7 +169,7 @@ func (c *coder) root(r *Root) {
 		numbers(c, &o.Version)
 		c.random(&o.UserState)
 	})
-	c.tags(&r.kept, settingsField(r))
+	c.tags(&r.kept, rootFields(r)...)
 }
 
 func (c *coder) ref(r *Ref) {
@@ -210,8 +210,7 @@ func (c *coder) ref(r *Ref) {
 			c.blob(&receipt.Outcomes)
 		})
 	})
-	c.tags(&r.Pins.kept, flagField(tagHalfVectors, &r.Pins.HalfVectors), awaitsModelField(&r.Pins), searchableField(&r.Pins.Searchable), precisionField(&r.Pins),
-		flagField(tagProvisional, &r.Pins.Provisional))
+	c.tags(&r.Pins.kept, pinsFields(&r.Pins)...)
 	c.tags(&r.kept)
 }
 

@@ -26,6 +26,8 @@ const needed tag = 1
 // The tag of a root. Numbers are never used again.
 const tagSettings = 0<<1 | needed
 
+func rootFields(r *Root) []field { return []field{settingsField(r)} }
+
 // The tags of pins.
 const (
 	// tagHalfVectors has no value.
@@ -40,6 +42,13 @@ const (
 	tagProvisional = 4<<1 | needed
 )
 
+func pinsFields(p *Pins) []field {
+	return []field{
+		flagField(tagHalfVectors, &p.HalfVectors), awaitsModelField(p), searchableField(&p.Searchable),
+		precisionField(p), flagField(tagProvisional, &p.Provisional),
+	}
+}
+
 // The tags of a segment's row.
 const (
 	// tagPacks has the Cost, Erased and the Packs.
@@ -49,6 +58,10 @@ const (
 	// tagPatches has no value.
 	tagPatches = 2<<1 | needed
 )
+
+func segmentFields(s *Segment) []field {
+	return []field{packsField(s), owesField(s), flagField(tagPatches, &s.Patches)}
+}
 
 // A tagged is one value with its tag.
 type tagged struct {

@@ -2,10 +2,14 @@ package catalog
 
 import (
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"reflect"
 	"testing"
 
 	"searchd/internal/testkit/check"
+	"searchd/internal/testkit/testenv"
 )
 
 // tagPlaces has each list of tags in a root.
@@ -62,4 +66,33 @@ func TestAKnownTagWithAMalformedValueIsCorrupt(t *testing.T) {
 	root.Refs[0].Pins.kept = []tagged{{tagHalfVectors, []byte{1}}}
 	_, err := decode(root.encode())
 	check.Equal(t, errors.Is(err, ErrCorrupt), true)
+}
+
+func TestEveryTagIsInAKeptSample(t *testing.T) {
+	used := map[string]bool{}
+	note := func(place string, fields []field) {
+		for _, f := range fields {
+			name := fmt.Sprintf("tag %d of %s", f.tag>>1, place)
+			used[name] = used[name] || f.present
+		}
+	}
+	owing := map[Owing]bool{}
+	for _, scope := range check.Must(filepath.Glob(filepath.Join(testenv.Root(t), "testdata/format*/stored/roots/*"))) {
+		newest := check.Must(os.ReadDir(scope))[0].Name()
+		root := check.Must(decode(check.Must(os.ReadFile(filepath.Join(scope, newest)))))
+		note("a root", rootFields(root))
+		for _, s := range root.Segments {
+			note("a segment", segmentFields(&s))
+			owing[s.Owes] = true
+		}
+		for _, ref := range root.Refs {
+			note("pins", pinsFields(&ref.Pins))
+		}
+	}
+	for name, found := range used {
+		if !found {
+			t.Errorf("no sample has %s: see docs/compatibility.md", name)
+		}
+	}
+	check.Equal(t, owing, map[Owing]bool{OwesNone: true, OwesSome: true, OwesAll: true})
 }

@@ -1,9 +1,14 @@
 package segment
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"testing"
+
+	"searchd/internal/testkit/testenv"
 )
 
 func TestEveryTagHasOneRowInTheTable(t *testing.T) {
@@ -16,6 +21,22 @@ func TestEveryTagHasOneRowInTheTable(t *testing.T) {
 	for tag := range tagCount {
 		if rows[tag] != 1 {
 			t.Errorf("tag %d has %d rows that can write it", tag, rows[tag])
+		}
+	}
+}
+
+func TestEveryRegionIsInAKeptSample(t *testing.T) {
+	var used [tagCount]bool
+	for _, path := range must(filepath.Glob(filepath.Join(testenv.Root(t), "testdata/format*/stored/data/*/*"))) {
+		if data := must(os.ReadFile(path)); bytes.HasSuffix(data, []byte(magic)) {
+			for tag, region := range must(readTail(data, len(data))).regions {
+				used[tag] = used[tag] || region.size > 0
+			}
+		}
+	}
+	for tag, found := range used {
+		if !found {
+			t.Errorf("no sample has region %d: see docs/compatibility.md", tag)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,7 +37,11 @@ match = "halves"
 vectors = "float16"
 
 [[scopes]]
-match = "owed"
+match = "integers"
+embedder = "rough"
+
+[[scopes]]
+match = "owed*"
 embedder = "absent"
 
 [[scopes]]
@@ -49,11 +54,15 @@ scope_prefix = "chat-"
 
 [plugins.tiny]
 module = "builtin:bert"
-options = { model = "./model" }
+options = { model = "./model", precision = "float32" }
+
+[plugins.rough]
+module = "builtin:bert"
+options = { model = "./model", precision = "int8" }
 
 [plugins.absent]
 module = "builtin:bert"
-options = { model = "./journal" }
+options = { model = "./absent/model", precision = "float32" }
 
 [plugins.safe]
 module = "builtin:vault"
@@ -85,13 +94,21 @@ POST /v1/keyed/upsert {"source": "k", "fields": {"user": "ada"}, "text": "A priv
 POST /v1/french/upsert {"source": "f", "text": "Les bouilloires chantaient."}
 POST /v1/french/reindex {"language": "none", "promote": false}
 POST /v1/halves/upsert {"source": "h", "space": {"model": "mine", "dimensions": 3}, "sections": [{"id": "s", "chunks": [{"text": "tea", "vector": [1, 2, 3]}]}]}
-POST /v1/owed/upsert {"source": "o", "text": "A kettle waits for its vector.", "embed": "later"}
-POST /v1/shop/upsert {"source": "s", "fields": {"brand": "Acme", "colour": "red"}, "text": "A kettle."}
+POST /v1/integers/upsert {"source": "i", "text": "hello world"}
+POST /v1/owed/upsert {"source": "o", "default_title": "Patience", "chunker": "plain", "text": "A kettle waits for its vector.", "embed": "later"}
+POST /v1/shop/batch {"ops": [{"upsert": {"source": "s", "fields": {"brand": "Acme", "colour": "red", "price": 30, "sale": true}, "text": "A kettle."}}, {"upsert": {"source": "t", "fields": {"brand": "Acme Works of the North", "price": 20}, "text": "A flat screen."}}]}
+PUT /v1/shop/refs/unpatched {"kind": "tag"}
+POST /v1/shop/patch {"source": "s", "fields": {"price": 10, "sale": null}}
+PUT /v1/shop/settings {"searchable": {"brand": 5, "*": 1}, "synonyms": [["tv", "flat screen"]], "fusion": "score", "weights": {"lexical": 2, "body": 3, "fields": {"brand": 7}}}
+PUT /v1/files/settings {"searchable": {"*": 2}}
+PUT /v1/unwritten/settings {"language": "german", "searchable": {"marke": 2}}
+POST /v1/words/batch {"ops": [{"upsert": {"source": "c", "text": "A parser in C."}}, {"upsert": {"source": "cpp", "text": "A parser in C++ for $1,250.00."}}, {"upsert": {"source": "more", "text": "CO₂ in ٢٠٢٦, a 12mm bolt, l'avion, İzmir'de, کتاب."}}]}
 POST /v1/dropped/upsert {"source": "d", "text": "tea"}
 DELETE /v1/dropped
 POST /v1/ended/upsert {"source": "e", "text": "tea"}
 POST /v1/ended/end`
 
+// sampleQuestions are asked in order, and the last few show what was stored only by writing.
 const sampleQuestions = `GET /v1
 GET /v1/notes/status
 GET /v1/notes/refs
@@ -125,12 +142,27 @@ GET /v1/packs/source?id=p3
 GET /v1/packs/source?id=large
 POST /v1/packs/known {"hashes": ["0000000000000000000000000000000000000000000000000000000000000001", "0000000000000000000000000000000000000000000000000000000000000402"]}
 POST /v1/packs/search {"q": "packed w2", "fields": {"odd": false}, "count": true, "include": ["text", "fields", "scores"]}
+POST /v1/packs/search {"filter": {"folded": true}, "include": ["fields"]}
 POST /v1/packs/search {"vector": AXIS, "space": {"model": "mine", "dimensions": 1024}, "limit": 3, "include": ["scores"]}
 GET /v1/halves/source?id=h
 POST /v1/halves/search {"vector": [3, 2, 1], "space": {"model": "mine", "dimensions": 3}, "include": ["scores"]}
 POST /v1/owed/search {"q": "kettle", "include": ["scores"]}
 GET /v1/owed/source?id=o
+POST /v1/owed-some/search {"q": "hello fox", "mode": "lexical", "include": ["text"]}
+GET /v1/owed-some/source?id=a
+GET /v1/integers/status
+POST /v1/integers/search {"q": "hello", "mode": "semantic"}
 POST /v1/shop/search {"q": "brand:acme red", "syntax": "web", "include": ["scores"]}
+POST /v1/shop/search {"q": "tv", "include": ["scores"]}
+POST /v1/shop/search {"filter": {"price": {"$lt": 25}}, "sort": {"field": "price"}, "facets": ["sale"], "include": ["fields"]}
+POST /v1/shop/search?ref=unpatched {"filter": {"price": {"$gt": 25}}, "include": ["fields"]}
+GET /v1/shop/changes
+GET /v1/shop/settings
+GET /v1/unwritten/settings
+POST /v1/words/search {"q": "c++"}
+POST /v1/words/search {"q": "1250"}
+POST /v1/words/search {"q": "+CO2 +2026 \"12 mm\" +avion +izmir +كتاب", "syntax": "web"}
+POST /v1/files/search {"q": "lease 2024", "include": ["fields", "scores"]}
 GET /v1/meaning/status
 POST /v1/meaning/search {"q": "hello", "include": ["scores"]}
 POST /v1/keyed/search {"q": "\"kettle boils\"", "syntax": "web", "fields": {"user": "ada"}, "include": ["fields", "scores"]}
@@ -140,7 +172,10 @@ POST /v1/french/search?ref=reindex {"q": "bouilloire"}
 POST /v1/french/search?ref=reindex {"q": "bouilloires"}
 POST /v1/chat-tea/search {"q": "kettle", "include": ["fields"]}
 GET /v1/dropped/status
-POST /v1/ended/upsert {"source": "again", "text": "tea"}`
+POST /v1/ended/upsert {"source": "again", "text": "tea"}
+PUT /v1/files/settings {"searchable": null}
+POST /v1/unwritten/upsert {"source": "u", "revision": "1", "space": {"model": "mine", "dimensions": 1}, "sections": [{"id": "s", "chunks": [{"text": "Häuser", "vector": [1]}]}]}
+POST /v1/unwritten/search {"q": "Haus"}`
 
 // A new format's sample is made as the last one was, so the means are tested too.
 func TestASampleOfTodaysFormatCanBeKept(t *testing.T) {
@@ -152,6 +187,8 @@ func TestASampleOfTodaysFormatCanBeKept(t *testing.T) {
 		s.writeFile("model/"+name, content)
 	}
 	s.must(os.Mkdir(filepath.Join(s.home, "vault"), 0o700))
+	s.writeFile("papers/2024/lease.md", "# Rent\nIt is due monthly.")
+	s.run(0, "index papers --scope files")
 	s.Start()
 	s.writeSampleVectors()
 	s.writeSamplePacks()
@@ -160,6 +197,7 @@ func TestASampleOfTodaysFormatCanBeKept(t *testing.T) {
 			t.Fatalf("%+v", e)
 		}
 	}
+	s.writeSampleThatOwesSome()
 	check.Eventually(s.t, func() error {
 		reindex, err := s.ReindexStatus(t.Context(), "french")
 		answer, searching := s.Search(t.Context(), "chat-tea", core.Query{Q: "kettle"})
@@ -169,6 +207,7 @@ func TestASampleOfTodaysFormatCanBeKept(t *testing.T) {
 		return nil
 	})
 	s.AwaitIdle()
+	s.must(os.RemoveAll(filepath.Join(s.home, "stored/.labels"))) // They name a temporary folder.
 	s.run(0, "backup plugin://safe")
 	s.Stop()
 
@@ -176,14 +215,18 @@ func TestASampleOfTodaysFormatCanBeKept(t *testing.T) {
 	if folder := os.Getenv("SEARCHD_KEEP_FORMAT"); folder != "" {
 		kept = folder
 	}
-	for _, name := range []string{"log", "cache", "stored/.lock", "stored/.reserve", "stored/.unfinished"} {
+	for _, name := range []string{"log", "cache", "papers", "stored/.files", "stored/.lock", "stored/.reserve", "stored/.unfinished"} {
 		s.must(os.RemoveAll(filepath.Join(s.home, name)))
 	}
 	s.must(os.CopyFS(kept, os.DirFS(s.home))) // It replaces no file.
 	var answers strings.Builder
 	reader := onCopyOf(t, kept, "stored")
 	for ask := range strings.SplitSeq(strings.Replace(sampleQuestions, "AXIS", "[1"+strings.Repeat(",0", 1023)+"]", 1), "\n") {
-		s.must(json.NewEncoder(&answers).Encode(reader.exchange(ask)))
+		e := reader.exchange(ask)
+		if !slices.Contains([]int{200, 404, 410}, e.Status) {
+			t.Errorf("this shows nothing of what is stored: %+v", e)
+		}
+		s.must(json.NewEncoder(&answers).Encode(e))
 	}
 	s.must(os.WriteFile(filepath.Join(kept, "answers.jsonl"), []byte(answers.String()), 0o600))
 	onCopyOf(t, kept, "plugin://safe").answersAsRecorded(kept)
@@ -218,8 +261,23 @@ func (s *Server) writeSampleVectors() {
 	s.must(err)
 }
 
-// writeSamplePacks makes a segment with packs, from which sources have been erased twice. The large
-// one filled a pack of vectors, which is now a hole, and that keeps the sample small.
+// writeSampleThatOwesSome makes a source that has one of its two vectors, as the import of a scope
+// that was still being embedded does.
+func (s *Server) writeSampleThatOwesSome() {
+	for source, err := range s.Export(s.t.Context(), "meaning") {
+		s.must(err)
+		if source.Source == "a" {
+			source.Embedder, source.Embed, source.CutBy = "absent", core.EmbedLater, nil
+			source.Sections = append(source.Sections, core.Section{ID: "2", Chunks: []core.Chunk{{Text: "the quick brown fox"}}})
+			_, err = s.Upsert(s.t.Context(), "owed-some", source)
+			s.must(err)
+		}
+	}
+}
+
+// writeSamplePacks makes a segment with packs, from which sources have been erased twice, and into
+// which a patch has been folded. The large source filled a pack of vectors, which is now a hole, and
+// that keeps the sample small.
 func (s *Server) writeSamplePacks() {
 	const dimensions, small = 1024, 8
 	var writes core.Batch
@@ -241,11 +299,10 @@ func (s *Server) writeSamplePacks() {
 	ctx := s.t.Context()
 	_, err := s.Batch(ctx, "packs", writes)
 	s.must(err)
-	for _, gone := range []string{"", "large", "p0"} {
-		if gone != "" {
-			_, err = s.Delete(ctx, "packs", core.Delete{Source: gone})
-			s.must(err)
-		}
+	_, err = s.Compact(ctx, "packs")
+	s.must(err)
+	for _, change := range []string{`delete {"source": "large"}`, `delete {"source": "p0"}`, `patch {"source": "p5", "fields": {"folded": true}}`} {
+		check.Equal(s.t, s.exchange("POST /v1/packs/"+change).Status, 200)
 		_, err = s.Compact(ctx, "packs")
 		s.must(err)
 	}

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"searchd/core"
+	"searchd/internal/testkit/check"
 	"searchd/internal/testkit/testenv"
 )
 
@@ -124,10 +125,36 @@ func TestWhatEachFormatStoredStillAnswersAsItDid(t *testing.T) {
 					_, err := s.Compact(t.Context(), "packs")
 					s.must(err)
 					s.run(0, "check --scope packs")
+					s.paysOwedVectors()
 				}
 				s.Stop()
 			})
 		}
+	}
+}
+
+// paysOwedVectors supplies the model that a sample awaits. A text that was cut roughly is then cut
+// again from its stored original.
+func (s *Server) paysOwedVectors() {
+	s.Stop()
+	s.must(os.CopyFS(filepath.Join(s.home, "absent", "model"), os.DirFS(filepath.Join(s.home, "model"))))
+	s.Start()
+	for scope, want := range map[string][]string{
+		"owed":      {"Patience: A kettle waits for its vector."},
+		"owed-some": {"Tea: hello world", "Tea: the quick brown fox"},
+	} {
+		check.Eventually(s.t, func() error {
+			answer, err := s.Search(s.t.Context(), scope, core.Query{Q: "hello", Mode: core.Semantic})
+			var got []string
+			for _, hit := range answer.Results {
+				got = append(got, hit.Title+": "+hit.Snippet)
+			}
+			slices.Sort(got)
+			if err == nil && !slices.Equal(got, want) {
+				err = fmt.Errorf("by meaning, %s has %q, want %q", scope, got, want)
+			}
+			return err
+		})
 	}
 }
 
