@@ -4,6 +4,7 @@
 //   hnswlib_peer serve FOLDER DIMENSIONS INDEX             answers as protocol.py describes
 #include <atomic>
 #include <chrono>
+#include <ctime>
 #include <fstream>
 #include <iostream>
 #include <string>
@@ -47,24 +48,53 @@ void build(const std::string& folder, size_t dimensions, int threads, const char
   if (path) index.saveIndex(path);
 }
 
+// A Bitmap is a filter that was prepared before the clock started.
+struct Bitmap : hnswlib::BaseFilterFunctor {
+  std::vector<bool> passes;
+
+  Bitmap(size_t count, size_t share) {
+    for (size_t row = 0; row < count; row++) passes.push_back(row % 1000 < share);
+  }
+  bool operator()(hnswlib::labeltype row) override { return passes[row]; }
+};
+
+template <typename T>
+void print(const char* key, const T* values, size_t count) {
+  std::cout << '"' << key << "\":[";
+  for (size_t i = 0; i < count; i++) std::cout << (i ? "," : "") << values[i];
+  std::cout << "],";
+}
+
 void serve(const std::string& folder, size_t dimensions, const std::string& path) {
   const auto queries = load(folder + "/queries.f32");
+  const size_t total = queries.size() / dimensions;
   hnswlib::InnerProductSpace space(dimensions);
   Index index(&space, path);
-  std::cout << R"([{"family":"hnswlib","name":"M16","knob":"ef","least":10,"most":4096}])" << std::endl;
-  for (size_t variant, ef, count; std::cin >> variant >> ef >> count;) {
+  std::cout << R"([{"family":"hnswlib","name":"M 16","knob":"ef","least":10,"most":4096,"shares":[1000,100,10,1]}])" << std::endl;
+  for (size_t variant, ef, count, share, clients; std::cin >> variant >> ef >> count >> share >> clients;) {
     index.setEf(ef);
-    std::vector<long> rows(count * kTop, -1);
-    const auto start = Clock::now();
-    for (size_t q = 0; q < count; q++) {
-      for (auto found = index.searchKnn(&queries[q * dimensions], kTop); !found.empty(); found.pop()) {
-        rows[q * kTop + found.size() - 1] = found.top().second;
+    Bitmap filter(index.getCurrentElementCount(), share);
+    std::vector<double> seconds(clients * count);
+    std::vector<long> rows(clients * count * kTop, -1);
+    const auto client = [&](size_t number) {
+      for (size_t i = 0; i < count; i++) {
+        const size_t q = (i + number * count / clients) % count * total / count, slot = number * count + i;
+        const auto start = Clock::now();
+        auto found = index.searchKnn(&queries[q * dimensions], kTop, share < 1000 ? &filter : nullptr);
+        seconds[slot] = since(start);
+        for (; !found.empty(); found.pop()) rows[slot * kTop + found.size() - 1] = found.top().second;
       }
-    }
-    const double seconds = since(start);
-    std::cout << R"({"seconds":)" << seconds << R"(,"rows":[)";
-    for (size_t i = 0; i < rows.size(); i++) std::cout << (i ? "," : "") << rows[i];
-    std::cout << "]}" << std::endl;
+    };
+    const auto before = std::clock();
+    std::vector<std::thread> others;
+    for (size_t number = 1; number < clients; number++) others.emplace_back(client, number);
+    client(0);
+    for (auto& other : others) other.join();
+    const double used = double(std::clock() - before) / CLOCKS_PER_SEC / clients;
+    std::cout << '{';
+    print("seconds", seconds.data(), seconds.size());
+    print("rows", rows.data(), count * kTop);
+    std::cout << R"("processor_seconds":)" << used << '}' << std::endl;
   }
 }
 
