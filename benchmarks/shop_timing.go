@@ -103,13 +103,13 @@ func (r *shopRun) alone(name string, side searcher, pid int) error {
 	return err
 }
 
-// profileServer writes a server's profile for the first span of do.
-func (r *shopRun) profileServer(s *server, span time.Duration, do func() error) error {
+// profile writes the server's profile for the first span of do to a file.
+func (s *server) profile(file string, span time.Duration, do func() error) error {
 	var both errgroup.Group
 	both.Go(do)
 	both.Go(func() error {
 		path := fmt.Sprintf("/debug/pprof/profile?seconds=%.0f", span.Seconds())
-		_, err := s.send(http.MethodGet, path, nil, func(profile []byte) error { return os.WriteFile(r.Profile, profile, 0o644) })
+		_, err := s.send(http.MethodGet, path, nil, func(profile []byte) error { return os.WriteFile(file, profile, 0o644) })
 		return err
 	})
 	return both.Wait()

@@ -83,7 +83,7 @@ func runPage(r *shopRun) error {
 			return err
 		}
 		if r.Profile != "" {
-			return r.profileServer(s, profileSpan, func() error { return r.alone(pageRow, overHTTP(s, bodies), s.cmd.Process.Pid) })
+			return s.profile(r.Profile, profileSpan, func() error { return r.alone(pageRow, overHTTP(s, bodies), s.cmd.Process.Pid) })
 		}
 		return r.withMeilisearch(func(m meilisearch) error { return r.comparePages(m, searches, s.pages(bodies), matches) })
 	})

@@ -44,7 +44,7 @@ func runPatch(r *shopRun) error {
 	for _, p := range []*patching{price, brand} {
 		err := r.serveShop(r.eraseWithin(patchErasure), func(s *server) error {
 			if r.Profile != "" && p == brand { // It is the costlier, and takes all the steps of the other.
-				return r.profileServer(s, r.span(patchSpan), func() error { return r.timePatches(s, p) })
+				return s.profile(r.Profile, r.span(patchSpan), func() error { return r.timePatches(s, p) })
 			}
 			return r.timePatches(s, p)
 		})

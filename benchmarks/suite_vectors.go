@@ -1,28 +1,26 @@
 package main
 
 import (
-	"cmp"
+	"context"
+	"errors"
 	"fmt"
-	"os"
-	"slices"
-	"time"
 
 	"searchd/benchmarks/internal/bench"
 	"searchd/benchmarks/internal/vectors"
 	"searchd/core"
+	"searchd/internal/kernel"
 )
 
 func init() {
-	for i, name := range []string{"minilm", "static"} {
-		bench.Register(bench.Suite{Name: "vector-search-" + name, Order: 30 + i, Setup: onSet(name, setUpVectors), Run: onSet(name, searchVectors)})
+	for i, name := range []string{"minilm", "mpnet", "static"} {
+		bench.Register(bench.Suite{Name: "vectors-" + name, Order: 30 + i, Profiles: true, Setup: onSet(name, setUpVectors), Run: onSet(name, runVectors)})
 	}
-	bench.Register(bench.Suite{Name: "vector-build", Order: 32, Setup: onSet("minilm", nil), Run: onSet("minilm", buildVectors)})
 }
 
 func onSet(name string, use func(*bench.Env, *vectors.Set) error) func(*bench.Env) error {
 	return func(env *bench.Env) error {
 		set, err := vectors.Ensure(env, name)
-		if err != nil || use == nil {
+		if err != nil {
 			return err
 		}
 		return use(env, set)
@@ -36,164 +34,100 @@ func vectorRounds(env *bench.Env) int {
 	return 5
 }
 
-func vectorPeers(set *vectors.Set) []vectors.Index {
-	return []vectors.Index{set.Hnswlib(), set.Faiss("ivf"), set.Faiss("hnsw")}
-}
-
 func setUpVectors(_ *bench.Env, set *vectors.Set) error {
-	for _, index := range vectorPeers(set) {
-		if err := index.Tune(); err != nil {
+	_, compactedErr := set.CompactedStore()
+	_, serviceErr := set.StoreInService()
+	if err := errors.Join(compactedErr, serviceErr); err != nil {
+		return err
+	}
+	return vectors.Tune(set.Libraries(), set.Goals())
+}
+
+// A vectorRun has searchd's sides on one set, each at the lowest effort that reaches its goal.
+type vectorRun struct {
+	*bench.Env
+	set       *vectors.Set
+	compacted map[vectors.Goal]vectors.Side
+	inService vectors.Side
+	// segments is how many the scope in service has.
+	segments int
+	// onAVX2 is nil unless searchd has more than AVX2 to use.
+	onAVX2 *vectors.Side
+}
+
+func runVectors(env *bench.Env, set *vectors.Set) error {
+	compactedPath, compactedErr := set.CompactedStore()
+	servicePath, serviceErr := set.StoreInService()
+	if err := errors.Join(compactedErr, serviceErr, set.Load()); err != nil {
+		return err
+	}
+	return vectors.WithScope(compactedPath, func(compacted *core.Scope) error {
+		return vectors.WithScope(servicePath, func(inService *core.Scope) error {
+			r := &vectorRun{Env: env, set: set, compacted: map[vectors.Goal]vectors.Side{}}
+			if err := r.tune(compacted, inService); err != nil {
+				return err
+			}
+			if err := r.reportDefaultEffort(); err != nil {
+				return err
+			}
+			if env.Profile != "" {
+				return env.Profiled(r.alone)
+			}
+			return r.race()
+		})
+	})
+}
+
+func (r *vectorRun) tune(compacted, inService *core.Scope) (err error) {
+	tuner := r.set.Tuner(r.set.Semantic(compacted))
+	for _, goal := range r.set.Goals() {
+		if r.compacted[goal], err = tuner.For(goal); err != nil {
 			return err
 		}
 	}
-	_, err := set.Searchd(nil)
+	if usual := r.compacted[vectors.Usual]; kernel.Active() == kernel.AVX512 {
+		held, err := r.set.Tuner(vectors.HeldToAVX2(usual.Variant)).Near(usual.Tuning)
+		if err != nil {
+			return err
+		}
+		r.onAVX2 = &held
+	}
+	status, err := inService.Status(context.Background())
+	if err != nil {
+		return err
+	}
+	if status.Sources != r.set.Count {
+		return fmt.Errorf("the scope in service has %d sources, not %d", status.Sources, r.set.Count)
+	}
+	r.segments = status.Segments
+	r.inService, err = r.set.Tuner(r.set.Semantic(inService)).For(vectors.Usual)
 	return err
 }
 
-func byTime(a, b vectors.Timing) int { return cmp.Compare(a.Median(), b.Median()) }
-
-// fastestOfEach returns each family's fastest variant, in the order in which they were listed.
-func fastestOfEach(variants []vectors.Variant, count int) ([]vectors.Variant, error) {
-	timings, err := vectors.TimeInTurns(variants, 2, count)
-	var fastest []vectors.Variant
-	for len(timings) > 0 {
-		family := timings[0].Family
-		others := func(t vectors.Timing) bool { return t.Family != family }
-		fastest = append(fastest, slices.MinFunc(slices.DeleteFunc(slices.Clone(timings), others), byTime).Variant)
-		timings = slices.DeleteFunc(timings, func(t vectors.Timing) bool { return !others(t) })
-	}
-	return fastest, err
+func (r *vectorRun) rowName(goal vectors.Goal) string {
+	return fmt.Sprintf("vector top 10, %s, at %v", r.set.Name, goal)
 }
 
-func timeRow(name, unit string, target float64, ours, peer []float64, note string) bench.Row {
-	return bench.Row{
-		Name: name, Unit: unit, Target: target, Note: note,
-		Ours: bench.Median(ours), Peer: bench.Median(peer), Ratio: bench.Median(peer) / bench.Median(ours),
-		Spread: max(bench.Spread(ours), bench.Spread(peer)),
+// atDefaultEffort runs all the queries once with no filter, and returns the recall.
+func atDefaultEffort(set *vectors.Set, v vectors.Variant) (recall, medianMicroseconds float64, _ error) {
+	pass, err := v.Run(vectors.Request{Setting: vectors.DefaultEffort, Count: set.Queries, Share: vectors.Unfiltered, Clients: 1})
+	if err != nil {
+		return 0, 0, err
 	}
+	return set.Recall(pass.Rows, vectors.Unfiltered), bench.Median(pass.Seconds) * 1e6, nil
 }
 
-func searchVectors(env *bench.Env, set *vectors.Set) error {
-	if err := set.Load(); err != nil {
-		return err
-	}
-	var variants []vectors.Variant
-	for _, index := range vectorPeers(set) {
-		peer, err := index.Open()
-		if err != nil {
-			return err
-		}
-		defer peer.Close()
-		if len(peer.Variants) == 0 {
-			return fmt.Errorf("a peer does not reach recall %g on %s", vectors.TargetRecall, set.Name)
-		}
-		variants = append(variants, peer.Variants...)
-	}
-	peers, err := fastestOfEach(variants, set.Queries/4)
-	if err != nil {
-		return err
-	}
-	path, err := set.Searchd(nil)
-	if err != nil {
-		return err
-	}
-	return vectors.WithScope(path, func(scope *core.Scope) error {
-		ours, err := set.Tuned(set.Semantic(scope))
-		if err != nil {
-			return err
-		}
-		sides := append([]vectors.Variant{ours}, peers...)
-		if err := compareVectors(env, set, sides); err != nil || env.Quick {
-			return err
-		}
-		return plotVectors(env, set, sides)
+func (r *vectorRun) reportDefaultEffort() error {
+	recall, microseconds, err := atDefaultEffort(r.set, r.compacted[vectors.Usual].Variant)
+	r.Report(bench.Row{
+		Name: "vector recall@10 at the default effort, " + r.set.Name, Target: 1,
+		Ours: recall, Peer: vectors.Usual.Recall, Ratio: recall / vectors.Usual.Recall,
+		Note: fmt.Sprintf("%.0f µs at the median; %v", microseconds, r.set),
 	})
-}
-
-// compareVectors times searchd, hnswlib and FAISS's families, which come in that order.
-func compareVectors(env *bench.Env, set *vectors.Set, sides []vectors.Variant) error {
-	timings, err := vectors.TimeInTurns(sides, vectorRounds(env), set.Queries)
-	if err != nil {
-		return err
-	}
-	for _, t := range timings {
-		if recall := set.Recall(t.Rows); recall < vectors.TargetRecall {
-			return fmt.Errorf("%v has recall %.4f: remove the .tuned files in %s", t.Variant, recall, set.Path(""))
-		}
-	}
-	ours, faiss := timings[0], timings[2:]
-	report := func(against string, target float64, peer vectors.Timing) {
-		name := fmt.Sprintf("vector top 10 at recall %g, %s, against %s", vectors.TargetRecall, set.Name, against)
-		note := fmt.Sprintf("recall %.3f at effort %g; %.3f for %v", set.Recall(ours.Rows),
-			float64(ours.Setting)/vectors.DefaultEffort, set.Recall(peer.Rows), peer.Variant)
-		env.Report(timeRow(name, "µs", target, ours.Microseconds, peer.Microseconds, note))
-	}
-	report("hnswlib", 1.5, timings[1])
-	report("the best FAISS index", 1, slices.MinFunc(faiss, byTime))
-	for _, t := range faiss {
-		report(t.Family, 0, t)
-	}
-	usual, err := set.Measure(ours.Variant, vectors.DefaultEffort)
-	if err != nil {
-		return err
-	}
-	env.Report(bench.Row{
-		Name: "vector recall@10 at the default effort, " + set.Name, Target: 1,
-		Ours: usual.Recall, Peer: vectors.TargetRecall, Ratio: usual.Recall / vectors.TargetRecall,
-		Note: fmt.Sprintf("%.0f µs a query; %d vectors of %d dimensions", usual.Microseconds, set.Count, set.Dimensions),
-	})
-	return nil
-}
-
-func plotVectors(env *bench.Env, set *vectors.Set, sides []vectors.Variant) (err error) {
-	curves := make([]vectors.Curve, len(sides))
-	for i, side := range sides {
-		if curves[i], err = set.Curve(side); err != nil {
-			return err
-		}
-	}
-	path, err := set.Plot(curves)
-	if err == nil {
-		env.Logf("the plot of recall against speed is %s", path)
-	}
 	return err
 }
 
-func buildVectors(env *bench.Env, set *vectors.Set) error {
-	if err := set.Load(); err != nil {
-		return err
-	}
-	rounds := 2
-	if env.Quick {
-		rounds = 1
-	}
-	var ours, peer []float64
-	var built vectors.Point
-	path := set.Path("timed")
-	defer os.RemoveAll(path)
-	for range rounds {
-		if err := os.RemoveAll(path); err != nil {
-			return err
-		}
-		start := time.Now()
-		if err := set.Ingest(path, nil); err != nil {
-			return err
-		}
-		ours = append(ours, time.Since(start).Seconds())
-		seconds, err := set.TimeHnswlib()
-		if err != nil {
-			return err
-		}
-		peer = append(peer, seconds)
-	}
-	err := vectors.WithScope(path, func(scope *core.Scope) (err error) {
-		built, err = set.Measure(set.Semantic(scope), vectors.DefaultEffort)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	note := fmt.Sprintf("%d vectors; searchd's durable ingest and compaction, which give recall %.3f, against a graph in memory", set.Count, built.Recall)
-	env.Report(timeRow("building the vector index, against hnswlib", "s", 5, ours, peer, note))
-	return nil
+// effortOf describes one of searchd's sides.
+func effortOf(side vectors.Side) string {
+	return fmt.Sprintf("recall %.3f at effort %g", side.Recall, float64(side.Setting)/vectors.DefaultEffort)
 }

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import faiss
 import numpy as np
-from library import LARGE
 from protocol import read
 
 INNER = faiss.METRIC_INNER_PRODUCT
@@ -15,7 +14,7 @@ def build_hnsw(folder: Path, out: Path) -> None:
     """Writes one graph, and the vectors in SQ8 as another storage for it."""
     base = read(folder, "base")
     index = faiss.IndexHNSWFlat(base.shape[1], 32, INNER)
-    index.hnsw.efConstruction = 100 if len(base) > LARGE else 200
+    index.hnsw.efConstruction = 200
     index.add(base)
     faiss.write_index(index, str(out / "hnsw"))
     build_sq8(folder, out)

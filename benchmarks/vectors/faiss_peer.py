@@ -92,7 +92,7 @@ def ivf_variants(folder: Path, out: Path) -> list[Variant]:
 
     return [
         Variant(
-            family, f"{ivf.nlist} lists, {centroids} centroids, refine {depth}", "nprobe", 8, ivf.nlist, SHARES,
+            family, f"{ivf.nlist} lists, {centroids} centroids, refine {depth}", "nprobe", 2, ivf.nlist, SHARES,
             timed(partial(prepare, ivf, centroids, depth), queries.idle()),
         )
         for family, ivf, depths in [("FAISS IVF PQ FastScan", pq, (50, 100, 25, 200)), ("FAISS IVF RaBitQ FastScan", rabitq, (100, 200, 50, 400))]

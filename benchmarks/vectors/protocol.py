@@ -6,7 +6,6 @@ with a Pass as one line of JSON.
 """
 
 import json
-import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -20,8 +19,6 @@ TOP = 10
 # The thousandths of the rows that a search may be filtered to.
 SHARES = (1000, 100, 10, 1)
 UNFILTERED = SHARES[0]
-# The harness sets this when the peers are to use no more than AVX2.
-HELD_TO_AVX2 = "HOLD_TO_AVX2" in os.environ
 
 
 @dataclass

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from library import LARGE, OVERFETCH_SHARES, Calls, Kind, main, overfetched, timed
 from protocol import TOP, UNFILTERED, Floats, Variant, read
-from rabitqlib import HnswIndex, IvfIndex, QGKMeans, RaBitQKMeans, SymqgIndex
+from rabitqlib import IvfIndex, QGKMeans, RaBitQKMeans, SymqgIndex
 
 
 def build_ivf(folder: Path, out: Path) -> None:
@@ -39,13 +39,6 @@ def build_symqg(folder: Path, out: Path) -> None:
         index.save(out / f"degree {degree}, {bits} bits")
 
 
-def build_hnsw(folder: Path, out: Path) -> None:
-    base = read(folder, "base")
-    index = HnswIndex(base.shape[1], nbits=8, M=32, metric="ip", seed=1)
-    index.add(base)
-    index.save(out / "M 32, 8 bits")
-
-
 def calls(search: Callable[..., Any], queries: Floats, hits: int, setting: int) -> Calls:
     return Calls(search, [(query[None], hits, setting) for query in queries], lambda _, answer: answer[0])
 
@@ -66,7 +59,7 @@ def ivf_variants(folder: Path, out: Path) -> list[Variant]:
 
     return [
         Variant(
-            "rabitqlib IVF", path.name + label, "nprobe", 4, int(path.name.split()[0]), shares,
+            "rabitqlib IVF", path.name + label, "nprobe", 2, int(path.name.split()[0]), shares,
             timed(partial(prepare, path, accurate, margin), nothing),
         )
         for label, accurate, margin, shares in [
@@ -79,21 +72,17 @@ def ivf_variants(folder: Path, out: Path) -> list[Variant]:
     ]
 
 
-def graph_variants(family: str, load: Callable[[Path], Any], folder: Path, out: Path) -> list[Variant]:
-    queries, nothing = read(folder, "queries"), idle()
+def symqg_variants(folder: Path, out: Path) -> list[Variant]:
+    queries, load, nothing = read(folder, "queries"), cache(SymqgIndex.load), idle()
 
     def prepare(path: Path, ef: int, share: int) -> Calls:
         return calls(load(path).search, queries, TOP if share == UNFILTERED else ef, ef)
 
     return [
-        Variant(family, path.name, "ef", TOP, 16384, OVERFETCH_SHARES, timed(partial(prepare, path), nothing))
+        Variant("rabitqlib SymphonyQG", path.name, "ef", TOP, 16384, OVERFETCH_SHARES, timed(partial(prepare, path), nothing))
         for path in sorted(out.iterdir())
     ]
 
 
 if __name__ == "__main__":
-    main({
-        "ivf": Kind(build_ivf, ivf_variants),
-        "symqg": Kind(build_symqg, partial(graph_variants, "rabitqlib SymphonyQG", cache(SymqgIndex.load))),
-        "hnsw": Kind(build_hnsw, partial(graph_variants, "rabitqlib HNSW", cache(HnswIndex.load))),
-    })
+    main({"ivf": Kind(build_ivf, ivf_variants), "symqg": Kind(build_symqg, symqg_variants)})

@@ -1,16 +1,14 @@
 """Drives ScaNN, with the arguments of library.main."""
 
-import ctypes
 import math
 import os
-import sys
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from library import LARGE, OVERFETCH_SHARES, Calls, Kind, main, timed
-from protocol import HELD_TO_AVX2, TOP, UNFILTERED, Floats, Variant, read
+from protocol import TOP, UNFILTERED, Floats, Variant, read
 from scann import scann_ops_pybind as scann
 from scann.proto.scann_pb2 import ScannConfig
 
@@ -20,7 +18,7 @@ DEPTHS = (50, 100, 25, 200, 400)
 def build(folder: Path, out: Path) -> None:
     base = read(folder, "base")
     leaves = 2 ** round(math.log2(2 * math.sqrt(len(base))))
-    for width, soar in [(2, True)] if len(base) > LARGE else [(2, True), (4, True), (2, False)]:
+    for width, soar in [(2, True)] if len(base) > LARGE else [(2, True), (2, False), (4, True)]:
         builder = scann.builder(base, TOP, "dot_product").set_n_training_threads(int(os.environ["OMP_NUM_THREADS"]))
         builder.tree(
             leaves, 1, training_sample_size=min(len(base), 250_000), min_partition_size=10, spherical=True,
@@ -43,22 +41,11 @@ def reorder_in_bfloat16(index: Path, copy: Path) -> None:
             (copy / file.name).hardlink_to(file)
 
 
-def hold_to_avx2() -> None:
-    """Clears what ScaNN's ignore_avx512 flags clear, as its wheel reads no command line."""
-    module = ctypes.CDLL(sys.modules["scann_pybind"].__file__)
-    for flag in ("should_use_avx512", "should_use_avx512_vnni", "should_use_amx"):
-        ctypes.c_bool.in_dll(module, f"_ZN14research_scann14flags_internal{len(flag)}{flag}E").value = False
-    # This is hwy::DisableTargets. Highway's targets above AVX2 have the bits below its own.
-    module["_ZN3hwy14DisableTargetsEl"](ctypes.c_int64((1 << 9) - 1))
-
-
 def calls(index: Any, queries: Floats, *settings: int) -> Calls:
     return Calls(index.searcher.search, [(query, *settings) for query in queries], lambda _, answer: answer[0])
 
 
 def variants(folder: Path, out: Path) -> list[Variant]:
-    if HELD_TO_AVX2:
-        hold_to_avx2()
     queries, load = read(folder, "queries"), cache(scann.load_searcher)
     few = np.eye(TOP, dtype=np.float32)
     idle = calls(scann.builder(few, TOP, "dot_product").score_brute_force().build(), few, TOP, -1, -1)

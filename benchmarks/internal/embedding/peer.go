@@ -21,6 +21,15 @@ func source(env *bench.Env, name string) string {
 	return filepath.Join(env.Repo, "benchmarks", "embedder", name)
 }
 
+// FusedInt8Graph returns the path of MiniLM as ONNX Runtime's optimiser for transformers leaves it, in int8.
+func FusedInt8Graph(env *bench.Env) (string, error) {
+	texts, err := Sample(env, paragraphs)
+	if err != nil {
+		return "", err
+	}
+	return cached(env, "graphs/fused-int8.onnx"), installPeers(env, texts)
+}
+
 // installPeers makes a Python with ONNX Runtime and OpenVINO, and their graphs of the model.
 func installPeers(env *bench.Env, calibration []string) error {
 	requirements, venv, graphs := source(env, "requirements.txt"), cached(env, "venv"), cached(env, "graphs")

@@ -20,6 +20,8 @@ const (
 	questions = 1000
 	// An interrupted set-up keeps each whole block of this many vectors.
 	embeddedAtOnce = 2000
+	// Upserts replace rows this far apart. It is a prime, so that they reach every part of a set.
+	replacementStep = 997
 )
 
 // Texts are what a model's set was embedded from. A paragraph's ID is its row in the set.
@@ -36,10 +38,10 @@ func (s *Set) Texts() (texts Texts, err error) {
 
 // Write returns the paragraph of the wth upsert. The even ones are new, and the odd ones replace a row.
 func (t Texts) Write(w int) corpus.Paragraph {
-	p := t.Base[w]
+	p := t.Base[w%len(t.Base)]
 	p.ID = fmt.Sprint(len(t.Base) + w)
 	if w%2 == 1 {
-		p.ID = fmt.Sprint(w * len(t.Base) / questions)
+		p.ID = fmt.Sprint(w * replacementStep % len(t.Base))
 	}
 	return p
 }

@@ -2,6 +2,7 @@ package vectors
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,33 +29,38 @@ func runAll(dir string, commands ...[]string) error {
 	return nil
 }
 
-// install makes the peers' virtualenv, and compiles hnswlib for this CPU.
+// install makes the virtualenv of the peers, and of the scripts that make a set.
 func install(env *bench.Env) error {
-	requirements, driver := source(env, "requirements.txt"), source(env, "hnswlib_peer.cpp")
+	requirements := source(env, "requirements.txt")
 	pins, err := os.ReadFile(requirements)
 	if err != nil {
 		return err
 	}
-	venv, pip := tool(env, "venv"), tool(env, "venv/bin/pip")
-	err = work.Step(venv, string(pins), func() error {
-		return runAll(env.Dir, []string{"python3", "-m", "venv", venv}, []string{pip, "install", "setuptools", "-r", requirements})
+	venv := tool(env, "venv")
+	return work.Step(venv, string(pins), func() error {
+		return runAll(env.Dir, []string{"python3", "-m", "venv", venv}, []string{tool(env, "venv/bin/pip"), "install", "setuptools", "-r", requirements})
 	})
-	if err != nil {
-		return err
+}
+
+// compileHnswlib returns hnswlib's driver, for this processor or for one with no more than AVX2.
+func compileHnswlib(env *bench.Env, avx2 bool) (string, error) {
+	const archive = "hnswlib-" + hnswlibVersion
+	headers, driver := tool(env, archive), source(env, "hnswlib_peer.cpp")
+	err := work.Step(headers, hnswlibVersion, func() error {
+		return runAll(filepath.Dir(headers),
+			[]string{tool(env, "venv/bin/pip"), "download", "--no-deps", "--no-build-isolation", "--no-binary", "hnswlib", "hnswlib==" + hnswlibVersion},
+			[]string{"tar", "xzf", archive + ".tar.gz"})
+	})
+	code, readErr := os.ReadFile(driver)
+	if err := errors.Join(err, readErr); err != nil {
+		return "", err
 	}
-	code, err := os.ReadFile(driver)
-	if err != nil {
-		return err
+	program, compile := tool(env, "hnswlib-native"), []string{"c++", "-std=c++17", "-O3", "-march=native", "-ffast-math", "-pthread"}
+	if avx2 {
+		program, compile = tool(env, "hnswlib-avx2"), append(compile, "-mno-avx512f")
 	}
-	dir, archive := tool(env, "hnswlib"), "hnswlib-"+hnswlibVersion
-	return work.Step(dir, hnswlibVersion+string(code), func() error {
-		if err := os.Mkdir(dir, 0o755); err != nil {
-			return err
-		}
-		return runAll(dir,
-			[]string{pip, "download", "--no-deps", "--no-build-isolation", "--no-binary", "hnswlib", "hnswlib==" + hnswlibVersion},
-			[]string{"tar", "xzf", archive + ".tar.gz"},
-			[]string{"c++", "-std=c++17", "-O3", "-march=native", "-ffast-math", "-pthread", "-I", archive, driver, "-o", "peer"})
+	return program, work.Step(program, hnswlibVersion+string(code), func() error {
+		return runAll(env.Dir, append(compile, "-I", headers, driver, "-o", program))
 	})
 }
 

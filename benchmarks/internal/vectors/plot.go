@@ -1,43 +1,55 @@
 package vectors
 
 import (
+	"cmp"
 	"fmt"
 	"html"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
-// A Curve is one family's recall against its speed.
-type Curve struct {
-	Family string  `json:"family"`
-	Points []Point `json:"points"`
+// A Point is a side's recall, and its median time for a query.
+type Point struct {
+	Recall       float64 `json:"recall"`
+	Microseconds float64 `json:"microseconds"`
 }
 
+// Curves has the points of each family, by rising recall.
+type Curves map[string][]Point
+
 type panel struct {
-	Title  string  `json:"title"`
-	Curves []Curve `json:"curves"`
+	Title  string `json:"title"`
+	Curves Curves `json:"curves"`
 }
 
 const (
-	panelWidth, height       = 460, 440
+	panelWidth, height       = 460, 530
 	left, right, top, bottom = 64.0, 440.0, 36.0, 300.0
-	leastRecall              = 0.8
+	leastRecall              = 0.88
 )
 
-// These colours stay distinct for colour-blind readers.
-var colours = []string{"#d55e00", "#0072b2", "#009e73", "#cc79a7", "#444444"}
+// Each library has a colour, of a range that stays distinct for colour-blind readers.
+var colours = map[string]string{
+	"searchd": "#d55e00", "FAISS": "#0072b2", "rabitqlib": "#009e73", "ScaNN": "#cc79a7", "USearch": "#e69f00", "hnswlib": "#444444",
+}
+
+// dashes tell a library's families apart.
+var dashes = map[string]string{
+	"FAISS IVF RaBitQ FastScan": "8 3", "FAISS HNSW SQ8": "2 3", "FAISS HNSW flat": "8 3 2 3", "rabitqlib SymphonyQG": "2 3",
+}
 
 // Plot saves the set's curves, and draws them beside the last ones of the other sets.
 // It returns the picture's path.
-func (s *Set) Plot(curves []Curve) (string, error) {
+func (s *Set) Plot(curves Curves) (string, error) {
 	dir := filepath.Join(s.env.Dir, "results", "recall"+strings.TrimPrefix(filepath.Base(s.dir), s.Name))
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err
 	}
-	title := fmt.Sprintf("%s: %d vectors, %d dimensions", s.Name, s.Count, s.Dimensions)
-	if err := writeJSON(filepath.Join(dir, s.Name+".json"), panel{title, curves}); err != nil {
+	if err := writeJSON(filepath.Join(dir, s.Name+".json"), panel{s.String(), curves}); err != nil {
 		return "", err
 	}
 	saved, err := os.ReadDir(dir)
@@ -63,8 +75,8 @@ func (s *Set) Plot(curves []Curve) (string, error) {
 
 func (p panel) draw(svg *strings.Builder) {
 	slow, fast := math.Inf(1), 0.0
-	for _, c := range p.Curves {
-		for _, point := range c.Points {
+	for _, points := range p.Curves {
+		for _, point := range points {
 			slow, fast = min(slow, 0.8e6/point.Microseconds), max(fast, 1.25e6/point.Microseconds)
 		}
 	}
@@ -73,38 +85,38 @@ func (p panel) draw(svg *strings.Builder) {
 	text := func(x, y float64, anchor, words string) {
 		fmt.Fprintf(svg, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\">%s</text>\n", x, y, anchor, html.EscapeString(words))
 	}
-	line := func(x1, y1, x2, y2 float64, colour string, width int) {
-		fmt.Fprintf(svg, "<path d=\"M%.1f %.1fL%.1f %.1f\" stroke=\"%s\" stroke-width=\"%d\"/>\n", x1, y1, x2, y2, colour, width)
+	line := func(x1, y1, x2, y2 float64, stroke string) {
+		fmt.Fprintf(svg, "<path d=\"M%.1f %.1fL%.1f %.1f\" %s/>\n", x1, y1, x2, y2, stroke)
 	}
+	const grid = `stroke="#ddd"`
 
 	text((left+right)/2, 20, "middle", p.Title)
 	text((left+right)/2, bottom+34, "middle", "recall@10")
-	fmt.Fprintf(svg, "<text transform=\"translate(16 %g) rotate(-90)\" text-anchor=\"middle\">queries a second, one thread</text>\n", (top+bottom)/2)
-	for _, recall := range []float64{leastRecall, 0.85, 0.9, TargetRecall, 1} {
-		line(x(recall), top, x(recall), bottom, "#ddd", 1)
+	fmt.Fprintf(svg, "<text transform=\"translate(16 %g) rotate(-90)\" text-anchor=\"middle\">queries a second at the median, one thread</text>\n", (top+bottom)/2)
+	for _, recall := range []float64{Low.Recall, Usual.Recall, High.Recall} {
+		line(x(recall), top, x(recall), bottom, grid)
 		text(x(recall), bottom+16, "middle", fmt.Sprintf("%.2f", recall))
 	}
 	for decade := 1.0; decade < fast; decade *= 10 {
 		for _, rate := range []float64{decade, 2 * decade, 5 * decade} {
 			if rate >= slow && rate <= fast {
-				line(left, y(rate), right, y(rate), "#ddd", 1)
+				line(left, y(rate), right, y(rate), grid)
 				text(left-6, y(rate)+4, "end", fmt.Sprint(rate))
 			}
 		}
 	}
-	for i, c := range p.Curves {
-		colour, legend := colours[i%len(colours)], bottom+56+16*float64(i)
-		line(left, legend-4, left+24, legend-4, colour, 2)
-		text(left+30, legend, "start", c.Family)
-		// An inner picture clips what lies left of the axis.
-		fmt.Fprintf(svg, "<svg x=\"%g\" width=\"%d\" height=\"%d\" viewBox=\"%[1]g 0 %[2]d %[3]d\">\n", left, panelWidth, height)
-		for j, point := range c.Points {
+	for i, family := range slices.Sorted(maps.Keys(p.Curves)) {
+		library, _, _ := strings.Cut(family, " ")
+		stroke := fmt.Sprintf(`stroke="%s" stroke-width="2" stroke-dasharray="%s"`, colours[library], cmp.Or(dashes[family], "none"))
+		legend, points := bottom+56+16*float64(i), p.Curves[family]
+		line(left, legend-4, left+36, legend-4, stroke)
+		text(left+42, legend, "start", family)
+		for j, point := range points {
 			px, py := x(point.Recall), y(1e6/point.Microseconds)
-			fmt.Fprintf(svg, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"3\" fill=\"%s\"/>\n", px, py, colour)
+			fmt.Fprintf(svg, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"3\" fill=\"%s\"/>\n", px, py, colours[library])
 			if j > 0 {
-				line(x(c.Points[j-1].Recall), y(1e6/c.Points[j-1].Microseconds), px, py, colour, 2)
+				line(x(points[j-1].Recall), y(1e6/points[j-1].Microseconds), px, py, stroke)
 			}
 		}
-		svg.WriteString("</svg>\n")
 	}
 }

@@ -20,6 +20,15 @@ import (
 // Top is the number of neighbours that a query asks for.
 const Top = 10
 
+// Unfiltered is the share of a search with no filter.
+const Unfiltered = 1000
+
+// shares are the thousandths of the rows that a search may be filtered to, in the order of
+// truth.u32. A row passes if row%1000 is below the share.
+var shares = []int{Unfiltered, 100, 10, 1}
+
+func passes(row, share int) bool { return row%Unfiltered < share }
+
 // recipe must change whenever a set would get other vectors.
 const recipe = "vectors 2"
 
@@ -76,6 +85,10 @@ func Ensure(env *bench.Env, name string) (*Set, error) {
 	return s, readJSON(s.Path("meta.json"), s)
 }
 
+func (s *Set) String() string {
+	return fmt.Sprintf("%s: %d vectors of %d dimensions", s.Name, s.Count, s.Dimensions)
+}
+
 // Path returns the path of a file that belongs to the set.
 func (s *Set) Path(name string) string { return filepath.Join(s.dir, name) }
 
@@ -90,7 +103,7 @@ func (s *Set) Load() error {
 		return nil
 	}
 	s.base, s.queries = make([]float32, s.Count*s.Dimensions), make([]float32, s.Queries*s.Dimensions)
-	s.truth = make([]uint32, s.Queries*Top)
+	s.truth = make([]uint32, len(shares)*s.Queries*Top)
 	return errors.Join(readRaw(s.Path("base.f32"), s.base), readRaw(s.Path("queries.f32"), s.queries), readRaw(s.Path("truth.u32"), s.truth))
 }
 
@@ -100,16 +113,22 @@ func (s *Set) Base(row int) []float32 { return s.base[row*s.Dimensions:][:s.Dime
 // Query returns one query's vector.
 func (s *Set) Query(q int) []float32 { return s.queries[q*s.Dimensions:][:s.Dimensions] }
 
-// Recall returns the share of rows, Top for each of the first queries, that score as well as
-// their query's true last neighbour. So ties count, but a repeated or missing row does not.
-func (s *Set) Recall(rows []int) float64 {
+// nthQuery returns the number of the ith of count queries. They are taken at even steps, since
+// neighbouring questions are on one subject.
+func (s *Set) nthQuery(i, count int) int { return i * s.Queries / count }
+
+// Recall returns the part of a Pass's rows that pass the filter and score as well as their query's
+// true last neighbour. So ties count, but a repeated or missing row does not.
+func (s *Set) Recall(rows []int, share int) float64 {
 	const rounding = 1e-6
-	found := 0
-	for q := range len(rows) / Top {
-		least := s.score(q, int(s.truth[q*Top+Top-1])) - rounding
+	truth := s.truth[slices.Index(shares, share)*s.Queries*Top:]
+	found, count := 0, len(rows)/Top
+	for i := range count {
+		q := s.nthQuery(i, count)
+		least := s.score(q, int(truth[q*Top+Top-1])) - rounding
 		good := map[int]bool{}
-		for _, row := range rows[q*Top:][:Top] {
-			if row >= 0 && row < s.Count && s.score(q, row) >= least {
+		for _, row := range rows[i*Top:][:Top] {
+			if row >= 0 && row < s.Count && passes(row, share) && s.score(q, row) >= least {
 				good[row] = true
 			}
 		}

@@ -1,0 +1,209 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"searchd/benchmarks/internal/bench"
+	"searchd/benchmarks/internal/vectors"
+	"searchd/internal/kernel"
+)
+
+const (
+	vectorTarget, filteredTarget = 1.5, 2
+	// A heat has this many queries, and sends so many families on to the final.
+	heatQueries, finalists = 200, 2
+)
+
+// A vectorRace times searchd beside the peers.
+type vectorRace struct {
+	*vectorRun
+	rivals vectors.Rivals
+	curves vectors.Curves
+}
+
+func (r *vectorRun) race() (err error) {
+	race := &vectorRace{vectorRun: r, curves: vectors.Curves{}}
+	defer func() { err = errors.Join(err, race.rivals.Close()) }()
+	if err := race.rivals.Open(r.set.Libraries()); err != nil {
+		return err
+	}
+	for _, goal := range r.set.Goals() {
+		if err := race.at(goal); err != nil {
+			return fmt.Errorf("at %v: %w", goal, err)
+		}
+	}
+	path, err := r.set.Plot(race.curves)
+	if err == nil {
+		r.Logf("the plot of recall against speed is %s", path)
+	}
+	return err
+}
+
+// at reports all the rows of one goal.
+func (r *vectorRace) at(goal vectors.Goal) error {
+	peers := r.rivals.For(goal)
+	if len(peers) == 0 {
+		return errors.New("no peer reaches the goal")
+	}
+	rounds, count := 2, r.set.Queries
+	if r.Quick {
+		rounds, count = 1, heatQueries
+	}
+	heat, err := vectors.TimeInTurns(append([]vectors.Side{r.compacted[goal]}, peers...), rounds, count, 1)
+	if err != nil {
+		return err
+	}
+	ours, families := heat[0], fastestOfEachFamily(heat[1:])
+	if goal == vectors.Low {
+		r.plot(append(families, ours))
+		return nil
+	}
+	leaders := sidesOf(families[:min(finalists, len(families))])
+	final, err := r.final(r.compacted[goal], leaders, 1)
+	if err != nil {
+		return err
+	}
+	if goal.Share != vectors.Unfiltered {
+		r.report(r.rowName(goal), filteredTarget, final[0], final[1], "")
+		return nil
+	}
+	r.report(r.rowName(goal), vectorTarget, final[0], final[1], "")
+	behind := families[len(leaders):]
+	for _, t := range final[1:] {
+		r.report(r.rowName(goal)+", against "+t.Family, 0, final[0], t, "")
+	}
+	for _, t := range behind {
+		r.report(r.rowName(goal)+", against "+t.Family, 0, ours, t, fmt.Sprintf("; from the heat, of %d queries", count))
+	}
+	r.plot(slices.Concat(final, behind))
+	if goal != vectors.Usual {
+		return nil
+	}
+	return errors.Join(r.raceInService(final[1].Side), r.raceOnAllThreads(leaders), r.raceOnAVX2(sidesOf(slices.Concat(final[1:], behind))))
+}
+
+func byMedian(a, b vectors.Timing) int { return cmp.Compare(a.Median(), b.Median()) }
+
+// fastestOfEachFamily returns them with the fastest first.
+func fastestOfEachFamily(timings []vectors.Timing) (fastest []vectors.Timing) {
+	for _, t := range slices.SortedFunc(slices.Values(timings), byMedian) {
+		if !slices.ContainsFunc(fastest, func(kept vectors.Timing) bool { return kept.Family == t.Family }) {
+			fastest = append(fastest, t)
+		}
+	}
+	return fastest
+}
+
+func sidesOf(timings []vectors.Timing) (sides []vectors.Side) {
+	for _, t := range timings {
+		sides = append(sides, t.Side)
+	}
+	return sides
+}
+
+// final times all the queries. It returns searchd's timing, and then the peers' with the fastest first.
+func (r *vectorRace) final(ours vectors.Side, peers []vectors.Side, clients int) ([]vectors.Timing, error) {
+	timings, err := vectors.TimeInTurns(append([]vectors.Side{ours}, peers...), vectorRounds(r.Env), r.set.Queries, clients)
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range timings {
+		if recall := r.set.Recall(t.Rows, t.Goal.Share); recall < t.Goal.Recall {
+			return nil, fmt.Errorf("%v now has recall %.4f: for a peer, remove its .tuned file in %s", t.Side, recall, r.set.Path(""))
+		}
+	}
+	slices.SortFunc(timings[1:], byMedian)
+	return timings, nil
+}
+
+func (r *vectorRace) plot(timings []vectors.Timing) {
+	for _, t := range timings {
+		r.curves[t.Family] = append(r.curves[t.Family], vectors.Point{Recall: t.Recall, Microseconds: t.Median()})
+	}
+}
+
+func (r *vectorRace) note(ours, peer vectors.Side) string {
+	return fmt.Sprintf("%v, recall %.3f; searchd has %s; %v", peer, peer.Recall, effortOf(ours), r.set)
+}
+
+// report is for sides that both use all that the processor has.
+func (r *vectorRace) report(name string, target float64, ours, peer vectors.Timing, remark string) {
+	row := bench.Compare(ours.Microseconds, peer.Microseconds, "µs")
+	row.Name, row.Target, row.Note = name, target, r.note(ours.Side, peer.Side)+"; "+kernel.Instructions()+remark
+	r.Report(row)
+}
+
+func (r *vectorRace) raceInService(fastest vectors.Side) error {
+	final, err := r.final(r.inService, []vectors.Side{fastest}, 1)
+	if err != nil {
+		return err
+	}
+	remark := fmt.Sprintf("; searchd has %d segments and a tenth deleted or replaced, and the peer a fresh index of the live vectors", r.segments)
+	r.report(r.rowName(vectors.Usual)+", in service", vectorTarget, final[0], final[1], remark)
+	return nil
+}
+
+func (r *vectorRace) raceOnAllThreads(leaders []vectors.Side) error {
+	final, err := r.final(r.compacted[vectors.Usual], leaders, r.Threads)
+	if err != nil {
+		return err
+	}
+	// No client pauses, so each makes one query in its mean time.
+	rates := func(t vectors.Timing) (perSecond bench.Latencies) {
+		for _, round := range t.Microseconds {
+			perSecond = append(perSecond, []float64{float64(r.Threads) * 1e6 / bench.Mean(round)})
+		}
+		return perSecond
+	}
+	ours := final[0]
+	peer := slices.MaxFunc(final[1:], func(a, b vectors.Timing) int { return cmp.Compare(rates(a).Median(), rates(b).Median()) })
+	// A higher rate is better, so the sides change places.
+	compared := bench.Compare(rates(peer), rates(ours), "")
+	r.Report(bench.Row{
+		Name: fmt.Sprintf("%s, on %d threads", r.rowName(vectors.Usual), r.Threads), Target: vectorTarget,
+		Ours: compared.Peer, Peer: compared.Ours, Unit: "a second", Ratio: compared.Ratio, Spread: compared.Spread,
+		Note: r.note(ours.Side, peer.Side) + "; " + kernel.Instructions(),
+	})
+	return nil
+}
+
+// raceOnAVX2 takes the families with the fastest first. The leading ones that have a switch are
+// held to AVX2 too, and the fastest that has none runs as it is.
+func (r *vectorRace) raceOnAVX2(families []vectors.Side) error {
+	if r.onAVX2 == nil {
+		return nil
+	}
+	var held, free []vectors.Side
+	for _, side := range families {
+		if !side.CanBeHeldToAVX2() {
+			free = append(free, side)
+		} else if len(held) < finalists {
+			side, err := r.rivals.OnAVX2(side)
+			if err != nil {
+				return err
+			}
+			held = append(held, side)
+		}
+	}
+	final, err := r.final(*r.onAVX2, slices.Concat(held, free[:min(1, len(free))]), 1)
+	if err != nil {
+		return err
+	}
+	report := func(name string, target float64, peer vectors.Timing) {
+		instructions := "; both on AVX2"
+		if !peer.CanBeHeldToAVX2() {
+			instructions = "; searchd on AVX2, and the peer, which has no switch, keeps AVX-512"
+		}
+		row := bench.Compare(final[0].Microseconds, peer.Microseconds, "µs")
+		row.Name, row.Target, row.Note = r.rowName(vectors.Usual)+name, target, r.note(*r.onAVX2, peer.Side)+instructions
+		r.Report(row)
+	}
+	report(", on AVX2", vectorTarget, final[1])
+	if i := slices.IndexFunc(final[1:], vectors.Timing.CanBeHeldToAVX2); i >= 0 {
+		report(", on AVX2, against the fastest peer that is held to it", 0, final[1+i])
+	}
+	return nil
+}
