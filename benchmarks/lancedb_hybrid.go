@@ -32,7 +32,7 @@ func (r *lanceRun) side(query func(q int) core.Query) vectors.Side {
 
 func (r *lanceRun) hybrid() (err error) {
 	questions := r.texts.Questions
-	// This also loads the model, and shows that the server's embedder gives the set's vectors.
+	// This also has the server load its model before anything is timed.
 	recall, _, err := atDefaultEffort(r.set, r.side(func(q int) core.Query { return core.Query{Q: questions[q], Mode: core.Semantic} }).Variant)
 	if err != nil {
 		return err

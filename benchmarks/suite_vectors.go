@@ -56,6 +56,12 @@ type vectorRun struct {
 }
 
 func runVectors(env *bench.Env, set *vectors.Set) error {
+	if env.Profile == "" {
+		// Older curves must not stand in for a run that fails.
+		if err := set.ForgetPlot(); err != nil {
+			return err
+		}
+	}
 	compactedPath, compactedErr := set.CompactedStore()
 	servicePath, serviceErr := set.StoreInService()
 	if err := errors.Join(compactedErr, serviceErr, set.Load()); err != nil {

@@ -13,8 +13,10 @@ import (
 
 const (
 	vectorTarget, filteredTarget = 1.5, 2
-	// A heat has this many queries, and sends so many families on to the final.
-	heatQueries, finalists = 200, 2
+	// A quick heat has this many queries. Any heat sends so many of the peers' variants on to the final.
+	heatQueries, finalists = 200, 3
+	// So many families are started again on AVX2, since their order may differ there.
+	heldFamilies = 2
 )
 
 // A vectorRace times searchd beside the peers.
@@ -44,45 +46,68 @@ func (r *vectorRun) race() (err error) {
 
 // at reports all the rows of one goal.
 func (r *vectorRace) at(goal vectors.Goal) error {
-	peers := r.rivals.For(goal)
-	if len(peers) == 0 {
-		return errors.New("no peer reaches the goal")
-	}
-	rounds, count := 2, r.set.Queries
-	if r.Quick {
-		rounds, count = 1, heatQueries
-	}
-	heat, err := vectors.TimeInTurns(append([]vectors.Side{r.compacted[goal]}, peers...), rounds, count, 1)
+	heat, err := r.heat(goal)
 	if err != nil {
 		return err
 	}
-	ours, families := heat[0], fastestOfEachFamily(heat[1:])
 	if goal == vectors.Low {
-		r.plot(append(families, ours))
+		r.plot(fastestOfEachFamily(heat))
 		return nil
 	}
-	leaders := sidesOf(families[:min(finalists, len(families))])
+	leaders := sidesOf(heat[1:min(1+finalists, len(heat))])
 	final, err := r.final(r.compacted[goal], leaders, 1)
 	if err != nil {
 		return err
 	}
 	if goal.Share != vectors.Unfiltered {
-		r.report(r.rowName(goal), filteredTarget, final[0], final[1], "")
+		r.report(r.rowName(goal), filteredTarget, final[0], final[1], "; only the peer's filter is prepared before the clock starts")
 		return nil
 	}
 	r.report(r.rowName(goal), vectorTarget, final[0], final[1], "")
-	behind := families[len(leaders):]
-	for _, t := range final[1:] {
-		r.report(r.rowName(goal)+", against "+t.Family, 0, final[0], t, "")
-	}
-	for _, t := range behind {
-		r.report(r.rowName(goal)+", against "+t.Family, 0, ours, t, fmt.Sprintf("; from the heat, of %d queries", count))
-	}
-	r.plot(slices.Concat(final, behind))
+	families := r.reportFamilies(heat, final)
+	r.plot(append(families, final[0]))
 	if goal != vectors.Usual {
 		return nil
 	}
-	return errors.Join(r.raceInService(final[1].Side), r.raceOnAllThreads(leaders), r.raceOnAVX2(sidesOf(slices.Concat(final[1:], behind))))
+	return errors.Join(r.raceInService(final[1].Side), r.raceOnAllThreads(leaders), r.raceOnAVX2(sidesOf(families)))
+}
+
+// heat returns searchd's timing, and then that of every tuned variant with the fastest first.
+func (r *vectorRace) heat(goal vectors.Goal) ([]vectors.Timing, error) {
+	peers := r.rivals.For(goal)
+	if len(peers) == 0 {
+		return nil, errors.New("no peer reaches the goal")
+	}
+	rounds, count := 2, r.set.Queries
+	if r.Quick {
+		rounds, count = 1, heatQueries
+	}
+	timings, err := vectors.TimeInTurns(append([]vectors.Side{r.compacted[goal]}, peers...), rounds, count, 1)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(timings[1:], byMedian)
+	return timings, nil
+}
+
+// reportFamilies gives a row for each family's best, from the final if it got there. It returns those timings.
+func (r *vectorRace) reportFamilies(heat, final []vectors.Timing) []vectors.Timing {
+	name := r.rowName(final[0].Goal) + ", against "
+	families := fastestOfEachFamily(final[1:])
+	for _, t := range families {
+		r.report(name+t.Family, 0, final[0], t, "")
+	}
+	for _, t := range fastestOfEachFamily(heat[1:]) {
+		if !hasFamily(families, t.Family) {
+			r.report(name+t.Family, 0, heat[0], t, "; from the heat")
+			families = append(families, t)
+		}
+	}
+	return families
+}
+
+func hasFamily(timings []vectors.Timing, family string) bool {
+	return slices.ContainsFunc(timings, func(t vectors.Timing) bool { return t.Family == family })
 }
 
 func byMedian(a, b vectors.Timing) int { return cmp.Compare(a.Median(), b.Median()) }
@@ -90,7 +115,7 @@ func byMedian(a, b vectors.Timing) int { return cmp.Compare(a.Median(), b.Median
 // fastestOfEachFamily returns them with the fastest first.
 func fastestOfEachFamily(timings []vectors.Timing) (fastest []vectors.Timing) {
 	for _, t := range slices.SortedFunc(slices.Values(timings), byMedian) {
-		if !slices.ContainsFunc(fastest, func(kept vectors.Timing) bool { return kept.Family == t.Family }) {
+		if !hasFamily(fastest, t.Family) {
 			fastest = append(fastest, t)
 		}
 	}
@@ -180,7 +205,7 @@ func (r *vectorRace) raceOnAVX2(families []vectors.Side) error {
 	for _, side := range families {
 		if !side.CanBeHeldToAVX2() {
 			free = append(free, side)
-		} else if len(held) < finalists {
+		} else if len(held) < heldFamilies {
 			side, err := r.rivals.OnAVX2(side)
 			if err != nil {
 				return err

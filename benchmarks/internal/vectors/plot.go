@@ -2,6 +2,7 @@ package vectors
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"html"
 	"maps"
@@ -42,10 +43,20 @@ var dashes = map[string]string{
 	"FAISS IVF RaBitQ FastScan": "8 3", "FAISS HNSW SQ8": "2 3", "FAISS HNSW flat": "8 3 2 3", "rabitqlib SymphonyQG": "2 3",
 }
 
+// panelsDir holds the last curves of each set at this scale. The picture lies beside it.
+func (s *Set) panelsDir() string {
+	return filepath.Join(s.env.Dir, "results", "recall"+strings.TrimPrefix(filepath.Base(s.dir), s.Name))
+}
+
+// ForgetPlot removes the set's curves, and the picture that shows them.
+func (s *Set) ForgetPlot() error {
+	return errors.Join(os.RemoveAll(filepath.Join(s.panelsDir(), s.Name+".json")), os.RemoveAll(s.panelsDir()+".svg"))
+}
+
 // Plot saves the set's curves, and draws them beside the last ones of the other sets.
 // It returns the picture's path.
 func (s *Set) Plot(curves Curves) (string, error) {
-	dir := filepath.Join(s.env.Dir, "results", "recall"+strings.TrimPrefix(filepath.Base(s.dir), s.Name))
+	dir := s.panelsDir()
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err
 	}
