@@ -34,7 +34,7 @@ func BenchmarkOneVector(b *testing.B) {
 // take turns, and each is given its best time.
 func BenchmarkScan(b *testing.B) {
 	if len(kernel.Supported()) == 1 {
-		b.Skip("measuring bandwidth needs AVX2")
+		b.Skip("measuring bandwidth needs AVX2 or NEON")
 	}
 	const dims, count = 384, 400_000
 	rows, out, query := make([]float32, count*dims), make([]float32, count), floattest.Random(floattest.Seeded(), dims)

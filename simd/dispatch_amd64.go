@@ -26,13 +26,7 @@ func dot(a, b []float32) (sum float32) {
 	return dotPortable(a, b)
 }
 
-const (
-	scanStreams = 12
-
-	// scanBatch bounds the values that one stream reads in a call, since the
-	// garbage collector cannot preempt assembly.
-	scanBatch = 64 << 10
-)
+const scanStreams = 12
 
 func dots(out, query, rows []float32) {
 	level, dims := kernel.Active(), len(query)

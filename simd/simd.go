@@ -1,8 +1,8 @@
 // Package simd has the arithmetic of vector search: dot products, cosines and
 // normalising, on slices of float32. searchd scores its own vectors with it.
 //
-// On amd64 it uses AVX-512 or AVX2 where the processor has them, and elsewhere
-// plain Go. [Level] says which. On AVX2, the products are computed by
+// On amd64 it uses AVX-512 or AVX2 where the processor has them, on arm64 NEON, and
+// elsewhere plain Go. [Level] says which. On AVX2, the products are computed by
 // [github.com/viterin/vek], except on macOS.
 //
 // These always hold:
@@ -23,7 +23,7 @@ import (
 	"searchd/internal/kernel"
 )
 
-// Level names the instruction set in use: "avx512", "avx2" or "portable". Later
+// Level names the instruction set in use: "avx512", "avx2", "neon" or "portable". Later
 // releases may add others. It is the best that the processor has, unless the
 // environment variable SEARCH_SIMD names a lower one when the program starts.
 func Level() string { return kernel.Active().String() }
@@ -39,6 +39,10 @@ func Dot(a, b []float32) float32 {
 	}
 	return dot(a, b)
 }
+
+// scanBatch bounds the values that one stream of a scan reads in a call, since the
+// garbage collector cannot preempt assembly.
+const scanBatch = 64 << 10
 
 // Dots sets out[i] to the dot product of query and row i. rows holds exactly
 // len(out) rows of len(query) values, one after another, and does not overlap out.

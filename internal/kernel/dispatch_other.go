@@ -1,4 +1,4 @@
-//go:build !amd64
+//go:build !amd64 && !arm64
 
 package kernel
 
@@ -23,7 +23,7 @@ func (t *int8Tile) multiply()                         { t.multiplyPortable() }
 func spread(dst, x []float32) float32                 { return spreadPortable(dst, x) }
 func toBytes(dst []byte, x []float32, factor float32) { toBytesPortable(dst, x, factor) }
 
-func readers([]float32) []reader { return nil }
+func streamKernels() []streamKernel { return nil }
 
 func widenSome([]float32, []uint16) int         { return 0 }
 func dotsOfSome(_, _ []float32, _ []uint16) int { return 0 }

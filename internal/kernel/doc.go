@@ -13,7 +13,10 @@
 //     [runtime/debug.SetPanicOnFault].
 //  5. A kernel runs on the calling goroutine.
 //
-// A family of kernels is NAME.go (checks and portable versions), NAME_amd64.go
-// (dispatch) and gen/NAME.go, which generates NAME_amd64.s and
-// NAME_stubs_amd64.go.
+// A family of kernels is NAME.go (checks and portable versions), NAME_amd64.go and
+// NAME_arm64.go (dispatch), and gen/NAME.go and gen/neon/NAME.go, which generate the
+// assembly and its stubs for those two.
 package kernel
+
+// This line is not in a file for arm64, so that it runs on any machine.
+//go:generate go run -C gen ./neon

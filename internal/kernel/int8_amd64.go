@@ -13,7 +13,7 @@ func (t *int8Tile) multiply() {
 	_, _, _ = t.dst.data[(rows-1)*t.dst.stride+tileWidth-1], t.x[rows*t.steps*stepDepth-1], t.weights[t.steps*stepBytes-1]
 	_, _, _ = t.starts[tileWidth-1], t.scales[tileWidth-1], t.bias[tileWidth-1]
 
-	width, vnni := tileWidth, withVNNI.Load()
+	width, vnni := tileWidth, withByteDot.Load()
 	if level == AVX2 {
 		width = panelWidth
 	}

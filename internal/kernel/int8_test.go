@@ -10,14 +10,14 @@ import (
 	"searchd/internal/testkit/floattest"
 )
 
-// withEachInt8Kernel runs test at every level, with VNNI and without.
+// withEachInt8Kernel runs test at every level, with VNNI or SDOT and without.
 func withEachInt8Kernel(t *testing.T, test func(t *testing.T)) {
 	atEachLevel(t, func(t *testing.T) {
-		withVNNI.Store(false)
+		withByteDot.Store(false)
 		test(t)
-		if hasVNNI(Active()) {
-			withVNNI.Store(true)
-			t.Run("vnni", test)
+		if hasByteDot(Active()) {
+			withByteDot.Store(true)
+			t.Run(Instructions(), test)
 		}
 	})
 }

@@ -32,6 +32,7 @@ func TestSettingOnlyLowersTheLevel(t *testing.T) {
 	}{
 		{"", AVX512, AVX512}, {"avx512", AVX512, AVX512}, {"avx2", AVX512, AVX2}, {" AVX2 ", AVX512, AVX2},
 		{"portable", AVX2, Portable}, {"avx512", AVX2, AVX2}, {"avx2", Portable, Portable},
+		{"", NEON, NEON}, {"neon", NEON, NEON}, {"portable", NEON, Portable}, {"avx2", NEON, NEON},
 	} {
 		if got, err := choose(c.setting, c.limit); got != c.want || err != nil {
 			t.Errorf("%q on %v gave %v, %v; want %v", c.setting, c.limit, got, err, c.want)
@@ -51,6 +52,16 @@ func TestUseNeverExceedsTheCPU(t *testing.T) {
 	Use(AVX512 + 1)
 	if Active() != slices.Max(Supported()) {
 		t.Errorf("active level is %v", Active())
+	}
+}
+
+func TestUseNeverChoosesALevelOfAnotherArchitecture(t *testing.T) {
+	defer Use(Active())
+	for level := Portable; level <= AVX512; level++ {
+		Use(level)
+		if Active() > level || !slices.Contains(Supported(), Active()) {
+			t.Errorf("Use(%v) gave %v", level, Active())
+		}
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"searchd/internal/kernel/gen/fit"
 )
 
 func init() {
@@ -38,24 +40,6 @@ func (v *isa) multiplyEach() {
 	ret()
 }
 
-// Minimax fits, lowest power first.
-var (
-	// 2^f for |f| <= 1/2, to a relative 1e-7.
-	exp2Terms = []float32{1, 0.693147, 0.24022242, 0.055507336, 0.009671518, 0.0013264742}
-
-	// log2 Φ(-t) for 0 <= t <= geluLimit, where Φ is the normal distribution,
-	// weighted so that t·Φ(-t) is within 7e-8.
-	tailTerms = []float32{-1, -1.1511117, -0.45913625, -0.052752938, 0.00747755, -0.0004794673, -3.618354e-05, 6.4673054e-06}
-
-	// t·Φ(-t) itself for 0 <= t <= roughLimit, within 2.1e-4, and zero at both ends.
-	roughTerms = []float32{0, 0.500637844, -0.391533462, -0.0416160007, 0.139046072, -0.0572020293, 0.00985085727, -0.000637488989}
-)
-
-const roughLimit = 4
-
-// geluLimit is where t·Φ(-t) has fallen below 1e-8.
-const geluLimit = 6
-
 // polynomial loads the terms, and returns an emitter of dst = p(x).
 func (v *isa) polynomial(terms []float32) func(x, dst reg.Register) {
 	var c []Op
@@ -74,7 +58,7 @@ func (v *isa) polynomial(terms []float32) func(x, dst reg.Register) {
 func (v *isa) exp2() func(x, temp, dst reg.Register) {
 	// Adding this rounds x, and leaves it as a biased exponent in the low bits.
 	magic := v.constant(3<<22 + 127)
-	power := v.polynomial(exp2Terms)
+	power := v.polynomial(fit.Exp2)
 	return func(x, temp, dst reg.Register) {
 		VADDPS(magic, x, temp)
 		VSUBPS(magic, temp, dst)
@@ -91,7 +75,7 @@ func (v *isa) gelu() {
 	p := base("x")
 	x, t, log, temp, tail, zero := v.reg(0), v.reg(1), v.reg(2), v.reg(3), v.reg(4), v.reg(5)
 	v.zero(5, 1)
-	limit, logTail, exp2 := v.constant(geluLimit), v.polynomial(tailTerms), v.exp2()
+	limit, logTail, exp2 := v.constant(fit.LogTailLimit), v.polynomial(fit.LogTail), v.exp2()
 	v.pass(length("x")).each(1, func(s step) {
 		s.load(p, x)
 		VSUBPS(x, zero, t)
@@ -112,7 +96,7 @@ func (v *isa) roughGELU() {
 	p := base("x")
 	x, t, tail, zero := v.reg(0), v.reg(1), v.reg(2), v.reg(3)
 	v.zero(3, 1)
-	limit, tailOf := v.constant(roughLimit), v.polynomial(roughTerms)
+	limit, tailOf := v.constant(fit.RoughTailLimit), v.polynomial(fit.RoughTail)
 	v.pass(length("x")).each(2, func(s step) {
 		s.load(p, x)
 		VSUBPS(x, zero, t)

@@ -1,6 +1,6 @@
-// Command gen writes the assembly of packages kernel and simd, one
+// Command gen writes the amd64 assembly of packages kernel and simd, one
 // family of kernels a run. It is a module of its own so that the product
-// does not depend on avo.
+// does not depend on avo. The command in neon does the same for arm64.
 //
 // To add a family, register it from a file NAME.go here, and give
 // ../NAME_amd64.go a go:generate line like the other families'.

@@ -1,0 +1,12 @@
+package kernel
+
+func scanCodes(values, peaks []float32, batches, next []byte, t *CodeTable, bias, shift float32) {
+	if Active() == Portable {
+		scanCodesPortable(values, peaks, batches, t, bias, shift)
+		return
+	}
+	scanCodesNEON(&values[0], &peaks[0], &batches[0], &next[0], &t.entries[0], len(peaks), BatchSize(t.width)-batchTail, t.step, bias, shift)
+}
+
+// Every arm64 CPU has the instruction, and it has no effect on any result.
+func prefetch(v []float32) { prefetchNEON(v) }
