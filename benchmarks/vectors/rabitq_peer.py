@@ -24,7 +24,7 @@ def build_ivf(folder: Path, out: Path) -> None:
         method = RaBitQKMeans if lists <= 2000 else QGKMeans
         kmeans = method(dimensions, lists, niter=10, spherical=True, max_points_per_centroid=256, min_points_per_centroid=1)
         kmeans.train(base)
-        for bits in (5, 32):
+        for bits in (5, 7, 32):
             index = IvfIndex(dimensions, lists, nbits=bits, metric="ip", seed=1)
             index.set_centroids(kmeans.centroids)
             index.add(base, cluster_ids=kmeans.assignments)

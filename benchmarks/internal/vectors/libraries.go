@@ -13,7 +13,7 @@ const large = 200_000
 func (s *Set) Libraries() []*Index {
 	indexes := []*Index{
 		s.faiss("scan", "1", "1"),
-		s.library("rabitq", "ivf", "1", "1"),
+		s.library("rabitq", "ivf", "2", "1"),
 		s.library("rabitq", "symqg", "1", "1"),
 		s.library("scann", "tree", "1", "1"),
 		s.faiss("ivf", "1", "1"),

@@ -153,10 +153,10 @@ type candidate struct {
 	Tuning  Tuning `json:"tuning"`
 }
 
-// shortlist tunes the cheapest variants of one family. Costs are only good to a fifth or so, so
+// shortlist tunes the cheapest variants of one family. A busy machine moves costs by up to a third, so
 // it keeps those that come close, and leaves the choice to the run that is reported.
 func shortlist(family map[int]*Tuner, goal Goal, ceiling float64) (tuned []candidate, _ error) {
-	const nearlyAsCheap, mostKept = 1.2, 3
+	const nearlyAsCheap, mostKept = 1.35, 3
 	var rough []candidate
 	for _, i := range slices.Sorted(maps.Keys(family)) {
 		got, err := family[i].estimate(goal, ceiling)
