@@ -126,6 +126,33 @@ func TestPatchedValuesAreErasedByTheDeadlineOfReplacements(t *testing.T) {
 	})
 }
 
+func TestCheckCountsAValueAsRemovedOnceEveryRefHasPatchedIt(t *testing.T) {
+	withLateReplacements(t, func(r *fixture, _ *fakestore.Store) {
+		liveAndRemoved := func(word string) (counts [2]int) {
+			for _, found := range r.sightings(word) {
+				if found.State == "current" && !strings.HasPrefix(found.Object, "cache/") {
+					counts[0], counts[1] = counts[0]+found.Live, counts[1]+found.Removed
+				}
+			}
+			return counts
+		}
+		r.commit(Batch{Ops: puts(
+			product("a", "tea", Fields{"owner": "walrus", "drink": "tea", "pet": "narwhal"}), product("b", "milk", Fields{"pet": "narwhal"}),
+			note("c", "r"), note("d", "r"), note("e", "r"), note("f", "r"),
+		)})
+		r.newRef("before", Tag, "")
+		r.patch(Patch{Source: "a", Fields: Fields{"owner": "beluga", "drink": nil, "pet": nil}})
+		r.equal(liveAndRemoved("walrus"), [2]int{1, 0})
+
+		_, err := r.DeleteRef(r.ctx, "before")
+		r.must(err)
+		r.equal(liveAndRemoved("walrus"), [2]int{0, 1})
+		r.equal(liveAndRemoved("narwhal"), [2]int{1, 1})
+		r.equal(liveAndRemoved("beluga"), [2]int{1, 0})
+		r.equal(liveAndRemoved("tea"), [2]int{1, 0}) // It is in the text too.
+	})
+}
+
 func TestPatchedValuesLeaveASegmentWithPacks(t *testing.T) {
 	withSmallPacks(t)
 	withClock(t, func(r *fixture) {

@@ -94,12 +94,14 @@ type audit struct {
 	// sizes has those of the heads and packs of its segments.
 	sizes map[catalog.ID]int64
 	read  map[target]Object
+	// patchIDs has the ordinal of each id in the segments of patches that have been read.
+	patchIDs map[catalog.ID]map[string]uint32
 }
 
 // Run returns the scope's objects in the order of their names. Damage is part
 // of the answer; an error means that there is no answer.
 func Run(ctx context.Context, r Request) ([]Object, error) {
-	a := audit{Request: r, word: newWord(r.Find, r.Key.Terms()), read: map[target]Object{}}
+	a := audit{Request: r, word: newWord(r.Find, r.Key.Terms()), read: map[target]Object{}, patchIDs: map[catalog.ID]map[string]uint32{}}
 	for range maxRounds {
 		if objects, err := a.round(ctx); !errors.Is(err, ErrChanging) {
 			return objects, err

@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -125,16 +124,42 @@ func (a *audit) examineSegment(ctx context.Context, t target, data []byte) (_ *S
 	} else if err != nil {
 		return nil, false, err
 	}
-	sighting := a.word.inSegment(s, language, live)
+	sighting, err := a.search(ctx, s, row, language, live)
 	if sighting != nil && t.state == Unknown {
 		sighting.Removed = 0
 	}
-	return sighting, true, nil
+	return sighting, true, err
+}
+
+// search looks for the word in a sound segment, whose row is nil if no ref needs it.
+func (a *audit) search(ctx context.Context, s *segment.Segment, row *catalog.Segment, language string, live *roaring.Bitmap) (*Sighting, error) {
+	found := a.word.inSegment(s, language)
+	if onlyInFields := roaring.AndNot(found.inFields, found.elsewhere); row != nil && !row.Patches && !onlyInFields.IsEmpty() {
+		replaced, err := a.patchedOver(ctx, s, row, onlyInFields)
+		if err != nil {
+			return nil, err
+		}
+		live = roaring.AndNot(live, replaced)
+	}
+	return found.sighting(s, live), nil
 }
 
 // searchPacks looks in a segment as a whole, which settles its packs too. If one of them is
 // damaged or gone, each is left to be examined alone.
 func (a *audit) searchPacks(ctx context.Context, row *catalog.Segment, language string, live *roaring.Bitmap) (sighting *Sighting, searched bool, err error) {
+	s, sound, err := a.mapSegment(ctx, row)
+	if s == nil {
+		return nil, false, err
+	}
+	defer s.Release()
+	maps.Copy(a.read, sound)
+	sighting, err = a.search(ctx, s, row, language, live)
+	return sighting, true, err
+}
+
+// mapSegment also returns the packs, which it has verified. It returns no segment if an object is
+// damaged or gone.
+func (a *audit) mapSegment(ctx context.Context, row *catalog.Segment) (*segment.Segment, map[target]Object, error) {
 	sound := map[target]Object{}
 	s, err := segment.MapFiles(func(object int) (*os.File, error) {
 		if object > len(row.Packs) {
@@ -155,14 +180,9 @@ func (a *audit) searchPacks(ctx context.Context, row *catalog.Segment, language 
 		return file, nil
 	})
 	if writer.IsDamage(err) || errors.Is(err, storage.ErrNotFound) {
-		return nil, false, nil
-	} else if err != nil {
-		return nil, false, err
+		return nil, nil, nil
 	}
-	defer s.Release()
-	sighting = a.word.inSegment(s, language, live)
-	maps.Copy(a.read, sound)
-	return sighting, true, nil
+	return s, sound, err
 }
 
 // stored returns the target for an object that a ref needs.
@@ -177,36 +197,6 @@ func verifyHead(data []byte, row *catalog.Segment) error {
 		return err
 	}
 	return cache.Matches(row.Size-row.HeadSize()+int64(len(data)), counts, row)
-}
-
-// liveSources returns the ordinals that any ref has live in a segment, and the
-// language of its terms.
-func (a *audit) liveSources(ctx context.Context, row *catalog.Segment) (live *roaring.Bitmap, language string, err error) {
-	live = roaring.New()
-	for _, ref := range a.root.Refs {
-		for _, use := range ref.Uses {
-			if use.Segment != row.ID {
-				continue
-			}
-			dead, err := writer.ReadDead(ctx, a.Store, a.Scope, row, use.Dead)
-			if errors.Is(err, storage.ErrNotFound) {
-				err = cmp.Or(a.confirmLoss(ctx, target{state: Current, id: use.Dead.Object}), fmt.Errorf("%w: the blob of its deletes is missing", catalog.ErrCorrupt))
-			}
-			if err != nil {
-				return nil, "", err
-			}
-			if dead == nil {
-				dead = roaring.New()
-			}
-			live.Or(roaring.Flip(dead, 0, uint64(row.Sources)))
-			language = ref.Pins.Language
-		}
-	}
-	// With no erasure due, its dead rows are the copies that live sources left as they got their vectors.
-	if row.Owes != catalog.OwesNone && row.EraseBy.IsZero() {
-		live.AddRange(0, uint64(row.Sources))
-	}
-	return live, language, nil
 }
 
 // withBytes maps a target, so that one of any size takes little memory.

@@ -91,14 +91,24 @@ func termsOf(a *analysis.Analyser, text string) (terms []string) {
 func (w *word) inText(text []byte) bool { return bytes.Contains(bytes.ToLower(text), w.lower) }
 func (w *word) inHash(data []byte) bool { return w.hash != nil && bytes.Contains(data, w.hash) }
 
+// matches are the parts of a segment that hold the word, and the sources that do.
+type matches struct {
+	parts               map[string]bool
+	inFields, elsewhere *roaring.Bitmap
+}
+
 // inSegment looks in an undamaged segment, whose language is "" if it is not known.
-func (w *word) inSegment(s *segment.Segment, language string, live *roaring.Bitmap) *Sighting {
-	parts, sources := map[string]bool{}, roaring.New()
+func (w *word) inSegment(s *segment.Segment, language string) matches {
+	m := matches{map[string]bool{}, roaring.New(), roaring.New()}
 	s.Values(func(v segment.Value) {
 		if v.Kind == "hash" && w.inHash(v.Bytes) || v.Kind != "hash" && w.inText(v.Bytes) {
-			parts[v.Kind] = true
-			if v.Source != segment.NoSource {
-				sources.AddInt(v.Source)
+			m.parts[v.Kind] = true
+			switch {
+			case v.Source == segment.NoSource:
+			case v.Kind == "field":
+				m.inFields.AddInt(v.Source)
+			default:
+				m.elsewhere.AddInt(v.Source)
 			}
 		}
 	})
@@ -115,15 +125,21 @@ func (w *word) inSegment(s *segment.Segment, language string, live *roaring.Bitm
 			rows = append(rows, with)
 		}
 		for row := range roaring.Values(roaring.FastAnd(rows...)) {
-			parts["terms"] = true
-			sources.Add(s.SourceOf(s.SectionOf(row)))
+			m.parts["terms"] = true
+			m.elsewhere.Add(s.SourceOf(s.SectionOf(row)))
 		}
 	}
-	if len(parts) == 0 {
+	return m
+}
+
+// sighting is nil if nothing matched.
+func (m matches) sighting(s *segment.Segment, live *roaring.Bitmap) *Sighting {
+	if len(m.parts) == 0 {
 		return nil
 	}
+	sources := roaring.Or(m.inFields, m.elsewhere)
 	removed, kept := roaring.AndNot(sources, live).ToArray(), roaring.And(sources, live).ToArray()
-	found := &Sighting{Parts: slices.Sorted(maps.Keys(parts)), Live: len(kept), Removed: len(removed)}
+	found := &Sighting{Parts: slices.Sorted(maps.Keys(m.parts)), Live: len(kept), Removed: len(removed)}
 	for _, source := range append(removed, kept...)[:min(len(removed)+len(kept), sourcesNamed)] {
 		found.Sources = append(found.Sources, s.ID(source))
 	}
