@@ -82,7 +82,7 @@ func (l firstInLine) Identity() string {
 }
 
 func (l firstInLine) Chunk(ctx context.Context, doc core.Document) (core.Chunked, error) {
-	out, err := l.first.try(ctx, doc)
+	out, err := l.first.Chunk(ctx, doc)
 	if errors.Is(err, ErrDeclined) {
 		return l.next.Chunk(ctx, doc)
 	}
@@ -107,24 +107,17 @@ type chunker struct{ plugin *runtime.Plugin }
 
 func (ch chunker) Identity() string { return ch.plugin.Identity }
 
-func (ch chunker) Chunk(ctx context.Context, doc core.Document) (core.Chunked, error) {
-	out, err := ch.try(ctx, doc)
-	if errors.Is(err, ErrDeclined) {
-		return out, declinedError{ch.plugin.Failed("it declined a text for which it was named: name another chunker, or choose it by files or media_types")}
-	}
-	return out, err
-}
-
-// A declinedError is a failure that is also an ErrDeclined.
+// A declinedError is an ErrDeclined, and a failure for a caller who has no next in line.
 type declinedError struct{ error }
 
 func (e declinedError) Unwrap() []error { return []error{e.error, ErrDeclined} }
 
-// try is Chunk, where there is a next in line.
-func (ch chunker) try(ctx context.Context, doc core.Document) (core.Chunked, error) {
+func (ch chunker) Chunk(ctx context.Context, doc core.Document) (core.Chunked, error) {
 	k := &chunkerCall{doc: doc}
 	k.Call = runtime.Call{Entry: chunkEntry, Scope: doc.Scope, Input: doc.Text, Arg: k.argument, State: k}
-	if err := ch.plugin.Run(ctx, &k.Call); err != nil {
+	if err := ch.plugin.Run(ctx, &k.Call); errors.Is(err, ErrDeclined) {
+		return core.Chunked{}, declinedError{ch.plugin.Failed("it declined a text for which it was named: name another chunker, or choose it by files or media_types")}
+	} else if err != nil {
 		return core.Chunked{}, err
 	}
 	k.endSection()

@@ -95,7 +95,7 @@ func (r Route) Declines(ctx context.Context, doc core.Document) (bool, error) {
 		return false, err
 	}
 	// Any other failure comes again when the text is written, with the scope's own tokens.
-	_, err = chunker{p}.try(ctx, doc)
+	_, err = chunker{p}.Chunk(ctx, doc)
 	return errors.Is(err, ErrDeclined), ctx.Err()
 }
 

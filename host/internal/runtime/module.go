@@ -7,7 +7,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"sync"
+	"sync/atomic"
 
 	"searchd/host/internal/builtin"
 	"searchd/host/internal/remote"
@@ -24,25 +24,20 @@ const (
 type Module struct {
 	// Digest is the hexadecimal SHA-256 of its bytes.
 	Digest string
-	// Exports lists the names that it exports.
-	Exports func() []string
 
 	source string
 	read   func() ([]byte, error)
 	// remote is nil unless the source is an address.
-	remote *remote.Module
+	remote  *remote.Module
+	exports atomic.Pointer[[]string]
 }
 
 // RemoteModule returns the module at an address, which must have a digest. It is kept in the
-// folder dir, unless that is "". It has no Exports until Fetch has succeeded.
+// folder dir, unless that is "".
 func RemoteModule(address, digest, dir string) *Module {
 	m := &Module{Digest: strings.ToLower(digest), source: address}
 	m.remote = remote.New(address, m.Digest, dir, maxModuleSize)
 	m.read = m.remote.Stored
-	m.Exports = func() []string {
-		wasm, _ := m.read()
-		return fuel.ExportNames(wasm)
-	}
 	return m
 }
 
@@ -71,11 +66,21 @@ func ReadModule(source string) (*Module, error) {
 		m.Digest = fmt.Sprintf("%x", sha256.Sum256(wasm))
 		m.read = func() ([]byte, error) { return wasm, nil }
 	}
-	m.Exports = sync.OnceValue(func() []string {
-		wasm, _ := m.read() // Loading reports a module that cannot be read.
-		return fuel.ExportNames(wasm)
-	})
 	return m, nil
+}
+
+// Exports lists the names that it exports. It has none while it cannot be read, as before a Fetch.
+func (m *Module) Exports() []string {
+	if known := m.exports.Load(); known != nil {
+		return *known
+	}
+	wasm, err := m.read()
+	if err != nil {
+		return nil // Loading reports it.
+	}
+	names := fuel.ExportNames(wasm)
+	m.exports.Store(&names)
+	return names
 }
 
 func (m *Module) builtin() bool { return strings.HasPrefix(m.source, BuiltinPrefix) }
