@@ -9,7 +9,6 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"searchd/core/internal/rank"
-	"searchd/core/internal/segment"
 	"searchd/internal/limits"
 )
 
@@ -50,11 +49,7 @@ func (s *Searcher) firstDistinct(entries []rank.Entry, wanted int) ([]rank.Entry
 	kept, seen, fold := entries[:0], SeenValues{}, cases.Fold()
 	for i := 0; i < len(entries) && len(kept) < wanted; i++ {
 		if s.cold && i%wanted == 0 {
-			var p segment.Prefetch
-			for _, e := range entries[i:min(i+wanted, len(entries))] {
-				p.Hit(s.leaves[e.Leaf].Segment, e.Row)
-			}
-			p.Run()
+			s.prefetchText(entries[i:min(i+wanted, len(entries))])
 		}
 		e := entries[i]
 		key := rowKey{e.Leaf, e.Row}

@@ -68,7 +68,7 @@ func (s *Searcher) Sample() (sample *Sample, err error) {
 			from, to, _ := s.request.Like.rowsIn(leaf.View)
 			if rows := spreadRows(leaf, from, to); len(rows) > 0 {
 				if s.cold {
-					prefetchRows(leaf, rows)
+					prefetchExample(leaf, rows)
 				}
 				sample = &Sample{Vector: sumOfVectors(leaf, rows)}
 				sample.Words, err = s.tellingWords(leaf, rows)
@@ -93,16 +93,6 @@ func spreadRows(leaf *rank.Leaf, from, to int) (rows []uint32) {
 		}
 	}
 	return rows[:min(len(rows), limits.LikeChunks)]
-}
-
-func prefetchRows(leaf *rank.Leaf, rows []uint32) {
-	var p segment.Prefetch
-	for _, row := range rows {
-		if p.Hit(leaf.Segment, row); leaf.Dimensions() > 0 {
-			p.Vectors(leaf.Segment, int(row), int(row)+1)
-		}
-	}
-	p.Run()
 }
 
 func sumOfVectors(leaf *rank.Leaf, rows []uint32) (sum []float32) {

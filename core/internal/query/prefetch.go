@@ -108,3 +108,24 @@ func (s *Searcher) prefetchHits(candidates []*Candidate) {
 	}
 	p.Run()
 }
+
+// prefetchText is for what dedupe compares.
+func (s *Searcher) prefetchText(entries []rank.Entry) {
+	var p segment.Prefetch
+	for _, e := range entries {
+		p.Hit(s.leaves[e.Leaf].Segment, e.Row)
+	}
+	p.Run()
+}
+
+// prefetchExample is for the rows that the hits are to resemble.
+func prefetchExample(leaf *rank.Leaf, rows []uint32) {
+	var p segment.Prefetch
+	for _, row := range rows {
+		p.Hit(leaf.Segment, row)
+		if leaf.Dimensions() > 0 {
+			p.Vectors(leaf.Segment, int(row), int(row)+1)
+		}
+	}
+	p.Run()
+}

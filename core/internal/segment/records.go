@@ -134,38 +134,42 @@ func (s *Segment) SourceRecordSize(source uint32, withFields bool) int {
 // bytesPerRecord is about the memory of a section or a chunk, besides its text.
 const bytesPerRecord = 128
 
-// SourceSize returns about the memory of a copy of a source, and decodes none of it.
-func (s *Segment) SourceSize(source uint32) int {
-	firstRow, endRow := s.SourceRows(source)
-	from, to := s.sourceRecords(source)
-	return s.textRecords().decodedSize(from, to) + s.fieldRecordSize(source) + (to-from)*bytesPerRecord + (endRow-firstRow)*4*s.Dimensions() + len(s.original(source))
-}
-
-// Source returns a copy of a whole source.
-func (t *TextReader) Source(s *Segment, source uint32) *Source {
-	from, to := s.SourceSections(source)
-	return t.SourcePart(s, source, Part{from, to, true})
-}
-
 // A Part is a range of one source's sections, with or without their vectors.
 type Part struct {
 	From, To int
 	Vectors  bool
 }
 
+func (s *Segment) wholeOf(source uint32) Part {
+	from, to := s.SourceSections(source)
+	return Part{from, to, true}
+}
+
+// SourceSize returns about the memory of a copy of a source, and decodes none of it.
+func (s *Segment) SourceSize(source uint32) int { return s.PartSize(source, s.wholeOf(source)) }
+
 // PartSize is SourceSize for a part.
 func (s *Segment) PartSize(source uint32, p Part) int {
-	size := s.SourceRecordSize(source, true) + len(s.original(source))
-	if p.From == p.To {
-		return size
+	text, own := s.textRecords(), s.sourceRecord(source)
+	size, from, records := s.fieldRecordSize(source)+len(s.original(source)), own+1, 0
+	if p.From < p.To {
+		firstRow, _ := s.SectionRows(uint32(p.From))
+		_, endRow := s.SectionRows(uint32(p.To - 1))
+		from, records = s.sectionRecord(uint32(p.From)), p.To-p.From+endRow-firstRow
+		if p.Vectors {
+			size += (endRow - firstRow) * 4 * s.Dimensions()
+		}
 	}
-	firstRow, _ := s.SectionRows(uint32(p.From))
-	_, endRow := s.SectionRows(uint32(p.To - 1))
-	if p.Vectors {
-		size += (endRow - firstRow) * 4 * s.Dimensions()
+	size += (1 + records) * bytesPerRecord
+	if from == own+1 { // A block that has the source's own record and more is decoded once.
+		return size + text.decodedSize(own, from+records)
 	}
-	from, records := s.sectionRecord(uint32(p.From)), p.To-p.From+endRow-firstRow
-	return size + s.textRecords().decodedSize(from, from+records) + records*bytesPerRecord
+	return size + text.decodedSize(own, own+1) + text.decodedSize(from, from+records)
+}
+
+// Source returns a copy of a whole source.
+func (t *TextReader) Source(s *Segment, source uint32) *Source {
+	return t.SourcePart(s, source, s.wholeOf(source))
 }
 
 // SourcePart is Source, and reads no more than a part.
