@@ -37,22 +37,6 @@ export function fill(element, ...children) {
 }
 
 /**
- * Is fill for a view that is drawn again and again. It leaves children that look the same alone,
- * and with them the focus and any selection. Otherwise a focus within passes to the element.
- * @template {HTMLElement} E
- * @param {E} element
- * @param {...(Child | Child[])} children
- */
-export function fillIfChanged(element, ...children) {
-  const next = h("div", {}, ...children).childNodes, present = element.childNodes;
-  if (next.length === present.length && [...next].every((node, i) => node.isEqualNode(present[i]))) return element;
-  const focused = element.contains(document.activeElement);
-  element.replaceChildren(...next);
-  if (focused) element.focus({ preventScroll: true });
-  return element;
-}
-
-/**
  * Says that there is nothing to show, and what to do about it.
  * @param {string} title
  * @param {...Child} advice

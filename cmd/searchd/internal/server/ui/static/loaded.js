@@ -1,7 +1,8 @@
 // A part of a view that comes from the server.
 
 import { ApiError, serverReturns } from "./api.js";
-import { failure, h, fillIfChanged } from "./dom.js";
+import { failure, h } from "./dom.js";
+import { redrawIfChanged } from "./redraw.js";
 
 /**
  * Shows why a part is missing. A refusal by the key's rights is no failure.
@@ -25,9 +26,9 @@ export function loaded(signal, build) {
     const mine = ++latest;
     try {
       const children = await build();
-      if (mine === latest) fillIfChanged(element, children);
+      if (mine === latest) redrawIfChanged(element, children);
     } catch (error) {
-      if (mine === latest) fillIfChanged(element, notShown(error, load));
+      if (mine === latest) redrawIfChanged(element, notShown(error, load));
       if ((await serverReturns(error, signal)) && mine === latest) load();
     }
   }

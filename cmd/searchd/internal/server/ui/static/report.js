@@ -2,9 +2,10 @@
 
 import { link } from "./address.js";
 import { askColumns, mayHoldRecords } from "./columns.js";
-import { failure, fill, h, fillIfChanged } from "./dom.js";
+import { failure, fill, h } from "./dom.js";
 import { count, whole } from "./format.js";
 import { enqueue, forget, goesToServedFile, isIndexed, isPending, items, queue, stop } from "./queue.js";
+import { redrawIfChanged } from "./redraw.js";
 
 /** @typedef {import("./queue.js").Item} Item */
 
@@ -106,7 +107,7 @@ function drawRow(item) {
   }
   const row = rows.get(item) ?? list.appendChild(h("li"));
   rows.set(item, row);
-  fillIfChanged(row, h("div", { class: "row spread" }, h("code", {}, item.source), h("span", { class: "outcome muted" }, outcome(item))), details(item));
+  redrawIfChanged(row, h("div", { class: "row spread" }, h("code", {}, item.source), h("span", { class: "outcome muted" }, outcome(item))), details(item));
   if (item.state === "failed" || item.state === "asking") list.prepend(row);
 }
 
@@ -141,10 +142,10 @@ function drawSummary() {
   if (report.hidden) return;
 
   const place = `Indexing ${whole(all.length - pending.length + 1)} of ${whole(all.length)}`;
-  fillIfChanged(state, busy ? `${place}: ${(inState("sending")[0] ?? pending[0]).source}` : conclusion(all));
+  redrawIfChanged(state, busy ? `${place}: ${(inState("sending")[0] ?? pending[0]).source}` : conclusion(all));
   drawBar(all);
   const error = stopped.find((item) => item.error)?.error;
-  fillIfChanged(problem, error && failure(error)).hidden = !error;
+  redrawIfChanged(problem, error && failure(error)).hidden = !error;
   fill(reminder, busy ? place : `${count(unindexed.length, "file")} not indexed`).href = link("scopes", unindexed[0]?.drop.target);
 }
 

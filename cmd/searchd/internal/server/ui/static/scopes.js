@@ -3,10 +3,11 @@
 import { address, changed, link } from "./address.js";
 import { api, scoped } from "./api.js";
 import { confirmDelete } from "./delete.js";
-import { empty, fill, h, fillIfChanged, table, wideTable } from "./dom.js";
+import { empty, fill, h, table, wideTable } from "./dom.js";
 import { count, whole } from "./format.js";
 import { loaded } from "./loaded.js";
 import { queue } from "./queue.js";
+import { redrawIfChanged } from "./redraw.js";
 import { report } from "./report.js";
 import { rights } from "./rights.js";
 import { settingsView } from "./settings.js";
@@ -172,8 +173,8 @@ function oneScope(scope, { ref, after }, writer, signal) {
    */
   function seen(status, refs) {
     const why = whyReadOnly(writer, status, refs.find(({ name }) => name === refName));
-    fillIfChanged(refList, refsTable(scope, refName, refs));
-    fillIfChanged(refusal, why).hidden = !why;
+    redrawIfChanged(refList, refsTable(scope, refName, refs));
+    redrawIfChanged(refusal, why).hidden = !why;
     zone.hidden = !!why;
     rest.hidden = refsCard.hidden = false;
     const now = JSON.stringify([status.version, status.chunks, status.searchable, status.reindex?.state, status.served, why]);

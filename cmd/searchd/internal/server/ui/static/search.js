@@ -8,7 +8,7 @@ import { controls } from "./controls.js";
 import { failure, fill, h } from "./dom.js";
 import { progress } from "./progress.js";
 import { DamagedAddress, readSearch } from "./query.js";
-import { redraw } from "./redraw.js";
+import { redraw, redrawIfChanged } from "./redraw.js";
 import { results } from "./results.js";
 import { followSource } from "./source.js";
 import { firstScopes, nextReading, unsettled, worthSearching } from "./waiting.js";
@@ -130,9 +130,8 @@ export async function mount(root, signal) {
     if (known !== scope) showWork(known?.status);
     scope = known;
     described = target;
-    const menus = controls(known ?? unknownScope(name), names, search);
     // Redrawing a menu would close it under the user's hand.
-    if (!menus.isEqualNode(options.firstChild)) redraw(options, menus);
+    redrawIfChanged(options, controls(known ?? unknownScope(name), names, search));
     redraw(output, shown.element);
     fill(summary, shown.summary);
     output.ariaBusy = "false";

@@ -1,9 +1,10 @@
 // A scope's searchable fields and synonyms.
 
 import { api, scoped } from "./api.js";
-import { failure, fill, h, fillIfChanged } from "./dom.js";
+import { failure, fill, h } from "./dom.js";
 import { effectView } from "./effect.js";
 import { loaded } from "./loaded.js";
+import { redrawIfChanged } from "./redraw.js";
 import { formatSynonyms, parseSynonyms } from "./synonyms.js";
 
 /** @typedef {{searchable?: Record<string, number>, synonyms?: string[][]}} Settings */
@@ -126,7 +127,7 @@ export function settingsView(target, signal, saved) {
     const now = JSON.stringify([status.searchable, editable]);
     if (now !== shown && !touched) form.load();
     shown = now;
-    fillIfChanged(notice, status.reindex?.state === "running" && "A reindex is running. Searches go by the old fields until it ends.");
+    redrawIfChanged(notice, status.reindex?.state === "running" && "A reindex is running. Searches go by the old fields until it ends.");
     effect.refresh();
   }
   const element = h("section", { class: "card stack settings" }, h("h2", {}, "Fields and synonyms"),

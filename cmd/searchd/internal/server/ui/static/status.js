@@ -1,11 +1,12 @@
 // A scope's status, kept up to date.
 
 import { api, ApiError, scoped } from "./api.js";
-import { fill, h, fillIfChanged } from "./dom.js";
+import { fill, h } from "./dom.js";
 import { facts } from "./facts.js";
 import { notShown } from "./loaded.js";
 import { progress } from "./progress.js";
 import { queue } from "./queue.js";
+import { redrawIfChanged } from "./redraw.js";
 
 /**
  * @typedef {import("./facts.js").Status} Status
@@ -31,8 +32,8 @@ export function statusView({ scope, ref }, signal, seen) {
    * @param {Ref[]} refs
    */
   function draw(status, refs) {
-    fillIfChanged(summary, facts(status, refs));
-    fillIfChanged(bars, progress({ ...status, skipped: undefined })).hidden = !bars.firstChild;
+    redrawIfChanged(summary, facts(status, refs));
+    redrawIfChanged(bars, progress({ ...status, skipped: undefined })).hidden = !bars.firstChild;
     // The list is drawn apart from the bars, so that it stays open and scrolled while they move.
     const now = JSON.stringify(status.skipped ?? null);
     if (now === skippedShown) return;
@@ -58,7 +59,7 @@ export function statusView({ scope, ref }, signal, seen) {
       schedule(bars.hidden ? later : soon);
     } catch (error) {
       if (mine !== latest || signal.aborted) return;
-      fillIfChanged(summary, notShown(error, refresh));
+      redrawIfChanged(summary, notShown(error, refresh));
       bars.hidden = true;
       if (!(error instanceof ApiError && error.status === 403)) schedule(error instanceof ApiError && error.unreachable ? soon : later);
     }
