@@ -108,7 +108,7 @@ func (t trial) readSamples(ctx context.Context, path string) (samples []pluginch
 	}
 	defer done()
 	id := filepath.ToSlash(path)
-	for source, err := range (files.File{Format: format.Plugins{Host: t.host}.Of(id), ID: id, Content: content}).Sources(ctx) {
+	for source, err := range (files.File{Format: format.Plugins{Host: t.host}.FormatOf(id), ID: id, Content: content}).Sources(ctx) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}

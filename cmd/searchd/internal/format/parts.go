@@ -119,7 +119,7 @@ func (p *parts) Attachment(a host.Attachment) error {
 		p.Note(fmt.Sprintf("%q is found by its name alone, since it is within more than %d files", id, maxDepth))
 		return p.give(nameOnly, nil)
 	}
-	within := p.format.plugins.Of(p.format.id + PartMark + id).In(p.format.encoding)
+	within := p.format.plugins.FormatOf(p.format.id + PartMark + id).In(p.format.encoding)
 	within.depth = p.format.depth + 1
 	found := false
 	for doc, err := range within.Read(p.ctx, bytes.NewReader(a.Content)) {

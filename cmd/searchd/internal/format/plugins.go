@@ -25,8 +25,9 @@ type turn struct {
 	gunzipped bool
 }
 
-// Of picks the format of the file with an id: the plugins that it is sent to, and then Of.
-func (p Plugins) Of(id string) Format {
+// FormatOf picks the format of the file with an id: the plugins that it is sent to, and then the
+// one that its name has without them.
+func (p Plugins) FormatOf(id string) Format {
 	f := Of(id)
 	f.plugins, f.id = p, id
 	if p.Host == nil {

@@ -28,7 +28,7 @@ func forFiles(module string, files ...string) host.Plugin {
 
 // outline has a line for each document, note and failure.
 func (p Plugins) outline(t *testing.T, id string, content io.Reader) (lines []string) {
-	for doc, err := range p.Of(id).Read(t.Context(), content) {
+	for doc, err := range p.FormatOf(id).Read(t.Context(), content) {
 		if err != nil {
 			lines = append(lines, "failed: "+err.Error())
 			continue
@@ -116,7 +116,7 @@ func TestAnAttachmentWhosePluginCrashesIsAFailureThatMayPass(t *testing.T) {
 		"ocr": forFiles(w.Reader(t, w.Step{"trap"}), "*.scan"),
 	})
 	var texts []string
-	for doc, err := range p.Of("a.box").Read(t.Context(), strings.NewReader("")) {
+	for doc, err := range p.FormatOf("a.box").Read(t.Context(), strings.NewReader("")) {
 		texts = append(texts, fmt.Sprint(doc.Text, errors.Is(err, core.ErrPluginFailed)))
 	}
 	check.Equal(t, texts, []string{"true", "bodyfalse"})
@@ -130,7 +130,7 @@ func TestAFileInWhichItsReaderFindsNothingSaysSo(t *testing.T) {
 func TestAReaderStopsWhenItsDocumentsAreNoLongerWanted(t *testing.T) {
 	p := pluginsOf(t, declared{"box": forFiles(w.Script("searchd_read", true, w.Step{"document", "1"}).Save(t), "*.box")})
 	count := 0
-	for _, err := range p.Of("a.box").Read(t.Context(), strings.NewReader("")) {
+	for _, err := range p.FormatOf("a.box").Read(t.Context(), strings.NewReader("")) {
 		check.NoError(t, err)
 		if count++; count == 3 {
 			break

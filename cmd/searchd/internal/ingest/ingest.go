@@ -60,7 +60,7 @@ func (o Options) formatOf(f file) format.Format {
 	if f.id == "" {
 		return format.Of(f.name).With(o.Columns).In(o.Encoding)
 	}
-	return o.plugins().Of(f.id).With(o.Columns).In(o.Encoding)
+	return o.plugins().FormatOf(f.id).With(o.Columns).In(o.Encoding)
 }
 
 func (o Options) newTracker() *files.Tracker {

@@ -66,15 +66,8 @@ func (s *Server) dispatch(r *request, call ops.Call) error {
 	if err := s.explainEnd(ctx, r.service.Do(ctx, call)); err != nil {
 		return err
 	}
-	// A status that came from the scope's owner has that node's progress already.
-	if _, status, ok := ops.Status.Match(call); ok && status.Indexing == nil && s.opts.Indexing != nil {
-		status.Indexing = s.opts.Indexing(r.scope)
-	}
-	if _, status, ok := ops.Status.Match(call); ok && status.Skipped == nil && s.opts.Skipped != nil {
-		status.Skipped = s.opts.Skipped(r.scope)
-	}
-	if _, status, ok := ops.Status.Match(call); ok && status.Served == nil && s.opts.Served != nil {
-		status.Served = s.opts.Served(r.scope, cmp.Or(call.Ref(), core.MainRef))
+	if _, status, ok := ops.Status.Match(call); ok {
+		s.addFolders(status, r.scope, cmp.Or(call.Ref(), core.MainRef))
 	}
 	if answer, ok := call.Out.(*core.Answer); ok {
 		// It is encoded by hand, into the buffer that the connection keeps.
@@ -83,4 +76,18 @@ func (s *Server) dispatch(r *request, call ops.Call) error {
 		return nil
 	}
 	return r.answer(reflect.ValueOf(call.Out).Elem().Interface())
+}
+
+// addFolders adds what this process knows of the folders that it serves. A status that came from the
+// scope's owner may have that node's already.
+func (s *Server) addFolders(status *wire.Status, scope, ref string) {
+	if status.Indexing == nil && s.opts.Indexing != nil {
+		status.Indexing = s.opts.Indexing(scope)
+	}
+	if status.Skipped == nil && s.opts.Skipped != nil {
+		status.Skipped = s.opts.Skipped(scope)
+	}
+	if status.Served == nil && s.opts.Served != nil {
+		status.Served = s.opts.Served(scope, ref)
+	}
 }

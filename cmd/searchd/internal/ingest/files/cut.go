@@ -29,7 +29,7 @@ func Cut(ctx context.Context, plugins *host.Host, c wire.Cut) (wire.CutResult, e
 	if err != nil {
 		return wire.CutResult{}, err
 	}
-	file, done, err := openSent(ctx, c.Source, format.Plugins{Host: plugins}.Of(c.Source), c.Body)
+	file, done, err := openSent(ctx, c.Source, format.Plugins{Host: plugins}.FormatOf(c.Source), c.Body)
 	if err != nil {
 		return wire.CutResult{}, err
 	}

@@ -73,7 +73,7 @@ func (t *Tracker) Add(s Source) bool { return t.ids.add(s.Upsert.Source) }
 // KeepFile keeps the stored sources of a file that was not read, or not read whole.
 func (t *Tracker) KeepFile(id string) {
 	t.ids.add(id)
-	if t.plugins.Of(id).HasParts() {
+	if t.plugins.FormatOf(id).HasParts() {
 		t.keptFiles.add(id)
 	}
 }
@@ -124,7 +124,7 @@ func (t *Tracker) has(id string) bool {
 
 // ComesFrom reports whether a source is the file's own or one of its parts.
 func (t *Tracker) ComesFrom(id, fileID string) bool {
-	return id == fileID || strings.HasPrefix(id, fileID+format.PartMark) && t.plugins.Of(fileID).HasParts()
+	return id == fileID || strings.HasPrefix(id, fileID+format.PartMark) && t.plugins.FormatOf(fileID).HasParts()
 }
 
 // Owners yields the id of each file that a source may come from.
@@ -132,7 +132,7 @@ func (t *Tracker) Owners(id string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		more := yield(id)
 		for i := 0; more && i < len(id); i++ {
-			if id[i] == format.PartMark[0] && t.plugins.Of(id[:i]).HasParts() {
+			if id[i] == format.PartMark[0] && t.plugins.FormatOf(id[:i]).HasParts() {
 				more = yield(id[:i])
 			}
 		}

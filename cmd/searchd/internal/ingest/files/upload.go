@@ -134,7 +134,7 @@ func (u *upload) configure(plugins format.Plugins, f wire.File) error {
 	if f.TextColumn != "" {
 		columns.Text = []string{f.TextColumn}
 	}
-	u.format = plugins.Of(f.Source).With(columns).In(encoding)
+	u.format = plugins.FormatOf(f.Source).With(columns).In(encoding)
 	return nil
 }
 
