@@ -45,6 +45,10 @@ match = "owed*"
 embedder = "absent"
 
 [[scopes]]
+match = "packs"
+erase_within = "3s" # In the vault, a compaction waits a third of this for other readers.
+
+[[scopes]]
 match = "shop"
 searchable = { brand = 3, "*" = 1 }
 
