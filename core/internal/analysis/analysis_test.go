@@ -118,7 +118,7 @@ func TestStemsStayRightWhileGoroutinesEvictEachOther(t *testing.T) {
 
 func TestKnownSpellingsAllocateNothing(t *testing.T) {
 	const text = "The baker’s internationalisation of Été in 数据, 3.10.2"
-	v := analyser(t, "english").NewVocabulary()
+	v := analyser(t, "english").NewVocabulary(0)
 	dst := v.Append(nil, text)
 	if n := testing.AllocsPerRun(10, func() { v.Append(dst[:0], text) }); n != 0 {
 		t.Fatalf("%v allocations", n)

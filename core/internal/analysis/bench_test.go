@@ -24,7 +24,7 @@ func BenchmarkAppend(b *testing.B) {
 				size := 0
 				for i, text := range texts {
 					if i%c.perVocabulary == 0 {
-						v = a.NewVocabulary()
+						v = a.NewVocabulary(0)
 					}
 					dst = v.Append(dst[:0], text)
 					size += len(text)

@@ -71,7 +71,7 @@ func agree(t *testing.T, a *Analyser, texts ...string) {
 
 func agreeByOneVersion(t *testing.T, a *Analyser, texts []string) {
 	t.Helper()
-	v := a.NewVocabulary()
+	v := a.NewVocabulary(0)
 	for _, text := range texts {
 		want := plainWords(a, text)
 		for i := 1; i < len(want); i++ {

@@ -29,8 +29,8 @@ type slot struct {
 	value  uint32
 }
 
-func newStringTable() stringTable {
-	return stringTable{slots: make([]slot, firstSlots), seed: key{rand.Uint64(), rand.Uint64()}}
+func newStringTable(expected int) stringTable {
+	return stringTable{slots: make([]slot, max(firstSlots, 1<<bits.Len(uint(2*expected)))), seed: key{rand.Uint64(), rand.Uint64()}}
 }
 
 // keyMasks[n] keeps the first n bytes of a key.

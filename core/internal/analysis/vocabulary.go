@@ -24,9 +24,11 @@ const isCompound = 1 << 31
 // positions start at 0.
 type compound struct{ from, to, positions uint32 }
 
-// NewVocabulary returns an empty vocabulary.
-func (a *Analyser) NewVocabulary() *Vocabulary {
-	return &Vocabulary{analyser: a, bySpelling: newStringTable(), byTerm: newStringTable()}
+// NewVocabulary returns an empty vocabulary, for texts of about size bytes in all.
+func (a *Analyser) NewVocabulary(size int) *Vocabulary {
+	const bytesPerSpelling, mostExpected = 80, 1 << 14
+	spellings := min(size/bytesPerSpelling, mostExpected)
+	return &Vocabulary{analyser: a, bySpelling: newStringTable(spellings), byTerm: newStringTable(spellings)}
 }
 
 // Append appends the words of text to dst. Positions start at 0 in each call.
@@ -98,7 +100,7 @@ func (v *Vocabulary) appendNew(dst []Occurrence, text string, from, to int, posi
 // appendRun remembers characters and pairs, since whole runs seldom come again.
 func (v *Vocabulary) appendRun(dst []Occurrence, text string, from, to int, position uint32) ([]Occurrence, uint32) {
 	if v.byGram.slots == nil {
-		v.byGram = newStringTable()
+		v.byGram = newStringTable(0)
 	}
 	taken := splitRun(text, from, to, func(w Word) {
 		id, ok := v.byGram.get(text, w.From, w.To)

@@ -57,7 +57,7 @@ func (s *Searcher) writePostings(leaf *rank.Leaf) (data []byte, count int) {
 				if writer == nil {
 					writer = postings.NewWriter(bounds, leaf.Lengths(bounds.Weights))
 				}
-				writer.Add(row, counts, nil)
+				writer.Add(row, &counts, nil)
 			}
 		}
 	}

@@ -45,7 +45,7 @@ func randomList(r *rand.Rand) ([]posting, [][Fields]uint32, []byte) {
 			words[p.row][f] = freq + r.Uint32N(30)
 		}
 		lengths[p.row] = testBounds.Weights.Sum(words[p.row])
-		w.Add(p.row, p.freqs, p.positions)
+		w.Add(p.row, &p.freqs, p.positions)
 	}
 	data, _ := w.Finish()
 	return list, words, append(data, make([]byte, kernel.Slack)...)

@@ -69,7 +69,7 @@ func NewWriter(bounds Bounds, lengths []float32) *Writer {
 }
 
 // Add appends a posting. Rows ascend, and positions are in field order.
-func (w *Writer) Add(row uint32, freqs [Fields]uint32, positions []uint32) {
+func (w *Writer) Add(row uint32, freqs *[Fields]uint32, positions []uint32) {
 	if w.n == BlockSize {
 		w.flush()
 	}

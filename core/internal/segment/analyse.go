@@ -57,7 +57,7 @@ func AnalyseWithRoom(a *analysis.Analyser, pinned searchable.Fields, sources []*
 	}
 	const bytesPerWord = 6
 	w := &words{occurrences: make([]analysis.Occurrence, 0, size/bytesPerWord)}
-	vocabulary := a.NewVocabulary()
+	vocabulary := a.NewVocabulary(size)
 	// The texts of one field are a position apart, so no phrase spans two.
 	field := func(texts ...string) span {
 		from, next := len(w.occurrences), uint32(0)

@@ -71,7 +71,7 @@ func writePostings(b *builder) {
 				freqs[occurrences[at].where>>fieldShift]++
 				positions = append(positions, occurrences[at].where&(1<<fieldShift-1))
 			}
-			t.Add(row, freqs, positions)
+			t.Add(row, &freqs, positions)
 		}
 		// A term that only other sources had is left out.
 		if list, count := t.Finish(); count > 0 {

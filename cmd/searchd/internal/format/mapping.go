@@ -33,6 +33,9 @@ func (m Mapping) given() bool { return m.ID != "" || m.Title != "" || len(m.Text
 // sameName ignores case and how words are joined: "Doc ID" is "doc_id".
 func sameName(a, b string) bool {
 	const joins = " _-\u00a0"
+	if a == b {
+		return true
+	}
 	for a != "" && b != "" && a[0]|0x20 == b[0]|0x20 && a[0]|0x20 >= 'a' && a[0]|0x20 <= 'z' {
 		a, b = a[1:], b[1:]
 		if a != "" && b != "" {
@@ -106,6 +109,11 @@ func (p roles) any() bool { return p.count() > 0 }
 
 func (p roles) uses(name string) bool {
 	return name != "" && (p.id.name == name || p.title.name == name || slices.ContainsFunc(p.text, func(t role) bool { return t.name == name }))
+}
+
+func (p roles) sameColumns(other roles) bool {
+	return p.id.name == other.id.name && p.title.name == other.title.name &&
+		slices.EqualFunc(p.text, other.text, func(a, b role) bool { return a.name == b.name })
 }
 
 func (p roles) String() string {

@@ -15,6 +15,8 @@ type recordWriter struct {
 	count      int
 	topics     []string
 	stopped    bool
+	// noted has the roles of the last record, which most of a file's share.
+	noted *roles
 	// types is nil while the rows that decide them are held back.
 	types     columnTypes
 	held      []row
@@ -53,11 +55,10 @@ func (w *recordWriter) emit(r row) bool {
 	doc, err := Document{}, r.err
 	if err == nil {
 		p := w.mapping.rolesOf(r.columns)
-		chosen := "records, with " + p.String()
 		if !p.any() && !w.anyColumns {
 			err = Mapping{}.mismatch(r.columns)
 		} else {
-			notes := slices.Concat([]note{{chosen, chosen}}, r.notes, w.types.apply(r, p))
+			notes := slices.Concat(w.noteRoles(p), r.notes, w.types.apply(r, p))
 			doc = p.document(r.columns, w.count)
 			if strings.TrimSpace(doc.Text) == "" {
 				notes = append(notes, note{"empty", fmt.Sprintf("line %d: a record with no title or text cannot be found by a search", r.line)})
@@ -80,4 +81,14 @@ func (w *recordWriter) newNotes(notes []note) (texts []string) {
 		}
 	}
 	return texts
+}
+
+// noteRoles says which columns have which roles, unless the last record had the same.
+func (w *recordWriter) noteRoles(p roles) []note {
+	if w.noted != nil && p.sameColumns(*w.noted) {
+		return nil
+	}
+	w.noted = new(p)
+	chosen := "records, with " + p.String()
+	return []note{{chosen, chosen}}
 }

@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"strings"
 	"unicode/utf8"
 )
 
@@ -41,7 +40,10 @@ func newStream(ctx context.Context, text io.Reader) *stream {
 
 // splitPiece gives a line with its end, or else whole characters of a long line.
 func splitPiece(data []byte, atEOF bool) (int, []byte, error) {
-	end := bytes.IndexAny(data, "\r\n") + 1
+	end := bytes.IndexByte(data, '\n') + 1
+	if cr := bytes.IndexByte(data[:cmp.Or(end, len(data))], '\r'); cr >= 0 {
+		end = cr + 1
+	}
 	switch {
 	case end == len(data) && end > 0 && data[end-1] == '\r' && !atEOF:
 		return 0, nil, nil
@@ -70,10 +72,10 @@ func (s *stream) fill() bool {
 	case !s.pieces.Scan():
 		s.err = cmp.Or(s.pieces.Err(), io.EOF)
 	default:
-		text := s.pieces.Text()
+		text := s.pieces.Bytes()
 		// Files joined by cat have a mark at the start of each one, and DOS ends one with Ctrl-Z.
-		body := strings.TrimRight(text, "\r\n")
-		s.held = append(s.held, strings.TrimRight(strings.TrimLeft(body, byteOrderMark), "\x00\x1a")...)
+		body := bytes.TrimRight(text, "\r\n")
+		s.held = append(s.held, bytes.TrimRight(bytes.TrimLeft(body, byteOrderMark), "\x00\x1a")...)
 		if len(body) < len(text) {
 			s.held = append(s.held, '\n')
 		}
@@ -112,13 +114,18 @@ func (s *stream) offset() int { return s.base + s.read }
 // record returns the decoded text from the start of the current record.
 func (s *stream) record() []byte { return s.held[s.start-s.base:] }
 
-// begin starts the next record at an offset that has been read.
+// begin starts the next record at an offset that has been read. What came before is no longer valid.
 func (s *stream) begin(offset int) {
 	s.line += bytes.Count(s.record()[:offset-s.start], []byte("\n"))
 	s.start = offset
-	if !s.rewindable {
-		s.held, s.read, s.base = s.record(), s.offset()-offset, offset
+	if s.rewindable {
+		return
 	}
+	rest := s.record()
+	if len(rest) == 0 { // The next line takes the memory of the last.
+		rest = s.held[:0]
+	}
+	s.held, s.read, s.base = rest, s.offset()-offset, offset
 }
 
 // nextLine reads one line, with its end if it has one. It is empty at the end.

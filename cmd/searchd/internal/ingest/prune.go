@@ -3,6 +3,7 @@ package ingest
 import (
 	"context"
 	"errors"
+	"iter"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -18,7 +19,7 @@ var errEmpty = errors.New("it has no files now, so its sources were kept; add --
 func (p *pass) prune(ctx context.Context, l *listing, summary *Summary) (err error) {
 	w, awaited := newWriter(ctx, p.Options, wire.Progress{}), map[fingerprint]bool{}
 	whole := l.only == nil && len(l.unreadable) == 0
-	for id, listErr := range p.tracker.Lost(ctx, l.id("")) {
+	for id, listErr := range p.lost(ctx, l) {
 		if listErr != nil {
 			err = listErr
 			break
@@ -49,4 +50,12 @@ func (p *pass) prune(ctx context.Context, l *listing, summary *Summary) (err err
 		maps.DeleteFunc(l.mounts, func(mount fingerprint, _ bool) bool { return l.missing[mount] && !awaited[mount] })
 	}
 	return err
+}
+
+// lost yields the folder's sources that its files no longer have. A first pass need not list all that it has just written.
+func (p *pass) lost(ctx context.Context, l *listing) iter.Seq2[string, error] {
+	if l.hadNoSources {
+		return func(func(string, error) bool) {}
+	}
+	return p.tracker.Lost(ctx, l.id(""))
 }

@@ -30,11 +30,13 @@ func (s *syncer) recall(ctx context.Context, l *listing, states map[string]*stat
 		byID[f.id] = states[f.path]
 	}
 	tracker := s.newTracker()
+	l.hadNoSources = true
 	each := func(q core.SourcesQuery, visit func(*state, core.SourceInfo)) error {
 		for source, err := range ops.SourceLister(s.Service, s.Scope).Under(ctx, l.id(""), q) {
 			if err != nil {
 				return err
 			}
+			l.hadNoSources = false
 			for id := range tracker.Owners(source.Source) {
 				if owner := byID[id]; owner != nil {
 					visit(owner, source)

@@ -24,6 +24,8 @@ type listing struct {
 	ignores ignores
 	// mounts has those to remember, and missing those of them that have gone away.
 	mounts, missing map[fingerprint]bool
+	// hadNoSources says that the scope was seen to have none of the folder's before this pass.
+	hadNoSources bool
 }
 
 type unreadablePath struct {

@@ -23,8 +23,8 @@ const (
 	// read are not kept waiting for one to fill.
 	batchBytes = 4 << 20
 	batchTime  = 2 * time.Second
-	// inFlight lets one batch be chunked while another is committed.
-	inFlight = 2
+	// inFlight lets one batch be chunked while another is analysed and a third is committed.
+	inFlight = 3
 )
 
 // An item is one operation, with what to call it if it is refused.
