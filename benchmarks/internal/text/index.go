@@ -97,8 +97,7 @@ func ourIndex(env *bench.Env, l layout) (string, error) {
 			if l != inService {
 				return e.scope.Compact(context.Background())
 			}
-			defer e.settle()
-			return e.load(c.Path, l, 10, "second")
+			return errors.Join(e.load(c.Path, l, 10, "second"), bench.AwaitMerges())
 		})
 	})
 }

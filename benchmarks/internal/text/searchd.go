@@ -83,16 +83,6 @@ func (e *engine) load(path string, l layout, step int, revision string) error {
 	return flush()
 }
 
-// settle waits for the merges that searchd does by itself.
-func (e *engine) settle() {
-	for idle := 0; idle < 20; idle++ {
-		time.Sleep(100 * time.Millisecond)
-		if e.engine.Busy() {
-			idle = 0
-		}
-	}
-}
-
 func upsert(p corpus.Paragraph) *core.Upsert {
 	return &core.Upsert{Source: p.ID, Title: p.Title, Sections: []core.Section{
 		{ID: "0", Heading: p.Heading, Chunks: []core.Chunk{{Text: p.Text}}},

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"runtime"
 	"strconv"
-	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"searchd/benchmarks/internal/bench"
 	"searchd/benchmarks/internal/corpus"
 	"searchd/benchmarks/internal/work"
 	"searchd/core"
@@ -139,31 +139,15 @@ func (s *Set) StoreInService() (string, error) {
 				return err
 			}
 			// Merges that were still behind would drop the removed vectors.
-			if err := awaitMerges(); err != nil {
+			if err := bench.AwaitMerges(); err != nil {
 				return err
 			}
 			if err := s.write(scope, 2*changed, perBatch, change); err != nil {
 				return err
 			}
-			return awaitMerges()
+			return bench.AwaitMerges()
 		})
 	})
-}
-
-// awaitMerges returns once this process has been all but idle for longer than the engine leaves a fresh segment unindexed.
-func awaitMerges() error {
-	const quiet, idle = 4 * time.Second, 40 * time.Millisecond
-	for before := -time.Hour; ; time.Sleep(quiet) {
-		var usage syscall.Rusage
-		if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
-			return err
-		}
-		used := time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-		if used-before < idle {
-			return nil
-		}
-		before = used
-	}
 }
 
 // Upsert returns a paragraph and its vector as a source with one chunk.

@@ -33,7 +33,9 @@ type opened struct {
 	parts []part
 	// size is that of all its objects.
 	size int64
-	refs atomic.Int64
+	// inHugePages is how much of that preferHugePages has counted.
+	inHugePages int64
+	refs        atomic.Int64
 	// serial tells it from every other that this process has opened.
 	serial uint64
 	fileState
@@ -149,6 +151,7 @@ func Map(files []*sparse.File, wait sparse.Wait) (*Segment, error) {
 		unmap(s.mapping)
 		return nil, err
 	}
+	s.preferHugePages()
 	return s, nil
 }
 
@@ -304,6 +307,7 @@ func (s *Segment) Release() {
 		panic("segment: released more often than retained")
 	case refs == 0 && s.mapping != nil:
 		unmap(s.mapping)
+		s.releaseHugePages()
 		for _, p := range s.parts {
 			if p.file != nil {
 				p.file.Release()

@@ -180,13 +180,16 @@ func (s *Segment) Hydrated() bool {
 	if s.hydrated.Load() {
 		return true
 	}
-	lacking := slices.ContainsFunc(s.parts, func(p part) bool {
-		return p.file != nil && (!p.file.Kept() || !p.file.Has(sparse.Range{To: p.size}))
-	})
+	lacking := slices.ContainsFunc(s.parts, part.lacksBlocks)
 	if !lacking {
 		s.hydrated.Store(true)
 	}
 	return !lacking
+}
+
+// lacksBlocks reports whether some of the part is not here, or may be evicted.
+func (p part) lacksBlocks() bool {
+	return p.file != nil && (!p.file.Kept() || !p.file.Has(sparse.Range{To: p.size}))
 }
 
 // Waiting returns a handle on the same segment whose reads wait for blocks in another way. It has no

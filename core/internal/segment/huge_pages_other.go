@@ -1,0 +1,6 @@
+//go:build !linux
+
+package segment
+
+func (s *Segment) preferHugePages()  {}
+func (s *Segment) releaseHugePages() {}
