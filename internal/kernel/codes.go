@@ -113,6 +113,25 @@ func ScanCodes(values, peaks []float32, batches, next []byte, query *CodeTable, 
 	}
 }
 
+// Reaching sets bit j of masks[i] if value j of batch i is at least least, and clears it if not.
+func Reaching(masks []uint32, values []float32, least float32) {
+	require(len(values) >= len(masks)*BatchSlots, "Reaching: values is too short")
+	if len(masks) > 0 {
+		reaching(masks, values, least)
+	}
+}
+
+func reachingPortable(masks []uint32, values []float32, least float32) {
+	for i := range masks {
+		masks[i] = 0
+		for slot, value := range values[i*BatchSlots:][:BatchSlots] {
+			if value >= least {
+				masks[i] |= 1 << slot
+			}
+		}
+	}
+}
+
 // Prefetch starts to bring v into the cache.
 func Prefetch(v []float32) { prefetch(v) }
 

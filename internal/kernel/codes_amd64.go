@@ -14,5 +14,16 @@ func scanCodes(values, peaks []float32, batches, next []byte, t *CodeTable, bias
 	}
 }
 
+func reaching(masks []uint32, values []float32, least float32) {
+	switch Active() {
+	case AVX512:
+		reachingAVX512(&masks[0], &values[0], len(masks), least)
+	case AVX2:
+		reachingAVX2(&masks[0], &values[0], len(masks), least)
+	default:
+		reachingPortable(masks, values, least)
+	}
+}
+
 // Every amd64 CPU has the instruction, and it has no effect on any result.
 func prefetch(v []float32) { prefetchAVX2(v) }

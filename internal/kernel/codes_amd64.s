@@ -119,6 +119,35 @@ line:
 	VZEROUPPER
 	RET
 
+// func reachingAVX2(masks *uint32, values *float32, n int, least float32)
+// Requires: AVX, AVX2, SSE
+TEXT ·reachingAVX2(SB), NOSPLIT, $0-28
+	MOVSS        least+24(FP), X0
+	VBROADCASTSS X0, Y0
+	MOVQ         masks+0(FP), AX
+	MOVQ         values+8(FP), CX
+	MOVQ         n+16(FP), DX
+
+batch:
+	VCMPPS    $0x02, (CX), Y0, Y1
+	VMOVMSKPS Y1, BX
+	MOVB      BL, (AX)
+	VCMPPS    $0x02, 32(CX), Y0, Y1
+	VMOVMSKPS Y1, BX
+	MOVB      BL, 1(AX)
+	VCMPPS    $0x02, 64(CX), Y0, Y1
+	VMOVMSKPS Y1, BX
+	MOVB      BL, 2(AX)
+	VCMPPS    $0x02, 96(CX), Y0, Y1
+	VMOVMSKPS Y1, BX
+	MOVB      BL, 3(AX)
+	ADDQ      $0x04, AX
+	ADDQ      $0x00000080, CX
+	DECQ      DX
+	JNE       batch
+	VZEROUPPER
+	RET
+
 // func prefetchAVX2(v []float32)
 // Requires: MMX+
 TEXT ·prefetchAVX2(SB), NOSPLIT, $0-24
@@ -222,5 +251,26 @@ line:
 	ADDQ          $0x00000180, DX
 	DECQ          DI
 	JNE           batch
+	VZEROUPPER
+	RET
+
+// func reachingAVX512(masks *uint32, values *float32, n int, least float32)
+// Requires: AVX, AVX512F, SSE
+TEXT ·reachingAVX512(SB), NOSPLIT, $0-28
+	MOVSS        least+24(FP), X0
+	VBROADCASTSS X0, Z0
+	MOVQ         masks+0(FP), AX
+	MOVQ         values+8(FP), CX
+	MOVQ         n+16(FP), DX
+
+batch:
+	VCMPPS $0x02, (CX), Z0, K1
+	KMOVW  K1, (AX)
+	VCMPPS $0x02, 64(CX), Z0, K1
+	KMOVW  K1, 2(AX)
+	ADDQ   $0x04, AX
+	ADDQ   $0x00000080, CX
+	DECQ   DX
+	JNE    batch
 	VZEROUPPER
 	RET

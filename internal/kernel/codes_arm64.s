@@ -147,6 +147,51 @@ loop2:
 	BGT loop1
 	RET
 
+// func reachingNEON(masks *uint32, values *float32, n int, least float32)
+TEXT ·reachingNEON(SB), NOSPLIT, $0-28
+	MOVD masks+0(FP), R0
+	MOVD values+8(FP), R1
+	FMOVS least+24(FP), F0
+	WORD $0x4e040400 // dup v0.4s, v0.s[0]
+	MOVD $laneBits<>(SB), R2
+	FLDPQ 0(R2), (F1, F2)
+	FLDPQ 32(R2), (F3, F4)
+	MOVD n+16(FP), R2
+loop1:
+	VLD1.P 64(R1), [V5.B16, V6.B16, V7.B16, V8.B16]
+	WORD $0x6e20e4a5 // fcmge v5.4s, v5.4s, v0.4s
+	WORD $0x6e20e4c6 // fcmge v6.4s, v6.4s, v0.4s
+	WORD $0x6e20e4e7 // fcmge v7.4s, v7.4s, v0.4s
+	WORD $0x6e20e508 // fcmge v8.4s, v8.4s, v0.4s
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
+	WORD $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
+	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
+	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
+	WORD $0x4ea684a5 // add v5.4s, v5.4s, v6.4s
+	WORD $0x4eb1b8a5 // addv s5, v5.4s
+	VMOV V5.S[0], R3
+	MOVH.P R3, 2(R0)
+	VLD1.P 64(R1), [V5.B16, V6.B16, V7.B16, V8.B16]
+	WORD $0x6e20e4a5 // fcmge v5.4s, v5.4s, v0.4s
+	WORD $0x6e20e4c6 // fcmge v6.4s, v6.4s, v0.4s
+	WORD $0x6e20e4e7 // fcmge v7.4s, v7.4s, v0.4s
+	WORD $0x6e20e508 // fcmge v8.4s, v8.4s, v0.4s
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
+	WORD $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
+	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
+	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
+	WORD $0x4ea684a5 // add v5.4s, v5.4s, v6.4s
+	WORD $0x4eb1b8a5 // addv s5, v5.4s
+	VMOV V5.S[0], R3
+	MOVH.P R3, 2(R0)
+	SUBS $1, R2
+	BGT loop1
+	RET
+
 // func prefetchNEON(v []float32)
 TEXT ·prefetchNEON(SB), NOSPLIT, $0-24
 	MOVD v_base+0(FP), R0
@@ -160,3 +205,13 @@ loop1:
 	SUBS $64, R2
 	BGT loop1
 	RET
+
+GLOBL laneBits<>(SB), RODATA|NOPTR, $64
+DATA laneBits<>+0(SB)/8, $0x0000000200000001
+DATA laneBits<>+8(SB)/8, $0x0000000800000004
+DATA laneBits<>+16(SB)/8, $0x0000002000000010
+DATA laneBits<>+24(SB)/8, $0x0000008000000040
+DATA laneBits<>+32(SB)/8, $0x0000020000000100
+DATA laneBits<>+40(SB)/8, $0x0000080000000400
+DATA laneBits<>+48(SB)/8, $0x0000200000001000
+DATA laneBits<>+56(SB)/8, $0x0000800000004000

@@ -6,4 +6,8 @@ func scanCodes(values, peaks []float32, batches, _ []byte, t *CodeTable, bias, s
 	scanCodesPortable(values, peaks, batches, t, bias, shift)
 }
 
+func reaching(masks []uint32, values []float32, least float32) {
+	reachingPortable(masks, values, least)
+}
+
 func prefetch([]float32) {}

@@ -9,6 +9,11 @@ package kernel
 //go:noescape
 func scanCodesAVX2(values *float32, peaks *float32, batches *byte, next *byte, table *byte, n int, codeSize int, step float32, bias float32, shift float32)
 
+// reachingAVX2 is Reaching for n > 0 masks.
+//
+//go:noescape
+func reachingAVX2(masks *uint32, values *float32, n int, least float32)
+
 // prefetchAVX2 asks for each line of v.
 //
 //go:noescape
@@ -18,3 +23,8 @@ func prefetchAVX2(v []float32)
 //
 //go:noescape
 func scanCodesAVX512(values *float32, peaks *float32, batches *byte, next *byte, table *byte, n int, codeSize int, step float32, bias float32, shift float32)
+
+// reachingAVX512 is Reaching for n > 0 masks.
+//
+//go:noescape
+func reachingAVX512(masks *uint32, values *float32, n int, least float32)

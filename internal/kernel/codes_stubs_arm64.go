@@ -7,6 +7,11 @@ package kernel
 //go:noescape
 func scanCodesNEON(values, peaks *float32, batches, next, table *byte, n, codeSize int, step, bias, shift float32)
 
+// reachingNEON is Reaching for n > 0 masks.
+//
+//go:noescape
+func reachingNEON(masks *uint32, values *float32, n int, least float32)
+
 // prefetchNEON asks for each line of v.
 //
 //go:noescape

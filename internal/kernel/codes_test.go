@@ -57,6 +57,30 @@ func TestScanCodesEqualsThePlainProductUpToTheQuerysRounding(t *testing.T) {
 	}
 }
 
+func TestReachingMarksExactlyTheValuesThatAreHighEnough(t *testing.T) {
+	r := floattest.Seeded()
+	for batches := range 5 {
+		values := floattest.Random(r, (batches+1)*BatchSlots)
+		values[3], values[20] = float32(math.Inf(-1)), float32(math.NaN())
+		for _, least := range []float32{values[0], values[31], 0, -math.MaxFloat32, float32(math.Inf(1))} {
+			want := make([]uint32, batches+1)
+			for i, value := range values[:batches*BatchSlots] {
+				if value >= least {
+					want[i/BatchSlots] |= 1 << (i % BatchSlots)
+				}
+			}
+			want[batches] = math.MaxUint32 // It lies past the end.
+			atEachLevel(t, func(t *testing.T) {
+				got := slices.Repeat([]uint32{math.MaxUint32}, batches+1)
+				Reaching(got[:batches], values, least)
+				if !slices.Equal(got, want) {
+					t.Fatalf("from %v: masks %x, want %x", least, got, want)
+				}
+			})
+		}
+	}
+}
+
 func BenchmarkScanCodes(b *testing.B) {
 	const width, batches = 384, 64
 	var table CodeTable

@@ -38,6 +38,9 @@ var kernelCalls = floattest.Calls{
 		table.Set(make([]float32, width))
 		ScanCodes(p(batches*BatchSlots), p(batches), asBytes(p(batches*BatchSize(width)/4)), nil, &table, 0, 0)
 	},
+	"Reaching": func(n int, p func(int) []float32) {
+		Reaching(make([]uint32, n%3+1), p((n%3+1)*BatchSlots), 0)
+	},
 	"Attention": func(n int, p func(int) []float32) {
 		tokens := n%19 + 1
 		Attention(p(tokens*n), p(3*tokens*n), tokens, 1, n, Relative{Reach: n % 5}, new(Scratch))

@@ -31,6 +31,9 @@ const (
 	cacheLeastBytes     = 16 << 10
 )
 
+// rowsPerVectorSource makes the VectorCache smaller than the others, at 36 bytes a row.
+const rowsPerVectorSource = 8
+
 // Cached returns the value under a key, which derive makes if it is not there. Searches may derive
 // it side by side, since one that waited for another would hold on to its turn on the processor.
 func Cached[T any](c *Cache, key CacheKey, derive func() (value T, bytes int, err error)) (T, error) {
@@ -73,6 +76,9 @@ func (c *Cache) add(added cacheEntry) {
 
 // FieldCache is for what depends on the values of fields, if none of them IsPatched.
 func (s *Segment) FieldCache() *Cache { return s.FieldIndex().cache }
+
+// VectorCache is for what depends on the vectors alone.
+func (s *Segment) VectorCache() *Cache { return &s.vectorCache }
 
 // CacheFor returns the cache for what is derived from one subject.
 func (s *Segment) CacheFor(subject string) *Cache {

@@ -55,6 +55,7 @@ type opened struct {
 	termSummary      termSummary
 	weighted         atomic.Pointer[[]weightedLengths]
 	cache            Cache
+	vectorCache      Cache
 	pairings         pairings
 }
 
@@ -74,7 +75,7 @@ const noObject = -1
 func newSegment(t *tail, headSize int) *Segment {
 	s := &Segment{opened: &opened{tail: *t, size: int64(headSize), serial: lastSerial.Add(1), verified: sparse.NewBlockSet(len(t.sums.Sums))}}
 	s.refs.Store(1)
-	s.cache.sources = int(t.counts.Sources)
+	s.cache.sources, s.vectorCache.sources = int(t.counts.Sources), int(t.counts.Chunks)/rowsPerVectorSource
 	offset, objects := 0, 0
 	for _, entry := range t.packs {
 		p := part{extent: extent{offset, entry.size}, object: noObject}

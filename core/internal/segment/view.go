@@ -25,6 +25,8 @@ type View struct {
 	owed     int64 // among the live rows
 	// postings is nil unless a dead row still has some.
 	postings *postingCounts
+	// liveBits is nil unless a row is dead.
+	liveBits func() []uint64
 }
 
 // postingCounts remembers how many postings of each term are live.
@@ -55,6 +57,9 @@ func NewView(s *Segment, dead *roaring.Bitmap) *View {
 func (v *View) noteDeadRows() {
 	dead, erased := v.deadRows, v.erased().rows
 	v.anyDead = !dead.IsEmpty()
+	if rows := uint64(v.Rows()); v.anyDead {
+		v.liveBits = sync.OnceValue(func() []uint64 { return roaring.Flip(dead, 0, rows).ToDense() })
+	}
 	if dead.GetCardinality() > erased.GetCardinality() {
 		v.postings = &postingCounts{deadRows: sync.OnceValue(func() *roaring.Bitmap { return roaring.AndNot(dead, erased) })}
 	}
@@ -121,6 +126,14 @@ func (v *View) Live() Counts { return v.live }
 
 // IsLive reports whether a row's source is live.
 func (v *View) IsLive(row uint32) bool { return !v.anyDead || !v.deadRows.Contains(row) }
+
+// LiveBits has a bit for each live row, and may end early. all is set in its place if none is dead.
+func (v *View) LiveBits() (bits []uint64, all bool) {
+	if !v.anyDead {
+		return nil, true
+	}
+	return v.liveBits(), false
+}
 
 // firstID returns the first place in the order by id that is not below id.
 func (s *Segment) firstID(id string) int {

@@ -2,7 +2,6 @@ package vector
 
 import (
 	"context"
-	"math/bits"
 
 	"searchd/core/internal/ivf"
 	"searchd/core/internal/rank"
@@ -23,13 +22,17 @@ func (s *Searcher) scanExactly(ctx context.Context, leaf int32) {
 		}
 		return
 	}
+	if p.few && s.scanRounded(leaf) {
+		return
+	}
 	from, to := 0, 0
-	for i, word := range p.allowed {
-		if i%(scanRows/64) == 0 && ctx.Err() != nil {
-			return
+	for s.allowed.Initialize(p.Allowed); ctx.Err() == nil; {
+		rows := s.takeAllowed(scanRows)
+		if len(rows) == 0 {
+			break
 		}
-		for ; word != 0; word &= word - 1 {
-			row := i*64 + bits.TrailingZeros64(word)
+		for _, next := range rows {
+			row := int(next)
 			if row != to || to-from == scanRows {
 				p.PrefetchVector(row)
 				s.scanRun(leaf, from, to)

@@ -14,6 +14,10 @@ const (
 	scanFactor = 2
 	// This many lists, and half as many as have been scanned, are measured in advance.
 	lookahead = 12
+	// So many lists come before the flat indexes, of whose many rows their threshold then spares most.
+	listsBeforeFlat = 3
+	// The context is looked at once in so many lists, since that reads the clock.
+	listsPerLook = 8
 )
 
 // minLists is how many lists are scanned besides those that scanFactor asks for. A hit
@@ -49,7 +53,7 @@ func (s *Searcher) scanNearestLists(ctx context.Context, effort float64) {
 	}
 	scale := math.Pow(effort, 0.75)
 	floor := scale * minLists(total, s.top.K(), share)
-	for scanned, goal := 0, int(floor)+1; ctx.Err() == nil; {
+	for scanned, goal := 0, int(floor)+1; scanned%listsPerLook != 0 || ctx.Err() == nil; {
 		list, ok := s.nextList(scanned)
 		scanned++
 		if !ok || s.cold && !s.fetchList(list, scanned) {
@@ -60,6 +64,9 @@ func (s *Searcher) scanNearestLists(ctx context.Context, effort float64) {
 			next = s.leaves[s.measured[0].leaf].PeekList(int(s.measured[0].at))
 		}
 		s.scanList(list, next, int32(scanned))
+		if scanned == min(listsBeforeFlat, int(floor)+1) {
+			s.scanFlatIndexes(ctx)
+		}
 		if scanned < goal || s.top.Least() == Least {
 			continue
 		}
@@ -155,6 +162,9 @@ func (s *Searcher) measureAhead(n int) {
 
 // highestTwo returns the places of the two highest of a batch's estimates, or of the
 // only one twice. Each carries its place in its lowest bits, so that no branch is needed.
+// Inlined, it would have branches after all, since an address depends on its result.
+//
+//go:noinline
 func highestTwo(estimates []float32) (first, second int) {
 	const places = kernel.BatchSlots - 1
 	best, next := int32(math.MinInt32), int32(math.MinInt32)

@@ -9,7 +9,8 @@ package vector
 import (
 	"context"
 	"math"
-	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2"
 
 	"searchd/core/internal/ivf"
 	"searchd/core/internal/rank"
@@ -43,11 +44,13 @@ type Searcher struct {
 	table   kernel.CodeTable
 	shortlist
 	lists
+	fewRows
 
 	// A list is still being scanned while its rows are scored.
 	listScratch, vectorScratch segment.Scratch
 	// cold says that a leaf is not hydrated.
-	cold bool
+	cold        bool
+	scannedFlat bool
 	// rehearsal is set while a search only names the vectors that it would score, and ranks into rehearsed.
 	rehearsal *segment.Prefetch
 	rehearsed rank.Top
@@ -59,18 +62,14 @@ type leaf struct {
 	*rank.Leaf
 	// index is nil if the leaf is scanned exactly.
 	index *ivf.Index
-	// allowed is Allowed as a plain bitset, which may end early.
-	allowed  []uint64
-	admitted int
+	// few says that so few rows pass the filter that all of them are looked at.
+	few bool
+	// Unless all rows are admitted, a leaf with an index has a bit for each that is. The bits may end early.
+	admitsAll    bool
+	admittedBits []uint64
+	admitted     int
 	// firstWord is where its rows begin in the shortlist's seen.
 	firstWord int
-}
-
-func (p *leaf) admits(row uint32) bool {
-	if p.Allowed == nil {
-		return p.IsLive(row)
-	}
-	return int(row/64) < len(p.allowed) && p.allowed[row/64]>>(row%64)&1 != 0
 }
 
 // Search offers top the rows that are likely to belong in it, and with a higher
@@ -87,14 +86,20 @@ func (s *Searcher) Search(ctx context.Context, leaves []rank.Leaf, query []float
 			s.scanExactly(ctx, int32(i))
 		}
 	}
+	s.scanNearestLists(ctx, effort)
+	s.scanFlatIndexes(ctx)
+	s.rescore(byBound)
+	return ctx.Err()
+}
+
+// scanFlatIndexes scans, once in a search, each index that has one list.
+func (s *Searcher) scanFlatIndexes(ctx context.Context) {
 	for i, p := range s.leaves {
-		if p.index != nil && p.index.Lists() == 1 && ctx.Err() == nil {
+		if !s.scannedFlat && p.index != nil && p.index.Lists() == 1 && ctx.Err() == nil {
 			s.scanList(s.measure(int32(i), 0), nil, 0)
 		}
 	}
-	s.scanNearestLists(ctx, effort)
-	s.rescore(byBound)
-	return ctx.Err()
+	s.scannedFlat = true
 }
 
 // Each visits, in any order, the admitted rows that score at least least. It scans the codes of every
@@ -134,7 +139,7 @@ func (p *leaf) prefetchLists() {
 func (s *Searcher) offer(e rank.Entry) {
 	if s.each == nil {
 		s.top.Offer(e)
-	} else if s.leaves[e.Leaf].admits(e.Row) {
+	} else if s.leaves[e.Leaf].Admits(e.Row) {
 		s.each(e)
 	}
 }
@@ -157,36 +162,41 @@ func (s *Searcher) plan(leaves []rank.Leaf, effort float64) (coded bool) {
 	if s.values == nil {
 		s.values = make([]float32, scanRows)
 	}
-	words := 0
-	for i := range leaves {
-		if leaves[i].Allowed != nil {
-			words += int(leaves[i].Allowed.DenseSize())
-		}
-	}
-	s.bitset = slices.Grow(s.bitset[:0], words)[:words]
-	clear(s.bitset)
-	free := s.bitset
+	s.bitset = s.bitset[:0]
 	for i := range leaves {
 		p := leaf{Leaf: &leaves[i], admitted: int(leaves[i].Live().Chunks)}
 		if p.Allowed != nil {
-			p.allowed, free = free[:p.Allowed.DenseSize()], free[p.Allowed.DenseSize():]
-			p.Allowed.WriteDenseTo(p.allowed)
 			p.admitted = int(p.Allowed.GetCardinality())
+			p.few = effort != Exact && p.admitted <= p.Rows()/codesPerVector+s.top.K()
 		}
-		if few := p.Allowed != nil && p.admitted <= p.Rows()/codesPerVector+s.top.K(); effort != Exact && !few {
+		if effort != Exact && !p.few {
 			p.index = p.Index()
+		}
+		if p.index != nil {
+			p.admittedBits, p.admitsAll = s.admittedBitsOf(p.Leaf)
 		}
 		s.leaves, coded, s.cold = append(s.leaves, p), coded || p.index != nil, s.cold || !p.Hydrated()
 	}
 	return coded
 }
 
+func (s *Searcher) admittedBitsOf(leaf *rank.Leaf) (bits []uint64, all bool) {
+	if leaf.Allowed == nil {
+		return leaf.LiveBits()
+	}
+	from := len(s.bitset)
+	s.bitset = append(s.bitset, make([]uint64, leaf.Allowed.DenseSize())...)
+	leaf.Allowed.WriteDenseTo(s.bitset[from:])
+	return s.bitset[from:], false
+}
+
 func (s *Searcher) release() {
 	clear(s.leaves)
 	s.top, s.leaves, s.cold, s.rehearsal = nil, s.leaves[:0], false, nil
-	s.each = nil
+	s.each, s.scannedFlat = nil, false
 	s.rehearsed.Reset(nil, 0, 0)
 	s.threshold.Reset(nil, 0, 0)
+	s.allowed = roaring.ManyIntIterator{}
 	s.listScratch.Trim()
 	s.vectorScratch.Trim()
 }

@@ -221,6 +221,34 @@ func TestFilteredSearchFindsAllThatPassAtEverySelectivity(t *testing.T) {
 	}
 }
 
+func TestANarrowFilterThatComesAgainHasTheHitsOfTheExactScan(t *testing.T) {
+	t.Parallel()
+	c := newGenerator(40, 30, 0.8)
+	vectors := c.draw(8000)
+	clear(vectors[0])
+	copy(vectors[1], vectors[2])
+	for chunks := 1; chunks <= 3; chunks += 2 {
+		view := merged(t, unindexed(t, "a", vectors, chunks))
+		for range 6 {
+			allowed := roaring.BitmapOf(0, 1, 2)
+			for n := uint64(64 + c.IntN(60)); allowed.GetCardinality() < n; {
+				allowed.Add(uint32(c.IntN(300)))
+			}
+			leaves := []rank.Leaf{{View: view, Allowed: allowed}}
+			for i, query := range append(c.draw(roundAfter+12), vectors[2], c.jitter(vectors[0], 1)) {
+				k := 1 + c.IntN(16)
+				if got, want := search(t, leaves, query, k, 1), search(t, leaves, query, k, Exact); !slices.Equal(got, want) {
+					t.Fatalf("search %d for %d: got %v, want %v", i, k, got, want)
+				}
+			}
+			var searcher Searcher
+			if _, ok := searcher.rounded(&leaf{Leaf: &leaves[0], admitted: int(allowed.GetCardinality())}); !ok {
+				t.Fatal("the rows were not rounded")
+			}
+		}
+	}
+}
+
 func TestTaggedRowsFarFromTheQueryAreFound(t *testing.T) {
 	t.Parallel()
 	c := newGenerator(32, 2, 0)

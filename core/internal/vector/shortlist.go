@@ -2,6 +2,7 @@ package vector
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"searchd/core/internal/corrupt"
@@ -32,6 +33,7 @@ type shortlist struct {
 	// seen has a bit for each row of each leaf. seenWords are those to clear.
 	seen      []uint64
 	seenWords []int
+	slots     [runBatches * kernel.BatchSlots]uint16
 }
 
 func (s *Searcher) startShortlist(effort float64) {
@@ -76,26 +78,44 @@ func (s *Searcher) scanList(list item, next []byte, found int32) {
 // shortlistRun takes the rows just scanned whose bounds reach least.
 func (s *Searcher) shortlistRun(leaf int32, run []byte, peaks []float32, least, margin float32, found int32) {
 	p, size := &s.leaves[leaf], len(run)/len(peaks)
-	for i, peak := range peaks {
-		if peak < least {
-			continue
-		}
-		batch := kernel.Batch(run[i*size:][:size])
-		for slot, bound := range s.values[i*kernel.BatchSlots:][:kernel.BatchSlots] {
-			if bound >= least {
-				row := ivf.Row(batch, slot)
-				switch candidate := (item{bound, leaf, int32(row), bound - margin*batch.Scale(slot), found}); {
-				case !p.admits(row):
-				case s.markSeen(p, row):
-					s.candidates.push(candidate)
-				case s.rehearsal != nil: // The real search may have passed over it in its other list.
-					candidate.found = seenBefore
-					s.candidates.push(candidate)
-				}
-			}
+	for _, at := range s.admittedSlots(p, run, len(peaks), least) {
+		batch, slot, bound := kernel.Batch(run[int(at)/kernel.BatchSlots*size:][:size]), int(at)%kernel.BatchSlots, s.values[at]
+		row := ivf.Row(batch, slot)
+		switch candidate := (item{bound, leaf, int32(row), bound - margin*batch.Scale(slot), found}); {
+		case s.markSeen(p, row):
+			s.candidates.push(candidate)
+		case s.rehearsal != nil: // The real search may have passed over it in its other list.
+			candidate.found = seenBefore
+			s.candidates.push(candidate)
 		}
 	}
 	s.rescore(byEstimate)
+}
+
+// admittedSlots returns those of a run whose bounds reach least, and whose rows may be returned.
+// Which those are is hard to predict, so it has few branches.
+func (s *Searcher) admittedSlots(p *leaf, run []byte, batches int, least float32) []uint16 {
+	var masks [runBatches]uint32
+	kernel.Reaching(masks[:batches], s.values, least)
+	n := 0
+	for i := 0; i < batches; i += 2 {
+		for mask := uint64(masks[i]) | uint64(masks[i+1])<<kernel.BatchSlots; mask != 0; mask &= mask - 1 {
+			s.slots[n] = uint16(i*kernel.BatchSlots + bits.TrailingZeros64(mask))
+			n++
+		}
+	}
+	if p.admitsAll {
+		return s.slots[:n]
+	}
+	kept, size := 0, len(run)/batches
+	for _, at := range s.slots[:n] {
+		row := ivf.Row(run[int(at)/kernel.BatchSlots*size:][:size], int(at)%kernel.BatchSlots)
+		if word := int(row / 64); word < len(p.admittedBits) {
+			s.slots[kept] = at
+			kept += int(p.admittedBits[word] >> (row % 64) & 1)
+		}
+	}
+	return s.slots[:kept]
 }
 
 // markSeen reports whether a row has not been a candidate yet, and marks it.

@@ -8,6 +8,7 @@ import (
 func init() {
 	families["codes"] = func(v *isa) {
 		v.scanCodes()
+		v.reaching()
 		if !v.wide() {
 			v.prefetch()
 		}
@@ -102,6 +103,32 @@ func (v *isa) scanCodes() {
 	ADDQ(U8(4), peaks)
 	ADDQ(U32(batchColumn), values)
 	ADDQ(U32(batchTail), batch)
+	DECQ(left)
+	JNE(LabelRef("batch"))
+	ret()
+}
+
+func (v *isa) reaching() {
+	v.kernel("reaching", "func(masks *uint32, values *float32, n int, least float32)", "is Reaching for n > 0 masks.")
+	const least, found, lessOrEqual = 0, 1, 2
+	VBROADCASTSS(Load(Param("least"), xmm(least)), v.reg(least))
+	masks, values, left := arg("masks"), arg("values"), arg("n")
+	Label("batch")
+	for slot := 0; slot < 32; slot += v.lanes {
+		from, to := Mem{Base: values, Disp: 4 * slot}, Mem{Base: masks, Disp: slot / 8}
+		if v.wide() {
+			mask := K()
+			VCMPPS(U8(lessOrEqual), from, v.reg(least), mask)
+			KMOVW(mask, to)
+			continue
+		}
+		mask := GP32()
+		VCMPPS(U8(lessOrEqual), from, v.reg(least), v.reg(found))
+		VMOVMSKPS(v.reg(found), mask)
+		MOVB(mask.As8(), to)
+	}
+	ADDQ(U8(4), masks)
+	ADDQ(U32(batchColumn), values)
 	DECQ(left)
 	JNE(LabelRef("batch"))
 	ret()

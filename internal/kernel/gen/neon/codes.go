@@ -72,6 +72,25 @@ func addLookUps(sums, codes vec, entries gp, nibble vec) {
 	}
 }
 
+func reaching() {
+	kernel("reaching", "func(masks *uint32, values *float32, n int, least float32)", "is Reaching for n > 0 masks.")
+	masks, values, least := arg("masks"), arg("values"), argInLanes("least")
+	places := byLane("laneBits", 4, func(lane uint32) uint32 { return 1 << lane })
+	countDown(arg("n"), 1, func() {
+		for range 2 {
+			scoped(func() {
+				x := loadNext(4, values)
+				FCMGE(x, x, least)
+				AND(x, x, places)
+				all := fold(ADD, x)
+				ADDV(all, all)
+				asm("MOVH.P %v, 2(%v)", laneOf(all, 0), masks)
+			})
+		}
+	})
+	ret()
+}
+
 func prefetch() {
 	kernel("prefetch", "func(v []float32)", "asks for each line of v.")
 	p := base("v")

@@ -19,6 +19,7 @@ var (
 	FMAX    = binary(0x4e20f400, "fmax v%d.4s, v%d.4s, v%d.4s")
 	FMIN    = binary(0x4ea0f400, "fmin v%d.4s, v%d.4s, v%d.4s")
 	FMINNM  = binary(0x4ea0c400, "fminnm v%d.4s, v%d.4s, v%d.4s") // passes over a NaN
+	FCMGE   = binary(0x6e20e400, "fcmge v%d.4s, v%d.4s, v%d.4s")  // n >= m
 	FADDP   = binary(0x6e20d400, "faddp v%d.4s, v%d.4s, v%d.4s")  // adds neighbours, n's and then m's
 	FABS    = unary(0x4ea0f800, "fabs v%d.4s, v%d.4s")
 	FSQRT   = unary(0x6ea1f800, "fsqrt v%d.4s, v%d.4s")

@@ -25,7 +25,7 @@ type family struct {
 
 var kernelFamilies = []family{
 	{"attention", []func(){outerProducts, softmax, rotate, transpose}},
-	{"codes", []func(){scanCodes, prefetch}},
+	{"codes", []func(){scanCodes, reaching, prefetch}},
 	{"halves", []func(){dotsOfHalves, widenHalves}},
 	{"int8", []func(){int8TileSDOT, int8Tile, spread, toBytes}},
 	{"layers", []func(){add, multiplyEach, layerNorm, gelu, roughGELU}},
