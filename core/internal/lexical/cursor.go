@@ -57,10 +57,18 @@ func (c *cursor) open(list *postings.List, scoring kernel.BM25, weights postings
 	c.index, c.state, c.at, c.essential = 0, blockUnread, 0, true
 	if list.Last == nil {
 		// A list of one block stores no last row and no floors.
-		c.decode(blockHasScores)
-		c.onlyLast[0], c.onlyCeiling = c.rows[c.block.N-1], slices.Max(c.scores[:c.block.N])
+		c.decode(blockHasRows)
+		const rounding = 1 + 1e-5
+		c.onlyLast[0], c.onlyCeiling = c.rows[c.block.N-1], int32(scoring.Weight*rounding)+1
 		c.last = c.onlyLast[:]
 	}
+}
+
+// tightenOnlyCeiling scores a list of one block. That waits for the length of each row, which a
+// required word is spared: most of its rows will lack another.
+func (c *cursor) tightenOnlyCeiling() {
+	c.decode(blockHasScores)
+	c.onlyCeiling = slices.Max(c.scores[:c.block.N])
 }
 
 func (c *cursor) close() { c.list, c.lengths, c.block = nil, nil, postings.Block{} }

@@ -145,6 +145,11 @@ func (s *Searcher) PrepareAmong(leaves []rank.Leaf, q *Query, p Params, whole *T
 	var live segment.Counts
 	s.lists, s.idf = s.lists[:0], slices.Grow(s.idf[:0], len(q.Words))[:len(q.Words)]
 	clear(s.idf)
+	for _, leaf := range leaves {
+		for i := range q.Words {
+			leaf.PrefetchTerm(q.Words[i].Term)
+		}
+	}
 	for index, leaf := range leaves {
 		live = live.Plus(leaf.Live())
 		for i, word := range q.Words {
@@ -244,7 +249,11 @@ func (s *Searcher) open(index int) bool {
 		if lists[i].Count > 0 && s.idf[i] > 0 {
 			c := &s.cursors[i]
 			c.open(&lists[i], s.scoring[i], s.weights, lengths)
-			c.ceiling = leaf.Bounds().Ceiling(s.scoring[i], s.weights, used)
+			if c.list.Last != nil {
+				c.ceiling = leaf.Bounds().Ceiling(s.scoring[i], s.weights, used)
+			} else if !word.Required {
+				c.tightenOnlyCeiling()
+			}
 			c.required, c.floor = word.Required, 0
 			if s.near {
 				c.head, c.floor = s.shares[i].head, s.shares[i].floor

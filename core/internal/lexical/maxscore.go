@@ -171,7 +171,7 @@ func (w *walk) orderRequired() {
 	for _, c := range w.words {
 		c.essential = false
 	}
-	if n := len(w.words); n > 1 && w.words[n-2].required && w.words[n-1].list.Last != nil {
+	if n := len(w.words); n > 1 && w.words[n-2].required {
 		lead := w.words[n-1]
 		w.late.open(lead.list, lead.scoring, lead.weights, lead.lengths)
 		w.late.ceiling, w.late.required, w.hasLate = lead.ceiling, true, true
@@ -325,7 +325,7 @@ func (s *Searcher) offer(top collector) {
 	s.dropUnboosted(0)
 	f, least := s.found, top.Least()
 	for i, score := range f.scores[:f.n] {
-		if score >= least && s.passesPhrases(f.rows[i]) {
+		if score >= least && (len(s.phrases) == 0 || s.passesPhrases(f.rows[i])) {
 			top.Offer(rank.Entry{Score: score, Leaf: s.index, Row: f.rows[i]})
 			least = top.Least()
 		}

@@ -38,6 +38,9 @@ func (l *Leaf) Admits(row uint32) bool {
 	return l.IsLive(row)
 }
 
+// AdmitsAll reports whether every row may be returned.
+func (l *Leaf) AdmitsAll() bool { return l.Allowed == nil && !l.HasDeadRows() }
+
 // Forbid stops admitting some rows.
 func (l *Leaf) Forbid(rows *roaring.Bitmap) {
 	if rows.IsEmpty() {

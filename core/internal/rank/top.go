@@ -59,20 +59,16 @@ func (t *Top) Raise(least int32) { t.least = max(t.least, least) }
 
 // Offer considers a row, which is offered at most once.
 func (t *Top) Offer(e Entry) {
-	if e.Score < t.least || !t.leaves[e.Leaf].Admits(e.Row) {
+	leaf := &t.leaves[e.Leaf]
+	if e.Score < t.least || !leaf.AdmitsAll() && !leaf.Admits(e.Row) {
 		return
 	}
 	slot := -1
-	if key, shared := t.key(e); shared {
-		if old, ok := t.best[key]; ok {
-			if e.Score < old.Score || e.Score == old.Score && t.precedes(old, e) {
-				return
-			}
-			slot = slices.Index(t.scores, old.Score)
-		} else if t.best == nil {
-			t.best = map[groupKey]Entry{}
+	if t.Group.JoinsSections() || leaf.RowsShareSections() {
+		var better bool
+		if slot, better = t.replaceBest(e); !better {
+			return
 		}
-		t.best[key] = e
 	}
 	t.count(slot, e.Score)
 	t.entries = append(t.entries, e)
@@ -82,6 +78,25 @@ func (t *Top) Offer(e Entry) {
 			t.sortAndTrim()
 		}
 	}
+}
+
+// replaceBest reports whether an entry is its section's best so far. slot is that of the one before, or -1.
+func (t *Top) replaceBest(e Entry) (slot int, better bool) {
+	key, shared := t.key(e)
+	if !shared {
+		return -1, true
+	}
+	slot = -1
+	if old, ok := t.best[key]; ok {
+		if e.Score < old.Score || e.Score == old.Score && t.precedes(old, e) {
+			return -1, false
+		}
+		slot = slices.Index(t.scores, old.Score)
+	} else if t.best == nil {
+		t.best = map[groupKey]Entry{}
+	}
+	t.best[key] = e
+	return slot, true
 }
 
 // key returns an entry's section if that has other rows.

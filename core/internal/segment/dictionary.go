@@ -2,7 +2,7 @@ package segment
 
 import (
 	"encoding/binary"
-	"slices"
+	"math/bits"
 
 	"searchd/core/internal/corrupt"
 	"searchd/core/internal/packed"
@@ -51,18 +51,24 @@ type Terms struct {
 // Reset places t before the first term of s.
 func (t *Terms) Reset(s *Segment) { t.segment, t.nextBlock, t.rest = s, 0, nil }
 
+// loadBlock goes on to the next block, and reports whether there is one.
+func (t *Terms) loadBlock() bool {
+	s := t.segment
+	index := s.termIndex()
+	if t.nextBlock >= len(index.prefixes) {
+		return false
+	}
+	from, to := index.offsets.Span(t.nextBlock, s.regions[tagTerms].size)
+	t.rest = s.readRange(tagTerms, from, to)
+	t.nextBlock++
+	t.offset, t.size, t.length = t.rest.Count(packed.MaxValue), 0, 0
+	return true
+}
+
 // Next moves to the next term, and reports whether there is one.
 func (t *Terms) Next() bool {
-	if len(t.rest) == 0 {
-		s := t.segment
-		index := s.termIndex()
-		if t.nextBlock >= len(index.prefixes) {
-			return false
-		}
-		from, to := index.offsets.Span(t.nextBlock, s.regions[tagTerms].size)
-		t.rest = s.readRange(tagTerms, from, to)
-		t.nextBlock++
-		t.offset, t.size, t.length = t.rest.Count(packed.MaxValue), 0, 0
+	if len(t.rest) == 0 && !t.loadBlock() {
+		return false
 	}
 	lengths := t.rest.Take(2)
 	shared, more := int(lengths[0]), int(lengths[1])
@@ -82,8 +88,8 @@ func (t *Terms) Next() bool {
 // Seek moves to the first term that is at least key, and reports whether there is one.
 func (t *Terms) Seek(key string) bool {
 	prefixes, prefix := t.segment.termIndex().prefixes, prefixOf(key)
-	low, shared := slices.BinarySearch(prefixes, prefix)
-	if shared {
+	low := countBelow(prefixes, prefix)
+	if low < len(prefixes) && prefixes[low] == prefix {
 		// Blocks that start with the same eight bytes are told apart by their first terms.
 		high := low
 		for step := 1; high < len(prefixes) && prefixes[high] == prefix; step *= 2 {
@@ -100,12 +106,68 @@ func (t *Terms) Seek(key string) bool {
 		}
 	}
 	t.nextBlock, t.rest = max(low-1, 0), nil
+	if t.loadBlock() {
+		t.passLower(key)
+	}
 	for t.Next() {
 		if string(t.Term()) >= key {
 			return true
 		}
 	}
 	return false
+}
+
+// countBelow is a search in four parts at a time, with no branch. So its waits for memory
+// overlap, among themselves and with those of the next search.
+func countBelow(sorted []uint64, value uint64) (n int) {
+	below := func(i int) int {
+		_, borrow := bits.Sub64(sorted[i], value, 0)
+		return int(borrow)
+	}
+	left := len(sorted)
+	for ; left >= 4; left -= 3 * (left / 4) {
+		part := left / 4
+		n += part * (below(n+part-1) + below(n+2*part-1) + below(n+3*part-1))
+	}
+	first := n
+	for i := range left {
+		n += below(first + i)
+	}
+	return n
+}
+
+// passLower passes the terms below key at the start of a block, without putting them together.
+// matched is how much of key the last of them has, which is all that Next can need of it.
+func (t *Terms) passLower(key string) {
+	r, matched := t.rest, 0
+	for len(r) >= 4 && int(r[0]) >= matched && int(r[1])+4 <= len(r) {
+		end := 2 + int(r[1])
+		if int(r[0]) == matched {
+			more, wanted, n := r[2:end], key[matched:], 0
+			for n < len(more) && n < len(wanted) && more[n] == wanted[n] {
+				n++
+			}
+			if n == len(wanted) || n < len(more) && more[n] > wanted[n] {
+				break
+			}
+			matched += n
+		}
+		if r = r[end:]; r[0]|r[1] < 0x80 {
+			t.offset, r = t.offset+int(r[1]), r[2:]
+			continue
+		}
+		r.Uvarint()
+		t.offset += r.Count(packed.MaxValue)
+	}
+	t.rest, t.length = r, copy(t.term[:], key[:matched])
+}
+
+// PrefetchTerm asks for a term's block of the dictionary from memory, ahead of Postings.
+func (s *Segment) PrefetchTerm(term string) {
+	if index := s.termIndex(); len(index.prefixes) > 0 {
+		from, to := index.offsets.Span(max(countBelow(index.prefixes, prefixOf(term))-1, 0), s.regions[tagTerms].size)
+		kernel.PrefetchBytes(s.peek(tagTerms, from, to))
+	}
 }
 
 // Term returns the current term, valid until t moves.

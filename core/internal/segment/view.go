@@ -127,13 +127,11 @@ func (v *View) Live() Counts { return v.live }
 // IsLive reports whether a row's source is live.
 func (v *View) IsLive(row uint32) bool { return !v.anyDead || !v.deadRows.Contains(row) }
 
-// LiveBits has a bit for each live row, and may end early. all is set in its place if none is dead.
-func (v *View) LiveBits() (bits []uint64, all bool) {
-	if !v.anyDead {
-		return nil, true
-	}
-	return v.liveBits(), false
-}
+// HasDeadRows reports whether any row is not live.
+func (v *View) HasDeadRows() bool { return v.anyDead }
+
+// LiveBits has a bit for each live row, and may end early. It is for a view that HasDeadRows.
+func (v *View) LiveBits() []uint64 { return v.liveBits() }
 
 // firstID returns the first place in the order by id that is not below id.
 func (s *Segment) firstID(id string) int {

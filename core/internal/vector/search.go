@@ -65,7 +65,6 @@ type leaf struct {
 	// few says that so few rows pass the filter that all of them are looked at.
 	few bool
 	// Unless all rows are admitted, a leaf with an index has a bit for each that is. The bits may end early.
-	admitsAll    bool
 	admittedBits []uint64
 	admitted     int
 	// firstWord is where its rows begin in the shortlist's seen.
@@ -172,22 +171,22 @@ func (s *Searcher) plan(leaves []rank.Leaf, effort float64) (coded bool) {
 		if effort != Exact && !p.few {
 			p.index = p.Index()
 		}
-		if p.index != nil {
-			p.admittedBits, p.admitsAll = s.admittedBitsOf(p.Leaf)
+		if p.index != nil && !p.AdmitsAll() {
+			p.admittedBits = s.admittedBitsOf(p.Leaf)
 		}
 		s.leaves, coded, s.cold = append(s.leaves, p), coded || p.index != nil, s.cold || !p.Hydrated()
 	}
 	return coded
 }
 
-func (s *Searcher) admittedBitsOf(leaf *rank.Leaf) (bits []uint64, all bool) {
+func (s *Searcher) admittedBitsOf(leaf *rank.Leaf) []uint64 {
 	if leaf.Allowed == nil {
 		return leaf.LiveBits()
 	}
 	from := len(s.bitset)
 	s.bitset = append(s.bitset, make([]uint64, leaf.Allowed.DenseSize())...)
 	leaf.Allowed.WriteDenseTo(s.bitset[from:])
-	return s.bitset[from:], false
+	return s.bitset[from:]
 }
 
 func (s *Searcher) release() {

@@ -104,7 +104,7 @@ func (s *Searcher) admittedSlots(p *leaf, run []byte, batches int, least float32
 			n++
 		}
 	}
-	if p.admitsAll {
+	if p.AdmitsAll() {
 		return s.slots[:n]
 	}
 	kept, size := 0, len(run)/batches
