@@ -1,7 +1,5 @@
 package vector
 
-import "math"
-
 // An item is a row, a list or a batch of lists, in a leaf.
 type item struct {
 	key      float32
@@ -36,8 +34,9 @@ func (q *queue) pop() item {
 func (q *queue) replaceFirst(it item) {
 	heap, i := *q, 0
 	for child := 1; child < len(heap); child = 2*i + 1 {
-		// The sign of the difference picks the higher child without a branch.
-		child += int(math.Float32bits(heap[child].key-heap[min(child+1, len(heap)-1)].key) >> 31)
+		if child+1 < len(heap) && heap[child+1].key > heap[child].key {
+			child++
+		}
 		if heap[child].key <= it.key {
 			break
 		}
