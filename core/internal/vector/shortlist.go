@@ -28,6 +28,8 @@ const (
 type shortlist struct {
 	deviations float32
 	candidates queue
+	// fetching has those that are on their way from memory, while the next codes are scanned.
+	fetching []item
 	// scored has the rows that reached the threshold at the time they were scored.
 	scored []item
 	// seen has a bit for each row of each leaf. seenWords are those to clear.
@@ -42,6 +44,7 @@ func (s *Searcher) startShortlist(effort float64) {
 		s.seen[word] = 0
 	}
 	s.candidates, s.scored, s.seenWords = s.candidates[:0], s.scored[:0], s.seenWords[:0]
+	s.fetching = s.fetching[:0]
 	words := 0
 	for i := range s.leaves {
 		if p := &s.leaves[i]; p.index != nil {
@@ -66,6 +69,7 @@ func (s *Searcher) scanList(list item, next []byte, found int32) {
 			ahead = batches
 		}
 		kernel.ScanCodes(s.values, peaks, run, ahead, &s.table, margin, list.dot+rounding)
+		s.scoreFetched()
 		if s.top.Least() == Least && len(peaks) > 1 {
 			// The best of each batch set a first threshold, which spares the queue the rest.
 			// Erasure may have left one with no row.
@@ -140,35 +144,45 @@ const (
 	byBound    rescoreRule = true  // while their bounds do
 )
 
+// rescore may leave the last few rows to scoreFetched, unless it goes byBound.
 func (s *Searcher) rescore(c rescoreRule) {
 	for {
-		var rows [fetchRows]item
-		n, least := 0, s.least()
-		for ; n < fetchRows && len(s.candidates) > 0; n++ {
+		s.scoreFetched()
+		least := s.least()
+		for len(s.fetching) < fetchRows && len(s.candidates) > 0 {
 			if best := &s.candidates[0]; best.key < least || c == byEstimate && best.dot < least {
 				break
 			}
-			rows[n] = s.candidates.pop()
-			s.leaves[rows[n].leaf].PrefetchVector(int(rows[n].at))
+			row := s.candidates.pop()
+			s.leaves[row.leaf].PrefetchVector(int(row.at))
+			s.fetching = append(s.fetching, row)
 		}
 		if s.cold && s.rehearsal == nil {
-			s.fetchVectors(rows[:n], least)
+			s.fetchVectors(s.fetching, least)
 		}
-		for _, row := range rows[:n] {
-			var cosine [1]float32 // It has the same bits as the exact scan's.
-			if s.rehearsal == nil {
-				s.leaves[row.leaf].Dots(cosine[:], s.query, int(row.at), &s.vectorScratch)
-			} else {
-				cosine[0] = s.rehearseCosine(row)
-			}
-			row.key = cosine[0]
-			if row.key >= least {
-				s.offer(rank.Entry{Score: rank.FromFloat(row.key), Leaf: row.leaf, Row: uint32(row.at)})
-				s.scored = append(s.scored, row)
-			}
-		}
-		if n < fetchRows {
-			return
+		if len(s.fetching) < fetchRows {
+			break
 		}
 	}
+	if c == byBound || s.top.Least() == Least {
+		s.scoreFetched()
+	}
+}
+
+func (s *Searcher) scoreFetched() {
+	least := s.least()
+	for _, row := range s.fetching {
+		var cosine [1]float32 // It has the same bits as the exact scan's.
+		if s.rehearsal == nil {
+			s.leaves[row.leaf].Dots(cosine[:], s.query, int(row.at), &s.vectorScratch)
+		} else {
+			cosine[0] = s.rehearseCosine(row)
+		}
+		row.key = cosine[0]
+		if row.key >= least {
+			s.offer(rank.Entry{Score: rank.FromFloat(row.key), Leaf: row.leaf, Row: uint32(row.at)})
+			s.scored = append(s.scored, row)
+		}
+	}
+	s.fetching = s.fetching[:0]
 }
