@@ -58,6 +58,9 @@ func (h *Host) Chunker(name, mediaType string) (core.Chunker, error) {
 		return nil, err
 	}
 	var found core.Chunker = chunker{p}
+	if p.Module.IsBuiltin("plain") {
+		found = plainChunker{chunker{p}}
+	}
 	for _, route := range slices.Backward(routes) {
 		p, err := route.plugin(h.open)
 		if err != nil {
@@ -205,10 +208,14 @@ func (k *chunkerCall) endSection() {
 		return
 	}
 	if s := k.current(); s.Location == nil && len(s.Chunks) > 0 {
-		b := append(make([]byte, 0, 32), `{"from":`...)
-		b = append(strconv.AppendUint(b, uint64(k.from), 10), `,"to":`...)
-		s.Location = append(strconv.AppendUint(b, uint64(k.to), 10), '}')
+		s.Location = defaultLocation(k.from, k.to)
 	}
+}
+
+func defaultLocation(from, to uint32) []byte {
+	b := append(make([]byte, 0, 32), `{"from":`...)
+	b = append(strconv.AppendUint(b, uint64(from), 10), `,"to":`...)
+	return append(strconv.AppendUint(b, uint64(to), 10), '}')
 }
 
 func (k *chunkerCall) chunk(stack []uint64) {

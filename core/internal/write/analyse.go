@@ -3,7 +3,6 @@ package write
 import (
 	"cmp"
 	"context"
-	"runtime"
 
 	"golang.org/x/sync/errgroup"
 
@@ -61,7 +60,7 @@ func analyseSources(pins *catalog.Pins, sources []*segment.Source, room func(wor
 	for _, source := range sources {
 		total += Weight(source)
 	}
-	share := max(minShare, total/runtime.GOMAXPROCS(0)+1)
+	share := max(minShare, total/shareOfCores()+1)
 
 	analysed := make([]*segment.Analysed, len(sources))
 	analyse := func(from, to int) error {

@@ -22,6 +22,7 @@ func (b *batch) identify(ctx context.Context) error {
 	if b.Stream != "" {
 		contents = make([]catalog.Digest, len(b.ops))
 	}
+	var chosen chosenChunker
 	h := digest.New()
 	b.firstOps = make(map[string]int, len(b.ops))
 	for i, o := range b.ops {
@@ -34,7 +35,7 @@ func (b *batch) identify(ctx context.Context) error {
 			continue
 		}
 		u := o.Upsert.Read()
-		if err := b.findChunker(ctx, o, &u); err != nil {
+		if err := b.findChunker(ctx, o, &u, &chosen); err != nil {
 			return o.locate(fault.Within("chunker: ", err))
 		}
 		if u.Revision == "" || b.Stream != "" {
@@ -54,16 +55,25 @@ func (b *batch) identify(ctx context.Context) error {
 	return nil
 }
 
-func (b *batch) findChunker(ctx context.Context, o *Op, u *Upsert) (err error) {
-	cutBy := u.CutBy
-	if u.Text != nil {
-		o.chunker, err = b.FindChunker(ctx, u.Chunker, u.MediaType)
+// A chosenChunker is the one for the last text. The next nearly always asks for the same.
+type chosenChunker struct {
+	name, mediaType, cutBy string
+	chunker                Chunker
+}
+
+func (b *batch) findChunker(ctx context.Context, o *Op, u *Upsert, last *chosenChunker) error {
+	if u.Text == nil {
+		o.cutBy = u.CutBy.stored()
+		return nil
+	}
+	if last.chunker == nil || last.name != u.Chunker || last.mediaType != u.MediaType {
+		chunker, err := b.FindChunker(ctx, u.Chunker, u.MediaType)
 		if err != nil {
 			return err
 		}
-		cutBy = &CutBy{o.chunker.Identity(), u.MediaType, u.Chunker}
+		*last = chosenChunker{u.Chunker, u.MediaType, (&CutBy{chunker.Identity(), u.MediaType, u.Chunker}).stored(), chunker}
 	}
-	o.cutBy = cutBy.stored()
+	o.chunker, o.cutBy = last.chunker, last.cutBy
 	return nil
 }
 

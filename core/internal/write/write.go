@@ -15,7 +15,9 @@ package write
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"searchd/core/internal/catalog"
 	"searchd/core/internal/fault"
@@ -56,10 +58,19 @@ type batch struct {
 	result       Result
 }
 
+// underWay counts the writes of the process.
+var underWay atomic.Int64
+
+// shareOfCores is how many goroutines may analyse one write. Each finds the same common words
+// again, which is waste once other writes keep the cores busy.
+func shareOfCores() int { return max(1, runtime.GOMAXPROCS(0)/int(max(1, underWay.Load()))) }
+
 // Write applies a request, which core has checked, and sets the Effect of each op.
 func Write(ctx context.Context, scope handle.Scope, request Request) (Result, error) {
 	b := &batch{Request: request, scope: scope, key: scope.Key(), lease: scope.Memory.Lease()}
 	defer b.lease.Release()
+	underWay.Add(1)
+	defer underWay.Add(-1)
 	if err := b.admit(ctx); err != nil {
 		return Result{}, err
 	}

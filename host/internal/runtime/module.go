@@ -41,6 +41,9 @@ func RemoteModule(address, digest, dir string) *Module {
 	return m
 }
 
+// IsBuiltin reports whether it is the built-in module of that name.
+func (m *Module) IsBuiltin(name string) bool { return m.source == BuiltinPrefix+name }
+
 // Fetch makes sure that the module is on this machine. After a failure it tries again.
 func (m *Module) Fetch(ctx context.Context) error {
 	if m.remote == nil {

@@ -102,7 +102,7 @@ func (w *writer) advance(files int, bytes int64) {
 
 func (w *writer) flush() {
 	b := w.next
-	w.next = batch{}
+	w.next = batch{items: make([]item, 0, len(b.items))}
 	w.senders.Go(func() error { return w.send(b) })
 }
 

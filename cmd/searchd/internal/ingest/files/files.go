@@ -108,7 +108,7 @@ func (f File) fields(name string) core.Fields {
 }
 
 func (f File) upsertOf(doc format.Document) *core.Upsert {
-	u := &core.Upsert{Source: f.ID, Title: doc.Title, At: doc.At, Text: &doc.Text, MediaType: doc.MediaType, Chunker: doc.Chunker}
+	u := &core.Upsert{Source: f.ID, Title: doc.Title, At: doc.At, Text: new(doc.Text), MediaType: doc.MediaType, Chunker: doc.Chunker}
 	switch {
 	case doc.ID == "":
 		_, name := path.Split(f.ID)
