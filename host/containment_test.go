@@ -174,7 +174,7 @@ func TestAnInstanceServesOneScopeUnlessItsPluginIsTrusted(t *testing.T) {
 			t.Errorf("trusted is %v: calls were numbers %s of their instances, want %s", trusted, got, want)
 		}
 	}
-	if !findChunker(t, openHost(t, Options{}), "plain", "").(chunker).plugin.Trusted {
+	if !findChunker(t, openHost(t, Options{}), "plain", "").(plainChunker).plugin.Trusted {
 		t.Error("a built-in plugin is not trusted")
 	}
 }

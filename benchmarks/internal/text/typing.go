@@ -15,9 +15,8 @@ import (
 	"searchd/core"
 )
 
-// typingLimits says how many times as long as a plain search a search while typing may take,
-// by the kind of query. "" stands for all together.
-var typingLimits = map[string]float64{"": 5, "rare": 10}
+// A search while typing may take so many times as long as a plain one: the mean of all queries, and the median of rare words.
+const typingLimitOfMeans, typingLimitOfRare = 5, 10
 
 // Typing is the suite of searches with prefix and typos, beside plain ones.
 var Typing = bench.Suite{Name: "text-typing", Order: 14, Profiles: true, Run: measureTyping, Setup: func(env *bench.Env) error {
@@ -69,22 +68,27 @@ func measureTyping(env *bench.Env) error {
 		return err
 	}
 	const name = "a search while typing against a plain one"
-	env.Report(typingRow(name, sets, typingLimits[""]))
+	all := typingRow(name+", by the means", sets)
+	env.Report(heldTo(typingLimitOfMeans, all, bench.Compare(pooled(sets, 0), pooled(sets, 1), "").RatioOfMeans))
 	for i, t := range sets {
-		env.Report(typingRow(name+": "+t.kind, sets[i:i+1], typingLimits[t.kind]))
+		row := typingRow(name+": "+t.kind, sets[i:i+1])
+		if t.kind == "rare" {
+			row = heldTo(typingLimitOfRare, row, row.Ours)
+		}
+		env.Report(row)
 	}
 	return nil
 }
 
-// typingRow holds the ratio of the medians against a limit, unless that is zero.
-func typingRow(name string, sets []*querySet, limit float64) bench.Row {
+// typingRow has the ratio of the medians.
+func typingRow(name string, sets []*querySet) bench.Row {
 	times := bench.Compare(pooled(sets, 0), pooled(sets, 1), "")
-	row := bench.Row{Name: name, Ours: times.Ratio, Unit: "times", Spread: times.Spread,
-		Note: fmt.Sprintf("%.0f µs (p99 %.0f) with prefix and typos, %.0f µs (%.0f) plain; %.1f times by the means",
-			times.Peer, times.PeerP99, times.Ours, times.OursP99, times.RatioOfMeans)}
-	if limit > 0 {
-		row.Peer, row.Ratio, row.Target = limit, limit/row.Ours, 1
-	}
+	return bench.Row{Name: name, Ours: times.Ratio, Unit: "times", Spread: times.Spread,
+		Note: fmt.Sprintf("median %.0f µs (p99 %.0f) with prefix and typos, and %.0f µs (%.0f) plain", times.Peer, times.PeerP99, times.Ours, times.OursP99)}
+}
+
+func heldTo(limit float64, row bench.Row, times float64) bench.Row {
+	row.Ours, row.Peer, row.Ratio, row.Target = times, limit, limit/times, 1
 	return row
 }
 

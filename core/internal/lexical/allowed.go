@@ -24,7 +24,7 @@ func (s *Searcher) walkAllowed(top collector) {
 			return
 		}
 		least := leastIn(top, f.rows[0], f.rows[f.n-1]+1)
-		if others, _ := s.partitionGroups(f.rows[0], f.rows[f.n-1]+1, least); others == len(s.groups) {
+		if s.partitionGroups(f.rows[0], f.rows[f.n-1]+1, least) == len(s.groups) {
 			continue
 		}
 		// addGroup drops a row that has no score yet, so each is lent 1.

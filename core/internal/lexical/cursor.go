@@ -58,10 +58,15 @@ func (c *cursor) open(list *postings.List, scoring kernel.BM25, weights postings
 	if list.Last == nil {
 		// A list of one block stores no last row and no floors.
 		c.decode(blockHasRows)
-		const rounding = 1 + 1e-5
-		c.onlyLast[0], c.onlyCeiling = c.rows[c.block.N-1], int32(scoring.Weight*rounding)+1
+		c.onlyLast[0], c.onlyCeiling = c.rows[c.block.N-1], c.limit()
 		c.last = c.onlyLast[:]
 	}
+}
+
+// limit is above any score of the word.
+func (c *cursor) limit() int32 {
+	const rounding = 1 + 1e-5
+	return int32(c.scoring.Weight*rounding) + 1
 }
 
 // tightenOnlyCeiling scores a list of one block. That waits for the length of each row, which a

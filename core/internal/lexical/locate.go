@@ -2,6 +2,7 @@ package lexical
 
 import (
 	"context"
+	"slices"
 
 	"searchd/core/internal/postings"
 	"searchd/core/internal/rank"
@@ -22,11 +23,12 @@ type Located struct {
 // Locate finds a phrase of two terms or more in the leaves' live rows.
 func (s *Searcher) Locate(ctx context.Context, leaves []rank.Leaf, phrase Phrase) (Located, error) {
 	s.pace = pace{ctx: ctx, err: ctx.Err()}
-	found := Located{Terms: phrase}
+	found, longest := Located{Terms: phrase}, slices.MaxFunc(phrase, func(a, b PhraseTerm) int { return len(a.Term) - len(b.Term) })
 	for i := range leaves {
 		leaf := &leaves[i]
 		s.phrases = s.phrases[:0]
-		if !s.openPhrase(phrase, false, leaf.Postings) {
+		// The longest term is the likeliest to be absent, which spares the look-ups of the others.
+		if leaf.Postings(longest.Term).Count == 0 || !s.openPhrase(phrase, false, leaf.Postings) {
 			continue
 		}
 		if data, count := s.writePostings(leaf); count > 0 {

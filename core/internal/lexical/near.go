@@ -99,6 +99,9 @@ type group struct {
 	terms       []*cursor
 	postings    int64
 	bound, rest int32 // as a cursor's
+	// most is what it can add to any row, and ahead a row that its next posting is not below.
+	most  int32
+	ahead uint32
 }
 
 // A nearWalk is the walk for a query with near terms. It is MAXSCORE as in walk,
@@ -124,6 +127,7 @@ func (s *Searcher) walkGroups(top collector) {
 		}
 		g := &s.groups[len(s.groups)-1]
 		g.terms, g.postings = g.terms[:len(g.terms)+1], g.postings+int64(c.list.Count)
+		g.most = max(g.most, c.limit()+c.floor)
 		c.required, c.ahead, c.reach = false, 0, 0
 	}
 	if s.fewAllowed() {
@@ -139,7 +143,7 @@ func (s *Searcher) walkGroups(top collector) {
 			from = uint32(next)
 		}
 		to, least := from+window, leastIn(top, from, from+window)
-		others, next := s.partitionGroups(from, to, least)
+		others := s.partitionGroups(from, to, least)
 		if others < len(s.groups) {
 			s.collectGroups(from, to, others, least)
 			if others > 0 {
@@ -151,20 +155,35 @@ func (s *Searcher) walkGroups(top collector) {
 			}
 			s.offer(top)
 		}
-		from = max(to, next)
+		from = s.nextWindow(to, top)
 		if from == kernel.NoRow {
 			return
 		}
 	}
 }
 
-// partitionGroups is partition for groups. It also returns a row that no
-// posting from the window on is below, which is kernel.NoRow if there is none.
-func (s *Searcher) partitionGroups(from, to uint32, least int32) (others int, next uint32) {
-	next = kernel.NoRow
+// nextWindow returns where the window after one that ends at to begins, or kernel.NoRow. If the groups
+// that were in the last cannot make a hit among themselves, that is at the next posting of another.
+func (s *Searcher) nextWindow(to uint32, top collector) uint32 {
+	next, present := uint32(kernel.NoRow), int64(0)
+	for i := range s.groups {
+		if g := &s.groups[i]; g.ahead < to {
+			present += int64(g.most)
+		} else {
+			next = min(next, g.ahead)
+		}
+	}
+	if present > 0 && (s.boosted != nil || present >= int64(top.Least())) {
+		return to
+	}
+	return next
+}
+
+// partitionGroups is partition for groups.
+func (s *Searcher) partitionGroups(from, to uint32, least int32) (others int) {
 	for i := range s.groups {
 		g := &s.groups[i]
-		g.bound = 0
+		g.bound, g.ahead = 0, kernel.NoRow
 		for _, c := range g.terms {
 			c.bound = 0
 			if c.ahead < to {
@@ -175,7 +194,7 @@ func (s *Searcher) partitionGroups(from, to uint32, least int32) (others int, ne
 				}
 				g.bound = max(g.bound, c.bound)
 			}
-			next = min(next, c.ahead)
+			g.ahead = min(g.ahead, c.ahead)
 		}
 		for j := i; j > 0 && int64(s.groups[j].bound)*s.groups[j-1].postings < int64(s.groups[j-1].bound)*s.groups[j].postings; j-- {
 			s.groups[j], s.groups[j-1] = s.groups[j-1], s.groups[j]
@@ -189,7 +208,7 @@ func (s *Searcher) partitionGroups(from, to uint32, least int32) (others int, ne
 			others++
 		}
 	}
-	return others, next
+	return others
 }
 
 // enterWindow moves to a window, and sets ahead and bound.

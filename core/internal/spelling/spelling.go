@@ -218,6 +218,13 @@ func (f *Finder) keepBest(from int, own string, most int) {
 	earlier, found := f.found[:from], f.found[from:]
 	slices.SortFunc(found, func(a, b Term) int { return cmp.Or(strings.Compare(a.Text, b.Text), a.Distance-b.Distance) })
 	found = slices.CompactFunc(found, func(a, b Term) bool { return a.Text == b.Text })
+	for _, leaf := range f.leaves {
+		for _, term := range found {
+			if term.chunks == uncounted {
+				leaf.PrefetchTerm(term.Text)
+			}
+		}
+	}
 	kept := found[:0]
 	for _, term := range found {
 		if term.Text == own || slices.ContainsFunc(earlier, func(t Term) bool { return t.Text == term.Text }) {
