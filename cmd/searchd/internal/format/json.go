@@ -199,7 +199,7 @@ func jsonRow(d *jsontext.Decoder, text []byte, line int) row {
 
 func jsonColumns(d *jsontext.Decoder, text []byte, values *int) ([]column, error) {
 	// Half an emoji, as a cut tweet has, becomes U+FFFD.
-	d.Reset(bytes.NewReader(text), jsontext.AllowInvalidUTF8(true))
+	d.Reset(bytes.NewBuffer(text), jsontext.AllowInvalidUTF8(true)) // It reads a Buffer in place.
 	if d.PeekKind() != '{' {
 		return nil, errors.New("it is not a JSON object; JSON Lines has one whole object on each line")
 	}
