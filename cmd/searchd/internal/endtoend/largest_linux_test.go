@@ -16,7 +16,9 @@ import (
 	"time"
 
 	"searchd/cmd/searchd/internal/ops"
+	"searchd/core"
 	"searchd/internal/limits"
+	"searchd/internal/testkit/check"
 )
 
 const (
@@ -189,6 +191,14 @@ func TestTheLargestRequestsLeaveTheServerUp(t *testing.T) {
 	s := startCapped(t)
 	result := s.sendAll(t, shuffled(1, s.requests, 1))
 	t.Logf("statuses %v, slowest %v, peak %d MB", result.statuses, result.slowest, s.peak.Load()/1e6)
+	// The reindex outlasts its request, and its one source rightly takes all of write_memory meanwhile.
+	check.Eventually(t, func() error {
+		status, err := s.ReindexStatus(t.Context(), longScope)
+		if err == nil && status.State == core.ReindexRunning {
+			err = fmt.Errorf("the reindex is not done: %+v", status)
+		}
+		return err
+	})
 	s.must(s.putName("after"))
 	s.must(s.findName("after"))
 }
