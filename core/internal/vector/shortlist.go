@@ -73,18 +73,18 @@ func (s *Searcher) scanList(list item, next []byte, found int32) {
 		if s.top.Least() == Least && len(peaks) > 1 {
 			// The best of each batch set a first threshold, which spares the queue the rest.
 			// Erasure may have left one with no row.
-			s.shortlistRun(list.leaf, run, peaks, max(slices.Min(peaks[:len(peaks)-1]), s.least()), margin, found)
+			s.shortlistRun(list.leaf, run, len(peaks), max(slices.Min(peaks[:len(peaks)-1]), s.least()), margin, found)
 		}
-		s.shortlistRun(list.leaf, run, peaks, s.least(), margin, found)
+		s.shortlistRun(list.leaf, run, len(peaks), s.least(), margin, found)
 	}
 }
 
 // shortlistRun takes the rows just scanned whose bounds reach least.
-func (s *Searcher) shortlistRun(leaf int32, run []byte, peaks []float32, least, margin float32, found int32) {
-	p, size := &s.leaves[leaf], len(run)/len(peaks)
-	for _, at := range s.admittedSlots(p, run, len(peaks), least) {
-		batch, slot, bound := kernel.Batch(run[int(at)/kernel.BatchSlots*size:][:size]), int(at)%kernel.BatchSlots, s.values[at]
-		row := ivf.Row(batch, slot)
+func (s *Searcher) shortlistRun(leaf int32, run []byte, batches int, least, margin float32, found int32) {
+	p, size := &s.leaves[leaf], len(run)/batches
+	for _, at := range s.admittedSlots(p, run, batches, least) {
+		batch, slot := batchAndSlot(run, size, at)
+		row, bound := ivf.Row(batch, slot), s.values[at]
 		switch candidate := (item{bound, leaf, int32(row), bound - margin*batch.Scale(slot), found}); {
 		case s.markSeen(p, row):
 			s.candidates.push(candidate)
@@ -113,13 +113,18 @@ func (s *Searcher) admittedSlots(p *leaf, run []byte, batches int, least float32
 	}
 	kept, size := 0, len(run)/batches
 	for _, at := range s.slots[:n] {
-		row := ivf.Row(run[int(at)/kernel.BatchSlots*size:][:size], int(at)%kernel.BatchSlots)
+		row := ivf.Row(batchAndSlot(run, size, at))
 		if word := int(row / 64); word < len(p.admittedBits) {
 			s.slots[kept] = at
 			kept += int(p.admittedBits[word] >> (row % 64) & 1)
 		}
 	}
 	return s.slots[:kept]
+}
+
+// batchAndSlot finds a slot, counted from the start of a run whose batches have size bytes each.
+func batchAndSlot(run []byte, size int, at uint16) (kernel.Batch, int) {
+	return run[int(at)/kernel.BatchSlots*size:][:size], int(at) % kernel.BatchSlots
 }
 
 // markSeen reports whether a row has not been a candidate yet, and marks it.
