@@ -60,7 +60,7 @@ func (r *vectorRace) at(goal vectors.Goal) error {
 		return err
 	}
 	if goal.Share != vectors.Unfiltered {
-		r.report(r.rowName(goal), filteredTarget, final[0], final[1], "; only the peer's filter is prepared before the clock starts")
+		r.report(r.rowName(goal), filteredTarget, final[0], final[1], "; the filter repeats: the peer's is prepared before the clock starts, and searchd's is cached")
 		return nil
 	}
 	r.report(r.rowName(goal), vectorTarget, final[0], final[1], "")
@@ -185,13 +185,10 @@ func (r *vectorRace) raceOnAllThreads(leaders []vectors.Side) error {
 	}
 	ours := final[0]
 	peer := slices.MaxFunc(final[1:], func(a, b vectors.Timing) int { return cmp.Compare(rates(a).Median(), rates(b).Median()) })
-	// A higher rate is better, so the sides change places.
-	compared := bench.Compare(rates(peer), rates(ours), "")
-	r.Report(bench.Row{
-		Name: fmt.Sprintf("%s, on %d threads", r.rowName(vectors.Usual), r.Threads), Target: vectorTarget,
-		Ours: compared.Peer, Peer: compared.Ours, Unit: "a second", Ratio: compared.Ratio, Spread: compared.Spread,
-		Note: r.note(ours.Side, peer.Side) + "; " + kernel.Instructions(),
-	})
+	row := bench.CompareRates(rates(ours), rates(peer))
+	row.Name = fmt.Sprintf("%s, on %d threads", r.rowName(vectors.Usual), r.Threads)
+	row.Target, row.Note = vectorTarget, r.note(ours.Side, peer.Side)+"; "+kernel.Instructions()
+	r.Report(row)
 	return nil
 }
 

@@ -99,3 +99,10 @@ func TestAFigureHasNoDigitsBeyondItsSpread(t *testing.T) {
 		}
 	}
 }
+
+func TestTheHigherRateIsAhead(t *testing.T) {
+	got := CompareRates(Latencies{{300}, {300}}, Latencies{{100}, {100}})
+	if want := (Row{Ours: 300, Peer: 100, Unit: "a second", Ratio: 3}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}

@@ -27,6 +27,12 @@ func Compare(ours, theirs Latencies, unit string) Row {
 	}
 }
 
+// CompareRates is Compare for rates a second, where the higher one is better.
+func CompareRates(ours, theirs Latencies) Row {
+	swapped := Compare(theirs, ours, "")
+	return Row{Ours: swapped.Peer, Peer: swapped.Ours, Unit: "a second", Ratio: swapped.Ratio, Spread: swapped.Spread}
+}
+
 // Median returns the middle of values, which must not be empty.
 func Median(values []float64) float64 {
 	sorted := slices.Sorted(slices.Values(values))

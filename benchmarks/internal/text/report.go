@@ -63,10 +63,9 @@ func (r *race) throughput(group []*querySet) error {
 	if rates[luceneSide].Median() > rates[faster].Median() {
 		faster = luceneSide
 	}
-	compared := bench.Compare(rates[faster], rates[searchdSide], "")
-	r.Report(bench.Row{
-		Name: fmt.Sprintf("%s, %s, top %d, on %d threads", r.title, titles[b.match], b.k, r.Threads), Target: target, Note: r.names[faster],
-		Ours: compared.Peer, Peer: compared.Ours, Unit: "a second", Ratio: compared.Ratio, Spread: compared.Spread,
-	})
+	row := bench.CompareRates(rates[searchdSide], rates[faster])
+	row.Name = fmt.Sprintf("%s, %s, top %d, on %d threads", r.title, titles[b.match], b.k, r.Threads)
+	row.Target, row.Note = target, r.names[faster]
+	r.Report(row)
 	return nil
 }
