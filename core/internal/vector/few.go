@@ -20,7 +20,7 @@ import (
 // But filters come again, as a tenant's does. So after enough searches of the same rows a segment
 // keeps their vectors rounded, side by side. Those give sure bounds, and so the hits of the exact scan.
 const (
-	// Rounding takes about as long as seven scans. It waits for roundAfter, so that it adds little
+	// Rounding takes as long as several scans. It waits for roundAfter, so that it adds little
 	// even where the filters are too many for any to stay cached.
 	roundAfter = 32
 	// It pays from so many rows for each hit.
